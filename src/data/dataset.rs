@@ -1,0 +1,218 @@
+//! Examples and their labels, in memory.
+
+use rand::SeedableRng;
+use rand::rngs::ChaCha8Rng;
+use rand::seq::SliceRandom;
+
+use super::{ImageSize, KeepLabels, Schema};
+use crate::{Error, Result};
+
+/// The label of an example whose class the [`Schema`] lacks.
+pub const UNKNOWN_CLASS: u32 = u32::MAX;
+
+/// Everything that training reads.
+#[derive(Clone, Debug)]
+pub struct Dataset {
+    /// What the examples and labels mean.
+    pub schema: Schema,
+    /// The labeled and the unlabeled examples, in file order.
+    pub examples: Examples,
+    /// One entry per example.
+    pub labels: Labels,
+    /// Each example's group, where a group column was named.
+    pub groups: Option<Vec<u32>>,
+}
+
+impl Dataset {
+    /// The indices of the examples with a label.
+    pub fn labeled(&self) -> Vec<usize> {
+        self.labels.indices(true)
+    }
+
+    /// The indices of the examples without one.
+    pub fn unlabeled(&self) -> Vec<usize> {
+        self.labels.indices(false)
+    }
+
+    /// A copy of the given examples, in the given order.
+    pub fn select(&self, examples: &[usize]) -> Dataset {
+        Dataset {
+            schema: self.schema.clone(),
+            examples: self.examples.select(examples),
+            labels: self.labels.select(examples),
+            groups: self.groups.as_ref().map(|groups| gather(groups, 1, examples)),
+        }
+    }
+
+    /// Hides all labels but `keep`, drawn by `seed`, with classes in proportion and at least one of each.
+    /// The schema stays as it is.
+    pub fn keep_labels(&mut self, keep: KeepLabels, seed: u64) -> Result<()> {
+        self.labels.keep(keep, seed)
+    }
+}
+
+/// Examples of one kind.
+#[derive(Clone, Debug)]
+pub enum Examples {
+    /// Rows of a table.
+    Rows(Rows),
+    /// Images of one size.
+    Images(Images),
+}
+
+impl Examples {
+    /// The number of examples.
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Rows(rows) => rows.len(),
+            Self::Images(images) => images.len(),
+        }
+    }
+
+    /// Whether there is none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// A copy of the given examples, in the given order.
+    pub fn select(&self, examples: &[usize]) -> Examples {
+        match self {
+            Self::Rows(Rows { columns, values }) => {
+                Self::Rows(Rows { columns: *columns, values: gather(values, *columns, examples) })
+            }
+            Self::Images(Images { size, pixels }) => {
+                Self::Images(Images { size: *size, pixels: gather(pixels, size.bytes(), examples) })
+            }
+        }
+    }
+
+    /// A hash of example `i`'s content: 64-bit FNV-1a of its pixels, or of its values as little-endian bytes.
+    /// Saved models hold it, so it never changes.
+    pub fn fingerprint(&self, i: usize) -> u64 {
+        const START: u64 = 0xcbf2_9ce4_8422_2325;
+        let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+        // NaN has many bit patterns and zero has two.
+        let bits = |&value: &f64| if value.is_nan() { u64::MAX } else { (value + 0.0).to_bits() };
+        match self {
+            Self::Rows(rows) => rows.row(i).iter().map(bits).flat_map(u64::to_le_bytes).fold(START, mix),
+            Self::Images(images) => images.image(i).iter().copied().fold(START, mix),
+        }
+    }
+}
+
+/// A table, one number per cell; [`ColumnKind`](super::ColumnKind) says what each means.
+#[derive(Clone, Debug)]
+pub struct Rows {
+    /// Values per row.
+    pub columns: usize,
+    /// The rows, one after another. NaN is a missing cell or an unseen category; no value is infinite.
+    pub values: Vec<f64>,
+}
+
+impl Rows {
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.values.len().checked_div(self.columns).unwrap_or(0)
+    }
+
+    /// Whether there is none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Row `i`.
+    pub fn row(&self, i: usize) -> &[f64] {
+        &self.values[i * self.columns..][..self.columns]
+    }
+}
+
+/// Images of one size.
+#[derive(Clone, Debug)]
+pub struct Images {
+    /// The shape of each.
+    pub size: ImageSize,
+    /// All pixels, in NHWC order.
+    pub pixels: Vec<u8>,
+}
+
+impl Images {
+    /// The number of images.
+    pub fn len(&self) -> usize {
+        self.pixels.len().checked_div(self.size.bytes()).unwrap_or(0)
+    }
+
+    /// Whether there is none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The pixels of image `i`.
+    pub fn image(&self, i: usize) -> &[u8] {
+        &self.pixels[i * self.size.bytes()..][..self.size.bytes()]
+    }
+}
+
+/// One entry per example; `None` is unlabeled.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Labels {
+    /// Indices into [`Schema::classes`].
+    Classes(Vec<Option<u32>>),
+    /// Regression targets, all finite.
+    Values(Vec<Option<f64>>),
+}
+
+impl Labels {
+    pub(super) fn indices(&self, labeled: bool) -> Vec<usize> {
+        match self {
+            Self::Classes(classes) => (0..classes.len()).filter(|&i| classes[i].is_some() == labeled).collect(),
+            Self::Values(values) => (0..values.len()).filter(|&i| values[i].is_some() == labeled).collect(),
+        }
+    }
+
+    pub(super) fn select(&self, examples: &[usize]) -> Labels {
+        match self {
+            Self::Classes(classes) => Self::Classes(gather(classes, 1, examples)),
+            Self::Values(values) => Self::Values(gather(values, 1, examples)),
+        }
+    }
+
+    pub(super) fn keep(&mut self, keep: KeepLabels, seed: u64) -> Result<()> {
+        let mut order = self.indices(true);
+        let count = match keep {
+            KeepLabels::Count(count) => count,
+            KeepLabels::Percent(share) => ((order.len() as f64 * share / 100.0).round() as usize).max(1),
+        };
+        if count > order.len() {
+            log::warn!("--keep-labels asks for {count} labels, but there are only {}; all are kept", order.len());
+            return Ok(());
+        }
+        order.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
+        match self {
+            Self::Values(values) => order[count..].iter().for_each(|&i| values[i] = None),
+            Self::Classes(classes) => {
+                // The sort is stable, so each class stays shuffled.
+                order.sort_by_key(|&i| classes[i]);
+                let members: Vec<&[usize]> = order.chunk_by(|&a, &b| classes[a] == classes[b]).collect();
+                if count < members.len() {
+                    return Err(Error::input(format!(
+                        "--keep-labels keeps {count} labels, too few for one of each class; keep at least {}",
+                        members.len()
+                    )));
+                }
+                // Sainte-Laguë: a class's k-th label ranks at (k + 1/2) / size, and its first before all others.
+                let rank = |k: usize, size: usize| if k == 0 { 0.0 } else { (k as f64 + 0.5) / size as f64 };
+                let mut ranked: Vec<(f64, usize)> = members
+                    .iter()
+                    .flat_map(|class| class.iter().enumerate().map(|(k, &i)| (rank(k, class.len()), i)))
+                    .collect();
+                ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+                ranked[count..].iter().for_each(|&(_, i)| classes[i] = None);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn gather<T: Copy>(items: &[T], width: usize, examples: &[usize]) -> Vec<T> {
+    examples.iter().map(|&i| &items[i * width..][..width]).collect::<Vec<_>>().concat()
+}

@@ -1,0 +1,73 @@
+//! Chooses the columns of training tables that can be features, and reads them.
+
+use super::cells::{Spellings, is_absent, quote};
+use super::encode::Encoder;
+use super::prune::LeftOut;
+use super::survey::Survey;
+use super::{Column, ColumnKind, Rows, limits};
+use crate::Result;
+
+/// Reads all columns but those in `skip`. The first table decides their kinds; the others add rows.
+pub fn read(surveys: &[Survey], skip: &[usize], left_out: &mut LeftOut) -> Result<(Vec<Column>, Rows)> {
+    let first = &surveys[0];
+    let mut columns = Vec::new();
+    for (position, name) in first.table.header.iter().enumerate().filter(|(position, _)| !skip.contains(position)) {
+        if !name.is_empty() {
+            columns.push(Column { name: name.clone(), kind: first.kind(position) });
+        } else if !first.is_blank(position) {
+            left_out.add(&format!("#{}", position + 1), "no name in the header");
+        }
+    }
+    let columns = name_categories(surveys, columns, left_out)?;
+
+    let rows: usize = surveys.iter().map(|survey| survey.rows).sum();
+    let cells = rows.saturating_mul(columns.len());
+    if cells > limits::CELLS {
+        return Err(first
+            .table
+            .error(format!("{cells} cells are over the limit of {}; train on fewer rows", limits::CELLS)));
+    }
+    let mut values = Vec::with_capacity(cells);
+    for survey in surveys {
+        let mut encoder = Encoder::new(survey, &columns)?;
+        for row in survey.table.rows()? {
+            encoder.encode(&row?, &mut values);
+        }
+    }
+    let rows = Rows { columns: columns.len(), values };
+    Ok((columns, rows))
+}
+
+/// Gives each text column its categories, or leaves it out where values hardly repeat.
+fn name_categories(surveys: &[Survey], columns: Vec<Column>, left_out: &mut LeftOut) -> Result<Vec<Column>> {
+    let mut spellings: Vec<Spellings> = columns.iter().map(|_| Spellings::default()).collect();
+    for Survey { table, .. } in surveys {
+        let text_columns =
+            columns.iter().enumerate().filter(|(_, column)| matches!(column.kind, ColumnKind::Category(_)));
+        let text_columns: Vec<_> =
+            text_columns.filter_map(|(i, column)| Some((i, table.find(&column.name)?))).collect();
+        if text_columns.is_empty() {
+            continue;
+        }
+        for row in table.rows()? {
+            let row = row?;
+            for &(i, position) in &text_columns {
+                if !is_absent(row.get(position)) && spellings[i].distinct() <= limits::LEVELS {
+                    spellings[i].add(row.get(position));
+                }
+            }
+        }
+    }
+    let finish = |(mut column, spellings): (Column, Spellings)| {
+        if let ColumnKind::Category(levels) = &mut column.kind {
+            let (distinct, total) = (spellings.distinct(), spellings.total());
+            if distinct > limits::LEVELS || distinct == total || (distinct > 20 && 2 * distinct > total) {
+                left_out.add(&column.name, "free text or identifiers, with too many different values");
+                return None;
+            }
+            *levels = spellings.into_names(&format!("column {}", quote(&column.name)));
+        }
+        Some(column)
+    };
+    Ok(columns.into_iter().zip(spellings).filter_map(finish).collect())
+}

@@ -1,0 +1,225 @@
+//! Reads a whole data set for training.
+
+use std::collections::HashMap;
+
+use super::cells::{fold, list, quote};
+use super::encode::require_columns;
+use super::idx::ImageFile;
+use super::label_files::RawLabels;
+use super::npy::ArrayFile;
+use super::prune::{LeftOut, prune, retain_columns};
+use super::source::Format;
+use super::survey::Survey;
+use super::table::Table;
+use super::{Column, ColumnKind, Dataset, Examples, Images, Input, Labels, ReadOptions, Rows, Schema, Source};
+use super::{features, target};
+use crate::Result;
+
+/// Reads training data and works out its schema. Notes and warnings go to the [`log`] crate.
+pub fn load(source: &Source, options: &ReadOptions) -> Result<Dataset> {
+    match source.format()? {
+        Format::Idx => load_images(source, options),
+        Format::Npy => load_array(source, options),
+        Format::Text | Format::Workbook => load_table(source, options),
+    }
+}
+
+fn load_images(source: &Source, options: &ReadOptions) -> Result<Dataset> {
+    let mut file = ImageFile::open(source)?;
+    check_bare_options(source, options)?;
+    if !options.ignore.is_empty() {
+        return Err(source.error("images have no columns; leave out --ignore"));
+    }
+    let (size, own) = (file.size, file.count);
+    let mut pixels = Vec::new();
+    file.read(own, &mut pixels)?;
+    for more in &options.unlabeled {
+        if more.format()? != Format::Idx {
+            return Err(more.error(format!("it is not an IDX file; --unlabeled needs images like those of {source}")));
+        }
+        let mut file = ImageFile::open(more)?;
+        if file.size != size {
+            return Err(
+                more.error(format!("its images are {}, but those of {source} are {size}; resize them", file.size))
+            );
+        }
+        file.read(file.count, &mut pixels)?;
+    }
+    pixels.shrink_to_fit();
+    let images = Images { size, pixels };
+    let mut raw = RawLabels::blank(images.len());
+    raw.add_files(&options.labels, own, None)?;
+    let (labels, classes) = visible_labels(source, &raw, options, true)?;
+    let schema = Schema { input: Input::Images(size), target: None, classes, id: None, array_width: None };
+    Ok(Dataset { schema, examples: Examples::Images(images), labels, groups: None })
+}
+
+fn load_array(source: &Source, options: &ReadOptions) -> Result<Dataset> {
+    let mut file = ArrayFile::open(source)?;
+    check_bare_options(source, options)?;
+    let (width, own) = (file.columns, file.rows);
+    let mut rows = Rows { columns: width, values: Vec::new() };
+    file.read(own, &mut rows.values)?;
+    for more in &options.unlabeled {
+        if more.format()? != Format::Npy {
+            return Err(more.error(format!("it is not a .npy file; --unlabeled needs an array like {source}")));
+        }
+        let mut file = ArrayFile::open(more)?;
+        if file.columns != width {
+            return Err(
+                more.error(format!("it has {} columns, but {source} has {width}; make them match", file.columns))
+            );
+        }
+        file.read(file.rows, &mut rows.values)?;
+    }
+    let mut raw = RawLabels::blank(rows.len());
+    raw.add_files(&options.labels, own, None)?;
+    let (labels, classes) = visible_labels(source, &raw, options, false)?;
+
+    let mut columns: Vec<Column> =
+        (0..width).map(|i| Column { name: i.to_string(), kind: ColumnKind::Number }).collect();
+    let mut keep = vec![true; width];
+    for name in &options.ignore {
+        let unknown =
+            || source.error(format!("there is no column {} for --ignore; count from 0 to {}", quote(name), width - 1));
+        *name.trim().parse().ok().and_then(|i: usize| keep.get_mut(i)).ok_or_else(unknown)? = false;
+    }
+    retain_columns(&mut columns, &mut rows, &keep);
+    keep_useful(source, &mut columns, &mut rows, own, &labels, LeftOut::default())?;
+    let schema = Schema { input: Input::Table(columns), target: None, classes, id: None, array_width: Some(width) };
+    Ok(Dataset { schema, examples: Examples::Rows(rows), labels, groups: None })
+}
+
+/// IDX and `.npy` files hold bare numbers: no named columns, and no labels.
+fn check_bare_options(source: &Source, options: &ReadOptions) -> Result<()> {
+    let ReadOptions { target, id, group, sheet, .. } = options;
+    let flags = [("--target", target), ("--id", id), ("--group", group), ("--sheet", sheet)];
+    match flags.iter().find(|(_, value)| value.is_some()) {
+        Some((flag, _)) => {
+            Err(source.error(format!("{flag} is for tables; leave it out, and give labels with --labels FILE")))
+        }
+        None if options.labels.is_empty() => {
+            Err(source.error("this format holds no labels; give them with --labels FILE"))
+        }
+        None => Ok(()),
+    }
+}
+
+fn load_table(source: &Source, options: &ReadOptions) -> Result<Dataset> {
+    let named = [&options.target, &options.id, &options.group].into_iter().flatten().chain(&options.ignore);
+    let table = Table::open(source, options.sheet.as_deref(), &named.map(|name| name.trim()).collect::<Vec<_>>())?;
+    let find = |name: &Option<String>, purpose| name.as_ref().map(|name| table.require(name, purpose)).transpose();
+    let target = find(&options.target, "for --target")?;
+    let id = find(&options.id, "for --id")?;
+    let group = find(&options.group, "for --group")?;
+    let ignored = options.ignore.iter().filter(|name| !name.trim().is_empty());
+    let mut skip = ignored.map(|name| table.require(name, "for --ignore")).collect::<Result<Vec<_>>>()?;
+    skip.extend([id, group].into_iter().flatten());
+    match target {
+        None if options.labels.is_empty() => {
+            return Err(
+                table.error(format!("name the column to predict with --target; there are {}", list(&table.header)))
+            );
+        }
+        Some(target) if skip.contains(&target) => {
+            let name = quote(&table.header[target]);
+            return Err(
+                table.error(format!("the target {name} is also given to --id, --group or --ignore; give it one role"))
+            );
+        }
+        _ => skip.extend(target),
+    }
+    let name = |column: Option<usize>| column.map(|column| table.header[column].clone());
+    let (target_name, id_name, group_name) = (name(target), name(id), name(group));
+
+    let mut surveys = vec![Survey::new(table)?.require_rows()?];
+    for more in &options.unlabeled {
+        let expected: Vec<&str> = surveys[0].table.header.iter().map(String::as_str).collect();
+        surveys.push(Survey::new(Table::open(more, None, &expected)?)?);
+    }
+    let own = surveys[0].rows;
+    let mut raw = RawLabels::blank(surveys.iter().map(|survey| survey.rows).sum());
+    if let Some(target) = target {
+        raw.add_target(&surveys[0], target)?;
+    }
+    let ids =
+        id_name.as_ref().filter(|_| !options.labels.is_empty()).map(|id| column_texts(&surveys, id)).transpose()?;
+    raw.add_files(&options.labels, own, ids.as_deref())?;
+    let (labels, classes) = visible_labels(source, &raw, options, false)?;
+    drop((raw, ids));
+
+    let mut left_out = LeftOut::default();
+    let (mut columns, mut rows) = features::read(&surveys, &skip, &mut left_out)?;
+    keep_useful(source, &mut columns, &mut rows, own, &labels, left_out)?;
+    surveys[1..].iter().try_for_each(|survey| require_columns(&survey.table, &columns))?;
+    let groups = group_name.map(|name| Ok(number_groups(&name, &column_texts(&surveys, &name)?))).transpose()?;
+    let schema = Schema { input: Input::Table(columns), target: target_name, classes, id: id_name, array_width: None };
+    Ok(Dataset { schema, examples: Examples::Rows(rows), labels, groups })
+}
+
+/// The labels that training may see, and the class names. Hidden labels go here, before any column is judged.
+fn visible_labels(
+    source: &Source,
+    raw: &RawLabels,
+    options: &ReadOptions,
+    are_images: bool,
+) -> Result<(Labels, Option<Vec<String>>)> {
+    let (mut labels, classes) = target::for_training(source, raw, options.task, are_images)?;
+    if let Some(keep) = options.keep_labels {
+        labels.keep(keep, options.seed)?;
+    }
+    if let Labels::Values(values) = &labels
+        && let Some(first) = values.iter().flatten().next()
+        && values.iter().flatten().all(|value| value == first)
+    {
+        return Err(source.error(format!("every label is {first}; label examples with at least two different values")));
+    }
+    Ok((labels, classes))
+}
+
+fn keep_useful(
+    source: &Source,
+    columns: &mut Vec<Column>,
+    rows: &mut Rows,
+    own_rows: usize,
+    labels: &Labels,
+    mut left_out: LeftOut,
+) -> Result<()> {
+    prune(columns, rows, own_rows, labels, &mut left_out);
+    let notes = left_out.notes();
+    if columns.is_empty() {
+        let why: String = notes.iter().map(|note| format!(" ({note})")).collect();
+        return Err(
+            source.error(format!("no column is left to learn from{why}; add one of numbers, dates or categories"))
+        );
+    }
+    notes.iter().for_each(|note| log::info!("{note}"));
+    Ok(())
+}
+
+/// One column's cells across all tables; blank where a table lacks it.
+pub fn column_texts(surveys: &[Survey], name: &str) -> Result<Vec<String>> {
+    let mut texts = Vec::new();
+    for Survey { table, .. } in surveys {
+        let column = table.find(name);
+        for row in table.rows()? {
+            let row = row?;
+            texts.push(column.map_or("", |column| row.get(column)).into());
+        }
+    }
+    Ok(texts)
+}
+
+/// Numbers groups in order of appearance. Joining two spellings is safe here, whereas splitting a group leaks.
+fn number_groups(column: &str, texts: &[String]) -> Vec<u32> {
+    let blank = texts.iter().filter(|text| text.is_empty()).count();
+    if blank > 0 {
+        log::warn!("column {} is blank in {blank} rows, which count as one group", quote(column));
+    }
+    let mut groups = HashMap::new();
+    let number = |text: &String| {
+        let next = groups.len() as u32;
+        *groups.entry(fold(text)).or_insert(next)
+    };
+    texts.iter().map(number).collect()
+}

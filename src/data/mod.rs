@@ -1,0 +1,39 @@
+//! Files to examples, on the host alone.
+//!
+//! [`load`] reads a whole file for training and works out its [`Schema`]. A [`Reader`] streams another file
+//! against that schema. `docs/data.md` describes the formats, the column kinds and the limits.
+//!
+//! ```
+//! use scant::data::{Labels, ReadOptions, Source, load};
+//!
+//! let file = Source::memory("plots.csv", "rain;yield\n0,5;2\n1,5;3,5\n2,5;\n4;6\n".as_bytes());
+//! let data = load(&file, &ReadOptions { target: Some("yield".into()), ..Default::default() })?;
+//! assert_eq!(data.labels, Labels::Values(vec![Some(2.0), Some(3.5), None, Some(6.0)]));
+//! # Ok::<(), scant::Error>(())
+//! ```
+
+mod cells;
+mod dataset;
+mod encode;
+mod features;
+mod idx;
+mod label_files;
+mod limits;
+mod load;
+mod npy;
+mod options;
+mod prune;
+mod reader;
+mod schema;
+mod source;
+mod survey;
+mod table;
+mod target;
+
+pub use cells::escape_cell;
+pub use dataset::{Dataset, Examples, Images, Labels, Rows, UNKNOWN_CLASS};
+pub use load::load;
+pub use options::{KeepLabels, ReadOptions, ReaderOptions, Task};
+pub use reader::{Chunk, Reader};
+pub use schema::{Column, ColumnKind, ImageSize, Input, Schema};
+pub use source::Source;

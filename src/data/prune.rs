@@ -1,0 +1,128 @@
+//! Leaves out columns whose values cannot help, and warns of those that help too much.
+
+use std::collections::{HashMap, HashSet};
+
+use super::cells::{is_any, list, quote};
+use super::{Column, ColumnKind, Labels, Rows};
+
+/// The columns that were left out, by reason, so that each reason takes one line.
+#[derive(Default)]
+pub struct LeftOut(Vec<(&'static str, Vec<String>)>);
+
+impl LeftOut {
+    pub fn add(&mut self, column: &str, reason: &'static str) {
+        match self.0.iter_mut().find(|(known, _)| *known == reason) {
+            Some((_, columns)) => columns.push(column.into()),
+            None => self.0.push((reason, vec![column.into()])),
+        }
+    }
+
+    pub fn notes(&self) -> Vec<String> {
+        let note = |(reason, columns): &(&str, Vec<String>)| {
+            format!("left out column{} {}: {reason}", if columns.len() == 1 { "" } else { "s" }, list(columns))
+        };
+        self.0.iter().map(note).collect()
+    }
+}
+
+/// Removes the useless columns. The first `own_rows` rows are those of the main file, in its order.
+pub fn prune(columns: &mut Vec<Column>, rows: &mut Rows, own_rows: usize, labels: &Labels, left_out: &mut LeftOut) {
+    let labeled = labels.indices(true);
+    let is_alone = columns.len() == 1;
+    let mut keep = Vec::new();
+    for (c, column) in columns.iter().enumerate() {
+        let value = |i: usize| rows.row(i)[c];
+        let own_values = (0..own_rows).map(value);
+        let is_number = column.kind == ColumnKind::Number;
+        let reason = if is_number && !is_alone && counts_rows(own_values.clone()) {
+            Some("row numbers")
+        } else if is_number && is_named_like_an_id(&column.name) && are_distinct_integers(own_values) {
+            Some("identifiers")
+        } else if (0..rows.len()).all(|i| value(i).is_nan()) {
+            Some("no values")
+        } else if is_constant((0..rows.len()).map(value), &column.kind) {
+            Some("the same value in every row")
+        } else if is_constant(labeled.iter().map(|&i| value(i)), &column.kind) {
+            Some("constant or missing in all labeled rows")
+        } else {
+            None
+        };
+        match reason {
+            Some(reason) => left_out.add(&column.name, reason),
+            None if repeats_target(&labeled, value, labels) => log::warn!(
+                "column {} all but equals the target; if it is unknown when you predict, leave it out with --ignore",
+                quote(&column.name)
+            ),
+            None => {}
+        }
+        keep.push(reason.is_none());
+    }
+    retain_columns(columns, rows, &keep);
+}
+
+pub fn retain_columns(columns: &mut Vec<Column>, rows: &mut Rows, keep: &[bool]) {
+    let mut flags = keep.iter().cycle();
+    columns.retain(|_| flags.next() == Some(&true));
+    rows.values.retain(|_| flags.next() == Some(&true));
+    rows.columns = columns.len();
+}
+
+/// Only a count from 0 or 1 qualifies: years and Unix times go up by one too.
+fn counts_rows(values: impl ExactSizeIterator<Item = f64> + Clone) -> bool {
+    values.len() >= 5
+        && [0, 1].iter().any(|start| values.clone().enumerate().all(|(i, value)| value == (start + i) as f64))
+}
+
+/// Distinct integers may as well be prices or weights, so the name must agree.
+fn is_named_like_an_id(name: &str) -> bool {
+    let words: Vec<&str> = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let camel_case =
+        name.strip_suffix("ID").or(name.strip_suffix("Id")).is_some_and(|stem| stem.ends_with(char::is_lowercase));
+    camel_case
+        || name.ends_with('#')
+        || words.first().is_some_and(|word| is_any(word, &["id", "unnamed"]))
+        || words.last().is_some_and(|word| is_any(word, &["id", "no", "nr", "key", "identifier"]))
+        || is_any(&words.concat(), &["index", "idx", "row", "rowid", "rownumber", "userid", "serial", "serialnumber"])
+}
+
+/// Nearly distinct will do, since rows get duplicated.
+fn are_distinct_integers(values: impl Iterator<Item = f64>) -> bool {
+    let present: Vec<f64> = values.filter(|value| !value.is_nan()).collect();
+    let distinct: HashSet<u64> = present.iter().map(|value| value.to_bits()).collect();
+    present.iter().all(|value| value.fract() == 0.0) && 10 * distinct.len() > 9 * present.len()
+}
+
+fn is_constant(values: impl Iterator<Item = f64>, kind: &ColumnKind) -> bool {
+    // A category that is either ticked or blank does tell rows apart.
+    let mut values = values.filter(|value| !value.is_nan() || matches!(kind, ColumnKind::Category(_)));
+    values.next().is_none_or(|first| values.all(|value| value == first || (value.is_nan() && first.is_nan())))
+}
+
+fn repeats_target(labeled: &[usize], value: impl Fn(usize) -> f64, labels: &Labels) -> bool {
+    let known: Vec<usize> = labeled.iter().copied().filter(|&i| !value(i).is_nan()).collect();
+    if known.len() < 10 {
+        return false;
+    }
+    match labels {
+        Labels::Values(targets) => {
+            let pairs: Vec<(f64, f64)> = known.iter().filter_map(|&i| Some((value(i), targets[i]?))).collect();
+            let mean = |term: &dyn Fn(f64, f64) -> f64| {
+                pairs.iter().map(|&(x, y)| term(x, y)).sum::<f64>() / pairs.len() as f64
+            };
+            let (mean_x, mean_y) = (mean(&|x, _| x), mean(&|_, y| y));
+            let spread = mean(&|x, _| (x - mean_x).powi(2)).sqrt() * mean(&|_, y| (y - mean_y).powi(2)).sqrt();
+            spread > 0.0 && mean(&|x, y| (x - mean_x) * (y - mean_y)).abs() > 0.995 * spread
+        }
+        Labels::Classes(classes) => {
+            let mut counts: HashMap<Option<u32>, HashMap<u64, usize>> = HashMap::new();
+            for &i in &known {
+                *counts.entry(classes[i]).or_default().entry(value(i).to_bits()).or_default() += 1;
+            }
+            // Each class has a value of its own, which nearly all its rows hold.
+            let usual = counts.values().filter_map(|counts| counts.iter().map(|(&bits, &count)| (count, bits)).max());
+            let (agreeing, values): (Vec<usize>, HashSet<u64>) = usual.unzip();
+            let agreeing: usize = agreeing.iter().sum();
+            values.len() > 1 && values.len() == counts.len() && 50 * agreeing >= 49 * known.len()
+        }
+    }
+}

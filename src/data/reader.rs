@@ -1,0 +1,170 @@
+//! Streams data for a trained model.
+
+use std::slice;
+
+use super::cells::quote;
+use super::encode::{Encoder, require_columns};
+use super::idx::ImageFile;
+use super::label_files::RawLabels;
+use super::load::column_texts;
+use super::npy::ArrayFile;
+use super::source::Format;
+use super::survey::Survey;
+use super::table::{Records, Table};
+use super::{Column, Examples, Images, Input, Labels, ReaderOptions, Rows, Schema, Source, limits, target};
+use crate::{Error, Result};
+
+/// Consecutive examples of a file.
+#[derive(Clone, Debug)]
+pub struct Chunk {
+    /// Each example's value in the id column, or else its number counted from 1.
+    pub ids: Vec<String>,
+    /// The examples, with the schema's columns in the schema's order.
+    pub examples: Examples,
+    /// Their labels, where those were asked for. A class that the schema lacks is
+    /// [`UNKNOWN_CLASS`](super::UNKNOWN_CLASS).
+    pub labels: Option<Labels>,
+}
+
+enum Stream {
+    Table { rows: Records, encoder: Encoder, id: Option<usize>, columns: usize },
+    Array { file: ArrayFile, columns: Vec<usize> },
+    Images(ImageFile),
+}
+
+/// Reads a file against a [`Schema`], in chunks of at most 8,192 examples. It ends after its first error.
+pub struct Reader {
+    stream: Stream,
+    labels: Option<Labels>,
+    count: usize,
+    done: usize,
+}
+
+impl Reader {
+    /// Opens a file and matches its columns by name. A table is checked to its end here, so a bad cell is
+    /// reported before any chunk is.
+    pub fn open(source: &Source, schema: &Schema, options: &ReaderOptions) -> Result<Reader> {
+        let mut survey = None;
+        let (stream, count) = match (&schema.input, source.format()?, schema.array_width) {
+            (Input::Images(size), Format::Idx, _) => {
+                let file = ImageFile::open(source)?;
+                if file.size != *size {
+                    return Err(
+                        source.error(format!("its images are {}, but the model takes {size}; resize them", file.size))
+                    );
+                }
+                let count = file.count;
+                (Stream::Images(file), count)
+            }
+            (Input::Images(_), ..) => {
+                return Err(source.error("the model was trained on images; give an IDX image file"));
+            }
+            (Input::Table(columns), Format::Npy, Some(width)) => open_array(source, columns, width)?,
+            (Input::Table(columns), ..) => {
+                let survey = survey.insert(survey_table(source, schema, columns, options)?);
+                let id = schema.id.as_ref().and_then(|id| survey.table.find(id));
+                if let (Some(name), None) = (&schema.id, id) {
+                    log::warn!("{source}: there is no column {}, so rows are numbered from 1", quote(name));
+                }
+                let encoder = Encoder::new(survey, columns)?;
+                (Stream::Table { rows: survey.table.rows()?, encoder, id, columns: columns.len() }, survey.rows)
+            }
+        };
+        let labels = options.with_labels.then(|| read_labels(source, survey.as_ref(), schema, options, count));
+        Ok(Reader { stream, labels: labels.transpose()?, count, done: 0 })
+    }
+
+    fn read_chunk(&mut self) -> Result<Chunk> {
+        let mut ids = Vec::new();
+        let examples = match &mut self.stream {
+            Stream::Table { rows, encoder, id, columns } => {
+                let mut values = Vec::new();
+                for row in rows.take(limits::chunk_len(*columns).min(self.count - self.done)) {
+                    let row = row?;
+                    encoder.encode(&row, &mut values);
+                    ids.extend(id.map(|id| row.get(id).to_owned()));
+                }
+                Examples::Rows(Rows { columns: *columns, values })
+            }
+            Stream::Array { file, columns } => {
+                let mut all = Vec::new();
+                file.read(limits::chunk_len(file.columns), &mut all)?;
+                let values = all.chunks_exact(file.columns).flat_map(|row| columns.iter().map(|&c| row[c])).collect();
+                Examples::Rows(Rows { columns: columns.len(), values })
+            }
+            Stream::Images(file) => {
+                let mut pixels = Vec::new();
+                file.read(limits::chunk_len(file.size.bytes()), &mut pixels)?;
+                Examples::Images(Images { size: file.size, pixels })
+            }
+        };
+        if examples.is_empty() {
+            return Err(Error::input("the data changed while it was being read; run again"));
+        }
+        let indices: Vec<usize> = (self.done..self.done + examples.len()).collect();
+        self.done += indices.len();
+        if ids.is_empty() {
+            ids = indices.iter().map(|i| (i + 1).to_string()).collect();
+        }
+        Ok(Chunk { ids, examples, labels: self.labels.as_ref().map(|labels| labels.select(&indices)) })
+    }
+}
+
+impl Iterator for Reader {
+    type Item = Result<Chunk>;
+
+    fn next(&mut self) -> Option<Result<Chunk>> {
+        (self.done < self.count).then(|| self.read_chunk().inspect_err(|_| self.done = self.count))
+    }
+}
+
+fn open_array(source: &Source, columns: &[Column], width: usize) -> Result<(Stream, usize)> {
+    let file = ArrayFile::open(source)?;
+    let columns: Option<Vec<usize>> = columns.iter().map(|c| c.name.parse().ok().filter(|&i| i < width)).collect();
+    let Some(columns) = columns.filter(|_| file.columns == width) else {
+        return Err(source
+            .error(format!("it has {} columns, but the model was trained on {width}; make them match", file.columns)));
+    };
+    let count = file.rows;
+    Ok((Stream::Array { file, columns }, count))
+}
+
+fn survey_table(source: &Source, schema: &Schema, columns: &[Column], options: &ReaderOptions) -> Result<Survey> {
+    let expected: Vec<&str> = columns.iter().map(|column| column.name.as_str()).chain(schema.id.as_deref()).collect();
+    let table = Table::open(source, options.sheet.as_deref(), &expected)?;
+    require_columns(&table, columns)?;
+    Survey::new(table)?.require_rows()
+}
+
+fn read_labels(
+    source: &Source,
+    survey: Option<&Survey>,
+    schema: &Schema,
+    options: &ReaderOptions,
+    count: usize,
+) -> Result<Labels> {
+    let has_files = !options.labels.is_empty();
+    let target = match (survey, &schema.target) {
+        (Some(survey), Some(name)) if has_files => survey.table.find(name),
+        (Some(survey), Some(name)) => Some(survey.table.require(name, "with the labels, and no --labels file")?),
+        _ if has_files => None,
+        _ => return Err(source.error("the labels are missing; give them with --labels FILE")),
+    };
+    // An IDX or .npy header may state any count, so the file is read through before that many labels are held.
+    if survey.is_none() {
+        Reader::open(source, schema, &ReaderOptions::default())?.try_for_each(|chunk| chunk.map(drop))?;
+    }
+    let mut raw = RawLabels::blank(count);
+    let mut ids = None;
+    if let Some(survey) = survey {
+        target.map_or(Ok(()), |target| raw.add_target(survey, target))?;
+        let id = schema.id.as_ref().filter(|id| has_files && survey.table.find(id).is_some());
+        ids = id.map(|id| column_texts(slice::from_ref(survey), id)).transpose()?;
+    }
+    raw.add_files(&options.labels, count, ids.as_deref())?;
+    let labels = target::for_model(&raw, schema.classes.as_deref())?;
+    if labels.indices(true).is_empty() {
+        return Err(source.error("no example has a label; fill in some, or give a label file with --labels"));
+    }
+    Ok(labels)
+}

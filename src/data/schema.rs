@@ -1,0 +1,81 @@
+//! What a model knows about its data. Saved models hold it as JSON, so its spellings never change.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// The inputs and the target of a data set.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Schema {
+    /// What one example consists of.
+    pub input: Input,
+    /// The target column; `None` where all labels came from label files.
+    pub target: Option<String>,
+    /// The class names, sorted (numbers by value); `None` for regression.
+    pub classes: Option<Vec<String>>,
+    /// The column that names rows.
+    pub id: Option<String>,
+    /// The width of the `.npy` array that was trained on, with the columns that were left out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub array_width: Option<usize>,
+}
+
+/// What one example consists of.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Input {
+    /// A row, with the columns that the model uses.
+    Table(Vec<Column>),
+    /// An image.
+    Images(ImageSize),
+}
+
+/// A column that the model uses.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Column {
+    /// Its header; in an array, its index counted from 0.
+    pub name: String,
+    /// What it holds.
+    pub kind: ColumnKind,
+}
+
+/// What a column holds, and so what its values in [`Rows`](super::Rows) mean.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ColumnKind {
+    /// Numbers.
+    Number,
+    /// 0 or 1.
+    Boolean,
+    /// Seconds since 1970, in UTC.
+    Date {
+        /// Whether the training file put the day before the month, where it wrote dates like `31/01/2024`.
+        /// It decides for a later file that gives no clue of its own.
+        day_first: Option<bool>,
+    },
+    /// Indices into these names.
+    Category(Vec<String>),
+}
+
+/// The shape of an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ImageSize {
+    /// Rows of pixels.
+    pub height: usize,
+    /// Columns of pixels.
+    pub width: usize,
+    /// Values per pixel.
+    pub channels: usize,
+}
+
+impl ImageSize {
+    pub(super) fn bytes(self) -> usize {
+        self.height * self.width * self.channels
+    }
+}
+
+impl fmt::Display for ImageSize {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}x{}x{}", self.height, self.width, self.channels)
+    }
+}

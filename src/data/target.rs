@@ -1,0 +1,103 @@
+//! Turns labels as they are written into classes or values.
+
+use std::collections::HashSet;
+
+use super::cells::{Cell, NameIndex, Spellings, quote};
+use super::label_files::{Meaning, RawLabel, RawLabels};
+use super::{Labels, Source, Task, UNKNOWN_CLASS, limits};
+use crate::{Error, Result};
+
+/// Up to this many whole numbers may be classes as well as measurements.
+const FEW_VALUES: usize = 1_000;
+
+/// Chooses the task of training data, and gives its labels and class names.
+pub fn for_training(
+    source: &Source,
+    raw: &RawLabels,
+    task: Option<Task>,
+    are_images: bool,
+) -> Result<(Labels, Option<Vec<String>>)> {
+    let (mut numbers, mut words) = (Vec::new(), Vec::new());
+    for label in raw.labels.iter().flatten() {
+        match label.meaning {
+            Meaning::Number(value) => numbers.push(value + 0.0),
+            Meaning::Word => words.push(label),
+            Meaning::Missing => {}
+        }
+    }
+    if numbers.is_empty() && words.is_empty() {
+        return Err(source.error("no example has a label; fill in some, or give a label file with --labels"));
+    }
+    let values = numbers.iter().map(|value| value.to_bits()).collect::<HashSet<_>>().len();
+    if let (Some(word), None) = (words.first(), task) {
+        // Many rows that say "unknown" are strays too, beside a few measurements.
+        let names = words.iter().map(|label| &label.text).collect::<HashSet<_>>().len();
+        if numbers.len() > words.len() || values > names.max(2) {
+            return Err(not_a_number(raw, word, "correct it, leave it blank, or pass --task classification"));
+        }
+    }
+    let task = match task {
+        Some(task) => task,
+        None if !words.is_empty() || values <= 2 || raw.from_idx => Task::Classification,
+        None if are_images && values <= FEW_VALUES && numbers.iter().all(|value| value.fract() == 0.0) => {
+            let problem = format!("the labels are {values} whole numbers, which may be classes or measurements");
+            return Err(source.error(format!("{problem}; pass --task classification or --task regression")));
+        }
+        None => Task::Regression,
+    };
+    if task == Task::Regression {
+        let labels = to_values(raw)?;
+        log::info!("task: regression, because the target holds numbers; --task overrides this");
+        return Ok((labels, None));
+    }
+
+    let mut spellings = Spellings::default();
+    for label in raw.labels.iter().flatten().filter(|label| !words.is_empty() || label.meaning != Meaning::Missing) {
+        spellings.add(&label.text);
+    }
+    if spellings.distinct() > limits::CLASSES {
+        let problem = format!("{} classes are over the limit of {}", spellings.distinct(), limits::CLASSES);
+        return Err(source.error(format!("{problem}; check that the target is the right column")));
+    }
+    let classes = spellings.into_names("the labels");
+    if let [class] = &classes[..] {
+        return Err(
+            source.error(format!("every label is {}; label examples with at least two different values", quote(class)))
+        );
+    }
+    log::info!("task: classification, with {} classes", classes.len());
+    Ok((to_classes(raw, &classes, words.is_empty()), Some(classes)))
+}
+
+/// The labels of data for a trained model.
+pub fn for_model(raw: &RawLabels, classes: Option<&[String]>) -> Result<Labels> {
+    match classes {
+        Some(classes) => Ok(to_classes(raw, classes, classes.iter().all(|class| Cell::is_number(class)))),
+        None => to_values(raw),
+    }
+}
+
+fn to_values(raw: &RawLabels) -> Result<Labels> {
+    let value = |label: &Option<RawLabel>| match label {
+        Some(RawLabel { meaning: Meaning::Number(value), .. }) => Ok(Some(*value)),
+        Some(word @ RawLabel { meaning: Meaning::Word, .. }) => {
+            Err(not_a_number(raw, word, "correct it or leave it blank"))
+        }
+        _ => Ok(None),
+    };
+    raw.labels.iter().map(value).collect::<Result<_>>().map(Labels::Values)
+}
+
+/// Among numbers `NA` is no label; among names it is a name.
+fn to_classes(raw: &RawLabels, classes: &[String], are_numbers: bool) -> Labels {
+    let index = NameIndex::new(classes);
+    let class = |label: &Option<RawLabel>| {
+        let label = label.as_ref().filter(|label| !are_numbers || label.meaning != Meaning::Missing)?;
+        Some(index.find(&label.text).map_or(UNKNOWN_CLASS, |class| class as u32))
+    };
+    Labels::Classes(raw.labels.iter().map(class).collect())
+}
+
+fn not_a_number(raw: &RawLabels, word: &RawLabel, remedy: &str) -> Error {
+    Error::input(format!("{}: the label {} is not a number; {remedy}", raw.place(word), quote(&word.text)))
+}
