@@ -73,7 +73,7 @@ fn counts_rows(values: impl ExactSizeIterator<Item = f64> + Clone) -> bool {
         && [0, 1].iter().any(|start| values.clone().enumerate().all(|(i, value)| value == (start + i) as f64))
 }
 
-/// Distinct integers may as well be prices or weights, so the name must agree.
+/// Distinct integers may as well be prices or weights, so the name must agree. `NO` is a gas.
 fn is_named_like_an_id(name: &str) -> bool {
     let words: Vec<&str> = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let camel_case =
@@ -81,7 +81,7 @@ fn is_named_like_an_id(name: &str) -> bool {
     camel_case
         || name.ends_with('#')
         || words.first().is_some_and(|word| is_any(word, &["id", "unnamed"]))
-        || words.last().is_some_and(|word| is_any(word, &["id", "no", "nr", "key", "identifier"]))
+        || words.last().is_some_and(|word| is_any(word, &["id", "no", "nr", "key", "identifier"]) && name != "NO")
         || is_any(&words.concat(), &["index", "idx", "row", "rowid", "rownumber", "userid", "serial", "serialnumber"])
 }
 

@@ -16,7 +16,10 @@ type Fields = Vec<(String, String)>;
 
 /// Whether text starts as JSON does; a CSV header may start with a bracket too.
 pub fn begins(start: &[u8]) -> bool {
-    let mut marks = start.iter().filter(|byte| !byte.is_ascii_whitespace());
+    // A comment or a code fence above it is refused as JSON, which gives the better message.
+    let has_preface = start.starts_with(b"//") || start.starts_with(b"```");
+    let mut marks =
+        start.iter().skip_while(|&&byte| has_preface && byte != b'\n').filter(|byte| !byte.is_ascii_whitespace());
     matches!((marks.next(), marks.next()), (Some(b'{'), Some(b'"' | b'}')) | (Some(b'['), Some(b'{')))
 }
 
