@@ -14,8 +14,8 @@ type Values<T> = Box<dyn Iterator<Item = io::Result<T>> + Send>;
 
 fn open(source: &Source) -> Result<NpyFile<Bytes>> {
     // From version 2 on, the header states its own length in four bytes, and npyz allocates that much.
-    if matches!(source.head(source.open()?, 12)?[..], [.., 2..=255, _, _, _, third, fourth] if (third, fourth) != (0, 0))
-    {
+    let start = source.head(source.open()?, 12)?;
+    if matches!(start[..], [.., 2..=255, _, _, _, third, fourth] if (third, fourth) != (0, 0)) {
         return Err(source.error("the .npy header is too long; save a plain array with numpy.save"));
     }
     source.decode(|| NpyFile::new(source.open()?).map_err(|cause| damaged(source, cause)))

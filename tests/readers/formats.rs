@@ -70,6 +70,7 @@ fn every_way_to_save_it_gives_the_same() {
         ("empty rows", CLEAN.replace('\n', "\n\n  \n,,,\n").into()),
         ("title", format!("Survey, spring,,\n\n# By town, size, day, yield\n{CLEAN}").into()),
         ("group headings", format!("Plot,Place,Time,\n{CLEAN}").into()),
+        ("row of dashes", CLEAN.replacen('\n', "\n-,---,,-\n", 1).into()),
         ("padding", CLEAN.replace(',', " ,  ").into()),
         ("quotes", quoted(",").into()),
         ("space before quotes", quoted(", ").into()),

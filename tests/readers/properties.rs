@@ -26,9 +26,7 @@ fn check(bytes: &[u8], options: &ReadOptions) {
 }
 
 fn cell() -> impl Strategy<Value = String> {
-    let pieces = &[
-        "1", "23", "456", "0", ".", ",", "-", "/", ":", " ", "e", "a", "A", "é", "€", "%", "(", ")", "NA", "no", "2024",
-    ];
+    let pieces: Vec<&str> = "1|23|456|0|2024|.|,|-|/|:| |e|a|A|é|€|%|(|)|NA|no".split('|').collect();
     vec(select(pieces), 0..5).prop_map(|pieces| pieces.concat())
 }
 

@@ -149,7 +149,7 @@ impl Table {
         })
     }
 
-    /// The rows of data. Empty rows, repeats of the header and a final row of totals are not among them.
+    /// The rows of data. Empty rows, rows of dashes, repeats of the header and final totals are not among them.
     pub fn rows(&self) -> Result<Records> {
         self.read(false)
     }
@@ -176,7 +176,8 @@ impl Table {
         let is_data = move |row: &Record| {
             let repeats_header =
                 || header.iter().enumerate().all(|(i, name)| row.get(i) == name && !Cell::is_number(name));
-            row.line > header_line && row.filled().next().is_some() && !repeats_header()
+            let has_content = row.iter().any(|cell| cell.bytes().any(|byte| byte != b'-'));
+            row.line > header_line && has_content && !repeats_header()
         };
         let mut rows = records.filter(move |row| row.as_ref().map_or(true, &is_data)).peekable();
         let mut total_is_a_value = false;
