@@ -162,6 +162,13 @@ pub enum Labels {
 }
 
 impl Labels {
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::Classes(classes) => classes.len(),
+            Self::Values(values) => values.len(),
+        }
+    }
+
     pub(super) fn indices(&self, labeled: bool) -> Vec<usize> {
         match self {
             Self::Classes(classes) => (0..classes.len()).filter(|&i| classes[i].is_some() == labeled).collect(),

@@ -12,10 +12,12 @@
 //! # Ok::<(), scant::Error>(())
 //! ```
 
+mod batches;
 mod cells;
 mod dataset;
 mod encode;
 mod features;
+mod folds;
 mod idx;
 mod label_files;
 mod limits;
@@ -24,16 +26,21 @@ mod npy;
 mod options;
 mod prune;
 mod reader;
+mod scaling;
 mod schema;
 mod source;
 mod survey;
 mod table;
 mod target;
 
+pub use batches::{Batch, BatchSize, Sampler};
 pub use cells::escape_cell;
 pub use dataset::{Dataset, Examples, Images, Labels, Rows, UNKNOWN_CLASS};
+pub(crate) use folds::Folds;
 pub use load::load;
 pub use options::{KeepLabels, ReadOptions, ReaderOptions, Task};
 pub use reader::{Chunk, Reader};
+pub use scaling::Scaling;
+pub(crate) use scaling::mean_and_std;
 pub use schema::{Column, ColumnKind, ImageSize, Input, Schema};
 pub use source::Source;

@@ -1,0 +1,34 @@
+// Decides, without the host, whether this step's update is made, and by how much its gradient is clipped.
+
+alias Pack = f32;
+#include "common/math"
+#include "optim/status"
+
+struct Params {
+    max_norm: f32,
+    // 1 - beta, rounded only once.
+    rate1: f32,
+    rate2: f32,
+}
+var<immediate> p: Params;
+
+@group(0) @binding(0) var<storage, read> loss: array<f32>;
+@group(0) @binding(1) var<storage, read> squared_norm: array<f32>;
+@group(0) @binding(2) var<storage, read_write> status: Status;
+
+@compute @workgroup_size(1)
+fn main() {
+    if status.faults == 0 && !(is_finite(loss[0]) && is_finite(squared_norm[0])) {
+        status.faults = NOT_FINITE;
+    }
+    if status.faults != 0 {
+        return;
+    }
+    let norm = sqrt(squared_norm[0]);
+    status.good_steps += 1;
+    status.loss_sum += loss[0];
+    status.gradient_norm = norm;
+    status.clip_scale = select(1.0, p.max_norm / norm, norm > p.max_norm);
+    status.correction1 += p.rate1 * (1.0 - status.correction1);
+    status.correction2 += p.rate2 * (1.0 - status.correction2);
+}

@@ -1,0 +1,27 @@
+//! Tensors, the tape, and the ops. Each op's forward and backward pass sit together in one file under `ops/`.
+//!
+//! ```
+//! use scant::autograd::{Tape, Tensor};
+//!
+//! let gpu = scant::gpu::Gpu::new()?;
+//! let tape = Tape::new();
+//! let x = tape.watch(&Tensor::new(&gpu, &[1.0, 2.0, 3.0], &[3])?);
+//! let loss = x.square()?.sum()?;
+//! let gradients = tape.backward(&loss)?;
+//! assert_eq!(gradients.of(&x).map(|g| g.to_vec()).transpose()?, Some(vec![2.0, 4.0, 6.0]));
+//! # Ok::<(), scant::Error>(())
+//! ```
+
+mod faults;
+mod ops;
+mod tape;
+mod tensor;
+
+pub use faults::{Fault, Faults};
+pub use ops::conv::Sliding;
+pub use ops::covariance::Correlation;
+pub use ops::gp::{GpData, GpPosterior, GpTerms};
+pub use ops::linear::Activation;
+pub use ops::matmul::Transpose;
+pub use tape::{Gradients, Tape};
+pub use tensor::Tensor;

@@ -1,0 +1,82 @@
+//! Exact Gaussian processes, for a batch of members. The loss is one op with a closed-form gradient
+//! (`gp/gradient.wgsl`); the factorisation is not taped.
+
+use super::require;
+use crate::Result;
+use crate::autograd::{Faults, Tensor};
+use crate::kernels::gp::Factored;
+
+/// The labeled points of each member's Gaussian process, whose prior mean is 0.
+#[derive(Clone, Copy, Debug)]
+pub struct GpData<'a> {
+    /// Symmetric, `[members, n, n]`, without noise.
+    pub covariance: &'a Tensor,
+    /// The noise's variance, one per member.
+    pub noise: &'a Tensor,
+    /// `[members, n, outputs]`. The outputs are independent, and share the covariance.
+    pub targets: &'a Tensor,
+    /// `[members, n]`: 1 where a member uses a point and 0 where it does not, which is how folds share a batch.
+    pub mask: &'a Tensor,
+}
+
+/// The differentiable terms of a GP's loss, each `[members]`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct GpTerms {
+    /// `-log p(targets)`, divided by the number of points used and by that of the outputs.
+    pub nll: Tensor,
+    /// The mean of `|L^-1 k|^2` over the unlabeled points: their prior variance minus their posterior variance.
+    pub explained_variance: Tensor,
+}
+
+/// A factored GP, ready to predict.
+pub struct GpPosterior {
+    factored: Factored,
+    members: usize,
+    n: usize,
+    outputs: usize,
+}
+
+impl GpData<'_> {
+    /// The terms of the loss, given the covariances `[members, n, m]` with `m` unlabeled points; `m` may be 0.
+    /// A failed factorisation is reported through `faults`.
+    pub fn loss_terms(&self, cross_covariance: &Tensor, faults: &Faults) -> Result<GpTerms> {
+        let posterior = self.posterior(faults)?;
+        let (members, m) = (posterior.members, posterior.check(cross_covariance)?);
+        let inputs = [self.covariance, self.noise, self.targets, cross_covariance];
+        let for_gradient = inputs.iter().any(|input| input.is_tracked());
+        let (terms, whitened) = posterior.factored.terms(&cross_covariance.buffer, m, for_gradient)?;
+        let terms = Tensor::from_op("gp", inputs, terms, &[members, 2], |d, _| Ok(whitened.gradients(&d)?.map(Some)))?;
+        let term = |index: usize| terms.narrow(1, index..index + 1)?.reshape(&[members]);
+        Ok(GpTerms { nll: term(0)?, explained_variance: term(1)? })
+    }
+
+    /// Factors the covariance. A failure is reported through `faults`.
+    pub fn posterior(&self, faults: &Faults) -> Result<GpPosterior> {
+        let Self { covariance, noise, targets, mask } = *self;
+        let [members, n, outputs] = targets.dims("gp")?;
+        let fits = covariance.shape == [members, n, n] && noise.len() == members && mask.shape == [members, n];
+        let expected = "covariances [members, n, n], a noise per member, targets and a mask [members, n], none empty";
+        require(fits && !targets.is_empty(), "gp", expected, &[covariance, noise, targets, mask])?;
+        let factored = Factored::new(&covariance.buffer, &noise.buffer, &targets.buffer, &mask.buffer, &faults.0)?;
+        Ok(GpPosterior { factored, members, n, outputs })
+    }
+}
+
+impl GpPosterior {
+    /// The posterior mean `[members, m, outputs]` at `m` points, and the variance `[members, m]` that the labels
+    /// explain there, from covariances `[members, n, m]`. No gradient flows through them.
+    pub fn predict(&self, cross_covariance: &Tensor) -> Result<[Tensor; 2]> {
+        let m = self.check(cross_covariance)?;
+        let [mean, explained] = self.factored.predict(&cross_covariance.buffer, m)?;
+        let mean = Tensor::from_buffer(mean, &[self.members, m, self.outputs])?;
+        Ok([mean, Tensor::from_buffer(explained, &[self.members, m])?])
+    }
+
+    fn check(&self, cross_covariance: &Tensor) -> Result<usize> {
+        let [members, n, m] = cross_covariance.dims("gp")?;
+        let expected = format!("cross-covariances [{}, {}, m]", self.members, self.n);
+        require([members, n] == [self.members, self.n], "gp", &expected, &[cross_covariance])?;
+        Ok(m)
+    }
+}

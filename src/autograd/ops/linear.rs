@@ -1,0 +1,54 @@
+//! A linear layer in one kernel: product, bias and activation.
+
+use super::matmul::{Product, Transpose};
+use super::{require, when};
+use crate::Result;
+use crate::autograd::Tensor;
+use crate::gpu::Buffer;
+use crate::kernels::elementwise::Unary;
+use crate::kernels::gemm::{Dims, Epilogue};
+use crate::kernels::reduce::sum;
+
+/// What is applied to a layer's result, inside the same kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Activation {
+    /// Nothing.
+    Identity,
+    /// `max(x, 0)`.
+    Relu,
+}
+
+impl Activation {
+    pub(super) fn after_bias(self, bias: &Tensor) -> Epilogue<'_> {
+        Epilogue { bias: Some(&bias.buffer), relu: self == Self::Relu, ..Epilogue::NONE }
+    }
+
+    /// A function from the result's gradient to the gradient before the activation.
+    pub(super) fn backward(self, result: &Buffer) -> impl FnOnce(Buffer) -> Result<Buffer> + use<> {
+        let saved = (self == Self::Relu).then(|| result.clone());
+        move |d| match saved {
+            Some(result) => Unary::Relu.backward(&result, &d),
+            None => Ok(d),
+        }
+    }
+}
+
+impl Tensor {
+    /// `activation(x W' + bias)` for `x` of `[rows, in]`, weights `[out, in]` and a bias `[out]`.
+    /// For a batch of members, weights and bias have a leading axis, and `x` may have one.
+    pub fn linear(&self, weights: &Self, bias: &Self, activation: Activation) -> Result<Self> {
+        let product = Product::new("linear", self, weights, Transpose::Right)?;
+        let fits = bias.shape == weights.shape[..weights.shape.len() - 1];
+        require(fits, "linear", "a bias for each row of the weights", &[weights, bias])?;
+        let Dims { batches, m, n, .. } = product.dims;
+        let bias_sum = if bias.len() == n { [1, batches * m, n] } else { [batches, m, n] };
+        let (result, shape) = (product.forward(activation.after_bias(bias))?, product.shape.clone());
+        let undo_activation = activation.backward(&result);
+        Self::from_op("linear", [self, weights, bias], result, &shape, move |d, wanted| {
+            let d = undo_activation(d)?;
+            let [d_x, d_weights] = product.backward(&d, [wanted[0], wanted[1]])?;
+            Ok([d_x, d_weights, when(wanted[2], || sum(&d, bias_sum, 1.0))?])
+        })
+    }
+}

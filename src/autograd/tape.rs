@@ -1,0 +1,123 @@
+//! Reverse-mode differentiation: ops push closures, and `backward` runs them last to first.
+
+use std::cell::RefCell;
+use std::rc::{Rc, Weak};
+
+use super::Tensor;
+use crate::gpu::Buffer;
+use crate::kernels::elementwise::{Binary, filled};
+use crate::{Error, Result};
+
+type Entries = RefCell<Vec<Entry>>;
+type Backward = Box<dyn FnOnce(Buffer) -> Result<Vec<(usize, Buffer)>>>;
+
+/// How one tensor came about: `None` for a watched one, otherwise a closure from its gradient to those of its inputs.
+type Entry = Option<Backward>;
+
+/// A tensor's place on a tape. Once the tape is gone, the tensor is an ordinary constant.
+#[derive(Clone)]
+pub(super) struct Node {
+    tape: Weak<Entries>,
+    index: usize,
+}
+
+/// Records the ops on watched tensors. Ops on other tensors keep nothing.
+#[derive(Default)]
+pub struct Tape(Rc<Entries>);
+
+/// The gradients of the watched tensors.
+pub struct Gradients {
+    tape: Weak<Entries>,
+    buffers: Vec<Option<Buffer>>,
+}
+
+fn push(tape: &Rc<Entries>, entry: Entry) -> Node {
+    let mut entries = tape.borrow_mut();
+    entries.push(entry);
+    Node { tape: Rc::downgrade(tape), index: entries.len() - 1 }
+}
+
+impl Tape {
+    /// An empty tape.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The same values, as a tensor whose gradient will be computed.
+    pub fn watch(&self, tensor: &Tensor) -> Tensor {
+        Tensor { node: Some(push(&self.0, None)), ..tensor.clone() }
+    }
+
+    /// Differentiates `loss`, which has one element. Each activation is freed after its last use.
+    pub fn backward(self, loss: &Tensor) -> Result<Gradients> {
+        if loss.len() != 1 {
+            return Err(Error::shape("backward", format!("the loss must have one element, not {:?}", loss.shape)));
+        }
+        let (tape, entries) = (Rc::downgrade(&self.0), self.0.take());
+        let last = loss.index_on(&tape).ok_or_else(|| Error::shape("backward", "the loss is not on this tape"))?;
+        drop(self);
+        let mut buffers = vec![None; entries.len()];
+        buffers[last] = Some(filled(loss.gpu(), 1, 1.0)?);
+        for (index, entry) in entries.into_iter().enumerate().rev() {
+            let Some(backward) = entry else { continue };
+            let Some(gradient) = buffers[index].take() else { continue };
+            for (input, addend) in backward(gradient)? {
+                // A new buffer, not an update in place: either addend may be shared with another gradient.
+                buffers[input] = Some(match buffers[input].take() {
+                    Some(earlier) => Binary::Add.flat(&earlier, &addend)?,
+                    None => addend,
+                });
+            }
+        }
+        Ok(Gradients { tape, buffers })
+    }
+}
+
+impl Gradients {
+    /// The gradient of a watched tensor; `None` if the loss does not depend on it.
+    pub fn of(&self, tensor: &Tensor) -> Option<Tensor> {
+        let buffer = self.buffers.get(tensor.index_on(&self.tape)?)?.clone()?;
+        Some(Tensor { buffer, shape: tensor.shape.clone(), node: None })
+    }
+}
+
+impl Tensor {
+    /// The result of an op on `inputs`. This is all that a new op needs.
+    ///
+    /// If an input is on a tape, `backward` is kept. It gets the result's gradient and which inputs want theirs,
+    /// and returns one for each of those. It may return the others too; they are dropped.
+    pub fn from_op<const N: usize>(
+        op: &'static str,
+        inputs: [&Tensor; N],
+        result: Buffer,
+        shape: &[usize],
+        backward: impl FnOnce(Buffer, [bool; N]) -> Result<[Option<Buffer>; N]> + 'static,
+    ) -> Result<Self> {
+        let result = Self::from_buffer(result, shape)?;
+        let mut tapes = inputs.iter().filter_map(|input| input.node.as_ref()?.tape.upgrade());
+        let Some(tape) = tapes.next() else { return Ok(result) };
+        if tapes.any(|other| !Rc::ptr_eq(&other, &tape)) {
+            return Err(Error::shape(op, "its inputs are on different tapes"));
+        }
+        let tracked = inputs.map(|input| input.index_on(&Rc::downgrade(&tape)).map(|index| (index, input.len())));
+        let entry = move |gradient| {
+            let gradients = backward(gradient, tracked.map(|input| input.is_some()))?;
+            let wanted = tracked.into_iter().zip(gradients).filter_map(|(input, gradient)| Some((input?, gradient)));
+            wanted
+                .map(|((index, len), gradient)| match gradient {
+                    Some(gradient) if gradient.len() == len => Ok((index, gradient)),
+                    _ => Err(Error::shape(op, format!("backward must give {len} values for an input of that size"))),
+                })
+                .collect()
+        };
+        Ok(Self { node: Some(push(&tape, Some(Box::new(entry)))), ..result })
+    }
+
+    pub(super) fn is_tracked(&self) -> bool {
+        self.node.as_ref().is_some_and(|node| node.tape.strong_count() > 0)
+    }
+
+    fn index_on(&self, tape: &Weak<Entries>) -> Option<usize> {
+        self.node.as_ref().filter(|node| node.tape.ptr_eq(tape)).map(|node| node.index)
+    }
+}

@@ -1,0 +1,138 @@
+//! Results on standard output; notes, warnings and progress on standard error; and Ctrl-C.
+
+use std::io::Write;
+use std::path::Path;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use log::{Level, LevelFilter};
+use serde::Serialize;
+
+use crate::train::Progress;
+use crate::{Error, Result};
+
+/// Draws only on a terminal.
+static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+static PIPE_CLOSED: AtomicBool = AtomicBool::new(false);
+
+struct Logger;
+
+impl log::Log for Logger {
+    fn enabled(&self, metadata: &log::Metadata) -> bool {
+        metadata.target().starts_with("scant")
+    }
+
+    fn log(&self, record: &log::Record) {
+        if self.enabled(record.metadata()) {
+            let prefix = match record.level() {
+                Level::Error => "error: ",
+                Level::Warn => "warning: ",
+                _ => "",
+            };
+            // There is nowhere left to report a failure to write to standard error.
+            BARS.suspend(|| drop(writeln!(std::io::stderr(), "{prefix}{}", printable(&record.args().to_string()))));
+        }
+    }
+
+    fn flush(&self) {}
+}
+
+pub(super) fn start_logging(quiet: bool) {
+    if log::set_logger(&Logger).is_ok() {
+        log::set_max_level(if quiet { LevelFilter::Warn } else { LevelFilter::Info });
+    }
+}
+
+/// Users' text on one line, with nothing that a terminal would act on.
+pub(super) fn printable(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+/// Standard output, which remembers a closed pipe: `scant predict ... | head` is no failure.
+pub(super) struct Stdout;
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        std::io::stdout().write(bytes).inspect_err(note_closed_pipe)
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        std::io::stdout().flush().inspect_err(note_closed_pipe)
+    }
+}
+
+fn note_closed_pipe(error: &std::io::Error) {
+    PIPE_CLOSED.fetch_or(error.kind() == std::io::ErrorKind::BrokenPipe, Ordering::Relaxed);
+}
+
+pub(super) fn reader_has_left() -> bool {
+    PIPE_CLOSED.load(Ordering::Relaxed)
+}
+
+pub(super) const STDOUT_NAME: &str = "standard output";
+
+pub(super) fn print(line: impl std::fmt::Display) -> Result<()> {
+    BARS.suspend(|| writeln!(Stdout, "{line}")).map_err(|cause| Error::write(Path::new(STDOUT_NAME), cause))
+}
+
+pub(super) fn print_json(value: &impl Serialize) -> Result<()> {
+    print(serde_json::to_string_pretty(value).map_err(|cause| Error::write(Path::new(STDOUT_NAME), cause))?)
+}
+
+/// Four significant digits.
+pub(super) fn rounded(value: f64) -> String {
+    match value.abs().log10().floor() as i32 {
+        magnitude @ -4..=8 => format!("{value:.*}", (3 - magnitude).max(0) as usize),
+        _ if value == 0.0 => "0".into(),
+        _ => format!("{value:.3e}"),
+    }
+}
+
+/// From now on Ctrl-C ends the command at its next [`check_interrupt`], so that temporary files are removed.
+/// A second one ends it at once.
+pub(super) fn catch_interrupts() {
+    let handler = || {
+        if INTERRUPTED.swap(true, Ordering::Relaxed) {
+            std::process::exit(130);
+        }
+    };
+    // Without a handler, Ctrl-C still ends the process.
+    drop(ctrlc::set_handler(handler));
+}
+
+pub(super) fn check_interrupt() -> Result<()> {
+    if INTERRUPTED.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
+}
+
+/// A progress bar for the stages of training, which is cleared when dropped.
+pub(super) struct TrainingBar(ProgressBar);
+
+impl TrainingBar {
+    pub fn new(quiet: bool) -> Self {
+        let style = ProgressStyle::with_template("{prefix:>10} [{wide_bar}] {pos}/{len}  {msg}  {eta} left");
+        let bar = if quiet { ProgressBar::hidden() } else { BARS.add(ProgressBar::no_length()) };
+        Self(bar.with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ")))
+    }
+
+    pub fn show(&self, progress: Progress) -> Result<()> {
+        if progress.step <= 1 {
+            // The first step compiles the shaders, which says nothing about the time left.
+            self.0.reset();
+            self.0.set_prefix(progress.stage.to_owned());
+            self.0.set_length(progress.steps as u64);
+        }
+        if let Some(loss) = progress.loss {
+            self.0.set_message(format!("loss {}", rounded(loss.into())));
+        }
+        self.0.set_position(progress.step as u64);
+        check_interrupt()
+    }
+}
+
+impl Drop for TrainingBar {
+    fn drop(&mut self) {
+        self.0.finish_and_clear();
+    }
+}

@@ -1,0 +1,86 @@
+//! `scant eval`.
+
+use std::path::PathBuf;
+
+use super::console::{print, print_json, printable, rounded};
+use super::{Global, probability, sources};
+use crate::Result;
+use crate::data::{Chunk, Reader, ReaderOptions, Source};
+use crate::metrics::{ClassificationScores, RegressionScores};
+use crate::model::{Model, Scores};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The folder that `train` wrote, or the model file in it
+    run: PathBuf,
+    /// Labeled examples of the kind that the model was trained on
+    data: PathBuf,
+    /// Labels in a file of their own: IDX, .npy, or a table with the columns id and label
+    #[arg(long, value_name = "FILE")]
+    labels: Vec<PathBuf>,
+    /// The share of truths that intervals should hold
+    #[arg(long, default_value = "0.9", value_parser = probability, value_name = "P")]
+    interval: f64,
+    /// The sheet of a workbook
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+}
+
+pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
+    let model = Model::load(&args.run)?;
+    let options = ReaderOptions { with_labels: true, labels: sources(&args.labels), sheet: args.sheet.clone() };
+    let reader = Reader::open(&Source::path(&args.data), model.schema(), &options)?;
+    let mut evaluator = model.predictor(&global.gpu()?)?.evaluator(args.interval);
+    for chunk in reader {
+        if let Chunk { examples, labels: Some(labels), .. } = chunk? {
+            evaluator.add(&examples, &labels)?;
+        }
+    }
+    let evaluation = evaluator.finish()?;
+    if evaluation.n_seen > 0 {
+        let (seen, n) = (evaluation.n_seen, evaluation.n);
+        log::warn!("the model was trained on {seen} of these {n} labels, so the scores flatter it");
+    }
+    if global.json {
+        return print_json(&evaluation);
+    }
+    print(format!("examples           {}", evaluation.n))?;
+    match &evaluation.scores {
+        Scores::Regression(scores) => print_regression(scores, args.interval),
+        Scores::Classification(scores) => print_classification(scores),
+    }
+}
+
+fn print_scores(scores: &[(&str, Option<f64>)]) -> Result<()> {
+    scores
+        .iter()
+        .try_for_each(|(name, value)| value.map_or(Ok(()), |value| print(format!("{name:18} {}", rounded(value)))))
+}
+
+fn print_regression(scores: &RegressionScores, level: f64) -> Result<()> {
+    print_scores(&[
+        ("rmse", Some(scores.rmse)),
+        ("mae", Some(scores.mae)),
+        ("r2", scores.r2),
+        ("nll", Some(scores.nll)),
+        (&format!("coverage of {level}"), Some(scores.coverage)),
+        ("interval width", Some(scores.width)),
+    ])
+}
+
+fn print_classification(scores: &ClassificationScores) -> Result<()> {
+    print_scores(&[
+        ("accuracy", Some(scores.accuracy)),
+        ("balanced accuracy", Some(scores.balanced_accuracy)),
+        ("top-5 accuracy", scores.top5),
+        ("nll", Some(scores.nll)),
+        ("calibration error", Some(scores.ece)),
+    ])?;
+    print(format!("\n{:>8} {:>10} {:>7}  class", "count", "precision", "recall"))?;
+    scores.classes.iter().try_for_each(|name| {
+        let class = &scores.per_class[name];
+        let [precision, recall] =
+            [class.precision, class.recall].map(|share| share.map_or("-".into(), |s| format!("{s:.3}")));
+        print(format!("{:>8} {precision:>10} {recall:>7}  {}", class.count, printable(name)))
+    })
+}

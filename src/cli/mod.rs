@@ -1,0 +1,111 @@
+//! The command line: one file per command, for parsing and printing only.
+
+mod bench;
+mod console;
+mod demo;
+mod devices;
+mod eval;
+mod predict;
+mod run_folder;
+mod selftest;
+mod train;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::data::Source;
+use crate::gpu::{Gpu, GpuOptions};
+use crate::{Error, Result};
+
+/// Learn from a few labels and much unlabeled data, on any GPU.
+#[derive(Parser)]
+#[command(
+    name = "scant",
+    version,
+    after_help = "Start with `scant demo`, then `scant train file.csv --target COLUMN -o run`."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    global: Global,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Train and score on built-in real data
+    Demo(demo::Args),
+    /// List the adapters, with their back ends, features and limits
+    Devices,
+    /// Learn from the labeled and the unlabeled examples
+    Train(Box<train::Args>),
+    /// Score a model on labeled data
+    Eval(eval::Args),
+    /// Write one prediction per example, in order, as CSV
+    Predict(predict::Args),
+    /// Time the kernels, checking each result
+    Bench(bench::Args),
+    /// Check every kernel against its reference, on this adapter
+    Selftest(selftest::Args),
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Every command")]
+struct Global {
+    /// Print one JSON value and nothing else
+    #[arg(long, global = true)]
+    json: bool,
+    /// Print no progress or notes; warnings stay
+    #[arg(long, short, global = true)]
+    quiet: bool,
+    /// An index or part of a name from `scant devices` [default: the best; env: SCANT_DEVICE]
+    #[arg(long, global = true, value_name = "INDEX|NAME")]
+    device: Option<String>,
+}
+
+impl Global {
+    fn gpu(&self) -> Result<Gpu> {
+        self.gpu_with(GpuOptions::default())
+    }
+
+    fn gpu_with(&self, options: GpuOptions) -> Result<Gpu> {
+        let gpu = Gpu::open(GpuOptions { device: self.device.clone(), ..options })?;
+        let info = gpu.info();
+        log::info!("running on {} ({}{})", info.name, info.backend, if info.software { ", on the CPU" } else { "" });
+        Ok(gpu)
+    }
+}
+
+fn sources(paths: &[PathBuf]) -> Vec<Source> {
+    paths.iter().map(Source::path).collect()
+}
+
+fn probability(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|&p| p > 0.0 && p < 1.0).ok_or("expected a number between 0 and 1, like 0.9")
+}
+
+/// Runs the command that the process's arguments name, and returns its exit status: 2 for bad usage or input,
+/// 130 after Ctrl-C, and 1 for any other failure.
+pub fn main() -> ExitCode {
+    let Cli { command, global } = Cli::parse();
+    console::start_logging(global.quiet);
+    let outcome = match command {
+        Command::Demo(args) => demo::run(&args, &global),
+        Command::Devices => devices::run(&global),
+        Command::Train(args) => train::run(&args, &global),
+        Command::Eval(args) => eval::run(&args, &global),
+        Command::Predict(args) => predict::run(&args, &global),
+        Command::Bench(args) => bench::run(&args, &global),
+        Command::Selftest(args) => selftest::run(&args, &global),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(_) if console::reader_has_left() => ExitCode::SUCCESS,
+        Err(error) => {
+            log::error!("{error}");
+            ExitCode::from(if matches!(error, Error::Interrupted) { 130 } else { 1 + u8::from(error.is_input()) })
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! `scant predict`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value, json};
+
+use super::console::{STDOUT_NAME, Stdout, catch_interrupts, check_interrupt};
+use super::{Global, probability};
+use crate::data::{Reader, ReaderOptions, Source, escape_cell};
+use crate::files::write_atomically;
+use crate::metrics::{Estimate, ranked};
+use crate::model::{FILE_NAME, Model, Predictions};
+use crate::{Error, Result};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The folder that `train` wrote, or the model file in it
+    run: PathBuf,
+    /// Examples of the kind that the model was trained on
+    data: PathBuf,
+    /// The file to write [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The share of truths that intervals should hold
+    #[arg(long, default_value = "0.9", value_parser = probability, value_name = "P")]
+    interval: f64,
+    /// Also give the next likeliest classes, up to this rank
+    #[arg(long, value_name = "K", value_parser = clap::value_parser!(u32).range(1..))]
+    top: Option<u32>,
+    /// Also give each class's probability
+    #[arg(long)]
+    probabilities: bool,
+    /// Leave the predicted class blank where its confidence is lower
+    #[arg(long, value_parser = probability, value_name = "P")]
+    abstain_below: Option<f64>,
+    /// The sheet of a workbook
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+}
+
+pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
+    let model = Model::load(&args.run)?;
+    let layout = Layout::new(args, &model)?;
+    let options = ReaderOptions { sheet: args.sheet.clone(), ..Default::default() };
+    let mut reader = Reader::open(&Source::path(&args.data), model.schema(), &options)?.peekable();
+    if let Some(Err(error)) = reader.peek() {
+        return Err(error.clone());
+    }
+    let predictor = model.predictor(&global.gpu()?)?;
+    let write = |out: &mut dyn Write, name: &Path| {
+        let mut table = Table::start(out, layout.header(), global.json).map_err(|cause| Error::write(name, cause))?;
+        for chunk in reader {
+            let chunk = chunk?;
+            let rows = layout.rows(chunk.ids, predictor.predict(&chunk.examples)?);
+            rows.into_iter().try_for_each(|row| table.write(row)).map_err(|cause| Error::write(name, cause))?;
+            check_interrupt()?;
+        }
+        table.finish().map_err(|cause| Error::write(name, cause))
+    };
+    match args.output.as_deref().filter(|&path| path != Path::new("-")) {
+        Some(path) => {
+            check_output(path, args)?;
+            catch_interrupts();
+            write_atomically(path, |file| write(file, path))
+        }
+        None => write(&mut Stdout, Path::new(STDOUT_NAME)),
+    }
+}
+
+fn check_output(path: &Path, args: &Args) -> Result<()> {
+    let Ok(existing) = path.canonicalize() else { return Ok(()) };
+    let inputs = [&args.data, &args.run, &args.run.join(FILE_NAME)];
+    if !existing.is_file() || inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == existing)) {
+        let problem = "is an input of this command, or not a plain file";
+        return Err(Error::input(format!("{} {problem}; give -o another name", path.display())));
+    }
+    Ok(())
+}
+
+/// Which columns are written.
+struct Layout<'a> {
+    args: &'a Args,
+    model: &'a Model,
+    classes: &'a [String],
+    ranks: usize,
+}
+
+impl<'a> Layout<'a> {
+    fn new(args: &'a Args, model: &'a Model) -> Result<Self> {
+        let classes = model.schema().classes.as_deref().unwrap_or_default();
+        if classes.is_empty() && (args.top.is_some() || args.probabilities || args.abstain_below.is_some()) {
+            return Err(Error::input(
+                "this model predicts a number; leave out --top, --probabilities and --abstain-below",
+            ));
+        }
+        Ok(Self { args, model, classes, ranks: classes.len().min(args.top.unwrap_or(1) as usize) })
+    }
+
+    fn header(&self) -> Vec<String> {
+        if self.classes.is_empty() {
+            return ["id", "prediction", "std", "lower", "upper", "status"].map(String::from).into();
+        }
+        let mut header = Vec::from(["id", "prediction", "confidence", "status"].map(String::from));
+        header.extend((2..=self.ranks).flat_map(|rank| [format!("prediction_{rank}"), format!("confidence_{rank}")]));
+        header.extend(self.classes.iter().filter(|_| self.args.probabilities).map(|name| format!("p_{name}")));
+        header
+    }
+
+    fn rows(&self, ids: Vec<String>, predictions: Predictions) -> Vec<Vec<Value>> {
+        match predictions {
+            Predictions::Values(all) => ids.into_iter().zip(all).map(|(id, each)| self.value_row(id, each)).collect(),
+            Predictions::Classes(all) => ids.into_iter().zip(all).map(|(id, each)| self.class_row(id, &each)).collect(),
+        }
+    }
+
+    fn value_row(&self, id: String, estimate: Estimate) -> Vec<Value> {
+        // Digits far below the error are noise. A target's offset does not count against them.
+        let tidy = |value: f64| match 6 - estimate.std.log10().floor() as i32 {
+            decimals @ 0..=20 => json!(format!("{value:.*}", decimals as usize).parse().unwrap_or(value)),
+            _ => json!(value),
+        };
+        let [lower, upper] = self.model.interval(estimate, self.args.interval).unwrap_or_default();
+        vec![id.into(), tidy(estimate.mean), tidy(estimate.std), tidy(lower), tidy(upper), "ok".into()]
+    }
+
+    fn class_row(&self, id: String, probabilities: &[f64]) -> Vec<Value> {
+        let share = |class: usize| json!((probabilities[class] * 1e8).round() / 1e8);
+        let (order, name) = (ranked(probabilities), |class: usize| json!(self.classes[class]));
+        let mut row = match self.args.abstain_below {
+            Some(least) if probabilities[order[0]] < least => {
+                vec![id.into(), Value::Null, share(order[0]), "abstained".into()]
+            }
+            _ => vec![id.into(), name(order[0]), share(order[0]), "ok".into()],
+        };
+        row.extend(order[1..self.ranks].iter().flat_map(|&class| [name(class), share(class)]));
+        row.extend((0..self.classes.len()).filter(|_| self.args.probabilities).map(share));
+        row
+    }
+}
+
+/// Streams rows as CSV, or as one JSON list of objects.
+enum Table<W: Write> {
+    Csv(Box<csv::Writer<W>>),
+    Json { out: W, header: Vec<String>, separator: &'static str },
+}
+
+impl<W: Write> Table<W> {
+    fn start(mut out: W, header: Vec<String>, json: bool) -> std::io::Result<Self> {
+        if json {
+            write!(out, "[")?;
+            return Ok(Self::Json { out, header, separator: "" });
+        }
+        let mut writer = csv::Writer::from_writer(out);
+        writer.write_record(header)?;
+        Ok(Self::Csv(Box::new(writer)))
+    }
+
+    fn write(&mut self, row: Vec<Value>) -> std::io::Result<()> {
+        match self {
+            Self::Csv(writer) => Ok(writer.write_record(row.iter().map(|cell| match cell {
+                Value::String(text) => escape_cell(text).into_owned(),
+                Value::Null => String::new(),
+                number => number.to_string(),
+            }))?),
+            Self::Json { out, header, separator } => {
+                let object = Value::Object(header.iter().cloned().zip(row).collect::<Map<_, _>>());
+                write!(out, "{}\n{object}", std::mem::replace(separator, ","))
+            }
+        }
+    }
+
+    fn finish(self) -> std::io::Result<()> {
+        match self {
+            Self::Csv(mut writer) => writer.flush(),
+            Self::Json { mut out, .. } => writeln!(out, "\n]").and_then(|()| out.flush()),
+        }
+    }
+}

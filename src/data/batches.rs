@@ -1,0 +1,86 @@
+//! Which examples a training step sees.
+
+use rand::seq::SliceRandom;
+
+use crate::Key;
+
+/// How many examples of each kind an objective wants in a step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BatchSize {
+    /// Labeled examples.
+    pub labeled: usize,
+    /// Unlabeled examples.
+    pub unlabeled: usize,
+}
+
+/// The examples of one step.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Batch {
+    /// Indices into the data set: the labeled examples, then the unlabeled ones.
+    pub examples: Vec<usize>,
+    /// Each labeled example's place among all labeled examples.
+    pub labeled: Vec<usize>,
+}
+
+/// Deals examples in shuffled epochs. A batch follows from the key and the step's number alone, and never holds
+/// an example twice, so it is smaller than asked where there are too few.
+pub struct Sampler {
+    labeled: Vec<usize>,
+    unlabeled: Vec<usize>,
+    decks: [Deck; 2],
+}
+
+impl Sampler {
+    /// A sampler over the given indices into a data set.
+    pub fn new(labeled: Vec<usize>, unlabeled: Vec<usize>, key: Key) -> Self {
+        let deck = |purpose| Deck { key: key.named(purpose), epoch: None, order: Vec::new() };
+        Self { labeled, unlabeled, decks: [deck("labeled"), deck("unlabeled")] }
+    }
+
+    /// The batch of a step.
+    pub fn batch(&mut self, step: usize, size: BatchSize) -> Batch {
+        let labeled = self.decks[0].deal(self.labeled.len(), size.labeled, step);
+        let unlabeled = self.decks[1].deal(self.unlabeled.len(), size.unlabeled, step);
+        let examples = labeled.iter().map(|&i| self.labeled[i]).chain(unlabeled.iter().map(|&i| self.unlabeled[i]));
+        Batch { examples: examples.collect(), labeled }
+    }
+}
+
+struct Deck {
+    key: Key,
+    epoch: Option<usize>,
+    order: Vec<usize>,
+}
+
+impl Deck {
+    fn deal(&mut self, len: usize, count: usize, step: usize) -> Vec<usize> {
+        if count >= len || count == 0 {
+            return (0..len.min(count)).collect();
+        }
+        // The few examples left over at the end of an epoch wait for the next shuffle.
+        let hands = len / count;
+        if self.epoch.replace(step / hands) != Some(step / hands) {
+            self.order = (0..len).collect();
+            self.order.shuffle(&mut self.key.at(step / hands).rng());
+        }
+        self.order[step % hands * count..][..count].to_vec()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_epoch_deals_each_example_once_and_any_step_can_be_repeated() {
+        let sampler = || Sampler::new(vec![1, 3, 5, 7, 9, 11], vec![0, 2], Key(4));
+        let size = BatchSize { labeled: 2, unlabeled: 5 };
+        let mut running = sampler();
+        let batches: Vec<_> = (0..9).map(|step| running.batch(step, size)).collect();
+        let mut epoch: Vec<_> = batches[3..6].iter().flat_map(|batch| batch.examples[..2].to_vec()).collect();
+        epoch.sort_unstable();
+        assert_eq!(epoch, [1, 3, 5, 7, 9, 11]);
+        assert_eq!(batches[7].examples[2..], [0, 2]);
+        assert_eq!(sampler().batch(7, size), batches[7]);
+    }
+}

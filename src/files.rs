@@ -1,0 +1,26 @@
+//! Writing files so that they appear whole or not at all.
+
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use crate::{Error, Result};
+
+/// Lets `fill` write a temporary file beside `path`, then moves it into place. On any error the old file stays.
+pub(crate) fn write_atomically(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let failed = |cause| Error::write(path, cause);
+    let mut builder = tempfile::Builder::new();
+    // Temporary files are private by default; this one should follow the umask like any other.
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let file = builder.prefix(".scant-").tempfile_in(folder).map_err(|cause| failed(cause.kind().into()))?;
+    let mut writer = BufWriter::new(file.as_file());
+    fill(&mut writer)?;
+    writer.flush().and_then(|()| file.as_file().sync_all()).map_err(failed)?;
+    drop(writer);
+    file.persist(path).map(drop).map_err(|refusal| failed(refusal.error))
+}
+
+pub(crate) fn write_bytes(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_atomically(path, |file| file.write_all(bytes).map_err(|cause| Error::write(path, cause)))
+}

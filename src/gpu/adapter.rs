@@ -1,0 +1,105 @@
+//! Listing the adapters, and choosing one.
+
+use serde::Serialize;
+use wgpu::DeviceType;
+
+use crate::{Error, Result};
+
+/// One adapter under one back end. A card that has two drivers is listed twice.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct AdapterInfo {
+    /// Its place in [`adapters`]; 0 is the default.
+    pub index: usize,
+    /// The name that its driver reports.
+    pub name: String,
+    /// `vulkan`, `metal` or `dx12`.
+    pub backend: &'static str,
+    /// `discrete`, `integrated`, `virtual`, `other` or `cpu`.
+    pub kind: &'static str,
+    /// Whether it is a driver that runs on the CPU.
+    pub software: bool,
+    /// The driver's name and version.
+    pub driver: String,
+    /// Those of `timestamps`, `subgroups`, `f16` and `cooperative-matrix` that it offers.
+    pub features: Vec<&'static str>,
+    /// The largest buffer that a kernel can bind.
+    pub max_buffer_bytes: u64,
+    /// The workgroup memory that a kernel can use.
+    pub max_workgroup_bytes: u32,
+    /// The most threads in a workgroup.
+    pub max_workgroup_threads: u32,
+}
+
+/// Every usable adapter, best first.
+pub fn adapters() -> Vec<AdapterInfo> {
+    ranked().into_iter().map(|(_, info)| info).collect()
+}
+
+pub(super) fn choose(wanted: Option<&str>) -> Result<(wgpu::Adapter, AdapterInfo)> {
+    let mut all = ranked();
+    if all.is_empty() {
+        return Err(Error::NoAdapter);
+    }
+    let wanted = wanted.unwrap_or_default().trim();
+    let found = match wanted.parse::<usize>() {
+        Ok(index) if index < all.len() => Some(index),
+        // "4090" is part of a name; "1" is an index that does not exist.
+        Ok(index) if index < 100 => None,
+        _ => all.iter().position(|(_, info)| info.name.to_lowercase().contains(&wanted.to_lowercase())),
+    };
+    match found {
+        Some(index) => Ok(all.swap_remove(index)),
+        None => {
+            let names: Vec<_> = all.iter().map(|(_, info)| format!("{} ({})", info.index, info.name)).collect();
+            Err(Error::input(format!("no adapter matches {wanted:?}; give --device one of: {}", names.join(", "))))
+        }
+    }
+}
+
+fn ranked() -> Vec<(wgpu::Adapter, AdapterInfo)> {
+    let backends = wgpu::Backends::VULKAN | wgpu::Backends::METAL | wgpu::Backends::DX12;
+    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
+        backends,
+        flags: wgpu::InstanceFlags::empty().with_env(),
+        ..wgpu::InstanceDescriptor::new_without_display_handle()
+    });
+    let mut all = pollster::block_on(instance.enumerate_adapters(backends));
+    all.retain(|adapter| adapter.features().contains(wgpu::Features::IMMEDIATES));
+    // Vulkan before DX12 on the same card: DX12 may fall back to the slow FXC compiler.
+    all.sort_by_key(|adapter| (rank_and_kind(adapter).0, adapter.get_info().backend == wgpu::Backend::Dx12));
+    all.into_iter().enumerate().map(|(index, adapter)| (adapter.clone(), describe(index, &adapter))).collect()
+}
+
+fn rank_and_kind(adapter: &wgpu::Adapter) -> (u8, &'static str) {
+    match adapter.get_info().device_type {
+        DeviceType::DiscreteGpu => (0, "discrete"),
+        DeviceType::IntegratedGpu => (1, "integrated"),
+        DeviceType::VirtualGpu => (2, "virtual"),
+        DeviceType::Other => (3, "other"),
+        DeviceType::Cpu => (4, "cpu"),
+    }
+}
+
+fn describe(index: usize, adapter: &wgpu::Adapter) -> AdapterInfo {
+    let (info, limits) = (adapter.get_info(), adapter.limits());
+    let features = [
+        (wgpu::Features::TIMESTAMP_QUERY, "timestamps"),
+        (wgpu::Features::SUBGROUP, "subgroups"),
+        (wgpu::Features::SHADER_F16, "f16"),
+        (wgpu::Features::EXPERIMENTAL_COOPERATIVE_MATRIX, "cooperative-matrix"),
+    ];
+    AdapterInfo {
+        index,
+        name: info.name,
+        backend: info.backend.to_str(),
+        kind: rank_and_kind(adapter).1,
+        software: info.device_type == DeviceType::Cpu,
+        driver: format!("{} {}", info.driver, info.driver_info).trim().to_owned(),
+        features: features.into_iter().filter(|(f, _)| adapter.features().contains(*f)).map(|(_, name)| name).collect(),
+        // Kernels index with u32, and keep its upper half free for sentinels.
+        max_buffer_bytes: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min((1 << 32) - 256),
+        max_workgroup_bytes: limits.max_compute_workgroup_storage_size,
+        max_workgroup_threads: limits.max_compute_invocations_per_workgroup,
+    }
+}

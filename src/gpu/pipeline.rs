@@ -1,0 +1,133 @@
+//! Compiled pipelines and their bind groups, cached. Layouts are read from the shader, never repeated in Rust.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use naga::{AddressSpace, StorageAccess, TypeInner};
+
+use super::{Buffer, Gpu, Shader, Variant};
+use crate::Result;
+
+/// Far above what a training step uses; it only bounds a program whose shapes never repeat.
+const MAX_BIND_GROUPS: usize = 1 << 16;
+
+pub(super) struct Pipeline {
+    pub name: String,
+    pub raw: wgpu::ComputePipeline,
+    pub workgroup_size: usize,
+    /// Storage buffers by name, with their binding numbers.
+    pub buffers: Vec<(String, u32)>,
+    /// The members of the immediate struct, each one 32-bit word.
+    pub params: Vec<String>,
+    id: usize,
+    layout: wgpu::BindGroupLayout,
+}
+
+#[derive(Default)]
+pub(super) struct Cache {
+    pipelines: HashMap<(*const Shader, Vec<&'static str>), Rc<Pipeline>>,
+    bind_groups: HashMap<(usize, Vec<[usize; 3]>), wgpu::BindGroup>,
+}
+
+impl Cache {
+    pub fn forget_bind_groups(&mut self) {
+        self.bind_groups.clear();
+    }
+}
+
+impl Gpu {
+    pub(super) fn pipeline(&self, variant: &Variant) -> Result<Rc<Pipeline>> {
+        let key = (std::ptr::from_ref(variant.shader), variant.values.clone());
+        if let Some(pipeline) = self.0.pipelines.borrow().pipelines.get(&key) {
+            return Ok(pipeline.clone());
+        }
+        let pipeline = Rc::new(self.compile(variant)?);
+        self.0.pipelines.borrow_mut().pipelines.insert(key, pipeline.clone());
+        self.0.counters.borrow_mut().pipelines += 1;
+        Ok(pipeline)
+    }
+
+    /// `buffers` follow the order of `pipeline.buffers`.
+    pub(super) fn bind_group(&self, pipeline: &Pipeline, buffers: &[&Buffer]) -> Result<wgpu::BindGroup> {
+        let key = (pipeline.id, buffers.iter().map(|buffer| buffer.identity()).collect());
+        let mut cache = self.0.pipelines.borrow_mut();
+        if let Some(group) = cache.bind_groups.get(&key) {
+            return Ok(group.clone());
+        }
+        let entries: Vec<_> = (pipeline.buffers.iter().zip(buffers))
+            .map(|(&(_, binding), buffer)| wgpu::BindGroupEntry { binding, resource: buffer.binding() })
+            .collect();
+        let descriptor = wgpu::BindGroupDescriptor { label: None, layout: &pipeline.layout, entries: &entries };
+        let group = self.0.device.create_bind_group(&descriptor);
+        self.0.failures.check()?;
+        if cache.bind_groups.len() >= MAX_BIND_GROUPS {
+            cache.forget_bind_groups();
+        }
+        cache.bind_groups.insert(key, group.clone());
+        self.0.counters.borrow_mut().bind_groups += 1;
+        Ok(group)
+    }
+
+    fn compile(&self, variant: &Variant) -> Result<Pipeline> {
+        let (module, _) = variant.module()?;
+        let [entry] = &module.entry_points[..] else { return Err(variant.failure("needs exactly one entry point")) };
+        let workgroup_size = entry.workgroup_size.iter().product::<u32>() as usize;
+        let (mut buffers, mut entries, mut params) = (Vec::new(), Vec::new(), Vec::new());
+        for (_, global) in module.global_variables.iter() {
+            match (global.space, global.binding, &module.types[global.ty].inner) {
+                (AddressSpace::Storage { access }, Some(naga::ResourceBinding { binding, .. }), _) => {
+                    buffers.push((global.name.clone().unwrap_or_default(), binding));
+                    entries.push(storage_entry(binding, !access.contains(StorageAccess::STORE)));
+                }
+                (AddressSpace::Immediate, _, TypeInner::Struct { members, span })
+                    if *span as usize == 4 * members.len() =>
+                {
+                    params.extend(members.iter().map(|member| member.name.clone().unwrap_or_default()));
+                }
+                (AddressSpace::Immediate, ..) => return Err(variant.failure("immediates must be a struct of scalars")),
+                _ => {}
+            }
+        }
+
+        let (device, name) = (&self.0.device, variant.to_string());
+        let label = Some(name.as_str());
+        let descriptor = wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Naga(Cow::Owned(module)) };
+        let shader = if variant.shader.is_trusted() && !self.0.options.checked_shaders {
+            // SAFETY: only built-in shaders are trusted. Their loops are bounded by sizes, and the ops that launch
+            // them check those sizes against the buffers and keep divisors above zero. The kernel tests run
+            // each of them with the checks on as well.
+            unsafe { device.create_shader_module_trusted(descriptor, wgpu::ShaderRuntimeChecks::unchecked()) }
+        } else {
+            device.create_shader_module(descriptor)
+        };
+        let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
+        let raw = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label,
+            layout: Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+                label,
+                bind_group_layouts: &[Some(&layout)],
+                immediate_size: 4 * params.len() as u32,
+            })),
+            module: &shader,
+            entry_point: None,
+            compilation_options: wgpu::PipelineCompilationOptions {
+                zero_initialize_workgroup_memory: !variant.shader.is_trusted(),
+                ..Default::default()
+            },
+            cache: None,
+        });
+        self.0.failures.check()?;
+        Ok(Pipeline { name, raw, workgroup_size, buffers, params, id: self.counters().pipelines, layout })
+    }
+}
+
+fn storage_entry(binding: u32, read_only: bool) -> wgpu::BindGroupLayoutEntry {
+    let ty = wgpu::BufferBindingType::Storage { read_only };
+    wgpu::BindGroupLayoutEntry {
+        binding,
+        visibility: wgpu::ShaderStages::COMPUTE,
+        ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None },
+        count: None,
+    }
+}

@@ -1,0 +1,172 @@
+//! Shader templates: from a `.wgsl` file and a choice of options to a validated naga module.
+//!
+//! A template is WGSL with MiniJinja lines that start with `#` (`#include`, `#if`, `#for`) and `{{ values }}`.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use minijinja::syntax::SyntaxConfig;
+use minijinja::{Environment, UndefinedBehavior, Value};
+use naga::back::{hlsl, msl, spv};
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+
+use crate::{Error, Result};
+
+/// An option's name, and every value that it may take.
+type Choices = (&'static str, &'static [&'static str]);
+
+/// A compute shader template with one entry point.
+#[derive(Debug)]
+pub struct Shader {
+    name: &'static str,
+    source: &'static str,
+    options: &'static [Choices],
+    trusted: bool,
+}
+
+/// A shader with a value for each of its options.
+#[derive(Clone, Debug)]
+pub struct Variant {
+    pub(super) shader: &'static Shader,
+    pub(super) values: Vec<&'static str>,
+}
+
+/// A variant in the language of each back end.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Translations {
+    /// For Vulkan.
+    pub spirv: Vec<u32>,
+    /// For Metal.
+    pub msl: String,
+    /// For DX12.
+    pub hlsl: String,
+}
+
+/// Declares a built-in shader: its path under `shaders/`, then its options and their values.
+macro_rules! shader {
+    ($path:literal $(, $option:ident: $values:expr)* $(,)?) => {
+        $crate::gpu::Shader::built_in(
+            $path,
+            include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders/", $path, ".wgsl")),
+            &[$((stringify!($option), &$values)),*],
+        )
+    };
+}
+pub(crate) use shader;
+
+/// The files that a template can `#include`.
+static INCLUDES: &[Shader] = &[
+    shader!("common/each"),
+    shader!("common/math"),
+    shader!("common/pack"),
+    shader!("common/random"),
+    shader!("common/rows"),
+    shader!("gemm/core"),
+    shader!("gemm/finish"),
+    shader!("gemm/params"),
+    shader!("gemm/register_tiles"),
+    shader!("gemm/workgroup_tiles"),
+    shader!("conv/geometry"),
+    shader!("gp/layout"),
+    shader!("gru/gates"),
+    shader!("image/pixel"),
+    shader!("optim/status"),
+];
+
+static TEMPLATES: LazyLock<Result<Environment<'static>, minijinja::Error>> = LazyLock::new(|| {
+    let mut templates = Environment::new();
+    templates.set_syntax(SyntaxConfig::builder().line_statement_prefix("#").keep_trailing_newline(true).build()?);
+    templates.set_undefined_behavior(UndefinedBehavior::Strict);
+    for include in INCLUDES {
+        templates.add_template(include.name, include.source)?;
+    }
+    Ok(templates)
+});
+
+impl Shader {
+    /// A shader of your own. It always runs with bounds checks.
+    pub const fn new(name: &'static str, source: &'static str, options: &'static [Choices]) -> Self {
+        Self { name, source, options, trusted: false }
+    }
+
+    /// A shader whose launcher checks every size, so that it may run without bounds checks.
+    pub(crate) const fn built_in(name: &'static str, source: &'static str, options: &'static [Choices]) -> Self {
+        Self { name, source, options, trusted: true }
+    }
+
+    /// The shader's name.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// Every combination of its options. No other can be launched.
+    pub fn variants(&'static self) -> Vec<Variant> {
+        let mut all = vec![Vec::new()];
+        for (_, values) in self.options {
+            all = all.iter().flat_map(|chosen| values.iter().map(|&value| [chosen, &[value][..]].concat())).collect();
+        }
+        all.into_iter().map(|values| Variant { shader: self, values }).collect()
+    }
+
+    pub(super) fn is_trusted(&self) -> bool {
+        self.trusted
+    }
+
+    pub(super) fn variant(&'static self, chosen: &[(&str, &str)]) -> Result<Variant> {
+        let values = self.options.iter().map(|(option, allowed)| {
+            let value = allowed.iter().find(|&&value| chosen.contains(&(option, value)));
+            value.copied().ok_or_else(|| Error::Device(format!("{}: {option} must be one of {allowed:?}", self.name)))
+        });
+        Ok(Variant { shader: self, values: values.collect::<Result<_>>()? })
+    }
+}
+
+impl Variant {
+    /// The variant as plain WGSL.
+    pub fn wgsl(&self) -> Result<String> {
+        let value = |text: &str| text.parse::<u32>().map_or_else(|_| Value::from(text), Value::from);
+        let context: BTreeMap<_, _> =
+            self.shader.options.iter().zip(&self.values).map(|((option, _), text)| (*option, value(text))).collect();
+        let templates = TEMPLATES.as_ref().map_err(|cause| self.failure(cause))?;
+        templates
+            .render_named_str(self.shader.name, self.shader.source, context)
+            .map_err(|e| self.failure(format!("{e:#}")))
+    }
+
+    /// Validates the variant and translates it for every back end. Needs no GPU.
+    pub fn translate(&self) -> Result<Translations> {
+        let (module, info) = self.module()?;
+        let spirv = spv::write_vec(&module, &info, &Default::default(), None).map_err(|e| self.failure(e))?;
+        let options = msl::Options { lang_version: (2, 0), ..Default::default() };
+        let (msl, written) =
+            msl::write_string(&module, &info, &options, &Default::default()).map_err(|e| self.failure(e))?;
+        written.entry_point_names.into_iter().try_for_each(|name| name.map(drop)).map_err(|e| self.failure(e))?;
+        let options = hlsl::Options { immediates_target: Some(Default::default()), ..Default::default() };
+        let mut hlsl = String::new();
+        let written = hlsl::Writer::new(&mut hlsl, &options, &Default::default())
+            .write(&module, &info, None)
+            .map_err(|e| self.failure(e))?;
+        written.entry_point_names.into_iter().try_for_each(|name| name.map(drop)).map_err(|e| self.failure(e))?;
+        Ok(Translations { spirv, msl, hlsl })
+    }
+
+    pub(super) fn module(&self) -> Result<(naga::Module, ModuleInfo)> {
+        let wgsl = self.wgsl()?;
+        let module = naga::front::wgsl::parse_str(&wgsl).map_err(|e| self.failure(e.emit_to_string(&wgsl)))?;
+        let info = Validator::new(ValidationFlags::all(), Capabilities::IMMEDIATES)
+            .validate(&module)
+            .map_err(|e| self.failure(e.emit_to_string(&wgsl)))?;
+        Ok((module, info))
+    }
+
+    pub(super) fn failure(&self, cause: impl std::fmt::Display) -> Error {
+        Error::Device(format!("{self}: {cause}"))
+    }
+}
+
+impl std::fmt::Display for Variant {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}[{}]", self.shader.name, self.values.join(" "))
+    }
+}

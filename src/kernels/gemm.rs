@@ -1,0 +1,188 @@
+//! The launcher of the tiled core that products and convolutions share: how to split k, and which tile to use.
+
+use crate::Result;
+use crate::gpu::{Buffer, Gpu, Launch, TileFamily};
+
+/// Declares a shader that includes `gemm/core`, with the layouts and epilogues that its launcher can ask for.
+macro_rules! gemm_shader {
+    ($path:literal, a: $a:expr, b: $b:expr, epilogue: $epilogue:expr) => {
+        $crate::gpu::shader!($path, tile: $crate::kernels::gemm::TILES, a: $a, b: $b, c: ["4", "1"], epilogue: $epilogue)
+    };
+}
+pub(super) use gemm_shader;
+
+pub(super) const TILES: [&str; 8] = [
+    "register/16x16",
+    "register/8x8",
+    "register/4x4",
+    "workgroup/128x128/8x8",
+    "workgroup/64x64/8x4",
+    "workgroup/128x16/4x4",
+    "workgroup/32x32/4x4",
+    "finish",
+];
+
+/// Keeps a thread's loops under lavapipe's silent cap of 65,535 iterations, and its rounding error small.
+const MAX_SPLIT_DEPTH: usize = 16_384;
+
+/// The axis along which an operand can be loaded four elements at a time.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Vectors {
+    Inner,
+    Outer,
+    None,
+}
+
+impl Vectors {
+    /// This axis, if every one of `sizes` keeps its loads aligned.
+    pub fn if_aligned(self, sizes: &[usize]) -> Self {
+        if aligned(sizes) { self } else { Self::None }
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Inner => "inner",
+            Self::Outer => "outer",
+            Self::None => "none",
+        }
+    }
+}
+
+pub(super) fn aligned(sizes: &[usize]) -> bool {
+    sizes.iter().all(|size| size.is_multiple_of(4))
+}
+
+/// What happens to a sum on its way out: `c = relu(scale * sum + bias)`, or `c += scale * sum`.
+#[derive(Clone, Copy)]
+pub(crate) struct Epilogue<'a> {
+    pub scale: f32,
+    pub bias: Option<&'a Buffer>,
+    pub relu: bool,
+    pub accumulate: bool,
+}
+
+impl Epilogue<'_> {
+    pub const NONE: Self = Self { scale: 1.0, bias: None, relu: false, accumulate: false };
+    pub const SUBTRACT: Self = Self { scale: -1.0, accumulate: true, ..Self::NONE };
+}
+
+/// `batches` products of (m x k) by (k x n).
+#[derive(Clone, Copy)]
+pub(crate) struct Dims {
+    pub batches: usize,
+    pub m: usize,
+    pub n: usize,
+    pub k: usize,
+}
+
+pub(super) struct Gemm<'a> {
+    pub dims: Dims,
+    pub a: (&'a Buffer, Vectors),
+    pub b: (&'a Buffer, Vectors),
+    pub c: &'a Buffer,
+    /// Whether rows of C and of the bias start at multiples of four.
+    pub c_aligned: bool,
+    pub epilogue: Epilogue<'a>,
+}
+
+impl Gemm<'_> {
+    /// `start` gives a launch of the shader with its own parameters set.
+    pub fn run<'l>(&self, start: impl Fn() -> Launch<'l>) -> Result<()> {
+        let Dims { batches, m, n, k } = self.dims;
+        let (gpu, outputs) = (self.c.gpu(), batches * m * n);
+        if outputs == 0 {
+            return Ok(());
+        }
+        let split_depth = split_depth(gpu, outputs, k);
+        let splits = k.div_ceil(split_depth).max(1);
+        let partials = if splits > 1 { Some(gpu.alloc(splits * outputs)?) } else { None };
+        let epilogue = match self.epilogue {
+            Epilogue { accumulate: true, .. } => "accumulate",
+            Epilogue { bias: Some(_), .. } => "bias",
+            _ => "plain",
+        };
+        let launch = |tile, epilogue, c| {
+            start()
+                .option("tile", tile)
+                .option("a", self.a.1.name())
+                .option("b", self.b.1.name())
+                .option("c", if self.c_aligned && aligned(&[n]) { "4" } else { "1" })
+                .option("epilogue", epilogue)
+                .buffer("a", self.a.0)
+                .buffer("b", self.b.0)
+                .buffer("c", c)
+                .buffer("bias", self.epilogue.bias)
+                .buffer("partials", partials.as_ref())
+                .size("batches", batches)
+                .size("m", m)
+                .size("n", n)
+                .size("k", k)
+                .size("splits", splits)
+                .size("split_depth", split_depth)
+                .size("relu", self.epilogue.relu.into())
+                .float("scale", self.epilogue.scale)
+        };
+
+        let tile = Tile::choose(gpu.family(), batches * splits, m, n, split_depth.min(k));
+        let product = match &partials {
+            Some(partials) => launch(tile.name, "partial", partials),
+            None => launch(tile.name, epilogue, self.c),
+        };
+        let (product, jobs) = (product.flops(2 * outputs * k), batches * splits * tile.count(m, n));
+        match gpu.family() {
+            TileFamily::Register => product.threads(jobs)?,
+            TileFamily::Workgroup => product.groups(jobs)?,
+        }
+        if splits > 1 {
+            launch("finish", epilogue, self.c).threads(batches * m * n.div_ceil(4))?;
+        }
+        Ok(())
+    }
+}
+
+/// Splits k when there are too few outputs to keep the device busy. The split fixes the order of each sum, so it
+/// depends on the shape and the family alone, never on the tile.
+fn split_depth(gpu: &Gpu, outputs: usize, k: usize) -> usize {
+    let (busy_outputs, shallowest) = match gpu.family() {
+        TileFamily::Register => (1 << 15, 256),
+        TileFamily::Workgroup => (1 << 20, 256),
+    };
+    let splits = (busy_outputs.min(gpu.max_buffer_len()) / outputs).min(k / shallowest).max(1);
+    k.div_ceil(splits).next_multiple_of(16).clamp(16, MAX_SPLIT_DEPTH)
+}
+
+#[derive(Clone, Copy)]
+struct Tile {
+    name: &'static str,
+    rows: usize,
+    columns: usize,
+}
+
+impl Tile {
+    const fn new(index: usize, rows: usize, columns: usize) -> Self {
+        Self { name: TILES[index], rows, columns }
+    }
+
+    fn count(self, m: usize, n: usize) -> usize {
+        m.div_ceil(self.rows) * n.div_ceil(self.columns)
+    }
+
+    /// The tile with the lowest estimated time for `runs` products, each `depth` deep.
+    fn choose(family: TileFamily, runs: usize, m: usize, n: usize, depth: usize) -> Self {
+        const REGISTER: [Tile; 3] = [Tile::new(0, 16, 16), Tile::new(1, 8, 8), Tile::new(2, 4, 4)];
+        const WORKGROUP: [Tile; 4] =
+            [Tile::new(3, 128, 128), Tile::new(4, 64, 64), Tile::new(5, 128, 16), Tile::new(6, 32, 32)];
+        // How many tiles run at once, and what a load or a store costs in multiply-adds.
+        let (tiles, at_once, memory_cost) = match family {
+            // The largest tile takes lavapipe a second to compile, which a small product never earns back.
+            TileFamily::Register if runs * m * n * depth < 1 << 23 => (&REGISTER[1..], 16, 20),
+            TileFamily::Register => (&REGISTER[..], 16, 20),
+            TileFamily::Workgroup => (&WORKGROUP[..], 128, 32),
+        };
+        let time = |tile: &Tile| {
+            let (area, edges) = (tile.rows * tile.columns, tile.rows + tile.columns);
+            (runs * tile.count(m, n)).div_ceil(at_once) * (area * depth + memory_cost * (edges * depth + 2 * area))
+        };
+        tiles.iter().copied().min_by_key(time).unwrap_or(tiles[0])
+    }
+}

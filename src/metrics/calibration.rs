@@ -1,0 +1,97 @@
+//! Making uncertainty honest, from predictions on labels that were held out.
+
+use serde::{Deserialize, Serialize};
+
+/// Enough to place any quantile that an interval may ask for.
+const MAX_SCORES: usize = 2000;
+
+/// Conformal intervals: how many predicted standard deviations the held-out errors spanned.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Intervals {
+    /// Added to every raw variance. A deep kernel's own variances say little, and are often far too small.
+    added_variance: f64,
+    /// Makes the held-out errors' root mean square one standard deviation.
+    std_factor: f64,
+    /// The held-out errors in standard deviations, ascending.
+    scores: Vec<f64>,
+}
+
+impl Intervals {
+    /// From one or more held-out errors, and the raw variances that were predicted for them.
+    pub(crate) fn fit(errors: &[f64], variances: &[f64]) -> Self {
+        let mean_square = |values: &[f64]| (values.iter().map(|v| v * v).sum::<f64>() / values.len() as f64).max(1e-12);
+        let added_variance = mean_square(errors);
+        let mut scores: Vec<_> =
+            errors.iter().zip(variances).map(|(e, v)| e.abs() / (v + added_variance).sqrt()).collect();
+        let std_factor = mean_square(&scores).sqrt();
+        scores.sort_by(f64::total_cmp);
+        let kept = scores.len().min(MAX_SCORES);
+        let scores = (1..=kept).map(|rank| scores[rank * (scores.len() + 1) / (kept + 1) - 1] / std_factor).collect();
+        Self { added_variance, std_factor, scores }
+    }
+
+    /// The calibrated standard deviation for a raw variance.
+    pub(crate) fn std(&self, variance: f64) -> f64 {
+        self.std_factor * (variance + self.added_variance).sqrt()
+    }
+
+    /// How many standard deviations to each side hold the truth with probability `level`, between 0 and 1.
+    pub fn reach(&self, level: f64) -> f64 {
+        // A new error falls below the k-th of n old ones with probability k / (n + 1).
+        let n = self.scores.len() as f64;
+        let rank = level * (n + 1.0);
+        let score = |rank: f64| (rank as usize).checked_sub(1).and_then(|i| self.scores.get(i)).copied().unwrap_or(0.0);
+        if rank < n {
+            return score(rank.floor()) + rank.fract() * (score(rank.floor() + 1.0) - score(rank.floor()));
+        }
+        // Too few labels for this level: go on past the largest error as a normal tail would.
+        score(n) * ((1.0 - level).ln() / -(n + 1.0).ln()).sqrt()
+    }
+
+    pub(crate) fn is_sound(&self) -> bool {
+        self.added_variance > 0.0 && self.std_factor > 0.0 && !self.scores.is_empty()
+    }
+}
+
+pub(crate) fn softmax(scores: &[f64], temperature: f64) -> Vec<f64> {
+    let peak = scores.iter().copied().fold(f64::MIN, f64::max);
+    let weights: Vec<_> = scores.iter().map(|score| ((score - peak) / temperature).exp()).collect();
+    let total: f64 = weights.iter().sum();
+    weights.into_iter().map(|weight| weight / total).collect()
+}
+
+/// The temperature with the lowest log loss on held-out scores. Its logarithm has a normal prior around that of
+/// `usual`, so that a few labels that all came out right do not make the model certain.
+pub(crate) fn fit_temperature(held_out: &[(&[f64], u32)], usual: f64) -> f64 {
+    const PRIOR_STD: f64 = 0.5;
+    let cost = |log_ratio: f64| {
+        let temperature = usual * log_ratio.exp();
+        let losses =
+            held_out.iter().map(|(scores, truth)| -softmax(scores, temperature)[*truth as usize].max(1e-300).ln());
+        losses.sum::<f64>() + 0.5 * (log_ratio / PRIOR_STD).powi(2)
+    };
+    let candidates = (-60..=60).map(|step| f64::from(step) / 20.0).map(|log_ratio| (cost(log_ratio), log_ratio));
+    usual * candidates.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.0, |best| best.1).exp()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_interval_reaches_to_the_conformal_rank_and_grows_past_the_last() {
+        let errors: Vec<_> = (1..=19).map(f64::from).collect();
+        let intervals = Intervals::fit(&errors, &[0.0; 19]);
+        let half_width = |level| intervals.reach(level) * intervals.std(0.0);
+        assert!((half_width(0.9) - 18.0).abs() < 1e-9 && (half_width(0.025) - 0.5).abs() < 1e-9);
+        assert!((half_width(0.95) - 19.0).abs() < 1e-9 && half_width(0.999) > 25.0);
+    }
+
+    #[test]
+    fn many_labels_find_the_true_temperature_and_none_keep_the_usual_one() {
+        let scores = [3.0 * 4f64.ln(), 0.0];
+        let held_out: Vec<_> = (0..5000).map(|i| (&scores[..], u32::from(i % 5 == 0))).collect();
+        assert!((fit_temperature(&held_out, 1.0) - 3.0).abs() < 0.1);
+        assert_eq!(fit_temperature(&[], 2.0), 2.0);
+    }
+}

@@ -1,0 +1,52 @@
+//! Scores and calibration, on the host.
+
+mod calibration;
+mod classification;
+mod regression;
+
+pub use calibration::Intervals;
+pub(crate) use calibration::{fit_temperature, softmax};
+pub use classification::{ClassScores, ClassificationScorer, ClassificationScores, ranked};
+pub use regression::{Estimate, RegressionScorer, RegressionScores};
+
+use serde::Serialize;
+
+/// How well a recipe did on labels that it had held out.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct HeldOut {
+    /// `rmse` or `accuracy`.
+    pub metric: &'static str,
+    /// The score.
+    pub score: f64,
+    /// Its standard error.
+    pub standard_error: f64,
+    /// What the mean, or the commonest class, scores on the same labels.
+    pub baseline: f64,
+    /// How many labels were scored.
+    pub n: usize,
+}
+
+/// The mean of `values` and its standard error. Values of one cluster count as one observation.
+pub(crate) fn mean_with_error(values: &[f64], clusters: &[usize]) -> (f64, f64) {
+    let n = values.len() as f64;
+    let mean = values.iter().sum::<f64>() / n;
+    let mut totals = std::collections::BTreeMap::new();
+    values.iter().zip(clusters).for_each(|(value, cluster)| *totals.entry(cluster).or_insert(0.0) += value - mean);
+    let count = totals.len() as f64;
+    let variance = totals.values().map(|total| total * total).sum::<f64>() * count / (count - 1.0).max(1.0);
+    (mean, variance.sqrt() / n)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn repeating_each_value_within_its_cluster_leaves_the_error_as_it_is() {
+        let (mean, error) = mean_with_error(&[1.0, 2.0, 6.0], &[0, 1, 2]);
+        assert!((mean - 3.0).abs() < 1e-12 && (error - (7.0f64 / 3.0).sqrt()).abs() < 1e-12);
+        let (_, repeated) = mean_with_error(&[1.0, 1.0, 2.0, 2.0, 6.0, 6.0], &[0, 0, 1, 1, 2, 2]);
+        assert!((repeated - error).abs() < 1e-12);
+    }
+}

@@ -1,0 +1,60 @@
+//! The saved model, and prediction with it.
+//!
+//! A model is a weighted list of members, each a network and a head, and a calibration of their blend.
+
+mod format;
+mod member;
+mod predictor;
+
+pub use format::{FILE_NAME, FORMAT_VERSION};
+pub(crate) use member::{Architecture, HeadSpec, Member, Outputs, Runner};
+pub use predictor::{Evaluation, Evaluator, Predictions, Predictor, Scores};
+
+use serde::{Deserialize, Serialize};
+
+use crate::data::{Examples, Labels, Schema};
+use crate::metrics::{Estimate, Intervals};
+
+/// A trained model. It holds all that prediction needs, and nothing on a device.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Model {
+    pub(crate) schema: Schema,
+    pub(crate) members: Vec<Member>,
+    pub(crate) calibration: Calibration,
+    /// Fingerprints of the labeled examples that it was trained on, ascending.
+    #[serde(skip)]
+    pub(crate) trained_on: Vec<u64>,
+}
+
+/// From the members' blended outputs to a prediction.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Calibration {
+    /// Members predict `(target - mean) / std`.
+    Regression { mean: f64, std: f64, intervals: Intervals },
+    /// The probabilities are the softmax of the scores over the temperature.
+    Classification { temperature: f64 },
+}
+
+impl Model {
+    /// The columns or the image size, the target, and the class names.
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    /// The ends of an interval that holds the truth with probability `level`; `None` for a classifier.
+    pub fn interval(&self, estimate: Estimate, level: f64) -> Option<[f64; 2]> {
+        let Calibration::Regression { intervals, .. } = &self.calibration else { return None };
+        let reach = intervals.reach(level) * estimate.std;
+        Some([estimate.mean - reach, estimate.mean + reach])
+    }
+}
+
+/// Identifies an example together with its label; `None` if it has none. Saved models hold these.
+pub(crate) fn fingerprint(examples: &Examples, labels: &Labels, index: usize) -> Option<u64> {
+    let label = match labels {
+        Labels::Classes(classes) => classes[index]?.into(),
+        Labels::Values(values) => (values[index]? + 0.0).to_bits(),
+    };
+    Some(examples.fingerprint(index) ^ label.wrapping_mul(0x9e37_79b9_7f4a_7c15))
+}

@@ -1,0 +1,165 @@
+//! Predicting with a model, and scoring its predictions.
+
+use serde::Serialize;
+
+use super::{Calibration, Model, Outputs, Runner, fingerprint};
+use crate::data::{Examples, Labels};
+use crate::gpu::Gpu;
+use crate::metrics::{
+    ClassificationScorer, ClassificationScores, Estimate, RegressionScorer, RegressionScores, softmax,
+};
+use crate::{Error, Result};
+
+/// One prediction per example.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Predictions {
+    /// Numbers; [`Model::interval`] gives their intervals.
+    Values(Vec<Estimate>),
+    /// Probabilities, in the order of the schema's classes.
+    Classes(Vec<Vec<f64>>),
+}
+
+impl Predictions {
+    /// The number of examples.
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Values(estimates) => estimates.len(),
+            Self::Classes(probabilities) => probabilities.len(),
+        }
+    }
+
+    /// Whether there is none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+}
+
+/// A model on a device.
+pub struct Predictor<'a> {
+    model: &'a Model,
+    runners: Vec<Runner>,
+}
+
+impl Model {
+    /// Moves the model to a device, and factors its GPs.
+    pub fn predictor(&self, gpu: &Gpu) -> Result<Predictor<'_>> {
+        let runners = self.members.iter().map(|member| Runner::new(gpu, &member.architecture, 1, &member.arrays));
+        Ok(Predictor { model: self, runners: runners.collect::<Result<_>>()? })
+    }
+}
+
+impl<'a> Predictor<'a> {
+    /// Predicts for examples that follow the model's schema.
+    pub fn predict(&self, examples: &Examples) -> Result<Predictions> {
+        self.predict_chosen(examples, &(0..examples.len()).collect::<Vec<_>>())
+    }
+
+    /// Starts an evaluation, with intervals that should hold the truth with probability `level`.
+    pub fn evaluator(self, level: f64) -> Evaluator<'a> {
+        let scorer = match &self.model.schema.classes {
+            Some(classes) => Scorer::Classification(ClassificationScorer::new(classes)),
+            None => Scorer::Regression(RegressionScorer::default()),
+        };
+        Evaluator { predictor: self, level, scorer, n: 0, n_seen: 0 }
+    }
+
+    fn predict_chosen(&self, examples: &Examples, chosen: &[usize]) -> Result<Predictions> {
+        let mut blend = Outputs::zeros(chosen.len(), self.model.schema.classes.as_ref().map_or(1, Vec::len));
+        for (member, runner) in self.model.members.iter().zip(&self.runners) {
+            blend.add(&runner.outputs(examples, chosen, runner.chunk_len())?[0], member.weight);
+        }
+        if !blend.values.iter().chain(&blend.variances).all(|value| value.is_finite()) {
+            return Err(Error::Check(
+                "the model gave a prediction that is not finite; train it again with a lower --lr".into(),
+            ));
+        }
+        let each = 0..chosen.len();
+        Ok(match &self.model.calibration {
+            Calibration::Regression { mean, std, intervals } => Predictions::Values(
+                each.map(|i| Estimate {
+                    mean: mean + std * blend.values[i],
+                    std: std * intervals.std(blend.variances[i]),
+                })
+                .collect(),
+            ),
+            Calibration::Classification { temperature } => {
+                Predictions::Classes(each.map(|i| softmax(blend.of(i), *temperature)).collect())
+            }
+        })
+    }
+}
+
+/// A model's scores on labeled data.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Evaluation {
+    /// The labeled examples that were scored.
+    pub n: usize,
+    /// How many of them, with the same label, the model was trained on.
+    pub n_seen: usize,
+    /// The scores.
+    #[serde(flatten)]
+    pub scores: Scores,
+}
+
+/// The scores of either task.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Scores {
+    /// For numbers.
+    Regression(RegressionScores),
+    /// For classes.
+    Classification(ClassificationScores),
+}
+
+enum Scorer {
+    Regression(RegressionScorer),
+    Classification(ClassificationScorer),
+}
+
+/// Scores a model on labeled data, one chunk at a time.
+pub struct Evaluator<'a> {
+    predictor: Predictor<'a>,
+    level: f64,
+    scorer: Scorer,
+    n: usize,
+    n_seen: usize,
+}
+
+impl Evaluator<'_> {
+    /// Adds the examples that have a label.
+    pub fn add(&mut self, examples: &Examples, labels: &Labels) -> Result<()> {
+        let model = self.predictor.model;
+        if labels.len() != examples.len() {
+            return Err(Error::input(format!("{} examples came with {} labels", examples.len(), labels.len())));
+        }
+        let (chosen, prints): (Vec<_>, Vec<_>) =
+            (0..examples.len()).filter_map(|i| Some((i, fingerprint(examples, labels, i)?))).unzip();
+        match (&mut self.scorer, labels, self.predictor.predict_chosen(examples, &chosen)?) {
+            (Scorer::Regression(scorer), Labels::Values(truths), Predictions::Values(estimates)) => {
+                for (&truth, estimate) in truths.iter().flatten().zip(estimates) {
+                    scorer.add(truth, estimate, model.interval(estimate, self.level).unwrap_or_default());
+                }
+            }
+            (Scorer::Classification(scorer), Labels::Classes(truths), Predictions::Classes(probabilities)) => {
+                truths.iter().flatten().zip(&probabilities).for_each(|(&truth, row)| scorer.add(truth, row));
+            }
+            _ => return Err(Error::input("the labels are not of the kind that the model predicts")),
+        }
+        self.n += chosen.len();
+        self.n_seen += prints.iter().filter(|print| model.trained_on.binary_search(print).is_ok()).count();
+        Ok(())
+    }
+
+    /// The scores of all that was added.
+    pub fn finish(self) -> Result<Evaluation> {
+        if self.n == 0 {
+            return Err(Error::input("no example has a label to score; fill in the target, or use `scant predict`"));
+        }
+        let scores = match self.scorer {
+            Scorer::Regression(scorer) => Scores::Regression(scorer.scores()),
+            Scorer::Classification(scorer) => Scores::Classification(scorer.scores()),
+        };
+        Ok(Evaluation { n: self.n, n_seen: self.n_seen, scores })
+    }
+}

@@ -1,0 +1,99 @@
+//! AdamW with gradient clipping. It needs no read-back: while a fault flag is set, the device skips the update.
+
+use super::{Parameters, Role, Weights};
+use crate::Result;
+use crate::autograd::{Fault, Faults, Gradients, Tensor};
+use crate::gpu::{Buffer, Gpu};
+use crate::kernels::optim::{Status, adamw, gate};
+
+/// The optimiser's settings for one step. A role whose rate is 0 is frozen.
+#[derive(Clone, Copy, Debug)]
+pub struct Rates {
+    /// The learning rate of layers.
+    pub network: f32,
+    /// The learning rate of a GP's hyperparameters.
+    pub kernel: f32,
+    /// Decoupled weight decay, for [`Role::Weight`].
+    pub weight_decay: f32,
+    /// The whole gradient is scaled down to this norm.
+    pub max_gradient_norm: Option<f32>,
+}
+
+impl Rates {
+    /// The learning rate of a role.
+    pub fn of(&self, role: Role) -> f32 {
+        if role == Role::Kernel { self.kernel } else { self.network }
+    }
+}
+
+/// What happened on the device since the last look.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Tally {
+    /// The updates that were made. Every step after them was skipped.
+    pub steps: usize,
+    /// Their mean loss; NaN if there were none.
+    pub mean_loss: f32,
+    /// The norm of the last one's gradient, before clipping.
+    pub gradient_norm: f32,
+    /// Why the later steps were skipped.
+    pub fault: Option<Fault>,
+}
+
+/// The optimiser's state: betas 0.9 and 0.999, epsilon 1e-8.
+pub struct AdamW {
+    /// The gradients and both moments of each flat buffer.
+    state: Vec<[Buffer; 3]>,
+    status: Buffer,
+}
+
+impl AdamW {
+    /// An optimiser for these parameters, which every later call must be given too.
+    pub fn new(gpu: &Gpu, parameters: &Parameters) -> Result<Self> {
+        let zeros = |len| Ok([gpu.zeros(len)?, gpu.zeros(len)?, gpu.zeros(len)?]);
+        let state = parameters.flats.iter().map(|(_, flat)| zeros(flat.len())).collect::<Result<_>>()?;
+        Ok(Self { state, status: gpu.upload(&[Status::default()])? })
+    }
+
+    /// The flags that stop the updates, for ops that can fail.
+    pub fn faults(&self) -> Faults {
+        Faults(self.status.view(0, 1))
+    }
+
+    /// Records one update from the gradients of `loss` with respect to the watched `weights`.
+    pub fn step(
+        &self,
+        parameters: &Parameters,
+        weights: &Weights,
+        loss: &Tensor,
+        gradients: &Gradients,
+        rates: Rates,
+    ) -> Result<()> {
+        for (slot, tensor) in parameters.slots.iter().zip(&weights.0) {
+            let target = slot.within(&self.state[slot.flat][0]);
+            match gradients.of(tensor) {
+                Some(gradient) => target.copy_from(gradient.buffer()),
+                None => target.clear(),
+            }
+        }
+        let learned = || parameters.flats.iter().zip(&self.state).filter(|((role, _), _)| rates.of(*role) > 0.0);
+        let flat_gradients: Vec<_> = learned().map(|(_, [gradients, ..])| gradients).collect();
+        gate(&self.status, loss.buffer(), &flat_gradients, rates.max_gradient_norm.unwrap_or(f32::MAX))?;
+        learned().try_for_each(|((role, flat), [gradients, means, squares])| {
+            let decay = if *role == Role::Weight { rates.weight_decay } else { 0.0 };
+            adamw(&self.status, [flat, gradients, means, squares], rates.of(*role), decay)
+        })
+    }
+
+    /// Waits for the recorded steps, reports on them, and clears any fault so that updates go on.
+    pub fn tally(&self) -> Result<Tally> {
+        let status = self.status.read::<Status>()?[0];
+        self.status.write(&[Status { faults: 0, good_steps: 0, loss_sum: 0.0, ..status }])?;
+        Ok(Tally {
+            steps: status.good_steps as usize,
+            mean_loss: status.loss_sum / status.good_steps as f32,
+            gradient_norm: status.gradient_norm,
+            fault: Fault::from_flags(status.faults),
+        })
+    }
+}

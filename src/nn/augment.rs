@@ -1,0 +1,60 @@
+//! Random views of images. The host draws a few numbers per image, and the device applies them.
+
+use rand::RngExt;
+use serde::Serialize;
+
+use crate::Key;
+use crate::data::ImageSize;
+use crate::kernels::image::View;
+
+/// How strongly training images are changed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Augment {
+    /// Not at all.
+    #[default]
+    None,
+    /// A flip, and a shift of up to 7% of the side.
+    Weak,
+    /// A flip, a shift of up to 11%, gamma, brightness, and a square of 39% of the side blanked out.
+    Strong,
+}
+
+/// The views of one batch.
+#[derive(Clone, Copy, Debug)]
+pub struct Augmentation {
+    /// How strongly to change the images.
+    pub strength: Augment,
+    /// Whether they may be mirrored left to right.
+    pub flip: bool,
+    /// Where the draws come from.
+    pub key: Key,
+}
+
+impl Augmentation {
+    /// Images as they are.
+    pub const NONE: Self = Self { strength: Augment::None, flip: false, key: Key(0) };
+
+    pub(super) fn views(self, count: usize, size: ImageSize) -> Vec<View> {
+        let mut rng = self.key.rng();
+        // Sizes are given for 28 px, and scale with the image.
+        let pixels = |at_28: usize| ((at_28 * size.height.min(size.width) + 14) / 28) as i32;
+        let mut view = || {
+            let mut view = View::UNCHANGED;
+            if self.strength != Augment::None {
+                let reach = pixels(if self.strength == Augment::Weak { 2 } else { 3 });
+                view.flip = (rng.random::<bool>() && self.flip).into();
+                view.shift = [(); 2].map(|()| rng.random_range(-reach..=reach));
+            }
+            if self.strength == Augment::Strong {
+                view.gamma = rng.random_range(-0.7f32..0.7).exp();
+                view.brightness = rng.random_range(0.6..1.4);
+                view.blank_size = pixels(11) as u32;
+                view.blank_corner =
+                    [size.height, size.width].map(|side| rng.random_range(0..side as i32) - pixels(11) / 2);
+            }
+            view
+        };
+        (0..count).map(|_| view()).collect()
+    }
+}

@@ -1,0 +1,113 @@
+//! Layers: parameters declared under a name, and a forward pass over them.
+
+use super::{Builder, Init, Param, Role, Weights};
+use crate::Result;
+use crate::autograd::{Activation, Sliding, Tensor};
+
+/// PyTorch's default for a layer with this many inputs to each output.
+pub(crate) fn fan_in(inputs: usize) -> Init {
+    Init::Uniform((inputs.max(1) as f32).sqrt().recip())
+}
+
+/// A fully connected layer.
+pub struct Linear {
+    weight: Param,
+    bias: Param,
+}
+
+impl Linear {
+    /// A layer that starts as PyTorch's does.
+    pub fn new(builder: &mut Builder, name: &str, inputs: usize, outputs: usize) -> Result<Self> {
+        Self::starting_at(builder, name, [inputs, outputs], fan_in(inputs), fan_in(inputs))
+    }
+
+    /// A layer with Xavier's weights and no bias at first.
+    pub fn xavier(builder: &mut Builder, name: &str, inputs: usize, outputs: usize) -> Result<Self> {
+        let bound = (6.0 / (inputs as f32 + outputs as f32)).sqrt();
+        Self::starting_at(builder, name, [inputs, outputs], Init::Uniform(bound), Init::Constant(0.0))
+    }
+
+    /// A layer of `[inputs, outputs]` with the given first values.
+    pub fn starting_at(builder: &mut Builder, name: &str, size: [usize; 2], weight: Init, bias: Init) -> Result<Self> {
+        Self::named(builder, [&format!("{name}.weight"), &format!("{name}.bias")], size, [weight, bias])
+    }
+
+    fn named(builder: &mut Builder, names: [&str; 2], [inputs, outputs]: [usize; 2], inits: [Init; 2]) -> Result<Self> {
+        Ok(Self {
+            weight: builder.declare(names[0], &[outputs, inputs], Role::Weight, inits[0])?,
+            bias: builder.declare(names[1], &[outputs], Role::Offset, inits[1])?,
+        })
+    }
+
+    /// From `[rows, inputs]` or `[members, rows, inputs]` to `[members, rows, outputs]`.
+    pub fn forward(&self, weights: &Weights, x: &Tensor, activation: Activation) -> Result<Tensor> {
+        x.linear(&weights[self.weight], &weights[self.bias], activation)
+    }
+}
+
+/// A one-layer GRU, with PyTorch's parameters and conventions.
+pub struct Gru {
+    from_input: Linear,
+    from_state: Linear,
+    units: usize,
+}
+
+impl Gru {
+    /// A GRU from `inputs` features to a state of `units`.
+    pub fn new(builder: &mut Builder, name: &str, inputs: usize, units: usize) -> Result<Self> {
+        let mut gates = |side: &str, inputs| {
+            let names = ["weight", "bias"].map(|kind| format!("{name}.{kind}_{side}"));
+            Linear::named(builder, [&names[0], &names[1]], [inputs, 3 * units], [fan_in(units); 2])
+        };
+        Ok(Self { from_input: gates("ih", inputs)?, from_state: gates("hh", units)?, units })
+    }
+
+    /// Reads `[sequences, steps, inputs]` from a state of zero, and returns the last state, `[sequences, units]`.
+    pub fn last_state(&self, weights: &Weights, x: &Tensor) -> Result<Tensor> {
+        let [sequences, steps, inputs] = x.dims("gru")?;
+        let gates = [sequences, 3 * self.units];
+        // The inputs of all steps are known at once, so they share one product.
+        let from_inputs =
+            self.from_input.forward(weights, &x.reshape(&[sequences * steps, inputs])?, Activation::Identity)?;
+        let from_inputs = from_inputs.reshape(&[sequences, steps, gates[1]])?;
+        (0..steps).try_fold(Tensor::full(x.gpu(), 0.0, &[sequences, self.units])?, |state, step| {
+            let from_state = self.from_state.forward(weights, &state, Activation::Identity)?;
+            state.gru_step(&from_inputs.narrow(1, step..step + 1)?.reshape(&gates)?, &from_state.reshape(&gates)?)
+        })
+    }
+}
+
+/// A 3 x 3 convolution, layer norm over each image, and ReLU. Batch norm would leak between patches.
+pub(super) struct ConvBlock {
+    weight: Param,
+    bias: Param,
+    norm_gain: Param,
+    norm_bias: Param,
+    stride: usize,
+}
+
+impl ConvBlock {
+    pub fn new(builder: &mut Builder, name: &str, channels: usize, filters: usize, stride: usize) -> Result<Self> {
+        let mut declare =
+            |part, shape: &[usize], role, init| builder.declare(&format!("{name}.{part}"), shape, role, init);
+        let init = fan_in(channels.saturating_mul(9));
+        Ok(Self {
+            weight: declare("weight", &[filters, 3, 3, channels], Role::Weight, init)?,
+            bias: declare("bias", &[filters], Role::Offset, init)?,
+            norm_gain: declare("norm.gain", &[filters], Role::Offset, Init::Constant(1.0))?,
+            norm_bias: declare("norm.bias", &[filters], Role::Offset, Init::Constant(0.0))?,
+            stride,
+        })
+    }
+
+    /// For a single member.
+    pub fn forward(&self, weights: &Weights, images: &Tensor) -> Result<Tensor> {
+        let own = |param: Param| weights[param].reshape(&weights[param].shape()[1..]);
+        let sliding = Sliding { stride: self.stride, padding: [1, 1] };
+        images.conv2d(&own(self.weight)?, &own(self.bias)?, sliding, Activation::Identity)?.layer_norm(
+            &own(self.norm_gain)?,
+            &own(self.norm_bias)?,
+            Activation::Relu,
+        )
+    }
+}

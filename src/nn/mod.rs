@@ -1,0 +1,26 @@
+//! Parameters, layers, encoders, heads and the optimiser.
+//!
+//! Layers hold no tensors, only [`Param`] handles into one [`Parameters`]; a forward pass gets the [`Weights`] to
+//! use. Small models train side by side as *members*, along the leading axis of their parameters and activations.
+
+mod adamw;
+mod arrays;
+mod augment;
+mod encoders;
+mod gp_head;
+mod layers;
+mod network;
+mod parameters;
+mod preprocessing;
+
+pub use adamw::{AdamW, Rates, Tally};
+pub use arrays::{Array, Arrays};
+pub(crate) use arrays::{member_of, stack};
+pub use augment::{Augment, Augmentation};
+pub use encoders::{Encoder, EncoderSpec, Parts};
+pub use gp_head::{GpHead, GpKernel};
+pub(crate) use layers::fan_in;
+pub use layers::{Gru, Linear};
+pub use network::{Network, NetworkSpec, Pooling};
+pub use parameters::{Builder, Init, Param, Parameters, Role, Weights};
+pub use preprocessing::Preprocessing;

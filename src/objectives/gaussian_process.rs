@@ -1,0 +1,91 @@
+//! `nn-gp`, `dkl` and `ssdkl` (Jean et al.): a Gaussian process on the network's features.
+//!
+//! `loss = -log p(y) / n + alpha * (mean posterior variance of the unlabeled examples)`. `dkl` has `alpha = 0`,
+//! and `nn-gp` also freezes the network.
+
+use super::{Objective, Step, Targets};
+use crate::autograd::{Faults, GpData, Tensor};
+use crate::data::BatchSize;
+use crate::nn::{GpHead, Weights};
+use crate::{Error, Result};
+
+/// The share of the signal's variance that is added to the noise, so that f32 can factor the covariance.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Jitter(pub f32);
+
+impl Default for Jitter {
+    fn default() -> Self {
+        Self(1e-4)
+    }
+}
+
+impl Jitter {
+    const MOST: f32 = 0.1;
+
+    /// Ten times as much, with a warning, or an error where that would be too much.
+    pub(crate) fn raise(&mut self) -> Result<()> {
+        let raised = (10.0 * self.0).max(Self::default().0);
+        if raised > 1.01 * Self::MOST {
+            return Err(Error::NotPositiveDefinite);
+        }
+        log::warn!("a Cholesky factorisation failed; the jitter is now {raised:.0e} of the signal's variance");
+        self.0 = raised;
+        Ok(())
+    }
+}
+
+/// The GP objective, for any number of members.
+pub struct GaussianProcess {
+    /// The hyperparameters.
+    pub head: GpHead,
+    /// The standardised targets.
+    pub targets: Targets<f32>,
+    /// Each member's weight on the variance of the unlabeled examples.
+    pub alphas: Vec<f32>,
+    /// The examples of one step.
+    pub batch: BatchSize,
+    /// Grows when a factorisation fails.
+    pub jitter: Jitter,
+}
+
+impl GaussianProcess {
+    /// The loss, from the features `[members, examples, width]` of the labeled examples at `places` and of some
+    /// unlabeled ones.
+    pub fn loss_of(
+        &self,
+        weights: &Weights,
+        labeled: &Tensor,
+        places: &[usize],
+        unlabeled: &Tensor,
+        faults: &Faults,
+    ) -> Result<Tensor> {
+        let (gpu, head) = (labeled.gpu(), &self.head);
+        let [targets, mask] = &self.targets.tensors(gpu, places)?;
+        let (covariance, noise) = (&head.covariance(weights, labeled, labeled)?, &head.noise(weights, self.jitter.0)?);
+        let data = GpData { covariance, noise, targets, mask };
+        if unlabeled.is_empty() {
+            let none = Tensor::full(gpu, 0.0, &[self.alphas.len(), places.len(), 0])?;
+            return data.loss_terms(&none, faults)?.nll.sum();
+        }
+        let terms = data.loss_terms(&head.covariance(weights, labeled, unlabeled)?, faults)?;
+        let variance = head.variance(weights, unlabeled)?.mean_axis(1)?.sub(&terms.explained_variance)?;
+        terms.nll.add(&variance.mul(&Tensor::new(gpu, &self.alphas, &[self.alphas.len()])?)?)?.sum()
+    }
+}
+
+impl Objective for GaussianProcess {
+    fn batch_size(&self) -> BatchSize {
+        self.batch
+    }
+
+    fn loss(&self, step: &Step) -> Result<Tensor> {
+        let (features, places) = (step.features()?, &step.batch.labeled);
+        let labeled = features.narrow(1, 0..places.len())?;
+        let unlabeled = features.narrow(1, places.len()..step.batch.examples.len())?;
+        self.loss_of(step.weights, &labeled, places, &unlabeled, step.faults)
+    }
+
+    fn stabilise(&mut self) -> Result<()> {
+        self.jitter.raise()
+    }
+}

@@ -1,0 +1,116 @@
+//! The losses, one per file. An objective says what batch it needs, owns its parameters, calls the network, and
+//! returns a loss; the one loop in [`crate::train`] does the rest.
+
+mod cpc;
+mod gaussian_process;
+mod squared_error;
+mod supervised;
+
+pub use cpc::{Cpc, CpcSettings, CpcTerms};
+pub use gaussian_process::{GaussianProcess, Jitter};
+pub use squared_error::SquaredError;
+pub use supervised::Supervised;
+
+use crate::autograd::{Faults, Tensor};
+use crate::data::{Batch, BatchSize, Examples};
+use crate::gpu::Gpu;
+use crate::nn::{Augmentation, Network, Parts, Weights};
+use crate::{Error, Key, Result};
+
+/// A loss to train on.
+pub trait Objective {
+    /// The batch that it wants in each step.
+    fn batch_size(&self) -> BatchSize;
+
+    /// The loss, a scalar. With several members, it is the sum of theirs. It must not read anything back.
+    fn loss(&self, step: &Step) -> Result<Tensor>;
+
+    /// Called after a factorisation has failed. If this succeeds, the loop repeats the step.
+    fn stabilise(&mut self) -> Result<()> {
+        Err(Error::NotPositiveDefinite)
+    }
+}
+
+/// What the loop gives an objective in one step.
+#[non_exhaustive]
+pub struct Step<'a> {
+    /// The network being trained.
+    pub network: &'a Network,
+    /// All parameters, watched on this step's tape.
+    pub weights: &'a Weights,
+    /// All examples.
+    pub examples: &'a Examples,
+    /// This step's examples.
+    pub batch: &'a Batch,
+    /// The views that the user asked for, drawn for this step.
+    pub augmentation: Augmentation,
+    /// For this step's other random numbers.
+    pub key: Key,
+    /// For ops that can fail on the device.
+    pub faults: &'a Faults,
+}
+
+impl Step<'_> {
+    /// The features of each part of the batch's examples.
+    pub fn parts(&self) -> Result<Parts> {
+        self.network.parts(self.weights, self.examples, &self.batch.examples, self.augmentation)
+    }
+
+    /// The batch's feature vectors, `[members, examples, width]`.
+    pub fn features(&self) -> Result<Tensor> {
+        self.network.pooling.apply(&self.parts()?)
+    }
+}
+
+/// What each member should predict for each labeled example, and which of them it may learn from.
+#[derive(Clone, Debug)]
+pub struct Targets<T> {
+    /// For each member, `outputs` values for each labeled example in turn.
+    pub values: Vec<Vec<T>>,
+    /// For each member and labeled example, false if that member holds the example out.
+    pub used: Vec<Vec<bool>>,
+    /// Values per example.
+    pub outputs: usize,
+}
+
+impl<T: Copy> Targets<T> {
+    /// For a single member that learns from every example.
+    pub fn single(values: Vec<T>, outputs: usize) -> Self {
+        Self { used: vec![vec![true; values.len() / outputs.max(1)]], values: vec![values], outputs }
+    }
+
+    /// `[members, places, outputs]`.
+    fn values_at(&self, places: &[usize]) -> Vec<T> {
+        let of_member = |values: &'_ Vec<T>| -> Vec<T> {
+            places.iter().flat_map(|&place| &values[place * self.outputs..][..self.outputs]).copied().collect()
+        };
+        self.values.iter().flat_map(of_member).collect()
+    }
+
+    /// `[members, places]`.
+    fn used_at(&self, places: &[usize]) -> Vec<bool> {
+        self.used.iter().flat_map(|used| places.iter().map(|&place| used[place])).collect()
+    }
+
+    /// `[members, places]`: weights that turn a sum over the examples into each member's mean over those it uses.
+    fn mean_weights(&self, gpu: &Gpu, places: &[usize]) -> Result<Tensor> {
+        let used = self.used_at(places);
+        let weights = used.chunks(places.len().max(1)).flat_map(|used| {
+            let count = used.iter().filter(|&&used| used).count().max(1);
+            used.iter().map(move |&used| f32::from(used) / count as f32)
+        });
+        Tensor::new(gpu, &weights.collect::<Vec<_>>(), &[self.used.len(), places.len()])
+    }
+}
+
+impl Targets<f32> {
+    /// The values `[members, places, outputs]` and the mask `[members, places]` of some labeled examples.
+    pub(crate) fn tensors(&self, gpu: &Gpu, places: &[usize]) -> Result<[Tensor; 2]> {
+        let shape = [self.values.len(), places.len(), self.outputs];
+        let mask: Vec<_> = self.used_at(places).into_iter().map(f32::from).collect();
+        Ok([Tensor::new(gpu, &self.values_at(places), &shape)?, Tensor::new(gpu, &mask, &shape[..2])?])
+    }
+}
+
+/// The name of the linear layer that a saved model predicts with.
+pub(crate) const HEAD: &str = "head";

@@ -1,0 +1,104 @@
+//! What a user can choose about training.
+
+use clap::ValueEnum;
+use serde::Serialize;
+
+use crate::nn::{Augment, Pooling};
+use crate::{Error, Result};
+
+const MAX_FOLDS: usize = 20;
+
+/// A way to train.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Method {
+    /// The best that we have measured for this kind of data.
+    #[default]
+    Auto,
+    /// Classes, from the labeled examples alone.
+    Supervised,
+    /// Classes of images, with contrastive predictive coding on all of them.
+    Cpc,
+    /// Numbers, by a network.
+    Nn,
+    /// Numbers, by a Gaussian process on that network, frozen.
+    NnGp,
+    /// Numbers, by deep kernel learning: that network and its Gaussian process, trained together.
+    Dkl,
+    /// Numbers, by deep kernel learning that also lowers its uncertainty about the unlabeled rows.
+    Ssdkl,
+}
+
+impl std::fmt::Display for Method {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.to_possible_value().map_or(Ok(()), |value| f.pad(value.get_name()))
+    }
+}
+
+/// The options of [`train`](super::train). Each `None` is chosen to suit the method and the data.
+#[derive(Clone, Debug, Default, Serialize, clap::Args)]
+#[non_exhaustive]
+pub struct Options {
+    /// How to train
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    pub method: Method,
+    /// Decides every random draw, also of --keep-labels
+    #[arg(long, default_value_t = 0, value_name = "N")]
+    pub seed: u64,
+    /// Updates in each stage of training [default: 1500 for images, 200 for a table's networks]
+    #[arg(long, value_name = "N")]
+    pub steps: Option<usize>,
+    /// Images in a step, half of them labeled for cpc [default: 32]; labeled rows in a step [default: 256]
+    #[arg(long, value_name = "N", help_heading = "Tuning", hide_short_help = true)]
+    pub batch: Option<usize>,
+    /// The network's learning rate [default: 0.002 for images, 0.001 for tables]
+    #[arg(long, value_name = "RATE", help_heading = "Tuning", hide_short_help = true, allow_negative_numbers = true)]
+    pub lr: Option<f32>,
+    /// AdamW's decay of weights [default: 0.0001 for images, 0 for tables]
+    #[arg(long, value_name = "RATE", help_heading = "Tuning", hide_short_help = true, allow_negative_numbers = true)]
+    pub weight_decay: Option<f32>,
+    /// cpc: the labels' extra weight [default: unlabeled / labeled]; ssdkl: the unlabeled variance's weight
+    /// [default: the best of 0.1, 1 and 10]
+    #[arg(long, value_name = "WEIGHT", help_heading = "Tuning", hide_short_help = true, allow_negative_numbers = true)]
+    pub alpha: Option<f32>,
+    /// Folds of a table's labels, with a network for each [default: 5]; 1 trains one network and holds out a tenth
+    #[arg(long, value_name = "N", help_heading = "Tuning", hide_short_help = true)]
+    pub folds: Option<usize>,
+    /// Patches per side; 1 is the whole image [default: 3]
+    #[arg(long, value_name = "N", help_heading = "Images", hide_short_help = true)]
+    pub grid: Option<usize>,
+    /// How the classifier combines the patches [default: grid]
+    #[arg(long, value_enum, help_heading = "Images", hide_short_help = true, ignore_case = true)]
+    pub pool: Option<Pooling>,
+    /// How training images are varied [default: none]
+    #[arg(long, value_enum, help_heading = "Images", hide_short_help = true, ignore_case = true)]
+    pub augment: Option<Augment>,
+    /// Never mirror an image, as for digits or letters
+    #[arg(long, help_heading = "Images", hide_short_help = true)]
+    pub no_flip: bool,
+}
+
+impl Options {
+    pub(crate) fn check(&self) -> Result<()> {
+        let at_least = |value: Option<f32>, least: f32| value.is_none_or(|value| value.is_finite() && value >= least);
+        let rules = [
+            (self.steps != Some(0), "--steps must be 1 or more".into()),
+            (self.batch.is_none_or(|batch| batch > 1), "--batch must be 2 or more".into()),
+            (at_least(self.lr, f32::MIN_POSITIVE), "--lr must be a number above 0".into()),
+            (at_least(self.weight_decay, 0.0), "--weight-decay must be a number, 0 or more".into()),
+            (at_least(self.alpha, 0.0), "--alpha must be a number, 0 or more".into()),
+            (self.folds.is_none_or(|n| (1..=MAX_FOLDS).contains(&n)), format!("--folds must be from 1 to {MAX_FOLDS}")),
+        ];
+        rules
+            .into_iter()
+            .try_for_each(|(holds, rule): (bool, String)| if holds { Ok(()) } else { Err(Error::Input(rule)) })
+    }
+}
+
+/// Warns of each flag that was given, but that `what` does not use.
+pub(super) fn warn_unused(what: &str, flags: &[(&str, bool)]) {
+    for (flag, _) in flags.iter().filter(|(_, given)| *given) {
+        log::warn!("{flag} has no effect on {what}");
+    }
+}

@@ -1,0 +1,148 @@
+//! The one training loop, for every encoder and objective.
+
+mod schedule;
+
+pub use schedule::Schedule;
+
+use crate::autograd::{Fault, Tape};
+use crate::data::{Examples, Sampler};
+use crate::nn::{AdamW, Arrays, Augmentation, Network, Parameters, Rates};
+use crate::objectives::{Objective, Step};
+use crate::{Error, Key, Result};
+
+/// The host looks at the device's losses and flags once in this many steps.
+const CHECK_EVERY: usize = 10;
+/// A loss this many times the size of the first one has diverged, even while it is finite.
+const BLOW_UP: f32 = 1e3;
+
+/// How one stage of training runs.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// What progress reports call it.
+    pub stage: String,
+    /// How many updates to make.
+    pub steps: usize,
+    /// The optimiser's settings at the peak of the schedule.
+    pub rates: Rates,
+    /// How the learning rates change.
+    pub schedule: Schedule,
+    /// The views of images; each step draws its own from this key.
+    pub augmentation: Augmentation,
+    /// For the objective's random numbers.
+    pub key: Key,
+}
+
+/// Where a stage has got to.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Progress<'a> {
+    /// The stage's name.
+    pub stage: &'a str,
+    /// The steps recorded so far.
+    pub step: usize,
+    /// The steps planned.
+    pub steps: usize,
+    /// Every few steps, the mean loss since the last such report.
+    pub loss: Option<f32>,
+}
+
+/// Hears of each step, and can stop the training by returning an error.
+pub type Observer<'a> = dyn FnMut(Progress) -> Result<()> + 'a;
+
+/// A stage of training in progress.
+pub struct Trainer<'a> {
+    network: Network,
+    objective: Box<dyn Objective>,
+    parameters: Parameters,
+    examples: &'a Examples,
+    sampler: Sampler,
+    optimizer: AdamW,
+    plan: Plan,
+    recorded: usize,
+    /// The steps whose updates are known to have been made.
+    confirmed: usize,
+    first_loss: Option<f32>,
+}
+
+impl<'a> Trainer<'a> {
+    /// A stage that has not begun.
+    pub fn new(
+        network: Network,
+        objective: Box<dyn Objective>,
+        parameters: Parameters,
+        examples: &'a Examples,
+        sampler: Sampler,
+        plan: Plan,
+    ) -> Result<Self> {
+        let optimizer = AdamW::new(&network.gpu, &parameters)?;
+        let (recorded, confirmed, first_loss) = (0, 0, None);
+        Ok(Self { network, objective, parameters, examples, sampler, optimizer, plan, recorded, confirmed, first_loss })
+    }
+
+    /// Trains to the end of the plan.
+    pub fn run(&mut self, observer: &mut Observer) -> Result<()> {
+        while self.advance(observer)? {}
+        Ok(())
+    }
+
+    /// Trains up to the next look at the device, after which the parameters are sound and may be evaluated.
+    /// Returns false, and does nothing, once the plan is complete.
+    pub fn advance(&mut self, observer: &mut Observer) -> Result<bool> {
+        if self.confirmed >= self.plan.steps {
+            return Ok(false);
+        }
+        // The first step is looked at alone: it gives the loss that later ones are compared with.
+        let goal = if self.confirmed == 0 { 1 } else { (self.confirmed + 1).next_multiple_of(CHECK_EVERY) };
+        let goal = goal.min(self.plan.steps);
+        while self.confirmed < goal {
+            self.step()?;
+            let loss = if self.recorded >= goal { self.check()? } else { None };
+            observer(Progress { stage: &self.plan.stage, step: self.recorded, steps: self.plan.steps, loss })?;
+        }
+        Ok(true)
+    }
+
+    /// Reads the parameters back. None of them is ever NaN or infinite.
+    pub fn download(&self) -> Result<Arrays> {
+        let arrays = self.parameters.download()?;
+        let finite = arrays.values().flat_map(|array| &array.values).all(|value| value.is_finite());
+        if finite { Ok(arrays) } else { Err(Error::Diverged { step: self.recorded }) }
+    }
+
+    /// Records and submits one step. Once warm, this creates nothing on the device and reads nothing back, so the
+    /// host prepares the next batch while the device works.
+    pub fn step(&mut self) -> Result<()> {
+        let Self { network, objective, parameters, examples, optimizer, plan, recorded, .. } = self;
+        let batch = &self.sampler.batch(*recorded, objective.batch_size());
+        let tape = Tape::new();
+        let weights = &parameters.watch(&tape, |role| plan.rates.of(role) > 0.0);
+        let augmentation = Augmentation { key: plan.augmentation.key.at(*recorded), ..plan.augmentation };
+        let (key, faults) = (plan.key.at(*recorded), &optimizer.faults());
+        let loss = objective.loss(&Step { network, weights, examples, batch, augmentation, key, faults })?;
+
+        let factor = plan.schedule.factor(*recorded, plan.steps);
+        let rates = Rates { network: factor * plan.rates.network, kernel: factor * plan.rates.kernel, ..plan.rates };
+        optimizer.step(parameters, weights, &loss, &tape.backward(&loss)?, rates)?;
+        *recorded += 1;
+        network.gpu.submit()
+    }
+
+    /// Reads the losses and flags. The device has skipped every update since a fault, so going back to that step
+    /// repeats it exactly.
+    fn check(&mut self) -> Result<Option<f32>> {
+        let tally = self.optimizer.tally()?;
+        self.confirmed += tally.steps;
+        self.recorded = self.confirmed;
+        let loss = (tally.steps > 0).then_some(tally.mean_loss);
+        self.first_loss = self.first_loss.or(loss);
+        if loss.zip(self.first_loss).is_some_and(|(loss, first)| loss > BLOW_UP * (1.0 + first.abs())) {
+            return Err(Error::Diverged { step: self.confirmed });
+        }
+        match tally.fault {
+            None => {}
+            Some(Fault::NotPositiveDefinite) => self.objective.stabilise()?,
+            Some(Fault::NotFinite) => return Err(Error::Diverged { step: self.confirmed + 1 }),
+        }
+        Ok(loss)
+    }
+}
