@@ -1,1 +1,54 @@
-//! x
+//! The catalogue of kernel cases. A case has shapes, seeded inputs, a float64 reference and a FLOP count, and
+//! serves the kernel tests, `scant selftest`, `scant bench` and `cargo bench` alike, so one copied binary can check
+//! and time a GPU.
+
+mod case;
+mod conv;
+mod elementwise;
+mod gp;
+mod image;
+mod linalg;
+mod matmul;
+mod optim;
+mod random;
+mod rows;
+
+pub use case::{Case, Measurement, relative_error};
+
+use crate::gpu::Variant;
+
+/// The benchmark that speed ratios are taken against.
+pub const BASELINE: &str = "baseline-matmul/512x512x512";
+
+/// Small cases at odd and edge sizes, for every kernel.
+pub fn checks() -> Vec<Case> {
+    let families = [
+        elementwise::checks,
+        rows::checks,
+        image::checks,
+        random::checks,
+        optim::checks,
+        matmul::checks,
+        conv::checks,
+        linalg::checks,
+        gp::checks,
+    ];
+    families.into_iter().flat_map(|family| family()).collect()
+}
+
+/// Cases of the sizes that training meets.
+pub fn benchmarks() -> Vec<Case> {
+    let families =
+        [matmul::benchmarks, conv::benchmarks, linalg::benchmarks, gp::benchmarks, rows::benchmarks, optim::benchmarks];
+    families.into_iter().flat_map(|family| family()).collect()
+}
+
+/// Every variant of every built-in shader.
+pub fn shader_variants() -> Vec<Variant> {
+    crate::kernels::shaders().into_iter().flat_map(|shader| shader.variants()).collect()
+}
+
+/// Sizes as a case's name spells them: `3x4x5`.
+fn spelled(sizes: &[usize]) -> String {
+    sizes.iter().map(usize::to_string).collect::<Vec<_>>().join("x")
+}

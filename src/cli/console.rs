@@ -106,32 +106,37 @@ pub(super) fn check_interrupt() -> Result<()> {
     if INTERRUPTED.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
 }
 
-/// A progress bar for the stages of training, which is cleared when dropped.
-pub(super) struct TrainingBar(ProgressBar);
+/// A progress bar, which is cleared when dropped.
+pub(super) struct Bar(ProgressBar);
 
-impl TrainingBar {
+impl Bar {
     pub fn new(quiet: bool) -> Self {
         let style = ProgressStyle::with_template("{prefix:>10} [{wide_bar}] {pos}/{len}  {msg}  {eta} left");
         let bar = if quiet { ProgressBar::hidden() } else { BARS.add(ProgressBar::no_length()) };
         Self(bar.with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ")))
     }
 
-    pub fn show(&self, progress: Progress) -> Result<()> {
-        if progress.step <= 1 {
-            // The first step compiles the shaders, which says nothing about the time left.
+    pub fn advance(&self, stage: &str, done: usize, total: usize) {
+        if done <= 1 {
+            // The first step compiles shaders, which says nothing about the time left.
             self.0.reset();
-            self.0.set_prefix(progress.stage.to_owned());
-            self.0.set_length(progress.steps as u64);
+            self.0.set_prefix(stage.to_owned());
+            self.0.set_length(total as u64);
         }
+        self.0.set_position(done as u64);
+    }
+
+    /// Shows a step of training, and ends the training after Ctrl-C.
+    pub fn show(&self, progress: Progress) -> Result<()> {
         if let Some(loss) = progress.loss {
             self.0.set_message(format!("loss {}", rounded(loss.into())));
         }
-        self.0.set_position(progress.step as u64);
+        self.advance(progress.stage, progress.step, progress.steps);
         check_interrupt()
     }
 }
 
-impl Drop for TrainingBar {
+impl Drop for Bar {
     fn drop(&mut self) {
         self.0.finish_and_clear();
     }

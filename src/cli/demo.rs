@@ -4,7 +4,7 @@ use rand::seq::SliceRandom;
 use serde_json::{Value, json};
 
 use super::Global;
-use super::console::{TrainingBar, print, print_json, rounded};
+use super::console::{Bar, print, print_json, rounded};
 use super::train::describe;
 use crate::data::{KeepLabels, ReadOptions, Source, load};
 use crate::gpu::Gpu;
@@ -98,7 +98,7 @@ fn compare(gpu: &Gpu, demo: Demo, args: &Args, global: &Global) -> Result<Value>
     let labels_alone = training.select(&training.labeled());
     for ((side, data), method) in [("without", &labels_alone), ("with", &training)].into_iter().zip(demo.methods) {
         let options = Options { method, seed: args.seed, steps: args.steps.or(Some(200)), ..Default::default() };
-        let bar = TrainingBar::new(global.quiet);
+        let bar = Bar::new(global.quiet);
         let model = train(gpu, data, &options, &mut |progress| bar.show(progress))?.model;
         drop(bar);
         let mut evaluator = model.predictor(gpu)?.evaluator(0.9);

@@ -10,11 +10,13 @@ mod run_folder;
 mod selftest;
 mod train;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
 
+use crate::cases::Case;
 use crate::data::Source;
 use crate::gpu::{Gpu, GpuOptions};
 use crate::{Error, Result};
@@ -76,6 +78,20 @@ impl Global {
         log::info!("running on {} ({}{})", info.name, info.backend, if info.software { ", on the CPU" } else { "" });
         Ok(gpu)
     }
+}
+
+/// The cases whose name contains `filter`.
+fn matching(cases: Vec<Case>, filter: Option<&str>) -> Result<Vec<Case>> {
+    let filter = filter.unwrap_or_default();
+    let (chosen, others): (Vec<_>, Vec<_>) = cases.into_iter().partition(|case| case.name().contains(filter));
+    if chosen.is_empty() {
+        let families: BTreeSet<_> = others.iter().filter_map(|case| case.name().split('/').next()).collect();
+        return Err(Error::input(format!(
+            "no case's name contains {filter:?}; try one of {}",
+            Vec::from_iter(families).join(", ")
+        )));
+    }
+    Ok(chosen)
 }
 
 fn sources(paths: &[PathBuf]) -> Vec<Source> {

@@ -1,5 +1,51 @@
+//! `scant selftest`.
+
+use serde_json::json;
+
+use super::console::{Bar, print, print_json};
+use super::{Global, matching};
+use crate::cases::checks;
+use crate::gpu::{GpuOptions, TileFamily};
+use crate::{Error, Result};
+
 #[derive(clap::Args)]
-pub(super) struct Args {}
-pub(super) fn run(_: &Args, _: &super::Global) -> crate::Result<()> {
+pub(super) struct Args {
+    /// Run only the cases whose name contains this
+    filter: Option<String>,
+    /// Check the other family of tiles, which this adapter does not normally use
+    #[arg(long)]
+    other_tiles: bool,
+}
+
+pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
+    let cases = matching(checks(), args.filter.as_deref())?;
+    let mut gpu = global.gpu()?;
+    if args.other_tiles {
+        let family = if gpu.family() == TileFamily::Register { TileFamily::Workgroup } else { TileFamily::Register };
+        gpu = global.gpu_with(GpuOptions { family: Some(family), ..Default::default() })?;
+    }
+    let (bar, mut results, mut failed) = (Bar::new(global.quiet), Vec::new(), 0);
+    for (index, case) in cases.iter().enumerate() {
+        let outcome = case.check(&gpu);
+        if let Err(error) = &outcome {
+            log::warn!("{} failed: {error}", case.name());
+            failed += 1;
+        }
+        let failure = outcome.as_ref().err().map(Error::to_string);
+        results
+            .push(json!({ "name": case.name(), "passed": outcome.is_ok(), "error": outcome.ok(), "failure": failure }));
+        bar.advance("selftest", index + 1, cases.len());
+    }
+    drop(bar);
+    if global.json {
+        print_json(&results)
+    } else {
+        print(format!("{} passed, {failed} failed", cases.len() - failed))
+    }?;
+    if failed > 0 {
+        return Err(Error::Check(format!(
+            "{failed} cases failed on this adapter; update its driver, or use another --device"
+        )));
+    }
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use serde_json::json;
 
-use super::console::{TrainingBar, catch_interrupts, print, print_json, rounded};
+use super::console::{Bar, catch_interrupts, print, print_json, rounded};
 use super::run_folder::RunFolder;
 use super::{Global, sources};
 use crate::Result;
@@ -88,7 +88,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let gpu = global.gpu()?;
 
     catch_interrupts();
-    let (bar, mut metrics) = (TrainingBar::new(global.quiet), Vec::new());
+    let (bar, mut metrics) = (Bar::new(global.quiet), Vec::new());
     let trained = train(&gpu, &data, &args.options, &mut |progress| {
         metrics
             .extend(progress.loss.map(|loss| json!({ "stage": progress.stage, "step": progress.step, "loss": loss })));

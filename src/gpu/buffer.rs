@@ -129,12 +129,6 @@ impl Buffer {
         });
     }
 
-    pub(crate) fn duplicate(&self) -> Result<Self> {
-        let copy = self.gpu().alloc(self.len)?;
-        copy.copy_from(self);
-        Ok(copy)
-    }
-
     pub(super) fn raw(&self) -> &wgpu::Buffer {
         &self.lease.block.raw
     }

@@ -44,6 +44,8 @@ pub struct GpuOptions {
     pub device: Option<String>,
     /// Overrides the family that suits the adapter.
     pub family: Option<TileFamily>,
+    /// Gives every product the family's tile with this index, counted from the largest, instead of the best one.
+    pub tile: Option<usize>,
     /// Keeps bounds checks and loop bounding in the built-in shaders.
     pub checked_shaders: bool,
     /// Lowers the number of workgroups in one dispatch.
@@ -139,6 +141,10 @@ impl Gpu {
     pub fn family(&self) -> TileFamily {
         let suited = if self.0.info.software { TileFamily::Register } else { TileFamily::Workgroup };
         self.0.options.family.unwrap_or(suited)
+    }
+
+    pub(crate) fn forced_tile(&self) -> Option<usize> {
+        self.0.options.tile
     }
 
     /// The most 32-bit elements that one buffer can hold.

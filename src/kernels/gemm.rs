@@ -123,7 +123,7 @@ impl Gemm<'_> {
                 .float("scale", self.epilogue.scale)
         };
 
-        let tile = Tile::choose(gpu.family(), batches * splits, m, n, split_depth.min(k));
+        let tile = Tile::choose(gpu, batches * splits, m, n, split_depth.min(k));
         let product = match &partials {
             Some(partials) => launch(tile.name, "partial", partials),
             None => launch(tile.name, epilogue, self.c),
@@ -168,14 +168,16 @@ impl Tile {
     }
 
     /// The tile with the lowest estimated time for `runs` products, each `depth` deep.
-    fn choose(family: TileFamily, runs: usize, m: usize, n: usize, depth: usize) -> Self {
+    fn choose(gpu: &Gpu, runs: usize, m: usize, n: usize, depth: usize) -> Self {
         const REGISTER: [Tile; 3] = [Tile::new(0, 16, 16), Tile::new(1, 8, 8), Tile::new(2, 4, 4)];
         const WORKGROUP: [Tile; 4] =
             [Tile::new(3, 128, 128), Tile::new(4, 64, 64), Tile::new(5, 128, 16), Tile::new(6, 32, 32)];
         // How many tiles run at once, and what a load or a store costs in multiply-adds.
-        let (tiles, at_once, memory_cost) = match family {
+        let (tiles, at_once, memory_cost) = match gpu.family() {
             // The largest tile takes lavapipe a second to compile, which a small product never earns back.
-            TileFamily::Register if runs * m * n * depth < 1 << 23 => (&REGISTER[1..], 16, 20),
+            TileFamily::Register if runs * m * n * depth < 1 << 23 && gpu.forced_tile().is_none() => {
+                (&REGISTER[1..], 16, 20)
+            }
             TileFamily::Register => (&REGISTER[..], 16, 20),
             TileFamily::Workgroup => (&WORKGROUP[..], 128, 32),
         };
@@ -183,6 +185,7 @@ impl Tile {
             let (area, edges) = (tile.rows * tile.columns, tile.rows + tile.columns);
             (runs * tile.count(m, n)).div_ceil(at_once) * (area * depth + memory_cost * (edges * depth + 2 * area))
         };
-        tiles.iter().copied().min_by_key(time).unwrap_or(tiles[0])
+        let forced = gpu.forced_tile().map(|index| tiles[index.min(tiles.len() - 1)]);
+        forced.or(tiles.iter().copied().min_by_key(time)).unwrap_or(tiles[0])
     }
 }

@@ -1,0 +1,80 @@
+//! The case catalogue, values and gradients, under each way of running it.
+
+use scant::cases::{Case, checks, relative_error};
+use scant::gpu::{Gpu, GpuOptions, TileFamily};
+
+use crate::{FAMILIES, gpu_of, gpu_with};
+
+fn assert_pass(gpu: &Gpu, cases: &[Case]) {
+    let failure = |case: &Case| case.check(gpu).err().map(|error| format!("{}: {error}", case.name()));
+    let failures: Vec<_> = cases.iter().filter_map(failure).collect();
+    assert!(!cases.is_empty() && failures.is_empty(), "{:?}:\n{}", gpu.family(), failures.join("\n"));
+}
+
+/// A device with the changed options passes, and gives the bits of one without.
+fn assert_same_results(family: TileFamily, cases: &[Case], change: impl FnOnce(&mut GpuOptions)) {
+    let plain = gpu_of(family);
+    let changed = gpu_with(|options| {
+        options.family = Some(family);
+        change(options);
+    });
+    assert_pass(&changed, cases);
+    for case in cases {
+        assert!(case.results(&changed).unwrap() == case.results(&plain).unwrap(), "{} differs", case.name());
+    }
+}
+
+fn assert_every_tile(family: TileFamily, tiles: usize) {
+    let mut cases = checks();
+    cases.retain(|case| ["matmul", "linear", "conv2d", "solve"].iter().any(|name| case.name().starts_with(name)));
+    (0..tiles).for_each(|tile| assert_same_results(family, &cases, |options| options.tile = Some(tile)));
+}
+
+#[test]
+fn register_tiles_match_the_references() {
+    assert_pass(&gpu_of(TileFamily::Register), &checks());
+}
+
+#[test]
+fn workgroup_tiles_match_the_references() {
+    assert_pass(&gpu_of(TileFamily::Workgroup), &checks());
+}
+
+#[test]
+fn every_register_tile_gives_the_same_bits() {
+    assert_every_tile(TileFamily::Register, 3);
+}
+
+#[test]
+fn every_workgroup_tile_gives_the_same_bits() {
+    assert_every_tile(TileFamily::Workgroup, 4);
+}
+
+#[test]
+fn a_cap_of_three_workgroups_changes_nothing() {
+    for family in FAMILIES {
+        assert_same_results(family, &checks(), |options| options.max_workgroups = Some(3));
+    }
+}
+
+#[test]
+fn nan_in_pooled_buffers_changes_nothing() {
+    for family in FAMILIES {
+        assert_same_results(family, &checks(), |options| options.poison_buffers = true);
+    }
+}
+
+#[test]
+fn shaders_with_bounds_checks_match_the_references() {
+    for family in FAMILIES {
+        assert_pass(&gpu_with(|options| (options.family, options.checked_shaders) = (Some(family), true)), &checks());
+    }
+}
+
+#[test]
+fn a_comparison_fails_on_nan_and_on_another_length() {
+    assert_eq!(relative_error(&[1.0, 3.0], &[1.0, 4.0]), 0.25);
+    assert_eq!(relative_error(&[f32::NAN, 4.0], &[1.0, 4.0]), f64::INFINITY);
+    assert_eq!(relative_error(&[1.0, 4.0], &[f64::NAN, 4.0]), f64::INFINITY);
+    assert_eq!(relative_error(&[1.0], &[1.0, 4.0]), f64::INFINITY);
+}

@@ -1,0 +1,197 @@
+//! Losses and gradients against PyTorch in float64. `golden/make.py` wrote the files.
+
+use std::collections::BTreeMap;
+
+use safetensors::{Dtype, SafeTensors};
+use scant::Result;
+use scant::autograd::{Activation, Faults, GpData, Sliding, Tape, Tensor};
+use scant::cases::relative_error;
+use scant::data::BatchSize;
+use scant::gpu::Gpu;
+use scant::nn::{
+    AdamW, Array, Arrays, Builder, GpHead, GpKernel, Gru, Init, Parameters, Parts, Pooling, Rates, Role, Weights,
+};
+use scant::objectives::{Cpc, CpcSettings, GaussianProcess, Jitter, Targets};
+
+use crate::{FAMILIES, gpu_of};
+
+struct Golden {
+    gpu: Gpu,
+    entries: BTreeMap<String, (Vec<usize>, Vec<f64>)>,
+    tolerance: f64,
+}
+
+/// Runs `test` on the file, in both tile families.
+fn with_golden(name: &str, tolerance: f64, test: impl Fn(&Golden) -> Result<()>) -> Result<()> {
+    let bytes =
+        std::fs::read(format!("{}/kernels-tests/golden/{name}.safetensors", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    let entries = SafeTensors::deserialize(&bytes).unwrap().tensors().into_iter().map(|(name, view)| {
+        let values = match view.dtype() {
+            Dtype::F64 => bytemuck::pod_collect_to_vec(view.data()),
+            Dtype::F32 => bytemuck::pod_collect_to_vec::<_, f32>(view.data()).into_iter().map(f64::from).collect(),
+            _ => bytemuck::pod_collect_to_vec::<_, i32>(view.data()).into_iter().map(f64::from).collect(),
+        };
+        (name, (view.shape().to_vec(), values))
+    });
+    let entries: BTreeMap<_, _> = entries.collect();
+    FAMILIES
+        .into_iter()
+        .try_for_each(|family| test(&Golden { gpu: gpu_of(family), entries: entries.clone(), tolerance }))
+}
+
+impl Golden {
+    fn values(&self, input: &str) -> Vec<f32> {
+        self.entries[&format!("in.{input}")].1.iter().map(|&value| value as f32).collect()
+    }
+
+    fn tensor(&self, input: &str) -> Result<Tensor> {
+        Tensor::new(&self.gpu, &self.values(input), &self.entries[&format!("in.{input}")].0)
+    }
+
+    /// Each input that has a gradient, as one member's parameter under the name that `rename` gives.
+    fn arrays(&self, rename: impl Fn(&str) -> String) -> Arrays {
+        let array = |(input, shape): (&str, &Vec<usize>)| {
+            let ones = if input.starts_with("log_") { 3 - shape.len() } else { 1 };
+            (rename(input), Array { shape: [vec![1; ones], shape.clone()].concat(), values: self.values(input) })
+        };
+        self.learned().map(|input| (input, &self.entries[&format!("in.{input}")].0)).map(array).collect()
+    }
+
+    fn learned(&self) -> impl Iterator<Item = &str> {
+        self.entries.keys().filter_map(|name| name.strip_prefix("grad."))
+    }
+
+    fn assert_close(&self, name: &str, got: &Tensor) {
+        let error = relative_error(&got.to_vec().unwrap(), &self.entries[name].1);
+        assert!(error <= self.tolerance, "{name} is off by {error:e} in {:?} tiles", self.gpu.family());
+    }
+
+    /// Checks the loss and every gradient in the file. `loss` finds the inputs that are no parameters by name.
+    fn assert_loss(
+        &self,
+        parameters: &Parameters,
+        rename: impl Fn(&str) -> String,
+        loss: impl FnOnce(&Weights, &BTreeMap<&str, Tensor>) -> Result<Tensor>,
+    ) -> Result<()> {
+        let tape = Tape::new();
+        let weights = parameters.watch(&tape, |_| true);
+        let watch = |input| match parameters.find(&rename(input)) {
+            Some(param) => Ok((input, weights[param].clone())),
+            None => Ok((input, tape.watch(&self.tensor(input)?))),
+        };
+        let inputs = self.learned().map(watch).collect::<Result<BTreeMap<_, _>>>()?;
+        let loss = loss(&weights, &inputs)?;
+        self.assert_close("out.loss", &loss);
+        let gradients = tape.backward(&loss)?;
+        inputs
+            .iter()
+            .for_each(|(input, tensor)| self.assert_close(&format!("grad.{input}"), &gradients.of(tensor).unwrap()));
+        Ok(())
+    }
+}
+
+#[test]
+fn gru() -> Result<()> {
+    with_golden("gru", 1e-4, |golden| {
+        let arrays = golden.arrays(str::to_owned);
+        let mut builder = Builder::stored(1, &arrays);
+        let gru = Gru::new(&mut builder, "gru", 5, 7)?;
+        golden.assert_loss(&builder.build(&golden.gpu)?, str::to_owned, |weights, inputs| {
+            let state = gru.last_state(weights, &inputs["x"])?;
+            golden.assert_close("out.state", &state);
+            state.mul(&golden.tensor("probe")?)?.sum()
+        })
+    })
+}
+
+#[test]
+fn conv2d() -> Result<()> {
+    with_golden("conv2d", 1e-4, |golden| {
+        golden.assert_loss(&Builder::stored(1, &Arrays::new()).build(&golden.gpu)?, str::to_owned, |_, p| {
+            let hidden = p["x"].conv2d(&p["w1"], &p["b1"], Sliding { stride: 2, padding: [1, 1] }, Activation::Relu)?;
+            let y = hidden.conv2d(&p["w2"], &p["b2"], Sliding { stride: 2, padding: [0, 0] }, Activation::Identity)?;
+            golden.assert_close("out.y", &y);
+            y.mul(&golden.tensor("probe")?)?.sum()
+        })
+    })
+}
+
+#[test]
+fn cpc() -> Result<()> {
+    let rename = |input: &str| match input.strip_prefix("classifier") {
+        Some(rest) => format!("head{rest}"),
+        None if input == "w" => "cpc.predictors".into(),
+        None => format!("cpc.{input}"),
+    };
+    with_golden("cpc", 1e-4, |golden| {
+        let (arrays, batch) = (golden.arrays(rename), BatchSize { labeled: 2, unlabeled: 3 });
+        let labels: Vec<_> = golden.values("labels").into_iter().map(|label| label as u32).collect();
+        let rho = golden.values("rho")[0];
+        let settings =
+            CpcSettings { parts: [3, 5, 6], pooling: Pooling::Mean, context: 2, units: 7, classes: 4, rho, batch };
+        let mut builder = Builder::stored(1, &arrays);
+        let cpc = Cpc::new(&mut builder, settings, Targets::single(labels.clone(), 1))?;
+        golden.assert_loss(&builder.build(&golden.gpu)?, rename, |weights, inputs| {
+            let real = Some(golden.values("mask").into_iter().map(|mask| mask > 0.0).collect());
+            let parts = Parts { features: inputs["z"].reshape(&[1, 5, 3, 5, 6])?, real };
+            let terms = cpc.terms(weights, &parts, &labels, &golden.tensor("noise")?)?;
+            golden.assert_close("out.logits", &terms.logits);
+            golden.assert_close("out.nce", &terms.nce);
+            golden.assert_close("out.cross_entropy", &terms.cross_entropy);
+            Ok(terms.loss)
+        })
+    })
+}
+
+#[test]
+fn ssdkl() -> Result<()> {
+    let rename = |input: &str| format!("gp.{input}");
+    with_golden("ssdkl", 1e-3, |golden| {
+        let (arrays, faults) = (golden.arrays(rename), &Faults::new(&golden.gpu)?);
+        let mut builder = Builder::stored(1, &arrays);
+        let objective = GaussianProcess {
+            head: GpHead::new(&mut builder, GpKernel::Rbf, 2)?,
+            targets: Targets::single(golden.values("y"), 1),
+            alphas: golden.values("alpha"),
+            batch: BatchSize { labeled: 70, unlabeled: 45 },
+            jitter: Jitter(0.0),
+        };
+        golden.assert_loss(&builder.build(&golden.gpu)?, rename, |weights, inputs| {
+            let (labeled, unlabeled) =
+                (&inputs["labeled"].reshape(&[1, 70, 2])?, &inputs["unlabeled"].reshape(&[1, 45, 2])?);
+            let head = &objective.head;
+            let data = GpData {
+                covariance: &head.covariance(weights, labeled, labeled)?,
+                noise: &head.noise(weights, 0.0)?,
+                targets: &golden.tensor("y")?.reshape(&[1, 70, 1])?,
+                mask: &Tensor::full(&golden.gpu, 1.0, &[1, 70])?,
+            };
+            let cross = head.covariance(weights, labeled, unlabeled)?;
+            let [mean, explained] = data.posterior(faults)?.predict(&cross)?;
+            golden.assert_close("out.nll", &data.loss_terms(&cross, faults)?.nll);
+            golden.assert_close("out.mean", &mean);
+            golden.assert_close("out.variance", &head.variance(weights, unlabeled)?.sub(&explained)?);
+            objective.loss_of(weights, labeled, &Vec::from_iter(0..70), unlabeled, faults)
+        })
+    })
+}
+
+#[test]
+fn adamw() -> Result<()> {
+    with_golden("adamw", 1e-4, |golden| {
+        let arrays = Arrays::from([("weight".into(), Array { shape: vec![1, 37], values: golden.values("weight") })]);
+        let mut builder = Builder::stored(1, &arrays);
+        let weight = builder.declare("weight", &[37], Role::Weight, Init::Constant(0.0))?;
+        let parameters = builder.build(&golden.gpu)?;
+        let optimizer = AdamW::new(&golden.gpu, &parameters)?;
+        for step in 0..5 {
+            let tape = Tape::new();
+            let weights = parameters.watch(&tape, |_| true);
+            let loss = weights[weight].mul(&golden.tensor("grads")?.narrow(0, step..step + 1)?)?.sum()?;
+            let rates = Rates { network: 0.01, kernel: 0.0, weight_decay: 0.1, max_gradient_norm: None };
+            optimizer.step(&parameters, &weights, &loss, &tape.backward(&loss)?, rates)?;
+        }
+        golden.assert_close("out.weight", &parameters.weights()[weight]);
+        Ok(())
+    })
+}

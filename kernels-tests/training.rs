@@ -1,0 +1,166 @@
+//! What the training loop promises about the device: flat memory, quiet warm steps, and recovery from faults.
+
+use std::cell::Cell;
+
+use scant::autograd::{Faults, GpData, Tensor};
+use scant::data::{BatchSize, Dataset, KeepLabels, ReadOptions, Sampler, Source, load};
+use scant::gpu::{Counters, Gpu};
+use scant::nn::{Arrays, Augmentation, Builder, EncoderSpec, NetworkSpec, Pooling, Preprocessing, Rates};
+use scant::objectives::{Objective, SquaredError, Step, Targets};
+use scant::recipes::{Method, Options, train};
+use scant::train::{Plan, Schedule, Trainer};
+use scant::{Error, Key, Result};
+
+use crate::gpu_with;
+
+fn asset(name: &str) -> Source {
+    Source::path(format!("{}/assets/{name}", env!("CARGO_MANIFEST_DIR")))
+}
+
+fn digits() -> Result<Dataset> {
+    let (labels, keep_labels) = (vec![asset("digits-labels.idx")], Some(KeepLabels::Count(30)));
+    load(&asset("digits-images.idx.gz"), &ReadOptions { labels, keep_labels, ..Default::default() })
+}
+
+fn diabetes() -> Result<Dataset> {
+    let (target, keep_labels) = (Some("progression".into()), Some(KeepLabels::Count(20)));
+    load(&asset("diabetes.csv"), &ReadOptions { target, keep_labels, ..Default::default() })
+}
+
+fn options(method: Method, steps: usize) -> Options {
+    let mut options = Options::default();
+    (options.method, options.steps, options.batch) = (method, Some(steps), Some(4));
+    options
+}
+
+fn created(counters: Counters) -> [usize; 3] {
+    [counters.buffers, counters.pipelines, counters.bind_groups]
+}
+
+#[test]
+fn a_warm_step_creates_nothing_and_reads_nothing_back() -> Result<()> {
+    for (data, method) in [(digits()?, Method::Cpc), (digits()?, Method::Supervised), (diabetes()?, Method::Ssdkl)] {
+        let (gpu, mut after_step) = (Gpu::new()?, Vec::new());
+        train(&gpu, &data, &options(method, 20), &mut |_| {
+            after_step.push(gpu.counters());
+            Ok(())
+        })?;
+        // Steps 12 to 19 lie between two of the host's looks.
+        let (before, after) = (after_step[10], after_step[18]);
+        assert!(after.dispatches > before.dispatches);
+        assert_eq!((created(after), after.read_backs), (created(before), before.read_backs), "{method}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_thousand_steps_with_ragged_evaluations_between_them_stay_flat() -> Result<()> {
+    let (gpu, data) = (Gpu::new()?, digits()?.select(&Vec::from_iter(0..700)));
+    let mut options = options(Method::Cpc, 1);
+    (options.grid, options.batch) = (Some(2), Some(2));
+    let model = train(&gpu, &data, &options, &mut |_| Ok(()))?.model;
+    options.steps = Some(1000);
+    let mut seen = Vec::new();
+    train(&gpu, &data, &options, &mut |progress| {
+        if progress.step % 100 == 0 {
+            let ragged = data.examples.select(&Vec::from_iter(0..1 + progress.step / 100 * 7));
+            assert_eq!(model.predictor(&gpu)?.predict(&ragged)?.len(), ragged.len());
+            seen.push((created(gpu.counters()), gpu.counters().live_bytes));
+        }
+        Ok(())
+    })?;
+    assert_eq!(seen[2..], [seen[2]; 8]);
+    assert_eq!(gpu.counters().live_bytes, 0);
+    Ok(())
+}
+
+#[test]
+fn a_device_destroyed_in_mid_run_ends_it_at_the_next_step() -> Result<()> {
+    let (gpu, mut last) = (Gpu::new()?, 0);
+    let outcome = train(&gpu, &digits()?, &options(Method::Cpc, 1000), &mut |progress| {
+        last = progress.step;
+        if last == 5 {
+            gpu.destroy();
+        }
+        Ok(())
+    });
+    assert!(matches!(outcome, Err(Error::DeviceLost(_))) && last == 5, "{:?} after step {last}", outcome.err());
+    assert!(matches!(Tensor::full(&gpu, 0.0, &[1]).and_then(|x| x.to_vec()), Err(Error::DeviceLost(_))));
+    Ok(())
+}
+
+#[test]
+fn with_a_small_binding_limit_prediction_goes_in_chunks_and_training_names_the_limit() -> Result<()> {
+    let (gpu, data) = (gpu_with(|options| options.max_buffer_bytes = Some(1 << 20)), digits()?);
+    let mut options = options(Method::Cpc, 2);
+    options.batch = Some(1000);
+    assert!(matches!(train(&gpu, &data, &options, &mut |_| Ok(())), Err(Error::Limit { limit: 1_048_576, .. })));
+    options.batch = Some(4);
+    let model = train(&gpu, &data, &options, &mut |_| Ok(()))?.model;
+    assert_eq!(model.predictor(&gpu)?.predict(&data.examples)?.len(), 1797);
+    Ok(())
+}
+
+/// Squared error, with a fault on the device in its `at`th step.
+struct Faulty {
+    inner: SquaredError,
+    calls: Cell<usize>,
+    at: usize,
+    fault: fn(Tensor, &Faults) -> Result<Tensor>,
+}
+
+impl Objective for Faulty {
+    fn batch_size(&self) -> BatchSize {
+        self.inner.batch_size()
+    }
+
+    fn loss(&self, step: &Step) -> Result<Tensor> {
+        self.calls.set(self.calls.get() + 1);
+        let loss = self.inner.loss(step)?;
+        if self.calls.get() == self.at { (self.fault)(loss, step.faults) } else { Ok(loss) }
+    }
+
+    fn stabilise(&mut self) -> Result<()> {
+        Ok(())
+    }
+}
+
+fn train_with_fault(at: usize, fault: fn(Tensor, &Faults) -> Result<Tensor>) -> Result<(Result<()>, Arrays)> {
+    let (gpu, data, mut builder) = (Gpu::new()?, diabetes()?, Builder::random(1, Key(0)));
+    let (preprocessing, encoder) = (Preprocessing::fit(&data)?, EncoderSpec::Mlp { widths: vec![4] });
+    let network = NetworkSpec { preprocessing, encoder, pooling: Pooling::Mean }.build(&gpu, &mut builder)?;
+    let inner = SquaredError::new(&mut builder, 4, Targets::single(vec![1.0; 20], 1), 4)?;
+    let rates = Rates { network: 0.01, kernel: 0.0, weight_decay: 0.0, max_gradient_norm: None };
+    let plan = Plan {
+        stage: "test".into(),
+        steps: 15,
+        rates,
+        schedule: Schedule::OneCycle,
+        augmentation: Augmentation::NONE,
+        key: Key(0),
+    };
+    let objective = Box::new(Faulty { inner, calls: Cell::new(0), at, fault });
+    let sampler = Sampler::new(data.labeled(), Vec::new(), Key(0));
+    let mut trainer = Trainer::new(network, objective, builder.build(&gpu)?, &data.examples, sampler, plan)?;
+    Ok((trainer.run(&mut |_| Ok(())), trainer.download()?))
+}
+
+#[test]
+fn after_a_failed_factorisation_the_step_is_repeated_and_the_run_ends_on_the_same_bits() -> Result<()> {
+    let (outcome, recovered) = train_with_fault(6, |loss, faults| {
+        let (covariance, one) =
+            (&Tensor::full(loss.gpu(), -2.0, &[1, 1, 1])?, &Tensor::full(loss.gpu(), 1.0, &[1, 1])?);
+        GpData { covariance, noise: one, targets: covariance, mask: one }.posterior(faults).map(|_| loss)
+    })?;
+    outcome?;
+    assert_eq!(recovered, train_with_fault(0, |loss, _| Ok(loss))?.1);
+    Ok(())
+}
+
+#[test]
+fn a_nan_names_its_step_and_never_reaches_the_weights() -> Result<()> {
+    let (outcome, arrays) = train_with_fault(6, |loss, _| loss.scale(f32::NAN))?;
+    assert!(matches!(outcome, Err(Error::Diverged { step: 6 })), "{outcome:?}");
+    assert!(arrays.values().flat_map(|array| &array.values).all(|value| value.is_finite()));
+    Ok(())
+}

@@ -1,0 +1,55 @@
+#!/usr/bin/env bash
+# Installs what building and running scant needs and this machine lacks, saying so first.
+# With the argument "linters", also what `make lint` needs.
+set -euo pipefail
+
+have() { command -v "$1" >/dev/null; }
+fail() { echo "error: $1" >&2; exit 1; }
+
+# A manifest alone says little: Mesa installs one for every make of GPU, whether or not there is one.
+have_driver() {
+    [ -n "${VK_DRIVER_FILES:-}${VK_ICD_FILENAMES:-}" ] && return
+    local manifests
+    manifests=$(ls {/usr/share,/usr/local/share,/etc}/vulkan/icd.d 2>/dev/null || true)
+    [[ $manifests == *lvp* ]] && return
+    [[ $manifests == *.json* ]] && { compgen -G '/dev/dri/renderD*' || compgen -G '/dev/nvidia[0-9]*'; } >/dev/null
+}
+
+have_loader() { [[ $(PATH=$PATH:/sbin:/usr/sbin ldconfig -p) == *libvulkan.so.1* ]]; }
+
+have cargo || fail "Rust is missing; install it from https://rustup.rs and run this again"
+
+# Each entry names a package for apt, dnf and pacman.
+missing=()
+if [ "$(uname)" = Linux ]; then
+    have cc || missing+=("build-essential gcc gcc")
+    have_loader || missing+=("libvulkan1 vulkan-loader vulkan-icd-loader")
+    have_driver || missing+=("mesa-vulkan-drivers mesa-vulkan-drivers vulkan-swrast")
+fi
+if [ "${1:-}" = linters ]; then
+    python3 -c 'import ensurepip' 2>/dev/null || missing+=("python3-venv python3 python")
+    if ! { cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1; then
+        echo "Installing rustfmt and clippy"
+        rustup component add rustfmt clippy
+    fi
+fi
+[ ${#missing[@]} -gt 0 ] || exit 0
+
+as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
+announce() {
+    read -ra packages <<<"$(printf '%s\n' "${missing[@]}" | cut -d' ' -f"$1" | xargs)"
+    echo "Installing ${packages[*]}, which this machine lacks (this needs root)"
+}
+if have apt-get; then
+    announce 1
+    as_root apt-get update -qq
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${packages[@]}"
+elif have dnf; then
+    announce 2
+    as_root dnf install -y "${packages[@]}"
+elif have pacman; then
+    announce 3
+    as_root pacman -S --needed --noconfirm "${packages[@]}"
+else
+    fail "install what Debian calls $(printf '%s\n' "${missing[@]}" | cut -d' ' -f1 | xargs), and run this again"
+fi

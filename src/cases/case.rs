@@ -1,0 +1,207 @@
+//! One case, and its three uses: checking values, checking gradients, and timing.
+
+use std::time::{Duration, Instant};
+
+use rand::RngExt;
+use serde::Serialize;
+
+use crate::autograd::{Tape, Tensor};
+use crate::gpu::Gpu;
+use crate::{Error, Key, Result};
+
+pub(super) type Values = Vec<f64>;
+type Run = dyn Fn(&Gpu, &[Tensor]) -> Result<Vec<Tensor>>;
+type Reference = dyn Fn(&[Values]) -> Vec<Values>;
+/// From an element's index and a uniform draw between -1 and 1 to its value.
+type Fill = dyn Fn(usize, f32) -> f32;
+
+/// A kernel, or an op, at one size.
+pub struct Case {
+    name: String,
+    inputs: Vec<(Vec<usize>, Box<Fill>)>,
+    run: Box<Run>,
+    reference: Box<Reference>,
+    differentiable: bool,
+    tolerance: f64,
+    flops: usize,
+}
+
+/// The result of timing a case.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Measurement {
+    /// The case's name.
+    pub name: String,
+    /// The median time of a warm run, from recording to completion.
+    pub ms: f64,
+    /// The arithmetic that the problem needs, per second.
+    pub gflops: f64,
+    /// The bytes of its inputs and outputs, per second.
+    pub gbps: f64,
+    /// The [`relative_error`] of the result.
+    pub error: f64,
+}
+
+/// The largest difference, over the largest expected value. NaN, or another length, gives infinity.
+pub fn relative_error(got: &[f32], expected: &[f64]) -> f64 {
+    let differences = got.iter().zip(expected).map(|(&got, expected)| (f64::from(got) - expected).abs());
+    let worst = differences.fold(0.0, |worst, gap| if gap.is_nan() { f64::INFINITY } else { gap.max(worst) });
+    match got.len() == expected.len() {
+        true if worst == 0.0 => 0.0,
+        true => worst / expected.iter().fold(0.0, |largest, value| value.abs().max(largest)),
+        false => f64::INFINITY,
+    }
+}
+
+impl Case {
+    /// A differentiable op with one result, on inputs drawn between -1 and 1.
+    pub(super) fn op(
+        name: String,
+        shapes: &[&[usize]],
+        run: impl Fn(&[Tensor]) -> Result<Tensor> + 'static,
+        reference: impl Fn(&[Values]) -> Values + 'static,
+    ) -> Self {
+        let case = Self::kernel(name, shapes, move |_, x| Ok(vec![run(x)?]), move |x| vec![reference(x)]);
+        Self { differentiable: true, ..case }
+    }
+
+    /// Kernels that are not on the tape.
+    pub(super) fn kernel(
+        name: String,
+        shapes: &[&[usize]],
+        run: impl Fn(&Gpu, &[Tensor]) -> Result<Vec<Tensor>> + 'static,
+        reference: impl Fn(&[Values]) -> Vec<Values> + 'static,
+    ) -> Self {
+        let inputs = shapes.iter().map(|shape| (shape.to_vec(), Box::new(|_, draw| draw) as Box<Fill>)).collect();
+        let (run, reference) = (Box::new(run), Box::new(reference));
+        Self { name, inputs, run, reference, differentiable: false, tolerance: 1e-4, flops: 0 }
+    }
+
+    pub(super) fn fill(mut self, input: usize, fill: impl Fn(usize, f32) -> f32 + 'static) -> Self {
+        self.inputs[input].1 = Box::new(fill);
+        self
+    }
+
+    pub(super) fn through_cholesky(self) -> Self {
+        Self { tolerance: 1e-3, ..self }
+    }
+
+    pub(super) fn flops(self, flops: usize) -> Self {
+        Self { flops, ..self }
+    }
+
+    /// The family, a slash, and the sizes.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The results on the device.
+    pub fn results(&self, gpu: &Gpu) -> Result<Vec<Vec<f32>>> {
+        (self.run)(gpu, &self.upload(gpu, &self.draw())?)?.iter().map(Tensor::to_vec).collect()
+    }
+
+    /// Compares the results with the reference, and for an op the gradients with the reference's finite
+    /// differences. Returns the largest relative error, which is at most 1e-4, or 1e-3 through a Cholesky factor.
+    pub fn check(&self, gpu: &Gpu) -> Result<f64> {
+        let error = self.value_error(&self.results(gpu)?)?;
+        if self.differentiable { Ok(error.max(self.gradient_error(gpu)?)) } else { Ok(error) }
+    }
+
+    /// Times warm runs, and checks the result.
+    pub fn measure(&self, gpu: &Gpu) -> Result<Measurement> {
+        let (inputs, results) = (self.upload(gpu, &self.draw())?, self.results(gpu)?);
+        let error = self.value_error(&results)?;
+        let time = |repeats: u32| {
+            gpu.wait()?;
+            let start = Instant::now();
+            (0..repeats).try_for_each(|_| (self.run)(gpu, &inputs).map(drop))?;
+            gpu.wait().map(|()| start.elapsed() / repeats)
+        };
+        // Short runs are repeated within a sample, so that the round trip to the device does not count.
+        let repeats = Duration::from_millis(20).div_duration_f64(time(1)?).clamp(1.0, 100.0) as u32;
+        let mut samples = (0..9).map(|_| time(repeats)).collect::<Result<Vec<_>>>()?;
+        samples.sort();
+        let nanoseconds = samples[samples.len() / 2].as_nanos() as f64;
+        let elements = inputs.iter().map(Tensor::len).chain(results.iter().map(Vec::len)).sum::<usize>();
+        let (gflops, gbps) = (self.flops as f64 / nanoseconds, 4.0 * elements as f64 / nanoseconds);
+        Ok(Measurement { name: self.name.clone(), ms: nanoseconds / 1e6, gflops, gbps, error })
+    }
+
+    fn draw(&self) -> Vec<Values> {
+        let draw = |(index, (shape, fill)): (usize, &(Vec<usize>, Box<Fill>))| {
+            let draws = uniform(Key(0).named(&self.name).at(index), shape.iter().product());
+            draws.into_iter().enumerate().map(|(i, draw)| f64::from(fill(i, draw))).collect()
+        };
+        self.inputs.iter().enumerate().map(draw).collect()
+    }
+
+    fn upload(&self, gpu: &Gpu, inputs: &[Values]) -> Result<Vec<Tensor>> {
+        let upload =
+            |values: &Values, shape| Tensor::new(gpu, &values.iter().map(|&v| v as f32).collect::<Vec<_>>(), shape);
+        inputs.iter().zip(&self.inputs).map(|(values, (shape, _))| upload(values, shape)).collect()
+    }
+
+    fn value_error(&self, results: &[Vec<f32>]) -> Result<f64> {
+        let expected = (self.reference)(&self.draw());
+        let errors = results.iter().zip(&expected).map(|(got, expected)| relative_error(got, expected));
+        self.within_tolerance(
+            "result",
+            if results.len() == expected.len() { errors.fold(0.0, f64::max) } else { f64::INFINITY },
+        )
+    }
+
+    /// Differentiates a random projection of the result. Some single elements of each gradient are compared, and
+    /// its product with a random direction, which no wrong element escapes.
+    fn gradient_error(&self, gpu: &Gpu) -> Result<f64> {
+        const STEP: f64 = 1e-6;
+        const SAMPLES: usize = 12;
+        let (values, tape, key) = (self.draw(), Tape::new(), Key(1).named(&self.name));
+        let watched: Vec<_> = self.upload(gpu, &values)?.iter().map(|input| tape.watch(input)).collect();
+        let result = (self.run)(gpu, &watched)?.remove(0);
+        let probe = uniform(key, result.len());
+        let gradients = tape.backward(&result.mul(&Tensor::new(gpu, &probe, result.shape())?)?.sum()?)?;
+
+        let mut worst = 0.0f64;
+        for (index, input) in watched.iter().enumerate().filter(|(_, input)| !input.is_empty()) {
+            let gradient = gradients.of(input).map_or(Ok(vec![0.0; input.len()]), |gradient| gradient.to_vec())?;
+            let slope = |direction: &dyn Fn(usize) -> f64| {
+                let [ahead, behind] = [STEP, -STEP].map(|step| {
+                    let mut moved = values.clone();
+                    moved[index].iter_mut().enumerate().for_each(|(i, value)| *value += step * direction(i));
+                    (self.reference)(&moved).remove(0)
+                });
+                let changes =
+                    ahead.iter().zip(&behind).zip(&probe).map(|((a, b), &weight)| (a - b) * f64::from(weight));
+                changes.sum::<f64>() / (2.0 * STEP)
+            };
+            let largest = (0..input.len()).max_by(|&a, &b| gradient[a].abs().total_cmp(&gradient[b].abs()));
+            let spread =
+                (0..SAMPLES.min(input.len())).map(|k| k * (input.len() - 1) / (SAMPLES.min(input.len()) - 1).max(1));
+            let (mut got, mut expected): (Vec<_>, Vec<_>) =
+                spread.chain(largest).map(|at| (gradient[at], slope(&|i| f64::from(i == at)))).unzip();
+            let direction = uniform(key.at(index), input.len());
+            let unit = (input.len() as f64).sqrt().recip();
+            got.push(
+                gradient.iter().zip(&direction).map(|(&g, &d)| f64::from(g) * f64::from(d) * unit).sum::<f64>() as f32
+            );
+            expected.push(slope(&|i| f64::from(direction[i]) * unit));
+            worst = worst.max(self.within_tolerance(&format!("gradient {index}"), relative_error(&got, &expected))?);
+        }
+        Ok(worst)
+    }
+
+    fn within_tolerance(&self, what: &str, error: f64) -> Result<f64> {
+        if error <= self.tolerance {
+            return Ok(error);
+        }
+        Err(Error::Check(format!(
+            "{}: {what} is off by {error:.1e} of its size, over {:.0e}",
+            self.name, self.tolerance
+        )))
+    }
+}
+
+fn uniform(key: Key, len: usize) -> Vec<f32> {
+    let mut rng = key.rng();
+    (0..len).map(|_| rng.random_range(-1.0..1.0)).collect()
+}

@@ -1,0 +1,119 @@
+//! Element-wise ops, broadcasting, sums, slices and joins.
+
+use super::case::Values;
+use super::{Case, spelled};
+use crate::Result;
+use crate::autograd::Tensor;
+
+type UnaryOp = (&'static str, fn(&Tensor) -> Result<Tensor>, fn(f64) -> f64);
+type BinaryOp = (&'static str, fn(&Tensor, &Tensor) -> Result<Tensor>, fn(f64, f64) -> f64);
+
+pub(super) fn sigmoid(x: f64) -> f64 {
+    1.0 / (1.0 + (-x).exp())
+}
+
+/// Inputs at which a careless exp, tanh or softmax overflows, among ordinary ones.
+pub(super) fn extreme(index: usize, draw: f32) -> f32 {
+    [44.0, -44.0, 90.0, -90.0, 1e4, -1e4].get(index % 7).map_or(draw, |&large| large)
+}
+
+const UNARY: [UnaryOp; 7] = [
+    ("affine", |x| x.affine(-1.5, 0.25), |x| -1.5 * x + 0.25),
+    ("relu", Tensor::relu, |x| x.max(0.0)),
+    ("exp", Tensor::exp, f64::exp),
+    ("square", Tensor::square, |x| x * x),
+    ("log", |x| x.affine(1.0, 1.5)?.log(), |x| (x + 1.5).ln()),
+    ("sigmoid", Tensor::sigmoid, sigmoid),
+    ("tanh", Tensor::tanh, f64::tanh),
+];
+const BINARY: [BinaryOp; 4] = [
+    ("add", Tensor::add, |a, b| a + b),
+    ("sub", Tensor::sub, |a, b| a - b),
+    ("mul", Tensor::mul, |a, b| a * b),
+    ("div", Tensor::div, |a, b| a / b),
+];
+
+pub(super) fn checks() -> Vec<Case> {
+    let mut cases = Vec::new();
+    for op in UNARY {
+        cases.extend([1, 2, 3, 5, 63, 65, 260].map(|len| unary(op, "", len)));
+    }
+    cases.extend([UNARY[5], UNARY[6]].map(|op| unary(op, "extreme-", 28).fill(0, extreme)));
+    let pairs = [
+        [[1, 1, 1], [1, 1, 1]],
+        [[2, 3, 5], [2, 3, 5]],
+        [[5, 13, 4], [5, 13, 4]],
+        [[3, 5, 7], [1, 1, 7]],
+        [[3, 1, 1], [3, 70, 2]],
+        [[3, 1, 5], [1, 4, 1]],
+        [[1, 1, 1], [2, 3, 4]],
+    ];
+    cases.extend(BINARY.into_iter().flat_map(|op| pairs.map(|shapes| binary(op, shapes))));
+    cases.extend([[1, 1, 1], [2, 3, 5], [1, 127, 1], [3, 128, 4], [2, 129, 3], [1, 16_385, 1], [2, 0, 3]].map(sum));
+    cases.push(Case::op("mean/37".into(), &[&[37]], |x| x[0].mean(), |x| vec![x[0].iter().sum::<f64>() / 37.0]));
+    cases.extend(
+        [([3, 5, 2], 1, 3), ([2, 3, 8], 2, 3), ([70, 2, 1], 0, 1), ([2, 2, 3], 1, 1)].map(|(s, a, b)| narrow(s, a, b)),
+    );
+    cases.extend([([3, 2, 5], 1), ([2, 1, 4], 3), ([2, 0, 3], 2)].map(|(shape, more)| concat(shape, more)));
+    let branches = |x: &[Tensor]| x[0].add(&x[0])?.mul(&x[0].tanh()?)?.add(&x[0].mul(&x[0])?);
+    let reference = |x: &[Values]| x[0].iter().map(|x| 2.0 * x * x.tanh() + x * x).collect();
+    cases.push(Case::op("shared-operand/elementwise".into(), &[&[12]], branches, reference));
+    cases
+}
+
+fn unary((name, op, reference): UnaryOp, kind: &str, len: usize) -> Case {
+    Case::op(
+        format!("{name}/{kind}{len}"),
+        &[&[len]],
+        move |x| op(&x[0]),
+        move |x| x[0].iter().map(|&x| reference(x)).collect(),
+    )
+}
+
+/// Every index of a shape with three axes, in order.
+pub(super) fn indices([a, b, c]: [usize; 3]) -> impl Iterator<Item = [usize; 3]> {
+    (0..a * b * c).map(move |i| [i / (b * c), i / c % b, i % c])
+}
+
+fn binary((name, op, reference): BinaryOp, [a, b]: [[usize; 3]; 2]) -> Case {
+    let at = |s: [usize; 3], i: [usize; 3]| (i[0] % s[0] * s[1] + i[1] % s[1]) * s[2] + i[2] % s[2];
+    let shape = [0, 1, 2].map(|axis| a[axis].max(b[axis]));
+    let reference = move |x: &[Values]| indices(shape).map(|i| reference(x[0][at(a, i)], x[1][at(b, i)])).collect();
+    Case::op(format!("{name}/{}-{}", spelled(&a), spelled(&b)), &[&a, &b], move |x| op(&x[0], &x[1]), reference)
+        .fill(1, |_, draw| draw + 2.0)
+}
+
+fn sum(shape @ [outer, len, inner]: [usize; 3]) -> Case {
+    let reference = move |x: &[Values]| {
+        indices([outer, 1, inner]).map(|[o, _, i]| (0..len).map(|j| x[0][(o * len + j) * inner + i]).sum()).collect()
+    };
+    Case::op(format!("sum/{}", spelled(&shape)), &[&shape], |x| x[0].sum_axis(1), reference)
+}
+
+fn narrow(shape @ [outer, len, inner]: [usize; 3], start: usize, end: usize) -> Case {
+    let reference = move |x: &[Values]| {
+        indices([outer, end - start, inner]).map(|[o, j, i]| x[0][(o * len + start + j) * inner + i]).collect()
+    };
+    Case::op(
+        format!("narrow/{}-{start}-{end}", spelled(&shape)),
+        &[&shape],
+        move |x| x[0].narrow(1, start..end),
+        reference,
+    )
+}
+
+fn concat(shape @ [outer, len, inner]: [usize; 3], more: usize) -> Case {
+    let reference = move |x: &[Values]| {
+        let element = |[o, j, i]: [usize; 3]| match j.checked_sub(len) {
+            None => x[0][(o * len + j) * inner + i],
+            Some(j) => x[1][(o * more + j) * inner + i],
+        };
+        indices([outer, len + more, inner]).map(element).collect()
+    };
+    Case::op(
+        format!("concat/{}-{more}", spelled(&shape)),
+        &[&shape, &[outer, more, inner]],
+        |x| x[0].concat(&x[1], 1),
+        reference,
+    )
+}

@@ -1,0 +1,48 @@
+//! AdamW, with and without clipping.
+
+use super::Case;
+use super::case::Values;
+use crate::autograd::Tensor;
+use crate::gpu::Gpu;
+use crate::kernels::optim::{Status, adamw, gate};
+
+const STEPS: usize = 3;
+const RATE: f32 = 0.1;
+const DECAY: f32 = 0.2;
+
+pub(super) fn checks() -> Vec<Case> {
+    [4, 252, 260].into_iter().flat_map(|len| [steps(len, f32::MAX), steps(len, 1.5)]).collect()
+}
+
+pub(super) fn benchmarks() -> Vec<Case> {
+    vec![steps(1 << 18, 1.5)]
+}
+
+/// Gradients grow from step to step: Adam would not notice clipping that scaled them all alike.
+fn steps(len: usize, max_norm: f32) -> Case {
+    let run = move |gpu: &Gpu, x: &[Tensor]| {
+        let (weights, status) = (x[0].scale(1.0)?, gpu.upload(&[Status::default()])?);
+        let [means, squares, loss] = [gpu.zeros(len)?, gpu.zeros(len)?, gpu.zeros(1)?];
+        for gradient in x[1..].iter().map(Tensor::buffer) {
+            gate(&status, &loss, &[gradient], max_norm)?;
+            adamw(&status, [weights.buffer(), gradient, &means, &squares], RATE, DECAY)?;
+        }
+        Ok(vec![weights, Tensor::from_buffer(means, &[len])?, Tensor::from_buffer(squares, &[len])?])
+    };
+    let reference = move |x: &[Values]| {
+        let (mut weights, mut means, mut squares) = (x[0].clone(), vec![0.0; len], vec![0.0; len]);
+        for (step, gradient) in (1..).zip(&x[1..]) {
+            let clip = (f64::from(max_norm) / gradient.iter().map(|g| g * g).sum::<f64>().sqrt()).min(1.0);
+            for i in 0..len {
+                means[i] = 0.9 * means[i] + 0.1 * clip * gradient[i];
+                squares[i] = 0.999 * squares[i] + 0.001 * (clip * gradient[i]).powi(2);
+                let (mean, square) = (means[i] / (1.0 - 0.9f64.powi(step)), squares[i] / (1.0 - 0.999f64.powi(step)));
+                weights[i] -= f64::from(RATE) * (mean / (square.sqrt() + 1e-8) + f64::from(DECAY) * weights[i]);
+            }
+        }
+        vec![weights, means, squares]
+    };
+    let name = format!("adamw/{STEPS}x{len}{}", if max_norm < f32::MAX { "-clipped" } else { "" });
+    let case = Case::kernel(name, &[&[len][..]; STEPS + 1], run, reference).flops(STEPS * 16 * len);
+    (1..=STEPS).fold(case, |case, step| case.fill(step, move |_, draw| draw * step as f32))
+}

@@ -1,0 +1,41 @@
+//! The commands that need no data.
+
+use crate::{Desk, number};
+
+#[test]
+fn devices_lists_the_default_first_and_its_name_selects_it() {
+    let desk = Desk::new();
+    let name = desk.json("devices")[0]["name"].as_str().unwrap().to_owned();
+    assert!(desk.run("devices").0.starts_with(&format!("0  {name}")));
+    let word = name.split_whitespace().next().unwrap().to_uppercase();
+    assert!(desk.run(&format!("selftest mean/ --device {word}")).1.contains(&name));
+}
+
+#[test]
+fn selftest_reports_each_case() {
+    let desk = Desk::new();
+    assert_eq!(desk.run("selftest bilinear --other-tiles --quiet"), ("1 passed, 0 failed\n".into(), String::new()));
+    let cases = desk.json("selftest gru-step");
+    assert!(cases.as_array().unwrap().len() > 3 && cases.as_array().unwrap().iter().all(|case| case["passed"] == true));
+}
+
+#[test]
+fn bench_gives_checked_figures_under_the_documented_names() {
+    let desk = Desk::new();
+    let row = desk.json("bench bilinear")[0].clone();
+    assert_eq!(Vec::from_iter(row.as_object().unwrap().keys()), ["name", "ms", "gflops", "gbps", "error"]);
+    assert!(number(&row["error"]) < 1e-4);
+    for name in ["matmul/512x512x512", "conv2d-train/16x16x16x64-3x3x64", "cholesky/1024", scant::cases::BASELINE] {
+        assert!(scant::cases::benchmarks().iter().any(|case| case.name() == name), "{name}");
+    }
+}
+
+#[test]
+fn the_demo_scores_both_sides_on_examples_that_neither_saw() {
+    let results = Desk::new().json("demo --steps 2");
+    for (result, metric) in [(&results[0], "rmse"), (&results[1], "accuracy")] {
+        for side in ["with_unlabeled", "without_unlabeled"] {
+            assert!(number(&result[side]["held_out"][metric]) > 0.0 && result[side]["held_out"]["n_seen"] == 0);
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! Each failure gives one line with its cause and remedy, the right status, and no half-written model.
+
+use crate::{Desk, assert_fails};
+
+const TRAIN: &str = "train diabetes.csv --target progression --keep-labels 20 --method nn --steps 2 -o run";
+
+#[test]
+fn bad_input_is_status_2_and_writes_nothing() {
+    let desk = Desk::new();
+    desk.write("cut.gz", &desk.read("images.gz")[..5000]);
+    desk.write("blank.csv", "x,y\n0.5,\n2.5,\n1.5,\n");
+    for (line, words) in [
+        ("train absent.csv --target y", &["absent.csv"][..]),
+        ("train cut.gz --labels labels", &["cut.gz"]),
+        ("train diabetes.csv --target progresion", &["progresion", "progression"]),
+        ("train diabetes.csv", &["--target"]),
+        ("train blank.csv --target y", &["label"]),
+        ("train diabetes.csv --target progression --method cpc", &["cpc", "ssdkl"]),
+        ("train images.gz --labels labels --method dkl", &["dkl", "cpc"]),
+        ("train images.gz --labels labels --method cpc --grid 1", &["--grid 2"]),
+        ("train images.gz --labels labels --grid 9", &["8 x 8", "--grid"]),
+        ("train diabetes.csv --target progression --lr -1", &["--lr"]),
+        ("train diabetes.csv --target progression --steps 0", &["--steps"]),
+        ("train diabetes.csv --target progression --device nothing", &["nothing", "--device"]),
+    ] {
+        desk.assert_fails(&format!("{line} -o run"), 2, words);
+        assert!(!desk.path("run").exists(), "{line}");
+    }
+    desk.assert_fails("eval absent diabetes.csv", 2, &["absent", "scant train"]);
+    desk.assert_fails("bench nothing", 2, &["nothing", "cholesky"]);
+    desk.assert_fails("train diabetes.csv --target progression -o labels/run", 2, &["labels is a file"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn no_adapter_is_status_1_and_names_a_driver() {
+    let desk = Desk::new();
+    for line in [&format!("{TRAIN} --quiet"), "devices"] {
+        let mut command = desk.command(line);
+        command.env("VK_DRIVER_FILES", "absent.json").env("VK_ICD_FILENAMES", "absent.json");
+        assert_fails(command, 1, &["no Vulkan", "mesa-vulkan-drivers"]);
+    }
+    assert!(!desk.path("run").exists());
+}
+
+#[test]
+fn a_diverging_run_names_its_step_and_keeps_the_old_model() {
+    let desk = Desk::new();
+    desk.run(TRAIN);
+    let model = desk.read("run/model.safetensors");
+    desk.assert_fails(TRAIN, 2, &["--overwrite"]);
+    for data in ["diabetes.csv --target progression --method nn", "images.gz --labels labels --batch 4"] {
+        let line = format!("train {data} --keep-labels 20 --lr 1e6 --steps 30 -o run --overwrite");
+        desk.assert_fails(&line, 1, &["diverged at step", "--lr"]);
+        assert!(desk.read("run/model.safetensors") == model);
+    }
+    assert_eq!(desk.path("run").read_dir().unwrap().count(), 3);
+}
+
+#[test]
+fn a_cut_changed_or_newer_model_is_refused() {
+    let desk = Desk::new();
+    desk.run(TRAIN);
+    let model = desk.read("run/model.safetensors");
+    let digit_after = |text: &[u8]| model.windows(text.len()).position(|window| window == text).unwrap() + text.len();
+    let changed = |at: usize, byte: u8| [&model[..at], &[byte], &model[at + 1..]].concat();
+    for (bytes, words) in [
+        (model[..model.len() - 9].to_vec(), ["cut", "train again"]),
+        (changed(model.len() / 2, !model[model.len() / 2]), ["checksum", "train again"]),
+        (changed(digit_after(br#"\"outputs\":"#), b'2'), ["checksum", "train again"]),
+        (changed(digit_after(br#"\"format_version\":"#), b'9'), ["format 9", "upgrade"]),
+    ] {
+        desk.write("other.safetensors", bytes);
+        desk.assert_fails("predict other.safetensors diabetes.csv", 2, &words);
+    }
+}
+
+#[test]
+fn predict_never_replaces_its_input_or_leaves_half_a_file() {
+    let desk = Desk::new();
+    desk.run(TRAIN);
+    let data = desk.read("diabetes.csv");
+    desk.assert_fails("predict run diabetes.csv -o diabetes.csv", 2, &["-o"]);
+    let rows = &data[data.iter().position(|&byte| byte == b'\n').unwrap() + 1..];
+    desk.write("long.csv", [&data, &rows.repeat(30)[..], b"old,1,20,90,150,90,40,4,4,80,100\n"].concat());
+    desk.write("out.csv", "kept");
+    desk.assert_fails("predict run long.csv -o out.csv", 2, &["old"]);
+    assert!(desk.read("diabetes.csv") == data && desk.read("out.csv") == b"kept");
+}
+
+#[test]
+#[cfg(unix)]
+fn ctrl_c_is_status_130_and_a_closed_pipe_is_no_failure() {
+    use std::io::{BufRead, BufReader};
+    use std::os::unix::process::ExitStatusExt;
+    use std::process::{Command, Stdio};
+
+    let desk = Desk::new();
+    let spawn = |line: &str| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_scant"));
+        command.current_dir(desk.path("")).args(line.split_whitespace()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.spawn().unwrap()
+    };
+    // This warning comes from inside the training.
+    let mut training = spawn(&format!("{} --no-flip --quiet", TRAIN.replace("--steps 2", "--steps 1000000")));
+    let mut messages = BufReader::new(training.stderr.take().unwrap()).lines();
+    assert!(messages.next().unwrap().unwrap().contains("--no-flip"));
+    Command::new("sh").args(["-c", &format!("kill -INT {}", training.id())]).status().unwrap();
+    assert_eq!((training.wait().unwrap().into_raw() >> 8, desk.path("run").exists()), (130, false));
+
+    desk.run(TRAIN);
+    let mut predicting = spawn("predict run diabetes.csv --quiet");
+    drop(predicting.stdout.take());
+    let output = predicting.wait_with_output().unwrap();
+    assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+}

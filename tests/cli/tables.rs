@@ -1,0 +1,100 @@
+//! Training on tables.
+
+use crate::{Desk, draw, number};
+
+/// Rows of two inputs and a smooth target with a little noise; the first `labeled` have it.
+fn wave(rows: std::ops::Range<usize>, labeled: usize) -> impl Iterator<Item = String> {
+    rows.map(move |i| {
+        let y = (3.0 * draw(i, 0)).sin() + draw(i, 1) + 0.1 * draw(i, 2);
+        format!("{},{},{}", draw(i, 0), draw(i, 1), if i < labeled { y.to_string() } else { String::new() })
+    })
+}
+
+fn desk_with_waves() -> Desk {
+    let desk = Desk::new();
+    desk.write_table("train.csv", "a,b,y", wave(0..90, 40));
+    desk.write_table("test.csv", "a,b,y", wave(100..400, 400));
+    desk
+}
+
+#[test]
+fn each_regression_method_learns_and_its_intervals_hold() {
+    let desk = desk_with_waves();
+    for method in ["nn", "nn-gp", "dkl", "ssdkl"] {
+        let trained = desk
+            .json(&format!("train train.csv --target y --method {method} --steps 60 --lr 0.005 --folds 3 -o {method}"));
+        let held_out = &trained["held_out"];
+        assert!(number(&held_out["score"]) < 0.7 * number(&held_out["baseline"]) && held_out["n"] == 40, "{trained}");
+        let scores = desk.json(&format!("eval {method} test.csv"));
+        assert!(
+            number(&scores["r2"]) > 0.7 && number(&scores["coverage"]) > 0.75 && scores["n_seen"] == 0,
+            "{method} {scores}"
+        );
+        let narrower = desk.json(&format!("eval {method} test.csv --interval 0.5"));
+        assert!(number(&narrower["width"]) < number(&scores["width"]));
+    }
+}
+
+#[test]
+fn the_seed_decides_every_bit_of_the_model() {
+    let desk = desk_with_waves();
+    let model = |seed: u64| {
+        desk.run(&format!("train train.csv --target y --steps 12 --seed {seed} -o run --overwrite"));
+        desk.read("run/model.safetensors")
+    };
+    let first = model(0);
+    assert!(first == model(0) && first != model(1));
+}
+
+#[test]
+fn hidden_labels_reach_nothing() {
+    let desk = Desk::new();
+    let model = |rows: Vec<String>| {
+        desk.write_table("all.csv", "a,b,y", rows);
+        desk.run("train all.csv --target y --keep-labels 20 --steps 12 -o run --overwrite");
+        desk.read("run/model.safetensors")
+    };
+    let rows: Vec<_> = wave(0..60, 60).collect();
+    let first = model(rows.clone());
+    let options =
+        scant::data::ReadOptions { target: Some("y".into()), keep_labels: "20".parse().ok(), ..Default::default() };
+    let kept = scant::data::load(&scant::data::Source::path(desk.path("all.csv")), &options).unwrap().labeled();
+    let spoil = |(i, row): (usize, &String)| {
+        if kept.contains(&i) { row.clone() } else { format!("{},{i}", row.rsplit_once(',').unwrap().0) }
+    };
+    assert!(first == model(rows.iter().enumerate().map(spoil).collect()));
+}
+
+#[test]
+fn predict_keeps_ids_and_order_and_fills_in_for_missing_cells() {
+    let desk = Desk::new();
+    let row = |i: usize| {
+        format!(
+            "r{i},{},{},{}",
+            if i % 7 == 0 { "?".into() } else { draw(i, 0).to_string() },
+            ["=red", "blue"][i % 2],
+            draw(i, 1)
+        )
+    };
+    desk.write_table("train.csv", "name,a,colour,y", (0..30).map(row));
+    desk.run("train train.csv --target y --id name --steps 5 -o run");
+    desk.write("new.csv", "colour,name,a\nblue,007,\ngreen,=x,0.5\n");
+    desk.run("predict run new.csv -o out.csv");
+    let mut table = csv::Reader::from_path(desk.path("out.csv")).unwrap();
+    assert_eq!(table.headers().unwrap(), vec!["id", "prediction", "std", "lower", "upper", "status"]);
+    let rows: Vec<(String, f64, f64, f64, f64, String)> = table.deserialize().map(Result::unwrap).collect();
+    assert_eq!([&rows[0].0, &rows[1].0], ["007", "'=x"]);
+    assert!(
+        rows.iter()
+            .all(|(_, mean, std, lower, upper, status)| lower < mean && mean < upper && *std > 0.0 && status == "ok")
+    );
+}
+
+#[test]
+fn a_single_fold_trains_one_network_and_claims_no_score() {
+    let desk = desk_with_waves();
+    let (printed, _) = desk.run("train train.csv --target y --method ssdkl --folds 1 --steps 5 -o run");
+    assert!(printed.contains("No held-out score"), "{printed}");
+    let names = safetensors::SafeTensors::deserialize(&desk.read("run/model.safetensors")).unwrap().names().join(" ");
+    assert!(names.contains("members.0.gp.features") && !names.contains("members.1."));
+}
