@@ -15,7 +15,7 @@ lint: setup $(LINTERS)/installed
 	cargo clippy --locked --all-targets -- -D warnings
 	$(LINTERS)/bin/ruff check
 	$(LINTERS)/bin/ruff format --check
-	$(LINTERS)/bin/mypy --strict --cache-dir $(LINTERS)/cache scripts benches
+	$(LINTERS)/bin/mypy --strict --ignore-missing-imports --cache-dir $(LINTERS)/cache scripts benches
 
 bench: setup
 	cargo bench --locked

@@ -145,12 +145,13 @@ fn cpc() -> Result<()> {
 
 #[test]
 fn ssdkl() -> Result<()> {
-    let rename = |input: &str| format!("gp.{input}");
+    let rename = |input: &str| format!("gp.{}", input.replace("log_length", "log_lengths"));
     with_golden("ssdkl", 1e-3, |golden| {
         let (arrays, faults) = (golden.arrays(rename), &Faults::new(&golden.gpu)?);
         let mut builder = Builder::stored(1, &arrays);
         let objective = GaussianProcess {
             head: GpHead::new(&mut builder, GpKernel::Rbf, 2)?,
+            prior: None,
             targets: Targets::single(golden.values("y"), 1),
             alphas: golden.values("alpha"),
             batch: BatchSize { labeled: 70, unlabeled: 45 },
@@ -172,6 +173,27 @@ fn ssdkl() -> Result<()> {
             golden.assert_close("out.mean", &mean);
             golden.assert_close("out.variance", &head.variance(weights, unlabeled)?.sub(&explained)?);
             objective.loss_of(weights, labeled, &Vec::from_iter(0..70), unlabeled, faults)
+        })
+    })
+}
+
+#[test]
+fn gp() -> Result<()> {
+    let rename = |input: &str| format!("gp.{input}");
+    with_golden("gp", 1e-3, |golden| {
+        let (arrays, faults) = (golden.arrays(rename), &Faults::new(&golden.gpu)?);
+        let mut builder = Builder::stored(1, &arrays);
+        let objective = GaussianProcess {
+            head: GpHead::new(&mut builder, GpKernel::Smooth, 5)?,
+            prior: None,
+            targets: Targets::single(golden.values("y"), 1),
+            alphas: vec![0.0],
+            batch: BatchSize { labeled: 40, unlabeled: 0 },
+            jitter: Jitter(0.0),
+        };
+        golden.assert_loss(&builder.build(&golden.gpu)?, rename, |weights, inputs| {
+            let (labeled, none) = (inputs["x"].reshape(&[1, 40, 5])?, Tensor::new(&golden.gpu, &[], &[1, 0, 5])?);
+            objective.loss_of(weights, &labeled, &Vec::from_iter(0..40), &none, faults)
         })
     })
 }

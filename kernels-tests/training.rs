@@ -39,7 +39,12 @@ fn created(counters: Counters) -> [usize; 3] {
 
 #[test]
 fn a_warm_step_creates_nothing_and_reads_nothing_back() -> Result<()> {
-    for (data, method) in [(digits()?, Method::Cpc), (digits()?, Method::Supervised), (diabetes()?, Method::Ssdkl)] {
+    for (data, method) in [
+        (digits()?, Method::Cpc),
+        (digits()?, Method::Supervised),
+        (diabetes()?, Method::Ssdkl),
+        (diabetes()?, Method::Gp),
+    ] {
         let (gpu, mut after_step) = (Gpu::new()?, Vec::new());
         train(&gpu, &data, &options(method, 20), &mut |_| {
             after_step.push(gpu.counters());
@@ -162,5 +167,25 @@ fn a_nan_names_its_step_and_never_reaches_the_weights() -> Result<()> {
     let (outcome, arrays) = train_with_fault(6, |loss, _| loss.scale(f32::NAN))?;
     assert!(matches!(outcome, Err(Error::Diverged { step: 6 })), "{outcome:?}");
     assert!(arrays.values().flat_map(|array| &array.values).all(|value| value.is_finite()));
+    Ok(())
+}
+
+#[test]
+fn past_the_adapters_limit_auto_does_without_a_gp_and_an_explicit_one_refuses_at_once() -> Result<()> {
+    // This has room for a covariance matrix of 256 rows.
+    let gpu = gpu_with(|options| options.max_buffer_bytes = Some(1 << 18));
+    let data = load(&asset("diabetes.csv"), &ReadOptions { target: Some("progression".into()), ..Default::default() })?;
+    let mut options = options(Method::Auto, 2);
+    options.folds = Some(2);
+    assert_eq!(train(&gpu, &data, &options, &mut |_| Ok(()))?.method, Method::Nn);
+    for method in [Method::Gp, Method::NnGp, Method::Dkl, Method::Ssdkl] {
+        options.method = method;
+        let error = train(&gpu, &data, &options, &mut |_| panic!("a step was taken")).unwrap_err();
+        assert!(error.is_input() && error.to_string().contains("up to 256 labeled rows"), "{error}");
+    }
+    options.method = Method::Gp;
+    let at_the_limit = data.select(&Vec::from_iter(0..256));
+    let model = train(&gpu, &at_the_limit, &options, &mut |_| Ok(()))?.model;
+    assert_eq!(model.predictor(&gpu)?.predict(&data.examples)?.len(), 442);
     Ok(())
 }

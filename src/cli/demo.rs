@@ -6,13 +6,19 @@ use serde_json::{Value, json};
 use super::Global;
 use super::console::{Bar, print, print_json, rounded};
 use super::train::describe;
-use crate::data::{KeepLabels, ReadOptions, Source, load};
+use crate::data::{Examples, KeepLabels, ReadOptions, Source, load};
 use crate::gpu::Gpu;
 use crate::model::Scores;
 use crate::recipes::{Method, Options, train};
 use crate::{Key, Result};
 
 const LABELS: usize = 50;
+
+/// A run's key in the JSON, and its words.
+type Side = (&'static str, &'static str);
+const WITHOUT: Side = ("without_unlabeled", "without the unlabeled ones");
+const WITH: Side = ("with_unlabeled", "with the unlabeled ones");
+const DEFAULT: Side = ("default", "the default, with them too");
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -22,7 +28,7 @@ pub(super) struct Args {
     /// Decides the split, the labels that are kept, and the training
     #[arg(long, default_value_t = 0, value_name = "N")]
     seed: u64,
-    /// Updates in each stage of training [default: 200]
+    /// Updates in each stage of training
     #[arg(long, value_name = "N")]
     steps: Option<usize>,
 }
@@ -40,8 +46,7 @@ struct Demo {
     credit: &'static str,
     source: Source,
     options: ReadOptions,
-    /// Without the unlabeled examples, and with them.
-    methods: [Method; 2],
+    runs: &'static [(Side, Method)],
 }
 
 impl Kind {
@@ -52,7 +57,7 @@ impl Kind {
                 credit: "Progression of diabetes after a year (Efron, Hastie, Johnstone and Tibshirani, 2004)",
                 source: Source::memory("diabetes.csv", &include_bytes!("../../assets/diabetes.csv")[..]),
                 options: ReadOptions { target: Some("progression".into()), ..Default::default() },
-                methods: [Method::Dkl, Method::Ssdkl],
+                runs: &[(WITHOUT, Method::Dkl), (WITH, Method::Ssdkl), (DEFAULT, Method::Auto)],
             },
             Self::Images => Demo {
                 name: "digits",
@@ -68,7 +73,7 @@ impl Kind {
                     )],
                     ..Default::default()
                 },
-                methods: [Method::Supervised, Method::Cpc],
+                runs: &[(WITHOUT, Method::Supervised), (WITH, Method::Cpc)],
             },
         }
     }
@@ -96,8 +101,11 @@ fn compare(gpu: &Gpu, demo: Demo, args: &Args, global: &Global) -> Result<Value>
 
     let mut result = json!({ "data": demo.name, "labeled": LABELS, "unlabeled": rest.len() - LABELS });
     let labels_alone = training.select(&training.labeled());
-    for ((side, data), method) in [("without", &labels_alone), ("with", &training)].into_iter().zip(demo.methods) {
-        let options = Options { method, seed: args.seed, steps: args.steps.or(Some(200)), ..Default::default() };
+    let images = matches!(training.examples, Examples::Images(_));
+    for &(side @ (key, words), method) in demo.runs {
+        let data = if side == WITHOUT { &labels_alone } else { &training };
+        let options =
+            Options { method, seed: args.seed, steps: args.steps.or(images.then_some(200)), ..Default::default() };
         let bar = Bar::new(global.quiet);
         let model = train(gpu, data, &options, &mut |progress| bar.show(progress))?.model;
         drop(bar);
@@ -108,8 +116,8 @@ fn compare(gpu: &Gpu, demo: Demo, args: &Args, global: &Global) -> Result<Value>
             Scores::Regression(s) => format!("rmse {}, 90% intervals hold {:.0}%", rounded(s.rmse), 100.0 * s.coverage),
             Scores::Classification(s) => format!("accuracy {:.1}%", 100.0 * s.accuracy),
         };
-        say(format!("  {:41} {score}", format!("{side} the unlabeled ones ({method}):")))?;
-        result[format!("{side}_unlabeled")] = json!({ "method": method, "held_out": evaluation });
+        say(format!("  {:41} {score}", format!("{words} ({method}):")))?;
+        result[key] = json!({ "method": method, "held_out": evaluation });
     }
     say(String::new())?;
     Ok(result)

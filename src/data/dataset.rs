@@ -34,6 +34,11 @@ impl Dataset {
         self.labels.indices(false)
     }
 
+    /// Without groups, each example is a group of its own.
+    pub(crate) fn group_of(&self, example: usize) -> usize {
+        self.groups.as_ref().map_or(example, |groups| groups[example] as usize)
+    }
+
     /// A copy of the given examples, in the given order.
     pub fn select(&self, examples: &[usize]) -> Dataset {
         Dataset {

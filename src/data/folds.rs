@@ -16,19 +16,15 @@ pub(crate) struct Folds {
 }
 
 impl Folds {
-    /// Up to `count` folds, spread evenly over the classes or the range of the target. A group stays in one fold,
-    /// and so do identical examples, which would otherwise flatter a held-out score. A class that only one fold
-    /// would hold stays in training.
+    /// Up to `count` folds, spread evenly over the classes or the range of the target. A group stays in one fold.
+    /// A class that only one fold would hold stays in training.
     pub fn new(data: &Dataset, count: usize, key: Key) -> Self {
         let labeled = data.labeled();
-        let mut units: BTreeMap<u64, Vec<usize>> = BTreeMap::new();
+        let mut units: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
         for (place, &example) in labeled.iter().enumerate() {
-            let unit = data.groups.as_ref().map_or_else(|| data.examples.fingerprint(example), |g| g[example].into());
-            units.entry(unit).or_default().push(place);
+            units.entry(data.group_of(example)).or_default().push(place);
         }
         let mut units: Vec<_> = units.into_values().collect();
-        // By place, not by hash, so that shifting or scaling a column leaves the folds as they are.
-        units.sort();
         let mut rng = key.rng();
         units.shuffle(&mut rng);
         let target = |place: usize| match &data.labels {

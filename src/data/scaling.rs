@@ -15,11 +15,46 @@ pub struct Scaling(Vec<Encoding>);
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Encoding {
-    /// `(asinh((x - median) / spread) - mean) / std`: linear in the bulk, logarithmic for outliers. A missing cell
-    /// counts as the median, and `flag_missing` adds an input that says so.
-    Number { median: f64, spread: f64, mean: f64, std: f64, flag_missing: bool },
+    /// `(warp(x) - mean) / std`. A missing cell counts as the median, and `flag_missing` adds an input that says so.
+    Number { median: f64, warp: Warp, mean: f64, std: f64, flag_missing: bool },
     /// One input per level.
     OneHot { levels: usize },
+}
+
+/// Draws a column's tails in. Neither form changes when the column is shifted or scaled.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Warp {
+    /// `asinh((x - median) / spread)`: linear in the bulk, and logarithmic for outliers.
+    Asinh { spread: f64 },
+    /// `log(0.1 + (max(x, least) - least) / (median - least))`, for a column with a long upper tail.
+    Log { least: f64 },
+}
+
+impl Warp {
+    /// From a column's known cells, ascending, and their median.
+    fn fit(sorted: &[f64], median: f64) -> Self {
+        let (mean, std) = mean_and_std(sorted);
+        let skewness = sorted.iter().map(|cell| ((cell - mean) / std).powi(3)).sum::<f64>() / sorted.len() as f64;
+        if let Some(&least) = sorted.first().filter(|&&least| skewness > 1.0 && least < median) {
+            return Self::Log { least };
+        }
+        let half_range = |tail: f64| Some(quantile(sorted, 1.0 - tail)? / 2.0 - quantile(sorted, tail)? / 2.0);
+        // A column that is mostly one value has no central range, so look further out.
+        let half_range = [0.16, 0.025, 0.0].into_iter().filter_map(half_range).find(|&half| half > 0.0);
+        Self::Asinh { spread: (4.0 * half_range.unwrap_or(1.0)).min(f64::MAX) }
+    }
+
+    fn apply(self, cell: f64, median: f64) -> f64 {
+        const FAR: f64 = 1e30;
+        let cell = if cell.is_nan() { median } else { cell };
+        match self {
+            Self::Asinh { spread } => ((cell - median) / spread).clamp(-FAR, FAR).asinh(),
+            Self::Log { least } => {
+                (0.1 + ((cell / 2.0 - least / 2.0) / (median / 2.0 - least / 2.0)).clamp(0.0, FAR)).ln()
+            }
+        }
+    }
 }
 
 impl Scaling {
@@ -50,8 +85,8 @@ impl Scaling {
     pub fn apply(&self, row: &[f64], inputs: &mut Vec<f32>) {
         for (encoding, &cell) in self.0.iter().zip(row) {
             match *encoding {
-                Encoding::Number { median, spread, mean, std, flag_missing } => {
-                    inputs.push(((squash(cell, median, spread) - mean) / std) as f32);
+                Encoding::Number { median, warp, mean, std, flag_missing } => {
+                    inputs.push(((warp.apply(cell, median) - mean) / std) as f32);
                     inputs.extend(flag_missing.then(|| f32::from(cell.is_nan())));
                 }
                 Encoding::OneHot { levels } => inputs.extend((0..levels).map(|level| f32::from(cell == level as f64))),
@@ -64,19 +99,15 @@ impl Encoding {
     fn number(cells: Vec<f64>) -> Self {
         let mut known: Vec<_> = cells.iter().copied().filter(|cell| !cell.is_nan()).collect();
         known.sort_by(f64::total_cmp);
-        let quantile = |q: f64| known.get((q * known.len().saturating_sub(1) as f64).round() as usize).copied();
-        let half_range =
-            |tail: f64| Some(quantile(1.0 - tail)? / 2.0 - quantile(tail)? / 2.0).filter(|&half| half > 0.0);
-        // A column that is mostly one value has no central range, so look further out.
-        let spread = 1.5 * [0.16, 0.025, 0.0].into_iter().find_map(half_range).unwrap_or(1.0).min(f64::MAX / 2.0);
-        let median = quantile(0.5).unwrap_or(0.0);
-        let (mean, std) = mean_and_std(&cells.iter().map(|&cell| squash(cell, median, spread)).collect::<Vec<_>>());
-        Self::Number { median, spread, mean, std, flag_missing: known.len() < cells.len() }
+        let median = quantile(&known, 0.5).unwrap_or(0.0);
+        let warp = Warp::fit(&known, median);
+        let (mean, std) = mean_and_std(&cells.iter().map(|&cell| warp.apply(cell, median)).collect::<Vec<_>>());
+        Self::Number { median, warp, mean, std, flag_missing: known.len() < cells.len() }
     }
 }
 
-fn squash(cell: f64, median: f64, spread: f64) -> f64 {
-    if cell.is_nan() { 0.0 } else { ((cell - median) / spread).clamp(-1e300, 1e300).asinh() }
+fn quantile(sorted: &[f64], share: f64) -> Option<f64> {
+    sorted.get((share * sorted.len().saturating_sub(1) as f64).round() as usize).copied()
 }
 
 /// The standard deviation of a constant is given as 1, so that it can always divide.

@@ -5,7 +5,8 @@ use super::{DIRECTIONS, MAX_LOOP, within_limit};
 use crate::Result;
 use crate::gpu::{Buffer, Launch, Shader, shader};
 
-pub(super) static COVARIANCE: Shader = shader!("gp/covariance", kernel: ["rbf", "matern52"], direction: DIRECTIONS);
+pub(super) static COVARIANCE: Shader =
+    shader!("gp/covariance", kernel: ["rbf", "matern12", "matern52"], direction: DIRECTIONS);
 pub(super) static POINT_GRADIENT: Shader = shader!("gp/point_gradient");
 
 /// Points `[members, rows, dims]` and `[members, columns, dims]`, and one variance per member.

@@ -8,7 +8,8 @@ const MAX_SCORES: usize = 2000;
 /// Conformal intervals: how many predicted standard deviations the held-out errors spanned.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Intervals {
-    /// Added to every raw variance. A deep kernel's own variances say little, and are often far too small.
+    /// The part of the held-out error that the raw variances did not account for. A deep kernel's are often far
+    /// too small, and a network has none.
     added_variance: f64,
     /// Makes the held-out errors' root mean square one standard deviation.
     std_factor: f64,
@@ -20,7 +21,7 @@ impl Intervals {
     /// From one or more held-out errors, and the raw variances that were predicted for them.
     pub(crate) fn fit(errors: &[f64], variances: &[f64]) -> Self {
         let mean_square = |values: &[f64]| (values.iter().map(|v| v * v).sum::<f64>() / values.len() as f64).max(1e-12);
-        let added_variance = mean_square(errors);
+        let added_variance = (mean_square(errors) - variances.iter().sum::<f64>() / variances.len() as f64).max(1e-12);
         let mut scores: Vec<_> =
             errors.iter().zip(variances).map(|(e, v)| e.abs() / (v + added_variance).sqrt()).collect();
         let std_factor = mean_square(&scores).sqrt();

@@ -56,6 +56,12 @@ impl Outputs {
         &self.values[example * outputs..][..outputs]
     }
 
+    pub fn set(&mut self, example: usize, source: &Self, index: usize) {
+        let values = source.of(index);
+        self.values[example * values.len()..][..values.len()].copy_from_slice(values);
+        self.variances[example] = source.variances[index];
+    }
+
     pub fn add(&mut self, other: &Self, weight: f64) {
         let pairs = self.values.iter_mut().zip(&other.values).chain(self.variances.iter_mut().zip(&other.variances));
         pairs.for_each(|(sum, value)| *sum += weight * value);
@@ -157,7 +163,7 @@ impl Runner {
         1 << (budget / (widest * self.members)).clamp(1, 1024).ilog2()
     }
 
-    fn features(&self, examples: &Examples, chosen: &[usize]) -> Result<Tensor> {
+    pub fn features(&self, examples: &Examples, chosen: &[usize]) -> Result<Tensor> {
         self.network.features(self.parameters.weights(), examples, chosen, Augmentation::NONE)
     }
 

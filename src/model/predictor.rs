@@ -54,6 +54,19 @@ impl<'a> Predictor<'a> {
         self.predict_chosen(examples, &(0..examples.len()).collect::<Vec<_>>())
     }
 
+    /// What the heads see of each example: the features of every member, side by side.
+    pub fn features(&self, examples: &Examples) -> Result<Vec<Vec<f32>>> {
+        let (mut rows, all) = (vec![Vec::new(); examples.len()], Vec::from_iter(0..examples.len()));
+        for runner in &self.runners {
+            for chunk in all.chunks(runner.chunk_len()) {
+                let features = runner.features(examples, chunk)?.to_vec()?;
+                let own = features.chunks((features.len() / chunk.len()).max(1));
+                chunk.iter().zip(own).for_each(|(&example, own)| rows[example].extend(own));
+            }
+        }
+        Ok(rows)
+    }
+
     /// Starts an evaluation, with intervals that should hold the truth with probability `level`.
     pub fn evaluator(self, level: f64) -> Evaluator<'a> {
         let scorer = match &self.model.schema.classes {

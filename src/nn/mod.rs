@@ -18,7 +18,7 @@ pub use arrays::{Array, Arrays};
 pub(crate) use arrays::{member_of, stack};
 pub use augment::{Augment, Augmentation};
 pub use encoders::{Encoder, EncoderSpec, Parts};
-pub use gp_head::{GpHead, GpKernel};
+pub use gp_head::{GpHead, GpKernel, LengthPrior};
 pub(crate) use layers::fan_in;
 pub use layers::{Gru, Linear};
 pub use network::{Network, NetworkSpec, Pooling};

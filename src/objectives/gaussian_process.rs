@@ -1,12 +1,12 @@
-//! `nn-gp`, `dkl` and `ssdkl` (Jean et al.): a Gaussian process on the network's features.
+//! `gp`, `nn-gp`, `dkl` and `ssdkl` (Jean et al.): a Gaussian process on the network's features.
 //!
 //! `loss = -log p(y) / n + alpha * (mean posterior variance of the unlabeled examples)`. `dkl` has `alpha = 0`,
-//! and `nn-gp` also freezes the network.
+//! `nn-gp` also freezes the network, and `gp` has no network but a prior on its hyperparameters.
 
 use super::{Objective, Step, Targets};
 use crate::autograd::{Faults, GpData, Tensor};
 use crate::data::BatchSize;
-use crate::nn::{GpHead, Weights};
+use crate::nn::{GpHead, LengthPrior, Weights};
 use crate::{Error, Result};
 
 /// The share of the signal's variance that is added to the noise, so that f32 can factor the covariance.
@@ -38,6 +38,8 @@ impl Jitter {
 pub struct GaussianProcess {
     /// The hyperparameters.
     pub head: GpHead,
+    /// Their prior, if they have one.
+    pub prior: Option<LengthPrior>,
     /// The standardised targets.
     pub targets: Targets<f32>,
     /// Each member's weight on the variance of the unlabeled examples.
@@ -49,7 +51,7 @@ pub struct GaussianProcess {
 }
 
 impl GaussianProcess {
-    /// The loss, from the features `[members, examples, width]` of the labeled examples at `places` and of some
+    /// The loss without the prior, from the features `[members, examples, width]` of the labeled examples at `places` and of some
     /// unlabeled ones.
     pub fn loss_of(
         &self,
@@ -82,7 +84,12 @@ impl Objective for GaussianProcess {
         let (features, places) = (step.features()?, &step.batch.labeled);
         let labeled = features.narrow(1, 0..places.len())?;
         let unlabeled = features.narrow(1, places.len()..step.batch.examples.len())?;
-        self.loss_of(step.weights, &labeled, places, &unlabeled, step.faults)
+        let loss = self.loss_of(step.weights, &labeled, places, &unlabeled, step.faults)?;
+        let Some(prior) = self.prior else { return Ok(loss) };
+        // The likelihood is a mean over the labels, so the prior is divided by their number too.
+        let shares: Vec<_> = self.targets.used_counts(places).into_iter().map(|count| 1.0 / count as f32).collect();
+        let shares = Tensor::new(loss.gpu(), &shares, &[shares.len()])?;
+        loss.add(&self.head.penalty(step.weights, prior)?.mul(&shares)?.sum()?)
     }
 
     fn stabilise(&mut self) -> Result<()> {

@@ -92,13 +92,19 @@ impl<T: Copy> Targets<T> {
         self.used.iter().flat_map(|used| places.iter().map(|&place| used[place])).collect()
     }
 
+    /// How many of `places` each member uses, and at least 1.
+    fn used_counts(&self, places: &[usize]) -> Vec<usize> {
+        self.used.iter().map(|used| places.iter().filter(|&&place| used[place]).count().max(1)).collect()
+    }
+
     /// `[members, places]`: weights that turn a sum over the examples into each member's mean over those it uses.
     fn mean_weights(&self, gpu: &Gpu, places: &[usize]) -> Result<Tensor> {
-        let used = self.used_at(places);
-        let weights = used.chunks(places.len().max(1)).flat_map(|used| {
-            let count = used.iter().filter(|&&used| used).count().max(1);
-            used.iter().map(move |&used| f32::from(used) / count as f32)
-        });
+        let counts = self.used_counts(places);
+        let weights = self
+            .used_at(places)
+            .into_iter()
+            .enumerate()
+            .map(|(i, used)| f32::from(used) / counts[i / places.len()] as f32);
         Tensor::new(gpu, &weights.collect::<Vec<_>>(), &[self.used.len(), places.len()])
     }
 }

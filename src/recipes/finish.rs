@@ -9,13 +9,13 @@ impl CrossFit<'_> {
     pub(super) fn finish(&self, method: Method, component: Component) -> Trained {
         let places: Vec<_> = (0..self.labeled.len()).filter(|&place| self.folds.held_by[place].is_some()).collect();
         let trained =
-            Trained::new(self.data, method, component.members, self.calibration(&component.held_out, &places));
+            Trained::new(self.data, method, component.members, self.calibration(method, &component.held_out, &places));
         // A single fold's labels chose its own stopping step, so they would flatter it.
         let honest = self.folds.count > 1 && places.len() > 1;
         Trained { held_out: honest.then(|| self.score(&component.held_out, &places)), ..trained }
     }
 
-    fn calibration(&self, held_out: &Outputs, places: &[usize]) -> Calibration {
+    fn calibration(&self, method: Method, held_out: &Outputs, places: &[usize]) -> Calibration {
         if self.classes.is_empty() {
             let errors: Vec<_> = places.iter().map(|&i| held_out.values[i] - f64::from(self.targets[i])).collect();
             let variances: Vec<_> = places.iter().map(|&i| held_out.variances[i]).collect();
@@ -23,13 +23,13 @@ impl CrossFit<'_> {
             return Calibration::Regression { mean, std, intervals: Intervals::fit(&errors, &variances) };
         }
         let scored: Vec<_> = places.iter().map(|&i| (held_out.of(i), self.classes[i])).collect();
-        Calibration::Classification { temperature: fit_temperature(&scored, 1.0) }
+        // A network's scores are logits already. A GP's are standardised shares, of which a fifth is worth one logit.
+        let usual = if method == Method::Gp { 0.2 / self.scale.1 } else { 1.0 };
+        Calibration::Classification { temperature: fit_temperature(&scored, usual) }
     }
 
     fn score(&self, held_out: &Outputs, places: &[usize]) -> HeldOut {
-        let cluster =
-            |place: usize| self.data.groups.as_ref().map_or(place, |groups| groups[self.labeled[place]] as usize);
-        let clusters: Vec<_> = places.iter().map(|&place| cluster(place)).collect();
+        let clusters: Vec<_> = places.iter().map(|&place| self.data.group_of(self.labeled[place])).collect();
         let mean_of = |outputs: &Outputs| {
             let each = |&place: &usize| match self.classes.get(place) {
                 Some(&class) => f64::from(ranked(outputs.of(place))[0] == class as usize),

@@ -40,9 +40,6 @@ pub(super) fn train(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut
     let (labeled, unlabeled) = (data.labeled(), data.unlabeled());
     let (targets, batch) = (Targets::single(classes_of(data), 1), options.batch.unwrap_or(32));
     let objective: Box<dyn Objective> = if method == Method::Cpc {
-        if unlabeled.is_empty() {
-            log::warn!("every image has a label, so cpc has no others to learn from; add some with --unlabeled");
-        }
         let from_unlabeled = (batch / 2).min(unlabeled.len());
         let settings = CpcSettings {
             parts: network.encoder.shape(),
@@ -58,6 +55,9 @@ pub(super) fn train(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut
         Box::new(Supervised::new(&mut builder, network.width(), classes, targets, batch)?)
     };
 
+    if method == Method::Cpc && unlabeled.is_empty() {
+        log::warn!("every image has a label, so cpc has no others to learn from; add some with --unlabeled");
+    }
     let sampler = Sampler::new(labeled, unlabeled, key.named("batches"));
     let plan = plan(method, options, key);
     let mut trainer = Trainer::new(network, objective, builder.build(gpu)?, &data.examples, sampler, plan)?;

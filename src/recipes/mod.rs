@@ -1,8 +1,11 @@
 //! What each `--method` does: its stages, folds and calibration.
 
+mod blend;
 mod cross_fit;
 mod finish;
+mod gp;
 mod images;
+mod networks;
 mod options;
 mod tables;
 
@@ -21,7 +24,7 @@ use crate::{Error, Result};
 pub struct Trained {
     /// The model.
     pub model: Model,
-    /// The method that ran, which `auto` may have chosen.
+    /// The method that ran: the one that `auto` chose, or `Auto` itself for a blend of several.
     pub method: Method,
     /// Its score on labels that it held out, if it held out any.
     pub held_out: Option<HeldOut>,

@@ -20,6 +20,8 @@ pub enum Method {
     Supervised,
     /// Classes of images, with contrastive predictive coding on all of them.
     Cpc,
+    /// Numbers or classes in a table, by Gaussian processes with one length per column.
+    Gp,
     /// Numbers, by a network.
     Nn,
     /// Numbers, by a Gaussian process on that network, frozen.
@@ -46,10 +48,10 @@ pub struct Options {
     /// Decides every random draw, also of --keep-labels
     #[arg(long, default_value_t = 0, value_name = "N")]
     pub seed: u64,
-    /// Updates in each stage of training [default: 1500 for images, 200 for a table's networks]
+    /// Updates in each stage of training [default: 1500 for images, 40 to 60 for gp, 200 for a table's networks]
     #[arg(long, value_name = "N")]
     pub steps: Option<usize>,
-    /// Images in a step, half of them labeled for cpc [default: 32]; labeled rows in a step [default: 256]
+    /// Images in a step, half of them labeled for cpc [default: 32]; labeled rows in a step [default: 256; gp: 512]
     #[arg(long, value_name = "N", help_heading = "Tuning", hide_short_help = true)]
     pub batch: Option<usize>,
     /// The network's learning rate [default: 0.002 for images, 0.001 for tables]
@@ -59,10 +61,10 @@ pub struct Options {
     #[arg(long, value_name = "RATE", help_heading = "Tuning", hide_short_help = true, allow_negative_numbers = true)]
     pub weight_decay: Option<f32>,
     /// cpc: the labels' extra weight [default: unlabeled / labeled]; ssdkl: the unlabeled variance's weight
-    /// [default: the best of 0.1, 1 and 10]
+    /// [default: the best of 0.1, 1 and 10; auto: 1]
     #[arg(long, value_name = "WEIGHT", help_heading = "Tuning", hide_short_help = true, allow_negative_numbers = true)]
     pub alpha: Option<f32>,
-    /// Folds of a table's labels, with a network for each [default: 5]; 1 trains one network and holds out a tenth
+    /// Folds of a table's labels, [default: 5]; with 1, a single network holds out a tenth
     #[arg(long, value_name = "N", help_heading = "Tuning", hide_short_help = true)]
     pub folds: Option<usize>,
     /// Patches per side; 1 is the whole image [default: 3]

@@ -1,54 +1,125 @@
-//! The recipes for tables.
+//! Which components each method trains on a table.
 
-use super::cross_fit::{Component, CrossFit, Stage};
+use std::collections::BTreeSet;
+
+use super::cross_fit::CrossFit;
 use super::options::warn_unused;
-use super::{Method, Options, Trained, unsuited};
+use super::{Method, Options, Trained, gp, networks, unsuited};
 use crate::data::Dataset;
 use crate::gpu::Gpu;
-use crate::model::{Architecture, HeadSpec};
-use crate::nn::{EncoderSpec, GpKernel, NetworkSpec, Pooling, Preprocessing, Rates};
 use crate::train::Observer;
 use crate::{Error, Result};
 
-/// The paper's network, which ends in two features. A classifier keeps the hidden layers alone.
-const WIDTHS: [usize; 4] = [100, 50, 50, 2];
+/// The paper chooses among these.
 const ALPHAS: [f32; 3] = [0.1, 1.0, 10.0];
+/// Past this, a model's GPs take gigabytes even where the adapter can bind them.
+const MAX_GP_LABELS: usize = 12_000;
+/// The most inputs that a GP has a length for.
+const MAX_GP_INPUTS: usize = 10_000;
+/// With fewer groups, the held-out errors say little about a new group.
+const ENOUGH_GROUPS: usize = 10;
 
 pub(super) fn train(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observer) -> Result<Trained> {
-    let method = match (options.method, &data.schema.classes) {
-        (Method::Auto | Method::Supervised, Some(_)) => Method::Supervised,
-        (other, Some(_)) => {
-            return Err(unsuited(other, "classes in a table", "auto or supervised, or --task regression"));
+    let fit = &CrossFit::new(gpu, data, options)?;
+    let method = choose_method(fit)?;
+    warn_of_unused_flags(options, method);
+    check_folds(fit)?;
+    let components = match method {
+        Method::Gp => gp::components(fit, observer)?,
+        Method::Auto => {
+            let mut components = gp::components(fit, observer)?;
+            components.push(networks::component(fit, Method::Ssdkl, &[options.alpha.unwrap_or(1.0)], observer)?);
+            components
         }
-        (Method::Auto, None) => Method::Ssdkl,
-        (other @ (Method::Supervised | Method::Cpc), None) => {
+        _ => vec![networks::component(fit, method, &alphas(fit, method), observer)?],
+    };
+    Ok(fit.finish(method, fit.blend(components)))
+}
+
+/// `Auto` stays for the blend of GPs and `ssdkl`, which has no other name.
+fn choose_method(fit: &CrossFit) -> Result<Method> {
+    use Method::{Auto, Cpc, Gp, Nn, Supervised};
+    let for_classes = !fit.classes.is_empty();
+    let (best, without_gp) = if for_classes { (Gp, Supervised) } else { (Auto, Nn) };
+    let method = match fit.options.method {
+        Auto => best,
+        method @ (Supervised | Cpc) if !for_classes => {
             return Err(unsuited(
-                other,
+                method,
                 "numbers in a table",
-                "auto, nn, nn-gp, dkl or ssdkl, or --task classification",
+                "auto, gp, nn, nn-gp, dkl or ssdkl, or --task classification",
             ));
         }
-        (other, None) => other,
+        method if for_classes && !matches!(method, Gp | Supervised) => {
+            return Err(unsuited(method, "classes in a table", "auto, gp or supervised, or --task regression"));
+        }
+        method => method,
     };
-    let Options { alpha, grid, pool, augment, no_flip, .. } = options;
-    let image_flags = [("--grid", grid.is_some()), ("--pool", pool.is_some()), ("--augment", augment.is_some())];
-    let others = [("--no-flip", *no_flip), ("--alpha", alpha.is_some() && method != Method::Ssdkl)];
-    warn_unused(&format!("{method} for tables"), &[&image_flags[..], &others].concat());
+    match too_large_for_gp(fit, method).filter(|_| method != without_gp) {
+        None => Ok(method),
+        Some(problem) if fit.options.method == Auto => {
+            log::warn!("{problem}, so auto trains networks instead (--method {without_gp})");
+            Ok(without_gp)
+        }
+        Some(problem) => Err(Error::input(format!("{problem}; use --method auto or {without_gp}"))),
+    }
+}
 
-    let fit = CrossFit::new(gpu, data, options);
-    check_folds(&fit)?;
-    let component = networks(&fit, method, observer)?;
-    Ok(fit.finish(method, component))
+fn too_large_for_gp(fit: &CrossFit, method: Method) -> Option<String> {
+    let (labels, room) = (fit.labeled.len(), fit.gpu.max_buffer_len());
+    // The covariance matrix, padded to a multiple of four, must fit one buffer.
+    let most = (room.isqrt() / 4 * 4).min(MAX_GP_LABELS);
+    if labels > most {
+        return Some(format!(
+            "an exact Gaussian process takes up to {most} labeled rows on this adapter, not {labels}"
+        ));
+    }
+    // So must the features and the targets of all folds' batches, and those of all labels.
+    let rows = labels.max((fit.folds.count + 1) * labels.min(gp::BATCH));
+    let (most, width) = ((room / rows / 2).min(MAX_GP_INPUTS), fit.preprocessing.shape()[0].max(fit.outputs));
+    (matches!(method, Method::Auto | Method::Gp) && width > most).then(|| {
+        format!("a Gaussian process on {labels} labeled rows takes up to {most} inputs or classes here, not {width}")
+    })
+}
+
+fn alphas(fit: &CrossFit, method: Method) -> Vec<f32> {
+    if method != Method::Ssdkl {
+        return vec![0.0];
+    }
+    if fit.labeled.len() == fit.data.examples.len() {
+        log::warn!("every row has a label, so ssdkl has no others to learn from; add some with --unlabeled");
+        return vec![0.0];
+    }
+    fit.options.alpha.map_or(ALPHAS.to_vec(), |alpha| vec![alpha])
+}
+
+fn warn_of_unused_flags(options: &Options, method: Method) {
+    let flags = [
+        ("--grid", options.grid.is_some()),
+        ("--pool", options.pool.is_some()),
+        ("--augment", options.augment.is_some()),
+        ("--no-flip", options.no_flip),
+        ("--alpha", options.alpha.is_some() && !matches!(method, Method::Auto | Method::Ssdkl)),
+        ("--lr", options.lr.is_some() && method == Method::Gp),
+        ("--weight-decay", options.weight_decay.is_some() && method == Method::Gp),
+    ];
+    warn_unused(&format!("{method} for tables"), &flags);
 }
 
 fn check_folds(fit: &CrossFit) -> Result<()> {
-    let Some(names) = &fit.data.schema.classes else {
-        if fit.folds.held_by.iter().all(Option::is_none) {
-            let problem = "the labeled rows are all alike, or all in one group, so none can be held out";
-            return Err(Error::input(format!("{problem}; label some others")));
+    if fit.classes.is_empty() && fit.folds.held_by.iter().all(Option::is_none) {
+        let problem = "there is only one labeled row, or one group of them, so none can be held out";
+        return Err(Error::input(format!("{problem}; label some others")));
+    }
+    if let Some(groups) = &fit.data.groups {
+        let count = fit.labeled.iter().map(|&row| groups[row]).collect::<BTreeSet<_>>().len();
+        if count < ENOUGH_GROUPS {
+            let problem =
+                format!("the labels come from only {count} groups, too few to trust the score and the uncertainty");
+            log::warn!("{problem}; label rows of at least {ENOUGH_GROUPS} groups");
         }
-        return Ok(());
-    };
+    }
+    let names = fit.data.schema.classes.as_deref().unwrap_or_default();
     let mut held_out = vec![false; names.len()];
     fit.classes.iter().zip(&fit.folds.held_by).for_each(|(&class, fold)| held_out[class as usize] |= fold.is_some());
     let rare: Vec<_> = names.iter().zip(held_out).filter(|(_, held_out)| !held_out).map(|(name, _)| name).collect();
@@ -60,50 +131,4 @@ fn check_folds(fit: &CrossFit) -> Result<()> {
         );
     }
     Ok(())
-}
-
-/// One network per fold. As in the paper, `nn-gp` continues from `nn`, and `dkl` from `nn-gp`.
-fn networks(fit: &CrossFit, method: Method, observer: &mut Observer) -> Result<Component> {
-    let Options { steps, lr, weight_decay, alpha, .. } = *fit.options;
-    let widths = WIDTHS[..if method == Method::Supervised { 3 } else { 4 }].to_vec();
-    let network = NetworkSpec {
-        preprocessing: Preprocessing::fit(fit.data)?,
-        encoder: EncoderSpec::Mlp { widths },
-        pooling: Pooling::Mean,
-    };
-    let linear = &Architecture { network, head: HeadSpec::Linear, outputs: fit.outputs };
-    let deep_kernel = &Architecture { head: HeadSpec::Gp(GpKernel::Rbf), ..linear.clone() };
-    let rates = Rates {
-        network: lr.unwrap_or(1e-3),
-        kernel: 0.1,
-        weight_decay: weight_decay.unwrap_or(0.0),
-        max_gradient_norm: None,
-    };
-    let alphas = match alpha {
-        _ if method != Method::Ssdkl => vec![0.0],
-        _ if fit.labeled.len() == fit.data.examples.len() => {
-            log::warn!("every row has a label, so ssdkl has no others to learn from; add some with --unlabeled");
-            vec![0.0]
-        }
-        Some(alpha) => vec![alpha],
-        None => ALPHAS.to_vec(),
-    };
-    let stages: &[_] = match method {
-        Method::Ssdkl => &[("ssdkl", deep_kernel, rates)],
-        Method::Supervised => &[("supervised", linear, rates)],
-        _ => &[
-            ("nn", linear, rates),
-            ("nn-gp", deep_kernel, Rates { network: 0.0, ..rates }),
-            ("dkl", deep_kernel, rates),
-        ],
-    };
-    let (mut per_fold, mut last) = (Vec::new(), linear);
-    for &(name, architecture, rates) in stages {
-        let stage = Stage { name, architecture, alphas: &alphas, steps: steps.unwrap_or(200), rates, start: &per_fold };
-        (per_fold, last) = (fit.train(&stage, observer)?, architecture);
-        if name == method.to_string() {
-            break;
-        }
-    }
-    fit.component(last, &per_fold)
 }

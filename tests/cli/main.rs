@@ -3,6 +3,7 @@
 mod commands;
 mod failures;
 mod images;
+mod table_faults;
 mod tables;
 
 use std::path::PathBuf;

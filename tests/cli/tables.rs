@@ -20,7 +20,7 @@ fn desk_with_waves() -> Desk {
 #[test]
 fn each_regression_method_learns_and_its_intervals_hold() {
     let desk = desk_with_waves();
-    for method in ["nn", "nn-gp", "dkl", "ssdkl"] {
+    for method in ["auto", "gp", "nn", "nn-gp", "dkl", "ssdkl"] {
         let trained = desk
             .json(&format!("train train.csv --target y --method {method} --steps 60 --lr 0.005 --folds 3 -o {method}"));
         let held_out = &trained["held_out"];
@@ -97,4 +97,56 @@ fn a_single_fold_trains_one_network_and_claims_no_score() {
     assert!(printed.contains("No held-out score"), "{printed}");
     let names = safetensors::SafeTensors::deserialize(&desk.read("run/model.safetensors")).unwrap().names().join(" ");
     assert!(names.contains("members.0.gp.features") && !names.contains("members.1."));
+}
+
+#[test]
+fn the_held_out_score_finds_nothing_in_noise() {
+    let desk = Desk::new();
+    let row = |i: usize| (0..9).map(|column| draw(i, column).to_string()).collect::<Vec<_>>().join(",");
+    desk.write_table("noise.csv", "a,b,c,d,e,f,g,h,y", (0..80).map(row));
+    for method in ["auto", "ssdkl"] {
+        let line = format!("train noise.csv --target y --keep-labels 50 --method {method} --steps 50 -o {method}");
+        let held_out = desk.json(&line)["held_out"].clone();
+        assert!(number(&held_out["score"]) > 0.97 * number(&held_out["baseline"]), "{held_out}");
+        assert!((0.01..0.05).contains(&number(&held_out["standard_error"])), "{held_out}");
+    }
+}
+
+#[test]
+fn groups_stay_on_one_side_of_each_fold_and_few_groups_are_warned_of() {
+    let desk = Desk::new();
+    // Each farm is easy to recognise, and its yield says nothing about another's.
+    let row = |i: usize| {
+        format!("f{},{},{}", i % 8, draw(i % 8, 0) + draw(i, 1) / 1000.0, draw(i % 8, 2) + draw(i, 3) / 100.0)
+    };
+    desk.write_table("farms.csv", "farm,soil,y", (0..48).map(row));
+    let train = |flag: &str| format!("train farms.csv --target y --method gp {flag} farm -o run --overwrite");
+    let [mixed, apart] = ["--ignore", "--group"].map(|flag| number(&desk.json(&train(flag))["held_out"]["score"]));
+    assert!(apart > 5.0 * mixed, "{apart} against {mixed}");
+    assert!(desk.run(&train("--group")).1.contains("only 8 groups"));
+}
+
+#[test]
+fn both_classifiers_learn_three_classes_with_honest_probabilities() {
+    let desk = Desk::new();
+    let row = |i: usize| {
+        format!(
+            "{},{},{}",
+            draw(i, 0),
+            draw(i, 1),
+            ["low", "mid", "high"][(2.6 * draw(i, 0) + 0.4 * draw(i, 2)) as usize]
+        )
+    };
+    desk.write_table("train.csv", "a,b,y", (0..60).map(row).chain(["0.5,0.5,odd".into()]));
+    desk.write_table("test.csv", "a,b,y", (100..500).map(row));
+    for method in ["gp", "supervised"] {
+        let (printed, warnings) =
+            desk.run(&format!("train train.csv --target y --method {method} -o {method} --quiet"));
+        assert!(
+            printed.contains("on 60 labels; the commonest class") && warnings.contains("\"odd\""),
+            "{printed}{warnings}"
+        );
+        let scores = desk.json(&format!("eval {method} test.csv"));
+        assert!(number(&scores["accuracy"]) > 0.75 && number(&scores["ece"]) < 0.15, "{method} {scores}");
+    }
 }

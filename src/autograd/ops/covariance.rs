@@ -12,6 +12,8 @@ use crate::kernels::covariance::Covariance;
 pub enum Correlation {
     /// `exp(-r^2 / 2)`.
     Rbf,
+    /// `exp(-r)`.
+    Matern12,
     /// `(1 + s + s^2 / 3) exp(-s)` with `s = sqrt(5) r`.
     Matern52,
 }
@@ -29,6 +31,7 @@ impl Tensor {
 
         let kernel = match correlation {
             Correlation::Rbf => "rbf",
+            Correlation::Matern12 => "matern12",
             Correlation::Matern52 => "matern52",
         };
         let [a, b, variance] = inputs.map(|tensor| tensor.buffer.clone());
