@@ -53,8 +53,8 @@ pub enum Error {
     /// A shader or a command was rejected.
     #[error("the device rejected a command: {0}")]
     Device(String),
-    /// The loss grew without bound, or it or its gradient stopped being finite.
-    #[error("training diverged at step {step}: the loss blew up; try a lower --lr")]
+    /// The loss or the weights grew without bound, or stopped being finite.
+    #[error("training diverged at step {step}: the loss or the weights blew up; try a lower --lr")]
     Diverged {
         /// The first step that failed, counted from 1.
         step: usize,

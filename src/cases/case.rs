@@ -119,7 +119,11 @@ impl Case {
         };
         // Short runs are repeated within a sample, so that the round trip to the device does not count.
         let repeats = Duration::from_millis(20).div_duration_f64(time(1)?).clamp(1.0, 100.0) as u32;
-        let mut samples = (0..9).map(|_| time(repeats)).collect::<Result<Vec<_>>>()?;
+        // Samples span a second or more, so that a moment of other load cannot move their median.
+        let (start, mut samples) = (Instant::now(), Vec::new());
+        while samples.len() < 7 || start.elapsed() < Duration::from_millis(1500) {
+            samples.push(time(repeats)?);
+        }
         samples.sort();
         let nanoseconds = samples[samples.len() / 2].as_nanos() as f64;
         let elements = inputs.iter().map(Tensor::len).chain(results.iter().map(Vec::len)).sum::<usize>();

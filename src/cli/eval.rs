@@ -39,7 +39,9 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let evaluation = evaluator.finish()?;
     if evaluation.n_seen > 0 {
         let (seen, n) = (evaluation.n_seen, evaluation.n);
-        log::warn!("the model was trained on {seen} of these {n} labels, so the scores flatter it");
+        log::warn!(
+            "{seen} of these {n} examples, labels included, are the same as ones trained on, which flatters the scores"
+        );
     }
     if global.json {
         return print_json(&evaluation);

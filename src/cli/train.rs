@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use serde_json::json;
 
-use super::console::{Bar, catch_interrupts, print, print_json, rounded};
+use super::console::{Bar, catch_interrupts, check_interrupt, print, print_json, rounded};
 use super::run_folder::RunFolder;
 use super::{Global, sources};
 use crate::Result;
@@ -115,7 +115,13 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
         "options": args.options,
         "result": summary,
     });
+    check_interrupt()?;
     folder.save(&trained.model, &config, &metrics)?;
+    if trained.held_out.as_ref().is_some_and(|held_out| !held_out.beats_baseline()) {
+        log::warn!(
+            "the model does no better than a constant on held-out labels; label more, or add columns that matter"
+        );
+    }
     if global.json {
         return print_json(&summary);
     }

@@ -34,11 +34,6 @@ impl Dataset {
         self.labels.indices(false)
     }
 
-    /// Without groups, each example is a group of its own.
-    pub(crate) fn group_of(&self, example: usize) -> usize {
-        self.groups.as_ref().map_or(example, |groups| groups[example] as usize)
-    }
-
     /// A copy of the given examples, in the given order.
     pub fn select(&self, examples: &[usize]) -> Dataset {
         Dataset {
@@ -89,6 +84,15 @@ impl Examples {
                 Self::Images(Images { size: *size, pixels: gather(pixels, size.bytes(), examples) })
             }
         }
+    }
+
+    /// Identifies example `i` together with its label; `None` if it has none. Saved models hold these.
+    pub(crate) fn labeled_fingerprint(&self, labels: &Labels, i: usize) -> Option<u64> {
+        let label = match labels {
+            Labels::Classes(classes) => classes[i]?.into(),
+            Labels::Values(values) => (values[i]? + 0.0).to_bits(),
+        };
+        Some(self.fingerprint(i) ^ label.wrapping_mul(0x9e37_79b9_7f4a_7c15))
     }
 
     /// A hash of example `i`'s content: 64-bit FNV-1a of its pixels, or of its values as little-endian bytes.

@@ -13,18 +13,19 @@ pub(crate) struct Folds {
     pub count: usize,
     /// `None` for an example that every fold trains on.
     pub held_by: Vec<Option<usize>>,
+    /// Examples of one unit are not independent: they share a fold, and count once in a standard error.
+    pub unit_of: Vec<usize>,
 }
 
 impl Folds {
-    /// Up to `count` folds, spread evenly over the classes or the range of the target. A group stays in one fold.
+    /// Up to `count` folds, spread evenly over the classes or the range of the target. A unit stays in one fold.
     /// A class that only one fold would hold stays in training.
     pub fn new(data: &Dataset, count: usize, key: Key) -> Self {
         let labeled = data.labeled();
-        let mut units: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-        for (place, &example) in labeled.iter().enumerate() {
-            units.entry(data.group_of(example)).or_default().push(place);
-        }
-        let mut units: Vec<_> = units.into_values().collect();
+        let unit_of = units_of(data, &labeled);
+        let mut units = vec![Vec::new(); labeled.len()];
+        unit_of.iter().enumerate().for_each(|(place, &unit)| units[unit].push(place));
+        units.retain(|unit| !unit.is_empty());
         let mut rng = key.rng();
         units.shuffle(&mut rng);
         let target = |place: usize| match &data.labels {
@@ -53,12 +54,12 @@ impl Folds {
                 }
             }
         }
-        Self { count: count.max(1), held_by }
+        Self { count: count.max(1), held_by, unit_of }
     }
 
     /// Only the first fold; the other examples are always trained on.
     pub fn first_only(self) -> Self {
-        Self { count: 1, held_by: self.held_by.iter().map(|fold| fold.filter(|&fold| fold == 0)).collect() }
+        Self { count: 1, held_by: self.held_by.iter().map(|fold| fold.filter(|&fold| fold == 0)).collect(), ..self }
     }
 
     pub fn held_out(&self, fold: usize) -> Vec<usize> {
@@ -68,4 +69,18 @@ impl Folds {
     pub fn training(&self, fold: usize) -> Vec<usize> {
         (0..self.held_by.len()).filter(|&place| self.held_by[place] != Some(fold)).collect()
     }
+}
+
+/// Names each labeled example's unit by its first member. A unit is a group, or else the copies of one row with one
+/// label, which would predict each other perfectly. A table of a few categories has copies by nature, though.
+fn units_of(data: &Dataset, labeled: &[usize]) -> Vec<usize> {
+    const FEW_KINDS: usize = 10;
+    let kind = |example: usize| match &data.groups {
+        Some(groups) => Some(groups[example].into()),
+        None => data.examples.labeled_fingerprint(&data.labels, example),
+    };
+    let mut first = BTreeMap::new();
+    let units =
+        labeled.iter().enumerate().map(|(place, &example)| *first.entry(kind(example)).or_insert(place)).collect();
+    if data.groups.is_none() && first.len() < FEW_KINDS { (0..labeled.len()).collect() } else { units }
 }

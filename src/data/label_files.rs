@@ -178,6 +178,12 @@ impl RawLabels {
     }
 }
 
+/// A column that a label table's ids may mean, where no id column is named and they are taken as row numbers.
+pub fn rival_id(table: &Table, label_files: &[Source]) -> Result<Option<usize>> {
+    let formats = label_files.iter().map(Source::format).collect::<Result<Vec<_>>>()?;
+    Ok(table.find("id").filter(|_| formats.iter().any(|format| matches!(format, Format::Text | Format::Workbook))))
+}
+
 /// Each id's example; `None` where several share it.
 fn index_ids(ids: &[String]) -> HashMap<&str, Option<usize>> {
     let mut index = HashMap::new();

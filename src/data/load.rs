@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::cells::{fold, list, quote};
 use super::encode::require_columns;
 use super::idx::ImageFile;
-use super::label_files::RawLabels;
+use super::label_files::{RawLabels, rival_id};
 use super::npy::ArrayFile;
 use super::prune::{LeftOut, prune, retain_columns};
 use super::source::Format;
@@ -128,6 +128,14 @@ fn load_table(source: &Source, options: &ReadOptions) -> Result<Dataset> {
             );
         }
         _ => skip.extend(target),
+    }
+    if let Some(column) = rival_id(&table, &options.labels)?.filter(|column| id.is_none() && !skip.contains(column)) {
+        let name = &table.header[column];
+        let remedy = format!("add --id {name} for the column, or --ignore {name} for row numbers");
+        return Err(table.error(format!(
+            "the ids in --labels could be row numbers or this table's column {}; {remedy}",
+            quote(name)
+        )));
     }
     let name = |column: Option<usize>| column.map(|column| table.header[column].clone());
     let (target_name, id_name, group_name) = (name(target), name(id), name(group));

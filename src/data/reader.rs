@@ -5,7 +5,7 @@ use std::slice;
 use super::cells::quote;
 use super::encode::{Encoder, require_columns};
 use super::idx::ImageFile;
-use super::label_files::RawLabels;
+use super::label_files::{RawLabels, rival_id};
 use super::load::column_texts;
 use super::npy::ArrayFile;
 use super::source::Format;
@@ -160,6 +160,9 @@ fn read_labels(
         target.map_or(Ok(()), |target| raw.add_target(survey, target))?;
         let id = schema.id.as_ref().filter(|id| has_files && survey.table.find(id).is_some());
         ids = id.map(|id| column_texts(slice::from_ref(survey), id)).transpose()?;
+        if ids.is_none() && rival_id(&survey.table, &options.labels)?.is_some() {
+            log::warn!("{source}: the ids in --labels are taken as row numbers, as the model was trained without --id");
+        }
     }
     raw.add_files(&options.labels, count, ids.as_deref())?;
     let labels = target::for_model(&raw, schema.classes.as_deref())?;

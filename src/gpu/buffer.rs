@@ -105,7 +105,7 @@ impl Buffer {
 
     /// Runs all work recorded so far, and returns the contents.
     pub fn read<T: Pod>(&self) -> Result<Vec<T>> {
-        self.gpu().read_bytes(self, |bytes| bytemuck::pod_collect_to_vec(bytes))
+        self.gpu().read_bytes(self, bytemuck::pod_collect_to_vec)
     }
 
     /// The part of this buffer that starts at `offset`, a multiple of the device's view alignment.

@@ -68,8 +68,7 @@ impl Gpu {
             let usage = wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC;
             let resolved = self.create_buffer(u64::from(queries) * 8, usage, false)?;
             self.encode(|encoder| encoder.resolve_query_set(set, 0..queries, &resolved, 0));
-            let stamps: Vec<[u64; 2]> =
-                self.read_raw(&resolved, 0, resolved.size(), |bytes| bytemuck::pod_collect_to_vec(bytes))?;
+            let stamps: Vec<[u64; 2]> = self.read_raw(&resolved, 0, resolved.size(), bytemuck::pod_collect_to_vec)?;
             for (kernel, [start, end]) in kernels.iter_mut().zip(stamps) {
                 let nanoseconds = end.saturating_sub(start) as f64 * f64::from(self.0.queue.get_timestamp_period());
                 kernel.duration = Duration::from_nanos(nanoseconds as u64);

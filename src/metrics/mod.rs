@@ -27,6 +27,13 @@ pub struct HeldOut {
     pub n: usize,
 }
 
+impl HeldOut {
+    /// Whether the score is better than the baseline's, by any margin.
+    pub fn beats_baseline(&self) -> bool {
+        if self.metric == "rmse" { self.score < self.baseline } else { self.score > self.baseline }
+    }
+}
+
 /// The mean of `values` and its standard error. Values of one cluster count as one observation.
 pub(crate) fn mean_with_error(values: &[f64], clusters: &[usize]) -> (f64, f64) {
     let n = values.len() as f64;

@@ -152,13 +152,21 @@ impl Runner {
         Ok(all)
     }
 
+    pub fn has_large_factor(&self) -> bool {
+        self.points() > 1000
+    }
+
+    fn points(&self) -> usize {
+        self.conditioned.as_ref().map_or(0, |conditioned| conditioned.features.shape()[1])
+    }
+
     /// As many examples as keep the activations small.
     pub fn chunk_len(&self) -> usize {
         let inputs: usize = self.network.preprocessing.shape().iter().product();
-        let points = self.conditioned.as_ref().map_or(0, |conditioned| conditioned.features.shape()[1]);
+
         // An image's widest feature map is some 50 times its size.
         let widest =
-            if self.network.preprocessing.shape().len() > 1 { 50 * inputs } else { inputs.max(points).max(128) };
+            if self.network.preprocessing.shape().len() > 1 { 50 * inputs } else { inputs.max(self.points()).max(128) };
         let budget = (1 << 22).min(self.network.gpu.max_buffer_len() / 2);
         1 << (budget / (widest * self.members)).clamp(1, 1024).ilog2()
     }

@@ -12,7 +12,7 @@ pub use predictor::{Evaluation, Evaluator, Predictions, Predictor, Scores};
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Examples, Labels, Schema};
+use crate::data::Schema;
 use crate::metrics::{Estimate, Intervals};
 
 /// A trained model. It holds all that prediction needs, and nothing on a device.
@@ -48,13 +48,4 @@ impl Model {
         let reach = intervals.reach(level) * estimate.std;
         Some([estimate.mean - reach, estimate.mean + reach])
     }
-}
-
-/// Identifies an example together with its label; `None` if it has none. Saved models hold these.
-pub(crate) fn fingerprint(examples: &Examples, labels: &Labels, index: usize) -> Option<u64> {
-    let label = match labels {
-        Labels::Classes(classes) => classes[index]?.into(),
-        Labels::Values(values) => (values[index]? + 0.0).to_bits(),
-    };
-    Some(examples.fingerprint(index) ^ label.wrapping_mul(0x9e37_79b9_7f4a_7c15))
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Calibration, Model, Outputs, Runner, fingerprint};
+use super::{Calibration, Model, Outputs, Runner};
 use crate::data::{Examples, Labels};
 use crate::gpu::Gpu;
 use crate::metrics::{
@@ -43,7 +43,14 @@ pub struct Predictor<'a> {
 impl Model {
     /// Moves the model to a device, and factors its GPs.
     pub fn predictor(&self, gpu: &Gpu) -> Result<Predictor<'_>> {
-        let runners = self.members.iter().map(|member| Runner::new(gpu, &member.architecture, 1, &member.arrays));
+        let runners = self.members.iter().map(|member| {
+            // Factoring leaves buffers as large as the factor in the pool.
+            Runner::new(gpu, &member.architecture, 1, &member.arrays).inspect(|runner| {
+                if runner.has_large_factor() {
+                    gpu.trim()
+                }
+            })
+        });
         Ok(Predictor { model: self, runners: runners.collect::<Result<_>>()? })
     }
 }
@@ -147,7 +154,7 @@ impl Evaluator<'_> {
             return Err(Error::input(format!("{} examples came with {} labels", examples.len(), labels.len())));
         }
         let (chosen, prints): (Vec<_>, Vec<_>) =
-            (0..examples.len()).filter_map(|i| Some((i, fingerprint(examples, labels, i)?))).unzip();
+            (0..examples.len()).filter_map(|i| Some((i, examples.labeled_fingerprint(labels, i)?))).unzip();
         match (&mut self.scorer, labels, self.predictor.predict_chosen(examples, &chosen)?) {
             (Scorer::Regression(scorer), Labels::Values(truths), Predictions::Values(estimates)) => {
                 for (&truth, estimate) in truths.iter().flatten().zip(estimates) {

@@ -11,6 +11,8 @@ pub use gaussian_process::{GaussianProcess, Jitter};
 pub use squared_error::SquaredError;
 pub use supervised::Supervised;
 
+use std::rc::Rc;
+
 use crate::autograd::{Faults, Tensor};
 use crate::data::{Batch, BatchSize, Examples};
 use crate::gpu::Gpu;
@@ -62,11 +64,11 @@ impl Step<'_> {
     }
 }
 
-/// What each member should predict for each labeled example, and which of them it may learn from.
+/// What to predict for each labeled example, and which of them each member may learn from.
 #[derive(Clone, Debug)]
 pub struct Targets<T> {
-    /// For each member, `outputs` values for each labeled example in turn.
-    pub values: Vec<Vec<T>>,
+    /// `outputs` values for each labeled example in turn.
+    pub values: Rc<[T]>,
     /// For each member and labeled example, false if that member holds the example out.
     pub used: Vec<Vec<bool>>,
     /// Values per example.
@@ -75,16 +77,15 @@ pub struct Targets<T> {
 
 impl<T: Copy> Targets<T> {
     /// For a single member that learns from every example.
-    pub fn single(values: Vec<T>, outputs: usize) -> Self {
-        Self { used: vec![vec![true; values.len() / outputs.max(1)]], values: vec![values], outputs }
+    pub fn single(values: impl Into<Rc<[T]>>, outputs: usize) -> Self {
+        let values = values.into();
+        Self { used: vec![vec![true; values.len() / outputs.max(1)]], values, outputs }
     }
 
     /// `[members, places, outputs]`.
     fn values_at(&self, places: &[usize]) -> Vec<T> {
-        let of_member = |values: &'_ Vec<T>| -> Vec<T> {
-            places.iter().flat_map(|&place| &values[place * self.outputs..][..self.outputs]).copied().collect()
-        };
-        self.values.iter().flat_map(of_member).collect()
+        let values = places.iter().flat_map(|&place| &self.values[place * self.outputs..][..self.outputs]);
+        values.copied().collect::<Vec<_>>().repeat(self.used.len())
     }
 
     /// `[members, places]`.
@@ -112,7 +113,7 @@ impl<T: Copy> Targets<T> {
 impl Targets<f32> {
     /// The values `[members, places, outputs]` and the mask `[members, places]` of some labeled examples.
     pub(crate) fn tensors(&self, gpu: &Gpu, places: &[usize]) -> Result<[Tensor; 2]> {
-        let shape = [self.values.len(), places.len(), self.outputs];
+        let shape = [self.used.len(), places.len(), self.outputs];
         let mask: Vec<_> = self.used_at(places).into_iter().map(f32::from).collect();
         Ok([Tensor::new(gpu, &self.values_at(places), &shape)?, Tensor::new(gpu, &mask, &shape[..2])?])
     }

@@ -1,5 +1,7 @@
 //! A table's labels split into folds, and training all folds as one batch of members.
 
+use std::rc::Rc;
+
 use super::{Options, classes_of};
 use crate::data::{BatchSize, Dataset, Folds, Labels, Sampler, mean_and_std};
 use crate::gpu::Gpu;
@@ -8,7 +10,7 @@ use crate::nn::{
     Arrays, Augmentation, Builder, EncoderSpec, GpHead, LengthPrior, NetworkSpec, Pooling, Preprocessing, Rates, stack,
 };
 use crate::objectives::{GaussianProcess, Jitter, Objective, SquaredError, Supervised, Targets};
-use crate::train::{Plan, Schedule, Trainer};
+use crate::train::{Observer, Plan, Progress, Schedule, Trainer};
 use crate::{Key, Result};
 
 const UNLABELED_BATCH: usize = 128;
@@ -46,9 +48,9 @@ pub(super) struct CrossFit<'a> {
     pub folds: Folds,
     pub labeled: Vec<usize>,
     /// The class of each labeled example; empty for regression.
-    pub classes: Vec<u32>,
+    pub classes: Rc<[u32]>,
     /// `[labeled, outputs]`: the numbers, or one-hot classes, standardised.
-    pub targets: Vec<f32>,
+    pub targets: Rc<[f32]>,
     pub outputs: usize,
     /// The mean and the standard deviation that they had.
     pub scale: (f64, f64),
@@ -61,7 +63,8 @@ impl<'a> CrossFit<'a> {
             1 => Folds::new(data, 10, key).first_only(),
             count => Folds::new(data, count, key),
         };
-        let (classes, outputs) = (classes_of(data), data.schema.classes.as_ref().map_or(1, Vec::len));
+        let (classes, outputs) =
+            (Rc::<[u32]>::from(classes_of(data)), data.schema.classes.as_ref().map_or(1, Vec::len));
         let values: Vec<_> = match &data.labels {
             Labels::Values(values) => values.iter().flatten().copied().collect(),
             Labels::Classes(_) => {
@@ -106,9 +109,13 @@ impl<'a> CrossFit<'a> {
         architecture: &Architecture,
         per_fold: &[Arrays],
         saved: &[Arrays],
+        observer: &mut Observer,
     ) -> Result<Component> {
         let (examples, targets) = (&self.data.examples, Targets::single(self.targets.clone(), self.outputs));
-        let conditioned = |arrays: &Arrays, places: &[usize]| {
+        let mut progress = Progress { stage: "scoring", step: 0, steps: per_fold.len() + saved.len(), loss: None };
+        let mut conditioned = |arrays: &Arrays, places: &[usize]| {
+            progress.step += 1;
+            observer(progress)?;
             let mut runner = Runner::new(self.gpu, architecture, 1, arrays)?;
             runner.condition(examples, &self.labeled, &targets, places).map(|()| runner)
         };
@@ -153,16 +160,30 @@ impl<'a> CrossFit<'a> {
                     prior: stage.prior,
                     targets: targets(),
                     alphas,
-                    batch: BatchSize { labeled: stage.batch, unlabeled },
+                    batch: BatchSize {
+                        labeled: self.gp_batch(stage.batch, slots.len(), unlabeled + self.outputs),
+                        unlabeled,
+                    },
                     jitter: Jitter::default(),
                 })
             }
         })
     }
 
-    pub fn by_member<T: Copy>(&self, values: &[T], outputs: usize, slots: &[Slot]) -> Targets<T> {
+    /// As much of `batch` as lets every member's system, with `sides` further columns, fit one buffer.
+    fn gp_batch(&self, batch: usize, members: usize, sides: usize) -> usize {
+        let (wanted, width) = (batch.min(self.labeled.len()), self.preprocessing.shape()[0]);
+        let fits = |&rows: &usize| members * (rows + 4) * width.max(rows + sides + 8) <= self.gpu.max_buffer_len();
+        let rows = (2..=wanted).rev().find(fits).unwrap_or(wanted);
+        if rows < wanted {
+            log::warn!("a step takes {rows} labeled rows, not {wanted}: all folds together must fit this adapter");
+        }
+        rows
+    }
+
+    pub fn by_member<T>(&self, values: &Rc<[T]>, outputs: usize, slots: &[Slot]) -> Targets<T> {
         let used = |&(held, _): &Slot| self.folds.held_by.iter().map(|&fold| fold.is_none() || fold != held).collect();
-        Targets { values: vec![values.to_vec(); slots.len()], used: slots.iter().map(used).collect(), outputs }
+        Targets { values: values.clone(), used: slots.iter().map(used).collect(), outputs }
     }
 
     pub fn examples_at(&self, places: &[usize]) -> Vec<usize> {

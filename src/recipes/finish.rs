@@ -10,8 +10,10 @@ impl CrossFit<'_> {
         let places: Vec<_> = (0..self.labeled.len()).filter(|&place| self.folds.held_by[place].is_some()).collect();
         let trained =
             Trained::new(self.data, method, component.members, self.calibration(method, &component.held_out, &places));
-        // A single fold's labels chose its own stopping step, so they would flatter it.
-        let honest = self.folds.count > 1 && places.len() > 1;
+        // A single fold's labels chose its own stopping step, so they would flatter it. So would a single class.
+        let one_class =
+            !self.classes.is_empty() && places.iter().all(|&place| self.classes[place] == self.classes[places[0]]);
+        let honest = self.folds.count > 1 && places.len() > 1 && !one_class;
         Trained { held_out: honest.then(|| self.score(&component.held_out, &places)), ..trained }
     }
 
@@ -25,11 +27,15 @@ impl CrossFit<'_> {
         let scored: Vec<_> = places.iter().map(|&i| (held_out.of(i), self.classes[i])).collect();
         // A network's scores are logits already. A GP's are standardised shares, of which a fifth is worth one logit.
         let usual = if method == Method::Gp { 0.2 / self.scale.1 } else { 1.0 };
-        Calibration::Classification { temperature: fit_temperature(&scored, usual) }
+        // Classes too rare to hold out are the likeliest mistakes, so without them the fit may only add doubt.
+        let all_scored = self.folds.count == 1 || places.len() == self.labeled.len();
+        Calibration::Classification {
+            temperature: fit_temperature(&scored, usual).max(if all_scored { 0.0 } else { usual }),
+        }
     }
 
     fn score(&self, held_out: &Outputs, places: &[usize]) -> HeldOut {
-        let clusters: Vec<_> = places.iter().map(|&place| self.data.group_of(self.labeled[place])).collect();
+        let clusters: Vec<_> = places.iter().map(|&place| self.folds.unit_of[place]).collect();
         let mean_of = |outputs: &Outputs| {
             let each = |&place: &usize| match self.classes.get(place) {
                 Some(&class) => f64::from(ranked(outputs.of(place))[0] == class as usize),

@@ -7,7 +7,7 @@ use crate::nn::{EncoderSpec, GpKernel, LengthPrior, Rates, member_of};
 use crate::train::Observer;
 
 /// More labels than this are dealt in batches while the hyperparameters are fitted. Prediction uses them all.
-pub(super) const BATCH: usize = 512;
+const BATCH: usize = 512;
 
 /// A name, a kernel, its prior, and the steps that it takes to settle.
 type Variant = (&'static str, GpKernel, LengthPrior, usize);
@@ -43,5 +43,5 @@ fn component(fit: &CrossFit, (name, kernel, prior, steps): Variant, observer: &m
     let arrays = trainer.download()?;
     let members: Vec<_> = (0..slots.len()).map(|member| member_of(&arrays, member)).collect();
     let (per_fold, on_all) = members.split_at(fit.folds.count);
-    fit.component(name, architecture, per_fold, on_all)
+    fit.component(name, architecture, per_fold, on_all, observer)
 }

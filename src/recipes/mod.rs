@@ -14,7 +14,7 @@ pub use options::{Method, Options};
 use crate::data::{Dataset, Examples, Labels};
 use crate::gpu::Gpu;
 use crate::metrics::HeldOut;
-use crate::model::{Calibration, Member, Model, fingerprint};
+use crate::model::{Calibration, Member, Model};
 use crate::train::Observer;
 use crate::{Error, Result};
 
@@ -62,7 +62,7 @@ fn check(data: &Dataset) -> Result<()> {
 impl Trained {
     fn new(data: &Dataset, method: Method, members: Vec<Member>, calibration: Calibration) -> Self {
         let mut trained_on: Vec<_> =
-            (0..data.examples.len()).filter_map(|i| fingerprint(&data.examples, &data.labels, i)).collect();
+            (0..data.examples.len()).filter_map(|i| data.examples.labeled_fingerprint(&data.labels, i)).collect();
         trained_on.sort_unstable();
         Self { model: Model { schema: data.schema.clone(), members, calibration, trained_on }, method, held_out: None }
     }

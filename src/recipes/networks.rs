@@ -52,7 +52,7 @@ pub(super) fn component(fit: &CrossFit, method: Method, alphas: &[f32], observer
         per_fold = train_and_choose(fit, &stage, alphas, observer)?;
     }
     let (name, architecture, _) = stages[stages.len() - 1];
-    fit.component(name, architecture, &per_fold, &per_fold)
+    fit.component(name, architecture, &per_fold, &per_fold, observer)
 }
 
 /// Trains a member for each alpha and fold, and returns each fold's chosen parameters.

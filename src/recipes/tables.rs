@@ -16,6 +16,8 @@ const ALPHAS: [f32; 3] = [0.1, 1.0, 10.0];
 const MAX_GP_LABELS: usize = 12_000;
 /// The most inputs that a GP has a length for.
 const MAX_GP_INPUTS: usize = 10_000;
+/// Past this, `auto` blends in plain networks: each deep kernel would hold a factor as large as a GP's.
+const MANY_LABELS: usize = 1000;
 /// With fewer groups, the held-out errors say little about a new group.
 const ENOUGH_GROUPS: usize = 10;
 
@@ -28,7 +30,8 @@ pub(super) fn train(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut
         Method::Gp => gp::components(fit, observer)?,
         Method::Auto => {
             let mut components = gp::components(fit, observer)?;
-            components.push(networks::component(fit, Method::Ssdkl, &[options.alpha.unwrap_or(1.0)], observer)?);
+            let network = if fit.labeled.len() > MANY_LABELS { Method::Nn } else { Method::Ssdkl };
+            components.push(networks::component(fit, network, &[options.alpha.unwrap_or(1.0)], observer)?);
             components
         }
         _ => vec![networks::component(fit, method, &alphas(fit, method), observer)?],
@@ -36,7 +39,7 @@ pub(super) fn train(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut
     Ok(fit.finish(method, fit.blend(components)))
 }
 
-/// `Auto` stays for the blend of GPs and `ssdkl`, which has no other name.
+/// `Auto` stays for the blend of GPs and networks, which has no other name.
 fn choose_method(fit: &CrossFit) -> Result<Method> {
     use Method::{Auto, Cpc, Gp, Nn, Supervised};
     let for_classes = !fit.classes.is_empty();
@@ -74,9 +77,8 @@ fn too_large_for_gp(fit: &CrossFit, method: Method) -> Option<String> {
             "an exact Gaussian process takes up to {most} labeled rows on this adapter, not {labels}"
         ));
     }
-    // So must the features and the targets of all folds' batches, and those of all labels.
-    let rows = labels.max((fit.folds.count + 1) * labels.min(gp::BATCH));
-    let (most, width) = ((room / rows / 2).min(MAX_GP_INPUTS), fit.preprocessing.shape()[0].max(fit.outputs));
+    // So must their features and their targets.
+    let (most, width) = ((room / labels / 2).min(MAX_GP_INPUTS), fit.preprocessing.shape()[0].max(fit.outputs));
     (matches!(method, Method::Auto | Method::Gp) && width > most).then(|| {
         format!("a Gaussian process on {labels} labeled rows takes up to {most} inputs or classes here, not {width}")
     })

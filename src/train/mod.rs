@@ -14,6 +14,8 @@ use crate::{Error, Key, Result};
 const CHECK_EVERY: usize = 10;
 /// A loss this many times the size of the first one has diverged, even while it is finite.
 const BLOW_UP: f32 = 1e3;
+/// So has a weight this large: layer norm or a GP can keep the loss bounded whatever the weights do.
+const LARGEST_WEIGHT: f32 = 1e4;
 
 /// How one stage of training runs.
 #[derive(Clone, Debug)]
@@ -102,11 +104,11 @@ impl<'a> Trainer<'a> {
         Ok(true)
     }
 
-    /// Reads the parameters back. None of them is ever NaN or infinite.
+    /// Reads the parameters back, unless they have diverged.
     pub fn download(&self) -> Result<Arrays> {
         let arrays = self.parameters.download()?;
-        let finite = arrays.values().flat_map(|array| &array.values).all(|value| value.is_finite());
-        if finite { Ok(arrays) } else { Err(Error::Diverged { step: self.recorded }) }
+        let sound = arrays.values().flat_map(|array| &array.values).all(|value| value.abs() < LARGEST_WEIGHT);
+        if sound { Ok(arrays) } else { Err(Error::Diverged { step: self.recorded }) }
     }
 
     /// Records and submits one step. Once warm, this creates nothing on the device and reads nothing back, so the

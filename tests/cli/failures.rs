@@ -49,7 +49,11 @@ fn a_diverging_run_names_its_step_and_keeps_the_old_model() {
     desk.run(TRAIN);
     let model = desk.read("run/model.safetensors");
     desk.assert_fails(TRAIN, 2, &["--overwrite"]);
-    for data in ["diabetes.csv --target progression --method nn", "images.gz --labels labels --batch 4"] {
+    for data in [
+        "diabetes.csv --target progression --method nn",
+        "diabetes.csv --target progression --method ssdkl",
+        "images.gz --labels labels --batch 4",
+    ] {
         let line = format!("train {data} --keep-labels 20 --lr 1e6 --steps 30 -o run --overwrite");
         desk.assert_fails(&line, 1, &["diverged at step", "--lr"]);
         assert!(desk.read("run/model.safetensors") == model);

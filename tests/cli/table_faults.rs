@@ -23,7 +23,7 @@ fn plain(a: f64, b: f64) -> String {
 fn repeated_rows_with_conflicting_targets_are_predicted_near_their_mean() {
     let desk = Desk::new();
     let mean = |group: usize| 10.0 * draw(group, 2);
-    let conflict = |i: usize| if i % 2 == 0 { 0.25 * (i / 10) as f64 - 0.5 } else { 0.0 };
+    let conflict = |i: usize| if i.is_multiple_of(2) { 0.25 * (i / 10) as f64 - 0.5 } else { 0.0 };
     let row = |i: usize| format!("{},{},{}", draw(i % 10, 0), draw(i % 10, 1), mean(i % 10) + conflict(i));
     desk.write_table("train.csv", "a,b,y", (0..50).map(row));
     for method in ["auto", "gp"] {
@@ -33,7 +33,7 @@ fn repeated_rows_with_conflicting_targets_are_predicted_near_their_mean() {
             &Vec::from_iter((0..10).map(mean)),
             0.25,
         );
-        assert_eq!(warnings, "", "no factorisation should need more jitter");
+        assert!(!warnings.contains("jitter"), "no factorisation should need more jitter");
     }
 }
 

@@ -71,7 +71,7 @@ fn predict_keeps_ids_and_order_and_fills_in_for_missing_cells() {
     let row = |i: usize| {
         format!(
             "r{i},{},{},{}",
-            if i % 7 == 0 { "?".into() } else { draw(i, 0).to_string() },
+            if i.is_multiple_of(7) { "?".into() } else { draw(i, 0).to_string() },
             ["=red", "blue"][i % 2],
             draw(i, 1)
         )
@@ -149,4 +149,25 @@ fn both_classifiers_learn_three_classes_with_honest_probabilities() {
         let scores = desk.json(&format!("eval {method} test.csv"));
         assert!(number(&scores["accuracy"]) > 0.75 && number(&scores["ece"]) < 0.15, "{method} {scores}");
     }
+}
+
+#[test]
+fn copies_of_a_row_do_not_flatter_the_score() {
+    let desk = Desk::new();
+    desk.write_table(
+        "copies.csv",
+        "a,b,y",
+        (0..60).map(|i| format!("{},{},{}", draw(i % 20, 0), draw(i % 20, 1), draw(i % 20, 2))),
+    );
+    let held_out = desk.json("train copies.csv --target y --method gp -o run")["held_out"].clone();
+    assert!(number(&held_out["score"]) > 0.8 * number(&held_out["baseline"]), "{held_out}");
+}
+
+#[test]
+fn classes_too_rare_to_score_leave_no_score_and_no_false_confidence() {
+    let desk = Desk::new();
+    let row = |i: usize| format!("{},{}", draw(i, 0), if i < 15 { "ok".into() } else { format!("fault {i}") });
+    desk.write_table("rare.csv", "a,y", (0..30).map(row));
+    assert!(desk.json("train rare.csv --target y -o run")["held_out"].is_null());
+    assert!(desk.predicted("run rare.csv", "confidence").iter().all(|&confidence| confidence < 0.8));
 }

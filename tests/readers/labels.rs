@@ -126,3 +126,13 @@ fn hidden_labels_reach_nothing() {
     assert_eq!((kept.len(), names(&hidden)), (4, vec!["x"]));
     assert_same(&hidden, &erased, "hidden against erased");
 }
+
+#[test]
+fn label_ids_that_could_mean_a_column_or_row_numbers_must_be_told_apart() {
+    let (data, labels) = (file("id,x\n3,0.5\n1,1.5\n2,4.5\n"), label_file("id,label\n1,a\n3,b\n"));
+    assert_refused(load(&data, &labels), &["--id id", "--ignore id"]);
+    let by_column = load(&data, &ReadOptions { id: Some("id".into()), ..labels.clone() }).unwrap();
+    assert_eq!(by_column.labels, Labels::Classes(vec![Some(1), Some(0), None]));
+    let by_number = load(&data, &ReadOptions { ignore: vec!["id".into()], ..labels }).unwrap();
+    assert_eq!(by_number.labels, Labels::Classes(vec![Some(0), None, Some(1)]));
+}

@@ -65,3 +65,11 @@ fn chunks_are_in_order_and_share_one_convention() {
     assert_eq!((values(&chunks[0].examples)[0], chunks[2].ids[3616].as_str()), (Some(1500.0), "20001"));
     assert_eq!(chunks[1].labels, Some(Labels::Values((8192..16384).map(|i| Some(f64::from(i))).collect())));
 }
+
+#[test]
+fn an_empty_row_between_others_is_named_because_later_rows_move_up() {
+    let schema = table("a,b,y\n1.5,2,1\n4,3,2\n3,7,4\n").unwrap().schema;
+    let (chunks, log) = logged(|| read("a,b\n1,2\n,\n3,4\n,\n", &schema, false).unwrap());
+    assert!(chunks[0].ids == ["1", "2"] && log.contains("line 3") && log.lines().count() == 1, "{log}");
+    assert_eq!(logged(|| read("a,b\n1,2\n,\n", &schema, false).unwrap()).1, "");
+}

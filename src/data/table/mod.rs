@@ -173,13 +173,19 @@ impl Table {
         if report && header_line > 1 {
             log::info!("{}: taken as the header", name.at(header_line));
         }
-        let is_data = move |row: &Record| {
+        let (mut first_blank, mut warned, table) = (None, !report, name.clone());
+        let mut is_data = move |row: &Record| {
             let repeats_header =
                 || header.iter().enumerate().all(|(i, name)| row.get(i) == name && !Cell::is_number(name));
             let has_content = row.iter().any(|cell| cell.bytes().any(|byte| byte != b'-'));
+            if row.line > header_line && row.filled().next().is_none() {
+                first_blank.get_or_insert(row.line);
+            } else if let Some(line) = first_blank.filter(|_| has_content && !std::mem::replace(&mut warned, true)) {
+                log::warn!("{}: this row and any other empty ones are skipped, and get no number", table.at(line));
+            }
             row.line > header_line && has_content && !repeats_header()
         };
-        let mut rows = records.filter(move |row| row.as_ref().map_or(true, &is_data)).peekable();
+        let mut rows = records.filter(move |row| row.as_ref().map_or(true, &mut is_data)).peekable();
         let mut total_is_a_value = false;
         Ok(Box::new(iter::from_fn(move || {
             let row = match rows.next()? {
