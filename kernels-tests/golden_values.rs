@@ -11,7 +11,7 @@ use scant::gpu::Gpu;
 use scant::nn::{
     AdamW, Array, Arrays, Builder, GpHead, GpKernel, Gru, Init, Parameters, Parts, Pooling, Rates, Role, Weights,
 };
-use scant::objectives::{Cpc, CpcSettings, GaussianProcess, Jitter, Targets};
+use scant::objectives::{Ccpc, CcpcDraws, ClassifierSettings, ContextSettings, Cpc, GaussianProcess, Jitter, Targets};
 
 use crate::{FAMILIES, gpu_of};
 
@@ -116,28 +116,61 @@ fn conv2d() -> Result<()> {
     })
 }
 
-#[test]
-fn cpc() -> Result<()> {
-    let rename = |input: &str| match input.strip_prefix("classifier") {
+const CONTEXT: ContextSettings = ContextSettings { parts: 2, units: 7 };
+
+fn contrastive_name(input: &str) -> String {
+    match input.strip_prefix("classifier") {
         Some(rest) => format!("head{rest}"),
         None if input == "w" => "cpc.predictors".into(),
         None => format!("cpc.{input}"),
-    };
+    }
+}
+
+impl Golden {
+    fn labels(&self) -> Vec<u32> {
+        self.values("labels").into_iter().map(|label| label as u32).collect()
+    }
+
+    fn classifier(&self) -> ClassifierSettings {
+        let (labels, batch) = (Targets::single(self.labels(), 1), BatchSize { labeled: 2, unlabeled: 3 });
+        ClassifierSettings { parts: [3, 5, 6], pooling: Pooling::Mean, classes: 4, labels, batch }
+    }
+
+    fn parts(&self, features: &Tensor) -> Result<Parts> {
+        let real = Some(self.values("mask").into_iter().map(|mask| mask > 0.0).collect());
+        Ok(Parts { features: features.reshape(&[1, 5, 3, 5, 6])?, real })
+    }
+}
+
+#[test]
+fn cpc() -> Result<()> {
     with_golden("cpc", 1e-4, |golden| {
-        let (arrays, batch) = (golden.arrays(rename), BatchSize { labeled: 2, unlabeled: 3 });
-        let labels: Vec<_> = golden.values("labels").into_iter().map(|label| label as u32).collect();
-        let rho = golden.values("rho")[0];
-        let settings =
-            CpcSettings { parts: [3, 5, 6], pooling: Pooling::Mean, context: 2, units: 7, classes: 4, rho, batch };
+        let arrays = golden.arrays(contrastive_name);
         let mut builder = Builder::stored(1, &arrays);
-        let cpc = Cpc::new(&mut builder, settings, Targets::single(labels.clone(), 1))?;
-        golden.assert_loss(&builder.build(&golden.gpu)?, rename, |weights, inputs| {
-            let real = Some(golden.values("mask").into_iter().map(|mask| mask > 0.0).collect());
-            let parts = Parts { features: inputs["z"].reshape(&[1, 5, 3, 5, 6])?, real };
-            let terms = cpc.terms(weights, &parts, &labels, &golden.tensor("noise")?)?;
+        let cpc = Cpc::new(&mut builder, golden.classifier(), CONTEXT, golden.values("rho")[0])?;
+        golden.assert_loss(&builder.build(&golden.gpu)?, contrastive_name, |weights, inputs| {
+            let terms = cpc.terms(weights, &golden.parts(&inputs["z"])?, &golden.labels(), &golden.tensor("noise")?)?;
             golden.assert_close("out.logits", &terms.logits);
             golden.assert_close("out.nce", &terms.nce);
             golden.assert_close("out.cross_entropy", &terms.cross_entropy);
+            Ok(terms.loss)
+        })
+    })
+}
+
+#[test]
+fn ccpc() -> Result<()> {
+    with_golden("ccpc", 1e-4, |golden| {
+        let arrays = golden.arrays(contrastive_name);
+        let mut builder = Builder::stored(1, &arrays);
+        let ccpc = Ccpc::new(&mut builder, golden.classifier(), CONTEXT, golden.values("rho")[0])?;
+        let (noise, gumbel) = (golden.tensor("noise")?, golden.tensor("gumbel")?);
+        let draws = CcpcDraws { noise, gumbel, temperature: golden.values("temperature")[0] };
+        golden.assert_loss(&builder.build(&golden.gpu)?, contrastive_name, |weights, inputs| {
+            let terms = ccpc.terms(weights, &golden.parts(&inputs["z"])?, &golden.labels(), &draws)?;
+            golden.assert_close("out.nce", &terms.nce);
+            golden.assert_close("out.kl_context", &terms.kl_context);
+            golden.assert_close("out.kl_label", &terms.kl_label);
             Ok(terms.loss)
         })
     })

@@ -2,6 +2,7 @@
 //! A machine without an adapter fails these tests.
 
 mod catalogue;
+mod encoders;
 mod engine;
 mod golden_values;
 mod shaders;

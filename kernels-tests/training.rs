@@ -41,6 +41,9 @@ fn created(counters: Counters) -> [usize; 3] {
 fn a_warm_step_creates_nothing_and_reads_nothing_back() -> Result<()> {
     for (data, method) in [
         (digits()?, Method::Cpc),
+        (digits()?, Method::Ccpc),
+        (digits()?, Method::MeanTeacher),
+        (digits()?, Method::CpcFixmatch),
         (digits()?, Method::Supervised),
         (diabetes()?, Method::Ssdkl),
         (diabetes()?, Method::Gp),
@@ -95,7 +98,7 @@ fn a_device_destroyed_in_mid_run_ends_it_at_the_next_step() -> Result<()> {
 }
 
 #[test]
-fn with_a_small_binding_limit_prediction_goes_in_chunks_and_training_names_the_limit() -> Result<()> {
+fn with_a_small_binding_limit_prediction_goes_in_chunks_and_too_many_negatives_name_the_limit() -> Result<()> {
     let (gpu, data) = (gpu_with(|options| options.max_buffer_bytes = Some(1 << 20)), digits()?);
     let mut options = options(Method::Cpc, 2);
     options.batch = Some(1000);
@@ -139,6 +142,7 @@ fn train_with_fault(at: usize, fault: fn(Tensor, &Faults) -> Result<Tensor>) -> 
     let plan = Plan {
         stage: "test".into(),
         steps: 15,
+        time: None,
         rates,
         schedule: Schedule::OneCycle,
         augmentation: Augmentation::NONE,

@@ -37,6 +37,17 @@ fn push(tape: &Rc<Entries>, entry: Entry) -> Node {
     Node { tape: Rc::downgrade(tape), index: entries.len() - 1 }
 }
 
+/// The tape that any of `inputs` are on.
+fn tape_of<'a>(op: &'static str, inputs: impl IntoIterator<Item = &'a Tensor>) -> Result<Option<Rc<Entries>>> {
+    let mut tapes = inputs.into_iter().filter_map(|input| input.node.as_ref()?.tape.upgrade());
+    match tapes.next() {
+        Some(tape) if tapes.any(|other| !Rc::ptr_eq(&other, &tape)) => {
+            Err(Error::shape(op, "its inputs are on different tapes"))
+        }
+        tape => Ok(tape),
+    }
+}
+
 impl Tape {
     /// An empty tape.
     pub fn new() -> Self {
@@ -53,11 +64,15 @@ impl Tape {
         if loss.len() != 1 {
             return Err(Error::shape("backward", format!("the loss must have one element, not {:?}", loss.shape)));
         }
+        self.backward_from(loss, filled(loss.gpu(), 1, 1.0)?)
+    }
+
+    fn backward_from(self, result: &Tensor, gradient: Buffer) -> Result<Gradients> {
         let (tape, entries) = (Rc::downgrade(&self.0), self.0.take());
-        let last = loss.index_on(&tape).ok_or_else(|| Error::shape("backward", "the loss is not on this tape"))?;
+        let last = result.index_on(&tape).ok_or_else(|| Error::shape("backward", "the loss is not on this tape"))?;
         drop(self);
         let mut buffers = vec![None; entries.len()];
-        buffers[last] = Some(filled(loss.gpu(), 1, 1.0)?);
+        buffers[last] = Some(gradient);
         for (index, entry) in entries.into_iter().enumerate().rev() {
             let Some(backward) = entry else { continue };
             let Some(gradient) = buffers[index].take() else { continue };
@@ -94,11 +109,7 @@ impl Tensor {
         backward: impl FnOnce(Buffer, [bool; N]) -> Result<[Option<Buffer>; N]> + 'static,
     ) -> Result<Self> {
         let result = Self::from_buffer(result, shape)?;
-        let mut tapes = inputs.iter().filter_map(|input| input.node.as_ref()?.tape.upgrade());
-        let Some(tape) = tapes.next() else { return Ok(result) };
-        if tapes.any(|other| !Rc::ptr_eq(&other, &tape)) {
-            return Err(Error::shape(op, "its inputs are on different tapes"));
-        }
+        let Some(tape) = tape_of(op, inputs)? else { return Ok(result) };
         let tracked = inputs.map(|input| input.index_on(&Rc::downgrade(&tape)).map(|index| (index, input.len())));
         let entry = move |gradient| {
             let gradients = backward(gradient, tracked.map(|input| input.is_some()))?;
@@ -111,6 +122,30 @@ impl Tensor {
                 .collect()
         };
         Ok(Self { node: Some(push(&tape, Some(Box::new(entry)))), ..result })
+    }
+
+    /// Puts `self`, which `function` gave on detached `inputs`, on their tape. The backward pass runs `function`
+    /// again, so its activations take no memory until then.
+    pub(crate) fn recomputed(
+        &self,
+        inputs: &[Tensor],
+        function: impl FnOnce(Vec<Tensor>) -> Result<Tensor> + 'static,
+    ) -> Result<Self> {
+        let Some(outer) = tape_of("recomputed", inputs)? else { return Ok(self.clone()) };
+        let inputs: Vec<_> = inputs.iter().map(|x| (x.index_on(&Rc::downgrade(&outer)), x.detach())).collect();
+        let entry = move |gradient| {
+            let inner = Tape::new();
+            let watch = |(index, x): &(Option<usize>, Tensor)| if index.is_some() { inner.watch(x) } else { x.clone() };
+            let watched: Vec<_> = inputs.iter().map(watch).collect();
+            let result = function(watched.clone())?;
+            if !result.is_tracked() {
+                return Ok(Vec::new());
+            }
+            let gradients = inner.backward_from(&result, gradient)?;
+            let pairs = inputs.iter().zip(&watched);
+            Ok(pairs.filter_map(|((index, _), x)| Some(((*index)?, gradients.of(x)?.buffer))).collect())
+        };
+        Ok(Self { node: Some(push(&outer, Some(Box::new(entry)))), ..self.clone() })
     }
 
     pub(super) fn is_tracked(&self) -> bool {

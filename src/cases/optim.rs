@@ -1,21 +1,30 @@
-//! AdamW, with and without clipping.
+//! AdamW, with and without clipping, and the moving average.
 
 use super::Case;
 use super::case::Values;
 use crate::autograd::Tensor;
 use crate::gpu::Gpu;
-use crate::kernels::optim::{Status, adamw, gate};
+use crate::kernels::optim::{Status, adamw, average, gate};
 
 const STEPS: usize = 3;
 const RATE: f32 = 0.1;
 const DECAY: f32 = 0.2;
 
 pub(super) fn checks() -> Vec<Case> {
-    [4, 252, 260].into_iter().flat_map(|len| [steps(len, f32::MAX), steps(len, 1.5)]).collect()
+    [4, 252, 260].into_iter().flat_map(|len| [steps(len, f32::MAX), steps(len, 1.5), averaged(len)]).collect()
 }
 
 pub(super) fn benchmarks() -> Vec<Case> {
     vec![steps(1 << 18, 1.5)]
+}
+
+fn averaged(len: usize) -> Case {
+    let run = |_: &Gpu, x: &[Tensor]| {
+        let averages = x[0].scale(1.0)?;
+        average(averages.buffer(), x[1].buffer(), RATE).map(|()| vec![averages])
+    };
+    let reference = |x: &[Values]| vec![x[0].iter().zip(&x[1]).map(|(a, w)| a + f64::from(RATE) * (w - a)).collect()];
+    Case::kernel(format!("average/{len}"), &[&[len], &[len]], run, reference)
 }
 
 /// Gradients grow from step to step: Adam would not notice clipping that scaled them all alike.

@@ -1,4 +1,4 @@
-//! Layer norm, softmax cross-entropy and the GRU's gates.
+//! Layer norm, the softmax and its losses, and the GRU's gates.
 
 use super::case::Values;
 use super::elementwise::{extreme, sigmoid};
@@ -12,9 +12,11 @@ pub(super) fn checks() -> Vec<Case> {
     cases.extend([[9, 3, 4], [7, 11, 3]].map(|shape| layer_norm("relu-", shape, Activation::Relu)));
     cases.push(layer_norm("offset-", [3, 16, 4], Activation::Identity).fill(0, |_, draw| draw + 100.0));
     for size in [[1, 2], [2, 3], [3, 5], [9, 31], [7, 33], [3, 255], [3, 257], [2, 4100]] {
-        cases.extend([cross_entropy("", size, false), cross_entropy("masked-", size, true)]);
+        cases.extend([cross_entropy("", size, false), cross_entropy("masked-", size, true), log_softmax("", size)]);
     }
     cases.push(cross_entropy("extreme-", [14, 3], false).fill(0, extreme));
+    cases.push(log_softmax("extreme-", [14, 3]).fill(0, extreme));
+    cases.extend([[1, 2], [65, 3], [9, 33]].map(pseudo_label_loss));
     cases.extend([[1, 1], [2, 3], [5, 13], [33, 8]].map(|size| gru("", size)));
     cases.push(gru("extreme-", [7, 5]).fill(0, extreme));
     cases
@@ -53,15 +55,43 @@ fn cross_entropy(kind: &str, size @ [rows, len]: [usize; 2], masked: bool) -> Ca
     let mask = masked.then(|| (0..len).map(|column| real(&column)).collect::<Vec<_>>());
     let reference = move |x: &[Values]| {
         let loss = |(row, scores): (usize, &[f64])| {
-            let candidates = || (0..len).filter(real).map(|column| scores[column]);
-            let peak = candidates().fold(f64::MIN, f64::max);
-            target(row)
-                .map_or(0.0, |truth| peak - scores[truth] + candidates().map(|s| (s - peak).exp()).sum::<f64>().ln())
+            let normaliser = log_sum_exp((0..len).filter(real).map(|column| scores[column]));
+            target(row).map_or(0.0, |truth| normaliser - scores[truth])
         };
         x[0].chunks(len).enumerate().map(loss).collect()
     };
     let name = format!("cross-entropy/{kind}{}", spelled(&size));
     Case::op(name, &[&size], move |x| x[0].cross_entropy(&targets, mask.as_deref()), reference).flops(4 * rows * len)
+}
+
+fn log_sum_exp(scores: impl Iterator<Item = f64> + Clone) -> f64 {
+    let peak = scores.clone().fold(f64::MIN, f64::max);
+    peak + scores.map(|score| (score - peak).exp()).sum::<f64>().ln()
+}
+
+fn log_probabilities(scores: &[f64]) -> Vec<f64> {
+    let normaliser = log_sum_exp(scores.iter().copied());
+    scores.iter().map(|score| score - normaliser).collect()
+}
+
+fn log_softmax(kind: &str, size @ [_, len]: [usize; 2]) -> Case {
+    let reference = move |x: &[Values]| x[0].chunks(len).flat_map(log_probabilities).collect();
+    Case::op(format!("log-softmax/{kind}{}", spelled(&size)), &[&size], |x| x[0].log_softmax(), reference)
+}
+
+/// Every other row's guess is sure.
+fn pseudo_label_loss(size @ [_, len]: [usize; 2]) -> Case {
+    const THRESHOLD: f32 = 0.95;
+    let reference = move |x: &[Values]| {
+        let loss = |(scores, guesses): (&[f64], &[f64])| {
+            let sure = log_probabilities(guesses).iter().position(|log| log.exp() >= THRESHOLD.into());
+            sure.map_or(0.0, |class| -log_probabilities(scores)[class])
+        };
+        x[0].chunks(len).zip(x[1].chunks(len)).map(loss).collect()
+    };
+    let name = format!("pseudo-label-loss/{}", spelled(&size));
+    Case::op(name, &[&size, &size], |x| x[0].pseudo_label_loss(&x[1], THRESHOLD), reference)
+        .fill(1, move |i, draw| if i / len % 2 == 0 && i % len == (i / len + 1) % len { 10.0 } else { draw })
 }
 
 fn gru(kind: &str, size @ [sequences, units]: [usize; 2]) -> Case {

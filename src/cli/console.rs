@@ -117,21 +117,24 @@ impl Bar {
     }
 
     pub fn advance(&self, stage: &str, done: usize, total: usize) {
-        if done <= 1 {
+        self.0.update(|state| {
+            state.set_len(total as u64);
+            state.set_pos(done as u64);
+        });
+        if done <= 1 || self.0.prefix() != stage {
             // The first step compiles shaders, which says nothing about the time left.
-            self.0.reset();
+            self.0.reset_eta();
             self.0.set_prefix(stage.to_owned());
-            self.0.set_length(total as u64);
+            self.0.set_message("");
         }
-        self.0.set_position(done as u64);
     }
 
     /// Shows a step of training, and ends the training after Ctrl-C.
     pub fn show(&self, progress: Progress) -> Result<()> {
+        self.advance(progress.stage, progress.step, progress.steps);
         if let Some(loss) = progress.loss {
             self.0.set_message(format!("loss {}", rounded(loss.into())));
         }
-        self.advance(progress.stage, progress.step, progress.steps);
         check_interrupt()
     }
 }

@@ -9,6 +9,9 @@ use crate::data::{Chunk, Reader, ReaderOptions, Source};
 use crate::metrics::{ClassificationScores, RegressionScores};
 use crate::model::{Model, Scores};
 
+/// The most classes whose confusion matrix fits a terminal.
+const WIDEST_MATRIX: usize = 20;
+
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// The folder that `train` wrote, or the model file in it
@@ -84,5 +87,29 @@ fn print_classification(scores: &ClassificationScores) -> Result<()> {
         let [precision, recall] =
             [class.precision, class.recall].map(|share| share.map_or("-".into(), |s| format!("{s:.3}")));
         print(format!("{:>8} {precision:>10} {recall:>7}  {}", class.count, printable(name)))
+    })?;
+    if scores.classes.len() <= WIDEST_MATRIX { print_confusion(scores) } else { print_commonest_mistakes(scores) }
+}
+
+fn print_confusion(ClassificationScores { classes, confusion, .. }: &ClassificationScores) -> Result<()> {
+    let width = confusion.iter().flatten().max().map_or(0, |most| most.to_string().len()).max(2) + 1;
+    let cells = |cells: &mut dyn Iterator<Item = u32>| cells.map(|cell| format!("{cell:width$}")).collect::<String>();
+    print("\nA row for each true class, and a column for each predicted one")?;
+    print(format!("   {}", cells(&mut (1..=classes.len() as u32))))?;
+    (1..).zip(confusion.iter().zip(classes)).try_for_each(|(number, (row, name))| {
+        print(format!("{number:2}:{}  {}", cells(&mut row.iter().copied()), printable(name)))
+    })
+}
+
+fn print_commonest_mistakes(ClassificationScores { classes, confusion, .. }: &ClassificationScores) -> Result<()> {
+    let cells = confusion
+        .iter()
+        .zip(classes)
+        .flat_map(|(row, truth)| row.iter().zip(classes).map(move |(&count, predicted)| (count, truth, predicted)));
+    let mut mistakes: Vec<_> = cells.filter(|&(count, truth, predicted)| count > 0 && truth != predicted).collect();
+    mistakes.sort_by_key(|&(count, ..)| std::cmp::Reverse(count));
+    print("\nThe commonest mistakes; --json gives the whole confusion matrix")?;
+    mistakes.iter().take(WIDEST_MATRIX).try_for_each(|(count, truth, predicted)| {
+        print(format!("{count:8}  {} taken for {}", printable(truth), printable(predicted)))
     })
 }

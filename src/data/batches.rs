@@ -26,6 +26,8 @@ pub struct Batch {
 /// an example twice, so it is smaller than asked where there are too few.
 pub struct Sampler {
     labeled: Vec<usize>,
+    /// The places among `labeled` that are dealt.
+    dealt: Vec<usize>,
     unlabeled: Vec<usize>,
     decks: [Deck; 2],
 }
@@ -34,12 +36,18 @@ impl Sampler {
     /// A sampler over the given indices into a data set.
     pub fn new(labeled: Vec<usize>, unlabeled: Vec<usize>, key: Key) -> Self {
         let deck = |purpose| Deck { key: key.named(purpose), epoch: None, order: Vec::new() };
-        Self { labeled, unlabeled, decks: [deck("labeled"), deck("unlabeled")] }
+        Self { dealt: (0..labeled.len()).collect(), labeled, unlabeled, decks: [deck("labeled"), deck("unlabeled")] }
+    }
+
+    /// From now on, deals only the labeled examples at these places.
+    pub(crate) fn deal_only(&mut self, places: Vec<usize>) {
+        (self.dealt, self.decks[0].epoch) = (places, None);
     }
 
     /// The batch of a step.
     pub fn batch(&mut self, step: usize, size: BatchSize) -> Batch {
-        let labeled = self.decks[0].deal(self.labeled.len(), size.labeled, step);
+        let labeled = self.decks[0].deal(self.dealt.len(), size.labeled, step);
+        let labeled: Vec<_> = labeled.into_iter().map(|i| self.dealt[i]).collect();
         let unlabeled = self.decks[1].deal(self.unlabeled.len(), size.unlabeled, step);
         let examples = labeled.iter().map(|&i| self.labeled[i]).chain(unlabeled.iter().map(|&i| self.unlabeled[i]));
         Batch { examples: examples.collect(), labeled }

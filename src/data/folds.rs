@@ -62,6 +62,11 @@ impl Folds {
         Self { count: 1, held_by: self.held_by.iter().map(|fold| fold.filter(|&fold| fold == 0)).collect(), ..self }
     }
 
+    /// The examples that some fold holds out.
+    pub fn scored(&self) -> Vec<usize> {
+        (0..self.held_by.len()).filter(|&place| self.held_by[place].is_some()).collect()
+    }
+
     pub fn held_out(&self, fold: usize) -> Vec<usize> {
         (0..self.held_by.len()).filter(|&place| self.held_by[place] == Some(fold)).collect()
     }

@@ -51,11 +51,14 @@ pub(crate) fn shaders() -> Vec<&'static Shader> {
         &norm::INPUT_GRADIENT,
         &norm::PARAMETER_GRADIENT,
         &optim::ADAMW,
+        &optim::AVERAGE,
         &optim::GATE,
         &random::DRAW,
         &reduce::SUM,
         &softmax::BACKWARD,
         &softmax::FORWARD,
+        &softmax::LOG,
+        &softmax::SUREST,
     ]
 }
 

@@ -8,6 +8,7 @@ use crate::Result;
 use crate::gpu::{Buffer, Shader, shader};
 
 pub(super) static GATE: Shader = shader!("optim/gate");
+pub(super) static AVERAGE: Shader = shader!("optim/average");
 pub(super) static ADAMW: Shader = shader!("optim/adamw");
 
 /// One minus Adam's betas, 0.9 and 0.999.
@@ -67,4 +68,10 @@ pub(crate) fn adamw(
         .float("rate1", RATES[0])
         .float("rate2", RATES[1])
         .threads(weights.len() / 4)
+}
+
+/// `averages += rate * (weights - averages)`, for buffers of one length, a multiple of four.
+pub(crate) fn average(averages: &Buffer, weights: &Buffer, rate: f32) -> Result<()> {
+    let launch = weights.gpu().launch(&AVERAGE).buffer("averages", averages).buffer("weights", weights);
+    launch.float("rate", rate).threads(weights.len() / 4)
 }

@@ -152,6 +152,20 @@ impl Runner {
         Ok(all)
     }
 
+    /// Puts a single member's outputs for some `places` among the `labeled` examples at those places of `all`.
+    pub fn predict_into(
+        &self,
+        all: &mut Outputs,
+        examples: &Examples,
+        labeled: &[usize],
+        places: &[usize],
+    ) -> Result<()> {
+        let chosen: Vec<_> = places.iter().map(|&place| labeled[place]).collect();
+        let outputs = &self.outputs(examples, &chosen, self.chunk_len().min(places.len().max(1)))?[0];
+        places.iter().enumerate().for_each(|(index, &place)| all.set(place, outputs, index));
+        Ok(())
+    }
+
     pub fn has_large_factor(&self) -> bool {
         self.points() > 1000
     }
@@ -163,10 +177,7 @@ impl Runner {
     /// As many examples as keep the activations small.
     pub fn chunk_len(&self) -> usize {
         let inputs: usize = self.network.preprocessing.shape().iter().product();
-
-        // An image's widest feature map is some 50 times its size.
-        let widest =
-            if self.network.preprocessing.shape().len() > 1 { 50 * inputs } else { inputs.max(self.points()).max(128) };
+        let widest = self.network.encoder.footprint().widest.max(inputs).max(self.points()).max(128);
         let budget = (1 << 22).min(self.network.gpu.max_buffer_len() / 2);
         1 << (budget / (widest * self.members)).clamp(1, 1024).ilog2()
     }

@@ -29,32 +29,33 @@ pub struct Augmentation {
     pub flip: bool,
     /// Where the draws come from.
     pub key: Key,
+    /// The images of a batch from this one on are changed strongly, whatever `strength` says.
+    pub strong_from: usize,
 }
 
 impl Augmentation {
     /// Images as they are.
-    pub const NONE: Self = Self { strength: Augment::None, flip: false, key: Key(0) };
+    pub const NONE: Self = Self { strength: Augment::None, flip: false, key: Key(0), strong_from: usize::MAX };
 
-    pub(super) fn views(self, count: usize, size: ImageSize) -> Vec<View> {
-        let mut rng = self.key.rng();
+    /// The view of a batch's `index`th image. It does not depend on the others, so a batch can go in pieces.
+    pub(super) fn view(self, index: usize, size: ImageSize) -> View {
+        let strength = if index >= self.strong_from { Augment::Strong } else { self.strength };
+        let mut view = View::UNCHANGED;
+        if strength == Augment::None {
+            return view;
+        }
+        let mut rng = self.key.at(index).rng();
         // Sizes are given for 28 px, and scale with the image.
         let pixels = |at_28: usize| ((at_28 * size.height.min(size.width) + 14) / 28) as i32;
-        let mut view = || {
-            let mut view = View::UNCHANGED;
-            if self.strength != Augment::None {
-                let reach = pixels(if self.strength == Augment::Weak { 2 } else { 3 });
-                view.flip = (rng.random::<bool>() && self.flip).into();
-                view.shift = [(); 2].map(|()| rng.random_range(-reach..=reach));
-            }
-            if self.strength == Augment::Strong {
-                view.gamma = rng.random_range(-0.7f32..0.7).exp();
-                view.brightness = rng.random_range(0.6..1.4);
-                view.blank_size = pixels(11) as u32;
-                view.blank_corner =
-                    [size.height, size.width].map(|side| rng.random_range(0..side as i32) - pixels(11) / 2);
-            }
-            view
-        };
-        (0..count).map(|_| view()).collect()
+        let reach = pixels(if strength == Augment::Weak { 2 } else { 3 });
+        view.flip = (rng.random::<bool>() && self.flip).into();
+        view.shift = [(); 2].map(|()| rng.random_range(-reach..=reach));
+        if strength == Augment::Strong {
+            view.gamma = rng.random_range(-0.7f32..0.7).exp();
+            view.brightness = rng.random_range(0.6..1.4);
+            view.blank_size = pixels(11) as u32;
+            view.blank_corner = [size.height, size.width].map(|side| rng.random_range(0..side as i32) - pixels(11) / 2);
+        }
+        view
     }
 }

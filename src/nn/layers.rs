@@ -2,7 +2,7 @@
 
 use super::{Builder, Init, Param, Role, Weights};
 use crate::Result;
-use crate::autograd::{Activation, Sliding, Tensor};
+use crate::autograd::{Activation, Tensor};
 
 /// PyTorch's default for a layer with this many inputs to each output.
 pub(crate) fn fan_in(inputs: usize) -> Init {
@@ -74,40 +74,5 @@ impl Gru {
             let from_state = self.from_state.forward(weights, &state, Activation::Identity)?;
             state.gru_step(&from_inputs.narrow(1, step..step + 1)?.reshape(&gates)?, &from_state.reshape(&gates)?)
         })
-    }
-}
-
-/// A 3 x 3 convolution, layer norm over each image, and ReLU. Batch norm would leak between patches.
-pub(super) struct ConvBlock {
-    weight: Param,
-    bias: Param,
-    norm_gain: Param,
-    norm_bias: Param,
-    stride: usize,
-}
-
-impl ConvBlock {
-    pub fn new(builder: &mut Builder, name: &str, channels: usize, filters: usize, stride: usize) -> Result<Self> {
-        let mut declare =
-            |part, shape: &[usize], role, init| builder.declare(&format!("{name}.{part}"), shape, role, init);
-        let init = fan_in(channels.saturating_mul(9));
-        Ok(Self {
-            weight: declare("weight", &[filters, 3, 3, channels], Role::Weight, init)?,
-            bias: declare("bias", &[filters], Role::Offset, init)?,
-            norm_gain: declare("norm.gain", &[filters], Role::Offset, Init::Constant(1.0))?,
-            norm_bias: declare("norm.bias", &[filters], Role::Offset, Init::Constant(0.0))?,
-            stride,
-        })
-    }
-
-    /// For a single member.
-    pub fn forward(&self, weights: &Weights, images: &Tensor) -> Result<Tensor> {
-        let own = |param: Param| weights[param].reshape(&weights[param].shape()[1..]);
-        let sliding = Sliding { stride: self.stride, padding: [1, 1] };
-        images.conv2d(&own(self.weight)?, &own(self.bias)?, sliding, Activation::Identity)?.layer_norm(
-            &own(self.norm_gain)?,
-            &own(self.norm_bias)?,
-            Activation::Relu,
-        )
     }
 }

@@ -17,7 +17,7 @@ pub use adamw::{AdamW, Rates, Tally};
 pub use arrays::{Array, Arrays};
 pub(crate) use arrays::{member_of, stack};
 pub use augment::{Augment, Augmentation};
-pub use encoders::{Encoder, EncoderSpec, Parts};
+pub use encoders::{Encoder, EncoderSpec, Footprint, Parts, ResidualSpec};
 pub use gp_head::{GpHead, GpKernel, LengthPrior};
 pub(crate) use layers::fan_in;
 pub use layers::{Gru, Linear};

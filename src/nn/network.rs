@@ -1,12 +1,19 @@
 //! Everything between an example and its feature vector: preprocessing, an encoder, and pooling over parts.
 
+use std::rc::Rc;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Augmentation, Builder, Encoder, EncoderSpec, Parts, Preprocessing, Weights};
+use super::{Augmentation, Builder, Encoder, EncoderSpec, Footprint, Parts, Preprocessing, Weights};
 use crate::Result;
 use crate::autograd::Tensor;
 use crate::data::Examples;
 use crate::gpu::Gpu;
+
+/// A pass keeps at most this many buffers' worth of activations, and at most 2 GiB: adapters do not say how much
+/// memory they have.
+const BUFFERS_KEPT: usize = 4;
+const MOST_KEPT: usize = 1 << 29;
 
 /// How the features of an example's parts become one vector.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -72,7 +79,7 @@ pub struct Network {
     /// How examples are standardised.
     pub preprocessing: Preprocessing,
     /// What encodes them.
-    pub encoder: Box<dyn Encoder>,
+    pub encoder: Rc<dyn Encoder>,
     /// How parts are pooled.
     pub pooling: Pooling,
 }
@@ -83,7 +90,8 @@ impl Network {
         self.pooling.width(self.encoder.shape())
     }
 
-    /// The features of each part of the `chosen` examples.
+    /// The features of each part of the `chosen` examples. A batch that does not fit the adapter goes in pieces,
+    /// each encoded again in the backward pass, which gives the same gradient for a third more work.
     pub fn parts(
         &self,
         weights: &Weights,
@@ -91,7 +99,29 @@ impl Network {
         chosen: &[usize],
         views: Augmentation,
     ) -> Result<Parts> {
-        self.encoder.encode(weights, &self.preprocessing.inputs(&self.gpu, examples, chosen, views)?)
+        let inputs = |piece, first| self.preprocessing.inputs(&self.gpu, examples, piece, first, views);
+        let piece_len = self.piece_len();
+        if chosen.len() <= piece_len {
+            return self.encoder.encode(weights, &inputs(chosen, 0)?);
+        }
+        let encode = |piece, first| {
+            let (encoder, inputs) = (self.encoder.clone(), inputs(piece, first)?);
+            let Parts { features, real } = encoder.encode(&weights.detach(), &inputs)?;
+            let again = move |weights| Ok(encoder.encode(&Weights(weights), &inputs)?.features);
+            Ok(Parts { features: features.recomputed(&weights.0, again)?, real })
+        };
+        let mut rest = (piece_len..).step_by(piece_len).zip(chosen[piece_len..].chunks(piece_len));
+        rest.try_fold(encode(&chosen[..piece_len], 0)?, |all: Parts, (first, piece)| {
+            let Parts { features, real } = encode(piece, first)?;
+            let real = all.real.zip(real).map(|(before, own)| [before, own].concat());
+            Ok(Parts { features: all.features.concat(&features, 1)?, real })
+        })
+    }
+
+    /// As many examples as fit the adapter at once, and at least one.
+    fn piece_len(&self) -> usize {
+        let (Footprint { widest, kept }, room) = (self.encoder.footprint(), self.gpu.max_buffer_len());
+        (room / widest.max(1)).min((BUFFERS_KEPT * room).min(MOST_KEPT) / kept.max(1)).max(1)
     }
 
     /// One vector for each of the `chosen` examples: `[members, examples, width]`.

@@ -7,6 +7,7 @@ use rand::RngExt;
 use super::{Array, Arrays};
 use crate::autograd::{Tape, Tensor};
 use crate::gpu::{Buffer, Gpu};
+use crate::kernels::optim::average;
 use crate::{Error, Key, Result};
 
 /// A handle to one parameter.
@@ -42,18 +43,20 @@ pub struct Builder<'a> {
     members: usize,
     key: Option<Key>,
     given: Option<&'a Arrays>,
+    /// Within [`Self::twin`], the prefix being declared and the one whose draws it repeats.
+    twins: Option<[String; 2]>,
     declared: Vec<(String, Role, Array)>,
 }
 
 impl<'a> Builder<'a> {
     /// Draws new values for `members` members. Each parameter's depend on the key and its name alone.
     pub fn random(members: usize, key: Key) -> Self {
-        Self { members, key: Some(key), given: None, declared: Vec::new() }
+        Self { members, key: Some(key), given: None, twins: None, declared: Vec::new() }
     }
 
     /// Takes every value from `arrays`; a parameter that they lack is an error.
     pub fn stored(members: usize, arrays: &'a Arrays) -> Self {
-        Self { members, key: None, given: Some(arrays), declared: Vec::new() }
+        Self { members, key: None, given: Some(arrays), twins: None, declared: Vec::new() }
     }
 
     /// Takes from `arrays` the parameters that they hold.
@@ -73,11 +76,22 @@ impl<'a> Builder<'a> {
             (Some(array), _) if array.shape == shape && array.values.len() == shape.iter().product::<usize>() => {
                 array.clone()
             }
-            (None, Some(key)) => init.draw(shape, key.named(name))?,
+            (None, Some(key)) => {
+                let drawn_as = self.twins.as_ref().map(|[own, original]| name.replacen(own, original, 1));
+                init.draw(shape, key.named(drawn_as.as_deref().unwrap_or(name)))?
+            }
             _ => return Err(Error::input(format!("the weights hold no {name} of shape {shape:?}"))),
         };
         self.declared.push((name.to_owned(), role, array));
         Ok(Param(self.declared.len() - 1))
+    }
+
+    /// What `declare` declares under the prefix `name` starts as a copy of what is under `original`.
+    pub(crate) fn twin<T>(&mut self, name: &str, original: &str, declare: impl FnOnce(&mut Self) -> T) -> T {
+        self.twins = Some([name.into(), original.into()]);
+        let declared = declare(self);
+        self.twins = None;
+        declared
     }
 
     /// Moves the parameters to the device.
@@ -97,9 +111,7 @@ impl<'a> Builder<'a> {
             hosted[flat].1.resize(offset + padded, 0.0);
         }
         let flats = hosted.into_iter().map(|(role, values)| Ok((role, gpu.upload(&values)?)));
-        let flats = flats.collect::<Result<Vec<_>>>()?;
-        let tensors = slots.iter().map(|slot| Tensor::from_buffer(slot.within(&flats[slot.flat].1), &slot.shape));
-        Ok(Parameters { weights: Weights(tensors.collect::<Result<_>>()?), flats, slots })
+        Parameters::new(flats.collect::<Result<_>>()?, slots)
     }
 }
 
@@ -125,6 +137,7 @@ impl Init {
 }
 
 /// Where one parameter lies.
+#[derive(Clone)]
 pub(super) struct Slot {
     name: String,
     pub flat: usize,
@@ -149,6 +162,30 @@ pub struct Parameters {
 }
 
 impl Parameters {
+    fn new(flats: Vec<(Role, Buffer)>, slots: Vec<Slot>) -> Result<Self> {
+        let tensors = slots.iter().map(|slot| Tensor::from_buffer(slot.within(&flats[slot.flat].1), &slot.shape));
+        Ok(Self { weights: Weights(tensors.collect::<Result<_>>()?), flats, slots })
+    }
+
+    /// A copy that the optimiser does not update.
+    pub fn duplicate(&self) -> Result<Self> {
+        let copy = |(role, flat): &(Role, Buffer)| {
+            let copy = flat.gpu().alloc(flat.len())?;
+            copy.copy_from(flat);
+            Ok((*role, copy))
+        };
+        Self::new(self.flats.iter().map(copy).collect::<Result<_>>()?, self.slots.clone())
+    }
+
+    /// Moves a [`duplicate`](Self::duplicate) of `original` the share `rate` of the way toward it.
+    pub fn move_toward(&self, original: &Self, rate: f32) -> Result<()> {
+        let lengths = |all: &Self| all.flats.iter().map(|(_, flat)| flat.len()).collect::<Vec<_>>();
+        if lengths(self) != lengths(original) {
+            return Err(Error::shape("move_toward", "the parameters are not laid out alike"));
+        }
+        self.flats.iter().zip(&original.flats).try_for_each(|((_, own), (_, theirs))| average(own, theirs, rate))
+    }
+
     /// The weights, for a pass that needs no gradient. They follow the optimiser's updates.
     pub fn weights(&self) -> &Weights {
         &self.weights
@@ -180,6 +217,18 @@ impl Parameters {
 
 /// The tensors of one pass, indexed by [`Param`].
 pub struct Weights(pub(super) Vec<Tensor>);
+
+impl Weights {
+    /// A parameter of a single member, without its leading axis.
+    pub fn single(&self, param: Param) -> Result<Tensor> {
+        self[param].reshape(&self[param].shape()[1..])
+    }
+
+    /// The same values, for a pass that needs no gradient.
+    pub fn detach(&self) -> Self {
+        Self(self.0.iter().map(Tensor::detach).collect())
+    }
+}
 
 impl Index<Param> for Weights {
     type Output = Tensor;

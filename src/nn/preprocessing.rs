@@ -55,12 +55,13 @@ impl Preprocessing {
         }
     }
 
-    /// The inputs of the `chosen` examples. Rows of a table are never augmented.
-    pub fn inputs(
+    /// The inputs of the `chosen` examples, which start at `first` in their batch. Rows are never augmented.
+    pub(super) fn inputs(
         &self,
         gpu: &Gpu,
         examples: &Examples,
         chosen: &[usize],
+        first: usize,
         augmentation: Augmentation,
     ) -> Result<Tensor> {
         let shape = [vec![chosen.len()], self.shape()].concat();
@@ -72,7 +73,7 @@ impl Preprocessing {
             }
             (Self::Pixels { size, mean, std }, Examples::Images(images)) if images.size == *size => {
                 let bytes = chosen.iter().map(|&image| images.image(image)).collect::<Vec<_>>().concat();
-                let views = augmentation.views(chosen.len(), *size);
+                let views: Vec<_> = (first..first + chosen.len()).map(|i| augmentation.view(i, *size)).collect();
                 let image = [size.height, size.width, size.channels];
                 Tensor::from_buffer(prepare(gpu, bytes, image, &views, [*mean, *std])?, &shape)
             }

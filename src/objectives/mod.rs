@@ -1,13 +1,25 @@
 //! The losses, one per file. An objective says what batch it needs, owns its parameters, calls the network, and
 //! returns a loss; the one loop in [`crate::train`] does the rest.
 
+mod ccpc;
+mod classifier;
+mod contrastive;
 mod cpc;
+mod cpc_fixmatch;
+mod fixmatch;
 mod gaussian_process;
+mod mean_teacher;
 mod squared_error;
 mod supervised;
 
-pub use cpc::{Cpc, CpcSettings, CpcTerms};
+pub use ccpc::{Ccpc, CcpcDraws, CcpcTerms};
+pub use classifier::ClassifierSettings;
+pub use contrastive::ContextSettings;
+pub use cpc::{Cpc, CpcTerms};
+pub use cpc_fixmatch::CpcFixMatch;
+pub use fixmatch::FixMatch;
 pub use gaussian_process::{GaussianProcess, Jitter};
+pub use mean_teacher::MeanTeacher;
 pub use squared_error::SquaredError;
 pub use supervised::Supervised;
 
@@ -16,7 +28,7 @@ use std::rc::Rc;
 use crate::autograd::{Faults, Tensor};
 use crate::data::{Batch, BatchSize, Examples};
 use crate::gpu::Gpu;
-use crate::nn::{Augmentation, Network, Parts, Weights};
+use crate::nn::{Augmentation, Network, Parameters, Parts, Weights};
 use crate::{Error, Key, Result};
 
 /// A loss to train on.
@@ -26,6 +38,11 @@ pub trait Objective {
 
     /// The loss, a scalar. With several members, it is the sum of theirs. It must not read anything back.
     fn loss(&self, step: &Step) -> Result<Tensor>;
+
+    /// Called after each update, to keep a moving average, say. It must not read anything back.
+    fn after_step(&mut self, _parameters: &Parameters) -> Result<()> {
+        Ok(())
+    }
 
     /// Called after a factorisation has failed. If this succeeds, the loop repeats the step.
     fn stabilise(&mut self) -> Result<()> {
@@ -48,6 +65,8 @@ pub struct Step<'a> {
     pub augmentation: Augmentation,
     /// For this step's other random numbers.
     pub key: Key,
+    /// How much of the stage is done, from 0 to 1.
+    pub share: f32,
     /// For ops that can fail on the device.
     pub faults: &'a Faults,
 }
@@ -56,6 +75,12 @@ impl Step<'_> {
     /// The features of each part of the batch's examples.
     pub fn parts(&self) -> Result<Parts> {
         self.network.parts(self.weights, self.examples, &self.batch.examples, self.augmentation)
+    }
+
+    /// The parts of the batch's unlabeled examples under other weights, in views of their own.
+    pub fn second_look(&self, weights: &Weights) -> Result<Parts> {
+        let views = Augmentation { key: self.augmentation.key.named("second look"), ..self.augmentation };
+        self.network.parts(weights, self.examples, &self.batch.examples[self.batch.labeled.len()..], views)
     }
 
     /// The batch's feature vectors, `[members, examples, width]`.

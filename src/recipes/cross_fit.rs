@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Options, classes_of};
+use super::{Options, class_count, classes_of};
 use crate::data::{BatchSize, Dataset, Folds, Labels, Sampler, mean_and_std};
 use crate::gpu::Gpu;
 use crate::model::{Architecture, HeadSpec, Member, Outputs, Runner};
@@ -63,8 +63,7 @@ impl<'a> CrossFit<'a> {
             1 => Folds::new(data, 10, key).first_only(),
             count => Folds::new(data, count, key),
         };
-        let (classes, outputs) =
-            (Rc::<[u32]>::from(classes_of(data)), data.schema.classes.as_ref().map_or(1, Vec::len));
+        let (classes, outputs) = (Rc::<[u32]>::from(classes_of(data)), class_count(data));
         let values: Vec<_> = match &data.labels {
             Labels::Values(values) => values.iter().flatten().copied().collect(),
             Labels::Classes(_) => {
@@ -93,6 +92,7 @@ impl<'a> CrossFit<'a> {
         let plan = Plan {
             stage: name.into(),
             steps,
+            time: None,
             rates,
             schedule: Schedule::Constant,
             augmentation: Augmentation::NONE,
@@ -121,10 +121,8 @@ impl<'a> CrossFit<'a> {
         };
         let mut held_out = Outputs::zeros(self.labeled.len(), self.outputs);
         for (fold, arrays) in per_fold.iter().enumerate() {
-            let (runner, places) = (conditioned(arrays, &self.folds.training(fold))?, self.folds.held_out(fold));
-            let chunk_len = runner.chunk_len().min(places.len().max(1));
-            let outputs = &runner.outputs(examples, &self.examples_at(&places), chunk_len)?[0];
-            places.iter().enumerate().for_each(|(index, &place)| held_out.set(place, outputs, index));
+            let runner = conditioned(arrays, &self.folds.training(fold))?;
+            runner.predict_into(&mut held_out, examples, &self.labeled, &self.folds.held_out(fold))?;
         }
         let (all, weight) = (Vec::from_iter(0..self.labeled.len()), 1.0 / saved.len() as f64);
         let member = |arrays| {

@@ -1,87 +1,92 @@
-//! The recipes for images: one network, one stage.
+//! Which encoder, and which defaults, each method has on images.
 
+use super::classifier::Classifier;
 use super::options::warn_unused;
-use super::{Method, Options, Trained, classes_of, unsuited};
-use crate::data::{BatchSize, Dataset, Sampler};
+use super::{EncoderKind, Method, Options, Trained, unsuited};
+use crate::data::{BatchSize, Dataset};
 use crate::gpu::Gpu;
-use crate::model::{Architecture, Calibration, HeadSpec, Member, Runner};
-use crate::nn::{Augmentation, Builder, EncoderSpec, NetworkSpec, Pooling, Preprocessing, Rates};
-use crate::objectives::{Cpc, CpcSettings, Objective, Supervised, Targets};
-use crate::train::{Observer, Plan, Schedule, Trainer};
-use crate::{Error, Key, Result};
+use crate::nn::{Augment, EncoderSpec, NetworkSpec, Pooling, Preprocessing, ResidualSpec};
+use crate::objectives::ContextSettings;
+use crate::train::Observer;
+use crate::{Error, Result};
 
-const FILTERS: [usize; 3] = [16, 32, 64];
-const FEATURES: usize = 64;
-const GRU_UNITS: usize = 64;
+/// The small encoder halves its maps until their sides are no longer than this.
+const LARGEST_FLATTENED: usize = 8;
+/// From this side on, a patch is large enough for a stem that quarters it.
+const LARGE_PATCH: usize = 64;
 
 pub(super) fn train(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observer) -> Result<Trained> {
-    let Some(classes) = data.schema.classes.as_ref().map(Vec::len) else {
+    if data.schema.classes.is_none() {
         return Err(Error::input(
             "images can only be classified; give classes as labels, or use --task classification",
         ));
-    };
-    let preprocessing = Preprocessing::fit(data)?;
-    let shorter_side = preprocessing.shape()[..2].iter().copied().min().unwrap_or(0);
-    let grid = options.grid.unwrap_or(if shorter_side < 4 { 1 } else { 3 });
-    let method = match options.method {
-        Method::Auto if grid == 1 => Method::Supervised,
-        Method::Auto | Method::Cpc => Method::Cpc,
-        Method::Supervised => Method::Supervised,
-        other => return Err(unsuited(other, "images", "auto, cpc or supervised")),
-    };
-    let unused = [("--folds", options.folds.is_some()), ("--alpha", options.alpha.is_some() && method != Method::Cpc)];
-    warn_unused(&format!("{method} for images"), &unused);
-
-    let encoder = EncoderSpec::Conv { grid, filters: FILTERS.to_vec(), width: FEATURES };
-    let spec = NetworkSpec { preprocessing, encoder, pooling: options.pool.unwrap_or(Pooling::Grid) };
-    let key = Key(options.seed);
-    let mut builder = Builder::random(1, key.named("weights"));
-    let network = spec.build(gpu, &mut builder)?;
-    let (labeled, unlabeled) = (data.labeled(), data.unlabeled());
-    let (targets, batch) = (Targets::single(classes_of(data), 1), options.batch.unwrap_or(32));
-    let objective: Box<dyn Objective> = if method == Method::Cpc {
-        let from_unlabeled = (batch / 2).min(unlabeled.len());
-        let settings = CpcSettings {
-            parts: network.encoder.shape(),
-            pooling: spec.pooling,
-            context: if grid < 5 { 1 } else { 2 },
-            units: GRU_UNITS,
-            classes,
-            rho: options.alpha.unwrap_or((unlabeled.len() as f32 / labeled.len() as f32).max(1.0)),
-            batch: BatchSize { labeled: batch - from_unlabeled, unlabeled: from_unlabeled },
-        };
-        Box::new(Cpc::new(&mut builder, settings, targets)?)
-    } else {
-        Box::new(Supervised::new(&mut builder, network.width(), classes, targets, batch)?)
-    };
-
-    if method == Method::Cpc && unlabeled.is_empty() {
-        log::warn!("every image has a label, so cpc has no others to learn from; add some with --unlabeled");
     }
-    let sampler = Sampler::new(labeled, unlabeled, key.named("batches"));
-    let plan = plan(method, options, key);
-    let mut trainer = Trainer::new(network, objective, builder.build(gpu)?, &data.examples, sampler, plan)?;
-    trainer.run(observer)?;
-
-    let architecture = Architecture { network: spec, head: HeadSpec::Linear, outputs: classes };
-    let arrays = Runner::new(gpu, &architecture, 1, &trainer.download()?)?.arrays()?;
-    let members = vec![Member { weight: 1.0, architecture, arrays }];
-    Ok(Trained::new(data, method, members, Calibration::Classification { temperature: 1.0 }))
+    let method = match options.method {
+        Method::Auto => Method::Fixmatch,
+        method if method.is_classifier() => method,
+        other => {
+            return Err(unsuited(
+                other,
+                "images",
+                "auto, supervised, cpc, ccpc, mean-teacher, fixmatch or cpc+fixmatch",
+            ));
+        }
+    };
+    warn_unused(
+        &format!("{method} for images"),
+        &[("--alpha", options.alpha.is_some() && method == Method::Supervised)],
+    );
+    classifier(method, Preprocessing::fit(data)?, options).train(gpu, data, options, observer)
 }
 
-fn plan(method: Method, options: &Options, key: Key) -> Plan {
-    let strength = options.augment.unwrap_or_default();
-    Plan {
-        stage: method.to_string(),
-        steps: options.steps.unwrap_or(1500),
-        rates: Rates {
-            network: options.lr.unwrap_or(2e-3),
-            kernel: 0.0,
-            weight_decay: options.weight_decay.unwrap_or(1e-4),
-            max_gradient_norm: Some(5.0),
+fn classifier(method: Method, preprocessing: Preprocessing, options: &Options) -> Classifier {
+    let (kind, sides) = (options.encoder.unwrap_or(EncoderKind::Small), preprocessing.shape()[..2].to_vec());
+    let (shorter, longer) = (sides[0].min(sides[1]), sides[0].max(sides[1]));
+    let is_paper = kind == EncoderKind::Paper;
+    let grid = options.grid.unwrap_or(match method {
+        Method::Cpc | Method::Ccpc | Method::CpcFixmatch => (if is_paper { 7 } else { 3 }).min(shorter.max(2) - 1),
+        _ => 1,
+    });
+    let encoder = encoder(kind, grid, 2 * longer / grid.saturating_add(1));
+    let pooling = options.pool.unwrap_or(if is_paper { Pooling::Mean } else { Pooling::Grid });
+    let labeled = if is_paper { 8 } else { 16 };
+    Classifier {
+        method,
+        network: NetworkSpec { preprocessing, encoder, pooling },
+        context: ContextSettings { parts: if grid < 5 { 1 } else { 2 }, units: if is_paper { 256 } else { 64 } },
+        steps: 1500,
+        batch: BatchSize { labeled, unlabeled: if method == Method::Fixmatch { 3 * labeled } else { labeled } },
+        lr: match kind {
+            EncoderKind::Small | EncoderKind::Resnet8 => 2e-3,
+            EncoderKind::Paper => 1.6e-4,
+            _ => 5e-4,
         },
-        schedule: Schedule::OneCycle,
-        augmentation: Augmentation { strength, flip: !options.no_flip, key: key.named("views") },
-        key: key.named("noise"),
+        weight_decay: 1e-4,
+        // The paper leaves its contrastive methods without augmentation, and gives its baselines flips and crops.
+        augment: if matches!(method, Method::Cpc | Method::Ccpc) { Augment::None } else { Augment::Weak },
     }
+}
+
+fn encoder(kind: EncoderKind, grid: usize, patch_side: usize) -> EncoderSpec {
+    let basic = |blocks: &[usize], filters| ResidualSpec {
+        blocks: blocks.to_vec(),
+        filters,
+        bottleneck: false,
+        large_stem: patch_side >= LARGE_PATCH,
+        norm: true,
+    };
+    let layers = match kind {
+        EncoderKind::Small => {
+            let further = patch_side.div_ceil(4 * LARGEST_FLATTENED).next_power_of_two().ilog2() as usize;
+            return EncoderSpec::Conv { grid, filters: [vec![16, 32, 64], vec![64; further]].concat(), width: 64 };
+        }
+        EncoderKind::Resnet8 => basic(&[1, 1, 1], 16),
+        EncoderKind::Resnet18 => basic(&[2, 2, 2, 2], 64),
+        EncoderKind::Resnet34 => basic(&[3, 4, 6, 3], 64),
+        EncoderKind::Resnet50 => ResidualSpec { bottleneck: true, ..basic(&[3, 4, 6, 3], 64) },
+        EncoderKind::Paper => {
+            ResidualSpec { bottleneck: true, large_stem: true, norm: false, ..basic(&[3, 4, 23], 64) }
+        }
+    };
+    EncoderSpec::Residual { grid, layers }
 }

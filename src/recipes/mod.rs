@@ -1,15 +1,17 @@
 //! What each `--method` does: its stages, folds and calibration.
 
 mod blend;
+mod classifier;
 mod cross_fit;
 mod finish;
 mod gp;
+mod held_out_classes;
 mod images;
 mod networks;
 mod options;
 mod tables;
 
-pub use options::{Method, Options};
+pub use options::{EncoderKind, Method, Options};
 
 use crate::data::{Dataset, Examples, Labels};
 use crate::gpu::Gpu;
@@ -74,6 +76,11 @@ fn classes_of(data: &Dataset) -> Vec<u32> {
         Labels::Classes(classes) => classes.iter().flatten().copied().collect(),
         Labels::Values(_) => Vec::new(),
     }
+}
+
+/// 1 for regression.
+fn class_count(data: &Dataset) -> usize {
+    data.schema.classes.as_ref().map_or(1, Vec::len)
 }
 
 fn unsuited(method: Method, data: &str, suited: &str) -> Error {

@@ -1,5 +1,7 @@
 //! What a user can choose about training.
 
+use std::time::Duration;
+
 use clap::ValueEnum;
 use serde::Serialize;
 
@@ -20,6 +22,16 @@ pub enum Method {
     Supervised,
     /// Classes of images, with contrastive predictive coding on all of them.
     Cpc,
+    /// The same, with a context that depends on the class.
+    Ccpc,
+    /// Classes of images, by agreeing with the network's own moving average on the unlabeled ones.
+    MeanTeacher,
+    /// Classes of images, by learning the network's surest guesses on strongly changed copies.
+    Fixmatch,
+    /// The sum of fixmatch and the contrastive loss.
+    #[serde(rename = "cpc+fixmatch")]
+    #[value(name = "cpc+fixmatch")]
+    CpcFixmatch,
     /// Numbers or classes in a table, by Gaussian processes with one length per column.
     Gp,
     /// Numbers, by a network.
@@ -30,6 +42,32 @@ pub enum Method {
     Dkl,
     /// Numbers, by deep kernel learning that also lowers its uncertainty about the unlabeled rows.
     Ssdkl,
+}
+
+impl Method {
+    /// Whether it trains a network under a linear classifier.
+    pub(super) fn is_classifier(self) -> bool {
+        !matches!(self, Self::Auto | Self::Gp | Self::Nn | Self::NnGp | Self::Dkl | Self::Ssdkl)
+    }
+}
+
+/// The encoders that a user can name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum EncoderKind {
+    /// Three convolutions, or more on large images.
+    Small,
+    /// A residual network of three narrow blocks.
+    Resnet8,
+    /// ResNet-18 v2, with layer norm.
+    Resnet18,
+    /// ResNet-34 v2, with layer norm.
+    Resnet34,
+    /// ResNet-50 v2, with layer norm.
+    Resnet50,
+    /// The contrastive paper's, with its other settings: three stages of ResNet-101 v2 without a norm.
+    Paper,
 }
 
 impl std::fmt::Display for Method {
@@ -51,7 +89,13 @@ pub struct Options {
     /// Updates in each stage of training [default: 1500 for images, 40 to 60 for gp, 200 for a table's networks]
     #[arg(long, value_name = "N")]
     pub steps: Option<usize>,
-    /// Images in a step, half of them labeled for cpc [default: 32]; labeled rows in a step [default: 256; gp: 512]
+    /// How long a network trains, like 20m or 2h, in place of --steps
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration, conflicts_with = "steps")]
+    pub time: Option<Duration>,
+    /// The network that reads images [default: small]
+    #[arg(long, value_enum, help_heading = "Tuning", hide_short_help = true, ignore_case = true)]
+    pub encoder: Option<EncoderKind>,
+    /// Images in a step [default: 32; fixmatch: 64]; labeled rows in a step [default: 256; gp: 512]
     #[arg(long, value_name = "N", help_heading = "Tuning", hide_short_help = true)]
     pub batch: Option<usize>,
     /// The network's learning rate [default: 0.002 for images, 0.001 for tables]
@@ -61,19 +105,20 @@ pub struct Options {
     #[arg(long, value_name = "RATE", help_heading = "Tuning", hide_short_help = true, allow_negative_numbers = true)]
     pub weight_decay: Option<f32>,
     /// cpc: the labels' extra weight [default: unlabeled / labeled]; ssdkl: the unlabeled variance's weight
-    /// [default: the best of 0.1, 1 and 10; auto: 1]
+    /// [default: the best of 0.1, 1 and 10; auto: 1]; mean-teacher, fixmatch: the unlabeled term's [default: 30, 1]
     #[arg(long, value_name = "WEIGHT", help_heading = "Tuning", hide_short_help = true, allow_negative_numbers = true)]
     pub alpha: Option<f32>,
-    /// Folds of a table's labels, [default: 5]; with 1, a single network holds out a tenth
+    /// Folds of the labels, for the held-out score and the calibration [default: 5]; a table's network with 1 holds
+    /// out a tenth; other networks hold out one fold, and only if this is given
     #[arg(long, value_name = "N", help_heading = "Tuning", hide_short_help = true)]
     pub folds: Option<usize>,
-    /// Patches per side; 1 is the whole image [default: 3]
+    /// Patches per side; 1 is the whole image [default: 3 for the contrastive methods, otherwise 1]
     #[arg(long, value_name = "N", help_heading = "Images", hide_short_help = true)]
     pub grid: Option<usize>,
     /// How the classifier combines the patches [default: grid]
     #[arg(long, value_enum, help_heading = "Images", hide_short_help = true, ignore_case = true)]
     pub pool: Option<Pooling>,
-    /// How training images are varied [default: none]
+    /// How training images are varied [default: none for cpc and ccpc, otherwise weak]
     #[arg(long, value_enum, help_heading = "Images", hide_short_help = true, ignore_case = true)]
     pub augment: Option<Augment>,
     /// Never mirror an image, as for digits or letters
@@ -86,6 +131,7 @@ impl Options {
         let at_least = |value: Option<f32>, least: f32| value.is_none_or(|value| value.is_finite() && value >= least);
         let rules = [
             (self.steps != Some(0), "--steps must be 1 or more".into()),
+            (self.time != Some(Duration::ZERO), "--time must be above 0".into()),
             (self.batch.is_none_or(|batch| batch > 1), "--batch must be 2 or more".into()),
             (at_least(self.lr, f32::MIN_POSITIVE), "--lr must be a number above 0".into()),
             (at_least(self.weight_decay, 0.0), "--weight-decay must be a number, 0 or more".into()),

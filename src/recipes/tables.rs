@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::cross_fit::CrossFit;
+use super::held_out_classes::warn_of_rare_classes;
 use super::options::warn_unused;
 use super::{Method, Options, Trained, gp, networks, unsuited};
 use crate::data::Dataset;
@@ -41,12 +42,12 @@ pub(super) fn train(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut
 
 /// `Auto` stays for the blend of GPs and networks, which has no other name.
 fn choose_method(fit: &CrossFit) -> Result<Method> {
-    use Method::{Auto, Cpc, Gp, Nn, Supervised};
+    use Method::{Auto, Gp, Nn, Supervised};
     let for_classes = !fit.classes.is_empty();
     let (best, without_gp) = if for_classes { (Gp, Supervised) } else { (Auto, Nn) };
     let method = match fit.options.method {
         Auto => best,
-        method @ (Supervised | Cpc) if !for_classes => {
+        method if method.is_classifier() && !for_classes => {
             return Err(unsuited(
                 method,
                 "numbers in a table",
@@ -97,6 +98,8 @@ fn alphas(fit: &CrossFit, method: Method) -> Vec<f32> {
 
 fn warn_of_unused_flags(options: &Options, method: Method) {
     let flags = [
+        ("--time", options.time.is_some()),
+        ("--encoder", options.encoder.is_some()),
         ("--grid", options.grid.is_some()),
         ("--pool", options.pool.is_some()),
         ("--augment", options.augment.is_some()),
@@ -121,16 +124,8 @@ fn check_folds(fit: &CrossFit) -> Result<()> {
             log::warn!("{problem}; label rows of at least {ENOUGH_GROUPS} groups");
         }
     }
-    let names = fit.data.schema.classes.as_deref().unwrap_or_default();
-    let mut held_out = vec![false; names.len()];
-    fit.classes.iter().zip(&fit.folds.held_by).for_each(|(&class, fold)| held_out[class as usize] |= fold.is_some());
-    let rare: Vec<_> = names.iter().zip(held_out).filter(|(_, held_out)| !held_out).map(|(name, _)| name).collect();
-    if !rare.is_empty() && fit.options.folds != Some(1) {
-        let more = if rare.len() > 10 { format!(" and {} more", rare.len() - 10) } else { String::new() };
-        log::warn!(
-            "too few labels to hold one out, so trained on but not scored: {:?}{more}",
-            &rare[..rare.len().min(10)]
-        );
+    if fit.options.folds != Some(1) {
+        warn_of_rare_classes(fit.data, &fit.classes, &fit.folds);
     }
     Ok(())
 }

@@ -1,8 +1,12 @@
 //! The one training loop, for every encoder and objective.
 
+mod pace;
 mod schedule;
 
+pub(crate) use pace::Pace;
 pub use schedule::Schedule;
+
+use std::time::Duration;
 
 use crate::autograd::{Fault, Tape};
 use crate::data::{Examples, Sampler};
@@ -24,6 +28,8 @@ pub struct Plan {
     pub stage: String,
     /// How many updates to make.
     pub steps: usize,
+    /// Makes `steps` a first guess, which is corrected as the stage runs so that it takes this long.
+    pub time: Option<Duration>,
     /// The optimiser's settings at the peak of the schedule.
     pub rates: Rates,
     /// How the learning rates change.
@@ -64,6 +70,7 @@ pub struct Trainer<'a> {
     /// The steps whose updates are known to have been made.
     confirmed: usize,
     first_loss: Option<f32>,
+    pace: Pace,
 }
 
 impl<'a> Trainer<'a> {
@@ -77,8 +84,29 @@ impl<'a> Trainer<'a> {
         plan: Plan,
     ) -> Result<Self> {
         let optimizer = AdamW::new(&network.gpu, &parameters)?;
-        let (recorded, confirmed, first_loss) = (0, 0, None);
-        Ok(Self { network, objective, parameters, examples, sampler, optimizer, plan, recorded, confirmed, first_loss })
+        let (recorded, confirmed, first_loss, pace) = (0, 0, None, Pace::start());
+        Ok(Self {
+            network,
+            objective,
+            parameters,
+            examples,
+            sampler,
+            optimizer,
+            plan,
+            recorded,
+            confirmed,
+            first_loss,
+            pace,
+        })
+    }
+
+    /// How much of the stage is done, from 0 to 1.
+    pub fn share(&self) -> f32 {
+        self.recorded as f32 / self.plan.steps as f32
+    }
+
+    pub(crate) fn sampler(&mut self) -> &mut Sampler {
+        &mut self.sampler
     }
 
     /// Trains to the end of the plan.
@@ -94,8 +122,8 @@ impl<'a> Trainer<'a> {
             return Ok(false);
         }
         // The first step is looked at alone: it gives the loss that later ones are compared with.
-        let goal = if self.confirmed == 0 { 1 } else { (self.confirmed + 1).next_multiple_of(CHECK_EVERY) };
-        let goal = goal.min(self.plan.steps);
+        let every = if self.confirmed == 0 || self.plan.steps <= CHECK_EVERY { 1 } else { CHECK_EVERY };
+        let goal = (self.confirmed + 1).next_multiple_of(every).min(self.plan.steps);
         while self.confirmed < goal {
             self.step()?;
             let loss = if self.recorded >= goal { self.check()? } else { None };
@@ -114,17 +142,19 @@ impl<'a> Trainer<'a> {
     /// Records and submits one step. Once warm, this creates nothing on the device and reads nothing back, so the
     /// host prepares the next batch while the device works.
     pub fn step(&mut self) -> Result<()> {
+        let share = self.share();
         let Self { network, objective, parameters, examples, optimizer, plan, recorded, .. } = self;
         let batch = &self.sampler.batch(*recorded, objective.batch_size());
         let tape = Tape::new();
         let weights = &parameters.watch(&tape, |role| plan.rates.of(role) > 0.0);
         let augmentation = Augmentation { key: plan.augmentation.key.at(*recorded), ..plan.augmentation };
         let (key, faults) = (plan.key.at(*recorded), &optimizer.faults());
-        let loss = objective.loss(&Step { network, weights, examples, batch, augmentation, key, faults })?;
+        let loss = objective.loss(&Step { network, weights, examples, batch, augmentation, key, share, faults })?;
 
         let factor = plan.schedule.factor(*recorded, plan.steps);
         let rates = Rates { network: factor * plan.rates.network, kernel: factor * plan.rates.kernel, ..plan.rates };
         optimizer.step(parameters, weights, &loss, &tape.backward(&loss)?, rates)?;
+        objective.after_step(parameters)?;
         *recorded += 1;
         network.gpu.submit()
     }
@@ -135,6 +165,11 @@ impl<'a> Trainer<'a> {
         let tally = self.optimizer.tally()?;
         self.confirmed += tally.steps;
         self.recorded = self.confirmed;
+        self.pace.reach(self.confirmed);
+        match self.plan.time {
+            Some(time) => self.plan.steps = self.pace.steps_within(time),
+            None => self.pace.forecast(&self.plan.stage, self.plan.steps),
+        }
         let loss = (tally.steps > 0).then_some(tally.mean_loss);
         self.first_loss = self.first_loss.or(loss);
         if loss.zip(self.first_loss).is_some_and(|(loss, first)| loss > BLOW_UP * (1.0 + first.abs())) {

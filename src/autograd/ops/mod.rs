@@ -4,7 +4,6 @@ mod bilinear;
 mod binary;
 pub(super) mod conv;
 pub(super) mod covariance;
-mod cross_entropy;
 pub(super) mod gp;
 mod gru;
 mod layer_norm;
@@ -14,6 +13,7 @@ mod patches;
 mod pool;
 mod random;
 mod shape;
+mod softmax;
 mod sum;
 mod unary;
 

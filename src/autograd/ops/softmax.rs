@@ -1,9 +1,12 @@
-//! Softmax cross-entropy.
+//! The softmax of each row, and cross-entropies against it.
 
 use super::{mismatch, require};
 use crate::Result;
 use crate::autograd::Tensor;
-use crate::kernels::softmax::CrossEntropy;
+use crate::gpu::Buffer;
+use crate::kernels::elementwise::{Binary, Unary};
+use crate::kernels::reduce::sum;
+use crate::kernels::softmax::{CrossEntropy, log_softmax, surest};
 
 impl Tensor {
     /// The loss `-log softmax(scores)[target]` of each row of `[rows, candidates]`, with derivative
@@ -21,8 +24,37 @@ impl Tensor {
 
         let targets: Vec<_> = targets.iter().map(|target| target.unwrap_or(u32::MAX)).collect();
         let mask = mask.map(|mask| self.gpu().upload(&mask.iter().map(|&real| f32::from(real)).collect::<Vec<_>>()));
-        let (saved, losses) =
-            CrossEntropy::forward(&self.buffer, len, self.gpu().upload(&targets)?, mask.transpose()?)?;
-        Self::from_op(op, [self], losses, &[rows], move |d, _| Ok([Some(saved.backward(&d)?)]))
+        self.losses(op, self.gpu().upload(&targets)?, mask.transpose()?)
+    }
+
+    /// Each row's cross-entropy against the likeliest class of the same row of `guesses`, which are scores too. It
+    /// is 0 where that class has a probability below `threshold`. No gradient flows to the guesses.
+    pub fn pseudo_label_loss(&self, guesses: &Self, threshold: f32) -> Result<Self> {
+        let op = "pseudo_label_loss";
+        let [_, len] = self.dims(op)?;
+        require(len > 0 && guesses.shape == self.shape, op, "equal shapes with one or more columns", &[self, guesses])?;
+        self.losses(op, surest(&guesses.buffer, len, threshold)?, None)
+    }
+
+    /// `y = log softmax(x)` for each row of `[rows, columns]`, with gradient `dy - exp(y) sum(dy)`.
+    pub fn log_softmax(&self) -> Result<Self> {
+        let shape @ [rows, len] = self.dims("log_softmax")?;
+        require(len > 0, "log_softmax", "one or more columns", &[self])?;
+        let y = log_softmax(&self.buffer, len)?;
+        Self::from_op("log_softmax", [self], y.clone(), &shape, move |d, _| {
+            let (probabilities, totals) = (Unary::Exp.forward(&y)?, sum(&d, [rows, len, 1], 1.0)?);
+            let shared = Binary::Multiply.broadcast((&probabilities, &shape), (&totals, &[rows, 1]), &shape, 1.0)?;
+            Ok([Some(Binary::Subtract.flat(&d, &shared)?)])
+        })
+    }
+
+    /// The softmax of each row of `[rows, columns]`.
+    pub fn softmax(&self) -> Result<Self> {
+        self.log_softmax()?.exp()
+    }
+
+    fn losses(&self, op: &'static str, targets: Buffer, mask: Option<Buffer>) -> Result<Self> {
+        let (saved, losses) = CrossEntropy::forward(&self.buffer, self.shape[1], targets, mask)?;
+        Self::from_op(op, [self], losses, &self.shape[..1], move |d, _| Ok([Some(saved.backward(&d)?)]))
     }
 }

@@ -1,7 +1,14 @@
 //! Encoders turn a batch of prepared inputs into one feature vector per part.
 
 mod conv;
+mod maps;
 mod mlp;
+mod patchwise;
+mod residual;
+
+pub use residual::ResidualSpec;
+
+use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
@@ -19,10 +26,24 @@ pub struct Parts {
     pub real: Option<Vec<bool>>,
 }
 
+/// The activations of one example, in elements.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Footprint {
+    /// Its share of the largest tensor.
+    pub widest: usize,
+    /// Its share of all that the backward pass needs.
+    pub kept: usize,
+}
+
 /// Anything that gives features to an objective.
 pub trait Encoder {
     /// The sequences, their length and the features' width, for one example.
     fn shape(&self) -> [usize; 3];
+
+    /// How much memory an example takes. With the default, a batch is never cut into pieces.
+    fn footprint(&self) -> Footprint {
+        Footprint::default()
+    }
 
     /// Encodes a batch, whose first axis is the examples.
     fn encode(&self, weights: &Weights, inputs: &Tensor) -> Result<Parts>;
@@ -47,14 +68,29 @@ pub enum EncoderSpec {
         /// The features of one patch.
         width: usize,
     },
+    /// A pre-activation residual network on each patch.
+    Residual {
+        /// Patches per side.
+        grid: usize,
+        /// Its layers.
+        #[serde(flatten)]
+        layers: ResidualSpec,
+    },
 }
 
 impl EncoderSpec {
-    pub(super) fn build(&self, builder: &mut Builder, input: &[usize]) -> Result<Box<dyn Encoder>> {
+    pub(super) fn build(&self, builder: &mut Builder, input: &[usize]) -> Result<Rc<dyn Encoder>> {
         match (self, input) {
-            (Self::Mlp { widths }, &[inputs]) => Ok(Box::new(mlp::Mlp::new(builder, inputs, widths)?)),
+            (Self::Mlp { widths }, &[inputs]) => Ok(Rc::new(mlp::Mlp::new(builder, inputs, widths)?)),
             (Self::Conv { grid, filters, width }, &[height, across, channels]) => {
-                Ok(Box::new(conv::ConvEncoder::new(builder, [height, across, channels], *grid, filters, *width)?))
+                patchwise::encoder([height, across, channels], *grid, |maps| {
+                    conv::Small::new(builder, maps, filters, *width)
+                })
+            }
+            (Self::Residual { grid, layers }, &[height, across, channels]) => {
+                patchwise::encoder([height, across, channels], *grid, |maps| {
+                    residual::Residual::new(builder, maps, layers)
+                })
             }
             _ => Err(Error::input(format!("the encoder {self:?} cannot read inputs of shape {input:?}"))),
         }

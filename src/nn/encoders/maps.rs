@@ -1,0 +1,91 @@
+//! Layers on feature maps, declared in the order that they run, so that each knows the shape that it gets.
+
+use super::Footprint;
+use crate::Result;
+use crate::autograd::{Activation, Sliding, Tensor};
+use crate::nn::{Builder, Init, Param, Role, Weights};
+
+/// One patch's feature map after the layers declared so far, and the memory that they take.
+#[derive(Clone, Copy)]
+pub(super) struct Maps {
+    pub sides: [usize; 2],
+    pub channels: usize,
+    pub footprint: Footprint,
+}
+
+/// A square window that is padded to keep its centre.
+#[derive(Clone, Copy)]
+pub(super) struct Kernel {
+    pub size: usize,
+    pub stride: usize,
+}
+
+impl Kernel {
+    pub fn sliding(self) -> Sliding {
+        Sliding { stride: self.stride, padding: [self.size / 2; 2] }
+    }
+}
+
+impl Maps {
+    pub fn len(&self) -> usize {
+        self.sides[0].saturating_mul(self.sides[1]).saturating_mul(self.channels)
+    }
+
+    /// Goes on to a map of `channels` whose sides are `stride` times shorter.
+    pub fn step(&mut self, channels: usize, stride: usize) {
+        (self.sides, self.channels) = (self.sides.map(|side| side.div_ceil(stride)), channels);
+        let Footprint { widest, kept } = self.footprint;
+        self.footprint = Footprint { widest: widest.max(self.len()), kept: kept.saturating_add(self.len()) };
+    }
+
+    /// `inits` gives the first weights and biases, from the number of inputs to each output.
+    pub fn conv(
+        &mut self,
+        builder: &mut Builder,
+        name: &str,
+        filters: usize,
+        kernel: Kernel,
+        inits: fn(usize) -> [Init; 2],
+    ) -> Result<Conv> {
+        let shape = [filters, kernel.size, kernel.size, self.channels];
+        let [weight, bias] = inits(self.channels.saturating_mul(kernel.size * kernel.size));
+        self.step(filters, kernel.stride);
+        Ok(Conv {
+            weight: builder.declare(&format!("{name}.weight"), &shape, Role::Weight, weight)?,
+            bias: builder.declare(&format!("{name}.bias"), &[filters], Role::Offset, bias)?,
+            kernel,
+        })
+    }
+
+    pub fn norm(&mut self, builder: &mut Builder, name: &str) -> Result<Norm> {
+        self.step(self.channels, 1);
+        let mut declare = |part, value| {
+            builder.declare(&format!("{name}.norm.{part}"), &[self.channels], Role::Offset, Init::Constant(value))
+        };
+        Ok(Norm { gain: declare("gain", 1.0)?, bias: declare("bias", 0.0)? })
+    }
+}
+
+pub(super) struct Conv {
+    weight: Param,
+    bias: Param,
+    kernel: Kernel,
+}
+
+impl Conv {
+    pub fn forward(&self, weights: &Weights, maps: &Tensor, activation: Activation) -> Result<Tensor> {
+        maps.conv2d(&weights.single(self.weight)?, &weights.single(self.bias)?, self.kernel.sliding(), activation)
+    }
+}
+
+/// Layer norm over each patch, then ReLU. Batch norm would leak between patches.
+pub(super) struct Norm {
+    gain: Param,
+    bias: Param,
+}
+
+impl Norm {
+    pub fn forward(&self, weights: &Weights, maps: &Tensor) -> Result<Tensor> {
+        maps.layer_norm(&weights.single(self.gain)?, &weights.single(self.bias)?, Activation::Relu)
+    }
+}

@@ -1,0 +1,60 @@
+//! What the image encoders share: an image is cut into a grid of patches, and each is encoded alone.
+
+use std::rc::Rc;
+
+use super::maps::Maps;
+use super::{Encoder, Footprint, Parts};
+use crate::autograd::Tensor;
+use crate::kernels::image::Patches;
+use crate::nn::Weights;
+use crate::{Error, Result};
+
+const MAX_GRID: usize = 32;
+
+/// From patches `[count, height, width, channels]` to their features, `count` times `width` of them.
+pub(super) trait Trunk {
+    fn width(&self) -> usize;
+    fn forward(&self, weights: &Weights, patches: &Tensor) -> Result<Tensor>;
+}
+
+struct Patchwise<T> {
+    trunk: T,
+    grid: usize,
+    footprint: Footprint,
+}
+
+/// `declare` declares the trunk's layers, starting from the maps of one patch.
+pub(super) fn encoder<T: Trunk + 'static>(
+    [height, width, channels]: [usize; 3],
+    grid: usize,
+    declare: impl FnOnce(&mut Maps) -> Result<T>,
+) -> Result<Rc<dyn Encoder>> {
+    let largest = (height.min(width).saturating_sub(1)).clamp(1, MAX_GRID);
+    if !(1..=largest).contains(&grid) {
+        return Err(Error::input(format!(
+            "images of {width} x {height} px need a --grid from 1 to {largest}, not {grid}"
+        )));
+    }
+    let sides = [height, width].map(|side| Patches::along(side, grid).1);
+    let mut maps = Maps { sides, channels, footprint: Footprint::default() };
+    maps.step(channels, 1);
+    let trunk = declare(&mut maps)?;
+    let [widest, kept] = [maps.footprint.widest, maps.footprint.kept].map(|each| each.saturating_mul(grid * grid));
+    Ok(Rc::new(Patchwise { trunk, grid, footprint: Footprint { widest, kept } }))
+}
+
+impl<T: Trunk> Encoder for Patchwise<T> {
+    fn shape(&self) -> [usize; 3] {
+        [self.grid, self.grid, self.trunk.width()]
+    }
+
+    fn footprint(&self) -> Footprint {
+        self.footprint
+    }
+
+    fn encode(&self, weights: &Weights, inputs: &Tensor) -> Result<Parts> {
+        let [examples, ..] = inputs.dims::<4>("image encoder")?;
+        let features = self.trunk.forward(weights, &inputs.patches(self.grid)?)?;
+        Ok(Parts { features: features.reshape(&[&[1, examples], &self.shape()[..]].concat())?, real: None })
+    }
+}

@@ -1,0 +1,144 @@
+//! Pre-activation residual networks (ResNet v2, He et al. 2016), with layer norm or with no norm at all.
+
+use serde::{Deserialize, Serialize};
+
+use super::maps::{Conv, Kernel, Maps, Norm};
+use super::patchwise::Trunk;
+use crate::Result;
+use crate::autograd::{Activation, Tensor};
+use crate::nn::{Builder, Init, Weights};
+
+const STEM_POOL: Kernel = Kernel { size: 3, stride: 2 };
+/// How many times wider a bottleneck block's ends are than its middle.
+const EXPANSION: usize = 4;
+
+/// The layers of a residual network. Its features are the mean of its last map.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ResidualSpec {
+    /// The blocks of each stage. Every stage after the first halves the sides and doubles the filters.
+    pub blocks: Vec<usize>,
+    /// The filters of the stem and of the first stage.
+    pub filters: usize,
+    /// Whether a block is 1 x 1, 3 x 3 and 1 x 1 convolutions, rather than two of 3 x 3.
+    pub bottleneck: bool,
+    /// Whether the stem quarters the sides, by a 7 x 7 convolution and pooling, rather than being one of 3 x 3.
+    pub large_stem: bool,
+    /// Whether layer norm comes before each ReLU.
+    pub norm: bool,
+}
+
+pub(super) struct Residual {
+    stem: Conv,
+    large_stem: bool,
+    blocks: Vec<Block>,
+    last_norm: Option<Norm>,
+    width: usize,
+}
+
+struct Block {
+    /// Each convolution of the branch, after the norm that comes before it.
+    branch: Vec<(Option<Norm>, Conv)>,
+    /// Where the block changes the map's shape.
+    shortcut: Option<Conv>,
+}
+
+/// He's weights, which keep the size of activations through a ReLU.
+fn steady(inputs: usize) -> [Init; 2] {
+    [Init::Uniform((6.0 / inputs as f32).sqrt()), Init::Constant(0.0)]
+}
+
+/// A branch ends near zero, so that a deep network starts as a shallow one. Without a norm it would not train.
+fn faint(inputs: usize) -> [Init; 2] {
+    [Init::Uniform(0.01 * (6.0 / inputs as f32).sqrt()), Init::Constant(0.0)]
+}
+
+fn activate(norm: &Option<Norm>, weights: &Weights, maps: &Tensor) -> Result<Tensor> {
+    norm.as_ref().map_or_else(|| maps.relu(), |norm| norm.forward(weights, maps))
+}
+
+impl ResidualSpec {
+    fn norm(&self, builder: &mut Builder, maps: &mut Maps, name: &str) -> Result<Option<Norm>> {
+        self.norm.then(|| maps.norm(builder, name)).transpose()
+    }
+
+    fn block(
+        &self,
+        builder: &mut Builder,
+        maps: &mut Maps,
+        name: &str,
+        filters: usize,
+        stride: usize,
+    ) -> Result<Block> {
+        let kernel = |size, stride| Kernel { size, stride };
+        let layers = match self.bottleneck {
+            true => vec![
+                (filters, kernel(1, 1)),
+                (filters, kernel(3, stride)),
+                (filters.saturating_mul(EXPANSION), kernel(1, 1)),
+            ],
+            false => vec![(filters, kernel(3, stride)), (filters, kernel(3, 1))],
+        };
+        let (mut input, mut branch) = (*maps, Vec::new());
+        for (index, &(filters, kernel)) in layers.iter().enumerate() {
+            let (name, inits) = (format!("{name}.{index}"), if index + 1 < layers.len() { steady } else { faint });
+            branch.push((self.norm(builder, maps, &name)?, maps.conv(builder, &name, filters, kernel, inits)?));
+        }
+        let shortcut = (stride > 1 || input.channels != maps.channels)
+            .then(|| input.conv(builder, &format!("{name}.shortcut"), maps.channels, kernel(1, stride), steady));
+        Ok(Block { branch, shortcut: shortcut.transpose()? })
+    }
+}
+
+impl Residual {
+    pub fn new(builder: &mut Builder, maps: &mut Maps, spec: &ResidualSpec) -> Result<Self> {
+        let kernel = if spec.large_stem { Kernel { size: 7, stride: 2 } } else { Kernel { size: 3, stride: 1 } };
+        let stem = maps.conv(builder, "encoder.stem", spec.filters, kernel, steady)?;
+        if spec.large_stem {
+            maps.step(spec.filters, STEM_POOL.stride);
+        }
+        let (mut blocks, mut filters) = (Vec::new(), spec.filters);
+        for (stage, &count) in spec.blocks.iter().enumerate() {
+            for index in 0..count {
+                let stride = if stage > 0 && index == 0 { 2 } else { 1 };
+                blocks.push(spec.block(builder, maps, &format!("encoder.{stage}.{index}"), filters, stride)?);
+            }
+            filters = filters.saturating_mul(2);
+        }
+        let last_norm = spec.norm(builder, maps, "encoder.last")?;
+        Ok(Self { stem, large_stem: spec.large_stem, blocks, last_norm, width: maps.channels })
+    }
+}
+
+impl Block {
+    fn forward(&self, weights: &Weights, input: &Tensor) -> Result<Tensor> {
+        let activated = activate(&self.branch[0].0, weights, input)?;
+        let mut maps = activated.clone();
+        for (index, (_, conv)) in self.branch.iter().enumerate() {
+            maps = match self.branch.get(index + 1) {
+                Some((Some(norm), _)) => norm.forward(weights, &conv.forward(weights, &maps, Activation::Identity)?)?,
+                Some((None, _)) => conv.forward(weights, &maps, Activation::Relu)?,
+                None => conv.forward(weights, &maps, Activation::Identity)?,
+            };
+        }
+        match &self.shortcut {
+            Some(shortcut) => maps.add(&shortcut.forward(weights, &activated, Activation::Identity)?),
+            None => maps.add(input),
+        }
+    }
+}
+
+impl Trunk for Residual {
+    fn width(&self) -> usize {
+        self.width
+    }
+
+    fn forward(&self, weights: &Weights, patches: &Tensor) -> Result<Tensor> {
+        let mut maps = self.stem.forward(weights, patches, Activation::Identity)?;
+        if self.large_stem {
+            maps = maps.max_pool(STEM_POOL.size, STEM_POOL.sliding())?;
+        }
+        let maps = self.blocks.iter().try_fold(maps, |maps, block| block.forward(weights, &maps))?;
+        let [count, height, width, channels] = maps.dims("residual encoder")?;
+        activate(&self.last_norm, weights, &maps)?.reshape(&[count, height * width, channels])?.mean_axis(1)
+    }
+}

@@ -1,0 +1,60 @@
+//! The linear classifier on pooled parts, which the semi-supervised objectives share.
+
+use super::{HEAD, Step, Targets};
+use crate::Result;
+use crate::autograd::{Activation, Tensor};
+use crate::data::BatchSize;
+use crate::nn::{Builder, Linear, Parts, Pooling, Weights};
+
+/// What a semi-supervised classifier learns from. It has a single member.
+#[derive(Clone, Debug)]
+pub struct ClassifierSettings {
+    /// The encoder's [`shape`](crate::nn::Encoder::shape).
+    pub parts: [usize; 3],
+    /// How the parts are pooled.
+    pub pooling: Pooling,
+    /// The number of classes.
+    pub classes: usize,
+    /// The class of each labeled example.
+    pub labels: Targets<u32>,
+    /// The examples of one step.
+    pub batch: BatchSize,
+}
+
+pub(super) struct Classifier {
+    head: Linear,
+    pub settings: ClassifierSettings,
+}
+
+impl Classifier {
+    pub fn new(builder: &mut Builder, settings: ClassifierSettings) -> Result<Self> {
+        Ok(Self {
+            head: Linear::new(builder, HEAD, settings.pooling.width(settings.parts), settings.classes)?,
+            settings,
+        })
+    }
+
+    /// `[examples, classes]`.
+    pub fn logits(&self, weights: &Weights, parts: &Parts) -> Result<Tensor> {
+        let logits = self.head.forward(weights, &self.settings.pooling.apply(parts)?, Activation::Identity)?;
+        logits.reshape(&logits.shape()[1..])
+    }
+
+    /// The classes of the step's labeled examples.
+    pub fn labels(&self, step: &Step) -> Vec<u32> {
+        self.settings.labels.values_at(&step.batch.labeled)
+    }
+
+    /// The mean cross-entropy of the step's labeled examples, and the logits of its unlabeled ones.
+    pub fn split(&self, step: &Step, parts: &Parts) -> Result<[Tensor; 2]> {
+        let (logits, labels) = (self.logits(step.weights, parts)?, self.labels(step));
+        let mean = summed_cross_entropy(&logits, &labels)?.scale(1.0 / labels.len().max(1) as f32)?;
+        Ok([mean, logits.narrow(0, labels.len()..step.batch.examples.len())?])
+    }
+}
+
+/// Over the first rows of `logits`, which have `labels`.
+pub(super) fn summed_cross_entropy(logits: &Tensor, labels: &[u32]) -> Result<Tensor> {
+    let labels: Vec<_> = (0..logits.shape()[0]).map(|example| labels.get(example).copied()).collect();
+    logits.cross_entropy(&labels, None)?.sum()
+}

@@ -1,0 +1,91 @@
+//! What the contrastive objectives share. A GRU reads the first parts of each sequence into a Gaussian context,
+//! from which each later part must be told apart from all other parts of the batch.
+
+use super::Step;
+use crate::autograd::{Activation, Tensor};
+use crate::nn::{Builder, Gru, Init, Linear, Param, Parts, Role, Weights, fan_in};
+use crate::{Error, Result};
+
+/// The context's log-variance starts here, so that its noise does not drown the first gradients.
+const FIRST_LOG_VARIANCE: f32 = -4.0;
+
+/// The size of a contrastive objective's context.
+#[derive(Clone, Copy, Debug)]
+pub struct ContextSettings {
+    /// How many parts of a sequence are context; the others are predicted.
+    pub parts: usize,
+    /// The size of the GRU's state.
+    pub units: usize,
+}
+
+/// Each is `[sequences, units]`.
+pub(super) struct Gaussian {
+    pub mean: Tensor,
+    pub log_variance: Tensor,
+}
+
+/// From the first parts of each sequence to its context.
+pub(super) struct ContextModel {
+    gru: Gru,
+    gaussian: Linear,
+    units: usize,
+}
+
+impl ContextModel {
+    pub fn new(builder: &mut Builder, name: &str, inputs: usize, units: usize) -> Result<Self> {
+        let (size, bias) = ([units, 2 * units], Init::Halves(0.0, FIRST_LOG_VARIANCE));
+        Ok(Self {
+            gru: Gru::new(builder, &format!("{name}.gru"), inputs, units)?,
+            gaussian: Linear::starting_at(builder, &format!("{name}.gaussian"), size, fan_in(units), bias)?,
+            units,
+        })
+    }
+
+    /// Reads `[sequences, steps, inputs]`.
+    pub fn read(&self, weights: &Weights, steps: &Tensor) -> Result<Gaussian> {
+        let both = self.gaussian.forward(weights, &self.gru.last_state(weights, steps)?, Activation::Identity)?;
+        let (both, units) = (both.reshape(&both.shape()[1..])?, self.units);
+        Ok(Gaussian { mean: both.narrow(1, 0..units)?, log_variance: both.narrow(1, units..2 * units)? })
+    }
+}
+
+/// One bilinear map per predicted step.
+pub(super) struct Predictions {
+    maps: Param,
+    context: ContextSettings,
+}
+
+impl Predictions {
+    /// For an encoder of the given shape.
+    pub fn new(builder: &mut Builder, [_, length, width]: [usize; 3], context: ContextSettings) -> Result<Self> {
+        if length <= context.parts {
+            return Err(Error::input("cpc predicts some patches from others, so it needs --grid 2 or more"));
+        }
+        let shape = [length - context.parts, width, context.units];
+        Ok(Self { maps: builder.declare("cpc.predictors", &shape, Role::Weight, fan_in(context.units))?, context })
+    }
+
+    /// The parts that the context is read from, `[sequences, steps, width]`.
+    pub fn seen(&self, parts: &Parts) -> Result<Tensor> {
+        let [_, examples, sequences, length, width] = parts.features.dims("cpc")?;
+        parts.features.reshape(&[examples * sequences, length, width])?.narrow(1, 0..self.context.parts)
+    }
+
+    /// Standard normal noise for the step's contexts.
+    pub fn noise(&self, step: &Step) -> Result<Tensor> {
+        let sequences = step.batch.examples.len() * step.network.encoder.shape()[0];
+        Tensor::normal(&step.network.gpu, step.key, &[sequences, self.context.units])
+    }
+
+    /// The cross-entropy of finding each true part, summed, and the number of such predictions.
+    pub fn nce(&self, weights: &Weights, parts: &Parts, context: &Gaussian, noise: &Tensor) -> Result<(Tensor, usize)> {
+        let [_, examples, sequences, length, width] = parts.features.dims("cpc")?;
+        let count = examples * sequences * length;
+        let drawn = context.mean.add(&context.log_variance.scale(0.5)?.exp()?.mul(noise)?)?;
+        let scores = drawn.bilinear_scores(&weights.single(self.maps)?, &parts.features.reshape(&[count, width])?)?;
+        let is_real = |part: usize| parts.real.as_ref().is_none_or(|real| real.get(part) == Some(&true));
+        let predicted = (0..count).filter(|part| part % length >= self.context.parts);
+        let truths: Vec<_> = predicted.map(|part| is_real(part).then_some(part as u32)).collect();
+        Ok((scores.cross_entropy(&truths, parts.real.as_deref())?.sum()?, truths.iter().flatten().count()))
+    }
+}

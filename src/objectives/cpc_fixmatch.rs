@@ -1,0 +1,44 @@
+//! `cpc+fixmatch`, which the contrastive paper's conclusion proposes. Both terms share one pass of the encoder.
+
+use super::contrastive::{ContextModel, Predictions};
+use super::{ClassifierSettings, ContextSettings, FixMatch, Objective, Step};
+use crate::Result;
+use crate::autograd::Tensor;
+use crate::data::BatchSize;
+use crate::nn::Builder;
+
+/// The [`FixMatch`] loss, plus the mean contrastive loss of a prediction.
+pub struct CpcFixMatch {
+    context: ContextModel,
+    predictions: Predictions,
+    fixmatch: FixMatch,
+}
+
+impl CpcFixMatch {
+    /// `weight` is that of the guesses.
+    pub fn new(
+        builder: &mut Builder,
+        settings: ClassifierSettings,
+        context: ContextSettings,
+        weight: f32,
+    ) -> Result<Self> {
+        Ok(Self {
+            context: ContextModel::new(builder, "cpc", settings.parts[2], context.units)?,
+            predictions: Predictions::new(builder, settings.parts, context)?,
+            fixmatch: FixMatch::new(builder, settings, weight)?,
+        })
+    }
+}
+
+impl Objective for CpcFixMatch {
+    fn batch_size(&self) -> BatchSize {
+        self.fixmatch.batch_size()
+    }
+
+    fn loss(&self, step: &Step) -> Result<Tensor> {
+        let (loss, parts) = self.fixmatch.loss_and_parts(step)?;
+        let context = self.context.read(step.weights, &self.predictions.seen(&parts)?)?;
+        let (nce, count) = self.predictions.nce(step.weights, &parts, &context, &self.predictions.noise(step)?)?;
+        loss.add(&nce.scale(1.0 / count.max(1) as f32)?)
+    }
+}

@@ -1,0 +1,49 @@
+//! `mean-teacher` (Tarvainen and Valpola): on an unlabeled example, the network should agree with its own moving
+//! average, which sees another view of it.
+
+use super::classifier::Classifier;
+use super::{ClassifierSettings, Objective, Step};
+use crate::Result;
+use crate::autograd::Tensor;
+use crate::data::BatchSize;
+use crate::nn::{Builder, Parameters};
+
+const DECAY: f32 = 0.99;
+/// The share of the run over which the agreement's weight rises: an untrained teacher has nothing to teach.
+const RAMP: f32 = 0.4;
+
+/// The mean labeled cross-entropy, plus the mean squared difference from the teacher's probabilities.
+pub struct MeanTeacher {
+    classifier: Classifier,
+    weight: f32,
+    /// None before the first update.
+    teacher: Option<Parameters>,
+}
+
+impl MeanTeacher {
+    /// `weight` is that of the squared difference, once it has risen.
+    pub fn new(builder: &mut Builder, settings: ClassifierSettings, weight: f32) -> Result<Self> {
+        Ok(Self { classifier: Classifier::new(builder, settings)?, weight, teacher: None })
+    }
+}
+
+impl Objective for MeanTeacher {
+    fn batch_size(&self) -> BatchSize {
+        self.classifier.settings.batch
+    }
+
+    fn loss(&self, step: &Step) -> Result<Tensor> {
+        let [supervised, unlabeled] = self.classifier.split(step, &step.parts()?)?;
+        let Some(teacher) = self.teacher.as_ref().filter(|_| !unlabeled.is_empty()) else { return Ok(supervised) };
+        let taught = self.classifier.logits(teacher.weights(), &step.second_look(teacher.weights())?)?;
+        let disagreement = unlabeled.softmax()?.sub(&taught.softmax()?)?.square()?.mean()?;
+        supervised.add(&disagreement.scale(self.weight * (step.share / RAMP).min(1.0))?)
+    }
+
+    fn after_step(&mut self, parameters: &Parameters) -> Result<()> {
+        match &self.teacher {
+            Some(teacher) => teacher.move_toward(parameters, 1.0 - DECAY),
+            None => parameters.duplicate().map(|copy| self.teacher = Some(copy)),
+        }
+    }
+}

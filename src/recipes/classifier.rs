@@ -1,0 +1,125 @@
+//! `supervised`, `cpc`, `ccpc`, `mean-teacher`, `fixmatch` and `cpc+fixmatch`: one network, trained in one stage.
+
+use super::held_out_classes::{HeldOutClasses, warn_of_rare_classes};
+use super::{Method, Options, Trained, class_count, classes_of};
+use crate::data::{BatchSize, Dataset, Folds, Sampler};
+use crate::gpu::Gpu;
+use crate::model::{Architecture, Calibration, HeadSpec, Member, Outputs, Runner};
+use crate::nn::{Augment, Augmentation, Builder, Network, NetworkSpec, Rates};
+use crate::objectives::{
+    Ccpc, ClassifierSettings, ContextSettings, Cpc, CpcFixMatch, FixMatch, MeanTeacher, Objective, Supervised, Targets,
+};
+use crate::train::{Observer, Plan, Schedule, Trainer};
+use crate::{Key, Result};
+
+/// With `--folds`, one fold is held out for this share of the run.
+const HELD_OUT_UNTIL: f32 = 0.6;
+/// A network that has fitted a few labels is overconfident by about this much.
+const USUAL_TEMPERATURE: f64 = 2.5;
+const MEAN_TEACHER_WEIGHT: f32 = 30.0;
+
+/// A network and what suits it; the user's options override the rest.
+pub(super) struct Classifier {
+    pub method: Method,
+    pub network: NetworkSpec,
+    pub context: ContextSettings,
+    pub steps: usize,
+    pub batch: BatchSize,
+    pub lr: f32,
+    pub weight_decay: f32,
+    pub augment: Augment,
+}
+
+impl Classifier {
+    pub fn train(&self, gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observer) -> Result<Trained> {
+        let (key, labeled, classes) = (Key(options.seed), data.labeled(), classes_of(data));
+        if self.method != Method::Supervised && labeled.len() == data.examples.len() {
+            log::warn!(
+                "every example has a label, so {} has no others to learn from; add some with --unlabeled",
+                self.method
+            );
+        }
+        let mut builder = Builder::random(1, key.named("weights"));
+        let network = self.network.build(gpu, &mut builder)?;
+        let objective = self.objective(&mut builder, &network, data, options)?;
+        let sampler = Sampler::new(labeled.clone(), data.unlabeled(), key.named("batches"));
+        let mut trainer =
+            Trainer::new(network, objective, builder.build(gpu)?, &data.examples, sampler, self.plan(options))?;
+        let architecture =
+            Architecture { network: self.network.clone(), head: HeadSpec::Linear, outputs: class_count(data) };
+        let runner = |trainer: &Trainer| Runner::new(gpu, &architecture, 1, &trainer.download()?);
+
+        let (mut calibration, mut held_out) = (Calibration::Classification { temperature: 1.0 }, None);
+        if let Some(count) = options.folds.filter(|&count| count > 1) {
+            let folds = Folds::new(data, count, key.named("folds")).first_only();
+            warn_of_rare_classes(data, &classes, &folds);
+            trainer.sampler().deal_only(folds.training(0));
+            while trainer.share() < HELD_OUT_UNTIL && trainer.advance(observer)? {}
+            let mut scores = Outputs::zeros(labeled.len(), architecture.outputs);
+            runner(&trainer)?.predict_into(&mut scores, &data.examples, &labeled, &folds.held_out(0))?;
+            let scored = HeldOutClasses { folds: &folds, classes: &classes, scores: &scores };
+            (calibration, held_out) = (scored.calibration(USUAL_TEMPERATURE), scored.score());
+            trainer.sampler().deal_only((0..labeled.len()).collect());
+        } else {
+            log::info!(
+                "{} trains on every label, so its confidences are not calibrated; --folds 5 holds some out",
+                self.method
+            );
+        }
+        trainer.run(observer)?;
+        let members = vec![Member { weight: 1.0, arrays: runner(&trainer)?.arrays()?, architecture }];
+        Ok(Trained { held_out, ..Trained::new(data, self.method, members, calibration) })
+    }
+
+    fn objective(
+        &self,
+        builder: &mut Builder,
+        network: &Network,
+        data: &Dataset,
+        options: &Options,
+    ) -> Result<Box<dyn Objective>> {
+        let (labels, classes) = (Targets::single(classes_of(data), 1), class_count(data));
+        let unlabeled = data.examples.len() - labels.values.len();
+        let rho = options.alpha.unwrap_or((unlabeled as f32 / labels.values.len() as f32).max(1.0));
+        let usual = self.batch.labeled + self.batch.unlabeled;
+        let total = options.batch.unwrap_or(usual);
+        if self.method == Method::Supervised {
+            return Ok(Box::new(Supervised::new(builder, network.width(), classes, labels, total)?));
+        }
+        let unlabeled = (total.saturating_mul(self.batch.unlabeled) / usual).min(unlabeled);
+        let batch = BatchSize { labeled: total - unlabeled, unlabeled };
+        let settings =
+            ClassifierSettings { parts: network.encoder.shape(), pooling: network.pooling, classes, labels, batch };
+        let weight = |usual| options.alpha.unwrap_or(usual);
+        Ok(match self.method {
+            Method::Cpc => Box::new(Cpc::new(builder, settings, self.context, rho)?),
+            Method::Ccpc => Box::new(Ccpc::new(builder, settings, self.context, rho)?),
+            Method::MeanTeacher => Box::new(MeanTeacher::new(builder, settings, weight(MEAN_TEACHER_WEIGHT))?),
+            Method::CpcFixmatch => Box::new(CpcFixMatch::new(builder, settings, self.context, weight(1.0))?),
+            _ => Box::new(FixMatch::new(builder, settings, weight(1.0))?),
+        })
+    }
+
+    fn plan(&self, options: &Options) -> Plan {
+        let (key, strength) = (Key(options.seed), options.augment.unwrap_or(self.augment));
+        Plan {
+            stage: self.method.to_string(),
+            steps: options.steps.unwrap_or(self.steps),
+            time: options.time,
+            rates: Rates {
+                network: options.lr.unwrap_or(self.lr),
+                kernel: 0.0,
+                weight_decay: options.weight_decay.unwrap_or(self.weight_decay),
+                max_gradient_norm: Some(5.0),
+            },
+            schedule: Schedule::OneCycle,
+            augmentation: Augmentation {
+                strength,
+                flip: !options.no_flip,
+                key: key.named("views"),
+                ..Augmentation::NONE
+            },
+            key: key.named("noise"),
+        }
+    }
+}

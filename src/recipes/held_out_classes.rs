@@ -1,0 +1,62 @@
+//! From the scores of held-out examples to a temperature and a held-out accuracy.
+
+use crate::data::{Dataset, Folds};
+use crate::metrics::{HeldOut, fit_temperature, mean_with_error, ranked};
+use crate::model::{Calibration, Outputs};
+
+pub(super) struct HeldOutClasses<'a> {
+    pub folds: &'a Folds,
+    /// The class of each labeled example.
+    pub classes: &'a [u32],
+    /// Its scores, from the fold that held it out.
+    pub scores: &'a Outputs,
+}
+
+impl HeldOutClasses<'_> {
+    /// `usual` is the temperature that such scores tend to need.
+    pub fn calibration(&self, usual: f64) -> Calibration {
+        let places = self.folds.scored();
+        let scored: Vec<_> = places.iter().map(|&place| (self.scores.of(place), self.classes[place])).collect();
+        // Classes too rare to hold out are the likeliest mistakes, so without them the fit may only add doubt.
+        let all_scored = self.folds.count == 1 || places.len() == self.classes.len();
+        let least = if all_scored { 0.0 } else { usual };
+        Calibration::Classification { temperature: fit_temperature(&scored, usual).max(least) }
+    }
+
+    /// None where a single class was held out, which would flatter.
+    pub fn score(&self) -> Option<HeldOut> {
+        let places = self.folds.scored();
+        places.iter().find(|&&place| self.classes[place] != self.classes[places[0]])?;
+        let clusters: Vec<_> = places.iter().map(|&place| self.folds.unit_of[place]).collect();
+        let accuracy = |guess: &dyn Fn(usize) -> usize| {
+            let hits = places.iter().map(|&place| f64::from(guess(place) == self.classes[place] as usize));
+            mean_with_error(&hits.collect::<Vec<_>>(), &clusters)
+        };
+        let (score, standard_error) = accuracy(&|place| ranked(self.scores.of(place))[0]);
+        let commonest: Vec<_> = (0..self.folds.count).map(|fold| self.commonest(fold)).collect();
+        let (baseline, _) = accuracy(&|place| commonest[self.folds.held_by[place].unwrap_or(0)]);
+        Some(HeldOut { metric: "accuracy", score, standard_error, baseline, n: places.len() })
+    }
+
+    /// The commonest class among the labels that a fold trains on.
+    fn commonest(&self, fold: usize) -> usize {
+        let mut counts = vec![0.0; self.scores.of(0).len()];
+        self.folds.training(fold).into_iter().for_each(|place| counts[self.classes[place] as usize] += 1.0);
+        ranked(&counts)[0]
+    }
+}
+
+/// Names the classes of which no fold holds out an example.
+pub(super) fn warn_of_rare_classes(data: &Dataset, classes: &[u32], folds: &Folds) {
+    let names = data.schema.classes.as_deref().unwrap_or_default();
+    let mut held_out = vec![false; names.len()];
+    classes.iter().zip(&folds.held_by).for_each(|(&class, fold)| held_out[class as usize] |= fold.is_some());
+    let rare: Vec<_> = names.iter().zip(held_out).filter(|(_, held_out)| !held_out).map(|(name, _)| name).collect();
+    if !rare.is_empty() {
+        let more = if rare.len() > 10 { format!(" and {} more", rare.len() - 10) } else { String::new() };
+        log::warn!(
+            "too few labels to hold one out, so trained on but not scored: {:?}{more}",
+            &rare[..rare.len().min(10)]
+        );
+    }
+}
