@@ -4,7 +4,7 @@ use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::SliceRandom;
 
-use super::{ImageSize, KeepLabels, Schema};
+use super::{ImageSize, KeepLabels, Pixels, Schema};
 use crate::{Error, Result};
 
 /// The label of an example whose class the [`Schema`] lacks.
@@ -81,7 +81,7 @@ impl Examples {
                 Self::Rows(Rows { columns: *columns, values: gather(values, *columns, examples) })
             }
             Self::Images(Images { size, pixels }) => {
-                Self::Images(Images { size: *size, pixels: gather(pixels, size.bytes(), examples) })
+                Self::Images(Images { size: *size, pixels: gather(pixels, size.bytes(), examples).into() })
             }
         }
     }
@@ -141,7 +141,7 @@ pub struct Images {
     /// The shape of each.
     pub size: ImageSize,
     /// All pixels, in NHWC order.
-    pub pixels: Vec<u8>,
+    pub pixels: Pixels,
 }
 
 impl Images {
@@ -189,6 +189,13 @@ impl Labels {
         match self {
             Self::Classes(classes) => Self::Classes(gather(classes, 1, examples)),
             Self::Values(values) => Self::Values(gather(values, 1, examples)),
+        }
+    }
+
+    pub(super) fn remove(&mut self, example: usize) {
+        match self {
+            Self::Classes(classes) => classes[example] = None,
+            Self::Values(values) => values[example] = None,
         }
     }
 

@@ -82,6 +82,10 @@ impl ImageFile {
         }
     }
 
+    pub fn source(&self) -> &Source {
+        &self.idx.source
+    }
+
     /// Appends the pixels of up to `most` further images.
     pub fn read(&mut self, most: usize, pixels: &mut Vec<u8>) -> Result<()> {
         let count = most.min(self.count - self.done);

@@ -1,8 +1,7 @@
-//! Gathers labels, as they are written, from a target column and from label files.
-
-use std::collections::HashMap;
+//! Gathers labels, as they are written, from a target column, from folder names and from label files.
 
 use super::cells::{Cell, Convention, is_currency, quote, unescape_cell};
+use super::ids::Ids;
 use super::source::Format;
 use super::survey::Survey;
 use super::table::{Table, TableName};
@@ -48,15 +47,15 @@ impl LabelColumn {
 /// One entry per example.
 pub struct RawLabels {
     pub labels: Vec<Option<RawLabel>>,
-    /// Whether an IDX file gave labels, which makes them classes.
-    pub from_idx: bool,
+    /// Whether an IDX file or folder names gave labels, which makes them classes.
+    pub are_classes: bool,
     /// Each file and column that gave labels.
     origins: Vec<(TableName, Option<String>)>,
 }
 
 impl RawLabels {
     pub fn blank(examples: usize) -> Self {
-        Self { labels: (0..examples).map(|_| None).collect(), from_idx: false, origins: Vec::new() }
+        Self { labels: (0..examples).map(|_| None).collect(), are_classes: false, origins: Vec::new() }
     }
 
     /// Where a label was written, for a message.
@@ -84,16 +83,27 @@ impl RawLabels {
         Ok(())
     }
 
-    /// Adds label files. An array labels the first `own` examples in order. A table names examples by `ids` or,
-    /// without those, by their number.
-    pub fn add_files(&mut self, files: &[Source], own: usize, ids: Option<&[String]>) -> Result<()> {
+    /// Takes each example's label from the name of its folder. No name stands for a missing label, not even `NA`.
+    pub fn add_folder_names<'a>(&mut self, folder: &Source, names: impl Iterator<Item = Option<&'a str>>) {
+        let column = LabelColumn { origin: self.origins.len(), convention: Convention::American, unit: "" };
+        self.origins.push((TableName::new(folder, "file"), None));
+        self.are_classes = true;
+        for (i, (label, name)) in self.labels.iter_mut().zip(names).enumerate() {
+            *label = name.and_then(|name| column.read(name, i as u64 + 1));
+            if let Some(RawLabel { meaning: meaning @ Meaning::Missing, .. }) = label {
+                *meaning = Meaning::Word;
+            }
+        }
+    }
+
+    /// Adds label files. An array labels the first `own` examples in order, and a table names examples by `ids`.
+    pub fn add_files(&mut self, files: &[Source], own: usize, ids: &Ids) -> Result<()> {
         let first_file = self.origins.len();
-        let ids = ids.map(index_ids);
         let mut replaced = Vec::new();
         for file in files {
             let found = match file.format()? {
                 format @ (Format::Idx | Format::Npy) => self.read_array(file, format, own)?,
-                Format::Text | Format::Workbook => self.read_table(file, ids.as_ref())?,
+                _ => self.read_table(file, ids)?,
             };
             for (example, label) in found {
                 match &self.labels[example] {
@@ -124,7 +134,7 @@ impl RawLabels {
                 false => Err(file
                     .error(format!("it has {count} labels for {own} examples; give the file that goes with the data"))),
             };
-        self.from_idx |= format == Format::Idx;
+        self.are_classes |= format == Format::Idx;
         let texts = if format == Format::Idx {
             idx::read_labels(file, check_count)
         } else {
@@ -139,14 +149,12 @@ impl RawLabels {
             .collect())
     }
 
-    fn read_table(
-        &mut self,
-        file: &Source,
-        ids: Option<&HashMap<&str, Option<usize>>>,
-    ) -> Result<Vec<(usize, RawLabel)>> {
+    fn read_table(&mut self, file: &Source, ids: &Ids) -> Result<Vec<(usize, RawLabel)>> {
         const PURPOSE: &str = "(a label file has the columns id and label)";
         let table = Table::open(file, None, &["id", "file", "label"])?;
-        let id_column = table.require("id", PURPOSE).or_else(|error| table.find("file").ok_or(error))?;
+        // Beside a column of files, a column of ids is somebody else's numbering.
+        let file_column = table.find("file").filter(|_| matches!(ids, Ids::Paths { .. }) || table.find("id").is_none());
+        let id_column = file_column.map_or_else(|| table.require("id", PURPOSE), Ok)?;
         let label_column = table.require("label", PURPOSE)?;
         let survey = Survey::new(table)?;
         let column = self.column(&survey, label_column)?;
@@ -155,23 +163,9 @@ impl RawLabels {
         for row in survey.table.rows()? {
             let row = row?;
             let id = unescape_cell(row.get(id_column));
-            let refuse = |problem: &str| {
+            let example = ids.find(id, examples).map_err(|problem| {
                 Error::input(format!("{}: the id {} {problem}", survey.table.name.at(row.line), quote(id)))
-            };
-            let example = match ids {
-                Some(ids) => ids
-                    .get(id)
-                    .ok_or_else(|| refuse("is not in the data; spell it as the --id column does"))?
-                    .ok_or_else(|| refuse("names several rows of the data; give --id a column without repeats"))?,
-                None => match id.trim_end_matches(".0").parse::<usize>() {
-                    Ok(number) if (1..=examples).contains(&number) => number - 1,
-                    _ => {
-                        return Err(refuse(&format!(
-                            "is not a number from 1 to {examples}; name the id column with --id"
-                        )));
-                    }
-                },
-            };
+            })?;
             found.extend(column.read(unescape_cell(row.get(label_column)), row.line).map(|label| (example, label)));
         }
         Ok(found)
@@ -182,13 +176,4 @@ impl RawLabels {
 pub fn rival_id(table: &Table, label_files: &[Source]) -> Result<Option<usize>> {
     let formats = label_files.iter().map(Source::format).collect::<Result<Vec<_>>>()?;
     Ok(table.find("id").filter(|_| formats.iter().any(|format| matches!(format, Format::Text | Format::Workbook))))
-}
-
-/// Each id's example; `None` where several share it.
-fn index_ids(ids: &[String]) -> HashMap<&str, Option<usize>> {
-    let mut index = HashMap::new();
-    for (example, id) in ids.iter().enumerate().filter(|(_, id)| !id.is_empty()) {
-        index.entry(id.as_str()).and_modify(|found| *found = None).or_insert(Some(example));
-    }
-    index
 }

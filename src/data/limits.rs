@@ -10,8 +10,18 @@ pub const CELLS: usize = 500_000_000;
 pub const LEVELS: usize = 1_000;
 /// Classes of a target.
 pub const CLASSES: usize = 10_000;
-/// Pixels in one image.
+/// Pixels in one image of an IDX file, or after resizing.
 pub const IMAGE_PIXELS: usize = 4096 * 4096;
+/// Pixels in one image file; phones take photos of 200 million.
+pub const FILE_PIXELS: u64 = 300_000_000;
+/// Pixels along one side of an image file.
+pub const FILE_SIDE: u32 = 100_000;
+/// Bytes in one image file.
+pub const FILE_BYTES: u64 = 2 << 30;
+/// Bytes that all threads together may hold while they decode images.
+pub const DECODING_BYTES: u64 = 768 << 20;
+/// Bytes of decoded images that stay in memory; more go to a temporary file.
+pub const UNMAPPED_BYTES: usize = 16 << 20;
 /// Bytes that a compressed file or a stream may unpack to.
 pub const UNPACKED_BYTES: u64 = 16 << 30;
 /// Bytes that a workbook may unpack to; lower, because it is held in memory.

@@ -4,54 +4,47 @@ use std::collections::HashMap;
 
 use super::cells::{fold, list, quote};
 use super::encode::require_columns;
+use super::folder::Folder;
+use super::ids::Ids;
 use super::idx::ImageFile;
+use super::images::ImageStream;
 use super::label_files::{RawLabels, rival_id};
 use super::npy::ArrayFile;
 use super::prune::{LeftOut, prune, retain_columns};
 use super::source::Format;
 use super::survey::Survey;
 use super::table::Table;
-use super::{Column, ColumnKind, Dataset, Examples, Images, Input, Labels, ReadOptions, Rows, Schema, Source};
-use super::{features, target};
+use super::{Column, ColumnKind, Dataset, Examples, Input, Labels, ReadOptions, Rows, Schema, Source};
+use super::{features, images, target};
 use crate::Result;
 
 /// Reads training data and works out its schema. Notes and warnings go to the [`log`] crate.
 pub fn load(source: &Source, options: &ReadOptions) -> Result<Dataset> {
     match source.format()? {
-        Format::Idx => load_images(source, options),
+        Format::Folder => load_folder(source, options),
+        Format::Idx => load_idx(source, options),
+        Format::Image => Err(source.error("it is a single image; give a folder that holds one folder per class")),
+        _ if options.image_size.is_some() => Err(source.error("it holds no images; leave out --image-size")),
         Format::Npy => load_array(source, options),
         Format::Text | Format::Workbook => load_table(source, options),
     }
 }
 
-fn load_images(source: &Source, options: &ReadOptions) -> Result<Dataset> {
-    let mut file = ImageFile::open(source)?;
+fn load_folder(source: &Source, options: &ReadOptions) -> Result<Dataset> {
+    if let Some(flag) = table_flag(options).or((!options.ignore.is_empty()).then_some("--ignore")) {
+        let remedy = "leave it out, since a folder's labels are its folder names or come from --labels FILE";
+        return Err(source.error(format!("{flag} is for tables; {remedy}")));
+    }
+    images::load(ImageStream::of(Folder::open(source)?)?, options)
+}
+
+fn load_idx(source: &Source, options: &ReadOptions) -> Result<Dataset> {
+    let file = ImageFile::open(source)?;
     check_bare_options(source, options)?;
     if !options.ignore.is_empty() {
         return Err(source.error("images have no columns; leave out --ignore"));
     }
-    let (size, own) = (file.size, file.count);
-    let mut pixels = Vec::new();
-    file.read(own, &mut pixels)?;
-    for more in &options.unlabeled {
-        if more.format()? != Format::Idx {
-            return Err(more.error(format!("it is not an IDX file; --unlabeled needs images like those of {source}")));
-        }
-        let mut file = ImageFile::open(more)?;
-        if file.size != size {
-            return Err(
-                more.error(format!("its images are {}, but those of {source} are {size}; resize them", file.size))
-            );
-        }
-        file.read(file.count, &mut pixels)?;
-    }
-    pixels.shrink_to_fit();
-    let images = Images { size, pixels };
-    let mut raw = RawLabels::blank(images.len());
-    raw.add_files(&options.labels, own, None)?;
-    let (labels, classes) = visible_labels(source, &raw, options, true)?;
-    let schema = Schema { input: Input::Images(size), target: None, classes, id: None, array_width: None };
-    Ok(Dataset { schema, examples: Examples::Images(images), labels, groups: None })
+    images::load(ImageStream::Idx(file), options)
 }
 
 fn load_array(source: &Source, options: &ReadOptions) -> Result<Dataset> {
@@ -73,7 +66,7 @@ fn load_array(source: &Source, options: &ReadOptions) -> Result<Dataset> {
         file.read(file.rows, &mut rows.values)?;
     }
     let mut raw = RawLabels::blank(rows.len());
-    raw.add_files(&options.labels, own, None)?;
+    raw.add_files(&options.labels, own, &Ids::Numbers)?;
     let (labels, classes) = visible_labels(source, &raw, options, false)?;
 
     let mut columns: Vec<Column> =
@@ -90,12 +83,17 @@ fn load_array(source: &Source, options: &ReadOptions) -> Result<Dataset> {
     Ok(Dataset { schema, examples: Examples::Rows(rows), labels, groups: None })
 }
 
-/// IDX and `.npy` files hold bare numbers: no named columns, and no labels.
-fn check_bare_options(source: &Source, options: &ReadOptions) -> Result<()> {
+/// The first of the given flags that only a table can follow.
+fn table_flag(options: &ReadOptions) -> Option<&'static str> {
     let ReadOptions { target, id, group, sheet, .. } = options;
     let flags = [("--target", target), ("--id", id), ("--group", group), ("--sheet", sheet)];
-    match flags.iter().find(|(_, value)| value.is_some()) {
-        Some((flag, _)) => {
+    flags.into_iter().find(|(_, value)| value.is_some()).map(|(flag, _)| flag)
+}
+
+/// IDX and `.npy` files hold bare numbers: no named columns, and no labels.
+fn check_bare_options(source: &Source, options: &ReadOptions) -> Result<()> {
+    match table_flag(options) {
+        Some(flag) => {
             Err(source.error(format!("{flag} is for tables; leave it out, and give labels with --labels FILE")))
         }
         None if options.labels.is_empty() => {
@@ -152,7 +150,7 @@ fn load_table(source: &Source, options: &ReadOptions) -> Result<Dataset> {
     }
     let ids =
         id_name.as_ref().filter(|_| !options.labels.is_empty()).map(|id| column_texts(&surveys, id)).transpose()?;
-    raw.add_files(&options.labels, own, ids.as_deref())?;
+    raw.add_files(&options.labels, own, &Ids::column(ids.as_deref()))?;
     let (labels, classes) = visible_labels(source, &raw, options, false)?;
     drop((raw, ids));
 
@@ -166,13 +164,14 @@ fn load_table(source: &Source, options: &ReadOptions) -> Result<Dataset> {
 }
 
 /// The labels that training may see, and the class names. Hidden labels go here, before any column is judged.
-fn visible_labels(
+pub fn visible_labels(
     source: &Source,
     raw: &RawLabels,
     options: &ReadOptions,
-    are_images: bool,
+    needs_task: bool,
 ) -> Result<(Labels, Option<Vec<String>>)> {
-    let (mut labels, classes) = target::for_training(source, raw, options.task, are_images)?;
+    let task = target::choose_task(source, raw, options.task, needs_task)?;
+    let (mut labels, classes) = target::for_training(source, raw, task)?;
     if let Some(keep) = options.keep_labels {
         labels.keep(keep, options.seed)?;
     }

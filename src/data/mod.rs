@@ -1,6 +1,6 @@
 //! Files to examples, on the host alone.
 //!
-//! [`load`] reads a whole file for training and works out its [`Schema`]. A [`Reader`] streams another file
+//! [`load`] reads a whole file or folder for training and works out its [`Schema`]. A [`Reader`] streams another
 //! against that schema. `docs/data.md` describes the formats, the column kinds and the limits.
 //!
 //! ```
@@ -17,8 +17,11 @@ mod cells;
 mod dataset;
 mod encode;
 mod features;
+mod folder;
 mod folds;
+mod ids;
 mod idx;
+mod images;
 mod label_files;
 mod limits;
 mod load;
@@ -37,8 +40,9 @@ pub use batches::{Batch, BatchSize, Sampler};
 pub use cells::escape_cell;
 pub use dataset::{Dataset, Examples, Images, Labels, Rows, UNKNOWN_CLASS};
 pub(crate) use folds::Folds;
+pub use images::{Pixels, Resolution};
 pub use load::load;
-pub use options::{KeepLabels, ReadOptions, ReaderOptions, Task};
+pub use options::{KeepLabels, Progress, ReadOptions, ReaderOptions, Task};
 pub use reader::{Chunk, Reader};
 pub use scaling::Scaling;
 pub(crate) use scaling::mean_and_std;

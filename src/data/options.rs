@@ -2,10 +2,11 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::Source;
+use super::{Resolution, Source};
 
 /// What is predicted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,6 +60,27 @@ impl FromStr for KeepLabels {
     }
 }
 
+/// Hears how far the reading of images has come.
+#[derive(Clone)]
+pub struct Progress(Arc<dyn Fn(usize, usize) -> crate::Result<()> + Send + Sync>);
+
+impl Progress {
+    /// `listener` gets the number of images done and their total. An error from it ends the reading.
+    pub fn new(listener: impl Fn(usize, usize) -> crate::Result<()> + Send + Sync + 'static) -> Self {
+        Self(Arc::new(listener))
+    }
+
+    pub(super) fn report(&self, done: usize, total: usize) -> crate::Result<()> {
+        self.0(done, total)
+    }
+}
+
+impl fmt::Debug for Progress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Progress")
+    }
+}
+
 /// How [`load`](super::load()) reads training data.
 #[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
@@ -66,7 +88,7 @@ pub struct ReadOptions {
     pub target: Option<String>,
     /// Label files: tables with the columns `id` and `label`, or IDX or `.npy` files with one label per example.
     pub labels: Vec<Source>,
-    /// Files of further examples, appended in order. Their target column is not read.
+    /// Files or folders of further examples, appended in order. Their target column or folder names are not read.
     pub unlabeled: Vec<Source>,
     /// The column that names rows; without it they are numbered from 1.
     pub id: Option<String>,
@@ -82,6 +104,12 @@ pub struct ReadOptions {
     pub keep_labels: Option<KeepLabels>,
     /// Draws the labels that are kept.
     pub seed: u64,
+    /// The size that images are stretched to. Without it, IDX images keep their own, and a folder's get their median.
+    pub image_size: Option<Resolution>,
+    /// Scales that median down to no more pixels than a square of this side; 64 by default.
+    pub largest_side: Option<usize>,
+    /// Hears how many images have been read.
+    pub progress: Option<Progress>,
 }
 
 /// How a [`Reader`](super::Reader) reads data for a trained model.

@@ -4,35 +4,46 @@ use std::slice;
 
 use super::cells::quote;
 use super::encode::{Encoder, require_columns};
+use super::folder::Folder;
+use super::ids::Ids;
 use super::idx::ImageFile;
+use super::images::ImageStream;
 use super::label_files::{RawLabels, rival_id};
 use super::load::column_texts;
 use super::npy::ArrayFile;
 use super::source::Format;
 use super::survey::Survey;
 use super::table::{Records, Table};
-use super::{Column, Examples, Images, Input, Labels, ReaderOptions, Rows, Schema, Source, limits, target};
+use super::{Column, Examples, ImageSize, Input, Labels, ReaderOptions, Rows, Schema, Source, limits, target};
 use crate::{Error, Result};
 
-/// Consecutive examples of a file.
+/// Consecutive examples of a file or a folder.
 #[derive(Clone, Debug)]
 pub struct Chunk {
-    /// Each example's value in the id column, or else its number counted from 1.
+    /// Each example's value in the id column, its path from the folder, or else its number counted from 1.
     pub ids: Vec<String>,
     /// The examples, with the schema's columns in the schema's order.
     pub examples: Examples,
     /// Their labels, where those were asked for. A class that the schema lacks is
     /// [`UNKNOWN_CLASS`](super::UNKNOWN_CLASS).
     pub labels: Option<Labels>,
+    /// Whether each example's file could not be read. Such an example is blank and has no label.
+    pub unreadable: Vec<bool>,
 }
 
 enum Stream {
     Table { rows: Records, encoder: Encoder, id: Option<usize>, columns: usize },
     Array { file: ArrayFile, columns: Vec<usize> },
-    Images(ImageFile),
+    Images(ImageStream, ImageSize),
 }
 
-/// Reads a file against a [`Schema`], in chunks of at most 8,192 examples. It ends after its first error.
+impl Stream {
+    fn folder(&self) -> Option<&Folder> {
+        if let Self::Images(images, _) = self { images.folder() } else { None }
+    }
+}
+
+/// Reads a file or a folder against a [`Schema`], in chunks of at most 8,192 examples. It ends after its first error.
 pub struct Reader {
     stream: Stream,
     labels: Option<Labels>,
@@ -42,25 +53,24 @@ pub struct Reader {
 
 impl Reader {
     /// Opens a file and matches its columns by name. A table is checked to its end here, so a bad cell is
-    /// reported before any chunk is.
+    /// reported before any chunk is. Unreadable files are named in a warning with the last chunk.
     pub fn open(source: &Source, schema: &Schema, options: &ReaderOptions) -> Result<Reader> {
         let mut survey = None;
-        let (stream, count) = match (&schema.input, source.format()?, schema.array_width) {
-            (Input::Images(size), Format::Idx, _) => {
-                let file = ImageFile::open(source)?;
-                if file.size != *size {
-                    return Err(
-                        source.error(format!("its images are {}, but the model takes {size}; resize them", file.size))
-                    );
+        let (stream, count) = match (&schema.input, schema.array_width) {
+            (Input::Images(size), _) => {
+                let remedy = "the model was trained on images; give a folder of them, one image or an IDX file";
+                let images = ImageStream::open(source, remedy)?;
+                if options.sheet.is_some() {
+                    return Err(source.error("--sheet is for tables; leave it out"));
                 }
-                let count = file.count;
-                (Stream::Images(file), count)
+                images.prepare(*size)?;
+                let count = images.count();
+                (Stream::Images(images, *size), count)
             }
-            (Input::Images(_), ..) => {
-                return Err(source.error("the model was trained on images; give an IDX image file"));
+            (Input::Table(columns), Some(width)) if source.format()? == Format::Npy => {
+                open_array(source, columns, width)?
             }
-            (Input::Table(columns), Format::Npy, Some(width)) => open_array(source, columns, width)?,
-            (Input::Table(columns), ..) => {
+            (Input::Table(columns), _) => {
                 let survey = survey.insert(survey_table(source, schema, columns, options)?);
                 let id = schema.id.as_ref().and_then(|id| survey.table.find(id));
                 if let (Some(name), None) = (&schema.id, id) {
@@ -70,12 +80,19 @@ impl Reader {
                 (Stream::Table { rows: survey.table.rows()?, encoder, id, columns: columns.len() }, survey.rows)
             }
         };
-        let labels = options.with_labels.then(|| read_labels(source, survey.as_ref(), schema, options, count));
-        Ok(Reader { stream, labels: labels.transpose()?, count, done: 0 })
+        let labels = options.with_labels.then(|| match stream.folder() {
+            Some(folder) => target::for_model(&folder.labels(&options.labels)?, schema.classes.as_deref()),
+            None => read_labels(source, survey.as_ref(), schema, options, count),
+        });
+        let labels = labels.transpose()?;
+        if labels.as_ref().is_some_and(|labels| labels.indices(true).is_empty()) {
+            return Err(source.error("no example has a label; fill in some, or give a label file with --labels"));
+        }
+        Ok(Reader { stream, labels, count, done: 0 })
     }
 
     fn read_chunk(&mut self) -> Result<Chunk> {
-        let mut ids = Vec::new();
+        let (mut ids, mut unreadable) = (Vec::new(), Vec::new());
         let examples = match &mut self.stream {
             Stream::Table { rows, encoder, id, columns } => {
                 let mut values = Vec::new();
@@ -92,10 +109,10 @@ impl Reader {
                 let values = all.chunks_exact(file.columns).flat_map(|row| columns.iter().map(|&c| row[c])).collect();
                 Examples::Rows(Rows { columns: columns.len(), values })
             }
-            Stream::Images(file) => {
-                let mut pixels = Vec::new();
-                file.read(limits::chunk_len(file.size.bytes()), &mut pixels)?;
-                Examples::Images(Images { size: file.size, pixels })
+            Stream::Images(stream, size) => {
+                let images;
+                (images, unreadable) = stream.read_chunk(*size)?;
+                Examples::Images(images)
             }
         };
         if examples.is_empty() {
@@ -103,10 +120,17 @@ impl Reader {
         }
         let indices: Vec<usize> = (self.done..self.done + examples.len()).collect();
         self.done += indices.len();
-        if ids.is_empty() {
+        if let Some(folder) = self.stream.folder() {
+            ids = indices.iter().map(|&i| folder.files[i].id.clone()).collect();
+        } else if ids.is_empty() {
             ids = indices.iter().map(|i| (i + 1).to_string()).collect();
         }
-        Ok(Chunk { ids, examples, labels: self.labels.as_ref().map(|labels| labels.select(&indices)) })
+        unreadable.resize(indices.len(), false);
+        let mut labels = self.labels.as_ref().map(|labels| labels.select(&indices));
+        if let Some(labels) = &mut labels {
+            (0..indices.len()).filter(|&i| unreadable[i]).for_each(|i| labels.remove(i));
+        }
+        Ok(Chunk { ids, examples, labels, unreadable })
     }
 }
 
@@ -152,7 +176,7 @@ fn read_labels(
     };
     // An IDX or .npy header may state any count, so the file is read through before that many labels are held.
     if survey.is_none() {
-        Reader::open(source, schema, &ReaderOptions::default())?.try_for_each(|chunk| chunk.map(drop))?;
+        read_through(source)?;
     }
     let mut raw = RawLabels::blank(count);
     let mut ids = None;
@@ -164,10 +188,18 @@ fn read_labels(
             log::warn!("{source}: the ids in --labels are taken as row numbers, as the model was trained without --id");
         }
     }
-    raw.add_files(&options.labels, count, ids.as_deref())?;
-    let labels = target::for_model(&raw, schema.classes.as_deref())?;
-    if labels.indices(true).is_empty() {
-        return Err(source.error("no example has a label; fill in some, or give a label file with --labels"));
+    raw.add_files(&options.labels, count, &Ids::column(ids.as_deref()))?;
+    target::for_model(&raw, schema.classes.as_deref())
+}
+
+fn read_through(source: &Source) -> Result<()> {
+    if source.format()? == Format::Idx {
+        let mut file = ImageFile::open(source)?;
+        let len = limits::chunk_len(file.size.bytes());
+        (0..file.count).step_by(len).try_for_each(|_| file.read(len, &mut Vec::new()))
+    } else {
+        let mut file = ArrayFile::open(source)?;
+        let len = limits::chunk_len(file.columns);
+        (0..file.rows).step_by(len).try_for_each(|_| file.read(len, &mut Vec::new()))
     }
-    Ok(labels)
 }

@@ -12,13 +12,19 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
+use zip::ZipArchive;
 
+use super::folder::image_format;
 use super::limits;
 use crate::{Error, Result};
 
 pub type Bytes = Box<dyn BufRead + Send>;
 
-/// A file, standard input, or bytes in memory. Any of them can be read more than once.
+pub trait Seekable: BufRead + Seek {}
+
+impl<T: BufRead + Seek> Seekable for T {}
+
+/// A file, a folder, standard input, or bytes in memory. Any of them can be read more than once.
 #[derive(Clone)]
 pub struct Source(Arc<Origin>);
 
@@ -37,6 +43,8 @@ enum Origin {
 /// A file's format, told by its first bytes and not by its name.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {
+    Folder,
+    Image,
     Idx,
     Npy,
     Workbook,
@@ -44,7 +52,7 @@ pub enum Format {
 }
 
 impl Source {
-    /// The file at `path`; `-` is standard input.
+    /// The file or folder at `path`; `-` is standard input.
     pub fn path(path: impl Into<PathBuf>) -> Self {
         Self(Arc::new(Origin::Path { path: path.into(), copy: OnceLock::new() }))
     }
@@ -64,18 +72,55 @@ impl Source {
             .unwrap_or_else(|_| Err(self.error("the file is damaged; save it again")))
     }
 
+    pub(super) fn folder(&self) -> Option<&Path> {
+        self.named().filter(|path| path.is_dir())
+    }
+
+    fn named(&self) -> Option<&Path> {
+        match &*self.0 {
+            Origin::Path { path, .. } if path != Path::new("-") => Some(path),
+            _ => None,
+        }
+    }
+
     pub(super) fn format(&self) -> Result<Format> {
+        if self.folder().is_some() {
+            return Ok(Format::Folder);
+        }
+        let archive = || Err(self.error("it is an archive; unpack it, and give the folder or the file that it holds"));
         let unsupported = |what| Err(self.error(format!("{what} is not supported; save the data as .csv or .xlsx")));
-        match self.head(self.open()?, 8)?[..] {
+        let start = self.head(self.open()?, 263)?;
+        match start[..] {
             [] => Err(self.error("the file is empty; export it again")),
             [0, 0, 0x08..=0x0e, ..] => Ok(Format::Idx),
             [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => Ok(Format::Npy),
+            _ if image_format(&start).is_some() => Ok(Format::Image),
+            _ if matches!(start.get(257..), Some(b"ustar\0" | b"ustar ")) && start.contains(&0) => archive(),
+            [b'7', b'z', 0xbc, 0xaf, ..] | [b'R', b'a', b'r', b'!', 0x1a, ..] | [0xfd, b'7', b'z', b'X', ..] => {
+                archive()
+            }
+            [b'P', b'K', 3, 4, ..] if self.decode(|| self.is_plain_zip())? => archive(),
             [b'P', b'K', 3, 4, ..] => Ok(Format::Workbook),
             [0xd0, 0xcf, 0x11, 0xe0, ..] => unsupported("an .xls or password-protected workbook"),
             [b'P', b'A', b'R', b'1', 0x15, ..] => unsupported("Parquet"),
             [0, 0, ..] => unsupported("this binary format"),
             _ => Ok(Format::Text),
         }
+    }
+
+    /// Whether a zip file lacks the entries that mark office documents.
+    fn is_plain_zip(&self) -> Result<bool> {
+        let marks = ["[Content_Types].xml", "xl/workbook.xml", "mimetype"];
+        let zip = ZipArchive::new(self.open_seekable()?);
+        Ok(zip.is_ok_and(|zip| marks.iter().all(|mark| zip.index_for_name(mark).is_none())))
+    }
+
+    /// The bytes as they are stored, for a decoder that jumps about in them.
+    pub(super) fn open_seekable(&self) -> Result<Box<dyn Seekable>> {
+        Ok(match self.named().filter(|path| path.is_file()) {
+            Some(path) => Box::new(BufReader::new(File::open(path).map_err(|cause| self.error(cause))?)),
+            None => Box::new(Cursor::new(self.head(self.stored()?, limits::FILE_BYTES + 1)?)),
+        })
     }
 
     /// The bytes from the start, unpacked where they are gzip.
@@ -99,8 +144,6 @@ impl Source {
             let unreadable = |cause| self.error(format!("{cause}; check the path and its permissions"));
             if path == Path::new("-") {
                 copy.get_or_init(|| self.spool(io::stdin())).as_ref().map_err(Error::clone)?;
-            } else if path.is_dir() {
-                return Err(self.error("folders are not supported yet; give a table, an IDX file or a .npy file"));
             } else if path.is_file() {
                 return Ok(Box::new(File::open(path).map_err(unreadable)?));
             } else {

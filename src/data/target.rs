@@ -10,13 +10,9 @@ use crate::{Error, Result};
 /// Up to this many whole numbers may be classes as well as measurements.
 const FEW_VALUES: usize = 1_000;
 
-/// Chooses the task of training data, and gives its labels and class names.
-pub fn for_training(
-    source: &Source,
-    raw: &RawLabels,
-    task: Option<Task>,
-    are_images: bool,
-) -> Result<(Labels, Option<Vec<String>>)> {
+/// The task that was asked for, or else the one that the labels suggest. Only beside the columns of a table are
+/// whole numbers taken as measurements unasked, so other data `needs_task` for them.
+pub fn choose_task(source: &Source, raw: &RawLabels, task: Option<Task>, needs_task: bool) -> Result<Task> {
     let (mut numbers, mut words) = (Vec::new(), Vec::new());
     for label in raw.labels.iter().flatten() {
         match label.meaning {
@@ -28,31 +24,38 @@ pub fn for_training(
     if numbers.is_empty() && words.is_empty() {
         return Err(source.error("no example has a label; fill in some, or give a label file with --labels"));
     }
+    if let Some(task) = task.or(raw.are_classes.then_some(Task::Classification)) {
+        return Ok(task);
+    }
     let values = numbers.iter().map(|value| value.to_bits()).collect::<HashSet<_>>().len();
-    if let (Some(word), None) = (words.first(), task) {
+    if let Some(word) = words.first() {
         // Many rows that say "unknown" are strays too, beside a few measurements.
         let names = words.iter().map(|label| &label.text).collect::<HashSet<_>>().len();
         if numbers.len() > words.len() || values > names.max(2) {
             return Err(not_a_number(raw, word, "correct it, leave it blank, or pass --task classification"));
         }
     }
-    let task = match task {
-        Some(task) => task,
-        None if !words.is_empty() || values <= 2 || raw.from_idx => Task::Classification,
-        None if are_images && values <= FEW_VALUES && numbers.iter().all(|value| value.fract() == 0.0) => {
-            let problem = format!("the labels are {values} whole numbers, which may be classes or measurements");
-            return Err(source.error(format!("{problem}; pass --task classification or --task regression")));
-        }
-        None => Task::Regression,
-    };
+    if !words.is_empty() || values <= 2 {
+        Ok(Task::Classification)
+    } else if needs_task && values <= FEW_VALUES && numbers.iter().all(|value| value.fract() == 0.0) {
+        let problem = format!("the labels are {values} whole numbers, which may be classes or measurements");
+        Err(source.error(format!("{problem}; pass --task classification or --task regression")))
+    } else {
+        Ok(Task::Regression)
+    }
+}
+
+/// The labels and class names of training data.
+pub fn for_training(source: &Source, raw: &RawLabels, task: Task) -> Result<(Labels, Option<Vec<String>>)> {
     if task == Task::Regression {
         let labels = to_values(raw)?;
         log::info!("task: regression, because the target holds numbers; --task overrides this");
         return Ok((labels, None));
     }
 
+    let are_numbers = raw.labels.iter().flatten().all(|label| label.meaning != Meaning::Word);
     let mut spellings = Spellings::default();
-    for label in raw.labels.iter().flatten().filter(|label| !words.is_empty() || label.meaning != Meaning::Missing) {
+    for label in raw.labels.iter().flatten().filter(|label| !are_numbers || label.meaning != Meaning::Missing) {
         spellings.add(&label.text);
     }
     if spellings.distinct() > limits::CLASSES {
@@ -66,7 +69,7 @@ pub fn for_training(
         );
     }
     log::info!("task: classification, with {} classes", classes.len());
-    Ok((to_classes(raw, &classes, words.is_empty()), Some(classes)))
+    Ok((to_classes(raw, &classes, are_numbers), Some(classes)))
 }
 
 /// The labels of data for a trained model.

@@ -4,11 +4,6 @@ use scant::data::*;
 
 use crate::support::*;
 
-fn pixels(examples: &Examples) -> &[u8] {
-    let Examples::Images(images) = examples else { panic!("not images") };
-    &images.pixels
-}
-
 #[test]
 fn idx_images_with_idx_labels() {
     let all: Vec<u8> = (0..36).collect();
@@ -60,13 +55,14 @@ fn bad_idx_files_are_refused() {
 fn images_stream_with_their_labels() {
     let schema = load(&file(idx(&[2, 1, 2], &[1, 2, 3, 4])), &label_file(idx(&[2], &[0, 1]))).unwrap().schema;
     let all: Vec<u8> = (0..2 * 8193).map(|i| (i % 251) as u8).collect();
-    let options = ReaderOptions { with_labels: true, labels: vec![file(idx(&[8193], &[1; 8193]))], sheet: None };
+    let options =
+        ReaderOptions { with_labels: true, labels: vec![file(idx(&[8193], &[1; 8193]))], ..Default::default() };
     let chunks: Vec<Chunk> =
         Reader::open(&file(idx(&[8193, 1, 2], &all)), &schema, &options).unwrap().flatten().collect();
     assert_eq!([pixels(&chunks[0].examples), pixels(&chunks[1].examples)].concat(), all);
     assert_eq!((&chunks[1].ids, &chunks[1].labels), (&vec!["8193".into()], &Some(Labels::Classes(vec![Some(1)]))));
     assert_refused(Reader::open(&file(idx(&[u32::MAX, 1, 2], &all)), &schema, &options).map(drop), &["holds 8193"]);
-    assert_refused(read(idx(&[1, 2, 1], &[1, 2]), &schema, false), &["2x1x1", "takes 1x2x1"]);
+    assert_eq!(pixels(&read(idx(&[1, 2, 1], &[10, 20]), &schema, false).unwrap()[0].examples), [15, 15]);
     assert_refused(read(idx(&[1, 1, 2], &[1, 2]), &schema, true), &["--labels"]);
     assert_refused(read("x\n1\n", &schema, false), &["trained on images"]);
 }

@@ -117,9 +117,12 @@ fn what_saved_models_hold_never_changes() {
 
     // The published FNV-1a hash of "foobar".
     let size = ImageSize { height: 2, width: 3, channels: 1 };
-    assert_eq!(Examples::Images(Images { size, pixels: b"foobar".into() }).fingerprint(0), 0x8594_4171_f739_67e8);
+    assert_eq!(
+        Examples::Images(Images { size, pixels: b"foobar".to_vec().into() }).fingerprint(0),
+        0x8594_4171_f739_67e8
+    );
     let rows = Examples::Rows(Rows { columns: 2, values: vec![0.0, f64::NAN, -0.0, -f64::NAN] });
     let size = ImageSize { height: 1, width: 16, channels: 1 };
-    let bytes = Examples::Images(Images { size, pixels: [[0; 8], [0xff; 8]].concat() });
+    let bytes = Examples::Images(Images { size, pixels: [[0; 8], [0xff; 8]].concat().into() });
     assert_eq!([rows.fingerprint(0), rows.fingerprint(1)], [bytes.fingerprint(0); 2]);
 }

@@ -158,7 +158,7 @@ fn paths_are_read_or_named() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("plots.csv");
     assert_refused(load(&Source::path(&path), &target("y")), &["plots.csv", "check the path"]);
-    assert_refused(load(&Source::path(folder.path()), &target("y")), &["folders are not supported"]);
+    assert_refused(load(&Source::path(folder.path()), &target("y")), &["--target is for tables"]);
     std::fs::write(&path, CLEAN).unwrap();
     assert_same(&load(&Source::path(&path), &target("y")).unwrap(), &table(CLEAN).unwrap(), "path");
     assert_eq!(Source::path("-").to_string(), "standard input");

@@ -2,9 +2,13 @@
 
 mod arrays;
 mod columns;
+mod folders;
 mod formats;
+mod images;
 mod labels;
+mod pictures;
 mod properties;
 mod spellings;
 mod streaming;
 mod support;
+mod unreadable;

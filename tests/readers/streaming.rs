@@ -21,7 +21,7 @@ fn columns_match_by_name_in_another_spelling() {
 fn a_single_row_falls_back_on_the_training_file() {
     let (chunks, log) = logged(|| read("fly_ash,soil,wet,day\n,peat,1,02/01/1970\n", &schema(), false).unwrap());
     assert_eq!(values(&chunks[0].examples), [None, None, Some(1.0), Some(86400.0)]);
-    assert_eq!(chunks[0].ids, ["1"]);
+    assert!(chunks[0].ids == ["1"] && chunks[0].unreadable == [false]);
     assert!(["day first", "\"peat\"", "numbered from 1"].iter().all(|part| log.contains(part)), "{log}");
 }
 
@@ -45,7 +45,7 @@ fn what_does_not_fit_is_named() {
 fn labels_are_read_only_on_request() {
     let text = "name,fly_ash,soil,wet,day,y\na,1,,1,,LOW\nb,1,,1,,medium\nc,1,,1,,\n";
     assert_eq!(read(text, &schema(), false).unwrap()[0].labels, None);
-    let options = ReaderOptions { with_labels: true, labels: vec![file("id,label\nc,high\n")], sheet: None };
+    let options = ReaderOptions { with_labels: true, labels: vec![file("id,label\nc,high\n")], ..Default::default() };
     let chunk = Reader::open(&file(text), &schema(), &options).unwrap().next().unwrap().unwrap();
     assert_eq!(chunk.labels, Some(Labels::Classes(vec![Some(1), Some(UNKNOWN_CLASS), Some(0)])));
     assert_refused(read("fly_ash,soil,wet,day\n1,,1,\n", &schema(), true), &["no column \"y\"", "--labels"]);

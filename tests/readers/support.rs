@@ -2,7 +2,9 @@
 
 use std::cell::RefCell;
 use std::fmt::Debug;
+use std::fs;
 use std::io::Write;
+use std::path::Path;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
@@ -19,6 +21,39 @@ pub fn target(name: &str) -> ReadOptions {
 
 pub fn label_file(bytes: impl AsRef<[u8]>) -> ReadOptions {
     ReadOptions { labels: vec![Source::memory("labels", bytes.as_ref().to_vec())], ..Default::default() }
+}
+
+/// A temporary folder of files.
+pub struct Folder(tempfile::TempDir);
+
+impl Folder {
+    pub fn new(files: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<[u8]>)>) -> Self {
+        let empty = Self(tempfile::tempdir().unwrap());
+        files.into_iter().fold(empty, |folder, (path, bytes)| folder.with(path.as_ref(), bytes))
+    }
+
+    pub fn with(self, path: &str, bytes: impl AsRef<[u8]>) -> Self {
+        let path = self.path().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, bytes).unwrap();
+        self
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn at(&self, path: &str) -> Source {
+        Source::path(self.path().join(path))
+    }
+
+    pub fn load(&self, options: &ReadOptions) -> Result<Dataset> {
+        load(&self.at(""), options)
+    }
+
+    pub fn read(&self, schema: &Schema, with_labels: bool) -> Result<Chunk> {
+        read_whole(&self.at(""), schema, &ReaderOptions { with_labels, ..Default::default() })
+    }
 }
 
 /// Loads a table whose target is `y`.
@@ -52,12 +87,30 @@ pub fn column(data: &Dataset, name: &str) -> Vec<Option<f64>> {
     values(&data.examples).into_iter().skip(position).step_by(columns(data).len()).collect()
 }
 
+pub fn pixels(examples: &Examples) -> &[u8] {
+    let Examples::Images(images) = examples else { panic!("not images") };
+    &images.pixels
+}
+
+/// Each example's class; empty where it has none.
+pub fn class_names(data: &Dataset) -> Vec<&str> {
+    let (Labels::Classes(labels), Some(classes)) = (&data.labels, &data.schema.classes) else { panic!("no classes") };
+    labels.iter().map(|label| label.map_or("", |class| &classes[class as usize])).collect()
+}
+
 pub fn some<const N: usize>(values: [f64; N]) -> Vec<Option<f64>> {
     values.map(Some).into()
 }
 
 pub fn read(bytes: impl AsRef<[u8]>, schema: &Schema, with_labels: bool) -> Result<Vec<Chunk>> {
     Reader::open(&file(bytes), schema, &ReaderOptions { with_labels, ..Default::default() })?.collect()
+}
+
+/// Reads data that makes one chunk.
+pub fn read_whole(source: &Source, schema: &Schema, options: &ReaderOptions) -> Result<Chunk> {
+    let mut chunks = Reader::open(source, schema, options)?.collect::<Result<Vec<_>>>()?;
+    assert_eq!(chunks.len(), 1);
+    Ok(chunks.remove(0))
 }
 
 #[track_caller]

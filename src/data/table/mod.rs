@@ -99,6 +99,8 @@ impl Table {
                 }
                 if json_lines::begins(&start) { json_lines::open(text) } else { delimited::open(text, &expected) }
             }
+            Format::Folder => Err(source.error("it is a folder, but a table is needed here")),
+            Format::Image => Err(source.error("it is an image, but a table is needed here")),
             Format::Idx => Err(source.error("it is an IDX file, but a table is needed here")),
             Format::Npy => Err(source.error("it is a .npy array, but a table with named columns is needed here")),
         }

@@ -1,0 +1,82 @@
+//! Reads all the images for training.
+
+use super::pixels::Cache;
+use super::{ImageStream, Resolution, size};
+use crate::Result;
+use crate::data::folder::{count_files, list_files};
+use crate::data::ids::Ids;
+use crate::data::label_files::RawLabels;
+use crate::data::load::visible_labels;
+use crate::data::{Dataset, Examples, ImageSize, Input, ReadOptions, Schema, limits, target};
+
+pub fn load(own: ImageStream, options: &ReadOptions) -> Result<Dataset> {
+    let source = &own.source().clone();
+    let mut streams = vec![own];
+    for more in &options.unlabeled {
+        streams.push(ImageStream::open(more, "--unlabeled needs images too; give a folder of them, or an IDX file")?);
+    }
+    // Decoding takes long, so mistakes in the labels are reported first.
+    let folder_labels = streams[0].folder().map(|folder| folder.labels(&options.labels)).transpose()?;
+    folder_labels.iter().try_for_each(|raw| target::choose_task(source, raw, options.task, true).map(drop))?;
+
+    let size = choose_size(&streams[0], options);
+    streams.iter().try_for_each(|stream| stream.prepare(size))?;
+    let (mut cache, mut is_read) = (Cache::new(size), Vec::new());
+    let total = streams.iter().map(ImageStream::count).sum();
+    // Enough to keep every thread busy, and few enough for progress to show.
+    let batch = (64 * rayon::current_num_threads()).min(4 * limits::chunk_len(size.bytes()));
+    for stream in &mut streams {
+        let end = is_read.len() + stream.count();
+        while is_read.len() < end {
+            let pictures = stream.read(batch, Resolution::of(size))?;
+            cache.extend(pictures.iter().flatten())?;
+            is_read.extend(pictures.iter().map(Option::is_some));
+            options.progress.iter().try_for_each(|progress| progress.report(is_read.len(), total))?;
+        }
+        report_unreadable(stream)?;
+    }
+
+    let mut raw = folder_labels.unwrap_or_else(|| RawLabels::blank(0));
+    raw.labels.resize_with(total, || None);
+    match streams[0].folder() {
+        None => raw.add_files(&options.labels, streams[0].count(), &Ids::Numbers)?,
+        Some(folder) => {
+            let lost = (0..folder.files.len()).filter(|&i| !is_read[i] && raw.labels[i].is_some());
+            let lost: Vec<String> = lost.map(|i| folder.files[i].id.clone()).collect();
+            if !lost.is_empty() && !options.labels.is_empty() {
+                log::warn!(
+                    "--labels names files that cannot be read, so their labels are unused: {}",
+                    list_files(&lost, 20)
+                );
+            }
+        }
+    }
+    let mut is_read = is_read.into_iter();
+    raw.labels.retain(|_| is_read.next() == Some(true));
+    let (labels, classes) = visible_labels(source, &raw, options, true)?;
+    let images = cache.finish()?;
+    let schema = Schema { input: Input::Images(images.size), target: None, classes, id: None, array_width: None };
+    Ok(Dataset { schema, examples: Examples::Images(images), labels, groups: None })
+}
+
+/// Files count as grey until one with colour is decoded.
+fn choose_size(own: &ImageStream, options: &ReadOptions) -> ImageSize {
+    match own {
+        ImageStream::Idx(file) => options.image_size.map_or(file.size, |it| it.with_channels(file.size.channels)),
+        ImageStream::Files { folder, .. } => {
+            options.image_size.unwrap_or_else(|| size::choose(folder, options.largest_side)).with_channels(1)
+        }
+    }
+}
+
+fn report_unreadable(stream: &ImageStream) -> Result<()> {
+    let ImageStream::Files { folder, unreadable, .. } = stream else { return Ok(()) };
+    match unreadable.count() {
+        0 => {}
+        all if all == folder.files.len() => {
+            return Err(folder.source.error(format!("no image can be read; {unreadable}")));
+        }
+        some => log::warn!("{}: skipped {} that cannot be read; {unreadable}", folder.source, count_files(some)),
+    }
+    Ok(())
+}
