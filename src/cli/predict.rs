@@ -53,7 +53,11 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
         for chunk in reader {
             let chunk = chunk?;
             let rows = layout.rows(chunk.ids, predictor.predict(&chunk.examples)?);
-            rows.into_iter().try_for_each(|row| table.write(row)).map_err(|cause| Error::write(name, cause))?;
+            for (row, unreadable) in rows.into_iter().zip(chunk.unreadable) {
+                table
+                    .write(if unreadable { layout.blanked(row) } else { row })
+                    .map_err(|cause| Error::write(name, cause))?;
+            }
             check_interrupt()?;
         }
         table.finish().map_err(|cause| Error::write(name, cause))
@@ -112,6 +116,13 @@ impl<'a> Layout<'a> {
             Predictions::Values(all) => ids.into_iter().zip(all).map(|(id, each)| self.value_row(id, each)).collect(),
             Predictions::Classes(all) => ids.into_iter().zip(all).map(|(id, each)| self.class_row(id, &each)).collect(),
         }
+    }
+
+    /// The row of a file that could not be read.
+    fn blanked(&self, mut row: Vec<Value>) -> Vec<Value> {
+        row[1..].fill(Value::Null);
+        row[if self.classes.is_empty() { 5 } else { 3 }] = "unreadable".into();
+        row
     }
 
     fn value_row(&self, id: String, estimate: Estimate) -> Vec<Value> {

@@ -1,6 +1,7 @@
 //! `scant train`.
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::time::Instant;
 
 use serde_json::json;
@@ -9,14 +10,16 @@ use super::console::{Bar, catch_interrupts, check_interrupt, print, print_json, 
 use super::run_folder::RunFolder;
 use super::{Global, sources};
 use crate::Result;
-use crate::data::{Dataset, Input, KeepLabels, ReadOptions, Source, Task, load};
+use crate::data::{Dataset, Input, KeepLabels, Progress, ReadOptions, Resolution, Source, Task, load};
+use crate::gpu::Gpu;
 use crate::metrics::HeldOut;
 use crate::model::FILE_NAME;
 use crate::recipes::{Options, train};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A table (.csv, .tsv, .jsonl, each also .gz; .xlsx; .npy; - for standard input) or an IDX file of images
+    /// A table (.csv, .tsv, .jsonl, each also .gz; .xlsx; .npy; - for standard input), a folder of images with a
+    /// folder for each class, or an IDX file of images
     data: PathBuf,
     /// The folder to write the model to
     #[arg(short, long, value_name = "RUN")]
@@ -40,7 +43,7 @@ struct Roles {
     #[arg(long, value_name = "FILE")]
     labels: Vec<PathBuf>,
     /// More examples, without labels
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "PATH")]
     unlabeled: Vec<PathBuf>,
     /// The column that names the rows
     #[arg(long, value_name = "COLUMN")]
@@ -60,10 +63,18 @@ struct Roles {
     /// Hide all other labels, to see what a few can do
     #[arg(long, value_name = "N|P%")]
     keep_labels: Option<KeepLabels>,
+    /// The size that images are stretched to [default: their usual size, reduced to suit the adapter]
+    #[arg(long, value_name = "N|WxH", help_heading = "Images", hide_short_help = true)]
+    image_size: Option<Resolution>,
 }
 
 impl Roles {
-    fn read_options(&self, seed: u64) -> ReadOptions {
+    fn read_options(&self, options: &Options, gpu: &Gpu, quiet: bool) -> ReadOptions {
+        let bar = OnceLock::new();
+        let progress = Progress::new(move |done, total| {
+            bar.get_or_init(|| Bar::new(quiet)).advance("reading", done, total);
+            Ok(())
+        });
         ReadOptions {
             target: self.target.clone(),
             labels: sources(&self.labels),
@@ -74,7 +85,10 @@ impl Roles {
             sheet: self.sheet.clone(),
             task: self.task,
             keep_labels: self.keep_labels,
-            seed,
+            seed: options.seed,
+            image_size: self.image_size,
+            largest_side: Some(options.largest_side(gpu)),
+            progress: Some(progress),
         }
     }
 }
@@ -83,9 +97,9 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let started = Instant::now();
     args.options.check()?;
     let folder = RunFolder::reserve(&args.output, args.overwrite)?;
-    let data = load(&Source::path(&args.data), &args.roles.read_options(args.options.seed))?;
-    log::info!("{}", describe(&data));
     let gpu = global.gpu()?;
+    let data = load(&Source::path(&args.data), &args.roles.read_options(&args.options, &gpu, global.quiet))?;
+    log::info!("{}", describe(&data));
 
     catch_interrupts();
     let (bar, mut metrics) = (Bar::new(global.quiet), Vec::new());

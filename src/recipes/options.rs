@@ -5,6 +5,7 @@ use std::time::Duration;
 use clap::ValueEnum;
 use serde::Serialize;
 
+use crate::gpu::Gpu;
 use crate::nn::{Augment, Pooling};
 use crate::{Error, Result};
 
@@ -127,6 +128,16 @@ pub struct Options {
 }
 
 impl Options {
+    /// The [`largest_side`](crate::data::ReadOptions::largest_side) of images that suits the encoder and the adapter.
+    pub fn largest_side(&self, gpu: &Gpu) -> usize {
+        match (self.encoder, gpu.info().software) {
+            (Some(EncoderKind::Paper), _) => 256,
+            (Some(EncoderKind::Resnet18 | EncoderKind::Resnet34 | EncoderKind::Resnet50), false) => 128,
+            (_, false) => 64,
+            (_, true) => 48,
+        }
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         let at_least = |value: Option<f32>, least: f32| value.is_none_or(|value| value.is_finite() && value >= least);
         let rules = [
