@@ -4,6 +4,7 @@ use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::SliceRandom;
 
+use super::table::trim;
 use super::{ImageSize, KeepLabels, Pixels, Schema};
 use crate::{Error, Result};
 
@@ -58,6 +59,8 @@ pub enum Examples {
     Rows(Rows),
     /// Images of one size.
     Images(Images),
+    /// Texts of any length.
+    Texts(Texts),
 }
 
 impl Examples {
@@ -66,6 +69,7 @@ impl Examples {
         match self {
             Self::Rows(rows) => rows.len(),
             Self::Images(images) => images.len(),
+            Self::Texts(texts) => texts.len(),
         }
     }
 
@@ -83,6 +87,7 @@ impl Examples {
             Self::Images(Images { size, pixels }) => {
                 Self::Images(Images { size: *size, pixels: gather(pixels, size.bytes(), examples).into() })
             }
+            Self::Texts(texts) => Self::Texts(examples.iter().map(|&i| texts.text(i)).collect()),
         }
     }
 
@@ -95,7 +100,7 @@ impl Examples {
         Some(self.fingerprint(i) ^ label.wrapping_mul(0x9e37_79b9_7f4a_7c15))
     }
 
-    /// A hash of example `i`'s content: 64-bit FNV-1a of its pixels, or of its values as little-endian bytes.
+    /// A hash of example `i`'s content: 64-bit FNV-1a of its pixels, its UTF-8, or its values as little-endian bytes.
     /// Saved models hold it, so it never changes.
     pub fn fingerprint(&self, i: usize) -> u64 {
         const START: u64 = 0xcbf2_9ce4_8422_2325;
@@ -105,6 +110,7 @@ impl Examples {
         match self {
             Self::Rows(rows) => rows.row(i).iter().map(bits).flat_map(u64::to_le_bytes).fold(START, mix),
             Self::Images(images) => images.image(i).iter().copied().fold(START, mix),
+            Self::Texts(texts) => texts.text(i).bytes().fold(START, mix),
         }
     }
 }
@@ -158,6 +164,52 @@ impl Images {
     /// The pixels of image `i`.
     pub fn image(&self, i: usize) -> &[u8] {
         &self.pixels[i * self.size.bytes()..][..self.size.bytes()]
+    }
+}
+
+/// Texts, each without the white space around it. Collect strings to make some.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Texts {
+    joined: String,
+    ends: Vec<usize>,
+}
+
+impl Texts {
+    /// The number of texts.
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// Whether there is none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Text `i`, which may be empty.
+    pub fn text(&self, i: usize) -> &str {
+        &self.joined[i.checked_sub(1).map_or(0, |previous| self.ends[previous])..self.ends[i]]
+    }
+
+    /// All texts, in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
+        (0..self.len()).map(|i| self.text(i))
+    }
+
+    pub(super) fn push(&mut self, text: &str) {
+        self.joined.push_str(trim(text));
+        self.ends.push(self.joined.len());
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.joined.len()
+    }
+}
+
+impl<S: AsRef<str>> FromIterator<S> for Texts {
+    fn from_iter<I: IntoIterator<Item = S>>(texts: I) -> Self {
+        let mut all = Self::default();
+        texts.into_iter().for_each(|text| all.push(text.as_ref()));
+        all
     }
 }
 

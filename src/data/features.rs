@@ -7,6 +7,8 @@ use super::survey::Survey;
 use super::{Column, ColumnKind, Rows, limits};
 use crate::Result;
 
+pub const FREE_TEXT: &str = "free text or identifiers, with too many different values";
+
 /// Reads all columns but those in `skip`. The first table decides their kinds; the others add rows.
 pub fn read(surveys: &[Survey], skip: &[usize], left_out: &mut LeftOut) -> Result<(Vec<Column>, Rows)> {
     let first = &surveys[0];
@@ -62,7 +64,7 @@ fn name_categories(surveys: &[Survey], columns: Vec<Column>, left_out: &mut Left
         if let ColumnKind::Category(levels) = &mut column.kind {
             let (distinct, total) = (spellings.distinct(), spellings.total());
             if distinct > limits::LEVELS || distinct == total || (distinct > 20 && 2 * distinct > total) {
-                left_out.add(&column.name, "free text or identifiers, with too many different values");
+                left_out.add(&column.name, FREE_TEXT);
                 return None;
             }
             *levels = spellings.into_names(&format!("column {}", quote(&column.name)));

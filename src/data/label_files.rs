@@ -58,6 +58,13 @@ impl RawLabels {
         Self { labels: (0..examples).map(|_| None).collect(), are_classes: false, origins: Vec::new() }
     }
 
+    /// Keeps the examples that were read. Any past the last label are unlabeled.
+    pub fn retain(&mut self, is_read: &[bool]) {
+        self.labels.resize_with(is_read.len(), || None);
+        let mut is_read = is_read.iter();
+        self.labels.retain(|_| is_read.next() == Some(&true));
+    }
+
     /// Where a label was written, for a message.
     pub fn place(&self, label: &RawLabel) -> String {
         match &self.origins[label.origin] {

@@ -2,7 +2,7 @@
 
 /// Columns in a table or an array.
 pub const COLUMNS: usize = 100_000;
-/// Bytes in one row of a text file, and so in one cell.
+/// Bytes in one row of a text file, and so in one cell; also in one `.txt` example.
 pub const ROW_BYTES: usize = 16 << 20;
 /// Cells held in memory at once: a training table, a sheet, or an array stored column by column.
 pub const CELLS: usize = 500_000_000;
@@ -26,8 +26,12 @@ pub const UNMAPPED_BYTES: usize = 16 << 20;
 pub const UNPACKED_BYTES: u64 = 16 << 30;
 /// Bytes that a workbook may unpack to; lower, because it is held in memory.
 pub const WORKBOOK_BYTES: u64 = 2 << 30;
+/// Examples in one chunk.
+pub const CHUNK_LEN: usize = 8192;
+/// Numbers, pixel values or bytes of text that fill a chunk.
+pub const CHUNK_VALUES: usize = 8 << 20;
 
-/// How many examples of `width` values make one chunk: 8,192, or fewer where they are large.
+/// How many examples of `width` values make one chunk.
 pub fn chunk_len(width: usize) -> usize {
-    ((8 << 20) / width.max(1)).clamp(1, 8192)
+    (CHUNK_VALUES / width.max(1)).clamp(1, CHUNK_LEN)
 }

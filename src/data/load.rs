@@ -8,15 +8,18 @@ use super::folder::Folder;
 use super::ids::Ids;
 use super::idx::ImageFile;
 use super::images::ImageStream;
-use super::label_files::{RawLabels, rival_id};
+use super::label_files::RawLabels;
 use super::npy::ArrayFile;
 use super::prune::{LeftOut, prune, retain_columns};
+use super::roles::Roles;
 use super::source::Format;
 use super::survey::Survey;
 use super::table::Table;
 use super::{Column, ColumnKind, Dataset, Examples, Input, Labels, ReadOptions, Rows, Schema, Source};
-use super::{features, images, target};
+use super::{features, images, target, texts};
 use crate::Result;
+
+const NO_IMAGES: &str = "its examples are not images; leave out --image-size";
 
 /// Reads training data and works out its schema. Notes and warnings go to the [`log`] crate.
 pub fn load(source: &Source, options: &ReadOptions) -> Result<Dataset> {
@@ -24,9 +27,12 @@ pub fn load(source: &Source, options: &ReadOptions) -> Result<Dataset> {
         Format::Folder => load_folder(source, options),
         Format::Idx => load_idx(source, options),
         Format::Image => Err(source.error("it is a single image; give a folder that holds one folder per class")),
-        _ if options.image_size.is_some() => Err(source.error("it holds no images; leave out --image-size")),
+        _ if options.image_size.is_some() => Err(source.error(NO_IMAGES)),
         Format::Npy => load_array(source, options),
-        Format::Text | Format::Workbook => load_table(source, options),
+        Format::Text | Format::Workbook => match &options.text {
+            Some(column) => texts::load_table(source, column, options),
+            None => load_table(source, options),
+        },
     }
 }
 
@@ -35,7 +41,13 @@ fn load_folder(source: &Source, options: &ReadOptions) -> Result<Dataset> {
         let remedy = "leave it out, since a folder's labels are its folder names or come from --labels FILE";
         return Err(source.error(format!("{flag} is for tables; {remedy}")));
     }
-    images::load(ImageStream::of(Folder::open(source)?)?, options)
+    let folder = Folder::open(source)?;
+    match (folder.is_of_texts(), folder.has_images()) {
+        (true, _) if options.image_size.is_some() => Err(source.error(NO_IMAGES)),
+        (true, _) => texts::load_folder(folder, options),
+        (false, true) => images::load(ImageStream::of(folder)?, options),
+        (false, false) => Err(source.error("it holds no images and no .txt files; for a table, give the file itself")),
+    }
 }
 
 fn load_idx(source: &Source, options: &ReadOptions) -> Result<Dataset> {
@@ -85,8 +97,8 @@ fn load_array(source: &Source, options: &ReadOptions) -> Result<Dataset> {
 
 /// The first of the given flags that only a table can follow.
 fn table_flag(options: &ReadOptions) -> Option<&'static str> {
-    let ReadOptions { target, id, group, sheet, .. } = options;
-    let flags = [("--target", target), ("--id", id), ("--group", group), ("--sheet", sheet)];
+    let ReadOptions { target, text, id, group, sheet, .. } = options;
+    let flags = [("--target", target), ("--text", text), ("--id", id), ("--group", group), ("--sheet", sheet)];
     flags.into_iter().find(|(_, value)| value.is_some()).map(|(flag, _)| flag)
 }
 
@@ -104,37 +116,8 @@ fn check_bare_options(source: &Source, options: &ReadOptions) -> Result<()> {
 }
 
 fn load_table(source: &Source, options: &ReadOptions) -> Result<Dataset> {
-    let named = [&options.target, &options.id, &options.group].into_iter().flatten().chain(&options.ignore);
-    let table = Table::open(source, options.sheet.as_deref(), &named.map(|name| name.trim()).collect::<Vec<_>>())?;
-    let find = |name: &Option<String>, purpose| name.as_ref().map(|name| table.require(name, purpose)).transpose();
-    let target = find(&options.target, "for --target")?;
-    let id = find(&options.id, "for --id")?;
-    let group = find(&options.group, "for --group")?;
-    let ignored = options.ignore.iter().filter(|name| !name.trim().is_empty());
-    let mut skip = ignored.map(|name| table.require(name, "for --ignore")).collect::<Result<Vec<_>>>()?;
-    skip.extend([id, group].into_iter().flatten());
-    match target {
-        None if options.labels.is_empty() => {
-            return Err(
-                table.error(format!("name the column to predict with --target; there are {}", list(&table.header)))
-            );
-        }
-        Some(target) if skip.contains(&target) => {
-            let name = quote(&table.header[target]);
-            return Err(
-                table.error(format!("the target {name} is also given to --id, --group or --ignore; give it one role"))
-            );
-        }
-        _ => skip.extend(target),
-    }
-    if let Some(column) = rival_id(&table, &options.labels)?.filter(|column| id.is_none() && !skip.contains(column)) {
-        let name = &table.header[column];
-        let remedy = format!("add --id {name} for the column, or --ignore {name} for row numbers");
-        return Err(table.error(format!(
-            "the ids in --labels could be row numbers or this table's column {}; {remedy}",
-            quote(name)
-        )));
-    }
+    let table = Table::open(source, options.sheet.as_deref(), &Roles::names(options))?;
+    let Roles { target, id, group, taken } = Roles::find(&table, options)?;
     let name = |column: Option<usize>| column.map(|column| table.header[column].clone());
     let (target_name, id_name, group_name) = (name(target), name(id), name(group));
 
@@ -155,7 +138,7 @@ fn load_table(source: &Source, options: &ReadOptions) -> Result<Dataset> {
     drop((raw, ids));
 
     let mut left_out = LeftOut::default();
-    let (mut columns, mut rows) = features::read(&surveys, &skip, &mut left_out)?;
+    let (mut columns, mut rows) = features::read(&surveys, &taken, &mut left_out)?;
     keep_useful(source, &mut columns, &mut rows, own, &labels, left_out)?;
     surveys[1..].iter().try_for_each(|survey| require_columns(&survey.table, &columns))?;
     let groups = group_name.map(|name| Ok(number_groups(&name, &column_texts(&surveys, &name)?))).transpose()?;
@@ -196,9 +179,12 @@ fn keep_useful(
     let notes = left_out.notes();
     if columns.is_empty() {
         let why: String = notes.iter().map(|note| format!(" ({note})")).collect();
-        return Err(
-            source.error(format!("no column is left to learn from{why}; add one of numbers, dates or categories"))
-        );
+        let remedy = match left_out.columns(features::FREE_TEXT) {
+            [] => "add one of numbers, dates or categories".into(),
+            [column] => format!("to learn from its words, pass --text {}", quote(column)),
+            columns => format!("to learn from the words in one of {}, pass --text COLUMN", list(columns)),
+        };
+        return Err(source.error(format!("no column is left to learn from{why}; {remedy}")));
     }
     notes.iter().for_each(|note| log::info!("{note}"));
     Ok(())
@@ -218,7 +204,7 @@ pub fn column_texts(surveys: &[Survey], name: &str) -> Result<Vec<String>> {
 }
 
 /// Numbers groups in order of appearance. Joining two spellings is safe here, whereas splitting a group leaks.
-fn number_groups(column: &str, texts: &[String]) -> Vec<u32> {
+pub fn number_groups(column: &str, texts: &[String]) -> Vec<u32> {
     let blank = texts.iter().filter(|text| text.is_empty()).count();
     if blank > 0 {
         log::warn!("column {} is blank in {blank} rows, which count as one group", quote(column));

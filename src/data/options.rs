@@ -60,12 +60,12 @@ impl FromStr for KeepLabels {
     }
 }
 
-/// Hears how far the reading of images has come.
+/// Hears how far the reading of images or texts has come.
 #[derive(Clone)]
 pub struct Progress(Arc<dyn Fn(usize, usize) -> crate::Result<()> + Send + Sync>);
 
 impl Progress {
-    /// `listener` gets the number of images done and their total. An error from it ends the reading.
+    /// `listener` gets the number of examples done and their total. An error from it ends the reading.
     pub fn new(listener: impl Fn(usize, usize) -> crate::Result<()> + Send + Sync + 'static) -> Self {
         Self(Arc::new(listener))
     }
@@ -86,6 +86,8 @@ impl fmt::Debug for Progress {
 pub struct ReadOptions {
     /// The column to predict.
     pub target: Option<String>,
+    /// The column of texts to learn from, in place of all other columns.
+    pub text: Option<String>,
     /// Label files: tables with the columns `id` and `label`, or IDX or `.npy` files with one label per example.
     pub labels: Vec<Source>,
     /// Files or folders of further examples, appended in order. Their target column or folder names are not read.
@@ -108,7 +110,7 @@ pub struct ReadOptions {
     pub image_size: Option<Resolution>,
     /// Scales that median down to no more pixels than a square of this side; 64 by default.
     pub largest_side: Option<usize>,
-    /// Hears how many images have been read.
+    /// Hears how many images or texts have been read.
     pub progress: Option<Progress>,
 }
 
@@ -119,6 +121,9 @@ pub struct ReaderOptions {
     pub with_labels: bool,
     /// Label files, as in [`ReadOptions::labels`].
     pub labels: Vec<Source>,
+    /// The column of texts, for a model of texts. It defaults to the one that was trained on; for a model trained on
+    /// files, to a column called `text`, or else to the only one besides `label`.
+    pub text: Option<String>,
     /// The sheet to read, where the data is a workbook.
     pub sheet: Option<String>,
 }

@@ -17,6 +17,10 @@ impl LeftOut {
         }
     }
 
+    pub fn columns(&self, reason: &str) -> &[String] {
+        self.0.iter().find(|(known, _)| *known == reason).map_or(&[], |(_, columns)| columns)
+    }
+
     pub fn notes(&self) -> Vec<String> {
         let note = |(reason, columns): &(&str, Vec<String>)| {
             format!("left out column{} {}: {reason}", if columns.len() == 1 { "" } else { "s" }, list(columns))

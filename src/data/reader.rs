@@ -4,7 +4,7 @@ use std::slice;
 
 use super::cells::quote;
 use super::encode::{Encoder, require_columns};
-use super::folder::Folder;
+use super::folder::{Folder, Unreadable};
 use super::ids::Ids;
 use super::idx::ImageFile;
 use super::images::ImageStream;
@@ -14,6 +14,7 @@ use super::npy::ArrayFile;
 use super::source::Format;
 use super::survey::Survey;
 use super::table::{Records, Table};
+use super::texts::{LABEL, TextChunk, TextColumns, TextStream};
 use super::{Column, Examples, ImageSize, Input, Labels, ReaderOptions, Rows, Schema, Source, limits, target};
 use crate::{Error, Result};
 
@@ -35,11 +36,17 @@ enum Stream {
     Table { rows: Records, encoder: Encoder, id: Option<usize>, columns: usize },
     Array { file: ArrayFile, columns: Vec<usize> },
     Images(ImageStream, ImageSize),
+    Texts(TextStream),
 }
 
 impl Stream {
-    fn folder(&self) -> Option<&Folder> {
-        if let Self::Images(images, _) = self { images.folder() } else { None }
+    /// The folder, where the examples are files, and those of them so far that could not be read.
+    fn files(&self) -> Option<(&Folder, &Unreadable)> {
+        match self {
+            Self::Images(images, _) => images.unreadable(),
+            Self::Texts(texts) => texts.unreadable(),
+            Self::Table { .. } | Self::Array { .. } => None,
+        }
     }
 }
 
@@ -57,6 +64,10 @@ impl Reader {
     pub fn open(source: &Source, schema: &Schema, options: &ReaderOptions) -> Result<Reader> {
         let mut survey = None;
         let (stream, count) = match (&schema.input, schema.array_width) {
+            (Input::Text { column }, _) => open_texts(source, schema, column.as_deref(), options)?,
+            _ if options.text.is_some() => {
+                return Err(source.error("the model was not trained on texts; leave out --text"));
+            }
             (Input::Images(size), _) => {
                 let remedy = "the model was trained on images; give a folder of them, one image or an IDX file";
                 let images = ImageStream::open(source, remedy)?;
@@ -73,16 +84,17 @@ impl Reader {
             (Input::Table(columns), _) => {
                 let survey = survey.insert(survey_table(source, schema, columns, options)?);
                 let id = schema.id.as_ref().and_then(|id| survey.table.find(id));
-                if let (Some(name), None) = (&schema.id, id) {
-                    log::warn!("{source}: there is no column {}, so rows are numbered from 1", quote(name));
-                }
                 let encoder = Encoder::new(survey, columns)?;
                 (Stream::Table { rows: survey.table.rows()?, encoder, id, columns: columns.len() }, survey.rows)
             }
         };
-        let labels = options.with_labels.then(|| match stream.folder() {
-            Some(folder) => target::for_model(&folder.labels(&options.labels)?, schema.classes.as_deref()),
-            None => read_labels(source, survey.as_ref(), schema, options, count),
+        let survey = if let Stream::Texts(texts) = &stream { texts.survey() } else { survey.as_ref() };
+        if let Some(name) = schema.id.as_ref().filter(|&id| survey.is_some_and(|it| it.table.find(id).is_none())) {
+            log::warn!("{source}: there is no column {}, so rows are numbered from 1", quote(name));
+        }
+        let labels = options.with_labels.then(|| match stream.files() {
+            Some((folder, _)) => target::for_model(&folder.labels(&options.labels)?, schema.classes.as_deref()),
+            None => read_labels(source, survey, schema, options, count),
         });
         let labels = labels.transpose()?;
         if labels.as_ref().is_some_and(|labels| labels.indices(true).is_empty()) {
@@ -114,14 +126,22 @@ impl Reader {
                 (images, unreadable) = stream.read_chunk(*size)?;
                 Examples::Images(images)
             }
+            Stream::Texts(stream) => {
+                let texts;
+                TextChunk { texts, ids, unreadable } = stream.read(self.count - self.done)?;
+                Examples::Texts(texts)
+            }
         };
         if examples.is_empty() {
             return Err(Error::input("the data changed while it was being read; run again"));
         }
         let indices: Vec<usize> = (self.done..self.done + examples.len()).collect();
         self.done += indices.len();
-        if let Some(folder) = self.stream.folder() {
+        if let Some((folder, lost)) = self.stream.files() {
             ids = indices.iter().map(|&i| folder.files[i].id.clone()).collect();
+            if self.done == self.count {
+                lost.report_blank(folder);
+            }
         } else if ids.is_empty() {
             ids = indices.iter().map(|i| (i + 1).to_string()).collect();
         }
@@ -139,6 +159,20 @@ impl Iterator for Reader {
 
     fn next(&mut self) -> Option<Result<Chunk>> {
         (self.done < self.count).then(|| self.read_chunk().inspect_err(|_| self.done = self.count))
+    }
+}
+
+fn open_texts(
+    source: &Source,
+    schema: &Schema,
+    trained: Option<&str>,
+    options: &ReaderOptions,
+) -> Result<(Stream, usize)> {
+    let (named, id, target) = (options.text.as_deref(), schema.id.as_deref(), schema.target.as_deref());
+    let texts = TextStream::open(source, options.sheet.as_deref(), TextColumns { named, trained, id, target })?;
+    match texts.count() {
+        0 => Err(source.error("there is a header but no rows; export it again")),
+        count => Ok((Stream::Texts(texts), count)),
     }
 }
 
@@ -168,12 +202,15 @@ fn read_labels(
     count: usize,
 ) -> Result<Labels> {
     let has_files = !options.labels.is_empty();
-    let target = match (survey, &schema.target) {
-        (Some(survey), Some(name)) if has_files => survey.table.find(name),
-        (Some(survey), Some(name)) => Some(survey.table.require(name, "with the labels, and no --labels file")?),
-        _ if has_files => None,
-        _ => return Err(source.error("the labels are missing; give them with --labels FILE")),
-    };
+    // A model of texts may have had its labels from folder names.
+    let names = [schema.target.as_deref(), matches!(schema.input, Input::Text { .. }).then_some(LABEL)];
+    let target = survey.and_then(|survey| names.iter().flatten().find_map(|name| survey.table.find(name)));
+    if target.is_none() && !has_files {
+        if let (Some(survey), Some(name)) = (survey, names.iter().flatten().next()) {
+            survey.table.require(name, "with the labels, and no --labels file")?;
+        }
+        return Err(source.error("the labels are missing; give them with --labels FILE"));
+    }
     // An IDX or .npy header may state any count, so the file is read through before that many labels are held.
     if survey.is_none() {
         read_through(source)?;

@@ -28,6 +28,11 @@ pub enum Input {
     Table(Vec<Column>),
     /// An image.
     Images(ImageSize),
+    /// A text.
+    Text {
+        /// The column that held the texts; `None` where they were files.
+        column: Option<String>,
+    },
 }
 
 /// A column that the model uses.

@@ -248,3 +248,8 @@ impl Text {
         Ok(Box::new(BufReader::with_capacity(1 << 16, decoder.build(self.source.open()?))))
     }
 }
+
+/// Whether decoded bytes have more control codes than any text.
+pub fn is_binary(text: &[u8]) -> bool {
+    text.iter().filter(|&&byte| byte < b'\t').count() > 2 + text.len() / 100
+}

@@ -11,4 +11,5 @@ mod properties;
 mod spellings;
 mod streaming;
 mod support;
+mod texts;
 mod unreadable;

@@ -99,7 +99,7 @@ fn other_formats_are_counted_and_named() {
     let parts = ["7 files", "2 in HEIC", "1 in SVG", "1 in camera RAW", "1 in PDF", "1 in video", "1 with no image"];
     assert!(parts.iter().all(|part| warning.contains(part)), "{warning}");
     let only_heic = Folder::new([("a/1.heic", HEIC), ("b/2.heic", HEIC)]);
-    assert_refused(only_heic.load(&ReadOptions::default()), &["no image can be read", "2 in HEIC", "convert"]);
+    assert_refused(only_heic.load(&ReadOptions::default()), &["no file can be read", "2 in HEIC", "convert"]);
 }
 
 #[test]

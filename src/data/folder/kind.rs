@@ -10,6 +10,7 @@ pub enum Kind {
     Image,
     /// A picture or a film in this format, which is not read.
     Foreign(&'static str),
+    Text,
     Other,
 }
 
@@ -47,6 +48,8 @@ impl Kind {
         let is_among = |known: &str| known.split(' ').any(|known| known.eq_ignore_ascii_case(extension));
         let start = source.open_seekable().and_then(|file| source.head(file, 32)).unwrap_or_default();
         match image_format(&start) {
+            // Every image's header has bytes that no text has.
+            format if is_txt(name) && (format.is_none() || start.iter().all(|&byte| byte >= b'\t')) => Self::Text,
             None | Some(ImageFormat::Tiff) if is_among(RAW) => Self::Foreign("camera RAW"),
             Some(_) => Self::Image,
             None => {
@@ -63,6 +66,10 @@ impl Kind {
     pub fn is_picture(self) -> bool {
         matches!(self, Self::Image | Self::Foreign(_))
     }
+}
+
+pub fn is_txt(name: &str) -> bool {
+    name.rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("txt"))
 }
 
 /// The readable format that a file's first 32 bytes announce.

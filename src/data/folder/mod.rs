@@ -4,12 +4,14 @@ mod kind;
 mod unreadable;
 mod walk;
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use rayon::prelude::*;
 
-pub use kind::{Kind, image_format};
-pub use unreadable::{Flaw, Unreadable, count_files, list_files};
+pub use kind::{Kind, image_format, is_txt};
+pub use unreadable::{Flaw, Unreadable};
+use unreadable::{NAMED, count_files, list_files};
 
 use super::Source;
 use super::cells::is_any;
@@ -26,6 +28,14 @@ pub struct File {
 }
 
 impl File {
+    fn name(&self) -> &str {
+        self.id.rsplit_once('/').map_or(&self.id, |(_, name)| name)
+    }
+
+    fn stem(&self) -> &str {
+        self.name().rsplit_once('.').map_or(self.name(), |(stem, _)| stem)
+    }
+
     fn class(&self) -> Option<&str> {
         let folder = self.id.split_once('/')?.0.trim();
         (!is_any(folder, &["", "unlabeled", "unlabelled", "unsup"])).then_some(folder)
@@ -52,11 +62,30 @@ impl Folder {
             }
         };
         let files = found.into_par_iter().map(|(id, source)| File { kind: Kind::of(&id, &source), id, source });
-        Ok(Self { source: source.clone(), files: files.collect() })
+        let mut files: Vec<File> = files.collect();
+        set_notes_aside(&mut files);
+        Ok(Self { source: source.clone(), files })
     }
 
     pub fn has_images(&self) -> bool {
         self.files.iter().any(|file| file.kind.is_picture())
+    }
+
+    /// Whether it has texts, and no fewer than images. One named after an image is that image's caption.
+    pub fn is_of_texts(&self) -> bool {
+        // Beside a PDF, a text is more likely its content.
+        let images = self.files.iter().filter(|file| file.kind.is_picture() && file.kind != Kind::Foreign("PDF"));
+        let names: HashSet<&str> = images.clone().flat_map(|image| [image.name(), image.stem()]).collect();
+        let texts = self.files.iter().filter(|file| file.kind == Kind::Text && !names.contains(file.stem()));
+        texts.count() >= images.count().max(1)
+    }
+
+    /// Keeps the texts, with those that cannot be read.
+    pub fn into_texts(self) -> Result<Self> {
+        if self.files.iter().all(|file| file.kind != Kind::Text) {
+            return Err(self.source.error("it holds no .txt files; give a folder of them, or a table of texts"));
+        }
+        Ok(self.keep("texts", |kind| kind == Kind::Text))
     }
 
     /// Keeps the images, with those that cannot be read.
@@ -98,5 +127,26 @@ impl Folder {
             raw.add_files(label_files, self.files.len(), &Ids::paths(self.files.iter().map(|file| &*file.id)))?;
         }
         Ok(raw)
+    }
+
+    /// Warns of labels that label files give to unreadable files.
+    pub fn report_unused_labels(&self, raw: &RawLabels, is_read: &[bool], label_files: &[Source]) {
+        let lost = (0..self.files.len()).filter(|&i| !is_read[i] && raw.labels[i].is_some());
+        let lost: Vec<String> = lost.map(|i| self.files[i].id.clone()).collect();
+        if !lost.is_empty() && !label_files.is_empty() {
+            let names = list_files(&lost, NAMED);
+            log::warn!("--labels names files that cannot be read, so their labels are unused: {names}");
+        }
+    }
+}
+
+/// A `.txt` file beside the class folders may describe them, as a README does, or IMDB's `urls_pos.txt` for `pos/`.
+fn set_notes_aside(files: &mut [File]) {
+    let folders: HashSet<String> = files.iter().filter_map(|file| Some(file.id.split_once('/')?.0.into())).collect();
+    for file in files.iter_mut().filter(|file| file.kind == Kind::Text && !file.id.contains('/')) {
+        let is_note = !folders.is_empty() && is_any(file.stem(), &["readme", "license", "licence"]);
+        if is_note || file.stem().strip_prefix("urls_").is_some_and(|folder| folders.contains(folder)) {
+            file.kind = Kind::Other;
+        }
     }
 }

@@ -3,7 +3,12 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use super::Folder;
+use crate::Result;
 use crate::data::limits;
+
+/// How many files a warning names for one cause.
+pub const NAMED: usize = 20;
 
 /// Why a file cannot be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -12,6 +17,7 @@ pub enum Flaw {
     Empty,
     Damaged,
     NoImage,
+    NoText,
     ManyPixels,
     /// Over this many bytes.
     ManyBytes(u64),
@@ -27,6 +33,7 @@ impl fmt::Display for Flaw {
             Self::Empty => f.write_str("empty (copy again)"),
             Self::Damaged => f.write_str("cut short or damaged (copy again)"),
             Self::NoImage => f.write_str("with no image inside (copy again)"),
+            Self::NoText => f.write_str("binary, or UTF-16 with no byte-order mark (save as UTF-8)"),
             Self::ManyPixels => {
                 let (megapixels, side) = (limits::FILE_PIXELS / 1_000_000, limits::FILE_SIDE);
                 write!(f, "over the limit of {megapixels} megapixels or {side} pixels a side (shrink)")
@@ -47,14 +54,33 @@ impl Unreadable {
         self.0.entry(flaw).or_default().push(id.into());
     }
 
-    pub fn count(&self) -> usize {
+    /// Tells training what it goes without.
+    pub fn report_skipped(&self, folder: &Folder) -> Result<()> {
+        match self.count() {
+            0 => {}
+            all if all == folder.files.len() => {
+                return Err(folder.source.error(format!("no file can be read; {self}")));
+            }
+            some => log::warn!("{}: skipped {} that cannot be read; {self}", folder.source, count_files(some)),
+        }
+        Ok(())
+    }
+
+    /// Tells prediction which examples are blank.
+    pub fn report_blank(&self, folder: &Folder) {
+        if self.count() > 0 {
+            log::warn!("{}: {} cannot be read; {self}", folder.source, count_files(self.count()));
+        }
+    }
+
+    fn count(&self) -> usize {
         self.0.values().map(Vec::len).sum()
     }
 }
 
 impl fmt::Display for Unreadable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let groups = self.0.iter().map(|(flaw, ids)| format!("{} {flaw}: {}", ids.len(), list_files(ids, 20)));
+        let groups = self.0.iter().map(|(flaw, ids)| format!("{} {flaw}: {}", ids.len(), list_files(ids, NAMED)));
         f.write_str(&groups.collect::<Vec<_>>().join("; "))
     }
 }

@@ -3,7 +3,6 @@
 use super::pixels::Cache;
 use super::{ImageStream, Resolution, size};
 use crate::Result;
-use crate::data::folder::{count_files, list_files};
 use crate::data::ids::Ids;
 use crate::data::label_files::RawLabels;
 use crate::data::load::visible_labels;
@@ -33,26 +32,15 @@ pub fn load(own: ImageStream, options: &ReadOptions) -> Result<Dataset> {
             is_read.extend(pictures.iter().map(Option::is_some));
             options.progress.iter().try_for_each(|progress| progress.report(is_read.len(), total))?;
         }
-        report_unreadable(stream)?;
+        stream.unreadable().map_or(Ok(()), |(folder, unreadable)| unreadable.report_skipped(folder))?;
     }
 
-    let mut raw = folder_labels.unwrap_or_else(|| RawLabels::blank(0));
-    raw.labels.resize_with(total, || None);
+    let mut raw = folder_labels.unwrap_or_else(|| RawLabels::blank(total));
     match streams[0].folder() {
+        Some(folder) => folder.report_unused_labels(&raw, &is_read, &options.labels),
         None => raw.add_files(&options.labels, streams[0].count(), &Ids::Numbers)?,
-        Some(folder) => {
-            let lost = (0..folder.files.len()).filter(|&i| !is_read[i] && raw.labels[i].is_some());
-            let lost: Vec<String> = lost.map(|i| folder.files[i].id.clone()).collect();
-            if !lost.is_empty() && !options.labels.is_empty() {
-                log::warn!(
-                    "--labels names files that cannot be read, so their labels are unused: {}",
-                    list_files(&lost, 20)
-                );
-            }
-        }
     }
-    let mut is_read = is_read.into_iter();
-    raw.labels.retain(|_| is_read.next() == Some(true));
+    raw.retain(&is_read);
     let (labels, classes) = visible_labels(source, &raw, options, true)?;
     let images = cache.finish()?;
     let schema = Schema { input: Input::Images(images.size), target: None, classes, id: None, array_width: None };
@@ -67,16 +55,4 @@ fn choose_size(own: &ImageStream, options: &ReadOptions) -> ImageSize {
             options.image_size.unwrap_or_else(|| size::choose(folder, options.largest_side)).with_channels(1)
         }
     }
-}
-
-fn report_unreadable(stream: &ImageStream) -> Result<()> {
-    let ImageStream::Files { folder, unreadable, .. } = stream else { return Ok(()) };
-    match unreadable.count() {
-        0 => {}
-        all if all == folder.files.len() => {
-            return Err(folder.source.error(format!("no image can be read; {unreadable}")));
-        }
-        some => log::warn!("{}: skipped {} that cannot be read; {unreadable}", folder.source, count_files(some)),
-    }
-    Ok(())
 }

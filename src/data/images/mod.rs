@@ -15,7 +15,7 @@ use picture::Picture;
 pub use pixels::Pixels;
 pub use size::Resolution;
 
-use super::folder::{Folder, Unreadable, count_files};
+use super::folder::{Folder, Unreadable};
 use super::idx::ImageFile;
 use super::source::Format;
 use super::{ImageSize, Images, Source, limits};
@@ -51,6 +51,11 @@ impl ImageStream {
 
     pub fn folder(&self) -> Option<&Folder> {
         if let Self::Files { folder, .. } = self { Some(folder) } else { None }
+    }
+
+    /// The files so far that could not be read.
+    pub fn unreadable(&self) -> Option<(&Folder, &Unreadable)> {
+        if let Self::Files { folder, unreadable, .. } = self { Some((folder, unreadable)) } else { None }
     }
 
     /// How many images there are, with those that cannot be read.
@@ -107,12 +112,6 @@ impl ImageStream {
                 Some(picture) => picture.append_to(&mut pixels, size.channels),
                 None => pixels.resize(pixels.len() + size.bytes(), 0),
             }
-        }
-        if let Self::Files { folder, done, unreadable } = self
-            && *done == folder.files.len()
-            && unreadable.count() > 0
-        {
-            log::warn!("{}: {} cannot be read; {unreadable}", folder.source, count_files(unreadable.count()));
         }
         Ok((Images { size, pixels: pixels.into() }, pictures.iter().map(Option::is_none).collect()))
     }

@@ -14,7 +14,20 @@ use crate::{Error, Result};
 /// Of separators that fit equally well the last wins: commas are the likeliest to occur inside cells.
 const SEPARATORS: [u8; 4] = [b',', b'|', b';', b'\t'];
 
-pub fn open(text: Text, expected: &NameIndex) -> Result<Table> {
+/// A byte that UTF-8 never holds.
+const NO_SEPARATOR: u8 = 0xff;
+
+/// What a separator makes of the header, least convincing first. Texts hold separators by chance.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Split {
+    Doubtful,
+    /// One column of texts.
+    Lone,
+    Columns,
+    LoneAndExpected,
+}
+
+pub fn open(text: Text, expected: &NameIndex, of_texts: bool) -> Result<Table> {
     let (mut fits, mut first_error) = (Vec::new(), None);
     for separator in SEPARATORS {
         // An error here may only mean the wrong separator; with the right one it comes again when rows are read.
@@ -26,7 +39,17 @@ pub fn open(text: Text, expected: &NameIndex) -> Result<Table> {
         if let Some(header) = header::find(&sample, expected) {
             let width = header.record.cells.len();
             let rows_that_agree = sample.iter().filter(|row| row.cells.len() == width).count();
-            fits.push(((header.matches, width > 1, rows_that_agree), separator, header.record.clone()));
+            let below = || sample.iter().filter(|row| row.line > header.record.line);
+            let is_regular = below().next().is_some() && below().all(|row| row.cells.len() == width);
+            let split = match (of_texts, width, header.matches) {
+                (true, 1, 0) => Split::Lone,
+                (true, 1, _) => Split::LoneAndExpected,
+                (false, 1, _) => Split::Doubtful,
+                (true, _, 0) if !is_regular => Split::Doubtful,
+                _ => Split::Columns,
+            };
+            let separator = if of_texts && width == 1 { NO_SEPARATOR } else { separator };
+            fits.push(((header.matches, split, rows_that_agree), separator, header.record.clone()));
         }
     }
     let Some((_, separator, header)) = fits.into_iter().max_by_key(|&(fit, ..)| fit) else {
@@ -36,7 +59,15 @@ pub fn open(text: Text, expected: &NameIndex) -> Result<Table> {
 }
 
 pub fn records(text: &Text, separator: u8) -> Result<Records> {
-    let regular = Regular { text: text.open()?, separator, state: State::RowStart, previous: 0, row_bytes: 0 };
+    let regular = Regular {
+        text: text.open()?,
+        separator,
+        state: State::RowStart,
+        previous: 0,
+        row_bytes: 0,
+        spans_lines: false,
+        has_run_on: false,
+    };
     let mut reader = ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(regular);
     let (source, mut cells) = (text.source.clone(), StringRecord::new());
     Ok(Box::new(iter::from_fn(move || {
@@ -65,6 +96,10 @@ struct Regular {
     state: State,
     previous: u8,
     row_bytes: usize,
+    /// Whether this cell has a line break in quotes.
+    spans_lines: bool,
+    /// Whether such a cell went on past its closing quote: two stray quotes would join the rows between them.
+    has_run_on: bool,
 }
 
 impl Read for Regular {
@@ -76,6 +111,11 @@ impl Read for Regular {
                 return Err(io::Error::other(format!(
                     "the row is over the limit of {limit} MiB; look for an open quote"
                 )));
+            }
+            if self.has_run_on {
+                return Err(io::Error::other(
+                    "a quote is opened, and closed in mid-cell on a later line; close it, or remove it",
+                ));
             }
             let input = self.text.fill_buf()?;
             if input.is_empty() && self.state == State::Quoted {
@@ -102,7 +142,7 @@ impl Read for Regular {
                             put(b' ');
                         }
                         put(b'\n');
-                        (self.state, self.row_bytes) = (State::RowStart, 0);
+                        (self.state, self.row_bytes, self.spans_lines) = (State::RowStart, 0, false);
                         continue;
                     }
                     _ if byte == self.separator => State::CellStart,
@@ -111,6 +151,16 @@ impl Read for Regular {
                     (_, b'"') => State::Quoted,
                     _ => State::Bare,
                 };
+                match self.state {
+                    State::Quoted => self.spans_lines |= matches!(byte, b'\n' | b'\r'),
+                    State::CellStart => self.spans_lines = false,
+                    // The rows before it are handed over first, so that the error names the right line.
+                    State::Bare if self.spans_lines && !byte.is_ascii_whitespace() => {
+                        self.has_run_on = true;
+                        break;
+                    }
+                    _ => {}
+                }
                 put(byte);
             }
             self.text.consume(taken);

@@ -3,17 +3,17 @@
 mod delimited;
 mod header;
 mod json_lines;
+mod rows;
 mod workbook;
 
 use std::collections::HashSet;
 use std::fmt;
-use std::iter;
 use std::sync::Arc;
 
 use csv::StringRecord;
 
-use super::cells::{Cell, NameIndex, is_any, quote, suggest};
-use super::source::{Format, Text};
+use super::cells::{Cell, NameIndex, quote, suggest};
+use super::source::{Format, Text, is_binary};
 use super::{Source, limits};
 use crate::{Error, Result};
 
@@ -42,7 +42,7 @@ impl Record {
     }
 }
 
-fn trim(text: &str) -> &str {
+pub fn trim(text: &str) -> &str {
     text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\0' | '\u{200b}' | '\u{feff}'))
 }
 
@@ -82,11 +82,30 @@ pub struct Table {
     header_line: u64,
     index: NameIndex,
     body: Body,
+    /// The column of texts, if that is what the table is read for.
+    texts: Option<usize>,
 }
 
 impl Table {
     /// Opens a table. The column names in `expected` help to find its header, separator and sheet.
     pub fn open(source: &Source, sheet: Option<&str>, expected: &[&str]) -> Result<Self> {
+        Self::open_as(source, sheet, expected, false)
+    }
+
+    /// Opens a table of texts, and gives the column that `choose` finds them in. A text can look like anything, so
+    /// less is guessed: no text is taken for a row of totals or of dashes, and a lone column has no separator.
+    pub fn open_texts(
+        source: &Source,
+        sheet: Option<&str>,
+        expected: &[&str],
+        choose: impl FnOnce(&Self) -> Result<usize>,
+    ) -> Result<(Self, usize)> {
+        let table = Self::open_as(source, sheet, expected, true)?;
+        let column = choose(&table)?;
+        Ok((Self { texts: Some(column), ..table }, column))
+    }
+
+    fn open_as(source: &Source, sheet: Option<&str>, expected: &[&str], of_texts: bool) -> Result<Self> {
         let expected = NameIndex::new(expected);
         match source.format()? {
             Format::Workbook => source.decode(|| workbook::open(source, sheet, &expected)),
@@ -94,10 +113,14 @@ impl Table {
             Format::Text => {
                 let text = Text::new(source)?;
                 let start = source.head(text.open()?, 4096)?;
-                if start.iter().filter(|&&byte| byte < b'\t').count() > 2 + start.len() / 100 {
+                if is_binary(&start) {
                     return Err(source.error("it is binary, or UTF-16 with no byte-order mark; save it as UTF-8 CSV"));
                 }
-                if json_lines::begins(&start) { json_lines::open(text) } else { delimited::open(text, &expected) }
+                if json_lines::begins(&start) {
+                    json_lines::open(text)
+                } else {
+                    delimited::open(text, &expected, of_texts)
+                }
             }
             Format::Folder => Err(source.error("it is a folder, but a table is needed here")),
             Format::Image => Err(source.error("it is an image, but a table is needed here")),
@@ -124,7 +147,7 @@ impl Table {
         if let Some(twice) = header.filled().find(|&cell| !seen.insert(cell)) {
             return refuse(format!("two columns are named {}; rename one", quote(twice)));
         }
-        Ok(Self { name, index: NameIndex::new(&names), header: names, header_line: header.line, body })
+        Ok(Self { name, index: NameIndex::new(&names), header: names, header_line: header.line, body, texts: None })
     }
 
     pub fn error(&self, problem: impl fmt::Display) -> Error {
@@ -134,6 +157,10 @@ impl Table {
     /// Names a cell in a message.
     pub fn cell(&self, line: u64, column: usize) -> String {
         format!("{}, column {}", self.name.at(line), quote(&self.header[column]))
+    }
+
+    pub fn starts_with_header(&self) -> bool {
+        self.header_line == 1
     }
 
     pub fn separator(&self) -> Option<u8> {
@@ -153,76 +180,11 @@ impl Table {
 
     /// The rows of data. Empty rows, rows of dashes, repeats of the header and final totals are not among them.
     pub fn rows(&self) -> Result<Records> {
-        self.read(false)
+        rows::read(self, false)
     }
 
     /// The same rows for the first pass, which alone reports what it skips.
     pub fn first_pass(&self) -> Result<Records> {
-        self.read(true)
+        rows::read(self, true)
     }
-
-    fn read(&self, report: bool) -> Result<Records> {
-        let records: Records = match &self.body {
-            Body::JsonLines(text) => return json_lines::records(text, &self.header),
-            Body::Delimited(text, separator) => delimited::records(text, *separator)?,
-            Body::Sheet(rows) => {
-                let rows = Arc::clone(rows);
-                Box::new((0..rows.len()).map(move |i| Ok(rows[i].clone())))
-            }
-        };
-        let (header, header_line, name) = (self.header.clone(), self.header_line, self.name.clone());
-        let (width, is_delimited) = (header.len(), self.separator().is_some());
-        if report && header_line > 1 {
-            log::info!("{}: taken as the header", name.at(header_line));
-        }
-        let (mut first_blank, mut warned, table) = (None, !report, name.clone());
-        let mut is_data = move |row: &Record| {
-            let repeats_header =
-                || header.iter().enumerate().all(|(i, name)| row.get(i) == name && !Cell::is_number(name));
-            let has_content = row.iter().any(|cell| cell.bytes().any(|byte| byte != b'-'));
-            if row.line > header_line && row.filled().next().is_none() {
-                first_blank.get_or_insert(row.line);
-            } else if let Some(line) = first_blank.filter(|_| has_content && !std::mem::replace(&mut warned, true)) {
-                log::warn!("{}: this row and any other empty ones are skipped, and get no number", table.at(line));
-            }
-            row.line > header_line && has_content && !repeats_header()
-        };
-        let mut rows = records.filter(move |row| row.as_ref().map_or(true, &mut is_data)).peekable();
-        let mut total_is_a_value = false;
-        Ok(Box::new(iter::from_fn(move || {
-            let row = match rows.next()? {
-                Ok(row) => row,
-                error => return Some(error),
-            };
-            if row.filled().next().is_some_and(is_total) {
-                if !total_is_a_value && row.line > header_line + 1 && rows.peek().is_none() {
-                    if report {
-                        log::warn!("{}: left out, because it is a row of totals", name.at(row.line));
-                    }
-                    return None;
-                }
-                total_is_a_value = true;
-            }
-            Some(if is_delimited { check_width(row, width, &name) } else { Ok(row) })
-        })))
-    }
-}
-
-fn is_total(cell: &str) -> bool {
-    is_any(cell.trim_end_matches(':'), &["total", "totals", "grand total", "sum", "summe", "gesamt"])
-}
-
-fn check_width(row: Record, width: usize, name: &TableName) -> Result<Record> {
-    let cells = row.cells.len();
-    let remedy = if cells < width {
-        "complete or remove the row"
-    } else if (width..cells).any(|column| !row.get(column).is_empty()) {
-        "name every column, and put quotes around a cell that holds the separator"
-    } else {
-        return Ok(row);
-    };
-    Err(Error::input(format!(
-        "{}: the header has {width} columns, but this row has {cells}; {remedy}",
-        name.at(row.line)
-    )))
 }

@@ -1,0 +1,128 @@
+//! Takes HTML out of text that may or may not be HTML. Whatever is in doubt stays.
+
+use std::borrow::Cow;
+
+/// Tags that end a sentence.
+const BLOCKS: &str = "p br div hr li ul ol dl dt dd h1 h2 h3 h4 h5 h6 table thead tbody tr td th caption blockquote \
+    pre center html head title body section article header footer nav aside main figure figcaption form script style";
+/// Tags that may stand inside a word.
+const INLINE: &str = "a b i u s q em strong span font small big sub sup code tt cite abbr mark del ins strike wbr";
+/// Entities for spaces and signs, none of which is a word.
+const SIGNS: &str = "nbsp ensp emsp thinsp zwj zwnj lrm rlm ndash mdash minus ldquo rdquo bdquo sbquo laquo raquo \
+    lsaquo rsaquo bull middot copy reg trade deg plusmn times divide euro pound yen cent sect para dagger prime acute \
+    iexcl iquest larr rarr uarr darr le ge ne frac12 frac14 frac34 sup2 sup3 hearts";
+
+/// The text without its tags and entities, and with a blank line where a block begins or ends.
+pub fn strip(text: &str) -> Cow<'_, str> {
+    // Entities come first, because scraped text often has its tags escaped.
+    let text: Cow<str> = if text.contains('&') { decode_entities(text).into() } else { text.into() };
+    if text.contains('<') { remove_tags(&text).into() } else { text }
+}
+
+fn decode_entities(text: &str) -> String {
+    let mut pieces = text.split('&');
+    let mut plain = String::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        // Text that was escaped twice has `&amp;quot;`.
+        let piece = piece.trim_start_matches("amp;");
+        match piece.split_once(';').and_then(|(name, rest)| Some((entity(name)?, rest))) {
+            Some((meaning, rest)) => plain.extend([&meaning, rest]),
+            None => plain.extend(["&", piece]),
+        }
+    }
+    plain
+}
+
+fn entity(name: &str) -> Option<Cow<'static, str>> {
+    const ACCENTS: [(&str, char); 7] = [
+        ("grave", '\u{300}'),
+        ("acute", '\u{301}'),
+        ("circ", '\u{302}'),
+        ("tilde", '\u{303}'),
+        ("uml", '\u{308}'),
+        ("ring", '\u{30a}'),
+        ("cedil", '\u{327}'),
+    ];
+    if let Some(number) = name.strip_prefix('#') {
+        let code = number.strip_prefix(['x', 'X']).map_or_else(|| number.parse(), |hex| u32::from_str_radix(hex, 16));
+        return Some(char::from_u32(code.ok()?)?.to_string().into());
+    }
+    if !(2..=8).contains(&name.len()) || !name.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+        return None;
+    }
+    if let Some((_, accent)) = ACCENTS.iter().find(|(known, _)| *known == &name[1..]) {
+        return Some(format!("{}{accent}", &name[..1]).into());
+    }
+    Some(Cow::Borrowed(match name {
+        "lt" => "<",
+        "gt" => ">",
+        "quot" => "\"",
+        "apos" | "rsquo" | "lsquo" => "'",
+        "szlig" => "ß",
+        "oslash" | "Oslash" => "ø",
+        "aelig" | "AElig" => "æ",
+        "oelig" | "OElig" => "œ",
+        "shy" => "",
+        "hellip" => "...",
+        _ if SIGNS.split_ascii_whitespace().any(|sign| sign == name) => " ",
+        _ => return None,
+    }))
+}
+
+fn remove_tags(text: &str) -> String {
+    let mut pieces = text.split('<');
+    let mut plain = String::from(pieces.next().unwrap_or_default());
+    let mut code_start = None;
+    for piece in pieces {
+        let Some((tag, rest)) = piece.split_once('>').and_then(|(inside, rest)| Some((Tag::read(inside)?, rest)))
+        else {
+            plain.extend(["<", piece]);
+            continue;
+        };
+        // Code goes only once it is closed, since a text may just mention the tag.
+        if tag.is_among("script style") {
+            let start = std::mem::replace(&mut code_start, (!tag.closes).then_some(plain.len()));
+            plain.truncate(start.filter(|_| tag.closes).unwrap_or(plain.len()));
+        }
+        plain.extend([tag.gap(), rest]);
+    }
+    plain
+}
+
+struct Tag<'a> {
+    name: &'a str,
+    closes: bool,
+}
+
+impl<'a> Tag<'a> {
+    /// Reads what stands between `<` and `>`. In `a<b and c>d` and in `<sigh>` that is no tag.
+    fn read(inside: &'a str) -> Option<Self> {
+        if ["!--", "!DOCTYPE", "!doctype", "?xml"].iter().any(|start| inside.starts_with(start)) {
+            return Some(Self { name: "", closes: false });
+        }
+        let (body, closes) = inside.strip_prefix('/').map_or((inside, false), |body| (body, true));
+        let (body, is_empty) = body.trim_end().strip_suffix('/').map_or((body, false), |body| (body, true));
+        let (name, attributes) = body.split_once(char::is_whitespace).unwrap_or((body, ""));
+        let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic())
+            && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b':' | b'-' | b'_'));
+        let tag = Self { name, closes };
+        let is_markup = match attributes.split_whitespace().next() {
+            None => closes || is_empty || tag.is_among(BLOCKS) || tag.is_among(INLINE),
+            Some(first) => first.find('=').is_some_and(|at| at > 0) || attributes.contains("=\""),
+        };
+        (is_name && is_markup).then_some(tag)
+    }
+
+    fn is_among(&self, names: &str) -> bool {
+        names.split_ascii_whitespace().any(|name| name.eq_ignore_ascii_case(self.name))
+    }
+
+    /// What takes the tag's place.
+    fn gap(&self) -> &'static str {
+        match self {
+            _ if self.is_among(BLOCKS) => "\n\n",
+            _ if self.is_among(INLINE) => "",
+            _ => " ",
+        }
+    }
+}
