@@ -1,4 +1,4 @@
-//! Pooling, patches, and preparing pixels.
+//! Pooling, patches, windows, and preparing pixels.
 
 use super::case::Values;
 use super::conv::{for_each_tap, window};
@@ -23,6 +23,7 @@ pub(super) fn checks() -> Vec<Case> {
         [([2, 28, 28, 1], 3, [7, 7]), ([1, 11, 9, 3], 2, [3, 3]), ([2, 9, 17, 2], 7, [1, 2])]
             .map(|(i, g, s)| patches(i, g, s)),
     );
+    cases.extend([([1, 1, 1, 1], 1, 1), ([2, 9, 7, 1], 5, 1), ([3, 11, 8, 3], 6, 2)].map(|(i, k, s)| windows(i, k, s)));
     cases.push(prepared());
     cases
 }
@@ -56,6 +57,23 @@ fn patches(images @ [count, height, width, channels]: [usize; 4], grid: usize, s
         indices([count, grid, grid]).map(corner).flat_map(cut).collect()
     };
     Case::op(format!("patches/{}-{grid}", spelled(&images)), &[&images], move |x| x[0].patches(grid), reference)
+}
+
+fn windows(images: [usize; 4], size: usize, stride: usize) -> Case {
+    let w = window(images, [size; 2], stride, [0; 2]);
+    let reference = move |x: &[Values]| {
+        let mut rows = vec![Vec::new(); w.out_pixels()];
+        for_each_tap(&w, |output, _, pixel| rows[output].extend(&x[0][pixel * w.channels..][..w.channels]));
+        let standardised = |row: Values| {
+            let mean = row.iter().sum::<f64>() / row.len() as f64;
+            let variance = row.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / row.len() as f64;
+            (0..row.len().next_multiple_of(4))
+                .map(move |i| row.get(i).map_or(0.0, |x| x - mean) / (variance + 0.25).sqrt())
+        };
+        vec![rows.into_iter().flat_map(standardised).collect()]
+    };
+    let run = move |_: &_, x: &[Tensor]| Ok(vec![x[0].standardised_windows(size, stride, 0.25)?]);
+    Case::kernel(format!("windows/{}-{size}-stride{stride}", spelled(&images)), &[&images], run, reference)
 }
 
 fn prepared() -> Case {

@@ -12,6 +12,7 @@ mod matmul;
 mod optim;
 mod random;
 mod rows;
+mod text;
 
 pub use case::{Case, Measurement, relative_error};
 
@@ -32,14 +33,22 @@ pub fn checks() -> Vec<Case> {
         conv::checks,
         linalg::checks,
         gp::checks,
+        text::checks,
     ];
     families.into_iter().flat_map(|family| family()).collect()
 }
 
 /// Cases of the sizes that training meets.
 pub fn benchmarks() -> Vec<Case> {
-    let families =
-        [matmul::benchmarks, conv::benchmarks, linalg::benchmarks, gp::benchmarks, rows::benchmarks, optim::benchmarks];
+    let families = [
+        matmul::benchmarks,
+        conv::benchmarks,
+        linalg::benchmarks,
+        gp::benchmarks,
+        rows::benchmarks,
+        text::benchmarks,
+        optim::benchmarks,
+    ];
     families.into_iter().flat_map(|family| family()).collect()
 }
 

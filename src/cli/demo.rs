@@ -73,7 +73,7 @@ impl Kind {
                     )],
                     ..Default::default()
                 },
-                runs: &[(WITHOUT, Method::Supervised), (WITH, Method::Cpc)],
+                runs: &[(WITHOUT, Method::Supervised), (WITH, Method::Cpc), (DEFAULT, Method::Auto)],
             },
         }
     }
@@ -104,8 +104,8 @@ fn compare(gpu: &Gpu, demo: Demo, args: &Args, global: &Global) -> Result<Value>
     let images = matches!(training.examples, Examples::Images(_));
     for &(side @ (key, words), method) in demo.runs {
         let data = if side == WITHOUT { &labels_alone } else { &training };
-        let options =
-            Options { method, seed: args.seed, steps: args.steps.or(images.then_some(200)), ..Default::default() };
+        let steps = if images { (method != Method::Auto).then(|| args.steps.unwrap_or(200)) } else { args.steps };
+        let options = Options { method, seed: args.seed, steps, no_flip: images, ..Default::default() };
         let bar = Bar::new(global.quiet);
         let model = train(gpu, data, &options, &mut |progress| bar.show(progress))?.model;
         drop(bar);

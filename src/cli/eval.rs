@@ -24,6 +24,9 @@ pub(super) struct Args {
     /// The share of truths that intervals should hold
     #[arg(long, default_value = "0.9", value_parser = probability, value_name = "P")]
     interval: f64,
+    /// The column of texts [default: the one that was trained on]
+    #[arg(long, value_name = "COLUMN")]
+    text: Option<String>,
     /// The sheet of a workbook
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
@@ -31,7 +34,12 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let model = Model::load(&args.run)?;
-    let options = ReaderOptions { with_labels: true, labels: sources(&args.labels), sheet: args.sheet.clone() };
+    let options = ReaderOptions {
+        with_labels: true,
+        labels: sources(&args.labels),
+        sheet: args.sheet.clone(),
+        text: args.text.clone(),
+    };
     let reader = Reader::open(&Source::path(&args.data), model.schema(), &options)?;
     let mut evaluator = model.predictor(&global.gpu()?)?.evaluator(args.interval);
     for chunk in reader {

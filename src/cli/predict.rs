@@ -34,6 +34,9 @@ pub(super) struct Args {
     /// Leave the predicted class blank where its confidence is lower
     #[arg(long, value_parser = probability, value_name = "P")]
     abstain_below: Option<f64>,
+    /// The column of texts [default: the one that was trained on]
+    #[arg(long, value_name = "COLUMN")]
+    text: Option<String>,
     /// The sheet of a workbook
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
@@ -42,7 +45,7 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let model = Model::load(&args.run)?;
     let layout = Layout::new(args, &model)?;
-    let options = ReaderOptions { sheet: args.sheet.clone(), ..Default::default() };
+    let options = ReaderOptions { sheet: args.sheet.clone(), text: args.text.clone(), ..Default::default() };
     let mut reader = Reader::open(&Source::path(&args.data), model.schema(), &options)?.peekable();
     if let Some(Err(error)) = reader.peek() {
         return Err(error.clone());

@@ -18,8 +18,8 @@ use crate::recipes::{Options, train};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A table (.csv, .tsv, .jsonl, each also .gz; .xlsx; .npy; - for standard input), a folder of images with a
-    /// folder for each class, or an IDX file of images
+    /// A table (.csv, .tsv, .jsonl, each also .gz; .xlsx; .npy; - for standard input), a folder of images or .txt files
+    /// with a folder for each class, or an IDX file of images
     data: PathBuf,
     /// The folder to write the model to
     #[arg(short, long, value_name = "RUN")]
@@ -39,6 +39,9 @@ struct Roles {
     /// The column to predict; rows where it is blank are unlabeled
     #[arg(long, value_name = "COLUMN")]
     target: Option<String>,
+    /// The column of texts to learn from, in place of all other columns
+    #[arg(long, value_name = "COLUMN")]
+    text: Option<String>,
     /// Labels in a file of their own: IDX, .npy, or a table with the columns id and label
     #[arg(long, value_name = "FILE")]
     labels: Vec<PathBuf>,
@@ -77,6 +80,7 @@ impl Roles {
         });
         ReadOptions {
             target: self.target.clone(),
+            text: self.text.clone(),
             labels: sources(&self.labels),
             unlabeled: sources(&self.unlabeled),
             id: self.id.clone(),
@@ -133,7 +137,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     folder.save(&trained.model, &config, &metrics)?;
     if trained.held_out.as_ref().is_some_and(|held_out| !held_out.beats_baseline()) {
         log::warn!(
-            "the model does no better than a constant on held-out labels; label more, or add columns that matter"
+            "the model does no better than a constant on held-out labels; label more examples, or check the labels"
         );
     }
     if global.json {
@@ -157,6 +161,7 @@ pub(super) fn describe(data: &Dataset) -> String {
     let kind = match &data.schema.input {
         Input::Table(columns) => format!("rows of {} columns", columns.len()),
         Input::Images(size) => format!("images of {size}"),
+        Input::Text { .. } => "texts".into(),
     };
     format!("{} labeled and {} unlabeled {kind}", data.labeled().len(), data.unlabeled().len())
 }

@@ -1,4 +1,4 @@
-//! Preparing pixels, cutting patches, and pooling.
+//! Preparing pixels, cutting patches and windows, and pooling.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -9,6 +9,7 @@ use crate::gpu::{Buffer, Gpu, Shader, shader};
 
 pub(super) static PREPARE: Shader = shader!("image/prepare");
 pub(super) static PATCHES: Shader = shader!("image/patches", direction: DIRECTIONS);
+pub(super) static WINDOWS: Shader = shader!("image/windows");
 pub(super) static POOL: Shader = shader!("image/pool", op: ["max", "mean"], direction: DIRECTIONS);
 
 /// How one image is augmented. `View` in `image/prepare.wgsl` has the same layout.
@@ -99,6 +100,20 @@ impl Patches {
             .threads(result.len())?;
         Ok(result)
     }
+}
+
+/// Each place of a square window without padding, standardised, as a row whose length is a multiple of four.
+pub(crate) fn windows(images: &Buffer, window: Window, variance_floor: f32) -> Result<Buffer> {
+    let len = window.kernel[0] * window.kernel[1] * window.channels;
+    within_limit("a window, in values,", len, MAX_LOOP)?;
+    let result = images.gpu().alloc(window.out_pixels().saturating_mul(len.next_multiple_of(4)))?;
+    (window.describe(images.gpu().launch(&WINDOWS)))
+        .buffer("images", images)
+        .buffer("result", &result)
+        .size("size", window.kernel[0])
+        .float("variance_floor", variance_floor)
+        .threads(window.out_pixels())?;
+    Ok(result)
 }
 
 /// A pooling that has run forward, with what its gradient needs.

@@ -17,7 +17,9 @@ pub(crate) mod norm;
 pub(crate) mod optim;
 pub(crate) mod random;
 pub(crate) mod reduce;
+pub(crate) mod sequence;
 pub(crate) mod softmax;
+pub(crate) mod sparse;
 
 use crate::gpu::Shader;
 use crate::{Error, Result};
@@ -44,6 +46,7 @@ pub(crate) fn shaders() -> Vec<&'static Shader> {
         &image::PATCHES,
         &image::POOL,
         &image::PREPARE,
+        &image::WINDOWS,
         &linalg::CHOLESKY_BLOCK,
         &linalg::DIAGONAL,
         &matmul::MATMUL,
@@ -55,10 +58,13 @@ pub(crate) fn shaders() -> Vec<&'static Shader> {
         &optim::GATE,
         &random::DRAW,
         &reduce::SUM,
+        &sequence::PEAKS,
+        &sequence::PEAK_GRADIENT,
         &softmax::BACKWARD,
         &softmax::FORWARD,
         &softmax::LOG,
         &softmax::SUREST,
+        &sparse::PRODUCT,
     ]
 }
 

@@ -141,8 +141,7 @@ impl Runner {
     pub fn outputs(&self, examples: &Examples, chosen: &[usize], chunk_len: usize) -> Result<Vec<Outputs>> {
         let mut all = vec![Outputs::default(); self.members];
         for chunk in chosen.chunks(chunk_len) {
-            let padded: Vec<_> = chunk.iter().copied().cycle().take(chunk_len).collect();
-            let [values, variances] = self.head_outputs(&self.features(examples, &padded)?)?;
+            let [values, variances] = self.head_outputs(&self.padded_features(examples, chunk, chunk_len)?)?;
             let outputs = values.len() / variances.len();
             for (member, own) in all.iter_mut().enumerate() {
                 own.values.extend(values[member * chunk_len * outputs..][..chunk.len() * outputs].iter());
@@ -176,14 +175,20 @@ impl Runner {
 
     /// As many examples as keep the activations small.
     pub fn chunk_len(&self) -> usize {
-        let inputs: usize = self.network.preprocessing.shape().iter().product();
-        let widest = self.network.encoder.footprint().widest.max(inputs).max(self.points()).max(128);
-        let budget = (1 << 22).min(self.network.gpu.max_buffer_len() / 2);
-        1 << (budget / (widest * self.members)).clamp(1, 1024).ilog2()
+        self.network.chunk_len(self.points(), self.members)
     }
 
     pub fn features(&self, examples: &Examples, chosen: &[usize]) -> Result<Tensor> {
         self.network.features(self.parameters.weights(), examples, chosen, Augmentation::NONE)
+    }
+
+    fn padded_features(&self, examples: &Examples, chosen: &[usize], len: usize) -> Result<Tensor> {
+        let Examples::Texts(texts) = examples else {
+            return self.features(examples, &chosen.iter().copied().cycle().take(len).collect::<Vec<_>>());
+        };
+        // A text may be huge, so it is not repeated.
+        let padded = chosen.iter().map(|&i| texts.text(i)).chain(std::iter::repeat("")).take(len);
+        self.features(&Examples::Texts(padded.collect()), &Vec::from_iter(0..len))
     }
 
     fn factor(&mut self, features: Tensor, targets: Tensor, mask: &Tensor) -> Result<()> {

@@ -22,7 +22,11 @@ pub struct Rates {
 impl Rates {
     /// The learning rate of a role.
     pub fn of(&self, role: Role) -> f32 {
-        if role == Role::Kernel { self.kernel } else { self.network }
+        match role {
+            Role::Weight | Role::Offset => self.network,
+            Role::Kernel => self.kernel,
+            Role::Fixed => 0.0,
+        }
     }
 }
 

@@ -67,7 +67,7 @@ pub struct NetworkSpec {
 impl NetworkSpec {
     /// Declares the encoder's parameters.
     pub fn build(&self, gpu: &Gpu, builder: &mut Builder) -> Result<Network> {
-        let encoder = self.encoder.build(builder, &self.preprocessing.shape())?;
+        let encoder = self.encoder.build(builder, &self.preprocessing)?;
         Ok(Network { gpu: gpu.clone(), preprocessing: self.preprocessing.clone(), encoder, pooling: self.pooling })
     }
 }
@@ -119,12 +119,21 @@ impl Network {
     }
 
     /// As many examples as fit the adapter at once, and at least one.
-    fn piece_len(&self) -> usize {
+    pub(super) fn piece_len(&self) -> usize {
         let (Footprint { widest, kept }, room) = (self.encoder.footprint(), self.gpu.max_buffer_len());
         (room / widest.max(1)).min((BUFFERS_KEPT * room).min(MOST_KEPT) / kept.max(1)).max(1)
     }
 
-    /// One vector for each of the `chosen` examples: `[members, examples, width]`.
+    /// As many examples as keep the activations of a prediction small, where a head needs `more` for each.
+    pub(crate) fn chunk_len(&self, more: usize, members: usize) -> usize {
+        let inputs: usize = self.preprocessing.shape().iter().product();
+        let widest = self.encoder.footprint().widest.max(inputs).max(more).max(128);
+        let budget = (1 << 22).min(self.gpu.max_buffer_len() / 2);
+        1 << (budget / (widest * members)).clamp(1, 1024).ilog2()
+    }
+
+    /// One vector for each of the `chosen` examples: `[members, examples, width]`. A text's is the mean over all
+    /// its sentences, through which no gradient flows.
     pub fn features(
         &self,
         weights: &Weights,
@@ -132,6 +141,9 @@ impl Network {
         chosen: &[usize],
         views: Augmentation,
     ) -> Result<Tensor> {
+        if let (Preprocessing::Words(vocabulary), Examples::Texts(texts)) = (&self.preprocessing, examples) {
+            return self.whole_texts(weights, vocabulary, &chosen.iter().map(|&i| texts.text(i)).collect::<Vec<_>>());
+        }
         self.pooling.apply(&self.parts(weights, examples, chosen, views)?)
     }
 }

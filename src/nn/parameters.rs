@@ -24,6 +24,8 @@ pub enum Role {
     Offset,
     /// A GP's hyperparameter, which has a learning rate of its own.
     Kernel,
+    /// Something that training leaves as it is.
+    Fixed,
 }
 
 /// A parameter's first values.

@@ -1,13 +1,40 @@
-//! From examples on the host to an encoder's input on the device.
+//! From examples on the host to an encoder's input.
 
+use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
 use super::Augmentation;
 use crate::autograd::Tensor;
-use crate::data::{Dataset, Examples, ImageSize, Images, Input, Scaling};
+use crate::data::{Dataset, Examples, ImageSize, Images, Input, Scaling, SparseRows, Terms, Vocabulary};
 use crate::gpu::Gpu;
 use crate::kernels::image::prepare;
-use crate::{Error, Result};
+use crate::{Error, Key, Result};
+
+/// How many sentences of a text a training step sees.
+pub(super) const WINDOW: usize = 8;
+/// Longer sentences are cut into pieces of this many words. Saved models rest on it.
+pub(crate) const SENTENCE_LEN: usize = 24;
+/// A window is drawn from at most this many bytes of a text, so that a step need not split all of a huge one.
+const STRETCH: usize = 1 << 14;
+
+/// A batch, as an encoder reads it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Inputs {
+    /// Rows or images, along the first axis.
+    Values(Tensor),
+    /// The words of eight sentences of each text in turn. An empty sentence is padding.
+    Sentences(Vec<Vec<u32>>),
+    /// A row of terms for each text.
+    Bags(SparseRows),
+}
+
+impl Inputs {
+    /// The rows or images, or an error for texts.
+    pub fn values(&self) -> Result<&Tensor> {
+        if let Self::Values(values) = self { Ok(values) } else { Err(Error::shape("encoder", "it cannot read texts")) }
+    }
+}
 
 /// How examples are standardised. It is fitted on the training examples, and saved with the model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,10 +52,14 @@ pub enum Preprocessing {
         /// Their standard deviation.
         std: f32,
     },
+    /// For texts, as sentences of words.
+    Words(Vocabulary),
+    /// For texts, as bags of words and word pairs.
+    Terms(Terms),
 }
 
 impl Preprocessing {
-    /// Fits on all examples, labeled or not.
+    /// Fits on all rows or images, labeled or not.
     pub fn fit(data: &Dataset) -> Result<Self> {
         match (&data.schema.input, &data.examples) {
             (Input::Table(columns), Examples::Rows(rows)) if columns.len() == rows.columns => {
@@ -47,37 +78,59 @@ impl Preprocessing {
         Self::Pixels { size: images.size, mean: (mean / 255.0) as f32, std: (std / 255.0) as f32 }
     }
 
-    /// The shape of one example's input.
+    /// The shape of one example's input; for texts, the number of ids.
     pub(crate) fn shape(&self) -> Vec<usize> {
         match self {
             Self::Table(scaling) => vec![scaling.width()],
             Self::Pixels { size, .. } => vec![size.height, size.width, size.channels],
+            Self::Words(vocabulary) => vec![vocabulary.words().len() + 1],
+            Self::Terms(terms) => vec![terms.len()],
         }
     }
 
     /// The inputs of the `chosen` examples, which start at `first` in their batch. Rows are never augmented.
-    pub(super) fn inputs(
+    pub(crate) fn inputs(
         &self,
         gpu: &Gpu,
         examples: &Examples,
         chosen: &[usize],
         first: usize,
         augmentation: Augmentation,
-    ) -> Result<Tensor> {
+    ) -> Result<Inputs> {
         let shape = [vec![chosen.len()], self.shape()].concat();
         match (self, examples) {
             (Self::Table(scaling), Examples::Rows(rows)) if rows.columns == scaling.columns() => {
                 let mut values = Vec::new();
                 chosen.iter().for_each(|&row| scaling.apply(rows.row(row), &mut values));
-                Tensor::new(gpu, &values, &shape)
+                Tensor::new(gpu, &values, &shape).map(Inputs::Values)
             }
             (Self::Pixels { size, mean, std }, Examples::Images(images)) if images.size == *size => {
                 let bytes = chosen.iter().map(|&image| images.image(image)).collect::<Vec<_>>().concat();
                 let views: Vec<_> = (first..first + chosen.len()).map(|i| augmentation.view(i, *size)).collect();
                 let image = [size.height, size.width, size.channels];
-                Tensor::from_buffer(prepare(gpu, bytes, image, &views, [*mean, *std])?, &shape)
+                Tensor::from_buffer(prepare(gpu, bytes, image, &views, [*mean, *std])?, &shape).map(Inputs::Values)
+            }
+            (Self::Words(vocabulary), Examples::Texts(texts)) => {
+                let drawn = |(&text, index)| window(vocabulary, texts.text(text), augmentation.key.at(index));
+                Ok(Inputs::Sentences(chosen.iter().zip(first..).flat_map(drawn).collect()))
+            }
+            (Self::Terms(terms), Examples::Texts(texts)) => {
+                let mut bags = SparseRows::new(terms.len());
+                chosen.iter().for_each(|&text| bags.push(terms.bag(texts.text(text))));
+                Ok(Inputs::Bags(bags))
             }
             _ => Err(Error::input("these examples are not of the kind and size that the model was trained on")),
         }
     }
+}
+
+/// Consecutive sentences from a random place of a text, padded with empty ones.
+fn window(vocabulary: &Vocabulary, text: &str, key: Key) -> Vec<Vec<u32>> {
+    let mut rng = key.rng();
+    let boundary = |at: usize| (at..text.len()).find(|&at| text.is_char_boundary(at)).unwrap_or(text.len());
+    let start = boundary(rng.random_range(0..=text.len().saturating_sub(STRETCH)));
+    let mut sentences = vocabulary.sentences(&text[start..boundary(start + STRETCH)], SENTENCE_LEN);
+    sentences.drain(..rng.random_range(0..=sentences.len().saturating_sub(WINDOW)));
+    sentences.resize(WINDOW, Vec::new());
+    sentences
 }

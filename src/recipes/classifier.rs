@@ -1,11 +1,12 @@
 //! `supervised`, `cpc`, `ccpc`, `mean-teacher`, `fixmatch` and `cpc+fixmatch`: one network, trained in one stage.
 
 use super::held_out_classes::{HeldOutClasses, warn_of_rare_classes};
+use super::pool::Scored;
 use super::{Method, Options, Trained, class_count, classes_of};
 use crate::data::{BatchSize, Dataset, Folds, Sampler};
 use crate::gpu::Gpu;
 use crate::model::{Architecture, Calibration, HeadSpec, Member, Outputs, Runner};
-use crate::nn::{Augment, Augmentation, Builder, Network, NetworkSpec, Rates};
+use crate::nn::{Arrays, Augment, Augmentation, Builder, Network, NetworkSpec, Rates};
 use crate::objectives::{
     Ccpc, ClassifierSettings, ContextSettings, Cpc, CpcFixMatch, FixMatch, MeanTeacher, Objective, Supervised, Targets,
 };
@@ -15,13 +16,15 @@ use crate::{Key, Result};
 /// With `--folds`, one fold is held out for this share of the run.
 const HELD_OUT_UNTIL: f32 = 0.6;
 /// A network that has fitted a few labels is overconfident by about this much.
-const USUAL_TEMPERATURE: f64 = 2.5;
+pub(super) const USUAL_TEMPERATURE: f64 = 2.5;
 const MEAN_TEACHER_WEIGHT: f32 = 30.0;
 
 /// A network and what suits it; the user's options override the rest.
 pub(super) struct Classifier {
     pub method: Method,
     pub network: NetworkSpec,
+    /// Parameters that do not start at random.
+    pub start: Arrays,
     pub context: ContextSettings,
     pub steps: usize,
     pub batch: BatchSize,
@@ -32,14 +35,40 @@ pub(super) struct Classifier {
 
 impl Classifier {
     pub fn train(&self, gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observer) -> Result<Trained> {
-        let (key, labeled, classes) = (Key(options.seed), data.labeled(), classes_of(data));
+        let trained = |member, calibration| Trained::new(data, self.method, vec![member], calibration);
+        let Some(count) = options.folds.filter(|&count| count > 1) else {
+            let method = self.method;
+            log::info!(
+                "{method} trains on every label, so its confidences are not calibrated; --folds 5 holds some out"
+            );
+            let member = self.fit(gpu, data, options, None, observer)?.member;
+            return Ok(trained(member, Calibration::Classification { temperature: 1.0 }));
+        };
+        let (folds, classes) =
+            (&Folds::new(data, count, Key(options.seed).named("folds")).first_only(), &classes_of(data));
+        warn_of_rare_classes(data, classes, folds);
+        let Scored { member, held_out } = self.fit(gpu, data, options, Some(folds), observer)?;
+        let scored = HeldOutClasses { folds, classes, scores: &held_out };
+        Ok(Trained { held_out: scored.score(), ..trained(member, scored.calibration(USUAL_TEMPERATURE)) })
+    }
+
+    /// Scores the labels of a single `fold` before it learns them too.
+    pub fn fit(
+        &self,
+        gpu: &Gpu,
+        data: &Dataset,
+        options: &Options,
+        fold: Option<&Folds>,
+        observer: &mut Observer,
+    ) -> Result<Scored> {
+        let (key, labeled) = (Key(options.seed), data.labeled());
         if self.method != Method::Supervised && labeled.len() == data.examples.len() {
             log::warn!(
                 "every example has a label, so {} has no others to learn from; add some with --unlabeled",
                 self.method
             );
         }
-        let mut builder = Builder::random(1, key.named("weights"));
+        let mut builder = Builder::random(1, key.named("weights")).starting_from(&self.start);
         let network = self.network.build(gpu, &mut builder)?;
         let objective = self.objective(&mut builder, &network, data, options)?;
         let sampler = Sampler::new(labeled.clone(), data.unlabeled(), key.named("batches"));
@@ -49,26 +78,15 @@ impl Classifier {
             Architecture { network: self.network.clone(), head: HeadSpec::Linear, outputs: class_count(data) };
         let runner = |trainer: &Trainer| Runner::new(gpu, &architecture, 1, &trainer.download()?);
 
-        let (mut calibration, mut held_out) = (Calibration::Classification { temperature: 1.0 }, None);
-        if let Some(count) = options.folds.filter(|&count| count > 1) {
-            let folds = Folds::new(data, count, key.named("folds")).first_only();
-            warn_of_rare_classes(data, &classes, &folds);
-            trainer.sampler().deal_only(folds.training(0));
+        let mut held_out = Outputs::zeros(labeled.len(), architecture.outputs);
+        if let Some(fold) = fold {
+            trainer.sampler().deal_only(fold.training(0));
             while trainer.share() < HELD_OUT_UNTIL && trainer.advance(observer)? {}
-            let mut scores = Outputs::zeros(labeled.len(), architecture.outputs);
-            runner(&trainer)?.predict_into(&mut scores, &data.examples, &labeled, &folds.held_out(0))?;
-            let scored = HeldOutClasses { folds: &folds, classes: &classes, scores: &scores };
-            (calibration, held_out) = (scored.calibration(USUAL_TEMPERATURE), scored.score());
+            runner(&trainer)?.predict_into(&mut held_out, &data.examples, &labeled, &fold.held_out(0))?;
             trainer.sampler().deal_only((0..labeled.len()).collect());
-        } else {
-            log::info!(
-                "{} trains on every label, so its confidences are not calibrated; --folds 5 holds some out",
-                self.method
-            );
         }
         trainer.run(observer)?;
-        let members = vec![Member { weight: 1.0, arrays: runner(&trainer)?.arrays()?, architecture }];
-        Ok(Trained { held_out, ..Trained::new(data, self.method, members, calibration) })
+        Ok(Scored { member: Member { weight: 1.0, arrays: runner(&trainer)?.arrays()?, architecture }, held_out })
     }
 
     fn objective(

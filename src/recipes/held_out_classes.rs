@@ -13,14 +13,18 @@ pub(super) struct HeldOutClasses<'a> {
 }
 
 impl HeldOutClasses<'_> {
-    /// `usual` is the temperature that such scores tend to need.
     pub fn calibration(&self, usual: f64) -> Calibration {
+        Calibration::Classification { temperature: self.temperature(usual) }
+    }
+
+    /// `usual` is the temperature that such scores tend to need.
+    pub fn temperature(&self, usual: f64) -> f64 {
         let places = self.folds.scored();
         let scored: Vec<_> = places.iter().map(|&place| (self.scores.of(place), self.classes[place])).collect();
         // Classes too rare to hold out are the likeliest mistakes, so without them the fit may only add doubt.
         let all_scored = self.folds.count == 1 || places.len() == self.classes.len();
         let least = if all_scored { 0.0 } else { usual };
-        Calibration::Classification { temperature: fit_temperature(&scored, usual).max(least) }
+        fit_temperature(&scored, usual).max(least)
     }
 
     /// None where a single class was held out, which would flatter.

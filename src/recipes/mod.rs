@@ -3,13 +3,22 @@
 mod blend;
 mod classifier;
 mod cross_fit;
+mod dictionary;
 mod finish;
 mod gp;
 mod held_out_classes;
 mod images;
+mod neighbours;
 mod networks;
 mod options;
+mod pool;
+mod ridge;
+mod self_training;
+mod spreading;
+mod subspace;
 mod tables;
+mod term_matrix;
+mod texts;
 
 pub use options::{EncoderKind, Method, Options};
 
@@ -26,7 +35,7 @@ use crate::{Error, Result};
 pub struct Trained {
     /// The model.
     pub model: Model,
-    /// The method that ran: the one that `auto` chose, or `Auto` itself for a blend of several.
+    /// The method that ran: the one that `auto` chose, or `Auto` itself for a recipe that has no other name.
     pub method: Method,
     /// Its score on labels that it held out, if it held out any.
     pub held_out: Option<HeldOut>,
@@ -36,9 +45,10 @@ pub struct Trained {
 pub fn train(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observer) -> Result<Trained> {
     options.check()?;
     check(data)?;
-    let trained = match data.examples {
+    let trained = match &data.examples {
         Examples::Rows(_) => tables::train(gpu, data, options, observer),
         Examples::Images(_) => images::train(gpu, data, options, observer),
+        Examples::Texts(all) => texts::train(gpu, data, all, options, observer),
     };
     gpu.trim();
     trained

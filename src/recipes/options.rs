@@ -21,7 +21,7 @@ pub enum Method {
     Auto,
     /// Classes, from the labeled examples alone.
     Supervised,
-    /// Classes of images, with contrastive predictive coding on all of them.
+    /// Classes of images or texts, with contrastive predictive coding on all of them.
     Cpc,
     /// The same, with a context that depends on the class.
     Ccpc,
@@ -57,7 +57,9 @@ impl Method {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum EncoderKind {
-    /// Three convolutions, or more on large images.
+    /// For images: one layer of filters that is fitted without labels, and then fixed.
+    Dictionary,
+    /// For images, three convolutions or more; for texts, 32 filters of each width.
     Small,
     /// A residual network of three narrow blocks.
     Resnet8,
@@ -67,7 +69,7 @@ pub enum EncoderKind {
     Resnet34,
     /// ResNet-50 v2, with layer norm.
     Resnet50,
-    /// The contrastive paper's, with its other settings: three stages of ResNet-101 v2 without a norm.
+    /// The contrastive paper's, with its other settings: three stages of ResNet-101 v2, or 128 filters of each width.
     Paper,
 }
 
@@ -87,22 +89,22 @@ pub struct Options {
     /// Decides every random draw, also of --keep-labels
     #[arg(long, default_value_t = 0, value_name = "N")]
     pub seed: u64,
-    /// Updates in each stage of training [default: 1500 for images, 40 to 60 for gp, 200 for a table's networks]
+    /// Updates in each stage of training [default: 1500 for images and texts, 40 to 60 for gp, 200 for a table's networks]
     #[arg(long, value_name = "N")]
     pub steps: Option<usize>,
     /// How long a network trains, like 20m or 2h, in place of --steps
     #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration, conflicts_with = "steps")]
     pub time: Option<Duration>,
-    /// The network that reads images [default: small]
+    /// What reads images or texts [default: small; auto needs no network, and blends in one that is named]
     #[arg(long, value_enum, help_heading = "Tuning", hide_short_help = true, ignore_case = true)]
     pub encoder: Option<EncoderKind>,
-    /// Images in a step [default: 32; fixmatch: 64]; labeled rows in a step [default: 256; gp: 512]
+    /// Images or texts in a step [default: 32; fixmatch, texts: 64]; labeled rows in a step [default: 256; gp: 512]
     #[arg(long, value_name = "N", help_heading = "Tuning", hide_short_help = true)]
     pub batch: Option<usize>,
-    /// The network's learning rate [default: 0.002 for images, 0.001 for tables]
+    /// The network's learning rate [default: 0.002 for images, 0.003 for texts, 0.001 for tables]
     #[arg(long, value_name = "RATE", help_heading = "Tuning", hide_short_help = true, allow_negative_numbers = true)]
     pub lr: Option<f32>,
-    /// AdamW's decay of weights [default: 0.0001 for images, 0 for tables]
+    /// AdamW's decay of weights [default: 0.0001 for images, 0.001 for texts, 0 for tables]
     #[arg(long, value_name = "RATE", help_heading = "Tuning", hide_short_help = true, allow_negative_numbers = true)]
     pub weight_decay: Option<f32>,
     /// cpc: the labels' extra weight [default: unlabeled / labeled]; ssdkl: the unlabeled variance's weight

@@ -3,7 +3,7 @@
 mod pace;
 mod schedule;
 
-pub(crate) use pace::Pace;
+pub(crate) use pace::{Pace, roughly};
 pub use schedule::Schedule;
 
 use std::time::Duration;

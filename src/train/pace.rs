@@ -50,7 +50,7 @@ impl Pace {
     }
 }
 
-fn roughly(seconds: f64) -> String {
+pub(crate) fn roughly(seconds: f64) -> String {
     match seconds {
         ..100.0 => format!("about {:.0} s", (seconds / 5.0).ceil() * 5.0),
         ..6000.0 => format!("about {:.0} min", seconds / 60.0),

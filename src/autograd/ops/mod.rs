@@ -12,8 +12,10 @@ pub(super) mod matmul;
 mod patches;
 mod pool;
 mod random;
+mod sequence;
 mod shape;
 mod softmax;
+mod sparse;
 mod sum;
 mod unary;
 

@@ -1,6 +1,6 @@
 //! The encoder for rows of a table.
 
-use super::{Encoder, Parts};
+use super::{Encoder, Inputs, Parts};
 use crate::Result;
 use crate::autograd::{Activation, Tensor};
 use crate::nn::{Builder, Linear, Weights};
@@ -27,9 +27,9 @@ impl Encoder for Mlp {
         [1, 1, self.width]
     }
 
-    fn encode(&self, weights: &Weights, inputs: &Tensor) -> Result<Parts> {
-        let [examples, _] = inputs.dims("mlp")?;
-        let mut x = inputs.clone();
+    fn encode(&self, weights: &Weights, inputs: &Inputs) -> Result<Parts> {
+        let mut x = inputs.values()?.clone();
+        let [examples, _] = x.dims("mlp")?;
         for (index, layer) in self.layers.iter().enumerate() {
             let is_last = index + 1 == self.layers.len();
             x = layer.forward(weights, &x, if is_last { Activation::Identity } else { Activation::Relu })?;

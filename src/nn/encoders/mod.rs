@@ -1,18 +1,24 @@
 //! Encoders turn a batch of prepared inputs into one feature vector per part.
 
+mod bag;
 mod conv;
+mod dictionary;
 mod maps;
 mod mlp;
 mod patchwise;
 mod residual;
+mod sentences;
 
+pub(crate) use bag::TERM_WEIGHTS;
+pub use dictionary::DictionarySpec;
+pub(crate) use dictionary::{FILTERS, PROJECTION};
 pub use residual::ResidualSpec;
 
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Builder, Weights};
+use super::{Builder, Inputs, Preprocessing, Weights};
 use crate::autograd::Tensor;
 use crate::{Error, Result};
 
@@ -20,7 +26,7 @@ use crate::{Error, Result};
 #[derive(Clone, Debug)]
 pub struct Parts {
     /// `[members, examples, sequences, length, width]`. A table's row is one part; each column of an image's grid
-    /// of patches is a sequence.
+    /// of patches is a sequence, and so are a text's sentences.
     pub features: Tensor,
     /// Which of `[examples, sequences, length]` are real parts, if some are padding.
     pub real: Option<Vec<bool>>,
@@ -45,8 +51,8 @@ pub trait Encoder {
         Footprint::default()
     }
 
-    /// Encodes a batch, whose first axis is the examples.
-    fn encode(&self, weights: &Weights, inputs: &Tensor) -> Result<Parts>;
+    /// Encodes a batch.
+    fn encode(&self, weights: &Weights, inputs: &Inputs) -> Result<Parts>;
 }
 
 /// The built-in encoders, as a saved model describes them.
@@ -76,23 +82,47 @@ pub enum EncoderSpec {
         #[serde(flatten)]
         layers: ResidualSpec,
     },
+    /// One layer of fixed filters on the whole image, pooled and projected.
+    Dictionary(DictionarySpec),
+    /// Embeddings, convolutions over 3, 4 and 5 words, ReLU and max-pooling, on each sentence.
+    Sentences {
+        /// The size of a word's embedding.
+        embedding: usize,
+        /// The filters of each width.
+        filters: usize,
+    },
+    /// A weighted sum of vectors, one for each term of a text.
+    Bag {
+        /// Their size.
+        width: usize,
+    },
 }
 
 impl EncoderSpec {
-    pub(super) fn build(&self, builder: &mut Builder, input: &[usize]) -> Result<Rc<dyn Encoder>> {
-        match (self, input) {
-            (Self::Mlp { widths }, &[inputs]) => Ok(Rc::new(mlp::Mlp::new(builder, inputs, widths)?)),
-            (Self::Conv { grid, filters, width }, &[height, across, channels]) => {
-                patchwise::encoder([height, across, channels], *grid, |maps| {
+    pub(super) fn build(&self, builder: &mut Builder, input: &Preprocessing) -> Result<Rc<dyn Encoder>> {
+        use Preprocessing::{Pixels, Table, Terms, Words};
+        Ok(match (self, input, &input.shape()[..]) {
+            (Self::Mlp { widths }, Table(_), &[inputs]) => Rc::new(mlp::Mlp::new(builder, inputs, widths)?),
+            (Self::Conv { grid, filters, width }, Pixels { .. }, &[rows, columns, channels]) => {
+                patchwise::encoder([rows, columns, channels], *grid, |maps| {
                     conv::Small::new(builder, maps, filters, *width)
-                })
+                })?
             }
-            (Self::Residual { grid, layers }, &[height, across, channels]) => {
-                patchwise::encoder([height, across, channels], *grid, |maps| {
+            (Self::Residual { grid, layers }, Pixels { .. }, &[rows, columns, channels]) => {
+                patchwise::encoder([rows, columns, channels], *grid, |maps| {
                     residual::Residual::new(builder, maps, layers)
-                })
+                })?
             }
-            _ => Err(Error::input(format!("the encoder {self:?} cannot read inputs of shape {input:?}"))),
-        }
+            (Self::Dictionary(spec), Pixels { .. }, &[rows, columns, channels]) => {
+                Rc::new(dictionary::Dictionary::new(builder, [rows, columns, channels], *spec)?)
+            }
+            (Self::Sentences { embedding, filters }, Words(_), &[words]) => {
+                Rc::new(sentences::Sentences::new(builder, words, *embedding, *filters)?)
+            }
+            (Self::Bag { width }, Terms(_), &[terms]) => Rc::new(bag::Bag::new(builder, terms, *width)?),
+            (.., shape) => {
+                return Err(Error::input(format!("the encoder {self:?} cannot read inputs of shape {shape:?}")));
+            }
+        })
     }
 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::maps::Maps;
-use super::{Encoder, Footprint, Parts};
+use super::{Encoder, Footprint, Inputs, Parts};
 use crate::autograd::Tensor;
 use crate::kernels::image::Patches;
 use crate::nn::Weights;
@@ -52,7 +52,8 @@ impl<T: Trunk> Encoder for Patchwise<T> {
         self.footprint
     }
 
-    fn encode(&self, weights: &Weights, inputs: &Tensor) -> Result<Parts> {
+    fn encode(&self, weights: &Weights, inputs: &Inputs) -> Result<Parts> {
+        let inputs = inputs.values()?;
         let [examples, ..] = inputs.dims::<4>("image encoder")?;
         let features = self.trunk.forward(weights, &inputs.patches(self.grid)?)?;
         Ok(Parts { features: features.reshape(&[&[1, examples], &self.shape()[..]].concat())?, real: None })

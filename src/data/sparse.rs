@@ -1,0 +1,76 @@
+//! A sparse matrix on the host, stored by rows.
+
+use bytemuck::{Pod, Zeroable};
+
+/// One value of a sparse row. `Entry` in `sparse/product.wgsl` has the same layout.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Entry {
+    /// Its column.
+    pub column: u32,
+    /// Its value.
+    pub value: f32,
+}
+
+/// Rows of a few entries each: the words of texts, or the neighbours of examples.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SparseRows {
+    columns: usize,
+    starts: Vec<usize>,
+    entries: Vec<Entry>,
+}
+
+impl SparseRows {
+    /// A matrix with no rows yet.
+    pub fn new(columns: usize) -> Self {
+        Self { columns, starts: vec![0], entries: Vec::new() }
+    }
+
+    /// Adds a row. The matrix widens to hold its entries.
+    pub fn push(&mut self, row: impl IntoIterator<Item = Entry>) {
+        for entry in row {
+            self.columns = self.columns.max(entry.column as usize + 1);
+            self.entries.push(entry);
+        }
+        self.starts.push(self.entries.len());
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// Whether there is none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The number of columns.
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// The entries of each row.
+    pub fn rows(&self) -> impl Iterator<Item = &[Entry]> {
+        self.starts.windows(2).map(|ends| &self.entries[ends[0]..ends[1]])
+    }
+
+    pub(crate) fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// A counting sort, so each new row keeps the order of the old rows.
+    pub(crate) fn transposed(&self) -> Self {
+        let mut starts = vec![0; self.columns + 1];
+        self.entries.iter().for_each(|entry| starts[entry.column as usize + 1] += 1);
+        (0..self.columns).for_each(|column| starts[column + 1] += starts[column]);
+        let (mut entries, mut next) = (vec![Entry::default(); self.entries.len()], starts.clone());
+        for (index, row) in self.rows().enumerate() {
+            for &Entry { column, value } in row {
+                entries[next[column as usize]] = Entry { column: index as u32, value };
+                next[column as usize] += 1;
+            }
+        }
+        Self { columns: self.len(), starts, entries }
+    }
+}

@@ -1,0 +1,35 @@
+//! Training sees a window of each text's sentences; prediction takes the mean over all of them.
+
+use super::preprocessing::{SENTENCE_LEN, WINDOW};
+use super::{Inputs, Network, Weights};
+use crate::Result;
+use crate::autograd::Tensor;
+use crate::data::Vocabulary;
+
+const WINDOWS_AT_ONCE: usize = 32;
+
+impl Network {
+    /// The sentences of all texts go through the encoder as one stream, in pieces of one fixed size, so a text's
+    /// features have the same bits in any company, and a long text needs no more of the device than a short one.
+    pub(super) fn whole_texts(&self, weights: &Weights, vocabulary: &Vocabulary, texts: &[&str]) -> Result<Tensor> {
+        let (width, piece_len) = (self.encoder.shape()[2], WINDOW * self.piece_len().min(WINDOWS_AT_ONCE));
+        let mut stream = texts.iter().enumerate().flat_map(|(owner, text)| {
+            let sentences = vocabulary.sentences(text, SENTENCE_LEN);
+            let share = (sentences.len() as f64).recip();
+            sentences.into_iter().map(move |sentence| ((owner, share), sentence))
+        });
+        let mut means = vec![0.0; texts.len() * width];
+        loop {
+            let (owners, mut sentences): (Vec<_>, Vec<_>) = stream.by_ref().take(piece_len).unzip();
+            if owners.is_empty() {
+                let means: Vec<_> = means.into_iter().map(|mean| mean as f32).collect();
+                return Tensor::new(&self.gpu, &means, &[1, texts.len(), width]);
+            }
+            sentences.resize(piece_len, Vec::new());
+            let features = self.encoder.encode(weights, &Inputs::Sentences(sentences))?.features.to_vec()?;
+            for ((owner, share), own) in owners.into_iter().zip(features.chunks(width)) {
+                means[owner * width..].iter_mut().zip(own).for_each(|(mean, &value)| *mean += share * f64::from(value));
+            }
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! What `auto` shares between images and texts: a pool of examples with fixed features, a linear classifier that is
+//! cross-validated on it, and a network beside it where that is worth its time.
+
+use nalgebra::DVector;
+use rand::seq::IndexedRandom;
+
+use super::classifier::{Classifier, USUAL_TEMPERATURE};
+use super::held_out_classes::{HeldOutClasses, warn_of_rare_classes};
+use super::options::warn_unused;
+use super::subspace::Matrix;
+use super::{Method, Options, Trained, class_count, classes_of};
+use crate::data::{Dataset, Folds};
+use crate::gpu::Gpu;
+use crate::model::{Calibration, Member, Outputs};
+use crate::train::{Observer, Progress};
+use crate::{Key, Result};
+
+/// Least squares gives shares of one. This much of a share is usually worth one unit of a logit.
+const LINEAR_TEMPERATURE: f64 = 0.15;
+
+pub(super) fn report(observer: &mut Observer, stage: &str, step: usize, steps: usize) -> Result<()> {
+    observer(Progress { stage, step, steps, loss: None })
+}
+
+pub(super) struct Pool<'a> {
+    pub data: &'a Dataset,
+    /// All labeled examples, then a random part of the others.
+    pub examples: Vec<usize>,
+    /// The class of each labeled one.
+    classes: Vec<u32>,
+    folds: Folds,
+}
+
+/// The labels that one fit may learn from.
+pub(super) struct Known {
+    /// Their places in the pool.
+    pub places: Vec<usize>,
+    /// One-hot, `[classes, places]`.
+    pub labels: Matrix,
+}
+
+impl Known {
+    /// Puts these labels in place of the guesses for their examples.
+    pub fn correct(&self, mut guesses: Matrix) -> Matrix {
+        self.places.iter().zip(self.labels.column_iter()).for_each(|(&place, label)| guesses.set_column(place, &label));
+        guesses
+    }
+
+    pub fn shares(&self) -> DVector<f32> {
+        self.labels.column_mean()
+    }
+}
+
+/// A member, and its scores for each labeled example from the fold that held it out.
+pub(super) struct Scored {
+    pub member: Member,
+    pub held_out: Outputs,
+}
+
+impl<'a> Pool<'a> {
+    pub fn new(data: &'a Dataset, most_unlabeled: usize, options: &Options) -> Self {
+        let (key, classes, mut examples) = (Key(options.seed), classes_of(data), data.labeled());
+        examples.extend(data.unlabeled().sample(&mut key.named("pool").rng(), most_unlabeled));
+        let folds = Folds::new(data, options.folds.unwrap_or(5), key.named("folds"));
+        if options.folds != Some(1) {
+            warn_of_rare_classes(data, &classes, &folds);
+        }
+        Self { data, examples, classes, folds }
+    }
+
+    pub fn labeled(&self) -> usize {
+        self.classes.len()
+    }
+
+    /// Runs `fit` without each fold's labels, and then with all. It gives a member and its scores on the pool.
+    pub fn cross_fit(
+        &self,
+        observer: &mut Observer,
+        mut fit: impl FnMut(&Known, &mut dyn FnMut() -> Result<()>) -> Result<(Member, Matrix)>,
+    ) -> Result<Scored> {
+        let (outputs, fits) = (class_count(self.data), self.folds.count + 1);
+        let mut fit_on = |places: Vec<usize>, done: usize| {
+            let labels =
+                Matrix::from_fn(outputs, places.len(), |class, i| (self.classes[places[i]] == class as u32).into());
+            fit(&Known { places, labels }, &mut || report(observer, "labels", done, fits))
+        };
+        let mut held_out = Outputs::zeros(self.labeled(), outputs);
+        for fold in (0..self.folds.count).filter(|&fold| !self.folds.held_out(fold).is_empty()) {
+            let (_, scores) = fit_on(self.folds.training(fold), fold)?;
+            for place in self.folds.held_out(fold) {
+                let own = held_out.values[place * outputs..].iter_mut();
+                own.zip(scores.column(place).iter()).for_each(|(value, &score)| *value = score.into());
+            }
+        }
+        Ok(Scored { member: fit_on((0..self.labeled()).collect(), fits - 1)?.0, held_out })
+    }
+
+    /// Calibrates the linear classifier, after blending it with a `network` if there is one.
+    pub fn finish(
+        &self,
+        gpu: &Gpu,
+        linear: Scored,
+        network: Option<Classifier>,
+        options: &Options,
+        observer: &mut Observer,
+    ) -> Result<Trained> {
+        let temperature = |folds, scores: &Outputs, usual| self.held_out(folds, scores).temperature(usual);
+        let trained = |folds, members, scores: &Outputs, usual| {
+            let calibration = Calibration::Classification { temperature: temperature(folds, scores, usual) };
+            Trained {
+                held_out: self.held_out(folds, scores).score(),
+                ..Trained::new(self.data, Method::Auto, members, calibration)
+            }
+        };
+        let Some(network) = network else {
+            return Ok(trained(&self.folds, vec![linear.member], &linear.held_out, LINEAR_TEMPERATURE));
+        };
+        gpu.trim();
+        let fold = &self.folds.clone().first_only();
+        let network = network.fit(gpu, self.data, options, Some(fold), observer)?;
+        // The mean of the two calibrated logits. One fold's labels are too few to choose other shares.
+        let weights = [
+            0.5 / temperature(&self.folds, &linear.held_out, LINEAR_TEMPERATURE),
+            0.5 / temperature(fold, &network.held_out, USUAL_TEMPERATURE),
+        ];
+        let (mut members, mut scores) = (Vec::new(), Outputs::zeros(self.labeled(), class_count(self.data)));
+        for (Scored { member, held_out }, weight) in [linear, network].into_iter().zip(weights) {
+            scores.add(&held_out, weight);
+            members.push(Member { weight, ..member });
+        }
+        Ok(trained(fold, members, &scores, 1.0))
+    }
+
+    fn held_out<'b>(&'b self, folds: &'b Folds, scores: &'b Outputs) -> HeldOutClasses<'b> {
+        HeldOutClasses { folds, classes: &self.classes, scores }
+    }
+}
+
+/// For a run of `auto` that trains no network.
+pub(super) fn warn_of_network_flags(options: &Options) {
+    let flags = [
+        ("--steps", options.steps.is_some()),
+        ("--time", options.time.is_some()),
+        ("--batch", options.batch.is_some()),
+        ("--lr", options.lr.is_some()),
+        ("--weight-decay", options.weight_decay.is_some()),
+        ("--alpha", options.alpha.is_some()),
+    ];
+    warn_unused("auto here, which trains no network; --encoder small adds one", &flags);
+}

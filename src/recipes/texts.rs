@@ -1,0 +1,95 @@
+//! Which encoder, and which defaults, each method has on texts.
+
+use super::classifier::Classifier;
+use super::options::warn_unused;
+use super::pool::{Pool, warn_of_network_flags};
+use super::term_matrix::TermMatrix;
+use super::{EncoderKind, Method, Options, Trained, class_count, self_training, unsuited};
+use crate::data::{BatchSize, Dataset, Texts, Vocabulary};
+use crate::gpu::Gpu;
+use crate::nn::{Arrays, Augment, EncoderSpec, NetworkSpec, Pooling, Preprocessing, SENTENCE_LEN};
+use crate::objectives::ContextSettings;
+use crate::train::Observer;
+use crate::{Error, Key, Result};
+
+/// `auto` learns from this many unlabeled texts at most.
+const MOST_UNLABELED: usize = 50_000;
+/// The sentences that the context is read from.
+const CONTEXT: usize = 2;
+
+pub(super) fn train(
+    gpu: &Gpu,
+    data: &Dataset,
+    texts: &Texts,
+    options: &Options,
+    observer: &mut Observer,
+) -> Result<Trained> {
+    if data.schema.classes.is_none() {
+        return Err(Error::input("texts can only be classified; give classes as labels, or use --task classification"));
+    }
+    let flags = [
+        ("--grid", options.grid.is_some()),
+        ("--pool", options.pool.is_some()),
+        ("--augment", options.augment.is_some()),
+        ("--no-flip", options.no_flip),
+    ];
+    warn_unused("texts", &flags);
+    match options.method {
+        Method::Auto => auto(gpu, data, texts, options, observer),
+        method @ (Method::Supervised | Method::Cpc | Method::Ccpc) => {
+            classifier(method, texts, options)?.train(gpu, data, options, observer)
+        }
+        other => Err(unsuited(other, "texts", "auto, supervised, cpc or ccpc")),
+    }
+}
+
+fn auto(gpu: &Gpu, data: &Dataset, texts: &Texts, options: &Options, observer: &mut Observer) -> Result<Trained> {
+    let network = options.encoder.map(|_| classifier(Method::Cpc, texts, options)).transpose()?;
+    if network.is_none() {
+        warn_of_network_flags(options);
+    }
+    let pool = Pool::new(data, MOST_UNLABELED, options);
+    let pooled: Vec<_> = pool.examples.iter().map(|&i| texts.text(i)).collect();
+    let matrix = TermMatrix::new(gpu, &pooled, class_count(data), observer)?;
+    if matrix.terms.is_empty() {
+        return Err(Error::input(
+            "no word occurs in two texts; check that this is the right column, or add more texts",
+        ));
+    }
+    let (terms, beside) = (matrix.terms.len(), if network.is_some() { ", blended with a cpc network" } else { "" });
+    log::info!(
+        "auto self-trains a linear classifier on {terms} words and word pairs of {} texts{beside}",
+        pooled.len()
+    );
+    let linear = self_training::fit(gpu, &pool, &matrix, Key(options.seed), observer)?;
+    drop(matrix);
+    pool.finish(gpu, linear, network, options, observer)
+}
+
+fn classifier(method: Method, texts: &Texts, options: &Options) -> Result<Classifier> {
+    let (words, embedding, filters, units, lr) = match options.encoder.unwrap_or(EncoderKind::Small) {
+        EncoderKind::Small => (10_000, 32, 32, 64, 3e-3),
+        EncoderKind::Paper => (20_000, 128, 128, 256, 1e-5),
+        _ => return Err(Error::input("that --encoder reads images; for texts use small or paper")),
+    };
+    let vocabulary = Vocabulary::fit(texts.iter(), words);
+    if method != Method::Supervised
+        && texts.iter().all(|text| vocabulary.sentences(text, SENTENCE_LEN).len() <= CONTEXT)
+    {
+        log::warn!(
+            "no text has more than {CONTEXT} sentences, so {method} has none to predict; --method auto suits them"
+        );
+    }
+    let (preprocessing, encoder) = (Preprocessing::Words(vocabulary), EncoderSpec::Sentences { embedding, filters });
+    Ok(Classifier {
+        method,
+        network: NetworkSpec { preprocessing, encoder, pooling: Pooling::Mean },
+        start: Arrays::new(),
+        context: ContextSettings { parts: CONTEXT, units },
+        steps: 1500,
+        batch: BatchSize { labeled: 16, unlabeled: 48 },
+        lr,
+        weight_decay: 1e-3,
+        augment: Augment::None,
+    })
+}
