@@ -27,6 +27,19 @@ fn diabetes() -> Result<Dataset> {
     load(&asset("diabetes.csv"), &ReadOptions { target, keep_labels, ..Default::default() })
 }
 
+/// Texts of up to ten sentences, of words from a vocabulary of 400.
+fn texts() -> Result<Dataset> {
+    let word = |row: usize, place: usize| format!("w{} ", Key(3).at(row).at(place).0 % 200 * 2 + row as u64 % 2);
+    let sentence = |row, s: usize| format!("So {}. ", (0..3 + s).map(|i| word(row, 20 * s + i)).collect::<String>());
+    let row = |row: usize| format!("{},c{}\n", (0..=row % 10).map(|s| sentence(row, s)).collect::<String>(), row % 2);
+    let file = format!("text,label\n{}", (0..600).map(row).collect::<String>());
+    let (text, target, keep_labels) = (Some("text".into()), Some("label".into()), Some(KeepLabels::Count(30)));
+    load(
+        &Source::memory("texts.csv", file.into_bytes()),
+        &ReadOptions { text, target, keep_labels, ..Default::default() },
+    )
+}
+
 fn options(method: Method, steps: usize) -> Options {
     let mut options = Options::default();
     (options.method, options.steps, options.batch) = (method, Some(steps), Some(4));
@@ -45,6 +58,7 @@ fn a_warm_step_creates_nothing_and_reads_nothing_back() -> Result<()> {
         (digits()?, Method::MeanTeacher),
         (digits()?, Method::CpcFixmatch),
         (digits()?, Method::Supervised),
+        (texts()?, Method::Cpc),
         (diabetes()?, Method::Ssdkl),
         (diabetes()?, Method::Gp),
     ] {
@@ -106,6 +120,15 @@ fn with_a_small_binding_limit_prediction_goes_in_chunks_and_too_many_negatives_n
     options.batch = Some(4);
     let model = train(&gpu, &data, &options, &mut |_| Ok(()))?.model;
     assert_eq!(model.predictor(&gpu)?.predict(&data.examples)?.len(), 1797);
+    Ok(())
+}
+
+#[test]
+fn with_a_small_binding_limit_the_term_matrix_goes_in_blocks() -> Result<()> {
+    // This has room for the topics of about 400 texts.
+    let (gpu, data) = (gpu_with(|options| options.max_buffer_bytes = Some(1 << 19)), texts()?);
+    let trained = train(&gpu, &data, &Options::default(), &mut |_| Ok(()))?;
+    assert!(trained.held_out.is_some_and(|held_out| held_out.score > 0.9));
     Ok(())
 }
 

@@ -19,7 +19,8 @@
 //! ```
 //!
 //! Each module imports only from those before it in this order: [`data`], [`metrics`], [`gpu`], the private
-//! `kernels`, [`autograd`], [`nn`], [`objectives`], [`model`], [`train`], [`recipes`], [`cases`], [`cli`].
+//! `kernels`, [`autograd`], [`nn`], [`objectives`], [`model`], [`train`], [`recipes`], [`cases`], [`report`],
+//! [`cli`].
 
 #![warn(missing_docs)]
 
@@ -37,6 +38,7 @@ pub mod model;
 pub mod nn;
 pub mod objectives;
 pub mod recipes;
+pub mod report;
 pub mod train;
 
 pub use error::{Error, Result};

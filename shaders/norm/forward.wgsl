@@ -1,25 +1,9 @@
 // Layer norm over each row, then a gain and a bias per channel, then ReLU if asked.
-// The variance comes from a second pass: mean(x^2) - mean(x)^2 would cancel when the mean is large.
+// Welford's update gives the variance in one pass: mean(x^2) - mean(x)^2 would cancel when the mean is large.
 
-#include "common/rows"
-#include "common/pack"
-#include "common/math"
+#include "norm/row"
 
-struct Params {
-    first_group: u32,
-    rows: u32,
-    // These two count Packs.
-    len: u32,
-    channels: u32,
-    relu: u32,
-}
-var<immediate> p: Params;
-
-@group(0) @binding(0) var<storage, read> x: array<Pack>;
-@group(0) @binding(1) var<storage, read> gain: array<Pack>;
-@group(0) @binding(2) var<storage, read> bias: array<Pack>;
 @group(0) @binding(3) var<storage, read_write> y: array<Pack>;
-// Each row's mean and inverse standard deviation, for the backward pass.
 @group(0) @binding(4) var<storage, read_write> moments: array<vec2f>;
 
 const EPSILON = 1e-5;
@@ -30,27 +14,32 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
     let start = row.index * p.len;
     let count = f32(p.len * WIDTH);
 
-    var sum = Pack();
-    for (var j = row.lane; j < p.len; j += LANES) {
-        sum += x[start + j];
-    }
-    let mean = row_sum(thread, total(sum)) / count;
+    var seen = 0.0;
+    var own_mean = Pack();
     var squares = Pack();
     for (var j = row.lane; j < p.len; j += LANES) {
-        let centred = x[start + j] - mean;
-        squares += centred * centred;
+        let gap = x[start + j] - own_mean;
+        seen += 1.0;
+        let step = gap * (1.0 / seen);
+        own_mean += step;
+        squares += gap * (gap - step);
     }
-    let inverse_std = inverseSqrt(row_sum(thread, total(squares)) / count + EPSILON);
+    let mean = row_sum(thread, seen * total(own_mean)) / count;
+    squares += seen * (own_mean - mean) * (own_mean - mean);
+    let moment = vec2f(mean, inverseSqrt(row_sum(thread, total(squares)) / count + EPSILON));
     if !row.real {
         return;
     }
 
     if row.lane == 0 {
-        moments[row.index] = vec2f(mean, inverse_std);
+        moments[row.index] = moment;
     }
-    for (var j = row.lane; j < p.len; j += LANES) {
-        let channel = j % p.channels;
-        let value = (x[start + j] - mean) * inverse_std * gain[channel] + bias[channel];
-        y[start + j] = select(value, relu(value), p.relu == 1);
+    for (var first = row.lane; first < p.stride; first += LANES) {
+        let gain = gains[first % p.channels];
+        let bias = biases[first % p.channels];
+        for (var at = start + first; at < start + p.len; at += p.stride) {
+            let value = fma(normalised(at, moment), gain, bias);
+            y[at] = select(value, relu(value), p.relu == 1);
+        }
     }
 }

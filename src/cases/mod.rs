@@ -10,11 +10,13 @@ mod image;
 mod linalg;
 mod matmul;
 mod optim;
+mod peak;
 mod random;
 mod rows;
 mod text;
 
 pub use case::{Case, Measurement, relative_error};
+pub(crate) use peak::peaks;
 
 use crate::gpu::Variant;
 
@@ -29,6 +31,7 @@ pub fn checks() -> Vec<Case> {
         image::checks,
         random::checks,
         optim::checks,
+        peak::checks,
         matmul::checks,
         conv::checks,
         linalg::checks,
@@ -58,6 +61,6 @@ pub fn shader_variants() -> Vec<Variant> {
 }
 
 /// Sizes as a case's name spells them: `3x4x5`.
-fn spelled(sizes: &[usize]) -> String {
+pub(crate) fn spelled(sizes: &[usize]) -> String {
     sizes.iter().map(usize::to_string).collect::<Vec<_>>().join("x")
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::Global;
 use super::console::{Bar, print, print_json, rounded};
-use super::train::describe;
+use super::job::describe;
 use crate::data::{Examples, KeepLabels, ReadOptions, Source, load};
 use crate::gpu::Gpu;
 use crate::model::Scores;

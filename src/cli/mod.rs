@@ -5,7 +5,9 @@ mod console;
 mod demo;
 mod devices;
 mod eval;
+mod job;
 mod predict;
+mod profile;
 mod run_folder;
 mod selftest;
 mod train;
@@ -47,6 +49,8 @@ enum Command {
     Eval(eval::Args),
     /// Write one prediction per example, in order, as CSV
     Predict(predict::Args),
+    /// Time each kernel of real training steps; takes the flags of train
+    Profile(Box<profile::Args>),
     /// Time the kernels, checking each result
     Bench(bench::Args),
     /// Check every kernel against its reference, on this adapter
@@ -113,6 +117,7 @@ pub fn main() -> ExitCode {
         Command::Train(args) => train::run(&args, &global),
         Command::Eval(args) => eval::run(&args, &global),
         Command::Predict(args) => predict::run(&args, &global),
+        Command::Profile(args) => profile::run(&args, &global),
         Command::Bench(args) => bench::run(&args, &global),
         Command::Selftest(args) => selftest::run(&args, &global),
     };

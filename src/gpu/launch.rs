@@ -1,7 +1,7 @@
 //! One kernel launch: options, buffers and parameters, matched to the shader by name.
 
 use super::stream::MAX_FLOPS_PER_SUBMIT;
-use super::{Buffer, Gpu, Shader};
+use super::{Buffer, Gpu, KernelTime, Shader};
 use crate::{Error, Result};
 
 /// A launch being put together. Finish it with [`Launch::threads`] or [`Launch::groups`].
@@ -37,13 +37,16 @@ pub struct Launch<'a> {
     buffers: Vec<(&'a str, &'a Buffer)>,
     params: Vec<(&'a str, u64)>,
     flops: u64,
+    elements: Option<usize>,
+    shape: Vec<usize>,
     grid_height: u32,
 }
 
 impl Gpu {
     /// Starts a launch of `shader`.
     pub fn launch<'a>(&'a self, shader: &'static Shader) -> Launch<'a> {
-        Launch { gpu: self, shader, options: vec![], buffers: vec![], params: vec![], flops: 0, grid_height: 1 }
+        let (options, buffers, params, shape) = Default::default();
+        Launch { gpu: self, shader, options, buffers, params, flops: 0, elements: None, shape, grid_height: 1 }
     }
 }
 
@@ -75,6 +78,18 @@ impl<'a> Launch<'a> {
     /// Declares the arithmetic that the launch does, so that no submission runs long enough to be reset.
     pub fn flops(mut self, flops: usize) -> Self {
         self.flops = flops as u64;
+        self
+    }
+
+    /// Declares the sizes that a profile lists the launch under.
+    pub fn shape(mut self, sizes: &[usize]) -> Self {
+        self.shape = sizes.to_vec();
+        self
+    }
+
+    /// Declares how many elements it reads and writes, where that is not all of its buffers.
+    pub(crate) fn moves(mut self, elements: usize) -> Self {
+        self.elements = Some(elements);
         self
     }
 
@@ -126,11 +141,19 @@ impl<'a> Launch<'a> {
         }
         for start in (0..groups).step_by(slice) {
             let count = slice.min(groups - start);
-            let flops = (self.flops as f64 * count as f64 / groups as f64) as u64;
+            let part = |whole: u64| (whole as f64 * count as f64 / groups as f64) as u64;
+            let (flops, lens) = (part(self.flops), || buffers.iter().map(|buffer| buffer.len()));
+            let describe = || KernelTime {
+                name: pipeline.name.clone(),
+                shape: if self.shape.is_empty() { Vec::from_iter(lens().max()) } else { self.shape.clone() },
+                flops,
+                bytes: part(4 * self.elements.unwrap_or_else(|| lens().sum()) as u64),
+                ..KernelTime::default()
+            };
             if let Some(index) = first_group {
                 words[index] = start as u32;
             }
-            gpu.timed(&pipeline.name, flops, || {
+            gpu.timed(describe, || {
                 gpu.dispatch(flops, |pass| {
                     pass.set_pipeline(&pipeline.raw);
                     pass.set_bind_group(0, &bind_group, &[]);

@@ -22,7 +22,7 @@ pub use buffer::Buffer;
 pub use launch::Launch;
 pub(crate) use shader::shader;
 pub use shader::{Shader, Translations, Variant};
-pub use timing::{Clock, KernelTime, Timings};
+pub use timing::{Clock, KernelTime, Phase, Timings};
 
 use crate::{Error, Result};
 
@@ -90,7 +90,7 @@ struct Context {
     pool: RefCell<pool::Pool>,
     pipelines: RefCell<pipeline::Cache>,
     stream: RefCell<stream::Stream>,
-    timer: RefCell<Option<timing::Timer>>,
+    stopwatch: RefCell<timing::Stopwatch>,
     counters: RefCell<Counters>,
 }
 
@@ -127,7 +127,7 @@ impl Gpu {
             pool: RefCell::default(),
             pipelines: RefCell::default(),
             stream: RefCell::default(),
-            timer: RefCell::default(),
+            stopwatch: RefCell::default(),
             counters: RefCell::default(),
         })))
     }

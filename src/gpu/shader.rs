@@ -71,6 +71,7 @@ static INCLUDES: &[Shader] = &[
     shader!("gp/layout"),
     shader!("gru/gates"),
     shader!("image/pixel"),
+    shader!("norm/row"),
     shader!("optim/status"),
 ];
 

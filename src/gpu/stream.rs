@@ -1,6 +1,7 @@
 //! Recording and submitting commands, with one compute pass kept open and few submissions in flight.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Instant;
 
 use super::Gpu;
 use super::staging::Uploads;
@@ -66,12 +67,13 @@ impl Gpu {
 
     fn poll(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<()> {
         // wgpu panics if the driver loses the device during a wait.
-        let wait = wgpu::PollType::Wait { submission_index, timeout: None };
+        let (wait, since) = (wgpu::PollType::Wait { submission_index, timeout: None }, Instant::now());
         match catch_unwind(AssertUnwindSafe(|| self.0.device.poll(wait))) {
             Ok(Ok(_)) => {}
             Ok(Err(cause)) => self.0.failures.report(Error::Device(cause.to_string())),
             Err(_) => self.0.failures.report(Error::DeviceLost("the driver failed during a wait".into())),
         }
+        self.note_wait(since);
         self.0.failures.check()
     }
 

@@ -1,6 +1,9 @@
 //! Timing each dispatch, by timestamp queries where they work and by the host's clock elsewhere.
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
+
+use serde::Serialize;
 
 use super::Gpu;
 use crate::Result;
@@ -8,7 +11,8 @@ use crate::Result;
 const QUERIES_PER_SET: u32 = 4096;
 
 /// Where times came from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Clock {
     /// Timestamp queries.
     Device,
@@ -16,96 +20,183 @@ pub enum Clock {
     Host,
 }
 
+/// A part of a training step.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Phase {
+    /// From the batch to the loss.
+    Forward,
+    /// From the loss to the gradients.
+    Backward,
+    /// From the gradients to the new parameters.
+    Optimiser,
+    /// Outside any step, such as scoring held-out labels.
+    #[default]
+    Other,
+}
+
+impl std::fmt::Display for Phase {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(["forward", "backward", "optimiser", "other"][*self as usize])
+    }
+}
+
 /// One timed dispatch.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct KernelTime {
     /// The shader and its variant.
     pub name: String,
+    /// The sizes that its launcher declared, or else the length of its largest buffer.
+    pub shape: Vec<usize>,
+    /// The part of a step that it belongs to.
+    pub phase: Phase,
+    /// When it began, from the start of the timing.
+    pub start: Duration,
     /// How long it ran.
     pub duration: Duration,
     /// The floating-point operations that its launcher declared; 0 where it declared none.
     pub flops: u64,
+    /// Its inputs and outputs, each counted once.
+    pub bytes: u64,
 }
 
-/// Every dispatch of a piece of work, in order.
+/// Every dispatch of a piece of work, in order, and what the host did meanwhile.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Timings {
     /// Where the times came from.
     pub clock: Clock,
+    /// From the start of the timing to the end of the work.
+    pub wall: Duration,
     /// The dispatches.
     pub kernels: Vec<KernelTime>,
+    /// When the host began to record each phase.
+    pub phases: Vec<(Phase, Duration)>,
+    /// When it was blocked, waiting for the device.
+    pub waits: Vec<Range<Duration>>,
 }
 
-pub(super) struct Timer {
+/// The running timer, and what outlasts it.
+#[derive(Default)]
+pub(super) struct Stopwatch {
+    timer: Option<Timer>,
+    waited: Duration,
+    /// The driver offers timestamps, but has returned zeros.
+    stamps_failed: bool,
+}
+
+struct Timer {
+    started: Instant,
     timings: Timings,
     query_sets: Vec<wgpu::QuerySet>,
 }
 
 impl Gpu {
-    /// Runs `work` and times each of its dispatches. Where the driver's timestamps turn out to be all zero,
-    /// `work` runs a second time under the host's clock.
+    /// Runs `work` and times each of its dispatches. Where the driver's timestamps turn out to be zeros, `work` runs
+    /// a second time under the host's clock.
     pub fn time_kernels(&self, mut work: impl FnMut() -> Result<()>) -> Result<Timings> {
-        if self.0.device.features().contains(wgpu::Features::TIMESTAMP_QUERY) {
-            let timings = self.time_with(Clock::Device, &mut work)?;
-            if timings.kernels.is_empty() || timings.kernels.iter().any(|kernel| !kernel.duration.is_zero()) {
+        loop {
+            self.start_timer()?;
+            let (outcome, timings) = (work(), self.stop_timer());
+            if let Some(timings) = outcome.and(timings)? {
                 return Ok(timings);
             }
         }
-        self.time_with(Clock::Host, &mut work)
     }
 
-    fn time_with(&self, clock: Clock, work: &mut impl FnMut() -> Result<()>) -> Result<Timings> {
-        let empty = || Timer { timings: Timings { clock, kernels: Vec::new() }, query_sets: Vec::new() };
-        self.0.timer.replace(Some(empty()));
+    /// Starts afresh, once the recorded work has ended.
+    pub(crate) fn start_timer(&self) -> Result<()> {
+        self.wait()?;
+        let mut stopwatch = self.0.stopwatch.borrow_mut();
+        let stamped = self.0.device.features().contains(wgpu::Features::TIMESTAMP_QUERY) && !stopwatch.stamps_failed;
+        let clock = if stamped { Clock::Device } else { Clock::Host };
+        let timings = Timings { clock, wall: Duration::ZERO, kernels: vec![], phases: vec![], waits: vec![] };
+        stopwatch.timer = Some(Timer { started: Instant::now(), timings, query_sets: Vec::new() });
+        Ok(())
+    }
+
+    /// None if no timer ran, or if the timestamps were zeros; after that, timers use the host's clock.
+    pub(crate) fn stop_timer(&self) -> Result<Option<Timings>> {
         // Queries are resolved only after the work has ended: some Metal drivers report stale values otherwise.
-        let outcome = work().and_then(|()| self.wait());
-        let Timer { mut timings, query_sets } = self.0.timer.take().unwrap_or_else(empty);
-        outcome?;
-        for (set, kernels) in query_sets.iter().zip(timings.kernels.chunks_mut(QUERIES_PER_SET as usize / 2)) {
-            let queries = 2 * kernels.len() as u32;
+        let (ended, timer) = (self.wait(), self.0.stopwatch.borrow_mut().timer.take());
+        let Some(Timer { started, mut timings, query_sets }) = ended.map(|()| timer)? else { return Ok(None) };
+        timings.wall = started.elapsed();
+        let mut stamps: Vec<[u64; 2]> = Vec::new();
+        for set in &query_sets {
+            let queries = QUERIES_PER_SET.min(2 * (timings.kernels.len() - stamps.len()) as u32);
             let usage = wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC;
             let resolved = self.create_buffer(u64::from(queries) * 8, usage, false)?;
             self.encode(|encoder| encoder.resolve_query_set(set, 0..queries, &resolved, 0));
-            let stamps: Vec<[u64; 2]> = self.read_raw(&resolved, 0, resolved.size(), bytemuck::pod_collect_to_vec)?;
-            for (kernel, [start, end]) in kernels.iter_mut().zip(stamps) {
-                let nanoseconds = end.saturating_sub(start) as f64 * f64::from(self.0.queue.get_timestamp_period());
-                kernel.duration = Duration::from_nanos(nanoseconds as u64);
-            }
+            stamps.extend(self.read_raw(&resolved, 0, resolved.size(), bytemuck::pod_collect_to_vec::<_, [u64; 2]>)?);
         }
-        Ok(timings)
+        let sound = timings.place(&stamps, self.0.queue.get_timestamp_period());
+        self.0.stopwatch.borrow_mut().stamps_failed |= !sound;
+        Ok(sound.then_some(timings))
+    }
+
+    /// Tells a running timer that what is recorded from now on belongs to `phase`.
+    pub(crate) fn enter(&self, phase: Phase) {
+        if let Some(timer) = &mut self.0.stopwatch.borrow_mut().timer {
+            timer.timings.phases.push((phase, timer.started.elapsed()));
+        }
+    }
+
+    /// How long the host has been blocked on the device, in all.
+    pub(crate) fn waited(&self) -> Duration {
+        self.0.stopwatch.borrow().waited
+    }
+
+    pub(super) fn note_wait(&self, since: Instant) {
+        let mut stopwatch = self.0.stopwatch.borrow_mut();
+        stopwatch.waited += since.elapsed();
+        if let Some(Timer { started, timings, .. }) = &mut stopwatch.timer {
+            timings.waits.push(since - *started..started.elapsed());
+        }
     }
 
     /// Records a dispatch, timing it if a timer is running.
-    pub(super) fn timed(&self, name: &str, flops: u64, dispatch: impl FnOnce() -> Result<()>) -> Result<()> {
-        let mut timer = self.0.timer.borrow_mut();
-        let Some(Timer { timings, query_sets }) = timer.as_mut() else { return dispatch() };
-        let duration = match timings.clock {
+    pub(super) fn timed(&self, describe: impl Fn() -> KernelTime, dispatch: impl FnOnce() -> Result<()>) -> Result<()> {
+        let Some(mut timer) = self.0.stopwatch.borrow_mut().timer.take() else { return dispatch() };
+        let phase = timer.timings.phases.last().map_or(Phase::Other, |&(phase, _)| phase);
+        let mut kernel = KernelTime { phase, ..describe() };
+        match timer.timings.clock {
             Clock::Device => {
-                let query = 2 * timings.kernels.len() as u32 % QUERIES_PER_SET;
+                let query = 2 * timer.timings.kernels.len() as u32 % QUERIES_PER_SET;
                 if query == 0 {
                     let (ty, count) = (wgpu::QueryType::Timestamp, QUERIES_PER_SET);
-                    query_sets.push(self.0.device.create_query_set(&wgpu::QuerySetDescriptor {
-                        label: None,
-                        ty,
-                        count,
-                    }));
+                    let descriptor = wgpu::QuerySetDescriptor { label: None, ty, count };
+                    timer.query_sets.push(self.0.device.create_query_set(&descriptor));
                 }
-                self.begin_stamped_pass(&query_sets[query_sets.len() - 1], query);
+                self.begin_stamped_pass(&timer.query_sets[timer.query_sets.len() - 1], query);
                 dispatch()?;
-                Duration::ZERO
             }
             Clock::Host => {
                 self.wait()?;
-                let start = Instant::now();
-                dispatch()?;
-                self.wait()?;
-                start.elapsed()
+                kernel.start = timer.started.elapsed();
+                dispatch().and_then(|()| self.wait())?;
+                kernel.duration = timer.started.elapsed() - kernel.start;
             }
-        };
-        timings.kernels.push(KernelTime { name: name.to_owned(), duration, flops });
+        }
+        timer.timings.kernels.push(kernel);
+        self.0.stopwatch.borrow_mut().timer = Some(timer);
         Ok(())
+    }
+}
+
+impl Timings {
+    /// Gives the kernels their times, unless the driver left one unstamped. The two clocks have no common origin, so
+    /// the last kernel is taken to end with the work.
+    fn place(&mut self, stamps: &[[u64; 2]], nanoseconds_per_tick: f32) -> bool {
+        let span = |from: u64, to: u64| {
+            Duration::from_nanos((to.saturating_sub(from) as f64 * f64::from(nanoseconds_per_tick)) as u64)
+        };
+        let last = stamps.last().map_or(0, |&[_, end]| end);
+        for (kernel, &[start, end]) in self.kernels.iter_mut().zip(stamps) {
+            (kernel.start, kernel.duration) = (self.wall.saturating_sub(span(start, last)), span(start, end));
+        }
+        !stamps.as_flattened().contains(&0)
     }
 }
 
@@ -117,11 +208,22 @@ mod tests {
     static NOTHING: Shader = Shader::new("nothing", "@compute @workgroup_size(1) fn main() {}", &[]);
 
     #[test]
-    fn the_host_clock_times_each_dispatch() -> Result<()> {
+    fn once_stamps_have_failed_the_host_clock_times_each_dispatch() -> Result<()> {
         let gpu = Gpu::new()?;
-        let timings = gpu.time_with(Clock::Host, &mut || (0..3).try_for_each(|_| gpu.launch(&NOTHING).groups(1)))?;
+        gpu.0.stopwatch.borrow_mut().stamps_failed = true;
+        let timings = gpu.time_kernels(|| (0..3).try_for_each(|_| gpu.launch(&NOTHING).groups(1)))?;
         assert_eq!(timings.clock, Clock::Host);
         assert_eq!(timings.kernels.iter().filter(|kernel| !kernel.duration.is_zero()).count(), 3);
         Ok(())
+    }
+
+    #[test]
+    fn stamps_end_with_the_work_and_a_zero_is_a_failure() {
+        let (wall, kernels) = (Duration::from_nanos(100), vec![KernelTime::default(); 2]);
+        let mut timings = Timings { clock: Clock::Device, wall, kernels, phases: vec![], waits: vec![] };
+        assert!(timings.place(&[[1000, 1010], [1015, 1020]], 2.0));
+        let placed = timings.kernels.iter().map(|kernel| [kernel.start, kernel.duration].map(|time| time.as_nanos()));
+        assert_eq!(placed.collect::<Vec<_>>(), [[60, 20], [90, 10]]);
+        assert!(!timings.place(&[[1000, 1010], [0, 0]], 2.0));
     }
 }

@@ -108,7 +108,8 @@ impl Conv {
     ) -> Result<Buffer> {
         let gpu = a.0.gpu();
         let c = gpu.alloc(len)?;
-        Gemm { dims, a, b, c: &c, c_aligned: true, epilogue }
+        let flops = 2 * self.window.out_pixels() * self.window.taps() * self.filters;
+        Gemm { dims, a, b, c: &c, c_aligned: true, epilogue, flops }
             .run(|| self.window.describe(gpu.launch(shader)).size("filters", self.filters))?;
         Ok(c)
     }

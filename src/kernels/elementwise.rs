@@ -165,6 +165,8 @@ impl Columns<'_> {
             .size("source_row", self.row / width)
             .size("result_start", result.start / width)
             .size("result_row", result.row / width)
+            .shape(&[rows, run])
+            .moves(2 * rows * run)
             .threads(rows * run / width)
     }
 

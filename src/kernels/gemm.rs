@@ -83,6 +83,8 @@ pub(super) struct Gemm<'a> {
     /// Whether rows of C and of the bias start at multiples of four.
     pub c_aligned: bool,
     pub epilogue: Epilogue<'a>,
+    /// What the problem needs, which can be less than `dims` suggest.
+    pub flops: usize,
 }
 
 impl Gemm<'_> {
@@ -121,6 +123,7 @@ impl Gemm<'_> {
                 .size("split_depth", split_depth)
                 .size("relu", self.epilogue.relu.into())
                 .float("scale", self.epilogue.scale)
+                .shape(&[batches, m, n, k][usize::from(batches == 1)..])
         };
 
         let tile = Tile::choose(gpu, batches * splits, m, n, split_depth.min(k));
@@ -128,13 +131,14 @@ impl Gemm<'_> {
             Some(partials) => launch(tile.name, "partial", partials),
             None => launch(tile.name, epilogue, self.c),
         };
-        let (product, jobs) = (product.flops(2 * outputs * k), batches * splits * tile.count(m, n));
+        let read = self.a.0.len().min(batches * m * k) + self.b.0.len().min(batches * k * n);
+        let (product, jobs) = (product.flops(self.flops).moves(read + outputs), batches * splits * tile.count(m, n));
         match gpu.family() {
             TileFamily::Register => product.threads(jobs)?,
             TileFamily::Workgroup => product.groups(jobs)?,
         }
         if splits > 1 {
-            launch("finish", epilogue, self.c).threads(batches * m * n.div_ceil(4))?;
+            launch("finish", epilogue, self.c).moves((splits + 1) * outputs).threads(batches * m * n.div_ceil(4))?;
         }
         Ok(())
     }

@@ -46,6 +46,9 @@ impl Cholesky {
                 .size("n", n)
                 .size("start", start)
                 .size("size", size)
+                .shape(&[batches, size])
+                .flops(batches * 2 * size.pow(3) / 3)
+                .moves(batches * 3 * size * size)
                 .groups(batches)?;
             let below = start + size;
             let dims = Dims { batches, m: n - below, n: size, k: size };
@@ -111,6 +114,11 @@ pub(crate) fn traces(matrices: &Buffer, batches: usize, n: usize) -> Result<Buff
 fn diagonals(term: &str, matrices: &Buffer, batches: usize, n: usize) -> Result<Buffer> {
     let result = matrices.gpu().alloc(batches * n)?;
     let launch = matrices.gpu().launch(&DIAGONAL).option("term", term);
-    launch.buffer("matrices", matrices).buffer("result", &result).size("n", n).threads(result.len())?;
+    launch
+        .buffer("matrices", matrices)
+        .buffer("result", &result)
+        .size("n", n)
+        .moves(2 * result.len())
+        .threads(result.len())?;
     Ok(result)
 }

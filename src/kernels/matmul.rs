@@ -78,6 +78,7 @@ pub(crate) fn matmul_into(dims: Dims, a: Matrix, b: Matrix, c: Matrix, epilogue:
         c: c.buffer,
         c_aligned: aligned(&[c.offset, c.batch_stride, c.row_stride]),
         epilogue,
+        flops: 2 * batches * m * n * k,
     };
     gemm.run(|| {
         (c.buffer.gpu().launch(&MATMUL))

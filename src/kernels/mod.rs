@@ -15,6 +15,7 @@ pub(crate) mod linalg;
 pub(crate) mod matmul;
 pub(crate) mod norm;
 pub(crate) mod optim;
+pub(crate) mod peak;
 pub(crate) mod random;
 pub(crate) mod reduce;
 pub(crate) mod sequence;
@@ -50,12 +51,12 @@ pub(crate) fn shaders() -> Vec<&'static Shader> {
         &linalg::CHOLESKY_BLOCK,
         &linalg::DIAGONAL,
         &matmul::MATMUL,
+        &norm::BACKWARD,
         &norm::FORWARD,
-        &norm::INPUT_GRADIENT,
-        &norm::PARAMETER_GRADIENT,
         &optim::ADAMW,
         &optim::AVERAGE,
         &optim::GATE,
+        &peak::MULTIPLY_ADD,
         &random::DRAW,
         &reduce::SUM,
         &sequence::PEAKS,

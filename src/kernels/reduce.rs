@@ -2,7 +2,7 @@
 
 use super::{MAX_LOOP, WIDTHS, pack_width, within_limit};
 use crate::Result;
-use crate::gpu::{Buffer, Launch, Shader, TileFamily, shader};
+use crate::gpu::{Buffer, Gpu, Launch, Shader, TileFamily, shader};
 
 pub(super) static SUM: Shader = shader!("reduce/sum", term: ["value", "square"], width: WIDTHS);
 
@@ -37,19 +37,37 @@ fn stages(term: &str, source: &Buffer, [outer, len, inner]: [usize; 3], scale: f
         .size("inner", inner / width)
         .size("chunks", chunks)
         .float("scale", if chunks == 1 { scale } else { 1.0 })
+        .shape(&[outer, len, inner])
         .threads(result.len() / width)?;
     if chunks == 1 { Ok(result) } else { sum(&result, [outer, chunks, inner], scale) }
 }
 
 pub(super) const LANES: [&str; 3] = ["1", "32", "256"];
 
-/// Runs a shader that includes `common/rows` on `rows` rows of `len` loads each.
-pub(super) fn launch_rows(launch: Launch, family: TileFamily, rows: usize, len: usize) -> Result<()> {
-    within_limit("a row to normalise, in loads,", len, 256 * MAX_LOOP)?;
-    let (lanes, rows_per_group) = match family {
-        TileFamily::Register if len <= MAX_LOOP / 4 => ("1", 8),
-        TileFamily::Workgroup if len <= 256 => ("32", 8),
-        _ => ("256", 1),
-    };
-    launch.option("lanes", lanes).size("rows", rows).size("len", len).groups(rows.div_ceil(rows_per_group))
+/// How the threads of a shader that includes `common/rows` share `count` rows of `len` loads each.
+#[derive(Clone, Copy)]
+pub(super) struct Rows {
+    pub count: usize,
+    pub len: usize,
+    pub lanes: usize,
+    name: &'static str,
+    per_group: usize,
+}
+
+impl Rows {
+    pub fn new(gpu: &Gpu, count: usize, len: usize) -> Result<Self> {
+        // Layer norm can leave half of its lanes idle.
+        within_limit("a row to normalise, in loads,", len, 128 * MAX_LOOP)?;
+        let (lanes, name, per_group) = match gpu.family() {
+            TileFamily::Register if len <= MAX_LOOP / 4 => (1, "1", 8),
+            TileFamily::Workgroup if len <= 256 => (32, "32", 8),
+            _ => (256, "256", 1),
+        };
+        Ok(Self { count, len, lanes, name, per_group })
+    }
+
+    pub fn run(self, launch: Launch) -> Result<()> {
+        let launch = launch.option("lanes", self.name).size("rows", self.count).size("len", self.len);
+        launch.groups(self.count.div_ceil(self.per_group))
+    }
 }

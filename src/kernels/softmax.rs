@@ -1,7 +1,7 @@
 //! Masked softmax cross-entropy, log-softmax, and pseudo-labels.
 
 use super::elementwise::filled;
-use super::reduce::{LANES, launch_rows};
+use super::reduce::{LANES, Rows};
 use super::{MAX_LOOP, within_limit};
 use crate::Result;
 use crate::gpu::{Buffer, Launch, Shader, shader};
@@ -53,7 +53,7 @@ impl CrossEntropy {
         let (gpu, rows) = (scores.gpu(), targets.len());
         let saved = Self { scores: scores.clone(), targets, mask, normalisers: gpu.alloc(2 * rows)?, len };
         let losses = gpu.alloc(rows)?;
-        launch_rows(saved.launch(&FORWARD).buffer("losses", &losses), gpu.family(), rows, len)?;
+        Rows::new(gpu, rows, len)?.run(saved.launch(&FORWARD).buffer("losses", &losses))?;
         Ok((saved, losses))
     }
 
@@ -71,5 +71,6 @@ impl CrossEntropy {
             .buffer("targets", &self.targets)
             .buffer("mask", self.mask.as_ref())
             .buffer("normalisers", &self.normalisers)
+            .shape(&[self.targets.len(), self.len])
     }
 }

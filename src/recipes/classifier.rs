@@ -122,7 +122,7 @@ impl Classifier {
         let (key, strength) = (Key(options.seed), options.augment.unwrap_or(self.augment));
         Plan {
             stage: self.method.to_string(),
-            steps: options.steps.unwrap_or(self.steps),
+            steps: options.steps_or(self.steps),
             time: options.time,
             rates: Rates {
                 network: options.lr.unwrap_or(self.lr),

@@ -31,7 +31,7 @@ fn component(fit: &CrossFit, (name, kernel, prior, steps): Variant, observer: &m
     let stage = Stage {
         name,
         architecture,
-        steps: fit.options.steps.unwrap_or(steps),
+        steps: fit.options.steps_or(steps),
         batch: fit.options.batch.unwrap_or(BATCH),
         rates: Rates { network: 0.0, kernel: 0.2, weight_decay: 0.0, max_gradient_norm: None },
         prior: Some(prior),

@@ -23,7 +23,7 @@ const MAX_CHECKED: usize = 512;
 /// `alphas` are the weights of the unlabeled variance to choose from. As in the paper, `nn-gp` continues from `nn`,
 /// and `dkl` from `nn-gp`.
 pub(super) fn component(fit: &CrossFit, method: Method, alphas: &[f32], observer: &mut Observer) -> Result<Component> {
-    let Options { steps, batch, lr, weight_decay, .. } = *fit.options;
+    let Options { batch, lr, weight_decay, .. } = *fit.options;
     let widths = WIDTHS[..if method == Method::Supervised { 3 } else { 4 }].to_vec();
     let linear = &Architecture {
         network: fit.network(EncoderSpec::Mlp { widths }),
@@ -47,7 +47,7 @@ pub(super) fn component(fit: &CrossFit, method: Method, alphas: &[f32], observer
     for &(name, architecture, rates) in stages {
         // A network alone is cheap, so on many labels it may take some 30 passes over them.
         let most = if architecture.head == HeadSpec::Linear { 4000 } else { 200 };
-        let steps = steps.unwrap_or((30 * fit.labeled.len() / batch).clamp(200, most));
+        let steps = fit.options.steps_or((30 * fit.labeled.len() / batch).clamp(200, most));
         let stage = Stage { name, architecture, steps, batch, rates, prior: None, start: &per_fold };
         per_fold = train_and_choose(fit, &stage, alphas, observer)?;
     }

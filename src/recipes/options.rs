@@ -127,9 +127,17 @@ pub struct Options {
     /// Never mirror an image, as for digits or letters
     #[arg(long, help_heading = "Images", hide_short_help = true)]
     pub no_flip: bool,
+    /// The profiler's length for every stage. Unlike `steps`, no user asked for it, so it draws no warning.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub(crate) profiled_steps: Option<usize>,
 }
 
 impl Options {
+    pub(super) fn steps_or(&self, usual: usize) -> usize {
+        self.profiled_steps.or(self.steps).unwrap_or(usual)
+    }
+
     /// The [`largest_side`](crate::data::ReadOptions::largest_side) of images that suits the encoder and the adapter.
     pub fn largest_side(&self, gpu: &Gpu) -> usize {
         match (self.encoder, gpu.info().software) {

@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use crate::autograd::{Fault, Tape};
 use crate::data::{Examples, Sampler};
+use crate::gpu::Phase;
 use crate::nn::{AdamW, Arrays, Augmentation, Network, Parameters, Rates};
 use crate::objectives::{Objective, Step};
 use crate::{Error, Key, Result};
@@ -144,6 +145,7 @@ impl<'a> Trainer<'a> {
     pub fn step(&mut self) -> Result<()> {
         let share = self.share();
         let Self { network, objective, parameters, examples, optimizer, plan, recorded, .. } = self;
+        network.gpu.enter(Phase::Forward);
         let batch = &self.sampler.batch(*recorded, objective.batch_size());
         let tape = Tape::new();
         let weights = &parameters.watch(&tape, |role| plan.rates.of(role) > 0.0);
@@ -151,11 +153,16 @@ impl<'a> Trainer<'a> {
         let (key, faults) = (plan.key.at(*recorded), &optimizer.faults());
         let loss = objective.loss(&Step { network, weights, examples, batch, augmentation, key, share, faults })?;
 
+        network.gpu.enter(Phase::Backward);
+        let gradients = tape.backward(&loss)?;
+
+        network.gpu.enter(Phase::Optimiser);
         let factor = plan.schedule.factor(*recorded, plan.steps);
         let rates = Rates { network: factor * plan.rates.network, kernel: factor * plan.rates.kernel, ..plan.rates };
-        optimizer.step(parameters, weights, &loss, &tape.backward(&loss)?, rates)?;
+        optimizer.step(parameters, weights, &loss, &gradients, rates)?;
         objective.after_step(parameters)?;
         *recorded += 1;
+        network.gpu.enter(Phase::Other);
         network.gpu.submit()
     }
 

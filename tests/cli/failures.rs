@@ -18,7 +18,7 @@ fn bad_input_is_status_2_and_writes_nothing() {
         ("train diabetes.csv --target progression --method cpc", &["cpc", "ssdkl"]),
         ("train images.gz --labels labels --method dkl", &["dkl", "cpc"]),
         ("train images.gz --labels labels --method cpc --grid 1", &["--grid 2"]),
-        ("train images.gz --labels labels --grid 9", &["8 x 8", "--grid"]),
+        ("train images.gz --labels labels --method cpc --grid 9", &["8 x 8", "--grid"]),
         ("train diabetes.csv --target progression --lr -1", &["--lr"]),
         ("train diabetes.csv --target progression --steps 0", &["--steps"]),
         ("train diabetes.csv --target progression --device nothing", &["nothing", "--device"]),
@@ -52,7 +52,7 @@ fn a_diverging_run_names_its_step_and_keeps_the_old_model() {
     for data in [
         "diabetes.csv --target progression --method nn",
         "diabetes.csv --target progression --method ssdkl",
-        "images.gz --labels labels --batch 4",
+        "images.gz --labels labels --method cpc --batch 4",
     ] {
         let line = format!("train {data} --keep-labels 20 --lr 1e6 --steps 30 -o run --overwrite");
         desk.assert_fails(&line, 1, &["diverged at step", "--lr"]);

@@ -5,22 +5,34 @@ use crate::{Desk, number};
 const TRAIN: &str = "train images.gz --labels labels --keep-labels 50 --batch 16";
 
 #[test]
-fn both_methods_learn_digits_and_eval_counts_the_labels_that_were_seen() {
+fn every_method_learns_digits_and_eval_counts_the_labels_that_were_seen() {
     let desk = Desk::new();
-    for method in ["cpc", "supervised"] {
-        let trained = desk.json(&format!("{TRAIN} --method {method} --steps 80 -o {method}"));
+    for method in ["cpc", "supervised", "ccpc", "mean-teacher", "fixmatch", "cpc+fixmatch"] {
+        let trained = desk.json(&format!("{TRAIN} --method {method} --steps 80 --no-flip --augment none -o {method}"));
         assert!(trained["method"] == method && trained["labeled"] == 50 && trained["held_out"].is_null());
         let scores = desk.json(&format!("eval {method} images.gz --labels labels"));
         assert!(scores["n"] == 1797 && scores["n_seen"] == 50 && scores["confusion"].as_array().unwrap().len() == 10);
-        assert!(number(&scores["accuracy"]) > 0.6 && number(&scores["top5"]) > 0.9, "{scores}");
+        assert!(number(&scores["accuracy"]) > 0.6 && number(&scores["top5"]) > 0.9, "{method}: {scores}");
     }
+}
+
+#[test]
+fn auto_is_accurate_calibrated_and_repeats_bit_for_bit() {
+    let desk = Desk::new();
+    let line = "train images.gz --labels labels --keep-labels 50 --no-flip";
+    let (trained, (_, notes)) = (desk.json(&format!("{line} -o run")), desk.run(&format!("{line} -o again")));
+    assert!(notes.contains("--encoder dictionary") && notes.contains("should take"), "{notes}");
+    assert!(desk.read("run/model.safetensors") == desk.read("again/model.safetensors"));
+    let scores = desk.json("eval run images.gz --labels labels");
+    assert!(number(&scores["accuracy"]) > 0.9 && number(&scores["ece"]) < 0.1, "{scores}");
+    assert!(trained["held_out"]["n"] == 50 && number(&trained["held_out"]["score"]) > 0.8, "{trained}");
 }
 
 #[test]
 fn the_seed_decides_every_bit_of_the_model() {
     let desk = Desk::new();
     let model = |flags: &str| {
-        desk.run(&format!("{TRAIN} --steps 12 -o run --overwrite {flags}"));
+        desk.run(&format!("{TRAIN} --method cpc --steps 12 -o run --overwrite {flags}"));
         desk.read("run/model.safetensors")
     };
     let first = model("--augment strong");
@@ -31,7 +43,7 @@ fn the_seed_decides_every_bit_of_the_model() {
 #[test]
 fn predict_gives_a_row_per_image_with_the_columns_asked_for() {
     let desk = Desk::new();
-    desk.run(&format!("{TRAIN} --steps 20 --grid 1 -o run"));
+    desk.run(&format!("{TRAIN} --method supervised --steps 20 -o run"));
     assert!(desk.run("predict run/model.safetensors images.gz").0.starts_with("id,prediction,confidence,status\n1,"));
     let rows = desk.json("predict run images.gz --top 2 --probabilities --abstain-below 0.2");
     assert_eq!(rows.as_array().unwrap().len(), 1797);

@@ -3,8 +3,10 @@
 mod commands;
 mod failures;
 mod images;
+mod photos;
 mod table_faults;
 mod tables;
+mod texts;
 
 use std::path::PathBuf;
 
@@ -35,6 +37,7 @@ impl Desk {
     }
 
     fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         std::fs::write(self.path(name), contents).unwrap();
     }
 

@@ -1,7 +1,7 @@
 //! Layer norm.
 
 use super::linear::Activation;
-use super::{require, when};
+use super::require;
 use crate::Result;
 use crate::autograd::Tensor;
 use crate::kernels::norm::LayerNorm;
@@ -15,11 +15,7 @@ impl Tensor {
         let expected = "two axes or more, and a gain and a bias as long as the last";
         require(fits && bias.shape == gain.shape, "layer_norm", expected, &[self, gain, bias])?;
         let relu = activation == Activation::Relu;
-        let norm = LayerNorm::forward(&self.buffer, [rows, len], &gain.buffer, &bias.buffer, relu)?;
-        Self::from_op("layer_norm", [self, gain, bias], norm.y.clone(), &self.shape, move |d, wanted| {
-            let [d_gain, d_bias] =
-                if wanted[1] || wanted[2] { norm.parameter_gradients(&d)?.map(Some) } else { [None, None] };
-            Ok([when(wanted[0], || norm.input_gradient(&d))?, d_gain, d_bias])
-        })
+        let (norm, y) = LayerNorm::forward([&self.buffer, &gain.buffer, &bias.buffer], [rows, len], relu)?;
+        Self::from_op("layer_norm", [self, gain, bias], y, &self.shape, move |d, _| Ok(norm.backward(&d)?.map(Some)))
     }
 }

@@ -1,0 +1,33 @@
+//! `scant profile`.
+
+use std::path::PathBuf;
+
+use super::Global;
+use super::console::{Bar, catch_interrupts, print, print_json};
+use super::job::Job;
+use crate::Result;
+use crate::files::write_bytes;
+use crate::report::profile;
+
+#[derive(clap::Args)]
+#[command(mut_arg("steps", |steps| steps.help("Steps to profile in each stage [default: 20]")))]
+#[command(mut_arg("time", |time| time.hide(true)))]
+pub(super) struct Args {
+    /// Also write the steps as a Chrome trace, which ui.perfetto.dev opens
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    #[command(flatten)]
+    job: Job,
+}
+
+pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
+    let (gpu, data) = args.job.open(global)?;
+    catch_interrupts();
+    let bar = Bar::new(global.quiet);
+    let profile = profile(&gpu, &data, &args.job.options, &mut |progress| bar.show(progress))?;
+    drop(bar);
+    // Neither output should be lost to a failure of the other.
+    let traced = args.trace.as_ref().map_or(Ok(()), |path| write_bytes(path, profile.trace().to_string().as_bytes()));
+    let printed = if global.json { print_json(&profile) } else { print(&profile) };
+    traced.and(printed)
+}

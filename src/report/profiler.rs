@@ -1,0 +1,88 @@
+//! Measuring a real training run from its observer: each stage warms up, runs some steps freely, and then as many
+//! with every dispatch timed.
+
+use std::time::{Duration, Instant};
+
+use super::profile::{Peak, Profile, StageProfile, Unprofiled};
+use crate::Result;
+use crate::data::Dataset;
+use crate::gpu::{Gpu, Timings};
+use crate::recipes::{Options, train};
+use crate::train::{Observer, Progress};
+
+/// By then the shaders are compiled, and each staging buffer has been used once.
+const WARM_STEPS: usize = 4;
+const USUAL_STEPS: usize = 20;
+
+/// Profiles `options.steps` steps, 20 by default, of each stage that [`train`] would run. A recipe that trains no
+/// network is profiled as a whole.
+pub fn profile(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observer) -> Result<Profile> {
+    options.check()?;
+    let steps = options.steps.unwrap_or(USUAL_STEPS);
+    let profiled_steps = Some(steps.saturating_mul(2).saturating_add(WARM_STEPS));
+    let options = &Options { profiled_steps, time: None, ..options.clone() };
+    let stages = loop {
+        let mut profiler = Profiler { gpu, steps, state: State::Outside, stages: Vec::new() };
+        gpu.start_timer()?;
+        let trained =
+            train(gpu, data, options, &mut |progress| profiler.hear(progress).and_then(|()| observer(progress)));
+        let whole = gpu.stop_timer();
+        trained?;
+        if profiler.stages.is_empty() {
+            profiler.stages.push(whole?.map(|timings| (options.method.to_string(), None, timings)));
+        }
+        // Only the device's clock can fail, and only once.
+        if let Some(stages) = profiler.stages.into_iter().collect::<Option<Vec<_>>>() {
+            break stages;
+        }
+    };
+    let (peak_bytes, peak) = (gpu.counters().peak_bytes, Peak::measure(gpu)?);
+    Ok(Profile {
+        adapter: gpu.info().clone(),
+        clock: stages[0].2.clock,
+        peak,
+        peak_bytes,
+        stages: stages.into_iter().map(|(name, free, timings)| StageProfile::new(name, free, timings, peak)).collect(),
+    })
+}
+
+enum State {
+    Outside,
+    Warming,
+    Free { since: Instant, waited: Duration },
+    Timed(Unprofiled),
+}
+
+struct Profiler<'a> {
+    gpu: &'a Gpu,
+    steps: usize,
+    state: State,
+    /// None where the timestamps failed.
+    stages: Vec<Option<(String, Option<Unprofiled>, Timings)>>,
+}
+
+impl Profiler<'_> {
+    fn hear(&mut self, Progress { stage, step, loss, .. }: Progress) -> Result<()> {
+        let (gpu, steps) = (self.gpu, self.steps);
+        let measured = step.checked_sub(WARM_STEPS);
+        self.state = match self.state {
+            // Only the training loop reports a loss, and it always does after its first step.
+            _ if step == 1 && loss.is_some() => gpu.stop_timer().map(|_| State::Warming)?,
+            State::Warming if measured == Some(0) => {
+                gpu.wait()?;
+                State::Free { since: Instant::now(), waited: gpu.waited() }
+            }
+            State::Free { since, waited } if measured == Some(steps) => {
+                gpu.start_timer()?;
+                let wall = since.elapsed();
+                State::Timed(Unprofiled { steps, wall, host: wall.saturating_sub(gpu.waited() - waited) })
+            }
+            State::Timed(free) if measured == Some(steps.saturating_mul(2)) => {
+                self.stages.push(gpu.stop_timer()?.map(|timings| (stage.to_owned(), Some(free), timings)));
+                State::Outside
+            }
+            _ => return Ok(()),
+        };
+        Ok(())
+    }
+}
