@@ -2,7 +2,9 @@
 
 fn main() -> scant::Result<()> {
     let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
-    let gpu = scant::gpu::Gpu::new()?;
+    let mut options = scant::gpu::GpuOptions::default();
+    options.tune_at_once = true;
+    let gpu = scant::gpu::Gpu::open(options)?;
     println!("{}, {}", gpu.info().name, gpu.info().driver);
     for case in scant::cases::benchmarks().iter().filter(|case| case.name().contains(&filter)) {
         let measured = case.measure(&gpu)?;

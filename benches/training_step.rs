@@ -1,16 +1,13 @@
-//! `cargo bench --bench training_step`: the time of a warm training step, and the kernels that take most of it.
+//! `cargo bench --bench training_step`: the profiles of a cpc step and of an ssdkl step.
 //! The inputs are noise of the shapes of Fashion-MNIST and SkillCraft, with 100 labels.
 
-use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
-
 use scant::data::{Dataset, KeepLabels, ReadOptions, Source, load};
-use scant::gpu::Gpu;
-use scant::recipes::{Method, Options, train};
+use scant::gpu::{Gpu, GpuOptions};
+use scant::recipes::{Method, Options};
+use scant::report::profile;
 use scant::{Key, Result};
 
 const EXAMPLES: usize = 1000;
-const STEPS: usize = 30;
 
 fn noise(index: usize) -> u8 {
     Key(0).at(index).0 as u8
@@ -37,27 +34,10 @@ fn table() -> Result<Dataset> {
 }
 
 fn main() -> Result<()> {
-    let gpu = Gpu::new()?;
-    println!("{}, {}", gpu.info().name, gpu.info().driver);
     for (data, method) in [(images()?, Method::Cpc), (table()?, Method::Ssdkl)] {
-        let (mut options, mut looks) = (Options::default(), Vec::new());
-        (options.method, options.steps) = (method, Some(STEPS));
-        train(&gpu, &data, &options, &mut |progress| {
-            looks.extend(progress.loss.map(|_| (progress.step as u32, Instant::now())));
-            Ok(())
-        })?;
-        let (warm, last) = (looks[1], looks[looks.len() - 1]);
-        println!("{method}: {:.1?} per step", (last.1 - warm.1) / (last.0 - warm.0));
-
-        let mut totals = BTreeMap::<_, Duration>::new();
-        for kernel in gpu.time_kernels(|| train(&gpu, &data, &options, &mut |_| Ok(())).map(drop))?.kernels {
-            *totals.entry(kernel.name).or_default() += kernel.duration;
-        }
-        let (all, mut totals) = (totals.values().sum(), Vec::from_iter(totals));
-        totals.sort_by_key(|&(_, time)| std::cmp::Reverse(time));
-        for (name, time) in totals.iter().take(12) {
-            println!("  {:4.1}%  {name}", 100.0 * time.div_duration_f64(all));
-        }
+        let (mut device, mut options) = (GpuOptions::default(), Options::default());
+        (device.tune_at_once, options.method) = (true, method);
+        println!("{}\n", profile(&Gpu::open(device)?, &data, &options, &mut |_| Ok(()))?);
     }
     Ok(())
 }

@@ -24,6 +24,7 @@ fn assert_same_results(family: TileFamily, cases: &[Case], change: impl FnOnce(&
     }
 }
 
+/// Where subgroups do not have eight threads, the last four register tiles cannot run, and the third repeats.
 fn assert_every_tile(family: TileFamily, tiles: usize) {
     let mut cases = checks();
     cases.retain(|case| ["matmul", "linear", "conv2d", "solve"].iter().any(|name| case.name().starts_with(name)));
@@ -42,7 +43,7 @@ fn workgroup_tiles_match_the_references() {
 
 #[test]
 fn every_register_tile_gives_the_same_bits() {
-    assert_every_tile(TileFamily::Register, 3);
+    assert_every_tile(TileFamily::Register, 7);
 }
 
 #[test]

@@ -152,6 +152,27 @@ fn each_dispatch_can_be_timed() -> Result<()> {
     let timings = gpu.time_kernels(|| x.matmul(&x, Transpose::Neither)?.tanh().map(drop))?;
     let [product, tanh] = &timings.kernels[..] else { panic!("{timings:?}") };
     assert!(product.name.starts_with("gemm/matmul") && tanh.name.contains("tanh"));
-    assert!(product.flops == 2 << 21 && !product.duration.is_zero());
+    assert!(
+        product.flops == 2 << 21
+            && product.bytes == 12 << 14
+            && product.shape == [128; 3]
+            && !product.duration.is_zero()
+    );
+    Ok(())
+}
+
+#[test]
+fn tuning_changes_no_bit_even_where_products_add_to_their_result() -> Result<()> {
+    let posterior = |gpu: Gpu| {
+        let (n, faults) = (600, Faults::new(&gpu)?);
+        let points = Tensor::uniform(&gpu, Key(0), &[1, n, 16])?;
+        let (covariance, noise) = (&points.matmul(&points, Transpose::Right)?, &ones(&gpu, &[1]));
+        let (targets, mask) = (&Tensor::uniform(&gpu, Key(1), &[1, n, 1])?, &ones(&gpu, &[1, n]));
+        let posterior = GpData { covariance, noise, targets, mask }.posterior(&faults)?;
+        let [means, variances] = posterior.predict(covariance)?;
+        Ok::<_, Error>(([means.to_vec()?, variances.to_vec()?], gpu.counters().dispatches))
+    };
+    let (plain, tuned) = (posterior(Gpu::new()?)?, posterior(gpu_with(|options| options.tune_at_once = true))?);
+    assert!(tuned.0 == plain.0 && tuned.1 > plain.1);
     Ok(())
 }

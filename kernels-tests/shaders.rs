@@ -9,7 +9,9 @@ use scant::cases::shader_variants;
 fn every_variant_validates_and_translates() {
     for variant in shader_variants() {
         let written = variant.translate().unwrap_or_else(|error| panic!("{error}"));
-        assert!(!written.spirv.is_empty() && written.msl.contains("kernel") && written.hlsl.contains("numthreads"));
+        assert!(!written.spirv.is_empty() && written.msl.contains("kernel"));
+        let needs_matrix_units = variant.to_string().contains("cooperative");
+        assert_eq!(written.hlsl.map(|hlsl| hlsl.contains("numthreads")), (!needs_matrix_units).then_some(true));
     }
 }
 

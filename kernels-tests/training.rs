@@ -168,6 +168,7 @@ fn train_with_fault(at: usize, fault: fn(Tensor, &Faults) -> Result<Tensor>) -> 
         time: None,
         rates,
         schedule: Schedule::OneCycle,
+        precision: Default::default(),
         augmentation: Augmentation::NONE,
         key: Key(0),
     };

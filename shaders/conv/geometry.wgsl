@@ -1,6 +1,8 @@
 // What the three convolution passes share. Images are [images, height, width, channels], outputs are
 // [images, out_height, out_width, filters], and weights are [filters, kernel_height, kernel_width, channels].
 
+#include "gemm/extensions"
+
 struct Params {
 #include "gemm/params"
     height: u32,

@@ -77,7 +77,7 @@ fn {{ name }}_block(outer: Places, inner: Places) -> mat4x4f {
 #endfor
 
 // Adds one k's outer product to a 4 x 4 block of C, whose matrix columns are rows of C.
-// Every tile shape adds its terms in order of k through this function, so all give the same bits.
+// Every f32 tile adds its terms in order of k through this function, so all give the same bits.
 fn add_outer(sum: mat4x4f, a: vec4f, b: vec4f) -> mat4x4f {
     return mat4x4f(
         fma(vec4f(a.x), b, sum[0]),
@@ -151,13 +151,19 @@ fn job_at(index: u32, tile_rows: u32, tile_columns: u32) -> Job {
     return Job(batch, run % p.splits, index / across % down * tile_rows, index % across * tile_columns, k_start, k_end);
 }
 
-// A tile is named "register/ROWSxCOLUMNS", "workgroup/ROWSxCOLUMNS/ROWSxCOLUMNS" (its own size, then a thread's
-// share) or "finish".
+// A tile has one of these names, or "finish":
+//
+//   register/ROWSxCOLUMNS                   a thread's own
+//   register/ROWSxCOLUMNS/DOWNxACROSS       the same, in a subgroup's grid of threads
+//   workgroup/ROWSxCOLUMNS/ROWSxCOLUMNS     a workgroup's, then a thread's share of it
+//   cooperative/SIDE/THREADS                64 x 64, from f16 fragments of that side
 #set shape = tile | split("/")
 #if shape[0] == "register"
 #include "gemm/register_tiles"
 #elif shape[0] == "workgroup"
 #include "gemm/workgroup_tiles"
+#elif shape[0] == "cooperative"
+#include "gemm/cooperative_tiles"
 #else
 #include "gemm/finish"
 #endif

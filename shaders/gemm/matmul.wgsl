@@ -1,5 +1,7 @@
 // Batched matrix product. Strides express transposes, sub-matrices, and an operand shared by all batches.
 
+#include "gemm/extensions"
+
 struct Params {
 #include "gemm/params"
     a_offset: u32,

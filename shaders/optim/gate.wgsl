@@ -6,6 +6,8 @@ alias Pack = f32;
 
 struct Params {
     max_norm: f32,
+    // What the gradients have been multiplied by.
+    loss_scale: f32,
     // 1 - beta, rounded only once.
     rate1: f32,
     rate2: f32,
@@ -24,11 +26,11 @@ fn main() {
     if status.faults != 0 {
         return;
     }
-    let norm = sqrt(squared_norm[0]);
+    let norm = sqrt(squared_norm[0]) / p.loss_scale;
     status.good_steps += 1;
     status.loss_sum += loss[0];
     status.gradient_norm = norm;
-    status.clip_scale = select(1.0, p.max_norm / norm, norm > p.max_norm);
+    status.clip_scale = select(1.0, p.max_norm / norm, norm > p.max_norm) / p.loss_scale;
     status.correction1 += p.rate1 * (1.0 - status.correction1);
     status.correction2 += p.rate2 * (1.0 - status.correction2);
 }

@@ -24,6 +24,7 @@ pub struct Case {
     differentiable: bool,
     tolerance: f64,
     flops: usize,
+    fits_f16: bool,
 }
 
 /// The result of timing a case.
@@ -34,6 +35,8 @@ pub struct Measurement {
     pub name: String,
     /// The median time of a warm run, from recording to completion.
     pub ms: f64,
+    /// The range of the middle half of those times, over their median.
+    pub spread: f64,
     /// The arithmetic that the problem needs, per second.
     pub gflops: f64,
     /// The bytes of its inputs and outputs, per second.
@@ -74,7 +77,7 @@ impl Case {
     ) -> Self {
         let inputs = shapes.iter().map(|shape| (shape.to_vec(), Box::new(|_, draw| draw) as Box<Fill>)).collect();
         let (run, reference) = (Box::new(run), Box::new(reference));
-        Self { name, inputs, run, reference, differentiable: false, tolerance: 1e-4, flops: 0 }
+        Self { name, inputs, run, reference, differentiable: false, tolerance: 1e-4, flops: 0, fits_f16: false }
     }
 
     pub(super) fn fill(mut self, input: usize, fill: impl Fn(usize, f32) -> f32 + 'static) -> Self {
@@ -88,6 +91,11 @@ impl Case {
 
     pub(super) fn flops(self, flops: usize) -> Self {
         Self { flops, ..self }
+    }
+
+    /// Draws numbers that f16 holds exactly, so that a product in f16 can meet the same tolerance.
+    pub(super) fn fitting_f16(self) -> Self {
+        Self { fits_f16: true, ..self }
     }
 
     /// The family, a slash, and the sizes.
@@ -111,12 +119,7 @@ impl Case {
     pub fn measure(&self, gpu: &Gpu) -> Result<Measurement> {
         let (inputs, results) = (self.upload(gpu, &self.draw())?, self.results(gpu)?);
         let error = self.value_error(&results)?;
-        let time = |repeats: u32| {
-            gpu.wait()?;
-            let start = Instant::now();
-            (0..repeats).try_for_each(|_| (self.run)(gpu, &inputs).map(drop))?;
-            gpu.wait().map(|()| start.elapsed() / repeats)
-        };
+        let time = |repeats| gpu.time_repeats(repeats, || (self.run)(gpu, &inputs).map(drop));
         // Short runs are repeated within a sample, so that the round trip to the device does not count.
         let repeats = Duration::from_millis(20).div_duration_f64(time(1)?).clamp(1.0, 100.0) as u32;
         // Samples span a second or more, so that a moment of other load cannot move their median.
@@ -126,14 +129,15 @@ impl Case {
         }
         samples.sort();
         let nanoseconds = samples[samples.len() / 2].as_nanos() as f64;
+        let spread = (samples[3 * samples.len() / 4] - samples[samples.len() / 4]).as_nanos() as f64 / nanoseconds;
         let elements = inputs.iter().map(Tensor::len).chain(results.iter().map(Vec::len)).sum::<usize>();
         let (gflops, gbps) = (self.flops as f64 / nanoseconds, 4.0 * elements as f64 / nanoseconds);
-        Ok(Measurement { name: self.name.clone(), ms: nanoseconds / 1e6, gflops, gbps, error })
+        Ok(Measurement { name: self.name.clone(), ms: nanoseconds / 1e6, spread, gflops, gbps, error })
     }
 
     fn draw(&self) -> Vec<Values> {
         let draw = |(index, (shape, fill)): (usize, &(Vec<usize>, Box<Fill>))| {
-            let draws = uniform(Key(0).named(&self.name).at(index), shape.iter().product());
+            let draws = self.uniform(Key(0).named(&self.name).at(index), shape.iter().product());
             draws.into_iter().enumerate().map(|(i, draw)| f64::from(fill(i, draw))).collect()
         };
         self.inputs.iter().enumerate().map(draw).collect()
@@ -162,7 +166,7 @@ impl Case {
         let (values, tape, key) = (self.draw(), Tape::new(), Key(1).named(&self.name));
         let watched: Vec<_> = self.upload(gpu, &values)?.iter().map(|input| tape.watch(input)).collect();
         let result = (self.run)(gpu, &watched)?.remove(0);
-        let probe = uniform(key, result.len());
+        let probe = self.uniform(key, result.len());
         let gradients = tape.backward(&result.mul(&Tensor::new(gpu, &probe, result.shape())?)?.sum()?)?;
 
         let mut worst = 0.0f64;
@@ -183,7 +187,7 @@ impl Case {
                 (0..SAMPLES.min(input.len())).map(|k| k * (input.len() - 1) / (SAMPLES.min(input.len()) - 1).max(1));
             let (mut got, mut expected): (Vec<_>, Vec<_>) =
                 spread.chain(largest).map(|at| (gradient[at], slope(&|i| f64::from(i == at)))).unzip();
-            let direction = uniform(key.at(index), input.len());
+            let direction = self.uniform(key.at(index), input.len());
             let unit = (input.len() as f64).sqrt().recip();
             got.push(
                 gradient.iter().zip(&direction).map(|(&g, &d)| f64::from(g) * f64::from(d) * unit).sum::<f64>() as f32
@@ -203,9 +207,10 @@ impl Case {
             self.name, self.tolerance
         )))
     }
-}
 
-fn uniform(key: Key, len: usize) -> Vec<f32> {
-    let mut rng = key.rng();
-    (0..len).map(|_| rng.random_range(-1.0..1.0)).collect()
+    fn uniform(&self, key: Key, len: usize) -> Vec<f32> {
+        let mut rng = key.rng();
+        let rounded = |draw: f32| if self.fits_f16 { (2048.0 * draw).round() / 2048.0 } else { draw };
+        (0..len).map(|_| rounded(rng.random_range(-1.0..1.0))).collect()
+    }
 }

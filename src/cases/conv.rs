@@ -27,7 +27,8 @@ pub(super) fn checks() -> Vec<Case> {
 }
 
 pub(super) fn benchmarks() -> Vec<Case> {
-    [([16, 16, 16, 64], 64, 1), ([288, 14, 14, 16], 32, 2), ([288, 7, 7, 32], 64, 2)]
+    // A residual block's, and the three of the small encoder in a cpc step.
+    [([16, 16, 16, 64], 64, 1), ([288, 14, 14, 1], 16, 1), ([288, 14, 14, 16], 32, 2), ([288, 7, 7, 32], 64, 2)]
         .map(|(images, filters, stride)| training(conv(images, [3, 3], filters, stride, [1, 1])))
         .into()
 }

@@ -18,7 +18,8 @@ pub(super) fn checks() -> Vec<Case> {
 }
 
 pub(super) fn benchmarks() -> Vec<Case> {
-    vec![cholesky([16, 100]), cholesky([1, 1024]), solve([1, 1024, 256])]
+    let factors = [[16, 100], [1, 128], [1, 512], [1, 1024], [1, 4096]].map(cholesky);
+    factors.into_iter().chain([128, 1024, 4096].map(|n| solve([1, n, 128]))).collect()
 }
 
 /// Fills a batch of n x n matrices with covariances of scattered points, plus a little noise.

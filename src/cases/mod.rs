@@ -6,6 +6,7 @@ mod case;
 mod conv;
 mod elementwise;
 mod gp;
+mod gru;
 mod image;
 mod linalg;
 mod matmul;
@@ -28,6 +29,7 @@ pub fn checks() -> Vec<Case> {
     let families = [
         elementwise::checks,
         rows::checks,
+        gru::checks,
         image::checks,
         random::checks,
         optim::checks,
@@ -49,10 +51,17 @@ pub fn benchmarks() -> Vec<Case> {
         linalg::benchmarks,
         gp::benchmarks,
         rows::benchmarks,
+        gru::benchmarks,
         text::benchmarks,
         optim::benchmarks,
     ];
     families.into_iter().flat_map(|family| family()).collect()
+}
+
+/// Those of `cases` that [`Precision::F16`](crate::gpu::Precision::F16) applies to, with operands that it does not round.
+pub fn for_f16(cases: Vec<Case>) -> Vec<Case> {
+    let multiplies = |case: &Case| ["matmul", "linear", "conv"].iter().any(|family| case.name().starts_with(family));
+    cases.into_iter().filter(multiplies).map(Case::fitting_f16).collect()
 }
 
 /// Every variant of every built-in shader.

@@ -1,4 +1,4 @@
-//! AdamW, with and without clipping, and the moving average.
+//! AdamW, with and without clipping and loss scaling, and the moving average.
 
 use super::Case;
 use super::case::Values;
@@ -32,9 +32,10 @@ fn steps(len: usize, max_norm: f32) -> Case {
     let run = move |gpu: &Gpu, x: &[Tensor]| {
         let (weights, status) = (x[0].scale(1.0)?, gpu.upload(&[Status::default()])?);
         let [means, squares, loss] = [gpu.zeros(len)?, gpu.zeros(len)?, gpu.zeros(1)?];
-        for gradient in x[1..].iter().map(Tensor::buffer) {
-            gate(&status, &loss, &[gradient], max_norm)?;
-            adamw(&status, [weights.buffer(), gradient, &means, &squares], RATE, DECAY)?;
+        for (gradient, loss_scale) in x[1..].iter().zip([1.0, 1024.0, 0.25]) {
+            let gradient = gradient.scale(loss_scale)?;
+            gate(&status, &loss, &[gradient.buffer()], max_norm, loss_scale)?;
+            adamw(&status, [weights.buffer(), gradient.buffer(), &means, &squares], RATE, DECAY)?;
         }
         Ok(vec![weights, Tensor::from_buffer(means, &[len])?, Tensor::from_buffer(squares, &[len])?])
     };

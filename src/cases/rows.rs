@@ -1,7 +1,7 @@
-//! Layer norm, the softmax and its losses, and the GRU's gates.
+//! Layer norm, and the softmax and its losses.
 
 use super::case::Values;
-use super::elementwise::{extreme, sigmoid};
+use super::elementwise::extreme;
 use super::matmul::activate;
 use super::{Case, spelled};
 use crate::autograd::Activation;
@@ -17,17 +17,11 @@ pub(super) fn checks() -> Vec<Case> {
     cases.push(cross_entropy("extreme-", [14, 3], false).fill(0, extreme));
     cases.push(log_softmax("extreme-", [14, 3]).fill(0, extreme));
     cases.extend([[1, 2], [65, 3], [9, 33]].map(pseudo_label_loss));
-    cases.extend([[1, 1], [2, 3], [5, 13], [33, 8]].map(|size| gru("", size)));
-    cases.push(gru("extreme-", [7, 5]).fill(0, extreme));
     cases
 }
 
 pub(super) fn benchmarks() -> Vec<Case> {
-    vec![
-        layer_norm("relu-", [288, 196, 16], Activation::Relu),
-        cross_entropy("", [192, 288], false),
-        gru("", [448, 256]),
-    ]
+    vec![layer_norm("relu-", [288, 196, 16], Activation::Relu), cross_entropy("", [192, 288], false)]
 }
 
 fn layer_norm(kind: &str, shape @ [rows, positions, channels]: [usize; 3], activation: Activation) -> Case {
@@ -92,23 +86,4 @@ fn pseudo_label_loss(size @ [_, len]: [usize; 2]) -> Case {
     let name = format!("pseudo-label-loss/{}", spelled(&size));
     Case::op(name, &[&size, &size], |x| x[0].pseudo_label_loss(&x[1], THRESHOLD), reference)
         .fill(1, move |i, draw| if i / len % 2 == 0 && i % len == (i / len + 1) % len { 10.0 } else { draw })
-}
-
-fn gru(kind: &str, size @ [sequences, units]: [usize; 2]) -> Case {
-    let reference = move |x: &[Values]| {
-        let next = |i: usize| {
-            let [r, z, n] = [0, 1, 2].map(|gate| (i / units * 3 + gate) * units + i % units);
-            let (reset, update) = (sigmoid(x[0][r] + x[1][r]), sigmoid(x[0][z] + x[1][z]));
-            (1.0 - update) * (x[0][n] + reset * x[1][n]).tanh() + update * x[2][i]
-        };
-        (0..sequences * units).map(next).collect()
-    };
-    let gates = [sequences, 3 * units];
-    Case::op(
-        format!("gru-step/{kind}{}", spelled(&size)),
-        &[&gates, &gates, &size],
-        |x| x[2].gru_step(&x[0], &x[1]),
-        reference,
-    )
-    .flops(20 * sequences * units)
 }

@@ -3,28 +3,32 @@
 use super::console::{print, print_json};
 use super::{Global, matching};
 use crate::Result;
-use crate::cases::{BASELINE, benchmarks};
+use crate::cases::{BASELINE, Case, benchmarks};
+use crate::gpu::{GpuOptions, Precision};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// Run only the benchmarks whose name contains this
     filter: Option<String>,
+    /// With f16, run the products and convolutions on cooperative matrices
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    precision: Precision,
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
-    let cases = matching(benchmarks(), args.filter.as_deref())?;
-    let gpu = global.gpu()?;
+    let cases = matching(benchmarks(), args.filter.as_deref(), args.precision)?;
+    let gpu = global.gpu_with(GpuOptions { precision: args.precision, tune_at_once: true, ..Default::default() })?;
+    let measure = |case: &Case| gpu.with_precision(args.precision, || case.measure(&gpu)).inspect(|_| gpu.trim());
     if global.json {
-        return print_json(&cases.iter().map(|case| case.measure(&gpu)).collect::<Result<Vec<_>>>()?);
+        return print_json(&cases.iter().map(measure).collect::<Result<Vec<_>>>()?);
     }
     print(format!("{:46} {:>9} {:>9} {:>8} {:>8} {:>11}", "name", "ms", "GFLOP/s", "GB/s", "error", "x baseline"))?;
     let mut baseline = None;
     for case in cases {
-        let m = case.measure(&gpu)?;
+        let m = measure(&case)?;
         baseline = baseline.or((m.name == BASELINE).then_some(m.gflops));
         let ratio = baseline.map_or(String::new(), |baseline| format!("{:.1}", m.gflops / baseline));
         print(format!("{:46} {:9.3} {:9.2} {:8.2} {:8.1e} {ratio:>11}", m.name, m.ms, m.gflops, m.gbps, m.error))?;
-        gpu.trim();
     }
     Ok(())
 }

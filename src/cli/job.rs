@@ -7,7 +7,7 @@ use super::console::Bar;
 use super::{Global, sources};
 use crate::Result;
 use crate::data::{Dataset, Input, KeepLabels, Progress, ReadOptions, Resolution, Source, Task, load};
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, GpuOptions};
 use crate::recipes::Options;
 
 #[derive(clap::Args)]
@@ -23,9 +23,9 @@ pub(super) struct Job {
 
 impl Job {
     /// Opens the adapter, and reads the data.
-    pub fn open(&self, global: &Global) -> Result<(Gpu, Dataset)> {
+    pub fn open(&self, global: &Global, options: GpuOptions) -> Result<(Gpu, Dataset)> {
         self.options.check()?;
-        let gpu = global.gpu()?;
+        let gpu = global.gpu_with(GpuOptions { precision: self.options.precision, ..options })?;
         let data = load(&Source::path(&self.data), &self.roles.read_options(&self.options, &gpu, global.quiet))?;
         log::info!("{}", describe(&data));
         Ok((gpu, data))

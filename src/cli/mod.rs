@@ -18,9 +18,9 @@ use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::cases::Case;
+use crate::cases::{Case, for_f16};
 use crate::data::Source;
-use crate::gpu::{Gpu, GpuOptions};
+use crate::gpu::{Gpu, GpuOptions, Precision};
 use crate::{Error, Result};
 
 /// Learn from a few labels and much unlabeled data, on any GPU.
@@ -77,15 +77,20 @@ impl Global {
     }
 
     fn gpu_with(&self, options: GpuOptions) -> Result<Gpu> {
-        let gpu = Gpu::open(GpuOptions { device: self.device.clone(), ..options })?;
+        let cache = match std::env::var_os("SCANT_CACHE") {
+            Some(folder) => (!folder.is_empty()).then(|| folder.into()),
+            None => dirs::cache_dir().map(|folder| folder.join("scant")),
+        };
+        let gpu = Gpu::open(GpuOptions { device: self.device.clone(), cache, ..options })?;
         let info = gpu.info();
         log::info!("running on {} ({}{})", info.name, info.backend, if info.software { ", on the CPU" } else { "" });
         Ok(gpu)
     }
 }
 
-/// The cases whose name contains `filter`.
-fn matching(cases: Vec<Case>, filter: Option<&str>) -> Result<Vec<Case>> {
+/// The cases for `precision` whose name contains `filter`.
+fn matching(cases: Vec<Case>, filter: Option<&str>, precision: Precision) -> Result<Vec<Case>> {
+    let cases = if precision == Precision::F16 { for_f16(cases) } else { cases };
     let filter = filter.unwrap_or_default();
     let (chosen, others): (Vec<_>, Vec<_>) = cases.into_iter().partition(|case| case.name().contains(filter));
     if chosen.is_empty() {

@@ -7,6 +7,7 @@ use super::console::{Bar, catch_interrupts, print, print_json};
 use super::job::Job;
 use crate::Result;
 use crate::files::write_bytes;
+use crate::gpu::GpuOptions;
 use crate::report::profile;
 
 #[derive(clap::Args)]
@@ -21,7 +22,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
-    let (gpu, data) = args.job.open(global)?;
+    let (gpu, data) = args.job.open(global, GpuOptions { tune_at_once: true, ..Default::default() })?;
     catch_interrupts();
     let bar = Bar::new(global.quiet);
     let profile = profile(&gpu, &data, &args.job.options, &mut |progress| bar.show(progress))?;

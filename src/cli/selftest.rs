@@ -5,28 +5,32 @@ use serde_json::json;
 use super::console::{Bar, print, print_json};
 use super::{Global, matching};
 use crate::cases::checks;
-use crate::gpu::{GpuOptions, TileFamily};
+use crate::gpu::{GpuOptions, Precision, TileFamily};
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// Run only the cases whose name contains this
     filter: Option<String>,
+    /// With f16, run the products and convolutions on cooperative matrices
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    precision: Precision,
     /// Check the other family of tiles, which this adapter does not normally use
     #[arg(long)]
     other_tiles: bool,
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
-    let cases = matching(checks(), args.filter.as_deref())?;
-    let mut gpu = global.gpu()?;
+    let cases = matching(checks(), args.filter.as_deref(), args.precision)?;
+    let options = GpuOptions { precision: args.precision, ..Default::default() };
+    let mut gpu = global.gpu_with(options.clone())?;
     if args.other_tiles {
         let family = if gpu.family() == TileFamily::Register { TileFamily::Workgroup } else { TileFamily::Register };
-        gpu = global.gpu_with(GpuOptions { family: Some(family), ..Default::default() })?;
+        gpu = global.gpu_with(GpuOptions { family: Some(family), ..options })?;
     }
     let (bar, mut results, mut failed) = (Bar::new(global.quiet), Vec::new(), 0);
     for (index, case) in cases.iter().enumerate() {
-        let outcome = case.check(&gpu);
+        let outcome = gpu.with_precision(args.precision, || case.check(&gpu));
         if let Err(error) = &outcome {
             log::warn!("{} failed: {error}", case.name());
             failed += 1;

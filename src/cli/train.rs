@@ -30,7 +30,7 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let started = Instant::now();
     let folder = RunFolder::reserve(&args.output, args.overwrite)?;
-    let (gpu, data) = args.job.open(global)?;
+    let (gpu, data) = args.job.open(global, Default::default())?;
 
     catch_interrupts();
     let (bar, mut metrics) = (Bar::new(global.quiet), Vec::new());

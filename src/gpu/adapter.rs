@@ -29,6 +29,10 @@ pub struct AdapterInfo {
     pub max_workgroup_bytes: u32,
     /// The most threads in a workgroup.
     pub max_workgroup_threads: u32,
+    /// The fewest and the most threads in a subgroup; zeros if kernels cannot use subgroups.
+    pub subgroup_sizes: [u32; 2],
+    /// The side of the cooperative matrices that [`Precision::F16`](super::Precision::F16) runs on, if it can.
+    pub f16_fragment: Option<u32>,
 }
 
 /// Every usable adapter, best first.
@@ -83,6 +87,7 @@ fn rank_and_kind(adapter: &wgpu::Adapter) -> (u8, &'static str) {
 
 fn describe(index: usize, adapter: &wgpu::Adapter) -> AdapterInfo {
     let (info, limits) = (adapter.get_info(), adapter.limits());
+    let has_subgroups = adapter.features().contains(wgpu::Features::SUBGROUP);
     let features = [
         (wgpu::Features::TIMESTAMP_QUERY, "timestamps"),
         (wgpu::Features::SUBGROUP, "subgroups"),
@@ -101,5 +106,7 @@ fn describe(index: usize, adapter: &wgpu::Adapter) -> AdapterInfo {
         max_buffer_bytes: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min((1 << 32) - 256),
         max_workgroup_bytes: limits.max_compute_workgroup_storage_size,
         max_workgroup_threads: limits.max_compute_invocations_per_workgroup,
+        subgroup_sizes: if has_subgroups { [info.subgroup_min_size, info.subgroup_max_size] } else { [0; 2] },
+        f16_fragment: super::precision::fragment_side(adapter),
     }
 }

@@ -51,6 +51,10 @@ impl Gpu {
 }
 
 impl<'a> Launch<'a> {
+    pub(crate) fn name(&self) -> &'static str {
+        self.shader.name()
+    }
+
     /// Chooses a value for one of the template's options.
     pub fn option(mut self, name: &'a str, value: &'a str) -> Self {
         self.options.push((name, value));

@@ -5,21 +5,26 @@
 
 mod adapter;
 mod buffer;
+mod cache;
 mod failure;
 mod launch;
 mod pipeline;
 mod pool;
+mod precision;
 mod shader;
 mod staging;
 mod stream;
 mod timing;
+mod tuning;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::path::PathBuf;
 use std::rc::Rc;
 
 pub use adapter::{AdapterInfo, adapters};
 pub use buffer::Buffer;
 pub use launch::Launch;
+pub use precision::Precision;
 pub(crate) use shader::shader;
 pub use shader::{Shader, Translations, Variant};
 pub use timing::{Clock, KernelTime, Phase, Timings};
@@ -42,9 +47,15 @@ pub enum TileFamily {
 pub struct GpuOptions {
     /// An index into [`adapters`], or part of an adapter's name.
     pub device: Option<String>,
+    /// A folder for tile choices and compiled pipelines, which only save time.
+    pub cache: Option<PathBuf>,
+    /// The lowest precision that [`Gpu::with_precision`] will be given.
+    pub precision: Precision,
+    /// Times a product's tiles when it first runs, rather than once it has run often.
+    pub tune_at_once: bool,
     /// Overrides the family that suits the adapter.
     pub family: Option<TileFamily>,
-    /// Gives every product the family's tile with this index, counted from the largest, instead of the best one.
+    /// Gives every product the family's tile with this index, or its last, instead of the best one.
     pub tile: Option<usize>,
     /// Keeps bounds checks and loop bounding in the built-in shaders.
     pub checked_shaders: bool,
@@ -92,6 +103,16 @@ struct Context {
     stream: RefCell<stream::Stream>,
     stopwatch: RefCell<timing::Stopwatch>,
     counters: RefCell<Counters>,
+    choices: RefCell<tuning::Choices>,
+    precision: Cell<Precision>,
+    cache: cache::DiskCache,
+    binaries: Option<pipeline::Binaries>,
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        self.binaries.iter().for_each(|binaries| binaries.save(&self.cache));
+    }
 }
 
 impl Gpu {
@@ -109,16 +130,24 @@ impl Gpu {
             limits.max_compute_workgroups_per_dimension.min(options.max_workgroups.unwrap_or(u32::MAX)).max(1);
         limits.max_storage_buffer_binding_size =
             info.max_buffer_bytes.min(options.max_buffer_bytes.unwrap_or(u64::MAX));
+        let welcome = wgpu::Features::TIMESTAMP_QUERY | wgpu::Features::SUBGROUP | wgpu::Features::PIPELINE_CACHE;
+        let (needed, experimental_features) = precision::needs(options.precision, &info)?;
         let (device, queue) = pollster::block_on(adapter.request_device(&wgpu::DeviceDescriptor {
-            required_features: wgpu::Features::IMMEDIATES | (adapter.features() & wgpu::Features::TIMESTAMP_QUERY),
+            required_features: wgpu::Features::IMMEDIATES | needed | (adapter.features() & welcome),
+            experimental_features,
             required_limits: limits.clone(),
             // The pool already reuses memory, so wgpu need not reserve large blocks.
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
         }))
         .map_err(|cause| Error::Device(format!("cannot open {}: {cause}; choose another --device", info.name)))?;
+        let cache = cache::DiskCache::new(options.cache.as_ref(), &info);
         Ok(Self(Rc::new(Context {
             failures: failure::Failures::watch(&device),
+            binaries: pipeline::Binaries::open(&device, &adapter, &cache),
+            cache,
+            choices: RefCell::default(),
+            precision: Cell::default(),
             device,
             queue,
             info,

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use naga::{AddressSpace, StorageAccess, TypeInner};
 
+use super::cache::DiskCache;
 use super::{Buffer, Gpu, Shader, Variant};
 use crate::Result;
 
@@ -33,6 +34,31 @@ pub(super) struct Cache {
 impl Cache {
     pub fn forget_bind_groups(&mut self) {
         self.bind_groups.clear();
+    }
+}
+
+/// The driver's compiled pipelines, kept between runs where the back end allows it (Vulkan).
+pub(super) struct Binaries {
+    raw: wgpu::PipelineCache,
+    file: String,
+    stored_len: usize,
+}
+
+impl Binaries {
+    pub fn open(device: &wgpu::Device, adapter: &wgpu::Adapter, disk: &DiskCache) -> Option<Self> {
+        let usable = disk.is_enabled() && device.features().contains(wgpu::Features::PIPELINE_CACHE);
+        let file = wgpu::util::pipeline_cache_key(&adapter.get_info()).filter(|_| usable)?;
+        let data = disk.read(&file);
+        let descriptor = wgpu::PipelineCacheDescriptor { label: None, data: data.as_deref(), fallback: true };
+        // SAFETY: `save` is the only writer of this file, from `get_data`, and its checksum has just been verified.
+        let raw = unsafe { device.create_pipeline_cache(&descriptor) };
+        Some(Self { raw, file, stored_len: data.map_or(0, |data| data.len()) })
+    }
+
+    pub fn save(&self, disk: &DiskCache) {
+        if let Some(data) = self.raw.get_data().filter(|data| data.len() != self.stored_len) {
+            disk.write(&self.file, &data);
+        }
     }
 }
 
@@ -115,7 +141,7 @@ impl Gpu {
                 zero_initialize_workgroup_memory: !variant.shader.is_trusted(),
                 ..Default::default()
             },
-            cache: None,
+            cache: self.0.binaries.as_ref().map(|binaries| &binaries.raw),
         });
         self.0.failures.check()?;
         Ok(Pipeline { name, raw, workgroup_size, buffers, params, id: self.counters().pipelines, layout })

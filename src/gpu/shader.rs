@@ -12,6 +12,12 @@ use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
 use crate::{Error, Result};
 
+/// Only the variants that are named for them use the last three, and only on an adapter that has them.
+const CAPABILITIES: Capabilities = Capabilities::IMMEDIATES
+    .union(Capabilities::SUBGROUP)
+    .union(Capabilities::SHADER_FLOAT16)
+    .union(Capabilities::COOPERATIVE_MATRIX);
+
 /// An option's name, and every value that it may take.
 type Choices = (&'static str, &'static [&'static str]);
 
@@ -39,8 +45,8 @@ pub struct Translations {
     pub spirv: Vec<u32>,
     /// For Metal.
     pub msl: String,
-    /// For DX12.
-    pub hlsl: String,
+    /// For DX12; none if the variant uses cooperative matrices, which DX12 lacks.
+    pub hlsl: Option<String>,
 }
 
 /// Declares a built-in shader: its path under `shaders/`, then its options and their values.
@@ -62,7 +68,9 @@ static INCLUDES: &[Shader] = &[
     shader!("common/pack"),
     shader!("common/random"),
     shader!("common/rows"),
+    shader!("gemm/cooperative_tiles"),
     shader!("gemm/core"),
+    shader!("gemm/extensions"),
     shader!("gemm/finish"),
     shader!("gemm/params"),
     shader!("gemm/register_tiles"),
@@ -138,24 +146,28 @@ impl Variant {
     /// Validates the variant and translates it for every back end. Needs no GPU.
     pub fn translate(&self) -> Result<Translations> {
         let (module, info) = self.module()?;
-        let spirv = spv::write_vec(&module, &info, &Default::default(), None).map_err(|e| self.failure(e))?;
-        let options = msl::Options { lang_version: (2, 0), ..Default::default() };
+        let options = spv::Options { lang_version: (1, 3), ..Default::default() };
+        let spirv = spv::write_vec(&module, &info, &options, None).map_err(|e| self.failure(e))?;
+        let options = msl::Options { lang_version: (2, 3), ..Default::default() };
         let (msl, written) =
             msl::write_string(&module, &info, &options, &Default::default()).map_err(|e| self.failure(e))?;
         written.entry_point_names.into_iter().try_for_each(|name| name.map(drop)).map_err(|e| self.failure(e))?;
+        if module.types.iter().any(|(_, ty)| matches!(ty.inner, naga::TypeInner::CooperativeMatrix { .. })) {
+            return Ok(Translations { spirv, msl, hlsl: None });
+        }
         let options = hlsl::Options { immediates_target: Some(Default::default()), ..Default::default() };
         let mut hlsl = String::new();
         let written = hlsl::Writer::new(&mut hlsl, &options, &Default::default())
             .write(&module, &info, None)
             .map_err(|e| self.failure(e))?;
         written.entry_point_names.into_iter().try_for_each(|name| name.map(drop)).map_err(|e| self.failure(e))?;
-        Ok(Translations { spirv, msl, hlsl })
+        Ok(Translations { spirv, msl, hlsl: Some(hlsl) })
     }
 
     pub(super) fn module(&self) -> Result<(naga::Module, ModuleInfo)> {
         let wgsl = self.wgsl()?;
         let module = naga::front::wgsl::parse_str(&wgsl).map_err(|e| self.failure(e.emit_to_string(&wgsl)))?;
-        let info = Validator::new(ValidationFlags::all(), Capabilities::IMMEDIATES)
+        let info = Validator::new(ValidationFlags::all(), CAPABILITIES)
             .validate(&module)
             .map_err(|e| self.failure(e.emit_to_string(&wgsl)))?;
         Ok((module, info))

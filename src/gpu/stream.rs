@@ -48,7 +48,10 @@ impl Gpu {
         let current = stream.current;
         let slot = &mut stream.slots[current];
         slot.uploads.before_submit();
-        slot.submission = self.0.queue.submit([encoder.finish()]);
+        let (commands, since) = (encoder.finish(), Instant::now());
+        slot.submission = self.0.queue.submit([commands]);
+        // Mesa blocks in there until the submission before has ended.
+        self.note_wait(since);
         slot.uploads.after_submit();
 
         let next = (current + 1) % SLOTS;

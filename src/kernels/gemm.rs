@@ -1,26 +1,18 @@
 //! The launcher of the tiled core that products and convolutions share: how to split k, and which tile to use.
 
-use crate::Result;
+use std::cell::LazyCell;
+
+use super::tiles::{Tile, Worker};
 use crate::gpu::{Buffer, Gpu, Launch, TileFamily};
+use crate::{Error, Result};
 
 /// Declares a shader that includes `gemm/core`, with the layouts and epilogues that its launcher can ask for.
 macro_rules! gemm_shader {
     ($path:literal, a: $a:expr, b: $b:expr, epilogue: $epilogue:expr) => {
-        $crate::gpu::shader!($path, tile: $crate::kernels::gemm::TILES, a: $a, b: $b, c: ["4", "1"], epilogue: $epilogue)
+        $crate::gpu::shader!($path, tile: $crate::kernels::tiles::NAMES, a: $a, b: $b, c: ["4", "1"], epilogue: $epilogue)
     };
 }
 pub(super) use gemm_shader;
-
-pub(super) const TILES: [&str; 8] = [
-    "register/16x16",
-    "register/8x8",
-    "register/4x4",
-    "workgroup/128x128/8x8",
-    "workgroup/64x64/8x4",
-    "workgroup/128x16/4x4",
-    "workgroup/32x32/4x4",
-    "finish",
-];
 
 /// Keeps a thread's loops under lavapipe's silent cap of 65,535 iterations, and its rounding error small.
 const MAX_SPLIT_DEPTH: usize = 16_384;
@@ -126,21 +118,35 @@ impl Gemm<'_> {
                 .shape(&[batches, m, n, k][usize::from(batches == 1)..])
         };
 
-        let tile = Tile::choose(gpu, batches * splits, m, n, split_depth.min(k));
-        let product = match &partials {
-            Some(partials) => launch(tile.name, "partial", partials),
-            None => launch(tile.name, epilogue, self.c),
+        let multiply = |tile: Tile, c| {
+            let product = match &partials {
+                Some(partials) => launch(tile.name, "partial", partials),
+                None => launch(tile.name, epilogue, c),
+            };
+            let read = self.a.0.len().min(batches * m * k) + self.b.0.len().min(batches * k * n);
+            let (product, jobs) =
+                (product.flops(self.flops).moves(read + outputs), batches * splits * tile.count(m, n));
+            if tile.worker == Worker::Thread { product.threads(jobs) } else { product.groups(jobs) }
         };
-        let read = self.a.0.len().min(batches * m * k) + self.b.0.len().min(batches * k * n);
-        let (product, jobs) = (product.flops(self.flops).moves(read + outputs), batches * splits * tile.count(m, n));
-        match gpu.family() {
-            TileFamily::Register => product.threads(jobs)?,
-            TileFamily::Workgroup => product.groups(jobs)?,
-        }
+
+        let tiles = Tile::ranked(gpu, batches * splits, m, n, split_depth.min(k));
+        // Trials must not add to C.
+        let scratch =
+            LazyCell::new(|| if self.epilogue.accumulate { gpu.zeros(self.c.len()) } else { Ok(self.c.clone()) });
+        let trial = |index: usize| multiply(tiles[index], scratch.as_ref().map_err(Error::clone)?);
+        let names: Vec<_> = tiles.iter().map(|tile| tile.name).collect();
+        multiply(tiles[gpu.fastest(|| self.kind(start().name()), self.flops, &names, trial)?], self.c)?;
         if splits > 1 {
             launch("finish", epilogue, self.c).moves((splits + 1) * outputs).threads(batches * m * n.div_ceil(4))?;
         }
         Ok(())
+    }
+
+    /// Products of one kind share a choice of tile. Sizes are rounded, or each step of a solve would be its own.
+    fn kind(&self, shader: &str) -> String {
+        let Dims { batches, m, n, k } = self.dims;
+        let sizes = [batches, m, n, k].map(|size| size.next_multiple_of(size.next_power_of_two().div_ceil(4)));
+        format!("{shader} {} {} {sizes:?}", self.a.1.name(), self.b.1.name())
     }
 }
 
@@ -153,43 +159,4 @@ fn split_depth(gpu: &Gpu, outputs: usize, k: usize) -> usize {
     };
     let splits = (busy_outputs.min(gpu.max_buffer_len()) / outputs).min(k / shallowest).max(1);
     k.div_ceil(splits).next_multiple_of(16).clamp(16, MAX_SPLIT_DEPTH)
-}
-
-#[derive(Clone, Copy)]
-struct Tile {
-    name: &'static str,
-    rows: usize,
-    columns: usize,
-}
-
-impl Tile {
-    const fn new(index: usize, rows: usize, columns: usize) -> Self {
-        Self { name: TILES[index], rows, columns }
-    }
-
-    fn count(self, m: usize, n: usize) -> usize {
-        m.div_ceil(self.rows) * n.div_ceil(self.columns)
-    }
-
-    /// The tile with the lowest estimated time for `runs` products, each `depth` deep.
-    fn choose(gpu: &Gpu, runs: usize, m: usize, n: usize, depth: usize) -> Self {
-        const REGISTER: [Tile; 3] = [Tile::new(0, 16, 16), Tile::new(1, 8, 8), Tile::new(2, 4, 4)];
-        const WORKGROUP: [Tile; 4] =
-            [Tile::new(3, 128, 128), Tile::new(4, 64, 64), Tile::new(5, 128, 16), Tile::new(6, 32, 32)];
-        // How many tiles run at once, and what a load or a store costs in multiply-adds.
-        let (tiles, at_once, memory_cost) = match gpu.family() {
-            // The largest tile takes lavapipe a second to compile, which a small product never earns back.
-            TileFamily::Register if runs * m * n * depth < 1 << 23 && gpu.forced_tile().is_none() => {
-                (&REGISTER[1..], 16, 20)
-            }
-            TileFamily::Register => (&REGISTER[..], 16, 20),
-            TileFamily::Workgroup => (&WORKGROUP[..], 128, 32),
-        };
-        let time = |tile: &Tile| {
-            let (area, edges) = (tile.rows * tile.columns, tile.rows + tile.columns);
-            (runs * tile.count(m, n)).div_ceil(at_once) * (area * depth + memory_cost * (edges * depth + 2 * area))
-        };
-        let forced = gpu.forced_tile().map(|index| tiles[index.min(tiles.len() - 1)]);
-        forced.or(tiles.iter().copied().min_by_key(time)).unwrap_or(tiles[0])
-    }
 }

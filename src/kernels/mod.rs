@@ -21,6 +21,7 @@ pub(crate) mod reduce;
 pub(crate) mod sequence;
 pub(crate) mod softmax;
 pub(crate) mod sparse;
+mod tiles;
 
 use crate::gpu::Shader;
 use crate::{Error, Result};

@@ -30,7 +30,13 @@ pub(crate) struct Status {
 }
 
 /// Checks the loss and the gradients, and works out the clipping for this step's updates.
-pub(crate) fn gate(status: &Buffer, loss: &Buffer, gradients: &[&Buffer], max_norm: f32) -> Result<()> {
+pub(crate) fn gate(
+    status: &Buffer,
+    loss: &Buffer,
+    gradients: &[&Buffer],
+    max_norm: f32,
+    loss_scale: f32,
+) -> Result<()> {
     let mut total: Option<Buffer> = None;
     for flat in gradients {
         let squares = sum_of_squares(flat, [1, flat.len(), 1])?;
@@ -45,6 +51,7 @@ pub(crate) fn gate(status: &Buffer, loss: &Buffer, gradients: &[&Buffer], max_no
         .buffer("squared_norm", &squared_norm)
         .buffer("status", status)
         .float("max_norm", max_norm)
+        .float("loss_scale", loss_scale)
         .float("rate1", RATES[0])
         .float("rate2", RATES[1])
         .groups(1)

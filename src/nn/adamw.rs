@@ -49,6 +49,8 @@ pub struct AdamW {
     /// The gradients and both moments of each flat buffer.
     state: Vec<[Buffer; 3]>,
     status: Buffer,
+    /// What the gradients that it is given have been multiplied by.
+    pub(crate) loss_scale: f32,
 }
 
 impl AdamW {
@@ -56,7 +58,7 @@ impl AdamW {
     pub fn new(gpu: &Gpu, parameters: &Parameters) -> Result<Self> {
         let zeros = |len| Ok([gpu.zeros(len)?, gpu.zeros(len)?, gpu.zeros(len)?]);
         let state = parameters.flats.iter().map(|(_, flat)| zeros(flat.len())).collect::<Result<_>>()?;
-        Ok(Self { state, status: gpu.upload(&[Status::default()])? })
+        Ok(Self { state, status: gpu.upload(&[Status::default()])?, loss_scale: 1.0 })
     }
 
     /// The flags that stop the updates, for ops that can fail.
@@ -82,7 +84,13 @@ impl AdamW {
         }
         let learned = || parameters.flats.iter().zip(&self.state).filter(|((role, _), _)| rates.of(*role) > 0.0);
         let flat_gradients: Vec<_> = learned().map(|(_, [gradients, ..])| gradients).collect();
-        gate(&self.status, loss.buffer(), &flat_gradients, rates.max_gradient_norm.unwrap_or(f32::MAX))?;
+        gate(
+            &self.status,
+            loss.buffer(),
+            &flat_gradients,
+            rates.max_gradient_norm.unwrap_or(f32::MAX),
+            self.loss_scale,
+        )?;
         learned().try_for_each(|((role, flat), [gradients, means, squares])| {
             let decay = if *role == Role::Weight { rates.weight_decay } else { 0.0 };
             adamw(&self.status, [flat, gradients, means, squares], rates.of(*role), decay)

@@ -56,7 +56,6 @@ impl Linear {
 pub struct Gru {
     from_input: Linear,
     from_state: Linear,
-    units: usize,
 }
 
 impl Gru {
@@ -66,20 +65,12 @@ impl Gru {
             let names = ["weight", "bias"].map(|kind| format!("{name}.{kind}_{side}"));
             Linear::named(builder, [&names[0], &names[1]], [inputs, 3 * units], [fan_in(units); 2])
         };
-        Ok(Self { from_input: gates("ih", inputs)?, from_state: gates("hh", units)?, units })
+        Ok(Self { from_input: gates("ih", inputs)?, from_state: gates("hh", units)? })
     }
 
     /// Reads `[sequences, steps, inputs]` from a state of zero, and returns the last state, `[sequences, units]`.
     pub fn last_state(&self, weights: &Weights, x: &Tensor) -> Result<Tensor> {
-        let [sequences, steps, inputs] = x.dims("gru")?;
-        let gates = [sequences, 3 * self.units];
-        // The inputs of all steps are known at once, so they share one product.
-        let from_inputs =
-            self.from_input.forward(weights, &x.reshape(&[sequences * steps, inputs])?, Activation::Identity)?;
-        let from_inputs = from_inputs.reshape(&[sequences, steps, gates[1]])?;
-        (0..steps).try_fold(Tensor::full(x.gpu(), 0.0, &[sequences, self.units])?, |state, step| {
-            let from_state = self.from_state.forward(weights, &state, Activation::Identity)?;
-            state.gru_step(&from_inputs.narrow(1, step..step + 1)?.reshape(&gates)?, &from_state.reshape(&gates)?)
-        })
+        let layer = |Linear { weight, bias }: &Linear| [&weights[*weight], &weights[*bias]];
+        x.gru(layer(&self.from_input), layer(&self.from_state))
     }
 }

@@ -131,6 +131,7 @@ impl Classifier {
                 max_gradient_norm: Some(5.0),
             },
             schedule: Schedule::OneCycle,
+            precision: options.precision,
             augmentation: Augmentation {
                 strength,
                 flip: !options.no_flip,

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::{Options, class_count, classes_of};
 use crate::data::{BatchSize, Dataset, Folds, Labels, Sampler, mean_and_std};
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, Precision};
 use crate::model::{Architecture, HeadSpec, Member, Outputs, Runner};
 use crate::nn::{
     Arrays, Augmentation, Builder, EncoderSpec, GpHead, LengthPrior, NetworkSpec, Pooling, Preprocessing, Rates, stack,
@@ -95,6 +95,7 @@ impl<'a> CrossFit<'a> {
             time: None,
             rates,
             schedule: Schedule::Constant,
+            precision: Precision::F32,
             augmentation: Augmentation::NONE,
             key,
         };

@@ -5,7 +5,7 @@ use std::time::Duration;
 use clap::ValueEnum;
 use serde::Serialize;
 
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, Precision};
 use crate::nn::{Augment, Pooling};
 use crate::{Error, Result};
 
@@ -115,6 +115,9 @@ pub struct Options {
     /// out a tenth; other networks hold out one fold, and only if this is given
     #[arg(long, value_name = "N", help_heading = "Tuning", hide_short_help = true)]
     pub folds: Option<usize>,
+    /// What a network of images or texts rounds the operands of its products to, while it trains
+    #[arg(long, value_enum, default_value_t, help_heading = "Tuning", hide_short_help = true, ignore_case = true)]
+    pub precision: Precision,
     /// Patches per side; 1 is the whole image [default: 3 for the contrastive methods, otherwise 1]
     #[arg(long, value_name = "N", help_heading = "Images", hide_short_help = true)]
     pub grid: Option<usize>,

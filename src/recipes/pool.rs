@@ -33,7 +33,7 @@ pub(super) struct Pool<'a> {
 
 /// The labels that one fit may learn from.
 pub(super) struct Known {
-    /// Their places in the pool.
+    /// Their places in the pool, ascending.
     pub places: Vec<usize>,
     /// One-hot, `[classes, places]`.
     pub labels: Matrix,
@@ -141,6 +141,7 @@ pub(super) fn warn_of_network_flags(options: &Options) {
     let flags = [
         ("--steps", options.steps.is_some()),
         ("--time", options.time.is_some()),
+        ("--precision", options.precision != Default::default()),
         ("--batch", options.batch.is_some()),
         ("--lr", options.lr.is_some()),
         ("--weight-decay", options.weight_decay.is_some()),

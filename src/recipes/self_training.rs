@@ -54,8 +54,9 @@ pub(super) fn fit(gpu: &Gpu, pool: &Pool, matrix: &TermMatrix, key: Key, observe
         for _ in 1..TERM_ROUNDS {
             scores = round(&scores, &[])?.0;
         }
-        // The model is surer of texts that it was fitted to, so new ones would mostly go to the largest class.
-        let (scores, model) = round(&scores, fresh)?;
+        // The model is surer of texts that it was fitted to, so only others can calibrate it or balance its classes.
+        let held_out = (0..pool.labeled()).filter(|place| known.places.binary_search(place).is_err());
+        let (scores, model) = round(&scores, &held_out.chain(fresh.iter().copied()).collect::<Vec<_>>())?;
         let offsets = match fresh {
             [] => DVector::zeros(scores.nrows()),
             _ => balancing_offsets(&scores.select_columns(fresh), TEMPERATURES[2], &known.shares()),

@@ -99,6 +99,7 @@ fn alphas(fit: &CrossFit, method: Method) -> Vec<f32> {
 fn warn_of_unused_flags(options: &Options, method: Method) {
     let flags = [
         ("--time", options.time.is_some()),
+        ("--precision", options.precision != Default::default()),
         ("--encoder", options.encoder.is_some()),
         ("--grid", options.grid.is_some()),
         ("--pool", options.pool.is_some()),

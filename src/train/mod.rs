@@ -1,5 +1,6 @@
 //! The one training loop, for every encoder and objective.
 
+mod loss_scale;
 mod pace;
 mod schedule;
 
@@ -8,9 +9,10 @@ pub use schedule::Schedule;
 
 use std::time::Duration;
 
+use self::loss_scale::LossScale;
 use crate::autograd::{Fault, Tape};
 use crate::data::{Examples, Sampler};
-use crate::gpu::Phase;
+use crate::gpu::{Phase, Precision};
 use crate::nn::{AdamW, Arrays, Augmentation, Network, Parameters, Rates};
 use crate::objectives::{Objective, Step};
 use crate::{Error, Key, Result};
@@ -35,6 +37,8 @@ pub struct Plan {
     pub rates: Rates,
     /// How the learning rates change.
     pub schedule: Schedule,
+    /// Of the products and convolutions in a step. A Gaussian process needs f32.
+    pub precision: Precision,
     /// The views of images; each step draws its own from this key.
     pub augmentation: Augmentation,
     /// For the objective's random numbers.
@@ -72,6 +76,7 @@ pub struct Trainer<'a> {
     confirmed: usize,
     first_loss: Option<f32>,
     pace: Pace,
+    loss_scale: LossScale,
 }
 
 impl<'a> Trainer<'a> {
@@ -93,6 +98,7 @@ impl<'a> Trainer<'a> {
             examples,
             sampler,
             optimizer,
+            loss_scale: LossScale::new(plan.precision),
             plan,
             recorded,
             confirmed,
@@ -143,6 +149,13 @@ impl<'a> Trainer<'a> {
     /// Records and submits one step. Once warm, this creates nothing on the device and reads nothing back, so the
     /// host prepares the next batch while the device works.
     pub fn step(&mut self) -> Result<()> {
+        let gpu = self.network.gpu.clone();
+        gpu.with_precision(self.plan.precision, || self.record())?;
+        gpu.enter(Phase::Other);
+        gpu.submit()
+    }
+
+    fn record(&mut self) -> Result<()> {
         let share = self.share();
         let Self { network, objective, parameters, examples, optimizer, plan, recorded, .. } = self;
         network.gpu.enter(Phase::Forward);
@@ -154,7 +167,9 @@ impl<'a> Trainer<'a> {
         let loss = objective.loss(&Step { network, weights, examples, batch, augmentation, key, share, faults })?;
 
         network.gpu.enter(Phase::Backward);
-        let gradients = tape.backward(&loss)?;
+        let scale = self.loss_scale.factor;
+        let gradients = tape.backward(&scale.map_or(Ok(loss.clone()), |scale| loss.scale(scale))?)?;
+        optimizer.loss_scale = scale.unwrap_or(1.0);
 
         network.gpu.enter(Phase::Optimiser);
         let factor = plan.schedule.factor(*recorded, plan.steps);
@@ -162,8 +177,7 @@ impl<'a> Trainer<'a> {
         optimizer.step(parameters, weights, &loss, &gradients, rates)?;
         objective.after_step(parameters)?;
         *recorded += 1;
-        network.gpu.enter(Phase::Other);
-        network.gpu.submit()
+        Ok(())
     }
 
     /// Reads the losses and flags. The device has skipped every update since a fault, so going back to that step
@@ -183,8 +197,9 @@ impl<'a> Trainer<'a> {
             return Err(Error::Diverged { step: self.confirmed });
         }
         match tally.fault {
-            None => {}
+            None => self.loss_scale.count_sound(tally.steps),
             Some(Fault::NotPositiveDefinite) => self.objective.stabilise()?,
+            Some(Fault::NotFinite) if self.loss_scale.lower() => {}
             Some(Fault::NotFinite) => return Err(Error::Diverged { step: self.confirmed + 1 }),
         }
         Ok(loss)

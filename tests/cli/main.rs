@@ -4,6 +4,7 @@ mod commands;
 mod failures;
 mod images;
 mod photos;
+mod profile;
 mod table_faults;
 mod tables;
 mod texts;
@@ -47,7 +48,7 @@ impl Desk {
 
     fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_scant"));
-        command.current_dir(self.0.path()).args(line.split_whitespace());
+        command.current_dir(self.0.path()).env("SCANT_CACHE", self.path("cache")).args(line.split_whitespace());
         command
     }
 

@@ -1,11 +1,27 @@
-//! One step of a GRU.
+//! A GRU, and its fused step.
 
+use super::linear::Activation;
 use super::require;
 use crate::Result;
 use crate::autograd::Tensor;
 use crate::kernels::gru::GruStep;
 
 impl Tensor {
+    /// Reads `[sequences, steps, inputs]` from a state of zero, and returns the last state, `[sequences, units]`.
+    /// Each pair is the weights and the bias of a [`linear`](Self::linear) layer to `3 * units` gates.
+    pub(crate) fn gru(&self, from_input: [&Self; 2], from_state: [&Self; 2]) -> Result<Self> {
+        let [sequences, steps, inputs] = self.dims("gru")?;
+        let gates = [sequences, from_state[1].len()];
+        let layer = |x: &Self, [weights, bias]: [&Self; 2]| x.linear(weights, bias, Activation::Identity);
+        // The inputs of all steps are known at once, so they share one product.
+        let from_inputs = layer(&self.reshape(&[sequences * steps, inputs])?, from_input)?;
+        let from_inputs = from_inputs.reshape(&[sequences, steps, gates[1]])?;
+        (0..steps).try_fold(Self::full(self.gpu(), 0.0, &[sequences, gates[1] / 3])?, |state, step| {
+            let own = from_inputs.narrow(1, step..step + 1)?.reshape(&gates)?;
+            state.gru_step(&own, &layer(&state, from_state)?.reshape(&gates)?)
+        })
+    }
+
     /// The state after this one, `[sequences, units]`, from the linear images `i` of the input and `s` of the
     /// state, each `[sequences, 3 * units]` in PyTorch's gate order:
     ///

@@ -1,0 +1,5 @@
+// WGSL wants these before any declaration.
+#if tile | split("/") | first == "cooperative"
+enable f16;
+enable wgpu_cooperative_matrix;
+#endif
