@@ -12,12 +12,14 @@ import shutil
 import struct
 import time
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
 from runs import Bench, main
 
-Bytes = NDArray[np.uint8]
+Bytes: TypeAlias = NDArray[np.uint8]
 METHODS = ["supervised", "cpc", "ccpc", "mean-teacher", "fixmatch", "cpc+fixmatch", "auto"]
 
 
@@ -25,10 +27,12 @@ def fashion(bench: Bench, part: str) -> list[str]:
     images, labels = (bench.folder / f"{part}-{kind}-ubyte.gz" for kind in ("images-idx3", "labels-idx1"))
     return [str(images), "--labels", str(labels)]
 
+
 def arrays(bench: Bench, part: str) -> tuple[Bytes, Bytes]:
     images, _, labels = fashion(bench, part)
     pixels, classes = (np.frombuffer(gzip.decompress(Path(name).read_bytes()), "u1") for name in (images, labels))
     return pixels[16:].reshape(-1, 28, 28), classes[8:]
+
 
 def write_idx(bench: Bench, name: str, array: Bytes) -> str:
     header = struct.pack(f">4B{array.ndim}I", 0, 0, 8, array.ndim, *array.shape)
@@ -73,7 +77,9 @@ def rare(bench: Bench) -> None:
     for part, pullovers in (("train", 6000 * 3 // 97), ("t10k", 1000)):
         images, labels = arrays(bench, part)
         kept = np.concatenate([np.flatnonzero(labels == 0), np.flatnonzero(labels == 2)[:pullovers]])
-        sides.append([write_idx(bench, part, images[kept]), "--labels", write_idx(bench, f"{part}-labels", labels[kept])])
+        sides.append(
+            [write_idx(bench, part, images[kept]), "--labels", write_idx(bench, f"{part}-labels", labels[kept])]
+        )
     for method in ("auto", "supervised"):
         bench.score(sides[0], sides[1], f"--method {method} --keep-labels 200 --steps 1000", range(2))
 

@@ -16,6 +16,11 @@ var<workgroup> a_slab: array<f16, DEPTH * TILE>;
 var<workgroup> b_slab: array<f16, DEPTH * TILE>;
 var<workgroup> sums: array<f32, TILE * TILE>;
 
+// A driver may round an overflow down to the largest f16. The loss scale must see it, so it is made infinite first.
+fn rounded(x: f32) -> f16 {
+    return f16(select(x, x * 1e38, abs(x) > 65504.0));
+}
+
 #for name, along, first in [["a", a, "row"], ["b", b, "column"]]
 // Neighbouring threads follow the contiguous axis.
 fn {{ name }}_stage(job: Job, slab: u32, index: u32) {
@@ -28,7 +33,7 @@ fn {{ name }}_stage(job: Job, slab: u32, index: u32) {
     let block = {{ name }}_block(outer, {{ name }}_depth(job.batch, slab + at.y, job.k_end));
 #for k in range(4)
     #for i in range(4)
-    {{ name }}_slab[(at.y + {{ k }}) * TILE + at.x + {{ i }}] = f16(block[{{ k }}][{{ i }}]);
+    {{ name }}_slab[(at.y + {{ k }}) * TILE + at.x + {{ i }}] = rounded(block[{{ k }}][{{ i }}]);
     #endfor
 #endfor
 }

@@ -81,6 +81,6 @@ impl ImageSize {
 
 impl fmt::Display for ImageSize {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}x{}x{}", self.height, self.width, self.channels)
+        write!(f, "{}x{}x{}", self.width, self.height, self.channels)
     }
 }

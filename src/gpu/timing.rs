@@ -177,6 +177,7 @@ impl Gpu {
                 kernel.start = timer.started.elapsed();
                 dispatch().and_then(|()| self.wait())?;
                 kernel.duration = timer.started.elapsed() - kernel.start;
+                timer.timings.waits.push(kernel.start..kernel.start + kernel.duration);
             }
         }
         timer.timings.kernels.push(kernel);

@@ -8,7 +8,7 @@ use crate::data::ImageSize;
 use crate::kernels::image::View;
 
 /// How strongly training images are changed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Augment {
     /// Not at all.

@@ -28,7 +28,7 @@ use std::rc::Rc;
 use crate::autograd::{Faults, Tensor};
 use crate::data::{Batch, BatchSize, Examples};
 use crate::gpu::Gpu;
-use crate::nn::{Augmentation, Network, Parameters, Parts, Weights};
+use crate::nn::{Augment, Augmentation, Network, Parameters, Parts, Weights};
 use crate::{Error, Key, Result};
 
 /// A loss to train on.
@@ -77,9 +77,10 @@ impl Step<'_> {
         self.network.parts(self.weights, self.examples, &self.batch.examples, self.augmentation)
     }
 
-    /// The parts of the batch's unlabeled examples under other weights, in views of their own.
+    /// The parts of the batch's unlabeled examples under other weights, in views of their own that are at most weak.
     pub fn second_look(&self, weights: &Weights) -> Result<Parts> {
-        let views = Augmentation { key: self.augmentation.key.named("second look"), ..self.augmentation };
+        let strength = self.augmentation.strength.min(Augment::Weak);
+        let views = Augmentation { strength, key: self.augmentation.key.named("second look"), ..self.augmentation };
         self.network.parts(weights, self.examples, &self.batch.examples[self.batch.labeled.len()..], views)
     }
 

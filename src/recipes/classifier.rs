@@ -1,6 +1,7 @@
 //! `supervised`, `cpc`, `ccpc`, `mean-teacher`, `fixmatch` and `cpc+fixmatch`: one network, trained in one stage.
 
 use super::held_out_classes::{HeldOutClasses, warn_of_rare_classes};
+use super::options::warn_unused;
 use super::pool::Scored;
 use super::{Method, Options, Trained, class_count, classes_of};
 use crate::data::{BatchSize, Dataset, Folds, Sampler};
@@ -35,6 +36,7 @@ pub(super) struct Classifier {
 
 impl Classifier {
     pub fn train(&self, gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observer) -> Result<Trained> {
+        warn_unused("supervised", &[("--alpha", options.alpha.is_some() && self.method == Method::Supervised)]);
         let trained = |member, calibration| Trained::new(data, self.method, vec![member], calibration);
         let Some(count) = options.folds.filter(|&count| count > 1) else {
             let method = self.method;
@@ -62,15 +64,15 @@ impl Classifier {
         observer: &mut Observer,
     ) -> Result<Scored> {
         let (key, labeled) = (Key(options.seed), data.labeled());
+        let mut builder = Builder::random(1, key.named("weights")).starting_from(&self.start);
+        let network = self.network.build(gpu, &mut builder)?;
+        let objective = self.objective(&mut builder, &network, data, options)?;
         if self.method != Method::Supervised && labeled.len() == data.examples.len() {
             log::warn!(
                 "every example has a label, so {} has no others to learn from; add some with --unlabeled",
                 self.method
             );
         }
-        let mut builder = Builder::random(1, key.named("weights")).starting_from(&self.start);
-        let network = self.network.build(gpu, &mut builder)?;
-        let objective = self.objective(&mut builder, &network, data, options)?;
         let sampler = Sampler::new(labeled.clone(), data.unlabeled(), key.named("batches"));
         let mut trainer =
             Trainer::new(network, objective, builder.build(gpu)?, &data.examples, sampler, self.plan(options))?;
@@ -79,7 +81,8 @@ impl Classifier {
         let runner = |trainer: &Trainer| Runner::new(gpu, &architecture, 1, &trainer.download()?);
 
         let mut held_out = Outputs::zeros(labeled.len(), architecture.outputs);
-        if let Some(fold) = fold {
+        // A profile is of the steps alone.
+        if let Some(fold) = fold.filter(|_| options.profiled_steps.is_none()) {
             trainer.sampler().deal_only(fold.training(0));
             while trainer.share() < HELD_OUT_UNTIL && trainer.advance(observer)? {}
             runner(&trainer)?.predict_into(&mut held_out, &data.examples, &labeled, &fold.held_out(0))?;

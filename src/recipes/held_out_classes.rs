@@ -22,8 +22,7 @@ impl HeldOutClasses<'_> {
         let places = self.folds.scored();
         let scored: Vec<_> = places.iter().map(|&place| (self.scores.of(place), self.classes[place])).collect();
         // Classes too rare to hold out are the likeliest mistakes, so without them the fit may only add doubt.
-        let all_scored = self.folds.count == 1 || places.len() == self.classes.len();
-        let least = if all_scored { 0.0 } else { usual };
+        let least = if self.scored_counts().contains(&0) { usual } else { 0.0 };
         fit_temperature(&scored, usual).max(least)
     }
 
@@ -32,21 +31,20 @@ impl HeldOutClasses<'_> {
         let places = self.folds.scored();
         places.iter().find(|&&place| self.classes[place] != self.classes[places[0]])?;
         let clusters: Vec<_> = places.iter().map(|&place| self.folds.unit_of[place]).collect();
-        let accuracy = |guess: &dyn Fn(usize) -> usize| {
-            let hits = places.iter().map(|&place| f64::from(guess(place) == self.classes[place] as usize));
-            mean_with_error(&hits.collect::<Vec<_>>(), &clusters)
-        };
-        let (score, standard_error) = accuracy(&|place| ranked(self.scores.of(place))[0]);
-        let commonest: Vec<_> = (0..self.folds.count).map(|fold| self.commonest(fold)).collect();
-        let (baseline, _) = accuracy(&|place| commonest[self.folds.held_by[place].unwrap_or(0)]);
+        let hit = |&place: &usize| f64::from(ranked(self.scores.of(place))[0] == self.classes[place] as usize);
+        let (score, error) = mean_with_error(&places.iter().map(hit).collect::<Vec<_>>(), &clusters);
+        // A few labels that all came out right show no spread. Agresti and Coull add two hits and two misses.
+        let n = places.len() as f64;
+        let tempered = (score * n + 2.0) / (n + 4.0);
+        let standard_error = error.max((tempered * (1.0 - tempered) / (n + 4.0)).sqrt());
+        let baseline = self.scored_counts().into_iter().max()? as f64 / n;
         Some(HeldOut { metric: "accuracy", score, standard_error, baseline, n: places.len() })
     }
 
-    /// The commonest class among the labels that a fold trains on.
-    fn commonest(&self, fold: usize) -> usize {
-        let mut counts = vec![0.0; self.scores.of(0).len()];
-        self.folds.training(fold).into_iter().for_each(|place| counts[self.classes[place] as usize] += 1.0);
-        ranked(&counts)[0]
+    fn scored_counts(&self) -> Vec<usize> {
+        let mut counts = vec![0; self.scores.of(0).len()];
+        self.folds.scored().into_iter().for_each(|place| counts[self.classes[place] as usize] += 1);
+        counts
     }
 }
 

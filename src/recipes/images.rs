@@ -37,7 +37,6 @@ pub(super) fn train(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut
     if !method.is_classifier() {
         return Err(unsuited(method, "images", "auto, supervised, cpc, ccpc, mean-teacher, fixmatch or cpc+fixmatch"));
     }
-    warn_unused("supervised", &[("--alpha", options.alpha.is_some() && method == Method::Supervised)]);
     let mut classifier = classifier(method, preprocessing.clone(), options);
     if options.encoder == Some(EncoderKind::Dictionary) {
         if is_contrastive(method) {

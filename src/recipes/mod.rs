@@ -1,6 +1,7 @@
 //! What each `--method` does: its stages, folds and calibration.
 
 mod blend;
+mod class_shares;
 mod classifier;
 mod cross_fit;
 mod dictionary;

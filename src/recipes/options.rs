@@ -89,19 +89,19 @@ pub struct Options {
     /// Decides every random draw, also of --keep-labels
     #[arg(long, default_value_t = 0, value_name = "N")]
     pub seed: u64,
-    /// Updates in each stage of training [default: 1500 for images and texts, 40 to 60 for gp, 200 for a table's networks]
+    /// Updates in each stage of training [default: 1500 for images and texts (more for auto on many labels), 40 to 60 for gp, 200 for a table's networks]
     #[arg(long, value_name = "N")]
     pub steps: Option<usize>,
     /// How long a network trains, like 20m or 2h, in place of --steps
     #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration, conflicts_with = "steps")]
     pub time: Option<Duration>,
-    /// What reads images or texts [default: small; auto needs no network, and blends in one that is named]
+    /// What reads images or texts [default: small]; auto trains a network only if one is named, or on 2000 labeled images
     #[arg(long, value_enum, help_heading = "Tuning", hide_short_help = true, ignore_case = true)]
     pub encoder: Option<EncoderKind>,
     /// Images or texts in a step [default: 32; fixmatch, texts: 64]; labeled rows in a step [default: 256; gp: 512]
     #[arg(long, value_name = "N", help_heading = "Tuning", hide_short_help = true)]
     pub batch: Option<usize>,
-    /// The network's learning rate [default: 0.002 for images, 0.003 for texts, 0.001 for tables]
+    /// The network's learning rate [default: 0.001 for tables; otherwise set by --encoder, about 0.002 for small]
     #[arg(long, value_name = "RATE", help_heading = "Tuning", hide_short_help = true, allow_negative_numbers = true)]
     pub lr: Option<f32>,
     /// AdamW's decay of weights [default: 0.0001 for images, 0.001 for texts, 0 for tables]

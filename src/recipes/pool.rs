@@ -33,8 +33,11 @@ pub(super) struct Pool<'a> {
 
 /// The labels that one fit may learn from.
 pub(super) struct Known {
-    /// Their places in the pool, ascending.
+    /// Their places in the pool.
     pub places: Vec<usize>,
+    /// Those of the labels that it is scored on, ascending. A model is surer of examples that it was fitted to, even
+    /// without their labels, so its last fit must leave them out.
+    pub held_out: Vec<usize>,
     /// One-hot, `[classes, places]`.
     pub labels: Matrix,
 }
@@ -62,9 +65,6 @@ impl<'a> Pool<'a> {
         let (key, classes, mut examples) = (Key(options.seed), classes_of(data), data.labeled());
         examples.extend(data.unlabeled().sample(&mut key.named("pool").rng(), most_unlabeled));
         let folds = Folds::new(data, options.folds.unwrap_or(5), key.named("folds"));
-        if options.folds != Some(1) {
-            warn_of_rare_classes(data, &classes, &folds);
-        }
         Self { data, examples, classes, folds }
     }
 
@@ -79,20 +79,20 @@ impl<'a> Pool<'a> {
         mut fit: impl FnMut(&Known, &mut dyn FnMut() -> Result<()>) -> Result<(Member, Matrix)>,
     ) -> Result<Scored> {
         let (outputs, fits) = (class_count(self.data), self.folds.count + 1);
-        let mut fit_on = |places: Vec<usize>, done: usize| {
+        let mut fit_on = |places: Vec<usize>, held_out, done: usize| {
             let labels =
                 Matrix::from_fn(outputs, places.len(), |class, i| (self.classes[places[i]] == class as u32).into());
-            fit(&Known { places, labels }, &mut || report(observer, "labels", done, fits))
+            fit(&Known { places, held_out, labels }, &mut || report(observer, "labels", done, fits))
         };
         let mut held_out = Outputs::zeros(self.labeled(), outputs);
         for fold in (0..self.folds.count).filter(|&fold| !self.folds.held_out(fold).is_empty()) {
-            let (_, scores) = fit_on(self.folds.training(fold), fold)?;
+            let (_, scores) = fit_on(self.folds.training(fold), self.folds.held_out(fold), fold)?;
             for place in self.folds.held_out(fold) {
                 let own = held_out.values[place * outputs..].iter_mut();
                 own.zip(scores.column(place).iter()).for_each(|(value, &score)| *value = score.into());
             }
         }
-        Ok(Scored { member: fit_on((0..self.labeled()).collect(), fits - 1)?.0, held_out })
+        Ok(Scored { member: fit_on((0..self.labeled()).collect(), Vec::new(), fits - 1)?.0, held_out })
     }
 
     /// Calibrates the linear classifier, after blending it with a `network` if there is one.
@@ -112,11 +112,14 @@ impl<'a> Pool<'a> {
                 ..Trained::new(self.data, Method::Auto, members, calibration)
             }
         };
+        let fold = &self.folds.clone().first_only();
+        if options.folds != Some(1) {
+            warn_of_rare_classes(self.data, &self.classes, if network.is_some() { fold } else { &self.folds });
+        }
         let Some(network) = network else {
             return Ok(trained(&self.folds, vec![linear.member], &linear.held_out, LINEAR_TEMPERATURE));
         };
         gpu.trim();
-        let fold = &self.folds.clone().first_only();
         let network = network.fit(gpu, self.data, options, Some(fold), observer)?;
         // The mean of the two calibrated logits. One fold's labels are too few to choose other shares.
         let weights = [

@@ -3,12 +3,12 @@
 
 use nalgebra::DVector;
 
-use super::class_count;
 use super::neighbours::smoothed;
-use super::pool::{Known, Pool, Scored};
+use super::pool::{Pool, Scored};
 use super::ridge::{Affine, balancing_offsets, example_weights, soft_labels};
 use super::subspace::{Matrix, less_mean};
 use super::term_matrix::TermMatrix;
+use super::{class_count, class_shares};
 use crate::gpu::Gpu;
 use crate::model::{Architecture, HeadSpec, Member};
 use crate::nn::{Array, EncoderSpec, NetworkSpec, Pooling, Preprocessing, TERM_WEIGHTS};
@@ -36,15 +36,27 @@ pub(super) fn fit(gpu: &Gpu, pool: &Pool, matrix: &TermMatrix, key: Key, observe
     let fresh: Vec<_> = (pool.labeled()..pool.examples.len()).step_by(FRESH_EVERY).collect();
     let fresh = if fresh.len() < FEWEST_FRESH { &[][..] } else { &fresh };
     pool.cross_fit(observer, |known, tick| {
+        let estimate = class_shares::estimate(&smooth, pool.labeled(), known, PENALTY.into())?;
+        if estimate.is_some() && known.held_out.is_empty() {
+            log::info!(
+                "the unlabeled texts seem to hold the classes in other shares than the labels; auto follows them"
+            );
+        }
+        let shares = estimate.unwrap_or_else(|| known.shares());
+        // Soft labels in those shares. Left alone, the largest class grows with each round.
+        let guesses = |scores: &Matrix, temperature| {
+            let offsets = balancing_offsets(scores, temperature, &shares);
+            known.correct(soft_labels(&less_mean(scores.clone(), &-offsets), temperature))
+        };
         let teacher = Affine::fit(&smooth.select_columns(&known.places), &known.labels, PENALTY.into())?;
         let mut scores = teacher.apply(&smooth);
         for _ in 0..TOPIC_ROUNDS {
             tick()?;
-            scores = Affine::fit(&topics, &guesses(&scores, TEMPERATURES[0], known), PENALTY.into())?.apply(&topics);
+            scores = Affine::fit(&topics, &guesses(&scores, TEMPERATURES[0]), PENALTY.into())?.apply(&topics);
         }
         let mut round = |scores: &Matrix, left_out: &[usize]| {
             tick()?;
-            let guesses = guesses(scores, TEMPERATURES[1], known);
+            let guesses = guesses(scores, TEMPERATURES[1]);
             let mut weights = example_weights(&guesses);
             known.places.iter().for_each(|&place| weights[place] *= LABEL_WEIGHT);
             left_out.iter().for_each(|&place| weights[place] = 0.0);
@@ -54,21 +66,14 @@ pub(super) fn fit(gpu: &Gpu, pool: &Pool, matrix: &TermMatrix, key: Key, observe
         for _ in 1..TERM_ROUNDS {
             scores = round(&scores, &[])?.0;
         }
-        // The model is surer of texts that it was fitted to, so only others can calibrate it or balance its classes.
-        let held_out = (0..pool.labeled()).filter(|place| known.places.binary_search(place).is_err());
-        let (scores, model) = round(&scores, &held_out.chain(fresh.iter().copied()).collect::<Vec<_>>())?;
+        // The model is surer of texts that it was fitted to, so new ones would mostly go to the largest class.
+        let (scores, model) = round(&scores, &[&known.held_out, fresh].concat())?;
         let offsets = match fresh {
             [] => DVector::zeros(scores.nrows()),
-            _ => balancing_offsets(&scores.select_columns(fresh), TEMPERATURES[2], &known.shares()),
+            _ => balancing_offsets(&scores.select_columns(fresh), TEMPERATURES[2], &shares),
         };
         Ok((member(matrix, Affine { bias: model.bias + &offsets, ..model }), less_mean(scores, &-offsets)))
     })
-}
-
-/// Soft labels in the shares of the real ones. Left alone, the largest class grows with each round.
-fn guesses(scores: &Matrix, temperature: f32, known: &Known) -> Matrix {
-    let offsets = balancing_offsets(scores, temperature, &known.shares());
-    known.correct(soft_labels(&less_mean(scores.clone(), &-offsets), temperature))
 }
 
 /// Weighted ridge regression by conjugate gradients, for all classes side by side. Each class sees the terms scaled

@@ -26,7 +26,8 @@ pub(super) fn fit(gpu: &Gpu, pool: &Pool, frozen: &Frozen, observer: &mut Observ
         tick()?;
         let teacher = Affine::fit(&smooth.select_columns(&known.places), &known.labels, TEACHER_PENALTY)?;
         let guesses = known.correct(soft_labels(&teacher.apply(&smooth), GUESS_TEMPERATURE));
-        let head = Affine::fit(&features, &guesses, PENALTY)?;
+        let kept: Vec<_> = (0..features.ncols()).filter(|place| known.held_out.binary_search(place).is_err()).collect();
+        let head = Affine::fit(&features.select_columns(&kept), &guesses.select_columns(&kept), PENALTY)?;
         let arrays = frozen.arrays.clone().into_iter().chain(head.arrays(HEAD)).collect();
         Ok((Member { weight: 1.0, architecture: architecture.clone(), arrays }, head.apply(&features)))
     })

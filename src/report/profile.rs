@@ -180,7 +180,7 @@ impl fmt::Display for StageProfile {
                 "{stage}: {free:.2} ms per step; {ms:.2} ms while profiled ({:+.1}%), the mean of {steps} steps",
                 100.0 * overhead
             )?,
-            _ => writeln!(f, "{stage} takes no training steps; its whole run took {ms:.0} ms, compiling included")?,
+            _ => writeln!(f, "{stage} takes no training steps; a whole warm run took {ms:.0} ms")?,
         }
         let (host, idle) = (100.0 * host_ms / self.unprofiled_ms.unwrap_or(*ms), 100.0 * idle_ms / ms);
         writeln!(f, "Host {host_ms:.2} ms ({host:.1}%), idle gaps {idle_ms:.2} ms ({idle:.1}%)\n")?;

@@ -15,27 +15,26 @@ const WARM_STEPS: usize = 4;
 const USUAL_STEPS: usize = 20;
 
 /// Profiles `options.steps` steps, 20 by default, of each stage that [`train`] would run. A recipe that trains no
-/// network is profiled as a whole.
+/// network runs twice, and the second run is profiled as a whole.
 pub fn profile(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observer) -> Result<Profile> {
     options.check()?;
     let steps = options.steps.unwrap_or(USUAL_STEPS);
     let profiled_steps = Some(steps.saturating_mul(2).saturating_add(WARM_STEPS));
     let options = &Options { profiled_steps, time: None, ..options.clone() };
-    let stages = loop {
+    let mut stages = loop {
         let mut profiler = Profiler { gpu, steps, state: State::Outside, stages: Vec::new() };
-        gpu.start_timer()?;
         let trained =
             train(gpu, data, options, &mut |progress| profiler.hear(progress).and_then(|()| observer(progress)));
-        let whole = gpu.stop_timer();
-        trained?;
-        if profiler.stages.is_empty() {
-            profiler.stages.push(whole?.map(|timings| (options.method.to_string(), None, timings)));
-        }
+        trained.and(gpu.stop_timer())?;
         // Only the device's clock can fail, and only once.
         if let Some(stages) = profiler.stages.into_iter().collect::<Option<Vec<_>>>() {
             break stages;
         }
     };
+    if stages.is_empty() {
+        let timings = gpu.time_kernels(|| train(gpu, data, options, observer).map(drop))?;
+        stages.push((options.method.to_string(), None, timings));
+    }
     let (peak_bytes, peak) = (gpu.counters().peak_bytes, Peak::measure(gpu)?);
     Ok(Profile {
         adapter: gpu.info().clone(),
@@ -67,7 +66,7 @@ impl Profiler<'_> {
         let measured = step.checked_sub(WARM_STEPS);
         self.state = match self.state {
             // Only the training loop reports a loss, and it always does after its first step.
-            _ if step == 1 && loss.is_some() => gpu.stop_timer().map(|_| State::Warming)?,
+            _ if step == 1 && loss.is_some() => State::Warming,
             State::Warming if measured == Some(0) => {
                 gpu.wait()?;
                 State::Free { since: Instant::now(), waited: gpu.waited() }

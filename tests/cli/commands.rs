@@ -23,7 +23,7 @@ fn selftest_reports_each_case() {
 fn bench_gives_checked_figures_under_the_documented_names() {
     let desk = Desk::new();
     let row = desk.json("bench bilinear")[0].clone();
-    assert_eq!(Vec::from_iter(row.as_object().unwrap().keys()), ["name", "ms", "gflops", "gbps", "error"]);
+    assert_eq!(Vec::from_iter(row.as_object().unwrap().keys()), ["name", "ms", "spread", "gflops", "gbps", "error"]);
     assert!(number(&row["error"]) < 1e-4);
     for name in ["matmul/512x512x512", "conv2d-train/16x16x16x64-3x3x64", "cholesky/1024", scant::cases::BASELINE] {
         assert!(scant::cases::benchmarks().iter().any(|case| case.name() == name), "{name}");

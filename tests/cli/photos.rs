@@ -66,6 +66,12 @@ fn the_dictionary_serves_other_methods_and_folds_give_them_a_held_out_score() {
 }
 
 #[test]
+fn a_perfect_score_on_few_labels_keeps_its_doubt_and_a_constant_scores_its_share() {
+    let held_out = &album(3, 3).json("train photos -o run")["held_out"];
+    assert!(held_out["score"] == 1.0 && held_out["baseline"] == 0.5 && number(&held_out["standard_error"]) > 0.1);
+}
+
+#[test]
 fn time_takes_the_place_of_steps() {
     let desk = album(2, 2);
     desk.run("train photos --method supervised --time 1ns -o run");

@@ -78,6 +78,19 @@ fn folders_of_one_sentence_texts_without_spaces_train() {
 }
 
 #[test]
+fn equal_labels_of_each_class_do_not_mislead_on_lopsided_texts() {
+    let desk = Desk::new();
+    // An odd number is a good review, and one text in ten gets one.
+    let number_of = |row: usize| 2 * row + usize::from(row.is_multiple_of(10));
+    let row = |number: usize, label| format!("{},{label}", review(number, 2));
+    let labeled = |number: usize| row(number, CLASSES[number % 2]);
+    desk.write_table("train.csv", "text,label", (0..40).map(labeled).chain((100..400).map(|i| row(number_of(i), ""))));
+    desk.write_table("test.csv", "text,label", (500..700).map(number_of).map(labeled));
+    assert!(desk.run("train train.csv --text text --target label -o run").1.contains("other shares"));
+    assert!(number(&desk.json("eval run test.csv")["accuracy"]) > 0.95);
+}
+
+#[test]
 fn what_cannot_work_on_texts_is_refused_with_a_remedy() {
     let desk = reviews();
     desk.assert_fails(&format!("{TRAIN} --method fixmatch -o run"), 2, &["fixmatch", "ccpc"]);
