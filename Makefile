@@ -1,8 +1,11 @@
-.PHONY: demo test lint bench setup
+.PHONY: demo test test-f16 lint bench compare setup
 
 # Mesa prints an error that is none where this is unset.
 export XDG_RUNTIME_DIR ?= /nonexistent
 LINTERS := target/linters
+BURN := --manifest-path benches/peers/burn/Cargo.toml
+# One that has the packages of benches/peers/requirements.txt.
+PEER_PYTHON ?= target/peers/bin/python
 
 demo: setup
 	cargo run --release --locked -- demo
@@ -10,15 +13,31 @@ demo: setup
 test: lint
 	cargo test --locked
 
+# On Mesa 26's lavapipe, which has cooperative matrices. On a GPU that has them: cargo test --test f16
+test-f16: setup
+	scripts/with_mesa26.sh cargo test --locked --test f16
+
 lint: setup $(LINTERS)/installed
 	cargo fmt --check
-	cargo clippy --locked --all-targets -- -D warnings
+	cargo fmt --check $(BURN)
+	cargo clippy --locked --all-targets --test f16 -- -D warnings
 	$(LINTERS)/bin/ruff check
 	$(LINTERS)/bin/ruff format --check
 	$(LINTERS)/bin/mypy --strict --ignore-missing-imports --cache-dir $(LINTERS)/cache scripts benches
 
 bench: setup
 	cargo bench --locked
+
+compare: setup $(PEER_PYTHON)
+	cargo build --release --locked
+	cargo build --release --locked $(BURN)
+	$(PEER_PYTHON) benches/peers/compare.py target/release/scant --burn benches/peers/burn/target/release/burn-peer
+
+target/peers/bin/python:
+	@scripts/setup.sh linters
+	@echo "Installing PyTorch and GPyTorch into target/peers"
+	python3 -m venv target/peers
+	target/peers/bin/pip install --quiet -r benches/peers/requirements.txt || { rm -r target/peers; exit 1; }
 
 setup:
 	@scripts/setup.sh

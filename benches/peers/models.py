@@ -1,0 +1,93 @@
+"""scant's cpc and ssdkl models, as a PyTorch user would write them."""
+
+from typing import TYPE_CHECKING, Any
+
+import gpytorch
+import torch
+from torch import Tensor, nn
+
+if TYPE_CHECKING:
+    # The linters run without PyTorch, and mypy refuses a base class that it cannot see.
+    class Module:
+        def __getattr__(self, name: str) -> Any: ...
+        def __call__(self, *inputs: Tensor) -> Tensor: ...
+else:
+    Module = nn.Module
+
+RHO = 599.0
+UNITS = 64
+
+
+def norm(channels: int) -> list[nn.Module]:
+    return [nn.GroupNorm(1, channels), nn.ReLU()]
+
+
+def small() -> nn.Module:
+    layers = []
+    for inputs, filters, stride in ((1, 16, 1), (16, 32, 2), (32, 64, 2)):
+        layers += [nn.Conv2d(inputs, filters, 3, stride, 1), *norm(filters)]
+    return nn.Sequential(*layers, nn.Flatten(), nn.Linear(1024, 64))
+
+
+class Block(Module):
+    def __init__(self, inputs: int, filters: int) -> None:
+        super().__init__()
+        stride = filters // inputs
+        self.first = nn.Sequential(*norm(inputs))
+        self.branch = nn.Sequential(
+            nn.Conv2d(inputs, filters, 3, stride, 1), *norm(filters), nn.Conv2d(filters, filters, 3, 1, 1)
+        )
+        self.shortcut = nn.Conv2d(inputs, filters, 1, stride) if stride > 1 else None
+
+    def forward(self, maps: Tensor) -> Tensor:
+        activated = self.first(maps)
+        return self.branch(activated) + (self.shortcut(activated) if self.shortcut else maps)
+
+
+def resnet18() -> nn.Module:
+    filters = [64, 64, 64, 128, 128, 256, 256, 512, 512]
+    stem = [nn.Conv2d(1, 64, 7, 2, 3), nn.MaxPool2d(3, 2, 1)]
+    return nn.Sequential(*stem, *map(Block, filters, filters[1:]), *norm(512), nn.AdaptiveAvgPool2d(1), nn.Flatten())
+
+
+def scores(contexts: Tensor, maps: Tensor, candidates: Tensor) -> Tensor:
+    return (contexts @ maps.flatten(0, 1).T).reshape(-1, maps.shape[1]) @ candidates.T
+
+
+class Cpc(Module):
+    """On 3 x 3 patches, of which each column's first is the context. The first half of a batch is labeled."""
+
+    def __init__(self, encoder: nn.Module, width: int) -> None:
+        super().__init__()
+        self.encoder, self.head = encoder, nn.Linear(width, 10)
+        self.gru, self.gaussian = nn.GRU(width, UNITS, batch_first=True), nn.Linear(UNITS, 2 * UNITS)
+        self.maps = nn.Parameter(torch.randn(2, width, UNITS) / 16)
+
+    def forward(self, images: Tensor, noise: Tensor, labels: Tensor, truths: Tensor) -> Tensor:
+        count, side = len(images), images.shape[2] // 2
+        patches = images.unfold(2, side, side // 2).unfold(3, side, side // 2).permute(0, 3, 2, 1, 4, 5)
+        parts = self.encoder(patches.flatten(0, 2))
+        mean, log_variance = self.gaussian(self.gru(parts.unflatten(0, (-1, 3))[:, :1])[1][0]).chunk(2, 1)
+        contexts = mean + (log_variance / 2).exp() * noise
+        nce = nn.functional.cross_entropy(scores(contexts, self.maps, parts), truths.long(), reduction="sum")
+        logits = self.head(parts.unflatten(0, (count, 9)).mean(1))[: count // 2]
+        return (nce + (1 + RHO) * nn.functional.cross_entropy(logits, labels.long(), reduction="sum")) / count
+
+
+class Ssdkl(Module):
+    """The paper's network under GPyTorch's RBF kernel and Gaussian likelihood, with alpha = 1."""
+
+    def __init__(self, columns: int) -> None:
+        super().__init__()
+        widths = [columns, 100, 50, 50, 2]
+        layers = [layer for linear in map(nn.Linear, widths, widths[1:]) for layer in (linear, nn.ReLU())]
+        self.encoder = nn.Sequential(*layers[:-1])
+        self.kernel = gpytorch.kernels.ScaleKernel(gpytorch.kernels.RBFKernel())
+        self.likelihood = gpytorch.likelihoods.GaussianLikelihood()
+
+    def forward(self, rows: Tensor, targets: Tensor) -> Tensor:
+        labeled, unlabeled = self.encoder(rows).tensor_split([len(targets)])
+        prior = gpytorch.distributions.MultivariateNormal(torch.zeros_like(targets), self.kernel(labeled))
+        marginal, cross = self.likelihood(prior), self.kernel(labeled, unlabeled).to_dense()
+        explained = marginal.lazy_covariance_matrix.inv_quad(cross) / len(unlabeled)
+        return -marginal.log_prob(targets) / len(targets) + self.kernel.outputscale - explained
