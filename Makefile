@@ -11,6 +11,7 @@ demo: setup
 	cargo run --release --locked -- demo
 
 test: lint
+	@scripts/setup.sh browser
 	cargo test --locked
 
 # On Mesa 26's lavapipe, which has cooperative matrices. On a GPU that has them: cargo test --test f16

@@ -3,14 +3,17 @@
 
     benches/images.py target/release/scant MEASURE [--folder FOLDER] [flags for `scant train`]
 
-auto, cpc, methods and rare read Fashion-MNIST's four IDX files, by default where Debian's dataset-fashion-mnist puts
-them. photos, paper and files read a FOLDER that holds train/ and test/, each with a folder of images per class.
+auto, cpc, methods, rare and suggest read Fashion-MNIST's four IDX files, by default where Debian's
+dataset-fashion-mnist puts them. photos, paper and files read a FOLDER that holds train/ and test/, each with a
+folder of images per class.
 """
 
 import gzip
+import json
 import shutil
 import struct
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeAlias
 
@@ -40,6 +43,11 @@ def write_idx(bench: Bench, name: str, array: Bytes) -> str:
     return str(bench.scratch / name)
 
 
+def with_labels(bench: Bench, labels: Bytes, kept: Iterable[int]) -> list[str]:
+    (bench.scratch / "labels.csv").write_text("id,label\n" + "".join(f"{i + 1},{labels[i]}\n" for i in kept))
+    return [fashion(bench, "train")[0], "--labels", str(bench.scratch / "labels.csv"), "--task", "classification"]
+
+
 def auto(bench: Bench) -> None:
     for labels, seeds in ((100, range(3)), (600, range(1))):
         bench.score(fashion(bench, "train"), fashion(bench, "t10k"), f"--keep-labels {labels}", seeds)
@@ -65,8 +73,7 @@ def methods(bench: Bench) -> None:
     first, five = ((ranked[:, :top] == truths[:, None]).any(1).mean() for top in (1, 5))
     print(f"logistic regression\n  accuracy {first:.4g}  top5 {five:.4g}  ms/example {milliseconds:.2g}")
 
-    (bench.scratch / "labels.csv").write_text("id,label\n" + "".join(f"{i + 1},{labels[i]}\n" for i in kept))
-    train = [fashion(bench, "train")[0], "--labels", str(bench.scratch / "labels.csv"), "--task", "classification"]
+    train = with_labels(bench, labels, kept)
     for method in METHODS:
         bench.score(train, fashion(bench, "t10k"), f"--method {method}", [0])
 
@@ -82,6 +89,21 @@ def rare(bench: Bench) -> None:
         )
     for method in ("auto", "supervised"):
         bench.score(sides[0], sides[1], f"--method {method} --keep-labels 200 --steps 1000", range(2))
+
+
+def suggest(bench: Bench) -> None:
+    """The first 100 labels, suggested or random; then the memory of choosing from a smaller and a larger pool."""
+    images, labels = arrays(bench, "train")
+    for seed in range(3):
+        picks = json.loads(bench.call("suggest", fashion(bench, "train")[0], "-n", 100, "--seed", seed, "--json")[0])
+        drawn = np.random.default_rng(seed).permutation(len(labels))[:100].tolist()
+        for side, kept in (("suggested", [int(pick["id"]) - 1 for pick in picks]), ("random", drawn)):
+            print(side, end=": ")
+            bench.score(with_labels(bench, labels, kept), fashion(bench, "t10k"), "", [seed])
+    both_ways = np.concatenate([images, images[:, :, ::-1]])
+    for count in (10_000, 100_000):
+        _, seconds, memory = bench.call("suggest", write_idx(bench, "pool", both_ways[:count]), "-n", 100)
+        print(f"100 of {count:7}  {seconds:.0f} s  {memory:.0f} MiB", flush=True)
 
 
 def photos(bench: Bench) -> None:
@@ -114,4 +136,4 @@ def files(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    main(__doc__, [auto, cpc, methods, rare, photos, paper, files], "/usr/share/datasets/fashion-mnist")
+    main(__doc__, [auto, cpc, methods, rare, suggest, photos, paper, files], "/usr/share/datasets/fashion-mnist")

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measure a scant binary on tables, beside scikit-learn's random forest. Needs scikit-learn.
 
-    benches/tables.py target/release/scant FOLDER regression|classes|groups|stream [--dev] [flags for `scant train`]
+    benches/tables.py target/release/scant FOLDER regression|classes|groups|suggest|stream [--dev] [flags for `scant train`]
 
 FOLDER holds the tables that docs/results.md lists. Each seed first sets its test rows aside. With --dev they stay
 untouched, and other rows take their place: choose recipes there.
@@ -10,6 +10,7 @@ untouched, and other rows take their place: choose recipes there.
 import argparse
 import csv
 import json
+import math
 import os
 import random
 import subprocess
@@ -18,10 +19,11 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import geometric_mean, mean, median
+from statistics import geometric_mean, mean, median, stdev
 
 Row = dict[str, str]
 SEEDS = range(5)
+QUIET = ["--json", "--quiet"]
 UNLABELED, TEST = 2000, 1000
 # Each table's target, and the columns that leak it.
 REGRESSIONS = {
@@ -55,8 +57,8 @@ class Bench:
         rows = csv.DictReader(lines, delimiter=";" if ";" in lines[0] else ",")
         return [{column: cell for column, cell in row.items() if column not in leaks} for row in rows]
 
-    def splits(self, rows: list[Row], target: str, labels: int) -> Iterator[Split]:
-        for seed in SEEDS:
+    def splits(self, rows: list[Row], target: str, labels: int, seeds: range = SEEDS) -> Iterator[Split]:
+        for seed in seeds:
             rest = rows.copy()
             for _ in range(2 if self.dev else 1):
                 random.Random(seed).shuffle(rest)
@@ -71,14 +73,17 @@ class Bench:
             writer.writerows(rows)
         return str(self.scratch / name)
 
+    def train(self, split: Split, *flags: str) -> bytes:
+        table = self.write("train.csv", split.labeled + [row | {split.target: ""} for row in split.unlabeled])
+        run = str(self.scratch / "run")
+        train = [self.binary, "train", table, "--target", split.target, "-o", run, "--overwrite", *flags, *self.flags]
+        return subprocess.check_output(train + QUIET)
+
     def scant(self, split: Split, *flags: str) -> dict[str, float]:
         """The scores on the test rows, the score that training held out, and the seconds that it took."""
-        table = self.write("train.csv", split.labeled + [row | {split.target: ""} for row in split.unlabeled])
-        run, quiet = str(self.scratch / "run"), ["--json", "--quiet"]
-        train = [self.binary, "train", table, "--target", split.target, "-o", run, "--overwrite", *flags, *self.flags]
-        trained = json.loads(subprocess.check_output(train + quiet))
+        trained, run = json.loads(self.train(split, *flags)), str(self.scratch / "run")
         scores = json.loads(
-            subprocess.check_output([self.binary, "eval", run, self.write("test.csv", split.test), *quiet])
+            subprocess.check_output([self.binary, "eval", run, self.write("test.csv", split.test), *QUIET])
         )
         held_out = (trained["held_out"] or {}).get("score", float("nan"))
         return {**scores, "held_out": held_out, "seconds": trained["seconds"]}
@@ -154,6 +159,27 @@ def groups(bench: Bench) -> None:
         print(f"{flag:9}", means([bench.scant(split, flag, group) for split in splits], "coverage", "rmse", "held_out"))
 
 
+def suggest(bench: Bench) -> None:
+    """30 random labels and 30 suggested ones, against the same 30 and 30 more random ones."""
+    ratios = []
+    for name, (target, leaks) in REGRESSIONS.items():
+        own = []
+        for split in bench.splits(bench.read(name, leaks), target, 30, range(16)):
+            bench.train(split, "--method", "gp")
+            command = [bench.binary, "suggest", "train.csv", "--model", "run", "-n", "30", *QUIET]
+            picks = json.loads(subprocess.check_output(command, cwd=bench.scratch))
+            errors = []
+            for chosen in ([int(pick["id"]) - 31 for pick in picks], range(30)):
+                more = [split.unlabeled[index] for index in chosen]
+                rest = [row for index, row in enumerate(split.unlabeled) if index not in chosen]
+                errors.append(bench.scant(Split(target, split.labeled + more, rest, split.test), "--method", "gp"))
+            own.append(errors[0]["rmse"] / errors[1]["rmse"])
+        print(f"{name:18} {geometric_mean(own):.3f} x random", flush=True)
+        ratios += own
+    error = stdev(map(math.log, ratios)) / math.sqrt(len(ratios))
+    print(f"geometric mean {geometric_mean(ratios):.3f} ± {error:.3f} x random")
+
+
 def stream(bench: Bench) -> None:
     split = next(bench.splits(bench.read("skillcraft", ["GameID"]), "LeagueIndex", 100))
     bench.scant(split)
@@ -170,7 +196,7 @@ def stream(bench: Bench) -> None:
 
 
 def main() -> None:
-    measures = {measure.__name__: measure for measure in (regression, classes, groups, stream)}
+    measures = {measure.__name__: measure for measure in (regression, classes, groups, suggest, stream)}
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("binary", type=Path)
     parser.add_argument("folder", type=Path)

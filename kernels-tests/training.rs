@@ -17,18 +17,18 @@ fn asset(name: &str) -> Source {
     Source::path(format!("{}/assets/{name}", env!("CARGO_MANIFEST_DIR")))
 }
 
-fn digits() -> Result<Dataset> {
+pub fn digits() -> Result<Dataset> {
     let (labels, keep_labels) = (vec![asset("digits-labels.idx")], Some(KeepLabels::Count(30)));
     load(&asset("digits-images.idx.gz"), &ReadOptions { labels, keep_labels, ..Default::default() })
 }
 
-fn diabetes() -> Result<Dataset> {
+pub fn diabetes() -> Result<Dataset> {
     let (target, keep_labels) = (Some("progression".into()), Some(KeepLabels::Count(20)));
     load(&asset("diabetes.csv"), &ReadOptions { target, keep_labels, ..Default::default() })
 }
 
 /// Texts of up to ten sentences, of words from a vocabulary of 400.
-fn texts() -> Result<Dataset> {
+pub fn texts() -> Result<Dataset> {
     let word = |row: usize, place: usize| format!("w{} ", Key(3).at(row).at(place).0 % 200 * 2 + row as u64 % 2);
     let sentence = |row, s: usize| format!("So {}. ", (0..3 + s).map(|i| word(row, 20 * s + i)).collect::<String>());
     let row = |row: usize| format!("{},c{}\n", (0..=row % 10).map(|s| sentence(row, s)).collect::<String>(), row % 2);
@@ -40,7 +40,7 @@ fn texts() -> Result<Dataset> {
     )
 }
 
-fn options(method: Method, steps: usize) -> Options {
+pub fn options(method: Method, steps: usize) -> Options {
     let mut options = Options::default();
     (options.method, options.steps, options.batch) = (method, Some(steps), Some(4));
     options

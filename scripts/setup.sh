@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what building and running scant needs and this machine lacks, saying so first.
-# With the argument "linters", also what `make lint` needs.
+# With the argument "linters", also what `make lint` needs; with "browser", the Chromium that tests open reports in.
 set -euo pipefail
 
 have() { command -v "$1" >/dev/null; }
@@ -32,6 +32,9 @@ if [ "${1:-}" = linters ]; then
         echo "Installing rustfmt and clippy"
         rustup component add rustfmt clippy
     fi
+fi
+if [ "${1:-}" = browser ]; then
+    have "${CHROMIUM:-chromium}" || have chromium-browser || have google-chrome || missing+=("chromium chromium chromium")
 fi
 [ ${#missing[@]} -gt 0 ] || exit 0
 

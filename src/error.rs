@@ -66,7 +66,7 @@ pub enum Error {
     #[error("{0}")]
     Check(String),
     /// The caller asked to stop.
-    #[error("interrupted; nothing was written")]
+    #[error("interrupted")]
     Interrupted,
 }
 

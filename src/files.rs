@@ -5,6 +5,9 @@ use std::path::Path;
 
 use crate::{Error, Result};
 
+/// A file in the making is named this, then its own name, then some random letters.
+pub(crate) const TEMPORARY_PREFIX: &str = ".scant-";
+
 /// Lets `fill` write a temporary file beside `path`, then moves it into place. On any error the old file stays.
 pub(crate) fn write_atomically(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let failed = |cause| Error::write(path, cause);
@@ -13,7 +16,11 @@ pub(crate) fn write_atomically(path: &Path, fill: impl FnOnce(&mut dyn Write) ->
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
     let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let file = builder.prefix(".scant-").tempfile_in(folder).map_err(|cause| failed(cause.kind().into()))?;
+    let name: String = path.file_name().unwrap_or_default().to_string_lossy().chars().take(40).collect();
+    let file = builder
+        .prefix(&format!("{TEMPORARY_PREFIX}{name}"))
+        .tempfile_in(folder)
+        .map_err(|cause| failed(cause.kind().into()))?;
     let mut writer = BufWriter::new(file.as_file());
     fill(&mut writer)?;
     writer.flush().and_then(|()| file.as_file().sync_all()).map_err(failed)?;
@@ -23,4 +30,23 @@ pub(crate) fn write_atomically(path: &Path, fill: impl FnOnce(&mut dyn Write) ->
 
 pub(crate) fn write_bytes(path: &Path, bytes: &[u8]) -> Result<()> {
     write_atomically(path, |file| file.write_all(bytes).map_err(|cause| Error::write(path, cause)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_disk_that_fills_halfway_leaves_the_old_file_and_nothing_else() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = &folder.path().join("file");
+        write_bytes(path, b"old").unwrap();
+        let full = write_atomically(path, |file| {
+            file.write_all(&[0; 100_000]).unwrap();
+            Err(Error::write(path, std::io::ErrorKind::StorageFull))
+        });
+        assert!(
+            full.is_err() && std::fs::read(path).unwrap() == b"old" && folder.path().read_dir().unwrap().count() == 1
+        );
+    }
 }

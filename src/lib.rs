@@ -1,22 +1,10 @@
 //! scant learns from a few labels and much unlabeled data, on any Vulkan, Metal or DX12 GPU.
 //!
 //! ```
-//! use scant::data::{ReadOptions, Source, load};
-//! use scant::recipes::{Method, Options, train};
-//!
-//! // Every third row is labeled.
-//! let rows = (0..90).map(|i| if i % 3 == 0 { format!("{i}.5,{}\n", i * i) } else { format!("{i}.5,\n") });
-//! let file = Source::memory("squares.csv", format!("x,y\n{}", rows.collect::<String>()).into_bytes());
-//! let data = load(&file, &ReadOptions { target: Some("y".into()), ..Default::default() })?;
-//!
-//! let gpu = scant::gpu::Gpu::new()?;
-//! let mut options = Options::default();
-//! (options.method, options.steps) = (Method::Ssdkl, Some(20));
-//! let trained = train(&gpu, &data, &options, &mut |_| Ok(()))?;
-//! let predictions = trained.model.predictor(&gpu)?.predict(&data.examples)?;
-//! assert_eq!(predictions.len(), 90);
-//! # Ok::<(), scant::Error>(())
+#![doc = include_str!("../examples/in_memory.rs")]
 //! ```
+//!
+//! [`data::load`] reads files instead. `examples/` also shows an objective and a WGSL op of your own.
 //!
 //! Each module imports only from those before it in this order: [`data`], [`metrics`], [`gpu`], the private
 //! `kernels`, [`autograd`], [`nn`], [`objectives`], [`model`], [`train`], [`recipes`], [`cases`], [`report`],

@@ -9,12 +9,14 @@ use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use log::{Level, LevelFilter};
 use serde::Serialize;
 
+use crate::metrics::rounded;
 use crate::train::Progress;
 use crate::{Error, Result};
 
 /// Draws only on a terminal.
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+static CATCHING: AtomicBool = AtomicBool::new(false);
 static PIPE_CLOSED: AtomicBool = AtomicBool::new(false);
 
 struct Logger;
@@ -81,25 +83,21 @@ pub(super) fn print_json(value: &impl Serialize) -> Result<()> {
     print(serde_json::to_string_pretty(value).map_err(|cause| Error::write(Path::new(STDOUT_NAME), cause))?)
 }
 
-/// Four significant digits.
-pub(super) fn rounded(value: f64) -> String {
-    match value.abs().log10().floor() as i32 {
-        magnitude @ -4..=8 => format!("{value:.*}", (3 - magnitude).max(0) as usize),
-        _ if value == 0.0 => "0".into(),
-        _ => format!("{value:.3e}"),
-    }
-}
-
-/// From now on Ctrl-C ends the command at its next [`check_interrupt`], so that temporary files are removed.
-/// A second one ends it at once.
-pub(super) fn catch_interrupts() {
+/// Makes Ctrl-C end the process with status 130.
+pub(super) fn handle_interrupts() {
     let handler = || {
-        if INTERRUPTED.swap(true, Ordering::Relaxed) {
+        if INTERRUPTED.swap(true, Ordering::Relaxed) || !CATCHING.load(Ordering::Relaxed) {
             std::process::exit(130);
         }
     };
     // Without a handler, Ctrl-C still ends the process.
     drop(ctrlc::set_handler(handler));
+}
+
+/// From now on Ctrl-C ends the command at its next [`check_interrupt`], so that a checkpoint is saved and temporary
+/// files are removed. A second one ends it at once.
+pub(super) fn catch_interrupts() {
+    CATCHING.store(true, Ordering::Relaxed);
 }
 
 pub(super) fn check_interrupt() -> Result<()> {

@@ -4,10 +4,11 @@ use rand::seq::SliceRandom;
 use serde_json::{Value, json};
 
 use super::Global;
-use super::console::{Bar, print, print_json, rounded};
+use super::console::{Bar, print, print_json};
 use super::job::describe;
 use crate::data::{Examples, KeepLabels, ReadOptions, Source, load};
 use crate::gpu::Gpu;
+use crate::metrics::rounded;
 use crate::model::Scores;
 use crate::recipes::{Method, Options, train};
 use crate::{Key, Result};

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::console::{print, print_json, printable, rounded};
+use super::console::{print, print_json, printable};
 use super::{Global, probability, sources};
 use crate::Result;
 use crate::data::{Chunk, Reader, ReaderOptions, Source};
-use crate::metrics::{ClassificationScores, RegressionScores};
+use crate::metrics::{ClassificationScores, RegressionScores, rounded};
 use crate::model::{Model, Scores};
 
 /// The most classes whose confusion matrix fits a terminal.

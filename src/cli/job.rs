@@ -1,13 +1,14 @@
 //! The arguments of every command that trains: the data, what is in it, and how to learn from it.
 
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::console::Bar;
 use super::{Global, sources};
 use crate::Result;
-use crate::data::{Dataset, Input, KeepLabels, Progress, ReadOptions, Resolution, Source, Task, load};
+use crate::data::{Dataset, KeepLabels, Progress, ReadOptions, Resolution, Source, Task, load};
 use crate::gpu::{Gpu, GpuOptions};
+use crate::model::Model;
 use crate::recipes::Options;
 
 #[derive(clap::Args)]
@@ -15,24 +16,47 @@ pub(super) struct Job {
     /// A table (.csv, .tsv, .jsonl, each also .gz; .xlsx; .npy; - for standard input), a folder of images or .txt files
     /// with a folder for each class, or an IDX file of images
     pub data: PathBuf,
+    /// Start from this run's model, with its columns and roles; only labels that are new to it are held out
+    #[arg(long = "from", value_name = "RUN")]
+    earlier: Option<PathBuf>,
     #[command(flatten)]
     pub options: Options,
     #[command(flatten)]
-    pub roles: Roles,
+    roles: Roles,
+    /// Hide all other labels, to see what a few can do
+    #[arg(long, value_name = "N|P%", help_heading = "Data")]
+    keep_labels: Option<KeepLabels>,
 }
 
 impl Job {
-    /// Opens the adapter, and reads the data.
-    pub fn open(&self, global: &Global, options: GpuOptions) -> Result<(Gpu, Dataset)> {
+    pub fn gpu(&self, global: &Global, options: GpuOptions) -> Result<Gpu> {
         self.options.check()?;
-        let gpu = global.gpu_with(GpuOptions { precision: self.options.precision, ..options })?;
-        let data = load(&Source::path(&self.data), &self.roles.read_options(&self.options, &gpu, global.quiet))?;
+        global.gpu_with(GpuOptions { precision: self.options.precision, ..options })
+    }
+
+    /// The data, and the options with the model to start from.
+    pub fn read(&self, largest_side: Option<usize>, global: &Global) -> Result<(Dataset, Options)> {
+        let from = self.earlier.as_deref().map(Model::load).transpose()?.map(Arc::new);
+        let like = from.as_ref().map(|model| model.schema().clone());
+        let data = load(&Source::path(&self.data), &ReadOptions { largest_side, like, ..self.read_options(global) })?;
         log::info!("{}", describe(&data));
-        Ok((gpu, data))
+        Ok((data, Options { from, ..self.options.clone() }))
+    }
+
+    pub fn read_options(&self, global: &Global) -> ReadOptions {
+        ReadOptions { keep_labels: self.keep_labels, seed: self.options.seed, ..self.roles.read_options(global) }
+    }
+
+    pub fn paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        [&mut self.data]
+            .into_iter()
+            .chain(&mut self.earlier)
+            .chain(&mut self.roles.labels)
+            .chain(&mut self.roles.unlabeled)
     }
 }
 
-#[derive(clap::Args, serde::Serialize)]
+#[derive(clap::Args)]
 #[command(next_help_heading = "Data")]
 pub(super) struct Roles {
     /// The column to predict; rows where it is blank are unlabeled
@@ -43,7 +67,7 @@ pub(super) struct Roles {
     text: Option<String>,
     /// Labels in a file of their own: IDX, .npy, or a table with the columns id and label
     #[arg(long, value_name = "FILE")]
-    labels: Vec<PathBuf>,
+    pub labels: Vec<PathBuf>,
     /// More examples, without labels
     #[arg(long, value_name = "PATH")]
     unlabeled: Vec<PathBuf>,
@@ -62,17 +86,18 @@ pub(super) struct Roles {
     /// regression or classification [default: regression for a numeric target with more than two values]
     #[arg(long, hide_short_help = true)]
     task: Option<Task>,
-    /// Hide all other labels, to see what a few can do
-    #[arg(long, value_name = "N|P%")]
-    keep_labels: Option<KeepLabels>,
     /// The size that images are stretched to [default: their usual size, reduced to suit the adapter]
     #[arg(long, value_name = "N|WxH", help_heading = "Images", hide_short_help = true)]
     image_size: Option<Resolution>,
 }
 
 impl Roles {
-    fn read_options(&self, options: &Options, gpu: &Gpu, quiet: bool) -> ReadOptions {
-        let bar = OnceLock::new();
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.labels.iter().chain(&self.unlabeled)
+    }
+
+    pub fn read_options(&self, global: &Global) -> ReadOptions {
+        let (bar, quiet) = (OnceLock::new(), global.quiet);
         let progress = Progress::new(move |done, total| {
             bar.get_or_init(|| Bar::new(quiet)).advance("reading", done, total);
             Ok(())
@@ -87,20 +112,13 @@ impl Roles {
             group: self.group.clone(),
             sheet: self.sheet.clone(),
             task: self.task,
-            keep_labels: self.keep_labels,
-            seed: options.seed,
             image_size: self.image_size,
-            largest_side: Some(options.largest_side(gpu)),
             progress: Some(progress),
+            ..Default::default()
         }
     }
 }
 
 pub(super) fn describe(data: &Dataset) -> String {
-    let kind = match &data.schema.input {
-        Input::Table(columns) => format!("rows of {} columns", columns.len()),
-        Input::Images(size) => format!("images of {size}"),
-        Input::Text { .. } => "texts".into(),
-    };
-    format!("{} labeled and {} unlabeled {kind}", data.labeled().len(), data.unlabeled().len())
+    format!("{} labeled and {} unlabeled {}", data.labeled().len(), data.unlabeled().len(), data.schema.input)
 }

@@ -1,22 +1,30 @@
 //! The command line: one file per command, for parsing and printing only.
 
 mod bench;
+mod check;
+mod compare;
 mod console;
 mod demo;
 mod devices;
+mod embed;
 mod eval;
+mod invocation;
 mod job;
+mod output;
 mod predict;
 mod profile;
+mod report;
+mod resume;
 mod run_folder;
 mod selftest;
+mod suggest;
 mod train;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::cases::{Case, for_f16};
 use crate::data::Source;
@@ -43,18 +51,35 @@ enum Command {
     Demo(demo::Args),
     /// List the adapters, with their back ends, features and limits
     Devices,
+    /// Show what was understood of the data, and what looks wrong; needs no GPU
+    Check(check::Args),
     /// Learn from the labeled and the unlabeled examples
     Train(Box<train::Args>),
+    /// Go on with an interrupted run
+    Resume(resume::Args),
     /// Score a model on labeled data
     Eval(eval::Args),
     /// Write one prediction per example, in order, as CSV
     Predict(predict::Args),
+    /// Choose which examples to label next
+    Suggest(suggest::Args),
+    /// Score methods and label counts on the same splits
+    Compare(Box<compare::Args>),
+    /// Write a model's features of each example, as .npy
+    Embed(embed::Args),
+    /// Write a run's report, as one HTML file
+    Report(report::Args),
     /// Time each kernel of real training steps; takes the flags of train
     Profile(Box<profile::Args>),
     /// Time the kernels, checking each result
     Bench(bench::Args),
     /// Check every kernel against its reference, on this adapter
     Selftest(selftest::Args),
+    /// Print a shell's completion script
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Args)]
@@ -103,6 +128,13 @@ fn matching(cases: Vec<Case>, filter: Option<&str>, precision: Precision) -> Res
     Ok(chosen)
 }
 
+fn completions(shell: clap_complete::Shell, global: &Global) -> Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "scant", &mut script);
+    let script = String::from_utf8_lossy(&script);
+    if global.json { console::print_json(&script) } else { console::print(script.trim_end()) }
+}
+
 fn sources(paths: &[PathBuf]) -> Vec<Source> {
     paths.iter().map(Source::path).collect()
 }
@@ -116,10 +148,18 @@ fn probability(text: &str) -> Result<f64, &'static str> {
 pub fn main() -> ExitCode {
     let Cli { command, global } = Cli::parse();
     console::start_logging(global.quiet);
+    console::handle_interrupts();
     let outcome = match command {
         Command::Demo(args) => demo::run(&args, &global),
         Command::Devices => devices::run(&global),
         Command::Train(args) => train::run(&args, &global),
+        Command::Check(args) => check::run(&args, &global),
+        Command::Resume(args) => resume::run(&args, &global),
+        Command::Suggest(args) => suggest::run(&args, &global),
+        Command::Compare(args) => compare::run(&args, &global),
+        Command::Embed(args) => embed::run(&args, &global),
+        Command::Report(args) => report::run(&args, &global),
+        Command::Completions { shell } => completions(shell, &global),
         Command::Eval(args) => eval::run(&args, &global),
         Command::Predict(args) => predict::run(&args, &global),
         Command::Profile(args) => profile::run(&args, &global),

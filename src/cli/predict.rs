@@ -3,14 +3,14 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::console::{STDOUT_NAME, Stdout, catch_interrupts, check_interrupt};
+use super::console::check_interrupt;
+use super::output::{Output, Table};
 use super::{Global, probability};
-use crate::data::{Reader, ReaderOptions, Source, escape_cell};
-use crate::files::write_atomically;
+use crate::data::{Reader, ReaderOptions, Source};
 use crate::metrics::{Estimate, ranked};
-use crate::model::{FILE_NAME, Model, Predictions};
+use crate::model::{Model, Predictions};
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
@@ -45,6 +45,7 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let model = Model::load(&args.run)?;
     let layout = Layout::new(args, &model)?;
+    let output = Output::reserve(args.output.as_ref(), [&args.data, &args.run])?;
     let options = ReaderOptions { sheet: args.sheet.clone(), text: args.text.clone(), ..Default::default() };
     let mut reader = Reader::open(&Source::path(&args.data), model.schema(), &options)?.peekable();
     if let Some(Err(error)) = reader.peek() {
@@ -65,24 +66,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
         }
         table.finish().map_err(|cause| Error::write(name, cause))
     };
-    match args.output.as_deref().filter(|&path| path != Path::new("-")) {
-        Some(path) => {
-            check_output(path, args)?;
-            catch_interrupts();
-            write_atomically(path, |file| write(file, path))
-        }
-        None => write(&mut Stdout, Path::new(STDOUT_NAME)),
-    }
-}
-
-fn check_output(path: &Path, args: &Args) -> Result<()> {
-    let Ok(existing) = path.canonicalize() else { return Ok(()) };
-    let inputs = [&args.data, &args.run, &args.run.join(FILE_NAME)];
-    if !existing.is_file() || inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == existing)) {
-        let problem = "is an input of this command, or not a plain file";
-        return Err(Error::input(format!("{} {problem}; give -o another name", path.display())));
-    }
-    Ok(())
+    output.write(write)
 }
 
 /// Which columns are written.
@@ -150,44 +134,5 @@ impl<'a> Layout<'a> {
         row.extend(order[1..self.ranks].iter().flat_map(|&class| [name(class), share(class)]));
         row.extend((0..self.classes.len()).filter(|_| self.args.probabilities).map(share));
         row
-    }
-}
-
-/// Streams rows as CSV, or as one JSON list of objects.
-enum Table<W: Write> {
-    Csv(Box<csv::Writer<W>>),
-    Json { out: W, header: Vec<String>, separator: &'static str },
-}
-
-impl<W: Write> Table<W> {
-    fn start(mut out: W, header: Vec<String>, json: bool) -> std::io::Result<Self> {
-        if json {
-            write!(out, "[")?;
-            return Ok(Self::Json { out, header, separator: "" });
-        }
-        let mut writer = csv::Writer::from_writer(out);
-        writer.write_record(header)?;
-        Ok(Self::Csv(Box::new(writer)))
-    }
-
-    fn write(&mut self, row: Vec<Value>) -> std::io::Result<()> {
-        match self {
-            Self::Csv(writer) => Ok(writer.write_record(row.iter().map(|cell| match cell {
-                Value::String(text) => escape_cell(text).into_owned(),
-                Value::Null => String::new(),
-                number => number.to_string(),
-            }))?),
-            Self::Json { out, header, separator } => {
-                let object = Value::Object(header.iter().cloned().zip(row).collect::<Map<_, _>>());
-                write!(out, "{}\n{object}", std::mem::replace(separator, ","))
-            }
-        }
-    }
-
-    fn finish(self) -> std::io::Result<()> {
-        match self {
-            Self::Csv(mut writer) => writer.flush(),
-            Self::Json { mut out, .. } => writeln!(out, "\n]").and_then(|()| out.flush()),
-        }
     }
 }

@@ -22,10 +22,11 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
-    let (gpu, data) = args.job.open(global, GpuOptions { tune_at_once: true, ..Default::default() })?;
+    let gpu = args.job.gpu(global, GpuOptions { tune_at_once: true, ..Default::default() })?;
+    let (data, options) = args.job.read(Some(args.job.options.largest_side(&gpu)), global)?;
     catch_interrupts();
     let bar = Bar::new(global.quiet);
-    let profile = profile(&gpu, &data, &args.job.options, &mut |progress| bar.show(progress))?;
+    let profile = profile(&gpu, &data, &options, &mut |progress| bar.show(progress))?;
     drop(bar);
     // Neither output should be lost to a failure of the other.
     let traced = args.trace.as_ref().map_or(Ok(()), |path| write_bytes(path, profile.trace().to_string().as_bytes()));

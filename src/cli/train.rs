@@ -1,19 +1,24 @@
 //! `scant train`.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Instant;
 
 use serde_json::json;
 
 use super::Global;
-use super::console::{Bar, catch_interrupts, check_interrupt, print, print_json, rounded};
+use super::console::{Bar, catch_interrupts, print, print_json};
+use super::invocation::Invocation;
 use super::job::Job;
-use super::run_folder::RunFolder;
-use crate::Result;
-use crate::data::Task;
-use crate::metrics::HeldOut;
+use super::run_folder::{Records, RunFolder};
+use crate::data::Dataset;
+use crate::gpu::{Gpu, GpuOptions};
+use crate::metrics::{HeldOut, rounded};
 use crate::model::FILE_NAME;
-use crate::recipes::train;
+use crate::recipes::{Options, Trained, train};
+use crate::report::{Loss, Verdict};
+use crate::train::Checkpoints;
+use crate::{Error, Result};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -23,65 +28,96 @@ pub(super) struct Args {
     /// Replace the run that is there, once the new one is whole
     #[arg(long)]
     overwrite: bool,
+    /// Save a checkpoint after this many steps, and after each stage [default: about twice a minute]
+    #[arg(long, value_name = "STEPS", hide_short_help = true)]
+    checkpoint_every: Option<NonZeroUsize>,
     #[command(flatten)]
-    job: Job,
+    pub job: Job,
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
+    let gpu = args.job.gpu(global, GpuOptions::default())?;
+    let folder = RunFolder::lock(&args.output)?;
+    if !args.overwrite {
+        folder.require_unused()?;
+    }
+    let invocation = Invocation::current(args.job.options.largest_side(&gpu));
+    let checkpoints = Checkpoints::new(&folder.checkpoint()).started_by(json!(invocation));
+    // Another run's checkpoint stays until this one has work to put in its place.
+    if !folder.checkpoint().exists() {
+        checkpoints.save()?;
+    }
+    let outcome = run_in(&folder, args, &gpu, (&invocation, checkpoints.clone()), global);
+    if outcome.as_ref().is_err_and(|error| !matches!(error, Error::Interrupted)) && checkpoints.saved_no_work() {
+        drop(std::fs::remove_file(folder.checkpoint()));
+    }
+    outcome
+}
+
+/// Trains from where the checkpoints have got to.
+pub(super) fn run_in(
+    folder: &RunFolder,
+    args: &Args,
+    gpu: &Gpu,
+    (invocation, checkpoints): (&Invocation, Checkpoints),
+    global: &Global,
+) -> Result<()> {
     let started = Instant::now();
-    let folder = RunFolder::reserve(&args.output, args.overwrite)?;
-    let (gpu, data) = args.job.open(global, Default::default())?;
-
-    catch_interrupts();
-    let (bar, mut metrics) = (Bar::new(global.quiet), Vec::new());
-    let trained = train(&gpu, &data, &args.job.options, &mut |progress| {
-        metrics
-            .extend(progress.loss.map(|loss| json!({ "stage": progress.stage, "step": progress.step, "loss": loss })));
-        bar.show(progress)
+    let (data, options) = args.job.read(invocation.largest_side, global)?;
+    let options = Options { checkpoints: checkpoints.every(args.checkpoint_every.map(Into::into)), ..options };
+    let (trained, losses) = train_with_bar(gpu, &data, &options, global).inspect_err(|error| {
+        if let Error::Interrupted = error {
+            log::warn!("saved a checkpoint; go on with `scant resume {}`", folder.path.display());
+        }
     })?;
-    drop(bar);
 
-    let model_path = args.output.join(FILE_NAME);
+    let (model_path, seconds) = (folder.path.join(FILE_NAME), started.elapsed().as_secs_f64());
     let summary = json!({
         "model": model_path.to_string_lossy(),
         "method": trained.method,
-        "task": if data.schema.classes.is_some() { Task::Classification } else { Task::Regression },
+        "task": data.schema.task(),
         "labeled": data.labeled().len(),
         "unlabeled": data.unlabeled().len(),
         "held_out": trained.held_out,
-        "seconds": started.elapsed().as_secs_f64(),
+        "seconds": seconds,
     });
     let config = json!({
         "version": env!("CARGO_PKG_VERSION"),
         "adapter": gpu.info(),
         "data": args.job.data.to_string_lossy(),
-        // A path that is not Unicode has no JSON spelling, which is no reason to lose the run.
-        "roles": serde_json::to_value(&args.job.roles).unwrap_or_default(),
-        "options": args.job.options,
+        "invocation": invocation,
+        "options": options,
+        "suggested": data.origin.suggested,
         "result": summary,
     });
-    check_interrupt()?;
-    folder.save(&trained.model, &config, &metrics)?;
+    let verdicts = trained.held_out_predictions.iter().flat_map(|(chosen, predictions)| {
+        Verdict::all(&trained.model, (&data.examples, &data.labels), |i| data.origin.id(i), chosen, predictions)
+    });
+    folder.save(&trained.model, &Records { config, losses, held_out: verdicts.collect() })?;
     if trained.held_out.as_ref().is_some_and(|held_out| !held_out.beats_baseline()) {
         log::warn!(
             "the model does no better than a constant on held-out labels; label more examples, or check the labels"
         );
     }
+    if trained.held_out.is_some() && (data.origin.suggested || options.from.is_some()) {
+        log::info!("where labels were chosen, the held-out score is not that of a random sample");
+    }
     if global.json {
         return print_json(&summary);
     }
-    print(format!(
-        "Trained {} in {:.0} s, and saved {}",
-        trained.method,
-        started.elapsed().as_secs_f64(),
-        model_path.display()
-    ))?;
-    print(
-        trained
-            .held_out
-            .as_ref()
-            .map_or("No held-out score: score the model on other labels with `scant eval`".into(), held_out),
-    )
+    print(format!("Trained {} in {seconds:.0} s, and saved {}", trained.method, model_path.display()))?;
+    let none = "No held-out score: score the model on other labels with `scant eval`";
+    print(trained.held_out.as_ref().map_or(none.into(), held_out))
+}
+
+fn train_with_bar(gpu: &Gpu, data: &Dataset, options: &Options, global: &Global) -> Result<(Trained, Vec<Loss>)> {
+    catch_interrupts();
+    let (bar, mut losses) = (Bar::new(global.quiet), Vec::new());
+    let trained = train(gpu, data, options, &mut |progress| {
+        losses.extend(progress.loss.map(|loss| Loss { stage: progress.stage.into(), step: progress.step, loss }));
+        bar.show(progress)
+    });
+    Ok((trained?, losses))
 }
 
 fn held_out(HeldOut { metric, score, standard_error, baseline, n }: &HeldOut) -> String {

@@ -5,14 +5,15 @@ use rand::rngs::ChaCha8Rng;
 use rand::seq::SliceRandom;
 
 use super::table::trim;
-use super::{ImageSize, KeepLabels, Pixels, Schema};
-use crate::{Error, Result};
+use super::{ImageSize, KeepLabels, Origin, Pixels, Schema, markup};
+use crate::{Error, Key, Result};
 
 /// The label of an example whose class the [`Schema`] lacks.
 pub const UNKNOWN_CLASS: u32 = u32::MAX;
 
 /// Everything that training reads.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Dataset {
     /// What the examples and labels mean.
     pub schema: Schema,
@@ -22,6 +23,8 @@ pub struct Dataset {
     pub labels: Labels,
     /// Each example's group, where a group column was named.
     pub groups: Option<Vec<u32>>,
+    /// The examples' ids, and what reading left out.
+    pub origin: Origin,
 }
 
 impl Dataset {
@@ -42,6 +45,7 @@ impl Dataset {
             examples: self.examples.select(examples),
             labels: self.labels.select(examples),
             groups: self.groups.as_ref().map(|groups| gather(groups, 1, examples)),
+            origin: self.origin.select(examples),
         }
     }
 
@@ -49,6 +53,24 @@ impl Dataset {
     /// The schema stays as it is.
     pub fn keep_labels(&mut self, keep: KeepLabels, seed: u64) -> Result<()> {
         self.labels.keep(keep, seed)
+    }
+
+    /// Example `i`'s label, as text.
+    pub fn label(&self, i: usize) -> Option<String> {
+        match &self.labels {
+            Labels::Classes(classes) => self.schema.classes.as_ref()?.get(classes[i]? as usize).cloned(),
+            Labels::Values(values) => Some(values[i]?.to_string()),
+        }
+    }
+
+    /// A hash of all that training reads.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        let (examples, labels) = (&self.examples, &self.labels);
+        let example = |key: Key, i: usize| {
+            let own = examples.labeled_fingerprint(labels, i).unwrap_or_else(|| !examples.fingerprint(i));
+            Key(key.0 ^ own).at(self.groups.as_ref().map_or(0, |groups| groups[i] as usize))
+        };
+        (0..examples.len()).fold(Key(0).named(&serde_json::json!(self.schema).to_string()), example).0
     }
 }
 
@@ -193,6 +215,16 @@ impl Texts {
     /// All texts, in order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
         (0..self.len()).map(|i| self.text(i))
+    }
+
+    /// The start of text `i`, on one line and without markup.
+    pub(crate) fn excerpt(&self, i: usize, chars: usize) -> String {
+        let start: String = self.text(i).chars().take(4 * chars).collect();
+        let plain = markup::strip(&start).split_whitespace().collect::<Vec<_>>().join(" ");
+        match plain.char_indices().nth(chars) {
+            Some((end, _)) => format!("{}...", &plain[..end]),
+            None => plain,
+        }
     }
 
     pub(super) fn push(&mut self, text: &str) {

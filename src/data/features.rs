@@ -1,7 +1,9 @@
 //! Chooses the columns of training tables that can be features, and reads them.
 
+use std::collections::HashSet;
+
 use super::cells::{Spellings, is_absent, quote};
-use super::encode::Encoder;
+use super::encode::{Encoder, require_columns};
 use super::prune::LeftOut;
 use super::survey::Survey;
 use super::{Column, ColumnKind, Rows, limits};
@@ -21,23 +23,40 @@ pub fn read(surveys: &[Survey], skip: &[usize], left_out: &mut LeftOut) -> Resul
         }
     }
     let columns = name_categories(surveys, columns, left_out)?;
+    encode(surveys, &columns).map(|rows| (columns, rows))
+}
 
+/// Reads the columns of a model, which no other role may have `taken`.
+pub fn read_like(surveys: &[Survey], columns: &[Column], taken: &[usize], left_out: &mut LeftOut) -> Result<Rows> {
+    let table = &surveys[0].table;
+    require_columns(table, columns)?;
+    let used: HashSet<_> = columns.iter().filter_map(|column| table.find(&column.name)).collect();
+    for (position, name) in table.header.iter().enumerate() {
+        match (used.contains(&position), taken.contains(&position)) {
+            (true, true) => return Err(table.error(format!("the model reads {}; give it no other role", quote(name)))),
+            (false, false) if !name.is_empty() => left_out.add(name, "not read by the model"),
+            _ => {}
+        }
+    }
+    encode(surveys, columns)
+}
+
+fn encode(surveys: &[Survey], columns: &[Column]) -> Result<Rows> {
     let rows: usize = surveys.iter().map(|survey| survey.rows).sum();
     let cells = rows.saturating_mul(columns.len());
     if cells > limits::CELLS {
-        return Err(first
+        return Err(surveys[0]
             .table
             .error(format!("{cells} cells are over the limit of {}; train on fewer rows", limits::CELLS)));
     }
     let mut values = Vec::with_capacity(cells);
     for survey in surveys {
-        let mut encoder = Encoder::new(survey, &columns)?;
+        let mut encoder = Encoder::new(survey, columns)?;
         for row in survey.table.rows()? {
             encoder.encode(&row?, &mut values);
         }
     }
-    let rows = Rows { columns: columns.len(), values };
-    Ok((columns, rows))
+    Ok(Rows { columns: columns.len(), values })
 }
 
 /// Gives each text column its categories, or leaves it out where values hardly repeat.

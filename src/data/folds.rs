@@ -19,13 +19,13 @@ pub(crate) struct Folds {
 
 impl Folds {
     /// Up to `count` folds, spread evenly over the classes or the range of the target. A unit stays in one fold.
-    /// A class that only one fold would hold stays in training.
-    pub fn new(data: &Dataset, count: usize, key: Key) -> Self {
+    /// A class that only one fold would hold stays in training, and so does the unit of an example that `is_known`.
+    pub fn new(data: &Dataset, count: usize, key: Key, is_known: impl Fn(usize) -> bool) -> Self {
         let labeled = data.labeled();
         let unit_of = units_of(data, &labeled);
         let mut units = vec![Vec::new(); labeled.len()];
         unit_of.iter().enumerate().for_each(|(place, &unit)| units[unit].push(place));
-        units.retain(|unit| !unit.is_empty());
+        units.retain(|unit| !unit.is_empty() && !unit.iter().any(|&place| is_known(labeled[place])));
         let mut rng = key.rng();
         units.shuffle(&mut rng);
         let target = |place: usize| match &data.labels {

@@ -8,6 +8,18 @@ use super::table::{Table, TableName};
 use super::{Source, idx, npy};
 use crate::{Error, Result};
 
+/// A column that repeats each id behind a prefix, so that a spreadsheet leaves it alone.
+pub const EXACT_ID: &str = "exact_id";
+const PREFIX: &str = "id:";
+
+/// The cell for [`EXACT_ID`], and whether it is needed: saving may turn `007` into 7 and `1-2` into a date.
+pub fn protected_id(id: &str) -> (String, bool) {
+    let is_count = id.parse::<u32>().is_ok_and(|count| count.to_string() == id);
+    let is_file = id.rsplit_once('.').is_some_and(|(_, end)| end.len() > 2 && end.starts_with(char::is_alphabetic));
+    let may_change = id.contains(|c: char| c.is_ascii_digit()) || matches!(Cell::read(id), Cell::Boolean(_));
+    (format!("{PREFIX}{id}"), may_change && !is_count && !is_file)
+}
+
 /// What a label means if the target turns out to be numeric.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Meaning {
@@ -49,13 +61,20 @@ pub struct RawLabels {
     pub labels: Vec<Option<RawLabel>>,
     /// Whether an IDX file or folder names gave labels, which makes them classes.
     pub are_classes: bool,
+    /// Whether a file that `suggest` wrote gave some.
+    pub are_suggested: bool,
     /// Each file and column that gave labels.
     origins: Vec<(TableName, Option<String>)>,
 }
 
 impl RawLabels {
     pub fn blank(examples: usize) -> Self {
-        Self { labels: (0..examples).map(|_| None).collect(), are_classes: false, origins: Vec::new() }
+        let labels = (0..examples).map(|_| None).collect();
+        Self { labels, are_classes: false, are_suggested: false, origins: Vec::new() }
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.labels.iter().flatten().all(|label| label.meaning == Meaning::Missing)
     }
 
     /// Keeps the examples that were read. Any past the last label are unlabeled.
@@ -163,13 +182,16 @@ impl RawLabels {
         let file_column = table.find("file").filter(|_| matches!(ids, Ids::Paths { .. }) || table.find("id").is_none());
         let id_column = file_column.map_or_else(|| table.require("id", PURPOSE), Ok)?;
         let label_column = table.require("label", PURPOSE)?;
+        let exact_column = table.find(EXACT_ID);
+        self.are_suggested |= table.find("score").is_some();
         let survey = Survey::new(table)?;
         let column = self.column(&survey, label_column)?;
         let examples = self.labels.len();
         let mut found = Vec::new();
         for row in survey.table.rows()? {
             let row = row?;
-            let id = unescape_cell(row.get(id_column));
+            let exact = exact_column.and_then(|column| row.get(column).strip_prefix(PREFIX));
+            let id = exact.unwrap_or_else(|| unescape_cell(row.get(id_column)));
             let example = ids.find(id, examples).map_err(|problem| {
                 Error::input(format!("{}: the id {} {problem}", survey.table.name.at(row.line), quote(id)))
             })?;

@@ -1,6 +1,6 @@
 //! Reads a whole data set for training.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::cells::{fold, list, quote};
 use super::encode::require_columns;
@@ -8,6 +8,7 @@ use super::folder::Folder;
 use super::ids::Ids;
 use super::idx::ImageFile;
 use super::images::ImageStream;
+use super::in_memory::numbered_columns;
 use super::label_files::RawLabels;
 use super::npy::ArrayFile;
 use super::prune::{LeftOut, prune, retain_columns};
@@ -15,7 +16,9 @@ use super::roles::Roles;
 use super::source::Format;
 use super::survey::Survey;
 use super::table::Table;
-use super::{Column, ColumnKind, Dataset, Examples, Input, Labels, ReadOptions, Rows, Schema, Source};
+use super::{
+    Column, Dataset, Examples, Input, Labels, Origin, Purpose, ReadOptions, Rows, Schema, Skipped, Source, Task,
+};
 use super::{features, images, target, texts};
 use crate::Result;
 
@@ -23,13 +26,22 @@ const NO_IMAGES: &str = "its examples are not images; leave out --image-size";
 
 /// Reads training data and works out its schema. Notes and warnings go to the [`log`] crate.
 pub fn load(source: &Source, options: &ReadOptions) -> Result<Dataset> {
+    let data = load_by_format(source, options)?;
+    match options.model_input().filter(|input| !input.is_like(&data.schema.input)) {
+        Some(input) => Err(source.error(format!("it gives {}, but the model reads {input}", data.schema.input))),
+        None => Ok(data),
+    }
+}
+
+fn load_by_format(source: &Source, options: &ReadOptions) -> Result<Dataset> {
+    let of_model = if let Some(Input::Text { column }) = options.model_input() { column.as_ref() } else { None };
     match source.format()? {
         Format::Folder => load_folder(source, options),
         Format::Idx => load_idx(source, options),
         Format::Image => Err(source.error("it is a single image; give a folder that holds one folder per class")),
         _ if options.image_size.is_some() => Err(source.error(NO_IMAGES)),
         Format::Npy => load_array(source, options),
-        Format::Text | Format::Workbook => match &options.text {
+        Format::Text | Format::Workbook => match options.text.as_ref().or(of_model) {
             Some(column) => texts::load_table(source, column, options),
             None => load_table(source, options),
         },
@@ -81,18 +93,24 @@ fn load_array(source: &Source, options: &ReadOptions) -> Result<Dataset> {
     raw.add_files(&options.labels, own, &Ids::Numbers)?;
     let (labels, classes) = visible_labels(source, &raw, options, false)?;
 
-    let mut columns: Vec<Column> =
-        (0..width).map(|i| Column { name: i.to_string(), kind: ColumnKind::Number }).collect();
-    let mut keep = vec![true; width];
+    let (mut columns, mut keep, mut left_out) = (numbered_columns(width), vec![true; width], LeftOut::default());
+    if let Some(Input::Table(used)) = options.model_input() {
+        let used: HashSet<_> = used.iter().map(|column| &column.name).collect();
+        let same_width = options.like.as_ref().is_some_and(|schema| schema.array_width == Some(width));
+        keep = columns.iter().map(|column| !same_width || used.contains(&column.name)).collect();
+    }
     for name in &options.ignore {
         let unknown =
             || source.error(format!("there is no column {} for --ignore; count from 0 to {}", quote(name), width - 1));
         *name.trim().parse().ok().and_then(|i: usize| keep.get_mut(i)).ok_or_else(unknown)? = false;
     }
     retain_columns(&mut columns, &mut rows, &keep);
-    keep_useful(source, &mut columns, &mut rows, own, &labels, LeftOut::default())?;
+    if options.like.is_none() {
+        prune(&mut columns, &mut rows, own, &labels, options.purpose, &mut left_out);
+    }
+    let origin = Origin { left_out: report(source, &columns, &left_out)?, ..Origin::new(None, &raw) };
     let schema = Schema { input: Input::Table(columns), target: None, classes, id: None, array_width: Some(width) };
-    Ok(Dataset { schema, examples: Examples::Rows(rows), labels, groups: None })
+    Ok(Dataset { schema, examples: Examples::Rows(rows), labels, groups: None, origin })
 }
 
 /// The first of the given flags that only a table can follow.
@@ -108,7 +126,7 @@ fn check_bare_options(source: &Source, options: &ReadOptions) -> Result<()> {
         Some(flag) => {
             Err(source.error(format!("{flag} is for tables; leave it out, and give labels with --labels FILE")))
         }
-        None if options.labels.is_empty() => {
+        None if options.labels.is_empty() && options.purpose == Purpose::Training => {
             Err(source.error("this format holds no labels; give them with --labels FILE"))
         }
         None => Ok(()),
@@ -131,19 +149,31 @@ fn load_table(source: &Source, options: &ReadOptions) -> Result<Dataset> {
     if let Some(target) = target {
         raw.add_target(&surveys[0], target)?;
     }
-    let ids =
-        id_name.as_ref().filter(|_| !options.labels.is_empty()).map(|id| column_texts(&surveys, id)).transpose()?;
+    let ids = id_name.as_ref().map(|id| column_texts(&surveys, id)).transpose()?;
     raw.add_files(&options.labels, own, &Ids::column(ids.as_deref()))?;
     let (labels, classes) = visible_labels(source, &raw, options, false)?;
-    drop((raw, ids));
+    let mut origin = Origin::new(ids, &raw);
+    drop(raw);
 
     let mut left_out = LeftOut::default();
-    let (mut columns, mut rows) = features::read(&surveys, &taken, &mut left_out)?;
-    keep_useful(source, &mut columns, &mut rows, own, &labels, left_out)?;
+    let (columns, rows) = if let Some(Input::Table(columns)) = options.model_input() {
+        (columns.clone(), features::read_like(&surveys, columns, &taken, &mut left_out)?)
+    } else {
+        let (mut columns, mut rows) = features::read(&surveys, &taken, &mut left_out)?;
+        prune(&mut columns, &mut rows, own, &labels, options.purpose, &mut left_out);
+        (columns, rows)
+    };
+    origin.left_out = report(source, &columns, &left_out)?;
     surveys[1..].iter().try_for_each(|survey| require_columns(&survey.table, &columns))?;
     let groups = group_name.map(|name| Ok(number_groups(&name, &column_texts(&surveys, &name)?))).transpose()?;
     let schema = Schema { input: Input::Table(columns), target: target_name, classes, id: id_name, array_width: None };
-    Ok(Dataset { schema, examples: Examples::Rows(rows), labels, groups })
+    Ok(Dataset { schema, examples: Examples::Rows(rows), labels, groups, origin })
+}
+
+/// None where there is no label, and none is needed.
+pub fn task_of(source: &Source, raw: &RawLabels, options: &ReadOptions, needs_task: bool) -> Result<Option<Task>> {
+    let has_task = options.purpose == Purpose::Training || !raw.is_blank();
+    has_task.then(|| target::choose_task(source, raw, options.wanted_task(), needs_task)).transpose()
 }
 
 /// The labels that training may see, and the class names. Hidden labels go here, before any column is judged.
@@ -153,29 +183,29 @@ pub fn visible_labels(
     options: &ReadOptions,
     needs_task: bool,
 ) -> Result<(Labels, Option<Vec<String>>)> {
-    let task = target::choose_task(source, raw, options.task, needs_task)?;
+    let Some(task) = task_of(source, raw, options, needs_task)? else {
+        return Ok((Labels::Values(vec![None; raw.labels.len()]), None));
+    };
     let (mut labels, classes) = target::for_training(source, raw, task)?;
     if let Some(keep) = options.keep_labels {
         labels.keep(keep, options.seed)?;
     }
-    if let Labels::Values(values) = &labels
-        && let Some(first) = values.iter().flatten().next()
-        && values.iter().flatten().all(|value| value == first)
-    {
-        return Err(source.error(format!("every label is {first}; label examples with at least two different values")));
+    let only = match (&labels, classes.as_deref()) {
+        (Labels::Values(values), _) => {
+            let first = values.iter().flatten().next();
+            first.filter(|&first| values.iter().flatten().all(|value| value == first)).map(f64::to_string)
+        }
+        (_, Some([class])) => Some(quote(class)),
+        _ => None,
+    };
+    if let Some(only) = only.filter(|_| options.purpose != Purpose::Suggesting) {
+        return Err(source.error(format!("every label is {only}; label examples with at least two different values")));
     }
     Ok((labels, classes))
 }
 
-fn keep_useful(
-    source: &Source,
-    columns: &mut Vec<Column>,
-    rows: &mut Rows,
-    own_rows: usize,
-    labels: &Labels,
-    mut left_out: LeftOut,
-) -> Result<()> {
-    prune(columns, rows, own_rows, labels, &mut left_out);
+/// Notes the columns that were left out, or refuses the data if that was all of them.
+fn report(source: &Source, columns: &[Column], left_out: &LeftOut) -> Result<Vec<Skipped>> {
     let notes = left_out.notes();
     if columns.is_empty() {
         let why: String = notes.iter().map(|note| format!(" ({note})")).collect();
@@ -187,7 +217,7 @@ fn keep_useful(
         return Err(source.error(format!("no column is left to learn from{why}; {remedy}")));
     }
     notes.iter().for_each(|note| log::info!("{note}"));
-    Ok(())
+    Ok(left_out.skipped())
 }
 
 /// One column's cells across all tables; blank where a table lacks it.

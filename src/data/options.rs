@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Resolution, Source};
+use super::{Input, Resolution, Schema, Source};
 
 /// What is predicted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -81,6 +81,19 @@ impl fmt::Debug for Progress {
     }
 }
 
+/// What data is read for, which decides how many labels it needs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Purpose {
+    /// At least two different labels.
+    #[default]
+    Training,
+    /// The same, or none at all.
+    Checking,
+    /// Any number. A column that is constant in the labeled rows is kept: that is where labels are missing.
+    Suggesting,
+}
+
 /// How [`load`](super::load()) reads training data.
 #[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
@@ -112,6 +125,20 @@ pub struct ReadOptions {
     pub largest_side: Option<usize>,
     /// Hears how many images or texts have been read.
     pub progress: Option<Progress>,
+    /// How many labels are needed.
+    pub purpose: Purpose,
+    /// Reads the columns or the image size of this model, and takes its task and roles where none are given.
+    pub like: Option<Schema>,
+}
+
+impl ReadOptions {
+    pub(super) fn model_input(&self) -> Option<&Input> {
+        self.like.as_ref().map(|schema| &schema.input)
+    }
+
+    pub(super) fn wanted_task(&self) -> Option<Task> {
+        self.task.or(self.like.as_ref().map(Schema::task))
+    }
 }
 
 /// How a [`Reader`](super::Reader) reads data for a trained model.

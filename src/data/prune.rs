@@ -1,9 +1,10 @@
 //! Leaves out columns whose values cannot help, and warns of those that help too much.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use super::cells::{is_any, list, quote};
-use super::{Column, ColumnKind, Labels, Rows};
+use super::leaks::repeats_target;
+use super::{Column, ColumnKind, Dataset, Examples, Input, Labels, Purpose, Rows, Skipped};
 
 /// The columns that were left out, by reason, so that each reason takes one line.
 #[derive(Default)]
@@ -21,6 +22,11 @@ impl LeftOut {
         self.0.iter().find(|(known, _)| *known == reason).map_or(&[], |(_, columns)| columns)
     }
 
+    pub fn skipped(&self) -> Vec<Skipped> {
+        let each = self.0.iter().flat_map(|(reason, columns)| columns.iter().map(move |name| (name, *reason)));
+        each.map(|(name, reason)| Skipped { name: name.clone(), reason: reason.into() }).collect()
+    }
+
     pub fn notes(&self) -> Vec<String> {
         let note = |(reason, columns): &(&str, Vec<String>)| {
             format!("left out column{} {}: {reason}", if columns.len() == 1 { "" } else { "s" }, list(columns))
@@ -30,8 +36,16 @@ impl LeftOut {
 }
 
 /// Removes the useless columns. The first `own_rows` rows are those of the main file, in its order.
-pub fn prune(columns: &mut Vec<Column>, rows: &mut Rows, own_rows: usize, labels: &Labels, left_out: &mut LeftOut) {
+pub fn prune(
+    columns: &mut Vec<Column>,
+    rows: &mut Rows,
+    own_rows: usize,
+    labels: &Labels,
+    purpose: Purpose,
+    left_out: &mut LeftOut,
+) {
     let labeled = labels.indices(true);
+    let judge_by_labels = purpose != Purpose::Suggesting && !labeled.is_empty();
     let is_alone = columns.len() == 1;
     let mut keep = Vec::new();
     for (c, column) in columns.iter().enumerate() {
@@ -46,14 +60,14 @@ pub fn prune(columns: &mut Vec<Column>, rows: &mut Rows, own_rows: usize, labels
             Some("no values")
         } else if is_constant((0..rows.len()).map(value), &column.kind) {
             Some("the same value in every row")
-        } else if is_constant(labeled.iter().map(|&i| value(i)), &column.kind) {
+        } else if judge_by_labels && is_constant(labeled.iter().map(|&i| value(i)), &column.kind) {
             Some("constant or missing in all labeled rows")
         } else {
             None
         };
         match reason {
             Some(reason) => left_out.add(&column.name, reason),
-            None if repeats_target(&labeled, value, labels) => log::warn!(
+            None if purpose == Purpose::Training && repeats_target(&labeled, value, labels) => log::warn!(
                 "column {} all but equals the target; if it is unknown when you predict, leave it out with --ignore",
                 quote(&column.name)
             ),
@@ -62,6 +76,27 @@ pub fn prune(columns: &mut Vec<Column>, rows: &mut Rows, own_rows: usize, labels
         keep.push(reason.is_none());
     }
     retain_columns(columns, rows, &keep);
+}
+
+impl Dataset {
+    /// Leaves out the columns that are constant in the labeled rows, as reading does; from `others` too.
+    pub(crate) fn prune_with(&mut self, others: &mut [Examples]) {
+        let labeled = self.labeled();
+        let (Input::Table(columns), Examples::Rows(rows)) = (&mut self.schema.input, &mut self.examples) else {
+            return;
+        };
+        let varies =
+            |(c, column): (usize, &Column)| !is_constant(labeled.iter().map(|&i| rows.row(i)[c]), &column.kind);
+        let keep: Vec<_> = columns.iter().enumerate().map(varies).collect();
+        if keep.contains(&true) {
+            for other in others {
+                if let Examples::Rows(rows) = other {
+                    retain_columns(&mut columns.clone(), rows, &keep);
+                }
+            }
+            retain_columns(columns, rows, &keep);
+        }
+    }
 }
 
 pub fn retain_columns(columns: &mut Vec<Column>, rows: &mut Rows, keep: &[bool]) {
@@ -100,33 +135,4 @@ fn is_constant(values: impl Iterator<Item = f64>, kind: &ColumnKind) -> bool {
     // A category that is either ticked or blank does tell rows apart.
     let mut values = values.filter(|value| !value.is_nan() || matches!(kind, ColumnKind::Category(_)));
     values.next().is_none_or(|first| values.all(|value| value == first || (value.is_nan() && first.is_nan())))
-}
-
-fn repeats_target(labeled: &[usize], value: impl Fn(usize) -> f64, labels: &Labels) -> bool {
-    let known: Vec<usize> = labeled.iter().copied().filter(|&i| !value(i).is_nan()).collect();
-    if known.len() < 10 {
-        return false;
-    }
-    match labels {
-        Labels::Values(targets) => {
-            let pairs: Vec<(f64, f64)> = known.iter().filter_map(|&i| Some((value(i), targets[i]?))).collect();
-            let mean = |term: &dyn Fn(f64, f64) -> f64| {
-                pairs.iter().map(|&(x, y)| term(x, y)).sum::<f64>() / pairs.len() as f64
-            };
-            let (mean_x, mean_y) = (mean(&|x, _| x), mean(&|_, y| y));
-            let spread = mean(&|x, _| (x - mean_x).powi(2)).sqrt() * mean(&|_, y| (y - mean_y).powi(2)).sqrt();
-            spread > 0.0 && mean(&|x, y| (x - mean_x) * (y - mean_y)).abs() > 0.995 * spread
-        }
-        Labels::Classes(classes) => {
-            let mut counts: HashMap<Option<u32>, HashMap<u64, usize>> = HashMap::new();
-            for &i in &known {
-                *counts.entry(classes[i]).or_default().entry(value(i).to_bits()).or_default() += 1;
-            }
-            // Each class has a value of its own, which nearly all its rows hold.
-            let usual = counts.values().filter_map(|counts| counts.iter().map(|(&bits, &count)| (count, bits)).max());
-            let (agreeing, values): (Vec<usize>, HashSet<u64>) = usual.unzip();
-            let agreeing: usize = agreeing.iter().sum();
-            values.len() > 1 && values.len() == counts.len() && 50 * agreeing >= 49 * known.len()
-        }
-    }
 }

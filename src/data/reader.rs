@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use super::cells::quote;
+use super::cells::{fold, quote};
 use super::encode::{Encoder, require_columns};
 use super::folder::{Folder, Unreadable};
 use super::ids::Ids;
@@ -93,7 +93,9 @@ impl Reader {
             log::warn!("{source}: there is no column {}, so rows are numbered from 1", quote(name));
         }
         let labels = options.with_labels.then(|| match stream.files() {
-            Some((folder, _)) => target::for_model(&folder.labels(&options.labels)?, schema.classes.as_deref()),
+            Some((folder, _)) => {
+                target::for_model(&folder.labels(&folder.ids(), &options.labels, true)?, schema.classes.as_deref())
+            }
             None => read_labels(source, survey, schema, options, count),
         });
         let labels = labels.transpose()?;
@@ -101,6 +103,11 @@ impl Reader {
             return Err(source.error("no example has a label; fill in some, or give a label file with --labels"));
         }
         Ok(Reader { stream, labels, count, done: 0 })
+    }
+
+    /// How many examples there are in all, with those that cannot be read.
+    pub fn examples(&self) -> usize {
+        self.count
     }
 
     fn read_chunk(&mut self) -> Result<Chunk> {
@@ -202,8 +209,11 @@ fn read_labels(
     count: usize,
 ) -> Result<Labels> {
     let has_files = !options.labels.is_empty();
-    // A model of texts may have had its labels from folder names.
-    let names = [schema.target.as_deref(), matches!(schema.input, Input::Text { .. }).then_some(LABEL)];
+    // A model may have had its labels from label files or folder names.
+    let is_input =
+        |name: &&str| matches!(&schema.input, Input::Table(all) if all.iter().any(|it| fold(&it.name) == *name));
+    let may_be_label = schema.target.is_none() || matches!(schema.input, Input::Text { .. });
+    let names = [schema.target.as_deref(), may_be_label.then_some(LABEL).filter(|name| !is_input(name))];
     let target = survey.and_then(|survey| names.iter().flatten().find_map(|name| survey.table.find(name)));
     if target.is_none() && !has_files {
         if let (Some(survey), Some(name)) = (survey, names.iter().flatten().next()) {

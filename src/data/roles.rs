@@ -1,9 +1,9 @@
 //! The columns of a training table that options give a role.
 
-use super::ReadOptions;
 use super::cells::{list, quote};
 use super::label_files::rival_id;
 use super::table::Table;
+use super::{Purpose, ReadOptions};
 use crate::Result;
 
 pub struct Roles {
@@ -17,20 +17,23 @@ pub struct Roles {
 impl Roles {
     /// The names that the header should hold.
     pub fn names(options: &ReadOptions) -> Vec<&str> {
-        let named = [&options.target, &options.id, &options.group].into_iter().flatten().chain(&options.ignore);
+        let of_model = options.like.iter().flat_map(|schema| [&schema.target, &schema.id]);
+        let named = [&options.target, &options.id, &options.group].into_iter().chain(of_model);
+        let named = named.flatten().chain(&options.ignore);
         named.map(|name| name.trim()).collect()
     }
 
     pub fn find(table: &Table, options: &ReadOptions) -> Result<Self> {
         let find = |name: &Option<String>, purpose| name.as_ref().map(|name| table.require(name, purpose)).transpose();
-        let target = find(&options.target, "for --target")?;
-        let id = find(&options.id, "for --id")?;
+        let like = options.like.as_ref();
+        let target = find(&options.target, "for --target")?.or_else(|| table.find(like?.target.as_ref()?));
+        let id = find(&options.id, "for --id")?.or_else(|| table.find(like?.id.as_ref()?));
         let group = find(&options.group, "for --group")?;
         let ignored = options.ignore.iter().filter(|name| !name.trim().is_empty());
         let mut taken = ignored.map(|name| table.require(name, "for --ignore")).collect::<Result<Vec<_>>>()?;
         taken.extend([id, group].into_iter().flatten());
         match target {
-            None if options.labels.is_empty() => {
+            None if options.labels.is_empty() && options.purpose == Purpose::Training => {
                 return Err(
                     table.error(format!("name the column to predict with --target; there are {}", list(&table.header)))
                 );
@@ -42,14 +45,18 @@ impl Roles {
             }
             _ => taken.extend(target),
         }
-        if let Some(column) = rival_id(table, &options.labels)?.filter(|column| id.is_none() && !taken.contains(column))
-        {
+        let is_rival = |column: &usize| id.is_none() && !taken.contains(column);
+        if let Some(column) = rival_id(table, &options.labels)?.filter(is_rival) {
             let name = &table.header[column];
             let remedy = format!("add --id {name} for the column, or --ignore {name} for row numbers");
             return Err(table.error(format!(
                 "the ids in --labels could be row numbers or this table's column {}; {remedy}",
                 quote(name)
             )));
+        }
+        if let Some(column) = table.find("id").filter(is_rival).filter(|_| options.purpose == Purpose::Suggesting) {
+            let name = &table.header[column];
+            log::warn!("these ids are row numbers, so train with --ignore {name}; or suggest again with --id {name}");
         }
         Ok(Self { target, id, group, taken })
     }

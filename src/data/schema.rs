@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::Task;
+
 /// The inputs and the target of a data set.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Schema {
@@ -20,6 +22,13 @@ pub struct Schema {
     pub array_width: Option<usize>,
 }
 
+impl Schema {
+    /// What is predicted.
+    pub fn task(&self) -> Task {
+        if self.classes.is_some() { Task::Classification } else { Task::Regression }
+    }
+}
+
 /// What one example consists of.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -33,6 +42,23 @@ pub enum Input {
         /// The column that held the texts; `None` where they were files.
         column: Option<String>,
     },
+}
+
+impl Input {
+    /// Whether a model of one can read the other.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        self == other || matches!((self, other), (Self::Text { .. }, Self::Text { .. }))
+    }
+}
+
+impl fmt::Display for Input {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Table(columns) => write!(f, "rows of {} columns", columns.len()),
+            Self::Images(size) => write!(f, "images of {size}"),
+            Self::Text { .. } => f.write_str("texts"),
+        }
+    }
 }
 
 /// A column that the model uses.
@@ -60,6 +86,19 @@ pub enum ColumnKind {
     },
     /// Indices into these names.
     Category(Vec<String>),
+}
+
+impl ColumnKind {
+    /// A value that is no category, as text.
+    pub(crate) fn show(&self, value: f64) -> String {
+        match self {
+            Self::Date { .. } => {
+                chrono::DateTime::from_timestamp(value as i64, 0).unwrap_or_default().date_naive().to_string()
+            }
+            Self::Boolean => (value != 0.0).to_string(),
+            Self::Number | Self::Category(_) => format!("{value:?}").trim_end_matches(".0").into(),
+        }
+    }
 }
 
 /// The shape of an image.

@@ -63,11 +63,6 @@ pub fn for_training(source: &Source, raw: &RawLabels, task: Task) -> Result<(Lab
         return Err(source.error(format!("{problem}; check that the target is the right column")));
     }
     let classes = spellings.into_names("the labels");
-    if let [class] = &classes[..] {
-        return Err(
-            source.error(format!("every label is {}; label examples with at least two different values", quote(class)))
-        );
-    }
     log::info!("task: classification, with {} classes", classes.len());
     Ok((to_classes(raw, &classes, are_numbers), Some(classes)))
 }

@@ -49,6 +49,11 @@ impl Intervals {
         score(n) * ((1.0 - level).ln() / -(n + 1.0).ln()).sqrt()
     }
 
+    /// For targets whose unit is `ratio` times as small.
+    pub(crate) fn rescaled(&self, ratio: f64) -> Self {
+        Self { added_variance: self.added_variance * ratio * ratio, ..self.clone() }
+    }
+
     pub(crate) fn is_sound(&self) -> bool {
         self.added_variance > 0.0 && self.std_factor > 0.0 && !self.scores.is_empty()
     }

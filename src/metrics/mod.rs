@@ -34,6 +34,22 @@ impl HeldOut {
     }
 }
 
+/// Four significant digits.
+pub(crate) fn rounded(value: f64) -> String {
+    match value.abs().log10().floor() as i32 {
+        magnitude @ -4..=8 => format!("{value:.*}", (3 - magnitude).max(0) as usize),
+        _ if value == 0.0 => "0".into(),
+        _ => format!("{value:.3e}"),
+    }
+}
+
+/// The standard error of an accuracy on `n` labels. A few that all came out right show no spread, so Agresti and Coull
+/// add two hits and two misses.
+pub(crate) fn accuracy_error(accuracy: f64, n: f64) -> f64 {
+    let tempered = (accuracy * n + 2.0) / (n + 4.0);
+    (tempered * (1.0 - tempered) / (n + 4.0)).sqrt()
+}
+
 /// The mean of `values` and its standard error. Values of one cluster count as one observation.
 pub(crate) fn mean_with_error(values: &[f64], clusters: &[usize]) -> (f64, f64) {
     let n = values.len() as f64;

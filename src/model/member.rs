@@ -38,7 +38,7 @@ pub(crate) struct Member {
 }
 
 /// What a member says about some examples, before calibration.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Outputs {
     /// `[examples, outputs]`.
     pub values: Vec<f64>,
@@ -178,7 +178,16 @@ impl Runner {
         self.network.chunk_len(self.points(), self.members)
     }
 
-    pub fn features(&self, examples: &Examples, chosen: &[usize]) -> Result<Tensor> {
+    pub fn width(&self) -> usize {
+        self.network.width()
+    }
+
+    pub fn embedding(&self, examples: &Examples, chosen: &[usize]) -> Result<Tensor> {
+        let features = self.features(examples, chosen)?;
+        if let Head::Gp(head) = &self.head { head.scaled(self.parameters.weights(), &features) } else { Ok(features) }
+    }
+
+    fn features(&self, examples: &Examples, chosen: &[usize]) -> Result<Tensor> {
         self.network.features(self.parameters.weights(), examples, chosen, Augmentation::NONE)
     }
 

@@ -2,6 +2,7 @@
 //!
 //! A model is a weighted list of members, each a network and a head, and a calibration of their blend.
 
+pub(crate) mod container;
 mod format;
 mod member;
 mod predictor;
@@ -12,8 +13,8 @@ pub use predictor::{Evaluation, Evaluator, Predictions, Predictor, Scores};
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::Schema;
-use crate::metrics::{Estimate, Intervals};
+use crate::data::{Examples, Schema};
+use crate::metrics::{Estimate, Intervals, softmax};
 
 /// A trained model. It holds all that prediction needs, and nothing on a device.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,6 +25,9 @@ pub struct Model {
     /// Fingerprints of the labeled examples that it was trained on, ascending.
     #[serde(skip)]
     pub(crate) trained_on: Vec<u64>,
+    /// The same without their labels.
+    #[serde(skip)]
+    pub(crate) labeled: Vec<u64>,
 }
 
 /// From the members' blended outputs to a prediction.
@@ -36,7 +40,30 @@ pub(crate) enum Calibration {
     Classification { temperature: f64 },
 }
 
+impl Calibration {
+    /// The predictions for some `places` of the blended outputs.
+    pub fn apply(&self, blend: &Outputs, places: impl Iterator<Item = usize>) -> Predictions {
+        match self {
+            Self::Regression { mean, std, intervals } => {
+                let estimate = |i: usize| Estimate {
+                    mean: mean + std * blend.values[i],
+                    std: std * intervals.std(blend.variances[i]),
+                };
+                Predictions::Values(places.map(estimate).collect())
+            }
+            Self::Classification { temperature } => {
+                Predictions::Classes(places.map(|i| softmax(blend.of(i), *temperature)).collect())
+            }
+        }
+    }
+}
+
 impl Model {
+    /// Whether it was trained on a label of example `i`.
+    pub(crate) fn has_learned(&self, examples: &Examples, i: usize) -> bool {
+        self.labeled.binary_search(&examples.fingerprint(i)).is_ok()
+    }
+
     /// The columns or the image size, the target, and the class names.
     pub fn schema(&self) -> &Schema {
         &self.schema

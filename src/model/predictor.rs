@@ -2,12 +2,10 @@
 
 use serde::Serialize;
 
-use super::{Calibration, Model, Outputs, Runner};
+use super::{Model, Outputs, Runner};
 use crate::data::{Examples, Labels};
 use crate::gpu::Gpu;
-use crate::metrics::{
-    ClassificationScorer, ClassificationScores, Estimate, RegressionScorer, RegressionScores, softmax,
-};
+use crate::metrics::{ClassificationScorer, ClassificationScores, Estimate, RegressionScorer, RegressionScores};
 use crate::{Error, Result};
 
 /// One prediction per example.
@@ -61,17 +59,23 @@ impl<'a> Predictor<'a> {
         self.predict_chosen(examples, &(0..examples.len()).collect::<Vec<_>>())
     }
 
-    /// What the heads see of each example: the features of every member, side by side.
+    /// What the heads see of each example: the features of every member, side by side. A GP's are divided by its
+    /// lengths, so that distances mean what they do to the model.
     pub fn features(&self, examples: &Examples) -> Result<Vec<Vec<f32>>> {
         let (mut rows, all) = (vec![Vec::new(); examples.len()], Vec::from_iter(0..examples.len()));
         for runner in &self.runners {
             for chunk in all.chunks(runner.chunk_len()) {
-                let features = runner.features(examples, chunk)?.to_vec()?;
+                let features = runner.embedding(examples, chunk)?.to_vec()?;
                 let own = features.chunks((features.len() / chunk.len()).max(1));
                 chunk.iter().zip(own).for_each(|(&example, own)| rows[example].extend(own));
             }
         }
         Ok(rows)
+    }
+
+    /// How many [`features`](Self::features) an example has.
+    pub fn width(&self) -> usize {
+        self.runners.iter().map(Runner::width).sum()
     }
 
     /// Starts an evaluation, with intervals that should hold the truth with probability `level`.
@@ -83,7 +87,7 @@ impl<'a> Predictor<'a> {
         Evaluator { predictor: self, level, scorer, n: 0, n_seen: 0 }
     }
 
-    fn predict_chosen(&self, examples: &Examples, chosen: &[usize]) -> Result<Predictions> {
+    pub(crate) fn predict_chosen(&self, examples: &Examples, chosen: &[usize]) -> Result<Predictions> {
         let mut blend = Outputs::zeros(chosen.len(), self.model.schema.classes.as_ref().map_or(1, Vec::len));
         for (member, runner) in self.model.members.iter().zip(&self.runners) {
             blend.add(&runner.outputs(examples, chosen, runner.chunk_len())?[0], member.weight);
@@ -93,19 +97,7 @@ impl<'a> Predictor<'a> {
                 "the model gave a prediction that is not finite; train it again with a lower --lr".into(),
             ));
         }
-        let each = 0..chosen.len();
-        Ok(match &self.model.calibration {
-            Calibration::Regression { mean, std, intervals } => Predictions::Values(
-                each.map(|i| Estimate {
-                    mean: mean + std * blend.values[i],
-                    std: std * intervals.std(blend.variances[i]),
-                })
-                .collect(),
-            ),
-            Calibration::Classification { temperature } => {
-                Predictions::Classes(each.map(|i| softmax(blend.of(i), *temperature)).collect())
-            }
-        })
+        Ok(self.model.calibration.apply(&blend, 0..chosen.len()))
     }
 }
 

@@ -1,10 +1,13 @@
 //! AdamW with gradient clipping. It needs no read-back: while a fault flag is set, the device skips the update.
 
-use super::{Parameters, Role, Weights};
+use super::{Arrays, Parameters, Role, Weights, prefixed, unprefixed};
 use crate::Result;
 use crate::autograd::{Fault, Faults, Gradients, Tensor};
 use crate::gpu::{Buffer, Gpu};
 use crate::kernels::optim::{Status, adamw, gate};
+
+/// Where each moment lies in the state, and what a checkpoint calls it.
+const MOMENTS: [(usize, &str); 2] = [(1, "means."), (2, "squares.")];
 
 /// The optimiser's settings for one step. A role whose rate is 0 is frozen.
 #[derive(Clone, Copy, Debug)]
@@ -95,6 +98,23 @@ impl AdamW {
             let decay = if *role == Role::Weight { rates.weight_decay } else { 0.0 };
             adamw(&self.status, [flat, gradients, means, squares], rates.of(*role), decay)
         })
+    }
+
+    /// The moments and the status, which reading leaves as they are.
+    pub(crate) fn state(&self, parameters: &Parameters) -> Result<(Arrays, Vec<u32>)> {
+        let mut arrays = Arrays::new();
+        for (index, prefix) in MOMENTS {
+            arrays.extend(prefixed(parameters.read_from(self.state.iter().map(|state| &state[index]))?, prefix));
+        }
+        Ok((arrays, self.status.read()?))
+    }
+
+    pub(crate) fn restore(&self, parameters: &Parameters, arrays: &Arrays, status: &[u32]) -> Result<()> {
+        for (index, prefix) in MOMENTS {
+            let flats = Vec::from_iter(self.state.iter().map(|state| &state[index]));
+            parameters.write_to(&flats, &unprefixed(arrays, prefix))?;
+        }
+        self.status.write(status)
     }
 
     /// Waits for the recorded steps, reports on them, and clears any fault so that updates go on.

@@ -50,3 +50,12 @@ pub(crate) fn stack<'a>(members: impl IntoIterator<Item = &'a Arrays>) -> Arrays
     }
     stacked
 }
+
+pub(crate) fn prefixed(arrays: Arrays, prefix: &str) -> Arrays {
+    arrays.into_iter().map(|(name, array)| (format!("{prefix}{name}"), array)).collect()
+}
+
+/// The arrays whose names start with `prefix`, without it.
+pub(crate) fn unprefixed(arrays: &Arrays, prefix: &str) -> Arrays {
+    arrays.iter().filter_map(|(name, array)| Some((name.strip_prefix(prefix)?.into(), array.clone()))).collect()
+}

@@ -29,6 +29,7 @@ pub enum LengthPrior {
     HeavyTailed,
 }
 
+pub(crate) const LOG_LENGTHS: &str = "gp.log_lengths";
 /// Where the log-slope and the log-noise of a GP on raw columns start, and where their priors are centred.
 const LOG_SMALL: f32 = -1.0;
 
@@ -57,7 +58,7 @@ impl GpHead {
             kernel,
             width,
             log_signal: declare("gp.log_signal", 1, 0.0)?,
-            log_lengths: declare("gp.log_lengths", lengths, length.ln())?,
+            log_lengths: declare(LOG_LENGTHS, lengths, length.ln())?,
             log_noise: declare("gp.log_noise", 1, log_noise)?,
             log_slope: (kernel != GpKernel::Rbf).then(|| declare("gp.log_slope", 1, LOG_SMALL)).transpose()?,
         })
@@ -77,6 +78,11 @@ impl GpHead {
             Some(slopes) => stationary.add(&a.mul(&slopes)?.matmul(b, Transpose::Right)?),
             None => Ok(stationary),
         }
+    }
+
+    /// Features over their lengths.
+    pub(crate) fn scaled(&self, weights: &Weights, features: &Tensor) -> Result<Tensor> {
+        features.mul(&weights[self.log_lengths].scale(-1.0)?.exp()?)
     }
 
     /// The prior variance `[members, m]` at features `[members, m, width]`, without noise.

@@ -16,10 +16,11 @@ mod whole_texts;
 
 pub use adamw::{AdamW, Rates, Tally};
 pub use arrays::{Array, Arrays};
-pub(crate) use arrays::{member_of, stack};
+pub(crate) use arrays::{member_of, prefixed, stack, unprefixed};
 pub use augment::{Augment, Augmentation};
 pub use encoders::{DictionarySpec, Encoder, EncoderSpec, Footprint, Parts, ResidualSpec};
 pub(crate) use encoders::{FILTERS, PROJECTION, TERM_WEIGHTS};
+pub(crate) use gp_head::LOG_LENGTHS;
 pub use gp_head::{GpHead, GpKernel, LengthPrior};
 pub(crate) use layers::fan_in;
 pub use layers::{Gru, Linear};

@@ -208,7 +208,25 @@ impl Parameters {
 
     /// Reads all parameters back.
     pub fn download(&self) -> Result<Arrays> {
-        let flats = self.flats.iter().map(|(_, flat)| flat.read::<f32>()).collect::<Result<Vec<_>>>()?;
+        self.read_from(self.flats.iter().map(|(_, flat)| flat))
+    }
+
+    /// Replaces all parameters with what [`download`](Self::download) gave.
+    pub fn restore(&self, arrays: &Arrays) -> Result<()> {
+        self.write_to(&Vec::from_iter(self.flats.iter().map(|(_, flat)| flat)), arrays)
+    }
+
+    /// Fills buffers that are laid out like the parameters.
+    pub(super) fn write_to(&self, flats: &[&Buffer], arrays: &Arrays) -> Result<()> {
+        self.slots.iter().try_for_each(|slot| match arrays.get(&slot.name).filter(|array| array.shape == slot.shape) {
+            Some(array) => slot.within(flats[slot.flat]).write(&array.values),
+            None => Err(Error::input(format!("the weights hold no {} of shape {:?}", slot.name, slot.shape))),
+        })
+    }
+
+    /// Reads buffers that are laid out like the parameters.
+    pub(super) fn read_from<'a>(&self, flats: impl Iterator<Item = &'a Buffer>) -> Result<Arrays> {
+        let flats = flats.map(Buffer::read::<f32>).collect::<Result<Vec<_>>>()?;
         let array = |slot: &Slot| Array {
             shape: slot.shape.clone(),
             values: flats[slot.flat][slot.offset..][..slot.len].to_vec(),

@@ -3,7 +3,7 @@
 //! The context is read from the first parts and the class: the true one where there is a label, and otherwise a
 //! Gumbel-softmax sample of the classifier's. It is drawn from a posterior `q`, which is held close to a prior `p`.
 
-use super::classifier::{Classifier, summed_cross_entropy};
+use super::classifier::{LinearClassifier, summed_cross_entropy};
 use super::contrastive::{ContextModel, Gaussian, Predictions};
 use super::{ClassifierSettings, ContextSettings, Objective, Step};
 use crate::Result;
@@ -19,7 +19,7 @@ pub struct Ccpc {
     posterior: ContextModel,
     prior: ContextModel,
     predictions: Predictions,
-    classifier: Classifier,
+    classifier: LinearClassifier,
     rho: f32,
 }
 
@@ -61,7 +61,7 @@ impl Ccpc {
             // Two narrow Gaussians that start apart would have a huge divergence.
             prior: builder.twin("cpc.p", "cpc.q", |builder| model(builder, "cpc.p"))?,
             predictions: Predictions::new(builder, settings.parts, context)?,
-            classifier: Classifier::new(builder, settings)?,
+            classifier: LinearClassifier::new(builder, settings)?,
             rho,
         })
     }

@@ -1,6 +1,8 @@
 //! The linear classifier on pooled parts, which the semi-supervised objectives share.
 
-use super::{HEAD, Step, Targets};
+use std::sync::Arc;
+
+use super::{HEAD, Objective, Step, Targets};
 use crate::Result;
 use crate::autograd::{Activation, Tensor};
 use crate::data::BatchSize;
@@ -21,12 +23,36 @@ pub struct ClassifierSettings {
     pub batch: BatchSize,
 }
 
-pub(super) struct Classifier {
+type Make = dyn Fn(&mut Builder, ClassifierSettings) -> Result<Box<dyn Objective>> + Send + Sync;
+
+/// Makes an objective of your own, for [`Options::objective`](crate::recipes::Options::objective).
+#[derive(Clone)]
+pub struct CustomObjective(pub(crate) Arc<Make>);
+
+impl CustomObjective {
+    /// The objective must declare a [`LinearClassifier`], which is what the saved model predicts with.
+    pub fn new<O: Objective + 'static>(
+        make: impl Fn(&mut Builder, ClassifierSettings) -> Result<O> + Send + Sync + 'static,
+    ) -> Self {
+        Self(Arc::new(move |builder, settings| Ok(Box::new(make(builder, settings)?))))
+    }
+}
+
+impl std::fmt::Debug for CustomObjective {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("CustomObjective")
+    }
+}
+
+/// The layer that turns pooled parts into logits.
+pub struct LinearClassifier {
     head: Linear,
+    /// What it learns from.
     pub settings: ClassifierSettings,
 }
 
-impl Classifier {
+impl LinearClassifier {
+    /// Declares its parameters.
     pub fn new(builder: &mut Builder, settings: ClassifierSettings) -> Result<Self> {
         Ok(Self {
             head: Linear::new(builder, HEAD, settings.pooling.width(settings.parts), settings.classes)?,

@@ -1,7 +1,7 @@
 //! `cpc`: semi-supervised contrastive predictive coding (Wang et al.). Every example trains the contrastive
 //! predictions, and the labeled ones also a linear classifier on the pooled parts.
 
-use super::classifier::{Classifier, summed_cross_entropy};
+use super::classifier::{LinearClassifier, summed_cross_entropy};
 use super::contrastive::{ContextModel, Predictions};
 use super::{ClassifierSettings, ContextSettings, Objective, Step};
 use crate::Result;
@@ -13,7 +13,7 @@ use crate::nn::{Builder, Parts, Weights};
 pub struct Cpc {
     context: ContextModel,
     predictions: Predictions,
-    classifier: Classifier,
+    classifier: LinearClassifier,
     rho: f32,
 }
 
@@ -41,7 +41,7 @@ impl Cpc {
         Ok(Self {
             context: ContextModel::new(builder, "cpc", settings.parts[2], context.units)?,
             predictions: Predictions::new(builder, settings.parts, context)?,
-            classifier: Classifier::new(builder, settings)?,
+            classifier: LinearClassifier::new(builder, settings)?,
             rho,
         })
     }

@@ -1,7 +1,7 @@
 //! `fixmatch` (Sohn et al.): where the network is sure about a weak view of an unlabeled image, it learns to say the
 //! same about a strong view.
 
-use super::classifier::Classifier;
+use super::classifier::LinearClassifier;
 use super::{ClassifierSettings, Objective, Step};
 use crate::Result;
 use crate::autograd::Tensor;
@@ -13,14 +13,14 @@ const THRESHOLD: f32 = 0.95;
 
 /// The mean labeled cross-entropy, plus that of the sure guesses over all unlabeled examples.
 pub struct FixMatch {
-    classifier: Classifier,
+    classifier: LinearClassifier,
     weight: f32,
 }
 
 impl FixMatch {
     /// `weight` is that of the guesses.
     pub fn new(builder: &mut Builder, settings: ClassifierSettings, weight: f32) -> Result<Self> {
-        Ok(Self { classifier: Classifier::new(builder, settings)?, weight })
+        Ok(Self { classifier: LinearClassifier::new(builder, settings)?, weight })
     }
 
     /// The loss, and the parts that it was computed on.

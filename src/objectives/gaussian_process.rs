@@ -6,7 +6,7 @@
 use super::{Objective, Step, Targets};
 use crate::autograd::{Faults, GpData, Tensor};
 use crate::data::BatchSize;
-use crate::nn::{GpHead, LengthPrior, Weights};
+use crate::nn::{Array, Arrays, GpHead, LengthPrior, Parameters, Weights};
 use crate::{Error, Result};
 
 /// The share of the signal's variance that is added to the noise, so that f32 can factor the covariance.
@@ -94,5 +94,14 @@ impl Objective for GaussianProcess {
 
     fn stabilise(&mut self) -> Result<()> {
         self.jitter.raise()
+    }
+
+    fn state(&self) -> Result<Arrays> {
+        Ok([("jitter".into(), Array { shape: vec![1], values: vec![self.jitter.0] })].into())
+    }
+
+    fn restore(&mut self, state: &Arrays, _: &Parameters) -> Result<()> {
+        self.jitter = state.get("jitter").and_then(|array| array.values.first()).map_or(self.jitter, |&it| Jitter(it));
+        Ok(())
     }
 }

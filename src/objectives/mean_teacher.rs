@@ -1,12 +1,12 @@
 //! `mean-teacher` (Tarvainen and Valpola): on an unlabeled example, the network should agree with its own moving
 //! average, which sees another view of it.
 
-use super::classifier::Classifier;
+use super::classifier::LinearClassifier;
 use super::{ClassifierSettings, Objective, Step};
 use crate::Result;
 use crate::autograd::Tensor;
 use crate::data::BatchSize;
-use crate::nn::{Builder, Parameters};
+use crate::nn::{Arrays, Builder, Parameters};
 
 const DECAY: f32 = 0.99;
 /// The share of the run over which the agreement's weight rises: an untrained teacher has nothing to teach.
@@ -14,7 +14,7 @@ const RAMP: f32 = 0.4;
 
 /// The mean labeled cross-entropy, plus the mean squared difference from the teacher's probabilities.
 pub struct MeanTeacher {
-    classifier: Classifier,
+    classifier: LinearClassifier,
     weight: f32,
     /// None before the first update.
     teacher: Option<Parameters>,
@@ -23,7 +23,7 @@ pub struct MeanTeacher {
 impl MeanTeacher {
     /// `weight` is that of the squared difference, once it has risen.
     pub fn new(builder: &mut Builder, settings: ClassifierSettings, weight: f32) -> Result<Self> {
-        Ok(Self { classifier: Classifier::new(builder, settings)?, weight, teacher: None })
+        Ok(Self { classifier: LinearClassifier::new(builder, settings)?, weight, teacher: None })
     }
 }
 
@@ -45,5 +45,14 @@ impl Objective for MeanTeacher {
             Some(teacher) => teacher.move_toward(parameters, 1.0 - DECAY),
             None => parameters.duplicate().map(|copy| self.teacher = Some(copy)),
         }
+    }
+
+    fn state(&self) -> Result<Arrays> {
+        self.teacher.as_ref().map_or(Ok(Arrays::new()), Parameters::download)
+    }
+
+    fn restore(&mut self, state: &Arrays, parameters: &Parameters) -> Result<()> {
+        self.teacher = (!state.is_empty()).then(|| parameters.duplicate()).transpose()?;
+        self.teacher.iter().try_for_each(|teacher| teacher.restore(state))
     }
 }

@@ -13,7 +13,7 @@ mod squared_error;
 mod supervised;
 
 pub use ccpc::{Ccpc, CcpcDraws, CcpcTerms};
-pub use classifier::ClassifierSettings;
+pub use classifier::{ClassifierSettings, CustomObjective, LinearClassifier};
 pub use contrastive::ContextSettings;
 pub use cpc::{Cpc, CpcTerms};
 pub use cpc_fixmatch::CpcFixMatch;
@@ -28,7 +28,7 @@ use std::rc::Rc;
 use crate::autograd::{Faults, Tensor};
 use crate::data::{Batch, BatchSize, Examples};
 use crate::gpu::Gpu;
-use crate::nn::{Augment, Augmentation, Network, Parameters, Parts, Weights};
+use crate::nn::{Arrays, Augment, Augmentation, Network, Parameters, Parts, Weights};
 use crate::{Error, Key, Result};
 
 /// A loss to train on.
@@ -47,6 +47,16 @@ pub trait Objective {
     /// Called after a factorisation has failed. If this succeeds, the loop repeats the step.
     fn stabilise(&mut self) -> Result<()> {
         Err(Error::NotPositiveDefinite)
+    }
+
+    /// What a checkpoint must hold besides the parameters: whatever the two methods above change.
+    fn state(&self) -> Result<Arrays> {
+        Ok(Arrays::new())
+    }
+
+    /// Takes back its [`state`](Self::state).
+    fn restore(&mut self, _state: &Arrays, _parameters: &Parameters) -> Result<()> {
+        Ok(())
     }
 }
 

@@ -3,7 +3,7 @@
 use super::held_out_classes::{HeldOutClasses, warn_of_rare_classes};
 use super::options::warn_unused;
 use super::pool::Scored;
-use super::{Method, Options, Trained, class_count, classes_of};
+use super::{Method, Options, Trained, class_count, classes_of, earlier};
 use crate::data::{BatchSize, Dataset, Folds, Sampler};
 use crate::gpu::Gpu;
 use crate::model::{Architecture, Calibration, HeadSpec, Member, Outputs, Runner};
@@ -11,7 +11,7 @@ use crate::nn::{Arrays, Augment, Augmentation, Builder, Network, NetworkSpec, Ra
 use crate::objectives::{
     Ccpc, ClassifierSettings, ContextSettings, Cpc, CpcFixMatch, FixMatch, MeanTeacher, Objective, Supervised, Targets,
 };
-use crate::train::{Observer, Plan, Schedule, Trainer};
+use crate::train::{Kept, Observer, Plan, Schedule, Trainer};
 use crate::{Key, Result};
 
 /// With `--folds`, one fold is held out for this share of the run.
@@ -19,6 +19,7 @@ const HELD_OUT_UNTIL: f32 = 0.6;
 /// A network that has fitted a few labels is overconfident by about this much.
 pub(super) const USUAL_TEMPERATURE: f64 = 2.5;
 const MEAN_TEACHER_WEIGHT: f32 = 30.0;
+const HELD_OUT: &str = "held out";
 
 /// A network and what suits it; the user's options override the rest.
 pub(super) struct Classifier {
@@ -46,12 +47,11 @@ impl Classifier {
             let member = self.fit(gpu, data, options, None, observer)?.member;
             return Ok(trained(member, Calibration::Classification { temperature: 1.0 }));
         };
-        let (folds, classes) =
-            (&Folds::new(data, count, Key(options.seed).named("folds")).first_only(), &classes_of(data));
+        let (folds, classes) = (&earlier::folds(data, options, count).first_only(), &classes_of(data));
         warn_of_rare_classes(data, classes, folds);
         let Scored { member, held_out } = self.fit(gpu, data, options, Some(folds), observer)?;
         let scored = HeldOutClasses { folds, classes, scores: &held_out };
-        Ok(Trained { held_out: scored.score(), ..trained(member, scored.calibration(USUAL_TEMPERATURE)) })
+        Ok(trained(member, scored.calibration(USUAL_TEMPERATURE)).scored(data, folds, &held_out, scored.score()))
     }
 
     /// Scores the labels of a single `fold` before it learns them too.
@@ -64,8 +64,9 @@ impl Classifier {
         observer: &mut Observer,
     ) -> Result<Scored> {
         let (key, labeled) = (Key(options.seed), data.labeled());
-        let mut builder = Builder::random(1, key.named("weights")).starting_from(&self.start);
-        let network = self.network.build(gpu, &mut builder)?;
+        let (architecture, start) = self.start(data, options);
+        let mut builder = Builder::random(1, key.named("weights")).starting_from(&start);
+        let network = architecture.network.build(gpu, &mut builder)?;
         let objective = self.objective(&mut builder, &network, data, options)?;
         if self.method != Method::Supervised && labeled.len() == data.examples.len() {
             log::warn!(
@@ -75,21 +76,38 @@ impl Classifier {
         }
         let sampler = Sampler::new(labeled.clone(), data.unlabeled(), key.named("batches"));
         let mut trainer =
-            Trainer::new(network, objective, builder.build(gpu)?, &data.examples, sampler, self.plan(options))?;
-        let architecture =
-            Architecture { network: self.network.clone(), head: HeadSpec::Linear, outputs: class_count(data) };
+            Trainer::new(network, objective, builder.build(gpu)?, &data.examples, sampler, self.plan(options))?
+                .with_checkpoints(&options.checkpoints)?;
         let runner = |trainer: &Trainer| Runner::new(gpu, &architecture, 1, &trainer.download()?);
 
-        let mut held_out = Outputs::zeros(labeled.len(), architecture.outputs);
+        let scored_before: Option<Outputs> = options.checkpoints.get(HELD_OUT)?;
         // A profile is of the steps alone.
-        if let Some(fold) = fold.filter(|_| options.profiled_steps.is_none()) {
+        let fold = fold.filter(|_| scored_before.is_none() && options.profiled_steps.is_none());
+        let mut held_out = scored_before.unwrap_or_else(|| Outputs::zeros(labeled.len(), architecture.outputs));
+        if let Some(fold) = fold {
             trainer.sampler().deal_only(fold.training(0));
             while trainer.share() < HELD_OUT_UNTIL && trainer.advance(observer)? {}
             runner(&trainer)?.predict_into(&mut held_out, &data.examples, &labeled, &fold.held_out(0))?;
+            options.checkpoints.put(HELD_OUT, || Ok(held_out.to_entry()))?;
             trainer.sampler().deal_only((0..labeled.len()).collect());
         }
         trainer.run(observer)?;
         Ok(Scored { member: Member { weight: 1.0, arrays: runner(&trainer)?.arrays()?, architecture }, held_out })
+    }
+
+    /// An earlier model's network brings its own preprocessing, which its weights depend on.
+    fn start(&self, data: &Dataset, options: &Options) -> (Architecture, Arrays) {
+        let mut network = self.network.clone();
+        match earlier::encoder(options, |encoder| *encoder == network.encoder) {
+            Some((earlier, _)) => network.preprocessing = earlier.preprocessing,
+            None if options.from.is_some() => {
+                log::warn!("the model of --from has no network of this --encoder and --grid, so this one starts afresh")
+            }
+            None => {}
+        }
+        let architecture = Architecture { network, head: HeadSpec::Linear, outputs: class_count(data) };
+        let start = earlier::weights(data, options, &architecture).into_iter().next();
+        (architecture, start.unwrap_or_else(|| self.start.clone()))
     }
 
     fn objective(
@@ -104,13 +122,16 @@ impl Classifier {
         let rho = options.alpha.unwrap_or((unlabeled as f32 / labels.values.len() as f32).max(1.0));
         let usual = self.batch.labeled + self.batch.unlabeled;
         let total = options.batch.unwrap_or(usual);
-        if self.method == Method::Supervised {
+        if self.method == Method::Supervised && options.objective.is_none() {
             return Ok(Box::new(Supervised::new(builder, network.width(), classes, labels, total)?));
         }
         let unlabeled = (total.saturating_mul(self.batch.unlabeled) / usual).min(unlabeled);
         let batch = BatchSize { labeled: total - unlabeled, unlabeled };
         let settings =
             ClassifierSettings { parts: network.encoder.shape(), pooling: network.pooling, classes, labels, batch };
+        if let Some(custom) = &options.objective {
+            return custom.0(builder, settings);
+        }
         let weight = |usual| options.alpha.unwrap_or(usual);
         Ok(match self.method {
             Method::Cpc => Box::new(Cpc::new(builder, settings, self.context, rho)?),

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Options, class_count, classes_of};
+use super::{Options, class_count, classes_of, earlier};
 use crate::data::{BatchSize, Dataset, Folds, Labels, Sampler, mean_and_std};
 use crate::gpu::{Gpu, Precision};
 use crate::model::{Architecture, HeadSpec, Member, Outputs, Runner};
@@ -58,10 +58,9 @@ pub(super) struct CrossFit<'a> {
 
 impl<'a> CrossFit<'a> {
     pub fn new(gpu: &'a Gpu, data: &'a Dataset, options: &'a Options) -> Result<Self> {
-        let key = Key(options.seed).named("folds");
         let folds = match options.folds.unwrap_or(5) {
-            1 => Folds::new(data, 10, key).first_only(),
-            count => Folds::new(data, count, key),
+            1 => earlier::folds(data, options, 10).first_only(),
+            count => earlier::folds(data, options, count),
         };
         let (classes, outputs) = (Rc::<[u32]>::from(classes_of(data)), class_count(data));
         let values: Vec<_> = match &data.labels {
@@ -72,7 +71,8 @@ impl<'a> CrossFit<'a> {
         };
         let scale @ (mean, std) = mean_and_std(&values);
         let targets = values.iter().map(|value| ((value - mean) / std) as f32).collect();
-        let (preprocessing, labeled) = (Preprocessing::fit(data)?, data.labeled());
+        let inherited = earlier::encoder(options, |_| true).map(|(network, _)| network.preprocessing);
+        let (preprocessing, labeled) = (inherited.map_or_else(|| Preprocessing::fit(data), Ok)?, data.labeled());
         Ok(Self { gpu, data, options, preprocessing, folds, labeled, classes, targets, outputs, scale })
     }
 
@@ -83,7 +83,10 @@ impl<'a> CrossFit<'a> {
     /// A stage that trains one member for each slot.
     pub fn trainer(&self, stage: &Stage, slots: &[Slot]) -> Result<Trainer<'a>> {
         let key = Key(self.options.seed).named(stage.name);
-        let start = stack(slots.iter().filter_map(|&(fold, _)| stage.start.get(fold?)));
+        let start = match stage.start {
+            [] => stack(earlier::weights(self.data, self.options, stage.architecture).iter().cycle().take(slots.len())),
+            per_fold => stack(slots.iter().filter_map(|&(fold, _)| per_fold.get(fold?))),
+        };
         let mut builder = Builder::random(slots.len(), key.named("weights")).starting_from(&start);
         let network = stage.architecture.network.build(self.gpu, &mut builder)?;
         let objective = self.objective(stage, slots, &mut builder, network.width())?;
@@ -99,7 +102,8 @@ impl<'a> CrossFit<'a> {
             augmentation: Augmentation::NONE,
             key,
         };
-        Trainer::new(network, objective, builder.build(self.gpu)?, &self.data.examples, sampler, plan)
+        Trainer::new(network, objective, builder.build(self.gpu)?, &self.data.examples, sampler, plan)?
+            .with_checkpoints(&self.options.checkpoints)
     }
 
     /// Each of `per_fold` predicts the labels that it held out; each of `saved` becomes a member, and if it has a

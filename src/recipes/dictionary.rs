@@ -1,6 +1,7 @@
 //! Fitting the dictionary encoder, without labels: k-means on whitened windows, then principal components.
 
 use nalgebra::DVector;
+use rand::RngExt;
 use rand::seq::{IndexedRandom, index};
 
 use super::pool::report;
@@ -56,6 +57,18 @@ impl Frozen {
         frozen.arrays.extend(projection.arrays(PROJECTION));
         frozen.network.encoder = EncoderSpec::Dictionary(DictionarySpec { width: Some(projection.bias.len()), ..spec });
         Ok(frozen)
+    }
+
+    /// The same features in a random orthonormal basis. Adam gives each coordinate a step of one size, which on
+    /// principal components would whiten them fully, and drown the few that matter.
+    pub fn rotated(mut self, key: Key) -> Self {
+        for (_, array) in self.arrays.iter_mut().filter(|(name, _)| name.starts_with(PROJECTION)) {
+            let (mut rng, width) = (key.named("rotation").rng(), array.shape[1]);
+            let rotation = Matrix::from_fn(width, width, |_, _| rng.random_range(-1.0..1.0)).qr().q();
+            array.values =
+                (Matrix::from_column_slice(array.values.len() / width, width, &array.values) * rotation).data.into();
+        }
+        self
     }
 
     /// The features of the `chosen` examples.

@@ -6,6 +6,9 @@ use super::{Method, Trained};
 use crate::metrics::{HeldOut, Intervals, mean_with_error};
 use crate::model::{Calibration, Outputs};
 
+/// What a 90% interval needs.
+const FEWEST_FOR_INTERVALS: usize = 9;
+
 impl CrossFit<'_> {
     pub(super) fn finish(&self, method: Method, Component { members, held_out, .. }: Component) -> Trained {
         let (calibration, score) = if self.classes.is_empty() {
@@ -17,12 +20,18 @@ impl CrossFit<'_> {
             (classes.calibration(usual), classes.score())
         };
         // A single fold's labels chose its own stopping step, so they would flatter it.
-        let held_out = score.filter(|_| self.folds.count > 1);
-        Trained { held_out, ..Trained::new(self.data, method, members, calibration) }
+        let score = score.filter(|_| self.folds.count > 1);
+        Trained::new(self.data, method, members, calibration).scored(self.data, &self.folds, &held_out, score)
     }
 
     fn intervals(&self, held_out: &Outputs) -> Calibration {
         let (places, (mean, std)) = (self.folds.scored(), self.scale);
+        if let Some(Calibration::Regression { std: earlier, intervals, .. }) =
+            self.options.from.as_ref().map(|model| &model.calibration).filter(|_| places.len() < FEWEST_FOR_INTERVALS)
+        {
+            log::warn!("too few new labels are held out to calibrate on, so the intervals follow the model of --from");
+            return Calibration::Regression { mean, std, intervals: intervals.rescaled(earlier / std) };
+        }
         let errors: Vec<_> = places.iter().map(|&i| held_out.values[i] - f64::from(self.targets[i])).collect();
         let variances: Vec<_> = places.iter().map(|&i| held_out.variances[i]).collect();
         Calibration::Regression { mean, std, intervals: Intervals::fit(&errors, &variances) }

@@ -1,7 +1,7 @@
 //! From the scores of held-out examples to a temperature and a held-out accuracy.
 
 use crate::data::{Dataset, Folds};
-use crate::metrics::{HeldOut, fit_temperature, mean_with_error, ranked};
+use crate::metrics::{HeldOut, accuracy_error, fit_temperature, mean_with_error, ranked};
 use crate::model::{Calibration, Outputs};
 
 pub(super) struct HeldOutClasses<'a> {
@@ -33,10 +33,8 @@ impl HeldOutClasses<'_> {
         let clusters: Vec<_> = places.iter().map(|&place| self.folds.unit_of[place]).collect();
         let hit = |&place: &usize| f64::from(ranked(self.scores.of(place))[0] == self.classes[place] as usize);
         let (score, error) = mean_with_error(&places.iter().map(hit).collect::<Vec<_>>(), &clusters);
-        // A few labels that all came out right show no spread. Agresti and Coull add two hits and two misses.
         let n = places.len() as f64;
-        let tempered = (score * n + 2.0) / (n + 4.0);
-        let standard_error = error.max((tempered * (1.0 - tempered) / (n + 4.0)).sqrt());
+        let standard_error = error.max(accuracy_error(score, n));
         let baseline = self.scored_counts().into_iter().max()? as f64 / n;
         Some(HeldOut { metric: "accuracy", score, standard_error, baseline, n: places.len() })
     }

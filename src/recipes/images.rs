@@ -6,7 +6,7 @@ use super::classifier::Classifier;
 use super::dictionary::{COMPONENT_IMAGES, Frozen};
 use super::options::warn_unused;
 use super::pool::{Pool, warn_of_network_flags};
-use super::{EncoderKind, Method, Options, Trained, spreading, unsuited};
+use super::{EncoderKind, Method, Options, Trained, earlier, spreading, unsuited};
 use crate::data::{BatchSize, Dataset};
 use crate::gpu::Gpu;
 use crate::nn::{Arrays, Augment, Builder, EncoderSpec, NetworkSpec, Pooling, Preprocessing, ResidualSpec};
@@ -45,7 +45,8 @@ pub(super) fn train(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut
             )));
         }
         warn_unused("the dictionary", &[("--grid", options.grid.is_some()), ("--pool", options.pool.is_some())]);
-        let Frozen { network, arrays } = dictionary(gpu, data, preprocessing, options, observer)?;
+        let Frozen { network, arrays } =
+            dictionary(gpu, data, preprocessing, options, observer)?.rotated(Key(options.seed));
         classifier = Classifier { network, start: arrays, ..classifier };
     }
     classifier.train(gpu, data, options, observer)
@@ -82,18 +83,24 @@ fn auto(
     let frozen = dictionary(gpu, data, preprocessing, options, observer)?;
     let scale = images as f64 / data.examples.len().min(COMPONENT_IMAGES) as f64;
     log::info!("spreading the labels should take {}", roughly(scale * started.elapsed().as_secs_f64()));
-    let linear = spreading::fit(gpu, &pool, &frozen, observer)?;
+    let linear = pool.linear(|| spreading::fit(gpu, &pool, &frozen, observer))?;
     pool.finish(gpu, linear, network, options, observer)
 }
 
-fn dictionary(
+pub(super) fn dictionary(
     gpu: &Gpu,
     data: &Dataset,
     preprocessing: Preprocessing,
     options: &Options,
     observer: &mut Observer,
 ) -> Result<Frozen> {
-    Frozen::dictionary(gpu, &data.examples, preprocessing, !options.no_flip, Key(options.seed), observer)
+    if let Some((network, arrays)) = earlier::encoder(options, |encoder| matches!(encoder, EncoderSpec::Dictionary(_)))
+    {
+        return Ok(Frozen { network, arrays });
+    }
+    options.checkpoints.remember("dictionary", || {
+        Frozen::dictionary(gpu, &data.examples, preprocessing, !options.no_flip, Key(options.seed), observer)
+    })
 }
 
 fn is_contrastive(method: Method) -> bool {

@@ -3,12 +3,15 @@
 mod blend;
 mod class_shares;
 mod classifier;
+mod compare;
 mod cross_fit;
 mod dictionary;
+mod earlier;
 mod finish;
 mod gp;
 mod held_out_classes;
 mod images;
+mod kept;
 mod neighbours;
 mod networks;
 mod options;
@@ -17,16 +20,20 @@ mod ridge;
 mod self_training;
 mod spreading;
 mod subspace;
+mod suggest;
 mod tables;
 mod term_matrix;
 mod texts;
 
+pub use compare::{Comparison, Contest, Gap, Standing, compare};
 pub use options::{EncoderKind, Method, Options};
+pub(crate) use subspace::principal_plane;
+pub use suggest::{Request, Suggestion, suggest};
 
-use crate::data::{Dataset, Examples, Labels};
+use crate::data::{Dataset, Examples, Folds, Labels};
 use crate::gpu::Gpu;
 use crate::metrics::HeldOut;
-use crate::model::{Calibration, Member, Model};
+use crate::model::{Calibration, Member, Model, Outputs, Predictions};
 use crate::train::Observer;
 use crate::{Error, Result};
 
@@ -40,19 +47,29 @@ pub struct Trained {
     pub method: Method,
     /// Its score on labels that it held out, if it held out any.
     pub held_out: Option<HeldOut>,
+    /// The examples behind that score, and what was predicted for each while it was held out.
+    pub held_out_predictions: Option<(Vec<usize>, Predictions)>,
 }
 
 /// Trains a model. The same data, options and adapter give the same model, bit for bit.
 pub fn train(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observer) -> Result<Trained> {
     options.check()?;
     check(data)?;
+    if options.objective.is_some() && (!options.method.is_classifier() || matches!(data.examples, Examples::Rows(_))) {
+        return Err(Error::input("a custom objective needs images or texts, and a method such as fixmatch or cpc"));
+    }
+    options.checkpoints.bind(|| [data.fingerprint(), options.fingerprint()])?;
+    options.from.iter().try_for_each(|model| earlier::check(data, model))?;
     let trained = match &data.examples {
         Examples::Rows(_) => tables::train(gpu, data, options, observer),
         Examples::Images(_) => images::train(gpu, data, options, observer),
         Examples::Texts(all) => texts::train(gpu, data, all, options, observer),
     };
     gpu.trim();
-    trained
+    if let Err(Error::Interrupted) = trained {
+        options.checkpoints.save()?;
+    }
+    trained.map(|trained| trained.with_fingerprints(data, options.from.as_deref()))
 }
 
 /// A data set's fields are public, so it may not have come from a reader.
@@ -74,10 +91,31 @@ fn check(data: &Dataset) -> Result<()> {
 
 impl Trained {
     fn new(data: &Dataset, method: Method, members: Vec<Member>, calibration: Calibration) -> Self {
-        let mut trained_on: Vec<_> =
-            (0..data.examples.len()).filter_map(|i| data.examples.labeled_fingerprint(&data.labels, i)).collect();
-        trained_on.sort_unstable();
-        Self { model: Model { schema: data.schema.clone(), members, calibration, trained_on }, method, held_out: None }
+        let (schema, trained_on, labeled) = (data.schema.clone(), Vec::new(), Vec::new());
+        let model = Model { schema, members, calibration, trained_on, labeled };
+        Self { model, method, held_out: None, held_out_predictions: None }
+    }
+
+    /// With a score, and the `outputs` for each labeled example that it rests on.
+    fn scored(self, data: &Dataset, folds: &Folds, outputs: &Outputs, held_out: Option<HeldOut>) -> Self {
+        let (labeled, places) = (data.labeled(), folds.scored());
+        let held_out_predictions = held_out.as_ref().map(|_| {
+            let examples = places.iter().map(|&place| labeled[place]).collect();
+            (examples, self.model.calibration.apply(outputs, places.iter().copied()))
+        });
+        Self { held_out, held_out_predictions, ..self }
+    }
+
+    /// Notes the labels that the model has learned, itself or through an `earlier` one.
+    fn with_fingerprints(mut self, data: &Dataset, earlier: Option<&Model>) -> Self {
+        let prints = |own: &dyn Fn(usize) -> Option<u64>, earlier: Option<&Vec<u64>>| {
+            let all = data.labeled().into_iter().filter_map(own).chain(earlier.into_iter().flatten().copied());
+            Vec::from_iter(all.collect::<std::collections::BTreeSet<_>>())
+        };
+        let with_label = |i| data.examples.labeled_fingerprint(&data.labels, i);
+        self.model.trained_on = prints(&with_label, earlier.map(|model| &model.trained_on));
+        self.model.labeled = prints(&|i| Some(data.examples.fingerprint(i)), earlier.map(|model| &model.labeled));
+        self
     }
 }
 

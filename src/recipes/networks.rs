@@ -11,7 +11,7 @@ use super::{Method, Options};
 use crate::metrics::softmax;
 use crate::model::{Architecture, HeadSpec, Outputs, Runner};
 use crate::nn::{Arrays, EncoderSpec, GpKernel, Rates, member_of};
-use crate::train::Observer;
+use crate::train::{Kept, Observer};
 use crate::{Key, Result};
 
 /// The paper's network, which ends in two features. A classifier keeps the hidden layers alone.
@@ -19,6 +19,9 @@ const WIDTHS: [usize; 4] = [100, 50, 50, 2];
 const BATCH: usize = 256;
 /// Early stopping looks at no more labels than this, as a GP's cost is cubic in them.
 const MAX_CHECKED: usize = 512;
+
+/// For each fold, the least error so far and the parameters that had it.
+pub(super) struct Best(pub Vec<(f64, Arrays)>);
 
 /// `alphas` are the weights of the unlabeled variance to choose from. As in the paper, `nn-gp` continues from `nn`,
 /// and `dkl` from `nn-gp`.
@@ -63,12 +66,14 @@ fn train_and_choose(fit: &CrossFit, stage: &Stage, alphas: &[f32], observer: &mu
     checked.shuffle(&mut Key(fit.options.seed).named("checked").rng());
     checked.truncate(MAX_CHECKED);
 
-    let (mut trainer, mut best) = (fit.trainer(stage, &slots)?, vec![(f64::INFINITY, Arrays::new()); folds]);
+    let (checkpoints, name) = (&fit.options.checkpoints, &format!("best of {}", stage.name));
+    let mut best = checkpoints.get(name)?.unwrap_or_else(|| Best(vec![(f64::INFINITY, Arrays::new()); folds]));
+    let mut trainer = fit.trainer(stage, &slots)?;
     while trainer.advance(observer)? {
         let arrays = trainer.download()?;
         let errors = held_out_errors(fit, stage.architecture, &slots, &arrays, &checked)?;
         for (alpha, errors) in errors.chunks(folds).enumerate() {
-            for (fold, best) in best.iter_mut().enumerate() {
+            for (fold, best) in best.0.iter_mut().enumerate() {
                 let error = (0..folds).filter(|&other| other != fold || folds == 1).map(|other| errors[other]).sum();
                 // Of equals the later wins, so with nothing held out the whole stage counts.
                 if error <= best.0 || best.1.is_empty() {
@@ -76,8 +81,9 @@ fn train_and_choose(fit: &CrossFit, stage: &Stage, alphas: &[f32], observer: &mu
                 }
             }
         }
+        checkpoints.put(name, || Ok(best.to_entry()))?;
     }
-    Ok(best.into_iter().map(|(_, arrays)| arrays).collect())
+    Ok(best.0.into_iter().map(|(_, arrays)| arrays).collect())
 }
 
 /// Each member's total error on the labels among `places` that it holds out.

@@ -1,13 +1,17 @@
 //! What a user can choose about training.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::ValueEnum;
 use serde::Serialize;
 
 use crate::gpu::{Gpu, Precision};
+use crate::model::Model;
 use crate::nn::{Augment, Pooling};
-use crate::{Error, Result};
+use crate::objectives::CustomObjective;
+use crate::train::Checkpoints;
+use crate::{Error, Key, Result};
 
 const MAX_FOLDS: usize = 20;
 
@@ -130,6 +134,19 @@ pub struct Options {
     /// Never mirror an image, as for digits or letters
     #[arg(long, help_heading = "Images", hide_short_help = true)]
     pub no_flip: bool,
+    /// A model to start from. The data must have been read [`like`](crate::data::ReadOptions::like) it
+    #[arg(skip)]
+    #[serde(skip)]
+    pub from: Option<Arc<Model>>,
+    /// Where progress is saved, and resumed from
+    #[arg(skip)]
+    #[serde(skip)]
+    pub checkpoints: Checkpoints,
+    /// Takes the place of the method's loss. The method, which must train a classifier of images or texts, still
+    /// decides the encoder and the batch
+    #[arg(skip)]
+    #[serde(skip)]
+    pub objective: Option<CustomObjective>,
     /// The profiler's length for every stage. Unlike `steps`, no user asked for it, so it draws no warning.
     #[arg(skip)]
     #[serde(skip)]
@@ -149,6 +166,14 @@ impl Options {
             (_, false) => 64,
             (_, true) => 48,
         }
+    }
+
+    /// A hash of what decides the model. Options that are not set count for nothing, so that later ones can be added.
+    pub(super) fn fingerprint(&self) -> u64 {
+        let all = serde_json::json!(self);
+        let set = all.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null() && **value != false);
+        let start = Key(self.from.as_ref().map_or(0, |model| model.fingerprint().into()));
+        set.fold(start, |key, (name, value)| key.named(name).named(&value.to_string())).0
     }
 
     pub(crate) fn check(&self) -> Result<()> {

@@ -8,11 +8,11 @@ use super::classifier::{Classifier, USUAL_TEMPERATURE};
 use super::held_out_classes::{HeldOutClasses, warn_of_rare_classes};
 use super::options::warn_unused;
 use super::subspace::Matrix;
-use super::{Method, Options, Trained, class_count, classes_of};
+use super::{Method, Options, Trained, class_count, classes_of, earlier};
 use crate::data::{Dataset, Folds};
 use crate::gpu::Gpu;
 use crate::model::{Calibration, Member, Outputs};
-use crate::train::{Observer, Progress};
+use crate::train::{Checkpoints, Observer, Progress};
 use crate::{Key, Result};
 
 /// Least squares gives shares of one. This much of a share is usually worth one unit of a logit.
@@ -29,6 +29,7 @@ pub(super) struct Pool<'a> {
     /// The class of each labeled one.
     classes: Vec<u32>,
     folds: Folds,
+    checkpoints: Checkpoints,
 }
 
 /// The labels that one fit may learn from.
@@ -64,8 +65,18 @@ impl<'a> Pool<'a> {
     pub fn new(data: &'a Dataset, most_unlabeled: usize, options: &Options) -> Self {
         let (key, classes, mut examples) = (Key(options.seed), classes_of(data), data.labeled());
         examples.extend(data.unlabeled().sample(&mut key.named("pool").rng(), most_unlabeled));
-        let folds = Folds::new(data, options.folds.unwrap_or(5), key.named("folds"));
-        Self { data, examples, classes, folds }
+        let folds = earlier::folds(data, options, options.folds.unwrap_or(5));
+        Self { data, examples, classes, folds, checkpoints: options.checkpoints.clone() }
+    }
+
+    /// The linear classifier that `fit` gives, unless the checkpoint has it.
+    pub fn linear(&self, fit: impl FnOnce() -> Result<Scored>) -> Result<Scored> {
+        self.checkpoints.remember("linear", fit)
+    }
+
+    /// The same for something on the way there.
+    pub fn remember(&self, name: &str, work: impl FnOnce() -> Result<Matrix>) -> Result<Matrix> {
+        self.checkpoints.remember(&format!("linear/{name}"), work)
     }
 
     pub fn labeled(&self) -> usize {
@@ -86,7 +97,10 @@ impl<'a> Pool<'a> {
         };
         let mut held_out = Outputs::zeros(self.labeled(), outputs);
         for fold in (0..self.folds.count).filter(|&fold| !self.folds.held_out(fold).is_empty()) {
-            let (_, scores) = fit_on(self.folds.training(fold), self.folds.held_out(fold), fold)?;
+            let scores = self.remember(&format!("fold {fold}"), || {
+                let (_, scores) = fit_on(self.folds.training(fold), self.folds.held_out(fold), fold)?;
+                Ok(scores.columns(0, self.labeled()).into())
+            })?;
             for place in self.folds.held_out(fold) {
                 let own = held_out.values[place * outputs..].iter_mut();
                 own.zip(scores.column(place).iter()).for_each(|(value, &score)| *value = score.into());
@@ -107,10 +121,8 @@ impl<'a> Pool<'a> {
         let temperature = |folds, scores: &Outputs, usual| self.held_out(folds, scores).temperature(usual);
         let trained = |folds, members, scores: &Outputs, usual| {
             let calibration = Calibration::Classification { temperature: temperature(folds, scores, usual) };
-            Trained {
-                held_out: self.held_out(folds, scores).score(),
-                ..Trained::new(self.data, Method::Auto, members, calibration)
-            }
+            let score = self.held_out(folds, scores).score();
+            Trained::new(self.data, Method::Auto, members, calibration).scored(self.data, folds, scores, score)
         };
         let fold = &self.folds.clone().first_only();
         if options.folds != Some(1) {

@@ -6,7 +6,7 @@ use nalgebra::DVector;
 use super::neighbours::smoothed;
 use super::pool::{Pool, Scored};
 use super::ridge::{Affine, balancing_offsets, example_weights, soft_labels};
-use super::subspace::{Matrix, less_mean};
+use super::subspace::{Matrix, less_mean, unit_columns};
 use super::term_matrix::TermMatrix;
 use super::{class_count, class_shares};
 use crate::gpu::Gpu;
@@ -29,10 +29,13 @@ const CONJUGATE_STEPS: usize = 8;
 /// The last round leaves out one unlabeled text in this many, if that gives at least `FEWEST_FRESH`.
 const FRESH_EVERY: usize = 10;
 const FEWEST_FRESH: usize = 200;
+/// The topics that the model keeps as features, for `embed` and the report.
+const KEPT_TOPICS: usize = 32;
 
 pub(super) fn fit(gpu: &Gpu, pool: &Pool, matrix: &TermMatrix, key: Key, observer: &mut Observer) -> Result<Scored> {
-    let topics = matrix.coordinates(key.named("topics"), observer)?;
-    let smooth = smoothed(gpu, &topics, class_count(pool.data), observer)?;
+    let topics = pool.remember("topics", || matrix.coordinates(key.named("topics"), observer))?;
+    let smooth = pool.remember("smoothed", || smoothed(gpu, &topics, class_count(pool.data), observer))?;
+    let axes = topic_axes(matrix, &topics)?;
     let fresh: Vec<_> = (pool.labeled()..pool.examples.len()).step_by(FRESH_EVERY).collect();
     let fresh = if fresh.len() < FEWEST_FRESH { &[][..] } else { &fresh };
     pool.cross_fit(observer, |known, tick| {
@@ -72,7 +75,7 @@ pub(super) fn fit(gpu: &Gpu, pool: &Pool, matrix: &TermMatrix, key: Key, observe
             [] => DVector::zeros(scores.nrows()),
             _ => balancing_offsets(&scores.select_columns(fresh), TEMPERATURES[2], &shares),
         };
-        Ok((member(matrix, Affine { bias: model.bias + &offsets, ..model }), less_mean(scores, &-offsets)))
+        Ok((member(matrix, &axes, Affine { bias: model.bias + &offsets, ..model }), less_mean(scores, &-offsets)))
     })
 }
 
@@ -121,12 +124,22 @@ fn ratios(counts: &Matrix) -> Matrix {
     ratios
 }
 
-/// The encoder gives the scores, and the head only adds the bias.
-fn member(matrix: &TermMatrix, Affine { weight, bias }: Affine) -> Member {
+/// The leading topics, as directions among the terms.
+fn topic_axes(matrix: &TermMatrix, topics: &Matrix) -> Result<Matrix> {
+    let leading = Matrix::from(topics.rows(0, KEPT_TOPICS.min(topics.nrows())));
+    let mean = leading.column_mean();
+    Ok(unit_columns(matrix.per_term(&less_mean(leading, &mean))?.transpose()).transpose())
+}
+
+/// The encoder gives the scores and then the topics, and the head only adds the bias to the scores.
+fn member(matrix: &TermMatrix, axes: &Matrix, Affine { weight, bias }: Affine) -> Member {
     let (outputs, terms) = weight.shape();
-    let mut arrays = Affine { weight: Matrix::identity(outputs, outputs), bias }.arrays(HEAD);
-    arrays.insert(TERM_WEIGHTS.into(), Array { shape: vec![1, terms, outputs], values: weight.as_slice().into() });
-    let (preprocessing, encoder) = (Preprocessing::Terms(matrix.terms.clone()), EncoderSpec::Bag { width: outputs });
+    let width = outputs + axes.nrows();
+    let mut table = weight.resize_vertically(width, 0.0);
+    table.rows_mut(outputs, axes.nrows()).copy_from(axes);
+    let mut arrays = Affine { weight: Matrix::identity(outputs, width), bias }.arrays(HEAD);
+    arrays.insert(TERM_WEIGHTS.into(), Array { shape: vec![1, terms, width], values: table.as_slice().into() });
+    let (preprocessing, encoder) = (Preprocessing::Terms(matrix.terms.clone()), EncoderSpec::Bag { width });
     let network = NetworkSpec { preprocessing, encoder, pooling: Pooling::Mean };
     Member { weight: 1.0, architecture: Architecture { network, head: HeadSpec::Linear, outputs }, arrays }
 }

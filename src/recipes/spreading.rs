@@ -17,10 +17,11 @@ const GUESS_TEMPERATURE: f32 = 0.1;
 const PENALTY: f64 = 1.0;
 
 pub(super) fn fit(gpu: &Gpu, pool: &Pool, frozen: &Frozen, observer: &mut Observer) -> Result<Scored> {
-    let features = frozen.features(gpu, &pool.data.examples, &pool.examples, "features", observer)?;
+    let features =
+        pool.remember("features", || frozen.features(gpu, &pool.data.examples, &pool.examples, "features", observer))?;
     gpu.trim();
     let outputs = class_count(pool.data);
-    let smooth = smoothed(gpu, &features, outputs, observer)?;
+    let smooth = pool.remember("smoothed", || smoothed(gpu, &features, outputs, observer))?;
     let architecture = Architecture { network: frozen.network.clone(), head: HeadSpec::Linear, outputs };
     pool.cross_fit(observer, |known, tick| {
         tick()?;

@@ -58,6 +58,15 @@ pub(super) fn leading_directions(
     Ok(eigen_rows((image * basis.transpose()).cast(), rank, power, 1e-6, true).cast::<f32>() * basis)
 }
 
+/// Each of some rows' coordinates along their first two principal components.
+pub(crate) fn principal_plane(rows: &[Vec<f32>]) -> Result<Vec<[f64; 2]>> {
+    let points = Matrix::from_vec(rows.first().map_or(0, Vec::len), rows.len(), rows.concat());
+    let centred = less_mean(points.clone(), &points.column_mean());
+    let transposed = centred.transpose();
+    let axes = leading_directions([2, centred.nrows()], 0.0, 4, Key(0), |rows| Ok(rows * &centred * &transposed))?;
+    Ok((axes * centred).column_iter().map(|point| [point[0].into(), point[1].into()]).collect())
+}
+
 /// The first eigenvectors as rows, times a power of their eigenvalues. Those below `noise` times the largest are 0.
 fn eigen_rows(symmetric: DMatrix<f64>, count: usize, power: f64, noise: f64, relative: bool) -> DMatrix<f64> {
     let eigen = symmetric.symmetric_eigen();

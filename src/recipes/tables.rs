@@ -113,7 +113,7 @@ fn warn_of_unused_flags(options: &Options, method: Method) {
 }
 
 fn check_folds(fit: &CrossFit) -> Result<()> {
-    if fit.classes.is_empty() && fit.folds.held_by.iter().all(Option::is_none) {
+    if fit.classes.is_empty() && fit.options.from.is_none() && fit.folds.held_by.iter().all(Option::is_none) {
         let problem = "there is only one labeled row, or one group of them, so none can be held out";
         return Err(Error::input(format!("{problem}; label some others")));
     }

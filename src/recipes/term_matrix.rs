@@ -9,7 +9,7 @@ use crate::gpu::{Buffer, Gpu};
 use crate::kernels::elementwise::Binary;
 use crate::kernels::sparse::Sparse;
 use crate::train::Observer;
-use crate::{Key, Result};
+use crate::{Error, Key, Result};
 
 const MOST_TERMS: usize = 100_000;
 /// Keeps the weights of a model with many classes below 64 MiB.
@@ -38,6 +38,10 @@ impl TermMatrix {
         // The pieces of a very common term's row need room too, hence the margin.
         let most_rows = room / classes.max(LARGEST_RANK + SPARE_RANK) * 7 / 8;
         let terms = Terms::fit(texts, MOST_TERMS.min(MOST_WEIGHTS / classes).min(most_rows));
+        if terms.is_empty() {
+            let remedy = "check that this is the right column, or add more texts";
+            return Err(Error::input(format!("no word occurs in two texts; {remedy}")));
+        }
         let (mut blocks, mut rows) = (Vec::new(), SparseRows::new(terms.len()));
         for (index, chunk) in texts.chunks(TEXTS_AT_ONCE).enumerate() {
             for bag in chunk.par_iter().map(|text| terms.bag(text)).collect::<Vec<_>>() {

@@ -50,19 +50,13 @@ fn auto(gpu: &Gpu, data: &Dataset, texts: &Texts, options: &Options, observer: &
     }
     let pool = Pool::new(data, MOST_UNLABELED, options);
     let pooled: Vec<_> = pool.examples.iter().map(|&i| texts.text(i)).collect();
-    let matrix = TermMatrix::new(gpu, &pooled, class_count(data), observer)?;
-    if matrix.terms.is_empty() {
-        return Err(Error::input(
-            "no word occurs in two texts; check that this is the right column, or add more texts",
-        ));
-    }
-    let (terms, beside) = (matrix.terms.len(), if network.is_some() { ", blended with a cpc network" } else { "" });
-    log::info!(
-        "auto self-trains a linear classifier on {terms} words and word pairs of {} texts{beside}",
-        pooled.len()
-    );
-    let linear = self_training::fit(gpu, &pool, &matrix, Key(options.seed), observer)?;
-    drop(matrix);
+    let linear = pool.linear(|| {
+        let matrix = TermMatrix::new(gpu, &pooled, class_count(data), observer)?;
+        let (terms, texts) = (matrix.terms.len(), pooled.len());
+        let beside = if network.is_some() { ", blended with a cpc network" } else { "" };
+        log::info!("auto self-trains a linear classifier on {terms} words and word pairs of {texts} texts{beside}");
+        self_training::fit(gpu, &pool, &matrix, Key(options.seed), observer)
+    })?;
     pool.finish(gpu, linear, network, options, observer)
 }
 

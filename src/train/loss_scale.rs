@@ -9,6 +9,7 @@ const LARGEST: f32 = 65_536.0;
 const SMALLEST: f32 = 1.0 / 256.0;
 const GROW_AFTER: usize = 200;
 
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
 pub(super) struct LossScale {
     /// None in f32.
     pub factor: Option<f32>,

@@ -1,10 +1,15 @@
 //! The one training loop, for every encoder and objective.
 
+mod checkpoints;
 mod loss_scale;
 mod pace;
 mod schedule;
+mod state;
 
-pub(crate) use pace::{Pace, roughly};
+pub use checkpoints::Checkpoints;
+pub(crate) use checkpoints::{Entry, Kept};
+use pace::Pace;
+pub(crate) use pace::roughly;
 pub use schedule::Schedule;
 
 use std::time::Duration;
@@ -74,7 +79,13 @@ pub struct Trainer<'a> {
     recorded: usize,
     /// The steps whose updates are known to have been made.
     confirmed: usize,
-    first_loss: Option<f32>,
+    /// Those that had been made when `advance` last returned.
+    looked: usize,
+    /// The step and the mean loss of each look.
+    losses: Vec<(usize, f32)>,
+    /// Those from before a resume, until the observer has heard them.
+    unreported: Vec<(usize, f32)>,
+    checkpoints: Checkpoints,
     pace: Pace,
     loss_scale: LossScale,
 }
@@ -90,7 +101,6 @@ impl<'a> Trainer<'a> {
         plan: Plan,
     ) -> Result<Self> {
         let optimizer = AdamW::new(&network.gpu, &parameters)?;
-        let (recorded, confirmed, first_loss, pace) = (0, 0, None, Pace::start());
         Ok(Self {
             network,
             objective,
@@ -100,16 +110,19 @@ impl<'a> Trainer<'a> {
             optimizer,
             loss_scale: LossScale::new(plan.precision),
             plan,
-            recorded,
-            confirmed,
-            first_loss,
-            pace,
+            recorded: 0,
+            confirmed: 0,
+            looked: 0,
+            losses: Vec::new(),
+            unreported: Vec::new(),
+            checkpoints: Checkpoints::default(),
+            pace: Pace::start(0),
         })
     }
 
-    /// How much of the stage is done, from 0 to 1.
+    /// How much of the stage was done at the last look, from 0 to 1.
     pub fn share(&self) -> f32 {
-        self.recorded as f32 / self.plan.steps as f32
+        self.looked as f32 / self.plan.steps as f32
     }
 
     pub(crate) fn sampler(&mut self) -> &mut Sampler {
@@ -125,17 +138,31 @@ impl<'a> Trainer<'a> {
     /// Trains up to the next look at the device, after which the parameters are sound and may be evaluated.
     /// Returns false, and does nothing, once the plan is complete.
     pub fn advance(&mut self, observer: &mut Observer) -> Result<bool> {
-        if self.confirmed >= self.plan.steps {
+        for (step, loss) in std::mem::take(&mut self.unreported) {
+            observer(Progress { stage: &self.plan.stage, step, steps: self.plan.steps, loss: Some(loss) })?;
+        }
+        if self.looked >= self.plan.steps {
             return Ok(false);
         }
         // The first step is looked at alone: it gives the loss that later ones are compared with.
-        let every = if self.confirmed == 0 || self.plan.steps <= CHECK_EVERY { 1 } else { CHECK_EVERY };
-        let goal = (self.confirmed + 1).next_multiple_of(every).min(self.plan.steps);
+        let every = if self.looked == 0 || self.plan.steps <= CHECK_EVERY { 1 } else { CHECK_EVERY };
+        let goal = (self.looked + 1).next_multiple_of(every).min(self.plan.steps);
         while self.confirmed < goal {
             self.step()?;
             let loss = if self.recorded >= goal { self.check()? } else { None };
-            observer(Progress { stage: &self.plan.stage, step: self.recorded, steps: self.plan.steps, loss })?;
+            let heard =
+                observer(Progress { stage: &self.plan.stage, step: self.recorded, steps: self.plan.steps, loss });
+            let is_last = self.confirmed >= self.plan.steps;
+            let is_due = self.checkpoints.is_due(Some(self.recorded).filter(|_| !is_last));
+            if is_last || is_due || matches!(heard, Err(Error::Interrupted)) {
+                self.keep_state()?;
+            }
+            heard?;
+            if is_due {
+                self.checkpoints.save()?;
+            }
         }
+        self.looked = self.confirmed;
         Ok(true)
     }
 
@@ -156,7 +183,7 @@ impl<'a> Trainer<'a> {
     }
 
     fn record(&mut self) -> Result<()> {
-        let share = self.share();
+        let share = self.recorded as f32 / self.plan.steps as f32;
         let Self { network, objective, parameters, examples, optimizer, plan, recorded, .. } = self;
         network.gpu.enter(Phase::Forward);
         let batch = &self.sampler.batch(*recorded, objective.batch_size());
@@ -192,8 +219,8 @@ impl<'a> Trainer<'a> {
             None => self.pace.forecast(&self.plan.stage, self.plan.steps),
         }
         let loss = (tally.steps > 0).then_some(tally.mean_loss);
-        self.first_loss = self.first_loss.or(loss);
-        if loss.zip(self.first_loss).is_some_and(|(loss, first)| loss > BLOW_UP * (1.0 + first.abs())) {
+        self.losses.extend(loss.map(|loss| (self.confirmed, loss)));
+        if loss.zip(self.losses.first()).is_some_and(|(loss, (_, first))| loss > BLOW_UP * (1.0 + first.abs())) {
             return Err(Error::Diverged { step: self.confirmed });
         }
         match tally.fault {

@@ -11,13 +11,19 @@ pub(crate) struct Pace {
     started: Instant,
     /// When the first steps were done, and how many. They compile shaders, so they say little about the others.
     warm: Option<(Instant, usize)>,
+    first: usize,
     done: usize,
     told: bool,
 }
 
 impl Pace {
-    pub fn start() -> Self {
-        Self { started: Instant::now(), warm: None, done: 0, told: false }
+    /// With this many steps done before.
+    pub fn start(first: usize) -> Self {
+        Self { started: Instant::now(), warm: None, first, done: first, told: false }
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.started.elapsed()
     }
 
     /// Notes that the device has finished this many steps.
@@ -45,7 +51,7 @@ impl Pace {
     }
 
     fn per_step(&self) -> Duration {
-        let (since, before) = self.warm.filter(|&(_, done)| done < self.done).unwrap_or((self.started, 0));
+        let (since, before) = self.warm.filter(|&(_, done)| done < self.done).unwrap_or((self.started, self.first));
         since.elapsed().div_f64((self.done - before).max(1) as f64).max(Duration::from_nanos(1))
     }
 }

@@ -58,7 +58,8 @@ fn a_diverging_run_names_its_step_and_keeps_the_old_model() {
         desk.assert_fails(&line, 1, &["diverged at step", "--lr"]);
         assert!(desk.read("run/model.safetensors") == model);
     }
-    assert_eq!(desk.path("run").read_dir().unwrap().count(), 3);
+    assert_eq!(desk.path("run").read_dir().unwrap().count(), 5);
+    assert!(!desk.path("run/checkpoint.safetensors").exists());
 }
 
 #[test]
@@ -94,26 +95,10 @@ fn predict_never_replaces_its_input_or_leaves_half_a_file() {
 
 #[test]
 #[cfg(unix)]
-fn ctrl_c_is_status_130_and_a_closed_pipe_is_no_failure() {
-    use std::io::{BufRead, BufReader};
-    use std::os::unix::process::ExitStatusExt;
-    use std::process::{Command, Stdio};
-
+fn a_closed_pipe_is_no_failure() {
     let desk = Desk::new();
-    let spawn = |line: &str| {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_scant"));
-        command.current_dir(desk.path("")).args(line.split_whitespace()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        command.spawn().unwrap()
-    };
-    // This warning comes from inside the training.
-    let mut training = spawn(&format!("{} --no-flip --quiet", TRAIN.replace("--steps 2", "--steps 1000000")));
-    let mut messages = BufReader::new(training.stderr.take().unwrap()).lines();
-    assert!(messages.next().unwrap().unwrap().contains("--no-flip"));
-    Command::new("sh").args(["-c", &format!("kill -INT {}", training.id())]).status().unwrap();
-    assert_eq!((training.wait().unwrap().into_raw() >> 8, desk.path("run").exists()), (130, false));
-
     desk.run(TRAIN);
-    let mut predicting = spawn("predict run diabetes.csv --quiet");
+    let mut predicting = desk.spawn("predict run diabetes.csv --quiet");
     drop(predicting.stdout.take());
     let output = predicting.wait_with_output().unwrap();
     assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");

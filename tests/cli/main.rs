@@ -1,15 +1,22 @@
 //! The binary, end to end.
 
+mod check;
 mod commands;
+mod compare;
 mod failures;
+mod guide;
 mod images;
 mod photos;
 mod profile;
+mod report;
+mod resume;
+mod suggest;
 mod table_faults;
 mod tables;
 mod texts;
 
 use std::path::PathBuf;
+use std::process::{Child, Stdio};
 
 use assert_cmd::Command;
 use scant::Key;
@@ -37,6 +44,10 @@ impl Desk {
         std::fs::read(self.path(name)).unwrap()
     }
 
+    fn text(&self, name: &str) -> String {
+        String::from_utf8(self.read(name)).unwrap()
+    }
+
     fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
         std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         std::fs::write(self.path(name), contents).unwrap();
@@ -47,7 +58,15 @@ impl Desk {
     }
 
     fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_scant"));
+        Command::from_std(self.plain_command(line))
+    }
+
+    fn spawn(&self, line: &str) -> Child {
+        self.plain_command(line).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
+    fn plain_command(&self, line: &str) -> std::process::Command {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_scant"));
         command.current_dir(self.0.path()).env("SCANT_CACHE", self.path("cache")).args(line.split_whitespace());
         command
     }

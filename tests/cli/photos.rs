@@ -17,7 +17,7 @@ fn stripes(desk: &Desk, folder: &str, across: bool, numbers: std::ops::Range<usi
 }
 
 /// With this many labels of each class, and ten times as many unlabeled pictures.
-fn album(across: usize, down: usize) -> Desk {
+pub fn album(across: usize, down: usize) -> Desk {
     let desk = Desk::new();
     stripes(&desk, "photos/across", true, 0..across);
     stripes(&desk, "photos/down", false, 100..100 + down);

@@ -3,13 +3,13 @@
 use crate::{Desk, draw, number};
 
 const TRAIN: &str = "train reviews.csv --text text --target label --keep-labels 20";
-const CLASSES: [&str; 2] = ["bad", "good"];
+pub const CLASSES: [&str; 2] = ["bad", "good"];
 const TELLING: [[&str; 5]; 2] =
     [["dull", "awful", "slow", "weak", "boring"], ["fine", "great", "witty", "moving", "superb"]];
 const FILLERS: [&str; 8] = ["the", "film", "plot", "was", "and", "cast", "a", "story"];
 
 /// Sentences of six words, a third of which tell the class.
-fn review(row: usize, sentences: usize) -> String {
+pub fn review(row: usize, sentences: usize) -> String {
     let word = |place: usize| {
         let words = if place % 3 == 2 { &TELLING[row % 2][..] } else { &FILLERS };
         words[(draw(row, place) * words.len() as f64) as usize]
@@ -17,7 +17,7 @@ fn review(row: usize, sentences: usize) -> String {
     (0..sentences).map(|s| format!("So {}. ", Vec::from_iter((6 * s..6 * s + 6).map(word)).join(" "))).collect()
 }
 
-fn reviews() -> Desk {
+pub fn reviews() -> Desk {
     let desk = Desk::new();
     let row = |row: usize| format!("{},{}", review(row, 1 + row % 11), CLASSES[row % 2]);
     desk.write_table("reviews.csv", "text,label", (0..200).map(row));

@@ -14,7 +14,7 @@ pub use unreadable::{Flaw, Unreadable};
 use unreadable::{NAMED, count_files, list_files};
 
 use super::Source;
-use super::cells::is_any;
+use super::cells::{fold, is_any};
 use super::ids::Ids;
 use super::label_files::RawLabels;
 use super::source::Format;
@@ -107,11 +107,16 @@ impl Folder {
         self
     }
 
-    /// One entry per file: from the label files if there are any, and else from the folder names.
-    pub fn labels(&self, label_files: &[Source]) -> Result<RawLabels> {
-        let mut raw = RawLabels::blank(self.files.len());
+    pub fn ids(&self) -> Vec<String> {
+        self.files.iter().map(|file| file.id.clone()).collect()
+    }
+
+    /// The labels of the examples with these `ids`, of which its own files are the first: from the label files if
+    /// there are any, and else from the folder names.
+    pub fn labels(&self, ids: &[String], label_files: &[Source], required: bool) -> Result<RawLabels> {
+        let mut raw = RawLabels::blank(ids.len());
         if label_files.is_empty() {
-            if self.files.iter().all(|file| file.class().is_none()) {
+            if required && self.files.iter().all(|file| file.class().is_none()) {
                 let remedy = "put the labeled files in one folder per class, or give labels with --labels FILE";
                 return Err(self.source.error(format!("no example has a label; {remedy}")));
             }
@@ -124,9 +129,24 @@ impl Folder {
             }
         }
         if !label_files.is_empty() {
-            raw.add_files(label_files, self.files.len(), &Ids::paths(self.files.iter().map(|file| &*file.id)))?;
+            raw.add_files(label_files, self.files.len(), &Ids::paths(ids.iter().map(String::as_str)))?;
+            self.report_replaced_classes(&raw);
         }
         Ok(raw)
+    }
+
+    /// Folders that are named after classes were likely meant as labels too.
+    fn report_replaced_classes(&self, raw: &RawLabels) {
+        let classes: HashSet<_> = raw.labels.iter().flatten().map(|label| fold(&label.text)).collect();
+        let unnamed = self.files.iter().zip(&raw.labels).filter(|(_, label)| label.is_none());
+        let lost = unnamed.filter(|(file, _)| file.class().is_some_and(|class| classes.contains(&fold(class)))).count();
+        if lost > 0 {
+            let remedy = "`scant suggest --with-labeled` lists them";
+            log::warn!(
+                "--labels replaces folder names, so {} in class folders have no label; {remedy}",
+                count_files(lost)
+            );
+        }
     }
 
     /// Warns of labels that label files give to unreadable files.
@@ -138,6 +158,13 @@ impl Folder {
             log::warn!("--labels names files that cannot be read, so their labels are unused: {names}");
         }
     }
+}
+
+/// The ids of examples that are added to a folder's own: each behind the path of its source.
+pub fn added_ids(source: &Source, folder: Option<&Folder>, count: usize) -> Vec<String> {
+    let path = source.to_string().replace('\\', "/");
+    let ids = folder.map_or_else(|| (1..=count).map(|number| number.to_string()).collect(), Folder::ids);
+    ids.iter().map(|id| format!("{}/{id}", path.trim_end_matches('/'))).collect()
 }
 
 /// A `.txt` file beside the class folders may describe them, as a README does, or IMDB's `urls_pos.txt` for `pos/`.

@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::Folder;
 use crate::Result;
-use crate::data::limits;
+use crate::data::{Skipped, limits};
 
 /// How many files a warning names for one cause.
 pub const NAMED: usize = 20;
@@ -71,6 +71,11 @@ impl Unreadable {
         if self.count() > 0 {
             log::warn!("{}: {} cannot be read; {self}", folder.source, count_files(self.count()));
         }
+    }
+
+    pub fn skipped(&self) -> impl Iterator<Item = Skipped> {
+        let each = self.0.iter().flat_map(|(flaw, ids)| ids.iter().map(move |id| (flaw, id)));
+        each.map(|(flaw, id)| Skipped { name: id.clone(), reason: format!("a file {flaw}") })
     }
 
     fn count(&self) -> usize {

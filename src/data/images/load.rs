@@ -3,10 +3,11 @@
 use super::pixels::Cache;
 use super::{ImageStream, Resolution, size};
 use crate::Result;
+use crate::data::folder::added_ids;
 use crate::data::ids::Ids;
 use crate::data::label_files::RawLabels;
-use crate::data::load::visible_labels;
-use crate::data::{Dataset, Examples, ImageSize, Input, ReadOptions, Schema, limits, target};
+use crate::data::load::{task_of, visible_labels};
+use crate::data::{Dataset, Examples, ImageSize, Input, Origin, Purpose, ReadOptions, Schema, limits};
 
 pub fn load(own: ImageStream, options: &ReadOptions) -> Result<Dataset> {
     let source = &own.source().clone();
@@ -15,12 +16,17 @@ pub fn load(own: ImageStream, options: &ReadOptions) -> Result<Dataset> {
         streams.push(ImageStream::open(more, "--unlabeled needs images too; give a folder of them, or an IDX file")?);
     }
     // Decoding takes long, so mistakes in the labels are reported first.
-    let folder_labels = streams[0].folder().map(|folder| folder.labels(&options.labels)).transpose()?;
-    folder_labels.iter().try_for_each(|raw| target::choose_task(source, raw, options.task, true).map(drop))?;
+    let added = || streams[1..].iter().flat_map(|more| added_ids(more.source(), more.folder(), more.count()));
+    let ids = streams[0].folder().map(|folder| Vec::from_iter(folder.ids().into_iter().chain(added())));
+    let required = options.purpose == Purpose::Training;
+    let folder_labels =
+        streams[0].folder().zip(ids.as_ref()).map(|(own, ids)| own.labels(ids, &options.labels, required));
+    let folder_labels = folder_labels.transpose()?;
+    folder_labels.iter().try_for_each(|raw| task_of(source, raw, options, true).map(drop))?;
 
     let size = choose_size(&streams[0], options);
     streams.iter().try_for_each(|stream| stream.prepare(size))?;
-    let (mut cache, mut is_read) = (Cache::new(size), Vec::new());
+    let (mut cache, mut is_read) = (Cache::new(size, options.like.is_none()), Vec::new());
     let total = streams.iter().map(ImageStream::count).sum();
     // Enough to keep every thread busy, and few enough for progress to show.
     let batch = (64 * rayon::current_num_threads()).min(4 * limits::chunk_len(size.bytes()));
@@ -40,15 +46,20 @@ pub fn load(own: ImageStream, options: &ReadOptions) -> Result<Dataset> {
         Some(folder) => folder.report_unused_labels(&raw, &is_read, &options.labels),
         None => raw.add_files(&options.labels, streams[0].count(), &Ids::Numbers)?,
     }
+    let lost = streams.iter().filter_map(|stream| Some(stream.unreadable()?.1));
+    let origin = Origin::new(ids, &raw).without(&is_read, lost);
     raw.retain(&is_read);
     let (labels, classes) = visible_labels(source, &raw, options, true)?;
     let images = cache.finish()?;
     let schema = Schema { input: Input::Images(images.size), target: None, classes, id: None, array_width: None };
-    Ok(Dataset { schema, examples: Examples::Images(images), labels, groups: None })
+    Ok(Dataset { schema, examples: Examples::Images(images), labels, groups: None, origin })
 }
 
 /// Files count as grey until one with colour is decoded.
 fn choose_size(own: &ImageStream, options: &ReadOptions) -> ImageSize {
+    if let Some(&Input::Images(size)) = options.model_input() {
+        return options.image_size.map_or(size, |it| it.with_channels(size.channels));
+    }
     match own {
         ImageStream::Idx(file) => options.image_size.map_or(file.size, |it| it.with_channels(file.size.channels)),
         ImageStream::Files { folder, .. } => {

@@ -48,17 +48,22 @@ impl fmt::Debug for Pixels {
 /// not a signal.
 pub struct Cache {
     size: ImageSize,
+    /// Whether it takes three channels from its first coloured picture on.
+    may_add_colour: bool,
     file: SpooledTempFile,
 }
 
 impl Cache {
-    /// A cache of one channel takes three from its first coloured picture on.
-    pub fn new(size: ImageSize) -> Self {
-        Self { size, file: SpooledTempFile::new(limits::UNMAPPED_BYTES) }
+    pub fn new(size: ImageSize, may_add_colour: bool) -> Self {
+        Self {
+            size,
+            may_add_colour: may_add_colour && size.channels == 1,
+            file: SpooledTempFile::new(limits::UNMAPPED_BYTES),
+        }
     }
 
     pub fn extend<'a>(&mut self, pictures: impl Iterator<Item = &'a Picture> + Clone) -> Result<()> {
-        if self.size.channels == 1 && pictures.clone().any(|picture| picture.size.channels == 3) {
+        if self.may_add_colour && pictures.clone().any(|picture| picture.size.channels == 3) {
             self.add_colour().map_err(failed)?;
         }
         let mut pixels = Vec::new();
@@ -67,7 +72,7 @@ impl Cache {
     }
 
     fn add_colour(&mut self) -> io::Result<()> {
-        let mut grey = std::mem::replace(self, Self::new(ImageSize { channels: 3, ..self.size })).file;
+        let mut grey = std::mem::replace(self, Self::new(ImageSize { channels: 3, ..self.size }, false)).file;
         grey.rewind()?;
         let mut block = Vec::new();
         while (&mut grey).take(1 << 20).read_to_end(&mut block)? > 0 {

@@ -22,7 +22,7 @@ pub struct Resolution {
 }
 
 impl Resolution {
-    pub(super) fn of(size: ImageSize) -> Self {
+    pub(in crate::data) fn of(size: ImageSize) -> Self {
         Self { width: size.width, height: size.height }
     }
 
@@ -30,7 +30,7 @@ impl Resolution {
         ImageSize { height: self.height, width: self.width, channels }
     }
 
-    pub(super) fn check(self) -> Result<Self, String> {
+    pub(in crate::data) fn check(self) -> Result<Self, String> {
         match self.width.saturating_mul(self.height) {
             1..=limits::IMAGE_PIXELS => Ok(self),
             _ => Err(format!("images cannot be {self}; give a size of 1 to {} pixels", limits::IMAGE_PIXELS)),

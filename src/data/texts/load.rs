@@ -5,27 +5,32 @@ use std::slice;
 use super::{TextColumns, TextStream, open_table};
 use crate::Result;
 use crate::data::cells::{list, quote};
-use crate::data::folder::Folder;
+use crate::data::folder::{Folder, added_ids};
 use crate::data::ids::Ids;
 use crate::data::label_files::RawLabels;
 use crate::data::load::{column_texts, number_groups, visible_labels};
 use crate::data::roles::Roles;
 use crate::data::survey::Survey;
-use crate::data::{Dataset, Examples, Input, ReadOptions, Schema, Source, Texts};
+use crate::data::{Dataset, Examples, Input, Origin, Purpose, ReadOptions, Schema, Source, Texts};
 
 pub fn load_folder(folder: Folder, options: &ReadOptions) -> Result<Dataset> {
     let source = &folder.source.clone();
     let folder = folder.into_texts()?;
-    let mut raw = folder.labels(&options.labels)?;
-    let mut streams = with_unlabeled(TextStream::of_folder(folder), options, TextColumns::default())?;
+    let added = open_unlabeled(options, TextColumns::default())?;
+    let added_ids =
+        added.iter().zip(&options.unlabeled).map(|(more, path)| added_ids(path, more.folder(), more.count()));
+    let ids = Vec::from_iter(folder.ids().into_iter().chain(added_ids.flatten()));
+    let mut raw = folder.labels(&ids, &options.labels, options.purpose == Purpose::Training)?;
+    let mut streams = Vec::from_iter([TextStream::of_folder(folder)].into_iter().chain(added));
     let (texts, is_read) = read_all(source, &mut streams, options)?;
     if let Some(folder) = streams[0].folder() {
         folder.report_unused_labels(&raw, &is_read, &options.labels);
     }
+    let origin = origin(Some(ids), &raw, &streams, &is_read);
     raw.retain(&is_read);
     let (labels, classes) = visible_labels(source, &raw, options, true)?;
     let schema = Schema { input: Input::Text { column: None }, target: None, classes, id: None, array_width: None };
-    Ok(Dataset { schema, examples: Examples::Texts(texts), labels, groups: None })
+    Ok(Dataset { schema, examples: Examples::Texts(texts), labels, groups: None, origin })
 }
 
 pub fn load_table(source: &Source, name: &str, options: &ReadOptions) -> Result<Dataset> {
@@ -45,15 +50,17 @@ pub fn load_table(source: &Source, name: &str, options: &ReadOptions) -> Result<
     let [target, id, group] = [roles.target, roles.id, roles.group].map(|it| it.map(|it| table.header[it].clone()));
 
     let own = TextStream::of_table(Survey::new(table)?.require_rows()?, column, None)?;
-    let mut streams = with_unlabeled(own, options, TextColumns { trained: Some(&name), ..Default::default() })?;
+    let added = open_unlabeled(options, TextColumns { trained: Some(&name), ..Default::default() })?;
+    let mut streams = Vec::from_iter([own].into_iter().chain(added));
     let mut raw = RawLabels::blank(streams.iter().map(TextStream::count).sum());
     if let (Some(survey), Some(target)) = (streams[0].survey(), roles.target) {
         raw.add_target(survey, target)?;
     }
-    let ids = id.as_ref().filter(|_| !options.labels.is_empty()).map(|id| cells(&streams, id)).transpose()?;
+    let ids = id.as_ref().map(|id| cells(&streams, id)).transpose()?;
     raw.add_files(&options.labels, streams[0].count(), &Ids::column(ids.as_deref()))?;
 
     let (texts, is_read) = read_all(source, &mut streams, options)?;
+    let origin = origin(ids, &raw, &streams, &is_read);
     raw.retain(&is_read);
     let (labels, classes) = visible_labels(source, &raw, options, true)?;
     let groups = group.map(|group| {
@@ -62,12 +69,15 @@ pub fn load_table(source: &Source, name: &str, options: &ReadOptions) -> Result<
     });
     let groups = groups.transpose()?;
     let schema = Schema { input: Input::Text { column: Some(name) }, target, classes, id, array_width: None };
-    Ok(Dataset { schema, examples: Examples::Texts(texts), labels, groups })
+    Ok(Dataset { schema, examples: Examples::Texts(texts), labels, groups, origin })
 }
 
-fn with_unlabeled(own: TextStream, options: &ReadOptions, columns: TextColumns) -> Result<Vec<TextStream>> {
-    let more = options.unlabeled.iter().map(|more| TextStream::open(more, None, columns));
-    [Ok(own)].into_iter().chain(more).collect()
+fn open_unlabeled(options: &ReadOptions, columns: TextColumns) -> Result<Vec<TextStream>> {
+    options.unlabeled.iter().map(|more| TextStream::open(more, None, columns)).collect()
+}
+
+fn origin(ids: Option<Vec<String>>, raw: &RawLabels, streams: &[TextStream], is_read: &[bool]) -> Origin {
+    Origin::new(ids, raw).without(is_read, streams.iter().filter_map(|stream| Some(stream.unreadable()?.1)))
 }
 
 /// One column's cells across all streams; blank where one lacks it.

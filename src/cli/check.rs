@@ -1,0 +1,104 @@
+//! `scant check`.
+
+use std::path::PathBuf;
+
+use super::Global;
+use super::console::{print, print_json, printable};
+use super::job::Roles;
+use crate::Result;
+use crate::data::{Copies, Findings, Source, check, list};
+
+/// How many of each kind of fault are named; `--json` has all.
+const NAMED: usize = 10;
+const MOST_CLASSES: usize = 50;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The data, as `train` takes it; it need not have labels yet
+    data: PathBuf,
+    /// Also look for examples that this test data shares with it
+    #[arg(long, value_name = "DATA")]
+    test: Option<PathBuf>,
+    #[command(flatten)]
+    roles: Roles,
+}
+
+pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
+    let test = args.test.as_ref().map(Source::path);
+    let findings = check(&Source::path(&args.data), &args.roles.read_options(global), test.as_ref())?;
+    if global.json {
+        return print_json(&findings);
+    }
+    let faults = faults(&findings);
+    let heading = if faults.is_empty() { "Nothing looks wrong." } else { "Worth a look:" };
+    let lines = understood(&findings).into_iter().chain([String::new(), heading.into()]).chain(faults);
+    lines.map(|line| printable(&line)).try_for_each(print)
+}
+
+fn understood(found: &Findings) -> Vec<String> {
+    let kind = if found.kind == "table" { "rows" } else { found.kind };
+    let size = found.image_size.map_or(String::new(), |size| format!(" of {size} (training may reduce that to suit the adapter)"));
+    let mut lines = vec![format!("{} labeled and {} unlabeled {kind}{size}", found.labeled, found.unlabeled)];
+    lines.push(match (found.task, found.range) {
+        (None, _) if found.kind == "table" => {
+            "No labels: name their column with --target, or choose some with `scant suggest`".into()
+        }
+        (None, _) => "No labels: choose the first with `scant suggest`".into(),
+        (Some(task), Some([least, most])) => format!("Task: {task}, of values from {least} to {most}"),
+        (Some(task), None) => format!("Task: {task}, with {} classes", found.classes.len()),
+    });
+    lines.extend(found.classes.iter().take(MOST_CLASSES).map(|(name, count)| format!("{count:8}  {name}")));
+    lines.extend((found.classes.len() > MOST_CLASSES).then(|| "     ...  --json lists all".into()));
+    if let Some(width) = found.columns.iter().map(|column| column.name.chars().count().clamp(6, 30)).max() {
+        lines.extend([String::new(), format!("{:width$}  {:8}  {:8}  missing", "column", "role", "type")]);
+        lines.extend(found.columns.iter().map(|column| {
+            let (kind, missing) =
+                (column.kind.unwrap_or_default(), column.missing.map_or(String::new(), |n| n.to_string()));
+            format!("{:width$}  {:8}  {kind:8}  {missing:>7}  {}", column.name, column.role, column.note)
+                .trim_end()
+                .into()
+        }));
+    }
+    lines
+}
+
+fn faults(found: &Findings) -> Vec<String> {
+    let mut lines = Vec::new();
+    let mut add = |count: usize, what: &str, details: Vec<String>| {
+        lines.extend((count > 0).then(|| format!("- {what}: {count}")));
+        lines.extend(details.iter().take(NAMED).filter(|_| count > 0).map(|detail| format!("    {detail}")));
+    };
+    let leaks =
+        found.leaks.iter().map(|leak| format!("{:?} alone explains {:.0}%", leak.column, 100.0 * leak.explained));
+    add(
+        found.leaks.len(),
+        "columns that may leak the target (--ignore any that you lack when predicting)",
+        leaks.collect(),
+    );
+    let unreadable = found.unreadable.iter().map(|file| format!("{:?} is {}", file.name, file.reason));
+    add(found.unreadable.len(), "unreadable files", unreadable.collect());
+    let conflict = |set: &Copies| {
+        format!("{} have the labels {}", list(&set.ids), list(&Vec::from_iter(set.labels.iter().flatten())))
+    };
+    add(
+        found.conflicts.len(),
+        "sets of equal examples with conflicting labels",
+        found.conflicts.iter().map(conflict).collect(),
+    );
+    let copies = found.duplicates.iter().map(|set| set.ids.len() - 1).sum();
+    add(copies, "duplicates of an earlier example", found.duplicates.iter().map(|set| list(&set.ids)).collect());
+    let single = Vec::from_iter(found.classes.iter().filter(|&(_, &count)| count == 1).map(|(name, _)| name));
+    add(single.len(), "classes with one label (misspelled, or too rare to score)", vec![list(&single)]);
+    add(found.empty_texts, "empty texts", Vec::new());
+    add(found.ambiguous_ids, "examples whose id is blank or shared", Vec::new());
+    if let Some(test) = &found.test {
+        add(
+            test.labeled.len(),
+            "test examples that overlap the labeled ones, which flatters a score",
+            vec![list(&test.labeled)],
+        );
+        add(test.unlabeled.len(), "test examples that overlap the unlabeled ones", vec![list(&test.unlabeled)]);
+        add(test.unreadable.len(), "unreadable test files", vec![list(&test.unreadable)]);
+    }
+    lines
+}

@@ -1,0 +1,163 @@
+//! Methods by label counts by seeds. Within a seed all methods get the same labels and the same test examples.
+
+use serde::Serialize;
+
+use super::{Method, Options, train};
+use crate::data::{Dataset, Examples, Folds, KeepLabels, Labels, Task};
+use crate::gpu::Gpu;
+use crate::metrics::mean_with_error;
+use crate::model::Scores;
+use crate::train::Observer;
+use crate::{Error, Key, Result};
+
+/// Without test data, each seed sets aside one label in this many.
+const TEST_EVERY: usize = 4;
+const MOST_SEEDS: usize = 1000;
+
+/// What to [`compare`].
+#[derive(Clone, Debug, Default)]
+pub struct Contest {
+    /// Each is set against the first. By default: `auto`, and a network on the labels alone.
+    pub methods: Vec<Method>,
+    /// By default: a quarter, half and all of the labels.
+    pub labels: Vec<KeepLabels>,
+    /// How many seeds, from that of the options on.
+    pub seeds: usize,
+    /// Labeled examples in the data's schema. Without any, each seed tests on a quarter of the labels.
+    pub test: Vec<(Examples, Labels)>,
+}
+
+/// What [`compare`] finds.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// `rmse` or `accuracy`.
+    pub metric: &'static str,
+    /// For each label count in turn, one for each method.
+    pub results: Vec<Standing>,
+}
+
+/// One method at one label count.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Standing {
+    /// The method.
+    pub method: Method,
+    /// The labels that it had; their mean, where groups make the splits differ.
+    pub labels: usize,
+    /// One per seed.
+    pub scores: Vec<f64>,
+    /// Their mean.
+    #[serde(flatten)]
+    pub score: Gap,
+    /// Its score less the first method's, seed by seed.
+    pub against_first_method: Option<Gap>,
+    /// Its score less its own at the label count before, seed by seed.
+    pub against_fewer_labels: Option<Gap>,
+}
+
+/// A mean over seeds.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Gap {
+    /// The mean.
+    pub mean: f64,
+    /// None for one seed.
+    pub standard_error: Option<f64>,
+}
+
+impl Gap {
+    fn of(values: &[f64]) -> Self {
+        let (mean, error) = mean_with_error(values, &Vec::from_iter(0..values.len()));
+        Self { mean, standard_error: (values.len() > 1).then_some(error) }
+    }
+
+    fn between(scores: &[f64], others: &[f64]) -> Self {
+        Self::of(&Vec::from_iter(scores.iter().zip(others).map(|(score, other)| score - other)))
+    }
+}
+
+/// Trains and scores every combination. `options` apply to all of them.
+pub fn compare(
+    gpu: &Gpu,
+    data: &Dataset,
+    contest: &Contest,
+    options: &Options,
+    observer: &mut Observer,
+) -> Result<Comparison> {
+    if !(1..=MOST_SEEDS).contains(&contest.seeds) {
+        return Err(Error::input(format!("--seeds must be from 1 to {MOST_SEEDS}")));
+    }
+    let is_regression = data.schema.task() == Task::Regression;
+    let (metric, plain) = if is_regression { ("rmse", Method::Nn) } else { ("accuracy", Method::Supervised) };
+    let methods = if contest.methods.is_empty() { &vec![Method::Auto, plain] } else { &contest.methods };
+    let usual = Vec::from([25.0, 50.0, 100.0].map(KeepLabels::Percent));
+    let counts = if contest.labels.is_empty() { &usual } else { &contest.labels };
+
+    let mut cells = vec![(0, Vec::new()); counts.len() * methods.len()];
+    for seed in (0..contest.seeds as u64).map(|offset| options.seed.wrapping_add(offset)) {
+        let (pool, test) =
+            if contest.test.is_empty() { split(data, seed)? } else { (data.clone(), contest.test.clone()) };
+        // Every count is tried before the first training, so that a wrong one costs no time.
+        counts.iter().try_for_each(|&keep| with_labels(&pool, keep, seed).map(drop))?;
+        for (&keep, cells) in counts.iter().zip(cells.chunks_mut(methods.len())) {
+            let mut training = with_labels(&pool, keep, seed)?;
+            let (mut examples, truths): (Vec<_>, Vec<_>) = test.iter().cloned().unzip();
+            training.prune_with(&mut examples);
+            let labeled = training.labeled().len();
+            for (&method, (labels, scores)) in methods.iter().zip(cells) {
+                let model = train(gpu, &training, &Options { method, seed, ..options.clone() }, observer)?.model;
+                let mut evaluator = model.predictor(gpu)?.evaluator(0.9);
+                examples.iter().zip(&truths).try_for_each(|(examples, truths)| evaluator.add(examples, truths))?;
+                let evaluation = evaluator.finish()?;
+                if evaluation.n_seen > 0 && scores.is_empty() && method == methods[0] {
+                    log::warn!("{} test examples equal ones trained on, which flatters the scores", evaluation.n_seen);
+                }
+                let score = match evaluation.scores {
+                    Scores::Regression(scores) => scores.rmse,
+                    Scores::Classification(scores) => scores.accuracy,
+                };
+                log::info!("seed {seed}, {labeled} labels, {method}: {metric} {}", score as f32);
+                *labels += labeled;
+                scores.push(score);
+            }
+        }
+    }
+    let standing = |(index, (labels, scores)): (usize, &(usize, Vec<f64>))| {
+        let (method, against) = (index % methods.len(), |other: usize| Gap::between(scores, &cells[other].1));
+        Standing {
+            method: methods[method],
+            labels: labels / contest.seeds,
+            scores: scores.clone(),
+            score: Gap::of(scores),
+            against_first_method: (method > 0).then(|| against(index - method)),
+            against_fewer_labels: index.checked_sub(methods.len()).map(against),
+        }
+    };
+    Ok(Comparison { metric, results: cells.iter().enumerate().map(standing).collect() })
+}
+
+/// The test examples leave the training data altogether, and take their groups along.
+fn split(data: &Dataset, seed: u64) -> Result<(Dataset, Vec<(Examples, Labels)>)> {
+    let (labeled, folds) = (data.labeled(), Folds::new(data, TEST_EVERY, Key(seed).named("test"), |_| false));
+    let tested = Vec::from_iter(folds.held_out(0).into_iter().map(|place| labeled[place]));
+    if tested.is_empty() {
+        return Err(Error::input("there are too few labels to set any aside; label more, or give --test DATA"));
+    }
+    let side = |i: usize| data.groups.as_ref().map_or(i, |groups| groups[i] as usize);
+    let gone: std::collections::HashSet<_> = tested.iter().map(|&i| side(i)).collect();
+    let Dataset { examples, labels, .. } = data.select(&tested);
+    Ok((
+        data.select(&Vec::from_iter((0..data.examples.len()).filter(|&i| !gone.contains(&side(i))))),
+        vec![(examples, labels)],
+    ))
+}
+
+fn with_labels(pool: &Dataset, keep: KeepLabels, seed: u64) -> Result<Dataset> {
+    let (mut training, available) = (pool.clone(), pool.labeled().len());
+    if matches!(keep, KeepLabels::Count(count) if count > available) {
+        let remedy = "ask for fewer; without --test, a quarter is set aside for testing";
+        return Err(Error::input(format!("--keep-labels can keep at most {available} labels; {remedy}")));
+    }
+    training.keep_labels(keep, seed).map(|()| training)
+}

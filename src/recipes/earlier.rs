@@ -1,0 +1,55 @@
+//! `--from`: what a run takes over from an earlier model, and which labels it then may not score.
+
+use super::Options;
+use crate::data::{Dataset, Folds};
+use crate::model::{Architecture, Member, Model};
+use crate::nn::{Arrays, EncoderSpec, NetworkSpec};
+use crate::{Error, Key, Result};
+
+const ENCODER: &str = "encoder.";
+
+pub(super) fn check(data: &Dataset, model: &Model) -> Result<()> {
+    let (theirs, ours) = (&model.schema, &data.schema);
+    if !theirs.input.is_like(&ours.input) || theirs.task() != ours.task() {
+        let problem = format!("the model of --from is for {} on other {}", theirs.task(), theirs.input);
+        return Err(Error::input(format!("{problem}; read the data as it was read then, or leave out --from")));
+    }
+    let labeled = data.labeled();
+    let new = labeled.iter().filter(|&&i| !model.has_learned(&data.examples, i)).count();
+    log::info!("{new} of the {} labels are new to the model of --from, and only those are held out", labeled.len());
+    Ok(())
+}
+
+/// Up to `count` folds, none of which holds out an example that the earlier model has learned from.
+pub(super) fn folds(data: &Dataset, options: &Options, count: usize) -> Folds {
+    let is_known = |i| options.from.as_ref().is_some_and(|model| model.has_learned(&data.examples, i));
+    Folds::new(data, count, Key(options.seed).named("folds"), is_known)
+}
+
+fn members(options: &Options) -> impl Iterator<Item = &Member> {
+    options.from.iter().flat_map(|model| &model.members)
+}
+
+/// The earlier model's first network whose encoder `suits`, and that encoder's weights.
+pub(super) fn encoder(options: &Options, suits: impl Fn(&EncoderSpec) -> bool) -> Option<(NetworkSpec, Arrays)> {
+    let member = members(options).find(|member| suits(&member.architecture.network.encoder))?;
+    Some((member.architecture.network.clone(), weights_of(member, false)))
+}
+
+/// The weights of the earlier members with this encoder; their heads' too, where those predict the same.
+pub(super) fn weights(data: &Dataset, options: &Options, wanted: &Architecture) -> Vec<Arrays> {
+    let same_classes = options.from.as_ref().is_some_and(|model| model.schema.classes == data.schema.classes);
+    let with_encoder =
+        || members(options).filter(|member| member.architecture.network.encoder == wanted.network.encoder);
+    let has_head = |member: &&Member| {
+        let own = &member.architecture;
+        same_classes && own.head == wanted.head && own.network.pooling == wanted.network.pooling
+    };
+    let whole: Vec<_> = with_encoder().filter(has_head).map(|member| weights_of(member, true)).collect();
+    if whole.is_empty() { with_encoder().map(|member| weights_of(member, false)).collect() } else { whole }
+}
+
+fn weights_of(member: &Member, with_head: bool) -> Arrays {
+    let wanted = member.arrays.iter().filter(|(name, _)| with_head || name.starts_with(ENCODER));
+    wanted.map(|(name, array)| (name.clone(), array.clone())).collect()
+}

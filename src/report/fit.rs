@@ -1,0 +1,90 @@
+//! The report's pictures of how predictions meet labels.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::plot::{Plot, colour};
+use super::verdict::{LEVEL, Outcome, Verdict};
+use crate::Result;
+use crate::metrics::Estimate;
+use crate::model::Model;
+
+const MOST_DOTS: usize = 1000;
+const WIDEST_MATRIX: usize = 20;
+pub(super) const UNKNOWN: &str = "(unknown class)";
+
+pub(super) fn section(model: &Model, verdicts: &[Verdict]) -> Result<Value> {
+    if model.schema().classes.is_some() { classes(model, verdicts) } else { numbers(model, verdicts) }
+}
+
+fn numbers(model: &Model, verdicts: &[Verdict]) -> Result<Value> {
+    let pairs = verdicts.iter().filter_map(|verdict| match verdict.outcome {
+        Outcome::Number { label, prediction, std } => Some((label, Estimate { mean: prediction, std })),
+        Outcome::Class { .. } => None,
+    });
+    let pairs = Vec::from_iter(pairs);
+    let coverage = |level: f64| {
+        let holds = |&&(label, estimate): &&(f64, Estimate)| {
+            model.interval(estimate, level).is_some_and(|[low, high]| (low..=high).contains(&label))
+        };
+        pairs.iter().filter(holds).count() as f64 / pairs.len() as f64
+    };
+    let dot = |&(label, estimate): &(f64, Estimate)| {
+        (([label, estimate.mean], model.interval(estimate, LEVEL).filter(|_| pairs.len() <= 200)), colour(0))
+    };
+    let dots = pairs.iter().step_by(pairs.len().div_ceil(MOST_DOTS).max(1)).map(dot).collect();
+    let levels = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95].map(|level| ([level, coverage(level)], None));
+    let lines = vec![(String::new(), levels.into())];
+    Ok(json!({
+        "scatter": Plot { dots, diagonal: true, ..Plot::new("true", "predicted") }.svg()?,
+        "calibration": Plot { lines, diagonal: true, ..Plot::new("level of the interval", "share of truths inside") }.svg()?,
+        "coverage": percent(coverage(LEVEL)),
+    }))
+}
+
+fn classes(model: &Model, verdicts: &[Verdict]) -> Result<Value> {
+    let (mut counts, mut hits) = (BTreeMap::<(&str, &str), usize>::new(), Vec::new());
+    for verdict in verdicts {
+        if let Outcome::Class { label, prediction, confidence } = &verdict.outcome {
+            *counts.entry((label.as_deref().unwrap_or(UNKNOWN), prediction)).or_default() += 1;
+            hits.push([*confidence, f64::from(label.as_ref() == Some(prediction))]);
+        }
+    }
+    let lines = vec![(String::new(), reliability(hits))];
+    let ends = [0.0, 1.0].map(|end| (([end; 2], None), plotters::style::WHITE)).into();
+    let calibration = Plot { lines, dots: ends, diagonal: true, ..Plot::new("confidence", "accuracy") }.svg()?;
+
+    let names = Vec::from_iter(model.schema().classes.iter().flatten().map(String::as_str));
+    if names.len() > WIDEST_MATRIX {
+        let mut mistakes = Vec::from_iter(counts.into_iter().filter(|((label, prediction), _)| label != prediction));
+        mistakes.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        mistakes.truncate(WIDEST_MATRIX);
+        return Ok(json!({ "calibration": calibration, "confusions": mistakes }));
+    }
+    let row = |&label: &&str| {
+        let cells = Vec::from_iter(names.iter().map(|&name| counts.get(&(label, name)).copied().unwrap_or(0)));
+        let total = Some(cells.iter().sum::<usize>()).filter(|&total| total > 0 || label != UNKNOWN)?.max(1);
+        let cell = |(&count, &name): (&usize, &&str)| json!([count, count as f64 / total as f64, name == label]);
+        Some(json!({ "name": label, "cells": Vec::from_iter(cells.iter().zip(&names).map(cell)) }))
+    };
+    let matrix = Vec::from_iter(names.iter().chain(&[UNKNOWN]).filter_map(row));
+    Ok(json!({ "calibration": calibration, "classes": names, "matrix": matrix }))
+}
+
+/// Accuracy against confidence, in bins of equal counts, each with its standard error.
+fn reliability(mut hits: Vec<[f64; 2]>) -> Vec<super::plot::Barred> {
+    hits.sort_by(|a, b| a[0].total_cmp(&b[0]));
+    let point = |bin: &[[f64; 2]]| {
+        let n = bin.len() as f64;
+        let [confidence, accuracy] = [0, 1].map(|part| bin.iter().map(|hit| hit[part]).sum::<f64>() / n);
+        let tempered = (accuracy * n + 1.0) / (n + 2.0);
+        let error = (tempered * (1.0 - tempered) / n).sqrt();
+        ([confidence, accuracy], Some([(accuracy - error).max(0.0), (accuracy + error).min(1.0)]))
+    };
+    hits.chunks(hits.len().div_ceil((hits.len() / 20).clamp(1, 10)).max(1)).map(point).collect()
+}
+
+pub(super) fn percent(share: f64) -> String {
+    format!("{:.0}%", 100.0 * share)
+}

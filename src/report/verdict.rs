@@ -1,0 +1,91 @@
+//! One labeled example beside what was predicted for it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::data::{Examples, Labels};
+use crate::metrics::{Estimate, ranked};
+use crate::model::{Model, Predictions};
+
+/// The share of truths that the report's intervals should hold.
+pub(super) const LEVEL: f64 = 0.9;
+
+/// A line of a run's `held_out.jsonl`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Verdict {
+    pub id: String,
+    /// Finds the example again after its file has been edited or renamed.
+    #[serde(with = "hexadecimal")]
+    pub fingerprint: u64,
+    #[serde(flatten)]
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(untagged)]
+pub(crate) enum Outcome {
+    Number {
+        label: f64,
+        prediction: f64,
+        std: f64,
+    },
+    /// A label of None is a class that the model lacks.
+    Class {
+        label: Option<String>,
+        prediction: String,
+        confidence: f64,
+    },
+}
+
+impl Verdict {
+    /// For the `chosen` examples, which have `predictions` in that order. Those without a label are left out.
+    pub fn all(
+        model: &Model,
+        (examples, labels): (&Examples, &Labels),
+        id: impl Fn(usize) -> String,
+        chosen: &[usize],
+        predictions: &Predictions,
+    ) -> Vec<Self> {
+        let name = |class: usize| model.schema().classes.as_ref()?.get(class).cloned();
+        let verdict = |(index, &i): (usize, &usize)| {
+            let outcome = match (labels, predictions) {
+                (Labels::Values(truths), Predictions::Values(all)) => {
+                    let Estimate { mean, std } = all[index];
+                    Outcome::Number { label: truths[i]?, prediction: mean, std }
+                }
+                (Labels::Classes(truths), Predictions::Classes(all)) => {
+                    let best = ranked(&all[index])[0];
+                    Outcome::Class {
+                        label: name(truths[i]? as usize),
+                        prediction: name(best)?,
+                        confidence: all[index][best],
+                    }
+                }
+                _ => return None,
+            };
+            Some(Self { id: id(i), fingerprint: examples.fingerprint(i), outcome })
+        };
+        chosen.iter().enumerate().filter_map(verdict).collect()
+    }
+
+    /// How bad a mistake it is: the size of the error, or the confidence in a wrong class.
+    pub(super) fn badness(&self) -> f64 {
+        match &self.outcome {
+            Outcome::Number { label, prediction, .. } => (label - prediction).abs(),
+            Outcome::Class { label, prediction, confidence } if label.as_ref() != Some(prediction) => *confidence,
+            Outcome::Class { .. } => 0.0,
+        }
+    }
+}
+
+/// Many readers of JSON round a 64-bit number.
+mod hexadecimal {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(value: &u64, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&format!("{value:016x}"))
+    }
+
+    pub fn deserialize<'a, D: Deserializer<'a>>(deserializer: D) -> Result<u64, D::Error> {
+        u64::from_str_radix(&String::deserialize(deserializer)?, 16).map_err(serde::de::Error::custom)
+    }
+}

@@ -1,0 +1,210 @@
+//! Where a run has got to, as a file. A recipe is deterministic, so resuming runs it again from the top, and each piece
+//! of work that the checkpoint holds takes its result from there.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::files::write_bytes;
+use crate::model::container::{Container, Views, array_of, view_of};
+use crate::nn::Arrays;
+use crate::{Error, Result};
+
+const FILE: Container = Container { key: "scant-checkpoint", name: "checkpoint", version: 1 };
+const USUAL_INTERVAL: Duration = Duration::from_secs(30);
+/// Saving takes at most about one part in this many of a run's time.
+const WORK_PER_SAVE: u32 = 30;
+
+/// One piece of work, done or under way.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Entry {
+    facts: Value,
+    #[serde(skip)]
+    pub arrays: Arrays,
+}
+
+impl Entry {
+    pub fn new(facts: impl Serialize, arrays: Arrays) -> Self {
+        Self { facts: json!(facts), arrays }
+    }
+
+    pub fn facts<T: DeserializeOwned>(&self) -> Option<T> {
+        T::deserialize(&self.facts).ok()
+    }
+}
+
+/// What a checkpoint can hold.
+pub(crate) trait Kept: Sized {
+    fn to_entry(&self) -> Entry;
+    fn from_entry(entry: Entry) -> Option<Self>;
+}
+
+#[derive(Serialize, Deserialize)]
+struct Contents {
+    format_version: u32,
+    /// How the run was started, for whoever resumes it.
+    invocation: Value,
+    /// Hashes of the data and of the options, once they are known.
+    identity: Option<[u64; 2]>,
+    entries: BTreeMap<String, Entry>,
+}
+
+struct Journal {
+    path: PathBuf,
+    contents: Contents,
+    every: Option<usize>,
+    next_save: Instant,
+    /// How many entries the file holds; None while it is not ours.
+    saved_entries: Option<usize>,
+}
+
+/// Lets [`train`](crate::recipes::train) save its progress, and go on from there with the same bits. It saves about
+/// twice a minute, and when its observer returns [`Error::Interrupted`]. The default saves nothing.
+#[derive(Clone, Default)]
+pub struct Checkpoints(Option<Arc<Mutex<Journal>>>);
+
+impl Checkpoints {
+    /// For a new run. The first save replaces any file at `path`.
+    pub fn new(path: &Path) -> Self {
+        let (invocation, identity, entries) = Default::default();
+        Self::holding(path, Contents { format_version: FILE.version, invocation, identity, entries }, None)
+    }
+
+    /// For going on with the run that saved this file. It needs the same data and options.
+    pub fn open(path: &Path) -> Result<Self> {
+        let contents = std::fs::read(path).map_err(|cause| cause.to_string()).and_then(|bytes| Contents::read(&bytes));
+        let contents = contents.map_err(|cause| unreadable(path, cause))?;
+        let saved_entries = Some(contents.entries.len());
+        Ok(Self::holding(path, contents, saved_entries))
+    }
+
+    /// Saves after every `steps` steps and after each other piece of work, and not by the clock.
+    pub fn every(self, steps: Option<usize>) -> Self {
+        self.journal().iter_mut().for_each(|journal| journal.every = steps);
+        self
+    }
+
+    fn holding(path: &Path, contents: Contents, saved_entries: Option<usize>) -> Self {
+        let next_save = Instant::now() + USUAL_INTERVAL;
+        Self(Some(Arc::new(Mutex::new(Journal { path: path.into(), contents, every: None, next_save, saved_entries }))))
+    }
+
+    fn journal(&self) -> Option<MutexGuard<'_, Journal>> {
+        self.0.as_ref().map(|journal| journal.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    pub(crate) fn started_by(self, invocation: Value) -> Self {
+        if let Some(mut journal) = self.journal() {
+            journal.contents.invocation = invocation;
+        }
+        self
+    }
+
+    pub(crate) fn invocation(&self) -> Value {
+        self.journal().map_or(Value::Null, |journal| journal.contents.invocation.clone())
+    }
+
+    /// Whether it has saved a file from which nothing could be resumed but the start.
+    pub(crate) fn saved_no_work(&self) -> bool {
+        self.journal().is_some_and(|journal| journal.saved_entries == Some(0))
+    }
+
+    /// Ties the checkpoint to the hashes of its data and options, or refuses others.
+    pub(crate) fn bind(&self, identity: impl FnOnce() -> [u64; 2]) -> Result<()> {
+        let Some(mut journal) = self.journal() else { return Ok(()) };
+        let identity = identity();
+        let what = match *journal.contents.identity.get_or_insert(identity) {
+            [data, _] if data != identity[0] => "the data or its labels have",
+            [_, options] if options != identity[1] => "the options, or the model that it starts from, have",
+            _ => return Ok(()),
+        };
+        let remedy = "put them back, or train again with --overwrite";
+        Err(Error::input(format!("{what} changed since {} was written; {remedy}", journal.path.display())))
+    }
+
+    pub(crate) fn get<T: Kept>(&self, name: &str) -> Result<Option<T>> {
+        let Some(journal) = self.journal() else { return Ok(None) };
+        let unfit = || unreadable(&journal.path, FILE.damaged(format!("{name} does not fit")));
+        journal.contents.entries.get(name).map(|entry| T::from_entry(entry.clone()).ok_or_else(unfit)).transpose()
+    }
+
+    /// Keeps something for the next save. Without a file, nothing is made.
+    pub(crate) fn put(&self, name: &str, make: impl FnOnce() -> Result<Entry>) -> Result<()> {
+        let Some(mut journal) = self.journal() else { return Ok(()) };
+        journal.contents.entries.insert(name.into(), make()?);
+        Ok(())
+    }
+
+    /// The result of `work`, which is not done again after a resume. What it kept along the way is dropped.
+    pub(crate) fn remember<T: Kept>(&self, name: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        if let Some(result) = self.get(name)? {
+            return Ok(result);
+        }
+        let (result, inside) = (work()?, format!("{name}/"));
+        self.journal()
+            .iter_mut()
+            .for_each(|journal| journal.contents.entries.retain(|key, _| !key.starts_with(&inside)));
+        self.put(name, || Ok(result.to_entry()))?;
+        if self.is_due(None) {
+            self.save()?;
+        }
+        Ok(result)
+    }
+
+    /// Whether to save after this step, or after another piece of work.
+    pub(super) fn is_due(&self, step: Option<usize>) -> bool {
+        self.journal().is_some_and(|journal| match journal.every {
+            Some(every) => step.is_none_or(|step| step.is_multiple_of(every)),
+            None => Instant::now() >= journal.next_save,
+        })
+    }
+
+    /// Writes the file. If that fails, the last one stays whole.
+    pub(crate) fn save(&self) -> Result<()> {
+        let Some(mut journal) = self.journal() else { return Ok(()) };
+        let (started, path) = (Instant::now(), &journal.path);
+        write_bytes(path, &journal.contents.to_bytes().map_err(|cause| Error::write(path, cause))?)?;
+        journal.next_save = Instant::now() + USUAL_INTERVAL.max(started.elapsed() * WORK_PER_SAVE);
+        journal.saved_entries = Some(journal.contents.entries.len());
+        Ok(())
+    }
+}
+
+impl Contents {
+    fn to_bytes(&self) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
+        let mut views = Views::new();
+        for (name, entry) in &self.entries {
+            for (part, array) in &entry.arrays {
+                views.insert(format!("{name}:{part}"), view_of(array)?);
+            }
+        }
+        Ok(FILE.pack(serde_json::to_string(self)?, views)?)
+    }
+
+    fn read(bytes: &[u8]) -> Result<Self, String> {
+        let (description, views) = FILE.unpack(bytes)?;
+        let mut contents: Self = serde_json::from_str(&description).map_err(|cause| FILE.damaged(cause))?;
+        for (key, view) in views {
+            let owner = key.split_once(':').and_then(|(name, part)| Some((contents.entries.get_mut(name)?, part)));
+            let ((entry, part), array) =
+                owner.zip(array_of(&view)).ok_or_else(|| FILE.damaged(format!("unexpected tensor {key}")))?;
+            entry.arrays.insert(part.into(), array);
+        }
+        Ok(contents)
+    }
+}
+
+fn unreadable(path: &Path, cause: String) -> Error {
+    Error::input(format!("cannot read the checkpoint {}: {cause}", path.display()))
+}
+
+impl std::fmt::Debug for Checkpoints {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Checkpoints").field(&self.journal().map(|journal| journal.path.clone())).finish()
+    }
+}

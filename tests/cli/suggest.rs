@@ -1,0 +1,121 @@
+//! The loop of suggesting, labeling and training.
+
+use std::collections::HashSet;
+
+use crate::photos::album;
+use crate::texts::{CLASSES, review};
+use crate::{Desk, draw, number};
+
+/// Fills in a file of suggestions, and saves it as a European spreadsheet would. Returns its ids.
+pub fn fill_in(desk: &Desk, file: &str, label: impl Fn(&str) -> String) -> Vec<String> {
+    let mut writer =
+        csv::WriterBuilder::new().delimiter(b';').terminator(csv::Terminator::CRLF).from_writer(Vec::from("\u{feff}"));
+    let (mut reader, mut ids) = (csv::Reader::from_path(desk.path(file)).unwrap(), Vec::new());
+    assert!(reader.headers().unwrap().iter().take(3).eq(["id", "label", "score"]));
+    writer.write_record(reader.headers().unwrap()).unwrap();
+    for row in reader.records() {
+        let mut row = Vec::from_iter(row.unwrap().iter().map(String::from));
+        ids.push(row[0].clone());
+        if row[1].is_empty() {
+            row[1] = label(&row[0]);
+        }
+        row[0] = row[0]
+            .parse::<f64>()
+            .map_or(row[0].clone(), |id| if id > 1e11 { format!("{id:.5E}") } else { id.to_string() });
+        row[2] = row[2].replace('.', ",");
+        writer.write_record(row).unwrap();
+    }
+    desk.write(file, writer.into_inner().unwrap());
+    ids
+}
+
+/// Two rounds of 12 labels, of which the second starts from the first's model.
+fn two_rounds(desk: &Desk, data: &str, flags: &str, label: impl Fn(&str) -> String) {
+    desk.run(&format!("suggest {data} -n 12 -o first.csv"));
+    let first = fill_in(desk, "first.csv", &label);
+    let (_, notes) = desk.run(&format!("train {data} {flags} --labels first.csv -o one"));
+    assert!(notes.contains("random sample"), "{notes}");
+    desk.assert_fails(&format!("suggest {data} -o first.csv"), 2, &["filled in", "--overwrite"]);
+
+    // The labels or the model: either says what has been labeled.
+    let mut second = Vec::new();
+    for known in ["--labels first.csv", "--model one", "--labels first.csv --model one"] {
+        desk.run(&format!("suggest {data} {known} -n 12 -o second.csv --overwrite"));
+        second = fill_in(desk, "second.csv", &label);
+        assert_eq!(first.iter().chain(&second).collect::<HashSet<_>>().len(), 24, "{known}");
+    }
+    let trained = desk.json(&format!("train {data} {flags} --labels first.csv --labels second.csv --from one -o two"));
+    assert!(trained["labeled"] == 24 && (2.0..=12.0).contains(&number(&trained["held_out"]["n"])), "{trained}");
+    for line in desk.text("two/held_out.jsonl").lines() {
+        let verdict: serde_json::Value = serde_json::from_str(line).unwrap();
+        let id = verdict["id"].as_str().unwrap();
+        assert!(second.iter().any(|new| new == id), "{id} was trained on");
+        assert_eq!(verdict["label"].to_string().trim_matches('"').trim_end_matches(".0"), label(id));
+    }
+}
+
+#[test]
+fn a_table_goes_round_twice_with_ids_that_a_spreadsheet_mangles() {
+    let desk = Desk::new();
+    let id = |i: usize| [format!("{:03}", i / 2), format!("1234567890123456{i:03}")][i % 2].clone();
+    desk.write_table("plots.csv", "plot,a,b", (0..150).map(|i| format!("{},{},{}", id(i), draw(i, 0), draw(i, 1))));
+    let label = |wanted: &str| (9.0 * draw((0..150).find(|&i| id(i) == wanted).unwrap(), 0)).to_string();
+    two_rounds(&desk, "plots.csv --id plot", "--steps 10", label);
+
+    let again = desk.json("train plots.csv --labels first.csv --labels second.csv --steps 5 --from two -o three");
+    assert!(again["held_out"].is_null());
+    assert!(desk.predicted("three plots.csv", "std").iter().all(|&std| std > 0.0 && std < 9.0));
+}
+
+#[test]
+fn pictures_go_round_twice_also_from_another_folder() {
+    let desk = album(3, 3);
+    for folder in ["across", "down"] {
+        std::fs::remove_dir_all(desk.path(&format!("photos/{folder}"))).unwrap();
+    }
+    let label = |id: &str| if id.contains("across") || id.contains("unlabeled") { "across" } else { "down" }.to_owned();
+    two_rounds(&desk, "photos --unlabeled test", "", label);
+}
+
+#[test]
+fn texts_go_round_twice() {
+    let desk = Desk::new();
+    desk.write_table("reviews.csv", "text", (0..120).map(|row| review(row, 3)));
+    let label = |id: &str| CLASSES[(id.parse::<usize>().unwrap() - 1) % 2].to_owned();
+    two_rounds(&desk, "reviews.csv --text text", "", label);
+    let network = "--labels first.csv --method cpc --steps 2 --batch 8";
+    assert!(desk.run(&format!("train reviews.csv {network} --from two -o three")).1.contains("afresh"));
+    assert!(!desk.run(&format!("train reviews.csv {network} --from three -o three --overwrite")).1.contains("afresh"));
+    assert!(desk.text("first.csv").contains(";excerpt") && desk.text("first.csv").contains(";So "));
+}
+
+#[test]
+fn class_folders_keep_their_labels_with_the_suggestions() {
+    let desk = album(2, 2);
+    assert!(desk.run("suggest photos -n 3 -o new.csv").1.contains("--with-labeled"));
+    desk.run("suggest photos -n 3 -o new.csv --with-labeled");
+    fill_in(&desk, "new.csv", |_| "down".into());
+    assert_eq!(desk.json("check photos --labels new.csv")["classes"], serde_json::json!({ "across": 2, "down": 5 }));
+}
+
+#[test]
+fn a_hunt_finds_a_rare_class_and_a_formula_stays_text() {
+    let desk = Desk::new();
+    let row = |i: usize| {
+        let (shift, class) = if i.is_multiple_of(25) { (3.0, "=1+1") } else { (0.0, "usual") };
+        format!("={i},{},{},{}", draw(i, 0) + shift, draw(i, 1), if i < 30 { class } else { "" })
+    };
+    desk.write_table("parts.csv", "part,a,b,kind", (0..500).map(row));
+    desk.run("train parts.csv --target kind --id part -o run");
+    for source in ["--target kind --id part", "--model run"] {
+        let picks = desk.run(&format!("suggest parts.csv {source} --class =1+1 -n 8")).0;
+        let numbers = picks.lines().skip(1).map(|line| line[2..line.find(',').unwrap()].parse::<usize>().unwrap());
+        assert_eq!(numbers.filter(|number| number % 25 == 0 && *number > 30).count(), 8, "{picks}");
+        assert!(picks.lines().skip(1).all(|line| line.starts_with("'=")));
+    }
+    assert!(desk.run("predict run parts.csv").0.contains("\n'=25,'=1+1,"));
+    desk.assert_fails("suggest parts.csv --model run --class usuall", 2, &["did you mean"]);
+    desk.assert_fails("suggest parts.csv --model run -n 0", 2, &["-n"]);
+    assert_eq!(desk.json("suggest parts.csv --model run -n 900").as_array().unwrap().len(), 470);
+    desk.assert_fails("suggest diabetes.csv --target progression", 2, &["no unlabeled"]);
+}
