@@ -37,7 +37,9 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
 
 fn understood(found: &Findings) -> Vec<String> {
     let kind = if found.kind == "table" { "rows" } else { found.kind };
-    let size = found.image_size.map_or(String::new(), |size| format!(" of {size} (training may reduce that to suit the adapter)"));
+    let size = found
+        .image_size
+        .map_or(String::new(), |size| format!(" of {size} (training may reduce that to suit the adapter)"));
     let mut lines = vec![format!("{} labeled and {} unlabeled {kind}{size}", found.labeled, found.unlabeled)];
     lines.push(match (found.task, found.range) {
         (None, _) if found.kind == "table" => {

@@ -1,6 +1,6 @@
 //! `scant embed`.
 
-use std::path::PathBuf;
+use std::path::{PathBuf, absolute};
 
 use npyz::WriterBuilder;
 use serde_json::json;
@@ -34,7 +34,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let model = Model::load(&args.run)?;
-    if args.ids.as_ref() == Some(&args.output) {
+    if args.ids.as_ref().is_some_and(|ids| absolute(ids).ok() == absolute(&args.output).ok()) {
         return Err(Error::input("-o and --ids name one file; give each its own"));
     }
     let [output, id_output] =

@@ -7,6 +7,7 @@ use clap::Parser;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::job::Job;
 use super::{Cli, Command, Global, train};
 use crate::{Error, Result};
 
@@ -54,17 +55,31 @@ impl Invocation {
         Self::deserialize(value).map_err(|_| Error::input("the run does not say which `scant train` started it"))
     }
 
-    /// Its paths start from the folder where it was typed or, if the data has left that, from the current one.
     pub fn parse(&self) -> Result<(train::Args, Global)> {
-        let words = ["scant".into()].into_iter().chain(self.arguments.iter().map(Word::get));
-        let Ok(Cli { command: Command::Train(mut args), global }) = Cli::try_parse_from(words) else {
-            return Err(Error::input("the run was started with flags that this scant lacks; upgrade scant"));
-        };
-        let folder = PathBuf::from(self.folder.get());
-        let is_elsewhere = std::env::current_dir().is_ok_and(|current| current != folder);
-        if is_elsewhere && (folder.join(&args.job.data).exists() || args.job.data == Path::new("-")) {
-            args.job.paths().filter(|path| *path != Path::new("-")).for_each(|path| *path = folder.join(&path));
+        match Cli::try_parse_from(["scant".into()].into_iter().chain(self.arguments.iter().map(Word::get))) {
+            Ok(Cli { command: Command::Train(args), global }) => Ok((*args, global)),
+            _ => Err(Error::input("the run was started with flags that this scant lacks; upgrade scant")),
         }
-        Ok((*args, global))
+    }
+
+    /// Where the job's paths start: in the folder where it was typed or, if the data has left that, in the current one.
+    pub fn folder(&self, job: &Job) -> PathBuf {
+        let folder = PathBuf::from(self.folder.get());
+        if folder.join(&job.data).exists() || job.data == Path::new("-") { folder } else { PathBuf::new() }
+    }
+
+    /// Runs `read` in that folder, since ids may hold paths as they were typed.
+    pub fn where_typed<T>(&self, job: &Job, read: impl FnOnce() -> T) -> T {
+        let here = std::env::current_dir().ok().filter(|_| std::env::set_current_dir(self.folder(job)).is_ok());
+        let result = read();
+        drop(here.map(std::env::set_current_dir));
+        result
+    }
+}
+
+impl std::fmt::Display for Invocation {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("scant")?;
+        self.arguments.iter().try_for_each(|word| write!(f, " {}", word.get().display()))
     }
 }

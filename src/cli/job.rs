@@ -47,12 +47,8 @@ impl Job {
         ReadOptions { keep_labels: self.keep_labels, seed: self.options.seed, ..self.roles.read_options(global) }
     }
 
-    pub fn paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
-        [&mut self.data]
-            .into_iter()
-            .chain(&mut self.earlier)
-            .chain(&mut self.roles.labels)
-            .chain(&mut self.roles.unlabeled)
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.roles.files().chain([&self.data]).chain(&self.earlier)
     }
 }
 

@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::console::{print, print_json};
 use super::invocation::Invocation;
+use super::job::Job;
 use super::output::Output;
 use super::run_folder::{self, Records};
 use super::{Global, sources};
@@ -33,14 +34,16 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let model = &Model::load(&args.run)?;
     let Records { config, losses, held_out } = run_folder::read(&args.run)?;
     let path = args.output.clone().unwrap_or_else(|| args.run.join("report.html"));
-    let stored = run_folder::FILES.map(|name| args.run.join(name));
+    let invocation = Invocation::from_json(&config["invocation"])?;
+    let job = invocation.parse()?.0.job;
+    let stored = run_folder::FILES.map(|name| args.run.join(name)).into_iter();
+    let stored = Vec::from_iter(stored.chain(job.files().map(|file| invocation.folder(&job).join(file))));
     let output = Output::reserve(Some(&path), stored.iter().chain(&args.test).chain(&args.test_labels))?;
     let options = ReaderOptions { with_labels: true, labels: sources(&args.test_labels), ..Default::default() };
     let test =
         args.test.as_ref().map(|test| Reader::open(&Source::path(test), model.schema(), &options)).transpose()?;
     let predictor = model.predictor(&global.gpu()?)?;
-    let data =
-        Invocation::from_json(&config["invocation"]).and_then(|invocation| training_data(&invocation, model, global));
+    let data = invocation.where_typed(&job, || training_data(&job, model, global));
     let data = data.inspect_err(|cause| log::warn!("the report goes without the training data: {cause}")).ok();
     output.write_text(&page(Run { model, config, losses, held_out, data }, &predictor, test)?)?;
     match output.path() {
@@ -50,8 +53,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     }
 }
 
-fn training_data(invocation: &Invocation, model: &Model, global: &Global) -> Result<Dataset> {
-    let job = invocation.parse()?.0.job;
+fn training_data(job: &Job, model: &Model, global: &Global) -> Result<Dataset> {
     if job.data == Path::new("-") {
         return Err(Error::input("it came from standard input"));
     }

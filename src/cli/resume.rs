@@ -32,6 +32,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let checkpoints = Checkpoints::open(&checkpoint)?;
     let invocation = Invocation::from_json(&checkpoints.invocation())?;
     let (train, then) = invocation.parse()?;
+    log::info!("going on with `{invocation}`");
     let global = &Global { device: global.device.clone().or(then.device), ..*global };
     let gpu = train.job.gpu(global, GpuOptions::default())?;
     train::run_in(&folder, &train, &gpu, (&invocation, checkpoints), global)

@@ -8,7 +8,7 @@ use super::Global;
 use super::console::Bar;
 use super::job::{Roles, describe};
 use super::output::Output;
-use crate::data::{Dataset, EXACT_ID, Examples, KeepLabels, Purpose, ReadOptions, Source, load, protected_id};
+use crate::data::{Dataset, EXACT_ID, Examples, KeepLabels, Purpose, ReadOptions, Source, exact_prefix, load};
 use crate::model::Model;
 use crate::recipes::{Options, Request, suggest};
 use crate::{Error, Result};
@@ -71,15 +71,16 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
 
     let labeled = data.labeled().into_iter().filter(|_| args.with_labeled).map(|i| (i, None));
     let listed = Vec::from_iter(picks.iter().map(|pick| (pick.example, Some(pick.score))).chain(labeled));
-    let protect = !global.json && listed.iter().any(|&(i, _)| protected_id(&data.origin.id(i)).1);
+    let prefix =
+        exact_prefix(data, listed.iter().map(|&(i, _)| i), !options.ignore.is_empty()).filter(|_| !global.json);
     let is_text = matches!(data.examples, Examples::Texts(_));
     let header =
-        ["id", "label", "score"].into_iter().chain(is_text.then_some("excerpt")).chain(protect.then_some(EXACT_ID));
-    let rows = listed.into_iter().map(|(i, score)| row(data, i, score, protect));
+        ["id", "label", "score"].into_iter().chain(is_text.then_some("excerpt")).chain(prefix.map(|_| EXACT_ID));
+    let rows = listed.into_iter().map(|(i, score)| row(data, i, score, prefix));
     output.write_table(header.map(String::from).collect(), rows, global.json)?;
 
     let file = output.path().map_or("FILE".into(), |path| path.display().to_string());
-    log::info!("fill in the labels, then train on the same data with --labels {file}");
+    log::info!("fill in the labels, then train on the same data with --labels {file}, beside all earlier labels");
     if args.data.is_dir() && args.roles.labels.is_empty() && !args.with_labeled && !data.labeled().is_empty() {
         log::warn!("--labels replaces folder names; to keep their labels too, add --with-labeled here");
     }
@@ -98,12 +99,12 @@ fn holds_labels(path: &std::path::Path) -> bool {
     !reader.records().enumerate().all(is_untouched)
 }
 
-fn row(data: &Dataset, i: usize, score: Option<f64>, protect: bool) -> Vec<Value> {
+fn row(data: &Dataset, i: usize, score: Option<f64>, prefix: Option<&str>) -> Vec<Value> {
     let (id, score) = (data.origin.id(i), score.map(|score| (score * 1e6).round() / 1e6));
     let mut row = vec![json!(id), json!(data.label(i)), json!(score)];
     if let Examples::Texts(texts) = &data.examples {
         row.push(texts.excerpt(i, EXCERPT_CHARS).into());
     }
-    row.extend(protect.then(|| protected_id(&id).0.into()));
+    row.extend(prefix.map(|prefix| format!("{prefix}{id}").into()));
     row
 }

@@ -43,7 +43,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     }
     let invocation = Invocation::current(args.job.options.largest_side(&gpu));
     let checkpoints = Checkpoints::new(&folder.checkpoint()).started_by(json!(invocation));
-    // Another run's checkpoint stays until this one has work to put in its place.
+    // Another run's checkpoint stays until this one's data has been read.
     if !folder.checkpoint().exists() {
         checkpoints.save()?;
     }
@@ -63,7 +63,7 @@ pub(super) fn run_in(
     global: &Global,
 ) -> Result<()> {
     let started = Instant::now();
-    let (data, options) = args.job.read(invocation.largest_side, global)?;
+    let (data, options) = invocation.where_typed(&args.job, || args.job.read(invocation.largest_side, global))?;
     let options = Options { checkpoints: checkpoints.every(args.checkpoint_every.map(Into::into)), ..options };
     let (trained, losses) = train_with_bar(gpu, &data, &options, global).inspect_err(|error| {
         if let Error::Interrupted = error {

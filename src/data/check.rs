@@ -156,7 +156,8 @@ fn columns(data: &Dataset, options: &ReadOptions) -> Vec<ColumnReport> {
     let with_role =
         |name: &String, role| ColumnReport { name: name.clone(), role, kind: None, missing: None, note: String::new() };
     let text = if let Input::Text { column } = &data.schema.input { column } else { &None };
-    let named = [(&data.schema.target, "target"), (&data.schema.id, "id"), (&options.group, "group"), (text, "text")];
+    let named =
+        [(&data.schema.target, "target"), (&data.schema.id, "id"), (&data.schema.group, "group"), (text, "text")];
     let mut all: Vec<_> = named.into_iter().filter_map(|(name, role)| Some(with_role(name.as_ref()?, role))).collect();
     if let (Input::Table(columns), Examples::Rows(rows)) = (&data.schema.input, &data.examples) {
         all.extend(columns.iter().enumerate().map(|(index, column)| input(column, rows, index)));

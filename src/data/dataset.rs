@@ -63,6 +63,15 @@ impl Dataset {
         }
     }
 
+    /// Two ways to know labeled example `i` again: by its content, and by its id and label. Saved models hold both.
+    pub(crate) fn identity(&self, i: usize) -> [u64; 2] {
+        let label = match &self.labels {
+            Labels::Values(values) => values[i].map(|value| format!("{value:.5e}")),
+            Labels::Classes(_) => self.label(i),
+        };
+        [self.examples.fingerprint(i), Key(0).named(&self.origin.id(i)).at(256).named(&label.unwrap_or_default()).0]
+    }
+
     /// A hash of all that training reads.
     pub(crate) fn fingerprint(&self) -> u64 {
         let (examples, labels) = (&self.examples, &self.labels);

@@ -1,24 +1,13 @@
 //! Gathers labels, as they are written, from a target column, from folder names and from label files.
 
 use super::cells::{Cell, Convention, is_currency, quote, unescape_cell};
+use super::exact_id::{self, EXACT_ID};
 use super::ids::Ids;
 use super::source::Format;
 use super::survey::Survey;
 use super::table::{Table, TableName};
 use super::{Source, idx, npy};
 use crate::{Error, Result};
-
-/// A column that repeats each id behind a prefix, so that a spreadsheet leaves it alone.
-pub const EXACT_ID: &str = "exact_id";
-const PREFIX: &str = "id:";
-
-/// The cell for [`EXACT_ID`], and whether it is needed: saving may turn `007` into 7 and `1-2` into a date.
-pub fn protected_id(id: &str) -> (String, bool) {
-    let is_count = id.parse::<u32>().is_ok_and(|count| count.to_string() == id);
-    let is_file = id.rsplit_once('.').is_some_and(|(_, end)| end.len() > 2 && end.starts_with(char::is_alphabetic));
-    let may_change = id.contains(|c: char| c.is_ascii_digit()) || matches!(Cell::read(id), Cell::Boolean(_));
-    (format!("{PREFIX}{id}"), may_change && !is_count && !is_file)
-}
 
 /// What a label means if the target turns out to be numeric.
 #[derive(Clone, Copy, PartialEq)]
@@ -133,6 +122,14 @@ impl RawLabels {
             };
             for (example, label) in found {
                 match &self.labels[example] {
+                    // What could not be measured in one round may be measured in another.
+                    Some(earlier) if earlier.origin != label.origin && earlier.meaning == Meaning::Missing => {}
+                    Some(earlier)
+                        if (first_file..label.origin).contains(&earlier.origin)
+                            && label.meaning == Meaning::Missing =>
+                    {
+                        continue;
+                    }
                     Some(earlier) if earlier.origin >= first_file => {
                         let (here, there) = (self.place(&label), self.place(earlier));
                         return Err(Error::input(format!(
@@ -190,9 +187,8 @@ impl RawLabels {
         let mut found = Vec::new();
         for row in survey.table.rows()? {
             let row = row?;
-            let exact = exact_column.and_then(|column| row.get(column).strip_prefix(PREFIX));
-            let id = exact.unwrap_or_else(|| unescape_cell(row.get(id_column)));
-            let example = ids.find(id, examples).map_err(|problem| {
+            let (id, exact) = (unescape_cell(row.get(id_column)), exact_column.map_or("", |column| row.get(column)));
+            let example = exact_id::find(ids, id, exact, examples).map_err(|problem| {
                 Error::input(format!("{}: the id {} {problem}", survey.table.name.at(row.line), quote(id)))
             })?;
             found.extend(column.read(unescape_cell(row.get(label_column)), row.line).map(|label| (example, label)));

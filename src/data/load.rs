@@ -109,7 +109,8 @@ fn load_array(source: &Source, options: &ReadOptions) -> Result<Dataset> {
         prune(&mut columns, &mut rows, own, &labels, options.purpose, &mut left_out);
     }
     let origin = Origin { left_out: report(source, &columns, &left_out)?, ..Origin::new(None, &raw) };
-    let schema = Schema { input: Input::Table(columns), target: None, classes, id: None, array_width: Some(width) };
+    let schema =
+        Schema { input: Input::Table(columns), target: None, classes, id: None, group: None, array_width: Some(width) };
     Ok(Dataset { schema, examples: Examples::Rows(rows), labels, groups: None, origin })
 }
 
@@ -165,8 +166,15 @@ fn load_table(source: &Source, options: &ReadOptions) -> Result<Dataset> {
     };
     origin.left_out = report(source, &columns, &left_out)?;
     surveys[1..].iter().try_for_each(|survey| require_columns(&survey.table, &columns))?;
-    let groups = group_name.map(|name| Ok(number_groups(&name, &column_texts(&surveys, &name)?))).transpose()?;
-    let schema = Schema { input: Input::Table(columns), target: target_name, classes, id: id_name, array_width: None };
+    let groups = group_name.as_ref().map(|name| Ok(number_groups(name, &column_texts(&surveys, name)?))).transpose()?;
+    let schema = Schema {
+        input: Input::Table(columns),
+        target: target_name,
+        classes,
+        id: id_name,
+        group: group_name,
+        array_width: None,
+    };
     Ok(Dataset { schema, examples: Examples::Rows(rows), labels, groups, origin })
 }
 

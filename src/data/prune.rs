@@ -125,7 +125,7 @@ fn is_named_like_an_id(name: &str) -> bool {
 }
 
 /// Nearly distinct will do, since rows get duplicated.
-fn are_distinct_integers(values: impl Iterator<Item = f64>) -> bool {
+pub fn are_distinct_integers(values: impl Iterator<Item = f64>) -> bool {
     let present: Vec<f64> = values.filter(|value| !value.is_nan()).collect();
     let distinct: HashSet<u64> = present.iter().map(|value| value.to_bits()).collect();
     present.iter().all(|value| value.fract() == 0.0) && 10 * distinct.len() > 9 * present.len()

@@ -3,7 +3,7 @@
 use super::cells::{list, quote};
 use super::label_files::rival_id;
 use super::table::Table;
-use super::{Purpose, ReadOptions};
+use super::{Purpose, ReadOptions, Schema};
 use crate::Result;
 
 pub struct Roles {
@@ -17,7 +17,7 @@ pub struct Roles {
 impl Roles {
     /// The names that the header should hold.
     pub fn names(options: &ReadOptions) -> Vec<&str> {
-        let of_model = options.like.iter().flat_map(|schema| [&schema.target, &schema.id]);
+        let of_model = options.like.iter().flat_map(|schema| [&schema.target, &schema.id, &schema.group]);
         let named = [&options.target, &options.id, &options.group].into_iter().chain(of_model);
         let named = named.flatten().chain(&options.ignore);
         named.map(|name| name.trim()).collect()
@@ -27,8 +27,11 @@ impl Roles {
         let find = |name: &Option<String>, purpose| name.as_ref().map(|name| table.require(name, purpose)).transpose();
         let like = options.like.as_ref();
         let target = find(&options.target, "for --target")?.or_else(|| table.find(like?.target.as_ref()?));
-        let id = find(&options.id, "for --id")?.or_else(|| table.find(like?.id.as_ref()?));
+        let id = find(&options.id, "for --id")?
+            .map_or_else(|| inherited(table, options, "--id", |it| &it.id), |id| Ok(Some(id)))?;
         let group = find(&options.group, "for --group")?;
+        let group =
+            group.map_or_else(|| inherited(table, options, "--group", |it| &it.group), |group| Ok(Some(group)))?;
         let ignored = options.ignore.iter().filter(|name| !name.trim().is_empty());
         let mut taken = ignored.map(|name| table.require(name, "for --ignore")).collect::<Result<Vec<_>>>()?;
         taken.extend([id, group].into_iter().flatten());
@@ -59,5 +62,20 @@ impl Roles {
             log::warn!("these ids are row numbers, so train with --ignore {name}; or suggest again with --id {name}");
         }
         Ok(Self { target, id, group, taken })
+    }
+}
+
+/// The column that had a role for the model. Going on without it would misplace labels, or split groups.
+fn inherited(
+    table: &Table,
+    options: &ReadOptions,
+    flag: &str,
+    role: fn(&Schema) -> &Option<String>,
+) -> Result<Option<usize>> {
+    let Some(name) = options.like.as_ref().and_then(|schema| role(schema).as_ref()) else { return Ok(None) };
+    let purpose = format!("which was the model's {flag} ({flag} names another)");
+    match table.require(name, &purpose) {
+        Err(_) if flag == "--group" && options.purpose != Purpose::Training => Ok(None),
+        found => found.map(Some),
     }
 }

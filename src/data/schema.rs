@@ -17,6 +17,9 @@ pub struct Schema {
     pub classes: Option<Vec<String>>,
     /// The column that names rows.
     pub id: Option<String>,
+    /// The column of groups.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
     /// The width of the `.npy` array that was trained on, with the columns that were left out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub array_width: Option<usize>,

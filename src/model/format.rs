@@ -54,7 +54,7 @@ impl Model {
                 views.insert(format!("members.{index}.{name}"), view_of(array)?);
             }
         }
-        for (name, prints) in [(TRAINED_ON, &self.trained_on), (LABELED, &self.labeled)] {
+        for (name, prints) in [(TRAINED_ON, &self.trained_on[..]), (LABELED, self.labeled.as_flattened())] {
             views.insert(name.into(), TensorView::new(Dtype::U64, vec![prints.len()], bytemuck::cast_slice(prints))?);
         }
         Ok(FILE.pack(description, views)?)

@@ -11,9 +11,11 @@ pub use format::{FILE_NAME, FORMAT_VERSION};
 pub(crate) use member::{Architecture, HeadSpec, Member, Outputs, Runner};
 pub use predictor::{Evaluation, Evaluator, Predictions, Predictor, Scores};
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Examples, Schema};
+use crate::data::{Dataset, Schema};
 use crate::metrics::{Estimate, Intervals, softmax};
 
 /// A trained model. It holds all that prediction needs, and nothing on a device.
@@ -25,9 +27,9 @@ pub struct Model {
     /// Fingerprints of the labeled examples that it was trained on, ascending.
     #[serde(skip)]
     pub(crate) trained_on: Vec<u64>,
-    /// The same without their labels.
+    /// For each of them, ascending, a fingerprint of its content and one of its id and label.
     #[serde(skip)]
-    pub(crate) labeled: Vec<u64>,
+    pub(crate) labeled: Vec<[u64; 2]>,
 }
 
 /// From the members' blended outputs to a prediction.
@@ -59,9 +61,24 @@ impl Calibration {
 }
 
 impl Model {
-    /// Whether it was trained on a label of example `i`.
-    pub(crate) fn has_learned(&self, examples: &Examples, i: usize) -> bool {
-        self.labeled.binary_search(&examples.fingerprint(i)).is_ok()
+    /// Whether it was trained on a label of an example with this fingerprint.
+    pub(crate) fn has_learned(&self, fingerprint: u64) -> bool {
+        self.labeled.binary_search_by_key(&fingerprint, |[content, _]| *content).is_ok()
+    }
+
+    /// Whether it was trained on a label of each example, and how many of its labels the data lacks. An example that has
+    /// been edited, or only saved with fewer digits, is known by its id and label.
+    pub(crate) fn learned_among(&self, data: &Dataset) -> (Vec<bool>, usize) {
+        let labeled = Vec::from_iter(data.labeled().into_iter().map(|i| (i, data.identity(i))));
+        let (contents, names): (HashSet<_>, HashSet<_>) =
+            labeled.iter().map(|&(_, [content, name])| (content, name)).unzip();
+        let changed: HashSet<_> =
+            self.labeled.iter().filter(|[it, _]| !contents.contains(it)).map(|[_, name]| *name).collect();
+        let mut learned = vec![false; data.examples.len()];
+        labeled
+            .into_iter()
+            .for_each(|(i, [content, name])| learned[i] = self.has_learned(content) || changed.contains(&name));
+        (learned, changed.difference(&names).count())
     }
 
     /// The columns or the image size, the target, and the class names.

@@ -14,15 +14,20 @@ pub(super) fn check(data: &Dataset, model: &Model) -> Result<()> {
         let problem = format!("the model of --from is for {} on other {}", theirs.task(), theirs.input);
         return Err(Error::input(format!("{problem}; read the data as it was read then, or leave out --from")));
     }
-    let labeled = data.labeled();
-    let new = labeled.iter().filter(|&&i| !model.has_learned(&data.examples, i)).count();
+    let (labeled, (learned, missing)) = (data.labeled(), model.learned_among(data));
+    let new = labeled.iter().filter(|&&i| !learned[i]).count();
+    if missing > 0 {
+        let remedy = "give every round's --labels, or the new model loses them";
+        log::warn!("{missing} labels of the model of --from are not in this data; {remedy}");
+    }
     log::info!("{new} of the {} labels are new to the model of --from, and only those are held out", labeled.len());
     Ok(())
 }
 
 /// Up to `count` folds, none of which holds out an example that the earlier model has learned from.
 pub(super) fn folds(data: &Dataset, options: &Options, count: usize) -> Folds {
-    let is_known = |i| options.from.as_ref().is_some_and(|model| model.has_learned(&data.examples, i));
+    let learned = options.from.as_ref().map(|model| model.learned_among(data).0);
+    let is_known = |i: usize| learned.as_ref().is_some_and(|learned| learned[i]);
     Folds::new(data, count, Key(options.seed).named("folds"), is_known)
 }
 

@@ -108,13 +108,17 @@ impl Trained {
 
     /// Notes the labels that the model has learned, itself or through an `earlier` one.
     fn with_fingerprints(mut self, data: &Dataset, earlier: Option<&Model>) -> Self {
-        let prints = |own: &dyn Fn(usize) -> Option<u64>, earlier: Option<&Vec<u64>>| {
-            let all = data.labeled().into_iter().filter_map(own).chain(earlier.into_iter().flatten().copied());
-            Vec::from_iter(all.collect::<std::collections::BTreeSet<_>>())
-        };
-        let with_label = |i| data.examples.labeled_fingerprint(&data.labels, i);
-        self.model.trained_on = prints(&with_label, earlier.map(|model| &model.trained_on));
-        self.model.labeled = prints(&|i| Some(data.examples.fingerprint(i)), earlier.map(|model| &model.labeled));
+        let (model, labeled) = (&mut self.model, data.labeled());
+        model.trained_on = labeled.iter().filter_map(|&i| data.examples.labeled_fingerprint(&data.labels, i)).collect();
+        model.labeled = labeled.iter().map(|&i| data.identity(i)).collect();
+        if let Some(earlier) = earlier {
+            model.trained_on.extend(&earlier.trained_on);
+            model.labeled.extend(&earlier.labeled);
+        }
+        model.trained_on.sort_unstable();
+        model.trained_on.dedup();
+        model.labeled.sort_unstable();
+        model.labeled.dedup();
         self
     }
 }

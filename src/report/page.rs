@@ -50,7 +50,7 @@ pub(crate) fn page(run: Run, predictor: &Predictor, test: Option<Reader>) -> Res
         }
         (None, None) => ("held out", held_out, Glimpses::new()),
     };
-    let seen = verdicts.iter().filter(|verdict| model.labeled.binary_search(&verdict.fingerprint).is_ok()).count();
+    let seen = verdicts.iter().filter(|verdict| model.has_learned(verdict.fingerprint)).count();
     let (scored, stored) = (!verdicts.is_empty(), &config["result"]["held_out"]);
     let stored = ["score", "standard_error", "baseline"].map(|key| stored[key].as_f64().unwrap_or(f64::NAN));
     let context = json!({

@@ -114,11 +114,16 @@ impl Checkpoints {
         self.journal().is_some_and(|journal| journal.saved_entries == Some(0))
     }
 
-    /// Ties the checkpoint to the hashes of its data and options, or refuses others.
+    /// Ties the checkpoint to the hashes of its data and options, and saves that; or refuses others.
     pub(crate) fn bind(&self, identity: impl FnOnce() -> [u64; 2]) -> Result<()> {
         let Some(mut journal) = self.journal() else { return Ok(()) };
         let identity = identity();
-        let what = match *journal.contents.identity.get_or_insert(identity) {
+        let Some(bound) = journal.contents.identity else {
+            journal.contents.identity = Some(identity);
+            drop(journal);
+            return self.save();
+        };
+        let what = match bound {
             [data, _] if data != identity[0] => "the data or its labels have",
             [_, options] if options != identity[1] => "the options, or the model that it starts from, have",
             _ => return Ok(()),

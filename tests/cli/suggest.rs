@@ -119,3 +119,46 @@ fn a_hunt_finds_a_rare_class_and_a_formula_stays_text() {
     assert_eq!(desk.json("suggest parts.csv --model run -n 900").as_array().unwrap().len(), 470);
     desk.assert_fails("suggest diabetes.csv --target progression", 2, &["no unlabeled"]);
 }
+
+#[test]
+fn a_row_number_is_never_taken_for_an_id_or_an_edited_id_for_its_original() {
+    let desk = Desk::new();
+    desk.write_table("p.csv", "patient,a", (1..=40).map(|row| format!("{},{}", 41 - row, draw(row, 0))));
+    desk.run("suggest p.csv -n 4 -o rows.csv");
+    let rows = fill_in(&desk, "rows.csv", |row| format!("{row}.5"));
+    let listed = desk.json("suggest p.csv --id patient --labels rows.csv --with-labeled -n 1");
+    for row in rows {
+        let patient = (41 - row.parse::<usize>().unwrap()).to_string();
+        assert!(listed.as_array().unwrap().iter().any(|it| it["id"] == patient && it["label"] == format!("{row}.5")));
+    }
+    desk.write("ids.csv", "id,label,exact_id\n7,1.5,id:7\n8,n/a,id:8\n9,3,id:9\n");
+    desk.assert_fails("check p.csv --labels ids.csv", 2, &["line 2", "--id"]);
+    desk.write("later.csv", "id,label\n8,2\n");
+    assert_eq!(desk.json("check p.csv --id patient --labels ids.csv --labels later.csv")["labeled"], 3);
+    desk.write("edited.csv", "id,label,exact_id\n7,1.5,id:8\n");
+    desk.assert_fails("check p.csv --id patient --labels edited.csv", 2, &["line 2", "exact_id"]);
+}
+
+#[test]
+fn an_earlier_model_keeps_its_roles_and_knows_its_rows_after_they_were_saved_again() {
+    let desk = Desk::new();
+    let write = |header: &str, labeled: std::ops::Range<usize>, digits: usize| {
+        let label = |i: usize| if labeled.contains(&i) { draw(i, 0).to_string() } else { String::new() };
+        desk.write_table(
+            "t.csv",
+            header,
+            (0..60).map(|i| format!("f{},{:.digits$},{}", i / 4, draw(i, 0) / 3.0, label(i))),
+        );
+    };
+    write("farm,a,y", 0..22, 17);
+    desk.run("train t.csv --target y --group farm --method gp --steps 3 -o one");
+    let again = "train t.csv --from one --method gp --steps 3 -o two --overwrite";
+    write("farm,a,y", 0..40, 9);
+    // Two of the 18 new labels share a farm with old ones.
+    assert_eq!(desk.json(again)["held_out"]["n"], 16);
+    write("farm,a,y", 22..40, 17);
+    assert!(desk.run(again).1.contains("22 labels of the model of --from are not in this data"));
+    write("grower,a,y", 0..40, 17);
+    desk.assert_fails(again, 2, &["farm", "--group"]);
+    desk.assert_fails("report one -o t.csv", 2, &["-o"]);
+}

@@ -51,7 +51,8 @@ pub fn load(own: ImageStream, options: &ReadOptions) -> Result<Dataset> {
     raw.retain(&is_read);
     let (labels, classes) = visible_labels(source, &raw, options, true)?;
     let images = cache.finish()?;
-    let schema = Schema { input: Input::Images(images.size), target: None, classes, id: None, array_width: None };
+    let schema =
+        Schema { input: Input::Images(images.size), target: None, classes, id: None, group: None, array_width: None };
     Ok(Dataset { schema, examples: Examples::Images(images), labels, groups: None, origin })
 }
 

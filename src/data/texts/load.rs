@@ -11,7 +11,7 @@ use crate::data::label_files::RawLabels;
 use crate::data::load::{column_texts, number_groups, visible_labels};
 use crate::data::roles::Roles;
 use crate::data::survey::Survey;
-use crate::data::{Dataset, Examples, Input, Origin, Purpose, ReadOptions, Schema, Source, Texts};
+use crate::data::{Dataset, Examples, Input, Origin, Purpose, ReadOptions, Schema, Skipped, Source, Texts};
 
 pub fn load_folder(folder: Folder, options: &ReadOptions) -> Result<Dataset> {
     let source = &folder.source.clone();
@@ -29,7 +29,8 @@ pub fn load_folder(folder: Folder, options: &ReadOptions) -> Result<Dataset> {
     let origin = origin(Some(ids), &raw, &streams, &is_read);
     raw.retain(&is_read);
     let (labels, classes) = visible_labels(source, &raw, options, true)?;
-    let schema = Schema { input: Input::Text { column: None }, target: None, classes, id: None, array_width: None };
+    let schema =
+        Schema { input: Input::Text { column: None }, target: None, classes, id: None, group: None, array_width: None };
     Ok(Dataset { schema, examples: Examples::Texts(texts), labels, groups: None, origin })
 }
 
@@ -43,9 +44,11 @@ pub fn load_table(source: &Source, name: &str, options: &ReadOptions) -> Result<
         return Err(table.error(format!("{problem}; give it one role")));
     }
     let unused = table.header.iter().enumerate().filter(|&(i, _)| i != column && !roles.taken.contains(&i));
-    let unused = list(&unused.map(|(_, name)| name).collect::<Vec<_>>());
+    let unused = Vec::from_iter(unused.map(|(_, name)| name).filter(|name| !name.is_empty()));
+    let left_out =
+        unused.iter().map(|&name| Skipped { name: name.clone(), reason: "not the column of texts".into() }).collect();
     if !unused.is_empty() {
-        log::info!("only the column {} is learned from; left out {unused}", quote(&name));
+        log::info!("only the column {} is learned from; left out {}", quote(&name), list(&unused));
     }
     let [target, id, group] = [roles.target, roles.id, roles.group].map(|it| it.map(|it| table.header[it].clone()));
 
@@ -60,15 +63,15 @@ pub fn load_table(source: &Source, name: &str, options: &ReadOptions) -> Result<
     raw.add_files(&options.labels, streams[0].count(), &Ids::column(ids.as_deref()))?;
 
     let (texts, is_read) = read_all(source, &mut streams, options)?;
-    let origin = origin(ids, &raw, &streams, &is_read);
+    let origin = Origin { left_out, ..origin(ids, &raw, &streams, &is_read) };
     raw.retain(&is_read);
     let (labels, classes) = visible_labels(source, &raw, options, true)?;
-    let groups = group.map(|group| {
-        let cells = cells(&streams, &group)?.into_iter().zip(&is_read).filter(|&(_, &is_read)| is_read);
-        Ok(number_groups(&group, &cells.map(|(cell, _)| cell).collect::<Vec<_>>()))
+    let groups = group.as_ref().map(|group| {
+        let cells = cells(&streams, group)?.into_iter().zip(&is_read).filter(|&(_, &is_read)| is_read);
+        Ok(number_groups(group, &cells.map(|(cell, _)| cell).collect::<Vec<_>>()))
     });
     let groups = groups.transpose()?;
-    let schema = Schema { input: Input::Text { column: Some(name) }, target, classes, id, array_width: None };
+    let schema = Schema { input: Input::Text { column: Some(name) }, target, classes, id, group, array_width: None };
     Ok(Dataset { schema, examples: Examples::Texts(texts), labels, groups, origin })
 }
 

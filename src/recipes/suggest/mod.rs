@@ -61,34 +61,34 @@ pub fn suggest(gpu: &Gpu, data: &Dataset, request: Request, observer: &mut Obser
     if count < request.count {
         log::warn!("only {count} examples are left to suggest");
     }
-    let hunted = request.class.map(|name| hunted_class(data, request.model, name)).transpose()?;
-    let is_hit = |i: usize| matches!(&data.labels, Labels::Classes(all) if all[i].map(|it| it as usize) == hunted);
+    let [of_model, of_data] = request.class.map_or(Ok([None; 2]), |name| hunted_class(data, request.model, name))?;
+    let is_hunt = request.class.is_some();
+    let is_hit = |i: usize| matches!(&data.labels, Labels::Classes(all) if all[i].map(|it| it as usize) == of_data);
     // The few labels of a rare class must survive the cut.
     known.sort_by_key(|&i| !is_hit(i));
     known.truncate(MOST_KNOWN);
 
     // A model narrows the pool to the likeliest examples of the class, or else to the more doubtful half.
     let mut chances = Vec::new();
-    if let Some(model) = request.model.filter(|model| model.schema.classes.is_some()) {
-        open.truncate(if hunted.is_some() { usize::MAX } else { POOL });
-        let interest = |p: &[f64]| hunted.map_or_else(|| doubt(p), |class| p[class]);
+    if let Some(model) = request.model.filter(|model| model.schema.classes.is_some() && is_hunt == of_model.is_some()) {
+        open.truncate(if is_hunt { usize::MAX } else { POOL });
+        let interest = |p: &[f64]| of_model.map_or_else(|| doubt(p), |class| p[class]);
         let interests = interests(gpu, model, data, &open, interest, observer)?;
         (open, chances) = highest(&open, &interests, (open.len() / 2).min(CANDIDATES).max(2 * count));
     }
-    let most = if hunted.is_some() { HUNTED_POOL } else { POOL };
+    let most = if is_hunt { HUNTED_POOL } else { POOL };
     let space = Space::new(gpu, data, &known, &open[..open.len().min(most)], request, observer)?;
     let mut places = Vec::from_iter(0..space.pooled());
-    if hunted.is_some() && chances.is_empty() {
+    if is_hunt && chances.is_empty() {
         let likeness = Posterior::mean(&space, &Vec::from_iter(known.iter().map(|&i| f32::from(is_hit(i)))))?;
         (places, chances) = highest(&places, &likeness, CANDIDATES.max(2 * count));
     }
-    let picks = if known.is_empty() && hunted.is_none() {
+    let picks = if known.is_empty() && !is_hunt {
         clusters::typical(&space.pool(&places), count, Key(request.seed), observer)?
     } else {
         places.truncate(CANDIDATES.max(2 * count));
         let posterior = Posterior::new(&space, &places)?;
-        let picks =
-            if hunted.is_some() { posterior.hunt(&chances, count, observer) } else { posterior.cover(count, observer) };
+        let picks = if is_hunt { posterior.hunt(&chances, count, observer) } else { posterior.cover(count, observer) };
         picks?.into_iter().map(|(index, score)| (places[index], score)).collect()
     };
     Ok(picks.into_iter().map(|(place, score)| Suggestion { example: open[place], score }).collect())
@@ -100,7 +100,8 @@ fn known_and_open(data: &Dataset, request: Request) -> Result<(Vec<usize>, Vec<u
     let mut prints: HashSet<_> = known.iter().map(|&i| examples.fingerprint(i)).collect();
     // The model's labels need not be given again.
     let learned = |&i: &usize| {
-        request.model.is_some_and(|model| model.has_learned(examples, i)) && !prints.contains(&examples.fingerprint(i))
+        let print = examples.fingerprint(i);
+        request.model.is_some_and(|model| model.has_learned(print)) && !prints.contains(&print)
     };
     let (learned, mut open): (Vec<_>, Vec<_>) = data.unlabeled().into_iter().partition(learned);
     known.extend(learned);
@@ -126,14 +127,16 @@ fn known_and_open(data: &Dataset, request: Request) -> Result<(Vec<usize>, Vec<u
     Ok((known, distinct))
 }
 
-/// The index of a class among the model's, or else among the data's.
-fn hunted_class(data: &Dataset, model: Option<&Model>, name: &str) -> Result<usize> {
-    let Some(classes) = &model.map_or(&data.schema, Model::schema).classes else {
-        return Err(Error::input("--class needs labels that are classes; label one example of it first"));
-    };
-    let unknown =
-        || Error::input(format!("no label is {name:?}, and --class needs one; {}", nearest_name(name, classes)));
-    NameIndex::new(classes).find(name).ok_or_else(unknown)
+/// The index of a class among the model's and among the data's, of which one must have it.
+fn hunted_class(data: &Dataset, model: Option<&Model>, name: &str) -> Result<[Option<usize>; 2]> {
+    let classes = [model.map(Model::schema), Some(&data.schema)].map(|schema| schema?.classes.as_deref());
+    match (classes.map(|classes| NameIndex::new(classes?).find(name)), classes[0].or(classes[1])) {
+        (_, None) => Err(Error::input("--class needs labels that are classes; label one example of it first")),
+        ([None, None], Some(names)) => {
+            Err(Error::input(format!("no label is {name:?}, and --class needs one; {}", nearest_name(name, names))))
+        }
+        (found, _) => Ok(found),
+    }
 }
 
 /// 1 where the two likeliest classes tie.
