@@ -1,4 +1,4 @@
-.PHONY: demo test test-f16 lint bench compare setup
+.PHONY: demo test test-f16 test-hub test-mpi fuzz lint bench compare setup
 
 # Mesa prints an error that is none where this is unset.
 export XDG_RUNTIME_DIR ?= /nonexistent
@@ -18,10 +18,27 @@ test: lint
 test-f16: setup
 	scripts/with_mesa26.sh cargo test --locked --test f16
 
+# Downloads ResNet-18 and -50, 150 MB, into the Hugging Face cache.
+test-hub: setup
+	cargo test --locked --test hub -- --nocapture
+
+test-mpi:
+	@scripts/setup.sh mpi
+	cargo clippy --locked --features mpi --lib --test mpi -- -D warnings
+	cargo test --locked --features mpi --test mpi -- --test-threads 1
+
+# The property tests of the parsers that are ours, on many more cases, from a new seed.
+fuzz: export PROPTEST_RNG_SEED ?= $(shell date +%s)
+fuzz: setup
+	@echo "PROPTEST_RNG_SEED=$(PROPTEST_RNG_SEED)"
+	PROPTEST_CASES=10000 cargo test --locked --lib model::hostile
+	PROPTEST_CASES=1000000 cargo test --locked --test readers -- any_idx_header damaged_files
+
 lint: setup $(LINTERS)/installed
 	cargo fmt --check
 	cargo fmt --check $(BURN)
-	cargo clippy --locked --all-targets --test f16 -- -D warnings
+	cargo clippy --locked --all-targets --test f16 --test hub -- -D warnings
+	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --lib
 	$(LINTERS)/bin/ruff check
 	$(LINTERS)/bin/ruff format --check
 	$(LINTERS)/bin/mypy --strict --ignore-missing-imports --cache-dir $(LINTERS)/cache scripts benches

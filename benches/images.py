@@ -1,11 +1,11 @@
 #!/usr/bin/env python3
 """Measure a scant binary on images. Needs NumPy and scikit-learn.
 
-    benches/images.py target/release/scant MEASURE [--folder FOLDER] [flags for `scant train`]
+    benches/images.py target/release/scant MEASURE [--folder FOLDER] [--methods A,B] [flags for `scant train`]
 
-auto, cpc, methods, rare and suggest read Fashion-MNIST's four IDX files, by default where Debian's
-dataset-fashion-mnist puts them. photos, paper and files read a FOLDER that holds train/ and test/, each with a
-folder of images per class.
+auto, cpc, methods, rare, suggest and angles read Fashion-MNIST's four IDX files, by default where Debian's
+dataset-fashion-mnist puts them. photos, pretrained, paper and files read a FOLDER that holds train/ and test/, each
+with a folder of images per class.
 """
 
 import gzip
@@ -14,6 +14,7 @@ import shutil
 import struct
 import time
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from typing import TypeAlias
 
@@ -23,6 +24,7 @@ from numpy.typing import NDArray
 from runs import Bench, main
 
 Bytes: TypeAlias = NDArray[np.uint8]
+FASHION = "/usr/share/datasets/fashion-mnist"
 METHODS = ["supervised", "cpc", "ccpc", "mean-teacher", "fixmatch", "cpc+fixmatch", "auto"]
 
 
@@ -37,9 +39,12 @@ def arrays(bench: Bench, part: str) -> tuple[Bytes, Bytes]:
     return pixels[16:].reshape(-1, 28, 28), classes[8:]
 
 
-def write_idx(bench: Bench, name: str, array: Bytes) -> str:
-    header = struct.pack(f">4B{array.ndim}I", 0, 0, 8, array.ndim, *array.shape)
-    (bench.scratch / name).write_bytes(header + array.tobytes())
+def write_idx(bench: Bench, name: str, array: Bytes, more: Iterable[Bytes] = ()) -> str:
+    with (bench.scratch / name).open("wb") as file:
+        file.seek(4 + 4 * array.ndim)
+        count = sum(file.write(part.tobytes()) for part in chain([array], more)) // array[0].size
+        file.seek(0)
+        file.write(struct.pack(f">4B{array.ndim}I", 0, 0, 8, array.ndim, count, *array.shape[1:]))
     return str(bench.scratch / name)
 
 
@@ -54,7 +59,7 @@ def auto(bench: Bench) -> None:
 
 
 def cpc(bench: Bench) -> None:
-    for method in ("cpc", "supervised"):
+    for method in bench.methods or ("cpc", "supervised"):
         flags = f"--method {method} --keep-labels 100 --grid 3 --pool mean --augment none --steps 1500"
         bench.score(fashion(bench, "train"), fashion(bench, "t10k"), flags, range(2))
 
@@ -74,7 +79,7 @@ def methods(bench: Bench) -> None:
     print(f"logistic regression\n  accuracy {first:.4g}  top5 {five:.4g}  ms/example {milliseconds:.2g}")
 
     train = with_labels(bench, labels, kept)
-    for method in METHODS:
+    for method in bench.methods or METHODS:
         bench.score(train, fashion(bench, "t10k"), f"--method {method}", [0])
 
 
@@ -104,6 +109,36 @@ def suggest(bench: Bench) -> None:
     for count in (10_000, 100_000):
         _, seconds, memory = bench.call("suggest", write_idx(bench, "pool", both_ways[:count]), "-n", 100)
         print(f"100 of {count:7}  {seconds:.0f} s  {memory:.0f} MiB", flush=True)
+
+
+def angles(bench: Bench) -> None:
+    """Trousers turned by up to 45 degrees either way: 50 labeled, 2,000 unlabeled and 1,000 to test on."""
+    turned_trousers(bench, "t10k", ["auto", "nn", "dkl", "ssdkl"])
+
+
+def angles_dev(bench: Bench) -> None:
+    """The same for choosing recipes: it tests on other training images."""
+    turned_trousers(bench, "train", ["auto"])
+
+
+def turned_trousers(bench: Bench, test_part: str, methods: list[str]) -> None:
+    from scipy.ndimage import rotate
+
+    rng, sides = np.random.default_rng(0), []
+    for name, part, kept in (("known", "train", slice(2050)), ("new", test_part, slice(-1000, None))):
+        images, labels = arrays(bench, part)
+        trousers = images[labels == 1][kept]
+        degrees = rng.uniform(-45, 45, len(trousers))
+        turned = [rotate(image, angle, reshape=False, order=1) for image, angle in zip(trousers, degrees, strict=True)]
+        np.save(bench.scratch / f"{name}.npy", degrees)
+        sides.append([write_idx(bench, name, np.stack(turned)), "--labels", str(bench.scratch / f"{name}.npy")])
+    for method in bench.methods or methods:
+        bench.score(sides[0], sides[1], f"--method {method} --keep-labels 50", range(3))
+
+
+def pretrained(bench: Bench) -> None:
+    """Give --pretrained, --image-size and --keep-labels."""
+    bench.score([str(bench.folder / "train")], [str(bench.folder / "test")], "", range(5))
 
 
 def photos(bench: Bench) -> None:
@@ -136,4 +171,5 @@ def files(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    main(__doc__, [auto, cpc, methods, rare, suggest, photos, paper, files], "/usr/share/datasets/fashion-mnist")
+    measures = [auto, cpc, methods, rare, suggest, angles, angles_dev, photos, pretrained, paper, files]
+    main(__doc__, measures, FASHION)

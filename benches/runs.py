@@ -20,6 +20,8 @@ class Bench:
     folder: Path
     scratch: Path
     flags: list[str]
+    # In place of those that a measure would run.
+    methods: list[str]
 
     def call(self, *arguments: object) -> tuple[str, float, float]:
         """The command's output, its seconds, and its peak memory in MiB."""
@@ -39,7 +41,7 @@ class Bench:
 
     def score(self, train: list[str], test: list[str], flags: str, seeds: Iterable[int]) -> list[Scores]:
         """Prints each seed's scores and their mean. The time per example includes starting and reading."""
-        keys = ["accuracy", "balanced_accuracy", "top5", "ece", "held_out", "seconds", "MiB", "ms/example"]
+        keys = "accuracy balanced_accuracy top5 ece rmse coverage held_out seconds MiB ms/example".split()
         rows: dict[str, Scores] = {}
         for seed in seeds:
             trained = self.train(train, f"{flags} --seed {seed}")
@@ -47,7 +49,7 @@ class Bench:
             scores = json.loads(output)
             rows[f"seed {seed}"] = scores | trained | {"ms/example": 1000 * seconds / scores["n"]}
         each = list(rows.values())
-        keys = [key for key in keys if all(row[key] is not None for row in rows.values())]
+        keys = [key for key in keys if all(row.get(key) is not None for row in rows.values())]
         if len(rows) > 1:
             rows["mean"] = {key: mean(row[key] for row in rows.values()) for key in keys}
         print(flags)
@@ -63,6 +65,7 @@ def main(description: str | None, measures: Iterable[Callable[[Bench], None]], f
     parser.add_argument("binary", type=Path)
     parser.add_argument("measure", choices=by_name)
     parser.add_argument("--folder", type=Path, default=folder, required=folder is None)
+    parser.add_argument("--methods", type=lambda text: text.split(","), default=[])
     args, flags = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as scratch:
-        by_name[args.measure](Bench(str(args.binary.resolve()), args.folder, Path(scratch), flags))
+        by_name[args.measure](Bench(str(args.binary.resolve()), args.folder, Path(scratch), flags, args.methods))

@@ -38,7 +38,7 @@ fn loss_and_gradients(gpu: &Gpu, encoder: &EncoderSpec, start: &Arrays) -> Resul
     let cpc = Cpc::new(&mut builder, settings, ContextSettings { parts: 1, units: 4 }, 2.0)?;
     let (parameters, tape) = (builder.build(gpu)?, Tape::new());
     let weights = parameters.watch(&tape, |_| true);
-    let views = Augmentation { strength: Augment::Weak, flip: true, key: Key(2), strong_from: 3 };
+    let views = Augmentation { strength: Augment::Weak, flip: true, key: Key(2), strong_from: 3, ..Augmentation::NONE };
     let parts = network.parts(&weights, &examples, &Vec::from_iter(0..IMAGES), views)?;
     let loss = cpc.terms(&weights, &parts, &[0, 1], &Tensor::normal(gpu, Key(4), &[2 * IMAGES, 4])?)?.loss;
     let (gradients, arrays) = (tape.backward(&loss)?, parameters.download()?);
@@ -91,5 +91,32 @@ fn the_papers_encoder_has_the_convolutions_of_three_stages_of_resnet_101() -> Re
     let weights: usize = arrays.values().filter(|array| array.shape.len() == 5).map(|array| array.values.len()).sum();
     // ResNet-101 has 42,394,816 weights in convolutions, of which its fourth stage has 14,942,208.
     assert_eq!(weights, 42_394_816 - 14_942_208);
+    Ok(())
+}
+
+#[test]
+fn both_kinds_of_pretrained_block_give_timms_features() -> Result<()> {
+    ["tiny_basic", "tiny_bottleneck"].into_iter().try_for_each(|name| {
+        let file = format!("{}/kernels-tests/golden/{name}.safetensors", env!("CARGO_MANIFEST_DIR"));
+        crate::timm::assert_matches(&scant::model::Pretrained::open(file)?, name, 1e-4)
+    })
+}
+
+#[test]
+fn members_of_a_narrowed_encoder_have_the_features_that_each_would_have_alone() -> Result<()> {
+    let (gpu, [base, ..]) = (gpu_with(|options| options.max_buffer_bytes = Some(1 << 16)), encoders());
+    let spec = spec(SIZE, EncoderSpec::Narrowed { base: base.into(), width: 2 });
+    let examples = Examples::images(SIZE, (0..IMAGES * 24 * 20 * 3).map(|i| Key(3).at(i).0 as u8).collect())?;
+    let features = |mut builder: Builder| {
+        let (network, parameters) = (spec.build(&gpu, &mut builder)?, builder.build(&gpu)?);
+        let all = network.features(parameters.weights(), &examples, &Vec::from_iter(0..IMAGES), Augmentation::NONE)?;
+        Ok::<_, scant::Error>((all.to_vec()?, parameters.download()?))
+    };
+    let (both, mut second) = features(Builder::random(2, Key(1)))?;
+    for array in second.values_mut() {
+        (array.shape[0], array.values) = (1, array.values.split_off(array.values.len() / 2));
+    }
+    let alone = Vec::from_iter(features(Builder::stored(1, &second))?.0.into_iter().map(f64::from));
+    assert!(relative_error(&both[2 * IMAGES..], &alone) < 1e-5 && relative_error(&both[..2 * IMAGES], &alone) > 0.1);
     Ok(())
 }

@@ -8,6 +8,7 @@ mod golden_values;
 mod resuming;
 mod shaders;
 mod shapes;
+mod timm;
 mod training;
 
 use scant::gpu::{Gpu, GpuOptions, TileFamily};

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs what building and running scant needs and this machine lacks, saying so first.
-# With the argument "linters", also what `make lint` needs; with "browser", the Chromium that tests open reports in.
+# With the argument "linters", also what `make lint` needs; with "browser", the Chromium that tests open reports in;
+# with "mpi", Open MPI and the libclang that reads its headers.
 set -euo pipefail
 
 have() { command -v "$1" >/dev/null; }
@@ -15,7 +16,7 @@ have_driver() {
     [[ $manifests == *.json* ]] && { compgen -G '/dev/dri/renderD*' || compgen -G '/dev/nvidia[0-9]*'; } >/dev/null
 }
 
-have_loader() { [[ $(PATH=$PATH:/sbin:/usr/sbin ldconfig -p) == *libvulkan.so.1* ]]; }
+have_library() { [[ $(PATH=$PATH:/sbin:/usr/sbin ldconfig -p) == *"$1"* ]]; }
 
 have cargo || fail "Rust is missing; install it from https://rustup.rs and run this again"
 
@@ -23,7 +24,7 @@ have cargo || fail "Rust is missing; install it from https://rustup.rs and run t
 missing=()
 if [ "$(uname)" = Linux ]; then
     have cc || missing+=("build-essential gcc gcc")
-    have_loader || missing+=("libvulkan1 vulkan-loader vulkan-icd-loader")
+    have_library libvulkan.so.1 || missing+=("libvulkan1 vulkan-loader vulkan-icd-loader")
     have_driver || missing+=("mesa-vulkan-drivers mesa-vulkan-drivers vulkan-swrast")
 fi
 if [ "${1:-}" = linters ]; then
@@ -35,6 +36,10 @@ if [ "${1:-}" = linters ]; then
 fi
 if [ "${1:-}" = browser ]; then
     have "${CHROMIUM:-chromium}" || have chromium-browser || have google-chrome || missing+=("chromium chromium chromium")
+fi
+if [ "${1:-}" = mpi ]; then
+    { have mpirun && mpicc -E - <<<"#include <mpi.h>" >/dev/null 2>&1; } || missing+=("libopenmpi-dev openmpi-devel openmpi" "openmpi-bin openmpi openmpi")
+    [ "$(uname)" != Linux ] || { compgen -G '/usr/lib*/libclang.so' || compgen -G '/usr/lib/llvm*/lib/libclang.so'; } >/dev/null || missing+=("libclang-dev clang-devel clang")
 fi
 [ ${#missing[@]} -gt 0 ] || exit 0
 

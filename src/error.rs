@@ -28,6 +28,14 @@ pub enum Error {
         /// What the system reported.
         cause: String,
     },
+    /// A pretrained model could not be fetched.
+    #[error("cannot download {what}: {cause}")]
+    Download {
+        /// The file and its model.
+        what: String,
+        /// What went wrong, and the remedy.
+        cause: String,
+    },
     /// The machine offers no adapter that can run compute shaders.
     #[error(
         "no Vulkan, Metal or DX12 adapter found; install your GPU's driver, or a software one \

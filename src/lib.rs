@@ -6,14 +6,22 @@
 //!
 //! [`data::load`] reads files instead. `examples/` also shows an objective and a WGSL op of your own.
 //!
-//! Each module imports only from those before it in this order: [`data`], [`metrics`], [`gpu`], the private
-//! `kernels`, [`autograd`], [`nn`], [`objectives`], [`model`], [`train`], [`recipes`], [`cases`], [`report`],
-//! [`cli`].
+//! | For | See |
+//! |---|---|
+//! | Reading, training and predicting | [`data`], [`recipes`], [`model`], [`metrics`], [`gpu::Gpu`] |
+//! | An objective, a network or a training stage of your own | [`objectives`], [`nn`], [`train`] |
+//! | An op of your own | [`autograd`], [`gpu`] |
+//! | Profiles and learning curves | [`report`] |
+//!
+//! What is documented here keeps working in later releases. Those may add fields to structs of options, so fill them
+//! with `..Default::default()`. Hidden items serve the binary and the tests, and may change.
 
 #![warn(missing_docs)]
 
 pub mod autograd;
+#[doc(hidden)]
 pub mod cases;
+#[doc(hidden)]
 pub mod cli;
 pub mod data;
 mod error;

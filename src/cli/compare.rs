@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::console::{Bar, print, print_json};
 use super::job::{Roles, describe};
 use super::output::Output;
+use super::pretrained::PretrainedFlag;
 use super::{Global, sources};
 use crate::Result;
 use crate::data::{Dataset, Examples, KeepLabels, Labels, ReadOptions, Reader, ReaderOptions, Source, load};
@@ -47,6 +48,8 @@ pub(super) struct Args {
     #[command(flatten)]
     options: Options,
     #[command(flatten)]
+    pretrained: PretrainedFlag,
+    #[command(flatten)]
     roles: Roles,
 }
 
@@ -55,9 +58,11 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let inputs = args.roles.files().chain([&args.data]).chain(&args.test).chain(&args.test_labels);
     let plot = Output::reserve(args.plot.as_ref(), inputs)?;
     let gpu = global.gpu_with(GpuOptions { precision: args.options.precision, ..Default::default() })?;
+    let largest_side = Some(args.pretrained.largest_side(&args.options, &gpu));
+    let mut reading = ReadOptions { largest_side, ..args.roles.read_options(global) };
     let options =
-        ReadOptions { largest_side: Some(args.options.largest_side(&gpu)), ..args.roles.read_options(global) };
-    let data = load(&Source::path(&args.data), &options)?;
+        Options { pretrained: args.pretrained.open(&mut reading, global)?.map(Into::into), ..args.options.clone() };
+    let data = load(&Source::path(&args.data), &reading)?;
     log::info!("{}", describe(&data));
     let mut contest = Contest {
         methods: args.methods.clone(),
@@ -68,7 +73,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     contest.methods.extend((args.options.method != Method::Auto).then_some(args.options.method));
 
     let bar = Bar::new(global.quiet);
-    let comparison = compare(&gpu, &data, &contest, &args.options, &mut |progress| bar.show(progress))?;
+    let comparison = compare(&gpu, &data, &contest, &options, &mut |progress| bar.show(progress))?;
     drop(bar);
     // Neither output should be lost to a failure of the other.
     let printed = if global.json { print_json(&comparison) } else { print_table(&comparison) };

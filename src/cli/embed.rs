@@ -8,14 +8,17 @@ use serde_json::json;
 use super::Global;
 use super::console::{Bar, check_interrupt, print, print_json};
 use super::output::Output;
-use crate::data::{Reader, ReaderOptions, Source};
+use super::pretrained::PretrainedFlag;
+use crate::data::{Examples, Input, ReadOptions, Reader, ReaderOptions, Resolution, Schema, Source};
 use crate::model::Model;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
+#[command(allow_missing_positional = true)]
 pub(super) struct Args {
-    /// The folder that `train` wrote, or the model file in it
-    run: PathBuf,
+    /// The folder that `train` wrote, or the model file in it; leave it out with --pretrained
+    #[arg(conflicts_with_all = ["pretrained", "image_size"])]
+    run: Option<PathBuf>,
     /// Examples of the kind that the model was trained on
     data: PathBuf,
     /// The .npy file to write: a row of float32 for each example, NaN for an unreadable file
@@ -30,27 +33,60 @@ pub(super) struct Args {
     /// The sheet of a workbook
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
+    #[command(flatten)]
+    pretrained: PretrainedFlag,
+    /// With --pretrained, the size that images are stretched to [default: its own, reduced to suit the adapter]
+    #[arg(long, value_name = "N|WxH", help_heading = "Images")]
+    image_size: Option<Resolution>,
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
-    let model = Model::load(&args.run)?;
+    if let Some(run) = &args.run {
+        let model = Model::load(run)?;
+        let predictor = model.predictor(&global.gpu()?)?;
+        return write(args, model.schema(), predictor.width(), |examples| predictor.features(examples), global);
+    }
+    let gpu = global.gpu()?;
+    let largest_side = Some(args.pretrained.largest_side(&Default::default(), &gpu));
+    let mut reading = ReadOptions { largest_side, ..Default::default() };
+    let (Some(pretrained), Some(usual)) = (args.pretrained.open(&mut reading, global)?, reading.usual_image_size)
+    else {
+        return Err(Error::input("embed needs a model; give RUN before DATA, or --pretrained"));
+    };
+    let size = args.image_size.unwrap_or(usual).with_channels(3);
+    let extractor = pretrained.extractor(&gpu, size)?;
+    write(
+        args,
+        &Schema::new(Input::Images(size), None),
+        extractor.width(),
+        |examples| extractor.features(examples),
+        global,
+    )
+}
+
+fn write(
+    args: &Args,
+    schema: &Schema,
+    width: usize,
+    features: impl Fn(&Examples) -> Result<Vec<Vec<f32>>>,
+    global: &Global,
+) -> Result<()> {
     if args.ids.as_ref().is_some_and(|ids| absolute(ids).ok() == absolute(&args.output).ok()) {
         return Err(Error::input("-o and --ids name one file; give each its own"));
     }
-    let [output, id_output] =
-        [Some(&args.output), args.ids.as_ref()].map(|path| Output::reserve(path, [&args.data, &args.run]));
+    let [output, id_output] = [Some(&args.output), args.ids.as_ref()]
+        .map(|path| Output::reserve(path, args.run.iter().chain(&args.pretrained.pretrained).chain([&args.data])));
     let (output, id_output) = (output?, id_output?);
     let options = ReaderOptions { sheet: args.sheet.clone(), text: args.text.clone(), ..Default::default() };
-    let reader = Reader::open(&Source::path(&args.data), model.schema(), &options)?;
-    let predictor = model.predictor(&global.gpu()?)?;
-    let (count, width, mut ids, mut done) = (reader.examples(), predictor.width(), Vec::new(), 0);
+    let reader = Reader::open(&Source::path(&args.data), schema, &options)?;
+    let (count, mut ids, mut done) = (reader.examples(), Vec::new(), 0);
     output.write(|out, name| {
         let (failed, bar) = (|cause| Error::write(name, cause), Bar::new(global.quiet));
         let array = npyz::WriteOptions::<f32>::new().default_dtype().shape(&[count as u64, width as u64]);
         let mut array = array.writer(out).begin_nd().map_err(failed)?;
         for chunk in reader {
             let chunk = chunk?;
-            for (row, &unreadable) in predictor.features(&chunk.examples)?.into_iter().zip(&chunk.unreadable) {
+            for (row, &unreadable) in features(&chunk.examples)?.into_iter().zip(&chunk.unreadable) {
                 array.extend(row.into_iter().map(|value| if unreadable { f32::NAN } else { value })).map_err(failed)?;
             }
             done += chunk.ids.len();

@@ -18,6 +18,9 @@ pub(super) struct Invocation {
     folder: Word,
     /// What the adapter allowed then, so that another one reads images at the same size.
     pub largest_side: Option<usize>,
+    /// The processes that shared it; None for one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ranks: Option<usize>,
 }
 
 /// A path need not be Unicode.
@@ -42,12 +45,13 @@ impl Word {
 }
 
 impl Invocation {
-    pub fn current(largest_side: usize) -> Self {
+    pub fn current(largest_side: usize, ranks: usize) -> Self {
         let folder = Word::new(std::env::current_dir().unwrap_or_default().into());
         Self {
             arguments: std::env::args_os().skip(1).map(Word::new).collect(),
             folder,
             largest_side: Some(largest_side),
+            ranks: (ranks > 1).then_some(ranks),
         }
     }
 

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use super::console::Bar;
+use super::pretrained::PretrainedFlag;
 use super::{Global, sources};
 use crate::Result;
 use crate::data::{Dataset, KeepLabels, Progress, ReadOptions, Resolution, Source, Task, load};
@@ -22,6 +23,8 @@ pub(super) struct Job {
     #[command(flatten)]
     pub options: Options,
     #[command(flatten)]
+    pretrained: PretrainedFlag,
+    #[command(flatten)]
     roles: Roles,
     /// Hide all other labels, to see what a few can do
     #[arg(long, value_name = "N|P%", help_heading = "Data")]
@@ -34,13 +37,19 @@ impl Job {
         global.gpu_with(GpuOptions { precision: self.options.precision, ..options })
     }
 
+    pub fn largest_side(&self, gpu: &Gpu) -> usize {
+        self.pretrained.largest_side(&self.options, gpu)
+    }
+
     /// The data, and the options with the model to start from.
     pub fn read(&self, largest_side: Option<usize>, global: &Global) -> Result<(Dataset, Options)> {
         let from = self.earlier.as_deref().map(Model::load).transpose()?.map(Arc::new);
         let like = from.as_ref().map(|model| model.schema().clone());
-        let data = load(&Source::path(&self.data), &ReadOptions { largest_side, like, ..self.read_options(global) })?;
+        let mut reading = ReadOptions { largest_side, like, ..self.read_options(global) };
+        let pretrained = self.pretrained.open(&mut reading, global)?.map(Arc::new);
+        let data = load(&Source::path(&self.data), &reading)?;
         log::info!("{}", describe(&data));
-        Ok((data, Options { from, ..self.options.clone() }))
+        Ok((data, Options { from, pretrained, ranks: global.ranks.clone(), ..self.options.clone() }))
     }
 
     pub fn read_options(&self, global: &Global) -> ReadOptions {
@@ -48,7 +57,7 @@ impl Job {
     }
 
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.roles.files().chain([&self.data]).chain(&self.earlier)
+        self.roles.files().chain([&self.data]).chain(&self.earlier).chain(&self.pretrained.pretrained)
     }
 }
 
@@ -82,7 +91,7 @@ pub(super) struct Roles {
     /// regression or classification [default: regression for a numeric target with more than two values]
     #[arg(long, hide_short_help = true)]
     task: Option<Task>,
-    /// The size that images are stretched to [default: their usual size, reduced to suit the adapter]
+    /// The size that images are stretched to [default: their usual size or that of --pretrained, reduced to suit the adapter]
     #[arg(long, value_name = "N|WxH", help_heading = "Images", hide_short_help = true)]
     image_size: Option<Resolution>,
 }

@@ -12,6 +12,7 @@ mod invocation;
 mod job;
 mod output;
 mod predict;
+mod pretrained;
 mod profile;
 mod report;
 mod resume;
@@ -23,13 +24,17 @@ mod train;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::cases::{Case, for_f16};
 use crate::data::Source;
 use crate::gpu::{Gpu, GpuOptions, Precision};
+use crate::train::Ranks;
 use crate::{Error, Result};
+
+const LEADERS_HEAD_START: Duration = Duration::from_secs(2);
 
 /// Learn from a few labels and much unlabeled data, on any GPU.
 #[derive(Parser)]
@@ -94,6 +99,8 @@ struct Global {
     /// An index or part of a name from `scant devices` [default: the best; env: SCANT_DEVICE]
     #[arg(long, global = true, value_name = "INDEX|NAME")]
     device: Option<String>,
+    #[arg(skip)]
+    ranks: Ranks,
 }
 
 impl Global {
@@ -106,7 +113,8 @@ impl Global {
             Some(folder) => (!folder.is_empty()).then(|| folder.into()),
             None => dirs::cache_dir().map(|folder| folder.join("scant")),
         };
-        let gpu = Gpu::open(GpuOptions { device: self.device.clone(), cache, ..options })?;
+        let gpu =
+            Gpu::open(GpuOptions { device: self.device.clone(), turn: self.ranks.local_rank(), cache, ..options })?;
         let info = gpu.info();
         log::info!("running on {} ({}{})", info.name, info.backend, if info.software { ", on the CPU" } else { "" });
         Ok(gpu)
@@ -146,32 +154,64 @@ fn probability(text: &str) -> Result<f64, &'static str> {
 /// Runs the command that the process's arguments name, and returns its exit status: 2 for bad usage or input,
 /// 130 after Ctrl-C, and 1 for any other failure.
 pub fn main() -> ExitCode {
-    let Cli { command, global } = Cli::parse();
+    let Cli { command, mut global } = Cli::parse();
     console::start_logging(global.quiet);
     console::handle_interrupts();
-    let outcome = match command {
-        Command::Demo(args) => demo::run(&args, &global),
-        Command::Devices => devices::run(&global),
-        Command::Train(args) => train::run(&args, &global),
-        Command::Check(args) => check::run(&args, &global),
-        Command::Resume(args) => resume::run(&args, &global),
-        Command::Suggest(args) => suggest::run(&args, &global),
-        Command::Compare(args) => compare::run(&args, &global),
-        Command::Embed(args) => embed::run(&args, &global),
-        Command::Report(args) => report::run(&args, &global),
-        Command::Completions { shell } => completions(shell, &global),
-        Command::Eval(args) => eval::run(&args, &global),
-        Command::Predict(args) => predict::run(&args, &global),
-        Command::Profile(args) => profile::run(&args, &global),
-        Command::Bench(args) => bench::run(&args, &global),
-        Command::Selftest(args) => selftest::run(&args, &global),
+    let outcome = join_ranks(&command, &mut global).and_then(|()| run(command, &global));
+    let (ranks, outcome) =
+        (&global.ranks, outcome.or_else(|error| if console::reader_has_left() { Ok(()) } else { Err(error) }));
+    let Err(error) = outcome else {
+        ranks.wait_for_all();
+        return ExitCode::SUCCESS;
     };
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(_) if console::reader_has_left() => ExitCode::SUCCESS,
-        Err(error) => {
+    if let Error::Interrupted = error {
+        if ranks.is_leader() {
             log::error!("{error}");
-            ExitCode::from(if matches!(error, Error::Interrupted) { 130 } else { 1 + u8::from(error.is_input()) })
         }
+        // All ranks have agreed on it, and the leader may still be saving.
+        ranks.wait_for_all();
+        return ExitCode::from(130);
+    }
+    if ranks.is_leader() {
+        log::error!("{error}");
+    } else {
+        // Most errors strike every rank, and then the leader's message is enough.
+        std::thread::sleep(LEADERS_HEAD_START);
+        log::error!("rank {}: {error}", ranks.share().rank);
+    }
+    let status = 1 + u8::from(error.is_input());
+    ranks.abort(status);
+    ExitCode::from(status)
+}
+
+fn join_ranks(command: &Command, global: &mut Global) -> Result<()> {
+    global.ranks = Ranks::join()?;
+    if !global.ranks.is_leader() {
+        global.quiet = true;
+        log::set_max_level(log::LevelFilter::Error);
+    }
+    if global.ranks.share().ranks > 1 && !matches!(command, Command::Train(_) | Command::Resume(_)) {
+        return Err(Error::input("only train and resume can be split over ranks; run this as one process"));
+    }
+    Ok(())
+}
+
+fn run(command: Command, global: &Global) -> Result<()> {
+    match command {
+        Command::Demo(args) => demo::run(&args, global),
+        Command::Devices => devices::run(global),
+        Command::Train(args) => train::run(&args, global),
+        Command::Check(args) => check::run(&args, global),
+        Command::Resume(args) => resume::run(&args, global),
+        Command::Suggest(args) => suggest::run(&args, global),
+        Command::Compare(args) => compare::run(&args, global),
+        Command::Embed(args) => embed::run(&args, global),
+        Command::Report(args) => report::run(&args, global),
+        Command::Completions { shell } => completions(shell, global),
+        Command::Eval(args) => eval::run(&args, global),
+        Command::Predict(args) => predict::run(&args, global),
+        Command::Profile(args) => profile::run(&args, global),
+        Command::Bench(args) => bench::run(&args, global),
+        Command::Selftest(args) => selftest::run(&args, global),
     }
 }

@@ -23,7 +23,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let gpu = args.job.gpu(global, GpuOptions { tune_at_once: true, ..Default::default() })?;
-    let (data, options) = args.job.read(Some(args.job.options.largest_side(&gpu)), global)?;
+    let (data, options) = args.job.read(Some(args.job.largest_side(&gpu)), global)?;
     catch_interrupts();
     let bar = Bar::new(global.quiet);
     let profile = profile(&gpu, &data, &options, &mut |progress| bar.show(progress))?;

@@ -18,6 +18,26 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
+    let unfinished = if global.ranks.is_leader() { open(args, global)? } else { None };
+    let typed = global.ranks.leaders(unfinished.as_ref().map(|(_, checkpoints)| [checkpoints.invocation()]))?;
+    let Some([typed]) = typed else { return Ok(()) };
+    let invocation = Invocation::from_json(&typed)?;
+    let (train, then) = invocation.parse()?;
+    log::info!("going on with `{invocation}`");
+    let [before, now] = [invocation.ranks.unwrap_or(1), global.ranks.share().ranks];
+    if before != now {
+        log::warn!("the run began on {before} ranks; on {now} it will not end on the bits of a run left alone");
+    }
+    let global = &Global { device: global.device.clone().or(then.device), ranks: global.ranks.clone(), ..*global };
+    let gpu = train.job.gpu(global, GpuOptions::default())?;
+    match unfinished {
+        Some((folder, checkpoints)) => train::run_in(&folder, &train, &gpu, (&invocation, checkpoints), global),
+        None => train::follow(&train, &gpu, &invocation, global),
+    }
+}
+
+/// None for a finished run, whose result it prints.
+fn open<'a>(args: &'a Args, global: &Global) -> Result<Option<(RunFolder<'a>, Checkpoints)>> {
     let (checkpoint, shown) = (args.run.join(CHECKPOINT), args.run.display());
     if !checkpoint.exists() && !args.run.join(FILE_NAME).exists() {
         return Err(Error::input(format!(
@@ -27,13 +47,8 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let folder = RunFolder::lock(&args.run)?;
     if !checkpoint.exists() {
         let result = &run_folder::read(&args.run)?.config["result"];
-        return if global.json { print_json(result) } else { print(format!("{shown} is finished already")) };
+        let printed = if global.json { print_json(result) } else { print(format!("{shown} is finished already")) };
+        return printed.map(|()| None);
     }
-    let checkpoints = Checkpoints::open(&checkpoint)?;
-    let invocation = Invocation::from_json(&checkpoints.invocation())?;
-    let (train, then) = invocation.parse()?;
-    log::info!("going on with `{invocation}`");
-    let global = &Global { device: global.device.clone().or(then.device), ..*global };
-    let gpu = train.job.gpu(global, GpuOptions::default())?;
-    train::run_in(&folder, &train, &gpu, (&invocation, checkpoints), global)
+    Ok(Some((folder, Checkpoints::open(&checkpoint)?)))
 }

@@ -8,6 +8,7 @@ use super::Global;
 use super::console::Bar;
 use super::job::{Roles, describe};
 use super::output::Output;
+use super::pretrained::PretrainedFlag;
 use crate::data::{Dataset, EXACT_ID, Examples, KeepLabels, Purpose, ReadOptions, Source, exact_prefix, load};
 use crate::model::Model;
 use crate::recipes::{Options, Request, suggest};
@@ -41,6 +42,8 @@ pub(super) struct Args {
     #[arg(long, default_value_t = 0, value_name = "N")]
     seed: u64,
     #[command(flatten)]
+    pretrained: PretrainedFlag,
+    #[command(flatten)]
     roles: Roles,
     /// Hide all other labels, to see what would be suggested with a few
     #[arg(long, value_name = "N|P%", hide_short_help = true)]
@@ -48,23 +51,33 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
-    let output = Output::reserve(args.output.as_ref(), args.roles.files().chain([&args.data]).chain(&args.model))?;
+    let output = Output::reserve(
+        args.output.as_ref(),
+        args.roles.files().chain([&args.data]).chain(&args.model).chain(&args.pretrained.pretrained),
+    )?;
     if let Some(path) = output.path().filter(|&path| !args.overwrite && holds_labels(path)) {
         let remedy = "pass it to --labels and give -o another name, or add --overwrite";
         return Err(Error::input(format!("{} may hold labels that were filled in; {remedy}", path.display())));
     }
     let (model, gpu) = (args.model.as_deref().map(Model::load).transpose()?, global.gpu()?);
-    let options = ReadOptions {
+    let mut options = ReadOptions {
         purpose: Purpose::Suggesting,
         like: model.as_ref().map(|model| model.schema().clone()),
         keep_labels: args.keep_labels,
         seed: args.seed,
-        largest_side: Some(Options::default().largest_side(&gpu)),
+        largest_side: Some(args.pretrained.largest_side(&Options::default(), &gpu)),
         ..args.roles.read_options(global)
     };
+    let pretrained = args.pretrained.open(&mut options, global)?;
     let data = &load(&Source::path(&args.data), &options)?;
     log::info!("{}", describe(data));
-    let request = Request { count: args.count, class: args.class.as_deref(), model: model.as_ref(), seed: args.seed };
+    let request = Request {
+        count: args.count,
+        class: args.class.as_deref(),
+        model: model.as_ref(),
+        pretrained: pretrained.as_ref(),
+        seed: args.seed,
+    };
     let bar = Bar::new(global.quiet);
     let picks = suggest(&gpu, data, request, &mut |progress| bar.show(progress))?;
     drop(bar);

@@ -37,11 +37,14 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let gpu = args.job.gpu(global, GpuOptions::default())?;
+    let invocation = Invocation::current(args.job.largest_side(&gpu), global.ranks.share().ranks);
+    if !global.ranks.is_leader() {
+        return follow(args, &gpu, &invocation, global);
+    }
     let folder = RunFolder::lock(&args.output)?;
     if !args.overwrite {
         folder.require_unused()?;
     }
-    let invocation = Invocation::current(args.job.options.largest_side(&gpu));
     let checkpoints = Checkpoints::new(&folder.checkpoint()).started_by(json!(invocation));
     // Another run's checkpoint stays until this one's data has been read.
     if !folder.checkpoint().exists() {
@@ -52,6 +55,12 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
         drop(std::fs::remove_file(folder.checkpoint()));
     }
     outcome
+}
+
+/// The part of a rank other than the leader, which neither prints nor writes.
+pub(super) fn follow(args: &Args, gpu: &Gpu, invocation: &Invocation, global: &Global) -> Result<()> {
+    let (data, options) = invocation.where_typed(&args.job, || args.job.read(invocation.largest_side, global))?;
+    train_with_bar(gpu, &data, &options, global).map(drop)
 }
 
 /// Trains from where the checkpoints have got to.
@@ -72,7 +81,7 @@ pub(super) fn run_in(
     })?;
 
     let (model_path, seconds) = (folder.path.join(FILE_NAME), started.elapsed().as_secs_f64());
-    let summary = json!({
+    let mut summary = json!({
         "model": model_path.to_string_lossy(),
         "method": trained.method,
         "task": data.schema.task(),
@@ -81,6 +90,11 @@ pub(super) fn run_in(
         "held_out": trained.held_out,
         "seconds": seconds,
     });
+    if let Some(traffic) = global.ranks.traffic().filter(|traffic| traffic.steps > 0) {
+        let (ranks, share) = (global.ranks.share().ranks, 100.0 * traffic.communication_seconds / traffic.seconds);
+        log::info!("averaging the gradients of {ranks} ranks took {share:.1}% of a step");
+        summary["traffic"] = json!(traffic);
+    }
     let config = json!({
         "version": env!("CARGO_PKG_VERSION"),
         "adapter": gpu.info(),

@@ -22,6 +22,25 @@ pub struct Batch {
     pub labeled: Vec<usize>,
 }
 
+/// One of several processes' part of each batch: every `ranks`th example, from `rank` on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Share {
+    /// Counted from 0.
+    pub rank: usize,
+    /// How many processes there are.
+    pub ranks: usize,
+}
+
+impl Share {
+    /// That of a process alone.
+    pub const WHOLE: Self = Self { rank: 0, ranks: 1 };
+
+    /// Where its `index`th example lies in the whole batch.
+    pub(crate) fn place(self, index: usize) -> usize {
+        index * self.ranks + self.rank
+    }
+}
+
 /// Deals examples in shuffled epochs. A batch follows from the key and the step's number alone, and never holds
 /// an example twice, so it is smaller than asked where there are too few.
 pub struct Sampler {
@@ -46,9 +65,14 @@ impl Sampler {
 
     /// The batch of a step.
     pub fn batch(&mut self, step: usize, size: BatchSize) -> Batch {
-        let labeled = self.decks[0].deal(self.dealt.len(), size.labeled, step);
+        self.share(step, size, Share::WHOLE)
+    }
+
+    /// A share of it. Each kind of example is rounded up to a multiple of the ranks, so that all shares weigh alike.
+    pub(crate) fn share(&mut self, step: usize, size: BatchSize, share: Share) -> Batch {
+        let labeled = self.decks[0].share(self.dealt.len(), size.labeled, step, share);
         let labeled: Vec<_> = labeled.into_iter().map(|i| self.dealt[i]).collect();
-        let unlabeled = self.decks[1].deal(self.unlabeled.len(), size.unlabeled, step);
+        let unlabeled = self.decks[1].share(self.unlabeled.len(), size.unlabeled, step, share);
         let examples = labeled.iter().map(|&i| self.labeled[i]).chain(unlabeled.iter().map(|&i| self.unlabeled[i]));
         Batch { examples: examples.collect(), labeled }
     }
@@ -61,6 +85,13 @@ struct Deck {
 }
 
 impl Deck {
+    fn share(&mut self, len: usize, count: usize, step: usize, share: Share) -> Vec<usize> {
+        let hand = self.deal(len, count.min(len).next_multiple_of(share.ranks), step);
+        // Where there are too few to go around, they take turns at being used twice.
+        let shift = if hand.len().is_multiple_of(share.ranks) { 0 } else { step };
+        (0..hand.len().div_ceil(share.ranks)).map(|index| hand[(share.place(index) + shift) % hand.len()]).collect()
+    }
+
     fn deal(&mut self, len: usize, count: usize, step: usize) -> Vec<usize> {
         if count >= len || count == 0 {
             return (0..len.min(count)).collect();
@@ -90,5 +121,14 @@ mod tests {
         assert_eq!(epoch, [1, 3, 5, 7, 9, 11]);
         assert_eq!(batches[7].examples[2..], [0, 2]);
         assert_eq!(sampler().batch(7, size), batches[7]);
+    }
+
+    #[test]
+    fn shares_are_of_one_size_and_together_make_the_batch() {
+        let mut sampler = Sampler::new(vec![0, 1], (2..20).collect(), Key(4));
+        let whole = sampler.batch(5, BatchSize { labeled: 2, unlabeled: 6 }).examples;
+        let size = BatchSize { labeled: 4, unlabeled: 5 };
+        let shares = [0, 1, 2].map(|rank| sampler.share(5, size, Share { rank, ranks: 3 }).examples);
+        assert_eq!(shares, [[1, whole[2], whole[5]], [0, whole[3], whole[6]], [1, whole[4], whole[7]]]);
     }
 }

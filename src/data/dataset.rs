@@ -85,6 +85,7 @@ impl Dataset {
 
 /// Examples of one kind.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Examples {
     /// Rows of a table.
     Rows(Rows),

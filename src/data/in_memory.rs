@@ -64,7 +64,7 @@ impl Dataset {
             Examples::Images(images) => (Input::Images(images.size), None),
             Examples::Texts(_) => (Input::Text { column: None }, None),
         };
-        let schema = Schema { input, target: None, classes, id: None, group: None, array_width };
+        let schema = Schema { array_width, ..Schema::new(input, classes) };
         Ok(Self { schema, examples, labels, groups: None, origin: Origin::default() })
     }
 }

@@ -1,4 +1,4 @@
-//! How much the readers accept. `docs/data.md` lists the same figures.
+//! How much the readers accept. `docs/limits.md` lists the same figures.
 
 /// Columns in a table or an array.
 pub const COLUMNS: usize = 100_000;

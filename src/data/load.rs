@@ -109,8 +109,7 @@ fn load_array(source: &Source, options: &ReadOptions) -> Result<Dataset> {
         prune(&mut columns, &mut rows, own, &labels, options.purpose, &mut left_out);
     }
     let origin = Origin { left_out: report(source, &columns, &left_out)?, ..Origin::new(None, &raw) };
-    let schema =
-        Schema { input: Input::Table(columns), target: None, classes, id: None, group: None, array_width: Some(width) };
+    let schema = Schema { array_width: Some(width), ..Schema::new(Input::Table(columns), classes) };
     Ok(Dataset { schema, examples: Examples::Rows(rows), labels, groups: None, origin })
 }
 

@@ -1,7 +1,7 @@
 //! Files to examples, on the host alone.
 //!
 //! [`load`] reads a whole file or folder for training and works out its [`Schema`]. A [`Reader`] streams another
-//! against that schema. `docs/data.md` describes the formats, the column kinds and the limits.
+//! against that schema. `docs/data.md` describes the formats and the column kinds.
 //!
 //! ```
 //! use scant::data::{Labels, ReadOptions, Source, load};
@@ -47,7 +47,7 @@ mod texts;
 mod vocabulary;
 mod words;
 
-pub use batches::{Batch, BatchSize, Sampler};
+pub use batches::{Batch, BatchSize, Sampler, Share};
 pub use cells::escape_cell;
 pub(crate) use cells::{NameIndex, list, suggest as nearest_name};
 pub use check::{ColumnReport, Copies, Findings, Leak, Overlap, check};

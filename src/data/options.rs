@@ -121,6 +121,8 @@ pub struct ReadOptions {
     pub seed: u64,
     /// The size that images are stretched to. Without it, IDX images keep their own, and a folder's get their median.
     pub image_size: Option<Resolution>,
+    /// Takes the place of an IDX file's own size and of that median, as for a pretrained encoder.
+    pub usual_image_size: Option<Resolution>,
     /// Scales that median down to no more pixels than a square of this side; 64 by default.
     pub largest_side: Option<usize>,
     /// Hears how many images or texts have been read.

@@ -20,6 +20,7 @@ use crate::{Error, Result};
 
 /// Consecutive examples of a file or a folder.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Chunk {
     /// Each example's value in the id column, its path from the folder, or else its number counted from 1.
     pub ids: Vec<String>,

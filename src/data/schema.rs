@@ -8,6 +8,7 @@ use super::Task;
 
 /// The inputs and the target of a data set.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Schema {
     /// What one example consists of.
     pub input: Input,
@@ -26,6 +27,11 @@ pub struct Schema {
 }
 
 impl Schema {
+    /// With no named target, id or group.
+    pub fn new(input: Input, classes: Option<Vec<String>>) -> Self {
+        Self { input, target: None, classes, id: None, group: None, array_width: None }
+    }
+
     /// What is predicted.
     pub fn task(&self) -> Task {
         if self.classes.is_some() { Task::Classification } else { Task::Regression }
@@ -35,6 +41,7 @@ impl Schema {
 /// What one example consists of.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Input {
     /// A row, with the columns that the model uses.
     Table(Vec<Column>),
@@ -76,6 +83,7 @@ pub struct Column {
 /// What a column holds, and so what its values in [`Rows`](super::Rows) mean.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum ColumnKind {
     /// Numbers.
     Number,

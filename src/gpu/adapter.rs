@@ -40,7 +40,7 @@ pub fn adapters() -> Vec<AdapterInfo> {
     ranked().into_iter().map(|(_, info)| info).collect()
 }
 
-pub(super) fn choose(wanted: Option<&str>) -> Result<(wgpu::Adapter, AdapterInfo)> {
+pub(super) fn choose(wanted: Option<&str>, turn: usize) -> Result<(wgpu::Adapter, AdapterInfo)> {
     let mut all = ranked();
     if all.is_empty() {
         return Err(Error::NoAdapter);
@@ -50,7 +50,7 @@ pub(super) fn choose(wanted: Option<&str>) -> Result<(wgpu::Adapter, AdapterInfo
         Ok(index) if index < all.len() => Some(index),
         // "4090" is part of a name; "1" is an index that does not exist.
         Ok(index) if index < 100 => None,
-        _ => all.iter().position(|(_, info)| info.name.to_lowercase().contains(&wanted.to_lowercase())),
+        _ => in_turn(all.iter().map(|(_, info)| info), wanted, turn),
     };
     match found {
         Some(index) => Ok(all.swap_remove(index)),
@@ -59,6 +59,14 @@ pub(super) fn choose(wanted: Option<&str>) -> Result<(wgpu::Adapter, AdapterInfo
             Err(Error::input(format!("no adapter matches {wanted:?}; give --device one of: {}", names.join(", "))))
         }
     }
+}
+
+/// The index of one of the adapters that have `name` in theirs, and the kind and back end of the best such.
+fn in_turn<'a>(all: impl Iterator<Item = &'a AdapterInfo>, name: &str, turn: usize) -> Option<usize> {
+    let mut named = Vec::from_iter(all.filter(|info| info.name.to_lowercase().contains(&name.to_lowercase())));
+    let best = *named.first()?;
+    named.retain(|info| (info.kind, info.backend) == (best.kind, best.backend));
+    Some(named[turn % named.len()].index)
 }
 
 fn ranked() -> Vec<(wgpu::Adapter, AdapterInfo)> {
@@ -108,5 +116,30 @@ fn describe(index: usize, adapter: &wgpu::Adapter) -> AdapterInfo {
         max_workgroup_threads: limits.max_compute_invocations_per_workgroup,
         subgroup_sizes: if has_subgroups { [info.subgroup_min_size, info.subgroup_max_size] } else { [0; 2] },
         f16_fragment: super::precision::fragment_side(adapter),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ranks_take_turns_on_the_best_cards_and_never_see_one_through_two_drivers() {
+        let listed = [
+            ("A 1", "discrete", "vulkan"),
+            ("A 2", "discrete", "vulkan"),
+            ("A 1", "discrete", "dx12"),
+            ("B", "cpu", "vulkan"),
+        ];
+        let real = adapters().remove(0);
+        let all = Vec::from_iter(listed.iter().enumerate().map(|(index, &(name, kind, backend))| AdapterInfo {
+            index,
+            name: name.into(),
+            kind,
+            backend,
+            ..real.clone()
+        }));
+        assert_eq!([0, 1, 2].map(|turn| in_turn(all.iter(), "", turn)), [Some(0), Some(1), Some(0)]);
+        assert_eq!(["b", "C"].map(|name| in_turn(all.iter(), name, 1)), [Some(3), None]);
     }
 }

@@ -1,5 +1,5 @@
-//! Files that only save time: tile choices and compiled pipelines. One that is missing, damaged or cannot be written
-//! costs that time again, and nothing else.
+//! Files that only save time: tile choices, compiled pipelines and pretrained features. One that is missing, damaged
+//! or cannot be written costs that time again, and nothing else.
 
 use std::path::PathBuf;
 
@@ -7,7 +7,7 @@ use super::AdapterInfo;
 use crate::files::write_bytes;
 
 /// One adapter's and driver's folder, if there is a cache at all.
-pub(super) struct DiskCache(Option<PathBuf>);
+pub(crate) struct DiskCache(Option<PathBuf>);
 
 impl DiskCache {
     pub fn new(root: Option<&PathBuf>, info: &AdapterInfo) -> Self {

@@ -6,6 +6,7 @@
 mod adapter;
 mod buffer;
 mod cache;
+mod exchange;
 mod failure;
 mod launch;
 mod pipeline;
@@ -25,8 +26,10 @@ pub use adapter::{AdapterInfo, adapters};
 pub use buffer::Buffer;
 pub use launch::Launch;
 pub use precision::Precision;
+pub use shader::Shader;
 pub(crate) use shader::shader;
-pub use shader::{Shader, Translations, Variant};
+#[doc(hidden)]
+pub use shader::{Translations, Variant};
 pub use timing::{Clock, KernelTime, Phase, Timings};
 
 use crate::{Error, Result};
@@ -47,7 +50,9 @@ pub enum TileFamily {
 pub struct GpuOptions {
     /// An index into [`adapters`], or part of an adapter's name.
     pub device: Option<String>,
-    /// A folder for tile choices and compiled pipelines, which only save time.
+    /// Where several adapters suit equally, takes the one with this number, counting around.
+    pub turn: usize,
+    /// A folder for tile choices, compiled pipelines and pretrained features, which only save time.
     pub cache: Option<PathBuf>,
     /// The lowest precision that [`Gpu::with_precision`] will be given.
     pub precision: Precision,
@@ -56,14 +61,18 @@ pub struct GpuOptions {
     /// Overrides the family that suits the adapter.
     pub family: Option<TileFamily>,
     /// Gives every product the family's tile with this index, or its last, instead of the best one.
+    #[doc(hidden)]
     pub tile: Option<usize>,
     /// Keeps bounds checks and loop bounding in the built-in shaders.
+    #[doc(hidden)]
     pub checked_shaders: bool,
     /// Lowers the number of workgroups in one dispatch.
+    #[doc(hidden)]
     pub max_workgroups: Option<u32>,
     /// Lowers the size of one buffer.
     pub max_buffer_bytes: Option<u64>,
     /// Fills each buffer with NaN before handing it out, to expose reads of stale memory.
+    #[doc(hidden)]
     pub poison_buffers: bool,
 }
 
@@ -83,6 +92,8 @@ pub struct Counters {
     pub bind_groups: usize,
     /// Dispatches recorded.
     pub dispatches: usize,
+    /// Their floating-point operations, where kernels count them.
+    pub flops: u64,
     /// Copies back to the host.
     pub read_backs: usize,
 }
@@ -124,7 +135,7 @@ impl Gpu {
     /// Opens an adapter with the given options.
     pub fn open(options: GpuOptions) -> Result<Self> {
         let wanted = options.device.clone().or_else(|| std::env::var("SCANT_DEVICE").ok());
-        let (adapter, info) = adapter::choose(wanted.as_deref())?;
+        let (adapter, info) = adapter::choose(wanted.as_deref(), options.turn)?;
         let mut limits = adapter.limits();
         limits.max_compute_workgroups_per_dimension =
             limits.max_compute_workgroups_per_dimension.min(options.max_workgroups.unwrap_or(u32::MAX)).max(1);
@@ -170,6 +181,10 @@ impl Gpu {
     pub fn family(&self) -> TileFamily {
         let suited = if self.0.info.software { TileFamily::Register } else { TileFamily::Workgroup };
         self.0.options.family.unwrap_or(suited)
+    }
+
+    pub(crate) fn cache(&self) -> &cache::DiskCache {
+        &self.0.cache
     }
 
     pub(crate) fn forced_tile(&self) -> Option<usize> {

@@ -110,6 +110,7 @@ impl Shader {
     }
 
     /// Every combination of its options. No other can be launched.
+    #[doc(hidden)]
     pub fn variants(&'static self) -> Vec<Variant> {
         let mut all = vec![Vec::new()];
         for (_, values) in self.options {

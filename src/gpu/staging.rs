@@ -109,7 +109,7 @@ impl Gpu {
         Ok(values)
     }
 
-    fn map_failure(&self, cause: impl ToString) -> Error {
+    pub(super) fn map_failure(&self, cause: impl ToString) -> Error {
         self.0.failures.check().err().unwrap_or_else(|| Error::Device(cause.to_string()))
     }
 }

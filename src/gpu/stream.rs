@@ -23,6 +23,7 @@ pub(super) struct Stream {
     slots: [Slot; SLOTS],
     current: usize,
     pub downloads: Option<wgpu::Buffer>,
+    pub exchanges: Option<[wgpu::Buffer; 2]>,
 }
 
 #[derive(Default)]
@@ -32,6 +33,10 @@ struct Slot {
 }
 
 impl Stream {
+    pub fn last_submission(&self) -> Option<wgpu::SubmissionIndex> {
+        self.slots[(self.current + SLOTS - 1) % SLOTS].submission.clone()
+    }
+
     pub fn uploads(&mut self) -> &mut Uploads {
         &mut self.slots[self.current].uploads
     }
@@ -68,7 +73,7 @@ impl Gpu {
         self.poll(None)
     }
 
-    fn poll(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<()> {
+    pub(super) fn poll(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<()> {
         // wgpu panics if the driver loses the device during a wait.
         let (wait, since) = (wgpu::PollType::Wait { submission_index, timeout: None }, Instant::now());
         match catch_unwind(AssertUnwindSafe(|| self.0.device.poll(wait))) {
@@ -98,6 +103,7 @@ impl Gpu {
             *recorded >= MAX_FLOPS_PER_SUBMIT / 2 || *dispatches >= MAX_DISPATCHES_PER_SUBMIT
         };
         self.0.counters.borrow_mut().dispatches += 1;
+        self.0.counters.borrow_mut().flops += flops;
         if full { self.submit() } else { Ok(()) }
     }
 

@@ -4,10 +4,11 @@ mod calibration;
 mod classification;
 mod regression;
 
-pub use calibration::Intervals;
-pub(crate) use calibration::{fit_temperature, softmax};
-pub use classification::{ClassScores, ClassificationScorer, ClassificationScores, ranked};
-pub use regression::{Estimate, RegressionScorer, RegressionScores};
+pub(crate) use calibration::{Intervals, fit_temperature, softmax};
+pub use classification::{ClassScores, ClassificationScores};
+pub(crate) use classification::{ClassificationScorer, ranked};
+pub(crate) use regression::RegressionScorer;
+pub use regression::{Estimate, RegressionScores};
 
 use serde::Serialize;
 

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::container::{Container, Views, array_of, view_of};
 use super::{Calibration, Model};
 use crate::files::write_bytes;
+use crate::nn::Arrays;
 use crate::{Error, Result};
 
 /// The version that this release writes, and the newest that it reads.
@@ -16,7 +17,7 @@ pub const FORMAT_VERSION: u32 = 1;
 /// The model's name inside a run's folder.
 pub const FILE_NAME: &str = "model.safetensors";
 
-const FILE: Container = Container { key: "scant", name: "model", version: FORMAT_VERSION };
+pub(super) const FILE: Container = Container { key: "scant", name: "model", version: FORMAT_VERSION };
 const TRAINED_ON: &str = "trained_on";
 const LABELED: &str = "labeled";
 
@@ -54,28 +55,37 @@ impl Model {
                 views.insert(format!("members.{index}.{name}"), view_of(array)?);
             }
         }
+        for (name, array) in self.trunk.iter().flat_map(|trunk| &trunk.arrays) {
+            views.insert(format!("trunk.{name}"), view_of(array)?);
+        }
         for (name, prints) in [(TRAINED_ON, &self.trained_on[..]), (LABELED, self.labeled.as_flattened())] {
             views.insert(name.into(), TensorView::new(Dtype::U64, vec![prints.len()], bytemuck::cast_slice(prints))?);
         }
         Ok(FILE.pack(description, views)?)
     }
 
-    fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
+    pub(super) fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
         let (description, views) = FILE.unpack(bytes)?;
         let Description::<Self> { mut model, .. } =
             serde_json::from_str(&description).map_err(|cause| FILE.damaged(cause))?;
         for (name, view) in views {
-            let owner = name.strip_prefix("members.").and_then(|rest| rest.split_once('.'));
-            let owner =
-                owner.and_then(|(index, name)| Some((model.members.get_mut(index.parse::<usize>().ok()?)?, name)));
-            match (owner.zip(array_of(&view)), name.as_str(), view.dtype()) {
-                (Some(((member, name), array)), ..) => drop(member.arrays.insert(name.to_owned(), array)),
+            match (model.owner_of(&name).zip(array_of(&view)), name.as_str(), view.dtype()) {
+                (Some(((arrays, name), array)), ..) => drop(arrays.insert(name.to_owned(), array)),
                 (_, TRAINED_ON, Dtype::U64) => model.trained_on = bytemuck::pod_collect_to_vec(view.data()),
                 (_, LABELED, Dtype::U64) => model.labeled = bytemuck::pod_collect_to_vec(view.data()),
                 _ => return Err(FILE.damaged(format!("unexpected tensor {name}"))),
             }
         }
         if model.is_consistent() { Ok(model) } else { Err(FILE.damaged("its parts do not fit together")) }
+    }
+
+    /// The arrays that a tensor belongs to, and its name among them.
+    fn owner_of<'a>(&mut self, name: &'a str) -> Option<(&mut Arrays, &'a str)> {
+        if let Some(name) = name.strip_prefix("trunk.") {
+            return Some((&mut self.trunk.as_mut()?.arrays, name));
+        }
+        let (index, name) = name.strip_prefix("members.")?.split_once('.')?;
+        Some((&mut self.members.get_mut(index.parse::<usize>().ok()?)?.arrays, name))
     }
 
     /// What prediction indexes by. Shapes are checked when the model is moved to a device.

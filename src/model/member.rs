@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 use crate::autograd::{Activation, Faults, GpData, GpPosterior, Tensor};
 use crate::data::Examples;
 use crate::gpu::Gpu;
-use crate::nn::{Array, Arrays, Augmentation, Builder, GpHead, GpKernel, Linear, Network, NetworkSpec, Parameters};
+use crate::nn::{
+    Array, Arrays, Augmentation, Builder, GpHead, GpKernel, Linear, Network, NetworkSpec, Parameters, Preprocessing,
+};
 use crate::objectives::{HEAD, Jitter, Targets};
 use crate::{Error, Result};
 
@@ -35,6 +37,13 @@ pub(crate) struct Member {
     pub architecture: Architecture,
     #[serde(skip)]
     pub arrays: Arrays,
+}
+
+impl Member {
+    /// Whether it reads the features of the model's trunk, and not the examples themselves.
+    pub fn reads_trunk(&self) -> bool {
+        matches!(self.architecture.network.preprocessing, Preprocessing::Features { .. })
+    }
 }
 
 /// What a member says about some examples, before calibration.
@@ -141,7 +150,12 @@ impl Runner {
     pub fn outputs(&self, examples: &Examples, chosen: &[usize], chunk_len: usize) -> Result<Vec<Outputs>> {
         let mut all = vec![Outputs::default(); self.members];
         for chunk in chosen.chunks(chunk_len) {
-            let [values, variances] = self.head_outputs(&self.padded_features(examples, chunk, chunk_len)?)?;
+            let [values, variances] = self.head_outputs(&self.network.padded_features(
+                self.parameters.weights(),
+                examples,
+                chunk,
+                chunk_len,
+            )?)?;
             let outputs = values.len() / variances.len();
             for (member, own) in all.iter_mut().enumerate() {
                 own.values.extend(values[member * chunk_len * outputs..][..chunk.len() * outputs].iter());
@@ -189,15 +203,6 @@ impl Runner {
 
     fn features(&self, examples: &Examples, chosen: &[usize]) -> Result<Tensor> {
         self.network.features(self.parameters.weights(), examples, chosen, Augmentation::NONE)
-    }
-
-    fn padded_features(&self, examples: &Examples, chosen: &[usize], len: usize) -> Result<Tensor> {
-        let Examples::Texts(texts) = examples else {
-            return self.features(examples, &chosen.iter().copied().cycle().take(len).collect::<Vec<_>>());
-        };
-        // A text may be huge, so it is not repeated.
-        let padded = chosen.iter().map(|&i| texts.text(i)).chain(std::iter::repeat("")).take(len);
-        self.features(&Examples::Texts(padded.collect()), &Vec::from_iter(0..len))
     }
 
     fn factor(&mut self, features: Tensor, targets: Tensor, mask: &Tensor) -> Result<()> {

@@ -4,12 +4,20 @@
 
 pub(crate) mod container;
 mod format;
+mod frozen;
+#[cfg(test)]
+mod hostile;
 mod member;
 mod predictor;
+mod pretrained;
 
 pub use format::{FILE_NAME, FORMAT_VERSION};
+pub use frozen::Extractor;
+pub(crate) use frozen::{Frozen, as_rows};
 pub(crate) use member::{Architecture, HeadSpec, Member, Outputs, Runner};
 pub use predictor::{Evaluation, Evaluator, Predictions, Predictor, Scores};
+pub use pretrained::Pretrained;
+pub(crate) use pretrained::USUAL_PRETRAINED;
 
 use std::collections::HashSet;
 
@@ -17,11 +25,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::data::{Dataset, Schema};
 use crate::metrics::{Estimate, Intervals, softmax};
+use crate::nn::{Arrays, NetworkSpec};
 
 /// A trained model. It holds all that prediction needs, and nothing on a device.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Model {
     pub(crate) schema: Schema,
+    /// A frozen encoder that several members share.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) trunk: Option<Frozen>,
     pub(crate) members: Vec<Member>,
     pub(crate) calibration: Calibration,
     /// Fingerprints of the labeled examples that it was trained on, ascending.
@@ -61,6 +73,12 @@ impl Calibration {
 }
 
 impl Model {
+    /// The trunk's network and weights, then each member's.
+    pub(crate) fn networks(&self) -> impl Iterator<Item = (&NetworkSpec, &Arrays)> {
+        let members = self.members.iter().map(|member| (&member.architecture.network, &member.arrays));
+        self.trunk.iter().map(|trunk| (&trunk.network, &trunk.arrays)).chain(members)
+    }
+
     /// Whether it was trained on a label of an example with this fingerprint.
     pub(crate) fn has_learned(&self, fingerprint: u64) -> bool {
         self.labeled.binary_search_by_key(&fingerprint, |[content, _]| *content).is_ok()

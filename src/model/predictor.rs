@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Model, Outputs, Runner};
+use super::{Extractor, Member, Model, Outputs, Runner, as_rows};
 use crate::data::{Examples, Labels};
 use crate::gpu::Gpu;
 use crate::metrics::{ClassificationScorer, ClassificationScores, Estimate, RegressionScorer, RegressionScores};
@@ -35,6 +35,7 @@ impl Predictions {
 /// A model on a device.
 pub struct Predictor<'a> {
     model: &'a Model,
+    trunk: Option<Extractor>,
     runners: Vec<Runner>,
 }
 
@@ -49,7 +50,8 @@ impl Model {
                 }
             })
         });
-        Ok(Predictor { model: self, runners: runners.collect::<Result<_>>()? })
+        let trunk = self.trunk.as_ref().map(|trunk| trunk.on(gpu)).transpose()?;
+        Ok(Predictor { model: self, trunk, runners: runners.collect::<Result<_>>()? })
     }
 }
 
@@ -63,13 +65,14 @@ impl<'a> Predictor<'a> {
     /// lengths, so that distances mean what they do to the model.
     pub fn features(&self, examples: &Examples) -> Result<Vec<Vec<f32>>> {
         let (mut rows, all) = (vec![Vec::new(); examples.len()], Vec::from_iter(0..examples.len()));
-        for runner in &self.runners {
+        self.each_member(examples, &all, |_, runner, examples, all| {
             for chunk in all.chunks(runner.chunk_len()) {
                 let features = runner.embedding(examples, chunk)?.to_vec()?;
                 let own = features.chunks((features.len() / chunk.len()).max(1));
                 chunk.iter().zip(own).for_each(|(&example, own)| rows[example].extend(own));
             }
-        }
+            Ok(())
+        })?;
         Ok(rows)
     }
 
@@ -87,11 +90,26 @@ impl<'a> Predictor<'a> {
         Evaluator { predictor: self, level, scorer, n: 0, n_seen: 0 }
     }
 
+    /// Gives each member the `chosen` examples as it reads them.
+    fn each_member(
+        &self,
+        examples: &Examples,
+        chosen: &[usize],
+        mut visit: impl FnMut(&Member, &Runner, &Examples, &[usize]) -> Result<()>,
+    ) -> Result<()> {
+        let encode = |trunk: &Extractor| trunk.values(examples, chosen).map(|values| as_rows(&values, trunk.width()));
+        let (rows, all) = (self.trunk.as_ref().map(encode).transpose()?, Vec::from_iter(0..chosen.len()));
+        self.model.members.iter().zip(&self.runners).try_for_each(|(member, runner)| match &rows {
+            Some(rows) if member.reads_trunk() => visit(member, runner, rows, &all),
+            _ => visit(member, runner, examples, chosen),
+        })
+    }
+
     pub(crate) fn predict_chosen(&self, examples: &Examples, chosen: &[usize]) -> Result<Predictions> {
         let mut blend = Outputs::zeros(chosen.len(), self.model.schema.classes.as_ref().map_or(1, Vec::len));
-        for (member, runner) in self.model.members.iter().zip(&self.runners) {
-            blend.add(&runner.outputs(examples, chosen, runner.chunk_len())?[0], member.weight);
-        }
+        self.each_member(examples, chosen, |member, runner, examples, chosen| {
+            runner.outputs(examples, chosen, runner.chunk_len()).map(|outputs| blend.add(&outputs[0], member.weight))
+        })?;
         if !blend.values.iter().chain(&blend.variances).all(|value| value.is_finite()) {
             return Err(Error::Check(
                 "the model gave a prediction that is not finite; train it again with a lower --lr".into(),

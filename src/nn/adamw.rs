@@ -9,6 +9,9 @@ use crate::kernels::optim::{Status, adamw, gate};
 /// Where each moment lies in the state, and what a checkpoint calls it.
 const MOMENTS: [(usize, &str); 2] = [(1, "means."), (2, "squares.")];
 
+/// With its norms folded in, a pretrained encoder is spoilt by the steps that suit a new layer.
+const PRETRAINED_SHARE: f32 = 0.01;
+
 /// The optimiser's settings for one step. A role whose rate is 0 is frozen.
 #[derive(Clone, Copy, Debug)]
 pub struct Rates {
@@ -27,6 +30,7 @@ impl Rates {
     pub fn of(&self, role: Role) -> f32 {
         match role {
             Role::Weight | Role::Offset => self.network,
+            Role::Pretrained => PRETRAINED_SHARE * self.network,
             Role::Kernel => self.kernel,
             Role::Fixed => 0.0,
         }
@@ -78,6 +82,12 @@ impl AdamW {
         gradients: &Gradients,
         rates: Rates,
     ) -> Result<()> {
+        self.gather(parameters, weights, gradients);
+        self.update(parameters, loss.buffer(), rates)
+    }
+
+    /// Copies the gradients into its flat buffers.
+    pub(crate) fn gather(&self, parameters: &Parameters, weights: &Weights, gradients: &Gradients) {
         for (slot, tensor) in parameters.slots.iter().zip(&weights.0) {
             let target = slot.within(&self.state[slot.flat][0]);
             match gradients.of(tensor) {
@@ -85,16 +95,28 @@ impl AdamW {
                 None => target.clear(),
             }
         }
-        let learned = || parameters.flats.iter().zip(&self.state).filter(|((role, _), _)| rates.of(*role) > 0.0);
-        let flat_gradients: Vec<_> = learned().map(|(_, [gradients, ..])| gradients).collect();
+    }
+
+    /// Those of them that these rates learn from.
+    pub(crate) fn flat_gradients(&self, parameters: &Parameters, rates: Rates) -> Vec<&Buffer> {
+        let learned = parameters.flats.iter().zip(&self.state).filter(|((role, _), _)| rates.of(*role) > 0.0);
+        learned.map(|(_, [gradients, ..])| gradients).collect()
+    }
+
+    pub(crate) fn gradients(&self, parameters: &Parameters) -> Result<Arrays> {
+        parameters.read_from(self.state.iter().map(|[gradients, ..]| gradients))
+    }
+
+    pub(crate) fn update(&self, parameters: &Parameters, loss: &Buffer, rates: Rates) -> Result<()> {
         gate(
             &self.status,
-            loss.buffer(),
-            &flat_gradients,
+            loss,
+            &self.flat_gradients(parameters, rates),
             rates.max_gradient_norm.unwrap_or(f32::MAX),
             self.loss_scale,
         )?;
-        learned().try_for_each(|((role, flat), [gradients, means, squares])| {
+        let mut learned = parameters.flats.iter().zip(&self.state).filter(|((role, _), _)| rates.of(*role) > 0.0);
+        learned.try_for_each(|((role, flat), [gradients, means, squares])| {
             let decay = if *role == Role::Weight { rates.weight_decay } else { 0.0 };
             adamw(&self.status, [flat, gradients, means, squares], rates.of(*role), decay)
         })

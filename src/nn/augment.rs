@@ -4,7 +4,7 @@ use rand::RngExt;
 use serde::Serialize;
 
 use crate::Key;
-use crate::data::ImageSize;
+use crate::data::{ImageSize, Share};
 use crate::kernels::image::View;
 
 /// How strongly training images are changed.
@@ -31,11 +31,19 @@ pub struct Augmentation {
     pub key: Key,
     /// The images of a batch from this one on are changed strongly, whatever `strength` says.
     pub strong_from: usize,
+    /// Of a larger batch, in which each example would get the same view.
+    pub share: Share,
 }
 
 impl Augmentation {
     /// Images as they are.
-    pub const NONE: Self = Self { strength: Augment::None, flip: false, key: Key(0), strong_from: usize::MAX };
+    pub const NONE: Self =
+        Self { strength: Augment::None, flip: false, key: Key(0), strong_from: usize::MAX, share: Share::WHOLE };
+
+    /// The draws of a batch's `index`th example.
+    pub(super) fn key_at(self, index: usize) -> Key {
+        self.key.at(self.share.place(index))
+    }
 
     /// The view of a batch's `index`th image. It does not depend on the others, so a batch can go in pieces.
     pub(super) fn view(self, index: usize, size: ImageSize) -> View {
@@ -44,7 +52,7 @@ impl Augmentation {
         if strength == Augment::None {
             return view;
         }
-        let mut rng = self.key.at(index).rng();
+        let mut rng = self.key_at(index).rng();
         // Sizes are given for 28 px, and scale with the image.
         let pixels = |at_28: usize| ((at_28 * size.height.min(size.width) + 14) / 28) as i32;
         let reach = pixels(if strength == Augment::Weak { 2 } else { 3 });

@@ -32,13 +32,6 @@ impl Linear {
         Self::named(builder, [&format!("{name}.weight"), &format!("{name}.bias")], size, [weight, bias])
     }
 
-    /// A layer that training does not change.
-    pub(super) fn fixed(builder: &mut Builder, name: &str, inputs: usize, outputs: usize) -> Result<Self> {
-        let mut declare =
-            |kind, shape: &[usize]| builder.declare(&format!("{name}.{kind}"), shape, Role::Fixed, fan_in(inputs));
-        Ok(Self { weight: declare("weight", &[outputs, inputs])?, bias: declare("bias", &[outputs])? })
-    }
-
     fn named(builder: &mut Builder, names: [&str; 2], [inputs, outputs]: [usize; 2], inits: [Init; 2]) -> Result<Self> {
         Ok(Self {
             weight: builder.declare(names[0], &[outputs, inputs], Role::Weight, inits[0])?,

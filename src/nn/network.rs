@@ -132,6 +132,23 @@ impl Network {
         1 << (budget / (widest * members)).clamp(1, 1024).ilog2()
     }
 
+    /// The [`features`](Self::features) of up to `len` examples, and of some filling up to that number.
+    pub(crate) fn padded_features(
+        &self,
+        weights: &Weights,
+        examples: &Examples,
+        chosen: &[usize],
+        len: usize,
+    ) -> Result<Tensor> {
+        let Examples::Texts(texts) = examples else {
+            let padded = Vec::from_iter(chosen.iter().copied().cycle().take(len));
+            return self.features(weights, examples, &padded, Augmentation::NONE);
+        };
+        // A text may be huge, so it is not repeated.
+        let padded = chosen.iter().map(|&i| texts.text(i)).chain(std::iter::repeat("")).take(len);
+        self.features(weights, &Examples::Texts(padded.collect()), &Vec::from_iter(0..len), Augmentation::NONE)
+    }
+
     /// One vector for each of the `chosen` examples: `[members, examples, width]`. A text's is the mean over all
     /// its sentences, through which no gradient flows.
     pub fn features(

@@ -24,6 +24,8 @@ pub enum Role {
     Offset,
     /// A GP's hyperparameter, which has a learning rate of its own.
     Kernel,
+    /// Part of a pretrained encoder, which learns more slowly than the new layers on top of it.
+    Pretrained,
     /// Something that training leaves as it is.
     Fixed,
 }
@@ -47,18 +49,20 @@ pub struct Builder<'a> {
     given: Option<&'a Arrays>,
     /// Within [`Self::twin`], the prefix being declared and the one whose draws it repeats.
     twins: Option<[String; 2]>,
+    /// Within [`Self::as_role`], what replaces every role.
+    role: Option<Role>,
     declared: Vec<(String, Role, Array)>,
 }
 
 impl<'a> Builder<'a> {
     /// Draws new values for `members` members. Each parameter's depend on the key and its name alone.
     pub fn random(members: usize, key: Key) -> Self {
-        Self { members, key: Some(key), given: None, twins: None, declared: Vec::new() }
+        Self { members, key: Some(key), given: None, twins: None, role: None, declared: Vec::new() }
     }
 
     /// Takes every value from `arrays`; a parameter that they lack is an error.
     pub fn stored(members: usize, arrays: &'a Arrays) -> Self {
-        Self { members, key: None, given: Some(arrays), twins: None, declared: Vec::new() }
+        Self { members, key: None, given: Some(arrays), twins: None, role: None, declared: Vec::new() }
     }
 
     /// Takes from `arrays` the parameters that they hold.
@@ -84,7 +88,7 @@ impl<'a> Builder<'a> {
             }
             _ => return Err(Error::input(format!("the weights hold no {name} of shape {shape:?}"))),
         };
-        self.declared.push((name.to_owned(), role, array));
+        self.declared.push((name.to_owned(), self.role.unwrap_or(role), array));
         Ok(Param(self.declared.len() - 1))
     }
 
@@ -94,6 +98,20 @@ impl<'a> Builder<'a> {
         let declared = declare(self);
         self.twins = None;
         declared
+    }
+
+    /// All that `declare` declares gets this role, unless an outer call has given it another.
+    pub(crate) fn as_role<T>(&mut self, role: Role, declare: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.role;
+        self.role = outer.or(Some(role));
+        let declared = declare(self);
+        self.role = outer;
+        declared
+    }
+
+    /// How many parameters there are so far.
+    pub(crate) fn declared(&self) -> usize {
+        self.declared.len()
     }
 
     /// Moves the parameters to the device.
@@ -201,6 +219,10 @@ impl Parameters {
         Weights(self.slots.iter().zip(&self.weights.0).map(watch).collect())
     }
 
+    pub(crate) fn flats(&self) -> Vec<&Buffer> {
+        self.flats.iter().map(|(_, flat)| flat).collect()
+    }
+
     /// The handle of the parameter with this name.
     pub fn find(&self, name: &str) -> Option<Param> {
         self.slots.iter().position(|slot| slot.name == name).map(Param)
@@ -213,7 +235,7 @@ impl Parameters {
 
     /// Replaces all parameters with what [`download`](Self::download) gave.
     pub fn restore(&self, arrays: &Arrays) -> Result<()> {
-        self.write_to(&Vec::from_iter(self.flats.iter().map(|(_, flat)| flat)), arrays)
+        self.write_to(&self.flats(), arrays)
     }
 
     /// Fills buffers that are laid out like the parameters.
@@ -242,6 +264,15 @@ impl Weights {
     /// A parameter of a single member, without its leading axis.
     pub fn single(&self, param: Param) -> Result<Tensor> {
         self[param].reshape(&self[param].shape()[1..])
+    }
+
+    pub(super) fn members(&self) -> usize {
+        self.0.first().map_or(1, |tensor| tensor.shape()[0])
+    }
+
+    /// One member's, as if it were the only one.
+    pub(super) fn member(&self, member: usize) -> Result<Self> {
+        self.0.iter().map(|tensor| tensor.narrow(0, member..member + 1)).collect::<Result<_>>().map(Self)
     }
 
     /// The same values, for a pass that needs no gradient.

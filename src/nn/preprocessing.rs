@@ -56,6 +56,11 @@ pub enum Preprocessing {
     Words(Vocabulary),
     /// For texts, as bags of words and word pairs.
     Terms(Terms),
+    /// For a frozen encoder's features of unit length: they are scaled so that each has about unit size.
+    Features {
+        /// How many there are.
+        width: usize,
+    },
 }
 
 impl Preprocessing {
@@ -85,6 +90,7 @@ impl Preprocessing {
             Self::Pixels { size, .. } => vec![size.height, size.width, size.channels],
             Self::Words(vocabulary) => vec![vocabulary.words().len() + 1],
             Self::Terms(terms) => vec![terms.len()],
+            Self::Features { width } => vec![*width],
         }
     }
 
@@ -104,6 +110,10 @@ impl Preprocessing {
                 chosen.iter().for_each(|&row| scaling.apply(rows.row(row), &mut values));
                 Tensor::new(gpu, &values, &shape).map(Inputs::Values)
             }
+            (Self::Features { width }, Examples::Rows(rows)) if rows.columns == *width => {
+                let values = chosen.iter().flat_map(|&row| rows.row(row)).map(|x| (x * (*width as f64).sqrt()) as f32);
+                Tensor::new(gpu, &Vec::from_iter(values), &shape).map(Inputs::Values)
+            }
             (Self::Pixels { size, mean, std }, Examples::Images(images)) if images.size == *size => {
                 let bytes = chosen.iter().map(|&image| images.image(image)).collect::<Vec<_>>().concat();
                 let views: Vec<_> = (first..first + chosen.len()).map(|i| augmentation.view(i, *size)).collect();
@@ -111,7 +121,7 @@ impl Preprocessing {
                 Tensor::from_buffer(prepare(gpu, bytes, image, &views, [*mean, *std])?, &shape).map(Inputs::Values)
             }
             (Self::Words(vocabulary), Examples::Texts(texts)) => {
-                let drawn = |(&text, index)| window(vocabulary, texts.text(text), augmentation.key.at(index));
+                let drawn = |(&text, index)| window(vocabulary, texts.text(text), augmentation.key_at(index));
                 Ok(Inputs::Sentences(chosen.iter().zip(first..).flat_map(drawn).collect()))
             }
             (Self::Terms(terms), Examples::Texts(texts)) => {

@@ -18,17 +18,21 @@ impl Network {
             let share = (sentences.len() as f64).recip();
             sentences.into_iter().map(move |sentence| ((owner, share), sentence))
         });
-        let mut means = vec![0.0; texts.len() * width];
+        let members = weights.members();
+        let mut means = vec![0.0; members * texts.len() * width];
         loop {
             let (owners, mut sentences): (Vec<_>, Vec<_>) = stream.by_ref().take(piece_len).unzip();
             if owners.is_empty() {
                 let means: Vec<_> = means.into_iter().map(|mean| mean as f32).collect();
-                return Tensor::new(&self.gpu, &means, &[1, texts.len(), width]);
+                return Tensor::new(&self.gpu, &means, &[members, texts.len(), width]);
             }
             sentences.resize(piece_len, Vec::new());
             let features = self.encoder.encode(weights, &Inputs::Sentences(sentences))?.features.to_vec()?;
-            for ((owner, share), own) in owners.into_iter().zip(features.chunks(width)) {
-                means[owner * width..].iter_mut().zip(own).for_each(|(mean, &value)| *mean += share * f64::from(value));
+            for (means, features) in means.chunks_mut(texts.len() * width).zip(features.chunks(piece_len * width)) {
+                for (&(owner, share), own) in owners.iter().zip(features.chunks(width)) {
+                    let mean = means[owner * width..].iter_mut();
+                    mean.zip(own).for_each(|(mean, &value)| *mean += share * f64::from(value));
+                }
             }
         }
     }

@@ -12,9 +12,9 @@ impl CrossFit<'_> {
     /// The blend's members, and its held-out predictions. Each fold's are blended by the weights that the other
     /// folds would choose, so that choosing the weights does not flatter them.
     pub(super) fn blend(&self, components: Vec<Component>) -> Component {
-        let mut held_out = Outputs::zeros(self.labeled.len(), self.outputs);
+        let mut held_out = Outputs::zeros(self.labels(), self.outputs);
         for fold in 0..self.folds.count {
-            let mut blended = Outputs::zeros(self.labeled.len(), self.outputs);
+            let mut blended = Outputs::zeros(self.labels(), self.outputs);
             for (component, weight) in components.iter().zip(self.weights(&components, Some(fold))) {
                 blended.add(&component.held_out, weight);
             }
@@ -38,10 +38,7 @@ impl CrossFit<'_> {
             self.folds.held_by[place].is_some_and(|fold| Some(fold) != without_fold || self.folds.count == 1)
         };
         let error = |component: &Component| -> f64 {
-            (0..self.labeled.len())
-                .filter(counts)
-                .map(|place| self.squared_error(component.held_out.of(place), place))
-                .sum()
+            (0..self.labels()).filter(counts).map(|place| self.squared_error(component.held_out.of(place), place)).sum()
         };
         weights_for(&components.iter().map(error).collect::<Vec<_>>())
     }

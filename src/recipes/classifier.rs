@@ -7,7 +7,7 @@ use super::{Method, Options, Trained, class_count, classes_of, earlier};
 use crate::data::{BatchSize, Dataset, Folds, Sampler};
 use crate::gpu::Gpu;
 use crate::model::{Architecture, Calibration, HeadSpec, Member, Outputs, Runner};
-use crate::nn::{Arrays, Augment, Augmentation, Builder, Network, NetworkSpec, Rates};
+use crate::nn::{Arrays, Augment, Builder, Network, NetworkSpec, Rates};
 use crate::objectives::{
     Ccpc, ClassifierSettings, ContextSettings, Cpc, CpcFixMatch, FixMatch, MeanTeacher, Objective, Supervised, Targets,
 };
@@ -77,6 +77,7 @@ impl Classifier {
         let sampler = Sampler::new(labeled.clone(), data.unlabeled(), key.named("batches"));
         let mut trainer =
             Trainer::new(network, objective, builder.build(gpu)?, &data.examples, sampler, self.plan(options))?
+                .with_ranks(&options.ranks)?
                 .with_checkpoints(&options.checkpoints)?;
         let runner = |trainer: &Trainer| Runner::new(gpu, &architecture, 1, &trainer.download()?);
 
@@ -99,8 +100,8 @@ impl Classifier {
     fn start(&self, data: &Dataset, options: &Options) -> (Architecture, Arrays) {
         let mut network = self.network.clone();
         match earlier::encoder(options, |encoder| *encoder == network.encoder) {
-            Some((earlier, _)) => network.preprocessing = earlier.preprocessing,
-            None if options.from.is_some() => {
+            Some(earlier) => network.preprocessing = earlier.network.preprocessing,
+            None if options.from.is_some() && self.start.is_empty() => {
                 log::warn!("the model of --from has no network of this --encoder and --grid, so this one starts afresh")
             }
             None => {}
@@ -143,7 +144,6 @@ impl Classifier {
     }
 
     fn plan(&self, options: &Options) -> Plan {
-        let (key, strength) = (Key(options.seed), options.augment.unwrap_or(self.augment));
         Plan {
             stage: self.method.to_string(),
             steps: options.steps_or(self.steps),
@@ -156,13 +156,8 @@ impl Classifier {
             },
             schedule: Schedule::OneCycle,
             precision: options.precision,
-            augmentation: Augmentation {
-                strength,
-                flip: !options.no_flip,
-                key: key.named("views"),
-                ..Augmentation::NONE
-            },
-            key: key.named("noise"),
+            augmentation: options.views(self.augment),
+            key: Key(options.seed).named("noise"),
         }
     }
 }

@@ -1,19 +1,32 @@
-//! A table's labels split into folds, and training all folds as one batch of members.
+//! The labels split into folds, and training all folds as one batch of members.
 
 use std::rc::Rc;
 
-use super::{Options, class_count, classes_of, earlier};
-use crate::data::{BatchSize, Dataset, Folds, Labels, Sampler, mean_and_std};
+use super::{Method, Options, class_count, classes_of, earlier};
+use crate::data::{BatchSize, Dataset, Examples, Folds, Labels, Sampler, mean_and_std};
 use crate::gpu::{Gpu, Precision};
-use crate::model::{Architecture, HeadSpec, Member, Outputs, Runner};
+use crate::model::{Architecture, Frozen, HeadSpec, Member, Outputs, Runner};
 use crate::nn::{
-    Arrays, Augmentation, Builder, EncoderSpec, GpHead, LengthPrior, NetworkSpec, Pooling, Preprocessing, Rates, stack,
+    Arrays, Augment, Builder, EncoderSpec, GpHead, LengthPrior, NetworkSpec, Pooling, Preprocessing, Rates, stack,
 };
 use crate::objectives::{GaussianProcess, Jitter, Objective, SquaredError, Supervised, Targets};
 use crate::train::{Observer, Plan, Progress, Schedule, Trainer};
 use crate::{Key, Result};
 
-const UNLABELED_BATCH: usize = 128;
+/// Rows, and images or texts.
+const UNLABELED_BATCHES: [usize; 2] = [128, 32];
+
+/// What the members read.
+pub(super) struct Reading<'a> {
+    /// The data's examples, or their features.
+    pub examples: &'a Examples,
+    /// Indices into those. The labeled ones are in the data's order.
+    pub labeled: Vec<usize>,
+    pub unlabeled: Vec<usize>,
+    pub preprocessing: Preprocessing,
+    /// For images or texts: the encoder that networks train, any weights that it starts at, and its learning rate.
+    pub base: Option<(Frozen, f32)>,
+}
 
 /// One run of the training loop.
 pub(super) struct Stage<'a> {
@@ -44,9 +57,8 @@ pub(super) struct CrossFit<'a> {
     pub gpu: &'a Gpu,
     pub data: &'a Dataset,
     pub options: &'a Options,
-    pub preprocessing: Preprocessing,
+    pub reading: Reading<'a>,
     pub folds: Folds,
-    pub labeled: Vec<usize>,
     /// The class of each labeled example; empty for regression.
     pub classes: Rc<[u32]>,
     /// `[labeled, outputs]`: the numbers, or one-hot classes, standardised.
@@ -57,7 +69,7 @@ pub(super) struct CrossFit<'a> {
 }
 
 impl<'a> CrossFit<'a> {
-    pub fn new(gpu: &'a Gpu, data: &'a Dataset, options: &'a Options) -> Result<Self> {
+    pub fn new(gpu: &'a Gpu, data: &'a Dataset, options: &'a Options, reading: Reading<'a>) -> Self {
         let folds = match options.folds.unwrap_or(5) {
             1 => earlier::folds(data, options, 10).first_only(),
             count => earlier::folds(data, options, count),
@@ -71,26 +83,44 @@ impl<'a> CrossFit<'a> {
         };
         let scale @ (mean, std) = mean_and_std(&values);
         let targets = values.iter().map(|value| ((value - mean) / std) as f32).collect();
-        let inherited = earlier::encoder(options, |_| true).map(|(network, _)| network.preprocessing);
-        let (preprocessing, labeled) = (inherited.map_or_else(|| Preprocessing::fit(data), Ok)?, data.labeled());
-        Ok(Self { gpu, data, options, preprocessing, folds, labeled, classes, targets, outputs, scale })
+        Self { gpu, data, options, reading, folds, classes, targets, outputs, scale }
     }
 
-    pub fn network(&self, encoder: EncoderSpec) -> NetworkSpec {
-        NetworkSpec { preprocessing: self.preprocessing.clone(), encoder, pooling: Pooling::Mean }
+    pub fn labels(&self) -> usize {
+        self.reading.labeled.len()
+    }
+
+    /// How many values of an example a GP may see.
+    pub fn width(&self) -> usize {
+        if self.reading.base.is_some() { 0 } else { self.reading.preprocessing.shape()[0] }
+    }
+
+    /// Layers of these widths on rows; the last of them alone on images or texts.
+    pub fn network(&self, widths: &[usize]) -> NetworkSpec {
+        let (encoder, pooling) = match (&self.reading.base, widths) {
+            (Some((Frozen { network, .. }, _)), &[.., width]) => {
+                (EncoderSpec::Narrowed { base: network.encoder.clone().into(), width }, network.pooling)
+            }
+            _ => (EncoderSpec::Mlp { widths: widths.into() }, Pooling::Mean),
+        };
+        NetworkSpec { preprocessing: self.reading.preprocessing.clone(), encoder, pooling }
     }
 
     /// A stage that trains one member for each slot.
     pub fn trainer(&self, stage: &Stage, slots: &[Slot]) -> Result<Trainer<'a>> {
         let key = Key(self.options.seed).named(stage.name);
+        let (Reading { examples, labeled, unlabeled, base, .. }, options) = (&self.reading, self.options);
         let start = match stage.start {
-            [] => stack(earlier::weights(self.data, self.options, stage.architecture).iter().cycle().take(slots.len())),
+            [] => match earlier::weights(self.data, options, stage.architecture) {
+                none if none.is_empty() => stack(base.iter().map(|(base, _)| &base.arrays).cycle().take(slots.len())),
+                earlier => stack(earlier.iter().cycle().take(slots.len())),
+            },
             per_fold => stack(slots.iter().filter_map(|&(fold, _)| per_fold.get(fold?))),
         };
         let mut builder = Builder::random(slots.len(), key.named("weights")).starting_from(&start);
         let network = stage.architecture.network.build(self.gpu, &mut builder)?;
         let objective = self.objective(stage, slots, &mut builder, network.width())?;
-        let sampler = Sampler::new(self.labeled.clone(), self.data.unlabeled(), key.named("batches"));
+        let sampler = Sampler::new(labeled.clone(), unlabeled.clone(), key.named("batches"));
         let Stage { name, steps, rates, .. } = *stage;
         let plan = Plan {
             stage: name.into(),
@@ -98,12 +128,13 @@ impl<'a> CrossFit<'a> {
             time: None,
             rates,
             schedule: Schedule::Constant,
-            precision: Precision::F32,
-            augmentation: Augmentation::NONE,
+            precision: if base.is_some() && options.method == Method::Nn { options.precision } else { Precision::F32 },
+            augmentation: options.views(Augment::None),
             key,
         };
-        Trainer::new(network, objective, builder.build(self.gpu)?, &self.data.examples, sampler, plan)?
-            .with_checkpoints(&self.options.checkpoints)
+        Trainer::new(network, objective, builder.build(self.gpu)?, examples, sampler, plan)?
+            .with_ranks(&options.ranks)?
+            .with_checkpoints(&options.checkpoints)
     }
 
     /// Each of `per_fold` predicts the labels that it held out; each of `saved` becomes a member, and if it has a
@@ -116,20 +147,20 @@ impl<'a> CrossFit<'a> {
         saved: &[Arrays],
         observer: &mut Observer,
     ) -> Result<Component> {
-        let (examples, targets) = (&self.data.examples, Targets::single(self.targets.clone(), self.outputs));
+        let (examples, targets) = (self.reading.examples, Targets::single(self.targets.clone(), self.outputs));
         let mut progress = Progress { stage: "scoring", step: 0, steps: per_fold.len() + saved.len(), loss: None };
         let mut conditioned = |arrays: &Arrays, places: &[usize]| {
             progress.step += 1;
             observer(progress)?;
             let mut runner = Runner::new(self.gpu, architecture, 1, arrays)?;
-            runner.condition(examples, &self.labeled, &targets, places).map(|()| runner)
+            runner.condition(examples, &self.reading.labeled, &targets, places).map(|()| runner)
         };
-        let mut held_out = Outputs::zeros(self.labeled.len(), self.outputs);
+        let mut held_out = Outputs::zeros(self.labels(), self.outputs);
         for (fold, arrays) in per_fold.iter().enumerate() {
             let runner = conditioned(arrays, &self.folds.training(fold))?;
-            runner.predict_into(&mut held_out, examples, &self.labeled, &self.folds.held_out(fold))?;
+            runner.predict_into(&mut held_out, examples, &self.reading.labeled, &self.folds.held_out(fold))?;
         }
-        let (all, weight) = (Vec::from_iter(0..self.labeled.len()), 1.0 / saved.len() as f64);
+        let (all, weight) = (Vec::from_iter(0..self.labels()), 1.0 / saved.len() as f64);
         let member = |arrays| {
             Ok(Member { weight, architecture: architecture.clone(), arrays: conditioned(arrays, &all)?.arrays()? })
         };
@@ -157,7 +188,11 @@ impl<'a> CrossFit<'a> {
             )?),
             HeadSpec::Gp(kernel) => {
                 let alphas: Vec<_> = slots.iter().map(|&(_, alpha)| alpha).collect();
-                let unlabeled = if alphas.iter().any(|&alpha| alpha > 0.0) { UNLABELED_BATCH } else { 0 };
+                let unlabeled = if alphas.iter().any(|&alpha| alpha > 0.0) {
+                    UNLABELED_BATCHES[usize::from(self.reading.base.is_some())]
+                } else {
+                    0
+                };
                 Box::new(GaussianProcess {
                     head: GpHead::new(builder, kernel, width)?,
                     prior: stage.prior,
@@ -175,7 +210,7 @@ impl<'a> CrossFit<'a> {
 
     /// As much of `batch` as lets every member's system, with `sides` further columns, fit one buffer.
     fn gp_batch(&self, batch: usize, members: usize, sides: usize) -> usize {
-        let (wanted, width) = (batch.min(self.labeled.len()), self.preprocessing.shape()[0]);
+        let (wanted, width) = (batch.min(self.labels()), self.width());
         let fits = |&rows: &usize| members * (rows + 4) * width.max(rows + sides + 8) <= self.gpu.max_buffer_len();
         let rows = (2..=wanted).rev().find(fits).unwrap_or(wanted);
         if rows < wanted {
@@ -190,7 +225,7 @@ impl<'a> CrossFit<'a> {
     }
 
     pub fn examples_at(&self, places: &[usize]) -> Vec<usize> {
-        places.iter().map(|&place| self.labeled[place]).collect()
+        places.iter().map(|&place| self.reading.labeled[place]).collect()
     }
 
     pub fn squared_error(&self, values: &[f64], place: usize) -> f64 {

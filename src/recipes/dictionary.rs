@@ -1,17 +1,16 @@
 //! Fitting the dictionary encoder, without labels: k-means on whitened windows, then principal components.
 
 use nalgebra::DVector;
-use rand::RngExt;
 use rand::seq::{IndexedRandom, index};
 
-use super::pool::report;
+use super::encoded::{extract, projected};
 use super::ridge::Affine;
 use super::subspace::{Matrix, download, leading_directions, less_mean, rank_for, unit_columns, upload};
 use crate::autograd::Transpose;
 use crate::data::Examples;
 use crate::gpu::Gpu;
-use crate::nn::{Arrays, Augmentation, Builder, DictionarySpec, EncoderSpec, FILTERS, NetworkSpec, PROJECTION};
-use crate::nn::{Pooling, Preprocessing};
+use crate::model::Frozen;
+use crate::nn::{Augmentation, DictionarySpec, EncoderSpec, FILTERS, NetworkSpec, Pooling, Preprocessing};
 use crate::train::Observer;
 use crate::{Key, Result};
 
@@ -30,65 +29,22 @@ const COMPONENT_POWER: f64 = -0.3;
 /// What tells an image from its mirror image keeps this weight: enough for a class that depends on it.
 const HANDEDNESS: f32 = 0.4;
 
-/// An encoder with fixed weights.
-pub(super) struct Frozen {
-    pub network: NetworkSpec,
-    pub arrays: Arrays,
-}
-
-impl Frozen {
-    pub fn dictionary(
-        gpu: &Gpu,
-        examples: &Examples,
-        preprocessing: Preprocessing,
-        flip: bool,
-        key: Key,
-        observer: &mut Observer,
-    ) -> Result<Self> {
-        let (spec, key) = (sizes(&preprocessing.shape()), key.named("dictionary"));
-        let sample = index::sample(&mut key.rng(), examples.len(), examples.len().min(COMPONENT_IMAGES)).into_vec();
-        let windows = windows(gpu, examples, &sample[..sample.len().min(WINDOW_IMAGES)], &preprocessing, spec, key)?;
-        let arrays = filters(&windows, spec.window, preprocessing.shape()[2], key).arrays(FILTERS);
-        let network = NetworkSpec { preprocessing, encoder: EncoderSpec::Dictionary(spec), pooling: Pooling::Mean };
-        let mut frozen = Self { network, arrays };
-
-        let pooled = frozen.features(gpu, examples, &sample, "dictionary", observer)?;
-        let projection = projection(gpu, &pooled, spec, if flip { HANDEDNESS } else { 1.0 }, key)?;
-        frozen.arrays.extend(projection.arrays(PROJECTION));
-        frozen.network.encoder = EncoderSpec::Dictionary(DictionarySpec { width: Some(projection.bias.len()), ..spec });
-        Ok(frozen)
-    }
-
-    /// The same features in a random orthonormal basis. Adam gives each coordinate a step of one size, which on
-    /// principal components would whiten them fully, and drown the few that matter.
-    pub fn rotated(mut self, key: Key) -> Self {
-        for (_, array) in self.arrays.iter_mut().filter(|(name, _)| name.starts_with(PROJECTION)) {
-            let (mut rng, width) = (key.named("rotation").rng(), array.shape[1]);
-            let rotation = Matrix::from_fn(width, width, |_, _| rng.random_range(-1.0..1.0)).qr().q();
-            array.values =
-                (Matrix::from_column_slice(array.values.len() / width, width, &array.values) * rotation).data.into();
-        }
-        self
-    }
-
-    /// The features of the `chosen` examples.
-    pub fn features(
-        &self,
-        gpu: &Gpu,
-        examples: &Examples,
-        chosen: &[usize],
-        stage: &str,
-        observer: &mut Observer,
-    ) -> Result<Matrix> {
-        let mut builder = Builder::stored(1, &self.arrays);
-        let network = self.network.build(gpu, &mut builder)?;
-        let (parameters, mut values) = (builder.build(gpu)?, Vec::new());
-        for chunk in chosen.chunks(network.chunk_len(0, 1)) {
-            values.extend(network.features(parameters.weights(), examples, chunk, Augmentation::NONE)?.to_vec()?);
-            report(observer, stage, values.len() / network.width(), chosen.len())?;
-        }
-        Ok(Matrix::from_vec(network.width(), chosen.len(), values))
-    }
+pub(super) fn fit(
+    gpu: &Gpu,
+    examples: &Examples,
+    preprocessing: Preprocessing,
+    flip: bool,
+    key: Key,
+    observer: &mut Observer,
+) -> Result<Frozen> {
+    let (spec, key) = (sizes(&preprocessing.shape()), key.named("dictionary"));
+    let sample = index::sample(&mut key.rng(), examples.len(), examples.len().min(COMPONENT_IMAGES)).into_vec();
+    let windows = windows(gpu, examples, &sample[..sample.len().min(WINDOW_IMAGES)], &preprocessing, spec, key)?;
+    let arrays = filters(&windows, spec.window, preprocessing.shape()[2], key).arrays(FILTERS);
+    let network = NetworkSpec { preprocessing, encoder: EncoderSpec::Dictionary(spec), pooling: Pooling::Mean };
+    let base = Frozen { network, arrays };
+    let pooled = extract(gpu, &base, (examples, &sample), "dictionary", observer)?;
+    Ok(projected(base, &projection(gpu, &pooled, spec, if flip { HANDEDNESS } else { 1.0 }, key)?))
 }
 
 /// Keeps about 30 windows per side, whatever the size of the images.
@@ -100,14 +56,7 @@ fn sizes(image: &[usize]) -> DictionarySpec {
         13..=36 => (5, 1),
         _ => (6, 2),
     };
-    DictionarySpec {
-        reduction,
-        window: window.min(shorter / reduction),
-        stride,
-        filters: 4 * CENTRES,
-        cells: 4,
-        width: None,
-    }
+    DictionarySpec { reduction, window: window.min(shorter / reduction), stride, filters: 4 * CENTRES, cells: 4 }
 }
 
 /// Windows drawn at random from the `chosen` images.

@@ -2,7 +2,7 @@
 
 use super::Options;
 use crate::data::{Dataset, Folds};
-use crate::model::{Architecture, Member, Model};
+use crate::model::{Architecture, Frozen, Member, Model};
 use crate::nn::{Arrays, EncoderSpec, NetworkSpec};
 use crate::{Error, Key, Result};
 
@@ -36,25 +36,26 @@ fn members(options: &Options) -> impl Iterator<Item = &Member> {
 }
 
 /// The earlier model's first network whose encoder `suits`, and that encoder's weights.
-pub(super) fn encoder(options: &Options, suits: impl Fn(&EncoderSpec) -> bool) -> Option<(NetworkSpec, Arrays)> {
-    let member = members(options).find(|member| suits(&member.architecture.network.encoder))?;
-    Some((member.architecture.network.clone(), weights_of(member, false)))
+pub(super) fn encoder(options: &Options, suits: impl Fn(&EncoderSpec) -> bool) -> Option<Frozen> {
+    let (network, arrays) = options.from.as_ref()?.networks().find(|(network, _)| suits(&network.encoder))?;
+    Some(Frozen { network: network.clone(), arrays: weights_of(arrays, false) })
 }
 
 /// The weights of the earlier members with this encoder; their heads' too, where those predict the same.
 pub(super) fn weights(data: &Dataset, options: &Options, wanted: &Architecture) -> Vec<Arrays> {
     let same_classes = options.from.as_ref().is_some_and(|model| model.schema.classes == data.schema.classes);
-    let with_encoder =
-        || members(options).filter(|member| member.architecture.network.encoder == wanted.network.encoder);
+    let is_alike =
+        |own: &NetworkSpec| own.encoder == wanted.network.encoder && own.preprocessing == wanted.network.preprocessing;
+    let with_encoder = || members(options).filter(|member| is_alike(&member.architecture.network));
     let has_head = |member: &&Member| {
         let own = &member.architecture;
         same_classes && own.head == wanted.head && own.network.pooling == wanted.network.pooling
     };
-    let whole: Vec<_> = with_encoder().filter(has_head).map(|member| weights_of(member, true)).collect();
-    if whole.is_empty() { with_encoder().map(|member| weights_of(member, false)).collect() } else { whole }
+    let whole: Vec<_> = with_encoder().filter(has_head).map(|member| weights_of(&member.arrays, true)).collect();
+    if whole.is_empty() { with_encoder().map(|member| weights_of(&member.arrays, false)).collect() } else { whole }
 }
 
-fn weights_of(member: &Member, with_head: bool) -> Arrays {
-    let wanted = member.arrays.iter().filter(|(name, _)| with_head || name.starts_with(ENCODER));
+fn weights_of(arrays: &Arrays, with_head: bool) -> Arrays {
+    let wanted = arrays.iter().filter(|(name, _)| with_head || name.starts_with(ENCODER));
     wanted.map(|(name, array)| (name.clone(), array.clone())).collect()
 }

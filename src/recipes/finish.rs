@@ -1,4 +1,4 @@
-//! From a table's held-out predictions to a calibration and a held-out score.
+//! From cross-fitted held-out predictions to a calibration and a held-out score.
 
 use super::cross_fit::{Component, CrossFit};
 use super::held_out_classes::HeldOutClasses;

@@ -1,9 +1,9 @@
-//! `gp`: Gaussian processes on a table's columns themselves, with one length per column.
+//! `gp`: Gaussian processes on a table's columns or a frozen encoder's features, with one length for each.
 
 use super::cross_fit::{Component, CrossFit, Stage};
 use crate::Result;
 use crate::model::{Architecture, HeadSpec};
-use crate::nn::{EncoderSpec, GpKernel, LengthPrior, Rates, member_of};
+use crate::nn::{GpKernel, LengthPrior, Rates, member_of};
 use crate::train::Observer;
 
 /// More labels than this are dealt in batches while the hyperparameters are fitted. Prediction uses them all.
@@ -26,7 +26,7 @@ pub(super) fn components(fit: &CrossFit, observer: &mut Observer) -> Result<Vec<
 
 /// One member per fold gives the held-out predictions. One more learns from every label, and is the one saved.
 fn component(fit: &CrossFit, (name, kernel, prior, steps): Variant, observer: &mut Observer) -> Result<Component> {
-    let network = fit.network(EncoderSpec::Mlp { widths: Vec::new() });
+    let network = fit.network(&[]);
     let architecture = &Architecture { network, head: HeadSpec::Gp(kernel), outputs: fit.outputs };
     let stage = Stage {
         name,

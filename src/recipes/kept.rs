@@ -1,10 +1,10 @@
 //! How the recipes' intermediate results go into a checkpoint.
 
-use super::dictionary::Frozen;
+use super::encoded::Encoded;
 use super::networks::Best;
 use super::pool::Scored;
 use super::subspace::Matrix;
-use crate::model::{Member, Outputs};
+use crate::model::{Frozen, Member, Outputs};
 use crate::nn::{Array, Arrays, member_of, stack};
 use crate::train::{Entry, Kept};
 
@@ -40,6 +40,19 @@ impl Kept for Frozen {
 
     fn from_entry(entry: Entry) -> Option<Self> {
         Some(Self { network: entry.facts()?, arrays: entry.arrays })
+    }
+}
+
+impl Kept for Encoded {
+    fn to_entry(&self) -> Entry {
+        let mut entry = self.frozen.to_entry();
+        entry.arrays.extend(self.features.to_entry().arrays);
+        entry
+    }
+
+    fn from_entry(mut entry: Entry) -> Option<Self> {
+        let features = Matrix::from_entry(Entry::new((), [entry.arrays.remove_entry(VALUES)?].into()))?;
+        Some(Self { frozen: Frozen::from_entry(entry)?, features })
     }
 }
 

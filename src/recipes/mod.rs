@@ -7,6 +7,7 @@ mod compare;
 mod cross_fit;
 mod dictionary;
 mod earlier;
+mod encoded;
 mod finish;
 mod gp;
 mod held_out_classes;
@@ -16,6 +17,7 @@ mod neighbours;
 mod networks;
 mod options;
 mod pool;
+mod pretrained;
 mod ridge;
 mod self_training;
 mod spreading;
@@ -24,6 +26,7 @@ mod suggest;
 mod tables;
 mod term_matrix;
 mod texts;
+mod transfer;
 
 pub use compare::{Comparison, Contest, Gap, Standing, compare};
 pub use options::{EncoderKind, Method, Options};
@@ -34,7 +37,7 @@ use crate::data::{Dataset, Examples, Folds, Labels};
 use crate::gpu::Gpu;
 use crate::metrics::HeldOut;
 use crate::model::{Calibration, Member, Model, Outputs, Predictions};
-use crate::train::Observer;
+use crate::train::{Observer, Progress};
 use crate::{Error, Result};
 
 /// What training gives.
@@ -55,14 +58,16 @@ pub struct Trained {
 pub fn train(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observer) -> Result<Trained> {
     options.check()?;
     check(data)?;
-    if options.objective.is_some() && (!options.method.is_classifier() || matches!(data.examples, Examples::Rows(_))) {
-        return Err(Error::input("a custom objective needs images or texts, and a method such as fixmatch or cpc"));
-    }
-    options.checkpoints.bind(|| [data.fingerprint(), options.fingerprint()])?;
+    options.check_against(data)?;
+    let identity = || [data.fingerprint(), options.fingerprint()];
+    options.ranks.require_same(identity)?;
+    let options = &Options { checkpoints: options.checkpoints.shared(&options.ranks)?, ..options.clone() };
+    options.checkpoints.bind(identity)?;
+    let observer = &mut |progress: Progress| options.ranks.defer_stop(observer(progress));
     options.from.iter().try_for_each(|model| earlier::check(data, model))?;
     let trained = match &data.examples {
         Examples::Rows(_) => tables::train(gpu, data, options, observer),
-        Examples::Images(_) => images::train(gpu, data, options, observer),
+        Examples::Images(all) => images::train(gpu, data, all.size, options, observer),
         Examples::Texts(all) => texts::train(gpu, data, all, options, observer),
     };
     gpu.trim();
@@ -92,7 +97,7 @@ fn check(data: &Dataset) -> Result<()> {
 impl Trained {
     fn new(data: &Dataset, method: Method, members: Vec<Member>, calibration: Calibration) -> Self {
         let (schema, trained_on, labeled) = (data.schema.clone(), Vec::new(), Vec::new());
-        let model = Model { schema, members, calibration, trained_on, labeled };
+        let model = Model { schema, trunk: None, members, calibration, trained_on, labeled };
         Self { model, method, held_out: None, held_out_predictions: None }
     }
 
@@ -134,8 +139,4 @@ fn classes_of(data: &Dataset) -> Vec<u32> {
 /// 1 for regression.
 fn class_count(data: &Dataset) -> usize {
     data.schema.classes.as_ref().map_or(1, Vec::len)
-}
-
-fn unsuited(method: Method, data: &str, suited: &str) -> Error {
-    Error::input(format!("--method {method} does not apply to {data}; use {suited}"))
 }

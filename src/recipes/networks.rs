@@ -1,4 +1,4 @@
-//! `supervised`, `nn`, `nn-gp`, `dkl` and `ssdkl` on a table: one network per fold, each stopped early.
+//! `supervised`, `nn`, `nn-gp`, `dkl` and `ssdkl`: one network per fold, each stopped early.
 //!
 //! A fold's network is taken at the step, and with the alpha, at which the *other* folds did best on their held-out
 //! labels. That is four times as many labels to choose by, and the fold's own labels play no part in the choice,
@@ -10,13 +10,14 @@ use super::cross_fit::{Component, CrossFit, Slot, Stage};
 use super::{Method, Options};
 use crate::metrics::softmax;
 use crate::model::{Architecture, HeadSpec, Outputs, Runner};
-use crate::nn::{Arrays, EncoderSpec, GpKernel, Rates, member_of};
+use crate::nn::{Arrays, GpKernel, Rates, member_of};
 use crate::train::{Kept, Observer};
 use crate::{Key, Result};
 
 /// The paper's network, which ends in two features. A classifier keeps the hidden layers alone.
 const WIDTHS: [usize; 4] = [100, 50, 50, 2];
-const BATCH: usize = 256;
+/// Labeled rows in a step, and labeled images or texts.
+const BATCHES: [usize; 2] = [256, 64];
 /// Early stopping looks at no more labels than this, as a GP's cost is cubic in them.
 const MAX_CHECKED: usize = 512;
 
@@ -27,14 +28,11 @@ pub(super) struct Best(pub Vec<(f64, Arrays)>);
 /// and `dkl` from `nn-gp`.
 pub(super) fn component(fit: &CrossFit, method: Method, alphas: &[f32], observer: &mut Observer) -> Result<Component> {
     let Options { batch, lr, weight_decay, .. } = *fit.options;
-    let widths = WIDTHS[..if method == Method::Supervised { 3 } else { 4 }].to_vec();
-    let linear = &Architecture {
-        network: fit.network(EncoderSpec::Mlp { widths }),
-        head: HeadSpec::Linear,
-        outputs: fit.outputs,
-    };
+    let widths = &WIDTHS[..if method == Method::Supervised { 3 } else { 4 }];
+    let linear = &Architecture { network: fit.network(widths), head: HeadSpec::Linear, outputs: fit.outputs };
     let deep_kernel = &Architecture { head: HeadSpec::Gp(GpKernel::Rbf), ..linear.clone() };
-    let (network, weight_decay) = (lr.unwrap_or(1e-3), weight_decay.unwrap_or(0.0));
+    let base = fit.reading.base.as_ref();
+    let (network, weight_decay) = (lr.or(base.map(|&(_, lr)| lr)).unwrap_or(1e-3), weight_decay.unwrap_or(0.0));
     let rates = Rates { network, kernel: 0.1, weight_decay, max_gradient_norm: None };
     let chain =
         [("nn", linear, rates), ("nn-gp", deep_kernel, Rates { network: 0.0, ..rates }), ("dkl", deep_kernel, rates)];
@@ -46,11 +44,11 @@ pub(super) fn component(fit: &CrossFit, method: Method, alphas: &[f32], observer
         _ => &[("ssdkl", deep_kernel, rates)],
     };
 
-    let (batch, mut per_fold) = (batch.unwrap_or(BATCH), Vec::new());
+    let (batch, mut per_fold) = (batch.unwrap_or(BATCHES[usize::from(base.is_some())]), Vec::new());
     for &(name, architecture, rates) in stages {
         // A network alone is cheap, so on many labels it may take some 30 passes over them.
         let most = if architecture.head == HeadSpec::Linear { 4000 } else { 200 };
-        let steps = fit.options.steps_or((30 * fit.labeled.len() / batch).clamp(200, most));
+        let steps = fit.options.steps_or((30 * fit.labels() / batch).clamp(200, most));
         let stage = Stage { name, architecture, steps, batch, rates, prior: None, start: &per_fold };
         per_fold = train_and_choose(fit, &stage, alphas, observer)?;
     }
@@ -62,7 +60,7 @@ pub(super) fn component(fit: &CrossFit, method: Method, alphas: &[f32], observer
 fn train_and_choose(fit: &CrossFit, stage: &Stage, alphas: &[f32], observer: &mut Observer) -> Result<Vec<Arrays>> {
     let folds = fit.folds.count;
     let slots: Vec<_> = alphas.iter().flat_map(|&alpha| (0..folds).map(move |fold| (Some(fold), alpha))).collect();
-    let mut checked: Vec<_> = (0..fit.labeled.len()).collect();
+    let mut checked: Vec<_> = (0..fit.labels()).collect();
     checked.shuffle(&mut Key(fit.options.seed).named("checked").rng());
     checked.truncate(MAX_CHECKED);
 
@@ -94,9 +92,9 @@ fn held_out_errors(
     arrays: &Arrays,
     places: &[usize],
 ) -> Result<Vec<f64>> {
-    let (examples, targets) = (&fit.data.examples, fit.by_member(&fit.targets, fit.outputs, slots));
+    let (examples, targets) = (fit.reading.examples, fit.by_member(&fit.targets, fit.outputs, slots));
     let mut runner = Runner::new(fit.gpu, architecture, slots.len(), arrays)?;
-    runner.condition(examples, &fit.labeled, &targets, places)?;
+    runner.condition(examples, &fit.reading.labeled, &targets, places)?;
     let outputs = runner.outputs(examples, &fit.examples_at(places), runner.chunk_len().min(places.len()))?;
     let error = |values: &[f64], place: usize| match fit.classes.get(place) {
         Some(&class) => -softmax(values, 1.0)[class as usize].max(1e-15).ln(),

@@ -6,11 +6,12 @@ use std::time::Duration;
 use clap::ValueEnum;
 use serde::Serialize;
 
+use crate::data::{Dataset, Examples, Task};
 use crate::gpu::{Gpu, Precision};
-use crate::model::Model;
-use crate::nn::{Augment, Pooling};
+use crate::model::{Model, Pretrained};
+use crate::nn::{Augment, Augmentation, Pooling};
 use crate::objectives::CustomObjective;
-use crate::train::Checkpoints;
+use crate::train::{Checkpoints, Ranks};
 use crate::{Error, Key, Result};
 
 const MAX_FOLDS: usize = 20;
@@ -37,7 +38,7 @@ pub enum Method {
     #[serde(rename = "cpc+fixmatch")]
     #[value(name = "cpc+fixmatch")]
     CpcFixmatch,
-    /// Numbers or classes in a table, by Gaussian processes with one length per column.
+    /// Numbers or classes, by Gaussian processes with one length per column, or per feature of a frozen encoder.
     Gp,
     /// Numbers, by a network.
     Nn,
@@ -45,7 +46,7 @@ pub enum Method {
     NnGp,
     /// Numbers, by deep kernel learning: that network and its Gaussian process, trained together.
     Dkl,
-    /// Numbers, by deep kernel learning that also lowers its uncertainty about the unlabeled rows.
+    /// Numbers, by deep kernel learning that also lowers its uncertainty about the unlabeled examples.
     Ssdkl,
 }
 
@@ -93,7 +94,7 @@ pub struct Options {
     /// Decides every random draw, also of --keep-labels
     #[arg(long, default_value_t = 0, value_name = "N")]
     pub seed: u64,
-    /// Updates in each stage of training [default: 1500 for images and texts (more for auto on many labels), 40 to 60 for gp, 200 for a table's networks]
+    /// Updates in each stage of training [default: 1500 for images and texts (more for auto on many labels), 300 with --pretrained, 40 to 60 for gp, 200 for the networks of tables and of numbers]
     #[arg(long, value_name = "N")]
     pub steps: Option<usize>,
     /// How long a network trains, like 20m or 2h, in place of --steps
@@ -134,6 +135,17 @@ pub struct Options {
     /// Never mirror an image, as for digits or letters
     #[arg(long, help_heading = "Images", hide_short_help = true)]
     pub no_flip: bool,
+    /// Train the pretrained encoder too, at a hundredth of --lr
+    #[arg(long, help_heading = "Images", hide_short_help = true)]
+    pub fine_tune: bool,
+    /// An encoder of images to use, frozen unless `fine_tune` is set
+    #[arg(skip)]
+    #[serde(skip)]
+    pub pretrained: Option<Arc<Pretrained>>,
+    /// The processes that share each step. All must call `train` with the same data and options
+    #[arg(skip)]
+    #[serde(skip)]
+    pub ranks: Ranks,
     /// A model to start from. The data must have been read [`like`](crate::data::ReadOptions::like) it
     #[arg(skip)]
     #[serde(skip)]
@@ -158,6 +170,12 @@ impl Options {
         self.profiled_steps.or(self.steps).unwrap_or(usual)
     }
 
+    /// The views of training images.
+    pub(super) fn views(&self, usual: Augment) -> Augmentation {
+        let (strength, key) = (self.augment.unwrap_or(usual), Key(self.seed).named("views"));
+        Augmentation { strength, flip: !self.no_flip, key, ..Augmentation::NONE }
+    }
+
     /// The [`largest_side`](crate::data::ReadOptions::largest_side) of images that suits the encoder and the adapter.
     pub fn largest_side(&self, gpu: &Gpu) -> usize {
         match (self.encoder, gpu.info().software) {
@@ -173,7 +191,36 @@ impl Options {
         let all = serde_json::json!(self);
         let set = all.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null() && **value != false);
         let start = Key(self.from.as_ref().map_or(0, |model| model.fingerprint().into()));
+        let start = self.pretrained.iter().fold(start, |key, weights| key.at(weights.fingerprint() as usize));
         set.fold(start, |key, (name, value)| key.named(name).named(&value.to_string())).0
+    }
+
+    /// Refuses what cannot work on this kind of data, before any work is done.
+    pub(super) fn check_against(&self, data: &Dataset) -> Result<()> {
+        use Method::*;
+        let (method, task) = (self.method, data.schema.task());
+        let (kind, classifiers): (_, &[_]) = match data.examples {
+            Examples::Rows(_) => ("a table", &[Auto, Gp, Supervised]),
+            Examples::Images(_) => ("images", &[Auto, Gp, Supervised, Cpc, Ccpc, MeanTeacher, Fixmatch, CpcFixmatch]),
+            Examples::Texts(_) => ("texts", &[Auto, Gp, Supervised, Cpc, Ccpc]),
+        };
+        let suited = if task == Task::Regression { &[Auto, Gp, Nn, NnGp, Dkl, Ssdkl] } else { classifiers };
+        let is_table = matches!(data.examples, Examples::Rows(_));
+        let problem = if !suited.contains(&method) {
+            let suited = Vec::from_iter(suited.iter().map(Method::to_string)).join(", ");
+            format!("--method {method} does not apply to {task} on {kind}; use one of {suited}, or another --task")
+        } else if self.objective.is_some() && (!method.is_classifier() || is_table) {
+            "a custom objective needs images or texts, and a method such as fixmatch or cpc".into()
+        } else if (self.pretrained.is_some() || self.fine_tune) && !matches!(data.examples, Examples::Images(_)) {
+            format!("--pretrained and --fine-tune are for images, not for {kind}; leave them out")
+        } else if self.pretrained.is_some() && self.encoder.is_some() {
+            "--pretrained and --encoder both name an encoder; leave one out".into()
+        } else if method.is_classifier() || method == Nn || (method == Auto && task != Task::Regression && !is_table) {
+            return Ok(());
+        } else {
+            return self.ranks.require_one(&format!("{method}, whose Gaussian process needs all labels at once,"));
+        };
+        Err(Error::Input(problem))
     }
 
     pub(crate) fn check(&self) -> Result<()> {

@@ -7,12 +7,13 @@ use rand::seq::IndexedRandom;
 use super::classifier::{Classifier, USUAL_TEMPERATURE};
 use super::held_out_classes::{HeldOutClasses, warn_of_rare_classes};
 use super::options::warn_unused;
-use super::subspace::Matrix;
+use super::ridge::{balancing_offsets, soft_labels};
+use super::subspace::{Matrix, less_mean};
 use super::{Method, Options, Trained, class_count, classes_of, earlier};
 use crate::data::{Dataset, Folds};
 use crate::gpu::Gpu;
 use crate::model::{Calibration, Member, Outputs};
-use crate::train::{Checkpoints, Observer, Progress};
+use crate::train::{Checkpoints, Kept, Observer, Progress};
 use crate::{Key, Result};
 
 /// Least squares gives shares of one. This much of a share is usually worth one unit of a logit.
@@ -22,9 +23,16 @@ pub(super) fn report(observer: &mut Observer, stage: &str, step: usize, steps: u
     observer(Progress { stage, step, steps, loss: None })
 }
 
+/// All labeled examples, then a random part of the others.
+pub(super) fn pooled(data: &Dataset, most_unlabeled: usize, options: &Options) -> Vec<usize> {
+    let mut examples = data.labeled();
+    examples.extend(data.unlabeled().sample(&mut Key(options.seed).named("pool").rng(), most_unlabeled));
+    examples
+}
+
 pub(super) struct Pool<'a> {
     pub data: &'a Dataset,
-    /// All labeled examples, then a random part of the others.
+    /// What [`pooled`] gives.
     pub examples: Vec<usize>,
     /// The class of each labeled one.
     classes: Vec<u32>,
@@ -50,6 +58,12 @@ impl Known {
         guesses
     }
 
+    /// Soft labels in the given shares, corrected. Left alone, the largest class grows with each round.
+    pub fn balanced(&self, scores: &Matrix, temperature: f32, shares: &DVector<f32>) -> Matrix {
+        let offsets = balancing_offsets(scores, temperature, shares);
+        self.correct(soft_labels(&less_mean(scores.clone(), &-offsets), temperature))
+    }
+
     pub fn shares(&self) -> DVector<f32> {
         self.labels.column_mean()
     }
@@ -63,8 +77,7 @@ pub(super) struct Scored {
 
 impl<'a> Pool<'a> {
     pub fn new(data: &'a Dataset, most_unlabeled: usize, options: &Options) -> Self {
-        let (key, classes, mut examples) = (Key(options.seed), classes_of(data), data.labeled());
-        examples.extend(data.unlabeled().sample(&mut key.named("pool").rng(), most_unlabeled));
+        let (classes, examples) = (classes_of(data), pooled(data, most_unlabeled, options));
         let folds = earlier::folds(data, options, options.folds.unwrap_or(5));
         Self { data, examples, classes, folds, checkpoints: options.checkpoints.clone() }
     }
@@ -75,7 +88,7 @@ impl<'a> Pool<'a> {
     }
 
     /// The same for something on the way there.
-    pub fn remember(&self, name: &str, work: impl FnOnce() -> Result<Matrix>) -> Result<Matrix> {
+    pub fn remember<T: Kept>(&self, name: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.checkpoints.remember(&format!("linear/{name}"), work)
     }
 
@@ -97,7 +110,7 @@ impl<'a> Pool<'a> {
         };
         let mut held_out = Outputs::zeros(self.labeled(), outputs);
         for fold in (0..self.folds.count).filter(|&fold| !self.folds.held_out(fold).is_empty()) {
-            let scores = self.remember(&format!("fold {fold}"), || {
+            let scores: Matrix = self.remember(&format!("fold {fold}"), || {
                 let (_, scores) = fit_on(self.folds.training(fold), self.folds.held_out(fold), fold)?;
                 Ok(scores.columns(0, self.labeled()).into())
             })?;
@@ -162,5 +175,6 @@ pub(super) fn warn_of_network_flags(options: &Options) {
         ("--weight-decay", options.weight_decay.is_some()),
         ("--alpha", options.alpha.is_some()),
     ];
-    warn_unused("auto here, which trains no network; --encoder small adds one", &flags);
+    let remedy = if options.pretrained.is_some() { "--fine-tune" } else { "--encoder small" };
+    warn_unused(&format!("auto here, which trains no network; {remedy} adds one"), &flags);
 }

@@ -5,13 +5,12 @@ use nalgebra::DVector;
 
 use super::neighbours::smoothed;
 use super::pool::{Pool, Scored};
-use super::ridge::{Affine, balancing_offsets, example_weights, soft_labels};
-use super::subspace::{Matrix, less_mean, unit_columns};
+use super::ridge::{Affine, balancing_offsets, example_weights};
+use super::subspace::{Matrix, less_mean};
 use super::term_matrix::TermMatrix;
 use super::{class_count, class_shares};
 use crate::gpu::Gpu;
-use crate::model::{Architecture, HeadSpec, Member};
-use crate::nn::{Array, EncoderSpec, NetworkSpec, Pooling, Preprocessing, TERM_WEIGHTS};
+use crate::model::{Architecture, Frozen, HeadSpec, Member};
 use crate::objectives::HEAD;
 use crate::train::Observer;
 use crate::{Key, Result};
@@ -35,7 +34,7 @@ const KEPT_TOPICS: usize = 32;
 pub(super) fn fit(gpu: &Gpu, pool: &Pool, matrix: &TermMatrix, key: Key, observer: &mut Observer) -> Result<Scored> {
     let topics = pool.remember("topics", || matrix.coordinates(key.named("topics"), observer))?;
     let smooth = pool.remember("smoothed", || smoothed(gpu, &topics, class_count(pool.data), observer))?;
-    let axes = topic_axes(matrix, &topics)?;
+    let axes = matrix.axes(&topics, KEPT_TOPICS)?;
     let fresh: Vec<_> = (pool.labeled()..pool.examples.len()).step_by(FRESH_EVERY).collect();
     let fresh = if fresh.len() < FEWEST_FRESH { &[][..] } else { &fresh };
     pool.cross_fit(observer, |known, tick| {
@@ -46,11 +45,7 @@ pub(super) fn fit(gpu: &Gpu, pool: &Pool, matrix: &TermMatrix, key: Key, observe
             );
         }
         let shares = estimate.unwrap_or_else(|| known.shares());
-        // Soft labels in those shares. Left alone, the largest class grows with each round.
-        let guesses = |scores: &Matrix, temperature| {
-            let offsets = balancing_offsets(scores, temperature, &shares);
-            known.correct(soft_labels(&less_mean(scores.clone(), &-offsets), temperature))
-        };
+        let guesses = |scores: &Matrix, temperature| known.balanced(scores, temperature, &shares);
         let teacher = Affine::fit(&smooth.select_columns(&known.places), &known.labels, PENALTY.into())?;
         let mut scores = teacher.apply(&smooth);
         for _ in 0..TOPIC_ROUNDS {
@@ -124,22 +119,12 @@ fn ratios(counts: &Matrix) -> Matrix {
     ratios
 }
 
-/// The leading topics, as directions among the terms.
-fn topic_axes(matrix: &TermMatrix, topics: &Matrix) -> Result<Matrix> {
-    let leading = Matrix::from(topics.rows(0, KEPT_TOPICS.min(topics.nrows())));
-    let mean = leading.column_mean();
-    Ok(unit_columns(matrix.per_term(&less_mean(leading, &mean))?.transpose()).transpose())
-}
-
 /// The encoder gives the scores and then the topics, and the head only adds the bias to the scores.
 fn member(matrix: &TermMatrix, axes: &Matrix, Affine { weight, bias }: Affine) -> Member {
-    let (outputs, terms) = weight.shape();
-    let width = outputs + axes.nrows();
-    let mut table = weight.resize_vertically(width, 0.0);
+    let outputs = weight.nrows();
+    let mut table = weight.resize_vertically(outputs + axes.nrows(), 0.0);
     table.rows_mut(outputs, axes.nrows()).copy_from(axes);
-    let mut arrays = Affine { weight: Matrix::identity(outputs, width), bias }.arrays(HEAD);
-    arrays.insert(TERM_WEIGHTS.into(), Array { shape: vec![1, terms, width], values: table.as_slice().into() });
-    let (preprocessing, encoder) = (Preprocessing::Terms(matrix.terms.clone()), EncoderSpec::Bag { width });
-    let network = NetworkSpec { preprocessing, encoder, pooling: Pooling::Mean };
+    let Frozen { network, mut arrays } = matrix.encoder(&table);
+    arrays.extend(Affine { weight: Matrix::identity(outputs, table.nrows()), bias }.arrays(HEAD));
     Member { weight: 1.0, architecture: Architecture { network, head: HeadSpec::Linear, outputs }, arrays }
 }

@@ -1,13 +1,14 @@
-//! Which components each method trains on a table.
+//! Which components each cross-fitted method trains, on a table or on what stands for one.
 
 use std::collections::BTreeSet;
 
-use super::cross_fit::CrossFit;
+use super::cross_fit::{CrossFit, Reading};
 use super::held_out_classes::warn_of_rare_classes;
 use super::options::warn_unused;
-use super::{Method, Options, Trained, gp, networks, unsuited};
+use super::{Method, Options, Trained, earlier, gp, networks};
 use crate::data::Dataset;
 use crate::gpu::Gpu;
+use crate::nn::Preprocessing;
 use crate::train::Observer;
 use crate::{Error, Result};
 
@@ -23,19 +24,33 @@ const MANY_LABELS: usize = 1000;
 const ENOUGH_GROUPS: usize = 10;
 
 pub(super) fn train(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observer) -> Result<Trained> {
-    let fit = &CrossFit::new(gpu, data, options)?;
-    let method = choose_method(fit)?;
-    warn_of_unused_flags(options, method);
+    warn_of_unused_flags(options);
+    let inherited = earlier::encoder(options, |_| true).map(|earlier| earlier.network.preprocessing);
+    let preprocessing = inherited.map_or_else(|| Preprocessing::fit(data), Ok)?;
+    let (examples, labeled, unlabeled) = (&data.examples, data.labeled(), data.unlabeled());
+    let fit = &CrossFit::new(gpu, data, options, Reading { examples, labeled, unlabeled, preprocessing, base: None });
+    cross_fit(fit, fit, observer)
+}
+
+/// Plain GPs read what `fit` does, and networks what `learned` does. The two have the same folds.
+pub(super) fn cross_fit(fit: &CrossFit, learned: &CrossFit, observer: &mut Observer) -> Result<Trained> {
+    let (options, method) = (fit.options, choose_method(fit)?);
+    let flags = [
+        ("--alpha", options.alpha.is_some() && !matches!(method, Method::Auto | Method::Ssdkl)),
+        ("--lr", options.lr.is_some() && method == Method::Gp),
+        ("--weight-decay", options.weight_decay.is_some() && method == Method::Gp),
+    ];
+    warn_unused(&method.to_string(), &flags);
     check_folds(fit)?;
     let components = match method {
         Method::Gp => gp::components(fit, observer)?,
         Method::Auto => {
             let mut components = gp::components(fit, observer)?;
-            let network = if fit.labeled.len() > MANY_LABELS { Method::Nn } else { Method::Ssdkl };
-            components.push(networks::component(fit, network, &[options.alpha.unwrap_or(1.0)], observer)?);
+            let network = if fit.labels() > MANY_LABELS { Method::Nn } else { Method::Ssdkl };
+            components.push(networks::component(learned, network, &[options.alpha.unwrap_or(1.0)], observer)?);
             components
         }
-        _ => vec![networks::component(fit, method, &alphas(fit, method), observer)?],
+        _ => vec![networks::component(learned, method, &alphas(learned, method), observer)?],
     };
     Ok(fit.finish(method, fit.blend(components)))
 }
@@ -45,20 +60,7 @@ fn choose_method(fit: &CrossFit) -> Result<Method> {
     use Method::{Auto, Gp, Nn, Supervised};
     let for_classes = !fit.classes.is_empty();
     let (best, without_gp) = if for_classes { (Gp, Supervised) } else { (Auto, Nn) };
-    let method = match fit.options.method {
-        Auto => best,
-        method if method.is_classifier() && !for_classes => {
-            return Err(unsuited(
-                method,
-                "numbers in a table",
-                "auto, gp, nn, nn-gp, dkl or ssdkl, or --task classification",
-            ));
-        }
-        method if for_classes && !matches!(method, Gp | Supervised) => {
-            return Err(unsuited(method, "classes in a table", "auto, gp or supervised, or --task regression"));
-        }
-        method => method,
-    };
+    let method = if fit.options.method == Auto { best } else { fit.options.method };
     match too_large_for_gp(fit, method).filter(|_| method != without_gp) {
         None => Ok(method),
         Some(problem) if fit.options.method == Auto => {
@@ -70,7 +72,7 @@ fn choose_method(fit: &CrossFit) -> Result<Method> {
 }
 
 fn too_large_for_gp(fit: &CrossFit, method: Method) -> Option<String> {
-    let (labels, room) = (fit.labeled.len(), fit.gpu.max_buffer_len());
+    let (labels, room) = (fit.labels(), fit.gpu.max_buffer_len());
     // The covariance matrix, padded to a multiple of four, must fit one buffer.
     let most = (room.isqrt() / 4 * 4).min(MAX_GP_LABELS);
     if labels > most {
@@ -79,7 +81,7 @@ fn too_large_for_gp(fit: &CrossFit, method: Method) -> Option<String> {
         ));
     }
     // So must their features and their targets.
-    let (most, width) = ((room / labels / 2).min(MAX_GP_INPUTS), fit.preprocessing.shape()[0].max(fit.outputs));
+    let (most, width) = ((room / labels / 2).min(MAX_GP_INPUTS), fit.width().max(fit.outputs));
     (matches!(method, Method::Auto | Method::Gp) && width > most).then(|| {
         format!("a Gaussian process on {labels} labeled rows takes up to {most} inputs or classes here, not {width}")
     })
@@ -89,14 +91,15 @@ fn alphas(fit: &CrossFit, method: Method) -> Vec<f32> {
     if method != Method::Ssdkl {
         return vec![0.0];
     }
-    if fit.labeled.len() == fit.data.examples.len() {
-        log::warn!("every row has a label, so ssdkl has no others to learn from; add some with --unlabeled");
+    if fit.reading.unlabeled.is_empty() {
+        log::warn!("every example has a label, so ssdkl has no others to learn from; add some with --unlabeled");
         return vec![0.0];
     }
-    fit.options.alpha.map_or(ALPHAS.to_vec(), |alpha| vec![alpha])
+    // Three encoders of images or texts for each fold would take too long.
+    fit.options.alpha.or(fit.reading.base.as_ref().map(|_| 1.0)).map_or(ALPHAS.to_vec(), |alpha| vec![alpha])
 }
 
-fn warn_of_unused_flags(options: &Options, method: Method) {
+fn warn_of_unused_flags(options: &Options) {
     let flags = [
         ("--time", options.time.is_some()),
         ("--precision", options.precision != Default::default()),
@@ -105,11 +108,8 @@ fn warn_of_unused_flags(options: &Options, method: Method) {
         ("--pool", options.pool.is_some()),
         ("--augment", options.augment.is_some()),
         ("--no-flip", options.no_flip),
-        ("--alpha", options.alpha.is_some() && !matches!(method, Method::Auto | Method::Ssdkl)),
-        ("--lr", options.lr.is_some() && method == Method::Gp),
-        ("--weight-decay", options.weight_decay.is_some() && method == Method::Gp),
     ];
-    warn_unused(&format!("{method} for tables"), &flags);
+    warn_unused("tables", &flags);
 }
 
 fn check_folds(fit: &CrossFit) -> Result<()> {
@@ -118,7 +118,7 @@ fn check_folds(fit: &CrossFit) -> Result<()> {
         return Err(Error::input(format!("{problem}; label some others")));
     }
     if let Some(groups) = &fit.data.groups {
-        let count = fit.labeled.iter().map(|&row| groups[row]).collect::<BTreeSet<_>>().len();
+        let count = fit.data.labeled().iter().map(|&row| groups[row]).collect::<BTreeSet<_>>().len();
         if count < ENOUGH_GROUPS {
             let problem =
                 format!("the labels come from only {count} groups, too few to trust the score and the uncertainty");

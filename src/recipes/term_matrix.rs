@@ -8,6 +8,8 @@ use crate::data::{SparseRows, Terms};
 use crate::gpu::{Buffer, Gpu};
 use crate::kernels::elementwise::Binary;
 use crate::kernels::sparse::Sparse;
+use crate::model::Frozen;
+use crate::nn::{Array, EncoderSpec, NetworkSpec, Pooling, Preprocessing, TERM_WEIGHTS};
 use crate::train::Observer;
 use crate::{Error, Key, Result};
 
@@ -78,6 +80,21 @@ impl TermMatrix {
         let coordinates = leading_directions([rank_for(texts), texts], COORDINATE_POWER, PASSES, key, gram_times)?;
         self.gpu.trim();
         Ok(unit_columns(coordinates))
+    }
+
+    /// The first `count` of those `coordinates`' topics, as directions among the terms.
+    pub fn axes(&self, coordinates: &Matrix, count: usize) -> Result<Matrix> {
+        let leading = Matrix::from(coordinates.rows(0, count.min(coordinates.nrows())));
+        let mean = leading.column_mean();
+        Ok(unit_columns(self.per_term(&less_mean(leading, &mean))?.transpose()).transpose())
+    }
+
+    /// What gives [`per_text`](Self::per_text) for any text.
+    pub fn encoder(&self, per_term: &Matrix) -> Frozen {
+        let (preprocessing, (width, terms)) = (Preprocessing::Terms(self.terms.clone()), per_term.shape());
+        let table = Array { shape: vec![1, terms, width], values: per_term.as_slice().into() };
+        let network = NetworkSpec { preprocessing, encoder: EncoderSpec::Bag { width }, pooling: Pooling::Mean };
+        Frozen { network, arrays: [(TERM_WEIGHTS.into(), table)].into() }
     }
 
     fn gather(&self, per_term: &Buffer, len: usize) -> Result<Matrix> {

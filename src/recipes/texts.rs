@@ -1,10 +1,11 @@
 //! Which encoder, and which defaults, each method has on texts.
 
 use super::classifier::Classifier;
+use super::encoded::Encoded;
 use super::options::warn_unused;
 use super::pool::{Pool, warn_of_network_flags};
 use super::term_matrix::TermMatrix;
-use super::{EncoderKind, Method, Options, Trained, class_count, self_training, unsuited};
+use super::{EncoderKind, Method, Options, Trained, class_count, self_training, transfer};
 use crate::data::{BatchSize, Dataset, Texts, Vocabulary};
 use crate::gpu::Gpu;
 use crate::nn::{Arrays, Augment, EncoderSpec, NetworkSpec, Pooling, Preprocessing, SENTENCE_LEN};
@@ -14,6 +15,8 @@ use crate::{Error, Key, Result};
 
 /// `auto` learns from this many unlabeled texts at most.
 const MOST_UNLABELED: usize = 50_000;
+/// What a GP sees of a text.
+const TOPICS: usize = 128;
 /// The sentences that the context is read from.
 const CONTEXT: usize = 2;
 
@@ -24,9 +27,6 @@ pub(super) fn train(
     options: &Options,
     observer: &mut Observer,
 ) -> Result<Trained> {
-    if data.schema.classes.is_none() {
-        return Err(Error::input("texts can only be classified; give classes as labels, or use --task classification"));
-    }
     let flags = [
         ("--grid", options.grid.is_some()),
         ("--pool", options.pool.is_some()),
@@ -35,17 +35,31 @@ pub(super) fn train(
     ];
     warn_unused("texts", &flags);
     match options.method {
-        Method::Auto => auto(gpu, data, texts, options, observer),
-        method @ (Method::Supervised | Method::Cpc | Method::Ccpc) => {
-            classifier(method, texts, options)?.train(gpu, data, options, observer)
+        Method::Auto if data.schema.classes.is_some() => auto(gpu, data, texts, options, observer),
+        method if method.is_classifier() => classifier(method, texts, options)?.train(gpu, data, options, observer),
+        method => {
+            warn_unused(
+                "gp, which reads the texts' topics",
+                &[("--encoder", method == Method::Gp && options.encoder.is_some())],
+            );
+            let trains = method != Method::Gp && (method != Method::Auto || options.encoder.is_some());
+            let trainable = trains.then(|| classifier(Method::Supervised, texts, options)).transpose()?;
+            let encode = |chosen: &[usize], observer: &mut Observer| topics(gpu, texts, chosen, options, observer);
+            transfer::train(gpu, data, options, trainable, encode, observer)
         }
-        other => Err(unsuited(other, "texts", "auto, supervised, cpc or ccpc")),
     }
+}
+
+fn topics(gpu: &Gpu, texts: &Texts, chosen: &[usize], options: &Options, observer: &mut Observer) -> Result<Encoded> {
+    let matrix = TermMatrix::new(gpu, &Vec::from_iter(chosen.iter().map(|&i| texts.text(i))), TOPICS, observer)?;
+    let axes = matrix.axes(&matrix.coordinates(Key(options.seed).named("topics"), observer)?, TOPICS)?;
+    Ok(Encoded::centred(matrix.encoder(&axes), &matrix.per_text(&axes)?))
 }
 
 fn auto(gpu: &Gpu, data: &Dataset, texts: &Texts, options: &Options, observer: &mut Observer) -> Result<Trained> {
     let network = options.encoder.map(|_| classifier(Method::Cpc, texts, options)).transpose()?;
     if network.is_none() {
+        options.ranks.require_one("auto without --encoder")?;
         warn_of_network_flags(options);
     }
     let pool = Pool::new(data, MOST_UNLABELED, options);

@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::Ranks;
 use crate::files::write_bytes;
 use crate::model::container::{Container, Views, array_of, view_of};
 use crate::nn::Arrays;
@@ -58,6 +59,8 @@ struct Journal {
     path: PathBuf,
     contents: Contents,
     every: Option<usize>,
+    /// Only the leader of several ranks saves.
+    read_only: bool,
     next_save: Instant,
     /// How many entries the file holds; None while it is not ours.
     saved_entries: Option<usize>,
@@ -91,11 +94,37 @@ impl Checkpoints {
 
     fn holding(path: &Path, contents: Contents, saved_entries: Option<usize>) -> Self {
         let next_save = Instant::now() + USUAL_INTERVAL;
-        Self(Some(Arc::new(Mutex::new(Journal { path: path.into(), contents, every: None, next_save, saved_entries }))))
+        Self(Some(Arc::new(Mutex::new(Journal {
+            path: path.into(),
+            contents,
+            every: None,
+            read_only: false,
+            next_save,
+            saved_entries,
+        }))))
     }
 
     fn journal(&self) -> Option<MutexGuard<'_, Journal>> {
         self.0.as_ref().map(|journal| journal.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    fn writable(&self) -> Option<MutexGuard<'_, Journal>> {
+        self.journal().filter(|journal| !journal.read_only)
+    }
+
+    /// The leader's checkpoints. The other ranks get a copy, so they need not see its file.
+    pub(crate) fn shared(&self, ranks: &Ranks) -> Result<Self> {
+        let own = self.journal().filter(|_| ranks.share().ranks > 1).map(|journal| journal.contents.to_bytes());
+        let bytes = ranks.leaders_bytes(own.and_then(Result::ok).unwrap_or_default());
+        if ranks.is_leader() {
+            return Ok(self.clone());
+        } else if bytes.is_empty() {
+            return Ok(Self::default());
+        }
+        let path = Path::new("of rank 0");
+        let copy = Self::holding(path, Contents::read(&bytes).map_err(|cause| unreadable(path, cause))?, None);
+        copy.journal().iter_mut().for_each(|journal| journal.read_only = true);
+        Ok(copy)
     }
 
     pub(crate) fn started_by(self, invocation: Value) -> Self {
@@ -116,7 +145,7 @@ impl Checkpoints {
 
     /// Ties the checkpoint to the hashes of its data and options, and saves that; or refuses others.
     pub(crate) fn bind(&self, identity: impl FnOnce() -> [u64; 2]) -> Result<()> {
-        let Some(mut journal) = self.journal() else { return Ok(()) };
+        let Some(mut journal) = self.writable() else { return Ok(()) };
         let identity = identity();
         let Some(bound) = journal.contents.identity else {
             journal.contents.identity = Some(identity);
@@ -140,7 +169,7 @@ impl Checkpoints {
 
     /// Keeps something for the next save. Without a file, nothing is made.
     pub(crate) fn put(&self, name: &str, make: impl FnOnce() -> Result<Entry>) -> Result<()> {
-        let Some(mut journal) = self.journal() else { return Ok(()) };
+        let Some(mut journal) = self.writable() else { return Ok(()) };
         journal.contents.entries.insert(name.into(), make()?);
         Ok(())
     }
@@ -163,7 +192,7 @@ impl Checkpoints {
 
     /// Whether to save after this step, or after another piece of work.
     pub(super) fn is_due(&self, step: Option<usize>) -> bool {
-        self.journal().is_some_and(|journal| match journal.every {
+        self.writable().is_some_and(|journal| match journal.every {
             Some(every) => step.is_none_or(|step| step.is_multiple_of(every)),
             None => Instant::now() >= journal.next_save,
         })
@@ -171,7 +200,7 @@ impl Checkpoints {
 
     /// Writes the file. If that fails, the last one stays whole.
     pub(crate) fn save(&self) -> Result<()> {
-        let Some(mut journal) = self.journal() else { return Ok(()) };
+        let Some(mut journal) = self.writable() else { return Ok(()) };
         let (started, path) = (Instant::now(), &journal.path);
         write_bytes(path, &journal.contents.to_bytes().map_err(|cause| Error::write(path, cause))?)?;
         journal.next_save = Instant::now() + USUAL_INTERVAL.max(started.elapsed() * WORK_PER_SAVE);

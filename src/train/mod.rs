@@ -3,13 +3,14 @@
 mod checkpoints;
 mod loss_scale;
 mod pace;
+mod ranks;
 mod schedule;
 mod state;
 
 pub use checkpoints::Checkpoints;
 pub(crate) use checkpoints::{Entry, Kept};
-use pace::Pace;
-pub(crate) use pace::roughly;
+pub(crate) use pace::{Pace, roughly};
+pub use ranks::{Ranks, Traffic};
 pub use schedule::Schedule;
 
 use std::time::Duration;
@@ -86,6 +87,7 @@ pub struct Trainer<'a> {
     /// Those from before a resume, until the observer has heard them.
     unreported: Vec<(usize, f32)>,
     checkpoints: Checkpoints,
+    ranks: Ranks,
     pace: Pace,
     loss_scale: LossScale,
 }
@@ -116,8 +118,15 @@ impl<'a> Trainer<'a> {
             losses: Vec::new(),
             unreported: Vec::new(),
             checkpoints: Checkpoints::default(),
+            ranks: Ranks::default(),
             pace: Pace::start(0),
         })
+    }
+
+    /// Shares each step with the other ranks, which must all run the same stage.
+    pub fn with_ranks(self, ranks: &Ranks) -> Result<Self> {
+        ranks.begin(&self.parameters.flats())?;
+        Ok(Self { ranks: ranks.clone(), ..self })
     }
 
     /// How much of the stage was done at the last look, from 0 to 1.
@@ -152,6 +161,7 @@ impl<'a> Trainer<'a> {
             let loss = if self.recorded >= goal { self.check()? } else { None };
             let heard =
                 observer(Progress { stage: &self.plan.stage, step: self.recorded, steps: self.plan.steps, loss });
+            let heard = self.ranks.defer_stop(heard).and(self.ranks.agreed_stop());
             let is_last = self.confirmed >= self.plan.steps;
             let is_due = self.checkpoints.is_due(Some(self.recorded).filter(|_| !is_last));
             if is_last || is_due || matches!(heard, Err(Error::Interrupted)) {
@@ -173,8 +183,13 @@ impl<'a> Trainer<'a> {
         if sound { Ok(arrays) } else { Err(Error::Diverged { step: self.recorded }) }
     }
 
+    /// Reads the last step's gradients back: their mean over the ranks, before clipping, and in f16 times the loss scale.
+    pub fn gradients(&self) -> Result<Arrays> {
+        self.optimizer.gradients(&self.parameters)
+    }
+
     /// Records and submits one step. Once warm, this creates nothing on the device and reads nothing back, so the
-    /// host prepares the next batch while the device works.
+    /// host prepares the next batch while the device works. Several ranks must wait for their gradients, though.
     pub fn step(&mut self) -> Result<()> {
         let gpu = self.network.gpu.clone();
         gpu.with_precision(self.plan.precision, || self.record())?;
@@ -184,13 +199,15 @@ impl<'a> Trainer<'a> {
 
     fn record(&mut self) -> Result<()> {
         let share = self.recorded as f32 / self.plan.steps as f32;
-        let Self { network, objective, parameters, examples, optimizer, plan, recorded, .. } = self;
+        let Self { network, objective, parameters, examples, optimizer, plan, recorded, ranks, .. } = self;
         network.gpu.enter(Phase::Forward);
-        let batch = &self.sampler.batch(*recorded, objective.batch_size());
+        let batch = &self.sampler.share(*recorded, objective.batch_size(), ranks.share());
         let tape = Tape::new();
         let weights = &parameters.watch(&tape, |role| plan.rates.of(role) > 0.0);
-        let augmentation = Augmentation { key: plan.augmentation.key.at(*recorded), ..plan.augmentation };
+        let augmentation =
+            Augmentation { key: plan.augmentation.key.at(*recorded), share: ranks.share(), ..plan.augmentation };
         let (key, faults) = (plan.key.at(*recorded), &optimizer.faults());
+        let key = if ranks.is_leader() { key } else { key.at(ranks.share().rank) };
         let loss = objective.loss(&Step { network, weights, examples, batch, augmentation, key, share, faults })?;
 
         network.gpu.enter(Phase::Backward);
@@ -201,7 +218,9 @@ impl<'a> Trainer<'a> {
         network.gpu.enter(Phase::Optimiser);
         let factor = plan.schedule.factor(*recorded, plan.steps);
         let rates = Rates { network: factor * plan.rates.network, kernel: factor * plan.rates.kernel, ..plan.rates };
-        optimizer.step(parameters, weights, &loss, &gradients, rates)?;
+        optimizer.gather(parameters, weights, &gradients);
+        ranks.average(&faults.0, &[vec![loss.buffer()], optimizer.flat_gradients(parameters, rates)].concat())?;
+        optimizer.update(parameters, loss.buffer(), rates)?;
         objective.after_step(parameters)?;
         *recorded += 1;
         Ok(())
@@ -215,7 +234,7 @@ impl<'a> Trainer<'a> {
         self.recorded = self.confirmed;
         self.pace.reach(self.confirmed);
         match self.plan.time {
-            Some(time) => self.plan.steps = self.pace.steps_within(time),
+            Some(time) => self.plan.steps = self.ranks.leaders(self.pace.steps_within(time))?,
             None => self.pace.forecast(&self.plan.stage, self.plan.steps),
         }
         let loss = (tally.steps > 0).then_some(tally.mean_loss);

@@ -63,24 +63,6 @@ fn a_diverging_run_names_its_step_and_keeps_the_old_model() {
 }
 
 #[test]
-fn a_cut_changed_or_newer_model_is_refused() {
-    let desk = Desk::new();
-    desk.run(TRAIN);
-    let model = desk.read("run/model.safetensors");
-    let digit_after = |text: &[u8]| model.windows(text.len()).position(|window| window == text).unwrap() + text.len();
-    let changed = |at: usize, byte: u8| [&model[..at], &[byte], &model[at + 1..]].concat();
-    for (bytes, words) in [
-        (model[..model.len() - 9].to_vec(), ["cut", "train again"]),
-        (changed(model.len() / 2, !model[model.len() / 2]), ["checksum", "train again"]),
-        (changed(digit_after(br#"\"outputs\":"#), b'2'), ["checksum", "train again"]),
-        (changed(digit_after(br#"\"format_version\":"#), b'9'), ["format 9", "upgrade"]),
-    ] {
-        desk.write("other.safetensors", bytes);
-        desk.assert_fails("predict other.safetensors diabetes.csv", 2, &words);
-    }
-}
-
-#[test]
 fn predict_never_replaces_its_input_or_leaves_half_a_file() {
     let desk = Desk::new();
     desk.run(TRAIN);
@@ -102,4 +84,27 @@ fn a_closed_pipe_is_no_failure() {
     drop(predicting.stdout.take());
     let output = predicting.wait_with_output().unwrap();
     assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+}
+
+#[test]
+#[cfg(not(feature = "mpi"))]
+fn a_build_without_mpi_refuses_to_be_one_of_several_ranks() {
+    let desk = Desk::new();
+    let mut command = desk.command(TRAIN);
+    command.env("OMPI_COMM_WORLD_SIZE", "2");
+    assert_fails(command, 2, &["--features mpi"]);
+    assert!(!desk.path("run").exists());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_folder_that_cannot_be_written_and_a_full_device_are_status_1() {
+    let desk = Desk::new();
+    desk.run(TRAIN);
+    // Not even root can write there.
+    desk.assert_fails(&TRAIN.replace("-o run", "-o /sys/run"), 1, &["cannot write /sys/run", "permissions"]);
+    desk.assert_fails("predict run diabetes.csv -o /sys/out.csv", 1, &["cannot write /sys/out.csv"]);
+    let full = std::fs::File::create("/dev/full").unwrap();
+    let output = desk.plain_command("predict run diabetes.csv --quiet").stdout(full).output().unwrap();
+    assert!(output.status.code() == Some(1) && String::from_utf8_lossy(&output.stderr).contains("free space"));
 }

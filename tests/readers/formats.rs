@@ -92,7 +92,8 @@ fn every_way_to_save_it_gives_the_same() {
 
 #[test]
 fn quoted_cells_keep_their_text() {
-    let schema = Schema { id: Some("note".into()), ..table("x,y\n5,1\n7,2\n").unwrap().schema };
+    let mut schema = table("x,y\n5,1\n7,2\n").unwrap().schema;
+    schema.id = Some("note".into());
     let notes = ["Springfield, OR", "say \"when\"", "two\nlines", "two \r\nlines", "", "{\"a\": [1, 2]}", "ʤ;|\tz"];
     let rows: String = notes.iter().map(|note| format!("1,\"{}\"\r\n", note.replace('"', "\"\""))).collect();
     assert_eq!(

@@ -59,6 +59,15 @@ proptest! {
     }
 
     #[test]
+    fn any_idx_header(kind in 7..16u8, sizes in vec(select(&[0, 1, 2, 3, 5, 4097, 1 << 31, u32::MAX][..]), 0..6), extra in 0..3usize) {
+        let len = sizes.iter().fold(1usize, |len, &size| len.saturating_mul(size as usize)).min(300);
+        let header = [0, 0, kind, sizes.len() as u8].into_iter().chain(sizes.iter().flat_map(|size| size.to_be_bytes()));
+        let bytes = Vec::from_iter(header.chain((0..len * (1 + extra * extra)).map(|i| i as u8)));
+        check(&bytes, &label_file(idx(&[2], &[0, 1])));
+        check(&idx(&[2, 1, 2], &[1, 2, 3, 4]), &label_file(bytes));
+    }
+
+    #[test]
     fn numbers_come_back_exactly(numbers in vec(prop_oneof![-1e4..1e4f64, proptest::num::f64::NORMAL], 2..5)) {
         let cells: Vec<String> = numbers.iter().map(|number| format!("{number:?}")).collect();
         for cells in [cells.clone(), cells.iter().map(|cell| cell.replace('.', ",")).collect()] {

@@ -54,7 +54,7 @@ fn a_reader_keeps_a_blank_place_for_each() {
 #[test]
 fn one_warning_covers_all_chunks() {
     let size = ImageSize { height: 2048, width: 2048, channels: 1 };
-    let schema = Schema { input: Input::Images(size), ..good().load(&ReadOptions::default()).unwrap().schema };
+    let schema = Schema::new(Input::Images(size), None);
     let folder = Folder::new(["1.jpg", "2.jpg", "3.jpg"].map(|name| (name, "")));
     let reader = Reader::open(&folder.at(""), &schema, &ReaderOptions::default()).unwrap();
     let (ids, log) = logged(|| reader.map(|chunk| chunk.unwrap().ids).collect::<Vec<_>>());

@@ -51,8 +51,7 @@ pub fn load(own: ImageStream, options: &ReadOptions) -> Result<Dataset> {
     raw.retain(&is_read);
     let (labels, classes) = visible_labels(source, &raw, options, true)?;
     let images = cache.finish()?;
-    let schema =
-        Schema { input: Input::Images(images.size), target: None, classes, id: None, group: None, array_width: None };
+    let schema = Schema::new(Input::Images(images.size), classes);
     Ok(Dataset { schema, examples: Examples::Images(images), labels, groups: None, origin })
 }
 
@@ -61,10 +60,11 @@ fn choose_size(own: &ImageStream, options: &ReadOptions) -> ImageSize {
     if let Some(&Input::Images(size)) = options.model_input() {
         return options.image_size.map_or(size, |it| it.with_channels(size.channels));
     }
+    let wanted = options.image_size.or(options.usual_image_size);
     match own {
-        ImageStream::Idx(file) => options.image_size.map_or(file.size, |it| it.with_channels(file.size.channels)),
+        ImageStream::Idx(file) => wanted.map_or(file.size, |it| it.with_channels(file.size.channels)),
         ImageStream::Files { folder, .. } => {
-            options.image_size.unwrap_or_else(|| size::choose(folder, options.largest_side)).with_channels(1)
+            wanted.unwrap_or_else(|| size::choose(folder, options.largest_side)).with_channels(1)
         }
     }
 }

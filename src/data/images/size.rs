@@ -26,7 +26,7 @@ impl Resolution {
         Self { width: size.width, height: size.height }
     }
 
-    pub(super) fn with_channels(self, channels: usize) -> ImageSize {
+    pub(crate) fn with_channels(self, channels: usize) -> ImageSize {
         ImageSize { height: self.height, width: self.width, channels }
     }
 

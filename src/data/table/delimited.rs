@@ -14,6 +14,8 @@ use crate::{Error, Result};
 /// Of separators that fit equally well the last wins: commas are the likeliest to occur inside cells.
 const SEPARATORS: [u8; 4] = [b',', b'|', b';', b'\t'];
 
+/// The search for the header holds no more rows than fill this, however long they are.
+const SAMPLE_BYTES: usize = 4 * limits::ROW_BYTES;
 /// A byte that UTF-8 never holds.
 const NO_SEPARATOR: u8 = 0xff;
 
@@ -31,10 +33,17 @@ pub fn open(text: Text, expected: &NameIndex, of_texts: bool) -> Result<Table> {
     let (mut fits, mut first_error) = (Vec::new(), None);
     for separator in SEPARATORS {
         // An error here may only mean the wrong separator; with the right one it comes again when rows are read.
+        let mut held = 0;
         let sample: Vec<Record> = records(&text, separator)?
             .map_while(|row| row.map_err(|error| _ = first_error.get_or_insert(error)).ok())
             .filter(|row| row.filled().next().is_some())
             .take(header::SAMPLE_ROWS)
+            .take_while(|row| {
+                let size = row.cells.as_slice().len() + size_of::<usize>() * row.cells.len();
+                let before = held;
+                held += size;
+                before < SAMPLE_BYTES
+            })
             .collect();
         if let Some(header) = header::find(&sample, expected) {
             let width = header.record.cells.len();

@@ -29,8 +29,7 @@ pub fn load_folder(folder: Folder, options: &ReadOptions) -> Result<Dataset> {
     let origin = origin(Some(ids), &raw, &streams, &is_read);
     raw.retain(&is_read);
     let (labels, classes) = visible_labels(source, &raw, options, true)?;
-    let schema =
-        Schema { input: Input::Text { column: None }, target: None, classes, id: None, group: None, array_width: None };
+    let schema = Schema::new(Input::Text { column: None }, classes);
     Ok(Dataset { schema, examples: Examples::Texts(texts), labels, groups: None, origin })
 }
 

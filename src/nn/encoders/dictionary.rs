@@ -1,5 +1,5 @@
 //! A single layer of filters that were fitted to small windows without labels (Coates and Ng), pooled over a coarse
-//! grid and projected to unit length. Training never changes it.
+//! grid.
 
 use serde::{Deserialize, Serialize};
 
@@ -8,9 +8,8 @@ use crate::autograd::{Activation, Sliding, Tensor, Transpose};
 use crate::nn::{Builder, Linear, Weights};
 use crate::{Error, Result};
 
-/// The names of its two layers.
+/// The name of that layer.
 pub(crate) const FILTERS: &str = "encoder.filters";
-pub(crate) const PROJECTION: &str = "encoder.projection";
 /// Added to a window's variance, of which the whole image has about 1.
 const VARIANCE_FLOOR: f32 = 0.05;
 /// Keeps a root finite where nothing responded.
@@ -29,8 +28,6 @@ pub struct DictionarySpec {
     pub filters: usize,
     /// Responses are pooled in this many overlapping cells per side.
     pub cells: usize,
-    /// The features after the projection; with none, the pooled responses are the features.
-    pub width: Option<usize>,
 }
 
 impl DictionarySpec {
@@ -52,7 +49,6 @@ impl DictionarySpec {
 pub(super) struct Dictionary {
     spec: DictionarySpec,
     filters: Linear,
-    projection: Option<Linear>,
     footprint: Footprint,
 }
 
@@ -66,8 +62,7 @@ impl Dictionary {
         let places: usize = [height, width].map(|side| side.div_ceil(spec.reduction * spec.stride)).iter().product();
         Ok(Self {
             spec,
-            filters: Linear::fixed(builder, FILTERS, values, spec.filters)?,
-            projection: spec.width.map(|width| Linear::fixed(builder, PROJECTION, spec.pooled(), width)).transpose()?,
+            filters: Linear::new(builder, FILTERS, values, spec.filters)?,
             footprint: Footprint {
                 widest: (places * spec.filters.max(values)).max(height * width * channels),
                 kept: 0,
@@ -89,13 +84,13 @@ impl Dictionary {
     }
 }
 
-fn root(x: &Tensor) -> Result<Tensor> {
+pub(super) fn root(x: &Tensor) -> Result<Tensor> {
     x.affine(1.0, TINY)?.log()?.scale(0.5)?.exp()
 }
 
 impl Encoder for Dictionary {
     fn shape(&self) -> [usize; 3] {
-        [1, 1, self.spec.width.unwrap_or(self.spec.pooled())]
+        [1, 1, self.spec.pooled()]
     }
 
     fn footprint(&self) -> Footprint {
@@ -109,11 +104,6 @@ impl Encoder for Dictionary {
         let responses = self.filters.forward(weights, &windows, Activation::Relu)?;
         let bands = self.pool(&responses.reshape(&[images, rows, columns * filters])?)?;
         let pooled = self.pool(&bands.reshape(&[images * cells, columns, filters])?)?;
-        let mut features = root(&pooled.reshape(&[images, self.spec.pooled()])?)?;
-        if let Some(projection) = &self.projection {
-            let projected = projection.forward(weights, &features, Activation::Identity)?;
-            features = projected.div(&root(&projected.square()?.sum_axis(2)?)?.reshape(&[images, 1])?)?;
-        }
-        Ok(Parts { features: features.reshape(&[&[1, images], &self.shape()[..]].concat())?, real: None })
+        Ok(Parts { features: root(&pooled.reshape(&[1, images, 1, 1, self.spec.pooled()])?)?, real: None })
     }
 }

@@ -5,20 +5,27 @@ mod conv;
 mod dictionary;
 mod maps;
 mod mlp;
+mod narrowed;
 mod patchwise;
+mod pretrained;
+mod projected;
 mod residual;
 mod sentences;
 
 pub(crate) use bag::TERM_WEIGHTS;
 pub use dictionary::DictionarySpec;
-pub(crate) use dictionary::{FILTERS, PROJECTION};
+pub(crate) use dictionary::FILTERS;
+pub(crate) use narrowed::NARROWING;
+pub(crate) use pretrained::MID_GREY;
+pub use pretrained::PretrainedSpec;
+pub(crate) use projected::PROJECTION;
 pub use residual::ResidualSpec;
 
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Builder, Inputs, Preprocessing, Weights};
+use super::{Builder, Inputs, Preprocessing, Role, Weights};
 use crate::autograd::Tensor;
 use crate::{Error, Result};
 
@@ -30,6 +37,15 @@ pub struct Parts {
     pub features: Tensor,
     /// Which of `[examples, sequences, length]` are real parts, if some are padding.
     pub real: Option<Vec<bool>>,
+}
+
+impl Parts {
+    /// Changes each part's features, which `change` sees as `[members, parts, width]`.
+    fn map_rows(self, change: impl FnOnce(&Tensor) -> Result<Tensor>) -> Result<Self> {
+        let [members, examples, sequences, length, width] = self.features.dims("parts")?;
+        let rows = change(&self.features.reshape(&[members, examples * sequences * length, width])?)?;
+        Ok(Self { features: rows.reshape(&[members, examples, sequences, length, rows.shape()[2]])?, ..self })
+    }
 }
 
 /// The activations of one example, in elements.
@@ -82,7 +98,15 @@ pub enum EncoderSpec {
         #[serde(flatten)]
         layers: ResidualSpec,
     },
-    /// One layer of fixed filters on the whole image, pooled and projected.
+    /// A ResNet that others have trained, on each patch.
+    Pretrained {
+        /// Patches per side.
+        grid: usize,
+        /// Its layers.
+        #[serde(flatten)]
+        layers: PretrainedSpec,
+    },
+    /// One layer of filters on the whole image, pooled.
     Dictionary(DictionarySpec),
     /// Embeddings, convolutions over 3, 4 and 5 words, ReLU and max-pooling, on each sentence.
     Sentences {
@@ -96,13 +120,34 @@ pub enum EncoderSpec {
         /// Their size.
         width: usize,
     },
+    /// Another encoder under a linear layer, scaled to unit length. Training changes neither.
+    Projected {
+        /// That encoder.
+        base: Box<Self>,
+        /// The layer's outputs.
+        width: usize,
+    },
+    /// Another encoder under a linear layer. With it, encoders of images and texts can have several members.
+    Narrowed {
+        /// That encoder.
+        base: Box<Self>,
+        /// The layer's outputs.
+        width: usize,
+    },
 }
 
 impl EncoderSpec {
-    pub(super) fn build(&self, builder: &mut Builder, input: &Preprocessing) -> Result<Rc<dyn Encoder>> {
-        use Preprocessing::{Pixels, Table, Terms, Words};
+    /// What lies under any last linear layer.
+    pub(crate) fn base(&self) -> &Self {
+        if let Self::Projected { base, .. } | Self::Narrowed { base, .. } = self { base } else { self }
+    }
+
+    pub(crate) fn build(&self, builder: &mut Builder, input: &Preprocessing) -> Result<Rc<dyn Encoder>> {
+        use Preprocessing::{Features, Pixels, Table, Terms, Words};
         Ok(match (self, input, &input.shape()[..]) {
-            (Self::Mlp { widths }, Table(_), &[inputs]) => Rc::new(mlp::Mlp::new(builder, inputs, widths)?),
+            (Self::Mlp { widths }, Table(_) | Features { .. }, &[inputs]) => {
+                Rc::new(mlp::Mlp::new(builder, inputs, widths)?)
+            }
             (Self::Conv { grid, filters, width }, Pixels { .. }, &[rows, columns, channels]) => {
                 patchwise::encoder([rows, columns, channels], *grid, |maps| {
                     conv::Small::new(builder, maps, filters, *width)
@@ -113,6 +158,11 @@ impl EncoderSpec {
                     residual::Residual::new(builder, maps, layers)
                 })?
             }
+            (Self::Pretrained { grid, layers }, Pixels { .. }, &[rows, columns, channels]) => {
+                patchwise::encoder([rows, columns, channels], *grid, |maps| {
+                    builder.as_role(Role::Pretrained, |builder| pretrained::Resnet::new(builder, maps, layers))
+                })?
+            }
             (Self::Dictionary(spec), Pixels { .. }, &[rows, columns, channels]) => {
                 Rc::new(dictionary::Dictionary::new(builder, [rows, columns, channels], *spec)?)
             }
@@ -120,6 +170,14 @@ impl EncoderSpec {
                 Rc::new(sentences::Sentences::new(builder, words, *embedding, *filters)?)
             }
             (Self::Bag { width }, Terms(_), &[terms]) => Rc::new(bag::Bag::new(builder, terms, *width)?),
+            (Self::Projected { base, width }, ..) => Rc::new(builder.as_role(Role::Fixed, |builder| {
+                let base = base.build(builder, input)?;
+                projected::Projected::new(builder, base, *width)
+            })?),
+            (Self::Narrowed { base, width }, ..) => {
+                let base = base.build(builder, input)?;
+                Rc::new(narrowed::Narrowed::new(builder, base, *width)?)
+            }
             (.., shape) => {
                 return Err(Error::input(format!("the encoder {self:?} cannot read inputs of shape {shape:?}")));
             }

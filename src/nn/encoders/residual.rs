@@ -8,7 +8,7 @@ use crate::Result;
 use crate::autograd::{Activation, Tensor};
 use crate::nn::{Builder, Init, Weights};
 
-const STEM_POOL: Kernel = Kernel { size: 3, stride: 2 };
+pub(super) const STEM_POOL: Kernel = Kernel { size: 3, stride: 2 };
 /// How many times wider a bottleneck block's ends are than its middle.
 const EXPANSION: usize = 4;
 
@@ -43,13 +43,31 @@ struct Block {
 }
 
 /// He's weights, which keep the size of activations through a ReLU.
-fn steady(inputs: usize) -> [Init; 2] {
+pub(super) fn steady(inputs: usize) -> [Init; 2] {
     [Init::Uniform((6.0 / inputs as f32).sqrt()), Init::Constant(0.0)]
 }
 
 /// A branch ends near zero, so that a deep network starts as a shallow one. Without a norm it would not train.
 fn faint(inputs: usize) -> [Init; 2] {
     [Init::Uniform(0.01 * (6.0 / inputs as f32).sqrt()), Init::Constant(0.0)]
+}
+
+/// The filters and the window of each convolution in a block's branch.
+pub(super) fn block_layers(bottleneck: bool, filters: usize, stride: usize) -> Vec<(usize, Kernel)> {
+    let kernel = |size, stride| Kernel { size, stride };
+    match bottleneck {
+        true => vec![
+            (filters, kernel(1, 1)),
+            (filters, kernel(3, stride)),
+            (filters.saturating_mul(EXPANSION), kernel(1, 1)),
+        ],
+        false => vec![(filters, kernel(3, stride)), (filters, kernel(3, 1))],
+    }
+}
+
+pub(super) fn mean_of_maps(maps: &Tensor) -> Result<Tensor> {
+    let [count, height, width, channels] = maps.dims("residual encoder")?;
+    maps.reshape(&[count, height * width, channels])?.mean_axis(1)
 }
 
 fn activate(norm: &Option<Norm>, weights: &Weights, maps: &Tensor) -> Result<Tensor> {
@@ -69,22 +87,15 @@ impl ResidualSpec {
         filters: usize,
         stride: usize,
     ) -> Result<Block> {
-        let kernel = |size, stride| Kernel { size, stride };
-        let layers = match self.bottleneck {
-            true => vec![
-                (filters, kernel(1, 1)),
-                (filters, kernel(3, stride)),
-                (filters.saturating_mul(EXPANSION), kernel(1, 1)),
-            ],
-            false => vec![(filters, kernel(3, stride)), (filters, kernel(3, 1))],
-        };
+        let layers = block_layers(self.bottleneck, filters, stride);
         let (mut input, mut branch) = (*maps, Vec::new());
         for (index, &(filters, kernel)) in layers.iter().enumerate() {
             let (name, inits) = (format!("{name}.{index}"), if index + 1 < layers.len() { steady } else { faint });
             branch.push((self.norm(builder, maps, &name)?, maps.conv(builder, &name, filters, kernel, inits)?));
         }
-        let shortcut = (stride > 1 || input.channels != maps.channels)
-            .then(|| input.conv(builder, &format!("{name}.shortcut"), maps.channels, kernel(1, stride), steady));
+        let shortcut = (stride > 1 || input.channels != maps.channels).then(|| {
+            input.conv(builder, &format!("{name}.shortcut"), maps.channels, Kernel { size: 1, stride }, steady)
+        });
         Ok(Block { branch, shortcut: shortcut.transpose()? })
     }
 }
@@ -138,7 +149,6 @@ impl Trunk for Residual {
             maps = maps.max_pool(STEM_POOL.size, STEM_POOL.sliding())?;
         }
         let maps = self.blocks.iter().try_fold(maps, |maps, block| block.forward(weights, &maps))?;
-        let [count, height, width, channels] = maps.dims("residual encoder")?;
-        activate(&self.last_norm, weights, &maps)?.reshape(&[count, height * width, channels])?.mean_axis(1)
+        mean_of_maps(&activate(&self.last_norm, weights, &maps)?)
     }
 }

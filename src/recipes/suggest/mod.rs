@@ -11,10 +11,10 @@ use rand::seq::SliceRandom;
 use self::posterior::Posterior;
 use self::space::Space;
 use super::pool::report;
-use crate::data::{Dataset, Labels, NameIndex, nearest_name};
+use crate::data::{Dataset, Examples, Labels, NameIndex, nearest_name};
 use crate::gpu::Gpu;
 use crate::metrics::ranked;
-use crate::model::{Model, Predictions};
+use crate::model::{Model, Predictions, Pretrained};
 use crate::train::Observer;
 use crate::{Error, Key, Result};
 
@@ -36,6 +36,8 @@ pub struct Request<'a> {
     pub class: Option<&'a str>,
     /// The last round's model, which the data must have been read [`like`](crate::data::ReadOptions::like).
     pub model: Option<&'a Model>,
+    /// For images, whose features tell which are alike. By default the model's, or else a dictionary is fitted.
+    pub pretrained: Option<&'a Pretrained>,
     /// Decides the random draws.
     pub seed: u64,
 }
@@ -55,6 +57,9 @@ pub struct Suggestion {
 pub fn suggest(gpu: &Gpu, data: &Dataset, request: Request, observer: &mut Observer) -> Result<Vec<Suggestion>> {
     if !(1..=MOST_PICKS).contains(&request.count) {
         return Err(Error::input(format!("-n must be from 1 to {MOST_PICKS}")));
+    }
+    if request.pretrained.is_some() && !matches!(data.examples, Examples::Images(_)) {
+        return Err(Error::input("--pretrained is for images; leave it out"));
     }
     let (mut known, mut open) = known_and_open(data, request)?;
     let count = request.count.min(open.len());

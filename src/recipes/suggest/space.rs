@@ -4,8 +4,8 @@ use super::Request;
 use crate::Result;
 use crate::data::{Dataset, Examples, Input, Scaling};
 use crate::gpu::Gpu;
-use crate::model::{HeadSpec, Model};
-use crate::nn::{GpKernel, LOG_LENGTHS, Preprocessing};
+use crate::model::{HeadSpec, Model, Pretrained};
+use crate::nn::{GpKernel, LOG_LENGTHS};
 use crate::recipes::subspace::{Matrix, less_mean};
 use crate::recipes::term_matrix::TermMatrix;
 use crate::recipes::{Options, images};
@@ -40,10 +40,11 @@ impl Space {
                 values.iter_mut().zip(lengths.iter().cycle()).for_each(|(value, length)| *value /= length);
                 Matrix::from_vec(scaling.width(), most, values)
             }
-            (Examples::Images(_), _) => {
-                let options = Options { seed: request.seed, ..Default::default() };
-                let frozen = images::dictionary(gpu, data, Preprocessing::fit(data)?, &options, observer)?;
-                frozen.features(gpu, &data.examples, &chosen, "features", observer)?
+            (Examples::Images(all), _) => {
+                let pretrained = request.pretrained.cloned().or_else(|| request.model.and_then(Pretrained::of));
+                let options =
+                    &Options { seed: request.seed, pretrained: pretrained.map(Into::into), ..Default::default() };
+                images::Job { gpu, data, size: all.size, options }.encode(&chosen, observer)?.features
             }
             (Examples::Texts(texts), _) => {
                 let chosen: Vec<_> = chosen.iter().map(|&i| texts.text(i)).collect();

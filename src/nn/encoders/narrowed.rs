@@ -1,0 +1,46 @@
+//! Any encoder under a linear layer to a few features, for a deep kernel. Being linear, it commutes with pooling.
+
+use std::rc::Rc;
+
+use super::{Encoder, Footprint, Inputs, Parts};
+use crate::Result;
+use crate::autograd::Activation;
+use crate::nn::{Builder, Linear, Weights};
+
+/// The name of that layer.
+pub(crate) const NARROWING: &str = "encoder.narrowing";
+
+pub(super) struct Narrowed {
+    base: Rc<dyn Encoder>,
+    layer: Linear,
+    members: usize,
+    width: usize,
+}
+
+impl Narrowed {
+    pub fn new(builder: &mut Builder, base: Rc<dyn Encoder>, width: usize) -> Result<Self> {
+        let layer = Linear::new(builder, NARROWING, base.shape()[2], width)?;
+        Ok(Self { base, layer, members: builder.members(), width })
+    }
+}
+
+impl Encoder for Narrowed {
+    fn shape(&self) -> [usize; 3] {
+        let [sequences, length, _] = self.base.shape();
+        [sequences, length, self.width]
+    }
+
+    fn footprint(&self) -> Footprint {
+        let one = self.base.footprint();
+        Footprint { kept: one.kept.saturating_mul(self.members), ..one }
+    }
+
+    /// Convolutions have no axis of members, so those take turns.
+    fn encode(&self, weights: &Weights, inputs: &Inputs) -> Result<Parts> {
+        let of = |member| self.base.encode(&weights.member(member)?, inputs);
+        let all = (1..self.members).try_fold(of(0)?, |all, member| {
+            Ok::<_, crate::Error>(Parts { features: all.features.concat(&of(member)?.features, 0)?, ..all })
+        })?;
+        all.map_rows(|rows| self.layer.forward(weights, rows, Activation::Identity))
+    }
+}

@@ -1,0 +1,92 @@
+//! The original ResNet (He et al. 2015) as timm lays it out, with each batch norm folded into its convolution.
+
+use serde::{Deserialize, Serialize};
+
+use super::maps::{Conv, Kernel, Maps};
+use super::patchwise::Trunk;
+use super::residual::{STEM_POOL, block_layers, mean_of_maps, steady};
+use crate::autograd::{Activation, Tensor};
+use crate::nn::{Builder, Weights};
+use crate::{Error, Result};
+
+/// The mean that [`Preprocessing::Pixels`](crate::nn::Preprocessing::Pixels) must take off for it.
+pub(crate) const MID_GREY: f32 = 0.5;
+
+/// The layers of a pretrained ResNet, and the pixels that it expects. Its features are the mean of its last map.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PretrainedSpec {
+    /// The blocks of each stage.
+    pub blocks: Vec<usize>,
+    /// The filters of the stem and of the first stage.
+    pub filters: usize,
+    /// Whether a block is 1 x 1, 3 x 3 and 1 x 1 convolutions, rather than two of 3 x 3.
+    pub bottleneck: bool,
+    /// Of red, green and blue, from 0 to 1.
+    pub mean: [f32; 3],
+    /// Their standard deviations.
+    pub std: [f32; 3],
+}
+
+pub(super) struct Resnet {
+    spec: PretrainedSpec,
+    stem: Conv,
+    /// Each block's branch, and its shortcut where it changes the map's shape.
+    blocks: Vec<(Vec<Conv>, Option<Conv>)>,
+    width: usize,
+}
+
+impl Resnet {
+    pub fn new(builder: &mut Builder, maps: &mut Maps, spec: &PretrainedSpec) -> Result<Self> {
+        if !matches!(maps.channels, 1 | 3) {
+            let problem = format!("a pretrained encoder reads grey or RGB images, not {} channels", maps.channels);
+            return Err(Error::input(format!("{problem}; leave out --pretrained")));
+        }
+        maps.step(3, 1);
+        let stem = maps.conv(builder, "encoder.conv1", spec.filters, Kernel { size: 7, stride: 2 }, steady)?;
+        maps.step(spec.filters, STEM_POOL.stride);
+        let (mut blocks, mut filters) = (Vec::new(), spec.filters);
+        for (stage, &count) in (1..).zip(&spec.blocks) {
+            for index in 0..count {
+                let (name, mut input) = (format!("encoder.layer{stage}.{index}"), *maps);
+                let stride = if stage > 1 && index == 0 { 2 } else { 1 };
+                let layers = (1..).zip(block_layers(spec.bottleneck, filters, stride));
+                let branch = layers
+                    .map(|(n, (filters, kernel))| {
+                        maps.conv(builder, &format!("{name}.conv{n}"), filters, kernel, steady)
+                    })
+                    .collect::<Result<_>>()?;
+                let shortcut = (stride > 1 || input.channels != maps.channels).then(|| {
+                    let kernel = Kernel { size: 1, stride };
+                    input.conv(builder, &format!("{name}.downsample.0"), maps.channels, kernel, steady)
+                });
+                blocks.push((branch, shortcut.transpose()?));
+            }
+            filters = filters.saturating_mul(2);
+        }
+        Ok(Self { spec: spec.clone(), stem, blocks, width: maps.channels })
+    }
+}
+
+impl Trunk for Resnet {
+    fn width(&self) -> usize {
+        self.width
+    }
+
+    fn forward(&self, weights: &Weights, patches: &Tensor) -> Result<Tensor> {
+        // Not folded into the stem, whose padding must be 0 after it. A grey image is broadcast to three channels.
+        let [mean, std] = [self.spec.mean.map(|mean| mean - MID_GREY), self.spec.std]
+            .map(|values| Tensor::new(patches.gpu(), &values, &[3]));
+        let stem = self.stem.forward(weights, &patches.sub(&mean?)?.div(&std?)?, Activation::Relu)?;
+        let mut maps = stem.max_pool(STEM_POOL.size, STEM_POOL.sliding())?;
+        for (branch, shortcut) in &self.blocks {
+            let change = (1..).zip(branch).try_fold(maps.clone(), |maps, (n, conv)| {
+                conv.forward(weights, &maps, if n < branch.len() { Activation::Relu } else { Activation::Identity })
+            })?;
+            if let Some(shortcut) = shortcut {
+                maps = shortcut.forward(weights, &maps, Activation::Identity)?;
+            }
+            maps = maps.add(&change)?.relu()?;
+        }
+        mean_of_maps(&maps)
+    }
+}

@@ -1,0 +1,42 @@
+//! Any encoder, frozen, under a fixed linear layer whose outputs are scaled to unit length.
+
+use std::rc::Rc;
+
+use super::dictionary::root;
+use super::{Encoder, Footprint, Inputs, Parts};
+use crate::Result;
+use crate::autograd::Activation;
+use crate::nn::{Builder, Linear, Weights};
+
+/// The name of that layer.
+pub(crate) const PROJECTION: &str = "encoder.projection";
+
+pub(super) struct Projected {
+    base: Rc<dyn Encoder>,
+    layer: Linear,
+    width: usize,
+}
+
+impl Projected {
+    pub fn new(builder: &mut Builder, base: Rc<dyn Encoder>, width: usize) -> Result<Self> {
+        Ok(Self { layer: Linear::new(builder, PROJECTION, base.shape()[2], width)?, base, width })
+    }
+}
+
+impl Encoder for Projected {
+    fn shape(&self) -> [usize; 3] {
+        let [sequences, length, _] = self.base.shape();
+        [sequences, length, self.width]
+    }
+
+    fn footprint(&self) -> Footprint {
+        Footprint { kept: 0, ..self.base.footprint() }
+    }
+
+    fn encode(&self, weights: &Weights, inputs: &Inputs) -> Result<Parts> {
+        self.base.encode(weights, inputs)?.map_rows(|rows| {
+            let projected = self.layer.forward(weights, rows, Activation::Identity)?;
+            projected.div(&root(&projected.square()?.sum_axis(2)?)?.reshape(&[rows.shape()[1], 1])?)
+        })
+    }
+}

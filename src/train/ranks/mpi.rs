@@ -1,0 +1,75 @@
+//! The few collectives that training needs, from the system's MPI. A failure in one ends the job, by MPI's default.
+
+use std::sync::{Mutex, PoisonError};
+
+use mpi::Threading;
+use mpi::collective::SystemOperation;
+use mpi::environment::Universe;
+use mpi::topology::SimpleCommunicator;
+use mpi::traits::{Communicator, CommunicatorCollectives, Root};
+
+use crate::data::Share;
+use crate::{Error, Result};
+
+pub(super) struct World {
+    /// Threads take turns, as `Threading::Serialized` requires.
+    universe: Mutex<Universe>,
+    share: Share,
+    local_rank: usize,
+}
+
+impl World {
+    pub fn join() -> Result<Self> {
+        let started = mpi::initialize_with_threading(Threading::Serialized);
+        let (universe, _) = started.ok_or_else(|| Error::input("MPI was started before; call Ranks::join once"))?;
+        let world = universe.world();
+        let share = Share { rank: world.rank() as usize, ranks: world.size() as usize };
+        if share.ranks == 1 {
+            let remedy = "build scant with the MPI whose mpirun starts it, or give srun --mpi=pmix";
+            return Err(Error::input(format!("this process is one of several, but MPI sees no other; {remedy}")));
+        }
+        let local_rank = world.split_shared(world.rank()).rank() as usize;
+        Ok(Self { universe: Mutex::new(universe), share, local_rank })
+    }
+
+    pub fn share(&self) -> Share {
+        self.share
+    }
+
+    pub fn local_rank(&self) -> usize {
+        self.local_rank
+    }
+
+    /// The standard has every rank get the same bits.
+    pub fn sum(&self, values: &mut [f32]) {
+        let own = values.to_vec();
+        self.with(|world| world.all_reduce_into(&own[..], values, SystemOperation::sum()));
+    }
+
+    pub fn or(&self, own: u32) -> u32 {
+        let mut all = 0;
+        self.with(|world| world.all_reduce_into(&own, &mut all, SystemOperation::bitwise_or()));
+        all
+    }
+
+    pub fn broadcast(&self, bytes: &mut [u8]) {
+        self.with(|world| world.process_at_rank(0).broadcast_into(bytes));
+    }
+
+    pub fn abort(&self, status: u8) {
+        self.with(|world| world.abort(status.into()));
+    }
+
+    fn with(&self, call: impl FnOnce(SimpleCommunicator)) {
+        call(self.universe.lock().unwrap_or_else(PoisonError::into_inner).world());
+    }
+}
+
+impl Drop for World {
+    /// An orderly end would wait for ranks that are waiting for this one.
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.abort(101);
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! `--pretrained`, with a tiny ResNet from a file and from a hub on this machine.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use assert_cmd::Command;
+use safetensors::SafeTensors;
+
+use crate::photos::album;
+use crate::suggest::fill_in;
+use crate::{Desk, assert_fails, number};
+
+pub const WEIGHTS: &[u8] = include_bytes!("../../kernels-tests/golden/tiny_basic.safetensors");
+const CONFIG: &str = r#"{"architecture": "resnet18", "pretrained_cfg": {"input_size": [3, 16, 16]}}"#;
+const STEM: &str = "encoder.conv1.weight";
+
+fn desk() -> Desk {
+    let desk = album(5, 5);
+    desk.write("tiny/model.safetensors", WEIGHTS);
+    desk.write("tiny/config.json", CONFIG);
+    desk
+}
+
+fn tensor(desk: &Desk, run: &str, name: &str) -> Vec<u8> {
+    SafeTensors::deserialize(&desk.read(&format!("{run}/model.safetensors")))
+        .unwrap()
+        .tensor(name)
+        .unwrap()
+        .data()
+        .into()
+}
+
+#[test]
+fn a_frozen_encoder_learns_keeps_its_features_and_lives_on_in_the_model() {
+    let desk = desk();
+    assert!(desk.run("train photos -o scratch").1.contains("--pretrained timm/"));
+    let (_, notes) = desk.run("train photos --pretrained tiny -o run");
+    assert!(notes.contains("16x16x3") && !notes.contains("--pretrained timm/"), "{notes}");
+    let cached = || {
+        Vec::from_iter(
+            walkdir::WalkDir::new(desk.path("cache"))
+                .into_iter()
+                .flatten()
+                .filter(|file| file.file_name().to_string_lossy().starts_with("features"))
+                .map(|file| file.metadata().unwrap().modified().unwrap()),
+        )
+    };
+    let before = cached();
+    desk.run("train photos --pretrained tiny/model.safetensors -o again");
+    assert!(before.len() == 1 && cached() == before);
+    assert!(desk.read("run/model.safetensors") == desk.read("again/model.safetensors"));
+
+    std::fs::remove_dir_all(desk.path("tiny")).unwrap();
+    assert!(number(&desk.json("eval run test")["accuracy"]) >= 0.9);
+    desk.run("suggest photos --model run -n 4 --with-labeled -o next.csv");
+    fill_in(&desk, "next.csv", |id| if id.contains("unlabeled") { "across" } else { "down" }.into());
+    assert!(desk.run("train photos --labels next.csv --from run -o next").1.contains("pretrained encoder"));
+}
+
+#[test]
+fn only_fine_tuning_changes_the_encoder_and_it_serves_every_objective() {
+    let desk = desk();
+    let train = |flags: &str| {
+        desk.run(&format!("train photos --pretrained tiny --steps 3 --batch 8 -o run --overwrite {flags}"))
+    };
+    train("--method supervised");
+    let original = tensor(&desk, "run", &format!("trunk.{STEM}"));
+    train("--method fixmatch");
+    assert!(tensor(&desk, "run", &format!("members.0.{STEM}")) == original);
+    for (method, member) in [("supervised", 0), ("cpc", 0), ("auto", 1)] {
+        train(&format!("--method {method} --fine-tune"));
+        assert!(tensor(&desk, "run", &format!("members.{member}.{STEM}")) != original, "{method}");
+        assert_eq!(desk.predicted("run test", "confidence").len(), 20);
+    }
+    for (flags, words) in [
+        ("photos --pretrained tiny --method cpc", "--fine-tune"),
+        ("photos --fine-tune", "--pretrained"),
+        ("photos --pretrained tiny --encoder small", "leave one out"),
+        ("diabetes.csv --target progression --pretrained tiny", "for images"),
+    ] {
+        desk.assert_fails(&format!("train {flags} -o other"), 2, &[words]);
+    }
+}
+
+#[test]
+fn the_first_labels_and_features_need_no_run() {
+    let desk = desk();
+    let picks = desk.json("suggest images.gz --pretrained tiny -n 5");
+    assert!(picks.as_array().unwrap().len() == 5 && picks != desk.json("suggest images.gz -n 5"));
+    let written = desk.json("embed test --pretrained tiny --image-size 20 -o features.npy");
+    assert!(written["n"] == 20 && written["width"] == 32, "{written}");
+    desk.assert_fails("embed test -o features.npy", 2, &["RUN", "--pretrained"]);
+}
+
+#[test]
+fn wrong_weights_give_a_cause_and_a_remedy() {
+    let desk = desk();
+    let tensors = SafeTensors::deserialize(WEIGHTS).unwrap();
+    let changed = |name: &str, like: &str| {
+        let others = tensors.tensors().into_iter().filter(|(other, _)| other != name);
+        safetensors::serialize(others.chain(tensors.tensor(like).ok().map(|view| (name.into(), view))), None).unwrap()
+    };
+    for (bytes, words) in [
+        (WEIGHTS[..WEIGHTS.len() / 2].to_vec(), ["cut", "download it again"]),
+        (changed("layer1.0.se.fc1.weight", "conv1.weight"), ["se.fc1", "ResNet-18"]),
+        (changed("layer2.0.bn1.running_var", ""), ["running_var", "ResNet-18"]),
+        (changed("layer2.1.conv1.weight", "layer2.0.conv1.weight"), ["layer2.1.conv1", "ResNet-18"]),
+    ] {
+        desk.write("other.safetensors", bytes);
+        desk.assert_fails("train photos --pretrained other.safetensors -o run", 2, &words);
+    }
+    desk.write("tiny/config.json", CONFIG.replace("resnet18", "resnetblur18"));
+    desk.assert_fails("train photos --pretrained tiny -o run", 2, &["resnetblur18", "ResNet-18"]);
+    for name in ["resnet18", "weights/absent.safetensors"] {
+        desk.assert_fails(&format!("train photos --pretrained {name} -o run"), 2, &[name, "neither", "timm/resnet18"]);
+    }
+}
+
+/// Serves `us/tiny`, but cuts the first download of its weights short. Returns its address and its count of requests.
+fn hub() -> (String, Arc<AtomicUsize>) {
+    let (listener, requests) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(AtomicUsize::new(0)));
+    let (address, counted, mut has_cut) =
+        (format!("http://{}", listener.local_addr().unwrap()), requests.clone(), false);
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            counted.fetch_add(1, Ordering::Relaxed);
+            let head = Vec::from_iter(
+                BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()),
+            );
+            let file = match head[0].split(' ').nth(1) {
+                Some("/us/tiny/resolve/main/config.json") => CONFIG.as_bytes(),
+                Some("/us/tiny/resolve/main/model.safetensors") => WEIGHTS,
+                _ => {
+                    write!(stream, "HTTP/1.1 401 Unauthorized\r\nContent-Length: 0\r\nConnection: close\r\n\r\n")
+                        .unwrap();
+                    continue;
+                }
+            };
+            let (first, last) =
+                head.iter().find_map(|line| line.strip_prefix("Range: bytes=")?.split_once('-')).unwrap();
+            let (first, last, size) =
+                (first.parse::<usize>().unwrap(), last.parse().unwrap_or(file.len() - 1), file.len());
+            let range = format!("Content-Range: bytes {first}-{last}/{size}\r\nContent-Length: {}", last + 1 - first);
+            let cut = last > 1000 && !std::mem::replace(&mut has_cut, true);
+            write!(
+                stream,
+                "HTTP/1.1 206 OK\r\nETag: \"{size}\"\r\nX-Repo-Commit: 1\r\nConnection: close\r\n{range}\r\n\r\n"
+            )
+            .unwrap();
+            drop(stream.write_all(&file[first..=if cut { last / 2 } else { last }]));
+        }
+    });
+    (address, requests)
+}
+
+fn online(desk: &Desk, endpoint: &str, line: &str) -> Command {
+    let mut command = desk.command(&format!("{line} --quiet"));
+    for (name, _) in std::env::vars_os() {
+        if name.to_str().is_some_and(|name| name.starts_with("HF_") || name.to_uppercase().ends_with("_PROXY")) {
+            command.env_remove(name);
+        }
+    }
+    command.env("HF_HOME", desk.path("hub")).env("HF_ENDPOINT", endpoint);
+    command
+}
+
+#[test]
+fn a_download_happens_only_by_name_goes_on_after_a_cut_and_is_kept() {
+    let (desk, (endpoint, requests)) = (desk(), hub());
+    let embed =
+        |endpoint: &str, name: &str| online(&desk, endpoint, &format!("embed test --pretrained {name} -o out.npy"));
+    online(&desk, &endpoint, "train photos -o run").assert().success();
+    let mut offline = embed(&endpoint, "us/tiny");
+    offline.env("HF_HUB_OFFLINE", "1");
+    assert_fails(offline, 2, &["HF_HUB_OFFLINE", "file"]);
+    assert_eq!(requests.load(Ordering::Relaxed), 0);
+
+    let closed = format!("http://{}", TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap());
+    assert_fails(embed(&closed, "us/tiny"), 1, &["cannot download", "network"]);
+    assert_fails(embed(&endpoint, "us/tinny"), 2, &["us/tinny", "check the name"]);
+    assert_fails(embed(&endpoint, "us/tiny"), 1, &["cut short", "run again"]);
+    desk.run("embed test --pretrained tiny -o local.npy");
+    for endpoint in [&endpoint, &closed] {
+        embed(endpoint, "us/tiny").assert().success();
+        assert!(desk.read("out.npy") == desk.read("local.npy"));
+    }
+}
