@@ -14,13 +14,14 @@ use crate::model::Model;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
-#[command(allow_missing_positional = true)]
+#[command(override_usage = "scant embed [OPTIONS] --output <FILE> [RUN] <DATA>")]
 pub(super) struct Args {
     /// The folder that `train` wrote, or the model file in it; leave it out with --pretrained
-    #[arg(conflicts_with_all = ["pretrained", "image_size"])]
-    run: Option<PathBuf>,
+    #[arg(value_name = "RUN")]
+    first: PathBuf,
     /// Examples of the kind that the model was trained on
-    data: PathBuf,
+    #[arg(value_name = "DATA", conflicts_with_all = ["pretrained", "image_size"])]
+    second: Option<PathBuf>,
     /// The .npy file to write: a row of float32 for each example, NaN for an unreadable file
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
@@ -41,8 +42,8 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
-    if let Some(run) = &args.run {
-        let model = Model::load(run)?;
+    if args.second.is_some() {
+        let model = Model::load(&args.first)?;
         let predictor = model.predictor(&global.gpu()?)?;
         return write(args, model.schema(), predictor.width(), |examples| predictor.features(examples), global);
     }
@@ -75,10 +76,10 @@ fn write(
         return Err(Error::input("-o and --ids name one file; give each its own"));
     }
     let [output, id_output] = [Some(&args.output), args.ids.as_ref()]
-        .map(|path| Output::reserve(path, args.run.iter().chain(&args.pretrained.pretrained).chain([&args.data])));
+        .map(|path| Output::reserve(path, args.second.iter().chain(&args.pretrained.pretrained).chain([&args.first])));
     let (output, id_output) = (output?, id_output?);
     let options = ReaderOptions { sheet: args.sheet.clone(), text: args.text.clone(), ..Default::default() };
-    let reader = Reader::open(&Source::path(&args.data), schema, &options)?;
+    let reader = Reader::open(&Source::path(args.second.as_ref().unwrap_or(&args.first)), schema, &options)?;
     let (count, mut ids, mut done) = (reader.examples(), Vec::new(), 0);
     output.write(|out, name| {
         let (failed, bar) = (|cause| Error::write(name, cause), Bar::new(global.quiet));

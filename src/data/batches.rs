@@ -15,11 +15,14 @@ pub struct BatchSize {
 
 /// The examples of one step.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Batch {
     /// Indices into the data set: the labeled examples, then the unlabeled ones.
     pub examples: Vec<usize>,
     /// Each labeled example's place among all labeled examples.
     pub labeled: Vec<usize>,
+    /// The same for all ranks' shares together.
+    pub labeled_of_all: Vec<usize>,
 }
 
 /// One of several processes' part of each batch: every `ranks`th example, from `rank` on.
@@ -70,11 +73,13 @@ impl Sampler {
 
     /// A share of it. Each kind of example is rounded up to a multiple of the ranks, so that all shares weigh alike.
     pub(crate) fn share(&mut self, step: usize, size: BatchSize, share: Share) -> Batch {
-        let labeled = self.decks[0].share(self.dealt.len(), size.labeled, step, share);
-        let labeled: Vec<_> = labeled.into_iter().map(|i| self.dealt[i]).collect();
-        let unlabeled = self.decks[1].share(self.unlabeled.len(), size.unlabeled, step, share);
+        let all = self.decks[0].deal_evenly(self.dealt.len(), size.labeled, step, share.ranks);
+        let labeled_of_all: Vec<_> = all.into_iter().map(|i| self.dealt[i]).collect();
+        let unlabeled = self.decks[1].deal_evenly(self.unlabeled.len(), size.unlabeled, step, share.ranks);
+        let own = |all: &[usize]| Vec::from_iter(all.iter().copied().skip(share.rank).step_by(share.ranks));
+        let (labeled, unlabeled) = (own(&labeled_of_all), own(&unlabeled));
         let examples = labeled.iter().map(|&i| self.labeled[i]).chain(unlabeled.iter().map(|&i| self.unlabeled[i]));
-        Batch { examples: examples.collect(), labeled }
+        Batch { examples: examples.collect(), labeled, labeled_of_all }
     }
 }
 
@@ -85,11 +90,11 @@ struct Deck {
 }
 
 impl Deck {
-    fn share(&mut self, len: usize, count: usize, step: usize, share: Share) -> Vec<usize> {
-        let hand = self.deal(len, count.min(len).next_multiple_of(share.ranks), step);
+    fn deal_evenly(&mut self, len: usize, count: usize, step: usize, ranks: usize) -> Vec<usize> {
+        let hand = self.deal(len, count.min(len).next_multiple_of(ranks), step);
         // Where there are too few to go around, they take turns at being used twice.
-        let shift = if hand.len().is_multiple_of(share.ranks) { 0 } else { step };
-        (0..hand.len().div_ceil(share.ranks)).map(|index| hand[(share.place(index) + shift) % hand.len()]).collect()
+        let shift = if hand.len().is_multiple_of(ranks) { 0 } else { step };
+        (0..hand.len().next_multiple_of(ranks)).map(|place| hand[(place + shift) % hand.len()]).collect()
     }
 
     fn deal(&mut self, len: usize, count: usize, step: usize) -> Vec<usize> {

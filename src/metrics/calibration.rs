@@ -66,15 +66,27 @@ pub(crate) fn softmax(scores: &[f64], temperature: f64) -> Vec<f64> {
     weights.into_iter().map(|weight| weight / total).collect()
 }
 
-/// The temperature with the lowest log loss on held-out scores. Its logarithm has a normal prior around that of
-/// `usual`, so that a few labels that all came out right do not make the model certain.
-pub(crate) fn fit_temperature(held_out: &[(&[f64], u32)], usual: f64) -> f64 {
-    const PRIOR_STD: f64 = 0.5;
+/// A normal prior on a temperature's logarithm, so that a few labels that all came out right make no model certain.
+#[derive(Clone, Copy)]
+pub(crate) struct Temperature {
+    /// What such scores tend to need.
+    pub usual: f64,
+    pub spread: f64,
+}
+
+impl Temperature {
+    pub const fn near(usual: f64) -> Self {
+        Self { usual, spread: 0.5 }
+    }
+}
+
+/// The temperature with the lowest log loss on held-out scores, under its prior.
+pub(crate) fn fit_temperature(held_out: &[(&[f64], u32)], Temperature { usual, spread }: Temperature) -> f64 {
     let cost = |log_ratio: f64| {
         let temperature = usual * log_ratio.exp();
         let losses =
             held_out.iter().map(|(scores, truth)| -softmax(scores, temperature)[*truth as usize].max(1e-300).ln());
-        losses.sum::<f64>() + 0.5 * (log_ratio / PRIOR_STD).powi(2)
+        losses.sum::<f64>() + 0.5 * (log_ratio / spread).powi(2)
     };
     let candidates = (-60..=60).map(|step| f64::from(step) / 20.0).map(|log_ratio| (cost(log_ratio), log_ratio));
     usual * candidates.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.0, |best| best.1).exp()
@@ -97,7 +109,7 @@ mod tests {
     fn many_labels_find_the_true_temperature_and_none_keep_the_usual_one() {
         let scores = [3.0 * 4f64.ln(), 0.0];
         let held_out: Vec<_> = (0..5000).map(|i| (&scores[..], u32::from(i % 5 == 0))).collect();
-        assert!((fit_temperature(&held_out, 1.0) - 3.0).abs() < 0.1);
-        assert_eq!(fit_temperature(&[], 2.0), 2.0);
+        assert!((fit_temperature(&held_out, Temperature::near(1.0)) - 3.0).abs() < 0.1);
+        assert_eq!(fit_temperature(&[], Temperature::near(2.0)), 2.0);
     }
 }

@@ -4,7 +4,7 @@ mod calibration;
 mod classification;
 mod regression;
 
-pub(crate) use calibration::{Intervals, fit_temperature, softmax};
+pub(crate) use calibration::{Intervals, Temperature, fit_temperature, softmax};
 pub use classification::{ClassScores, ClassificationScores};
 pub(crate) use classification::{ClassificationScorer, ranked};
 pub(crate) use regression::RegressionScorer;

@@ -3,6 +3,7 @@
 //! A model is a weighted list of members, each a network and a head, and a calibration of their blend.
 
 pub(crate) mod container;
+mod feature_cache;
 mod format;
 mod frozen;
 #[cfg(test)]

@@ -97,7 +97,8 @@ impl<'a> Predictor<'a> {
         chosen: &[usize],
         mut visit: impl FnMut(&Member, &Runner, &Examples, &[usize]) -> Result<()>,
     ) -> Result<()> {
-        let encode = |trunk: &Extractor| trunk.values(examples, chosen).map(|values| as_rows(&values, trunk.width()));
+        let encode =
+            |trunk: &Extractor| trunk.features_of(examples, chosen).map(|rows| as_rows(&rows.concat(), trunk.width()));
         let (rows, all) = (self.trunk.as_ref().map(encode).transpose()?, Vec::from_iter(0..chosen.len()));
         self.model.members.iter().zip(&self.runners).try_for_each(|(member, runner)| match &rows {
             Some(rows) if member.reads_trunk() => visit(member, runner, rows, &all),

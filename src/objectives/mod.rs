@@ -134,14 +134,12 @@ impl<T: Copy> Targets<T> {
         self.used.iter().map(|used| places.iter().filter(|&&place| used[place]).count().max(1)).collect()
     }
 
-    /// `[members, places]`: weights that turn a sum over the examples into each member's mean over those it uses.
-    fn mean_weights(&self, gpu: &Gpu, places: &[usize]) -> Result<Tensor> {
-        let counts = self.used_counts(places);
-        let weights = self
-            .used_at(places)
-            .into_iter()
-            .enumerate()
-            .map(|(i, used)| f32::from(used) / counts[i / places.len()] as f32);
+    /// `[members, labeled]`: weights that turn a sum over the batch, averaged over the ranks, into each member's mean
+    /// over the examples that it uses.
+    fn mean_weights(&self, gpu: &Gpu, Batch { labeled: places, labeled_of_all, .. }: &Batch) -> Result<Tensor> {
+        let (counts, ranks) = (self.used_counts(labeled_of_all), labeled_of_all.len() / places.len().max(1));
+        let weight = |(i, used): (usize, bool)| f32::from(used) * ranks as f32 / counts[i / places.len()] as f32;
+        let weights = self.used_at(places).into_iter().enumerate().map(weight);
         Tensor::new(gpu, &weights.collect::<Vec<_>>(), &[self.used.len(), places.len()])
     }
 }

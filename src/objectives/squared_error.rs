@@ -27,7 +27,7 @@ impl Objective for SquaredError {
 
     fn loss(&self, step: &Step) -> Result<Tensor> {
         let (gpu, places) = (&step.network.gpu, &step.batch.labeled);
-        let ([truths, _], weights) = (self.targets.tensors(gpu, places)?, self.targets.mean_weights(gpu, places)?);
+        let ([truths, _], weights) = (self.targets.tensors(gpu, places)?, self.targets.mean_weights(gpu, step.batch)?);
         let predictions = self.head.forward(step.weights, &step.features()?, Activation::Identity)?;
         predictions.sub(&truths)?.square()?.mean_axis(2)?.mul(&weights)?.sum()
     }

@@ -36,6 +36,6 @@ impl Objective for Supervised {
         let [members, examples, classes] = logits.dims("supervised")?;
         let labels: Vec<_> = self.targets.values_at(&step.batch.labeled).into_iter().map(Some).collect();
         let losses = logits.reshape(&[members * examples, classes])?.cross_entropy(&labels, None)?;
-        losses.reshape(&[members, examples])?.mul(&self.targets.mean_weights(logits.gpu(), &step.batch.labeled)?)?.sum()
+        losses.reshape(&[members, examples])?.mul(&self.targets.mean_weights(logits.gpu(), step.batch)?)?.sum()
     }
 }

@@ -6,6 +6,7 @@ use super::pool::Scored;
 use super::{Method, Options, Trained, class_count, classes_of, earlier};
 use crate::data::{BatchSize, Dataset, Folds, Sampler};
 use crate::gpu::Gpu;
+use crate::metrics::Temperature;
 use crate::model::{Architecture, Calibration, HeadSpec, Member, Outputs, Runner};
 use crate::nn::{Arrays, Augment, Builder, Network, NetworkSpec, Rates};
 use crate::objectives::{
@@ -17,7 +18,7 @@ use crate::{Key, Result};
 /// With `--folds`, one fold is held out for this share of the run.
 const HELD_OUT_UNTIL: f32 = 0.6;
 /// A network that has fitted a few labels is overconfident by about this much.
-pub(super) const USUAL_TEMPERATURE: f64 = 2.5;
+pub(super) const USUAL_TEMPERATURE: Temperature = Temperature::near(2.5);
 const MEAN_TEACHER_WEIGHT: f32 = 30.0;
 const HELD_OUT: &str = "held out";
 

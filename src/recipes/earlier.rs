@@ -46,7 +46,9 @@ pub(super) fn weights(data: &Dataset, options: &Options, wanted: &Architecture) 
     let same_classes = options.from.as_ref().is_some_and(|model| model.schema.classes == data.schema.classes);
     let is_alike =
         |own: &NetworkSpec| own.encoder == wanted.network.encoder && own.preprocessing == wanted.network.preprocessing;
-    let with_encoder = || members(options).filter(|member| is_alike(&member.architecture.network));
+    // A trunk's components are fitted anew, so what was learned on the old ones means nothing.
+    let with_encoder =
+        || members(options).filter(|member| !member.reads_trunk() && is_alike(&member.architecture.network));
     let has_head = |member: &&Member| {
         let own = &member.architecture;
         same_classes && own.head == wanted.head && own.network.pooling == wanted.network.pooling

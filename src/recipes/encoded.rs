@@ -9,7 +9,7 @@ use crate::data::Examples;
 use crate::gpu::Gpu;
 use crate::model::Frozen;
 use crate::nn::{EncoderSpec, PROJECTION};
-use crate::train::Observer;
+use crate::train::{Observer, Pace};
 use crate::{Key, Result};
 
 pub(super) struct Encoded {
@@ -59,9 +59,12 @@ pub(super) fn extract(
     stage: &str,
     observer: &mut Observer,
 ) -> Result<Matrix> {
-    let (extractor, mut values) = (frozen.on(gpu)?, Vec::new());
-    for chunk in chosen.chunks(extractor.chunk_len()) {
-        values.extend(extractor.values(examples, chunk)?);
+    let (extractor, mut values, mut pace) = (frozen.on(gpu)?, Vec::new(), Pace::start(0));
+    // Some chunks at once, since those that are not cached may be few.
+    for chunk in chosen.chunks(4 * extractor.chunk_len()) {
+        values.extend(extractor.features_of(examples, chunk)?.concat());
+        pace.reach(values.len() / extractor.width());
+        pace.forecast(&format!("the {stage}"), chosen.len());
         report(observer, stage, values.len() / extractor.width(), chosen.len())?;
     }
     Ok(Matrix::from_vec(extractor.width(), chosen.len(), values))

@@ -3,7 +3,7 @@
 use super::cross_fit::{Component, CrossFit};
 use super::held_out_classes::HeldOutClasses;
 use super::{Method, Trained};
-use crate::metrics::{HeldOut, Intervals, mean_with_error};
+use crate::metrics::{HeldOut, Intervals, Temperature, mean_with_error};
 use crate::model::{Calibration, Outputs};
 
 /// What a 90% interval needs.
@@ -17,7 +17,7 @@ impl CrossFit<'_> {
             // A network's scores are logits already. A GP's are standardised shares, of which a fifth is worth one.
             let usual = if method == Method::Gp { 0.2 / self.scale.1 } else { 1.0 };
             let classes = HeldOutClasses { folds: &self.folds, classes: &self.classes, scores: &held_out };
-            (classes.calibration(usual), classes.score())
+            (classes.calibration(Temperature::near(usual)), classes.score())
         };
         // A single fold's labels chose its own stopping step, so they would flatter it.
         let score = score.filter(|_| self.folds.count > 1);

@@ -1,7 +1,7 @@
 //! From the scores of held-out examples to a temperature and a held-out accuracy.
 
 use crate::data::{Dataset, Folds};
-use crate::metrics::{HeldOut, accuracy_error, fit_temperature, mean_with_error, ranked};
+use crate::metrics::{HeldOut, Temperature, accuracy_error, fit_temperature, mean_with_error, ranked};
 use crate::model::{Calibration, Outputs};
 
 pub(super) struct HeldOutClasses<'a> {
@@ -13,17 +13,16 @@ pub(super) struct HeldOutClasses<'a> {
 }
 
 impl HeldOutClasses<'_> {
-    pub fn calibration(&self, usual: f64) -> Calibration {
-        Calibration::Classification { temperature: self.temperature(usual) }
+    pub fn calibration(&self, prior: Temperature) -> Calibration {
+        Calibration::Classification { temperature: self.temperature(prior) }
     }
 
-    /// `usual` is the temperature that such scores tend to need.
-    pub fn temperature(&self, usual: f64) -> f64 {
+    pub fn temperature(&self, prior: Temperature) -> f64 {
         let places = self.folds.scored();
         let scored: Vec<_> = places.iter().map(|&place| (self.scores.of(place), self.classes[place])).collect();
         // Classes too rare to hold out are the likeliest mistakes, so without them the fit may only add doubt.
-        let least = if self.scored_counts().contains(&0) { usual } else { 0.0 };
-        fit_temperature(&scored, usual).max(least)
+        let least = if self.scored_counts().contains(&0) { prior.usual } else { 0.0 };
+        fit_temperature(&scored, prior).max(least)
     }
 
     /// None where a single class was held out, which would flatter.

@@ -55,17 +55,23 @@ pub(super) fn train(
     if pretrained.is_none() && options.method == Method::Auto && (size.channels == 3 || size.height > 32) {
         log::info!("for photos, --pretrained {USUAL_PRETRAINED} (a download of 47 MB) usually does far better");
     }
+    if options.pretrained.is_some() && earlier::encoder(options, |it| it.is_fine_tuned()).is_some() && options.fine_tune
+    {
+        log::warn!("where it fits, the fine-tuned encoder of --from goes on in place of --pretrained");
+    }
     let options = &Options { pretrained, ..options.clone() };
     let (job, method, has_classes) = (Job { gpu, data, size, options }, options.method, data.schema.classes.is_some());
     // Without views of the images, what a frozen encoder says about them never changes.
     let needs_no_images = method == Method::Supervised && options.augment.is_none() && options.objective.is_none();
-    if method == Method::Auto && has_classes {
+    let mut trained = if method == Method::Auto && has_classes {
         job.auto(observer)
     } else if method.is_classifier() && !(needs_no_images && options.pretrained.is_some() && job.is_frozen()) {
         job.classify(observer)
     } else {
         job.cross_fit(observer)
-    }
+    }?;
+    trained.model.split_off_trunk();
+    Ok(trained)
 }
 
 impl Job<'_> {
@@ -166,7 +172,7 @@ impl Job<'_> {
         let started = Instant::now();
         let frozen = self.dictionary(observer)?;
         let scale = chosen.len() as f64 / data.examples.len().min(COMPONENT_IMAGES) as f64;
-        log::info!("encoding the images should take {}", roughly(scale * started.elapsed().as_secs_f64()));
+        log::info!("the rest should take {}", roughly(scale * started.elapsed().as_secs_f64()));
         Ok(Encoded { features: extract(gpu, &frozen, (&data.examples, chosen), "features", observer)?, frozen })
     }
 
@@ -202,7 +208,7 @@ impl Job<'_> {
         else {
             return Ok(from_scratch);
         };
-        let Frozen { network, arrays } = pretrained.frozen(self.size, *grid);
+        let Frozen { network, arrays } = pretrained.frozen(self.size, *grid, 1);
         let network = NetworkSpec { pooling: from_scratch.network.pooling, ..network };
         Ok(Classifier { network, start: arrays, steps: FINE_TUNING_STEPS, ..from_scratch })
     }

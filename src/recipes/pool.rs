@@ -12,12 +12,15 @@ use super::subspace::{Matrix, less_mean};
 use super::{Method, Options, Trained, class_count, classes_of, earlier};
 use crate::data::{Dataset, Folds};
 use crate::gpu::Gpu;
+use crate::metrics::Temperature;
 use crate::model::{Calibration, Member, Outputs};
 use crate::train::{Checkpoints, Kept, Observer, Progress};
 use crate::{Key, Result};
 
 /// Least squares gives shares of one. This much of a share is usually worth one unit of a logit.
-const LINEAR_TEMPERATURE: f64 = 0.15;
+const LINEAR_TEMPERATURE: Temperature = Temperature::near(0.15);
+/// On pretrained features the best one varies less than a few labels would suggest.
+const PRETRAINED_TEMPERATURE: Temperature = Temperature { usual: 0.18, spread: 0.25 };
 
 pub(super) fn report(observer: &mut Observer, stage: &str, step: usize, steps: usize) -> Result<()> {
     observer(Progress { stage, step, steps, loss: None })
@@ -131,6 +134,7 @@ impl<'a> Pool<'a> {
         options: &Options,
         observer: &mut Observer,
     ) -> Result<Trained> {
+        let prior = if options.pretrained.is_some() { PRETRAINED_TEMPERATURE } else { LINEAR_TEMPERATURE };
         let temperature = |folds, scores: &Outputs, usual| self.held_out(folds, scores).temperature(usual);
         let trained = |folds, members, scores: &Outputs, usual| {
             let calibration = Calibration::Classification { temperature: temperature(folds, scores, usual) };
@@ -142,13 +146,13 @@ impl<'a> Pool<'a> {
             warn_of_rare_classes(self.data, &self.classes, if network.is_some() { fold } else { &self.folds });
         }
         let Some(network) = network else {
-            return Ok(trained(&self.folds, vec![linear.member], &linear.held_out, LINEAR_TEMPERATURE));
+            return Ok(trained(&self.folds, vec![linear.member], &linear.held_out, prior));
         };
         gpu.trim();
         let network = network.fit(gpu, self.data, options, Some(fold), observer)?;
         // The mean of the two calibrated logits. One fold's labels are too few to choose other shares.
         let weights = [
-            0.5 / temperature(&self.folds, &linear.held_out, LINEAR_TEMPERATURE),
+            0.5 / temperature(&self.folds, &linear.held_out, prior),
             0.5 / temperature(fold, &network.held_out, USUAL_TEMPERATURE),
         ];
         let (mut members, mut scores) = (Vec::new(), Outputs::zeros(self.labeled(), class_count(self.data)));
@@ -156,7 +160,7 @@ impl<'a> Pool<'a> {
             scores.add(&held_out, weight);
             members.push(Member { weight, ..member });
         }
-        Ok(trained(fold, members, &scores, 1.0))
+        Ok(trained(fold, members, &scores, Temperature::near(1.0)))
     }
 
     fn held_out<'b>(&'b self, folds: &'b Folds, scores: &'b Outputs) -> HeldOutClasses<'b> {

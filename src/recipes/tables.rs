@@ -57,30 +57,39 @@ pub(super) fn cross_fit(fit: &CrossFit, learned: &CrossFit, observer: &mut Obser
 
 /// `Auto` stays for the blend of GPs and networks, which has no other name.
 fn choose_method(fit: &CrossFit) -> Result<Method> {
-    use Method::{Auto, Gp, Nn, Supervised};
-    let for_classes = !fit.classes.is_empty();
-    let (best, without_gp) = if for_classes { (Gp, Supervised) } else { (Auto, Nn) };
-    let method = if fit.options.method == Auto { best } else { fit.options.method };
-    match too_large_for_gp(fit, method).filter(|_| method != without_gp) {
-        None => Ok(method),
-        Some(problem) if fit.options.method == Auto => {
-            log::warn!("{problem}, so auto trains networks instead (--method {without_gp})");
-            Ok(without_gp)
-        }
-        Some(problem) => Err(Error::input(format!("{problem}; use --method auto or {without_gp}"))),
+    let best = if fit.classes.is_empty() { Method::Auto } else { Method::Gp };
+    let method = if fit.options.method == Method::Auto { best } else { fit.options.method };
+    let problem = too_many_labels(fit.gpu, fit.labels()).or_else(|| too_wide(fit, method));
+    let (Some(problem), without_gp) = (problem, without_gp(fit.data)) else { return Ok(method) };
+    refuse_gp(fit.data, fit.options.method, &problem)?;
+    if fit.options.method == Method::Auto {
+        log::warn!("{problem}, so auto trains networks instead (--method {without_gp})");
+    }
+    Ok(without_gp)
+}
+
+fn without_gp(data: &Dataset) -> Method {
+    if data.schema.classes.is_some() { Method::Supervised } else { Method::Nn }
+}
+
+/// An error, if the user has named a method with a GP.
+pub(super) fn refuse_gp(data: &Dataset, method: Method, problem: &str) -> Result<()> {
+    match without_gp(data) {
+        plain if method == plain || method == Method::Auto => Ok(()),
+        plain => Err(Error::input(format!("{problem}; use --method auto or {plain}"))),
     }
 }
 
-fn too_large_for_gp(fit: &CrossFit, method: Method) -> Option<String> {
-    let (labels, room) = (fit.labels(), fit.gpu.max_buffer_len());
+pub(super) fn too_many_labels(gpu: &Gpu, labels: usize) -> Option<String> {
     // The covariance matrix, padded to a multiple of four, must fit one buffer.
-    let most = (room.isqrt() / 4 * 4).min(MAX_GP_LABELS);
-    if labels > most {
-        return Some(format!(
-            "an exact Gaussian process takes up to {most} labeled rows on this adapter, not {labels}"
-        ));
-    }
-    // So must their features and their targets.
+    let most = (gpu.max_buffer_len().isqrt() / 4 * 4).min(MAX_GP_LABELS);
+    (labels > most)
+        .then(|| format!("an exact Gaussian process takes up to {most} labeled rows on this adapter, not {labels}"))
+}
+
+fn too_wide(fit: &CrossFit, method: Method) -> Option<String> {
+    let (labels, room) = (fit.labels(), fit.gpu.max_buffer_len());
+    // The features and the targets must fit one buffer too.
     let (most, width) = ((room / labels / 2).min(MAX_GP_INPUTS), fit.width().max(fit.outputs));
     (matches!(method, Method::Auto | Method::Gp) && width > most).then(|| {
         format!("a Gaussian process on {labels} labeled rows takes up to {most} inputs or classes here, not {width}")

@@ -124,9 +124,10 @@ impl<'a> Trainer<'a> {
     }
 
     /// Shares each step with the other ranks, which must all run the same stage.
-    pub fn with_ranks(self, ranks: &Ranks) -> Result<Self> {
+    pub fn with_ranks(mut self, ranks: &Ranks) -> Result<Self> {
         ranks.begin(&self.parameters.flats())?;
-        Ok(Self { ranks: ranks.clone(), ..self })
+        (self.plan.steps, self.ranks) = (ranks.leaders(self.plan.steps)?, ranks.clone());
+        Ok(self)
     }
 
     /// How much of the stage was done at the last look, from 0 to 1.

@@ -53,7 +53,8 @@ fn a_frozen_encoder_learns_keeps_its_features_and_lives_on_in_the_model() {
     assert!(desk.read("run/model.safetensors") == desk.read("again/model.safetensors"));
 
     std::fs::remove_dir_all(desk.path("tiny")).unwrap();
-    assert!(number(&desk.json("eval run test")["accuracy"]) >= 0.9);
+    let (fresh, remembered) = (desk.json("eval run test"), desk.json("eval run test"));
+    assert!(number(&fresh["accuracy"]) >= 0.9 && fresh == remembered, "{fresh}");
     desk.run("suggest photos --model run -n 4 --with-labeled -o next.csv");
     fill_in(&desk, "next.csv", |id| if id.contains("unlabeled") { "across" } else { "down" }.into());
     assert!(desk.run("train photos --labels next.csv --from run -o next").1.contains("pretrained encoder"));
@@ -68,7 +69,7 @@ fn only_fine_tuning_changes_the_encoder_and_it_serves_every_objective() {
     train("--method supervised");
     let original = tensor(&desk, "run", &format!("trunk.{STEM}"));
     train("--method fixmatch");
-    assert!(tensor(&desk, "run", &format!("members.0.{STEM}")) == original);
+    assert!(tensor(&desk, "run", &format!("trunk.{STEM}")) == original);
     for (method, member) in [("supervised", 0), ("cpc", 0), ("auto", 1)] {
         train(&format!("--method {method} --fine-tune"));
         assert!(tensor(&desk, "run", &format!("members.{member}.{STEM}")) != original, "{method}");

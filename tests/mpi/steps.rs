@@ -107,7 +107,9 @@ impl Job {
 }
 
 fn supervised(builder: &mut Builder, settings: ClassifierSettings) -> Result<Supervised> {
-    Supervised::new(builder, settings.pooling.width(settings.parts), 10, settings.labels, BATCH.labeled)
+    // A fold holds some labels out, so the ranks use unequal numbers of them.
+    let labels = Targets { used: vec![(0..30).map(|place| place % 3 > 0).collect()], ..settings.labels };
+    Supervised::new(builder, settings.pooling.width(settings.parts), 10, labels, BATCH.labeled)
 }
 
 fn cpc(builder: &mut Builder, settings: ClassifierSettings) -> Result<Cpc> {

@@ -56,18 +56,18 @@ impl Pretrained {
 
     /// Moves it to a device, for grey or RGB images of this size.
     pub fn extractor(&self, gpu: &Gpu, size: ImageSize) -> Result<Extractor> {
-        self.frozen(size, 1).on(gpu)
+        self.frozen(size, 1, 1).on(gpu)
     }
 
-    /// On a `grid` of patches.
-    pub(crate) fn frozen(&self, size: ImageSize, grid: usize) -> Frozen {
-        Frozen { network: self.network(size, grid), arrays: self.arrays.clone() }
+    /// On a `grid` of patches, with features from this many last `stages`.
+    pub(crate) fn frozen(&self, size: ImageSize, grid: usize, stages: usize) -> Frozen {
+        Frozen { network: self.network(size, grid, stages), arrays: self.arrays.clone() }
     }
 
-    fn network(&self, size: ImageSize, grid: usize) -> NetworkSpec {
+    fn network(&self, size: ImageSize, grid: usize, stages: usize) -> NetworkSpec {
         NetworkSpec {
             preprocessing: Preprocessing::Pixels { size, mean: MID_GREY, std: 1.0 },
-            encoder: EncoderSpec::Pretrained { grid, layers: self.layers.clone() },
+            encoder: EncoderSpec::Pretrained { grid, stages, layers: self.layers.clone() },
             pooling: Pooling::Mean,
         }
     }
@@ -86,9 +86,6 @@ impl Pretrained {
 
     /// A hash of all that decides its features.
     pub(crate) fn fingerprint(&self) -> u32 {
-        let mut hasher = crc32fast::Hasher::new();
-        hasher.update(serde_json::json!(self.layers).to_string().as_bytes());
-        self.arrays.values().for_each(|array| hasher.update(bytemuck::cast_slice(&array.values)));
-        hasher.finalize()
+        super::frozen::fingerprint(&self.layers, &self.arrays)
     }
 }

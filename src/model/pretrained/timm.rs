@@ -41,7 +41,10 @@ impl Config {
     /// The defaults, where there is no file.
     pub fn read(path: &Path) -> Result<Self> {
         let Ok(bytes) = std::fs::read(path) else { return Ok(Self::default()) };
-        let config: Self = serde_json::from_slice(&bytes).map_err(|cause| damaged(path, cause))?;
+        let config: Self = serde_json::from_slice(&bytes).map_err(|cause| {
+            let remedy = "download it again, or move the weights into a folder without it";
+            Error::input(format!("{} is not timm's description of the weights ({cause}); {remedy}", path.display()))
+        })?;
         match &config.architecture {
             // Some variants have the same tensors, and differ in what they do with them.
             Some(other) if !ARCHITECTURES.contains(&other.as_str()) => {
@@ -96,7 +99,7 @@ fn convert(tensors: &SafeTensors, Pixels { input_size, mean, std }: Pixels) -> R
         }
     }
     let pretrained = Pretrained { layers, arrays, side: input_size[1].max(1) };
-    let network = pretrained.network(ImageSize { height: 1, width: 1, channels: 3 }, 1);
+    let network = pretrained.network(ImageSize { height: 1, width: 1, channels: 3 }, 1, 4);
     let mut builder = Builder::stored(1, &pretrained.arrays);
     network.encoder.build(&mut builder, &network.preprocessing).map_err(|error| error.to_string())?;
     if builder.declared() < pretrained.arrays.len() { Err("it has further layers".into()) } else { Ok(pretrained) }

@@ -102,6 +102,8 @@ pub enum EncoderSpec {
     Pretrained {
         /// Patches per side.
         grid: usize,
+        /// Its features are the means of this many last stages' maps, side by side.
+        stages: usize,
         /// Its layers.
         #[serde(flatten)]
         layers: PretrainedSpec,
@@ -142,6 +144,10 @@ impl EncoderSpec {
         if let Self::Projected { base, .. } | Self::Narrowed { base, .. } = self { base } else { self }
     }
 
+    pub(crate) fn is_fine_tuned(&self) -> bool {
+        matches!(self.base(), Self::Pretrained { .. }) && !matches!(self, Self::Projected { .. })
+    }
+
     pub(crate) fn build(&self, builder: &mut Builder, input: &Preprocessing) -> Result<Rc<dyn Encoder>> {
         use Preprocessing::{Features, Pixels, Table, Terms, Words};
         Ok(match (self, input, &input.shape()[..]) {
@@ -158,9 +164,9 @@ impl EncoderSpec {
                     residual::Residual::new(builder, maps, layers)
                 })?
             }
-            (Self::Pretrained { grid, layers }, Pixels { .. }, &[rows, columns, channels]) => {
+            (Self::Pretrained { grid, stages, layers }, Pixels { .. }, &[rows, columns, channels]) => {
                 patchwise::encoder([rows, columns, channels], *grid, |maps| {
-                    builder.as_role(Role::Pretrained, |builder| pretrained::Resnet::new(builder, maps, layers))
+                    builder.as_role(Role::Pretrained, |builder| pretrained::Resnet::new(builder, maps, layers, *stages))
                 })?
             }
             (Self::Dictionary(spec), Pixels { .. }, &[rows, columns, channels]) => {

@@ -12,7 +12,7 @@ use crate::{Error, Result};
 /// The mean that [`Preprocessing::Pixels`](crate::nn::Preprocessing::Pixels) must take off for it.
 pub(crate) const MID_GREY: f32 = 0.5;
 
-/// The layers of a pretrained ResNet, and the pixels that it expects. Its features are the mean of its last map.
+/// The layers of a pretrained ResNet, and the pixels that it expects.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PretrainedSpec {
     /// The blocks of each stage.
@@ -32,11 +32,13 @@ pub(super) struct Resnet {
     stem: Conv,
     /// Each block's branch, and its shortcut where it changes the map's shape.
     blocks: Vec<(Vec<Conv>, Option<Conv>)>,
+    /// The blocks after which the mean of the map is taken as features.
+    pooled: Vec<usize>,
     width: usize,
 }
 
 impl Resnet {
-    pub fn new(builder: &mut Builder, maps: &mut Maps, spec: &PretrainedSpec) -> Result<Self> {
+    pub fn new(builder: &mut Builder, maps: &mut Maps, spec: &PretrainedSpec, stages: usize) -> Result<Self> {
         if !matches!(maps.channels, 1 | 3) {
             let problem = format!("a pretrained encoder reads grey or RGB images, not {} channels", maps.channels);
             return Err(Error::input(format!("{problem}; leave out --pretrained")));
@@ -44,7 +46,7 @@ impl Resnet {
         maps.step(3, 1);
         let stem = maps.conv(builder, "encoder.conv1", spec.filters, Kernel { size: 7, stride: 2 }, steady)?;
         maps.step(spec.filters, STEM_POOL.stride);
-        let (mut blocks, mut filters) = (Vec::new(), spec.filters);
+        let (mut blocks, mut filters, mut ends) = (Vec::new(), spec.filters, Vec::new());
         for (stage, &count) in (1..).zip(&spec.blocks) {
             for index in 0..count {
                 let (name, mut input) = (format!("encoder.layer{stage}.{index}"), *maps);
@@ -61,9 +63,13 @@ impl Resnet {
                 });
                 blocks.push((branch, shortcut.transpose()?));
             }
+            ends.extend((count > 0).then(|| (blocks.len() - 1, maps.channels)));
             filters = filters.saturating_mul(2);
         }
-        Ok(Self { spec: spec.clone(), stem, blocks, width: maps.channels })
+        let first = ends.len().checked_sub(stages).filter(|_| stages > 0);
+        let ends = &ends[first.ok_or_else(|| Error::input(format!("the encoder has no last {stages} stages")))?..];
+        let (pooled, width) = (ends.iter().map(|end| end.0).collect(), ends.iter().map(|end| end.1).sum());
+        Ok(Self { spec: spec.clone(), stem, blocks, pooled, width })
     }
 }
 
@@ -78,7 +84,8 @@ impl Trunk for Resnet {
             .map(|values| Tensor::new(patches.gpu(), &values, &[3]));
         let stem = self.stem.forward(weights, &patches.sub(&mean?)?.div(&std?)?, Activation::Relu)?;
         let mut maps = stem.max_pool(STEM_POOL.size, STEM_POOL.sliding())?;
-        for (branch, shortcut) in &self.blocks {
+        let mut means = Vec::new();
+        for (index, (branch, shortcut)) in self.blocks.iter().enumerate() {
             let change = (1..).zip(branch).try_fold(maps.clone(), |maps, (n, conv)| {
                 conv.forward(weights, &maps, if n < branch.len() { Activation::Relu } else { Activation::Identity })
             })?;
@@ -86,7 +93,8 @@ impl Trunk for Resnet {
                 maps = shortcut.forward(weights, &maps, Activation::Identity)?;
             }
             maps = maps.add(&change)?.relu()?;
+            means.extend(self.pooled.contains(&index).then(|| mean_of_maps(&maps)).transpose()?);
         }
-        mean_of_maps(&maps)
+        means[1..].iter().try_fold(means[0].clone(), |all, mean| all.concat(mean, 1))
     }
 }

@@ -160,12 +160,14 @@ impl Ranks {
         if stop { Err(Error::Interrupted) } else { Ok(()) }
     }
 
-    /// Begins a stage at the leader's weights. Adapters of different makes may have prepared others.
+    /// Begins a stage at the leader's weights. Another driver may have prepared slightly different ones.
     pub(super) fn begin(&self, weights: &[&Buffer]) -> Result<()> {
-        let (Some(world), Some(mut state), Some(first)) = (self.world(), self.state(), weights.first()) else {
-            return Ok(());
-        };
-        state.last = None;
+        let (Some(world), Some(first)) = (self.world(), weights.first()) else { return Ok(()) };
+        let layout = (first.gpu().view_alignment(), Vec::from_iter(weights.iter().map(|flat| flat.len())));
+        if layout != self.leaders(layout.clone())? {
+            return Err(Error::input("its adapter lays out memory unlike that of rank 0; use adapters of one make"));
+        }
+        self.state().iter_mut().for_each(|state| state.last = None);
         first.gpu().exchange(weights, |_, values| world.broadcast(bytemuck::cast_slice_mut(values)))
     }
 
