@@ -33,7 +33,14 @@ impl Frozen {
         let network = spec.build(gpu, &mut builder)?;
         let cache = matches!(spec.encoder, EncoderSpec::Pretrained { .. })
             .then(|| FeatureCache::open(gpu, fingerprint(&spec, &self.arrays), network.width()));
-        Ok(Extractor { network, parameters: builder.build(gpu)?, cache: RefCell::new(cache.flatten()), projection })
+        let unit = matches!(self.network.encoder, EncoderSpec::Projected { unit: true, .. });
+        Ok(Extractor {
+            unit,
+            network,
+            parameters: builder.build(gpu)?,
+            cache: RefCell::new(cache.flatten()),
+            projection,
+        })
     }
 }
 
@@ -59,6 +66,7 @@ pub struct Extractor {
     cache: RefCell<Option<FeatureCache>>,
     /// Weights and biases. They differ from run to run, so they come after the cache, on the host.
     projection: Option<[Vec<f32>; 2]>,
+    unit: bool,
 }
 
 impl Extractor {
@@ -96,7 +104,7 @@ impl Extractor {
         let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
         let projected =
             Vec::from_iter(weights.chunks(row.len().max(1)).zip(biases).map(|(own, bias)| dot(own, &row) + bias));
-        let length = dot(&projected, &projected).sqrt().max(1e-6);
+        let length = if self.unit { dot(&projected, &projected).sqrt().max(1e-6) } else { 1.0 };
         projected.into_iter().map(|value| value / length).collect()
     }
 }

@@ -56,7 +56,7 @@ pub enum Preprocessing {
     Words(Vocabulary),
     /// For texts, as bags of words and word pairs.
     Terms(Terms),
-    /// For a frozen encoder's features of unit length: they are scaled so that each has about unit size.
+    /// For a frozen encoder's features of about unit length: they are scaled so that each has about unit size.
     Features {
         /// How many there are.
         width: usize,

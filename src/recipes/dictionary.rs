@@ -3,7 +3,7 @@
 use nalgebra::DVector;
 use rand::seq::{IndexedRandom, index};
 
-use super::encoded::{extract, projected};
+use super::encoded::{Encoded, Use, extract};
 use super::ridge::Affine;
 use super::subspace::{Matrix, download, leading_directions, less_mean, rank_for, unit_columns, upload};
 use crate::autograd::Transpose;
@@ -33,7 +33,7 @@ pub(super) fn fit(
     gpu: &Gpu,
     examples: &Examples,
     preprocessing: Preprocessing,
-    flip: bool,
+    (purpose, flip): (Use, bool),
     key: Key,
     observer: &mut Observer,
 ) -> Result<Frozen> {
@@ -44,7 +44,10 @@ pub(super) fn fit(
     let network = NetworkSpec { preprocessing, encoder: EncoderSpec::Dictionary(spec), pooling: Pooling::Mean };
     let base = Frozen { network, arrays };
     let pooled = extract(gpu, &base, (examples, &sample), "dictionary", observer)?;
-    Ok(projected(base, &projection(gpu, &pooled, spec, if flip { HANDEDNESS } else { 1.0 }, key)?))
+    // A number, such as an angle, often changes in a mirror.
+    let handedness = if flip && purpose == Use::Classes { HANDEDNESS } else { 1.0 };
+    let projection = projection(gpu, &pooled, spec, handedness, purpose.power(COMPONENT_POWER), key)?;
+    Ok(Encoded::projected(base, &pooled, projection, purpose).frozen)
 }
 
 /// Keeps about 30 windows per side, whatever the size of the images.
@@ -109,7 +112,14 @@ fn filters(windows: &Matrix, side: usize, channels: usize, key: Key) -> Affine {
 }
 
 /// Mirroring an image only permutes its pooled responses, so the projection can average over it at no cost.
-fn projection(gpu: &Gpu, pooled: &Matrix, spec: DictionarySpec, handedness: f32, key: Key) -> Result<Affine> {
+fn projection(
+    gpu: &Gpu,
+    pooled: &Matrix,
+    spec: DictionarySpec,
+    handedness: f32,
+    power: f64,
+    key: Key,
+) -> Result<Affine> {
     let DictionarySpec { filters, cells, .. } = spec;
     let twin =
         |i: usize| (i / filters / cells * cells + cells - 1 - i / filters % cells) * filters + ((i % filters) ^ 1);
@@ -121,7 +131,7 @@ fn projection(gpu: &Gpu, pooled: &Matrix, spec: DictionarySpec, handedness: f32,
     let covariance_times =
         |rows: &Matrix| download(&x.matmul(&x.matmul(&upload(gpu, rows)?, Transpose::Neither)?, Transpose::Left)?);
     let size = [rank_for(pooled.ncols()), twins.len()];
-    let components = leading_directions(size, COMPONENT_POWER, 3, key.named("components"), covariance_times)?;
+    let components = leading_directions(size, power, 3, key.named("components"), covariance_times)?;
     let weight = components.select_columns(&twins) * other + components * own;
     Ok(Affine { bias: -&weight * mean, weight })
 }

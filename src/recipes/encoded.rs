@@ -5,38 +5,63 @@ use rand::RngExt;
 use super::pool::report;
 use super::ridge::Affine;
 use super::subspace::{Matrix, unit_columns};
-use crate::data::Examples;
+use crate::data::{Dataset, Examples};
 use crate::gpu::Gpu;
 use crate::model::Frozen;
 use crate::nn::{EncoderSpec, PROJECTION};
 use crate::train::{Observer, Pace};
 use crate::{Key, Result};
 
+/// What features are for. Classes gain from whitening and from unit length. For numbers both cost accuracy, and unit
+/// length would scale new examples unlike those that the components were fitted to, which intervals cannot foresee.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Use {
+    Classes,
+    Numbers,
+}
+
+impl Use {
+    pub fn of(data: &Dataset) -> Self {
+        if data.schema.classes.is_none() && !data.labeled().is_empty() { Self::Numbers } else { Self::Classes }
+    }
+
+    /// The power of their variance that principal components are scaled by.
+    pub fn power(self, for_classes: f64) -> f64 {
+        if self == Self::Classes { for_classes } else { 0.0 }
+    }
+}
+
 pub(super) struct Encoded {
     pub frozen: Frozen,
-    /// A column of unit length for each example.
+    /// A column for each example, with a mean squared length of 1.
     pub features: Matrix,
 }
 
 impl Encoded {
-    pub fn centred(base: Frozen, raw: &Matrix) -> Self {
-        Self::projected(
-            base,
-            raw,
-            &Affine { weight: Matrix::identity(raw.nrows(), raw.nrows()), bias: -raw.column_mean() },
-        )
+    pub fn centred(base: Frozen, raw: &Matrix, purpose: Use) -> Self {
+        let weight = Matrix::identity(raw.nrows(), raw.nrows());
+        Self::projected(base, raw, Affine { weight, bias: -raw.column_mean() }, purpose)
     }
 
     /// From what `base` gave for the examples.
-    pub fn projected(base: Frozen, raw: &Matrix, projection: &Affine) -> Self {
-        Self { frozen: projected(base, projection), features: unit_columns(projection.apply(raw)) }
+    pub fn projected(
+        Frozen { mut network, mut arrays }: Frozen,
+        raw: &Matrix,
+        mut projection: Affine,
+        purpose: Use,
+    ) -> Self {
+        let (mut features, unit) = (projection.apply(raw), purpose == Use::Classes);
+        if unit {
+            features = unit_columns(features);
+        } else {
+            let length = (features.cast::<f64>().norm() / (raw.ncols() as f64).sqrt()).max(1e-6) as f32;
+            (projection.weight, projection.bias) = (projection.weight / length, projection.bias / length);
+            features = projection.apply(raw);
+        }
+        network.encoder = EncoderSpec::Projected { base: network.encoder.into(), width: features.nrows(), unit };
+        arrays.extend(projection.arrays(PROJECTION));
+        Self { frozen: Frozen { network, arrays }, features }
     }
-}
-
-pub(super) fn projected(Frozen { mut network, mut arrays }: Frozen, projection: &Affine) -> Frozen {
-    network.encoder = EncoderSpec::Projected { base: network.encoder.into(), width: projection.bias.len() };
-    arrays.extend(projection.arrays(PROJECTION));
-    Frozen { network, arrays }
 }
 
 /// The same features in a random orthonormal basis. Adam gives each coordinate a step of one size, which on

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::classifier::Classifier;
 use super::dictionary::{self, COMPONENT_IMAGES};
-use super::encoded::{Encoded, extract, rotated};
+use super::encoded::{Encoded, Use, extract, rotated};
 use super::options::warn_unused;
 use super::pool::{Pool, pooled, warn_of_network_flags};
 use super::{EncoderKind, Method, Options, Trained, earlier, pretrained, spreading, transfer};
@@ -167,7 +167,15 @@ impl Job<'_> {
     pub fn encode(&self, chosen: &[usize], observer: &mut Observer) -> Result<Encoded> {
         let Self { gpu, data, size, options } = *self;
         if let Some(encoder) = &options.pretrained {
-            return pretrained::encode(gpu, encoder, size, (&data.examples, chosen), Key(options.seed), observer);
+            return pretrained::encode(
+                gpu,
+                encoder,
+                size,
+                (&data.examples, chosen),
+                Use::of(data),
+                Key(options.seed),
+                observer,
+            );
         }
         let started = Instant::now();
         let frozen = self.dictionary(observer)?;
@@ -185,7 +193,7 @@ impl Job<'_> {
         network.build(gpu, &mut builder)?;
         let base = Frozen { network, arrays: builder.build(gpu)?.download()? };
         let raw = extract(gpu, &base, (&data.examples, chosen), "features", observer)?;
-        Ok(Encoded::centred(base, &raw))
+        Ok(Encoded::centred(base, &raw, Use::of(data)))
     }
 
     fn dictionary(&self, observer: &mut Observer) -> Result<Frozen> {
@@ -194,10 +202,9 @@ impl Job<'_> {
         {
             return Ok(frozen);
         }
-        // A number, such as an angle, often changes in a mirror.
-        let flip = !options.no_flip && (data.schema.classes.is_some() || data.labeled().is_empty());
+        let purpose = (Use::of(data), !options.no_flip);
         options.checkpoints.remember("dictionary", || {
-            dictionary::fit(gpu, &data.examples, Preprocessing::fit(data)?, flip, Key(options.seed), observer)
+            dictionary::fit(gpu, &data.examples, Preprocessing::fit(data)?, purpose, Key(options.seed), observer)
         })
     }
 

@@ -2,7 +2,7 @@
 
 use nalgebra::DVector;
 
-use super::encoded::{Encoded, extract};
+use super::encoded::{Encoded, Use, extract};
 use super::ridge::Affine;
 use super::subspace::{Matrix, leading_directions, less_mean, rank_for};
 use crate::data::{Examples, ImageSize};
@@ -23,6 +23,7 @@ pub(super) fn encode(
     pretrained: &Pretrained,
     size: ImageSize,
     images: (&Examples, &[usize]),
+    purpose: Use,
     key: Key,
     observer: &mut Observer,
 ) -> Result<Encoded> {
@@ -43,8 +44,9 @@ pub(super) fn encode(
     };
     let (transposed, size) = (centred.transpose(), [rank_for(sample.len()), raw.nrows()]);
     let covariance_times = |rows: &Matrix| Ok(scaled(scaled(rows.clone()) * &centred * &transposed));
-    let weight = scaled(leading_directions(size, COMPONENT_POWER, 3, key.named("components"), covariance_times)?);
-    Ok(Encoded::projected(frozen, &raw, &Affine { bias: -&weight * mean, weight }))
+    let weight =
+        scaled(leading_directions(size, purpose.power(COMPONENT_POWER), 3, key.named("components"), covariance_times)?);
+    Ok(Encoded::projected(frozen, &raw, Affine { bias: -&weight * mean, weight }, purpose))
 }
 
 /// One for each feature. Each stage has twice as many as the one before.

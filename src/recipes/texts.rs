@@ -1,7 +1,7 @@
 //! Which encoder, and which defaults, each method has on texts.
 
 use super::classifier::Classifier;
-use super::encoded::Encoded;
+use super::encoded::{Encoded, Use};
 use super::options::warn_unused;
 use super::pool::{Pool, warn_of_network_flags};
 use super::term_matrix::TermMatrix;
@@ -44,16 +44,24 @@ pub(super) fn train(
             );
             let trains = method != Method::Gp && (method != Method::Auto || options.encoder.is_some());
             let trainable = trains.then(|| classifier(Method::Supervised, texts, options)).transpose()?;
-            let encode = |chosen: &[usize], observer: &mut Observer| topics(gpu, texts, chosen, options, observer);
+            let encode = |chosen: &[usize], observer: &mut Observer| {
+                topics(gpu, (texts, chosen), Use::of(data), options, observer)
+            };
             transfer::train(gpu, data, options, trainable, encode, observer)
         }
     }
 }
 
-fn topics(gpu: &Gpu, texts: &Texts, chosen: &[usize], options: &Options, observer: &mut Observer) -> Result<Encoded> {
+fn topics(
+    gpu: &Gpu,
+    (texts, chosen): (&Texts, &[usize]),
+    purpose: Use,
+    options: &Options,
+    observer: &mut Observer,
+) -> Result<Encoded> {
     let matrix = TermMatrix::new(gpu, &Vec::from_iter(chosen.iter().map(|&i| texts.text(i))), TOPICS, observer)?;
     let axes = matrix.axes(&matrix.coordinates(Key(options.seed).named("topics"), observer)?, TOPICS)?;
-    Ok(Encoded::centred(matrix.encoder(&axes), &matrix.per_text(&axes)?))
+    Ok(Encoded::centred(matrix.encoder(&axes), &matrix.per_text(&axes)?, purpose))
 }
 
 fn auto(gpu: &Gpu, data: &Dataset, texts: &Texts, options: &Options, observer: &mut Observer) -> Result<Trained> {

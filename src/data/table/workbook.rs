@@ -1,6 +1,6 @@
 //! Excel workbooks (`.xlsx`).
 
-use std::io::Cursor;
+use std::io::{Cursor, Read};
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 use chrono::NaiveTime;
@@ -15,8 +15,7 @@ type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
 
 pub fn open(source: &Source, sheet: Option<&str>, expected: &NameIndex) -> Result<Table> {
     let bytes = source.head(source.open()?, limits::WORKBOOK_BYTES)?;
-    let unpacked = ZipArchive::new(Cursor::new(&bytes)).ok().and_then(|archive| archive.decompressed_size());
-    if unpacked.unwrap_or(0).max(bytes.len() as u128) >= limits::WORKBOOK_BYTES.into() {
+    if unpacked_size(&bytes).max(bytes.len() as u64) >= limits::WORKBOOK_BYTES {
         let limit = limits::WORKBOOK_BYTES >> 30;
         return Err(
             source.error(format!("the workbook unpacks to over the limit of {limit} GiB; save the sheet as CSV"))
@@ -39,6 +38,19 @@ pub fn open(source: &Source, sheet: Option<&str>, expected: &NameIndex) -> Resul
     };
     let header = header.record.clone();
     Table::new(name, &header, Body::Sheet(rows.into()), Some(expected))
+}
+
+/// Up to the limit. A part may hold more than the index says, and the reader keeps some parts whole.
+fn unpacked_size(bytes: &[u8]) -> u64 {
+    let Ok(mut archive) = ZipArchive::new(Cursor::new(bytes)) else { return 0 };
+    (0..archive.len()).fold(0, |total: u64, index| {
+        let Ok(part) = archive.by_index(index) else { return total };
+        let (stated, room) = (part.size(), limits::WORKBOOK_BYTES.saturating_sub(total));
+        let mut allowed = part.take(room);
+        // Damage is the reader's to report.
+        drop(std::io::copy(&mut allowed, &mut std::io::sink()));
+        total.saturating_add(stated.max(room - allowed.limit()))
+    })
 }
 
 fn damaged(source: &Source, cause: XlsxError) -> Error {

@@ -29,6 +29,9 @@ use super::{Builder, Inputs, Preprocessing, Role, Weights};
 use crate::autograd::Tensor;
 use crate::{Error, Result};
 
+/// Of one example. A stored model may claim any number, and products with this one cannot overflow.
+const MOST_INPUTS: usize = 1 << 28;
+
 /// The features of a batch.
 #[derive(Clone, Debug)]
 pub struct Parts {
@@ -122,12 +125,14 @@ pub enum EncoderSpec {
         /// Their size.
         width: usize,
     },
-    /// Another encoder under a linear layer, scaled to unit length. Training changes neither.
+    /// Another encoder under a linear layer. Training changes neither.
     Projected {
         /// That encoder.
         base: Box<Self>,
         /// The layer's outputs.
         width: usize,
+        /// Whether they are scaled to unit length.
+        unit: bool,
     },
     /// Another encoder under a linear layer. With it, encoders of images and texts can have several members.
     Narrowed {
@@ -150,6 +155,9 @@ impl EncoderSpec {
 
     pub(crate) fn build(&self, builder: &mut Builder, input: &Preprocessing) -> Result<Rc<dyn Encoder>> {
         use Preprocessing::{Features, Pixels, Table, Terms, Words};
+        if input.shape().iter().fold(1, |len: usize, &size| len.saturating_mul(size.max(1))) > MOST_INPUTS {
+            return Err(Error::input(format!("no encoder reads inputs of shape {:?}", input.shape())));
+        }
         Ok(match (self, input, &input.shape()[..]) {
             (Self::Mlp { widths }, Table(_) | Features { .. }, &[inputs]) => {
                 Rc::new(mlp::Mlp::new(builder, inputs, widths)?)
@@ -176,9 +184,9 @@ impl EncoderSpec {
                 Rc::new(sentences::Sentences::new(builder, words, *embedding, *filters)?)
             }
             (Self::Bag { width }, Terms(_), &[terms]) => Rc::new(bag::Bag::new(builder, terms, *width)?),
-            (Self::Projected { base, width }, ..) => Rc::new(builder.as_role(Role::Fixed, |builder| {
+            (Self::Projected { base, width, unit }, ..) => Rc::new(builder.as_role(Role::Fixed, |builder| {
                 let base = base.build(builder, input)?;
-                projected::Projected::new(builder, base, *width)
+                projected::Projected::new(builder, base, *width, *unit)
             })?),
             (Self::Narrowed { base, width }, ..) => {
                 let base = base.build(builder, input)?;

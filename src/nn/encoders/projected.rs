@@ -1,4 +1,4 @@
-//! Any encoder, frozen, under a fixed linear layer whose outputs are scaled to unit length.
+//! Any encoder, frozen, under a fixed linear layer whose outputs may be scaled to unit length.
 
 use std::rc::Rc;
 
@@ -15,11 +15,12 @@ pub(super) struct Projected {
     base: Rc<dyn Encoder>,
     layer: Linear,
     width: usize,
+    unit: bool,
 }
 
 impl Projected {
-    pub fn new(builder: &mut Builder, base: Rc<dyn Encoder>, width: usize) -> Result<Self> {
-        Ok(Self { layer: Linear::new(builder, PROJECTION, base.shape()[2], width)?, base, width })
+    pub fn new(builder: &mut Builder, base: Rc<dyn Encoder>, width: usize, unit: bool) -> Result<Self> {
+        Ok(Self { layer: Linear::new(builder, PROJECTION, base.shape()[2], width)?, base, width, unit })
     }
 }
 
@@ -36,6 +37,9 @@ impl Encoder for Projected {
     fn encode(&self, weights: &Weights, inputs: &Inputs) -> Result<Parts> {
         self.base.encode(weights, inputs)?.map_rows(|rows| {
             let projected = self.layer.forward(weights, rows, Activation::Identity)?;
+            if !self.unit {
+                return Ok(projected);
+            }
             projected.div(&root(&projected.square()?.sum_axis(2)?)?.reshape(&[rows.shape()[1], 1])?)
         })
     }
