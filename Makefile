@@ -22,10 +22,11 @@ test-f16: setup
 test-hub: setup
 	cargo test --locked --test hub -- --nocapture
 
+# The feature compiles scant again, and these tests spend less time in it than optimising it would take.
 test-mpi:
 	@scripts/setup.sh mpi
 	cargo clippy --locked --features mpi --lib --test mpi -- -D warnings
-	cargo test --locked --features mpi --test mpi -- --test-threads 1
+	cargo test --locked --features mpi --test mpi --config profile.dev.package.scant.opt-level=0 -- --test-threads 1
 
 # The property tests of the parsers that are ours, on many more cases, from a new seed.
 fuzz: export PROPTEST_RNG_SEED ?= $(shell date +%s)

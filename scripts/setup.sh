@@ -38,7 +38,7 @@ if [ "${1:-}" = browser ]; then
     have "${CHROMIUM:-chromium}" || have chromium-browser || have google-chrome || missing+=("chromium chromium chromium")
 fi
 if [ "${1:-}" = mpi ]; then
-    { have mpirun && mpicc -E - <<<"#include <mpi.h>" >/dev/null 2>&1; } || missing+=("libopenmpi-dev openmpi-devel openmpi" "openmpi-bin openmpi openmpi")
+    { have mpirun && mpicc -fsyntax-only -include mpi.h -x c /dev/null 2>/dev/null; } || missing+=("libopenmpi-dev openmpi-devel openmpi" "openmpi-bin openmpi openmpi")
     [ "$(uname)" != Linux ] || { compgen -G '/usr/lib*/libclang.so' || compgen -G '/usr/lib/llvm*/lib/libclang.so'; } >/dev/null || missing+=("libclang-dev clang-devel clang")
 fi
 [ ${#missing[@]} -gt 0 ] || exit 0

@@ -21,6 +21,10 @@ impl Cluster {
         {
             std::fs::copy(asset(name), folder.path().join(short)).unwrap();
         }
+        for name in ["images.idx", "labels.idx"] {
+            std::fs::copy(asset(&format!("../tests/stored/1/{name}")), folder.path().join(format!("few-{name}")))
+                .unwrap();
+        }
         Self(folder)
     }
 
@@ -91,7 +95,7 @@ fn three_ranks_agree_on_the_time_and_every_kind_of_recipe_with_a_network_runs() 
     let cluster = Cluster::new();
     for line in [
         &format!("{TRAIN} --time 1s"),
-        "train images --labels labels --keep-labels 20 --encoder small --steps 3 --batch 8",
+        "train few-images.idx --labels few-labels.idx --keep-labels 20 --encoder small --steps 3 --batch 8",
         "train table --target progression --keep-labels 20 --method nn --steps 12",
     ] {
         assert!(cluster.json(3, &format!("{line} -o run --overwrite"))["model"].is_string());
