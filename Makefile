@@ -18,9 +18,10 @@ test: lint
 test-f16: setup
 	scripts/with_mesa26.sh cargo test --locked --test f16
 
-# Downloads ResNet-18 and -50, 150 MB, into the Hugging Face cache.
+# Downloads ResNet-18 and -50, 150 MB, into an empty cache.
 test-hub: setup
-	cargo test --locked --test hub -- --nocapture
+	rm -rf target/hub
+	HF_HUB_CACHE=target/hub cargo test --locked --test hub -- --nocapture
 
 # The feature compiles scant again, and these tests spend less time in it than optimising it would take.
 test-mpi:

@@ -5,9 +5,9 @@ use rand::seq::{IndexedRandom, index};
 
 use super::encoded::{Encoded, Use, extract};
 use super::ridge::Affine;
-use super::subspace::{Matrix, download, leading_directions, less_mean, rank_for, unit_columns, upload};
+use super::subspace::{Matrix, download, less_mean, unit_columns, upload};
 use crate::autograd::Transpose;
-use crate::data::Examples;
+use crate::data::{Dataset, Examples};
 use crate::gpu::Gpu;
 use crate::model::Frozen;
 use crate::nn::{Augmentation, DictionarySpec, EncoderSpec, FILTERS, NetworkSpec, Pooling, Preprocessing};
@@ -29,16 +29,12 @@ const COMPONENT_POWER: f64 = -0.3;
 /// What tells an image from its mirror image keeps this weight: enough for a class that depends on it.
 const HANDEDNESS: f32 = 0.4;
 
-pub(super) fn fit(
-    gpu: &Gpu,
-    examples: &Examples,
-    preprocessing: Preprocessing,
-    (purpose, flip): (Use, bool),
-    key: Key,
-    observer: &mut Observer,
-) -> Result<Frozen> {
+pub(super) fn fit(gpu: &Gpu, data: &Dataset, flip: bool, key: Key, observer: &mut Observer) -> Result<Frozen> {
+    let (examples, preprocessing, purpose) = (&data.examples, Preprocessing::fit(data)?, Use::of(data));
     let (spec, key) = (sizes(&preprocessing.shape()), key.named("dictionary"));
-    let sample = index::sample(&mut key.rng(), examples.len(), examples.len().min(COMPONENT_IMAGES)).into_vec();
+    let fitted = purpose.fitted(data, &Vec::from_iter(0..examples.len()));
+    let sample = index::sample(&mut key.rng(), fitted.len(), fitted.len().min(COMPONENT_IMAGES));
+    let sample = Vec::from_iter(sample.into_iter().map(|place| fitted[place]));
     let windows = windows(gpu, examples, &sample[..sample.len().min(WINDOW_IMAGES)], &preprocessing, spec, key)?;
     let arrays = filters(&windows, spec.window, preprocessing.shape()[2], key).arrays(FILTERS);
     let network = NetworkSpec { preprocessing, encoder: EncoderSpec::Dictionary(spec), pooling: Pooling::Mean };
@@ -46,7 +42,7 @@ pub(super) fn fit(
     let pooled = extract(gpu, &base, (examples, &sample), "dictionary", observer)?;
     // A number, such as an angle, often changes in a mirror.
     let handedness = if flip && purpose == Use::Classes { HANDEDNESS } else { 1.0 };
-    let projection = projection(gpu, &pooled, spec, handedness, purpose.power(COMPONENT_POWER), key)?;
+    let projection = projection(gpu, &pooled, spec, handedness, purpose, key)?;
     Ok(Encoded::projected(base, &pooled, projection, purpose).frozen)
 }
 
@@ -117,7 +113,7 @@ fn projection(
     pooled: &Matrix,
     spec: DictionarySpec,
     handedness: f32,
-    power: f64,
+    purpose: Use,
     key: Key,
 ) -> Result<Affine> {
     let DictionarySpec { filters, cells, .. } = spec;
@@ -130,8 +126,7 @@ fn projection(
     let x = upload(gpu, &(centred.select_rows(&twins) * other + centred * own))?;
     let covariance_times =
         |rows: &Matrix| download(&x.matmul(&x.matmul(&upload(gpu, rows)?, Transpose::Neither)?, Transpose::Left)?);
-    let size = [rank_for(pooled.ncols()), twins.len()];
-    let components = leading_directions(size, power, 3, key.named("components"), covariance_times)?;
+    let components = purpose.components([pooled.ncols(), twins.len()], COMPONENT_POWER, key, covariance_times)?;
     let weight = components.select_columns(&twins) * other + components * own;
     Ok(Affine { bias: -&weight * mean, weight })
 }

@@ -4,7 +4,7 @@ use rand::RngExt;
 
 use super::pool::report;
 use super::ridge::Affine;
-use super::subspace::{Matrix, unit_columns};
+use super::subspace::{LARGEST_RANK, Matrix, leading_directions, rank_for, unit_columns};
 use crate::data::{Dataset, Examples};
 use crate::gpu::Gpu;
 use crate::model::Frozen;
@@ -12,22 +12,54 @@ use crate::nn::{EncoderSpec, PROJECTION};
 use crate::train::{Observer, Pace};
 use crate::{Key, Result};
 
-/// What features are for. Classes gain from whitening and from unit length. For numbers both cost accuracy, and unit
-/// length would scale new examples unlike those that the components were fitted to, which intervals cannot foresee.
+/// Fewer unlabeled examples cannot carry the principal components.
+const FEWEST_UNLABELED: usize = 64;
+
+/// What features are for. Classes gain from whitening and from unit length; for numbers both cost accuracy.
+///
+/// Components treat the examples that they were fitted to unlike new ones. So for numbers they are never fitted to
+/// labeled ones, whose held-out errors would then be too small, and the intervals too narrow.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Use {
     Classes,
     Numbers,
+    /// With too few unlabeled examples. Random directions take the place of the components.
+    NumbersAlone,
 }
 
 impl Use {
     pub fn of(data: &Dataset) -> Self {
-        if data.schema.classes.is_none() && !data.labeled().is_empty() { Self::Numbers } else { Self::Classes }
+        match data.unlabeled().len() {
+            unlabeled if data.schema.classes.is_some() || unlabeled == data.examples.len() => Self::Classes,
+            FEWEST_UNLABELED.. => Self::Numbers,
+            _ => Self::NumbersAlone,
+        }
     }
 
-    /// The power of their variance that principal components are scaled by.
-    pub fn power(self, for_classes: f64) -> f64 {
-        if self == Self::Classes { for_classes } else { 0.0 }
+    /// The places among `chosen` to fit components to; all of them, where too few of those are unlabeled.
+    pub fn fitted(self, data: &Dataset, chosen: &[usize]) -> Vec<usize> {
+        let unlabeled = Vec::from_iter((0..chosen.len()).filter(|&place| data.label(chosen[place]).is_none()));
+        if self == Self::Numbers && unlabeled.len() >= FEWEST_UNLABELED {
+            unlabeled
+        } else {
+            (0..chosen.len()).collect()
+        }
+    }
+
+    /// As rows, for so many examples of this width. For classes each is scaled by its variance to the `power`.
+    pub fn components(
+        self,
+        [examples, width]: [usize; 2],
+        power: f64,
+        key: Key,
+        covariance_times: impl FnMut(&Matrix) -> Result<Matrix>,
+    ) -> Result<Matrix> {
+        let (size, key) = ([rank_for(examples), width], key.named("components"));
+        match self {
+            Self::Classes => leading_directions(size, power, 3, key, covariance_times),
+            Self::Numbers => leading_directions(size, 0.0, 3, key, covariance_times),
+            Self::NumbersAlone => leading_directions([LARGEST_RANK, width], 0.0, 1, key, |rows| Ok(rows.clone())),
+        }
     }
 }
 

@@ -167,15 +167,7 @@ impl Job<'_> {
     pub fn encode(&self, chosen: &[usize], observer: &mut Observer) -> Result<Encoded> {
         let Self { gpu, data, size, options } = *self;
         if let Some(encoder) = &options.pretrained {
-            return pretrained::encode(
-                gpu,
-                encoder,
-                size,
-                (&data.examples, chosen),
-                Use::of(data),
-                Key(options.seed),
-                observer,
-            );
+            return pretrained::encode(gpu, encoder, size, (data, chosen), Key(options.seed), observer);
         }
         let started = Instant::now();
         let frozen = self.dictionary(observer)?;
@@ -202,10 +194,9 @@ impl Job<'_> {
         {
             return Ok(frozen);
         }
-        let purpose = (Use::of(data), !options.no_flip);
-        options.checkpoints.remember("dictionary", || {
-            dictionary::fit(gpu, &data.examples, Preprocessing::fit(data)?, purpose, Key(options.seed), observer)
-        })
+        options
+            .checkpoints
+            .remember("dictionary", || dictionary::fit(gpu, data, !options.no_flip, Key(options.seed), observer))
     }
 
     fn classifier(&self, method: Method) -> Result<Classifier> {

@@ -4,8 +4,8 @@ use nalgebra::DVector;
 
 use super::encoded::{Encoded, Use, extract};
 use super::ridge::Affine;
-use super::subspace::{Matrix, leading_directions, less_mean, rank_for};
-use crate::data::{Examples, ImageSize};
+use super::subspace::{Matrix, less_mean};
+use crate::data::{Dataset, ImageSize};
 use crate::gpu::Gpu;
 use crate::model::Pretrained;
 use crate::train::Observer;
@@ -22,8 +22,7 @@ pub(super) fn encode(
     gpu: &Gpu,
     pretrained: &Pretrained,
     size: ImageSize,
-    images: (&Examples, &[usize]),
-    purpose: Use,
+    (data, chosen): (&Dataset, &[usize]),
     key: Key,
     observer: &mut Observer,
 ) -> Result<Encoded> {
@@ -33,8 +32,10 @@ pub(super) fn encode(
         );
     }
     let frozen = pretrained.frozen(size, 1, STAGE_WEIGHTS.len());
-    let raw = extract(gpu, &frozen, images, "features", observer)?;
-    let sample = Vec::from_iter((0..raw.ncols()).step_by(raw.ncols().div_ceil(COMPONENT_IMAGES)));
+    let raw = extract(gpu, &frozen, (&data.examples, chosen), "features", observer)?;
+    let purpose = Use::of(data);
+    let fitted = purpose.fitted(data, chosen);
+    let sample = Vec::from_iter(fitted.iter().copied().step_by(fitted.len().div_ceil(COMPONENT_IMAGES)));
     let mean = raw.column_mean();
     let centred = less_mean(raw.select_columns(&sample), &mean);
     let scales = stage_scales(&centred);
@@ -42,10 +43,9 @@ pub(super) fn encode(
         rows.column_iter_mut().zip(&scales).for_each(|(mut column, &scale)| column *= scale);
         rows
     };
-    let (transposed, size) = (centred.transpose(), [rank_for(sample.len()), raw.nrows()]);
+    let (transposed, size) = (centred.transpose(), [sample.len(), raw.nrows()]);
     let covariance_times = |rows: &Matrix| Ok(scaled(scaled(rows.clone()) * &centred * &transposed));
-    let weight =
-        scaled(leading_directions(size, purpose.power(COMPONENT_POWER), 3, key.named("components"), covariance_times)?);
+    let weight = scaled(purpose.components(size, COMPONENT_POWER, key, covariance_times)?);
     Ok(Encoded::projected(frozen, &raw, Affine { bias: -&weight * mean, weight }, purpose))
 }
 

@@ -1,7 +1,7 @@
 //! Which encoder, and which defaults, each method has on texts.
 
 use super::classifier::Classifier;
-use super::encoded::{Encoded, Use};
+use super::encoded::{Encoded, Use, extract};
 use super::options::warn_unused;
 use super::pool::{Pool, warn_of_network_flags};
 use super::term_matrix::TermMatrix;
@@ -44,9 +44,8 @@ pub(super) fn train(
             );
             let trains = method != Method::Gp && (method != Method::Auto || options.encoder.is_some());
             let trainable = trains.then(|| classifier(Method::Supervised, texts, options)).transpose()?;
-            let encode = |chosen: &[usize], observer: &mut Observer| {
-                topics(gpu, (texts, chosen), Use::of(data), options, observer)
-            };
+            let encode =
+                |chosen: &[usize], observer: &mut Observer| topics(gpu, data, (texts, chosen), options, observer);
             transfer::train(gpu, data, options, trainable, encode, observer)
         }
     }
@@ -54,14 +53,22 @@ pub(super) fn train(
 
 fn topics(
     gpu: &Gpu,
+    data: &Dataset,
     (texts, chosen): (&Texts, &[usize]),
-    purpose: Use,
     options: &Options,
     observer: &mut Observer,
 ) -> Result<Encoded> {
-    let matrix = TermMatrix::new(gpu, &Vec::from_iter(chosen.iter().map(|&i| texts.text(i))), TOPICS, observer)?;
-    let axes = matrix.axes(&matrix.coordinates(Key(options.seed).named("topics"), observer)?, TOPICS)?;
-    Ok(Encoded::centred(matrix.encoder(&axes), &matrix.per_text(&axes)?, purpose))
+    let purpose = Use::of(data);
+    if purpose == Use::NumbersAlone {
+        let problem =
+            "the topics are fitted to the labeled texts, so the score flatters and the intervals may be too narrow";
+        log::warn!("{problem}; add some hundred texts with --unlabeled");
+    }
+    let fitted = Vec::from_iter(purpose.fitted(data, chosen).into_iter().map(|place| texts.text(chosen[place])));
+    let matrix = TermMatrix::new(gpu, &fitted, TOPICS, observer)?;
+    let base = matrix.encoder(&matrix.axes(&matrix.coordinates(Key(options.seed).named("topics"), observer)?, TOPICS)?);
+    let raw = extract(gpu, &base, (&data.examples, chosen), "features", observer)?;
+    Ok(Encoded::centred(base, &raw, purpose))
 }
 
 fn auto(gpu: &Gpu, data: &Dataset, texts: &Texts, options: &Options, observer: &mut Observer) -> Result<Trained> {

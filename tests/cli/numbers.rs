@@ -45,6 +45,12 @@ fn every_method_measures_an_angle_on_learned_frozen_and_pretrained_encoders() {
     ] {
         assert_learns(&desk, &format!("train --labels train.csv {flags}"), "test --labels test.csv");
     }
+    let (_, notes) = desk.run("train train --labels train.csv --method gp -o alone");
+    let scores = desk.json("eval alone test --labels test.csv");
+    assert!(
+        notes.contains(" 0 unlabeled") && number(&scores["r2"]) > 0.9 && number(&scores["coverage"]) > 0.8,
+        "{scores}"
+    );
     assert!(desk.run("predict run test").0.starts_with("id,prediction,std,lower,upper,status\n200.png,"));
     desk.run("report run");
     desk.run("train train --labels train.csv --keep-labels 60 --from run --steps 2 -o next");

@@ -139,17 +139,17 @@ fn hub() -> (String, Arc<AtomicUsize>) {
                     continue;
                 }
             };
-            let (first, last) =
-                head.iter().find_map(|line| line.strip_prefix("Range: bytes=")?.split_once('-')).unwrap();
-            let (first, last, size) =
-                (first.parse::<usize>().unwrap(), last.parse().unwrap_or(file.len() - 1), file.len());
+            // As mirrors do, it names the commit only for HEAD.
+            if head[0].starts_with("HEAD") {
+                write!(stream, "HTTP/1.1 200 OK\r\nX-Repo-Commit: 1\r\nConnection: close\r\n\r\n").unwrap();
+                continue;
+            }
+            let first = head.iter().find_map(|line| line.strip_prefix("Range: bytes=")?.strip_suffix('-')).unwrap();
+            let (first, last, size) = (first.parse::<usize>().unwrap(), file.len() - 1, file.len());
+            assert_eq!(first > 0, has_cut && size > 1000);
             let range = format!("Content-Range: bytes {first}-{last}/{size}\r\nContent-Length: {}", last + 1 - first);
             let cut = last > 1000 && !std::mem::replace(&mut has_cut, true);
-            write!(
-                stream,
-                "HTTP/1.1 206 OK\r\nETag: \"{size}\"\r\nX-Repo-Commit: 1\r\nConnection: close\r\n{range}\r\n\r\n"
-            )
-            .unwrap();
+            write!(stream, "HTTP/1.1 206 OK\r\nConnection: close\r\n{range}\r\n\r\n").unwrap();
             drop(stream.write_all(&file[first..=if cut { last / 2 } else { last }]));
         }
     });
