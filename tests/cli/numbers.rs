@@ -25,7 +25,7 @@ fn bars() -> Desk {
 }
 
 fn assert_learns(desk: &Desk, train: &str, test: &str) {
-    let trained = desk.json(&format!("train {train} --keep-labels 30 --folds 2 -o run --overwrite"));
+    let trained = desk.json(&format!("train {train} --keep-labels 30 -o run --overwrite"));
     assert!(trained["task"] == "regression" && trained["held_out"]["n"] == 30, "{trained}");
     let scores = desk.json(&format!("eval run {test}"));
     assert!(number(&scores["r2"]) > 0.5 && number(&scores["coverage"]) > 0.75, "{train}: {scores}");
@@ -36,12 +36,12 @@ fn every_method_measures_an_angle_on_learned_frozen_and_pretrained_encoders() {
     let desk = bars();
     for flags in [
         "--steps 20",
-        "--method dkl --steps 20",
-        "--method ssdkl --steps 20",
+        "--method dkl --steps 20 --folds 2",
+        "--method ssdkl --steps 20 --folds 2",
         "--method nn-gp --encoder dictionary --steps 30",
         "--method gp --encoder small",
         "--method gp --pretrained tiny.safetensors --image-size 24",
-        "--pretrained tiny.safetensors --image-size 24 --fine-tune --steps 10",
+        "--pretrained tiny.safetensors --image-size 24 --fine-tune --steps 10 --folds 3",
     ] {
         assert_learns(&desk, &format!("train --labels train.csv {flags}"), "test --labels test.csv");
     }
