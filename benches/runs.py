@@ -41,7 +41,18 @@ class Bench:
 
     def score(self, train: list[str], test: list[str], flags: str, seeds: Iterable[int]) -> list[Scores]:
         """Prints each seed's scores and their mean. The time per example includes starting and reading."""
-        keys = "accuracy balanced_accuracy top5 ece rmse coverage held_out seconds MiB ms/example".split()
+        keys = [
+            "accuracy",
+            "balanced_accuracy",
+            "top5",
+            "ece",
+            "rmse",
+            "coverage",
+            "held_out",
+            "seconds",
+            "MiB",
+            "ms/example",
+        ]
         rows: dict[str, Scores] = {}
         for seed in seeds:
             trained = self.train(train, f"{flags} --seed {seed}")
