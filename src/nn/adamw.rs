@@ -98,9 +98,17 @@ impl AdamW {
     }
 
     /// Those of them that these rates learn from.
-    pub(crate) fn flat_gradients(&self, parameters: &Parameters, rates: Rates) -> Vec<&Buffer> {
-        let learned = parameters.flats.iter().zip(&self.state).filter(|((role, _), _)| rates.of(*role) > 0.0);
-        learned.map(|(_, [gradients, ..])| gradients).collect()
+    pub(crate) fn flat_gradients<'a>(&'a self, parameters: &'a Parameters, rates: Rates) -> Vec<&'a Buffer> {
+        self.learned(parameters, rates).map(|(_, [gradients, ..])| gradients).collect()
+    }
+
+    /// Each flat buffer that is not frozen, with its state.
+    fn learned<'a>(
+        &'a self,
+        parameters: &'a Parameters,
+        rates: Rates,
+    ) -> impl Iterator<Item = (&'a (Role, Buffer), &'a [Buffer; 3])> {
+        parameters.flats.iter().zip(&self.state).filter(move |((role, _), _)| rates.of(*role) > 0.0)
     }
 
     pub(crate) fn gradients(&self, parameters: &Parameters) -> Result<Arrays> {
@@ -115,8 +123,7 @@ impl AdamW {
             rates.max_gradient_norm.unwrap_or(f32::MAX),
             self.loss_scale,
         )?;
-        let mut learned = parameters.flats.iter().zip(&self.state).filter(|((role, _), _)| rates.of(*role) > 0.0);
-        learned.try_for_each(|((role, flat), [gradients, means, squares])| {
+        self.learned(parameters, rates).try_for_each(|((role, flat), [gradients, means, squares])| {
             let decay = if *role == Role::Weight { rates.weight_decay } else { 0.0 };
             adamw(&self.status, [flat, gradients, means, squares], rates.of(*role), decay)
         })

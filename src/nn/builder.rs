@@ -1,0 +1,134 @@
+//! Declaring parameters, and giving them their first values.
+
+use rand::RngExt;
+
+use super::parameters::Slot;
+use super::{Array, Arrays, Param, Parameters, Role};
+use crate::gpu::Gpu;
+use crate::{Error, Key, Result};
+
+/// A parameter's first values.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Init {
+    /// All equal.
+    Constant(f32),
+    /// Uniform within this distance of 0.
+    Uniform(f32),
+    /// One value for the first half of the last axis, and another for the second.
+    Halves(f32, f32),
+}
+
+/// Collects the parameters that layers declare.
+pub struct Builder<'a> {
+    members: usize,
+    key: Option<Key>,
+    given: Option<&'a Arrays>,
+    /// Within [`Self::twin`], the prefix being declared and the one whose draws it repeats.
+    twins: Option<[String; 2]>,
+    /// Within [`Self::as_role`], what replaces every role.
+    role: Option<Role>,
+    declared: Vec<(String, Role, Array)>,
+}
+
+impl<'a> Builder<'a> {
+    /// Draws new values for `members` members. Each parameter's depend on the key and its name alone.
+    pub fn random(members: usize, key: Key) -> Self {
+        Self { members, key: Some(key), given: None, twins: None, role: None, declared: Vec::new() }
+    }
+
+    /// Takes every value from `arrays`; a parameter that they lack is an error.
+    pub fn stored(members: usize, arrays: &'a Arrays) -> Self {
+        Self { members, key: None, given: Some(arrays), twins: None, role: None, declared: Vec::new() }
+    }
+
+    /// Takes from `arrays` the parameters that they hold.
+    pub fn starting_from(self, arrays: &'a Arrays) -> Self {
+        Self { given: Some(arrays), ..self }
+    }
+
+    /// How many members train side by side.
+    pub fn members(&self) -> usize {
+        self.members
+    }
+
+    /// Declares a parameter of this shape for each member, so its tensor has one more, leading, axis.
+    pub fn declare(&mut self, name: &str, shape: &[usize], role: Role, init: Init) -> Result<Param> {
+        let shape = [&[self.members], shape].concat();
+        let array = match (self.given.and_then(|arrays| arrays.get(name)), self.key) {
+            (Some(array), _) if array.shape == shape && array.values.len() == shape.iter().product::<usize>() => {
+                array.clone()
+            }
+            (None, Some(key)) => {
+                let drawn_as = self.twins.as_ref().map(|[own, original]| name.replacen(own, original, 1));
+                init.draw(shape, key.named(drawn_as.as_deref().unwrap_or(name)))?
+            }
+            _ => return Err(Error::input(format!("the weights hold no {name} of shape {shape:?}"))),
+        };
+        self.declared.push((name.to_owned(), self.role.unwrap_or(role), array));
+        Ok(Param(self.declared.len() - 1))
+    }
+
+    /// What `declare` declares under the prefix `name` starts as a copy of what is under `original`.
+    pub(crate) fn twin<T>(&mut self, name: &str, original: &str, declare: impl FnOnce(&mut Self) -> T) -> T {
+        self.twins = Some([name.into(), original.into()]);
+        let declared = declare(self);
+        self.twins = None;
+        declared
+    }
+
+    /// All that `declare` declares gets this role, unless an outer call has given it another.
+    pub(crate) fn as_role<T>(&mut self, role: Role, declare: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.role;
+        self.role = outer.or(Some(role));
+        let declared = declare(self);
+        self.role = outer;
+        declared
+    }
+
+    /// How many parameters there are so far.
+    pub(crate) fn declared(&self) -> usize {
+        self.declared.len()
+    }
+
+    /// Moves the parameters to the device.
+    pub fn build(self, gpu: &Gpu) -> Result<Parameters> {
+        let (mut hosted, mut slots): (Vec<(Role, Vec<f32>)>, Vec<Slot>) = (Vec::new(), Vec::new());
+        for (name, role, Array { shape, values }) in self.declared {
+            let padded = values.len().max(1).next_multiple_of(gpu.view_alignment());
+            let with_room =
+                hosted.iter().position(|(r, flat)| *r == role && flat.len() + padded <= gpu.max_buffer_len());
+            let flat = with_room.unwrap_or_else(|| {
+                hosted.push((role, Vec::new()));
+                hosted.len() - 1
+            });
+            let offset = hosted[flat].1.len();
+            slots.push(Slot { name, flat, offset, len: values.len(), shape });
+            hosted[flat].1.extend(values);
+            hosted[flat].1.resize(offset + padded, 0.0);
+        }
+        let flats = hosted.into_iter().map(|(role, values)| Ok((role, gpu.upload(&values)?)));
+        Parameters::new(flats.collect::<Result<_>>()?, slots)
+    }
+}
+
+impl Init {
+    fn draw(self, shape: Vec<usize>, key: Key) -> Result<Array> {
+        const MAX_LEN: usize = 1 << 30;
+        let len = shape.iter().fold(1, |len: usize, &size| len.saturating_mul(size));
+        if len > MAX_LEN {
+            return Err(Error::Limit {
+                what: "a layer, in weights,".into(),
+                needed: len as u64,
+                limit: MAX_LEN as u64,
+            });
+        }
+        let (mut rng, last) = (key.rng(), shape[shape.len() - 1]);
+        let value = |i: usize| match self {
+            Self::Constant(value) => value,
+            Self::Uniform(bound) => bound * (2.0 * rng.random::<f32>() - 1.0),
+            Self::Halves(first, second) => [first, second][2 * (i % last) / last],
+        };
+        Ok(Array { values: (0..len).map(value).collect(), shape })
+    }
+}
