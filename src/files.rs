@@ -8,6 +8,10 @@ use crate::{Error, Result};
 /// A file in the making is named this, then its own name, then some random letters.
 pub(crate) const TEMPORARY_PREFIX: &str = ".scant-";
 
+pub(crate) fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
 /// Lets `fill` write a temporary file beside `path`, then moves it into place. On any error the old file stays.
 pub(crate) fn write_atomically(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let failed = |cause| Error::write(path, cause);
@@ -15,11 +19,10 @@ pub(crate) fn write_atomically(path: &Path, fill: impl FnOnce(&mut dyn Write) ->
     // Temporary files are private by default; this one should follow the umask like any other.
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let name: String = path.file_name().unwrap_or_default().to_string_lossy().chars().take(40).collect();
     let file = builder
         .prefix(&format!("{TEMPORARY_PREFIX}{name}"))
-        .tempfile_in(folder)
+        .tempfile_in(folder_of(path))
         .map_err(|cause| failed(cause.kind().into()))?;
     let mut writer = BufWriter::new(file.as_file());
     fill(&mut writer)?;

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::console::{STDOUT_NAME, Stdout, catch_interrupts};
 use crate::data::escape_cell;
-use crate::files::write_atomically;
+use crate::files::{folder_of, write_atomically};
 use crate::model::FILE_NAME;
 use crate::{Error, Result};
 
@@ -22,11 +22,10 @@ impl<'a> Output<'a> {
             let mut inputs = inputs.into_iter().flat_map(|input| [input.clone(), input.join(FILE_NAME)]);
             if !existing.is_file() || inputs.any(|input| input.canonicalize().is_ok_and(|input| input == existing)) {
                 let problem = "is an input of this command, or not a plain file";
-                return Err(Error::input(format!("{} {problem}; give -o another name", path.display())));
+                return Err(Error::input(format!("{} {problem}; give the output another name", path.display())));
             }
         }
-        let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        tempfile::tempfile_in(folder).map_err(|cause| Error::write(path, cause.kind()))?;
+        tempfile::tempfile_in(folder_of(path)).map_err(|cause| Error::write(path, cause.kind()))?;
         Ok(Self(Some(path)))
     }
 

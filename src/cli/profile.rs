@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use super::Global;
 use super::console::{Bar, catch_interrupts, print, print_json};
 use super::job::Job;
+use super::output::Output;
 use crate::Result;
-use crate::files::write_bytes;
 use crate::gpu::GpuOptions;
 use crate::report::profile;
 
@@ -22,6 +22,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
+    let trace = Output::reserve(args.trace.as_ref(), args.job.files())?;
     let gpu = args.job.gpu(global, GpuOptions { tune_at_once: true, ..Default::default() })?;
     let (data, options) = args.job.read(Some(args.job.largest_side(&gpu)), global)?;
     catch_interrupts();
@@ -29,7 +30,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let profile = profile(&gpu, &data, &options, &mut |progress| bar.show(progress))?;
     drop(bar);
     // Neither output should be lost to a failure of the other.
-    let traced = args.trace.as_ref().map_or(Ok(()), |path| write_bytes(path, profile.trace().to_string().as_bytes()));
+    let traced = args.trace.as_ref().map_or(Ok(()), |_| trace.write_text(&profile.trace().to_string()));
     let printed = if global.json { print_json(&profile) } else { print(&profile) };
     traced.and(printed)
 }

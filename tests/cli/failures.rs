@@ -67,7 +67,7 @@ fn predict_never_replaces_its_input_or_leaves_half_a_file() {
     let desk = Desk::new();
     desk.run(TRAIN);
     let data = desk.read("diabetes.csv");
-    desk.assert_fails("predict run diabetes.csv -o diabetes.csv", 2, &["-o"]);
+    desk.assert_fails("predict run diabetes.csv -o diabetes.csv", 2, &["is an input", "another name"]);
     let rows = &data[data.iter().position(|&byte| byte == b'\n').unwrap() + 1..];
     desk.write("long.csv", [&data, &rows.repeat(30)[..], b"old,1,20,90,150,90,40,4,4,80,100\n"].concat());
     desk.write("out.csv", "kept");

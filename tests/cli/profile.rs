@@ -42,6 +42,14 @@ fn the_table_accounts_for_the_whole_step_and_the_trace_holds_each_call() {
 }
 
 #[test]
+fn a_trace_never_replaces_an_input() {
+    let desk = Desk::new();
+    let labels = desk.read("labels");
+    desk.assert_fails(&format!("profile {IMAGES} --trace labels"), 2, &["labels is an input"]);
+    assert_eq!(desk.read("labels"), labels);
+}
+
+#[test]
 fn each_stage_of_a_recipe_is_profiled_and_one_without_steps_as_a_whole() {
     let desk = Desk::new();
     let table = desk.run("profile diabetes.csv --target progression --keep-labels 30 --method nn-gp --steps 2").0;

@@ -59,7 +59,7 @@ fn a_table_report_shows_the_score_that_training_printed_and_outlives_its_data() 
         desk.text("tested.html").contains(&format!("RMSE {rmse:.2}"))
             && desk.text("tested.html").contains("60 of these")
     );
-    desk.assert_fails("report run -o run/config.json", 2, &["-o"]);
+    desk.assert_fails("report run -o run/config.json", 2, &["is an input", "another name"]);
 }
 
 #[test]

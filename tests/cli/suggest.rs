@@ -160,5 +160,5 @@ fn an_earlier_model_keeps_its_roles_and_knows_its_rows_after_they_were_saved_aga
     assert!(desk.run(again).1.contains("22 labels of the model of --from are not in this data"));
     write("grower,a,y", 0..40, 17);
     desk.assert_fails(again, 2, &["farm", "--group"]);
-    desk.assert_fails("report one -o t.csv", 2, &["-o"]);
+    desk.assert_fails("report one -o t.csv", 2, &["is an input", "another name"]);
 }
