@@ -8,7 +8,7 @@ use scant::gpu::{Counters, Gpu};
 use scant::nn::{Arrays, Augmentation, Builder, EncoderSpec, NetworkSpec, Pooling, Preprocessing, Rates};
 use scant::objectives::{Objective, SquaredError, Step, Targets};
 use scant::recipes::{Method, Options, train};
-use scant::train::{Plan, Schedule, Trainer};
+use scant::train::{Checkpoints, Plan, Schedule, Trainer};
 use scant::{Error, Key, Result};
 
 use crate::gpu_with;
@@ -97,9 +97,12 @@ fn a_thousand_steps_with_ragged_evaluations_between_them_stay_flat() -> Result<(
 }
 
 #[test]
-fn a_device_destroyed_in_mid_run_ends_it_at_the_next_step() -> Result<()> {
-    let (gpu, mut last) = (Gpu::new()?, 0);
-    let outcome = train(&gpu, &digits()?, &options(Method::Cpc, 1000), &mut |progress| {
+fn a_device_destroyed_in_mid_run_ends_it_at_the_next_step_and_its_checkpoint_resumes() -> Result<()> {
+    let (gpu, data, mut last) = (Gpu::new()?, digits()?, 0);
+    let folder = tempfile::tempdir().unwrap();
+    let (path, mut options) = (&folder.path().join("checkpoint"), options(Method::Cpc, 1000));
+    options.checkpoints = Checkpoints::new(path).every(Some(2));
+    let outcome = train(&gpu, &data, &options, &mut |progress| {
         last = progress.step;
         if last == 5 {
             gpu.destroy();
@@ -107,6 +110,13 @@ fn a_device_destroyed_in_mid_run_ends_it_at_the_next_step() -> Result<()> {
         Ok(())
     });
     assert!(matches!(outcome, Err(Error::DeviceLost(_))) && last == 5, "{:?} after step {last}", outcome.err());
+
+    options.checkpoints = Checkpoints::open(path)?;
+    let resumed = train(&Gpu::new()?, &data, &options, &mut |progress| {
+        last = progress.step;
+        Err(Error::Interrupted)
+    });
+    assert!(matches!(resumed, Err(Error::Interrupted)) && last == 5, "{:?} after step {last}", resumed.err());
     assert!(matches!(Tensor::full(&gpu, 0.0, &[1]).and_then(|x| x.to_vec()), Err(Error::DeviceLost(_))));
     Ok(())
 }
