@@ -59,7 +59,7 @@ impl Warp {
 
 impl Scaling {
     /// Fits one encoding per column.
-    pub fn fit(columns: &[Column], rows: &Rows) -> Self {
+    pub(crate) fn fit(columns: &[Column], rows: &Rows) -> Self {
         let sample = || (0..rows.len()).step_by(rows.len().div_ceil(SAMPLE).max(1));
         let encoding = |(index, column): (usize, &Column)| match &column.kind {
             ColumnKind::Category(levels) => Encoding::OneHot { levels: levels.len() },
@@ -69,12 +69,12 @@ impl Scaling {
     }
 
     /// The number of columns that it reads.
-    pub fn columns(&self) -> usize {
+    pub(crate) fn columns(&self) -> usize {
         self.0.len()
     }
 
     /// The number of inputs that it gives.
-    pub fn width(&self) -> usize {
+    pub(crate) fn width(&self) -> usize {
         self.0.iter().fold(0, |width, encoding| match encoding {
             Encoding::Number { flag_missing, .. } => width.saturating_add(1 + usize::from(*flag_missing)),
             Encoding::OneHot { levels } => width.saturating_add(*levels),
@@ -82,7 +82,7 @@ impl Scaling {
     }
 
     /// Appends one row's inputs.
-    pub fn apply(&self, row: &[f64], inputs: &mut Vec<f32>) {
+    pub(crate) fn apply(&self, row: &[f64], inputs: &mut Vec<f32>) {
         for (encoding, &cell) in self.0.iter().zip(row) {
             match *encoding {
                 Encoding::Number { median, warp, mean, std, flag_missing } => {

@@ -29,7 +29,7 @@ impl From<Vocabulary> for Vec<String> {
 
 impl Vocabulary {
     /// The `most` words that the most texts hold.
-    pub fn fit<'a>(texts: impl IntoIterator<Item = &'a str>, most: usize) -> Self {
+    pub(crate) fn fit<'a>(texts: impl IntoIterator<Item = &'a str>, most: usize) -> Self {
         let mut tally = Tally::default();
         for (index, text) in texts.into_iter().enumerate() {
             for_each_word(text, |word, _| tally.add(word, index));
@@ -38,12 +38,12 @@ impl Vocabulary {
     }
 
     /// The known words, in the order of their ids.
-    pub fn words(&self) -> &[String] {
+    pub(crate) fn words(&self) -> &[String] {
         &self.0.0
     }
 
     /// The ids of each sentence's words. A sentence of more than `longest` words is cut into several.
-    pub fn sentences(&self, text: &str, longest: usize) -> Vec<Vec<u32>> {
+    pub(crate) fn sentences(&self, text: &str, longest: usize) -> Vec<Vec<u32>> {
         let mut sentences: Vec<Vec<u32>> = Vec::new();
         for_each_word(text, |word, starts| {
             let id = self.id(word).unwrap_or(self.words().len() as u32);
@@ -102,7 +102,7 @@ impl From<Terms> for StoredTerms {
 
 impl Terms {
     /// The `most` terms that the most texts hold. One that a single text holds says nothing about another.
-    pub fn fit(texts: &[&str], most: usize) -> Self {
+    pub(crate) fn fit(texts: &[&str], most: usize) -> Self {
         let (words, mut tally) = (Vocabulary::fit(texts.iter().copied(), most), Tally::default());
         for (index, text) in texts.iter().enumerate() {
             words.for_each_term(text, |term| tally.add(&term, index));
@@ -115,17 +115,17 @@ impl Terms {
     }
 
     /// The number of terms.
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.0.0.terms.len()
     }
 
     /// Whether there is none.
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
     /// `(1 + ln count) * (1 + ln(texts / texts with the term))` for each term of a text, scaled to length 1.
-    pub fn bag(&self, text: &str) -> Vec<Entry> {
+    pub(crate) fn bag(&self, text: &str) -> Vec<Entry> {
         let ((stored, columns), mut found) = (&*self.0, Vec::<u32>::new());
         stored.words.for_each_term(text, |term| found.extend(columns.get(&term)));
         found.sort_unstable();

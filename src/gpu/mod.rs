@@ -208,6 +208,7 @@ impl Gpu {
     }
 
     /// Ends the device at once. Later work on it fails with [`Error::DeviceLost`].
+    #[doc(hidden)]
     pub fn destroy(&self) {
         self.0.device.destroy();
         self.0.failures.report(Error::DeviceLost("it was destroyed".into()));

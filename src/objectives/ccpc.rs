@@ -67,6 +67,7 @@ impl Ccpc {
     }
 
     /// The loss of a batch whose first examples have `labels`.
+    #[doc(hidden)]
     pub fn terms(&self, weights: &Weights, parts: &Parts, labels: &[u32], draws: &CcpcDraws) -> Result<CcpcTerms> {
         let logits = self.classifier.logits(weights, parts)?;
         let (gpu, [examples, classes]) = (logits.gpu(), logits.dims("ccpc")?);

@@ -48,6 +48,7 @@ impl Cpc {
 
     /// The loss of a batch whose first examples have `labels`, with standard normal `noise` of
     /// `[examples * sequences, units]` for the contexts.
+    #[doc(hidden)]
     pub fn terms(&self, weights: &Weights, parts: &Parts, labels: &[u32], noise: &Tensor) -> Result<CpcTerms> {
         let context = self.context.read(weights, &self.predictions.seen(parts)?)?;
         let (nce, _) = self.predictions.nce(weights, parts, &context, noise)?;

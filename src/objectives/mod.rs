@@ -12,10 +12,14 @@ mod mean_teacher;
 mod squared_error;
 mod supervised;
 
-pub use ccpc::{Ccpc, CcpcDraws, CcpcTerms};
+pub use ccpc::Ccpc;
+#[doc(hidden)]
+pub use ccpc::{CcpcDraws, CcpcTerms};
 pub use classifier::{ClassifierSettings, CustomObjective, LinearClassifier};
 pub use contrastive::ContextSettings;
-pub use cpc::{Cpc, CpcTerms};
+pub use cpc::Cpc;
+#[doc(hidden)]
+pub use cpc::CpcTerms;
 pub use cpc_fixmatch::CpcFixMatch;
 pub use fixmatch::FixMatch;
 pub use gaussian_process::{GaussianProcess, Jitter};

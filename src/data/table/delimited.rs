@@ -7,8 +7,9 @@ use csv::{ReaderBuilder, StringRecord};
 
 use super::{Body, Record, Records, Table, TableName, header};
 use crate::data::cells::NameIndex;
+use crate::data::decoded::Text;
 use crate::data::limits;
-use crate::data::source::{Bytes, Text};
+use crate::data::source::Bytes;
 use crate::{Error, Result};
 
 /// Of separators that fit equally well the last wins: commas are the likeliest to occur inside cells.

@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use super::{Body, Record, Records, Table, TableName};
 use crate::data::cells::unambiguous;
+use crate::data::decoded::Text;
 use crate::data::limits;
-use crate::data::source::Text;
 use crate::{Error, Result};
 
 type Fields = Vec<(String, String)>;

@@ -13,7 +13,8 @@ use std::sync::Arc;
 use csv::StringRecord;
 
 use super::cells::{Cell, NameIndex, quote, suggest};
-use super::source::{Format, Text, is_binary};
+use super::decoded::{Text, is_binary};
+use super::source::Format;
 use super::{Source, limits};
 use crate::{Error, Result};
 

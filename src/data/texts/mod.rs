@@ -11,8 +11,9 @@ use rayon::prelude::*;
 pub use column::{LABEL, open_table};
 pub use load::{load_folder, load_table};
 
+use super::decoded::{Text, is_binary};
 use super::folder::{Flaw, Folder, Unreadable};
-use super::source::{Format, Text, is_binary};
+use super::source::Format;
 use super::survey::Survey;
 use super::table::Records;
 use super::{Source, Texts, limits};
