@@ -1,7 +1,7 @@
 .PHONY: demo test test-f16 test-hub test-mpi fuzz lint bench compare setup
 
-# Mesa prints an error that is none where this is unset.
-export XDG_RUNTIME_DIR ?= /nonexistent
+# Keeps Mesa quiet on a machine without a desktop, as src/main.rs does for the binary.
+export WAYLAND_DISPLAY ?= /nonexistent
 LINTERS := target/linters
 BURN := --manifest-path benches/peers/burn/Cargo.toml
 # One that has the packages of benches/peers/requirements.txt.

@@ -31,6 +31,14 @@ fn so_they_do_with_spare_subgroups_and_bounds_checks() {
     assert_cases_pass(|options| (options.tile, options.checked_shaders) = (Some(1), true));
 }
 
+/// conda-forge's lavapipe allocates in the runtime folder if one is named, and crashes if that does not exist.
+#[test]
+fn the_binary_passes_its_selftest_on_a_machine_without_a_desktop() {
+    let mut scant = assert_cmd::Command::new(env!("CARGO_BIN_EXE_scant"));
+    scant.env_remove("XDG_RUNTIME_DIR").env_remove("WAYLAND_DISPLAY").env("SCANT_CACHE", "");
+    scant.args(["selftest", "linear", "--precision", "f16", "--quiet"]).assert().success().stderr("");
+}
+
 #[test]
 fn operands_are_rounded_and_sums_are_not() -> Result<()> {
     let (gpu, just_above_one) = (gpu_with(|_| {}), 1.0 + 2f32.powi(-13));

@@ -1,10 +1,11 @@
 //! The `scant` binary.
 
 fn main() -> std::process::ExitCode {
-    // Mesa looks for a Wayland display, and prints an error that is none where this is unset.
+    // Mesa looks for a Wayland display, and without a runtime folder prints an error that is none, unless the display
+    // is an absolute path. The folder itself must stay unset: some builds of lavapipe allocate memory in it.
     if cfg!(target_os = "linux") && std::env::var_os("XDG_RUNTIME_DIR").is_none() {
         // SAFETY: no other thread exists yet that could read the environment.
-        unsafe { std::env::set_var("XDG_RUNTIME_DIR", "/nonexistent") };
+        unsafe { std::env::set_var("WAYLAND_DISPLAY", "/nonexistent") };
     }
     scant::cli::main()
 }

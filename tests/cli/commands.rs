@@ -12,6 +12,12 @@ fn devices_lists_the_default_first_and_its_name_selects_it() {
 }
 
 #[test]
+fn a_machine_without_a_desktop_gets_no_message_about_it() {
+    let desk = Desk::new();
+    desk.command("devices").env_remove("XDG_RUNTIME_DIR").env_remove("WAYLAND_DISPLAY").assert().success().stderr("");
+}
+
+#[test]
 fn selftest_reports_each_case() {
     let desk = Desk::new();
     assert_eq!(desk.run("selftest bilinear --other-tiles --quiet"), ("1 passed, 0 failed\n".into(), String::new()));
