@@ -100,7 +100,9 @@ fn a_thousand_steps_with_ragged_evaluations_between_them_stay_flat() -> Result<(
 fn a_device_destroyed_in_mid_run_ends_it_at_the_next_step_and_its_checkpoint_resumes() -> Result<()> {
     let (gpu, data, mut last) = (Gpu::new()?, digits()?, 0);
     let folder = tempfile::tempdir().unwrap();
-    let (path, mut options) = (&folder.path().join("checkpoint"), options(Method::Cpc, 1000));
+    let (path, mut options) = (&folder.path().join("checkpoint"), options(Method::Cpc, 8));
+    let alone = train(&gpu, &data, &options, &mut |_| Ok(()))?;
+    let whole_run = gpu.counters().dispatches;
     options.checkpoints = Checkpoints::new(path).every(Some(2));
     let outcome = train(&gpu, &data, &options, &mut |progress| {
         last = progress.step;
@@ -112,11 +114,9 @@ fn a_device_destroyed_in_mid_run_ends_it_at_the_next_step_and_its_checkpoint_res
     assert!(matches!(outcome, Err(Error::DeviceLost(_))) && last == 5, "{:?} after step {last}", outcome.err());
 
     options.checkpoints = Checkpoints::open(path)?;
-    let resumed = train(&Gpu::new()?, &data, &options, &mut |progress| {
-        last = progress.step;
-        Err(Error::Interrupted)
-    });
-    assert!(matches!(resumed, Err(Error::Interrupted)) && last == 5, "{:?} after step {last}", resumed.err());
+    let other = Gpu::new()?;
+    assert!(train(&other, &data, &options, &mut |_| Ok(()))?.model == alone.model);
+    assert!(other.counters().dispatches < whole_run * 3 / 4, "half of the steps were saved");
     assert!(matches!(Tensor::full(&gpu, 0.0, &[1]).and_then(|x| x.to_vec()), Err(Error::DeviceLost(_))));
     Ok(())
 }
