@@ -1,4 +1,4 @@
-.PHONY: demo test test-f16 test-hub test-mpi fuzz lint bench compare setup
+.PHONY: demo test test-f16 test-hub test-mpi test-neon fuzz lint bench compare setup vulkan
 
 # Keeps Mesa quiet on a machine without a desktop, as src/main.rs does for the binary.
 export WAYLAND_DISPLAY ?= /nonexistent
@@ -10,24 +10,29 @@ PEER_PYTHON ?= target/peers/bin/python
 demo: setup
 	cargo run --release --locked -- demo
 
-test: lint
+test: lint vulkan
 	@scripts/setup.sh browser
 	cargo test --locked
 
 # On Mesa 26's lavapipe, which has cooperative matrices. On a GPU that has them: cargo test --test f16
-test-f16: setup
+test-f16: vulkan
 	scripts/with_mesa26.sh cargo test --locked --test f16
 
 # Downloads ResNet-18 and -50, 150 MB, into an empty cache.
-test-hub: setup
+test-hub: vulkan
 	rm -rf target/hub
 	HF_HUB_CACHE=target/hub cargo test --locked --test hub -- --nocapture
 
 # The feature compiles scant again, and these tests spend less time in it than optimising it would take.
-test-mpi:
+test-mpi: vulkan
 	@scripts/setup.sh mpi
 	cargo clippy --locked --features mpi --lib --test mpi -- -D warnings
 	cargo test --locked --features mpi --test mpi --config profile.dev.package.scant.opt-level=0 -- --test-threads 1
+
+# The native back end's catalogue and golden cases, built for 64-bit Arm and run under qemu-user.
+test-neon:
+	@scripts/setup.sh arm
+	scripts/for_arm.sh test --locked --lib --test kernels -- native simd
 
 # The property tests of the parsers that are ours, on many more cases, from a new seed.
 fuzz: export PROPTEST_RNG_SEED ?= $(shell date +%s)
@@ -45,10 +50,10 @@ lint: setup $(LINTERS)/installed
 	$(LINTERS)/bin/ruff format --check
 	$(LINTERS)/bin/mypy --strict --ignore-missing-imports --cache-dir $(LINTERS)/cache scripts benches
 
-bench: setup
+bench: vulkan
 	cargo bench --locked
 
-compare: setup $(PEER_PYTHON)
+compare: vulkan $(PEER_PYTHON)
 	cargo build --release --locked
 	cargo build --release --locked $(BURN)
 	$(PEER_PYTHON) benches/peers/compare.py target/release/scant --burn benches/peers/burn/target/release/burn-peer
@@ -61,6 +66,9 @@ target/peers/bin/python:
 
 setup:
 	@scripts/setup.sh
+
+vulkan:
+	@scripts/setup.sh vulkan
 
 $(LINTERS)/installed: scripts/linters.txt
 	@scripts/setup.sh linters

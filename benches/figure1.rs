@@ -139,7 +139,7 @@ fn main() -> Result<()> {
     };
     let options =
         ReadOptions { target: Some("LeagueIndex".into()), ignore: vec!["GameID".into()], ..Default::default() };
-    let (all, gpu) = (load(&Source::path(table), &options)?, Gpu::new()?);
+    let (all, gpu) = (load(&Source::path(table), &options)?, Gpu::best()?);
     let curves = METHODS.into_iter().map(|method| curve(&gpu, &all, method)).collect::<Result<Vec<_>>>()?;
 
     let page = SVGBackend::new(picture, (1260, 400)).into_drawing_area();

@@ -35,9 +35,13 @@ fn table() -> Result<Dataset> {
 
 fn main() -> Result<()> {
     for (data, method) in [(images()?, Method::Cpc), (table()?, Method::Ssdkl)] {
-        let (mut device, mut options) = (GpuOptions::default(), Options::default());
-        (device.tune_at_once, options.method) = (true, method);
-        println!("{}\n", profile(&Gpu::open(device)?, &data, &options, &mut |_| Ok(()))?);
+        for name in ["0", "cpu"].into_iter().skip(usize::from(scant::gpu::adapters().is_empty())) {
+            let (mut device, mut options) = (GpuOptions::default(), Options::default());
+            device.device = Some(name.into());
+            device.tune_at_once = true;
+            options.method = method;
+            println!("{}\n", profile(&Gpu::open(device)?, &data, &options, &mut |_| Ok(()))?);
+        }
     }
     Ok(())
 }

@@ -37,7 +37,7 @@ fn main() -> Result<()> {
     (options.method, options.steps, options.no_flip) = (Method::MeanTeacher, Some(150), true);
     options.objective =
         Some(CustomObjective::new(|builder, settings| LinearClassifier::new(builder, settings).map(LowEntropy)));
-    let gpu = Gpu::new()?;
+    let gpu = Gpu::best()?;
     let model = train(&gpu, &data, &options, &mut |_| Ok(()))?.model;
 
     let mut evaluator = model.predictor(&gpu)?.evaluator(0.9);

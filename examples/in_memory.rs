@@ -10,7 +10,7 @@ fn main() -> scant::Result<()> {
     let measured = rows.iter().enumerate().map(|(i, [x, _])| (i % 3 == 0).then(|| x.sin()));
     let data = Dataset::regression(Examples::rows(&rows)?, measured)?;
 
-    let (gpu, path) = (scant::gpu::Gpu::new()?, std::env::temp_dir().join("scant-example.safetensors"));
+    let (gpu, path) = (scant::gpu::Gpu::best()?, std::env::temp_dir().join("scant-example.safetensors"));
     train(&gpu, &data, &Options::default(), &mut |_| Ok(()))?.model.save(&path)?;
     let model = Model::load(&path)?;
     if let Predictions::Values(estimates) = model.predictor(&gpu)?.predict(&Examples::rows([[2.0, 3.0]])?)? {

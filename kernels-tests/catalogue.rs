@@ -1,20 +1,22 @@
-//! The case catalogue, values and gradients, under each way of running it.
+//! The case catalogue, values and gradients, under each way of running it in WGSL.
+
+use std::collections::BTreeSet;
 
 use scant::cases::{Case, checks, relative_error};
 use scant::gpu::{Gpu, GpuOptions, TileFamily};
 
-use crate::{FAMILIES, gpu_of, gpu_with};
+use crate::{FAMILIES, wgsl_of, wgsl_with};
 
-fn assert_pass(gpu: &Gpu, cases: &[Case]) {
+pub fn assert_pass(gpu: &Gpu, cases: &[Case]) {
     let failure = |case: &Case| case.check(gpu).err().map(|error| format!("{}: {error}", case.name()));
     let failures: Vec<_> = cases.iter().filter_map(failure).collect();
-    assert!(!cases.is_empty() && failures.is_empty(), "{:?}:\n{}", gpu.family(), failures.join("\n"));
+    assert!(!cases.is_empty() && failures.is_empty(), "{}, {:?}:\n{}", gpu.info(), gpu.family(), failures.join("\n"));
 }
 
 /// A device with the changed options passes, and gives the bits of one without.
 fn assert_same_results(family: TileFamily, cases: &[Case], change: impl FnOnce(&mut GpuOptions)) {
-    let plain = gpu_of(family);
-    let changed = gpu_with(|options| {
+    let plain = wgsl_of(family);
+    let changed = wgsl_with(|options| {
         options.family = Some(family);
         change(options);
     });
@@ -33,12 +35,12 @@ fn assert_every_tile(family: TileFamily, tiles: usize) {
 
 #[test]
 fn register_tiles_match_the_references() {
-    assert_pass(&gpu_of(TileFamily::Register), &checks());
+    assert_pass(&wgsl_of(TileFamily::Register), &checks());
 }
 
 #[test]
 fn workgroup_tiles_match_the_references() {
-    assert_pass(&gpu_of(TileFamily::Workgroup), &checks());
+    assert_pass(&wgsl_of(TileFamily::Workgroup), &checks());
 }
 
 #[test]
@@ -68,8 +70,15 @@ fn nan_in_pooled_buffers_changes_nothing() {
 #[test]
 fn shaders_with_bounds_checks_match_the_references() {
     for family in FAMILIES {
-        assert_pass(&gpu_with(|options| (options.family, options.checked_shaders) = (Some(family), true)), &checks());
+        assert_pass(&wgsl_with(|options| (options.family, options.checked_shaders) = (Some(family), true)), &checks());
     }
+}
+
+/// References are remembered by name.
+#[test]
+fn no_two_cases_share_a_name() {
+    let cases = checks();
+    assert_eq!(BTreeSet::from_iter(cases.iter().map(Case::name)).len(), cases.len());
 }
 
 #[test]

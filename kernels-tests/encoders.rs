@@ -10,7 +10,7 @@ use scant::nn::{
 use scant::objectives::{ClassifierSettings, ContextSettings, Cpc, Targets};
 use scant::{Key, Result};
 
-use crate::gpu_with;
+use crate::{both_back_ends, native, native_with, wgsl, wgsl_with};
 
 const SIZE: ImageSize = ImageSize { height: 24, width: 20, channels: 3 };
 const IMAGES: usize = 7;
@@ -50,7 +50,7 @@ fn loss_and_gradients(gpu: &Gpu, encoder: &EncoderSpec, start: &Arrays) -> Resul
 #[test]
 fn a_batch_that_does_not_fit_goes_in_pieces_and_gets_the_same_gradient_in_less_memory() -> Result<()> {
     for encoder in encoders() {
-        let (roomy, cramped) = (Gpu::new()?, gpu_with(|options| options.max_buffer_bytes = Some(1 << 16)));
+        let (roomy, cramped) = (wgsl(), wgsl_with(|options| options.max_buffer_bytes = Some(1 << 16)));
         let (loss, _, whole) = loss_and_gradients(&roomy, &encoder, &Arrays::new())?;
         let (pieced_loss, _, pieced) = loss_and_gradients(&cramped, &encoder, &Arrays::new())?;
         assert!(relative_error(&[pieced_loss], &[loss.into()]) < 1e-5);
@@ -64,7 +64,7 @@ fn a_batch_that_does_not_fit_goes_in_pieces_and_gets_the_same_gradient_in_less_m
 #[test]
 fn a_small_step_along_the_gradient_changes_the_loss_as_the_gradient_says() -> Result<()> {
     const CHANGE: f32 = 0.01;
-    let gpu = Gpu::new()?;
+    let gpu = native();
     for encoder in encoders() {
         let (_, arrays, gradients) = loss_and_gradients(&gpu, &encoder, &Arrays::new())?;
         let squared_norm: f32 = gradients.concat().iter().map(|g| g * g).sum();
@@ -84,7 +84,7 @@ fn a_small_step_along_the_gradient_changes_the_loss_as_the_gradient_says() -> Re
 fn the_papers_encoder_has_the_convolutions_of_three_stages_of_resnet_101() -> Result<()> {
     let layers = ResidualSpec { blocks: vec![3, 4, 23], filters: 64, bottleneck: true, large_stem: true, norm: false };
     let size = ImageSize { height: 256, width: 256, channels: 3 };
-    let (gpu, mut builder) = (Gpu::new()?, Builder::random(1, Key(0)));
+    let (gpu, mut builder) = (native(), Builder::random(1, Key(0)));
     let network = spec(size, EncoderSpec::Residual { grid: 7, layers }).build(&gpu, &mut builder)?;
     assert_eq!(network.encoder.shape(), [7, 7, 1024]);
     let arrays = builder.build(&gpu)?.download()?;
@@ -98,13 +98,14 @@ fn the_papers_encoder_has_the_convolutions_of_three_stages_of_resnet_101() -> Re
 fn both_kinds_of_pretrained_block_give_timms_features() -> Result<()> {
     ["tiny_basic", "tiny_bottleneck"].into_iter().try_for_each(|name| {
         let file = format!("{}/kernels-tests/golden/{name}.safetensors", env!("CARGO_MANIFEST_DIR"));
-        crate::timm::assert_matches(&scant::model::Pretrained::open(file)?, name, 1e-4)
+        let pretrained = scant::model::Pretrained::open(file)?;
+        both_back_ends().iter().try_for_each(|gpu| crate::timm::assert_matches(gpu, &pretrained, name, 1e-4))
     })
 }
 
 #[test]
 fn members_of_a_narrowed_encoder_have_the_features_that_each_would_have_alone() -> Result<()> {
-    let (gpu, [base, ..]) = (gpu_with(|options| options.max_buffer_bytes = Some(1 << 16)), encoders());
+    let (gpu, [base, ..]) = (native_with(|options| options.max_buffer_bytes = Some(1 << 16)), encoders());
     let spec = spec(SIZE, EncoderSpec::Narrowed { base: base.into(), width: 2 });
     let examples = Examples::images(SIZE, (0..IMAGES * 24 * 20 * 3).map(|i| Key(3).at(i).0 as u8).collect())?;
     let features = |mut builder: Builder| {

@@ -13,7 +13,7 @@ use scant::nn::{
 };
 use scant::objectives::{Ccpc, CcpcDraws, ClassifierSettings, ContextSettings, Cpc, GaussianProcess, Jitter, Targets};
 
-use crate::{FAMILIES, gpu_of};
+use crate::{FAMILIES, every_native_path, wgsl_of};
 
 struct Golden {
     gpu: Gpu,
@@ -21,8 +21,28 @@ struct Golden {
     tolerance: f64,
 }
 
-/// Runs `test` on the file, in both tile families.
-fn with_golden(name: &str, tolerance: f64, test: impl Fn(&Golden) -> Result<()>) -> Result<()> {
+/// Declares two tests of each case: one in both families of tiles, and one on each instruction set.
+macro_rules! on_both_back_ends {
+    ($($case:ident),*) => {
+        mod wgsl {
+            $(#[test]
+            fn $case() -> scant::Result<()> {
+                super::$case(super::FAMILIES.map(super::wgsl_of).into())
+            })*
+        }
+        mod native {
+            $(#[test]
+            fn $case() -> scant::Result<()> {
+                super::$case(super::every_native_path(|_| {}))
+            })*
+        }
+    };
+}
+
+on_both_back_ends!(gru, conv2d, cpc, ccpc, ssdkl, gp, adamw);
+
+/// Runs `test` on the file, on each device.
+fn with_golden(devices: Vec<Gpu>, name: &str, tolerance: f64, test: impl Fn(&Golden) -> Result<()>) -> Result<()> {
     let bytes =
         std::fs::read(format!("{}/kernels-tests/golden/{name}.safetensors", env!("CARGO_MANIFEST_DIR"))).unwrap();
     let entries = SafeTensors::deserialize(&bytes).unwrap().tensors().into_iter().map(|(name, view)| {
@@ -34,9 +54,7 @@ fn with_golden(name: &str, tolerance: f64, test: impl Fn(&Golden) -> Result<()>)
         (name, (view.shape().to_vec(), values))
     });
     let entries: BTreeMap<_, _> = entries.collect();
-    FAMILIES
-        .into_iter()
-        .try_for_each(|family| test(&Golden { gpu: gpu_of(family), entries: entries.clone(), tolerance }))
+    devices.into_iter().try_for_each(|gpu| test(&Golden { gpu, entries: entries.clone(), tolerance }))
 }
 
 impl Golden {
@@ -90,9 +108,8 @@ impl Golden {
     }
 }
 
-#[test]
-fn gru() -> Result<()> {
-    with_golden("gru", 1e-4, |golden| {
+fn gru(devices: Vec<Gpu>) -> Result<()> {
+    with_golden(devices, "gru", 1e-4, |golden| {
         let arrays = golden.arrays(str::to_owned);
         let mut builder = Builder::stored(1, &arrays);
         let gru = Gru::new(&mut builder, "gru", 5, 7)?;
@@ -104,9 +121,8 @@ fn gru() -> Result<()> {
     })
 }
 
-#[test]
-fn conv2d() -> Result<()> {
-    with_golden("conv2d", 1e-4, |golden| {
+fn conv2d(devices: Vec<Gpu>) -> Result<()> {
+    with_golden(devices, "conv2d", 1e-4, |golden| {
         golden.assert_loss(&Builder::stored(1, &Arrays::new()).build(&golden.gpu)?, str::to_owned, |_, p| {
             let hidden = p["x"].conv2d(&p["w1"], &p["b1"], Sliding { stride: 2, padding: [1, 1] }, Activation::Relu)?;
             let y = hidden.conv2d(&p["w2"], &p["b2"], Sliding { stride: 2, padding: [0, 0] }, Activation::Identity)?;
@@ -142,9 +158,8 @@ impl Golden {
     }
 }
 
-#[test]
-fn cpc() -> Result<()> {
-    with_golden("cpc", 1e-4, |golden| {
+fn cpc(devices: Vec<Gpu>) -> Result<()> {
+    with_golden(devices, "cpc", 1e-4, |golden| {
         let arrays = golden.arrays(contrastive_name);
         let mut builder = Builder::stored(1, &arrays);
         let cpc = Cpc::new(&mut builder, golden.classifier(), CONTEXT, golden.values("rho")[0])?;
@@ -158,9 +173,8 @@ fn cpc() -> Result<()> {
     })
 }
 
-#[test]
-fn ccpc() -> Result<()> {
-    with_golden("ccpc", 1e-4, |golden| {
+fn ccpc(devices: Vec<Gpu>) -> Result<()> {
+    with_golden(devices, "ccpc", 1e-4, |golden| {
         let arrays = golden.arrays(contrastive_name);
         let mut builder = Builder::stored(1, &arrays);
         let ccpc = Ccpc::new(&mut builder, golden.classifier(), CONTEXT, golden.values("rho")[0])?;
@@ -176,10 +190,9 @@ fn ccpc() -> Result<()> {
     })
 }
 
-#[test]
-fn ssdkl() -> Result<()> {
+fn ssdkl(devices: Vec<Gpu>) -> Result<()> {
     let rename = |input: &str| format!("gp.{}", input.replace("log_length", "log_lengths"));
-    with_golden("ssdkl", 1e-3, |golden| {
+    with_golden(devices, "ssdkl", 1e-3, |golden| {
         let (arrays, faults) = (golden.arrays(rename), &Faults::new(&golden.gpu)?);
         let mut builder = Builder::stored(1, &arrays);
         let objective = GaussianProcess {
@@ -210,10 +223,9 @@ fn ssdkl() -> Result<()> {
     })
 }
 
-#[test]
-fn gp() -> Result<()> {
+fn gp(devices: Vec<Gpu>) -> Result<()> {
     let rename = |input: &str| format!("gp.{input}");
-    with_golden("gp", 1e-3, |golden| {
+    with_golden(devices, "gp", 1e-3, |golden| {
         let (arrays, faults) = (golden.arrays(rename), &Faults::new(&golden.gpu)?);
         let mut builder = Builder::stored(1, &arrays);
         let objective = GaussianProcess {
@@ -231,9 +243,8 @@ fn gp() -> Result<()> {
     })
 }
 
-#[test]
-fn adamw() -> Result<()> {
-    with_golden("adamw", 1e-4, |golden| {
+fn adamw(devices: Vec<Gpu>) -> Result<()> {
+    with_golden(devices, "adamw", 1e-4, |golden| {
         let arrays = Arrays::from([("weight".into(), Array { shape: vec![1, 37], values: golden.values("weight") })]);
         let mut builder = Builder::stored(1, &arrays);
         let weight = builder.declare("weight", &[37], Role::Weight, Init::Constant(0.0))?;

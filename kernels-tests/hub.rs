@@ -3,13 +3,20 @@
 mod timm;
 
 use scant::Result;
+use scant::gpu::{Gpu, GpuOptions};
 use scant::model::Pretrained;
 
 #[test]
 fn resnet_18_and_50_give_timms_features() -> Result<()> {
-    ["timm/resnet18.a1_in1k", "timm/resnet50.a1_in1k"]
-        .into_iter()
-        .try_for_each(|name| timm::assert_matches(&Pretrained::open(name)?, name, 1e-3))
+    for name in ["timm/resnet18.a1_in1k", "timm/resnet50.a1_in1k"] {
+        let pretrained = Pretrained::open(name)?;
+        for device in ["0", "cpu"] {
+            let mut options = GpuOptions::default();
+            options.device = Some(device.into());
+            timm::assert_matches(&Gpu::open(options)?, &pretrained, name, 1e-3)?;
+        }
+    }
+    Ok(())
 }
 
 #[test]

@@ -9,6 +9,7 @@ use scant::train::Checkpoints;
 use scant::{Error, Result};
 
 use crate::training::{diabetes, digits, options, texts};
+use crate::{both_back_ends, native};
 
 /// Stops each attempt at the `stride`th report that it has not made before.
 fn assert_resumes(gpu: &Gpu, data: &Dataset, options: &Options, stride: usize) -> Result<()> {
@@ -42,12 +43,12 @@ fn assert_resumes(gpu: &Gpu, data: &Dataset, options: &Options, stride: usize) -
 
 #[test]
 fn ten_steps_a_stop_and_ten_more_are_twenty() -> Result<()> {
-    assert_resumes(&Gpu::new()?, &digits()?, &options(Method::Supervised, 20), 10)
+    both_back_ends().iter().try_for_each(|gpu| assert_resumes(gpu, &digits()?, &options(Method::Supervised, 20), 10))
 }
 
 #[test]
 fn tables_resume_after_any_step() -> Result<()> {
-    let (gpu, data) = (Gpu::new()?, diabetes()?);
+    let (gpu, data) = (native(), diabetes()?);
     assert_resumes(&gpu, &data, &options(Method::Auto, 12), 1)?;
     assert_resumes(&gpu, &data, &options(Method::Dkl, 21), 5)
 }
@@ -56,12 +57,12 @@ fn tables_resume_after_any_step() -> Result<()> {
 fn a_teacher_and_a_held_out_fold_resume_after_any_step() -> Result<()> {
     let mut options = options(Method::MeanTeacher, 24);
     options.folds = Some(2);
-    assert_resumes(&Gpu::new()?, &digits()?, &options, 1)
+    assert_resumes(&native(), &digits()?, &options, 1)
 }
 
 #[test]
 fn auto_resumes_between_its_stages_and_folds() -> Result<()> {
-    let (gpu, mut options) = (Gpu::new()?, options(Method::Auto, 3));
+    let (gpu, mut options) = (native(), options(Method::Auto, 3));
     options.encoder = Some(EncoderKind::Small);
     assert_resumes(&gpu, &digits()?.select(&Vec::from_iter(0..900)), &options, 2)?;
     assert_resumes(&gpu, &texts()?, &options, 3)
@@ -69,7 +70,7 @@ fn auto_resumes_between_its_stages_and_folds() -> Result<()> {
 
 #[test]
 fn a_run_from_an_earlier_model_starts_at_its_weights() -> Result<()> {
-    let (gpu, data) = (Gpu::new()?, digits()?);
+    let (gpu, data) = (native(), digits()?);
     let earlier = train(&gpu, &data, &options(Method::Supervised, 30), &mut |_| Ok(()))?.model;
     let mut next = options(Method::Supervised, 1);
     (next.from, next.lr, next.seed, next.folds) = (Some(Arc::new(earlier.clone())), Some(1e-30), 9, Some(5));

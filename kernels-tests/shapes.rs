@@ -6,7 +6,7 @@ use scant::autograd::{Activation, Correlation, Faults, GpData, Sliding, Tape, Te
 use scant::gpu::Gpu;
 use scant::{Error, Result};
 
-use crate::gpu_with;
+use crate::{every_native_path, native, wgsl_with};
 
 fn apply(op: usize, [a, b, c]: &[Tensor; 3], n: usize) -> Result<Tensor> {
     let sliding = Sliding { stride: n, padding: [n / 2, 0] };
@@ -56,7 +56,15 @@ const RANKS: [[usize; 3]; 16] = [
 
 #[test]
 fn any_shapes_give_a_finite_result_and_gradient_or_a_shape_error() {
-    let gpu = gpu_with(|options| options.poison_buffers = true);
+    assert_any_shapes_work(wgsl_with(|options| options.poison_buffers = true));
+}
+
+#[test]
+fn so_they_do_on_the_native_back_end() {
+    every_native_path(|options| options.poison_buffers = true).into_iter().for_each(assert_any_shapes_work);
+}
+
+fn assert_any_shapes_work(gpu: Gpu) {
     let sizes = prop::array::uniform3(prop::collection::vec(prop::sample::select(&[0usize, 1, 1, 1, 2, 2, 3][..]), 4));
     let strategy = (0..RANKS.len(), sizes, prop::option::weighted(0.1, 0..=4usize), 0..4usize);
     let config = Config { cases: 4000, rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..Config::default() };
@@ -83,7 +91,7 @@ fn any_shapes_give_a_finite_result_and_gradient_or_a_shape_error() {
 
 #[test]
 fn an_error_names_the_op_and_both_shapes() -> Result<()> {
-    let gpu = Gpu::new()?;
+    let gpu = native();
     let error =
         Tensor::full(&gpu, 0.0, &[2, 3])?.matmul(&Tensor::full(&gpu, 0.0, &[4, 5])?, Transpose::Neither).unwrap_err();
     assert!(

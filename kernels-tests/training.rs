@@ -11,7 +11,7 @@ use scant::recipes::{Method, Options, train};
 use scant::train::{Checkpoints, Plan, Schedule, Trainer};
 use scant::{Error, Key, Result};
 
-use crate::gpu_with;
+use crate::{both_back_ends, native, native_with, wgsl, wgsl_with};
 
 fn asset(name: &str) -> Source {
     Source::path(format!("{}/assets/{name}", env!("CARGO_MANIFEST_DIR")))
@@ -62,43 +62,47 @@ fn a_warm_step_creates_nothing_and_reads_nothing_back() -> Result<()> {
         (diabetes()?, Method::Ssdkl),
         (diabetes()?, Method::Gp),
     ] {
-        let (gpu, mut after_step) = (Gpu::new()?, Vec::new());
-        train(&gpu, &data, &options(method, 20), &mut |_| {
-            after_step.push(gpu.counters());
-            Ok(())
-        })?;
-        // Steps 12 to 19 lie between two of the host's looks.
-        let (before, after) = (after_step[10], after_step[18]);
-        assert!(after.dispatches > before.dispatches);
-        assert_eq!((created(after), after.read_backs), (created(before), before.read_backs), "{method}");
+        for gpu in both_back_ends() {
+            let mut after_step = Vec::new();
+            train(&gpu, &data, &options(method, 20), &mut |_| {
+                after_step.push(gpu.counters());
+                Ok(())
+            })?;
+            // Steps 12 to 19 lie between two of the host's looks.
+            let (before, after) = (after_step[10], after_step[18]);
+            assert!(after.dispatches > before.dispatches);
+            assert_eq!((created(after), after.read_backs), (created(before), before.read_backs), "{method}");
+        }
     }
     Ok(())
 }
 
 #[test]
 fn a_thousand_steps_with_ragged_evaluations_between_them_stay_flat() -> Result<()> {
-    let (gpu, data) = (Gpu::new()?, digits()?.select(&Vec::from_iter(0..700)));
-    let mut options = options(Method::Cpc, 1);
-    (options.grid, options.batch) = (Some(2), Some(2));
-    let model = train(&gpu, &data, &options, &mut |_| Ok(()))?.model;
-    options.steps = Some(1000);
-    let mut seen = Vec::new();
-    train(&gpu, &data, &options, &mut |progress| {
-        if progress.step % 100 == 0 {
-            let ragged = data.examples.select(&Vec::from_iter(0..1 + progress.step / 100 * 7));
-            assert_eq!(model.predictor(&gpu)?.predict(&ragged)?.len(), ragged.len());
-            seen.push((created(gpu.counters()), gpu.counters().live_bytes));
-        }
-        Ok(())
-    })?;
-    assert_eq!(seen[2..], [seen[2]; 8]);
-    assert_eq!(gpu.counters().live_bytes, 0);
+    for gpu in both_back_ends() {
+        let data = digits()?.select(&Vec::from_iter(0..700));
+        let mut options = options(Method::Cpc, 1);
+        (options.grid, options.batch) = (Some(2), Some(2));
+        let model = train(&gpu, &data, &options, &mut |_| Ok(()))?.model;
+        options.steps = Some(1000);
+        let mut seen = Vec::new();
+        train(&gpu, &data, &options, &mut |progress| {
+            if progress.step % 100 == 0 {
+                let ragged = data.examples.select(&Vec::from_iter(0..1 + progress.step / 100 * 7));
+                assert_eq!(model.predictor(&gpu)?.predict(&ragged)?.len(), ragged.len());
+                seen.push((created(gpu.counters()), gpu.counters().live_bytes));
+            }
+            Ok(())
+        })?;
+        assert_eq!(seen[2..], [seen[2]; 8]);
+        assert_eq!(gpu.counters().live_bytes, 0);
+    }
     Ok(())
 }
 
 #[test]
 fn a_device_destroyed_in_mid_run_ends_it_at_the_next_step_and_its_checkpoint_resumes() -> Result<()> {
-    let (gpu, data, mut last) = (Gpu::new()?, digits()?, 0);
+    let (gpu, data, mut last) = (wgsl(), digits()?, 0);
     let folder = tempfile::tempdir().unwrap();
     let (path, mut options) = (&folder.path().join("checkpoint"), options(Method::Cpc, 8));
     let alone = train(&gpu, &data, &options, &mut |_| Ok(()))?;
@@ -114,7 +118,7 @@ fn a_device_destroyed_in_mid_run_ends_it_at_the_next_step_and_its_checkpoint_res
     assert!(matches!(outcome, Err(Error::DeviceLost(_))) && last == 5, "{:?} after step {last}", outcome.err());
 
     options.checkpoints = Checkpoints::open(path)?;
-    let other = Gpu::new()?;
+    let other = wgsl();
     assert!(train(&other, &data, &options, &mut |_| Ok(()))?.model == alone.model);
     assert!(other.counters().dispatches < whole_run * 3 / 4, "half of the steps were saved");
     assert!(matches!(Tensor::full(&gpu, 0.0, &[1]).and_then(|x| x.to_vec()), Err(Error::DeviceLost(_))));
@@ -123,7 +127,7 @@ fn a_device_destroyed_in_mid_run_ends_it_at_the_next_step_and_its_checkpoint_res
 
 #[test]
 fn with_a_small_binding_limit_prediction_goes_in_chunks_and_too_many_negatives_name_the_limit() -> Result<()> {
-    let (gpu, data) = (gpu_with(|options| options.max_buffer_bytes = Some(1 << 20)), digits()?);
+    let (gpu, data) = (wgsl_with(|options| options.max_buffer_bytes = Some(1 << 20)), digits()?);
     let mut options = options(Method::Cpc, 2);
     options.batch = Some(1000);
     assert!(matches!(train(&gpu, &data, &options, &mut |_| Ok(())), Err(Error::Limit { limit: 1_048_576, .. })));
@@ -136,7 +140,7 @@ fn with_a_small_binding_limit_prediction_goes_in_chunks_and_too_many_negatives_n
 #[test]
 fn with_a_small_binding_limit_the_term_matrix_goes_in_blocks() -> Result<()> {
     // This has room for the topics of about 400 texts.
-    let (gpu, data) = (gpu_with(|options| options.max_buffer_bytes = Some(1 << 19)), texts()?);
+    let (gpu, data) = (native_with(|options| options.max_buffer_bytes = Some(1 << 19)), texts()?);
     let trained = train(&gpu, &data, &Options::default(), &mut |_| Ok(()))?;
     assert!(trained.held_out.is_some_and(|held_out| held_out.score > 0.9));
     Ok(())
@@ -166,10 +170,14 @@ impl Objective for Faulty {
     }
 }
 
-fn train_with_fault(at: usize, fault: fn(Tensor, &Faults) -> Result<Tensor>) -> Result<(Result<()>, Arrays)> {
-    let (gpu, data, mut builder) = (Gpu::new()?, diabetes()?, Builder::random(1, Key(0)));
+fn train_with_fault(
+    gpu: &Gpu,
+    at: usize,
+    fault: fn(Tensor, &Faults) -> Result<Tensor>,
+) -> Result<(Result<()>, Arrays)> {
+    let (data, mut builder) = (diabetes()?, Builder::random(1, Key(0)));
     let (preprocessing, encoder) = (Preprocessing::fit(&data)?, EncoderSpec::Mlp { widths: vec![4] });
-    let network = NetworkSpec { preprocessing, encoder, pooling: Pooling::Mean }.build(&gpu, &mut builder)?;
+    let network = NetworkSpec { preprocessing, encoder, pooling: Pooling::Mean }.build(gpu, &mut builder)?;
     let inner = SquaredError::new(&mut builder, 4, Targets::single(vec![1.0; 20], 1), 4)?;
     let rates = Rates { network: 0.01, kernel: 0.0, weight_decay: 0.0, max_gradient_norm: None };
     let plan = Plan {
@@ -184,34 +192,38 @@ fn train_with_fault(at: usize, fault: fn(Tensor, &Faults) -> Result<Tensor>) -> 
     };
     let objective = Box::new(Faulty { inner, calls: Cell::new(0), at, fault });
     let sampler = Sampler::new(data.labeled(), Vec::new(), Key(0));
-    let mut trainer = Trainer::new(network, objective, builder.build(&gpu)?, &data.examples, sampler, plan)?;
+    let mut trainer = Trainer::new(network, objective, builder.build(gpu)?, &data.examples, sampler, plan)?;
     Ok((trainer.run(&mut |_| Ok(())), trainer.download()?))
 }
 
 #[test]
 fn after_a_failed_factorisation_the_step_is_repeated_and_the_run_ends_on_the_same_bits() -> Result<()> {
-    let (outcome, recovered) = train_with_fault(6, |loss, faults| {
-        let (covariance, one) =
-            (&Tensor::full(loss.gpu(), -2.0, &[1, 1, 1])?, &Tensor::full(loss.gpu(), 1.0, &[1, 1])?);
-        GpData { covariance, noise: one, targets: covariance, mask: one }.posterior(faults).map(|_| loss)
-    })?;
-    outcome?;
-    assert_eq!(recovered, train_with_fault(0, |loss, _| Ok(loss))?.1);
+    for gpu in both_back_ends() {
+        let (outcome, recovered) = train_with_fault(&gpu, 6, |loss, faults| {
+            let (covariance, one) =
+                (&Tensor::full(loss.gpu(), -2.0, &[1, 1, 1])?, &Tensor::full(loss.gpu(), 1.0, &[1, 1])?);
+            GpData { covariance, noise: one, targets: covariance, mask: one }.posterior(faults).map(|_| loss)
+        })?;
+        outcome?;
+        assert_eq!(recovered, train_with_fault(&gpu, 0, |loss, _| Ok(loss))?.1);
+    }
     Ok(())
 }
 
 #[test]
 fn a_nan_names_its_step_and_never_reaches_the_weights() -> Result<()> {
-    let (outcome, arrays) = train_with_fault(6, |loss, _| loss.scale(f32::NAN))?;
-    assert!(matches!(outcome, Err(Error::Diverged { step: 6 })), "{outcome:?}");
-    assert!(arrays.values().flat_map(|array| &array.values).all(|value| value.is_finite()));
+    for gpu in both_back_ends() {
+        let (outcome, arrays) = train_with_fault(&gpu, 6, |loss, _| loss.scale(f32::NAN))?;
+        assert!(matches!(outcome, Err(Error::Diverged { step: 6 })), "{outcome:?}");
+        assert!(arrays.values().flat_map(|array| &array.values).all(|value| value.is_finite()));
+    }
     Ok(())
 }
 
 #[test]
-fn past_the_adapters_limit_auto_does_without_a_gp_and_an_explicit_one_refuses_at_once() -> Result<()> {
+fn past_the_devices_limit_auto_does_without_a_gp_and_an_explicit_one_refuses_at_once() -> Result<()> {
     // This has room for a covariance matrix of 256 rows.
-    let gpu = gpu_with(|options| options.max_buffer_bytes = Some(1 << 18));
+    let gpu = native_with(|options| options.max_buffer_bytes = Some(1 << 18));
     let data = load(&asset("diabetes.csv"), &ReadOptions { target: Some("progression".into()), ..Default::default() })?;
     let mut options = options(Method::Auto, 2);
     options.folds = Some(2);

@@ -1,11 +1,15 @@
 #!/usr/bin/env bash
 # Installs what building and running scant needs and this machine lacks, saying so first.
-# With the argument "linters", also what `make lint` needs; with "browser", the Chromium that tests open reports in;
+# With the argument "vulkan", also a Vulkan loader and a driver, for the tests and benchmarks of WGSL; with "arm", a
+# cross compiler and an emulator for 64-bit Arm.
+# With "linters", what `make lint` needs; with "browser", the Chromium that tests open reports in;
 # with "mpi", Open MPI and the libclang that reads its headers.
 set -euo pipefail
 
 have() { command -v "$1" >/dev/null; }
 fail() { echo "error: $1" >&2; exit 1; }
+
+have_gpu() { { compgen -G '/dev/dri/renderD*' || compgen -G '/dev/nvidia[0-9]*'; } >/dev/null; }
 
 # A manifest alone says little: Mesa installs one for every make of GPU, whether or not there is one.
 have_driver() {
@@ -13,7 +17,7 @@ have_driver() {
     local manifests
     manifests=$(ls {/usr/share,/usr/local/share,/etc}/vulkan/icd.d 2>/dev/null || true)
     [[ $manifests == *lvp* ]] && return
-    [[ $manifests == *.json* ]] && { compgen -G '/dev/dri/renderD*' || compgen -G '/dev/nvidia[0-9]*'; } >/dev/null
+    [[ $manifests == *.json* ]] && have_gpu
 }
 
 have_library() { [[ $(PATH=$PATH:/sbin:/usr/sbin ldconfig -p) == *"$1"* ]]; }
@@ -24,8 +28,16 @@ have cargo || fail "Rust is missing; install it from https://rustup.rs and run t
 missing=()
 if [ "$(uname)" = Linux ]; then
     have cc || missing+=("build-essential gcc gcc")
+fi
+# A GPU's driver is of no use without the loader.
+if [ "$(uname)" = Linux ] && { [ "${1:-}" = vulkan ] || have_gpu; }; then
     have_library libvulkan.so.1 || missing+=("libvulkan1 vulkan-loader vulkan-icd-loader")
     have_driver || missing+=("mesa-vulkan-drivers mesa-vulkan-drivers vulkan-swrast")
+fi
+if [ "${1:-}" = arm ]; then
+    have aarch64-linux-gnu-gcc || missing+=("gcc-aarch64-linux-gnu gcc-aarch64-linux-gnu aarch64-linux-gnu-gcc")
+    [ -e /usr/aarch64-linux-gnu/include/stdio.h ] || missing+=("libc6-dev-arm64-cross sysroot-aarch64-glibc aarch64-linux-gnu-glibc")
+    have qemu-aarch64 || missing+=("qemu-user qemu-user qemu-user")
 fi
 if [ "${1:-}" = linters ]; then
     python3 -c 'import ensurepip' 2>/dev/null || missing+=("python3-venv python3 python")

@@ -36,9 +36,9 @@ pub enum Error {
         /// What went wrong, and the remedy.
         cause: String,
     },
-    /// The machine offers no adapter that can run compute shaders.
+    /// An adapter was asked for, and the machine offers none that can run compute shaders.
     #[error(
-        "no Vulkan, Metal or DX12 adapter found; install your GPU's driver, or a software one \
+        "no Vulkan, Metal or DX12 adapter found; use --device cpu, or install your GPU's driver or a software one \
          (Debian and Ubuntu: apt-get install libvulkan1 mesa-vulkan-drivers)"
     )]
     NoAdapter,
@@ -53,7 +53,7 @@ pub enum Error {
         limit: u64,
     },
     /// The device ran out of memory.
-    #[error("the adapter is out of memory; use a smaller --batch, or another --device")]
+    #[error("the device is out of memory; use a smaller --batch, or another --device")]
     OutOfMemory,
     /// The driver reset or destroyed the device.
     #[error("the device was lost ({0}); run again, or choose another --device")]

@@ -2,10 +2,13 @@
 """Time scant beside Burn and PyTorch, and print the table in Markdown. `make compare` builds and runs it all.
 
 The sides take turns on each case. A cell is the median of warm runs in milliseconds, with the range of their middle
-half; a ratio is the peer's time over scant's, so scant wins above 1.
+half. A ratio is the peer's time over that of the scant column to its left, so scant wins above 1: the native back end
+meets PyTorch on the same cores, and WGSL meets Burn on the same adapter and PyTorch on CUDA.
 """
 
 import argparse
+import os
+import statistics
 import tempfile
 from pathlib import Path
 
@@ -19,29 +22,56 @@ def cell(time: Time | None) -> str:
     return f"{float(f'{time.ms:.3g}'):g} ({time.spread:.0%})" if time else ""
 
 
-def compare(scant: Scant, burn_binary: Path | None, only: str) -> None:
-    adapter, cuda = scant.call("devices")[0], torch.cuda.is_available()
-    burn = Burn(burn_binary.resolve(), scant.scratch, adapter["software"]) if burn_binary else None
-    if burn and burn.adapter != adapter["name"]:
+def peer_cells(peer: Time | None, ours: Time | None) -> list[str]:
+    return [cell(peer), f"{peer.ms / ours.ms:.2f}" if peer and ours else ""]
+
+
+def compare(binary: Path, scratch: Path, burn_binary: Path | None, only: str, native_only: bool) -> None:
+    native, wgsl = Scant(binary, scratch, "cpu"), Scant(binary, scratch, "0")
+    *adapters, processor = native.call("devices")
+    adapter = adapters[0] if adapters and not native_only else None
+    cuda = adapter is not None and torch.cuda.is_available()
+    # PyTorch would leave out a core's second thread, and scant takes every one that it is allowed.
+    torch.set_num_threads(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+    burn = Burn(burn_binary.resolve(), scratch, adapter["software"]) if burn_binary and adapter else None
+    if burn and adapter and burn.adapter != adapter["name"]:
         raise SystemExit(f"Burn runs on {burn.adapter}, but scant on {adapter['name']}")
-    print(f"scant{' and Burn' if burn else ''} on {adapter['name']}, {adapter['driver']}")
-    print(f"PyTorch {torch.__version__} on {torch.cuda.get_device_name() if cuda else 'the CPU'}\n")
-    print("| Case | scant | Burn | Ratio | PyTorch | Ratio |\n|---|---|---|---|---|---|")
-    notes = []
+
+    print(f"Native ({processor['driver']}) and PyTorch {torch.__version__} on {torch.get_num_threads()} threads")
+    header = ["Case", "Native", "PyTorch", "Ratio"]
+    if adapter:
+        print(f"WGSL{' and Burn' if burn else ''} on {adapter['name']}, {adapter['driver']}")
+        header += ["WGSL", *(["Burn", "Ratio"] if burn else []), *(["CUDA", "Ratio"] if cuda else [])]
+    if cuda:
+        print(f"CUDA is PyTorch on {torch.cuda.get_device_name()}")
+    print(f"\n| {' | '.join(header)} |\n{'|---' * len(header)}|")
+
+    notes, ratios = [], []
     for name, make in CASES.items():
-        if only not in name or (name == FOR_GPUS and adapter["software"] and only != name):
+        if only not in name or (name == FOR_GPUS and (not adapter or adapter["software"]) and only != name):
             continue
         torch.manual_seed(0)
         case = make()
-        expected, ours = reference(case), scant.time(name, case)
-        peers = [burn.time(case, expected) if burn else None, pytorch(case, expected, "f32")]
-        cells = [text for peer in peers for text in (cell(peer), f"{peer.ms / ours.ms:.2g}" if peer else "")]
-        print(f"| `{name}` | {' | '.join([cell(ours), *cells])} |", flush=True)
+        expected, ours = reference(case), native.time(name, case)
+        peer = pytorch(case, expected, "cpu")
+        cells = [cell(ours), *peer_cells(peer, ours)]
+        ratios.append(peer.ms / ours.ms)
         notes.append(ours.note)
-        if name == FOR_GPUS:
-            notes += [f"{name} in PyTorch, {kind}: {cell(pytorch(case, expected, kind))}" for kind in ("tf32", "mixed")]
-            if adapter["f16_fragment"]:
-                notes.append(f"{name} in scant, f16: {cell(scant.time(name, case, 'f16'))}")
+        if adapter:
+            ours = wgsl.time(name, case)
+            cells.append(cell(ours))
+            cells += peer_cells(burn.time(case, expected), ours) if burn else []
+            cells += peer_cells(pytorch(case, expected, "cuda"), ours) if cuda else []
+            notes.append(ours.note)
+        print(f"| `{name}` | {' | '.join(cells)} |", flush=True)
+        if name == FOR_GPUS and cuda:
+            for kind in ("tf32", "mixed"):
+                notes.append(f"{name} in PyTorch, {kind}: {cell(pytorch(case, expected, 'cuda', kind))}")
+        if name == FOR_GPUS and adapter and adapter["f16_fragment"]:
+            notes.append(f"{name} in scant, f16: {cell(wgsl.time(name, case, 'f16'))}")
+    if ratios:
+        mean = statistics.geometric_mean(ratios)
+        print(f"\nPyTorch's time over the native back end's: geometric mean {mean:.2f}, least {min(ratios):.2f}")
     print("", *filter(None, notes), sep="\n")
 
 
@@ -50,9 +80,10 @@ def main() -> None:
     parser.add_argument("binary", type=Path, help="scant's")
     parser.add_argument("--burn", type=Path, help="the program built from burn/; without it, Burn is left out")
     parser.add_argument("--only", default="", help="only the cases whose name contains this")
+    parser.add_argument("--native-only", action="store_true", help="leave out every column that needs an adapter")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        compare(Scant(args.binary.resolve(), Path(scratch)), args.burn, args.only)
+        compare(args.binary.resolve(), Path(scratch), args.burn, args.only, args.native_only)
 
 
 if __name__ == "__main__":

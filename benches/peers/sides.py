@@ -45,9 +45,8 @@ def check(side: str, results: list[Tensor], expected: list[Tensor], tolerance: f
             raise SystemExit(f"{side}'s result is off by {error:.1e} of its size, over {tolerance:.0e}")
 
 
-def pytorch(case: Case, expected: list[Tensor], precision: str) -> Time:
+def pytorch(case: Case, expected: list[Tensor], device: str, precision: str = "f32") -> Time:
     """`precision` is f32, tf32 or mixed. Times as `scant bench` does."""
-    device = "cuda" if torch.cuda.is_available() else "cpu"
     torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = precision != "f32"
     torch.backends.cudnn.benchmark = True
     run = case.prepare({name: array.to(device, copy=True) for name, array in case.inputs.items()})
@@ -99,9 +98,10 @@ class Burn:
 class Scant:
     binary: Path
     scratch: Path
+    device: str
 
     def call(self, *arguments: object) -> Any:
-        command = [str(self.binary), *map(str, arguments), "--json", "--quiet"]
+        command = [str(self.binary), *map(str, arguments), "--device", self.device, "--json", "--quiet"]
         return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
 
     def time(self, name: str, case: Case, precision: str = "f32") -> Time:
@@ -119,7 +119,8 @@ class Scant:
             raise SystemExit(f"scant's encoder has {size} parameters, and the peers' {case.encoder_parameters}")
         host = statistics.median(stage["host_ms"] / stage["unprofiled_ms"] for stage in stages)
         idle = statistics.median(stage["idle_ms"] / stage["ms"] for stage in stages)
-        note = f"{name} in {precision}: host {host:.1%}, idle gaps {idle:.1%}; a run of one step takes {first:.1f} s"
+        note = f"{name} on device {self.device}, in {precision}: host {host:.1%}, idle gaps {idle:.1%}"
+        note += f"; a run of one step takes {first:.2f} s"
         return Time.of([stage["unprofiled_ms"] for stage in stages], note)
 
     def data(self, case: Case) -> list[str]:

@@ -3,7 +3,7 @@
 //! ```
 //! use scant::autograd::{Tape, Tensor};
 //!
-//! let gpu = scant::gpu::Gpu::new()?;
+//! let gpu = scant::gpu::Gpu::best()?;
 //! let tape = Tape::new();
 //! let x = tape.watch(&Tensor::new(&gpu, &[1.0, 2.0, 3.0], &[3])?);
 //! let loss = x.square()?.sum()?;

@@ -1,5 +1,7 @@
 //! One case, and its three uses: checking values, checking gradients, and timing.
 
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use rand::RngExt;
@@ -14,6 +16,10 @@ type Run = dyn Fn(&Gpu, &[Tensor]) -> Result<Vec<Tensor>>;
 type Reference = dyn Fn(&[Values]) -> Vec<Values>;
 /// From an element's index and a uniform draw between -1 and 1 to its value.
 type Fill = dyn Fn(usize, f32) -> f32;
+
+/// The float64 results that checks have needed so far. They take longer than the kernels do, and are the same for every
+/// device and setting.
+static REMEMBERED: Mutex<BTreeMap<String, Arc<Vec<Values>>>> = Mutex::new(BTreeMap::new());
 
 /// A kernel, or an op, at one size.
 pub struct Case {
@@ -108,17 +114,24 @@ impl Case {
         (self.run)(gpu, &self.upload(gpu, &self.draw())?)?.iter().map(Tensor::to_vec).collect()
     }
 
+    /// The results on the device, and for an op the gradients of a random projection of its result.
+    pub fn results_and_gradients(&self, gpu: &Gpu) -> Result<Vec<Vec<f32>>> {
+        let gradients = if self.differentiable { self.gradients(gpu)?.1 } else { Vec::new() };
+        Ok([self.results(gpu)?, gradients].concat())
+    }
+
     /// Compares the results with the reference, and for an op the gradients with the reference's finite
     /// differences. Returns the largest relative error, which is at most 1e-4, or 1e-3 through a Cholesky factor.
     pub fn check(&self, gpu: &Gpu) -> Result<f64> {
-        let error = self.value_error(&self.results(gpu)?)?;
+        let expected = self.remembered("results", || (self.reference)(&self.draw()));
+        let error = self.value_error(&self.results(gpu)?, &expected)?;
         if self.differentiable { Ok(error.max(self.gradient_error(gpu)?)) } else { Ok(error) }
     }
 
     /// Times warm runs, and checks the result.
     pub fn measure(&self, gpu: &Gpu) -> Result<Measurement> {
         let (inputs, results) = (self.upload(gpu, &self.draw())?, self.results(gpu)?);
-        let error = self.value_error(&results)?;
+        let error = self.value_error(&results, &(self.reference)(&self.draw()))?;
         let time = |repeats| gpu.time_repeats(repeats, || (self.run)(gpu, &inputs).map(drop));
         // Short runs are repeated within a sample, so that the round trip to the device does not count.
         let repeats = Duration::from_millis(20).div_duration_f64(time(1)?).clamp(1.0, 100.0) as u32;
@@ -149,53 +162,77 @@ impl Case {
         inputs.iter().zip(&self.inputs).map(|(values, (shape, _))| upload(values, shape)).collect()
     }
 
-    fn value_error(&self, results: &[Vec<f32>]) -> Result<f64> {
-        let expected = (self.reference)(&self.draw());
-        let errors = results.iter().zip(&expected).map(|(got, expected)| relative_error(got, expected));
+    fn remembered(&self, what: &str, compute: impl FnOnce() -> Vec<Values>) -> Arc<Vec<Values>> {
+        let key = format!("{} {} {what}", self.name, self.fits_f16);
+        let all = || REMEMBERED.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = all().get(&key).cloned();
+        known.unwrap_or_else(|| {
+            let computed = Arc::new(compute());
+            all().insert(key, computed.clone());
+            computed
+        })
+    }
+
+    fn value_error(&self, results: &[Vec<f32>], expected: &[Values]) -> Result<f64> {
+        let errors = results.iter().zip(expected).map(|(got, expected)| relative_error(got, expected));
         self.within_tolerance(
             "result",
             if results.len() == expected.len() { errors.fold(0.0, f64::max) } else { f64::INFINITY },
         )
     }
 
-    /// Differentiates a random projection of the result. Some single elements of each gradient are compared, and
-    /// its product with a random direction, which no wrong element escapes.
-    fn gradient_error(&self, gpu: &Gpu) -> Result<f64> {
-        const STEP: f64 = 1e-6;
-        const SAMPLES: usize = 12;
-        let (values, tape, key) = (self.draw(), Tape::new(), Key(1).named(&self.name));
-        let watched: Vec<_> = self.upload(gpu, &values)?.iter().map(|input| tape.watch(input)).collect();
+    /// The weights of a random projection of the result, and its gradient in each input.
+    fn gradients(&self, gpu: &Gpu) -> Result<(Vec<f32>, Vec<Vec<f32>>)> {
+        let tape = Tape::new();
+        let watched: Vec<_> = self.upload(gpu, &self.draw())?.iter().map(|input| tape.watch(input)).collect();
         let result = (self.run)(gpu, &watched)?.remove(0);
-        let probe = self.uniform(key, result.len());
+        let probe = self.uniform(Key(1).named(&self.name), result.len());
         let gradients = tape.backward(&result.mul(&Tensor::new(gpu, &probe, result.shape())?)?.sum()?)?;
+        let read =
+            |input: &Tensor| gradients.of(input).map_or(Ok(vec![0.0; input.len()]), |gradient| gradient.to_vec());
+        Ok((probe, watched.iter().map(read).collect::<Result<_>>()?))
+    }
 
+    /// Some single elements of each gradient are compared, and its product with a random direction, which no wrong
+    /// element escapes.
+    fn gradient_error(&self, gpu: &Gpu) -> Result<f64> {
+        const SAMPLES: usize = 12;
+        let (probe, gradients) = self.gradients(gpu)?;
         let mut worst = 0.0f64;
-        for (index, input) in watched.iter().enumerate().filter(|(_, input)| !input.is_empty()) {
-            let gradient = gradients.of(input).map_or(Ok(vec![0.0; input.len()]), |gradient| gradient.to_vec())?;
-            let slope = |direction: &dyn Fn(usize) -> f64| {
-                let [ahead, behind] = [STEP, -STEP].map(|step| {
-                    let mut moved = values.clone();
-                    moved[index].iter_mut().enumerate().for_each(|(i, value)| *value += step * direction(i));
-                    (self.reference)(&moved).remove(0)
-                });
-                let changes =
-                    ahead.iter().zip(&behind).zip(&probe).map(|((a, b), &weight)| (a - b) * f64::from(weight));
-                changes.sum::<f64>() / (2.0 * STEP)
+        for (index, gradient) in gradients.iter().enumerate().filter(|(_, gradient)| !gradient.is_empty()) {
+            let slope = |name: String, direction: &dyn Fn(usize) -> f64| {
+                self.remembered(&format!("input {index} {name}"), || vec![vec![self.slope(&probe, index, direction)]])
+                    [0][0]
             };
-            let largest = (0..input.len()).max_by(|&a, &b| gradient[a].abs().total_cmp(&gradient[b].abs()));
-            let spread =
-                (0..SAMPLES.min(input.len())).map(|k| k * (input.len() - 1) / (SAMPLES.min(input.len()) - 1).max(1));
-            let (mut got, mut expected): (Vec<_>, Vec<_>) =
-                spread.chain(largest).map(|at| (gradient[at], slope(&|i| f64::from(i == at)))).unzip();
-            let direction = self.uniform(key.at(index), input.len());
-            let unit = (input.len() as f64).sqrt().recip();
+            let (len, samples) = (gradient.len(), SAMPLES.min(gradient.len()));
+            let largest = (0..len).max_by(|&a, &b| gradient[a].abs().total_cmp(&gradient[b].abs()));
+            let spread = (0..samples).map(|k| k * (len - 1) / (samples - 1).max(1));
+            let (mut got, mut expected): (Vec<_>, Vec<_>) = spread
+                .chain(largest)
+                .map(|at| (gradient[at], slope(format!("at {at}"), &|i| f64::from(i == at))))
+                .unzip();
+            let direction = self.uniform(Key(1).named(&self.name).at(index), len);
+            let unit = (len as f64).sqrt().recip();
             got.push(
                 gradient.iter().zip(&direction).map(|(&g, &d)| f64::from(g) * f64::from(d) * unit).sum::<f64>() as f32
             );
-            expected.push(slope(&|i| f64::from(direction[i]) * unit));
+            expected.push(slope("at random".into(), &|i| f64::from(direction[i]) * unit));
             worst = worst.max(self.within_tolerance(&format!("gradient {index}"), relative_error(&got, &expected))?);
         }
         Ok(worst)
+    }
+
+    /// How fast the reference's projection changes as one input moves in `direction`, by central differences.
+    fn slope(&self, probe: &[f32], input: usize, direction: &dyn Fn(usize) -> f64) -> f64 {
+        const STEP: f64 = 1e-6;
+        let values = self.remembered("inputs", || self.draw());
+        let [ahead, behind] = [STEP, -STEP].map(|step| {
+            let mut moved = values.to_vec();
+            moved[input].iter_mut().enumerate().for_each(|(i, value)| *value += step * direction(i));
+            (self.reference)(&moved).remove(0)
+        });
+        let changes = ahead.iter().zip(&behind).zip(probe).map(|((a, b), &weight)| (a - b) * f64::from(weight));
+        changes.sum::<f64>() / (2.0 * STEP)
     }
 
     fn within_tolerance(&self, what: &str, error: f64) -> Result<f64> {

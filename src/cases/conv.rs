@@ -18,6 +18,9 @@ pub(super) fn checks() -> Vec<Case> {
         // Its weight gradient splits k; the next one's other two passes do.
         op(conv([3, 15, 13, 4], [3, 3], 20, 1, [1, 1]), Activation::Relu),
         op(conv([1, 3, 4, 68], [3, 3], 132, 2, [1, 1]), Activation::Relu),
+        // Natively, its input gradient takes two runs of windows, and the next one's weight gradient splits k.
+        training(conv([1, 11, 10, 80], [3, 3], 2, 1, [1, 1])),
+        training(conv([2, 33, 32, 1], [3, 3], 2, 1, [1, 1])),
     ];
     for stride in 1..=4 {
         cases.push(op(conv([2, 10, 7, 3], [3, 3], 5, stride, [0, 0]), Activation::Identity));

@@ -13,7 +13,7 @@ use crate::kernels::linalg::Cholesky;
 pub(super) fn checks() -> Vec<Case> {
     let sizes =
         [[1, 1], [3, 2], [1, 3], [2, 5], [1, 31], [2, 32], [1, 33], [1, 63], [1, 64], [2, 65], [3, 100], [1, 131]];
-    let solves = [[1, 1, 1], [2, 5, 3], [1, 33, 2], [2, 68, 8], [1, 131, 5]];
+    let solves = [[1, 1, 1], [2, 5, 3], [1, 33, 2], [2, 68, 8], [1, 131, 5], [1, 97, 70]];
     sizes.map(cholesky).into_iter().chain(solves.map(solve)).collect()
 }
 
@@ -47,7 +47,7 @@ fn cholesky(size @ [batches, n]: [usize; 2]) -> Case {
     let run = move |gpu: &crate::gpu::Gpu, x: &[Tensor]| {
         let cholesky = Cholesky::new(duplicate(&x[0])?, batches, n, &gpu.zeros(1)?)?;
         let log_determinants = Tensor::from_buffer(cholesky.log_determinants()?, &[batches])?;
-        Ok(vec![Tensor::from_buffer(cholesky.factors, x[0].shape())?, log_determinants])
+        Ok(vec![Tensor::from_buffer(cholesky.lower()?, x[0].shape())?, log_determinants])
     };
     let reference = move |x: &[Values]| {
         let factors: Vec<_> = (0..batches).map(|batch| factor(matrix(&x[0], batch, n, n))).collect();

@@ -25,6 +25,10 @@ pub(super) fn checks() -> Vec<Case> {
         // These two split k.
         product([2, 2], [3, 5, 1031], Transpose::Neither),
         product([1, 1], [8, 12, 1100], Transpose::Neither),
+        // Natively, these three take two blocks of columns, copy a left operand with far rows, and split k.
+        linear([1, 1], [13, 275, 5], Activation::Relu),
+        product([1, 1], [259, 3, 5], Transpose::Left),
+        linear([1, 1], [2, 3, 2051], Activation::Relu),
         linear([1, 1], [5, 3, 7], Activation::Identity),
         linear([1, 3], [20, 8, 12], Activation::Relu),
         linear([2, 2], [9, 5, 3], Activation::Relu),

@@ -1,4 +1,4 @@
-//! What an adapter can do at most: multiply-adds in registers, and a copy.
+//! What a device can do at most: multiply-adds in registers, and a copy.
 
 use super::Case;
 use super::case::Values;
@@ -13,9 +13,9 @@ pub(super) fn checks() -> Vec<Case> {
     vec![arithmetic(260)]
 }
 
-/// Large enough to fill this adapter, and to overflow its caches.
+/// Large enough to fill this device, and to overflow its caches.
 pub(crate) fn peaks(gpu: &Gpu) -> [Case; 2] {
-    let len = if gpu.info().software { 1 << 22 } else { 1 << 25 }.min(gpu.max_buffer_len() / 64 * 64);
+    let len = if gpu.budget().is_ample() { 1 << 25 } else { 1 << 22 }.min(gpu.max_buffer_len() / 64 * 64);
     [arithmetic(len / 16), Case::op(format!("copy/{len}"), &[&[len]], |x| x[0].scale(1.0), |x| x[0].clone())]
 }
 

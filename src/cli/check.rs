@@ -39,7 +39,7 @@ fn understood(found: &Findings) -> Vec<String> {
     let kind = if found.kind == "table" { "rows" } else { found.kind };
     let size = found
         .image_size
-        .map_or(String::new(), |size| format!(" of {size} (training may reduce that to suit the adapter)"));
+        .map_or(String::new(), |size| format!(" of {size} (training may reduce that to suit the device)"));
     let mut lines = vec![format!("{} labeled and {} unlabeled {kind}{size}", found.labeled, found.unlabeled)];
     lines.push(match (found.task, found.range) {
         (None, _) if found.kind == "table" => {

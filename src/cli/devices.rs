@@ -1,28 +1,39 @@
 //! `scant devices`.
 
+use serde::Serialize;
+
 use super::Global;
 use super::console::{print, print_json};
-use crate::gpu::adapters;
-use crate::{Error, Result};
+use crate::Result;
+use crate::gpu::{AdapterInfo, devices, native_devices};
+
+#[derive(Serialize)]
+struct Listed<'a> {
+    #[serde(flatten)]
+    info: &'a AdapterInfo,
+    default: bool,
+}
 
 pub(super) fn run(global: &Global) -> Result<()> {
-    let all = adapters();
-    if all.is_empty() {
-        return Err(Error::NoAdapter);
+    let all = devices();
+    let default = all.iter().position(|info| !info.software || info.is_native());
+    let listed = all.iter().map(|info| Listed { info, default: Some(info.index) == default });
+    if global.json { print_json(&Vec::from_iter(listed)) } else { listed.into_iter().try_for_each(describe) }
+}
+
+fn describe(Listed { info, default }: Listed) -> Result<()> {
+    print(format!("{}  {}{}", info.index, info.name, if default { "  (default)" } else { "" }))?;
+    if info.is_native() {
+        print(format!("   native, with {} instructions; needs no driver", info.driver))?;
+        return print(format!("   by instruction set: {}", native_devices().join(", ")));
     }
-    if global.json {
-        return print_json(&all);
-    }
-    all.iter().try_for_each(|adapter| {
-        print(format!("{}  {}{}", adapter.index, adapter.name, if adapter.index == 0 { "  (default)" } else { "" }))?;
-        print(format!("   {}, {}, driver {}", adapter.backend, adapter.kind, adapter.driver))?;
-        let features = if adapter.features.is_empty() { "none".into() } else { adapter.features.join(", ") };
-        print(format!("   features: {features}"))?;
-        print(format!(
-            "   limits: {} MiB in a buffer; {} threads and {} KiB in a workgroup",
-            adapter.max_buffer_bytes >> 20,
-            adapter.max_workgroup_threads,
-            adapter.max_workgroup_bytes >> 10
-        ))
-    })
+    print(format!("   {}, {}, driver {}", info.backend, info.kind, info.driver))?;
+    let features = if info.features.is_empty() { "none".into() } else { info.features.join(", ") };
+    print(format!("   features: {features}"))?;
+    print(format!(
+        "   limits: {} MiB in a buffer; {} threads and {} KiB in a workgroup",
+        info.max_buffer_bytes >> 20,
+        info.max_workgroup_threads,
+        info.max_workgroup_bytes >> 10
+    ))
 }

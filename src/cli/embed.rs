@@ -36,7 +36,7 @@ pub(super) struct Args {
     sheet: Option<String>,
     #[command(flatten)]
     pretrained: PretrainedFlag,
-    /// With --pretrained, the size that images are stretched to [default: its own, reduced to suit the adapter]
+    /// With --pretrained, the size that images are stretched to [default: its own, reduced to suit the device]
     #[arg(long, value_name = "N|WxH", help_heading = "Images")]
     image_size: Option<Resolution>,
 }

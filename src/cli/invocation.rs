@@ -16,7 +16,7 @@ pub(super) struct Invocation {
     arguments: Vec<Word>,
     /// Where it was typed.
     folder: Word,
-    /// What the adapter allowed then, so that another one reads images at the same size.
+    /// What the device allowed then, so that another one reads images at the same size.
     pub largest_side: Option<usize>,
     /// The processes that shared it; None for one.
     #[serde(default, skip_serializing_if = "Option::is_none")]

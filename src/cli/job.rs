@@ -91,7 +91,7 @@ pub(super) struct Roles {
     /// regression or classification [default: regression for a numeric target with more than two values]
     #[arg(long, hide_short_help = true)]
     task: Option<Task>,
-    /// The size that images are stretched to [default: their usual size or that of --pretrained, reduced to suit the adapter]
+    /// The size that images are stretched to [default: their usual size or that of --pretrained, reduced to suit the device]
     #[arg(long, value_name = "N|WxH", help_heading = "Images", hide_short_help = true)]
     image_size: Option<Resolution>,
 }

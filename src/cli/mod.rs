@@ -22,6 +22,7 @@ mod suggest;
 mod train;
 
 use std::collections::BTreeSet;
+use std::num::NonZero;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -35,8 +36,9 @@ use crate::train::Ranks;
 use crate::{Error, Result};
 
 const LEADERS_HEAD_START: Duration = Duration::from_secs(2);
+const MAX_THREADS: usize = 4096;
 
-/// Learn from a few labels and much unlabeled data, on any GPU.
+/// Learn from a few labels and much unlabeled data, on any GPU or on the CPU.
 #[derive(Parser)]
 #[command(
     name = "scant",
@@ -54,7 +56,7 @@ struct Cli {
 enum Command {
     /// Train and score on built-in real data
     Demo(demo::Args),
-    /// List the adapters, with their back ends, features and limits
+    /// List the devices, with their back ends, features and limits
     Devices,
     /// Show what was understood of the data, and what looks wrong; needs no GPU
     Check(check::Args),
@@ -78,7 +80,7 @@ enum Command {
     Profile(Box<profile::Args>),
     /// Time the kernels, checking each result
     Bench(bench::Args),
-    /// Check every kernel against its reference, on this adapter
+    /// Check every kernel against its reference, on this device
     Selftest(selftest::Args),
     /// Print a shell's completion script
     Completions {
@@ -96,9 +98,12 @@ struct Global {
     /// Print no progress or notes; warnings stay
     #[arg(long, short, global = true)]
     quiet: bool,
-    /// An index or part of a name from `scant devices` [default: the best; env: SCANT_DEVICE]
+    /// cpu, or an index or part of a name from `scant devices` [default: a real GPU, or else cpu; env: SCANT_DEVICE]
     #[arg(long, global = true, value_name = "INDEX|NAME")]
     device: Option<String>,
+    /// Threads for computing on the CPU and for reading; results do not depend on it [default: all cores]
+    #[arg(long, global = true, value_name = "N", value_parser = thread_count)]
+    threads: Option<NonZero<usize>>,
     #[arg(skip)]
     ranks: Ranks,
 }
@@ -113,11 +118,23 @@ impl Global {
             Some(folder) => (!folder.is_empty()).then(|| folder.into()),
             None => dirs::cache_dir().map(|folder| folder.join("scant")),
         };
-        let gpu =
-            Gpu::open(GpuOptions { device: self.device.clone(), turn: self.ranks.local_rank(), cache, ..options })?;
-        let info = gpu.info();
-        log::info!("running on {} ({}{})", info.name, info.backend, if info.software { ", on the CPU" } else { "" });
+        let gpu = Gpu::open(GpuOptions {
+            device: self.device.clone(),
+            prefer_native: true,
+            threads: self.threads,
+            turn: self.ranks.local_rank(),
+            cache,
+            ..options
+        })?;
+        log::info!("running on {}", gpu.info());
         Ok(gpu)
+    }
+
+    /// The first limit that is set holds for the rest of the process.
+    fn limit_reading_threads(&self) {
+        if let Some(threads) = self.threads {
+            drop(rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global());
+        }
     }
 }
 
@@ -147,6 +164,11 @@ fn sources(paths: &[PathBuf]) -> Vec<Source> {
     paths.iter().map(Source::path).collect()
 }
 
+fn thread_count(text: &str) -> Result<NonZero<usize>, String> {
+    let count = text.parse().ok().filter(|count: &NonZero<usize>| count.get() <= MAX_THREADS);
+    count.ok_or_else(|| format!("expected a whole number from 1 to {MAX_THREADS}"))
+}
+
 fn probability(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|&p| p > 0.0 && p < 1.0).ok_or("expected a number between 0 and 1, like 0.9")
 }
@@ -157,6 +179,7 @@ pub fn main() -> ExitCode {
     let Cli { command, mut global } = Cli::parse();
     console::start_logging(global.quiet);
     console::handle_interrupts();
+    global.limit_reading_threads();
     let outcome = join_ranks(&command, &mut global).and_then(|()| run(command, &global));
     let (ranks, outcome) =
         (&global.ranks, outcome.or_else(|error| if console::reader_has_left() { Ok(()) } else { Err(error) }));

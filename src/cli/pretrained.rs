@@ -9,9 +9,9 @@ use crate::gpu::Gpu;
 use crate::model::Pretrained;
 use crate::recipes::Options;
 
-/// On a software adapter, 224 px would take three times as long.
-const SOFTWARE_SIDE: usize = 128;
-const GPU_SIDE: usize = 1024;
+/// For a device without an ample budget, where 224 px would take three times as long.
+const MODEST_SIDE: usize = 128;
+const FULL_SIDE: usize = 1024;
 
 #[derive(clap::Args)]
 pub(super) struct PretrainedFlag {
@@ -24,8 +24,8 @@ impl PretrainedFlag {
     pub fn largest_side(&self, options: &Options, gpu: &Gpu) -> usize {
         match self.pretrained {
             None => options.largest_side(gpu),
-            Some(_) if gpu.info().software => SOFTWARE_SIDE,
-            Some(_) => GPU_SIDE,
+            Some(_) if gpu.budget().is_ample() => FULL_SIDE,
+            Some(_) => MODEST_SIDE,
         }
     }
 
@@ -33,7 +33,7 @@ impl PretrainedFlag {
     pub fn open(&self, reading: &mut ReadOptions, global: &Global) -> Result<Option<Pretrained>> {
         let Some(name) = &self.pretrained else { return Ok(None) };
         let pretrained = global.ranks.in_turns(|| Pretrained::open(name))?;
-        reading.usual_image_size = Some(pretrained.image_size(reading.largest_side.unwrap_or(GPU_SIDE)));
+        reading.usual_image_size = Some(pretrained.image_size(reading.largest_side.unwrap_or(FULL_SIDE)));
         Ok(Some(pretrained))
     }
 }

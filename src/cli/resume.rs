@@ -28,7 +28,9 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     if before != now {
         log::warn!("the run began on {before} ranks; on {now} it will not end on the bits of a run left alone");
     }
-    let global = &Global { device: global.device.clone().or(then.device), ranks: global.ranks.clone(), ..*global };
+    let device = global.device.clone().or(then.device);
+    let global = &Global { device, threads: global.threads.or(then.threads), ranks: global.ranks.clone(), ..*global };
+    global.limit_reading_threads();
     let gpu = train.job.gpu(global, GpuOptions::default())?;
     match unfinished {
         Some((folder, checkpoints)) => train::run_in(&folder, &train, &gpu, (&invocation, checkpoints), global),

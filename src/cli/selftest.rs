@@ -24,7 +24,9 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let cases = matching(checks(), args.filter.as_deref(), args.precision)?;
     let options = GpuOptions { precision: args.precision, ..Default::default() };
     let mut gpu = global.gpu_with(options.clone())?;
-    if args.other_tiles {
+    if args.other_tiles && gpu.info().is_native() {
+        log::warn!("--other-tiles changes nothing on the native back end; name an adapter with --device");
+    } else if args.other_tiles {
         let family = if gpu.family() == TileFamily::Register { TileFamily::Workgroup } else { TileFamily::Register };
         gpu = global.gpu_with(GpuOptions { family: Some(family), ..options })?;
     }
@@ -48,7 +50,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     }?;
     if failed > 0 {
         return Err(Error::Check(format!(
-            "{failed} cases failed on this adapter; update its driver, or use another --device"
+            "{failed} cases failed on this device; update its driver, or use another --device"
         )));
     }
     Ok(())

@@ -30,7 +30,7 @@ pub struct Findings {
     pub classes: BTreeMap<String, usize>,
     /// The least and the largest label, for numbers.
     pub range: Option<[f64; 2]>,
-    /// The size that images are brought to; training on a small adapter may reduce it.
+    /// The size that images are brought to; training on a small device may reduce it.
     pub image_size: Option<ImageSize>,
     /// How many texts are empty.
     pub empty_texts: usize,
@@ -101,7 +101,7 @@ pub struct Overlap {
     pub unreadable: Vec<String>,
 }
 
-/// Reads data as training would, though it may have no labels yet, and looks for faults. It needs no adapter.
+/// Reads data as training would, though it may have no labels yet, and looks for faults. It needs no device.
 pub fn check(source: &Source, options: &ReadOptions, test: Option<&Source>) -> Result<Findings> {
     let data = &load(source, &ReadOptions { purpose: Purpose::Checking, ..options.clone() })?;
     let (labeled, mut by_content) = (data.labeled(), HashMap::<u64, Vec<usize>>::new());

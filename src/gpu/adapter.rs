@@ -1,25 +1,27 @@
-//! Listing the adapters, and choosing one.
+//! Listing the devices, and choosing one.
 
 use serde::Serialize;
 use wgpu::DeviceType;
 
+use super::{Cpu, GpuOptions, Instructions};
 use crate::{Error, Result};
 
-/// One adapter under one back end. A card that has two drivers is listed twice.
+/// One adapter under one back end, or the native back end. A card that has two drivers is listed twice.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct AdapterInfo {
-    /// Its place in [`adapters`]; 0 is the default.
+    /// Its place in [`devices`], which for an adapter is also its place in [`adapters`]; or [`Self::UNLISTED`].
+    #[serde(serialize_with = "null_if_unlisted")]
     pub index: usize,
     /// The name that its driver reports.
     pub name: String,
-    /// `vulkan`, `metal` or `dx12`.
+    /// `vulkan`, `metal`, `dx12` or `native`.
     pub backend: &'static str,
     /// `discrete`, `integrated`, `virtual`, `other` or `cpu`.
     pub kind: &'static str,
-    /// Whether it is a driver that runs on the CPU.
+    /// Whether it runs on the CPU: a software driver, or the native back end.
     pub software: bool,
-    /// The driver's name and version.
+    /// The driver's name and version, or the native back end's instruction set.
     pub driver: String,
     /// Those of `timestamps`, `subgroups`, `f16` and `cooperative-matrix` that it offers.
     pub features: Vec<&'static str>,
@@ -35,25 +37,73 @@ pub struct AdapterInfo {
     pub f16_fragment: Option<u32>,
 }
 
-/// Every usable adapter, best first.
+impl AdapterInfo {
+    /// The index of a native back end that was opened by name. It comes after the adapters, and counting those would
+    /// load their drivers.
+    pub const UNLISTED: usize = usize::MAX;
+
+    /// Whether it is the native back end, which runs no WGSL.
+    pub fn is_native(&self) -> bool {
+        self.backend == super::cpu::BACKEND
+    }
+}
+
+/// Its name and back end, for people.
+impl std::fmt::Display for AdapterInfo {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match (self.is_native(), self.software) {
+            (true, _) => write!(f, "the CPU (native, {})", self.driver),
+            (false, true) => write!(f, "{} ({}, on the CPU)", self.name, self.backend),
+            (false, false) => write!(f, "{} ({})", self.name, self.backend),
+        }
+    }
+}
+
+fn null_if_unlisted<S: serde::Serializer>(index: &usize, serializer: S) -> Result<S::Ok, S::Error> {
+    (*index != AdapterInfo::UNLISTED).then_some(index).serialize(serializer)
+}
+
+/// Every usable wgpu adapter, best first.
 pub fn adapters() -> Vec<AdapterInfo> {
     ranked().into_iter().map(|(_, info)| info).collect()
 }
 
-pub(super) fn choose(wanted: Option<&str>, turn: usize) -> Result<(wgpu::Adapter, AdapterInfo)> {
-    let mut all = ranked();
-    if all.is_empty() {
-        return Err(Error::NoAdapter);
+/// The [`adapters`], and after them the native back end.
+pub fn devices() -> Vec<AdapterInfo> {
+    candidates().into_iter().map(|(_, info)| info).collect()
+}
+
+/// A device that can be opened.
+pub(super) enum Choice {
+    Adapter(wgpu::Adapter),
+    Native(Instructions),
+}
+
+fn candidates() -> Vec<(Choice, AdapterInfo)> {
+    let mut all = Vec::from_iter(ranked().into_iter().map(|(adapter, info)| (Choice::Adapter(adapter), info)));
+    let instructions = Instructions::best();
+    all.push((Choice::Native(instructions), AdapterInfo { index: all.len(), ..Cpu::describe(instructions) }));
+    all
+}
+
+pub(super) fn choose(options: &GpuOptions) -> Result<(Choice, AdapterInfo)> {
+    let wanted = options.device.clone().or_else(|| std::env::var("SCANT_DEVICE").ok()).unwrap_or_default();
+    let wanted = wanted.trim();
+    if let Some(instructions) = Cpu::named(wanted)? {
+        return Ok((Choice::Native(instructions), Cpu::describe(instructions)));
     }
-    let wanted = wanted.unwrap_or_default().trim();
+    let mut all = candidates();
+    let native = all.len() - 1;
     let found = match wanted.parse::<usize>() {
         Ok(index) if index < all.len() => Some(index),
-        // "4090" is part of a name; "1" is an index that does not exist.
+        // "4090" is part of a name; "7" is an index that does not exist.
         Ok(index) if index < 100 => None,
-        _ => in_turn(all.iter().map(|(_, info)| info), wanted, turn),
+        _ if wanted.is_empty() && options.prefer_native && all[0].1.software => Some(native),
+        _ => in_turn(all.iter().map(|(_, info)| info), wanted, options.turn),
     };
     match found {
         Some(index) => Ok(all.swap_remove(index)),
+        None if native == 0 => Err(Error::NoAdapter),
         None => {
             let names: Vec<_> = all.iter().map(|(_, info)| format!("{} ({})", info.index, info.name)).collect();
             Err(Error::input(format!("no adapter matches {wanted:?}; give --device one of: {}", names.join(", "))))
@@ -131,13 +181,13 @@ mod tests {
             ("A 1", "discrete", "dx12"),
             ("B", "cpu", "vulkan"),
         ];
-        let real = adapters().remove(0);
+        let any = Cpu::describe(Instructions::Portable);
         let all = Vec::from_iter(listed.iter().enumerate().map(|(index, &(name, kind, backend))| AdapterInfo {
             index,
             name: name.into(),
             kind,
             backend,
-            ..real.clone()
+            ..any.clone()
         }));
         assert_eq!([0, 1, 2].map(|turn| in_turn(all.iter(), "", turn)), [Some(0), Some(1), Some(0)]);
         assert_eq!(["b", "C"].map(|name| in_turn(all.iter(), name, 1)), [Some(3), None]);

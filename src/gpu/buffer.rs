@@ -1,11 +1,12 @@
 //! Device memory: allocation, views and copies.
 
+use std::cell::{Ref, RefCell, RefMut};
 use std::rc::Rc;
 
 use bytemuck::Pod;
 
-use super::Gpu;
-use super::pool::{Block, size_class};
+use super::pool::{Block, Memory, size_class};
+use super::{Engine, Gpu, HostMemory};
 use crate::{Error, Result};
 
 /// A run of 32-bit elements on the device. Clones share the memory, which returns to the pool with the last one.
@@ -23,7 +24,7 @@ struct Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        self.gpu.0.counters.borrow_mut().live_bytes -= self.block.raw.size();
+        self.gpu.0.counters.borrow_mut().live_bytes -= self.block.bytes;
         self.gpu.0.pool.borrow_mut().give_back(self.block.clone());
     }
 }
@@ -31,19 +32,14 @@ impl Drop for Lease {
 impl Gpu {
     /// A buffer of `len` elements with unspecified contents.
     pub fn alloc(&self, len: usize) -> Result<Buffer> {
-        let (bytes, limit) = ((len as u64).saturating_mul(4), self.0.limits.max_storage_buffer_binding_size);
+        let bytes = (len as u64).saturating_mul(4);
+        let limit = self.0.options.buffer_limit(self.info());
         if bytes > limit {
             return Err(Error::Limit { what: "a buffer, in bytes,".into(), needed: bytes, limit });
         }
         let size = size_class(bytes).min(limit.next_multiple_of(4));
         let idle = self.0.pool.borrow_mut().take(size);
-        let block = match idle {
-            Some(block) => block,
-            None => {
-                let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST;
-                Block { raw: self.create_buffer(size, usage, false)?, id: self.counters().buffers }
-            }
-        };
+        let block = idle.map_or_else(|| self.create_block(size), Ok)?;
         {
             let mut counters = self.0.counters.borrow_mut();
             counters.live_bytes += size;
@@ -54,6 +50,21 @@ impl Gpu {
             buffer.write(&vec![f32::NAN; len])?;
         }
         Ok(buffer)
+    }
+
+    fn create_block(&self, bytes: u64) -> Result<Block> {
+        let memory = match self.0.engine {
+            Engine::Wgpu(_) => {
+                let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST;
+                Memory::Device(self.create_buffer(bytes, usage, false)?)
+            }
+            Engine::Native(_) => {
+                let memory = HostMemory::try_zeroed((bytes / 4) as usize)?;
+                self.0.counters.borrow_mut().buffers += 1;
+                Memory::Host(Rc::new(RefCell::new(memory)))
+            }
+        };
+        Ok(Block { id: self.counters().buffers, bytes, memory })
     }
 
     /// A buffer of zeros.
@@ -72,7 +83,10 @@ impl Gpu {
 
     /// Views start at multiples of this many elements.
     pub(crate) fn view_alignment(&self) -> usize {
-        (self.0.limits.min_storage_buffer_offset_alignment as usize / 4).max(4)
+        match &self.0.engine {
+            Engine::Wgpu(driver) => (driver.limits.min_storage_buffer_offset_alignment as usize / 4).max(4),
+            Engine::Native(_) => 4,
+        }
     }
 }
 
@@ -100,12 +114,23 @@ impl Buffer {
                 format!("{} bytes into a buffer of {}", size_of_val(data), self.len * 4),
             ));
         }
-        self.gpu().write_bytes(self, bytemuck::cast_slice(data))
+        let bytes = bytemuck::cast_slice(data);
+        match self.memory() {
+            Memory::Device(_) => self.gpu().write_bytes(self, bytes)?,
+            Memory::Host(_) => bytemuck::cast_slice_mut(&mut self.values_mut()).copy_from_slice(bytes),
+        }
+        Ok(())
     }
 
     /// Runs all work recorded so far, and returns the contents.
     pub fn read<T: Pod>(&self) -> Result<Vec<T>> {
-        self.gpu().read_bytes(self, bytemuck::pod_collect_to_vec)
+        self.gpu().0.counters.borrow_mut().read_backs += 1;
+        let values = match self.memory() {
+            Memory::Device(_) => self.gpu().read_bytes(self, bytemuck::pod_collect_to_vec)?,
+            Memory::Host(_) => bytemuck::pod_collect_to_vec(&self.values()),
+        };
+        self.gpu().0.failures.check()?;
+        Ok(values)
     }
 
     /// The part of this buffer that starts at `offset`, a multiple of the device's view alignment.
@@ -115,22 +140,58 @@ impl Buffer {
     }
 
     pub(crate) fn clear(&self) {
-        if !self.is_empty() {
-            self.gpu().encode(|encoder| encoder.clear_buffer(self.raw(), self.byte_offset(), Some(self.byte_len())));
+        match self.memory() {
+            Memory::Device(_) if self.is_empty() => {}
+            Memory::Device(raw) => {
+                self.gpu().encode(|encoder| encoder.clear_buffer(raw, self.byte_offset(), Some(self.byte_len())));
+            }
+            Memory::Host(_) => self.values_mut().fill(0.0),
         }
     }
 
     /// Copies a buffer of the same length, which must not share this one's memory.
     pub(crate) fn copy_from(&self, source: &Self) {
         assert_eq!(self.len, source.len, "a copy needs equal lengths");
-        self.gpu().encode(|encoder| {
-            let (from, to) = (source.byte_offset(), self.byte_offset());
-            encoder.copy_buffer_to_buffer(source.raw(), from, self.raw(), to, self.byte_len());
-        });
+        match self.memory() {
+            Memory::Device(raw) => self.gpu().encode(|encoder| {
+                encoder.copy_buffer_to_buffer(
+                    source.raw(),
+                    source.byte_offset(),
+                    raw,
+                    self.byte_offset(),
+                    self.byte_len(),
+                );
+            }),
+            Memory::Host(_) => self.values_mut().copy_from_slice(&source.values()),
+        }
+    }
+
+    /// The elements of a buffer of the native back end.
+    pub(super) fn values(&self) -> Ref<'_, [f32]> {
+        Ref::map(self.host().borrow(), |memory| &memory[self.offset..][..self.len])
+    }
+
+    /// The elements of a buffer of the native back end. No other view of its memory may be in use.
+    pub(super) fn values_mut(&self) -> RefMut<'_, [f32]> {
+        RefMut::map(self.host().borrow_mut(), |memory| &mut memory[self.offset..][..self.len])
+    }
+
+    fn memory(&self) -> &Memory {
+        &self.lease.block.memory
+    }
+
+    fn host(&self) -> &RefCell<HostMemory> {
+        match self.memory() {
+            Memory::Host(memory) => memory,
+            Memory::Device(_) => unreachable!("a native kernel was given an adapter's buffer"),
+        }
     }
 
     pub(super) fn raw(&self) -> &wgpu::Buffer {
-        &self.lease.block.raw
+        match self.memory() {
+            Memory::Device(raw) => raw,
+            Memory::Host(_) => unreachable!("an adapter was given a native buffer"),
+        }
     }
 
     pub(super) fn byte_offset(&self) -> u64 {

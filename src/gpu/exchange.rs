@@ -2,7 +2,7 @@
 
 use wgpu::{BufferUsages, MapMode};
 
-use super::{Buffer, Gpu};
+use super::{Backend, Buffer, Gpu};
 use crate::Result;
 
 /// The elements of one bucket: 4 MiB, which is past a network's latency and small beside a large model.
@@ -12,10 +12,16 @@ impl Gpu {
     /// Lets `change` rewrite the buffers, in buckets; it also gets the index of each bucket's buffer. Meanwhile the
     /// device copies the next bucket out, and the one before back in.
     pub(crate) fn exchange(&self, buffers: &[&Buffer], mut change: impl FnMut(usize, &mut [f32])) -> Result<()> {
+        if self.backend() == Backend::Native {
+            for (index, buffer) in buffers.iter().enumerate() {
+                buffer.values_mut().chunks_mut(BUCKET).for_each(|bucket| change(index, bucket));
+            }
+            return Ok(());
+        }
         let buckets = buffers.iter().enumerate().flat_map(|(index, buffer)| {
             (0..buffer.len()).step_by(BUCKET).map(move |at| (index, buffer.view(at, BUCKET.min(buffer.len() - at))))
         });
-        let (buckets, kept) = (Vec::from_iter(buckets), self.0.stream.borrow_mut().exchanges.take());
+        let (buckets, kept) = (Vec::from_iter(buckets), self.driver().stream.borrow_mut().exchanges.take());
         let create = || self.create_buffer(4 * BUCKET as u64, BufferUsages::MAP_READ | BufferUsages::COPY_DST, false);
         let stagings = kept.map_or_else(|| Ok::<_, crate::Error>([create()?, create()?]), Ok)?;
         let start_copy = |turn: usize| {
@@ -25,7 +31,7 @@ impl Gpu {
             });
             self.submit()?;
             staging.map_async(MapMode::Read, ..bucket.byte_len(), |_| {});
-            Ok::<_, crate::Error>(self.0.stream.borrow().last_submission())
+            Ok::<_, crate::Error>(self.driver().stream.borrow().last_submission())
         };
         let mut copied = start_copy(0)?;
         for (turn, (index, bucket)) in buckets.iter().enumerate() {
@@ -38,7 +44,7 @@ impl Gpu {
             change(*index, &mut values);
             bucket.write(&values)?;
         }
-        self.0.stream.borrow_mut().exchanges = Some(stagings);
+        self.driver().stream.borrow_mut().exchanges = Some(stagings);
         Ok(())
     }
 }
@@ -49,7 +55,11 @@ mod tests {
 
     #[test]
     fn every_element_of_every_bucket_passes_through_once() -> Result<()> {
-        let (gpu, long) = (Gpu::new()?, Vec::from_iter((0..2 * BUCKET + 5).map(|i| i as f32)));
+        [Gpu::for_wgsl_tests(), Gpu::for_native_tests()].iter().try_for_each(check_buckets)
+    }
+
+    fn check_buckets(gpu: &Gpu) -> Result<()> {
+        let long = Vec::from_iter((0..2 * BUCKET + 5).map(|i| i as f32));
         let buffers = [&gpu.upload(&long)?, &gpu.upload(&[7f32])?];
         for _ in 0..2 {
             gpu.exchange(&buffers, |index, values| values.iter_mut().for_each(|value| *value += 1.0 + index as f32))?;

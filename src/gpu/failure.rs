@@ -9,9 +9,8 @@ use crate::{Error, Result};
 pub(super) struct Failures(Arc<Mutex<Option<Error>>>);
 
 impl Failures {
-    pub fn watch(device: &wgpu::Device) -> Self {
-        let failures = Self::default();
-        let (on_error, on_loss) = (failures.clone(), failures.clone());
+    pub fn watch(&self, device: &wgpu::Device) {
+        let (on_error, on_loss) = (self.clone(), self.clone());
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
             on_error.report(match error {
                 wgpu::Error::OutOfMemory { .. } => Error::OutOfMemory,
@@ -21,7 +20,6 @@ impl Failures {
         device.set_device_lost_callback(move |reason, message| {
             on_loss.report(Error::DeviceLost(one_line(&format!("{reason:?} {message}"))));
         });
-        failures
     }
 
     pub fn report(&self, error: Error) {

@@ -1,7 +1,7 @@
 //! One kernel launch: options, buffers and parameters, matched to the shader by name.
 
 use super::stream::MAX_FLOPS_PER_SUBMIT;
-use super::{Buffer, Gpu, KernelTime, Shader};
+use super::{Backend, Buffer, Gpu, KernelTime, Shader};
 use crate::{Error, Result};
 
 /// A launch being put together. Finish it with [`Launch::threads`] or [`Launch::groups`].
@@ -43,7 +43,7 @@ pub struct Launch<'a> {
 }
 
 impl Gpu {
-    /// Starts a launch of `shader`.
+    /// Starts a launch of `shader`. It will fail on the native back end, which runs no WGSL.
     pub fn launch<'a>(&'a self, shader: &'static Shader) -> Launch<'a> {
         let (options, buffers, params, shape) = Default::default();
         Launch { gpu: self, shader, options, buffers, params, flops: 0, elements: None, shape, grid_height: 1 }
@@ -115,6 +115,12 @@ impl<'a> Launch<'a> {
 
     fn run(self, count_groups: impl Fn(usize) -> usize) -> Result<()> {
         let gpu = self.gpu;
+        if gpu.backend() == Backend::Native {
+            let name = self.shader.name();
+            return Err(Error::input(format!(
+                "the shader {name} needs a wgpu adapter; the native back end runs no WGSL"
+            )));
+        }
         let variant = self.shader.variant(&self.options)?;
         if count_groups(1) == 0 {
             return Ok(());
@@ -139,7 +145,7 @@ impl<'a> Launch<'a> {
         let groups = count_groups(pipeline.workgroup_size);
         self.word("the thread count", (groups as u64).saturating_mul(pipeline.workgroup_size as u64))?;
         let slices = self.flops.div_ceil(MAX_FLOPS_PER_SUBMIT / 2).max(1) as usize;
-        let slice = groups.div_ceil(slices).min(gpu.0.limits.max_compute_workgroups_per_dimension as usize);
+        let slice = groups.div_ceil(slices).min(gpu.driver().limits.max_compute_workgroups_per_dimension as usize);
         if slice < groups && first_group.is_none() {
             return Err(variant.failure(format!("{groups} workgroups need the parameter first_group")));
         }

@@ -1,11 +1,14 @@
-//! The device layer: adapters, pooled buffers, shader assembly, dispatch and timestamps.
+//! The device layer: wgpu's adapters and the native CPU back end, with pooled buffers, dispatch and timing.
 //!
-//! Work is recorded as it is asked for, and runs when [`Gpu::submit`] is called or a buffer is read.
-//! This is the only module that names a wgpu type.
+//! On an adapter, work is recorded as it is asked for, and runs when [`Gpu::submit`] is called or a buffer is read.
+//! On the native back end it runs at once. This is the only module that names a wgpu type.
 
 mod adapter;
+mod budget;
 mod buffer;
 mod cache;
+mod cpu;
+mod driver;
 mod exchange;
 mod failure;
 mod launch;
@@ -19,19 +22,24 @@ mod timing;
 mod tuning;
 
 use std::cell::{Cell, RefCell};
+use std::num::NonZero;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-pub use adapter::{AdapterInfo, adapters};
+pub use adapter::{AdapterInfo, adapters, devices};
 pub use buffer::Buffer;
+#[doc(hidden)]
+pub use cpu::native_devices;
+pub(crate) use cpu::{Cpu, HostMemory, Instructions};
 pub use launch::Launch;
 pub use precision::Precision;
 pub use shader::Shader;
-pub(crate) use shader::shader;
 #[doc(hidden)]
-pub use shader::{Translations, Variant};
+pub use shader::Variant;
+pub(crate) use shader::shader;
 pub use timing::{Clock, KernelTime, Phase, Timings};
 
+use self::adapter::Choice;
 use crate::{Error, Result};
 
 /// Which tile shapes the kernels use.
@@ -48,8 +56,12 @@ pub enum TileFamily {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct GpuOptions {
-    /// An index into [`adapters`], or part of an adapter's name.
+    /// An index into [`devices`], part of an adapter's name, or `cpu` for the native back end.
     pub device: Option<String>,
+    /// Where no device is named and there is no real GPU, takes the native back end rather than a software driver.
+    pub prefer_native: bool,
+    /// The threads of the native back end; by default, one for each core. Results do not depend on it.
+    pub threads: Option<NonZero<usize>>,
     /// Where several adapters suit equally, takes the one with this number, counting around.
     pub turn: usize,
     /// A folder for tile choices, compiled pipelines and pretrained features, which only save time.
@@ -69,11 +81,20 @@ pub struct GpuOptions {
     /// Lowers the number of workgroups in one dispatch.
     #[doc(hidden)]
     pub max_workgroups: Option<u32>,
+    /// Shares even the smallest native kernel among the threads.
+    #[doc(hidden)]
+    pub always_share: bool,
     /// Lowers the size of one buffer.
     pub max_buffer_bytes: Option<u64>,
     /// Fills each buffer with NaN before handing it out, to expose reads of stale memory.
     #[doc(hidden)]
     pub poison_buffers: bool,
+}
+
+impl GpuOptions {
+    fn buffer_limit(&self, info: &AdapterInfo) -> u64 {
+        info.max_buffer_bytes.min(self.max_buffer_bytes.unwrap_or(u64::MAX))
+    }
 }
 
 /// What a device has done since it was opened.
@@ -90,7 +111,7 @@ pub struct Counters {
     pub pipelines: usize,
     /// Bind groups created.
     pub bind_groups: usize,
-    /// Dispatches recorded.
+    /// Dispatches recorded, or native kernels run.
     pub dispatches: usize,
     /// Their floating-point operations, where kernels count them.
     pub flops: u64,
@@ -98,86 +119,95 @@ pub struct Counters {
     pub read_backs: usize,
 }
 
-/// An open device. Clones share it.
+/// An open device: a wgpu adapter, or the native back end. Clones share it.
 #[derive(Clone)]
 pub struct Gpu(Rc<Context>);
 
 struct Context {
-    device: wgpu::Device,
-    queue: wgpu::Queue,
+    engine: Engine,
     info: AdapterInfo,
     options: GpuOptions,
-    limits: wgpu::Limits,
     failures: failure::Failures,
     pool: RefCell<pool::Pool>,
-    pipelines: RefCell<pipeline::Cache>,
-    stream: RefCell<stream::Stream>,
     stopwatch: RefCell<timing::Stopwatch>,
     counters: RefCell<Counters>,
-    choices: RefCell<tuning::Choices>,
     precision: Cell<Precision>,
     cache: cache::DiskCache,
-    binaries: Option<pipeline::Binaries>,
+}
+
+enum Engine {
+    Wgpu(Box<driver::Driver>),
+    Native(Cpu),
+}
+
+/// Which of its two implementations a kernel must run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Backend {
+    Wgsl,
+    Native,
 }
 
 impl Drop for Context {
     fn drop(&mut self) {
-        self.binaries.iter().for_each(|binaries| binaries.save(&self.cache));
+        if let Engine::Wgpu(driver) = &self.engine {
+            driver.binaries.iter().for_each(|binaries| binaries.save(&self.cache));
+        }
     }
 }
 
 impl Gpu {
-    /// Opens the best adapter, or the one that the environment variable `SCANT_DEVICE` names.
+    /// Opens the fastest device, as the command line does: a real GPU, or else the native back end. The environment
+    /// variable `SCANT_DEVICE` can name another.
+    pub fn best() -> Result<Self> {
+        Self::open(GpuOptions { prefer_native: true, ..Default::default() })
+    }
+
+    /// Like [`Self::best`], but takes even a software driver before the native back end, so that
+    /// [`Self::launch`] can run your own WGSL wherever that is possible.
     pub fn new() -> Result<Self> {
         Self::open(GpuOptions::default())
     }
 
-    /// Opens an adapter with the given options.
+    /// Opens a device with the given options.
     pub fn open(options: GpuOptions) -> Result<Self> {
-        let wanted = options.device.clone().or_else(|| std::env::var("SCANT_DEVICE").ok());
-        let (adapter, info) = adapter::choose(wanted.as_deref(), options.turn)?;
-        let mut limits = adapter.limits();
-        limits.max_compute_workgroups_per_dimension =
-            limits.max_compute_workgroups_per_dimension.min(options.max_workgroups.unwrap_or(u32::MAX)).max(1);
-        limits.max_storage_buffer_binding_size =
-            info.max_buffer_bytes.min(options.max_buffer_bytes.unwrap_or(u64::MAX));
-        let welcome = wgpu::Features::TIMESTAMP_QUERY | wgpu::Features::SUBGROUP | wgpu::Features::PIPELINE_CACHE;
-        let (needed, experimental_features) = precision::needs(options.precision, &info)?;
-        let (device, queue) = pollster::block_on(adapter.request_device(&wgpu::DeviceDescriptor {
-            required_features: wgpu::Features::IMMEDIATES | needed | (adapter.features() & welcome),
-            experimental_features,
-            required_limits: limits.clone(),
-            // The pool already reuses memory, so wgpu need not reserve large blocks.
-            memory_hints: wgpu::MemoryHints::MemoryUsage,
-            ..Default::default()
-        }))
-        .map_err(|cause| Error::Device(format!("cannot open {}: {cause}; choose another --device", info.name)))?;
+        let (choice, info) = adapter::choose(&options)?;
         let cache = cache::DiskCache::new(options.cache.as_ref(), &info);
+        let failures = failure::Failures::default();
+        let engine = match choice {
+            Choice::Adapter(adapter) => {
+                Engine::Wgpu(Box::new(driver::Driver::open(&adapter, &info, &options, &cache, &failures)?))
+            }
+            Choice::Native(instructions) => {
+                precision::check(options.precision, &info)?;
+                Engine::Native(Cpu::new(instructions, &options))
+            }
+        };
         Ok(Self(Rc::new(Context {
-            failures: failure::Failures::watch(&device),
-            binaries: pipeline::Binaries::open(&device, &adapter, &cache),
-            cache,
-            choices: RefCell::default(),
-            precision: Cell::default(),
-            device,
-            queue,
+            engine,
             info,
             options,
-            limits,
+            failures,
+            cache,
             pool: RefCell::default(),
-            pipelines: RefCell::default(),
-            stream: RefCell::default(),
             stopwatch: RefCell::default(),
             counters: RefCell::default(),
+            precision: Cell::default(),
         })))
     }
 
-    /// The adapter in use.
+    pub(crate) fn backend(&self) -> Backend {
+        match self.0.engine {
+            Engine::Wgpu(_) => Backend::Wgsl,
+            Engine::Native(_) => Backend::Native,
+        }
+    }
+
+    /// The device in use.
     pub fn info(&self) -> &AdapterInfo {
         &self.0.info
     }
 
-    /// The tile family in use.
+    /// The tile family of the WGSL kernels.
     pub fn family(&self) -> TileFamily {
         let suited = if self.0.info.software { TileFamily::Register } else { TileFamily::Workgroup };
         self.0.options.family.unwrap_or(suited)
@@ -193,7 +223,7 @@ impl Gpu {
 
     /// The most 32-bit elements that one buffer can hold.
     pub fn max_buffer_len(&self) -> usize {
-        (self.0.limits.max_storage_buffer_binding_size / 4) as usize
+        (self.0.options.buffer_limit(&self.0.info) / 4) as usize
     }
 
     /// What the device has done so far.
@@ -204,22 +234,37 @@ impl Gpu {
     /// Gives idle pooled buffers back to the driver. Worth calling between jobs of different shapes.
     pub fn trim(&self) {
         self.0.pool.borrow_mut().clear();
-        self.0.pipelines.borrow_mut().forget_bind_groups();
+        if let Engine::Wgpu(driver) = &self.0.engine {
+            driver.pipelines.borrow_mut().forget_bind_groups();
+        }
     }
 
     /// Ends the device at once. Later work on it fails with [`Error::DeviceLost`].
     #[doc(hidden)]
     pub fn destroy(&self) {
-        self.0.device.destroy();
+        if let Engine::Wgpu(driver) = &self.0.engine {
+            driver.device.destroy();
+        }
         self.0.failures.report(Error::DeviceLost("it was destroyed".into()));
     }
 
-    fn create_buffer(&self, size: u64, usage: wgpu::BufferUsages, mapped_at_creation: bool) -> Result<wgpu::Buffer> {
-        let buffer =
-            self.0.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation });
-        self.0.failures.check()?;
-        self.0.counters.borrow_mut().buffers += 1;
-        Ok(buffer)
+    fn count_dispatch(&self, flops: u64) {
+        let mut counters = self.0.counters.borrow_mut();
+        counters.dispatches += 1;
+        counters.flops += flops;
+    }
+}
+
+#[cfg(test)]
+impl Gpu {
+    pub(crate) fn for_wgsl_tests() -> Self {
+        let gpu = Self::new().unwrap();
+        assert_eq!(gpu.backend(), Backend::Wgsl, "this test needs an adapter; `make test` installs one");
+        gpu
+    }
+
+    pub(crate) fn for_native_tests() -> Self {
+        Self::open(GpuOptions { device: Some("cpu".into()), ..Default::default() }).unwrap()
     }
 }
 

@@ -65,11 +65,11 @@ impl Binaries {
 impl Gpu {
     pub(super) fn pipeline(&self, variant: &Variant) -> Result<Rc<Pipeline>> {
         let key = (std::ptr::from_ref(variant.shader), variant.values.clone());
-        if let Some(pipeline) = self.0.pipelines.borrow().pipelines.get(&key) {
+        if let Some(pipeline) = self.driver().pipelines.borrow().pipelines.get(&key) {
             return Ok(pipeline.clone());
         }
         let pipeline = Rc::new(self.compile(variant)?);
-        self.0.pipelines.borrow_mut().pipelines.insert(key, pipeline.clone());
+        self.driver().pipelines.borrow_mut().pipelines.insert(key, pipeline.clone());
         self.0.counters.borrow_mut().pipelines += 1;
         Ok(pipeline)
     }
@@ -77,7 +77,7 @@ impl Gpu {
     /// `buffers` follow the order of `pipeline.buffers`.
     pub(super) fn bind_group(&self, pipeline: &Pipeline, buffers: &[&Buffer]) -> Result<wgpu::BindGroup> {
         let key = (pipeline.id, buffers.iter().map(|buffer| buffer.identity()).collect());
-        let mut cache = self.0.pipelines.borrow_mut();
+        let mut cache = self.driver().pipelines.borrow_mut();
         if let Some(group) = cache.bind_groups.get(&key) {
             return Ok(group.clone());
         }
@@ -85,7 +85,7 @@ impl Gpu {
             .map(|(&(_, binding), buffer)| wgpu::BindGroupEntry { binding, resource: buffer.binding() })
             .collect();
         let descriptor = wgpu::BindGroupDescriptor { label: None, layout: &pipeline.layout, entries: &entries };
-        let group = self.0.device.create_bind_group(&descriptor);
+        let group = self.driver().device.create_bind_group(&descriptor);
         self.0.failures.check()?;
         if cache.bind_groups.len() >= MAX_BIND_GROUPS {
             cache.forget_bind_groups();
@@ -116,7 +116,7 @@ impl Gpu {
             }
         }
 
-        let (device, name) = (&self.0.device, variant.to_string());
+        let (device, name) = (&self.driver().device, variant.to_string());
         let label = Some(name.as_str());
         let descriptor = wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Naga(Cow::Owned(module)) };
         let shader = if variant.shader.is_trusted() && !self.0.options.checked_shaders {
@@ -141,7 +141,7 @@ impl Gpu {
                 zero_initialize_workgroup_memory: !variant.shader.is_trusted(),
                 ..Default::default()
             },
-            cache: self.0.binaries.as_ref().map(|binaries| &binaries.raw),
+            cache: self.driver().binaries.as_ref().map(|binaries| &binaries.raw),
         });
         self.0.failures.check()?;
         Ok(Pipeline { name, raw, workgroup_size, buffers, params, id: self.counters().pipelines, layout })

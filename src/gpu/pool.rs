@@ -1,29 +1,47 @@
 //! Idle buffers, kept by size so that a warm step creates none.
 
-use std::collections::{BTreeMap, HashMap};
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
 
-/// A whole wgpu buffer. Two tensors never share one by accident: a dispatch cannot bind one buffer both
-/// for reading and for writing, even in disjoint ranges.
+use super::HostMemory;
+
+/// A whole allocation. Two tensors never share one by accident: a kernel cannot use one both for reading and for
+/// writing, even in disjoint ranges.
 #[derive(Clone)]
 pub(super) struct Block {
     pub id: usize,
-    pub raw: wgpu::Buffer,
+    pub bytes: u64,
+    pub memory: Memory,
+}
+
+#[derive(Clone)]
+pub(super) enum Memory {
+    Device(wgpu::Buffer),
+    Host(Rc<RefCell<HostMemory>>),
 }
 
 #[derive(Default)]
 pub(super) struct Pool {
-    idle: HashMap<u64, BTreeMap<usize, wgpu::Buffer>>,
+    /// By size, with the next to be taken at the end.
+    idle: BTreeMap<u64, Vec<Block>>,
 }
 
 impl Pool {
-    /// Takes the oldest idle block of this size. A step that repeats thus gets the same blocks in the same
-    /// order, whatever order they came back in, and finds its bind groups in the cache.
-    pub fn take(&mut self, size: u64) -> Option<Block> {
-        self.idle.get_mut(&size)?.pop_first().map(|(id, raw)| Block { id, raw })
+    pub fn take(&mut self, bytes: u64) -> Option<Block> {
+        self.idle.get_mut(&bytes)?.pop()
     }
 
     pub fn give_back(&mut self, block: Block) {
-        self.idle.entry(block.raw.size()).or_default().insert(block.id, block.raw);
+        let idle = self.idle.entry(block.bytes).or_default();
+        let place = match block.memory {
+            // The oldest goes out first. A step that repeats thus gets the same blocks in the same order, whatever
+            // order they came back in, and finds its bind groups in the cache.
+            Memory::Device(_) => idle.partition_point(|other| other.id > block.id),
+            // The one that was used last goes out first, while it is still in the processor's cache.
+            Memory::Host(_) => idle.len(),
+        };
+        idle.insert(place, block);
     }
 
     pub fn clear(&mut self) {

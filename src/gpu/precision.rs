@@ -40,18 +40,26 @@ pub(super) fn fragment_side(adapter: &wgpu::Adapter) -> Option<u32> {
     [16, 8].into_iter().filter(|_| usable).find(offers)
 }
 
-/// What to ask of the adapter, so that its device can run in `precision`.
-pub(super) fn needs(precision: Precision, info: &AdapterInfo) -> Result<(Features, ExperimentalFeatures)> {
-    match (precision, info.f16_fragment) {
-        (Precision::F32, _) => Ok((Features::empty(), ExperimentalFeatures::disabled())),
-        // SAFETY: the token accepts that wgpu may validate cooperative matrices incompletely. Ours load and store
-        // only inside fixed workgroup arrays, at a size and type that the adapter lists, from whole subgroups.
-        (Precision::F16, Some(_)) => Ok((FEATURES, unsafe { ExperimentalFeatures::enabled() })),
-        (Precision::F16, None) => Err(Error::input(format!(
+/// Refuses a precision that the device cannot run in.
+pub(super) fn check(precision: Precision, info: &AdapterInfo) -> Result<()> {
+    if precision == Precision::F16 && info.f16_fragment.is_none() {
+        return Err(Error::input(format!(
             "--precision f16 needs cooperative matrices of f16 with f32 sums, which {} ({}, {}) lacks; leave the flag \
              out, update the driver, or choose another --device",
             info.name, info.backend, info.driver
-        ))),
+        )));
+    }
+    Ok(())
+}
+
+/// What to ask of the adapter, so that its device can run in `precision`.
+pub(super) fn needs(precision: Precision, info: &AdapterInfo) -> Result<(Features, ExperimentalFeatures)> {
+    check(precision, info)?;
+    match precision {
+        Precision::F32 => Ok((Features::empty(), ExperimentalFeatures::disabled())),
+        // SAFETY: the token accepts that wgpu may validate cooperative matrices incompletely. Ours load and store
+        // only inside fixed workgroup arrays, at a size and type that the adapter lists, from whole subgroups.
+        Precision::F16 => Ok((FEATURES, unsafe { ExperimentalFeatures::enabled() })),
     }
 }
 

@@ -7,7 +7,6 @@ use std::sync::LazyLock;
 
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, UndefinedBehavior, Value};
-use naga::back::{hlsl, msl, spv};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
 use crate::{Error, Result};
@@ -35,18 +34,6 @@ pub struct Shader {
 pub struct Variant {
     pub(super) shader: &'static Shader,
     pub(super) values: Vec<&'static str>,
-}
-
-/// A variant in the language of each back end.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Translations {
-    /// For Vulkan.
-    pub spirv: Vec<u32>,
-    /// For Metal.
-    pub msl: String,
-    /// For DX12; none if the variant uses cooperative matrices, which DX12 lacks.
-    pub hlsl: Option<String>,
 }
 
 /// Declares a built-in shader: its path under `shaders/`, then its options and their values.
@@ -144,28 +131,8 @@ impl Variant {
             .map_err(|e| self.failure(format!("{e:#}")))
     }
 
-    /// Validates the variant and translates it for every back end. Needs no GPU.
-    pub fn translate(&self) -> Result<Translations> {
-        let (module, info) = self.module()?;
-        let options = spv::Options { lang_version: (1, 3), ..Default::default() };
-        let spirv = spv::write_vec(&module, &info, &options, None).map_err(|e| self.failure(e))?;
-        let options = msl::Options { lang_version: (2, 3), ..Default::default() };
-        let (msl, written) =
-            msl::write_string(&module, &info, &options, &Default::default()).map_err(|e| self.failure(e))?;
-        written.entry_point_names.into_iter().try_for_each(|name| name.map(drop)).map_err(|e| self.failure(e))?;
-        if module.types.iter().any(|(_, ty)| matches!(ty.inner, naga::TypeInner::CooperativeMatrix { .. })) {
-            return Ok(Translations { spirv, msl, hlsl: None });
-        }
-        let options = hlsl::Options { immediates_target: Some(Default::default()), ..Default::default() };
-        let mut hlsl = String::new();
-        let written = hlsl::Writer::new(&mut hlsl, &options, &Default::default())
-            .write(&module, &info, None)
-            .map_err(|e| self.failure(e))?;
-        written.entry_point_names.into_iter().try_for_each(|name| name.map(drop)).map_err(|e| self.failure(e))?;
-        Ok(Translations { spirv, msl, hlsl: Some(hlsl) })
-    }
-
-    pub(super) fn module(&self) -> Result<(naga::Module, ModuleInfo)> {
+    /// The variant, parsed and validated. Needs no GPU.
+    pub fn module(&self) -> Result<(naga::Module, ModuleInfo)> {
         let wgsl = self.wgsl()?;
         let module = naga::front::wgsl::parse_str(&wgsl).map_err(|e| self.failure(e.emit_to_string(&wgsl)))?;
         let info = Validator::new(ValidationFlags::all(), CAPABILITIES)

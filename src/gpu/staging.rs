@@ -53,10 +53,10 @@ impl Gpu {
 
     fn reserve_upload(&self, size: u64) -> Result<(wgpu::Buffer, u64)> {
         let size = size.next_multiple_of(wgpu::MAP_ALIGNMENT);
-        if self.0.stream.borrow_mut().uploads().used + size > LARGEST {
+        if self.driver().stream.borrow_mut().uploads().used + size > LARGEST {
             self.submit()?;
         }
-        let mut stream = self.0.stream.borrow_mut();
+        let mut stream = self.driver().stream.borrow_mut();
         let uploads = stream.uploads();
         let buffer = match &uploads.buffer {
             Some(buffer) if uploads.room() >= size => buffer.clone(),
@@ -74,13 +74,11 @@ impl Gpu {
     }
 
     pub(super) fn read_bytes<T>(&self, source: &Buffer, convert: impl Fn(&[u8]) -> Vec<T>) -> Result<Vec<T>> {
-        self.0.counters.borrow_mut().read_backs += 1;
         let mut values = Vec::new();
         for start in (0..source.byte_len()).step_by(LARGEST as usize) {
             let size = (source.byte_len() - start).min(LARGEST);
             values.extend(self.read_raw(source.raw(), source.byte_offset() + start, size, &convert)?);
         }
-        self.0.failures.check()?;
         Ok(values)
     }
 
@@ -91,7 +89,7 @@ impl Gpu {
         size: u64,
         convert: impl Fn(&[u8]) -> T,
     ) -> Result<T> {
-        let kept = self.0.stream.borrow_mut().downloads.take().filter(|buffer| buffer.size() >= size);
+        let kept = self.driver().stream.borrow_mut().downloads.take().filter(|buffer| buffer.size() >= size);
         let staging = match kept {
             Some(buffer) => buffer,
             None => {
@@ -105,7 +103,7 @@ impl Gpu {
         self.wait()?;
         let values = convert(&staging.get_mapped_range(..size).map_err(|e| self.map_failure(e))?);
         staging.unmap();
-        self.0.stream.borrow_mut().downloads = Some(staging);
+        self.driver().stream.borrow_mut().downloads = Some(staging);
         Ok(values)
     }
 

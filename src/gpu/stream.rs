@@ -3,8 +3,8 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
-use super::Gpu;
 use super::staging::Uploads;
+use super::{Engine, Gpu};
 use crate::{Error, Result};
 
 /// One submission is being recorded while at most two run.
@@ -46,7 +46,8 @@ impl Gpu {
     /// Starts the recorded work without waiting for it, unless earlier submissions are still queued.
     pub fn submit(&self) -> Result<()> {
         self.0.failures.check()?;
-        let mut stream = self.0.stream.borrow_mut();
+        let Engine::Wgpu(driver) = &self.0.engine else { return Ok(()) };
+        let mut stream = driver.stream.borrow_mut();
         stream.pass = None;
         let Some(encoder) = stream.encoder.take() else { return Ok(()) };
         (stream.flops, stream.dispatches) = (0, 0);
@@ -54,7 +55,7 @@ impl Gpu {
         let slot = &mut stream.slots[current];
         slot.uploads.before_submit();
         let (commands, since) = (encoder.finish(), Instant::now());
-        slot.submission = self.0.queue.submit([commands]);
+        slot.submission = driver.queue.submit([commands]);
         // Mesa blocks in there until the submission before has ended.
         self.note_wait(since);
         slot.uploads.after_submit();
@@ -70,13 +71,16 @@ impl Gpu {
     /// Runs all recorded work to its end.
     pub fn wait(&self) -> Result<()> {
         self.submit()?;
-        self.poll(None)
+        match self.0.engine {
+            Engine::Wgpu(_) => self.poll(None),
+            Engine::Native(_) => Ok(()),
+        }
     }
 
     pub(super) fn poll(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<()> {
         // wgpu panics if the driver loses the device during a wait.
         let (wait, since) = (wgpu::PollType::Wait { submission_index, timeout: None }, Instant::now());
-        match catch_unwind(AssertUnwindSafe(|| self.0.device.poll(wait))) {
+        match catch_unwind(AssertUnwindSafe(|| self.driver().device.poll(wait))) {
             Ok(Ok(_)) => {}
             Ok(Err(cause)) => self.0.failures.report(Error::Device(cause.to_string())),
             Err(_) => self.0.failures.report(Error::DeviceLost("the driver failed during a wait".into())),
@@ -87,23 +91,23 @@ impl Gpu {
 
     /// Records commands that cannot be part of a compute pass.
     pub(super) fn encode(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) {
-        let mut stream = self.0.stream.borrow_mut();
+        let mut stream = self.driver().stream.borrow_mut();
         stream.pass = None;
-        record(stream.encoder.get_or_insert_with(|| self.0.device.create_command_encoder(&Default::default())));
+        record(stream.encoder.get_or_insert_with(|| self.driver().device.create_command_encoder(&Default::default())));
     }
 
     /// Records one dispatch into the open pass.
     pub(super) fn dispatch(&self, flops: u64, record: impl FnOnce(&mut wgpu::ComputePass<'static>)) -> Result<()> {
         let full = {
-            let Stream { pass, encoder, flops: recorded, dispatches, .. } = &mut *self.0.stream.borrow_mut();
-            let encoder = encoder.get_or_insert_with(|| self.0.device.create_command_encoder(&Default::default()));
+            let Stream { pass, encoder, flops: recorded, dispatches, .. } = &mut *self.driver().stream.borrow_mut();
+            let encoder =
+                encoder.get_or_insert_with(|| self.driver().device.create_command_encoder(&Default::default()));
             record(pass.get_or_insert_with(|| encoder.begin_compute_pass(&Default::default()).forget_lifetime()));
             *recorded += flops;
             *dispatches += 1;
             *recorded >= MAX_FLOPS_PER_SUBMIT / 2 || *dispatches >= MAX_DISPATCHES_PER_SUBMIT
         };
-        self.0.counters.borrow_mut().dispatches += 1;
-        self.0.counters.borrow_mut().flops += flops;
+        self.count_dispatch(flops);
         if full { self.submit() } else { Ok(()) }
     }
 
@@ -119,6 +123,6 @@ impl Gpu {
             let descriptor = wgpu::ComputePassDescriptor { label: None, timestamp_writes };
             pass = Some(encoder.begin_compute_pass(&descriptor).forget_lifetime());
         });
-        self.0.stream.borrow_mut().pass = pass;
+        self.driver().stream.borrow_mut().pass = pass;
     }
 }

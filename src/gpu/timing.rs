@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use super::Gpu;
+use super::{Engine, Gpu};
 use crate::Result;
 
 const QUERIES_PER_SET: u32 = 4096;
@@ -14,7 +14,7 @@ const QUERIES_PER_SET: u32 = 4096;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Clock {
-    /// Timestamp queries.
+    /// Timestamp queries, or on the native back end the processor's own clock.
     Device,
     /// The host waited for each dispatch, so each time includes a round trip to the device.
     Host,
@@ -110,7 +110,12 @@ impl Gpu {
     pub(crate) fn start_timer(&self) -> Result<()> {
         self.wait()?;
         let mut stopwatch = self.0.stopwatch.borrow_mut();
-        let stamped = self.0.device.features().contains(wgpu::Features::TIMESTAMP_QUERY) && !stopwatch.stamps_failed;
+        let stamped = match &self.0.engine {
+            Engine::Wgpu(driver) => {
+                driver.device.features().contains(wgpu::Features::TIMESTAMP_QUERY) && !stopwatch.stamps_failed
+            }
+            Engine::Native(_) => true,
+        };
         let clock = if stamped { Clock::Device } else { Clock::Host };
         let timings = Timings { clock, wall: Duration::ZERO, kernels: vec![], phases: vec![], waits: vec![] };
         stopwatch.timer = Some(Timer { started: Instant::now(), timings, query_sets: Vec::new() });
@@ -123,6 +128,7 @@ impl Gpu {
         let (ended, timer) = (self.wait(), self.0.stopwatch.borrow_mut().timer.take());
         let Some(Timer { started, mut timings, query_sets }) = ended.map(|()| timer)? else { return Ok(None) };
         timings.wall = started.elapsed();
+        let Engine::Wgpu(driver) = &self.0.engine else { return Ok(Some(timings)) };
         let mut stamps: Vec<[u64; 2]> = Vec::new();
         for set in &query_sets {
             let queries = QUERIES_PER_SET.min(2 * (timings.kernels.len() - stamps.len()) as u32);
@@ -131,7 +137,7 @@ impl Gpu {
             self.encode(|encoder| encoder.resolve_query_set(set, 0..queries, &resolved, 0));
             stamps.extend(self.read_raw(&resolved, 0, resolved.size(), bytemuck::pod_collect_to_vec::<_, [u64; 2]>)?);
         }
-        let sound = timings.place(&stamps, self.0.queue.get_timestamp_period());
+        let sound = timings.place(&stamps, driver.queue.get_timestamp_period());
         self.0.stopwatch.borrow_mut().stamps_failed |= !sound;
         Ok(sound.then_some(timings))
     }
@@ -156,18 +162,27 @@ impl Gpu {
         }
     }
 
+    /// Notes a native kernel that has just ended. The host counts as having waited for it, as it would for a GPU.
+    pub(super) fn note_native_kernel(&self, since: Instant, describe: &dyn Fn() -> KernelTime) {
+        self.note_wait(since);
+        if let Some(Timer { timings, .. }) = &mut self.0.stopwatch.borrow_mut().timer
+            && let Some(Range { start, end }) = timings.waits.last().cloned()
+        {
+            timings.kernels.push(KernelTime { phase: timings.phase(), start, duration: end - start, ..describe() });
+        }
+    }
+
     /// Records a dispatch, timing it if a timer is running.
     pub(super) fn timed(&self, describe: impl Fn() -> KernelTime, dispatch: impl FnOnce() -> Result<()>) -> Result<()> {
         let Some(mut timer) = self.0.stopwatch.borrow_mut().timer.take() else { return dispatch() };
-        let phase = timer.timings.phases.last().map_or(Phase::Other, |&(phase, _)| phase);
-        let mut kernel = KernelTime { phase, ..describe() };
+        let mut kernel = KernelTime { phase: timer.timings.phase(), ..describe() };
         match timer.timings.clock {
             Clock::Device => {
                 let query = 2 * timer.timings.kernels.len() as u32 % QUERIES_PER_SET;
                 if query == 0 {
                     let (ty, count) = (wgpu::QueryType::Timestamp, QUERIES_PER_SET);
                     let descriptor = wgpu::QuerySetDescriptor { label: None, ty, count };
-                    timer.query_sets.push(self.0.device.create_query_set(&descriptor));
+                    timer.query_sets.push(self.driver().device.create_query_set(&descriptor));
                 }
                 self.begin_stamped_pass(&timer.query_sets[timer.query_sets.len() - 1], query);
                 dispatch()?;
@@ -187,6 +202,11 @@ impl Gpu {
 }
 
 impl Timings {
+    /// The phase that is being recorded.
+    fn phase(&self) -> Phase {
+        self.phases.last().map_or(Phase::Other, |&(phase, _)| phase)
+    }
+
     /// Gives the kernels their times, unless the driver left one unstamped. The two clocks have no common origin, so
     /// the last kernel is taken to end with the work.
     fn place(&mut self, stamps: &[[u64; 2]], nanoseconds_per_tick: f32) -> bool {
@@ -210,7 +230,7 @@ mod tests {
 
     #[test]
     fn once_stamps_have_failed_the_host_clock_times_each_dispatch() -> Result<()> {
-        let gpu = Gpu::new()?;
+        let gpu = Gpu::for_wgsl_tests();
         gpu.0.stopwatch.borrow_mut().stamps_failed = true;
         let timings = gpu.time_kernels(|| (0..3).try_for_each(|_| gpu.launch(&NOTHING).groups(1)))?;
         assert_eq!(timings.clock, Clock::Host);

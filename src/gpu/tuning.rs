@@ -35,7 +35,7 @@ impl Gpu {
         if names.len() < 2 || flops < LEAST_FLOPS {
             return Ok(0);
         }
-        let (job, Choices { made, spent }) = (job(), &mut *self.0.choices.borrow_mut());
+        let (job, Choices { made, spent }) = (job(), &mut *self.driver().choices.borrow_mut());
         let stored = || serde_json::from_slice(&self.0.cache.read(FILE)?).ok();
         let made = made.get_or_insert_with(|| stored().unwrap_or_default());
         if let Some(index) = made.get(&job).and_then(|choice| names.iter().position(|name| name == choice)) {

@@ -1,6 +1,10 @@
-//! One launcher per shader family: from shapes to tiles to dispatches.
+//! The kernels. Each family is a folder of three files:
 //!
-//! Launchers trust their sizes, and the shaders run without bounds checks: the ops in [`crate::autograd`] check
+//! - `mod.rs` is what the rest of the crate calls. It applies the limits and allocates the results.
+//! - `wgsl.rs` launches the family's shaders.
+//! - `cpu.rs` has a native twin of each of those launchers, with the same signature.
+//!
+//! Kernels trust their sizes, and the shaders run without bounds checks: the ops in [`crate::autograd`] check
 //! every shape first.
 
 pub(crate) mod baseline;
@@ -19,67 +23,58 @@ pub(crate) mod peak;
 pub(crate) mod random;
 pub(crate) mod reduce;
 pub(crate) mod sequence;
+mod simd;
 pub(crate) mod softmax;
 pub(crate) mod sparse;
-mod tiles;
 
 use crate::gpu::Shader;
 use crate::{Error, Result};
 
+/// `on_backend!(gpu, kernel(a, b))` calls `wgsl::kernel(a, b)` or `cpu::kernel(a, b)`, whichever runs on `gpu`.
+macro_rules! on_backend {
+    ($gpu:expr, $kernel:ident($($argument:expr),* $(,)?)) => {
+        match $gpu.backend() {
+            $crate::gpu::Backend::Wgsl => wgsl::$kernel($($argument),*),
+            $crate::gpu::Backend::Native => cpu::$kernel($($argument),*),
+        }
+    };
+}
+use on_backend;
+
 /// Every built-in shader.
 pub(crate) fn shaders() -> Vec<&'static Shader> {
-    vec![
-        &baseline::BASELINE,
-        &conv::FORWARD,
-        &conv::INPUT_GRADIENT,
-        &conv::WEIGHT_GRADIENT,
-        &covariance::COVARIANCE,
-        &covariance::POINT_GRADIENT,
-        &elementwise::BINARY,
-        &elementwise::COPY,
-        &elementwise::FILL,
-        &elementwise::UNARY,
-        &gp::GRADIENT,
-        &gp::RIGHT_SIDES,
-        &gp::SYSTEM,
-        &gp::TERMS,
-        &gru::BACKWARD,
-        &gru::FORWARD,
-        &image::PATCHES,
-        &image::POOL,
-        &image::PREPARE,
-        &image::WINDOWS,
-        &linalg::CHOLESKY_BLOCK,
-        &linalg::DIAGONAL,
-        &matmul::MATMUL,
-        &norm::BACKWARD,
-        &norm::FORWARD,
-        &optim::ADAMW,
-        &optim::AVERAGE,
-        &optim::GATE,
-        &peak::MULTIPLY_ADD,
-        &random::DRAW,
-        &reduce::SUM,
-        &sequence::PEAKS,
-        &sequence::PEAK_GRADIENT,
-        &softmax::BACKWARD,
-        &softmax::FORWARD,
-        &softmax::LOG,
-        &softmax::SUREST,
-        &sparse::PRODUCT,
+    [
+        baseline::wgsl::SHADERS,
+        conv::wgsl::SHADERS,
+        covariance::wgsl::SHADERS,
+        elementwise::wgsl::SHADERS,
+        gp::wgsl::SHADERS,
+        gru::wgsl::SHADERS,
+        image::wgsl::SHADERS,
+        linalg::wgsl::SHADERS,
+        matmul::wgsl::SHADERS,
+        norm::wgsl::SHADERS,
+        optim::wgsl::SHADERS,
+        peak::wgsl::SHADERS,
+        random::wgsl::SHADERS,
+        reduce::wgsl::SHADERS,
+        sequence::wgsl::SHADERS,
+        softmax::wgsl::SHADERS,
+        sparse::wgsl::SHADERS,
     ]
+    .concat()
 }
 
 const DIRECTIONS: [&str; 2] = ["forward", "backward"];
 const WIDTHS: [&str; 2] = ["4", "1"];
 
-/// Lavapipe silently ends a thread's loops after 65,535 iterations in all. No single loop goes past this, so a
-/// kernel can have three of them.
+/// Lavapipe silently ends a thread's loops after 65,535 iterations in all. No single loop of a shader goes past this,
+/// so it can have three of them. The limits that follow hold on every device, so that a model runs on all or none.
 const MAX_LOOP: usize = 16_384;
 
-/// The width of a `Pack` that divides all of `sizes`, as a number and as the option's value.
+/// The width of a shader's `Pack` that divides all of `sizes`, as a number and as the option's value.
 fn pack_width(sizes: &[usize]) -> (usize, &'static str) {
-    if gemm::aligned(sizes) { (4, "4") } else { (1, "1") }
+    if gemm::wgsl::aligned(sizes) { (4, "4") } else { (1, "1") }
 }
 
 fn within_limit(what: &str, needed: usize, limit: usize) -> Result<()> {

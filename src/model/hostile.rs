@@ -14,7 +14,7 @@ use crate::data::{Reader, Source};
 use crate::gpu::Gpu;
 
 thread_local! {
-    static GPU: Gpu = Gpu::new().unwrap();
+    static GPU: Gpu = Gpu::for_native_tests();
 }
 
 fn stored() -> PathBuf {

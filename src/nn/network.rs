@@ -10,7 +10,7 @@ use crate::autograd::Tensor;
 use crate::data::Examples;
 use crate::gpu::Gpu;
 
-/// A pass keeps at most this many buffers' worth of activations, and at most 2 GiB: adapters do not say how much
+/// A pass keeps at most this many buffers' worth of activations, and at most 2 GiB: devices do not say how much
 /// memory they have.
 const BUFFERS_KEPT: usize = 4;
 const MOST_KEPT: usize = 1 << 29;
@@ -90,7 +90,7 @@ impl Network {
         self.pooling.width(self.encoder.shape())
     }
 
-    /// The features of each part of the `chosen` examples. A batch that does not fit the adapter goes in pieces,
+    /// The features of each part of the `chosen` examples. A batch that does not fit the device goes in pieces,
     /// each encoded again in the backward pass, which gives the same gradient for a third more work.
     pub fn parts(
         &self,
@@ -118,9 +118,9 @@ impl Network {
         })
     }
 
-    /// As many examples as fit the adapter at once, and at least one.
+    /// As many examples as fit the device at once, and at least one.
     pub(super) fn piece_len(&self) -> usize {
-        let (Footprint { widest, kept }, room) = (self.encoder.footprint(), self.gpu.max_buffer_len());
+        let (Footprint { widest, kept }, room) = (self.encoder.footprint(), self.gpu.budget().buffer_len);
         (room / widest.max(1)).min((BUFFERS_KEPT * room).min(MOST_KEPT) / kept.max(1)).max(1)
     }
 
@@ -128,7 +128,7 @@ impl Network {
     pub(crate) fn chunk_len(&self, more: usize, members: usize) -> usize {
         let inputs: usize = self.preprocessing.shape().iter().product();
         let widest = self.encoder.footprint().widest.max(inputs).max(more).max(128);
-        let budget = (1 << 22).min(self.gpu.max_buffer_len() / 2);
+        let budget = (1 << 22).min(self.gpu.budget().buffer_len / 2);
         1 << (budget / (widest * members)).clamp(1, 1024).ilog2()
     }
 

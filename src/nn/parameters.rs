@@ -45,7 +45,7 @@ impl Slot {
     }
 }
 
-/// All parameters on the device, in one flat buffer per [`Role`] (more where the adapter's limit requires), so
+/// All parameters on the device, in one flat buffer per [`Role`] (more where the device's limit requires), so
 /// that the optimiser takes a few dispatches however many layers there are.
 pub struct Parameters {
     pub(super) flats: Vec<(Role, Buffer)>,

@@ -211,10 +211,10 @@ impl<'a> CrossFit<'a> {
     /// As much of `batch` as lets every member's system, with `sides` further columns, fit one buffer.
     fn gp_batch(&self, batch: usize, members: usize, sides: usize) -> usize {
         let (wanted, width) = (batch.min(self.labels()), self.width());
-        let fits = |&rows: &usize| members * (rows + 4) * width.max(rows + sides + 8) <= self.gpu.max_buffer_len();
+        let fits = |&rows: &usize| members * (rows + 4) * width.max(rows + sides + 8) <= self.gpu.budget().buffer_len;
         let rows = (2..=wanted).rev().find(fits).unwrap_or(wanted);
         if rows < wanted {
-            log::warn!("a step takes {rows} labeled rows, not {wanted}: all folds together must fit this adapter");
+            log::warn!("a step takes {rows} labeled rows, not {wanted}: all folds together must fit this device");
         }
         rows
     }

@@ -122,7 +122,7 @@ fn projection(
     let twins: Vec<_> = (0..spec.pooled()).map(twin).collect();
     let [own, other] = [0.5 + handedness / 2.0, 0.5 - handedness / 2.0];
     let mean = pooled.column_mean();
-    let centred = less_mean(pooled.columns(0, pooled.ncols().min(gpu.max_buffer_len() / twins.len())).into(), &mean);
+    let centred = less_mean(pooled.columns(0, pooled.ncols().min(gpu.budget().buffer_len / twins.len())).into(), &mean);
     let x = upload(gpu, &(centred.select_rows(&twins) * other + centred * own))?;
     let covariance_times =
         |rows: &Matrix| download(&x.matmul(&x.matmul(&upload(gpu, rows)?, Transpose::Neither)?, Transpose::Left)?);

@@ -142,7 +142,7 @@ impl Job<'_> {
         let with_network = self.names_a_network() || (!self.is_frozen() && pool.labeled() >= MANY_LABELS);
         let mut network = with_network.then(|| self.classifier(Method::Fixmatch)).transpose()?;
         if let Some(Classifier { network, steps, .. }) = &mut network {
-            *steps = pool.labeled().clamp(*steps, *steps * if gpu.info().software { 2 } else { 10 });
+            *steps = pool.labeled().clamp(*steps, *steps * if gpu.budget().is_ample() { 10 } else { 2 });
             // A mistaken flag should not wait for the features.
             network.build(gpu, &mut Builder::random(1, Key(0)))?;
         } else {

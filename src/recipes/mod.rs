@@ -54,7 +54,7 @@ pub struct Trained {
     pub held_out_predictions: Option<(Vec<usize>, Predictions)>,
 }
 
-/// Trains a model. The same data, options and adapter give the same model, bit for bit.
+/// Trains a model. The same data, options and device give the same model, bit for bit.
 pub fn train(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observer) -> Result<Trained> {
     options.check()?;
     check(data)?;

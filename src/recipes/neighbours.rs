@@ -34,7 +34,7 @@ pub(super) fn smoothed(gpu: &Gpu, features: &Matrix, classes: usize, observer: &
 
 /// For each example, the `count` others with the largest products with it.
 fn nearest(gpu: &Gpu, features: &Matrix, count: usize, observer: &mut Observer) -> Result<Vec<Vec<usize>>> {
-    let (examples, room) = (features.ncols(), gpu.max_buffer_len());
+    let (examples, room) = (features.ncols(), gpu.budget().buffer_len);
     let among = examples.min(CANDIDATES).min(room / features.nrows());
     let candidates: Vec<_> = (0..among).map(|i| i * examples / among).collect();
     let on_device = upload(gpu, &features.select_columns(&candidates).transpose())?;
@@ -65,7 +65,7 @@ mod tests {
     fn points_on_a_circle_find_those_beside_them() -> Result<()> {
         let angle = |i: usize| i as f32 * std::f32::consts::TAU / 601.0;
         let points = Matrix::from_fn(2, 601, |axis, i| if axis == 0 { angle(i).cos() } else { angle(i).sin() });
-        for (i, mut found) in nearest(&Gpu::new()?, &points, 2, &mut |_| Ok(()))?.into_iter().enumerate() {
+        for (i, mut found) in nearest(&Gpu::for_native_tests(), &points, 2, &mut |_| Ok(()))?.into_iter().enumerate() {
             found.sort_by_key(|other| (other + 601 - i) % 601);
             assert_eq!(found, [(i + 1) % 601, (i + 600) % 601]);
         }

@@ -176,13 +176,13 @@ impl Options {
         Augmentation { strength, flip: !self.no_flip, key, ..Augmentation::NONE }
     }
 
-    /// The [`largest_side`](crate::data::ReadOptions::largest_side) of images that suits the encoder and the adapter.
+    /// The [`largest_side`](crate::data::ReadOptions::largest_side) of images that suits the encoder and the device.
     pub fn largest_side(&self, gpu: &Gpu) -> usize {
-        match (self.encoder, gpu.info().software) {
+        match (self.encoder, gpu.budget().is_ample()) {
             (Some(EncoderKind::Paper), _) => 256,
-            (Some(EncoderKind::Resnet18 | EncoderKind::Resnet34 | EncoderKind::Resnet50), false) => 128,
-            (_, false) => 64,
-            (_, true) => 48,
+            (Some(EncoderKind::Resnet18 | EncoderKind::Resnet34 | EncoderKind::Resnet50), true) => 128,
+            (_, true) => 64,
+            (_, false) => 48,
         }
     }
 

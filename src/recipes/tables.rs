@@ -14,7 +14,7 @@ use crate::{Error, Result};
 
 /// The paper chooses among these.
 const ALPHAS: [f32; 3] = [0.1, 1.0, 10.0];
-/// Past this, a model's GPs take gigabytes even where the adapter can bind them.
+/// Past this, a model's GPs take gigabytes even where the device can bind them.
 const MAX_GP_LABELS: usize = 12_000;
 /// The most inputs that a GP has a length for.
 const MAX_GP_INPUTS: usize = 10_000;
@@ -82,13 +82,13 @@ pub(super) fn refuse_gp(data: &Dataset, method: Method, problem: &str) -> Result
 
 pub(super) fn too_many_labels(gpu: &Gpu, labels: usize) -> Option<String> {
     // The covariance matrix, padded to a multiple of four, must fit one buffer.
-    let most = (gpu.max_buffer_len().isqrt() / 4 * 4).min(MAX_GP_LABELS);
+    let most = (gpu.budget().buffer_len.isqrt() / 4 * 4).min(MAX_GP_LABELS);
     (labels > most)
-        .then(|| format!("an exact Gaussian process takes up to {most} labeled rows on this adapter, not {labels}"))
+        .then(|| format!("an exact Gaussian process takes up to {most} labeled rows on this device, not {labels}"))
 }
 
 fn too_wide(fit: &CrossFit, method: Method) -> Option<String> {
-    let (labels, room) = (fit.labels(), fit.gpu.max_buffer_len());
+    let (labels, room) = (fit.labels(), fit.gpu.budget().buffer_len);
     // The features and the targets must fit one buffer too.
     let (most, width) = ((room / labels / 2).min(MAX_GP_INPUTS), fit.width().max(fit.outputs));
     (matches!(method, Method::Auto | Method::Gp) && width > most).then(|| {

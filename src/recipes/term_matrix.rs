@@ -21,7 +21,7 @@ const PASSES: usize = 4;
 /// A text's coordinate is scaled by its eigenvalue to this power: 0.5 would keep distances, and 0 whiten them.
 const COORDINATE_POWER: f64 = 0.4;
 
-/// Texts by terms, in blocks of texts that each fit the adapter.
+/// Texts by terms, in blocks of texts that each fit the device.
 pub(super) struct TermMatrix {
     gpu: Gpu,
     pub terms: Terms,
@@ -36,7 +36,7 @@ struct Block {
 
 impl TermMatrix {
     pub fn new(gpu: &Gpu, texts: &[&str], classes: usize, observer: &mut Observer) -> Result<Self> {
-        let room = gpu.max_buffer_len().min(1 << 25);
+        let room = gpu.budget().buffer_len.min(1 << 25);
         // The pieces of a very common term's row need room too, hence the margin.
         let most_rows = room / classes.max(LARGEST_RANK + SPARE_RANK) * 7 / 8;
         let terms = Terms::fit(texts, MOST_TERMS.min(MOST_WEIGHTS / classes).min(most_rows));

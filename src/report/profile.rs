@@ -21,7 +21,7 @@ pub struct Profile {
     pub adapter: AdapterInfo,
     /// Where the kernels' times came from.
     pub clock: Clock,
-    /// The most that this adapter can do.
+    /// The most that this device can do.
     pub peak: Peak,
     /// The most device memory that was in use at once.
     pub peak_bytes: u64,
@@ -29,7 +29,7 @@ pub struct Profile {
     pub stages: Vec<StageProfile>,
 }
 
-/// An adapter's speed, as measured.
+/// A device's speed, as measured.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Peak {
@@ -94,7 +94,7 @@ pub struct KernelRow {
     pub gflops: f64,
     /// Its inputs and outputs, each counted once.
     pub gbps: f64,
-    /// The larger of the two rates, as a share of the adapter's [`Peak`]. Caches can take it past 1.
+    /// The larger of the two rates, as a share of the device's [`Peak`]. Caches can take it past 1.
     pub of_peak: f64,
 }
 

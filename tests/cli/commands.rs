@@ -1,9 +1,9 @@
 //! The commands that need no data.
 
-use crate::{Desk, number};
+use crate::{Desk, WGSL, number};
 
 #[test]
-fn devices_lists_the_default_first_and_its_name_selects_it() {
+fn devices_lists_the_best_adapter_first_and_its_name_selects_it() {
     let desk = Desk::new();
     let name = desk.json("devices")[0]["name"].as_str().unwrap().to_owned();
     assert!(desk.run("devices").0.starts_with(&format!("0  {name}")));
@@ -20,7 +20,10 @@ fn a_machine_without_a_desktop_gets_no_message_about_it() {
 #[test]
 fn selftest_reports_each_case() {
     let desk = Desk::new();
-    assert_eq!(desk.run("selftest bilinear --other-tiles --quiet"), ("1 passed, 0 failed\n".into(), String::new()));
+    assert_eq!(
+        desk.run(&format!("selftest bilinear --other-tiles --quiet {WGSL}")),
+        ("1 passed, 0 failed\n".into(), String::new())
+    );
     let cases = desk.json("selftest gru-step");
     assert!(cases.as_array().unwrap().len() > 3 && cases.as_array().unwrap().iter().all(|case| case["passed"] == true));
 }

@@ -33,14 +33,18 @@ fn bad_input_is_status_2_and_writes_nothing() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn no_adapter_is_status_1_and_names_a_driver() {
+fn without_a_driver_a_named_adapter_is_status_1_and_the_default_is_the_cpu() {
     let desk = Desk::new();
-    for line in [&format!("{TRAIN} --quiet"), "devices"] {
+    let without_driver = |line: &str| {
         let mut command = desk.command(line);
-        command.env("VK_DRIVER_FILES", "absent.json").env("VK_ICD_FILENAMES", "absent.json");
-        assert_fails(command, 1, &["no Vulkan", "mesa-vulkan-drivers"]);
-    }
+        command.env("VK_DRIVER_FILES", "absent.json").env("VK_ICD_FILENAMES", "absent.json").env_remove("SCANT_DEVICE");
+        command
+    };
+    let named = without_driver(&format!("{TRAIN} --quiet --device llvmpipe"));
+    assert_fails(named, 1, &["no Vulkan", "mesa-vulkan-drivers", "--device cpu"]);
     assert!(!desk.path("run").exists());
+    assert!(without_driver("devices").assert().success().get_output().stdout.starts_with(b"0  cpu  (default)"));
+    without_driver(TRAIN).assert().success();
 }
 
 #[test]

@@ -1,8 +1,9 @@
-//! The binary, end to end.
+//! The binary, end to end. Commands run on the native back end, unless they name an adapter with [`WGSL`].
 
 mod check;
 mod commands;
 mod compare;
+mod devices;
 mod failures;
 mod guide;
 mod images;
@@ -21,10 +22,15 @@ mod texts;
 
 use std::path::PathBuf;
 use std::process::{Child, Stdio};
+use std::sync::LazyLock;
 
 use assert_cmd::Command;
 use scant::Key;
 use serde_json::Value;
+
+/// The best adapter.
+const WGSL: &str = "--device 0";
+static HAS_ADAPTER: LazyLock<bool> = LazyLock::new(|| !scant::gpu::adapters().is_empty());
 
 /// A folder to run the binary in. It starts with the demo data.
 struct Desk(tempfile::TempDir);
@@ -71,7 +77,10 @@ impl Desk {
 
     fn plain_command(&self, line: &str) -> std::process::Command {
         let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_scant"));
-        command.current_dir(self.0.path()).env("SCANT_CACHE", self.path("cache")).args(line.split_whitespace());
+        command.current_dir(self.0.path()).env("SCANT_CACHE", self.path("cache")).env("SCANT_DEVICE", "cpu");
+        // Without an adapter, the first device would be the native back end.
+        assert!(!line.contains(WGSL) || *HAS_ADAPTER, "this test needs an adapter; `make test` installs one");
+        command.args(line.split_whitespace());
         command
     }
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::{Desk, number};
+use crate::{Desk, WGSL, number};
 
 const IMAGES: &str = "images.gz --labels labels --keep-labels 50 --method cpc --batch 4";
 
@@ -12,8 +12,12 @@ fn list(value: &Value) -> &[Value] {
 
 #[test]
 fn the_table_accounts_for_the_whole_step_and_the_trace_holds_each_call() {
+    [WGSL, "--device cpu"].into_iter().for_each(assert_accounts_for_the_step);
+}
+
+fn assert_accounts_for_the_step(device: &str) {
     let desk = Desk::new();
-    let profile = desk.json(&format!("profile {IMAGES} --steps 3 --trace trace.json"));
+    let profile = desk.json(&format!("profile {IMAGES} --steps 3 --trace trace.json {device}"));
     let [stage] = list(&profile["stages"]) else { panic!("{profile}") };
     assert!(stage["stage"] == "cpc" && stage["steps"] == 3 && number(&profile["peak_bytes"]) > 0.0);
     assert_eq!(
@@ -65,10 +69,10 @@ fn each_stage_of_a_recipe_is_profiled_and_one_without_steps_as_a_whole() {
 fn a_damaged_missing_or_unwritable_cache_changes_no_bit() {
     let desk = Desk::new();
     let model = || {
-        desk.run(&format!("train {IMAGES} --steps 2 -o run --overwrite"));
+        desk.run(&format!("train {IMAGES} --steps 2 -o run --overwrite {WGSL}"));
         desk.read("run/model.safetensors")
     };
-    desk.run("bench matmul/288x64");
+    desk.run(&format!("bench matmul/288x64 {WGSL}"));
     let first = model();
     let folder = desk.path("cache").read_dir().unwrap().next().unwrap().unwrap().path();
     assert!(String::from_utf8_lossy(&std::fs::read(folder.join("tiles")).unwrap()).contains("gemm/matmul"));
@@ -82,7 +86,9 @@ fn a_damaged_missing_or_unwritable_cache_changes_no_bit() {
 #[test]
 fn f16_trains_where_the_adapter_has_it_and_is_refused_with_a_remedy_elsewhere() {
     let (desk, line) = (Desk::new(), format!("train {IMAGES} --steps 2 --precision f16 -o run"));
-    if scant::gpu::Gpu::new().unwrap().info().f16_fragment.is_some() {
+    desk.assert_fails(&line, 2, &["--precision f16", "cooperative matrices", "--device"]);
+    let line = format!("{line} {WGSL}");
+    if scant::gpu::adapters()[0].f16_fragment.is_some() {
         assert_eq!(desk.json(&line)["method"], "cpc");
     } else {
         desk.assert_fails(&line, 2, &["--precision f16", "cooperative matrices", "--device"]);

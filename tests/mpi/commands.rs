@@ -97,6 +97,7 @@ fn three_ranks_agree_on_the_time_and_every_kind_of_recipe_with_a_network_runs() 
         &format!("{TRAIN} --time 1s"),
         "train few-images.idx --labels few-labels.idx --keep-labels 20 --encoder small --steps 3 --batch 8",
         "train table --target progression --keep-labels 20 --method nn --steps 12",
+        "train table --target progression --keep-labels 20 --method nn --steps 12 --device 0",
     ] {
         assert!(cluster.json(3, &format!("{line} -o run --overwrite"))["model"].is_string());
     }

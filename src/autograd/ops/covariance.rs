@@ -4,19 +4,8 @@ use super::{require, when};
 use crate::Result;
 use crate::autograd::Tensor;
 use crate::autograd::tensor::element_count;
+pub use crate::kernels::covariance::Correlation;
 use crate::kernels::covariance::Covariance;
-
-/// How correlation falls with the distance `r`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Correlation {
-    /// `exp(-r^2 / 2)`.
-    Rbf,
-    /// `exp(-r)`.
-    Matern12,
-    /// `(1 + s + s^2 / 3) exp(-s)` with `s = sqrt(5) r`.
-    Matern52,
-}
 
 impl Tensor {
     /// The covariances `[members, n, m]` between points `[members, n, dims]` and `[members, m, dims]`, with one
@@ -29,13 +18,8 @@ impl Tensor {
         let shape = [members, rows, columns];
         element_count(op, &shape)?;
 
-        let kernel = match correlation {
-            Correlation::Rbf => "rbf",
-            Correlation::Matern12 => "matern12",
-            Correlation::Matern52 => "matern52",
-        };
         let [a, b, variance] = inputs.map(|tensor| tensor.buffer.clone());
-        let covariance = Covariance { kernel, a, b, variance, rows, columns, dims };
+        let covariance = Covariance { correlation, a, b, variance, rows, columns, dims };
         Self::from_op(op, inputs, covariance.forward()?, &shape, move |d, wanted| {
             let (slopes, d_variance) = covariance.backward(&d)?;
             Ok([

@@ -165,7 +165,7 @@ impl Ranks {
         let (Some(world), Some(first)) = (self.world(), weights.first()) else { return Ok(()) };
         let layout = (first.gpu().view_alignment(), Vec::from_iter(weights.iter().map(|flat| flat.len())));
         if layout != self.leaders(layout.clone())? {
-            return Err(Error::input("its adapter lays out memory unlike that of rank 0; use adapters of one make"));
+            return Err(Error::input("its device lays out memory unlike that of rank 0; use devices of one make"));
         }
         self.state().iter_mut().for_each(|state| state.last = None);
         first.gpu().exchange(weights, |_, values| world.broadcast(bytemuck::cast_slice_mut(values)))

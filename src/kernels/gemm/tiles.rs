@@ -1,0 +1,102 @@
+//! The tiles of the shared core, and an estimate of which suits a product.
+
+use std::sync::LazyLock;
+
+use crate::gpu::{Gpu, TileFamily};
+
+/// The values of the option `tile`. `gemm/core.wgsl` explains them.
+pub(crate) const NAMES: [&str; 16] = [
+    "register/16x16",
+    "register/8x8",
+    "register/4x4",
+    "register/16x16/2x4",
+    "register/16x16/4x2",
+    "register/16x16/8x1",
+    "register/8x8/4x2",
+    "workgroup/128x128/8x8",
+    "workgroup/64x64/8x4",
+    "workgroup/128x16/4x4",
+    "workgroup/32x32/4x4",
+    "cooperative/8/32",
+    "cooperative/8/256",
+    "cooperative/16/128",
+    "cooperative/16/256",
+    "finish",
+];
+
+static TILES: LazyLock<Vec<Tile>> = LazyLock::new(|| NAMES.into_iter().filter_map(Tile::parse).collect());
+
+/// Below this many multiply-adds, a product never earns back the second that lavapipe takes to compile a large tile.
+const SMALL_PRODUCT: usize = 1 << 23;
+/// The threads in a workgroup of register tiles.
+const LANES: usize = 8;
+
+/// Who multiplies a tile out.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Worker {
+    Thread,
+    Subgroup,
+    Workgroup,
+    MatrixUnits { side: usize, threads: usize },
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Tile {
+    pub name: &'static str,
+    pub worker: Worker,
+    rows: usize,
+    columns: usize,
+    /// How many words of A and B it loads for each k.
+    loads: usize,
+}
+
+impl Tile {
+    fn parse(name: &'static str) -> Option<Self> {
+        let (family, sizes) = name.split_once('/')?;
+        let tile = |worker, rows, columns| Self { name, worker, rows, columns, loads: rows + columns };
+        Some(match (family, &sizes.split(['/', 'x']).flat_map(str::parse).collect::<Vec<usize>>()[..]) {
+            ("register", &[rows, columns]) => tile(Worker::Thread, rows, columns),
+            ("register", &[rows, columns, down, across]) => Self {
+                loads: LANES * 4 * (rows.div_ceil(4 * across) + columns.div_ceil(4 * down)),
+                ..tile(Worker::Subgroup, down * rows, across * columns)
+            },
+            ("workgroup", &[rows, columns, ..]) => tile(Worker::Workgroup, rows, columns),
+            ("cooperative", &[side, threads]) => tile(Worker::MatrixUnits { side, threads }, 64, 64),
+            _ => return None,
+        })
+    }
+
+    pub fn count(self, m: usize, n: usize) -> usize {
+        m.div_ceil(self.rows) * n.div_ceil(self.columns)
+    }
+
+    /// The tiles that `runs` products, each `depth` deep, can use now, by their estimated time.
+    pub fn ranked(gpu: &Gpu, runs: usize, m: usize, n: usize, depth: usize) -> Vec<Self> {
+        let in_registers = gpu.family() == TileFamily::Register;
+        let subgroups @ [_, largest] = gpu.info().subgroup_sizes.map(|size| size as usize);
+        let usable = TILES.iter().copied().filter(|tile| match (tile.worker, gpu.f16_fragment()) {
+            (Worker::Thread, None) => in_registers,
+            (Worker::Subgroup, None) => in_registers && subgroups == [LANES; 2],
+            (Worker::Workgroup, None) => !in_registers,
+            (Worker::MatrixUnits { side, threads }, Some(offered)) => {
+                side == offered as usize && threads >= 4 * largest
+            }
+            _ => false,
+        });
+        if let Some(index) = gpu.forced_tile().or(gpu.f16_fragment().map(|_| 0)) {
+            return Vec::from_iter(usable.take(index + 1).last());
+        }
+        let per_group = |tile: &Tile| if tile.worker == Worker::Thread { LANES } else { 1 };
+        let is_small = in_registers && runs * m * n * depth < SMALL_PRODUCT;
+        let mut tiles: Vec<_> =
+            usable.filter(|tile| !is_small || per_group(tile) * tile.rows * tile.columns <= LANES * 64).collect();
+        // How many workgroups run at once, and what a load or a store costs in multiply-adds.
+        let (at_once, memory_cost) = if in_registers { (2, 20) } else { (128, 32) };
+        tiles.sort_by_key(|tile| {
+            let (area, rounds) =
+                (tile.rows * tile.columns, (runs * tile.count(m, n)).div_ceil(at_once * per_group(tile)));
+            rounds * per_group(tile) * (area * depth + memory_cost * (tile.loads * depth + 2 * area))
+        });
+        tiles
+    }
+}
