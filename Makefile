@@ -6,13 +6,17 @@ LINTERS := target/linters
 BURN := --manifest-path benches/peers/burn/Cargo.toml
 # One that has the packages of benches/peers/requirements.txt.
 PEER_PYTHON ?= target/peers/bin/python
+# For tests that compile scant again, and spend less time in it than optimising it would take.
+UNOPTIMISED := --config profile.dev.package.scant.opt-level=0
 
 demo: setup
 	cargo run --release --locked -- demo
 
 test: lint vulkan
 	@scripts/setup.sh browser
-	cargo test --locked
+	cargo test --locked --test kernels --test cli --test readers --example custom_objective --example custom_op
+	cargo test --locked --doc
+	cargo test --locked --lib $(UNOPTIMISED)
 
 # On Mesa 26's lavapipe, which has cooperative matrices. On a GPU that has them: cargo test --test f16
 test-f16: vulkan
@@ -23,11 +27,10 @@ test-hub: vulkan
 	rm -rf target/hub
 	HF_HUB_CACHE=target/hub cargo test --locked --test hub -- --nocapture
 
-# The feature compiles scant again, and these tests spend less time in it than optimising it would take.
 test-mpi: vulkan
 	@scripts/setup.sh mpi
 	cargo clippy --locked --features mpi --lib --test mpi -- -D warnings
-	cargo test --locked --features mpi --test mpi --config profile.dev.package.scant.opt-level=0 -- --test-threads 1
+	cargo test --locked --features mpi --test mpi $(UNOPTIMISED) -- --test-threads 1
 
 # The native back end's catalogue and golden cases, built for 64-bit Arm and run under qemu-user.
 test-neon:

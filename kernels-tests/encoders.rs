@@ -3,7 +3,7 @@
 use scant::autograd::{Tape, Tensor};
 use scant::cases::relative_error;
 use scant::data::{BatchSize, Examples, ImageSize, Images};
-use scant::gpu::Gpu;
+use scant::gpu::{Gpu, GpuOptions};
 use scant::nn::{
     Arrays, Augment, Augmentation, Builder, EncoderSpec, NetworkSpec, Pooling, Preprocessing, ResidualSpec,
 };
@@ -105,7 +105,12 @@ fn both_kinds_of_pretrained_block_give_timms_features() -> Result<()> {
 
 #[test]
 fn members_of_a_narrowed_encoder_have_the_features_that_each_would_have_alone() -> Result<()> {
-    let (gpu, [base, ..]) = (native_with(|options| options.max_buffer_bytes = Some(1 << 16)), encoders());
+    let cramp = |options: &mut GpuOptions| options.max_buffer_bytes = Some(1 << 16);
+    [wgsl_with(cramp), native_with(cramp)].into_iter().try_for_each(assert_members_are_independent)
+}
+
+fn assert_members_are_independent(gpu: Gpu) -> Result<()> {
+    let [base, ..] = encoders();
     let spec = spec(SIZE, EncoderSpec::Narrowed { base: base.into(), width: 2 });
     let examples = Examples::images(SIZE, (0..IMAGES * 24 * 20 * 3).map(|i| Key(3).at(i).0 as u8).collect())?;
     let features = |mut builder: Builder| {

@@ -11,7 +11,7 @@ use scant::recipes::{Method, Options, train};
 use scant::train::{Checkpoints, Plan, Schedule, Trainer};
 use scant::{Error, Key, Result};
 
-use crate::{both_back_ends, native, native_with, wgsl, wgsl_with};
+use crate::{both_back_ends, native_with, wgsl, wgsl_with};
 
 fn asset(name: &str) -> Source {
     Source::path(format!("{}/assets/{name}", env!("CARGO_MANIFEST_DIR")))

@@ -49,12 +49,18 @@ impl Warp {
         const FAR: f64 = 1e30;
         let cell = if cell.is_nan() { median } else { cell };
         match self {
-            Self::Asinh { spread } => ((cell - median) / spread).clamp(-FAR, FAR).asinh(),
+            Self::Asinh { spread } => asinh(((cell - median) / spread).clamp(-FAR, FAR)),
             Self::Log { least } => {
                 (0.1 + ((cell / 2.0 - least / 2.0) / (median / 2.0 - least / 2.0)).clamp(0.0, FAR)).ln()
             }
         }
     }
+}
+
+/// `f64::asinh`, several times as fast. It is exact to 1e-16 in absolute terms, where that one is in relative terms;
+/// inputs are of unit size, and end as f32.
+fn asinh(x: f64) -> f64 {
+    (x.abs() + (x * x + 1.0).sqrt()).ln().copysign(x)
 }
 
 impl Scaling {

@@ -15,6 +15,15 @@ enum Sort {
 }
 
 impl Sort {
+    /// `==`, for every cell of a table. To compare two empty units that calls `memcmp` on dangling pointers, which some
+    /// processors take hundreds of cycles over.
+    fn is(self, other: Sort) -> bool {
+        match (self, other) {
+            (Sort::Number(unit), Sort::Number(other)) => unit.bytes().eq(other.bytes()),
+            _ => self == other,
+        }
+    }
+
     /// Whether a cell of the `other` sort is at home in a column of this one. A currency sign may be left off.
     fn admits(self, other: Sort) -> bool {
         match (self, other) {
@@ -69,7 +78,7 @@ impl ColumnSurvey {
             Cell::Boolean(_) => (Sort::Boolean, None),
             Cell::Word => (Sort::Word, None),
         };
-        let index = self.tallies.iter().position(|tally| tally.sort == sort).unwrap_or_else(|| {
+        let index = self.tallies.iter().position(|tally| tally.sort.is(sort)).unwrap_or_else(|| {
             self.tallies.push(Tally { sort, count: 0, first: sample(), shown: [false; 2], ambiguous: None });
             self.tallies.len() - 1
         });

@@ -1,9 +1,10 @@
 //! The words that a model knows, and the two forms that it reads a text in: sentences, and a bag of terms.
 
-use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::Arc;
 
+use foldhash::HashMap;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Entry;
@@ -30,9 +31,17 @@ impl From<Vocabulary> for Vec<String> {
 impl Vocabulary {
     /// The `most` words that the most texts hold.
     pub(crate) fn fit<'a>(texts: impl IntoIterator<Item = &'a str>, most: usize) -> Self {
+        let split = |text: &str| {
+            let (mut joined, mut ends) = (String::new(), vec![0]);
+            for_each_word(text, |word, _| {
+                joined.push_str(word);
+                ends.push(joined.len());
+            });
+            (joined, ends)
+        };
         let mut tally = Tally::default();
-        for (index, text) in texts.into_iter().enumerate() {
-            for_each_word(text, |word, _| tally.add(word, index));
+        for (index, (joined, ends)) in split_in_parallel(&Vec::from_iter(texts), split).enumerate() {
+            ends.windows(2).for_each(|bounds| tally.add(&joined[bounds[0]..bounds[1]], index));
         }
         tally.commonest(most, 1).into_iter().map(|(word, _)| word).collect::<Vec<String>>().into()
     }
@@ -104,8 +113,13 @@ impl Terms {
     /// The `most` terms that the most texts hold. One that a single text holds says nothing about another.
     pub(crate) fn fit(texts: &[&str], most: usize) -> Self {
         let (words, mut tally) = (Vocabulary::fit(texts.iter().copied(), most), Tally::default());
-        for (index, text) in texts.iter().enumerate() {
-            words.for_each_term(text, |term| tally.add(&term, index));
+        let split = |text: &str| {
+            let mut terms = Vec::new();
+            words.for_each_term(text, |term| terms.push(term));
+            terms
+        };
+        for (index, terms) in split_in_parallel(texts, split).enumerate() {
+            terms.iter().for_each(|term| tally.add(term, index));
         }
         let terms = tally.commonest(most, 2);
         // Words are in the same order as terms, so those that no term needs are the last ones.
@@ -138,6 +152,12 @@ impl Terms {
         bag.iter_mut().for_each(|entry| entry.value /= length);
         bag
     }
+}
+
+/// What `split` makes of each text, in order. Threads share a few texts at a time, so that little is held at once.
+fn split_in_parallel<T: Send>(texts: &[&str], split: impl Fn(&str) -> T + Sync) -> impl Iterator<Item = T> {
+    const TEXTS_AT_ONCE: usize = 256;
+    texts.chunks(TEXTS_AT_ONCE).flat_map(move |chunk| chunk.par_iter().map(|text| split(text)).collect::<Vec<_>>())
 }
 
 /// For each key, how many texts hold it and which was the last.

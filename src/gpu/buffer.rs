@@ -32,8 +32,17 @@ impl Drop for Lease {
 impl Gpu {
     /// A buffer of `len` elements with unspecified contents.
     pub fn alloc(&self, len: usize) -> Result<Buffer> {
+        self.alloc_within(len, self.0.options.buffer_limit(self.info()))
+    }
+
+    /// For a native kernel's own layout of a tensor, which may be a little larger than the limit that the tensor was
+    /// planned for.
+    pub(crate) fn alloc_padded(&self, len: usize) -> Result<Buffer> {
+        self.alloc_within(len, self.info().max_buffer_bytes)
+    }
+
+    fn alloc_within(&self, len: usize, limit: u64) -> Result<Buffer> {
         let bytes = (len as u64).saturating_mul(4);
-        let limit = self.0.options.buffer_limit(self.info());
         if bytes > limit {
             return Err(Error::Limit { what: "a buffer, in bytes,".into(), needed: bytes, limit });
         }

@@ -36,7 +36,7 @@ impl Container {
         struct Versioned {
             format_version: u32,
         }
-        let (_, header) = SafeTensors::read_metadata(bytes).map_err(|cause| self.damaged(cause))?;
+        let (header_len, header) = SafeTensors::read_metadata(bytes).map_err(|cause| self.damaged(cause))?;
         let description = header.metadata().as_ref().and_then(|entries| entries.get(self.key));
         let description = description.ok_or_else(|| self.damaged("no description"))?;
         let Versioned { format_version } = serde_json::from_str(description).map_err(|cause| self.damaged(cause))?;
@@ -44,8 +44,14 @@ impl Container {
             let newest = self.version;
             return Err(format!("it has format {format_version}, and this scant reads up to {newest}; upgrade scant"));
         }
-        let tensors = SafeTensors::deserialize(bytes).map_err(|cause| self.damaged(cause))?;
-        let mut views: Views = tensors.tensors().into_iter().collect();
+        // `read_metadata` has checked that the tensors fill the rest of the file. `SafeTensors::deserialize` would
+        // parse the header again, and a vocabulary makes that megabytes long.
+        let data = &bytes[size_of::<u64>() + header_len..];
+        let views = header.tensors().into_iter().map(|(name, info)| {
+            let (start, end) = info.data_offsets;
+            TensorView::new(info.dtype, info.shape.clone(), &data[start..end]).map(|view| (name, view))
+        });
+        let mut views = views.collect::<Result<Views, _>>().map_err(|cause| self.damaged(cause))?;
         if views.remove(CHECKSUM).is_none_or(|stored| stored.data() != checksum(description, &views)) {
             return Err(self.damaged("its checksum does not match"));
         }

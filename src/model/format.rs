@@ -66,10 +66,11 @@ impl Model {
 
     pub(super) fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
         let (description, views) = FILE.unpack(bytes)?;
-        let Description::<Self> { mut model, .. } =
-            serde_json::from_str(&description).map_err(|cause| FILE.damaged(cause))?;
-        for (name, view) in views {
-            match (model.owner_of(&name).zip(array_of(&view)), name.as_str(), view.dtype()) {
+        let (parsed, arrays) =
+            rayon::join(|| serde_json::from_str(&description), || Vec::from_iter(views.values().map(array_of)));
+        let Description::<Self> { mut model, .. } = parsed.map_err(|cause| FILE.damaged(cause))?;
+        for ((name, view), array) in views.into_iter().zip(arrays) {
+            match (model.owner_of(&name).zip(array), name.as_str(), view.dtype()) {
                 (Some(((arrays, name), array)), ..) => drop(arrays.insert(name.to_owned(), array)),
                 (_, TRAINED_ON, Dtype::U64) => model.trained_on = bytemuck::pod_collect_to_vec(view.data()),
                 (_, LABELED, Dtype::U64) => model.labeled = bytemuck::pod_collect_to_vec(view.data()),

@@ -31,12 +31,28 @@ pub(crate) struct Architecture {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "StoredMember")]
 pub(crate) struct Member {
     pub weight: f64,
     #[serde(flatten)]
     pub architecture: Architecture,
     #[serde(skip)]
     pub arrays: Arrays,
+}
+
+/// A member's fields as they are stored. To read them through `flatten`, serde would first copy a whole vocabulary.
+#[derive(Deserialize)]
+struct StoredMember {
+    weight: f64,
+    network: NetworkSpec,
+    head: HeadSpec,
+    outputs: usize,
+}
+
+impl From<StoredMember> for Member {
+    fn from(StoredMember { weight, network, head, outputs }: StoredMember) -> Self {
+        Self { weight, architecture: Architecture { network, head, outputs }, arrays: Arrays::new() }
+    }
 }
 
 impl Member {

@@ -1,5 +1,7 @@
 //! Declaring parameters, and giving them their first values.
 
+use std::borrow::Cow;
+
 use rand::RngExt;
 
 use super::parameters::Slot;
@@ -28,7 +30,7 @@ pub struct Builder<'a> {
     twins: Option<[String; 2]>,
     /// Within [`Self::as_role`], what replaces every role.
     role: Option<Role>,
-    declared: Vec<(String, Role, Array)>,
+    declared: Vec<(String, Role, Cow<'a, Array>)>,
 }
 
 impl<'a> Builder<'a> {
@@ -57,11 +59,11 @@ impl<'a> Builder<'a> {
         let shape = [&[self.members], shape].concat();
         let array = match (self.given.and_then(|arrays| arrays.get(name)), self.key) {
             (Some(array), _) if array.shape == shape && array.values.len() == shape.iter().product::<usize>() => {
-                array.clone()
+                Cow::Borrowed(array)
             }
             (None, Some(key)) => {
                 let drawn_as = self.twins.as_ref().map(|[own, original]| name.replacen(own, original, 1));
-                init.draw(shape, key.named(drawn_as.as_deref().unwrap_or(name)))?
+                Cow::Owned(init.draw(shape, key.named(drawn_as.as_deref().unwrap_or(name)))?)
             }
             _ => return Err(Error::input(format!("the weights hold no {name} of shape {shape:?}"))),
         };
@@ -93,22 +95,24 @@ impl<'a> Builder<'a> {
 
     /// Moves the parameters to the device.
     pub fn build(self, gpu: &Gpu) -> Result<Parameters> {
-        let (mut hosted, mut slots): (Vec<(Role, Vec<f32>)>, Vec<Slot>) = (Vec::new(), Vec::new());
-        for (name, role, Array { shape, values }) in self.declared {
-            let padded = values.len().max(1).next_multiple_of(gpu.view_alignment());
-            let with_room =
-                hosted.iter().position(|(r, flat)| *r == role && flat.len() + padded <= gpu.max_buffer_len());
-            let flat = with_room.unwrap_or_else(|| {
-                hosted.push((role, Vec::new()));
-                hosted.len() - 1
+        let mut flat_lens: Vec<(Role, usize)> = Vec::new();
+        let mut slots = Vec::new();
+        for (name, role, array) in &self.declared {
+            let len = array.values.len();
+            let padded = len.max(1).next_multiple_of(gpu.view_alignment());
+            let has_room = |&(own, used): &(Role, usize)| own == *role && used + padded <= gpu.max_buffer_len();
+            let flat = flat_lens.iter().position(has_room).unwrap_or_else(|| {
+                flat_lens.push((*role, 0));
+                flat_lens.len() - 1
             });
-            let offset = hosted[flat].1.len();
-            slots.push(Slot { name, flat, offset, len: values.len(), shape });
-            hosted[flat].1.extend(values);
-            hosted[flat].1.resize(offset + padded, 0.0);
+            slots.push(Slot { name: name.clone(), flat, offset: flat_lens[flat].1, len, shape: array.shape.clone() });
+            flat_lens[flat].1 += padded;
         }
-        let flats = hosted.into_iter().map(|(role, values)| Ok((role, gpu.upload(&values)?)));
-        Parameters::new(flats.collect::<Result<_>>()?, slots)
+        let flats = flat_lens.into_iter().map(|(role, len)| Ok((role, gpu.zeros(len)?))).collect::<Result<Vec<_>>>()?;
+        for (slot, (_, _, array)) in slots.iter().zip(&self.declared) {
+            slot.within(&flats[slot.flat].1).write(&array.values)?;
+        }
+        Parameters::new(flats, slots)
     }
 }
 

@@ -1,6 +1,7 @@
 //! From examples on the host to an encoder's input.
 
 use rand::RngExt;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Augmentation;
@@ -77,9 +78,13 @@ impl Preprocessing {
 
     fn pixels(images: &Images) -> Self {
         let count = images.pixels.len().max(1) as f64;
-        let moment = |power| images.pixels.iter().map(|&pixel| u64::from(pixel).pow(power)).sum::<u64>() as f64 / count;
-        let mean = moment(1);
-        let std = (moment(2) - mean * mean).max(1.0).sqrt();
+        // The squares of this many bytes fit 32 bits, which the compiler can add up in vectors.
+        let sum_over = |term: fn(u32) -> u32| {
+            let of_chunk = |chunk: &[u8]| u64::from(chunk.iter().map(|&pixel| term(pixel.into())).sum::<u32>());
+            images.pixels.chunks(1 << 16).map(of_chunk).sum::<u64>() as f64
+        };
+        let mean = sum_over(|pixel| pixel) / count;
+        let std = (sum_over(|pixel| pixel * pixel) / count - mean * mean).max(1.0).sqrt();
         Self::Pixels { size: images.size, mean: (mean / 255.0) as f32, std: (std / 255.0) as f32 }
     }
 
@@ -106,7 +111,7 @@ impl Preprocessing {
         let shape = [vec![chosen.len()], self.shape()].concat();
         match (self, examples) {
             (Self::Table(scaling), Examples::Rows(rows)) if rows.columns == scaling.columns() => {
-                let mut values = Vec::new();
+                let mut values = Vec::with_capacity(shape.iter().product());
                 chosen.iter().for_each(|&row| scaling.apply(rows.row(row), &mut values));
                 Tensor::new(gpu, &values, &shape).map(Inputs::Values)
             }
@@ -126,7 +131,8 @@ impl Preprocessing {
             }
             (Self::Terms(terms), Examples::Texts(texts)) => {
                 let mut bags = SparseRows::new(terms.len());
-                chosen.iter().for_each(|&text| bags.push(terms.bag(texts.text(text))));
+                let bag = |&text: &usize| terms.bag(texts.text(text));
+                chosen.par_iter().map(bag).collect::<Vec<_>>().into_iter().for_each(|bag| bags.push(bag));
                 Ok(Inputs::Bags(bags))
             }
             _ => Err(Error::input("these examples are not of the kind and size that the model was trained on")),

@@ -12,6 +12,8 @@ const HOPS: usize = 3;
 /// Neighbours are sought among at most this many examples, which keeps the time linear in the others.
 const CANDIDATES: usize = 20_000;
 const QUERIES_AT_ONCE: usize = 512;
+/// Candidates that are ruled out together, as most are.
+const GLANCE: usize = 64;
 
 /// `features` have unit length, and so has the result.
 pub(super) fn smoothed(gpu: &Gpu, features: &Matrix, classes: usize, observer: &mut Observer) -> Result<Matrix> {
@@ -43,11 +45,17 @@ fn nearest(gpu: &Gpu, features: &Matrix, count: usize, observer: &mut Observer) 
         let queries = upload(gpu, &features.columns(first, at_once.min(examples - first)).into())?;
         for products in queries.matmul(&on_device, Transpose::Neither)?.to_vec()?.chunks(among) {
             let (mut best, mut bar) = (Vec::<(f32, usize)>::new(), f32::MIN);
-            for (&product, &other) in products.iter().zip(&candidates) {
-                if product > bar && other != all.len() {
-                    best.insert(best.partition_point(|better| better.0 >= product), (product, other));
-                    best.truncate(count);
-                    bar = if best.len() < count { bar } else { best.last().map_or(f32::MAX, |last| last.0) };
+            for (products, others) in products.chunks(GLANCE).zip(candidates.chunks(GLANCE)) {
+                // Without an early exit, the compiler compares a vector at a time.
+                if !products.iter().fold(false, |any, &product| any | (product > bar)) {
+                    continue;
+                }
+                for (&product, &other) in products.iter().zip(others) {
+                    if product > bar && other != all.len() {
+                        best.insert(best.partition_point(|better| better.0 >= product), (product, other));
+                        best.truncate(count);
+                        bar = if best.len() < count { bar } else { best.last().map_or(f32::MAX, |last| last.0) };
+                    }
                 }
             }
             all.push(best.into_iter().map(|(_, other)| other).collect());

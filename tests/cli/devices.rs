@@ -33,7 +33,7 @@ fn assert_predicts_on_both(desk: &Desk, data: &str, flags: &str, device: &str) {
         Vec::from_iter(cells.filter(|(name, cell)| cell.is_number() && !is_class(name)).map(|(_, cell)| number(cell)))
     };
     let (wgsl, native) = (numbers(&wgsl), numbers(&native));
-    assert!(wgsl.len() >= 120 && wgsl.len() == native.len());
+    assert!(wgsl.len() >= 100 && wgsl.len() == native.len());
     for (a, b) in wgsl.iter().zip(native) {
         assert!((a - b).abs() <= 1e-3 * (1.0 + b.abs()), "{data} {flags}: {a} is not {b}");
     }

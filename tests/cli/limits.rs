@@ -13,7 +13,7 @@ fn capped(desk: &Desk, seconds: u32, line: &str) -> Command {
     let mut command = Command::new("sh");
     let script = format!("ulimit -d 1048576 && ulimit -t {seconds} && exec \"$0\" {line} --quiet");
     command.args(["-c", &script, env!("CARGO_BIN_EXE_scant")]).current_dir(desk.path(".")).env("SCANT_CACHE", "");
-    command.envs([("RAYON_NUM_THREADS", "2"), ("LP_NUM_THREADS", "2")]);
+    command.envs([("RAYON_NUM_THREADS", "2"), ("SCANT_DEVICE", "cpu")]);
     command
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::Desk;
+use crate::{Desk, WGSL};
 
 /// A copy of each format version's folder.
 fn versions() -> impl Iterator<Item = Desk> {
@@ -21,14 +21,21 @@ fn versions() -> impl Iterator<Item = Desk> {
     })
 }
 
-/// Adapters round differently.
-fn assert_predicts(desk: &Desk, run: &str) {
+const NATIVE: &str = "--device cpu";
+
+/// Devices round differently.
+fn assert_predicts(desk: &Desk, run: &str, device: &str) {
     let expected: Value = serde_json::from_slice(&desk.read(&format!("{run}/expected.json"))).unwrap();
-    let rows = desk.json(&format!("predict {run} {}", expected["data"].as_str().unwrap()));
+    let rows = desk.json(&format!("predict {run} {} {device}", expected["data"].as_str().unwrap()));
     for (index, row) in expected["first_rows"].as_array().unwrap().iter().enumerate() {
         for (column, wanted) in row.as_object().unwrap() {
             let got = &rows[index][column];
-            let close = got.as_f64().zip(wanted.as_f64()).is_some_and(|(a, b)| (a - b).abs() <= 1e-3 * (1.0 + b.abs()));
+            // The stored values hold WGSL's rounding. An interval's end inherits that of the prediction, however near
+            // 0 the end is, and in one model it is so large that even float64 would miss the end by over 1e-3.
+            let is_end = ["lower", "upper"].contains(&column.as_str());
+            let least_size = row["prediction"].as_f64().filter(|_| is_end && device == NATIVE).map_or(0.0, f64::abs);
+            let is_close = |(a, b): (f64, f64)| (a - b).abs() <= 1e-3 * (1.0 + b.abs().max(least_size));
+            let close = got.as_f64().zip(wanted.as_f64()).is_some_and(is_close);
             assert!(close || got == wanted, "{run}, row {index}, {column}: {got} is not {wanted}");
         }
     }
@@ -40,7 +47,9 @@ fn every_kind_of_model_predicts_as_it_did() {
         let names = desk.path(".").read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
         let runs = Vec::from_iter(names.filter(|name| desk.path(name).join("model.safetensors").exists()));
         assert!(runs.len() >= 9);
-        runs.iter().for_each(|run| assert_predicts(&desk, run));
+        for device in [WGSL, NATIVE] {
+            runs.iter().for_each(|run| assert_predicts(&desk, run, device));
+        }
     }
 }
 
@@ -57,10 +66,10 @@ fn a_finished_run_still_reports_and_knows_its_labels() {
 #[test]
 fn a_checkpoint_resumes_unless_it_is_cut_changed_or_newer() {
     const CHECKPOINT: &str = "unfinished/checkpoint.safetensors";
-    for desk in versions() {
+    for (desk, device) in [WGSL, NATIVE].into_iter().flat_map(|device| versions().map(move |desk| (desk, device))) {
         desk.assert_refuses_damage(CHECKPOINT, "resume unfinished");
-        desk.run("resume unfinished");
-        assert_predicts(&desk, "unfinished");
+        desk.run(&format!("resume unfinished {device}"));
+        assert_predicts(&desk, "unfinished", device);
     }
 }
 

@@ -123,7 +123,7 @@ fn padded(window: Window, images: &Buffer) -> Result<(Window, Buffer)> {
         return Ok((window, images.clone()));
     }
     let larger = Window { height: height + 2 * padding[0], width: width + 2 * padding[1], padding: [0, 0], ..window };
-    let result = images.gpu().alloc(larger.input_len())?;
+    let result = images.gpu().alloc_padded(larger.input_len())?;
     let (line_len, larger_line_len) = (width * channels, larger.width * channels);
     let image_len = larger.height * larger_line_len;
     images.gpu().call("conv/pad", &[result.len()]).run([images], [&result], |cpu, [images], [result]| {

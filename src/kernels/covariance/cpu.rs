@@ -15,6 +15,9 @@ const COORDINATES_AT_A_TIME: usize = 4096;
 /// How many independent sums a loop keeps, to hide the delay of each addition.
 const ABREAST: usize = 4;
 
+/// A long sum is taken in runs of this many terms, so that rounding errors do not pile up.
+const RUN: usize = 512;
+
 pub(super) fn forward(covariance: &Covariance, result: &Buffer) -> Result<()> {
     backward_or_forward(covariance, None, result).map(drop)
 }
@@ -188,14 +191,20 @@ fn gather<V: Vector>(coordinates: &[f32], slopes: &[f32], others: &[f32], result
             for (own, dim) in own.iter_mut().zip(chosen) {
                 *own = V::load(&coordinates[dim * MAX_LANES + lane..]);
             }
-            let mut sums = [V::zero(); ABREAST];
-            for (slopes, other) in slopes.chunks_exact(MAX_LANES).zip(others.chunks_exact(dims)) {
-                let slope = V::load(&slopes[lane..][..V::LANES]);
-                for index in 0..ABREAST {
-                    sums[index] = slope.mul_add(own[index] - other[chosen[index]], sums[index]);
+            let mut totals = [V::zero(); ABREAST];
+            for (slopes, others) in slopes.chunks(RUN * MAX_LANES).zip(others.chunks(RUN * dims)) {
+                let mut sums = [V::zero(); ABREAST];
+                for (slopes, other) in slopes.chunks_exact(MAX_LANES).zip(others.chunks_exact(dims)) {
+                    let slope = V::load(&slopes[lane..][..V::LANES]);
+                    for index in 0..ABREAST {
+                        sums[index] = slope.mul_add(own[index] - other[chosen[index]], sums[index]);
+                    }
+                }
+                for (total, sum) in totals.iter_mut().zip(sums) {
+                    *total = *total + sum;
                 }
             }
-            for (dim, sum) in (first_dim..dims).zip(sums) {
+            for (dim, sum) in (first_dim..dims).zip(totals) {
                 let points = result[lane * dims..].chunks_mut(dims);
                 points.zip(&sum.to_array()[..V::LANES]).for_each(|(point, &value)| point[dim] = value);
             }

@@ -9,7 +9,7 @@ mod tile;
 pub(crate) use block::Block;
 pub(crate) use operands::{Axis, Left, Strided};
 pub(crate) use region::Region;
-pub(crate) use tile::{Panel, TILE_ROWS, Terms, for_width, most_vectors, multiply_tile};
+pub(crate) use tile::{Panel, TILE_ROWS, Terms, for_width, most_vectors, multiply_deep_tile};
 
 use super::{Dims, Epilogue};
 use crate::gpu::Cpu;

@@ -46,12 +46,34 @@ pub(crate) struct Panel<'a> {
     pub row_stride: usize,
 }
 
+/// [`multiply_tile`] for any number of terms. They are added in runs, so that rounding errors do not pile up.
+#[inline(always)]
+pub(crate) fn multiply_deep_tile<V: Vector, const WIDTH: usize>(
+    left: &[f32],
+    rows: [u32; TILE_ROWS],
+    terms: Terms,
+    panel: Panel,
+) -> [[V; WIDTH]; TILE_ROWS] {
+    const RUN: usize = 256;
+    let mut totals = [[V::zero(); WIDTH]; TILE_ROWS];
+    for (run, offsets) in terms.offsets.chunks(RUN).enumerate() {
+        let panel = Panel { values: &panel.values[run * RUN * panel.row_stride..], ..panel };
+        let sums = multiply_tile::<V, WIDTH>(left, rows, Terms { offsets, ..terms }, panel);
+        for row in 0..TILE_ROWS {
+            for index in 0..WIDTH {
+                totals[row][index] = totals[row][index] + sums[row][index];
+            }
+        }
+    }
+    totals
+}
+
 /// `sums[i][j]`, over all terms `t` in order, of `left[rows[i] + terms[t]] * panel[t][j]`.
 ///
 /// The left operand is read where it lies, one value at a time. So this one loop serves a matrix in any layout, and
 /// the windows of a convolution too.
 #[inline(always)]
-pub(crate) fn multiply_tile<V: Vector, const WIDTH: usize>(
+pub(super) fn multiply_tile<V: Vector, const WIDTH: usize>(
     left: &[f32],
     rows: [u32; TILE_ROWS],
     terms: Terms,

@@ -10,7 +10,7 @@ use super::strips::{STRIP, Strips, start_of};
 use super::substitution::{Sides, solve_rows};
 use crate::gpu::Cpu;
 use crate::kernels::gemm::cpu::{
-    FLOPS_PER_CYCLE, Panel, Strided, TILE_ROWS, Terms, for_width, most_vectors, multiply_tile,
+    FLOPS_PER_CYCLE, Panel, Strided, TILE_ROWS, Terms, for_width, most_vectors, multiply_deep_tile,
 };
 use crate::kernels::optim::{NOT_FINITE, NOT_POSITIVE_DEFINITE};
 use crate::kernels::simd::{Vector, vectorised};
@@ -100,8 +100,12 @@ fn subtract_rows_above<V: Vector, const WIDTH: usize>(
     diagonal: usize,
 ) {
     let own_columns = std::array::from_fn(|row| (diagonal + row) as u32);
-    let sums =
-        multiply_tile::<V, WIDTH>(strip, own_columns, above, Panel { values: &strip[column..], row_stride: STRIP });
+    let sums = multiply_deep_tile::<V, WIDTH>(
+        strip,
+        own_columns,
+        above,
+        Panel { values: &strip[column..], row_stride: STRIP },
+    );
     for (row, sums) in (top..).zip(sums) {
         let row = &mut strip[row * STRIP + column..][..WIDTH * V::LANES];
         for (values, sum) in row.chunks_exact_mut(V::LANES).zip(sums) {

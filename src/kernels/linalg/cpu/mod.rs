@@ -26,7 +26,7 @@ pub(super) struct Factors {
 impl Factors {
     pub fn new(matrices: &Buffer, batches: usize, n: usize, faults: &Buffer) -> Result<Self> {
         let strips = Strips::new(n);
-        let upper = matrices.gpu().alloc(batches * strips.len())?;
+        let upper = matrices.gpu().alloc_padded(batches * strips.len())?;
         let (shape, flops) = ([batches, n], batches * n * n * n / 3);
         let call = matrices.gpu().call("linalg/cholesky", &shape).flops(flops);
         call.run([matrices], [&upper, faults], |cpu, [matrices], [upper, faults]| {

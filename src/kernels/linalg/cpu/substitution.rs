@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::strips::Triangle;
 use crate::gpu::Cpu;
-use crate::kernels::gemm::cpu::{Panel, TILE_ROWS, Terms, for_width, most_vectors, multiply_tile};
+use crate::kernels::gemm::cpu::{Panel, TILE_ROWS, Terms, for_width, most_vectors, multiply_deep_tile};
 use crate::kernels::simd::{Vector, vectorised};
 
 /// Right sides that become solutions, row by row. Each row has room for whole vectors.
@@ -54,7 +54,7 @@ fn solve_tile<V: Vector, const WIDTH: usize>(
 ) {
     let row_stride = sides.row_stride;
     let known = Panel { values: sides.values.get(first_known * row_stride + column..).unwrap_or_default(), row_stride };
-    let mut tile = multiply_tile::<V, WIDTH>(triangle.values, rows.map(|row| triangle.rows[row]), terms, known);
+    let mut tile = multiply_deep_tile::<V, WIDTH>(triangle.values, rows.map(|row| triangle.rows[row]), terms, known);
     // Until its turn a row of the tile holds the known part of its equation, and afterwards its solution.
     for turn in 0..TILE_ROWS {
         let inverse = triangle.at(rows[turn], rows[turn]).recip();
