@@ -1,4 +1,4 @@
-//! scant learns from a few labels and much unlabeled data, on any Vulkan, Metal or DX12 GPU.
+//! scant learns from a few labels and much unlabeled data, on any Vulkan, Metal or DX12 GPU, or on the CPU.
 //!
 //! ```
 #![doc = include_str!("../examples/in_memory.rs")]

@@ -21,6 +21,7 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
         shell: bash -el {0}
+      - run: make test-neon
 
   # macOS runners have a virtual Metal device, and Windows has WARP, its software adapter for DX12.
   others:

@@ -32,18 +32,16 @@ impl Container {
 
     /// The description and the tensors, or what is wrong with the file.
     pub fn unpack<'a>(&self, bytes: &'a [u8]) -> Result<(String, Views<'a>), String> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            format_version: u32,
-        }
+        let (description, mut views) = self.split(bytes)?;
+        self.verify(&description, &mut views)?;
+        Ok((description, views))
+    }
+
+    /// The first half of [`Self::unpack`]: nothing in its result can be trusted yet.
+    pub fn split<'a>(&self, bytes: &'a [u8]) -> Result<(String, Views<'a>), String> {
         let (header_len, header) = SafeTensors::read_metadata(bytes).map_err(|cause| self.damaged(cause))?;
         let description = header.metadata().as_ref().and_then(|entries| entries.get(self.key));
         let description = description.ok_or_else(|| self.damaged("no description"))?;
-        let Versioned { format_version } = serde_json::from_str(description).map_err(|cause| self.damaged(cause))?;
-        if format_version > self.version {
-            let newest = self.version;
-            return Err(format!("it has format {format_version}, and this scant reads up to {newest}; upgrade scant"));
-        }
         // `read_metadata` has checked that the tensors fill the rest of the file. `SafeTensors::deserialize` would
         // parse the header again, and a vocabulary makes that megabytes long.
         let data = &bytes[size_of::<u64>() + header_len..];
@@ -51,11 +49,24 @@ impl Container {
             let (start, end) = info.data_offsets;
             TensorView::new(info.dtype, info.shape.clone(), &data[start..end]).map(|view| (name, view))
         });
-        let mut views = views.collect::<Result<Views, _>>().map_err(|cause| self.damaged(cause))?;
-        if views.remove(CHECKSUM).is_none_or(|stored| stored.data() != checksum(description, &views)) {
+        Ok((description.clone(), views.collect::<Result<_, _>>().map_err(|cause| self.damaged(cause))?))
+    }
+
+    /// The second half: checks the version and the checksum, which it takes out of `views`.
+    pub fn verify(&self, description: &str, views: &mut Views) -> Result<(), String> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format_version: u32,
+        }
+        let Versioned { format_version } = serde_json::from_str(description).map_err(|cause| self.damaged(cause))?;
+        if format_version > self.version {
+            let newest = self.version;
+            return Err(format!("it has format {format_version}, and this scant reads up to {newest}; upgrade scant"));
+        }
+        if views.remove(CHECKSUM).is_none_or(|stored| stored.data() != checksum(description, views)) {
             return Err(self.damaged("its checksum does not match"));
         }
-        Ok((description.clone(), views))
+        Ok(())
     }
 
     pub fn damaged(&self, cause: impl std::fmt::Display) -> String {

@@ -65,9 +65,13 @@ impl Model {
     }
 
     pub(super) fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
-        let (description, views) = FILE.unpack(bytes)?;
-        let (parsed, arrays) =
-            rayon::join(|| serde_json::from_str(&description), || Vec::from_iter(views.values().map(array_of)));
+        let (description, mut views) = FILE.split(bytes)?;
+        // A text model is megabytes of JSON and of weights, and reading it is most of a short command.
+        let (parsed, arrays) = rayon::join(
+            || serde_json::from_str(&description),
+            || FILE.verify(&description, &mut views).map(|()| Vec::from_iter(views.values().map(array_of))),
+        );
+        let arrays = arrays?;
         let Description::<Self> { mut model, .. } = parsed.map_err(|cause| FILE.damaged(cause))?;
         for ((name, view), array) in views.into_iter().zip(arrays) {
             match (model.owner_of(&name).zip(array), name.as_str(), view.dtype()) {

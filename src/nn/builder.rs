@@ -95,22 +95,24 @@ impl<'a> Builder<'a> {
 
     /// Moves the parameters to the device.
     pub fn build(self, gpu: &Gpu) -> Result<Parameters> {
+        let padded = |len: usize| len.max(1).next_multiple_of(gpu.view_alignment());
         let mut flat_lens: Vec<(Role, usize)> = Vec::new();
         let mut slots = Vec::new();
         for (name, role, array) in &self.declared {
             let len = array.values.len();
-            let padded = len.max(1).next_multiple_of(gpu.view_alignment());
-            let has_room = |&(own, used): &(Role, usize)| own == *role && used + padded <= gpu.max_buffer_len();
+            let has_room = |&(own, used): &(Role, usize)| own == *role && used + padded(len) <= gpu.max_buffer_len();
             let flat = flat_lens.iter().position(has_room).unwrap_or_else(|| {
                 flat_lens.push((*role, 0));
                 flat_lens.len() - 1
             });
             slots.push(Slot { name: name.clone(), flat, offset: flat_lens[flat].1, len, shape: array.shape.clone() });
-            flat_lens[flat].1 += padded;
+            flat_lens[flat].1 += padded(len);
         }
-        let flats = flat_lens.into_iter().map(|(role, len)| Ok((role, gpu.zeros(len)?))).collect::<Result<Vec<_>>>()?;
+        let flats = flat_lens.into_iter().map(|(role, len)| Ok((role, gpu.alloc(len)?))).collect::<Result<Vec<_>>>()?;
         for (slot, (_, _, array)) in slots.iter().zip(&self.declared) {
-            slot.within(&flats[slot.flat].1).write(&array.values)?;
+            let flat = &flats[slot.flat].1;
+            slot.within(flat).write(&array.values)?;
+            flat.view(slot.offset + slot.len, padded(slot.len) - slot.len).clear();
         }
         Parameters::new(flats, slots)
     }

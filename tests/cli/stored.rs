@@ -22,6 +22,7 @@ fn versions() -> impl Iterator<Item = Desk> {
 }
 
 const NATIVE: &str = "--device cpu";
+const ILL_CONDITIONED: [&str; 2] = ["table-numbers", "table-deep-kernel"];
 
 /// Devices round differently.
 fn assert_predicts(desk: &Desk, run: &str, device: &str) {
@@ -30,11 +31,11 @@ fn assert_predicts(desk: &Desk, run: &str, device: &str) {
     for (index, row) in expected["first_rows"].as_array().unwrap().iter().enumerate() {
         for (column, wanted) in row.as_object().unwrap() {
             let got = &rows[index][column];
-            // The stored values hold WGSL's rounding. An interval's end inherits that of the prediction, however near
-            // 0 the end is, and in one model it is so large that even float64 would miss the end by over 1e-3.
-            let is_end = ["lower", "upper"].contains(&column.as_str());
-            let least_size = row["prediction"].as_f64().filter(|_| is_end && device == NATIVE).map_or(0.0, f64::abs);
-            let is_close = |(a, b): (f64, f64)| (a - b).abs() <= 1e-3 * (1.0 + b.abs().max(least_size));
+            // The stored values hold WGSL's rounding. At a condition number near 2e5, f32 keeps a GP's prediction
+            // to about 1% of its std, and even float64 misses those values by more than 1e-3.
+            let rounds_otherwise = device == NATIVE && ILL_CONDITIONED.contains(&run);
+            let rounding = row["std"].as_f64().filter(|_| rounds_otherwise).map_or(0.0, |std| 0.01 * std);
+            let is_close = |(a, b): (f64, f64)| (a - b).abs() <= rounding.max(1e-3 * (1.0 + b.abs()));
             let close = got.as_f64().zip(wanted.as_f64()).is_some_and(is_close);
             assert!(close || got == wanted, "{run}, row {index}, {column}: {got} is not {wanted}");
         }

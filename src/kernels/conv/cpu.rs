@@ -124,21 +124,33 @@ fn padded(window: Window, images: &Buffer) -> Result<(Window, Buffer)> {
     }
     let larger = Window { height: height + 2 * padding[0], width: width + 2 * padding[1], padding: [0, 0], ..window };
     let result = images.gpu().alloc_padded(larger.input_len())?;
-    let (line_len, larger_line_len) = (width * channels, larger.width * channels);
-    let image_len = larger.height * larger_line_len;
     images.gpu().call("conv/pad", &[result.len()]).run([images], [&result], |cpu, [images], [result]| {
+        let image_len = larger.height * larger.width * channels;
         cpu.fill_rows(result, image_len, image_len / 4 + 16 * height, |first, part| {
-            let images = images[first * height * line_len..].chunks(height * line_len);
-            for (source, target) in images.zip(part.chunks_mut(image_len)) {
-                target.fill(0.0);
-                let inside = &mut target[padding[0] * larger_line_len + padding[1] * channels..];
-                for (line, target) in source.chunks(line_len).zip(inside.chunks_mut(larger_line_len)) {
-                    target[..line_len].copy_from_slice(line);
-                }
-            }
+            vectorised!(cpu, pad(&window, &images[first * height * width * channels..], part));
         });
     })?;
     Ok((larger, result))
+}
+
+/// Writes each element of `padded` once, in order.
+#[inline(always)]
+fn pad<V: Vector>(window: &Window, images: &[f32], padded: &mut [f32]) {
+    let Window { height, width, channels, padding, .. } = *window;
+    let (line_len, margin) = (width * channels, padding[1] * channels);
+    let mut lines = images.chunks(line_len);
+    for (target, y) in padded.chunks_mut(line_len + 2 * margin).zip((0..height + 2 * padding[0]).cycle()) {
+        let is_inside = (padding[0]..padding[0] + height).contains(&y);
+        let line = if is_inside { lines.next().unwrap_or_default() } else { &[] };
+        let (left, rest) = target.split_at_mut(margin);
+        for zeros in left.chunks_mut(V::LANES) {
+            V::zero().store(zeros);
+        }
+        for at in V::starts(rest.len()) {
+            let values = if at < line.len() { V::load(&line[at..]) } else { V::zero() };
+            values.store(&mut rest[at..]);
+        }
+    }
 }
 
 /// For a window without padding.
