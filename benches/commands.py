@@ -29,7 +29,9 @@ class Side:
     def run(self, line: str) -> tuple[float, float]:
         """The command's seconds, and its peak memory in MiB."""
         command, start = [str(self.binary), *line.split(), "--quiet"], time.perf_counter()
-        process = subprocess.Popen(command, cwd=self.folder, env=os.environ | self.environment, stdout=subprocess.DEVNULL)
+        process = subprocess.Popen(
+            command, cwd=self.folder, env=os.environ | self.environment, stdout=subprocess.DEVNULL
+        )
         _, status, usage = os.wait4(process.pid, 0)
         if status != 0:
             raise SystemExit(f"scant {line} failed")
@@ -61,7 +63,9 @@ def main() -> None:
         (folder / "one.csv").write_text("text\nA moving story and a fine cast.\n")
         header, *rows = args.skillcraft.read_text().splitlines()
         with (folder / "long.csv").open("w") as file:
-            file.writelines(f"{row}\n" for row in itertools.chain([header], itertools.islice(itertools.cycle(rows), ROWS)))
+            file.writelines(
+                f"{row}\n" for row in itertools.chain([header], itertools.islice(itertools.cycle(rows), ROWS))
+            )
         train = "train table.csv --target LeagueIndex --ignore GameID --keep-labels 100"
         native.run(f"{train} -o table")
         native.run("train reviews --text text --target label --keep-labels 250 -o texts")

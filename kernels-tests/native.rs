@@ -6,10 +6,11 @@ use std::num::NonZero;
 use scant::autograd::{Tensor, Transpose};
 use scant::cases::checks;
 use scant::gpu::{Gpu, Shader};
-use scant::{Error, Result};
+use scant::nn::{AdamW, Builder, Init, Role};
+use scant::{Error, Key, Result};
 
 use crate::catalogue::assert_pass;
-use crate::{every_native_path, native};
+use crate::{every_native_path, native, native_with};
 
 #[test]
 fn every_instruction_set_matches_the_references() {
@@ -31,6 +32,26 @@ fn any_number_of_threads_gives_the_same_bits() {
             assert!(shared.iter().all(|devices| bits(&devices[path]) == expected), "{}, {}", case.name(), alone.info());
         }
     }
+}
+
+#[test]
+fn a_batch_of_more_products_than_one_round_of_jobs_is_whole() -> Result<()> {
+    let gpu = native_with(|options| options.threads = NonZero::new(3));
+    let values = Vec::from_iter((0..10_000).map(|value| value as f32));
+    let products =
+        Tensor::new(&gpu, &values, &[10_000, 1, 1])?.matmul(&Tensor::full(&gpu, 1.0, &[1, 16])?, Transpose::Neither)?;
+    assert_eq!(products.mean_axis(2)?.to_vec()?, values);
+    Ok(())
+}
+
+#[test]
+fn parameters_that_meet_themselves_or_another_device_are_errors() -> Result<()> {
+    let mut builder = Builder::random(1, Key(0));
+    builder.declare("weight", &[4], Role::Weight, Init::Constant(1.0))?;
+    let parameters = builder.build(&native())?;
+    assert!(matches!(parameters.move_toward(&parameters, 0.5), Err(Error::Device(_))));
+    assert!(matches!(AdamW::new(&native(), &parameters), Err(Error::Device(_))));
+    Ok(())
 }
 
 #[test]

@@ -20,6 +20,7 @@ pub(super) fn checks() -> Vec<Case> {
         cases.extend([product([1, 1], [132, 20, 36], transpose), product([3, 3], [5, 7, 6], transpose)]);
     }
     cases.extend([
+        product([2, 2], [21, 1, 7], Transpose::Left),
         product([1, 3], [8, 4, 12], Transpose::Neither),
         product([2, 1], [5, 3, 2], Transpose::Neither),
         // These two split k.

@@ -14,6 +14,7 @@ mod output;
 mod predict;
 mod pretrained;
 mod profile;
+mod read_ahead;
 mod report;
 mod resume;
 mod run_folder;

@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 
 use super::console::check_interrupt;
 use super::output::{Output, Table};
+use super::read_ahead::read_ahead;
 use super::{Global, probability};
-use crate::data::{Reader, ReaderOptions, Source};
+use crate::data::{Chunk, Reader, ReaderOptions, Source};
 use crate::metrics::{Estimate, ranked};
 use crate::model::{Model, Predictions};
 use crate::{Error, Result};
@@ -47,14 +48,24 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let layout = Layout::new(args, &model)?;
     let output = Output::reserve(args.output.as_ref(), [&args.data, &args.run])?;
     let options = ReaderOptions { sheet: args.sheet.clone(), text: args.text.clone(), ..Default::default() };
-    let mut reader = Reader::open(&Source::path(&args.data), model.schema(), &options)?.peekable();
-    if let Some(Err(error)) = reader.peek() {
+    let open = || Reader::open(&Source::path(&args.data), model.schema(), &options);
+    read_ahead(global, open, |chunks| predict(chunks, &layout, &output, global))
+}
+
+fn predict(
+    chunks: impl Iterator<Item = Result<Chunk>>,
+    layout: &Layout,
+    output: &Output,
+    global: &Global,
+) -> Result<()> {
+    let mut chunks = chunks.peekable();
+    if let Some(Err(error)) = chunks.peek() {
         return Err(error.clone());
     }
-    let predictor = model.predictor(&global.gpu()?)?;
+    let predictor = layout.model.predictor(&global.gpu()?)?;
     let write = |out: &mut dyn Write, name: &Path| {
         let mut table = Table::start(out, layout.header(), global.json).map_err(|cause| Error::write(name, cause))?;
-        for chunk in reader {
+        for chunk in chunks {
             let chunk = chunk?;
             let rows = layout.rows(chunk.ids, predictor.predict(&chunk.examples)?);
             for (row, unreadable) in rows.into_iter().zip(chunk.unreadable) {
@@ -67,6 +78,14 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
         table.finish().map_err(|cause| Error::write(name, cause))
     };
     output.write(write)
+}
+
+/// The float that is nearest to `value` with so many `decimals`, and so prints with no more.
+fn rounded(value: f64, decimals: i32) -> f64 {
+    // These powers of ten and these whole numbers are exact, so their quotient is rounded only once.
+    let power = 10f64.powi(decimals);
+    let whole = (value * power).round();
+    if (0..=20).contains(&decimals) && whole.abs() < (1u64 << 53) as f64 { whole / power } else { value }
 }
 
 /// Which columns are written.
@@ -114,10 +133,8 @@ impl<'a> Layout<'a> {
 
     fn value_row(&self, id: String, estimate: Estimate) -> Vec<Value> {
         // Digits far below the error are noise. A target's offset does not count against them.
-        let tidy = |value: f64| match 6 - estimate.std.log10().floor() as i32 {
-            decimals @ 0..=20 => json!(format!("{value:.*}", decimals as usize).parse().unwrap_or(value)),
-            _ => json!(value),
-        };
+        let decimals = 6i32.saturating_sub(estimate.std.log10().floor() as i32);
+        let tidy = |value: f64| json!(rounded(value, decimals));
         let [lower, upper] = self.model.interval(estimate, self.args.interval).unwrap_or_default();
         vec![id.into(), tidy(estimate.mean), tidy(estimate.std), tidy(lower), tidy(upper), "ok".into()]
     }

@@ -87,8 +87,15 @@ impl Scaling {
         })
     }
 
+    /// The inputs of the `chosen` rows, one after another.
+    pub(crate) fn inputs(&self, rows: &Rows, chosen: &[usize]) -> Vec<f32> {
+        let mut inputs = Vec::with_capacity(chosen.len() * self.width());
+        chosen.iter().for_each(|&row| self.apply(rows.row(row), &mut inputs));
+        inputs
+    }
+
     /// Appends one row's inputs.
-    pub(crate) fn apply(&self, row: &[f64], inputs: &mut Vec<f32>) {
+    fn apply(&self, row: &[f64], inputs: &mut Vec<f32>) {
         for (encoding, &cell) in self.0.iter().zip(row) {
             match *encoding {
                 Encoding::Number { median, warp, mean, std, flag_missing } => {

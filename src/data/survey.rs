@@ -2,7 +2,7 @@
 
 use super::ColumnKind;
 use super::cells::{Cell, Convention, Reading, is_currency, quote};
-use super::table::Table;
+use super::table::{Record, Records, Table};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -133,6 +133,18 @@ fn sole(shown: [bool; 2]) -> Option<Convention> {
     }
 }
 
+/// As many rows as hold about a megabyte; none at the end of the table.
+fn next_batch(records: &mut Records) -> Result<Vec<Record>> {
+    let (mut batch, mut bytes) = (Vec::new(), 0);
+    while bytes < 1 << 20
+        && let Some(row) = records.next().transpose()?
+    {
+        bytes += size_of::<Record>() + row.bytes();
+        batch.push(row);
+    }
+    Ok(batch)
+}
+
 /// A table and what the first pass found in it.
 pub struct Survey {
     pub table: Table,
@@ -146,11 +158,21 @@ pub struct Survey {
 impl Survey {
     pub fn new(table: Table) -> Result<Self> {
         let mut columns: Vec<ColumnSurvey> = table.header.iter().map(|_| ColumnSurvey::default()).collect();
-        let mut rows = 0;
-        for row in table.first_pass()? {
-            let row = row?;
-            columns.iter_mut().zip(row.iter()).for_each(|(column, text)| column.add(text, row.line));
-            rows += 1;
+        let mut records = table.first_pass()?;
+        let mut batch = next_batch(&mut records)?;
+        let mut rows = batch.len();
+        let mut judge = |batch: &[Record]| {
+            for row in batch {
+                columns.iter_mut().zip(row.iter()).for_each(|(column, text)| column.add(text, row.line));
+            }
+        };
+        // Another thread judges the cells of one batch while this one reads the next.
+        while !batch.is_empty() {
+            batch = rayon::in_place_scope(|scope| {
+                scope.spawn(|_| judge(&batch));
+                next_batch(&mut records)
+            })?;
+            rows += batch.len();
         }
         let (file_numbers, file_dates) = (sole(shown(&columns, is_number)), sole(shown(&columns, is_date)));
         Ok(Self { table, rows, columns, file_numbers, file_dates })

@@ -35,8 +35,8 @@ impl Gpu {
         self.alloc_within(len, self.0.options.buffer_limit(self.info()))
     }
 
-    /// For a native kernel's own layout of a tensor, which may be a little larger than the limit that the tensor was
-    /// planned for.
+    /// For a native kernel's own layout of a tensor, whose padding may take it past a lowered limit that the tensor
+    /// was planned for.
     pub(crate) fn alloc_padded(&self, len: usize) -> Result<Buffer> {
         self.alloc_within(len, self.info().max_buffer_bytes)
     }
@@ -183,6 +183,10 @@ impl Buffer {
     /// The elements of a buffer of the native back end. No other view of its memory may be in use.
     pub(super) fn values_mut(&self) -> RefMut<'_, [f32]> {
         RefMut::map(self.host().borrow_mut(), |memory| &mut memory[self.offset..][..self.len])
+    }
+
+    pub(super) fn shares_memory_with(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.lease, &other.lease)
     }
 
     fn memory(&self) -> &Memory {

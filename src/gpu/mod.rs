@@ -84,7 +84,7 @@ pub struct GpuOptions {
     /// Shares even the smallest native kernel among the threads.
     #[doc(hidden)]
     pub always_share: bool,
-    /// Lowers the size of one buffer.
+    /// Lowers the size of one buffer. The native back end's padded copies may exceed it.
     pub max_buffer_bytes: Option<u64>,
     /// Fills each buffer with NaN before handing it out, to expose reads of stale memory.
     #[doc(hidden)]

@@ -6,7 +6,8 @@ use crate::autograd::{Activation, Faults, GpData, GpPosterior, Tensor};
 use crate::data::Examples;
 use crate::gpu::Gpu;
 use crate::nn::{
-    Array, Arrays, Augmentation, Builder, GpHead, GpKernel, Linear, Network, NetworkSpec, Parameters, Preprocessing,
+    Array, Arrays, Augmentation, Builder, GpHead, GpKernel, Inputs, Linear, Network, NetworkSpec, Parameters,
+    Preprocessing,
 };
 use crate::objectives::{HEAD, Jitter, Targets};
 use crate::{Error, Result};
@@ -166,19 +167,37 @@ impl Runner {
     pub fn outputs(&self, examples: &Examples, chosen: &[usize], chunk_len: usize) -> Result<Vec<Outputs>> {
         let mut all = vec![Outputs::default(); self.members];
         for chunk in chosen.chunks(chunk_len) {
-            let [values, variances] = self.head_outputs(&self.network.padded_features(
-                self.parameters.weights(),
-                examples,
-                chunk,
-                chunk_len,
-            )?)?;
-            let outputs = values.len() / variances.len();
-            for (member, own) in all.iter_mut().enumerate() {
-                own.values.extend(values[member * chunk_len * outputs..][..chunk.len() * outputs].iter());
-                own.variances.extend(variances[member * chunk_len..][..chunk.len()].iter());
-            }
+            let features = self.network.padded_features(self.parameters.weights(), examples, chunk, chunk_len)?;
+            self.append_outputs(&features, chunk.len(), &mut all)?;
         }
         Ok(all)
+    }
+
+    /// The same for a single member, and `count` rows that its [`Scaling`](crate::data::Scaling) has been applied to.
+    pub fn outputs_of_scaled(&self, inputs: &[f32], count: usize) -> Result<Outputs> {
+        let (width, chunk_len) = (inputs.len() / count, self.chunk_len());
+        let mut all = [Outputs::default()];
+        for first in (0..count).step_by(chunk_len) {
+            let real = chunk_len.min(count - first);
+            let mut chunk = inputs[first * width..][..real * width].to_vec();
+            chunk.resize(chunk_len * width, 0.0);
+            let inputs = Inputs::Values(Tensor::new(&self.network.gpu, &chunk, &[chunk_len, width])?);
+            let parts = self.network.encoder.encode(self.parameters.weights(), &inputs)?;
+            self.append_outputs(&self.network.pooling.apply(&parts)?, real, &mut all)?;
+        }
+        let [outputs] = all;
+        Ok(outputs)
+    }
+
+    /// Adds what each member says about the first `count` of some examples.
+    fn append_outputs(&self, features: &Tensor, count: usize, all: &mut [Outputs]) -> Result<()> {
+        let [values, variances] = self.head_outputs(features)?;
+        let (outputs, chunk_len) = (values.len() / variances.len(), variances.len() / all.len());
+        for (member, own) in all.iter_mut().enumerate() {
+            own.values.extend(&values[member * chunk_len * outputs..][..count * outputs]);
+            own.variances.extend(&variances[member * chunk_len..][..count]);
+        }
+        Ok(())
     }
 
     /// Puts a single member's outputs for some `places` among the `labeled` examples at those places of `all`.

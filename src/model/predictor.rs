@@ -3,9 +3,10 @@
 use serde::Serialize;
 
 use super::{Extractor, Member, Model, Outputs, Runner, as_rows};
-use crate::data::{Examples, Labels};
+use crate::data::{Examples, Labels, Rows, Scaling};
 use crate::gpu::Gpu;
 use crate::metrics::{ClassificationScorer, ClassificationScores, Estimate, RegressionScorer, RegressionScores};
+use crate::nn::Preprocessing;
 use crate::{Error, Result};
 
 /// One prediction per example.
@@ -106,11 +107,46 @@ impl<'a> Predictor<'a> {
         })
     }
 
-    pub(crate) fn predict_chosen(&self, examples: &Examples, chosen: &[usize]) -> Result<Predictions> {
-        let mut blend = Outputs::zeros(chosen.len(), self.model.schema.classes.as_ref().map_or(1, Vec::len));
+    fn blank(&self, examples: usize) -> Outputs {
+        Outputs::zeros(examples, self.model.schema.classes.as_ref().map_or(1, Vec::len))
+    }
+
+    fn blend(&self, examples: &Examples, chosen: &[usize]) -> Result<Outputs> {
+        let mut blend = self.blank(chosen.len());
         self.each_member(examples, chosen, |member, runner, examples, chosen| {
             runner.outputs(examples, chosen, runner.chunk_len()).map(|outputs| blend.add(&outputs[0], member.weight))
         })?;
+        Ok(blend)
+    }
+
+    /// The scaling of a table, if all members have the same.
+    fn shared_scaling(&self) -> Option<&Scaling> {
+        let mut all = self.model.members.iter().map(|member| &member.architecture.network.preprocessing);
+        let first @ Preprocessing::Table(scaling) = all.next()? else { return None };
+        all.all(|other| other == first).then_some(scaling)
+    }
+
+    /// [`Self::blend`], scaling each row once. For a small network, that takes as long as the rest.
+    fn blend_rows(&self, scaling: &Scaling, rows: &Rows, chosen: &[usize]) -> Result<Outputs> {
+        let mut all = Outputs::default();
+        for block in chosen.chunks(self.runners.iter().map(Runner::chunk_len).max().unwrap_or(1)) {
+            let (inputs, mut blend) = (scaling.inputs(rows, block), self.blank(block.len()));
+            for (member, runner) in self.model.members.iter().zip(&self.runners) {
+                blend.add(&runner.outputs_of_scaled(&inputs, block.len())?, member.weight);
+            }
+            all.values.extend(blend.values);
+            all.variances.extend(blend.variances);
+        }
+        Ok(all)
+    }
+
+    pub(crate) fn predict_chosen(&self, examples: &Examples, chosen: &[usize]) -> Result<Predictions> {
+        let blend = match (self.shared_scaling(), examples) {
+            (Some(scaling), Examples::Rows(rows)) if rows.columns == scaling.columns() => {
+                self.blend_rows(scaling, rows, chosen)?
+            }
+            _ => self.blend(examples, chosen)?,
+        };
         if !blend.values.iter().chain(&blend.variances).all(|value| value.is_finite()) {
             return Err(Error::Check(
                 "the model gave a prediction that is not finite; train it again with a lower --lr".into(),

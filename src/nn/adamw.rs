@@ -63,6 +63,9 @@ pub struct AdamW {
 impl AdamW {
     /// An optimiser for these parameters, which every later call must be given too.
     pub fn new(gpu: &Gpu, parameters: &Parameters) -> Result<Self> {
+        if parameters.flats.iter().any(|(_, flat)| flat.gpu() != gpu) {
+            return Err(crate::Error::Device("AdamW and its parameters are on different devices".into()));
+        }
         let zeros = |len| Ok([gpu.zeros(len)?, gpu.zeros(len)?, gpu.zeros(len)?]);
         let state = parameters.flats.iter().map(|(_, flat)| zeros(flat.len())).collect::<Result<_>>()?;
         Ok(Self { state, status: gpu.upload(&[Status::default()])?, loss_scale: 1.0 })

@@ -17,8 +17,6 @@ pub(super) const WINDOW: usize = 8;
 pub(crate) const SENTENCE_LEN: usize = 24;
 /// A window is drawn from at most this many bytes of a text, so that a step need not split all of a huge one.
 const STRETCH: usize = 1 << 14;
-/// Rows that one thread scales at a time. A batch of only a few such jobs is done before another thread wakes.
-const ROWS_PER_JOB: usize = 128;
 
 /// A batch, as an encoder reads it.
 #[derive(Clone, Debug)]
@@ -113,15 +111,7 @@ impl Preprocessing {
         let shape = [vec![chosen.len()], self.shape()].concat();
         match (self, examples) {
             (Self::Table(scaling), Examples::Rows(rows)) if rows.columns == scaling.columns() => {
-                let scale = |chosen: &[usize]| {
-                    let mut values = Vec::with_capacity(chosen.len() * shape[1]);
-                    chosen.iter().for_each(|&row| scaling.apply(rows.row(row), &mut values));
-                    values
-                };
-                let values = match chosen.len() > 4 * ROWS_PER_JOB {
-                    true => chosen.par_chunks(ROWS_PER_JOB).map(scale).collect::<Vec<_>>().concat(),
-                    false => scale(chosen),
-                };
+                let values = scaling.inputs(rows, chosen);
                 Tensor::new(gpu, &values, &shape).map(Inputs::Values)
             }
             (Self::Features { width }, Examples::Rows(rows)) if rows.columns == *width => {

@@ -59,7 +59,7 @@ pub(super) fn cross_fit(fit: &CrossFit, learned: &CrossFit, observer: &mut Obser
 fn choose_method(fit: &CrossFit) -> Result<Method> {
     let best = if fit.classes.is_empty() { Method::Auto } else { Method::Gp };
     let method = if fit.options.method == Method::Auto { best } else { fit.options.method };
-    let problem = too_many_labels(fit.gpu, fit.labels()).or_else(|| too_wide(fit, method));
+    let problem = too_many_labels(fit.gpu, fit.options.method, fit.labels()).or_else(|| too_wide(fit, method));
     let (Some(problem), without_gp) = (problem, without_gp(fit.data)) else { return Ok(method) };
     refuse_gp(fit.data, fit.options.method, &problem)?;
     if fit.options.method == Method::Auto {
@@ -80,15 +80,20 @@ pub(super) fn refuse_gp(data: &Dataset, method: Method, problem: &str) -> Result
     }
 }
 
-pub(super) fn too_many_labels(gpu: &Gpu, labels: usize) -> Option<String> {
+/// The elements of a GP's largest buffer. `auto` keeps to the budget, and a named method gets all that there is.
+fn gp_room(gpu: &Gpu, asked: Method) -> usize {
+    if asked == Method::Auto { gpu.budget().buffer_len } else { gpu.max_buffer_len() }
+}
+
+pub(super) fn too_many_labels(gpu: &Gpu, asked: Method, labels: usize) -> Option<String> {
     // The covariance matrix, padded to a multiple of four, must fit one buffer.
-    let most = (gpu.budget().buffer_len.isqrt() / 4 * 4).min(MAX_GP_LABELS);
+    let most = (gp_room(gpu, asked).isqrt() / 4 * 4).min(MAX_GP_LABELS);
     (labels > most)
         .then(|| format!("an exact Gaussian process takes up to {most} labeled rows on this device, not {labels}"))
 }
 
 fn too_wide(fit: &CrossFit, method: Method) -> Option<String> {
-    let (labels, room) = (fit.labels(), fit.gpu.budget().buffer_len);
+    let (labels, room) = (fit.labels(), gp_room(fit.gpu, fit.options.method));
     // The features and the targets must fit one buffer too.
     let (most, width) = ((room / labels / 2).min(MAX_GP_INPUTS), fit.width().max(fit.outputs));
     (matches!(method, Method::Auto | Method::Gp) && width > most).then(|| {

@@ -26,7 +26,7 @@ pub(super) fn train(
     encode: impl FnOnce(&[usize], &mut Observer) -> Result<Encoded>,
     observer: &mut Observer,
 ) -> Result<Trained> {
-    let problem = tables::too_many_labels(gpu, data.labeled().len());
+    let problem = tables::too_many_labels(gpu, options.method, data.labeled().len());
     problem.iter().try_for_each(|problem| tables::refuse_gp(data, options.method, problem))?;
     let flags = [
         ("--time", options.time.is_some()),

@@ -40,9 +40,8 @@ pub fn open(text: Text, expected: &NameIndex, of_texts: bool) -> Result<Table> {
             .filter(|row| row.filled().next().is_some())
             .take(header::SAMPLE_ROWS)
             .take_while(|row| {
-                let size = row.cells.as_slice().len() + size_of::<usize>() * row.cells.len();
                 let before = held;
-                held += size;
+                held += row.bytes();
                 before < SAMPLE_BYTES
             })
             .collect();
@@ -136,11 +135,26 @@ impl Read for Regular {
             if taken == 0 {
                 break;
             }
-            let mut put = |byte| {
-                output[written] = byte;
-                written += 1;
-            };
-            for &byte in &input[..taken] {
+            let mut rest = &input[..taken];
+            while let Some((&byte, after)) = rest.split_first() {
+                // Most of a table of numbers is runs that need nothing but copying.
+                let is_unquoted = matches!(self.state, State::RowStart | State::CellStart) && !self.spans_lines;
+                let is_plain = |byte: &&u8| !matches!(byte, b'"' | b' ' | b'\n' | b'\r');
+                let plain = if is_unquoted { rest.iter().take_while(is_plain).count() } else { 0 };
+                if plain > 0 {
+                    output[written..][..plain].copy_from_slice(&rest[..plain]);
+                    written += plain;
+                    self.row_bytes += plain;
+                    self.previous = rest[plain - 1];
+                    self.state = if self.previous == self.separator { State::CellStart } else { State::Bare };
+                    rest = &rest[plain..];
+                    continue;
+                }
+                rest = after;
+                let mut put = |byte| {
+                    output[written] = byte;
+                    written += 1;
+                };
                 let previous = std::mem::replace(&mut self.previous, byte);
                 self.row_bytes += 1;
                 self.state = match (self.state, byte) {

@@ -38,6 +38,11 @@ impl Record {
         self.cells.iter().map(trim)
     }
 
+    /// The memory that its cells take.
+    pub fn bytes(&self) -> usize {
+        self.cells.as_slice().len() + size_of::<usize>() * self.cells.len()
+    }
+
     fn filled(&self) -> impl Iterator<Item = &str> {
         self.iter().filter(|cell| !cell.is_empty())
     }

@@ -55,6 +55,10 @@ impl<'a> Call<'a> {
                 return Err(Error::Device(format!("{}: its buffers are on different devices", self.name)));
             }
         };
+        let uses = |output: &Buffer| buffers().filter(|buffer| buffer.shares_memory_with(output)).count();
+        if outputs.iter().any(|output| uses(output) > 1) {
+            return Err(Error::Device(format!("{}: it would read a buffer that it writes", self.name)));
+        }
         self.gpu.0.failures.check()?;
         self.gpu.count_dispatch(self.flops as u64);
         let describe = || KernelTime {

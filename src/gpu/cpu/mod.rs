@@ -30,6 +30,9 @@ const LEAST_CYCLES_PER_THREAD: usize = 20_000;
 /// With a few jobs for each thread, the others can make up for one that starts late.
 const JOBS_PER_THREAD: usize = 4;
 
+/// Jobs are listed this many at a time, as a list of millions of tiny ones would outgrow their data.
+const JOBS_PER_ROUND: usize = 4096;
+
 /// The processor, as a kernel sees it: an instruction set, and threads to share work among.
 ///
 /// A kernel must give the same bits however its work is shared. So no sum may cross from one job into another,
@@ -104,15 +107,20 @@ impl Cpu {
 
     /// Does every job, on as many threads as are free, and returns when all are done.
     pub fn each<Job: Send>(&self, jobs: impl IntoIterator<Item = Job>, work: impl Fn(Job) + Sync) {
-        let jobs = jobs.into_iter();
+        let mut jobs = jobs.into_iter();
         if self.team.free_threads() == 1 || jobs.size_hint().1.is_some_and(|most| most <= 1) {
             return jobs.for_each(work);
         }
-        let jobs = Vec::from_iter(jobs.map(|job| Mutex::new(Some(job))));
-        self.team.run(jobs.len(), &|index| {
-            let job = threads::lock(&jobs[index]).take();
-            job.into_iter().for_each(&work);
-        });
+        loop {
+            let round = Vec::from_iter(jobs.by_ref().take(JOBS_PER_ROUND).map(|job| Mutex::new(Some(job))));
+            self.team.run(round.len(), &|index| {
+                let job = threads::lock(&round[index]).take();
+                job.into_iter().for_each(&work);
+            });
+            if round.len() < JOBS_PER_ROUND {
+                return;
+            }
+        }
     }
 
     /// Like [`Self::each`], but on this thread alone if all the jobs together take too few `cycles` to share.

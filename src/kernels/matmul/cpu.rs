@@ -18,6 +18,10 @@ pub(super) fn matmul_into(dims: Dims, a: Matrix, b: Matrix, c: Matrix, epilogue:
     if batches * m * n == 0 {
         return Ok(());
     }
+    // A single column would use one lane in each vector. Its transpose is a row, and lies in memory the same way.
+    if n == 1 && m > 1 && a.row_stride == 1 && c.row_stride == 1 && epilogue.bias.is_none() {
+        return matmul_into(Dims { m: 1, n: m, ..dims }, b.t(), a.t(), Matrix { row_stride: m, ..c }, epilogue);
+    }
     let shape = dims.shape();
     let elements = a.buffer.len().min(batches * m * k) + b.buffer.len().min(batches * k * n) + batches * m * n;
     let call = c.buffer.gpu().call("gemm/matmul", &shape).flops(dims.flops()).moves(elements);

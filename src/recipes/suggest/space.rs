@@ -33,9 +33,9 @@ impl Space {
         let chosen = [known, pool].concat();
         let features = match (&data.examples, &data.schema.input) {
             (Examples::Rows(rows), Input::Table(columns)) => {
-                let (scaling, mut values) = (Scaling::fit(columns, rows), Vec::new());
+                let scaling = Scaling::fit(columns, rows);
                 let most = (MOST_VALUES / scaling.width().max(1)).max(known.len() + request.count).min(chosen.len());
-                chosen[..most].iter().for_each(|&row| scaling.apply(rows.row(row), &mut values));
+                let mut values = scaling.inputs(rows, &chosen[..most]);
                 let lengths = lengths(request.model, scaling.width());
                 values.iter_mut().zip(lengths.iter().cycle()).for_each(|(value, length)| *value /= length);
                 Matrix::from_vec(scaling.width(), most, values)

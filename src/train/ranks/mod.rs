@@ -167,6 +167,16 @@ impl Ranks {
         if layout != self.leaders(layout.clone())? {
             return Err(Error::input("its device lays out memory unlike that of rank 0; use devices of one make"));
         }
+        // Each rank makes the same update for itself, and instruction sets round it differently.
+        let instructions = first.gpu().info().is_native().then(|| first.gpu().info().driver.clone());
+        if let Some((own, leaders)) = instructions.clone().zip(self.leaders(instructions)?)
+            && own != leaders
+        {
+            let remedy = "give all ranks a set that they share, like --device cpu:avx2";
+            return Err(Error::input(format!(
+                "it computes with {own} instructions, and rank 0 with {leaders}; {remedy}"
+            )));
+        }
         self.state().iter_mut().for_each(|state| state.last = None);
         first.gpu().exchange(weights, |_, values| world.broadcast(bytemuck::cast_slice_mut(values)))
     }

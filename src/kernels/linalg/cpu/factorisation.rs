@@ -21,7 +21,8 @@ pub(super) fn factor(cpu: &Cpu, strips: &Strips, matrix: &[f32], upper: &mut [f3
     let copy_square = |band: usize, strip: usize, values: &mut [f32]| {
         let (top, left) = (band * STRIP, strip * STRIP);
         let size = [STRIP.min(n - top), STRIP.min(n - left)];
-        Strided::row_major(matrix, n).at(top, left).pack(cpu, size, &mut values[top * STRIP..], STRIP);
+        // Like the shader, this reads only the lower triangle.
+        Strided::row_major(matrix, n).t().at(top, left).pack(cpu, size, &mut values[top * STRIP..], STRIP);
     };
     let finish_strip = |strip: usize, values: &mut [f32]| {
         copy_square(strip, strip, values);
@@ -37,8 +38,10 @@ pub(super) fn factor(cpu: &Cpu, strips: &Strips, matrix: &[f32], upper: &mut [f3
     let faults = AtomicU32::new(finish_strip(0, upper));
     for band in 0..strips.count() - 1 {
         let (finished, mut rest) = upper.split_at_mut(start_of(band + 1));
-        let later = (band + 1..strips.count())
-            .filter_map(|strip| Some((strip, rest.split_off_mut(..start_of(strip + 1) - start_of(strip))?)));
+        let later = (band + 1..strips.count()).map(|strip| {
+            let len = rest.len().min(start_of(strip + 1) - start_of(strip));
+            (strip, rest.split_off_mut(..len).unwrap_or_default())
+        });
         let rows = band * STRIP..(band + 1) * STRIP;
         let cycles = (strips.count() - band - 1) * 2 * STRIP * STRIP * rows.end / FLOPS_PER_CYCLE;
         cpu.each_if_large(cycles, later, |(strip, values)| {

@@ -14,7 +14,7 @@ use self::substitution::{Sides, solve_rows};
 use crate::Result;
 use crate::gpu::{Buffer, Cpu};
 use crate::kernels::gemm::cpu::{FLOPS_PER_CYCLE, Region, Strided, TILE_COLUMNS, TILE_ROWS};
-use crate::kernels::simd::{MAX_LANES, Scratch};
+use crate::kernels::simd::{MAX_LANES, Scratch, Vector, vectorised};
 
 pub(super) struct Factors {
     /// The transposes of the factors, one after another.
@@ -97,10 +97,7 @@ fn solve(cpu: &Cpu, strips: &Strips, upper: &[f32], transposed: bool, mut part: 
     let row_stride = columns.next_multiple_of(MAX_LANES);
     let mut scratch = Scratch::take();
     let values = scratch.room(rows * row_stride);
-    values.fill(0.0);
-    for (row, target) in values.chunks_mut(row_stride).take(strips.n).enumerate() {
-        target[..columns].copy_from_slice(part.row(row));
-    }
+    vectorised!(cpu, copy_in(&mut part, values, row_stride));
     if transposed {
         solve_rows(cpu, strips.upper(upper), Sides { values, row_stride, columns }, 0..rows, 0..rows);
     } else {
@@ -109,8 +106,27 @@ fn solve(cpu: &Cpu, strips: &Strips, upper: &[f32], transposed: bool, mut part: 
         let unknown = zero_rows / TILE_ROWS * TILE_ROWS..rows;
         solve_rows(cpu, strips.lower(upper), Sides { values, row_stride, columns }, unknown.clone(), unknown);
     }
-    for (row, solved) in values.chunks(row_stride).take(strips.n).enumerate() {
-        part.row(row).copy_from_slice(&solved[..columns]);
+    vectorised!(cpu, copy_out(values, row_stride, &mut part));
+}
+
+/// Fills `values` with the rows of `part`, and zeros beside and below them.
+#[inline(always)]
+fn copy_in<V: Vector>(part: &mut Region, values: &mut [f32], row_stride: usize) {
+    for (row, target) in values.chunks_mut(row_stride).enumerate() {
+        let source = if row < part.rows() { part.row(row) } else { &mut [] };
+        for at in V::starts(row_stride) {
+            let vector = if at < source.len() { V::load(&source[at..]) } else { V::zero() };
+            vector.store(&mut target[at..]);
+        }
+    }
+}
+
+#[inline(always)]
+fn copy_out<V: Vector>(values: &[f32], row_stride: usize, part: &mut Region) {
+    for (row, source) in values.chunks(row_stride).take(part.rows()).enumerate() {
+        for (source, target) in source.chunks(V::LANES).zip(part.row(row).chunks_mut(V::LANES)) {
+            V::load(source).store(target);
+        }
     }
 }
 

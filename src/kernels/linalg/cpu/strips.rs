@@ -53,9 +53,9 @@ impl Strips {
         self.n.div_ceil(STRIP)
     }
 
-    /// The values that one factor takes.
+    /// The values that one factor takes. Its last strip has no more rows than the matrix.
     pub fn len(&self) -> usize {
-        start_of(self.count())
+        start_of(self.count() - 1) + self.padded_rows() * STRIP
     }
 
     /// U, given its first strips or all of them.
