@@ -35,7 +35,8 @@ test-mpi: vulkan
 # The native back end's catalogue and golden cases, built for 64-bit Arm and run under qemu-user.
 test-neon:
 	@scripts/setup.sh arm
-	scripts/for_arm.sh test --locked --lib --test kernels -- native simd
+	scripts/for_arm.sh test --locked --test kernels -- native::
+	scripts/for_arm.sh test --locked --lib $(UNOPTIMISED) -- simd:: threads::
 
 # The property tests of the parsers that are ours, on many more cases, from a new seed.
 fuzz: export PROPTEST_RNG_SEED ?= $(shell date +%s)

@@ -78,11 +78,21 @@ impl<W: Write> Table<W> {
 
     pub fn write(&mut self, row: Vec<Value>) -> std::io::Result<()> {
         match self {
-            Self::Csv(writer) => Ok(writer.write_record(row.iter().map(|cell| match cell {
-                Value::String(text) => escape_cell(text).into_owned(),
-                Value::Null => String::new(),
-                number => number.to_string(),
-            }))?),
+            Self::Csv(writer) => {
+                let mut digits = Vec::with_capacity(32);
+                for cell in &row {
+                    match cell {
+                        Value::String(text) => writer.write_field(escape_cell(text).as_bytes())?,
+                        Value::Null => writer.write_field("")?,
+                        number => {
+                            digits.clear();
+                            serde_json::to_writer(&mut digits, number)?;
+                            writer.write_field(&digits)?;
+                        }
+                    }
+                }
+                Ok(writer.write_record(None::<&[u8]>)?)
+            }
             Self::Json { out, header, separator } => {
                 let object = Value::Object(header.iter().cloned().zip(row).collect::<Map<_, _>>());
                 write!(out, "{}\n{object}", std::mem::replace(separator, ","))

@@ -14,6 +14,10 @@ use std::time::{Duration, Instant};
 /// How long a helper looks for more work before it sleeps: longer than the gaps within a training step.
 const PATIENCE: Duration = Duration::from_micros(500);
 
+/// How long the caller watches for the last job to end before it sleeps. A helper that takes longer may have lost its
+/// core to another thread, and can then have the caller's.
+const CALLERS_PATIENCE: Duration = Duration::from_micros(100);
+
 type Work<'a> = dyn Fn(usize) + Sync + 'a;
 
 pub(super) struct Team {
@@ -39,6 +43,7 @@ struct Batch {
     /// A run of jobs for each thread. A thread that keeps to its own finds the last kernel's results in its cache.
     queues: Vec<Queue>,
     unfinished: AtomicUsize,
+    caller: Thread,
     panic: Mutex<Option<Box<dyn Any + Send>>>,
 }
 
@@ -79,15 +84,14 @@ impl Team {
         // SAFETY: only the lifetime changes. `Batch::work_through` says why the pointer is not used after it ends.
         let work = ErasedWork(unsafe { std::mem::transmute::<*const Work, *const Work<'static>>(work) });
         let queues = (0..threads).map(queue).collect();
-        let batch = Arc::new(Batch { work, queues, unfinished: AtomicUsize::new(count), panic: Mutex::default() });
+        let unfinished = AtomicUsize::new(count);
+        let batch = Arc::new(Batch { work, queues, unfinished, caller: thread::current(), panic: Mutex::default() });
 
         *lock(&self.board.batch) = Some(batch.clone());
         self.board.posts.fetch_add(1, Ordering::Release);
         helpers[..threads - 1].iter().for_each(Thread::unpark);
         batch.work_through(0);
-        while batch.unfinished.load(Ordering::Acquire) > 0 {
-            pause();
-        }
+        batch.wait();
         self.busy.store(false, Ordering::Release);
         let panic = lock(&batch.panic).take();
         if let Some(panic) = panic {
@@ -126,7 +130,8 @@ impl Board {
                     idle_since = Instant::now();
                 }
             } else if idle_since.elapsed() < PATIENCE {
-                pause();
+                // Another thread gets the core, if one wants it. Otherwise this returns within a microsecond.
+                thread::yield_now();
             } else {
                 thread::park();
                 idle_since = Instant::now();
@@ -147,15 +152,19 @@ impl Batch {
                 if let Err(panic) = catch_unwind(AssertUnwindSafe(|| work(index))) {
                     lock(&self.panic).get_or_insert(panic);
                 }
-                self.unfinished.fetch_sub(1, Ordering::Release);
+                if self.unfinished.fetch_sub(1, Ordering::Release) == 1 && own != 0 {
+                    self.caller.unpark();
+                }
             }
         }
     }
-}
 
-/// Lets another program have the core, if one wants it. Otherwise this returns within a microsecond.
-fn pause() {
-    thread::yield_now();
+    fn wait(&self) {
+        let since = Instant::now();
+        while self.unfinished.load(Ordering::Acquire) > 0 {
+            if since.elapsed() < CALLERS_PATIENCE { std::hint::spin_loop() } else { thread::park() }
+        }
+    }
 }
 
 pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -150,9 +150,10 @@ fn fill_tile<V: Vector, const WIDTH: usize>(
         }
     }
     for (row, sums) in (top..result.rows()).zip(sums) {
-        let row = &mut result.row(row)[first_column..];
+        // Only the last vector can be short, and this split lets the compiler see it.
+        let (whole, last) = result.row(row)[first_column..].split_at_mut((WIDTH - 1) * V::LANES);
         for index in 0..WIDTH {
-            let target = &mut row[index * V::LANES..];
+            let target = if index + 1 < WIDTH { &mut whole[index * V::LANES..] } else { &mut *last };
             let addend = if finish.accumulate { V::load(target) } else { biases[index] };
             let value = sums[index].mul_add(V::splat(finish.scale), addend);
             if finish.relu { value.at_least(0.0) } else { value }.store(target);
