@@ -14,8 +14,8 @@ use std::time::{Duration, Instant};
 /// How long a helper looks for more work before it sleeps: longer than the gaps within a training step.
 const PATIENCE: Duration = Duration::from_micros(500);
 
-/// How long the caller watches for the last job to end before it sleeps. A helper that takes longer may have lost its
-/// core to another thread, and can then have the caller's.
+/// The caller watches for the last job to end for as long as its own jobs took, and this much more, before it sleeps.
+/// A helper that takes longer has probably lost its core to another thread, and can then have the caller's.
 const CALLERS_PATIENCE: Duration = Duration::from_micros(100);
 
 type Work<'a> = dyn Fn(usize) + Sync + 'a;
@@ -90,8 +90,9 @@ impl Team {
         *lock(&self.board.batch) = Some(batch.clone());
         self.board.posts.fetch_add(1, Ordering::Release);
         helpers[..threads - 1].iter().for_each(Thread::unpark);
+        let since = Instant::now();
         batch.work_through(0);
-        batch.wait();
+        batch.wait(since.elapsed() + CALLERS_PATIENCE);
         self.busy.store(false, Ordering::Release);
         let panic = lock(&batch.panic).take();
         if let Some(panic) = panic {
@@ -159,10 +160,10 @@ impl Batch {
         }
     }
 
-    fn wait(&self) {
+    fn wait(&self, patience: Duration) {
         let since = Instant::now();
         while self.unfinished.load(Ordering::Acquire) > 0 {
-            if since.elapsed() < CALLERS_PATIENCE { std::hint::spin_loop() } else { thread::park() }
+            if since.elapsed() < patience { std::hint::spin_loop() } else { thread::park() }
         }
     }
 }
