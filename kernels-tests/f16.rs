@@ -36,7 +36,7 @@ fn so_they_do_with_spare_subgroups_and_bounds_checks() {
 fn the_binary_passes_its_selftest_on_a_machine_without_a_desktop() {
     let mut scant = assert_cmd::Command::new(env!("CARGO_BIN_EXE_scant"));
     scant.env_remove("XDG_RUNTIME_DIR").env_remove("WAYLAND_DISPLAY").env("SCANT_CACHE", "");
-    scant.args(["selftest", "linear", "--precision", "f16", "--quiet"]).assert().success().stderr("");
+    scant.args(["selftest", "linear", "--precision", "f16", "--device", "0", "--quiet"]).assert().success().stderr("");
 }
 
 #[test]
