@@ -57,8 +57,8 @@ impl Warp {
     }
 }
 
-/// `f64::asinh`, several times as fast. It is exact to 1e-16 in absolute terms, where that one is in relative terms;
-/// inputs are of unit size, and end as f32.
+/// A faster `f64::asinh`. It loses digits of results very near 0, which does no harm: scaled inputs are of about unit
+/// size, and are rounded to f32.
 fn asinh(x: f64) -> f64 {
     (x.abs() + (x * x + 1.0).sqrt()).ln().copysign(x)
 }

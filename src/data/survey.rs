@@ -15,8 +15,8 @@ enum Sort {
 }
 
 impl Sort {
-    /// `==`, for every cell of a table. To compare two empty units that calls `memcmp` on dangling pointers, which some
-    /// processors take hundreds of cycles over.
+    /// The same as `==`, but fast enough to run on every cell. Most units are empty, and `==` hands empty strings to
+    /// `memcmp` as dangling pointers, which some processors take hundreds of cycles over.
     fn is(self, other: Sort) -> bool {
         match (self, other) {
             (Sort::Number(unit), Sort::Number(other)) => unit.bytes().eq(other.bytes()),

@@ -126,7 +126,7 @@ impl<'a> Predictor<'a> {
         all.all(|other| other == first).then_some(scaling)
     }
 
-    /// [`Self::blend`], scaling each row once. For a small network, that takes as long as the rest.
+    /// Like [`Self::blend`], but scales each row once for all members. Scaling costs about as much as a small network.
     fn blend_rows(&self, scaling: &Scaling, rows: &Rows, chosen: &[usize]) -> Result<Outputs> {
         let mut all = Outputs::default();
         for block in chosen.chunks(self.runners.iter().map(Runner::chunk_len).max().unwrap_or(1)) {
