@@ -3,8 +3,9 @@
 use super::held_out_classes::{HeldOutClasses, warn_of_rare_classes};
 use super::options::warn_unused;
 use super::pool::Scored;
+use super::validate::Folds;
 use super::{Method, Options, Trained, class_count, classes_of, earlier};
-use crate::data::{BatchSize, Dataset, Folds, Sampler};
+use crate::data::{BatchSize, Dataset, Sampler};
 use crate::gpu::Gpu;
 use crate::metrics::Temperature;
 use crate::model::{Architecture, Calibration, HeadSpec, Member, Outputs, Runner};

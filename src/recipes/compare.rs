@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
+use super::validate::Folds;
 use super::{Method, Options, train};
-use crate::data::{Dataset, Examples, Folds, KeepLabels, Labels, Task};
+use crate::data::{Dataset, Examples, KeepLabels, Labels, Task};
 use crate::gpu::Gpu;
 use crate::metrics::mean_with_error;
 use crate::model::Scores;

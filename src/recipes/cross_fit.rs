@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
+use super::validate::Folds;
 use super::{Method, Options, class_count, classes_of, earlier};
-use crate::data::{BatchSize, Dataset, Examples, Folds, Labels, Sampler, mean_and_std};
+use crate::data::{BatchSize, Dataset, Examples, Labels, Sampler, mean_and_std};
 use crate::gpu::{Gpu, Precision};
 use crate::model::{Architecture, Frozen, HeadSpec, Member, Outputs, Runner};
 use crate::nn::{

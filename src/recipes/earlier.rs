@@ -1,7 +1,8 @@
 //! `--from`: what a run takes over from an earlier model, and which labels it then may not score.
 
 use super::Options;
-use crate::data::{Dataset, Folds};
+use super::validate::Folds;
+use crate::data::Dataset;
 use crate::model::{Architecture, Frozen, Member, Model};
 use crate::nn::{Arrays, EncoderSpec, NetworkSpec};
 use crate::{Error, Key, Result};

@@ -1,6 +1,7 @@
 //! From the scores of held-out examples to a temperature and a held-out accuracy.
 
-use crate::data::{Dataset, Folds};
+use super::validate::Folds;
+use crate::data::Dataset;
 use crate::metrics::{HeldOut, Temperature, accuracy_error, fit_temperature, mean_with_error, ranked};
 use crate::model::{Calibration, Outputs};
 

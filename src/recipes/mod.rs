@@ -27,13 +27,15 @@ mod tables;
 mod term_matrix;
 mod texts;
 mod transfer;
+mod validate;
 
 pub use compare::{Comparison, Contest, Gap, Standing, compare};
 pub use options::{EncoderKind, Method, Options};
 pub(crate) use subspace::principal_plane;
 pub use suggest::{Request, Suggestion, suggest};
 
-use crate::data::{Dataset, Examples, Folds, Labels};
+use self::validate::Folds;
+use crate::data::{Dataset, Examples, Labels};
 use crate::gpu::Gpu;
 use crate::metrics::HeldOut;
 use crate::model::{Calibration, Member, Model, Outputs, Predictions};

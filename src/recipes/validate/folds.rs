@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use rand::seq::SliceRandom;
 
-use super::{Dataset, Labels};
 use crate::Key;
+use crate::data::{Dataset, Labels};
 
 /// Which fold holds out each labeled example. Examples are named by their place among the labeled ones.
 #[derive(Clone, Debug)]
