@@ -18,6 +18,7 @@
 
 #![warn(missing_docs)]
 
+mod algorithms;
 pub mod autograd;
 #[doc(hidden)]
 pub mod cases;

@@ -1,11 +1,11 @@
 //! How the recipes' intermediate results go into a checkpoint.
 
-use super::encoded::Encoded;
-use super::networks::Best;
-use super::pool::Scored;
-use super::subspace::Matrix;
 use crate::model::{Frozen, Member, Outputs};
 use crate::nn::{Array, Arrays, member_of, stack};
+use crate::recipes::encoded::Encoded;
+use crate::recipes::networks::Best;
+use crate::recipes::pool::Scored;
+use crate::recipes::subspace::Matrix;
 use crate::train::{Entry, Kept};
 
 const VALUES: &str = "values";

@@ -52,7 +52,7 @@ pub enum Method {
 
 impl Method {
     /// Whether it trains a network under a linear classifier.
-    pub(super) fn is_classifier(self) -> bool {
+    pub(crate) fn is_classifier(self) -> bool {
         !matches!(self, Self::Auto | Self::Gp | Self::Nn | Self::NnGp | Self::Dkl | Self::Ssdkl)
     }
 }
@@ -166,12 +166,12 @@ pub struct Options {
 }
 
 impl Options {
-    pub(super) fn steps_or(&self, usual: usize) -> usize {
+    pub(crate) fn steps_or(&self, usual: usize) -> usize {
         self.profiled_steps.or(self.steps).unwrap_or(usual)
     }
 
     /// The views of training images.
-    pub(super) fn views(&self, usual: Augment) -> Augmentation {
+    pub(crate) fn views(&self, usual: Augment) -> Augmentation {
         let (strength, key) = (self.augment.unwrap_or(usual), Key(self.seed).named("views"));
         Augmentation { strength, flip: !self.no_flip, key, ..Augmentation::NONE }
     }
@@ -187,7 +187,7 @@ impl Options {
     }
 
     /// A hash of what decides the model. Options that are not set count for nothing, so that later ones can be added.
-    pub(super) fn fingerprint(&self) -> u64 {
+    pub(crate) fn fingerprint(&self) -> u64 {
         let all = serde_json::json!(self);
         let set = all.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null() && **value != false);
         let start = Key(self.from.as_ref().map_or(0, |model| model.fingerprint().into()));
@@ -196,7 +196,7 @@ impl Options {
     }
 
     /// Refuses what cannot work on this kind of data, before any work is done.
-    pub(super) fn check_against(&self, data: &Dataset) -> Result<()> {
+    pub(crate) fn check_against(&self, data: &Dataset) -> Result<()> {
         use Method::*;
         let (method, task) = (self.method, data.schema.task());
         let (kind, classifiers): (_, &[_]) = match data.examples {
@@ -241,7 +241,7 @@ impl Options {
 }
 
 /// Warns of each flag that was given, but that `what` does not use.
-pub(super) fn warn_unused(what: &str, flags: &[(&str, bool)]) {
+pub(crate) fn warn_unused(what: &str, flags: &[(&str, bool)]) {
     for (flag, _) in flags.iter().filter(|(_, given)| *given) {
         log::warn!("{flag} has no effect on {what}");
     }

@@ -1,5 +1,8 @@
-//! Cross-validation: which labels each fold holds out.
+//! Cross-validation, blending and calibration.
 
+pub(crate) mod blend;
+pub(crate) mod classes;
 mod folds;
+pub(crate) mod numbers;
 
-pub(super) use folds::Folds;
+pub(crate) use folds::Folds;

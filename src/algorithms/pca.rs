@@ -8,39 +8,39 @@ use crate::gpu::Gpu;
 use crate::{Key, Result};
 
 /// On the host, examples are columns: that is the memory of a row-major tensor whose rows are the examples.
-pub(super) type Matrix = DMatrix<f32>;
+pub(crate) type Matrix = DMatrix<f32>;
 
-pub(super) const LARGEST_RANK: usize = 256;
+pub(crate) const LARGEST_RANK: usize = 256;
 /// Directions beyond the wanted ones make those converge sooner.
-pub(super) const SPARE_RANK: usize = 16;
+pub(crate) const SPARE_RANK: usize = 16;
 
-pub(super) fn upload(gpu: &Gpu, matrix: &Matrix) -> Result<Tensor> {
+pub(crate) fn upload(gpu: &Gpu, matrix: &Matrix) -> Result<Tensor> {
     Tensor::new(gpu, matrix.as_slice(), &[matrix.ncols(), matrix.nrows()])
 }
 
-pub(super) fn download(tensor: &Tensor) -> Result<Matrix> {
+pub(crate) fn download(tensor: &Tensor) -> Result<Matrix> {
     let [rows, columns] = tensor.dims("download")?;
     Ok(Matrix::from_vec(columns, rows, tensor.to_vec()?))
 }
 
-pub(super) fn unit_columns(mut matrix: Matrix) -> Matrix {
+pub(crate) fn unit_columns(mut matrix: Matrix) -> Matrix {
     matrix.column_iter_mut().for_each(|mut column| column /= column.norm().max(1e-12));
     matrix
 }
 
-pub(super) fn less_mean(mut matrix: Matrix, mean: &DVector<f32>) -> Matrix {
+pub(crate) fn less_mean(mut matrix: Matrix, mean: &DVector<f32>) -> Matrix {
     matrix.column_iter_mut().for_each(|mut column| column -= mean);
     matrix
 }
 
 /// As many components as this many examples can support.
-pub(super) fn rank_for(examples: usize) -> usize {
+pub(crate) fn rank_for(examples: usize) -> usize {
     (examples / 4).next_multiple_of(16).clamp(16, LARGEST_RANK)
 }
 
 /// The leading eigenvectors of a positive semi-definite matrix of `size`, as `rank` rows, each times its
 /// eigenvalue's share of the largest to the `power`. `apply` multiplies rows by that matrix, `passes` times in all.
-pub(super) fn leading_directions(
+pub(crate) fn leading_directions(
     [rank, size]: [usize; 2],
     power: f64,
     passes: usize,

@@ -1,15 +1,15 @@
 //! Which encoder, and which defaults, each method has on texts.
 
-use super::classifier::Classifier;
-use super::encoded::{Encoded, Use, extract};
-use super::options::warn_unused;
-use super::pool::{Pool, warn_of_network_flags};
-use super::term_matrix::TermMatrix;
-use super::{EncoderKind, Method, Options, Trained, class_count, self_training, transfer};
 use crate::data::{BatchSize, Dataset, Texts, Vocabulary};
 use crate::gpu::Gpu;
 use crate::nn::{Arrays, Augment, EncoderSpec, NetworkSpec, Pooling, Preprocessing, SENTENCE_LEN};
 use crate::objectives::ContextSettings;
+use crate::recipes::classifier::Classifier;
+use crate::recipes::encoded::{Encoded, Use, extract};
+use crate::recipes::options::warn_unused;
+use crate::recipes::pool::{Pool, warn_of_network_flags};
+use crate::recipes::term_matrix::TermMatrix;
+use crate::recipes::{EncoderKind, Method, Options, Trained, class_count, self_training, transfer};
 use crate::train::Observer;
 use crate::{Error, Key, Result};
 
@@ -20,7 +20,7 @@ const TOPICS: usize = 128;
 /// The sentences that the context is read from.
 const CONTEXT: usize = 2;
 
-pub(super) fn train(
+pub(crate) fn train(
     gpu: &Gpu,
     data: &Dataset,
     texts: &Texts,

@@ -2,8 +2,6 @@
 
 use std::rc::Rc;
 
-use super::validate::Folds;
-use super::{Method, Options, class_count, classes_of, earlier};
 use crate::data::{BatchSize, Dataset, Examples, Labels, Sampler, mean_and_std};
 use crate::gpu::{Gpu, Precision};
 use crate::model::{Architecture, Frozen, HeadSpec, Member, Outputs, Runner};
@@ -11,6 +9,8 @@ use crate::nn::{
     Arrays, Augment, Builder, EncoderSpec, GpHead, LengthPrior, NetworkSpec, Pooling, Preprocessing, Rates, stack,
 };
 use crate::objectives::{GaussianProcess, Jitter, Objective, SquaredError, Supervised, Targets};
+use crate::recipes::validate::Folds;
+use crate::recipes::{Method, Options, class_count, classes_of, earlier};
 use crate::train::{Observer, Plan, Progress, Schedule, Trainer};
 use crate::{Key, Result};
 
@@ -18,7 +18,7 @@ use crate::{Key, Result};
 const UNLABELED_BATCHES: [usize; 2] = [128, 32];
 
 /// What the members read.
-pub(super) struct Reading<'a> {
+pub(crate) struct Reading<'a> {
     /// The data's examples, or their features.
     pub examples: &'a Examples,
     /// Indices into those. The labeled ones are in the data's order.
@@ -30,7 +30,7 @@ pub(super) struct Reading<'a> {
 }
 
 /// One run of the training loop.
-pub(super) struct Stage<'a> {
+pub(crate) struct Stage<'a> {
     pub name: &'a str,
     pub architecture: &'a Architecture,
     pub steps: usize,
@@ -43,10 +43,10 @@ pub(super) struct Stage<'a> {
 }
 
 /// A member in training: the fold that it holds out, if any, and its weight on the unlabeled variance.
-pub(super) type Slot = (Option<usize>, f32);
+pub(crate) type Slot = (Option<usize>, f32);
 
 /// Members that predict together, and what their method predicted for labels that it had held out.
-pub(super) struct Component {
+pub(crate) struct Component {
     pub name: &'static str,
     /// Their weights add up to 1.
     pub members: Vec<Member>,
@@ -54,7 +54,7 @@ pub(super) struct Component {
     pub held_out: Outputs,
 }
 
-pub(super) struct CrossFit<'a> {
+pub(crate) struct CrossFit<'a> {
     pub gpu: &'a Gpu,
     pub data: &'a Dataset,
     pub options: &'a Options,

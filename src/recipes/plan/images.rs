@@ -3,17 +3,17 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::classifier::Classifier;
-use super::dictionary::{self, COMPONENT_IMAGES};
-use super::encoded::{Encoded, Use, extract, rotated};
-use super::options::warn_unused;
-use super::pool::{Pool, pooled, warn_of_network_flags};
-use super::{EncoderKind, Method, Options, Trained, earlier, pretrained, spreading, transfer};
 use crate::data::{BatchSize, Dataset, ImageSize};
 use crate::gpu::Gpu;
 use crate::model::{Frozen, Pretrained, USUAL_PRETRAINED};
 use crate::nn::{Arrays, Augment, Builder, EncoderSpec, NetworkSpec, Pooling, Preprocessing, ResidualSpec};
 use crate::objectives::ContextSettings;
+use crate::recipes::classifier::Classifier;
+use crate::recipes::dictionary::{self, COMPONENT_IMAGES};
+use crate::recipes::encoded::{Encoded, Use, extract, rotated};
+use crate::recipes::options::warn_unused;
+use crate::recipes::pool::{Pool, pooled, warn_of_network_flags};
+use crate::recipes::{EncoderKind, Method, Options, Trained, earlier, pretrained, spreading, transfer};
 use crate::train::{Observer, roughly};
 use crate::{Error, Key, Result};
 
@@ -31,14 +31,14 @@ const LARGEST_FLATTENED: usize = 8;
 const LARGE_PATCH: usize = 64;
 
 /// The images of one run.
-pub(super) struct Job<'a> {
+pub(crate) struct Job<'a> {
     pub gpu: &'a Gpu,
     pub data: &'a Dataset,
     pub size: ImageSize,
     pub options: &'a Options,
 }
 
-pub(super) fn train(
+pub(crate) fn train(
     gpu: &Gpu,
     data: &Dataset,
     size: ImageSize,

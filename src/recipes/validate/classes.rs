@@ -1,11 +1,11 @@
 //! From the scores of held-out examples to a temperature and a held-out accuracy.
 
-use super::validate::Folds;
 use crate::data::Dataset;
 use crate::metrics::{HeldOut, Temperature, accuracy_error, fit_temperature, mean_with_error, ranked};
 use crate::model::{Calibration, Outputs};
+use crate::recipes::validate::Folds;
 
-pub(super) struct HeldOutClasses<'a> {
+pub(crate) struct HeldOutClasses<'a> {
     pub folds: &'a Folds,
     /// The class of each labeled example.
     pub classes: &'a [u32],
@@ -47,7 +47,7 @@ impl HeldOutClasses<'_> {
 }
 
 /// Names the classes of which no fold holds out an example.
-pub(super) fn warn_of_rare_classes(data: &Dataset, classes: &[u32], folds: &Folds) {
+pub(crate) fn warn_of_rare_classes(data: &Dataset, classes: &[u32], folds: &Folds) {
     let names = data.schema.classes.as_deref().unwrap_or_default();
     let mut held_out = vec![false; names.len()];
     classes.iter().zip(&folds.held_by).for_each(|(&class, fold)| held_out[class as usize] |= fold.is_some());

@@ -1,7 +1,7 @@
 //! Weighting the components of a model by their held-out errors.
 
-use super::cross_fit::{Component, CrossFit};
 use crate::model::{Member, Outputs};
+use crate::recipes::cross_fit::{Component, CrossFit};
 
 /// A component's weight goes with its mean squared error to this power: 10% more error halves it.
 const SHARPNESS: i32 = -8;
@@ -11,7 +11,7 @@ const LEAST_WEIGHT: f64 = 0.02;
 impl CrossFit<'_> {
     /// The blend's members, and its held-out predictions. Each fold's are blended by the weights that the other
     /// folds would choose, so that choosing the weights does not flatter them.
-    pub(super) fn blend(&self, components: Vec<Component>) -> Component {
+    pub(crate) fn blend(&self, components: Vec<Component>) -> Component {
         let mut held_out = Outputs::zeros(self.labels(), self.outputs);
         for fold in 0..self.folds.count {
             let mut blended = Outputs::zeros(self.labels(), self.outputs);

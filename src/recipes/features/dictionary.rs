@@ -3,14 +3,14 @@
 use nalgebra::DVector;
 use rand::seq::{IndexedRandom, index};
 
-use super::encoded::{Encoded, Use, extract};
-use super::ridge::Affine;
-use super::subspace::{Matrix, download, less_mean, unit_columns, upload};
 use crate::autograd::Transpose;
 use crate::data::{Dataset, Examples};
 use crate::gpu::Gpu;
 use crate::model::Frozen;
 use crate::nn::{Augmentation, DictionarySpec, EncoderSpec, FILTERS, NetworkSpec, Pooling, Preprocessing};
+use crate::recipes::encoded::{Encoded, Use, extract};
+use crate::recipes::ridge::Affine;
+use crate::recipes::subspace::{Matrix, download, less_mean, unit_columns, upload};
 use crate::train::Observer;
 use crate::{Key, Result};
 
@@ -23,13 +23,13 @@ const KMEANS_ROUNDS: usize = 8;
 const WHITENING_FLOOR: f32 = 0.1;
 /// A filter responds from this many standard deviations on.
 const THRESHOLD: f32 = 0.75;
-pub(super) const COMPONENT_IMAGES: usize = 4000;
+pub(crate) const COMPONENT_IMAGES: usize = 4000;
 /// Components are scaled by their variance to this power: -0.5 would whiten them fully.
 const COMPONENT_POWER: f64 = -0.3;
 /// What tells an image from its mirror image keeps this weight: enough for a class that depends on it.
 const HANDEDNESS: f32 = 0.4;
 
-pub(super) fn fit(gpu: &Gpu, data: &Dataset, flip: bool, key: Key, observer: &mut Observer) -> Result<Frozen> {
+pub(crate) fn fit(gpu: &Gpu, data: &Dataset, flip: bool, key: Key, observer: &mut Observer) -> Result<Frozen> {
     let (examples, preprocessing, purpose) = (&data.examples, Preprocessing::fit(data)?, Use::of(data));
     let (spec, key) = (sizes(&preprocessing.shape()), key.named("dictionary"));
     let fitted = purpose.fitted(data, &Vec::from_iter(0..examples.len()));

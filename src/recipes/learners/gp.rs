@@ -1,9 +1,9 @@
 //! `gp`: Gaussian processes on a table's columns or a frozen encoder's features, with one length for each.
 
-use super::cross_fit::{Component, CrossFit, Stage};
 use crate::Result;
 use crate::model::{Architecture, HeadSpec};
 use crate::nn::{GpKernel, LengthPrior, Rates, member_of};
+use crate::recipes::cross_fit::{Component, CrossFit, Stage};
 use crate::train::Observer;
 
 /// More labels than this are dealt in batches while the hyperparameters are fitted. Prediction uses them all.
@@ -19,7 +19,7 @@ const FOR_NUMBERS: [Variant; 2] = [
 /// A class says less about the lengths than a number does, so they are held closer.
 const FOR_CLASSES: [Variant; 1] = [("gp", GpKernel::Smooth, LengthPrior::Normal(0.25), 40)];
 
-pub(super) fn components(fit: &CrossFit, observer: &mut Observer) -> Result<Vec<Component>> {
+pub(crate) fn components(fit: &CrossFit, observer: &mut Observer) -> Result<Vec<Component>> {
     let variants = if fit.classes.is_empty() { &FOR_NUMBERS[..] } else { &FOR_CLASSES };
     variants.iter().map(|&variant| component(fit, variant, observer)).collect()
 }

@@ -2,8 +2,8 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::subspace::{Matrix, less_mean};
 use crate::nn::{Array, Arrays};
+use crate::recipes::subspace::{Matrix, less_mean};
 use crate::{Error, Result};
 
 /// An example weighs as its class's share to this power, so that a rare class keeps its ground.
@@ -11,7 +11,7 @@ const RARITY_POWER: f32 = -0.75;
 const BALANCING_ROUNDS: usize = 15;
 
 /// `weight * x + bias`.
-pub(super) struct Affine {
+pub(crate) struct Affine {
     pub weight: Matrix,
     pub bias: DVector<f32>,
 }
@@ -44,13 +44,13 @@ impl Affine {
 }
 
 /// One weight per example of these soft labels, with mean 1.
-pub(super) fn example_weights(labels: &Matrix) -> DVector<f32> {
+pub(crate) fn example_weights(labels: &Matrix) -> DVector<f32> {
     let weights = labels.tr_mul(&labels.column_mean().map(|share| share.max(1e-9).powf(RARITY_POWER)));
     &weights / weights.mean()
 }
 
 /// The softmax of each example's scores.
-pub(super) fn soft_labels(scores: &Matrix, temperature: f32) -> Matrix {
+pub(crate) fn soft_labels(scores: &Matrix, temperature: f32) -> Matrix {
     let mut labels = scores / temperature;
     for mut column in labels.column_iter_mut() {
         let peak = column.max();
@@ -61,7 +61,7 @@ pub(super) fn soft_labels(scores: &Matrix, temperature: f32) -> Matrix {
 }
 
 /// What to add to each class's scores so that their soft labels come in the given shares.
-pub(super) fn balancing_offsets(scores: &Matrix, temperature: f32, shares: &DVector<f32>) -> DVector<f32> {
+pub(crate) fn balancing_offsets(scores: &Matrix, temperature: f32, shares: &DVector<f32>) -> DVector<f32> {
     let (labels, mut factors) = (soft_labels(scores, temperature).cast::<f64>(), DVector::repeat(shares.len(), 1.0));
     for _ in 0..BALANCING_ROUNDS {
         let reach = &labels * labels.tr_mul(&factors).map(f64::recip) / labels.ncols() as f64;

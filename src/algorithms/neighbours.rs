@@ -1,10 +1,10 @@
 //! Smoothing features over the graph of nearest neighbours, so that a label reaches the whole cluster around it.
 
-use super::pool::report;
-use super::subspace::{Matrix, unit_columns, upload};
 use crate::Result;
 use crate::autograd::Transpose;
 use crate::gpu::Gpu;
+use crate::recipes::pool::report;
+use crate::recipes::subspace::{Matrix, unit_columns, upload};
 use crate::train::Observer;
 
 const NEIGHBOURS: usize = 10;
@@ -16,7 +16,7 @@ const QUERIES_AT_ONCE: usize = 512;
 const GLANCE: usize = 64;
 
 /// `features` have unit length, and so has the result.
-pub(super) fn smoothed(gpu: &Gpu, features: &Matrix, classes: usize, observer: &mut Observer) -> Result<Matrix> {
+pub(crate) fn smoothed(gpu: &Gpu, features: &Matrix, classes: usize, observer: &mut Observer) -> Result<Matrix> {
     // A neighbourhood must be well smaller than a class.
     let count = NEIGHBOURS.min(features.ncols() / (4 * classes));
     let mut linked = vec![Vec::new(); features.ncols()];

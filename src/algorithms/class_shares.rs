@@ -3,10 +3,10 @@
 
 use nalgebra::DVector;
 
-use super::pool::Known;
-use super::ridge::Affine;
-use super::subspace::{Matrix, less_mean};
 use crate::Result;
+use crate::recipes::pool::Known;
+use crate::recipes::ridge::Affine;
+use crate::recipes::subspace::{Matrix, less_mean};
 
 const FOLDS: usize = 5;
 /// An estimate is noisy, so it replaces a label's share only this many standard errors away from it.
@@ -18,7 +18,7 @@ const LEAST_KEPT: f32 = 0.02;
 ///
 /// A classifier's mean score on the unlabeled examples is a mixture of its mean scores inside and outside a class,
 /// which held-out labels measure (Forman's adjusted count).
-pub(super) fn estimate(features: &Matrix, labeled: usize, known: &Known, penalty: f64) -> Result<Option<DVector<f32>>> {
+pub(crate) fn estimate(features: &Matrix, labeled: usize, known: &Known, penalty: f64) -> Result<Option<DVector<f32>>> {
     let (unlabeled, count, usual) = (features.ncols() - labeled, known.places.len(), known.shares());
     if unlabeled == 0 || count < 2 * FOLDS {
         return Ok(None);

@@ -2,14 +2,16 @@
 
 use rayon::prelude::*;
 
-use super::pool::report;
-use super::subspace::{LARGEST_RANK, Matrix, SPARE_RANK, leading_directions, less_mean, rank_for, unit_columns};
 use crate::data::{SparseRows, Terms};
 use crate::gpu::{Buffer, Gpu};
 use crate::kernels::elementwise::Binary;
 use crate::kernels::sparse::Sparse;
 use crate::model::Frozen;
 use crate::nn::{Array, EncoderSpec, NetworkSpec, Pooling, Preprocessing, TERM_WEIGHTS};
+use crate::recipes::pool::report;
+use crate::recipes::subspace::{
+    LARGEST_RANK, Matrix, SPARE_RANK, leading_directions, less_mean, rank_for, unit_columns,
+};
 use crate::train::Observer;
 use crate::{Error, Key, Result};
 
@@ -22,7 +24,7 @@ const PASSES: usize = 4;
 const COORDINATE_POWER: f64 = 0.4;
 
 /// Texts by terms, in blocks of texts that each fit the device.
-pub(super) struct TermMatrix {
+pub(crate) struct TermMatrix {
     gpu: Gpu,
     pub terms: Terms,
     blocks: Vec<Block>,

@@ -2,13 +2,13 @@
 
 use rand::RngExt;
 
-use super::pool::report;
-use super::ridge::Affine;
-use super::subspace::{LARGEST_RANK, Matrix, leading_directions, rank_for, unit_columns};
 use crate::data::{Dataset, Examples};
 use crate::gpu::Gpu;
 use crate::model::Frozen;
 use crate::nn::{EncoderSpec, PROJECTION};
+use crate::recipes::pool::report;
+use crate::recipes::ridge::Affine;
+use crate::recipes::subspace::{LARGEST_RANK, Matrix, leading_directions, rank_for, unit_columns};
 use crate::train::{Observer, Pace};
 use crate::{Key, Result};
 
@@ -20,7 +20,7 @@ const FEWEST_UNLABELED: usize = 64;
 /// Components treat the examples that they were fitted to unlike new ones. So for numbers they are never fitted to
 /// labeled ones, whose held-out errors would then be too small, and the intervals too narrow.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Use {
+pub(crate) enum Use {
     Classes,
     Numbers,
     /// With too few unlabeled examples. Random directions take the place of the components.
@@ -63,7 +63,7 @@ impl Use {
     }
 }
 
-pub(super) struct Encoded {
+pub(crate) struct Encoded {
     pub frozen: Frozen,
     /// A column for each example, with a mean squared length of 1.
     pub features: Matrix,
@@ -98,7 +98,7 @@ impl Encoded {
 
 /// The same features in a random orthonormal basis. Adam gives each coordinate a step of one size, which on
 /// principal components would whiten them fully, and drown the few that matter.
-pub(super) fn rotated(mut frozen: Frozen, key: Key) -> Frozen {
+pub(crate) fn rotated(mut frozen: Frozen, key: Key) -> Frozen {
     for (_, array) in frozen.arrays.iter_mut().filter(|(name, _)| name.starts_with(PROJECTION)) {
         let (mut rng, width) = (key.named("rotation").rng(), array.shape[1]);
         let rotation = Matrix::from_fn(width, width, |_, _| rng.random_range(-1.0..1.0)).qr().q();
@@ -109,7 +109,7 @@ pub(super) fn rotated(mut frozen: Frozen, key: Key) -> Frozen {
 }
 
 /// The features of the `chosen` examples.
-pub(super) fn extract(
+pub(crate) fn extract(
     gpu: &Gpu,
     frozen: &Frozen,
     (examples, chosen): (&Examples, &[usize]),

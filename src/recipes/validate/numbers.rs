@@ -1,16 +1,16 @@
 //! From cross-fitted held-out predictions to a calibration and a held-out score.
 
-use super::cross_fit::{Component, CrossFit};
-use super::held_out_classes::HeldOutClasses;
-use super::{Method, Trained};
 use crate::metrics::{HeldOut, Intervals, Temperature, mean_with_error};
 use crate::model::{Calibration, Outputs};
+use crate::recipes::cross_fit::{Component, CrossFit};
+use crate::recipes::held_out_classes::HeldOutClasses;
+use crate::recipes::{Method, Trained};
 
 /// What a 90% interval needs.
 const FEWEST_FOR_INTERVALS: usize = 9;
 
 impl CrossFit<'_> {
-    pub(super) fn finish(&self, method: Method, Component { members, held_out, .. }: Component) -> Trained {
+    pub(crate) fn finish(&self, method: Method, Component { members, held_out, .. }: Component) -> Trained {
         let (calibration, score) = if self.classes.is_empty() {
             (self.intervals(&held_out), self.rmse(&held_out))
         } else {

@@ -1,17 +1,17 @@
 //! A linear classifier on frozen features that learns from unlabeled examples too. A teacher is fitted to features
 //! that were smoothed over each example's neighbours; the classifier learns its guesses, and so needs no graph.
 
-use super::encoded::Encoded;
-use super::neighbours::smoothed;
-use super::pool::{Pool, Scored};
-use super::ridge::{Affine, soft_labels};
-use super::subspace::Matrix;
-use super::{class_count, class_shares};
 use crate::Result;
 use crate::gpu::Gpu;
 use crate::model::{Architecture, HeadSpec, Member};
 use crate::nn::EncoderSpec;
 use crate::objectives::HEAD;
+use crate::recipes::encoded::Encoded;
+use crate::recipes::neighbours::smoothed;
+use crate::recipes::pool::{Pool, Scored};
+use crate::recipes::ridge::{Affine, soft_labels};
+use crate::recipes::subspace::Matrix;
+use crate::recipes::{class_count, class_shares};
 use crate::train::Observer;
 
 const TEACHER_PENALTY: f64 = 0.3;
@@ -20,7 +20,7 @@ const PENALTY: f64 = 1.0;
 /// On pretrained features it relearns its own guesses, held to the classes' shares.
 const PRETRAINED_ROUNDS: usize = 2;
 
-pub(super) fn fit(gpu: &Gpu, pool: &Pool, encoded: Encoded, observer: &mut Observer) -> Result<Scored> {
+pub(crate) fn fit(gpu: &Gpu, pool: &Pool, encoded: Encoded, observer: &mut Observer) -> Result<Scored> {
     let Encoded { frozen, features } = encoded;
     gpu.trim();
     let outputs = class_count(pool.data);

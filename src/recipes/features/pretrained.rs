@@ -2,12 +2,12 @@
 
 use nalgebra::DVector;
 
-use super::encoded::{Encoded, Use, extract};
-use super::ridge::Affine;
-use super::subspace::{Matrix, less_mean};
 use crate::data::{Dataset, ImageSize};
 use crate::gpu::Gpu;
 use crate::model::Pretrained;
+use crate::recipes::encoded::{Encoded, Use, extract};
+use crate::recipes::ridge::Affine;
+use crate::recipes::subspace::{Matrix, less_mean};
 use crate::train::Observer;
 use crate::{Key, Result};
 
@@ -18,7 +18,7 @@ const COMPONENT_POWER: f64 = -0.15;
 const STAGE_WEIGHTS: [f32; 3] = [0.5, 1.0, 1.0];
 const SMALLEST_USEFUL_SIDE: usize = 64;
 
-pub(super) fn encode(
+pub(crate) fn encode(
     gpu: &Gpu,
     pretrained: &Pretrained,
     size: ImageSize,

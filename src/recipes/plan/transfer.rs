@@ -1,24 +1,24 @@
 //! The methods of tables on images and texts. A frozen encoder turns those into a table, once; a network that is
 //! trained takes the place of the table's own.
 
-use super::classifier::Classifier;
-use super::cross_fit::{CrossFit, Reading};
-use super::encoded::Encoded;
-use super::options::warn_unused;
-use super::pool::pooled;
-use super::{Method, Options, Trained, earlier, tables};
 use crate::Result;
 use crate::data::Dataset;
 use crate::gpu::Gpu;
 use crate::model::{Frozen, as_rows};
 use crate::nn::Preprocessing;
+use crate::recipes::classifier::Classifier;
+use crate::recipes::cross_fit::{CrossFit, Reading};
+use crate::recipes::encoded::Encoded;
+use crate::recipes::options::warn_unused;
+use crate::recipes::pool::pooled;
+use crate::recipes::{Method, Options, Trained, earlier, tables};
 use crate::train::Observer;
 
 /// A frozen encoder sees this many unlabeled examples at most.
 const MOST_UNLABELED: usize = 20_000;
 
 /// Networks train the encoder of `trainable` if there is one. All else reads what `encode` gives for some examples.
-pub(super) fn train(
+pub(crate) fn train(
     gpu: &Gpu,
     data: &Dataset,
     options: &Options,

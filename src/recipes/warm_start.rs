@@ -1,15 +1,15 @@
 //! `--from`: what a run takes over from an earlier model, and which labels it then may not score.
 
-use super::Options;
-use super::validate::Folds;
 use crate::data::Dataset;
 use crate::model::{Architecture, Frozen, Member, Model};
 use crate::nn::{Arrays, EncoderSpec, NetworkSpec};
+use crate::recipes::Options;
+use crate::recipes::validate::Folds;
 use crate::{Error, Key, Result};
 
 const ENCODER: &str = "encoder.";
 
-pub(super) fn check(data: &Dataset, model: &Model) -> Result<()> {
+pub(crate) fn check(data: &Dataset, model: &Model) -> Result<()> {
     let (theirs, ours) = (&model.schema, &data.schema);
     if !theirs.input.is_like(&ours.input) || theirs.task() != ours.task() {
         let problem = format!("the model of --from is for {} on other {}", theirs.task(), theirs.input);
@@ -26,7 +26,7 @@ pub(super) fn check(data: &Dataset, model: &Model) -> Result<()> {
 }
 
 /// Up to `count` folds, none of which holds out an example that the earlier model has learned from.
-pub(super) fn folds(data: &Dataset, options: &Options, count: usize) -> Folds {
+pub(crate) fn folds(data: &Dataset, options: &Options, count: usize) -> Folds {
     let learned = options.from.as_ref().map(|model| model.learned_among(data).0);
     let is_known = |i: usize| learned.as_ref().is_some_and(|learned| learned[i]);
     Folds::new(data, count, Key(options.seed).named("folds"), is_known)
@@ -37,13 +37,13 @@ fn members(options: &Options) -> impl Iterator<Item = &Member> {
 }
 
 /// The earlier model's first network whose encoder `suits`, and that encoder's weights.
-pub(super) fn encoder(options: &Options, suits: impl Fn(&EncoderSpec) -> bool) -> Option<Frozen> {
+pub(crate) fn encoder(options: &Options, suits: impl Fn(&EncoderSpec) -> bool) -> Option<Frozen> {
     let (network, arrays) = options.from.as_ref()?.networks().find(|(network, _)| suits(&network.encoder))?;
     Some(Frozen { network: network.clone(), arrays: weights_of(arrays, false) })
 }
 
 /// The weights of the earlier members with this encoder; their heads' too, where those predict the same.
-pub(super) fn weights(data: &Dataset, options: &Options, wanted: &Architecture) -> Vec<Arrays> {
+pub(crate) fn weights(data: &Dataset, options: &Options, wanted: &Architecture) -> Vec<Arrays> {
     let same_classes = options.from.as_ref().is_some_and(|model| model.schema.classes == data.schema.classes);
     let is_alike =
         |own: &NetworkSpec| own.encoder == wanted.network.encoder && own.preprocessing == wanted.network.preprocessing;

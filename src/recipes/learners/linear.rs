@@ -4,17 +4,17 @@
 use nalgebra::DVector;
 use rand::seq::IndexedRandom;
 
-use super::classifier::{Classifier, USUAL_TEMPERATURE};
-use super::held_out_classes::{HeldOutClasses, warn_of_rare_classes};
-use super::options::warn_unused;
-use super::ridge::{balancing_offsets, soft_labels};
-use super::subspace::{Matrix, less_mean};
-use super::validate::Folds;
-use super::{Method, Options, Trained, class_count, classes_of, earlier};
 use crate::data::Dataset;
 use crate::gpu::Gpu;
 use crate::metrics::Temperature;
 use crate::model::{Calibration, Member, Outputs};
+use crate::recipes::classifier::{Classifier, USUAL_TEMPERATURE};
+use crate::recipes::held_out_classes::{HeldOutClasses, warn_of_rare_classes};
+use crate::recipes::options::warn_unused;
+use crate::recipes::ridge::{balancing_offsets, soft_labels};
+use crate::recipes::subspace::{Matrix, less_mean};
+use crate::recipes::validate::Folds;
+use crate::recipes::{Method, Options, Trained, class_count, classes_of, earlier};
 use crate::train::{Checkpoints, Kept, Observer, Progress};
 use crate::{Key, Result};
 
@@ -23,18 +23,18 @@ const LINEAR_TEMPERATURE: Temperature = Temperature::near(0.15);
 /// On pretrained features the best one varies less than a few labels would suggest.
 const PRETRAINED_TEMPERATURE: Temperature = Temperature { usual: 0.18, spread: 0.25 };
 
-pub(super) fn report(observer: &mut Observer, stage: &str, step: usize, steps: usize) -> Result<()> {
+pub(crate) fn report(observer: &mut Observer, stage: &str, step: usize, steps: usize) -> Result<()> {
     observer(Progress { stage, step, steps, loss: None })
 }
 
 /// All labeled examples, then a random part of the others.
-pub(super) fn pooled(data: &Dataset, most_unlabeled: usize, options: &Options) -> Vec<usize> {
+pub(crate) fn pooled(data: &Dataset, most_unlabeled: usize, options: &Options) -> Vec<usize> {
     let mut examples = data.labeled();
     examples.extend(data.unlabeled().sample(&mut Key(options.seed).named("pool").rng(), most_unlabeled));
     examples
 }
 
-pub(super) struct Pool<'a> {
+pub(crate) struct Pool<'a> {
     pub data: &'a Dataset,
     /// What [`pooled`] gives.
     pub examples: Vec<usize>,
@@ -45,7 +45,7 @@ pub(super) struct Pool<'a> {
 }
 
 /// The labels that one fit may learn from.
-pub(super) struct Known {
+pub(crate) struct Known {
     /// Their places in the pool.
     pub places: Vec<usize>,
     /// Those of the labels that it is scored on, ascending. A model is surer of examples that it was fitted to, even
@@ -74,7 +74,7 @@ impl Known {
 }
 
 /// A member, and its scores for each labeled example from the fold that held it out.
-pub(super) struct Scored {
+pub(crate) struct Scored {
     pub member: Member,
     pub held_out: Outputs,
 }
@@ -170,7 +170,7 @@ impl<'a> Pool<'a> {
 }
 
 /// For a run of `auto` that trains no network.
-pub(super) fn warn_of_network_flags(options: &Options) {
+pub(crate) fn warn_of_network_flags(options: &Options) {
     let flags = [
         ("--steps", options.steps.is_some()),
         ("--time", options.time.is_some()),

@@ -3,15 +3,15 @@
 
 use nalgebra::DVector;
 
-use super::neighbours::smoothed;
-use super::pool::{Pool, Scored};
-use super::ridge::{Affine, balancing_offsets, example_weights};
-use super::subspace::{Matrix, less_mean};
-use super::term_matrix::TermMatrix;
-use super::{class_count, class_shares};
 use crate::gpu::Gpu;
 use crate::model::{Architecture, Frozen, HeadSpec, Member};
 use crate::objectives::HEAD;
+use crate::recipes::neighbours::smoothed;
+use crate::recipes::pool::{Pool, Scored};
+use crate::recipes::ridge::{Affine, balancing_offsets, example_weights};
+use crate::recipes::subspace::{Matrix, less_mean};
+use crate::recipes::term_matrix::TermMatrix;
+use crate::recipes::{class_count, class_shares};
 use crate::train::Observer;
 use crate::{Key, Result};
 
@@ -31,7 +31,7 @@ const FEWEST_FRESH: usize = 200;
 /// The topics that the model keeps as features, for `embed` and the report.
 const KEPT_TOPICS: usize = 32;
 
-pub(super) fn fit(gpu: &Gpu, pool: &Pool, matrix: &TermMatrix, key: Key, observer: &mut Observer) -> Result<Scored> {
+pub(crate) fn fit(gpu: &Gpu, pool: &Pool, matrix: &TermMatrix, key: Key, observer: &mut Observer) -> Result<Scored> {
     let topics = pool.remember("topics", || matrix.coordinates(key.named("topics"), observer))?;
     let smooth = pool.remember("smoothed", || smoothed(gpu, &topics, class_count(pool.data), observer))?;
     let axes = matrix.axes(&topics, KEPT_TOPICS)?;

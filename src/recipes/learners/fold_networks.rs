@@ -6,11 +6,11 @@
 
 use rand::seq::SliceRandom;
 
-use super::cross_fit::{Component, CrossFit, Slot, Stage};
-use super::{Method, Options};
 use crate::metrics::softmax;
 use crate::model::{Architecture, HeadSpec, Outputs, Runner};
 use crate::nn::{Arrays, GpKernel, Rates, member_of};
+use crate::recipes::cross_fit::{Component, CrossFit, Slot, Stage};
+use crate::recipes::{Method, Options};
 use crate::train::{Kept, Observer};
 use crate::{Key, Result};
 
@@ -22,11 +22,11 @@ const BATCHES: [usize; 2] = [256, 64];
 const MAX_CHECKED: usize = 512;
 
 /// For each fold, the least error so far and the parameters that had it.
-pub(super) struct Best(pub Vec<(f64, Arrays)>);
+pub(crate) struct Best(pub Vec<(f64, Arrays)>);
 
 /// `alphas` are the weights of the unlabeled variance to choose from. As in the paper, `nn-gp` continues from `nn`,
 /// and `dkl` from `nn-gp`.
-pub(super) fn component(fit: &CrossFit, method: Method, alphas: &[f32], observer: &mut Observer) -> Result<Component> {
+pub(crate) fn component(fit: &CrossFit, method: Method, alphas: &[f32], observer: &mut Observer) -> Result<Component> {
     let Options { batch, lr, weight_decay, .. } = *fit.options;
     let widths = &WIDTHS[..if method == Method::Supervised { 3 } else { 4 }];
     let linear = &Architecture { network: fit.network(widths), head: HeadSpec::Linear, outputs: fit.outputs };

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::cross_fit::{CrossFit, Reading};
-use super::held_out_classes::warn_of_rare_classes;
-use super::options::warn_unused;
-use super::{Method, Options, Trained, earlier, gp, networks};
 use crate::data::Dataset;
 use crate::gpu::Gpu;
 use crate::nn::Preprocessing;
+use crate::recipes::cross_fit::{CrossFit, Reading};
+use crate::recipes::held_out_classes::warn_of_rare_classes;
+use crate::recipes::options::warn_unused;
+use crate::recipes::{Method, Options, Trained, earlier, gp, networks};
 use crate::train::Observer;
 use crate::{Error, Result};
 
@@ -23,7 +23,7 @@ const MANY_LABELS: usize = 1000;
 /// With fewer groups, the held-out errors say little about a new group.
 const ENOUGH_GROUPS: usize = 10;
 
-pub(super) fn train(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observer) -> Result<Trained> {
+pub(crate) fn train(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observer) -> Result<Trained> {
     warn_of_unused_flags(options);
     let inherited = earlier::encoder(options, |_| true).map(|earlier| earlier.network.preprocessing);
     let preprocessing = inherited.map_or_else(|| Preprocessing::fit(data), Ok)?;
@@ -33,7 +33,7 @@ pub(super) fn train(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut
 }
 
 /// Plain GPs read what `fit` does, and networks what `learned` does. The two have the same folds.
-pub(super) fn cross_fit(fit: &CrossFit, learned: &CrossFit, observer: &mut Observer) -> Result<Trained> {
+pub(crate) fn cross_fit(fit: &CrossFit, learned: &CrossFit, observer: &mut Observer) -> Result<Trained> {
     let (options, method) = (fit.options, choose_method(fit)?);
     let flags = [
         ("--alpha", options.alpha.is_some() && !matches!(method, Method::Auto | Method::Ssdkl)),
@@ -73,7 +73,7 @@ fn without_gp(data: &Dataset) -> Method {
 }
 
 /// An error, if the user has named a method with a GP.
-pub(super) fn refuse_gp(data: &Dataset, method: Method, problem: &str) -> Result<()> {
+pub(crate) fn refuse_gp(data: &Dataset, method: Method, problem: &str) -> Result<()> {
     match without_gp(data) {
         plain if method == plain || method == Method::Auto => Ok(()),
         plain => Err(Error::input(format!("{problem}; use --method auto or {plain}"))),
@@ -85,7 +85,7 @@ fn gp_room(gpu: &Gpu, asked: Method) -> usize {
     if asked == Method::Auto { gpu.budget().buffer_len } else { gpu.max_buffer_len() }
 }
 
-pub(super) fn too_many_labels(gpu: &Gpu, asked: Method, labels: usize) -> Option<String> {
+pub(crate) fn too_many_labels(gpu: &Gpu, asked: Method, labels: usize) -> Option<String> {
     // The covariance matrix, padded to a multiple of four, must fit one buffer.
     let most = (gp_room(gpu, asked).isqrt() / 4 * 4).min(MAX_GP_LABELS);
     (labels > most)

@@ -1,10 +1,5 @@
 //! `supervised`, `cpc`, `ccpc`, `mean-teacher`, `fixmatch` and `cpc+fixmatch`: one network, trained in one stage.
 
-use super::held_out_classes::{HeldOutClasses, warn_of_rare_classes};
-use super::options::warn_unused;
-use super::pool::Scored;
-use super::validate::Folds;
-use super::{Method, Options, Trained, class_count, classes_of, earlier};
 use crate::data::{BatchSize, Dataset, Sampler};
 use crate::gpu::Gpu;
 use crate::metrics::Temperature;
@@ -13,18 +8,23 @@ use crate::nn::{Arrays, Augment, Builder, Network, NetworkSpec, Rates};
 use crate::objectives::{
     Ccpc, ClassifierSettings, ContextSettings, Cpc, CpcFixMatch, FixMatch, MeanTeacher, Objective, Supervised, Targets,
 };
+use crate::recipes::held_out_classes::{HeldOutClasses, warn_of_rare_classes};
+use crate::recipes::options::warn_unused;
+use crate::recipes::pool::Scored;
+use crate::recipes::validate::Folds;
+use crate::recipes::{Method, Options, Trained, class_count, classes_of, earlier};
 use crate::train::{Kept, Observer, Plan, Schedule, Trainer};
 use crate::{Key, Result};
 
 /// With `--folds`, one fold is held out for this share of the run.
 const HELD_OUT_UNTIL: f32 = 0.6;
 /// A network that has fitted a few labels is overconfident by about this much.
-pub(super) const USUAL_TEMPERATURE: Temperature = Temperature::near(2.5);
+pub(crate) const USUAL_TEMPERATURE: Temperature = Temperature::near(2.5);
 const MEAN_TEACHER_WEIGHT: f32 = 30.0;
 const HELD_OUT: &str = "held out";
 
 /// A network and what suits it; the user's options override the rest.
-pub(super) struct Classifier {
+pub(crate) struct Classifier {
     pub method: Method,
     pub network: NetworkSpec,
     /// Parameters that do not start at random.

@@ -1,0 +1,5 @@
+//! Features that need no labels.
+
+pub(crate) mod dictionary;
+pub(crate) mod pretrained;
+pub(crate) mod projection;
