@@ -1,17 +1,23 @@
 //! Losses and gradients against PyTorch in float64. `golden/make.py` wrote the files.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use safetensors::{Dtype, SafeTensors};
-use scant::Result;
 use scant::autograd::{Activation, Faults, GpData, Sliding, Tape, Tensor};
 use scant::cases::relative_error;
-use scant::data::BatchSize;
+use scant::data::{BatchSize, Examples, ImageSize, Images, Sampler};
 use scant::gpu::Gpu;
 use scant::nn::{
-    AdamW, Array, Arrays, Builder, GpHead, GpKernel, Gru, Init, Parameters, Parts, Pooling, Rates, Role, Weights,
+    AdamW, Array, Arrays, Augment, Augmentation, Builder, Encoder, GpHead, GpKernel, Gru, Init, Inputs, Linear,
+    Network, Parameters, Parts, Pooling, Preprocessing, Rates, Role, Weights,
 };
-use scant::objectives::{Ccpc, CcpcDraws, ClassifierSettings, ContextSettings, Cpc, GaussianProcess, Jitter, Targets};
+use scant::objectives::{
+    Ccpc, CcpcDraws, ClassifierSettings, ContextSettings, Cpc, CpcFixMatch, FixMatch, GaussianProcess, Jitter,
+    MeanTeacher, Objective, Targets,
+};
+use scant::train::{Plan, Schedule, Trainer};
+use scant::{Key, Result};
 
 use crate::{FAMILIES, every_native_path, wgsl_of};
 
@@ -39,7 +45,7 @@ macro_rules! on_both_back_ends {
     };
 }
 
-on_both_back_ends!(gru, conv2d, cpc, ccpc, ssdkl, gp, adamw);
+on_both_back_ends!(gru, conv2d, cpc, ccpc, fixmatch, cpc_fixmatch, mean_teacher, ssdkl, gp, adamw);
 
 /// Runs `test` on the file, on each device.
 fn with_golden(devices: Vec<Gpu>, name: &str, tolerance: f64, test: impl Fn(&Golden) -> Result<()>) -> Result<()> {
@@ -80,7 +86,11 @@ impl Golden {
     }
 
     fn assert_close(&self, name: &str, got: &Tensor) {
-        let error = relative_error(&got.to_vec().unwrap(), &self.entries[name].1);
+        self.assert_values(name, &got.to_vec().unwrap());
+    }
+
+    fn assert_values(&self, name: &str, got: &[f32]) {
+        let error = relative_error(got, &self.entries[name].1);
         assert!(error <= self.tolerance, "{name} is off by {error:e} in {:?} tiles", self.gpu.family());
     }
 
@@ -134,9 +144,10 @@ fn conv2d(devices: Vec<Gpu>) -> Result<()> {
 
 const CONTEXT: ContextSettings = ContextSettings { parts: 2, units: 7 };
 
-fn contrastive_name(input: &str) -> String {
+fn parameter_name(input: &str) -> String {
     match input.strip_prefix("classifier") {
         Some(rest) => format!("head{rest}"),
+        None if input.starts_with("encoder") => input.into(),
         None if input == "w" => "cpc.predictors".into(),
         None => format!("cpc.{input}"),
     }
@@ -160,10 +171,10 @@ impl Golden {
 
 fn cpc(devices: Vec<Gpu>) -> Result<()> {
     with_golden(devices, "cpc", 1e-4, |golden| {
-        let arrays = golden.arrays(contrastive_name);
+        let arrays = golden.arrays(parameter_name);
         let mut builder = Builder::stored(1, &arrays);
         let cpc = Cpc::new(&mut builder, golden.classifier(), CONTEXT, golden.values("rho")[0])?;
-        golden.assert_loss(&builder.build(&golden.gpu)?, contrastive_name, |weights, inputs| {
+        golden.assert_loss(&builder.build(&golden.gpu)?, parameter_name, |weights, inputs| {
             let terms = cpc.terms(weights, &golden.parts(&inputs["z"])?, &golden.labels(), &golden.tensor("noise")?)?;
             golden.assert_close("out.logits", &terms.logits);
             golden.assert_close("out.nce", &terms.nce);
@@ -175,12 +186,12 @@ fn cpc(devices: Vec<Gpu>) -> Result<()> {
 
 fn ccpc(devices: Vec<Gpu>) -> Result<()> {
     with_golden(devices, "ccpc", 1e-4, |golden| {
-        let arrays = golden.arrays(contrastive_name);
+        let arrays = golden.arrays(parameter_name);
         let mut builder = Builder::stored(1, &arrays);
         let ccpc = Ccpc::new(&mut builder, golden.classifier(), CONTEXT, golden.values("rho")[0])?;
         let (noise, gumbel) = (golden.tensor("noise")?, golden.tensor("gumbel")?);
         let draws = CcpcDraws { noise, gumbel, temperature: golden.values("temperature")[0] };
-        golden.assert_loss(&builder.build(&golden.gpu)?, contrastive_name, |weights, inputs| {
+        golden.assert_loss(&builder.build(&golden.gpu)?, parameter_name, |weights, inputs| {
             let terms = ccpc.terms(weights, &golden.parts(&inputs["z"])?, &golden.labels(), &draws)?;
             golden.assert_close("out.nce", &terms.nce);
             golden.assert_close("out.kl_context", &terms.kl_context);
@@ -188,6 +199,104 @@ fn ccpc(devices: Vec<Gpu>) -> Result<()> {
             Ok(terms.loss)
         })
     })
+}
+
+/// The examples of a batch in the cases that train on views.
+const VIEW_BATCH: BatchSize = BatchSize { labeled: 4, unlabeled: 20 };
+
+/// The network of `encode` in `make.py`. It reads the file's views in place of the images, so that the reference need
+/// not repeat our random augmentations.
+struct StoredViews {
+    layer: Linear,
+    /// The inputs `weak`, `other_weak` and `strong`.
+    views: [Vec<f32>; 3],
+}
+
+impl Encoder for StoredViews {
+    fn shape(&self) -> [usize; 3] {
+        [3, 5, 6]
+    }
+
+    fn encode(&self, weights: &Weights, inputs: &Inputs) -> Result<Parts> {
+        let (images, [weak, other_weak, strong]) = (inputs.values()?, &self.views);
+        let count = images.shape()[0];
+        // A pass that leaves out the labeled examples is the one that makes the targets.
+        let first = VIEW_BATCH.labeled + VIEW_BATCH.unlabeled - count;
+        let weak = if first == 0 { weak } else { other_weak };
+        let mut rows = Vec::new();
+        for (example, pixels) in (first..).zip(images.to_vec()?.chunks(images.len() / count)) {
+            // The images are plain grey, which only a strong view changes.
+            let is_weak = pixels.iter().all(|pixel| (pixel - 0.4).abs() < 1e-3);
+            rows.extend(&if is_weak { weak } else { strong }[example * 3 * 5 * 5..][..3 * 5 * 5]);
+        }
+        let rows = Tensor::new(images.gpu(), &rows, &[count * 3 * 5, 5])?;
+        let features = self.layer.forward(weights, &rows, Activation::Identity)?.tanh()?;
+        Ok(Parts { features: features.reshape(&[1, count, 3, 5, 6])?, real: None })
+    }
+}
+
+impl Golden {
+    /// Runs the real training loop for `steps` steps, and checks each step's loss and the last one's gradients.
+    fn assert_training<O: Objective + 'static>(
+        &self,
+        steps: usize,
+        objective: impl FnOnce(&mut Builder, ClassifierSettings, f32) -> Result<O>,
+    ) -> Result<()> {
+        let arrays = self.arrays(parameter_name);
+        let mut builder = Builder::stored(1, &arrays);
+        let layer = Linear::new(&mut builder, "encoder", 5, 6)?;
+        let encoder = Rc::new(StoredViews { layer, views: ["weak", "other_weak", "strong"].map(|it| self.values(it)) });
+        let settings = ClassifierSettings { batch: VIEW_BATCH, ..self.classifier() };
+        let objective = Box::new(objective(&mut builder, settings, self.values("unlabeled_weight")[0])?);
+
+        let (size, count) = (ImageSize { height: 8, width: 8, channels: 1 }, VIEW_BATCH.labeled + VIEW_BATCH.unlabeled);
+        let examples = Examples::Images(Images { size, pixels: vec![102; count * 64].into() });
+        let sampler = Sampler::new((0..VIEW_BATCH.labeled).collect(), (VIEW_BATCH.labeled..count).collect(), Key(0));
+        let preprocessing = Preprocessing::Pixels { size, mean: 0.0, std: 1.0 };
+        let network = Network { gpu: self.gpu.clone(), preprocessing, encoder, pooling: Pooling::Mean };
+        let plan = Plan {
+            stage: "golden".into(),
+            steps,
+            time: None,
+            rates: Rates { network: 0.05, kernel: 0.0, weight_decay: 0.0, max_gradient_norm: None },
+            schedule: Schedule::Constant,
+            precision: Default::default(),
+            augmentation: Augmentation { strength: Augment::Weak, ..Augmentation::NONE },
+            key: Key(0),
+        };
+        let mut trainer = Trainer::new(network, objective, builder.build(&self.gpu)?, &examples, sampler, plan)?;
+        let mut losses = Vec::new();
+        trainer.run(&mut |progress| {
+            losses.extend(progress.loss);
+            Ok(())
+        })?;
+
+        let (earlier, last) = losses.split_at(steps - 1);
+        if steps > 1 {
+            self.assert_values("out.earlier_losses", earlier);
+        }
+        self.assert_values("out.loss", last);
+        let gradients = trainer.gradients()?;
+        for input in self.learned() {
+            self.assert_values(&format!("grad.{input}"), &gradients[&parameter_name(input)].values);
+        }
+        Ok(())
+    }
+}
+
+fn fixmatch(devices: Vec<Gpu>) -> Result<()> {
+    with_golden(devices, "fixmatch", 1e-4, |golden| golden.assert_training(1, FixMatch::new))
+}
+
+fn cpc_fixmatch(devices: Vec<Gpu>) -> Result<()> {
+    with_golden(devices, "cpc_fixmatch", 1e-4, |golden| {
+        golden.assert_training(1, |builder, settings, weight| CpcFixMatch::new(builder, settings, CONTEXT, weight))
+    })
+}
+
+/// From the third step on, the loss depends on the teacher's moving average.
+fn mean_teacher(devices: Vec<Gpu>) -> Result<()> {
+    with_golden(devices, "mean_teacher", 1e-4, |golden| golden.assert_training(5, MeanTeacher::new))
 }
 
 fn ssdkl(devices: Vec<Gpu>) -> Result<()> {
