@@ -1,5 +1,9 @@
 //! Training on IDX images.
 
+use std::io::Read;
+
+use flate2::read::GzDecoder;
+
 use crate::{Desk, number};
 
 const TRAIN: &str = "train images.gz --labels labels --keep-labels 50 --batch 16";
@@ -13,6 +17,50 @@ fn every_method_learns_digits_and_eval_counts_the_labels_that_were_seen() {
         let scores = desk.json(&format!("eval {method} images.gz --labels labels"));
         assert!(scores["n"] == 1797 && scores["n_seen"] == 50 && scores["confusion"].as_array().unwrap().len() == 10);
         assert!(number(&scores["accuracy"]) > 0.6 && number(&scores["top5"]) > 0.9, "{method}: {scores}");
+    }
+}
+
+/// Writes the first 50 digits as `few` with `few-labels`, and the others twice: as `rest`, and turned upside down as
+/// `turned`. Those two hold the same pixel values, so either gives a model the same mean and standard deviation.
+fn write_split_digits(desk: &Desk) {
+    let mut file = Vec::new();
+    GzDecoder::new(&desk.read("images.gz")[..]).read_to_end(&mut file).unwrap();
+    let write_idx = |name, header: &[usize], values: &[u8]| {
+        let header = header.iter().flat_map(|&word| (word as u32).to_be_bytes());
+        desk.write(name, Vec::from_iter(header.chain(values.iter().copied())));
+    };
+    let (few, rest) = file[16..].split_at(50 * 64);
+    write_idx("few", &[0x803, 50, 8, 8], few);
+    write_idx("few-labels", &[0x801, 50], &desk.read("labels")[8..][..50]);
+    write_idx("rest", &[0x803, rest.len() / 64, 8, 8], rest);
+    write_idx("turned", &[0x803, rest.len() / 64, 8, 8], &Vec::from_iter(rest.iter().rev().copied()));
+}
+
+#[test]
+fn a_model_depends_on_the_unlabeled_images_exactly_where_its_loss_has_a_term_for_them() {
+    let desk = Desk::new();
+    write_split_digits(&desk);
+    let mut earlier = Vec::new();
+    // `--alpha 0` removes the unlabeled term of mean-teacher and fixmatch; cpc+fixmatch keeps its contrastive one.
+    for (method, has_term) in [
+        ("supervised", false),
+        ("cpc", true),
+        ("ccpc", true),
+        ("mean-teacher", true),
+        ("mean-teacher --alpha 0", false),
+        ("fixmatch", true),
+        ("fixmatch --alpha 0", false),
+        ("cpc+fixmatch", true),
+        ("cpc+fixmatch --alpha 0", true),
+    ] {
+        let [upright, turned] = ["rest", "turned"].map(|unlabeled| {
+            let flags = "--batch 16 --steps 60 --no-flip --augment none -o run --overwrite";
+            desk.run(&format!("train few --labels few-labels --unlabeled {unlabeled} --method {method} {flags}"));
+            desk.predicted("run few", "confidence")
+        });
+        assert_eq!(upright != turned, has_term, "{method}");
+        assert!(!earlier.contains(&upright), "{method} predicts exactly as an earlier method does");
+        earlier.push(upright);
     }
 }
 
