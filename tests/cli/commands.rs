@@ -40,11 +40,13 @@ fn bench_gives_checked_figures_under_the_documented_names() {
 }
 
 #[test]
-fn the_demo_scores_both_sides_on_examples_that_neither_saw() {
-    let results = Desk::new().json("demo --steps 2");
-    for (result, metric) in [(&results[0], "rmse"), (&results[1], "accuracy")] {
-        for side in ["with_unlabeled", "without_unlabeled"] {
-            assert!(number(&result[side]["held_out"][metric]) > 0.0 && result[side]["held_out"]["n_seen"] == 0);
+fn each_run_of_the_demo_beats_a_constant_prediction_on_examples_that_it_never_saw() {
+    let results = Desk::new().json("demo --steps 40");
+    // The best constant has an R² of 0 on the table, and gets about a tenth of the digits right.
+    for (result, metric, least) in [(&results[0], "r2", 0.15), (&results[1], "accuracy", 0.6)] {
+        for side in ["without_unlabeled", "with_unlabeled", "default"] {
+            let scores = &result[side]["held_out"];
+            assert!(number(&scores[metric]) > least && scores["n_seen"] == 0, "{side}: {scores}");
         }
     }
 }
