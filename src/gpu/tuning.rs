@@ -75,7 +75,7 @@ mod tests {
     use std::cell::Cell;
 
     use super::*;
-    use crate::gpu::GpuOptions;
+    use crate::gpu::{Backend, GpuOptions};
 
     #[test]
     fn a_job_is_tried_once_it_has_cost_enough_and_its_choice_outlasts_the_device() -> Result<()> {
@@ -89,6 +89,7 @@ mod tests {
             gpu.fastest(|| "job".into(), flops, &names, trial).map(|index| (names[index], trials.take() > 0))
         };
         let gpu = open()?;
+        assert_eq!(gpu.backend(), Backend::Wgsl, "this test needs an adapter; `make test` installs one");
         assert_eq!(choose(&gpu, 1 << 30, ["a", "b"])?, ("a", false));
         let (choice, tried) = choose(&gpu, 1 << 40, ["a", "b"])?;
         assert!(tried);
