@@ -2,7 +2,7 @@
 
 use wgpu::{BufferUsages, MapMode};
 
-use super::{Backend, Buffer, Gpu};
+use super::{Buffer, Gpu};
 use crate::Result;
 
 /// The elements of one bucket: 4 MiB, which is past a network's latency and small beside a large model.
@@ -12,7 +12,7 @@ impl Gpu {
     /// Lets `change` rewrite the buffers, in buckets; it also gets the index of each bucket's buffer. Meanwhile the
     /// device copies the next bucket out, and the one before back in.
     pub(crate) fn exchange(&self, buffers: &[&Buffer], mut change: impl FnMut(usize, &mut [f32])) -> Result<()> {
-        if self.backend() == Backend::Native {
+        if self.0.engine.driver().is_none() {
             for (index, buffer) in buffers.iter().enumerate() {
                 buffer.values_mut().chunks_mut(BUCKET).for_each(|bucket| change(index, bucket));
             }

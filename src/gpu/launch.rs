@@ -1,7 +1,7 @@
 //! One kernel launch: options, buffers and parameters, matched to the shader by name.
 
 use super::stream::MAX_FLOPS_PER_SUBMIT;
-use super::{Backend, Buffer, Gpu, KernelTime, Shader};
+use super::{Buffer, Gpu, KernelTime, Shader};
 use crate::{Error, Result};
 
 /// A launch being put together. Finish it with [`Launch::threads`] or [`Launch::groups`].
@@ -115,7 +115,7 @@ impl<'a> Launch<'a> {
 
     fn run(self, count_groups: impl Fn(usize) -> usize) -> Result<()> {
         let gpu = self.gpu;
-        if gpu.backend() == Backend::Native {
+        if gpu.0.engine.driver().is_none() {
             let name = self.shader.name();
             return Err(Error::input(format!(
                 "the shader {name} needs a wgpu adapter; the native back end runs no WGSL"

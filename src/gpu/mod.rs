@@ -140,6 +140,16 @@ enum Engine {
     Native(Cpu),
 }
 
+impl Engine {
+    /// The wgpu device and its state, on a back end that has them.
+    fn driver(&self) -> Option<&driver::Driver> {
+        match self {
+            Self::Wgpu(driver) => Some(driver),
+            Self::Native(_) => None,
+        }
+    }
+}
+
 /// Which of its two implementations a kernel must run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Backend {
@@ -149,7 +159,7 @@ pub(crate) enum Backend {
 
 impl Drop for Context {
     fn drop(&mut self) {
-        if let Engine::Wgpu(driver) = &self.engine {
+        if let Some(driver) = self.engine.driver() {
             driver.binaries.iter().for_each(|binaries| binaries.save(&self.cache));
         }
     }
@@ -234,7 +244,7 @@ impl Gpu {
     /// Gives idle pooled buffers back to the driver. Worth calling between jobs of different shapes.
     pub fn trim(&self) {
         self.0.pool.borrow_mut().clear();
-        if let Engine::Wgpu(driver) = &self.0.engine {
+        if let Some(driver) = self.0.engine.driver() {
             driver.pipelines.borrow_mut().forget_bind_groups();
         }
     }
@@ -242,7 +252,7 @@ impl Gpu {
     /// Ends the device at once. Later work on it fails with [`Error::DeviceLost`].
     #[doc(hidden)]
     pub fn destroy(&self) {
-        if let Engine::Wgpu(driver) = &self.0.engine {
+        if let Some(driver) = self.0.engine.driver() {
             driver.device.destroy();
         }
         self.0.failures.report(Error::DeviceLost("it was destroyed".into()));

@@ -25,6 +25,16 @@ pub enum Precision {
     F16,
 }
 
+impl Precision {
+    /// Whether products run on f16 matrix units, and so the loss needs scaling.
+    pub(crate) fn is_half(self) -> bool {
+        match self {
+            Self::F32 => false,
+            Self::F16 => true,
+        }
+    }
+}
+
 /// The side of the square f16 fragments, with f32 sums, that the adapter multiplies.
 pub(super) fn fragment_side(adapter: &wgpu::Adapter) -> Option<u32> {
     let offers = |&side: &u32| {
@@ -42,7 +52,7 @@ pub(super) fn fragment_side(adapter: &wgpu::Adapter) -> Option<u32> {
 
 /// Refuses a precision that the device cannot run in.
 pub(super) fn check(precision: Precision, info: &AdapterInfo) -> Result<()> {
-    if precision == Precision::F16 && info.f16_fragment.is_none() {
+    if precision.is_half() && info.f16_fragment.is_none() {
         return Err(Error::input(format!(
             "--precision f16 needs cooperative matrices of f16 with f32 sums, which {} ({}, {}) lacks; leave the flag \
              out, update the driver, or choose another --device",
@@ -67,7 +77,7 @@ impl Gpu {
     /// Runs `work` with its products and convolutions in `precision`. F16 needs a device that was opened with it in
     /// [`GpuOptions::precision`](super::GpuOptions::precision).
     pub fn with_precision<T>(&self, precision: Precision, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        if precision == Precision::F16 && self.0.options.precision != precision {
+        if precision.is_half() && self.0.options.precision != precision {
             return Err(Error::input("this device was opened for f32; open it with GpuOptions::precision set to F16"));
         }
         let outer = self.0.precision.replace(precision);
@@ -78,6 +88,6 @@ impl Gpu {
 
     /// The side of a fragment, while products run in f16.
     pub(crate) fn f16_fragment(&self) -> Option<u32> {
-        self.0.info.f16_fragment.filter(|_| self.0.precision.get() == Precision::F16)
+        self.0.info.f16_fragment.filter(|_| self.0.precision.get().is_half())
     }
 }

@@ -46,7 +46,7 @@ impl Gpu {
     /// Starts the recorded work without waiting for it, unless earlier submissions are still queued.
     pub fn submit(&self) -> Result<()> {
         self.0.failures.check()?;
-        let Engine::Wgpu(driver) = &self.0.engine else { return Ok(()) };
+        let Some(driver) = self.0.engine.driver() else { return Ok(()) };
         let mut stream = driver.stream.borrow_mut();
         stream.pass = None;
         let Some(encoder) = stream.encoder.take() else { return Ok(()) };

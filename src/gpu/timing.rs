@@ -128,7 +128,7 @@ impl Gpu {
         let (ended, timer) = (self.wait(), self.0.stopwatch.borrow_mut().timer.take());
         let Some(Timer { started, mut timings, query_sets }) = ended.map(|()| timer)? else { return Ok(None) };
         timings.wall = started.elapsed();
-        let Engine::Wgpu(driver) = &self.0.engine else { return Ok(Some(timings)) };
+        let Some(driver) = self.0.engine.driver() else { return Ok(Some(timings)) };
         let mut stamps: Vec<[u64; 2]> = Vec::new();
         for set in &query_sets {
             let queries = QUERIES_PER_SET.min(2 * (timings.kernels.len() - stamps.len()) as u32);

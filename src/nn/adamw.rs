@@ -127,7 +127,10 @@ impl AdamW {
             self.loss_scale,
         )?;
         self.learned(parameters, rates).try_for_each(|((role, flat), [gradients, means, squares])| {
-            let decay = if *role == Role::Weight { rates.weight_decay } else { 0.0 };
+            let decay = match role {
+                Role::Weight => rates.weight_decay,
+                Role::Offset | Role::Kernel | Role::Pretrained | Role::Fixed => 0.0,
+            };
             adamw(&self.status, [flat, gradients, means, squares], rates.of(*role), decay)
         })
     }

@@ -49,16 +49,18 @@ impl Augmentation {
     pub(super) fn view(self, index: usize, size: ImageSize) -> View {
         let strength = if index >= self.strong_from { Augment::Strong } else { self.strength };
         let mut view = View::UNCHANGED;
-        if strength == Augment::None {
-            return view;
-        }
+        let (shift_at_28, changes_pixels) = match strength {
+            Augment::None => return view,
+            Augment::Weak => (2, false),
+            Augment::Strong => (3, true),
+        };
         let mut rng = self.key_at(index).rng();
         // Sizes are given for 28 px, and scale with the image.
         let pixels = |at_28: usize| ((at_28 * size.height.min(size.width) + 14) / 28) as i32;
-        let reach = pixels(if strength == Augment::Weak { 2 } else { 3 });
+        let reach = pixels(shift_at_28);
         view.flip = (rng.random::<bool>() && self.flip).into();
         view.shift = [(); 2].map(|()| rng.random_range(-reach..=reach));
-        if strength == Augment::Strong {
+        if changes_pixels {
             view.gamma = rng.random_range(-0.7f32..0.7).exp();
             view.brightness = rng.random_range(0.6..1.4);
             view.blank_size = pixels(11) as u32;

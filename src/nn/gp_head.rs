@@ -60,7 +60,10 @@ impl GpHead {
             log_signal: declare("gp.log_signal", 1, 0.0)?,
             log_lengths: declare(LOG_LENGTHS, lengths, length.ln())?,
             log_noise: declare("gp.log_noise", 1, log_noise)?,
-            log_slope: (kernel != GpKernel::Rbf).then(|| declare("gp.log_slope", 1, LOG_SMALL)).transpose()?,
+            log_slope: match kernel {
+                GpKernel::Rbf => None,
+                GpKernel::Smooth | GpKernel::Rough => Some(declare("gp.log_slope", 1, LOG_SMALL)?),
+            },
         })
     }
 
@@ -130,7 +133,7 @@ impl GpHead {
     fn slopes(&self, weights: &Weights) -> Result<Option<Tensor>> {
         let slopes = |log_slope: Param| match self.kernel {
             GpKernel::Rough => squared(&weights[log_slope].sub(&weights[self.log_lengths])?),
-            _ => squared(&weights[log_slope])?.scale(1.0 / self.width as f32),
+            GpKernel::Rbf | GpKernel::Smooth => squared(&weights[log_slope])?.scale(1.0 / self.width as f32),
         };
         self.log_slope.map(slopes).transpose()
     }

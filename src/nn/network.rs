@@ -28,7 +28,10 @@ pub enum Pooling {
 impl Pooling {
     /// The width of the result, for an encoder of this [`Encoder::shape`].
     pub fn width(self, [sequences, length, width]: [usize; 3]) -> usize {
-        if self == Self::Mean { width } else { (sequences * length).saturating_mul(width) }
+        match self {
+            Self::Mean => width,
+            Self::Grid => (sequences * length).saturating_mul(width),
+        }
     }
 
     /// Gives `[members, examples, width]`. Padding counts for nothing.
@@ -40,15 +43,18 @@ impl Pooling {
             // Real parts are scaled up so that the plain mean below is the mean over them alone.
             let scales = real.chunks(count.max(1)).flat_map(|real| {
                 let share = real.iter().filter(|&&real| real).count() as f32 / count as f32;
-                real.iter().map(move |&real| if real && self == Self::Mean { share.recip() } else { real.into() })
+                let scale = match self {
+                    Self::Mean => share.recip(),
+                    Self::Grid => 1.0,
+                };
+                real.iter().map(move |&real| if real { scale } else { 0.0 })
             });
             features =
                 features.mul(&Tensor::new(features.gpu(), &scales.collect::<Vec<_>>(), &[examples, count, 1])?)?;
         }
-        if self == Self::Mean && count > 1 {
-            features.mean_axis(2)
-        } else {
-            features.reshape(&[members, examples, count * width])
+        match self {
+            Self::Mean if count > 1 => features.mean_axis(2),
+            Self::Mean | Self::Grid => features.reshape(&[members, examples, count * width]),
         }
     }
 }

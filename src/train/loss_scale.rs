@@ -18,7 +18,7 @@ pub(super) struct LossScale {
 
 impl LossScale {
     pub fn new(precision: Precision) -> Self {
-        Self { factor: (precision == Precision::F16).then_some(FIRST), sound_steps: 0 }
+        Self { factor: precision.is_half().then_some(FIRST), sound_steps: 0 }
     }
 
     pub fn count_sound(&mut self, steps: usize) {

@@ -14,7 +14,7 @@ impl Tensor {
         let fits = self.shape.len() > 1 && len > 0 && gain.shape == self.shape[self.shape.len() - 1..];
         let expected = "two axes or more, and a gain and a bias as long as the last";
         require(fits && bias.shape == gain.shape, "layer_norm", expected, &[self, gain, bias])?;
-        let relu = activation == Activation::Relu;
+        let relu = activation.is_relu();
         let (norm, y) = LayerNorm::forward([&self.buffer, &gain.buffer, &bias.buffer], [rows, len], relu)?;
         Self::from_op("layer_norm", [self, gain, bias], y, &self.shape, move |d, _| Ok(norm.backward(&d)?.map(Some)))
     }

@@ -20,13 +20,21 @@ pub enum Activation {
 }
 
 impl Activation {
+    /// The kernels take one flag, so a new activation needs more than another arm here.
+    pub(super) fn is_relu(self) -> bool {
+        match self {
+            Self::Identity => false,
+            Self::Relu => true,
+        }
+    }
+
     pub(super) fn after_bias(self, bias: &Tensor) -> Epilogue<'_> {
-        Epilogue { bias: Some(&bias.buffer), relu: self == Self::Relu, ..Epilogue::NONE }
+        Epilogue { bias: Some(&bias.buffer), relu: self.is_relu(), ..Epilogue::NONE }
     }
 
     /// A function from the result's gradient to the gradient before the activation.
     pub(super) fn backward(self, result: &Buffer) -> impl FnOnce(Buffer) -> Result<Buffer> + use<> {
-        let saved = (self == Self::Relu).then(|| result.clone());
+        let saved = self.is_relu().then(|| result.clone());
         move |d| match saved {
             Some(result) => Unary::Relu.backward(&result, &d),
             None => Ok(d),

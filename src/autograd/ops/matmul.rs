@@ -76,8 +76,13 @@ pub(super) struct Product {
 
 impl Product {
     pub fn new(op: &'static str, left: &Tensor, right: &Tensor, transpose: Transpose) -> Result<Self> {
-        let a = Operand::new(left, matches!(transpose, Transpose::Left | Transpose::Both));
-        let b = Operand::new(right, matches!(transpose, Transpose::Right | Transpose::Both));
+        let (left_transposed, right_transposed) = match transpose {
+            Transpose::Neither => (false, false),
+            Transpose::Left => (true, false),
+            Transpose::Right => (false, true),
+            Transpose::Both => (true, true),
+        };
+        let (a, b) = (Operand::new(left, left_transposed), Operand::new(right, right_transposed));
         let fitting = a.zip(b).filter(|(a, b)| {
             a.size()[1] == b.size()[0] && (a.batches == b.batches || a.batches == 1 || b.batches == 1)
         });

@@ -24,7 +24,10 @@ pub(crate) enum Unary {
 impl Unary {
     /// Whether the derivative is written in terms of the input, rather than the output.
     pub fn saves_input(self) -> bool {
-        matches!(self, Self::Log | Self::Square)
+        match self {
+            Self::Log | Self::Square => true,
+            Self::Affine { .. } | Self::Relu | Self::Sigmoid | Self::Tanh | Self::Exp => false,
+        }
     }
 
     pub fn forward(self, x: &Buffer) -> Result<Buffer> {

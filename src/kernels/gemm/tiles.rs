@@ -72,7 +72,10 @@ impl Tile {
 
     /// The tiles that `runs` products, each `depth` deep, can use now, by their estimated time.
     pub fn ranked(gpu: &Gpu, runs: usize, m: usize, n: usize, depth: usize) -> Vec<Self> {
-        let in_registers = gpu.family() == TileFamily::Register;
+        let in_registers = match gpu.family() {
+            TileFamily::Register => true,
+            TileFamily::Workgroup => false,
+        };
         let subgroups @ [_, largest] = gpu.info().subgroup_sizes.map(|size| size as usize);
         let usable = TILES.iter().copied().filter(|tile| match (tile.worker, gpu.f16_fragment()) {
             (Worker::Thread, None) => in_registers,
@@ -81,12 +84,17 @@ impl Tile {
             (Worker::MatrixUnits { side, threads }, Some(offered)) => {
                 side == offered as usize && threads >= 4 * largest
             }
-            _ => false,
+            (Worker::Thread | Worker::Subgroup | Worker::Workgroup, Some(_)) | (Worker::MatrixUnits { .. }, None) => {
+                false
+            }
         });
         if let Some(index) = gpu.forced_tile().or(gpu.f16_fragment().map(|_| 0)) {
             return Vec::from_iter(usable.take(index + 1).last());
         }
-        let per_group = |tile: &Tile| if tile.worker == Worker::Thread { LANES } else { 1 };
+        let per_group = |tile: &Tile| match tile.worker {
+            Worker::Thread => LANES,
+            Worker::Subgroup | Worker::Workgroup | Worker::MatrixUnits { .. } => 1,
+        };
         let is_small = in_registers && runs * m * n * depth < SMALL_PRODUCT;
         let mut tiles: Vec<_> =
             usable.filter(|tile| !is_small || per_group(tile) * tile.rows * tile.columns <= LANES * 64).collect();

@@ -105,7 +105,10 @@ impl Gemm<'_> {
             let read = self.a.0.len().min(batches * m * k) + self.b.0.len().min(batches * k * n);
             let (product, jobs) =
                 (product.flops(self.flops).moves(read + outputs), batches * splits * tile.count(m, n));
-            if tile.worker == Worker::Thread { product.threads(jobs) } else { product.groups(jobs) }
+            match tile.worker {
+                Worker::Thread => product.threads(jobs),
+                Worker::Subgroup | Worker::Workgroup | Worker::MatrixUnits { .. } => product.groups(jobs),
+            }
         };
 
         let tiles = Tile::ranked(gpu, batches * splits, m, n, split_depth.min(k));

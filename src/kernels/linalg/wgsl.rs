@@ -27,7 +27,10 @@ impl Factors {
     pub fn new(matrices: Buffer, batches: usize, n: usize, faults: &Buffer) -> Result<Self> {
         let gpu = matrices.gpu();
         // Work inside a block is scalar, which is dear on a software driver; on a GPU, dispatches are.
-        let (block, block_name) = if gpu.family() == TileFamily::Register { (32, "32") } else { (64, "64") };
+        let (block, block_name) = match gpu.family() {
+            TileFamily::Register => (32, "32"),
+            TileFamily::Workgroup => (64, "64"),
+        };
         let (lower, block_inverses) = (filled(gpu, matrices.len(), 0.0)?, gpu.alloc(batches * n * block)?);
         let this = Self { lower, block_inverses, batches, n, block };
         let (work, l) = (Matrix::new(&matrices, n, n), this.matrix());

@@ -47,7 +47,7 @@ impl Rows {
         let (lanes, name, per_group) = match gpu.family() {
             TileFamily::Register if len <= MAX_LOOP / 4 => (1, "1", 8),
             TileFamily::Workgroup if len <= 256 => (32, "32", 8),
-            _ => (256, "256", 1),
+            TileFamily::Register | TileFamily::Workgroup => (256, "256", 1),
         };
         Self { count, len, lanes, name, per_group }
     }

@@ -12,7 +12,10 @@ pub(crate) static SHADERS: &[&Shader] = &[&PRODUCT];
 pub(super) fn times(sparse: &Sparse, dense: &Buffer, len: usize, result: &Buffer) -> Result<()> {
     let (width, width_name) = pack_width(&[len]);
     // Loads are dear on a software driver; a GPU wants neighbouring threads to read neighbouring values.
-    let is_shared = dense.gpu().family() == TileFamily::Register && (len / width).is_multiple_of(4);
+    let is_shared = match dense.gpu().family() {
+        TileFamily::Register => (len / width).is_multiple_of(4),
+        TileFamily::Workgroup => false,
+    };
     let (span, span_name) = if is_shared { (4, "4") } else { (1, "1") };
     (dense.gpu().launch(&PRODUCT))
         .option("width", width_name)

@@ -146,11 +146,30 @@ pub enum EncoderSpec {
 impl EncoderSpec {
     /// What lies under any last linear layer.
     pub(crate) fn base(&self) -> &Self {
-        if let Self::Projected { base, .. } | Self::Narrowed { base, .. } = self { base } else { self }
+        match self {
+            Self::Projected { base, .. } | Self::Narrowed { base, .. } => base,
+            Self::Mlp { .. }
+            | Self::Conv { .. }
+            | Self::Residual { .. }
+            | Self::Pretrained { .. }
+            | Self::Dictionary(_)
+            | Self::Sentences { .. }
+            | Self::Bag { .. } => self,
+        }
     }
 
     pub(crate) fn is_fine_tuned(&self) -> bool {
-        matches!(self.base(), Self::Pretrained { .. }) && !matches!(self, Self::Projected { .. })
+        match self {
+            Self::Pretrained { .. } => true,
+            Self::Narrowed { base, .. } => matches!(**base, Self::Pretrained { .. }),
+            Self::Projected { .. }
+            | Self::Mlp { .. }
+            | Self::Conv { .. }
+            | Self::Residual { .. }
+            | Self::Dictionary(_)
+            | Self::Sentences { .. }
+            | Self::Bag { .. } => false,
+        }
     }
 
     pub(crate) fn build(&self, builder: &mut Builder, input: &Preprocessing) -> Result<Rc<dyn Encoder>> {
