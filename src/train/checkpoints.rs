@@ -1,5 +1,5 @@
-//! Where a run has got to, as a file. A recipe is deterministic, so resuming runs it again from the top, and each piece
-//! of work that the checkpoint holds takes its result from there.
+//! Checkpoints: a run's progress, as a file. A recipe is deterministic, so resuming runs it again from the start, and
+//! each piece of work that the checkpoint holds is read from there instead of being repeated.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -18,10 +18,10 @@ use crate::{Error, Result};
 
 const FILE: Container = Container { key: "scant-checkpoint", name: "checkpoint", version: 1 };
 const USUAL_INTERVAL: Duration = Duration::from_secs(30);
-/// Saving takes at most about one part in this many of a run's time.
+/// After a save, the run works for at least this many times as long as the save took before it saves again.
 const WORK_PER_SAVE: u32 = 30;
 
-/// One piece of work, done or under way.
+/// The stored form of one piece of work, finished or under way: a JSON value and named arrays.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Entry {
     facts: Value,
@@ -39,7 +39,7 @@ impl Entry {
     }
 }
 
-/// What a checkpoint can hold.
+/// A value that can be stored in a checkpoint.
 pub(crate) trait Kept: Sized {
     fn to_entry(&self) -> Entry;
     fn from_entry(entry: Entry) -> Option<Self>;
@@ -48,42 +48,43 @@ pub(crate) trait Kept: Sized {
 #[derive(Serialize, Deserialize)]
 struct Contents {
     format_version: u32,
-    /// How the run was started, for whoever resumes it.
+    /// The command that started the run, so that `resume` can repeat it.
     invocation: Value,
     /// Hashes of the data and of the options, once they are known.
     identity: Option<[u64; 2]>,
     entries: BTreeMap<String, Entry>,
 }
 
+/// The contents of a checkpoint file in memory, and when and where to write them.
 struct Journal {
     path: PathBuf,
     contents: Contents,
     every: Option<usize>,
-    /// Only the leader of several ranks saves.
+    /// Set on every rank but the leader, which alone writes the file.
     read_only: bool,
     next_save: Instant,
-    /// How many entries the file holds; None while it is not ours.
+    /// How many entries the file holds; `None` until this run has written or opened it.
     saved_entries: Option<usize>,
 }
 
-/// Lets [`train`](crate::recipes::train) save its progress, and go on from there with the same bits. It saves about
-/// twice a minute, and when its observer returns [`Error::Interrupted`]. The default saves nothing.
+/// Lets [`train`](crate::recipes::train) save its progress, and later resume to the same model, bit for bit. It saves
+/// about twice a minute, and when its observer returns [`Error::Interrupted`]. The default saves nothing.
 #[derive(Clone, Default)]
 pub struct Checkpoints(Option<Arc<Mutex<Journal>>>);
 
 impl Checkpoints {
-    /// For a new run. The first save replaces any file at `path`.
+    /// Checkpoints for a new run. The first save replaces any file at `path`.
     pub fn new(path: &Path) -> Self {
         let (invocation, identity, entries) = Default::default();
-        Self::holding(path, Contents { format_version: FILE.version, invocation, identity, entries }, None)
+        Self::with_contents(path, Contents { format_version: FILE.version, invocation, identity, entries }, None)
     }
 
-    /// For going on with the run that saved this file. It needs the same data and options.
+    /// Opens a checkpoint file to resume the run that saved it. That run must get the same data and options again.
     pub fn open(path: &Path) -> Result<Self> {
         let contents = std::fs::read(path).map_err(|cause| cause.to_string()).and_then(|bytes| Contents::read(&bytes));
         let contents = contents.map_err(|cause| unreadable(path, cause))?;
         let saved_entries = Some(contents.entries.len());
-        Ok(Self::holding(path, contents, saved_entries))
+        Ok(Self::with_contents(path, contents, saved_entries))
     }
 
     /// Saves after every `steps` steps and after each other piece of work, and not by the clock.
@@ -92,16 +93,10 @@ impl Checkpoints {
         self
     }
 
-    fn holding(path: &Path, contents: Contents, saved_entries: Option<usize>) -> Self {
+    fn with_contents(path: &Path, contents: Contents, saved_entries: Option<usize>) -> Self {
         let next_save = Instant::now() + USUAL_INTERVAL;
-        Self(Some(Arc::new(Mutex::new(Journal {
-            path: path.into(),
-            contents,
-            every: None,
-            read_only: false,
-            next_save,
-            saved_entries,
-        }))))
+        let journal = Journal { path: path.into(), contents, every: None, read_only: false, next_save, saved_entries };
+        Self(Some(Arc::new(Mutex::new(journal))))
     }
 
     fn journal(&self) -> Option<MutexGuard<'_, Journal>> {
@@ -112,17 +107,17 @@ impl Checkpoints {
         self.journal().filter(|journal| !journal.read_only)
     }
 
-    /// The leader's checkpoints. The other ranks get a copy, so they need not see its file.
+    /// Gives every rank the leader's checkpoints. The others get a read-only copy, so they need no access to its file.
     pub(crate) fn shared(&self, ranks: &Ranks) -> Result<Self> {
         let own = self.journal().filter(|_| ranks.share().ranks > 1).map(|journal| journal.contents.to_bytes());
-        let bytes = ranks.leaders_bytes(own.and_then(Result::ok).unwrap_or_default());
+        let bytes = ranks.broadcast_bytes(own.and_then(Result::ok).unwrap_or_default());
         if ranks.is_leader() {
             return Ok(self.clone());
         } else if bytes.is_empty() {
             return Ok(Self::default());
         }
         let path = Path::new("of rank 0");
-        let copy = Self::holding(path, Contents::read(&bytes).map_err(|cause| unreadable(path, cause))?, None);
+        let copy = Self::with_contents(path, Contents::read(&bytes).map_err(|cause| unreadable(path, cause))?, None);
         copy.journal().iter_mut().for_each(|journal| journal.read_only = true);
         Ok(copy)
     }
@@ -138,12 +133,12 @@ impl Checkpoints {
         self.journal().map_or(Value::Null, |journal| journal.contents.invocation.clone())
     }
 
-    /// Whether it has saved a file from which nothing could be resumed but the start.
+    /// Whether a file has been saved that holds no work yet, so that resuming would start from the beginning.
     pub(crate) fn saved_no_work(&self) -> bool {
         self.journal().is_some_and(|journal| journal.saved_entries == Some(0))
     }
 
-    /// Ties the checkpoint to the hashes of its data and options, and saves that; or refuses others.
+    /// Saves the hashes of a new run's data and options. In a resumed run, fails if they differ from the saved ones.
     pub(crate) fn bind(&self, identity: impl FnOnce() -> [u64; 2]) -> Result<()> {
         let Some(mut journal) = self.writable() else { return Ok(()) };
         let identity = identity();
@@ -163,26 +158,27 @@ impl Checkpoints {
 
     pub(crate) fn get<T: Kept>(&self, name: &str) -> Result<Option<T>> {
         let Some(journal) = self.journal() else { return Ok(None) };
-        let unfit = || unreadable(&journal.path, FILE.damaged(format!("{name} does not fit")));
-        journal.contents.entries.get(name).map(|entry| T::from_entry(entry.clone()).ok_or_else(unfit)).transpose()
+        let mismatch = || unreadable(&journal.path, FILE.damaged(format!("{name} does not fit")));
+        journal.contents.entries.get(name).map(|entry| T::from_entry(entry.clone()).ok_or_else(mismatch)).transpose()
     }
 
-    /// Keeps something for the next save. Without a file, nothing is made.
+    /// Stores an entry for the next save. `make` is not called if there is no file to save to.
     pub(crate) fn put(&self, name: &str, make: impl FnOnce() -> Result<Entry>) -> Result<()> {
         let Some(mut journal) = self.writable() else { return Ok(()) };
         journal.contents.entries.insert(name.into(), make()?);
         Ok(())
     }
 
-    /// The result of `work`, which is not done again after a resume. What it kept along the way is dropped.
+    /// Runs `work` and stores its result, or returns the stored result in a resumed run. The entries under `name/`,
+    /// which held the work's own progress, are then dropped.
     pub(crate) fn remember<T: Kept>(&self, name: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
         if let Some(result) = self.get(name)? {
             return Ok(result);
         }
-        let (result, inside) = (work()?, format!("{name}/"));
+        let (result, prefix) = (work()?, format!("{name}/"));
         self.journal()
             .iter_mut()
-            .for_each(|journal| journal.contents.entries.retain(|key, _| !key.starts_with(&inside)));
+            .for_each(|journal| journal.contents.entries.retain(|key, _| !key.starts_with(&prefix)));
         self.put(name, || Ok(result.to_entry()))?;
         if self.is_due(None) {
             self.save()?;
@@ -190,7 +186,7 @@ impl Checkpoints {
         Ok(result)
     }
 
-    /// Whether to save after this step, or after another piece of work.
+    /// Whether a save is due after the training step `step` or, given `None`, after another piece of work.
     pub(super) fn is_due(&self, step: Option<usize>) -> bool {
         self.writable().is_some_and(|journal| match journal.every {
             Some(every) => step.is_none_or(|step| step.is_multiple_of(every)),
@@ -198,7 +194,7 @@ impl Checkpoints {
         })
     }
 
-    /// Writes the file. If that fails, the last one stays whole.
+    /// Writes the file. If that fails, the previous checkpoint is left intact.
     pub(crate) fn save(&self) -> Result<()> {
         let Some(mut journal) = self.writable() else { return Ok(()) };
         let (started, path) = (Instant::now(), &journal.path);

@@ -2,24 +2,24 @@
 
 use std::time::{Duration, Instant};
 
-/// A stage that is shorter than this gets no forecast.
-const WORTH_TELLING: Duration = Duration::from_secs(10);
-/// A forecast waits for this much warm work.
-const ENOUGH_TO_JUDGE: Duration = Duration::from_secs(1);
+/// No forecast is shown for a stage that has less time than this to go.
+const SHORTEST_FORECAST: Duration = Duration::from_secs(10);
+/// A forecast waits until steps have been timed for this long.
+const LEAST_TIMED: Duration = Duration::from_secs(1);
 
 pub(crate) struct Pace {
     started: Instant,
-    /// When the first steps were done, and how many. They compile shaders, so they say little about the others.
+    /// When the first steps finished, and how many they were. They compile shaders, so timing starts after them.
     warm: Option<(Instant, usize)>,
-    first: usize,
+    done_at_start: usize,
     done: usize,
-    told: bool,
+    has_forecast: bool,
 }
 
 impl Pace {
-    /// With this many steps done before.
-    pub fn start(first: usize) -> Self {
-        Self { started: Instant::now(), warm: None, first, done: first, told: false }
+    /// Starts the clock. `done` is the number of steps that were finished before, as in a resumed run.
+    pub fn start(done: usize) -> Self {
+        Self { started: Instant::now(), warm: None, done_at_start: done, done, has_forecast: false }
     }
 
     pub fn elapsed(&self) -> Duration {
@@ -32,26 +32,28 @@ impl Pace {
         self.done = done;
     }
 
-    /// How many steps there will have been when the stage has run for `time`.
+    /// The total number of steps that the stage will reach if it runs for `time`.
     pub fn steps_within(&self, time: Duration) -> usize {
         let left = time.saturating_sub(self.started.elapsed());
         self.done.saturating_add(left.div_duration_f64(self.per_step()) as usize).max(1)
     }
 
-    /// Says once how long a long stage will take.
+    /// Logs the expected remaining time, once, and only for a long stage.
     pub fn forecast(&mut self, stage: &str, steps: usize) {
-        if self.told || !self.warm.is_some_and(|(since, done)| since.elapsed() > ENOUGH_TO_JUDGE && done < self.done) {
+        let is_timed = self.warm.is_some_and(|(since, done)| since.elapsed() > LEAST_TIMED && done < self.done);
+        if self.has_forecast || !is_timed {
             return;
         }
-        self.told = true;
+        self.has_forecast = true;
         let left = self.per_step().as_secs_f64() * steps.saturating_sub(self.done) as f64;
-        if left > WORTH_TELLING.as_secs_f64() {
+        if left > SHORTEST_FORECAST.as_secs_f64() {
             log::info!("{stage} should take {}", roughly(left));
         }
     }
 
     fn per_step(&self) -> Duration {
-        let (since, before) = self.warm.filter(|&(_, done)| done < self.done).unwrap_or((self.started, self.first));
+        let warm = self.warm.filter(|&(_, done)| done < self.done);
+        let (since, before) = warm.unwrap_or((self.started, self.done_at_start));
         since.elapsed().div_f64((self.done - before).max(1) as f64).max(Duration::from_nanos(1))
     }
 }

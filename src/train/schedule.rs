@@ -8,12 +8,12 @@ use std::f32::consts::PI;
 pub enum Schedule {
     /// They stay as they are.
     Constant,
-    /// Up from a 25th over the first 30% of the steps, then down to nearly 0, both along a cosine.
+    /// They rise from a 25th of the peak over the first 30% of the steps, then fall to nearly 0, both along a cosine.
     OneCycle,
 }
 
 impl Schedule {
-    /// The share of the peak rate at `step`, counted from 0.
+    /// The fraction of the peak rate at `step`, which is counted from 0.
     pub(super) fn factor(self, step: usize, steps: usize) -> f32 {
         const RISE: f32 = 0.3;
         let between = |from: f32, to: f32, share: f32| to + (from - to) * (1.0 + (PI * share).cos()) / 2.0;

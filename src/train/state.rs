@@ -8,19 +8,22 @@ use super::loss_scale::LossScale;
 use super::{Entry, Kept};
 use crate::nn::Arrays;
 
+/// How far a stage has got. The fields are explained where `Trainer` has them too.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Position {
     pub recorded: usize,
     pub confirmed: usize,
-    pub looked: usize,
+    #[serde(rename = "looked")]
+    pub checked: usize,
     pub steps: usize,
     pub time_left: Option<Duration>,
     pub losses: Vec<(usize, f32)>,
     pub loss_scale: LossScale,
-    /// The optimiser's flags, and its sums since the last look.
+    /// The optimiser's fault flags, and its sums since the last check.
     pub status: Vec<u32>,
 }
 
+/// The arrays are the weights, the optimiser's moments and the objective's state.
 pub(super) struct State(pub Position, pub Arrays);
 
 impl Kept for State {
@@ -29,8 +32,7 @@ impl Kept for State {
     }
 
     fn from_entry(entry: Entry) -> Option<Self> {
-        let position =
-            entry.facts::<Position>().filter(|it| it.looked <= it.confirmed && it.confirmed <= it.recorded)?;
-        Some(Self(position, entry.arrays))
+        let at: Position = entry.facts()?;
+        (at.checked <= at.confirmed && at.confirmed <= at.recorded).then_some(Self(at, entry.arrays))
     }
 }

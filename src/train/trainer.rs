@@ -12,31 +12,33 @@ use crate::nn::{AdamW, Arrays, Augmentation, Network, Parameters, Rates, prefixe
 use crate::objectives::{Objective, Step};
 use crate::{Error, Key, Result};
 
-/// The host looks at the device's losses and flags once in this many steps.
+/// Reading from the device makes the host wait, so the losses and fault flags are checked once in this many steps.
 const CHECK_EVERY: usize = 10;
-/// A loss this many times the size of the first one has diverged, even while it is finite.
-const BLOW_UP: f32 = 1e3;
-/// So has a weight this large: layer norm or a GP can keep the loss bounded whatever the weights do.
-const LARGEST_WEIGHT: f32 = 1e4;
+/// Training has diverged when the loss is this many times the size of the first one, even if it is finite.
+const DIVERGED_LOSS_RATIO: f32 = 1e3;
+/// Training has diverged when a weight is this large. The loss may not show it, as layer norm or a GP can keep the loss
+/// bounded whatever the weights do.
+const DIVERGED_WEIGHT: f32 = 1e4;
 
 /// How one stage of training runs.
 #[derive(Clone, Debug)]
 pub struct Plan {
-    /// What progress reports call it.
+    /// The stage's name in progress reports and checkpoints.
     pub stage: String,
     /// How many updates to make.
     pub steps: usize,
-    /// Makes `steps` a first guess, which is corrected as the stage runs so that it takes this long.
+    /// A time budget. With one, `steps` is a first guess that is corrected as the stage runs, so that it takes this
+    /// long.
     pub time: Option<Duration>,
     /// The optimiser's settings at the peak of the schedule.
     pub rates: Rates,
     /// How the learning rates change.
     pub schedule: Schedule,
-    /// Of the products and convolutions in a step. A Gaussian process needs f32.
+    /// The precision of a step's matrix products and convolutions. A Gaussian process needs f32.
     pub precision: Precision,
-    /// The views of images; each step draws its own from this key.
+    /// How images are augmented. Each step derives its own random views from the key in here.
     pub augmentation: Augmentation,
-    /// For the objective's random numbers.
+    /// The source of the objective's random numbers.
     pub key: Key,
 }
 
@@ -54,7 +56,7 @@ pub struct Progress<'a> {
     pub loss: Option<f32>,
 }
 
-/// Hears of each step, and can stop the training by returning an error.
+/// A callback for each step. It can stop the training by returning an error.
 pub type Observer<'a> = dyn FnMut(Progress) -> Result<()> + 'a;
 
 /// A stage of training in progress.
@@ -66,14 +68,15 @@ pub struct Trainer<'a> {
     sampler: Sampler,
     optimizer: AdamW,
     plan: Plan,
+    /// The steps sent to the device, which may yet skip some of them after a fault.
     recorded: usize,
     /// The steps whose updates are known to have been made.
     confirmed: usize,
-    /// Those that had been made when `advance` last returned.
-    looked: usize,
-    /// The step and the mean loss of each look.
+    /// The steps that were confirmed when `advance` last returned.
+    checked: usize,
+    /// For each check so far, its step and the mean loss since the check before.
     losses: Vec<(usize, f32)>,
-    /// Those from before a resume, until the observer has heard them.
+    /// Losses restored from a checkpoint that have yet to be reported to the observer.
     unreported: Vec<(usize, f32)>,
     checkpoints: Checkpoints,
     ranks: Ranks,
@@ -103,7 +106,7 @@ impl<'a> Trainer<'a> {
             plan,
             recorded: 0,
             confirmed: 0,
-            looked: 0,
+            checked: 0,
             losses: Vec::new(),
             unreported: Vec::new(),
             checkpoints: Checkpoints::default(),
@@ -119,9 +122,9 @@ impl<'a> Trainer<'a> {
         Ok(self)
     }
 
-    /// How much of the stage was done at the last look, from 0 to 1.
+    /// The fraction of the stage, from 0 to 1, that was done when [`advance`](Self::advance) last returned.
     pub fn share(&self) -> f32 {
-        self.looked as f32 / self.plan.steps as f32
+        self.checked as f32 / self.plan.steps as f32
     }
 
     pub(crate) fn sampler(&mut self) -> &mut Sampler {
@@ -134,52 +137,53 @@ impl<'a> Trainer<'a> {
         Ok(())
     }
 
-    /// Trains up to the next look at the device, after which the parameters are sound and may be evaluated.
-    /// Returns false, and does nothing, once the plan is complete.
+    /// Trains until the device is next checked for faults, after which the parameters may be evaluated. Returns false,
+    /// and does nothing, once the plan is complete.
     pub fn advance(&mut self, observer: &mut Observer) -> Result<bool> {
         for (step, loss) in std::mem::take(&mut self.unreported) {
             observer(Progress { stage: &self.plan.stage, step, steps: self.plan.steps, loss: Some(loss) })?;
         }
-        if self.looked >= self.plan.steps {
+        if self.checked >= self.plan.steps {
             return Ok(false);
         }
-        // The first step is looked at alone: it gives the loss that later ones are compared with.
-        let every = if self.looked == 0 || self.plan.steps <= CHECK_EVERY { 1 } else { CHECK_EVERY };
-        let goal = (self.looked + 1).next_multiple_of(every).min(self.plan.steps);
+        // The first step is checked on its own, because it gives the loss that later ones are compared with.
+        let every = if self.checked == 0 || self.plan.steps <= CHECK_EVERY { 1 } else { CHECK_EVERY };
+        let goal = (self.checked + 1).next_multiple_of(every).min(self.plan.steps);
         while self.confirmed < goal {
             self.step()?;
             let loss = if self.recorded >= goal { self.check()? } else { None };
-            let heard =
-                observer(Progress { stage: &self.plan.stage, step: self.recorded, steps: self.plan.steps, loss });
-            let heard = self.ranks.defer_stop(heard).and(self.ranks.agreed_stop());
+            let progress = Progress { stage: &self.plan.stage, step: self.recorded, steps: self.plan.steps, loss };
+            let outcome = self.ranks.defer_stop(observer(progress)).and(self.ranks.agreed_stop());
             let is_last = self.confirmed >= self.plan.steps;
             let is_due = self.checkpoints.is_due(Some(self.recorded).filter(|_| !is_last));
-            if is_last || is_due || matches!(heard, Err(Error::Interrupted)) {
-                self.keep_state()?;
+            if is_last || is_due || matches!(outcome, Err(Error::Interrupted)) {
+                self.store_state()?;
             }
-            heard?;
+            outcome?;
             if is_due {
                 self.checkpoints.save()?;
             }
         }
-        self.looked = self.confirmed;
+        self.checked = self.confirmed;
         Ok(true)
     }
 
     /// Reads the parameters back, unless they have diverged.
     pub fn download(&self) -> Result<Arrays> {
         let arrays = self.parameters.download()?;
-        let sound = arrays.values().flat_map(|array| &array.values).all(|value| value.abs() < LARGEST_WEIGHT);
-        if sound { Ok(arrays) } else { Err(Error::Diverged { step: self.recorded }) }
+        let is_bounded = arrays.values().flat_map(|array| &array.values).all(|value| value.abs() < DIVERGED_WEIGHT);
+        if is_bounded { Ok(arrays) } else { Err(Error::Diverged { step: self.recorded }) }
     }
 
-    /// Reads the last step's gradients back: their mean over the ranks, before clipping, and in f16 times the loss scale.
+    /// Reads the last step's gradients back. They are averaged over the ranks and not yet clipped, and in f16 they are
+    /// multiplied by the loss scale.
     pub fn gradients(&self) -> Result<Arrays> {
         self.optimizer.gradients(&self.parameters)
     }
 
-    /// Records and submits one step. Once warm, this creates nothing on the device and reads nothing back, so the
-    /// host prepares the next batch while the device works. Several ranks must wait for their gradients, though.
+    /// Records and submits one step. After the first few, a step allocates nothing on the device and reads nothing
+    /// back, so the host prepares the next batch while the device works. Several ranks do wait, to average their
+    /// gradients.
     pub fn step(&mut self) -> Result<()> {
         let gpu = self.network.gpu.clone();
         gpu.with_precision(self.plan.precision, || self.record())?;
@@ -196,8 +200,9 @@ impl<'a> Trainer<'a> {
         let weights = &parameters.watch(&tape, |role| plan.rates.of(role) > 0.0);
         let augmentation =
             Augmentation { key: plan.augmentation.key.at(*recorded), share: ranks.share(), ..plan.augmentation };
-        let (key, faults) = (plan.key.at(*recorded), &optimizer.faults());
+        let key = plan.key.at(*recorded);
         let key = if ranks.is_leader() { key } else { key.at(ranks.share().rank) };
+        let faults = &optimizer.faults();
         let loss = objective.loss(&Step { network, weights, examples, batch, augmentation, key, share, faults })?;
 
         network.gpu.enter(Phase::Backward);
@@ -216,8 +221,8 @@ impl<'a> Trainer<'a> {
         Ok(())
     }
 
-    /// Reads the losses and flags. The device has skipped every update since a fault, so going back to that step
-    /// repeats it exactly.
+    /// Reads the losses and fault flags, and returns the mean loss since the last check. After a fault the device skips
+    /// every update, so rewinding to the faulty step repeats it exactly.
     fn check(&mut self) -> Result<Option<f32>> {
         let tally = self.optimizer.tally()?;
         self.confirmed += tally.steps;
@@ -229,11 +234,14 @@ impl<'a> Trainer<'a> {
         }
         let loss = (tally.steps > 0).then_some(tally.mean_loss);
         self.losses.extend(loss.map(|loss| (self.confirmed, loss)));
-        if loss.zip(self.losses.first()).is_some_and(|(loss, (_, first))| loss > BLOW_UP * (1.0 + first.abs())) {
+        if loss
+            .zip(self.losses.first())
+            .is_some_and(|(loss, (_, first))| loss > DIVERGED_LOSS_RATIO * (1.0 + first.abs()))
+        {
             return Err(Error::Diverged { step: self.confirmed });
         }
         match tally.fault {
-            None => self.loss_scale.count_sound(tally.steps),
+            None => self.loss_scale.count_sound_steps(tally.steps),
             Some(Fault::NotPositiveDefinite) => self.objective.stabilise()?,
             Some(Fault::NotFinite) if self.loss_scale.lower() => {}
             Some(Fault::NotFinite) => return Err(Error::Diverged { step: self.confirmed + 1 }),
@@ -241,21 +249,22 @@ impl<'a> Trainer<'a> {
         Ok(loss)
     }
 
-    /// Saves to these checkpoints under the stage's name, and goes on from what they hold of it.
+    /// Saves to these checkpoints under the stage's name, and resumes the stage if they already hold its state.
     pub(crate) fn with_checkpoints(mut self, checkpoints: &Checkpoints) -> Result<Self> {
         self.checkpoints = checkpoints.clone();
         let Some(State(at, arrays)) = checkpoints.get(&self.plan.stage)? else { return Ok(self) };
         self.parameters.restore(&unprefixed(&arrays, "weights."))?;
         self.optimizer.restore(&self.parameters, &arrays, &at.status)?;
         self.objective.restore(&unprefixed(&arrays, "objective."), &self.parameters)?;
-        (self.recorded, self.confirmed, self.looked) = (at.recorded, at.confirmed, at.looked);
+        (self.recorded, self.confirmed, self.checked) = (at.recorded, at.confirmed, at.checked);
         (self.plan.steps, self.plan.time, self.pace) = (at.steps, at.time_left, Pace::start(at.confirmed));
         (self.unreported, self.losses, self.loss_scale) = (at.losses.clone(), at.losses, at.loss_scale);
         Ok(self)
     }
 
-    /// Hands the state to the checkpoints, unless the weights have diverged. The run goes on as if it had not.
-    fn keep_state(&self) -> Result<()> {
+    /// Puts the state into the checkpoints for their next save, or fails if the weights have diverged. Reading the
+    /// state does not change the run.
+    fn store_state(&self) -> Result<()> {
         self.checkpoints.put(&self.plan.stage, || {
             let (mut arrays, status) = self.optimizer.state(&self.parameters)?;
             arrays.extend(prefixed(self.download()?, "weights."));
@@ -263,7 +272,7 @@ impl<'a> Trainer<'a> {
             let position = Position {
                 recorded: self.recorded,
                 confirmed: self.confirmed,
-                looked: self.looked,
+                checked: self.checked,
                 steps: self.plan.steps,
                 time_left: self.plan.time.map(|time| time.saturating_sub(self.pace.elapsed())),
                 losses: self.losses.clone(),

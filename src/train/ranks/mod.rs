@@ -1,4 +1,5 @@
-//! Synchronous data parallelism: every rank holds the whole model, and takes a share of each batch.
+//! Synchronous data parallelism. A *rank* is one of the processes, and rank 0 is the *leader*. Every rank holds the
+//! whole model, and takes a share of each batch.
 
 #[cfg_attr(feature = "mpi", path = "mpi.rs")]
 #[cfg_attr(not(feature = "mpi"), path = "no_mpi.rs")]
@@ -15,40 +16,40 @@ use crate::data::Share;
 use crate::gpu::Buffer;
 use crate::{Error, Result};
 
-/// Travels with the fault flags, which use only the lowest bits.
+/// The bit that asks all ranks to stop. It is sent in the same word as the fault flags, which use only the lowest bits.
 const STOP: u32 = 1 << 31;
 
 /// The processes that train one model together. The default is this process alone.
 #[derive(Clone, Default)]
-pub struct Ranks(Option<Arc<(World, Mutex<State>)>>);
+pub struct Ranks(Option<Arc<(World, Mutex<RankState>)>>);
 
 #[derive(Default)]
-struct State {
+struct RankState {
     wants_stop: bool,
     all_stop: bool,
-    /// When the stage's last step was averaged, and the device's count of operations then.
+    /// When the previous step's gradients were averaged, and the device's count of floating-point operations then.
     last: Option<(Instant, u64)>,
     traffic: Traffic,
 }
 
-/// What a rank's steps have cost, leaving out the first of each stage.
+/// What a rank's steps have cost. The first step of each stage is left out.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Traffic {
-    /// How many they were.
+    /// The number of steps.
     pub steps: usize,
-    /// Their time in all.
+    /// Their total time.
     pub seconds: f64,
-    /// The part of that spent on averaging, with its copies and its waits for slower ranks.
+    /// The part of that time spent on averaging gradients, including copies and waits for slower ranks.
     pub communication_seconds: f64,
-    /// The gradients of one step.
+    /// The size of one step's gradients.
     pub bytes_per_step: u64,
     /// This rank's floating-point operations in one step.
     pub flops_per_step: u64,
 }
 
-/// How many ranks `mpirun` or `srun` has started, by their own word.
-fn launched() -> usize {
+/// How many ranks `mpirun` or `srun` has started, according to their environment variables.
+fn launched_ranks() -> usize {
     let count = |name| std::env::var(name).ok()?.parse().ok();
     // Without PMIx, the tasks of a Slurm step are separate programs.
     let of_slurm = || std::env::var_os("PMIX_RANK").and(count("SLURM_STEP_NUM_TASKS"));
@@ -59,7 +60,7 @@ impl Ranks {
     /// Joins the other ranks, if this process was started as one of several; that needs the cargo feature `mpi`. Call
     /// it once. Dropping the last clone waits for the others, so a rank that fails must [`abort`](Self::abort).
     pub fn join() -> Result<Self> {
-        if launched() < 2 { Ok(Self(None)) } else { Ok(Self(Some(Arc::new((World::join()?, Mutex::default()))))) }
+        if launched_ranks() < 2 { Ok(Self(None)) } else { Ok(Self(Some(Arc::new((World::join()?, Mutex::default()))))) }
     }
 
     /// This process's place among the ranks.
@@ -77,12 +78,12 @@ impl Ranks {
         self.world().map_or(0, World::local_rank)
     }
 
-    /// None for a process alone.
+    /// What this rank's steps have cost; `None` if it is the only process.
     pub fn traffic(&self) -> Option<Traffic> {
         self.state().map(|state| state.traffic)
     }
 
-    /// Ends all ranks with this exit status. A process alone goes on.
+    /// Ends all ranks with this exit status. It does nothing if this is the only process.
     pub fn abort(&self, status: u8) {
         self.world().iter().for_each(|world| world.abort(status));
     }
@@ -91,7 +92,7 @@ impl Ranks {
         self.0.as_deref().map(|(world, _)| world)
     }
 
-    fn state(&self) -> Option<MutexGuard<'_, State>> {
+    fn state(&self) -> Option<MutexGuard<'_, RankState>> {
         self.0.as_deref().map(|(_, state)| state.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
@@ -110,16 +111,16 @@ impl Ranks {
         }
     }
 
-    /// The leader's value, on every rank.
+    /// Returns the leader's `value` on every rank.
     pub(crate) fn leaders<T: Serialize + DeserializeOwned>(&self, value: T) -> Result<T> {
         if self.0.is_none() {
             return Ok(value);
         }
-        let bytes = self.leaders_bytes(serde_json::to_vec(&value).unwrap_or_default());
+        let bytes = self.broadcast_bytes(serde_json::to_vec(&value).unwrap_or_default());
         serde_json::from_slice(&bytes).map_err(|_| Error::input("rank 0 is another version of scant; use one on all"))
     }
 
-    pub(super) fn leaders_bytes(&self, mut bytes: Vec<u8>) -> Vec<u8> {
+    pub(super) fn broadcast_bytes(&self, mut bytes: Vec<u8>) -> Vec<u8> {
         if let Some(world) = self.world() {
             let mut len = (bytes.len() as u64).to_le_bytes();
             world.broadcast(&mut len);
@@ -134,7 +135,8 @@ impl Ranks {
         self.world().iter().for_each(|world| world.sum(&mut [0.0]));
     }
 
-    /// Runs `work` on the leader, then on one rank of each other machine, then on the rest: for filling a cache.
+    /// Runs `work` on the leader, then on one rank of each other machine, then on the rest. That way a cache is filled
+    /// once, and not by all ranks at the same time.
     pub(crate) fn in_turns<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let turn = usize::from(!self.is_leader()) + self.local_rank().min(1);
         (0..turn).for_each(|_| self.wait_for_all());
@@ -143,31 +145,32 @@ impl Ranks {
         Ok(result)
     }
 
-    /// Among several ranks, a wish to stop waits for the next step, where all hear of it.
-    pub(crate) fn defer_stop(&self, heard: Result<()>) -> Result<()> {
-        match (heard, self.state()) {
+    /// With several ranks, holds back an interruption until the next step, so that all ranks stop at the same one.
+    pub(crate) fn defer_stop(&self, outcome: Result<()>) -> Result<()> {
+        match (outcome, self.state()) {
             (Err(Error::Interrupted), Some(mut state)) => {
                 state.wants_stop = true;
                 Ok(())
             }
-            (heard, _) => heard,
+            (outcome, _) => outcome,
         }
     }
 
-    /// Whether any rank wanted to stop before the last step.
+    /// Fails with [`Error::Interrupted`] if any rank had asked to stop before the last step.
     pub(super) fn agreed_stop(&self) -> Result<()> {
         let stop = self.state().is_some_and(|mut state| std::mem::take(&mut state.all_stop));
         if stop { Err(Error::Interrupted) } else { Ok(()) }
     }
 
-    /// Begins a stage at the leader's weights. Another driver may have prepared slightly different ones.
+    /// Copies the leader's weights to all ranks as a stage begins, since another driver may have computed slightly
+    /// different ones. Refuses a rank whose device could not stay in step with the leader's.
     pub(super) fn begin(&self, weights: &[&Buffer]) -> Result<()> {
         let (Some(world), Some(first)) = (self.world(), weights.first()) else { return Ok(()) };
         let layout = (first.gpu().view_alignment(), Vec::from_iter(weights.iter().map(|flat| flat.len())));
         if layout != self.leaders(layout.clone())? {
             return Err(Error::input("its device lays out memory unlike that of rank 0; use devices of one make"));
         }
-        // Each rank makes the same update for itself, and instruction sets round it differently.
+        // Each rank applies the update itself, so different instruction sets would round the weights apart.
         let instructions = first.gpu().info().is_native().then(|| first.gpu().info().driver.clone());
         if let Some((own, leaders)) = instructions.clone().zip(self.leaders(instructions)?)
             && own != leaders
@@ -191,7 +194,7 @@ impl Ranks {
                 world.sum(values);
                 return values.iter_mut().for_each(|value| *value /= world.share().ranks as f32);
             }
-            // The step's own work is done once its first bucket is here.
+            // The fault flags come first. Once they arrive the device has finished the step, and communication begins.
             arrived = Instant::now();
             let flags = world.or(values[0].to_bits() | if std::mem::take(&mut state.wants_stop) { STOP } else { 0 });
             (values[0], state.all_stop) = (f32::from_bits(flags & !STOP), flags & STOP != 0);
@@ -202,7 +205,7 @@ impl Ranks {
     }
 }
 
-impl State {
+impl RankState {
     fn count_step(&mut self, communication: Duration, bytes: u64, flops: u64) {
         if let Some((since, flops_before)) = self.last.replace((Instant::now(), flops)) {
             self.traffic = Traffic {

@@ -40,7 +40,7 @@ impl World {
         self.local_rank
     }
 
-    /// The standard has every rank get the same bits.
+    /// Sums over all ranks, in place. The MPI standard has every rank get the same bits.
     pub fn sum(&self, values: &mut [f32]) {
         let own = values.to_vec();
         self.with(|world| world.all_reduce_into(&own[..], values, SystemOperation::sum()));
@@ -66,7 +66,7 @@ impl World {
 }
 
 impl Drop for World {
-    /// An orderly end would wait for ranks that are waiting for this one.
+    /// Aborts the job on a panic. An orderly end would deadlock, as the other ranks are waiting for this one.
     fn drop(&mut self) {
         if std::thread::panicking() {
             self.abort(101);

@@ -1,4 +1,4 @@
-//! Without the feature `mpi` there is no world to join.
+//! Stands in for `mpi.rs` without the feature `mpi`. Joining always fails, so no `World` can exist.
 
 use crate::data::Share;
 use crate::{Error, Result};
