@@ -1,24 +1,24 @@
-//! Making uncertainty honest, from predictions on labels that were held out.
+//! Calibration of intervals and class probabilities, from predictions on labels that were held out.
 
 use serde::{Deserialize, Serialize};
 
-/// Enough to place any quantile that an interval may ask for.
+/// The most held-out errors that a model stores. That is enough to place any quantile that an interval may ask for.
 const MAX_SCORES: usize = 2000;
 
-/// Conformal intervals: how many predicted standard deviations the held-out errors spanned.
+/// Conformal prediction intervals, sized by the held-out errors measured in predicted standard deviations.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Intervals {
-    /// The part of the held-out error that the raw variances did not account for. A deep kernel's are often far
-    /// too small, and a network has none.
+    /// The part of the held-out squared error that the predicted variances did not account for. A deep kernel's
+    /// variances are often far too small, and a plain network predicts none.
     added_variance: f64,
-    /// Makes the held-out errors' root mean square one standard deviation.
+    /// Scales the standard deviations so that the held-out errors, divided by them, have a root mean square of 1.
     std_factor: f64,
     /// The held-out errors in standard deviations, ascending.
     scores: Vec<f64>,
 }
 
 impl Intervals {
-    /// From one or more held-out errors, and the raw variances that were predicted for them.
+    /// Fits intervals to one or more held-out errors, and to the uncalibrated variances that were predicted for them.
     pub(crate) fn fit(errors: &[f64], variances: &[f64]) -> Self {
         let mean_square = |values: &[f64]| (values.iter().map(|v| v * v).sum::<f64>() / values.len() as f64).max(1e-12);
         let added_variance = (mean_square(errors) - variances.iter().sum::<f64>() / variances.len() as f64).max(1e-12);
@@ -36,7 +36,7 @@ impl Intervals {
         self.std_factor * (variance + self.added_variance).sqrt()
     }
 
-    /// How many standard deviations to each side hold the truth with probability `level`, between 0 and 1.
+    /// The half-width, in standard deviations, of the interval that holds the true value with probability `level`.
     pub fn reach(&self, level: f64) -> f64 {
         // A new error falls below the k-th of n old ones with probability k / (n + 1).
         let n = self.scores.len() as f64;
@@ -45,11 +45,11 @@ impl Intervals {
         if rank < n {
             return score(rank.floor()) + rank.fract() * (score(rank.floor() + 1.0) - score(rank.floor()));
         }
-        // Too few labels for this level: go on past the largest error as a normal tail would.
+        // There are too few labels for this level, so extrapolate past the largest error with a normal tail.
         score(n) * ((1.0 - level).ln() / -(n + 1.0).ln()).sqrt()
     }
 
-    /// For targets whose unit is `ratio` times as small.
+    /// The same intervals, for targets that have been multiplied by `ratio`.
     pub(crate) fn rescaled(&self, ratio: f64) -> Self {
         Self { added_variance: self.added_variance * ratio * ratio, ..self.clone() }
     }
@@ -66,11 +66,13 @@ pub(crate) fn softmax(scores: &[f64], temperature: f64) -> Vec<f64> {
     weights.into_iter().map(|weight| weight / total).collect()
 }
 
-/// A normal prior on a temperature's logarithm, so that a few labels that all came out right make no model certain.
+/// A normal prior on the logarithm of a softmax temperature. Without it, a few held-out labels that all came out right
+/// would make the model certain.
 #[derive(Clone, Copy)]
 pub(crate) struct Temperature {
-    /// What such scores tend to need.
+    /// The prior's centre: the temperature that this kind of model tends to need.
     pub usual: f64,
+    /// The prior's standard deviation.
     pub spread: f64,
 }
 

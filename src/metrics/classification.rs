@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 const CALIBRATION_BINS: usize = 15;
-/// What a class that the model lacks counts as in the log loss.
+/// The least probability that the log loss counts, which keeps it finite for a class that the model lacks.
 const LEAST_PROBABILITY: f64 = 1e-15;
 
 /// How predictions compare with true classes.
@@ -14,7 +14,7 @@ const LEAST_PROBABILITY: f64 = 1e-15;
 pub struct ClassificationScores {
     /// From 0 to 1. A class that the model lacks counts as wrong.
     pub accuracy: f64,
-    /// The mean recall of the classes that occur; all unknown ones count as one.
+    /// The mean recall of the classes that occur. All classes that the model lacks count as one.
     pub balanced_accuracy: f64,
     /// How often the truth is among the five likeliest classes; `None` for five classes or fewer.
     pub top5: Option<f64>,
@@ -42,7 +42,7 @@ pub struct ClassScores {
     pub recall: Option<f64>,
 }
 
-/// The classes from likeliest to least likely; of equals, the first comes first.
+/// The classes from likeliest to least likely. Ties keep their order.
 pub fn ranked(probabilities: &[f64]) -> Vec<usize> {
     let mut order: Vec<_> = (0..probabilities.len()).collect();
     order.sort_by(|&a, &b| probabilities[b].total_cmp(&probabilities[a]));
@@ -53,11 +53,11 @@ pub fn ranked(probabilities: &[f64]) -> Vec<usize> {
 #[derive(Clone, Debug)]
 pub struct ClassificationScorer {
     classes: Vec<String>,
-    /// With a last row for the classes that the model lacks.
+    /// The confusion matrix, with an extra last row for true classes that the model lacks.
     confusion: Vec<Vec<u32>>,
     in_top5: f64,
     nll: f64,
-    /// Each bin's confidences minus its hits.
+    /// For each bin of confidence, the sum of its confidences minus its number of right predictions.
     overconfidence: [f64; CALIBRATION_BINS],
 }
 
@@ -68,7 +68,8 @@ impl ClassificationScorer {
         Self { classes: classes.to_vec(), confusion, in_top5: 0.0, nll: 0.0, overconfidence: Default::default() }
     }
 
-    /// Adds one prediction, with a probability for each class. A truth past the last class is an unknown one.
+    /// Adds one prediction, with a probability for each class. A `truth` past the last class is one that the model
+    /// lacks.
     pub fn add(&mut self, truth: u32, probabilities: &[f64]) {
         let (truth, order) = ((truth as usize).min(self.classes.len()), ranked(probabilities));
         let confidence = probabilities[order[0]];

@@ -22,7 +22,7 @@ pub struct HeldOut {
     pub score: f64,
     /// Its standard error.
     pub standard_error: f64,
-    /// What the mean, or the commonest class, scores on the same labels.
+    /// The score of always predicting the mean, or the commonest class, on the same labels.
     pub baseline: f64,
     /// How many labels were scored.
     pub n: usize,
@@ -35,7 +35,7 @@ impl HeldOut {
     }
 }
 
-/// Four significant digits.
+/// Formats a number to four significant digits.
 pub(crate) fn rounded(value: f64) -> String {
     match value.abs().log10().floor() as i32 {
         magnitude @ -4..=8 => format!("{value:.*}", (3 - magnitude).max(0) as usize),
@@ -44,11 +44,11 @@ pub(crate) fn rounded(value: f64) -> String {
     }
 }
 
-/// The standard error of an accuracy on `n` labels. A few that all came out right show no spread, so Agresti and Coull
-/// add two hits and two misses.
+/// The standard error of an accuracy on `n` labels. It would be 0 if they all came out right, so two right and two
+/// wrong answers are added first (Agresti and Coull).
 pub(crate) fn accuracy_error(accuracy: f64, n: f64) -> f64 {
-    let tempered = (accuracy * n + 2.0) / (n + 4.0);
-    (tempered * (1.0 - tempered) / (n + 4.0)).sqrt()
+    let adjusted = (accuracy * n + 2.0) / (n + 4.0);
+    (adjusted * (1.0 - adjusted) / (n + 4.0)).sqrt()
 }
 
 /// The mean of `values` and its standard error. Values of one cluster count as one observation.

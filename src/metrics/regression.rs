@@ -35,7 +35,8 @@ pub struct RegressionScores {
 pub struct RegressionScorer {
     count: f64,
     truth_mean: f64,
-    /// Lengths rather than sums of squares, which could overflow or vanish in the target's unit.
+    /// This and `error_norm` are Euclidean norms, because sums of squares could overflow or underflow in the target's
+    /// unit.
     truth_norm: f64,
     error_norm: f64,
     absolute_error: f64,
@@ -47,10 +48,12 @@ pub struct RegressionScorer {
 impl RegressionScorer {
     /// Adds one prediction, with its interval's lower and upper end.
     pub fn add(&mut self, truth: f64, estimate: Estimate, [lower, upper]: [f64; 2]) {
-        let (error, surprise) = (truth - estimate.mean, truth - self.truth_mean);
+        let error = truth - estimate.mean;
+        // Welford's update of the mean and the spread of the true values.
+        let deviation = truth - self.truth_mean;
         self.count += 1.0;
-        self.truth_mean += surprise / self.count;
-        self.truth_norm = self.truth_norm.hypot(surprise * (1.0 - 1.0 / self.count).sqrt());
+        self.truth_mean += deviation / self.count;
+        self.truth_norm = self.truth_norm.hypot(deviation * (1.0 - 1.0 / self.count).sqrt());
         self.error_norm = self.error_norm.hypot(error);
         self.absolute_error += error.abs();
         self.nll += 0.5 * ((error / estimate.std).powi(2) + std::f64::consts::TAU.ln()) + estimate.std.ln();

@@ -1,10 +1,11 @@
 //! `ccpc`: class-conditional contrastive predictive coding (Wang et al.).
 //!
-//! The context is read from the first parts and the class: the true one where there is a label, and otherwise a
-//! Gumbel-softmax sample of the classifier's. It is drawn from a posterior `q`, which is held close to a prior `p`.
+//! The context is computed from the first parts of a sequence and from the class. The class is the label if there is
+//! one, and otherwise a Gumbel-softmax sample of the classifier's prediction. The context is drawn from a posterior
+//! `q`, which a KL term keeps close to a prior `p`.
 
 use super::classifier::{LinearClassifier, summed_cross_entropy};
-use super::contrastive::{ContextModel, Gaussian, Predictions};
+use super::contrastive::{ContextModel, Gaussian, Predictors};
 use super::{ClassifierSettings, ContextSettings, Objective, Step};
 use crate::Result;
 use crate::autograd::Tensor;
@@ -18,12 +19,12 @@ const TEMPERATURES: [f32; 2] = [1.0, 0.5];
 pub struct Ccpc {
     posterior: ContextModel,
     prior: ContextModel,
-    predictions: Predictions,
+    predictors: Predictors,
     classifier: LinearClassifier,
     rho: f32,
 }
 
-/// What is random in one step.
+/// The random numbers of one step, and the temperature that goes with them.
 pub struct CcpcDraws {
     /// Standard normal, `[examples * sequences, units]`.
     pub noise: Tensor,
@@ -38,9 +39,9 @@ pub struct CcpcDraws {
 pub struct CcpcTerms {
     /// The contrastive loss.
     pub nce: Tensor,
-    /// The divergence of the contexts' posterior from their prior.
+    /// The KL divergence of the contexts' posterior from their prior.
     pub kl_context: Tensor,
-    /// The divergence of the unlabeled examples' class probabilities from uniform ones.
+    /// The KL divergence of the unlabeled examples' class probabilities from uniform ones.
     pub kl_label: Tensor,
     /// `(nce + kl_context + kl_label + rho * cross_entropy) / examples`.
     pub loss: Tensor,
@@ -58,9 +59,10 @@ impl Ccpc {
         let model = |builder: &mut Builder, name| ContextModel::new(builder, name, inputs, context.units);
         Ok(Self {
             posterior: model(builder, "cpc.q")?,
-            // Two narrow Gaussians that start apart would have a huge divergence.
+            // The prior starts as a copy of the posterior, since two narrow Gaussians that start apart have a huge KL
+            // divergence.
             prior: builder.twin("cpc.p", "cpc.q", |builder| model(builder, "cpc.p"))?,
-            predictions: Predictions::new(builder, settings.parts, context)?,
+            predictors: Predictors::new(builder, settings.parts, context)?,
             classifier: LinearClassifier::new(builder, settings)?,
             rho,
         })
@@ -71,21 +73,21 @@ impl Ccpc {
     pub fn terms(&self, weights: &Weights, parts: &Parts, labels: &[u32], draws: &CcpcDraws) -> Result<CcpcTerms> {
         let logits = self.classifier.logits(weights, parts)?;
         let (gpu, [examples, classes]) = (logits.gpu(), logits.dims("ccpc")?);
-        let log_guesses = logits.narrow(0, labels.len()..examples)?.log_softmax()?;
-        let sampled = log_guesses.add(&draws.gumbel)?.scale(draws.temperature.recip())?.softmax()?;
+        let log_probabilities = logits.narrow(0, labels.len()..examples)?.log_softmax()?;
+        let sampled = log_probabilities.add(&draws.gumbel)?.scale(draws.temperature.recip())?.softmax()?;
         let one_hot = labels.iter().flat_map(|&label| (0..classes).map(move |i| f32::from(i == label as usize)));
         let known = Tensor::new(gpu, &one_hot.collect::<Vec<_>>(), &[labels.len(), classes])?;
 
-        let seen = self.predictions.seen(parts)?;
-        let [sequences, steps, _] = seen.dims("ccpc")?;
+        let inputs = self.predictors.context_parts(parts)?;
+        let [sequences, steps, _] = inputs.dims("ccpc")?;
         let each_step = Tensor::full(gpu, 0.0, &[self.classifier.settings.parts[0] * steps, 1])?;
         let class = known.concat(&sampled, 0)?.reshape(&[examples, 1, classes])?.add(&each_step)?;
-        let seen = seen.concat(&class.reshape(&[sequences, steps, classes])?, 2)?;
-        let (posterior, prior) = (self.posterior.read(weights, &seen)?, self.prior.read(weights, &seen)?);
+        let inputs = inputs.concat(&class.reshape(&[sequences, steps, classes])?, 2)?;
+        let (posterior, prior) = (self.posterior.read(weights, &inputs)?, self.prior.read(weights, &inputs)?);
 
-        let (nce, _) = self.predictions.nce(weights, parts, &posterior, &draws.noise)?;
-        let kl_context = divergence(&posterior, &prior)?;
-        let kl_label = log_guesses.exp()?.mul(&log_guesses.affine(1.0, (classes as f32).ln())?)?.sum()?;
+        let (nce, _) = self.predictors.nce(weights, parts, &posterior, &draws.noise)?;
+        let kl_context = kl_divergence(&posterior, &prior)?;
+        let kl_label = log_probabilities.exp()?.mul(&log_probabilities.affine(1.0, (classes as f32).ln())?)?.sum()?;
         let supervised = summed_cross_entropy(&logits, labels)?.scale(self.rho)?;
         let loss = nce.add(&kl_context)?.add(&kl_label)?.add(&supervised)?.scale(1.0 / examples as f32)?;
         Ok(CcpcTerms { nce, kl_context, kl_label, loss })
@@ -93,10 +95,10 @@ impl Ccpc {
 }
 
 /// `KL(q || p)`, summed.
-fn divergence(q: &Gaussian, p: &Gaussian) -> Result<Tensor> {
+fn kl_divergence(q: &Gaussian, p: &Gaussian) -> Result<Tensor> {
     let log_ratio = q.log_variance.sub(&p.log_variance)?;
-    let apart = q.mean.sub(&p.mean)?.square()?.div(&p.log_variance.exp()?)?;
-    log_ratio.exp()?.sub(&log_ratio)?.add(&apart)?.affine(0.5, -0.5)?.sum()
+    let mean_term = q.mean.sub(&p.mean)?.square()?.div(&p.log_variance.exp()?)?;
+    log_ratio.exp()?.sub(&log_ratio)?.add(&mean_term)?.affine(0.5, -0.5)?.sum()
 }
 
 impl Objective for Ccpc {
@@ -109,8 +111,8 @@ impl Objective for Ccpc {
         let shape = [step.batch.examples.len() - labels.len(), self.classifier.settings.classes];
         let uniform = Tensor::uniform(&step.network.gpu, step.key.named("gumbel"), &shape)?;
         let draws = CcpcDraws {
-            noise: self.predictions.noise(step)?,
-            // A GPU's logarithm of a number just below 1 may be 0.
+            noise: self.predictors.noise(step)?,
+            // Gumbel noise is `-log(-log u)`. The 1e-6 keeps it finite where a GPU rounds `log u` to 0.
             gumbel: uniform.log()?.affine(-1.0, 1e-6)?.log()?.scale(-1.0)?,
             temperature: TEMPERATURES[0] + step.share * (TEMPERATURES[1] - TEMPERATURES[0]),
         };

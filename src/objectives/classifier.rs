@@ -8,7 +8,7 @@ use crate::autograd::{Activation, Tensor};
 use crate::data::BatchSize;
 use crate::nn::{Builder, Linear, Parts, Pooling, Weights};
 
-/// What a semi-supervised classifier learns from. It has a single member.
+/// What a semi-supervised classifier learns from. It trains one network, not several members side by side.
 #[derive(Clone, Debug)]
 pub struct ClassifierSettings {
     /// The encoder's [`shape`](crate::nn::Encoder::shape).
@@ -79,7 +79,7 @@ impl LinearClassifier {
     }
 }
 
-/// Over the first rows of `logits`, which have `labels`.
+/// The summed cross-entropy of the first rows of `logits`, one for each of `labels`.
 pub(super) fn summed_cross_entropy(logits: &Tensor, labels: &[u32]) -> Result<Tensor> {
     let labels: Vec<_> = (0..logits.shape()[0]).map(|example| labels.get(example).copied()).collect();
     logits.cross_entropy(&labels, None)?.sum()

@@ -1,5 +1,5 @@
-//! What the contrastive objectives share. A GRU reads the first parts of each sequence into a Gaussian context,
-//! from which each later part must be told apart from all other parts of the batch.
+//! What the contrastive objectives share. A GRU reads the first parts of each sequence (patches or sentences) into a
+//! Gaussian context. From that context, each later part must be picked out among all parts of the batch.
 
 use super::Step;
 use crate::autograd::{Activation, Tensor};
@@ -18,13 +18,13 @@ pub struct ContextSettings {
     pub units: usize,
 }
 
-/// Each is `[sequences, units]`.
+/// A diagonal Gaussian for each sequence. Both tensors are `[sequences, units]`.
 pub(super) struct Gaussian {
     pub mean: Tensor,
     pub log_variance: Tensor,
 }
 
-/// From the first parts of each sequence to its context.
+/// Computes the distribution of each sequence's context from its first parts.
 pub(super) struct ContextModel {
     gru: Gru,
     gaussian: Linear,
@@ -41,7 +41,7 @@ impl ContextModel {
         })
     }
 
-    /// Reads `[sequences, steps, inputs]`.
+    /// The context after reading `steps`, which is `[sequences, steps, inputs]`.
     pub fn read(&self, weights: &Weights, steps: &Tensor) -> Result<Gaussian> {
         let both = self.gaussian.forward(weights, &self.gru.last_state(weights, steps)?, Activation::Identity)?;
         let (both, units) = (both.reshape(&both.shape()[1..])?, self.units);
@@ -49,14 +49,14 @@ impl ContextModel {
     }
 }
 
-/// One bilinear map per predicted step.
-pub(super) struct Predictions {
+/// One bilinear map for each predicted step, which scores a candidate part against a context.
+pub(super) struct Predictors {
     maps: Param,
     context: ContextSettings,
 }
 
-impl Predictions {
-    /// For an encoder of the given shape.
+impl Predictors {
+    /// Declares the maps, for an encoder of the given shape.
     pub fn new(builder: &mut Builder, [_, length, width]: [usize; 3], context: ContextSettings) -> Result<Self> {
         if length <= context.parts {
             return Err(Error::input("cpc predicts some patches from others, so it needs --grid 2 or more"));
@@ -66,7 +66,7 @@ impl Predictions {
     }
 
     /// The parts that the context is read from, `[sequences, steps, width]`.
-    pub fn seen(&self, parts: &Parts) -> Result<Tensor> {
+    pub fn context_parts(&self, parts: &Parts) -> Result<Tensor> {
         let [_, examples, sequences, length, width] = parts.features.dims("cpc")?;
         parts.features.reshape(&[examples * sequences, length, width])?.narrow(1, 0..self.context.parts)
     }
@@ -77,7 +77,7 @@ impl Predictions {
         Tensor::normal(&step.network.gpu, step.key, &[sequences, self.context.units])
     }
 
-    /// The cross-entropy of finding each true part, summed, and the number of such predictions.
+    /// The InfoNCE loss, which is the summed cross-entropy of picking out each true part, and the number of its terms.
     pub fn nce(&self, weights: &Weights, parts: &Parts, context: &Gaussian, noise: &Tensor) -> Result<(Tensor, usize)> {
         let [_, examples, sequences, length, width] = parts.features.dims("cpc")?;
         let count = examples * sequences * length;
@@ -85,7 +85,7 @@ impl Predictions {
         let scores = drawn.bilinear_scores(&weights.single(self.maps)?, &parts.features.reshape(&[count, width])?)?;
         let is_real = |part: usize| parts.real.as_ref().is_none_or(|real| real.get(part) == Some(&true));
         let predicted = (0..count).filter(|part| part % length >= self.context.parts);
-        let truths: Vec<_> = predicted.map(|part| is_real(part).then_some(part as u32)).collect();
-        Ok((scores.cross_entropy(&truths, parts.real.as_deref())?.sum()?, truths.iter().flatten().count()))
+        let targets: Vec<_> = predicted.map(|part| is_real(part).then_some(part as u32)).collect();
+        Ok((scores.cross_entropy(&targets, parts.real.as_deref())?.sum()?, targets.iter().flatten().count()))
     }
 }

@@ -2,7 +2,7 @@
 //! predictions, and the labeled ones also a linear classifier on the pooled parts.
 
 use super::classifier::{LinearClassifier, summed_cross_entropy};
-use super::contrastive::{ContextModel, Predictions};
+use super::contrastive::{ContextModel, Predictors};
 use super::{ClassifierSettings, ContextSettings, Objective, Step};
 use crate::Result;
 use crate::autograd::Tensor;
@@ -12,7 +12,7 @@ use crate::nn::{Builder, Parts, Weights};
 /// The contrastive objective.
 pub struct Cpc {
     context: ContextModel,
-    predictions: Predictions,
+    predictors: Predictors,
     classifier: LinearClassifier,
     rho: f32,
 }
@@ -40,7 +40,7 @@ impl Cpc {
     ) -> Result<Self> {
         Ok(Self {
             context: ContextModel::new(builder, "cpc", settings.parts[2], context.units)?,
-            predictions: Predictions::new(builder, settings.parts, context)?,
+            predictors: Predictors::new(builder, settings.parts, context)?,
             classifier: LinearClassifier::new(builder, settings)?,
             rho,
         })
@@ -50,8 +50,8 @@ impl Cpc {
     /// `[examples * sequences, units]` for the contexts.
     #[doc(hidden)]
     pub fn terms(&self, weights: &Weights, parts: &Parts, labels: &[u32], noise: &Tensor) -> Result<CpcTerms> {
-        let context = self.context.read(weights, &self.predictions.seen(parts)?)?;
-        let (nce, _) = self.predictions.nce(weights, parts, &context, noise)?;
+        let context = self.context.read(weights, &self.predictors.context_parts(parts)?)?;
+        let (nce, _) = self.predictors.nce(weights, parts, &context, noise)?;
         let logits = self.classifier.logits(weights, parts)?;
         let cross_entropy = summed_cross_entropy(&logits, labels)?;
         let loss = nce.add(&cross_entropy.scale(1.0 + self.rho)?)?.scale(1.0 / logits.shape()[0] as f32)?;
@@ -65,7 +65,7 @@ impl Objective for Cpc {
     }
 
     fn loss(&self, step: &Step) -> Result<Tensor> {
-        let noise = self.predictions.noise(step)?;
+        let noise = self.predictors.noise(step)?;
         Ok(self.terms(step.weights, &step.parts()?, &self.classifier.labels(step), &noise)?.loss)
     }
 }

@@ -1,6 +1,6 @@
 //! `cpc+fixmatch`, which the contrastive paper's conclusion proposes. Both terms share one pass of the encoder.
 
-use super::contrastive::{ContextModel, Predictions};
+use super::contrastive::{ContextModel, Predictors};
 use super::{ClassifierSettings, ContextSettings, FixMatch, Objective, Step};
 use crate::Result;
 use crate::autograd::Tensor;
@@ -10,12 +10,12 @@ use crate::nn::Builder;
 /// The [`FixMatch`] loss, plus the mean contrastive loss of a prediction.
 pub struct CpcFixMatch {
     context: ContextModel,
-    predictions: Predictions,
+    predictors: Predictors,
     fixmatch: FixMatch,
 }
 
 impl CpcFixMatch {
-    /// `weight` is that of the guesses.
+    /// `weight` multiplies the pseudo-label loss.
     pub fn new(
         builder: &mut Builder,
         settings: ClassifierSettings,
@@ -24,7 +24,7 @@ impl CpcFixMatch {
     ) -> Result<Self> {
         Ok(Self {
             context: ContextModel::new(builder, "cpc", settings.parts[2], context.units)?,
-            predictions: Predictions::new(builder, settings.parts, context)?,
+            predictors: Predictors::new(builder, settings.parts, context)?,
             fixmatch: FixMatch::new(builder, settings, weight)?,
         })
     }
@@ -37,8 +37,8 @@ impl Objective for CpcFixMatch {
 
     fn loss(&self, step: &Step) -> Result<Tensor> {
         let (loss, parts) = self.fixmatch.loss_and_parts(step)?;
-        let context = self.context.read(step.weights, &self.predictions.seen(&parts)?)?;
-        let (nce, count) = self.predictions.nce(step.weights, &parts, &context, &self.predictions.noise(step)?)?;
+        let context = self.context.read(step.weights, &self.predictors.context_parts(&parts)?)?;
+        let (nce, count) = self.predictors.nce(step.weights, &parts, &context, &self.predictors.noise(step)?)?;
         loss.add(&nce.scale(1.0 / count.max(1) as f32)?)
     }
 }

@@ -9,7 +9,7 @@ use crate::data::BatchSize;
 use crate::nn::{Array, Arrays, GpHead, LengthPrior, Parameters, Weights};
 use crate::{Error, Result};
 
-/// The share of the signal's variance that is added to the noise, so that f32 can factor the covariance.
+/// The fraction of the signal's variance that is added to the noise, so that the covariance can be factored in f32.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Jitter(pub f32);
 
@@ -20,12 +20,12 @@ impl Default for Jitter {
 }
 
 impl Jitter {
-    const MOST: f32 = 0.1;
+    const LARGEST: f32 = 0.1;
 
-    /// Ten times as much, with a warning, or an error where that would be too much.
+    /// Raises the jitter tenfold and warns, or fails if that would pass the limit.
     pub(crate) fn raise(&mut self) -> Result<()> {
         let raised = (10.0 * self.0).max(Self::default().0);
-        if raised > 1.01 * Self::MOST {
+        if raised > 1.01 * Self::LARGEST {
             return Err(Error::NotPositiveDefinite);
         }
         log::warn!("a Cholesky factorisation failed; the jitter is now {raised:.0e} of the signal's variance");
@@ -51,8 +51,8 @@ pub struct GaussianProcess {
 }
 
 impl GaussianProcess {
-    /// The loss without the prior, from the features `[members, examples, width]` of the labeled examples at `places` and of some
-    /// unlabeled ones.
+    /// The loss without the prior. `labeled` holds the features of the labeled examples at `places`, and `unlabeled`
+    /// those of some unlabeled ones; both are `[members, examples, width]`.
     pub fn loss_of(
         &self,
         weights: &Weights,

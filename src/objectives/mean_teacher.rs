@@ -1,5 +1,5 @@
-//! `mean-teacher` (Tarvainen and Valpola): on an unlabeled example, the network should agree with its own moving
-//! average, which sees another view of it.
+//! `mean-teacher` (Tarvainen and Valpola): on an unlabeled example, the network should agree with a teacher that sees
+//! another view of it. The teacher's weights are a moving average of the network's.
 
 use super::classifier::LinearClassifier;
 use super::{ClassifierSettings, Objective, Step};
@@ -8,20 +8,21 @@ use crate::autograd::Tensor;
 use crate::data::BatchSize;
 use crate::nn::{Arrays, Builder, Parameters};
 
+/// The fraction of its own weights that the teacher keeps in each step.
 const DECAY: f32 = 0.99;
-/// The share of the run over which the agreement's weight rises: an untrained teacher has nothing to teach.
+/// The consistency loss is ramped up over this fraction of the run, since an untrained teacher has nothing to teach.
 const RAMP: f32 = 0.4;
 
 /// The mean labeled cross-entropy, plus the mean squared difference from the teacher's probabilities.
 pub struct MeanTeacher {
     classifier: LinearClassifier,
     weight: f32,
-    /// None before the first update.
+    /// The moving average of the parameters; `None` before the first update.
     teacher: Option<Parameters>,
 }
 
 impl MeanTeacher {
-    /// `weight` is that of the squared difference, once it has risen.
+    /// `weight` multiplies the squared difference once the ramp-up is over.
     pub fn new(builder: &mut Builder, settings: ClassifierSettings, weight: f32) -> Result<Self> {
         Ok(Self { classifier: LinearClassifier::new(builder, settings)?, weight, teacher: None })
     }
@@ -35,9 +36,9 @@ impl Objective for MeanTeacher {
     fn loss(&self, step: &Step) -> Result<Tensor> {
         let [supervised, unlabeled] = self.classifier.split(step, &step.parts()?)?;
         let Some(teacher) = self.teacher.as_ref().filter(|_| !unlabeled.is_empty()) else { return Ok(supervised) };
-        let taught = self.classifier.logits(teacher.weights(), &step.second_look(teacher.weights())?)?;
-        let disagreement = unlabeled.softmax()?.sub(&taught.softmax()?)?.square()?.mean()?;
-        supervised.add(&disagreement.scale(self.weight * (step.share / RAMP).min(1.0))?)
+        let teacher_logits = self.classifier.logits(teacher.weights(), &step.second_look(teacher.weights())?)?;
+        let consistency = unlabeled.softmax()?.sub(&teacher_logits.softmax()?)?.square()?.mean()?;
+        supervised.add(&consistency.scale(self.weight * (step.share / RAMP).min(1.0))?)
     }
 
     fn after_step(&mut self, parameters: &Parameters) -> Result<()> {

@@ -37,28 +37,29 @@ use crate::{Error, Key, Result};
 
 /// A loss to train on.
 pub trait Objective {
-    /// The batch that it wants in each step.
+    /// How many labeled and unlabeled examples it needs in each step.
     fn batch_size(&self) -> BatchSize;
 
-    /// The loss, a scalar. With several members, it is the sum of theirs. It must not read anything back.
+    /// The loss, a scalar. When several members train side by side, it is the sum of their losses. It must not read
+    /// anything back from the device.
     fn loss(&self, step: &Step) -> Result<Tensor>;
 
-    /// Called after each update, to keep a moving average, say. It must not read anything back.
+    /// Called after each update, for example to keep a moving average. It must not read anything back from the device.
     fn after_step(&mut self, _parameters: &Parameters) -> Result<()> {
         Ok(())
     }
 
-    /// Called after a factorisation has failed. If this succeeds, the loop repeats the step.
+    /// Called after a Cholesky factorisation has failed. If this succeeds, the loop repeats the step.
     fn stabilise(&mut self) -> Result<()> {
         Err(Error::NotPositiveDefinite)
     }
 
-    /// What a checkpoint must hold besides the parameters: whatever the two methods above change.
+    /// What a checkpoint must hold besides the parameters: whatever `after_step` and `stabilise` change.
     fn state(&self) -> Result<Arrays> {
         Ok(Arrays::new())
     }
 
-    /// Takes back its [`state`](Self::state).
+    /// Restores what [`state`](Self::state) returned.
     fn restore(&mut self, _state: &Arrays, _parameters: &Parameters) -> Result<()> {
         Ok(())
     }
@@ -75,13 +76,13 @@ pub struct Step<'a> {
     pub examples: &'a Examples,
     /// This step's examples.
     pub batch: &'a Batch,
-    /// The views that the user asked for, drawn for this step.
+    /// The augmentation that the user asked for, with this step's random draws.
     pub augmentation: Augmentation,
-    /// For this step's other random numbers.
+    /// The source of this step's other random numbers.
     pub key: Key,
     /// How much of the stage is done, from 0 to 1.
     pub share: f32,
-    /// For ops that can fail on the device.
+    /// The flags that an op sets if it fails on the device.
     pub faults: &'a Faults,
 }
 
@@ -91,7 +92,8 @@ impl Step<'_> {
         self.network.parts(self.weights, self.examples, &self.batch.examples, self.augmentation)
     }
 
-    /// The parts of the batch's unlabeled examples under other weights, in views of their own that are at most weak.
+    /// Encodes the batch's unlabeled examples again, with the given weights and a separately drawn augmentation that is
+    /// at most weak. A teacher's targets and pseudo-labels come from this pass.
     pub fn second_look(&self, weights: &Weights) -> Result<Parts> {
         let strength = self.augmentation.strength.min(Augment::Weak);
         let views = Augmentation { strength, key: self.augmentation.key.named("second look"), ..self.augmentation };
@@ -116,19 +118,19 @@ pub struct Targets<T> {
 }
 
 impl<T: Copy> Targets<T> {
-    /// For a single member that learns from every example.
+    /// Targets for a single member that learns from every example.
     pub fn single(values: impl Into<Rc<[T]>>, outputs: usize) -> Self {
         let values = values.into();
         Self { used: vec![vec![true; values.len() / outputs.max(1)]], values, outputs }
     }
 
-    /// `[members, places, outputs]`.
+    /// The values of the labeled examples at `places`, repeated for each member: `[members, places, outputs]`.
     fn values_at(&self, places: &[usize]) -> Vec<T> {
         let values = places.iter().flat_map(|&place| &self.values[place * self.outputs..][..self.outputs]);
         values.copied().collect::<Vec<_>>().repeat(self.used.len())
     }
 
-    /// `[members, places]`.
+    /// Whether each member learns from each of the labeled examples at `places`: `[members, places]`.
     fn used_at(&self, places: &[usize]) -> Vec<bool> {
         self.used.iter().flat_map(|used| places.iter().map(|&place| used[place])).collect()
     }
@@ -138,8 +140,8 @@ impl<T: Copy> Targets<T> {
         self.used.iter().map(|used| places.iter().filter(|&&place| used[place]).count().max(1)).collect()
     }
 
-    /// `[members, labeled]`: weights that turn a sum over the batch, averaged over the ranks, into each member's mean
-    /// over the examples that it uses.
+    /// A weight for each member and labeled example of the batch, `[members, labeled]`. The weighted sum of the losses,
+    /// once averaged over the ranks, is each member's mean loss over the examples that it learns from.
     fn mean_weights(&self, gpu: &Gpu, Batch { labeled: places, labeled_of_all, .. }: &Batch) -> Result<Tensor> {
         let (counts, ranks) = (self.used_counts(labeled_of_all), labeled_of_all.len() / places.len().max(1));
         let weight = |(i, used): (usize, bool)| f32::from(used) * ranks as f32 / counts[i / places.len()] as f32;

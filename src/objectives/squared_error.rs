@@ -14,7 +14,7 @@ pub struct SquaredError {
 }
 
 impl SquaredError {
-    /// For features of `width`, and `batch` labeled examples in a step.
+    /// Declares the output layer for features of `width`. A step takes `batch` labeled examples.
     pub fn new(builder: &mut Builder, width: usize, targets: Targets<f32>, batch: usize) -> Result<Self> {
         Ok(Self { head: Linear::xavier(builder, HEAD, width, targets.outputs)?, targets, batch })
     }
@@ -27,8 +27,9 @@ impl Objective for SquaredError {
 
     fn loss(&self, step: &Step) -> Result<Tensor> {
         let (gpu, places) = (&step.network.gpu, &step.batch.labeled);
-        let ([truths, _], weights) = (self.targets.tensors(gpu, places)?, self.targets.mean_weights(gpu, step.batch)?);
+        let [targets, _] = self.targets.tensors(gpu, places)?;
+        let weights = self.targets.mean_weights(gpu, step.batch)?;
         let predictions = self.head.forward(step.weights, &step.features()?, Activation::Identity)?;
-        predictions.sub(&truths)?.square()?.mean_axis(2)?.mul(&weights)?.sum()
+        predictions.sub(&targets)?.square()?.mean_axis(2)?.mul(&weights)?.sum()
     }
 }

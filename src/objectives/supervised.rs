@@ -14,7 +14,7 @@ pub struct Supervised {
 }
 
 impl Supervised {
-    /// For features of `width`, and `batch` labeled examples in a step.
+    /// Declares the classifier for features of `width`. A step takes `batch` labeled examples.
     pub fn new(
         builder: &mut Builder,
         width: usize,
