@@ -1,4 +1,5 @@
-//! AdamW with gradient clipping. It needs no read-back: while a fault flag is set, the device skips the update.
+//! AdamW with gradient clipping. The device itself skips updates while a fault flag is set, so a step reads nothing
+//! back.
 
 use super::{Arrays, Parameters, Role, Weights, prefixed, unprefixed};
 use crate::Result;
@@ -6,11 +7,12 @@ use crate::autograd::{Fault, Faults, Gradients, Tensor};
 use crate::gpu::{Buffer, Gpu};
 use crate::kernels::optim::{Status, adamw, gate};
 
-/// Where each moment lies in the state, and what a checkpoint calls it.
+/// The index of each of Adam's moments in `AdamW::state`, and the prefix of its names in a checkpoint.
 const MOMENTS: [(usize, &str); 2] = [(1, "means."), (2, "squares.")];
 
-/// With its norms folded in, a pretrained encoder is spoilt by the steps that suit a new layer.
-const PRETRAINED_SHARE: f32 = 0.01;
+/// A pretrained encoder learns at this fraction of the rate. With its batch norms folded into the convolutions, the
+/// rate that suits a new layer would ruin it.
+const PRETRAINED_RATE_FACTOR: f32 = 0.01;
 
 /// The optimiser's settings for one step. A role whose rate is 0 is frozen.
 #[derive(Clone, Copy, Debug)]
@@ -21,7 +23,7 @@ pub struct Rates {
     pub kernel: f32,
     /// Decoupled weight decay, for [`Role::Weight`].
     pub weight_decay: f32,
-    /// The whole gradient is scaled down to this norm.
+    /// A gradient with a larger norm, over all parameters together, is scaled down to this one.
     pub max_gradient_norm: Option<f32>,
 }
 
@@ -30,14 +32,14 @@ impl Rates {
     pub fn of(&self, role: Role) -> f32 {
         match role {
             Role::Weight | Role::Offset => self.network,
-            Role::Pretrained => PRETRAINED_SHARE * self.network,
+            Role::Pretrained => PRETRAINED_RATE_FACTOR * self.network,
             Role::Kernel => self.kernel,
             Role::Fixed => 0.0,
         }
     }
 }
 
-/// What happened on the device since the last look.
+/// What has happened on the device since the last call of [`AdamW::tally`].
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Tally {
@@ -56,7 +58,7 @@ pub struct AdamW {
     /// The gradients and both moments of each flat buffer.
     state: Vec<[Buffer; 3]>,
     status: Buffer,
-    /// What the gradients that it is given have been multiplied by.
+    /// The factor that the incoming gradients have been multiplied by, which the update divides out.
     pub(crate) loss_scale: f32,
 }
 
@@ -89,7 +91,7 @@ impl AdamW {
         self.update(parameters, loss.buffer(), rates)
     }
 
-    /// Copies the gradients into its flat buffers.
+    /// Copies the gradients into the optimiser's flat buffers.
     pub(crate) fn gather(&self, parameters: &Parameters, weights: &Weights, gradients: &Gradients) {
         for (slot, tensor) in parameters.slots.iter().zip(&weights.0) {
             let target = slot.within(&self.state[slot.flat][0]);
@@ -100,7 +102,7 @@ impl AdamW {
         }
     }
 
-    /// Those of them that these rates learn from.
+    /// The flat gradient buffers of the parameters that `rates` does not freeze.
     pub(crate) fn flat_gradients<'a>(&'a self, parameters: &'a Parameters, rates: Rates) -> Vec<&'a Buffer> {
         self.learned(parameters, rates).map(|(_, [gradients, ..])| gradients).collect()
     }
@@ -135,7 +137,7 @@ impl AdamW {
         })
     }
 
-    /// The moments and the status, which reading leaves as they are.
+    /// Reads the moments and the status back for a checkpoint. Unlike `tally`, this resets nothing.
     pub(crate) fn state(&self, parameters: &Parameters) -> Result<(Arrays, Vec<u32>)> {
         let mut arrays = Arrays::new();
         for (index, prefix) in MOMENTS {

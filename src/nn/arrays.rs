@@ -30,7 +30,7 @@ impl Array {
     }
 }
 
-/// One member's share of arrays whose leading axis is the members.
+/// One member's slice of each array. The arrays' leading axis must be the members.
 pub(crate) fn member_of(arrays: &Arrays, member: usize) -> Arrays {
     let share = |array: &Array| {
         let len = array.values.len() / array.shape[0];

@@ -1,4 +1,5 @@
-//! Random views of images. The host draws a few numbers per image, and the device applies them.
+//! Image augmentation. A *view* is one randomly changed copy of an image: the host draws a few numbers for it, and the
+//! device applies them.
 
 use rand::RngExt;
 use serde::Serialize;
@@ -20,7 +21,7 @@ pub enum Augment {
     Strong,
 }
 
-/// The views of one batch.
+/// How the images of one batch are augmented.
 #[derive(Clone, Copy, Debug)]
 pub struct Augmentation {
     /// How strongly to change the images.
@@ -29,23 +30,23 @@ pub struct Augmentation {
     pub flip: bool,
     /// Where the draws come from.
     pub key: Key,
-    /// The images of a batch from this one on are changed strongly, whatever `strength` says.
+    /// The images of a batch from this index on are changed strongly, whatever `strength` says.
     pub strong_from: usize,
-    /// Of a larger batch, in which each example would get the same view.
+    /// This rank's share of the batch, so that an example gets the same view on any number of ranks.
     pub share: Share,
 }
 
 impl Augmentation {
-    /// Images as they are.
+    /// No augmentation.
     pub const NONE: Self =
         Self { strength: Augment::None, flip: false, key: Key(0), strong_from: usize::MAX, share: Share::WHOLE };
 
-    /// The draws of a batch's `index`th example.
+    /// The key for the random draws of a batch's `index`th example.
     pub(super) fn key_at(self, index: usize) -> Key {
         self.key.at(self.share.place(index))
     }
 
-    /// The view of a batch's `index`th image. It does not depend on the others, so a batch can go in pieces.
+    /// The view of a batch's `index`th image. It does not depend on the others, so a batch can be encoded in pieces.
     pub(super) fn view(self, index: usize, size: ImageSize) -> View {
         let strength = if index >= self.strong_from { Augment::Strong } else { self.strength };
         let mut view = View::UNCHANGED;

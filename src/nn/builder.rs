@@ -1,4 +1,4 @@
-//! Declaring parameters, and giving them their first values.
+//! Declaring parameters, and initialising them.
 
 use std::borrow::Cow;
 
@@ -9,7 +9,7 @@ use super::{Array, Arrays, Param, Parameters, Role};
 use crate::gpu::Gpu;
 use crate::{Error, Key, Result};
 
-/// A parameter's first values.
+/// How a parameter is initialised.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Init {
@@ -26,15 +26,15 @@ pub struct Builder<'a> {
     members: usize,
     key: Option<Key>,
     given: Option<&'a Arrays>,
-    /// Within [`Self::twin`], the prefix being declared and the one whose draws it repeats.
+    /// Inside [`Self::twin`]: the prefix being declared, and the prefix whose random values it repeats.
     twins: Option<[String; 2]>,
-    /// Within [`Self::as_role`], what replaces every role.
+    /// Inside [`Self::as_role`]: the role that every declared parameter gets.
     role: Option<Role>,
     declared: Vec<(String, Role, Cow<'a, Array>)>,
 }
 
 impl<'a> Builder<'a> {
-    /// Draws new values for `members` members. Each parameter's depend on the key and its name alone.
+    /// Initialises `members` members at random. A parameter's values depend only on the key and on its name.
     pub fn random(members: usize, key: Key) -> Self {
         Self { members, key: Some(key), given: None, twins: None, role: None, declared: Vec::new() }
     }
@@ -44,7 +44,7 @@ impl<'a> Builder<'a> {
         Self { members, key: None, given: Some(arrays), twins: None, role: None, declared: Vec::new() }
     }
 
-    /// Takes from `arrays` the parameters that they hold.
+    /// Takes each parameter from `arrays` if they hold it, instead of initialising it.
     pub fn starting_from(self, arrays: &'a Arrays) -> Self {
         Self { given: Some(arrays), ..self }
     }
@@ -71,7 +71,8 @@ impl<'a> Builder<'a> {
         Ok(Param(self.declared.len() - 1))
     }
 
-    /// What `declare` declares under the prefix `name` starts as a copy of what is under `original`.
+    /// Runs `declare`, giving each parameter under the prefix `name` the same random values as its counterpart under
+    /// the prefix `original`.
     pub(crate) fn twin<T>(&mut self, name: &str, original: &str, declare: impl FnOnce(&mut Self) -> T) -> T {
         self.twins = Some([name.into(), original.into()]);
         let declared = declare(self);
@@ -79,7 +80,7 @@ impl<'a> Builder<'a> {
         declared
     }
 
-    /// All that `declare` declares gets this role, unless an outer call has given it another.
+    /// Runs `declare`, giving each of its parameters this role. In nested calls, the outermost role wins.
     pub(crate) fn as_role<T>(&mut self, role: Role, declare: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.role;
         self.role = outer.or(Some(role));

@@ -30,7 +30,7 @@ pub enum LengthPrior {
 }
 
 pub(crate) const LOG_LENGTHS: &str = "gp.log_lengths";
-/// Where the log-slope and the log-noise of a GP on raw columns start, and where their priors are centred.
+/// The initial log-slope and log-noise of a GP on raw columns, and the centre of their priors.
 const LOG_SMALL: f32 = -1.0;
 
 /// Each member's GP. Hyperparameters are learned as logarithms.
@@ -47,7 +47,7 @@ impl GpHead {
     /// Declares the hyperparameters, for features of `width`.
     pub fn new(builder: &mut Builder, kernel: GpKernel, width: usize) -> Result<Self> {
         let root = (width as f32).sqrt();
-        // Starting short lets the rough kernel find features that matter only at a fine scale.
+        // Short initial lengths let the rough kernel find features that matter only at a fine scale.
         let (lengths, length, log_noise) = match kernel {
             GpKernel::Rbf => (1, 1.0, 0.0),
             GpKernel::Smooth => (width, root, LOG_SMALL),
@@ -83,7 +83,7 @@ impl GpHead {
         }
     }
 
-    /// Features over their lengths.
+    /// The features, each divided by its length scale.
     pub(crate) fn scaled(&self, weights: &Weights, features: &Tensor) -> Result<Tensor> {
         features.mul(&weights[self.log_lengths].scale(-1.0)?.exp()?)
     }
@@ -98,8 +98,8 @@ impl GpHead {
         squared(&weights[self.log_signal])?.reshape(&[members, 1])?.add(&linear)
     }
 
-    /// Each member's noise variance, `[members, 1]`. In f32 no fixed floor keeps the covariance positive definite,
-    /// so `jitter` is a share of the signal's variance.
+    /// Each member's noise variance, `[members, 1]`. In f32 no fixed floor keeps the covariance positive definite, so
+    /// `jitter` times the signal's variance is added.
     pub fn noise(&self, weights: &Weights, jitter: f32) -> Result<Tensor> {
         let mut signal = squared(&weights[self.log_signal])?;
         if let Some(slopes) = self.slopes(weights)? {
@@ -129,7 +129,7 @@ impl GpHead {
         lengths.sum_axis(2)?.add(&others.sum_axis(2)?)?.reshape(&[others.len()])
     }
 
-    /// The linear term's weight on each feature's product, if there is one.
+    /// The linear term's weight for each feature, if the kernel has such a term.
     fn slopes(&self, weights: &Weights) -> Result<Option<Tensor>> {
         let slopes = |log_slope: Param| match self.kernel {
             GpKernel::Rough => squared(&weights[log_slope].sub(&weights[self.log_lengths])?),

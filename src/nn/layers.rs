@@ -4,7 +4,7 @@ use super::{Builder, Init, Param, Role, Weights};
 use crate::Result;
 use crate::autograd::{Activation, Tensor};
 
-/// PyTorch's default for a layer with this many inputs to each output.
+/// PyTorch's default initialisation for a layer with this many inputs to each output.
 pub(crate) fn fan_in(inputs: usize) -> Init {
     Init::Uniform((inputs.max(1) as f32).sqrt().recip())
 }
@@ -16,18 +16,18 @@ pub struct Linear {
 }
 
 impl Linear {
-    /// A layer that starts as PyTorch's does.
+    /// A layer with PyTorch's default initialisation.
     pub fn new(builder: &mut Builder, name: &str, inputs: usize, outputs: usize) -> Result<Self> {
         Self::starting_at(builder, name, [inputs, outputs], fan_in(inputs), fan_in(inputs))
     }
 
-    /// A layer with Xavier's weights and no bias at first.
+    /// A layer with Xavier initialisation, and a bias that starts at zero.
     pub fn xavier(builder: &mut Builder, name: &str, inputs: usize, outputs: usize) -> Result<Self> {
         let bound = (6.0 / (inputs as f32 + outputs as f32)).sqrt();
         Self::starting_at(builder, name, [inputs, outputs], Init::Uniform(bound), Init::Constant(0.0))
     }
 
-    /// A layer of `[inputs, outputs]` with the given first values.
+    /// A layer whose `size` is `[inputs, outputs]`, with the given initialisation.
     pub fn starting_at(builder: &mut Builder, name: &str, size: [usize; 2], weight: Init, bias: Init) -> Result<Self> {
         Self::named(builder, [&format!("{name}.weight"), &format!("{name}.bias")], size, [weight, bias])
     }

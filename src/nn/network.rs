@@ -10,10 +10,10 @@ use crate::autograd::Tensor;
 use crate::data::Examples;
 use crate::gpu::Gpu;
 
-/// A pass keeps at most this many buffers' worth of activations, and at most 2 GiB: devices do not say how much
-/// memory they have.
-const BUFFERS_KEPT: usize = 4;
-const MOST_KEPT: usize = 1 << 29;
+/// The activations saved for the backward pass may fill this many of the largest buffers, and at most 2 GiB. These are
+/// fixed limits because devices do not report how much memory they have.
+const MAX_SAVED_BUFFERS: usize = 4;
+const MAX_SAVED_ELEMENTS: usize = 1 << 29;
 
 /// How the features of an example's parts become one vector.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -34,7 +34,7 @@ impl Pooling {
         }
     }
 
-    /// Gives `[members, examples, width]`. Padding counts for nothing.
+    /// Pools the parts into `[members, examples, width]`, ignoring those that are padding.
     pub fn apply(self, parts: &Parts) -> Result<Tensor> {
         let [members, examples, sequences, length, width] = parts.features.dims("pooling")?;
         let count = sequences * length;
@@ -78,7 +78,7 @@ impl NetworkSpec {
     }
 }
 
-/// What every objective and head works on top of.
+/// Preprocessing, an encoder and pooling: the source of the features that every objective and head reads.
 pub struct Network {
     /// The device that its inputs go to.
     pub gpu: Gpu,
@@ -113,8 +113,8 @@ impl Network {
         let encode = |piece, first| {
             let (encoder, inputs) = (self.encoder.clone(), inputs(piece, first)?);
             let Parts { features, real } = encoder.encode(&weights.detach(), &inputs)?;
-            let again = move |weights| Ok(encoder.encode(&Weights(weights), &inputs)?.features);
-            Ok(Parts { features: features.recomputed(&weights.0, again)?, real })
+            let encode_again = move |weights| Ok(encoder.encode(&Weights(weights), &inputs)?.features);
+            Ok(Parts { features: features.recomputed(&weights.0, encode_again)?, real })
         };
         let mut rest = (piece_len..).step_by(piece_len).zip(chosen[piece_len..].chunks(piece_len));
         rest.try_fold(encode(&chosen[..piece_len], 0)?, |all: Parts, (first, piece)| {
@@ -124,21 +124,23 @@ impl Network {
         })
     }
 
-    /// As many examples as fit the device at once, and at least one.
+    /// How many examples can be encoded at once on this device; at least one.
     pub(super) fn piece_len(&self) -> usize {
         let (Footprint { widest, kept }, room) = (self.encoder.footprint(), self.gpu.budget().buffer_len);
-        (room / widest.max(1)).min((BUFFERS_KEPT * room).min(MOST_KEPT) / kept.max(1)).max(1)
+        (room / widest.max(1)).min((MAX_SAVED_BUFFERS * room).min(MAX_SAVED_ELEMENTS) / kept.max(1)).max(1)
     }
 
-    /// As many examples as keep the activations of a prediction small, where a head needs `more` for each.
-    pub(crate) fn chunk_len(&self, more: usize, members: usize) -> usize {
+    /// How many examples to predict at once, so that the activations stay small. The head on top of this network needs
+    /// `head_width` elements for each example.
+    pub(crate) fn chunk_len(&self, head_width: usize, members: usize) -> usize {
         let inputs: usize = self.preprocessing.shape().iter().product();
-        let widest = self.encoder.footprint().widest.max(inputs).max(more).max(128);
+        let widest = self.encoder.footprint().widest.max(inputs).max(head_width).max(128);
         let budget = (1 << 22).min(self.gpu.budget().buffer_len / 2);
         1 << (budget / (widest * members)).clamp(1, 1024).ilog2()
     }
 
-    /// The [`features`](Self::features) of up to `len` examples, and of some filling up to that number.
+    /// The [`features`](Self::features) of the `chosen` examples, padded with filler examples to `len` rows, so that
+    /// every chunk of a prediction has the same shape.
     pub(crate) fn padded_features(
         &self,
         weights: &Weights,
@@ -150,7 +152,7 @@ impl Network {
             let padded = Vec::from_iter(chosen.iter().copied().cycle().take(len));
             return self.features(weights, examples, &padded, Augmentation::NONE);
         };
-        // A text may be huge, so it is not repeated.
+        // A text may be huge, so the filler is empty texts rather than repeats.
         let padded = chosen.iter().map(|&i| texts.text(i)).chain(std::iter::repeat("")).take(len);
         self.features(weights, &Examples::Texts(padded.collect()), &Vec::from_iter(0..len), Augmentation::NONE)
     }

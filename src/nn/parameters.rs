@@ -16,9 +16,9 @@ pub struct Param(pub(super) usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Role {
-    /// A layer's weights, which decay.
+    /// A layer's weights, which get weight decay.
     Weight,
-    /// A bias or a gain, which does not.
+    /// A bias or a gain, which gets no weight decay.
     Offset,
     /// A GP's hyperparameter, which has a learning rate of its own.
     Kernel,
@@ -28,7 +28,7 @@ pub enum Role {
     Fixed,
 }
 
-/// Where one parameter lies.
+/// Where one parameter lies in the flat buffers.
 #[derive(Clone)]
 pub(super) struct Slot {
     pub name: String,
@@ -39,7 +39,7 @@ pub(super) struct Slot {
 }
 
 impl Slot {
-    /// Its part of a flat buffer, or of one laid out alike.
+    /// The parameter's slice of its flat buffer, or of a buffer with the same layout, such as its gradients'.
     pub fn within(&self, flat: &Buffer) -> Buffer {
         flat.view(self.offset, self.len)
     }
@@ -69,7 +69,8 @@ impl Parameters {
         Self::new(self.flats.iter().map(copy).collect::<Result<_>>()?, self.slots.clone())
     }
 
-    /// Moves a [`duplicate`](Self::duplicate) of `original` the share `rate` of the way toward it.
+    /// Moves a [`duplicate`](Self::duplicate) of `original` toward it by the fraction `rate`: one step of an
+    /// exponential moving average.
     pub fn move_toward(&self, original: &Self, rate: f32) -> Result<()> {
         let lengths = |all: &Self| all.flats.iter().map(|(_, flat)| flat.len()).collect::<Vec<_>>();
         if lengths(self) != lengths(original) {
@@ -83,7 +84,7 @@ impl Parameters {
         &self.weights
     }
 
-    /// The weights, with those whose role is `learned` watched on `tape`.
+    /// The weights for a training pass. Those whose role `learned` accepts are watched on `tape`, and so get gradients.
     pub fn watch(&self, tape: &Tape, learned: impl Fn(Role) -> bool) -> Weights {
         let watch = |(slot, tensor): (&Slot, &Tensor)| {
             if learned(self.flats[slot.flat].0) { tape.watch(tensor) } else { tensor.clone() }
@@ -142,7 +143,7 @@ impl Weights {
         self.0.first().map_or(1, |tensor| tensor.shape()[0])
     }
 
-    /// One member's, as if it were the only one.
+    /// The weights of one member, as if it were the only one.
     pub(super) fn member(&self, member: usize) -> Result<Self> {
         self.0.iter().map(|tensor| tensor.narrow(0, member..member + 1)).collect::<Result<_>>().map(Self)
     }

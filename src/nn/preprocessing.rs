@@ -13,10 +13,10 @@ use crate::{Error, Key, Result};
 
 /// How many sentences of a text a training step sees.
 pub(super) const WINDOW: usize = 8;
-/// Longer sentences are cut into pieces of this many words. Saved models rest on it.
+/// Longer sentences are cut into pieces of this many words. Changing it would change what saved models predict.
 pub(crate) const SENTENCE_LEN: usize = 24;
 /// A window is drawn from at most this many bytes of a text, so that a step need not split all of a huge one.
-const STRETCH: usize = 1 << 14;
+const MAX_WINDOW_BYTES: usize = 1 << 14;
 
 /// A batch, as an encoder reads it.
 #[derive(Clone, Debug)]
@@ -57,7 +57,8 @@ pub enum Preprocessing {
     Words(Vocabulary),
     /// For texts, as bags of words and word pairs.
     Terms(Terms),
-    /// For a frozen encoder's features of about unit length: they are scaled so that each has about unit size.
+    /// For a frozen encoder's feature vectors, whose length is about 1. They are scaled so that each feature is about 1
+    /// in size.
     Features {
         /// How many there are.
         width: usize,
@@ -78,7 +79,7 @@ impl Preprocessing {
 
     fn pixels(images: &Images) -> Self {
         let count = images.pixels.len().max(1) as f64;
-        // The squares of this many bytes fit 32 bits, which the compiler can add up in vectors.
+        // The squares of 65,536 bytes sum to less than 2^32, and the compiler vectorises a 32-bit sum.
         let sum_over = |term: fn(u32) -> u32| {
             let of_chunk = |chunk: &[u8]| u64::from(chunk.iter().map(|&pixel| term(pixel.into())).sum::<u32>());
             images.pixels.chunks(1 << 16).map(of_chunk).sum::<u64>() as f64
@@ -88,7 +89,7 @@ impl Preprocessing {
         Self::Pixels { size: images.size, mean: (mean / 255.0) as f32, std: (std / 255.0) as f32 }
     }
 
-    /// The shape of one example's input; for texts, the number of ids.
+    /// The shape of one example's input; for texts, the size of the vocabulary.
     pub(crate) fn shape(&self) -> Vec<usize> {
         match self {
             Self::Table(scaling) => vec![scaling.width()],
@@ -99,7 +100,8 @@ impl Preprocessing {
         }
     }
 
-    /// The inputs of the `chosen` examples, which start at `first` in their batch. Rows are never augmented.
+    /// The inputs of the `chosen` examples. `first` is the index of the first of them in its batch, which decides their
+    /// augmentation. Rows of a table are never augmented.
     pub(crate) fn inputs(
         &self,
         gpu: &Gpu,
@@ -143,8 +145,8 @@ impl Preprocessing {
 fn window(vocabulary: &Vocabulary, text: &str, key: Key) -> Vec<Vec<u32>> {
     let mut rng = key.rng();
     let boundary = |at: usize| (at..text.len()).find(|&at| text.is_char_boundary(at)).unwrap_or(text.len());
-    let start = boundary(rng.random_range(0..=text.len().saturating_sub(STRETCH)));
-    let mut sentences = vocabulary.sentences(&text[start..boundary(start + STRETCH)], SENTENCE_LEN);
+    let start = boundary(rng.random_range(0..=text.len().saturating_sub(MAX_WINDOW_BYTES)));
+    let mut sentences = vocabulary.sentences(&text[start..boundary(start + MAX_WINDOW_BYTES)], SENTENCE_LEN);
     sentences.drain(..rng.random_range(0..=sentences.len().saturating_sub(WINDOW)));
     sentences.resize(WINDOW, Vec::new());
     sentences

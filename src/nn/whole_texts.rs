@@ -9,10 +9,12 @@ use crate::data::Vocabulary;
 const WINDOWS_AT_ONCE: usize = 32;
 
 impl Network {
-    /// The sentences of all texts go through the encoder as one stream, in pieces of one fixed size, so a text's
-    /// features have the same bits in any company, and a long text needs no more of the device than a short one.
+    /// The mean features of each text's sentences. All sentences go through the encoder as one stream, in pieces of a
+    /// fixed size. So a text's features do not depend on the rest of its batch, and a long text needs no more device
+    /// memory than a short one.
     pub(super) fn whole_texts(&self, weights: &Weights, vocabulary: &Vocabulary, texts: &[&str]) -> Result<Tensor> {
-        let (width, piece_len) = (self.encoder.shape()[2], WINDOW * self.piece_len().min(WINDOWS_AT_ONCE));
+        let width = self.encoder.shape()[2];
+        let piece_len = WINDOW * self.piece_len().min(WINDOWS_AT_ONCE);
         let mut stream = texts.iter().enumerate().flat_map(|(owner, text)| {
             let sentences = vocabulary.sentences(text, SENTENCE_LEN);
             let share = (sentences.len() as f64).recip();

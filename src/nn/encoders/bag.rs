@@ -4,7 +4,7 @@ use super::{Encoder, Inputs, Parts};
 use crate::nn::{Builder, Init, Param, Role, Weights};
 use crate::{Error, Result};
 
-/// The name of its `[terms, width]` weights.
+/// The name of the encoder's weights, which are `[terms, width]`.
 pub(crate) const TERM_WEIGHTS: &str = "encoder.terms";
 
 pub(super) struct Bag {

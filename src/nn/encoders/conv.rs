@@ -1,7 +1,7 @@
 //! The small encoder for images. It flattens its last feature map: at this size, global pooling costs accuracy.
 
-use super::maps::{Conv, Kernel, Maps, Norm};
-use super::patchwise::Trunk;
+use super::maps::{Conv, Maps, Norm, Window};
+use super::patchwise::PatchEncoder;
 use crate::Result;
 use crate::autograd::{Activation, Tensor};
 use crate::nn::{Builder, Linear, Weights, fan_in};
@@ -17,9 +17,9 @@ impl Small {
     pub fn new(builder: &mut Builder, maps: &mut Maps, filters: &[usize], width: usize) -> Result<Self> {
         let mut layers = Vec::new();
         for (index, &count) in filters.iter().enumerate() {
-            let (name, kernel) =
-                (format!("encoder.{index}"), Kernel { size: 3, stride: if index == 0 { 1 } else { 2 } });
-            let conv = maps.conv(builder, &name, count, kernel, |inputs| [fan_in(inputs); 2])?;
+            let name = format!("encoder.{index}");
+            let window = Window { size: 3, stride: if index == 0 { 1 } else { 2 } };
+            let conv = maps.conv(builder, &name, count, window, |inputs| [fan_in(inputs); 2])?;
             layers.push((conv, maps.norm(builder, &name)?));
         }
         let flattened = maps.len();
@@ -27,7 +27,7 @@ impl Small {
     }
 }
 
-impl Trunk for Small {
+impl PatchEncoder for Small {
     fn width(&self) -> usize {
         self.width
     }

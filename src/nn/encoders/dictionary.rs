@@ -8,11 +8,12 @@ use crate::autograd::{Activation, Sliding, Tensor, Transpose};
 use crate::nn::{Builder, Linear, Weights};
 use crate::{Error, Result};
 
-/// The name of that layer.
+/// The name of the layer of filters.
 pub(crate) const FILTERS: &str = "encoder.filters";
-/// Added to a window's variance, of which the whole image has about 1.
+/// Added to a window's variance before dividing by it, so that noise in a flat window is not amplified. The whole image
+/// has a variance of about 1.
 const VARIANCE_FLOOR: f32 = 0.05;
-/// Keeps a root finite where nothing responded.
+/// Keeps the logarithm in `square_root` finite where no filter responded, and the pooling weights above zero.
 const TINY: f32 = 1e-12;
 
 /// The sizes of a dictionary encoder.
@@ -31,7 +32,7 @@ pub struct DictionarySpec {
 }
 
 impl DictionarySpec {
-    /// What the filters see: `[images, rows, columns, values]`.
+    /// The standardised windows that the filters are applied to: `[images, rows, columns, values]`.
     pub(crate) fn windows(&self, images: &Tensor) -> Result<Tensor> {
         let reduced = match self.reduction {
             1 => images.clone(),
@@ -84,7 +85,7 @@ impl Dictionary {
     }
 }
 
-pub(super) fn root(x: &Tensor) -> Result<Tensor> {
+pub(super) fn square_root(x: &Tensor) -> Result<Tensor> {
     x.affine(1.0, TINY)?.log()?.scale(0.5)?.exp()
 }
 
@@ -98,12 +99,13 @@ impl Encoder for Dictionary {
     }
 
     fn encode(&self, weights: &Weights, inputs: &Inputs) -> Result<Parts> {
-        let (DictionarySpec { filters, cells, .. }, windows) = (self.spec, self.spec.windows(inputs.values()?)?);
+        let DictionarySpec { filters, cells, .. } = self.spec;
+        let windows = self.spec.windows(inputs.values()?)?;
         let [images, rows, columns, values] = windows.dims("dictionary")?;
         let windows = windows.reshape(&[images * rows * columns, values])?;
         let responses = self.filters.forward(weights, &windows, Activation::Relu)?;
         let bands = self.pool(&responses.reshape(&[images, rows, columns * filters])?)?;
         let pooled = self.pool(&bands.reshape(&[images * cells, columns, filters])?)?;
-        Ok(Parts { features: root(&pooled.reshape(&[1, images, 1, 1, self.spec.pooled()])?)?, real: None })
+        Ok(Parts { features: square_root(&pooled.reshape(&[1, images, 1, 1, self.spec.pooled()])?)?, real: None })
     }
 }

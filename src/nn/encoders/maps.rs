@@ -1,11 +1,11 @@
-//! Layers on feature maps, declared in the order that they run, so that each knows the shape that it gets.
+//! Layers on feature maps. They are declared in the order in which they run, so that each knows the shape of its input.
 
 use super::Footprint;
 use crate::Result;
 use crate::autograd::{Activation, Sliding, Tensor};
 use crate::nn::{Builder, Init, Param, Role, Weights};
 
-/// One patch's feature map after the layers declared so far, and the memory that they take.
+/// The shape of one patch's feature map after the layers declared so far, and the memory that those layers take.
 #[derive(Clone, Copy)]
 pub(super) struct Maps {
     pub sides: [usize; 2],
@@ -13,14 +13,14 @@ pub(super) struct Maps {
     pub footprint: Footprint,
 }
 
-/// A square window that is padded to keep its centre.
+/// The square window of a convolution or of pooling. It is padded by half its size, so it is centred on each position.
 #[derive(Clone, Copy)]
-pub(super) struct Kernel {
+pub(super) struct Window {
     pub size: usize,
     pub stride: usize,
 }
 
-impl Kernel {
+impl Window {
     pub fn sliding(self) -> Sliding {
         Sliding { stride: self.stride, padding: [self.size / 2; 2] }
     }
@@ -31,29 +31,30 @@ impl Maps {
         self.sides[0].saturating_mul(self.sides[1]).saturating_mul(self.channels)
     }
 
-    /// Goes on to a map of `channels` whose sides are `stride` times shorter.
+    /// Records a layer whose output has `channels` channels, and sides that are `stride` times shorter.
     pub fn step(&mut self, channels: usize, stride: usize) {
         (self.sides, self.channels) = (self.sides.map(|side| side.div_ceil(stride)), channels);
         let Footprint { widest, kept } = self.footprint;
         self.footprint = Footprint { widest: widest.max(self.len()), kept: kept.saturating_add(self.len()) };
     }
 
-    /// `inits` gives the first weights and biases, from the number of inputs to each output.
+    /// Declares a convolution. `inits` gives the initialisation of its weights and bias from the number of inputs to
+    /// each output.
     pub fn conv(
         &mut self,
         builder: &mut Builder,
         name: &str,
         filters: usize,
-        kernel: Kernel,
+        window: Window,
         inits: fn(usize) -> [Init; 2],
     ) -> Result<Conv> {
-        let shape = [filters, kernel.size, kernel.size, self.channels];
-        let [weight, bias] = inits(self.channels.saturating_mul(kernel.size * kernel.size));
-        self.step(filters, kernel.stride);
+        let shape = [filters, window.size, window.size, self.channels];
+        let [weight, bias] = inits(self.channels.saturating_mul(window.size * window.size));
+        self.step(filters, window.stride);
         Ok(Conv {
             weight: builder.declare(&format!("{name}.weight"), &shape, Role::Weight, weight)?,
             bias: builder.declare(&format!("{name}.bias"), &[filters], Role::Offset, bias)?,
-            kernel,
+            window,
         })
     }
 
@@ -69,16 +70,17 @@ impl Maps {
 pub(super) struct Conv {
     weight: Param,
     bias: Param,
-    kernel: Kernel,
+    window: Window,
 }
 
 impl Conv {
     pub fn forward(&self, weights: &Weights, maps: &Tensor, activation: Activation) -> Result<Tensor> {
-        maps.conv2d(&weights.single(self.weight)?, &weights.single(self.bias)?, self.kernel.sliding(), activation)
+        maps.conv2d(&weights.single(self.weight)?, &weights.single(self.bias)?, self.window.sliding(), activation)
     }
 }
 
-/// Layer norm over each patch, then ReLU. Batch norm would leak between patches.
+/// Layer norm over each patch, then ReLU. Batch norm would leak information between patches, which would let the
+/// contrastive task cheat.
 pub(super) struct Norm {
     gain: Param,
     bias: Param,

@@ -1,4 +1,5 @@
-//! Encoders turn a batch of prepared inputs into one feature vector per part.
+//! Encoders turn a batch of prepared inputs into one feature vector for each *part* of an example: a patch of an image,
+//! a sentence of a text, or a whole row of a table.
 
 mod bag;
 mod conv;
@@ -29,8 +30,9 @@ use super::{Builder, Inputs, Preprocessing, Role, Weights};
 use crate::autograd::Tensor;
 use crate::{Error, Result};
 
-/// Of one example. A stored model may claim any number, and products with this one cannot overflow.
-const MOST_INPUTS: usize = 1 << 28;
+/// The most input values that one example may have. A damaged model file may claim any number, and this limit keeps the
+/// sizes computed from it from overflowing.
+const MAX_INPUTS: usize = 1 << 28;
 
 /// The features of a batch.
 #[derive(Clone, Debug)]
@@ -51,18 +53,18 @@ impl Parts {
     }
 }
 
-/// The activations of one example, in elements.
+/// The memory that one example's activations take, in elements.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Footprint {
-    /// Its share of the largest tensor.
+    /// In the largest single tensor.
     pub widest: usize,
-    /// Its share of all that the backward pass needs.
+    /// In all the tensors that are saved for the backward pass.
     pub kept: usize,
 }
 
 /// Anything that gives features to an objective.
 pub trait Encoder {
-    /// The sequences, their length and the features' width, for one example.
+    /// For one example: the number of sequences, the parts in each, and the features of each part.
     fn shape(&self) -> [usize; 3];
 
     /// How much memory an example takes. With the default, a batch is never cut into pieces.
@@ -105,7 +107,7 @@ pub enum EncoderSpec {
     Pretrained {
         /// Patches per side.
         grid: usize,
-        /// Its features are the means of this many last stages' maps, side by side.
+        /// How many of the last stages give features. The means of their feature maps are put side by side.
         stages: usize,
         /// Its layers.
         #[serde(flatten)]
@@ -125,7 +127,7 @@ pub enum EncoderSpec {
         /// Their size.
         width: usize,
     },
-    /// Another encoder under a linear layer. Training changes neither.
+    /// Another encoder followed by a linear layer. Training changes neither.
     Projected {
         /// That encoder.
         base: Box<Self>,
@@ -134,7 +136,8 @@ pub enum EncoderSpec {
         /// Whether they are scaled to unit length.
         unit: bool,
     },
-    /// Another encoder under a linear layer. With it, encoders of images and texts can have several members.
+    /// Another encoder followed by a trainable linear layer. This lets encoders of images and texts have several
+    /// members.
     Narrowed {
         /// That encoder.
         base: Box<Self>,
@@ -144,7 +147,7 @@ pub enum EncoderSpec {
 }
 
 impl EncoderSpec {
-    /// What lies under any last linear layer.
+    /// The encoder without its projecting or narrowing layer, if it has one.
     pub(crate) fn base(&self) -> &Self {
         match self {
             Self::Projected { base, .. } | Self::Narrowed { base, .. } => base,
@@ -174,7 +177,7 @@ impl EncoderSpec {
 
     pub(crate) fn build(&self, builder: &mut Builder, input: &Preprocessing) -> Result<Rc<dyn Encoder>> {
         use Preprocessing::{Features, Pixels, Table, Terms, Words};
-        if input.shape().iter().fold(1, |len: usize, &size| len.saturating_mul(size.max(1))) > MOST_INPUTS {
+        if input.shape().iter().fold(1, |len: usize, &size| len.saturating_mul(size.max(1))) > MAX_INPUTS {
             return Err(Error::input(format!("no encoder reads inputs of shape {:?}", input.shape())));
         }
         Ok(match (self, input, &input.shape()[..]) {

@@ -1,4 +1,5 @@
-//! Any encoder under a linear layer to a few features, for a deep kernel. Being linear, it commutes with pooling.
+//! Any encoder followed by a linear layer down to a few features, for a deep kernel. The layer is linear, so it makes
+//! no difference that it comes before pooling.
 
 use std::rc::Rc;
 
@@ -7,7 +8,7 @@ use crate::Result;
 use crate::autograd::Activation;
 use crate::nn::{Builder, Linear, Weights};
 
-/// The name of that layer.
+/// The name of the narrowing layer.
 pub(crate) const NARROWING: &str = "encoder.narrowing";
 
 pub(super) struct Narrowed {
@@ -35,11 +36,11 @@ impl Encoder for Narrowed {
         Footprint { kept: one.kept.saturating_mul(self.members), ..one }
     }
 
-    /// Convolutions have no axis of members, so those take turns.
+    /// Convolutions cannot run several members at once, so the base encoder runs once for each.
     fn encode(&self, weights: &Weights, inputs: &Inputs) -> Result<Parts> {
-        let of = |member| self.base.encode(&weights.member(member)?, inputs);
-        let all = (1..self.members).try_fold(of(0)?, |all, member| {
-            Ok::<_, crate::Error>(Parts { features: all.features.concat(&of(member)?.features, 0)?, ..all })
+        let encode_member = |member| self.base.encode(&weights.member(member)?, inputs);
+        let all = (1..self.members).try_fold(encode_member(0)?, |all, member| {
+            Ok::<_, crate::Error>(Parts { features: all.features.concat(&encode_member(member)?.features, 0)?, ..all })
         })?;
         all.map_rows(|rows| self.layer.forward(weights, rows, Activation::Identity))
     }

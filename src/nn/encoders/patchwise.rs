@@ -11,20 +11,20 @@ use crate::{Error, Result};
 
 const MAX_GRID: usize = 32;
 
-/// From patches `[count, height, width, channels]` to their features, `count` times `width` of them.
-pub(super) trait Trunk {
+/// The network that encodes patches `[count, height, width, channels]` into `width()` features each.
+pub(super) trait PatchEncoder {
     fn width(&self) -> usize;
     fn forward(&self, weights: &Weights, patches: &Tensor) -> Result<Tensor>;
 }
 
 struct Patchwise<T> {
-    trunk: T,
+    patch_encoder: T,
     grid: usize,
     footprint: Footprint,
 }
 
-/// `declare` declares the trunk's layers, starting from the maps of one patch.
-pub(super) fn encoder<T: Trunk + 'static>(
+/// An encoder for images of the given size. `declare` declares the layers that each patch goes through.
+pub(super) fn encoder<T: PatchEncoder + 'static>(
     [height, width, channels]: [usize; 3],
     grid: usize,
     declare: impl FnOnce(&mut Maps) -> Result<T>,
@@ -38,14 +38,14 @@ pub(super) fn encoder<T: Trunk + 'static>(
     let sides = [height, width].map(|side| Patches::along(side, grid).1);
     let mut maps = Maps { sides, channels, footprint: Footprint::default() };
     maps.step(channels, 1);
-    let trunk = declare(&mut maps)?;
+    let patch_encoder = declare(&mut maps)?;
     let [widest, kept] = [maps.footprint.widest, maps.footprint.kept].map(|each| each.saturating_mul(grid * grid));
-    Ok(Rc::new(Patchwise { trunk, grid, footprint: Footprint { widest, kept } }))
+    Ok(Rc::new(Patchwise { patch_encoder, grid, footprint: Footprint { widest, kept } }))
 }
 
-impl<T: Trunk> Encoder for Patchwise<T> {
+impl<T: PatchEncoder> Encoder for Patchwise<T> {
     fn shape(&self) -> [usize; 3] {
-        [self.grid, self.grid, self.trunk.width()]
+        [self.grid, self.grid, self.patch_encoder.width()]
     }
 
     fn footprint(&self) -> Footprint {
@@ -55,7 +55,7 @@ impl<T: Trunk> Encoder for Patchwise<T> {
     fn encode(&self, weights: &Weights, inputs: &Inputs) -> Result<Parts> {
         let inputs = inputs.values()?;
         let [examples, ..] = inputs.dims::<4>("image encoder")?;
-        let features = self.trunk.forward(weights, &inputs.patches(self.grid)?)?;
+        let features = self.patch_encoder.forward(weights, &inputs.patches(self.grid)?)?;
         Ok(Parts { features: features.reshape(&[&[1, examples], &self.shape()[..]].concat())?, real: None })
     }
 }

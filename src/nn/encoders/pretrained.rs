@@ -2,14 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::maps::{Conv, Kernel, Maps};
-use super::patchwise::Trunk;
-use super::residual::{STEM_POOL, block_layers, mean_of_maps, steady};
+use super::maps::{Conv, Maps, Window};
+use super::patchwise::PatchEncoder;
+use super::residual::{STEM_POOL, block_layers, he_init, mean_of_maps};
 use crate::autograd::{Activation, Tensor};
 use crate::nn::{Builder, Weights};
 use crate::{Error, Result};
 
-/// The mean that [`Preprocessing::Pixels`](crate::nn::Preprocessing::Pixels) must take off for it.
+/// The mean that [`Preprocessing::Pixels`](crate::nn::Preprocessing::Pixels) must subtract for a pretrained ResNet.
 pub(crate) const MID_GREY: f32 = 0.5;
 
 /// The layers of a pretrained ResNet, and the pixels that it expects.
@@ -21,7 +21,7 @@ pub struct PretrainedSpec {
     pub filters: usize,
     /// Whether a block is 1 x 1, 3 x 3 and 1 x 1 convolutions, rather than two of 3 x 3.
     pub bottleneck: bool,
-    /// Of red, green and blue, from 0 to 1.
+    /// The means of red, green and blue in its training images, from 0 to 1.
     pub mean: [f32; 3],
     /// Their standard deviations.
     pub std: [f32; 3],
@@ -44,42 +44,44 @@ impl Resnet {
             return Err(Error::input(format!("{problem}; leave out --pretrained")));
         }
         maps.step(3, 1);
-        let stem = maps.conv(builder, "encoder.conv1", spec.filters, Kernel { size: 7, stride: 2 }, steady)?;
+        let stem = maps.conv(builder, "encoder.conv1", spec.filters, Window { size: 7, stride: 2 }, he_init)?;
         maps.step(spec.filters, STEM_POOL.stride);
-        let (mut blocks, mut filters, mut ends) = (Vec::new(), spec.filters, Vec::new());
+        let (mut blocks, mut filters, mut stage_ends) = (Vec::new(), spec.filters, Vec::new());
         for (stage, &count) in (1..).zip(&spec.blocks) {
             for index in 0..count {
                 let (name, mut input) = (format!("encoder.layer{stage}.{index}"), *maps);
                 let stride = if stage > 1 && index == 0 { 2 } else { 1 };
                 let layers = (1..).zip(block_layers(spec.bottleneck, filters, stride));
                 let branch = layers
-                    .map(|(n, (filters, kernel))| {
-                        maps.conv(builder, &format!("{name}.conv{n}"), filters, kernel, steady)
+                    .map(|(n, (filters, window))| {
+                        maps.conv(builder, &format!("{name}.conv{n}"), filters, window, he_init)
                     })
                     .collect::<Result<_>>()?;
                 let shortcut = (stride > 1 || input.channels != maps.channels).then(|| {
-                    let kernel = Kernel { size: 1, stride };
-                    input.conv(builder, &format!("{name}.downsample.0"), maps.channels, kernel, steady)
+                    let window = Window { size: 1, stride };
+                    input.conv(builder, &format!("{name}.downsample.0"), maps.channels, window, he_init)
                 });
                 blocks.push((branch, shortcut.transpose()?));
             }
-            ends.extend((count > 0).then(|| (blocks.len() - 1, maps.channels)));
+            stage_ends.extend((count > 0).then(|| (blocks.len() - 1, maps.channels)));
             filters = filters.saturating_mul(2);
         }
-        let first = ends.len().checked_sub(stages).filter(|_| stages > 0);
-        let ends = &ends[first.ok_or_else(|| Error::input(format!("the encoder has no last {stages} stages")))?..];
-        let (pooled, width) = (ends.iter().map(|end| end.0).collect(), ends.iter().map(|end| end.1).sum());
+        let first = stage_ends.len().checked_sub(stages).filter(|_| stages > 0);
+        let first = first.ok_or_else(|| Error::input(format!("the encoder has no last {stages} stages")))?;
+        let pooled = stage_ends[first..].iter().map(|&(block, _)| block).collect();
+        let width = stage_ends[first..].iter().map(|&(_, channels)| channels).sum();
         Ok(Self { spec: spec.clone(), stem, blocks, pooled, width })
     }
 }
 
-impl Trunk for Resnet {
+impl PatchEncoder for Resnet {
     fn width(&self) -> usize {
         self.width
     }
 
     fn forward(&self, weights: &Weights, patches: &Tensor) -> Result<Tensor> {
-        // Not folded into the stem, whose padding must be 0 after it. A grey image is broadcast to three channels.
+        // This standardisation cannot be folded into the stem's weights, because the stem pads with zeros after it. A
+        // grey image is broadcast to three channels.
         let [mean, std] = [self.spec.mean.map(|mean| mean - MID_GREY), self.spec.std]
             .map(|values| Tensor::new(patches.gpu(), &values, &[3]));
         let stem = self.stem.forward(weights, &patches.sub(&mean?)?.div(&std?)?, Activation::Relu)?;

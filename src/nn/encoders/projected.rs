@@ -1,14 +1,14 @@
-//! Any encoder, frozen, under a fixed linear layer whose outputs may be scaled to unit length.
+//! Any encoder, frozen, followed by a fixed linear layer whose outputs may be scaled to unit length.
 
 use std::rc::Rc;
 
-use super::dictionary::root;
+use super::dictionary::square_root;
 use super::{Encoder, Footprint, Inputs, Parts};
 use crate::Result;
 use crate::autograd::Activation;
 use crate::nn::{Builder, Linear, Weights};
 
-/// The name of that layer.
+/// The name of the projecting layer.
 pub(crate) const PROJECTION: &str = "encoder.projection";
 
 pub(super) struct Projected {
@@ -40,7 +40,7 @@ impl Encoder for Projected {
             if !self.unit {
                 return Ok(projected);
             }
-            projected.div(&root(&projected.square()?.sum_axis(2)?)?.reshape(&[rows.shape()[1], 1])?)
+            projected.div(&square_root(&projected.square()?.sum_axis(2)?)?.reshape(&[rows.shape()[1], 1])?)
         })
     }
 }

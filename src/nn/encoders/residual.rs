@@ -2,13 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::maps::{Conv, Kernel, Maps, Norm};
-use super::patchwise::Trunk;
+use super::maps::{Conv, Maps, Norm, Window};
+use super::patchwise::PatchEncoder;
 use crate::Result;
 use crate::autograd::{Activation, Tensor};
 use crate::nn::{Builder, Init, Weights};
 
-pub(super) const STEM_POOL: Kernel = Kernel { size: 3, stride: 2 };
+pub(super) const STEM_POOL: Window = Window { size: 3, stride: 2 };
 /// How many times wider a bottleneck block's ends are than its middle.
 const EXPANSION: usize = 4;
 
@@ -38,30 +38,31 @@ pub(super) struct Residual {
 struct Block {
     /// Each convolution of the branch, after the norm that comes before it.
     branch: Vec<(Option<Norm>, Conv)>,
-    /// Where the block changes the map's shape.
+    /// A 1 x 1 convolution on the shortcut, in a block that changes the map's shape.
     shortcut: Option<Conv>,
 }
 
-/// He's weights, which keep the size of activations through a ReLU.
-pub(super) fn steady(inputs: usize) -> [Init; 2] {
+/// He initialisation, which keeps the size of activations through a ReLU.
+pub(super) fn he_init(inputs: usize) -> [Init; 2] {
     [Init::Uniform((6.0 / inputs as f32).sqrt()), Init::Constant(0.0)]
 }
 
-/// A branch ends near zero, so that a deep network starts as a shallow one. Without a norm it would not train.
-fn faint(inputs: usize) -> [Init; 2] {
+/// For the last convolution of a branch, so that a deep network starts out as a shallow one. A deep network without
+/// norms would not train otherwise.
+fn near_zero_init(inputs: usize) -> [Init; 2] {
     [Init::Uniform(0.01 * (6.0 / inputs as f32).sqrt()), Init::Constant(0.0)]
 }
 
 /// The filters and the window of each convolution in a block's branch.
-pub(super) fn block_layers(bottleneck: bool, filters: usize, stride: usize) -> Vec<(usize, Kernel)> {
-    let kernel = |size, stride| Kernel { size, stride };
+pub(super) fn block_layers(bottleneck: bool, filters: usize, stride: usize) -> Vec<(usize, Window)> {
+    let window = |size, stride| Window { size, stride };
     match bottleneck {
         true => vec![
-            (filters, kernel(1, 1)),
-            (filters, kernel(3, stride)),
-            (filters.saturating_mul(EXPANSION), kernel(1, 1)),
+            (filters, window(1, 1)),
+            (filters, window(3, stride)),
+            (filters.saturating_mul(EXPANSION), window(1, 1)),
         ],
-        false => vec![(filters, kernel(3, stride)), (filters, kernel(3, 1))],
+        false => vec![(filters, window(3, stride)), (filters, window(3, 1))],
     }
 }
 
@@ -89,12 +90,13 @@ impl ResidualSpec {
     ) -> Result<Block> {
         let layers = block_layers(self.bottleneck, filters, stride);
         let (mut input, mut branch) = (*maps, Vec::new());
-        for (index, &(filters, kernel)) in layers.iter().enumerate() {
-            let (name, inits) = (format!("{name}.{index}"), if index + 1 < layers.len() { steady } else { faint });
-            branch.push((self.norm(builder, maps, &name)?, maps.conv(builder, &name, filters, kernel, inits)?));
+        for (index, &(filters, window)) in layers.iter().enumerate() {
+            let name = format!("{name}.{index}");
+            let inits = if index + 1 < layers.len() { he_init } else { near_zero_init };
+            branch.push((self.norm(builder, maps, &name)?, maps.conv(builder, &name, filters, window, inits)?));
         }
         let shortcut = (stride > 1 || input.channels != maps.channels).then(|| {
-            input.conv(builder, &format!("{name}.shortcut"), maps.channels, Kernel { size: 1, stride }, steady)
+            input.conv(builder, &format!("{name}.shortcut"), maps.channels, Window { size: 1, stride }, he_init)
         });
         Ok(Block { branch, shortcut: shortcut.transpose()? })
     }
@@ -102,8 +104,8 @@ impl ResidualSpec {
 
 impl Residual {
     pub fn new(builder: &mut Builder, maps: &mut Maps, spec: &ResidualSpec) -> Result<Self> {
-        let kernel = if spec.large_stem { Kernel { size: 7, stride: 2 } } else { Kernel { size: 3, stride: 1 } };
-        let stem = maps.conv(builder, "encoder.stem", spec.filters, kernel, steady)?;
+        let window = if spec.large_stem { Window { size: 7, stride: 2 } } else { Window { size: 3, stride: 1 } };
+        let stem = maps.conv(builder, "encoder.stem", spec.filters, window, he_init)?;
         if spec.large_stem {
             maps.step(spec.filters, STEM_POOL.stride);
         }
@@ -138,7 +140,7 @@ impl Block {
     }
 }
 
-impl Trunk for Residual {
+impl PatchEncoder for Residual {
     fn width(&self) -> usize {
         self.width
     }
