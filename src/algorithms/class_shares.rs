@@ -1,55 +1,60 @@
-//! How common each class is among the unlabeled examples. The labels say so only if they are a random sample, and
+//! How common each class is among the unlabeled examples. The labels tell that only if they are a random sample, and
 //! many users label the same number of each class instead.
 
 use nalgebra::DVector;
 
+use super::matrix::{Matrix, minus};
+use super::ridge::Affine;
+use super::soft_labels::KnownLabels;
 use crate::Result;
-use crate::recipes::pool::Known;
-use crate::recipes::ridge::Affine;
-use crate::recipes::subspace::{Matrix, less_mean};
 
-const FOLDS: usize = 5;
-/// An estimate is noisy, so it replaces a label's share only this many standard errors away from it.
+/// The labels are dealt into this many parts, and each part is scored by a classifier fitted to the others.
+const PARTS: usize = 5;
+/// An estimate is noisy, so it replaces the labels' share only if it is this many standard errors away.
 const EVIDENCE: f32 = 3.0;
-/// No class is estimated to keep less than this much of its labels' share.
-const LEAST_KEPT: f32 = 0.02;
+/// No class's estimate goes below this fraction of its share of the labels.
+const LEAST_FRACTION: f32 = 0.02;
 
-/// None where the labels' own shares are plausible. The columns of `features` from `labeled` on are unlabeled.
+/// The class shares among the `unlabeled` columns of `features`, or `None` if the labels' own shares are plausible.
 ///
-/// A classifier's mean score on the unlabeled examples is a mixture of its mean scores inside and outside a class,
-/// which held-out labels measure (Forman's adjusted count).
-pub(crate) fn estimate(features: &Matrix, labeled: usize, known: &Known, penalty: f64) -> Result<Option<DVector<f32>>> {
-    let (unlabeled, count, usual) = (features.ncols() - labeled, known.places.len(), known.shares());
-    if unlabeled == 0 || count < 2 * FOLDS {
+/// This is Forman's adjusted count. A classifier's mean score on the unlabeled examples is a mixture of its mean
+/// scores inside and outside a class, so measuring those two on labels that it has not seen gives the mixing share.
+pub fn estimate(
+    features: &Matrix,
+    unlabeled: &[usize],
+    known: &KnownLabels,
+    penalty: f64,
+) -> Result<Option<DVector<f32>>> {
+    let count = known.columns.len();
+    if unlabeled.is_empty() || count < 2 * PARTS {
         return Ok(None);
     }
-    let centre = features.columns(labeled, unlabeled).column_mean();
-    let own = less_mean(features.select_columns(&known.places), &centre);
+    // With the origin at the unlabeled examples' mean, their mean score is zero.
+    let labeled = minus(features.select_columns(&known.columns), &features.select_columns(unlabeled).column_mean());
     let mut by_class = Vec::from_iter(0..count);
-    by_class.sort_by_key(|&i| known.labels.column(i).imax());
-    // Each label's held-out scores, less the unlabeled examples' mean.
-    let mut scores = known.labels.clone();
-    for fold in 0..FOLDS {
-        let used: Vec<_> = (0..count).filter(|rank| rank % FOLDS != fold).map(|rank| by_class[rank]).collect();
-        let weight = Affine::fit(&own.select_columns(&used), &known.labels.select_columns(&used), penalty)?.weight;
-        by_class.iter().skip(fold).step_by(FOLDS).for_each(|&i| scores.set_column(i, &(&weight * own.column(i))));
+    by_class.sort_by_key(|&i| known.one_hot.column(i).imax());
+    let mut scores = known.one_hot.clone();
+    for part in 0..PARTS {
+        let used: Vec<_> = (0..count).filter(|rank| rank % PARTS != part).map(|rank| by_class[rank]).collect();
+        let weight = Affine::fit(&labeled.select_columns(&used), &known.one_hot.select_columns(&used), penalty)?.weight;
+        by_class.iter().skip(part).step_by(PARTS).for_each(|&i| scores.set_column(i, &(&weight * labeled.column(i))));
     }
 
-    let shares = usual.map_with_location(|class, _, share| {
-        let (scores, member) = (scores.row(class), known.labels.row(class));
+    let shares = known.shares().map_with_location(|class, _, share| {
+        let (scores, member) = (scores.row(class), known.one_hot.row(class));
         let inside = scores.dot(&member) / member.sum();
         let outside = (scores.sum() - scores.dot(&member)) / (count as f32 - member.sum());
-        let within =
-            scores.zip_map(&member, |score, member| score - if member > 0.0 { inside } else { outside }).variance();
-        let error = (within / count as f32 + scores.variance() / unlabeled as f32).sqrt();
-        let telling = inside - outside > EVIDENCE * (within / (count as f32 * share * (1.0 - share))).sqrt();
-        if telling && scores.mean().abs() > EVIDENCE * error {
-            (outside / (outside - inside)).clamp(LEAST_KEPT * share, 1.0)
+        let residuals = scores.zip_map(&member, |score, member| score - if member > 0.0 { inside } else { outside });
+        let error = (residuals.variance() / count as f32 + scores.variance() / unlabeled.len() as f32).sqrt();
+        let gap_error = (residuals.variance() / (count as f32 * share * (1.0 - share))).sqrt();
+        // The classifier must tell the class from the rest, and the labeled examples must score unlike the others.
+        if inside - outside > EVIDENCE * gap_error && scores.mean().abs() > EVIDENCE * error {
+            (outside / (outside - inside)).clamp(LEAST_FRACTION * share, 1.0)
         } else {
             share
         }
     });
-    Ok((shares != usual).then(|| &shares / shares.sum()))
+    Ok((shares != known.shares()).then(|| &shares / shares.sum()))
 }
 
 #[cfg(test)]
@@ -57,14 +62,14 @@ mod tests {
     use super::*;
     use crate::Key;
 
-    /// From 20 labels of each class, and 1,000 other examples of which one in `every` is of the second.
+    /// The estimated share of the second class, from 20 labels of each, where one in `every` of 1,000 others has it.
     fn second_share(every: usize, signal: f32) -> Option<f32> {
         let class = |i: usize| if i < 40 { i % 2 } else { usize::from(i.is_multiple_of(every)) };
         let noise = |axis, i| (Key(5).at(axis).at(i).0 % 1000) as f32 / 1000.0;
         let features = Matrix::from_fn(6, 1040, |axis, i| noise(axis, i) + if axis == class(i) { signal } else { 0.0 });
-        let labels = Matrix::from_fn(2, 40, |row, i| f32::from(row == class(i)));
-        let known = Known { places: (0..40).collect(), held_out: Vec::new(), labels };
-        estimate(&features, 40, &known, 1.0).unwrap().map(|shares| shares[1])
+        let one_hot = Matrix::from_fn(2, 40, |row, i| f32::from(row == class(i)));
+        let known = KnownLabels { columns: (0..40).collect(), one_hot };
+        estimate(&features, &Vec::from_iter(40..1040), &known, 1.0).unwrap().map(|shares| shares[1])
     }
 
     #[test]

@@ -1,7 +1,17 @@
-//! Numerical methods that know nothing of options or files.
+//! Numerical methods on matrices: PCA, k-means, ridge regression, nearest neighbours and the like.
+//!
+//! They know nothing of options, files, folds or saved models. A featurizer or a learner in `recipes` wraps them.
 
-pub(crate) mod class_shares;
-pub(crate) mod neighbours;
-pub(crate) mod pca;
-pub(crate) mod ridge;
-pub(crate) mod term_matrix;
+pub mod class_shares;
+pub mod greedy_design;
+pub mod kmeans;
+pub mod matrix;
+pub mod neighbours;
+pub mod pca;
+pub mod ridge;
+pub mod soft_labels;
+pub mod term_matrix;
+pub mod term_ridge;
+
+/// Is told how much of some work is done, and how much there is in all. An error from it stops the work.
+pub type OnProgress<'a> = dyn FnMut(usize, usize) -> crate::Result<()> + 'a;

@@ -1,28 +1,25 @@
-//! Smoothing features over the graph of nearest neighbours, so that a label reaches the whole cluster around it.
+//! Nearest neighbours, and smoothing features over their graph so that a label reaches the whole cluster around it.
 
+use super::OnProgress;
+use super::matrix::{Matrix, normalise_columns, upload};
 use crate::Result;
 use crate::autograd::Transpose;
 use crate::gpu::Gpu;
-use crate::recipes::pool::report;
-use crate::recipes::subspace::{Matrix, unit_columns, upload};
-use crate::train::Observer;
 
-const NEIGHBOURS: usize = 10;
 const HOPS: usize = 3;
-/// Neighbours are sought among at most this many examples, which keeps the time linear in the others.
-const CANDIDATES: usize = 20_000;
+/// Neighbours are sought among at most this many examples, so that the time is linear in the number of examples.
+const MOST_CANDIDATES: usize = 20_000;
 const QUERIES_AT_ONCE: usize = 512;
-/// Candidates that are ruled out together, as most are.
-const GLANCE: usize = 64;
+/// Candidates are looked at in runs of this length. Most runs hold no neighbour, which one comparison shows.
+const RUN_LEN: usize = 64;
 
-/// `features` have unit length, and so has the result.
-pub(crate) fn smoothed(gpu: &Gpu, features: &Matrix, classes: usize, observer: &mut Observer) -> Result<Matrix> {
-    // A neighbourhood must be well smaller than a class.
-    let count = NEIGHBOURS.min(features.ncols() / (4 * classes));
+/// Adds the mean of each example's neighbours to it, a few times over, and scales the result to unit length. Two
+/// examples are neighbours if either is among the first `count` of the other's `nearest`.
+pub fn smoothed(features: &Matrix, nearest: &[Vec<usize>], count: usize) -> Matrix {
     let mut linked = vec![Vec::new(); features.ncols()];
-    for (example, nearest) in nearest(gpu, features, count, observer)?.into_iter().enumerate() {
-        nearest.iter().for_each(|&other| linked[other].push(example));
-        linked[example].extend(nearest);
+    for (example, nearest) in nearest.iter().enumerate() {
+        nearest.iter().take(count).for_each(|&other| linked[other].push(example));
+        linked[example].extend(nearest.iter().take(count));
     }
     let hop = |features: Matrix, _| {
         let mut moved = features.clone();
@@ -31,38 +28,44 @@ pub(crate) fn smoothed(gpu: &Gpu, features: &Matrix, classes: usize, observer: &
         }
         moved
     };
-    Ok(unit_columns((0..HOPS).fold(features.clone(), hop)))
+    normalise_columns((0..HOPS).fold(features.clone(), hop))
 }
 
-/// For each example, the `count` others with the largest products with it.
-fn nearest(gpu: &Gpu, features: &Matrix, count: usize, observer: &mut Observer) -> Result<Vec<Vec<usize>>> {
-    let (examples, room) = (features.ncols(), gpu.budget().buffer_len);
-    let among = examples.min(CANDIDATES).min(room / features.nrows());
+/// For each example, the `count` others whose products with it are largest, in descending order. For features of unit
+/// length these are the nearest.
+pub fn nearest(gpu: &Gpu, features: &Matrix, count: usize, on_progress: &mut OnProgress) -> Result<Vec<Vec<usize>>> {
+    let (examples, buffer_len) = (features.ncols(), gpu.budget().buffer_len);
+    let among = examples.min(MOST_CANDIDATES).min(buffer_len / features.nrows());
     let candidates: Vec<_> = (0..among).map(|i| i * examples / among).collect();
     let on_device = upload(gpu, &features.select_columns(&candidates).transpose())?;
-    let (mut all, at_once) = (Vec::new(), QUERIES_AT_ONCE.min(room / among));
+    let (mut all, at_once) = (Vec::new(), QUERIES_AT_ONCE.min(buffer_len / among));
     for first in (0..examples).step_by(at_once) {
         let queries = upload(gpu, &features.columns(first, at_once.min(examples - first)).into())?;
         for products in queries.matmul(&on_device, Transpose::Neither)?.to_vec()?.chunks(among) {
-            let (mut best, mut bar) = (Vec::<(f32, usize)>::new(), f32::MIN);
-            for (products, others) in products.chunks(GLANCE).zip(candidates.chunks(GLANCE)) {
-                // Without an early exit, the compiler compares a vector at a time.
-                if !products.iter().fold(false, |any, &product| any | (product > bar)) {
-                    continue;
-                }
-                for (&product, &other) in products.iter().zip(others) {
-                    if product > bar && other != all.len() {
-                        best.insert(best.partition_point(|better| better.0 >= product), (product, other));
-                        best.truncate(count);
-                        bar = if best.len() < count { bar } else { best.last().map_or(f32::MAX, |last| last.0) };
-                    }
-                }
-            }
-            all.push(best.into_iter().map(|(_, other)| other).collect());
+            all.push(largest(products, &candidates, all.len(), count));
         }
-        report(observer, "neighbours", all.len(), examples)?;
+        on_progress(all.len(), examples)?;
     }
     Ok(all)
+}
+
+/// The `count` candidates with the largest products, apart from the `query` itself.
+fn largest(products: &[f32], candidates: &[usize], query: usize, count: usize) -> Vec<usize> {
+    let (mut best, mut to_beat) = (Vec::<(f32, usize)>::new(), f32::MIN);
+    for (products, others) in products.chunks(RUN_LEN).zip(candidates.chunks(RUN_LEN)) {
+        // Unlike `any`, a fold has no early exit, so the compiler can compare a whole vector at a time.
+        if !products.iter().fold(false, |any, &product| any | (product > to_beat)) {
+            continue;
+        }
+        for (&product, &other) in products.iter().zip(others) {
+            if product > to_beat && other != query {
+                best.insert(best.partition_point(|better| better.0 >= product), (product, other));
+                best.truncate(count);
+                to_beat = if best.len() < count { to_beat } else { best.last().map_or(f32::MAX, |last| last.0) };
+            }
+        }
+    }
+    best.into_iter().map(|(_, other)| other).collect()
 }
 
 #[cfg(test)]
@@ -73,7 +76,8 @@ mod tests {
     fn points_on_a_circle_find_those_beside_them() -> Result<()> {
         let angle = |i: usize| i as f32 * std::f32::consts::TAU / 601.0;
         let points = Matrix::from_fn(2, 601, |axis, i| if axis == 0 { angle(i).cos() } else { angle(i).sin() });
-        for (i, mut found) in nearest(&Gpu::for_native_tests(), &points, 2, &mut |_| Ok(()))?.into_iter().enumerate() {
+        for (i, mut found) in nearest(&Gpu::for_native_tests(), &points, 2, &mut |_, _| Ok(()))?.into_iter().enumerate()
+        {
             found.sort_by_key(|other| (other + 601 - i) % 601);
             assert_eq!(found, [(i + 1) % 601, (i + 600) % 601]);
         }

@@ -1,85 +1,70 @@
-//! Principal components by subspace iteration. The caller's large products run on the device.
+//! Principal components by subspace iteration. The caller supplies the large products, which may run on the device.
 
-use nalgebra::{DMatrix, DVector};
+use nalgebra::DMatrix;
 use rand::RngExt;
 
-use crate::autograd::Tensor;
-use crate::gpu::Gpu;
+use super::matrix::{Matrix, centred};
 use crate::{Key, Result};
 
-/// On the host, examples are columns: that is the memory of a row-major tensor whose rows are the examples.
-pub(crate) type Matrix = DMatrix<f32>;
+pub const LARGEST_RANK: usize = 256;
+/// The iteration carries this many directions beyond the wanted ones, which makes those converge sooner.
+pub const OVERSAMPLING: usize = 16;
 
-pub(crate) const LARGEST_RANK: usize = 256;
-/// Directions beyond the wanted ones make those converge sooner.
-pub(crate) const SPARE_RANK: usize = 16;
-
-pub(crate) fn upload(gpu: &Gpu, matrix: &Matrix) -> Result<Tensor> {
-    Tensor::new(gpu, matrix.as_slice(), &[matrix.ncols(), matrix.nrows()])
-}
-
-pub(crate) fn download(tensor: &Tensor) -> Result<Matrix> {
-    let [rows, columns] = tensor.dims("download")?;
-    Ok(Matrix::from_vec(columns, rows, tensor.to_vec()?))
-}
-
-pub(crate) fn unit_columns(mut matrix: Matrix) -> Matrix {
-    matrix.column_iter_mut().for_each(|mut column| column /= column.norm().max(1e-12));
-    matrix
-}
-
-pub(crate) fn less_mean(mut matrix: Matrix, mean: &DVector<f32>) -> Matrix {
-    matrix.column_iter_mut().for_each(|mut column| column -= mean);
-    matrix
-}
-
-/// As many components as this many examples can support.
-pub(crate) fn rank_for(examples: usize) -> usize {
+/// The number of components that this many examples can support.
+pub fn rank_for(examples: usize) -> usize {
     (examples / 4).next_multiple_of(16).clamp(16, LARGEST_RANK)
 }
 
-/// The leading eigenvectors of a positive semi-definite matrix of `size`, as `rank` rows, each times its
-/// eigenvalue's share of the largest to the `power`. `apply` multiplies rows by that matrix, `passes` times in all.
-pub(crate) fn leading_directions(
+/// The first `rank` eigenvectors of a positive semi-definite matrix with `size` rows, as the rows of the result.
+///
+/// Each is multiplied by `(its eigenvalue / the largest one) ^ power`, so a power of -0.5 whitens. The matrix is never
+/// formed: `multiply` gives some rows times it, and is called `passes` times.
+pub fn leading_directions(
     [rank, size]: [usize; 2],
     power: f64,
     passes: usize,
     key: Key,
-    mut apply: impl FnMut(&Matrix) -> Result<Matrix>,
+    mut multiply: impl FnMut(&Matrix) -> Result<Matrix>,
 ) -> Result<Matrix> {
     let mut rng = key.rng();
-    let mut basis = Matrix::from_fn(rank + SPARE_RANK, size, |_, _| rng.random_range(-1.0..1.0));
-    let mut image = basis.clone();
+    let mut basis = Matrix::from_fn(rank + OVERSAMPLING, size, |_, _| rng.random_range(-1.0..1.0));
+    let mut product = basis.clone();
     for _ in 0..passes {
-        let precise = image.cast::<f64>();
-        basis = (eigen_rows(&precise * precise.transpose(), rank + SPARE_RANK, -0.5, 1e-12, false) * precise).cast();
-        image = apply(&basis)?;
+        // Whitening the rows by their Gram matrix makes them orthonormal.
+        let rows = product.cast::<f64>();
+        let whitening = eigenvectors(&rows * rows.transpose(), rows.nrows(), 1e-12, |value, _| value.powf(-0.5));
+        basis = (whitening * rows).cast();
+        product = multiply(&basis)?;
     }
-    Ok(eigen_rows((image * basis.transpose()).cast(), rank, power, 1e-6, true).cast::<f32>() * basis)
+    let scale = |value: f64, largest: f64| (value / largest).powf(power);
+    Ok(eigenvectors((product * basis.transpose()).cast(), rank, 1e-6, scale).cast::<f32>() * basis)
 }
 
-/// Each of some rows' coordinates along their first two principal components.
-pub(crate) fn principal_plane(rows: &[Vec<f32>]) -> Result<Vec<[f64; 2]>> {
-    let points = Matrix::from_vec(rows.first().map_or(0, Vec::len), rows.len(), rows.concat());
-    let centred = less_mean(points.clone(), &points.column_mean());
-    let transposed = centred.transpose();
-    let axes = leading_directions([2, centred.nrows()], 0.0, 4, Key(0), |rows| Ok(rows * &centred * &transposed))?;
-    Ok((axes * centred).column_iter().map(|point| [point[0].into(), point[1].into()]).collect())
+/// Each row's coordinates along the first two principal components of all rows.
+pub fn principal_plane(rows: &[Vec<f32>]) -> Result<Vec<[f64; 2]>> {
+    let points = centred(Matrix::from_vec(rows.first().map_or(0, Vec::len), rows.len(), rows.concat()));
+    let transposed = points.transpose();
+    let axes = leading_directions([2, points.nrows()], 0.0, 4, Key(0), |rows| Ok(rows * &points * &transposed))?;
+    Ok((axes * points).column_iter().map(|point| [point[0].into(), point[1].into()]).collect())
 }
 
-/// The first eigenvectors as rows, times a power of their eigenvalues. Those below `noise` times the largest are 0.
-fn eigen_rows(symmetric: DMatrix<f64>, count: usize, power: f64, noise: f64, relative: bool) -> DMatrix<f64> {
+/// The first `count` eigenvectors as rows, each times `scale(its eigenvalue, the largest one)`. An eigenvalue below
+/// `noise` times the largest is only rounding, and its row is zero.
+fn eigenvectors(symmetric: DMatrix<f64>, count: usize, noise: f64, scale: impl Fn(f64, f64) -> f64) -> DMatrix<f64> {
     let eigen = symmetric.symmetric_eigen();
-    let (values, mut order) = (&eigen.eigenvalues, Vec::from_iter(0..eigen.eigenvalues.len()));
+    let values = &eigen.eigenvalues;
+    let mut order = Vec::from_iter(0..values.len());
     order.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
-    let (least, unit) = (noise * values[order[0]].max(0.0), if relative { values[order[0]] } else { 1.0 });
-    let scale = |value: f64| if value > least { (value / unit).powf(power) } else { 0.0 };
-    let scales: Vec<_> = order.iter().map(|&index| scale(values[index])).collect();
-    DMatrix::from_fn(count, order.len(), |row, column| scales[row] * eigen.eigenvectors[(column, order[row])])
+    let largest = values[order[0]];
+    let factor = |&i: &usize| if values[i] > noise * largest.max(0.0) { scale(values[i], largest) } else { 0.0 };
+    let factors = Vec::from_iter(order.iter().map(factor));
+    DMatrix::from_fn(count, order.len(), |row, column| factors[row] * eigen.eigenvectors[(column, order[row])])
 }
 
 #[cfg(test)]
 mod tests {
+    use nalgebra::DVector;
+
     use super::*;
 
     #[test]

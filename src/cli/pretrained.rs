@@ -24,7 +24,7 @@ impl PretrainedFlag {
     pub fn largest_side(&self, options: &Options, gpu: &Gpu) -> usize {
         match self.pretrained {
             None => options.largest_side(gpu),
-            Some(_) if gpu.budget().is_ample() => FULL_SIDE,
+            Some(_) if gpu.budget().is_ample => FULL_SIDE,
             Some(_) => MODEST_SIDE,
         }
     }

@@ -1,6 +1,6 @@
 //! What a recipe may spend on a device.
 
-use super::{AdapterInfo, Engine, Gpu};
+use super::{Engine, Gpu};
 
 /// The processor's memory is also the user's. Lavapipe has the same bound, so a run that was stored on it goes on
 /// natively with the same plan.
@@ -12,29 +12,19 @@ const NATIVE_BUFFER_LEN: usize = 1 << 25;
 pub(crate) struct Budget {
     /// The most elements to put in one buffer, where work can be cut into smaller pieces.
     pub buffer_len: usize,
-    /// A round figure for the speed of products on a modest device of this kind.
-    pub gflops: usize,
-}
-
-impl Budget {
-    /// A small GPU's speed.
-    const AMPLE_GFLOPS: usize = 1000;
-
-    /// Whether recipes can use their full image sizes and step counts, and still end within minutes.
-    pub fn is_ample(&self) -> bool {
-        self.gflops >= Self::AMPLE_GFLOPS
-    }
+    /// The most that one buffer can hold at all, for work that the user has asked for and that cannot be cut.
+    pub max_buffer_len: usize,
+    /// Whether the device is fast enough to use the full image sizes and step counts, and still end within minutes.
+    pub is_ample: bool,
 }
 
 impl Gpu {
     pub(crate) fn budget(&self) -> Budget {
-        let buffer_len = self.max_buffer_len();
-        match (&self.0.engine, self.info()) {
-            (Engine::Native(_), _) => Budget { buffer_len: buffer_len.min(NATIVE_BUFFER_LEN), gflops: 100 },
-            (Engine::Wgpu(_), AdapterInfo { software: true, .. }) => Budget { buffer_len, gflops: 10 },
-            (Engine::Wgpu(_), AdapterInfo { software: false, .. }) => {
-                Budget { buffer_len, gflops: Budget::AMPLE_GFLOPS }
-            }
-        }
+        let max_buffer_len = self.max_buffer_len();
+        let (buffer_len, is_ample) = match self.0.engine {
+            Engine::Native(_) => (max_buffer_len.min(NATIVE_BUFFER_LEN), false),
+            Engine::Wgpu(_) => (max_buffer_len, !self.info().software),
+        };
+        Budget { buffer_len, max_buffer_len, is_ample }
     }
 }

@@ -27,6 +27,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 pub use adapter::{AdapterInfo, adapters, devices};
+pub(crate) use budget::Budget;
 pub use buffer::Buffer;
 #[doc(hidden)]
 pub use cpu::native_devices;

@@ -1,6 +1,6 @@
 //! Running products and convolutions in f16, on cooperative matrices.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use wgpu::{CooperativeScalarType, ExperimentalFeatures, Features};
 
 use super::{AdapterInfo, Gpu};
@@ -14,7 +14,7 @@ const WORKGROUP_BYTES: u32 = 24 << 10;
 const LARGEST_SUBGROUP: u32 = 64;
 
 /// What the operands of products and convolutions are rounded to. Tensors and sums are always f32.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Precision {

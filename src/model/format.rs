@@ -30,7 +30,7 @@ struct Description<M> {
 impl Model {
     /// Writes the model to a file, which appears whole or not at all.
     pub fn save(&self, path: &Path) -> Result<()> {
-        write_bytes(path, &self.to_bytes().map_err(|cause| Error::write(path, cause))?)
+        write_bytes(path, &self.pack().map_err(|cause| Error::write(path, cause))?)
     }
 
     /// Reads a model from its file, or from the run's folder that holds it.
@@ -38,16 +38,26 @@ impl Model {
         let file = if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() };
         let bytes =
             std::fs::read(&file).map_err(|cause| format!("{cause}; give the folder that `scant train -o` wrote"));
-        let model = bytes.and_then(|bytes| Self::from_bytes(&bytes));
+        let model = bytes.and_then(|bytes| Self::unpack(&bytes));
         model.map_err(|cause| Error::input(format!("cannot read the model {}: {cause}", file.display())))
+    }
+
+    /// The bytes that [`save`](Self::save) would write.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        self.pack().map_err(|cause| Error::Check(format!("cannot store the model: {cause}")))
+    }
+
+    /// Reads a model from the bytes of its file.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::unpack(bytes).map_err(|cause| Error::input(format!("cannot read the model: {cause}")))
     }
 
     /// A hash of the whole model.
     pub(crate) fn fingerprint(&self) -> u32 {
-        crc32fast::hash(&self.to_bytes().unwrap_or_default())
+        crc32fast::hash(&self.pack().unwrap_or_default())
     }
 
-    fn to_bytes(&self) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
+    fn pack(&self) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
         let description = serde_json::to_string(&Description { format_version: FORMAT_VERSION, model: self })?;
         let mut views = Views::new();
         for (index, member) in self.members.iter().enumerate() {
@@ -64,9 +74,10 @@ impl Model {
         Ok(FILE.pack(description, views)?)
     }
 
-    pub(super) fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
+    fn unpack(bytes: &[u8]) -> Result<Self, String> {
         let (description, mut views) = FILE.split(bytes)?;
-        // A text model is megabytes of JSON and of weights, and reading it is most of a short command.
+        // A text model is megabytes of JSON and of weights, and reading it is most of a short command, so
+        // the two are read at the same time.
         let (parsed, arrays) = rayon::join(
             || serde_json::from_str(&description),
             || FILE.verify(&description, &mut views).map(|()| Vec::from_iter(views.values().map(array_of))),
@@ -93,7 +104,7 @@ impl Model {
         Some((&mut self.members.get_mut(index.parse::<usize>().ok()?)?.arrays, name))
     }
 
-    /// What prediction indexes by. Shapes are checked when the model is moved to a device.
+    /// Checks the counts that prediction indexes by. The shapes of the weights are checked on the way to a device.
     fn is_consistent(&self) -> bool {
         let (outputs, calibrated) = match (&self.schema.classes, &self.calibration) {
             (Some(classes), Calibration::Classification { temperature }) => (classes.len(), *temperature > 0.0),

@@ -5,12 +5,10 @@ use std::cell::RefCell;
 use serde::{Deserialize, Serialize};
 
 use super::feature_cache::FeatureCache;
-use super::{Member, Model};
 use crate::Result;
 use crate::data::{Examples, Rows};
 use crate::gpu::Gpu;
-use crate::nn::{Arrays, Builder, EncoderSpec, Network, NetworkSpec, PROJECTION, Parameters, Preprocessing};
-use crate::objectives::HEAD;
+use crate::nn::{Arrays, Builder, EncoderSpec, Network, NetworkSpec, PROJECTION, Parameters};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Frozen {
@@ -20,10 +18,11 @@ pub(crate) struct Frozen {
 }
 
 impl Frozen {
-    pub fn on(&self, gpu: &Gpu) -> Result<Extractor> {
+    /// Moves it to a device.
+    pub fn extractor(&self, gpu: &Gpu) -> Result<Extractor> {
         let (mut spec, mut projection) = (self.network.clone(), None);
-        if let Some(base) = pretrained_base(&self.network.encoder) {
-            // Building the whole checks the projection's shape.
+        if let Some(base) = Self::pretrained_base(&self.network) {
+            // Building the whole network checks the projection's shape.
             self.network.build(gpu, &mut Builder::stored(1, &self.arrays))?;
             spec.encoder = base.clone();
             projection =
@@ -34,23 +33,17 @@ impl Frozen {
         let cache = matches!(spec.encoder, EncoderSpec::Pretrained { .. })
             .then(|| FeatureCache::open(gpu, fingerprint(&spec, &self.arrays), network.width()));
         let unit = matches!(self.network.encoder, EncoderSpec::Projected { unit: true, .. });
-        Ok(Extractor {
-            unit,
-            network,
-            parameters: builder.build(gpu)?,
-            cache: RefCell::new(cache.flatten()),
-            projection,
-        })
+        Ok(Extractor { unit, network, parameters: builder.build(gpu)?, cache: cache.flatten().into(), projection })
+    }
+
+    /// If this network is a projection on top of a pretrained encoder of whole images, that encoder.
+    pub(super) fn pretrained_base(network: &NetworkSpec) -> Option<&EncoderSpec> {
+        let EncoderSpec::Projected { base, .. } = &network.encoder else { return None };
+        matches!(**base, EncoderSpec::Pretrained { grid: 1, .. }).then_some(base)
     }
 }
 
-/// The pretrained encoder under a projection, on the whole image.
-fn pretrained_base(encoder: &EncoderSpec) -> Option<&EncoderSpec> {
-    let EncoderSpec::Projected { base, .. } = encoder else { return None };
-    matches!(**base, EncoderSpec::Pretrained { grid: 1, .. }).then_some(base)
-}
-
-/// A hash of a description, and of the weights under any projection.
+/// A hash of an encoder's description and weights. It leaves out any projection, as the cache does.
 pub(super) fn fingerprint(description: &impl Serialize, arrays: &Arrays) -> u32 {
     let mut hasher = crc32fast::Hasher::new();
     hasher.update(serde_json::json!(description).to_string().as_bytes());
@@ -64,8 +57,9 @@ pub struct Extractor {
     network: Network,
     parameters: Parameters,
     cache: RefCell<Option<FeatureCache>>,
-    /// Weights and biases. They differ from run to run, so they come after the cache, on the host.
+    /// The weights and biases of a last linear layer. It differs from run to run, so it is applied after the cache.
     projection: Option<[Vec<f32>; 2]>,
+    /// Whether the projected features are scaled to unit length.
     unit: bool,
 }
 
@@ -84,16 +78,16 @@ impl Extractor {
         self.network.chunk_len(0, 1)
     }
 
-    /// An example gets the same bits in any company.
+    /// An example's features do not depend on the rest of its batch.
     pub(crate) fn features_of(&self, examples: &Examples, chosen: &[usize]) -> Result<Vec<Vec<f32>>> {
         let (mut cache, len) = (self.cache.borrow_mut(), self.chunk_len());
         let mut rows = Vec::from_iter(chosen.iter().map(|&i| cache.as_ref()?.get(examples.fingerprint(i))));
-        for places in Vec::from_iter((0..rows.len()).filter(|&place| rows[place].is_none())).chunks(len) {
-            let chunk = Vec::from_iter(places.iter().map(|&place| chosen[place]));
+        for uncached in Vec::from_iter((0..rows.len()).filter(|&row| rows[row].is_none())).chunks(len) {
+            let chunk = Vec::from_iter(uncached.iter().map(|&row| chosen[row]));
             let padded = self.network.padded_features(self.parameters.weights(), examples, &chunk, len)?.to_vec()?;
-            for (&place, own) in places.iter().zip(padded.chunks(self.network.width().max(1))) {
-                cache.iter_mut().for_each(|cache| cache.put(examples.fingerprint(chosen[place]), own));
-                rows[place] = Some(own.into());
+            for (&row, own) in uncached.iter().zip(padded.chunks(self.network.width().max(1))) {
+                cache.iter_mut().for_each(|cache| cache.put(examples.fingerprint(chosen[row]), own));
+                rows[row] = Some(own.into());
             }
         }
         Ok(rows.into_iter().map(|row| self.project(row.unwrap_or_default())).collect())
@@ -109,23 +103,7 @@ impl Extractor {
     }
 }
 
-/// Features as the examples of a member that reads them.
+/// Features as rows, which is how a member reads those of the trunk.
 pub(crate) fn as_rows(values: &[f32], width: usize) -> Examples {
     Examples::Rows(Rows { columns: width, values: values.iter().copied().map(f64::from).collect() })
-}
-
-impl Model {
-    /// Makes a first member's frozen pretrained encoder the trunk, so that prediction can use cached features.
-    pub(crate) fn split_off_trunk(&mut self) {
-        let Some(Member { architecture, arrays, .. }) = self.members.first_mut() else { return };
-        let (encoder, network) = (&architecture.network.encoder.clone(), &mut architecture.network);
-        let (&EncoderSpec::Projected { width, .. }, Some(_)) = (encoder, pretrained_base(encoder)) else { return };
-        let (head, rest) = std::mem::take(arrays).into_iter().partition(|(name, _)| name.starts_with(HEAD));
-        (*arrays, self.trunk) = (head, Some(Frozen { network: network.clone(), arrays: rest }));
-        (network.preprocessing, network.encoder) =
-            (Preprocessing::Features { width }, EncoderSpec::Mlp { widths: Vec::new() });
-        // That preprocessing multiplies by the same.
-        let weights = arrays.get_mut(&format!("{HEAD}.weight")).into_iter().flat_map(|array| &mut array.values);
-        weights.for_each(|weight| *weight /= (width as f32).sqrt());
-    }
 }

@@ -71,6 +71,11 @@ pub struct NetworkSpec {
 }
 
 impl NetworkSpec {
+    /// Dense layers of these widths on rows. With no widths, the rows pass through as they are preprocessed.
+    pub(crate) fn mlp(preprocessing: Preprocessing, widths: &[usize]) -> Self {
+        Self { preprocessing, encoder: EncoderSpec::Mlp { widths: widths.into() }, pooling: Pooling::Mean }
+    }
+
     /// Declares the encoder's parameters.
     pub fn build(&self, gpu: &Gpu, builder: &mut Builder) -> Result<Network> {
         let encoder = self.encoder.build(builder, &self.preprocessing)?;

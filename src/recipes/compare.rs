@@ -1,4 +1,5 @@
-//! Methods by label counts by seeds. Within a seed all methods get the same labels and the same test examples.
+//! Comparing methods at several label counts, over several seeds. Within a seed, all methods get the same labels and the
+//! same test examples.
 
 use serde::Serialize;
 
@@ -63,7 +64,7 @@ pub struct Standing {
 pub struct Gap {
     /// The mean.
     pub mean: f64,
-    /// None for one seed.
+    /// `None` for a single seed.
     pub standard_error: Option<f64>,
 }
 
@@ -95,14 +96,15 @@ pub fn compare(
     let usual = Vec::from([25.0, 50.0, 100.0].map(KeepLabels::Percent));
     let counts = if contest.labels.is_empty() { &usual } else { &contest.labels };
 
+    // For each label count and method: the labels summed over the seeds, and the score of each seed.
     let mut cells = vec![(0, Vec::new()); counts.len() * methods.len()];
     for seed in (0..contest.seeds as u64).map(|offset| options.seed.wrapping_add(offset)) {
-        let (pool, test) =
+        let (all, test) =
             if contest.test.is_empty() { split(data, seed)? } else { (data.clone(), contest.test.clone()) };
-        // Every count is tried before the first training, so that a wrong one costs no time.
-        counts.iter().try_for_each(|&keep| with_labels(&pool, keep, seed).map(drop))?;
+        // All counts are checked before any training, so that an impossible one is refused at once.
+        counts.iter().try_for_each(|&keep| with_labels(&all, keep, seed).map(drop))?;
         for (&keep, cells) in counts.iter().zip(cells.chunks_mut(methods.len())) {
-            let mut training = with_labels(&pool, keep, seed)?;
+            let mut training = with_labels(&all, keep, seed)?;
             let (mut examples, truths): (Vec<_>, Vec<_>) = test.iter().cloned().unzip();
             training.prune_with(&mut examples);
             let labeled = training.labeled().len();
@@ -138,24 +140,22 @@ pub fn compare(
     Ok(Comparison { metric, results: cells.iter().enumerate().map(standing).collect() })
 }
 
-/// The test examples leave the training data altogether, and take their groups along.
+/// The training data and the test examples. Those leave the training data altogether, along with their groups.
 fn split(data: &Dataset, seed: u64) -> Result<(Dataset, Vec<(Examples, Labels)>)> {
     let (labeled, folds) = (data.labeled(), Folds::new(data, TEST_EVERY, Key(seed).named("test"), |_| false));
-    let tested = Vec::from_iter(folds.held_out(0).into_iter().map(|place| labeled[place]));
+    let tested = Vec::from_iter(folds.first_only().scored().into_iter().map(|label| labeled[label]));
     if tested.is_empty() {
         return Err(Error::input("there are too few labels to set any aside; label more, or give --test DATA"));
     }
-    let side = |i: usize| data.groups.as_ref().map_or(i, |groups| groups[i] as usize);
-    let gone: std::collections::HashSet<_> = tested.iter().map(|&i| side(i)).collect();
+    let group = |i: usize| data.groups.as_ref().map_or(i, |groups| groups[i] as usize);
+    let tested_groups: std::collections::HashSet<_> = tested.iter().map(|&i| group(i)).collect();
+    let rest = Vec::from_iter((0..data.examples.len()).filter(|&i| !tested_groups.contains(&group(i))));
     let Dataset { examples, labels, .. } = data.select(&tested);
-    Ok((
-        data.select(&Vec::from_iter((0..data.examples.len()).filter(|&i| !gone.contains(&side(i))))),
-        vec![(examples, labels)],
-    ))
+    Ok((data.select(&rest), vec![(examples, labels)]))
 }
 
-fn with_labels(pool: &Dataset, keep: KeepLabels, seed: u64) -> Result<Dataset> {
-    let (mut training, available) = (pool.clone(), pool.labeled().len());
+fn with_labels(data: &Dataset, keep: KeepLabels, seed: u64) -> Result<Dataset> {
+    let (mut training, available) = (data.clone(), data.labeled().len());
     if matches!(keep, KeepLabels::Count(count) if count > available) {
         let remedy = "ask for fewer; without --test, a quarter is set aside for testing";
         return Err(Error::input(format!("--keep-labels can keep at most {available} labels; {remedy}")));

@@ -4,61 +4,20 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clap::ValueEnum;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::data::{Dataset, Examples, Task};
+use super::Method;
 use crate::gpu::{Gpu, Precision};
 use crate::model::{Model, Pretrained};
-use crate::nn::{Augment, Augmentation, Pooling};
+use crate::nn::{Augment, Pooling};
 use crate::objectives::CustomObjective;
 use crate::train::{Checkpoints, Ranks};
 use crate::{Error, Key, Result};
 
 const MAX_FOLDS: usize = 20;
 
-/// A way to train.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Method {
-    /// The best that we have measured for this kind of data.
-    #[default]
-    Auto,
-    /// Classes, from the labeled examples alone.
-    Supervised,
-    /// Classes of images or texts, with contrastive predictive coding on all of them.
-    Cpc,
-    /// The same, with a context that depends on the class.
-    Ccpc,
-    /// Classes of images, by agreeing with the network's own moving average on the unlabeled ones.
-    MeanTeacher,
-    /// Classes of images, by learning the network's surest guesses on strongly changed copies.
-    Fixmatch,
-    /// The sum of fixmatch and the contrastive loss.
-    #[serde(rename = "cpc+fixmatch")]
-    #[value(name = "cpc+fixmatch")]
-    CpcFixmatch,
-    /// Numbers or classes, by Gaussian processes with one length per column, or per feature of a frozen encoder.
-    Gp,
-    /// Numbers, by a network.
-    Nn,
-    /// Numbers, by a Gaussian process on that network, frozen.
-    NnGp,
-    /// Numbers, by deep kernel learning: that network and its Gaussian process, trained together.
-    Dkl,
-    /// Numbers, by deep kernel learning that also lowers its uncertainty about the unlabeled examples.
-    Ssdkl,
-}
-
-impl Method {
-    /// Whether it trains a network under a linear classifier.
-    pub(crate) fn is_classifier(self) -> bool {
-        !matches!(self, Self::Auto | Self::Gp | Self::Nn | Self::NnGp | Self::Dkl | Self::Ssdkl)
-    }
-}
-
 /// The encoders that a user can name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum EncoderKind {
@@ -78,14 +37,9 @@ pub enum EncoderKind {
     Paper,
 }
 
-impl std::fmt::Display for Method {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.to_possible_value().map_or(Ok(()), |value| f.pad(value.get_name()))
-    }
-}
-
 /// The options of [`train`](super::train). Each `None` is chosen to suit the method and the data.
-#[derive(Clone, Debug, Default, Serialize, clap::Args)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, clap::Args)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Options {
     /// How to train
@@ -159,35 +113,27 @@ pub struct Options {
     #[arg(skip)]
     #[serde(skip)]
     pub objective: Option<CustomObjective>,
-    /// The profiler's length for every stage. Unlike `steps`, no user asked for it, so it draws no warning.
+    /// The steps of every stage while it is profiled. Unlike `steps`, this draws no warning where there is no stage.
     #[arg(skip)]
     #[serde(skip)]
     pub(crate) profiled_steps: Option<usize>,
 }
 
 impl Options {
-    pub(crate) fn steps_or(&self, usual: usize) -> usize {
-        self.profiled_steps.or(self.steps).unwrap_or(usual)
-    }
-
-    /// The views of training images.
-    pub(crate) fn views(&self, usual: Augment) -> Augmentation {
-        let (strength, key) = (self.augment.unwrap_or(usual), Key(self.seed).named("views"));
-        Augmentation { strength, flip: !self.no_flip, key, ..Augmentation::NONE }
-    }
-
     /// The [`largest_side`](crate::data::ReadOptions::largest_side) of images that suits the encoder and the device.
     pub fn largest_side(&self, gpu: &Gpu) -> usize {
-        match (self.encoder, gpu.budget().is_ample()) {
-            (Some(EncoderKind::Paper), _) => 256,
-            (Some(EncoderKind::Resnet18 | EncoderKind::Resnet34 | EncoderKind::Resnet50), true) => 128,
-            (_, true) => 64,
-            (_, false) => 48,
+        use EncoderKind::*;
+        match (self.encoder, gpu.budget().is_ample) {
+            (Some(Paper), _) => 256,
+            (Some(Resnet18 | Resnet34 | Resnet50), true) => 128,
+            (None | Some(Dictionary | Small | Resnet8), true) => 64,
+            (None | Some(Dictionary | Small | Resnet8 | Resnet18 | Resnet34 | Resnet50), false) => 48,
         }
     }
 
-    /// A hash of what decides the model. Options that are not set count for nothing, so that later ones can be added.
-    pub(crate) fn fingerprint(&self) -> u64 {
+    /// A hash of all that decides the model. Checkpoints store it, so the fields must keep their names and their order.
+    /// An option that is not set does not count, which lets later releases add options.
+    pub(super) fn fingerprint(&self) -> u64 {
         let all = serde_json::json!(self);
         let set = all.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null() && **value != false);
         let start = Key(self.from.as_ref().map_or(0, |model| model.fingerprint().into()));
@@ -195,34 +141,7 @@ impl Options {
         set.fold(start, |key, (name, value)| key.named(name).named(&value.to_string())).0
     }
 
-    /// Refuses what cannot work on this kind of data, before any work is done.
-    pub(crate) fn check_against(&self, data: &Dataset) -> Result<()> {
-        use Method::*;
-        let (method, task) = (self.method, data.schema.task());
-        let (kind, classifiers): (_, &[_]) = match data.examples {
-            Examples::Rows(_) => ("a table", &[Auto, Gp, Supervised]),
-            Examples::Images(_) => ("images", &[Auto, Gp, Supervised, Cpc, Ccpc, MeanTeacher, Fixmatch, CpcFixmatch]),
-            Examples::Texts(_) => ("texts", &[Auto, Gp, Supervised, Cpc, Ccpc]),
-        };
-        let suited = if task == Task::Regression { &[Auto, Gp, Nn, NnGp, Dkl, Ssdkl] } else { classifiers };
-        let is_table = matches!(data.examples, Examples::Rows(_));
-        let problem = if !suited.contains(&method) {
-            let suited = Vec::from_iter(suited.iter().map(Method::to_string)).join(", ");
-            format!("--method {method} does not apply to {task} on {kind}; use one of {suited}, or another --task")
-        } else if self.objective.is_some() && (!method.is_classifier() || is_table) {
-            "a custom objective needs images or texts, and a method such as fixmatch or cpc".into()
-        } else if (self.pretrained.is_some() || self.fine_tune) && !matches!(data.examples, Examples::Images(_)) {
-            format!("--pretrained and --fine-tune are for images, not for {kind}; leave them out")
-        } else if self.pretrained.is_some() && self.encoder.is_some() {
-            "--pretrained and --encoder both name an encoder; leave one out".into()
-        } else if method.is_classifier() || method == Nn || (method == Auto && task != Task::Regression && !is_table) {
-            return Ok(());
-        } else {
-            return self.ranks.require_one(&format!("{method}, whose Gaussian process needs all labels at once,"));
-        };
-        Err(Error::Input(problem))
-    }
-
+    /// Refuses values that are out of range. The plan refuses those that do not suit the data.
     pub(crate) fn check(&self) -> Result<()> {
         let at_least = |value: Option<f32>, least: f32| value.is_none_or(|value| value.is_finite() && value >= least);
         let rules = [
@@ -237,12 +156,5 @@ impl Options {
         rules
             .into_iter()
             .try_for_each(|(holds, rule): (bool, String)| if holds { Ok(()) } else { Err(Error::Input(rule)) })
-    }
-}
-
-/// Warns of each flag that was given, but that `what` does not use.
-pub(crate) fn warn_unused(what: &str, flags: &[(&str, bool)]) {
-    for (flag, _) in flags.iter().filter(|(_, given)| *given) {
-        log::warn!("{flag} has no effect on {what}");
     }
 }

@@ -1,64 +1,64 @@
-//! `--from`: what a run takes over from an earlier model, and which labels it then may not score.
+//! `--from`: what a run takes over from an earlier model.
 
 use crate::data::Dataset;
 use crate::model::{Architecture, Frozen, Member, Model};
-use crate::nn::{Arrays, EncoderSpec, NetworkSpec};
-use crate::recipes::Options;
-use crate::recipes::validate::Folds;
-use crate::{Error, Key, Result};
+use crate::nn::{Arrays, EncoderSpec};
+use crate::{Error, Result};
 
-const ENCODER: &str = "encoder.";
+/// The earlier model, if there is one.
+#[derive(Clone, Copy)]
+pub(super) struct WarmStart<'a>(pub Option<&'a Model>);
 
-pub(crate) fn check(data: &Dataset, model: &Model) -> Result<()> {
-    let (theirs, ours) = (&model.schema, &data.schema);
-    if !theirs.input.is_like(&ours.input) || theirs.task() != ours.task() {
-        let problem = format!("the model of --from is for {} on other {}", theirs.task(), theirs.input);
-        return Err(Error::input(format!("{problem}; read the data as it was read then, or leave out --from")));
+impl WarmStart<'_> {
+    /// Refuses data of another kind than the earlier model's. Says for each example whether that model has learned its
+    /// label, in which case it must not be held out.
+    pub fn learned_examples(self, data: &Dataset) -> Result<Vec<bool>> {
+        let Some(model) = self.0 else { return Ok(vec![false; data.examples.len()]) };
+        if !model.schema.input.is_like(&data.schema.input) || model.schema.task() != data.schema.task() {
+            let problem = format!("the model of --from is for {} on other {}", model.schema.task(), model.schema.input);
+            return Err(Error::input(format!("{problem}; read the data as it was read then, or leave out --from")));
+        }
+        let (learned, missing) = model.learned_among(data);
+        if missing > 0 {
+            let remedy = "give every round's --labels, or the new model loses them";
+            log::warn!("{missing} labels of the model of --from are not in this data; {remedy}");
+        }
+        let labeled = data.labeled();
+        let new = labeled.iter().filter(|&&i| !learned[i]).count();
+        log::info!("{new} of the {} labels are new to the model of --from, and only those are held out", labeled.len());
+        Ok(learned)
     }
-    let (labeled, (learned, missing)) = (data.labeled(), model.learned_among(data));
-    let new = labeled.iter().filter(|&&i| !learned[i]).count();
-    if missing > 0 {
-        let remedy = "give every round's --labels, or the new model loses them";
-        log::warn!("{missing} labels of the model of --from are not in this data; {remedy}");
+
+    /// The first network whose encoder `suits`, with that encoder's weights.
+    pub fn encoder(self, suits: impl Fn(&EncoderSpec) -> bool) -> Option<Frozen> {
+        let (network, arrays) = self.0?.networks().find(|(network, _)| suits(&network.encoder))?;
+        Some(Frozen { network: network.clone(), arrays: encoder_weights(arrays) })
     }
-    log::info!("{new} of the {} labels are new to the model of --from, and only those are held out", labeled.len());
-    Ok(())
+
+    /// The weights of the members that have the `wanted` encoder. If some also have the wanted head, and predict the
+    /// same classes, only those are taken, with their heads.
+    pub fn weights(self, data: &Dataset, wanted: &Architecture) -> Vec<Arrays> {
+        let Some(model) = self.0 else { return Vec::new() };
+        let has_encoder = |member: &&Member| {
+            let own = &member.architecture.network;
+            // The trunk's principal components are fitted anew, so what was learned on the old ones means nothing.
+            !member.reads_trunk()
+                && own.encoder == wanted.network.encoder
+                && own.preprocessing == wanted.network.preprocessing
+        };
+        let has_head = |member: &&Member| {
+            let own = &member.architecture;
+            model.schema.classes == data.schema.classes
+                && own.head == wanted.head
+                && own.network.pooling == wanted.network.pooling
+        };
+        let alike = model.members.iter().filter(has_encoder);
+        let whole = Vec::from_iter(alike.clone().filter(has_head).map(|member| member.arrays.clone()));
+        if whole.is_empty() { alike.map(|member| encoder_weights(&member.arrays)).collect() } else { whole }
+    }
 }
 
-/// Up to `count` folds, none of which holds out an example that the earlier model has learned from.
-pub(crate) fn folds(data: &Dataset, options: &Options, count: usize) -> Folds {
-    let learned = options.from.as_ref().map(|model| model.learned_among(data).0);
-    let is_known = |i: usize| learned.as_ref().is_some_and(|learned| learned[i]);
-    Folds::new(data, count, Key(options.seed).named("folds"), is_known)
-}
-
-fn members(options: &Options) -> impl Iterator<Item = &Member> {
-    options.from.iter().flat_map(|model| &model.members)
-}
-
-/// The earlier model's first network whose encoder `suits`, and that encoder's weights.
-pub(crate) fn encoder(options: &Options, suits: impl Fn(&EncoderSpec) -> bool) -> Option<Frozen> {
-    let (network, arrays) = options.from.as_ref()?.networks().find(|(network, _)| suits(&network.encoder))?;
-    Some(Frozen { network: network.clone(), arrays: weights_of(arrays, false) })
-}
-
-/// The weights of the earlier members with this encoder; their heads' too, where those predict the same.
-pub(crate) fn weights(data: &Dataset, options: &Options, wanted: &Architecture) -> Vec<Arrays> {
-    let same_classes = options.from.as_ref().is_some_and(|model| model.schema.classes == data.schema.classes);
-    let is_alike =
-        |own: &NetworkSpec| own.encoder == wanted.network.encoder && own.preprocessing == wanted.network.preprocessing;
-    // A trunk's components are fitted anew, so what was learned on the old ones means nothing.
-    let with_encoder =
-        || members(options).filter(|member| !member.reads_trunk() && is_alike(&member.architecture.network));
-    let has_head = |member: &&Member| {
-        let own = &member.architecture;
-        same_classes && own.head == wanted.head && own.network.pooling == wanted.network.pooling
-    };
-    let whole: Vec<_> = with_encoder().filter(has_head).map(|member| weights_of(&member.arrays, true)).collect();
-    if whole.is_empty() { with_encoder().map(|member| weights_of(&member.arrays, false)).collect() } else { whole }
-}
-
-fn weights_of(arrays: &Arrays, with_head: bool) -> Arrays {
-    let wanted = arrays.iter().filter(|(name, _)| with_head || name.starts_with(ENCODER));
-    wanted.map(|(name, array)| (name.clone(), array.clone())).collect()
+fn encoder_weights(arrays: &Arrays) -> Arrays {
+    let own = arrays.iter().filter(|(name, _)| name.starts_with("encoder."));
+    own.map(|(name, array)| (name.clone(), array.clone())).collect()
 }

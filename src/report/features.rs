@@ -5,10 +5,10 @@ use rand::seq::{IndexedRandom, SliceRandom};
 use serde_json::{Value, json};
 
 use super::plot::{GREY, Plot, colour, shade};
+use crate::algorithms::pca::principal_plane;
 use crate::data::{Dataset, Examples, Input, Labels, Rows};
 use crate::metrics::{mean_with_error, rounded};
 use crate::model::{Predictions, Predictor};
-use crate::recipes::principal_plane;
 use crate::{Key, Result};
 
 /// Of labeled and of unlabeled examples, each.

@@ -1,52 +1,101 @@
-//! Fitting the dictionary encoder, without labels: k-means on whitened windows, then principal components.
+//! The features of images without a pretrained encoder. k-means on small whitened windows gives one layer of filters
+//! (Coates and Ng), and their pooled responses are reduced to principal components.
+
+use std::time::Instant;
 
 use nalgebra::DVector;
 use rand::seq::{IndexedRandom, index};
 
+use super::encoded::{COMPONENT_EXAMPLES, Encoded, FeaturePurpose, extract};
+use super::{FeatureSet, Featurizer, Pool};
+use crate::algorithms::kmeans::{Geometry, kmeans};
+use crate::algorithms::matrix::{Matrix, download, minus, normalise_columns, upload};
+use crate::algorithms::ridge::Affine;
 use crate::autograd::Transpose;
-use crate::data::{Dataset, Examples};
-use crate::gpu::Gpu;
 use crate::model::Frozen;
 use crate::nn::{Augmentation, DictionarySpec, EncoderSpec, FILTERS, NetworkSpec, Pooling, Preprocessing};
-use crate::recipes::encoded::{Encoded, Use, extract};
-use crate::recipes::ridge::Affine;
-use crate::recipes::subspace::{Matrix, download, less_mean, unit_columns, upload};
-use crate::train::Observer;
+use crate::train::{Observer, roughly};
 use crate::{Key, Result};
 
-/// Each becomes four filters: itself, its mirror image, and their negatives.
+/// Each centre becomes four filters: itself, its mirror image, and their negatives.
 const CENTRES: usize = 32;
-const WINDOW_IMAGES: usize = 500;
+/// k-means sees this many windows, from this many images.
 const WINDOWS: usize = 20_000;
+const WINDOW_IMAGES: usize = 500;
 const KMEANS_ROUNDS: usize = 8;
 /// Added to each direction's variance before windows are whitened, so that noise is not blown up.
 const WHITENING_FLOOR: f32 = 0.1;
-/// A filter responds from this many standard deviations on.
+/// A filter responds to what is more than this many standard deviations above its mean.
 const THRESHOLD: f32 = 0.75;
-pub(crate) const COMPONENT_IMAGES: usize = 4000;
 /// Components are scaled by their variance to this power: -0.5 would whiten them fully.
 const COMPONENT_POWER: f64 = -0.3;
-/// What tells an image from its mirror image keeps this weight: enough for a class that depends on it.
-const HANDEDNESS: f32 = 0.4;
+/// The weight of the difference between an image and its mirror image. It is small, as most classes look the same
+/// in a mirror, but enough for one that does not.
+const MIRROR_DIFFERENCE: f32 = 0.4;
 
-pub(crate) fn fit(gpu: &Gpu, data: &Dataset, flip: bool, key: Key, observer: &mut Observer) -> Result<Frozen> {
-    let (examples, preprocessing, purpose) = (&data.examples, Preprocessing::fit(data)?, Use::of(data));
-    let (spec, key) = (sizes(&preprocessing.shape()), key.named("dictionary"));
-    let fitted = purpose.fitted(data, &Vec::from_iter(0..examples.len()));
-    let sample = index::sample(&mut key.rng(), fitted.len(), fitted.len().min(COMPONENT_IMAGES));
-    let sample = Vec::from_iter(sample.into_iter().map(|place| fitted[place]));
-    let windows = windows(gpu, examples, &sample[..sample.len().min(WINDOW_IMAGES)], &preprocessing, spec, key)?;
-    let arrays = filters(&windows, spec.window, preprocessing.shape()[2], key).arrays(FILTERS);
-    let network = NetworkSpec { preprocessing, encoder: EncoderSpec::Dictionary(spec), pooling: Pooling::Mean };
-    let base = Frozen { network, arrays };
-    let pooled = extract(gpu, &base, (examples, &sample), "dictionary", observer)?;
-    // A number, such as an angle, often changes in a mirror.
-    let handedness = if flip && purpose == Use::Classes { HANDEDNESS } else { 1.0 };
-    let projection = projection(gpu, &pooled, spec, handedness, purpose, key)?;
-    Ok(Encoded::projected(base, &pooled, projection, purpose).frozen)
+pub struct Dictionary {
+    /// The dictionary of an earlier model, to use in place of a new one.
+    pub inherited: Option<Frozen>,
+    /// Whether an image and its mirror image usually have the same class.
+    pub flip: bool,
+    pub key: Key,
 }
 
-/// Keeps about 30 windows per side, whatever the size of the images.
+impl Featurizer for Dictionary {
+    fn name(&self) -> &'static str {
+        "dictionary"
+    }
+
+    fn featurize(&self, pool: &Pool, observer: &mut Observer) -> Result<FeatureSet> {
+        pool.encoded(|| {
+            let (examples, started) = (&pool.data.examples, Instant::now());
+            let encoder = self.encoder(pool, observer)?;
+            let seconds_each = started.elapsed().as_secs_f64() / examples.len().min(COMPONENT_EXAMPLES) as f64;
+            log::info!("the rest should take {}", roughly(seconds_each * pool.examples.len() as f64));
+            Ok(Encoded {
+                values: extract(pool.gpu, &encoder, (examples, &pool.examples), "features", observer)?,
+                encoder,
+            })
+        })
+    }
+
+    fn encoder(&self, pool: &Pool, observer: &mut Observer) -> Result<Frozen> {
+        self.inherited.clone().map_or_else(|| pool.checkpoints.remember("dictionary", || self.fit(pool, observer)), Ok)
+    }
+}
+
+impl Dictionary {
+    /// Fits on a sample of all the data's images, whichever of them are in the pool.
+    fn fit(&self, pool: &Pool, observer: &mut Observer) -> Result<Frozen> {
+        let Pool { gpu, data, .. } = *pool;
+        let (preprocessing, purpose) = (Preprocessing::fit(data)?, FeaturePurpose::of(data));
+        let (spec, key) = (sizes(&preprocessing.shape()), self.key.named("dictionary"));
+        let fitted = purpose.fitted_positions(data, &Vec::from_iter(0..data.examples.len()));
+        let sample = index::sample(&mut key.rng(), fitted.len(), fitted.len().min(COMPONENT_EXAMPLES));
+        let sample = Vec::from_iter(sample.into_iter().map(|position| fitted[position]));
+        let windows = draw_windows(pool, &sample[..sample.len().min(WINDOW_IMAGES)], &preprocessing, spec, key)?;
+        let arrays = filters(&windows, spec.window, preprocessing.shape()[2], key)?.to_layer(FILTERS);
+        let network = NetworkSpec { preprocessing, encoder: EncoderSpec::Dictionary(spec), pooling: Pooling::Mean };
+        let base = Frozen { network, arrays };
+        let responses = extract(gpu, &base, (&data.examples, &sample), "dictionary", observer)?;
+
+        // Mirroring an image only permutes its responses, so the projection can mix in the mirror image's at no cost.
+        // A number, such as an angle, often changes in a mirror, so nothing is mixed in for numbers.
+        let difference = if self.flip && purpose == FeaturePurpose::Classes { MIRROR_DIFFERENCE } else { 1.0 };
+        let [own_weight, mirror_weight] = [0.5 + difference / 2.0, 0.5 - difference / 2.0];
+        let (mirrored, mean) = (mirrored_responses(spec), responses.column_mean());
+        let count = responses.ncols().min(gpu.budget().buffer_len / mirrored.len());
+        let centred = minus(responses.columns(0, count).into(), &mean);
+        let x = upload(gpu, &(centred.select_rows(&mirrored) * mirror_weight + centred * own_weight))?;
+        let times_covariance =
+            |rows: &Matrix| download(&x.matmul(&x.matmul(&upload(gpu, rows)?, Transpose::Neither)?, Transpose::Left)?);
+        let components = purpose.components([sample.len(), mirrored.len()], COMPONENT_POWER, key, times_covariance)?;
+        let weight = components.select_columns(&mirrored) * mirror_weight + components * own_weight;
+        Ok(Encoded::projected(base, &responses, Affine { bias: -&weight * mean, weight }, purpose).encoder)
+    }
+}
+
+/// Sizes that give about 30 windows along a side, whatever the size of the images.
 fn sizes(image: &[usize]) -> DictionarySpec {
     let (shorter, longer) = (image[0].min(image[1]), image[0].max(image[1]));
     let reduction = longer.div_ceil(64).min(shorter.div_ceil(8));
@@ -58,75 +107,52 @@ fn sizes(image: &[usize]) -> DictionarySpec {
     DictionarySpec { reduction, window: window.min(shorter / reduction), stride, filters: 4 * CENTRES, cells: 4 }
 }
 
-/// Windows drawn at random from the `chosen` images.
-fn windows(
-    gpu: &Gpu,
-    examples: &Examples,
-    chosen: &[usize],
-    preprocessing: &Preprocessing,
+/// Windows drawn at random from some `images` of the data, a column for each.
+fn draw_windows(
+    pool: &Pool,
+    images: &[usize],
+    pixels: &Preprocessing,
     spec: DictionarySpec,
     key: Key,
 ) -> Result<Matrix> {
     let (mut rng, mut values, mut len) = (key.named("windows").rng(), Vec::new(), 1);
-    for &image in chosen {
-        let all = spec.windows(preprocessing.inputs(gpu, examples, &[image], 0, Augmentation::NONE)?.values()?)?;
+    for &image in images {
+        let all =
+            spec.windows(pixels.inputs(pool.gpu, &pool.data.examples, &[image], 0, Augmentation::NONE)?.values()?)?;
         len = all.shape()[3];
         let all = all.to_vec()?;
-        values.extend(all.chunks(len).collect::<Vec<_>>().sample(&mut rng, WINDOWS / chosen.len()).copied().flatten());
+        values.extend(all.chunks(len).collect::<Vec<_>>().sample(&mut rng, WINDOWS / images.len()).copied().flatten());
     }
     Ok(Matrix::from_vec(len, values.len() / len, values))
 }
 
-/// Spherical k-means, blind to sign, on whitened windows. The whitening is folded into the filters.
-fn filters(windows: &Matrix, side: usize, channels: usize, key: Key) -> Affine {
+/// Clusters the whitened windows. The whitening is folded into the filters, so they apply to plain windows.
+fn filters(windows: &Matrix, side: usize, channels: usize, key: Key) -> Result<Affine> {
     let eigen = (windows * windows.transpose() / windows.ncols() as f32).symmetric_eigen();
     let scales = Matrix::from_diagonal(&eigen.eigenvalues.map(|variance| (variance + WHITENING_FLOOR).sqrt().recip()));
     let whitening = &eigen.eigenvectors * scales * eigen.eigenvectors.transpose();
     let (white, mut rng) = (&whitening * windows, key.named("centres").rng());
-    // Flat windows, such as a plain background's, would make useless first centres.
-    let lively: Vec<_> = (0..white.ncols()).map(|i| (i, white.column(i).norm_squared())).collect();
-    let first = (0..CENTRES).map(|_| lively.choose_weighted(&mut rng, |it| it.1).map_or(0, |it| it.0));
-    let mut centres = unit_columns(white.select_columns(&first.collect::<Vec<_>>()));
-    for _ in 0..KMEANS_ROUNDS {
-        for (window, matches) in white.column_iter().zip((centres.transpose() * &white).column_iter()) {
-            let nearest = matches.iamax();
-            centres.column_mut(nearest).axpy(matches[nearest], &window, 1.0);
-        }
-        centres = unit_columns(centres);
-    }
+    // Flat windows, such as a plain background's, would make useless first centres, so they are drawn by contrast.
+    let contrasts: Vec<_> = (0..white.ncols()).map(|i| (i, white.column(i).norm_squared())).collect();
+    let first = (0..CENTRES).map(|_| contrasts.choose_weighted(&mut rng, |it| it.1).map_or(0, |it| it.0));
+    let first = normalise_columns(white.select_columns(&first.collect::<Vec<_>>()));
+    let (centres, _) = kmeans(&white, first, Geometry::Axial, KMEANS_ROUNDS, &mut |_, _| Ok(()))?;
     let mut filters = centres.transpose() * whitening;
     filters /= ((&filters * windows).norm_squared() / (CENTRES * windows.ncols()) as f32).sqrt().max(1e-6);
     let mirrored = |tap: usize| match (tap / channels, tap % channels) {
         (pixel, channel) if pixel < side * side => (pixel / side * side + side - 1 - pixel % side) * channels + channel,
         _ => tap,
     };
-    // A filter's mirror image is its neighbour, so `filter ^ 1` finds it.
     let weight = Matrix::from_fn(4 * CENTRES, windows.nrows(), |filter, tap| {
         [1.0, -1.0][filter / 2 % 2] * filters[(filter / 4, [tap, mirrored(tap)][filter % 2])]
     });
-    Affine { weight, bias: DVector::repeat(4 * CENTRES, -THRESHOLD) }
+    Ok(Affine { weight, bias: DVector::repeat(4 * CENTRES, -THRESHOLD) })
 }
 
-/// Mirroring an image only permutes its pooled responses, so the projection can average over it at no cost.
-fn projection(
-    gpu: &Gpu,
-    pooled: &Matrix,
-    spec: DictionarySpec,
-    handedness: f32,
-    purpose: Use,
-    key: Key,
-) -> Result<Affine> {
+/// For each pooled response, the one that has its value in the mirrored image: that of the opposite cell in the same
+/// row, and of the mirrored filter. A filter and its mirror image are stored side by side, so `^ 1` swaps them.
+fn mirrored_responses(spec: DictionarySpec) -> Vec<usize> {
     let DictionarySpec { filters, cells, .. } = spec;
-    let twin =
-        |i: usize| (i / filters / cells * cells + cells - 1 - i / filters % cells) * filters + ((i % filters) ^ 1);
-    let twins: Vec<_> = (0..spec.pooled()).map(twin).collect();
-    let [own, other] = [0.5 + handedness / 2.0, 0.5 - handedness / 2.0];
-    let mean = pooled.column_mean();
-    let centred = less_mean(pooled.columns(0, pooled.ncols().min(gpu.budget().buffer_len / twins.len())).into(), &mean);
-    let x = upload(gpu, &(centred.select_rows(&twins) * other + centred * own))?;
-    let covariance_times =
-        |rows: &Matrix| download(&x.matmul(&x.matmul(&upload(gpu, rows)?, Transpose::Neither)?, Transpose::Left)?);
-    let components = purpose.components([pooled.ncols(), twins.len()], COMPONENT_POWER, key, covariance_times)?;
-    let weight = components.select_columns(&twins) * other + components * own;
-    Ok(Affine { bias: -&weight * mean, weight })
+    let opposite = |cell: usize| cell / cells * cells + cells - 1 - cell % cells;
+    (0..spec.pooled()).map(|i| opposite(i / filters) * filters + ((i % filters) ^ 1)).collect()
 }

@@ -1,5 +1,21 @@
-//! Features that need no labels.
+//! Featurizers, which turn examples into vectors without using their labels.
+//!
+//! Each file after `featurizer.rs` and `encoded.rs` is one [`Featurizer`]. To add one, such as the features of a new
+//! kind of pretrained encoder, write its file here and choose it in `plan/`. Its weights are read in
+//! `model/pretrained/`, and its layers are in `nn/encoders/`.
 
-pub(crate) mod dictionary;
-pub(crate) mod pretrained;
-pub(crate) mod projection;
+mod columns;
+mod dictionary;
+mod encoded;
+mod featurizer;
+mod pretrained;
+mod topics;
+mod untrained;
+
+pub(super) use columns::Columns;
+pub(super) use dictionary::Dictionary;
+pub(super) use encoded::COMPONENT_EXAMPLES;
+pub(super) use featurizer::{FeatureSet, Featurizer, Pool, get_or_try_init};
+pub(super) use pretrained::PretrainedFeatures;
+pub(super) use topics::{TopicEncoder, Topics, term_encoder};
+pub(super) use untrained::UntrainedNetwork;

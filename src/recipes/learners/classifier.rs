@@ -1,165 +1,218 @@
-//! `supervised`, `cpc`, `ccpc`, `mean-teacher`, `fixmatch` and `cpc+fixmatch`: one network, trained in one stage.
+//! One network that classifies images or texts, trained in one stage: `supervised`, `cpc`, `ccpc`, `mean-teacher`,
+//! `fixmatch` and `cpc+fixmatch`.
+//!
+//! Training it once for each fold would take too long. So it holds out one fold for the first part of its run, predicts
+//! that fold, and then goes on with all labels.
 
+use rand::RngExt;
+
+use super::{Fitter, Learner, Problem, Split, TrainableEncoder};
+use crate::algorithms::matrix::Matrix;
 use crate::data::{BatchSize, Dataset, Sampler};
-use crate::gpu::Gpu;
+use crate::gpu::Precision;
 use crate::metrics::Temperature;
-use crate::model::{Architecture, Calibration, HeadSpec, Member, Outputs, Runner};
-use crate::nn::{Arrays, Augment, Builder, Network, NetworkSpec, Rates};
+use crate::model::{Architecture, Frozen, HeadSpec, Member, Outputs, Runner};
+use crate::nn::{Arrays, Augmentation, Builder, PROJECTION, Rates};
 use crate::objectives::{
-    Ccpc, ClassifierSettings, ContextSettings, Cpc, CpcFixMatch, FixMatch, MeanTeacher, Objective, Supervised, Targets,
+    Ccpc, ClassifierSettings, ContextSettings, Cpc, CpcFixMatch, CustomObjective, FixMatch, MeanTeacher, Supervised,
+    Targets,
 };
-use crate::recipes::held_out_classes::{HeldOutClasses, warn_of_rare_classes};
-use crate::recipes::options::warn_unused;
-use crate::recipes::pool::Scored;
-use crate::recipes::validate::Folds;
-use crate::recipes::{Method, Options, Trained, class_count, classes_of, earlier};
-use crate::train::{Kept, Observer, Plan, Schedule, Trainer};
+use crate::recipes::Method;
+use crate::recipes::flags::Flags;
+use crate::recipes::method::ClassifierLoss;
+use crate::train::{Entry, Kept, Observer, Plan, Schedule, Trainer};
 use crate::{Key, Result};
 
-/// With `--folds`, one fold is held out for this share of the run.
+/// The share of the run for which the fold is held out.
 const HELD_OUT_UNTIL: f32 = 0.6;
-/// A network that has fitted a few labels is overconfident by about this much.
-pub(crate) const USUAL_TEMPERATURE: Temperature = Temperature::near(2.5);
-const MEAN_TEACHER_WEIGHT: f32 = 30.0;
-const HELD_OUT: &str = "held out";
+const HELD_OUT_ENTRY: &str = "held out";
+/// The learning rate of a linear layer on frozen features of unit length.
+const FROZEN_LR: f32 = 2e-2;
 
-/// A network and what suits it; the user's options override the rest.
-pub(crate) struct Classifier {
-    pub method: Method,
-    pub network: NetworkSpec,
-    /// Parameters that do not start at random.
-    pub start: Arrays,
+/// What suits a kind of data and an encoder. The user's flags override it.
+pub struct ClassifierDefaults {
+    /// `None` leaves only the linear layer to train, on the frozen encoder of the plan's featurizer.
+    pub encoder: Option<TrainableEncoder>,
     pub context: ContextSettings,
     pub steps: usize,
     pub batch: BatchSize,
-    pub lr: f32,
     pub weight_decay: f32,
-    pub augment: Augment,
+    pub augmentation: Augmentation,
+}
+
+pub struct Classifier {
+    encoder: Option<TrainableEncoder>,
+    objective: CustomObjective,
+    batch: BatchSize,
+    plan: Plan,
+    held_out_until: f32,
+    pub temperature: Temperature,
 }
 
 impl Classifier {
-    pub fn train(&self, gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observer) -> Result<Trained> {
-        warn_unused("supervised", &[("--alpha", options.alpha.is_some() && self.method == Method::Supervised)]);
-        let trained = |member, calibration| Trained::new(data, self.method, vec![member], calibration);
-        let Some(count) = options.folds.filter(|&count| count > 1) else {
-            let method = self.method;
-            log::info!(
-                "{method} trains on every label, so its confidences are not calibrated; --folds 5 holds some out"
-            );
-            let member = self.fit(gpu, data, options, None, observer)?.member;
-            return Ok(trained(member, Calibration::Classification { temperature: 1.0 }));
-        };
-        let (folds, classes) = (&earlier::folds(data, options, count).first_only(), &classes_of(data));
-        warn_of_rare_classes(data, classes, folds);
-        let Scored { member, held_out } = self.fit(gpu, data, options, Some(folds), observer)?;
-        let scored = HeldOutClasses { folds, classes, scores: &held_out };
-        Ok(trained(member, scored.calibration(USUAL_TEMPERATURE)).scored(data, folds, &held_out, scored.score()))
-    }
-
-    /// Scores the labels of a single `fold` before it learns them too.
-    pub fn fit(
-        &self,
-        gpu: &Gpu,
+    pub fn new(
+        flags: &Flags,
         data: &Dataset,
-        options: &Options,
-        fold: Option<&Folds>,
-        observer: &mut Observer,
-    ) -> Result<Scored> {
-        let (key, labeled) = (Key(options.seed), data.labeled());
-        let (architecture, start) = self.start(data, options);
-        let mut builder = Builder::random(1, key.named("weights")).starting_from(&start);
-        let network = architecture.network.build(gpu, &mut builder)?;
-        let objective = self.objective(&mut builder, &network, data, options)?;
-        if self.method != Method::Supervised && labeled.len() == data.examples.len() {
-            log::warn!(
-                "every example has a label, so {} has no others to learn from; add some with --unlabeled",
-                self.method
-            );
+        (method, loss): (Method, ClassifierLoss),
+        custom: Option<&CustomObjective>,
+        defaults: ClassifierDefaults,
+    ) -> Self {
+        let ClassifierDefaults { encoder, context, steps, batch, weight_decay, augmentation } = defaults;
+        let (labeled, unlabeled) = (data.labeled().len(), data.unlabeled().len());
+        let rho = (unlabeled as f32 / labeled as f32).max(1.0);
+        let total = flags.batch.or(batch.labeled + batch.unlabeled);
+        let unlabeled = (total.saturating_mul(batch.unlabeled) / (batch.labeled + batch.unlabeled)).min(unlabeled);
+        let lr = flags.lr.or(encoder.as_ref().map_or(FROZEN_LR, |encoder| encoder.lr));
+        let weight_decay = flags.weight_decay.or(weight_decay);
+        let plan = Plan {
+            stage: method.to_string(),
+            steps: flags.steps.or(steps),
+            time: flags.time.get(),
+            rates: Rates { network: lr, kernel: 0.0, weight_decay, max_gradient_norm: Some(5.0) },
+            schedule: Schedule::OneCycle,
+            precision: flags.precision.or(Precision::F32),
+            augmentation,
+            key: flags.key.named("noise"),
+        };
+        Self {
+            encoder,
+            objective: custom.cloned().unwrap_or_else(|| objective(flags, loss, context, rho)),
+            batch: BatchSize { labeled: total - unlabeled, unlabeled },
+            plan,
+            // A profile is of the steps alone, so nothing may come between them.
+            held_out_until: if flags.is_profiled { 0.0 } else { HELD_OUT_UNTIL },
+            // A network that has fitted a few labels is overconfident by about this much.
+            temperature: Temperature::near(2.5),
         }
-        let sampler = Sampler::new(labeled.clone(), data.unlabeled(), key.named("batches"));
-        let mut trainer =
-            Trainer::new(network, objective, builder.build(gpu)?, &data.examples, sampler, self.plan(options))?
-                .with_ranks(&options.ranks)?
-                .with_checkpoints(&options.checkpoints)?;
-        let runner = |trainer: &Trainer| Runner::new(gpu, &architecture, 1, &trainer.download()?);
-
-        let scored_before: Option<Outputs> = options.checkpoints.get(HELD_OUT)?;
-        // A profile is of the steps alone.
-        let fold = fold.filter(|_| scored_before.is_none() && options.profiled_steps.is_none());
-        let mut held_out = scored_before.unwrap_or_else(|| Outputs::zeros(labeled.len(), architecture.outputs));
-        if let Some(fold) = fold {
-            trainer.sampler().deal_only(fold.training(0));
-            while trainer.share() < HELD_OUT_UNTIL && trainer.advance(observer)? {}
-            runner(&trainer)?.predict_into(&mut held_out, &data.examples, &labeled, &fold.held_out(0))?;
-            options.checkpoints.put(HELD_OUT, || Ok(held_out.to_entry()))?;
-            trainer.sampler().deal_only((0..labeled.len()).collect());
-        }
-        trainer.run(observer)?;
-        Ok(Scored { member: Member { weight: 1.0, arrays: runner(&trainer)?.arrays()?, architecture }, held_out })
     }
 
-    /// An earlier model's network brings its own preprocessing, which its weights depend on.
-    fn start(&self, data: &Dataset, options: &Options) -> (Architecture, Arrays) {
-        let mut network = self.network.clone();
-        match earlier::encoder(options, |encoder| *encoder == network.encoder) {
+    /// The network, and the weights that it starts at: an earlier model's if they fit, or else the encoder's own.
+    fn starting_point(&self, problem: &Problem, observer: &mut Observer) -> Result<(Architecture, Arrays)> {
+        let Frozen { mut network, arrays } = match self.encoder.clone() {
+            Some(TrainableEncoder { network, weights, .. }) => Frozen { network, arrays: weights },
+            None => rotated(problem.frozen_encoder(observer)?, problem.key),
+        };
+        match problem.warm_start.encoder(|earlier| *earlier == network.encoder) {
+            // The earlier weights only work with the earlier preprocessing.
             Some(earlier) => network.preprocessing = earlier.network.preprocessing,
-            None if options.from.is_some() && self.start.is_empty() => {
+            None if problem.warm_start.0.is_some() && arrays.is_empty() => {
                 log::warn!("the model of --from has no network of this --encoder and --grid, so this one starts afresh")
             }
             None => {}
         }
-        let architecture = Architecture { network, head: HeadSpec::Linear, outputs: class_count(data) };
-        let start = earlier::weights(data, options, &architecture).into_iter().next();
-        (architecture, start.unwrap_or_else(|| self.start.clone()))
+        let architecture = Architecture { network, head: HeadSpec::Linear, outputs: problem.outputs() };
+        let inherited = problem.warm_start.weights(problem.data, &architecture).into_iter().next();
+        Ok((architecture, inherited.unwrap_or(arrays)))
+    }
+}
+
+/// `rho` is the contrastive paper's extra weight for the labels.
+fn objective(flags: &Flags, loss: ClassifierLoss, context: ContextSettings, rho: f32) -> CustomObjective {
+    let alpha = match loss {
+        ClassifierLoss::Supervised => 0.0,
+        ClassifierLoss::Cpc | ClassifierLoss::Ccpc => flags.alpha.or(rho),
+        ClassifierLoss::MeanTeacher => flags.alpha.or(30.0),
+        ClassifierLoss::FixMatch | ClassifierLoss::CpcFixMatch => flags.alpha.or(1.0),
+    };
+    match loss {
+        ClassifierLoss::Supervised => CustomObjective::new(|builder, it| {
+            let batch = it.batch.labeled + it.batch.unlabeled;
+            Supervised::new(builder, it.pooling.width(it.parts), it.classes, it.labels, batch)
+        }),
+        ClassifierLoss::Cpc => CustomObjective::new(move |builder, it| Cpc::new(builder, it, context, alpha)),
+        ClassifierLoss::Ccpc => CustomObjective::new(move |builder, it| Ccpc::new(builder, it, context, alpha)),
+        ClassifierLoss::MeanTeacher => CustomObjective::new(move |builder, it| MeanTeacher::new(builder, it, alpha)),
+        ClassifierLoss::FixMatch => CustomObjective::new(move |builder, it| FixMatch::new(builder, it, alpha)),
+        ClassifierLoss::CpcFixMatch => {
+            CustomObjective::new(move |builder, it| CpcFixMatch::new(builder, it, context, alpha))
+        }
+    }
+}
+
+/// The same features in a random orthonormal basis. Adam takes steps of one size along every coordinate. On principal
+/// components that would whiten them fully, and drown the few that matter.
+fn rotated(mut encoder: Frozen, key: Key) -> Frozen {
+    for (_, array) in encoder.arrays.iter_mut().filter(|(name, _)| name.starts_with(PROJECTION)) {
+        let (mut rng, width) = (key.named("rotation").rng(), array.shape[1]);
+        let rotation = Matrix::from_fn(width, width, |_, _| rng.random_range(-1.0..1.0)).qr().q();
+        array.values =
+            (Matrix::from_column_slice(array.values.len() / width, width, &array.values) * rotation).data.into();
+    }
+    encoder
+}
+
+impl Learner for Classifier {
+    fn name(&self) -> &str {
+        &self.plan.stage
     }
 
-    fn objective(
-        &self,
-        builder: &mut Builder,
-        network: &Network,
-        data: &Dataset,
-        options: &Options,
-    ) -> Result<Box<dyn Objective>> {
-        let (labels, classes) = (Targets::single(classes_of(data), 1), class_count(data));
-        let unlabeled = data.examples.len() - labels.values.len();
-        let rho = options.alpha.unwrap_or((unlabeled as f32 / labels.values.len() as f32).max(1.0));
-        let usual = self.batch.labeled + self.batch.unlabeled;
-        let total = options.batch.unwrap_or(usual);
-        if self.method == Method::Supervised && options.objective.is_none() {
-            return Ok(Box::new(Supervised::new(builder, network.width(), classes, labels, total)?));
-        }
-        let unlabeled = (total.saturating_mul(self.batch.unlabeled) / usual).min(unlabeled);
-        let batch = BatchSize { labeled: total - unlabeled, unlabeled };
-        let settings =
-            ClassifierSettings { parts: network.encoder.shape(), pooling: network.pooling, classes, labels, batch };
-        if let Some(custom) = &options.objective {
-            return custom.0(builder, settings);
-        }
-        let weight = |usual| options.alpha.unwrap_or(usual);
-        Ok(match self.method {
-            Method::Cpc => Box::new(Cpc::new(builder, settings, self.context, rho)?),
-            Method::Ccpc => Box::new(Ccpc::new(builder, settings, self.context, rho)?),
-            Method::MeanTeacher => Box::new(MeanTeacher::new(builder, settings, weight(MEAN_TEACHER_WEIGHT))?),
-            Method::CpcFixmatch => Box::new(CpcFixMatch::new(builder, settings, self.context, weight(1.0))?),
-            _ => Box::new(FixMatch::new(builder, settings, weight(1.0))?),
-        })
+    fn usual_temperature(&self, _: &Problem) -> Temperature {
+        self.temperature
     }
 
-    fn plan(&self, options: &Options) -> Plan {
-        Plan {
-            stage: self.method.to_string(),
-            steps: options.steps_or(self.steps),
-            time: options.time,
-            rates: Rates {
-                network: options.lr.unwrap_or(self.lr),
-                kernel: 0.0,
-                weight_decay: options.weight_decay.unwrap_or(self.weight_decay),
-                max_gradient_norm: Some(5.0),
-            },
-            schedule: Schedule::OneCycle,
-            precision: options.precision,
-            augmentation: options.views(self.augment),
-            key: Key(options.seed).named("noise"),
+    fn takes_one_fold(&self) -> bool {
+        true
+    }
+
+    fn check(&self, problem: &Problem) -> Result<()> {
+        self.encoder.iter().try_for_each(|it| it.network.build(problem.gpu, &mut Builder::random(1, Key(0))).map(drop))
+    }
+
+    fn start<'a>(&'a self, problem: &'a Problem, _: &[Split], observer: &mut Observer) -> Result<Box<dyn Fitter + 'a>> {
+        let Problem { gpu, data, key, .. } = *problem;
+        let (architecture, weights) = self.starting_point(problem, observer)?;
+        let mut builder = Builder::random(1, key.named("weights")).starting_from(&weights);
+        let network = architecture.network.build(gpu, &mut builder)?;
+        let (parts, pooling, classes) = (network.encoder.shape(), network.pooling, problem.outputs());
+        let labels = Targets::single(problem.classes.clone(), 1);
+        let objective =
+            self.objective.0(&mut builder, ClassifierSettings { parts, pooling, classes, labels, batch: self.batch })?;
+        let sampler = Sampler::new(data.labeled(), data.unlabeled(), key.named("batches"));
+        let trainer =
+            problem.trainer((network, objective, builder.build(gpu)?), &data.examples, sampler, &self.plan)?;
+        Ok(Box::new(Training { problem, architecture, trainer, held_out_until: self.held_out_until }))
+    }
+}
+
+struct Training<'a> {
+    problem: &'a Problem<'a>,
+    architecture: Architecture,
+    trainer: Trainer<'a>,
+    held_out_until: f32,
+}
+
+impl Training<'_> {
+    fn runner(&self) -> Result<Runner> {
+        Runner::new(self.problem.gpu, &self.architecture, 1, &self.trainer.download()?)
+    }
+}
+
+impl Fitter for Training<'_> {
+    fn predict_held_out(&mut self, split: &Split, outputs: &mut Outputs, observer: &mut Observer) -> Result<()> {
+        let Problem { data, labeled, checkpoints, .. } = self.problem;
+        if let Some(stored) = checkpoints.get(HELD_OUT_ENTRY)? {
+            *outputs = stored;
+            return Ok(());
         }
+        self.trainer.sampler().deal_only(split.training.clone());
+        while self.trainer.share() < self.held_out_until && self.trainer.advance(observer)? {}
+        self.trainer.sampler().deal_only((0..labeled.len()).collect());
+        self.runner()?.predict_into(outputs, &data.examples, labeled, &split.held_out)?;
+        checkpoints.put(HELD_OUT_ENTRY, || Ok(outputs.to_entry()))
+    }
+
+    fn finish(&mut self, observer: &mut Observer) -> Result<Vec<Member>> {
+        self.trainer.run(observer)?;
+        Ok(vec![Member { weight: 1.0, arrays: self.runner()?.arrays()?, architecture: self.architecture.clone() }])
+    }
+}
+
+impl Kept for Outputs {
+    fn to_entry(&self) -> Entry {
+        Entry::new(self, Arrays::new())
+    }
+
+    fn from_entry(entry: Entry) -> Option<Self> {
+        entry.facts()
     }
 }

@@ -1,108 +1,164 @@
-//! `supervised`, `nn`, `nn-gp`, `dkl` and `ssdkl`: one network per fold, each stopped early.
+//! One small network for each fold, stopped early: `nn`, `nn-gp`, `dkl`, `ssdkl`, and `supervised` on rows.
 //!
 //! A fold's network is taken at the step, and with the alpha, at which the *other* folds did best on their held-out
-//! labels. That is four times as many labels to choose by, and the fold's own labels play no part in the choice,
-//! so its predictions for them make an honest score.
+//! labels. That gives four times as many labels to choose by. It also keeps the fold's own labels out of the choice,
+//! so its predictions for them make an honest score. The saved model is the mean of all folds' networks.
 
 use rand::seq::SliceRandom;
 
-use crate::metrics::softmax;
-use crate::model::{Architecture, HeadSpec, Outputs, Runner};
-use crate::nn::{Arrays, GpKernel, Rates, member_of};
-use crate::recipes::cross_fit::{Component, CrossFit, Slot, Stage};
-use crate::recipes::{Method, Options};
-use crate::train::{Kept, Observer};
-use crate::{Key, Result};
+use super::side_by_side::{SideBySide, Stage, TrainedFolds, Trainee};
+use super::{Fitter, Input, Learner, Problem, Split};
+use crate::Result;
+use crate::gpu::Precision;
+use crate::metrics::{Temperature, softmax};
+use crate::model::{HeadSpec, Outputs};
+use crate::nn::{Arrays, Augmentation, GpKernel, Rates, member_of, stack};
+use crate::recipes::flags::Flags;
+use crate::recipes::method::Regressor;
+use crate::train::{Entry, Kept, Observer};
 
-/// The paper's network, which ends in two features. A classifier keeps the hidden layers alone.
+/// The paper's network, which ends in two features. A classifier leaves that last layer out.
 const WIDTHS: [usize; 4] = [100, 50, 50, 2];
-/// Labeled rows in a step, and labeled images or texts.
-const BATCHES: [usize; 2] = [256, 64];
+const DEEP_KERNEL: HeadSpec = HeadSpec::Gp(GpKernel::Rbf);
 /// Early stopping looks at no more labels than this, as a GP's cost is cubic in them.
-const MAX_CHECKED: usize = 512;
+const MOST_CHECKED: usize = 512;
 
-/// For each fold, the least error so far and the parameters that had it.
-pub(crate) struct Best(pub Vec<(f64, Arrays)>);
-
-/// `alphas` are the weights of the unlabeled variance to choose from. As in the paper, `nn-gp` continues from `nn`,
-/// and `dkl` from `nn-gp`.
-pub(crate) fn component(fit: &CrossFit, method: Method, alphas: &[f32], observer: &mut Observer) -> Result<Component> {
-    let Options { batch, lr, weight_decay, .. } = *fit.options;
-    let widths = &WIDTHS[..if method == Method::Supervised { 3 } else { 4 }];
-    let linear = &Architecture { network: fit.network(widths), head: HeadSpec::Linear, outputs: fit.outputs };
-    let deep_kernel = &Architecture { head: HeadSpec::Gp(GpKernel::Rbf), ..linear.clone() };
-    let base = fit.reading.base.as_ref();
-    let (network, weight_decay) = (lr.or(base.map(|&(_, lr)| lr)).unwrap_or(1e-3), weight_decay.unwrap_or(0.0));
-    let rates = Rates { network, kernel: 0.1, weight_decay, max_gradient_norm: None };
-    let chain =
-        [("nn", linear, rates), ("nn-gp", deep_kernel, Rates { network: 0.0, ..rates }), ("dkl", deep_kernel, rates)];
-    let stages = match method {
-        Method::Supervised => &[("supervised", linear, rates)],
-        Method::Nn => &chain[..1],
-        Method::NnGp => &chain[..2],
-        Method::Dkl => &chain,
-        _ => &[("ssdkl", deep_kernel, rates)],
-    };
-
-    let (batch, mut per_fold) = (batch.unwrap_or(BATCHES[usize::from(base.is_some())]), Vec::new());
-    for &(name, architecture, rates) in stages {
-        // A network alone is cheap, so on many labels it may take some 30 passes over them.
-        let most = if architecture.head == HeadSpec::Linear { 4000 } else { 200 };
-        let steps = fit.options.steps_or((30 * fit.labels() / batch).clamp(200, most));
-        let stage = Stage { name, architecture, steps, batch, rates, prior: None, start: &per_fold };
-        per_fold = train_and_choose(fit, &stage, alphas, observer)?;
-    }
-    let (name, architecture, _) = stages[stages.len() - 1];
-    fit.component(name, architecture, &per_fold, &per_fold, observer)
+pub struct FoldNetworks {
+    input: Input,
+    widths: &'static [usize],
+    /// Each goes on from the weights of the one before.
+    stages: Vec<Stage>,
+    /// The weights of the unlabeled examples' variance to choose from.
+    alphas: Vec<f32>,
 }
 
-/// Trains a member for each alpha and fold, and returns each fold's chosen parameters.
-fn train_and_choose(fit: &CrossFit, stage: &Stage, alphas: &[f32], observer: &mut Observer) -> Result<Vec<Arrays>> {
-    let folds = fit.folds.count;
-    let slots: Vec<_> = alphas.iter().flat_map(|&alpha| (0..folds).map(move |fold| (Some(fold), alpha))).collect();
-    let mut checked: Vec<_> = (0..fit.labels()).collect();
-    checked.shuffle(&mut Key(fit.options.seed).named("checked").rng());
-    checked.truncate(MAX_CHECKED);
+impl FoldNetworks {
+    pub fn for_classes(flags: &Flags, input: Input, labels: usize) -> Self {
+        let stages = vec![stage(flags, &input, labels, "supervised", HeadSpec::Linear)];
+        Self { input, widths: &WIDTHS[..3], stages, alphas: vec![0.0] }
+    }
 
-    let (checkpoints, name) = (&fit.options.checkpoints, &format!("best of {}", stage.name));
-    let mut best = checkpoints.get(name)?.unwrap_or_else(|| Best(vec![(f64::INFINITY, Arrays::new()); folds]));
-    let mut trainer = fit.trainer(stage, &slots)?;
-    while trainer.advance(observer)? {
-        let arrays = trainer.download()?;
-        let errors = held_out_errors(fit, stage.architecture, &slots, &arrays, &checked)?;
-        for (alpha, errors) in errors.chunks(folds).enumerate() {
-            for (fold, best) in best.0.iter_mut().enumerate() {
-                let error = (0..folds).filter(|&other| other != fold || folds == 1).map(|other| errors[other]).sum();
-                // Of equals the later wins, so with nothing held out the whole stage counts.
-                if error <= best.0 || best.1.is_empty() {
-                    *best = (error, member_of(&arrays, alpha * folds + fold));
+    /// As in the paper, `nn-gp` goes on from `nn`, and `dkl` from `nn-gp`.
+    pub fn for_numbers(flags: &Flags, input: Input, labels: usize, regressor: Regressor, alphas: Vec<f32>) -> Self {
+        let stage = |name, head| stage(flags, &input, labels, name, head);
+        let (nn, mut nn_gp) = (stage("nn", HeadSpec::Linear), stage("nn-gp", DEEP_KERNEL));
+        nn_gp.plan.rates.network = 0.0;
+        let stages = match regressor {
+            Regressor::Nn => vec![nn],
+            Regressor::NnGp => vec![nn, nn_gp],
+            Regressor::Dkl => vec![nn, nn_gp, stage("dkl", DEEP_KERNEL)],
+            Regressor::Ssdkl => vec![stage("ssdkl", DEEP_KERNEL)],
+        };
+        Self { input, widths: &WIDTHS, stages, alphas }
+    }
+
+    /// Sets how every stage varies images, and what it rounds the operands of its products to.
+    pub fn with(mut self, augmentation: Augmentation, precision: Precision) -> Self {
+        self.stages.iter_mut().for_each(|it| (it.plan.augmentation, it.plan.precision) = (augmentation, precision));
+        self
+    }
+
+    fn last_stage(&self) -> &Stage {
+        &self.stages[self.stages.len() - 1]
+    }
+
+    /// Trains a network for each alpha and fold from the folds' `weights`, and returns each fold's best weights.
+    fn run_stage(
+        &self,
+        training: &SideBySide,
+        stage: &Stage,
+        splits: &[Split],
+        weights: &[Arrays],
+        observer: &mut Observer,
+    ) -> Result<Vec<Arrays>> {
+        let (problem, folds) = (training.problem, splits.len());
+        let trainees =
+            Vec::from_iter(self.alphas.iter().flat_map(|&alpha| splits.iter().map(move |it| (Some(it), alpha))));
+        let mut checked = Vec::from_iter(0..problem.labeled.len());
+        checked.shuffle(&mut problem.key.named("checked").rng());
+        checked.truncate(MOST_CHECKED);
+
+        let entry = &format!("best of {}", stage.plan.stage);
+        let mut best =
+            problem.checkpoints.get(entry)?.unwrap_or(BestPerFold(vec![(f64::INFINITY, Arrays::new()); folds]));
+        let mut trainer = training.trainer(stage, &trainees, weights)?;
+        while trainer.advance(observer)? {
+            let weights = trainer.download()?;
+            let outputs = training.outputs(stage.head, &trainees, &weights, &checked)?;
+            let errors = Vec::from_iter(trainees.iter().zip(&outputs).map(|it| held_out_error(training, it, &checked)));
+            for (alpha, errors) in errors.chunks(folds).enumerate() {
+                for (fold, best) in best.0.iter_mut().enumerate() {
+                    let error =
+                        (0..folds).filter(|&other| other != fold || folds == 1).map(|other| errors[other]).sum();
+                    // A tie goes to the later step, so with nothing held out the stage runs to its end.
+                    if error <= best.0 || best.1.is_empty() {
+                        *best = (error, member_of(&weights, alpha * folds + fold));
+                    }
                 }
             }
+            problem.checkpoints.put(entry, || Ok(best.to_entry()))?;
         }
-        checkpoints.put(name, || Ok(best.to_entry()))?;
+        Ok(best.0.into_iter().map(|(_, weights)| weights).collect())
     }
-    Ok(best.0.into_iter().map(|(_, arrays)| arrays).collect())
 }
 
-/// Each member's total error on the labels among `places` that it holds out.
-fn held_out_errors(
-    fit: &CrossFit,
-    architecture: &Architecture,
-    slots: &[Slot],
-    arrays: &Arrays,
-    places: &[usize],
-) -> Result<Vec<f64>> {
-    let (examples, targets) = (fit.reading.examples, fit.by_member(&fit.targets, fit.outputs, slots));
-    let mut runner = Runner::new(fit.gpu, architecture, slots.len(), arrays)?;
-    runner.condition(examples, &fit.reading.labeled, &targets, places)?;
-    let outputs = runner.outputs(examples, &fit.examples_at(places), runner.chunk_len().min(places.len()))?;
-    let error = |values: &[f64], place: usize| match fit.classes.get(place) {
-        Some(&class) => -softmax(values, 1.0)[class as usize].max(1e-15).ln(),
-        None => fit.squared_error(values, place),
+impl Learner for FoldNetworks {
+    fn name(&self) -> &str {
+        &self.last_stage().plan.stage
+    }
+
+    fn usual_temperature(&self, _: &Problem) -> Temperature {
+        Temperature::near(1.0)
+    }
+
+    fn start<'a>(
+        &'a self,
+        problem: &'a Problem,
+        splits: &[Split],
+        observer: &mut Observer,
+    ) -> Result<Box<dyn Fitter + 'a>> {
+        let training = SideBySide::new(problem, &self.input, self.widths, observer)?;
+        let run = |weights: Vec<Arrays>, stage| self.run_stage(&training, stage, splits, &weights, observer);
+        let per_fold = self.stages.iter().try_fold(Vec::new(), run)?;
+        Ok(Box::new(TrainedFolds { training, head: self.last_stage().head, saved: per_fold.clone(), per_fold }))
+    }
+}
+
+fn stage(flags: &Flags, input: &Input, labels: usize, name: &str, head: HeadSpec) -> Stage {
+    let (batch, lr) = match input {
+        Input::Rows(_) | Input::Features => (flags.batch.or(256), flags.lr.or(1e-3)),
+        Input::Encoder(encoder) => (flags.batch.or(64), flags.lr.or(encoder.lr)),
     };
-    let total = |(outputs, used): (&Outputs, &Vec<bool>)| {
-        let held_out = places.iter().enumerate().filter(|&(_, &place)| !used[place]);
-        held_out.map(|(index, &place)| error(outputs.of(index), place)).sum()
+    // A step without a GP is cheap, so on many labels such a stage may take some 30 passes over them.
+    let steps = if head == HeadSpec::Linear { (30 * labels / batch).clamp(200, 4000) } else { 200 };
+    let rates = Rates { network: lr, kernel: 0.1, weight_decay: flags.weight_decay.or(0.0), max_gradient_norm: None };
+    Stage::new(flags, name, head, steps, batch, rates)
+}
+
+/// A trainee's total loss on those of the `checked` labels that it holds out. Its `outputs` are for all of them.
+fn held_out_error(training: &SideBySide, ((split, _), outputs): (&Trainee, &Outputs), checked: &[usize]) -> f64 {
+    let error = |(index, &label): (usize, &usize)| match training.problem.classes.get(label) {
+        Some(&class) => -softmax(outputs.of(index), 1.0)[class as usize].max(1e-15).ln(),
+        None => training.targets.squared_error(outputs.of(index), label),
     };
-    Ok(outputs.iter().zip(&targets.used).map(total).collect())
+    let is_held_out = |(_, label): &(usize, &usize)| split.is_some_and(|it| it.held_out.binary_search(label).is_ok());
+    checked.iter().enumerate().filter(is_held_out).map(error).sum()
+}
+
+/// For each fold, the least error so far and the weights that had it.
+struct BestPerFold(Vec<(f64, Arrays)>);
+
+impl Kept for BestPerFold {
+    // JSON has no infinity, so the errors are stored as their bits.
+    fn to_entry(&self) -> Entry {
+        let errors = Vec::from_iter(self.0.iter().map(|(error, _)| error.to_bits()));
+        Entry::new(errors, stack(self.0.iter().map(|(_, weights)| weights)))
+    }
+
+    fn from_entry(entry: Entry) -> Option<Self> {
+        let errors: Vec<u64> = entry.facts()?;
+        let fold = |(fold, &error)| (f64::from_bits(error), member_of(&entry.arrays, fold));
+        let fits = entry.arrays.values().all(|array| array.shape.first() == Some(&errors.len()));
+        fits.then(|| Self(errors.iter().enumerate().map(fold).collect()))
+    }
 }

@@ -1,47 +1,55 @@
-//! `gp`: Gaussian processes on a table's columns or a frozen encoder's features, with one length for each.
+//! Exact Gaussian processes on a table's columns or on features, with a length scale for each.
 
+use super::side_by_side::{SideBySide, Stage, TrainedFolds};
+use super::{Fitter, Input, Learner, Problem, Split};
 use crate::Result;
-use crate::model::{Architecture, HeadSpec};
+use crate::metrics::Temperature;
+use crate::model::HeadSpec;
 use crate::nn::{GpKernel, LengthPrior, Rates, member_of};
-use crate::recipes::cross_fit::{Component, CrossFit, Stage};
+use crate::recipes::flags::Flags;
 use crate::train::Observer;
 
-/// More labels than this are dealt in batches while the hyperparameters are fitted. Prediction uses them all.
+/// Hyperparameters are fitted on batches of at most this many labels. Prediction uses them all.
 const BATCH: usize = 512;
+const RATES: Rates = Rates { network: 0.0, kernel: 0.2, weight_decay: 0.0, max_gradient_norm: None };
 
-/// A name, a kernel, its prior, and the steps that it takes to settle.
-type Variant = (&'static str, GpKernel, LengthPrior, usize);
-
-const FOR_NUMBERS: [Variant; 2] = [
-    ("rough gp", GpKernel::Rough, LengthPrior::HeavyTailed, 60),
-    ("smooth gp", GpKernel::Smooth, LengthPrior::Normal(0.5), 40),
-];
-/// A class says less about the lengths than a number does, so they are held closer.
-const FOR_CLASSES: [Variant; 1] = [("gp", GpKernel::Smooth, LengthPrior::Normal(0.25), 40)];
-
-pub(crate) fn components(fit: &CrossFit, observer: &mut Observer) -> Result<Vec<Component>> {
-    let variants = if fit.classes.is_empty() { &FOR_NUMBERS[..] } else { &FOR_CLASSES };
-    variants.iter().map(|&variant| component(fit, variant, observer)).collect()
+pub struct Gp {
+    input: Input,
+    stage: Stage,
 }
 
-/// One member per fold gives the held-out predictions. One more learns from every label, and is the one saved.
-fn component(fit: &CrossFit, (name, kernel, prior, steps): Variant, observer: &mut Observer) -> Result<Component> {
-    let network = fit.network(&[]);
-    let architecture = &Architecture { network, head: HeadSpec::Gp(kernel), outputs: fit.outputs };
-    let stage = Stage {
-        name,
-        architecture,
-        steps: fit.options.steps_or(steps),
-        batch: fit.options.batch.unwrap_or(BATCH),
-        rates: Rates { network: 0.0, kernel: 0.2, weight_decay: 0.0, max_gradient_norm: None },
-        prior: Some(prior),
-        start: &[],
-    };
-    let slots: Vec<_> = (0..fit.folds.count).map(Some).chain([None]).map(|fold| (fold, 0.0)).collect();
-    let mut trainer = fit.trainer(&stage, &slots)?;
-    trainer.run(observer)?;
-    let arrays = trainer.download()?;
-    let members: Vec<_> = (0..slots.len()).map(|member| member_of(&arrays, member)).collect();
-    let (per_fold, on_all) = members.split_at(fit.folds.count);
-    fit.component(name, architecture, per_fold, on_all, observer)
+impl Gp {
+    /// `steps` are those that its hyperparameters take to settle.
+    pub fn new(flags: &Flags, input: &Input, name: &str, kernel: GpKernel, prior: LengthPrior, steps: usize) -> Self {
+        let stage = Stage::new(flags, name, HeadSpec::Gp(kernel), steps, flags.batch.or(BATCH), RATES);
+        Self { input: input.clone(), stage: Stage { prior: Some(prior), ..stage } }
+    }
+}
+
+impl Learner for Gp {
+    fn name(&self) -> &str {
+        &self.stage.plan.stage
+    }
+
+    /// Its outputs are standardised one-hot labels. Before standardising, a fifth is worth about one unit of a logit.
+    fn usual_temperature(&self, problem: &Problem) -> Temperature {
+        Temperature::near(0.2 / problem.standard_targets().std)
+    }
+
+    /// One GP for each fold gives the held-out predictions. One more learns from every label, and is the one saved.
+    fn start<'a>(
+        &'a self,
+        problem: &'a Problem,
+        splits: &[Split],
+        observer: &mut Observer,
+    ) -> Result<Box<dyn Fitter + 'a>> {
+        let training = SideBySide::new(problem, &self.input, &[], observer)?;
+        let trainees = Vec::from_iter(splits.iter().map(Some).chain([None]).map(|split| (split, 0.0)));
+        let mut trainer = training.trainer(&self.stage, &trainees, &[])?;
+        let weights = trainer.run(observer).and_then(|()| trainer.download())?;
+        drop(trainer);
+        let per_fold = (0..splits.len()).map(|fold| member_of(&weights, fold)).collect();
+        let saved = vec![member_of(&weights, splits.len())];
+        Ok(Box::new(TrainedFolds { training, head: self.stage.head, per_fold, saved }))
+    }
 }

@@ -1,9 +1,28 @@
-//! Ways to learn from labels.
+//! Learners, which fit the labels and give the members of a model.
+//!
+//! To add one, implement [`Learner`] in a file here and name it in `plan/`. `checks.rs` runs on every learner that a
+//! plan names.
+//!
+//! | Files | Hold |
+//! |---|---|
+//! | `learner`, `problem` | The traits, and what a learner is given |
+//! | `fold_by_fold`, `side_by_side` | Two ways to fit the folds: in turn on the host, or as one batch on the device |
+//! | The others | One learner each |
 
-pub(crate) mod classifier;
-pub(crate) mod fold_networks;
-pub(crate) mod gp;
-pub(crate) mod linear;
-pub(crate) mod self_training;
-pub(crate) mod side_by_side;
-pub(crate) mod spreading;
+mod classifier;
+mod fold_by_fold;
+mod fold_networks;
+mod gp;
+mod learner;
+mod problem;
+mod self_training;
+mod side_by_side;
+mod spreading;
+
+pub(super) use classifier::{Classifier, ClassifierDefaults};
+pub(super) use fold_networks::FoldNetworks;
+pub(super) use gp::Gp;
+pub(super) use learner::{Fitter, Learner, Split};
+pub(super) use problem::{Input, Problem, StandardTargets, TrainableEncoder};
+pub(super) use self_training::SelfTraining;
+pub(super) use spreading::Spreading;

@@ -1,130 +1,116 @@
-//! `auto` for texts. A few labels can fit a classifier on some hundred topics, but not on 100,000 terms. So they
-//! teach the first, which labels the pool, and its guesses teach the second; each relearns its own guesses a few times.
+//! Self-training of a linear classifier on the terms of texts.
+//!
+//! A few labels can fit a classifier on some hundred topics, but not on 100,000 terms. So the labels teach a classifier
+//! of topics, and its soft labels for all texts teach the classifier of terms. Each relearns its own a few times.
 
 use nalgebra::DVector;
 
-use crate::gpu::Gpu;
+use super::fold_by_fold::{LINEAR_ENTRY, LINEAR_PREFIX, fold_by_fold};
+use super::{Fitter, Learner, Problem, Split};
+use crate::algorithms::matrix::{Matrix, minus};
+use crate::algorithms::ridge::{Affine, example_weights};
+use crate::algorithms::soft_labels::balancing_offsets;
+use crate::algorithms::term_matrix::TermMatrix;
+use crate::algorithms::{class_shares, term_ridge};
+use crate::metrics::Temperature;
 use crate::model::{Architecture, Frozen, HeadSpec, Member};
 use crate::objectives::HEAD;
-use crate::recipes::neighbours::smoothed;
-use crate::recipes::pool::{Pool, Scored};
-use crate::recipes::ridge::{Affine, balancing_offsets, example_weights};
-use crate::recipes::subspace::{Matrix, less_mean};
-use crate::recipes::term_matrix::TermMatrix;
-use crate::recipes::{class_count, class_shares};
+use crate::recipes::features::term_encoder;
 use crate::train::Observer;
-use crate::{Key, Result};
+use crate::{Error, Result};
 
 const PENALTY: f32 = 1.0;
 const TOPIC_ROUNDS: usize = 5;
+const TOPIC_TEMPERATURE: f32 = 0.1;
 const TERM_ROUNDS: usize = 3;
-/// For the guesses of topics and of terms, and for the last offsets.
-const TEMPERATURES: [f32; 3] = [0.1, 0.15, 0.05];
-/// A real label counts as this many guesses.
+const TERM_TEMPERATURE: f32 = 0.15;
+/// A true label weighs as much as this many soft ones.
 const LABEL_WEIGHT: f32 = 3.0;
-/// Added to each term's count in a class.
-const SMOOTHING: f32 = 0.3;
-const CONJUGATE_STEPS: usize = 8;
-/// The last round leaves out one unlabeled text in this many, if that gives at least `FEWEST_FRESH`.
-const FRESH_EVERY: usize = 10;
-const FEWEST_FRESH: usize = 200;
+/// The last round reserves one unlabeled text in this many, if that gives at least `FEWEST_RESERVED`.
+const RESERVE_EVERY: usize = 10;
+const FEWEST_RESERVED: usize = 200;
+const OFFSET_TEMPERATURE: f32 = 0.05;
 /// The topics that the model keeps as features, for `embed` and the report.
-const KEPT_TOPICS: usize = 32;
+const SAVED_TOPICS: usize = 32;
 
-pub(crate) fn fit(gpu: &Gpu, pool: &Pool, matrix: &TermMatrix, key: Key, observer: &mut Observer) -> Result<Scored> {
-    let topics = pool.remember("topics", || matrix.coordinates(key.named("topics"), observer))?;
-    let smooth = pool.remember("smoothed", || smoothed(gpu, &topics, class_count(pool.data), observer))?;
-    let axes = matrix.axes(&topics, KEPT_TOPICS)?;
-    let fresh: Vec<_> = (pool.labeled()..pool.examples.len()).step_by(FRESH_EVERY).collect();
-    let fresh = if fresh.len() < FEWEST_FRESH { &[][..] } else { &fresh };
-    pool.cross_fit(observer, |known, tick| {
-        let estimate = class_shares::estimate(&smooth, pool.labeled(), known, PENALTY.into())?;
-        if estimate.is_some() && known.held_out.is_empty() {
-            log::info!(
-                "the unlabeled texts seem to hold the classes in other shares than the labels; auto follows them"
-            );
-        }
-        let shares = estimate.unwrap_or_else(|| known.shares());
-        let guesses = |scores: &Matrix, temperature| known.balanced(scores, temperature, &shares);
-        let teacher = Affine::fit(&smooth.select_columns(&known.places), &known.labels, PENALTY.into())?;
-        let mut scores = teacher.apply(&smooth);
-        for _ in 0..TOPIC_ROUNDS {
-            tick()?;
-            scores = Affine::fit(&topics, &guesses(&scores, TEMPERATURES[0]), PENALTY.into())?.apply(&topics);
-        }
-        let mut round = |scores: &Matrix, left_out: &[usize]| {
-            tick()?;
-            let guesses = guesses(scores, TEMPERATURES[1]);
-            let mut weights = example_weights(&guesses);
-            known.places.iter().for_each(|&place| weights[place] *= LABEL_WEIGHT);
-            left_out.iter().for_each(|&place| weights[place] = 0.0);
-            let model = fit_terms(matrix, &guesses, &weights)?;
-            Ok::<_, crate::Error>((less_mean(matrix.per_text(&model.weight)?, &-&model.bias), model))
-        };
-        for _ in 1..TERM_ROUNDS {
-            scores = round(&scores, &[])?.0;
-        }
-        // The model is surer of texts that it was fitted to, so new ones would mostly go to the largest class.
-        let (scores, model) = round(&scores, &[&known.held_out, fresh].concat())?;
-        let offsets = match fresh {
-            [] => DVector::zeros(scores.nrows()),
-            _ => balancing_offsets(&scores.select_columns(fresh), TEMPERATURES[2], &shares),
-        };
-        Ok((member(matrix, &axes, Affine { bias: model.bias + &offsets, ..model }), less_mean(scores, &-offsets)))
-    })
-}
+pub struct SelfTraining;
 
-/// Weighted ridge regression by conjugate gradients, for all classes side by side. Each class sees the terms scaled
-/// by their naive Bayes ratios (Wang and Manning), which spares the telling ones most of the penalty.
-fn fit_terms(matrix: &TermMatrix, labels: &Matrix, weights: &DVector<f32>) -> Result<Affine> {
-    let weighted = |mut per_text: Matrix| {
-        per_text.column_iter_mut().zip(weights).for_each(|(mut column, &weight)| column *= weight);
-        per_text
-    };
-    let mean = |per_text: &Matrix| per_text * weights / weights.sum();
-    let scales = ratios(&matrix.per_term(&weighted(labels.clone()))?);
-    let forward = |per_term: &Matrix| matrix.per_text(&per_term.component_mul(&scales));
-    let back = |per_text: Matrix| {
-        let mean = mean(&per_text);
-        matrix.per_term(&weighted(less_mean(per_text, &mean))).map(|per_term| per_term.component_mul(&scales))
-    };
-    let dots = |a: &Matrix, b: &Matrix| a.component_mul(b).column_sum().add_scalar(1e-30);
-    let rows_times = |mut matrix: Matrix, factors: &DVector<f32>| {
-        matrix.column_iter_mut().for_each(|mut column| column.component_mul_assign(factors));
-        matrix
-    };
-    let mut residual = back(labels.clone())?;
-    let (mut solution, mut direction) = (&residual * 0.0, residual.clone());
-    for _ in 0..CONJUGATE_STEPS {
-        let (image, before) = (back(forward(&direction)?)? + &direction * PENALTY, dots(&residual, &residual));
-        let steps = before.component_div(&dots(&direction, &image));
-        solution += rows_times(direction.clone(), &steps);
-        residual -= rows_times(image, &steps);
-        direction = rows_times(direction, &dots(&residual, &residual).component_div(&before)) + &residual;
+impl Learner for SelfTraining {
+    fn name(&self) -> &str {
+        "self-training"
     }
-    Ok(Affine { bias: mean(labels) - mean(&forward(&solution)?), weight: solution.component_mul(&scales) })
-}
 
-/// From each term's count in each class to the size of its log ratio between that class and the others. Their
-/// mean square over all uses of terms is 1.
-fn ratios(counts: &Matrix) -> Matrix {
-    let (totals, mut ratios) = (counts.row_sum(), counts.clone());
-    for mut row in ratios.row_iter_mut() {
-        let (inside, outside) = (row.add_scalar(SMOOTHING), (&totals - &row).map(|count| count.max(0.0) + SMOOTHING));
-        let balance = outside.sum() / inside.sum();
-        let sizes = inside.zip_map(&outside, |inside, outside| (balance * inside / outside).ln().abs());
-        let mean_square = sizes.component_mul(&sizes).dot(&totals) / totals.sum().max(1e-12);
-        row.copy_from(&(sizes / mean_square.sqrt().max(1e-6)));
+    /// Least squares gives scores that add up to 1, so they need a low temperature to become logits.
+    fn usual_temperature(&self, _: &Problem) -> Temperature {
+        Temperature::near(0.15)
     }
-    ratios
+
+    fn checkpoint_entry(&self) -> Option<&'static str> {
+        Some(LINEAR_ENTRY)
+    }
+
+    fn start<'a>(
+        &'a self,
+        problem: &'a Problem,
+        splits: &[Split],
+        observer: &mut Observer,
+    ) -> Result<Box<dyn Fitter + 'a>> {
+        let features = problem.features(LINEAR_PREFIX, observer)?;
+        let (matrix, topics) = (features.terms()?, &features.values);
+        let (terms, texts) = (matrix.terms.len(), topics.ncols());
+        log::info!("auto self-trains a linear classifier on {terms} words and word pairs of {texts} texts");
+        let smooth = || features.smoothed(problem.gpu, problem.outputs(), observer);
+        let smoothed = problem.checkpoints.remember(&format!("{LINEAR_PREFIX}smoothed"), smooth)?;
+        let axes = matrix.topic_axes(topics, SAVED_TOPICS)?;
+        let unlabeled = features.unlabeled_columns(problem.data);
+        let reserved = Vec::from_iter(unlabeled.iter().copied().step_by(RESERVE_EVERY));
+        let reserved = if reserved.len() < FEWEST_RESERVED { Vec::new() } else { reserved };
+        Ok(fold_by_fold(problem, features, splits, LINEAR_PREFIX, move |fold| {
+            let known = &fold.known;
+            let estimate = class_shares::estimate(&smoothed, &unlabeled, known, PENALTY.into())?;
+            if estimate.is_some() && fold.held_out.is_empty() {
+                log::info!(
+                    "the unlabeled texts seem to hold the classes in other shares than the labels; auto follows them"
+                );
+            }
+            let shares = estimate.unwrap_or_else(|| known.shares());
+            let teacher = Affine::fit(&smoothed.select_columns(&known.columns), &known.one_hot, PENALTY.into())?;
+            let mut scores = teacher.apply(&smoothed);
+            for _ in 0..TOPIC_ROUNDS {
+                (fold.keep_going)()?;
+                let labels = known.balanced_soft_labels(&scores, TOPIC_TEMPERATURE, &shares);
+                scores = Affine::fit(topics, &labels, PENALTY.into())?.apply(topics);
+            }
+            let mut term_round = |scores: &Matrix, left_out: &[usize]| {
+                (fold.keep_going)()?;
+                let labels = known.balanced_soft_labels(scores, TERM_TEMPERATURE, &shares);
+                let mut weights = example_weights(&labels);
+                known.columns.iter().for_each(|&column| weights[column] *= LABEL_WEIGHT);
+                left_out.iter().for_each(|&column| weights[column] = 0.0);
+                let model = term_ridge::fit(matrix, &labels, &weights, PENALTY)?;
+                Ok::<_, Error>((minus(matrix.sum_by_text(&model.weight)?, &-&model.bias), model))
+            };
+            for _ in 1..TERM_ROUNDS {
+                scores = term_round(&scores, &[])?.0;
+            }
+            // The model is less confident about new texts than about those it was fitted to, so new ones would mostly
+            // go to the largest class. The reserved texts stand for new ones, and give offsets that correct this.
+            let (scores, model) = term_round(&scores, &[&fold.held_out[..], &reserved].concat())?;
+            let offsets = match reserved[..] {
+                [] => DVector::zeros(scores.nrows()),
+                _ => balancing_offsets(&scores.select_columns(&reserved), OFFSET_TEMPERATURE, &shares),
+            };
+            Ok((member(matrix, &axes, Affine { bias: model.bias + &offsets, ..model }), minus(scores, &-offsets)))
+        }))
+    }
 }
 
-/// The encoder gives the scores and then the topics, and the head only adds the bias to the scores.
-fn member(matrix: &TermMatrix, axes: &Matrix, Affine { weight, bias }: Affine) -> Member {
+/// Its encoder gives the class scores followed by the topics, and its head only picks out the scores and adds the bias.
+fn member(matrix: &TermMatrix, topic_axes: &Matrix, Affine { weight, bias }: Affine) -> Member {
     let outputs = weight.nrows();
-    let mut table = weight.resize_vertically(outputs + axes.nrows(), 0.0);
-    table.rows_mut(outputs, axes.nrows()).copy_from(axes);
-    let Frozen { network, mut arrays } = matrix.encoder(&table);
-    arrays.extend(Affine { weight: Matrix::identity(outputs, table.nrows()), bias }.arrays(HEAD));
+    let mut table = weight.resize_vertically(outputs + topic_axes.nrows(), 0.0);
+    table.rows_mut(outputs, topic_axes.nrows()).copy_from(topic_axes);
+    let Frozen { network, mut arrays } = term_encoder(matrix, &table);
+    arrays.extend(Affine { weight: Matrix::identity(outputs, table.nrows()), bias }.to_layer(HEAD));
     Member { weight: 1.0, architecture: Architecture { network, head: HeadSpec::Linear, outputs }, arrays }
 }

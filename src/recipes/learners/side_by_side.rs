@@ -1,239 +1,228 @@
-//! The labels split into folds, and training all folds as one batch of members.
+//! Training a small model for each fold at once on the device, as the members of one batch.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
-use crate::data::{BatchSize, Dataset, Examples, Labels, Sampler, mean_and_std};
-use crate::gpu::{Gpu, Precision};
-use crate::model::{Architecture, Frozen, HeadSpec, Member, Outputs, Runner};
+use super::{Fitter, Input, Problem, Split, StandardTargets};
+use crate::Result;
+use crate::data::{BatchSize, Examples, Sampler};
+use crate::gpu::Precision;
+use crate::model::{Architecture, HeadSpec, Member, Outputs, Runner, as_rows};
 use crate::nn::{
-    Arrays, Augment, Builder, EncoderSpec, GpHead, LengthPrior, NetworkSpec, Pooling, Preprocessing, Rates, stack,
+    Arrays, Augmentation, Builder, EncoderSpec, GpHead, LengthPrior, NetworkSpec, Preprocessing, Rates, stack,
 };
 use crate::objectives::{GaussianProcess, Jitter, Objective, SquaredError, Supervised, Targets};
-use crate::recipes::validate::Folds;
-use crate::recipes::{Method, Options, class_count, classes_of, earlier};
-use crate::train::{Observer, Plan, Progress, Schedule, Trainer};
-use crate::{Key, Result};
+use crate::recipes::flags::Flags;
+use crate::recipes::progress::as_stage;
+use crate::train::{Observer, Plan, Schedule, Trainer};
 
-/// Rows, and images or texts.
-const UNLABELED_BATCHES: [usize; 2] = [128, 32];
-
-/// What the members read.
-pub(crate) struct Reading<'a> {
-    /// The data's examples, or their features.
-    pub examples: &'a Examples,
-    /// Indices into those. The labeled ones are in the data's order.
-    pub labeled: Vec<usize>,
-    pub unlabeled: Vec<usize>,
-    pub preprocessing: Preprocessing,
-    /// For images or texts: the encoder that networks train, any weights that it starts at, and its learning rate.
-    pub base: Option<(Frozen, f32)>,
-}
+/// The unlabeled examples in a step of `ssdkl`: rows, or images and texts.
+const UNLABELED_ROWS: usize = 128;
+const UNLABELED_ENCODED: usize = 32;
 
 /// One run of the training loop.
-pub(crate) struct Stage<'a> {
-    pub name: &'a str,
-    pub architecture: &'a Architecture,
-    pub steps: usize,
-    /// Labeled rows in a step.
+pub(super) struct Stage {
+    pub plan: Plan,
+    pub head: HeadSpec,
+    /// The labeled examples in a step.
     pub batch: usize,
-    pub rates: Rates,
     pub prior: Option<LengthPrior>,
-    /// Each fold's parameters from the stage before, if there was one.
-    pub start: &'a [Arrays],
 }
 
-/// A member in training: the fold that it holds out, if any, and its weight on the unlabeled variance.
-pub(crate) type Slot = (Option<usize>, f32);
-
-/// Members that predict together, and what their method predicted for labels that it had held out.
-pub(crate) struct Component {
-    pub name: &'static str,
-    /// Their weights add up to 1.
-    pub members: Vec<Member>,
-    /// For each labeled example; zeros where no fold held it out.
-    pub held_out: Outputs,
-}
-
-pub(crate) struct CrossFit<'a> {
-    pub gpu: &'a Gpu,
-    pub data: &'a Dataset,
-    pub options: &'a Options,
-    pub reading: Reading<'a>,
-    pub folds: Folds,
-    /// The class of each labeled example; empty for regression.
-    pub classes: Rc<[u32]>,
-    /// `[labeled, outputs]`: the numbers, or one-hot classes, standardised.
-    pub targets: Rc<[f32]>,
-    pub outputs: usize,
-    /// The mean and the standard deviation that they had.
-    pub scale: (f64, f64),
-}
-
-impl<'a> CrossFit<'a> {
-    pub fn new(gpu: &'a Gpu, data: &'a Dataset, options: &'a Options, reading: Reading<'a>) -> Self {
-        let folds = match options.folds.unwrap_or(5) {
-            1 => earlier::folds(data, options, 10).first_only(),
-            count => earlier::folds(data, options, count),
-        };
-        let (classes, outputs) = (Rc::<[u32]>::from(classes_of(data)), class_count(data));
-        let values: Vec<_> = match &data.labels {
-            Labels::Values(values) => values.iter().flatten().copied().collect(),
-            Labels::Classes(_) => {
-                classes.iter().flat_map(|&c| (0..outputs).map(move |i| f64::from(i == c as usize))).collect()
-            }
-        };
-        let scale @ (mean, std) = mean_and_std(&values);
-        let targets = values.iter().map(|value| ((value - mean) / std) as f32).collect();
-        Self { gpu, data, options, reading, folds, classes, targets, outputs, scale }
-    }
-
-    pub fn labels(&self) -> usize {
-        self.reading.labeled.len()
-    }
-
-    /// How many values of an example a GP may see.
-    pub fn width(&self) -> usize {
-        if self.reading.base.is_some() { 0 } else { self.reading.preprocessing.shape()[0] }
-    }
-
-    /// Layers of these widths on rows; the last of them alone on images or texts.
-    pub fn network(&self, widths: &[usize]) -> NetworkSpec {
-        let (encoder, pooling) = match (&self.reading.base, widths) {
-            (Some((Frozen { network, .. }, _)), &[.., width]) => {
-                (EncoderSpec::Narrowed { base: network.encoder.clone().into(), width }, network.pooling)
-            }
-            _ => (EncoderSpec::Mlp { widths: widths.into() }, Pooling::Mean),
-        };
-        NetworkSpec { preprocessing: self.reading.preprocessing.clone(), encoder, pooling }
-    }
-
-    /// A stage that trains one member for each slot.
-    pub fn trainer(&self, stage: &Stage, slots: &[Slot]) -> Result<Trainer<'a>> {
-        let key = Key(self.options.seed).named(stage.name);
-        let (Reading { examples, labeled, unlabeled, base, .. }, options) = (&self.reading, self.options);
-        let start = match stage.start {
-            [] => match earlier::weights(self.data, options, stage.architecture) {
-                none if none.is_empty() => stack(base.iter().map(|(base, _)| &base.arrays).cycle().take(slots.len())),
-                earlier => stack(earlier.iter().cycle().take(slots.len())),
-            },
-            per_fold => stack(slots.iter().filter_map(|&(fold, _)| per_fold.get(fold?))),
-        };
-        let mut builder = Builder::random(slots.len(), key.named("weights")).starting_from(&start);
-        let network = stage.architecture.network.build(self.gpu, &mut builder)?;
-        let objective = self.objective(stage, slots, &mut builder, network.width())?;
-        let sampler = Sampler::new(labeled.clone(), unlabeled.clone(), key.named("batches"));
-        let Stage { name, steps, rates, .. } = *stage;
+impl Stage {
+    pub fn new(flags: &Flags, name: &str, head: HeadSpec, default_steps: usize, batch: usize, rates: Rates) -> Self {
         let plan = Plan {
             stage: name.into(),
-            steps,
+            steps: flags.steps.or(default_steps),
             time: None,
             rates,
             schedule: Schedule::Constant,
-            precision: if base.is_some() && options.method == Method::Nn { options.precision } else { Precision::F32 },
-            augmentation: options.views(Augment::None),
-            key,
+            precision: Precision::F32,
+            augmentation: Augmentation::NONE,
+            key: flags.key.named(name),
         };
-        Trainer::new(network, objective, builder.build(self.gpu)?, examples, sampler, plan)?
-            .with_ranks(&options.ranks)?
-            .with_checkpoints(&options.checkpoints)
+        Self { plan, head, batch, prior: None }
+    }
+}
+
+/// A member in training: the split that it learns from, or `None` for all labels, and its weight on the variance of
+/// the unlabeled examples.
+pub(super) type Trainee<'a> = (Option<&'a Split>, f32);
+
+/// The examples as these members read them.
+pub(super) struct SideBySide<'a> {
+    pub problem: &'a Problem<'a>,
+    input: &'a Input,
+    /// The data's examples, or their features as rows.
+    examples: Cow<'a, Examples>,
+    /// Indices into `examples`.
+    labeled: Vec<usize>,
+    unlabeled: Vec<usize>,
+    network: NetworkSpec,
+    pub targets: StandardTargets,
+}
+
+impl<'a> SideBySide<'a> {
+    /// Members have dense layers of these `widths` on rows, or only the last of them on a trainable encoder.
+    pub fn new(problem: &'a Problem, input: &'a Input, widths: &[usize], observer: &mut Observer) -> Result<Self> {
+        let data = problem.data;
+        let (mut examples, mut labeled, mut unlabeled) =
+            (Cow::Borrowed(&data.examples), data.labeled(), data.unlabeled());
+        let network = match input {
+            Input::Rows(scaling) => NetworkSpec::mlp(scaling.clone(), widths),
+            Input::Features => {
+                let features = problem.features("", observer)?;
+                let width = features.values.nrows();
+                examples = Cow::Owned(as_rows(features.values.as_slice(), width));
+                (labeled, unlabeled) = (features.labeled_columns(data), features.unlabeled_columns(data));
+                NetworkSpec::mlp(Preprocessing::Features { width }, widths)
+            }
+            Input::Encoder(encoder) => {
+                let mut network = encoder.network.clone();
+                // Weights that are taken over from an earlier model only work with that model's preprocessing.
+                if let Some(earlier) = problem.warm_start.encoder(|earlier| *earlier.base() == network.encoder) {
+                    network.preprocessing = earlier.network.preprocessing;
+                }
+                if let &[.., width] = widths {
+                    network.encoder = EncoderSpec::Narrowed { base: network.encoder.into(), width };
+                }
+                network
+            }
+        };
+        Ok(Self { problem, input, examples, labeled, unlabeled, network, targets: problem.standard_targets() })
     }
 
-    /// Each of `per_fold` predicts the labels that it held out; each of `saved` becomes a member, and if it has a
-    /// GP, that takes in all the labels. They go one at a time, so that a GP may fill the largest buffer.
-    pub fn component(
-        &self,
-        name: &'static str,
-        architecture: &Architecture,
-        per_fold: &[Arrays],
-        saved: &[Arrays],
-        observer: &mut Observer,
-    ) -> Result<Component> {
-        let (examples, targets) = (self.reading.examples, Targets::single(self.targets.clone(), self.outputs));
-        let mut progress = Progress { stage: "scoring", step: 0, steps: per_fold.len() + saved.len(), loss: None };
-        let mut conditioned = |arrays: &Arrays, places: &[usize]| {
-            progress.step += 1;
-            observer(progress)?;
-            let mut runner = Runner::new(self.gpu, architecture, 1, arrays)?;
-            runner.condition(examples, &self.reading.labeled, &targets, places).map(|()| runner)
+    fn architecture(&self, head: HeadSpec) -> Architecture {
+        Architecture { network: self.network.clone(), head, outputs: self.problem.outputs() }
+    }
+
+    /// Each trainee starts at its fold's `weights` from the stage before. In a first stage there are none.
+    pub fn trainer(&self, stage: &Stage, trainees: &[Trainee], weights: &[Arrays]) -> Result<Trainer<'_>> {
+        let Problem { gpu, data, warm_start, .. } = *self.problem;
+        let inherited = warm_start.weights(data, &self.architecture(stage.head));
+        let start = match self.input {
+            _ if !weights.is_empty() => stack(trainees.iter().filter_map(|&(split, _)| weights.get(split?.fold))),
+            Input::Encoder(encoder) if inherited.is_empty() => stack(trainees.iter().map(|_| &encoder.weights)),
+            Input::Rows(_) | Input::Features | Input::Encoder(_) => {
+                stack(inherited.iter().cycle().take(trainees.len()))
+            }
         };
-        let mut held_out = Outputs::zeros(self.labels(), self.outputs);
-        for (fold, arrays) in per_fold.iter().enumerate() {
-            let runner = conditioned(arrays, &self.folds.training(fold))?;
-            runner.predict_into(&mut held_out, examples, &self.reading.labeled, &self.folds.held_out(fold))?;
-        }
-        let (all, weight) = (Vec::from_iter(0..self.labels()), 1.0 / saved.len() as f64);
-        let member = |arrays| {
-            Ok(Member { weight, architecture: architecture.clone(), arrays: conditioned(arrays, &all)?.arrays()? })
-        };
-        Ok(Component { name, members: saved.iter().map(member).collect::<Result<_>>()?, held_out })
+        let mut builder = Builder::random(trainees.len(), stage.plan.key.named("weights")).starting_from(&start);
+        let network = self.network.build(gpu, &mut builder)?;
+        let objective = self.objective(stage, trainees, &mut builder, network.width())?;
+        let sampler = Sampler::new(self.labeled.clone(), self.unlabeled.clone(), stage.plan.key.named("batches"));
+        self.problem.trainer((network, objective, builder.build(gpu)?), &self.examples, sampler, &stage.plan)
     }
 
     fn objective(
         &self,
         stage: &Stage,
-        slots: &[Slot],
+        trainees: &[Trainee],
         builder: &mut Builder,
         width: usize,
     ) -> Result<Box<dyn Objective>> {
-        let targets = || self.by_member(&self.targets, self.outputs, slots);
-        Ok(match stage.architecture.head {
-            HeadSpec::Linear if self.classes.is_empty() => {
-                Box::new(SquaredError::new(builder, width, targets(), stage.batch)?)
+        let (classes, outputs) = (&self.problem.classes, self.problem.outputs());
+        let targets = self.masked(&self.targets.values, trainees);
+        Ok(match stage.head {
+            HeadSpec::Linear if classes.is_empty() => {
+                Box::new(SquaredError::new(builder, width, targets, stage.batch)?)
             }
-            HeadSpec::Linear => Box::new(Supervised::new(
-                builder,
-                width,
-                self.outputs,
-                self.by_member(&self.classes, 1, slots),
-                stage.batch,
-            )?),
+            HeadSpec::Linear => {
+                Box::new(Supervised::new(builder, width, outputs, self.masked(classes, trainees), stage.batch)?)
+            }
             HeadSpec::Gp(kernel) => {
-                let alphas: Vec<_> = slots.iter().map(|&(_, alpha)| alpha).collect();
-                let unlabeled = if alphas.iter().any(|&alpha| alpha > 0.0) {
-                    UNLABELED_BATCHES[usize::from(self.reading.base.is_some())]
-                } else {
-                    0
-                };
-                Box::new(GaussianProcess {
-                    head: GpHead::new(builder, kernel, width)?,
-                    prior: stage.prior,
-                    targets: targets(),
-                    alphas,
-                    batch: BatchSize {
-                        labeled: self.gp_batch(stage.batch, slots.len(), unlabeled + self.outputs),
-                        unlabeled,
-                    },
-                    jitter: Jitter::default(),
-                })
+                let alphas = Vec::from_iter(trainees.iter().map(|&(_, alpha)| alpha));
+                let batch = self.gp_batch(stage.batch, &alphas);
+                let (head, jitter) = (GpHead::new(builder, kernel, width)?, Jitter::default());
+                Box::new(GaussianProcess { head, prior: stage.prior, targets, alphas, batch, jitter })
             }
         })
     }
 
-    /// As much of `batch` as lets every member's system, with `sides` further columns, fit one buffer.
-    fn gp_batch(&self, batch: usize, members: usize, sides: usize) -> usize {
-        let (wanted, width) = (batch.min(self.labels()), self.width());
-        let fits = |&rows: &usize| members * (rows + 4) * width.max(rows + sides + 8) <= self.gpu.budget().buffer_len;
-        let rows = (2..=wanted).rev().find(fits).unwrap_or(wanted);
-        if rows < wanted {
-            log::warn!("a step takes {rows} labeled rows, not {wanted}: all folds together must fit this device");
+    /// Up to `labeled` examples, as far as the linear systems of all trainees, one for each alpha, fit one buffer.
+    fn gp_batch(&self, labeled: usize, alphas: &[f32]) -> BatchSize {
+        let (width, unlabeled) = match self.input {
+            Input::Rows(_) | Input::Features => (self.network.preprocessing.shape()[0], UNLABELED_ROWS),
+            Input::Encoder(_) => (0, UNLABELED_ENCODED),
+        };
+        let unlabeled = if alphas.iter().any(|&alpha| alpha > 0.0) { unlabeled } else { 0 };
+        let (right_sides, wanted) = (unlabeled + self.problem.outputs(), labeled.min(self.labeled.len()));
+        // The 4 and the 8 leave room for padding.
+        let len = |rows: usize| alphas.len() * (rows + 4) * width.max(rows + right_sides + 8);
+        let labeled =
+            (2..=wanted).rev().find(|&rows| len(rows) <= self.problem.gpu.budget().buffer_len).unwrap_or(wanted);
+        if labeled < wanted {
+            log::warn!("a step takes {labeled} labeled rows, not {wanted}: all folds together must fit this device");
         }
-        rows
+        BatchSize { labeled, unlabeled }
     }
 
-    pub fn by_member<T>(&self, values: &Rc<[T]>, outputs: usize, slots: &[Slot]) -> Targets<T> {
-        let used = |&(held, _): &Slot| self.folds.held_by.iter().map(|&fold| fold.is_none() || fold != held).collect();
-        Targets { values: values.clone(), used: slots.iter().map(used).collect(), outputs }
+    /// The `values` of all labels, with a mask for each trainee that hides those it holds out.
+    fn masked<T>(&self, values: &Rc<[T]>, trainees: &[Trainee]) -> Targets<T> {
+        let used = |&(split, _): &Trainee| {
+            let mut used = vec![true; self.labeled.len()];
+            split.iter().flat_map(|split| &split.held_out).for_each(|&label| used[label] = false);
+            used
+        };
+        Targets {
+            values: values.clone(),
+            used: trainees.iter().map(used).collect(),
+            outputs: values.len() / self.labeled.len(),
+        }
     }
 
-    pub fn examples_at(&self, places: &[usize]) -> Vec<usize> {
-        places.iter().map(|&place| self.reading.labeled[place]).collect()
+    /// Puts trainees with these `weights` on the device. A GP is conditioned on those `labels` that it does not hold out.
+    fn runner(&self, head: HeadSpec, trainees: &[Trainee], weights: &Arrays, labels: &[usize]) -> Result<Runner> {
+        let mut runner = Runner::new(self.problem.gpu, &self.architecture(head), trainees.len(), weights)?;
+        runner.condition(&self.examples, &self.labeled, &self.masked(&self.targets.values, trainees), labels)?;
+        Ok(runner)
     }
 
-    pub fn squared_error(&self, values: &[f64], place: usize) -> f64 {
-        values
-            .iter()
-            .zip(&self.targets[place * self.outputs..])
-            .map(|(value, &truth)| (value - f64::from(truth)).powi(2))
-            .sum()
+    /// Each trainee's outputs for some `labels`. A GP is conditioned on those of them that it does not hold out.
+    pub fn outputs(
+        &self,
+        head: HeadSpec,
+        trainees: &[Trainee],
+        weights: &Arrays,
+        labels: &[usize],
+    ) -> Result<Vec<Outputs>> {
+        self.runner(head, trainees, weights, labels)?.outputs_of_labels(&self.examples, &self.labeled, labels)
+    }
+}
+
+/// Members whose training is over. They are put on the device one at a time, so that a GP may fill the largest buffer.
+pub(super) struct TrainedFolds<'a> {
+    pub training: SideBySide<'a>,
+    pub head: HeadSpec,
+    /// The weights that predict each fold's held-out labels.
+    pub per_fold: Vec<Arrays>,
+    /// The weights of the members to save.
+    pub saved: Vec<Arrays>,
+}
+
+impl TrainedFolds<'_> {
+    fn runner(&self, step: usize, weights: &Arrays, labels: &[usize], observer: &mut Observer) -> Result<Runner> {
+        as_stage(observer, "scoring")(step + 1, self.per_fold.len() + self.saved.len())?;
+        self.training.runner(self.head, &[(None, 0.0)], weights, labels)
+    }
+}
+
+impl Fitter for TrainedFolds<'_> {
+    fn predict_held_out(&mut self, split: &Split, outputs: &mut Outputs, observer: &mut Observer) -> Result<()> {
+        let runner = self.runner(split.fold, &self.per_fold[split.fold], &split.training, observer)?;
+        runner.predict_into(outputs, &self.training.examples, &self.training.labeled, &split.held_out)
+    }
+
+    fn finish(&mut self, observer: &mut Observer) -> Result<Vec<Member>> {
+        let all = Vec::from_iter(0..self.training.labeled.len());
+        let member = |(index, weights)| {
+            let arrays = self.runner(self.per_fold.len() + index, weights, &all, observer)?.arrays()?;
+            Ok(Member {
+                weight: 1.0 / self.saved.len() as f64,
+                architecture: self.training.architecture(self.head),
+                arrays,
+            })
+        };
+        self.saved.iter().enumerate().map(member).collect()
     }
 }

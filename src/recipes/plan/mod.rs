@@ -1,6 +1,58 @@
-//! What each method does on each kind of data.
+//! Choosing what to run: from the options, the data and the device's budget to a [`RecipePlan`].
+//!
+//! This is where a `--method` gets its featurizer, its learners and its defaults, with a file for each kind of data.
+//! Planning trains nothing and touches no device, so `tests.rs` can hold a table of what every choice leads to.
 
-pub(crate) mod images;
-pub(crate) mod tables;
-pub(crate) mod texts;
-pub(crate) mod transfer;
+mod image_networks;
+mod images;
+mod planner;
+mod tables;
+#[cfg(test)]
+mod tests;
+mod texts;
+
+use self::planner::Planner;
+pub(super) use self::planner::RecipePlan;
+use super::method::Family;
+use super::{Method, Options};
+use crate::data::{Dataset, Examples, Task};
+use crate::gpu::Budget;
+use crate::{Error, Result};
+
+/// The plan for this data, or the reason why the options do not suit it.
+pub(super) fn plan(options: &Options, data: &Dataset, budget: Budget) -> Result<RecipePlan> {
+    let mut planner = Planner::new(options, data, budget);
+    refuse_unsuited(&planner)?;
+    match &data.examples {
+        Examples::Rows(_) => tables::plan(&mut planner)?,
+        Examples::Images(all) => images::plan(&mut planner, all.size)?,
+        Examples::Texts(all) => texts::plan(&mut planner, all)?,
+    }
+    Ok(planner.finish())
+}
+
+fn refuse_unsuited(planner: &Planner) -> Result<()> {
+    use Method::*;
+    let Planner { options, data, .. } = planner;
+    let (method, task, kind) = (options.method, data.schema.task(), planner.kind_of_data());
+    let suited: &[_] = match (task, &data.examples) {
+        (Task::Regression, _) => &[Auto, Gp, Nn, NnGp, Dkl, Ssdkl],
+        (Task::Classification, Examples::Rows(_)) => &[Auto, Gp, Supervised],
+        (Task::Classification, Examples::Images(_)) => {
+            &[Auto, Gp, Supervised, Cpc, Ccpc, MeanTeacher, Fixmatch, CpcFixmatch]
+        }
+        (Task::Classification, Examples::Texts(_)) => &[Auto, Gp, Supervised, Cpc, Ccpc],
+    };
+    let has_objective = matches!(method.family(), Family::Classifier(_)) && !matches!(data.examples, Examples::Rows(_));
+    let problem = if !suited.contains(&method) {
+        let suited = Vec::from_iter(suited.iter().map(Method::to_string)).join(", ");
+        format!("--method {method} does not apply to {task} on {kind}; use one of {suited}, or another --task")
+    } else if options.objective.is_some() && !has_objective {
+        "a custom objective needs images or texts, and a method such as fixmatch or cpc".into()
+    } else if (options.pretrained.is_some() || options.fine_tune) && !matches!(data.examples, Examples::Images(_)) {
+        format!("--pretrained and --fine-tune are for images, not for {kind}; leave them out")
+    } else {
+        return Ok(());
+    };
+    Err(Error::Input(problem))
+}

@@ -1,146 +1,126 @@
-//! Which components each cross-fitted method trains, on a table or on what stands for one.
+//! The plan for a table. Its learners, GPs and small networks, also serve images and texts once those are features.
 
-use std::collections::BTreeSet;
+use log::Level;
 
-use crate::data::Dataset;
-use crate::gpu::Gpu;
-use crate::nn::Preprocessing;
-use crate::recipes::cross_fit::{CrossFit, Reading};
-use crate::recipes::held_out_classes::warn_of_rare_classes;
-use crate::recipes::options::warn_unused;
-use crate::recipes::{Method, Options, Trained, earlier, gp, networks};
-use crate::train::Observer;
+use super::planner::Planner;
+use crate::data::Examples;
+use crate::gpu::Precision;
+use crate::nn::{Augment, GpKernel, LengthPrior, Preprocessing};
+use crate::recipes::Method;
+use crate::recipes::features::Columns;
+use crate::recipes::learners::{FoldNetworks, Gp, Input};
+use crate::recipes::method::{Family, Regressor};
+use crate::recipes::validate::Validation;
 use crate::{Error, Result};
 
-/// The paper chooses among these.
+/// A featurizer for these learners is given at most this many unlabeled examples.
+pub(super) const MOST_UNLABELED: usize = 20_000;
+/// The paper chooses the weight of the unlabeled examples' variance among these.
 const ALPHAS: [f32; 3] = [0.1, 1.0, 10.0];
 /// Past this, a model's GPs take gigabytes even where the device can bind them.
-const MAX_GP_LABELS: usize = 12_000;
-/// The most inputs that a GP has a length for.
-const MAX_GP_INPUTS: usize = 10_000;
-/// Past this, `auto` blends in plain networks: each deep kernel would hold a factor as large as a GP's.
+const MOST_GP_LABELS: usize = 12_000;
+/// The most inputs for which a GP has a length scale each.
+const MOST_GP_INPUTS: usize = 10_000;
+/// Past this, `auto` blends in plain networks, as each deep kernel would hold a factor as large as a GP's.
 const MANY_LABELS: usize = 1000;
-/// With fewer groups, the held-out errors say little about a new group.
-const ENOUGH_GROUPS: usize = 10;
 
-pub(crate) fn train(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observer) -> Result<Trained> {
-    warn_of_unused_flags(options);
-    let inherited = earlier::encoder(options, |_| true).map(|earlier| earlier.network.preprocessing);
-    let preprocessing = inherited.map_or_else(|| Preprocessing::fit(data), Ok)?;
-    let (examples, labeled, unlabeled) = (&data.examples, data.labeled(), data.unlabeled());
-    let fit = &CrossFit::new(gpu, data, options, Reading { examples, labeled, unlabeled, preprocessing, base: None });
-    cross_fit(fit, fit, observer)
+pub(super) fn plan(planner: &mut Planner) -> Result<()> {
+    let inherited = planner.warm_start.encoder(|_| true).map(|earlier| earlier.network.preprocessing);
+    let scaling = inherited.map_or_else(|| Preprocessing::fit(planner.data), Ok)?;
+    planner.featurize(Columns(scaling.clone()), MOST_UNLABELED);
+    add_learners(planner, Input::Rows(scaling.clone()), Input::Rows(scaling))
 }
 
-/// Plain GPs read what `fit` does, and networks what `learned` does. The two have the same folds.
-pub(crate) fn cross_fit(fit: &CrossFit, learned: &CrossFit, observer: &mut Observer) -> Result<Trained> {
-    let (options, method) = (fit.options, choose_method(fit)?);
-    let flags = [
-        ("--alpha", options.alpha.is_some() && !matches!(method, Method::Auto | Method::Ssdkl)),
-        ("--lr", options.lr.is_some() && method == Method::Gp),
-        ("--weight-decay", options.weight_decay.is_some() && method == Method::Gp),
-    ];
-    warn_unused(&method.to_string(), &flags);
-    check_folds(fit)?;
-    let components = match method {
-        Method::Gp => gp::components(fit, observer)?,
-        Method::Auto => {
-            let mut components = gp::components(fit, observer)?;
-            let network = if fit.labels() > MANY_LABELS { Method::Nn } else { Method::Ssdkl };
-            components.push(networks::component(learned, network, &[options.alpha.unwrap_or(1.0)], observer)?);
-            components
+/// Adds the learners of the user's method. Plain GPs read `gp_input`, and networks read `network_input`.
+pub(super) fn add_learners(planner: &mut Planner, gp_input: Input, network_input: Input) -> Result<()> {
+    planner.plan.method = choose_method(planner, &gp_input)?;
+    if planner.options.folds == Some(1) {
+        planner.plan.validation = Validation::Tenth;
+    }
+    match planner.plan.method.family() {
+        Family::Gp => add_gps(planner, &gp_input),
+        Family::Auto => {
+            add_gps(planner, &gp_input);
+            let regressor = if planner.labels > MANY_LABELS { Regressor::Nn } else { Regressor::Ssdkl };
+            add_regressor(planner, network_input, regressor);
         }
-        _ => vec![networks::component(learned, method, &alphas(learned, method), observer)?],
-    };
-    Ok(fit.finish(method, fit.blend(components)))
-}
-
-/// `Auto` stays for the blend of GPs and networks, which has no other name.
-fn choose_method(fit: &CrossFit) -> Result<Method> {
-    let best = if fit.classes.is_empty() { Method::Auto } else { Method::Gp };
-    let method = if fit.options.method == Method::Auto { best } else { fit.options.method };
-    let problem = too_many_labels(fit.gpu, fit.options.method, fit.labels()).or_else(|| too_wide(fit, method));
-    let (Some(problem), without_gp) = (problem, without_gp(fit.data)) else { return Ok(method) };
-    refuse_gp(fit.data, fit.options.method, &problem)?;
-    if fit.options.method == Method::Auto {
-        log::warn!("{problem}, so auto trains networks instead (--method {without_gp})");
-    }
-    Ok(without_gp)
-}
-
-fn without_gp(data: &Dataset) -> Method {
-    if data.schema.classes.is_some() { Method::Supervised } else { Method::Nn }
-}
-
-/// An error, if the user has named a method with a GP.
-pub(crate) fn refuse_gp(data: &Dataset, method: Method, problem: &str) -> Result<()> {
-    match without_gp(data) {
-        plain if method == plain || method == Method::Auto => Ok(()),
-        plain => Err(Error::input(format!("{problem}; use --method auto or {plain}"))),
-    }
-}
-
-/// The elements of a GP's largest buffer. `auto` keeps to the budget, and a named method gets all that there is.
-fn gp_room(gpu: &Gpu, asked: Method) -> usize {
-    if asked == Method::Auto { gpu.budget().buffer_len } else { gpu.max_buffer_len() }
-}
-
-pub(crate) fn too_many_labels(gpu: &Gpu, asked: Method, labels: usize) -> Option<String> {
-    // The covariance matrix, padded to a multiple of four, must fit one buffer.
-    let most = (gp_room(gpu, asked).isqrt() / 4 * 4).min(MAX_GP_LABELS);
-    (labels > most)
-        .then(|| format!("an exact Gaussian process takes up to {most} labeled rows on this device, not {labels}"))
-}
-
-fn too_wide(fit: &CrossFit, method: Method) -> Option<String> {
-    let (labels, room) = (fit.labels(), gp_room(fit.gpu, fit.options.method));
-    // The features and the targets must fit one buffer too.
-    let (most, width) = ((room / labels / 2).min(MAX_GP_INPUTS), fit.width().max(fit.outputs));
-    (matches!(method, Method::Auto | Method::Gp) && width > most).then(|| {
-        format!("a Gaussian process on {labels} labeled rows takes up to {most} inputs or classes here, not {width}")
-    })
-}
-
-fn alphas(fit: &CrossFit, method: Method) -> Vec<f32> {
-    if method != Method::Ssdkl {
-        return vec![0.0];
-    }
-    if fit.reading.unlabeled.is_empty() {
-        log::warn!("every example has a label, so ssdkl has no others to learn from; add some with --unlabeled");
-        return vec![0.0];
-    }
-    // Three encoders of images or texts for each fold would take too long.
-    fit.options.alpha.or(fit.reading.base.as_ref().map(|_| 1.0)).map_or(ALPHAS.to_vec(), |alpha| vec![alpha])
-}
-
-fn warn_of_unused_flags(options: &Options) {
-    let flags = [
-        ("--time", options.time.is_some()),
-        ("--precision", options.precision != Default::default()),
-        ("--encoder", options.encoder.is_some()),
-        ("--grid", options.grid.is_some()),
-        ("--pool", options.pool.is_some()),
-        ("--augment", options.augment.is_some()),
-        ("--no-flip", options.no_flip),
-    ];
-    warn_unused("tables", &flags);
-}
-
-fn check_folds(fit: &CrossFit) -> Result<()> {
-    if fit.classes.is_empty() && fit.options.from.is_none() && fit.folds.held_by.iter().all(Option::is_none) {
-        let problem = "there is only one labeled row, or one group of them, so none can be held out";
-        return Err(Error::input(format!("{problem}; label some others")));
-    }
-    if let Some(groups) = &fit.data.groups {
-        let count = fit.data.labeled().iter().map(|&row| groups[row]).collect::<BTreeSet<_>>().len();
-        if count < ENOUGH_GROUPS {
-            let problem =
-                format!("the labels come from only {count} groups, too few to trust the score and the uncertainty");
-            log::warn!("{problem}; label rows of at least {ENOUGH_GROUPS} groups");
-        }
-    }
-    if fit.options.folds != Some(1) {
-        warn_of_rare_classes(fit.data, &fit.classes, &fit.folds);
+        Family::Regressor(regressor) => add_regressor(planner, network_input, regressor),
+        // The other classifiers need images or texts, and have been refused or planned before this.
+        Family::Classifier(_) => planner.add(FoldNetworks::for_classes(&planner.flags, network_input, planner.labels)),
     }
     Ok(())
+}
+
+fn add_gps(planner: &mut Planner, input: &Input) {
+    let variants: &[_] = match planner.data.schema.classes {
+        // A class says less about the length scales than a number does, so their prior is narrower.
+        Some(_) => &[("gp", GpKernel::Smooth, LengthPrior::Normal(0.25), 40)],
+        None => &[
+            ("rough gp", GpKernel::Rough, LengthPrior::HeavyTailed, 60),
+            ("smooth gp", GpKernel::Smooth, LengthPrior::Normal(0.5), 40),
+        ],
+    };
+    for &(name, kernel, prior, steps) in variants {
+        planner.add(Gp::new(&planner.flags, input, name, kernel, prior, steps));
+    }
+}
+
+fn add_regressor(planner: &mut Planner, input: Input, regressor: Regressor) {
+    let (asked, has_encoder) = (planner.options.method, matches!(input, Input::Encoder(_)));
+    let alphas = if regressor != Regressor::Ssdkl || (asked == Method::Ssdkl && planner.warn_if_all_labeled(asked)) {
+        vec![0.0]
+    } else if asked == Method::Auto || has_encoder {
+        // Three networks for each fold would take too long here.
+        vec![planner.flags.alpha.or(1.0)]
+    } else {
+        planner.flags.alpha.get().map_or(ALPHAS.into(), |alpha| vec![alpha])
+    };
+    let flags = &planner.flags;
+    let sees_images = has_encoder && matches!(planner.data.examples, Examples::Images(_));
+    // A number may change in a mirror or under a shift, so images are varied only on request.
+    let augmentation = if sees_images { flags.augmentation(Augment::None) } else { flags.no_augmentation() };
+    // A GP needs f32.
+    let precision =
+        if has_encoder && asked == Method::Nn { flags.precision.or(Precision::F32) } else { Precision::F32 };
+    planner
+        .add(FoldNetworks::for_numbers(flags, input, planner.labels, regressor, alphas).with(augmentation, precision));
+}
+
+/// The method that will run. `auto` turns to networks where a GP does not fit the device; a named method is refused.
+fn choose_method(planner: &mut Planner, gp_input: &Input) -> Result<Method> {
+    let asked = planner.options.method;
+    let (best, without_gp) = match planner.data.schema.classes {
+        Some(_) => (Method::Gp, Method::Supervised),
+        None => (Method::Auto, Method::Nn),
+    };
+    if asked == without_gp {
+        return Ok(asked);
+    }
+    planner.options.ranks.require_one(&format!("{asked}, whose Gaussian process needs all labels at once,"))?;
+    match (why_no_gp(planner, gp_input), asked == Method::Auto) {
+        (None, true) => Ok(best),
+        (None, false) => Ok(asked),
+        (Some(problem), true) => {
+            planner.say(Level::Warn, format!("{problem}, so auto trains networks instead (--method {without_gp})"));
+            Ok(without_gp)
+        }
+        (Some(problem), false) => Err(Error::input(format!("{problem}; use --method auto or {without_gp}"))),
+    }
+}
+
+fn why_no_gp(&Planner { options, data, labels, budget, .. }: &Planner, input: &Input) -> Option<String> {
+    // `auto` keeps to the budget, and a method that the user has named gets all that there is.
+    let buffer_len = if options.method == Method::Auto { budget.buffer_len } else { budget.max_buffer_len };
+    // The covariance matrix, padded to a multiple of four, must fit one buffer.
+    let most = (buffer_len.isqrt() / 4 * 4).min(MOST_GP_LABELS);
+    if labels > most {
+        return Some(format!("an exact Gaussian process takes up to {most} labeled rows on this device, not {labels}"));
+    }
+    // So must a plain GP's inputs and targets. Features, and the output of a network, are never too wide.
+    let inputs = if let Input::Rows(scaling) = input { scaling.shape()[0] } else { 0 };
+    let width = inputs.max(data.schema.classes.as_ref().map_or(1, Vec::len));
+    let most = (buffer_len / labels / 2).min(MOST_GP_INPUTS);
+    (matches!(options.method, Method::Auto | Method::Gp) && width > most).then(|| {
+        format!("a Gaussian process on {labels} labeled rows takes up to {most} inputs or classes here, not {width}")
+    })
 }

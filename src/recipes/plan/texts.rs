@@ -1,118 +1,84 @@
-//! Which encoder, and which defaults, each method has on texts.
+//! The plan for texts.
 
-use crate::data::{BatchSize, Dataset, Texts, Vocabulary};
-use crate::gpu::Gpu;
-use crate::nn::{Arrays, Augment, EncoderSpec, NetworkSpec, Pooling, Preprocessing, SENTENCE_LEN};
+use log::Level;
+
+use super::planner::Planner;
+use super::tables;
+use crate::data::{BatchSize, Texts, Vocabulary};
+use crate::nn::{Arrays, EncoderSpec, NetworkSpec, Pooling, Preprocessing, SENTENCE_LEN};
 use crate::objectives::ContextSettings;
-use crate::recipes::classifier::Classifier;
-use crate::recipes::encoded::{Encoded, Use, extract};
-use crate::recipes::options::warn_unused;
-use crate::recipes::pool::{Pool, warn_of_network_flags};
-use crate::recipes::term_matrix::TermMatrix;
-use crate::recipes::{EncoderKind, Method, Options, Trained, class_count, self_training, transfer};
-use crate::train::Observer;
-use crate::{Error, Key, Result};
+use crate::recipes::features::{TopicEncoder, Topics};
+use crate::recipes::learners::{ClassifierDefaults, Input, SelfTraining, TrainableEncoder};
+use crate::recipes::method::{ClassifierLoss, Family};
+use crate::recipes::{EncoderKind, Method};
+use crate::{Error, Result};
 
-/// `auto` learns from this many unlabeled texts at most.
+/// `auto` for classes learns from at most this many unlabeled texts.
 const MOST_UNLABELED: usize = 50_000;
-/// What a GP sees of a text.
-const TOPICS: usize = 128;
-/// The sentences that the context is read from.
-const CONTEXT: usize = 2;
+/// The contrastive methods read this many sentences, and predict those that follow.
+const CONTEXT_SENTENCES: usize = 2;
 
-pub(crate) fn train(
-    gpu: &Gpu,
-    data: &Dataset,
-    texts: &Texts,
-    options: &Options,
-    observer: &mut Observer,
-) -> Result<Trained> {
-    let flags = [
-        ("--grid", options.grid.is_some()),
-        ("--pool", options.pool.is_some()),
-        ("--augment", options.augment.is_some()),
-        ("--no-flip", options.no_flip),
-    ];
-    warn_unused("texts", &flags);
-    match options.method {
-        Method::Auto if data.schema.classes.is_some() => auto(gpu, data, texts, options, observer),
-        method if method.is_classifier() => classifier(method, texts, options)?.train(gpu, data, options, observer),
-        method => {
-            warn_unused(
-                "gp, which reads the texts' topics",
-                &[("--encoder", method == Method::Gp && options.encoder.is_some())],
-            );
-            let trains = method != Method::Gp && (method != Method::Auto || options.encoder.is_some());
-            let trainable = trains.then(|| classifier(Method::Supervised, texts, options)).transpose()?;
-            let encode =
-                |chosen: &[usize], observer: &mut Observer| topics(gpu, data, (texts, chosen), options, observer);
-            transfer::train(gpu, data, options, trainable, encode, observer)
+pub(super) fn plan(planner: &mut Planner, texts: &Texts) -> Result<()> {
+    let (method, key) = (planner.options.method, planner.flags.key.named("topics"));
+    let names_encoder = planner.options.encoder.is_some();
+    match (method.family(), &planner.data.schema.classes) {
+        (Family::Classifier(loss), _) => add_classifier(planner, texts, method, loss),
+        (Family::Auto, Some(classes)) => {
+            planner.featurize(Topics { outputs: classes.len(), key }, MOST_UNLABELED);
+            planner.add(SelfTraining);
+            if names_encoder {
+                planner.say(Level::Info, "auto blends in a cpc network");
+                return add_classifier(planner, texts, Method::Cpc, ClassifierLoss::Cpc);
+            }
+            planner.why_unused = ", which trains no network here; --encoder small adds one".into();
+            planner.options.ranks.require_one("auto without --encoder")
+        }
+        (family @ (Family::Gp | Family::Auto), _) => {
+            planner.featurize(TopicEncoder { key }, tables::MOST_UNLABELED);
+            let trains_encoder = family == Family::Auto && names_encoder;
+            let network_input =
+                if trains_encoder { Input::Encoder(encoder(planner, texts)?.0) } else { Input::Features };
+            tables::add_learners(planner, Input::Features, network_input)
+        }
+        (Family::Regressor(_), _) => {
+            let encoder = Input::Encoder(encoder(planner, texts)?.0);
+            tables::add_learners(planner, Input::Features, encoder)
         }
     }
 }
 
-fn topics(
-    gpu: &Gpu,
-    data: &Dataset,
-    (texts, chosen): (&Texts, &[usize]),
-    options: &Options,
-    observer: &mut Observer,
-) -> Result<Encoded> {
-    let purpose = Use::of(data);
-    if purpose == Use::NumbersAlone {
-        let problem =
-            "the topics are fitted to the labeled texts, so the score flatters and the intervals may be too narrow";
-        log::warn!("{problem}; add some hundred texts with --unlabeled");
-    }
-    let fitted = Vec::from_iter(purpose.fitted(data, chosen).into_iter().map(|place| texts.text(chosen[place])));
-    let matrix = TermMatrix::new(gpu, &fitted, TOPICS, observer)?;
-    let base = matrix.encoder(&matrix.axes(&matrix.coordinates(Key(options.seed).named("topics"), observer)?, TOPICS)?);
-    let raw = extract(gpu, &base, (&data.examples, chosen), "features", observer)?;
-    Ok(Encoded::centred(base, &raw, purpose))
-}
-
-fn auto(gpu: &Gpu, data: &Dataset, texts: &Texts, options: &Options, observer: &mut Observer) -> Result<Trained> {
-    let network = options.encoder.map(|_| classifier(Method::Cpc, texts, options)).transpose()?;
-    if network.is_none() {
-        options.ranks.require_one("auto without --encoder")?;
-        warn_of_network_flags(options);
-    }
-    let pool = Pool::new(data, MOST_UNLABELED, options);
-    let pooled: Vec<_> = pool.examples.iter().map(|&i| texts.text(i)).collect();
-    let linear = pool.linear(|| {
-        let matrix = TermMatrix::new(gpu, &pooled, class_count(data), observer)?;
-        let (terms, texts) = (matrix.terms.len(), pooled.len());
-        let beside = if network.is_some() { ", blended with a cpc network" } else { "" };
-        log::info!("auto self-trains a linear classifier on {terms} words and word pairs of {texts} texts{beside}");
-        self_training::fit(gpu, &pool, &matrix, Key(options.seed), observer)
-    })?;
-    pool.finish(gpu, linear, network, options, observer)
-}
-
-fn classifier(method: Method, texts: &Texts, options: &Options) -> Result<Classifier> {
-    let (words, embedding, filters, units, lr) = match options.encoder.unwrap_or(EncoderKind::Small) {
-        EncoderKind::Small => (10_000, 32, 32, 64, 3e-3),
-        EncoderKind::Paper => (20_000, 128, 128, 256, 1e-5),
-        _ => return Err(Error::input("that --encoder reads images; for texts use small or paper")),
-    };
-    let vocabulary = Vocabulary::fit(texts.iter(), words);
-    if method != Method::Supervised
-        && texts.iter().all(|text| vocabulary.sentences(text, SENTENCE_LEN).len() <= CONTEXT)
+fn add_classifier(planner: &mut Planner, texts: &Texts, method: Method, loss: ClassifierLoss) -> Result<()> {
+    let (encoder, context) = encoder(planner, texts)?;
+    if let (true, Preprocessing::Words(vocabulary)) = (loss.is_contrastive(), &encoder.network.preprocessing)
+        && texts.iter().all(|text| vocabulary.sentences(text, SENTENCE_LEN).len() <= CONTEXT_SENTENCES)
     {
-        log::warn!(
-            "no text has more than {CONTEXT} sentences, so {method} has none to predict; --method auto suits them"
-        );
+        let problem = format!("no text has more than {CONTEXT_SENTENCES} sentences, so {method} has none to predict");
+        planner.say(Level::Warn, format!("{problem}; --method auto suits them"));
     }
-    let (preprocessing, encoder) = (Preprocessing::Words(vocabulary), EncoderSpec::Sentences { embedding, filters });
-    Ok(Classifier {
-        method,
-        network: NetworkSpec { preprocessing, encoder, pooling: Pooling::Mean },
-        start: Arrays::new(),
-        context: ContextSettings { parts: CONTEXT, units },
+    let defaults = ClassifierDefaults {
+        encoder: Some(encoder),
+        context,
         steps: 1500,
         batch: BatchSize { labeled: 16, unlabeled: 48 },
-        lr,
         weight_decay: 1e-3,
-        augment: Augment::None,
-    })
+        augmentation: planner.flags.no_augmentation(),
+    };
+    planner.add_classifier(method, loss, defaults);
+    Ok(())
+}
+
+/// The contrastive paper's sentence encoder in the size that the user chose, and the context network that suits it.
+fn encoder(planner: &Planner, texts: &Texts) -> Result<(TrainableEncoder, ContextSettings)> {
+    use EncoderKind::*;
+    let (words, embedding, filters, units, lr) = match planner.flags.encoder.or(Small) {
+        Small => (10_000, 32, 32, 64, 3e-3),
+        Paper => (20_000, 128, 128, 256, 1e-5),
+        Dictionary | Resnet8 | Resnet18 | Resnet34 | Resnet50 => {
+            return Err(Error::input("that --encoder reads images; for texts use small or paper"));
+        }
+    };
+    let preprocessing = Preprocessing::Words(Vocabulary::fit(texts.iter(), words));
+    let network =
+        NetworkSpec { preprocessing, encoder: EncoderSpec::Sentences { embedding, filters }, pooling: Pooling::Mean };
+    Ok((TrainableEncoder { network, weights: Arrays::new(), lr }, ContextSettings { parts: CONTEXT_SENTENCES, units }))
 }

@@ -1,91 +1,143 @@
-//! Splitting the labeled examples for cross-validation.
+//! The rules that split the labels into folds, and keep together those that would give each other away.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rand::seq::SliceRandom;
 
 use crate::Key;
 use crate::data::{Dataset, Labels};
+use crate::recipes::learners::Split;
 
-/// Which fold holds out each labeled example. Examples are named by their place among the labeled ones.
+/// With fewer groups, the held-out errors say little about a new group.
+const ENOUGH_GROUPS: usize = 10;
+/// With fewer different rows, a table is made of a few categories, and copies of a row are normal.
+const FEWEST_DIFFERENT: usize = 10;
+const MOST_NAMED: usize = 10;
+
+/// Which labels a run holds out.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Validation {
+    /// Each label once, in up to this many folds. With 1, no label is held out.
+    Folds(usize),
+    /// A tenth of the labels, for early stopping and calibration. They choose the model, so they cannot also score it.
+    Tenth,
+}
+
+impl Validation {
+    /// No fold holds out an example that an earlier model has `learned`.
+    pub fn folds(self, data: &Dataset, key: Key, learned: &[bool]) -> Folds {
+        let folds = |count| Folds::new(data, count, key.named("folds"), |example| learned[example]);
+        match self {
+            Self::Folds(count) => folds(count),
+            Self::Tenth => folds(10).first_only(),
+        }
+    }
+}
+
+/// Which fold holds out each label. A label is named by its position among the data's labeled examples.
 #[derive(Clone, Debug)]
-pub(crate) struct Folds {
+pub struct Folds {
     pub count: usize,
-    /// `None` for an example that every fold trains on.
-    pub held_by: Vec<Option<usize>>,
-    /// Examples of one unit are not independent: they share a fold, and count once in a standard error.
-    pub unit_of: Vec<usize>,
+    /// `None` for a label that every fold trains on.
+    pub fold_of: Vec<Option<usize>>,
+    /// The labels of one cluster are not independent. They share a fold, and count once in a standard error.
+    pub cluster_of: Vec<usize>,
 }
 
 impl Folds {
-    /// Up to `count` folds, spread evenly over the classes or the range of the target. A unit stays in one fold.
-    /// A class that only one fold would hold stays in training, and so does the unit of an example that `is_known`.
-    pub fn new(data: &Dataset, count: usize, key: Key, is_known: impl Fn(usize) -> bool) -> Self {
+    /// Up to `count` folds, spread evenly over the classes or over the range of the target.
+    ///
+    /// Some labels stay in training: those of a class that only one fold would hold out, and those in the cluster of an
+    /// example that `must_train`.
+    pub fn new(data: &Dataset, count: usize, key: Key, must_train: impl Fn(usize) -> bool) -> Self {
         let labeled = data.labeled();
-        let unit_of = units_of(data, &labeled);
-        let mut units = vec![Vec::new(); labeled.len()];
-        unit_of.iter().enumerate().for_each(|(place, &unit)| units[unit].push(place));
-        units.retain(|unit| !unit.is_empty() && !unit.iter().any(|&place| is_known(labeled[place])));
+        let cluster_of = clusters_of(data, &labeled);
+        let mut clusters = vec![Vec::new(); labeled.len()];
+        cluster_of.iter().enumerate().for_each(|(label, &cluster)| clusters[cluster].push(label));
+        clusters.retain(|cluster| !cluster.is_empty() && !cluster.iter().any(|&label| must_train(labeled[label])));
         let mut rng = key.rng();
-        units.shuffle(&mut rng);
-        let target = |place: usize| match &data.labels {
-            Labels::Classes(classes) => classes[labeled[place]].map_or(0.0, f64::from),
-            Labels::Values(values) => values[labeled[place]].unwrap_or_default(),
+        clusters.shuffle(&mut rng);
+        let target = |label: usize| match &data.labels {
+            Labels::Classes(classes) => classes[labeled[label]].map_or(0.0, f64::from),
+            Labels::Values(values) => values[labeled[label]].unwrap_or_default(),
         };
-        units.sort_by(|a, b| b.len().cmp(&a.len()).then(target(a[0]).total_cmp(&target(b[0]))));
+        // Dealing them out by size and then by target gives every fold about the same size and the same mix.
+        clusters.sort_by(|a, b| b.len().cmp(&a.len()).then(target(a[0]).total_cmp(&target(b[0]))));
 
-        let count = count.min(units.len());
+        let count = count.min(clusters.len());
         if let Labels::Values(_) = data.labels {
-            // Without this, one fold would get the lowest target of every run of neighbours.
-            units.chunks_mut(count.max(1)).for_each(|neighbours| neighbours.shuffle(&mut rng));
+            // Without this, the first fold would get the lowest target in every round of the deal.
+            clusters.chunks_mut(count.max(1)).for_each(|round| round.shuffle(&mut rng));
         }
-        let (mut held_by, mut sizes) = (vec![None; labeled.len()], vec![0; count]);
-        for unit in units.iter().filter(|_| count > 1) {
+        let (mut fold_of, mut sizes) = (vec![None; labeled.len()], vec![0; count]);
+        for cluster in clusters.iter().filter(|_| count > 1) {
             let smallest = (0..count).min_by_key(|&fold| sizes[fold]).unwrap_or(0);
-            sizes[smallest] += unit.len();
-            unit.iter().for_each(|&place| held_by[place] = Some(smallest));
+            sizes[smallest] += cluster.len();
+            cluster.iter().for_each(|&label| fold_of[label] = Some(smallest));
         }
         if let Labels::Classes(_) = data.labels {
-            let mut classes: BTreeMap<u32, Vec<usize>> = BTreeMap::new();
-            (0..labeled.len()).for_each(|place| classes.entry(target(place) as u32).or_default().push(place));
-            for places in classes.values() {
-                if places.iter().all(|&place| held_by[place] == held_by[places[0]]) {
-                    places.iter().for_each(|&place| held_by[place] = None);
+            let mut by_class: BTreeMap<u32, Vec<usize>> = BTreeMap::new();
+            (0..labeled.len()).for_each(|label| by_class.entry(target(label) as u32).or_default().push(label));
+            for labels in by_class.values() {
+                if labels.iter().all(|&label| fold_of[label] == fold_of[labels[0]]) {
+                    labels.iter().for_each(|&label| fold_of[label] = None);
                 }
             }
         }
-        Self { count: count.max(1), held_by, unit_of }
+        Self { count: count.max(1), fold_of, cluster_of }
     }
 
-    /// Only the first fold; the other examples are always trained on.
-    pub fn first_only(self) -> Self {
-        Self { count: 1, held_by: self.held_by.iter().map(|fold| fold.filter(|&fold| fold == 0)).collect(), ..self }
+    /// Only the first fold. The other labels are always trained on.
+    pub fn first_only(&self) -> Self {
+        let fold_of = self.fold_of.iter().map(|fold| fold.filter(|&fold| fold == 0)).collect();
+        Self { count: 1, fold_of, cluster_of: self.cluster_of.clone() }
     }
 
-    /// The examples that some fold holds out.
+    /// The labels that some fold holds out.
     pub fn scored(&self) -> Vec<usize> {
-        (0..self.held_by.len()).filter(|&place| self.held_by[place].is_some()).collect()
+        (0..self.fold_of.len()).filter(|&label| self.fold_of[label].is_some()).collect()
     }
 
-    pub fn held_out(&self, fold: usize) -> Vec<usize> {
-        (0..self.held_by.len()).filter(|&place| self.held_by[place] == Some(fold)).collect()
+    pub fn splits(&self) -> Vec<Split> {
+        let split = |fold| {
+            let (held_out, training) = (0..self.fold_of.len()).partition(|&label| self.fold_of[label] == Some(fold));
+            Split { fold, training, held_out }
+        };
+        (0..self.count).map(split).collect()
     }
 
-    pub fn training(&self, fold: usize) -> Vec<usize> {
-        (0..self.held_by.len()).filter(|&place| self.held_by[place] != Some(fold)).collect()
+    /// Names the classes of which no fold holds out a label. `classes` are those of the labels.
+    pub fn warn_of_rare_classes(&self, data: &Dataset, classes: &[u32]) {
+        let scored: BTreeSet<_> =
+            classes.iter().zip(&self.fold_of).filter_map(|(&class, fold)| fold.and(Some(class))).collect();
+        let names = data.schema.classes.iter().flatten().zip(0..);
+        let rare = Vec::from_iter(names.filter(|(_, class)| !scored.contains(class)).map(|(name, _)| name));
+        let (named, others) = rare.split_at(rare.len().min(MOST_NAMED));
+        if !named.is_empty() {
+            let more = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+            log::warn!("too few labels to hold one out, so trained on but not scored: {named:?}{more}");
+        }
+    }
+
+    pub fn warn_of_few_groups(&self, data: &Dataset) {
+        let count = BTreeSet::from_iter(&self.cluster_of).len();
+        if data.groups.is_some() && count < ENOUGH_GROUPS {
+            let problem =
+                format!("the labels come from only {count} groups, too few to trust the score and the uncertainty");
+            log::warn!("{problem}; label rows of at least {ENOUGH_GROUPS} groups");
+        }
     }
 }
 
-/// Names each labeled example's unit by its first member. A unit is a group, or else the copies of one row with one
-/// label, which would predict each other perfectly. A table of a few categories has copies by nature, though.
-fn units_of(data: &Dataset, labeled: &[usize]) -> Vec<usize> {
-    const FEW_KINDS: usize = 10;
-    let kind = |example: usize| match &data.groups {
+/// Each label's cluster, named by its first member. A cluster is a group or, without groups, the copies of one example
+/// that have the same label, as they would predict each other perfectly.
+fn clusters_of(data: &Dataset, labeled: &[usize]) -> Vec<usize> {
+    let identity = |example: usize| match &data.groups {
         Some(groups) => Some(groups[example].into()),
         None => data.examples.labeled_fingerprint(&data.labels, example),
     };
-    let mut first = BTreeMap::new();
-    let units =
-        labeled.iter().enumerate().map(|(place, &example)| *first.entry(kind(example)).or_insert(place)).collect();
-    if data.groups.is_none() && first.len() < FEW_KINDS { (0..labeled.len()).collect() } else { units }
+    let mut first_with = BTreeMap::new();
+    let clusters =
+        labeled.iter().enumerate().map(|(label, &i)| *first_with.entry(identity(i)).or_insert(label)).collect();
+    if data.groups.is_none() && first_with.len() < FEWEST_DIFFERENT { (0..labeled.len()).collect() } else { clusters }
 }

@@ -1,65 +1,54 @@
-//! From cross-fitted held-out predictions to a calibration and a held-out score.
+//! From held-out predictions of a number to conformal intervals and a held-out RMSE.
 
-use crate::metrics::{HeldOut, Intervals, Temperature, mean_with_error};
-use crate::model::{Calibration, Outputs};
-use crate::recipes::cross_fit::{Component, CrossFit};
-use crate::recipes::held_out_classes::HeldOutClasses;
-use crate::recipes::{Method, Trained};
+use super::Validated;
+use crate::metrics::{HeldOut, Intervals, mean_with_error};
+use crate::model::Calibration;
+use crate::recipes::learners::{Problem, StandardTargets};
 
-/// What a 90% interval needs.
+/// A 90% interval needs this many held-out errors.
 const FEWEST_FOR_INTERVALS: usize = 9;
 
-impl CrossFit<'_> {
-    pub(crate) fn finish(&self, method: Method, Component { members, held_out, .. }: Component) -> Trained {
-        let (calibration, score) = if self.classes.is_empty() {
-            (self.intervals(&held_out), self.rmse(&held_out))
-        } else {
-            // A network's scores are logits already. A GP's are standardised shares, of which a fifth is worth one.
-            let usual = if method == Method::Gp { 0.2 / self.scale.1 } else { 1.0 };
-            let classes = HeldOutClasses { folds: &self.folds, classes: &self.classes, scores: &held_out };
-            (classes.calibration(Temperature::near(usual)), classes.score())
-        };
-        // A single fold's labels chose its own stopping step, so they would flatter it.
-        let score = score.filter(|_| self.folds.count > 1);
-        Trained::new(self.data, method, members, calibration).scored(self.data, &self.folds, &held_out, score)
-    }
+pub struct HeldOutNumbers<'a>(pub &'a Problem<'a>, pub &'a Validated);
 
-    fn intervals(&self, held_out: &Outputs) -> Calibration {
-        let (places, (mean, std)) = (self.folds.scored(), self.scale);
-        if let Some(Calibration::Regression { std: earlier, intervals, .. }) =
-            self.options.from.as_ref().map(|model| &model.calibration).filter(|_| places.len() < FEWEST_FOR_INTERVALS)
+impl HeldOutNumbers<'_> {
+    pub fn calibration(&self) -> Calibration {
+        let Self(problem, Validated { folds, held_out, .. }) = self;
+        let StandardTargets { values, mean, std } = problem.standard_targets();
+        let labels = folds.scored();
+        if let Some(Calibration::Regression { std: earlier_std, intervals, .. }) =
+            problem.warm_start.0.map(|it| &it.calibration)
+            && labels.len() < FEWEST_FOR_INTERVALS
         {
             log::warn!("too few new labels are held out to calibrate on, so the intervals follow the model of --from");
-            return Calibration::Regression { mean, std, intervals: intervals.rescaled(earlier / std) };
+            return Calibration::Regression { mean, std, intervals: intervals.rescaled(earlier_std / std) };
         }
-        let errors: Vec<_> = places.iter().map(|&i| held_out.values[i] - f64::from(self.targets[i])).collect();
-        let variances: Vec<_> = places.iter().map(|&i| held_out.variances[i]).collect();
+        let errors = Vec::from_iter(labels.iter().map(|&i| held_out.values[i] - f64::from(values[i])));
+        let variances = Vec::from_iter(labels.iter().map(|&i| held_out.variances[i]));
         Calibration::Regression { mean, std, intervals: Intervals::fit(&errors, &variances) }
     }
 
-    fn rmse(&self, held_out: &Outputs) -> Option<HeldOut> {
-        let places = Some(self.folds.scored()).filter(|places| places.len() > 1)?;
-        let clusters: Vec<_> = places.iter().map(|&place| self.folds.unit_of[place]).collect();
-        let mean_square = |guess: &dyn Fn(usize) -> f64| {
-            let errors = places.iter().map(|&place| self.squared_error(&[guess(place)], place));
-            mean_with_error(&errors.collect::<Vec<_>>(), &clusters)
+    /// Its baseline predicts, for each fold, the mean of that fold's training labels.
+    pub fn rmse(&self) -> Option<HeldOut> {
+        let Self(problem, Validated { folds, held_out, .. }) = self;
+        let targets = problem.standard_targets();
+        let labels = Some(folds.scored()).filter(|labels| labels.len() > 1)?;
+        let clusters = Vec::from_iter(labels.iter().map(|&label| folds.cluster_of[label]));
+        let mean_square_error = |predict: &dyn Fn(usize) -> f64| {
+            let errors = labels.iter().map(|&label| targets.squared_error(&[predict(label)], label));
+            mean_with_error(&Vec::from_iter(errors), &clusters)
         };
-        let (score, standard_error) = mean_square(&|place| held_out.values[place]);
-        let means: Vec<_> = (0..self.folds.count).map(|fold| self.training_mean(fold)).collect();
-        let (baseline, _) = mean_square(&|place| means[self.folds.held_by[place].unwrap_or(0)]);
-        let (unit, rmse) = (self.scale.1, score.sqrt());
-        let standard_error = unit * standard_error / (2.0 * rmse).max(1e-12);
+        let mean = |labels: &[usize]| labels.iter().map(|&i| f64::from(targets.values[i]) / labels.len() as f64).sum();
+        let means: Vec<f64> = folds.splits().iter().map(|split| mean(&split.training)).collect();
+        let baseline = targets.std * mean_square_error(&|label| means[folds.fold_of[label].unwrap_or(0)]).0.sqrt();
+        let (mean_square, error) = mean_square_error(&|label| held_out.values[label]);
+        // The standard error of a square root, by the delta method.
+        let standard_error = targets.std * error / (2.0 * mean_square.sqrt()).max(1e-12);
         Some(HeldOut {
             metric: "rmse",
-            score: unit * rmse,
+            score: targets.std * mean_square.sqrt(),
             standard_error,
-            baseline: unit * baseline.sqrt(),
-            n: places.len(),
+            baseline,
+            n: labels.len(),
         })
-    }
-
-    fn training_mean(&self, fold: usize) -> f64 {
-        let training = self.folds.training(fold);
-        training.iter().map(|&place| f64::from(self.targets[place]) / training.len() as f64).sum()
     }
 }

@@ -1,0 +1,205 @@
+//! Running members on the device.
+
+use super::{Architecture, HeadSpec, Outputs};
+use crate::autograd::{Activation, Faults, GpData, GpPosterior, Tensor};
+use crate::data::Examples;
+use crate::gpu::Gpu;
+use crate::nn::{Array, Arrays, Augmentation, Builder, GpHead, Inputs, Linear, Network, Parameters};
+use crate::objectives::{HEAD, Jitter, Targets};
+use crate::{Error, Result};
+
+/// A GP's labeled points, stored beside its parameters.
+const GP_FEATURES: &str = "gp.features";
+const GP_TARGETS: &str = "gp.targets";
+
+enum Head {
+    Linear(Linear),
+    Gp(GpHead),
+}
+
+/// A GP's labeled points, factored.
+struct Conditioned {
+    features: Tensor,
+    targets: Tensor,
+    noise: Tensor,
+    posterior: GpPosterior,
+}
+
+/// Members of one architecture, side by side on the device.
+pub(crate) struct Runner {
+    network: Network,
+    head: Head,
+    parameters: Parameters,
+    members: usize,
+    conditioned: Option<Conditioned>,
+}
+
+impl Runner {
+    /// Takes from `arrays` what prediction needs, including a GP's labeled points if they are there.
+    pub fn new(gpu: &Gpu, architecture: &Architecture, members: usize, arrays: &Arrays) -> Result<Self> {
+        let mut builder = Builder::stored(members, arrays);
+        let network = architecture.network.build(gpu, &mut builder)?;
+        let head = match architecture.head {
+            HeadSpec::Linear => Head::Linear(Linear::new(&mut builder, HEAD, network.width(), architecture.outputs)?),
+            HeadSpec::Gp(kernel) => Head::Gp(GpHead::new(&mut builder, kernel, network.width())?),
+        };
+        let mut runner = Self { network, head, parameters: builder.build(gpu)?, members, conditioned: None };
+        if let Some((features, targets)) = arrays.get(GP_FEATURES).zip(arrays.get(GP_TARGETS)) {
+            let targets = targets.upload(gpu)?;
+            let mask = Tensor::full(gpu, 1.0, &targets.dims::<3>("gp")?[..2])?;
+            runner.factor(features.upload(gpu)?, targets, &mask)?;
+        }
+        Ok(runner)
+    }
+
+    /// Gives a GP its labeled points: some `labels`, which are positions among the `labeled` examples.
+    /// A linear head needs none.
+    pub fn condition(
+        &mut self,
+        examples: &Examples,
+        labeled: &[usize],
+        targets: &Targets<f32>,
+        labels: &[usize],
+    ) -> Result<()> {
+        if let Head::Linear(_) = self.head {
+            return Ok(());
+        }
+        let chosen: Vec<_> = labels.iter().map(|&label| labeled[label]).collect();
+        let [targets, mask] = targets.tensors(&self.network.gpu, labels)?;
+        self.factor(self.features(examples, &chosen)?, targets, &mask)
+    }
+
+    /// The arrays to save, which are those that prediction needs.
+    pub fn arrays(&self) -> Result<Arrays> {
+        let mut arrays = self.parameters.download()?;
+        if let Some(Conditioned { features, targets, .. }) = &self.conditioned {
+            arrays.insert(GP_FEATURES.into(), Array::download(features)?);
+            arrays.insert(GP_TARGETS.into(), Array::download(targets)?);
+        }
+        Ok(arrays)
+    }
+
+    /// Each member's outputs for the `chosen` examples.
+    ///
+    /// They go in chunks of one fixed size, with the last one padded. The order of a sum depends on the shapes, so this
+    /// keeps an example's outputs from depending on the rest of its batch.
+    pub fn outputs(&self, examples: &Examples, chosen: &[usize], chunk_len: usize) -> Result<Vec<Outputs>> {
+        let mut all = vec![Outputs::default(); self.members];
+        for chunk in chosen.chunks(chunk_len) {
+            let features = self.network.padded_features(self.parameters.weights(), examples, chunk, chunk_len)?;
+            self.append_outputs(&features, chunk.len(), &mut all)?;
+        }
+        Ok(all)
+    }
+
+    /// The same for a single member, and `count` rows that its [`Scaling`](crate::data::Scaling) has been applied to.
+    pub fn outputs_of_scaled(&self, inputs: &[f32], count: usize) -> Result<Outputs> {
+        let (width, chunk_len) = (inputs.len() / count, self.chunk_len());
+        let mut all = [Outputs::default()];
+        for first in (0..count).step_by(chunk_len) {
+            let real = chunk_len.min(count - first);
+            let mut chunk = inputs[first * width..][..real * width].to_vec();
+            chunk.resize(chunk_len * width, 0.0);
+            let inputs = Inputs::Values(Tensor::new(&self.network.gpu, &chunk, &[chunk_len, width])?);
+            let parts = self.network.encoder.encode(self.parameters.weights(), &inputs)?;
+            self.append_outputs(&self.network.pooling.apply(&parts)?, real, &mut all)?;
+        }
+        let [outputs] = all;
+        Ok(outputs)
+    }
+
+    /// Adds what each member says about the first `count` of some examples.
+    fn append_outputs(&self, features: &Tensor, count: usize, all: &mut [Outputs]) -> Result<()> {
+        let [values, variances] = self.head_outputs(features)?;
+        let (outputs, chunk_len) = (values.len() / variances.len(), variances.len() / all.len());
+        for (member, own) in all.iter_mut().enumerate() {
+            own.values.extend(&values[member * chunk_len * outputs..][..count * outputs]);
+            own.variances.extend(&variances[member * chunk_len..][..count]);
+        }
+        Ok(())
+    }
+
+    /// Each member's outputs for some `labels`, which are positions among the `labeled` examples.
+    pub fn outputs_of_labels(&self, examples: &Examples, labeled: &[usize], labels: &[usize]) -> Result<Vec<Outputs>> {
+        let chosen = Vec::from_iter(labels.iter().map(|&label| labeled[label]));
+        self.outputs(examples, &chosen, self.chunk_len().min(labels.len().max(1)))
+    }
+
+    /// The same for a single member, written to those positions of `all`.
+    pub fn predict_into(
+        &self,
+        all: &mut Outputs,
+        examples: &Examples,
+        labeled: &[usize],
+        labels: &[usize],
+    ) -> Result<()> {
+        let outputs = &self.outputs_of_labels(examples, labeled, labels)?[0];
+        labels
+            .iter()
+            .enumerate()
+            .for_each(|(index, &label)| all.set(label, outputs.of(index), outputs.variances[index]));
+        Ok(())
+    }
+
+    pub fn has_large_factor(&self) -> bool {
+        self.points() > 1000
+    }
+
+    fn points(&self) -> usize {
+        self.conditioned.as_ref().map_or(0, |conditioned| conditioned.features.shape()[1])
+    }
+
+    /// How many examples to run at once, so that the activations stay small.
+    pub fn chunk_len(&self) -> usize {
+        self.network.chunk_len(self.points(), self.members)
+    }
+
+    pub fn width(&self) -> usize {
+        self.network.width()
+    }
+
+    /// What the head sees of the `chosen` examples. For a GP, that is the features divided by its length scales.
+    pub fn embedding(&self, examples: &Examples, chosen: &[usize]) -> Result<Tensor> {
+        let features = self.features(examples, chosen)?;
+        if let Head::Gp(head) = &self.head { head.scaled(self.parameters.weights(), &features) } else { Ok(features) }
+    }
+
+    fn features(&self, examples: &Examples, chosen: &[usize]) -> Result<Tensor> {
+        self.network.features(self.parameters.weights(), examples, chosen, Augmentation::NONE)
+    }
+
+    /// Factors a GP's covariance matrix, with more jitter each time that fails.
+    fn factor(&mut self, features: Tensor, targets: Tensor, mask: &Tensor) -> Result<()> {
+        let (Head::Gp(head), weights) = (&self.head, self.parameters.weights()) else { return Ok(()) };
+        let covariance = &head.covariance(weights, &features, &features)?;
+        let mut jitter = Jitter::default();
+        loop {
+            let (noise, faults) = (head.noise(weights, jitter.0)?, Faults::new(features.gpu())?);
+            let posterior = GpData { covariance, noise: &noise, targets: &targets, mask }.posterior(&faults)?;
+            if faults.read()?.is_none() {
+                self.conditioned = Some(Conditioned { features, targets, noise, posterior });
+                return Ok(());
+            }
+            jitter.raise()?;
+        }
+    }
+
+    /// The values and the variances of all members.
+    fn head_outputs(&self, features: &Tensor) -> Result<[Vec<f64>; 2]> {
+        let read = |tensor: Tensor| Ok::<Vec<_>, Error>(tensor.to_vec()?.into_iter().map(f64::from).collect());
+        let weights = self.parameters.weights();
+        match (&self.head, &self.conditioned) {
+            (Head::Linear(head), _) => {
+                let [members, examples, _] = features.dims("head")?;
+                Ok([read(head.forward(weights, features, Activation::Identity)?)?, vec![0.0; members * examples]])
+            }
+            (Head::Gp(head), Some(Conditioned { features: points, noise, posterior, .. })) => {
+                let [mean, explained] = posterior.predict(&head.covariance(weights, points, features)?)?;
+                // Rounding can take the latent variance a little below 0.
+                let variance = head.variance(weights, features)?.sub(&explained)?.relu()?.add(noise)?;
+                Ok([read(mean)?, read(variance)?])
+            }
+            (Head::Gp(_), None) => Err(Error::input("the model's Gaussian process has no labeled points")),
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! What a trained model holds.
+
+use std::collections::HashSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Calibration, Frozen, Member};
+use crate::data::{Dataset, Schema};
+use crate::metrics::Estimate;
+use crate::nn::{Arrays, EncoderSpec, NetworkSpec, Preprocessing};
+use crate::objectives::HEAD;
+
+/// A trained model. It holds all that prediction needs, and nothing on a device.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Model {
+    pub(crate) schema: Schema,
+    /// A frozen encoder that several members share.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) trunk: Option<Frozen>,
+    pub(crate) members: Vec<Member>,
+    pub(crate) calibration: Calibration,
+    /// A fingerprint of each example that it was trained on, together with its label. Ascending.
+    #[serde(skip)]
+    pub(crate) trained_on: Vec<u64>,
+    /// For each such example, a fingerprint of its content and one of its id and label. Ascending.
+    #[serde(skip)]
+    pub(crate) labeled: Vec<[u64; 2]>,
+}
+
+impl Model {
+    /// A model that has learned the labels of `data`, and through the `earlier` model that it started from, its too.
+    pub(crate) fn new(
+        data: &Dataset,
+        trunk: Option<Frozen>,
+        mut members: Vec<Member>,
+        calibration: Calibration,
+        earlier: Option<&Model>,
+    ) -> Self {
+        let trunk = trunk.or_else(|| split_off_trunk(members.first_mut()?));
+        let (mut trained_on, mut labeled) =
+            earlier.map(|it| (it.trained_on.clone(), it.labeled.clone())).unwrap_or_default();
+        for example in data.labeled() {
+            trained_on.extend(data.examples.labeled_fingerprint(&data.labels, example));
+            labeled.push(data.identity(example));
+        }
+        trained_on.sort_unstable();
+        trained_on.dedup();
+        labeled.sort_unstable();
+        labeled.dedup();
+        Self { schema: data.schema.clone(), trunk, members, calibration, trained_on, labeled }
+    }
+
+    /// The trunk's network and weights, then each member's.
+    pub(crate) fn networks(&self) -> impl Iterator<Item = (&NetworkSpec, &Arrays)> {
+        let members = self.members.iter().map(|member| (&member.architecture.network, &member.arrays));
+        self.trunk.iter().map(|trunk| (&trunk.network, &trunk.arrays)).chain(members)
+    }
+
+    /// Whether it was trained on a label of an example with this fingerprint.
+    pub(crate) fn has_learned(&self, fingerprint: u64) -> bool {
+        self.labeled.binary_search_by_key(&fingerprint, |[content, _]| *content).is_ok()
+    }
+
+    /// For each example of the data, whether it was trained on its label; and how many of its own labels the data lacks.
+    /// An example that has been edited since, or saved with fewer digits, is recognised by its id and label.
+    pub(crate) fn learned_among(&self, data: &Dataset) -> (Vec<bool>, usize) {
+        let labeled = Vec::from_iter(data.labeled().into_iter().map(|i| (i, data.identity(i))));
+        let (contents, names): (HashSet<_>, HashSet<_>) =
+            labeled.iter().map(|&(_, [content, name])| (content, name)).unzip();
+        let changed: HashSet<_> =
+            self.labeled.iter().filter(|[it, _]| !contents.contains(it)).map(|[_, name]| *name).collect();
+        let mut learned = vec![false; data.examples.len()];
+        labeled
+            .into_iter()
+            .for_each(|(i, [content, name])| learned[i] = self.has_learned(content) || changed.contains(&name));
+        (learned, changed.difference(&names).count())
+    }
+
+    /// The columns or the image size, the target, and the class names.
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    /// The ends of an interval that holds the truth with probability `level`; `None` for a classifier.
+    pub fn interval(&self, estimate: Estimate, level: f64) -> Option<[f64; 2]> {
+        let Calibration::Regression { intervals, .. } = &self.calibration else { return None };
+        let reach = intervals.reach(level) * estimate.std;
+        Some([estimate.mean - reach, estimate.mean + reach])
+    }
+}
+
+/// Takes a frozen pretrained encoder out of a member, which then reads the trunk. Only a trunk's features are cached.
+fn split_off_trunk(member: &mut Member) -> Option<Frozen> {
+    let network = &mut member.architecture.network;
+    let &EncoderSpec::Projected { width, .. } = &network.encoder else { return None };
+    Frozen::pretrained_base(network)?;
+    let (head, arrays) = std::mem::take(&mut member.arrays).into_iter().partition(|(name, _)| name.starts_with(HEAD));
+    member.arrays = head;
+    // `Preprocessing::Features` multiplies its inputs by the root of their width, which the head must undo.
+    let weights = member.arrays.get_mut(&format!("{HEAD}.weight")).into_iter().flat_map(|array| &mut array.values);
+    weights.for_each(|weight| *weight /= (width as f32).sqrt());
+    let reads_trunk =
+        NetworkSpec { pooling: network.pooling, ..NetworkSpec::mlp(Preprocessing::Features { width }, &[]) };
+    Some(Frozen { network: std::mem::replace(network, reads_trunk), arrays })
+}

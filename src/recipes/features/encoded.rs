@@ -1,0 +1,154 @@
+//! What the featurizers with a frozen encoder share: running it, and projecting its output on principal components.
+
+use crate::algorithms::matrix::{Matrix, normalise_columns};
+use crate::algorithms::pca::{LARGEST_RANK, leading_directions, rank_for};
+use crate::algorithms::ridge::Affine;
+use crate::data::{Dataset, Examples};
+use crate::gpu::Gpu;
+use crate::model::Frozen;
+use crate::nn::{Array, EncoderSpec, PROJECTION};
+use crate::recipes::progress::as_stage;
+use crate::train::{Entry, Kept, Observer, Pace};
+use crate::{Key, Result};
+
+/// Principal components are fitted to at most this many examples.
+pub const COMPONENT_EXAMPLES: usize = 4000;
+/// With fewer unlabeled examples than this, they alone cannot give principal components.
+const FEWEST_UNLABELED: usize = 64;
+/// The name of a matrix's array in a checkpoint entry.
+const VALUES: &str = "values";
+
+/// What the features will predict. Whitening them and scaling them to unit length helps classes, but harms numbers.
+///
+/// Principal components describe the examples that they were fitted to better than new ones. So for numbers they are
+/// not fitted to labeled examples, whose held-out errors would then be too small, and the intervals too narrow.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum FeaturePurpose {
+    Classes,
+    Numbers,
+    /// Random directions then take the place of principal components.
+    NumbersWithFewUnlabeled,
+}
+
+impl FeaturePurpose {
+    pub fn of(data: &Dataset) -> Self {
+        match data.unlabeled().len() {
+            unlabeled if data.schema.classes.is_some() || unlabeled == data.examples.len() => Self::Classes,
+            FEWEST_UNLABELED.. => Self::Numbers,
+            _ => Self::NumbersWithFewUnlabeled,
+        }
+    }
+
+    /// The positions in `examples` of those that components may be fitted to.
+    pub fn fitted_positions(self, data: &Dataset, examples: &[usize]) -> Vec<usize> {
+        let all = 0..examples.len();
+        let unlabeled = Vec::from_iter(all.clone().filter(|&position| data.label(examples[position]).is_none()));
+        if self == Self::Numbers && unlabeled.len() >= FEWEST_UNLABELED { unlabeled } else { all.collect() }
+    }
+
+    /// The principal components of so many examples of this width, as rows. For classes, each is scaled by its
+    /// variance to the `power`. `times_covariance` multiplies rows by the examples' covariance matrix.
+    pub fn components(
+        self,
+        [examples, width]: [usize; 2],
+        power: f64,
+        key: Key,
+        times_covariance: impl FnMut(&Matrix) -> Result<Matrix>,
+    ) -> Result<Matrix> {
+        let (size, key) = ([rank_for(examples), width], key.named("components"));
+        let times_identity = |rows: &Matrix| Ok(rows.clone());
+        match self {
+            Self::Classes => leading_directions(size, power, 3, key, times_covariance),
+            Self::Numbers => leading_directions(size, 0.0, 3, key, times_covariance),
+            Self::NumbersWithFewUnlabeled => leading_directions([LARGEST_RANK, width], 0.0, 1, key, times_identity),
+        }
+    }
+}
+
+/// A frozen encoder, and its features of some examples.
+pub(super) struct Encoded {
+    pub encoder: Frozen,
+    /// A column for each example. Their mean squared length is 1.
+    pub values: Matrix,
+}
+
+impl Encoded {
+    /// Like [`Self::projected`], with a projection that only subtracts the mean.
+    pub fn centred(base: Frozen, raw: &Matrix, purpose: FeaturePurpose) -> Self {
+        let weight = Matrix::identity(raw.nrows(), raw.nrows());
+        Self::projected(base, raw, Affine { weight, bias: -raw.column_mean() }, purpose)
+    }
+
+    /// Puts a `projection` on top of the encoder `base`, whose own features of the examples are `raw`.
+    pub fn projected(mut base: Frozen, raw: &Matrix, mut projection: Affine, purpose: FeaturePurpose) -> Self {
+        let unit = purpose == FeaturePurpose::Classes;
+        let mut values = projection.apply(raw);
+        if unit {
+            values = normalise_columns(values);
+        } else {
+            let length = (values.cast::<f64>().norm() / (raw.ncols() as f64).sqrt()).max(1e-6) as f32;
+            projection = Affine { weight: projection.weight / length, bias: projection.bias / length };
+            values = projection.apply(raw);
+        }
+        base.network.encoder =
+            EncoderSpec::Projected { base: base.network.encoder.into(), width: values.nrows(), unit };
+        base.arrays.extend(projection.to_layer(PROJECTION));
+        Self { encoder: base, values }
+    }
+}
+
+/// Runs an encoder on the `chosen` examples, and reports its progress as `stage`.
+pub(super) fn extract(
+    gpu: &Gpu,
+    encoder: &Frozen,
+    (examples, chosen): (&Examples, &[usize]),
+    stage: &str,
+    observer: &mut Observer,
+) -> Result<Matrix> {
+    let extractor = encoder.extractor(gpu)?;
+    let (mut values, mut pace) = (Vec::new(), Pace::start(0));
+    // Cached examples are skipped, so several chunks go in at once to leave full chunks of the others.
+    for chunk in chosen.chunks(4 * extractor.chunk_len()) {
+        values.extend(extractor.features_of(examples, chunk)?.concat());
+        pace.reach(values.len() / extractor.width());
+        pace.forecast(&format!("the {stage}"), chosen.len());
+        as_stage(observer, stage)(values.len() / extractor.width(), chosen.len())?;
+    }
+    Ok(Matrix::from_vec(extractor.width(), chosen.len(), values))
+}
+
+impl Kept for Matrix {
+    fn to_entry(&self) -> Entry {
+        let array = Array { shape: vec![self.ncols(), self.nrows()], values: self.as_slice().into() };
+        Entry::new((), [(VALUES.into(), array)].into())
+    }
+
+    fn from_entry(mut entry: Entry) -> Option<Self> {
+        let Array { shape, values } = entry.arrays.remove(VALUES)?;
+        let [columns, rows] = shape.try_into().ok()?;
+        Some(Self::from_vec(rows, columns, values))
+    }
+}
+
+impl Kept for Frozen {
+    fn to_entry(&self) -> Entry {
+        Entry::new(&self.network, self.arrays.clone())
+    }
+
+    fn from_entry(entry: Entry) -> Option<Self> {
+        Some(Self { network: entry.facts()?, arrays: entry.arrays })
+    }
+}
+
+impl Kept for Encoded {
+    fn to_entry(&self) -> Entry {
+        let mut entry = self.encoder.to_entry();
+        entry.arrays.extend(self.values.to_entry().arrays);
+        entry
+    }
+
+    fn from_entry(mut entry: Entry) -> Option<Self> {
+        let values = Matrix::from_entry(Entry::new((), [entry.arrays.remove_entry(VALUES)?].into()))?;
+        Some(Self { encoder: Frozen::from_entry(entry)?, values })
+    }
+}

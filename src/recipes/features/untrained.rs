@@ -1,0 +1,29 @@
+//! The features of a network with random weights. `--method gp` reads these when `--encoder` names a network.
+
+use super::encoded::{Encoded, FeaturePurpose, extract};
+use super::{FeatureSet, Featurizer, Pool};
+use crate::model::Frozen;
+use crate::nn::{Builder, NetworkSpec};
+use crate::train::Observer;
+use crate::{Key, Result};
+
+pub struct UntrainedNetwork {
+    pub network: NetworkSpec,
+    pub key: Key,
+}
+
+impl Featurizer for UntrainedNetwork {
+    fn name(&self) -> &'static str {
+        "untrained network"
+    }
+
+    fn featurize(&self, pool: &Pool, observer: &mut Observer) -> Result<FeatureSet> {
+        pool.encoded(|| {
+            let mut builder = Builder::random(1, self.key.named("weights"));
+            self.network.build(pool.gpu, &mut builder)?;
+            let base = Frozen { network: self.network.clone(), arrays: builder.build(pool.gpu)?.download()? };
+            let raw = extract(pool.gpu, &base, (&pool.data.examples, &pool.examples), "features", observer)?;
+            Ok(Encoded::centred(base, &raw, FeaturePurpose::of(pool.data)))
+        })
+    }
+}

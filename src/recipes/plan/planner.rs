@@ -1,0 +1,114 @@
+//! A plan, and the steps that every kind of data builds one from.
+
+use log::Level;
+
+use crate::data::{Dataset, Examples};
+use crate::gpu::Budget;
+use crate::metrics::Temperature;
+use crate::recipes::features::Featurizer;
+use crate::recipes::flags::Flags;
+use crate::recipes::learners::{Classifier, ClassifierDefaults, Learner};
+use crate::recipes::method::ClassifierLoss;
+use crate::recipes::validate::{Blend, Validation};
+use crate::recipes::warm_start::WarmStart;
+use crate::recipes::{Method, Options};
+
+const USUAL_FOLDS: usize = 5;
+
+/// All that a run will do, with every flag resolved.
+pub struct RecipePlan {
+    /// The method that `auto` chose, or `Auto` itself for a recipe that has no other name.
+    pub method: Method,
+    /// The featurizer, and the most unlabeled examples that it is given beside the labeled ones.
+    pub featurizer: Option<(Box<dyn Featurizer>, usize)>,
+    /// They run in this order, on the same folds.
+    pub learners: Vec<Box<dyn Learner>>,
+    pub validation: Validation,
+    pub blend: Blend,
+    /// Notes and warnings for the user.
+    pub messages: Vec<(Level, String)>,
+}
+
+/// A plan in the making, and what it is made from.
+pub(super) struct Planner<'a> {
+    pub options: &'a Options,
+    pub flags: Flags,
+    pub data: &'a Dataset,
+    pub labels: usize,
+    pub budget: Budget,
+    pub warm_start: WarmStart<'a>,
+    pub plan: RecipePlan,
+    /// Ends the warning about each unused flag, to say why it is unused.
+    pub why_unused: String,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(options: &'a Options, data: &'a Dataset, budget: Budget) -> Self {
+        let plan = RecipePlan {
+            method: options.method,
+            featurizer: None,
+            learners: Vec::new(),
+            validation: Validation::Folds(options.folds.unwrap_or(USUAL_FOLDS)),
+            blend: Blend::ByError,
+            messages: Vec::new(),
+        };
+        let (flags, warm_start) = (Flags::new(options), WarmStart(options.from.as_deref()));
+        Self { options, flags, data, labels: data.labeled().len(), budget, warm_start, plan, why_unused: String::new() }
+    }
+
+    pub fn kind_of_data(&self) -> &'static str {
+        match self.data.examples {
+            Examples::Rows(_) => "a table",
+            Examples::Images(_) => "images",
+            Examples::Texts(_) => "texts",
+        }
+    }
+
+    pub fn say(&mut self, level: Level, message: impl Into<String>) {
+        self.plan.messages.push((level, message.into()));
+    }
+
+    pub fn featurize(&mut self, featurizer: impl Featurizer + 'static, most_unlabeled: usize) {
+        self.plan.featurizer = Some((Box::new(featurizer), most_unlabeled));
+    }
+
+    pub fn add(&mut self, learner: impl Learner + 'static) {
+        self.plan.learners.push(Box::new(learner));
+    }
+
+    /// Adds a network that classifies images or texts. Its logits are averaged with those of the learners before it.
+    pub fn add_classifier(&mut self, method: Method, loss: ClassifierLoss, defaults: ClassifierDefaults) {
+        let objective = self.options.objective.as_ref();
+        let mut classifier = Classifier::new(&self.flags, self.data, (method, loss), objective, defaults);
+        if loss != ClassifierLoss::Supervised {
+            self.warn_if_all_labeled(method);
+        }
+        // Holding labels out costs such a network accuracy, so on its own it does that only when asked to.
+        if self.plan.learners.is_empty() && self.options.folds.is_none_or(|folds| folds == 1) {
+            let note = format!("{method} trains on every label, so its confidences are not calibrated");
+            self.say(Level::Info, format!("{note}; --folds 5 holds some out"));
+            self.plan.validation = Validation::Folds(1);
+            classifier.temperature = Temperature::near(1.0);
+        }
+        self.plan.blend = Blend::MeanLogits;
+        self.add(classifier);
+    }
+
+    /// Returns whether it warned.
+    pub fn warn_if_all_labeled(&mut self, method: Method) -> bool {
+        let all_labeled = self.labels == self.data.examples.len();
+        if all_labeled {
+            let problem = format!("every example has a label, so {method} has no others to learn from");
+            self.say(Level::Warn, format!("{problem}; add some with --unlabeled"));
+        }
+        all_labeled
+    }
+
+    pub fn finish(mut self) -> RecipePlan {
+        let what = format!("{} for {}{}", self.plan.method, self.kind_of_data(), self.why_unused);
+        self.plan
+            .messages
+            .extend(self.flags.unused().map(|flag| (Level::Warn, format!("{flag} has no effect on {what}"))));
+        self.plan
+    }
+}
