@@ -9,6 +9,7 @@
 //! | For | See |
 //! |---|---|
 //! | Reading, training and predicting | [`data`], [`recipes`], [`model`], [`metrics`], [`gpu::Gpu`] |
+//! | A program that serves users: any thread, run folders and reports | [`runtime`], [`run`] |
 //! | An objective, a network or a training stage of your own | [`objectives`], [`nn`], [`train`] |
 //! | An op of your own | [`autograd`], [`gpu`] |
 //! | Profiles and learning curves | [`report`] |
@@ -34,8 +35,11 @@ pub mod metrics;
 pub mod model;
 pub mod nn;
 pub mod objectives;
+mod profile;
 pub mod recipes;
 pub mod report;
+pub mod run;
+pub mod runtime;
 pub mod train;
 
 pub use error::{Error, Result};

@@ -19,7 +19,10 @@ mod text;
 pub use case::{Case, Measurement, relative_error};
 pub(crate) use peak::peaks;
 
-use crate::gpu::Variant;
+use std::collections::BTreeSet;
+
+use crate::gpu::{Precision, Variant};
+use crate::{Error, Result};
 
 /// The benchmark that speed ratios are taken against.
 pub const BASELINE: &str = "baseline-matmul/512x512x512";
@@ -72,4 +75,17 @@ pub fn shader_variants() -> Vec<Variant> {
 /// Sizes as a case's name spells them: `3x4x5`.
 pub(crate) fn spelled(sizes: &[usize]) -> String {
     sizes.iter().map(usize::to_string).collect::<Vec<_>>().join("x")
+}
+
+/// The cases for `precision` whose name contains `filter`.
+pub(crate) fn matching(cases: Vec<Case>, filter: Option<&str>, precision: Precision) -> Result<Vec<Case>> {
+    let cases = if precision == Precision::F16 { for_f16(cases) } else { cases };
+    let filter = filter.unwrap_or_default();
+    let (chosen, others): (Vec<_>, Vec<_>) = cases.into_iter().partition(|case| case.name().contains(filter));
+    if chosen.is_empty() {
+        let families: BTreeSet<_> = others.iter().filter_map(|case| case.name().split('/').next()).collect();
+        let families = Vec::from_iter(families).join(", ");
+        return Err(Error::input(format!("no case's name contains {filter:?}; try one of {families}")));
+    }
+    Ok(chosen)
 }

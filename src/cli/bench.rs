@@ -1,10 +1,10 @@
 //! `scant bench`.
 
 use super::console::{print, print_json};
-use super::{Global, matching};
+use super::global::Global;
 use crate::Result;
-use crate::cases::{BASELINE, Case, benchmarks};
-use crate::gpu::{GpuOptions, Precision};
+use crate::cases::{BASELINE, Case, benchmarks, matching};
+use crate::gpu::{Gpu, GpuOptions, Precision};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -16,9 +16,13 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
+    let options = GpuOptions { precision: args.precision, tune_at_once: true, ..Default::default() };
+    global.runtime_with(options)?.with_gpu(|gpu| print_times(gpu, args, global))
+}
+
+fn print_times(gpu: &Gpu, args: &Args, global: &Global) -> Result<()> {
     let cases = matching(benchmarks(), args.filter.as_deref(), args.precision)?;
-    let gpu = global.gpu_with(GpuOptions { precision: args.precision, tune_at_once: true, ..Default::default() })?;
-    let measure = |case: &Case| gpu.with_precision(args.precision, || case.measure(&gpu)).inspect(|_| gpu.trim());
+    let measure = |case: &Case| gpu.with_precision(args.precision, || case.measure(gpu)).inspect(|_| gpu.trim());
     if global.json {
         return print_json(&cases.iter().map(measure).collect::<Result<Vec<_>>>()?);
     }

@@ -1,12 +1,12 @@
 //! `scant check`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::Global;
 use super::console::{print, print_json, printable};
-use super::job::Roles;
+use super::global::Global;
 use crate::Result;
 use crate::data::{Copies, Findings, Source, check, list};
+use crate::run::Roles;
 
 /// How many of each kind of fault are named; `--json` has all.
 const NAMED: usize = 10;
@@ -25,7 +25,8 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let test = args.test.as_ref().map(Source::path);
-    let findings = check(&Source::path(&args.data), &args.roles.read_options(global), test.as_ref())?;
+    let findings =
+        check(&Source::path(&args.data), &args.roles.read_options(Path::new(""), global.reading_bar()), test.as_ref())?;
     if global.json {
         return print_json(&findings);
     }

@@ -3,29 +3,25 @@
 use std::path::PathBuf;
 
 use super::console::{Bar, print, print_json};
-use super::job::{Roles, describe};
+use super::global::{Global, TestData};
 use super::output::Output;
-use super::pretrained::PretrainedFlag;
-use super::{Global, sources};
 use crate::Result;
-use crate::data::{Dataset, Examples, KeepLabels, Labels, ReadOptions, Reader, ReaderOptions, Source, load};
+use crate::data::{KeepLabels, Purpose};
 use crate::gpu::GpuOptions;
 use crate::metrics::rounded;
 use crate::recipes::{Comparison, Contest, Gap, Method, Options, compare};
 use crate::report::learning_curves;
+use crate::run::{Job, PretrainedChoice, Roles};
 
 #[derive(clap::Args)]
 #[command(mut_arg("method", |method| method.hide(true).conflicts_with("methods")))]
+#[command(mut_arg("test", |test| test.help("Labeled examples to score on [default: each seed sets a quarter of the labels aside]")))]
 #[command(mut_arg("seed", |seed| seed.help("The first seed")))]
 pub(super) struct Args {
     /// The data, as `train` takes it
     data: PathBuf,
-    /// Labeled examples to score on [default: each seed sets a quarter of the labels aside]
-    #[arg(long, value_name = "DATA")]
-    test: Option<PathBuf>,
-    /// The test labels, where they are in a file of their own
-    #[arg(long, value_name = "FILE", requires = "test")]
-    test_labels: Vec<PathBuf>,
+    #[command(flatten)]
+    test: TestData,
     /// Each is set against the first [default: auto, and nn or supervised]
     #[arg(
         long,
@@ -48,43 +44,25 @@ pub(super) struct Args {
     #[command(flatten)]
     options: Options,
     #[command(flatten)]
-    pretrained: PretrainedFlag,
+    pretrained: PretrainedChoice,
     #[command(flatten)]
     roles: Roles,
 }
 
-pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
-    args.options.check()?;
-    let inputs = args.roles.files().chain([&args.data]).chain(&args.test).chain(&args.test_labels);
-    let plot = Output::reserve(args.plot.as_ref(), inputs)?;
-    let gpu = global.gpu_with(GpuOptions { precision: args.options.precision, ..Default::default() })?;
-    let largest_side = Some(args.pretrained.largest_side(&args.options, &gpu));
-    let mut reading = ReadOptions { largest_side, ..args.roles.read_options(global) };
-    let options =
-        Options { pretrained: args.pretrained.open(&mut reading, global)?.map(Into::into), ..args.options.clone() };
-    let data = load(&Source::path(&args.data), &reading)?;
-    log::info!("{}", describe(&data));
-    let mut contest = Contest {
-        methods: args.methods.clone(),
-        labels: args.keep_labels.clone(),
-        seeds: args.seeds,
-        test: test(args, &data)?,
-    };
-    contest.methods.extend((args.options.method != Method::Auto).then_some(args.options.method));
-
-    let bar = Bar::new(global.quiet);
-    let comparison = compare(&gpu, &data, &contest, &options, &mut |progress| bar.show(progress))?;
-    drop(bar);
+pub(super) fn run(args: Args, global: &Global) -> Result<()> {
+    let Args { data, options, pretrained, roles, mut methods, seeds, .. } = args;
+    methods.extend((options.method != Method::Auto).then_some(options.method));
+    let job = &Job { data, earlier: None, options, pretrained, roles, keep_labels: None };
+    let plot = Output::reserve(args.plot.as_ref(), job.files().chain(args.test.files()))?;
+    let runtime = global.runtime_for(job, GpuOptions::default())?;
+    let (data, options) = &runtime.read(job, Purpose::Training, global.reading_bar())?;
+    let chunks = args.test.open(&data.schema)?.into_iter().flatten();
+    let test = chunks.filter_map(|chunk| chunk.map(|it| Some((it.examples, it.labels?))).transpose());
+    let contest = &Contest { methods, labels: args.keep_labels, seeds, test: test.collect::<Result<_>>()? };
+    let comparison = runtime.with_gpu(|gpu| compare(gpu, data, contest, options, &mut Bar::observer(global.quiet)))?;
     // Neither output should be lost to a failure of the other.
     let printed = if global.json { print_json(&comparison) } else { print_table(&comparison) };
     args.plot.iter().try_for_each(|_| plot.write_text(&learning_curves(&comparison)?)).and(printed)
-}
-
-fn test(args: &Args, data: &Dataset) -> Result<Vec<(Examples, Labels)>> {
-    let Some(test) = &args.test else { return Ok(Vec::new()) };
-    let options = ReaderOptions { with_labels: true, labels: sources(&args.test_labels), ..Default::default() };
-    let chunks = Reader::open(&Source::path(test), &data.schema, &options)?;
-    chunks.filter_map(|chunk| chunk.map(|chunk| Some((chunk.examples, chunk.labels?))).transpose()).collect()
 }
 
 fn print_table(Comparison { metric, results, .. }: &Comparison) -> Result<()> {

@@ -127,13 +127,16 @@ impl Bar {
         }
     }
 
-    /// Shows a step of training, and ends the training after Ctrl-C.
-    pub fn show(&self, progress: Progress) -> Result<()> {
-        self.advance(progress.stage, progress.step, progress.steps);
-        if let Some(loss) = progress.loss {
-            self.0.set_message(format!("loss {}", rounded(loss.into())));
+    /// An observer that shows each step on a bar of its own, and ends the work after Ctrl-C.
+    pub fn observer(quiet: bool) -> impl FnMut(Progress) -> Result<()> + Send {
+        let bar = Self::new(quiet);
+        move |progress| {
+            bar.advance(progress.stage, progress.step, progress.steps);
+            if let Some(loss) = progress.loss {
+                bar.0.set_message(format!("loss {}", rounded(loss.into())));
+            }
+            check_interrupt()
         }
-        check_interrupt()
     }
 }
 

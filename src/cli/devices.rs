@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use super::Global;
 use super::console::{print, print_json};
+use super::global::Global;
 use crate::Result;
-use crate::gpu::{AdapterInfo, devices, native_devices};
+use crate::gpu::{AdapterInfo, default_device, devices, native_devices};
 
 #[derive(Serialize)]
 struct Listed<'a> {
@@ -16,8 +16,8 @@ struct Listed<'a> {
 
 pub(super) fn run(global: &Global) -> Result<()> {
     let all = devices();
-    let default = all.iter().position(|info| !info.software || info.is_native());
-    let listed = all.iter().map(|info| Listed { info, default: Some(info.index) == default });
+    let default = default_device(&all);
+    let listed = all.iter().map(|info| Listed { info, default: info.index == default });
     if global.json { print_json(&Vec::from_iter(listed)) } else { listed.into_iter().try_for_each(describe) }
 }
 

@@ -5,12 +5,13 @@ use std::path::{PathBuf, absolute};
 use npyz::WriterBuilder;
 use serde_json::json;
 
-use super::Global;
 use super::console::{Bar, check_interrupt, print, print_json};
+use super::global::Global;
 use super::output::Output;
-use super::pretrained::PretrainedFlag;
-use crate::data::{Examples, Input, ReadOptions, Reader, ReaderOptions, Resolution, Schema, Source};
+use crate::data::{Reader, ReaderOptions, Resolution, Source};
 use crate::model::Model;
+use crate::run::PretrainedChoice;
+use crate::runtime::Embedder;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
@@ -35,67 +36,43 @@ pub(super) struct Args {
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
     #[command(flatten)]
-    pretrained: PretrainedFlag,
+    pretrained: PretrainedChoice,
     /// With --pretrained, the size that images are stretched to [default: its own, reduced to suit the device]
     #[arg(long, value_name = "N|WxH", help_heading = "Images")]
     image_size: Option<Resolution>,
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
-    if args.second.is_some() {
-        let model = Model::load(&args.first)?;
-        let predictor = model.predictor(&global.gpu()?)?;
-        return write(args, model.schema(), predictor.width(), |examples| predictor.features(examples), global);
-    }
-    let gpu = global.gpu()?;
-    let largest_side = Some(args.pretrained.largest_side(&Default::default(), &gpu));
-    let mut reading = ReadOptions { largest_side, ..Default::default() };
-    let (Some(pretrained), Some(usual)) = (args.pretrained.open(&mut reading, global)?, reading.usual_image_size)
-    else {
-        return Err(Error::input("embed needs a model; give RUN before DATA, or --pretrained"));
-    };
-    let size = args.image_size.unwrap_or(usual).with_channels(3);
-    let extractor = pretrained.extractor(&gpu, size)?;
-    write(
-        args,
-        &Schema::new(Input::Images(size), None),
-        extractor.width(),
-        |examples| extractor.features(examples),
-        global,
-    )
-}
-
-fn write(
-    args: &Args,
-    schema: &Schema,
-    width: usize,
-    features: impl Fn(&Examples) -> Result<Vec<Vec<f32>>>,
-    global: &Global,
-) -> Result<()> {
     if args.ids.as_ref().is_some_and(|ids| absolute(ids).ok() == absolute(&args.output).ok()) {
         return Err(Error::input("-o and --ids name one file; give each its own"));
     }
-    let [output, id_output] = [Some(&args.output), args.ids.as_ref()]
-        .map(|path| Output::reserve(path, args.second.iter().chain(&args.pretrained.pretrained).chain([&args.first])));
-    let (output, id_output) = (output?, id_output?);
+    let inputs = args.second.iter().chain(&args.pretrained.name).chain([&args.first]);
+    let output = Output::reserve(Some(&args.output), inputs.clone())?;
+    let id_output = Output::reserve(args.ids.as_ref(), inputs)?;
+    let runtime = global.runtime()?;
+    let (embedder, data) = match &args.second {
+        Some(data) => (Embedder::Model(Model::load(&args.first)?.into()), data),
+        None => (runtime.pretrained_embedder(&args.pretrained, args.image_size)?, &args.first),
+    };
     let options = ReaderOptions { sheet: args.sheet.clone(), text: args.text.clone(), ..Default::default() };
-    let reader = Reader::open(&Source::path(args.second.as_ref().unwrap_or(&args.first)), schema, &options)?;
+    let reader = Reader::open(&Source::path(data), &embedder.schema(), &options)?;
     let (count, mut ids, mut done) = (reader.examples(), Vec::new(), 0);
-    output.write(|out, name| {
-        let (failed, bar) = (|cause| Error::write(name, cause), Bar::new(global.quiet));
-        let array = npyz::WriteOptions::<f32>::new().default_dtype().shape(&[count as u64, width as u64]);
-        let mut array = array.writer(out).begin_nd().map_err(failed)?;
-        for chunk in reader {
-            let chunk = chunk?;
-            for (row, &unreadable) in features(&chunk.examples)?.into_iter().zip(&chunk.unreadable) {
-                array.extend(row.into_iter().map(|value| if unreadable { f32::NAN } else { value })).map_err(failed)?;
+    let width = runtime.with_embedder(&embedder, |width, embed| {
+        let written = output.write(|out, name| {
+            let (failed, bar) = (|cause| Error::write(name, cause), Bar::new(global.quiet));
+            let array = npyz::WriteOptions::<f32>::new().default_dtype().shape(&[count as u64, width as u64]);
+            let mut array = array.writer(out).begin_nd().map_err(failed)?;
+            for chunk in reader {
+                let chunk = chunk?;
+                array.extend(embed(&chunk)?.into_iter().flatten()).map_err(failed)?;
+                done += chunk.ids.len();
+                ids.extend(chunk.ids.into_iter().filter(|_| args.ids.is_some()));
+                bar.advance("features", done, count);
+                check_interrupt()?;
             }
-            done += chunk.ids.len();
-            ids.extend(chunk.ids.into_iter().filter(|_| args.ids.is_some()));
-            bar.advance("features", done, count);
-            check_interrupt()?;
-        }
-        array.finish().map_err(failed)
+            array.finish().map_err(failed)
+        });
+        written.map(|()| width)
     })?;
     if args.ids.is_some() {
         id_output.write_table(vec!["id".into()], ids.into_iter().map(|id| vec![id.into()]), false)?;

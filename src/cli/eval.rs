@@ -1,11 +1,12 @@
 //! `scant eval`.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::console::{print, print_json, printable};
-use super::{Global, probability, sources};
+use super::global::{Global, probability};
 use crate::Result;
-use crate::data::{Chunk, Reader, ReaderOptions, Source};
+use crate::data::{Reader, ReaderOptions, Source};
 use crate::metrics::{ClassificationScores, RegressionScores, rounded};
 use crate::model::{Model, Scores};
 
@@ -33,27 +34,11 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
-    let model = Model::load(&args.run)?;
-    let options = ReaderOptions {
-        with_labels: true,
-        labels: sources(&args.labels),
-        sheet: args.sheet.clone(),
-        text: args.text.clone(),
-    };
+    let model = &Arc::new(Model::load(&args.run)?);
+    let (sheet, text, labels) = (args.sheet.clone(), args.text.clone(), args.labels.iter().map(Source::path).collect());
+    let options = ReaderOptions { with_labels: true, labels, sheet, text };
     let reader = Reader::open(&Source::path(&args.data), model.schema(), &options)?;
-    let mut evaluator = model.predictor(&global.gpu()?)?.evaluator(args.interval);
-    for chunk in reader {
-        if let Chunk { examples, labels: Some(labels), .. } = chunk? {
-            evaluator.add(&examples, &labels)?;
-        }
-    }
-    let evaluation = evaluator.finish()?;
-    if evaluation.n_seen > 0 {
-        let (seen, n) = (evaluation.n_seen, evaluation.n);
-        log::warn!(
-            "{seen} of these {n} examples, labels included, are the same as ones trained on, which flatters the scores"
-        );
-    }
+    let evaluation = global.runtime()?.evaluate(model, reader, args.interval)?;
     if global.json {
         return print_json(&evaluation);
     }

@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
-use super::Global;
 use super::console::{Bar, catch_interrupts, print, print_json};
-use super::job::Job;
+use super::global::Global;
 use super::output::Output;
 use crate::Result;
+use crate::data::Purpose;
 use crate::gpu::GpuOptions;
-use crate::report::profile;
+use crate::profile::profile;
+use crate::run::Job;
 
 #[derive(clap::Args)]
 #[command(mut_arg("steps", |steps| steps.help("Steps to profile in each stage [default: 20]")))]
@@ -23,12 +24,10 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let trace = Output::reserve(args.trace.as_ref(), args.job.files())?;
-    let gpu = args.job.gpu(global, GpuOptions { tune_at_once: true, ..Default::default() })?;
-    let (data, options) = args.job.read(Some(args.job.largest_side(&gpu)), global)?;
+    let runtime = global.runtime_for(&args.job, GpuOptions { tune_at_once: true, ..Default::default() })?;
+    let (data, options) = &runtime.read(&args.job, Purpose::Training, global.reading_bar())?;
     catch_interrupts();
-    let bar = Bar::new(global.quiet);
-    let profile = profile(&gpu, &data, &options, &mut |progress| bar.show(progress))?;
-    drop(bar);
+    let profile = runtime.with_gpu(|gpu| profile(gpu, data, options, &mut Bar::observer(global.quiet)))?;
     // Neither output should be lost to a failure of the other.
     let traced = args.trace.as_ref().map_or(Ok(()), |_| trace.write_text(&profile.trace().to_string()));
     let printed = if global.json { print_json(&profile) } else { print(&profile) };

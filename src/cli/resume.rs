@@ -3,13 +3,11 @@
 use std::path::PathBuf;
 
 use super::console::{print, print_json};
-use super::invocation::Invocation;
-use super::run_folder::{self, CHECKPOINT, RunFolder};
-use super::{Global, train};
+use super::global::Global;
+use super::train;
+use crate::Result;
 use crate::gpu::GpuOptions;
-use crate::model::FILE_NAME;
-use crate::train::Checkpoints;
-use crate::{Error, Result};
+use crate::run::{DeviceChoice, Run, UnfinishedRun};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -18,39 +16,15 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
-    let unfinished = if global.ranks.is_leader() { open(args, global)? } else { None };
-    let typed = global.ranks.leaders(unfinished.as_ref().map(|(_, checkpoints)| [checkpoints.invocation()]))?;
-    let Some([typed]) = typed else { return Ok(()) };
-    let invocation = Invocation::from_json(&typed)?;
-    let (train, then) = invocation.parse()?;
-    log::info!("going on with `{invocation}`");
-    let [before, now] = [invocation.ranks.unwrap_or(1), global.ranks.share().ranks];
-    if before != now {
-        log::warn!("the run began on {before} ranks; on {now} it will not end on the bits of a run left alone");
+    match UnfinishedRun::resume(&args.run, &global.ranks)? {
+        Some(unfinished) => {
+            let (now, then) = (global.device.clone(), unfinished.settings.device.clone());
+            let device = DeviceChoice { device: now.device.or(then.device), threads: now.threads.or(then.threads) };
+            let global = &Global { device, ranks: global.ranks.clone(), ..*global };
+            train::finish(&global.runtime_for(&unfinished.settings.job, GpuOptions::default())?, unfinished, global)
+        }
+        None if !global.ranks.is_leader() => Ok(()),
+        None if global.json => print_json(&Run::open(&args.run)?.config["result"]),
+        None => print(format!("{} is finished already", args.run.display())),
     }
-    let device = global.device.clone().or(then.device);
-    let global = &Global { device, threads: global.threads.or(then.threads), ranks: global.ranks.clone(), ..*global };
-    global.limit_reading_threads();
-    let gpu = train.job.gpu(global, GpuOptions::default())?;
-    match unfinished {
-        Some((folder, checkpoints)) => train::run_in(&folder, &train, &gpu, (&invocation, checkpoints), global),
-        None => train::follow(&train, &gpu, &invocation, global),
-    }
-}
-
-/// None for a finished run, whose result it prints.
-fn open<'a>(args: &'a Args, global: &Global) -> Result<Option<(RunFolder<'a>, Checkpoints)>> {
-    let (checkpoint, shown) = (args.run.join(CHECKPOINT), args.run.display());
-    if !checkpoint.exists() && !args.run.join(FILE_NAME).exists() {
-        return Err(Error::input(format!(
-            "{shown} holds no checkpoint; give the folder of an interrupted `scant train`"
-        )));
-    }
-    let folder = RunFolder::lock(&args.run)?;
-    if !checkpoint.exists() {
-        let result = &run_folder::read(&args.run)?.config["result"];
-        let printed = if global.json { print_json(result) } else { print(format!("{shown} is finished already")) };
-        return printed.map(|()| None);
-    }
-    Ok(Some((folder, Checkpoints::open(&checkpoint)?)))
 }

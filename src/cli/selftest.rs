@@ -3,9 +3,9 @@
 use serde_json::json;
 
 use super::console::{Bar, print, print_json};
-use super::{Global, matching};
-use crate::cases::checks;
-use crate::gpu::{GpuOptions, Precision, TileFamily};
+use super::global::Global;
+use crate::cases::{checks, matching};
+use crate::gpu::{Gpu, GpuOptions, Precision, TileFamily};
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
@@ -21,18 +21,25 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
-    let cases = matching(checks(), args.filter.as_deref(), args.precision)?;
     let options = GpuOptions { precision: args.precision, ..Default::default() };
-    let mut gpu = global.gpu_with(options.clone())?;
-    if args.other_tiles && gpu.info().is_native() {
+    let mut runtime = global.runtime_with(options.clone())?;
+    if args.other_tiles && runtime.device().is_native() {
         log::warn!("--other-tiles changes nothing on the native back end; name an adapter with --device");
     } else if args.other_tiles {
-        let family = if gpu.family() == TileFamily::Register { TileFamily::Workgroup } else { TileFamily::Register };
-        gpu = global.gpu_with(GpuOptions { family: Some(family), ..options })?;
+        let family = match runtime.with_gpu(|gpu| Ok(gpu.family()))? {
+            TileFamily::Register => TileFamily::Workgroup,
+            TileFamily::Workgroup => TileFamily::Register,
+        };
+        runtime = global.runtime_with(GpuOptions { family: Some(family), ..options })?;
     }
+    runtime.with_gpu(|gpu| print_checks(gpu, args, global))
+}
+
+fn print_checks(gpu: &Gpu, args: &Args, global: &Global) -> Result<()> {
+    let cases = matching(checks(), args.filter.as_deref(), args.precision)?;
     let (bar, mut results, mut failed) = (Bar::new(global.quiet), Vec::new(), 0);
     for (index, case) in cases.iter().enumerate() {
-        let outcome = gpu.with_precision(args.precision, || case.check(&gpu));
+        let outcome = gpu.with_precision(args.precision, || case.check(gpu));
         if let Err(error) = &outcome {
             log::warn!("{} failed: {error}", case.name());
             failed += 1;

@@ -39,7 +39,7 @@ impl FromStr for Task {
 }
 
 /// How many labels stay visible; written `100` or `1%`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum KeepLabels {
     /// This many labels.

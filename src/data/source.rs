@@ -54,6 +54,10 @@ impl Source {
         Self(Arc::new(Origin::Path { path: path.into(), copy: OnceLock::new() }))
     }
 
+    pub(crate) fn path_from(_folder: &Path, path: &Path) -> Self {
+        Self::path(path)
+    }
+
     /// A file's content, which messages call `name`.
     pub fn memory(name: &str, bytes: impl Into<Cow<'static, [u8]>>) -> Self {
         Self(Arc::new(Origin::Memory { name: name.into(), bytes: bytes.into() }))

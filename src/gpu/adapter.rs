@@ -86,6 +86,11 @@ fn candidates() -> Vec<(Choice, AdapterInfo)> {
     all
 }
 
+/// Which of all [`devices`] is used if none is named: the best real GPU, or else the native back end.
+pub(crate) fn default_device<'a>(all: impl IntoIterator<Item = &'a AdapterInfo>) -> usize {
+    all.into_iter().position(|info| !info.software || info.is_native()).unwrap_or(0)
+}
+
 pub(super) fn choose(options: &GpuOptions) -> Result<(Choice, AdapterInfo)> {
     let wanted = options.device.clone().or_else(|| std::env::var("SCANT_DEVICE").ok()).unwrap_or_default();
     let wanted = wanted.trim();
@@ -98,7 +103,9 @@ pub(super) fn choose(options: &GpuOptions) -> Result<(Choice, AdapterInfo)> {
         Ok(index) if index < all.len() => Some(index),
         // "4090" is part of a name; "7" is an index that does not exist.
         Ok(index) if index < 100 => None,
-        _ if wanted.is_empty() && options.prefer_native && all[0].1.software => Some(native),
+        _ if wanted.is_empty() && options.prefer_native && default_device(all.iter().map(|it| &it.1)) == native => {
+            Some(native)
+        }
         _ => in_turn(all.iter().map(|(_, info)| info), wanted, options.turn),
     };
     match found {

@@ -26,6 +26,7 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::rc::Rc;
 
+pub(crate) use adapter::default_device;
 pub use adapter::{AdapterInfo, adapters, devices};
 pub(crate) use budget::Budget;
 pub use buffer::Buffer;

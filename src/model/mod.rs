@@ -24,6 +24,7 @@ pub use format::{FILE_NAME, FORMAT_VERSION};
 pub use frozen::Extractor;
 pub(crate) use frozen::{Frozen, as_rows};
 pub(crate) use member::{Architecture, HeadSpec, Member, Outputs};
+pub(crate) use predictor::OnDevice;
 pub use predictor::Predictor;
 pub use pretrained::Pretrained;
 pub(crate) use pretrained::USUAL_PRETRAINED;

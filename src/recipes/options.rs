@@ -39,7 +39,7 @@ pub enum EncoderKind {
 
 /// The options of [`train`](super::train). Each `None` is chosen to suit the method and the data.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, clap::Args)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Options {
     /// How to train

@@ -37,6 +37,7 @@ pub fn train(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observ
     options.ranks.require_same(identity)?;
     let options = &Options { checkpoints: options.checkpoints.shared(&options.ranks)?, ..options.clone() };
     options.checkpoints.bind(identity)?;
+    log::debug!("{plan}");
     plan.messages.iter().for_each(|(level, message)| log::log!(*level, "{message}"));
 
     let observer = &mut |progress: Progress| options.ranks.defer_stop(observer(progress));

@@ -11,11 +11,12 @@ use crate::metrics::{mean_with_error, rounded};
 use crate::model::{Predictions, Predictor};
 use crate::{Key, Result};
 
-/// Of labeled and of unlabeled examples, each.
+/// The map shows at most this many labeled examples, and as many unlabeled ones.
 const MOST_MAPPED: usize = 600;
 const MOST_NAMED: usize = 12;
-/// Rows predicted for all columns together, and at most for one.
-const SHUFFLED_ROWS: [usize; 2] = [40_000, 500];
+/// The most rows that are predicted for all shuffled columns together, and for each.
+const MOST_SHUFFLED_ROWS: usize = 40_000;
+const MOST_ROWS_PER_COLUMN: usize = 500;
 const MOST_SHUFFLED_COLUMNS: usize = 1000;
 const MOST_LISTED: usize = 20;
 
@@ -32,7 +33,7 @@ pub(super) fn map(predictor: &Predictor, data: &Dataset) -> Result<Value> {
             (colours.collect(), names.map(|(class, name)| (name.clone(), colour(class))).collect())
         }
         Labels::Values(values) => {
-            // By rank, so that an outlier does not take all the colours.
+            // Colours go by rank, so that an outlier does not take all the colours.
             let mut sorted = Vec::from_iter(values.iter().flatten().copied());
             sorted.sort_by(f64::total_cmp);
             let of = |value: f64| shade(sorted.partition_point(|&other| other < value) as f64 / sorted.len() as f64);
@@ -59,7 +60,7 @@ pub(super) fn importance(predictor: &Predictor, data: &Dataset) -> Result<Value>
         log::warn!("the report ranks no columns, as there are over {MOST_SHUFFLED_COLUMNS}");
         return Ok(Value::Null);
     }
-    let count = (SHUFFLED_ROWS[0] / columns.len().max(1)).min(SHUFFLED_ROWS[1]);
+    let count = (MOST_SHUFFLED_ROWS / columns.len().max(1)).min(MOST_ROWS_PER_COLUMN);
     let examples = data.examples.select(&sample(&Vec::from_iter(0..data.examples.len()), count));
     let (before, Examples::Rows(rows)) = (predictor.predict(&examples)?, examples) else { return Ok(Value::Null) };
     let mut order = Vec::from_iter(0..rows.len());
@@ -77,7 +78,7 @@ pub(super) fn importance(predictor: &Predictor, data: &Dataset) -> Result<Value>
     Ok(moves.iter().take(MOST_LISTED).map(row).collect())
 }
 
-/// In the target's unit, or as the probability that has moved to other classes.
+/// How far each prediction has moved: in the target's unit, or as the probability that has moved to other classes.
 fn changes(before: &Predictions, after: &Predictions) -> Vec<f64> {
     match (before, after) {
         (Predictions::Values(a), Predictions::Values(b)) => {

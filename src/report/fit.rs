@@ -5,11 +5,13 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::plot::{Plot, colour};
-use super::verdict::{LEVEL, Outcome, Verdict};
 use crate::Result;
 use crate::metrics::Estimate;
 use crate::model::Model;
+use crate::run::{Outcome, Verdict};
 
+/// The share of truths that the report's intervals should hold.
+pub(super) const LEVEL: f64 = 0.9;
 const MOST_DOTS: usize = 1000;
 const WIDEST_MATRIX: usize = 20;
 pub(super) const UNKNOWN: &str = "(unknown class)";
@@ -78,8 +80,9 @@ fn reliability(mut hits: Vec<[f64; 2]>) -> Vec<super::plot::Barred> {
     let point = |bin: &[[f64; 2]]| {
         let n = bin.len() as f64;
         let [confidence, accuracy] = [0, 1].map(|part| bin.iter().map(|hit| hit[part]).sum::<f64>() / n);
-        let tempered = (accuracy * n + 1.0) / (n + 2.0);
-        let error = (tempered * (1.0 - tempered) / n).sqrt();
+        // Two imagined examples, one right and one wrong, keep the error above zero where all are right.
+        let smoothed = (accuracy * n + 1.0) / (n + 2.0);
+        let error = (smoothed * (1.0 - smoothed) / n).sqrt();
         ([confidence, accuracy], Some([(accuracy - error).max(0.0), (accuracy + error).min(1.0)]))
     };
     hits.chunks(hits.len().div_ceil((hits.len() / 20).clamp(1, 10)).max(1)).map(point).collect()

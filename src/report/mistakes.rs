@@ -7,19 +7,19 @@ use base64::Engine;
 use image::{DynamicImage, GrayImage, ImageFormat, RgbImage};
 use serde_json::{Value, json};
 
-use super::fit::{UNKNOWN, percent};
-use super::verdict::{LEVEL, Outcome, Verdict};
+use super::fit::{LEVEL, UNKNOWN, percent};
 use crate::data::{ColumnKind, Examples, Images, Input};
 use crate::metrics::{Estimate, rounded};
 use crate::model::Model;
+use crate::run::{Outcome, Verdict};
 
 const SHOWN: usize = 12;
 const EXCERPT_CHARS: usize = 300;
 const COLUMNS_SHOWN: usize = 8;
 const THUMBNAIL: u32 = 128;
 
-/// By an example's fingerprint.
-pub(crate) type Glimpses = HashMap<u64, Value>;
+/// The thumbnail or the first words of some examples, by their fingerprints.
+pub(super) type Glimpses = HashMap<u64, Value>;
 
 /// The verdicts that the report shows.
 fn worst(verdicts: &[Verdict]) -> Vec<&Verdict> {
@@ -29,8 +29,8 @@ fn worst(verdicts: &[Verdict]) -> Vec<&Verdict> {
     wrong
 }
 
-/// Of those `examples` that are among the worst `verdicts`.
-pub(crate) fn glimpses(model: &Model, verdicts: &[Verdict], examples: &Examples) -> Glimpses {
+/// Glimpses of those `examples` that are among the worst `verdicts`.
+pub(super) fn glimpses(model: &Model, verdicts: &[Verdict], examples: &Examples) -> Glimpses {
     let worst = worst(verdicts);
     let prints = (0..examples.len()).map(|i| (examples.fingerprint(i), i));
     let wanted: HashMap<_, _> = prints.filter(|(print, _)| worst.iter().any(|it| it.fingerprint == *print)).collect();

@@ -1,17 +1,16 @@
-//! What is made for people to read: a run's report, learning curves, and the profile of a training step.
+//! What is made for people to read: a run's HTML report, learning curves, and tables of predictions and suggestions.
 
 mod features;
 mod fit;
 mod mistakes;
 mod page;
 mod plot;
-mod profile;
-mod profiler;
-mod trace;
-mod verdict;
+mod predictions;
+mod suggestions;
 
-pub(crate) use page::{Loss, Run, page};
+pub(crate) use page::page;
 pub use plot::learning_curves;
-pub use profile::{KernelRow, Peak, PhaseRow, Profile, StageProfile};
-pub use profiler::profile;
-pub(crate) use verdict::Verdict;
+pub(crate) use predictions::{PredictionColumns, PredictionTable};
+pub(crate) use suggestions::{holds_labels, suggestion_table};
+
+pub use crate::profile::{KernelRow, Peak, PhaseRow, Profile, StageProfile, profile};

@@ -1,47 +1,32 @@
 //! The report of a run, as one HTML page that needs no other file.
 
 use minijinja::{AutoEscape, Environment};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::mistakes::{Glimpses, glimpses};
 use super::plot::Plot;
-use super::verdict::{Outcome, Verdict};
 use super::{features, fit, mistakes};
 use crate::data::{Chunk, Dataset, Reader, mean_and_std};
 use crate::metrics::{accuracy_error, rounded};
 use crate::model::{Model, Predictor};
+use crate::run::{Loss, Outcome, Run, Verdict};
 use crate::{Error, Result};
 
 const MOST_CURVE_POINTS: usize = 500;
-/// The labels that are scored where none was held out.
-const MOST_REFITTED: usize = 2000;
+/// If no label was held out, the report scores up to this many of those that the model was trained on.
+const MOST_TRAINING_LABELS: usize = 2000;
 
-/// A line of a run's `metrics.jsonl`.
-#[derive(Clone, Debug, serde::Serialize, Deserialize)]
-pub(crate) struct Loss {
-    pub stage: String,
-    pub step: usize,
-    pub loss: f32,
-}
-
-/// What a run's folder holds, and its training data where that can still be read.
-pub(crate) struct Run<'a> {
-    pub model: &'a Model,
-    pub config: Value,
-    pub losses: Vec<Loss>,
-    pub held_out: Vec<Verdict>,
-    pub data: Option<Dataset>,
-}
-
-/// Scores the model on `test`, or else on the labels that it held out, or else on those that it was trained on.
-pub(crate) fn page(run: Run, predictor: &Predictor, test: Option<Reader>) -> Result<String> {
-    let Run { model, config, losses, held_out, data } = run;
-    let (basis, verdicts, glimpses) = match (test, &data) {
-        (Some(test), _) => tested(model, predictor, test).map(|(verdicts, glimpses)| ("test", verdicts, glimpses))?,
+/// Scores the model on `test`, or else on the labels that it held out, or else on those that it was trained on. The
+/// parts that show examples need the training `data`.
+pub(crate) fn page(run: &Run, predictor: &Predictor, data: Option<&Dataset>, test: Option<Reader>) -> Result<String> {
+    let (model, held_out) = (run.model(), run.verdicts.clone());
+    let (basis, verdicts, glimpses) = match (test, data) {
+        (Some(test), _) => {
+            on_test_data(model, predictor, test).map(|(verdicts, glimpses)| ("test", verdicts, glimpses))?
+        }
         (None, Some(data)) => {
             let (basis, verdicts) = if held_out.is_empty() {
-                ("trained", refitted(model, predictor, data)?)
+                ("trained", on_training_labels(model, predictor, data)?)
             } else {
                 ("held out", held_out)
             };
@@ -51,22 +36,22 @@ pub(crate) fn page(run: Run, predictor: &Predictor, test: Option<Reader>) -> Res
         (None, None) => ("held out", held_out, Glimpses::new()),
     };
     let seen = verdicts.iter().filter(|verdict| model.has_learned(verdict.fingerprint)).count();
-    let (scored, stored) = (!verdicts.is_empty(), &config["result"]["held_out"]);
-    let stored = ["score", "standard_error", "baseline"].map(|key| stored[key].as_f64().unwrap_or(f64::NAN));
+    let scored = !verdicts.is_empty();
+    let stored = run.held_out().filter(|_| basis == "held out").map(|it| [it.score, it.standard_error, it.baseline]);
     let context = json!({
-        "config": config,
+        "config": run.config,
         "input": model.schema().input.to_string(),
         "target": model.schema().target,
         "numbers": model.schema().classes.is_none(),
         "basis": basis,
         "n": verdicts.len(),
         "seen": seen,
-        "score": scored.then(|| if basis == "held out" { stored } else { score(&verdicts) }.map(rounded)),
+        "score": scored.then(|| stored.unwrap_or_else(|| score(&verdicts)).map(rounded)),
         "fit": scored.then(|| fit::section(model, &verdicts)).transpose()?,
         "mistakes": mistakes::section(model, &verdicts, &glimpses),
-        "curves": curves(&losses)?,
-        "map": data.as_ref().map(|data| features::map(predictor, data)).transpose()?,
-        "importance": data.as_ref().map(|data| features::importance(predictor, data)).transpose()?,
+        "curves": curves(&run.losses)?,
+        "map": data.map(|data| features::map(predictor, data)).transpose()?,
+        "importance": data.map(|data| features::importance(predictor, data)).transpose()?,
     });
     let mut templates = Environment::new();
     templates.set_auto_escape_callback(|_| AutoEscape::Html);
@@ -74,7 +59,7 @@ pub(crate) fn page(run: Run, predictor: &Predictor, test: Option<Reader>) -> Res
     page.map_err(|cause| Error::Check(format!("cannot make the report: {cause}")))
 }
 
-fn tested(model: &Model, predictor: &Predictor, test: Reader) -> Result<(Vec<Verdict>, Glimpses)> {
+fn on_test_data(model: &Model, predictor: &Predictor, test: Reader) -> Result<(Vec<Verdict>, Glimpses)> {
     let (mut verdicts, mut seen) = (Vec::new(), Glimpses::new());
     for chunk in test {
         let Chunk { ids, examples, labels: Some(labels), .. } = chunk? else { continue };
@@ -86,10 +71,10 @@ fn tested(model: &Model, predictor: &Predictor, test: Reader) -> Result<(Vec<Ver
     Ok((verdicts, seen))
 }
 
-fn refitted(model: &Model, predictor: &Predictor, data: &Dataset) -> Result<Vec<Verdict>> {
+fn on_training_labels(model: &Model, predictor: &Predictor, data: &Dataset) -> Result<Vec<Verdict>> {
     // Labels that were added since may have brought other classes.
     let mut chosen = if data.schema.classes == model.schema().classes { data.labeled() } else { Vec::new() };
-    chosen = chosen.iter().copied().step_by(chosen.len().div_ceil(MOST_REFITTED).max(1)).collect();
+    chosen = chosen.iter().copied().step_by(chosen.len().div_ceil(MOST_TRAINING_LABELS).max(1)).collect();
     let predictions = predictor.predict_chosen(&data.examples, &chosen)?;
     Ok(Verdict::all(model, (&data.examples, &data.labels), |i| data.origin.id(i), &chosen, &predictions))
 }

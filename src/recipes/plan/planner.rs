@@ -29,6 +29,14 @@ pub struct RecipePlan {
     pub messages: Vec<(Level, String)>,
 }
 
+impl std::fmt::Display for RecipePlan {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let featurizer = self.featurizer.as_ref().map_or("no features", |(featurizer, _)| featurizer.name());
+        let learners = Vec::from_iter(self.learners.iter().map(|learner| learner.name())).join(" + ");
+        write!(f, "{}: {featurizer} -> {learners} on {:?}", self.method, self.validation)
+    }
+}
+
 /// A plan in the making, and what it is made from.
 pub(super) struct Planner<'a> {
     pub options: &'a Options,

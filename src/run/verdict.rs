@@ -6,9 +6,6 @@ use crate::data::{Examples, Labels};
 use crate::metrics::{Estimate, ranked};
 use crate::model::{Model, Predictions};
 
-/// The share of truths that the report's intervals should hold.
-pub(super) const LEVEL: f64 = 0.9;
-
 /// A line of a run's `held_out.jsonl`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Verdict {
@@ -68,7 +65,7 @@ impl Verdict {
     }
 
     /// How bad a mistake it is: the size of the error, or the confidence in a wrong class.
-    pub(super) fn badness(&self) -> f64 {
+    pub fn badness(&self) -> f64 {
         match &self.outcome {
             Outcome::Number { label, prediction, .. } => (label - prediction).abs(),
             Outcome::Class { label, prediction, confidence } if label.as_ref() != Some(prediction) => *confidence,
@@ -77,7 +74,7 @@ impl Verdict {
     }
 }
 
-/// Many readers of JSON round a 64-bit number.
+/// Fingerprints are stored as text, because many readers of JSON would round a 64-bit number.
 mod hexadecimal {
     use serde::{Deserialize, Deserializer, Serializer};
 

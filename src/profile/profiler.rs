@@ -3,7 +3,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::profile::{Peak, Profile, StageProfile, Unprofiled};
+use super::table::{Peak, Profile, StageProfile, Unprofiled};
 use crate::Result;
 use crate::data::Dataset;
 use crate::gpu::{Gpu, Timings};

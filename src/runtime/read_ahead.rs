@@ -2,20 +2,22 @@
 
 use std::sync::mpsc::sync_channel;
 
-use super::Global;
 use crate::Result;
 use crate::data::{Chunk, Reader};
 
-/// Gives `consume` the chunks of the reader that `open` makes. An error from `open` comes as the first of them.
-pub(super) fn read_ahead<T>(
-    global: &Global,
+/// Gives `consume` the chunks of the reader that `open` makes. If not even the first can be read, it is not called.
+pub(crate) fn read_ahead<T>(
     open: impl FnOnce() -> Result<Reader> + Send,
     consume: impl FnOnce(&mut dyn Iterator<Item = Result<Chunk>>) -> Result<T>,
 ) -> Result<T> {
-    if global.threads.is_some_and(|threads| threads.get() == 1) {
+    let consume = |chunks: &mut dyn Iterator<Item = Result<Chunk>>| {
+        let first = chunks.next().transpose()?;
+        consume(&mut first.map(Ok).into_iter().chain(chunks))
+    };
+    if rayon::current_num_threads() == 1 {
         return consume(&mut open()?);
     }
-    // With no room in the channel, only two chunks are ever held.
+    // The channel has no buffer, so only two chunks are ever held.
     let (sender, receiver) = sync_channel(0);
     std::thread::scope(|scope| {
         // A send fails once `consume` has returned, which ends the reading.

@@ -1,0 +1,138 @@
+//! A run whose training is over.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::folder::{CONFIG, FILES, HELD_OUT, METRICS, RunFolder};
+use super::{Invocation, Verdict};
+use crate::data::{Dataset, Progress};
+use crate::files::write_bytes;
+use crate::gpu::AdapterInfo;
+use crate::metrics::HeldOut;
+use crate::model::{FILE_NAME, Model};
+use crate::recipes::{Options, Trained};
+use crate::{Error, Result};
+
+/// A line of a run's `metrics.jsonl`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Loss {
+    pub stage: String,
+    pub step: usize,
+    pub loss: f32,
+}
+
+/// A trained model, with the options, losses and held-out predictions that its report is made from.
+#[derive(Clone, Debug)]
+pub struct Run {
+    model: Arc<Model>,
+    /// The contents of `config.json`. Its `result` is what `train --json` prints.
+    pub(crate) config: Value,
+    pub(crate) losses: Vec<Loss>,
+    pub(crate) verdicts: Vec<Verdict>,
+}
+
+impl Run {
+    pub(crate) fn new(
+        trained: Trained,
+        losses: Vec<Loss>,
+        data: &Dataset,
+        options: &Options,
+        device: &AdapterInfo,
+    ) -> Self {
+        let config = json!({
+            "version": env!("CARGO_PKG_VERSION"),
+            "adapter": device,
+            "data": null,
+            "invocation": null,
+            "options": options,
+            "suggested": data.origin.suggested,
+            "result": {
+                "model": null,
+                "method": trained.method,
+                "task": data.schema.task(),
+                "labeled": data.labeled().len(),
+                "unlabeled": data.unlabeled().len(),
+                "held_out": trained.held_out,
+            },
+        });
+        let verdicts = trained.held_out_predictions.iter().flat_map(|(chosen, predictions)| {
+            Verdict::all(&trained.model, (&data.examples, &data.labels), |i| data.origin.id(i), chosen, predictions)
+        });
+        Self { verdicts: verdicts.collect(), model: trained.model.into(), config, losses }
+    }
+
+    /// Reads the folder that [`save`](Self::save) or `scant train` wrote.
+    pub fn open(folder: &Path) -> Result<Self> {
+        let model = Model::load(folder)?.into();
+        let config = read_values(&folder.join(CONFIG))?.pop().unwrap_or_default();
+        Ok(Self {
+            model,
+            config,
+            losses: read_values(&folder.join(METRICS))?,
+            verdicts: read_values(&folder.join(HELD_OUT))?,
+        })
+    }
+
+    /// Writes a folder that every command can read. One that holds a run already is refused, unless `overwrite` is set.
+    pub fn save(&self, folder: &Path, overwrite: bool) -> Result<()> {
+        self.clone().save_in(&RunFolder::lock(folder, overwrite)?)
+    }
+
+    /// The model goes first: a full disk is likeliest to refuse it, and then the old run stays whole. The checkpoint is
+    /// removed last, so that `resume` can finish a save that was cut short.
+    pub(super) fn save_in(&mut self, folder: &RunFolder) -> Result<()> {
+        let model_path = folder.path.join(FILE_NAME);
+        self.config["result"]["model"] = model_path.to_string_lossy().into();
+        self.model.save(&model_path)?;
+        write_bytes(&folder.path.join(CONFIG), format!("{:#}\n", self.config).as_bytes())?;
+        write_bytes(&folder.path.join(METRICS), &json_lines(&self.losses))?;
+        write_bytes(&folder.path.join(HELD_OUT), &json_lines(&self.verdicts))?;
+        folder.remove_checkpoint()
+    }
+
+    /// The model.
+    pub fn model(&self) -> &Arc<Model> {
+        &self.model
+    }
+
+    /// The model's score on labels that it held out, if it held out any.
+    pub fn held_out(&self) -> Option<HeldOut> {
+        let stored = &self.config["result"]["held_out"];
+        let metric = ["rmse", "accuracy"].into_iter().find(|&metric| stored["metric"] == metric)?;
+        let [score, standard_error, baseline] = ["score", "standard_error", "baseline"].map(|key| stored[key].as_f64());
+        Some(HeldOut {
+            metric,
+            score: score?,
+            standard_error: standard_error?,
+            baseline: baseline?,
+            n: stored["n"].as_u64()? as usize,
+        })
+    }
+
+    /// Reads the training data again, from where the run found it.
+    pub(crate) fn training_data(&self, progress: Progress) -> Result<Dataset> {
+        Invocation::from_json(&self.config["invocation"])?.read_again(self.model.schema(), progress)
+    }
+
+    /// The files in its `folder` and those that it was trained on, which no output may replace.
+    pub(crate) fn files(&self, folder: &Path) -> Vec<PathBuf> {
+        let inputs = Invocation::from_json(&self.config["invocation"]).and_then(|invocation| invocation.files());
+        FILES.iter().map(|name| folder.join(name)).chain(inputs.unwrap_or_default()).collect()
+    }
+}
+
+fn json_lines(lines: &[impl Serialize]) -> Vec<u8> {
+    lines.iter().flat_map(|line| serde_json::to_vec(line).unwrap_or_default().into_iter().chain([b'\n'])).collect()
+}
+
+fn read_values<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
+    let failed = |cause: &dyn std::fmt::Display| {
+        Error::input(format!("cannot read {}: {cause}; give the whole folder that `scant train` wrote", path.display()))
+    };
+    let bytes = std::fs::read(path).map_err(|cause| failed(&cause))?;
+    serde_json::Deserializer::from_slice(&bytes).into_iter().collect::<Result<_, _>>().map_err(|cause| failed(&cause))
+}

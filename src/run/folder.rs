@@ -1,0 +1,87 @@
+//! A run's folder, and the lock that keeps two processes from writing it at once.
+
+use std::fs::{self, File, TryLockError};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use crate::files::TEMPORARY_PREFIX;
+use crate::model::FILE_NAME;
+use crate::{Error, Result};
+
+pub(super) const CHECKPOINT: &str = "checkpoint.safetensors";
+pub(super) const CONFIG: &str = "config.json";
+pub(super) const METRICS: &str = "metrics.jsonl";
+pub(super) const HELD_OUT: &str = "held_out.jsonl";
+pub(super) const FILES: [&str; 5] = [CHECKPOINT, FILE_NAME, CONFIG, METRICS, HELD_OUT];
+/// It stays after the run. If it were removed, a process that had opened it before could still lock it, while another
+/// locked a new file of that name.
+const LOCK: &str = ".lock";
+
+/// A folder that no other process can write until this is dropped, or this process ends.
+pub(super) struct RunFolder<'a> {
+    pub path: &'a Path,
+    /// The folders that had to be created for it, innermost first.
+    created: Vec<&'a Path>,
+    _lock: File,
+}
+
+impl<'a> RunFolder<'a> {
+    /// Creates the folder if need be. Unless `may_be_used` is set, one that holds a run already is refused.
+    pub fn lock(path: &'a Path, may_be_used: bool) -> Result<Self> {
+        let created = Vec::from_iter(path.ancestors().take_while(|it| !it.as_os_str().is_empty() && !it.exists()));
+        if let Some(file) = path.ancestors().find(|ancestor| ancestor.exists()).filter(|it| !it.is_dir()) {
+            return Err(Error::input(format!("{} is a file; give -o the name of a folder", file.display())));
+        }
+        let (shown, failed) = (path.display(), |cause: std::io::Error| Error::write(path, cause.kind()));
+        fs::create_dir_all(path).map_err(failed)?;
+        let lock = File::options().append(true).create(true).open(path.join(LOCK)).map_err(failed)?;
+        match lock.try_lock() {
+            Ok(()) => remove_leftovers(path),
+            Err(TryLockError::WouldBlock) => {
+                return Err(Error::input(format!(
+                    "another process is writing {shown}; wait for it, or choose another -o"
+                )));
+            }
+            Err(TryLockError::Error(cause)) => log::warn!("{shown} cannot be locked against other runs: {cause}"),
+        }
+        match FILES.into_iter().find(|name| !may_be_used && path.join(name).exists()) {
+            Some(CHECKPOINT) => Err(Error::input(format!(
+                "{shown} holds an unfinished run; go on with `scant resume {shown}`, or add --overwrite to replace it"
+            ))),
+            Some(name) => Err(Error::input(format!(
+                "{shown} already holds a {name}; add --overwrite to replace it, or choose another -o"
+            ))),
+            None => Ok(Self { path, created, _lock: lock }),
+        }
+    }
+
+    pub fn checkpoint(&self) -> PathBuf {
+        self.path.join(CHECKPOINT)
+    }
+
+    pub fn remove_checkpoint(&self) -> Result<()> {
+        match fs::remove_file(self.checkpoint()) {
+            Err(cause) if cause.kind() != ErrorKind::NotFound => Err(Error::write(&self.checkpoint(), cause)),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Drop for RunFolder<'_> {
+    /// Removes the folders that it created, if they hold nothing but the lock.
+    fn drop(&mut self) {
+        if !self.created.is_empty() && fs::read_dir(self.path).is_ok_and(|entries| entries.count() == 1) {
+            drop(fs::remove_file(self.path.join(LOCK)).and_then(|()| self.created.iter().try_for_each(fs::remove_dir)));
+        }
+    }
+}
+
+/// Removes the half-written files of a process that was killed.
+fn remove_leftovers(folder: &Path) {
+    let is_leftover = |name: &str| FILES.iter().any(|file| name.starts_with(&format!("{TEMPORARY_PREFIX}{file}")));
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if is_leftover(&entry.file_name().to_string_lossy()) {
+            drop(fs::remove_file(entry.path()));
+        }
+    }
+}

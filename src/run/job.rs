@@ -1,0 +1,171 @@
+//! A job: which files to learn from, what is in them, and how to learn. The command line parses one from its flags.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::data::{Dataset, KeepLabels, Progress, Purpose, ReadOptions, Resolution, Schema, Source, Task, load};
+use crate::gpu::Gpu;
+use crate::model::{Model, Pretrained};
+use crate::recipes::Options;
+use crate::train::Ranks;
+
+/// The largest side of images for a pretrained encoder, on a device with an ample budget and on one without. On the
+/// latter, the usual 224 px would take three times as long.
+const AMPLE_SIDE: usize = 1024;
+const MODEST_SIDE: usize = 128;
+
+#[derive(Clone, Serialize, Deserialize, clap::Args)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Job {
+    /// A table (.csv, .tsv, .jsonl, each also .gz; .xlsx; .npy; - for standard input), a folder of images or .txt files
+    /// with a folder for each class, or an IDX file of images
+    pub data: PathBuf,
+    /// Start from this run's model, with its columns and roles; only labels that are new to it are held out
+    #[arg(long = "from", value_name = "RUN")]
+    pub earlier: Option<PathBuf>,
+    #[command(flatten)]
+    pub options: Options,
+    #[command(flatten)]
+    pub pretrained: PretrainedChoice,
+    #[command(flatten)]
+    pub roles: Roles,
+    /// Hide all other labels, to see what a few can do
+    #[arg(long, value_name = "N|P%", help_heading = "Data")]
+    pub keep_labels: Option<KeepLabels>,
+}
+
+/// The circumstances in which a job's data is read.
+pub(crate) struct Reading<'a> {
+    /// Where relative paths start.
+    pub folder: &'a Path,
+    pub largest_side: Option<usize>,
+    pub purpose: Purpose,
+    pub progress: Progress,
+}
+
+impl Job {
+    pub fn largest_side(&self, gpu: &Gpu) -> usize {
+        self.pretrained.largest_side(&self.options, gpu)
+    }
+
+    /// The data, and the options with the earlier model and the pretrained encoder opened.
+    pub fn read(&self, reading: Reading, ranks: &Ranks) -> Result<(Dataset, Options)> {
+        let from = self.earlier.as_ref().map(|run| Model::load(&reading.folder.join(run))).transpose()?.map(Arc::new);
+        let pretrained = self.pretrained.open(reading.folder, ranks)?.map(Arc::new);
+        let image_size = pretrained.as_ref().map(|it| it.image_size(reading.largest_side.unwrap_or(AMPLE_SIDE)));
+        let data = self.load(reading, from.as_deref().map(Model::schema), image_size)?;
+        log::info!("{}", describe(&data));
+        Ok((data, Options { from, pretrained, ranks: ranks.clone(), ..self.options.clone() }))
+    }
+
+    pub(super) fn load(
+        &self,
+        reading: Reading,
+        like: Option<&Schema>,
+        usual_image_size: Option<Resolution>,
+    ) -> Result<Dataset> {
+        let Reading { folder, largest_side, purpose, progress } = reading;
+        let (keep_labels, seed, like) = (self.keep_labels, self.options.seed, like.cloned());
+        let roles = self.roles.read_options(folder, progress);
+        let options = ReadOptions { keep_labels, seed, like, usual_image_size, largest_side, purpose, ..roles };
+        load(&Source::path_from(folder, &self.data), &options)
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.roles
+            .labels
+            .iter()
+            .chain(&self.roles.unlabeled)
+            .chain([&self.data])
+            .chain(&self.earlier)
+            .chain(&self.pretrained.name)
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize, clap::Args)]
+#[serde(transparent)]
+pub(crate) struct PretrainedChoice {
+    /// For images: a ResNet of timm's to build on, as a safetensors file or a name like timm/resnet18.a1_in1k, which is downloaded
+    #[arg(id = "pretrained", long = "pretrained", value_name = "NAME|FILE", help_heading = "Images")]
+    pub name: Option<PathBuf>,
+}
+
+impl PretrainedChoice {
+    pub fn largest_side(&self, options: &Options, gpu: &Gpu) -> usize {
+        match self.name {
+            None => options.largest_side(gpu),
+            Some(_) if gpu.budget().is_ample => AMPLE_SIDE,
+            Some(_) => MODEST_SIDE,
+        }
+    }
+
+    /// The ranks take turns, so that only the first downloads it.
+    pub fn open(&self, folder: &Path, ranks: &Ranks) -> Result<Option<Pretrained>> {
+        let Some(name) = &self.name else { return Ok(None) };
+        let file = folder.join(name);
+        ranks.in_turns(|| Pretrained::open(if file.exists() { &file } else { name })).map(Some)
+    }
+}
+
+#[derive(Clone, Default, Serialize, Deserialize, clap::Args)]
+#[serde(default, deny_unknown_fields)]
+#[command(next_help_heading = "Data")]
+pub(crate) struct Roles {
+    /// The column to predict; rows where it is blank are unlabeled
+    #[arg(long, value_name = "COLUMN")]
+    target: Option<String>,
+    /// The column of texts to learn from, in place of all other columns
+    #[arg(long, value_name = "COLUMN")]
+    text: Option<String>,
+    /// Labels in a file of their own: IDX, .npy, or a table with the columns id and label
+    #[arg(long, value_name = "FILE")]
+    pub labels: Vec<PathBuf>,
+    /// More examples, without labels
+    #[arg(long, value_name = "PATH")]
+    unlabeled: Vec<PathBuf>,
+    /// The column that names the rows
+    #[arg(long, value_name = "COLUMN")]
+    id: Option<String>,
+    /// Columns to leave out
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub ignore: Vec<String>,
+    /// A column such as the patient or the lot; each of its values stays on one side of every split
+    #[arg(long, value_name = "COLUMN")]
+    group: Option<String>,
+    /// The sheet of a workbook
+    #[arg(long, value_name = "NAME", hide_short_help = true)]
+    sheet: Option<String>,
+    /// regression or classification [default: regression for a numeric target with more than two values]
+    #[arg(long, hide_short_help = true)]
+    task: Option<Task>,
+    /// The size that images are stretched to [default: their usual size or that of --pretrained, reduced to suit the device]
+    #[arg(long, value_name = "N|WxH", help_heading = "Images", hide_short_help = true)]
+    image_size: Option<Resolution>,
+}
+
+impl Roles {
+    pub fn read_options(&self, folder: &Path, progress: Progress) -> ReadOptions {
+        let sources = |paths: &[PathBuf]| paths.iter().map(|path| Source::path_from(folder, path)).collect();
+        ReadOptions {
+            target: self.target.clone(),
+            text: self.text.clone(),
+            labels: sources(&self.labels),
+            unlabeled: sources(&self.unlabeled),
+            id: self.id.clone(),
+            ignore: self.ignore.clone(),
+            group: self.group.clone(),
+            sheet: self.sheet.clone(),
+            task: self.task,
+            image_size: self.image_size,
+            progress: Some(progress),
+            ..Default::default()
+        }
+    }
+}
+
+pub(crate) fn describe(data: &Dataset) -> String {
+    format!("{} labeled and {} unlabeled {}", data.labeled().len(), data.unlabeled().len(), data.schema.input)
+}

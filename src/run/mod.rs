@@ -1,0 +1,17 @@
+//! A run: a model together with the record of its training, and the folder that both are stored in.
+//!
+//! [`Runtime::train`](crate::runtime::Runtime::train) makes one. `docs/formats.md` describes the folder.
+
+mod finished;
+mod folder;
+mod invocation;
+mod job;
+mod unfinished;
+mod verdict;
+
+pub(crate) use finished::Loss;
+pub use finished::Run;
+pub(crate) use invocation::{DeviceChoice, Invocation, TrainSettings};
+pub(crate) use job::{Job, PretrainedChoice, Reading, Roles, describe};
+pub(crate) use unfinished::UnfinishedRun;
+pub(crate) use verdict::{Outcome, Verdict};
