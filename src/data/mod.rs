@@ -12,60 +12,35 @@
 //! # Ok::<(), scant::Error>(())
 //! ```
 
-mod batches;
-mod cells;
+// The folders, in order. Each imports only from those before it.
+//
+// io/       where bytes come from: paths, pipes, memory, gzip and text encodings
+// strings/  what a string means: a number, a date, a missing value, a name
+// dataset/  the result of reading: `Dataset`, with its examples, labels and schema
+// formats/  one reader for each file format; `formats/detect.rs` registers them
+// columns/  the kind of each column of a table, its encoding, and which columns to leave out
+// labels/   where labels come from, and whether they are classes or numbers
+// load/     `load` for training and `Reader` for prediction, which put the folders above together
+// prepare/  from examples to a model's inputs: scaling, vocabularies, batches
+// check/    `check`, which reports what looks wrong in a data set
 mod check;
+mod columns;
 mod dataset;
-mod decoded;
-mod encode;
-mod exact_id;
-mod examples;
-mod features;
-mod folder;
-mod ids;
-mod idx;
-mod images;
-mod in_memory;
-mod label_files;
+mod formats;
+mod io;
 mod labels;
-mod leaks;
-mod limits;
 mod load;
-mod markup;
-mod npy;
-mod options;
-mod origin;
-mod prune;
-mod reader;
-mod roles;
-mod scaling;
-mod schema;
-mod source;
-mod sparse;
-mod survey;
-mod table;
-mod target;
-mod texts;
-mod vocabulary;
-mod words;
+mod prepare;
+mod strings;
 
-pub use batches::{Batch, BatchSize, Sampler, Share};
-#[doc(hidden)]
-pub use cells::escape_cell;
-pub(crate) use cells::{NameIndex, list, suggest as nearest_name};
 pub use check::{ColumnReport, Copies, Findings, Leak, Overlap, check};
-pub use dataset::Dataset;
-pub(crate) use exact_id::{EXACT_ID, exact_prefix};
-pub use examples::{Examples, Images, Rows, Texts};
-pub use images::{Pixels, Resolution};
-pub use labels::{Labels, UNKNOWN_CLASS};
-pub use load::load;
-pub use options::{KeepLabels, Progress, Purpose, ReadOptions, ReaderOptions, Task};
-pub use origin::{Origin, Skipped};
-pub use reader::{Chunk, Reader};
-pub use scaling::Scaling;
-pub(crate) use scaling::mean_and_std;
-pub use schema::{Column, ColumnKind, ImageSize, Input, Schema};
-pub use source::Source;
-pub use sparse::{Entry, SparseRows};
-pub use vocabulary::{Terms, Vocabulary};
+pub use dataset::{Column, ColumnKind, Dataset, Examples, ImageSize, Images, Input, Labels, Origin, Pixels};
+pub use dataset::{Resolution, Rows, Schema, Skipped, Texts, UNKNOWN_CLASS};
+pub use io::Source;
+pub(crate) use labels::{EXACT_ID, exact_prefix};
+pub use load::{Chunk, KeepLabels, Progress, Purpose, ReadOptions, Reader, ReaderOptions, Task, load};
+pub(crate) use prepare::mean_and_std;
+pub use prepare::{Batch, BatchSize, Entry, Sampler, Scaling, Share, SparseRows, Terms, Vocabulary};
+#[doc(hidden)]
+pub use strings::escape_cell;
+pub(crate) use strings::{NameIndex, list, suggest as nearest_name};

@@ -1,0 +1,96 @@
+//! Turns the rows of a surveyed table into numbers, for training and for prediction alike.
+
+use super::Survey;
+use crate::Result;
+use crate::data::dataset::{Column, ColumnKind};
+use crate::data::formats::{Record, Table, TableName};
+use crate::data::strings::{Cell, Convention, NameIndex, is_absent, list, quote};
+
+enum Field {
+    /// The file lacks the column.
+    Absent,
+    Value {
+        position: usize,
+        convention: Convention,
+    },
+    Category {
+        position: usize,
+        name: String,
+        levels: NameIndex,
+        warned: bool,
+    },
+}
+
+pub struct Encoder {
+    table: TableName,
+    fields: Vec<Field>,
+}
+
+impl Encoder {
+    /// Matches `columns` by name and checks all their cells, so that encoding cannot fail.
+    pub fn new(survey: &Survey, columns: &[Column]) -> Result<Self> {
+        let field = |(column, position): (&Column, Option<usize>)| {
+            let Some(position) = position else { return Ok(Field::Absent) };
+            if let ColumnKind::Category(levels) = &column.kind {
+                let (name, levels) = (quote(&column.name), NameIndex::new(levels));
+                return Ok(Field::Category { position, name, levels, warned: false });
+            }
+            let convention = survey.convention(position, &column.kind)?;
+            if survey.unit(position) == "%" {
+                log::info!("{}, column {}: 12% is read as 12", survey.table.name, quote(&column.name));
+            }
+            Ok(Field::Value { position, convention })
+        };
+        let fields = columns.iter().zip(positions(&survey.table, columns)).map(field).collect::<Result<_>>()?;
+        Ok(Self { table: survey.table.name.clone(), fields })
+    }
+
+    /// Appends one value per column.
+    pub fn encode(&mut self, row: &Record, values: &mut Vec<f64>) {
+        values.extend(self.fields.iter_mut().map(|field| match field {
+            Field::Absent => f64::NAN,
+            Field::Value { position, convention } => match Cell::read(row.get(*position)) {
+                Cell::Number(reading, _) | Cell::Date(reading) => reading.value(*convention),
+                Cell::Boolean(value) => value.into(),
+                Cell::Missing | Cell::Failed | Cell::Word => f64::NAN,
+            },
+            Field::Category { position, .. } if is_absent(row.get(*position)) => f64::NAN,
+            Field::Category { position, name, levels, warned } => {
+                let level = levels.find(row.get(*position));
+                if level.is_none() && !std::mem::replace(warned, true) {
+                    let (place, text) = (self.table.at(row.line), quote(row.get(*position)));
+                    log::warn!(
+                        "{place}, column {name}: {text} and any other category unseen in training count as missing"
+                    );
+                }
+                level.map_or(f64::NAN, |level| level as f64)
+            }
+        }));
+    }
+}
+
+/// Where each column is in the table. A loose match never takes another column's exact one, as `X` would take `x`.
+pub fn positions(table: &Table, columns: &[Column]) -> Vec<Option<usize>> {
+    let names = NameIndex::new(&columns.iter().map(|column| &column.name).collect::<Vec<_>>());
+    let position = |(i, column): (usize, &Column)| {
+        table.find(&column.name).filter(|&found| names.find(&table.header[found]).is_none_or(|owner| owner == i))
+    };
+    columns.iter().enumerate().map(position).collect()
+}
+
+/// Refuses a table that lacks one of the columns.
+pub fn require_columns(table: &Table, columns: &[Column]) -> Result<()> {
+    let found = positions(table, columns);
+    let missing: Vec<&String> =
+        columns.iter().zip(&found).filter(|(_, at)| at.is_none()).map(|(c, _)| &c.name).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    let mut others = table.header.clone();
+    found.iter().flatten().for_each(|&position| others[position].clear());
+    let remedy = match others.iter().all(String::is_empty) {
+        true => "add what is missing".into(),
+        false => format!("add what is missing, or rename one of {}", list(&others)),
+    };
+    Err(table.error(format!("there is no column {}, which training uses; {remedy}", list(&missing))))
+}

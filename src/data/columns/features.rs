@@ -1,0 +1,93 @@
+//! Chooses the columns of training tables that can be features, and reads them.
+
+use std::collections::HashSet;
+
+use super::{Encoder, LeftOut, Survey, require_columns};
+use crate::Result;
+use crate::data::dataset::{Column, ColumnKind, Rows};
+use crate::data::io::limits;
+use crate::data::strings::{Spellings, is_absent, quote};
+
+pub const FREE_TEXT: &str = "free text or identifiers, with too many different values";
+
+/// Reads all columns but those in `skip`. The first table decides their kinds; the others add rows.
+pub fn read(surveys: &[Survey], skip: &[usize], left_out: &mut LeftOut) -> Result<(Vec<Column>, Rows)> {
+    let first = &surveys[0];
+    let mut columns = Vec::new();
+    for (position, name) in first.table.header.iter().enumerate().filter(|(position, _)| !skip.contains(position)) {
+        if !name.is_empty() {
+            columns.push(Column { name: name.clone(), kind: first.kind(position) });
+        } else if !first.is_blank(position) {
+            left_out.add(&format!("#{}", position + 1), "no name in the header");
+        }
+    }
+    let columns = name_categories(surveys, columns, left_out)?;
+    encode(surveys, &columns).map(|rows| (columns, rows))
+}
+
+/// Reads the columns of a model, which no other role may have `taken`.
+pub fn read_like(surveys: &[Survey], columns: &[Column], taken: &[usize], left_out: &mut LeftOut) -> Result<Rows> {
+    let table = &surveys[0].table;
+    require_columns(table, columns)?;
+    let used: HashSet<_> = columns.iter().filter_map(|column| table.find(&column.name)).collect();
+    for (position, name) in table.header.iter().enumerate() {
+        match (used.contains(&position), taken.contains(&position)) {
+            (true, true) => return Err(table.error(format!("the model reads {}; give it no other role", quote(name)))),
+            (false, false) if !name.is_empty() => left_out.add(name, "not read by the model"),
+            _ => {}
+        }
+    }
+    encode(surveys, columns)
+}
+
+fn encode(surveys: &[Survey], columns: &[Column]) -> Result<Rows> {
+    let rows: usize = surveys.iter().map(|survey| survey.rows).sum();
+    let cells = rows.saturating_mul(columns.len());
+    if cells > limits::CELLS {
+        return Err(surveys[0]
+            .table
+            .error(format!("{cells} cells are over the limit of {}; train on fewer rows", limits::CELLS)));
+    }
+    let mut values = Vec::with_capacity(cells);
+    for survey in surveys {
+        let mut encoder = Encoder::new(survey, columns)?;
+        for row in survey.table.rows()? {
+            encoder.encode(&row?, &mut values);
+        }
+    }
+    Ok(Rows { columns: columns.len(), values })
+}
+
+/// Gives each text column its categories, or leaves it out where values hardly repeat.
+fn name_categories(surveys: &[Survey], columns: Vec<Column>, left_out: &mut LeftOut) -> Result<Vec<Column>> {
+    let mut spellings: Vec<Spellings> = columns.iter().map(|_| Spellings::default()).collect();
+    for Survey { table, .. } in surveys {
+        let text_columns =
+            columns.iter().enumerate().filter(|(_, column)| matches!(column.kind, ColumnKind::Category(_)));
+        let text_columns: Vec<_> =
+            text_columns.filter_map(|(i, column)| Some((i, table.find(&column.name)?))).collect();
+        if text_columns.is_empty() {
+            continue;
+        }
+        for row in table.rows()? {
+            let row = row?;
+            for &(i, position) in &text_columns {
+                if !is_absent(row.get(position)) && spellings[i].distinct() <= limits::LEVELS {
+                    spellings[i].add(row.get(position));
+                }
+            }
+        }
+    }
+    let finish = |(mut column, spellings): (Column, Spellings)| {
+        if let ColumnKind::Category(levels) = &mut column.kind {
+            let (distinct, total) = (spellings.distinct(), spellings.total());
+            if distinct > limits::LEVELS || distinct == total || (distinct > 20 && 2 * distinct > total) {
+                left_out.add(&column.name, FREE_TEXT);
+                return None;
+            }
+            *levels = spellings.into_names(&format!("column {}", quote(&column.name)));
+        }
+        Some(column)
+    };
+    Ok(columns.into_iter().zip(spellings).filter_map(finish).collect())
+}

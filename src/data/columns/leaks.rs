@@ -1,0 +1,68 @@
+//! Columns that give the target away.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::Key;
+use crate::data::dataset::Labels;
+use crate::data::prepare::mean_and_std;
+
+/// With fewer labels, some column of a wide table explains them by chance.
+const FEWEST: usize = 20;
+
+/// The share of the target's variation, from 0 to 1, that vanishes between neighbours in the column's order. It sees
+/// any smooth dependence, and categories too.
+pub fn explained(labeled: &[usize], value: impl Fn(usize) -> f64, labels: &Labels) -> f64 {
+    let mut order: Vec<usize> = labeled.iter().copied().filter(|&i| !value(i).is_nan()).collect();
+    if order.len() < FEWEST {
+        return 0.0;
+    }
+    // Ties are shuffled, since the file may be sorted by the target.
+    order.sort_by(|&a, &b| value(a).total_cmp(&value(b)).then(Key(0).at(a).0.cmp(&Key(0).at(b).0)));
+    let pairs = (order.len() - 1) as f64;
+    let (between_neighbours, between_any) = match labels {
+        Labels::Values(all) => {
+            let values: Vec<_> = order.iter().filter_map(|&i| all[i]).collect();
+            let std = mean_and_std(&values).1;
+            let gaps = values.windows(2).map(|pair| ((pair[0] - pair[1]) / std).powi(2)).sum::<f64>();
+            (gaps / pairs, if gaps > 0.0 { 2.0 } else { 0.0 })
+        }
+        Labels::Classes(all) => {
+            let mut shares = HashMap::new();
+            order.iter().for_each(|&i| *shares.entry(all[i]).or_insert(0usize) += 1);
+            let equal = shares.values().map(|count| count * (count - 1)).sum::<usize>() as f64;
+            let changes = order.windows(2).filter(|pair| all[pair[0]] != all[pair[1]]).count();
+            (changes as f64 / pairs, 1.0 - equal / pairs / (pairs + 1.0))
+        }
+    };
+    if between_any > 0.0 { (1.0 - between_neighbours / between_any).max(0.0) } else { 0.0 }
+}
+
+/// Whether the column is the target in another unit, or under other names.
+pub fn repeats_target(labeled: &[usize], value: impl Fn(usize) -> f64, labels: &Labels) -> bool {
+    let known: Vec<usize> = labeled.iter().copied().filter(|&i| !value(i).is_nan()).collect();
+    if known.len() < 10 {
+        return false;
+    }
+    match labels {
+        Labels::Values(targets) => {
+            let pairs: Vec<(f64, f64)> = known.iter().filter_map(|&i| Some((value(i), targets[i]?))).collect();
+            let mean = |term: &dyn Fn(f64, f64) -> f64| {
+                pairs.iter().map(|&(x, y)| term(x, y)).sum::<f64>() / pairs.len() as f64
+            };
+            let (mean_x, mean_y) = (mean(&|x, _| x), mean(&|_, y| y));
+            let spread = mean(&|x, _| (x - mean_x).powi(2)).sqrt() * mean(&|_, y| (y - mean_y).powi(2)).sqrt();
+            spread > 0.0 && mean(&|x, y| (x - mean_x) * (y - mean_y)).abs() > 0.995 * spread
+        }
+        Labels::Classes(classes) => {
+            let mut counts: HashMap<Option<u32>, HashMap<u64, usize>> = HashMap::new();
+            for &i in &known {
+                *counts.entry(classes[i]).or_default().entry(value(i).to_bits()).or_default() += 1;
+            }
+            // Each class has a value of its own, which nearly all its rows hold.
+            let usual = counts.values().filter_map(|counts| counts.iter().map(|(&bits, &count)| (count, bits)).max());
+            let (agreeing, values): (Vec<usize>, HashSet<u64>) = usual.unzip();
+            let agreeing: usize = agreeing.iter().sum();
+            values.len() > 1 && values.len() == counts.len() && 50 * agreeing >= 49 * known.len()
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! From a table's columns of text to columns of numbers. The rules that look at a whole column go here: what kind of
+//! values it holds, how they are encoded, and whether the column is useless or gives the target away.
+
+mod encode;
+pub mod features;
+mod leaks;
+mod prune;
+mod survey;
+
+pub use encode::{Encoder, require_columns};
+pub use leaks::{explained, repeats_target};
+pub use prune::{LeftOut, are_distinct_integers, prune, retain_columns};
+pub use survey::Survey;

@@ -1,0 +1,182 @@
+//! Rows, images and texts, in memory.
+
+use super::{ImageSize, Labels, Pixels};
+use crate::data::formats::trim;
+use crate::data::strings::markup;
+
+/// Examples of one kind.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Examples {
+    /// Rows of a table.
+    Rows(Rows),
+    /// Images of one size.
+    Images(Images),
+    /// Texts of any length.
+    Texts(Texts),
+}
+
+impl Examples {
+    /// The number of examples.
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Rows(rows) => rows.len(),
+            Self::Images(images) => images.len(),
+            Self::Texts(texts) => texts.len(),
+        }
+    }
+
+    /// Whether there is none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// A copy of the given examples, in the given order.
+    pub fn select(&self, examples: &[usize]) -> Examples {
+        match self {
+            Self::Rows(Rows { columns, values }) => {
+                Self::Rows(Rows { columns: *columns, values: gather(values, *columns, examples) })
+            }
+            Self::Images(Images { size, pixels }) => {
+                Self::Images(Images { size: *size, pixels: gather(pixels, size.bytes(), examples).into() })
+            }
+            Self::Texts(texts) => Self::Texts(examples.iter().map(|&i| texts.text(i)).collect()),
+        }
+    }
+
+    /// Identifies example `i` together with its label; `None` if it has none. Saved models hold these.
+    pub(crate) fn labeled_fingerprint(&self, labels: &Labels, i: usize) -> Option<u64> {
+        let label = match labels {
+            Labels::Classes(classes) => classes[i]?.into(),
+            Labels::Values(values) => (values[i]? + 0.0).to_bits(),
+        };
+        Some(self.fingerprint(i) ^ label.wrapping_mul(0x9e37_79b9_7f4a_7c15))
+    }
+
+    /// A hash of example `i`'s content: 64-bit FNV-1a of its pixels, its UTF-8, or its values as little-endian bytes.
+    /// Saved models hold it, so it never changes.
+    pub fn fingerprint(&self, i: usize) -> u64 {
+        const START: u64 = 0xcbf2_9ce4_8422_2325;
+        let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+        // NaN has many bit patterns and zero has two.
+        let bits = |&value: &f64| if value.is_nan() { u64::MAX } else { (value + 0.0).to_bits() };
+        match self {
+            Self::Rows(rows) => rows.row(i).iter().map(bits).flat_map(u64::to_le_bytes).fold(START, mix),
+            Self::Images(images) => images.image(i).iter().copied().fold(START, mix),
+            Self::Texts(texts) => texts.text(i).bytes().fold(START, mix),
+        }
+    }
+}
+
+/// A table, one number per cell; [`ColumnKind`](crate::data::ColumnKind) says what each means.
+#[derive(Clone, Debug)]
+pub struct Rows {
+    /// Values per row.
+    pub columns: usize,
+    /// The rows, one after another. NaN is a missing cell or an unseen category; no value is infinite.
+    pub values: Vec<f64>,
+}
+
+impl Rows {
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.values.len().checked_div(self.columns).unwrap_or(0)
+    }
+
+    /// Whether there is none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Row `i`.
+    pub fn row(&self, i: usize) -> &[f64] {
+        &self.values[i * self.columns..][..self.columns]
+    }
+}
+
+/// Images of one size.
+#[derive(Clone, Debug)]
+pub struct Images {
+    /// The shape of each.
+    pub size: ImageSize,
+    /// All pixels, in NHWC order.
+    pub pixels: Pixels,
+}
+
+impl Images {
+    /// The number of images.
+    pub fn len(&self) -> usize {
+        self.pixels.len().checked_div(self.size.bytes()).unwrap_or(0)
+    }
+
+    /// Whether there is none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The pixels of image `i`.
+    pub fn image(&self, i: usize) -> &[u8] {
+        &self.pixels[i * self.size.bytes()..][..self.size.bytes()]
+    }
+}
+
+/// Texts, each without the white space around it. Collect strings to make some.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Texts {
+    joined: String,
+    ends: Vec<usize>,
+}
+
+impl Texts {
+    /// The number of texts.
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// Whether there is none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Text `i`, which may be empty.
+    pub fn text(&self, i: usize) -> &str {
+        &self.joined[i.checked_sub(1).map_or(0, |previous| self.ends[previous])..self.ends[i]]
+    }
+
+    /// All texts, in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
+        (0..self.len()).map(|i| self.text(i))
+    }
+
+    /// The start of text `i`, on one line and without markup.
+    pub(crate) fn excerpt(&self, i: usize, chars: usize) -> String {
+        let start: String = self.text(i).chars().take(4 * chars).collect();
+        let plain = markup::strip(&start).split_whitespace().collect::<Vec<_>>().join(" ");
+        match plain.char_indices().nth(chars) {
+            Some((end, _)) => format!("{}...", &plain[..end]),
+            None => plain,
+        }
+    }
+
+    pub(in crate::data) fn push(&mut self, text: &str) {
+        self.joined.push_str(trim(text));
+        self.ends.push(self.joined.len());
+    }
+
+    pub(in crate::data) fn bytes(&self) -> usize {
+        self.joined.len()
+    }
+}
+
+impl<S: AsRef<str>> FromIterator<S> for Texts {
+    fn from_iter<I: IntoIterator<Item = S>>(texts: I) -> Self {
+        let mut all = Self::default();
+        texts.into_iter().for_each(|text| all.push(text.as_ref()));
+        all
+    }
+}
+
+/// The given runs of `width` items.
+pub fn gather<T: Copy>(items: &[T], width: usize, examples: &[usize]) -> Vec<T> {
+    examples.iter().map(|&i| &items[i * width..][..width]).collect::<Vec<_>>().concat()
+}

@@ -1,0 +1,87 @@
+//! The labels of examples, and hiding all but a few.
+
+use rand::SeedableRng;
+use rand::rngs::ChaCha8Rng;
+use rand::seq::SliceRandom;
+
+use super::examples::gather;
+use crate::data::load::KeepLabels;
+use crate::{Error, Result};
+
+/// The label of an example whose class the [`Schema`](crate::data::Schema) lacks.
+pub const UNKNOWN_CLASS: u32 = u32::MAX;
+
+/// One entry per example; `None` is unlabeled.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Labels {
+    /// Indices into [`Schema::classes`](crate::data::Schema::classes).
+    Classes(Vec<Option<u32>>),
+    /// Regression targets, all finite.
+    Values(Vec<Option<f64>>),
+}
+
+impl Labels {
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::Classes(classes) => classes.len(),
+            Self::Values(values) => values.len(),
+        }
+    }
+
+    pub(in crate::data) fn indices(&self, labeled: bool) -> Vec<usize> {
+        match self {
+            Self::Classes(classes) => (0..classes.len()).filter(|&i| classes[i].is_some() == labeled).collect(),
+            Self::Values(values) => (0..values.len()).filter(|&i| values[i].is_some() == labeled).collect(),
+        }
+    }
+
+    pub(in crate::data) fn select(&self, examples: &[usize]) -> Labels {
+        match self {
+            Self::Classes(classes) => Self::Classes(gather(classes, 1, examples)),
+            Self::Values(values) => Self::Values(gather(values, 1, examples)),
+        }
+    }
+
+    pub(in crate::data) fn remove(&mut self, example: usize) {
+        match self {
+            Self::Classes(classes) => classes[example] = None,
+            Self::Values(values) => values[example] = None,
+        }
+    }
+
+    pub(in crate::data) fn keep(&mut self, keep: KeepLabels, seed: u64) -> Result<()> {
+        let mut order = self.indices(true);
+        let count = match keep {
+            KeepLabels::Count(count) => count,
+            KeepLabels::Percent(share) => ((order.len() as f64 * share / 100.0).round() as usize).max(1),
+        };
+        if count > order.len() {
+            log::warn!("--keep-labels asks for {count} labels, but there are only {}; all are kept", order.len());
+            return Ok(());
+        }
+        order.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
+        match self {
+            Self::Values(values) => order[count..].iter().for_each(|&i| values[i] = None),
+            Self::Classes(classes) => {
+                // The sort is stable, so each class stays shuffled.
+                order.sort_by_key(|&i| classes[i]);
+                let members: Vec<&[usize]> = order.chunk_by(|&a, &b| classes[a] == classes[b]).collect();
+                if count < members.len() {
+                    return Err(Error::input(format!(
+                        "--keep-labels keeps {count} labels, too few for one of each class; keep at least {}",
+                        members.len()
+                    )));
+                }
+                // Sainte-Laguë: a class's k-th label ranks at (k + 1/2) / size, and its first before all others.
+                let rank = |k: usize, size: usize| if k == 0 { 0.0 } else { (k as f64 + 0.5) / size as f64 };
+                let mut ranked: Vec<(f64, usize)> = members
+                    .iter()
+                    .flat_map(|class| class.iter().enumerate().map(|(k, &i)| (rank(k, class.len()), i)))
+                    .collect();
+                ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+                ranked[count..].iter().for_each(|&(_, i)| classes[i] = None);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,81 @@
+//! The size that images are brought to.
+
+use std::fmt;
+use std::str::FromStr;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::ImageSize;
+use crate::data::formats::{Folder, decode};
+use crate::data::io::limits;
+
+const LARGEST_SIDE: usize = 64;
+
+/// A width and a height in pixels; written `64` or `96x64`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Resolution {
+    /// Columns of pixels.
+    pub width: usize,
+    /// Rows of pixels.
+    pub height: usize,
+}
+
+impl Resolution {
+    pub(in crate::data) fn of(size: ImageSize) -> Self {
+        Self { width: size.width, height: size.height }
+    }
+
+    pub(crate) fn with_channels(self, channels: usize) -> ImageSize {
+        ImageSize { height: self.height, width: self.width, channels }
+    }
+
+    pub(in crate::data) fn check(self) -> Result<Self, String> {
+        match self.width.saturating_mul(self.height) {
+            1..=limits::IMAGE_PIXELS => Ok(self),
+            _ => Err(format!("images cannot be {self}; give a size of 1 to {} pixels", limits::IMAGE_PIXELS)),
+        }
+    }
+
+    /// The same shape with no more pixels than a square of this side.
+    fn within(self, side: usize) -> Self {
+        let most = side.clamp(1, limits::IMAGE_PIXELS.isqrt()).pow(2) as u64;
+        let (width, height) = (self.width as u64, self.height as u64);
+        let shrunk = |this: u64, other: u64| (most * this / other).isqrt().clamp(1, most) as usize;
+        if width * height <= most { self } else { Self { width: shrunk(width, height), height: shrunk(height, width) } }
+    }
+}
+
+impl fmt::Display for Resolution {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}x{}", self.width, self.height)
+    }
+}
+
+impl FromStr for Resolution {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (width, height) = text.split_once(['x', 'X', '×']).unwrap_or((text, text));
+        match (width.trim().parse(), height.trim().parse()) {
+            (Ok(width), Ok(height)) => Self { width, height }.check(),
+            _ => Err("expected a side in pixels, like 64, or a width and a height, like 96x64".into()),
+        }
+    }
+}
+
+/// The median width and height of a folder's images, scaled down to `largest_side`.
+pub fn median_resolution(folder: &Folder, largest_side: Option<usize>) -> Resolution {
+    let all: Vec<Resolution> = folder.files.par_iter().filter_map(|file| decode::resolution(file).ok()).collect();
+    let median = |side: fn(&Resolution) -> usize| {
+        let mut sides: Vec<usize> = all.iter().map(side).collect();
+        if sides.is_empty() { 1 } else { *sides.select_nth_unstable((all.len() - 1) / 2).1 }
+    };
+    let median = Resolution { width: median(|it| it.width), height: median(|it| it.height) };
+    let chosen = median.within(largest_side.unwrap_or(LARGEST_SIDE));
+    if all.iter().any(|&own| own != chosen) {
+        let from = if chosen == median { "their median size".into() } else { format!("from a median of {median}") };
+        log::info!("images are resized to {chosen} (width x height), {from}; --image-size overrides this");
+    }
+    chosen
+}

@@ -1,0 +1,136 @@
+//! What a model knows about its data. Saved models hold it as JSON, so its spellings never change.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::data::load::Task;
+
+/// The inputs and the target of a data set.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Schema {
+    /// What one example consists of.
+    pub input: Input,
+    /// The target column; `None` where all labels came from label files.
+    pub target: Option<String>,
+    /// The class names, sorted (numbers by value); `None` for regression.
+    pub classes: Option<Vec<String>>,
+    /// The column that names rows.
+    pub id: Option<String>,
+    /// The column of groups.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
+    /// The width of the `.npy` array that was trained on, with the columns that were left out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub array_width: Option<usize>,
+}
+
+impl Schema {
+    /// With no named target, id or group.
+    pub fn new(input: Input, classes: Option<Vec<String>>) -> Self {
+        Self { input, target: None, classes, id: None, group: None, array_width: None }
+    }
+
+    /// What is predicted.
+    pub fn task(&self) -> Task {
+        if self.classes.is_some() { Task::Classification } else { Task::Regression }
+    }
+}
+
+/// What one example consists of.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Input {
+    /// A row, with the columns that the model uses.
+    Table(Vec<Column>),
+    /// An image.
+    Images(ImageSize),
+    /// A text.
+    Text {
+        /// The column that held the texts; `None` where they were files.
+        column: Option<String>,
+    },
+}
+
+impl Input {
+    /// Whether a model of one can read the other.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        self == other || matches!((self, other), (Self::Text { .. }, Self::Text { .. }))
+    }
+}
+
+impl fmt::Display for Input {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Table(columns) => write!(f, "rows of {} columns", columns.len()),
+            Self::Images(size) => write!(f, "images of {size}"),
+            Self::Text { .. } => f.write_str("texts"),
+        }
+    }
+}
+
+/// A column that the model uses.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Column {
+    /// Its header; in an array, its index counted from 0.
+    pub name: String,
+    /// What it holds.
+    pub kind: ColumnKind,
+}
+
+/// What a column holds, and so what its values in [`Rows`](crate::data::Rows) mean.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ColumnKind {
+    /// Numbers.
+    Number,
+    /// 0 or 1.
+    Boolean,
+    /// Seconds since 1970, in UTC.
+    Date {
+        /// Whether the training file put the day before the month, where it wrote dates like `31/01/2024`.
+        /// It decides for a later file that gives no clue of its own.
+        day_first: Option<bool>,
+    },
+    /// Indices into these names.
+    Category(Vec<String>),
+}
+
+impl ColumnKind {
+    /// A value that is no category, as text.
+    pub(crate) fn show(&self, value: f64) -> String {
+        match self {
+            Self::Date { .. } => {
+                chrono::DateTime::from_timestamp(value as i64, 0).unwrap_or_default().date_naive().to_string()
+            }
+            Self::Boolean => (value != 0.0).to_string(),
+            Self::Number | Self::Category(_) => format!("{value:?}").trim_end_matches(".0").into(),
+        }
+    }
+}
+
+/// The shape of an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ImageSize {
+    /// Rows of pixels.
+    pub height: usize,
+    /// Columns of pixels.
+    pub width: usize,
+    /// Values per pixel.
+    pub channels: usize,
+}
+
+impl ImageSize {
+    pub(in crate::data) fn bytes(self) -> usize {
+        self.height * self.width * self.channels
+    }
+}
+
+impl fmt::Display for ImageSize {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}x{}x{}", self.width, self.height, self.channels)
+    }
+}

@@ -1,0 +1,97 @@
+//! What a file in a folder is.
+
+use image::ImageFormat;
+
+use crate::data::io::Source;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    /// An image of a format that is read, or a file that is named like one.
+    Image,
+    /// A picture or a film in this format, which is not read.
+    Foreign(&'static str),
+    Text,
+    Other,
+}
+
+/// Camera files are TIFF on the outside, and would be read as their thumbnails.
+const RAW: &str = "raw dng cr2 cr3 crw nef nrw arw srf sr2 orf rw2 raf pef srw x3f 3fr iiq";
+
+/// Formats that are not read, and their extensions.
+const FOREIGN: &[(&str, &str)] = &[
+    ("HEIC", "heic heif hif"),
+    ("AVIF", "avif"),
+    ("JPEG XL", "jxl"),
+    ("JPEG 2000", "jp2 j2k jpf jpx"),
+    ("PDF", "pdf"),
+    ("SVG", "svg svgz"),
+    ("PostScript", "eps ps ai"),
+    ("Photoshop", "psd psb"),
+    ("GIMP", "xcf"),
+    ("DICOM", "dcm dicom"),
+    ("NIfTI", "nii"),
+    ("FITS", "fits fts"),
+    ("Netpbm", "pbm pgm ppm pnm pam"),
+    ("Targa", "tga"),
+    ("PCX", "pcx"),
+    ("DDS", "dds"),
+    ("QOI", "qoi"),
+    ("HDR", "exr hdr"),
+    ("icon", "ico icns"),
+    ("video", "mp4 m4v mov avi mkv webm mpg mpeg wmv flv 3gp mts"),
+];
+
+impl Kind {
+    /// The content decides. The name only tells what a file was meant to be, where the content says nothing.
+    pub fn of(name: &str, source: &Source) -> Self {
+        let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+        let is_among = |known: &str| known.split(' ').any(|known| known.eq_ignore_ascii_case(extension));
+        let start = source.open_seekable().and_then(|file| source.head(file, 32)).unwrap_or_default();
+        match image_format(&start) {
+            // Every image's header has bytes that no text has.
+            format if is_txt(name) && (format.is_none() || start.iter().all(|&byte| byte >= b'\t')) => Self::Text,
+            None | Some(ImageFormat::Tiff) if is_among(RAW) => Self::Foreign("camera RAW"),
+            Some(_) => Self::Image,
+            None => {
+                let by_name = || FOREIGN.iter().find(|(_, known)| is_among(known)).map(|&(format, _)| format);
+                match foreign_format(&start).or_else(by_name) {
+                    Some(format) => Self::Foreign(format),
+                    None if is_among("jpg jpeg jpe jfif png webp bmp tif tiff gif") => Self::Image,
+                    None => Self::Other,
+                }
+            }
+        }
+    }
+
+    pub fn is_picture(self) -> bool {
+        matches!(self, Self::Image | Self::Foreign(_))
+    }
+}
+
+pub fn is_txt(name: &str) -> bool {
+    name.rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("txt"))
+}
+
+/// The readable format that a file's first 32 bytes announce.
+pub fn image_format(start: &[u8]) -> Option<ImageFormat> {
+    use ImageFormat::{Bmp, Gif, Jpeg, Png, Tiff, WebP};
+    match image::guess_format(start) {
+        // A text may begin with "BMW", but the size of a bitmap's header has zero bytes.
+        Ok(Bmp) => (start.get(15..18) == Some(&[0; 3])).then_some(Bmp),
+        Ok(format @ (Gif | Jpeg | Png | Tiff | WebP)) => Some(format),
+        // BigTIFF.
+        _ => matches!(start, [b'I', b'I', 43, 0, ..] | [b'M', b'M', 0, 43, ..]).then_some(Tiff),
+    }
+}
+
+/// Phones and browsers save these under the name `.jpg`.
+fn foreign_format(start: &[u8]) -> Option<&'static str> {
+    match start.get(4..12).and_then(|brand| brand.strip_prefix(b"ftyp")) {
+        Some(b"avif" | b"avis") => Some("AVIF"),
+        Some([b'h', b'e', ..] | b"mif1" | b"msf1") => Some("HEIC"),
+        Some(b"isom" | b"mp41" | b"mp42" | b"qt  ") => Some("video"),
+        _ if start.starts_with(b"%PDF-") => Some("PDF"),
+        _ if start.starts_with(b"\xff\x0a") || start.starts_with(b"\0\0\0\x0cJXL ") => Some("JPEG XL"),
+        _ => None,
+    }
+}

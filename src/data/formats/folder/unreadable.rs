@@ -1,0 +1,102 @@
+//! Files that cannot be read, gathered for one message.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::Folder;
+use crate::Result;
+use crate::data::dataset::Skipped;
+use crate::data::io::limits;
+
+/// How many files a warning names for one cause.
+pub const NAMED: usize = 20;
+
+/// Why a file cannot be read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Flaw {
+    Closed,
+    Empty,
+    Damaged,
+    NoImage,
+    NoText,
+    ManyPixels,
+    /// Over this many bytes.
+    ManyBytes(u64),
+    Format(&'static str),
+    /// A format that is read, with a compression or a kind of pixel that is not.
+    Variant,
+}
+
+impl fmt::Display for Flaw {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Closed => f.write_str("that cannot be opened (check links and permissions)"),
+            Self::Empty => f.write_str("empty (copy again)"),
+            Self::Damaged => f.write_str("cut short or damaged (copy again)"),
+            Self::NoImage => f.write_str("with no image inside (copy again)"),
+            Self::NoText => f.write_str("binary, or UTF-16 with no byte-order mark (save as UTF-8)"),
+            Self::ManyPixels => {
+                let (megapixels, side) = (limits::FILE_PIXELS / 1_000_000, limits::FILE_SIDE);
+                write!(f, "over the limit of {megapixels} megapixels or {side} pixels a side (shrink)")
+            }
+            Self::ManyBytes(limit) => write!(f, "over the limit of {} MiB (shrink)", limit >> 20),
+            Self::Format(format) => write!(f, "in {format} format (convert to JPEG or PNG)"),
+            Self::Variant => f.write_str("with an unsupported compression or pixel type (convert to PNG)"),
+        }
+    }
+}
+
+/// The ids of unreadable files, by flaw.
+#[derive(Default)]
+pub struct Unreadable(BTreeMap<Flaw, Vec<String>>);
+
+impl Unreadable {
+    pub fn add(&mut self, id: &str, flaw: Flaw) {
+        self.0.entry(flaw).or_default().push(id.into());
+    }
+
+    /// Tells training what it goes without.
+    pub fn report_skipped(&self, folder: &Folder) -> Result<()> {
+        match self.count() {
+            0 => {}
+            all if all == folder.files.len() => {
+                return Err(folder.source.error(format!("no file can be read; {self}")));
+            }
+            some => log::warn!("{}: skipped {} that cannot be read; {self}", folder.source, count_files(some)),
+        }
+        Ok(())
+    }
+
+    /// Tells prediction which examples are blank.
+    pub fn report_blank(&self, folder: &Folder) {
+        if self.count() > 0 {
+            log::warn!("{}: {} cannot be read; {self}", folder.source, count_files(self.count()));
+        }
+    }
+
+    pub fn skipped(&self) -> impl Iterator<Item = Skipped> {
+        let each = self.0.iter().flat_map(|(flaw, ids)| ids.iter().map(move |id| (flaw, id)));
+        each.map(|(flaw, id)| Skipped { name: id.clone(), reason: format!("a file {flaw}") })
+    }
+
+    fn count(&self) -> usize {
+        self.0.values().map(Vec::len).sum()
+    }
+}
+
+impl fmt::Display for Unreadable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let groups = self.0.iter().map(|(flaw, ids)| format!("{} {flaw}: {}", ids.len(), list_files(ids, NAMED)));
+        f.write_str(&groups.collect::<Vec<_>>().join("; "))
+    }
+}
+
+/// The first few paths, for a message. None is cut, since its end is what tells it from the others.
+pub fn list_files(ids: &[String], shown: usize) -> String {
+    let first = ids.iter().take(shown).map(|id| format!("{id:?}")).collect::<Vec<_>>().join(", ");
+    if ids.len() > shown { format!("{first} and {} more", ids.len() - shown) } else { first }
+}
+
+pub fn count_files(count: usize) -> String {
+    format!("{count} file{}", if count == 1 { "" } else { "s" })
+}

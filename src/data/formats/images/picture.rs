@@ -1,0 +1,98 @@
+//! One image in memory, and changes to its size and channels.
+
+use fast_image_resize::images::{Image, ImageRef};
+use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions, Resizer};
+use image::DynamicImage;
+use image::metadata::Orientation;
+
+use crate::data::dataset::{ImageSize, Resolution};
+
+/// At least one pixel, of 1 to 4 channels.
+pub struct Picture {
+    pub size: ImageSize,
+    pub pixels: Vec<u8>,
+}
+
+impl Picture {
+    /// Eight bits of grey or RGB, with white behind what is transparent.
+    pub fn flatten(image: DynamicImage) -> Self {
+        let channels = if image.color().has_color() { 3 } else { 1 };
+        let size = ImageSize { height: image.height() as usize, width: image.width() as usize, channels };
+        let pixels = match (channels, image.color().has_alpha()) {
+            (1, false) => image.into_luma8().into_raw(),
+            (1, true) => on_white::<2>(&image.into_luma_alpha8()),
+            (_, false) => image.into_rgb8().into_raw(),
+            (_, true) => on_white::<4>(&image.into_rgba8()),
+        };
+        Self { size, pixels }
+    }
+
+    /// Resizes the whole picture, with a bicubic filter that widens as the picture shrinks.
+    pub fn stretch(self, to: Resolution) -> Self {
+        let ImageSize { height, width, channels } = self.size;
+        if Resolution::of(self.size) == to {
+            return self;
+        }
+        let pixel_type = [PixelType::U8, PixelType::U8x2, PixelType::U8x3, PixelType::U8x4][channels - 1];
+        let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::CatmullRom)).use_alpha(false);
+        let from = ImageRef::new(width as u32, height as u32, &self.pixels, pixel_type).expect("pixels fill the size");
+        let mut resized = Image::new(to.width as u32, to.height as u32, pixel_type);
+        Resizer::new().resize(&from, &mut resized, &options).expect("both have one pixel type");
+        Self { size: to.with_channels(channels), pixels: resized.into_vec() }
+    }
+
+    /// Turns and mirrors a stored picture so that it is upright.
+    pub fn orient(self, orientation: Orientation) -> Self {
+        let (transposed, from_right, from_bottom) = match orientation {
+            Orientation::NoTransforms => return self,
+            Orientation::FlipHorizontal => (false, true, false),
+            Orientation::Rotate180 => (false, true, true),
+            Orientation::FlipVertical => (false, false, true),
+            Orientation::Rotate90FlipH => (true, false, false),
+            Orientation::Rotate90 => (true, false, true),
+            Orientation::Rotate270FlipH => (true, true, true),
+            Orientation::Rotate270 => (true, true, false),
+        };
+        let ImageSize { height, width, channels } = self.size;
+        let size = if transposed { ImageSize { height: width, width: height, channels } } else { self.size };
+        let stored = |i: usize| {
+            let (x, y) = if transposed { (i / size.width, i % size.width) } else { (i % size.width, i / size.width) };
+            let (x, y) = (if from_right { width - 1 - x } else { x }, if from_bottom { height - 1 - y } else { y });
+            &self.pixels[(y * width + x) * channels..][..channels]
+        };
+        Self { size, pixels: (0..width * height).flat_map(stored).copied().collect() }
+    }
+
+    /// One channel for a grey picture, however its file stored it.
+    pub fn without_idle_colour(self) -> Self {
+        if self.size.channels != 3 || self.pixels.as_chunks().0.iter().any(|[r, g, b]| r != g || g != b) {
+            return self;
+        }
+        Self { size: ImageSize { channels: 1, ..self.size }, pixels: self.pixels.into_iter().step_by(3).collect() }
+    }
+
+    /// Appends the pixels, turning grey into RGB or the reverse where `channels` asks for it.
+    pub fn append_to(&self, pixels: &mut Vec<u8>, channels: usize) {
+        match (self.size.channels, channels) {
+            (1, 3) => pixels.extend(self.pixels.iter().flat_map(|&grey| [grey; 3])),
+            (3, 1) => pixels.extend(self.pixels.as_chunks().0.iter().map(|&rgb| luma(rgb))),
+            _ => pixels.extend_from_slice(&self.pixels),
+        }
+    }
+}
+
+/// The grey of Rec. 601, which JPEG uses too.
+fn luma(rgb: [u8; 3]) -> u8 {
+    let [r, g, b] = rgb.map(u32::from);
+    ((299 * r + 587 * g + 114 * b + 500) / 1000) as u8
+}
+
+/// Pixels of `N` values, the last being opacity, without that one.
+fn on_white<const N: usize>(pixels: &[u8]) -> Vec<u8> {
+    let mut flat = Vec::with_capacity(pixels.len() / N * (N - 1));
+    for pixel in pixels.as_chunks::<N>().0 {
+        let opacity = u32::from(pixel[N - 1]);
+        flat.extend(pixel[..N - 1].iter().map(|&value| 255 - ((u32::from(255 - value) * opacity + 127) / 255) as u8));
+    }
+    flat
+}

@@ -1,0 +1,18 @@
+//! One reader for each file format. A reader gives rows of text, numbers or pixels as the file stores them. It does
+//! not know which column is the target or what kind of values a column holds.
+//!
+//! A new format gets a file here, and is registered by one line in [`Format::of`], in `detect.rs`, which recognises
+//! its first bytes. The compiler then points to each `match` that must handle it. A format with named columns, such
+//! as Parquet, goes in `table/`, and only that folder has to handle it.
+
+mod folder;
+pub mod idx;
+mod images;
+pub mod npy;
+mod table;
+
+pub use folder::{Flaw, Folder, Unreadable, added_ids, image_format, is_txt};
+pub use idx::ImageFile;
+pub use images::{Budget, Picture, decode};
+pub use npy::ArrayFile;
+pub use table::{Record, Records, Table, TableName, trim};

@@ -1,0 +1,121 @@
+//! JSON Lines: one object per line. Nested values become columns such as `size.width` and `scores.0`.
+
+use std::collections::HashMap;
+use std::io::{BufRead, Read};
+use std::iter;
+
+use serde_json::Value;
+
+use super::{Body, Record, Records, Table, TableName, trim};
+use crate::data::io::{Text, limits};
+use crate::data::strings::unambiguous;
+use crate::{Error, Result};
+
+type Fields = Vec<(String, String)>;
+
+/// Whether text starts as JSON does; a CSV header may start with a bracket too.
+pub fn begins(start: &[u8]) -> bool {
+    // A comment or a code fence above it is refused as JSON, which gives the better message.
+    let has_preface = start.starts_with(b"//") || start.starts_with(b"```");
+    let mut marks =
+        start.iter().skip_while(|&&byte| has_preface && byte != b'\n').filter(|byte| !byte.is_ascii_whitespace());
+    matches!((marks.next(), marks.next()), (Some(b'{'), Some(b'"' | b'}')) | (Some(b'['), Some(b'{')))
+}
+
+pub fn open(text: Text) -> Result<Table> {
+    // Any line may bring a new key.
+    let (mut header, mut seen) = (Record { line: 1, ..Record::default() }, HashMap::new());
+    for object in objects(&text)? {
+        for (key, _) in object?.1 {
+            seen.entry(key).or_insert_with_key(|key| header.cells.push_field(key));
+        }
+        if seen.len() > limits::COLUMNS {
+            break;
+        }
+    }
+    Table::new(TableName::new(&text.source, "line"), &header, Body::JsonLines(text), None)
+}
+
+pub fn records(text: &Text, header: &[String]) -> Result<Records> {
+    let (columns, width): (HashMap<String, usize>, _) = (header.iter().cloned().zip(0..).collect(), header.len());
+    Ok(Box::new(objects(text)?.map(move |object| {
+        let (line, fields) = object?;
+        let mut cells = vec![""; width];
+        for (key, value) in &fields {
+            if let Some(&column) = columns.get(key) {
+                cells[column] = value;
+            }
+        }
+        Ok(Record { line, cells: cells.into() })
+    })))
+}
+
+fn objects(text: &Text) -> Result<impl Iterator<Item = Result<(u64, Fields)>> + use<>> {
+    let (mut lines, source, mut line) = (text.open()?, text.source.clone(), 0);
+    Ok(iter::from_fn(move || {
+        let mut json = String::new();
+        let fields = loop {
+            line += 1;
+            json.clear();
+            match (&mut lines).take(limits::ROW_BYTES as u64 + 1).read_line(&mut json) {
+                Ok(0) => return None,
+                Ok(len) if len > limits::ROW_BYTES => {
+                    break Err(format!(
+                        "it is over the limit of {} MiB; write one object per line",
+                        limits::ROW_BYTES >> 20
+                    ));
+                }
+                Ok(_) if json.trim().is_empty() => {}
+                Ok(_) => break parse(json),
+                Err(cause) => break Err(cause.to_string()),
+            }
+        };
+        Some(
+            fields
+                .map(|fields| (line, fields))
+                .map_err(|cause| Error::input(format!("{source}, line {line}: {cause}"))),
+        )
+    }))
+}
+
+fn parse(mut json: String) -> Result<Fields, String> {
+    const REMEDY: &str = "write one whole JSON object per line";
+    if json.trim_start().starts_with('[') {
+        return Err(format!("this is a JSON array; {REMEDY}"));
+    }
+    loop {
+        let cause = match serde_json::from_str(&json) {
+            Ok(object @ Value::Object(_)) => {
+                let mut fields = Vec::new();
+                flatten(String::new(), object, &mut fields);
+                return Ok(fields);
+            }
+            Ok(_) => return Err(format!("this is not a JSON object; {REMEDY}")),
+            Err(cause) => cause,
+        };
+        // Python writes NaN and Infinity, which JSON lacks.
+        let at = cause.column().saturating_sub(1);
+        let (before, after) = json.split_at_checked(at).unwrap_or_default();
+        match [("NaN", "null"), ("Infinity", "\"inf\"")].into_iter().find(|(word, _)| after.starts_with(word)) {
+            Some((word, valid)) => json = [before.trim_end_matches('-'), valid, &after[word.len()..]].concat(),
+            None => {
+                let cause = cause.to_string().replace(" at line 1 column ", " at byte ");
+                return Err(format!("invalid JSON ({}); {REMEDY}", cause.trim_end_matches(" at line 2 column 0")));
+            }
+        }
+    }
+}
+
+fn flatten(key: String, value: Value, fields: &mut Fields) {
+    let inner = |name: &str| if key.is_empty() { trim(name).into() } else { format!("{key}.{}", trim(name)) };
+    match value {
+        Value::Object(object) => object.into_iter().for_each(|(name, value)| flatten(inner(&name), value, fields)),
+        Value::Array(items) => {
+            items.into_iter().enumerate().for_each(|(i, value)| flatten(inner(&i.to_string()), value, fields));
+        }
+        Value::Null => fields.push((key, String::new())),
+        Value::Bool(value) => fields.push((key, value.to_string())),
+        Value::Number(number) => fields.push((key, unambiguous(number))),
+        Value::String(text) => fields.push((key, text)),
+    }
+}

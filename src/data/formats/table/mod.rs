@@ -1,0 +1,194 @@
+//! Tables in any format, as a header and rows of text that can be read more than once.
+
+mod delimited;
+mod header;
+mod json_lines;
+mod rows;
+mod workbook;
+
+use std::collections::HashSet;
+use std::fmt;
+use std::sync::Arc;
+
+use csv::StringRecord;
+
+use crate::data::io::{Format, Source, Text, is_binary, limits};
+use crate::data::strings::{Cell, NameIndex, quote, suggest};
+use crate::{Error, Result};
+
+pub type Records = Box<dyn Iterator<Item = Result<Record>> + Send>;
+
+/// One row.
+#[derive(Clone, Default)]
+pub struct Record {
+    /// Where it starts in the file, counted from 1.
+    pub line: u64,
+    cells: StringRecord,
+}
+
+impl Record {
+    /// A cell without its padding; blank past the end of the row.
+    pub fn get(&self, column: usize) -> &str {
+        self.cells.get(column).map_or("", trim)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.cells.iter().map(trim)
+    }
+
+    /// The memory that its cells take.
+    pub fn bytes(&self) -> usize {
+        self.cells.as_slice().len() + size_of::<usize>() * self.cells.len()
+    }
+
+    fn filled(&self) -> impl Iterator<Item = &str> {
+        self.iter().filter(|cell| !cell.is_empty())
+    }
+}
+
+pub fn trim(text: &str) -> &str {
+    text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\0' | '\u{200b}' | '\u{feff}'))
+}
+
+/// A table or a sheet, as messages name it.
+#[derive(Clone)]
+pub struct TableName {
+    name: Arc<str>,
+    row_word: &'static str,
+}
+
+impl TableName {
+    pub fn new(name: impl ToString, row_word: &'static str) -> Self {
+        Self { name: name.to_string().into(), row_word }
+    }
+
+    pub fn at(&self, line: u64) -> String {
+        format!("{}, {} {line}", self.name, self.row_word)
+    }
+}
+
+impl fmt::Display for TableName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)
+    }
+}
+
+pub enum Body {
+    Delimited(Text, u8),
+    JsonLines(Text),
+    Sheet(Arc<[Record]>),
+}
+
+pub struct Table {
+    pub name: TableName,
+    /// The column names; a column without one has an empty name.
+    pub header: Vec<String>,
+    header_line: u64,
+    index: NameIndex,
+    body: Body,
+    /// The column of texts, if that is what the table is read for.
+    texts: Option<usize>,
+}
+
+impl Table {
+    /// Opens a table. The column names in `expected` help to find its header, separator and sheet.
+    pub fn open(source: &Source, sheet: Option<&str>, expected: &[&str]) -> Result<Self> {
+        Self::open_as(source, sheet, expected, false)
+    }
+
+    /// Opens a table of texts, and gives the column that `choose` finds them in. A text can look like anything, so
+    /// less is guessed: no text is taken for a row of totals or of dashes, and a lone column has no separator.
+    pub fn open_texts(
+        source: &Source,
+        sheet: Option<&str>,
+        expected: &[&str],
+        choose: impl FnOnce(&Self) -> Result<usize>,
+    ) -> Result<(Self, usize)> {
+        let table = Self::open_as(source, sheet, expected, true)?;
+        let column = choose(&table)?;
+        Ok((Self { texts: Some(column), ..table }, column))
+    }
+
+    fn open_as(source: &Source, sheet: Option<&str>, expected: &[&str], of_texts: bool) -> Result<Self> {
+        let expected = NameIndex::new(expected);
+        match source.format()? {
+            Format::Workbook => source.decode(|| workbook::open(source, sheet, &expected)),
+            Format::Text if sheet.is_some() => Err(source.error("it is not an .xlsx workbook; leave out --sheet")),
+            Format::Text => {
+                let text = Text::new(source)?;
+                let start = source.head(text.open()?, 4096)?;
+                if is_binary(&start) {
+                    return Err(source.error("it is binary, or UTF-16 with no byte-order mark; save it as UTF-8 CSV"));
+                }
+                if json_lines::begins(&start) {
+                    json_lines::open(text)
+                } else {
+                    delimited::open(text, &expected, of_texts)
+                }
+            }
+            Format::Folder => Err(source.error("it is a folder, but a table is needed here")),
+            Format::Image => Err(source.error("it is an image, but a table is needed here")),
+            Format::Idx => Err(source.error("it is an IDX file, but a table is needed here")),
+            Format::Npy => Err(source.error("it is a .npy array, but a table with named columns is needed here")),
+        }
+    }
+
+    fn new(name: TableName, header: &Record, body: Body, expected: Option<&NameIndex>) -> Result<Self> {
+        let refuse = |problem: String| Err(Error::input(format!("{}: {problem}", name.at(header.line))));
+        let mut names: Vec<String> = header.iter().map(Into::into).collect();
+        names.truncate(names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1));
+        if names.len() > limits::COLUMNS {
+            return refuse(format!("{} columns are over the limit of {}; keep fewer", names.len(), limits::COLUMNS));
+        }
+        let is_recognised = expected.is_none_or(|expected| header.filled().any(|cell| expected.find(cell).is_some()));
+        // pandas names the columns of an array 0, 1, 2, ...
+        let counts_up = header.filled().enumerate().all(|(i, cell)| cell.parse() == Ok(i));
+        let numbers = header.filled().filter(|cell| Cell::is_number(cell)).count();
+        if !is_recognised && !counts_up && 2 * numbers > header.filled().count() {
+            return refuse("the first row holds numbers; add a header row that names the columns".into());
+        }
+        let mut seen = HashSet::new();
+        if let Some(twice) = header.filled().find(|&cell| !seen.insert(cell)) {
+            return refuse(format!("two columns are named {}; rename one", quote(twice)));
+        }
+        Ok(Self { name, index: NameIndex::new(&names), header: names, header_line: header.line, body, texts: None })
+    }
+
+    pub fn error(&self, problem: impl fmt::Display) -> Error {
+        Error::input(format!("{}: {problem}", self.name))
+    }
+
+    /// Names a cell in a message.
+    pub fn cell(&self, line: u64, column: usize) -> String {
+        format!("{}, column {}", self.name.at(line), quote(&self.header[column]))
+    }
+
+    pub fn starts_with_header(&self) -> bool {
+        self.header_line == 1
+    }
+
+    pub fn separator(&self) -> Option<u8> {
+        if let Body::Delimited(_, separator) = self.body { Some(separator) } else { None }
+    }
+
+    pub fn find(&self, column: &str) -> Option<usize> {
+        self.index.find(column.trim())
+    }
+
+    /// Finds a column that must be there; `purpose` says who asks for it.
+    pub fn require(&self, column: &str, purpose: &str) -> Result<usize> {
+        self.find(column).ok_or_else(|| {
+            self.error(format!("there is no column {} {purpose}; {}", quote(column), suggest(column, &self.header)))
+        })
+    }
+
+    /// The rows of data. Empty rows, rows of dashes, repeats of the header and final totals are not among them.
+    pub fn rows(&self) -> Result<Records> {
+        rows::read(self, false)
+    }
+
+    /// The same rows for the first pass, which alone reports what it skips.
+    pub fn first_pass(&self) -> Result<Records> {
+        rows::read(self, true)
+    }
+}

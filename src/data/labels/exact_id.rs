@@ -1,0 +1,45 @@
+//! A column of suggestions that repeats each id behind a prefix. A spreadsheet leaves that alone, though it turns `007`
+//! into 7 and `1-2` into a date; and the prefix tells a row's number from a value of the id column.
+
+use super::Ids;
+use crate::data::columns::are_distinct_integers;
+use crate::data::dataset::{Dataset, Examples};
+use crate::data::strings::{Cell, quote};
+
+pub const EXACT_ID: &str = "exact_id";
+const OF_COLUMN: &str = "id:";
+const OF_ROW: &str = "row:";
+
+/// The prefix for these examples' ids, where they could be mistaken without it.
+pub fn exact_prefix(
+    data: &Dataset,
+    mut examples: impl Iterator<Item = usize>,
+    ignores_columns: bool,
+) -> Option<&'static str> {
+    if data.schema.id.is_some() {
+        let may_change =
+            |id: String| id.contains(|c: char| c.is_ascii_digit()) || matches!(Cell::read(&id), Cell::Boolean(_));
+        return examples.any(|i| may_change(data.origin.id(i))).then_some(OF_COLUMN);
+    }
+    let has_rival = matches!(&data.examples, Examples::Rows(rows)
+        if (0..rows.columns).any(|column| are_distinct_integers((0..rows.len()).map(|i| rows.row(i)[column]))));
+    (has_rival || ignores_columns || !data.origin.left_out.is_empty()).then_some(OF_ROW)
+}
+
+/// The example that a label file's row means, or what is wrong with its id.
+pub fn find(ids: &Ids, id: &str, exact: &str, examples: usize) -> Result<usize, String> {
+    let (ids, meant) = match (exact.strip_prefix(OF_ROW), exact.strip_prefix(OF_COLUMN), ids) {
+        (_, Some(_), Ids::Numbers) => return Err("is a value of an id column; name that column with --id".into()),
+        (Some(number), ..) => (&Ids::Numbers, number),
+        (_, Some(value), _) => (ids, value),
+        _ => return ids.find(id, examples),
+    };
+    let example = ids.find(meant, examples)?;
+    let is_same_number = id.parse::<f64>().is_ok_and(|number| meant.parse() == Ok(number));
+    match ids.find(id, examples) {
+        Ok(other) if other != example && !is_same_number => {
+            Err(format!("differs from its {EXACT_ID}, {}; if it was changed on purpose, clear that cell", quote(exact)))
+        }
+        _ => Ok(example),
+    }
+}

@@ -1,0 +1,104 @@
+//! Turns labels as they are written into classes or values.
+
+use std::collections::HashSet;
+
+use super::RawLabels;
+use super::raw::{Meaning, RawLabel};
+use crate::data::dataset::{Labels, UNKNOWN_CLASS};
+use crate::data::io::{Source, limits};
+use crate::data::load::Task;
+use crate::data::strings::{Cell, NameIndex, Spellings, quote};
+use crate::{Error, Result};
+
+/// Up to this many whole numbers may be classes as well as measurements.
+const FEW_VALUES: usize = 1_000;
+
+/// The task that was asked for, or else the one that the labels suggest. Only beside the columns of a table are
+/// whole numbers taken as measurements unasked, so other data `needs_task` for them.
+pub fn choose_task(source: &Source, raw: &RawLabels, task: Option<Task>, needs_task: bool) -> Result<Task> {
+    let (mut numbers, mut words) = (Vec::new(), Vec::new());
+    for label in raw.labels.iter().flatten() {
+        match label.meaning {
+            Meaning::Number(value) => numbers.push(value + 0.0),
+            Meaning::Word => words.push(label),
+            Meaning::Missing => {}
+        }
+    }
+    if numbers.is_empty() && words.is_empty() {
+        return Err(source.error("no example has a label; fill in some, or give a label file with --labels"));
+    }
+    if let Some(task) = task.or(raw.are_classes.then_some(Task::Classification)) {
+        return Ok(task);
+    }
+    let values = numbers.iter().map(|value| value.to_bits()).collect::<HashSet<_>>().len();
+    if let Some(word) = words.first() {
+        // Many rows that say "unknown" are strays too, beside a few measurements.
+        let names = words.iter().map(|label| &label.text).collect::<HashSet<_>>().len();
+        if numbers.len() > words.len() || values > names.max(2) {
+            return Err(not_a_number(raw, word, "correct it, leave it blank, or pass --task classification"));
+        }
+    }
+    if !words.is_empty() || values <= 2 {
+        Ok(Task::Classification)
+    } else if needs_task && values <= FEW_VALUES && numbers.iter().all(|value| value.fract() == 0.0) {
+        let problem = format!("the labels are {values} whole numbers, which may be classes or measurements");
+        Err(source.error(format!("{problem}; pass --task classification or --task regression")))
+    } else {
+        Ok(Task::Regression)
+    }
+}
+
+/// The labels and class names of training data.
+pub fn for_training(source: &Source, raw: &RawLabels, task: Task) -> Result<(Labels, Option<Vec<String>>)> {
+    if task == Task::Regression {
+        let labels = to_values(raw)?;
+        log::info!("task: regression, because the target holds numbers; --task overrides this");
+        return Ok((labels, None));
+    }
+
+    let are_numbers = raw.labels.iter().flatten().all(|label| label.meaning != Meaning::Word);
+    let mut spellings = Spellings::default();
+    for label in raw.labels.iter().flatten().filter(|label| !are_numbers || label.meaning != Meaning::Missing) {
+        spellings.add(&label.text);
+    }
+    if spellings.distinct() > limits::CLASSES {
+        let problem = format!("{} classes are over the limit of {}", spellings.distinct(), limits::CLASSES);
+        return Err(source.error(format!("{problem}; check that the target is the right column")));
+    }
+    let classes = spellings.into_names("the labels");
+    log::info!("task: classification, with {} classes", classes.len());
+    Ok((to_classes(raw, &classes, are_numbers), Some(classes)))
+}
+
+/// The labels of data for a trained model.
+pub fn for_model(raw: &RawLabels, classes: Option<&[String]>) -> Result<Labels> {
+    match classes {
+        Some(classes) => Ok(to_classes(raw, classes, classes.iter().all(|class| Cell::is_number(class)))),
+        None => to_values(raw),
+    }
+}
+
+fn to_values(raw: &RawLabels) -> Result<Labels> {
+    let value = |label: &Option<RawLabel>| match label {
+        Some(RawLabel { meaning: Meaning::Number(value), .. }) => Ok(Some(*value)),
+        Some(word @ RawLabel { meaning: Meaning::Word, .. }) => {
+            Err(not_a_number(raw, word, "correct it or leave it blank"))
+        }
+        _ => Ok(None),
+    };
+    raw.labels.iter().map(value).collect::<Result<_>>().map(Labels::Values)
+}
+
+/// Among numbers `NA` is no label; among names it is a name.
+fn to_classes(raw: &RawLabels, classes: &[String], are_numbers: bool) -> Labels {
+    let index = NameIndex::new(classes);
+    let class = |label: &Option<RawLabel>| {
+        let label = label.as_ref().filter(|label| !are_numbers || label.meaning != Meaning::Missing)?;
+        Some(index.find(&label.text).map_or(UNKNOWN_CLASS, |class| class as u32))
+    };
+    Labels::Classes(raw.labels.iter().map(class).collect())
+}
+
+fn not_a_number(raw: &RawLabels, word: &RawLabel, remedy: &str) -> Error {
+    Error::input(format!("{}: the label {} is not a number; {remedy}", raw.place(word), quote(&word.text)))
+}

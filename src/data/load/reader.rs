@@ -1,0 +1,247 @@
+//! Streams data for a trained model.
+
+use std::slice;
+
+use super::streams::{ImageStream, LABEL, TextChunk, TextColumns, TextStream};
+use super::{ReaderOptions, column_texts};
+use crate::data::columns::{Encoder, Survey, require_columns};
+use crate::data::dataset::{Column, Examples, ImageSize, Input, Labels, Rows, Schema};
+use crate::data::formats::{ArrayFile, Folder, ImageFile, Records, Table, Unreadable};
+use crate::data::io::{Format, Source, limits};
+use crate::data::labels::{Ids, RawLabels, rival_id, target};
+use crate::data::strings::{fold, quote};
+use crate::{Error, Result};
+
+/// Consecutive examples of a file or a folder.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Chunk {
+    /// Each example's value in the id column, its path from the folder, or else its number counted from 1.
+    pub ids: Vec<String>,
+    /// The examples, with the schema's columns in the schema's order.
+    pub examples: Examples,
+    /// Their labels, where those were asked for. A class that the schema lacks is
+    /// [`UNKNOWN_CLASS`](crate::data::UNKNOWN_CLASS).
+    pub labels: Option<Labels>,
+    /// Whether each example's file could not be read. Such an example is blank and has no label.
+    pub unreadable: Vec<bool>,
+}
+
+enum Stream {
+    Table { rows: Records, encoder: Encoder, id: Option<usize>, columns: usize },
+    Array { file: ArrayFile, columns: Vec<usize> },
+    Images(ImageStream, ImageSize),
+    Texts(TextStream),
+}
+
+impl Stream {
+    /// The folder, where the examples are files, and those of them so far that could not be read.
+    fn files(&self) -> Option<(&Folder, &Unreadable)> {
+        match self {
+            Self::Images(images, _) => images.unreadable(),
+            Self::Texts(texts) => texts.unreadable(),
+            Self::Table { .. } | Self::Array { .. } => None,
+        }
+    }
+}
+
+/// Reads a file or a folder against a [`Schema`], in chunks of at most 8,192 examples. It ends after its first error.
+pub struct Reader {
+    stream: Stream,
+    labels: Option<Labels>,
+    count: usize,
+    done: usize,
+}
+
+impl Reader {
+    /// Opens a file and matches its columns by name. A table is checked to its end here, so a bad cell is
+    /// reported before any chunk is. Unreadable files are named in a warning with the last chunk.
+    pub fn open(source: &Source, schema: &Schema, options: &ReaderOptions) -> Result<Reader> {
+        let mut survey = None;
+        let (stream, count) = match (&schema.input, schema.array_width) {
+            (Input::Text { column }, _) => open_texts(source, schema, column.as_deref(), options)?,
+            _ if options.text.is_some() => {
+                return Err(source.error("the model was not trained on texts; leave out --text"));
+            }
+            (Input::Images(size), _) => {
+                let remedy = "the model was trained on images; give a folder of them, one image or an IDX file";
+                let images = ImageStream::open(source, remedy)?;
+                if options.sheet.is_some() {
+                    return Err(source.error("--sheet is for tables; leave it out"));
+                }
+                images.prepare(*size)?;
+                let count = images.count();
+                (Stream::Images(images, *size), count)
+            }
+            (Input::Table(columns), Some(width)) if source.format()? == Format::Npy => {
+                open_array(source, columns, width)?
+            }
+            (Input::Table(columns), _) => {
+                let survey = survey.insert(survey_table(source, schema, columns, options)?);
+                let id = schema.id.as_ref().and_then(|id| survey.table.find(id));
+                let encoder = Encoder::new(survey, columns)?;
+                (Stream::Table { rows: survey.table.rows()?, encoder, id, columns: columns.len() }, survey.rows)
+            }
+        };
+        let survey = if let Stream::Texts(texts) = &stream { texts.survey() } else { survey.as_ref() };
+        if let Some(name) = schema.id.as_ref().filter(|&id| survey.is_some_and(|it| it.table.find(id).is_none())) {
+            log::warn!("{source}: there is no column {}, so rows are numbered from 1", quote(name));
+        }
+        let labels = options.with_labels.then(|| match stream.files() {
+            Some((folder, _)) => {
+                target::for_model(&folder.labels(&folder.ids(), &options.labels, true)?, schema.classes.as_deref())
+            }
+            None => read_labels(source, survey, schema, options, count),
+        });
+        let labels = labels.transpose()?;
+        if labels.as_ref().is_some_and(|labels| labels.indices(true).is_empty()) {
+            return Err(source.error("no example has a label; fill in some, or give a label file with --labels"));
+        }
+        Ok(Reader { stream, labels, count, done: 0 })
+    }
+
+    /// How many examples there are in all, with those that cannot be read.
+    pub fn examples(&self) -> usize {
+        self.count
+    }
+
+    fn read_chunk(&mut self) -> Result<Chunk> {
+        let (mut ids, mut unreadable) = (Vec::new(), Vec::new());
+        let examples = match &mut self.stream {
+            Stream::Table { rows, encoder, id, columns } => {
+                let mut values = Vec::new();
+                for row in rows.take(limits::chunk_len(*columns).min(self.count - self.done)) {
+                    let row = row?;
+                    encoder.encode(&row, &mut values);
+                    ids.extend(id.map(|id| row.get(id).to_owned()));
+                }
+                Examples::Rows(Rows { columns: *columns, values })
+            }
+            Stream::Array { file, columns } => {
+                let mut all = Vec::new();
+                file.read(limits::chunk_len(file.columns), &mut all)?;
+                let values = all.chunks_exact(file.columns).flat_map(|row| columns.iter().map(|&c| row[c])).collect();
+                Examples::Rows(Rows { columns: columns.len(), values })
+            }
+            Stream::Images(stream, size) => {
+                let images;
+                (images, unreadable) = stream.read_chunk(*size)?;
+                Examples::Images(images)
+            }
+            Stream::Texts(stream) => {
+                let texts;
+                TextChunk { texts, ids, unreadable } = stream.read(self.count - self.done)?;
+                Examples::Texts(texts)
+            }
+        };
+        if examples.is_empty() {
+            return Err(Error::input("the data changed while it was being read; run again"));
+        }
+        let indices: Vec<usize> = (self.done..self.done + examples.len()).collect();
+        self.done += indices.len();
+        if let Some((folder, lost)) = self.stream.files() {
+            ids = indices.iter().map(|&i| folder.files[i].id.clone()).collect();
+            if self.done == self.count {
+                lost.report_blank(folder);
+            }
+        } else if ids.is_empty() {
+            ids = indices.iter().map(|i| (i + 1).to_string()).collect();
+        }
+        unreadable.resize(indices.len(), false);
+        let mut labels = self.labels.as_ref().map(|labels| labels.select(&indices));
+        if let Some(labels) = &mut labels {
+            (0..indices.len()).filter(|&i| unreadable[i]).for_each(|i| labels.remove(i));
+        }
+        Ok(Chunk { ids, examples, labels, unreadable })
+    }
+}
+
+impl Iterator for Reader {
+    type Item = Result<Chunk>;
+
+    fn next(&mut self) -> Option<Result<Chunk>> {
+        (self.done < self.count).then(|| self.read_chunk().inspect_err(|_| self.done = self.count))
+    }
+}
+
+fn open_texts(
+    source: &Source,
+    schema: &Schema,
+    trained: Option<&str>,
+    options: &ReaderOptions,
+) -> Result<(Stream, usize)> {
+    let (named, id, target) = (options.text.as_deref(), schema.id.as_deref(), schema.target.as_deref());
+    let texts = TextStream::open(source, options.sheet.as_deref(), TextColumns { named, trained, id, target })?;
+    match texts.count() {
+        0 => Err(source.error("there is a header but no rows; export it again")),
+        count => Ok((Stream::Texts(texts), count)),
+    }
+}
+
+fn open_array(source: &Source, columns: &[Column], width: usize) -> Result<(Stream, usize)> {
+    let file = ArrayFile::open(source)?;
+    let columns: Option<Vec<usize>> = columns.iter().map(|c| c.name.parse().ok().filter(|&i| i < width)).collect();
+    let Some(columns) = columns.filter(|_| file.columns == width) else {
+        return Err(source
+            .error(format!("it has {} columns, but the model was trained on {width}; make them match", file.columns)));
+    };
+    let count = file.rows;
+    Ok((Stream::Array { file, columns }, count))
+}
+
+fn survey_table(source: &Source, schema: &Schema, columns: &[Column], options: &ReaderOptions) -> Result<Survey> {
+    let expected: Vec<&str> = columns.iter().map(|column| column.name.as_str()).chain(schema.id.as_deref()).collect();
+    let table = Table::open(source, options.sheet.as_deref(), &expected)?;
+    require_columns(&table, columns)?;
+    Survey::new(table)?.require_rows()
+}
+
+fn read_labels(
+    source: &Source,
+    survey: Option<&Survey>,
+    schema: &Schema,
+    options: &ReaderOptions,
+    count: usize,
+) -> Result<Labels> {
+    let has_files = !options.labels.is_empty();
+    // A model may have had its labels from label files or folder names.
+    let is_input =
+        |name: &&str| matches!(&schema.input, Input::Table(all) if all.iter().any(|it| fold(&it.name) == *name));
+    let may_be_label = schema.target.is_none() || matches!(schema.input, Input::Text { .. });
+    let names = [schema.target.as_deref(), may_be_label.then_some(LABEL).filter(|name| !is_input(name))];
+    let target = survey.and_then(|survey| names.iter().flatten().find_map(|name| survey.table.find(name)));
+    if target.is_none() && !has_files {
+        if let (Some(survey), Some(name)) = (survey, names.iter().flatten().next()) {
+            survey.table.require(name, "with the labels, and no --labels file")?;
+        }
+        return Err(source.error("the labels are missing; give them with --labels FILE"));
+    }
+    // An IDX or .npy header may state any count, so the file is read through before that many labels are held.
+    if survey.is_none() {
+        read_through(source)?;
+    }
+    let mut raw = RawLabels::blank(count);
+    let mut ids = None;
+    if let Some(survey) = survey {
+        target.map_or(Ok(()), |target| raw.add_target(survey, target))?;
+        let id = schema.id.as_ref().filter(|id| has_files && survey.table.find(id).is_some());
+        ids = id.map(|id| column_texts(slice::from_ref(survey), id)).transpose()?;
+        if ids.is_none() && rival_id(&survey.table, &options.labels)?.is_some() {
+            log::warn!("{source}: the ids in --labels are taken as row numbers, as the model was trained without --id");
+        }
+    }
+    raw.add_files(&options.labels, count, &Ids::column(ids.as_deref()))?;
+    target::for_model(&raw, schema.classes.as_deref())
+}
+
+fn read_through(source: &Source) -> Result<()> {
+    if source.format()? == Format::Idx {
+        let mut file = ImageFile::open(source)?;
+        let len = limits::chunk_len(file.size.bytes());
+        (0..file.count).step_by(len).try_for_each(|_| file.read(len, &mut Vec::new()))
+    } else {
+        let mut file = ArrayFile::open(source)?;
+        let len = limits::chunk_len(file.columns);
+        (0..file.rows).step_by(len).try_for_each(|_| file.read(len, &mut Vec::new()))
+    }
+}

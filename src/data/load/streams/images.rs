@@ -1,0 +1,104 @@
+//! Images from folders and IDX files, brought to one size.
+
+use rayon::prelude::*;
+
+use crate::Result;
+use crate::data::dataset::{ImageSize, Images, Resolution};
+use crate::data::formats::{Budget, Folder, ImageFile, Picture, Unreadable, decode};
+use crate::data::io::{Format, Source, limits};
+
+/// The images of an IDX file or a folder, read in order.
+pub enum ImageStream {
+    Idx(ImageFile),
+    Files { folder: Folder, done: usize, unreadable: Unreadable },
+}
+
+impl ImageStream {
+    /// Opens an IDX file, a folder or one image. `remedy` is for anything else.
+    pub fn open(source: &Source, remedy: &str) -> Result<Self> {
+        let format = source.format();
+        if matches!(format, Ok(Format::Idx)) {
+            return Ok(Self::Idx(ImageFile::open(source)?));
+        }
+        let folder = Folder::open(source)?;
+        if folder.has_images() || format? == Format::Folder { Self::of(folder) } else { Err(source.error(remedy)) }
+    }
+
+    pub fn of(folder: Folder) -> Result<Self> {
+        Ok(Self::Files { folder: folder.into_images()?, done: 0, unreadable: Unreadable::default() })
+    }
+
+    pub fn source(&self) -> &Source {
+        match self {
+            Self::Idx(file) => file.source(),
+            Self::Files { folder, .. } => &folder.source,
+        }
+    }
+
+    pub fn folder(&self) -> Option<&Folder> {
+        if let Self::Files { folder, .. } = self { Some(folder) } else { None }
+    }
+
+    /// The files so far that could not be read.
+    pub fn unreadable(&self) -> Option<(&Folder, &Unreadable)> {
+        if let Self::Files { folder, unreadable, .. } = self { Some((folder, unreadable)) } else { None }
+    }
+
+    /// How many images there are, with those that cannot be read.
+    pub fn count(&self) -> usize {
+        match self {
+            Self::Idx(file) => file.count,
+            Self::Files { folder, .. } => folder.files.len(),
+        }
+    }
+
+    /// Checks that the images can be brought to `size`.
+    pub fn prepare(&self, size: ImageSize) -> Result<()> {
+        let source = self.source();
+        Resolution::of(size).check().map_err(|problem| source.error(problem))?;
+        let own = if let Self::Idx(file) = self { file.size } else { ImageSize { channels: 3, ..size } };
+        // A second or fourth channel may be transparency as well as depth or infrared.
+        if own.channels != size.channels && !matches!((own.channels, size.channels), (1, 3) | (3, 1)) {
+            let problem = format!("its images have {} channels, but {} are needed", own.channels, size.channels);
+            return Err(source.error(format!("{problem}; give an IDX file with that many")));
+        }
+        if own != size && self.folder().is_none() {
+            log::info!("{source}: its images of {own} are converted to {size}");
+        }
+        Ok(())
+    }
+
+    /// Up to `most` further images; `None` for one that cannot be read.
+    pub fn read(&mut self, most: usize, resolution: Resolution) -> Result<Vec<Option<Picture>>> {
+        match self {
+            Self::Idx(file) => {
+                let (size, mut pixels) = (file.size, Vec::new());
+                file.read(most.min(limits::chunk_len(size.bytes())), &mut pixels)?;
+                let images = pixels.par_chunks(size.bytes());
+                Ok(images.map(|pixels| Some(Picture { size, pixels: pixels.into() }.stretch(resolution))).collect())
+            }
+            Self::Files { folder, done, unreadable } => {
+                let files = &folder.files[*done..folder.files.len().min(*done + most)];
+                *done += files.len();
+                let budget = Budget::new(limits::DECODING_BYTES);
+                // One file at a time, since one may take a thousand times as long as the next.
+                let pictures = files.par_iter().with_max_len(1).map(|file| decode::read(file, resolution, &budget));
+                let pictures = files.iter().zip(pictures.collect::<Vec<_>>());
+                Ok(pictures.map(|(file, it)| it.map_err(|flaw| unreadable.add(&file.id, flaw)).ok()).collect())
+            }
+        }
+    }
+
+    /// The next images for a model, and which of them are blank because they cannot be read.
+    pub fn read_chunk(&mut self, size: ImageSize) -> Result<(Images, Vec<bool>)> {
+        let pictures = self.read(limits::chunk_len(size.bytes()), Resolution::of(size))?;
+        let mut pixels = Vec::with_capacity(pictures.len() * size.bytes());
+        for picture in &pictures {
+            match picture {
+                Some(picture) => picture.append_to(&mut pixels, size.channels),
+                None => pixels.resize(pixels.len() + size.bytes(), 0),
+            }
+        }
+        Ok((Images { size, pixels: pixels.into() }, pictures.iter().map(Option::is_none).collect()))
+    }
+}

@@ -1,0 +1,51 @@
+//! Finds the column that holds a table's texts.
+
+use super::TextColumns;
+use crate::Result;
+use crate::data::formats::{Table, is_txt};
+use crate::data::io::Source;
+use crate::data::strings::{list, quote};
+
+/// The columns that are looked for where neither the user nor the model names any.
+const TEXT: &str = "text";
+pub const LABEL: &str = "label";
+
+/// Opens a table of texts, and gives their column. `others` are further columns that it should have.
+pub fn open_table(
+    source: &Source,
+    sheet: Option<&str>,
+    columns: TextColumns,
+    others: &[&str],
+) -> Result<(Table, usize)> {
+    let TextColumns { named, trained, id, target } = columns;
+    let mut expected = vec![named.or(trained).unwrap_or(TEXT), target.unwrap_or(LABEL)];
+    expected.extend(id.iter().chain(others).map(|name| name.trim()));
+    Table::open_texts(source, sheet, &expected, |table| match (named, trained) {
+        (Some(name), _) => table.require(name, "for --text"),
+        (None, Some(name)) => table.require(name, "with the texts (--text names another)"),
+        (None, None) => table.find(TEXT).map_or_else(|| only_candidate(table), Ok),
+    })
+}
+
+fn only_candidate(table: &Table) -> Result<usize> {
+    let is_candidate = |&column: &usize| !table.header[column].is_empty() && Some(column) != table.find(LABEL);
+    match (0..table.header.len()).filter(is_candidate).collect::<Vec<_>>()[..] {
+        // Taking a text for the header would lose it, and move all the others up.
+        [column] if !table.header[column].chars().all(|c| c.is_alphanumeric() || c == '_') => {
+            let problem = format!("the first row, {}, may be a text", quote(&table.header[column]));
+            Err(table.error(format!("{problem}; add a header row, or name the column with --text")))
+        }
+        [column] => {
+            log::info!("{}: the texts are taken from the column {}", table.name, quote(&table.header[column]));
+            Ok(column)
+        }
+        _ => Err(table.error(format!("name the column of texts with --text; there are {}", list(&table.header)))),
+    }
+}
+
+/// Whether a file is a text of its own. Spreadsheets save tables as `.txt` too, which their header shows.
+pub fn is_one_text(source: &Source, columns: TextColumns) -> bool {
+    let name = columns.trained.unwrap_or(TEXT);
+    let is_table = |table: Table| table.starts_with_header() && table.header.len() > 1 && table.find(name).is_some();
+    is_txt(&source.to_string()) && columns.named.is_none() && !Table::open(source, None, &[name]).is_ok_and(is_table)
+}

@@ -1,0 +1,132 @@
+//! Texts from a table's column or from `.txt` files.
+
+use std::collections::VecDeque;
+use std::io::Read;
+
+use rayon::prelude::*;
+
+use super::open_table;
+use super::text_column::is_one_text;
+use crate::Result;
+use crate::data::columns::Survey;
+use crate::data::dataset::Texts;
+use crate::data::formats::{Flaw, Folder, Records, Unreadable};
+use crate::data::io::{Format, Source, Text, is_binary, limits};
+
+/// Files that are read at once.
+const BATCH: usize = 32;
+
+/// The texts of a table or a folder, read in order.
+pub enum TextStream {
+    Table { survey: Box<Survey>, rows: Records, column: usize, id: Option<usize> },
+    Files { folder: Folder, done: usize, ahead: VecDeque<Result<String, Flaw>>, unreadable: Unreadable },
+}
+
+/// Consecutive texts.
+#[derive(Default)]
+pub struct TextChunk {
+    pub texts: Texts,
+    /// Empty without an id column.
+    pub ids: Vec<String>,
+    pub unreadable: Vec<bool>,
+}
+
+/// Where a table has its texts and their ids.
+#[derive(Clone, Copy, Default)]
+pub struct TextColumns<'a> {
+    /// The column that the user names for this file.
+    pub named: Option<&'a str>,
+    /// The column that training reads.
+    pub trained: Option<&'a str>,
+    pub id: Option<&'a str>,
+    pub target: Option<&'a str>,
+}
+
+impl TextStream {
+    /// Opens a table, a folder or one `.txt` file.
+    pub fn open(source: &Source, sheet: Option<&str>, columns: TextColumns) -> Result<Self> {
+        let is_folder = source.folder().is_some();
+        if is_folder || is_one_text(source, columns) {
+            if let Some(flag) = sheet.map(|_| "--sheet").or(columns.named.map(|_| "--text")) {
+                return Err(source.error(format!("{flag} is for tables; leave it out")));
+            }
+            if !is_folder {
+                log::info!("{source}: read as one text; for one per row, give a .csv file with a header");
+            }
+            return Ok(Self::of_folder(Folder::open(source)?.into_texts()?));
+        }
+        if !matches!(source.format()?, Format::Text | Format::Workbook) {
+            return Err(source.error("texts are needed here; give a table, a folder of .txt files or one .txt file"));
+        }
+        let (table, column) = open_table(source, sheet, columns, &[])?;
+        Self::of_table(Survey::new(table)?, column, columns.id)
+    }
+
+    pub fn of_folder(folder: Folder) -> Self {
+        Self::Files { folder, done: 0, ahead: VecDeque::new(), unreadable: Unreadable::default() }
+    }
+
+    pub fn of_table(survey: Survey, column: usize, id: Option<&str>) -> Result<Self> {
+        let id = id.and_then(|id| survey.table.find(id));
+        Ok(Self::Table { rows: survey.table.rows()?, survey: Box::new(survey), column, id })
+    }
+
+    pub fn survey(&self) -> Option<&Survey> {
+        if let Self::Table { survey, .. } = self { Some(survey) } else { None }
+    }
+
+    pub fn folder(&self) -> Option<&Folder> {
+        if let Self::Files { folder, .. } = self { Some(folder) } else { None }
+    }
+
+    /// How many texts there are, with those that cannot be read.
+    pub fn count(&self) -> usize {
+        match self {
+            Self::Table { survey, .. } => survey.rows,
+            Self::Files { folder, .. } => folder.files.len(),
+        }
+    }
+
+    /// Up to `most` further texts; fewer where they are long. One that cannot be read is empty.
+    pub fn read(&mut self, most: usize) -> Result<TextChunk> {
+        let mut chunk = TextChunk::default();
+        while chunk.texts.len() < most.min(limits::CHUNK_LEN) && chunk.texts.bytes() < limits::CHUNK_VALUES {
+            match self {
+                Self::Table { rows, column, id, .. } => {
+                    let Some(row) = rows.next().transpose()? else { break };
+                    chunk.texts.push(row.get(*column));
+                    chunk.ids.extend(id.map(|id| row.get(id).to_owned()));
+                    chunk.unreadable.push(false);
+                }
+                Self::Files { folder, done, ahead, unreadable } => {
+                    if ahead.is_empty() {
+                        ahead.par_extend(folder.files[*done..].par_iter().take(BATCH).map(|it| read_file(&it.source)));
+                    }
+                    let Some(text) = ahead.pop_front() else { break };
+                    let text = text.map_err(|flaw| unreadable.add(&folder.files[*done].id, flaw));
+                    chunk.texts.push(text.as_deref().unwrap_or_default());
+                    chunk.unreadable.push(text.is_err());
+                    *done += 1;
+                }
+            }
+        }
+        Ok(chunk)
+    }
+
+    /// The files so far that could not be read.
+    pub fn unreadable(&self) -> Option<(&Folder, &Unreadable)> {
+        if let Self::Files { folder, unreadable, .. } = self { Some((folder, unreadable)) } else { None }
+    }
+}
+
+fn read_file(source: &Source) -> Result<String, Flaw> {
+    let limit = limits::ROW_BYTES as u64;
+    let (reader, mut bytes) = (Text::new(source).and_then(|text| text.open()).map_err(|_| Flaw::Closed)?, Vec::new());
+    if reader.take(limit + 1).read_to_end(&mut bytes).map_err(|_| Flaw::Damaged)? as u64 > limit {
+        return Err(Flaw::ManyBytes(limit));
+    }
+    if is_binary(&bytes) {
+        return Err(Flaw::NoText);
+    }
+    String::from_utf8(bytes).map_err(|_| Flaw::Damaged)
+}

@@ -1,0 +1,133 @@
+//! From a table's cells to a model's inputs. Everything is done in f64, so that no column's offset or scale costs
+//! precision, and is fitted on labeled and unlabeled rows alike.
+
+use serde::{Deserialize, Serialize};
+
+use crate::data::dataset::{Column, ColumnKind, Rows};
+
+/// Enough rows to place a column's quantiles; a longer table is sampled evenly.
+const SAMPLE: usize = 100_000;
+
+/// How each column becomes inputs of about unit size.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Scaling(Vec<Encoding>);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Encoding {
+    /// `(warp(x) - mean) / std`. A missing cell counts as the median, and `flag_missing` adds an input that says so.
+    Number { median: f64, warp: Warp, mean: f64, std: f64, flag_missing: bool },
+    /// One input per level.
+    OneHot { levels: usize },
+}
+
+/// Draws a column's tails in. Neither form changes when the column is shifted or scaled.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Warp {
+    /// `asinh((x - median) / spread)`: linear in the bulk, and logarithmic for outliers.
+    Asinh { spread: f64 },
+    /// `log(0.1 + (max(x, least) - least) / (median - least))`, for a column with a long upper tail.
+    Log { least: f64 },
+}
+
+impl Warp {
+    /// From a column's known cells, ascending, and their median.
+    fn fit(sorted: &[f64], median: f64) -> Self {
+        let (mean, std) = mean_and_std(sorted);
+        let skewness = sorted.iter().map(|cell| ((cell - mean) / std).powi(3)).sum::<f64>() / sorted.len() as f64;
+        if let Some(&least) = sorted.first().filter(|&&least| skewness > 1.0 && least < median) {
+            return Self::Log { least };
+        }
+        let half_range = |tail: f64| Some(quantile(sorted, 1.0 - tail)? / 2.0 - quantile(sorted, tail)? / 2.0);
+        // A column that is mostly one value has no central range, so look further out.
+        let half_range = [0.16, 0.025, 0.0].into_iter().filter_map(half_range).find(|&half| half > 0.0);
+        Self::Asinh { spread: (4.0 * half_range.unwrap_or(1.0)).min(f64::MAX) }
+    }
+
+    fn apply(self, cell: f64, median: f64) -> f64 {
+        const FAR: f64 = 1e30;
+        let cell = if cell.is_nan() { median } else { cell };
+        match self {
+            Self::Asinh { spread } => asinh(((cell - median) / spread).clamp(-FAR, FAR)),
+            Self::Log { least } => {
+                (0.1 + ((cell / 2.0 - least / 2.0) / (median / 2.0 - least / 2.0)).clamp(0.0, FAR)).ln()
+            }
+        }
+    }
+}
+
+/// A faster `f64::asinh`. It loses digits of results very near 0, which does no harm: scaled inputs are of about unit
+/// size, and are rounded to f32.
+fn asinh(x: f64) -> f64 {
+    (x.abs() + (x * x + 1.0).sqrt()).ln().copysign(x)
+}
+
+impl Scaling {
+    /// Fits one encoding per column.
+    pub(crate) fn fit(columns: &[Column], rows: &Rows) -> Self {
+        let sample = || (0..rows.len()).step_by(rows.len().div_ceil(SAMPLE).max(1));
+        let encoding = |(index, column): (usize, &Column)| match &column.kind {
+            ColumnKind::Category(levels) => Encoding::OneHot { levels: levels.len() },
+            _ => Encoding::number(sample().map(|row| rows.row(row)[index]).collect()),
+        };
+        Self(columns.iter().enumerate().map(encoding).collect())
+    }
+
+    /// The number of columns that it reads.
+    pub(crate) fn columns(&self) -> usize {
+        self.0.len()
+    }
+
+    /// The number of inputs that it gives.
+    pub(crate) fn width(&self) -> usize {
+        self.0.iter().fold(0, |width, encoding| match encoding {
+            Encoding::Number { flag_missing, .. } => width.saturating_add(1 + usize::from(*flag_missing)),
+            Encoding::OneHot { levels } => width.saturating_add(*levels),
+        })
+    }
+
+    /// The inputs of the `chosen` rows, one after another.
+    pub(crate) fn inputs(&self, rows: &Rows, chosen: &[usize]) -> Vec<f32> {
+        let mut inputs = Vec::with_capacity(chosen.len() * self.width());
+        chosen.iter().for_each(|&row| self.apply(rows.row(row), &mut inputs));
+        inputs
+    }
+
+    /// Appends one row's inputs.
+    fn apply(&self, row: &[f64], inputs: &mut Vec<f32>) {
+        for (encoding, &cell) in self.0.iter().zip(row) {
+            match *encoding {
+                Encoding::Number { median, warp, mean, std, flag_missing } => {
+                    inputs.push(((warp.apply(cell, median) - mean) / std) as f32);
+                    inputs.extend(flag_missing.then(|| f32::from(cell.is_nan())));
+                }
+                Encoding::OneHot { levels } => inputs.extend((0..levels).map(|level| f32::from(cell == level as f64))),
+            }
+        }
+    }
+}
+
+impl Encoding {
+    fn number(cells: Vec<f64>) -> Self {
+        let mut known: Vec<_> = cells.iter().copied().filter(|cell| !cell.is_nan()).collect();
+        known.sort_by(f64::total_cmp);
+        let median = quantile(&known, 0.5).unwrap_or(0.0);
+        let warp = Warp::fit(&known, median);
+        let (mean, std) = mean_and_std(&cells.iter().map(|&cell| warp.apply(cell, median)).collect::<Vec<_>>());
+        Self::Number { median, warp, mean, std, flag_missing: known.len() < cells.len() }
+    }
+}
+
+fn quantile(sorted: &[f64], share: f64) -> Option<f64> {
+    sorted.get((share * sorted.len().saturating_sub(1) as f64).round() as usize).copied()
+}
+
+/// The standard deviation of a constant is given as 1, so that it can always divide.
+pub fn mean_and_std(values: &[f64]) -> (f64, f64) {
+    let count = values.len().max(1) as f64;
+    let mean = values.iter().map(|value| value / count).sum::<f64>();
+    // `hypot` neither overflows nor underflows, whatever the values' unit.
+    let std = values.iter().fold(0.0, |norm: f64, value| norm.hypot(value - mean)) / count.sqrt();
+    (mean, if values.iter().any(|&value| value != values[0]) && std > 0.0 { std } else { 1.0 })
+}
