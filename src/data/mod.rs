@@ -34,12 +34,12 @@ mod prepare;
 mod strings;
 
 pub use check::{ColumnReport, Copies, Findings, Leak, Overlap, check};
+pub(crate) use columns::mean_and_std;
 pub use dataset::{Column, ColumnKind, Dataset, Examples, ImageSize, Images, Input, Labels, Origin, Pixels};
-pub use dataset::{Resolution, Rows, Schema, Skipped, Texts, UNKNOWN_CLASS};
+pub use dataset::{KeepLabels, Purpose, Resolution, Rows, Schema, Skipped, Task, Texts, UNKNOWN_CLASS};
 pub use io::Source;
 pub(crate) use labels::{EXACT_ID, exact_prefix};
-pub use load::{Chunk, KeepLabels, Progress, Purpose, ReadOptions, Reader, ReaderOptions, Task, load};
-pub(crate) use prepare::mean_and_std;
+pub use load::{Chunk, Progress, ReadOptions, Reader, ReaderOptions, load};
 pub use prepare::{Batch, BatchSize, Entry, Sampler, Scaling, Share, SparseRows, Terms, Vocabulary};
 #[doc(hidden)]
 pub use strings::escape_cell;

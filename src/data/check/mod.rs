@@ -6,9 +6,11 @@ use serde::Serialize;
 
 use crate::Result;
 use crate::data::columns::{explained, repeats_target};
-use crate::data::dataset::{Column, ColumnKind, Dataset, Examples, ImageSize, Input, Labels, Rows, Skipped};
+use crate::data::dataset::{
+    Column, ColumnKind, Dataset, Examples, ImageSize, Input, Labels, Purpose, Rows, Skipped, Task,
+};
 use crate::data::io::Source;
-use crate::data::load::{Purpose, ReadOptions, Reader, ReaderOptions, Task, load};
+use crate::data::load::{ReadOptions, Reader, ReaderOptions, load};
 use crate::data::strings::list;
 
 /// A column that explains this much of the target by itself is suspect.

@@ -92,5 +92,5 @@ pub fn require_columns(table: &Table, columns: &[Column]) -> Result<()> {
         true => "add what is missing".into(),
         false => format!("add what is missing, or rename one of {}", list(&others)),
     };
-    Err(table.error(format!("there is no column {}, which training uses; {remedy}", list(&missing))))
+    table.refuse(format!("there is no column {}, which training uses; {remedy}", list(&missing)))
 }

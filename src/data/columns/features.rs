@@ -2,13 +2,12 @@
 
 use std::collections::HashSet;
 
+use super::left_out::FREE_TEXT;
 use super::{Encoder, LeftOut, Survey, require_columns};
 use crate::Result;
 use crate::data::dataset::{Column, ColumnKind, Rows};
 use crate::data::io::limits;
 use crate::data::strings::{Spellings, is_absent, quote};
-
-pub const FREE_TEXT: &str = "free text or identifiers, with too many different values";
 
 /// Reads all columns but those in `skip`. The first table decides their kinds; the others add rows.
 pub fn read(surveys: &[Survey], skip: &[usize], left_out: &mut LeftOut) -> Result<(Vec<Column>, Rows)> {
@@ -32,7 +31,7 @@ pub fn read_like(surveys: &[Survey], columns: &[Column], taken: &[usize], left_o
     let used: HashSet<_> = columns.iter().filter_map(|column| table.find(&column.name)).collect();
     for (position, name) in table.header.iter().enumerate() {
         match (used.contains(&position), taken.contains(&position)) {
-            (true, true) => return Err(table.error(format!("the model reads {}; give it no other role", quote(name)))),
+            (true, true) => return table.refuse(format!("the model reads {}; give it no other role", quote(name))),
             (false, false) if !name.is_empty() => left_out.add(name, "not read by the model"),
             _ => {}
         }
@@ -44,9 +43,9 @@ fn encode(surveys: &[Survey], columns: &[Column]) -> Result<Rows> {
     let rows: usize = surveys.iter().map(|survey| survey.rows).sum();
     let cells = rows.saturating_mul(columns.len());
     if cells > limits::CELLS {
-        return Err(surveys[0]
+        return surveys[0]
             .table
-            .error(format!("{cells} cells are over the limit of {}; train on fewer rows", limits::CELLS)));
+            .refuse(format!("{cells} cells are over the limit of {}; train on fewer rows", limits::CELLS));
     }
     let mut values = Vec::with_capacity(cells);
     for survey in surveys {

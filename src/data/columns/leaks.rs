@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::mean_and_std;
 use crate::Key;
 use crate::data::dataset::Labels;
-use crate::data::prepare::mean_and_std;
 
 /// With fewer labels, some column of a wide table explains them by chance.
 const FEWEST: usize = 20;

@@ -3,11 +3,17 @@
 
 mod encode;
 pub mod features;
+mod groups;
 mod leaks;
+mod left_out;
 mod prune;
+mod statistics;
 mod survey;
 
 pub use encode::{Encoder, require_columns};
+pub use groups::number_groups;
 pub use leaks::{explained, repeats_target};
-pub use prune::{LeftOut, are_distinct_integers, prune, retain_columns};
+pub use left_out::LeftOut;
+pub use prune::{are_distinct_integers, prune, retain_columns};
+pub use statistics::mean_and_std;
 pub use survey::Survey;

@@ -2,39 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::repeats_target;
-use crate::data::dataset::{Column, ColumnKind, Dataset, Examples, Input, Labels, Rows, Skipped};
-use crate::data::load::Purpose;
-use crate::data::strings::{is_any, list, quote};
-
-/// The columns that were left out, by reason, so that each reason takes one line.
-#[derive(Default)]
-pub struct LeftOut(Vec<(&'static str, Vec<String>)>);
-
-impl LeftOut {
-    pub fn add(&mut self, column: &str, reason: &'static str) {
-        match self.0.iter_mut().find(|(known, _)| *known == reason) {
-            Some((_, columns)) => columns.push(column.into()),
-            None => self.0.push((reason, vec![column.into()])),
-        }
-    }
-
-    pub fn columns(&self, reason: &str) -> &[String] {
-        self.0.iter().find(|(known, _)| *known == reason).map_or(&[], |(_, columns)| columns)
-    }
-
-    pub fn skipped(&self) -> Vec<Skipped> {
-        let each = self.0.iter().flat_map(|(reason, columns)| columns.iter().map(move |name| (name, *reason)));
-        each.map(|(name, reason)| Skipped { name: name.clone(), reason: reason.into() }).collect()
-    }
-
-    pub fn notes(&self) -> Vec<String> {
-        let note = |(reason, columns): &(&str, Vec<String>)| {
-            format!("left out column{} {}: {reason}", if columns.len() == 1 { "" } else { "s" }, list(columns))
-        };
-        self.0.iter().map(note).collect()
-    }
-}
+use super::{LeftOut, repeats_target};
+use crate::data::dataset::{Column, ColumnKind, Dataset, Examples, Input, Labels, Purpose, Rows};
+use crate::data::strings::{is_any, quote};
 
 /// Removes the useless columns. The first `own_rows` rows are those of the main file, in its order.
 pub fn prune(

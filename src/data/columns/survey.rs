@@ -179,7 +179,7 @@ impl Survey {
     }
 
     pub fn require_rows(self) -> Result<Self> {
-        if self.rows == 0 { Err(self.table.error("there is a header but no rows; export it again")) } else { Ok(self) }
+        if self.rows == 0 { self.table.refuse("there is a header but no rows; export it again") } else { Ok(self) }
     }
 
     pub fn is_blank(&self, column: usize) -> bool {

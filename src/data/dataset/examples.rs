@@ -1,8 +1,8 @@
 //! Rows, images and texts, in memory.
 
-use super::{ImageSize, Labels, Pixels};
-use crate::data::formats::trim;
-use crate::data::strings::markup;
+use super::{ImageSize, Labels, Pixels, Resolution};
+use crate::data::strings::{markup, trim};
+use crate::{Error, Result};
 
 /// Examples of one kind.
 #[derive(Clone, Debug)]
@@ -17,6 +17,34 @@ pub enum Examples {
 }
 
 impl Examples {
+    /// Rows of numbers, all of one length. NaN is a missing value.
+    pub fn rows(rows: impl IntoIterator<Item = impl AsRef<[f64]>>) -> Result<Self> {
+        let (mut columns, mut values) = (None, Vec::new());
+        for (index, row) in rows.into_iter().enumerate() {
+            let row = row.as_ref();
+            let width = *columns.get_or_insert(row.len().max(1));
+            if row.len() != width || row.iter().any(|value| value.is_infinite()) {
+                return Err(Error::input(format!("row {index} must hold {width} values, none of them infinite")));
+            }
+            values.extend_from_slice(row);
+        }
+        Ok(Self::Rows(Rows { columns: columns.unwrap_or(0), values }))
+    }
+
+    /// Images of one size, one after another, each with its channels innermost.
+    pub fn images(size: ImageSize, pixels: Vec<u8>) -> Result<Self> {
+        Resolution::of(size).check().map_err(Error::Input)?;
+        if !(1..=4).contains(&size.channels) || !pixels.len().is_multiple_of(size.bytes()) {
+            return Err(Error::input(format!("{} bytes are no images of {size}, with 1 to 4 channels", pixels.len())));
+        }
+        Ok(Self::Images(Images { size, pixels: pixels.into() }))
+    }
+
+    /// Texts of any length.
+    pub fn texts(texts: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        Self::Texts(texts.into_iter().collect())
+    }
+
     /// The number of examples.
     pub fn len(&self) -> usize {
         match self {
@@ -177,6 +205,6 @@ impl<S: AsRef<str>> FromIterator<S> for Texts {
 }
 
 /// The given runs of `width` items.
-pub fn gather<T: Copy>(items: &[T], width: usize, examples: &[usize]) -> Vec<T> {
+fn gather<T: Copy>(items: &[T], width: usize, examples: &[usize]) -> Vec<T> {
     examples.iter().map(|&i| &items[i * width..][..width]).collect::<Vec<_>>().concat()
 }

@@ -1,11 +1,12 @@
 //! The labels of examples, and hiding all but a few.
 
+use std::str::FromStr;
+
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::SliceRandom;
+use serde::{Deserialize, Serialize};
 
-use super::examples::gather;
-use crate::data::load::KeepLabels;
 use crate::{Error, Result};
 
 /// The label of an example whose class the [`Schema`](crate::data::Schema) lacks.
@@ -37,8 +38,8 @@ impl Labels {
 
     pub(in crate::data) fn select(&self, examples: &[usize]) -> Labels {
         match self {
-            Self::Classes(classes) => Self::Classes(gather(classes, 1, examples)),
-            Self::Values(values) => Self::Values(gather(values, 1, examples)),
+            Self::Classes(classes) => Self::Classes(examples.iter().map(|&i| classes[i]).collect()),
+            Self::Values(values) => Self::Values(examples.iter().map(|&i| values[i]).collect()),
         }
     }
 
@@ -83,5 +84,27 @@ impl Labels {
             }
         }
         Ok(())
+    }
+}
+
+/// How many labels stay visible; written `100` or `1%`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum KeepLabels {
+    /// This many labels.
+    Count(usize),
+    /// This share of the labels, above 0 and up to 100.
+    Percent(f64),
+}
+
+impl FromStr for KeepLabels {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let keep = match text.trim().strip_suffix('%') {
+            Some(share) => share.trim().parse().ok().filter(|&share| share > 0.0 && share <= 100.0).map(Self::Percent),
+            None => text.trim().parse().ok().filter(|&count| count > 0).map(Self::Count),
+        };
+        keep.ok_or_else(|| "expected a count above 0, like 100, or a share up to 100%, like 1%".into())
     }
 }

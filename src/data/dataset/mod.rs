@@ -1,24 +1,24 @@
 //! Examples and their labels, in memory.
 
 mod examples;
-mod in_memory;
 mod labels;
 mod origin;
 mod pixels;
+mod purpose;
 mod resolution;
 mod schema;
 
-use examples::gather;
-pub use examples::{Examples, Images, Rows, Texts};
-pub use in_memory::numbered_columns;
-pub use labels::{Labels, UNKNOWN_CLASS};
-pub use origin::{Origin, Skipped};
-pub use pixels::{Cache, Pixels};
-pub use resolution::{Resolution, median_resolution};
-pub use schema::{Column, ColumnKind, ImageSize, Input, Schema};
+use std::collections::BTreeSet;
 
-use crate::data::load::KeepLabels;
-use crate::{Key, Result};
+pub use examples::{Examples, Images, Rows, Texts};
+pub use labels::{KeepLabels, Labels, UNKNOWN_CLASS};
+pub use origin::{Origin, Skipped};
+pub use pixels::Pixels;
+pub use purpose::Purpose;
+pub use resolution::Resolution;
+pub use schema::{Column, ColumnKind, ImageSize, Input, Schema, Task, numbered_columns};
+
+use crate::{Error, Key, Result};
 
 /// Everything that training reads.
 #[derive(Clone, Debug)]
@@ -37,6 +37,37 @@ pub struct Dataset {
 }
 
 impl Dataset {
+    /// Examples with a number to predict; `None` is unlabeled.
+    pub fn regression(examples: Examples, values: impl IntoIterator<Item = Option<f64>>) -> Result<Self> {
+        Self::new(examples, Labels::Values(values.into_iter().collect()), None)
+    }
+
+    /// Examples with a class to predict; `None` is unlabeled. Predictions list the classes in order of name.
+    pub fn classification<S: AsRef<str>>(
+        examples: Examples,
+        names: impl IntoIterator<Item = Option<S>>,
+    ) -> Result<Self> {
+        let names = Vec::from_iter(names);
+        let classes = Vec::from_iter(names.iter().flatten().map(S::as_ref).collect::<BTreeSet<_>>());
+        let class = |name: &Option<S>| Some(classes.binary_search(&name.as_ref()?.as_ref()).ok()? as u32);
+        let labels = Labels::Classes(names.iter().map(class).collect());
+        Self::new(examples, labels, Some(classes.into_iter().map(String::from).collect()))
+    }
+
+    /// A data set with no named columns, ids or groups. Its schema follows from the examples.
+    pub(in crate::data) fn new(examples: Examples, labels: Labels, classes: Option<Vec<String>>) -> Result<Self> {
+        if labels.len() != examples.len() {
+            return Err(Error::input(format!("{} examples came with {} labels", examples.len(), labels.len())));
+        }
+        let (input, array_width) = match &examples {
+            Examples::Rows(rows) => (Input::Table(numbered_columns(rows.columns)), Some(rows.columns)),
+            Examples::Images(images) => (Input::Images(images.size), None),
+            Examples::Texts(_) => (Input::Text { column: None }, None),
+        };
+        let schema = Schema { array_width, ..Schema::new(input, classes) };
+        Ok(Self { schema, examples, labels, groups: None, origin: Origin::default() })
+    }
+
     /// The indices of the examples with a label.
     pub fn labeled(&self) -> Vec<usize> {
         self.labels.indices(true)
@@ -53,7 +84,7 @@ impl Dataset {
             schema: self.schema.clone(),
             examples: self.examples.select(examples),
             labels: self.labels.select(examples),
-            groups: self.groups.as_ref().map(|groups| gather(groups, 1, examples)),
+            groups: self.groups.as_ref().map(|groups| examples.iter().map(|&i| groups[i]).collect()),
             origin: self.origin.select(examples),
         }
     }

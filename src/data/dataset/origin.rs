@@ -4,9 +4,6 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use crate::data::formats::Unreadable;
-use crate::data::labels::RawLabels;
-
 /// Where a data set came from. Training uses none of it.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -32,20 +29,6 @@ pub struct Skipped {
 }
 
 impl Origin {
-    pub(in crate::data) fn new(ids: Option<Vec<String>>, raw: &RawLabels) -> Self {
-        Self { ids, suggested: raw.are_suggested, ..Self::default() }
-    }
-
-    /// Drops the ids of the files that could not be read, and notes why.
-    pub(in crate::data) fn without<'a>(mut self, is_read: &[bool], lost: impl Iterator<Item = &'a Unreadable>) -> Self {
-        self.unreadable = lost.flat_map(Unreadable::skipped).collect();
-        if is_read.contains(&false) {
-            self.select(&Vec::from_iter((0..is_read.len()).filter(|&i| is_read[i])))
-        } else {
-            self
-        }
-    }
-
     pub(in crate::data) fn select(&self, examples: &[usize]) -> Self {
         let (left_out, unreadable) = (self.left_out.clone(), self.unreadable.clone());
         Self { ids: Some(examples.iter().map(|&i| self.id(i)).collect()), left_out, unreadable, ..*self }

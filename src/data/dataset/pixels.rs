@@ -1,41 +1,25 @@
-//! Where decoded pixels are kept: in memory while they are few, and else in a temporary file.
+//! The pixels of a data set's images, which may lie in memory or in a mapped file.
 
-use std::io::{self, Read, Seek, Write};
+use std::fmt;
 use std::ops::Deref;
+use std::panic::RefUnwindSafe;
 use std::sync::Arc;
-use std::{env, fmt};
 
-use memmap2::Mmap;
-use tempfile::{SpooledData, SpooledTempFile};
-
-use super::{ImageSize, Images};
-use crate::data::formats::Picture;
-use crate::data::io::limits;
-use crate::{Error, Result};
-
-/// Bytes that may be more than memory holds. Clones share them.
+/// The bytes of images. They may be mapped from a file, and so be more than memory holds. Clones share them.
 #[derive(Clone)]
-pub struct Pixels(Arc<Store>);
-
-enum Store {
-    Memory(Vec<u8>),
-    Mapped(Mmap),
-}
+pub struct Pixels(pub(in crate::data) Arc<dyn Deref<Target = [u8]> + Send + Sync + RefUnwindSafe>);
 
 impl Deref for Pixels {
     type Target = [u8];
 
     fn deref(&self) -> &[u8] {
-        match &*self.0 {
-            Store::Memory(bytes) => bytes,
-            Store::Mapped(bytes) => bytes,
-        }
+        &self.0
     }
 }
 
 impl From<Vec<u8>> for Pixels {
     fn from(bytes: Vec<u8>) -> Self {
-        Self(Arc::new(Store::Memory(bytes)))
+        Self(Arc::new(bytes))
     }
 }
 
@@ -43,56 +27,4 @@ impl fmt::Debug for Pixels {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Pixels({} bytes)", self.len())
     }
-}
-
-/// Collects pictures of one resolution. The file is written and only then mapped, so a full disk is an error and
-/// not a signal.
-pub struct Cache {
-    size: ImageSize,
-    /// Whether it takes three channels from its first coloured picture on.
-    may_add_colour: bool,
-    file: SpooledTempFile,
-}
-
-impl Cache {
-    pub fn new(size: ImageSize, may_add_colour: bool) -> Self {
-        Self {
-            size,
-            may_add_colour: may_add_colour && size.channels == 1,
-            file: SpooledTempFile::new(limits::UNMAPPED_BYTES),
-        }
-    }
-
-    pub fn extend<'a>(&mut self, pictures: impl Iterator<Item = &'a Picture> + Clone) -> Result<()> {
-        if self.may_add_colour && pictures.clone().any(|picture| picture.size.channels == 3) {
-            self.add_colour().map_err(failed)?;
-        }
-        let mut pixels = Vec::new();
-        pictures.for_each(|picture| picture.append_to(&mut pixels, self.size.channels));
-        self.file.write_all(&pixels).map_err(failed)
-    }
-
-    fn add_colour(&mut self) -> io::Result<()> {
-        let mut grey = std::mem::replace(self, Self::new(ImageSize { channels: 3, ..self.size }, false)).file;
-        grey.rewind()?;
-        let mut block = Vec::new();
-        while (&mut grey).take(1 << 20).read_to_end(&mut block)? > 0 {
-            self.file.write_all(&block.drain(..).flat_map(|grey| [grey; 3]).collect::<Vec<_>>())?;
-        }
-        Ok(())
-    }
-
-    pub fn finish(self) -> Result<Images> {
-        let store = match self.file.into_inner() {
-            SpooledData::InMemory(bytes) => Store::Memory(bytes.into_inner()),
-            // SAFETY: the file has no name and this is its only handle, so nothing can change it while it is mapped.
-            SpooledData::OnDisk(file) => Store::Mapped(unsafe { Mmap::map(&file) }.map_err(failed)?),
-        };
-        Ok(Images { size: self.size, pixels: Pixels(Arc::new(store)) })
-    }
-}
-
-fn failed(cause: io::Error) -> Error {
-    let variable = if cfg!(windows) { "TMP" } else { "TMPDIR" };
-    Error::write(&env::temp_dir(), format!("{} (decoded images are kept there; {variable} moves them)", cause.kind()))
 }

@@ -3,14 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::ImageSize;
-use crate::data::formats::{Folder, decode};
 use crate::data::io::limits;
-
-const LARGEST_SIDE: usize = 64;
 
 /// A width and a height in pixels; written `64` or `96x64`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,7 +34,7 @@ impl Resolution {
     }
 
     /// The same shape with no more pixels than a square of this side.
-    fn within(self, side: usize) -> Self {
+    pub(in crate::data) fn within(self, side: usize) -> Self {
         let most = side.clamp(1, limits::IMAGE_PIXELS.isqrt()).pow(2) as u64;
         let (width, height) = (self.width as u64, self.height as u64);
         let shrunk = |this: u64, other: u64| (most * this / other).isqrt().clamp(1, most) as usize;
@@ -62,20 +58,4 @@ impl FromStr for Resolution {
             _ => Err("expected a side in pixels, like 64, or a width and a height, like 96x64".into()),
         }
     }
-}
-
-/// The median width and height of a folder's images, scaled down to `largest_side`.
-pub fn median_resolution(folder: &Folder, largest_side: Option<usize>) -> Resolution {
-    let all: Vec<Resolution> = folder.files.par_iter().filter_map(|file| decode::resolution(file).ok()).collect();
-    let median = |side: fn(&Resolution) -> usize| {
-        let mut sides: Vec<usize> = all.iter().map(side).collect();
-        if sides.is_empty() { 1 } else { *sides.select_nth_unstable((all.len() - 1) / 2).1 }
-    };
-    let median = Resolution { width: median(|it| it.width), height: median(|it| it.height) };
-    let chosen = median.within(largest_side.unwrap_or(LARGEST_SIDE));
-    if all.iter().any(|&own| own != chosen) {
-        let from = if chosen == median { "their median size".into() } else { format!("from a median of {median}") };
-        log::info!("images are resized to {chosen} (width x height), {from}; --image-size overrides this");
-    }
-    chosen
 }

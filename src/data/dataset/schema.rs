@@ -1,10 +1,9 @@
 //! What a model knows about its data. Saved models hold it as JSON, so its spellings never change.
 
 use std::fmt;
+use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
-
-use crate::data::load::Task;
 
 /// The inputs and the target of a data set.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,6 +34,36 @@ impl Schema {
     /// What is predicted.
     pub fn task(&self) -> Task {
         if self.classes.is_some() { Task::Classification } else { Task::Regression }
+    }
+}
+
+/// What is predicted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Task {
+    /// A number.
+    Regression,
+    /// One of several classes.
+    Classification,
+}
+
+impl fmt::Display for Task {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Regression => "regression",
+            Self::Classification => "classification",
+        })
+    }
+}
+
+impl FromStr for Task {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        [Self::Regression, Self::Classification]
+            .into_iter()
+            .find(|task| task.to_string().eq_ignore_ascii_case(text.trim()))
+            .ok_or_else(|| "expected regression or classification".into())
     }
 }
 
@@ -78,6 +107,11 @@ pub struct Column {
     pub name: String,
     /// What it holds.
     pub kind: ColumnKind,
+}
+
+/// Columns of numbers that are named by their index, as those of an array are.
+pub fn numbered_columns(count: usize) -> Vec<Column> {
+    (0..count).map(|i| Column { name: i.to_string(), kind: ColumnKind::Number }).collect()
 }
 
 /// What a column holds, and so what its values in [`Rows`](crate::data::Rows) mean.

@@ -39,8 +39,7 @@ impl Idx {
         } else {
             return Ok(());
         };
-        Err(source
-            .error(format!("the header states {stated} items, but the file holds {held}; copy or download it again")))
+        source.refuse(format!("the header states {stated} items, but the file holds {held}; copy or download it again"))
     }
 }
 
@@ -59,24 +58,23 @@ impl ImageFile {
             [count, height, width] => (count, height, width, 1),
             [count, height, width, channels] => (count, height, width, channels),
             [_] => {
-                return Err(source.error("this IDX file holds labels; give the images as DATA, and it with --labels"));
+                return source.refuse("this IDX file holds labels; give the images as DATA, and it with --labels");
             }
             _ => {
-                return Err(
-                    source.error(format!("IDX images have 3 or 4 dimensions, but this file has {}", idx.shape.len()))
-                );
+                return source
+                    .refuse(format!("IDX images have 3 or 4 dimensions, but this file has {}", idx.shape.len()));
             }
         };
         let size = ImageSize { height, width, channels };
         if idx.value_type != UNSIGNED_BYTE {
-            Err(source.error("the pixels are not unsigned bytes; save them as values from 0 to 255"))
+            source.refuse("the pixels are not unsigned bytes; save them as values from 0 to 255")
         } else if idx.shape.contains(&0) {
-            Err(source.error(format!("the header states {count} images of {size}, which is nothing; export it again")))
+            source.refuse(format!("the header states {count} images of {size}, which is nothing; export it again"))
         } else if height.saturating_mul(width) > limits::IMAGE_PIXELS {
-            Err(source
-                .error(format!("images of {size} are over the limit of {} pixels; shrink them", limits::IMAGE_PIXELS)))
+            source
+                .refuse(format!("images of {size} are over the limit of {} pixels; shrink them", limits::IMAGE_PIXELS))
         } else if channels > 4 {
-            Err(source.error(format!("images of {size} have over 4 channels; store them as height x width x channels")))
+            source.refuse(format!("images of {size} have over 4 channels; store them as height x width x channels"))
         } else {
             Ok(Self { idx, size, count, done: 0 })
         }
@@ -104,7 +102,7 @@ pub fn read_labels(source: &Source, check_count: impl Fn(usize) -> Result<()>) -
     }
     let mut idx = Idx::open(source)?;
     let ([count] | [count, 1]) = idx.shape[..] else {
-        return Err(source.error("this IDX file holds images or rows; give --labels a file with one label per example"));
+        return source.refuse("this IDX file holds images or rows; give --labels a file with one label per example");
     };
     check_count(count)?;
     match idx.value_type {
@@ -114,6 +112,6 @@ pub fn read_labels(source: &Source, check_count: impl Fn(usize) -> Result<()>) -
         0x0c => texts(&mut idx, i32::from_be_bytes),
         0x0d => texts(&mut idx, f32::from_be_bytes),
         0x0e => texts(&mut idx, f64::from_be_bytes),
-        other => Err(source.error(format!("{other:#04x} is not an IDX value type; export the file again"))),
+        other => source.refuse(format!("{other:#04x} is not an IDX value type; export the file again")),
     }
 }

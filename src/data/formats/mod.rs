@@ -5,14 +5,16 @@
 //! its first bytes. The compiler then points to each `match` that must handle it. A format with named columns, such
 //! as Parquet, goes in `table/`, and only that folder has to handle it.
 
+mod detect;
 mod folder;
 pub mod idx;
 mod images;
 pub mod npy;
 mod table;
 
-pub use folder::{Flaw, Folder, Unreadable, added_ids, image_format, is_txt};
+pub use detect::Format;
+pub use folder::{Flaw, Folder, NAMED, added_ids, count_files, is_txt, list_files};
 pub use idx::ImageFile;
 pub use images::{Budget, Picture, decode};
 pub use npy::ArrayFile;
-pub use table::{Record, Records, Table, TableName, trim};
+pub use table::{Record, Records, Table, TableName};

@@ -15,7 +15,7 @@ fn open(source: &Source) -> Result<NpyFile<Bytes>> {
     // From version 2 on, the header states its own length in four bytes, and npyz allocates that much.
     let start = source.head(source.open()?, 12)?;
     if matches!(start[..], [.., 2..=255, _, _, _, third, fourth] if (third, fourth) != (0, 0)) {
-        return Err(source.error("the .npy header is too long; save a plain array with numpy.save"));
+        return source.refuse("the .npy header is too long; save a plain array with numpy.save");
     }
     source.decode(|| NpyFile::new(source.open()?).map_err(|cause| damaged(source, cause)))
 }
@@ -71,14 +71,10 @@ impl ArrayFile {
         let file = open(source)?;
         let &[rows @ 1..=0xffff_ffff, columns @ 1..=u64::MAX] = file.shape() else {
             let problem = format!("the array has the shape {:?}", file.shape());
-            return Err(
-                source.error(format!("{problem}; features need one row per example, and labels go with --labels"))
-            );
+            return source.refuse(format!("{problem}; features need one row per example, and labels go with --labels"));
         };
         if columns > limits::COLUMNS as u64 {
-            return Err(
-                source.error(format!("{columns} columns are over the limit of {}; keep fewer", limits::COLUMNS))
-            );
+            return source.refuse(format!("{columns} columns are over the limit of {}; keep fewer", limits::COLUMNS));
         }
         let (rows, columns, order, dtype) = (rows as usize, columns as usize, file.order(), file.dtype());
         let values = numbers(file).ok_or_else(|| unsupported(source, &dtype))?;
@@ -97,7 +93,7 @@ impl ArrayFile {
         if cells.saturating_add(into.len()) > limits::CELLS {
             let problem =
                 format!("{} rows of {} are over the limit of {} cells", self.rows, self.columns, limits::CELLS);
-            return Err(self.source.error(format!("{problem}; use fewer rows")));
+            return self.source.refuse(format!("{problem}; use fewer rows"));
         }
         for value in self.values.by_ref().take(cells) {
             let value = value.map_err(|cause| damaged(&self.source, cause))?;
@@ -115,9 +111,7 @@ pub fn read_labels(source: &Source, check_count: impl Fn(usize) -> Result<()>) -
     let file = open(source)?;
     let (&[count] | &[count, 1]) = file.shape() else {
         let problem = format!("the array has the shape {:?}", file.shape());
-        return Err(
-            source.error(format!("{problem}; labels need one value per example, so use argmax on one-hot rows"))
-        );
+        return source.refuse(format!("{problem}; labels need one value per example, so use argmax on one-hot rows"));
     };
     check_count(count as usize)?;
     let dtype = file.dtype();

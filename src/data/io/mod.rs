@@ -1,9 +1,9 @@
 //! Where data comes from, whatever its format: a path, standard input or memory. This folder also unpacks gzip,
 //! decodes text to UTF-8, and sets the limits on how much is read.
 
-mod decoded;
 pub mod limits;
 mod source;
+mod text;
 
-pub use decoded::{Text, is_binary};
-pub use source::{Bytes, Format, Seekable, Source};
+pub use source::{Bytes, Seekable, Source};
+pub use text::{Text, is_binary};

@@ -9,10 +9,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use flate2::read::MultiGzDecoder;
-use zip::ZipArchive;
 
 use super::limits;
-use crate::data::formats::image_format;
 use crate::{Error, Result};
 
 pub type Bytes = Box<dyn BufRead + Send>;
@@ -23,9 +21,9 @@ impl<T: BufRead + Seek> Seekable for T {}
 
 /// A file, a folder, standard input, or bytes in memory. Any of them can be read more than once.
 #[derive(Clone)]
-pub struct Source(Arc<Origin>);
+pub struct Source(Arc<Location>);
 
-enum Origin {
+enum Location {
     /// A pipe gives its bytes only once, so they are kept in a temporary file.
     Path {
         path: PathBuf,
@@ -37,21 +35,10 @@ enum Origin {
     },
 }
 
-/// A file's format, told by its first bytes and not by its name.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Format {
-    Folder,
-    Image,
-    Idx,
-    Npy,
-    Workbook,
-    Text,
-}
-
 impl Source {
     /// The file or folder at `path`; `-` is standard input.
     pub fn path(path: impl Into<PathBuf>) -> Self {
-        Self(Arc::new(Origin::Path { path: path.into(), copy: OnceLock::new() }))
+        Self(Arc::new(Location::Path { path: path.into(), copy: OnceLock::new() }))
     }
 
     pub(crate) fn path_from(_folder: &Path, path: &Path) -> Self {
@@ -60,17 +47,20 @@ impl Source {
 
     /// A file's content, which messages call `name`.
     pub fn memory(name: &str, bytes: impl Into<Cow<'static, [u8]>>) -> Self {
-        Self(Arc::new(Origin::Memory { name: name.into(), bytes: bytes.into() }))
+        Self(Arc::new(Location::Memory { name: name.into(), bytes: bytes.into() }))
     }
 
     pub(in crate::data) fn error(&self, problem: impl fmt::Display) -> Error {
         Error::input(format!("{self}: {problem}"))
     }
 
+    pub(in crate::data) fn refuse<T>(&self, problem: impl fmt::Display) -> Result<T> {
+        Err(self.error(problem))
+    }
+
     /// Runs another crate's decoder, which may panic on a damaged file.
     pub(in crate::data) fn decode<T>(&self, decoder: impl FnOnce() -> Result<T>) -> Result<T> {
-        catch_unwind(AssertUnwindSafe(decoder))
-            .unwrap_or_else(|_| Err(self.error("the file is damaged; save it again")))
+        catch_unwind(AssertUnwindSafe(decoder)).unwrap_or_else(|_| self.refuse("the file is damaged; save it again"))
     }
 
     pub(in crate::data) fn folder(&self) -> Option<&Path> {
@@ -78,42 +68,8 @@ impl Source {
     }
 
     fn named(&self) -> Option<&Path> {
-        match &*self.0 {
-            Origin::Path { path, .. } if path != Path::new("-") => Some(path),
-            _ => None,
-        }
-    }
-
-    pub(in crate::data) fn format(&self) -> Result<Format> {
-        if self.folder().is_some() {
-            return Ok(Format::Folder);
-        }
-        let archive = || Err(self.error("it is an archive; unpack it, and give the folder or the file that it holds"));
-        let unsupported = |what| Err(self.error(format!("{what} is not supported; save the data as .csv or .xlsx")));
-        let start = self.head(self.open()?, 263)?;
-        match start[..] {
-            [] => Err(self.error("the file is empty; export it again")),
-            [0, 0, 0x08..=0x0e, ..] => Ok(Format::Idx),
-            [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => Ok(Format::Npy),
-            _ if image_format(&start).is_some() => Ok(Format::Image),
-            _ if matches!(start.get(257..), Some(b"ustar\0" | b"ustar ")) && start.contains(&0) => archive(),
-            [b'7', b'z', 0xbc, 0xaf, ..] | [b'R', b'a', b'r', b'!', 0x1a, ..] | [0xfd, b'7', b'z', b'X', ..] => {
-                archive()
-            }
-            [b'P', b'K', 3, 4, ..] if self.decode(|| self.is_plain_zip())? => archive(),
-            [b'P', b'K', 3, 4, ..] => Ok(Format::Workbook),
-            [0xd0, 0xcf, 0x11, 0xe0, ..] => unsupported("an .xls or password-protected workbook"),
-            [b'P', b'A', b'R', b'1', 0x15, ..] => unsupported("Parquet"),
-            [0, 0, ..] => unsupported("this binary format"),
-            _ => Ok(Format::Text),
-        }
-    }
-
-    /// Whether a zip file lacks the entries that mark office documents.
-    fn is_plain_zip(&self) -> Result<bool> {
-        let marks = ["[Content_Types].xml", "xl/workbook.xml", "mimetype"];
-        let zip = ZipArchive::new(self.open_seekable()?);
-        Ok(zip.is_ok_and(|zip| marks.iter().all(|mark| zip.index_for_name(mark).is_none())))
+        let Location::Path { path, .. } = &*self.0 else { return None };
+        (path != Path::new("-")).then_some(path)
     }
 
     /// The bytes as they are stored, for a decoder that jumps about in them.
@@ -141,17 +97,15 @@ impl Source {
     }
 
     fn stored(&self) -> Result<Box<dyn Read + Send>> {
-        if let Origin::Path { path, copy } = &*self.0 {
+        if let Location::Path { path, copy } = &*self.0 {
             let unreadable = |cause| self.error(format!("{cause}; check the path and its permissions"));
-            if path == Path::new("-") {
-                copy.get_or_init(|| self.spool(io::stdin())).as_ref().map_err(Error::clone)?;
-            } else if path.is_file() {
-                return Ok(Box::new(File::open(path).map_err(unreadable)?));
-            } else {
-                copy.get_or_init(|| self.spool(File::open(path).map_err(unreadable)?))
-                    .as_ref()
-                    .map_err(Error::clone)?;
+            let open = || File::open(path).map_err(unreadable);
+            let is_stdin = path == Path::new("-");
+            if !is_stdin && path.is_file() {
+                return Ok(Box::new(open()?));
             }
+            let copy = copy.get_or_init(|| if is_stdin { self.spool(io::stdin()) } else { self.spool(open()?) });
+            copy.as_ref().map_err(Error::clone)?;
         }
         Ok(Box::new(Replay { source: self.clone(), position: 0 }))
     }
@@ -160,7 +114,7 @@ impl Source {
         let failed = |cause| self.error(format!("cannot copy it to a temporary file: {cause}; give a file instead"));
         let mut file = tempfile::tempfile().map_err(failed)?;
         if io::copy(&mut stream.take(limits::UNPACKED_BYTES + 1), &mut file).map_err(failed)? > limits::UNPACKED_BYTES {
-            return Err(self.error(too_large()));
+            return self.refuse(too_large());
         }
         Ok(Mutex::new(file))
     }
@@ -169,9 +123,9 @@ impl Source {
 impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &*self.0 {
-            Origin::Path { path, .. } if path == Path::new("-") => f.write_str("standard input"),
-            Origin::Path { path, .. } => write!(f, "{}", path.display()),
-            Origin::Memory { name, .. } => f.write_str(name),
+            Location::Path { path, .. } if path == Path::new("-") => f.write_str("standard input"),
+            Location::Path { path, .. } => write!(f, "{}", path.display()),
+            Location::Memory { name, .. } => f.write_str(name),
         }
     }
 }
@@ -191,8 +145,8 @@ struct Replay {
 impl Read for Replay {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = match &*self.source.0 {
-            Origin::Memory { bytes, .. } => Cursor::new(&bytes[self.position as usize..]).read(buffer)?,
-            Origin::Path { copy, .. } => {
+            Location::Memory { bytes, .. } => Cursor::new(&bytes[self.position as usize..]).read(buffer)?,
+            Location::Path { copy, .. } => {
                 let Some(Ok(file)) = copy.get() else { return Ok(0) };
                 let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
                 file.seek(SeekFrom::Start(self.position))?;

@@ -2,10 +2,14 @@
 //! into classes or numbers. A new layout of label file goes in `files.rs`.
 
 mod exact_id;
+mod files;
+mod folders;
 mod ids;
 mod raw;
 pub mod target;
 
 pub use exact_id::{EXACT_ID, exact_prefix};
+pub use files::{add_label_files, rival_id};
+pub use folders::{folder_labels, report_unused_labels};
 pub use ids::Ids;
-pub use raw::{RawLabels, rival_id};
+pub use raw::RawLabels;

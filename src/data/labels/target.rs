@@ -4,9 +4,8 @@ use std::collections::HashSet;
 
 use super::RawLabels;
 use super::raw::{Meaning, RawLabel};
-use crate::data::dataset::{Labels, UNKNOWN_CLASS};
+use crate::data::dataset::{Labels, Task, UNKNOWN_CLASS};
 use crate::data::io::{Source, limits};
-use crate::data::load::Task;
 use crate::data::strings::{Cell, NameIndex, Spellings, quote};
 use crate::{Error, Result};
 
@@ -25,7 +24,7 @@ pub fn choose_task(source: &Source, raw: &RawLabels, task: Option<Task>, needs_t
         }
     }
     if numbers.is_empty() && words.is_empty() {
-        return Err(source.error("no example has a label; fill in some, or give a label file with --labels"));
+        return source.refuse("no example has a label; fill in some, or give a label file with --labels");
     }
     if let Some(task) = task.or(raw.are_classes.then_some(Task::Classification)) {
         return Ok(task);
@@ -42,7 +41,7 @@ pub fn choose_task(source: &Source, raw: &RawLabels, task: Option<Task>, needs_t
         Ok(Task::Classification)
     } else if needs_task && values <= FEW_VALUES && numbers.iter().all(|value| value.fract() == 0.0) {
         let problem = format!("the labels are {values} whole numbers, which may be classes or measurements");
-        Err(source.error(format!("{problem}; pass --task classification or --task regression")))
+        source.refuse(format!("{problem}; pass --task classification or --task regression"))
     } else {
         Ok(Task::Regression)
     }
@@ -63,7 +62,7 @@ pub fn for_training(source: &Source, raw: &RawLabels, task: Task) -> Result<(Lab
     }
     if spellings.distinct() > limits::CLASSES {
         let problem = format!("{} classes are over the limit of {}", spellings.distinct(), limits::CLASSES);
-        return Err(source.error(format!("{problem}; check that the target is the right column")));
+        return source.refuse(format!("{problem}; check that the target is the right column"));
     }
     let classes = spellings.into_names("the labels");
     log::info!("task: classification, with {} classes", classes.len());

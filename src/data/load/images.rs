@@ -1,12 +1,19 @@
 //! Reads all the images for training.
 
+use rayon::prelude::*;
+
+use super::ReadOptions;
+use super::image_store::ImageStore;
 use super::streams::ImageStream;
-use super::{Purpose, ReadOptions, task_of, visible_labels};
+use super::training_labels::{label_examples, task_of};
 use crate::Result;
-use crate::data::dataset::{Cache, Dataset, Examples, ImageSize, Input, Origin, Resolution, Schema, median_resolution};
-use crate::data::formats::added_ids;
+use crate::data::dataset::{Dataset, Examples, ImageSize, Input, Purpose, Resolution};
+use crate::data::formats::{Folder, added_ids, decode};
 use crate::data::io::limits;
-use crate::data::labels::{Ids, RawLabels};
+use crate::data::labels::{Ids, RawLabels, add_label_files, folder_labels, report_unused_labels};
+
+/// By default, a folder's images are scaled down to the area of a square with this side.
+const LARGEST_SIDE: usize = 64;
 
 pub fn load_images(own: ImageStream, options: &ReadOptions) -> Result<Dataset> {
     let source = &own.source().clone();
@@ -18,14 +25,14 @@ pub fn load_images(own: ImageStream, options: &ReadOptions) -> Result<Dataset> {
     let added = || streams[1..].iter().flat_map(|more| added_ids(more.source(), more.folder(), more.count()));
     let ids = streams[0].folder().map(|folder| Vec::from_iter(folder.ids().into_iter().chain(added())));
     let required = options.purpose == Purpose::Training;
-    let folder_labels =
-        streams[0].folder().zip(ids.as_ref()).map(|(own, ids)| own.labels(ids, &options.labels, required));
-    let folder_labels = folder_labels.transpose()?;
-    folder_labels.iter().try_for_each(|raw| task_of(source, raw, options, true).map(drop))?;
+    let own_folder = streams[0].folder().zip(ids.as_ref());
+    let raw = own_folder.map(|(folder, ids)| folder_labels(folder, ids, &options.labels, required)).transpose()?;
+    raw.iter().try_for_each(|raw| task_of(source, raw, options, true).map(drop))?;
 
     let size = choose_size(&streams[0], options);
     streams.iter().try_for_each(|stream| stream.prepare(size))?;
-    let (mut cache, mut is_read) = (Cache::new(size, options.like.is_none()), Vec::new());
+    let mut store = ImageStore::new(size, options.like.is_none());
+    let mut is_read = Vec::new();
     let total = streams.iter().map(ImageStream::count).sum();
     // Enough to keep every thread busy, and few enough for progress to show.
     let batch = (64 * rayon::current_num_threads()).min(4 * limits::chunk_len(size.bytes()));
@@ -33,25 +40,20 @@ pub fn load_images(own: ImageStream, options: &ReadOptions) -> Result<Dataset> {
         let end = is_read.len() + stream.count();
         while is_read.len() < end {
             let pictures = stream.read(batch, Resolution::of(size))?;
-            cache.extend(pictures.iter().flatten())?;
+            store.extend(pictures.iter().flatten())?;
             is_read.extend(pictures.iter().map(Option::is_some));
-            options.progress.iter().try_for_each(|progress| progress.report(is_read.len(), total))?;
+            options.report_progress(is_read.len(), total)?;
         }
-        stream.unreadable().map_or(Ok(()), |(folder, unreadable)| unreadable.report_skipped(folder))?;
+        stream.folder().map_or(Ok(()), Folder::report_skipped)?;
     }
 
-    let mut raw = folder_labels.unwrap_or_else(|| RawLabels::blank(total));
+    let mut raw = raw.unwrap_or_else(|| RawLabels::blank(total));
     match streams[0].folder() {
-        Some(folder) => folder.report_unused_labels(&raw, &is_read, &options.labels),
-        None => raw.add_files(&options.labels, streams[0].count(), &Ids::Numbers)?,
+        Some(folder) => report_unused_labels(folder, &raw, &is_read, &options.labels),
+        None => add_label_files(&mut raw, &options.labels, streams[0].count(), &Ids::Numbers)?,
     }
-    let lost = streams.iter().filter_map(|stream| Some(stream.unreadable()?.1));
-    let origin = Origin::new(ids, &raw).without(&is_read, lost);
-    raw.retain(&is_read);
-    let (labels, classes) = visible_labels(source, &raw, options, true)?;
-    let images = cache.finish()?;
-    let schema = Schema::new(Input::Images(images.size), classes);
-    Ok(Dataset { schema, examples: Examples::Images(images), labels, groups: None, origin })
+    let folders = streams.iter().filter_map(ImageStream::folder);
+    label_examples(source, Examples::Images(store.finish()?), raw, ids, &is_read, folders, options)
 }
 
 /// Files count as grey until one with colour is decoded.
@@ -66,4 +68,20 @@ fn choose_size(own: &ImageStream, options: &ReadOptions) -> ImageSize {
             wanted.unwrap_or_else(|| median_resolution(folder, options.largest_side)).with_channels(1)
         }
     }
+}
+
+/// The median width and height of a folder's images, scaled down to `largest_side`.
+fn median_resolution(folder: &Folder, largest_side: Option<usize>) -> Resolution {
+    let all: Vec<Resolution> = folder.files.par_iter().filter_map(|file| decode::resolution(file).ok()).collect();
+    let median = |side: fn(&Resolution) -> usize| {
+        let mut sides: Vec<usize> = all.iter().map(side).collect();
+        if sides.is_empty() { 1 } else { *sides.select_nth_unstable((all.len() - 1) / 2).1 }
+    };
+    let median = Resolution { width: median(|it| it.width), height: median(|it| it.height) };
+    let chosen = median.within(largest_side.unwrap_or(LARGEST_SIDE));
+    if all.iter().any(|&own| own != chosen) {
+        let from = if chosen == median { "their median size".into() } else { format!("from a median of {median}") };
+        log::info!("images are resized to {chosen} (width x height), {from}; --image-size overrides this");
+    }
+    chosen
 }

@@ -1,65 +1,10 @@
 //! What a caller can say about a file.
 
 use std::fmt;
-use std::str::FromStr;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use crate::data::dataset::{Input, Resolution, Schema};
+use crate::data::dataset::{Input, KeepLabels, Purpose, Resolution, Schema, Task};
 use crate::data::io::Source;
-
-/// What is predicted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Task {
-    /// A number.
-    Regression,
-    /// One of several classes.
-    Classification,
-}
-
-impl fmt::Display for Task {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Regression => "regression",
-            Self::Classification => "classification",
-        })
-    }
-}
-
-impl FromStr for Task {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        [Self::Regression, Self::Classification]
-            .into_iter()
-            .find(|task| task.to_string().eq_ignore_ascii_case(text.trim()))
-            .ok_or_else(|| "expected regression or classification".into())
-    }
-}
-
-/// How many labels stay visible; written `100` or `1%`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum KeepLabels {
-    /// This many labels.
-    Count(usize),
-    /// This share of the labels, above 0 and up to 100.
-    Percent(f64),
-}
-
-impl FromStr for KeepLabels {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let keep = match text.trim().strip_suffix('%') {
-            Some(share) => share.trim().parse().ok().filter(|&share| share > 0.0 && share <= 100.0).map(Self::Percent),
-            None => text.trim().parse().ok().filter(|&count| count > 0).map(Self::Count),
-        };
-        keep.ok_or_else(|| "expected a count above 0, like 100, or a share up to 100%, like 1%".into())
-    }
-}
 
 /// Hears how far the reading of images or texts has come.
 #[derive(Clone)]
@@ -70,29 +15,12 @@ impl Progress {
     pub fn new(listener: impl Fn(usize, usize) -> crate::Result<()> + Send + Sync + 'static) -> Self {
         Self(Arc::new(listener))
     }
-
-    pub(in crate::data) fn report(&self, done: usize, total: usize) -> crate::Result<()> {
-        self.0(done, total)
-    }
 }
 
 impl fmt::Debug for Progress {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Progress")
     }
-}
-
-/// What data is read for, which decides how many labels it needs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Purpose {
-    /// At least two different labels.
-    #[default]
-    Training,
-    /// The same, or none at all.
-    Checking,
-    /// Any number. A column that is constant in the labeled rows is kept: that is where labels are missing.
-    Suggesting,
 }
 
 /// How [`load`](super::load()) reads training data.
@@ -135,12 +63,12 @@ pub struct ReadOptions {
 }
 
 impl ReadOptions {
-    pub(in crate::data) fn model_input(&self) -> Option<&Input> {
+    pub(super) fn model_input(&self) -> Option<&Input> {
         self.like.as_ref().map(|schema| &schema.input)
     }
 
-    pub(in crate::data) fn wanted_task(&self) -> Option<Task> {
-        self.task.or(self.like.as_ref().map(Schema::task))
+    pub(super) fn report_progress(&self, done: usize, total: usize) -> crate::Result<()> {
+        self.progress.as_ref().map_or(Ok(()), |Progress(listener)| listener(done, total))
     }
 }
 

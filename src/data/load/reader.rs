@@ -1,14 +1,12 @@
 //! Streams data for a trained model.
 
-use std::slice;
-
+use super::ReaderOptions;
 use super::streams::{ImageStream, LABEL, TextChunk, TextColumns, TextStream};
-use super::{ReaderOptions, column_texts};
 use crate::data::columns::{Encoder, Survey, require_columns};
 use crate::data::dataset::{Column, Examples, ImageSize, Input, Labels, Rows, Schema};
-use crate::data::formats::{ArrayFile, Folder, ImageFile, Records, Table, Unreadable};
-use crate::data::io::{Format, Source, limits};
-use crate::data::labels::{Ids, RawLabels, rival_id, target};
+use crate::data::formats::{ArrayFile, Folder, Format, ImageFile, Records, Table};
+use crate::data::io::{Source, limits};
+use crate::data::labels::{Ids, RawLabels, add_label_files, folder_labels, rival_id, target};
 use crate::data::strings::{fold, quote};
 use crate::{Error, Result};
 
@@ -36,10 +34,10 @@ enum Stream {
 
 impl Stream {
     /// The folder, where the examples are files, and those of them so far that could not be read.
-    fn files(&self) -> Option<(&Folder, &Unreadable)> {
+    fn folder(&self) -> Option<&Folder> {
         match self {
-            Self::Images(images, _) => images.unreadable(),
-            Self::Texts(texts) => texts.unreadable(),
+            Self::Images(images, _) => images.folder(),
+            Self::Texts(texts) => texts.folder(),
             Self::Table { .. } | Self::Array { .. } => None,
         }
     }
@@ -61,19 +59,19 @@ impl Reader {
         let (stream, count) = match (&schema.input, schema.array_width) {
             (Input::Text { column }, _) => open_texts(source, schema, column.as_deref(), options)?,
             _ if options.text.is_some() => {
-                return Err(source.error("the model was not trained on texts; leave out --text"));
+                return source.refuse("the model was not trained on texts; leave out --text");
             }
             (Input::Images(size), _) => {
                 let remedy = "the model was trained on images; give a folder of them, one image or an IDX file";
                 let images = ImageStream::open(source, remedy)?;
                 if options.sheet.is_some() {
-                    return Err(source.error("--sheet is for tables; leave it out"));
+                    return source.refuse("--sheet is for tables; leave it out");
                 }
                 images.prepare(*size)?;
                 let count = images.count();
                 (Stream::Images(images, *size), count)
             }
-            (Input::Table(columns), Some(width)) if source.format()? == Format::Npy => {
+            (Input::Table(columns), Some(width)) if Format::of(source)? == Format::Npy => {
                 open_array(source, columns, width)?
             }
             (Input::Table(columns), _) => {
@@ -87,15 +85,13 @@ impl Reader {
         if let Some(name) = schema.id.as_ref().filter(|&id| survey.is_some_and(|it| it.table.find(id).is_none())) {
             log::warn!("{source}: there is no column {}, so rows are numbered from 1", quote(name));
         }
-        let labels = options.with_labels.then(|| match stream.files() {
-            Some((folder, _)) => {
-                target::for_model(&folder.labels(&folder.ids(), &options.labels, true)?, schema.classes.as_deref())
-            }
+        let raw = options.with_labels.then(|| match stream.folder() {
+            Some(folder) => folder_labels(folder, &folder.ids(), &options.labels, true),
             None => read_labels(source, survey, schema, options, count),
         });
-        let labels = labels.transpose()?;
+        let labels = raw.map(|raw| target::for_model(&raw?, schema.classes.as_deref())).transpose()?;
         if labels.as_ref().is_some_and(|labels| labels.indices(true).is_empty()) {
-            return Err(source.error("no example has a label; fill in some, or give a label file with --labels"));
+            return source.refuse("no example has a label; fill in some, or give a label file with --labels");
         }
         Ok(Reader { stream, labels, count, done: 0 })
     }
@@ -139,10 +135,10 @@ impl Reader {
         }
         let indices: Vec<usize> = (self.done..self.done + examples.len()).collect();
         self.done += indices.len();
-        if let Some((folder, lost)) = self.stream.files() {
+        if let Some(folder) = self.stream.folder() {
             ids = indices.iter().map(|&i| folder.files[i].id.clone()).collect();
             if self.done == self.count {
-                lost.report_blank(folder);
+                folder.report_blank();
             }
         } else if ids.is_empty() {
             ids = indices.iter().map(|i| (i + 1).to_string()).collect();
@@ -173,7 +169,7 @@ fn open_texts(
     let (named, id, target) = (options.text.as_deref(), schema.id.as_deref(), schema.target.as_deref());
     let texts = TextStream::open(source, options.sheet.as_deref(), TextColumns { named, trained, id, target })?;
     match texts.count() {
-        0 => Err(source.error("there is a header but no rows; export it again")),
+        0 => source.refuse("there is a header but no rows; export it again"),
         count => Ok((Stream::Texts(texts), count)),
     }
 }
@@ -182,8 +178,8 @@ fn open_array(source: &Source, columns: &[Column], width: usize) -> Result<(Stre
     let file = ArrayFile::open(source)?;
     let columns: Option<Vec<usize>> = columns.iter().map(|c| c.name.parse().ok().filter(|&i| i < width)).collect();
     let Some(columns) = columns.filter(|_| file.columns == width) else {
-        return Err(source
-            .error(format!("it has {} columns, but the model was trained on {width}; make them match", file.columns)));
+        return source
+            .refuse(format!("it has {} columns, but the model was trained on {width}; make them match", file.columns));
     };
     let count = file.rows;
     Ok((Stream::Array { file, columns }, count))
@@ -202,7 +198,7 @@ fn read_labels(
     schema: &Schema,
     options: &ReaderOptions,
     count: usize,
-) -> Result<Labels> {
+) -> Result<RawLabels> {
     let has_files = !options.labels.is_empty();
     // A model may have had its labels from label files or folder names.
     let is_input =
@@ -214,28 +210,27 @@ fn read_labels(
         if let (Some(survey), Some(name)) = (survey, names.iter().flatten().next()) {
             survey.table.require(name, "with the labels, and no --labels file")?;
         }
-        return Err(source.error("the labels are missing; give them with --labels FILE"));
+        return source.refuse("the labels are missing; give them with --labels FILE");
     }
     // An IDX or .npy header may state any count, so the file is read through before that many labels are held.
     if survey.is_none() {
         read_through(source)?;
     }
-    let mut raw = RawLabels::blank(count);
+    let mut raw = RawLabels::of_target(count, survey, target)?;
     let mut ids = None;
     if let Some(survey) = survey {
-        target.map_or(Ok(()), |target| raw.add_target(survey, target))?;
         let id = schema.id.as_ref().filter(|id| has_files && survey.table.find(id).is_some());
-        ids = id.map(|id| column_texts(slice::from_ref(survey), id)).transpose()?;
+        ids = id.map(|id| survey.table.cells(id)).transpose()?;
         if ids.is_none() && rival_id(&survey.table, &options.labels)?.is_some() {
             log::warn!("{source}: the ids in --labels are taken as row numbers, as the model was trained without --id");
         }
     }
-    raw.add_files(&options.labels, count, &Ids::column(ids.as_deref()))?;
-    target::for_model(&raw, schema.classes.as_deref())
+    add_label_files(&mut raw, &options.labels, count, &Ids::column(ids.as_deref()))?;
+    Ok(raw)
 }
 
 fn read_through(source: &Source) -> Result<()> {
-    if source.format()? == Format::Idx {
+    if Format::of(source)? == Format::Idx {
         let mut file = ImageFile::open(source)?;
         let len = limits::chunk_len(file.size.bytes());
         (0..file.count).step_by(len).try_for_each(|_| file.read(len, &mut Vec::new()))

@@ -1,16 +1,17 @@
 //! The columns of a training table that options give a role.
 
-use super::{Purpose, ReadOptions};
+use super::ReadOptions;
 use crate::Result;
-use crate::data::dataset::Schema;
+use crate::data::dataset::{Input, Purpose, Schema};
 use crate::data::formats::Table;
 use crate::data::labels::rival_id;
 use crate::data::strings::{list, quote};
 
 pub struct Roles {
     pub target: Option<usize>,
-    pub id: Option<usize>,
-    pub group: Option<usize>,
+    target_name: Option<String>,
+    pub id_name: Option<String>,
+    pub group_name: Option<String>,
     /// These three, and the ignored columns.
     pub taken: Vec<usize>,
 }
@@ -25,58 +26,59 @@ impl Roles {
     }
 
     pub fn find(table: &Table, options: &ReadOptions) -> Result<Self> {
-        let find = |name: &Option<String>, purpose| name.as_ref().map(|name| table.require(name, purpose)).transpose();
-        let like = options.like.as_ref();
-        let target = find(&options.target, "for --target")?.or_else(|| table.find(like?.target.as_ref()?));
-        let id = find(&options.id, "for --id")?
-            .map_or_else(|| inherited(table, options, "--id", |it| &it.id), |id| Ok(Some(id)))?;
-        let group = find(&options.group, "for --group")?;
-        let group =
-            group.map_or_else(|| inherited(table, options, "--group", |it| &it.group), |group| Ok(Some(group)))?;
+        let target = match &options.target {
+            Some(name) => Some(table.require(name, "for --target")?),
+            None => options.like.as_ref().and_then(|schema| table.find(schema.target.as_ref()?)),
+        };
+        let id = find_or_inherit(table, options, "--id", &options.id, |schema| &schema.id)?;
+        let group = find_or_inherit(table, options, "--group", &options.group, |schema| &schema.group)?;
         let ignored = options.ignore.iter().filter(|name| !name.trim().is_empty());
         let mut taken = ignored.map(|name| table.require(name, "for --ignore")).collect::<Result<Vec<_>>>()?;
         taken.extend([id, group].into_iter().flatten());
-        match target {
-            None if options.labels.is_empty() && options.purpose == Purpose::Training => {
-                return Err(
-                    table.error(format!("name the column to predict with --target; there are {}", list(&table.header)))
-                );
-            }
-            Some(target) if taken.contains(&target) => {
-                let name = quote(&table.header[target]);
-                return Err(table
-                    .error(format!("the target {name} is also given to --id, --group or --ignore; give it one role")));
-            }
-            _ => taken.extend(target),
+        if target.is_none() && options.labels.is_empty() && options.purpose == Purpose::Training {
+            return table
+                .refuse(format!("name the column to predict with --target; there are {}", list(&table.header)));
+        } else if let Some(target) = target.filter(|target| taken.contains(target)) {
+            let name = quote(&table.header[target]);
+            let problem = format!("the target {name} is also given to --id, --group or --ignore");
+            return table.refuse(format!("{problem}; give it one role"));
         }
+        taken.extend(target);
         let is_rival = |column: &usize| id.is_none() && !taken.contains(column);
         if let Some(column) = rival_id(table, &options.labels)?.filter(is_rival) {
             let name = &table.header[column];
             let remedy = format!("add --id {name} for the column, or --ignore {name} for row numbers");
-            return Err(table.error(format!(
-                "the ids in --labels could be row numbers or this table's column {}; {remedy}",
-                quote(name)
-            )));
+            let problem = format!("the ids in --labels could be row numbers or this table's column {}", quote(name));
+            return table.refuse(format!("{problem}; {remedy}"));
         }
         if let Some(column) = table.find("id").filter(is_rival).filter(|_| options.purpose == Purpose::Suggesting) {
             let name = &table.header[column];
             log::warn!("these ids are row numbers, so train with --ignore {name}; or suggest again with --id {name}");
         }
-        Ok(Self { target, id, group, taken })
+        let name = |column: Option<usize>| column.map(|column| table.header[column].clone());
+        Ok(Self { target, target_name: name(target), id_name: name(id), group_name: name(group), taken })
+    }
+
+    pub fn into_schema(self, input: Input, classes: Option<Vec<String>>) -> Schema {
+        Schema { target: self.target_name, id: self.id_name, group: self.group_name, ..Schema::new(input, classes) }
     }
 }
 
-/// The column that had a role for the model. Going on without it would misplace labels, or split groups.
-fn inherited(
+/// The column that `flag` has `named`, or else the one that had this `role` for the model in `options.like`. The
+/// model's column is required: without its ids labels would go to the wrong rows, and without its groups training
+/// would split them.
+fn find_or_inherit(
     table: &Table,
     options: &ReadOptions,
     flag: &str,
+    named: &Option<String>,
     role: fn(&Schema) -> &Option<String>,
 ) -> Result<Option<usize>> {
-    let Some(name) = options.like.as_ref().and_then(|schema| role(schema).as_ref()) else { return Ok(None) };
-    let purpose = format!("which was the model's {flag} ({flag} names another)");
-    match table.require(name, &purpose) {
-        Err(_) if flag == "--group" && options.purpose != Purpose::Training => Ok(None),
-        found => found.map(Some),
+    let of_model = format!("which was the model's {flag} ({flag} names another)");
+    match (named, options.like.as_ref().and_then(|schema| role(schema).as_ref())) {
+        (Some(name), _) => table.require(name, &format!("for {flag}")).map(Some),
+        (None, Some(name)) if flag == "--group" && options.purpose != Purpose::Training => Ok(table.find(name)),
+        (None, Some(name)) => table.require(name, &of_model).map(Some),
+        (None, None) => Ok(None),
     }
 }

@@ -8,6 +8,6 @@ mod vocabulary;
 mod words;
 
 pub use batches::{Batch, BatchSize, Sampler, Share};
-pub use scaling::{Scaling, mean_and_std};
+pub use scaling::Scaling;
 pub use sparse::{Entry, SparseRows};
 pub use vocabulary::{Terms, Vocabulary};

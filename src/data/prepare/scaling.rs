@@ -3,6 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::data::columns::mean_and_std;
 use crate::data::dataset::{Column, ColumnKind, Rows};
 
 /// Enough rows to place a column's quantiles; a longer table is sampled evenly.
@@ -121,13 +122,4 @@ impl Encoding {
 
 fn quantile(sorted: &[f64], share: f64) -> Option<f64> {
     sorted.get((share * sorted.len().saturating_sub(1) as f64).round() as usize).copied()
-}
-
-/// The standard deviation of a constant is given as 1, so that it can always divide.
-pub fn mean_and_std(values: &[f64]) -> (f64, f64) {
-    let count = values.len().max(1) as f64;
-    let mean = values.iter().map(|value| value / count).sum::<f64>();
-    // `hypot` neither overflows nor underflows, whatever the values' unit.
-    let std = values.iter().fold(0.0, |norm: f64, value| norm.hypot(value - mean)) / count.sqrt();
-    (mean, if values.iter().any(|&value| value != values[0]) && std > 0.0 { std } else { 1.0 })
 }

@@ -3,10 +3,16 @@
 
 mod cell;
 mod date;
+mod escape;
 pub mod markup;
 mod names;
 mod number;
+mod quoting;
+mod reading;
 
-pub use cell::{Cell, Convention, Reading, escape_cell, is_absent, is_any, quote, unescape_cell};
-pub use names::{NameIndex, Spellings, fold, list, suggest};
+pub use cell::{Cell, is_absent, is_any, trim};
+pub use escape::{escape_cell, unescape_cell};
+pub use names::{NameIndex, Spellings, fold, suggest};
 pub use number::{is_currency, unambiguous};
+pub use quoting::{list, quote};
+pub use reading::{Convention, Reading};

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Convention, Reading, number, quote};
+use super::{Convention, Reading, list, number, quote};
 
 /// The spelling that is stored: accents composed, single spaces, and `1.0` as `1`.
 fn tidy(text: &str) -> String {
@@ -27,6 +27,7 @@ pub fn fold(text: &str) -> String {
 }
 
 /// Finds names by their exact spelling or, where only one fits, by a looser one.
+#[derive(Clone)]
 pub struct NameIndex {
     exact: HashMap<String, usize>,
     loose: HashMap<String, Option<usize>>,
@@ -109,14 +110,6 @@ impl Spellings {
         }
         names
     }
-}
-
-/// The first few names, for a message.
-pub fn list(names: &[impl AsRef<str>]) -> String {
-    const SHOWN: usize = 12;
-    let names: Vec<&str> = names.iter().map(AsRef::as_ref).filter(|name| !name.is_empty()).collect();
-    let shown = names.iter().take(SHOWN).map(|name| quote(name)).collect::<Vec<_>>().join(", ");
-    if names.len() > SHOWN { format!("{shown} and {} more", names.len() - SHOWN) } else { shown }
 }
 
 /// The remedy for a name that was not found: the nearest of `names`, or else the list of them.

@@ -2,6 +2,7 @@
 
 use image::ImageFormat;
 
+use crate::data::formats::detect::image_format;
 use crate::data::io::Source;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -70,18 +71,6 @@ impl Kind {
 
 pub fn is_txt(name: &str) -> bool {
     name.rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("txt"))
-}
-
-/// The readable format that a file's first 32 bytes announce.
-pub fn image_format(start: &[u8]) -> Option<ImageFormat> {
-    use ImageFormat::{Bmp, Gif, Jpeg, Png, Tiff, WebP};
-    match image::guess_format(start) {
-        // A text may begin with "BMW", but the size of a bitmap's header has zero bytes.
-        Ok(Bmp) => (start.get(15..18) == Some(&[0; 3])).then_some(Bmp),
-        Ok(format @ (Gif | Jpeg | Png | Tiff | WebP)) => Some(format),
-        // BigTIFF.
-        _ => matches!(start, [b'I', b'I', 43, 0, ..] | [b'M', b'M', 0, 43, ..]).then_some(Tiff),
-    }
 }
 
 /// Phones and browsers save these under the name `.jpg`.

@@ -9,14 +9,13 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-pub use kind::{Kind, image_format, is_txt};
-pub use unreadable::{Flaw, Unreadable};
-use unreadable::{NAMED, count_files, list_files};
+pub use kind::{Kind, is_txt};
+use unreadable::Unreadable;
+pub use unreadable::{Flaw, NAMED, count_files, list_files};
 
 use crate::Result;
-use crate::data::io::{Format, Source};
-use crate::data::labels::{Ids, RawLabels};
-use crate::data::strings::{fold, is_any};
+use crate::data::io::Source;
+use crate::data::strings::is_any;
 
 pub struct File {
     /// Its path from the folder, with `/` between the names.
@@ -34,7 +33,7 @@ impl File {
         self.name().rsplit_once('.').map_or(self.name(), |(stem, _)| stem)
     }
 
-    fn class(&self) -> Option<&str> {
+    pub fn class(&self) -> Option<&str> {
         let folder = self.id.split_once('/')?.0.trim();
         (!is_any(folder, &["", "unlabeled", "unlabelled", "unsup"])).then_some(folder)
     }
@@ -44,6 +43,8 @@ pub struct Folder {
     pub source: Source,
     /// Sorted by id.
     pub files: Vec<File>,
+    /// The files that have turned out to be unreadable so far.
+    pub unreadable: Unreadable,
 }
 
 impl Folder {
@@ -62,7 +63,7 @@ impl Folder {
         let files = found.into_par_iter().map(|(id, source)| File { kind: Kind::of(&id, &source), id, source });
         let mut files: Vec<File> = files.collect();
         set_notes_aside(&mut files);
-        Ok(Self { source: source.clone(), files })
+        Ok(Self { source: source.clone(), files, unreadable: Unreadable::default() })
     }
 
     pub fn has_images(&self) -> bool {
@@ -81,7 +82,7 @@ impl Folder {
     /// Keeps the texts, with those that cannot be read.
     pub fn into_texts(self) -> Result<Self> {
         if self.files.iter().all(|file| file.kind != Kind::Text) {
-            return Err(self.source.error("it holds no .txt files; give a folder of them, or a table of texts"));
+            return self.source.refuse("it holds no .txt files; give a folder of them, or a table of texts");
         }
         Ok(self.keep("texts", |kind| kind == Kind::Text))
     }
@@ -89,9 +90,7 @@ impl Folder {
     /// Keeps the images, with those that cannot be read.
     pub fn into_images(self) -> Result<Self> {
         if !self.has_images() {
-            return Err(self
-                .source
-                .error("it holds no images; give a folder of JPEG, PNG, WebP, BMP, TIFF or GIF files"));
+            return self.source.refuse("it holds no images; give a folder of JPEG, PNG, WebP, BMP, TIFF or GIF files");
         }
         Ok(self.keep("images", Kind::is_picture))
     }
@@ -109,51 +108,21 @@ impl Folder {
         self.files.iter().map(|file| file.id.clone()).collect()
     }
 
-    /// The labels of the examples with these `ids`, of which its own files are the first: from the label files if
-    /// there are any, and else from the folder names.
-    pub fn labels(&self, ids: &[String], label_files: &[Source], required: bool) -> Result<RawLabels> {
-        let mut raw = RawLabels::blank(ids.len());
-        if label_files.is_empty() {
-            if required && self.files.iter().all(|file| file.class().is_none()) {
-                let remedy = "put the labeled files in one folder per class, or give labels with --labels FILE";
-                return Err(self.source.error(format!("no example has a label; {remedy}")));
-            }
-            raw.add_folder_names(&self.source, self.files.iter().map(File::class));
+    /// Warns that training skips the unreadable files, or refuses the folder if that is all of them.
+    pub fn report_skipped(&self) -> Result<()> {
+        let Self { source, files, unreadable } = self;
+        match unreadable.count() {
+            0 => {}
+            all if all == files.len() => return source.refuse(format!("no file can be read; {unreadable}")),
+            some => log::warn!("{source}: skipped {} that cannot be read; {unreadable}", count_files(some)),
         }
-        for file in label_files {
-            // Bare labels would rest on an order of files that nobody sees.
-            if matches!(file.format()?, Format::Idx | Format::Npy) {
-                return Err(file.error("it does not name the files; give a table with the columns file and label"));
-            }
-        }
-        if !label_files.is_empty() {
-            raw.add_files(label_files, self.files.len(), &Ids::paths(ids.iter().map(String::as_str)))?;
-            self.report_replaced_classes(&raw);
-        }
-        Ok(raw)
+        Ok(())
     }
 
-    /// Folders that are named after classes were likely meant as labels too.
-    fn report_replaced_classes(&self, raw: &RawLabels) {
-        let classes: HashSet<_> = raw.labels.iter().flatten().map(|label| fold(&label.text)).collect();
-        let unnamed = self.files.iter().zip(&raw.labels).filter(|(_, label)| label.is_none());
-        let lost = unnamed.filter(|(file, _)| file.class().is_some_and(|class| classes.contains(&fold(class)))).count();
-        if lost > 0 {
-            let remedy = "`scant suggest --with-labeled` lists them";
-            log::warn!(
-                "--labels replaces folder names, so {} in class folders have no label; {remedy}",
-                count_files(lost)
-            );
-        }
-    }
-
-    /// Warns of labels that label files give to unreadable files.
-    pub fn report_unused_labels(&self, raw: &RawLabels, is_read: &[bool], label_files: &[Source]) {
-        let lost = (0..self.files.len()).filter(|&i| !is_read[i] && raw.labels[i].is_some());
-        let lost: Vec<String> = lost.map(|i| self.files[i].id.clone()).collect();
-        if !lost.is_empty() && !label_files.is_empty() {
-            let names = list_files(&lost, NAMED);
-            log::warn!("--labels names files that cannot be read, so their labels are unused: {names}");
+    /// Warns of the unreadable files, for which prediction gives blank rows.
+    pub fn report_blank(&self) {
+        if let count @ 1.. = self.unreadable.count() {
+            log::warn!("{}: {} cannot be read; {}", self.source, count_files(count), self.unreadable);
         }
     }
 }

@@ -3,8 +3,6 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::Folder;
-use crate::Result;
 use crate::data::dataset::Skipped;
 use crate::data::io::limits;
 
@@ -55,31 +53,12 @@ impl Unreadable {
         self.0.entry(flaw).or_default().push(id.into());
     }
 
-    /// Tells training what it goes without.
-    pub fn report_skipped(&self, folder: &Folder) -> Result<()> {
-        match self.count() {
-            0 => {}
-            all if all == folder.files.len() => {
-                return Err(folder.source.error(format!("no file can be read; {self}")));
-            }
-            some => log::warn!("{}: skipped {} that cannot be read; {self}", folder.source, count_files(some)),
-        }
-        Ok(())
-    }
-
-    /// Tells prediction which examples are blank.
-    pub fn report_blank(&self, folder: &Folder) {
-        if self.count() > 0 {
-            log::warn!("{}: {} cannot be read; {self}", folder.source, count_files(self.count()));
-        }
-    }
-
     pub fn skipped(&self) -> impl Iterator<Item = Skipped> {
         let each = self.0.iter().flat_map(|(flaw, ids)| ids.iter().map(move |id| (flaw, id)));
         each.map(|(flaw, id)| Skipped { name: id.clone(), reason: format!("a file {flaw}") })
     }
 
-    fn count(&self) -> usize {
+    pub fn count(&self) -> usize {
         self.0.values().map(Vec::len).sum()
     }
 }

@@ -68,11 +68,11 @@ fn refuse_splits(source: &Source, root: &Path, mut folders: Vec<String>) -> Resu
         if let Some(test) = twins.iter().find_map(|twin| folders.iter().find(|other| other.eq_ignore_ascii_case(twin)))
         {
             let (to_train, to_test) = (root.join(train), root.join(test));
-            return Err(source.error(format!(
+            return source.refuse(format!(
                 "it holds {train}/ and {test}/, which are splits and not classes; give {} to train on, and {} to score",
                 to_train.display(),
                 to_test.display()
-            )));
+            ));
         }
     }
     Ok(())

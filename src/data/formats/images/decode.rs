@@ -8,8 +8,9 @@ use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Li
 
 use super::{Budget, Picture};
 use crate::data::dataset::Resolution;
+use crate::data::formats::Flaw;
+use crate::data::formats::detect::image_format;
 use crate::data::formats::folder::{File, Kind};
-use crate::data::formats::{Flaw, image_format};
 use crate::data::io::{Seekable, limits};
 
 /// The JPEG decoder reads all that it is given, so it gets this much first where only the header is wanted.

@@ -5,7 +5,7 @@ use std::iter;
 
 use csv::{ReaderBuilder, StringRecord};
 
-use super::{Body, Record, Records, Table, TableName, header};
+use super::{Record, Records, header};
 use crate::data::io::{Bytes, Text, limits};
 use crate::data::strings::NameIndex;
 use crate::{Error, Result};
@@ -28,12 +28,12 @@ enum Split {
     LoneAndExpected,
 }
 
-pub fn open(text: Text, expected: &NameIndex, of_texts: bool) -> Result<Table> {
+pub fn header_and_separator(text: &Text, expected: &NameIndex, of_texts: bool) -> Result<(Record, u8)> {
     let (mut fits, mut first_error) = (Vec::new(), None);
     for separator in SEPARATORS {
         // An error here may only mean the wrong separator; with the right one it comes again when rows are read.
         let mut held = 0;
-        let sample: Vec<Record> = records(&text, separator)?
+        let sample: Vec<Record> = records(text, separator)?
             .map_while(|row| row.map_err(|error| _ = first_error.get_or_insert(error)).ok())
             .filter(|row| row.filled().next().is_some())
             .take(header::SAMPLE_ROWS)
@@ -62,7 +62,7 @@ pub fn open(text: Text, expected: &NameIndex, of_texts: bool) -> Result<Table> {
     let Some((_, separator, header)) = fits.into_iter().max_by_key(|&(fit, ..)| fit) else {
         return Err(first_error.unwrap_or_else(|| text.source.error("the file is empty; export it again")));
     };
-    Table::new(TableName::new(&text.source, "line"), &header, Body::Delimited(text, separator), Some(expected))
+    Ok((header, separator))
 }
 
 pub fn records(text: &Text, separator: u8) -> Result<Records> {

@@ -6,9 +6,9 @@ use std::iter;
 
 use serde_json::Value;
 
-use super::{Body, Record, Records, Table, TableName, trim};
+use super::{Record, Records};
 use crate::data::io::{Text, limits};
-use crate::data::strings::unambiguous;
+use crate::data::strings::{trim, unambiguous};
 use crate::{Error, Result};
 
 type Fields = Vec<(String, String)>;
@@ -22,10 +22,10 @@ pub fn begins(start: &[u8]) -> bool {
     matches!((marks.next(), marks.next()), (Some(b'{'), Some(b'"' | b'}')) | (Some(b'['), Some(b'{')))
 }
 
-pub fn open(text: Text) -> Result<Table> {
+pub fn header(text: &Text) -> Result<Record> {
     // Any line may bring a new key.
     let (mut header, mut seen) = (Record { line: 1, ..Record::default() }, HashMap::new());
-    for object in objects(&text)? {
+    for object in objects(text)? {
         for (key, _) in object?.1 {
             seen.entry(key).or_insert_with_key(|key| header.cells.push_field(key));
         }
@@ -33,7 +33,7 @@ pub fn open(text: Text) -> Result<Table> {
             break;
         }
     }
-    Table::new(TableName::new(&text.source, "line"), &header, Body::JsonLines(text), None)
+    Ok(header)
 }
 
 pub fn records(text: &Text, header: &[String]) -> Result<Records> {

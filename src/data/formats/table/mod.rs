@@ -3,6 +3,7 @@
 mod delimited;
 mod header;
 mod json_lines;
+mod record;
 mod rows;
 mod workbook;
 
@@ -10,75 +11,22 @@ use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
-use csv::StringRecord;
+pub use record::{Record, Records, TableName};
 
-use crate::data::io::{Format, Source, Text, is_binary, limits};
+use super::Format;
+use super::detect::TableFormat;
+use crate::data::io::{Source, Text, is_binary, limits};
 use crate::data::strings::{Cell, NameIndex, quote, suggest};
 use crate::{Error, Result};
 
-pub type Records = Box<dyn Iterator<Item = Result<Record>> + Send>;
-
-/// One row.
-#[derive(Clone, Default)]
-pub struct Record {
-    /// Where it starts in the file, counted from 1.
-    pub line: u64,
-    cells: StringRecord,
-}
-
-impl Record {
-    /// A cell without its padding; blank past the end of the row.
-    pub fn get(&self, column: usize) -> &str {
-        self.cells.get(column).map_or("", trim)
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &str> {
-        self.cells.iter().map(trim)
-    }
-
-    /// The memory that its cells take.
-    pub fn bytes(&self) -> usize {
-        self.cells.as_slice().len() + size_of::<usize>() * self.cells.len()
-    }
-
-    fn filled(&self) -> impl Iterator<Item = &str> {
-        self.iter().filter(|cell| !cell.is_empty())
-    }
-}
-
-pub fn trim(text: &str) -> &str {
-    text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\0' | '\u{200b}' | '\u{feff}'))
-}
-
-/// A table or a sheet, as messages name it.
 #[derive(Clone)]
-pub struct TableName {
-    name: Arc<str>,
-    row_word: &'static str,
-}
-
-impl TableName {
-    pub fn new(name: impl ToString, row_word: &'static str) -> Self {
-        Self { name: name.to_string().into(), row_word }
-    }
-
-    pub fn at(&self, line: u64) -> String {
-        format!("{}, {} {line}", self.name, self.row_word)
-    }
-}
-
-impl fmt::Display for TableName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.name)
-    }
-}
-
 pub enum Body {
     Delimited(Text, u8),
     JsonLines(Text),
     Sheet(Arc<[Record]>),
 }
 
+#[derive(Clone)]
 pub struct Table {
     pub name: TableName,
     /// The column names; a column without one has an empty name.
@@ -111,25 +59,28 @@ impl Table {
 
     fn open_as(source: &Source, sheet: Option<&str>, expected: &[&str], of_texts: bool) -> Result<Self> {
         let expected = NameIndex::new(expected);
-        match source.format()? {
-            Format::Workbook => source.decode(|| workbook::open(source, sheet, &expected)),
-            Format::Text if sheet.is_some() => Err(source.error("it is not an .xlsx workbook; leave out --sheet")),
-            Format::Text => {
+        match Format::of(source)? {
+            Format::Table(TableFormat::Workbook) => {
+                let (name, header, rows) = source.decode(|| workbook::read(source, sheet, &expected))?;
+                Self::new(name, &header, Body::Sheet(rows.into()), Some(&expected))
+            }
+            Format::Table(_) if sheet.is_some() => source.refuse("it is not an .xlsx workbook; leave out --sheet"),
+            Format::Table(TableFormat::Text) => {
+                let name = TableName::new(source, "line");
                 let text = Text::new(source)?;
                 let start = source.head(text.open()?, 4096)?;
                 if is_binary(&start) {
-                    return Err(source.error("it is binary, or UTF-16 with no byte-order mark; save it as UTF-8 CSV"));
+                    return source.refuse("it is binary, or UTF-16 with no byte-order mark; save it as UTF-8 CSV");
+                } else if json_lines::begins(&start) {
+                    return Self::new(name, &json_lines::header(&text)?, Body::JsonLines(text), None);
                 }
-                if json_lines::begins(&start) {
-                    json_lines::open(text)
-                } else {
-                    delimited::open(text, &expected, of_texts)
-                }
+                let (header, separator) = delimited::header_and_separator(&text, &expected, of_texts)?;
+                Self::new(name, &header, Body::Delimited(text, separator), Some(&expected))
             }
-            Format::Folder => Err(source.error("it is a folder, but a table is needed here")),
-            Format::Image => Err(source.error("it is an image, but a table is needed here")),
-            Format::Idx => Err(source.error("it is an IDX file, but a table is needed here")),
-            Format::Npy => Err(source.error("it is a .npy array, but a table with named columns is needed here")),
+            Format::Folder => source.refuse("it is a folder, but a table is needed here"),
+            Format::Image => source.refuse("it is an image, but a table is needed here"),
+            Format::Idx => source.refuse("it is an IDX file, but a table is needed here"),
+            Format::Npy => source.refuse("it is a .npy array, but a table with named columns is needed here"),
         }
     }
 
@@ -158,6 +109,10 @@ impl Table {
         Error::input(format!("{}: {problem}", self.name))
     }
 
+    pub fn refuse<T>(&self, problem: impl fmt::Display) -> Result<T> {
+        Err(self.error(problem))
+    }
+
     /// Names a cell in a message.
     pub fn cell(&self, line: u64, column: usize) -> String {
         format!("{}, column {}", self.name.at(line), quote(&self.header[column]))
@@ -177,18 +132,7 @@ impl Table {
 
     /// Finds a column that must be there; `purpose` says who asks for it.
     pub fn require(&self, column: &str, purpose: &str) -> Result<usize> {
-        self.find(column).ok_or_else(|| {
-            self.error(format!("there is no column {} {purpose}; {}", quote(column), suggest(column, &self.header)))
-        })
-    }
-
-    /// The rows of data. Empty rows, rows of dashes, repeats of the header and final totals are not among them.
-    pub fn rows(&self) -> Result<Records> {
-        rows::read(self, false)
-    }
-
-    /// The same rows for the first pass, which alone reports what it skips.
-    pub fn first_pass(&self) -> Result<Records> {
-        rows::read(self, true)
+        let problem = || format!("there is no column {} {purpose}; {}", quote(column), suggest(column, &self.header));
+        self.find(column).ok_or_else(|| self.error(problem()))
     }
 }

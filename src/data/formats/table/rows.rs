@@ -3,65 +3,102 @@
 use std::iter;
 use std::sync::Arc;
 
-use super::{Body, Record, Records, Table, TableName, delimited, json_lines};
+use super::{Body, Record, Records, Table, delimited, json_lines};
 use crate::data::strings::{Cell, is_any};
 use crate::{Error, Result};
 
 /// The last row that a sheet can have.
 const SHEET_ROWS: u64 = 1 << 20;
 
-/// The rows of data; with `report`, what is skipped is logged.
-pub fn read(table: &Table, report: bool) -> Result<Records> {
-    let (header, header_line, name) = (table.header.clone(), table.header_line, table.name.clone());
-    let (width, is_delimited, texts) = (header.len(), table.separator().is_some(), table.texts);
-    let only_texts = texts.is_some() && header.iter().filter(|name| !name.is_empty()).count() == 1;
-    let records: Records = match &table.body {
-        Body::JsonLines(text) => return json_lines::records(text, &header),
-        Body::Delimited(text, separator) => delimited::records(text, *separator)?,
-        Body::Sheet(rows) => sheet_records(Arc::clone(rows), only_texts),
-    };
-    if report && header_line > 1 {
-        log::info!("{}: taken as the header", name.at(header_line));
+impl Table {
+    /// The rows of data. Empty rows, rows of dashes, repeats of the header and a last row of totals are left out.
+    pub fn rows(&self) -> Result<Records> {
+        data_rows(self, false)
     }
-    let (mut first_blank, mut warned, table) = (None, !report, name.clone());
-    let mut is_data = move |row: &Record| {
-        let repeats_header = || header.iter().enumerate().all(|(i, name)| row.get(i) == name && !Cell::is_number(name));
-        // A text may be empty or a dash, and have no label. A blank line lacks even the separators.
-        let is_bare_text = texts.is_some() && row.filled().count() <= 1 && (row.cells.len() >= width || !is_delimited);
+
+    /// The same rows as [`Table::rows`], but what is left out is logged. Only the first pass over a table uses this,
+    /// so that each note appears once.
+    pub fn first_pass(&self) -> Result<Records> {
+        data_rows(self, true)
+    }
+
+    /// The cells of the named column, one for each row of data. They are all blank if there is no such column.
+    pub fn cells(&self, column: &str) -> Result<Vec<String>> {
+        let column = self.find(column);
+        self.rows()?.map(|row| row.map(|row| column.map_or("", |column| row.get(column)).into())).collect()
+    }
+}
+
+fn data_rows(table: &Table, report: bool) -> Result<Records> {
+    let records = match &table.body {
+        // Programs write JSON Lines, so it has no titles or totals to skip.
+        Body::JsonLines(text) => return json_lines::records(text, &table.header),
+        Body::Delimited(text, separator) => delimited::records(text, *separator)?,
+        Body::Sheet(rows) => sheet_records(Arc::clone(rows), has_only_texts(table)),
+    };
+    if report && table.header_line > 1 {
+        log::info!("{}: taken as the header", table.name.at(table.header_line));
+    }
+    Ok(check_rows(table.clone(), skip_filler(table.clone(), records, report), report))
+}
+
+/// Whether the column of texts is the table's only column. Every row is then a text, even an empty one.
+fn has_only_texts(table: &Table) -> bool {
+    table.texts.is_some() && table.header.iter().filter(|name| !name.is_empty()).count() == 1
+}
+
+/// Drops the header and all above it, repeats of the header, empty rows and rows of dashes.
+fn skip_filler(table: Table, records: Records, report: bool) -> Records {
+    let only_texts = has_only_texts(&table);
+    let mut first_blank = None;
+    let mut warned = !report;
+    Box::new(records.filter(move |row| {
+        let Ok(row) = row else { return true };
+        let is_name = |(i, name): (usize, &String)| row.get(i) == name && !Cell::is_number(name);
+        // A text may be empty or a dash, and have no label. Its row differs from a blank line in having separators.
+        let is_whole = row.cells.len() >= table.header.len() || table.separator().is_none();
+        let is_bare_text = table.texts.is_some() && row.filled().count() <= 1 && is_whole;
         let has_content = is_bare_text || only_texts || row.iter().any(|cell| cell.bytes().any(|byte| byte != b'-'));
-        if row.line > header_line && !has_content && row.filled().next().is_none() {
+        // Empty rows matter only if data follows them, since they then shift the numbers of the later rows.
+        if row.line > table.header_line && !has_content && row.filled().next().is_none() {
             first_blank.get_or_insert(row.line);
         } else if let Some(line) = first_blank.filter(|_| has_content && !std::mem::replace(&mut warned, true)) {
-            log::warn!("{}: this row and any other empty ones are skipped, and get no number", table.at(line));
+            log::warn!("{}: this row and any other empty ones are skipped, and get no number", table.name.at(line));
         }
-        row.line > header_line && has_content && (only_texts || !repeats_header())
-    };
-    let mut rows = records.filter(move |row| row.as_ref().map_or(true, &mut is_data)).peekable();
-    let (mut total_is_a_value, mut warned) = (false, !report);
-    Ok(Box::new(iter::from_fn(move || {
+        row.line > table.header_line && has_content && (only_texts || !table.header.iter().enumerate().all(is_name))
+    }))
+}
+
+/// Drops a last row of totals, and refuses a delimited row that does not fit the header.
+fn check_rows(table: Table, rows: Records, report: bool) -> Records {
+    let mut rows = rows.peekable();
+    // Once a row before the last has begun with a word like "total", that word is an ordinary value.
+    let mut total_is_a_value = false;
+    let mut warned = !report;
+    Box::new(iter::from_fn(move || {
         let row = match rows.next()? {
             Ok(row) => row,
-            error => return Some(error),
+            error @ Err(_) => return Some(error),
         };
         if row.filled().next().is_some_and(is_total) {
-            if !total_is_a_value && row.line > header_line + 1 && rows.peek().is_none() {
-                if texts.is_none_or(|column| row.get(column).is_empty()) {
+            if !total_is_a_value && row.line > table.header_line + 1 && rows.peek().is_none() {
+                if table.texts.is_none_or(|column| row.get(column).is_empty()) {
                     if report {
-                        log::warn!("{}: left out, because it is a row of totals", name.at(row.line));
+                        log::warn!("{}: left out, because it is a row of totals", table.name.at(row.line));
                     }
                     return None;
-                } else if report && !only_texts {
-                    log::warn!("{}: read as a text; remove it if it is a row of totals", name.at(row.line));
+                } else if report && !has_only_texts(&table) {
+                    log::warn!("{}: read as a text; remove it if it is a row of totals", table.name.at(row.line));
                 }
             }
             total_is_a_value = true;
         }
         let is_blank_text = row.filled().next().is_none();
         if is_blank_text && !std::mem::replace(&mut warned, true) {
-            log::warn!("{}: this row and any other empty ones are read as empty texts", name.at(row.line));
+            log::warn!("{}: this row and any other empty ones are read as empty texts", table.name.at(row.line));
         }
-        Some(if is_delimited && !is_blank_text { check_width(row, width, &name) } else { Ok(row) })
-    })))
+        Some(if table.separator().is_some() && !is_blank_text { check_width(row, &table) } else { Ok(row) })
+    }))
 }
 
 /// A sheet does not store its empty rows; `with_gaps` puts back those between the others.
@@ -76,8 +113,8 @@ fn is_total(cell: &str) -> bool {
     is_any(cell.trim_end_matches(':'), &["total", "totals", "grand total", "sum", "summe", "gesamt"])
 }
 
-fn check_width(row: Record, width: usize, name: &TableName) -> Result<Record> {
-    let cells = row.cells.len();
+fn check_width(row: Record, table: &Table) -> Result<Record> {
+    let (width, cells) = (table.header.len(), row.cells.len());
     let remedy = if cells < width {
         "complete or remove the row"
     } else if (width..cells).any(|column| !row.get(column).is_empty()) {
@@ -85,8 +122,6 @@ fn check_width(row: Record, width: usize, name: &TableName) -> Result<Record> {
     } else {
         return Ok(row);
     };
-    Err(Error::input(format!(
-        "{}: the header has {width} columns, but this row has {cells}; {remedy}",
-        name.at(row.line)
-    )))
+    let place = table.name.at(row.line);
+    Err(Error::input(format!("{place}: the header has {width} columns, but this row has {cells}; {remedy}")))
 }

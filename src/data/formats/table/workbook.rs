@@ -6,20 +6,18 @@ use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 use chrono::NaiveTime;
 use zip::ZipArchive;
 
-use super::{Body, Record, Table, TableName, header};
+use super::{Record, TableName, header};
 use crate::data::io::{Source, limits};
 use crate::data::strings::{NameIndex, list, quote, suggest, unambiguous};
 use crate::{Error, Result};
 
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
 
-pub fn open(source: &Source, sheet: Option<&str>, expected: &NameIndex) -> Result<Table> {
+pub fn read(source: &Source, sheet: Option<&str>, expected: &NameIndex) -> Result<(TableName, Record, Vec<Record>)> {
     let bytes = source.head(source.open()?, limits::WORKBOOK_BYTES)?;
     if unpacked_size(&bytes).max(bytes.len() as u64) >= limits::WORKBOOK_BYTES {
         let limit = limits::WORKBOOK_BYTES >> 30;
-        return Err(
-            source.error(format!("the workbook unpacks to over the limit of {limit} GiB; save the sheet as CSV"))
-        );
+        return source.refuse(format!("the workbook unpacks to over the limit of {limit} GiB; save the sheet as CSV"));
     }
     let mut book = Xlsx::new(Cursor::new(&bytes[..])).map_err(|cause| damaged(source, cause))?;
     let sheet = match sheet {
@@ -36,8 +34,7 @@ pub fn open(source: &Source, sheet: Option<&str>, expected: &NameIndex) -> Resul
     let Some(header) = header::find(&rows[..rows.len().min(header::SAMPLE_ROWS)], expected) else {
         return Err(Error::input(format!("{name}: the sheet is empty; choose another with --sheet")));
     };
-    let header = header.record.clone();
-    Table::new(name, &header, Body::Sheet(rows.into()), Some(expected))
+    Ok((name, header.record.clone(), rows))
 }
 
 /// Up to the limit. A part may hold more than the index says, and the reader keeps some parts whole.
@@ -72,14 +69,14 @@ fn choose_sheet(source: &Source, book: &mut Workbook, expected: &NameIndex) -> R
     let best = fits.iter().map(|&(fit, _)| fit).max();
     let names: Vec<&String> = fits.iter().filter(|&&(fit, _)| Some(fit) == best).map(|(_, name)| name).collect();
     match names[..] {
-        [] => Err(source.error("the workbook is empty; export it again")),
+        [] => source.refuse("the workbook is empty; export it again"),
         [name] => {
             if fits.len() > 1 {
                 log::info!("{source}: reading sheet {}", quote(name));
             }
             Ok(name.clone())
         }
-        _ => Err(source.error(format!("the sheets {} all hold data; choose one with --sheet", list(&names)))),
+        _ => source.refuse(format!("the sheets {} all hold data; choose one with --sheet", list(&names))),
     }
 }
 
@@ -102,12 +99,12 @@ fn read_sheet(source: &Source, book: &mut Workbook, sheet: &str, max_rows: usize
         let Some(Record { cells, .. }) =
             rows.last_mut().filter(|row| (row.cells.len()..limits::COLUMNS).contains(&column))
         else {
-            return Err(source.error(format!("row {line} has a cell out of place; save the workbook again")));
+            return source.refuse(format!("row {line} has a cell out of place; save the workbook again"));
         };
         // Gaps and shared strings take more room here than in the file.
         size += (text.len() + size_of::<usize>() * (column + 1 - cells.len())) as u64;
         if size > limits::WORKBOOK_BYTES {
-            return Err(source.error(format!("sheet {} is too large to hold; save it as CSV", quote(sheet))));
+            return source.refuse(format!("sheet {} is too large to hold; save it as CSV", quote(sheet)));
         }
         (cells.len()..column).for_each(|_| cells.push_field(""));
         cells.push_field(&text);

@@ -4,28 +4,28 @@ use rayon::prelude::*;
 
 use crate::Result;
 use crate::data::dataset::{ImageSize, Images, Resolution};
-use crate::data::formats::{Budget, Folder, ImageFile, Picture, Unreadable, decode};
-use crate::data::io::{Format, Source, limits};
+use crate::data::formats::{Budget, Folder, Format, ImageFile, Picture, decode};
+use crate::data::io::{Source, limits};
 
 /// The images of an IDX file or a folder, read in order.
 pub enum ImageStream {
     Idx(ImageFile),
-    Files { folder: Folder, done: usize, unreadable: Unreadable },
+    Files { folder: Folder, done: usize },
 }
 
 impl ImageStream {
     /// Opens an IDX file, a folder or one image. `remedy` is for anything else.
     pub fn open(source: &Source, remedy: &str) -> Result<Self> {
-        let format = source.format();
+        let format = Format::of(source);
         if matches!(format, Ok(Format::Idx)) {
             return Ok(Self::Idx(ImageFile::open(source)?));
         }
         let folder = Folder::open(source)?;
-        if folder.has_images() || format? == Format::Folder { Self::of(folder) } else { Err(source.error(remedy)) }
+        if folder.has_images() || format? == Format::Folder { Self::of(folder) } else { source.refuse(remedy) }
     }
 
     pub fn of(folder: Folder) -> Result<Self> {
-        Ok(Self::Files { folder: folder.into_images()?, done: 0, unreadable: Unreadable::default() })
+        Ok(Self::Files { folder: folder.into_images()?, done: 0 })
     }
 
     pub fn source(&self) -> &Source {
@@ -37,11 +37,6 @@ impl ImageStream {
 
     pub fn folder(&self) -> Option<&Folder> {
         if let Self::Files { folder, .. } = self { Some(folder) } else { None }
-    }
-
-    /// The files so far that could not be read.
-    pub fn unreadable(&self) -> Option<(&Folder, &Unreadable)> {
-        if let Self::Files { folder, unreadable, .. } = self { Some((folder, unreadable)) } else { None }
     }
 
     /// How many images there are, with those that cannot be read.
@@ -60,7 +55,7 @@ impl ImageStream {
         // A second or fourth channel may be transparency as well as depth or infrared.
         if own.channels != size.channels && !matches!((own.channels, size.channels), (1, 3) | (3, 1)) {
             let problem = format!("its images have {} channels, but {} are needed", own.channels, size.channels);
-            return Err(source.error(format!("{problem}; give an IDX file with that many")));
+            return source.refuse(format!("{problem}; give an IDX file with that many"));
         }
         if own != size && self.folder().is_none() {
             log::info!("{source}: its images of {own} are converted to {size}");
@@ -77,14 +72,16 @@ impl ImageStream {
                 let images = pixels.par_chunks(size.bytes());
                 Ok(images.map(|pixels| Some(Picture { size, pixels: pixels.into() }.stretch(resolution))).collect())
             }
-            Self::Files { folder, done, unreadable } => {
+            Self::Files { folder, done } => {
                 let files = &folder.files[*done..folder.files.len().min(*done + most)];
                 *done += files.len();
                 let budget = Budget::new(limits::DECODING_BYTES);
                 // One file at a time, since one may take a thousand times as long as the next.
                 let pictures = files.par_iter().with_max_len(1).map(|file| decode::read(file, resolution, &budget));
                 let pictures = files.iter().zip(pictures.collect::<Vec<_>>());
-                Ok(pictures.map(|(file, it)| it.map_err(|flaw| unreadable.add(&file.id, flaw)).ok()).collect())
+                Ok(pictures
+                    .map(|(file, read)| read.map_err(|flaw| folder.unreadable.add(&file.id, flaw)).ok())
+                    .collect())
             }
         }
     }

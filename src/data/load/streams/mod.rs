@@ -6,5 +6,5 @@ mod text_column;
 mod texts;
 
 pub use images::ImageStream;
-pub use text_column::{LABEL, open_table};
-pub use texts::{TextChunk, TextColumns, TextStream};
+pub use text_column::{LABEL, TextColumns, open_table};
+pub use texts::{TextChunk, TextStream};

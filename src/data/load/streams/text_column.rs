@@ -1,6 +1,5 @@
 //! Finds the column that holds a table's texts.
 
-use super::TextColumns;
 use crate::Result;
 use crate::data::formats::{Table, is_txt};
 use crate::data::io::Source;
@@ -9,6 +8,17 @@ use crate::data::strings::{list, quote};
 /// The columns that are looked for where neither the user nor the model names any.
 const TEXT: &str = "text";
 pub const LABEL: &str = "label";
+
+/// Where a table has its texts and their ids.
+#[derive(Clone, Copy, Default)]
+pub struct TextColumns<'a> {
+    /// The column that the user names for this file.
+    pub named: Option<&'a str>,
+    /// The column that training reads.
+    pub trained: Option<&'a str>,
+    pub id: Option<&'a str>,
+    pub target: Option<&'a str>,
+}
 
 /// Opens a table of texts, and gives their column. `others` are further columns that it should have.
 pub fn open_table(
@@ -33,13 +43,13 @@ fn only_candidate(table: &Table) -> Result<usize> {
         // Taking a text for the header would lose it, and move all the others up.
         [column] if !table.header[column].chars().all(|c| c.is_alphanumeric() || c == '_') => {
             let problem = format!("the first row, {}, may be a text", quote(&table.header[column]));
-            Err(table.error(format!("{problem}; add a header row, or name the column with --text")))
+            table.refuse(format!("{problem}; add a header row, or name the column with --text"))
         }
         [column] => {
             log::info!("{}: the texts are taken from the column {}", table.name, quote(&table.header[column]));
             Ok(column)
         }
-        _ => Err(table.error(format!("name the column of texts with --text; there are {}", list(&table.header)))),
+        _ => table.refuse(format!("name the column of texts with --text; there are {}", list(&table.header))),
     }
 }
 

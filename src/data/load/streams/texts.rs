@@ -5,13 +5,13 @@ use std::io::Read;
 
 use rayon::prelude::*;
 
-use super::open_table;
 use super::text_column::is_one_text;
+use super::{TextColumns, open_table};
 use crate::Result;
 use crate::data::columns::Survey;
 use crate::data::dataset::Texts;
-use crate::data::formats::{Flaw, Folder, Records, Unreadable};
-use crate::data::io::{Format, Source, Text, is_binary, limits};
+use crate::data::formats::{Flaw, Folder, Format, Records};
+use crate::data::io::{Source, Text, is_binary, limits};
 
 /// Files that are read at once.
 const BATCH: usize = 32;
@@ -19,7 +19,7 @@ const BATCH: usize = 32;
 /// The texts of a table or a folder, read in order.
 pub enum TextStream {
     Table { survey: Box<Survey>, rows: Records, column: usize, id: Option<usize> },
-    Files { folder: Folder, done: usize, ahead: VecDeque<Result<String, Flaw>>, unreadable: Unreadable },
+    Files { folder: Folder, done: usize, ahead: VecDeque<Result<String, Flaw>> },
 }
 
 /// Consecutive texts.
@@ -31,39 +31,28 @@ pub struct TextChunk {
     pub unreadable: Vec<bool>,
 }
 
-/// Where a table has its texts and their ids.
-#[derive(Clone, Copy, Default)]
-pub struct TextColumns<'a> {
-    /// The column that the user names for this file.
-    pub named: Option<&'a str>,
-    /// The column that training reads.
-    pub trained: Option<&'a str>,
-    pub id: Option<&'a str>,
-    pub target: Option<&'a str>,
-}
-
 impl TextStream {
     /// Opens a table, a folder or one `.txt` file.
     pub fn open(source: &Source, sheet: Option<&str>, columns: TextColumns) -> Result<Self> {
         let is_folder = source.folder().is_some();
         if is_folder || is_one_text(source, columns) {
             if let Some(flag) = sheet.map(|_| "--sheet").or(columns.named.map(|_| "--text")) {
-                return Err(source.error(format!("{flag} is for tables; leave it out")));
+                return source.refuse(format!("{flag} is for tables; leave it out"));
             }
             if !is_folder {
                 log::info!("{source}: read as one text; for one per row, give a .csv file with a header");
             }
             return Ok(Self::of_folder(Folder::open(source)?.into_texts()?));
         }
-        if !matches!(source.format()?, Format::Text | Format::Workbook) {
-            return Err(source.error("texts are needed here; give a table, a folder of .txt files or one .txt file"));
+        if !matches!(Format::of(source)?, Format::Table(_)) {
+            return source.refuse("texts are needed here; give a table, a folder of .txt files or one .txt file");
         }
         let (table, column) = open_table(source, sheet, columns, &[])?;
         Self::of_table(Survey::new(table)?, column, columns.id)
     }
 
     pub fn of_folder(folder: Folder) -> Self {
-        Self::Files { folder, done: 0, ahead: VecDeque::new(), unreadable: Unreadable::default() }
+        Self::Files { folder, done: 0, ahead: VecDeque::new() }
     }
 
     pub fn of_table(survey: Survey, column: usize, id: Option<&str>) -> Result<Self> {
@@ -98,12 +87,12 @@ impl TextStream {
                     chunk.ids.extend(id.map(|id| row.get(id).to_owned()));
                     chunk.unreadable.push(false);
                 }
-                Self::Files { folder, done, ahead, unreadable } => {
+                Self::Files { folder, done, ahead } => {
                     if ahead.is_empty() {
                         ahead.par_extend(folder.files[*done..].par_iter().take(BATCH).map(|it| read_file(&it.source)));
                     }
                     let Some(text) = ahead.pop_front() else { break };
-                    let text = text.map_err(|flaw| unreadable.add(&folder.files[*done].id, flaw));
+                    let text = text.map_err(|flaw| folder.unreadable.add(&folder.files[*done].id, flaw));
                     chunk.texts.push(text.as_deref().unwrap_or_default());
                     chunk.unreadable.push(text.is_err());
                     *done += 1;
@@ -111,11 +100,6 @@ impl TextStream {
             }
         }
         Ok(chunk)
-    }
-
-    /// The files so far that could not be read.
-    pub fn unreadable(&self) -> Option<(&Folder, &Unreadable)> {
-        if let Self::Files { folder, unreadable, .. } = self { Some((folder, unreadable)) } else { None }
     }
 }
 

@@ -1,0 +1,41 @@
+//! Records which columns training leaves out, and tells the user why.
+
+use crate::Result;
+use crate::data::dataset::{Column, Skipped};
+use crate::data::io::Source;
+use crate::data::strings::{list, quote};
+
+/// The reason for leaving out a column of text that is no category. `--text` could still learn from it.
+pub const FREE_TEXT: &str = "free text or identifiers, with too many different values";
+
+/// The names of the columns that were left out, grouped by reason so that each reason takes one note.
+#[derive(Default)]
+pub struct LeftOut(Vec<(&'static str, Vec<String>)>);
+
+impl LeftOut {
+    pub fn add(&mut self, column: &str, reason: &'static str) {
+        match self.0.iter_mut().find(|(known, _)| *known == reason) {
+            Some((_, columns)) => columns.push(column.into()),
+            None => self.0.push((reason, vec![column.into()])),
+        }
+    }
+
+    /// Logs the notes and lists the columns. If no column is `remaining`, the data is refused instead.
+    pub fn report(&self, source: &Source, remaining: &[Column]) -> Result<Vec<Skipped>> {
+        let notes = self.0.iter().map(|(reason, columns)| {
+            format!("left out column{} {}: {reason}", if columns.len() == 1 { "" } else { "s" }, list(columns))
+        });
+        if remaining.is_empty() {
+            let why: String = notes.map(|note| format!(" ({note})")).collect();
+            let remedy = match self.0.iter().find(|(reason, _)| *reason == FREE_TEXT).map(|(_, names)| &names[..]) {
+                None => "add one of numbers, dates or categories".into(),
+                Some([column]) => format!("to learn from its words, pass --text {}", quote(column)),
+                Some(columns) => format!("to learn from the words in one of {}, pass --text COLUMN", list(columns)),
+            };
+            return source.refuse(format!("no column is left to learn from{why}; {remedy}"));
+        }
+        notes.for_each(|note| log::info!("{note}"));
+        let each = self.0.iter().flat_map(|(reason, columns)| columns.iter().map(move |name| (name, *reason)));
+        Ok(each.map(|(name, reason)| Skipped { name: name.clone(), reason: reason.into() }).collect())
+    }
+}

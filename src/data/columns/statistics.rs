@@ -1,0 +1,10 @@
+//! Summary statistics of a column of numbers.
+
+/// The standard deviation of a constant is given as 1, so that it can always divide.
+pub fn mean_and_std(values: &[f64]) -> (f64, f64) {
+    let count = values.len().max(1) as f64;
+    let mean = values.iter().map(|value| value / count).sum::<f64>();
+    // `hypot` neither overflows nor underflows, whatever the values' unit.
+    let std = values.iter().fold(0.0, |norm: f64, value| norm.hypot(value - mean)) / count.sqrt();
+    (mean, if values.iter().any(|&value| value != values[0]) && std > 0.0 { std } else { 1.0 })
+}

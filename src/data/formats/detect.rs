@@ -1,0 +1,73 @@
+//! Recognises a source's format from its first bytes. Every format is registered here.
+
+use image::ImageFormat;
+use zip::ZipArchive;
+
+use crate::Result;
+use crate::data::io::Source;
+
+/// What a source holds. A file's name plays no part, because files are often misnamed and pipes have no name.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Format {
+    Folder,
+    /// A single image.
+    Image,
+    Idx,
+    Npy,
+    Table(TableFormat),
+}
+
+/// The formats with named columns. Outside `table/` they all look alike.
+#[derive(Clone, Copy, PartialEq)]
+pub enum TableFormat {
+    /// Delimited text or JSON Lines, which are told apart once the text is decoded.
+    Text,
+    Workbook,
+}
+
+impl Format {
+    /// Formats that are known but not read, such as archives, are refused with a remedy.
+    pub fn of(source: &Source) -> Result<Self> {
+        if source.folder().is_some() {
+            return Ok(Self::Folder);
+        }
+        let archive = || source.refuse("it is an archive; unpack it, and give the folder or the file that it holds");
+        let unsupported = |what| source.refuse(format!("{what} is not supported; save the data as .csv or .xlsx"));
+        // The signature of a tar archive lies furthest in, at bytes 257 to 262.
+        let start = source.head(source.open()?, 263)?;
+        match start[..] {
+            [] => source.refuse("the file is empty; export it again"),
+            [0, 0, 0x08..=0x0e, ..] => Ok(Self::Idx),
+            [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => Ok(Self::Npy),
+            _ if image_format(&start).is_some() => Ok(Self::Image),
+            _ if matches!(start.get(257..), Some(b"ustar\0" | b"ustar ")) && start.contains(&0) => archive(),
+            [b'7', b'z', 0xbc, 0xaf, ..] | [b'R', b'a', b'r', b'!', 0x1a, ..] => archive(),
+            [0xfd, b'7', b'z', b'X', ..] => archive(),
+            [b'P', b'K', 3, 4, ..] if source.decode(|| is_plain_zip(source))? => archive(),
+            [b'P', b'K', 3, 4, ..] => Ok(Self::Table(TableFormat::Workbook)),
+            [0xd0, 0xcf, 0x11, 0xe0, ..] => unsupported("an .xls or password-protected workbook"),
+            [b'P', b'A', b'R', b'1', 0x15, ..] => unsupported("Parquet"),
+            [0, 0, ..] => unsupported("this binary format"),
+            _ => Ok(Self::Table(TableFormat::Text)),
+        }
+    }
+}
+
+/// Whether a zip file is a mere archive. Office documents are zip files too, but hold one of a few known entries.
+fn is_plain_zip(source: &Source) -> Result<bool> {
+    let office_entries = ["[Content_Types].xml", "xl/workbook.xml", "mimetype"];
+    let zip = ZipArchive::new(source.open_seekable()?);
+    Ok(zip.is_ok_and(|zip| office_entries.iter().all(|name| zip.index_for_name(name).is_none())))
+}
+
+/// The readable format that a file's first 32 bytes announce.
+pub fn image_format(start: &[u8]) -> Option<ImageFormat> {
+    use ImageFormat::{Bmp, Gif, Jpeg, Png, Tiff, WebP};
+    match image::guess_format(start) {
+        // A text may begin with "BMW", but the size of a bitmap's header has zero bytes.
+        Ok(Bmp) => (start.get(15..18) == Some(&[0; 3])).then_some(Bmp),
+        Ok(format @ (Gif | Jpeg | Png | Tiff | WebP)) => Some(format),
+        // BigTIFF.
+        _ => matches!(start, [b'I', b'I', 43, 0, ..] | [b'M', b'M', 0, 43, ..]).then_some(Tiff),
+    }
+}

@@ -1,0 +1,54 @@
+//! Reads a `.npy` array for training.
+
+use std::collections::HashSet;
+
+use super::ReadOptions;
+use super::training_labels::visible_labels;
+use crate::Result;
+use crate::data::columns::{LeftOut, prune, retain_columns};
+use crate::data::dataset::{Dataset, Examples, Input, Origin, Rows, Schema, numbered_columns};
+use crate::data::formats::{ArrayFile, Format};
+use crate::data::io::Source;
+use crate::data::labels::{Ids, RawLabels, add_label_files};
+use crate::data::strings::quote;
+
+pub fn load_array(source: &Source, mut file: ArrayFile, options: &ReadOptions) -> Result<Dataset> {
+    let (width, own) = (file.columns, file.rows);
+    let mut rows = Rows { columns: width, values: Vec::new() };
+    file.read(own, &mut rows.values)?;
+    for more in &options.unlabeled {
+        if Format::of(more)? != Format::Npy {
+            return more.refuse(format!("it is not a .npy file; --unlabeled needs an array like {source}"));
+        }
+        let mut file = ArrayFile::open(more)?;
+        if file.columns != width {
+            return more.refuse(format!("it has {} columns, but {source} has {width}; make them match", file.columns));
+        }
+        file.read(file.rows, &mut rows.values)?;
+    }
+    let mut raw = RawLabels::blank(rows.len());
+    add_label_files(&mut raw, &options.labels, own, &Ids::Numbers)?;
+    let (labels, classes) = visible_labels(source, &raw, options, false)?;
+
+    let mut columns = numbered_columns(width);
+    let mut keep = vec![true; width];
+    if let Some(Input::Table(used)) = options.model_input() {
+        let used: HashSet<_> = used.iter().map(|column| &column.name).collect();
+        let same_width = options.like.as_ref().is_some_and(|schema| schema.array_width == Some(width));
+        keep = columns.iter().map(|column| !same_width || used.contains(&column.name)).collect();
+    }
+    for name in &options.ignore {
+        let unknown =
+            || source.error(format!("there is no column {} for --ignore; count from 0 to {}", quote(name), width - 1));
+        *name.trim().parse().ok().and_then(|i: usize| keep.get_mut(i)).ok_or_else(unknown)? = false;
+    }
+    retain_columns(&mut columns, &mut rows, &keep);
+    let mut left_out = LeftOut::default();
+    if options.like.is_none() {
+        prune(&mut columns, &mut rows, own, &labels, options.purpose, &mut left_out);
+    }
+    let left_out = left_out.report(source, &columns)?;
+    let origin = Origin { left_out, suggested: raw.are_suggested, ..Origin::default() };
+    let schema = Schema { array_width: Some(width), ..Schema::new(Input::Table(columns), classes) };
+    Ok(Dataset { schema, examples: Examples::Rows(rows), labels, groups: None, origin })
+}
