@@ -6,21 +6,15 @@ use crate::data::dataset::{Column, ColumnKind};
 use crate::data::formats::{Record, Table, TableName};
 use crate::data::strings::{Cell, Convention, NameIndex, is_absent, list, quote};
 
+/// How one of the model's columns is read from this table. `Absent` is a column that the table lacks, and `Value` one
+/// of numbers, dates or booleans.
 enum Field {
-    /// The file lacks the column.
     Absent,
-    Value {
-        position: usize,
-        convention: Convention,
-    },
-    Category {
-        position: usize,
-        name: String,
-        levels: NameIndex,
-        warned: bool,
-    },
+    Value { position: usize, convention: Convention },
+    Category { position: usize, name: String, levels: NameIndex, warned: bool },
 }
 
+/// Turns one table's rows into the values of a model's columns.
 pub struct Encoder {
     table: TableName,
     fields: Vec<Field>,
@@ -32,8 +26,8 @@ impl Encoder {
         let field = |(column, position): (&Column, Option<usize>)| {
             let Some(position) = position else { return Ok(Field::Absent) };
             if let ColumnKind::Category(levels) = &column.kind {
-                let (name, levels) = (quote(&column.name), NameIndex::new(levels));
-                return Ok(Field::Category { position, name, levels, warned: false });
+                let name = quote(&column.name);
+                return Ok(Field::Category { position, name, levels: NameIndex::new(levels), warned: false });
             }
             let convention = survey.convention(position, &column.kind)?;
             if survey.unit(position) == "%" {
@@ -58,10 +52,8 @@ impl Encoder {
             Field::Category { position, name, levels, warned } => {
                 let level = levels.find(row.get(*position));
                 if level.is_none() && !std::mem::replace(warned, true) {
-                    let (place, text) = (self.table.at(row.line), quote(row.get(*position)));
-                    log::warn!(
-                        "{place}, column {name}: {text} and any other category unseen in training count as missing"
-                    );
+                    let cell = format!("{}, column {name}: {}", self.table.at(row.line), quote(row.get(*position)));
+                    log::warn!("{cell} and any other category unseen in training count as missing");
                 }
                 level.map_or(f64::NAN, |level| level as f64)
             }
@@ -69,7 +61,8 @@ impl Encoder {
     }
 }
 
-/// Where each column is in the table. A loose match never takes another column's exact one, as `X` would take `x`.
+/// Finds each column in the table. Names match loosely, but a header goes to the column that it matches best: where a
+/// model has both `X` and `x`, a table's `x` is never used for `X`.
 pub fn positions(table: &Table, columns: &[Column]) -> Vec<Option<usize>> {
     let names = NameIndex::new(&columns.iter().map(|column| &column.name).collect::<Vec<_>>());
     let position = |(i, column): (usize, &Column)| {

@@ -9,7 +9,8 @@ use crate::data::dataset::{Column, ColumnKind, Rows};
 use crate::data::io::limits;
 use crate::data::strings::{Spellings, is_absent, quote};
 
-/// Reads all columns but those in `skip`. The first table decides their kinds; the others add rows.
+/// Reads all columns but those in `skip`. The first table decides the columns and their kinds, and the others only add
+/// rows and categories.
 pub fn read(surveys: &[Survey], skip: &[usize], left_out: &mut LeftOut) -> Result<(Vec<Column>, Rows)> {
     let first = &surveys[0];
     let mut columns = Vec::new();
@@ -24,7 +25,8 @@ pub fn read(surveys: &[Survey], skip: &[usize], left_out: &mut LeftOut) -> Resul
     encode(surveys, &columns).map(|rows| (columns, rows))
 }
 
-/// Reads the columns of a model, which no other role may have `taken`.
+/// Reads the `columns` of an earlier model. None of them may be `taken` as the target, the id or the group, or be
+/// ignored.
 pub fn read_like(surveys: &[Survey], columns: &[Column], taken: &[usize], left_out: &mut LeftOut) -> Result<Rows> {
     let table = &surveys[0].table;
     require_columns(table, columns)?;
@@ -33,7 +35,7 @@ pub fn read_like(surveys: &[Survey], columns: &[Column], taken: &[usize], left_o
         match (used.contains(&position), taken.contains(&position)) {
             (true, true) => return table.refuse(format!("the model reads {}; give it no other role", quote(name))),
             (false, false) if !name.is_empty() => left_out.add(name, "not read by the model"),
-            _ => {}
+            (true, false) | (false, _) => {}
         }
     }
     encode(surveys, columns)
@@ -43,9 +45,8 @@ fn encode(surveys: &[Survey], columns: &[Column]) -> Result<Rows> {
     let rows: usize = surveys.iter().map(|survey| survey.rows).sum();
     let cells = rows.saturating_mul(columns.len());
     if cells > limits::CELLS {
-        return surveys[0]
-            .table
-            .refuse(format!("{cells} cells are over the limit of {}; train on fewer rows", limits::CELLS));
+        let problem = format!("{cells} cells are over the limit of {}", limits::CELLS);
+        return surveys[0].table.refuse(format!("{problem}; train on fewer rows"));
     }
     let mut values = Vec::with_capacity(cells);
     for survey in surveys {
@@ -57,14 +58,13 @@ fn encode(surveys: &[Survey], columns: &[Column]) -> Result<Rows> {
     Ok(Rows { columns: columns.len(), values })
 }
 
-/// Gives each text column its categories, or leaves it out where values hardly repeat.
+/// Collects the names of each category column. A column whose values hardly repeat is free text or ids, and is left
+/// out.
 fn name_categories(surveys: &[Survey], columns: Vec<Column>, left_out: &mut LeftOut) -> Result<Vec<Column>> {
     let mut spellings: Vec<Spellings> = columns.iter().map(|_| Spellings::default()).collect();
     for Survey { table, .. } in surveys {
-        let text_columns =
-            columns.iter().enumerate().filter(|(_, column)| matches!(column.kind, ColumnKind::Category(_)));
-        let text_columns: Vec<_> =
-            text_columns.filter_map(|(i, column)| Some((i, table.find(&column.name)?))).collect();
+        let categories = columns.iter().enumerate().filter(|(_, c)| matches!(c.kind, ColumnKind::Category(_)));
+        let text_columns: Vec<_> = categories.filter_map(|(i, c)| Some((i, table.find(&c.name)?))).collect();
         if text_columns.is_empty() {
             continue;
         }

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use crate::data::strings::{fold, quote};
 
-/// Numbers groups in order of appearance. Joining two spellings is safe here, whereas splitting a group leaks.
+/// Numbers the groups in order of appearance. Spellings are merged more freely than for categories, because joining two
+/// groups by mistake is harmless, whereas splitting one leaks labels between the folds.
 pub fn number_groups(column: &str, texts: &[String]) -> Vec<u32> {
     let blank = texts.iter().filter(|text| text.is_empty()).count();
     if blank > 0 {

@@ -1,4 +1,4 @@
-//! Leaves out columns whose values cannot help, and warns of those that help too much.
+//! Leaves out the columns that a model cannot learn from, and warns of those that nearly repeat the target.
 
 use std::collections::HashSet;
 
@@ -6,7 +6,8 @@ use super::{LeftOut, repeats_target};
 use crate::data::dataset::{Column, ColumnKind, Dataset, Examples, Input, Labels, Purpose, Rows};
 use crate::data::strings::{is_any, quote};
 
-/// Removes the useless columns. The first `own_rows` rows are those of the main file, in its order.
+/// Removes row numbers, identifiers and constant columns. Only the first `own_rows` rows, which are the main file's,
+/// are used to recognise row numbers and identifiers, since those may start again in an `--unlabeled` file.
 pub fn prune(
     columns: &mut Vec<Column>,
     rows: &mut Rows,
@@ -50,7 +51,8 @@ pub fn prune(
 }
 
 impl Dataset {
-    /// Leaves out the columns that are constant in the labeled rows, as reading does; from `others` too.
+    /// Leaves out the columns that are constant in the labeled rows, as loading does. The same columns are removed from
+    /// `others`, such as test rows. Nothing changes if no column would remain.
     pub(crate) fn prune_with(&mut self, others: &mut [Examples]) {
         let labeled = self.labeled();
         let (Input::Table(columns), Examples::Rows(rows)) = (&mut self.schema.input, &mut self.examples) else {
@@ -70,6 +72,7 @@ impl Dataset {
     }
 }
 
+/// Keeps the columns whose entry in `keep` is true.
 pub fn retain_columns(columns: &mut Vec<Column>, rows: &mut Rows, keep: &[bool]) {
     let mut flags = keep.iter().cycle();
     columns.retain(|_| flags.next() == Some(&true));
@@ -77,13 +80,14 @@ pub fn retain_columns(columns: &mut Vec<Column>, rows: &mut Rows, keep: &[bool])
     rows.columns = columns.len();
 }
 
-/// Only a count from 0 or 1 qualifies: years and Unix times go up by one too.
+/// Whether the values are row numbers. They must start at 0 or 1, because years and Unix times can go up by one too.
 fn counts_rows(values: impl ExactSizeIterator<Item = f64> + Clone) -> bool {
     values.len() >= 5
         && [0, 1].iter().any(|start| values.clone().enumerate().all(|(i, value)| value == (start + i) as f64))
 }
 
-/// Distinct integers may as well be prices or weights, so the name must agree. `NO` is a gas.
+/// Distinct integers may just as well be prices or weights, so a column counts as ids only if its name says so too.
+/// `NO` in capitals is nitric oxide, not "number".
 fn is_named_like_an_id(name: &str) -> bool {
     let words: Vec<&str> = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let camel_case =
@@ -95,7 +99,8 @@ fn is_named_like_an_id(name: &str) -> bool {
         || is_any(&words.concat(), &["index", "idx", "row", "rowid", "rownumber", "userid", "serial", "serialnumber"])
 }
 
-/// Nearly distinct will do, since rows get duplicated.
+/// Whether the values are whole numbers, over 90% of them distinct. A few repeats are allowed, since rows get
+/// duplicated.
 pub fn are_distinct_integers(values: impl Iterator<Item = f64>) -> bool {
     let present: Vec<f64> = values.filter(|value| !value.is_nan()).collect();
     let distinct: HashSet<u64> = present.iter().map(|value| value.to_bits()).collect();
@@ -103,7 +108,8 @@ pub fn are_distinct_integers(values: impl Iterator<Item = f64>) -> bool {
 }
 
 fn is_constant(values: impl Iterator<Item = f64>, kind: &ColumnKind) -> bool {
-    // A category that is either ticked or blank does tell rows apart.
+    // Missing numbers are ignored, but a missing category counts as a value: a box that is either ticked or blank does
+    // tell rows apart.
     let mut values = values.filter(|value| !value.is_nan() || matches!(kind, ColumnKind::Category(_)));
     values.next().is_none_or(|first| values.all(|value| value == first || (value.is_nan() && first.is_nan())))
 }

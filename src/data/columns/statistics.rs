@@ -1,6 +1,7 @@
 //! Summary statistics of a column of numbers.
 
-/// The standard deviation of a constant is given as 1, so that it can always divide.
+/// The mean and the population standard deviation. The latter is given as 1 for constant values, so that callers can
+/// always divide by it.
 pub fn mean_and_std(values: &[f64]) -> (f64, f64) {
     let count = values.len().max(1) as f64;
     let mean = values.iter().map(|value| value / count).sum::<f64>();

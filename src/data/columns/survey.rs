@@ -5,8 +5,9 @@ use crate::data::formats::{Record, Records, Table};
 use crate::data::strings::{Cell, Convention, Reading, is_currency, quote};
 use crate::{Error, Result};
 
+/// The type of a cell that is not missing.
 #[derive(Clone, Copy, PartialEq)]
-enum Sort {
+enum CellType {
     /// Numbers with this unit.
     Number(&'static str),
     Date,
@@ -14,55 +15,51 @@ enum Sort {
     Word,
 }
 
-impl Sort {
-    /// The same as `==`, but fast enough to run on every cell. Most units are empty, and `==` hands empty strings to
-    /// `memcmp` as dangling pointers, which some processors take hundreds of cycles over.
-    fn is(self, other: Sort) -> bool {
-        match (self, other) {
-            (Sort::Number(unit), Sort::Number(other)) => unit.bytes().eq(other.bytes()),
-            _ => self == other,
-        }
+impl CellType {
+    /// The same as `==`, but fast enough to run on every cell. Most units are empty, and `==` passes empty strings to
+    /// `memcmp` as dangling pointers, which costs hundreds of cycles on some processors.
+    fn is(self, other: CellType) -> bool {
+        let (Self::Number(unit), Self::Number(other_unit)) = (self, other) else { return self == other };
+        unit.bytes().eq(other_unit.bytes())
     }
 
-    /// Whether a cell of the `other` sort is at home in a column of this one. A currency sign may be left off.
-    fn admits(self, other: Sort) -> bool {
-        match (self, other) {
-            (Sort::Number(""), Sort::Number(unit)) | (Sort::Number(unit), Sort::Number("")) if is_currency(unit) => {
-                true
-            }
-            _ => self == other,
-        }
+    /// Whether a cell of the `other` type fits in a column of this type. A currency sign may be on some numbers only.
+    fn admits(self, other: CellType) -> bool {
+        let (Self::Number(unit), Self::Number(other_unit)) = (self, other) else { return self == other };
+        self == other || (unit.is_empty() && is_currency(other_unit)) || (other_unit.is_empty() && is_currency(unit))
     }
 }
 
 /// A cell for a message to point at.
-struct Sample {
+struct SampleCell {
     line: u64,
     text: String,
 }
 
-/// The cells of one sort in one column.
-struct Tally {
-    sort: Sort,
+/// What was seen of the cells of one type in one column.
+struct TypeCount {
+    cell_type: CellType,
     count: usize,
-    first: Sample,
-    /// Whether a cell showed each [`Convention`].
-    shown: [bool; 2],
-    ambiguous: Option<Sample>,
+    first: SampleCell,
+    /// For each [`Convention`], whether there was a cell that only it can read.
+    seen: [bool; 2],
+    /// The first cell that the conventions read differently.
+    ambiguous: Option<SampleCell>,
 }
 
 #[derive(Default)]
 struct ColumnSurvey {
-    tallies: Vec<Tally>,
-    first_failed: Option<Sample>,
+    counts: Vec<TypeCount>,
+    /// The first infinity or spreadsheet error.
+    first_failed: Option<SampleCell>,
     /// The first number other than 0 and 1.
-    first_non_binary: Option<Sample>,
+    first_non_binary: Option<SampleCell>,
 }
 
 impl ColumnSurvey {
     fn add(&mut self, text: &str, line: u64) {
-        let sample = || Sample { line, text: text.chars().take(100).collect() };
-        let (sort, reading) = match Cell::read(text) {
+        let sample = || SampleCell { line, text: text.chars().take(100).collect() };
+        let (cell_type, reading) = match Cell::read(text) {
             Cell::Missing => return,
             Cell::Failed => {
                 self.first_failed.get_or_insert_with(sample);
@@ -72,70 +69,77 @@ impl ColumnSurvey {
                 if self.first_non_binary.is_none() && ![0.0, 1.0].contains(&reading.value(Convention::American)) {
                     self.first_non_binary = Some(sample());
                 }
-                (Sort::Number(unit), Some(reading))
+                (CellType::Number(unit), Some(reading))
             }
-            Cell::Date(reading) => (Sort::Date, Some(reading)),
-            Cell::Boolean(_) => (Sort::Boolean, None),
-            Cell::Word => (Sort::Word, None),
+            Cell::Date(reading) => (CellType::Date, Some(reading)),
+            Cell::Boolean(_) => (CellType::Boolean, None),
+            Cell::Word => (CellType::Word, None),
         };
-        let index = self.tallies.iter().position(|tally| tally.sort.is(sort)).unwrap_or_else(|| {
-            self.tallies.push(Tally { sort, count: 0, first: sample(), shown: [false; 2], ambiguous: None });
-            self.tallies.len() - 1
+        let index = self.counts.iter().position(|typed| typed.cell_type.is(cell_type)).unwrap_or_else(|| {
+            self.counts.push(TypeCount { cell_type, count: 0, first: sample(), seen: [false; 2], ambiguous: None });
+            self.counts.len() - 1
         });
-        let tally = &mut self.tallies[index];
-        tally.count += 1;
+        let typed = &mut self.counts[index];
+        typed.count += 1;
         match reading {
-            Some(Reading::Only(convention, _)) => tally.shown[convention as usize] = true,
-            Some(Reading::Ambiguous { .. }) => _ = tally.ambiguous.get_or_insert_with(sample),
-            _ => {}
+            Some(Reading::Only(convention, _)) => typed.seen[convention as usize] = true,
+            Some(Reading::Ambiguous { .. }) => _ = typed.ambiguous.get_or_insert_with(sample),
+            Some(Reading::Plain(_)) | None => {}
         }
     }
 
-    fn of(&self, wanted: impl Fn(Sort) -> bool) -> impl Iterator<Item = &Tally> {
-        self.tallies.iter().filter(move |tally| wanted(tally.sort))
+    fn of(&self, wanted: impl Fn(CellType) -> bool) -> impl Iterator<Item = &TypeCount> {
+        self.counts.iter().filter(move |typed| wanted(typed.cell_type))
     }
 
-    fn count(&self, wanted: impl Fn(Sort) -> bool) -> usize {
-        self.of(wanted).map(|tally| tally.count).sum()
+    /// The first cell that does not fit in a column of this type.
+    fn stray(&self, cell_type: CellType) -> Option<&SampleCell> {
+        self.of(move |other| !cell_type.admits(other)).next().map(|typed| &typed.first)
     }
 
-    /// The commonest unit; where a currency sign is on some numbers only, that currency.
+    fn count(&self, wanted: impl Fn(CellType) -> bool) -> usize {
+        self.of(wanted).map(|typed| typed.count).sum()
+    }
+
+    /// The unit of the column's numbers: a currency if any of them has one, and otherwise the commonest unit.
     fn unit(&self) -> &'static str {
-        let units = self.tallies.iter().filter_map(|tally| match tally.sort {
-            Sort::Number(unit) => Some((is_currency(unit), tally.count, unit)),
-            _ => None,
+        let units = self.counts.iter().filter_map(|typed| match typed.cell_type {
+            CellType::Number(unit) => Some((is_currency(unit), typed.count, unit)),
+            CellType::Date | CellType::Boolean | CellType::Word => None,
         });
         units.max().map_or("", |(.., unit)| unit)
     }
 }
 
-fn is_number(sort: Sort) -> bool {
-    matches!(sort, Sort::Number(_))
+fn is_number(cell_type: CellType) -> bool {
+    matches!(cell_type, CellType::Number(_))
 }
 
-fn is_date(sort: Sort) -> bool {
-    sort == Sort::Date
+fn is_date(cell_type: CellType) -> bool {
+    cell_type == CellType::Date
 }
 
-/// Which conventions appear in those of the columns that are mostly of this sort.
-fn shown<'a>(columns: impl IntoIterator<Item = &'a ColumnSurvey>, sort: fn(Sort) -> bool) -> [bool; 2] {
-    let tallies = columns.into_iter().filter(|column| 2 * column.count(sort) >= column.count(|_| true));
-    tallies
-        .flat_map(|column| column.of(sort))
-        .fold([false; 2], |[a, e], tally| [a | tally.shown[0], e | tally.shown[1]])
+/// For each [`Convention`], whether a cell of the `wanted` type was seen that only it can read. Only columns that are
+/// mostly of that type count, since a number among words is no evidence.
+fn conventions_seen(columns: &[ColumnSurvey], wanted: fn(CellType) -> bool) -> [bool; 2] {
+    let columns = columns.iter().filter(|column| 2 * column.count(wanted) >= column.count(|_| true));
+    let counts = columns.flat_map(|column| column.of(wanted));
+    counts.fold([false; 2], |[american, european], typed| [american | typed.seen[0], european | typed.seen[1]])
 }
 
-fn sole(shown: [bool; 2]) -> Option<Convention> {
-    match shown {
+/// The convention that was seen, unless both were or neither was.
+fn only_convention(seen: [bool; 2]) -> Option<Convention> {
+    match seen {
         [true, false] => Some(Convention::American),
         [false, true] => Some(Convention::European),
-        _ => None,
+        [true, true] | [false, false] => None,
     }
 }
 
-/// As many rows as hold about a megabyte; none at the end of the table.
+/// The next rows, about a megabyte of them. There are none at the end of the table.
 fn next_batch(records: &mut Records) -> Result<Vec<Record>> {
-    let (mut batch, mut bytes) = (Vec::new(), 0);
+    let mut batch = Vec::new();
+    let mut bytes = 0;
     while bytes < 1 << 20
         && let Some(row) = records.next().transpose()?
     {
@@ -150,7 +154,7 @@ pub struct Survey {
     pub table: Table,
     pub rows: usize,
     columns: Vec<ColumnSurvey>,
-    /// What the file as a whole shows, for a column that gives no clue.
+    /// The conventions of the file as a whole, which decide for a column that gives no clue of its own.
     file_numbers: Option<Convention>,
     file_dates: Option<Convention>,
 }
@@ -161,20 +165,21 @@ impl Survey {
         let mut records = table.first_pass()?;
         let mut batch = next_batch(&mut records)?;
         let mut rows = batch.len();
-        let mut judge = |batch: &[Record]| {
+        let mut count_cells = |batch: &[Record]| {
             for row in batch {
                 columns.iter_mut().zip(row.iter()).for_each(|(column, text)| column.add(text, row.line));
             }
         };
-        // Another thread judges the cells of one batch while this one reads the next.
+        // Another thread counts the cells of one batch while this one reads the next.
         while !batch.is_empty() {
             batch = rayon::in_place_scope(|scope| {
-                scope.spawn(|_| judge(&batch));
+                scope.spawn(|_| count_cells(&batch));
                 next_batch(&mut records)
             })?;
             rows += batch.len();
         }
-        let (file_numbers, file_dates) = (sole(shown(&columns, is_number)), sole(shown(&columns, is_date)));
+        let file_numbers = only_convention(conventions_seen(&columns, is_number));
+        let file_dates = only_convention(conventions_seen(&columns, is_date));
         Ok(Self { table, rows, columns, file_numbers, file_dates })
     }
 
@@ -183,54 +188,53 @@ impl Survey {
     }
 
     pub fn is_blank(&self, column: usize) -> bool {
-        self.columns[column].tallies.is_empty()
+        self.columns[column].counts.is_empty()
     }
 
-    /// What a training column holds. The names of a category are left for a later pass.
+    /// Infers the kind of a training column. A category comes without its names, which take another pass to collect.
     pub fn kind(&self, column: usize) -> ColumnKind {
         let survey = &self.columns[column];
         let present = survey.count(|_| true);
-        let numbers = survey.count(|sort| Sort::Number(survey.unit()).admits(sort));
-        let (dates, booleans) = (survey.count(is_date), survey.count(|sort| sort == Sort::Boolean));
-        // A few strays do not change a column's kind: `convention` names them.
+        let numbers = survey.count(|cell_type| CellType::Number(survey.unit()).admits(cell_type));
+        let (dates, booleans) = (survey.count(is_date), survey.count(|cell_type| cell_type == CellType::Boolean));
+        // A few cells of another type are taken for typos. They do not change the column's kind, and `convention` then
+        // refuses them by line.
         let is_nearly_all = |count: usize| 2 * count > present && present - count <= (present / 10).max(1);
         if booleans > 0 && booleans + numbers == present && survey.first_non_binary.is_none() {
             return ColumnKind::Boolean;
         } else if present == 0 || is_nearly_all(numbers) {
             return ColumnKind::Number;
         } else if is_nearly_all(dates) {
-            return ColumnKind::Date { day_first: sole(shown([survey], is_date)).map(|c| c == Convention::European) };
+            let own = only_convention(conventions_seen(&self.columns[column..=column], is_date));
+            return ColumnKind::Date { day_first: own.map(|convention| convention == Convention::European) };
         }
-        let (sort, count, what) = match numbers >= dates {
-            true => (Sort::Number(survey.unit()), numbers, "numbers"),
-            false => (Sort::Date, dates, "dates"),
+        let (cell_type, count, what) = match numbers >= dates {
+            true => (CellType::Number(survey.unit()), numbers, "numbers"),
+            false => (CellType::Date, dates, "dates"),
         };
-        if let Some(Tally { first, .. }) =
-            survey.of(|other| !sort.admits(other)).next().filter(|_| 10 * count >= present)
-        {
-            let (cell, text) = (self.table.cell(first.line, column), quote(&first.text));
-            log::warn!(
-                "{cell}: cells like {text} among the {what} make this column text; blank them to keep it as {what}"
-            );
+        // Many numbers or dates among the words suggest that the column was not meant as a category.
+        if let Some(SampleCell { line, text }) = survey.stray(cell_type).filter(|_| 10 * count >= present) {
+            let problem = format!("cells like {} among the {what} make this column text", quote(text));
+            log::warn!("{}: {problem}; blank them to keep it as {what}", self.table.cell(*line, column));
         }
         ColumnKind::Category(Vec::new())
     }
 
-    /// Checks that every cell of a column can be read as `kind`, and says by which convention.
+    /// Checks that every cell of a column can be read as `kind`, and returns the convention for its ambiguous cells.
     pub fn convention(&self, column: usize, kind: &ColumnKind) -> Result<Convention> {
         let survey = &self.columns[column];
-        let stray = |sort: Sort| survey.of(move |other| !sort.admits(other)).next().map(|tally| &tally.first);
+        let stray = |cell_type| survey.stray(cell_type);
         let (stray, expected) = match (kind, survey.unit()) {
             (ColumnKind::Category(_), _) => return Ok(Convention::American),
             (ColumnKind::Boolean, _) => {
-                let word = survey.of(|sort| sort != Sort::Boolean && !is_number(sort)).next();
-                (word.map(|tally| &tally.first).or(survey.first_non_binary.as_ref()), "true or false".into())
+                let word = survey.of(|cell_type| cell_type != CellType::Boolean && !is_number(cell_type)).next();
+                (word.map(|typed| &typed.first).or(survey.first_non_binary.as_ref()), "true or false".into())
             }
-            (ColumnKind::Date { .. }, _) => (stray(Sort::Date), "a date like 2024-01-31".into()),
+            (ColumnKind::Date { .. }, _) => (stray(CellType::Date), "a date like 2024-01-31".into()),
             // A column of 0 and 1 may come back as true and false.
-            (ColumnKind::Number, _) if stray(Sort::Boolean).is_none() => (None, String::new()),
-            (ColumnKind::Number, "") => (stray(Sort::Number("")), "a number".into()),
-            (ColumnKind::Number, unit) => (stray(Sort::Number(unit)), format!("a number in {unit}")),
+            (ColumnKind::Number, _) if stray(CellType::Boolean).is_none() => (None, String::new()),
+            (ColumnKind::Number, "") => (stray(CellType::Number("")), "a number".into()),
+            (ColumnKind::Number, unit) => (stray(CellType::Number(unit)), format!("a number in {unit}")),
         };
         if let Some(stray) = stray {
             return Err(self.error(column, stray, &format!("is not {expected}; correct the cell or leave it blank")));
@@ -238,7 +242,7 @@ impl Survey {
         self.report_failed(column);
         match kind {
             ColumnKind::Date { day_first } => self.date_convention(column, *day_first),
-            _ => self.number_convention(column),
+            ColumnKind::Number | ColumnKind::Boolean | ColumnKind::Category(_) => self.number_convention(column),
         }
     }
 
@@ -246,24 +250,27 @@ impl Survey {
         self.columns[column].unit()
     }
 
+    /// Warns if the column has infinities or spreadsheet errors.
     pub fn report_failed(&self, column: usize) {
-        if let Some(Sample { line, text }) = &self.columns[column].first_failed {
+        if let Some(SampleCell { line, text }) = &self.columns[column].first_failed {
             log::warn!("{}: {} and any cells like it count as missing", self.table.cell(*line, column), quote(text));
         }
     }
 
+    /// How to read a column's ambiguous numbers, such as `1,234`. Its other cells decide, or else the rest of the file,
+    /// or else the separator. If the doubt remains, a point is a decimal point and a comma is refused.
     pub fn number_convention(&self, column: usize) -> Result<Convention> {
         let survey = &self.columns[column];
-        let Some(sample) = survey.of(is_number).find_map(|tally| tally.ambiguous.as_ref()) else {
+        let Some(sample) = survey.of(is_number).find_map(|typed| typed.ambiguous.as_ref()) else {
             return Ok(Convention::American);
         };
-        let own = shown([survey], is_number);
-        if let Some(convention) = sole(own).or(self.file_numbers.filter(|_| own == [false; 2])) {
+        let own = conventions_seen(&self.columns[column..=column], is_number);
+        if let Some(convention) = only_convention(own).or(self.file_numbers.filter(|_| own == [false; 2])) {
             return Ok(convention);
         }
         let (cell, text) = (self.table.cell(sample.line, column), quote(&sample.text));
         match (sample.text.contains(','), self.table.separator()) {
-            // Files with decimal commas separate cells by semicolons.
+            // Files with decimal commas usually have semicolons as separators, so there a point may mark thousands.
             (false, Some(b';')) => log::warn!("{cell}: the point in {text} is read as a decimal point"),
             (false, _) => {}
             (true, Some(b',')) if own == [false; 2] => log::warn!("{cell}: the comma in {text} is read as thousands"),
@@ -275,16 +282,19 @@ impl Survey {
         Ok(Convention::American)
     }
 
+    /// How to read a column's ambiguous dates, such as `01/02/2024`. Its other cells decide, or else the rest of the
+    /// file, or else the file that the model was trained on. A column that has both orders is refused.
     fn date_convention(&self, column: usize, trained_day_first: Option<bool>) -> Result<Convention> {
         let survey = &self.columns[column];
-        let Some(sample) = survey.of(is_date).find_map(|tally| tally.ambiguous.as_ref()) else {
+        let Some(sample) = survey.of(is_date).find_map(|typed| typed.ambiguous.as_ref()) else {
             return Ok(Convention::American);
         };
-        let own = shown([survey], is_date);
-        match (own == [true; 2], sole(own).or(self.file_dates), trained_day_first) {
+        let own = conventions_seen(&self.columns[column..=column], is_date);
+        match (own == [true; 2], only_convention(own).or(self.file_dates), trained_day_first) {
             (false, Some(convention), _) => Ok(convention),
             (false, None, Some(day_first)) => {
-                let (cell, first) = (self.table.cell(sample.line, column), if day_first { "day" } else { "month" });
+                let cell = self.table.cell(sample.line, column);
+                let first = if day_first { "day" } else { "month" };
                 log::warn!("{cell}: {} is read with the {first} first, as in the training file", quote(&sample.text));
                 Ok(if day_first { Convention::European } else { Convention::American })
             }
@@ -292,7 +302,7 @@ impl Survey {
         }
     }
 
-    fn error(&self, column: usize, sample: &Sample, problem: &str) -> Error {
+    fn error(&self, column: usize, sample: &SampleCell, problem: &str) -> Error {
         Error::input(format!("{}: {} {problem}", self.table.cell(sample.line, column), quote(&sample.text)))
     }
 }

@@ -19,7 +19,8 @@ pub enum Examples {
 impl Examples {
     /// Rows of numbers, all of one length. NaN is a missing value.
     pub fn rows(rows: impl IntoIterator<Item = impl AsRef<[f64]>>) -> Result<Self> {
-        let (mut columns, mut values) = (None, Vec::new());
+        let mut columns = None;
+        let mut values = Vec::new();
         for (index, row) in rows.into_iter().enumerate() {
             let row = row.as_ref();
             let width = *columns.get_or_insert(row.len().max(1));
@@ -72,7 +73,7 @@ impl Examples {
         }
     }
 
-    /// Identifies example `i` together with its label; `None` if it has none. Saved models hold these.
+    /// A hash of example `i` together with its label, or `None` if it has no label. Saved models hold these hashes.
     pub(crate) fn labeled_fingerprint(&self, labels: &Labels, i: usize) -> Option<u64> {
         let label = match labels {
             Labels::Classes(classes) => classes[i]?.into(),
@@ -86,7 +87,7 @@ impl Examples {
     pub fn fingerprint(&self, i: usize) -> u64 {
         const START: u64 = 0xcbf2_9ce4_8422_2325;
         let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
-        // NaN has many bit patterns and zero has two.
+        // Equal values must hash alike, but NaN has many bit patterns and zero has two. Adding 0.0 turns -0.0 into 0.0.
         let bits = |&value: &f64| if value.is_nan() { u64::MAX } else { (value + 0.0).to_bits() };
         match self {
             Self::Rows(rows) => rows.row(i).iter().map(bits).flat_map(u64::to_le_bytes).fold(START, mix),
@@ -152,6 +153,7 @@ impl Images {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Texts {
     joined: String,
+    /// Where each text ends in `joined`.
     ends: Vec<usize>,
 }
 
@@ -176,7 +178,7 @@ impl Texts {
         (0..self.len()).map(|i| self.text(i))
     }
 
-    /// The start of text `i`, on one line and without markup.
+    /// The first `chars` characters of text `i`, on one line and without markup.
     pub(crate) fn excerpt(&self, i: usize, chars: usize) -> String {
         let start: String = self.text(i).chars().take(4 * chars).collect();
         let plain = markup::strip(&start).split_whitespace().collect::<Vec<_>>().join(" ");
@@ -204,7 +206,7 @@ impl<S: AsRef<str>> FromIterator<S> for Texts {
     }
 }
 
-/// The given runs of `width` items.
+/// Copies the given examples out of `items`, where each takes `width` items.
 fn gather<T: Copy>(items: &[T], width: usize, examples: &[usize]) -> Vec<T> {
     examples.iter().map(|&i| &items[i * width..][..width]).collect::<Vec<_>>().concat()
 }

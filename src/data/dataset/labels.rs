@@ -29,6 +29,7 @@ impl Labels {
         }
     }
 
+    /// The indices of the examples that have a label, or of those that have none.
     pub(in crate::data) fn indices(&self, labeled: bool) -> Vec<usize> {
         match self {
             Self::Classes(classes) => (0..classes.len()).filter(|&i| classes[i].is_some() == labeled).collect(),
@@ -50,6 +51,7 @@ impl Labels {
         }
     }
 
+    /// Hides all labels but a random few. Classes keep their proportions, and each keeps at least one label.
     pub(in crate::data) fn keep(&mut self, keep: KeepLabels, seed: u64) -> Result<()> {
         let mut order = self.indices(true);
         let count = match keep {
@@ -68,12 +70,12 @@ impl Labels {
                 order.sort_by_key(|&i| classes[i]);
                 let members: Vec<&[usize]> = order.chunk_by(|&a, &b| classes[a] == classes[b]).collect();
                 if count < members.len() {
-                    return Err(Error::input(format!(
-                        "--keep-labels keeps {count} labels, too few for one of each class; keep at least {}",
-                        members.len()
-                    )));
+                    let problem = format!("--keep-labels keeps {count} labels, too few for one of each class");
+                    return Err(Error::input(format!("{problem}; keep at least {}", members.len())));
                 }
-                // Sainte-Laguë: a class's k-th label ranks at (k + 1/2) / size, and its first before all others.
+                // The labels are shared among the classes as seats are among parties by the Sainte-Laguë method: a
+                // class's k-th label gets the rank (k + 1/2) / size, and the lowest ranks are kept. Each class's first
+                // label gets the rank 0, so that no class is lost.
                 let rank = |k: usize, size: usize| if k == 0 { 0.0 } else { (k as f64 + 0.5) / size as f64 };
                 let mut ranked: Vec<(f64, usize)> = members
                     .iter()

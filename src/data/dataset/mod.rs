@@ -1,4 +1,5 @@
-//! Examples and their labels, in memory.
+//! The result of reading: a [`Dataset`], with its examples, its labels and the [`Schema`] that says what they mean.
+//! These types know nothing of files or formats.
 
 mod examples;
 mod labels;
@@ -73,7 +74,7 @@ impl Dataset {
         self.labels.indices(true)
     }
 
-    /// The indices of the examples without one.
+    /// The indices of the examples without a label.
     pub fn unlabeled(&self) -> Vec<usize> {
         self.labels.indices(false)
     }
@@ -103,7 +104,8 @@ impl Dataset {
         }
     }
 
-    /// Two ways to know labeled example `i` again: by its content, and by its id and label. Saved models hold both.
+    /// Two hashes by which labeled example `i` can be recognised in other data: one of its content, and one of its id
+    /// and label. Saved models hold both, so neither may change.
     pub(crate) fn identity(&self, i: usize) -> [u64; 2] {
         let label = match &self.labels {
             Labels::Values(values) => values[i].map(|value| format!("{value:.5e}")),
@@ -112,9 +114,9 @@ impl Dataset {
         [self.examples.fingerprint(i), Key(0).named(&self.origin.id(i)).at(256).named(&label.unwrap_or_default()).0]
     }
 
-    /// A hash of all that training reads.
+    /// A hash of the schema, the examples, the labels and the groups. Saved checkpoints hold it, so it must not change.
     pub(crate) fn fingerprint(&self) -> u64 {
-        let (examples, labels) = (&self.examples, &self.labels);
+        let Self { examples, labels, .. } = self;
         let example = |key: Key, i: usize| {
             let own = examples.labeled_fingerprint(labels, i).unwrap_or_else(|| !examples.fingerprint(i));
             Key(key.0 ^ own).at(self.groups.as_ref().map_or(0, |groups| groups[i] as usize))

@@ -1,4 +1,4 @@
-//! What reading learned besides the examples: their names, and what it had to leave out.
+//! The ids of a data set's examples, and the columns and files that reading left out.
 
 use std::collections::HashMap;
 
@@ -8,40 +8,41 @@ use serde::Serialize;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Origin {
-    /// What a label file calls each example; `None` where they are numbered from 1.
+    /// The id of each example, as a label file would give it; `None` where examples are numbered from 1.
     pub ids: Option<Vec<String>>,
     /// The columns that could not be used, by name.
     pub left_out: Vec<Skipped>,
     /// The files that could not be read, by id.
     pub unreadable: Vec<Skipped>,
-    /// Whether some labels are answers to suggestions, and so no random sample.
+    /// Whether some labels were given in answer to `suggest`. Such labels are not a random sample of the data.
     pub suggested: bool,
 }
 
-/// A column or a file that was passed over.
+/// A column or a file that was left out.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Skipped {
     /// Its name.
     pub name: String,
-    /// Why.
+    /// Why it was left out.
     pub reason: String,
 }
 
 impl Origin {
     pub(in crate::data) fn select(&self, examples: &[usize]) -> Self {
-        let (left_out, unreadable) = (self.left_out.clone(), self.unreadable.clone());
-        Self { ids: Some(examples.iter().map(|&i| self.id(i)).collect()), left_out, unreadable, ..*self }
+        let ids = Some(examples.iter().map(|&i| self.id(i)).collect());
+        Self { ids, left_out: self.left_out.clone(), unreadable: self.unreadable.clone(), ..*self }
     }
 
-    /// What a label file calls example `i`.
+    /// The id of example `i`, as a label file would give it.
     pub fn id(&self, i: usize) -> String {
         self.ids.as_ref().and_then(|ids| ids.get(i).cloned()).unwrap_or_else(|| (i + 1).to_string())
     }
 
     /// The examples that no label file can name, as their id is blank or shared.
     pub(crate) fn unnameable(&self) -> Vec<usize> {
-        let (ids, mut counts) = (self.ids.as_deref().unwrap_or_default(), HashMap::new());
+        let ids = self.ids.as_deref().unwrap_or_default();
+        let mut counts = HashMap::new();
         ids.iter().for_each(|id| *counts.entry(id).or_insert(0) += 1);
         (0..ids.len()).filter(|&i| ids[i].is_empty() || counts[&ids[i]] > 1).collect()
     }

@@ -4,11 +4,12 @@
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Purpose {
-    /// At least two different labels.
+    /// Training needs at least two different labels.
     #[default]
     Training,
-    /// The same, or none at all.
+    /// Checking needs at least two different labels, or none at all.
     Checking,
-    /// Any number. A column that is constant in the labeled rows is kept: that is where labels are missing.
+    /// Suggesting works with any number of labels. It keeps a column that is constant in the labeled rows, because the
+    /// rows where that column differs are the ones worth labeling.
     Suggesting,
 }

@@ -26,6 +26,7 @@ impl Resolution {
         ImageSize { height: self.height, width: self.width, channels }
     }
 
+    /// Refuses a size with no pixels, or with more than the limit.
     pub(in crate::data) fn check(self) -> Result<Self, String> {
         match self.width.saturating_mul(self.height) {
             1..=limits::IMAGE_PIXELS => Ok(self),
@@ -33,7 +34,7 @@ impl Resolution {
         }
     }
 
-    /// The same shape with no more pixels than a square of this side.
+    /// Scales down, keeping the aspect ratio, to no more pixels than a square of this side has.
     pub(in crate::data) fn within(self, side: usize) -> Self {
         let most = side.clamp(1, limits::IMAGE_PIXELS.isqrt()).pow(2) as u64;
         let (width, height) = (self.width as u64, self.height as u64);

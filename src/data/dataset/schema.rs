@@ -1,4 +1,5 @@
-//! What a model knows about its data. Saved models hold it as JSON, so its spellings never change.
+//! What a model knows about its data. Saved models hold these types as JSON, so their serialised names must never
+//! change.
 
 use std::fmt;
 use std::str::FromStr;
@@ -26,7 +27,7 @@ pub struct Schema {
 }
 
 impl Schema {
-    /// With no named target, id or group.
+    /// A schema with no target, id or group column.
     pub fn new(input: Input, classes: Option<Vec<String>>) -> Self {
         Self { input, target: None, classes, id: None, group: None, array_width: None }
     }
@@ -84,7 +85,7 @@ pub enum Input {
 }
 
 impl Input {
-    /// Whether a model of one can read the other.
+    /// Whether a model of this input can read the other. Texts are alike whichever column or files they came from.
     pub(crate) fn is_like(&self, other: &Self) -> bool {
         self == other || matches!((self, other), (Self::Text { .. }, Self::Text { .. }))
     }
@@ -134,7 +135,7 @@ pub enum ColumnKind {
 }
 
 impl ColumnKind {
-    /// A value that is no category, as text.
+    /// A value of this kind, as text for people. A category shows as its index, so callers look its name up themselves.
     pub(crate) fn show(&self, value: f64) -> String {
         match self {
             Self::Date { .. } => {

@@ -60,14 +60,15 @@ fn is_plain_zip(source: &Source) -> Result<bool> {
     Ok(zip.is_ok_and(|zip| office_entries.iter().all(|name| zip.index_for_name(name).is_none())))
 }
 
-/// The readable format that a file's first 32 bytes announce.
+/// The format of an image, from its first 32 bytes. It is `None` unless the format is one that can be decoded.
 pub fn image_format(start: &[u8]) -> Option<ImageFormat> {
     use ImageFormat::{Bmp, Gif, Jpeg, Png, Tiff, WebP};
     match image::guess_format(start) {
-        // A text may begin with "BMW", but the size of a bitmap's header has zero bytes.
+        // A bitmap's signature is only "BM", and a text may begin with "BMW". But a bitmap goes on to give the size of
+        // its header, whose upper three bytes are zero.
         Ok(Bmp) => (start.get(15..18) == Some(&[0; 3])).then_some(Bmp),
         Ok(format @ (Gif | Jpeg | Png | Tiff | WebP)) => Some(format),
-        // BigTIFF.
+        // The `image` crate decodes BigTIFF, but does not know its signature.
         _ => matches!(start, [b'I', b'I', 43, 0, ..] | [b'M', b'M', 0, 43, ..]).then_some(Tiff),
     }
 }

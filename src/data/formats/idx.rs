@@ -8,6 +8,7 @@ use crate::data::io::{Bytes, Source, limits};
 
 const UNSIGNED_BYTE: u8 = 0x08;
 
+/// An IDX file whose header has been read.
 struct Idx {
     source: Source,
     bytes: Bytes,
@@ -28,13 +29,16 @@ impl Idx {
         Ok(Self { source: source.clone(), bytes, value_type, shape })
     }
 
-    /// Appends items `done..done + count`. Memory grows with the bytes that arrive, never from the header alone.
+    /// Appends items `done..done + count`, and checks that the file holds as many as its header states. A damaged
+    /// header may state any size, so memory is taken only for bytes that really arrive.
     fn read(&mut self, done: usize, count: usize, item_bytes: usize, into: &mut Vec<u8>) -> Result<()> {
-        let (source, stated, wanted) = (&self.source, self.shape[0], count as u64 * item_bytes as u64);
-        let got = (&mut self.bytes).take(wanted).read_to_end(into).map_err(|cause| source.error(cause))?;
+        let Self { source, bytes, shape, .. } = self;
+        let stated = shape[0];
+        let wanted = count as u64 * item_bytes as u64;
+        let got = bytes.take(wanted).read_to_end(into).map_err(|cause| source.error(cause))?;
         let held = if (got as u64) < wanted {
             (done + got / item_bytes).to_string()
-        } else if done + count == stated && !source.head(&mut self.bytes, 1)?.is_empty() {
+        } else if done + count == stated && !source.head(bytes, 1)?.is_empty() {
             "more".into()
         } else {
             return Ok(());
@@ -54,16 +58,12 @@ pub struct ImageFile {
 impl ImageFile {
     pub fn open(source: &Source) -> Result<Self> {
         let idx = Idx::open(source)?;
+        let rank = idx.shape.len();
         let (count, height, width, channels) = match idx.shape[..] {
             [count, height, width] => (count, height, width, 1),
             [count, height, width, channels] => (count, height, width, channels),
-            [_] => {
-                return source.refuse("this IDX file holds labels; give the images as DATA, and it with --labels");
-            }
-            _ => {
-                return source
-                    .refuse(format!("IDX images have 3 or 4 dimensions, but this file has {}", idx.shape.len()));
-            }
+            [_] => return source.refuse("this IDX file holds labels; give the images as DATA, and it with --labels"),
+            _ => return source.refuse(format!("IDX images have 3 or 4 dimensions, but this file has {rank}")),
         };
         let size = ImageSize { height, width, channels };
         if idx.value_type != UNSIGNED_BYTE {
@@ -93,7 +93,7 @@ impl ImageFile {
     }
 }
 
-/// The labels of a one-dimensional IDX file; `check_count` sees their number before any is read.
+/// The labels of a one-dimensional IDX file, as text. `check_count` may refuse their number before any is read.
 pub fn read_labels(source: &Source, check_count: impl Fn(usize) -> Result<()>) -> Result<Vec<String>> {
     fn texts<const N: usize, T: ToString>(idx: &mut Idx, decode: fn([u8; N]) -> T) -> Result<Vec<String>> {
         let mut bytes = Vec::new();

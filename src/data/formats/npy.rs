@@ -12,7 +12,8 @@ use crate::{Error, Result};
 type Values<T> = Box<dyn Iterator<Item = io::Result<T>> + Send>;
 
 fn open(source: &Source) -> Result<NpyFile<Bytes>> {
-    // From version 2 on, the header states its own length in four bytes, and npyz allocates that much.
+    // From version 2 on, the header states its own length in four bytes, and npyz allocates that much unchecked. No
+    // plain array needs more than the lower two.
     let start = source.head(source.open()?, 12)?;
     if matches!(start[..], [.., 2..=255, _, _, _, third, fourth] if (third, fourth) != (0, 0)) {
         return source.refuse("the .npy header is too long; save a plain array with numpy.save");
@@ -24,6 +25,7 @@ fn damaged(source: &Source, cause: io::Error) -> Error {
     source.error(format!("the .npy file is cut short or damaged ({}); save it again", quote(&cause.to_string())))
 }
 
+/// The kind and the size of the array's elements, unless they are records.
 fn element(file: &NpyFile<Bytes>) -> Option<(TypeChar, u64)> {
     if let DType::Plain(element) = file.dtype() { Some((element.type_char(), element.size_field())) } else { None }
 }
@@ -35,6 +37,7 @@ where
     Some(Box::new(file.data::<T>().ok()?.map(move |value| value.map(convert))))
 }
 
+/// The elements as `f64`, or `None` if they are not real numbers or booleans.
 fn numbers(file: NpyFile<Bytes>) -> Option<Values<f64>> {
     match element(&file)? {
         (TypeChar::Float, 2) => values::<f16, _>(file, f64::from),
@@ -63,6 +66,7 @@ pub struct ArrayFile {
     pub rows: usize,
     pub columns: usize,
     values: Values<f64>,
+    /// Whether the warning about infinite values has been given.
     warned: bool,
 }
 
@@ -76,9 +80,11 @@ impl ArrayFile {
         if columns > limits::COLUMNS as u64 {
             return source.refuse(format!("{columns} columns are over the limit of {}; keep fewer", limits::COLUMNS));
         }
-        let (rows, columns, order, dtype) = (rows as usize, columns as usize, file.order(), file.dtype());
+        let (rows, columns) = (rows as usize, columns as usize);
+        let (order, dtype) = (file.order(), file.dtype());
         let values = numbers(file).ok_or_else(|| unsupported(source, &dtype))?;
         let mut array = Self { source: source.clone(), rows, columns, values, warned: false };
+        // An array that is stored column by column must be held whole before its first row is known.
         if order == Order::Fortran {
             let mut by_column = Vec::new();
             array.read(rows, &mut by_column)?;
@@ -106,7 +112,7 @@ impl ArrayFile {
     }
 }
 
-/// One label per example, blank for NaN; `check_count` sees their number before any is read.
+/// One label per example, as text that is blank for NaN. `check_count` may refuse their number before any is read.
 pub fn read_labels(source: &Source, check_count: impl Fn(usize) -> Result<()>) -> Result<Vec<String>> {
     let file = open(source)?;
     let (&[count] | &[count, 1]) = file.shape() else {

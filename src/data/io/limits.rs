@@ -6,7 +6,7 @@ pub const COLUMNS: usize = 100_000;
 pub const ROW_BYTES: usize = 16 << 20;
 /// Cells held in memory at once: a training table, a sheet, or an array stored column by column.
 pub const CELLS: usize = 500_000_000;
-/// Values of a category column; one with more is left out.
+/// Different values in a category column. A column with more is left out.
 pub const LEVELS: usize = 1_000;
 /// Classes of a target.
 pub const CLASSES: usize = 10_000;
@@ -26,9 +26,9 @@ pub const UNMAPPED_BYTES: usize = 16 << 20;
 pub const UNPACKED_BYTES: u64 = 16 << 30;
 /// Bytes that a workbook may unpack to; lower, because it is held in memory.
 pub const WORKBOOK_BYTES: u64 = 2 << 30;
-/// Examples in one chunk.
+/// Examples in one chunk of a stream.
 pub const CHUNK_LEN: usize = 8192;
-/// Numbers, pixel values or bytes of text that fill a chunk.
+/// Numbers, pixel values or bytes of text in one chunk. Large examples make for a shorter chunk.
 pub const CHUNK_VALUES: usize = 8 << 20;
 
 /// How many examples of `width` values make one chunk.

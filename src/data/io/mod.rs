@@ -6,4 +6,4 @@ mod source;
 mod text;
 
 pub use source::{Bytes, Seekable, Source};
-pub use text::{Text, is_binary};
+pub use text::{DecodedText, is_binary};

@@ -1,4 +1,4 @@
-//! Where bytes come from, and what format they are in.
+//! A [`Source`] gives the bytes of a file, a pipe or a buffer, as often as they are asked for.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -13,8 +13,10 @@ use flate2::read::MultiGzDecoder;
 use super::limits;
 use crate::{Error, Result};
 
+/// One pass over a source's bytes.
 pub type Bytes = Box<dyn BufRead + Send>;
 
+/// A reader that can also seek. A trait object can name only one trait, so this one joins the two.
 pub trait Seekable: BufRead + Seek {}
 
 impl<T: BufRead + Seek> Seekable for T {}
@@ -23,16 +25,10 @@ impl<T: BufRead + Seek> Seekable for T {}
 #[derive(Clone)]
 pub struct Source(Arc<Location>);
 
+/// Where a source's bytes are. A pipe gives its bytes only once, so `copy` keeps them in a temporary file.
 enum Location {
-    /// A pipe gives its bytes only once, so they are kept in a temporary file.
-    Path {
-        path: PathBuf,
-        copy: OnceLock<Result<Mutex<File>>>,
-    },
-    Memory {
-        name: String,
-        bytes: Cow<'static, [u8]>,
-    },
+    Path { path: PathBuf, copy: OnceLock<Result<Mutex<File>>> },
+    Memory { name: String, bytes: Cow<'static, [u8]> },
 }
 
 impl Source {
@@ -45,11 +41,12 @@ impl Source {
         Self::path(path)
     }
 
-    /// A file's content, which messages call `name`.
+    /// The content of a file, held in memory. Messages call it `name`.
     pub fn memory(name: &str, bytes: impl Into<Cow<'static, [u8]>>) -> Self {
         Self(Arc::new(Location::Memory { name: name.into(), bytes: bytes.into() }))
     }
 
+    /// An input error whose message begins with this source's name.
     pub(in crate::data) fn error(&self, problem: impl fmt::Display) -> Error {
         Error::input(format!("{self}: {problem}"))
     }
@@ -58,44 +55,49 @@ impl Source {
         Err(self.error(problem))
     }
 
-    /// Runs another crate's decoder, which may panic on a damaged file.
+    /// Runs another crate's decoder. Decoders may panic on a damaged file, so a panic becomes an input error.
     pub(in crate::data) fn decode<T>(&self, decoder: impl FnOnce() -> Result<T>) -> Result<T> {
         catch_unwind(AssertUnwindSafe(decoder)).unwrap_or_else(|_| self.refuse("the file is damaged; save it again"))
     }
 
+    /// The path, if this source is a folder.
     pub(in crate::data) fn folder(&self) -> Option<&Path> {
-        self.named().filter(|path| path.is_dir())
+        self.file_path().filter(|path| path.is_dir())
     }
 
-    fn named(&self) -> Option<&Path> {
+    /// The path, unless the source is standard input or lies in memory.
+    fn file_path(&self) -> Option<&Path> {
         let Location::Path { path, .. } = &*self.0 else { return None };
         (path != Path::new("-")).then_some(path)
     }
 
-    /// The bytes as they are stored, for a decoder that jumps about in them.
+    /// The bytes without unpacking gzip, for a decoder that needs to seek. Anything but a regular file is first read
+    /// into memory.
     pub(in crate::data) fn open_seekable(&self) -> Result<Box<dyn Seekable>> {
-        Ok(match self.named().filter(|path| path.is_file()) {
+        Ok(match self.file_path().filter(|path| path.is_file()) {
             Some(path) => Box::new(BufReader::new(File::open(path).map_err(|cause| self.error(cause))?)),
             None => Box::new(Cursor::new(self.head(self.stored()?, limits::FILE_BYTES + 1)?)),
         })
     }
 
-    /// The bytes from the start, unpacked where they are gzip.
+    /// The bytes from the start. If they are gzip, they are unpacked as they are read.
     pub(in crate::data) fn open(&self) -> Result<Bytes> {
         let mut stored = BufReader::with_capacity(1 << 16, self.stored()?);
         if stored.fill_buf().map_err(|cause| self.error(cause))?.starts_with(&[0x1f, 0x8b]) {
-            return Ok(Box::new(BufReader::with_capacity(1 << 16, Gunzip(MultiGzDecoder::new(stored), 0))));
+            let gunzip = Gunzip { decoder: MultiGzDecoder::new(stored), unpacked: 0 };
+            return Ok(Box::new(BufReader::with_capacity(1 << 16, gunzip)));
         }
         Ok(Box::new(stored))
     }
 
-    /// Up to `len` bytes of one of this source's readers.
+    /// Reads up to `len` bytes from `reader`, which was opened on this source. An error names the source.
     pub(in crate::data) fn head(&self, reader: impl Read, len: u64) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         reader.take(len).read_to_end(&mut bytes).map_err(|cause| self.error(cause))?;
         Ok(bytes)
     }
 
+    /// The bytes from the start, exactly as they are stored.
     fn stored(&self) -> Result<Box<dyn Read + Send>> {
         if let Location::Path { path, copy } = &*self.0 {
             let unreadable = |cause| self.error(format!("{cause}; check the path and its permissions"));
@@ -110,6 +112,7 @@ impl Source {
         Ok(Box::new(Replay { source: self.clone(), position: 0 }))
     }
 
+    /// Copies a stream to a temporary file, so that it can be read more than once.
     fn spool(&self, stream: impl Read) -> Result<Mutex<File>> {
         let failed = |cause| self.error(format!("cannot copy it to a temporary file: {cause}; give a file instead"));
         let mut file = tempfile::tempfile().map_err(failed)?;
@@ -136,7 +139,7 @@ impl fmt::Debug for Source {
     }
 }
 
-/// One pass over the bytes that a source holds itself.
+/// One pass over bytes that lie in memory, or in the temporary copy of a pipe. Each pass keeps its own position.
 struct Replay {
     source: Source,
     position: u64,
@@ -158,16 +161,18 @@ impl Read for Replay {
     }
 }
 
-/// A gzip decoder, and how many bytes it has given.
-struct Gunzip<R>(MultiGzDecoder<R>, u64);
+/// A gzip decoder that fails at a limit, since a small file can unpack to any size.
+struct Gunzip<R> {
+    decoder: MultiGzDecoder<R>,
+    unpacked: u64,
+}
 
 impl<R: Read> Read for Gunzip<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.0.read(buffer).map_err(|cause| {
-            io::Error::other(format!("the gzip data is cut short or damaged ({cause}); copy or download it again"))
-        })?;
-        self.1 += count as u64;
-        if self.1 > limits::UNPACKED_BYTES { Err(io::Error::other(too_large())) } else { Ok(count) }
+        let damaged = |cause| format!("the gzip data is cut short or damaged ({cause}); copy or download it again");
+        let count = self.decoder.read(buffer).map_err(|cause| io::Error::other(damaged(cause)))?;
+        self.unpacked += count as u64;
+        if self.unpacked > limits::UNPACKED_BYTES { Err(io::Error::other(too_large())) } else { Ok(count) }
     }
 }
 

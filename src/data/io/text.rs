@@ -1,4 +1,4 @@
-//! A source's bytes as text.
+//! Guesses a source's text encoding, and decodes it to UTF-8.
 
 use std::io::BufReader;
 
@@ -9,18 +9,19 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use super::{Bytes, Source};
 use crate::Result;
 
-/// A source read as text.
+/// A source together with the encoding that was guessed for it.
 #[derive(Clone)]
-pub struct Text {
+pub struct DecodedText {
     pub source: Source,
     encoding: &'static Encoding,
 }
 
-impl Text {
+impl DecodedText {
     pub fn new(source: &Source) -> Result<Self> {
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
         let mut bytes = source.open()?;
-        // The detector skips ASCII quickly but is slow from the first other byte on; 1 MiB of that is plenty.
+        // The detector passes over ASCII quickly, but is slow from the first other byte on. So it sees only 16 blocks,
+        // or 1 MiB, from there, which is plenty for a guess.
         let mut blocks_left = 16;
         while blocks_left > 0 {
             let block = source.head(&mut bytes, 1 << 16)?;
@@ -38,7 +39,7 @@ impl Text {
     }
 }
 
-/// Whether decoded bytes have more control codes than any text.
+/// Whether decoded bytes hold too many control codes to be text. A few are tolerated.
 pub fn is_binary(text: &[u8]) -> bool {
     text.iter().filter(|&&byte| byte < b'\t').count() > 2 + text.len() / 100
 }

@@ -1,5 +1,8 @@
-//! A column of suggestions that repeats each id behind a prefix. A spreadsheet leaves that alone, though it turns `007`
-//! into 7 and `1-2` into a date; and the prefix tells a row's number from a value of the id column.
+//! The `exact_id` column, which protects ids on their way through a spreadsheet.
+//!
+//! People fill in the file from `suggest` in a spreadsheet, which turns the id `007` into 7 and `1-2` into a date. So
+//! that file may repeat each id behind a prefix, as in `id:007`, which a spreadsheet leaves alone. The prefix also
+//! tells a row number from a value of the id column.
 
 use super::Ids;
 use crate::data::columns::are_distinct_integers;
@@ -10,7 +13,9 @@ pub const EXACT_ID: &str = "exact_id";
 const OF_COLUMN: &str = "id:";
 const OF_ROW: &str = "row:";
 
-/// The prefix for these examples' ids, where they could be mistaken without it.
+/// The prefix for the ids of these examples, or `None` if they are safe without an `exact_id` column. Values of an id
+/// column need one if a spreadsheet may change them. Row numbers need one if the table may have a column of ids that
+/// they could be mistaken for.
 pub fn exact_prefix(
     data: &Dataset,
     mut examples: impl Iterator<Item = usize>,
@@ -26,13 +31,14 @@ pub fn exact_prefix(
     (has_rival || ignores_columns || !data.origin.left_out.is_empty()).then_some(OF_ROW)
 }
 
-/// The example that a label file's row means, or what is wrong with its id.
+/// The index of the example that a label file's row means. Its `exact` id decides if it has one, but the row is refused
+/// if its plain `id` names another example, since someone may have changed that on purpose.
 pub fn find(ids: &Ids, id: &str, exact: &str, examples: usize) -> Result<usize, String> {
     let (ids, meant) = match (exact.strip_prefix(OF_ROW), exact.strip_prefix(OF_COLUMN), ids) {
         (_, Some(_), Ids::Numbers) => return Err("is a value of an id column; name that column with --id".into()),
         (Some(number), ..) => (&Ids::Numbers, number),
         (_, Some(value), _) => (ids, value),
-        _ => return ids.find(id, examples),
+        (None, None, _) => return ids.find(id, examples),
     };
     let example = ids.find(meant, examples)?;
     let is_same_number = id.parse::<f64>().is_ok_and(|number| meant.parse() == Ok(number));
@@ -40,6 +46,6 @@ pub fn find(ids: &Ids, id: &str, exact: &str, examples: usize) -> Result<usize, 
         Ok(other) if other != example && !is_same_number => {
             Err(format!("differs from its {EXACT_ID}, {}; if it was changed on purpose, clear that cell", quote(exact)))
         }
-        _ => Ok(example),
+        Ok(_) | Err(_) => Ok(example),
     }
 }

@@ -11,13 +11,13 @@ use crate::{Error, Result};
 /// Adds the labels of `files`, which replace those of a target column. An array labels the first `own` examples in
 /// order, and a table names examples by their `ids`. No example may get a label from these files twice.
 pub fn add_label_files(raw: &mut RawLabels, files: &[Source], own: usize, ids: &Ids) -> Result<()> {
-    let first_file = raw.origins.len();
+    let first_file = raw.lists.len();
     let mut replaced = Vec::new();
     for file in files {
         for (example, label) in read_file(raw, file, own, ids)? {
             if let Some(earlier) = &raw.labels[example] {
-                let is_from_files = earlier.origin >= first_file;
-                let is_from_elsewhere = earlier.origin != label.origin;
+                let is_from_files = earlier.list >= first_file;
+                let is_from_elsewhere = earlier.list != label.list;
                 // What could not be measured in one round of labeling may be measured in another. So between two
                 // files a mark like `NA` gives way to a real label, whichever comes first.
                 let is_replaceable = is_from_elsewhere && earlier.meaning == Meaning::Missing;
@@ -51,7 +51,7 @@ fn read_file(raw: &mut RawLabels, file: &Source, own: usize, ids: &Ids) -> Resul
         Format::Table(_) | Format::Folder | Format::Image => return read_table(raw, file, ids),
     };
     raw.are_classes |= are_classes;
-    let column = raw.list(TableName::new(file, "label"));
+    let column = raw.add_list(TableName::new(file, "label"));
     Ok(texts.iter().enumerate().filter_map(|(i, text)| Some((i, column.read(text.trim(), i as u64 + 1)?))).collect())
 }
 
@@ -65,7 +65,7 @@ fn read_table(raw: &mut RawLabels, file: &Source, ids: &Ids) -> Result<Vec<(usiz
     let exact_column = table.find(EXACT_ID);
     raw.are_suggested |= table.find("score").is_some();
     let survey = Survey::new(table)?;
-    let column = raw.column(&survey, label_column)?;
+    let column = raw.add_column(&survey, label_column)?;
     let mut found = Vec::new();
     for row in survey.table.rows()? {
         let row = row?;

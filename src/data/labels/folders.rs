@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{Ids, RawLabels, add_label_files};
 use crate::Result;
-use crate::data::formats::{Folder, Format, NAMED, count_files, list_files};
+use crate::data::formats::{FILES_NAMED, Folder, Format, count_files, list_files};
 use crate::data::io::Source;
 use crate::data::strings::fold;
 
@@ -49,7 +49,7 @@ pub fn report_unused_labels(folder: &Folder, raw: &RawLabels, is_read: &[bool], 
     let lost = (0..folder.files.len()).filter(|&i| !is_read[i] && raw.labels[i].is_some());
     let lost: Vec<String> = lost.map(|i| folder.files[i].id.clone()).collect();
     if !lost.is_empty() && !label_files.is_empty() {
-        let names = list_files(&lost, NAMED);
+        let names = list_files(&lost, FILES_NAMED);
         log::warn!("--labels names files that cannot be read, so their labels are unused: {names}");
     }
 }

@@ -5,19 +5,16 @@ use std::hash::Hash;
 
 use unicode_normalization::UnicodeNormalization;
 
-/// Each id's example; `None` where several share it.
+/// The index of each id's example, or `None` where several examples share the id.
 type Index<Id> = HashMap<Id, Option<usize>>;
 
+/// The ids of a data set's examples: their numbers counted from 1, the cells of an id column, or the paths of files.
+/// A path is looked up exactly, then without what differs between systems, and then as a bare file name. The `first`
+/// path serves as an example in messages.
 pub enum Ids<'a> {
-    /// Examples are counted from 1.
     Numbers,
     Column(Index<&'a str>),
-    Paths {
-        exact: Index<&'a str>,
-        plain: Index<String>,
-        names: Index<String>,
-        first: &'a str,
-    },
+    Paths { exact: Index<&'a str>, plain: Index<String>, names: Index<String>, first: &'a str },
 }
 
 impl<'a> Ids<'a> {
@@ -39,7 +36,7 @@ impl<'a> Ids<'a> {
         }
     }
 
-    /// The example, or what is wrong with the id.
+    /// The index of the example with this id. An error is the end of a sentence that begins with the id.
     pub fn find(&self, id: &str, examples: usize) -> Result<usize, String> {
         match self {
             Self::Numbers => match id.trim_end_matches(".0").parse::<usize>() {
@@ -69,7 +66,7 @@ fn index<Id: Hash + Eq>(ids: impl Iterator<Item = Id>) -> Index<Id> {
     index
 }
 
-/// A path without what differs between systems.
+/// A path in the form that is the same on every system: forward slashes, no leading `./`, and composed accents.
 fn plain_path(path: &str) -> String {
     path.trim().replace('\\', "/").trim_start_matches("./").nfc().collect()
 }

@@ -1,4 +1,4 @@
-//! Gathers labels, as they are written, from a target column, from folder names and from label files.
+//! Labels as they were written, before it is known whether they are classes or numbers.
 
 use crate::Result;
 use crate::data::columns::Survey;
@@ -18,52 +18,56 @@ pub enum Meaning {
 pub struct RawLabel {
     pub text: Box<str>,
     pub meaning: Meaning,
-    pub origin: usize,
+    /// The index in [`RawLabels::lists`] of the file or column that it came from.
+    pub list: usize,
     line: u64,
 }
 
-/// Reads the labels in one column of one file, since each file has its own way to write numbers.
-pub struct LabelColumn {
-    origin: usize,
+/// Parses the labels of one column of one file. Each gets its own parser, since files write numbers differently.
+pub struct LabelParser {
+    list: usize,
     convention: Convention,
     unit: &'static str,
 }
 
-impl LabelColumn {
+impl LabelParser {
+    /// The label in a cell, or `None` if the cell is blank.
     pub fn read(&self, text: &str, line: u64) -> Option<RawLabel> {
         let meaning = match Cell::read(text) {
             Cell::Number(reading, unit) if unit == self.unit || (unit.is_empty() && is_currency(self.unit)) => {
                 Meaning::Number(reading.value(self.convention))
             }
             Cell::Missing | Cell::Failed => Meaning::Missing,
-            _ => Meaning::Word,
+            Cell::Number(..) | Cell::Date(_) | Cell::Boolean(_) | Cell::Word => Meaning::Word,
         };
-        (!text.is_empty()).then(|| RawLabel { text: text.into(), meaning, origin: self.origin, line })
+        (!text.is_empty()).then(|| RawLabel { text: text.into(), meaning, list: self.list, line })
     }
 }
 
-/// One entry per example.
+/// The labels of all examples, from all the places that gave some.
 pub struct RawLabels {
+    /// One entry per example.
     pub labels: Vec<Option<RawLabel>>,
-    /// Whether an IDX file or folder names gave labels, which makes them classes.
+    /// Whether the labels are classes even if they look like numbers, as folder names and the labels of an IDX file
+    /// are.
     pub are_classes: bool,
-    /// Whether a file that `suggest` wrote gave some.
+    /// Whether some labels came from a file that `suggest` wrote.
     pub are_suggested: bool,
-    /// Each file and column that gave labels.
-    pub origins: Vec<(TableName, Option<String>)>,
+    /// Each list of labels that was read: its file, and its column if it has one.
+    pub lists: Vec<(TableName, Option<String>)>,
 }
 
 impl RawLabels {
     pub fn blank(examples: usize) -> Self {
         let labels = (0..examples).map(|_| None).collect();
-        Self { labels, are_classes: false, are_suggested: false, origins: Vec::new() }
+        Self { labels, are_classes: false, are_suggested: false, lists: Vec::new() }
     }
 
     pub fn is_blank(&self) -> bool {
         self.labels.iter().flatten().all(|label| label.meaning == Meaning::Missing)
     }
 
-    /// Keeps the examples that were read. Any past the last label are unlabeled.
+    /// Drops the entries of the examples that could not be read.
     pub fn retain(&mut self, is_read: &[bool]) {
         self.labels.resize_with(is_read.len(), || None);
         let mut is_read = is_read.iter();
@@ -72,40 +76,42 @@ impl RawLabels {
 
     /// Where a label was written, for a message.
     pub fn place(&self, label: &RawLabel) -> String {
-        match &self.origins[label.origin] {
+        match &self.lists[label.list] {
             (file, Some(column)) => format!("{}, column {}", file.at(label.line), quote(column)),
             (file, None) => file.at(label.line),
         }
     }
 
-    pub fn column(&mut self, survey: &Survey, column: usize) -> Result<LabelColumn> {
-        self.origins.push((survey.table.name.clone(), Some(survey.table.header[column].clone())));
+    /// Registers a table's column as a list of labels, and returns the parser for it.
+    pub fn add_column(&mut self, survey: &Survey, column: usize) -> Result<LabelParser> {
+        self.lists.push((survey.table.name.clone(), Some(survey.table.header[column].clone())));
         survey.report_failed(column);
         let convention = survey.number_convention(column)?;
-        Ok(LabelColumn { origin: self.origins.len() - 1, convention, unit: survey.unit(column) })
+        Ok(LabelParser { list: self.lists.len() - 1, convention, unit: survey.unit(column) })
     }
 
-    /// Registers labels that are no column of a table, and gives the reader for them. Their numbers have no unit and
-    /// a decimal point.
-    pub fn list(&mut self, name: TableName) -> LabelColumn {
-        self.origins.push((name, None));
-        LabelColumn { origin: self.origins.len() - 1, convention: Convention::American, unit: "" }
+    /// Registers a list of labels that is not a table's column, and returns the parser for it. Its numbers are taken to
+    /// have a decimal point and no unit.
+    pub fn add_list(&mut self, name: TableName) -> LabelParser {
+        self.lists.push((name, None));
+        LabelParser { list: self.lists.len() - 1, convention: Convention::American, unit: "" }
     }
 
     /// Labels for this many `examples`, of which the first are the rows of a table that may have a `target` column.
     pub fn of_target(examples: usize, survey: Option<&Survey>, target: Option<usize>) -> Result<Self> {
         let mut raw = Self::blank(examples);
         let (Some(survey), Some(target)) = (survey, target) else { return Ok(raw) };
-        let column = raw.column(survey, target)?;
+        let column = raw.add_column(survey, target)?;
         for (label, row) in raw.labels.iter_mut().zip(survey.table.rows()?) {
             *label = row.map(|row| column.read(row.get(target), row.line))?;
         }
         Ok(raw)
     }
 
-    /// Takes each example's label from the name of its folder. No name stands for a missing label, not even `NA`.
+    /// Takes each example's label from the name of its folder. Every name is a class, even one like `NA` that would
+    /// mean a missing value in a table.
     pub fn add_folder_names<'a>(&mut self, folder: &Source, names: impl Iterator<Item = Option<&'a str>>) {
-        let column = self.list(TableName::new(folder, "file"));
+        let column = self.add_list(TableName::new(folder, "file"));
         self.are_classes = true;
         for (i, (label, name)) in self.labels.iter_mut().zip(names).enumerate() {
             *label = name.and_then(|name| column.read(name, i as u64 + 1));

@@ -9,11 +9,13 @@ use crate::data::io::{Source, limits};
 use crate::data::strings::{Cell, NameIndex, Spellings, quote};
 use crate::{Error, Result};
 
-/// Up to this many whole numbers may be classes as well as measurements.
+/// Labels with up to this many different whole numbers may be classes just as well as measurements.
 const FEW_VALUES: usize = 1_000;
 
-/// The task that was asked for, or else the one that the labels suggest. Only beside the columns of a table are
-/// whole numbers taken as measurements unasked, so other data `needs_task` for them.
+/// The `task` that was asked for, or else the one that the labels suggest.
+///
+/// Whole numbers are usually measurements in a table, but for images and texts they are as often the numbers of
+/// classes. With `needs_task` they are therefore refused unless a task is given.
 pub fn choose_task(source: &Source, raw: &RawLabels, task: Option<Task>, needs_task: bool) -> Result<Task> {
     let (mut numbers, mut words) = (Vec::new(), Vec::new());
     for label in raw.labels.iter().flatten() {
@@ -31,7 +33,8 @@ pub fn choose_task(source: &Source, raw: &RawLabels, task: Option<Task>, needs_t
     }
     let values = numbers.iter().map(|value| value.to_bits()).collect::<HashSet<_>>().len();
     if let Some(word) = words.first() {
-        // Many rows that say "unknown" are strays too, beside a few measurements.
+        // Words among numbers are refused if the labels look like measurements with mistakes in them. That is so if
+        // most labels are numbers, or if the numbers vary more than the words, as when many rows say "unknown".
         let names = words.iter().map(|label| &label.text).collect::<HashSet<_>>().len();
         if numbers.len() > words.len() || values > names.max(2) {
             return Err(not_a_number(raw, word, "correct it, leave it blank, or pass --task classification"));
@@ -83,12 +86,13 @@ fn to_values(raw: &RawLabels) -> Result<Labels> {
         Some(word @ RawLabel { meaning: Meaning::Word, .. }) => {
             Err(not_a_number(raw, word, "correct it or leave it blank"))
         }
-        _ => Ok(None),
+        Some(RawLabel { meaning: Meaning::Missing, .. }) | None => Ok(None),
     };
     raw.labels.iter().map(value).collect::<Result<_>>().map(Labels::Values)
 }
 
-/// Among numbers `NA` is no label; among names it is a name.
+/// Looks up each label's class. If the classes `are_numbers`, a mark like `NA` means that there is no label. Among
+/// names it is a name like any other.
 fn to_classes(raw: &RawLabels, classes: &[String], are_numbers: bool) -> Labels {
     let index = NameIndex::new(classes);
     let class = |label: &Option<RawLabel>| {

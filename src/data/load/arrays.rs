@@ -13,7 +13,7 @@ use crate::data::labels::{Ids, RawLabels, add_label_files};
 use crate::data::strings::quote;
 
 pub fn load_array(source: &Source, mut file: ArrayFile, options: &ReadOptions) -> Result<Dataset> {
-    let (width, own) = (file.columns, file.rows);
+    let ArrayFile { columns: width, rows: own, .. } = file;
     let mut rows = Rows { columns: width, values: Vec::new() };
     file.read(own, &mut rows.values)?;
     for more in &options.unlabeled {
@@ -32,15 +32,17 @@ pub fn load_array(source: &Source, mut file: ArrayFile, options: &ReadOptions) -
 
     let mut columns = numbered_columns(width);
     let mut keep = vec![true; width];
+    // An earlier model's columns are selected only from an array of the width that it was trained on. Any other array
+    // keeps all its columns, and `load` compares those with the model's.
     if let Some(Input::Table(used)) = options.model_input() {
         let used: HashSet<_> = used.iter().map(|column| &column.name).collect();
         let same_width = options.like.as_ref().is_some_and(|schema| schema.array_width == Some(width));
         keep = columns.iter().map(|column| !same_width || used.contains(&column.name)).collect();
     }
     for name in &options.ignore {
-        let unknown =
-            || source.error(format!("there is no column {} for --ignore; count from 0 to {}", quote(name), width - 1));
-        *name.trim().parse().ok().and_then(|i: usize| keep.get_mut(i)).ok_or_else(unknown)? = false;
+        let unknown = || format!("there is no column {} for --ignore; count from 0 to {}", quote(name), width - 1);
+        let column = name.trim().parse().ok().filter(|&column: &usize| column < width);
+        keep[column.ok_or_else(|| source.error(unknown()))?] = false;
     }
     retain_columns(&mut columns, &mut rows, &keep);
     let mut left_out = LeftOut::default();

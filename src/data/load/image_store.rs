@@ -12,11 +12,11 @@ use crate::data::formats::Picture;
 use crate::data::io::limits;
 use crate::{Error, Result};
 
-/// Collects pictures of one resolution. The file is written and only then mapped, so a full disk is an error and
-/// not a signal.
+/// Collects pictures of one resolution. The file is written in the ordinary way and mapped only when it is complete,
+/// because writing through a map would turn a full disk into a fatal signal rather than an error.
 pub struct ImageStore {
     size: ImageSize,
-    /// Whether it takes three channels from its first coloured picture on.
+    /// Whether the store may change from grey to RGB when it meets the first picture with colour.
     may_add_colour: bool,
     file: SpooledTempFile,
 }
@@ -36,6 +36,7 @@ impl ImageStore {
         self.file.write_all(&pixels).map_err(failed)
     }
 
+    /// Rewrites the grey pictures stored so far as RGB.
     fn add_colour(&mut self) -> io::Result<()> {
         let mut grey = std::mem::replace(self, Self::new(ImageSize { channels: 3, ..self.size }, false)).file;
         grey.rewind()?;

@@ -15,13 +15,15 @@ use crate::data::labels::{Ids, RawLabels, add_label_files, folder_labels, report
 /// By default, a folder's images are scaled down to the area of a square with this side.
 const LARGEST_SIDE: usize = 64;
 
+/// Reads the images of `own`, which is the main source, and then those of the `--unlabeled` sources.
 pub fn load_images(own: ImageStream, options: &ReadOptions) -> Result<Dataset> {
     let source = &own.source().clone();
     let mut streams = vec![own];
     for more in &options.unlabeled {
         streams.push(ImageStream::open(more, "--unlabeled needs images too; give a folder of them, or an IDX file")?);
     }
-    // Decoding takes long, so mistakes in the labels are reported first.
+    // Decoding takes long, so a folder's labels are read and checked first. An IDX file's labels wait until its images
+    // have been read, because its header may state more images than there is memory to label.
     let added = || streams[1..].iter().flat_map(|more| added_ids(more.source(), more.folder(), more.count()));
     let ids = streams[0].folder().map(|folder| Vec::from_iter(folder.ids().into_iter().chain(added())));
     let required = options.purpose == Purpose::Training;
@@ -34,7 +36,7 @@ pub fn load_images(own: ImageStream, options: &ReadOptions) -> Result<Dataset> {
     let mut store = ImageStore::new(size, options.like.is_none());
     let mut is_read = Vec::new();
     let total = streams.iter().map(ImageStream::count).sum();
-    // Enough to keep every thread busy, and few enough for progress to show.
+    // A batch has enough images to keep every thread busy, and few enough for the progress to move often.
     let batch = (64 * rayon::current_num_threads()).min(4 * limits::chunk_len(size.bytes()));
     for stream in &mut streams {
         let end = is_read.len() + stream.count();
@@ -56,14 +58,15 @@ pub fn load_images(own: ImageStream, options: &ReadOptions) -> Result<Dataset> {
     label_examples(source, Examples::Images(store.finish()?), raw, ids, &is_read, folders, options)
 }
 
-/// Files count as grey until one with colour is decoded.
+/// The size that all images are brought to. A folder starts with one channel, and the [`ImageStore`] changes to three
+/// if it meets an image with colour.
 fn choose_size(own: &ImageStream, options: &ReadOptions) -> ImageSize {
     if let Some(&Input::Images(size)) = options.model_input() {
-        return options.image_size.map_or(size, |it| it.with_channels(size.channels));
+        return options.image_size.map_or(size, |wanted| wanted.with_channels(size.channels));
     }
     let wanted = options.image_size.or(options.usual_image_size);
     match own {
-        ImageStream::Idx(file) => wanted.map_or(file.size, |it| it.with_channels(file.size.channels)),
+        ImageStream::Idx(file) => wanted.map_or(file.size, |wanted| wanted.with_channels(file.size.channels)),
         ImageStream::Files { folder, .. } => {
             wanted.unwrap_or_else(|| median_resolution(folder, options.largest_side)).with_channels(1)
         }
@@ -77,7 +80,7 @@ fn median_resolution(folder: &Folder, largest_side: Option<usize>) -> Resolution
         let mut sides: Vec<usize> = all.iter().map(side).collect();
         if sides.is_empty() { 1 } else { *sides.select_nth_unstable((all.len() - 1) / 2).1 }
     };
-    let median = Resolution { width: median(|it| it.width), height: median(|it| it.height) };
+    let median = Resolution { width: median(|size| size.width), height: median(|size| size.height) };
     let chosen = median.within(largest_side.unwrap_or(LARGEST_SIDE));
     if all.iter().any(|&own| own != chosen) {
         let from = if chosen == median { "their median size".into() } else { format!("from a median of {median}") };

@@ -1,4 +1,5 @@
-//! Reads a whole data set for training.
+//! Puts formats, columns and labels together. [`load()`] reads a whole data set for training, with one file here for
+//! each kind of example, and a [`Reader`] streams data for a trained model. The options of both are in `options.rs`.
 
 mod arrays;
 mod image_store;
@@ -36,7 +37,7 @@ pub fn load(source: &Source, options: &ReadOptions) -> Result<Dataset> {
 }
 
 fn load_by_format(source: &Source, options: &ReadOptions) -> Result<Dataset> {
-    let of_model = if let Some(Input::Text { column }) = options.model_input() { column.as_ref() } else { None };
+    let model_text = if let Some(Input::Text { column }) = options.model_input() { column.as_ref() } else { None };
     match Format::of(source)? {
         Format::Folder => load_folder(source, options),
         Format::Idx => load_idx(source, options),
@@ -44,10 +45,10 @@ fn load_by_format(source: &Source, options: &ReadOptions) -> Result<Dataset> {
         Format::Npy | Format::Table(_) if options.image_size.is_some() => source.refuse(NO_IMAGES),
         Format::Npy => {
             let file = ArrayFile::open(source)?;
-            check_bare_options(source, options)?;
+            check_array_options(source, options)?;
             load_array(source, file, options)
         }
-        Format::Table(_) => match options.text.as_ref().or(of_model) {
+        Format::Table(_) => match options.text.as_ref().or(model_text) {
             Some(column) => load_text_table(source, column, options),
             None => load_table(source, options),
         },
@@ -70,22 +71,23 @@ fn load_folder(source: &Source, options: &ReadOptions) -> Result<Dataset> {
 
 fn load_idx(source: &Source, options: &ReadOptions) -> Result<Dataset> {
     let file = ImageFile::open(source)?;
-    check_bare_options(source, options)?;
+    check_array_options(source, options)?;
     if !options.ignore.is_empty() {
         return source.refuse("images have no columns; leave out --ignore");
     }
     load_images(ImageStream::Idx(file), options)
 }
 
-/// The first of the given flags that only a table can follow.
+/// The first flag in `options` that makes sense only for a table.
 fn table_flag(options: &ReadOptions) -> Option<&'static str> {
     let ReadOptions { target, text, id, group, sheet, .. } = options;
     let flags = [("--target", target), ("--text", text), ("--id", id), ("--group", group), ("--sheet", sheet)];
     flags.into_iter().find(|(_, value)| value.is_some()).map(|(flag, _)| flag)
 }
 
-/// IDX and `.npy` files hold bare numbers: no named columns, and no labels.
-fn check_bare_options(source: &Source, options: &ReadOptions) -> Result<()> {
+/// IDX and `.npy` files have neither named columns nor labels, so they take no flag that names a column, and training
+/// on them needs a label file.
+fn check_array_options(source: &Source, options: &ReadOptions) -> Result<()> {
     match table_flag(options) {
         Some(flag) => source.refuse(format!("{flag} is for tables; leave it out, and give labels with --labels FILE")),
         None if options.labels.is_empty() && options.purpose == Purpose::Training => {

@@ -1,4 +1,4 @@
-//! What a caller can say about a file.
+//! The options for reading data, for training and for prediction.
 
 use std::fmt;
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::data::dataset::{Input, KeepLabels, Purpose, Resolution, Schema, Task};
 use crate::data::io::Source;
 
-/// Hears how far the reading of images or texts has come.
+/// A callback that is told how far the reading of images or texts has come.
 #[derive(Clone)]
 pub struct Progress(Arc<dyn Fn(usize, usize) -> crate::Result<()> + Send + Sync>);
 
@@ -46,19 +46,21 @@ pub struct ReadOptions {
     pub task: Option<Task>,
     /// Hides all other labels.
     pub keep_labels: Option<KeepLabels>,
-    /// Draws the labels that are kept.
+    /// The seed for choosing the labels that `keep_labels` keeps.
     pub seed: u64,
     /// The size that images are stretched to. Without it, IDX images keep their own, and a folder's get their median.
     pub image_size: Option<Resolution>,
-    /// Takes the place of an IDX file's own size and of that median, as for a pretrained encoder.
+    /// The size to use without `image_size`, in place of an IDX file's own size or a folder's median. A pretrained
+    /// encoder sets it to the size that it expects.
     pub usual_image_size: Option<Resolution>,
-    /// Scales that median down to no more pixels than a square of this side; 64 by default.
+    /// A folder's median size is scaled down to no more pixels than a square of this side has; 64 by default.
     pub largest_side: Option<usize>,
-    /// Hears how many images or texts have been read.
+    /// Is told how many images or texts have been read.
     pub progress: Option<Progress>,
-    /// How many labels are needed.
+    /// What the data is read for, which decides how many labels it needs.
     pub purpose: Purpose,
-    /// Reads the columns or the image size of this model, and takes its task and roles where none are given.
+    /// The schema of an earlier model. The data is then read with that model's columns or image size. Its task and its
+    /// target, id and group columns apply unless these options name others.
     pub like: Option<Schema>,
 }
 
@@ -75,7 +77,7 @@ impl ReadOptions {
 /// How a [`Reader`](super::Reader) reads data for a trained model.
 #[derive(Clone, Debug, Default)]
 pub struct ReaderOptions {
-    /// Whether labels are read, and so required.
+    /// Whether to read labels too. Data without any is then refused.
     pub with_labels: bool,
     /// Label files, as in [`ReadOptions::labels`].
     pub labels: Vec<Source>,

@@ -25,6 +25,7 @@ pub struct Chunk {
     pub unreadable: Vec<bool>,
 }
 
+/// The open source of a [`Reader`], by kind of example.
 enum Stream {
     Table { rows: Records, encoder: Encoder, id: Option<usize>, columns: usize },
     Array { file: ArrayFile, columns: Vec<usize> },
@@ -33,7 +34,7 @@ enum Stream {
 }
 
 impl Stream {
-    /// The folder, where the examples are files, and those of them so far that could not be read.
+    /// The folder, if the examples are files.
     fn folder(&self) -> Option<&Folder> {
         match self {
             Self::Images(images, _) => images.folder(),
@@ -82,7 +83,7 @@ impl Reader {
             }
         };
         let survey = if let Stream::Texts(texts) = &stream { texts.survey() } else { survey.as_ref() };
-        if let Some(name) = schema.id.as_ref().filter(|&id| survey.is_some_and(|it| it.table.find(id).is_none())) {
+        if let Some(name) = schema.id.as_ref().filter(|&id| survey.is_some_and(|open| open.table.find(id).is_none())) {
             log::warn!("{source}: there is no column {}, so rows are numbered from 1", quote(name));
         }
         let raw = options.with_labels.then(|| match stream.folder() {
@@ -102,7 +103,9 @@ impl Reader {
     }
 
     fn read_chunk(&mut self) -> Result<Chunk> {
-        let (mut ids, mut unreadable) = (Vec::new(), Vec::new());
+        // A stream that has no ids or no unreadable files leaves these empty, and they are filled in below.
+        let mut ids = Vec::new();
+        let mut unreadable = Vec::new();
         let examples = match &mut self.stream {
             Stream::Table { rows, encoder, id, columns } => {
                 let mut values = Vec::new();
@@ -166,14 +169,16 @@ fn open_texts(
     trained: Option<&str>,
     options: &ReaderOptions,
 ) -> Result<(Stream, usize)> {
-    let (named, id, target) = (options.text.as_deref(), schema.id.as_deref(), schema.target.as_deref());
-    let texts = TextStream::open(source, options.sheet.as_deref(), TextColumns { named, trained, id, target })?;
+    let Schema { id, target, .. } = schema;
+    let columns = TextColumns { named: options.text.as_deref(), trained, id: id.as_deref(), target: target.as_deref() };
+    let texts = TextStream::open(source, options.sheet.as_deref(), columns)?;
     match texts.count() {
         0 => source.refuse("there is a header but no rows; export it again"),
         count => Ok((Stream::Texts(texts), count)),
     }
 }
 
+/// The model's `columns` are named by their index in the array that it was trained on, which had this `width`.
 fn open_array(source: &Source, columns: &[Column], width: usize) -> Result<(Stream, usize)> {
     let file = ArrayFile::open(source)?;
     let columns: Option<Vec<usize>> = columns.iter().map(|c| c.name.parse().ok().filter(|&i| i < width)).collect();
@@ -192,6 +197,7 @@ fn survey_table(source: &Source, schema: &Schema, columns: &[Column], options: &
     Survey::new(table)?.require_rows()
 }
 
+/// The labels of a table or an array, from its target column and from label files.
 fn read_labels(
     source: &Source,
     survey: Option<&Survey>,
@@ -200,11 +206,12 @@ fn read_labels(
     count: usize,
 ) -> Result<RawLabels> {
     let has_files = !options.labels.is_empty();
-    // A model may have had its labels from label files or folder names.
-    let is_input =
-        |name: &&str| matches!(&schema.input, Input::Table(all) if all.iter().any(|it| fold(&it.name) == *name));
+    // A model that got its labels from label files or folder names has no target column. A column called `label` then
+    // serves, unless it is one of the model's inputs. Texts may always have their labels there.
+    let inputs = if let Input::Table(columns) = &schema.input { &columns[..] } else { &[] };
+    let is_input = inputs.iter().any(|column| fold(&column.name) == LABEL);
     let may_be_label = schema.target.is_none() || matches!(schema.input, Input::Text { .. });
-    let names = [schema.target.as_deref(), may_be_label.then_some(LABEL).filter(|name| !is_input(name))];
+    let names = [schema.target.as_deref(), (may_be_label && !is_input).then_some(LABEL)];
     let target = survey.and_then(|survey| names.iter().flatten().find_map(|name| survey.table.find(name)));
     if target.is_none() && !has_files {
         if let (Some(survey), Some(name)) = (survey, names.iter().flatten().next()) {
@@ -212,7 +219,8 @@ fn read_labels(
         }
         return source.refuse("the labels are missing; give them with --labels FILE");
     }
-    // An IDX or .npy header may state any count, so the file is read through before that many labels are held.
+    // A damaged IDX or `.npy` header may state any count, so the file is checked to its end before memory is taken for
+    // that many labels.
     if survey.is_none() {
         read_through(source)?;
     }
@@ -229,6 +237,7 @@ fn read_labels(
     Ok(raw)
 }
 
+/// Reads an IDX or `.npy` file to its end without keeping anything, to check that it is complete.
 fn read_through(source: &Source) -> Result<()> {
     if Format::of(source)? == Format::Idx {
         let mut file = ImageFile::open(source)?;

@@ -1,4 +1,4 @@
-//! The columns of a training table that options give a role.
+//! Finds the columns of a training table that are not inputs: the target, the id, the group and the ignored ones.
 
 use super::ReadOptions;
 use crate::Result;
@@ -12,12 +12,12 @@ pub struct Roles {
     target_name: Option<String>,
     pub id_name: Option<String>,
     pub group_name: Option<String>,
-    /// These three, and the ignored columns.
+    /// The positions of all columns that cannot be inputs: the target, the id, the group and the ignored ones.
     pub taken: Vec<usize>,
 }
 
 impl Roles {
-    /// The names that the header should hold.
+    /// The column names that the options mention, by which the table's header can be recognised.
     pub fn names(options: &ReadOptions) -> Vec<&str> {
         let of_model = options.like.iter().flat_map(|schema| [&schema.target, &schema.id, &schema.group]);
         let named = [&options.target, &options.id, &options.group].into_iter().chain(of_model);
@@ -44,6 +44,7 @@ impl Roles {
             return table.refuse(format!("{problem}; give it one role"));
         }
         taken.extend(target);
+        // A column called `id` that was given no role could be confused with the row numbers that serve as ids.
         let is_rival = |column: &usize| id.is_none() && !taken.contains(column);
         if let Some(column) = rival_id(table, &options.labels)?.filter(is_rival) {
             let name = &table.header[column];

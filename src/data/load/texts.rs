@@ -12,6 +12,7 @@ use crate::data::io::Source;
 use crate::data::labels::{Ids, RawLabels, add_label_files, folder_labels, report_unused_labels};
 use crate::data::strings::{list, quote};
 
+/// Reads a folder in which each `.txt` file is one text.
 pub fn load_text_folder(folder: Folder, options: &ReadOptions) -> Result<Dataset> {
     let source = &folder.source.clone();
     let folder = folder.into_texts()?;
@@ -30,6 +31,7 @@ pub fn load_text_folder(folder: Folder, options: &ReadOptions) -> Result<Dataset
     label_examples(source, Examples::Texts(texts), raw, Some(ids), &is_read, folders, options)
 }
 
+/// Reads the texts in a table's column `name`. No other column becomes an input.
 pub fn load_text_table(source: &Source, name: &str, options: &ReadOptions) -> Result<Dataset> {
     let named = TextColumns { named: Some(name), target: options.target.as_deref(), ..Default::default() };
     let (table, column) = open_table(source, options.sheet.as_deref(), named, &Roles::names(options))?;
@@ -69,7 +71,7 @@ fn open_unlabeled(options: &ReadOptions, columns: TextColumns) -> Result<Vec<Tex
     options.unlabeled.iter().map(|more| TextStream::open(more, None, columns)).collect()
 }
 
-/// One column's cells across all streams; blank where one lacks it.
+/// The cells of the named column in all streams. They are blank for a folder, and for a table that lacks the column.
 fn cells(streams: &[TextStream], name: &str) -> Result<Vec<String>> {
     let mut cells = Vec::new();
     for stream in streams {
@@ -79,9 +81,10 @@ fn cells(streams: &[TextStream], name: &str) -> Result<Vec<String>> {
     Ok(cells)
 }
 
-/// The texts that can be read, and for every example whether it is among them.
+/// Reads all streams to their ends. It returns the readable texts, and for every example whether it was readable.
 fn read_all(source: &Source, streams: &mut [TextStream], options: &ReadOptions) -> Result<(Texts, Vec<bool>)> {
-    let (mut texts, mut is_read) = (Texts::default(), Vec::new());
+    let mut texts = Texts::default();
+    let mut is_read = Vec::new();
     let total = streams.iter().map(TextStream::count).sum();
     for stream in streams {
         let end = is_read.len() + stream.count();

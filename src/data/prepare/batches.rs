@@ -19,23 +19,23 @@ pub struct BatchSize {
 pub struct Batch {
     /// Indices into the data set: the labeled examples, then the unlabeled ones.
     pub examples: Vec<usize>,
-    /// Each labeled example's place among all labeled examples.
+    /// For each labeled example of this batch, its index in the list of all labeled examples.
     pub labeled: Vec<usize>,
-    /// The same for all ranks' shares together.
+    /// The label indices of the whole batch, across ranks.
     pub labeled_of_all: Vec<usize>,
 }
 
-/// One of several processes' part of each batch: every `ranks`th example, from `rank` on.
+/// The part of each batch that one of several processes takes: every `ranks`th example, starting at `rank`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Share {
-    /// Counted from 0.
+    /// This process's number, counted from 0.
     pub rank: usize,
     /// How many processes there are.
     pub ranks: usize,
 }
 
 impl Share {
-    /// That of a process alone.
+    /// The whole batch, for a process that trains alone.
     pub const WHOLE: Self = Self { rank: 0, ranks: 1 };
 
     /// Where its `index`th example lies in the whole batch.
@@ -44,26 +44,28 @@ impl Share {
     }
 }
 
-/// Deals examples in shuffled epochs. A batch follows from the key and the step's number alone, and never holds
-/// an example twice, so it is smaller than asked where there are too few.
+/// Draws batches in shuffled epochs. A batch depends only on the key and the step's number, so training can resume at
+/// any step. It never holds an example twice, and so is smaller than asked for if there are too few.
 pub struct Sampler {
     labeled: Vec<usize>,
-    /// The places among `labeled` that are dealt.
-    dealt: Vec<usize>,
+    /// The indices into `labeled` that batches are drawn from.
+    in_use: Vec<usize>,
     unlabeled: Vec<usize>,
-    decks: [Deck; 2],
+    /// For the labeled and for the unlabeled examples.
+    shufflers: [Shuffler; 2],
 }
 
 impl Sampler {
     /// A sampler over the given indices into a data set.
     pub fn new(labeled: Vec<usize>, unlabeled: Vec<usize>, key: Key) -> Self {
-        let deck = |purpose| Deck { key: key.named(purpose), epoch: None, order: Vec::new() };
-        Self { dealt: (0..labeled.len()).collect(), labeled, unlabeled, decks: [deck("labeled"), deck("unlabeled")] }
+        let shufflers = ["labeled", "unlabeled"].map(|it| Shuffler { key: key.named(it), epoch: None, order: vec![] });
+        Self { in_use: (0..labeled.len()).collect(), labeled, unlabeled, shufflers }
     }
 
-    /// From now on, deals only the labeled examples at these places.
+    /// From now on, draws only the labeled examples with these indices in the list of labeled examples.
     pub(crate) fn deal_only(&mut self, places: Vec<usize>) {
-        (self.dealt, self.decks[0].epoch) = (places, None);
+        self.in_use = places;
+        self.shufflers[0].epoch = None;
     }
 
     /// The batch of a step.
@@ -71,11 +73,12 @@ impl Sampler {
         self.share(step, size, Share::WHOLE)
     }
 
-    /// A share of it. Each kind of example is rounded up to a multiple of the ranks, so that all shares weigh alike.
+    /// One rank's share of a step's batch. The numbers of labeled and of unlabeled examples are each rounded up to a
+    /// multiple of the ranks, so that all shares have the same size and weigh alike in the mean gradient.
     pub(crate) fn share(&mut self, step: usize, size: BatchSize, share: Share) -> Batch {
-        let all = self.decks[0].deal_evenly(self.dealt.len(), size.labeled, step, share.ranks);
-        let labeled_of_all: Vec<_> = all.into_iter().map(|i| self.dealt[i]).collect();
-        let unlabeled = self.decks[1].deal_evenly(self.unlabeled.len(), size.unlabeled, step, share.ranks);
+        let all = self.shufflers[0].draw_for_ranks(self.in_use.len(), size.labeled, step, share.ranks);
+        let labeled_of_all: Vec<_> = all.into_iter().map(|i| self.in_use[i]).collect();
+        let unlabeled = self.shufflers[1].draw_for_ranks(self.unlabeled.len(), size.unlabeled, step, share.ranks);
         let own = |all: &[usize]| Vec::from_iter(all.iter().copied().skip(share.rank).step_by(share.ranks));
         let (labeled, unlabeled) = (own(&labeled_of_all), own(&unlabeled));
         let examples = labeled.iter().map(|&i| self.labeled[i]).chain(unlabeled.iter().map(|&i| self.unlabeled[i]));
@@ -83,31 +86,34 @@ impl Sampler {
     }
 }
 
-struct Deck {
+/// Draws indices from a random order that is renewed in each epoch.
+struct Shuffler {
     key: Key,
+    /// The epoch that `order` was shuffled for.
     epoch: Option<usize>,
     order: Vec<usize>,
 }
 
-impl Deck {
-    fn deal_evenly(&mut self, len: usize, count: usize, step: usize, ranks: usize) -> Vec<usize> {
-        let hand = self.deal(len, count.min(len).next_multiple_of(ranks), step);
-        // Where there are too few to go around, they take turns at being used twice.
-        let shift = if hand.len().is_multiple_of(ranks) { 0 } else { step };
-        (0..hand.len().next_multiple_of(ranks)).map(|place| hand[(place + shift) % hand.len()]).collect()
+impl Shuffler {
+    fn draw_for_ranks(&mut self, len: usize, count: usize, step: usize, ranks: usize) -> Vec<usize> {
+        let drawn = self.draw(len, count.min(len).next_multiple_of(ranks), step);
+        // If there are too few examples to give every rank as many, some are used twice. The shift changes which ones
+        // from step to step.
+        let shift = if drawn.len().is_multiple_of(ranks) { 0 } else { step };
+        (0..drawn.len().next_multiple_of(ranks)).map(|place| drawn[(place + shift) % drawn.len()]).collect()
     }
 
-    fn deal(&mut self, len: usize, count: usize, step: usize) -> Vec<usize> {
+    fn draw(&mut self, len: usize, count: usize, step: usize) -> Vec<usize> {
         if count >= len || count == 0 {
             return (0..len.min(count)).collect();
         }
-        // The few examples left over at the end of an epoch wait for the next shuffle.
-        let hands = len / count;
-        if self.epoch.replace(step / hands) != Some(step / hands) {
+        // The examples left over after an epoch's last full batch are skipped in that epoch.
+        let batches_per_epoch = len / count;
+        if self.epoch.replace(step / batches_per_epoch) != Some(step / batches_per_epoch) {
             self.order = (0..len).collect();
-            self.order.shuffle(&mut self.key.at(step / hands).rng());
+            self.order.shuffle(&mut self.key.at(step / batches_per_epoch).rng());
         }
-        self.order[step % hands * count..][..count].to_vec()
+        self.order[step % batches_per_epoch * count..][..count].to_vec()
     }
 }
 

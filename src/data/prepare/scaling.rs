@@ -1,12 +1,12 @@
-//! From a table's cells to a model's inputs. Everything is done in f64, so that no column's offset or scale costs
-//! precision, and is fitted on labeled and unlabeled rows alike.
+//! Scales a table's cells into a model's inputs. The scaling is fitted on labeled and unlabeled rows alike. It is
+//! computed in f64, so that a column with a large offset, such as dates, loses no precision.
 
 use serde::{Deserialize, Serialize};
 
 use crate::data::columns::mean_and_std;
 use crate::data::dataset::{Column, ColumnKind, Rows};
 
-/// Enough rows to place a column's quantiles; a longer table is sampled evenly.
+/// How many rows are used to estimate a column's quantiles. A longer table is sampled evenly.
 const SAMPLE: usize = 100_000;
 
 /// How each column becomes inputs of about unit size.
@@ -22,7 +22,8 @@ enum Encoding {
     OneHot { levels: usize },
 }
 
-/// Draws a column's tails in. Neither form changes when the column is shifted or scaled.
+/// Compresses a column's tails, so that outliers do not dominate. Both forms give the same result if the column is
+/// shifted or scaled.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Warp {
@@ -33,7 +34,7 @@ enum Warp {
 }
 
 impl Warp {
-    /// From a column's known cells, ascending, and their median.
+    /// Chooses the warp from a column's cells that are not missing, in ascending order, and their median.
     fn fit(sorted: &[f64], median: f64) -> Self {
         let (mean, std) = mean_and_std(sorted);
         let skewness = sorted.iter().map(|cell| ((cell - mean) / std).powi(3)).sum::<f64>() / sorted.len() as f64;
@@ -41,12 +42,13 @@ impl Warp {
             return Self::Log { least };
         }
         let half_range = |tail: f64| Some(quantile(sorted, 1.0 - tail)? / 2.0 - quantile(sorted, tail)? / 2.0);
-        // A column that is mostly one value has no central range, so look further out.
+        // The central 68% of a column that is mostly one value have no width, so wider ranges are tried in turn.
         let half_range = [0.16, 0.025, 0.0].into_iter().filter_map(half_range).find(|&half| half > 0.0);
         Self::Asinh { spread: (4.0 * half_range.unwrap_or(1.0)).min(f64::MAX) }
     }
 
     fn apply(self, cell: f64, median: f64) -> f64 {
+        // Values are halved before they are subtracted, and ratios are clamped, so that extreme cells cannot overflow.
         const FAR: f64 = 1e30;
         let cell = if cell.is_nan() { median } else { cell };
         match self {
@@ -68,9 +70,10 @@ impl Scaling {
     /// Fits one encoding per column.
     pub(crate) fn fit(columns: &[Column], rows: &Rows) -> Self {
         let sample = || (0..rows.len()).step_by(rows.len().div_ceil(SAMPLE).max(1));
+        let cells = |column: usize| sample().map(|row| rows.row(row)[column]).collect();
         let encoding = |(index, column): (usize, &Column)| match &column.kind {
             ColumnKind::Category(levels) => Encoding::OneHot { levels: levels.len() },
-            _ => Encoding::number(sample().map(|row| rows.row(row)[index]).collect()),
+            ColumnKind::Number | ColumnKind::Boolean | ColumnKind::Date { .. } => Encoding::number(cells(index)),
         };
         Self(columns.iter().enumerate().map(encoding).collect())
     }

@@ -12,10 +12,11 @@ pub struct Entry {
     pub value: f32,
 }
 
-/// Rows of a few entries each: the words of texts, or the neighbours of examples.
+/// A matrix in compressed sparse row (CSR) form, such as the words of each text or the neighbours of each example.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SparseRows {
     columns: usize,
+    /// Where each row starts in `entries`, and where the last one ends.
     starts: Vec<usize>,
     entries: Vec<Entry>,
 }
@@ -59,12 +60,13 @@ impl SparseRows {
         &self.entries
     }
 
-    /// A counting sort, so each new row keeps the order of the old rows.
+    /// The transpose. It is built by a counting sort, so the entries of each new row are in order of column.
     pub(crate) fn transposed(&self) -> Self {
         let mut starts = vec![0; self.columns + 1];
         self.entries.iter().for_each(|entry| starts[entry.column as usize + 1] += 1);
         (0..self.columns).for_each(|column| starts[column + 1] += starts[column]);
-        let (mut entries, mut next) = (vec![Entry::default(); self.entries.len()], starts.clone());
+        let mut entries = vec![Entry::default(); self.entries.len()];
+        let mut next = starts.clone();
         for (index, row) in self.rows().enumerate() {
             for &Entry { column, value } in row {
                 entries[next[column as usize]] = Entry { column: index as u32, value };

@@ -10,15 +10,18 @@ use serde::{Deserialize, Serialize};
 use super::Entry;
 use super::words::for_each_word;
 
-/// Words in order of how many texts hold them. A word's id is its place; all unknown words share the next id.
+/// The known words, ordered by how many texts contain them. A word's id is its index, and all unknown words share the
+/// id after the last.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(from = "Vec<String>", into = "Vec<String>")]
-pub struct Vocabulary(Arc<(Vec<String>, HashMap<String, u32>)>);
+pub struct Vocabulary {
+    words: Arc<[String]>,
+    ids: Arc<HashMap<String, u32>>,
+}
 
 impl From<Vec<String>> for Vocabulary {
     fn from(words: Vec<String>) -> Self {
-        let ids = words.iter().cloned().zip(0..).collect();
-        Self(Arc::new((words, ids)))
+        Self { ids: Arc::new(words.iter().cloned().zip(0..).collect()), words: words.into() }
     }
 }
 
@@ -29,26 +32,28 @@ impl From<Vocabulary> for Vec<String> {
 }
 
 impl Vocabulary {
-    /// The `most` words that the most texts hold.
+    /// Keeps the `most` words that occur in the largest number of texts.
     pub(crate) fn fit<'a>(texts: impl IntoIterator<Item = &'a str>, most: usize) -> Self {
         let split = |text: &str| {
-            let (mut joined, mut ends) = (String::new(), vec![0]);
+            // One string for all of a text's words saves an allocation per word.
+            let mut joined = String::new();
+            let mut ends = vec![0];
             for_each_word(text, |word, _| {
                 joined.push_str(word);
                 ends.push(joined.len());
             });
             (joined, ends)
         };
-        let mut tally = Tally::default();
+        let mut frequencies = DocumentFrequencies::default();
         for (index, (joined, ends)) in split_in_parallel(&Vec::from_iter(texts), split).enumerate() {
-            ends.windows(2).for_each(|bounds| tally.add(&joined[bounds[0]..bounds[1]], index));
+            ends.windows(2).for_each(|bounds| frequencies.add(&joined[bounds[0]..bounds[1]], index));
         }
-        tally.commonest(most, 1).into_iter().map(|(word, _)| word).collect::<Vec<String>>().into()
+        frequencies.commonest(most, 1).into_iter().map(|(word, _)| word).collect::<Vec<String>>().into()
     }
 
     /// The known words, in the order of their ids.
     pub(crate) fn words(&self) -> &[String] {
-        &self.0.0
+        &self.words
     }
 
     /// The ids of each sentence's words. A sentence of more than `longest` words is cut into several.
@@ -58,17 +63,17 @@ impl Vocabulary {
             let id = self.id(word).unwrap_or(self.words().len() as u32);
             match sentences.last_mut() {
                 Some(last) if !starts && last.len() < longest => last.push(id),
-                _ => sentences.push(vec![id]),
+                Some(_) | None => sentences.push(vec![id]),
             }
         });
         sentences
     }
 
     fn id(&self, word: &str) -> Option<u32> {
-        self.0.1.get(word).copied()
+        self.ids.get(word).copied()
     }
 
-    /// Each known word, and each pair of them that are neighbours within a sentence.
+    /// Visits each known word, and each pair of known words that are neighbours within a sentence.
     fn for_each_term(&self, text: &str, mut visit: impl FnMut(Term)) {
         let mut previous = None;
         for_each_word(text, |word, starts| {
@@ -86,43 +91,51 @@ type Term = (u32, Option<u32>);
 /// Words and pairs of words, weighted by tf-idf.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(from = "StoredTerms", into = "StoredTerms")]
-pub struct Terms(Arc<(StoredTerms, HashMap<Term, u32>)>);
+pub struct Terms {
+    stored: Arc<StoredTerms>,
+    columns: Arc<HashMap<Term, u32>>,
+}
 
+/// What a saved model holds of [`Terms`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct StoredTerms {
     words: Vocabulary,
     /// Each column's term, and how many texts held it.
     terms: Vec<(Term, u32)>,
+    /// How many texts the terms were counted in.
     texts: u32,
 }
 
 impl From<StoredTerms> for Terms {
     fn from(stored: StoredTerms) -> Self {
         let columns = stored.terms.iter().map(|&(term, _)| term).zip(0..).collect();
-        Self(Arc::new((stored, columns)))
+        Self { stored: Arc::new(stored), columns: Arc::new(columns) }
     }
 }
 
 impl From<Terms> for StoredTerms {
     fn from(terms: Terms) -> Self {
-        terms.0.0.clone()
+        Arc::unwrap_or_clone(terms.stored)
     }
 }
 
 impl Terms {
-    /// The `most` terms that the most texts hold. One that a single text holds says nothing about another.
+    /// Keeps the `most` terms that occur in the largest number of texts. A term that occurs in only one is left out,
+    /// since it cannot link that text to another.
     pub(crate) fn fit(texts: &[&str], most: usize) -> Self {
-        let (words, mut tally) = (Vocabulary::fit(texts.iter().copied(), most), Tally::default());
+        let words = Vocabulary::fit(texts.iter().copied(), most);
+        let mut frequencies = DocumentFrequencies::default();
         let split = |text: &str| {
             let mut terms = Vec::new();
             words.for_each_term(text, |term| terms.push(term));
             terms
         };
         for (index, terms) in split_in_parallel(texts, split).enumerate() {
-            terms.iter().for_each(|term| tally.add(term, index));
+            terms.iter().for_each(|term| frequencies.add(term, index));
         }
-        let terms = tally.commonest(most, 2);
-        // Words are in the same order as terms, so those that no term needs are the last ones.
+        let terms = frequencies.commonest(most, 2);
+        // Words are ranked by frequency as terms are, so the words that no kept term uses are the last ones, and can be
+        // cut off.
         let needed = terms.iter().map(|&((first, second), _)| first.max(second.unwrap_or(0)) as usize + 1).max();
         let words = words.words()[..needed.unwrap_or(0)].to_vec().into();
         StoredTerms { words, terms, texts: texts.len() as u32 }.into()
@@ -130,7 +143,7 @@ impl Terms {
 
     /// The number of terms.
     pub(crate) fn len(&self) -> usize {
-        self.0.0.terms.len()
+        self.stored.terms.len()
     }
 
     /// Whether there is none.
@@ -140,7 +153,8 @@ impl Terms {
 
     /// `(1 + ln count) * (1 + ln(texts / texts with the term))` for each term of a text, scaled to length 1.
     pub(crate) fn bag(&self, text: &str) -> Vec<Entry> {
-        let ((stored, columns), mut found) = (&*self.0, Vec::<u32>::new());
+        let Self { stored, columns } = self;
+        let mut found = Vec::<u32>::new();
         stored.words.for_each_term(text, |term| found.extend(columns.get(&term)));
         found.sort_unstable();
         let entry = |run: &[u32]| {
@@ -154,28 +168,31 @@ impl Terms {
     }
 }
 
-/// What `split` makes of each text, in order. Threads share a few texts at a time, so that little is held at once.
+/// Applies `split` to each text in parallel, keeping their order. Only a few texts are split at a time, so that their
+/// results take little memory.
 fn split_in_parallel<T: Send>(texts: &[&str], split: impl Fn(&str) -> T + Sync) -> impl Iterator<Item = T> {
     const TEXTS_AT_ONCE: usize = 256;
     texts.chunks(TEXTS_AT_ONCE).flat_map(move |chunk| chunk.par_iter().map(|text| split(text)).collect::<Vec<_>>())
 }
 
-/// For each key, how many texts hold it and which was the last.
+/// For each word or term, how many texts contain it, and the index of the last such text. That index keeps a text from
+/// being counted twice.
 #[derive(Default)]
-struct Tally<K>(HashMap<K, (u32, usize)>);
+struct DocumentFrequencies<K>(HashMap<K, (u32, usize)>);
 
-impl<K: Hash + Ord> Tally<K> {
+impl<K: Hash + Ord> DocumentFrequencies<K> {
     fn add<Q: Hash + Eq + ToOwned<Owned = K> + ?Sized>(&mut self, key: &Q, text: usize)
     where
         K: std::borrow::Borrow<Q>,
     {
         match self.0.get_mut(key) {
-            Some(seen) => *seen = (seen.0 + u32::from(seen.1 != text), text),
+            Some((count, last)) => *count += u32::from(std::mem::replace(last, text) != text),
             None => drop(self.0.insert(key.to_owned(), (1, text))),
         }
     }
 
-    /// Up to `most` keys that `least` texts or more hold. Ties go by key, so the order of the map does not matter.
+    /// The `most` frequent keys, among those that at least `least` texts contain. Ties are broken by key, so the result
+    /// does not depend on the order of the hash map.
     fn commonest(self, most: usize, least: u32) -> Vec<(K, u32)> {
         let counts = self.0.into_iter().map(|(key, (count, _))| (key, count));
         let mut counts: Vec<_> = counts.filter(|&(_, count)| count >= least).collect();
@@ -202,7 +219,7 @@ mod tests {
     fn a_bag_holds_shared_words_and_pairs_and_survives_saving() {
         let terms = Terms::fit(&TEXTS, 100);
         let saved: Terms = serde_json::from_str(&serde_json::to_string(&terms).unwrap()).unwrap();
-        assert_eq!(saved.0.0.terms, [((0, None), 3), ((1, None), 2), ((1, Some(0)), 2)]);
+        assert_eq!(saved.stored.terms, [((0, None), 3), ((1, None), 2), ((1, Some(0)), 2)]);
         let values: Vec<_> = saved.bag("Not good. Good?").iter().map(|entry| entry.value).collect();
         let expected = [1.0 + 2f32.ln(), 1.0 + (4f32 / 3.0).ln(), 1.0 + (4f32 / 3.0).ln()];
         let length = expected.iter().map(|value| value * value).sum::<f32>().sqrt();

@@ -1,13 +1,14 @@
-//! Splits text into sentences and words. Saved vocabularies rest on these rules, so they never change.
+//! Splits text into sentences and words. Saved vocabularies depend on these rules, so they must never change.
 
 use unicode_normalization::UnicodeNormalization;
 use unicode_segmentation::UnicodeSegmentation;
 
 use crate::data::strings::markup;
 
-/// Characters that are kept of a word.
+/// A longer word is cut to this many characters.
 const WORD_CHARS: usize = 40;
-/// Signs that are kept of a run of them. After a full stop, sentence splitting is quadratic in the run's length.
+/// A longer run of punctuation is cut to this many characters. After a full stop, Unicode's sentence splitting takes
+/// time quadratic in the length of the run.
 const SIGN_RUN: usize = 16;
 
 /// Gives `visit` each word, in lower case and NFKC, and whether it starts a sentence. Emoji, `!` and `?` are words;
@@ -38,10 +39,14 @@ fn paragraphs(text: &str) -> String {
         normal = text.chars().filter_map(plain_char).nfkc().collect();
         &normal
     };
-    // Unicode takes a full stop before a small letter for an abbreviation's, which fails if there are no capitals.
+    // By Unicode's rules, a full stop before a small letter ends an abbreviation and not a sentence. A text that is all
+    // in lower case would then be one long sentence.
     let stops_end_sentences = !text.contains(char::is_uppercase);
     let mut plain = String::with_capacity(text.len());
-    let (mut in_gap, mut line_breaks, mut signs, mut previous) = (false, 0, 0, ' ');
+    let mut in_gap = false;
+    let mut line_breaks = 0;
+    let mut signs = 0;
+    let mut previous = ' ';
     for c in text.chars() {
         if c.is_whitespace() || c.is_control() {
             in_gap = true;
@@ -53,7 +58,7 @@ fn paragraphs(text: &str) -> String {
             };
         } else {
             if std::mem::take(&mut in_gap) {
-                // One line break may be mere wrapping.
+                // A single line break may only wrap a long line, so it takes two to end a sentence.
                 plain.push(if line_breaks > 1 || (stops_end_sentences && plain.ends_with('.')) { '\n' } else { ' ' });
                 (line_breaks, signs) = (0, 0);
             }
@@ -67,7 +72,8 @@ fn paragraphs(text: &str) -> String {
     plain
 }
 
-/// What NFKC leaves apart or tears apart, though writers mean the same by it.
+/// Handles the characters that NFKC gets wrong for this purpose: it keeps the kinds of apostrophe apart, spells `™` as
+/// letters that join the word before, and keeps invisible marks. `None` drops the character.
 fn plain_char(c: char) -> Option<char> {
     match c {
         '\u{2018}' | '\u{2019}' | '\u{2bc}' | '\u{b4}' => Some('\''),
@@ -99,12 +105,14 @@ fn split_words(sentence: &str, visit: &mut impl FnMut(&str)) {
     }
 }
 
-/// The one script without spaces whose runs Unicode keeps together.
+/// Katakana is the only script without spaces in which Unicode keeps a run of characters together as one word. It is
+/// split here like the others.
 fn is_katakana(c: char) -> bool {
     matches!(c, '\u{30a0}'..='\u{30ff}' | '\u{31f0}'..='\u{31ff}')
 }
 
-/// `!`, `?`, and the blocks that hold emoji, without the ornamental quotes and brackets among them.
+/// Whether a sign counts as a word: `!`, `?`, and the Unicode blocks that hold emoji, except for their ornamental
+/// quotes and brackets.
 fn is_word_sign(c: char) -> bool {
     match c {
         '\u{275b}'..='\u{2760}' | '\u{2768}'..='\u{2775}' | '\u{1f676}'..='\u{1f678}' => false,

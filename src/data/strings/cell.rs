@@ -2,7 +2,7 @@
 
 use super::{Reading, date, number};
 
-/// A cell, judged without its column.
+/// What a cell holds, judged from its own text without regard to the rest of its column.
 #[derive(Clone, Copy)]
 pub enum Cell {
     /// Blank, or a mark for no value.
@@ -13,6 +13,7 @@ pub enum Cell {
     Number(Reading, &'static str),
     Date(Reading),
     Boolean(bool),
+    /// Any other text.
     Word,
 }
 
@@ -38,7 +39,8 @@ impl Cell {
     }
 }
 
-/// Whether a cell is missing even among categories, where `NA` and `none` may be names.
+/// Whether a cell counts as missing even in a column of categories. That is a shorter list than for numbers, because
+/// `NA` and `none` may be the names of categories.
 pub fn is_absent(text: &str) -> bool {
     is_any(text, &["", "?", "n/a", "n.a.", "#n/a", "nan", "-nan", "nat", "null", "<na>", "\\n"])
 }
@@ -47,10 +49,12 @@ fn is_spreadsheet_error(text: &str) -> bool {
     text.starts_with('#') && text.ends_with(['!', '?']) && !text.contains(char::is_lowercase)
 }
 
+/// Whether `text` is one of `words`, ignoring ASCII case.
 pub fn is_any(text: &str, words: &[&str]) -> bool {
     words.iter().any(|word| text.eq_ignore_ascii_case(word))
 }
 
+/// Removes white space from both ends, and the invisible characters that exports and web pages leave there.
 pub fn trim(text: &str) -> &str {
     text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\0' | '\u{200b}' | '\u{feff}'))
 }

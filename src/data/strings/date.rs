@@ -26,21 +26,23 @@ const UNAMBIGUOUS: &[&str] = &[
 ];
 const MONTH_FIRST: &[&str] = &["%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y", "%m-%d-%y"];
 const DAY_FIRST: &[&str] = &["%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y", "%d-%m-%y"];
+/// A month without a day, such as `2024-01`. The day `01` is put before it, because chrono needs one.
 const MONTHS: &[&str] = &["%d %Y-%m", "%d %m/%Y", "%d %B %Y"];
 const TIMES: &[&str] = &["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
 
-/// A date with an optional time, a month, or a time of day. Without an offset it is taken as UTC.
+/// Reads a date with an optional time, a month, or a time of day. A time without an offset is taken as UTC.
 pub fn read(text: &str) -> Option<Reading> {
     if !(4..=60).contains(&text.len()) || text.bytes().filter(u8::is_ascii_digit).count() < 3 {
         return None;
     }
-    moment(text, UNAMBIGUOUS)
+    timestamp(text, UNAMBIGUOUS)
         .map(Reading::Plain)
-        .or_else(|| Reading::of(moment(text, MONTH_FIRST), moment(text, DAY_FIRST)))
-        .or_else(|| time_of_day(text).or_else(|| moment(&format!("01 {text}"), MONTHS)).map(Reading::Plain))
+        .or_else(|| Reading::of(timestamp(text, MONTH_FIRST), timestamp(text, DAY_FIRST)))
+        .or_else(|| time_of_day(text).or_else(|| timestamp(&format!("01 {text}"), MONTHS)).map(Reading::Plain))
 }
 
-fn moment(text: &str, formats: &[&str]) -> Option<f64> {
+/// The seconds since 1970 under the first of `formats` that fits. A time of day may follow the date.
+fn timestamp(text: &str, formats: &[&str]) -> Option<f64> {
     formats.iter().find_map(|format| {
         let (date, rest) = NaiveDate::parse_and_remainder(text, format).ok()?;
         // `%Y` would take the 24 of `1/2/24` for the year 24.
@@ -52,6 +54,7 @@ fn moment(text: &str, formats: &[&str]) -> Option<f64> {
     })
 }
 
+/// The seconds since midnight in UTC.
 fn time_of_day(text: &str) -> Option<f64> {
     let (time, zone) = TIMES.iter().find_map(|format| NaiveTime::parse_and_remainder(text, format).ok())?;
     let offset = match zone.trim() {

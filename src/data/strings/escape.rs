@@ -8,6 +8,7 @@ pub fn escape_cell(text: &str) -> Cow<'_, str> {
     if needs_escape(text) { format!("'{text}").into() } else { text.into() }
 }
 
+/// Undoes [`escape_cell`].
 pub fn unescape_cell(text: &str) -> &str {
     text.strip_prefix('\'').filter(|rest| needs_escape(rest)).unwrap_or(text)
 }

@@ -1,4 +1,5 @@
-//! Takes HTML out of text that may or may not be HTML. Whatever is in doubt stays.
+//! Removes HTML from text that may or may not be HTML. Anything that is not clearly markup is kept. Saved vocabularies
+//! depend on these rules, so they must never change.
 
 use std::borrow::Cow;
 
@@ -7,7 +8,7 @@ const BLOCKS: &str = "p br div hr li ul ol dl dt dd h1 h2 h3 h4 h5 h6 table thea
     pre center html head title body section article header footer nav aside main figure figcaption form script style";
 /// Tags that may stand inside a word.
 const INLINE: &str = "a b i u s q em strong span font small big sub sup code tt cite abbr mark del ins strike wbr";
-/// Entities for spaces and signs, none of which is a word.
+/// Entities for spaces and symbols. None of them is part of a word, so each becomes a space.
 const SIGNS: &str = "nbsp ensp emsp thinsp zwj zwnj lrm rlm ndash mdash minus ldquo rdquo bdquo sbquo laquo raquo \
     lsaquo rsaquo bull middot copy reg trade deg plusmn times divide euro pound yen cent sect para dagger prime acute \
     iexcl iquest larr rarr uarr darr le ge ne frac12 frac14 frac34 sup2 sup3 hearts";
@@ -33,6 +34,7 @@ fn decode_entities(text: &str) -> String {
     plain
 }
 
+/// The text that `&name;` stands for, if the entity is known.
 fn entity(name: &str) -> Option<Cow<'static, str>> {
     const ACCENTS: [(&str, char); 7] = [
         ("grave", '\u{300}'),
@@ -79,7 +81,8 @@ fn remove_tags(text: &str) -> String {
             plain.extend(["<", piece]);
             continue;
         };
-        // Code goes only once it is closed, since a text may just mention the tag.
+        // The content of a script or a style is removed only when its closing tag is found, since a text may merely
+        // mention the opening tag.
         if tag.is_among("script style") {
             let start = std::mem::replace(&mut code_start, (!tag.closes).then_some(plain.len()));
             plain.truncate(start.filter(|_| tag.closes).unwrap_or(plain.len()));
@@ -95,7 +98,8 @@ struct Tag<'a> {
 }
 
 impl<'a> Tag<'a> {
-    /// Reads what stands between `<` and `>`. In `a<b and c>d` and in `<sigh>` that is no tag.
+    /// Reads what stands between `<` and `>`. It is `None` for what only looks like a tag, as in `a<b and c>d` or
+    /// `<sigh>`.
     fn read(inside: &'a str) -> Option<Self> {
         if ["!--", "!DOCTYPE", "!doctype", "?xml"].iter().any(|start| inside.starts_with(start)) {
             return Some(Self { name: "", closes: false });
@@ -117,7 +121,7 @@ impl<'a> Tag<'a> {
         names.split_ascii_whitespace().any(|name| name.eq_ignore_ascii_case(self.name))
     }
 
-    /// What takes the tag's place.
+    /// The white space that replaces the tag.
     fn gap(&self) -> &'static str {
         match self {
             _ if self.is_among(BLOCKS) => "\n\n",

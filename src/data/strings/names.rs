@@ -6,17 +6,18 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::{Convention, Reading, list, number, quote};
 
-/// The spelling that is stored: accents composed, single spaces, and `1.0` as `1`.
+/// The spelling under which a name is stored: accents are composed, spaces are single, and `1.0` becomes `1`.
 fn tidy(text: &str) -> String {
-    match number::read(text) {
-        Some((reading @ (Reading::Only(..) | Reading::Ambiguous { .. }), "")) if text.contains(['.', ',']) => {
-            reading.value(Convention::American).to_string()
-        }
-        _ => text.split_whitespace().collect::<Vec<_>>().join(" ").nfc().collect(),
+    if let Some((reading @ (Reading::Only(..) | Reading::Ambiguous { .. }), "")) = number::read(text)
+        && text.contains(['.', ','])
+    {
+        return reading.value(Convention::American).to_string();
     }
+    text.split_whitespace().collect::<Vec<_>>().join(" ").nfc().collect()
 }
 
-/// What stays the same when a name is typed again: no letter case, width, curly quotes or final period.
+/// A key under which two spellings of one name are equal. It ignores letter case, full-width forms, the style of
+/// apostrophes and dashes, and a final period.
 pub fn fold(text: &str) -> String {
     let plain = |c| match c {
         '\u{2018}' | '\u{2019}' => '\'',
@@ -26,10 +27,11 @@ pub fn fold(text: &str) -> String {
     tidy(text).nfkc().map(plain).collect::<String>().to_lowercase().trim_end_matches('.').into()
 }
 
-/// Finds names by their exact spelling or, where only one fits, by a looser one.
+/// Finds a name's index by its exact spelling, or else by a looser one if that fits only one name.
 #[derive(Clone)]
 pub struct NameIndex {
     exact: HashMap<String, usize>,
+    /// `None` where several names share the key.
     loose: HashMap<String, Option<usize>>,
 }
 
@@ -50,7 +52,8 @@ impl NameIndex {
         exact.or_else(|| Self::loose_keys(name).iter().find_map(|key| *self.loose.get(key)?))
     }
 
-    /// The second key lets `Fly Ash` find `fly_ash`. Beside a digit a separator may be a sign or a range.
+    /// The folded name, and the same without separators, which lets `Fly Ash` find `fly_ash`. A name with a digit keeps
+    /// its hyphens, since they may be minus signs or mark a range. The prefixes keep the two kinds of key apart.
     fn loose_keys(name: &str) -> [String; 2] {
         let folded = fold(name);
         let separators: &[char] = if folded.contains(char::is_numeric) { &[' ', '_'] } else { &[' ', '_', '-'] };
@@ -79,13 +82,16 @@ impl Spellings {
         self.0.values().sum()
     }
 
-    /// The names, sorted, each in its commonest spelling. `subject` begins the message about other spellings.
+    /// Merges the spellings of each name into the commonest one, and sorts the names: by value if all are numbers, and
+    /// otherwise alphabetically without regard to case. Notes about the spellings begin with `subject`.
     pub fn into_names(self, subject: &str) -> Vec<String> {
         let mut alike: BTreeMap<String, BTreeMap<String, usize>> = BTreeMap::new();
         for (text, count) in self.0 {
             *alike.entry(fold(&text)).or_default().entry(tidy(&text)).or_default() += count;
         }
-        let (mut names, mut merged, mut apart) = (Vec::new(), None, None);
+        let mut names = Vec::new();
+        // One example of each outcome, for the notes.
+        let (mut merged, mut apart) = (None, None);
         for (folded, spellings) in alike {
             let mut spellings: Vec<(String, usize)> = spellings.into_iter().collect();
             spellings.sort_by_key(|&(_, count)| std::cmp::Reverse(count));

@@ -6,7 +6,7 @@ use super::{Convention, Reading};
 
 const CURRENCIES: &[&str] = &["$", "€", "£", "¥", "₹", "USD", "EUR", "GBP", "CHF"];
 
-/// Only known units are read, so that codes like `3B` stay words.
+/// Only these units are recognised, so that a code like `3B` is not taken for a number.
 const UNITS: &[&str] = &[
     "%", "°", "°C", "°F", "mg", "g", "kg", "lb", "lbs", "oz", "mm", "cm", "m", "km", "ft", "mi", "m²", "m2", "ha",
     "ml", "mL", "l", "ms", "s", "min", "h", "days", "months", "years", "km/h", "m/s", "mph", "Hz", "kW", "kWh", "MB",
@@ -17,7 +17,7 @@ pub fn is_currency(unit: &str) -> bool {
     CURRENCIES.contains(&unit)
 }
 
-/// A finite number and its unit.
+/// Reads a finite number and its unit, which is empty if there is none.
 pub fn read(text: &str) -> Option<(Reading, &'static str)> {
     match text.parse::<f64>() {
         Ok(value) if !value.is_finite() => None,
@@ -36,12 +36,15 @@ pub fn read(text: &str) -> Option<(Reading, &'static str)> {
     }
 }
 
-/// The text for a number that its file stores as one: `1.234` gains a zero, so it cannot be read as 1234.
+/// Writes a number that was stored as a number, as in JSON or a workbook, so that [`read`] cannot mistake it. `1.234`
+/// could mean 1234 in Europe, so it becomes `1.2340`.
 pub fn unambiguous(number: impl ToString) -> String {
     let text = number.to_string();
     if matches!(read(&text), Some((Reading::Ambiguous { .. }, _))) { text + "0" } else { text }
 }
 
+/// Reads a number that Rust's parser rejects: one with a unit, thousands marks, a decimal comma or an unusual sign. The
+/// sign may stand on either side of a currency, as in `-$5` and `$-5`.
 fn read_decorated(text: &str) -> Option<(Reading, &'static str)> {
     let text: Cow<str> = if text.is_ascii() { text.into() } else { text.chars().map(to_ascii).collect() };
     let (sign_outside, rest) = split_sign(&text);
@@ -65,7 +68,7 @@ fn to_ascii(c: char) -> char {
     }
 }
 
-/// Accountants write -5 as `(5)` or `5-`.
+/// The sign, as 1 or -1, and the text without it. Accountants write -5 as `(5)` or `5-`.
 fn split_sign(text: &str) -> (f64, &str) {
     let bracketed = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
     match bracketed.or(text.strip_prefix('-')).or(text.strip_suffix('-')) {
@@ -76,6 +79,7 @@ fn split_sign(text: &str) -> (f64, &str) {
 
 fn split_unit(text: &str) -> (&str, &'static str) {
     let is_digit = |c: char| c.is_ascii_digit();
+    // Most numbers have no unit and skip the search. `m2` is the only unit that ends in a digit.
     if text.starts_with(is_digit) && text.ends_with(is_digit) && !text.contains('m') {
         return (text, "");
     }
@@ -84,6 +88,7 @@ fn split_unit(text: &str) -> (&str, &'static str) {
     before.chain(after).max_by_key(|(_, unit)| unit.len()).unwrap_or((text, ""))
 }
 
+/// Parses digits with this `decimal` mark. Thousands may be set off by `group`, a space or an apostrophe.
 fn unsigned(text: &str, decimal: char, group: char) -> Option<f64> {
     if !text.starts_with(|c: char| c.is_ascii_digit() || c == decimal) {
         return None;

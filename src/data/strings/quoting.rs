@@ -1,6 +1,6 @@
 //! Shows the user's own text inside a message.
 
-/// Users' text as a message shows it: quoted, on one line, and short.
+/// Quotes text for a message. Control codes are escaped and long text is cut, so the message stays one short line.
 pub fn quote(text: &str) -> String {
     match text.char_indices().nth(60) {
         Some((end, _)) => format!("{:?}...", &text[..end]),
@@ -8,7 +8,7 @@ pub fn quote(text: &str) -> String {
     }
 }
 
-/// The first few names, for a message.
+/// Lists the first few names for a message, and counts the rest. Empty names are left out.
 pub fn list(names: &[impl AsRef<str>]) -> String {
     const SHOWN: usize = 12;
     let names: Vec<&str> = names.iter().map(AsRef::as_ref).filter(|name| !name.is_empty()).collect();

@@ -1,4 +1,4 @@
-//! What a file in a folder is.
+//! Tells whether a file in a folder is an image, a text or neither.
 
 use image::ImageFormat;
 
@@ -9,17 +9,18 @@ use crate::data::io::Source;
 pub enum Kind {
     /// An image of a format that is read, or a file that is named like one.
     Image,
-    /// A picture or a film in this format, which is not read.
-    Foreign(&'static str),
+    /// An image or a video in a format that cannot be decoded. The format's name is kept for the warning.
+    Unsupported(&'static str),
     Text,
     Other,
 }
 
-/// Camera files are TIFF on the outside, and would be read as their thumbnails.
+/// The extensions of camera RAW files. Most are TIFF files on the outside, and decoding one would give only its
+/// thumbnail.
 const RAW: &str = "raw dng cr2 cr3 crw nef nrw arw srf sr2 orf rw2 raf pef srw x3f 3fr iiq";
 
 /// Formats that are not read, and their extensions.
-const FOREIGN: &[(&str, &str)] = &[
+const UNSUPPORTED: &[(&str, &str)] = &[
     ("HEIC", "heic heif hif"),
     ("AVIF", "avif"),
     ("JPEG XL", "jxl"),
@@ -43,20 +44,21 @@ const FOREIGN: &[(&str, &str)] = &[
 ];
 
 impl Kind {
-    /// The content decides. The name only tells what a file was meant to be, where the content says nothing.
+    /// A file's first bytes decide. Where they say nothing, its extension tells what it was meant to be, so that a
+    /// damaged `.jpg` is reported as an unreadable image.
     pub fn of(name: &str, source: &Source) -> Self {
         let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
         let is_among = |known: &str| known.split(' ').any(|known| known.eq_ignore_ascii_case(extension));
         let start = source.open_seekable().and_then(|file| source.head(file, 32)).unwrap_or_default();
         match image_format(&start) {
-            // Every image's header has bytes that no text has.
+            // A `.txt` file may begin like an image by chance, but a real image's header also has control codes.
             format if is_txt(name) && (format.is_none() || start.iter().all(|&byte| byte >= b'\t')) => Self::Text,
-            None | Some(ImageFormat::Tiff) if is_among(RAW) => Self::Foreign("camera RAW"),
+            None | Some(ImageFormat::Tiff) if is_among(RAW) => Self::Unsupported("camera RAW"),
             Some(_) => Self::Image,
             None => {
-                let by_name = || FOREIGN.iter().find(|(_, known)| is_among(known)).map(|&(format, _)| format);
-                match foreign_format(&start).or_else(by_name) {
-                    Some(format) => Self::Foreign(format),
+                let by_name = || UNSUPPORTED.iter().find(|(_, known)| is_among(known)).map(|&(format, _)| format);
+                match unsupported_format(&start).or_else(by_name) {
+                    Some(format) => Self::Unsupported(format),
                     None if is_among("jpg jpeg jpe jfif png webp bmp tif tiff gif") => Self::Image,
                     None => Self::Other,
                 }
@@ -64,8 +66,9 @@ impl Kind {
         }
     }
 
+    /// Whether the file is meant as an image, even if it cannot be decoded.
     pub fn is_picture(self) -> bool {
-        matches!(self, Self::Image | Self::Foreign(_))
+        matches!(self, Self::Image | Self::Unsupported(_))
     }
 }
 
@@ -73,8 +76,8 @@ pub fn is_txt(name: &str) -> bool {
     name.rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("txt"))
 }
 
-/// Phones and browsers save these under the name `.jpg`.
-fn foreign_format(start: &[u8]) -> Option<&'static str> {
+/// Recognises by content the unsupported formats that phones and browsers often save under the name `.jpg`.
+fn unsupported_format(start: &[u8]) -> Option<&'static str> {
     match start.get(4..12).and_then(|brand| brand.strip_prefix(b"ftyp")) {
         Some(b"avif" | b"avis") => Some("AVIF"),
         Some([b'h', b'e', ..] | b"mif1" | b"msf1") => Some("HEIC"),

@@ -11,12 +11,13 @@ use rayon::prelude::*;
 
 pub use kind::{Kind, is_txt};
 use unreadable::Unreadable;
-pub use unreadable::{Flaw, NAMED, count_files, list_files};
+pub use unreadable::{FILES_NAMED, Flaw, count_files, list_files};
 
 use crate::Result;
 use crate::data::io::Source;
 use crate::data::strings::is_any;
 
+/// A file that may be an example.
 pub struct File {
     /// Its path from the folder, with `/` between the names.
     pub id: String,
@@ -33,6 +34,7 @@ impl File {
         self.name().rsplit_once('.').map_or(self.name(), |(stem, _)| stem)
     }
 
+    /// The name of its first-level folder. It is `None` for a loose file, and in a folder of unlabeled examples.
     pub fn class(&self) -> Option<&str> {
         let folder = self.id.split_once('/')?.0.trim();
         (!is_any(folder, &["", "unlabeled", "unlabelled", "unsup"])).then_some(folder)
@@ -53,7 +55,8 @@ impl Folder {
         let found = match source.folder() {
             Some(root) => walk::files(source, root)?,
             None => {
-                // A file that is not there is a mistake in the command, not an unreadable example.
+                // A path that does not exist is a mistake in the command, so it is an error here rather than an
+                // unreadable example later.
                 source.open()?;
                 let name = source.to_string();
                 let id = Path::new(&name).file_name().map_or(name.clone(), |name| name.to_string_lossy().into());
@@ -62,7 +65,7 @@ impl Folder {
         };
         let files = found.into_par_iter().map(|(id, source)| File { kind: Kind::of(&id, &source), id, source });
         let mut files: Vec<File> = files.collect();
-        set_notes_aside(&mut files);
+        exclude_documentation(&mut files);
         Ok(Self { source: source.clone(), files, unreadable: Unreadable::default() })
     }
 
@@ -70,16 +73,18 @@ impl Folder {
         self.files.iter().any(|file| file.kind.is_picture())
     }
 
-    /// Whether it has texts, and no fewer than images. One named after an image is that image's caption.
+    /// Whether the folder's examples are texts: it has some, and at least as many as it has images. A text that is
+    /// named after an image is taken for that image's caption, and does not count.
     pub fn is_of_texts(&self) -> bool {
-        // Beside a PDF, a text is more likely its content.
-        let images = self.files.iter().filter(|file| file.kind.is_picture() && file.kind != Kind::Foreign("PDF"));
+        // PDFs do not count as images here, because a text of the same name is more likely the PDF's content than a
+        // caption.
+        let images = self.files.iter().filter(|file| file.kind.is_picture() && file.kind != Kind::Unsupported("PDF"));
         let names: HashSet<&str> = images.clone().flat_map(|image| [image.name(), image.stem()]).collect();
         let texts = self.files.iter().filter(|file| file.kind == Kind::Text && !names.contains(file.stem()));
         texts.count() >= images.count().max(1)
     }
 
-    /// Keeps the texts, with those that cannot be read.
+    /// Keeps only the `.txt` files, whether or not they can be read.
     pub fn into_texts(self) -> Result<Self> {
         if self.files.iter().all(|file| file.kind != Kind::Text) {
             return self.source.refuse("it holds no .txt files; give a folder of them, or a table of texts");
@@ -87,7 +92,7 @@ impl Folder {
         Ok(self.keep("texts", |kind| kind == Kind::Text))
     }
 
-    /// Keeps the images, with those that cannot be read.
+    /// Keeps only the images, whether or not they can be decoded.
     pub fn into_images(self) -> Result<Self> {
         if !self.has_images() {
             return self.source.refuse("it holds no images; give a folder of JPEG, PNG, WebP, BMP, TIFF or GIF files");
@@ -98,8 +103,8 @@ impl Folder {
     fn keep(mut self, what: &str, is_wanted: impl Fn(Kind) -> bool) -> Self {
         let others: Vec<String> = self.files.extract_if(.., |file| !is_wanted(file.kind)).map(|file| file.id).collect();
         if !others.is_empty() {
-            let (count, names) = (count_files(others.len()), list_files(&others, 3));
-            log::info!("{}: passed over {count} other than {what}: {names}", self.source);
+            let names = list_files(&others, 3);
+            log::info!("{}: passed over {} other than {what}: {names}", self.source, count_files(others.len()));
         }
         self
     }
@@ -127,15 +132,17 @@ impl Folder {
     }
 }
 
-/// The ids of examples that are added to a folder's own: each behind the path of its source.
+/// The ids of the examples of an `--unlabeled` source: its path, followed by each file's id or each example's number.
+/// The path keeps them apart from the ids of the main folder.
 pub fn added_ids(source: &Source, folder: Option<&Folder>, count: usize) -> Vec<String> {
     let path = source.to_string().replace('\\', "/");
     let ids = folder.map_or_else(|| (1..=count).map(|number| number.to_string()).collect(), Folder::ids);
     ids.iter().map(|id| format!("{}/{id}", path.trim_end_matches('/'))).collect()
 }
 
-/// A `.txt` file beside the class folders may describe them, as a README does, or IMDB's `urls_pos.txt` for `pos/`.
-fn set_notes_aside(files: &mut [File]) {
+/// Marks as no examples the `.txt` files beside the class folders that only describe the data: a README, a licence, or
+/// a list like IMDB's `urls_pos.txt` for `pos/`.
+fn exclude_documentation(files: &mut [File]) {
     let folders: HashSet<String> = files.iter().filter_map(|file| Some(file.id.split_once('/')?.0.into())).collect();
     for file in files.iter_mut().filter(|file| file.kind == Kind::Text && !file.id.contains('/')) {
         let is_note = !folders.is_empty() && is_any(file.stem(), &["readme", "license", "licence"]);

@@ -7,39 +7,41 @@ use crate::data::dataset::Skipped;
 use crate::data::io::limits;
 
 /// How many files a warning names for one cause.
-pub const NAMED: usize = 20;
+pub const FILES_NAMED: usize = 20;
 
 /// Why a file cannot be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Flaw {
-    Closed,
+    /// The system refused to open or read it.
+    CannotOpen,
     Empty,
     Damaged,
     NoImage,
     NoText,
-    ManyPixels,
+    TooManyPixels,
     /// Over this many bytes.
-    ManyBytes(u64),
+    TooManyBytes(u64),
+    /// It is in this format, which cannot be decoded.
     Format(&'static str),
-    /// A format that is read, with a compression or a kind of pixel that is not.
-    Variant,
+    /// Its format is supported, but its compression or its kind of pixel is not.
+    UnsupportedVariant,
 }
 
 impl fmt::Display for Flaw {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Closed => f.write_str("that cannot be opened (check links and permissions)"),
+            Self::CannotOpen => f.write_str("that cannot be opened (check links and permissions)"),
             Self::Empty => f.write_str("empty (copy again)"),
             Self::Damaged => f.write_str("cut short or damaged (copy again)"),
             Self::NoImage => f.write_str("with no image inside (copy again)"),
             Self::NoText => f.write_str("binary, or UTF-16 with no byte-order mark (save as UTF-8)"),
-            Self::ManyPixels => {
+            Self::TooManyPixels => {
                 let (megapixels, side) = (limits::FILE_PIXELS / 1_000_000, limits::FILE_SIDE);
                 write!(f, "over the limit of {megapixels} megapixels or {side} pixels a side (shrink)")
             }
-            Self::ManyBytes(limit) => write!(f, "over the limit of {} MiB (shrink)", limit >> 20),
+            Self::TooManyBytes(limit) => write!(f, "over the limit of {} MiB (shrink)", limit >> 20),
             Self::Format(format) => write!(f, "in {format} format (convert to JPEG or PNG)"),
-            Self::Variant => f.write_str("with an unsupported compression or pixel type (convert to PNG)"),
+            Self::UnsupportedVariant => f.write_str("with an unsupported compression or pixel type (convert to PNG)"),
         }
     }
 }
@@ -65,12 +67,13 @@ impl Unreadable {
 
 impl fmt::Display for Unreadable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let groups = self.0.iter().map(|(flaw, ids)| format!("{} {flaw}: {}", ids.len(), list_files(ids, NAMED)));
+        let groups = self.0.iter().map(|(flaw, ids)| format!("{} {flaw}: {}", ids.len(), list_files(ids, FILES_NAMED)));
         f.write_str(&groups.collect::<Vec<_>>().join("; "))
     }
 }
 
-/// The first few paths, for a message. None is cut, since its end is what tells it from the others.
+/// Lists the first few paths for a message. Unlike other names they are never cut short, since paths often differ only
+/// at the end.
 pub fn list_files(ids: &[String], shown: usize) -> String {
     let first = ids.iter().take(shown).map(|id| format!("{id:?}")).collect::<Vec<_>>().join(", ");
     if ids.len() > shown { format!("{first} and {} more", ids.len() - shown) } else { first }

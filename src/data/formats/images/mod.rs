@@ -5,5 +5,5 @@ mod budget;
 pub mod decode;
 mod picture;
 
-pub use budget::Budget;
+pub use budget::MemoryBudget;
 pub use picture::Picture;

@@ -7,14 +7,14 @@ use image::metadata::Orientation;
 
 use crate::data::dataset::{ImageSize, Resolution};
 
-/// At least one pixel, of 1 to 4 channels.
+/// A decoded image. It has at least one pixel, and 1 to 4 channels.
 pub struct Picture {
     pub size: ImageSize,
     pub pixels: Vec<u8>,
 }
 
 impl Picture {
-    /// Eight bits of grey or RGB, with white behind what is transparent.
+    /// Converts to 8-bit grey or RGB, with white behind whatever is transparent.
     pub fn flatten(image: DynamicImage) -> Self {
         let channels = if image.color().has_color() { 3 } else { 1 };
         let size = ImageSize { height: image.height() as usize, width: image.width() as usize, channels };
@@ -27,7 +27,8 @@ impl Picture {
         Self { size, pixels }
     }
 
-    /// Resizes the whole picture, with a bicubic filter that widens as the picture shrinks.
+    /// Resizes the whole picture without cropping. The bicubic filter widens as the picture shrinks, which avoids
+    /// aliasing.
     pub fn stretch(self, to: Resolution) -> Self {
         let ImageSize { height, width, channels } = self.size;
         if Resolution::of(self.size) == to {
@@ -63,8 +64,8 @@ impl Picture {
         Self { size, pixels: (0..width * height).flat_map(stored).copied().collect() }
     }
 
-    /// One channel for a grey picture, however its file stored it.
-    pub fn without_idle_colour(self) -> Self {
+    /// Reduces an RGB picture to one channel if all its pixels are grey.
+    pub fn grey_if_colourless(self) -> Self {
         if self.size.channels != 3 || self.pixels.as_chunks().0.iter().any(|[r, g, b]| r != g || g != b) {
             return self;
         }
@@ -81,13 +82,13 @@ impl Picture {
     }
 }
 
-/// The grey of Rec. 601, which JPEG uses too.
+/// The brightness of a colour by Rec. 601, the formula that JPEG uses too.
 fn luma(rgb: [u8; 3]) -> u8 {
     let [r, g, b] = rgb.map(u32::from);
     ((299 * r + 587 * g + 114 * b + 500) / 1000) as u8
 }
 
-/// Pixels of `N` values, the last being opacity, without that one.
+/// Composites pixels over white. Each has `N` channels, of which the last is its opacity and is dropped.
 fn on_white<const N: usize>(pixels: &[u8]) -> Vec<u8> {
     let mut flat = Vec::with_capacity(pixels.len() / N * (N - 1));
     for pixel in pixels.as_chunks::<N>().0 {

@@ -1,46 +1,53 @@
-//! CSV and its kin: cells between commas, semicolons, tabs or bars.
+//! Delimited text such as CSV and TSV: cells separated by commas, semicolons, tabs or bars.
 
-use std::io::{self, BufRead, Read};
 use std::iter;
 
 use csv::{ReaderBuilder, StringRecord};
 
+use super::normalizer::Normalizer;
 use super::{Record, Records, header};
-use crate::data::io::{Bytes, Text, limits};
+use crate::data::io::{DecodedText, limits};
 use crate::data::strings::NameIndex;
 use crate::{Error, Result};
 
-/// Of separators that fit equally well the last wins: commas are the likeliest to occur inside cells.
+/// The separators that are tried. If several fit equally well the last one wins, so the comma comes first: it is the
+/// likeliest to occur inside cells.
 const SEPARATORS: [u8; 4] = [b',', b'|', b';', b'\t'];
 
-/// The search for the header holds no more rows than fill this, however long they are.
+/// The most bytes of rows that the search for the header holds in memory.
 const SAMPLE_BYTES: usize = 4 * limits::ROW_BYTES;
-/// A byte that UTF-8 never holds.
+/// The separator for a table of one column. UTF-8 never holds this byte, so no row is split.
 const NO_SEPARATOR: u8 = 0xff;
 
-/// What a separator makes of the header, least convincing first. Texts hold separators by chance.
+/// How a separator splits the header, from the least convincing result to the most. Texts contain separators by chance,
+/// so for them a single column is a plausible result.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Split {
+    /// One column where several are needed, or texts that split into rows of differing widths.
     Doubtful,
     /// One column of texts.
-    Lone,
+    OneTextColumn,
     Columns,
-    LoneAndExpected,
+    /// One column of texts, under a name that was expected.
+    ExpectedTextColumn,
 }
 
-pub fn header_and_separator(text: &Text, expected: &NameIndex, of_texts: bool) -> Result<(Record, u8)> {
-    let (mut fits, mut first_error) = (Vec::new(), None);
+/// Tries each separator on the first rows. The best one finds the most `expected` names, then has the most convincing
+/// [`Split`], and then gives the most rows as many cells as the header has.
+pub fn header_and_separator(text: &DecodedText, expected: &NameIndex, of_texts: bool) -> Result<(Record, u8)> {
+    let mut fits = Vec::new();
+    let mut first_error = None;
     for separator in SEPARATORS {
-        // An error here may only mean the wrong separator; with the right one it comes again when rows are read.
+        // An error here may just mean that the separator is wrong. If it is right, the error comes again when the rows
+        // are read.
         let mut held = 0;
         let sample: Vec<Record> = records(text, separator)?
             .map_while(|row| row.map_err(|error| _ = first_error.get_or_insert(error)).ok())
             .filter(|row| row.filled().next().is_some())
             .take(header::SAMPLE_ROWS)
             .take_while(|row| {
-                let before = held;
                 held += row.bytes();
-                before < SAMPLE_BYTES
+                held - row.bytes() < SAMPLE_BYTES
             })
             .collect();
         if let Some(header) = header::find(&sample, expected) {
@@ -49,8 +56,8 @@ pub fn header_and_separator(text: &Text, expected: &NameIndex, of_texts: bool) -
             let below = || sample.iter().filter(|row| row.line > header.record.line);
             let is_regular = below().next().is_some() && below().all(|row| row.cells.len() == width);
             let split = match (of_texts, width, header.matches) {
-                (true, 1, 0) => Split::Lone,
-                (true, 1, _) => Split::LoneAndExpected,
+                (true, 1, 0) => Split::OneTextColumn,
+                (true, 1, _) => Split::ExpectedTextColumn,
                 (false, 1, _) => Split::Doubtful,
                 (true, _, 0) if !is_regular => Split::Doubtful,
                 _ => Split::Columns,
@@ -65,18 +72,11 @@ pub fn header_and_separator(text: &Text, expected: &NameIndex, of_texts: bool) -
     Ok((header, separator))
 }
 
-pub fn records(text: &Text, separator: u8) -> Result<Records> {
-    let regular = Regular {
-        text: text.open()?,
-        separator,
-        state: State::RowStart,
-        previous: 0,
-        row_bytes: 0,
-        spans_lines: false,
-        has_run_on: false,
-    };
-    let mut reader = ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(regular);
-    let (source, mut cells) = (text.source.clone(), StringRecord::new());
+pub fn records(text: &DecodedText, separator: u8) -> Result<Records> {
+    let bytes = Normalizer::new(text.open()?, separator);
+    let mut reader = ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(bytes);
+    let source = text.source.clone();
+    let mut cells = StringRecord::new();
     Ok(Box::new(iter::from_fn(move || {
         let line = reader.position().line();
         match reader.read_record(&mut cells) {
@@ -84,109 +84,4 @@ pub fn records(text: &Text, separator: u8) -> Result<Records> {
             Err(cause) => Some(Err(Error::input(format!("{source}, line {line}: {cause}")))),
         }
     })))
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum State {
-    RowStart,
-    CellStart,
-    Bare,
-    Quoted,
-    AfterQuote,
-}
-
-/// Evens out what the `csv` crate would misread without a word: it takes a quote after a space literally, lets an
-/// open quote swallow the rest of the file, and miscounts lines at carriage returns and empty rows.
-struct Regular {
-    text: Bytes,
-    separator: u8,
-    state: State,
-    previous: u8,
-    row_bytes: usize,
-    /// Whether this cell has a line break in quotes.
-    spans_lines: bool,
-    /// Whether such a cell went on past its closing quote: two stray quotes would join the rows between them.
-    has_run_on: bool,
-}
-
-impl Read for Regular {
-    fn read(&mut self, output: &mut [u8]) -> io::Result<usize> {
-        let mut written = 0;
-        while written == 0 {
-            if self.row_bytes > limits::ROW_BYTES {
-                let limit = limits::ROW_BYTES >> 20;
-                return Err(io::Error::other(format!(
-                    "the row is over the limit of {limit} MiB; look for an open quote"
-                )));
-            }
-            if self.has_run_on {
-                return Err(io::Error::other(
-                    "a quote is opened, and closed in mid-cell on a later line; close it, or remove it",
-                ));
-            }
-            let input = self.text.fill_buf()?;
-            if input.is_empty() && self.state == State::Quoted {
-                return Err(io::Error::other("a quote is opened and never closed; close it, or remove it"));
-            }
-            // One byte may become two.
-            let taken = input.len().min(output.len() / 2);
-            if taken == 0 {
-                break;
-            }
-            let mut rest = &input[..taken];
-            while let Some((&byte, after)) = rest.split_first() {
-                // Most of a table of numbers is runs that need nothing but copying.
-                let is_unquoted = matches!(self.state, State::RowStart | State::CellStart) && !self.spans_lines;
-                let is_plain = |byte: &&u8| !matches!(byte, b'"' | b' ' | b'\n' | b'\r');
-                let plain = if is_unquoted { rest.iter().take_while(is_plain).count() } else { 0 };
-                if plain > 0 {
-                    output[written..][..plain].copy_from_slice(&rest[..plain]);
-                    written += plain;
-                    self.row_bytes += plain;
-                    self.previous = rest[plain - 1];
-                    self.state = if self.previous == self.separator { State::CellStart } else { State::Bare };
-                    rest = &rest[plain..];
-                    continue;
-                }
-                rest = after;
-                let mut put = |byte| {
-                    output[written] = byte;
-                    written += 1;
-                };
-                let previous = std::mem::replace(&mut self.previous, byte);
-                self.row_bytes += 1;
-                self.state = match (self.state, byte) {
-                    (State::Quoted, b'"') => State::AfterQuote,
-                    (State::Quoted, _) => State::Quoted,
-                    (_, b'\n') if previous == b'\r' => continue,
-                    (state, b'\n' | b'\r') => {
-                        if state == State::RowStart {
-                            put(b' ');
-                        }
-                        put(b'\n');
-                        (self.state, self.row_bytes, self.spans_lines) = (State::RowStart, 0, false);
-                        continue;
-                    }
-                    _ if byte == self.separator => State::CellStart,
-                    (State::Bare, _) => State::Bare,
-                    (State::RowStart | State::CellStart, b' ') => continue,
-                    (_, b'"') => State::Quoted,
-                    _ => State::Bare,
-                };
-                match self.state {
-                    State::Quoted => self.spans_lines |= matches!(byte, b'\n' | b'\r'),
-                    State::CellStart => self.spans_lines = false,
-                    // The rows before it are handed over first, so that the error names the right line.
-                    State::Bare if self.spans_lines && !byte.is_ascii_whitespace() => {
-                        self.has_run_on = true;
-                        break;
-                    }
-                    _ => {}
-                }
-                put(byte);
-            }
-            self.text.consume(taken);
-        }
-        Ok(written)
-    }
 }

@@ -3,7 +3,7 @@
 use super::Record;
 use crate::data::strings::NameIndex;
 
-/// How many rows that are not empty are searched.
+/// How many of a table's first rows are searched, not counting empty ones.
 pub const SAMPLE_ROWS: usize = 100;
 
 pub struct Header<'a> {
@@ -12,17 +12,19 @@ pub struct Header<'a> {
     pub matches: usize,
 }
 
-/// The header among a table's first rows: the first that holds most of the expected names and spans the table.
+/// Finds the header among a table's first rows. It is the row with the most `expected` names. Ties go to a row that is
+/// no comment, then to one that fills over half of the table's width, and then to the earliest.
 pub fn find<'a>(sample: &'a [Record], expected: &NameIndex) -> Option<Header<'a>> {
     let filled = |row: &Record| row.filled().count();
     let width = sample.iter().map(filled).max()?;
     let is_comment = |row: &Record| row.get(0).starts_with("# ");
-    // Below a full row comes data, where an expected name would be a coincidence.
+    // The search ends at the first full row. Everything below it is data, where an expected name would be a
+    // coincidence.
     let last = sample.iter().position(|row| filled(row) == width && !is_comment(row)).unwrap_or(sample.len() - 1);
     let candidates = sample[..=last]
         .iter()
         .map(|record| Header { record, matches: record.filled().filter(|cell| expected.find(cell).is_some()).count() });
-    // Of equals, `max_by_key` takes the last.
+    // `max_by_key` takes the last of equal rows, so the order is reversed to get the earliest.
     candidates
         .rev()
         .max_by_key(|header| (header.matches, !is_comment(header.record), 2 * filled(header.record) > width))

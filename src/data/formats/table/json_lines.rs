@@ -7,24 +7,28 @@ use std::iter;
 use serde_json::Value;
 
 use super::{Record, Records};
-use crate::data::io::{Text, limits};
+use crate::data::io::{DecodedText, limits};
 use crate::data::strings::{trim, unambiguous};
 use crate::{Error, Result};
 
+/// One object's column names and cells.
 type Fields = Vec<(String, String)>;
 
-/// Whether text starts as JSON does; a CSV header may start with a bracket too.
+/// Whether text starts as JSON does. One bracket is not enough to tell, since a CSV header may start with one too.
 pub fn begins(start: &[u8]) -> bool {
-    // A comment or a code fence above it is refused as JSON, which gives the better message.
+    // JSON below a comment or a Markdown fence counts too. It is refused either way, but with a clearer message than it
+    // would get as CSV.
     let has_preface = start.starts_with(b"//") || start.starts_with(b"```");
     let mut marks =
         start.iter().skip_while(|&&byte| has_preface && byte != b'\n').filter(|byte| !byte.is_ascii_whitespace());
     matches!((marks.next(), marks.next()), (Some(b'{'), Some(b'"' | b'}')) | (Some(b'['), Some(b'{')))
 }
 
-pub fn header(text: &Text) -> Result<Record> {
-    // Any line may bring a new key.
-    let (mut header, mut seen) = (Record { line: 1, ..Record::default() }, HashMap::new());
+/// All keys, in order of first appearance.
+pub fn header(text: &DecodedText) -> Result<Record> {
+    // Any line may bring a new key, so the whole file is read.
+    let mut header = Record { line: 1, ..Record::default() };
+    let mut seen = HashMap::new();
     for object in objects(text)? {
         for (key, _) in object?.1 {
             seen.entry(key).or_insert_with_key(|key| header.cells.push_field(key));
@@ -36,8 +40,9 @@ pub fn header(text: &Text) -> Result<Record> {
     Ok(header)
 }
 
-pub fn records(text: &Text, header: &[String]) -> Result<Records> {
-    let (columns, width): (HashMap<String, usize>, _) = (header.iter().cloned().zip(0..).collect(), header.len());
+pub fn records(text: &DecodedText, header: &[String]) -> Result<Records> {
+    let columns: HashMap<String, usize> = header.iter().cloned().zip(0..).collect();
+    let width = header.len();
     Ok(Box::new(objects(text)?.map(move |object| {
         let (line, fields) = object?;
         let mut cells = vec![""; width];
@@ -50,31 +55,29 @@ pub fn records(text: &Text, header: &[String]) -> Result<Records> {
     })))
 }
 
-fn objects(text: &Text) -> Result<impl Iterator<Item = Result<(u64, Fields)>> + use<>> {
-    let (mut lines, source, mut line) = (text.open()?, text.source.clone(), 0);
+/// Each object with the number of its line. Blank lines are skipped.
+fn objects(text: &DecodedText) -> Result<impl Iterator<Item = Result<(u64, Fields)>> + use<>> {
+    let limit = limits::ROW_BYTES;
+    let source = text.source.clone();
+    let mut lines = text.open()?;
+    let mut line = 0;
     Ok(iter::from_fn(move || {
         let mut json = String::new();
         let fields = loop {
             line += 1;
             json.clear();
-            match (&mut lines).take(limits::ROW_BYTES as u64 + 1).read_line(&mut json) {
+            match (&mut lines).take(limit as u64 + 1).read_line(&mut json) {
                 Ok(0) => return None,
-                Ok(len) if len > limits::ROW_BYTES => {
-                    break Err(format!(
-                        "it is over the limit of {} MiB; write one object per line",
-                        limits::ROW_BYTES >> 20
-                    ));
+                Ok(len) if len > limit => {
+                    break Err(format!("it is over the limit of {} MiB; write one object per line", limit >> 20));
                 }
                 Ok(_) if json.trim().is_empty() => {}
                 Ok(_) => break parse(json),
                 Err(cause) => break Err(cause.to_string()),
             }
         };
-        Some(
-            fields
-                .map(|fields| (line, fields))
-                .map_err(|cause| Error::input(format!("{source}, line {line}: {cause}"))),
-        )
+        let at_line = |cause| Error::input(format!("{source}, line {line}: {cause}"));
+        Some(fields.map(|fields| (line, fields)).map_err(at_line))
     }))
 }
 
@@ -93,7 +96,8 @@ fn parse(mut json: String) -> Result<Fields, String> {
             Ok(_) => return Err(format!("this is not a JSON object; {REMEDY}")),
             Err(cause) => cause,
         };
-        // Python writes NaN and Infinity, which JSON lacks.
+        // Python writes `NaN` and `Infinity`, which are not JSON. If the parser stopped at one, it is replaced and the
+        // line is parsed again.
         let at = cause.column().saturating_sub(1);
         let (before, after) = json.split_at_checked(at).unwrap_or_default();
         match [("NaN", "null"), ("Infinity", "\"inf\"")].into_iter().find(|(word, _)| after.starts_with(word)) {

@@ -1,8 +1,12 @@
 //! Tables in any format, as a header and rows of text that can be read more than once.
+//!
+//! A new table format is a file here that gives a header and [`Record`]s. It needs a variant of [`TableFormat`], an arm
+//! in [`Table::open_as`], and a variant of [`Body`] unless it is held in memory as a sheet is.
 
 mod delimited;
 mod header;
 mod json_lines;
+mod normalizer;
 mod record;
 mod rows;
 mod workbook;
@@ -15,17 +19,20 @@ pub use record::{Record, Records, TableName};
 
 use super::Format;
 use super::detect::TableFormat;
-use crate::data::io::{Source, Text, is_binary, limits};
+use crate::data::io::{DecodedText, Source, is_binary, limits};
 use crate::data::strings::{Cell, NameIndex, quote, suggest};
 use crate::{Error, Result};
 
+/// What a table's rows are read from on each pass.
 #[derive(Clone)]
 pub enum Body {
-    Delimited(Text, u8),
-    JsonLines(Text),
+    /// Text, and the separator between its cells.
+    Delimited(DecodedText, u8),
+    JsonLines(DecodedText),
     Sheet(Arc<[Record]>),
 }
 
+/// An open table whose header has been found. `rows.rs` has the methods that go through its rows.
 #[derive(Clone)]
 pub struct Table {
     pub name: TableName,
@@ -34,7 +41,7 @@ pub struct Table {
     header_line: u64,
     index: NameIndex,
     body: Body,
-    /// The column of texts, if that is what the table is read for.
+    /// The column of texts, if the table is read for its texts.
     texts: Option<usize>,
 }
 
@@ -44,8 +51,9 @@ impl Table {
         Self::open_as(source, sheet, expected, false)
     }
 
-    /// Opens a table of texts, and gives the column that `choose` finds them in. A text can look like anything, so
-    /// less is guessed: no text is taken for a row of totals or of dashes, and a lone column has no separator.
+    /// Opens a table of texts, and returns it with the column that `choose` picks for them. A text can look like
+    /// anything, so less is guessed than in other tables: no text is taken for a row of totals or of dashes, and a
+    /// table of one column is not split at commas.
     pub fn open_texts(
         source: &Source,
         sheet: Option<&str>,
@@ -67,7 +75,7 @@ impl Table {
             Format::Table(_) if sheet.is_some() => source.refuse("it is not an .xlsx workbook; leave out --sheet"),
             Format::Table(TableFormat::Text) => {
                 let name = TableName::new(source, "line");
-                let text = Text::new(source)?;
+                let text = DecodedText::new(source)?;
                 let start = source.head(text.open()?, 4096)?;
                 if is_binary(&start) {
                     return source.refuse("it is binary, or UTF-16 with no byte-order mark; save it as UTF-8 CSV");
@@ -84,6 +92,7 @@ impl Table {
         }
     }
 
+    /// Checks the header. `expected` is `None` for a format whose names cannot be a row of data, such as JSON's keys.
     fn new(name: TableName, header: &Record, body: Body, expected: Option<&NameIndex>) -> Result<Self> {
         let refuse = |problem: String| Err(Error::input(format!("{}: {problem}", name.at(header.line))));
         let mut names: Vec<String> = header.iter().map(Into::into).collect();
@@ -92,7 +101,8 @@ impl Table {
             return refuse(format!("{} columns are over the limit of {}; keep fewer", names.len(), limits::COLUMNS));
         }
         let is_recognised = expected.is_none_or(|expected| header.filled().any(|cell| expected.find(cell).is_some()));
-        // pandas names the columns of an array 0, 1, 2, ...
+        // A header of numbers usually means that there is no header. But pandas names an array's columns 0, 1, 2 and so
+        // on.
         let counts_up = header.filled().enumerate().all(|(i, cell)| cell.parse() == Ok(i));
         let numbers = header.filled().filter(|cell| Cell::is_number(cell)).count();
         if !is_recognised && !counts_up && 2 * numbers > header.filled().count() {
@@ -130,7 +140,7 @@ impl Table {
         self.index.find(column.trim())
     }
 
-    /// Finds a column that must be there; `purpose` says who asks for it.
+    /// Finds a column that must exist. If it does not, `purpose` tells the user what it was wanted for.
     pub fn require(&self, column: &str, purpose: &str) -> Result<usize> {
         let problem = || format!("there is no column {} {purpose}; {}", quote(column), suggest(column, &self.header));
         self.find(column).ok_or_else(|| self.error(problem()))

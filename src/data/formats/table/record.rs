@@ -8,6 +8,7 @@ use csv::StringRecord;
 use crate::Result;
 use crate::data::strings::trim;
 
+/// One pass over a table's rows.
 pub type Records = Box<dyn Iterator<Item = Result<Record>> + Send>;
 
 /// One row.
@@ -19,7 +20,7 @@ pub struct Record {
 }
 
 impl Record {
-    /// A cell without its padding; blank past the end of the row.
+    /// A cell without the white space around it. It is blank past the end of the row.
     pub fn get(&self, column: usize) -> &str {
         self.cells.get(column).map_or("", trim)
     }
@@ -33,6 +34,7 @@ impl Record {
         self.cells.as_slice().len() + size_of::<usize>() * self.cells.len()
     }
 
+    /// The cells that are not blank.
     pub fn filled(&self) -> impl Iterator<Item = &str> {
         self.iter().filter(|cell| !cell.is_empty())
     }
@@ -42,6 +44,7 @@ impl Record {
 #[derive(Clone)]
 pub struct TableName {
     name: Arc<str>,
+    /// What a position in it is called, such as "line" or "row".
     row_word: &'static str,
 }
 
@@ -50,6 +53,7 @@ impl TableName {
         Self { name: name.to_string().into(), row_word }
     }
 
+    /// Names one row in a message.
     pub fn at(&self, line: u64) -> String {
         format!("{}, {} {line}", self.name, self.row_word)
     }

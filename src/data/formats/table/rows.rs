@@ -1,4 +1,4 @@
-//! Tells a table's rows of data from the rest.
+//! Goes through a table's rows of data, skipping the rows that are only layout.
 
 use std::iter;
 use std::sync::Arc;
@@ -101,7 +101,7 @@ fn check_rows(table: Table, rows: Records, report: bool) -> Records {
     }))
 }
 
-/// A sheet does not store its empty rows; `with_gaps` puts back those between the others.
+/// A sheet's rows. A sheet does not store empty rows, so `with_gaps` puts back those that lie between the others.
 fn sheet_records(rows: Arc<[Record]>, with_gaps: bool) -> Records {
     Box::new((0..rows.len()).flat_map(move |i| {
         let gap = if with_gaps && i > 0 { rows[i - 1].line + 1..rows[i].line.min(SHEET_ROWS) } else { 0..0 };

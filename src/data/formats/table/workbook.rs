@@ -13,6 +13,7 @@ use crate::{Error, Result};
 
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
 
+/// The name, the header and all the rows of the given `sheet`, or else of the sheet that holds the data.
 pub fn read(source: &Source, sheet: Option<&str>, expected: &NameIndex) -> Result<(TableName, Record, Vec<Record>)> {
     let bytes = source.head(source.open()?, limits::WORKBOOK_BYTES)?;
     if unpacked_size(&bytes).max(bytes.len() as u64) >= limits::WORKBOOK_BYTES {
@@ -37,14 +38,16 @@ pub fn read(source: &Source, sheet: Option<&str>, expected: &NameIndex) -> Resul
     Ok((name, header.record.clone(), rows))
 }
 
-/// Up to the limit. A part may hold more than the index says, and the reader keeps some parts whole.
+/// The size of the workbook when it is unpacked, counted only as far as the limit. Each part is really unpacked,
+/// because it may hold more than the zip's index states, and calamine keeps some parts in memory whole.
 fn unpacked_size(bytes: &[u8]) -> u64 {
     let Ok(mut archive) = ZipArchive::new(Cursor::new(bytes)) else { return 0 };
     (0..archive.len()).fold(0, |total: u64, index| {
         let Ok(part) = archive.by_index(index) else { return total };
-        let (stated, room) = (part.size(), limits::WORKBOOK_BYTES.saturating_sub(total));
+        let stated = part.size();
+        let room = limits::WORKBOOK_BYTES.saturating_sub(total);
         let mut allowed = part.take(room);
-        // Damage is the reader's to report.
+        // An error is ignored here, since calamine reports the damage when it reads the part.
         drop(std::io::copy(&mut allowed, &mut std::io::sink()));
         total.saturating_add(stated.max(room - allowed.limit()))
     })
@@ -55,7 +58,8 @@ fn damaged(source: &Source, cause: XlsxError) -> Error {
     source.error(format!("it is not a whole .xlsx workbook ({cause}); save it again, or unpack it if it is an archive"))
 }
 
-/// The one visible sheet that holds the data; sheets of notes and unrelated tables do not compete with it.
+/// Chooses the visible sheet whose header has the most `expected` names. Among equals, a sheet with several columns
+/// beats one with a single column, which is likely to hold notes. A remaining tie is refused.
 fn choose_sheet(source: &Source, book: &mut Workbook, expected: &NameIndex) -> Result<String> {
     let mut fits = Vec::new();
     for sheet in book.sheets_metadata().to_vec() {
@@ -80,10 +84,12 @@ fn choose_sheet(source: &Source, book: &mut Workbook, expected: &NameIndex) -> R
     }
 }
 
-/// The first rows that are not empty. Cells are read one by one, because a sheet's stated size may be anything.
+/// Up to `max_rows` rows that are not empty. Cells are read one by one, because a sheet may state a far larger size
+/// than it has.
 fn read_sheet(source: &Source, book: &mut Workbook, sheet: &str, max_rows: usize) -> Result<Vec<Record>> {
     let mut reader = book.worksheet_cells_reader(sheet).map_err(|cause| damaged(source, cause))?;
-    let (mut rows, mut size) = (Vec::<Record>::new(), 0);
+    let mut rows = Vec::<Record>::new();
+    let mut size = 0;
     while let Some(cell) = reader.next_cell().map_err(|cause| damaged(source, cause))? {
         let (line, column) = (u64::from(cell.get_position().0) + 1, cell.get_position().1 as usize);
         let text = cell_text(cell.get_value());
@@ -96,12 +102,11 @@ fn read_sheet(source: &Source, book: &mut Workbook, sheet: &str, max_rows: usize
             }
             rows.push(Record { line, ..Record::default() });
         }
-        let Some(Record { cells, .. }) =
-            rows.last_mut().filter(|row| (row.cells.len()..limits::COLUMNS).contains(&column))
-        else {
+        let row = rows.last_mut().filter(|row| (row.cells.len()..limits::COLUMNS).contains(&column));
+        let Some(Record { cells, .. }) = row else {
             return source.refuse(format!("row {line} has a cell out of place; save the workbook again"));
         };
-        // Gaps and shared strings take more room here than in the file.
+        // Empty cells and repeated strings take more room here than in the file, so the size is checked again.
         size += (text.len() + size_of::<usize>() * (column + 1 - cells.len())) as u64;
         if size > limits::WORKBOOK_BYTES {
             return source.refuse(format!("sheet {} is too large to hold; save it as CSV", quote(sheet)));
@@ -122,12 +127,13 @@ fn cell_text(value: &DataRef) -> String {
         DataRef::SharedString(text) => (*text).into(),
         DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => text.clone(),
         DataRef::DateTime(span) if span.is_duration() => unambiguous((span.as_f64() * 86_400e3).round() / 1e3),
-        // Serial 2,958,465 is the last day of 9999, Excel's own limit.
+        // Excel stores a date as a number of days, and a time of day alone as a number below 1. Day 2,958,465 is the
+        // last of the year 9999, Excel's own limit.
         DataRef::DateTime(date) => match (0.0..2_958_466.0).contains(&date.as_f64()).then(|| date.as_datetime()) {
             Some(Some(moment)) if date.as_f64() < 1.0 => moment.time().to_string(),
             Some(Some(moment)) if moment.time() == NaiveTime::MIN => moment.date().to_string(),
             Some(Some(moment)) => moment.to_string(),
-            _ => "#NUM!".into(),
+            Some(None) | None => "#NUM!".into(),
         },
     }
 }

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use crate::Result;
 use crate::data::dataset::{ImageSize, Images, Resolution};
-use crate::data::formats::{Budget, Folder, Format, ImageFile, Picture, decode};
+use crate::data::formats::{Folder, Format, ImageFile, MemoryBudget, Picture, decode};
 use crate::data::io::{Source, limits};
 
 /// The images of an IDX file or a folder, read in order.
@@ -14,7 +14,7 @@ pub enum ImageStream {
 }
 
 impl ImageStream {
-    /// Opens an IDX file, a folder or one image. `remedy` is for anything else.
+    /// Opens an IDX file, a folder or a single image. Anything else is refused with the message `remedy`.
     pub fn open(source: &Source, remedy: &str) -> Result<Self> {
         let format = Format::of(source);
         if matches!(format, Ok(Format::Idx)) {
@@ -39,7 +39,7 @@ impl ImageStream {
         if let Self::Files { folder, .. } = self { Some(folder) } else { None }
     }
 
-    /// How many images there are, with those that cannot be read.
+    /// How many images there are, including those that cannot be read.
     pub fn count(&self) -> usize {
         match self {
             Self::Idx(file) => file.count,
@@ -47,12 +47,13 @@ impl ImageStream {
         }
     }
 
-    /// Checks that the images can be brought to `size`.
+    /// Checks that the images can be converted to `size`, and notes if an IDX file's images will be.
     pub fn prepare(&self, size: ImageSize) -> Result<()> {
         let source = self.source();
         Resolution::of(size).check().map_err(|problem| source.error(problem))?;
         let own = if let Self::Idx(file) = self { file.size } else { ImageSize { channels: 3, ..size } };
-        // A second or fourth channel may be transparency as well as depth or infrared.
+        // Only grey and RGB are converted into each other. A second or fourth channel could be transparency, depth or
+        // infrared, so there is no right way to add or drop it.
         if own.channels != size.channels && !matches!((own.channels, size.channels), (1, 3) | (3, 1)) {
             let problem = format!("its images have {} channels, but {} are needed", own.channels, size.channels);
             return source.refuse(format!("{problem}; give an IDX file with that many"));
@@ -67,7 +68,8 @@ impl ImageStream {
     pub fn read(&mut self, most: usize, resolution: Resolution) -> Result<Vec<Option<Picture>>> {
         match self {
             Self::Idx(file) => {
-                let (size, mut pixels) = (file.size, Vec::new());
+                let size = file.size;
+                let mut pixels = Vec::new();
                 file.read(most.min(limits::chunk_len(size.bytes())), &mut pixels)?;
                 let images = pixels.par_chunks(size.bytes());
                 Ok(images.map(|pixels| Some(Picture { size, pixels: pixels.into() }.stretch(resolution))).collect())
@@ -75,8 +77,8 @@ impl ImageStream {
             Self::Files { folder, done } => {
                 let files = &folder.files[*done..folder.files.len().min(*done + most)];
                 *done += files.len();
-                let budget = Budget::new(limits::DECODING_BYTES);
-                // One file at a time, since one may take a thousand times as long as the next.
+                let budget = MemoryBudget::new(limits::DECODING_BYTES);
+                // Threads take one file at a time, since one file may take a thousand times as long as the next.
                 let pictures = files.par_iter().with_max_len(1).map(|file| decode::read(file, resolution, &budget));
                 let pictures = files.iter().zip(pictures.collect::<Vec<_>>());
                 Ok(pictures
@@ -86,7 +88,7 @@ impl ImageStream {
         }
     }
 
-    /// The next images for a model, and which of them are blank because they cannot be read.
+    /// The next images at a model's size, and for each whether it is unreadable. An unreadable image is all zeros.
     pub fn read_chunk(&mut self, size: ImageSize) -> Result<(Images, Vec<bool>)> {
         let pictures = self.read(limits::chunk_len(size.bytes()), Resolution::of(size))?;
         let mut pixels = Vec::with_capacity(pictures.len() * size.bytes());

@@ -9,18 +9,19 @@ use crate::data::strings::{list, quote};
 const TEXT: &str = "text";
 pub const LABEL: &str = "label";
 
-/// Where a table has its texts and their ids.
+/// The names under which a table's texts, ids and labels are looked for.
 #[derive(Clone, Copy, Default)]
 pub struct TextColumns<'a> {
-    /// The column that the user names for this file.
+    /// The column of texts that the user named for this file with `--text`.
     pub named: Option<&'a str>,
-    /// The column that training reads.
+    /// The column that held the training texts. It is used if the user named none.
     pub trained: Option<&'a str>,
     pub id: Option<&'a str>,
     pub target: Option<&'a str>,
 }
 
-/// Opens a table of texts, and gives their column. `others` are further columns that it should have.
+/// Opens a table of texts, and returns it with the position of their column. `others` are the names of further columns,
+/// which help to find its header.
 pub fn open_table(
     source: &Source,
     sheet: Option<&str>,
@@ -37,10 +38,12 @@ pub fn open_table(
     })
 }
 
+/// The table's only column besides `label`.
 fn only_candidate(table: &Table) -> Result<usize> {
     let is_candidate = |&column: &usize| !table.header[column].is_empty() && Some(column) != table.find(LABEL);
     match (0..table.header.len()).filter(is_candidate).collect::<Vec<_>>()[..] {
-        // Taking a text for the header would lose it, and move all the others up.
+        // A name with spaces or punctuation may be the first text of a file without a header. Taking it for the header
+        // would lose that text and shift the numbers of all the others.
         [column] if !table.header[column].chars().all(|c| c.is_alphanumeric() || c == '_') => {
             let problem = format!("the first row, {}, may be a text", quote(&table.header[column]));
             table.refuse(format!("{problem}; add a header row, or name the column with --text"))
@@ -53,7 +56,8 @@ fn only_candidate(table: &Table) -> Result<usize> {
     }
 }
 
-/// Whether a file is a text of its own. Spreadsheets save tables as `.txt` too, which their header shows.
+/// Whether a source is a single text rather than a table of them. Spreadsheets save tables as `.txt` too, so such a
+/// file is a table if its first line is a header with the column of texts.
 pub fn is_one_text(source: &Source, columns: TextColumns) -> bool {
     let name = columns.trained.unwrap_or(TEXT);
     let is_table = |table: Table| table.starts_with_header() && table.header.len() > 1 && table.find(name).is_some();

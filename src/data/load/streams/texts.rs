@@ -10,13 +10,14 @@ use super::{TextColumns, open_table};
 use crate::Result;
 use crate::data::columns::Survey;
 use crate::data::dataset::Texts;
-use crate::data::formats::{Flaw, Folder, Format, Records};
-use crate::data::io::{Source, Text, is_binary, limits};
+use crate::data::formats::{File, Flaw, Folder, Format, Records};
+use crate::data::io::{DecodedText, Source, is_binary, limits};
 
-/// Files that are read at once.
+/// How many files are read in parallel.
 const BATCH: usize = 32;
 
-/// The texts of a table or a folder, read in order.
+/// The texts of a table or a folder, read in order. A folder's files are read in batches, and `ahead` holds those that
+/// have not been handed out yet.
 pub enum TextStream {
     Table { survey: Box<Survey>, rows: Records, column: usize, id: Option<usize> },
     Files { folder: Folder, done: usize, ahead: VecDeque<Result<String, Flaw>> },
@@ -26,7 +27,7 @@ pub enum TextStream {
 #[derive(Default)]
 pub struct TextChunk {
     pub texts: Texts,
-    /// Empty without an id column.
+    /// The cells of the id column. The list is empty if there is no such column.
     pub ids: Vec<String>,
     pub unreadable: Vec<bool>,
 }
@@ -68,7 +69,7 @@ impl TextStream {
         if let Self::Files { folder, .. } = self { Some(folder) } else { None }
     }
 
-    /// How many texts there are, with those that cannot be read.
+    /// How many texts there are, including those that cannot be read.
     pub fn count(&self) -> usize {
         match self {
             Self::Table { survey, .. } => survey.rows,
@@ -76,7 +77,7 @@ impl TextStream {
         }
     }
 
-    /// Up to `most` further texts; fewer where they are long. One that cannot be read is empty.
+    /// Reads up to `most` further texts, or fewer if they are long. An unreadable file gives an empty text.
     pub fn read(&mut self, most: usize) -> Result<TextChunk> {
         let mut chunk = TextChunk::default();
         while chunk.texts.len() < most.min(limits::CHUNK_LEN) && chunk.texts.bytes() < limits::CHUNK_VALUES {
@@ -89,7 +90,7 @@ impl TextStream {
                 }
                 Self::Files { folder, done, ahead } => {
                     if ahead.is_empty() {
-                        ahead.par_extend(folder.files[*done..].par_iter().take(BATCH).map(|it| read_file(&it.source)));
+                        ahead.par_extend(folder.files[*done..].par_iter().take(BATCH).map(read_file));
                     }
                     let Some(text) = ahead.pop_front() else { break };
                     let text = text.map_err(|flaw| folder.unreadable.add(&folder.files[*done].id, flaw));
@@ -103,11 +104,12 @@ impl TextStream {
     }
 }
 
-fn read_file(source: &Source) -> Result<String, Flaw> {
+fn read_file(file: &File) -> Result<String, Flaw> {
     let limit = limits::ROW_BYTES as u64;
-    let (reader, mut bytes) = (Text::new(source).and_then(|text| text.open()).map_err(|_| Flaw::Closed)?, Vec::new());
+    let reader = DecodedText::new(&file.source).and_then(|text| text.open()).map_err(|_| Flaw::CannotOpen)?;
+    let mut bytes = Vec::new();
     if reader.take(limit + 1).read_to_end(&mut bytes).map_err(|_| Flaw::Damaged)? as u64 > limit {
-        return Err(Flaw::ManyBytes(limit));
+        return Err(Flaw::TooManyBytes(limit));
     }
     if is_binary(&bytes) {
         return Err(Flaw::NoText);
