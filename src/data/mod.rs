@@ -1,7 +1,8 @@
-//! Files to examples, on the host alone.
+//! Turns files, folders and values in memory into examples. Nothing here needs a device.
 //!
 //! [`load`] reads a whole file or folder for training and works out its [`Schema`]. A [`Reader`] streams another
-//! against that schema. `docs/data.md` describes the formats and the column kinds.
+//! against that schema. Both take data in memory too, from [`Source::table`], [`Source::images`] and
+//! [`Source::labels`]. `docs/data.md` describes the formats and the column kinds.
 //!
 //! ```
 //! use scant::data::{Labels, ReadOptions, Source, load};
@@ -37,7 +38,7 @@ pub use check::{ColumnReport, Copies, Findings, Leak, Overlap, check};
 pub(crate) use columns::mean_and_std;
 pub use dataset::{Column, ColumnKind, Dataset, Examples, ImageSize, Images, Input, Labels, Origin, Pixels};
 pub use dataset::{KeepLabels, Purpose, Resolution, Rows, Schema, Skipped, Task, Texts, UNKNOWN_CLASS};
-pub use io::Source;
+pub use io::{Cells, Source};
 pub(crate) use labels::{EXACT_ID, exact_prefix};
 pub use load::{Chunk, Progress, ReadOptions, Reader, ReaderOptions, load};
 pub use prepare::{Batch, BatchSize, Entry, Sampler, Scaling, Share, SparseRows, Terms, Vocabulary};

@@ -6,6 +6,7 @@ mod folders;
 mod formats;
 mod images;
 mod labels;
+mod memory;
 mod pictures;
 mod properties;
 mod spellings;

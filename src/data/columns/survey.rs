@@ -196,11 +196,14 @@ impl Survey {
         let survey = &self.columns[column];
         let present = survey.count(|_| true);
         let numbers = survey.count(|cell_type| CellType::Number(survey.unit()).admits(cell_type));
-        let (dates, booleans) = (survey.count(is_date), survey.count(|cell_type| cell_type == CellType::Boolean));
+        let dates = survey.count(is_date);
+        let booleans = survey.count(|cell_type| cell_type == CellType::Boolean);
         // A few cells of another type are taken for typos. They do not change the column's kind, and `convention` then
         // refuses them by line.
         let is_nearly_all = |count: usize| 2 * count > present && present - count <= (present / 10).max(1);
-        if booleans > 0 && booleans + numbers == present && survey.first_non_binary.is_none() {
+        if present > 0 && self.table.declares_categories(column) {
+            return ColumnKind::Category(Vec::new());
+        } else if booleans > 0 && booleans + numbers == present && survey.first_non_binary.is_none() {
             return ColumnKind::Boolean;
         } else if present == 0 || is_nearly_all(numbers) {
             return ColumnKind::Number;

@@ -34,10 +34,7 @@ impl Examples {
 
     /// Images of one size, one after another, each with its channels innermost.
     pub fn images(size: ImageSize, pixels: Vec<u8>) -> Result<Self> {
-        Resolution::of(size).check().map_err(Error::Input)?;
-        if !(1..=4).contains(&size.channels) || !pixels.len().is_multiple_of(size.bytes()) {
-            return Err(Error::input(format!("{} bytes are no images of {size}, with 1 to 4 channels", pixels.len())));
-        }
+        Images::count_in(&pixels, size)?;
         Ok(Self::Images(Images { size, pixels: pixels.into() }))
     }
 
@@ -133,6 +130,15 @@ pub struct Images {
 }
 
 impl Images {
+    /// How many images of this size `pixels` holds. An impossible size or a partial image is refused.
+    pub(in crate::data) fn count_in(pixels: &[u8], size: ImageSize) -> Result<usize> {
+        Resolution::of(size).check().map_err(Error::Input)?;
+        if !(1..=4).contains(&size.channels) || !pixels.len().is_multiple_of(size.bytes()) {
+            return Err(Error::input(format!("{} bytes are no images of {size}, with 1 to 4 channels", pixels.len())));
+        }
+        Ok(pixels.len() / size.bytes())
+    }
+
     /// The number of images.
     pub fn len(&self) -> usize {
         self.pixels.len().checked_div(self.size.bytes()).unwrap_or(0)

@@ -38,7 +38,9 @@ pub struct Dataset {
 }
 
 impl Dataset {
-    /// Examples with a number to predict; `None` is unlabeled.
+    /// Examples with a number to predict; `None` is unlabeled. The examples are taken as they are. To have named
+    /// columns, and the pruning and checks that files get, [`load`](crate::data::load()) a
+    /// [`Source::table`](crate::data::Source::table) instead.
     pub fn regression(examples: Examples, values: impl IntoIterator<Item = Option<f64>>) -> Result<Self> {
         Self::new(examples, Labels::Values(values.into_iter().collect()), None)
     }

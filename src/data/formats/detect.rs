@@ -4,7 +4,7 @@ use image::ImageFormat;
 use zip::ZipArchive;
 
 use crate::Result;
-use crate::data::io::Source;
+use crate::data::io::{Source, Values};
 
 /// What a source holds. A file's name plays no part, because files are often misnamed and pipes have no name.
 #[derive(Clone, Copy, PartialEq)]
@@ -15,6 +15,8 @@ pub enum Format {
     Idx,
     Npy,
     Table(TableFormat),
+    /// A list of labels in memory.
+    Labels,
 }
 
 /// The formats with named columns. Outside `table/` they all look alike.
@@ -23,13 +25,17 @@ pub enum TableFormat {
     /// Delimited text or JSON Lines, which are told apart once the text is decoded.
     Text,
     Workbook,
+    Memory,
 }
 
 impl Format {
     /// Formats that are known but not read, such as archives, are refused with a remedy.
     pub fn of(source: &Source) -> Result<Self> {
-        if source.folder().is_some() {
-            return Ok(Self::Folder);
+        match source.values() {
+            Some(Values::Table(_)) => return Ok(Self::Table(TableFormat::Memory)),
+            Some(Values::Labels(_)) => return Ok(Self::Labels),
+            None if source.folder().is_some() => return Ok(Self::Folder),
+            None => {}
         }
         let archive = || source.refuse("it is an archive; unpack it, and give the folder or the file that it holds");
         let unsupported = |what| source.refuse(format!("{what} is not supported; save the data as .csv or .xlsx"));

@@ -115,3 +115,9 @@ pub fn read_labels(source: &Source, check_count: impl Fn(usize) -> Result<()>) -
         other => source.refuse(format!("{other:#04x} is not an IDX value type; export the file again")),
     }
 }
+
+/// The bytes of an IDX file with `count` images.
+pub fn encode_images(count: usize, size: ImageSize, pixels: &[u8]) -> Vec<u8> {
+    let shape = [count, size.height, size.width, size.channels].map(|len| (len as u32).to_be_bytes());
+    [&[0, 0, UNSIGNED_BYTE, shape.len() as u8], shape.as_flattened(), pixels].concat()
+}

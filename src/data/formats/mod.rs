@@ -9,6 +9,7 @@ mod detect;
 mod folder;
 pub mod idx;
 mod images;
+pub mod memory;
 pub mod npy;
 mod table;
 

@@ -4,6 +4,8 @@
 pub mod limits;
 mod source;
 mod text;
+mod values;
 
 pub use source::{Bytes, Seekable, Source};
 pub use text::{DecodedText, is_binary};
+pub use values::{CellValues, Cells, Values};

@@ -1,4 +1,5 @@
-//! A [`Source`] gives the bytes of a file, a pipe or a buffer, as often as they are asked for.
+//! A [`Source`] gives the bytes of a file, a pipe or a buffer, as often as they are asked for. It can also hold typed
+//! values, which `formats/memory.rs` puts in and reads out.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -10,7 +11,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use flate2::read::MultiGzDecoder;
 
-use super::limits;
+use super::{Values, limits};
 use crate::{Error, Result};
 
 /// One pass over a source's bytes.
@@ -21,7 +22,7 @@ pub trait Seekable: BufRead + Seek {}
 
 impl<T: BufRead + Seek> Seekable for T {}
 
-/// A file, a folder, standard input, or bytes in memory. Any of them can be read more than once.
+/// A file, a folder, standard input, or data in memory. Any of them can be read more than once.
 #[derive(Clone)]
 pub struct Source(Arc<Location>);
 
@@ -29,6 +30,7 @@ pub struct Source(Arc<Location>);
 enum Location {
     Path { path: PathBuf, copy: OnceLock<Result<Mutex<File>>> },
     Memory { name: String, bytes: Cow<'static, [u8]> },
+    Values { name: String, values: Values },
 }
 
 impl Source {
@@ -44,6 +46,15 @@ impl Source {
     /// The content of a file, held in memory. Messages call it `name`.
     pub fn memory(name: &str, bytes: impl Into<Cow<'static, [u8]>>) -> Self {
         Self(Arc::new(Location::Memory { name: name.into(), bytes: bytes.into() }))
+    }
+
+    pub(in crate::data) fn of_values(name: &str, values: Values) -> Self {
+        Self(Arc::new(Location::Values { name: name.into(), values }))
+    }
+
+    /// The source's values, if it holds values. It then has no bytes.
+    pub(in crate::data) fn values(&self) -> Option<&Values> {
+        if let Location::Values { values, .. } = &*self.0 { Some(values) } else { None }
     }
 
     /// An input error whose message begins with this source's name.
@@ -128,7 +139,7 @@ impl fmt::Display for Source {
         match &*self.0 {
             Location::Path { path, .. } if path == Path::new("-") => f.write_str("standard input"),
             Location::Path { path, .. } => write!(f, "{}", path.display()),
-            Location::Memory { name, .. } => f.write_str(name),
+            Location::Memory { name, .. } | Location::Values { name, .. } => f.write_str(name),
         }
     }
 }
@@ -149,6 +160,7 @@ impl Read for Replay {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = match &*self.source.0 {
             Location::Memory { bytes, .. } => Cursor::new(&bytes[self.position as usize..]).read(buffer)?,
+            Location::Values { .. } => 0,
             Location::Path { copy, .. } => {
                 let Some(Ok(file)) = copy.get() else { return Ok(0) };
                 let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);

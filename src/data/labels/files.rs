@@ -3,7 +3,7 @@
 use super::raw::{Meaning, RawLabel};
 use super::{EXACT_ID, Ids, RawLabels, exact_id};
 use crate::data::columns::Survey;
-use crate::data::formats::{Format, Table, TableName, idx, npy};
+use crate::data::formats::{Format, Table, TableName, idx, memory, npy};
 use crate::data::io::Source;
 use crate::data::strings::{quote, unescape_cell};
 use crate::{Error, Result};
@@ -47,6 +47,7 @@ fn read_file(raw: &mut RawLabels, file: &Source, own: usize, ids: &Ids) -> Resul
     let (texts, are_classes) = match Format::of(file)? {
         Format::Idx => (idx::read_labels(file, check_count)?, true),
         Format::Npy => (npy::read_labels(file, check_count)?, false),
+        Format::Labels => memory::read_labels(file, check_count)?,
         // Opening a folder or an image as a table gives the right refusal.
         Format::Table(_) | Format::Folder | Format::Image => return read_table(raw, file, ids),
     };

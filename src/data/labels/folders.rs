@@ -22,7 +22,7 @@ pub fn folder_labels(folder: &Folder, ids: &[String], label_files: &[Source], re
     }
     for file in label_files {
         // Labels without ids would depend on the order of the files, which the user cannot see.
-        if matches!(Format::of(file)?, Format::Idx | Format::Npy) {
+        if matches!(Format::of(file)?, Format::Idx | Format::Npy | Format::Labels) {
             return file.refuse("it does not name the files; give a table with the columns file and label");
         }
     }

@@ -48,8 +48,8 @@ impl LabelParser {
 pub struct RawLabels {
     /// One entry per example.
     pub labels: Vec<Option<RawLabel>>,
-    /// Whether the labels are classes even if they look like numbers, as folder names and the labels of an IDX file
-    /// are.
+    /// Whether the labels are classes even if they look like numbers. That holds for folder names, the labels of an IDX
+    /// file, and categories in memory.
     pub are_classes: bool,
     /// Whether some labels came from a file that `suggest` wrote.
     pub are_suggested: bool,
@@ -85,6 +85,7 @@ impl RawLabels {
     /// Registers a table's column as a list of labels, and returns the parser for it.
     pub fn add_column(&mut self, survey: &Survey, column: usize) -> Result<LabelParser> {
         self.lists.push((survey.table.name.clone(), Some(survey.table.header[column].clone())));
+        self.are_classes |= survey.table.declares_categories(column);
         survey.report_failed(column);
         let convention = survey.number_convention(column)?;
         Ok(LabelParser { list: self.lists.len() - 1, convention, unit: survey.unit(column) })

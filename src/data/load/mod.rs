@@ -42,6 +42,7 @@ fn load_by_format(source: &Source, options: &ReadOptions) -> Result<Dataset> {
         Format::Folder => load_folder(source, options),
         Format::Idx => load_idx(source, options),
         Format::Image => source.refuse("it is a single image; give a folder that holds one folder per class"),
+        Format::Labels => source.refuse("it holds only labels; give the examples as the data, and it with --labels"),
         Format::Npy | Format::Table(_) if options.image_size.is_some() => source.refuse(NO_IMAGES),
         Format::Npy => {
             let file = ArrayFile::open(source)?;

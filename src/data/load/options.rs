@@ -30,7 +30,8 @@ pub struct ReadOptions {
     pub target: Option<String>,
     /// The column of texts to learn from, in place of all other columns.
     pub text: Option<String>,
-    /// Label files: tables with the columns `id` and `label`, or IDX or `.npy` files with one label per example.
+    /// Label files: tables with the columns `id` and `label`, or lists with one label per example, which are IDX or
+    /// `.npy` files or come from [`Source::labels`].
     pub labels: Vec<Source>,
     /// Files or folders of further examples, appended in order. Their target column or folder names are not read.
     pub unlabeled: Vec<Source>,

@@ -17,8 +17,8 @@ use std::sync::Arc;
 
 pub use record::{Record, Records, TableName};
 
-use super::Format;
 use super::detect::TableFormat;
+use super::{Format, memory};
 use crate::data::io::{DecodedText, Source, is_binary, limits};
 use crate::data::strings::{Cell, NameIndex, quote, suggest};
 use crate::{Error, Result};
@@ -30,6 +30,7 @@ pub enum Body {
     Delimited(DecodedText, u8),
     JsonLines(DecodedText),
     Sheet(Arc<[Record]>),
+    Memory(Source),
 }
 
 /// An open table whose header has been found. `rows.rs` has the methods that go through its rows.
@@ -85,6 +86,10 @@ impl Table {
                 let (header, separator) = delimited::header_and_separator(&text, &expected, of_texts)?;
                 Self::new(name, &header, Body::Delimited(text, separator), Some(&expected))
             }
+            Format::Table(TableFormat::Memory) => {
+                Self::new(TableName::new(source, "row"), &memory::header(source), Body::Memory(source.clone()), None)
+            }
+            Format::Labels => source.refuse("it is a list of labels, but a table is needed here"),
             Format::Folder => source.refuse("it is a folder, but a table is needed here"),
             Format::Image => source.refuse("it is an image, but a table is needed here"),
             Format::Idx => source.refuse("it is an IDX file, but a table is needed here"),
@@ -94,7 +99,8 @@ impl Table {
 
     /// Checks the header. `expected` is `None` for a format whose names cannot be a row of data, such as JSON's keys.
     fn new(name: TableName, header: &Record, body: Body, expected: Option<&NameIndex>) -> Result<Self> {
-        let refuse = |problem: String| Err(Error::input(format!("{}: {problem}", name.at(header.line))));
+        let place = if header.line == 0 { name.to_string() } else { name.at(header.line) };
+        let refuse = |problem: String| Err(Error::input(format!("{place}: {problem}")));
         let mut names: Vec<String> = header.iter().map(Into::into).collect();
         names.truncate(names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1));
         if names.len() > limits::COLUMNS {
@@ -134,6 +140,14 @@ impl Table {
 
     pub fn separator(&self) -> Option<u8> {
         if let Body::Delimited(_, separator) = self.body { Some(separator) } else { None }
+    }
+
+    /// Whether the format itself says that a column holds categories, whatever its cells look like.
+    pub fn declares_categories(&self, column: usize) -> bool {
+        match &self.body {
+            Body::Memory(source) => memory::columns(source)[column].1.are_categories(),
+            Body::Delimited(..) | Body::JsonLines(_) | Body::Sheet(_) => false,
+        }
     }
 
     pub fn find(&self, column: &str) -> Option<usize> {

@@ -4,6 +4,7 @@ use std::iter;
 use std::sync::Arc;
 
 use super::{Body, Record, Records, Table, delimited, json_lines};
+use crate::data::formats::memory;
 use crate::data::strings::{Cell, is_any};
 use crate::{Error, Result};
 
@@ -31,8 +32,9 @@ impl Table {
 
 fn data_rows(table: &Table, report: bool) -> Result<Records> {
     let records = match &table.body {
-        // Programs write JSON Lines, so it has no titles or totals to skip.
+        // These two come from programs, so they have no titles or totals to skip.
         Body::JsonLines(text) => return json_lines::records(text, &table.header),
+        Body::Memory(source) => return Ok(memory::records(source)),
         Body::Delimited(text, separator) => delimited::records(text, *separator)?,
         Body::Sheet(rows) => sheet_records(Arc::clone(rows), has_only_texts(table)),
     };

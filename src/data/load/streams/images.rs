@@ -20,6 +20,9 @@ impl ImageStream {
         if matches!(format, Ok(Format::Idx)) {
             return Ok(Self::Idx(ImageFile::open(source)?));
         }
+        if source.values().is_some() {
+            return source.refuse(remedy);
+        }
         let folder = Folder::open(source)?;
         if folder.has_images() || format? == Format::Folder { Self::of(folder) } else { source.refuse(remedy) }
     }

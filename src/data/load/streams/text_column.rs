@@ -61,5 +61,6 @@ fn only_candidate(table: &Table) -> Result<usize> {
 pub fn is_one_text(source: &Source, columns: TextColumns) -> bool {
     let name = columns.trained.unwrap_or(TEXT);
     let is_table = |table: Table| table.starts_with_header() && table.header.len() > 1 && table.find(name).is_some();
-    is_txt(&source.to_string()) && columns.named.is_none() && !Table::open(source, None, &[name]).is_ok_and(is_table)
+    let is_txt_file = source.values().is_none() && is_txt(&source.to_string());
+    is_txt_file && columns.named.is_none() && !Table::open(source, None, &[name]).is_ok_and(is_table)
 }
