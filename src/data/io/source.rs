@@ -28,7 +28,7 @@ pub struct Source(Arc<Location>);
 
 /// Where a source's bytes are. A pipe gives its bytes only once, so `copy` keeps them in a temporary file.
 enum Location {
-    Path { path: PathBuf, copy: OnceLock<Result<Mutex<File>>> },
+    Path { name: String, path: PathBuf, copy: OnceLock<Result<Mutex<File>>> },
     Memory { name: String, bytes: Cow<'static, [u8]> },
     Values { name: String, values: Values },
 }
@@ -36,11 +36,17 @@ enum Location {
 impl Source {
     /// The file or folder at `path`; `-` is standard input.
     pub fn path(path: impl Into<PathBuf>) -> Self {
-        Self(Arc::new(Location::Path { path: path.into(), copy: OnceLock::new() }))
+        Self::path_from(Path::new(""), &path.into())
     }
 
-    pub(crate) fn path_from(_folder: &Path, path: &Path) -> Self {
-        Self::path(path)
+    /// The same for a path that starts in `folder`. Messages and ids still spell it as it is given here.
+    pub(crate) fn path_from(folder: &Path, path: &Path) -> Self {
+        let (name, path) = if path == Path::new("-") {
+            ("standard input".into(), path.into())
+        } else {
+            (path.display().to_string(), folder.join(path))
+        };
+        Self(Arc::new(Location::Path { name, path, copy: OnceLock::new() }))
     }
 
     /// The content of a file, held in memory. Messages call it `name`.
@@ -110,7 +116,7 @@ impl Source {
 
     /// The bytes from the start, exactly as they are stored.
     fn stored(&self) -> Result<Box<dyn Read + Send>> {
-        if let Location::Path { path, copy } = &*self.0 {
+        if let Location::Path { path, copy, .. } = &*self.0 {
             let unreadable = |cause| self.error(format!("{cause}; check the path and its permissions"));
             let open = || File::open(path).map_err(unreadable);
             let is_stdin = path == Path::new("-");
@@ -136,11 +142,8 @@ impl Source {
 
 impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &*self.0 {
-            Location::Path { path, .. } if path == Path::new("-") => f.write_str("standard input"),
-            Location::Path { path, .. } => write!(f, "{}", path.display()),
-            Location::Memory { name, .. } | Location::Values { name, .. } => f.write_str(name),
-        }
+        let (Location::Path { name, .. } | Location::Memory { name, .. } | Location::Values { name, .. }) = &*self.0;
+        f.write_str(name)
     }
 }
 
