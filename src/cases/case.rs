@@ -21,6 +21,11 @@ type Fill = dyn Fn(usize, f32) -> f32;
 /// device and setting.
 static REMEMBERED: Mutex<BTreeMap<String, Arc<Vec<Values>>>> = Mutex::new(BTreeMap::new());
 
+/// Sizes as a case's name spells them: `3x4x5`.
+pub(crate) fn spelled(sizes: &[usize]) -> String {
+    sizes.iter().map(usize::to_string).collect::<Vec<_>>().join("x")
+}
+
 /// A kernel, or an op, at one size.
 pub struct Case {
     name: String,

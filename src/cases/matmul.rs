@@ -3,9 +3,12 @@
 use nalgebra::DMatrix;
 
 use super::case::Values;
-use super::{BASELINE, Case, spelled};
+use super::{Case, spelled};
 use crate::autograd::{Activation, Tensor, Transpose};
 use crate::kernels::baseline;
+
+/// The benchmark that speed ratios are taken against.
+pub const BASELINE: &str = "baseline-matmul/512x512x512";
 
 const TRANSPOSES: [Transpose; 4] = [Transpose::Neither, Transpose::Left, Transpose::Right, Transpose::Both];
 

@@ -16,16 +16,15 @@ mod random;
 mod rows;
 mod text;
 
+pub(crate) use case::spelled;
 pub use case::{Case, Measurement, relative_error};
+pub use matmul::BASELINE;
 pub(crate) use peak::peaks;
 
 use std::collections::BTreeSet;
 
 use crate::gpu::{Precision, Variant};
 use crate::{Error, Result};
-
-/// The benchmark that speed ratios are taken against.
-pub const BASELINE: &str = "baseline-matmul/512x512x512";
 
 /// Small cases at odd and edge sizes, for every kernel.
 pub fn checks() -> Vec<Case> {
@@ -70,11 +69,6 @@ pub fn for_f16(cases: Vec<Case>) -> Vec<Case> {
 /// Every variant of every built-in shader.
 pub fn shader_variants() -> Vec<Variant> {
     crate::kernels::shaders().into_iter().flat_map(|shader| shader.variants()).collect()
-}
-
-/// Sizes as a case's name spells them: `3x4x5`.
-pub(crate) fn spelled(sizes: &[usize]) -> String {
-    sizes.iter().map(usize::to_string).collect::<Vec<_>>().join("x")
 }
 
 /// The cases for `precision` whose name contains `filter`.
