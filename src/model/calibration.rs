@@ -40,17 +40,17 @@ pub(crate) enum Calibration {
 
 impl Calibration {
     /// The predictions for the `chosen` examples among those of the `blend`.
-    pub fn apply(&self, blend: &Outputs, chosen: impl Iterator<Item = usize>) -> Predictions {
+    pub fn apply(&self, blend: &Outputs, chosen: impl IntoIterator<Item = usize>) -> Predictions {
         match self {
             Self::Regression { mean, std, intervals } => {
                 let estimate = |i: usize| Estimate {
                     mean: mean + std * blend.values[i],
                     std: std * intervals.std(blend.variances[i]),
                 };
-                Predictions::Values(chosen.map(estimate).collect())
+                Predictions::Values(chosen.into_iter().map(estimate).collect())
             }
             Self::Classification { temperature } => {
-                Predictions::Classes(chosen.map(|i| softmax(blend.of(i), *temperature)).collect())
+                Predictions::Classes(chosen.into_iter().map(|i| softmax(blend.of(i), *temperature)).collect())
             }
         }
     }

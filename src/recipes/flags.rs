@@ -1,81 +1,48 @@
-//! The options that only some methods use. Each notes whether it was read, so that a plan can warn of every flag that
-//! was given and has no effect, without a list of its own.
+//! Reading the options while a plan is made. Each read is noted, so that the plan can warn of every flag that was given
+//! but has no effect, without keeping a list of them.
 
-use std::cell::Cell;
-use std::time::Duration;
+use std::cell::RefCell;
 
-use super::{EncoderKind, Options};
+use serde_json::json;
+
+use super::Options;
 use crate::Key;
-use crate::gpu::Precision;
-use crate::nn::{Augment, Augmentation, Pooling};
+use crate::nn::{Augment, Augmentation};
 
-pub(super) struct Flag<T> {
-    value: Option<T>,
-    is_read: Cell<bool>,
+/// `flag!(flags.lr)` is the option `lr`. Read an option only where its value will have an effect.
+macro_rules! flag {
+    ($flags:ident . $name:ident) => {
+        $flags.read(stringify!($name)).$name
+    };
 }
+pub(super) use flag;
 
-impl<T: Copy> Flag<T> {
-    fn new(value: Option<T>) -> Self {
-        Self { value, is_read: Cell::new(false) }
-    }
-
-    /// The user's value. Call this only where the value will have an effect.
-    pub fn get(&self) -> Option<T> {
-        self.is_read.set(true);
-        self.value
-    }
-
-    pub fn or(&self, default: T) -> T {
-        self.get().unwrap_or(default)
-    }
-
-    fn is_unused(&self) -> bool {
-        self.value.is_some() && !self.is_read.get()
-    }
-}
-
-pub(super) struct Flags {
+pub(super) struct Flags<'a> {
+    pub options: &'a Options,
     /// Where all random draws come from.
     pub key: Key,
-    pub is_profiled: bool,
-    pub steps: Flag<usize>,
-    pub time: Flag<Duration>,
-    pub encoder: Flag<EncoderKind>,
-    pub batch: Flag<usize>,
-    pub lr: Flag<f32>,
-    pub weight_decay: Flag<f32>,
-    pub alpha: Flag<f32>,
-    pub precision: Flag<Precision>,
-    pub grid: Flag<usize>,
-    pub pool: Flag<Pooling>,
-    pub augment: Flag<Augment>,
-    pub flip: Flag<bool>,
+    read: RefCell<Vec<&'static str>>,
 }
 
-impl Flags {
-    pub fn new(options: &Options) -> Self {
-        let is_profiled = options.profiled_steps.is_some();
-        Self {
-            key: Key(options.seed),
-            is_profiled,
-            steps: Flag { value: options.profiled_steps.or(options.steps), is_read: is_profiled.into() },
-            time: Flag::new(options.time),
-            encoder: Flag::new(options.encoder),
-            batch: Flag::new(options.batch),
-            lr: Flag::new(options.lr),
-            weight_decay: Flag::new(options.weight_decay),
-            alpha: Flag::new(options.alpha),
-            precision: Flag::new(Some(options.precision).filter(|&precision| precision != Precision::F32)),
-            grid: Flag::new(options.grid),
-            pool: Flag::new(options.pool),
-            augment: Flag::new(options.augment),
-            flip: Flag::new(options.no_flip.then_some(false)),
-        }
+impl<'a> Flags<'a> {
+    pub fn new(options: &'a Options) -> Self {
+        Self { options, key: Key(options.seed), read: vec!["method", "seed", "folds"].into() }
+    }
+
+    /// For [`flag!`].
+    pub fn read(&self, name: &'static str) -> &'a Options {
+        self.read.borrow_mut().push(name);
+        self.options
+    }
+
+    pub fn steps_or(&self, default: usize) -> usize {
+        self.options.profiled_steps.or(flag!(self.steps)).unwrap_or(default)
     }
 
     /// How training images are varied.
-    pub fn augmentation(&self, default: Augment) -> Augmentation {
-        Augmentation { strength: self.augment.or(default), flip: self.flip.or(true), ..self.no_augmentation() }
+    pub fn augmentation_or(&self, default: Augment) -> Augmentation {
+        let strength = flag!(self.augment).unwrap_or(default);
+        Augmentation { strength, flip: !flag!(self.no_flip), ..self.no_augmentation() }
     }
 
     /// Leaves images as they are. Its key still draws the sentences that a step sees of each text.
@@ -83,22 +50,12 @@ impl Flags {
         Augmentation { key: self.key.named("views"), ..Augmentation::NONE }
     }
 
-    /// The flags that were given, and that nothing has read.
-    pub fn unused(&self) -> impl Iterator<Item = &'static str> {
-        let all = [
-            ("--steps", self.steps.is_unused()),
-            ("--time", self.time.is_unused()),
-            ("--encoder", self.encoder.is_unused()),
-            ("--batch", self.batch.is_unused()),
-            ("--lr", self.lr.is_unused()),
-            ("--weight-decay", self.weight_decay.is_unused()),
-            ("--alpha", self.alpha.is_unused()),
-            ("--precision", self.precision.is_unused()),
-            ("--grid", self.grid.is_unused()),
-            ("--pool", self.pool.is_unused()),
-            ("--augment", self.augment.is_unused()),
-            ("--no-flip", self.flip.is_unused()),
-        ];
-        all.into_iter().filter_map(|(name, is_unused)| is_unused.then_some(name))
+    /// The flags that differ from their defaults, and that nothing has read.
+    pub fn unused(&self) -> Vec<String> {
+        let (given, defaults) = (json!(self.options), json!(Options::default()));
+        let names = given.as_object().into_iter().flat_map(|all| all.keys());
+        let unused =
+            names.filter(|&name| given[name] != defaults[name] && !self.read.borrow().contains(&name.as_str()));
+        unused.map(|name| format!("--{}", name.replace('_', "-"))).collect()
     }
 }

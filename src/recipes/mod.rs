@@ -21,8 +21,11 @@ mod learners;
 mod method;
 mod options;
 mod plan;
+mod problem;
 mod progress;
 mod suggest;
+#[cfg(test)]
+mod toy_data;
 mod training;
 mod validate;
 mod warm_start;

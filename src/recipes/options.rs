@@ -7,6 +7,7 @@ use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 use super::Method;
+use super::warm_start::WarmStart;
 use crate::gpu::{Gpu, Precision};
 use crate::model::{Model, Pretrained};
 use crate::nn::{Augment, Pooling};
@@ -120,6 +121,10 @@ pub struct Options {
 }
 
 impl Options {
+    pub(super) fn warm_start(&self) -> WarmStart<'_> {
+        WarmStart(self.from.as_deref())
+    }
+
     /// The [`largest_side`](crate::data::ReadOptions::largest_side) of images that suits the encoder and the device.
     pub fn largest_side(&self, gpu: &Gpu) -> usize {
         use EncoderKind::*;

@@ -1,16 +1,15 @@
 //! Training a model: making a plan and carrying it out.
 
-use super::learners::Problem;
 use super::plan::{RecipePlan, plan};
-use super::validate::{HeldOutClasses, HeldOutNumbers, Validated, Validation, cross_validate};
-use super::warm_start::WarmStart;
+use super::problem::Problem;
+use super::validate::{Validated, Validation};
 use super::{Method, Options};
 use crate::data::{Dataset, Labels, Task};
 use crate::gpu::Gpu;
 use crate::metrics::HeldOut;
 use crate::model::{Calibration, Member, Model, Predictions};
 use crate::train::{Observer, Progress};
-use crate::{Error, Result};
+use crate::{Error, Key, Result};
 
 /// What training gives.
 #[derive(Clone, Debug)]
@@ -30,19 +29,20 @@ pub struct Trained {
 pub fn train(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observer) -> Result<Trained> {
     options.check()?;
     check(data)?;
-    let learned_before = WarmStart(options.from.as_deref()).learned_examples(data)?;
+    let learned_before = options.warm_start().learned_examples(data)?;
     let plan = plan(options, data, gpu.budget())?;
 
     let identity = || [data.fingerprint(), options.fingerprint()];
     options.ranks.require_same(identity)?;
     let options = &Options { checkpoints: options.checkpoints.shared(&options.ranks)?, ..options.clone() };
     options.checkpoints.bind(identity)?;
+    let problem = &Problem::new(gpu, data, options, &plan.featurizer);
+    plan.learners.iter().try_for_each(|learner| learner.check(problem))?;
     log::debug!("{plan}");
     plan.messages.iter().for_each(|(level, message)| log::log!(*level, "{message}"));
 
     let observer = &mut |progress: Progress| options.ranks.defer_stop(observer(progress));
-    let featurizer = plan.featurizer.as_ref().map(|(featurizer, most_unlabeled)| (&**featurizer, *most_unlabeled));
-    let trained = carry_out(&plan, &Problem::new(gpu, data, options, featurizer), &learned_before, observer);
+    let trained = carry_out(&plan, problem, &learned_before, observer);
     gpu.trim();
     if let Err(Error::Interrupted) = trained {
         options.checkpoints.save()?;
@@ -67,30 +67,23 @@ fn check(data: &Dataset) -> Result<()> {
     Ok(())
 }
 
-fn carry_out(
-    plan: &RecipePlan,
-    problem: &Problem,
-    learned_before: &[bool],
-    observer: &mut Observer,
-) -> Result<Trained> {
-    let data = problem.data;
-    let folds = plan.validation.folds(data, problem.key, learned_before);
-    if data.schema.task() == Task::Regression && problem.warm_start.0.is_none() && folds.scored().is_empty() {
+/// No example is held out whose label an earlier model has `learned`.
+fn carry_out(plan: &RecipePlan, problem: &Problem, learned: &[bool], observer: &mut Observer) -> Result<Trained> {
+    let Problem { gpu, data, options, labeled, .. } = problem;
+    let folds = plan.validation.folds(data, Key(options.seed), learned);
+    if data.schema.task() == Task::Regression && options.from.is_none() && folds.scored().is_empty() {
         let problem = "there is only one labeled row, or one group of them, so none can be held out";
         return Err(Error::input(format!("{problem}; label some others")));
-    }
-    if plan.validation != Validation::Folds(1) {
+    } else if plan.validation != Validation::Folds(1) {
         folds.warn_of_few_groups(data);
     }
-    plan.learners[1..].iter().try_for_each(|learner| learner.check(problem))?;
-    let learners = plan.learners.iter().map(|learner| cross_validate(&**learner, problem, &folds, observer));
-    let blend = plan.blend.apply(problem, learners.collect::<Result<_>>()?);
+    let fitted = plan.learners.iter().map(|learner| learner.fit(problem, &folds, observer).inspect(|_| gpu.trim()));
+    let blend = plan.blend.apply(problem, &plan.learner_names(), fitted.collect::<Result<_>>()?)?;
 
     let (calibration, score) = match data.schema.task() {
-        Task::Regression => (HeldOutNumbers(problem, &blend).calibration(), HeldOutNumbers(problem, &blend).rmse()),
+        Task::Regression => (blend.intervals(problem), blend.rmse(problem)),
         Task::Classification => {
-            let classes = HeldOutClasses(problem, &blend);
-            (Calibration::Classification { temperature: classes.temperature() }, classes.accuracy())
+            (Calibration::Classification { temperature: blend.temperature(problem) }, blend.accuracy(problem))
         }
     };
     let Validated { members, folds, held_out: outputs, .. } = blend;
@@ -99,11 +92,9 @@ fn carry_out(
         folds.warn_of_rare_classes(data, &problem.classes);
     }
     let held_out = score.filter(|_| is_scored);
-    let held_out_predictions = held_out.as_ref().map(|_| {
-        let examples = folds.scored().into_iter().map(|label| problem.labeled[label]).collect();
-        (examples, calibration.apply(&outputs, folds.scored().into_iter()))
-    });
-    let trunk = members.iter().any(Member::reads_trunk).then(|| problem.frozen_encoder(observer)).transpose()?;
-    let model = Model::new(data, trunk, members, calibration, problem.warm_start.0);
+    let examples = folds.scored().into_iter().map(|label| labeled[label]).collect();
+    let held_out_predictions = held_out.as_ref().map(|_| (examples, calibration.apply(&outputs, folds.scored())));
+    let trunk = members.iter().any(Member::reads_trunk).then(|| problem.features("", observer)?.encoder().cloned());
+    let model = Model::new(data, trunk.transpose()?, members, calibration, options.from.as_deref());
     Ok(Trained { model, method: plan.method, held_out, held_out_predictions })
 }

@@ -23,13 +23,13 @@ const WORK_PER_SAVE: u32 = 30;
 
 /// The stored form of one piece of work, finished or under way: a JSON value and named arrays.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Entry {
+pub(crate) struct CheckpointEntry {
     facts: Value,
     #[serde(skip)]
     pub arrays: Arrays,
 }
 
-impl Entry {
+impl CheckpointEntry {
     pub fn new(facts: impl Serialize, arrays: Arrays) -> Self {
         Self { facts: json!(facts), arrays }
     }
@@ -40,9 +40,9 @@ impl Entry {
 }
 
 /// A value that can be stored in a checkpoint.
-pub(crate) trait Kept: Sized {
-    fn to_entry(&self) -> Entry;
-    fn from_entry(entry: Entry) -> Option<Self>;
+pub(crate) trait Checkpointable: Sized {
+    fn to_entry(&self) -> CheckpointEntry;
+    fn from_entry(entry: CheckpointEntry) -> Option<Self>;
 }
 
 #[derive(Serialize, Deserialize)]
@@ -52,7 +52,7 @@ struct Contents {
     invocation: Value,
     /// Hashes of the data and of the options, once they are known.
     identity: Option<[u64; 2]>,
-    entries: BTreeMap<String, Entry>,
+    entries: BTreeMap<String, CheckpointEntry>,
 }
 
 /// The contents of a checkpoint file in memory, and when and where to write them.
@@ -156,14 +156,14 @@ impl Checkpoints {
         Err(Error::input(format!("{what} changed since {} was written; {remedy}", journal.path.display())))
     }
 
-    pub(crate) fn get<T: Kept>(&self, name: &str) -> Result<Option<T>> {
+    pub(crate) fn get<T: Checkpointable>(&self, name: &str) -> Result<Option<T>> {
         let Some(journal) = self.journal() else { return Ok(None) };
         let mismatch = || unreadable(&journal.path, FILE.damaged(format!("{name} does not fit")));
         journal.contents.entries.get(name).map(|entry| T::from_entry(entry.clone()).ok_or_else(mismatch)).transpose()
     }
 
     /// Stores an entry for the next save. `make` is not called if there is no file to save to.
-    pub(crate) fn put(&self, name: &str, make: impl FnOnce() -> Result<Entry>) -> Result<()> {
+    pub(crate) fn put(&self, name: &str, make: impl FnOnce() -> Result<CheckpointEntry>) -> Result<()> {
         let Some(mut journal) = self.writable() else { return Ok(()) };
         journal.contents.entries.insert(name.into(), make()?);
         Ok(())
@@ -171,7 +171,7 @@ impl Checkpoints {
 
     /// Runs `work` and stores its result, or returns the stored result in a resumed run. The entries under `name/`,
     /// which held the work's own progress, are then dropped.
-    pub(crate) fn remember<T: Kept>(&self, name: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub(crate) fn remember<T: Checkpointable>(&self, name: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
         if let Some(result) = self.get(name)? {
             return Ok(result);
         }

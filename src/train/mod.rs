@@ -9,7 +9,7 @@ mod state;
 mod trainer;
 
 pub use checkpoints::Checkpoints;
-pub(crate) use checkpoints::{Entry, Kept};
+pub(crate) use checkpoints::{CheckpointEntry, Checkpointable};
 pub(crate) use pace::{Pace, roughly};
 pub use ranks::{Ranks, Traffic};
 pub use schedule::Schedule;

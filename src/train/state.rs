@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::loss_scale::LossScale;
-use super::{Entry, Kept};
+use super::{CheckpointEntry, Checkpointable};
 use crate::nn::Arrays;
 
 /// How far a stage has got. The fields are explained where `Trainer` has them too.
@@ -26,12 +26,12 @@ pub(super) struct Position {
 /// The arrays are the weights, the optimiser's moments and the objective's state.
 pub(super) struct State(pub Position, pub Arrays);
 
-impl Kept for State {
-    fn to_entry(&self) -> Entry {
-        Entry::new(&self.0, self.1.clone())
+impl Checkpointable for State {
+    fn to_entry(&self) -> CheckpointEntry {
+        CheckpointEntry::new(&self.0, self.1.clone())
     }
 
-    fn from_entry(entry: Entry) -> Option<Self> {
+    fn from_entry(entry: CheckpointEntry) -> Option<Self> {
         let at: Position = entry.facts()?;
         (at.checked <= at.confirmed && at.confirmed <= at.recorded).then_some(Self(at, entry.arrays))
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::loss_scale::LossScale;
 use super::state::{Position, State};
-use super::{Checkpoints, Entry, Pace, Ranks, Schedule};
+use super::{CheckpointEntry, Checkpoints, Pace, Ranks, Schedule};
 use crate::autograd::{Fault, Tape};
 use crate::data::{Examples, Sampler};
 use crate::gpu::{Phase, Precision};
@@ -279,7 +279,7 @@ impl<'a> Trainer<'a> {
                 loss_scale: self.loss_scale,
                 status,
             };
-            Ok(Entry::new(position, arrays))
+            Ok(CheckpointEntry::new(position, arrays))
         })
     }
 }

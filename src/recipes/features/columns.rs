@@ -12,10 +12,6 @@ use crate::{Error, Result};
 pub struct Columns(pub Preprocessing);
 
 impl Featurizer for Columns {
-    fn name(&self) -> &'static str {
-        "columns"
-    }
-
     fn featurize(&self, pool: &Pool, _: &mut Observer) -> Result<FeatureSet> {
         let (Preprocessing::Table(scaling), Examples::Rows(rows)) = (&self.0, &pool.data.examples) else {
             return Err(Error::input("the examples are not what their schema describes"));

@@ -42,10 +42,6 @@ pub struct Dictionary {
 }
 
 impl Featurizer for Dictionary {
-    fn name(&self) -> &'static str {
-        "dictionary"
-    }
-
     fn featurize(&self, pool: &Pool, observer: &mut Observer) -> Result<FeatureSet> {
         pool.encoded(|| {
             let (examples, started) = (&pool.data.examples, Instant::now());

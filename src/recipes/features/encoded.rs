@@ -8,7 +8,7 @@ use crate::gpu::Gpu;
 use crate::model::Frozen;
 use crate::nn::{Array, EncoderSpec, PROJECTION};
 use crate::recipes::progress::as_stage;
-use crate::train::{Entry, Kept, Observer, Pace};
+use crate::train::{CheckpointEntry, Checkpointable, Observer, Pace};
 use crate::{Key, Result};
 
 /// Principal components are fitted to at most this many examples.
@@ -117,38 +117,38 @@ pub(super) fn extract(
     Ok(Matrix::from_vec(extractor.width(), chosen.len(), values))
 }
 
-impl Kept for Matrix {
-    fn to_entry(&self) -> Entry {
+impl Checkpointable for Matrix {
+    fn to_entry(&self) -> CheckpointEntry {
         let array = Array { shape: vec![self.ncols(), self.nrows()], values: self.as_slice().into() };
-        Entry::new((), [(VALUES.into(), array)].into())
+        CheckpointEntry::new((), [(VALUES.into(), array)].into())
     }
 
-    fn from_entry(mut entry: Entry) -> Option<Self> {
+    fn from_entry(mut entry: CheckpointEntry) -> Option<Self> {
         let Array { shape, values } = entry.arrays.remove(VALUES)?;
         let [columns, rows] = shape.try_into().ok()?;
         Some(Self::from_vec(rows, columns, values))
     }
 }
 
-impl Kept for Frozen {
-    fn to_entry(&self) -> Entry {
-        Entry::new(&self.network, self.arrays.clone())
+impl Checkpointable for Frozen {
+    fn to_entry(&self) -> CheckpointEntry {
+        CheckpointEntry::new(&self.network, self.arrays.clone())
     }
 
-    fn from_entry(entry: Entry) -> Option<Self> {
+    fn from_entry(entry: CheckpointEntry) -> Option<Self> {
         Some(Self { network: entry.facts()?, arrays: entry.arrays })
     }
 }
 
-impl Kept for Encoded {
-    fn to_entry(&self) -> Entry {
+impl Checkpointable for Encoded {
+    fn to_entry(&self) -> CheckpointEntry {
         let mut entry = self.encoder.to_entry();
         entry.arrays.extend(self.values.to_entry().arrays);
         entry
     }
 
-    fn from_entry(mut entry: Entry) -> Option<Self> {
-        let values = Matrix::from_entry(Entry::new((), [entry.arrays.remove_entry(VALUES)?].into()))?;
+    fn from_entry(mut entry: CheckpointEntry) -> Option<Self> {
+        let values = Matrix::from_entry(CheckpointEntry::new((), [entry.arrays.remove_entry(VALUES)?].into()))?;
         Some(Self { encoder: Frozen::from_entry(entry)?, values })
     }
 }

@@ -10,15 +10,17 @@ use crate::data::Dataset;
 use crate::gpu::Gpu;
 use crate::model::Frozen;
 use crate::recipes::progress::as_stage;
-use crate::train::{Checkpoints, Kept, Observer};
+use crate::train::{Checkpointable, Checkpoints, Observer};
 use crate::{Error, Result};
 
 const NEIGHBOURS: usize = 10;
 
 /// Turns examples into vectors in which near examples tend to have like labels. It never reads a label's value.
 pub trait Featurizer {
-    /// What messages call it.
-    fn name(&self) -> &'static str;
+    /// The name of its type, for the description of a plan.
+    fn name(&self) -> &'static str {
+        std::any::type_name::<Self>().rsplit("::").next().unwrap_or_default()
+    }
 
     /// The features of the pool's examples.
     fn featurize(&self, pool: &Pool, observer: &mut Observer) -> Result<FeatureSet>;
@@ -42,7 +44,7 @@ pub struct Pool<'a> {
 
 impl Pool<'_> {
     /// The result of `work`, which a resumed run takes from its checkpoint.
-    pub(super) fn remember<T: Kept>(&self, name: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub(super) fn remember<T: Checkpointable>(&self, name: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.checkpoints.remember(&format!("{}{name}", self.entry_prefix), work)
     }
 

@@ -26,10 +26,6 @@ pub struct PretrainedFeatures {
 }
 
 impl Featurizer for PretrainedFeatures {
-    fn name(&self) -> &'static str {
-        "pretrained"
-    }
-
     fn featurize(&self, pool: &Pool, observer: &mut Observer) -> Result<FeatureSet> {
         if self.size.height.max(self.size.width) < SMALLEST_USEFUL_SIDE {
             let remedy = "give a larger --image-size, and no earlier model of that size";

@@ -22,10 +22,6 @@ pub struct Topics {
 }
 
 impl Featurizer for Topics {
-    fn name(&self) -> &'static str {
-        "topics"
-    }
-
     fn featurize(&self, pool: &Pool, observer: &mut Observer) -> Result<FeatureSet> {
         let terms = term_matrix(pool, 0..pool.examples.len(), self.outputs, observer)?;
         let values = pool.remember("topics", || terms.topics(self.key, &mut as_stage(observer, "topics")))?;
@@ -39,10 +35,6 @@ pub struct TopicEncoder {
 }
 
 impl Featurizer for TopicEncoder {
-    fn name(&self) -> &'static str {
-        "topic encoder"
-    }
-
     fn featurize(&self, pool: &Pool, observer: &mut Observer) -> Result<FeatureSet> {
         let purpose = FeaturePurpose::of(pool.data);
         if purpose == FeaturePurpose::NumbersWithFewUnlabeled {

@@ -13,10 +13,6 @@ pub struct UntrainedNetwork {
 }
 
 impl Featurizer for UntrainedNetwork {
-    fn name(&self) -> &'static str {
-        "untrained network"
-    }
-
     fn featurize(&self, pool: &Pool, observer: &mut Observer) -> Result<FeatureSet> {
         pool.encoded(|| {
             let mut builder = Builder::random(1, self.key.named("weights"));

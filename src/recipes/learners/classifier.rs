@@ -6,26 +6,22 @@
 
 use rand::RngExt;
 
-use super::{Fitter, Learner, Problem, Split, TrainableEncoder};
+use super::{Learner, TrainableEncoder};
 use crate::algorithms::matrix::Matrix;
-use crate::data::{BatchSize, Dataset, Sampler};
-use crate::gpu::Precision;
+use crate::data::{BatchSize, Sampler};
 use crate::metrics::Temperature;
 use crate::model::{Architecture, Frozen, HeadSpec, Member, Outputs, Runner};
-use crate::nn::{Arrays, Augmentation, Builder, PROJECTION, Rates};
-use crate::objectives::{
-    Ccpc, ClassifierSettings, ContextSettings, Cpc, CpcFixMatch, CustomObjective, FixMatch, MeanTeacher, Supervised,
-    Targets,
-};
-use crate::recipes::Method;
-use crate::recipes::flags::Flags;
+use crate::nn::{Arrays, Augmentation, Builder, Network, PROJECTION, Rates};
+use crate::objectives::{self, ClassifierSettings, ContextSettings, Objective, Targets};
+use crate::recipes::flags::{Flags, flag};
 use crate::recipes::method::ClassifierLoss;
-use crate::train::{Entry, Kept, Observer, Plan, Schedule, Trainer};
+use crate::recipes::problem::Problem;
+use crate::recipes::validate::{Folds, Validated};
+use crate::train::{CheckpointEntry, Checkpointable, Observer, Plan, Schedule, Trainer};
 use crate::{Key, Result};
 
 /// The share of the run for which the fold is held out.
 const HELD_OUT_UNTIL: f32 = 0.6;
-const HELD_OUT_ENTRY: &str = "held out";
 /// The learning rate of a linear layer on frozen features of unit length.
 const FROZEN_LR: f32 = 2e-2;
 
@@ -41,91 +37,79 @@ pub struct ClassifierDefaults {
 }
 
 pub struct Classifier {
-    encoder: Option<TrainableEncoder>,
-    objective: CustomObjective,
-    batch: BatchSize,
+    loss: ClassifierLoss,
+    /// The weight of the loss's second term, if the user has chosen one.
+    alpha: Option<f32>,
+    /// The examples in a step. The `defaults` say how many of them are unlabeled.
+    batch: usize,
     plan: Plan,
-    held_out_until: f32,
-    pub temperature: Temperature,
+    defaults: ClassifierDefaults,
+    pub usual_temperature: Temperature,
 }
 
 impl Classifier {
-    pub fn new(
-        flags: &Flags,
-        data: &Dataset,
-        (method, loss): (Method, ClassifierLoss),
-        custom: Option<&CustomObjective>,
-        defaults: ClassifierDefaults,
-    ) -> Self {
-        let ClassifierDefaults { encoder, context, steps, batch, weight_decay, augmentation } = defaults;
-        let (labeled, unlabeled) = (data.labeled().len(), data.unlabeled().len());
-        let rho = (unlabeled as f32 / labeled as f32).max(1.0);
-        let total = flags.batch.or(batch.labeled + batch.unlabeled);
-        let unlabeled = (total.saturating_mul(batch.unlabeled) / (batch.labeled + batch.unlabeled)).min(unlabeled);
-        let lr = flags.lr.or(encoder.as_ref().map_or(FROZEN_LR, |encoder| encoder.lr));
-        let weight_decay = flags.weight_decay.or(weight_decay);
+    pub fn new(flags: &Flags, name: String, loss: ClassifierLoss, defaults: ClassifierDefaults) -> Self {
+        let network = flag!(flags.lr).unwrap_or(defaults.encoder.as_ref().map_or(FROZEN_LR, |encoder| encoder.lr));
+        let weight_decay = flag!(flags.weight_decay).unwrap_or(defaults.weight_decay);
         let plan = Plan {
-            stage: method.to_string(),
-            steps: flags.steps.or(steps),
-            time: flags.time.get(),
-            rates: Rates { network: lr, kernel: 0.0, weight_decay, max_gradient_norm: Some(5.0) },
+            stage: name,
+            steps: flags.steps_or(defaults.steps),
+            time: flag!(flags.time),
+            rates: Rates { network, kernel: 0.0, weight_decay, max_gradient_norm: Some(5.0) },
             schedule: Schedule::OneCycle,
-            precision: flags.precision.or(Precision::F32),
-            augmentation,
+            precision: flag!(flags.precision),
+            augmentation: defaults.augmentation,
             key: flags.key.named("noise"),
         };
-        Self {
-            encoder,
-            objective: custom.cloned().unwrap_or_else(|| objective(flags, loss, context, rho)),
-            batch: BatchSize { labeled: total - unlabeled, unlabeled },
-            plan,
-            // A profile is of the steps alone, so nothing may come between them.
-            held_out_until: if flags.is_profiled { 0.0 } else { HELD_OUT_UNTIL },
-            // A network that has fitted a few labels is overconfident by about this much.
-            temperature: Temperature::near(2.5),
-        }
+        let alpha = if loss == ClassifierLoss::Supervised { None } else { flag!(flags.alpha) };
+        let batch = flag!(flags.batch).unwrap_or(defaults.batch.labeled + defaults.batch.unlabeled);
+        // A network that has fitted a few labels is overconfident by about this much.
+        Self { loss, alpha, batch, plan, defaults, usual_temperature: Temperature::near(2.5) }
     }
 
     /// The network, and the weights that it starts at: an earlier model's if they fit, or else the encoder's own.
     fn starting_point(&self, problem: &Problem, observer: &mut Observer) -> Result<(Architecture, Arrays)> {
-        let Frozen { mut network, arrays } = match self.encoder.clone() {
-            Some(TrainableEncoder { network, weights, .. }) => Frozen { network, arrays: weights },
-            None => rotated(problem.frozen_encoder(observer)?, problem.key),
+        let Frozen { mut network, arrays } = match &self.defaults.encoder {
+            Some(encoder) => encoder.start.clone(),
+            None => rotated(problem.featurizer()?.encoder(&problem.pool(""), observer)?, Key(problem.options.seed)),
         };
-        match problem.warm_start.encoder(|earlier| *earlier == network.encoder) {
+        let warm_start = problem.options.warm_start();
+        if let Some(earlier) = warm_start.encoder(|earlier| *earlier == network.encoder) {
             // The earlier weights only work with the earlier preprocessing.
-            Some(earlier) => network.preprocessing = earlier.network.preprocessing,
-            None if problem.warm_start.0.is_some() && arrays.is_empty() => {
-                log::warn!("the model of --from has no network of this --encoder and --grid, so this one starts afresh")
-            }
-            None => {}
+            network.preprocessing = earlier.network.preprocessing;
+        } else if problem.options.from.is_some() && arrays.is_empty() {
+            log::warn!("the model of --from has no network of this --encoder and --grid, so this one starts afresh");
         }
         let architecture = Architecture { network, head: HeadSpec::Linear, outputs: problem.outputs() };
-        let inherited = problem.warm_start.weights(problem.data, &architecture).into_iter().next();
+        let inherited = warm_start.weights(problem.data, &architecture).into_iter().next();
         Ok((architecture, inherited.unwrap_or(arrays)))
     }
-}
 
-/// `rho` is the contrastive paper's extra weight for the labels.
-fn objective(flags: &Flags, loss: ClassifierLoss, context: ContextSettings, rho: f32) -> CustomObjective {
-    let alpha = match loss {
-        ClassifierLoss::Supervised => 0.0,
-        ClassifierLoss::Cpc | ClassifierLoss::Ccpc => flags.alpha.or(rho),
-        ClassifierLoss::MeanTeacher => flags.alpha.or(30.0),
-        ClassifierLoss::FixMatch | ClassifierLoss::CpcFixMatch => flags.alpha.or(1.0),
-    };
-    match loss {
-        ClassifierLoss::Supervised => CustomObjective::new(|builder, it| {
-            let batch = it.batch.labeled + it.batch.unlabeled;
-            Supervised::new(builder, it.pooling.width(it.parts), it.classes, it.labels, batch)
-        }),
-        ClassifierLoss::Cpc => CustomObjective::new(move |builder, it| Cpc::new(builder, it, context, alpha)),
-        ClassifierLoss::Ccpc => CustomObjective::new(move |builder, it| Ccpc::new(builder, it, context, alpha)),
-        ClassifierLoss::MeanTeacher => CustomObjective::new(move |builder, it| MeanTeacher::new(builder, it, alpha)),
-        ClassifierLoss::FixMatch => CustomObjective::new(move |builder, it| FixMatch::new(builder, it, alpha)),
-        ClassifierLoss::CpcFixMatch => {
-            CustomObjective::new(move |builder, it| CpcFixMatch::new(builder, it, context, alpha))
+    fn objective(&self, problem: &Problem, builder: &mut Builder, network: &Network) -> Result<Box<dyn Objective>> {
+        use objectives::{Ccpc, Cpc, CpcFixMatch, FixMatch, MeanTeacher, Supervised};
+        let ClassifierDefaults { batch: usual, context, .. } = self.defaults;
+        let available = problem.data.examples.len() - problem.labeled.len();
+        let unlabeled = (self.batch.saturating_mul(usual.unlabeled) / (usual.labeled + usual.unlabeled)).min(available);
+        let batch = BatchSize { labeled: self.batch - unlabeled, unlabeled };
+        let (classes, labels) = (problem.outputs(), Targets::single(problem.classes.clone(), 1));
+        let settings =
+            ClassifierSettings { parts: network.encoder.shape(), pooling: network.pooling, classes, labels, batch };
+        if let Some(custom) = &problem.options.objective {
+            return custom.0(builder, settings);
         }
+        // The contrastive paper's extra weight for the labels.
+        let rho = self.alpha.unwrap_or((available as f32 / problem.labeled.len() as f32).max(1.0));
+        let alpha = |default| self.alpha.unwrap_or(default);
+        Ok(match self.loss {
+            ClassifierLoss::Supervised => {
+                Box::new(Supervised::new(builder, network.width(), classes, settings.labels, self.batch)?)
+            }
+            ClassifierLoss::Cpc => Box::new(Cpc::new(builder, settings, context, rho)?),
+            ClassifierLoss::Ccpc => Box::new(Ccpc::new(builder, settings, context, rho)?),
+            ClassifierLoss::MeanTeacher => Box::new(MeanTeacher::new(builder, settings, alpha(30.0))?),
+            ClassifierLoss::FixMatch => Box::new(FixMatch::new(builder, settings, alpha(1.0))?),
+            ClassifierLoss::CpcFixMatch => Box::new(CpcFixMatch::new(builder, settings, context, alpha(1.0))?),
+        })
     }
 }
 
@@ -146,73 +130,53 @@ impl Learner for Classifier {
         &self.plan.stage
     }
 
-    fn usual_temperature(&self, _: &Problem) -> Temperature {
-        self.temperature
-    }
-
-    fn takes_one_fold(&self) -> bool {
-        true
-    }
-
     fn check(&self, problem: &Problem) -> Result<()> {
-        self.encoder.iter().try_for_each(|it| it.network.build(problem.gpu, &mut Builder::random(1, Key(0))).map(drop))
+        // Layers and losses refuse what does not suit them while they are built. A user's own loss is built only once.
+        let (Some(encoder), None) = (&self.defaults.encoder, &problem.options.objective) else { return Ok(()) };
+        let builder = &mut Builder::random(1, Key(0));
+        let network = encoder.start.network.build(problem.gpu, builder)?;
+        self.objective(problem, builder, &network).map(drop)
     }
 
-    fn start<'a>(&'a self, problem: &'a Problem, _: &[Split], observer: &mut Observer) -> Result<Box<dyn Fitter + 'a>> {
-        let Problem { gpu, data, key, .. } = *problem;
+    fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
+        let Problem { gpu, data, options, labeled, .. } = problem;
         let (architecture, weights) = self.starting_point(problem, observer)?;
-        let mut builder = Builder::random(1, key.named("weights")).starting_from(&weights);
+        let mut builder = Builder::random(1, Key(options.seed).named("weights")).starting_from(&weights);
         let network = architecture.network.build(gpu, &mut builder)?;
-        let (parts, pooling, classes) = (network.encoder.shape(), network.pooling, problem.outputs());
-        let labels = Targets::single(problem.classes.clone(), 1);
-        let objective =
-            self.objective.0(&mut builder, ClassifierSettings { parts, pooling, classes, labels, batch: self.batch })?;
-        let sampler = Sampler::new(data.labeled(), data.unlabeled(), key.named("batches"));
-        let trainer =
-            problem.trainer((network, objective, builder.build(gpu)?), &data.examples, sampler, &self.plan)?;
-        Ok(Box::new(Training { problem, architecture, trainer, held_out_until: self.held_out_until }))
+        let objective = self.objective(problem, &mut builder, &network)?;
+        let sampler = Sampler::new(data.labeled(), data.unlabeled(), Key(options.seed).named("batches"));
+        let trainer = Trainer::new(network, objective, builder.build(gpu)?, &data.examples, sampler, self.plan.clone());
+        let mut trainer = trainer?.with_ranks(&options.ranks)?.with_checkpoints(&options.checkpoints)?;
+        let runner = |trainer: &Trainer| Runner::new(gpu, &architecture, 1, &trainer.download()?);
+
+        // A profile is of the steps alone, so the fold is then predicted before the first of them.
+        let held_out_until = if options.profiled_steps.is_some() { 0.0 } else { HELD_OUT_UNTIL };
+        let folds = folds.first_only();
+        let held_out = folds.cross_validate(problem.outputs(), |split, outputs| {
+            if let Some(before_resuming) = options.checkpoints.get("held out")? {
+                *outputs = before_resuming;
+                return Ok(());
+            }
+            trainer.sampler().deal_only(split.training.clone());
+            while trainer.share() < held_out_until && trainer.advance(observer)? {}
+            trainer.sampler().deal_only((0..labeled.len()).collect());
+            runner(&trainer)?.predict_into(outputs, &data.examples, labeled, &split.held_out)?;
+            // This is saved only together with the trainer's next state. With an earlier state, a resumed run would
+            // learn the fold too soon.
+            options.checkpoints.put("held out", || Ok(outputs.to_entry()))
+        })?;
+        trainer.run(observer)?;
+        let members = vec![Member { weight: 1.0, arrays: runner(&trainer)?.arrays()?, architecture }];
+        Ok(Validated { members, folds, held_out, usual_temperature: self.usual_temperature })
     }
 }
 
-struct Training<'a> {
-    problem: &'a Problem<'a>,
-    architecture: Architecture,
-    trainer: Trainer<'a>,
-    held_out_until: f32,
-}
-
-impl Training<'_> {
-    fn runner(&self) -> Result<Runner> {
-        Runner::new(self.problem.gpu, &self.architecture, 1, &self.trainer.download()?)
-    }
-}
-
-impl Fitter for Training<'_> {
-    fn predict_held_out(&mut self, split: &Split, outputs: &mut Outputs, observer: &mut Observer) -> Result<()> {
-        let Problem { data, labeled, checkpoints, .. } = self.problem;
-        if let Some(stored) = checkpoints.get(HELD_OUT_ENTRY)? {
-            *outputs = stored;
-            return Ok(());
-        }
-        self.trainer.sampler().deal_only(split.training.clone());
-        while self.trainer.share() < self.held_out_until && self.trainer.advance(observer)? {}
-        self.trainer.sampler().deal_only((0..labeled.len()).collect());
-        self.runner()?.predict_into(outputs, &data.examples, labeled, &split.held_out)?;
-        checkpoints.put(HELD_OUT_ENTRY, || Ok(outputs.to_entry()))
+impl Checkpointable for Outputs {
+    fn to_entry(&self) -> CheckpointEntry {
+        CheckpointEntry::new(self, Arrays::new())
     }
 
-    fn finish(&mut self, observer: &mut Observer) -> Result<Vec<Member>> {
-        self.trainer.run(observer)?;
-        Ok(vec![Member { weight: 1.0, arrays: self.runner()?.arrays()?, architecture: self.architecture.clone() }])
-    }
-}
-
-impl Kept for Outputs {
-    fn to_entry(&self) -> Entry {
-        Entry::new(self, Arrays::new())
-    }
-
-    fn from_entry(entry: Entry) -> Option<Self> {
+    fn from_entry(entry: CheckpointEntry) -> Option<Self> {
         entry.facts()
     }
 }

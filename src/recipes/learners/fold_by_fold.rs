@@ -1,79 +1,83 @@
-//! Fitting a classifier of features on the host, once for each fold and once more on all labels.
+//! Fitting a linear classifier of features on the host, once for each fold and once more on all labels.
 
-use super::{Fitter, Problem, Split};
 use crate::Result;
 use crate::algorithms::matrix::Matrix;
+use crate::algorithms::ridge::Affine;
 use crate::algorithms::soft_labels::KnownLabels;
-use crate::model::{Member, Outputs};
+use crate::metrics::Temperature;
+use crate::model::{Architecture, Frozen, HeadSpec, Member, Outputs};
+use crate::objectives::HEAD;
 use crate::recipes::features::FeatureSet;
+use crate::recipes::problem::Problem;
 use crate::recipes::progress::as_stage;
-use crate::train::Observer;
+use crate::recipes::validate::{Folds, Split, Validated};
+use crate::train::{CheckpointEntry, Checkpointable, Observer};
 
-/// The checkpoint entry of the linear classifier, and the prefix of the entries that it needs until it is finished.
-pub(super) const LINEAR_ENTRY: &str = "linear";
-pub(super) const LINEAR_PREFIX: &str = "linear/";
-
-/// What one fit is given.
+/// What one fit is given. Examples are named by their columns in the feature set.
 pub(super) struct Fold<'a> {
+    pub features: &'a FeatureSet,
+    /// The features averaged over each example's neighbours.
+    pub smoothed: &'a Matrix,
     pub known: KnownLabels,
-    /// The columns that it will be scored on, ascending. A model is more confident about the examples that it was
+    pub unlabeled: &'a [usize],
+    /// The examples that it will be scored on, ascending. A model is more confident about the examples that it was
     /// fitted to, even without their labels, so its last round must leave these out.
     pub held_out: Vec<usize>,
     /// To be called now and then, so that the user can stop a long fit.
     pub keep_going: &'a mut dyn FnMut() -> Result<()>,
 }
 
-struct FoldByFold<'a, F> {
-    problem: &'a Problem<'a>,
-    entry_prefix: &'a str,
-    /// The column of each label in the feature set.
-    columns: Vec<usize>,
-    folds: usize,
-    fit: F,
+/// `fit` gives a classifier, and its scores for every column of the features. `member` makes one ready to be saved.
+pub(super) fn fold_by_fold(
+    problem: &Problem,
+    folds: &Folds,
+    usual_temperature: Temperature,
+    fit: impl Fn(Fold) -> Result<(Affine, Matrix)>,
+    member: impl Fn(&FeatureSet, Affine) -> Result<Member>,
+    observer: &mut Observer,
+) -> Result<Validated> {
+    let Problem { gpu, data, options, classes, .. } = problem;
+    let Finished(member, held_out) = options.checkpoints.remember("linear", || {
+        let features = problem.features("linear/", observer)?;
+        let smooth = || features.smoothed(gpu, problem.outputs(), observer);
+        let smoothed = &options.checkpoints.remember("linear/smoothed", smooth)?;
+        let (labeled, unlabeled) = (features.labeled_columns(data), &features.unlabeled_columns(data));
+        let mut fit = |Split { fold, training, held_out }: &Split| {
+            let is_class = |class: usize, i: usize| f32::from(classes[training[i]] == class as u32);
+            let [columns, held_out] = [training, held_out].map(|labels| labels.iter().map(|&i| labeled[i]).collect());
+            let known = KnownLabels { columns, one_hot: Matrix::from_fn(problem.outputs(), training.len(), is_class) };
+            let keep_going = &mut || as_stage(observer, "labels")(*fold, folds.count + 1);
+            fit(Fold { features, smoothed, known, unlabeled, held_out, keep_going })
+        };
+        let held_out = folds.cross_validate(problem.outputs(), |split, outputs| {
+            let scores = || Ok(fit(split)?.1.select_columns(&labeled));
+            let scores = options.checkpoints.remember(&format!("linear/fold {}", split.fold), scores)?.cast();
+            split.held_out.iter().for_each(|&label| outputs.set(label, scores.column(label).as_slice(), 0.0));
+            Ok(())
+        })?;
+        let all = Split { fold: folds.count, training: (0..labeled.len()).collect(), held_out: Vec::new() };
+        Ok(Finished(member(features, fit(&all)?.0)?, held_out))
+    })?;
+    Ok(Validated { members: vec![member], folds: folds.clone(), held_out, usual_temperature })
 }
 
-/// `fit` gives a member, and that member's scores for every column of `features`.
-pub(super) fn fold_by_fold<'a>(
-    problem: &'a Problem,
-    features: &FeatureSet,
-    splits: &[Split],
-    entry_prefix: &'a str,
-    fit: impl FnMut(Fold) -> Result<(Member, Matrix)> + 'a,
-) -> Box<dyn Fitter + 'a> {
-    let columns = features.labeled_columns(problem.data);
-    Box::new(FoldByFold { problem, entry_prefix, columns, folds: splits.len(), fit })
+/// A member that is a linear `head` on a frozen encoder.
+pub(super) fn linear_member(Frozen { network, mut arrays }: Frozen, head: Affine) -> Member {
+    arrays.extend(head.to_layer(HEAD));
+    let architecture = Architecture { network, head: HeadSpec::Linear, outputs: head.bias.len() };
+    Member { weight: 1.0, architecture, arrays }
 }
 
-impl<F: FnMut(Fold) -> Result<(Member, Matrix)>> FoldByFold<'_, F> {
-    fn fit_split(
-        &mut self,
-        Split { fold, training, held_out }: &Split,
-        observer: &mut Observer,
-    ) -> Result<(Member, Matrix)> {
-        let is_class = |class: usize, i: usize| f32::from(self.problem.classes[training[i]] == class as u32);
-        let one_hot = Matrix::from_fn(self.problem.outputs(), training.len(), is_class);
-        let [columns, held_out] = [training, held_out].map(|labels| labels.iter().map(|&i| self.columns[i]).collect());
-        let keep_going = &mut || as_stage(observer, "labels")(*fold, self.folds + 1);
-        (self.fit)(Fold { known: KnownLabels { columns, one_hot }, held_out, keep_going })
+/// The member, and the held-out outputs.
+struct Finished(Member, Outputs);
+
+impl Checkpointable for Finished {
+    fn to_entry(&self) -> CheckpointEntry {
+        CheckpointEntry::new((&self.0, &self.1), self.0.arrays.clone())
     }
-}
 
-impl<F: FnMut(Fold) -> Result<(Member, Matrix)>> Fitter for FoldByFold<'_, F> {
-    fn predict_held_out(&mut self, split: &Split, outputs: &mut Outputs, observer: &mut Observer) -> Result<()> {
-        let entry = format!("{}fold {}", self.entry_prefix, split.fold);
-        let scores: Matrix = self
-            .problem
-            .checkpoints
-            .remember(&entry, || Ok(self.fit_split(split, observer)?.1.select_columns(&self.columns)))?;
-        split
-            .held_out
-            .iter()
-            .for_each(|&label| outputs.set(label, scores.column(label).map(f64::from).as_slice(), 0.0));
-        Ok(())
-    }
-
-    fn finish(&mut self, observer: &mut Observer) -> Result<Vec<Member>> {
-        let all = Split { fold: self.folds, training: (0..self.columns.len()).collect(), held_out: Vec::new() };
-        Ok(vec![self.fit_split(&all, observer)?.0])
+    fn from_entry(entry: CheckpointEntry) -> Option<Self> {
+        let (member, held_out) = entry.facts()?;
+        Some(Self(Member { arrays: entry.arrays, ..member }, held_out))
     }
 }

@@ -6,16 +6,17 @@
 
 use rand::seq::SliceRandom;
 
-use super::side_by_side::{SideBySide, Stage, TrainedFolds, Trainee};
-use super::{Fitter, Input, Learner, Problem, Split};
-use crate::Result;
-use crate::gpu::Precision;
+use super::side_by_side::{SideBySide, Stage, Trainee};
+use super::{Input, Learner};
 use crate::metrics::{Temperature, softmax};
 use crate::model::{HeadSpec, Outputs};
-use crate::nn::{Arrays, Augmentation, GpKernel, Rates, member_of, stack};
-use crate::recipes::flags::Flags;
+use crate::nn::{Arrays, GpKernel, Rates, member_of, stack};
+use crate::recipes::flags::{Flags, flag};
 use crate::recipes::method::Regressor;
-use crate::train::{Entry, Kept, Observer};
+use crate::recipes::problem::Problem;
+use crate::recipes::validate::{Folds, Split, Validated};
+use crate::train::{CheckpointEntry, Checkpointable, Observer};
+use crate::{Key, Result};
 
 /// The paper's network, which ends in two features. A classifier leaves that last layer out.
 const WIDTHS: [usize; 4] = [100, 50, 50, 2];
@@ -25,9 +26,8 @@ const MOST_CHECKED: usize = 512;
 
 pub struct FoldNetworks {
     input: Input,
-    widths: &'static [usize],
     /// Each goes on from the weights of the one before.
-    stages: Vec<Stage>,
+    pub stages: Vec<Stage>,
     /// The weights of the unlabeled examples' variance to choose from.
     alphas: Vec<f32>,
 }
@@ -35,7 +35,7 @@ pub struct FoldNetworks {
 impl FoldNetworks {
     pub fn for_classes(flags: &Flags, input: Input, labels: usize) -> Self {
         let stages = vec![stage(flags, &input, labels, "supervised", HeadSpec::Linear)];
-        Self { input, widths: &WIDTHS[..3], stages, alphas: vec![0.0] }
+        Self { input, stages, alphas: vec![0.0] }
     }
 
     /// As in the paper, `nn-gp` goes on from `nn`, and `dkl` from `nn-gp`.
@@ -49,17 +49,7 @@ impl FoldNetworks {
             Regressor::Dkl => vec![nn, nn_gp, stage("dkl", DEEP_KERNEL)],
             Regressor::Ssdkl => vec![stage("ssdkl", DEEP_KERNEL)],
         };
-        Self { input, widths: &WIDTHS, stages, alphas }
-    }
-
-    /// Sets how every stage varies images, and what it rounds the operands of its products to.
-    pub fn with(mut self, augmentation: Augmentation, precision: Precision) -> Self {
-        self.stages.iter_mut().for_each(|it| (it.plan.augmentation, it.plan.precision) = (augmentation, precision));
-        self
-    }
-
-    fn last_stage(&self) -> &Stage {
-        &self.stages[self.stages.len() - 1]
+        Self { input, stages, alphas }
     }
 
     /// Trains a network for each alpha and fold from the folds' `weights`, and returns each fold's best weights.
@@ -75,12 +65,11 @@ impl FoldNetworks {
         let trainees =
             Vec::from_iter(self.alphas.iter().flat_map(|&alpha| splits.iter().map(move |it| (Some(it), alpha))));
         let mut checked = Vec::from_iter(0..problem.labeled.len());
-        checked.shuffle(&mut problem.key.named("checked").rng());
+        checked.shuffle(&mut Key(problem.options.seed).named("checked").rng());
         checked.truncate(MOST_CHECKED);
 
-        let entry = &format!("best of {}", stage.plan.stage);
-        let mut best =
-            problem.checkpoints.get(entry)?.unwrap_or(BestPerFold(vec![(f64::INFINITY, Arrays::new()); folds]));
+        let (checkpoints, entry) = (&problem.options.checkpoints, &format!("best of {}", stage.plan.stage));
+        let mut best = checkpoints.get(entry)?.unwrap_or(BestPerFold(vec![(f64::INFINITY, Arrays::new()); folds]));
         let mut trainer = training.trainer(stage, &trainees, weights)?;
         while trainer.advance(observer)? {
             let weights = trainer.download()?;
@@ -88,15 +77,14 @@ impl FoldNetworks {
             let errors = Vec::from_iter(trainees.iter().zip(&outputs).map(|it| held_out_error(training, it, &checked)));
             for (alpha, errors) in errors.chunks(folds).enumerate() {
                 for (fold, best) in best.0.iter_mut().enumerate() {
-                    let error =
-                        (0..folds).filter(|&other| other != fold || folds == 1).map(|other| errors[other]).sum();
+                    let error = (0..folds).filter(|&it| it != fold || folds == 1).map(|other| errors[other]).sum();
                     // A tie goes to the later step, so with nothing held out the stage runs to its end.
                     if error <= best.0 || best.1.is_empty() {
                         *best = (error, member_of(&weights, alpha * folds + fold));
                     }
                 }
             }
-            problem.checkpoints.put(entry, || Ok(best.to_entry()))?;
+            checkpoints.put(entry, || Ok(best.to_entry()))?;
         }
         Ok(best.0.into_iter().map(|(_, weights)| weights).collect())
     }
@@ -104,35 +92,31 @@ impl FoldNetworks {
 
 impl Learner for FoldNetworks {
     fn name(&self) -> &str {
-        &self.last_stage().plan.stage
+        self.stages.last().map_or("", |stage| &stage.plan.stage)
     }
 
-    fn usual_temperature(&self, _: &Problem) -> Temperature {
-        Temperature::near(1.0)
-    }
-
-    fn start<'a>(
-        &'a self,
-        problem: &'a Problem,
-        splits: &[Split],
-        observer: &mut Observer,
-    ) -> Result<Box<dyn Fitter + 'a>> {
-        let training = SideBySide::new(problem, &self.input, self.widths, observer)?;
-        let run = |weights: Vec<Arrays>, stage| self.run_stage(&training, stage, splits, &weights, observer);
-        let per_fold = self.stages.iter().try_fold(Vec::new(), run)?;
-        Ok(Box::new(TrainedFolds { training, head: self.last_stage().head, saved: per_fold.clone(), per_fold }))
+    fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
+        let widths = if problem.classes.is_empty() { &WIDTHS } else { &WIDTHS[..3] };
+        let training = SideBySide::new(problem, &self.input, widths, observer)?;
+        let (mut weights, mut head) = (Vec::new(), HeadSpec::Linear);
+        for stage in &self.stages {
+            (weights, head) = (self.run_stage(&training, stage, &folds.splits(), &weights, observer)?, stage.head);
+        }
+        let (members, held_out) = training.finish(head, folds, [&weights; 2], observer)?;
+        Ok(Validated { members, folds: folds.clone(), held_out, usual_temperature: Temperature::near(1.0) })
     }
 }
 
 fn stage(flags: &Flags, input: &Input, labels: usize, name: &str, head: HeadSpec) -> Stage {
     let (batch, lr) = match input {
-        Input::Rows(_) | Input::Features => (flags.batch.or(256), flags.lr.or(1e-3)),
-        Input::Encoder(encoder) => (flags.batch.or(64), flags.lr.or(encoder.lr)),
+        Input::Rows(_) | Input::Features => (256, 1e-3),
+        Input::Encoder(encoder) => (64, encoder.lr),
     };
+    let (batch, network) = (flag!(flags.batch).unwrap_or(batch), flag!(flags.lr).unwrap_or(lr));
+    let weight_decay = flag!(flags.weight_decay).unwrap_or(0.0);
     // A step without a GP is cheap, so on many labels such a stage may take some 30 passes over them.
     let steps = if head == HeadSpec::Linear { (30 * labels / batch).clamp(200, 4000) } else { 200 };
-    let rates = Rates { network: lr, kernel: 0.1, weight_decay: flags.weight_decay.or(0.0), max_gradient_norm: None };
-    Stage::new(flags, name, head, steps, batch, rates)
+    Stage::new(flags, name, head, steps, batch, Rates { network, kernel: 0.1, weight_decay, max_gradient_norm: None })
 }
 
 /// A trainee's total loss on those of the `checked` labels that it holds out. Its `outputs` are for all of them.
@@ -148,14 +132,14 @@ fn held_out_error(training: &SideBySide, ((split, _), outputs): (&Trainee, &Outp
 /// For each fold, the least error so far and the weights that had it.
 struct BestPerFold(Vec<(f64, Arrays)>);
 
-impl Kept for BestPerFold {
+impl Checkpointable for BestPerFold {
     // JSON has no infinity, so the errors are stored as their bits.
-    fn to_entry(&self) -> Entry {
+    fn to_entry(&self) -> CheckpointEntry {
         let errors = Vec::from_iter(self.0.iter().map(|(error, _)| error.to_bits()));
-        Entry::new(errors, stack(self.0.iter().map(|(_, weights)| weights)))
+        CheckpointEntry::new(errors, stack(self.0.iter().map(|(_, weights)| weights)))
     }
 
-    fn from_entry(entry: Entry) -> Option<Self> {
+    fn from_entry(entry: CheckpointEntry) -> Option<Self> {
         let errors: Vec<u64> = entry.facts()?;
         let fold = |(fold, &error)| (f64::from_bits(error), member_of(&entry.arrays, fold));
         let fits = entry.arrays.values().all(|array| array.shape.first() == Some(&errors.len()));

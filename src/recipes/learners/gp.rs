@@ -1,12 +1,14 @@
 //! Exact Gaussian processes on a table's columns or on features, with a length scale for each.
 
-use super::side_by_side::{SideBySide, Stage, TrainedFolds};
-use super::{Fitter, Input, Learner, Problem, Split};
+use super::side_by_side::{SideBySide, Stage};
+use super::{Input, Learner};
 use crate::Result;
 use crate::metrics::Temperature;
 use crate::model::HeadSpec;
 use crate::nn::{GpKernel, LengthPrior, Rates, member_of};
-use crate::recipes::flags::Flags;
+use crate::recipes::flags::{Flags, flag};
+use crate::recipes::problem::Problem;
+use crate::recipes::validate::{Folds, Validated};
 use crate::train::Observer;
 
 /// Hyperparameters are fitted on batches of at most this many labels. Prediction uses them all.
@@ -21,7 +23,7 @@ pub struct Gp {
 impl Gp {
     /// `steps` are those that its hyperparameters take to settle.
     pub fn new(flags: &Flags, input: &Input, name: &str, kernel: GpKernel, prior: LengthPrior, steps: usize) -> Self {
-        let stage = Stage::new(flags, name, HeadSpec::Gp(kernel), steps, flags.batch.or(BATCH), RATES);
+        let stage = Stage::new(flags, name, HeadSpec::Gp(kernel), steps, flag!(flags.batch).unwrap_or(BATCH), RATES);
         Self { input: input.clone(), stage: Stage { prior: Some(prior), ..stage } }
     }
 }
@@ -31,25 +33,17 @@ impl Learner for Gp {
         &self.stage.plan.stage
     }
 
-    /// Its outputs are standardised one-hot labels. Before standardising, a fifth is worth about one unit of a logit.
-    fn usual_temperature(&self, problem: &Problem) -> Temperature {
-        Temperature::near(0.2 / problem.standard_targets().std)
-    }
-
     /// One GP for each fold gives the held-out predictions. One more learns from every label, and is the one saved.
-    fn start<'a>(
-        &'a self,
-        problem: &'a Problem,
-        splits: &[Split],
-        observer: &mut Observer,
-    ) -> Result<Box<dyn Fitter + 'a>> {
-        let training = SideBySide::new(problem, &self.input, &[], observer)?;
+    fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
+        let (training, splits) = (SideBySide::new(problem, &self.input, &[], observer)?, folds.splits());
         let trainees = Vec::from_iter(splits.iter().map(Some).chain([None]).map(|split| (split, 0.0)));
         let mut trainer = training.trainer(&self.stage, &trainees, &[])?;
         let weights = trainer.run(observer).and_then(|()| trainer.download())?;
-        drop(trainer);
-        let per_fold = (0..splits.len()).map(|fold| member_of(&weights, fold)).collect();
-        let saved = vec![member_of(&weights, splits.len())];
-        Ok(Box::new(TrainedFolds { training, head: self.stage.head, per_fold, saved }))
+        let weights = Vec::from_iter((0..trainees.len()).map(|trainee| member_of(&weights, trainee)));
+        let (members, held_out) =
+            training.finish(self.stage.head, folds, weights.split_at(folds.count).into(), observer)?;
+        // For classes it predicts standardised one-hot labels. Before standardising, 0.2 is worth about 1 in a logit.
+        let usual_temperature = Temperature::near(0.2 / training.targets.std);
+        Ok(Validated { members, folds: folds.clone(), held_out, usual_temperature })
     }
 }

@@ -1,20 +1,20 @@
 //! Learners, which fit the labels and give the members of a model.
 //!
-//! To add one, implement [`Learner`] in a file here and name it in `plan/`. `checks.rs` runs on every learner that a
-//! plan names.
+//! To add one, implement [`Learner`] in a file here and name it in `plan/`. `checks.rs` then runs on it too.
 //!
 //! | Files | Hold |
 //! |---|---|
-//! | `learner`, `problem` | The traits, and what a learner is given |
+//! | `learner` | The trait |
 //! | `fold_by_fold`, `side_by_side` | Two ways to fit the folds: in turn on the host, or as one batch on the device |
 //! | The others | One learner each |
 
+#[cfg(test)]
+mod checks;
 mod classifier;
 mod fold_by_fold;
 mod fold_networks;
 mod gp;
 mod learner;
-mod problem;
 mod self_training;
 mod side_by_side;
 mod spreading;
@@ -22,7 +22,6 @@ mod spreading;
 pub(super) use classifier::{Classifier, ClassifierDefaults};
 pub(super) use fold_networks::FoldNetworks;
 pub(super) use gp::Gp;
-pub(super) use learner::{Fitter, Learner, Split};
-pub(super) use problem::{Input, Problem, StandardTargets, TrainableEncoder};
+pub(super) use learner::{Input, Learner, TrainableEncoder};
 pub(super) use self_training::SelfTraining;
 pub(super) use spreading::Spreading;

@@ -5,17 +5,17 @@
 
 use nalgebra::DVector;
 
-use super::fold_by_fold::{LINEAR_ENTRY, LINEAR_PREFIX, fold_by_fold};
-use super::{Fitter, Learner, Problem, Split};
+use super::Learner;
+use super::fold_by_fold::{Fold, fold_by_fold, linear_member};
 use crate::algorithms::matrix::{Matrix, minus};
 use crate::algorithms::ridge::{Affine, example_weights};
 use crate::algorithms::soft_labels::balancing_offsets;
-use crate::algorithms::term_matrix::TermMatrix;
 use crate::algorithms::{class_shares, term_ridge};
 use crate::metrics::Temperature;
-use crate::model::{Architecture, Frozen, HeadSpec, Member};
-use crate::objectives::HEAD;
-use crate::recipes::features::term_encoder;
+use crate::model::Member;
+use crate::recipes::features::{FeatureSet, term_encoder};
+use crate::recipes::problem::Problem;
+use crate::recipes::validate::{Folds, Validated};
 use crate::train::Observer;
 use crate::{Error, Result};
 
@@ -40,77 +40,55 @@ impl Learner for SelfTraining {
         "self-training"
     }
 
-    /// Least squares gives scores that add up to 1, so they need a low temperature to become logits.
-    fn usual_temperature(&self, _: &Problem) -> Temperature {
-        Temperature::near(0.15)
-    }
-
-    fn checkpoint_entry(&self) -> Option<&'static str> {
-        Some(LINEAR_ENTRY)
-    }
-
-    fn start<'a>(
-        &'a self,
-        problem: &'a Problem,
-        splits: &[Split],
-        observer: &mut Observer,
-    ) -> Result<Box<dyn Fitter + 'a>> {
-        let features = problem.features(LINEAR_PREFIX, observer)?;
-        let (matrix, topics) = (features.terms()?, &features.values);
-        let (terms, texts) = (matrix.terms.len(), topics.ncols());
-        log::info!("auto self-trains a linear classifier on {terms} words and word pairs of {texts} texts");
-        let smooth = || features.smoothed(problem.gpu, problem.outputs(), observer);
-        let smoothed = problem.checkpoints.remember(&format!("{LINEAR_PREFIX}smoothed"), smooth)?;
-        let axes = matrix.topic_axes(topics, SAVED_TOPICS)?;
-        let unlabeled = features.unlabeled_columns(problem.data);
-        let reserved = Vec::from_iter(unlabeled.iter().copied().step_by(RESERVE_EVERY));
-        let reserved = if reserved.len() < FEWEST_RESERVED { Vec::new() } else { reserved };
-        Ok(fold_by_fold(problem, features, splits, LINEAR_PREFIX, move |fold| {
-            let known = &fold.known;
-            let estimate = class_shares::estimate(&smoothed, &unlabeled, known, PENALTY.into())?;
-            if estimate.is_some() && fold.held_out.is_empty() {
-                log::info!(
-                    "the unlabeled texts seem to hold the classes in other shares than the labels; auto follows them"
-                );
-            }
-            let shares = estimate.unwrap_or_else(|| known.shares());
-            let teacher = Affine::fit(&smoothed.select_columns(&known.columns), &known.one_hot, PENALTY.into())?;
-            let mut scores = teacher.apply(&smoothed);
-            for _ in 0..TOPIC_ROUNDS {
-                (fold.keep_going)()?;
-                let labels = known.balanced_soft_labels(&scores, TOPIC_TEMPERATURE, &shares);
-                scores = Affine::fit(topics, &labels, PENALTY.into())?.apply(topics);
-            }
-            let mut term_round = |scores: &Matrix, left_out: &[usize]| {
-                (fold.keep_going)()?;
-                let labels = known.balanced_soft_labels(scores, TERM_TEMPERATURE, &shares);
-                let mut weights = example_weights(&labels);
-                known.columns.iter().for_each(|&column| weights[column] *= LABEL_WEIGHT);
-                left_out.iter().for_each(|&column| weights[column] = 0.0);
-                let model = term_ridge::fit(matrix, &labels, &weights, PENALTY)?;
-                Ok::<_, Error>((minus(matrix.sum_by_text(&model.weight)?, &-&model.bias), model))
-            };
-            for _ in 1..TERM_ROUNDS {
-                scores = term_round(&scores, &[])?.0;
-            }
-            // The model is less confident about new texts than about those it was fitted to, so new ones would mostly
-            // go to the largest class. The reserved texts stand for new ones, and give offsets that correct this.
-            let (scores, model) = term_round(&scores, &[&fold.held_out[..], &reserved].concat())?;
-            let offsets = match reserved[..] {
-                [] => DVector::zeros(scores.nrows()),
-                _ => balancing_offsets(&scores.select_columns(&reserved), OFFSET_TEMPERATURE, &shares),
-            };
-            Ok((member(matrix, &axes, Affine { bias: model.bias + &offsets, ..model }), minus(scores, &-offsets)))
-        }))
+    fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
+        // Least squares gives scores that add up to 1, so they need a low temperature to become logits.
+        fold_by_fold(problem, folds, Temperature::near(0.15), fit_fold, member, observer)
     }
 }
 
+fn fit_fold(Fold { features, smoothed, known, unlabeled, held_out, keep_going }: Fold) -> Result<(Affine, Matrix)> {
+    let (terms, topics) = (features.terms()?, &features.values);
+    let estimate = class_shares::estimate(smoothed, unlabeled, &known, PENALTY.into())?;
+    if estimate.is_some() && held_out.is_empty() {
+        log::info!("the unlabeled texts seem to hold the classes in other shares than the labels; auto follows them");
+    }
+    let shares = estimate.unwrap_or_else(|| known.shares());
+    let teacher = Affine::fit(&smoothed.select_columns(&known.columns), &known.one_hot, PENALTY.into())?;
+    let mut scores = teacher.apply(smoothed);
+    for _ in 0..TOPIC_ROUNDS {
+        keep_going()?;
+        let labels = known.balanced_soft_labels(&scores, TOPIC_TEMPERATURE, &shares);
+        scores = Affine::fit(topics, &labels, PENALTY.into())?.apply(topics);
+    }
+    let mut term_round = |scores: &Matrix, left_out: &[usize]| {
+        keep_going()?;
+        let labels = known.balanced_soft_labels(scores, TERM_TEMPERATURE, &shares);
+        let mut weights = example_weights(&labels);
+        known.columns.iter().for_each(|&column| weights[column] *= LABEL_WEIGHT);
+        left_out.iter().for_each(|&column| weights[column] = 0.0);
+        let model = term_ridge::fit(terms, &labels, &weights, PENALTY)?;
+        Ok::<_, Error>((minus(terms.sum_by_text(&model.weight)?, &-&model.bias), model))
+    };
+    for _ in 1..TERM_ROUNDS {
+        scores = term_round(&scores, &[])?.0;
+    }
+    // The model is less confident about new texts than about those it was fitted to, so new ones would mostly go to
+    // the largest class. Some texts are reserved to stand for new ones, and give offsets that correct this.
+    let reserved = Vec::from_iter(unlabeled.iter().copied().step_by(RESERVE_EVERY));
+    let reserved = if reserved.len() < FEWEST_RESERVED { &[][..] } else { &reserved };
+    let (scores, model) = term_round(&scores, &[&held_out, reserved].concat())?;
+    let offsets = match reserved {
+        [] => DVector::zeros(scores.nrows()),
+        _ => balancing_offsets(&scores.select_columns(reserved), OFFSET_TEMPERATURE, &shares),
+    };
+    Ok((Affine { bias: model.bias + &offsets, ..model }, minus(scores, &-offsets)))
+}
+
 /// Its encoder gives the class scores followed by the topics, and its head only picks out the scores and adds the bias.
-fn member(matrix: &TermMatrix, topic_axes: &Matrix, Affine { weight, bias }: Affine) -> Member {
-    let outputs = weight.nrows();
-    let mut table = weight.resize_vertically(outputs + topic_axes.nrows(), 0.0);
-    table.rows_mut(outputs, topic_axes.nrows()).copy_from(topic_axes);
-    let Frozen { network, mut arrays } = term_encoder(matrix, &table);
-    arrays.extend(Affine { weight: Matrix::identity(outputs, table.nrows()), bias }.to_layer(HEAD));
-    Member { weight: 1.0, architecture: Architecture { network, head: HeadSpec::Linear, outputs }, arrays }
+fn member(features: &FeatureSet, Affine { weight, bias }: Affine) -> Result<Member> {
+    let (terms, outputs) = (features.terms()?, weight.nrows());
+    let axes = terms.topic_axes(&features.values, SAVED_TOPICS)?;
+    let mut table = weight.resize_vertically(outputs + axes.nrows(), 0.0);
+    table.rows_mut(outputs, axes.nrows()).copy_from(&axes);
+    Ok(linear_member(term_encoder(terms, &table), Affine { weight: Matrix::identity(outputs, table.nrows()), bias }))
 }

@@ -3,17 +3,17 @@
 use std::borrow::Cow;
 use std::rc::Rc;
 
-use super::{Fitter, Input, Problem, Split, StandardTargets};
+use super::Input;
 use crate::Result;
 use crate::data::{BatchSize, Examples, Sampler};
 use crate::gpu::Precision;
 use crate::model::{Architecture, HeadSpec, Member, Outputs, Runner, as_rows};
-use crate::nn::{
-    Arrays, Augmentation, Builder, EncoderSpec, GpHead, LengthPrior, NetworkSpec, Preprocessing, Rates, stack,
-};
+use crate::nn::{Arrays, Builder, EncoderSpec, GpHead, LengthPrior, NetworkSpec, Preprocessing, Rates, stack};
 use crate::objectives::{GaussianProcess, Jitter, Objective, SquaredError, Supervised, Targets};
 use crate::recipes::flags::Flags;
+use crate::recipes::problem::{Problem, StandardTargets};
 use crate::recipes::progress::as_stage;
+use crate::recipes::validate::{Folds, Split};
 use crate::train::{Observer, Plan, Schedule, Trainer};
 
 /// The unlabeled examples in a step of `ssdkl`: rows, or images and texts.
@@ -21,7 +21,7 @@ const UNLABELED_ROWS: usize = 128;
 const UNLABELED_ENCODED: usize = 32;
 
 /// One run of the training loop.
-pub(super) struct Stage {
+pub struct Stage {
     pub plan: Plan,
     pub head: HeadSpec,
     /// The labeled examples in a step.
@@ -33,12 +33,12 @@ impl Stage {
     pub fn new(flags: &Flags, name: &str, head: HeadSpec, default_steps: usize, batch: usize, rates: Rates) -> Self {
         let plan = Plan {
             stage: name.into(),
-            steps: flags.steps.or(default_steps),
+            steps: flags.steps_or(default_steps),
             time: None,
             rates,
             schedule: Schedule::Constant,
             precision: Precision::F32,
-            augmentation: Augmentation::NONE,
+            augmentation: flags.no_augmentation(),
             key: flags.key.named(name),
         };
         Self { plan, head, batch, prior: None }
@@ -65,9 +65,8 @@ pub(super) struct SideBySide<'a> {
 impl<'a> SideBySide<'a> {
     /// Members have dense layers of these `widths` on rows, or only the last of them on a trainable encoder.
     pub fn new(problem: &'a Problem, input: &'a Input, widths: &[usize], observer: &mut Observer) -> Result<Self> {
-        let data = problem.data;
-        let (mut examples, mut labeled, mut unlabeled) =
-            (Cow::Borrowed(&data.examples), data.labeled(), data.unlabeled());
+        let (data, mut examples) = (problem.data, Cow::Borrowed(&problem.data.examples));
+        let (mut labeled, mut unlabeled) = (data.labeled(), data.unlabeled());
         let network = match input {
             Input::Rows(scaling) => NetworkSpec::mlp(scaling.clone(), widths),
             Input::Features => {
@@ -78,9 +77,9 @@ impl<'a> SideBySide<'a> {
                 NetworkSpec::mlp(Preprocessing::Features { width }, widths)
             }
             Input::Encoder(encoder) => {
-                let mut network = encoder.network.clone();
+                let mut network = encoder.start.network.clone();
                 // Weights that are taken over from an earlier model only work with that model's preprocessing.
-                if let Some(earlier) = problem.warm_start.encoder(|earlier| *earlier.base() == network.encoder) {
+                if let Some(earlier) = problem.options.warm_start().encoder(|it| *it.base() == network.encoder) {
                     network.preprocessing = earlier.network.preprocessing;
                 }
                 if let &[.., width] = widths {
@@ -98,45 +97,41 @@ impl<'a> SideBySide<'a> {
 
     /// Each trainee starts at its fold's `weights` from the stage before. In a first stage there are none.
     pub fn trainer(&self, stage: &Stage, trainees: &[Trainee], weights: &[Arrays]) -> Result<Trainer<'_>> {
-        let Problem { gpu, data, warm_start, .. } = *self.problem;
-        let inherited = warm_start.weights(data, &self.architecture(stage.head));
-        let start = match self.input {
-            _ if !weights.is_empty() => stack(trainees.iter().filter_map(|&(split, _)| weights.get(split?.fold))),
-            Input::Encoder(encoder) if inherited.is_empty() => stack(trainees.iter().map(|_| &encoder.weights)),
-            Input::Rows(_) | Input::Features | Input::Encoder(_) => {
-                stack(inherited.iter().cycle().take(trainees.len()))
-            }
+        let Problem { gpu, data, options, .. } = *self.problem;
+        let inherited = options.warm_start().weights(data, &self.architecture(stage.head));
+        let start = if !weights.is_empty() {
+            stack(trainees.iter().filter_map(|&(split, _)| weights.get(split?.fold)))
+        } else if let (Input::Encoder(encoder), []) = (self.input, &inherited[..]) {
+            stack(trainees.iter().map(|_| &encoder.start.arrays))
+        } else {
+            stack(inherited.iter().cycle().take(trainees.len()))
         };
         let mut builder = Builder::random(trainees.len(), stage.plan.key.named("weights")).starting_from(&start);
         let network = self.network.build(gpu, &mut builder)?;
-        let objective = self.objective(stage, trainees, &mut builder, network.width())?;
-        let sampler = Sampler::new(self.labeled.clone(), self.unlabeled.clone(), stage.plan.key.named("batches"));
-        self.problem.trainer((network, objective, builder.build(gpu)?), &self.examples, sampler, &stage.plan)
-    }
-
-    fn objective(
-        &self,
-        stage: &Stage,
-        trainees: &[Trainee],
-        builder: &mut Builder,
-        width: usize,
-    ) -> Result<Box<dyn Objective>> {
-        let (classes, outputs) = (&self.problem.classes, self.problem.outputs());
-        let targets = self.masked(&self.targets.values, trainees);
-        Ok(match stage.head {
-            HeadSpec::Linear if classes.is_empty() => {
-                Box::new(SquaredError::new(builder, width, targets, stage.batch)?)
+        let (width, batch, targets) = (network.width(), stage.batch, self.masked(&self.targets.values, trainees));
+        let objective: Box<dyn Objective> = match (stage.head, &data.schema.classes) {
+            (HeadSpec::Linear, None) => Box::new(SquaredError::new(&mut builder, width, targets, batch)?),
+            (HeadSpec::Linear, Some(names)) => {
+                let classes = self.masked(&self.problem.classes, trainees);
+                Box::new(Supervised::new(&mut builder, width, names.len(), classes, batch)?)
             }
-            HeadSpec::Linear => {
-                Box::new(Supervised::new(builder, width, outputs, self.masked(classes, trainees), stage.batch)?)
-            }
-            HeadSpec::Gp(kernel) => {
+            (HeadSpec::Gp(kernel), _) => {
                 let alphas = Vec::from_iter(trainees.iter().map(|&(_, alpha)| alpha));
-                let batch = self.gp_batch(stage.batch, &alphas);
-                let (head, jitter) = (GpHead::new(builder, kernel, width)?, Jitter::default());
-                Box::new(GaussianProcess { head, prior: stage.prior, targets, alphas, batch, jitter })
+                let (head, batch) = (GpHead::new(&mut builder, kernel, width)?, self.gp_batch(batch, &alphas));
+                Box::new(GaussianProcess {
+                    head,
+                    prior: stage.prior,
+                    targets,
+                    alphas,
+                    batch,
+                    jitter: Jitter::default(),
+                })
             }
-        })
+        };
+        let sampler = Sampler::new(self.labeled.clone(), self.unlabeled.clone(), stage.plan.key.named("batches"));
+        let trainer =
+            Trainer::new(network, objective, builder.build(gpu)?, &self.examples, sampler, stage.plan.clone());
+        trainer?.with_ranks(&options.ranks)?.with_checkpoints(&options.checkpoints)
     }
 
     /// Up to `labeled` examples, as far as the linear systems of all trainees, one for each alpha, fit one buffer.
@@ -149,8 +144,8 @@ impl<'a> SideBySide<'a> {
         let (right_sides, wanted) = (unlabeled + self.problem.outputs(), labeled.min(self.labeled.len()));
         // The 4 and the 8 leave room for padding.
         let len = |rows: usize| alphas.len() * (rows + 4) * width.max(rows + right_sides + 8);
-        let labeled =
-            (2..=wanted).rev().find(|&rows| len(rows) <= self.problem.gpu.budget().buffer_len).unwrap_or(wanted);
+        let fits = |&rows: &usize| len(rows) <= self.problem.gpu.budget().buffer_len;
+        let labeled = (2..=wanted).rev().find(fits).unwrap_or(wanted);
         if labeled < wanted {
             log::warn!("a step takes {labeled} labeled rows, not {wanted}: all folds together must fit this device");
         }
@@ -164,11 +159,8 @@ impl<'a> SideBySide<'a> {
             split.iter().flat_map(|split| &split.held_out).for_each(|&label| used[label] = false);
             used
         };
-        Targets {
-            values: values.clone(),
-            used: trainees.iter().map(used).collect(),
-            outputs: values.len() / self.labeled.len(),
-        }
+        let outputs = values.len() / self.labeled.len();
+        Targets { values: values.clone(), used: trainees.iter().map(used).collect(), outputs }
     }
 
     /// Puts trainees with these `weights` on the device. A GP is conditioned on those `labels` that it does not hold out.
@@ -179,50 +171,32 @@ impl<'a> SideBySide<'a> {
     }
 
     /// Each trainee's outputs for some `labels`. A GP is conditioned on those of them that it does not hold out.
-    pub fn outputs(
+    pub fn outputs(&self, head: HeadSpec, all: &[Trainee], weights: &Arrays, labels: &[usize]) -> Result<Vec<Outputs>> {
+        self.runner(head, all, weights, labels)?.outputs_of_labels(&self.examples, &self.labeled, labels)
+    }
+
+    /// Predicts each fold with its weights of `per_fold`, and makes a member of each of `saved`, whose GP takes in all
+    /// labels. They are put on the device one at a time, so that a GP may fill the largest buffer.
+    pub fn finish(
         &self,
         head: HeadSpec,
-        trainees: &[Trainee],
-        weights: &Arrays,
-        labels: &[usize],
-    ) -> Result<Vec<Outputs>> {
-        self.runner(head, trainees, weights, labels)?.outputs_of_labels(&self.examples, &self.labeled, labels)
-    }
-}
-
-/// Members whose training is over. They are put on the device one at a time, so that a GP may fill the largest buffer.
-pub(super) struct TrainedFolds<'a> {
-    pub training: SideBySide<'a>,
-    pub head: HeadSpec,
-    /// The weights that predict each fold's held-out labels.
-    pub per_fold: Vec<Arrays>,
-    /// The weights of the members to save.
-    pub saved: Vec<Arrays>,
-}
-
-impl TrainedFolds<'_> {
-    fn runner(&self, step: usize, weights: &Arrays, labels: &[usize], observer: &mut Observer) -> Result<Runner> {
-        as_stage(observer, "scoring")(step + 1, self.per_fold.len() + self.saved.len())?;
-        self.training.runner(self.head, &[(None, 0.0)], weights, labels)
-    }
-}
-
-impl Fitter for TrainedFolds<'_> {
-    fn predict_held_out(&mut self, split: &Split, outputs: &mut Outputs, observer: &mut Observer) -> Result<()> {
-        let runner = self.runner(split.fold, &self.per_fold[split.fold], &split.training, observer)?;
-        runner.predict_into(outputs, &self.training.examples, &self.training.labeled, &split.held_out)
-    }
-
-    fn finish(&mut self, observer: &mut Observer) -> Result<Vec<Member>> {
-        let all = Vec::from_iter(0..self.training.labeled.len());
-        let member = |(index, weights)| {
-            let arrays = self.runner(self.per_fold.len() + index, weights, &all, observer)?.arrays()?;
-            Ok(Member {
-                weight: 1.0 / self.saved.len() as f64,
-                architecture: self.training.architecture(self.head),
-                arrays,
-            })
+        folds: &Folds,
+        [per_fold, saved]: [&[Arrays]; 2],
+        observer: &mut Observer,
+    ) -> Result<(Vec<Member>, Outputs)> {
+        let mut done = 0;
+        let mut runner = |weights: &Arrays, labels: &[usize]| {
+            done += 1;
+            as_stage(observer, "scoring")(done, per_fold.len() + saved.len())?;
+            self.runner(head, &[(None, 0.0)], weights, labels)
         };
-        self.saved.iter().enumerate().map(member).collect()
+        let held_out =
+            folds.cross_validate(self.problem.outputs(), |Split { fold, training, held_out }, outputs| {
+                runner(&per_fold[*fold], training)?.predict_into(outputs, &self.examples, &self.labeled, held_out)
+            })?;
+        let (all, weight) = (Vec::from_iter(0..self.labeled.len()), 1.0 / saved.len() as f64);
+        let member =
+            |it| Ok(Member { weight, architecture: self.architecture(head), arrays: runner(it, &all)?.arrays()? });
+        Ok((saved.iter().map(member).collect::<Result<_>>()?, held_out))
     }
 }

@@ -6,6 +6,8 @@ use crate::data::{BatchSize, ImageSize};
 use crate::model::{Frozen, Pretrained};
 use crate::nn::{Arrays, Augment, EncoderSpec, NetworkSpec, Pooling, Preprocessing, ResidualSpec};
 use crate::objectives::ContextSettings;
+use crate::recipes::EncoderKind;
+use crate::recipes::flags::flag;
 use crate::recipes::learners::{ClassifierDefaults, TrainableEncoder};
 use crate::recipes::method::ClassifierLoss;
 
@@ -14,78 +16,62 @@ const LARGEST_FLATTENED: usize = 8;
 /// From this side on, a patch is large enough for a first layer that shrinks it to a quarter.
 const LARGE_PATCH: usize = 64;
 
-/// The layers of a network that starts at random.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Layers {
-    Small,
-    Resnet8,
-    Resnet18,
-    Resnet34,
-    Resnet50,
-    Paper,
-}
-
 /// What a network that is trained starts as.
 #[derive(Clone, Copy)]
 pub(super) enum Start<'a> {
-    Random(Layers),
+    Small,
+    /// A residual network: the blocks of each stage, the filters of the first, and the learning rate.
+    Basic(&'static [usize], usize, f32),
+    Bottleneck(&'static [usize]),
+    Paper,
     Pretrained(&'a Pretrained),
 }
 
 impl Start<'_> {
-    fn is_paper(self) -> bool {
-        matches!(self, Self::Random(Layers::Paper))
+    /// `None` for an encoder that is not trained.
+    pub fn of(kind: EncoderKind) -> Option<Self> {
+        match kind {
+            EncoderKind::Dictionary => None,
+            EncoderKind::Small => Some(Self::Small),
+            EncoderKind::Resnet8 => Some(Self::Basic(&[1, 1, 1], 16, 2e-3)),
+            EncoderKind::Resnet18 => Some(Self::Basic(&[2, 2, 2, 2], 64, 5e-4)),
+            EncoderKind::Resnet34 => Some(Self::Basic(&[3, 4, 6, 3], 64, 5e-4)),
+            EncoderKind::Resnet50 => Some(Self::Bottleneck(&[3, 4, 6, 3])),
+            EncoderKind::Paper => Some(Self::Paper),
+        }
     }
 
-    /// The patches along a side. Only the contrastive methods cut an image up, unless the user says otherwise.
-    pub fn grid(self, planner: &Planner, size: ImageSize, is_contrastive: bool) -> usize {
-        let contrastive_grid = (if self.is_paper() { 7 } else { 3 }).min(size.height.min(size.width).max(2) - 1);
-        planner.flags.grid.or(if is_contrastive { contrastive_grid } else { 1 })
-    }
-
-    pub fn encoder(self, planner: &Planner, size: ImageSize, grid: usize) -> Result<TrainableEncoder> {
-        let pooling = planner.flags.pool.or(if self.is_paper() { Pooling::Mean } else { Pooling::Grid });
-        Ok(match self {
-            Self::Pretrained(pretrained) => {
-                let Frozen { network, arrays } = pretrained.frozen(size, grid, 1);
-                TrainableEncoder { network: NetworkSpec { pooling, ..network }, weights: arrays, lr: 2e-3 }
-            }
-            Self::Random(layers) => {
-                // Patches overlap by half.
-                let (encoder, lr) = layers.with_rate(grid, 2 * size.height.max(size.width) / grid.saturating_add(1));
-                let network = NetworkSpec { preprocessing: Preprocessing::fit(planner.data)?, encoder, pooling };
-                TrainableEncoder { network, weights: Arrays::new(), lr }
-            }
-        })
-    }
-}
-
-impl Layers {
-    /// The encoder for patches with this longer side, and the learning rate that suits it.
-    fn with_rate(self, grid: usize, patch_side: usize) -> (EncoderSpec, f32) {
-        let large_stem = patch_side >= LARGE_PATCH;
-        let basic = |blocks: &[usize], filters| ResidualSpec {
-            blocks: blocks.into(),
-            filters,
-            bottleneck: false,
-            large_stem,
-            norm: true,
+    /// The encoder for images that are cut into a `grid` of patches along each side.
+    pub fn encoder(
+        self,
+        Planner { flags, data, .. }: &Planner,
+        size: ImageSize,
+        grid: usize,
+    ) -> Result<TrainableEncoder> {
+        let pooling = flag!(flags.pool).unwrap_or(if let Self::Paper = self { Pooling::Mean } else { Pooling::Grid });
+        // Patches overlap by half.
+        let patch_side = 2 * size.height.max(size.width) / grid.saturating_add(1);
+        let residual = |blocks: &[usize], filters, bottleneck, norm| {
+            let large_stem = patch_side >= LARGE_PATCH || matches!(self, Self::Paper);
+            let layers = ResidualSpec { blocks: blocks.into(), filters, bottleneck, large_stem, norm };
+            EncoderSpec::Residual { grid, layers }
         };
-        let (layers, lr) = match self {
+        let (encoder, lr) = match self {
             Self::Small => {
                 let halvings = patch_side.div_ceil(4 * LARGEST_FLATTENED).next_power_of_two().ilog2() as usize;
-                let filters = [vec![16, 32, 64], vec![64; halvings]].concat();
-                return (EncoderSpec::Conv { grid, filters, width: 64 }, 2e-3);
+                (EncoderSpec::Conv { grid, filters: [vec![16, 32, 64], vec![64; halvings]].concat(), width: 64 }, 2e-3)
             }
-            Self::Resnet8 => (basic(&[1, 1, 1], 16), 2e-3),
-            Self::Resnet18 => (basic(&[2, 2, 2, 2], 64), 5e-4),
-            Self::Resnet34 => (basic(&[3, 4, 6, 3], 64), 5e-4),
-            Self::Resnet50 => (ResidualSpec { bottleneck: true, ..basic(&[3, 4, 6, 3], 64) }, 5e-4),
-            Self::Paper => {
-                (ResidualSpec { bottleneck: true, large_stem: true, norm: false, ..basic(&[3, 4, 23], 64) }, 1.6e-4)
+            Self::Basic(blocks, filters, lr) => (residual(blocks, filters, false, true), lr),
+            Self::Bottleneck(blocks) => (residual(blocks, 64, true, true), 5e-4),
+            Self::Paper => (residual(&[3, 4, 23], 64, true, false), 1.6e-4),
+            Self::Pretrained(pretrained) => {
+                let mut start = pretrained.frozen(size, grid, 1);
+                start.network.pooling = pooling;
+                return Ok(TrainableEncoder { start, lr: 2e-3 });
             }
         };
-        (EncoderSpec::Residual { grid, layers }, lr)
+        let network = NetworkSpec { preprocessing: Preprocessing::fit(data)?, encoder, pooling };
+        Ok(TrainableEncoder { start: Frozen { network, arrays: Arrays::new() }, lr })
     }
 }
 
@@ -98,8 +84,11 @@ pub(super) fn classifier_defaults(
     steps: usize,
 ) -> Result<ClassifierDefaults> {
     use ClassifierLoss::*;
-    let grid = start.map_or(1, |start| start.grid(planner, size, loss.is_contrastive()));
-    let (labeled, units) = if start.is_some_and(Start::is_paper) { (8, 256) } else { (16, 64) };
+    let (flags, is_paper) = (&planner.flags, matches!(start, Some(Start::Paper)));
+    let (patches, labeled, units) = if is_paper { (7, 8, 256) } else { (3, 16, 64) };
+    // Only the contrastive methods cut an image into patches, unless the user says otherwise.
+    let usual_grid = if loss.is_contrastive() { patches.min(size.height.min(size.width).max(2) - 1) } else { 1 };
+    let grid = start.and_then(|_| flag!(flags.grid)).unwrap_or(usual_grid);
     // The paper leaves its contrastive methods without augmentation, and gives its baselines flips and crops.
     let (unlabeled, augment) = match loss {
         Cpc | Ccpc => (labeled, Augment::None),
@@ -112,6 +101,6 @@ pub(super) fn classifier_defaults(
         steps,
         batch: BatchSize { labeled, unlabeled },
         weight_decay: 1e-4,
-        augmentation: planner.flags.augmentation(augment),
+        augmentation: flags.augmentation_or(augment),
     })
 }

@@ -4,16 +4,17 @@ use std::sync::Arc;
 
 use log::Level;
 
-use super::image_networks::{Layers, Start, classifier_defaults};
+use super::image_networks::{Start, classifier_defaults};
 use super::planner::Planner;
 use super::tables::{self, MOST_UNLABELED};
 use crate::data::ImageSize;
 use crate::model::{Pretrained, USUAL_PRETRAINED};
 use crate::nn::EncoderSpec;
+use crate::recipes::Method;
 use crate::recipes::features::{COMPONENT_EXAMPLES, Dictionary, PretrainedFeatures, UntrainedNetwork};
+use crate::recipes::flags::flag;
 use crate::recipes::learners::{Input, Spreading};
 use crate::recipes::method::{ClassifierLoss, Family};
-use crate::recipes::{EncoderKind, Method, Options};
 use crate::{Error, Result};
 
 /// From this many labels on, a network adds to what the dictionary can do.
@@ -24,38 +25,24 @@ enum Encoder {
     /// Nothing, so the method chooses.
     Unnamed,
     Dictionary,
-    Network(Layers),
+    Network(Start<'static>),
     Frozen(Arc<Pretrained>),
     FineTuned(Arc<Pretrained>),
 }
 
 impl Encoder {
-    fn asked_for(planner: &Planner) -> Result<Self> {
-        let Options { pretrained, fine_tune, from, .. } = planner.options;
-        let kind = planner.flags.encoder.get();
-        let inherited = || from.as_deref().filter(|_| kind.is_none()).and_then(Pretrained::of).map(Arc::new);
-        Ok(match (pretrained.clone().or_else(inherited), kind, fine_tune) {
-            (Some(_), Some(_), _) => {
-                return Err(Error::input("--pretrained and --encoder both name an encoder; leave one out"));
-            }
-            (Some(pretrained), None, false) => Self::Frozen(pretrained),
-            (Some(pretrained), None, true) => Self::FineTuned(pretrained),
-            (None, _, true) => {
-                return Err(Error::input(format!(
-                    "--fine-tune needs weights to start at; add --pretrained {USUAL_PRETRAINED}"
-                )));
-            }
-            (None, None, false) => Self::Unnamed,
-            (None, Some(kind), false) => match kind {
-                EncoderKind::Dictionary => Self::Dictionary,
-                EncoderKind::Small => Self::Network(Layers::Small),
-                EncoderKind::Resnet8 => Self::Network(Layers::Resnet8),
-                EncoderKind::Resnet18 => Self::Network(Layers::Resnet18),
-                EncoderKind::Resnet34 => Self::Network(Layers::Resnet34),
-                EncoderKind::Resnet50 => Self::Network(Layers::Resnet50),
-                EncoderKind::Paper => Self::Network(Layers::Paper),
-            },
-        })
+    fn asked_for(Planner { flags, options, .. }: &Planner) -> Result<Self> {
+        let kind = flag!(flags.encoder);
+        let inherited = || options.from.as_deref().filter(|_| kind.is_none()).and_then(Pretrained::of).map(Arc::new);
+        let problem = match (options.pretrained.clone().or_else(inherited), kind, flag!(flags.fine_tune)) {
+            (None, None, false) => return Ok(Self::Unnamed),
+            (None, Some(kind), false) => return Ok(Start::of(kind).map_or(Self::Dictionary, Self::Network)),
+            (Some(pretrained), None, false) => return Ok(Self::Frozen(pretrained)),
+            (Some(pretrained), None, true) => return Ok(Self::FineTuned(pretrained)),
+            (Some(_), Some(_), _) => "--pretrained and --encoder both name an encoder; leave one out".into(),
+            (None, _, true) => format!("--fine-tune needs weights to start at; add --pretrained {USUAL_PRETRAINED}"),
+        };
+        Err(Error::Input(problem))
     }
 
     fn pretrained(&self) -> Option<&Arc<Pretrained>> {
@@ -68,8 +55,8 @@ impl Encoder {
     /// The network to train, if any. Where the user has named none, the small one is trained only `by_default`.
     fn network(&self, by_default: bool) -> Option<Start<'_>> {
         match self {
-            Self::Unnamed => by_default.then_some(Start::Random(Layers::Small)),
-            Self::Network(layers) => Some(Start::Random(*layers)),
+            Self::Unnamed => by_default.then_some(Start::Small),
+            Self::Network(start) => Some(*start),
             Self::FineTuned(pretrained) => Some(Start::Pretrained(pretrained)),
             Self::Dictionary | Self::Frozen(_) => None,
         }
@@ -83,15 +70,11 @@ impl Encoder {
 pub(super) fn plan(planner: &mut Planner, size: ImageSize) -> Result<()> {
     let (options, encoder) = (planner.options, &Encoder::asked_for(planner)?);
     if encoder.pretrained().is_none() && options.method == Method::Auto && (size.channels == 3 || size.height > 32) {
-        planner.say(
-            Level::Info,
-            format!("for photos, --pretrained {USUAL_PRETRAINED} (a download of 47 MB) usually does far better"),
-        );
+        let hint = format!("for photos, --pretrained {USUAL_PRETRAINED} (a download of 47 MB) usually does far better");
+        planner.say(Level::Info, hint);
     }
-    if options.pretrained.is_some()
-        && options.fine_tune
-        && planner.warm_start.encoder(EncoderSpec::is_fine_tuned).is_some()
-    {
+    let was_fine_tuned = options.warm_start().encoder(EncoderSpec::is_fine_tuned).is_some();
+    if options.pretrained.is_some() && options.fine_tune && was_fine_tuned {
         planner.say(Level::Warn, "where it fits, the fine-tuned encoder of --from goes on in place of --pretrained");
     }
     // If the images are not varied, a frozen encoder's features never change, and can be learned as a table.
@@ -109,12 +92,12 @@ pub(super) fn plan(planner: &mut Planner, size: ImageSize) -> Result<()> {
 
 /// Features from the pretrained encoder, or else from a dictionary.
 fn use_frozen_features(planner: &mut Planner, size: ImageSize, encoder: &Encoder, most_unlabeled: usize) {
-    let key = planner.flags.key;
+    let (flags, key) = (&planner.flags, planner.flags.key);
     if let Some(pretrained) = encoder.pretrained().cloned() {
         return planner.featurize(PretrainedFeatures { pretrained, size, key }, most_unlabeled);
     }
-    let inherited = planner.warm_start.encoder(|earlier| matches!(earlier.base(), EncoderSpec::Dictionary(_)));
-    planner.featurize(Dictionary { inherited, flip: planner.flags.flip.or(true), key }, most_unlabeled);
+    let inherited = planner.options.warm_start().encoder(|it| matches!(it.base(), EncoderSpec::Dictionary(_)));
+    planner.featurize(Dictionary { inherited, flip: !flag!(flags.no_flip), key }, most_unlabeled);
 }
 
 fn auto_for_classes(planner: &mut Planner, size: ImageSize, encoder: &Encoder) -> Result<()> {
@@ -127,8 +110,8 @@ fn auto_for_classes(planner: &mut Planner, size: ImageSize, encoder: &Encoder) -
     let network = encoder.network(planner.labels >= MANY_LABELS);
     let images = planner.data.examples.len().min(planner.labels + MOST_UNLABELED);
     let last = if network.is_some() { ", then blends in a fixmatch network" } else { "" };
-    planner
-        .say(Level::Info, format!("auto {first}, and spreads the labels over the neighbours of {images} images{last}"));
+    let note = format!("auto {first}, and spreads the labels over the neighbours of {images} images{last}");
+    planner.say(Level::Info, note);
     if network.is_none() {
         planner.why_unused = format!(", which trains no network here; {adds_network} adds one");
         return planner.options.ranks.require_one("auto without --encoder or --fine-tune");
@@ -157,12 +140,11 @@ fn classifier(planner: &mut Planner, size: ImageSize, encoder: &Encoder, loss: C
 }
 
 fn gp(planner: &mut Planner, size: ImageSize, encoder: &Encoder) -> Result<()> {
-    let network = encoder.network(false);
-    if network.is_some() {
+    if encoder.network(false).is_some() {
         planner.say(Level::Warn, "gp leaves the encoder as it starts; --method dkl trains it under a Gaussian process");
     }
-    let Some(random @ Start::Random(_)) = network else { return as_table(planner, size, encoder, None) };
-    let network = random.encoder(planner, size, 1)?.network;
+    let Encoder::Network(start) = encoder else { return as_table(planner, size, encoder, None) };
+    let network = start.encoder(planner, size, 1)?.start.network;
     planner.featurize(UntrainedNetwork { network, key: planner.flags.key }, MOST_UNLABELED);
     tables::add_learners(planner, Input::Features, Input::Features)
 }
@@ -172,8 +154,9 @@ fn as_table(planner: &mut Planner, size: ImageSize, encoder: &Encoder, network: 
     if network.is_none() || planner.options.method == Method::Auto {
         use_frozen_features(planner, size, encoder, MOST_UNLABELED);
     }
+    let flags = &planner.flags;
     let network_input = match network {
-        Some(start) => Input::Encoder(start.encoder(planner, size, start.grid(planner, size, false))?),
+        Some(start) => Input::Encoder(start.encoder(planner, size, flag!(flags.grid).unwrap_or(1))?),
         None => {
             planner.why_unused = " with a frozen encoder".into();
             Input::Features

@@ -9,8 +9,8 @@ use crate::recipes::features::Featurizer;
 use crate::recipes::flags::Flags;
 use crate::recipes::learners::{Classifier, ClassifierDefaults, Learner};
 use crate::recipes::method::ClassifierLoss;
+use crate::recipes::problem::FeaturePlan;
 use crate::recipes::validate::{Blend, Validation};
-use crate::recipes::warm_start::WarmStart;
 use crate::recipes::{Method, Options};
 
 const USUAL_FOLDS: usize = 5;
@@ -19,8 +19,7 @@ const USUAL_FOLDS: usize = 5;
 pub struct RecipePlan {
     /// The method that `auto` chose, or `Auto` itself for a recipe that has no other name.
     pub method: Method,
-    /// The featurizer, and the most unlabeled examples that it is given beside the labeled ones.
-    pub featurizer: Option<(Box<dyn Featurizer>, usize)>,
+    pub featurizer: FeaturePlan,
     /// They run in this order, on the same folds.
     pub learners: Vec<Box<dyn Learner>>,
     pub validation: Validation,
@@ -29,22 +28,26 @@ pub struct RecipePlan {
     pub messages: Vec<(Level, String)>,
 }
 
+impl RecipePlan {
+    pub fn learner_names(&self) -> Vec<&str> {
+        self.learners.iter().map(|learner| learner.name()).collect()
+    }
+}
+
 impl std::fmt::Display for RecipePlan {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let featurizer = self.featurizer.as_ref().map_or("no features", |(featurizer, _)| featurizer.name());
-        let learners = Vec::from_iter(self.learners.iter().map(|learner| learner.name())).join(" + ");
-        write!(f, "{}: {featurizer} -> {learners} on {:?}", self.method, self.validation)
+        write!(f, "{}: {featurizer} -> {} on {:?}", self.method, self.learner_names().join(" + "), self.validation)
     }
 }
 
 /// A plan in the making, and what it is made from.
 pub(super) struct Planner<'a> {
     pub options: &'a Options,
-    pub flags: Flags,
+    pub flags: Flags<'a>,
     pub data: &'a Dataset,
     pub labels: usize,
     pub budget: Budget,
-    pub warm_start: WarmStart<'a>,
     pub plan: RecipePlan,
     /// Ends the warning about each unused flag, to say why it is unused.
     pub why_unused: String,
@@ -60,8 +63,8 @@ impl<'a> Planner<'a> {
             blend: Blend::ByError,
             messages: Vec::new(),
         };
-        let (flags, warm_start) = (Flags::new(options), WarmStart(options.from.as_deref()));
-        Self { options, flags, data, labels: data.labeled().len(), budget, warm_start, plan, why_unused: String::new() }
+        let (flags, labels) = (Flags::new(options), data.labeled().len());
+        Self { options, flags, data, labels, budget, plan, why_unused: String::new() }
     }
 
     pub fn kind_of_data(&self) -> &'static str {
@@ -86,8 +89,7 @@ impl<'a> Planner<'a> {
 
     /// Adds a network that classifies images or texts. Its logits are averaged with those of the learners before it.
     pub fn add_classifier(&mut self, method: Method, loss: ClassifierLoss, defaults: ClassifierDefaults) {
-        let objective = self.options.objective.as_ref();
-        let mut classifier = Classifier::new(&self.flags, self.data, (method, loss), objective, defaults);
+        let mut classifier = Classifier::new(&self.flags, method.to_string(), loss, defaults);
         if loss != ClassifierLoss::Supervised {
             self.warn_if_all_labeled(method);
         }
@@ -96,7 +98,7 @@ impl<'a> Planner<'a> {
             let note = format!("{method} trains on every label, so its confidences are not calibrated");
             self.say(Level::Info, format!("{note}; --folds 5 holds some out"));
             self.plan.validation = Validation::Folds(1);
-            classifier.temperature = Temperature::near(1.0);
+            classifier.usual_temperature = Temperature::near(1.0);
         }
         self.plan.blend = Blend::MeanLogits;
         self.add(classifier);
@@ -114,9 +116,9 @@ impl<'a> Planner<'a> {
 
     pub fn finish(mut self) -> RecipePlan {
         let what = format!("{} for {}{}", self.plan.method, self.kind_of_data(), self.why_unused);
-        self.plan
-            .messages
-            .extend(self.flags.unused().map(|flag| (Level::Warn, format!("{flag} has no effect on {what}"))));
+        for flag in self.flags.unused() {
+            self.say(Level::Warn, format!("{flag} has no effect on {what}"));
+        }
         self.plan
     }
 }

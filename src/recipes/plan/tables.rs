@@ -4,10 +4,10 @@ use log::Level;
 
 use super::planner::Planner;
 use crate::data::Examples;
-use crate::gpu::Precision;
 use crate::nn::{Augment, GpKernel, LengthPrior, Preprocessing};
 use crate::recipes::Method;
 use crate::recipes::features::Columns;
+use crate::recipes::flags::flag;
 use crate::recipes::learners::{FoldNetworks, Gp, Input};
 use crate::recipes::method::{Family, Regressor};
 use crate::recipes::validate::Validation;
@@ -25,7 +25,7 @@ const MOST_GP_INPUTS: usize = 10_000;
 const MANY_LABELS: usize = 1000;
 
 pub(super) fn plan(planner: &mut Planner) -> Result<()> {
-    let inherited = planner.warm_start.encoder(|_| true).map(|earlier| earlier.network.preprocessing);
+    let inherited = planner.options.warm_start().encoder(|_| true).map(|earlier| earlier.network.preprocessing);
     let scaling = inherited.map_or_else(|| Preprocessing::fit(planner.data), Ok)?;
     planner.featurize(Columns(scaling.clone()), MOST_UNLABELED);
     add_learners(planner, Input::Rows(scaling.clone()), Input::Rows(scaling))
@@ -67,23 +67,24 @@ fn add_gps(planner: &mut Planner, input: &Input) {
 
 fn add_regressor(planner: &mut Planner, input: Input, regressor: Regressor) {
     let (asked, has_encoder) = (planner.options.method, matches!(input, Input::Encoder(_)));
-    let alphas = if regressor != Regressor::Ssdkl || (asked == Method::Ssdkl && planner.warn_if_all_labeled(asked)) {
-        vec![0.0]
-    } else if asked == Method::Auto || has_encoder {
-        // Three networks for each fold would take too long here.
-        vec![planner.flags.alpha.or(1.0)]
-    } else {
-        planner.flags.alpha.get().map_or(ALPHAS.into(), |alpha| vec![alpha])
-    };
+    let has_no_use_for_alpha =
+        regressor != Regressor::Ssdkl || (asked == Method::Ssdkl && planner.warn_if_all_labeled(asked));
     let flags = &planner.flags;
-    let sees_images = has_encoder && matches!(planner.data.examples, Examples::Images(_));
-    // A number may change in a mirror or under a shift, so images are varied only on request.
-    let augmentation = if sees_images { flags.augmentation(Augment::None) } else { flags.no_augmentation() };
-    // A GP needs f32.
-    let precision =
-        if has_encoder && asked == Method::Nn { flags.precision.or(Precision::F32) } else { Precision::F32 };
-    planner
-        .add(FoldNetworks::for_numbers(flags, input, planner.labels, regressor, alphas).with(augmentation, precision));
+    // In a blend, or with an encoder of images or texts, three networks for each fold would take too long.
+    let usual = if asked == Method::Auto || has_encoder { &[1.0][..] } else { &ALPHAS };
+    let alphas = if has_no_use_for_alpha { vec![0.0] } else { flag!(flags.alpha).map_or(usual.into(), |it| vec![it]) };
+    let mut networks = FoldNetworks::for_numbers(flags, input, planner.labels, regressor, alphas);
+    for stage in networks.stages.iter_mut().filter(|_| has_encoder) {
+        // A number may change in a mirror or under a shift, so images are varied only on request.
+        if let Examples::Images(_) = planner.data.examples {
+            stage.plan.augmentation = flags.augmentation_or(Augment::None);
+        }
+        // The other methods have a GP, which needs f32.
+        if asked == Method::Nn {
+            stage.plan.precision = flag!(flags.precision);
+        }
+    }
+    planner.add(networks);
 }
 
 /// The method that will run. `auto` turns to networks where a GP does not fit the device; a named method is refused.

@@ -5,9 +5,11 @@ use log::Level;
 use super::planner::Planner;
 use super::tables;
 use crate::data::{BatchSize, Texts, Vocabulary};
+use crate::model::Frozen;
 use crate::nn::{Arrays, EncoderSpec, NetworkSpec, Pooling, Preprocessing, SENTENCE_LEN};
 use crate::objectives::ContextSettings;
 use crate::recipes::features::{TopicEncoder, Topics};
+use crate::recipes::flags::flag;
 use crate::recipes::learners::{ClassifierDefaults, Input, SelfTraining, TrainableEncoder};
 use crate::recipes::method::{ClassifierLoss, Family};
 use crate::recipes::{EncoderKind, Method};
@@ -26,8 +28,10 @@ pub(super) fn plan(planner: &mut Planner, texts: &Texts) -> Result<()> {
         (Family::Auto, Some(classes)) => {
             planner.featurize(Topics { outputs: classes.len(), key }, MOST_UNLABELED);
             planner.add(SelfTraining);
+            let count = texts.len().min(planner.labels + MOST_UNLABELED);
+            let note = format!("auto self-trains a linear classifier on the words and word pairs of {count} texts");
+            planner.say(Level::Info, note + if names_encoder { ", blended with a cpc network" } else { "" });
             if names_encoder {
-                planner.say(Level::Info, "auto blends in a cpc network");
                 return add_classifier(planner, texts, Method::Cpc, ClassifierLoss::Cpc);
             }
             planner.why_unused = ", which trains no network here; --encoder small adds one".into();
@@ -36,20 +40,19 @@ pub(super) fn plan(planner: &mut Planner, texts: &Texts) -> Result<()> {
         (family @ (Family::Gp | Family::Auto), _) => {
             planner.featurize(TopicEncoder { key }, tables::MOST_UNLABELED);
             let trains_encoder = family == Family::Auto && names_encoder;
-            let network_input =
-                if trains_encoder { Input::Encoder(encoder(planner, texts)?.0) } else { Input::Features };
-            tables::add_learners(planner, Input::Features, network_input)
+            let input = if trains_encoder { Input::Encoder(encoder(planner, texts)?.0) } else { Input::Features };
+            tables::add_learners(planner, Input::Features, input)
         }
         (Family::Regressor(_), _) => {
-            let encoder = Input::Encoder(encoder(planner, texts)?.0);
-            tables::add_learners(planner, Input::Features, encoder)
+            let input = Input::Encoder(encoder(planner, texts)?.0);
+            tables::add_learners(planner, Input::Features, input)
         }
     }
 }
 
 fn add_classifier(planner: &mut Planner, texts: &Texts, method: Method, loss: ClassifierLoss) -> Result<()> {
     let (encoder, context) = encoder(planner, texts)?;
-    if let (true, Preprocessing::Words(vocabulary)) = (loss.is_contrastive(), &encoder.network.preprocessing)
+    if let (true, Preprocessing::Words(vocabulary)) = (loss.is_contrastive(), &encoder.start.network.preprocessing)
         && texts.iter().all(|text| vocabulary.sentences(text, SENTENCE_LEN).len() <= CONTEXT_SENTENCES)
     {
         let problem = format!("no text has more than {CONTEXT_SENTENCES} sentences, so {method} has none to predict");
@@ -68,9 +71,9 @@ fn add_classifier(planner: &mut Planner, texts: &Texts, method: Method, loss: Cl
 }
 
 /// The contrastive paper's sentence encoder in the size that the user chose, and the context network that suits it.
-fn encoder(planner: &Planner, texts: &Texts) -> Result<(TrainableEncoder, ContextSettings)> {
+fn encoder(Planner { flags, .. }: &Planner, texts: &Texts) -> Result<(TrainableEncoder, ContextSettings)> {
     use EncoderKind::*;
-    let (words, embedding, filters, units, lr) = match planner.flags.encoder.or(Small) {
+    let (words, embedding, filters, units, lr) = match flag!(flags.encoder).unwrap_or(Small) {
         Small => (10_000, 32, 32, 64, 3e-3),
         Paper => (20_000, 128, 128, 256, 1e-5),
         Dictionary | Resnet8 | Resnet18 | Resnet34 | Resnet50 => {
@@ -78,7 +81,8 @@ fn encoder(planner: &Planner, texts: &Texts) -> Result<(TrainableEncoder, Contex
         }
     };
     let preprocessing = Preprocessing::Words(Vocabulary::fit(texts.iter(), words));
-    let network =
-        NetworkSpec { preprocessing, encoder: EncoderSpec::Sentences { embedding, filters }, pooling: Pooling::Mean };
-    Ok((TrainableEncoder { network, weights: Arrays::new(), lr }, ContextSettings { parts: CONTEXT_SENTENCES, units }))
+    let encoder = EncoderSpec::Sentences { embedding, filters };
+    let start =
+        Frozen { network: NetworkSpec { preprocessing, encoder, pooling: Pooling::Mean }, arrays: Arrays::new() };
+    Ok((TrainableEncoder { start, lr }, ContextSettings { parts: CONTEXT_SENTENCES, units }))
 }

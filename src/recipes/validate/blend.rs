@@ -1,9 +1,10 @@
 //! Blending several learners into one model, by weights that their held-out predictions decide.
 
-use super::{HeldOutClasses, Validated};
+use super::Validated;
+use crate::Result;
 use crate::metrics::Temperature;
 use crate::model::{Member, Outputs};
-use crate::recipes::learners::Problem;
+use crate::recipes::problem::Problem;
 
 /// A learner's weight is proportional to its mean squared error to this power, so 10% more error halves it.
 const ERROR_POWER: i32 = -8;
@@ -20,42 +21,35 @@ pub enum Blend {
 }
 
 impl Blend {
-    pub fn apply(self, problem: &Problem, mut learners: Vec<Validated>) -> Validated {
+    /// `names` are what messages call the `learners`.
+    pub fn apply(self, problem: &Problem, names: &[&str], mut learners: Vec<Validated>) -> Result<Validated> {
         if learners.len() == 1 {
-            return learners.remove(0);
+            return Ok(learners.remove(0));
         }
-        let weighted_sum = |weights: &[f64]| {
+        let folds = if self == Self::ByError { learners[0].folds.clone() } else { learners[0].folds.first_only() };
+        let weights = |ignored_fold| match self {
+            Self::ByError => error_weights(problem, &learners, ignored_fold),
+            Self::MeanLogits => learners.iter().map(|it| 1.0 / names.len() as f64 / it.temperature(problem)).collect(),
+        };
+        // Each fold is blended by the weights that the other folds choose, so that the choice does not flatter it.
+        let held_out = folds.cross_validate(problem.outputs(), |split, outputs| {
             let mut sum = Outputs::zeros(problem.labeled.len(), problem.outputs());
-            learners.iter().zip(weights).for_each(|(learner, &weight)| sum.add(&learner.held_out, weight));
-            sum
-        };
-        let Validated { folds, usual_temperature, .. } = &learners[0];
-        let (weights, folds, held_out, usual_temperature) = match self {
-            Self::ByError => {
-                // Each fold is blended by the weights that the other folds choose, so the choice does not flatter it.
-                let mut held_out = weighted_sum(&[]);
-                for split in folds.splits() {
-                    let sum =
-                        weighted_sum(&error_weights(problem, &learners, Some(split.fold).filter(|_| folds.count > 1)));
-                    split.held_out.iter().for_each(|&label| held_out.set(label, sum.of(label), sum.variances[label]));
-                }
-                let weights = error_weights(problem, &learners, None);
-                let shares =
-                    learners.iter().zip(&weights).map(|(it, weight)| format!("{} {:.0}%", it.name, 100.0 * weight));
-                log::info!("blended by held-out error: {}", Vec::from_iter(shares).join(", "));
-                (weights, folds.clone(), held_out, *usual_temperature)
-            }
-            Self::MeanLogits => {
-                let weight = |learner| 1.0 / learners.len() as f64 / HeldOutClasses(problem, learner).temperature();
-                let weights = Vec::from_iter(learners.iter().map(weight));
-                (weights.clone(), folds.first_only(), weighted_sum(&weights), Temperature::near(1.0))
-            }
-        };
-        let members =
-            learners.into_iter().zip(weights).filter(|&(_, weight)| weight > 0.0).flat_map(|(learner, weight)| {
-                learner.members.into_iter().map(move |member| Member { weight: weight * member.weight, ..member })
-            });
-        Validated { name: "blend".into(), members: members.collect(), folds, held_out, usual_temperature }
+            let weights = weights(Some(split.fold).filter(|_| folds.count > 1));
+            learners.iter().zip(weights).for_each(|(learner, weight)| sum.add(&learner.held_out, weight));
+            split.held_out.iter().for_each(|&label| outputs.set(label, sum.of(label), sum.variances[label]));
+            Ok(())
+        })?;
+        let (weights, mut usual_temperature) = (weights(None), Temperature::near(1.0));
+        if self == Self::ByError {
+            let shares = names.iter().zip(&weights).map(|(name, weight)| format!("{name} {:.0}%", 100.0 * weight));
+            log::info!("blended by held-out error: {}", Vec::from_iter(shares).join(", "));
+            usual_temperature = learners[0].usual_temperature;
+        }
+        let mut members = Vec::new();
+        for (learner, weight) in learners.into_iter().zip(weights).filter(|&(_, weight)| weight > 0.0) {
+            members.extend(learner.members.into_iter().map(|it| Member { weight: weight * it.weight, ..it }));
+        }
+        Ok(Validated { members, folds, held_out, usual_temperature })
     }
 }
 

@@ -1,12 +1,13 @@
-//! The rules that split the labels into folds, and keep together those that would give each other away.
+//! The rules that split the labels into folds and keep together those that would give each other away, and the loop
+//! over the folds.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use rand::seq::SliceRandom;
 
-use crate::Key;
 use crate::data::{Dataset, Labels};
-use crate::recipes::learners::Split;
+use crate::model::Outputs;
+use crate::{Key, Result};
 
 /// With fewer groups, the held-out errors say little about a new group.
 const ENOUGH_GROUPS: usize = 10;
@@ -32,6 +33,13 @@ impl Validation {
             Self::Tenth => folds(10).first_only(),
         }
     }
+}
+
+/// One fold's division of the labels, both parts ascending.
+pub struct Split {
+    pub fold: usize,
+    pub training: Vec<usize>,
+    pub held_out: Vec<usize>,
 }
 
 /// Which fold holds out each label. A label is named by its position among the data's labeled examples.
@@ -104,6 +112,18 @@ impl Folds {
             Split { fold, training, held_out }
         };
         (0..self.count).map(split).collect()
+    }
+
+    /// The outputs for each label from the fold that held it out, or zeros if none did. For each fold, `predict` learns
+    /// from the training labels alone, and writes its outputs for the held-out ones.
+    pub fn cross_validate(
+        &self,
+        outputs: usize,
+        mut predict: impl FnMut(&Split, &mut Outputs) -> Result<()>,
+    ) -> Result<Outputs> {
+        let mut all = Outputs::zeros(self.fold_of.len(), outputs);
+        self.splits().iter().filter(|split| !split.held_out.is_empty()).try_for_each(|it| predict(it, &mut all))?;
+        Ok(all)
     }
 
     /// Names the classes of which no fold holds out a label. `classes` are those of the labels.

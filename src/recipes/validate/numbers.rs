@@ -3,20 +3,18 @@
 use super::Validated;
 use crate::metrics::{HeldOut, Intervals, mean_with_error};
 use crate::model::Calibration;
-use crate::recipes::learners::{Problem, StandardTargets};
+use crate::recipes::problem::{Problem, StandardTargets};
 
 /// A 90% interval needs this many held-out errors.
 const FEWEST_FOR_INTERVALS: usize = 9;
 
-pub struct HeldOutNumbers<'a>(pub &'a Problem<'a>, pub &'a Validated);
-
-impl HeldOutNumbers<'_> {
-    pub fn calibration(&self) -> Calibration {
-        let Self(problem, Validated { folds, held_out, .. }) = self;
+impl Validated {
+    pub fn intervals(&self, problem: &Problem) -> Calibration {
+        let Self { folds, held_out, .. } = self;
         let StandardTargets { values, mean, std } = problem.standard_targets();
         let labels = folds.scored();
         if let Some(Calibration::Regression { std: earlier_std, intervals, .. }) =
-            problem.warm_start.0.map(|it| &it.calibration)
+            problem.options.from.as_ref().map(|it| &it.calibration)
             && labels.len() < FEWEST_FOR_INTERVALS
         {
             log::warn!("too few new labels are held out to calibrate on, so the intervals follow the model of --from");
@@ -28,8 +26,8 @@ impl HeldOutNumbers<'_> {
     }
 
     /// Its baseline predicts, for each fold, the mean of that fold's training labels.
-    pub fn rmse(&self) -> Option<HeldOut> {
-        let Self(problem, Validated { folds, held_out, .. }) = self;
+    pub fn rmse(&self, problem: &Problem) -> Option<HeldOut> {
+        let Self { folds, held_out, .. } = self;
         let targets = problem.standard_targets();
         let labels = Some(folds.scored()).filter(|labels| labels.len() > 1)?;
         let clusters = Vec::from_iter(labels.iter().map(|&label| folds.cluster_of[label]));
@@ -43,12 +41,7 @@ impl HeldOutNumbers<'_> {
         let (mean_square, error) = mean_square_error(&|label| held_out.values[label]);
         // The standard error of a square root, by the delta method.
         let standard_error = targets.std * error / (2.0 * mean_square.sqrt()).max(1e-12);
-        Some(HeldOut {
-            metric: "rmse",
-            score: targets.std * mean_square.sqrt(),
-            standard_error,
-            baseline,
-            n: labels.len(),
-        })
+        let score = targets.std * mean_square.sqrt();
+        Some(HeldOut { metric: "rmse", score, standard_error, baseline, n: labels.len() })
     }
 }

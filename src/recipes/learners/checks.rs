@@ -1,0 +1,113 @@
+//! The checks that every learner must pass. They find the learners by planning every method on every kind of data, so
+//! a new one is checked as soon as a plan names it.
+
+use std::collections::BTreeSet;
+
+use clap::ValueEnum;
+
+use crate::data::{Dataset, Labels};
+use crate::gpu::{Gpu, GpuOptions};
+use crate::model::Model;
+use crate::recipes::plan::plan;
+use crate::recipes::problem::Problem;
+use crate::recipes::toy_data::{KINDS, data, options};
+use crate::recipes::validate::{Folds, Validated};
+use crate::recipes::{Method, Options, train};
+use crate::train::{Checkpoints, Progress};
+use crate::{Error, Key};
+
+const LABELS: usize = 12;
+
+/// Examples are padded to chunks whose size follows the device's, so small buffers keep these tests quick.
+fn small_device() -> Gpu {
+    Gpu::open(GpuOptions { device: Some("cpu".into()), max_buffer_bytes: Some(2 << 20), ..Default::default() }).unwrap()
+}
+
+/// Data and options whose plans, between them, name each learner for each kind of data and task.
+fn cases(gpu: &Gpu, steps: usize) -> Vec<(String, Dataset, Options)> {
+    let (mut cases, mut seen) = (Vec::new(), BTreeSet::new());
+    for (kind, has_classes) in KINDS.into_iter().flat_map(|kind| [(kind, true), (kind, false)]) {
+        let data = data(kind, has_classes, LABELS, 64);
+        for method in Method::value_variants() {
+            let options =
+                options(&format!("--method {method} --steps {steps} --batch 6 --alpha 1 --lr 0.01 --folds 2"));
+            let Ok(plan) = plan(&options, &data, gpu.budget()) else { continue };
+            let names = plan.learner_names().into_iter();
+            if names.filter(|name| seen.insert((kind, has_classes, name.to_string()))).count() > 0 {
+                cases.push((format!("{kind}, {plan}"), data.clone(), options));
+            }
+        }
+    }
+    assert!(seen.len() >= 30, "only {seen:?}");
+    cases
+}
+
+/// Gives each of these labels the value of the next. The set of values, and so their mean and spread, stays the same.
+fn with_rotated_labels(data: &Dataset, labels: &[usize]) -> Dataset {
+    let mut changed = data.clone();
+    for pair in labels.windows(2) {
+        match &mut changed.labels {
+            Labels::Classes(all) => all.swap(pair[0], pair[1]),
+            Labels::Values(all) => all.swap(pair[0], pair[1]),
+        }
+    }
+    assert!(changed.labels != data.labels);
+    changed
+}
+
+#[test]
+fn held_out_predictions_follow_the_training_labels_and_never_their_own() {
+    let gpu = &small_device();
+    // With a single step there is no stopping step to choose, which the other folds' errors would take part in.
+    for (case, data, options) in cases(gpu, 1) {
+        let plan = plan(&options, &data, gpu.budget()).unwrap();
+        let folds = Folds::new(&data, 2, Key(0), |_| false);
+        let split = &folds.splits()[0];
+        let fit_all = |data: &Dataset| {
+            let problem = Problem::new(gpu, data, &options, &plan.featurizer);
+            Vec::from_iter(plan.learners.iter().map(|it| it.fit(&problem, &folds, &mut |_| Ok(())).unwrap()))
+        };
+        let plain = fit_all(&data);
+        let [own_changed, others_changed] =
+            [&split.held_out, &split.training].map(|it| fit_all(&with_rotated_labels(&data, it)));
+        for (index, name) in plan.learner_names().into_iter().enumerate() {
+            let Validated { members, folds, held_out, .. } = &plain[index];
+            let distance = |other: &Validated| -> f64 {
+                let pairs =
+                    split.held_out.iter().flat_map(|&label| held_out.of(label).iter().zip(other.held_out.of(label)));
+                pairs.map(|(a, b)| (a - b).abs()).sum()
+            };
+            assert!(distance(&own_changed[index]) < 1e-5, "{name} sees the labels that it is scored on: {case}");
+            assert!(distance(&others_changed[index]) > 1e-4, "{name} ignores its training labels: {case}");
+            assert!((members.iter().map(|member| member.weight).sum::<f64>() - 1.0).abs() < 1e-12, "{name}: {case}");
+            for label in 0..LABELS {
+                let is_predicted = held_out.of(label).iter().all(|value| value.is_finite() && *value != 0.0);
+                assert_eq!(is_predicted, folds.fold_of[label].is_some(), "{name}, label {label}: {case}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_run_that_is_stopped_and_resumed_gives_the_same_model_and_that_model_predicts() {
+    let (gpu, folder) = (&small_device(), tempfile::tempdir().unwrap());
+    for (case, data, options) in cases(gpu, 3) {
+        let mut reports = 0usize;
+        let count = &mut |_: Progress| {
+            reports += 1;
+            Ok(())
+        };
+        let alone = train(gpu, &data, &options, count).unwrap().model;
+
+        let (path, mut left) = (folder.path().join("checkpoint"), reports * 2 / 3);
+        let stop = &mut |_: Progress| left.checked_sub(1).map(|rest: usize| left = rest).ok_or(Error::Interrupted);
+        let stopped = train(gpu, &data, &Options { checkpoints: Checkpoints::new(&path), ..options.clone() }, stop);
+        assert!(matches!(stopped, Err(Error::Interrupted)), "{case}");
+        let options = Options { checkpoints: Checkpoints::open(&path).unwrap(), ..options };
+        assert!(train(gpu, &data, &options, &mut |_| Ok(())).unwrap().model == alone, "{case}");
+
+        let stored = Model::from_bytes(&alone.to_bytes().unwrap()).unwrap();
+        let predictions = stored.predictor(gpu).unwrap().predict(&data.examples.select(&[0, 1])).unwrap();
+        assert!(stored == alone && predictions.len() == 2, "{case}");
+    }
+}
