@@ -14,7 +14,7 @@ demo: setup
 
 test: lint vulkan
 	@scripts/setup.sh browser
-	cargo test --locked --test kernels --test cli --test readers --example custom_objective --example custom_op
+	cargo test --locked --test kernels --test cli --test readers --test library --example custom_objective --example custom_op
 	cargo test --locked --doc
 	cargo test --locked --lib $(UNOPTIMISED)
 

@@ -124,3 +124,29 @@ fn a_diverging_run_keeps_its_last_good_checkpoint() {
         assert!(bytemuck::pod_collect_to_vec::<_, f32>(view.data()).iter().all(|value| value.abs() < 1e4), "{name}");
     }
 }
+
+#[test]
+fn a_run_finds_its_files_and_their_ids_from_another_folder() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let desk = Desk::new();
+    let mood = |number: usize| ["fine", "dull"][number % 2];
+    (0..12).for_each(|number| desk.write(&format!("more/{number}.txt"), format!("So {} and w{number}", mood(number))));
+    // The first label is wrong, so the report shows its text.
+    desk.write_table("labels.csv", "id,label", (0..12).map(|n| format!("more/{n}.txt,{}", mood(n.max(1)))));
+    // Settings with a name that is not Unicode cannot be stored as JSON, and are parsed from the arguments instead.
+    let names: &[&[u8]] = if cfg!(target_os = "linux") { &[b"notes", b"r\xe9sultats"] } else { &[b"notes"] };
+    for name in names.iter().map(|name| std::ffi::OsStr::from_bytes(name)) {
+        std::fs::create_dir(desk.path(".").join(name)).unwrap();
+        std::fs::write(desk.path(".").join(name).join("one.txt"), "So fine").unwrap();
+        let flags = "--unlabeled more --labels labels.csv -qo run --overwrite --threads 1";
+        desk.command("--json train").arg(name).args(flags.split(' ')).assert().success();
+        let config: serde_json::Value = serde_json::from_slice(&desk.read("run/config.json")).unwrap();
+        assert_eq!(config["invocation"]["settings"].is_null(), name.to_str().is_none());
+
+        desk.command("report . -q").current_dir(desk.path("run")).assert().success().stderr("");
+        let page = desk.text("run/report.html");
+        assert!(page.contains("So fine and w0"), "{name:?}");
+        desk.command("report . -o ../labels.csv").current_dir(desk.path("run")).assert().code(2);
+    }
+}
