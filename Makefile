@@ -42,7 +42,7 @@ test-neon:
 fuzz: export PROPTEST_RNG_SEED ?= $(shell date +%s)
 fuzz: setup
 	@echo "PROPTEST_RNG_SEED=$(PROPTEST_RNG_SEED)"
-	PROPTEST_CASES=10000 cargo test --locked --lib model::hostile
+	PROPTEST_CASES=10000 cargo test --locked --lib model::damage_tests
 	PROPTEST_CASES=1000000 cargo test --locked --test readers -- any_idx_header damaged_files
 
 lint: setup $(LINTERS)/installed

@@ -24,7 +24,7 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let run = &Run::open(&args.run)?;
     let path = args.output.clone().unwrap_or_else(|| args.run.join("report.html"));
-    let output = Output::reserve(Some(&path), run.files(&args.run).iter().chain(args.test.files()))?;
+    let output = Output::reserve(Some(&path), run.files(&args.run)?.iter().chain(args.test.files()))?;
     let test = args.test.open(run.model().schema())?;
     let runtime = global.runtime()?;
     let data = run.training_data(global.reading_bar());

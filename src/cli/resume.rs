@@ -7,7 +7,8 @@ use super::global::Global;
 use super::train;
 use crate::Result;
 use crate::gpu::GpuOptions;
-use crate::run::{DeviceChoice, Run, UnfinishedRun};
+use crate::run::{Run, UnfinishedRun};
+use crate::runtime::limit_threads;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -18,13 +19,15 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     match UnfinishedRun::resume(&args.run, &global.ranks)? {
         Some(unfinished) => {
-            let (now, then) = (global.device.clone(), unfinished.settings.device.clone());
-            let device = DeviceChoice { device: now.device.or(then.device), threads: now.threads.or(then.threads) };
+            let device = global.device.clone().or(unfinished.settings.device.clone());
+            limit_threads(device.threads);
             let global = &Global { device, ranks: global.ranks.clone(), ..*global };
             train::finish(&global.runtime_for(&unfinished.settings.job, GpuOptions::default())?, unfinished, global)
         }
         None if !global.ranks.is_leader() => Ok(()),
-        None if global.json => print_json(&Run::open(&args.run)?.config["result"]),
-        None => print(format!("{} is finished already", args.run.display())),
+        None => {
+            let result = Run::result_in(&args.run)?;
+            if global.json { print_json(&result) } else { print(format!("{} is finished already", args.run.display())) }
+        }
     }
 }

@@ -7,7 +7,7 @@ use super::global::Global;
 use crate::Result;
 use crate::gpu::GpuOptions;
 use crate::metrics::{HeldOut, rounded};
-use crate::run::{Invocation, TrainSettings, UnfinishedRun};
+use crate::run::{TrainSettings, UnfinishedRun};
 use crate::runtime::Runtime;
 
 #[derive(clap::Args)]
@@ -23,19 +23,18 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, global: &Global) -> Result<()> {
-    let settings = &TrainSettings { device: global.device.clone(), ..args.settings };
+    let settings = TrainSettings { device: global.device.clone(), ..args.settings };
     let runtime = global.runtime_for(&settings.job, GpuOptions::default())?;
-    let largest_side = runtime.with_gpu(|gpu| Ok(settings.job.largest_side(gpu)))?;
-    let invocation = Invocation::new(settings, largest_side, global.ranks.share().ranks);
-    finish(&runtime, UnfinishedRun::start(&args.output, args.overwrite, invocation, &global.ranks)?, global)
+    let largest_side = runtime.largest_side(&settings.job)?;
+    finish(&runtime, UnfinishedRun::start(&args.output, args.overwrite, settings, largest_side, &global.ranks)?, global)
 }
 
 /// Trains from where the run has got to, and prints the result.
 pub(super) fn finish(runtime: &Runtime, unfinished: UnfinishedRun, global: &Global) -> Result<()> {
-    let (data, options) = unfinished.read(global.reading_bar())?;
-    catch_interrupts();
-    let outcome = runtime.train(&data, &options, Bar::observer(global.quiet));
-    let run = unfinished.finish(outcome)?;
+    let run = runtime.finish(unfinished, global.reading_bar(), || {
+        catch_interrupts();
+        Bar::observer(global.quiet)
+    })?;
     let result = &run.config["result"];
     if !global.ranks.is_leader() {
         return Ok(());

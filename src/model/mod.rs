@@ -1,16 +1,17 @@
 //! The saved model, prediction with it, and reading the weights of pretrained encoders.
 //!
 //! A model is a weighted list of *members*, each a network and a head, and a calibration of their blend. Where members
-//! share a frozen encoder, the model holds it once, as its *trunk*.
+//! share a frozen encoder, the model holds it once, as its *trunk*. A new kind of predictor, such as a forest, is a new
+//! head: `member.rs` describes it, and `runner.rs` runs it.
 
 mod calibration;
 pub(crate) mod container;
+#[cfg(test)]
+mod damage_tests;
 mod evaluator;
 mod feature_cache;
 mod format;
 mod frozen;
-#[cfg(test)]
-mod hostile;
 mod member;
 mod predictor;
 mod pretrained;

@@ -28,7 +28,7 @@ pub struct Model {
 }
 
 impl Model {
-    /// A model that has learned the labels of `data`, and through the `earlier` model that it started from, its too.
+    /// It records the labels of `data` as learned, and also those of any `earlier` model that it started from.
     pub(crate) fn new(
         data: &Dataset,
         trunk: Option<Frozen>,

@@ -1,4 +1,4 @@
-//! Reading the options while a plan is made. Each read is noted, so that the plan can warn of every flag that was given
+//! Reading the `Options` while a plan is made. Each read is noted, so that the plan can warn of every flag that was given
 //! but has no effect, without keeping a list of them.
 
 use std::cell::RefCell;

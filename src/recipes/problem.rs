@@ -44,7 +44,7 @@ impl<'a> Problem<'a> {
     }
 
     /// The features of the [`pool`](Self::pool). They are computed when they are first asked for, so a resumed run
-    /// whose learners no longer need them does not wait for them.
+    /// whose learners no longer need them does not wait for them. `entry_prefix` names their entries in the checkpoint.
     pub fn features(&self, entry_prefix: &str, observer: &mut Observer) -> Result<&FeatureSet> {
         get_or_try_init(&self.features, || {
             self.featurizer()?.featurize(&self.pool(entry_prefix), observer).inspect(|_| self.gpu.trim())

@@ -2,7 +2,7 @@
 
 use super::plan::{RecipePlan, plan};
 use super::problem::Problem;
-use super::validate::{Validated, Validation};
+use super::validate::Validated;
 use super::{Method, Options};
 use crate::data::{Dataset, Labels, Task};
 use crate::gpu::Gpu;
@@ -74,7 +74,7 @@ fn carry_out(plan: &RecipePlan, problem: &Problem, learned: &[bool], observer: &
     if data.schema.task() == Task::Regression && options.from.is_none() && folds.scored().is_empty() {
         let problem = "there is only one labeled row, or one group of them, so none can be held out";
         return Err(Error::input(format!("{problem}; label some others")));
-    } else if plan.validation != Validation::Folds(1) {
+    } else if !folds.scored().is_empty() {
         folds.warn_of_few_groups(data);
     }
     let fitted = plan.learners.iter().map(|learner| learner.fit(problem, &folds, observer).inspect(|_| gpu.trim()));
@@ -87,7 +87,7 @@ fn carry_out(plan: &RecipePlan, problem: &Problem, learned: &[bool], observer: &
         }
     };
     let Validated { members, folds, held_out: outputs, .. } = blend;
-    let is_scored = matches!(plan.validation, Validation::Folds(2..));
+    let is_scored = plan.validation.gives_a_score();
     if is_scored {
         folds.warn_of_rare_classes(data, &problem.classes);
     }

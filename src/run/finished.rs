@@ -119,9 +119,15 @@ impl Run {
     }
 
     /// The files in its `folder` and those that it was trained on, which no output may replace.
-    pub(crate) fn files(&self, folder: &Path) -> Vec<PathBuf> {
-        let inputs = Invocation::from_json(&self.config["invocation"]).and_then(|invocation| invocation.files());
-        FILES.iter().map(|name| folder.join(name)).chain(inputs.unwrap_or_default()).collect()
+    pub(crate) fn files(&self, folder: &Path) -> Result<Vec<PathBuf>> {
+        let invocation = Some(&self.config["invocation"]).filter(|stored| !stored.is_null());
+        let inputs = invocation.map(|stored| Invocation::from_json(stored)?.files()).transpose()?;
+        Ok(FILES.iter().map(|name| folder.join(name)).chain(inputs.into_iter().flatten()).collect())
+    }
+
+    /// What `train --json` printed for the run in this folder.
+    pub(crate) fn result_in(folder: &Path) -> Result<Value> {
+        Ok(read_values::<Value>(&folder.join(CONFIG))?.pop().unwrap_or_default()["result"].clone())
     }
 }
 

@@ -25,6 +25,13 @@ pub(crate) struct DeviceChoice {
     pub threads: Option<NonZero<usize>>,
 }
 
+impl DeviceChoice {
+    /// What is not chosen here is taken from `earlier`.
+    pub fn or(self, earlier: Self) -> Self {
+        Self { device: self.device.or(earlier.device), threads: self.threads.or(earlier.threads) }
+    }
+}
+
 fn thread_count(text: &str) -> Result<NonZero<usize>, String> {
     let count = text.parse().ok().filter(|count: &NonZero<usize>| count.get() <= MOST_THREADS);
     count.ok_or_else(|| format!("expected a whole number from 1 to {MOST_THREADS}"))
@@ -53,8 +60,8 @@ pub(crate) struct Invocation {
     /// The number of processes that shared it; `None` for one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ranks: Option<usize>,
-    /// The [`TrainSettings`]. They are null if a path is not Unicode, and in runs of the first release. Then they are
-    /// parsed from the `arguments`.
+    /// The [`TrainSettings`]. They are null if a path is not Unicode and in runs of the first release, and a later
+    /// release may add fields. In those cases they are parsed from the `arguments`.
     #[serde(default)]
     settings: Value,
 }
@@ -116,12 +123,10 @@ impl Invocation {
     }
 
     pub(super) fn settings(&self) -> Result<TrainSettings> {
-        let settings = if self.settings.is_null() {
-            let typed = TypedCommand::try_parse_from(self.arguments.iter().map(Word::get));
-            typed.ok().map(|TypedCommand { settings, device, .. }| TrainSettings { device, ..settings })
-        } else {
-            TrainSettings::deserialize(&self.settings).ok()
-        };
+        let settings = TrainSettings::deserialize(&self.settings).ok().or_else(|| {
+            let typed = TypedCommand::try_parse_from(self.arguments.iter().map(Word::get)).ok()?;
+            Some(TrainSettings { device: typed.device, ..typed.settings })
+        });
         settings.ok_or_else(|| Error::input("the run was started with flags that this scant lacks; upgrade scant"))
     }
 

@@ -1,4 +1,4 @@
-//! A run: a model together with the record of its training, and the folder that both are stored in.
+//! Stored runs. A run is a model together with the record of its training, and the folder that both are stored in.
 //!
 //! [`Runtime::train`](crate::runtime::Runtime::train) makes one. `docs/formats.md` describes the folder.
 
@@ -11,7 +11,8 @@ mod verdict;
 
 pub(crate) use finished::Loss;
 pub use finished::Run;
-pub(crate) use invocation::{DeviceChoice, Invocation, TrainSettings};
+use invocation::Invocation;
+pub(crate) use invocation::{DeviceChoice, TrainSettings};
 pub(crate) use job::{Job, PretrainedChoice, Reading, Roles, describe};
 pub(crate) use unfinished::UnfinishedRun;
 pub(crate) use verdict::{Outcome, Verdict};

@@ -14,22 +14,30 @@ use crate::train::{Checkpoints, Ranks};
 use crate::{Error, Result};
 
 pub(crate) struct UnfinishedRun<'a> {
-    pub invocation: Invocation,
+    invocation: Invocation,
     pub settings: TrainSettings,
     ranks: &'a Ranks,
     /// Of several ranks, only the leader has the folder and its checkpoints.
     folder: Option<RunFolder<'a>>,
     checkpoints: Checkpoints,
     /// Whether the checkpoint is worth keeping even if it holds no work yet.
-    is_wanted_again: bool,
-    started: Instant,
+    keeps_empty_checkpoint: bool,
 }
 
 impl<'a> UnfinishedRun<'a> {
-    pub fn start(path: &'a Path, overwrite: bool, invocation: Invocation, ranks: &'a Ranks) -> Result<Self> {
+    /// `largest_side` is that of the images on the device that the run starts on.
+    pub fn start(
+        path: &'a Path,
+        overwrite: bool,
+        settings: TrainSettings,
+        largest_side: usize,
+        ranks: &'a Ranks,
+    ) -> Result<Self> {
+        let invocation = Invocation::new(&settings, largest_side, ranks.share().ranks);
         let folder = ranks.is_leader().then(|| RunFolder::lock(path, overwrite)).transpose()?;
         let checkpoints = folder.as_ref().map(|it| Checkpoints::new(&it.checkpoint()).started_by(json!(invocation)));
-        let run = Self::new(invocation, ranks, folder, checkpoints, false)?;
+        let checkpoints = checkpoints.unwrap_or_default();
+        let run = Self { invocation, settings, ranks, folder, checkpoints, keeps_empty_checkpoint: false };
         // Another run's checkpoint is replaced only once this run's data has been read.
         if !path.join(CHECKPOINT).exists() {
             run.checkpoints.save()?;
@@ -47,27 +55,16 @@ impl<'a> UnfinishedRun<'a> {
         let folder = ranks.is_leader().then(|| RunFolder::lock(path, true)).transpose()?;
         let checkpoints =
             (ranks.is_leader() && checkpoint.exists()).then(|| Checkpoints::open(&checkpoint)).transpose()?;
-        // Inside a list, an invocation that is null still differs from no checkpoint at all.
+        // It is wrapped in an array, because JSON cannot tell `Some(null)` from `None`.
         let Some([stored]) = ranks.leaders(checkpoints.as_ref().map(|it| [it.invocation()]))? else { return Ok(None) };
         let invocation = Invocation::from_json(&stored)?;
         log::info!("going on with `{invocation}`");
         let [before, now] = [invocation.ranks.unwrap_or(1), ranks.share().ranks];
         if before != now {
-            log::warn!("the run began on {before} ranks; on {now} it will not end on the bits of a run left alone");
+            log::warn!("the run began on {before} ranks; on {now} its model will differ from an uninterrupted run's");
         }
-        Self::new(invocation, ranks, folder, checkpoints, true).map(Some)
-    }
-
-    fn new(
-        invocation: Invocation,
-        ranks: &'a Ranks,
-        folder: Option<RunFolder<'a>>,
-        checkpoints: Option<Checkpoints>,
-        is_wanted_again: bool,
-    ) -> Result<Self> {
-        let settings = invocation.settings()?;
-        let checkpoints = checkpoints.unwrap_or_default().every(settings.checkpoint_every.map(Into::into));
-        Ok(Self { invocation, settings, ranks, folder, checkpoints, is_wanted_again, started: Instant::now() })
+        let (settings, checkpoints) = (invocation.settings()?, checkpoints.unwrap_or_default());
+        Ok(Some(Self { invocation, settings, ranks, folder, checkpoints, keeps_empty_checkpoint: true }))
     }
 
     /// The data, and the options to train it with.
@@ -76,20 +73,26 @@ impl<'a> UnfinishedRun<'a> {
         let reading =
             Reading { folder: &self.invocation.folder_of(job), largest_side, purpose: Purpose::Training, progress };
         let (data, options) = job.read(reading, self.ranks)?;
-        Ok((data, Options { checkpoints: self.checkpoints.clone(), ..options }))
+        Ok((
+            data,
+            Options {
+                checkpoints: self.checkpoints.clone().every(self.settings.checkpoint_every.map(Into::into)),
+                ..options
+            },
+        ))
     }
 
-    /// Takes the `outcome` of training, and saves the run if there is one.
-    pub fn finish(mut self, outcome: Result<Run>) -> Result<Run> {
+    /// Takes the `outcome` of the work that `started` then, and saves the run if there is one.
+    pub fn finish(mut self, outcome: Result<Run>, started: Instant) -> Result<Run> {
         let Some(folder) = &self.folder else { return outcome };
         if let Err(Error::Interrupted) = outcome {
-            self.is_wanted_again = true;
+            self.keeps_empty_checkpoint = true;
             log::warn!("saved a checkpoint; go on with `scant resume {}`", folder.path.display());
         }
         let mut run = outcome?;
         run.config["data"] = self.settings.job.data.to_string_lossy().into();
         run.config["invocation"] = json!(self.invocation);
-        run.config["result"]["seconds"] = self.started.elapsed().as_secs_f64().into();
+        run.config["result"]["seconds"] = started.elapsed().as_secs_f64().into();
         run.save_in(folder).map(|()| run)
     }
 }
@@ -97,7 +100,7 @@ impl<'a> UnfinishedRun<'a> {
 impl Drop for UnfinishedRun<'_> {
     /// A new run that failed before it did any work leaves nothing behind.
     fn drop(&mut self) {
-        if !self.is_wanted_again && self.checkpoints.saved_no_work() {
+        if !self.keeps_empty_checkpoint && self.checkpoints.saved_no_work() {
             self.folder.iter().for_each(|folder| drop(folder.remove_checkpoint()));
         }
     }

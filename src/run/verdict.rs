@@ -1,4 +1,4 @@
-//! One labeled example beside what was predicted for it.
+//! A label beside what the model predicted for it. A run stores one for each held-out label, and the report plots them.
 
 use serde::{Deserialize, Serialize};
 

@@ -3,15 +3,16 @@
 use std::num::NonZero;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::rc::Rc;
-use std::sync::mpsc::{Sender, channel};
-use std::sync::{Arc, Weak};
-use std::thread::{self, JoinHandle};
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Arc, Mutex, Weak};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::gpu::{AdapterInfo, Gpu, GpuOptions};
 use crate::model::{Model, OnDevice, Predictor};
 use crate::{Error, Result};
 
-/// That of a main thread on Linux. Shader compilers recurse deeply.
+/// The stack size of Linux's main thread. Shader compilers recurse deeply.
 const STACK_BYTES: usize = 8 << 20;
 
 type Task<'a> = Box<dyn FnOnce(&mut Device) + Send + 'a>;
@@ -27,7 +28,11 @@ struct Device {
 pub struct Runtime {
     /// Each task comes with a sender that is dropped when the task is over.
     tasks: Sender<(Task<'static>, Sender<()>)>,
-    thread: Option<JoinHandle<()>>,
+    /// One of these threads owns the device, and the others help it. With rayon's global pool in their place, a program
+    /// that calls the runtime from all threads of that pool would leave none free to help, and wait forever.
+    pool: ThreadPool,
+    /// Its sender is dropped once the device has been closed.
+    closed: Mutex<Receiver<()>>,
     device: AdapterInfo,
 }
 
@@ -37,24 +42,25 @@ impl Runtime {
     /// If they name no cache folder, it is the one in `SCANT_CACHE`, or else `scant` in the user's cache folder. An
     /// empty `SCANT_CACHE` turns the cache off.
     pub fn open(mut options: GpuOptions) -> Result<Self> {
-        limit_threads(options.threads);
         options.cache = options.cache.or_else(|| match std::env::var_os("SCANT_CACHE") {
             Some(folder) => (!folder.is_empty()).then(|| folder.into()),
             None => dirs::cache_dir().map(|folder| folder.join("scant")),
         });
         let (tasks, queue) = channel::<(Task, Sender<()>)>();
-        let (announce, opened) = channel();
-        let serve = move || {
+        let pool = ThreadPoolBuilder::new().num_threads(options.threads.map_or(0, NonZero::get));
+        let pool = pool.stack_size(STACK_BYTES).panic_handler(drop).build();
+        let pool = pool.map_err(|cause| Error::DeviceLost(cause.to_string()))?;
+        let ((announce, opened), (until_closed, closed)) = (channel(), channel());
+        pool.spawn(move || {
+            let _until_closed = until_closed;
             let gpu = Gpu::open(GpuOptions { prefer_native: true, ..options });
             drop(announce.send(gpu.clone().map(|gpu| gpu.info().clone())));
             let Ok(mut device) = gpu.map(|gpu| Device { gpu, models: Vec::new() }) else { return };
             queue.into_iter().for_each(|(task, _until_over)| task(&mut device));
-        };
-        let thread = thread::Builder::new().name("scant device".into()).stack_size(STACK_BYTES).spawn(serve);
-        let thread = Some(thread.map_err(|cause| Error::DeviceLost(cause.to_string()))?);
+        });
         let device = opened.recv().map_err(|_| thread_has_ended())??;
         log::info!("running on {device}");
-        Ok(Self { tasks, thread, device })
+        Ok(Self { tasks, pool, closed: closed.into(), device })
     }
 
     /// The device that it runs on.
@@ -86,7 +92,7 @@ impl Runtime {
 
     /// A panic in `work` goes on in the caller's thread, and leaves the runtime usable.
     fn call<T: Send>(&self, work: impl FnOnce(&mut Device) -> Result<T> + Send) -> Result<T> {
-        if self.thread.as_ref().is_some_and(|it| it.thread().id() == thread::current().id()) {
+        if self.pool.current_thread_index().is_some() {
             return Err(Error::input("work that a runtime is running cannot call that runtime: it would wait forever"));
         }
         let mut outcome = None;
@@ -108,7 +114,7 @@ impl Drop for Runtime {
     /// Waits for the thread to close the device, which writes its caches.
     fn drop(&mut self) {
         self.tasks = channel().0;
-        drop(self.thread.take().map(JoinHandle::join));
+        drop(self.closed.get_mut().map(|closed| closed.recv()));
     }
 }
 
@@ -119,6 +125,6 @@ fn thread_has_ended() -> Error {
 /// Limits the threads that read files. The first limit that is set holds for the rest of the process.
 pub(crate) fn limit_threads(threads: Option<NonZero<usize>>) {
     if let Some(threads) = threads {
-        drop(rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global());
+        drop(ThreadPoolBuilder::new().num_threads(threads.get()).build_global());
     }
 }

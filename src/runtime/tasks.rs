@@ -12,13 +12,33 @@ use crate::data::{self, Chunk, Dataset, Examples, Purpose, Reader};
 use crate::model::{Evaluation, Model, Predictions};
 use crate::recipes::{Options, train};
 use crate::report::page;
-use crate::run::{Job, Loss, Reading, Run};
+use crate::run::{Job, Loss, Reading, Run, UnfinishedRun};
 use crate::train::{Progress, Ranks};
 
 impl Runtime {
+    /// The largest side of images that suits a job on this device.
+    pub(crate) fn largest_side(&self, job: &Job) -> Result<usize> {
+        self.with_gpu(|gpu| Ok(job.largest_side(gpu)))
+    }
+
+    /// Reads a run's data, trains from its checkpoint, and saves it. `observer` is made when the reading is over.
+    pub(crate) fn finish<O>(
+        &self,
+        run: UnfinishedRun,
+        reading: data::Progress,
+        observer: impl FnOnce() -> O,
+    ) -> Result<Run>
+    where
+        O: FnMut(Progress) -> Result<()> + Send,
+    {
+        let started = Instant::now();
+        let (data, options) = run.read(reading)?;
+        run.finish(self.train(&data, &options, observer()), started)
+    }
+
     /// Reads a job's data, with images at a size that suits this device.
     pub(crate) fn read(&self, job: &Job, purpose: Purpose, progress: data::Progress) -> Result<(Dataset, Options)> {
-        let largest_side = Some(self.with_gpu(|gpu| Ok(job.largest_side(gpu)))?);
+        let largest_side = Some(self.largest_side(job)?);
         job.read(Reading { folder: Path::new(""), largest_side, purpose, progress }, &Ranks::default())
     }
 

@@ -98,6 +98,14 @@ fn threads_share_a_runtime_which_keeps_each_model_while_they_hold_it() {
 }
 
 #[test]
+fn work_can_use_rayon_while_every_thread_of_its_global_pool_waits_for_the_runtime() {
+    let folder = tempfile::tempdir().unwrap();
+    let runtime = open("cpu", &folder).unwrap();
+    let sums = rayon::broadcast(|_| runtime.with_gpu(|_| Ok(rayon::join(|| 1, || 2))).unwrap());
+    assert!(!sums.is_empty() && sums.iter().all(|&parts| parts == (1, 2)));
+}
+
+#[test]
 fn errors_and_panics_reach_the_caller_and_leave_the_runtime_usable() {
     let (folder, data) = (tempfile::tempdir().unwrap(), plots());
     assert!(open("no such device", &folder).is_err());

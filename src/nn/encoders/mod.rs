@@ -8,19 +8,19 @@ mod maps;
 mod mlp;
 mod narrowed;
 mod patchwise;
-mod pretrained;
 mod projected;
 mod residual;
 mod sentences;
+mod timm_resnet;
 
 pub(crate) use bag::TERM_WEIGHTS;
 pub use dictionary::DictionarySpec;
 pub(crate) use dictionary::FILTERS;
 pub(crate) use narrowed::NARROWING;
-pub(crate) use pretrained::MID_GREY;
-pub use pretrained::PretrainedSpec;
 pub(crate) use projected::PROJECTION;
 pub use residual::ResidualSpec;
+pub(crate) use timm_resnet::MID_GREY;
+pub use timm_resnet::PretrainedSpec;
 
 use std::rc::Rc;
 
@@ -196,7 +196,8 @@ impl EncoderSpec {
             }
             (Self::Pretrained { grid, stages, layers }, Pixels { .. }, &[rows, columns, channels]) => {
                 patchwise::encoder([rows, columns, channels], *grid, |maps| {
-                    builder.as_role(Role::Pretrained, |builder| pretrained::Resnet::new(builder, maps, layers, *stages))
+                    builder
+                        .as_role(Role::Pretrained, |builder| timm_resnet::Resnet::new(builder, maps, layers, *stages))
                 })?
             }
             (Self::Dictionary(spec), Pixels { .. }, &[rows, columns, channels]) => {

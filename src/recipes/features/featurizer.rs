@@ -55,7 +55,8 @@ impl Pool<'_> {
     }
 }
 
-/// The features of a pool's examples, and their neighbours. No label is part of it, so it still holds after a new one.
+/// The features of a pool's examples, and their neighbours. They do not depend on any label's value, so
+/// the learners can use them again after a label is added.
 pub struct FeatureSet {
     /// A column for each example of the pool, in the pool's order.
     pub values: Matrix,

@@ -1,6 +1,8 @@
 //! Learners, which fit the labels and give the members of a model.
 //!
-//! To add one, implement [`Learner`] in a file here and name it in `plan/`. `checks.rs` then runs on it too.
+//! To add one, implement [`Learner`] in a file here and name it in `plan/`. `tests.rs` then runs on it too. Its numerical
+//! method goes in `algorithms/`. If it predicts with something other than a linear layer or a GP, that is a new head in
+//! `model/`.
 //!
 //! | Files | Hold |
 //! |---|---|
@@ -8,8 +10,6 @@
 //! | `fold_by_fold`, `side_by_side` | Two ways to fit the folds: in turn on the host, or as one batch on the device |
 //! | The others | One learner each |
 
-#[cfg(test)]
-mod checks;
 mod classifier;
 mod fold_by_fold;
 mod fold_networks;
@@ -18,6 +18,8 @@ mod learner;
 mod self_training;
 mod side_by_side;
 mod spreading;
+#[cfg(test)]
+mod tests;
 
 pub(super) use classifier::{Classifier, ClassifierDefaults};
 pub(super) use fold_networks::FoldNetworks;

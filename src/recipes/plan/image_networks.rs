@@ -20,8 +20,12 @@ const LARGE_PATCH: usize = 64;
 #[derive(Clone, Copy)]
 pub(super) enum Start<'a> {
     Small,
-    /// A residual network: the blocks of each stage, the filters of the first, and the learning rate.
-    Basic(&'static [usize], usize, f32),
+    /// A residual network with so many `blocks` in each stage, and `filters` in the first.
+    Basic {
+        blocks: &'static [usize],
+        filters: usize,
+        lr: f32,
+    },
     Bottleneck(&'static [usize]),
     Paper,
     Pretrained(&'a Pretrained),
@@ -33,9 +37,9 @@ impl Start<'_> {
         match kind {
             EncoderKind::Dictionary => None,
             EncoderKind::Small => Some(Self::Small),
-            EncoderKind::Resnet8 => Some(Self::Basic(&[1, 1, 1], 16, 2e-3)),
-            EncoderKind::Resnet18 => Some(Self::Basic(&[2, 2, 2, 2], 64, 5e-4)),
-            EncoderKind::Resnet34 => Some(Self::Basic(&[3, 4, 6, 3], 64, 5e-4)),
+            EncoderKind::Resnet8 => Some(Self::Basic { blocks: &[1, 1, 1], filters: 16, lr: 2e-3 }),
+            EncoderKind::Resnet18 => Some(Self::Basic { blocks: &[2, 2, 2, 2], filters: 64, lr: 5e-4 }),
+            EncoderKind::Resnet34 => Some(Self::Basic { blocks: &[3, 4, 6, 3], filters: 64, lr: 5e-4 }),
             EncoderKind::Resnet50 => Some(Self::Bottleneck(&[3, 4, 6, 3])),
             EncoderKind::Paper => Some(Self::Paper),
         }
@@ -61,7 +65,7 @@ impl Start<'_> {
                 let halvings = patch_side.div_ceil(4 * LARGEST_FLATTENED).next_power_of_two().ilog2() as usize;
                 (EncoderSpec::Conv { grid, filters: [vec![16, 32, 64], vec![64; halvings]].concat(), width: 64 }, 2e-3)
             }
-            Self::Basic(blocks, filters, lr) => (residual(blocks, filters, false, true), lr),
+            Self::Basic { blocks, filters, lr } => (residual(blocks, filters, false, true), lr),
             Self::Bottleneck(blocks) => (residual(blocks, 64, true, true), 5e-4),
             Self::Paper => (residual(&[3, 4, 23], 64, true, false), 1.6e-4),
             Self::Pretrained(pretrained) => {

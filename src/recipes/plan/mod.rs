@@ -11,9 +11,11 @@ mod tables;
 mod tests;
 mod texts;
 
+use clap::ValueEnum;
+
 use self::planner::Planner;
 pub(super) use self::planner::RecipePlan;
-use super::method::Family;
+use super::method::{ClassifierLoss, Family};
 use super::{Method, Options};
 use crate::data::{Dataset, Examples, Task};
 use crate::gpu::Budget;
@@ -31,21 +33,27 @@ pub(super) fn plan(options: &Options, data: &Dataset, budget: Budget) -> Result<
     Ok(planner.finish())
 }
 
+fn suits(method: Method, data: &Dataset) -> bool {
+    use ClassifierLoss::*;
+    let has_classes = data.schema.task() == Task::Classification;
+    match method.family() {
+        Family::Auto | Family::Gp => true,
+        Family::Regressor(_) => !has_classes,
+        Family::Classifier(Supervised) => has_classes,
+        Family::Classifier(Cpc | Ccpc) => has_classes && !matches!(data.examples, Examples::Rows(_)),
+        Family::Classifier(MeanTeacher | FixMatch | CpcFixMatch) => {
+            has_classes && matches!(data.examples, Examples::Images(_))
+        }
+    }
+}
+
 fn refuse_unsuited(planner: &Planner) -> Result<()> {
-    use Method::*;
     let Planner { options, data, .. } = planner;
     let (method, task, kind) = (options.method, data.schema.task(), planner.kind_of_data());
-    let suited: &[_] = match (task, &data.examples) {
-        (Task::Regression, _) => &[Auto, Gp, Nn, NnGp, Dkl, Ssdkl],
-        (Task::Classification, Examples::Rows(_)) => &[Auto, Gp, Supervised],
-        (Task::Classification, Examples::Images(_)) => {
-            &[Auto, Gp, Supervised, Cpc, Ccpc, MeanTeacher, Fixmatch, CpcFixmatch]
-        }
-        (Task::Classification, Examples::Texts(_)) => &[Auto, Gp, Supervised, Cpc, Ccpc],
-    };
     let has_objective = matches!(method.family(), Family::Classifier(_)) && !matches!(data.examples, Examples::Rows(_));
-    let problem = if !suited.contains(&method) {
-        let suited = Vec::from_iter(suited.iter().map(Method::to_string)).join(", ");
+    let problem = if !suits(method, data) {
+        let suited = Method::value_variants().iter().filter(|&&other| suits(other, data));
+        let suited = Vec::from_iter(suited.map(Method::to_string)).join(", ");
         format!("--method {method} does not apply to {task} on {kind}; use one of {suited}, or another --task")
     } else if options.objective.is_some() && !has_objective {
         "a custom objective needs images or texts, and a method such as fixmatch or cpc".into()

@@ -45,7 +45,7 @@ pub(super) fn add_learners(planner: &mut Planner, gp_input: Input, network_input
             add_regressor(planner, network_input, regressor);
         }
         Family::Regressor(regressor) => add_regressor(planner, network_input, regressor),
-        // The other classifiers need images or texts, and have been refused or planned before this.
+        // Only `supervised` suits rows and fixed features, so no other loss gets here.
         Family::Classifier(_) => planner.add(FoldNetworks::for_classes(&planner.flags, network_input, planner.labels)),
     }
     Ok(())
@@ -94,8 +94,9 @@ fn choose_method(planner: &mut Planner, gp_input: &Input) -> Result<Method> {
         Some(_) => (Method::Gp, Method::Supervised),
         None => (Method::Auto, Method::Nn),
     };
-    if asked == without_gp {
-        return Ok(asked);
+    match asked.family() {
+        Family::Classifier(_) | Family::Regressor(Regressor::Nn) => return Ok(asked),
+        Family::Auto | Family::Gp | Family::Regressor(Regressor::NnGp | Regressor::Dkl | Regressor::Ssdkl) => {}
     }
     planner.options.ranks.require_one(&format!("{asked}, whose Gaussian process needs all labels at once,"))?;
     match (why_no_gp(planner, gp_input), asked == Method::Auto) {

@@ -26,7 +26,10 @@ impl Blend {
         if learners.len() == 1 {
             return Ok(learners.remove(0));
         }
-        let folds = if self == Self::ByError { learners[0].folds.clone() } else { learners[0].folds.first_only() };
+        let (folds, usual_temperature) = match self {
+            Self::ByError => (learners[0].folds.clone(), learners[0].usual_temperature),
+            Self::MeanLogits => (learners[0].folds.first_only(), Temperature::near(1.0)),
+        };
         let weights = |ignored_fold| match self {
             Self::ByError => error_weights(problem, &learners, ignored_fold),
             Self::MeanLogits => learners.iter().map(|it| 1.0 / names.len() as f64 / it.temperature(problem)).collect(),
@@ -39,11 +42,10 @@ impl Blend {
             split.held_out.iter().for_each(|&label| outputs.set(label, sum.of(label), sum.variances[label]));
             Ok(())
         })?;
-        let (weights, mut usual_temperature) = (weights(None), Temperature::near(1.0));
+        let weights = weights(None);
         if self == Self::ByError {
             let shares = names.iter().zip(&weights).map(|(name, weight)| format!("{name} {:.0}%", 100.0 * weight));
             log::info!("blended by held-out error: {}", Vec::from_iter(shares).join(", "));
-            usual_temperature = learners[0].usual_temperature;
         }
         let mut members = Vec::new();
         for (learner, weight) in learners.into_iter().zip(weights).filter(|&(_, weight)| weight > 0.0) {

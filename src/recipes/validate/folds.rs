@@ -25,6 +25,13 @@ pub enum Validation {
 }
 
 impl Validation {
+    pub fn gives_a_score(self) -> bool {
+        match self {
+            Self::Folds(count) => count > 1,
+            Self::Tenth => false,
+        }
+    }
+
     /// No fold holds out an example that an earlier model has `learned`.
     pub fn folds(self, data: &Dataset, key: Key, learned: &[bool]) -> Folds {
         let folds = |count| Folds::new(data, count, key.named("folds"), |example| learned[example]);

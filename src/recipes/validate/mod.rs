@@ -1,4 +1,4 @@
-//! The one cross-validation: which labels each fold holds out, predicting those, blending several
+//! The one cross-validation, and what follows from it: which labels each fold holds out, predicting those, blending several
 //! learners, and calibrating and scoring the result on its held-out predictions.
 //!
 //! Rules for which examples must share a fold go in `folds.rs`.

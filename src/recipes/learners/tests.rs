@@ -28,9 +28,13 @@ fn cases(gpu: &Gpu, steps: usize) -> Vec<(String, Dataset, Options)> {
     let (mut cases, mut seen) = (Vec::new(), BTreeSet::new());
     for (kind, has_classes) in KINDS.into_iter().flat_map(|kind| [(kind, true), (kind, false)]) {
         let data = data(kind, has_classes, LABELS, 64);
-        for method in Method::value_variants() {
-            let options =
-                options(&format!("--method {method} --steps {steps} --batch 6 --alpha 1 --lr 0.01 --folds 2"));
+        let encoders = ["", "--encoder small", "--pretrained"];
+        for (encoder, method) in
+            encoders.iter().flat_map(|it| Method::value_variants().iter().map(move |method| (it, method)))
+        {
+            let options = options(&format!(
+                "--method {method} {encoder} --steps {steps} --batch 6 --alpha 1 --lr 0.01 --folds 2"
+            ));
             let Ok(plan) = plan(&options, &data, gpu.budget()) else { continue };
             let names = plan.learner_names().into_iter();
             if names.filter(|name| seen.insert((kind, has_classes, name.to_string()))).count() > 0 {
