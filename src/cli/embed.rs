@@ -75,7 +75,9 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
         written.map(|()| width)
     })?;
     if args.ids.is_some() {
-        id_output.write_table(vec!["id".into()], ids.into_iter().map(|id| vec![id.into()]), false)?;
+        id_output.write_table(vec!["id".into()], false, |write_row| {
+            ids.into_iter().try_for_each(|id| write_row(vec![id.into()]))
+        })?;
     }
     match output.path() {
         Some(path) if global.json => print_json(&json!({ "file": path.to_string_lossy(), "n": count, "width": width })),

@@ -1,5 +1,6 @@
 //! The command line: one file per command, which parses flags, calls the `runtime`, and prints.
 
+mod audit;
 mod bench;
 mod check;
 mod compare;
@@ -63,6 +64,8 @@ enum Command {
     Predict(predict::Args),
     /// Choose which examples to label next
     Suggest(suggest::Args),
+    /// List the training labels that are likeliest to be wrong
+    Audit(audit::Args),
     /// Score methods and label counts on the same splits
     Compare(Box<compare::Args>),
     /// Write a model's features of each example, as .npy
@@ -143,6 +146,7 @@ fn run(command: Command, global: &Global) -> Result<()> {
         Command::Check(args) => check::run(&args, global),
         Command::Resume(args) => resume::run(&args, global),
         Command::Suggest(args) => suggest::run(args, global),
+        Command::Audit(args) => audit::run(&args, global),
         Command::Compare(args) => compare::run(*args, global),
         Command::Embed(args) => embed::run(&args, global),
         Command::Report(args) => report::run(&args, global),

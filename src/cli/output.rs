@@ -44,23 +44,24 @@ impl<'a> Output<'a> {
         self.write(|out, name| out.write_all(text.as_bytes()).map_err(|cause| Error::write(name, cause)))
     }
 
+    /// `fill` passes each row to the function that it is given.
     pub fn write_table(
         &self,
         header: Vec<String>,
-        mut rows: impl Iterator<Item = Vec<Value>>,
         json: bool,
+        fill: impl FnOnce(&mut dyn FnMut(Vec<Value>) -> Result<()>) -> Result<()>,
     ) -> Result<()> {
         self.write(|out, name| {
-            let table = Table::start(out, header, json);
-            let written =
-                table.and_then(|mut table| rows.try_for_each(|row| table.write(row)).and_then(|()| table.finish()));
-            written.map_err(|cause| Error::write(name, cause))
+            let failed = |cause| Error::write(name, cause);
+            let mut table = Table::start(out, header, json).map_err(failed)?;
+            fill(&mut |row| table.write(row).map_err(failed))?;
+            table.finish().map_err(failed)
         })
     }
 }
 
 /// Streams rows as CSV, or as one JSON list of objects.
-pub(super) enum Table<W: Write> {
+enum Table<W: Write> {
     Csv(Box<csv::Writer<W>>),
     Json { out: W, header: Vec<String>, separator: &'static str },
 }

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use super::console::check_interrupt;
 use super::global::{Global, probability};
-use super::output::{Output, Table};
+use super::output::Output;
+use crate::Result;
 use crate::data::{Reader, ReaderOptions, Source};
 use crate::model::Model;
-use crate::report::{PredictionColumns, PredictionTable};
+use crate::report::{CautionCounts, PredictionColumns, PredictionTable};
 use crate::runtime::read_ahead;
-use crate::{Error, Result};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -33,6 +33,12 @@ pub(super) struct Args {
     /// Leave the predicted class blank where its confidence is lower
     #[arg(long, value_parser = probability, value_name = "P")]
     abstain_below: Option<f64>,
+    /// Add a last column that says why a prediction is doubtful, such as an input far outside the training data
+    #[arg(long)]
+    cautions: bool,
+    /// Leave those predictions blank
+    #[arg(long)]
+    abstain_unfamiliar: bool,
     /// The column of texts [default: the one that was trained on]
     #[arg(long, value_name = "COLUMN")]
     text: Option<String>,
@@ -43,25 +49,34 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let model = &Arc::new(Model::load(&args.run)?);
-    let Args { interval, top, probabilities, abstain_below, .. } = *args;
-    let layout = PredictionTable::new(PredictionColumns { interval, top, probabilities, abstain_below }, model)?;
+    let Args { interval, top, probabilities, abstain_below, cautions, abstain_unfamiliar, .. } = *args;
+    let columns = PredictionColumns { interval, top, probabilities, abstain_below, cautions, abstain_unfamiliar };
+    let layout = PredictionTable::new(columns, model)?;
     let output = Output::reserve(args.output.as_ref(), [&args.data, &args.run])?;
-    let options = ReaderOptions { sheet: args.sheet.clone(), text: args.text.clone(), ..Default::default() };
+    let (sheet, text) = (args.sheet.clone(), args.text.clone());
+    let options = ReaderOptions { sheet, text, ..Default::default() };
     let open = || Reader::open(&Source::path(&args.data), model.schema(), &options);
+    let mut counts = CautionCounts::default();
     read_ahead(open, |chunks| {
         let runtime = global.runtime()?;
         // A model that cannot run is refused before anything is written.
         runtime.with_predictor(model, |_| Ok(()))?;
-        output.write(|out, name| {
-            let failed = |cause| Error::write(name, cause);
-            let mut table = Table::start(out, layout.header(), global.json).map_err(failed)?;
+        output.write_table(layout.header(), global.json, |write_row| {
             for chunk in chunks {
                 let chunk = chunk?;
-                let predictions = runtime.predict(model, &chunk.examples)?;
-                layout.rows(chunk, predictions).try_for_each(|row| table.write(row)).map_err(failed)?;
+                let predictions = runtime.predict_with_cautions(model, &chunk.examples)?;
+                let readable = predictions.1.iter().zip(&chunk.unreadable).filter(|(_, unreadable)| !**unreadable);
+                readable.for_each(|(caution, _)| counts.add(caution.as_ref()));
+                layout.rows(chunk, predictions).try_for_each(&mut *write_row)?;
                 check_interrupt()?;
             }
-            table.finish().map_err(failed)
+            Ok(())
         })
-    })
+    })?;
+    match counts.summary() {
+        Some(summary) if cautions => log::info!("{summary}"),
+        Some(summary) => log::warn!("{summary}; --cautions marks them"),
+        None => {}
+    }
+    Ok(())
 }

@@ -66,7 +66,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     let picks = runtime.with_gpu(|gpu| suggest(gpu, data, request, &mut Bar::observer(global.quiet)))?;
     let (header, rows) =
         suggestion_table(data, &picks, [args.with_labeled, !global.json, !job.roles.ignore.is_empty()]);
-    output.write_table(header, rows.into_iter(), global.json)?;
+    output.write_table(header, global.json, |write_row| rows.into_iter().try_for_each(write_row))?;
 
     let file = output.path().map_or("FILE".into(), |path| path.display().to_string());
     log::info!("fill in the labels, then train on the same data with --labels {file}, beside all earlier labels");

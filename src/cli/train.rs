@@ -47,8 +47,12 @@ pub(super) fn finish(runtime: &Runtime, unfinished: UnfinishedRun, global: &Glob
     print(run.held_out().as_ref().map_or(none.into(), held_out))
 }
 
-fn held_out(HeldOut { metric, score, standard_error, baseline, n }: &HeldOut) -> String {
+fn held_out(HeldOut { metric, score, standard_error, baseline, n, balanced_accuracy, .. }: &HeldOut) -> String {
     let [score, error, baseline] = [score, standard_error, baseline].map(|&value| rounded(value));
     let trivial = if *metric == "rmse" { "the mean" } else { "the commonest class" };
-    format!("Held-out {metric} {score} ± {error} on {n} labels; {trivial} would score {baseline}")
+    // It differs from the accuracy only where the classes are of unequal size.
+    let balanced = balanced_accuracy.map(rounded).filter(|balanced| *balanced != score);
+    let balanced = balanced
+        .map_or(String::new(), |it| format!("\nWith each class counted equally, the balanced accuracy is {it}"));
+    format!("Held-out {metric} {score} ± {error} on {n} labels; {trivial} would score {baseline}{balanced}")
 }

@@ -23,9 +23,11 @@
 // labels/   where labels come from, and whether they are classes or numbers
 // load/     `load` for training and `Reader` for prediction, which put the folders above together
 // prepare/  from examples to a model's inputs: scaling, vocabularies, batches
+// copies/   which examples are replicates or near-copies of each other
 // check/    `check`, which reports what looks wrong in a data set
 mod check;
 mod columns;
+mod copies;
 mod dataset;
 mod formats;
 mod io;
@@ -36,11 +38,13 @@ mod strings;
 
 pub use check::{ColumnReport, Copies, Findings, Leak, Overlap, check};
 pub(crate) use columns::mean_and_std;
+pub(crate) use copies::{Sets, copies_among};
 pub use dataset::{Column, ColumnKind, Dataset, Examples, ImageSize, Images, Input, Labels, Origin, Pixels};
 pub use dataset::{KeepLabels, Purpose, Resolution, Rows, Schema, Skipped, Task, Texts, UNKNOWN_CLASS};
 pub use io::{Cells, Source};
 pub(crate) use labels::{EXACT_ID, exact_prefix};
 pub use load::{Chunk, Progress, ReadOptions, Reader, ReaderOptions, load};
+pub(crate) use prepare::for_each_word;
 pub use prepare::{Batch, BatchSize, Entry, Sampler, Scaling, Share, SparseRows, Terms, Vocabulary};
 #[doc(hidden)]
 pub use strings::escape_cell;

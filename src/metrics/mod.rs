@@ -26,12 +26,46 @@ pub struct HeldOut {
     pub baseline: f64,
     /// How many labels were scored.
     pub n: usize,
+    /// For classes: the mean recall of those that were scored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub balanced_accuracy: Option<f64>,
+    /// For classes: the balanced accuracy of any constant, which is 1 over the number of classes that were scored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baseline_balanced_accuracy: Option<f64>,
+    /// For classes: the mean negative log probability of the true class.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub nll: Option<f64>,
+    /// For classes: the `nll` of always predicting the classes' shares.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baseline_nll: Option<f64>,
 }
 
 impl HeldOut {
-    /// Whether the score is better than the baseline's, by any margin.
+    pub(crate) fn new(metric: &'static str, [score, standard_error, baseline]: [f64; 3], n: usize) -> Self {
+        Self {
+            metric,
+            score,
+            standard_error,
+            baseline,
+            n,
+            balanced_accuracy: None,
+            baseline_balanced_accuracy: None,
+            nll: None,
+            baseline_nll: None,
+        }
+    }
+
+    /// Whether the model is better than the baseline, by any margin. A classifier is judged by its likelihood or its
+    /// balanced accuracy, as one that finds a rare class may be less accurate than always naming the common one.
     pub fn beats_baseline(&self) -> bool {
-        if self.metric == "rmse" { self.score < self.baseline } else { self.score > self.baseline }
+        match self.nll.zip(self.baseline_nll) {
+            // The margin is for rounding: the recalls of a constant need not add up to exactly 1.
+            Some((nll, baseline)) => {
+                nll < baseline || self.balanced_accuracy > self.baseline_balanced_accuracy.map(|it| it + 1e-9)
+            }
+            None if self.metric == "rmse" => self.score < self.baseline,
+            None => self.score > self.baseline,
+        }
     }
 }
 

@@ -15,6 +15,8 @@ pub struct Evaluation {
     pub n: usize,
     /// How many of them, with the same label, the model was trained on.
     pub n_seen: usize,
+    /// How many of them get a [`Caution`](super::Caution).
+    pub n_cautions: usize,
     /// The scores.
     #[serde(flatten)]
     pub scores: Scores,
@@ -42,6 +44,7 @@ pub struct Evaluator<'a> {
     scorer: Scorer,
     n: usize,
     n_seen: usize,
+    n_cautions: usize,
 }
 
 impl<'a> Predictor<'a> {
@@ -51,7 +54,7 @@ impl<'a> Predictor<'a> {
             Some(classes) => Scorer::Classification(ClassificationScorer::new(classes)),
             None => Scorer::Regression(RegressionScorer::default()),
         };
-        Evaluator { predictor: self, level, scorer, n: 0, n_seen: 0 }
+        Evaluator { predictor: self, level, scorer, n: 0, n_seen: 0, n_cautions: 0 }
     }
 }
 
@@ -64,7 +67,8 @@ impl Evaluator<'_> {
         }
         let (chosen, fingerprints): (Vec<_>, Vec<_>) =
             (0..examples.len()).filter_map(|i| Some((i, examples.labeled_fingerprint(labels, i)?))).unzip();
-        match (&mut self.scorer, labels, self.predictor.predict_chosen(examples, &chosen)?) {
+        let (predictions, cautions) = self.predictor.predict_chosen_with_cautions(examples, &chosen)?;
+        match (&mut self.scorer, labels, predictions) {
             (Scorer::Regression(scorer), Labels::Values(truths), Predictions::Values(estimates)) => {
                 for (&truth, estimate) in truths.iter().flatten().zip(estimates) {
                     scorer.add(truth, estimate, model.interval(estimate, self.level).unwrap_or_default());
@@ -76,6 +80,7 @@ impl Evaluator<'_> {
             _ => return Err(Error::input("the labels are not of the kind that the model predicts")),
         }
         self.n += chosen.len();
+        self.n_cautions += cautions.iter().flatten().count();
         self.n_seen += fingerprints.iter().filter(|it| model.trained_on.binary_search(it).is_ok()).count();
         Ok(())
     }
@@ -89,6 +94,6 @@ impl Evaluator<'_> {
             Scorer::Regression(scorer) => Scores::Regression(scorer.scores()),
             Scorer::Classification(scorer) => Scores::Classification(scorer.scores()),
         };
-        Ok(Evaluation { n: self.n, n_seen: self.n_seen, scores })
+        Ok(Evaluation { n: self.n, n_seen: self.n_seen, n_cautions: self.n_cautions, scores })
     }
 }

@@ -112,6 +112,7 @@ impl Model {
             _ => return false,
         };
         calibrated
+            && self.familiar.as_ref().is_none_or(|familiar| familiar.suits(&self.schema.input))
             && outputs > 0
             && !self.members.is_empty()
             && self.members.iter().all(|m| m.architecture.outputs == outputs)

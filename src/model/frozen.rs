@@ -80,6 +80,11 @@ impl Extractor {
 
     /// An example's features do not depend on the rest of its batch.
     pub(crate) fn features_of(&self, examples: &Examples, chosen: &[usize]) -> Result<Vec<Vec<f32>>> {
+        Ok(self.unprojected(examples, chosen)?.iter().map(|row| self.project(row)).collect())
+    }
+
+    /// The features before the last linear layer.
+    pub(super) fn unprojected(&self, examples: &Examples, chosen: &[usize]) -> Result<Vec<Vec<f32>>> {
         let (mut cache, len) = (self.cache.borrow_mut(), self.chunk_len());
         let mut rows = Vec::from_iter(chosen.iter().map(|&i| cache.as_ref()?.get(examples.fingerprint(i))));
         for uncached in Vec::from_iter((0..rows.len()).filter(|&row| rows[row].is_none())).chunks(len) {
@@ -90,14 +95,14 @@ impl Extractor {
                 rows[row] = Some(own.into());
             }
         }
-        Ok(rows.into_iter().map(|row| self.project(row.unwrap_or_default())).collect())
+        Ok(rows.into_iter().map(Option::unwrap_or_default).collect())
     }
 
-    fn project(&self, row: Vec<f32>) -> Vec<f32> {
-        let Some([weights, biases]) = &self.projection else { return row };
+    pub(super) fn project(&self, row: &[f32]) -> Vec<f32> {
+        let Some([weights, biases]) = &self.projection else { return row.into() };
         let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
         let projected =
-            Vec::from_iter(weights.chunks(row.len().max(1)).zip(biases).map(|(own, bias)| dot(own, &row) + bias));
+            Vec::from_iter(weights.chunks(row.len().max(1)).zip(biases).map(|(own, bias)| dot(own, row) + bias));
         let length = if self.unit { dot(&projected, &projected).sqrt().max(1e-6) } else { 1.0 };
         projected.into_iter().map(|value| value / length).collect()
     }

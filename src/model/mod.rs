@@ -9,6 +9,7 @@ pub(crate) mod container;
 #[cfg(test)]
 mod damage_tests;
 mod evaluator;
+mod familiar;
 mod feature_cache;
 mod format;
 mod frozen;
@@ -21,6 +22,7 @@ mod saved;
 pub(crate) use calibration::Calibration;
 pub use calibration::Predictions;
 pub use evaluator::{Evaluation, Evaluator, Scores};
+pub use familiar::Caution;
 pub use format::{FILE_NAME, FORMAT_VERSION};
 pub use frozen::Extractor;
 pub(crate) use frozen::{Frozen, as_rows};

@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
-use super::{Extractor, Member, Model, Outputs, Predictions, Runner, as_rows};
-use crate::data::{Examples, Rows, Scaling};
+use super::familiar::{Familiar, KnownColumns, KnownImages, KnownWords, different_examples, widen};
+use super::{Caution, Extractor, Model, Outputs, Predictions, Runner, as_rows};
+use crate::data::{Column, Dataset, Examples, Input, Rows, Scaling};
 use crate::gpu::Gpu;
 use crate::nn::Preprocessing;
 use crate::{Error, Result};
@@ -34,6 +35,25 @@ impl Model {
         }
         Ok(Predictor { model: self, on_device: Rc::new(OnDevice { trunk, runners }) })
     }
+
+    /// Stores what it needs to tell an input that is unlike the `data` that it was trained on.
+    pub(crate) fn learn_what_is_familiar(&mut self, gpu: &Gpu, data: &Dataset) -> Result<()> {
+        self.familiar = match (&data.schema.input, &data.examples) {
+            (Input::Table(columns), Examples::Rows(rows)) if columns.len() == rows.columns => {
+                Some(Familiar::Rows(KnownColumns::fit(columns, rows, &data.labeled())))
+            }
+            (_, Examples::Rows(_)) => None,
+            (_, Examples::Texts(texts)) => {
+                Some(Familiar::Texts(KnownWords::fit(texts, &different_examples(data, KnownWords::REFERENCES))))
+            }
+            (_, Examples::Images(_)) => {
+                let (chosen, mut features) = (different_examples(data, KnownImages::REFERENCES), Vec::new());
+                self.predictor(gpu)?.blend(&data.examples, &chosen, Some(&mut features))?;
+                KnownImages::fit(&features).map(Familiar::Images)
+            }
+        };
+        Ok(())
+    }
 }
 
 impl Predictor<'_> {
@@ -42,11 +62,17 @@ impl Predictor<'_> {
         self.predict_chosen(examples, &(0..examples.len()).collect::<Vec<_>>())
     }
 
+    /// Like [`predict`](Self::predict), and says for each example why its prediction is doubtful, if it is. No example gets
+    /// a caution unless the model [`gives_cautions`](Model::gives_cautions).
+    pub fn predict_with_cautions(&self, examples: &Examples) -> Result<(Predictions, Vec<Option<Caution>>)> {
+        self.predict_chosen_with_cautions(examples, &Vec::from_iter(0..examples.len()))
+    }
+
     /// What the heads see of each example: the features of every member, side by side. A GP's are divided by its
     /// lengths, so that distances mean what they do to the model.
     pub fn features(&self, examples: &Examples) -> Result<Vec<Vec<f32>>> {
         let (mut rows, all) = (vec![Vec::new(); examples.len()], Vec::from_iter(0..examples.len()));
-        self.each_member(examples, &all, |_, runner, examples, all| {
+        self.each_member(examples, &all, None, |_, runner, examples, all| {
             for chunk in all.chunks(runner.chunk_len()) {
                 let features = runner.embedding(examples, chunk)?.to_vec()?;
                 let own = features.chunks((features.len() / chunk.len()).max(1));
@@ -62,19 +88,25 @@ impl Predictor<'_> {
         self.on_device.runners.iter().map(Runner::width).sum()
     }
 
-    /// Visits each member with the `chosen` examples as it reads them: themselves, or the trunk's features of them.
+    /// Visits each member, by its index, with the `chosen` examples as it reads them: themselves, or the trunk's features of
+    /// them. If there is a trunk, its features before their projection go to `unprojected`.
     fn each_member(
         &self,
         examples: &Examples,
         chosen: &[usize],
-        mut visit: impl FnMut(&Member, &Runner, &Examples, &[usize]) -> Result<()>,
+        unprojected: Option<&mut Vec<Vec<f32>>>,
+        mut visit: impl FnMut(usize, &Runner, &Examples, &[usize]) -> Result<()>,
     ) -> Result<()> {
-        let encode =
-            |trunk: &Extractor| trunk.features_of(examples, chosen).map(|rows| as_rows(&rows.concat(), trunk.width()));
+        let encode = |trunk: &Extractor| {
+            let features = trunk.unprojected(examples, chosen)?;
+            let rows = as_rows(&Vec::from_iter(features.iter().flat_map(|row| trunk.project(row))), trunk.width());
+            unprojected.into_iter().for_each(|kept| kept.clone_from(&features));
+            Ok::<_, Error>(rows)
+        };
         let (rows, all) = (self.on_device.trunk.as_ref().map(encode).transpose()?, Vec::from_iter(0..chosen.len()));
-        self.model.members.iter().zip(&self.on_device.runners).try_for_each(|(member, runner)| match &rows {
-            Some(rows) if member.reads_trunk() => visit(member, runner, rows, &all),
-            _ => visit(member, runner, examples, chosen),
+        self.on_device.runners.iter().enumerate().try_for_each(|(index, runner)| match &rows {
+            Some(rows) if self.model.members[index].reads_trunk() => visit(index, runner, rows, &all),
+            _ => visit(index, runner, examples, chosen),
         })
     }
 
@@ -82,10 +114,15 @@ impl Predictor<'_> {
         Outputs::zeros(examples, self.model.schema.classes.as_ref().map_or(1, Vec::len))
     }
 
-    fn blend(&self, examples: &Examples, chosen: &[usize]) -> Result<Outputs> {
+    /// The members' weighted outputs. `features` gets those by which an image is judged familiar or not: the trunk's, before
+    /// a projection drops all that the training images did not vary in, or else the first member's.
+    fn blend(&self, examples: &Examples, chosen: &[usize], features: Option<&mut Vec<Vec<f32>>>) -> Result<Outputs> {
+        let (of_trunk, mut of_member) = if self.model.trunk.is_some() { (features, None) } else { (None, features) };
         let mut blend = self.zeros(chosen.len());
-        self.each_member(examples, chosen, |member, runner, examples, chosen| {
-            runner.outputs(examples, chosen, runner.chunk_len()).map(|outputs| blend.add(&outputs[0], member.weight))
+        self.each_member(examples, chosen, of_trunk, |index, runner, examples, chosen| {
+            let outputs = runner.outputs_and_features(examples, chosen, runner.chunk_len(), of_member.take())?;
+            blend.add(&outputs[0], self.model.members[index].weight);
+            Ok(())
         })?;
         Ok(blend)
     }
@@ -112,11 +149,56 @@ impl Predictor<'_> {
     }
 
     pub(crate) fn predict_chosen(&self, examples: &Examples, chosen: &[usize]) -> Result<Predictions> {
+        let mut predictions = self.plain_predictions(examples, chosen, None)?;
+        if let Some((known, columns, rows)) = self.known_columns(examples) {
+            let plain = |rows: Rows| {
+                let all = Vec::from_iter(0..rows.len());
+                self.plain_predictions(&Examples::Rows(rows), &all, None)
+            };
+            widen((known, columns, &self.model.calibration), (rows, chosen), &mut predictions, plain)?;
+        }
+        Ok(predictions)
+    }
+
+    pub(super) fn predict_chosen_with_cautions(
+        &self,
+        examples: &Examples,
+        chosen: &[usize],
+    ) -> Result<(Predictions, Vec<Option<Caution>>)> {
+        if let Some(Familiar::Images(known)) = &self.model.familiar {
+            let mut features = Vec::new();
+            return Ok((self.plain_predictions(examples, chosen, Some(&mut features))?, known.cautions(&features)));
+        }
+        let cautions = match (&self.model.familiar, examples, self.known_columns(examples)) {
+            (Some(Familiar::Texts(known)), Examples::Texts(texts), _) => known.cautions(texts, chosen),
+            (.., Some((known, columns, rows))) => chosen.iter().map(|&i| known.caution(columns, rows.row(i))).collect(),
+            (.., None) => vec![None; chosen.len()],
+        };
+        Ok((self.predict_chosen(examples, chosen)?, cautions))
+    }
+
+    /// What the model knows of its columns, if it knows them and the examples are rows of them.
+    fn known_columns<'e>(&self, examples: &'e Examples) -> Option<(&KnownColumns, &[Column], &'e Rows)> {
+        let (Some(Familiar::Rows(known)), Input::Table(columns), Examples::Rows(rows)) =
+            (&self.model.familiar, &self.model.schema.input, examples)
+        else {
+            return None;
+        };
+        (rows.columns == columns.len() && rows.columns > 0).then_some((known, columns, rows))
+    }
+
+    /// The calibrated blend, with no regard to how familiar the examples are. `features` is as for [`Self::blend`].
+    fn plain_predictions(
+        &self,
+        examples: &Examples,
+        chosen: &[usize],
+        features: Option<&mut Vec<Vec<f32>>>,
+    ) -> Result<Predictions> {
         let blend = match (self.shared_scaling(), examples) {
             (Some(scaling), Examples::Rows(rows)) if rows.columns == scaling.columns() => {
                 self.blend_rows(scaling, rows, chosen)?
             }
-            _ => self.blend(examples, chosen)?,
+            _ => self.blend(examples, chosen, features)?,
         };
         if !blend.values.iter().chain(&blend.variances).all(|value| value.is_finite()) {
             return Err(Error::Check(

@@ -84,10 +84,24 @@ impl Runner {
     /// They go in chunks of one fixed size, with the last one padded. The order of a sum depends on the shapes, so this
     /// keeps an example's outputs from depending on the rest of its batch.
     pub fn outputs(&self, examples: &Examples, chosen: &[usize], chunk_len: usize) -> Result<Vec<Outputs>> {
+        self.outputs_and_features(examples, chosen, chunk_len, None)
+    }
+
+    /// The same. For a single member, it also adds the features that its head saw of each example to `seen`.
+    pub fn outputs_and_features(
+        &self,
+        examples: &Examples,
+        chosen: &[usize],
+        chunk_len: usize,
+        mut seen: Option<&mut Vec<Vec<f32>>>,
+    ) -> Result<Vec<Outputs>> {
         let mut all = vec![Outputs::default(); self.members];
         for chunk in chosen.chunks(chunk_len) {
             let features = self.network.padded_features(self.parameters.weights(), examples, chunk, chunk_len)?;
             self.append_outputs(&features, chunk.len(), &mut all)?;
+            if let Some(seen) = &mut seen {
+                seen.extend(features.to_vec()?.chunks(self.width().max(1)).take(chunk.len()).map(Vec::from));
+            }
         }
         Ok(all)
     }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::familiar::Familiar;
 use super::{Calibration, Frozen, Member};
 use crate::data::{Dataset, Schema};
 use crate::metrics::Estimate;
@@ -19,6 +20,12 @@ pub struct Model {
     pub(crate) trunk: Option<Frozen>,
     pub(crate) members: Vec<Member>,
     pub(crate) calibration: Calibration,
+    /// What it knows of its training inputs. Models of the first release know nothing of them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) familiar: Option<Familiar>,
+    /// Whether its pretrained encoder comes from an earlier model that had fine-tuned it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    inherits_tuned_encoder: bool,
     /// A fingerprint of each example that it was trained on, together with its label. Ascending.
     #[serde(skip)]
     pub(crate) trained_on: Vec<u64>,
@@ -47,7 +54,18 @@ impl Model {
         trained_on.dedup();
         labeled.sort_unstable();
         labeled.dedup();
-        Self { schema: data.schema.clone(), trunk, members, calibration, trained_on, labeled }
+        let (schema, inherits_tuned_encoder) = (data.schema.clone(), earlier.is_some_and(Self::has_tuned_encoder));
+        Self { schema, trunk, members, calibration, familiar: None, inherits_tuned_encoder, trained_on, labeled }
+    }
+
+    /// Whether it has a pretrained encoder whose weights were fitted to labels.
+    pub(crate) fn has_tuned_encoder(&self) -> bool {
+        self.inherits_tuned_encoder || self.networks().any(|(network, _)| network.encoder.is_fine_tuned())
+    }
+
+    /// Whether it can tell an unfamiliar input. A model of the first release cannot, nor one trained on under six images.
+    pub fn gives_cautions(&self) -> bool {
+        self.familiar.is_some()
     }
 
     /// The trunk's network and weights, then each member's.

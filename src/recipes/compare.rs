@@ -3,7 +3,7 @@
 
 use serde::Serialize;
 
-use super::validate::Folds;
+use super::validate::{Folds, clusters_of};
 use super::{Method, Options, train};
 use crate::data::{Dataset, Examples, KeepLabels, Labels, Task};
 use crate::gpu::Gpu;
@@ -142,7 +142,8 @@ pub fn compare(
 
 /// The training data and the test examples. Those leave the training data altogether, along with their groups.
 fn split(data: &Dataset, seed: u64) -> Result<(Dataset, Vec<(Examples, Labels)>)> {
-    let (labeled, folds) = (data.labeled(), Folds::new(data, TEST_EVERY, Key(seed).named("test"), |_| false));
+    let labeled = data.labeled();
+    let folds = Folds::new(data, clusters_of(data), TEST_EVERY, Key(seed).named("test"), |_| false);
     let tested = Vec::from_iter(folds.first_only().scored().into_iter().map(|label| labeled[label]));
     if tested.is_empty() {
         return Err(Error::input("there are too few labels to set any aside; label more, or give --test DATA"));

@@ -1,4 +1,4 @@
-//! What each `--method` does: training a model, suggesting what to label, and comparing methods.
+//! What each `--method` does: training a model, suggesting what to label, auditing labels, and comparing methods.
 //!
 //! Every method on every kind of data takes the same path, which `training.rs` walks:
 //!
@@ -14,6 +14,7 @@
 //! | `validate/` | The rules for folds, the one cross-validation, blending and calibration |
 //! | `suggest/` | Which examples to label next |
 
+mod audit;
 mod compare;
 mod features;
 mod flags;
@@ -30,6 +31,7 @@ mod training;
 mod validate;
 mod warm_start;
 
+pub use audit::{Guess, Suspect, audit};
 pub use compare::{Comparison, Contest, Gap, Standing, compare};
 pub use method::Method;
 pub use options::{EncoderKind, Options};

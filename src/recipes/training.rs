@@ -2,7 +2,7 @@
 
 use super::plan::{RecipePlan, plan};
 use super::problem::Problem;
-use super::validate::Validated;
+use super::validate::{Blend, Folds, Validated, clusters_of, first_revision_clusters};
 use super::{Method, Options};
 use crate::data::{Dataset, Labels, Task};
 use crate::gpu::Gpu;
@@ -23,6 +23,8 @@ pub struct Trained {
     pub held_out: Option<HeldOut>,
     /// The examples behind that score, and what was predicted for each while it was held out.
     pub held_out_predictions: Option<(Vec<usize>, Predictions)>,
+    /// Whether the score leaves out the labels that an earlier model had learned.
+    pub(crate) scores_only_new_labels: bool,
 }
 
 /// Trains a model. The same data, options and device give the same model, bit for bit.
@@ -42,7 +44,7 @@ pub fn train(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observ
     plan.messages.iter().for_each(|(level, message)| log::log!(*level, "{message}"));
 
     let observer = &mut |progress: Progress| options.ranks.defer_stop(observer(progress));
-    let trained = carry_out(&plan, problem, &learned_before, observer);
+    let trained = carry_out(&plan, problem, learned_before, observer);
     gpu.trim();
     if let Err(Error::Interrupted) = trained {
         options.checkpoints.save()?;
@@ -67,34 +69,84 @@ fn check(data: &Dataset) -> Result<()> {
     Ok(())
 }
 
-/// No example is held out whose label an earlier model has `learned`.
-fn carry_out(plan: &RecipePlan, problem: &Problem, learned: &[bool], observer: &mut Observer) -> Result<Trained> {
+/// Trains without checkpoints, an earlier model or messages, as a step of some other job.
+pub(super) fn train_quietly(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observer) -> Result<Trained> {
+    check(data)?;
+    let plan = plan(options, data, gpu.budget())?;
+    let problem = &Problem::new(gpu, data, options, &plan.featurizer);
+    let (blend, _) = fit(&plan, problem, &folds(&plan, problem, &vec![false; data.examples.len()])?, observer)?;
+    calibrate(&plan, problem, blend, observer)
+}
+
+/// `learned` says for each example whether the model of `--from` has learned its label.
+fn carry_out(plan: &RecipePlan, problem: &Problem, mut learned: Vec<bool>, observer: &mut Observer) -> Result<Trained> {
     let Problem { gpu, data, options, labeled, .. } = problem;
-    let folds = plan.validation.folds(data, Key(options.seed), learned);
+    let is_first_revision = options.checkpoints.revision() == 1;
+    if let Some(earlier) = &options.from {
+        let takes_over = plan.learners.iter().any(|learner| learner.takes_over_learned_weights());
+        if takes_over || earlier.has_tuned_encoder() || is_first_revision {
+            let (new, all) = (labeled.iter().filter(|&&i| !learned[i]).count(), labeled.len());
+            log::info!("{new} of the {all} labels are new to the model of --from, and only those are held out");
+        } else {
+            log::info!("nothing that is taken from the model of --from has seen a label, so all labels are held out");
+            learned.fill(false);
+        }
+    }
+    let folds = folds(plan, problem, &learned)?;
+    folds.report_clusters(data);
+    let (blend, weights) = fit(plan, problem, &folds, observer)?;
+    if plan.blend == Blend::ByError && weights.len() > 1 {
+        let shares =
+            plan.learner_names().into_iter().zip(weights).map(|(name, it)| format!("{name} {:.0}%", 100.0 * it));
+        log::info!("blended by held-out error: {}", Vec::from_iter(shares).join(", "));
+    }
+    if plan.validation.gives_a_score() {
+        blend.folds.warn_of_unscored_classes(data, &problem.classes, &learned);
+    }
+    let mut trained = calibrate(plan, problem, blend, observer)?;
+    trained.scores_only_new_labels = learned.contains(&true);
+    if !is_first_revision {
+        trained.model.learn_what_is_familiar(gpu, data)?;
+    }
+    Ok(trained)
+}
+
+/// No fold holds out an example that is marked as `learned`.
+fn folds(plan: &RecipePlan, Problem { data, options, .. }: &Problem, learned: &[bool]) -> Result<Folds> {
+    let clusters = if options.checkpoints.revision() == 1 { first_revision_clusters(data) } else { clusters_of(data) };
+    let folds = plan.validation.folds(data, clusters, Key(options.seed), learned);
     if data.schema.task() == Task::Regression && options.from.is_none() && folds.scored().is_empty() {
         let problem = "there is only one labeled row, or one group of them, so none can be held out";
         return Err(Error::input(format!("{problem}; label some others")));
-    } else if !folds.scored().is_empty() {
-        folds.warn_of_few_groups(data);
     }
-    let fitted = plan.learners.iter().map(|learner| learner.fit(problem, &folds, observer).inspect(|_| gpu.trim()));
-    let blend = plan.blend.apply(problem, &plan.learner_names(), fitted.collect::<Result<_>>()?)?;
+    Ok(folds)
+}
 
+/// The blend of the plan's learners, and each one's weight in it.
+fn fit(plan: &RecipePlan, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<(Validated, Vec<f64>)> {
+    let fitted =
+        plan.learners.iter().map(|learner| learner.fit(problem, folds, observer).inspect(|_| problem.gpu.trim()));
+    plan.blend.apply(problem, fitted.collect::<Result<_>>()?)
+}
+
+/// Turns a blend into a calibrated model, and scores it.
+fn calibrate(plan: &RecipePlan, problem: &Problem, blend: Validated, observer: &mut Observer) -> Result<Trained> {
+    let Problem { data, options, labeled, .. } = problem;
+    if !blend.held_out.values.iter().chain(&blend.held_out.variances).all(|value| value.is_finite()) {
+        return Err(Error::Check("a held-out prediction is not finite; train again with a lower --lr".into()));
+    }
     let (calibration, score) = match data.schema.task() {
         Task::Regression => (blend.intervals(problem), blend.rmse(problem)),
         Task::Classification => {
-            (Calibration::Classification { temperature: blend.temperature(problem) }, blend.accuracy(problem))
+            let temperature = blend.temperature(problem);
+            (Calibration::Classification { temperature }, blend.accuracy(problem, temperature))
         }
     };
     let Validated { members, folds, held_out: outputs, .. } = blend;
-    let is_scored = plan.validation.gives_a_score();
-    if is_scored {
-        folds.warn_of_rare_classes(data, &problem.classes);
-    }
-    let held_out = score.filter(|_| is_scored);
+    let held_out = score.filter(|_| plan.validation.gives_a_score());
     let examples = folds.scored().into_iter().map(|label| labeled[label]).collect();
     let held_out_predictions = held_out.as_ref().map(|_| (examples, calibration.apply(&outputs, folds.scored())));
     let trunk = members.iter().any(Member::reads_trunk).then(|| problem.features("", observer)?.encoder().cloned());
     let model = Model::new(data, trunk.transpose()?, members, calibration, options.from.as_deref());
-    Ok(Trained { model, method: plan.method, held_out, held_out_predictions })
+    Ok(Trained { model, method: plan.method, held_out, held_out_predictions, scores_only_new_labels: false })
 }

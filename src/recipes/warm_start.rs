@@ -11,7 +11,7 @@ pub(super) struct WarmStart<'a>(pub Option<&'a Model>);
 
 impl WarmStart<'_> {
     /// Refuses data of another kind than the earlier model's. Says for each example whether that model has learned its
-    /// label, in which case it must not be held out.
+    /// label.
     pub fn learned_examples(self, data: &Dataset) -> Result<Vec<bool>> {
         let Some(model) = self.0 else { return Ok(vec![false; data.examples.len()]) };
         if !model.schema.input.is_like(&data.schema.input) || model.schema.task() != data.schema.task() {
@@ -23,9 +23,6 @@ impl WarmStart<'_> {
             let remedy = "give every round's --labels, or the new model loses them";
             log::warn!("{missing} labels of the model of --from are not in this data; {remedy}");
         }
-        let labeled = data.labeled();
-        let new = labeled.iter().filter(|&&i| !learned[i]).count();
-        log::info!("{new} of the {} labels are new to the model of --from, and only those are held out", labeled.len());
         Ok(learned)
     }
 

@@ -16,31 +16,39 @@ const MOST_DOTS: usize = 1000;
 const WIDEST_MATRIX: usize = 20;
 pub(super) const UNKNOWN: &str = "(unknown class)";
 
-pub(super) fn section(model: &Model, verdicts: &[Verdict]) -> Result<Value> {
-    if model.schema().classes.is_some() { classes(model, verdicts) } else { numbers(model, verdicts) }
+/// `calibrated_on` says whether the model's uncertainty was fitted to these very verdicts.
+pub(super) fn section(model: &Model, verdicts: &[Verdict], calibrated_on: bool) -> Result<Value> {
+    if model.schema().classes.is_some() { classes(model, verdicts) } else { numbers(model, verdicts, calibrated_on) }
 }
 
-fn numbers(model: &Model, verdicts: &[Verdict]) -> Result<Value> {
+fn numbers(model: &Model, verdicts: &[Verdict], calibrated_on: bool) -> Result<Value> {
     let pairs = verdicts.iter().filter_map(|verdict| match verdict.outcome {
         Outcome::Number { label, prediction, std } => Some((label, Estimate { mean: prediction, std })),
         Outcome::Class { .. } => None,
     });
     let pairs = Vec::from_iter(pairs);
-    let coverage = |level: f64| {
-        let holds = |&&(label, estimate): &&(f64, Estimate)| {
-            model.interval(estimate, level).is_some_and(|[low, high]| (low..=high).contains(&label))
-        };
-        pairs.iter().filter(holds).count() as f64 / pairs.len() as f64
+    let holds = |&(label, estimate): &(f64, Estimate), level: f64| {
+        model.interval(estimate, level).is_some_and(|[low, high]| (low..=high).contains(&label))
     };
+    let coverage = |level: f64| pairs.iter().filter(|pair| holds(pair, level)).count() as f64 / pairs.len() as f64;
     let dot = |&(label, estimate): &(f64, Estimate)| {
         (([label, estimate.mean], model.interval(estimate, LEVEL).filter(|_| pairs.len() <= 200)), colour(0))
     };
     let dots = pairs.iter().step_by(pairs.len().div_ceil(MOST_DOTS).max(1)).map(dot).collect();
-    let levels = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95].map(|level| ([level, coverage(level)], None));
-    let lines = vec![(String::new(), levels.into())];
+    let calibration = if calibrated_on {
+        // Over all these labels, every level holds its share by construction. Within a range of predictions it need not.
+        let bins = binned_rates(pairs.iter().map(|pair| [pair.1.mean, f64::from(holds(pair, LEVEL))]).collect(), 2);
+        let aim = Vec::from_iter(bins.first().into_iter().chain(bins.last()).map(|([x, _], _)| ([*x, LEVEL], None)));
+        let lines = vec![("held-out labels".into(), bins), ("the aim".into(), aim)];
+        Plot { lines, ..Plot::new("size of the prediction", "share inside the 90% interval") }
+    } else {
+        let levels = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95].map(|level| ([level, coverage(level)], None));
+        let lines = vec![(String::new(), levels.into())];
+        Plot { lines, diagonal: true, ..Plot::new("level of the interval", "share of truths inside") }
+    };
     Ok(json!({
         "scatter": Plot { dots, diagonal: true, ..Plot::new("true", "predicted") }.svg()?,
-        "calibration": Plot { lines, diagonal: true, ..Plot::new("level of the interval", "share of truths inside") }.svg()?,
+        "calibration": calibration.svg()?,
         "coverage": percent(coverage(LEVEL)),
     }))
 }
@@ -53,7 +61,7 @@ fn classes(model: &Model, verdicts: &[Verdict]) -> Result<Value> {
             hits.push([*confidence, f64::from(label.as_ref() == Some(prediction))]);
         }
     }
-    let lines = vec![(String::new(), reliability(hits))];
+    let lines = vec![(String::new(), binned_rates(hits, 1))];
     let ends = [0.0, 1.0].map(|end| (([end; 2], None), plotters::style::WHITE)).into();
     let calibration = Plot { lines, dots: ends, diagonal: true, ..Plot::new("confidence", "accuracy") }.svg()?;
 
@@ -74,18 +82,19 @@ fn classes(model: &Model, verdicts: &[Verdict]) -> Result<Value> {
     Ok(json!({ "calibration": calibration, "classes": names, "matrix": matrix }))
 }
 
-/// Accuracy against confidence, in bins of equal counts, each with its standard error.
-fn reliability(mut hits: Vec<[f64; 2]>) -> Vec<super::plot::Barred> {
+/// The share of hits against a value, such as the confidence, in bins of equal counts, each with its standard error. Each
+/// pair is that value, and 1 for a hit or 0 for a miss.
+fn binned_rates(mut hits: Vec<[f64; 2]>, fewest_bins: usize) -> Vec<super::plot::Barred> {
     hits.sort_by(|a, b| a[0].total_cmp(&b[0]));
     let point = |bin: &[[f64; 2]]| {
         let n = bin.len() as f64;
-        let [confidence, accuracy] = [0, 1].map(|part| bin.iter().map(|hit| hit[part]).sum::<f64>() / n);
+        let [value, rate] = [0, 1].map(|part| bin.iter().map(|hit| hit[part]).sum::<f64>() / n);
         // Two imagined examples, one right and one wrong, keep the error above zero where all are right.
-        let smoothed = (accuracy * n + 1.0) / (n + 2.0);
+        let smoothed = (rate * n + 1.0) / (n + 2.0);
         let error = (smoothed * (1.0 - smoothed) / n).sqrt();
-        ([confidence, accuracy], Some([(accuracy - error).max(0.0), (accuracy + error).min(1.0)]))
+        ([value, rate], Some([(rate - error).max(0.0), (rate + error).min(1.0)]))
     };
-    hits.chunks(hits.len().div_ceil((hits.len() / 20).clamp(1, 10)).max(1)).map(point).collect()
+    hits.chunks(hits.len().div_ceil((hits.len() / 20).clamp(fewest_bins, 10)).max(1)).map(point).collect()
 }
 
 pub(super) fn percent(share: f64) -> String {

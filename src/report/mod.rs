@@ -1,5 +1,7 @@
-//! What is made for people to read: a run's HTML report, learning curves, and tables of predictions and suggestions.
+//! What is made for people to read: a run's HTML report, learning curves, and tables of predictions, suggestions and
+//! suspect labels.
 
+mod cautions;
 mod features;
 mod fit;
 mod mistakes;
@@ -7,10 +9,13 @@ mod page;
 mod plot;
 mod predictions;
 mod suggestions;
+mod suspects;
 
+pub(crate) use cautions::CautionCounts;
 pub(crate) use page::page;
 pub use plot::learning_curves;
 pub(crate) use predictions::{PredictionColumns, PredictionTable};
 pub(crate) use suggestions::{holds_labels, suggestion_table};
+pub(crate) use suspects::suspect_table;
 
 pub use crate::profile::{KernelRow, Peak, PhaseRow, Profile, StageProfile, profile};

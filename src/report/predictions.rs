@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::data::Chunk;
 use crate::metrics::{Estimate, ranked};
-use crate::model::{Model, Predictions};
+use crate::model::{Caution, Model, Predictions};
 use crate::{Error, Result};
 
 /// What the user wants to see of each prediction.
@@ -15,6 +15,10 @@ pub(crate) struct PredictionColumns {
     pub top: Option<u32>,
     pub probabilities: bool,
     pub abstain_below: Option<f64>,
+    /// Whether to end each row with its caution.
+    pub cautions: bool,
+    /// Whether to withhold each prediction that has a caution.
+    pub abstain_unfamiliar: bool,
 }
 
 /// The float that is nearest to `value` with so many `decimals`, and so prints with no more.
@@ -40,33 +44,46 @@ impl<'a> PredictionTable<'a> {
                 "this model predicts a number; leave out --top, --probabilities and --abstain-below",
             ));
         }
+        if (columns.cautions || columns.abstain_unfamiliar) && !model.gives_cautions() {
+            let problem = "this model holds no record of its training inputs, so no example gets a caution";
+            log::warn!("{problem}; train it again, on more than five examples");
+        }
         Ok(Self { ranks: classes.len().min(columns.top.unwrap_or(1) as usize), columns, model, classes })
     }
 
     pub fn header(&self) -> Vec<String> {
-        if self.classes.is_empty() {
-            return ["id", "prediction", "std", "lower", "upper", "status"].map(String::from).into();
-        }
-        let mut header = Vec::from(["id", "prediction", "confidence", "status"].map(String::from));
+        let first: &[_] = match self.classes {
+            [] => &["id", "prediction", "std", "lower", "upper", "status"],
+            [_, ..] => &["id", "prediction", "confidence", "status"],
+        };
+        let mut header = Vec::from_iter(first.iter().copied().map(String::from));
         header.extend((2..=self.ranks).flat_map(|rank| [format!("prediction_{rank}"), format!("confidence_{rank}")]));
         header.extend(self.classes.iter().filter(|_| self.columns.probabilities).map(|name| format!("p_{name}")));
+        header.extend(self.columns.cautions.then(|| "caution".into()));
         header
     }
 
     /// A row for each example of the chunk.
-    pub fn rows(&self, chunk: Chunk, predictions: Predictions) -> impl Iterator<Item = Vec<Value>> {
-        let rows = chunk.ids.into_iter().enumerate().map(move |(i, id)| match &predictions {
-            Predictions::Values(all) => self.value_row(id, all[i]),
-            Predictions::Classes(all) => self.class_row(id, &all[i]),
-        });
-        rows.zip(chunk.unreadable).map(|(row, unreadable)| if unreadable { self.blanked(row) } else { row })
-    }
-
-    /// The row of a file that could not be read.
-    fn blanked(&self, mut row: Vec<Value>) -> Vec<Value> {
-        row[1..].fill(Value::Null);
-        row[if self.classes.is_empty() { 5 } else { 3 }] = "unreadable".into();
-        row
+    pub fn rows(
+        &self,
+        Chunk { ids, unreadable, .. }: Chunk,
+        (predictions, cautions): (Predictions, Vec<Option<Caution>>),
+    ) -> impl Iterator<Item = Vec<Value>> {
+        let status = if self.classes.is_empty() { 5 } else { 3 };
+        ids.into_iter().zip(cautions).enumerate().map(move |(i, (id, caution))| {
+            let mut row = match &predictions {
+                Predictions::Values(all) => self.value_row(id, all[i]),
+                Predictions::Classes(all) => self.class_row(id, &all[i]),
+            };
+            let caution = caution.filter(|_| !unreadable[i]);
+            // The confidence or the interval of an unfamiliar example is as doubtful as its prediction, so all of it goes.
+            if unreadable[i] || (self.columns.abstain_unfamiliar && caution.is_some()) {
+                row[1..].fill(Value::Null);
+                row[status] = if unreadable[i] { "unreadable" } else { "abstained" }.into();
+            }
+            row.extend(self.columns.cautions.then(|| caution.map_or(String::new(), |it| it.to_string()).into()));
+            row
+        })
     }
 
     fn value_row(&self, id: String, estimate: Estimate) -> Vec<Value> {

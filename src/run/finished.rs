@@ -104,13 +104,21 @@ impl Run {
         let stored = &self.config["result"]["held_out"];
         let metric = ["rmse", "accuracy"].into_iter().find(|&metric| stored["metric"] == metric)?;
         let [score, standard_error, baseline] = ["score", "standard_error", "baseline"].map(|key| stored[key].as_f64());
-        Some(HeldOut {
-            metric,
-            score: score?,
-            standard_error: standard_error?,
-            baseline: baseline?,
-            n: stored["n"].as_u64()? as usize,
-        })
+        let [balanced_accuracy, baseline_balanced_accuracy, nll, baseline_nll] =
+            ["balanced_accuracy", "baseline_balanced_accuracy", "nll", "baseline_nll"].map(|key| stored[key].as_f64());
+        let plain = HeldOut::new(metric, [score?, standard_error?, baseline?], stored["n"].as_u64()? as usize);
+        Some(HeldOut { balanced_accuracy, baseline_balanced_accuracy, nll, baseline_nll, ..plain })
+    }
+
+    /// The options that it was trained with, apart from its earlier model and its pretrained encoder.
+    pub(crate) fn options(&self) -> Options {
+        Options::deserialize(&self.config["options"]).unwrap_or_default()
+    }
+
+    /// Whether its data was read with `--ignore`.
+    pub(crate) fn ignores_columns(&self) -> bool {
+        let settings = Invocation::from_json(&self.config["invocation"]).and_then(|invocation| invocation.settings());
+        settings.is_ok_and(|settings| !settings.job.roles.ignore.is_empty())
     }
 
     /// Reads the training data again, from where the run found it.

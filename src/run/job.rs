@@ -23,7 +23,7 @@ pub(crate) struct Job {
     /// A table (.csv, .tsv, .jsonl, each also .gz; .xlsx; .npy; - for standard input), a folder of images or .txt files
     /// with a folder for each class, or an IDX file of images
     pub data: PathBuf,
-    /// Start from this run's model, with its columns and roles; only labels that are new to it are held out
+    /// Start from this run's model, with its columns and roles; where its weights are taken over, only new labels are held out
     #[arg(long = "from", value_name = "RUN")]
     pub earlier: Option<PathBuf>,
     #[command(flatten)]

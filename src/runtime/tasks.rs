@@ -9,8 +9,8 @@ use serde_json::json;
 use super::Runtime;
 use crate::Result;
 use crate::data::{self, Chunk, Dataset, Examples, Purpose, Reader};
-use crate::model::{Evaluation, Model, Predictions};
-use crate::recipes::{Options, train};
+use crate::model::{Caution, Evaluation, Model, Predictions, Pretrained};
+use crate::recipes::{Options, Suspect, Trained, audit, train};
 use crate::report::page;
 use crate::run::{Job, Loss, Reading, Run, UnfinishedRun};
 use crate::train::{Progress, Ranks};
@@ -39,7 +39,8 @@ impl Runtime {
     /// Reads a job's data, with images at a size that suits this device.
     pub(crate) fn read(&self, job: &Job, purpose: Purpose, progress: data::Progress) -> Result<(Dataset, Options)> {
         let largest_side = Some(self.largest_side(job)?);
-        job.read(Reading { folder: Path::new(""), largest_side, purpose, progress }, &Ranks::default())
+        let reading = Reading { folder: Path::new(""), largest_side, purpose, progress };
+        job.read(reading, &Ranks::default())
     }
 
     /// Trains a model as [`train`] does, keeps a record of it, and warns if its score is poor or may mislead. The
@@ -56,14 +57,7 @@ impl Runtime {
             observer(progress)
         };
         let trained = self.with_gpu(|gpu| train(gpu, data, options, record))?;
-        if trained.held_out.as_ref().is_some_and(|held_out| !held_out.beats_baseline()) {
-            log::warn!(
-                "the model does no better than a constant on held-out labels; label more examples, or check the labels"
-            );
-        }
-        if trained.held_out.is_some() && (data.origin.suggested || options.from.is_some()) {
-            log::info!("where labels were chosen, the held-out score is not that of a random sample");
-        }
+        warn_of_score(&trained, data, options);
         let mut run = Run::new(trained, losses, data, options, self.device());
         run.config["result"]["seconds"] = started.elapsed().as_secs_f64().into();
         if let Some(traffic) = options.ranks.traffic().filter(|traffic| traffic.steps > 0) {
@@ -77,6 +71,31 @@ impl Runtime {
     /// Predicts for examples that follow the model's schema.
     pub fn predict(&self, model: &Arc<Model>, examples: &Examples) -> Result<Predictions> {
         self.with_predictor(model, |predictor| predictor.predict(examples))
+    }
+
+    /// Like [`predict`](Self::predict), and says for each example why its prediction is doubtful, if it is.
+    pub fn predict_with_cautions(
+        &self,
+        model: &Arc<Model>,
+        examples: &Examples,
+    ) -> Result<(Predictions, Vec<Option<Caution>>)> {
+        self.with_predictor(model, |predictor| predictor.predict_with_cautions(examples))
+    }
+
+    /// The labels of a run's training `data`, from the likeliest to be wrong to the least likely; see [`audit`].
+    pub fn audit(
+        &self,
+        run: &Run,
+        data: &Dataset,
+        mut observer: impl FnMut(Progress) -> Result<()> + Send,
+    ) -> Result<Vec<Suspect>> {
+        if run.model().has_tuned_encoder() {
+            log::warn!(
+                "the encoder was fine-tuned on these labels, so it may hide wrong ones; audit a run without --fine-tune"
+            );
+        }
+        let options = Options { pretrained: Pretrained::of(run.model()).map(Arc::new), ..run.options() };
+        self.with_gpu(|gpu| audit(gpu, data, &options, &mut observer))
     }
 
     /// Scores a model on the labeled examples of a reader, with intervals that should hold a share `level` of the truths.
@@ -96,6 +115,14 @@ impl Runtime {
                 "{seen} of these {n} examples, labels included, are the same as ones trained on, which flatters the scores"
             );
         }
+        // A few ordinary examples get a caution too.
+        if let Evaluation { n, n_cautions: count @ 3.., .. } = evaluation
+            && 10 * count > n
+        {
+            log::warn!(
+                "{count} of these {n} examples are unlike those of training; `scant predict --cautions` says why"
+            );
+        }
         Ok(evaluation)
     }
 
@@ -103,5 +130,22 @@ impl Runtime {
     /// Without the training `data`, it leaves out the parts that show examples.
     pub fn report(&self, run: &Run, data: Option<&Dataset>, test: Option<Reader>) -> Result<String> {
         self.with_predictor(run.model(), |predictor| page(run, &predictor, data, test))
+    }
+}
+
+fn warn_of_score(trained: &Trained, data: &Dataset, options: &Options) {
+    let Some(held_out) = &trained.held_out else { return };
+    let were_chosen = data.origin.suggested || options.from.is_some();
+    // The newest labels were chosen because the model found them hard, so it may well do no better than a constant there.
+    let are_all_chosen = data.origin.suggested && trained.scores_only_new_labels;
+    if !held_out.beats_baseline() && !are_all_chosen {
+        log::warn!(
+            "the model does no better than a constant on held-out labels; label more examples, or check the labels"
+        );
+    }
+    if were_chosen {
+        log::info!(
+            "chosen labels are harder than a random sample, so where labels were chosen, the held-out score is cautious"
+        );
     }
 }

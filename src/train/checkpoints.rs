@@ -17,6 +17,9 @@ use crate::nn::Arrays;
 use crate::{Error, Result};
 
 const FILE: Container = Container { key: "scant-checkpoint", name: "checkpoint", version: 1 };
+/// Counts the changes to the recipes that would alter a run halfway, such as other folds. A
+/// resumed run keeps the revision that it began with. Revision 2 keeps replicates and near-copies in one fold.
+const REVISION: u32 = 2;
 const USUAL_INTERVAL: Duration = Duration::from_secs(30);
 /// After a save, the run works for at least this many times as long as the save took before it saves again.
 const WORK_PER_SAVE: u32 = 30;
@@ -52,7 +55,14 @@ struct Contents {
     invocation: Value,
     /// Hashes of the data and of the options, once they are known.
     identity: Option<[u64; 2]>,
+    /// The [`REVISION`] that the run began with.
+    #[serde(default = "first_revision")]
+    revision: u32,
     entries: BTreeMap<String, CheckpointEntry>,
+}
+
+fn first_revision() -> u32 {
+    1
 }
 
 /// The contents of a checkpoint file in memory, and when and where to write them.
@@ -76,7 +86,11 @@ impl Checkpoints {
     /// Checkpoints for a new run. The first save replaces any file at `path`.
     pub fn new(path: &Path) -> Self {
         let (invocation, identity, entries) = Default::default();
-        Self::with_contents(path, Contents { format_version: FILE.version, invocation, identity, entries }, None)
+        Self::with_contents(
+            path,
+            Contents { format_version: FILE.version, invocation, identity, revision: REVISION, entries },
+            None,
+        )
     }
 
     /// Opens a checkpoint file to resume the run that saved it. That run must get the same data and options again.
@@ -127,6 +141,11 @@ impl Checkpoints {
             journal.contents.invocation = invocation;
         }
         self
+    }
+
+    /// The [`REVISION`] that this run follows.
+    pub(crate) fn revision(&self) -> u32 {
+        self.journal().map_or(REVISION, |journal| journal.contents.revision)
     }
 
     pub(crate) fn invocation(&self) -> Value {

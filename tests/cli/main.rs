@@ -1,11 +1,14 @@
 //! The binary, end to end. Commands run on the native back end, unless they name an adapter with [`WGSL`].
 
+mod audit;
+mod cautions;
 mod check;
 mod commands;
 mod compare;
 mod devices;
 mod failures;
 mod guide;
+mod honest_scores;
 mod images;
 mod limits;
 mod numbers;

@@ -117,12 +117,15 @@ fn groups_stay_on_one_side_of_each_fold_and_few_groups_are_warned_of() {
     let desk = Desk::new();
     // Each farm is easy to recognise, and its yield says nothing about another's.
     let row = |i: usize| {
-        format!("f{},{},{}", i % 8, draw(i % 8, 0) + draw(i, 1) / 1000.0, draw(i % 8, 2) + draw(i, 3) / 100.0)
+        let (soil, y) = (draw(i % 8, 0) + draw(i, 1) / 1000.0, draw(i % 8, 2) + draw(i, 3) / 100.0);
+        format!("f{},{soil},{},{y}", i % 8, draw(i, 4))
     };
-    desk.write_table("farms.csv", "farm,soil,y", (0..48).map(row));
+    desk.write_table("farms.csv", "farm,soil,rain,y", (0..48).map(row));
     let train = |flag: &str| format!("train farms.csv --target y --method gp {flag} farm -o run --overwrite");
-    let [mixed, apart] = ["--ignore", "--group"].map(|flag| number(&desk.json(&train(flag))["held_out"]["score"]));
-    assert!(apart > 5.0 * mixed, "{apart} against {mixed}");
+    // Without the rain, a farm's rows are near-copies, which stay together even if no group is named.
+    let [mixed, apart, as_copies] = ["--ignore", "--group", "--ignore rain --ignore"]
+        .map(|flag| number(&desk.json(&train(flag))["held_out"]["score"]));
+    assert!(apart > 5.0 * mixed && as_copies > 5.0 * mixed, "{apart} and {as_copies} against {mixed}");
     assert!(desk.run(&train("--group")).1.contains("only 8 groups"));
 }
 

@@ -13,10 +13,10 @@ const ORDERS: [(&[&str], &str); 3] = [
         "error key files data metrics gpu kernels autograd nn objectives algorithms model train recipes cases profile \
          run report runtime cli main",
     ),
-    (&["data"], "io strings dataset formats columns labels load prepare check"),
+    (&["data"], "io strings dataset formats columns labels load prepare copies check"),
     (
         &["recipes"],
-        "progress method warm_start options flags features problem validate learners plan training compare suggest",
+        "progress method warm_start options flags features problem validate learners plan training audit compare suggest",
     ),
 ];
 

@@ -184,6 +184,16 @@ impl Texts {
         (0..self.len()).map(|i| self.text(i))
     }
 
+    /// Text `i`, cut to at most this many bytes, and at a space if there is one near that end.
+    pub(crate) fn start(&self, i: usize, bytes: usize) -> &str {
+        let text = self.text(i);
+        if text.len() <= bytes {
+            return text;
+        }
+        let start = &text[..(0..=bytes).rev().find(|&end| text.is_char_boundary(end)).unwrap_or(0)];
+        start.rfind(' ').filter(|&end| 2 * end > bytes).map_or(start, |end| &start[..end])
+    }
+
     /// The first `chars` characters of text `i`, on one line and without markup.
     pub(crate) fn excerpt(&self, i: usize, chars: usize) -> String {
         let start: String = self.text(i).chars().take(4 * chars).collect();

@@ -44,7 +44,7 @@ impl Labels {
         }
     }
 
-    pub(in crate::data) fn remove(&mut self, example: usize) {
+    pub(crate) fn remove(&mut self, example: usize) {
         match self {
             Self::Classes(classes) => classes[example] = None,
             Self::Values(values) => values[example] = None,

@@ -11,3 +11,4 @@ pub use batches::{Batch, BatchSize, Sampler, Share};
 pub use scaling::Scaling;
 pub use sparse::{Entry, SparseRows};
 pub use vocabulary::{Terms, Vocabulary};
+pub use words::for_each_word;

@@ -76,12 +76,9 @@ impl FoldNetworks {
             let outputs = training.outputs(stage.head, &trainees, &weights, &checked)?;
             let errors = Vec::from_iter(trainees.iter().zip(&outputs).map(|it| held_out_error(training, it, &checked)));
             for (alpha, errors) in errors.chunks(folds).enumerate() {
-                for (fold, best) in best.0.iter_mut().enumerate() {
+                for fold in 0..folds {
                     let error = (0..folds).filter(|&it| it != fold || folds == 1).map(|other| errors[other]).sum();
-                    // A tie goes to the later step, so with nothing held out the stage runs to its end.
-                    if error <= best.0 || best.1.is_empty() {
-                        *best = (error, member_of(&weights, alpha * folds + fold));
-                    }
+                    best.offer(fold, error, || member_of(&weights, alpha * folds + fold));
                 }
             }
             checkpoints.put(entry, || Ok(best.to_entry()))?;
@@ -93,6 +90,10 @@ impl FoldNetworks {
 impl Learner for FoldNetworks {
     fn name(&self) -> &str {
         self.stages.last().map_or("", |stage| &stage.plan.stage)
+    }
+
+    fn takes_over_learned_weights(&self) -> bool {
+        !matches!(self.input, Input::Features)
     }
 
     fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
@@ -122,7 +123,7 @@ fn stage(flags: &Flags, input: &Input, labels: usize, name: &str, head: HeadSpec
 /// A trainee's total loss on those of the `checked` labels that it holds out. Its `outputs` are for all of them.
 fn held_out_error(training: &SideBySide, ((split, _), outputs): (&Trainee, &Outputs), checked: &[usize]) -> f64 {
     let error = |(index, &label): (usize, &usize)| match training.problem.classes.get(label) {
-        Some(&class) => -softmax(outputs.of(index), 1.0)[class as usize].max(1e-15).ln(),
+        Some(&class) => -softmax(outputs.of(index), 1.0)[class as usize].clamp(1e-15, 1.0).ln(),
         None => training.targets.squared_error(outputs.of(index), label),
     };
     let is_held_out = |(_, label): &(usize, &usize)| split.is_some_and(|it| it.held_out.binary_search(label).is_ok());
@@ -131,6 +132,16 @@ fn held_out_error(training: &SideBySide, ((split, _), outputs): (&Trainee, &Outp
 
 /// For each fold, the least error so far and the weights that had it.
 struct BestPerFold(Vec<(f64, Arrays)>);
+
+impl BestPerFold {
+    /// A tie goes to the later step, so with nothing held out a stage runs to its end. NaN loses to every number.
+    fn offer(&mut self, fold: usize, error: f64, weights: impl FnOnce() -> Arrays) {
+        let [error, least] = [error, self.0[fold].0].map(|error| if error.is_nan() { f64::INFINITY } else { error });
+        if error <= least {
+            self.0[fold] = (error, weights());
+        }
+    }
+}
 
 impl Checkpointable for BestPerFold {
     // JSON has no infinity, so the errors are stored as their bits.
@@ -144,5 +155,20 @@ impl Checkpointable for BestPerFold {
         let fold = |(fold, &error)| (f64::from_bits(error), member_of(&entry.arrays, fold));
         let fits = entry.arrays.values().all(|array| array.shape.first() == Some(&errors.len()));
         fits.then(|| Self(errors.iter().enumerate().map(fold).collect()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::nn::Array;
+
+    #[test]
+    fn a_nan_error_neither_wins_nor_freezes_early_stopping() {
+        let mut best = BestPerFold(vec![(f64::INFINITY, Arrays::new())]);
+        for (step, error) in [f64::NAN, 5.0, 2.0, f64::NAN, 3.0].into_iter().enumerate() {
+            best.offer(0, error, || [("step".into(), Array { shape: vec![1], values: vec![step as f32] })].into());
+        }
+        assert_eq!((best.0[0].0, best.0[0].1["step"].values[0]), (2.0, 2.0));
     }
 }

@@ -33,6 +33,10 @@ impl Learner for Gp {
         &self.stage.plan.stage
     }
 
+    fn takes_over_learned_weights(&self) -> bool {
+        !matches!(self.input, Input::Features)
+    }
+
     /// One GP for each fold gives the held-out predictions. One more learns from every label, and is the one saved.
     fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
         let (training, splits) = (SideBySide::new(problem, &self.input, &[], observer)?, folds.splits());

@@ -16,6 +16,11 @@ pub trait Learner {
     /// members to save.
     fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated>;
 
+    /// Whether it may start from weights that the model of `--from` fitted to labels. Those labels cannot be held out then.
+    fn takes_over_learned_weights(&self) -> bool {
+        true
+    }
+
     /// Quickly refuses settings that cannot work, before any learner starts.
     fn check(&self, _: &Problem) -> Result<()> {
         Ok(())

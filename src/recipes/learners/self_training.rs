@@ -40,6 +40,10 @@ impl Learner for SelfTraining {
         "self-training"
     }
 
+    fn takes_over_learned_weights(&self) -> bool {
+        false
+    }
+
     fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
         // Least squares gives scores that add up to 1, so they need a low temperature to become logits.
         fold_by_fold(problem, folds, Temperature::near(0.15), fit_fold, member, observer)

@@ -56,6 +56,10 @@ impl Learner for Spreading {
         "spreading"
     }
 
+    fn takes_over_learned_weights(&self) -> bool {
+        false
+    }
+
     fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
         let member = |features: &FeatureSet, head| Ok(linear_member(features.encoder()?.clone(), head));
         fold_by_fold(problem, folds, self.temperature, |fold| self.fit_fold(fold), member, observer)

@@ -65,7 +65,7 @@ fn held_out_predictions_follow_the_training_labels_and_never_their_own() {
     // With a single step there is no stopping step to choose, which the other folds' errors would take part in.
     for (case, data, options) in cases(gpu, 1) {
         let plan = plan(&options, &data, gpu.budget()).unwrap();
-        let folds = Folds::new(&data, 2, Key(0), |_| false);
+        let folds = Folds::new(&data, (0..LABELS).collect(), 2, Key(0), |_| false);
         let split = &folds.splits()[0];
         let fit_all = |data: &Dataset| {
             let problem = Problem::new(gpu, data, &options, &plan.featurizer);

@@ -1,7 +1,7 @@
 //! From a classifier's held-out scores to a temperature and a held-out accuracy.
 
 use super::Validated;
-use crate::metrics::{HeldOut, accuracy_error, fit_temperature, mean_with_error, ranked};
+use crate::metrics::{HeldOut, accuracy_error, fit_temperature, mean_with_error, ranked, softmax};
 use crate::recipes::problem::Problem;
 
 impl Validated {
@@ -15,7 +15,7 @@ impl Validated {
     }
 
     /// `None` unless at least two classes were held out, as the accuracy on a single one would flatter.
-    pub fn accuracy(&self, problem: &Problem) -> Option<HeldOut> {
+    pub fn accuracy(&self, problem: &Problem, temperature: f64) -> Option<HeldOut> {
         let (Self { folds, held_out, .. }, classes) = (self, &problem.classes);
         let labels = folds.scored();
         labels.iter().find(|&&label| classes[label] != classes[labels[0]])?;
@@ -23,8 +23,19 @@ impl Validated {
         let clusters = Vec::from_iter(labels.iter().map(|&label| folds.cluster_of[label]));
         let (score, error) = mean_with_error(&Vec::from_iter(labels.iter().map(is_right)), &clusters);
         let standard_error = error.max(accuracy_error(score, labels.len() as f64));
-        let baseline = self.scored_per_class(problem).into_iter().max()? as f64 / labels.len() as f64;
-        Some(HeldOut { metric: "accuracy", score, standard_error, baseline, n: labels.len() })
+        let (counts, n) = (self.scored_per_class(problem), labels.len() as f64);
+        let count_of = |label: usize| counts[classes[label] as usize] as f64;
+        let recalls: f64 = labels.iter().map(|label| is_right(label) / count_of(*label)).sum();
+        let nll =
+            |probability: &dyn Fn(usize) -> f64| labels.iter().map(|&it| -probability(it).max(1e-15).ln() / n).sum();
+        let scored_classes = counts.iter().filter(|&&count| count > 0).count() as f64;
+        Some(HeldOut {
+            balanced_accuracy: Some(recalls / scored_classes),
+            baseline_balanced_accuracy: Some(scored_classes.recip()),
+            nll: Some(nll(&|label| softmax(held_out.of(label), temperature)[classes[label] as usize])),
+            baseline_nll: Some(nll(&|label| count_of(label) / n)),
+            ..HeldOut::new("accuracy", [score, standard_error, *counts.iter().max()? as f64 / n], labels.len())
+        })
     }
 
     fn scored_per_class(&self, problem: &Problem) -> Vec<usize> {

@@ -1,19 +1,12 @@
-//! The rules that split the labels into folds and keep together those that would give each other away, and the loop
-//! over the folds.
+//! Dealing the labels into folds, and the loop over the folds.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use rand::seq::SliceRandom;
 
 use crate::data::{Dataset, Labels};
 use crate::model::Outputs;
 use crate::{Key, Result};
-
-/// With fewer groups, the held-out errors say little about a new group.
-const ENOUGH_GROUPS: usize = 10;
-/// With fewer different rows, a table is made of a few categories, and copies of a row are normal.
-const FEWEST_DIFFERENT: usize = 10;
-const MOST_NAMED: usize = 10;
 
 /// Which labels a run holds out.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,8 +26,8 @@ impl Validation {
     }
 
     /// No fold holds out an example that an earlier model has `learned`.
-    pub fn folds(self, data: &Dataset, key: Key, learned: &[bool]) -> Folds {
-        let folds = |count| Folds::new(data, count, key.named("folds"), |example| learned[example]);
+    pub fn folds(self, data: &Dataset, cluster_of: Vec<usize>, key: Key, learned: &[bool]) -> Folds {
+        let folds = |count| Folds::new(data, cluster_of, count, key.named("folds"), |example| learned[example]);
         match self {
             Self::Folds(count) => folds(count),
             Self::Tenth => folds(10).first_only(),
@@ -60,13 +53,19 @@ pub struct Folds {
 }
 
 impl Folds {
-    /// Up to `count` folds, spread evenly over the classes or over the range of the target.
+    /// Up to `count` folds, spread evenly over the classes or over the range of the target. The labels of a cluster
+    /// share a fold.
     ///
     /// Some labels stay in training: those of a class that only one fold would hold out, and those in the cluster of an
     /// example that `must_train`.
-    pub fn new(data: &Dataset, count: usize, key: Key, must_train: impl Fn(usize) -> bool) -> Self {
+    pub fn new(
+        data: &Dataset,
+        cluster_of: Vec<usize>,
+        count: usize,
+        key: Key,
+        must_train: impl Fn(usize) -> bool,
+    ) -> Self {
         let labeled = data.labeled();
-        let cluster_of = clusters_of(data, &labeled);
         let mut clusters = vec![Vec::new(); labeled.len()];
         cluster_of.iter().enumerate().for_each(|(label, &cluster)| clusters[cluster].push(label));
         clusters.retain(|cluster| !cluster.is_empty() && !cluster.iter().any(|&label| must_train(labeled[label])));
@@ -132,39 +131,4 @@ impl Folds {
         self.splits().iter().filter(|split| !split.held_out.is_empty()).try_for_each(|it| predict(it, &mut all))?;
         Ok(all)
     }
-
-    /// Names the classes of which no fold holds out a label. `classes` are those of the labels.
-    pub fn warn_of_rare_classes(&self, data: &Dataset, classes: &[u32]) {
-        let scored: BTreeSet<_> =
-            classes.iter().zip(&self.fold_of).filter_map(|(&class, fold)| fold.and(Some(class))).collect();
-        let names = data.schema.classes.iter().flatten().zip(0..);
-        let rare = Vec::from_iter(names.filter(|(_, class)| !scored.contains(class)).map(|(name, _)| name));
-        let (named, others) = rare.split_at(rare.len().min(MOST_NAMED));
-        if !named.is_empty() {
-            let more = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
-            log::warn!("too few labels to hold one out, so trained on but not scored: {named:?}{more}");
-        }
-    }
-
-    pub fn warn_of_few_groups(&self, data: &Dataset) {
-        let count = BTreeSet::from_iter(&self.cluster_of).len();
-        if data.groups.is_some() && count < ENOUGH_GROUPS {
-            let problem =
-                format!("the labels come from only {count} groups, too few to trust the score and the uncertainty");
-            log::warn!("{problem}; label rows of at least {ENOUGH_GROUPS} groups");
-        }
-    }
-}
-
-/// Each label's cluster, named by its first member. A cluster is a group or, without groups, the copies of one example
-/// that have the same label, as they would predict each other perfectly.
-fn clusters_of(data: &Dataset, labeled: &[usize]) -> Vec<usize> {
-    let identity = |example: usize| match &data.groups {
-        Some(groups) => Some(groups[example].into()),
-        None => data.examples.labeled_fingerprint(&data.labels, example),
-    };
-    let mut first_with = BTreeMap::new();
-    let clusters =
-        labeled.iter().enumerate().map(|(label, &i)| *first_with.entry(identity(i)).or_insert(label)).collect();
-    if data.groups.is_none() && first_with.len() < FEWEST_DIFFERENT { (0..labeled.len()).collect() } else { clusters }
 }

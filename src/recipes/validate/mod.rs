@@ -1,14 +1,17 @@
 //! The one cross-validation, and what follows from it: which labels each fold holds out, predicting those, blending several
 //! learners, and calibrating and scoring the result on its held-out predictions.
 //!
-//! Rules for which examples must share a fold go in `folds.rs`.
+//! Rules for which examples must share a fold go in `clusters.rs`.
 
 mod blend;
 mod classes;
+mod clusters;
 mod folds;
 mod numbers;
 mod validated;
+mod warnings;
 
 pub(super) use blend::Blend;
+pub(super) use clusters::{clusters_of, first_revision_clusters};
 pub(super) use folds::{Folds, Split, Validation};
 pub(super) use validated::Validated;

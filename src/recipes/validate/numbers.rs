@@ -42,6 +42,6 @@ impl Validated {
         // The standard error of a square root, by the delta method.
         let standard_error = targets.std * error / (2.0 * mean_square.sqrt()).max(1e-12);
         let score = targets.std * mean_square.sqrt();
-        Some(HeldOut { metric: "rmse", score, standard_error, baseline, n: labels.len() })
+        Some(HeldOut::new("rmse", [score, standard_error, baseline], labels.len()))
     }
 }

@@ -1,0 +1,46 @@
+//! `scant audit`.
+
+use std::num::NonZero;
+use std::path::PathBuf;
+
+use super::console::Bar;
+use super::global::Global;
+use super::output::Output;
+use crate::report::suspect_table;
+use crate::run::Run;
+use crate::{Error, Result};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The folder that `train` wrote
+    run: PathBuf,
+    /// How many labels to list
+    #[arg(short = 'n', long, default_value = "20", value_name = "N")]
+    count: NonZero<usize>,
+    /// The file to write [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Replace that file, with any corrections that were made in it
+    #[arg(long)]
+    overwrite: bool,
+}
+
+pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
+    let run = &Run::open(&args.run)?;
+    let output = Output::reserve(args.output.as_ref(), &run.files(&args.run)?)?;
+    if let Some(path) = output.path().filter(|path| !args.overwrite && path.metadata().is_ok_and(|it| it.len() > 0)) {
+        let remedy = "give -o another name, or add --overwrite";
+        return Err(Error::input(format!("{} exists, and may hold corrections; {remedy}", path.display())));
+    }
+    let data = &run.training_data(global.reading_bar()).map_err(|cause| {
+        Error::input(format!("audit needs the data that the run was trained on, and cannot read it: {cause}"))
+    })?;
+    let mut suspects = global.runtime()?.audit(run, data, Bar::observer(global.quiet))?;
+    suspects.truncate(args.count.get());
+    let (header, rows) = suspect_table(data, &suspects, !global.json, run.ignores_columns());
+    output.write_table(header, global.json, |write_row| rows.into_iter().try_for_each(write_row))?;
+
+    log::info!("these are the least plausible labels, and some may be right; check each against its example");
+    log::info!("correct the wrong ones where the run read them, and train again");
+    Ok(())
+}

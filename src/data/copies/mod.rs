@@ -1,0 +1,14 @@
+//! Finds examples that are copies of each other: equal, or altered so little that one gives the other's label away.
+//!
+//! `search.rs` holds the search, whose time is about linear in the number of examples. Each other file says what
+//! "nearly equal" means for one kind of example.
+
+mod images;
+mod rows;
+mod search;
+mod sets;
+#[cfg(test)]
+mod tests;
+mod texts;
+
+pub(crate) use sets::{Sets, copies_among};

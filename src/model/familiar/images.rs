@@ -1,0 +1,94 @@
+//! Unfamiliar images: those whose features are far from the nearest training images' features.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::Caution;
+use super::threshold::lowest_usual;
+use crate::algorithms::matrix::{Matrix, normalise_columns};
+
+/// An image's likeness is its mean cosine with this many nearest references.
+const NEIGHBOURS: usize = 5;
+/// Wider features are folded onto this many, which bounds the model's size.
+const WIDEST: usize = 1024;
+const IMAGES_AT_ONCE: usize = 128;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Stored", into = "Stored")]
+pub struct KnownImages {
+    stored: Stored,
+    /// A row of unit length for each reference image.
+    references: Matrix,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Stored {
+    width: usize,
+    /// The features of the reference images, as signed bytes in Base64.
+    references: String,
+    /// An image with a lower likeness is unfamiliar.
+    least_likeness: f32,
+}
+
+impl From<KnownImages> for Stored {
+    fn from(known: KnownImages) -> Self {
+        known.stored
+    }
+}
+
+impl TryFrom<Stored> for KnownImages {
+    type Error = &'static str;
+
+    fn try_from(stored: Stored) -> Result<Self, Self::Error> {
+        let bytes = STANDARD.decode(&stored.references).unwrap_or_default();
+        if bytes.is_empty() || !bytes.len().is_multiple_of(stored.width) {
+            return Err("the reference images are not whole");
+        }
+        let values = bytes.iter().map(|&byte| f32::from(byte as i8));
+        let references = normalise_columns(Matrix::from_iterator(stored.width, bytes.len() / stored.width, values));
+        Ok(Self { stored, references: references.transpose() })
+    }
+}
+
+impl KnownImages {
+    /// How many training images a model keeps the features of.
+    pub const REFERENCES: usize = 400;
+
+    /// `None` for too few images to judge by.
+    pub fn fit(features: &[Vec<f32>]) -> Option<Self> {
+        let width = features.get(NEIGHBOURS)?.len().min(WIDEST);
+        let exact = folded(features, width);
+        let bytes = exact.column_iter().flat_map(|own| (own * (127.0 / own.amax().max(1e-12))).data.as_vec().clone());
+        let references = STANDARD.encode(Vec::from_iter(bytes.map(|value| value.round() as i8 as u8)));
+        let mut known = Self::try_from(Stored { width, references, least_likeness: 0.0 }).ok()?;
+        let mut cosines = &known.references * exact;
+        cosines.fill_diagonal(-1.0);
+        known.stored.least_likeness = lowest_usual(likenesses(cosines)).filter(|least| least.is_finite())?;
+        Some(known)
+    }
+
+    pub fn cautions(&self, features: &[Vec<f32>]) -> Vec<Option<Caution>> {
+        let of_chunk = |chunk: &[Vec<f32>]| likenesses(&self.references * folded(chunk, self.stored.width));
+        let caution = |likeness: f32| {
+            (likeness < self.stored.least_likeness).then(|| Caution::new("the image is unlike those of training", ""))
+        };
+        features.par_chunks(IMAGES_AT_ONCE).flat_map_iter(of_chunk).map(caution).collect()
+    }
+}
+
+/// A column of unit length for each image. Features past the `width` are added to the first ones.
+fn folded(features: &[Vec<f32>], width: usize) -> Matrix {
+    normalise_columns(Matrix::from_fn(width, features.len(), |k, i| features[i].iter().skip(k).step_by(width).sum()))
+}
+
+/// For each column, the mean of its largest cosines.
+fn likenesses(mut cosines: Matrix) -> Vec<f32> {
+    let (references, count) = (cosines.nrows(), NEIGHBOURS.min(cosines.nrows()));
+    let likeness = |own: &mut [f32]| {
+        own.select_nth_unstable_by(count - 1, |a, b| b.total_cmp(a));
+        own[..count].iter().sum::<f32>() / count as f32
+    };
+    cosines.as_mut_slice().chunks_mut(references).map(likeness).collect()
+}

@@ -1,0 +1,36 @@
+//! The stored knowledge, by kind of example.
+
+use rand::seq::IndexedRandom;
+use serde::{Deserialize, Serialize};
+
+use super::{KnownColumns, KnownImages, KnownWords};
+use crate::Key;
+use crate::data::{Dataset, Input, copies_among};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Familiar {
+    Rows(KnownColumns),
+    Images(KnownImages),
+    Texts(KnownWords),
+}
+
+impl Familiar {
+    /// Checks what is read from a file.
+    pub fn suits(&self, input: &Input) -> bool {
+        match self {
+            Self::Rows(known) => matches!(input, Input::Table(columns) if known.suits(columns)),
+            Self::Images(_) => matches!(input, Input::Images(_)),
+            Self::Texts(_) => matches!(input, Input::Text { .. }),
+        }
+    }
+}
+
+/// Up to `most` random examples, no two of them copies. Copies would vouch for each other, and so set a threshold that new
+/// examples cannot meet.
+pub fn different_examples(data: &Dataset, most: usize) -> Vec<usize> {
+    let all = Vec::from_iter(0..data.examples.len());
+    let sample = Vec::from_iter(all.sample(&mut Key(0).named("familiar").rng(), most).copied());
+    let sets = copies_among(data, &sample).members();
+    sets.into_iter().map(|set| sample[set[0]]).collect()
+}

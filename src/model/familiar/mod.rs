@@ -1,0 +1,19 @@
+//! What a model knows of its training inputs, so that it can tell when a new input is unlike them.
+//!
+//! A model's own confidence does not show that: it gives a photo of a car some class of flower, and may be sure of it.
+//! There is a file for each kind of example, and each sets its threshold on the training data.
+
+mod caution;
+mod images;
+mod knowledge;
+mod rows;
+mod texts;
+mod threshold;
+mod widening;
+
+pub use caution::Caution;
+pub(super) use images::KnownImages;
+pub(super) use knowledge::{Familiar, different_examples};
+pub(super) use rows::KnownColumns;
+pub(super) use texts::KnownWords;
+pub(super) use widening::widen;

@@ -1,0 +1,57 @@
+//! What the user must know about the folds before trusting a held-out score.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Folds;
+use crate::data::Dataset;
+
+/// With fewer independent labels, the held-out errors say little about new examples.
+const ENOUGH_CLUSTERS: usize = 10;
+const MOST_NAMED: usize = 10;
+
+impl Folds {
+    /// Says whether replicates were kept together, and warns if too few labels are independent of each other.
+    pub fn report_clusters(&self, data: &Dataset) {
+        let (labels, count) = (self.cluster_of.len(), BTreeSet::from_iter(&self.cluster_of).len());
+        if count < labels && data.groups.is_none() {
+            let finding =
+                format!("the {labels} labeled examples are replicates or near-copies of {count} different ones");
+            log::info!("{finding}; copies share a fold, so that the held-out score is that of new examples");
+        }
+        if count >= ENOUGH_CLUSTERS || self.scored().is_empty() {
+            return;
+        }
+        let (problem, needed) = match data.groups {
+            Some(_) => (format!("the labels come from only {count} groups"), "rows of at least 10 groups"),
+            None if count < labels => (format!("only {count} labeled examples differ"), "at least 10 different ones"),
+            None => (format!("there are only {count} labels"), "at least 10 examples"),
+        };
+        log::warn!("{problem}, too few to trust the score and the uncertainty; label {needed}");
+    }
+
+    /// Names the classes of which no fold holds out a label. `classes` are those of the labels, and `learned` says for each
+    /// example whether it had to be trained on because an earlier model was.
+    pub fn warn_of_unscored_classes(&self, data: &Dataset, classes: &[u32], learned: &[bool]) {
+        let scored: BTreeSet<_> =
+            classes.iter().zip(&self.fold_of).filter_map(|(&class, fold)| fold.and(Some(class))).collect();
+        let mut learned_counts = BTreeMap::<u32, usize>::new();
+        for (example, &class) in data.labeled().into_iter().zip(classes) {
+            *learned_counts.entry(class).or_default() += usize::from(learned[example]);
+        }
+        let unscored = data.schema.classes.iter().flatten().zip(0..).filter(|(_, class)| !scored.contains(class));
+        let (known, rare): (Vec<_>, Vec<_>) =
+            unscored.partition(|(_, class)| learned_counts.get(class).is_some_and(|&count| count > 0));
+        if let Some(names) = name_some(&rare) {
+            log::warn!("too few labels to hold one out, so trained on but not scored: {names}");
+        }
+        if let Some(names) = name_some(&known) {
+            log::info!("no label is new to the model of --from, so trained on but not scored: {names}");
+        }
+    }
+}
+
+fn name_some(classes: &[(&String, u32)]) -> Option<String> {
+    let named = Vec::from_iter(classes.iter().take(MOST_NAMED).map(|(name, _)| name));
+    let more = if classes.len() > MOST_NAMED { format!(" and {} more", classes.len() - MOST_NAMED) } else { "".into() };
+    (!named.is_empty()).then(|| format!("{named:?}{more}"))
+}

@@ -1,0 +1,27 @@
+//! Counting the cautions of many predictions, for one warning about them all.
+
+use std::collections::BTreeMap;
+
+use crate::model::Caution;
+
+#[derive(Default)]
+pub(crate) struct CautionCounts {
+    examples: usize,
+    by_cause: BTreeMap<String, usize>,
+}
+
+impl CautionCounts {
+    pub fn add(&mut self, caution: Option<&Caution>) {
+        self.examples += 1;
+        caution.into_iter().for_each(|caution| *self.by_cause.entry(caution.cause().into()).or_default() += 1);
+    }
+
+    /// How many examples have a caution, and the commonest cause; `None` if none has.
+    pub fn summary(&self) -> Option<String> {
+        let (cause, _) = self.by_cause.iter().max_by_key(|(_, count)| **count)?;
+        let doubtful: usize = self.by_cause.values().sum();
+        let because = if self.by_cause.len() > 1 { "most often because" } else { "because" };
+        let verb = if doubtful == 1 { "is" } else { "are" };
+        Some(format!("{doubtful} of {} predictions {verb} doubtful, {because} {cause}", self.examples))
+    }
+}
