@@ -7,15 +7,18 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
+use crate::Key;
+
 /// Up to this many examples, all pairs are compared.
 const MOST_FOR_ALL_PAIRS: usize = 500;
 /// How many orders the examples are put in.
 pub const ORDERS: usize = 8;
 /// In each order, an example is compared with this many that follow it.
 const WINDOW: usize = 6;
-/// An example's background is its distance to the third nearest of this many others.
+/// An example's background is the distance within which an eighth of the others lie. Where not all pairs are compared,
+/// it is estimated from this many others.
 const LANDMARKS: usize = 24;
-const BACKGROUND_RANK: usize = 3;
+const BACKGROUND_DIVISOR: usize = 8;
 
 /// A summary of some examples, from which it is quick to tell how alike two of them are.
 pub trait Sketches: Sync {
@@ -75,9 +78,15 @@ pub fn near_pairs<S: Sketches>(sketches: &S, most_reach: f32) -> Vec<Pair> {
 
 /// How far example `i` is from the others that resemble it without being its copies.
 fn background<S: Sketches>(sketches: &S, i: usize) -> f32 {
-    let landmarks = LANDMARKS.min(sketches.len());
-    let distances = (0..landmarks).map(|landmark| sketches.distance(i, landmark * sketches.len() / landmarks));
+    let count = sketches.len();
+    // Copies often lie at even steps in a file, so landmarks at even steps could all be copies of one example.
+    let landmarks = match count {
+        ..=MOST_FOR_ALL_PAIRS => Vec::from_iter(0..count),
+        _ => Vec::from_iter((0..LANDMARKS).map(|landmark| (Key(0).at(landmark).0 % count as u64) as usize)),
+    };
+    let rank = landmarks.len().max(LANDMARKS) / BACKGROUND_DIVISOR;
+    let distances = landmarks.into_iter().map(|landmark| sketches.distance(i, landmark));
     let mut distances = Vec::from_iter(distances.filter(|&distance| distance > S::SAME));
     distances.sort_by(f32::total_cmp);
-    distances.get(BACKGROUND_RANK - 1).or(distances.last()).copied().unwrap_or(S::SAME)
+    distances.get(rank - 1).or(distances.last()).copied().unwrap_or(S::SAME)
 }

@@ -90,7 +90,7 @@ fn exactly_the_flags_without_an_effect_draw_a_warning() {
 #[test]
 fn what_cannot_work_is_refused_with_its_remedy() {
     let table = "
-        table classes 30 --method cpc                      | use one of auto, gp, supervised
+        table classes 30 --method cpc                      | use one of auto, supervised, gp
         texts classes 30 --method fixmatch                 | does not apply to classification on texts
         images numbers 30 --method supervised              | does not apply to regression on images
         table numbers 4097 --method dkl                    | up to 4096 labeled rows on this device, not 4097; use --method auto or nn
