@@ -14,8 +14,21 @@
 //! | An op of your own | [`autograd`], [`gpu`] |
 //! | Profiles and learning curves | [`report`] |
 //!
-//! What is documented here keeps working in later releases. Those may add fields to structs of options, so fill them
-//! with `..Default::default()`. Hidden items serve the binary and the tests, and may change.
+//! What is documented here keeps working in later releases. Hidden items serve the binary and the tests, and may change.
+//!
+//! Later releases may add fields to structs of options, so start from the default and set the fields that you need.
+//! That works for all of them. `..Default::default()` works only for those that are not marked `non_exhaustive`.
+//!
+//! ```
+//! use scant::{data::ReadOptions, gpu::GpuOptions, recipes::Options};
+//!
+//! let mut training = Options::default();
+//! training.seed = 7;
+//! let mut device = GpuOptions::default();
+//! device.device = Some("cpu".into());
+//! let reading = ReadOptions { target: Some("yield".into()), ..Default::default() };
+//! assert_eq!((training.steps, device.threads, reading.id), (None, None, None));
+//! ```
 
 #![warn(missing_docs)]
 

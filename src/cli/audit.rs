@@ -27,7 +27,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let run = &Run::open(&args.run)?;
-    let output = Output::reserve(args.output.as_ref(), &run.files(&args.run)?)?;
+    let output = Output::reserve_table(args.output.as_ref(), global.json, &run.files(&args.run)?)?;
     if let Some(path) = output.path().filter(|path| !args.overwrite && path.metadata().is_ok_and(|it| it.len() > 0)) {
         let remedy = "give -o another name, or add --overwrite";
         return Err(Error::input(format!("{} exists, and may hold corrections; {remedy}", path.display())));
@@ -38,7 +38,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let mut suspects = global.runtime()?.audit(run, data, Bar::observer(global.quiet))?;
     suspects.truncate(args.count.get());
     let (header, rows) = suspect_table(data, &suspects, !global.json, run.ignores_columns());
-    output.write_table(header, global.json, |write_row| rows.into_iter().try_for_each(write_row))?;
+    output.write_label_table(header, global.json, rows)?;
 
     log::info!("these are the least plausible labels, and some may be right; check each against its example");
     log::info!("correct the wrong ones where the run read them, and train again");

@@ -1,9 +1,10 @@
-//! Results on standard output; notes, warnings and progress on standard error; and Ctrl-C.
+//! Results on standard output; notes, warnings and progress on standard error; and Ctrl-C and SIGTERM.
 
-use std::io::Write;
+use std::borrow::Cow;
+use std::io::{IsTerminal, Write};
 use std::path::Path;
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use log::{Level, LevelFilter};
@@ -15,8 +16,9 @@ use crate::{Error, Result};
 
 /// Draws only on a terminal.
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
-static CATCHING: AtomicBool = AtomicBool::new(false);
+static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+/// Whether an interrupt ends the process at once, as there is nothing yet to save or remove.
+static EXITS_AT_ONCE: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| Arc::new(true.into()));
 static PIPE_CLOSED: AtomicBool = AtomicBool::new(false);
 
 struct Logger;
@@ -52,6 +54,41 @@ pub(super) fn printable(text: &str) -> String {
     text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
+/// The same for text of several lines, which keeps its line breaks and tabs.
+fn printable_lines(text: &str) -> String {
+    let escaped =
+        |c: char| if c.is_control() && !matches!(c, '\n' | '\t') { c.escape_default().to_string() } else { c.into() };
+    text.chars().map(escaped).collect()
+}
+
+/// JSON with the same value, and nothing that a terminal would act on. JSON itself escapes only the codes below the
+/// space, and a terminal also acts on those from 127 to 159.
+pub(super) fn printable_json(json: &str) -> String {
+    json.chars()
+        .map(|c| if c.is_control() && c > ' ' { format!("\\u{:04x}", u32::from(c)) } else { c.into() })
+        .collect()
+}
+
+/// Whether standard output is a terminal.
+pub(super) fn is_terminal() -> bool {
+    std::io::stdout().is_terminal()
+}
+
+/// Text as standard output should get it: escaped on a terminal, and exact in a file or a pipe.
+pub(super) fn for_stdout(text: &str) -> Cow<'_, str> {
+    if is_terminal() { printable_lines(text).into() } else { text.into() }
+}
+
+/// Prints clap's help or its complaint, and ends the process. A complaint quotes arguments as they are, so where one
+/// holds a control code, the complaint goes without its colours and is escaped.
+pub(super) fn exit_with_usage(error: &clap::Error) -> ! {
+    if error.use_stderr() && std::env::args_os().any(|word| word.to_string_lossy().contains(char::is_control)) {
+        drop(write!(std::io::stderr(), "{}", printable_lines(&error.render().to_string())));
+        std::process::exit(error.exit_code());
+    }
+    error.exit()
+}
+
 /// Standard output, which remembers a closed pipe: `scant predict ... | head` is no failure.
 pub(super) struct Stdout;
 
@@ -76,28 +113,39 @@ pub(super) fn reader_has_left() -> bool {
 pub(super) const STDOUT_NAME: &str = "standard output";
 
 pub(super) fn print(line: impl std::fmt::Display) -> Result<()> {
-    BARS.suspend(|| writeln!(Stdout, "{line}")).map_err(|cause| Error::write(Path::new(STDOUT_NAME), cause))
+    let line = line.to_string();
+    BARS.suspend(|| writeln!(Stdout, "{}", for_stdout(&line)))
+        .map_err(|cause| Error::write(Path::new(STDOUT_NAME), cause))
 }
 
 pub(super) fn print_json(value: &impl Serialize) -> Result<()> {
-    print(serde_json::to_string_pretty(value).map_err(|cause| Error::write(Path::new(STDOUT_NAME), cause))?)
+    let json = serde_json::to_string_pretty(value).map_err(|cause| Error::write(Path::new(STDOUT_NAME), cause))?;
+    print(if is_terminal() { printable_json(&json) } else { json })
 }
 
-/// Makes Ctrl-C end the process with status 130.
+/// Makes Ctrl-C and SIGTERM end the process with status 130.
 pub(super) fn handle_interrupts() {
     let handler = || {
-        if INTERRUPTED.swap(true, Ordering::Relaxed) || !CATCHING.load(Ordering::Relaxed) {
+        if INTERRUPTED.swap(true, Ordering::Relaxed) || EXITS_AT_ONCE.load(Ordering::Relaxed) {
             std::process::exit(130);
         }
     };
-    // Without a handler, Ctrl-C still ends the process.
+    // Without a handler, either signal still ends the process.
     drop(ctrlc::set_handler(handler));
+    // A second SIGTERM must not cut the saving short, because `timeout` and schedulers may send it both to the process
+    // and to its group. They follow up with SIGKILL when they mean it.
+    #[cfg(unix)]
+    {
+        use signal_hook::{consts::SIGTERM, flag};
+        let exits = flag::register_conditional_shutdown(SIGTERM, 130, EXITS_AT_ONCE.clone());
+        drop(exits.and_then(|_| flag::register(SIGTERM, INTERRUPTED.clone())));
+    }
 }
 
-/// From now on Ctrl-C ends the command at its next [`check_interrupt`], so that a checkpoint is saved and temporary
-/// files are removed. A second one ends it at once.
+/// From now on Ctrl-C or SIGTERM ends the command at its next [`check_interrupt`], so that a checkpoint is saved and
+/// temporary files are removed. A second Ctrl-C ends it at once.
 pub(super) fn catch_interrupts() {
-    CATCHING.store(true, Ordering::Relaxed);
+    EXITS_AT_ONCE.store(false, Ordering::Relaxed);
 }
 
 pub(super) fn check_interrupt() -> Result<()> {

@@ -26,7 +26,7 @@ pub(super) struct Args {
     /// The .npy file to write: a row of float32 for each example, NaN for an unreadable file
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
-    /// Also write each row's id, as CSV
+    /// Also write each row's id: .csv, .tsv, .jsonl or .xlsx
     #[arg(long, value_name = "FILE")]
     ids: Option<PathBuf>,
     /// The column of texts [default: the one that was trained on]
@@ -35,6 +35,9 @@ pub(super) struct Args {
     /// The sheet of a workbook
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
+    /// The table has no header; its columns are named 0, 1, ...
+    #[arg(long, hide_short_help = true)]
+    no_header: bool,
     #[command(flatten)]
     pretrained: PretrainedChoice,
     /// With --pretrained, the size that images are stretched to [default: its own, reduced to suit the device]
@@ -49,13 +52,20 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let inputs = args.second.iter().chain(&args.pretrained.name).chain([&args.first]);
     let output = Output::reserve(Some(&args.output), inputs.clone())?;
     let id_output = Output::reserve(args.ids.as_ref(), inputs)?;
+    if output.is_terminal() {
+        return Err(Error::input("a .npy file is not for a terminal; give -o a file, or redirect the output"));
+    } else if output.is_named_as_table() {
+        log::warn!("{} will hold a .npy array, whatever its name says", args.output.display());
+    }
     let runtime = global.runtime()?;
     let (embedder, data) = match &args.second {
         Some(data) => (Embedder::Model(Model::load(&args.first)?.into()), data),
         None => (runtime.pretrained_embedder(&args.pretrained, args.image_size)?, &args.first),
     };
-    let options = ReaderOptions { sheet: args.sheet.clone(), text: args.text.clone(), ..Default::default() };
-    let reader = Reader::open(&Source::path(data), &embedder.schema(), &options)?;
+    let (sheet, text) = (args.sheet.clone(), args.text.clone());
+    let options = ReaderOptions { sheet, text, no_header: args.no_header, ..Default::default() };
+    let source = &Source::path(data);
+    let reader = Reader::open(source, &embedder.schema(source)?, &options)?;
     let (count, mut ids, mut done) = (reader.examples(), Vec::new(), 0);
     let width = runtime.with_embedder(&embedder, |width, embed| {
         let written = output.write(|out, name| {

@@ -36,7 +36,7 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let model = &Arc::new(Model::load(&args.run)?);
     let (sheet, text, labels) = (args.sheet.clone(), args.text.clone(), args.labels.iter().map(Source::path).collect());
-    let options = ReaderOptions { with_labels: true, labels, sheet, text };
+    let options = ReaderOptions { with_labels: true, labels, sheet, text, ..Default::default() };
     let reader = Reader::open(&Source::path(&args.data), model.schema(), &options)?;
     let evaluation = global.runtime()?.evaluate(model, reader, args.interval)?;
     if global.json {

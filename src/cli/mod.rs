@@ -93,9 +93,9 @@ fn completions(shell: clap_complete::Shell, global: &Global) -> Result<()> {
 }
 
 /// Runs the command that the process's arguments name, and returns its exit status: 2 for bad usage or input,
-/// 130 after Ctrl-C, and 1 for any other failure.
+/// 130 after Ctrl-C or SIGTERM, and 1 for any other failure.
 pub fn main() -> ExitCode {
-    let Cli { command, mut global } = Cli::parse();
+    let Cli { command, mut global } = Cli::try_parse().unwrap_or_else(|error| console::exit_with_usage(&error));
     console::start_logging(global.quiet);
     console::handle_interrupts();
     limit_threads(global.device.threads);

@@ -52,7 +52,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let Args { interval, top, probabilities, abstain_below, cautions, abstain_unfamiliar, .. } = *args;
     let columns = PredictionColumns { interval, top, probabilities, abstain_below, cautions, abstain_unfamiliar };
     let layout = PredictionTable::new(columns, model)?;
-    let output = Output::reserve(args.output.as_ref(), [&args.data, &args.run])?;
+    let output = Output::reserve_table(args.output.as_ref(), global.json, [&args.data, &args.run])?;
     let (sheet, text) = (args.sheet.clone(), args.text.clone());
     let options = ReaderOptions { sheet, text, ..Default::default() };
     let open = || Reader::open(&Source::path(&args.data), model.schema(), &options);

@@ -8,7 +8,7 @@ use super::console::{print, print_json};
 use super::global::{Global, TestData};
 use super::output::Output;
 use crate::Result;
-use crate::run::Run;
+use crate::run::{REPORT, Run};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -23,7 +23,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let run = &Run::open(&args.run)?;
-    let path = args.output.clone().unwrap_or_else(|| args.run.join("report.html"));
+    let path = args.output.clone().unwrap_or_else(|| args.run.join(REPORT));
     let output = Output::reserve(Some(&path), run.files(&args.run)?.iter().chain(args.test.files()))?;
     let test = args.test.open(run.model().schema())?;
     let runtime = global.runtime()?;

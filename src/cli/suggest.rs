@@ -24,7 +24,7 @@ pub(super) struct Args {
     /// Hunt for more examples of this class
     #[arg(long, value_name = "NAME")]
     class: Option<String>,
-    /// The file to write [default: standard output]
+    /// The file to write: .csv, .tsv, .jsonl or .xlsx [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Replace that file, with any labels that were filled in
@@ -49,7 +49,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     let Args { data, model, pretrained, roles, keep_labels, seed, count, .. } = args;
     let job =
         &Job { data, earlier: model, options: Options { seed, ..Default::default() }, pretrained, roles, keep_labels };
-    let output = Output::reserve(args.output.as_ref(), job.files())?;
+    let output = Output::reserve_table(args.output.as_ref(), global.json, job.files())?;
     if let Some(path) = output.path().filter(|&path| !args.overwrite && holds_labels(path)) {
         let remedy = "pass it to --labels and give -o another name, or add --overwrite";
         return Err(Error::input(format!("{} may hold labels that were filled in; {remedy}", path.display())));
@@ -66,7 +66,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     let picks = runtime.with_gpu(|gpu| suggest(gpu, data, request, &mut Bar::observer(global.quiet)))?;
     let (header, rows) =
         suggestion_table(data, &picks, [args.with_labeled, !global.json, !job.roles.ignore.is_empty()]);
-    output.write_table(header, global.json, |write_row| rows.into_iter().try_for_each(write_row))?;
+    output.write_label_table(header, global.json, rows)?;
 
     let file = output.path().map_or("FILE".into(), |path| path.display().to_string());
     log::info!("fill in the labels, then train on the same data with --labels {file}, beside all earlier labels");

@@ -43,6 +43,7 @@ pub use dataset::{Column, ColumnKind, Dataset, Examples, ImageSize, Images, Inpu
 pub use dataset::{KeepLabels, Purpose, Resolution, Rows, Schema, Skipped, Task, Texts, UNKNOWN_CLASS};
 pub use io::{Cells, Source};
 pub(crate) use labels::{EXACT_ID, exact_prefix};
+pub(crate) use load::image_schema;
 pub use load::{Chunk, Progress, ReadOptions, Reader, ReaderOptions, load};
 pub(crate) use prepare::for_each_word;
 pub use prepare::{Batch, BatchSize, Entry, Sampler, Scaling, Share, SparseRows, Terms, Vocabulary};

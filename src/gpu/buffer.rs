@@ -135,7 +135,13 @@ impl Buffer {
     pub fn read<T: Pod>(&self) -> Result<Vec<T>> {
         self.gpu().0.counters.borrow_mut().read_backs += 1;
         let values = match self.memory() {
-            Memory::Device(_) => self.gpu().read_bytes(self, bytemuck::pod_collect_to_vec)?,
+            Memory::Device(_) if size_of::<T>() == 0 => Vec::new(),
+            Memory::Device(_) => {
+                // A large buffer comes back in pieces of bytes, and a value may straddle two of them.
+                let mut values = bytemuck::zeroed_vec((4 * self.len).div_ceil(size_of::<T>()));
+                self.gpu().read_bytes(self, bytemuck::cast_slice_mut(&mut values))?;
+                values
+            }
             Memory::Host(_) => bytemuck::pod_collect_to_vec(&self.values()),
         };
         self.gpu().0.failures.check()?;
@@ -231,5 +237,19 @@ impl Buffer {
 impl std::fmt::Debug for Buffer {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Buffer").field("len", &self.len).finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_that_straddle_the_pieces_of_a_large_read_come_back_exact() {
+        let triples = Vec::from_iter((0..3_000_000).map(|i| [i as f32, 0.5, -1.0]));
+        let buffer = Gpu::new().unwrap().upload(&triples).unwrap();
+        assert!(matches!(buffer.memory(), Memory::Device(_)) && buffer.byte_len() > 32 << 20);
+        assert!(buffer.read::<[f32; 3]>().unwrap() == triples);
+        assert_eq!(buffer.view(0, 4).read::<[f32; 3]>().unwrap(), [triples[0], [1.0, 0.0, 0.0]]);
     }
 }

@@ -73,13 +73,13 @@ impl Gpu {
         Ok((buffer, uploads.used - size))
     }
 
-    pub(super) fn read_bytes<T>(&self, source: &Buffer, convert: impl Fn(&[u8]) -> Vec<T>) -> Result<Vec<T>> {
-        let mut values = Vec::new();
-        for start in (0..source.byte_len()).step_by(LARGEST as usize) {
-            let size = (source.byte_len() - start).min(LARGEST);
-            values.extend(self.read_raw(source.raw(), source.byte_offset() + start, size, &convert)?);
+    /// Copies all of `source` to the start of `target`.
+    pub(super) fn read_bytes(&self, source: &Buffer, target: &mut [u8]) -> Result<()> {
+        for (index, piece) in target[..source.byte_len() as usize].chunks_mut(LARGEST as usize).enumerate() {
+            let offset = source.byte_offset() + index as u64 * LARGEST;
+            self.read_raw(source.raw(), offset, piece.len() as u64, |bytes| piece.copy_from_slice(bytes))?;
         }
-        Ok(values)
+        Ok(())
     }
 
     pub(super) fn read_raw<T>(
@@ -87,7 +87,7 @@ impl Gpu {
         source: &wgpu::Buffer,
         offset: u64,
         size: u64,
-        convert: impl Fn(&[u8]) -> T,
+        convert: impl FnOnce(&[u8]) -> T,
     ) -> Result<T> {
         let kept = self.driver().stream.borrow_mut().downloads.take().filter(|buffer| buffer.size() >= size);
         let staging = match kept {

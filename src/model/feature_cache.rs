@@ -6,6 +6,9 @@ use crate::gpu::Gpu;
 
 /// A file keeps the latest images that fit this.
 const MOST_BYTES: usize = 256 << 20;
+/// The files of all encoders, image sizes and devices together stay within this.
+const MOST_BYTES_IN_ALL: u64 = 1 << 30;
+const FILE_PREFIX: &str = "features-";
 
 /// Its file is a list of records: an image's fingerprint, then its features.
 pub(super) struct FeatureCache {
@@ -21,7 +24,7 @@ pub(super) struct FeatureCache {
 impl FeatureCache {
     /// For the encoder with this hash, if the device has a cache.
     pub fn open(gpu: &Gpu, encoder: u32, width: usize) -> Option<Self> {
-        let (file, record_len) = (format!("features-{encoder:08x}-{width}"), 8 + 4 * width);
+        let (file, record_len) = (format!("{FILE_PREFIX}{encoder:08x}-{width}"), 8 + 4 * width);
         let records = gpu.cache().is_enabled().then(|| gpu.cache().read(&file).unwrap_or_default())?;
         let prints = records.chunks_exact(record_len).map(|record| bytemuck::pod_read_unaligned(&record[..8]));
         let starts = prints.zip((0..).step_by(record_len)).collect();
@@ -47,6 +50,7 @@ impl Drop for FeatureCache {
         if self.records.len() > self.stored_bytes {
             let first = self.records.len().saturating_sub(MOST_BYTES / self.record_len * self.record_len);
             self.gpu.cache().write(&self.file, &self.records[first..]);
+            self.gpu.cache().trim(FILE_PREFIX, MOST_BYTES_IN_ALL);
         }
     }
 }

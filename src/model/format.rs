@@ -12,8 +12,8 @@ use crate::files::write_bytes;
 use crate::nn::Arrays;
 use crate::{Error, Result};
 
-/// The version that this release writes, and the newest that it reads.
-pub const FORMAT_VERSION: u32 = 1;
+/// The newest version that this release reads. It writes the oldest version that can hold a model.
+pub const FORMAT_VERSION: u32 = 2;
 /// The model's name inside a run's folder.
 pub const FILE_NAME: &str = "model.safetensors";
 
@@ -58,7 +58,8 @@ impl Model {
     }
 
     fn pack(&self) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
-        let description = serde_json::to_string(&Description { format_version: FORMAT_VERSION, model: self })?;
+        let format_version = if self.schema.needs_format_2() { 2 } else { 1 };
+        let description = serde_json::to_string(&Description { format_version, model: self })?;
         let mut views = Views::new();
         for (index, member) in self.members.iter().enumerate() {
             for (name, array) in &member.arrays {

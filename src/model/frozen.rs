@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::feature_cache::FeatureCache;
 use crate::Result;
-use crate::data::{Examples, Rows};
+use crate::data::{Examples, ImageSize, Images, Rows};
 use crate::gpu::Gpu;
-use crate::nn::{Arrays, Builder, EncoderSpec, Network, NetworkSpec, PROJECTION, Parameters};
+use crate::nn::{Arrays, Builder, EncoderSpec, Network, NetworkSpec, PROJECTION, Parameters, Preprocessing};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Frozen {
@@ -30,10 +30,21 @@ impl Frozen {
         }
         let mut builder = Builder::stored(1, &self.arrays);
         let network = spec.build(gpu, &mut builder)?;
+        // A grey image has the features of the same image in RGB, so the two share a cache.
+        if let Preprocessing::Pixels { size, .. } = &mut spec.preprocessing {
+            size.channels = 3;
+        }
         let cache = matches!(spec.encoder, EncoderSpec::Pretrained { .. })
             .then(|| FeatureCache::open(gpu, fingerprint(&spec, &self.arrays), network.width()));
         let unit = matches!(self.network.encoder, EncoderSpec::Projected { unit: true, .. });
-        Ok(Extractor { unit, network, parameters: builder.build(gpu)?, cache: cache.flatten().into(), projection })
+        Ok(Extractor {
+            unit,
+            network,
+            parameters: builder.build(gpu)?,
+            cache: cache.flatten().into(),
+            projection,
+            skipped: 0,
+        })
     }
 
     /// If this network is a projection on top of a pretrained encoder of whole images, that encoder.
@@ -61,12 +72,19 @@ pub struct Extractor {
     projection: Option<[Vec<f32>; 2]>,
     /// Whether the projected features are scaled to unit length.
     unit: bool,
+    /// How many of the first features are left out of the result, though the cache keeps them.
+    skipped: usize,
 }
 
 impl Extractor {
+    /// Leaves out the first `skipped` features of each example.
+    pub(super) fn without_first(self, skipped: usize) -> Self {
+        Self { skipped, ..self }
+    }
+
     /// How many features an example has.
     pub fn width(&self) -> usize {
-        self.projection.as_ref().map_or(self.network.width(), |[_, biases]| biases.len())
+        self.projection.as_ref().map_or(self.network.width(), |[_, biases]| biases.len()) - self.skipped
     }
 
     /// The features of each example.
@@ -80,18 +98,18 @@ impl Extractor {
 
     /// An example's features do not depend on the rest of its batch.
     pub(crate) fn features_of(&self, examples: &Examples, chosen: &[usize]) -> Result<Vec<Vec<f32>>> {
-        Ok(self.unprojected(examples, chosen)?.iter().map(|row| self.project(row)).collect())
+        Ok(self.unprojected(examples, chosen)?.iter().map(|row| self.project(row).split_off(self.skipped)).collect())
     }
 
     /// The features before the last linear layer.
     pub(super) fn unprojected(&self, examples: &Examples, chosen: &[usize]) -> Result<Vec<Vec<f32>>> {
         let (mut cache, len) = (self.cache.borrow_mut(), self.chunk_len());
-        let mut rows = Vec::from_iter(chosen.iter().map(|&i| cache.as_ref()?.get(examples.fingerprint(i))));
+        let mut rows = Vec::from_iter(chosen.iter().map(|&i| cache.as_ref()?.get(cache_key(examples, i))));
         for uncached in Vec::from_iter((0..rows.len()).filter(|&row| rows[row].is_none())).chunks(len) {
             let chunk = Vec::from_iter(uncached.iter().map(|&row| chosen[row]));
             let padded = self.network.padded_features(self.parameters.weights(), examples, &chunk, len)?.to_vec()?;
             for (&row, own) in uncached.iter().zip(padded.chunks(self.network.width().max(1))) {
-                cache.iter_mut().for_each(|cache| cache.put(examples.fingerprint(chosen[row]), own));
+                cache.iter_mut().for_each(|cache| cache.put(cache_key(examples, chosen[row]), own));
                 rows[row] = Some(own.into());
             }
         }
@@ -105,6 +123,17 @@ impl Extractor {
             Vec::from_iter(weights.chunks(row.len().max(1)).zip(biases).map(|(own, bias)| dot(own, row) + bias));
         let length = if self.unit { dot(&projected, &projected).sqrt().max(1e-6) } else { 1.0 };
         projected.into_iter().map(|value| value / length).collect()
+    }
+}
+
+/// An example's fingerprint, which for a grey image is that of the same image in RGB.
+fn cache_key(examples: &Examples, i: usize) -> u64 {
+    match examples {
+        Examples::Images(images) if images.size.channels == 1 => {
+            let pixels = Vec::from_iter(images.image(i).iter().flat_map(|&grey| [grey; 3])).into();
+            Examples::Images(Images { size: ImageSize { channels: 3, ..images.size }, pixels }).fingerprint(0)
+        }
+        Examples::Images(_) | Examples::Rows(_) | Examples::Texts(_) => examples.fingerprint(i),
     }
 }
 

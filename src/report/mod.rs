@@ -3,6 +3,7 @@
 
 mod cautions;
 mod features;
+mod filled_in;
 mod fit;
 mod mistakes;
 mod page;
@@ -12,10 +13,11 @@ mod suggestions;
 mod suspects;
 
 pub(crate) use cautions::CautionCounts;
+pub(crate) use filled_in::holds_labels;
 pub(crate) use page::page;
 pub use plot::learning_curves;
 pub(crate) use predictions::{PredictionColumns, PredictionTable};
-pub(crate) use suggestions::{holds_labels, suggestion_table};
+pub(crate) use suggestions::suggestion_table;
 pub(crate) use suspects::suspect_table;
 
 pub use crate::profile::{KernelRow, Peak, PhaseRow, Profile, StageProfile, profile};

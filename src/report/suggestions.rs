@@ -1,7 +1,5 @@
 //! Suggestions as the rows of a table, which the user fills in and gives back as a label file.
 
-use std::path::Path;
-
 use serde_json::{Value, json};
 
 use crate::data::{Dataset, EXACT_ID, Examples, exact_prefix};
@@ -24,15 +22,6 @@ pub(crate) fn suggestion_table(
     let excerpt = matches!(data.examples, Examples::Texts(_)).then_some("excerpt");
     let header = ["id", "label", "score"].into_iter().chain(excerpt).chain(prefix.map(|_| EXACT_ID));
     (header.map(String::from).collect(), listed.into_iter().map(|(i, score)| row(data, i, score, prefix)).collect())
-}
-
-/// Whether this file exists, and is anything other than a table of suggestions with no label filled in.
-pub(crate) fn holds_labels(path: &Path) -> bool {
-    let Ok(mut reader) = csv::ReaderBuilder::new().has_headers(false).from_path(path) else { return false };
-    let is_untouched = |(line, row): (usize, csv::Result<csv::StringRecord>)| {
-        row.is_ok_and(|row| row.get(1) == Some(if line == 0 { "label" } else { "" }))
-    };
-    !reader.records().enumerate().all(is_untouched)
 }
 
 fn row(data: &Dataset, i: usize, score: Option<f64>, prefix: Option<&str>) -> Vec<Value> {

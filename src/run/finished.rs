@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::folder::{CONFIG, FILES, HELD_OUT, METRICS, RunFolder};
+use super::folder::{CONFIG, FILES, HELD_OUT, METRICS, REPORT, RunFolder};
 use super::{Invocation, Verdict};
 use crate::data::{Dataset, Progress};
 use crate::files::write_bytes;
@@ -15,7 +15,7 @@ use crate::gpu::AdapterInfo;
 use crate::metrics::HeldOut;
 use crate::model::{FILE_NAME, Model};
 use crate::recipes::{Options, Trained};
-use crate::{Error, Result};
+use crate::{Error, Key, Result};
 
 /// A line of a run's `metrics.jsonl`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -47,6 +47,7 @@ impl Run {
             "version": env!("CARGO_PKG_VERSION"),
             "adapter": device,
             "data": null,
+            "data_fingerprint": fingerprint(data),
             "invocation": null,
             "options": options,
             "suggested": data.origin.suggested,
@@ -87,7 +88,12 @@ impl Run {
     pub(super) fn save_in(&mut self, folder: &RunFolder) -> Result<()> {
         let model_path = folder.path.join(FILE_NAME);
         self.config["result"]["model"] = model_path.to_string_lossy().into();
+        let replaces_run = model_path.exists();
         self.model.save(&model_path)?;
+        if replaces_run {
+            // The report describes the model that is now gone.
+            folder.remove(REPORT)?;
+        }
         write_bytes(&folder.path.join(CONFIG), format!("{:#}\n", self.config).as_bytes())?;
         write_bytes(&folder.path.join(METRICS), &json_lines(&self.losses))?;
         write_bytes(&folder.path.join(HELD_OUT), &json_lines(&self.verdicts))?;
@@ -121,9 +127,29 @@ impl Run {
         settings.is_ok_and(|settings| !settings.job.roles.ignore.is_empty())
     }
 
-    /// Reads the training data again, from where the run found it.
+    /// Reads the training data again, from where the run found it, and warns if it has changed since.
     pub(crate) fn training_data(&self, progress: Progress) -> Result<Dataset> {
-        Invocation::from_json(&self.config["invocation"])?.read_again(self.model.schema(), progress)
+        // The first release stored no fingerprint.
+        let stored = self.config["data_fingerprint"].as_str();
+        let invocation = Invocation::from_json(&self.config["invocation"])?;
+        let data = invocation.read_again(self.model.schema(), stored.is_none(), progress)?;
+        if !stored.map_or_else(|| self.may_have_learned(&data), |stored| stored == fingerprint(&data)) {
+            let effect = "the scores are from before, and the parts that show examples use it as it is now";
+            log::warn!("the training data has changed since the model was trained: {effect}; train again");
+        }
+        Ok(data)
+    }
+
+    /// Whether the data has as many examples as the run counted, and only labels that the model has learned.
+    fn may_have_learned(&self, data: &Dataset) -> bool {
+        let (result, labeled) = (&self.config["result"], data.labeled());
+        let is_learned = |&i: &usize| {
+            let own = data.examples.labeled_fingerprint(&data.labels, i);
+            own.is_some_and(|own| self.model.trained_on.binary_search(&own).is_ok())
+        };
+        result["labeled"] == labeled.len()
+            && result["unlabeled"] == data.unlabeled().len()
+            && labeled.iter().all(is_learned)
     }
 
     /// The files in its `folder` and those that it was trained on, which no output may replace.
@@ -137,6 +163,14 @@ impl Run {
     pub(crate) fn result_in(folder: &Path) -> Result<Value> {
         Ok(read_values::<Value>(&folder.join(CONFIG))?.pop().unwrap_or_default()["result"].clone())
     }
+}
+
+/// A hash of the examples and their labels. It leaves out the schema, which says more when it is worked out for training
+/// than when it is taken from a model. It is text because many readers of JSON round large numbers.
+fn fingerprint(data: &Dataset) -> String {
+    let example =
+        |key: Key, i| Key(key.0 ^ data.examples.fingerprint(i)).at(0).named(&data.label(i).unwrap_or_default());
+    format!("{:016x}", (0..data.examples.len()).fold(Key(0), example).0)
 }
 
 fn json_lines(lines: &[impl Serialize]) -> Vec<u8> {

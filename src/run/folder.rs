@@ -4,7 +4,7 @@ use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use crate::files::TEMPORARY_PREFIX;
+use crate::files::{TEMPORARY_PREFIX, folder_of};
 use crate::model::FILE_NAME;
 use crate::{Error, Result};
 
@@ -16,6 +16,19 @@ pub(super) const FILES: [&str; 5] = [CHECKPOINT, FILE_NAME, CONFIG, METRICS, HEL
 /// It stays after the run. If it were removed, a process that had opened it before could still lock it, while another
 /// locked a new file of that name.
 const LOCK: &str = ".lock";
+/// Where `scant report` writes by default.
+pub(crate) const REPORT: &str = "report.html";
+
+/// Whether this path is, or would become, one of the files that make up a run. Case is ignored, as some file systems
+/// ignore it.
+pub(crate) fn belongs_to_run(path: &Path) -> bool {
+    let is_named = |name: &&str| path.file_name().is_some_and(|own| own.eq_ignore_ascii_case(name));
+    FILES.iter().chain([&LOCK]).any(is_named) && holds_run(folder_of(path))
+}
+
+fn holds_run(folder: &Path) -> bool {
+    [FILE_NAME, CHECKPOINT].iter().any(|name| folder.join(name).exists())
+}
 
 /// A folder that no other process can write until this is dropped, or this process ends.
 pub(super) struct RunFolder<'a> {
@@ -60,8 +73,14 @@ impl<'a> RunFolder<'a> {
     }
 
     pub fn remove_checkpoint(&self) -> Result<()> {
-        match fs::remove_file(self.checkpoint()) {
-            Err(cause) if cause.kind() != ErrorKind::NotFound => Err(Error::write(&self.checkpoint(), cause)),
+        self.remove(CHECKPOINT)
+    }
+
+    /// Removes the file of this name, if there is one.
+    pub fn remove(&self, name: &str) -> Result<()> {
+        let path = self.path.join(name);
+        match fs::remove_file(&path) {
+            Err(cause) if cause.kind() != ErrorKind::NotFound => Err(Error::write(&path, cause)),
             _ => Ok(()),
         }
     }

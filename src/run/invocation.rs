@@ -147,13 +147,18 @@ impl Invocation {
     }
 
     /// The job's data, read as the model with this `schema` reads it.
-    pub(super) fn read_again(&self, schema: &Schema, progress: Progress) -> Result<Dataset> {
+    pub(super) fn read_again(&self, schema: &Schema, as_first_release: bool, progress: Progress) -> Result<Dataset> {
         let job = self.settings()?.job;
         if job.data == Path::new("-") {
             return Err(Error::input("it came from standard input"));
         }
-        let reading =
-            Reading { folder: &self.folder_of(&job), largest_side: None, purpose: Purpose::Checking, progress };
+        let reading = Reading {
+            folder: &self.folder_of(&job),
+            largest_side: None,
+            purpose: Purpose::Checking,
+            progress,
+            as_first_release,
+        };
         job.load(reading, Some(schema), None)
     }
 }

@@ -44,6 +44,8 @@ pub(crate) struct Reading<'a> {
     pub largest_side: Option<usize>,
     pub purpose: Purpose,
     pub progress: Progress,
+    /// See [`ReadOptions::as_first_release`].
+    pub as_first_release: bool,
 }
 
 impl Job {
@@ -67,10 +69,11 @@ impl Job {
         like: Option<&Schema>,
         usual_image_size: Option<Resolution>,
     ) -> Result<Dataset> {
-        let Reading { folder, largest_side, purpose, progress } = reading;
+        let Reading { folder, largest_side, purpose, progress, as_first_release } = reading;
         let (keep_labels, seed, like) = (self.keep_labels, self.options.seed, like.cloned());
         let roles = self.roles.read_options(folder, progress);
-        let options = ReadOptions { keep_labels, seed, like, usual_image_size, largest_side, purpose, ..roles };
+        let options =
+            ReadOptions { keep_labels, seed, like, usual_image_size, largest_side, purpose, as_first_release, ..roles };
         load(&Source::path_from(folder, &self.data), &options)
     }
 
@@ -138,6 +141,9 @@ pub(crate) struct Roles {
     /// The sheet of a workbook
     #[arg(long, value_name = "NAME", hide_short_help = true)]
     sheet: Option<String>,
+    /// The table has no header; its columns are named 0, 1, ...
+    #[arg(long, hide_short_help = true)]
+    no_header: bool,
     /// regression or classification [default: regression for a numeric target with more than two values]
     #[arg(long, hide_short_help = true)]
     task: Option<Task>,
@@ -158,6 +164,7 @@ impl Roles {
             ignore: self.ignore.clone(),
             group: self.group.clone(),
             sheet: self.sheet.clone(),
+            no_header: self.no_header,
             task: self.task,
             image_size: self.image_size,
             progress: Some(progress),

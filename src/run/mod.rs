@@ -11,6 +11,7 @@ mod verdict;
 
 pub(crate) use finished::Loss;
 pub use finished::Run;
+pub(crate) use folder::{REPORT, belongs_to_run};
 use invocation::Invocation;
 pub(crate) use invocation::{DeviceChoice, TrainSettings};
 pub(crate) use job::{Job, PretrainedChoice, Reading, Roles, describe};

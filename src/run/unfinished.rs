@@ -70,8 +70,14 @@ impl<'a> UnfinishedRun<'a> {
     /// The data, and the options to train it with.
     pub fn read(&self, progress: Progress) -> Result<(Dataset, Options)> {
         let (job, largest_side) = (&self.settings.job, self.invocation.largest_side);
-        let reading =
-            Reading { folder: &self.invocation.folder_of(job), largest_side, purpose: Purpose::Training, progress };
+        let reading = Reading {
+            folder: &self.invocation.folder_of(job),
+            largest_side,
+            purpose: Purpose::Training,
+            progress,
+            // Only the leader has the checkpoint so far.
+            as_first_release: self.ranks.leaders(self.checkpoints.revision())? == 1,
+        };
         let (data, options) = job.read(reading, self.ranks)?;
         Ok((
             data,

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Runtime;
-use crate::data::{Chunk, ImageSize, Input, Resolution, Schema};
+use crate::data::{Chunk, ImageSize, Resolution, Schema, Source, image_schema};
 use crate::model::{Model, Pretrained};
 use crate::run::PretrainedChoice;
 use crate::{Error, Result};
@@ -18,11 +18,11 @@ pub(crate) enum Embedder {
 }
 
 impl Embedder {
-    /// What the examples must be read as.
-    pub fn schema(&self) -> Schema {
+    /// What the examples of `source` must be read as.
+    pub fn schema(&self, source: &Source) -> Result<Schema> {
         match self {
-            Self::Model(model) => model.schema().clone(),
-            Self::Pretrained(_, size) => Schema::new(Input::Images(*size), None),
+            Self::Model(model) => Ok(model.schema().clone()),
+            Self::Pretrained(_, size) => image_schema(source, *size),
         }
     }
 }

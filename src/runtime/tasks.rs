@@ -39,7 +39,7 @@ impl Runtime {
     /// Reads a job's data, with images at a size that suits this device.
     pub(crate) fn read(&self, job: &Job, purpose: Purpose, progress: data::Progress) -> Result<(Dataset, Options)> {
         let largest_side = Some(self.largest_side(job)?);
-        let reading = Reading { folder: Path::new(""), largest_side, purpose, progress };
+        let reading = Reading { folder: Path::new(""), largest_side, purpose, progress, as_first_release: false };
         job.read(reading, &Ranks::default())
     }
 

@@ -17,7 +17,7 @@ use crate::nn::Arrays;
 use crate::{Error, Result};
 
 const FILE: Container = Container { key: "scant-checkpoint", name: "checkpoint", version: 1 };
-/// Counts the changes to the recipes that would alter a run halfway, such as other folds. A
+/// Counts the changes to how data is read and to the recipes that would alter a run halfway, such as other folds. A
 /// resumed run keeps the revision that it began with. Revision 2 keeps replicates and near-copies in one fold.
 const REVISION: u32 = 2;
 const USUAL_INTERVAL: Duration = Duration::from_secs(30);

@@ -12,6 +12,7 @@ mod honest_scores;
 mod images;
 mod limits;
 mod numbers;
+mod outputs;
 mod photos;
 mod pretrained;
 mod profile;

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod columns;
+mod deep_images;
 mod folders;
 mod formats;
 mod images;

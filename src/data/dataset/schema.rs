@@ -24,12 +24,33 @@ pub struct Schema {
     /// The width of the `.npy` array that was trained on, with the columns that were left out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub array_width: Option<usize>,
+    /// For images with more than 8 bits in a channel: the values that become 0 and 255.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) pixel_range: Option<[f64; 2]>,
+    /// The same for each channel that is read from a TIFF file of several channels, where `None` is the full range. If
+    /// this is empty, only the first channel is read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) channel_ranges: Vec<Option<[f64; 2]>>,
 }
 
 impl Schema {
     /// A schema with no target, id or group column.
     pub fn new(input: Input, classes: Option<Vec<String>>) -> Self {
-        Self { input, target: None, classes, id: None, group: None, array_width: None }
+        Self {
+            input,
+            target: None,
+            classes,
+            id: None,
+            group: None,
+            array_width: None,
+            pixel_range: None,
+            channel_ranges: Vec::new(),
+        }
+    }
+
+    /// Whether the first release would read data for this schema otherwise, and so must not open its model.
+    pub(crate) fn needs_format_2(&self) -> bool {
+        self.pixel_range.is_some() || !self.channel_ranges.is_empty()
     }
 
     /// What is predicted.

@@ -16,6 +16,6 @@ mod table;
 pub use detect::Format;
 pub use folder::{FILES_NAMED, File, Flaw, Folder, added_ids, count_files, is_txt, list_files};
 pub use idx::ImageFile;
-pub use images::{MemoryBudget, Picture, decode};
+pub use images::{MemoryBudget, Picture, PixelScale, Remarks, decode};
 pub use npy::ArrayFile;
 pub use table::{Record, Records, Table, TableName};

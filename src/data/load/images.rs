@@ -7,9 +7,9 @@ use super::image_store::ImageStore;
 use super::streams::ImageStream;
 use super::training_labels::{label_examples, task_of};
 use crate::Result;
-use crate::data::dataset::{Dataset, Examples, ImageSize, Input, Purpose, Resolution};
-use crate::data::formats::{Folder, added_ids, decode};
-use crate::data::io::limits;
+use crate::data::dataset::{Dataset, Examples, ImageSize, Input, Purpose, Resolution, Schema};
+use crate::data::formats::{Folder, Format, MemoryBudget, PixelScale, added_ids, decode};
+use crate::data::io::{Source, limits};
 use crate::data::labels::{Ids, RawLabels, add_label_files, folder_labels, report_unused_labels};
 
 /// By default, a folder's images are scaled down to the area of a square with this side.
@@ -33,6 +33,12 @@ pub fn load_images(own: ImageStream, options: &ReadOptions) -> Result<Dataset> {
 
     let size = choose_size(&streams[0], options);
     streams.iter().try_for_each(|stream| stream.prepare(size))?;
+    let scale = match &options.like {
+        _ if options.as_first_release => PixelScale::of_first_release(),
+        Some(schema) => PixelScale::of(schema),
+        None => fit_scale(source, &Vec::from_iter(streams.iter().filter_map(ImageStream::folder)), options)?,
+    };
+    streams.iter_mut().for_each(|stream| stream.set_scale(&scale));
     let mut store = ImageStore::new(size, options.like.is_none());
     let mut is_read = Vec::new();
     let total = streams.iter().map(ImageStream::count).sum();
@@ -55,7 +61,36 @@ pub fn load_images(own: ImageStream, options: &ReadOptions) -> Result<Dataset> {
         None => add_label_files(&mut raw, &options.labels, streams[0].count(), &Ids::Numbers)?,
     }
     let folders = streams.iter().filter_map(ImageStream::folder);
-    label_examples(source, Examples::Images(store.finish()?), raw, ids, &is_read, folders, options)
+    let mut data = label_examples(source, Examples::Images(store.finish()?), raw, ids, &is_read, folders, options)?;
+    scale.store_in(&mut data.schema);
+    Ok(data)
+}
+
+/// The schema for reading these images at `size` where there is no model, with the scale that training would choose.
+pub fn image_schema(source: &Source, size: ImageSize) -> Result<Schema> {
+    let mut schema = Schema::new(Input::Images(size), None);
+    if matches!(Format::of(source), Ok(Format::Folder | Format::Image)) {
+        fit_scale(source, &[&Folder::open(source)?], &ReadOptions::default())?.store_in(&mut schema);
+    }
+    Ok(schema)
+}
+
+/// The scale that suits all images of these folders. It must be known before the first image is stored, so the images
+/// that it depends on are decoded twice. Of the others only the header is read here.
+fn fit_scale(source: &Source, folders: &[&Folder], options: &ReadOptions) -> Result<PixelScale> {
+    let files = Vec::from_iter(folders.iter().flat_map(|folder| &folder.files));
+    let (budget, mut levels, mut done) = (MemoryBudget::new(limits::DECODING_BYTES), Vec::new(), 0);
+    for batch in files.chunks(64 * rayon::current_num_threads()) {
+        // A file that cannot be read is reported when its pixels are wanted.
+        levels.par_extend(batch.par_iter().with_max_len(1).filter_map(|file| decode::levels(file, &budget).ok()?));
+        done += batch.len();
+        if !levels.is_empty() {
+            options.report_progress(done, files.len())?;
+        }
+    }
+    let scale = PixelScale::fit(&levels);
+    scale.notes().for_each(|note| log::info!("{source}: {note}"));
+    Ok(scale)
 }
 
 /// The size that all images are brought to. A folder starts with one channel, and the [`ImageStore`] changes to three
@@ -68,14 +103,16 @@ fn choose_size(own: &ImageStream, options: &ReadOptions) -> ImageSize {
     match own {
         ImageStream::Idx(file) => wanted.map_or(file.size, |wanted| wanted.with_channels(file.size.channels)),
         ImageStream::Files { folder, .. } => {
-            wanted.unwrap_or_else(|| median_resolution(folder, options.largest_side)).with_channels(1)
+            wanted.unwrap_or_else(|| median_resolution(folder, options)).with_channels(1)
         }
     }
 }
 
-/// The median width and height of a folder's images, scaled down to `largest_side`.
-fn median_resolution(folder: &Folder, largest_side: Option<usize>) -> Resolution {
-    let all: Vec<Resolution> = folder.files.par_iter().filter_map(|file| decode::resolution(file).ok()).collect();
+/// The median width and height of a folder's images, scaled down to the largest side.
+fn median_resolution(folder: &Folder, options: &ReadOptions) -> Resolution {
+    let &ReadOptions { largest_side, as_first_release, .. } = options;
+    let all: Vec<Resolution> =
+        folder.files.par_iter().filter_map(|file| decode::resolution(file, as_first_release).ok()).collect();
     let median = |side: fn(&Resolution) -> usize| {
         let mut sides: Vec<usize> = all.iter().map(side).collect();
         if sides.is_empty() { 1 } else { *sides.select_nth_unstable((all.len() - 1) / 2).1 }

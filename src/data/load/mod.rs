@@ -13,6 +13,7 @@ mod texts;
 mod training_labels;
 
 use arrays::load_array;
+pub use images::image_schema;
 use images::load_images;
 pub use options::{Progress, ReadOptions, ReaderOptions};
 pub use reader::{Chunk, Reader};

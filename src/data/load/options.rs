@@ -63,6 +63,11 @@ pub struct ReadOptions {
     /// The schema of an earlier model. The data is then read with that model's columns or image size. Its task and its
     /// target, id and group columns apply unless these options name others.
     pub like: Option<Schema>,
+    /// The table has no header, and its columns are named `0`, `1`, and so on.
+    pub no_header: bool,
+    /// Reads as the first release did, wherever that gave other data. Its unfinished runs need the data that they had.
+    #[doc(hidden)]
+    pub as_first_release: bool,
 }
 
 impl ReadOptions {
@@ -87,4 +92,6 @@ pub struct ReaderOptions {
     pub text: Option<String>,
     /// The sheet to read, where the data is a workbook.
     pub sheet: Option<String>,
+    /// The table has no header, and its columns are named `0`, `1`, and so on.
+    pub no_header: bool,
 }

@@ -64,7 +64,7 @@ impl Reader {
             }
             (Input::Images(size), _) => {
                 let remedy = "the model was trained on images; give a folder of them, one image or an IDX file";
-                let images = ImageStream::open(source, remedy)?;
+                let images = ImageStream::open_for(source, schema, remedy)?;
                 if options.sheet.is_some() {
                     return source.refuse("--sheet is for tables; leave it out");
                 }

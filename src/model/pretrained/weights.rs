@@ -21,6 +21,9 @@ pub struct Pretrained {
 }
 
 impl Pretrained {
+    /// How many of its last stages training takes features from.
+    pub(crate) const STAGES: usize = 3;
+
     /// The size of the images that it was trained on, reduced to a side of at most `largest_side`.
     pub fn image_size(&self, largest_side: usize) -> Resolution {
         let side = self.side.min(largest_side);
@@ -29,7 +32,14 @@ impl Pretrained {
 
     /// Moves it to a device, for grey or RGB images of this size.
     pub fn extractor(&self, gpu: &Gpu, size: ImageSize) -> Result<Extractor> {
-        self.frozen(size, 1, 1).extractor(gpu)
+        // It gives the features of the last stage alone. But it computes those that training does, at no further cost, so
+        // that each finds the other's in the cache.
+        let stages =
+            self.layers.blocks.iter().rev().take(Self::STAGES).take_while(|&&blocks| blocks > 0).count().max(1);
+        let extractor = self.frozen(size, 1, stages).extractor(gpu)?;
+        // Each stage has twice the features of the one before.
+        let first = extractor.width() / ((1 << stages) - 1);
+        Ok(extractor.without_first((first << (stages - 1)) - first))
     }
 
     /// As an encoder of a `grid` of patches, whose features come from this many of its last `stages`.

@@ -16,7 +16,7 @@ use crate::{Key, Result};
 /// Components are scaled by their variance to this power: -0.5 would whiten them fully.
 const COMPONENT_POWER: f64 = -0.15;
 /// The spread that each stage's features are scaled to. The last stage alone is too specialised in ImageNet's classes.
-const STAGE_WEIGHTS: [f32; 3] = [0.5, 1.0, 1.0];
+const STAGE_WEIGHTS: [f32; Pretrained::STAGES] = [0.5, 1.0, 1.0];
 const SMALLEST_USEFUL_SIDE: usize = 64;
 
 pub struct PretrainedFeatures {

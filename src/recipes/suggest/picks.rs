@@ -42,6 +42,12 @@ pub fn suggest(gpu: &Gpu, data: &Dataset, request: Request, observer: &mut Obser
     let is_hunted = |i: usize| matches!(&data.labels, Labels::Classes(all) if all[i].map(|it| it as usize) == in_data);
     // The hunted class goes first, so that its few labels are never the ones left out.
     labeled.sort_by_key(|&i| !is_hunted(i));
+    if is_hunt {
+        // Nor may it crowd out the others, without which every example would look like one of that class.
+        let hunted = labeled.partition_point(|&i| is_hunted(i));
+        let room = MOST_LABELED - (labeled.len() - hunted).min(MOST_LABELED / 2);
+        labeled.drain(room.min(hunted)..hunted);
+    }
     labeled.truncate(MOST_LABELED);
 
     // A classifier keeps the likeliest examples of the hunted class, or else the half that it is least certain of.

@@ -25,6 +25,8 @@ pub enum Flaw {
     Format(&'static str),
     /// Its format is supported, but its compression or its kind of pixel is not.
     UnsupportedVariant,
+    /// Nothing says which of its values are black and white, and the model has no range for them.
+    UnknownRange,
 }
 
 impl fmt::Display for Flaw {
@@ -42,6 +44,7 @@ impl fmt::Display for Flaw {
             Self::TooManyBytes(limit) => write!(f, "over the limit of {} MiB (shrink)", limit >> 20),
             Self::Format(format) => write!(f, "in {format} format (convert to JPEG or PNG)"),
             Self::UnsupportedVariant => f.write_str("with an unsupported compression or pixel type (convert to PNG)"),
+            Self::UnknownRange => f.write_str("with pixel values on another scale than in training (save them alike)"),
         }
     }
 }

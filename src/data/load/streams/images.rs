@@ -3,17 +3,24 @@
 use rayon::prelude::*;
 
 use crate::Result;
-use crate::data::dataset::{ImageSize, Images, Resolution};
-use crate::data::formats::{Folder, Format, ImageFile, MemoryBudget, Picture, decode};
+use crate::data::dataset::{ImageSize, Images, Resolution, Schema};
+use crate::data::formats::{Folder, Format, ImageFile, MemoryBudget, Picture, PixelScale, Remarks, decode};
 use crate::data::io::{Source, limits};
 
 /// The images of an IDX file or a folder, read in order.
 pub enum ImageStream {
     Idx(ImageFile),
-    Files { folder: Folder, done: usize },
+    Files { folder: Folder, done: usize, scale: PixelScale, remarks: Remarks },
 }
 
 impl ImageStream {
+    /// Opens images for a model with this schema.
+    pub fn open_for(source: &Source, schema: &Schema, remedy: &str) -> Result<Self> {
+        let mut stream = Self::open(source, remedy)?;
+        stream.set_scale(&PixelScale::of(schema));
+        Ok(stream)
+    }
+
     /// Opens an IDX file, a folder or a single image. Anything else is refused with the message `remedy`.
     pub fn open(source: &Source, remedy: &str) -> Result<Self> {
         let format = Format::of(source);
@@ -28,7 +35,19 @@ impl ImageStream {
     }
 
     pub fn of(folder: Folder) -> Result<Self> {
-        Ok(Self::Files { folder: folder.into_images()?, done: 0 })
+        Ok(Self::Files {
+            folder: folder.into_images()?,
+            done: 0,
+            scale: PixelScale::default(),
+            remarks: Remarks::default(),
+        })
+    }
+
+    /// Sets how the files' values become bytes. An IDX file holds bytes already.
+    pub fn set_scale(&mut self, wanted: &PixelScale) {
+        if let Self::Files { scale, .. } = self {
+            scale.clone_from(wanted);
+        }
     }
 
     pub fn source(&self) -> &Source {
@@ -67,7 +86,8 @@ impl ImageStream {
         Ok(())
     }
 
-    /// Up to `most` further images; `None` for one that cannot be read.
+    /// Up to `most` further images; `None` for one that cannot be read. With the last come the warnings about files
+    /// that were read with some loss.
     pub fn read(&mut self, most: usize, resolution: Resolution) -> Result<Vec<Option<Picture>>> {
         match self {
             Self::Idx(file) => {
@@ -77,16 +97,23 @@ impl ImageStream {
                 let images = pixels.par_chunks(size.bytes());
                 Ok(images.map(|pixels| Some(Picture { size, pixels: pixels.into() }.stretch(resolution))).collect())
             }
-            Self::Files { folder, done } => {
+            Self::Files { folder, done, scale, remarks } => {
                 let files = &folder.files[*done..folder.files.len().min(*done + most)];
                 *done += files.len();
                 let budget = MemoryBudget::new(limits::DECODING_BYTES);
                 // Threads take one file at a time, since one file may take a thousand times as long as the next.
-                let pictures = files.par_iter().with_max_len(1).map(|file| decode::read(file, resolution, &budget));
-                let pictures = files.iter().zip(pictures.collect::<Vec<_>>());
-                Ok(pictures
-                    .map(|(file, read)| read.map_err(|flaw| folder.unreadable.add(&file.id, flaw)).ok())
-                    .collect())
+                let decoded =
+                    files.par_iter().with_max_len(1).map(|file| decode::read(file, resolution, scale, &budget));
+                let decoded = files.iter().zip(decoded.collect::<Vec<_>>());
+                let pictures = Vec::from_iter(decoded.map(|(file, decoded)| {
+                    let (picture, own) = decoded.map_err(|flaw| folder.unreadable.add(&file.id, flaw)).ok()?;
+                    remarks.add(&file.id, own);
+                    Some(picture)
+                }));
+                if *done == folder.files.len() {
+                    std::mem::take(remarks).report(folder);
+                }
+                Ok(pictures)
             }
         }
     }

@@ -1,0 +1,96 @@
+//! Where a command's result goes. `protected.rs` says which files it may not replace, and `table.rs` writes rows.
+
+mod protected;
+mod table;
+mod workbook;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use self::table::{Table, TableFormat};
+use super::console::{STDOUT_NAME, Stdout, catch_interrupts, for_stdout, is_terminal};
+use crate::data::escape_cell;
+use crate::files::{folder_of, write_atomically};
+use crate::{Error, Result};
+
+/// A file that appears whole or not at all, or standard output.
+pub(super) struct Output<'a>(Option<&'a Path>);
+
+impl<'a> Output<'a> {
+    /// Finds out before the work whether `path` can be written, and that it is none of the `inputs` and no run's file.
+    pub fn reserve<'b>(path: Option<&'a PathBuf>, inputs: impl IntoIterator<Item = &'b PathBuf>) -> Result<Self> {
+        Self::reserve_table(path, false, inputs)
+    }
+
+    /// The same for a table. With `json` it is written as JSON, so the file's extension does not matter.
+    pub fn reserve_table<'b>(
+        path: Option<&'a PathBuf>,
+        json: bool,
+        inputs: impl IntoIterator<Item = &'b PathBuf>,
+    ) -> Result<Self> {
+        let Some(path) = path.filter(|path| *path != Path::new("-")) else { return Ok(Self(None)) };
+        TableFormat::of(Some(path), json)?;
+        protected::check(path, inputs)?;
+        tempfile::tempfile_in(folder_of(path)).map_err(|cause| Error::write(path, cause.kind()))?;
+        Ok(Self(Some(path)))
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        self.0
+    }
+
+    /// Whether it is shown on a terminal, which acts on control codes.
+    pub fn is_terminal(&self) -> bool {
+        self.0.is_none() && is_terminal()
+    }
+
+    /// Whether the file's extension promises a table.
+    pub fn is_named_as_table(&self) -> bool {
+        self.0.is_some_and(|path| matches!(TableFormat::named_by(path), Ok(Some(_))))
+    }
+
+    /// `fill` also gets the name to report a failure under.
+    pub fn write(&self, fill: impl FnOnce(&mut dyn Write, &Path) -> Result<()>) -> Result<()> {
+        let Some(path) = self.0 else { return fill(&mut Stdout, Path::new(STDOUT_NAME)) };
+        catch_interrupts();
+        write_atomically(path, |file| fill(file, path))
+    }
+
+    pub fn write_text(&self, text: &str) -> Result<()> {
+        let text = if self.0.is_none() { for_stdout(text) } else { text.into() };
+        self.write(|out, name| out.write_all(text.as_bytes()).map_err(|cause| Error::write(name, cause)))
+    }
+
+    /// Writes JSON if `json` is set, and otherwise the format that the file's extension names, or else CSV. `fill`
+    /// passes each row to the function that it is given.
+    pub fn write_table(
+        &self,
+        header: Vec<String>,
+        json: bool,
+        fill: impl FnOnce(&mut dyn FnMut(Vec<Value>) -> Result<()>) -> Result<()>,
+    ) -> Result<()> {
+        let format = TableFormat::of(self.0, json)?;
+        self.write(|out, name| {
+            let mut table = Table::start(out, name, format, header, self.is_terminal())?;
+            fill(&mut |row| table.write(row))?;
+            table.finish()
+        })
+    }
+
+    /// Writes a table that the user will fill in and give back as a label file.
+    ///
+    /// Reading a label file of any format takes the apostrophe off a cell like `'=x`, since CSV puts it there and a
+    /// spreadsheet keeps it. So text that really begins that way gets a second one, in the other formats as in CSV.
+    pub fn write_label_table(&self, header: Vec<String>, json: bool, mut rows: Vec<Vec<Value>>) -> Result<()> {
+        if matches!(TableFormat::of(self.0, json)?, TableFormat::JsonLines | TableFormat::Workbook) {
+            for cell in rows.iter_mut().flatten() {
+                if let Some(text) = cell.as_str().filter(|text| text.starts_with('\'')) {
+                    *cell = escape_cell(text).into_owned().into();
+                }
+            }
+        }
+        self.write_table(header, json, |write_row| rows.into_iter().try_for_each(write_row))
+    }
+}
