@@ -24,6 +24,7 @@ TEXTS = "texts.csv --text text --keep-labels 20"
 RUNS = {
     "table-numbers": f"{TABLE} --target progression --folds 2",
     "table-deep-kernel": f"{TABLE} --target progression --method ssdkl --folds 1 --alpha 1",
+    "table-marks": "marks.csv --target 2 --no-header --missing -99 --method nn --folds 1 --steps 30",
     "table-classes": f"{TABLE} --target sex",
     "images-dictionary": IMAGES,
     "images-small": f"{IMAGES} --method cpc --steps 30",
@@ -38,6 +39,8 @@ UNFINISHED = f"{TABLE} --target progression --method gp --steps 150 --checkpoint
 def write_data(folder: Path) -> None:
     rows = (ROOT / "assets/diabetes.csv").read_text().splitlines(keepends=True)
     (folder / "table.csv").write_text("".join(rows[:41]))
+    marked = (f"{row % 7}%,{-99 if row % 6 == 1 else row % 5},{row % 7 + row % 5}\n" for row in range(40))
+    (folder / "marks.csv").write_text("".join(marked))
     pixels = gzip.decompress((ROOT / "assets/digits-images.idx.gz").read_bytes())[16:]
     labels = (ROOT / "assets/digits-labels.idx").read_bytes()[8:]
     (folder / "images.idx").write_bytes(struct.pack(">4I", 0x803, 40, 8, 8) + pixels[: 40 * 64])

@@ -41,6 +41,6 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     output.write_label_table(header, global.json, rows)?;
 
     log::info!("these are the least plausible labels, and some may be right; check each against its example");
-    log::info!("correct the wrong ones where the run read them, and train again");
+    log::info!("correct or delete the wrong ones in the column label, and train again with --corrections FILE");
     Ok(())
 }

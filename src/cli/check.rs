@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::console::{print, print_json, printable};
+use super::console::{print, print_json, printable, warnings};
 use super::global::Global;
 use crate::Result;
 use crate::data::{Copies, Findings, Source, check, list};
@@ -23,14 +23,21 @@ pub(super) struct Args {
     roles: Roles,
 }
 
+#[derive(serde::Serialize)]
+struct Output<'a> {
+    #[serde(flatten)]
+    findings: &'a Findings,
+    warnings: Vec<String>,
+}
+
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let test = args.test.as_ref().map(Source::path);
     let findings =
         check(&Source::path(&args.data), &args.roles.read_options(Path::new(""), global.reading_bar()), test.as_ref())?;
     if global.json {
-        return print_json(&findings);
+        return print_json(&Output { findings: &findings, warnings: warnings() });
     }
-    let faults = faults(&findings);
+    let faults = faults(&findings, warnings());
     let heading = if faults.is_empty() { "Nothing looks wrong." } else { "Worth a look:" };
     let lines = understood(&findings).into_iter().chain([String::new(), heading.into()]).chain(faults);
     lines.map(|line| printable(&line)).try_for_each(print)
@@ -65,12 +72,13 @@ fn understood(found: &Findings) -> Vec<String> {
     lines
 }
 
-fn faults(found: &Findings) -> Vec<String> {
+fn faults(found: &Findings, warnings: Vec<String>) -> Vec<String> {
     let mut lines = Vec::new();
     let mut add = |count: usize, what: &str, details: Vec<String>| {
         lines.extend((count > 0).then(|| format!("- {what}: {count}")));
         lines.extend(details.iter().take(NAMED).filter(|_| count > 0).map(|detail| format!("    {detail}")));
     };
+    add(warnings.len(), "warnings from reading the data", warnings);
     let leaks =
         found.leaks.iter().map(|leak| format!("{:?} alone explains {:.0}%", leak.column, 100.0 * leak.explained));
     add(
@@ -90,6 +98,8 @@ fn faults(found: &Findings) -> Vec<String> {
     );
     let copies = found.duplicates.iter().map(|set| set.ids.len() - 1).sum();
     add(copies, "duplicates of an earlier example", found.duplicates.iter().map(|set| list(&set.ids)).collect());
+    let near_copies = found.near_copies.iter().map(|set| list(&set.ids));
+    add(found.near_copies.len(), "sets of near-copies (each set will share a fold)", near_copies.collect());
     let single = Vec::from_iter(found.classes.iter().filter(|&(_, &count)| count == 1).map(|(name, _)| name));
     add(single.len(), "classes with one label (misspelled, or too rare to score)", vec![list(&single)]);
     add(found.empty_texts, "empty texts", Vec::new());

@@ -56,7 +56,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     let plot = Output::reserve(args.plot.as_ref(), job.files().chain(args.test.files()))?;
     let runtime = global.runtime_for(job, GpuOptions::default())?;
     let (data, options) = &runtime.read(job, Purpose::Training, global.reading_bar())?;
-    let chunks = args.test.open(&data.schema)?.into_iter().flatten();
+    let chunks = args.test.open(&data.schema, job.roles.label_columns.clone())?.into_iter().flatten();
     let test = chunks.filter_map(|chunk| chunk.map(|it| Some((it.examples, it.labels?))).transpose());
     let contest = &Contest { methods, labels: args.keep_labels, seeds, test: test.collect::<Result<_>>()? };
     let comparison = runtime.with_gpu(|gpu| compare(gpu, data, contest, options, &mut Bar::observer(global.quiet)))?;

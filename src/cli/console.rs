@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::{IsTerminal, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use log::{Level, LevelFilter};
@@ -20,6 +20,7 @@ static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 /// Whether an interrupt ends the process at once, as there is nothing yet to save or remove.
 static EXITS_AT_ONCE: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| Arc::new(true.into()));
 static PIPE_CLOSED: AtomicBool = AtomicBool::new(false);
+static WARNINGS: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
 struct Logger;
 
@@ -35,12 +36,20 @@ impl log::Log for Logger {
                 Level::Warn => "warning: ",
                 _ => "",
             };
+            if record.level() == Level::Warn {
+                WARNINGS.lock().unwrap_or_else(PoisonError::into_inner).push(record.args().to_string());
+            }
             // There is nowhere left to report a failure to write to standard error.
             BARS.suspend(|| drop(writeln!(std::io::stderr(), "{prefix}{}", printable(&record.args().to_string()))));
         }
     }
 
     fn flush(&self) {}
+}
+
+/// The warnings that have been printed so far.
+pub(super) fn warnings() -> Vec<String> {
+    WARNINGS.lock().unwrap_or_else(PoisonError::into_inner).clone()
 }
 
 pub(super) fn start_logging(quiet: bool) {

@@ -35,7 +35,7 @@ pub(super) struct Args {
     /// The sheet of a workbook
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
-    /// The table has no header; its columns are named 0, 1, ...
+    /// The table has no header; for texts, each line is one
     #[arg(long, hide_short_help = true)]
     no_header: bool,
     #[command(flatten)]

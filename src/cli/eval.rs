@@ -9,6 +9,7 @@ use crate::Result;
 use crate::data::{Reader, ReaderOptions, Source};
 use crate::metrics::{ClassificationScores, RegressionScores, rounded};
 use crate::model::{Model, Scores};
+use crate::run::label_columns;
 
 /// The most classes whose confusion matrix fits a terminal.
 const WIDEST_MATRIX: usize = 20;
@@ -22,6 +23,9 @@ pub(super) struct Args {
     /// Labels in a file of their own: IDX, .npy, or a table with the columns id and label
     #[arg(long, value_name = "FILE")]
     labels: Vec<PathBuf>,
+    /// The columns of ids and of labels in that file; 0,1 if it has no header
+    #[arg(long, value_name = "ID,LABEL", value_parser = label_columns, hide_short_help = true)]
+    label_columns: Option<[String; 2]>,
     /// The share of truths that intervals should hold
     #[arg(long, default_value = "0.9", value_parser = probability, value_name = "P")]
     interval: f64,
@@ -31,12 +35,16 @@ pub(super) struct Args {
     /// The sheet of a workbook
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
+    /// The table has no header; for texts, each line is one
+    #[arg(long, hide_short_help = true)]
+    no_header: bool,
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let model = &Arc::new(Model::load(&args.run)?);
     let (sheet, text, labels) = (args.sheet.clone(), args.text.clone(), args.labels.iter().map(Source::path).collect());
-    let options = ReaderOptions { with_labels: true, labels, sheet, text, ..Default::default() };
+    let (no_header, label_columns) = (args.no_header, args.label_columns.clone());
+    let options = ReaderOptions { with_labels: true, labels, sheet, text, no_header, label_columns };
     let reader = Reader::open(&Source::path(&args.data), model.schema(), &options)?;
     let evaluation = global.runtime()?.evaluate(model, reader, args.interval)?;
     if global.json {

@@ -67,9 +67,9 @@ impl TestData {
         self.test.iter().chain(&self.test_labels)
     }
 
-    pub fn open(&self, schema: &Schema) -> Result<Option<Reader>> {
+    pub fn open(&self, schema: &Schema, label_columns: Option<[String; 2]>) -> Result<Option<Reader>> {
         let labels = self.test_labels.iter().map(Source::path).collect();
-        let options = ReaderOptions { with_labels: true, labels, ..Default::default() };
+        let options = ReaderOptions { with_labels: true, labels, label_columns, ..Default::default() };
         self.test.as_ref().map(|test| Reader::open(&Source::path(test), schema, &options)).transpose()
     }
 }

@@ -45,6 +45,9 @@ pub(super) struct Args {
     /// The sheet of a workbook
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
+    /// The table has no header; for texts, each line is one
+    #[arg(long, hide_short_help = true)]
+    no_header: bool,
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
@@ -54,7 +57,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let layout = PredictionTable::new(columns, model)?;
     let output = Output::reserve_table(args.output.as_ref(), global.json, [&args.data, &args.run])?;
     let (sheet, text) = (args.sheet.clone(), args.text.clone());
-    let options = ReaderOptions { sheet, text, ..Default::default() };
+    let options = ReaderOptions { sheet, text, no_header: args.no_header, ..Default::default() };
     let open = || Reader::open(&Source::path(&args.data), model.schema(), &options);
     let mut counts = CautionCounts::default();
     read_ahead(open, |chunks| {

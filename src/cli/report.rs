@@ -25,7 +25,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let run = &Run::open(&args.run)?;
     let path = args.output.clone().unwrap_or_else(|| args.run.join(REPORT));
     let output = Output::reserve(Some(&path), run.files(&args.run)?.iter().chain(args.test.files()))?;
-    let test = args.test.open(run.model().schema())?;
+    let test = args.test.open(run.model().schema(), None)?;
     let runtime = global.runtime()?;
     let data = run.training_data(global.reading_bar());
     let data = data.inspect_err(|cause| log::warn!("the report goes without the training data: {cause}")).ok();

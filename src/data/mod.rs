@@ -36,6 +36,7 @@ mod load;
 mod prepare;
 mod strings;
 
+pub(crate) use check::check_before_training;
 pub use check::{ColumnReport, Copies, Findings, Leak, Overlap, check};
 pub(crate) use columns::mean_and_std;
 pub(crate) use copies::{Sets, copies_among};

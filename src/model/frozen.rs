@@ -47,6 +47,15 @@ impl Frozen {
         })
     }
 
+    /// How many stages of a pretrained ResNet its unprojected features come from; 1 for any other encoder.
+    pub(super) fn stages(&self) -> usize {
+        if let Some(EncoderSpec::Pretrained { stages, .. }) = Self::pretrained_base(&self.network) {
+            *stages
+        } else {
+            1
+        }
+    }
+
     /// If this network is a projection on top of a pretrained encoder of whole images, that encoder.
     pub(super) fn pretrained_base(network: &NetworkSpec) -> Option<&EncoderSpec> {
         let EncoderSpec::Projected { base, .. } = &network.encoder else { return None };

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::familiar::{Familiar, KnownColumns, KnownImages, KnownWords, different_examples, widen};
-use super::{Caution, Extractor, Model, Outputs, Predictions, Runner, as_rows};
+use super::{Caution, Extractor, Frozen, Model, Outputs, Predictions, Runner, as_rows};
 use crate::data::{Column, Dataset, Examples, Input, Rows, Scaling};
 use crate::gpu::Gpu;
 use crate::nn::Preprocessing;
@@ -49,7 +49,7 @@ impl Model {
             (_, Examples::Images(_)) => {
                 let (chosen, mut features) = (different_examples(data, KnownImages::REFERENCES), Vec::new());
                 self.predictor(gpu)?.blend(&data.examples, &chosen, Some(&mut features))?;
-                KnownImages::fit(&features).map(Familiar::Images)
+                KnownImages::fit(&features, self.trunk.as_ref().map_or(1, Frozen::stages)).map(Familiar::Images)
             }
         };
         Ok(())

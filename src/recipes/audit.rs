@@ -20,6 +20,7 @@ const ROUNDS: usize = 3;
 const MOST_HIDDEN: f64 = 0.15;
 /// A number is a suspect from this many standard deviations on.
 const SUSPECT_DEVIATIONS: f64 = 2.5;
+const LEAST_PROBABILITY: f64 = 1e-9;
 /// From this many labels on, numbers are judged by networks, as a GP would be slow.
 const MANY_LABELS: usize = 2000;
 
@@ -31,8 +32,8 @@ pub struct Suspect {
     pub example: usize,
     /// What the other labels suggest that its label is.
     pub suggested: Guess,
-    /// For a number, its distance from the suggested one, in standard deviations. For a class, the probability of the
-    /// likeliest other class minus its own, from -1 to 1.
+    /// For a number, its distance from the suggested one, in standard deviations. For a class, the natural logarithm
+    /// of how many times likelier the likeliest other class is.
     pub score: f64,
 }
 
@@ -156,7 +157,10 @@ fn of_class(data: &Dataset, example: usize, rounds: &[Vec<f64>]) -> Option<Suspe
     let mean = |class: usize| rounds.iter().map(|round| round[class]).sum::<f64>() / rounds.len() as f64;
     let (label, order) = (labels[example]? as usize, ranked(&Vec::from_iter((0..names.len()).map(mean))));
     let rival = *order.iter().find(|&&class| class != label)?;
-    Some(Suspect { example, suggested: Guess::Class(names[order[0]].clone()), score: mean(rival) - mean(label) })
+    // A ratio finds more wrong labels than a difference does, since it also counts a class that is ruled out where
+    // several others share the probability.
+    let score = (mean(rival).max(LEAST_PROBABILITY) / mean(label).max(LEAST_PROBABILITY)).ln();
+    Some(Suspect { example, suggested: Guess::Class(names[order[0]].clone()), score })
 }
 
 fn worst_first(suspects: impl Iterator<Item = Suspect>) -> Vec<Suspect> {

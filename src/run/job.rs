@@ -6,7 +6,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::data::{Dataset, KeepLabels, Progress, Purpose, ReadOptions, Resolution, Schema, Source, Task, load};
+use crate::data::{Dataset, KeepLabels, Progress, Purpose, ReadOptions, Resolution, Schema, Source, Task};
+use crate::data::{check_before_training, load};
 use crate::gpu::Gpu;
 use crate::model::{Model, Pretrained};
 use crate::recipes::Options;
@@ -58,8 +59,12 @@ impl Job {
         let from = self.earlier.as_ref().map(|run| Model::load(&reading.folder.join(run))).transpose()?.map(Arc::new);
         let pretrained = self.pretrained.open(reading.folder, ranks)?.map(Arc::new);
         let image_size = pretrained.as_ref().map(|it| it.image_size(reading.largest_side.unwrap_or(AMPLE_SIDE)));
+        let purpose = reading.purpose;
         let data = self.load(reading, from.as_deref().map(Model::schema), image_size)?;
         log::info!("{}", describe(&data));
+        if purpose == Purpose::Training {
+            check_before_training(&data)?;
+        }
         Ok((data, Options { from, pretrained, ranks: ranks.clone(), ..self.options.clone() }))
     }
 
@@ -81,6 +86,7 @@ impl Job {
         self.roles
             .labels
             .iter()
+            .chain(&self.roles.corrections)
             .chain(&self.roles.unlabeled)
             .chain([&self.data])
             .chain(&self.earlier)
@@ -144,6 +150,18 @@ pub(crate) struct Roles {
     /// The table has no header; its columns are named 0, 1, ...
     #[arg(long, hide_short_help = true)]
     no_header: bool,
+    /// More marks for a missing cell, such as -9999; the model remembers them
+    #[arg(long, value_name = "A,B", value_delimiter = ',', allow_hyphen_values = true, hide_short_help = true)]
+    missing: Vec<String>,
+    /// Columns that hold categories, even if they look like numbers
+    #[arg(long, value_name = "A,B", value_delimiter = ',', hide_short_help = true)]
+    categories: Vec<String>,
+    /// The columns of ids and of labels in --labels; 0,1 if it has no header
+    #[arg(long, value_name = "ID,LABEL", value_parser = label_columns, hide_short_help = true)]
+    pub label_columns: Option<[String; 2]>,
+    /// The file of `scant audit` with its labels corrected; they replace any others, and a blank one removes the label
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
+    corrections: Vec<PathBuf>,
     /// regression or classification [default: regression for a numeric target with more than two values]
     #[arg(long, hide_short_help = true)]
     task: Option<Task>,
@@ -165,12 +183,22 @@ impl Roles {
             group: self.group.clone(),
             sheet: self.sheet.clone(),
             no_header: self.no_header,
+            missing: self.missing.clone(),
+            categories: self.categories.clone(),
+            label_columns: self.label_columns.clone(),
+            corrections: sources(&self.corrections),
             task: self.task,
             image_size: self.image_size,
             progress: Some(progress),
             ..Default::default()
         }
     }
+}
+
+/// Parses the value of `--label-columns`.
+pub(crate) fn label_columns(text: &str) -> Result<[String; 2], &'static str> {
+    let names = <[String; 2]>::try_from(Vec::from_iter(text.split(',').map(|name| name.trim().to_owned())));
+    names.ok().filter(|[id, label]| id != label).ok_or("expected two different columns, like file,class")
 }
 
 pub(crate) fn describe(data: &Dataset) -> String {

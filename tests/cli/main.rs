@@ -1,5 +1,6 @@
 //! The binary, end to end. Commands run on the native back end, unless they name an adapter with [`WGSL`].
 
+mod as_saved;
 mod audit;
 mod cautions;
 mod check;

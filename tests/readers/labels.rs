@@ -88,7 +88,7 @@ fn bad_ids_are_refused() {
     assert_refused(with(Some("name"), "id,label\nb,1\n"), &["several rows"]);
     assert_refused(with(Some("name"), "id,label\na,1\na,2\n"), &["line 3", "already labeled", "line 2"]);
     assert_refused(with(None, "id,label\n0,1\n"), &["from 1 to 3", "--id"]);
-    assert_refused(with(None, "id,class\n1,1\n"), &["no column \"label\""]);
+    assert_refused(with(None, "id,age\n1,1\n"), &["no column \"label\"", "--label-columns"]);
 }
 
 #[test]

@@ -34,6 +34,8 @@ pub struct Findings {
     pub duplicates: Vec<Copies>,
     /// The sets of equal examples whose labels differ.
     pub conflicts: Vec<Copies>,
+    /// Each set of examples that are nearly equal, such as altered copies of one picture.
+    pub near_copies: Vec<Copies>,
     /// The columns that give the target away.
     pub leaks: Vec<Leak>,
     /// How many examples have an id that is blank or shared, and so cannot be named in a label file.
@@ -59,7 +61,7 @@ pub struct ColumnReport {
     pub note: String,
 }
 
-/// Examples whose inputs are all equal.
+/// Examples whose inputs are equal, or nearly so.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Copies {

@@ -2,20 +2,21 @@
 //! here, with a field for its result in [`Findings`].
 
 mod findings;
+mod leaks;
+mod warnings;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 pub use findings::{ColumnReport, Copies, Findings, Leak, Overlap};
+use leaks::leaks;
+pub use warnings::check_before_training;
 
 use crate::Result;
-use crate::data::columns::{explained, repeats_target};
+use crate::data::copies::copies_among;
 use crate::data::dataset::{Column, ColumnKind, Dataset, Examples, Input, Labels, Purpose, Rows, Skipped};
 use crate::data::io::Source;
 use crate::data::load::{ReadOptions, Reader, ReaderOptions, load};
 use crate::data::strings::list;
-
-/// A column that explains this share of the target by itself is reported as a leak.
-const SUSPECT: f64 = 0.9;
 
 /// Reads data as training would, though it may have no labels yet, and looks for faults. It needs no device.
 pub fn check(source: &Source, options: &ReadOptions, test: Option<&Source>) -> Result<Findings> {
@@ -30,6 +31,9 @@ pub fn check(source: &Source, options: &ReadOptions, test: Option<&Source>) -> R
         labels: set.iter().map(|&i| data.label(i)).collect(),
     };
     let duplicates: Vec<_> = sets.into_iter().map(copies).collect();
+    let near_copies = copies_among(data, &Vec::from_iter(0..data.examples.len())).members();
+    let differ =
+        |set: &[usize]| set[1..].iter().any(|&i| data.examples.fingerprint(i) != data.examples.fingerprint(set[0]));
     let conflicts = |set: &&Copies| set.labels.iter().flatten().collect::<HashSet<_>>().len() > 1;
     let (kind, image_size, empty_texts) = match &data.examples {
         Examples::Rows(_) => ("table", None, 0),
@@ -49,7 +53,8 @@ pub fn check(source: &Source, options: &ReadOptions, test: Option<&Source>) -> R
         unreadable: data.origin.unreadable.clone(),
         conflicts: duplicates.iter().filter(conflicts).cloned().collect(),
         duplicates,
-        leaks: leaks(data, &labeled),
+        near_copies: near_copies.iter().filter(|set| differ(set)).map(copies).collect(),
+        leaks: leaks(data, &labeled, true),
         ambiguous_ids: data.origin.unnameable().len(),
         test: test.map(|test| overlap(data, &by_content, test)).transpose()?,
     };
@@ -95,21 +100,6 @@ fn input(column: &Column, rows: &Rows, index: usize) -> ColumnReport {
     };
     let missing = Some(values().filter(|value| value.is_nan()).count());
     ColumnReport { name: column.name.clone(), role: "input", kind: Some(kind), missing, note }
-}
-
-fn leaks(data: &Dataset, labeled: &[usize]) -> Vec<Leak> {
-    let (Input::Table(columns), Examples::Rows(rows)) = (&data.schema.input, &data.examples) else { return Vec::new() };
-    // Duplicate rows are neighbours in the order of every column and share their label, so they would make every column
-    // look like a leak. Only one of each is used.
-    let mut seen = HashSet::new();
-    let distinct = Vec::from_iter(labeled.iter().copied().filter(|&i| seen.insert(data.examples.fingerprint(i))));
-    let leak = |(index, column): (usize, &Column)| {
-        let value = |i: usize| rows.row(i)[index];
-        let repeats = repeats_target(labeled, value, &data.labels);
-        let explained = explained(&distinct, value, &data.labels).max(if repeats { 0.99 } else { 0.0 });
-        (explained >= SUSPECT).then(|| Leak { column: column.name.clone(), explained })
-    };
-    columns.iter().enumerate().filter_map(leak).collect()
 }
 
 /// Finds the test examples that equal a training example. `by_content` has the fingerprints of the latter as its keys.

@@ -2,9 +2,9 @@
 
 use super::Survey;
 use crate::Result;
-use crate::data::dataset::{Column, ColumnKind};
+use crate::data::dataset::{Column, ColumnKind, TableStyle};
 use crate::data::formats::{Record, Table, TableName};
-use crate::data::strings::{Cell, Convention, NameIndex, is_absent, list, quote};
+use crate::data::strings::{Cell, Convention, NameIndex, Notation, list, quote};
 
 /// How one of the model's columns is read from this table. `Absent` is a column that the table lacks, and `Value` one
 /// of numbers, dates or booleans.
@@ -17,12 +17,14 @@ enum Field {
 /// Turns one table's rows into the values of a model's columns.
 pub struct Encoder {
     table: TableName,
+    notation: Notation,
     fields: Vec<Field>,
 }
 
 impl Encoder {
-    /// Matches `columns` by name and checks all their cells, so that encoding cannot fail.
-    pub fn new(survey: &Survey, columns: &[Column]) -> Result<Self> {
+    /// Matches `columns` by name and checks all their cells, so that encoding cannot fail. Their units must be those of
+    /// the `style`.
+    pub fn new(survey: &Survey, columns: &[Column], style: &TableStyle) -> Result<Self> {
         let field = |(column, position): (&Column, Option<usize>)| {
             let Some(position) = position else { return Ok(Field::Absent) };
             if let ColumnKind::Category(levels) = &column.kind {
@@ -30,25 +32,29 @@ impl Encoder {
                 return Ok(Field::Category { position, name, levels: NameIndex::new(levels), warned: false });
             }
             let convention = survey.convention(position, &column.kind)?;
-            if survey.unit(position) == "%" {
-                log::info!("{}, column {}: 12% is read as 12", survey.table.name, quote(&column.name));
+            let place = format!("{}, column {}", survey.table.name, quote(&column.name));
+            if column.kind == ColumnKind::Number && !survey.table.notation.is_first_release {
+                survey.unit(position).compare(style.unit(&column.name), &place, "the training data")?;
+            }
+            if survey.cell_unit(position) == "%" {
+                log::info!("{place}: 12% is read as 12");
             }
             Ok(Field::Value { position, convention })
         };
         let fields = columns.iter().zip(positions(&survey.table, columns)).map(field).collect::<Result<_>>()?;
-        Ok(Self { table: survey.table.name.clone(), fields })
+        Ok(Self { table: survey.table.name.clone(), notation: survey.table.notation.clone(), fields })
     }
 
     /// Appends one value per column.
     pub fn encode(&mut self, row: &Record, values: &mut Vec<f64>) {
         values.extend(self.fields.iter_mut().map(|field| match field {
             Field::Absent => f64::NAN,
-            Field::Value { position, convention } => match Cell::read(row.get(*position)) {
+            Field::Value { position, convention } => match self.notation.read(row.get(*position)).0 {
                 Cell::Number(reading, _) | Cell::Date(reading) => reading.value(*convention),
                 Cell::Boolean(value) => value.into(),
                 Cell::Missing | Cell::Failed | Cell::Word => f64::NAN,
             },
-            Field::Category { position, .. } if is_absent(row.get(*position)) => f64::NAN,
+            Field::Category { position, .. } if self.notation.is_absent(row.get(*position)) => f64::NAN,
             Field::Category { position, name, levels, warned } => {
                 let level = levels.find(row.get(*position));
                 if level.is_none() && !std::mem::replace(warned, true) {

@@ -1,13 +1,13 @@
 //! Chooses the columns of training tables that can be features, and reads them.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use super::left_out::FREE_TEXT;
-use super::{Encoder, LeftOut, Survey, require_columns};
+use super::{Encoder, LeftOut, Survey, positions, require_columns};
 use crate::Result;
-use crate::data::dataset::{Column, ColumnKind, Rows};
+use crate::data::dataset::{Column, ColumnKind, Rows, TableStyle};
 use crate::data::io::limits;
-use crate::data::strings::{Spellings, is_absent, quote};
+use crate::data::strings::{Cell, Spellings, have_decimal_twins, quote};
 
 /// Reads all columns but those in `skip`. The first table decides the columns and their kinds, and the others only add
 /// rows and categories.
@@ -22,12 +22,33 @@ pub fn read(surveys: &[Survey], skip: &[usize], left_out: &mut LeftOut) -> Resul
         }
     }
     let columns = name_categories(surveys, columns, left_out)?;
-    encode(surveys, &columns).map(|rows| (columns, rows))
+    for (column, position) in columns.iter().zip(positions(&first.table, &columns)) {
+        position.filter(|_| column.kind == ColumnKind::Number).into_iter().for_each(|at| first.report_twins(at));
+    }
+    let style = TableStyle { units: units(first, &columns), ..TableStyle::default() };
+    encode(surveys, &columns, &style).map(|rows| (columns, rows))
+}
+
+/// The units of those columns of numbers that have one. Categories count only if they are percentages, since later
+/// workbooks must then be read as they are shown.
+pub fn units(survey: &Survey, columns: &[Column]) -> BTreeMap<String, String> {
+    let unit = |column: &Column| {
+        let unit = survey.unit(survey.table.find(&column.name)?).name;
+        let counts = unit == "%" || (column.kind == ColumnKind::Number && !unit.is_empty());
+        counts.then(|| (column.name.clone(), unit))
+    };
+    columns.iter().filter_map(unit).collect()
 }
 
 /// Reads the `columns` of an earlier model. None of them may be `taken` as the target, the id or the group, or be
 /// ignored.
-pub fn read_like(surveys: &[Survey], columns: &[Column], taken: &[usize], left_out: &mut LeftOut) -> Result<Rows> {
+pub fn read_like(
+    surveys: &[Survey],
+    columns: &[Column],
+    style: &TableStyle,
+    taken: &[usize],
+    left_out: &mut LeftOut,
+) -> Result<Rows> {
     let table = &surveys[0].table;
     require_columns(table, columns)?;
     let used: HashSet<_> = columns.iter().filter_map(|column| table.find(&column.name)).collect();
@@ -38,10 +59,10 @@ pub fn read_like(surveys: &[Survey], columns: &[Column], taken: &[usize], left_o
             (true, false) | (false, _) => {}
         }
     }
-    encode(surveys, columns)
+    encode(surveys, columns, style)
 }
 
-fn encode(surveys: &[Survey], columns: &[Column]) -> Result<Rows> {
+fn encode(surveys: &[Survey], columns: &[Column], style: &TableStyle) -> Result<Rows> {
     let rows: usize = surveys.iter().map(|survey| survey.rows).sum();
     let cells = rows.saturating_mul(columns.len());
     if cells > limits::CELLS {
@@ -50,7 +71,7 @@ fn encode(surveys: &[Survey], columns: &[Column]) -> Result<Rows> {
     }
     let mut values = Vec::with_capacity(cells);
     for survey in surveys {
-        let mut encoder = Encoder::new(survey, columns)?;
+        let mut encoder = Encoder::new(survey, columns, style)?;
         for row in survey.table.rows()? {
             encoder.encode(&row?, &mut values);
         }
@@ -71,10 +92,14 @@ fn name_categories(surveys: &[Survey], columns: Vec<Column>, left_out: &mut Left
         for row in table.rows()? {
             let row = row?;
             for &(i, position) in &text_columns {
-                if !is_absent(row.get(position)) && spellings[i].distinct() <= limits::LEVELS {
+                if !table.notation.is_absent(row.get(position)) && spellings[i].distinct() <= limits::LEVELS {
                     spellings[i].add(row.get(position));
                 }
             }
+        }
+        // Another file may write 1.1 as 1.10, so only the first decides whether those are two names.
+        if std::ptr::eq(table, &surveys[0].table) && !table.notation.is_first_release {
+            spellings.iter_mut().for_each(|column| column.keeps_decimals = have_decimal_twins(column.texts()));
         }
     }
     let finish = |(mut column, spellings): (Column, Spellings)| {
@@ -82,6 +107,11 @@ fn name_categories(surveys: &[Survey], columns: Vec<Column>, left_out: &mut Left
             let (distinct, total) = (spellings.distinct(), spellings.total());
             if distinct > limits::LEVELS || distinct == total || (distinct > 20 && 2 * distinct > total) {
                 left_out.add(&column.name, FREE_TEXT);
+                if let Some(unit) = unknown_unit(&spellings) {
+                    let problem =
+                        format!("column {} is left out, as {} is no unit known here", quote(&column.name), quote(unit));
+                    log::warn!("{problem}; if it holds measurements, move the unit to the header");
+                }
                 return None;
             }
             *levels = spellings.into_names(&format!("column {}", quote(&column.name)));
@@ -89,4 +119,14 @@ fn name_categories(surveys: &[Survey], columns: Vec<Column>, left_out: &mut Left
         Some(column)
     };
     Ok(columns.into_iter().zip(spellings).filter_map(finish).collect())
+}
+
+/// The words that follow a number in every cell, if there are such.
+fn unknown_unit(spellings: &Spellings) -> Option<&str> {
+    let mut units = spellings.texts().map(|text| {
+        let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && !"+-.,".contains(c))?);
+        Cell::is_number(number).then_some(unit.trim())
+    });
+    let first = units.next()??;
+    (spellings.distinct() > 2 && units.all(|unit| unit == Some(first))).then_some(first)
 }

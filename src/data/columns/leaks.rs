@@ -63,11 +63,13 @@ pub fn repeats_target(labeled: &[usize], value: impl Fn(usize) -> f64, labels: &
                 *counts.entry(classes[i]).or_default().entry(value(i).to_bits()).or_default() += 1;
             }
             // The column repeats the classes if each class has a value of its own, and 98% of the rows hold their
-            // class's value.
+            // class's value. That is true of any column if most classes have a single row, so they must repeat.
             let usual = counts.values().filter_map(|counts| counts.iter().map(|(&bits, &count)| (count, bits)).max());
             let (agreeing, values): (Vec<usize>, HashSet<u64>) = usual.unzip();
             let agreeing: usize = agreeing.iter().sum();
-            values.len() > 1 && values.len() == counts.len() && 50 * agreeing >= 49 * known.len()
+            (2..=known.len() / 2).contains(&counts.len())
+                && values.len() == counts.len()
+                && 50 * agreeing >= 49 * known.len()
         }
     }
 }

@@ -8,6 +8,9 @@ use crate::data::strings::{list, quote};
 /// The reason for leaving out a column of text that is no category. `--text` could still learn from it.
 pub const FREE_TEXT: &str = "free text or identifiers, with too many different values";
 
+/// The reason for leaving out a column that would flatter the score and be missing in use. It is given as a warning.
+pub const OTHER_RESULT: &str = "nearly all unlabeled rows lack it, so it seems to be another result and no input";
+
 /// The names of the columns that were left out, grouped by reason so that each reason takes one note.
 #[derive(Default)]
 pub struct LeftOut(Vec<(&'static str, Vec<String>)>);
@@ -34,7 +37,9 @@ impl LeftOut {
             };
             return source.refuse(format!("no column is left to learn from{why}; {remedy}"));
         }
-        notes.for_each(|note| log::info!("{note}"));
+        for (note, &(reason, _)) in notes.zip(&self.0) {
+            log::log!(if reason == OTHER_RESULT { log::Level::Warn } else { log::Level::Info }, "{note}");
+        }
         let each = self.0.iter().flat_map(|(reason, columns)| columns.iter().map(move |name| (name, *reason)));
         Ok(each.map(|(name, reason)| Skipped { name: name.clone(), reason: reason.into() }).collect())
     }

@@ -1,19 +1,27 @@
 //! From a table's columns of text to columns of numbers. The rules that look at a whole column go here: what kind of
 //! values it holds, how they are encoded, and whether the column is useless or gives the target away.
 
+mod counters;
 mod encode;
 pub mod features;
 mod groups;
 mod leaks;
 mod left_out;
+mod levels;
 mod prune;
 mod statistics;
 mod survey;
+mod units;
+mod wild;
 
-pub use encode::{Encoder, require_columns};
+pub use counters::counter_column;
+pub use encode::{Encoder, positions, require_columns};
 pub use groups::number_groups;
 pub use leaks::{explained, repeats_target};
 pub use left_out::LeftOut;
+pub use levels::Levels;
 pub use prune::{are_distinct_integers, prune, retain_columns};
 pub use statistics::mean_and_std;
 pub use survey::Survey;
+pub use units::Unit;
+pub use wild::{Wild, is_code, missing_code, wild_values};

@@ -2,29 +2,35 @@
 
 use std::collections::HashSet;
 
+use super::left_out::OTHER_RESULT;
 use super::{LeftOut, repeats_target};
 use crate::data::dataset::{Column, ColumnKind, Dataset, Examples, Input, Labels, Purpose, Rows};
 use crate::data::strings::{is_any, quote};
 
+/// Fewer unlabeled rows may just be measurements that failed.
+const FEWEST_UNLABELED: usize = 5;
+
 /// Removes row numbers, identifiers and constant columns. Only the first `own_rows` rows, which are the main file's,
 /// are used to recognise row numbers and identifiers, since those may start again in an `--unlabeled` file.
+///
+/// A column that `may_be_result` is also removed if only the labeled rows have it.
 pub fn prune(
     columns: &mut Vec<Column>,
     rows: &mut Rows,
     own_rows: usize,
     labels: &Labels,
     purpose: Purpose,
+    may_be_result: impl Fn(&Column) -> bool,
     left_out: &mut LeftOut,
 ) {
     let labeled = labels.indices(true);
     let judge_by_labels = purpose != Purpose::Suggesting && !labeled.is_empty();
     let is_alone = columns.len() == 1;
-    let mut keep = Vec::new();
-    for (c, column) in columns.iter().enumerate() {
+    let useless = |(c, column): (usize, &Column)| {
         let value = |i: usize| rows.row(i)[c];
         let own_values = (0..own_rows).map(value);
         let is_number = column.kind == ColumnKind::Number;
-        let reason = if is_number && !is_alone && counts_rows(own_values.clone()) {
+        if is_number && !is_alone && counts_rows(own_values.clone()) {
             Some("row numbers")
         } else if is_number && is_named_like_an_id(&column.name) && are_distinct_integers(own_values) {
             Some("identifiers")
@@ -36,7 +42,18 @@ pub fn prune(
             Some("constant or missing in all labeled rows")
         } else {
             None
-        };
+        }
+    };
+    let reasons = Vec::from_iter(columns.iter().enumerate().map(useless));
+    // A row without any input, such as one of a form that is still to be filled in, says nothing about the columns.
+    let has_input =
+        |&i: &usize| rows.row(i).iter().zip(&reasons).any(|(value, reason)| reason.is_none() && !value.is_nan());
+    let unlabeled = Vec::from_iter(labels.indices(false).into_iter().filter(has_input));
+    let mut keep = Vec::new();
+    for (c, (column, reason)) in columns.iter().zip(reasons).enumerate() {
+        let value = |i: usize| rows.row(i)[c];
+        let is_result = || may_be_result(column) && is_only_known_with_labels(&labeled, &unlabeled, value);
+        let reason = reason.or_else(|| is_result().then_some(OTHER_RESULT));
         match reason {
             Some(reason) => left_out.add(&column.name, reason),
             None if purpose == Purpose::Training && repeats_target(&labeled, value, labels) => log::warn!(
@@ -48,6 +65,17 @@ pub fn prune(
         keep.push(reason.is_none());
     }
     retain_columns(columns, rows, &keep);
+}
+
+/// Whether nine in ten unlabeled rows lack a column that most labeled rows have, and too many of them for chance.
+fn is_only_known_with_labels(labeled: &[usize], unlabeled: &[usize], value: impl Fn(usize) -> f64) -> bool {
+    let count_blank = |rows: &[usize]| rows.iter().filter(|&&i| value(i).is_nan()).count() as f64;
+    let usual_share = (count_blank(labeled) + 1.0) / (labeled.len() + 2) as f64;
+    usual_share < 0.5 && unlabeled.len() >= FEWEST_UNLABELED && {
+        // Most columns are ruled out by their first few unlabeled rows.
+        let is_rare = unlabeled.iter().filter(|&&i| !value(i).is_nan()).nth(unlabeled.len() / 10).is_none();
+        is_rare && usual_share.powf(count_blank(unlabeled)) < 1e-3
+    }
 }
 
 impl Dataset {

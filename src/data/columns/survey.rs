@@ -1,8 +1,11 @@
 //! A first pass over a table: what each column holds, and how it spells its numbers and dates.
 
+use super::levels::Levels;
+use super::units::Unit;
 use crate::data::dataset::ColumnKind;
 use crate::data::formats::{Record, Records, Table};
-use crate::data::strings::{Cell, Convention, Reading, is_currency, quote};
+use crate::data::io::limits;
+use crate::data::strings::{Cell, Convention, Notation, Qualifier, Reading, is_currency, quote};
 use crate::{Error, Result};
 
 /// The type of a cell that is not missing.
@@ -54,20 +57,37 @@ struct ColumnSurvey {
     first_failed: Option<SampleCell>,
     /// The first number other than 0 and 1.
     first_non_binary: Option<SampleCell>,
+    /// For each [`Qualifier`], how many cells have it, and the first of them.
+    qualified: [(usize, Option<SampleCell>); 3],
+    /// The size of the largest number.
+    largest: f64,
+    /// The numbers that are no bounds.
+    levels: Levels,
 }
 
 impl ColumnSurvey {
-    fn add(&mut self, text: &str, line: u64) {
+    fn add(&mut self, text: &str, line: u64, notation: &Notation) {
         let sample = || SampleCell { line, text: text.chars().take(100).collect() };
-        let (cell_type, reading) = match Cell::read(text) {
+        let (cell, qualifier) = notation.read(text);
+        if let Some(qualifier) = qualifier {
+            let (count, first) = &mut self.qualified[qualifier as usize];
+            *count += 1;
+            first.get_or_insert_with(sample);
+        }
+        let (cell_type, reading) = match cell {
             Cell::Missing => return,
             Cell::Failed => {
                 self.first_failed.get_or_insert_with(sample);
                 return;
             }
             Cell::Number(reading, unit) => {
-                if self.first_non_binary.is_none() && ![0.0, 1.0].contains(&reading.value(Convention::American)) {
+                let value = reading.value(Convention::American);
+                if self.first_non_binary.is_none() && (qualifier.is_some() || ![0.0, 1.0].contains(&value)) {
                     self.first_non_binary = Some(sample());
+                }
+                self.largest = self.largest.max(value.abs());
+                if qualifier != Some(Qualifier::Bound) {
+                    self.levels.add(value, text.len());
                 }
                 (CellType::Number(unit), Some(reading))
             }
@@ -161,13 +181,25 @@ pub struct Survey {
 
 impl Survey {
     pub fn new(table: Table) -> Result<Self> {
+        Self::up_to(table, usize::MAX)
+    }
+
+    /// For a table whose rows or labels will be held in memory. One that is too long is refused as soon as that shows.
+    pub fn to_hold(table: Table) -> Result<Self> {
+        Self::up_to(table, limits::ROWS)
+    }
+
+    fn up_to(table: Table, most_rows: usize) -> Result<Self> {
         let mut columns: Vec<ColumnSurvey> = table.header.iter().map(|_| ColumnSurvey::default()).collect();
         let mut records = table.first_pass()?;
         let mut batch = next_batch(&mut records)?;
         let mut rows = batch.len();
         let mut count_cells = |batch: &[Record]| {
             for row in batch {
-                columns.iter_mut().zip(row.iter()).for_each(|(column, text)| column.add(text, row.line));
+                columns
+                    .iter_mut()
+                    .zip(row.iter())
+                    .for_each(|(column, text)| column.add(text, row.line, &table.notation));
             }
         };
         // Another thread counts the cells of one batch while this one reads the next.
@@ -177,6 +209,9 @@ impl Survey {
                 next_batch(&mut records)
             })?;
             rows += batch.len();
+            if rows > most_rows {
+                return table.refuse(format!("it is over the limit of {most_rows} rows; use a sample of them"));
+            }
         }
         let file_numbers = only_convention(conventions_seen(&columns, is_number));
         let file_dates = only_convention(conventions_seen(&columns, is_date));
@@ -201,7 +236,11 @@ impl Survey {
         // A few cells of another type are taken for typos. They do not change the column's kind, and `convention` then
         // refuses them by line.
         let is_nearly_all = |count: usize| 2 * count > present && present - count <= (present / 10).max(1);
-        if present > 0 && self.table.declares_categories(column) {
+        let [_, (bounds, _), (undetected, _)] = survey.qualified;
+        // A bound beside a few levels, as in 1, 2, 3 and >3, names a category. And so does "ND" beside "yes".
+        let has_open_level = bounds > 0 && !is_nearly_all(numbers.saturating_sub(bounds)) && survey.levels.are_few();
+        if (present > 0 && self.table.declares_categories(column)) || has_open_level || (booleans > 0 && undetected > 0)
+        {
             return ColumnKind::Category(Vec::new());
         } else if booleans > 0 && booleans + numbers == present && survey.first_non_binary.is_none() {
             return ColumnKind::Boolean;
@@ -243,14 +282,42 @@ impl Survey {
             return Err(self.error(column, stray, &format!("is not {expected}; correct the cell or leave it blank")));
         }
         self.report_failed(column);
+        self.report_qualified(column);
         match kind {
             ColumnKind::Date { day_first } => self.date_convention(column, *day_first),
             ColumnKind::Number | ColumnKind::Boolean | ColumnKind::Category(_) => self.number_convention(column),
         }
     }
 
-    pub fn unit(&self, column: usize) -> &'static str {
+    /// The unit that a column's cells are written with, or nothing.
+    pub fn cell_unit(&self, column: usize) -> &'static str {
         self.columns[column].unit()
+    }
+
+    /// The unit of a column's numbers, from its cells or else from the row of units.
+    pub fn unit(&self, column: usize) -> Unit {
+        let name =
+            Some(self.cell_unit(column)).filter(|unit| !unit.is_empty()).unwrap_or(self.table.stated_unit(column));
+        let largest = self.columns[column].largest;
+        Unit { name: name.into(), may_be_fractions: 0.0 < largest && largest <= 1.0 }
+    }
+
+    /// Says how cells like `12 ± 1`, `<0.5` and `n.d.` are read.
+    fn report_qualified(&self, column: usize) {
+        let kinds = [Qualifier::Uncertain, Qualifier::Bound, Qualifier::NotDetected];
+        for (qualifier, (count, first)) in kinds.into_iter().zip(&self.columns[column].qualified) {
+            if let Some(SampleCell { line, text }) = first {
+                log::info!("{}: {}", self.table.cell(*line, column), qualifier.note(text, *count));
+            }
+        }
+    }
+
+    /// Warns if a column of numbers has both `1.1` and `1.10`, which may be names.
+    pub fn report_twins(&self, column: usize) {
+        if let Some(value) = self.columns[column].levels.twin() {
+            let column = format!("{}, column {}", self.table.name, quote(&self.table.header[column]));
+            log::warn!("{column}: {value} and {value}0 are read as one number; if they are names, pass --categories");
+        }
     }
 
     /// Warns if the column has infinities or spreadsheet errors.

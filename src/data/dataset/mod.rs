@@ -8,6 +8,7 @@ mod pixels;
 mod purpose;
 mod resolution;
 mod schema;
+mod style;
 
 use std::collections::BTreeSet;
 
@@ -18,6 +19,7 @@ pub use pixels::Pixels;
 pub use purpose::Purpose;
 pub use resolution::Resolution;
 pub use schema::{Column, ColumnKind, ImageSize, Input, Schema, Task, numbered_columns};
+pub use style::TableStyle;
 
 use crate::{Error, Key, Result};
 

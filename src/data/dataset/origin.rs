@@ -16,6 +16,8 @@ pub struct Origin {
     pub unreadable: Vec<Skipped>,
     /// Whether some labels were given in answer to `suggest`. Such labels are not a random sample of the data.
     pub suggested: bool,
+    /// Whether the target column was taken for classes only by default, and no class occurs twice in it.
+    pub(crate) has_doubtful_classes: bool,
 }
 
 /// A column or a file that was left out.

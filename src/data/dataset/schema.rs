@@ -6,6 +6,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::style::TableStyle;
+
 /// The inputs and the target of a data set.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -31,6 +33,8 @@ pub struct Schema {
     /// this is empty, only the first channel is read.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) channel_ranges: Vec<Option<[f64; 2]>>,
+    #[serde(default, skip_serializing_if = "TableStyle::is_plain")]
+    pub(crate) style: TableStyle,
 }
 
 impl Schema {
@@ -45,12 +49,13 @@ impl Schema {
             array_width: None,
             pixel_range: None,
             channel_ranges: Vec::new(),
+            style: TableStyle::default(),
         }
     }
 
     /// Whether the first release would read data for this schema otherwise, and so must not open its model.
     pub(crate) fn needs_format_2(&self) -> bool {
-        self.pixel_range.is_some() || !self.channel_ranges.is_empty()
+        self.pixel_range.is_some() || !self.channel_ranges.is_empty() || self.style.needs_format_2()
     }
 
     /// What is predicted.

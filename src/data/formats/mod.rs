@@ -18,4 +18,4 @@ pub use folder::{FILES_NAMED, File, Flaw, Folder, added_ids, count_files, is_txt
 pub use idx::ImageFile;
 pub use images::{MemoryBudget, Picture, PixelScale, Remarks, decode};
 pub use npy::ArrayFile;
-pub use table::{Record, Records, Table, TableName};
+pub use table::{FASTTEXT_COLUMNS, NumberedColumns, Record, Records, Table, TableName, TableOptions, is_fasttext};

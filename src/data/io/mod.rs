@@ -1,6 +1,7 @@
 //! Where data comes from, whatever its format: a path, standard input or memory. This folder also unpacks gzip,
 //! decodes text to UTF-8, and sets the limits on how much is read.
 
+mod fence;
 pub mod limits;
 mod source;
 mod text;

@@ -82,6 +82,10 @@ impl Source {
         self.file_path().filter(|path| path.is_dir())
     }
 
+    pub(in crate::data) fn is_standard_input(&self) -> bool {
+        matches!(&*self.0, Location::Path { path, .. } if path == Path::new("-"))
+    }
+
     /// The path, unless the source is standard input or lies in memory.
     fn file_path(&self) -> Option<&Path> {
         let Location::Path { path, .. } = &*self.0 else { return None };

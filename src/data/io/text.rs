@@ -6,6 +6,7 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use super::fence::{InsideFence, is_fenced};
 use super::{Bytes, Source};
 use crate::Result;
 
@@ -14,6 +15,8 @@ use crate::Result;
 pub struct DecodedText {
     pub source: Source,
     encoding: &'static Encoding,
+    /// Whether only the lines inside a Markdown code block count.
+    pub is_fenced: bool,
 }
 
 impl DecodedText {
@@ -28,14 +31,21 @@ impl DecodedText {
             let past_ascii = detector.feed(&block, block.is_empty());
             blocks_left = if block.is_empty() { 0 } else { blocks_left - u32::from(past_ascii) };
         }
-        Ok(Self { source: source.clone(), encoding: detector.guess(None, Utf8Detection::Allow) })
+        Ok(Self { source: source.clone(), encoding: detector.guess(None, Utf8Detection::Allow), is_fenced: false })
+    }
+
+    /// If the text is a Markdown code block, the text inside it.
+    pub fn unfenced(self) -> Result<Self> {
+        let start = self.source.head(self.open()?, 4096)?;
+        Ok(Self { is_fenced: is_fenced(&String::from_utf8_lossy(&start)), ..self })
     }
 
     /// The text from the start, as UTF-8.
     pub fn open(&self) -> Result<Bytes> {
         let mut decoder = DecodeReaderBytesBuilder::new();
         decoder.encoding(Some(self.encoding)).bom_override(true).strip_bom(true);
-        Ok(Box::new(BufReader::with_capacity(1 << 16, decoder.build(self.source.open()?))))
+        let text = Box::new(BufReader::with_capacity(1 << 16, decoder.build(self.source.open()?)));
+        Ok(if self.is_fenced { Box::new(BufReader::new(InsideFence::new(text))) } else { text })
     }
 }
 

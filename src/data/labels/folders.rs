@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Ids, RawLabels, add_label_files};
+use super::{Ids, LabelFiles, RawLabels};
 use crate::Result;
 use crate::data::formats::{FILES_NAMED, Folder, Format, count_files, list_files};
 use crate::data::io::Source;
@@ -10,24 +10,27 @@ use crate::data::strings::fold;
 
 /// The labels of the examples with these `ids`, which begin with the folder's own files. Label files, if there are
 /// any, replace the folder names entirely. With `required`, a folder that has neither is refused.
-pub fn folder_labels(folder: &Folder, ids: &[String], label_files: &[Source], required: bool) -> Result<RawLabels> {
+pub fn folder_labels(folder: &Folder, ids: &[String], files: &LabelFiles, required: bool) -> Result<RawLabels> {
     let mut raw = RawLabels::blank(ids.len());
-    if label_files.is_empty() {
+    if files.labels.is_empty() {
         if required && folder.files.iter().all(|file| file.class().is_none()) {
             let remedy = "put the labeled files in one folder per class, or give labels with --labels FILE";
             return folder.source.refuse(format!("no example has a label; {remedy}"));
         }
         raw.add_folder_names(&folder.source, folder.files.iter().map(|file| file.class()));
-        return Ok(raw);
     }
-    for file in label_files {
+    for file in files.labels {
         // Labels without ids would depend on the order of the files, which the user cannot see.
         if matches!(Format::of(file)?, Format::Idx | Format::Npy | Format::Labels) {
             return file.refuse("it does not name the files; give a table with the columns file and label");
         }
     }
-    add_label_files(&mut raw, label_files, folder.files.len(), &Ids::paths(ids.iter().map(String::as_str)))?;
-    report_replaced_classes(folder, &raw);
+    if !files.labels.is_empty() || !files.corrections.is_empty() {
+        files.add_to(&mut raw, folder.files.len(), &Ids::paths(ids.iter().map(String::as_str)))?;
+    }
+    if !files.labels.is_empty() {
+        report_replaced_classes(folder, &raw);
+    }
     Ok(raw)
 }
 

@@ -1,20 +1,23 @@
 //! Finds the example that an id in a label file means.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
+use std::fmt::Display;
 use std::hash::Hash;
 
+use percent_encoding::percent_decode_str;
 use unicode_normalization::UnicodeNormalization;
+
+use crate::data::strings::quote;
 
 /// The index of each id's example, or `None` where several examples share the id.
 type Index<Id> = HashMap<Id, Option<usize>>;
 
 /// The ids of a data set's examples: their numbers counted from 1, the cells of an id column, or the paths of files.
-/// A path is looked up exactly, then without what differs between systems, and then as a bare file name. The `first`
-/// path serves as an example in messages.
 pub enum Ids<'a> {
     Numbers,
     Column(Index<&'a str>),
-    Paths { exact: Index<&'a str>, plain: Index<String>, names: Index<String>, first: &'a str },
+    Paths(Box<Paths<'a>>),
 }
 
 impl<'a> Ids<'a> {
@@ -27,12 +30,16 @@ impl<'a> Ids<'a> {
         })
     }
 
-    pub fn paths(paths: impl Iterator<Item = &'a str> + Clone) -> Self {
-        Self::Paths {
-            exact: index(paths.clone()),
-            plain: index(paths.clone().map(plain_path)),
-            names: index(paths.clone().map(|path| plain_path(path.rsplit('/').next().unwrap_or(path)))),
-            first: paths.into_iter().next().unwrap_or_default(),
+    pub fn paths(paths: impl Iterator<Item = &'a str>) -> Self {
+        Self::Paths(Box::new(Paths::new(paths.collect())))
+    }
+
+    /// Notes that a file's ids were matched to paths that are spelled otherwise, if they were.
+    pub fn report_loose_match(&self, file: &impl Display) {
+        if let Self::Paths(paths) = self
+            && let Some((id, example)) = paths.loose_match.take()
+        {
+            log::info!("{file}: ids like {} are taken for files like {}", quote(&id), quote(paths.all[example]));
         }
     }
 
@@ -47,15 +54,67 @@ impl<'a> Ids<'a> {
                 .get(id)
                 .ok_or("is not in the data; spell it as the --id column does")?
                 .ok_or_else(|| "names several rows of the data; give --id a column without repeats".into()),
-            Self::Paths { exact, plain, names, first } => {
-                let path = plain_path(id);
-                let remedy = || format!("give its path from the data's folder, like {first:?}");
-                (exact.get(id).or_else(|| plain.get(&path)).or_else(|| names.get(&path)))
-                    .ok_or_else(|| format!("is not in the data; {}", remedy()))?
-                    .ok_or_else(|| format!("names several files; {}", remedy()))
-            }
+            Self::Paths(paths) => paths.find(id),
         }
     }
+}
+
+/// A path is looked up exactly, then without what differs between systems, and then as a bare file name. After that come
+/// the spellings of labeling tools: without the extension, or below the folder that the tool saw it in.
+pub struct Paths<'a> {
+    all: Vec<&'a str>,
+    exact: Index<&'a str>,
+    plain: Index<String>,
+    names: Index<String>,
+    stems: Index<String>,
+    /// The first id of the current file that was found in a tool's spelling, and its example.
+    loose_match: RefCell<Option<(String, usize)>>,
+}
+
+impl<'a> Paths<'a> {
+    fn new(all: Vec<&'a str>) -> Self {
+        let plain = Vec::from_iter(all.iter().map(|path| plain_path(path)));
+        let mut stems = index(plain.iter().map(|path| stem(file_name(path)).to_owned()));
+        stems.extend(index(plain.iter().map(|path| stem(path).to_owned())));
+        let names = index(plain.iter().map(|path| file_name(path).to_owned()));
+        let exact = index(all.iter().copied());
+        Self { exact, names, stems, plain: index(plain.into_iter()), all, loose_match: RefCell::default() }
+    }
+
+    fn find(&self, id: &str) -> Result<usize, String> {
+        let path = plain_path(id);
+        let remedy = || format!("give its path from the data's folder, like {:?}", self.all.first().unwrap_or(&""));
+        let usual = self.exact.get(id).or_else(|| self.plain.get(&path)).or_else(|| self.names.get(&path));
+        let found =
+            usual.or_else(|| self.find_exported(&path)).ok_or_else(|| format!("is not in the data; {}", remedy()))?;
+        let example = found.ok_or_else(|| format!("names several files; {}", remedy()))?;
+        if usual.is_none() {
+            self.loose_match.borrow_mut().get_or_insert_with(|| (id.into(), example));
+        }
+        Ok(example)
+    }
+
+    fn find_exported(&self, path: &str) -> Option<&Option<usize>> {
+        // Addresses write a space as %20, and Label Studio puts a local path after `?d=`.
+        let path = percent_decode_str(path).decode_utf8_lossy().replace("?d=", "").nfc().collect::<String>();
+        let mut ends = path.match_indices('/').map(|(at, _)| &path[at + 1..]);
+        // A relative path such as `test/1.jpg` may well mean a file outside the data.
+        let is_absolute = path.starts_with('/') || path.contains(":/");
+        // Label Studio keeps an upload under eight hexadecimal digits, a hyphen and its name.
+        let is_hash = |&(hash, _): &(&str, &str)| hash.len() == 8 && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let uploaded = file_name(&path).split_once('-').filter(is_hash).map(|(_, name)| name);
+        (self.stems.get(&path))
+            .or_else(|| ends.find_map(|end| self.plain.get(end)).filter(|_| is_absolute))
+            .or_else(|| self.names.get(uploaded?))
+    }
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+fn stem(path: &str) -> &str {
+    path.rsplit_once('.').map_or(path, |(stem, _)| stem)
 }
 
 fn index<Id: Hash + Eq>(ids: impl Iterator<Item = Id>) -> Index<Id> {

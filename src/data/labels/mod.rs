@@ -1,15 +1,17 @@
 //! Gathers labels from a target column, folder names and label files, matches them to their examples, and turns them
-//! into classes or numbers. A new layout of label file goes in `files.rs`.
+//! into classes or numbers. A new layout of label file goes in `layout.rs`.
 
+pub mod doubts;
 mod exact_id;
 mod files;
 mod folders;
 mod ids;
+mod layout;
 mod raw;
 pub mod target;
 
 pub use exact_id::{EXACT_ID, exact_prefix};
-pub use files::{add_label_files, rival_id};
+pub use files::{LabelFiles, rival_id};
 pub use folders::{folder_labels, report_unused_labels};
 pub use ids::Ids;
 pub use raw::RawLabels;

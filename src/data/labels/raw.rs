@@ -1,15 +1,19 @@
 //! Labels as they were written, before it is known whether they are classes or numbers.
 
+use std::collections::BTreeMap;
+
 use crate::Result;
-use crate::data::columns::Survey;
+use crate::data::columns::{Survey, Unit, number_groups};
 use crate::data::formats::TableName;
 use crate::data::io::Source;
-use crate::data::strings::{Cell, Convention, is_currency, quote};
+use crate::data::strings::{Cell, Convention, Notation, Qualifier, is_currency, quote};
 
 /// What a label means if the target turns out to be numeric.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Meaning {
     Number(f64),
+    /// A bound such as `<0.5`, or `n.d.` without a value. Among classes it is a name like any other.
+    Censored(Option<f64>),
     Missing,
     Word,
 }
@@ -28,20 +32,36 @@ pub struct LabelParser {
     list: usize,
     convention: Convention,
     unit: &'static str,
+    notation: Notation,
 }
 
 impl LabelParser {
     /// The label in a cell, or `None` if the cell is blank.
     pub fn read(&self, text: &str, line: u64) -> Option<RawLabel> {
-        let meaning = match Cell::read(text) {
+        let (cell, qualifier) = self.notation.read(text);
+        let meaning = match cell {
             Cell::Number(reading, unit) if unit == self.unit || (unit.is_empty() && is_currency(self.unit)) => {
-                Meaning::Number(reading.value(self.convention))
+                let value = reading.value(self.convention);
+                if qualifier == Some(Qualifier::Bound) {
+                    Meaning::Censored(Some(value))
+                } else {
+                    Meaning::Number(value)
+                }
             }
+            Cell::Missing if qualifier.is_some() => Meaning::Censored(None),
             Cell::Missing | Cell::Failed => Meaning::Missing,
             Cell::Number(..) | Cell::Date(_) | Cell::Boolean(_) | Cell::Word => Meaning::Word,
         };
-        (!text.is_empty()).then(|| RawLabel { text: text.into(), meaning, list: self.list, line })
+        let is_blank = text.is_empty() || self.notation.is_marked_missing(text);
+        (!is_blank).then(|| RawLabel { text: text.into(), meaning, list: self.list, line })
     }
+}
+
+/// A file or a column that labels were read from.
+pub struct LabelList {
+    file: TableName,
+    column: Option<String>,
+    unit: Unit,
 }
 
 /// The labels of all examples, from all the places that gave some.
@@ -53,14 +73,24 @@ pub struct RawLabels {
     pub are_classes: bool,
     /// Whether some labels came from a file that `suggest` wrote.
     pub are_suggested: bool,
-    /// Each list of labels that was read: its file, and its column if it has one.
-    pub lists: Vec<(TableName, Option<String>)>,
+    /// Whether the first list is the data's own target column.
+    pub has_target_column: bool,
+    pub lists: Vec<LabelList>,
+    /// The group that a label file gives an example.
+    pub groups: BTreeMap<usize, String>,
 }
 
 impl RawLabels {
     pub fn blank(examples: usize) -> Self {
         let labels = (0..examples).map(|_| None).collect();
-        Self { labels, are_classes: false, are_suggested: false, lists: Vec::new() }
+        Self {
+            labels,
+            are_classes: false,
+            are_suggested: false,
+            has_target_column: false,
+            lists: Vec::new(),
+            groups: BTreeMap::new(),
+        }
     }
 
     pub fn is_blank(&self) -> bool {
@@ -70,6 +100,8 @@ impl RawLabels {
     /// Drops the entries of the examples that could not be read.
     pub fn retain(&mut self, is_read: &[bool]) {
         self.labels.resize_with(is_read.len(), || None);
+        let kept = (0..is_read.len()).filter(|&example| is_read[example]).enumerate();
+        self.groups = kept.filter_map(|(new, old)| Some((new, self.groups.remove(&old)?))).collect();
         let mut is_read = is_read.iter();
         self.labels.retain(|_| is_read.next() == Some(&true));
     }
@@ -77,25 +109,63 @@ impl RawLabels {
     /// Where a label was written, for a message.
     pub fn place(&self, label: &RawLabel) -> String {
         match &self.lists[label.list] {
-            (file, Some(column)) => format!("{}, column {}", file.at(label.line), quote(column)),
-            (file, None) => file.at(label.line),
+            LabelList { file, column: Some(column), .. } => {
+                format!("{}, column {}", file.at(label.line), quote(column))
+            }
+            LabelList { file, column: None, .. } => file.at(label.line),
         }
+    }
+
+    /// The first unit that any list has, or nothing.
+    pub fn unit(&self) -> &str {
+        self.lists.iter().map(|list| list.unit.name.as_str()).find(|unit| !unit.is_empty()).unwrap_or("")
+    }
+
+    /// Checks that every list of numbers has the unit that a model was `trained` with, or else that all have the same.
+    pub fn check_units(&self, trained: Option<&str>) -> Result<()> {
+        let (expected, reference) =
+            trained.map_or((self.unit(), "the other labels"), |unit| (unit, "the training data"));
+        self.lists.iter().try_for_each(|LabelList { file, column, unit }| {
+            let place = column.as_ref().map_or(file.to_string(), |column| format!("{file}, column {}", quote(column)));
+            unit.compare(expected, &place, reference)
+        })
+    }
+
+    /// Each example's group, if a label file gave any. An example without one is a group of its own.
+    pub fn numbered_groups(&self) -> Option<Vec<u32>> {
+        let names = Vec::from_iter(self.groups.values().cloned());
+        let mut numbers =
+            Vec::from_iter((names.len() as u32..).take(self.labels.len() * usize::from(!names.is_empty())));
+        self.groups.keys().zip(number_groups("group", &names, false)).for_each(|(&i, number)| numbers[i] = number);
+        (!names.is_empty()).then_some(numbers)
     }
 
     /// Registers a table's column as a list of labels, and returns the parser for it.
     pub fn add_column(&mut self, survey: &Survey, column: usize) -> Result<LabelParser> {
-        self.lists.push((survey.table.name.clone(), Some(survey.table.header[column].clone())));
+        let Survey { table, .. } = survey;
+        let name = Some(table.header[column].clone());
+        self.lists.push(LabelList { file: table.name.clone(), column: name, unit: survey.unit(column) });
         self.are_classes |= survey.table.declares_categories(column);
         survey.report_failed(column);
         let convention = survey.number_convention(column)?;
-        Ok(LabelParser { list: self.lists.len() - 1, convention, unit: survey.unit(column) })
+        Ok(LabelParser {
+            list: self.lists.len() - 1,
+            convention,
+            unit: survey.cell_unit(column),
+            notation: table.notation.clone(),
+        })
     }
 
     /// Registers a list of labels that is not a table's column, and returns the parser for it. Its numbers are taken to
     /// have a decimal point and no unit.
-    pub fn add_list(&mut self, name: TableName) -> LabelParser {
-        self.lists.push((name, None));
-        LabelParser { list: self.lists.len() - 1, convention: Convention::American, unit: "" }
+    pub fn add_list(&mut self, file: TableName, notation: &Notation) -> LabelParser {
+        self.lists.push(LabelList { file, column: None, unit: Unit::default() });
+        LabelParser {
+            list: self.lists.len() - 1,
+            convention: Convention::American,
+            unit: "",
+            notation: notation.clone(),
+        }
     }
 
     /// Labels for this many `examples`, of which the first are the rows of a table that may have a `target` column.
@@ -103,6 +173,7 @@ impl RawLabels {
         let mut raw = Self::blank(examples);
         let (Some(survey), Some(target)) = (survey, target) else { return Ok(raw) };
         let column = raw.add_column(survey, target)?;
+        raw.has_target_column = true;
         for (label, row) in raw.labels.iter_mut().zip(survey.table.rows()?) {
             *label = row.map(|row| column.read(row.get(target), row.line))?;
         }
@@ -112,11 +183,11 @@ impl RawLabels {
     /// Takes each example's label from the name of its folder. Every name is a class, even one like `NA` that would
     /// mean a missing value in a table.
     pub fn add_folder_names<'a>(&mut self, folder: &Source, names: impl Iterator<Item = Option<&'a str>>) {
-        let column = self.add_list(TableName::new(folder, "file"));
+        let column = self.add_list(TableName::new(folder, "file"), &Notation::default());
         self.are_classes = true;
         for (i, (label, name)) in self.labels.iter_mut().zip(names).enumerate() {
             *label = name.and_then(|name| column.read(name, i as u64 + 1));
-            if let Some(RawLabel { meaning: meaning @ Meaning::Missing, .. }) = label {
+            if let Some(RawLabel { meaning: meaning @ (Meaning::Missing | Meaning::Censored(_)), .. }) = label {
                 *meaning = Meaning::Word;
             }
         }

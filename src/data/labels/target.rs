@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::RawLabels;
 use super::raw::{Meaning, RawLabel};
-use crate::data::dataset::{Labels, Task, UNKNOWN_CLASS};
+use super::{RawLabels, doubts};
+use crate::data::columns::Levels;
+use crate::data::dataset::{Labels, Schema, Task, UNKNOWN_CLASS};
 use crate::data::io::{Source, limits};
-use crate::data::strings::{Cell, NameIndex, Spellings, quote};
+use crate::data::strings::{Cell, NameIndex, Spellings, have_decimal_twins, quote};
 use crate::{Error, Result};
 
 /// Labels with up to this many different whole numbers may be classes just as well as measurements.
@@ -18,9 +19,18 @@ const FEW_VALUES: usize = 1_000;
 /// classes. With `needs_task` they are therefore refused unless a task is given.
 pub fn choose_task(source: &Source, raw: &RawLabels, task: Option<Task>, needs_task: bool) -> Result<Task> {
     let (mut numbers, mut words) = (Vec::new(), Vec::new());
+    let mut levels = Levels::default();
+    for label in raw.labels.iter().flatten() {
+        if let Meaning::Number(value) = label.meaning {
+            levels.add(value, label.text.len());
+        }
+    }
     for label in raw.labels.iter().flatten() {
         match label.meaning {
             Meaning::Number(value) => numbers.push(value + 0.0),
+            // Beside a few levels, as in 1, 2, 3 and >3, it is the name of another.
+            Meaning::Censored(_) if levels.are_few() => words.push(label),
+            Meaning::Censored(bound) => numbers.extend(bound),
             Meaning::Word => words.push(label),
             Meaning::Missing => {}
         }
@@ -46,20 +56,34 @@ pub fn choose_task(source: &Source, raw: &RawLabels, task: Option<Task>, needs_t
         let problem = format!("the labels are {values} whole numbers, which may be classes or measurements");
         source.refuse(format!("{problem}; pass --task classification or --task regression"))
     } else {
+        if let Some(value) = levels.twin() {
+            log::warn!(
+                "{source}: {value} and {value}0 are read as one number; for classes, pass --task classification"
+            );
+        }
         Ok(Task::Regression)
     }
 }
 
 /// The labels and class names of training data.
-pub fn for_training(source: &Source, raw: &RawLabels, task: Task) -> Result<(Labels, Option<Vec<String>>)> {
+pub fn for_training(
+    source: &Source,
+    raw: &RawLabels,
+    task: Task,
+    as_first_release: bool,
+) -> Result<(Labels, Option<Vec<String>>)> {
     if task == Task::Regression {
         let labels = to_values(raw)?;
         log::info!("task: regression, because the target holds numbers; --task overrides this");
         return Ok((labels, None));
     }
 
-    let are_numbers = raw.labels.iter().flatten().all(|label| label.meaning != Meaning::Word);
+    let are_numbers =
+        raw.labels.iter().flatten().all(|label| matches!(label.meaning, Meaning::Number(_) | Meaning::Missing));
     let mut spellings = Spellings::default();
+    // Another file may write 1.1 as 1.10, so they are two classes only where one file has both.
+    let texts_of = |list| raw.labels.iter().flatten().filter(move |label| label.list == list).map(|label| &*label.text);
+    spellings.keeps_decimals = !as_first_release && (0..raw.lists.len()).any(|list| have_decimal_twins(texts_of(list)));
     for label in raw.labels.iter().flatten().filter(|label| !are_numbers || label.meaning != Meaning::Missing) {
         spellings.add(&label.text);
     }
@@ -69,26 +93,30 @@ pub fn for_training(source: &Source, raw: &RawLabels, task: Task) -> Result<(Lab
     }
     let classes = spellings.into_names("the labels");
     log::info!("task: classification, with {} classes", classes.len());
+    doubts::report_lists(&classes);
     Ok((to_classes(raw, &classes, are_numbers), Some(classes)))
 }
 
 /// The labels of data for a trained model.
-pub fn for_model(raw: &RawLabels, classes: Option<&[String]>) -> Result<Labels> {
-    match classes {
+pub fn for_model(raw: &RawLabels, schema: &Schema) -> Result<Labels> {
+    match &schema.classes {
         Some(classes) => Ok(to_classes(raw, classes, classes.iter().all(|class| Cell::is_number(class)))),
-        None => to_values(raw),
+        None => raw.check_units(Some(&schema.style.label_unit)).and_then(|()| to_values(raw)),
     }
 }
 
 fn to_values(raw: &RawLabels) -> Result<Labels> {
     let value = |label: &Option<RawLabel>| match label {
         Some(RawLabel { meaning: Meaning::Number(value), .. }) => Ok(Some(*value)),
+        Some(RawLabel { meaning: Meaning::Censored(bound), .. }) => Ok(*bound),
         Some(word @ RawLabel { meaning: Meaning::Word, .. }) => {
             Err(not_a_number(raw, word, "correct it or leave it blank"))
         }
         Some(RawLabel { meaning: Meaning::Missing, .. }) | None => Ok(None),
     };
-    raw.labels.iter().map(value).collect::<Result<_>>().map(Labels::Values)
+    let values = raw.labels.iter().map(value).collect::<Result<_>>()?;
+    doubts::report_qualified(raw);
+    Ok(Labels::Values(values))
 }
 
 /// Looks up each label's class. If the classes `are_numbers`, a mark like `NA` means that there is no label. Among

@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 
 use super::ReadOptions;
-use super::training_labels::visible_labels;
+use super::training_labels::{style_with_labels, visible_labels};
 use crate::Result;
 use crate::data::columns::{LeftOut, prune, retain_columns};
 use crate::data::dataset::{Dataset, Examples, Input, Origin, Rows, Schema, numbered_columns};
 use crate::data::formats::{ArrayFile, Format};
 use crate::data::io::Source;
-use crate::data::labels::{Ids, RawLabels, add_label_files};
+use crate::data::labels::{Ids, RawLabels};
 use crate::data::strings::quote;
 
 pub fn load_array(source: &Source, mut file: ArrayFile, options: &ReadOptions) -> Result<Dataset> {
@@ -26,8 +26,9 @@ pub fn load_array(source: &Source, mut file: ArrayFile, options: &ReadOptions) -
         }
         file.read(file.rows, &mut rows.values)?;
     }
+    options.notation().blank_missing_codes(&mut rows.values);
     let mut raw = RawLabels::blank(rows.len());
-    add_label_files(&mut raw, &options.labels, own, &Ids::Numbers)?;
+    options.label_files().add_to(&mut raw, own, &Ids::Numbers)?;
     let (labels, classes) = visible_labels(source, &raw, options, false)?;
 
     let mut columns = numbered_columns(width);
@@ -47,10 +48,11 @@ pub fn load_array(source: &Source, mut file: ArrayFile, options: &ReadOptions) -
     retain_columns(&mut columns, &mut rows, &keep);
     let mut left_out = LeftOut::default();
     if options.like.is_none() {
-        prune(&mut columns, &mut rows, own, &labels, options.purpose, &mut left_out);
+        prune(&mut columns, &mut rows, own, &labels, options.purpose, |_| !options.as_first_release, &mut left_out);
     }
     let left_out = left_out.report(source, &columns)?;
     let origin = Origin { left_out, suggested: raw.are_suggested, ..Origin::default() };
-    let schema = Schema { array_width: Some(width), ..Schema::new(Input::Table(columns), classes) };
-    Ok(Dataset { schema, examples: Examples::Rows(rows), labels, groups: None, origin })
+    let style = style_with_labels(&raw, options);
+    let schema = Schema { array_width: Some(width), style, ..Schema::new(Input::Table(columns), classes) };
+    Ok(Dataset { schema, examples: Examples::Rows(rows), labels, groups: raw.numbered_groups(), origin })
 }

@@ -10,7 +10,7 @@ use crate::Result;
 use crate::data::dataset::{Dataset, Examples, ImageSize, Input, Purpose, Resolution, Schema};
 use crate::data::formats::{Folder, Format, MemoryBudget, PixelScale, added_ids, decode};
 use crate::data::io::{Source, limits};
-use crate::data::labels::{Ids, RawLabels, add_label_files, folder_labels, report_unused_labels};
+use crate::data::labels::{Ids, RawLabels, folder_labels, report_unused_labels};
 
 /// By default, a folder's images are scaled down to the area of a square with this side.
 const LARGEST_SIDE: usize = 64;
@@ -28,7 +28,8 @@ pub fn load_images(own: ImageStream, options: &ReadOptions) -> Result<Dataset> {
     let ids = streams[0].folder().map(|folder| Vec::from_iter(folder.ids().into_iter().chain(added())));
     let required = options.purpose == Purpose::Training;
     let own_folder = streams[0].folder().zip(ids.as_ref());
-    let raw = own_folder.map(|(folder, ids)| folder_labels(folder, ids, &options.labels, required)).transpose()?;
+    let raw =
+        own_folder.map(|(folder, ids)| folder_labels(folder, ids, &options.label_files(), required)).transpose()?;
     raw.iter().try_for_each(|raw| task_of(source, raw, options, true).map(drop))?;
 
     let size = choose_size(&streams[0], options);
@@ -58,7 +59,7 @@ pub fn load_images(own: ImageStream, options: &ReadOptions) -> Result<Dataset> {
     let mut raw = raw.unwrap_or_else(|| RawLabels::blank(total));
     match streams[0].folder() {
         Some(folder) => report_unused_labels(folder, &raw, &is_read, &options.labels),
-        None => add_label_files(&mut raw, &options.labels, streams[0].count(), &Ids::Numbers)?,
+        None => options.label_files().add_to(&mut raw, streams[0].count(), &Ids::Numbers)?,
     }
     let folders = streams.iter().filter_map(ImageStream::folder);
     let mut data = label_examples(source, Examples::Images(store.finish()?), raw, ids, &is_read, folders, options)?;

@@ -2,17 +2,20 @@
 //! each kind of example, and a [`Reader`] streams data for a trained model. The options of both are in `options.rs`.
 
 mod arrays;
+mod doubts;
 mod image_store;
 mod images;
 mod options;
 mod reader;
 mod roles;
 mod streams;
+mod table_options;
 mod tables;
 mod texts;
 mod training_labels;
 
 use arrays::load_array;
+use doubts::warn_of_columns;
 pub use images::image_schema;
 use images::load_images;
 pub use options::{Progress, ReadOptions, ReaderOptions};
@@ -22,8 +25,8 @@ use tables::load_table;
 use texts::{load_text_folder, load_text_table};
 
 use crate::Result;
-use crate::data::dataset::{Dataset, Input, Purpose};
-use crate::data::formats::{ArrayFile, Folder, Format, ImageFile};
+use crate::data::dataset::{Dataset, Input, Purpose, Task};
+use crate::data::formats::{ArrayFile, FASTTEXT_COLUMNS, Folder, Format, ImageFile, is_fasttext};
 use crate::data::io::Source;
 
 const NO_IMAGES: &str = "its examples are not images; leave out --image-size";
@@ -31,6 +34,7 @@ const NO_IMAGES: &str = "its examples are not images; leave out --image-size";
 /// Reads training data and works out its schema. Notes and warnings go to the [`log`] crate.
 pub fn load(source: &Source, options: &ReadOptions) -> Result<Dataset> {
     let data = load_by_format(source, options)?;
+    warn_of_columns(source, &data);
     match options.model_input().filter(|input| !input.is_like(&data.schema.input)) {
         Some(input) => source.refuse(format!("it gives {}, but the model reads {input}", data.schema.input)),
         None => Ok(data),
@@ -50,6 +54,17 @@ fn load_by_format(source: &Source, options: &ReadOptions) -> Result<Dataset> {
             check_array_options(source, options)?;
             load_array(source, file, options)
         }
+        Format::Table(_) if is_fasttext(source)? => {
+            let [label, text] = FASTTEXT_COLUMNS;
+            log::info!("{source}: read in fastText's format, as the columns {label} and {text}");
+            let target = options.target.clone().or(Some(label.into()));
+            let task = options.task.or(options.like.is_none().then_some(Task::Classification));
+            load_text_table(
+                source,
+                options.text.as_deref().unwrap_or(text),
+                &ReadOptions { target, task, ..options.clone() },
+            )
+        }
         Format::Table(_) => match options.text.as_ref().or(model_text) {
             Some(column) => load_text_table(source, column, options),
             None => load_table(source, options),
@@ -59,7 +74,10 @@ fn load_by_format(source: &Source, options: &ReadOptions) -> Result<Dataset> {
 
 fn load_folder(source: &Source, options: &ReadOptions) -> Result<Dataset> {
     if let Some(flag) = table_flag(options).or((!options.ignore.is_empty()).then_some("--ignore")) {
-        let remedy = "leave it out, since a folder's labels are its folder names or come from --labels FILE";
+        let remedy = match flag {
+            "--group" => "give the groups in a column `group` of --labels FILE",
+            _ => "leave it out, since a folder's labels are its folder names or come from --labels FILE",
+        };
         return source.refuse(format!("{flag} is for tables; {remedy}"));
     }
     let folder = Folder::open(source)?;
@@ -84,7 +102,12 @@ fn load_idx(source: &Source, options: &ReadOptions) -> Result<Dataset> {
 fn table_flag(options: &ReadOptions) -> Option<&'static str> {
     let ReadOptions { target, text, id, group, sheet, .. } = options;
     let flags = [("--target", target), ("--text", text), ("--id", id), ("--group", group), ("--sheet", sheet)];
-    flags.into_iter().find(|(_, value)| value.is_some()).map(|(flag, _)| flag)
+    let others = [("--categories", !options.categories.is_empty()), ("--no-header", options.no_header)];
+    flags
+        .map(|(flag, value)| (flag, value.is_some()))
+        .into_iter()
+        .chain(others)
+        .find_map(|(flag, is_set)| is_set.then_some(flag))
 }
 
 /// IDX and `.npy` files have neither named columns nor labels, so they take no flag that names a column, and training

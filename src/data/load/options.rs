@@ -65,6 +65,14 @@ pub struct ReadOptions {
     pub like: Option<Schema>,
     /// The table has no header, and its columns are named `0`, `1`, and so on.
     pub no_header: bool,
+    /// More marks for a missing cell or label, such as `-9999`. The schema keeps them, so they apply to later data too.
+    pub missing: Vec<String>,
+    /// Columns that hold categories, even if they look like numbers.
+    pub categories: Vec<String>,
+    /// The columns of ids and of labels in the label files. Two numbers mean that those files have no header.
+    pub label_columns: Option<[String; 2]>,
+    /// Tables with the columns `id` and `label`, whose labels replace any others. A blank one removes the label.
+    pub corrections: Vec<Source>,
     /// Reads as the first release did, wherever that gave other data. Its unfinished runs need the data that they had.
     #[doc(hidden)]
     pub as_first_release: bool,
@@ -94,4 +102,6 @@ pub struct ReaderOptions {
     pub sheet: Option<String>,
     /// The table has no header, and its columns are named `0`, `1`, and so on.
     pub no_header: bool,
+    /// The columns of the label files, as in [`ReadOptions::label_columns`].
+    pub label_columns: Option<[String; 2]>,
 }

@@ -6,8 +6,8 @@ use crate::data::columns::{Encoder, Survey, require_columns};
 use crate::data::dataset::{Column, Examples, ImageSize, Input, Labels, Rows, Schema};
 use crate::data::formats::{ArrayFile, Folder, Format, ImageFile, Records, Table};
 use crate::data::io::{Source, limits};
-use crate::data::labels::{Ids, RawLabels, add_label_files, folder_labels, rival_id, target};
-use crate::data::strings::{fold, quote};
+use crate::data::labels::{Ids, RawLabels, folder_labels, rival_id, target};
+use crate::data::strings::{Notation, fold, quote};
 use crate::{Error, Result};
 
 /// Consecutive examples of a file or a folder.
@@ -28,7 +28,7 @@ pub struct Chunk {
 /// The open source of a [`Reader`], by kind of example.
 enum Stream {
     Table { rows: Records, encoder: Encoder, id: Option<usize>, columns: usize },
-    Array { file: ArrayFile, columns: Vec<usize> },
+    Array { file: ArrayFile, columns: Vec<usize>, notation: Notation },
     Images(ImageStream, ImageSize),
     Texts(TextStream),
 }
@@ -73,12 +73,12 @@ impl Reader {
                 (Stream::Images(images, *size), count)
             }
             (Input::Table(columns), Some(width)) if Format::of(source)? == Format::Npy => {
-                open_array(source, columns, width)?
+                open_array(source, columns, width, Notation::new(&schema.style.missing, false))?
             }
             (Input::Table(columns), _) => {
                 let survey = survey.insert(survey_table(source, schema, columns, options)?);
                 let id = schema.id.as_ref().and_then(|id| survey.table.find(id));
-                let encoder = Encoder::new(survey, columns)?;
+                let encoder = Encoder::new(survey, columns, &schema.style)?;
                 (Stream::Table { rows: survey.table.rows()?, encoder, id, columns: columns.len() }, survey.rows)
             }
         };
@@ -87,10 +87,10 @@ impl Reader {
             log::warn!("{source}: there is no column {}, so rows are numbered from 1", quote(name));
         }
         let raw = options.with_labels.then(|| match stream.folder() {
-            Some(folder) => folder_labels(folder, &folder.ids(), &options.labels, true),
+            Some(folder) => folder_labels(folder, &folder.ids(), &options.label_files(schema), true),
             None => read_labels(source, survey, schema, options, count),
         });
-        let labels = raw.map(|raw| target::for_model(&raw?, schema.classes.as_deref())).transpose()?;
+        let labels = raw.map(|raw| target::for_model(&raw?, schema)).transpose()?;
         if labels.as_ref().is_some_and(|labels| labels.indices(true).is_empty()) {
             return source.refuse("no example has a label; fill in some, or give a label file with --labels");
         }
@@ -116,9 +116,10 @@ impl Reader {
                 }
                 Examples::Rows(Rows { columns: *columns, values })
             }
-            Stream::Array { file, columns } => {
+            Stream::Array { file, columns, notation } => {
                 let mut all = Vec::new();
                 file.read(limits::chunk_len(file.columns), &mut all)?;
+                notation.blank_missing_codes(&mut all);
                 let values = all.chunks_exact(file.columns).flat_map(|row| columns.iter().map(|&c| row[c])).collect();
                 Examples::Rows(Rows { columns: columns.len(), values })
             }
@@ -171,7 +172,7 @@ fn open_texts(
 ) -> Result<(Stream, usize)> {
     let Schema { id, target, .. } = schema;
     let columns = TextColumns { named: options.text.as_deref(), trained, id: id.as_deref(), target: target.as_deref() };
-    let texts = TextStream::open(source, options.sheet.as_deref(), columns)?;
+    let texts = TextStream::open(source, &options.table_options(schema), columns)?;
     match texts.count() {
         0 => source.refuse("there is a header but no rows; export it again"),
         count => Ok((Stream::Texts(texts), count)),
@@ -179,7 +180,7 @@ fn open_texts(
 }
 
 /// The model's `columns` are named by their index in the array that it was trained on, which had this `width`.
-fn open_array(source: &Source, columns: &[Column], width: usize) -> Result<(Stream, usize)> {
+fn open_array(source: &Source, columns: &[Column], width: usize, notation: Notation) -> Result<(Stream, usize)> {
     let file = ArrayFile::open(source)?;
     let columns: Option<Vec<usize>> = columns.iter().map(|c| c.name.parse().ok().filter(|&i| i < width)).collect();
     let Some(columns) = columns.filter(|_| file.columns == width) else {
@@ -187,14 +188,14 @@ fn open_array(source: &Source, columns: &[Column], width: usize) -> Result<(Stre
             .refuse(format!("it has {} columns, but the model was trained on {width}; make them match", file.columns));
     };
     let count = file.rows;
-    Ok((Stream::Array { file, columns }, count))
+    Ok((Stream::Array { file, columns, notation }, count))
 }
 
 fn survey_table(source: &Source, schema: &Schema, columns: &[Column], options: &ReaderOptions) -> Result<Survey> {
     let expected: Vec<&str> = columns.iter().map(|column| column.name.as_str()).chain(schema.id.as_deref()).collect();
-    let table = Table::open(source, options.sheet.as_deref(), &expected)?;
+    let table = Table::open(source, &options.table_options(schema), &expected)?;
     require_columns(&table, columns)?;
-    Survey::new(table)?.require_rows()
+    if options.with_labels { Survey::to_hold(table) } else { Survey::new(table) }?.require_rows()
 }
 
 /// The labels of a table or an array, from its target column and from label files.
@@ -233,7 +234,7 @@ fn read_labels(
             log::warn!("{source}: the ids in --labels are taken as row numbers, as the model was trained without --id");
         }
     }
-    add_label_files(&mut raw, &options.labels, count, &Ids::column(ids.as_deref()))?;
+    options.label_files(schema).add_to(&mut raw, count, &Ids::column(ids.as_deref()))?;
     Ok(raw)
 }
 

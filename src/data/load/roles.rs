@@ -2,8 +2,9 @@
 
 use super::ReadOptions;
 use crate::Result;
-use crate::data::dataset::{Input, Purpose, Schema};
-use crate::data::formats::Table;
+use crate::data::columns::number_groups;
+use crate::data::dataset::{Input, Purpose, Schema, TableStyle};
+use crate::data::formats::{NumberedColumns, Table};
 use crate::data::labels::rival_id;
 use crate::data::strings::{list, quote};
 
@@ -11,7 +12,9 @@ pub struct Roles {
     pub target: Option<usize>,
     target_name: Option<String>,
     pub id_name: Option<String>,
-    pub group_name: Option<String>,
+    group_name: Option<String>,
+    /// The table's columns, if it has no header.
+    pub numbered: Option<NumberedColumns>,
     /// The positions of all columns that cannot be inputs: the target, the id, the group and the ignored ones.
     pub taken: Vec<usize>,
 }
@@ -21,7 +24,7 @@ impl Roles {
     pub fn names(options: &ReadOptions) -> Vec<&str> {
         let of_model = options.like.iter().flat_map(|schema| [&schema.target, &schema.id, &schema.group]);
         let named = [&options.target, &options.id, &options.group].into_iter().chain(of_model);
-        let named = named.flatten().chain(&options.ignore);
+        let named = named.flatten().chain(&options.ignore).chain(&options.categories);
         named.map(|name| name.trim()).collect()
     }
 
@@ -32,6 +35,7 @@ impl Roles {
         };
         let id = find_or_inherit(table, options, "--id", &options.id, |schema| &schema.id)?;
         let group = find_or_inherit(table, options, "--group", &options.group, |schema| &schema.group)?;
+        options.categories.iter().try_for_each(|name| table.require(name, "for --categories").map(drop))?;
         let ignored = options.ignore.iter().filter(|name| !name.trim().is_empty());
         let mut taken = ignored.map(|name| table.require(name, "for --ignore")).collect::<Result<Vec<_>>>()?;
         taken.extend([id, group].into_iter().flatten());
@@ -46,7 +50,7 @@ impl Roles {
         taken.extend(target);
         // A column called `id` that was given no role could be confused with the row numbers that serve as ids.
         let is_rival = |column: &usize| id.is_none() && !taken.contains(column);
-        if let Some(column) = rival_id(table, &options.labels)?.filter(is_rival) {
+        if let Some(column) = rival_id(table, &[&options.labels[..], &options.corrections].concat())?.filter(is_rival) {
             let name = &table.header[column];
             let remedy = format!("add --id {name} for the column, or --ignore {name} for row numbers");
             let problem = format!("the ids in --labels could be row numbers or this table's column {}", quote(name));
@@ -57,11 +61,28 @@ impl Roles {
             log::warn!("these ids are row numbers, so train with --ignore {name}; or suggest again with --id {name}");
         }
         let name = |column: Option<usize>| column.map(|column| table.header[column].clone());
-        Ok(Self { target, target_name: name(target), id_name: name(id), group_name: name(group), taken })
+        let numbered = table.is_headerless.then_some(NumberedColumns { width: table.header.len(), target });
+        Ok(Self { target, target_name: name(target), id_name: name(id), group_name: name(group), numbered, taken })
     }
 
-    pub fn into_schema(self, input: Input, classes: Option<Vec<String>>) -> Schema {
-        Schema { target: self.target_name, id: self.id_name, group: self.group_name, ..Schema::new(input, classes) }
+    /// The groups of the group column, whose `cells` are read on demand, or else those `of_labels`.
+    pub fn groups(
+        &self,
+        of_labels: Option<Vec<u32>>,
+        cells: impl FnOnce(&str) -> Result<Vec<String>>,
+        options: &ReadOptions,
+    ) -> Result<Option<Vec<u32>>> {
+        let Some(name) = &self.group_name else { return Ok(of_labels) };
+        if of_labels.is_some() {
+            log::warn!("the groups are those of the column {}, so those in --labels are not used", quote(name));
+        }
+        Ok(Some(number_groups(name, &cells(name)?, options.as_first_release)))
+    }
+
+    pub fn into_schema(self, input: Input, classes: Option<Vec<String>>, style: TableStyle) -> Schema {
+        let headerless_width = style.headerless_width.or(self.numbered.map(|columns| columns.width));
+        let (target, id, group) = (self.target_name, self.id_name, self.group_name);
+        Schema { target, id, group, style: TableStyle { headerless_width, ..style }, ..Schema::new(input, classes) }
     }
 }
 

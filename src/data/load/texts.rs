@@ -5,23 +5,23 @@ use super::roles::Roles;
 use super::streams::{TextColumns, TextStream, open_table};
 use super::training_labels::label_examples;
 use crate::Result;
-use crate::data::columns::{Survey, number_groups};
+use crate::data::columns::Survey;
 use crate::data::dataset::{Dataset, Examples, Input, Purpose, Skipped, Texts};
-use crate::data::formats::{Folder, added_ids};
+use crate::data::formats::{Folder, NumberedColumns, added_ids};
 use crate::data::io::Source;
-use crate::data::labels::{Ids, RawLabels, add_label_files, folder_labels, report_unused_labels};
+use crate::data::labels::{Ids, RawLabels, folder_labels, report_unused_labels};
 use crate::data::strings::{list, quote};
 
 /// Reads a folder in which each `.txt` file is one text.
 pub fn load_text_folder(folder: Folder, options: &ReadOptions) -> Result<Dataset> {
     let source = &folder.source.clone();
     let folder = folder.into_texts()?;
-    let added = open_unlabeled(options, TextColumns::default())?;
+    let added = open_unlabeled(options, None, TextColumns::default())?;
     let mut ids = folder.ids();
     for (stream, source) in added.iter().zip(&options.unlabeled) {
         ids.extend(added_ids(source, stream.folder(), stream.count()));
     }
-    let raw = folder_labels(&folder, &ids, &options.labels, options.purpose == Purpose::Training)?;
+    let raw = folder_labels(&folder, &ids, &options.label_files(), options.purpose == Purpose::Training)?;
     let mut streams = Vec::from_iter([TextStream::of_folder(folder)].into_iter().chain(added));
     let (texts, is_read) = read_all(source, &mut streams, options)?;
     if let Some(folder) = streams[0].folder() {
@@ -34,7 +34,7 @@ pub fn load_text_folder(folder: Folder, options: &ReadOptions) -> Result<Dataset
 /// Reads the texts in a table's column `name`. No other column becomes an input.
 pub fn load_text_table(source: &Source, name: &str, options: &ReadOptions) -> Result<Dataset> {
     let named = TextColumns { named: Some(name), target: options.target.as_deref(), ..Default::default() };
-    let (table, column) = open_table(source, options.sheet.as_deref(), named, &Roles::names(options))?;
+    let (table, column) = open_table(source, &options.table_options(), named, &Roles::names(options))?;
     let roles = Roles::find(&table, options)?;
     let name = table.header[column].clone();
     if roles.target == Some(column) || options.ignore.iter().any(|ignored| table.find(ignored) == Some(column)) {
@@ -49,26 +49,37 @@ pub fn load_text_table(source: &Source, name: &str, options: &ReadOptions) -> Re
         log::info!("only the column {} is learned from; left out {}", quote(&name), list(&unused));
     }
 
-    let own = TextStream::of_table(Survey::new(table)?.require_rows()?, column, None)?;
-    let added = open_unlabeled(options, TextColumns { trained: Some(&name), ..Default::default() })?;
+    let own = TextStream::of_table(Survey::to_hold(table)?.require_rows()?, column, None)?;
+    let added = open_unlabeled(options, roles.numbered, TextColumns { trained: Some(&name), ..Default::default() })?;
     let mut streams = Vec::from_iter([own].into_iter().chain(added));
     let mut raw = RawLabels::of_target(streams.iter().map(TextStream::count).sum(), streams[0].survey(), roles.target)?;
     let ids = roles.id_name.as_ref().map(|id| cells(&streams, id)).transpose()?;
-    add_label_files(&mut raw, &options.labels, streams[0].count(), &Ids::column(ids.as_deref()))?;
+    options.label_files().add_to(&mut raw, streams[0].count(), &Ids::column(ids.as_deref()))?;
 
     let (texts, is_read) = read_all(source, &mut streams, options)?;
     let folders = streams.iter().filter_map(TextStream::folder);
     let mut data = label_examples(source, Examples::Texts(texts), raw, ids, &is_read, folders, options)?;
-    if let Some(group) = &roles.group_name {
-        let cells = cells(&streams, group)?.into_iter().zip(&is_read).filter(|&(_, &is_read)| is_read);
-        data.groups = Some(number_groups(group, &cells.map(|(cell, _)| cell).collect::<Vec<_>>()));
-    }
+    let read_cells = |name: &str| {
+        Ok(cells(&streams, name)?
+            .into_iter()
+            .zip(&is_read)
+            .filter_map(|(cell, is_read)| is_read.then_some(cell))
+            .collect())
+    };
+    data.groups = roles.groups(data.groups, read_cells, options)?;
     data.origin.left_out = left_out;
-    Ok(Dataset { schema: roles.into_schema(Input::Text { column: Some(name) }, data.schema.classes), ..data })
+    Ok(Dataset {
+        schema: roles.into_schema(Input::Text { column: Some(name) }, data.schema.classes, data.schema.style),
+        ..data
+    })
 }
 
-fn open_unlabeled(options: &ReadOptions, columns: TextColumns) -> Result<Vec<TextStream>> {
-    options.unlabeled.iter().map(|more| TextStream::open(more, None, columns)).collect()
+fn open_unlabeled(
+    options: &ReadOptions,
+    numbered: Option<NumberedColumns>,
+    columns: TextColumns,
+) -> Result<Vec<TextStream>> {
+    options.unlabeled.iter().map(|more| TextStream::open(more, &options.unlabeled_options(numbered), columns)).collect()
 }
 
 /// The cells of the named column in all streams. They are blank for a folder, and for a table that lacks the column.

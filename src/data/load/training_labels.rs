@@ -2,10 +2,10 @@
 
 use super::ReadOptions;
 use crate::Result;
-use crate::data::dataset::{Dataset, Examples, Labels, Origin, Purpose, Schema, Task};
+use crate::data::dataset::{Dataset, Examples, Labels, Origin, Purpose, Schema, TableStyle, Task};
 use crate::data::formats::Folder;
 use crate::data::io::Source;
-use crate::data::labels::{RawLabels, target};
+use crate::data::labels::{RawLabels, doubts, target};
 use crate::data::strings::quote;
 
 /// The task, or `None` if there are no labels and the purpose needs none. With `needs_task`, labels that are whole
@@ -27,7 +27,10 @@ pub fn visible_labels(
     let Some(task) = task_of(source, raw, options, needs_task)? else {
         return Ok((Labels::Values(vec![None; raw.labels.len()]), None));
     };
-    let (mut labels, classes) = target::for_training(source, raw, task)?;
+    let (mut labels, classes) = target::for_training(source, raw, task, options.as_first_release)?;
+    if classes.is_none() && !options.as_first_release {
+        raw.check_units(options.model_of_labels().map(|schema| &schema.style.label_unit[..]))?;
+    }
     if let Some(keep) = options.keep_labels {
         labels.keep(keep, options.seed)?;
     }
@@ -41,7 +44,27 @@ pub fn visible_labels(
     if let Some(only) = only_label.filter(|_| options.purpose != Purpose::Suggesting) {
         return source.refuse(format!("every label is {only}; label examples with at least two different values"));
     }
+    doubts::report_wild(raw, &labels);
     Ok((labels, classes))
+}
+
+impl Origin {
+    /// Records how the labels came about.
+    pub(super) fn describe_labels(&mut self, raw: &RawLabels, classes: Option<&[String]>, options: &ReadOptions) {
+        let is_inferred = options.task.is_none() && options.like.is_none() && !raw.are_classes;
+        let all_differ = classes.is_some_and(|classes| classes.len() == raw.labels.iter().flatten().count());
+        self.has_doubtful_classes = is_inferred && all_differ && raw.has_target_column && !options.as_first_release;
+        self.suggested = raw.are_suggested;
+    }
+}
+
+/// The style of data with these labels, before that of its columns is added.
+pub fn style_with_labels(raw: &RawLabels, options: &ReadOptions) -> TableStyle {
+    match options.model_of_labels() {
+        _ if options.as_first_release => TableStyle::default(),
+        Some(_) => options.style(),
+        None => TableStyle { label_unit: raw.unit().into(), ..options.style() },
+    }
 }
 
 /// Joins images or texts with their labels. The `examples` are those that could be read, whereas `raw`, `ids` and
@@ -56,11 +79,14 @@ pub fn label_examples<'a>(
     options: &ReadOptions,
 ) -> Result<Dataset> {
     let unreadable = folders.flat_map(|folder| folder.unreadable.skipped()).collect();
-    let mut origin = Origin { ids, unreadable, suggested: raw.are_suggested, ..Origin::default() };
+    let mut origin = Origin { ids, unreadable, ..Origin::default() };
     if is_read.contains(&false) {
         origin = origin.select(&Vec::from_iter((0..is_read.len()).filter(|&i| is_read[i])));
     }
     raw.retain(is_read);
     let (labels, classes) = visible_labels(source, &raw, options, true)?;
-    Ok(Dataset { origin, ..Dataset::new(examples, labels, classes)? })
+    origin.describe_labels(&raw, classes.as_deref(), options);
+    let mut data = Dataset { origin, groups: raw.numbered_groups(), ..Dataset::new(examples, labels, classes)? };
+    data.schema.style = style_with_labels(&raw, options);
+    Ok(data)
 }

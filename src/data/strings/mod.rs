@@ -1,18 +1,24 @@
 //! What a string means, wherever it was found: a number, a date, a missing value, a name that is spelled in several
-//! ways, or text with HTML in it. A new way to write a value goes here, and is tried in [`Cell::read`].
+//! ways, or text with HTML in it. A new way to write a value goes here, and is tried in [`Notation::read`].
 
 mod cell;
 mod date;
 mod escape;
 pub mod markup;
 mod names;
+mod notation;
 mod number;
+mod qualified;
 mod quoting;
 mod reading;
+mod units;
 
 pub use cell::{Cell, is_absent, is_any, trim};
 pub use escape::{escape_cell, unescape_cell};
-pub use names::{NameIndex, Spellings, fold, suggest};
+pub use names::{NameIndex, Spellings, fold, have_decimal_twins, suggest};
+pub use notation::Notation;
 pub use number::{is_currency, unambiguous};
+pub use qualified::Qualifier;
 pub use quoting::{list, quote};
 pub use reading::{Convention, Reading};
+pub use units::{is_same_unit, looks_like_unit, without_brackets};

@@ -62,32 +62,61 @@ impl NameIndex {
     }
 }
 
+/// The value of a name like `1.10`: a plain number that is not whole.
+fn fractional_value(text: &str) -> Option<f64> {
+    let (reading, "") = number::read(text)? else { return None };
+    Some(reading.value(Convention::American)).filter(|value| value.fract() != 0.0)
+}
+
+/// Whether two of the names differ only in zeros at the end, as `1.1` and `1.10` do. A file that has both numbers
+/// sections or versions, so its names must be taken as they are written.
+pub fn have_decimal_twins<'a>(names: impl IntoIterator<Item = &'a str>) -> bool {
+    let mut lengths = HashMap::new();
+    names.into_iter().any(|name| {
+        let key = fractional_value(name).map(|_| name.trim_end_matches('0'));
+        key.is_some_and(|key| *lengths.entry(key).or_insert(name.len()) != name.len())
+    })
+}
+
 /// How often each spelling occurs in a column.
 #[derive(Default)]
-pub struct Spellings(HashMap<String, usize>);
+pub struct Spellings {
+    counts: HashMap<String, usize>,
+    /// Whether numbers like `1.10` keep their zeros; see [`have_decimal_twins`].
+    pub keeps_decimals: bool,
+}
 
 impl Spellings {
     pub fn add(&mut self, text: &str) {
-        match self.0.get_mut(text) {
+        match self.counts.get_mut(text) {
             Some(count) => *count += 1,
-            None => _ = self.0.insert(text.into(), 1),
+            None => _ = self.counts.insert(text.into(), 1),
         }
     }
 
     pub fn distinct(&self) -> usize {
-        self.0.len()
+        self.counts.len()
     }
 
     pub fn total(&self) -> usize {
-        self.0.values().sum()
+        self.counts.values().sum()
+    }
+
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.counts.keys().map(String::as_str)
     }
 
     /// Merges the spellings of each name into the commonest one, and sorts the names: by value if all are numbers, and
     /// otherwise alphabetically without regard to case. Notes about the spellings begin with `subject`.
     pub fn into_names(self, subject: &str) -> Vec<String> {
         let mut alike: BTreeMap<String, BTreeMap<String, usize>> = BTreeMap::new();
-        for (text, count) in self.0 {
-            *alike.entry(fold(&text)).or_default().entry(tidy(&text)).or_default() += count;
+        for (text, count) in self.counts {
+            let is_exact = self.keeps_decimals && fractional_value(&text).is_some();
+            let (key, spelling) = if is_exact { (text.clone(), text) } else { (fold(&text), tidy(&text)) };
+            *alike.entry(key).or_default().entry(spelling).or_default() += count;
+        }
+        if self.keeps_decimals {
+            log::warn!("{subject}: names like 1.1 and 1.10 are kept apart; if they mean the same, spell them alike");
         }
         let mut names = Vec::new();
         // One example of each outcome, for the notes.

@@ -13,6 +13,9 @@ use crate::algorithms::matrix::{Matrix, normalise_columns};
 const NEIGHBOURS: usize = 5;
 /// Wider features are folded onto this many, which bounds the model's size.
 const WIDEST: usize = 1024;
+const MOST_STAGES: usize = 8;
+/// The share of ordinary images that may get a caution.
+const FALSE_CAUTIONS: f64 = 0.04;
 const IMAGES_AT_ONCE: usize = 128;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,6 +29,8 @@ pub struct KnownImages {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Stored {
     width: usize,
+    /// How many stages of a ResNet the features come from. It is 1 for any other encoder.
+    stages: usize,
     /// The features of the reference images, as signed bytes in Base64.
     references: String,
     /// An image with a lower likeness is unfamiliar.
@@ -43,7 +48,8 @@ impl TryFrom<Stored> for KnownImages {
 
     fn try_from(stored: Stored) -> Result<Self, Self::Error> {
         let bytes = STANDARD.decode(&stored.references).unwrap_or_default();
-        if bytes.is_empty() || !bytes.len().is_multiple_of(stored.width) {
+        if bytes.is_empty() || !bytes.len().is_multiple_of(stored.width) || !(1..=MOST_STAGES).contains(&stored.stages)
+        {
             return Err("the reference images are not whole");
         }
         let values = bytes.iter().map(|&byte| f32::from(byte as i8));
@@ -57,20 +63,22 @@ impl KnownImages {
     pub const REFERENCES: usize = 400;
 
     /// `None` for too few images to judge by.
-    pub fn fit(features: &[Vec<f32>]) -> Option<Self> {
+    pub fn fit(features: &[Vec<f32>], stages: usize) -> Option<Self> {
         let width = features.get(NEIGHBOURS)?.len().min(WIDEST);
-        let exact = folded(features, width);
+        let exact = folded(features, width, stages);
         let bytes = exact.column_iter().flat_map(|own| (own * (127.0 / own.amax().max(1e-12))).data.as_vec().clone());
         let references = STANDARD.encode(Vec::from_iter(bytes.map(|value| value.round() as i8 as u8)));
-        let mut known = Self::try_from(Stored { width, references, least_likeness: 0.0 }).ok()?;
+        let mut known = Self::try_from(Stored { width, stages, references, least_likeness: 0.0 }).ok()?;
         let mut cosines = &known.references * exact;
         cosines.fill_diagonal(-1.0);
-        known.stored.least_likeness = lowest_usual(likenesses(cosines)).filter(|least| least.is_finite())?;
+        known.stored.least_likeness =
+            lowest_usual(likenesses(cosines), FALSE_CAUTIONS).filter(|least| least.is_finite())?;
         Some(known)
     }
 
     pub fn cautions(&self, features: &[Vec<f32>]) -> Vec<Option<Caution>> {
-        let of_chunk = |chunk: &[Vec<f32>]| likenesses(&self.references * folded(chunk, self.stored.width));
+        let Stored { width, stages, .. } = self.stored;
+        let of_chunk = |chunk: &[Vec<f32>]| likenesses(&self.references * folded(chunk, width, stages));
         let caution = |likeness: f32| {
             (likeness < self.stored.least_likeness).then(|| Caution::new("the image is unlike those of training", ""))
         };
@@ -79,8 +87,21 @@ impl KnownImages {
 }
 
 /// A column of unit length for each image. Features past the `width` are added to the first ones.
-fn folded(features: &[Vec<f32>], width: usize) -> Matrix {
+fn folded(features: &[Vec<f32>], width: usize, stages: usize) -> Matrix {
+    let features = Vec::from_iter(features.iter().map(|own| with_equal_stages(own, stages)));
     normalise_columns(Matrix::from_fn(width, features.len(), |k, i| features[i].iter().skip(k).step_by(width).sum()))
+}
+
+/// Scales each stage's features to unit length. The early stages have the larger values, though the last knows most about
+/// what an image shows. Each stage has twice the features of the one before.
+fn with_equal_stages(features: &[f32], stages: usize) -> Vec<f32> {
+    let first = features.len() / ((1 << stages) - 1);
+    let scaled = (0..stages).flat_map(|stage| {
+        let own = &features[(first << stage) - first..][..first << stage];
+        let length = own.iter().map(|value| value * value).sum::<f32>().sqrt().max(1e-12);
+        own.iter().map(move |value| value / length)
+    });
+    scaled.collect()
 }
 
 /// For each column, the mean of its largest cosines.

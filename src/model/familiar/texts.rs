@@ -14,6 +14,8 @@ const START_BYTES: usize = 500;
 const MOST_WORDS: usize = 30_000;
 /// A text with this share of known words is familiar, even where the training texts have no rare words at all.
 const ENOUGH_KNOWN: f32 = 0.85;
+/// The share of ordinary texts that may get a caution.
+const FALSE_CAUTIONS: f64 = 0.03;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct KnownWords {
@@ -37,7 +39,8 @@ impl KnownWords {
         words.sort_unstable();
         // A word that only the text itself has would be unknown if that text were new.
         let is_known = |word: &u32| texts_with[word] > 1 && words.binary_search(word).is_ok();
-        let least_share = lowest_usual(all.iter().map(|own| share(own, is_known)).collect()).unwrap_or_default();
+        let least_share =
+            lowest_usual(all.iter().map(|own| share(own, is_known)).collect(), FALSE_CAUTIONS).unwrap_or_default();
         Self { words, least_share: least_share.min(ENOUGH_KNOWN) }
     }
 

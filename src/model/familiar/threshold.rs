@@ -1,15 +1,12 @@
 //! How unlike the training examples a new one must be to get a caution.
 
-/// The share of ordinary examples that may get a caution.
-const FALSE_CAUTIONS: f64 = 0.03;
-
-/// The score that a share [`FALSE_CAUTIONS`] of new examples fall below. Each of the `scores` must be that of a training
+/// The score that this `share` of new examples fall below. Each of the `scores` must be that of a training
 /// example as if training had not seen it.
-pub fn lowest_usual(mut scores: Vec<f32>) -> Option<f32> {
+pub fn lowest_usual(mut scores: Vec<f32>, share: f64) -> Option<f32> {
     scores.sort_by(f32::total_cmp);
     let (lowest, median) = (*scores.first()?, scores[scores.len() / 2]);
     // A new score falls below the k-th of n old ones with probability k / (n + 1).
-    match (FALSE_CAUTIONS * (scores.len() + 1) as f64) as usize {
+    match (share * (scores.len() + 1) as f64) as usize {
         // There are too few for that share, so the threshold lies a margin below them all.
         0 => Some(lowest - (median - lowest) / 2.0),
         rank => Some(scores[rank - 1]),

@@ -1,13 +1,14 @@
-//! Delimited text such as CSV and TSV: cells separated by commas, semicolons, tabs or bars.
+//! Delimited text such as CSV and TSV: cells separated by commas, semicolons, tabs, bars or spaces.
 
 use std::iter;
 
 use csv::{ReaderBuilder, StringRecord};
 
 use super::normalizer::Normalizer;
+use super::options::TableOptions;
 use super::{Record, Records, header};
 use crate::data::io::{DecodedText, limits};
-use crate::data::strings::NameIndex;
+use crate::data::strings::{Cell, NameIndex};
 use crate::{Error, Result};
 
 /// The separators that are tried. If several fit equally well the last one wins, so the comma comes first: it is the
@@ -32,16 +33,32 @@ enum Split {
     ExpectedTextColumn,
 }
 
+/// The first rows that are not empty, as one separator splits them.
+pub struct Sample {
+    pub rows: Vec<Record>,
+    /// The index of the header or, without one, of the first row of data.
+    pub header: usize,
+    pub separator: u8,
+}
+
 /// Tries each separator on the first rows. The best one finds the most `expected` names, then has the most convincing
 /// [`Split`], and then gives the most rows as many cells as the header has.
-pub fn header_and_separator(text: &DecodedText, expected: &NameIndex, of_texts: bool) -> Result<(Record, u8)> {
+pub fn sample(text: &DecodedText, expected: &NameIndex, options: &TableOptions, of_texts: bool) -> Result<Sample> {
     let mut fits = Vec::new();
     let mut first_error = None;
-    for separator in SEPARATORS {
+    let tries_spaces = !of_texts && !options.notation.is_first_release;
+    let separators = match options.one_column {
+        true => vec![NO_SEPARATOR],
+        false => SEPARATORS.into_iter().chain(tries_spaces.then_some(b' ')).collect(),
+    };
+    for separator in separators {
+        if separator == b' ' && fits.iter().any(|&((_, split, _), _)| split == Split::Columns) {
+            break;
+        }
         // An error here may just mean that the separator is wrong. If it is right, the error comes again when the rows
         // are read.
         let mut held = 0;
-        let sample: Vec<Record> = records(text, separator)?
+        let rows: Vec<Record> = records(text, separator)?
             .map_while(|row| row.map_err(|error| _ = first_error.get_or_insert(error)).ok())
             .filter(|row| row.filled().next().is_some())
             .take(header::SAMPLE_ROWS)
@@ -50,26 +67,31 @@ pub fn header_and_separator(text: &DecodedText, expected: &NameIndex, of_texts: 
                 held - row.bytes() < SAMPLE_BYTES
             })
             .collect();
-        if let Some(header) = header::find(&sample, expected) {
-            let width = header.record.cells.len();
-            let rows_that_agree = sample.iter().filter(|row| row.cells.len() == width).count();
-            let below = || sample.iter().filter(|row| row.line > header.record.line);
-            let is_regular = below().next().is_some() && below().all(|row| row.cells.len() == width);
-            let split = match (of_texts, width, header.matches) {
-                (true, 1, 0) => Split::OneTextColumn,
-                (true, 1, _) => Split::ExpectedTextColumn,
-                (false, 1, _) => Split::Doubtful,
-                (true, _, 0) if !is_regular => Split::Doubtful,
-                _ => Split::Columns,
-            };
-            let separator = if of_texts && width == 1 { NO_SEPARATOR } else { separator };
-            fits.push(((header.matches, split, rows_that_agree), separator, header.record.clone()));
+        let header = match options.lacks_header() {
+            true => header::first_row(&rows, !of_texts),
+            false => header::find(&rows, expected),
+        };
+        let Some(header::Header { record, index, matches }) = header else { continue };
+        let (width, below) = (record.cells.len(), &rows[index + 1..]);
+        // Nearly any text has spaces, so they separate only where they reveal a name, or mostly numbers.
+        let is_numeric = |row: &Record| 2 * row.filled().filter(|cell| Cell::is_number(cell)).count() >= width.max(3);
+        if separator == b' ' && (width == 1 || (matches == 0 && !rows.last().is_some_and(is_numeric))) {
+            continue;
         }
+        let rows_that_agree = rows.iter().filter(|row| row.cells.len() == width).count();
+        let is_regular = !below.is_empty() && below.iter().all(|row| row.cells.len() == width);
+        let split = match (of_texts, width, matches) {
+            (true, 1, 0) => Split::OneTextColumn,
+            (true, 1, _) => Split::ExpectedTextColumn,
+            (false, 1, _) => Split::Doubtful,
+            (true, _, 0) if !is_regular => Split::Doubtful,
+            _ => Split::Columns,
+        };
+        let separator = if of_texts && width == 1 { NO_SEPARATOR } else { separator };
+        fits.push(((matches, split, rows_that_agree), Sample { rows, header: index, separator }));
     }
-    let Some((_, separator, header)) = fits.into_iter().max_by_key(|&(fit, ..)| fit) else {
-        return Err(first_error.unwrap_or_else(|| text.source.error("the file is empty; export it again")));
-    };
-    Ok((header, separator))
+    let best = fits.into_iter().max_by_key(|&(fit, _)| fit).map(|(_, sample)| sample);
+    best.ok_or_else(|| first_error.unwrap_or_else(|| text.source.error("the file is empty; export it again")))
 }
 
 pub fn records(text: &DecodedText, separator: u8) -> Result<Records> {

@@ -8,6 +8,8 @@ pub const SAMPLE_ROWS: usize = 100;
 
 pub struct Header<'a> {
     pub record: &'a Record,
+    /// Its index among the first rows.
+    pub index: usize,
     /// How many of the expected names it holds.
     pub matches: usize,
 }
@@ -17,15 +19,25 @@ pub struct Header<'a> {
 pub fn find<'a>(sample: &'a [Record], expected: &NameIndex) -> Option<Header<'a>> {
     let filled = |row: &Record| row.filled().count();
     let width = sample.iter().map(filled).max()?;
-    let is_comment = |row: &Record| row.get(0).starts_with("# ");
     // The search ends at the first full row. Everything below it is data, where an expected name would be a
     // coincidence.
     let last = sample.iter().position(|row| filled(row) == width && !is_comment(row)).unwrap_or(sample.len() - 1);
-    let candidates = sample[..=last]
-        .iter()
-        .map(|record| Header { record, matches: record.filled().filter(|cell| expected.find(cell).is_some()).count() });
+    let matches = |row: &Record| row.filled().filter(|cell| expected.find(cell).is_some()).count();
+    let candidates =
+        sample[..=last].iter().enumerate().map(|(index, record)| Header { record, index, matches: matches(record) });
     // `max_by_key` takes the last of equal rows, so the order is reversed to get the earliest.
     candidates
         .rev()
         .max_by_key(|header| (header.matches, !is_comment(header.record), 2 * filled(header.record) > width))
+}
+
+/// In a table without a header, the first row of data. With `has_titles`, comments and lines of one cell may stand above.
+pub fn first_row(sample: &[Record], has_titles: bool) -> Option<Header<'_>> {
+    let is_data = |row: &Record| !has_titles || (row.cells.len() > 1 && !is_comment(row) && row.get(0) != "#");
+    let index = sample.iter().position(is_data).or_else(|| sample.iter().position(|row| !is_comment(row)))?;
+    Some(Header { record: &sample[index], index, matches: 0 })
+}
+
+fn is_comment(row: &Record) -> bool {
+    row.get(0).starts_with("# ")
 }

@@ -16,9 +16,8 @@ type Fields = Vec<(String, String)>;
 
 /// Whether text starts as JSON does. One bracket is not enough to tell, since a CSV header may start with one too.
 pub fn begins(start: &[u8]) -> bool {
-    // JSON below a comment or a Markdown fence counts too. It is refused either way, but with a clearer message than it
-    // would get as CSV.
-    let has_preface = start.starts_with(b"//") || start.starts_with(b"```");
+    // JSON below a comment counts too. It is refused either way, but with a clearer message than it would get as CSV.
+    let has_preface = start.starts_with(b"//");
     let mut marks =
         start.iter().skip_while(|&&byte| has_preface && byte != b'\n').filter(|byte| !byte.is_ascii_whitespace());
     matches!((marks.next(), marks.next()), (Some(b'{'), Some(b'"' | b'}')) | (Some(b'['), Some(b'{')))
@@ -29,12 +28,20 @@ pub fn header(text: &DecodedText) -> Result<Record> {
     // Any line may bring a new key, so the whole file is read.
     let mut header = Record { line: 1, ..Record::default() };
     let mut seen = HashMap::new();
-    for object in objects(text)? {
-        for (key, _) in object?.1 {
+    let mut values = 0;
+    for (rows, object) in (1..).zip(objects(text)?) {
+        let (line, fields) = object?;
+        values += fields.len();
+        for (key, _) in fields {
             seen.entry(key).or_insert_with_key(|key| header.cells.push_field(key));
         }
         if seen.len() > limits::COLUMNS {
             break;
+        } else if rows * seen.len() > limits::FREE_JSON_CELLS.max(limits::CELLS_PER_JSON_VALUE * values) {
+            let (keys, limit) = (seen.len(), limits::CELLS_PER_JSON_VALUE);
+            let problem =
+                format!("up to line {line} there are {keys} keys, over the limit of {limit} cells for each value");
+            return text.source.refuse(format!("{problem}; give the lines the same keys, with ids as values"));
         }
     }
     Ok(header)
@@ -72,7 +79,7 @@ fn objects(text: &DecodedText) -> Result<impl Iterator<Item = Result<(u64, Field
                     break Err(format!("it is over the limit of {} MiB; write one object per line", limit >> 20));
                 }
                 Ok(_) if json.trim().is_empty() => {}
-                Ok(_) => break parse(json),
+                Ok(_) => break parse(&json),
                 Err(cause) => break Err(cause.to_string()),
             }
         };
@@ -81,33 +88,40 @@ fn objects(text: &DecodedText) -> Result<impl Iterator<Item = Result<(u64, Field
     }))
 }
 
-fn parse(mut json: String) -> Result<Fields, String> {
+fn parse(json: &str) -> Result<Fields, String> {
     const REMEDY: &str = "write one whole JSON object per line";
     if json.trim_start().starts_with('[') {
         return Err(format!("this is a JSON array; {REMEDY}"));
     }
-    loop {
-        let cause = match serde_json::from_str(&json) {
-            Ok(object @ Value::Object(_)) => {
-                let mut fields = Vec::new();
-                flatten(String::new(), object, &mut fields);
-                return Ok(fields);
-            }
-            Ok(_) => return Err(format!("this is not a JSON object; {REMEDY}")),
-            Err(cause) => cause,
-        };
-        // Python writes `NaN` and `Infinity`, which are not JSON. If the parser stopped at one, it is replaced and the
-        // line is parsed again.
-        let at = cause.column().saturating_sub(1);
-        let (before, after) = json.split_at_checked(at).unwrap_or_default();
-        match [("NaN", "null"), ("Infinity", "\"inf\"")].into_iter().find(|(word, _)| after.starts_with(word)) {
-            Some((word, valid)) => json = [before.trim_end_matches('-'), valid, &after[word.len()..]].concat(),
-            None => {
-                let cause = cause.to_string().replace(" at line 1 column ", " at byte ");
-                return Err(format!("invalid JSON ({}); {REMEDY}", cause.trim_end_matches(" at line 2 column 0")));
-            }
+    match serde_json::from_str(json).or_else(|_| serde_json::from_str(&without_python_words(json))) {
+        Ok(object @ Value::Object(_)) => {
+            let mut fields = Vec::new();
+            flatten(String::new(), object, &mut fields);
+            Ok(fields)
+        }
+        Ok(_) => Err(format!("this is not a JSON object; {REMEDY}")),
+        Err(cause) => {
+            let cause = cause.to_string().replace(" at line 1 column ", " at byte ");
+            Err(format!("invalid JSON ({}); {REMEDY}", cause.trim_end_matches(" at line 2 column 0")))
         }
     }
+}
+
+/// Python writes `NaN` and `Infinity`, which are not JSON. They are replaced wherever they stand outside a string.
+fn without_python_words(json: &str) -> String {
+    const WORDS: [(&str, &str); 4] =
+        [("NaN", "null"), ("-NaN", "null"), ("Infinity", "\"inf\""), ("-Infinity", "\"inf\"")];
+    let (mut valid, mut rest) = (String::new(), json);
+    let (mut is_in_string, mut is_escaped) = (false, false);
+    while let Some(next) = rest.chars().next() {
+        let word = WORDS.into_iter().find(|(word, _)| !is_in_string && rest.starts_with(word));
+        let (taken, put) = word.unwrap_or((&rest[..next.len_utf8()], &rest[..next.len_utf8()]));
+        valid.push_str(put);
+        rest = &rest[taken.len()..];
+        is_in_string ^= next == '"' && !is_escaped;
+        is_escaped = next == '\\' && !is_escaped;
+    }
+    valid
 }
 
 fn flatten(key: String, value: Value, fields: &mut Fields) {

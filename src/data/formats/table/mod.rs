@@ -4,23 +4,31 @@
 //! in [`Table::open_as`], and a variant of [`Body`] unless it is held in memory as a sheet is.
 
 mod delimited;
+mod fasttext;
 mod header;
 mod json_lines;
+mod layout;
+mod merged;
 mod normalizer;
+mod options;
 mod record;
 mod rows;
+mod summary;
 mod workbook;
 
 use std::collections::HashSet;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+pub use fasttext::FASTTEXT_COLUMNS;
+use layout::{Layout, SampleKind};
+pub use options::{NumberedColumns, TableOptions};
 pub use record::{Record, Records, TableName};
 
 use super::detect::TableFormat;
 use super::{Format, memory};
 use crate::data::io::{DecodedText, Source, is_binary, limits};
-use crate::data::strings::{Cell, NameIndex, quote, suggest};
+use crate::data::strings::{Cell, NameIndex, Notation, quote, suggest};
 use crate::{Error, Result};
 
 /// What a table's rows are read from on each pass.
@@ -29,6 +37,7 @@ pub enum Body {
     /// Text, and the separator between its cells.
     Delimited(DecodedText, u8),
     JsonLines(DecodedText),
+    FastText(DecodedText),
     Sheet(Arc<[Record]>),
     Memory(Source),
 }
@@ -39,17 +48,24 @@ pub struct Table {
     pub name: TableName,
     /// The column names; a column without one has an empty name.
     pub header: Vec<String>,
-    header_line: u64,
+    pub notation: Notation,
+    /// Whether the columns are named by their numbers, for want of a header.
+    pub is_headerless: bool,
+    layout: Arc<Layout>,
     index: NameIndex,
     body: Body,
+    /// The columns that the user said hold categories.
+    categories: Vec<usize>,
+    /// The verdict on the table's last rows, once a pass has reached them.
+    summary: Arc<OnceLock<summary::Verdict>>,
     /// The column of texts, if the table is read for its texts.
     texts: Option<usize>,
 }
 
 impl Table {
     /// Opens a table. The column names in `expected` help to find its header, separator and sheet.
-    pub fn open(source: &Source, sheet: Option<&str>, expected: &[&str]) -> Result<Self> {
-        Self::open_as(source, sheet, expected, false)
+    pub fn open(source: &Source, options: &TableOptions, expected: &[&str]) -> Result<Self> {
+        Self::open_as(source, options, expected, false)
     }
 
     /// Opens a table of texts, and returns it with the column that `choose` picks for them. A text can look like
@@ -57,38 +73,50 @@ impl Table {
     /// table of one column is not split at commas.
     pub fn open_texts(
         source: &Source,
-        sheet: Option<&str>,
+        options: &TableOptions,
         expected: &[&str],
         choose: impl FnOnce(&Self) -> Result<usize>,
     ) -> Result<(Self, usize)> {
-        let table = Self::open_as(source, sheet, expected, true)?;
+        let table = Self::open_as(source, options, expected, true)?;
         let column = choose(&table)?;
         Ok((Self { texts: Some(column), ..table }, column))
     }
 
-    fn open_as(source: &Source, sheet: Option<&str>, expected: &[&str], of_texts: bool) -> Result<Self> {
+    fn open_as(source: &Source, options: &TableOptions, expected: &[&str], is_of_texts: bool) -> Result<Self> {
         let expected = NameIndex::new(expected);
+        let named =
+            |word, names, body| Self::new(TableName::new(source, word), Layout::plain(names), body, options, None);
         match Format::of(source)? {
             Format::Table(TableFormat::Workbook) => {
-                let (name, header, rows) = source.decode(|| workbook::read(source, sheet, &expected))?;
-                Self::new(name, &header, Body::Sheet(rows.into()), Some(&expected))
+                let sheet = source.decode(|| workbook::read(source, options, &expected, is_of_texts))?;
+                Self::new(sheet.name, sheet.layout, Body::Sheet(sheet.rows.into()), options, Some(&expected))
             }
-            Format::Table(_) if sheet.is_some() => source.refuse("it is not an .xlsx workbook; leave out --sheet"),
+            Format::Table(_) if options.sheet.is_some() => {
+                source.refuse("it is not an .xlsx workbook; leave out --sheet")
+            }
             Format::Table(TableFormat::Text) => {
-                let name = TableName::new(source, "line");
-                let text = DecodedText::new(source)?;
+                let text = DecodedText::new(source)?.unfenced()?;
                 let start = source.head(text.open()?, 4096)?;
                 if is_binary(&start) {
                     return source.refuse("it is binary, or UTF-16 with no byte-order mark; save it as UTF-8 CSV");
                 } else if json_lines::begins(&start) {
-                    return Self::new(name, &json_lines::header(&text)?, Body::JsonLines(text), None);
+                    return named("line", json_lines::header(&text)?, Body::JsonLines(text));
+                } else if fasttext::begins(&start) {
+                    return named("line", fasttext::header(), Body::FastText(text));
                 }
-                let (header, separator) = delimited::header_and_separator(&text, &expected, of_texts)?;
-                Self::new(name, &header, Body::Delimited(text, separator), Some(&expected))
+                let sample = delimited::sample(&text, &expected, options, is_of_texts)?;
+                let kind = SampleKind { is_delimited: true, is_of_texts };
+                let layout = Layout::find(&sample.rows, sample.header, options, kind);
+                let mut layout = layout.map_err(|problem| source.error(problem))?;
+                if text.is_fenced {
+                    layout.notes.retain(|(.., note)| note != layout::HEADER_NOTE);
+                    let note = "the table is read from the Markdown code block around this line";
+                    layout.notes.push((log::Level::Info, sample.rows[sample.header].line, note.into()));
+                }
+                let body = Body::Delimited(text, sample.separator);
+                Self::new(TableName::new(source, "line"), layout, body, options, Some(&expected))
             }
-            Format::Table(TableFormat::Memory) => {
-                Self::new(TableName::new(source, "row"), &memory::header(source), Body::Memory(source.clone()), None)
-            }
+            Format::Table(TableFormat::Memory) => named("row", memory::header(source), Body::Memory(source.clone())),
             Format::Labels => source.refuse("it is a list of labels, but a table is needed here"),
             Format::Folder => source.refuse("it is a folder, but a table is needed here"),
             Format::Image => source.refuse("it is an image, but a table is needed here"),
@@ -98,7 +126,15 @@ impl Table {
     }
 
     /// Checks the header. `expected` is `None` for a format whose names cannot be a row of data, such as JSON's keys.
-    fn new(name: TableName, header: &Record, body: Body, expected: Option<&NameIndex>) -> Result<Self> {
+    fn new(
+        name: TableName,
+        layout: Layout,
+        body: Body,
+        options: &TableOptions,
+        expected: Option<&NameIndex>,
+    ) -> Result<Self> {
+        let header = &layout.names;
+        let is_headerless = header.line == 0 && expected.is_some();
         let place = if header.line == 0 { name.to_string() } else { name.at(header.line) };
         let refuse = |problem: String| Err(Error::input(format!("{place}: {problem}")));
         let mut names: Vec<String> = header.iter().map(Into::into).collect();
@@ -106,19 +142,27 @@ impl Table {
         if names.len() > limits::COLUMNS {
             return refuse(format!("{} columns are over the limit of {}; keep fewer", names.len(), limits::COLUMNS));
         }
-        let is_recognised = expected.is_none_or(|expected| header.filled().any(|cell| expected.find(cell).is_some()));
-        // A header of numbers usually means that there is no header. But pandas names an array's columns 0, 1, 2 and so
-        // on.
-        let counts_up = header.filled().enumerate().all(|(i, cell)| cell.parse() == Ok(i));
+        let is_expected = |cell: &str| expected.is_none_or(|names| names.find(cell).is_some());
+        // A header of numbers usually means that there is no header. But pandas counts an array's columns, and those of
+        // a spectrum are named by wavelength. A small whole number that was expected is rather a column's position.
+        let is_position = |cell: &str| cell.parse().is_ok_and(|position: usize| position < names.len());
+        let is_recognised =
+            header.filled().all(is_expected) || header.filled().any(|it| is_expected(it) && !is_position(it));
         let numbers = header.filled().filter(|cell| Cell::is_number(cell)).count();
-        if !is_recognised && !counts_up && 2 * numbers > header.filled().count() {
-            return refuse("the first row holds numbers; add a header row that names the columns".into());
-        }
         let mut seen = HashSet::new();
-        if let Some(twice) = header.filled().find(|&cell| !seen.insert(cell)) {
-            return refuse(format!("two columns are named {}; rename one", quote(twice)));
+        let twice = header.filled().find(|&cell| !seen.insert(cell));
+        let are_names = is_headerless || layout::counts_up(header) || (is_recognised && twice.is_none());
+        if !are_names && 2 * numbers > header.filled().count() {
+            let remedy = "add a header row that names the columns, or pass --no-header";
+            return refuse(format!("the first row holds numbers; {remedy}"));
+        } else if let Some(twice) = twice {
+            let remedy = "rename one, or pass --no-header if this row is data";
+            return refuse(format!("two columns are named {}; {remedy}", quote(twice)));
         }
-        Ok(Self { name, index: NameIndex::new(&names), header: names, header_line: header.line, body, texts: None })
+        let index = NameIndex::new(&names);
+        let categories = options.categories.iter().filter_map(|name| index.find(name.trim())).collect();
+        let (notation, layout, summary) = (options.notation.clone(), layout.into(), Arc::default());
+        Ok(Self { name, header: names, notation, is_headerless, layout, index, body, categories, summary, texts: None })
     }
 
     pub fn error(&self, problem: impl fmt::Display) -> Error {
@@ -135,18 +179,24 @@ impl Table {
     }
 
     pub fn starts_with_header(&self) -> bool {
-        self.header_line == 1
+        self.layout.names.line == 1
+    }
+
+    /// A column's unit in the row of units, or nothing.
+    pub fn stated_unit(&self, column: usize) -> &str {
+        self.layout.units.get(column).map_or("", String::as_str)
     }
 
     pub fn separator(&self) -> Option<u8> {
         if let Body::Delimited(_, separator) = self.body { Some(separator) } else { None }
     }
 
-    /// Whether the format itself says that a column holds categories, whatever its cells look like.
+    /// Whether the user or the format itself says that a column holds categories, whatever its cells look like.
     pub fn declares_categories(&self, column: usize) -> bool {
         match &self.body {
+            _ if self.categories.contains(&column) => true,
             Body::Memory(source) => memory::columns(source)[column].1.are_categories(),
-            Body::Delimited(..) | Body::JsonLines(_) | Body::Sheet(_) => false,
+            Body::Delimited(..) | Body::JsonLines(_) | Body::FastText(_) | Body::Sheet(_) => false,
         }
     }
 
@@ -156,7 +206,20 @@ impl Table {
 
     /// Finds a column that must exist. If it does not, `purpose` tells the user what it was wanted for.
     pub fn require(&self, column: &str, purpose: &str) -> Result<usize> {
-        let problem = || format!("there is no column {} {purpose}; {}", quote(column), suggest(column, &self.header));
+        let problem = || format!("there is no column {} {purpose}; {}", quote(column), self.remedy_for(column));
         self.find(column).ok_or_else(|| self.error(problem()))
     }
+
+    fn remedy_for(&self, missing: &str) -> String {
+        match missing.trim().parse::<usize>() {
+            Ok(_) if !self.is_headerless => "if the first row is data, pass --no-header".into(),
+            Ok(_) | Err(_) => suggest(missing, &self.header),
+        }
+    }
+}
+
+/// Whether a source is in fastText's format, whose columns are the [`FASTTEXT_COLUMNS`].
+pub fn is_fasttext(source: &Source) -> Result<bool> {
+    let is_text = Format::of(source)? == Format::Table(TableFormat::Text);
+    Ok(is_text && fasttext::begins(source.head(source.open()?, 4096)?.as_slice()))
 }

@@ -95,9 +95,9 @@ impl Read for Normalizer {
                         (self.state, self.row_bytes, self.spans_lines) = (State::RowStart, 0, false);
                         continue;
                     }
+                    (State::RowStart | State::CellStart, b' ') => continue,
                     _ if byte == self.separator => State::CellStart,
                     (State::Unquoted, _) => State::Unquoted,
-                    (State::RowStart | State::CellStart, b' ') => continue,
                     (_, b'"') => State::Quoted,
                     (State::RowStart | State::CellStart | State::AfterQuote, _) => State::Unquoted,
                 };

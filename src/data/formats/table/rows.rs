@@ -3,7 +3,8 @@
 use std::iter;
 use std::sync::Arc;
 
-use super::{Body, Record, Records, Table, delimited, json_lines};
+use super::summary::{self, Verdict};
+use super::{Body, Record, Records, Table, delimited, fasttext, json_lines};
 use crate::data::formats::memory;
 use crate::data::strings::{Cell, is_any};
 use crate::{Error, Result};
@@ -12,7 +13,7 @@ use crate::{Error, Result};
 const SHEET_ROWS: u64 = 1 << 20;
 
 impl Table {
-    /// The rows of data. Empty rows, rows of dashes, repeats of the header and a last row of totals are left out.
+    /// The rows of data. Empty rows, rows of dashes, repeats of the header and a summary at the end are left out.
     pub fn rows(&self) -> Result<Records> {
         data_rows(self, false)
     }
@@ -31,17 +32,55 @@ impl Table {
 }
 
 fn data_rows(table: &Table, report: bool) -> Result<Records> {
+    let rows = filled_rows(table, report)?;
+    if !matches!(table.body, Body::Delimited(..) | Body::Sheet(_)) {
+        return Ok(rows);
+    }
+    let may_have_summary = table.texts.is_none() && !table.notation.is_first_release;
+    Ok(check_rows(
+        table.clone(),
+        if may_have_summary { skip_summary(table.clone(), rows, report) } else { rows },
+        report,
+    ))
+}
+
+/// The rows below the header that hold something.
+fn filled_rows(table: &Table, report: bool) -> Result<Records> {
     let records = match &table.body {
-        // These two come from programs, so they have no titles or totals to skip.
+        // These come from programs, so they have no titles or totals to skip.
         Body::JsonLines(text) => return json_lines::records(text, &table.header),
+        Body::FastText(text) => return fasttext::records(text),
         Body::Memory(source) => return Ok(memory::records(source)),
         Body::Delimited(text, separator) => delimited::records(text, *separator)?,
         Body::Sheet(rows) => sheet_records(Arc::clone(rows), has_only_texts(table)),
     };
-    if report && table.header_line > 1 {
-        log::info!("{}: taken as the header", table.name.at(table.header_line));
+    for (level, line, note) in table.layout.notes.iter().filter(|_| report) {
+        log::log!(*level, "{}: {note}", table.name.at(*line));
     }
-    Ok(check_rows(table.clone(), skip_filler(table.clone(), records, report), report))
+    Ok(skip_filler(table.clone(), records, report))
+}
+
+/// Drops the rows of statistics at the end. Judging them takes a pass of its own, so the verdict is kept.
+fn skip_summary(table: Table, rows: Records, report: bool) -> Records {
+    summary::without_summary(rows, move |last| {
+        let verdict = match table.summary.get() {
+            Some(&verdict) => verdict,
+            None => summary::judge(filled_rows(&table, false)?, last)?,
+        };
+        let is_lone_total = matches!(last, [row] if row.filled().next().is_some_and(is_total));
+        match *table.summary.get_or_init(|| verdict) {
+            Verdict::Summary(line) if report => {
+                let what =
+                    if is_lone_total { "it is a row of totals" } else { "the rows from here on summarise those above" };
+                log::warn!("{}: left out, because {what}", table.name.at(line));
+            }
+            Verdict::Doubtful(line) if report && !is_lone_total => {
+                log::warn!("{}: read as an example; remove it if it summarises the rows above", table.name.at(line));
+            }
+            Verdict::Summary(_) | Verdict::Doubtful(_) | Verdict::Data => {}
+        }
+        Ok(verdict)
+    })
 }
 
 /// Whether the column of texts is the table's only column. Every row is then a text, even an empty one.
@@ -60,14 +99,16 @@ fn skip_filler(table: Table, records: Records, report: bool) -> Records {
         // A text may be empty or a dash, and have no label. Its row differs from a blank line in having separators.
         let is_whole = row.cells.len() >= table.header.len() || table.separator().is_none();
         let is_bare_text = table.texts.is_some() && row.filled().count() <= 1 && is_whole;
-        let has_content = is_bare_text || only_texts || row.iter().any(|cell| cell.bytes().any(|byte| byte != b'-'));
+        let has_content = is_bare_text || only_texts || !row.iter().all(is_rule);
         // Empty rows matter only if data follows them, since they then shift the numbers of the later rows.
-        if row.line > table.header_line && !has_content && row.filled().next().is_none() {
+        if row.line > table.layout.last_line && !has_content && row.filled().next().is_none() {
             first_blank.get_or_insert(row.line);
         } else if let Some(line) = first_blank.filter(|_| has_content && !std::mem::replace(&mut warned, true)) {
             log::warn!("{}: this row and any other empty ones are skipped, and get no number", table.name.at(line));
         }
-        row.line > table.header_line && has_content && (only_texts || !table.header.iter().enumerate().all(is_name))
+        row.line > table.layout.last_line
+            && has_content
+            && (only_texts || !table.header.iter().enumerate().all(is_name))
     }))
 }
 
@@ -83,7 +124,7 @@ fn check_rows(table: Table, rows: Records, report: bool) -> Records {
             error @ Err(_) => return Some(error),
         };
         if row.filled().next().is_some_and(is_total) {
-            if !total_is_a_value && row.line > table.header_line + 1 && rows.peek().is_none() {
+            if !total_is_a_value && row.line > table.layout.last_line + 1 && rows.peek().is_none() {
                 if table.texts.is_none_or(|column| row.get(column).is_empty()) {
                     if report {
                         log::warn!("{}: left out, because it is a row of totals", table.name.at(row.line));
@@ -109,6 +150,12 @@ fn sheet_records(rows: Arc<[Record]>, with_gaps: bool) -> Records {
         let gap = if with_gaps && i > 0 { rows[i - 1].line + 1..rows[i].line.min(SHEET_ROWS) } else { 0..0 };
         gap.map(|line| Record { line, ..Record::default() }).chain([rows[i].clone()]).map(Ok)
     }))
+}
+
+/// Whether a cell is blank or part of a line of dashes. In Markdown, colons at its ends align the column.
+fn is_rule(cell: &str) -> bool {
+    let dashes = if cell.len() > 2 { cell.trim_matches(':') } else { cell };
+    dashes.bytes().all(|byte| byte == b'-')
 }
 
 fn is_total(cell: &str) -> bool {

@@ -2,26 +2,35 @@
 
 use std::io::{Cursor, Read};
 
-use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
+use calamine::{DataRef, Dimensions, Reader, SheetType, SheetVisible, Style, Xlsx, XlsxError};
 use chrono::NaiveTime;
 use zip::ZipArchive;
 
-use super::{Record, TableName, header};
+use super::layout::{Layout, SampleKind};
+use super::options::TableOptions;
+use super::{Record, TableName, header, merged};
 use crate::data::io::{Source, limits};
 use crate::data::strings::{NameIndex, list, quote, suggest, unambiguous};
 use crate::{Error, Result};
 
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
 
-/// The name, the header and all the rows of the given `sheet`, or else of the sheet that holds the data.
-pub fn read(source: &Source, sheet: Option<&str>, expected: &NameIndex) -> Result<(TableName, Record, Vec<Record>)> {
+pub struct Sheet {
+    pub name: TableName,
+    pub layout: Layout,
+    /// All rows that are not empty.
+    pub rows: Vec<Record>,
+}
+
+/// The sheet that the options name, or else the one that holds the data.
+pub fn read(source: &Source, options: &TableOptions, expected: &NameIndex, is_of_texts: bool) -> Result<Sheet> {
     let bytes = source.head(source.open()?, limits::WORKBOOK_BYTES)?;
     if unpacked_size(&bytes).max(bytes.len() as u64) >= limits::WORKBOOK_BYTES {
         let limit = limits::WORKBOOK_BYTES >> 30;
         return source.refuse(format!("the workbook unpacks to over the limit of {limit} GiB; save the sheet as CSV"));
     }
     let mut book = Xlsx::new(Cursor::new(&bytes[..])).map_err(|cause| damaged(source, cause))?;
-    let sheet = match sheet {
+    let sheet = match &options.sheet {
         None => choose_sheet(source, &mut book, expected)?,
         Some(wanted) => {
             let mut names = book.sheet_names();
@@ -31,11 +40,59 @@ pub fn read(source: &Source, sheet: Option<&str>, expected: &NameIndex) -> Resul
         }
     };
     let name = TableName::new(format!("{source}, sheet {}", quote(&sheet)), "row");
-    let rows = read_sheet(source, &mut book, &sheet, usize::MAX)?;
-    let Some(header) = header::find(&rows[..rows.len().min(header::SAMPLE_ROWS)], expected) else {
-        return Err(Error::input(format!("{name}: the sheet is empty; choose another with --sheet")));
+    let is_first_release = options.notation.is_first_release;
+    let ranges = if is_first_release { Ok(Vec::new()) } else { book.merge_cells_by_sheet_name(&sheet) };
+    let ranges = ranges.map_err(|cause| damaged(source, cause))?;
+    let mut read = |max_rows, as_percent: &mut dyn FnMut(usize) -> bool| {
+        let mut rows = read_sheet(source, &mut book, &sheet, max_rows, as_percent)?;
+        let layout = arrange(&name, &mut rows, &ranges, options, expected, is_of_texts)?;
+        Ok::<_, Error>(Sheet { name: name.clone(), layout, rows })
     };
-    Ok((name, header.record.clone(), rows))
+    let Some(percent_columns) = &options.percent_columns else { return read(usize::MAX, &mut |_| !is_first_release) };
+    // The columns are named in the header, so the first rows are read beforehand.
+    let names = read(header::SAMPLE_ROWS, &mut |_| false)?.layout.names;
+    let percent_columns = NameIndex::new(percent_columns);
+    let is_percent = Vec::from_iter(names.iter().map(|name| percent_columns.find(name).is_some()));
+    let mut as_stored = vec![false; is_percent.len()];
+    let mut sheet = read(usize::MAX, &mut |column| {
+        as_stored.get_mut(column).into_iter().for_each(|as_stored| *as_stored = !is_percent[column]);
+        is_percent.get(column) == Some(&true)
+    })?;
+    let doubtful = names.iter().zip(as_stored).filter(|&(name, as_stored)| as_stored && expected.find(name).is_some());
+    for (column, _) in doubtful.filter(|_| !is_first_release) {
+        let note = format!("12% in column {} is read as 0.12, as the model did not learn percentages", quote(column));
+        sheet.layout.notes.push((log::Level::Warn, names.line.max(1), note));
+    }
+    Ok(sheet)
+}
+
+/// Fills the merged cells of a sheet's rows, and finds its header.
+fn arrange(
+    name: &TableName,
+    rows: &mut [Record],
+    ranges: &[Dimensions],
+    options: &TableOptions,
+    expected: &NameIndex,
+    is_of_texts: bool,
+) -> Result<Layout> {
+    let refusal = |problem: &str| Error::input(format!("{name}: {problem}"));
+    let fill = |rows: &mut [Record], header_line| {
+        let filled = merged::fill(rows, ranges.into(), header_line, limits::WORKBOOK_BYTES);
+        filled.ok_or_else(|| refusal("its merged cells are too large to hold; save it as CSV"))
+    };
+    // Without a header, only the widest row shows how many columns there are.
+    let mut sample =
+        rows[..if options.lacks_header() { rows.len() } else { rows.len().min(header::SAMPLE_ROWS) }].to_vec();
+    fill(&mut sample, u64::MAX)?;
+    let header =
+        if options.lacks_header() { header::first_row(&sample, true) } else { header::find(&sample, expected) };
+    let header = header.ok_or_else(|| refusal("the sheet is empty; choose another with --sheet"))?;
+    let kind = SampleKind { is_delimited: false, is_of_texts };
+    let mut layout = Layout::find(&sample, header.index, options, kind).map_err(|problem| refusal(&problem))?;
+    if let Some(line) = fill(rows, layout.last_line)? {
+        layout.notes.push((log::Level::Info, line, "a merged cell's value is read in each cell that it covers".into()));
+    }
+    Ok(layout)
 }
 
 /// The size of the workbook when it is unpacked, counted only as far as the limit. Each part is really unpacked,
@@ -64,7 +121,7 @@ fn choose_sheet(source: &Source, book: &mut Workbook, expected: &NameIndex) -> R
     let mut fits = Vec::new();
     for sheet in book.sheets_metadata().to_vec() {
         if sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible {
-            let sample = read_sheet(source, book, &sheet.name, header::SAMPLE_ROWS)?;
+            let sample = read_sheet(source, book, &sheet.name, header::SAMPLE_ROWS, &mut |_| false)?;
             if let Some(header) = header::find(&sample, expected) {
                 fits.push(((header.matches, header.record.filled().count() > 1), sheet.name));
             }
@@ -85,14 +142,24 @@ fn choose_sheet(source: &Source, book: &mut Workbook, expected: &NameIndex) -> R
 }
 
 /// Up to `max_rows` rows that are not empty. Cells are read one by one, because a sheet may state a far larger size
-/// than it has.
-fn read_sheet(source: &Source, book: &mut Workbook, sheet: &str, max_rows: usize) -> Result<Vec<Record>> {
+/// than it has. `as_percent` is asked for the column of each number that is shown as a percentage.
+fn read_sheet(
+    source: &Source,
+    book: &mut Workbook,
+    sheet: &str,
+    max_rows: usize,
+    as_percent: &mut dyn FnMut(usize) -> bool,
+) -> Result<Vec<Record>> {
     let mut reader = book.worksheet_cells_reader(sheet).map_err(|cause| damaged(source, cause))?;
     let mut rows = Vec::<Record>::new();
     let mut size = 0;
-    while let Some(cell) = reader.next_cell().map_err(|cause| damaged(source, cause))? {
+    let percent_styles = Vec::from_iter(reader.styles().iter().map(shows_percent));
+    while let Some((cell, style)) = reader.next_cell_with_style_id().map_err(|cause| damaged(source, cause))? {
         let (line, column) = (u64::from(cell.get_position().0) + 1, cell.get_position().1 as usize);
-        let text = cell_text(cell.get_value());
+        let text = match cell.get_value() {
+            &DataRef::Float(share) if percent_styles.get(style) == Some(&true) && as_percent(column) => percent(share),
+            value => cell_text(value),
+        };
         if text.trim().is_empty() {
             continue;
         }
@@ -115,6 +182,17 @@ fn read_sheet(source: &Source, book: &mut Workbook, sheet: &str, max_rows: usize
         cells.push_field(&text);
     }
     Ok(rows)
+}
+
+/// Whether a style shows a number times 100. A percent sign in quotes or after a backslash is mere text.
+fn shows_percent(style: &Style) -> bool {
+    let code = style.number_format.as_ref().map_or("", |format| &format.format_code);
+    code.split('"').step_by(2).any(|unquoted| unquoted.replace("\\%", "").replace("_%", "").contains('%'))
+}
+
+/// The decimal point is moved in the text, because 0.07 times 100 is not quite 7 in binary.
+fn percent(share: f64) -> String {
+    unambiguous(format!("{share}e2").parse().unwrap_or(share * 100.0)) + "%"
 }
 
 fn cell_text(value: &DataRef) -> String {

@@ -5,12 +5,12 @@ use std::io::Read;
 
 use rayon::prelude::*;
 
-use super::text_column::is_one_text;
+use super::text_column::{is_one_text, piped_text};
 use super::{TextColumns, open_table};
 use crate::Result;
 use crate::data::columns::Survey;
 use crate::data::dataset::Texts;
-use crate::data::formats::{File, Flaw, Folder, Format, Records};
+use crate::data::formats::{File, Flaw, Folder, Format, Records, TableOptions};
 use crate::data::io::{DecodedText, Source, is_binary, limits};
 
 /// How many files are read in parallel.
@@ -33,22 +33,25 @@ pub struct TextChunk {
 }
 
 impl TextStream {
-    /// Opens a table, a folder or one `.txt` file.
-    pub fn open(source: &Source, sheet: Option<&str>, columns: TextColumns) -> Result<Self> {
+    /// Opens a table, a folder, or one text in a `.txt` file or on standard input.
+    pub fn open(source: &Source, options: &TableOptions, columns: TextColumns) -> Result<Self> {
         let is_folder = source.folder().is_some();
-        if is_folder || is_one_text(source, columns) {
-            if let Some(flag) = sheet.map(|_| "--sheet").or(columns.named.map(|_| "--text")) {
+        if is_folder || is_one_text(source, options, columns) {
+            if let Some(flag) = options.sheet.as_ref().map(|_| "--sheet").or(columns.named.map(|_| "--text")) {
                 return source.refuse(format!("{flag} is for tables; leave it out"));
             }
             if !is_folder {
-                log::info!("{source}: read as one text; for one per row, give a .csv file with a header");
+                log::info!(
+                    "{source}: read as one text; for one per row, give a .csv file with a header, or pass --no-header"
+                );
             }
             return Ok(Self::of_folder(Folder::open(source)?.into_texts()?));
         }
         if !matches!(Format::of(source)?, Format::Table(_)) {
             return source.refuse("texts are needed here; give a table, a folder of .txt files or one .txt file");
         }
-        let (table, column) = open_table(source, sheet, columns, &[])?;
+        let text = piped_text(source, options, columns)?;
+        let (table, column) = open_table(text.as_ref().unwrap_or(source), options, columns, &[])?;
         Self::of_table(Survey::new(table)?, column, columns.id)
     }
 

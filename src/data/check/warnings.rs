@@ -1,0 +1,52 @@
+//! The findings of `check` that training repeats, because they make its score or its model wrong.
+
+use std::collections::{HashMap, HashSet};
+
+use super::leaks::leaks;
+use crate::data::dataset::{Dataset, Examples, Labels};
+use crate::data::strings::{list, quote};
+use crate::{Error, Result};
+
+const MOST_NAMED: usize = 3;
+
+/// Warns of leaks, of equal examples with different classes, and of labeled texts that are empty.
+///
+/// A target column in which no class occurs twice is refused. It is likelier to hold names, or numbers in an unknown
+/// notation.
+pub fn check_before_training(data: &Dataset) -> Result<()> {
+    let labeled = &data.labeled();
+    let mut seen = HashSet::new();
+    if data.schema.classes.is_some() && labeled.iter().all(|&i| seen.insert(data.label(i))) {
+        let example = quote(&labeled.first().and_then(|&i| data.label(i)).unwrap_or_default());
+        let problem = format!("no class occurs twice among the {} labels, such as {example}", labeled.len());
+        if data.origin.has_doubtful_classes {
+            return Err(Error::input(format!("{problem}; check the target, or say what it holds with --task")));
+        }
+        log::warn!("{problem}, so nothing can be scored; label more examples of each");
+    }
+    // Reading has already warned of the columns that all but equal the target.
+    for leak in leaks(data, labeled, false).iter().take(MOST_NAMED) {
+        let finding =
+            format!("column {} alone explains {:.0}% of the target", quote(&leak.column), 100.0 * leak.explained);
+        log::warn!("{finding}; if it is unknown when you predict, leave it out with --ignore");
+    }
+    // Rows may well be equal in the few things that were recorded, and differ in their class.
+    if let (Labels::Classes(classes), Examples::Images(_) | Examples::Texts(_)) = (&data.labels, &data.examples) {
+        let mut first_with = HashMap::new();
+        let pairs = labeled.iter().map(|&i| [*first_with.entry(data.examples.fingerprint(i)).or_insert(i), i]);
+        let conflicts = Vec::from_iter(pairs.filter(|&[first, i]| classes[first] != classes[i]));
+        if let Some(pair) = conflicts.first() {
+            let (ids, count) = (list(&pair.map(|i| data.origin.id(i))), conflicts.len());
+            log::warn!(
+                "the examples {ids} are equal but differ in their class; `scant check` lists all {count} conflicts"
+            );
+        }
+    }
+    if let Examples::Texts(texts) = &data.examples {
+        let empty = Vec::from_iter(labeled.iter().filter(|&&i| texts.text(i).is_empty()).map(|&i| data.origin.id(i)));
+        if !empty.is_empty() {
+            log::warn!("these examples have a label but no text: {}", list(&empty));
+        }
+    }
+    Ok(())
+}

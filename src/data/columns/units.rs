@@ -1,0 +1,38 @@
+//! Checks that a column has the same unit in every file. Units are never converted.
+
+use crate::data::strings::{is_same_unit, quote};
+use crate::{Error, Result};
+
+/// The unit of a column of numbers.
+#[derive(Clone, Default)]
+pub struct Unit {
+    /// It is empty if none is written.
+    pub name: String,
+    /// Whether no number is larger than 1.
+    pub may_be_fractions: bool,
+}
+
+impl Unit {
+    /// Refuses a unit other than the `expected` one, and warns where only one of them is known and that may matter.
+    /// `column` names the column in a message, and `reference` says where the expected unit was found.
+    pub fn compare(&self, expected: &str, column: &str, reference: &str) -> Result<()> {
+        match (self.name.as_str(), expected) {
+            (own, _) if is_same_unit(own, expected) => {}
+            ("", "%") if self.may_be_fractions => {
+                log::warn!("{column}: it is in % in {reference}, so 0.5 is read as 0.5%; if it means 50%, write that");
+            }
+            ("", _) => {}
+            (own, "") => {
+                let own = quote(own);
+                log::warn!(
+                    "{column}: it is in {own} here and has no unit in {reference}; the numbers are read as written"
+                );
+            }
+            (own, _) => {
+                let problem = format!("it is in {} here, but in {} in {reference}", quote(own), quote(expected));
+                return Err(Error::input(format!("{column}: {problem}; convert it")));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,79 @@
+//! Warnings about labels that can be read, but may not be what was meant.
+
+use std::collections::HashSet;
+
+use super::RawLabels;
+use crate::data::columns::{Wild, missing_code, wild_values};
+use crate::data::dataset::Labels;
+use crate::data::strings::{Notation, Qualifier, fold, quote};
+
+const MOST_NAMED: usize = 5;
+
+/// Says how labels like `12 ± 1`, `<0.5` and `n.d.` are read.
+pub fn report_qualified(raw: &RawLabels) {
+    let mut found = [(0, None); 3];
+    for label in raw.labels.iter().flatten().filter(|label| label.text.parse::<f64>().is_err()) {
+        if let (_, Some(qualifier)) = Notation::default().read(&label.text) {
+            let (count, first) = &mut found[qualifier as usize];
+            *count += 1;
+            first.get_or_insert((label, qualifier));
+        }
+    }
+    for (count, (label, qualifier)) in found.into_iter().filter_map(|(count, first)| Some((count, first?))) {
+        // Dropping the lowest labels biases the model, which the other readings do not.
+        let level = if qualifier == Qualifier::NotDetected { log::Level::Warn } else { log::Level::Info };
+        log::log!(level, "{}: {}", raw.place(label), qualifier.note(&label.text, count));
+    }
+}
+
+/// Names the numbers that look like a code for a missing value, and those that lie far from all others.
+pub fn report_wild(raw: &RawLabels, labels: &Labels) {
+    let Labels::Values(values) = labels else { return };
+    let having = |wanted: Vec<f64>| {
+        let wanted: HashSet<_> = wanted.iter().map(|value| value.to_bits()).collect();
+        let has = move |value: &Option<f64>| value.is_some_and(|value| wanted.contains(&value.to_bits()));
+        Vec::from_iter(values.iter().zip(&raw.labels).filter(|(value, _)| has(value)).flat_map(|(_, label)| label))
+    };
+    let mut codes = Vec::new();
+    if let Some(Wild { values, others: [least, most] }) = missing_code(values.iter().flatten().copied()) {
+        for &code in &values {
+            let labels = having(vec![code]);
+            let finding =
+                format!("the label {code} (in {} rows) is far from the others, {least} to {most}", labels.len());
+            log::warn!("{}: {finding}; if it means no value, pass --missing={code}", raw.place(labels[0]));
+        }
+        codes = values;
+    }
+    let others = values.iter().flatten().copied().filter(|value| !codes.contains(value));
+    if let Some(Wild { values, others: [least, most] }) = wild_values(others) {
+        let labels = having(values);
+        for label in labels.iter().take(MOST_NAMED) {
+            let finding = format!("the label {} is far from the others, {least} to {most}", label.text);
+            log::warn!("{}: {finding}; check it for a slipped decimal point", raw.place(label));
+        }
+        if labels.len() > MOST_NAMED {
+            log::warn!("{} more labels lie as far out; `scant audit` lists them", labels.len() - MOST_NAMED);
+        }
+    }
+}
+
+/// Warns of a class like `card,fee`, which lists several.
+pub fn report_lists(classes: &[String]) {
+    let known: HashSet<_> = classes.iter().map(|class| fold(class)).collect();
+    let is_list = |class: &&String| {
+        let known_parts = |separators: &[char]| {
+            let parts =
+                class.split(separators).map(|part| fold(part.trim_matches([' ', '"', '\'', '[', ']', '{', '}'])));
+            parts.filter(|part| !part.is_empty()).map(|part| known.contains(&part)).collect::<Vec<_>>()
+        };
+        // Signs like `+` and spaces are common inside one name, so with them every part must be a class.
+        let (plain, loose) = (known_parts(&[',', ';', '|']), known_parts(&['+', '&', '/', ' ']));
+        let is_bracketed = class.ends_with([']', '}']) && class.starts_with(['[', '{']) && class.contains(['"', '\'']);
+        (plain.len() > 1 && (plain.contains(&true) || is_bracketed)) || (loose.len() > 1 && !loose.contains(&false))
+    };
+    let lists = Vec::from_iter(classes.iter().filter(is_list));
+    if let Some(first) = lists.first() {
+        let finding = format!("labels like {} seem to list several classes ({} such lists)", quote(first), lists.len());
+        log::warn!("{finding}, and each is learned as a class of its own; keep one class, or train once for each");
+    }
+}

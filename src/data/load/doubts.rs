@@ -1,0 +1,35 @@
+//! Warnings about input columns that can be read, but would mislead training.
+
+use crate::data::columns::{Wild, counter_column, is_code, missing_code};
+use crate::data::dataset::{ColumnKind, Dataset, Examples, Input};
+use crate::data::io::Source;
+use crate::data::strings::quote;
+
+const MOST_NAMED: usize = 5;
+
+/// Names codes for a missing value, and a column that only counts replicates.
+pub fn warn_of_columns(source: &Source, data: &Dataset) {
+    let (Input::Table(columns), Examples::Rows(rows)) = (&data.schema.input, &data.examples) else { return };
+    // One pass along the rows finds the few columns that are worth a pass of their own.
+    let mut has_code = vec![false; columns.len()];
+    for row in rows.values.chunks(columns.len().max(1)) {
+        has_code.iter_mut().zip(row).for_each(|(has_code, &value)| *has_code = *has_code || is_code(value));
+    }
+    let suspects =
+        columns.iter().enumerate().filter(|&(index, column)| has_code[index] && column.kind == ColumnKind::Number);
+    let values = |index: usize| (0..rows.len()).map(move |row| rows.row(row)[index]);
+    let found = suspects.filter_map(|(index, column)| Some((index, column, missing_code(values(index))?)));
+    for (index, column, Wild { values: codes, others: [least, most] }) in found.take(MOST_NAMED) {
+        let code = codes[0];
+        let first = data.origin.id(values(index).position(|value| value == code).unwrap_or(0));
+        let count = values(index).filter(|&value| value == code).count();
+        let finding =
+            format!("{code} (in {count} rows, first in row {first}) is far from the other values, {least} to {most}");
+        log::warn!("{source}, column {}: {finding}; if it means no value, pass --missing={code}", quote(&column.name));
+    }
+    if let Some(column) = data.groups.is_none().then(|| counter_column(columns, rows, &data.labeled())).flatten() {
+        let finding = format!("most labeled rows differ from another only in column {}", quote(&column.name));
+        let remedy = "name the samples' column with --group, or leave this one out with --ignore";
+        log::warn!("{finding}; if they measure one sample again, the held-out score flatters: {remedy}");
+    }
+}

@@ -1,0 +1,88 @@
+//! How tables and label files are opened, given the user's options and the model that they are read for.
+
+use super::{ReadOptions, ReaderOptions};
+use crate::data::dataset::{Schema, TableStyle};
+use crate::data::formats::{NumberedColumns, TableOptions};
+use crate::data::labels::LabelFiles;
+use crate::data::strings::Notation;
+
+impl ReadOptions {
+    /// The style that the data starts from: the earlier model's, with any further marks for a missing cell.
+    pub(super) fn style(&self) -> TableStyle {
+        let mut style = self.like.as_ref().map(|schema| schema.style.clone()).unwrap_or_default();
+        for mark in self.missing.iter().map(|mark| mark.trim().to_owned()).filter(|mark| !mark.is_empty()) {
+            if !style.missing.contains(&mark) {
+                style.missing.push(mark);
+            }
+        }
+        style
+    }
+
+    /// The earlier model, if these labels are of the target that it learned.
+    pub(super) fn model_of_labels(&self) -> Option<&Schema> {
+        self.like
+            .as_ref()
+            .filter(|schema| self.target.is_none() || schema.target.is_none() || schema.target == self.target)
+    }
+
+    pub(super) fn notation(&self) -> Notation {
+        Notation::new(&self.style().missing, self.as_first_release)
+    }
+
+    /// For the main table.
+    pub(super) fn table_options(&self) -> TableOptions {
+        let mut of_model = self.like.as_ref().map(|schema| for_model(schema, self.no_header)).unwrap_or_default();
+        if self.model_of_labels().is_none() {
+            of_model.percent_columns.iter_mut().for_each(|columns| columns.extend(self.target.clone()));
+        }
+        let (sheet, categories) = (self.sheet.clone(), self.categories.clone());
+        TableOptions { sheet, categories, no_header: self.no_header, notation: self.notation(), ..of_model }
+    }
+
+    /// For an `--unlabeled` table, which has the columns of the main one if those are `numbered`.
+    pub(super) fn unlabeled_options(&self, numbered: Option<NumberedColumns>) -> TableOptions {
+        TableOptions { sheet: None, numbered_like: numbered, ..self.table_options() }
+    }
+
+    pub(super) fn label_files(&self) -> LabelFiles<'_> {
+        LabelFiles {
+            labels: &self.labels,
+            corrections: &self.corrections,
+            columns: self.label_columns.as_ref(),
+            notation: self.notation(),
+            shows_percent: self.model_of_labels().is_none_or(|schema| schema.style.label_unit == "%"),
+        }
+    }
+}
+
+impl ReaderOptions {
+    pub(super) fn table_options(&self, schema: &Schema) -> TableOptions {
+        TableOptions { sheet: self.sheet.clone(), ..for_model(schema, self.no_header) }
+    }
+
+    pub(super) fn label_files(&self, schema: &Schema) -> LabelFiles<'_> {
+        LabelFiles {
+            labels: &self.labels,
+            corrections: &[],
+            columns: self.label_columns.as_ref(),
+            notation: Notation::new(&schema.style.missing, false),
+            shows_percent: schema.style.label_unit == "%",
+        }
+    }
+}
+
+/// Reads a table as the model's own was read.
+fn for_model(schema: &Schema, no_header: bool) -> TableOptions {
+    let TableStyle { missing, units, label_unit, headerless_width } = &schema.style;
+    let width = headerless_width.or(schema.array_width.filter(|_| no_header));
+    let target = schema.target.as_ref().and_then(|target| target.parse().ok());
+    let inputs = units.iter().filter(|(_, unit)| *unit == "%").map(|(column, _)| column.clone());
+    let labels = (label_unit == "%").then(|| schema.target.clone().unwrap_or("label".into()));
+    TableOptions {
+        no_header,
+        numbered_like: width.map(|width| NumberedColumns { width, target }),
+        notation: Notation::new(missing, false),
+        percent_columns: Some(inputs.chain(labels).collect()),
+        ..TableOptions::default()
+    }
+}
