@@ -1,6 +1,7 @@
 //! Every kernel against its reference, gradient checks, golden values from PyTorch, and the engine's known faults.
 //! A machine without an adapter fails these tests.
 
+mod accuracy;
 mod catalogue;
 mod encoders;
 mod engine;

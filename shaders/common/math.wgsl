@@ -1,4 +1,5 @@
-// Functions that stay right under Metal's fast math. They work on the including file's Pack.
+// Functions that stay right under Metal's fast math, and with the least accuracy that WGSL allows its built-in
+// functions. They work on the including file's Pack.
 
 // `x != x` may be optimised away, so look at the exponent.
 fn is_finite(x: f32) -> bool {
@@ -9,9 +10,18 @@ fn sigmoid(x: Pack) -> Pack {
     return 1.0 / (1.0 + exp(-max(x, Pack(-80.0))));
 }
 
-// Metal's tanh is NaN above about 44. In f32 it is 1 from 10 on.
+// The built-in tanh may be off by 1e-5 however small x is, and Metal's is NaN above about 44. The formula with exp
+// cancels near 0, so Taylor's series takes over there, and lets NaN through. In f32, tanh is 1 from 10 on.
 fn safe_tanh(x: Pack) -> Pack {
-    return tanh(clamp(x, Pack(-10.0), Pack(10.0)));
+    let square = x * x;
+    let near_zero = x + x * square * (-1.0 / 3.0 + square * (2.0 / 15.0 + square * (-17.0 / 315.0)));
+    let elsewhere = 1.0 - 2.0 / (exp(2.0 * clamp(x, Pack(-10.0), Pack(10.0))) + 1.0);
+    return select(near_zero, elsewhere, abs(x) > Pack(0.2));
+}
+
+// WGSL lets sqrt be 1 / inverseSqrt, which has no defined value at 0, nor at a subnormal number that is flushed to 0.
+fn safe_sqrt(x: Pack) -> Pack {
+    return select(sqrt(x), Pack(), x < Pack(1.2e-38));
 }
 
 // Unlike max(), this lets NaN through, so that a diverging run is noticed.

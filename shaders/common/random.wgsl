@@ -14,7 +14,7 @@ fn threefry(key: vec2u, counter: vec2u) -> vec2u {
     return x;
 }
 
-// Two numbers strictly between 0 and 1.
+// Two numbers strictly between 0 and 1. A product with 2^-23 is exact, whereas a division may be off enough to reach 1.
 fn uniforms(key: vec2u, counter: vec2u) -> vec2f {
-    return (vec2f(threefry(key, counter) >> vec2u(9)) + 0.5) / 8388608.0;
+    return (vec2f(threefry(key, counter) >> vec2u(9)) + 0.5) * 0x1p-23f;
 }

@@ -5,7 +5,9 @@
 // The backward pass writes each pair's slope, from which point_gradient.wgsl gathers, and the block's share of the
 // variance's gradient.
 
+alias Pack = f32;
 #include "common/each"
+#include "common/math"
 
 struct Params {
     first_group: u32,
@@ -31,10 +33,10 @@ fn correlation(r2: f32) -> vec2f {
     return exp(-0.5 * r2) * vec2f(1.0, -0.5);
 #elif kernel == "matern12"
     // This one has a cusp at equal points, where the slope is taken as 0.
-    let r = sqrt(r2);
+    let r = safe_sqrt(r2);
     return exp(-r) * vec2f(1.0, select(0.0, -0.5 / max(r, 1e-5), r > 1e-5));
 #else
-    let s = sqrt(5.0 * min(r2, 1e6));
+    let s = safe_sqrt(5.0 * min(r2, 1e6));
     return exp(-s) * vec2f(1.0 + s + s * s / 3.0, -5.0 / 6.0 * (1.0 + s));
 #endif
 }

@@ -1,6 +1,8 @@
 // AdamW on a whole flat buffer of parameters, with the gradient clipped on the way in.
 
+alias Pack = vec4f;
 #include "common/each"
+#include "common/math"
 #include "optim/status"
 
 struct Params {
@@ -28,7 +30,7 @@ fn each(i: u32) {
     let gradient = gradients[i] * status.clip_scale;
     let mean = mix(means[i], gradient, p.rate1);
     let square = mix(squares[i], gradient * gradient, p.rate2);
-    let direction = mean / status.correction1 / (sqrt(square / status.correction2) + EPSILON);
+    let direction = mean / status.correction1 / (safe_sqrt(square / status.correction2) + EPSILON);
     let weight = weights[i];
     weights[i] = weight - p.learning_rate * (direction + p.weight_decay * weight);
     means[i] = mean;

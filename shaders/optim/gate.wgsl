@@ -26,7 +26,7 @@ fn main() {
     if status.faults != 0 {
         return;
     }
-    let norm = sqrt(squared_norm[0]) / p.loss_scale;
+    let norm = safe_sqrt(squared_norm[0]) / p.loss_scale;
     status.good_steps += 1;
     status.loss_sum += loss[0];
     status.gradient_norm = norm;

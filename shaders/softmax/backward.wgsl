@@ -23,7 +23,8 @@ fn each(i: u32) {
     let column = i - row * p.len;
     let truth = targets[row];
     let normaliser = normalisers[row];
-    let probability = exp(scores[i] - normaliser.x - normaliser.y);
+    // The abs() keeps fast math from adding the two normalisers first.
+    let probability = exp(-abs(normaliser.x - scores[i]) - normaliser.y);
     let counts = truth < p.len{{ " && mask[column] != 0.0" if masked else "" }};
     d_scores[i] = select(0.0, d_losses[row] * (probability - f32(column == truth)), counts);
 }

@@ -14,7 +14,8 @@ var<immediate> p: Params;
 @group(0) @binding(1) var<storage, read> targets: array<u32>;
 @group(0) @binding(2) var<storage, read_write> losses: array<f32>;
 // Each row's largest score, and the log of its sum of exponentials after that shift. Adding the two would round
-// away the second when scores are large.
+// away the second when scores are large. Fast math may regroup `peak - score + log_sum` into just that sum, so every
+// shader that reads them puts the difference in an abs(). That changes no value, as no score is above the peak.
 @group(0) @binding(3) var<storage, read_write> normalisers: array<vec2f>;
 #if masked
 @group(0) @binding(4) var<storage, read> mask: array<f32>;
@@ -43,6 +44,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
     if row.real && row.lane == 0 {
         let truth = targets[row.index];
         normalisers[row.index] = vec2f(peak, log_sum);
-        losses[row.index] = select(0.0, peak - score(row.index, min(truth, p.len - 1)) + log_sum, truth < p.len);
+        let shortfall = abs(peak - score(row.index, min(truth, p.len - 1)));
+        losses[row.index] = select(0.0, shortfall + log_sum, truth < p.len);
     }
 }

@@ -15,5 +15,6 @@ var<immediate> p: Params;
 
 fn each(i: u32) {
     let normaliser = normalisers[i / p.len];
-    result[i] = scores[i] - normaliser.x - normaliser.y;
+    // The abs() keeps fast math from adding the two normalisers first.
+    result[i] = -abs(normaliser.x - scores[i]) - normaliser.y;
 }

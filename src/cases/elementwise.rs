@@ -39,6 +39,7 @@ pub(super) fn checks() -> Vec<Case> {
         cases.extend([1, 2, 3, 5, 63, 65, 260].map(|len| unary(op, "", len)));
     }
     cases.extend([UNARY[5], UNARY[6]].map(|op| unary(op, "extreme-", 28).fill(0, extreme)));
+    cases.push(unary(UNARY[6], "tiny-", 28).fill(0, |_, draw| 1e-4 * draw));
     let pairs = [
         [[1, 1, 1], [1, 1, 1]],
         [[2, 3, 5], [2, 3, 5]],

@@ -16,6 +16,9 @@ pub(super) fn checks() -> Vec<Case> {
     }
     cases.push(cross_entropy("extreme-", [14, 3], false).fill(0, extreme));
     cases.push(log_softmax("extreme-", [14, 3]).fill(0, extreme));
+    // A compiler that adds the largest score to the log of the sum rounds away most of the second.
+    cases.push(cross_entropy("offset-", [9, 3], false).fill(0, |_, draw| draw + 2e4));
+    cases.push(log_softmax("offset-", [9, 3]).fill(0, |_, draw| draw + 2e4));
     cases.extend([[1, 2], [65, 3], [9, 33]].map(pseudo_label_loss));
     cases
 }

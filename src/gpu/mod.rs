@@ -11,6 +11,7 @@ mod cpu;
 mod driver;
 mod exchange;
 mod failure;
+mod inaccuracy;
 mod launch;
 mod pipeline;
 mod pool;
@@ -91,6 +92,9 @@ pub struct GpuOptions {
     /// Fills each buffer with NaN before handing it out, to expose reads of stale memory.
     #[doc(hidden)]
     pub poison_buffers: bool,
+    /// Adds this share, from -1 to 1, of the error that WGSL allows to each of its inexact built-in functions.
+    #[doc(hidden)]
+    pub built_in_error: f32,
 }
 
 impl GpuOptions {

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use naga::{AddressSpace, StorageAccess, TypeInner};
 
 use super::cache::DiskCache;
+use super::inaccuracy::with_errors;
 use super::{Buffer, Gpu, Shader, Variant};
 use crate::Result;
 
@@ -96,7 +97,7 @@ impl Gpu {
     }
 
     fn compile(&self, variant: &Variant) -> Result<Pipeline> {
-        let (module, _) = variant.module()?;
+        let (module, _) = variant.parse(&with_errors(variant.wgsl()?, self.0.options.built_in_error))?;
         let [entry] = &module.entry_points[..] else { return Err(variant.failure("needs exactly one entry point")) };
         let workgroup_size = entry.workgroup_size.iter().product::<u32>() as usize;
         let (mut buffers, mut entries, mut params) = (Vec::new(), Vec::new(), Vec::new());

@@ -133,11 +133,14 @@ impl Variant {
 
     /// The variant, parsed and validated. Needs no GPU.
     pub fn module(&self) -> Result<(naga::Module, ModuleInfo)> {
-        let wgsl = self.wgsl()?;
-        let module = naga::front::wgsl::parse_str(&wgsl).map_err(|e| self.failure(e.emit_to_string(&wgsl)))?;
+        self.parse(&self.wgsl()?)
+    }
+
+    pub(super) fn parse(&self, wgsl: &str) -> Result<(naga::Module, ModuleInfo)> {
+        let module = naga::front::wgsl::parse_str(wgsl).map_err(|e| self.failure(e.emit_to_string(wgsl)))?;
         let info = Validator::new(ValidationFlags::all(), CAPABILITIES)
             .validate(&module)
-            .map_err(|e| self.failure(e.emit_to_string(&wgsl)))?;
+            .map_err(|e| self.failure(e.emit_to_string(wgsl)))?;
         Ok((module, info))
     }
 
