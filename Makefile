@@ -1,4 +1,4 @@
-.PHONY: demo test test-f16 test-hub test-mpi test-neon fuzz lint bench compare setup vulkan
+.PHONY: demo test test-drivers test-f16 test-hub test-mpi test-neon check-targets registers fuzz lint bench compare setup vulkan
 
 # Keeps Mesa quiet on a machine without a desktop, as src/main.rs does for the binary.
 export WAYLAND_DISPLAY ?= /nonexistent
@@ -17,6 +17,14 @@ test: lint vulkan
 	cargo test --locked --test kernels --test cli --test readers --test library --example custom_objective --example custom_op
 	cargo test --locked --doc
 	cargo test --locked --lib $(UNOPTIMISED)
+
+# The tests of WGSL on the two other software drivers, and under Khronos's validation layer.
+test-drivers: WGSL_TESTS := cargo test --locked --test kernels -- --skip native:: --skip shaders::
+test-drivers: vulkan
+	@scripts/setup.sh browser
+	scripts/with_swiftshader.sh $(WGSL_TESTS)
+	scripts/with_mesa26.sh $(WGSL_TESTS)
+	scripts/with_swiftshader.sh scripts/with_validation.sh $(WGSL_TESTS) --skip catalogue::every_ --skip accuracy::
 
 # On Mesa 26's lavapipe, which has cooperative matrices. On a GPU that has them: cargo test --test f16
 test-f16: vulkan
@@ -37,6 +45,14 @@ test-neon:
 	@scripts/setup.sh arm
 	scripts/for_arm.sh test --locked --test kernels -- native::
 	scripts/for_arm.sh test --locked --lib $(UNOPTIMISED) -- simd:: threads::
+
+check-targets: setup
+	scripts/check_targets.sh
+
+# Mesa's driver for AMD pretends to have a card of each family: GCN 5, RDNA 2 and RDNA 3.
+registers: AMD_FAMILIES := vega10 navi21 gfx1100
+registers: vulkan
+	for family in $(AMD_FAMILIES); do RADV_FORCE_FAMILY=$$family cargo run --locked --example registers || exit; done
 
 # The property tests of the parsers that are ours, on many more cases, from a new seed.
 fuzz: export PROPTEST_RNG_SEED ?= $(shell date +%s)

@@ -22,6 +22,16 @@ have_driver() {
 
 have_library() { [[ $(PATH=$PATH:/sbin:/usr/sbin ldconfig -p) == *"$1"* ]]; }
 
+# tests/cli/report.rs tries the same ones.
+have_browser() {
+    local browser
+    for browser in "${CHROMIUM:-chromium}" chromium chromium-browser google-chrome \
+        {,"$HOME"}/Applications/{"Google Chrome.app/Contents/MacOS/Google Chrome",Chromium.app/Contents/MacOS/Chromium}; do
+        have "$browser" && return
+    done
+    return 1
+}
+
 have cargo || fail "Rust is missing; install it from https://rustup.rs and run this again"
 
 # Each entry names a package for apt, dnf and pacman.
@@ -47,7 +57,10 @@ if [ "${1:-}" = linters ]; then
     fi
 fi
 if [ "${1:-}" = browser ]; then
-    have "${CHROMIUM:-chromium}" || have chromium-browser || have google-chrome || missing+=("chromium chromium chromium")
+    if ! have_browser; then
+        [ "$(uname)" != Darwin ] || fail "the tests open reports in Chrome; install it, or name a Chromium in CHROMIUM"
+        missing+=("chromium chromium chromium")
+    fi
 fi
 if [ "${1:-}" = mpi ]; then
     { have mpirun && mpicc -fsyntax-only -include mpi.h -x c /dev/null 2>/dev/null; } || missing+=("libopenmpi-dev openmpi-devel openmpi" "openmpi-bin openmpi openmpi")

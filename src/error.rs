@@ -53,7 +53,9 @@ pub enum Error {
         limit: u64,
     },
     /// The device ran out of memory.
-    #[error("the device is out of memory; use a smaller --batch, or another --device")]
+    #[error(
+        "the device is out of memory; close other programs that use it, or use a smaller --batch or another --device"
+    )]
     OutOfMemory,
     /// The driver reset or destroyed the device.
     #[error("the device was lost ({0}); run again, or choose another --device")]

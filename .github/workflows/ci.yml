@@ -21,7 +21,7 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
         shell: bash -el {0}
-      - run: make test-neon
+      - run: make test-neon test-drivers check-targets registers
 
   # macOS runners have a virtual Metal device, and Windows has WARP, its software adapter for DX12.
   others:
@@ -38,8 +38,6 @@ jobs:
       - run: git config --global core.autocrlf false
       - uses: actions/checkout@v4
       - uses: Swatinem/rust-cache@v2
-      - if: runner.os == 'macOS'
-        run: echo 'CHROMIUM=/Applications/Google Chrome.app/Contents/MacOS/Google Chrome' >> "$GITHUB_ENV"
       - if: runner.os == 'Windows'
         run: echo 'CHROMIUM=C:/Program Files/Google/Chrome/Application/chrome.exe' >> "$GITHUB_ENV"
       - run: cargo run --locked -- devices
@@ -58,7 +56,8 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: Swatinem/rust-cache@v2
-      - run: cargo install --locked --path . --target-dir target --root staged
+      # Without DXC, DX12 falls back to FXC, which is slow and gets only the small tiles.
+      - run: cargo install --locked --path . --target-dir target --root staged ${{ runner.os == 'Windows' && '--features static-dxc' || '' }}
       - name: Pack it with its licences
         run: |
           cp README.md LICENSE-* assets/LICENSE-* staged/bin

@@ -59,7 +59,8 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     let chunks = args.test.open(&data.schema)?.into_iter().flatten();
     let test = chunks.filter_map(|chunk| chunk.map(|it| Some((it.examples, it.labels?))).transpose());
     let contest = &Contest { methods, labels: args.keep_labels, seeds, test: test.collect::<Result<_>>()? };
-    let comparison = runtime.with_gpu(|gpu| compare(gpu, data, contest, options, &mut Bar::observer(global.quiet)))?;
+    let comparison =
+        runtime.with_gpu_retrying(|gpu| compare(gpu, data, contest, options, &mut Bar::observer(global.quiet)))?;
     // Neither output should be lost to a failure of the other.
     let printed = if global.json { print_json(&comparison) } else { print_table(&comparison) };
     args.plot.iter().try_for_each(|_| plot.write_text(&learning_curves(&comparison)?)).and(printed)

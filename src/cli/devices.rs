@@ -28,12 +28,22 @@ fn describe(Listed { info, default }: Listed) -> Result<()> {
         return print(format!("   by instruction set: {}", native_devices().join(", ")));
     }
     print(format!("   {}, {}, driver {}", info.backend, info.kind, info.driver))?;
-    let features = if info.features.is_empty() { "none".into() } else { info.features.join(", ") };
-    print(format!("   features: {features}"))?;
-    print(format!(
-        "   limits: {} MiB in a buffer; {} threads and {} KiB in a workgroup",
+    if let Some(bytes) = info.memory_bytes {
+        print(format!("   memory: {} MiB", bytes >> 20))?;
+    }
+    print(format!("   features: {}", features(info)))?;
+    print(format!("   limits: {}", limits(info)))
+}
+
+pub(super) fn features(info: &AdapterInfo) -> String {
+    if info.features.is_empty() { "none".into() } else { info.features.join(", ") }
+}
+
+pub(super) fn limits(info: &AdapterInfo) -> String {
+    format!(
+        "{} MiB in a buffer; {} threads and {} KiB in a workgroup",
         info.max_buffer_bytes >> 20,
         info.max_workgroup_threads,
         info.max_workgroup_bytes >> 10
-    ))
+    )
 }

@@ -38,8 +38,8 @@ impl Global {
     }
 
     pub fn runtime_with(&self, options: GpuOptions) -> Result<Runtime> {
-        let DeviceChoice { device, threads } = self.device.clone();
-        Runtime::open(GpuOptions { device, threads, turn: self.ranks.local_rank(), ..options })
+        let DeviceChoice { device, threads, memory: max_memory_bytes } = self.device.clone();
+        Runtime::open(GpuOptions { device, threads, max_memory_bytes, turn: self.ranks.local_rank(), ..options })
     }
 
     /// A progress bar for reading, which appears only if the reader reports any.

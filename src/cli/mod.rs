@@ -2,6 +2,7 @@
 
 mod audit;
 mod bench;
+mod bug_report;
 mod check;
 mod compare;
 mod console;

@@ -1,9 +1,13 @@
 //! `scant selftest`.
 
+use std::path::PathBuf;
+
 use serde_json::json;
 
+use super::bug_report::bug_report;
 use super::console::{Bar, print, print_json};
 use super::global::Global;
+use super::output::Output;
 use crate::cases::{checks, matching};
 use crate::gpu::{Gpu, GpuOptions, Precision, TileFamily};
 use crate::{Error, Result};
@@ -18,9 +22,16 @@ pub(super) struct Args {
     /// Check the other family of tiles, which this adapter does not normally use
     #[arg(long)]
     other_tiles: bool,
+    /// Also write the device, its driver, the failures and a few timings, to paste into a bug report; - prints them
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
+    let report = args.report.as_ref().map(|path| Output::reserve(Some(path), [])).transpose()?;
+    if global.json && report.as_ref().is_some_and(|report| report.path().is_none()) {
+        return Err(Error::input("--json and --report cannot both go to standard output; give --report a file"));
+    }
     let options = GpuOptions { precision: args.precision, ..Default::default() };
     let mut runtime = global.runtime_with(options.clone())?;
     if args.other_tiles && runtime.device().is_native() {
@@ -32,29 +43,34 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
         };
         runtime = global.runtime_with(GpuOptions { family: Some(family), ..options })?;
     }
-    runtime.with_gpu(|gpu| print_checks(gpu, args, global))
+    runtime.with_gpu(|gpu| print_checks(gpu, args, report.as_ref(), global))
 }
 
-fn print_checks(gpu: &Gpu, args: &Args, global: &Global) -> Result<()> {
+fn print_checks(gpu: &Gpu, args: &Args, report: Option<&Output>, global: &Global) -> Result<()> {
     let cases = matching(checks(), args.filter.as_deref(), args.precision)?;
-    let (bar, mut results, mut failed) = (Bar::new(global.quiet), Vec::new(), 0);
+    let (bar, mut results, mut failures) = (Bar::new(global.quiet), Vec::new(), Vec::new());
     for (index, case) in cases.iter().enumerate() {
         let outcome = gpu.with_precision(args.precision, || case.check(gpu));
-        if let Err(error) = &outcome {
-            log::warn!("{} failed: {error}", case.name());
-            failed += 1;
-        }
         let failure = outcome.as_ref().err().map(Error::to_string);
+        if let Some(failure) = &failure {
+            log::warn!("{} failed: {failure}", case.name());
+            failures.push((case.name(), failure.clone()));
+        }
         results
             .push(json!({ "name": case.name(), "passed": outcome.is_ok(), "error": outcome.ok(), "failure": failure }));
         bar.advance("selftest", index + 1, cases.len());
     }
     drop(bar);
-    if global.json {
-        print_json(&results)
-    } else {
-        print(format!("{} passed, {failed} failed", cases.len() - failed))
-    }?;
+    let (passed, failed) = (cases.len() - failures.len(), failures.len());
+    let printed = match (global.json, report.map(Output::path)) {
+        (true, _) => print_json(&results),
+        // A report on standard output has the counts in it.
+        (false, Some(None)) => Ok(()),
+        (false, None | Some(Some(_))) => print(format!("{passed} passed, {failed} failed")),
+    };
+    // Neither output should be lost to a failure of the other.
+    let written = report.map(|report| report.write_text(&bug_report(gpu, args.precision, passed, &failures)));
+    printed.and(written.unwrap_or(Ok(())))?;
     if failed > 0 {
         return Err(Error::Check(format!(
             "{failed} cases failed on this device; update its driver, or use another --device"

@@ -63,7 +63,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
         pretrained: pretrained.as_deref(),
         seed,
     };
-    let picks = runtime.with_gpu(|gpu| suggest(gpu, data, request, &mut Bar::observer(global.quiet)))?;
+    let picks = runtime.with_gpu_retrying(|gpu| suggest(gpu, data, request, &mut Bar::observer(global.quiet)))?;
     let (header, rows) =
         suggestion_table(data, &picks, [args.with_labeled, !global.json, !job.roles.ignore.is_empty()]);
     output.write_label_table(header, global.json, rows)?;

@@ -35,6 +35,11 @@ pub struct AdapterInfo {
     pub subgroup_sizes: [u32; 2],
     /// The side of the cooperative matrices that [`Precision::F16`](super::Precision::F16) runs on, if it can.
     pub f16_fragment: Option<u32>,
+    /// The memory of a GPU, if its driver tells. Whatever runs on the CPU has none of its own.
+    pub memory_bytes: Option<u64>,
+    /// Where the card sits on the PCI bus, if its driver tells. Unlike the index, this is the same in every process.
+    #[serde(skip)]
+    pub(crate) bus_address: Option<String>,
 }
 
 impl AdapterInfo {
@@ -45,6 +50,12 @@ impl AdapterInfo {
     /// Whether it is the native back end, which runs no WGSL.
     pub fn is_native(&self) -> bool {
         self.backend == super::cpu::BACKEND
+    }
+
+    /// Whether large unrolled shaders would take it very long to compile. That is so for WARP, the software adapter of
+    /// DX12, and for the old compiler FXC, which shows itself by offering no subgroups.
+    pub(crate) fn compiles_slowly(&self) -> bool {
+        self.backend == wgpu::Backend::Dx12.to_str() && (self.software || self.subgroup_sizes == [0; 2])
     }
 }
 
@@ -92,7 +103,9 @@ pub(crate) fn default_device<'a>(all: impl IntoIterator<Item = &'a AdapterInfo>)
 }
 
 pub(super) fn choose(options: &GpuOptions) -> Result<(Choice, AdapterInfo)> {
-    let wanted = options.device.clone().or_else(|| std::env::var("SCANT_DEVICE").ok()).unwrap_or_default();
+    let from_environment =
+        || ["SCANT_DEVICE", "WGPU_ADAPTER_NAME"].into_iter().find_map(|name| std::env::var(name).ok());
+    let wanted = options.device.clone().or_else(from_environment).unwrap_or_default();
     let wanted = wanted.trim();
     if let Some(instructions) = Cpu::named(wanted)? {
         return Ok((Choice::Native(instructions), Cpu::describe(instructions)));
@@ -127,12 +140,13 @@ fn in_turn<'a>(all: impl Iterator<Item = &'a AdapterInfo>, name: &str, turn: usi
 }
 
 fn ranked() -> Vec<(wgpu::Adapter, AdapterInfo)> {
-    let backends = wgpu::Backends::VULKAN | wgpu::Backends::METAL | wgpu::Backends::DX12;
-    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
-        backends,
-        flags: wgpu::InstanceFlags::empty().with_env(),
+    let descriptor = wgpu::InstanceDescriptor {
+        backends: wgpu::Backends::VULKAN | wgpu::Backends::METAL | wgpu::Backends::DX12,
+        flags: wgpu::InstanceFlags::empty(),
         ..wgpu::InstanceDescriptor::new_without_display_handle()
-    });
+    }
+    .with_env();
+    let (backends, instance) = (descriptor.backends, wgpu::Instance::new(descriptor));
     let mut all = pollster::block_on(instance.enumerate_adapters(backends));
     all.retain(|adapter| adapter.features().contains(wgpu::Features::IMMEDIATES));
     // Vulkan before DX12 on the same card: DX12 may fall back to the slow FXC compiler.
@@ -153,6 +167,7 @@ fn rank_and_kind(adapter: &wgpu::Adapter) -> (u8, &'static str) {
 fn describe(index: usize, adapter: &wgpu::Adapter) -> AdapterInfo {
     let (info, limits) = (adapter.get_info(), adapter.limits());
     let has_subgroups = adapter.features().contains(wgpu::Features::SUBGROUP);
+    let software = info.device_type == DeviceType::Cpu;
     let features = [
         (wgpu::Features::TIMESTAMP_QUERY, "timestamps"),
         (wgpu::Features::SUBGROUP, "subgroups"),
@@ -164,7 +179,7 @@ fn describe(index: usize, adapter: &wgpu::Adapter) -> AdapterInfo {
         name: info.name,
         backend: info.backend.to_str(),
         kind: rank_and_kind(adapter).1,
-        software: info.device_type == DeviceType::Cpu,
+        software,
         driver: format!("{} {}", info.driver, info.driver_info).trim().to_owned(),
         features: features.into_iter().filter(|(f, _)| adapter.features().contains(*f)).map(|(_, name)| name).collect(),
         // Kernels index with u32, and keep its upper half free for sentinels.
@@ -173,6 +188,9 @@ fn describe(index: usize, adapter: &wgpu::Adapter) -> AdapterInfo {
         max_workgroup_threads: limits.max_compute_invocations_per_workgroup,
         subgroup_sizes: if has_subgroups { [info.subgroup_min_size, info.subgroup_max_size] } else { [0; 2] },
         f16_fragment: super::precision::fragment_side(adapter),
+        memory_bytes: super::capacity::memory_bytes(adapter).filter(|_| !software),
+        // Under DX12, wgpu gives two cards of one model the address of the first.
+        bus_address: Some(info.device_pci_bus_id).filter(|it| !it.is_empty() && info.backend == wgpu::Backend::Vulkan),
     }
 }
 

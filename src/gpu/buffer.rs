@@ -62,13 +62,14 @@ impl Gpu {
     }
 
     fn create_block(&self, bytes: u64) -> Result<Block> {
+        self.make_room(bytes)?;
         let memory = match self.0.engine {
             Engine::Wgpu(_) => {
                 let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST;
                 Memory::Device(self.create_buffer(bytes, usage, false)?)
             }
             Engine::Native(_) => {
-                let memory = HostMemory::try_zeroed((bytes / 4) as usize)?;
+                let memory = self.allocating(bytes, || HostMemory::try_zeroed((bytes / 4) as usize))?;
                 self.0.counters.borrow_mut().buffers += 1;
                 Memory::Host(Rc::new(RefCell::new(memory)))
             }

@@ -1,15 +1,22 @@
 //! An open wgpu device, with all that the WGSL back end keeps for it.
 
 use std::cell::RefCell;
+use std::sync::Arc;
+
+use wgpu::wgc;
 
 use super::cache::DiskCache;
 use super::failure::Failures;
+use super::receipts::Receipts;
 use super::{AdapterInfo, Engine, Gpu, GpuOptions, pipeline, precision, stream, tuning};
 use crate::{Error, Result};
 
 pub(super) struct Driver {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
+    /// The same device and queue one layer down, where a lost device is an error rather than a panic.
+    pub core_device: Arc<wgc::device::Device>,
+    pub core_queue: Arc<wgc::device::queue::Queue>,
     pub limits: wgpu::Limits,
     pub pipelines: RefCell<pipeline::Cache>,
     pub stream: RefCell<stream::Stream>,
@@ -41,13 +48,21 @@ impl Driver {
         }))
         .map_err(|cause| Error::Device(format!("cannot open {}: {cause}; choose another --device", info.name)))?;
         failures.watch(&device);
+        let cores = device.as_core().zip(queue.as_core());
+        let (core_device, core_queue) =
+            cores.ok_or_else(|| Error::Device(format!("{info} is not a native adapter")))?;
+        let binaries = pipeline::Binaries::open(&device, adapter, cache);
+        let receipts = Receipts::new(&device, binaries.as_ref().map(|binaries| &binaries.raw))?;
+        failures.check()?;
         Ok(Self {
-            binaries: pipeline::Binaries::open(&device, adapter, cache),
+            stream: RefCell::new(stream::Stream::new(&device, receipts)),
+            binaries,
+            core_device,
+            core_queue,
             device,
             queue,
             limits,
             pipelines: RefCell::default(),
-            stream: RefCell::default(),
             choices: RefCell::default(),
         })
     }
@@ -62,6 +77,7 @@ impl Gpu {
         }
     }
 
+    /// If memory is short, this submits the recorded work and waits for it.
     pub(super) fn create_buffer(
         &self,
         size: u64,
@@ -69,8 +85,10 @@ impl Gpu {
         mapped_at_creation: bool,
     ) -> Result<wgpu::Buffer> {
         let descriptor = wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation };
-        let buffer = self.driver().device.create_buffer(&descriptor);
-        self.0.failures.check()?;
+        let buffer = self.allocating(size, || {
+            let buffer = self.driver().device.create_buffer(&descriptor);
+            self.0.failures.check().map(|()| buffer)
+        })?;
         self.0.counters.borrow_mut().buffers += 1;
         Ok(buffer)
     }

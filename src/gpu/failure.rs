@@ -30,6 +30,10 @@ impl Failures {
         }
     }
 
+    pub fn is_pending(&self) -> bool {
+        self.slot().is_some()
+    }
+
     /// Returns a pending failure once; the loss of the device, every time.
     pub fn check(&self) -> Result<()> {
         let mut slot = self.slot();

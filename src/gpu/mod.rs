@@ -7,15 +7,18 @@ mod adapter;
 mod budget;
 mod buffer;
 mod cache;
+mod capacity;
 mod cpu;
 mod driver;
 mod exchange;
 mod failure;
 mod inaccuracy;
 mod launch;
+mod memory;
 mod pipeline;
 mod pool;
 mod precision;
+mod receipts;
 mod shader;
 mod staging;
 mod stream;
@@ -29,13 +32,14 @@ use std::rc::Rc;
 
 pub(crate) use adapter::default_device;
 pub use adapter::{AdapterInfo, adapters, devices};
-pub(crate) use budget::Budget;
+pub(crate) use budget::{Budget, LEAST_MEMORY_BYTES};
 pub use buffer::Buffer;
 #[doc(hidden)]
 pub use cpu::native_devices;
 pub(crate) use cpu::{Cpu, HostMemory, Instructions};
 pub use launch::Launch;
 pub use precision::Precision;
+pub(crate) use receipts::RECEIPT;
 pub use shader::Shader;
 #[doc(hidden)]
 pub use shader::Variant;
@@ -89,6 +93,9 @@ pub struct GpuOptions {
     pub always_share: bool,
     /// Lowers the size of one buffer. The native back end's padded copies may exceed it.
     pub max_buffer_bytes: Option<u64>,
+    /// The most bytes that all buffers may take together. Recipes plan for it, and an allocation past it fails. It can
+    /// change a model, as it bounds the size of batches and of exact Gaussian processes.
+    pub max_memory_bytes: Option<u64>,
     /// Fills each buffer with NaN before handing it out, to expose reads of stale memory.
     #[doc(hidden)]
     pub poison_buffers: bool,
@@ -135,6 +142,7 @@ struct Context {
     options: GpuOptions,
     failures: failure::Failures,
     pool: RefCell<pool::Pool>,
+    shortage: Cell<memory::Shortage>,
     stopwatch: RefCell<timing::Stopwatch>,
     counters: RefCell<Counters>,
     precision: Cell<Precision>,
@@ -205,6 +213,7 @@ impl Gpu {
             failures,
             cache,
             pool: RefCell::default(),
+            shortage: Cell::default(),
             stopwatch: RefCell::default(),
             counters: RefCell::default(),
             precision: Cell::default(),

@@ -40,7 +40,7 @@ impl Cache {
 
 /// The driver's compiled pipelines, kept between runs where the back end allows it (Vulkan).
 pub(super) struct Binaries {
-    raw: wgpu::PipelineCache,
+    pub raw: wgpu::PipelineCache,
     file: String,
     stored_len: usize,
 }

@@ -44,6 +44,10 @@ impl Pool {
         idle.insert(place, block);
     }
 
+    pub fn idle_bytes(&self) -> u64 {
+        self.idle.iter().map(|(bytes, blocks)| bytes * blocks.len() as u64).sum()
+    }
+
     pub fn clear(&mut self) {
         self.idle.clear();
     }

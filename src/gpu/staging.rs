@@ -34,8 +34,8 @@ impl Uploads {
         self.used = 0;
     }
 
-    fn room(&self) -> u64 {
-        self.buffer.as_ref().map_or(0, |buffer| buffer.size() - self.used)
+    fn with_room_for(&self, size: u64) -> Option<wgpu::Buffer> {
+        self.buffer.clone().filter(|buffer| self.used + size <= buffer.size())
     }
 }
 
@@ -56,21 +56,22 @@ impl Gpu {
         if self.driver().stream.borrow_mut().uploads().used + size > LARGEST {
             self.submit()?;
         }
-        let mut stream = self.driver().stream.borrow_mut();
-        let uploads = stream.uploads();
-        let buffer = match &uploads.buffer {
-            Some(buffer) if uploads.room() >= size => buffer.clone(),
-            _ => {
-                let capacity = (uploads.used + size).next_power_of_two().max(SMALLEST);
+        let stream = &self.driver().stream;
+        let kept = stream.borrow_mut().uploads().with_room_for(size);
+        let buffer = match kept {
+            Some(buffer) => buffer,
+            None => {
+                let capacity = (stream.borrow_mut().uploads().used + size).next_power_of_two().max(SMALLEST);
                 let larger = self.create_buffer(capacity, BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC, true)?;
+                let fresh = Uploads { buffer: Some(larger.clone()), used: 0 };
                 // Recorded copies keep the old buffer alive for as long as they need it.
-                uploads.before_submit();
-                *uploads = Uploads { buffer: Some(larger.clone()), used: 0 };
+                std::mem::replace(stream.borrow_mut().uploads(), fresh).before_submit();
                 larger
             }
         };
-        uploads.used += size;
-        Ok((buffer, uploads.used - size))
+        let mut stream = stream.borrow_mut();
+        stream.uploads().used += size;
+        Ok((buffer, stream.uploads().used - size))
     }
 
     /// Copies all of `source` to the start of `target`.

@@ -61,6 +61,7 @@ pub(crate) fn shaders() -> Vec<&'static Shader> {
         sequence::wgsl::SHADERS,
         softmax::wgsl::SHADERS,
         sparse::wgsl::SHADERS,
+        &[&crate::gpu::RECEIPT],
     ]
     .concat()
 }

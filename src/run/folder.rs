@@ -47,7 +47,8 @@ impl<'a> RunFolder<'a> {
         }
         let (shown, failed) = (path.display(), |cause: std::io::Error| Error::write(path, cause.kind()));
         fs::create_dir_all(path).map_err(failed)?;
-        let lock = File::options().append(true).create(true).open(path.join(LOCK)).map_err(failed)?;
+        // Windows cannot lock a file that is open only for appending.
+        let lock = File::options().write(true).create(true).truncate(false).open(path.join(LOCK)).map_err(failed)?;
         match lock.try_lock() {
             Ok(()) => remove_leftovers(path),
             Err(TryLockError::WouldBlock) => {

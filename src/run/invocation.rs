@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::{Job, Reading};
 use crate::data::{Dataset, Progress, Purpose, Schema};
+use crate::gpu::LEAST_MEMORY_BYTES;
 use crate::{Error, Result};
 
 const MOST_THREADS: usize = 4096;
@@ -23,18 +24,37 @@ pub(crate) struct DeviceChoice {
     /// Threads for computing on the CPU and for reading; results do not depend on it [default: all cores]
     #[arg(long, global = true, value_name = "N", value_parser = thread_count)]
     pub threads: Option<NonZero<usize>>,
+    /// The most device memory to plan for, like 512M or 4G [default: all of a GPU's]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = memory_bytes, hide_short_help = true)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub memory: Option<u64>,
 }
 
 impl DeviceChoice {
     /// What is not chosen here is taken from `earlier`.
     pub fn or(self, earlier: Self) -> Self {
-        Self { device: self.device.or(earlier.device), threads: self.threads.or(earlier.threads) }
+        Self {
+            device: self.device.or(earlier.device),
+            threads: self.threads.or(earlier.threads),
+            memory: self.memory.or(earlier.memory),
+        }
     }
 }
 
 fn thread_count(text: &str) -> Result<NonZero<usize>, String> {
     let count = text.parse().ok().filter(|count: &NonZero<usize>| count.get() <= MOST_THREADS);
     count.ok_or_else(|| format!("expected a whole number from 1 to {MOST_THREADS}"))
+}
+
+/// Units are powers of 1,024 however they are spelled, as they are for Slurm and for the makers of GPUs.
+fn memory_bytes(text: &str) -> Result<u64, String> {
+    let text = text.to_ascii_uppercase();
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let is_spelled = |letter: &str| ["", "B", "IB"].iter().any(|ending| unit == format!("{letter}{ending}"));
+    let power = ["", "K", "M", "G", "T"].into_iter().position(is_spelled);
+    let bytes = number.trim().parse::<f64>().ok().zip(power).map(|(number, power)| number * 1024f64.powi(power as i32));
+    let bytes = bytes.map(|bytes| bytes as u64).filter(|&bytes| bytes >= LEAST_MEMORY_BYTES);
+    bytes.ok_or_else(|| format!("expected a size of {}M or more, like 512M or 4G", LEAST_MEMORY_BYTES >> 20))
 }
 
 // All that is needed to go on with a run.

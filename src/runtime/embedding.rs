@@ -47,12 +47,16 @@ impl Runtime {
             Ok(rows)
         };
         match embedder {
-            Embedder::Model(model) => self.with_predictor(model, |predictor| {
-                work(predictor.width(), &|chunk| blanked(chunk, predictor.features(&chunk.examples)?))
+            Embedder::Model(model) => self.with_gpu_and_predictor(model, |gpu, predictor| {
+                work(predictor.width(), &|chunk| {
+                    blanked(chunk, gpu.in_smaller_pieces_if_need_be(|| predictor.features(&chunk.examples))?)
+                })
             }),
             Embedder::Pretrained(pretrained, size) => self.with_gpu(|gpu| {
                 let extractor = pretrained.extractor(gpu, *size)?;
-                work(extractor.width(), &|chunk| blanked(chunk, extractor.features(&chunk.examples)?))
+                work(extractor.width(), &|chunk| {
+                    blanked(chunk, gpu.in_smaller_pieces_if_need_be(|| extractor.features(&chunk.examples))?)
+                })
             }),
         }
     }

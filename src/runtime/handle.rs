@@ -74,19 +74,33 @@ impl Runtime {
         self.call(|device| work(&device.gpu))
     }
 
-    /// The same with a predictor. The model is moved to the device once, and stays there while the caller holds it.
+    /// Like [`Self::with_gpu`], for work that can start again in smaller pieces if the device runs out of memory.
+    pub(crate) fn with_gpu_retrying<T: Send>(&self, mut work: impl FnMut(&Gpu) -> Result<T> + Send) -> Result<T> {
+        self.with_gpu(|gpu| gpu.in_smaller_pieces_if_need_be(|| work(gpu)))
+    }
+
+    /// Like [`Self::with_gpu`], with a predictor. The model is moved to the device once, and stays there while the
+    /// caller holds it.
     pub fn with_predictor<T: Send>(
         &self,
         model: &Arc<Model>,
         work: impl FnOnce(Predictor) -> Result<T> + Send,
     ) -> Result<T> {
+        self.with_gpu_and_predictor(model, |_, predictor| work(predictor))
+    }
+
+    pub(super) fn with_gpu_and_predictor<T: Send>(
+        &self,
+        model: &Arc<Model>,
+        work: impl FnOnce(&Gpu, Predictor) -> Result<T> + Send,
+    ) -> Result<T> {
         self.call(|Device { gpu, models }| {
             if let Some((_, on_device)) = models.iter().find(|(known, _)| known.as_ptr() == Arc::as_ptr(model)) {
-                return work(Predictor { model, on_device: on_device.clone() });
+                return work(gpu, Predictor { model, on_device: on_device.clone() });
             }
             let predictor = model.predictor(gpu)?;
             models.push((Arc::downgrade(model), predictor.on_device.clone()));
-            work(predictor)
+            work(gpu, predictor)
         })
     }
 

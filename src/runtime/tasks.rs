@@ -9,6 +9,7 @@ use serde_json::json;
 use super::Runtime;
 use crate::Result;
 use crate::data::{self, Chunk, Dataset, Examples, Purpose, Reader};
+use crate::gpu::Gpu;
 use crate::model::{Caution, Evaluation, Model, Predictions, Pretrained};
 use crate::recipes::{Options, Suspect, Trained, audit, train};
 use crate::report::page;
@@ -44,19 +45,30 @@ impl Runtime {
     }
 
     /// Trains a model as [`train`] does, keeps a record of it, and warns if its score is poor or may mislead. The
-    /// `observer` is called on the device's thread.
+    /// `observer` is called on the device's thread. If the device runs out of memory, training starts again from its
+    /// checkpoints, in smaller pieces.
     pub fn train(
         &self,
         data: &Dataset,
         options: &Options,
         mut observer: impl FnMut(Progress) -> Result<()> + Send,
     ) -> Result<Run> {
-        let (started, mut losses) = (Instant::now(), Vec::new());
-        let record = &mut |progress: Progress| {
-            losses.extend(progress.loss.map(|loss| Loss { stage: progress.stage.into(), step: progress.step, loss }));
-            observer(progress)
+        let started = Instant::now();
+        let mut attempt = |gpu: &Gpu| {
+            let mut losses = Vec::new();
+            let record = &mut |progress: Progress| {
+                losses.extend(progress.loss.map(|loss| Loss {
+                    stage: progress.stage.into(),
+                    step: progress.step,
+                    loss,
+                }));
+                observer(progress)
+            };
+            Ok((train(gpu, data, options, record)?, losses))
         };
-        let trained = self.with_gpu(|gpu| train(gpu, data, options, record))?;
+        // One rank cannot start again while the others go on.
+        let is_alone = options.ranks.share().ranks == 1;
+        let (trained, losses) = if is_alone { self.with_gpu_retrying(attempt) } else { self.with_gpu(&mut attempt) }?;
         warn_of_score(&trained, data, options);
         let mut run = Run::new(trained, losses, data, options, self.device());
         run.config["result"]["seconds"] = started.elapsed().as_secs_f64().into();
@@ -70,7 +82,9 @@ impl Runtime {
 
     /// Predicts for examples that follow the model's schema.
     pub fn predict(&self, model: &Arc<Model>, examples: &Examples) -> Result<Predictions> {
-        self.with_predictor(model, |predictor| predictor.predict(examples))
+        self.with_gpu_and_predictor(model, |gpu, predictor| {
+            gpu.in_smaller_pieces_if_need_be(|| predictor.predict(examples))
+        })
     }
 
     /// Like [`predict`](Self::predict), and says for each example why its prediction is doubtful, if it is.
@@ -79,7 +93,9 @@ impl Runtime {
         model: &Arc<Model>,
         examples: &Examples,
     ) -> Result<(Predictions, Vec<Option<Caution>>)> {
-        self.with_predictor(model, |predictor| predictor.predict_with_cautions(examples))
+        self.with_gpu_and_predictor(model, |gpu, predictor| {
+            gpu.in_smaller_pieces_if_need_be(|| predictor.predict_with_cautions(examples))
+        })
     }
 
     /// The labels of a run's training `data`, from the likeliest to be wrong to the least likely; see [`audit`].
@@ -95,17 +111,17 @@ impl Runtime {
             );
         }
         let options = Options { pretrained: Pretrained::of(run.model()).map(Arc::new), ..run.options() };
-        self.with_gpu(|gpu| audit(gpu, data, &options, &mut observer))
+        self.with_gpu_retrying(|gpu| audit(gpu, data, &options, &mut observer))
     }
 
     /// Scores a model on the labeled examples of a reader, with intervals that should hold a share `level` of the truths.
     /// It warns if the model was trained on some of them.
     pub fn evaluate(&self, model: &Arc<Model>, reader: Reader, level: f64) -> Result<Evaluation> {
-        let evaluation = self.with_predictor(model, |predictor| {
+        let evaluation = self.with_gpu_and_predictor(model, |gpu, predictor| {
             let mut evaluator = predictor.evaluator(level);
             for chunk in reader {
                 if let Chunk { examples, labels: Some(labels), .. } = chunk? {
-                    evaluator.add(&examples, &labels)?;
+                    gpu.in_smaller_pieces_if_need_be(|| evaluator.add(&examples, &labels))?;
                 }
             }
             evaluator.finish()

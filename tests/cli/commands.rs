@@ -29,6 +29,19 @@ fn selftest_reports_each_case() {
 }
 
 #[test]
+fn selftest_writes_a_report_with_the_device_and_timings() {
+    let (desk, adapter) = (Desk::new(), scant::gpu::devices().pop().unwrap());
+    assert_eq!(desk.json("selftest bilinear --report report.md").as_array().unwrap().len(), 1);
+    let report = desk.text("report.md");
+    for part in [env!("CARGO_PKG_VERSION"), &adapter.name, &adapter.driver, "1 passed, 0 failed"] {
+        assert!(report.contains(part), "{report} lacks {part}");
+    }
+    let times = report.lines().filter_map(|line| line.split('|').nth(2)?.trim().parse::<f64>().ok());
+    assert_eq!(times.filter(|&ms| ms > 0.0).count(), 3, "{report}");
+    desk.assert_fails("selftest --report - --json", 2, &["--report a file"]);
+}
+
+#[test]
 fn bench_gives_checked_figures_under_the_documented_names() {
     let desk = Desk::new();
     let row = desk.json("bench bilinear")[0].clone();

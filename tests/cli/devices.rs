@@ -98,6 +98,24 @@ fn the_native_back_end_is_listed_last_and_is_the_default_without_a_real_gpu() {
     desk.command("selftest --threads 0").assert().code(2);
 }
 
+#[test]
+fn the_environment_variables_of_wgpu_choose_the_back_end_and_the_adapter() {
+    let (desk, adapter) = (Desk::new(), scant::gpu::adapters().remove(0));
+    let listed = |backends: &str| {
+        let output = desk.command("devices --json").env("WGPU_BACKEND", backends).output().unwrap().stdout;
+        let devices: Vec<Value> = serde_json::from_slice(&output).unwrap();
+        devices.iter().any(|device| device["backend"] == adapter.backend)
+    };
+    assert!(listed(adapter.backend) && !listed("gl"));
+
+    let notes = |command: &mut assert_cmd::Command| {
+        let output = command.env("WGPU_ADAPTER_NAME", &adapter.name).assert().success();
+        String::from_utf8_lossy(&output.get_output().stderr).into_owned()
+    };
+    assert!(notes(desk.command("selftest mean/").env_remove("SCANT_DEVICE")).contains(&adapter.name));
+    assert!(notes(&mut desk.command("selftest mean/")).contains("the CPU (native"), "SCANT_DEVICE comes first");
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn the_native_back_end_opens_no_vulkan_loader() {
@@ -107,4 +125,13 @@ fn the_native_back_end_opens_no_vulkan_loader() {
         String::from_utf8_lossy(&log).contains("libvulkan")
     };
     assert!(loads_vulkan(WGSL) && !loads_vulkan("--device cpu"));
+}
+
+/// A second driver shows what only happens to work on the first.
+#[cfg(target_os = "linux")]
+#[test]
+fn the_selftest_passes_on_swiftshader() {
+    let mut command = assert_cmd::Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/with_swiftshader.sh"));
+    command.args([env!("CARGO_BIN_EXE_scant"), "selftest", "--device", "swiftshader"]).env("SCANT_CACHE", "");
+    command.assert().success().stdout(format!("{} passed, 0 failed\n", scant::cases::checks().len()));
 }

@@ -7,10 +7,13 @@ mod commands;
 mod compare;
 mod devices;
 mod failures;
+#[cfg(target_os = "linux")]
+mod faulty_driver;
 mod guide;
 mod honest_scores;
 mod images;
 mod limits;
+mod memory;
 mod numbers;
 mod outputs;
 mod photos;

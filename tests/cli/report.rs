@@ -10,9 +10,14 @@ const SCRIPT: &str = "<script>document.title='ran'</script>";
 
 /// The page's elements once headless Chromium has loaded it. It must have asked for nothing else.
 fn opened(desk: &Desk, file: &str) -> String {
+    let home = std::env::var("HOME").unwrap_or_default();
+    let on_macos = ["", &home].into_iter().flat_map(|root| {
+        ["Google Chrome", "Chromium"].map(|app| format!("{root}/Applications/{app}.app/Contents/MacOS/{app}"))
+    });
     let names = std::env::var("CHROMIUM")
         .into_iter()
-        .chain(["chromium", "chromium-browser", "google-chrome"].map(String::from));
+        .chain(["chromium", "chromium-browser", "google-chrome"].map(String::from))
+        .chain(on_macos);
     let open = |browser: String| {
         let mut command = Command::new(browser);
         command.args([

@@ -120,3 +120,19 @@ fn an_error_on_any_rank_ends_all_with_its_message() {
         assert_eq!(messages.matches("error: ").count(), 1, "{messages}");
     }
 }
+
+#[test]
+fn ranks_on_unlike_devices_are_named_once_and_ranks_on_like_ones_are_not() {
+    let cluster = Cluster::new();
+    let warnings = |device: &str| {
+        let line = format!("train table --target progression --keep-labels 20 --method nn --steps 2 {device}");
+        let output = cluster.start(3, &format!("{line} -o run --overwrite")).wait_with_output().unwrap();
+        Vec::from_iter(messages(&output).lines().filter(|line| line.contains("unlike devices")).map(String::from))
+    };
+    let unlike = warnings("--device $(test $RANK = 2 && echo 0 || echo cpu)");
+    assert!(
+        matches!(&unlike[..], [one] if one.contains("rank 0 has the CPU") && one.contains("rank 2 has")),
+        "{unlike:?}"
+    );
+    assert_eq!(warnings("--device cpu"), [""; 0]);
+}

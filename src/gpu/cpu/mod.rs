@@ -85,6 +85,8 @@ impl Cpu {
             max_workgroup_threads: 0,
             subgroup_sizes: [0; 2],
             f16_fragment: None,
+            memory_bytes: None,
+            bus_address: None,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use crate::gpu::{Gpu, TileFamily};
+use crate::gpu::{AdapterInfo, Gpu, TileFamily};
 
 /// The values of the option `tile`. `gemm/core.wgsl` explains them.
 pub(crate) const NAMES: [&str; 16] = [
@@ -28,6 +28,8 @@ static TILES: LazyLock<Vec<Tile>> = LazyLock::new(|| NAMES.into_iter().filter_ma
 
 /// Below this many multiply-adds, a product never earns back the second that lavapipe takes to compile a large tile.
 const SMALL_PRODUCT: usize = 1 << 23;
+/// The most sums in a thread for a slow compiler. A tile's code is unrolled, so it grows with their number.
+const FEW_SUMS: usize = 32;
 /// The threads in a workgroup of register tiles.
 const LANES: usize = 8;
 
@@ -48,22 +50,36 @@ pub(super) struct Tile {
     columns: usize,
     /// How many words of A and B it loads for each k.
     loads: usize,
+    sums_per_thread: usize,
 }
 
 impl Tile {
     fn parse(name: &'static str) -> Option<Self> {
         let (family, sizes) = name.split_once('/')?;
-        let tile = |worker, rows, columns| Self { name, worker, rows, columns, loads: rows + columns };
+        let tile = |worker, rows, columns, sums_per_thread| Self {
+            name,
+            worker,
+            rows,
+            columns,
+            loads: rows + columns,
+            sums_per_thread,
+        };
         Some(match (family, &sizes.split(['/', 'x']).flat_map(str::parse).collect::<Vec<usize>>()[..]) {
-            ("register", &[rows, columns]) => tile(Worker::Thread, rows, columns),
+            ("register", &[rows, columns]) => tile(Worker::Thread, rows, columns, rows * columns),
             ("register", &[rows, columns, down, across]) => Self {
                 loads: LANES * 4 * (rows.div_ceil(4 * across) + columns.div_ceil(4 * down)),
-                ..tile(Worker::Subgroup, down * rows, across * columns)
+                ..tile(Worker::Subgroup, down * rows, across * columns, rows * columns)
             },
-            ("workgroup", &[rows, columns, ..]) => tile(Worker::Workgroup, rows, columns),
-            ("cooperative", &[side, threads]) => tile(Worker::MatrixUnits { side, threads }, 64, 64),
+            ("workgroup", &[rows, columns, own_rows, own_columns]) => {
+                tile(Worker::Workgroup, rows, columns, own_rows * own_columns)
+            }
+            ("cooperative", &[side, threads]) => tile(Worker::MatrixUnits { side, threads }, 64, 64, 64 * 64 / threads),
             _ => return None,
         })
+    }
+
+    fn compiles_soon_on(&self, adapter: &AdapterInfo) -> bool {
+        self.sums_per_thread <= FEW_SUMS || !adapter.compiles_slowly()
     }
 
     pub fn count(self, m: usize, n: usize) -> usize {
@@ -77,7 +93,8 @@ impl Tile {
             TileFamily::Workgroup => false,
         };
         let subgroups @ [_, largest] = gpu.info().subgroup_sizes.map(|size| size as usize);
-        let usable = TILES.iter().copied().filter(|tile| match (tile.worker, gpu.f16_fragment()) {
+        let compilable = TILES.iter().copied().filter(|tile| tile.compiles_soon_on(gpu.info()));
+        let usable = compilable.filter(|tile| match (tile.worker, gpu.f16_fragment()) {
             (Worker::Thread, None) => in_registers,
             (Worker::Subgroup, None) => in_registers && subgroups == [LANES; 2],
             (Worker::Workgroup, None) => !in_registers,
@@ -106,5 +123,26 @@ impl Tile {
             rounds * per_group(tile) * (area * depth + memory_cost * (tile.loads * depth + 2 * area))
         });
         tiles
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fxc_and_warp_get_only_small_tiles_but_some_of_each_family() {
+        let tiles_of = |backend, software, subgroup_sizes| {
+            let mut adapter = Gpu::for_native_tests().info().clone();
+            (adapter.backend, adapter.software, adapter.subgroup_sizes) = (backend, software, subgroup_sizes);
+            Vec::from_iter(TILES.iter().filter(|tile| tile.compiles_soon_on(&adapter)).map(|tile| tile.name))
+        };
+        let (fxc, warp) = (tiles_of("dx12", false, [0, 0]), tiles_of("dx12", true, [4, 4]));
+        assert_eq!(fxc, warp);
+        assert!(fxc.contains(&"register/4x4") && !fxc.contains(&"register/8x8"));
+        assert!(fxc.contains(&"workgroup/64x64/8x4") && !fxc.contains(&"workgroup/128x128/8x8"));
+        for others in [tiles_of("dx12", false, [32, 32]), tiles_of("vulkan", true, [0, 0])] {
+            assert_eq!(others.len(), TILES.len());
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Synchronous data parallelism. A *rank* is one of the processes, and rank 0 is the *leader*. Every rank holds the
 //! whole model, and takes a share of each batch.
 
+mod placement;
 #[cfg_attr(feature = "mpi", path = "mpi.rs")]
 #[cfg_attr(not(feature = "mpi"), path = "no_mpi.rs")]
 mod world;
@@ -11,9 +12,10 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use self::placement::Placement;
 use self::world::World;
 use crate::data::Share;
-use crate::gpu::Buffer;
+use crate::gpu::{AdapterInfo, Buffer};
 use crate::{Error, Result};
 
 /// The bit that asks all ranks to stop. It is sent in the same word as the fault flags, which use only the lowest bits.
@@ -27,6 +29,7 @@ pub struct Ranks(Option<Arc<(World, Mutex<RankState>)>>);
 struct RankState {
     wants_stop: bool,
     all_stop: bool,
+    has_compared_devices: bool,
     /// When the previous step's gradients were averaged, and the device's count of floating-point operations then.
     last: Option<(Instant, u64)>,
     traffic: Traffic,
@@ -166,6 +169,7 @@ impl Ranks {
     /// different ones. Refuses a rank whose device could not stay in step with the leader's.
     pub(super) fn begin(&self, weights: &[&Buffer]) -> Result<()> {
         let (Some(world), Some(first)) = (self.world(), weights.first()) else { return Ok(()) };
+        self.compare_devices(world, first.gpu().info());
         let layout = (first.gpu().view_alignment(), Vec::from_iter(weights.iter().map(|flat| flat.len())));
         if layout != self.leaders(layout.clone())? {
             return Err(Error::input("its device lays out memory unlike that of rank 0; use devices of one make"));
@@ -182,6 +186,18 @@ impl Ranks {
         }
         self.state().iter_mut().for_each(|state| state.last = None);
         first.gpu().exchange(weights, |_, values| world.broadcast(bytemuck::cast_slice_mut(values)))
+    }
+
+    /// Warns, once, if the ranks' devices are unlike or if ranks share a GPU.
+    fn compare_devices(&self, world: &World, device: &AdapterInfo) {
+        if self.state().is_some_and(|mut state| std::mem::replace(&mut state.has_compared_devices, true)) {
+            return;
+        }
+        let own = serde_json::to_vec(&Placement::new(world.machine(), device)).unwrap_or_default();
+        let all = world.gather(&own).iter().map(|bytes| serde_json::from_slice(bytes).ok()).collect::<Option<Vec<_>>>();
+        for warning in placement::warnings(&all.unwrap_or_default()).iter().filter(|_| self.is_leader()) {
+            log::warn!("{warning}");
+        }
     }
 
     /// Replaces each of `means` by its mean over the ranks, and sets each flag of `faults` that any rank has set. So

@@ -16,6 +16,7 @@ pub(super) struct World {
     universe: Mutex<Universe>,
     share: Share,
     local_rank: usize,
+    machine: usize,
 }
 
 impl World {
@@ -28,8 +29,10 @@ impl World {
             let remedy = "build scant with the MPI whose mpirun starts it, or give srun --mpi=pmix";
             return Err(Error::input(format!("this process is one of several, but MPI sees no other; {remedy}")));
         }
-        let local_rank = world.split_shared(world.rank()).rank() as usize;
-        Ok(Self { universe: Mutex::new(universe), share, local_rank })
+        let (neighbours, mut machine) = (world.split_shared(world.rank()), share.rank);
+        neighbours.process_at_rank(0).broadcast_into(&mut machine);
+        let local_rank = neighbours.rank() as usize;
+        Ok(Self { universe: Mutex::new(universe), share, local_rank, machine })
     }
 
     pub fn share(&self) -> Share {
@@ -38,6 +41,22 @@ impl World {
 
     pub fn local_rank(&self) -> usize {
         self.local_rank
+    }
+
+    /// The lowest rank on this one's machine, which names the machine.
+    pub fn machine(&self) -> usize {
+        self.machine
+    }
+
+    /// Every rank's `own`, in the order of the ranks.
+    pub fn gather(&self, own: &[u8]) -> Vec<Vec<u8>> {
+        let mut lens = vec![0usize; self.share.ranks];
+        self.with(|world| world.all_gather_into(&own.len(), &mut lens[..]));
+        let longest = lens.iter().copied().fold(1, usize::max);
+        let (mut padded, mut all) = (own.to_vec(), vec![0u8; longest * lens.len()]);
+        padded.resize(longest, 0);
+        self.with(|world| world.all_gather_into(&padded[..], &mut all[..]));
+        all.chunks(longest).zip(lens).map(|(bytes, len)| bytes[..len].to_vec()).collect()
     }
 
     /// Sums over all ranks, in place. The MPI standard has every rank get the same bits.

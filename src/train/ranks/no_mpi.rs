@@ -19,6 +19,14 @@ impl World {
         match *self {}
     }
 
+    pub fn machine(&self) -> usize {
+        match *self {}
+    }
+
+    pub fn gather(&self, _: &[u8]) -> Vec<Vec<u8>> {
+        match *self {}
+    }
+
     pub fn sum(&self, _: &mut [f32]) {
         match *self {}
     }
