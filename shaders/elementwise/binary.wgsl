@@ -27,7 +27,6 @@ fn add(x: Pack, y: Pack) -> Pack { return x + y; }
 fn subtract(x: Pack, y: Pack) -> Pack { return x - y; }
 fn multiply(x: Pack, y: Pack) -> Pack { return x * y; }
 fn divide(x: Pack, y: Pack) -> Pack { return x / y; }
-fn expand(x: Pack, unused: Pack) -> Pack { return x; }
 
 fn each(i: u32) {
 #if indexing == "broadcast"

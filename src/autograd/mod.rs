@@ -12,6 +12,7 @@
 //! # Ok::<(), scant::Error>(())
 //! ```
 
+mod addends;
 mod faults;
 mod ops;
 mod tape;

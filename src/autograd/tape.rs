@@ -4,12 +4,13 @@ use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
 use super::Tensor;
+use super::addends::{Addend, Addends};
 use crate::gpu::Buffer;
-use crate::kernels::elementwise::{Binary, filled};
+use crate::kernels::elementwise::filled;
 use crate::{Error, Result};
 
 type Entries = RefCell<Vec<Entry>>;
-type Backward = Box<dyn FnOnce(Buffer) -> Result<Vec<(usize, Buffer)>>>;
+type Backward = Box<dyn FnOnce(Buffer) -> Result<Vec<(usize, Addend)>>>;
 
 /// How one tensor came about: `None` for a watched one, otherwise a closure from its gradient to those of its inputs.
 type Entry = Option<Backward>;
@@ -71,20 +72,16 @@ impl Tape {
         let (tape, entries) = (Rc::downgrade(&self.0), self.0.take());
         let last = result.index_on(&tape).ok_or_else(|| Error::shape("backward", "the loss is not on this tape"))?;
         drop(self);
-        let mut buffers = vec![None; entries.len()];
-        buffers[last] = Some(gradient);
+        let mut addends = Vec::from_iter(entries.iter().map(|_| Addends::default()));
+        addends[last].push(gradient.into())?;
         for (index, entry) in entries.into_iter().enumerate().rev() {
             let Some(backward) = entry else { continue };
-            let Some(gradient) = buffers[index].take() else { continue };
+            let Some(gradient) = std::mem::take(&mut addends[index]).total()? else { continue };
             for (input, addend) in backward(gradient)? {
-                // A new buffer, not an update in place: either addend may be shared with another gradient.
-                buffers[input] = Some(match buffers[input].take() {
-                    Some(earlier) => Binary::Add.flat(&earlier, &addend)?,
-                    None => addend,
-                });
+                addends[input].push(addend)?;
             }
         }
-        Ok(Gradients { tape, buffers })
+        Ok(Gradients { tape, buffers: Addends::totals(addends)? })
     }
 }
 
@@ -107,6 +104,19 @@ impl Tensor {
         result: Buffer,
         shape: &[usize],
         backward: impl FnOnce(Buffer, [bool; N]) -> Result<[Option<Buffer>; N]> + 'static,
+    ) -> Result<Self> {
+        Self::from_op_with_addends(op, inputs, result, shape, |gradient, wanted| {
+            Ok(backward(gradient, wanted)?.map(|gradient| gradient.map(Addend::from)))
+        })
+    }
+
+    /// Like [`Self::from_op`], for an op that can describe some of its gradients rather than compute them.
+    pub(super) fn from_op_with_addends<const N: usize>(
+        op: &'static str,
+        inputs: [&Tensor; N],
+        result: Buffer,
+        shape: &[usize],
+        backward: impl FnOnce(Buffer, [bool; N]) -> Result<[Option<Addend>; N]> + 'static,
     ) -> Result<Self> {
         let result = Self::from_buffer(result, shape)?;
         let Some(tape) = tape_of(op, inputs)? else { return Ok(result) };
@@ -143,7 +153,7 @@ impl Tensor {
             }
             let gradients = inner.backward_from(&result, gradient)?;
             let pairs = inputs.iter().zip(&watched);
-            Ok(pairs.filter_map(|((index, _), x)| Some(((*index)?, gradients.of(x)?.buffer))).collect())
+            Ok(pairs.filter_map(|((index, _), x)| Some(((*index)?, gradients.of(x)?.buffer.into()))).collect())
         };
         Ok(Self { node: Some(push(&outer, Some(Box::new(entry)))), ..self.clone() })
     }

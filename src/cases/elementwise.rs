@@ -50,6 +50,7 @@ pub(super) fn checks() -> Vec<Case> {
     ];
     cases.extend(BINARY.into_iter().flat_map(|op| pairs.map(|shapes| binary(op, shapes))));
     cases.extend([[1, 1, 1], [2, 3, 5], [1, 127, 1], [3, 128, 4], [2, 129, 3], [1, 16_385, 1], [2, 0, 3]].map(sum));
+    cases.extend([[1, 2048, 1], [2, 2049, 3], [1, 130, 1100]].map(sum));
     cases.push(Case::op("mean/37".into(), &[&[37]], |x| x[0].mean(), |x| vec![x[0].iter().sum::<f64>() / 37.0]));
     cases.extend(
         [([3, 5, 2], 1, 3), ([2, 3, 8], 2, 3), ([70, 2, 1], 0, 1), ([2, 2, 3], 1, 1)].map(|(s, a, b)| narrow(s, a, b)),
@@ -58,7 +59,50 @@ pub(super) fn checks() -> Vec<Case> {
     let branches = |x: &[Tensor]| x[0].add(&x[0])?.mul(&x[0].tanh()?)?.add(&x[0].mul(&x[0])?);
     let reference = |x: &[Values]| x[0].iter().map(|x| 2.0 * x * x.tanh() + x * x).collect();
     cases.push(Case::op("shared-operand/elementwise".into(), &[&[12]], branches, reference));
+    cases.extend([[3, 4, 5], [2, 5, 8], [70, 3, 1], [2, 3, 1500]].map(many_uses));
+    cases.extend([1, 7, 16].map(many_biases));
     cases
+}
+
+/// Uses one tensor in six ways, so that its gradient adds whole, padded and repeated terms in two rounds.
+fn many_uses(shape @ [outer, len, inner]: [usize; 3]) -> Case {
+    let run = move |x: &[Tensor]| {
+        let slice = |at: usize| x[0].narrow(1, at..at + 1)?.reshape(&[outer, inner]);
+        let (sums, squares) = (x[0].sum_axis(1)?, x[0].square()?.sum_axis(1)?);
+        sums.mul(&slice(0)?)?.add(&slice(len - 1)?.mul(&x[0].mean_axis(1)?)?)?.add(&squares.mul(&slice(1)?)?)
+    };
+    let reference = move |x: &[Values]| {
+        let element = |[o, _, i]: [usize; 3]| {
+            let line = Vec::from_iter((0..len).map(|j| x[0][(o * len + j) * inner + i]));
+            let (sum, squares) = (line.iter().sum::<f64>(), line.iter().map(|x| x * x).sum::<f64>());
+            sum * line[0] + line[len - 1] * sum / len as f64 + squares * line[1]
+        };
+        indices([outer, 1, inner]).map(element).collect()
+    };
+    Case::op(format!("shared-operand/{}", spelled(&shape)), &[&shape], run, reference)
+}
+
+/// Adds `count` broadcast operands in turn, so that the sums that are their gradients share launches.
+fn many_biases(count: usize) -> Case {
+    const SHAPE: [usize; 3] = [3, 131, 5];
+    const BIASES: [[usize; 3]; 5] = [[1, 1, 5], [3, 1, 5], [1, 131, 5], [3, 131, 1], [1, 1, 1]];
+    let shapes = Vec::from_iter([SHAPE].iter().chain(BIASES.iter().cycle().take(count)).map(|shape| &shape[..]));
+    let run = |x: &[Tensor]| x[1..].iter().try_fold(x[0].clone(), |sum, bias| sum.scale(0.9)?.add(bias));
+    let reference = |x: &[Values]| {
+        let element = |i: [usize; 3]| {
+            let biases = x[1..].iter().zip(BIASES.iter().cycle());
+            biases.fold(x[0][broadcast_index(SHAPE, i)], |sum, (bias, &shape)| {
+                0.9 * sum + bias[broadcast_index(shape, i)]
+            })
+        };
+        indices(SHAPE).map(element).collect()
+    };
+    Case::op(format!("biases/{count}"), &shapes, run, reference)
+}
+
+/// Where an operand of this shape holds the element `i` of a broadcast.
+fn broadcast_index(shape: [usize; 3], i: [usize; 3]) -> usize {
+    (i[0] % shape[0] * shape[1] + i[1] % shape[1]) * shape[2] + i[2] % shape[2]
 }
 
 fn unary((name, op, reference): UnaryOp, kind: &str, len: usize) -> Case {
@@ -76,9 +120,10 @@ pub(super) fn indices([a, b, c]: [usize; 3]) -> impl Iterator<Item = [usize; 3]>
 }
 
 fn binary((name, op, reference): BinaryOp, [a, b]: [[usize; 3]; 2]) -> Case {
-    let at = |s: [usize; 3], i: [usize; 3]| (i[0] % s[0] * s[1] + i[1] % s[1]) * s[2] + i[2] % s[2];
     let shape = [0, 1, 2].map(|axis| a[axis].max(b[axis]));
-    let reference = move |x: &[Values]| indices(shape).map(|i| reference(x[0][at(a, i)], x[1][at(b, i)])).collect();
+    let reference = move |x: &[Values]| {
+        indices(shape).map(|i| reference(x[0][broadcast_index(a, i)], x[1][broadcast_index(b, i)])).collect()
+    };
     Case::op(format!("{name}/{}-{}", spelled(&a), spelled(&b)), &[&a, &b], move |x| op(&x[0], &x[1]), reference)
         .fill(1, |_, draw| draw + 2.0)
 }

@@ -7,6 +7,7 @@
 //! Kernels trust their sizes, and the shaders run without bounds checks: the ops in [`crate::autograd`] check
 //! every shape first.
 
+pub(crate) mod addition;
 pub(crate) mod baseline;
 pub(crate) mod conv;
 pub(crate) mod covariance;
@@ -44,6 +45,7 @@ use on_backend;
 /// Every built-in shader.
 pub(crate) fn shaders() -> Vec<&'static Shader> {
     [
+        addition::wgsl::SHADERS,
         baseline::wgsl::SHADERS,
         conv::wgsl::SHADERS,
         covariance::wgsl::SHADERS,

@@ -3,6 +3,7 @@
 use super::{require, when};
 use crate::Result;
 use crate::autograd::Tensor;
+use crate::autograd::addends::Addend;
 use crate::autograd::tensor::element_count;
 use crate::gpu::Buffer;
 use crate::kernels::elementwise::{Binary, Unary};
@@ -64,7 +65,7 @@ impl Tensor {
         backward: impl FnOnce(Buffer, [bool; 2]) -> Result<[Option<Buffer>; 2]> + 'static,
     ) -> Result<Self> {
         let (own, full) = ([self, other].map(|x| with_rank(&x.shape, shape.len())), shape.clone());
-        Self::from_op(op, [self, other], result, &shape, move |d, wanted| {
+        Self::from_op_with_addends(op, [self, other], result, &shape, move |d, wanted| {
             let [d_a, d_b] = backward(d, wanted)?;
             let reduce = |d: Option<Buffer>, i: usize| d.filter(|_| wanted[i]).map(|d| sum_to(d, &full, &own[i]));
             Ok([reduce(d_a, 0).transpose()?, reduce(d_b, 1).transpose()?])
@@ -77,15 +78,19 @@ fn with_rank(shape: &[usize], rank: usize) -> Vec<usize> {
 }
 
 /// Sums a buffer of shape `full` down to `shape`, one run of neighbouring axes at a time.
-fn sum_to(mut buffer: Buffer, full: &[usize], shape: &[usize]) -> Result<Buffer> {
-    let mut start = 0;
+fn sum_to(mut buffer: Buffer, full: &[usize], shape: &[usize]) -> Result<Addend> {
+    let (mut start, mut stages) = (0, Vec::new());
     while start < shape.len() {
         let end = (start..shape.len()).find(|&axis| shape[axis] != 1).unwrap_or(shape.len());
         let sizes = [&shape[..start], &full[start..end], &full[end..]].map(|sizes| sizes.iter().product());
         if sizes[1] != 1 {
-            buffer = sum(&buffer, sizes, 1.0)?;
+            stages.push(sizes);
         }
         start = end + 1;
     }
-    Ok(buffer)
+    let Some(last) = stages.pop() else { return Ok(buffer.into()) };
+    for sizes in stages {
+        buffer = sum(&buffer, sizes, 1.0)?;
+    }
+    Addend::sum(&buffer, last)
 }

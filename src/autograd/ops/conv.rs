@@ -4,9 +4,9 @@ use super::linear::Activation;
 use super::{mismatch, require, when};
 use crate::Result;
 use crate::autograd::Tensor;
+use crate::autograd::addends::Addend;
 use crate::autograd::tensor::element_count;
 use crate::kernels::conv::{Conv, Window};
-use crate::kernels::reduce::sum;
 
 const MAX_STRIDE: usize = 256;
 
@@ -56,12 +56,12 @@ impl Tensor {
         let (x, w) = (self.buffer.clone(), weights.buffer.clone());
         let result = conv.forward(&x, &w, activation.after_bias(bias))?;
         let undo_activation = activation.backward(&result);
-        Self::from_op("conv2d", [self, weights, bias], result, &shape, move |d, wanted| {
+        Self::from_op_with_addends("conv2d", [self, weights, bias], result, &shape, move |d, wanted| {
             let d = undo_activation(d)?;
             Ok([
-                when(wanted[0], || conv.input_gradient(&w, &d))?,
-                when(wanted[1], || conv.weight_gradient(&x, &d))?,
-                when(wanted[2], || sum(&d, [1, window.out_pixels(), filters], 1.0))?,
+                when(wanted[0], || conv.input_gradient(&w, &d))?.map(Addend::from),
+                when(wanted[1], || conv.weight_gradient(&x, &d))?.map(Addend::from),
+                when(wanted[2], || Addend::sum(&d, [1, window.out_pixels(), filters]))?,
             ])
         })
     }

@@ -3,6 +3,7 @@
 use super::{require, when};
 use crate::Result;
 use crate::autograd::Tensor;
+use crate::autograd::addends::Addend;
 use crate::autograd::tensor::element_count;
 pub use crate::kernels::covariance::Correlation;
 use crate::kernels::covariance::Covariance;
@@ -20,12 +21,12 @@ impl Tensor {
 
         let [a, b, variance] = inputs.map(|tensor| tensor.buffer.clone());
         let covariance = Covariance { correlation, a, b, variance, rows, columns, dims };
-        Self::from_op(op, inputs, covariance.forward()?, &shape, move |d, wanted| {
+        Self::from_op_with_addends(op, inputs, covariance.forward()?, &shape, move |d, wanted| {
             let (slopes, d_variance) = covariance.backward(&d)?;
             Ok([
-                when(wanted[0], || covariance.point_gradient(&slopes, true))?,
-                when(wanted[1], || covariance.point_gradient(&slopes, false))?,
-                Some(d_variance),
+                when(wanted[0], || covariance.point_gradient(&slopes, true))?.map(Addend::from),
+                when(wanted[1], || covariance.point_gradient(&slopes, false))?.map(Addend::from),
+                Some(d_variance.into()),
             ])
         })
     }

@@ -16,6 +16,9 @@ impl Tensor {
         require(fits && bias.shape == gain.shape, "layer_norm", expected, &[self, gain, bias])?;
         let relu = activation.is_relu();
         let (norm, y) = LayerNorm::forward([&self.buffer, &gain.buffer, &bias.buffer], [rows, len], relu)?;
-        Self::from_op("layer_norm", [self, gain, bias], y, &self.shape, move |d, _| Ok(norm.backward(&d)?.map(Some)))
+        Self::from_op_with_addends("layer_norm", [self, gain, bias], y, &self.shape, move |d, _| {
+            let (d_x, [d_gain, d_bias]) = norm.backward(&d)?;
+            Ok([Some(d_x.into()), Some(d_gain.into()), Some(d_bias.into())])
+        })
     }
 }

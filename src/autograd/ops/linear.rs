@@ -4,10 +4,10 @@ use super::matmul::{Product, Transpose};
 use super::{require, when};
 use crate::Result;
 use crate::autograd::Tensor;
+use crate::autograd::addends::Addend;
 use crate::gpu::Buffer;
 use crate::kernels::elementwise::Unary;
 use crate::kernels::gemm::{Dims, Epilogue};
-use crate::kernels::reduce::sum;
 
 /// What is applied to a layer's result, inside the same kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,10 +53,11 @@ impl Tensor {
         let bias_sum = if bias.len() == n { [1, batches * m, n] } else { [batches, m, n] };
         let (result, shape) = (product.forward(activation.after_bias(bias))?, product.shape.clone());
         let undo_activation = activation.backward(&result);
-        Self::from_op("linear", [self, weights, bias], result, &shape, move |d, wanted| {
+        Self::from_op_with_addends("linear", [self, weights, bias], result, &shape, move |d, wanted| {
             let d = undo_activation(d)?;
             let [d_x, d_weights] = product.backward(&d, [wanted[0], wanted[1]])?;
-            Ok([d_x, d_weights, when(wanted[2], || sum(&d, bias_sum, 1.0))?])
+            let d_bias = when(wanted[2], || Addend::sum(&d, bias_sum))?;
+            Ok([d_x.map(Addend::from), d_weights.map(Addend::from), d_bias])
         })
     }
 }

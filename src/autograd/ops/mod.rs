@@ -20,7 +20,6 @@ mod sum;
 mod unary;
 
 use super::Tensor;
-use crate::gpu::Buffer;
 use crate::{Error, Result};
 
 /// An error that names the op, what it expects and the shapes that it got.
@@ -34,6 +33,6 @@ fn require(fits: bool, op: &'static str, expected: &str, tensors: &[&Tensor]) ->
 }
 
 /// Computes a gradient only if its input wants one.
-fn when(wanted: bool, gradient: impl FnOnce() -> Result<Buffer>) -> Result<Option<Buffer>> {
+fn when<T>(wanted: bool, gradient: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
     wanted.then(gradient).transpose()
 }

@@ -6,7 +6,8 @@ use super::{mismatch, require, when};
 use crate::Result;
 use crate::autograd::Tensor;
 use crate::autograd::tensor::element_count;
-use crate::kernels::elementwise::{Columns, filled};
+use crate::kernels::addition::Placed;
+use crate::kernels::elementwise::Columns;
 
 impl Tensor {
     /// The same elements in another shape. Nothing is copied.
@@ -28,10 +29,8 @@ impl Tensor {
         }
         let (row, start, run) = (len * inner, range.start * inner, range.len() * inner);
         let result = Columns { buffer: &self.buffer, row, start }.take(outer, run)?;
-        Self::from_op("narrow", [self], result, &self.resized(axis, range.len()), move |d, _| {
-            let whole = filled(d.gpu(), outer * row, 0.0)?;
-            Columns { buffer: &d, row: run, start: 0 }.copy_to(Columns { buffer: &whole, row, start }, outer, run)?;
-            Ok([Some(whole)])
+        Self::from_op_with_addends("narrow", [self], result, &self.resized(axis, range.len()), move |d, _| {
+            Ok([Some(Placed::padded(d, [outer, row], start, run).into())])
         })
     }
 

@@ -3,7 +3,7 @@
 use super::require;
 use crate::Result;
 use crate::autograd::Tensor;
-use crate::kernels::elementwise::Binary;
+use crate::kernels::addition::Placed;
 use crate::kernels::reduce::sum;
 
 impl Tensor {
@@ -30,11 +30,10 @@ impl Tensor {
     }
 
     fn scaled_sum(&self, op: &'static str, axis: usize, scale: f32) -> Result<Self> {
-        let sizes @ [outer, _, inner] = self.around(op, axis)?;
+        let sizes = self.around(op, axis)?;
         let shape = [&self.shape[..axis], &self.shape[axis + 1..]].concat();
-        Self::from_op(op, [self], sum(&self.buffer, sizes, scale)?, &shape, move |d, _| {
-            let d = (&d, &[outer, 1, inner][..]);
-            Ok([Some(Binary::Expand.broadcast(d, d, &sizes, scale)?)])
+        Self::from_op_with_addends(op, [self], sum(&self.buffer, sizes, scale)?, &shape, move |d, _| {
+            Ok([Some(Placed::repeated(d, sizes, scale).into())])
         })
     }
 }

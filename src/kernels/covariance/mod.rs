@@ -5,7 +5,7 @@
 mod cpu;
 pub(super) mod wgsl;
 
-use super::reduce::combine;
+use super::reduce::PendingSum;
 use super::{MAX_LOOP, on_backend, within_limit};
 use crate::Result;
 use crate::gpu::Buffer;
@@ -61,10 +61,10 @@ impl Covariance {
     }
 
     /// Each pair's slope, for [`Self::point_gradient`], and the gradient of the variances.
-    pub fn backward(&self, d_covariance: &Buffer) -> Result<(Buffer, Buffer)> {
+    pub fn backward(&self, d_covariance: &Buffer) -> Result<(Buffer, PendingSum)> {
         let slopes = self.for_each_member(self.rows * self.columns)?;
         let (partials, per_member) = on_backend!(slopes.gpu(), backward(self, d_covariance, &slopes))?;
-        Ok((slopes, combine(partials, [self.variance.len(), per_member, 1])?))
+        Ok((slopes, PendingSum::new(&partials, [self.variance.len(), per_member, 1])?))
     }
 
     /// The gradient of `a`, or else of `b`.

@@ -107,7 +107,6 @@ fn combine<V: Vector>(
                 Binary::Subtract => x - y,
                 Binary::Multiply => x * y,
                 Binary::Divide => x / y,
-                Binary::Expand => x,
             };
             (value * scale).store(&mut run[at..]);
         }

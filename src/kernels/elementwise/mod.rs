@@ -61,8 +61,6 @@ pub(crate) enum Binary {
     Subtract,
     Multiply,
     Divide,
-    /// The first operand alone, broadcast.
-    Expand,
 }
 
 /// A buffer and its shape.
@@ -99,7 +97,6 @@ impl Binary {
             Self::Subtract => "subtract",
             Self::Multiply => "multiply",
             Self::Divide => "divide",
-            Self::Expand => "expand",
         }
     }
 }

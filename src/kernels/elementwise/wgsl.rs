@@ -13,7 +13,7 @@ static UNARY: Shader = shader!(
 );
 static BINARY: Shader = shader!(
     "elementwise/binary",
-    op: ["add", "subtract", "multiply", "divide", "expand"],
+    op: ["add", "subtract", "multiply", "divide"],
     indexing: ["packed", "flat", "broadcast"],
 );
 static FILL: Shader = shader!("elementwise/fill");

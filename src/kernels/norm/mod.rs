@@ -3,7 +3,7 @@
 mod cpu;
 pub(super) mod wgsl;
 
-use super::reduce::{check_row_len, combine};
+use super::reduce::{PendingSum, check_row_len};
 use super::{on_backend, pack_width};
 use crate::Result;
 use crate::gpu::Buffer;
@@ -33,10 +33,10 @@ impl LayerNorm {
     }
 
     /// The gradients of the input, the gain and the bias.
-    pub fn backward(&self, dy: &Buffer) -> Result<[Buffer; 3]> {
+    pub fn backward(&self, dy: &Buffer) -> Result<(Buffer, [PendingSum; 2])> {
         let dx = dy.gpu().alloc(dy.len())?;
         let [d_gains, d_biases] = on_backend!(dy.gpu(), backward(self, dy, &dx))?;
         let shape = [1, d_gains.len() / self.gains.len(), self.gains.len()];
-        Ok([dx, combine(d_gains, shape)?, combine(d_biases, shape)?])
+        Ok((dx, [PendingSum::new(&d_gains, shape)?, PendingSum::new(&d_biases, shape)?]))
     }
 }

@@ -1,6 +1,6 @@
 //! Native sums. The runs of a stage follow from the shape alone, so any number of threads gives the same bits.
 
-use super::Term;
+use super::{PendingSum, Term};
 use crate::Result;
 use crate::gpu::Buffer;
 use crate::kernels::simd::{Math, Vector, vectorised};
@@ -26,6 +26,17 @@ pub(super) fn sum(term: Term, source: &Buffer, shape: [usize; 3], scale: f32) ->
         },
     )?;
     if runs == 1 { Ok(result) } else { sum(Term::Value, &result, [outer, runs, inner], scale) }
+}
+
+/// A call costs next to nothing here, so the whole sum is taken while its source is still in the cache.
+pub(super) fn begin(source: &Buffer, shape @ [outer, len, inner]: [usize; 3]) -> Result<PendingSum> {
+    let source = if len == 1 { source.clone() } else { sum(Term::Value, source, shape, 1.0)? };
+    Ok(PendingSum { source, shape: [outer, 1, inner] })
+}
+
+pub(super) fn finish_into(sums: &[(&PendingSum, usize)], result: &Buffer) -> Result<()> {
+    sums.iter().for_each(|&(sum, offset)| result.view(offset, sum.len()).copy_from(&sum.source));
+    Ok(())
 }
 
 /// From `[outer, len, inner]` to `[outer, runs, inner]`.

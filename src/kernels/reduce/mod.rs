@@ -38,6 +38,47 @@ pub(crate) fn combine(partials: Buffer, shape: [usize; 3]) -> Result<Buffer> {
     if shape[1] == 1 { Ok(partials) } else { sum(&partials, shape, 1.0) }
 }
 
+/// A sum along the middle axis whose last stage may not have run yet, so that several can share a launch for it.
+pub(crate) struct PendingSum {
+    source: Buffer,
+    shape: [usize; 3],
+}
+
+impl PendingSum {
+    /// Begins the sum along the middle axis of `[outer, len, inner]`.
+    pub fn new(source: &Buffer, shape: [usize; 3]) -> Result<Self> {
+        on_backend!(source.gpu(), begin(source, shape))
+    }
+
+    /// The length of the result.
+    pub fn len(&self) -> usize {
+        self.shape[0] * self.shape[2]
+    }
+
+    /// The result, if no stage is left.
+    pub fn as_buffer(&self) -> Option<&Buffer> {
+        Some(&self.source).filter(|_| self.shape[1] == 1)
+    }
+
+    /// The results, in order. They may be views of one buffer.
+    pub fn finish_all(sums: &[&Self]) -> Result<Vec<Buffer>> {
+        let Some(gpu) = sums.first().map(|sum| sum.source.gpu()) else { return Ok(Vec::new()) };
+        let (mut placed, mut len) = (Vec::new(), 0);
+        for &sum in sums {
+            let padded = sum.len().max(1).next_multiple_of(gpu.view_alignment());
+            if len > 0 && len + padded > gpu.max_buffer_len() {
+                break;
+            }
+            placed.push((sum, len));
+            len += padded;
+        }
+        let all = gpu.alloc(len)?;
+        on_backend!(gpu, finish_into(&placed, &all))?;
+        let results = placed.iter().map(|&(sum, offset)| all.view(offset, sum.len()));
+        Ok(results.chain(Self::finish_all(&sums[placed.len()..])?).collect())
+    }
+}
+
 /// The limit of the kernels that reduce along rows. Layer norm's shader can leave half of its 256 lanes idle.
 pub(super) fn check_row_len(loads: usize) -> Result<()> {
     within_limit("a row to normalise, in loads,", loads, 128 * MAX_LOOP)
