@@ -5,6 +5,7 @@ mod catalogue;
 mod encoders;
 mod engine;
 mod golden_values;
+mod launches;
 mod native;
 mod resuming;
 mod shaders;

@@ -7,6 +7,9 @@
 //   0 .. m         covariances with the m unlabeled points
 //   m ..           the targets, one column per output
 //   identity ..    the identity, when the gradient needs the system's inverse
+//
+// For the loss, one joint matrix [members, n, n + m] holds the covariances of the labeled points with each other, and
+// then with the unlabeled ones. So a kernel that reads covariances is told the length of a row and its first column.
 
 #include "common/each"
 
@@ -19,6 +22,10 @@ struct Params {
     outputs: u32,
     identity: u32,
     columns: u32,
+#if reads_covariances is defined
+    source_row: u32,
+    source_start: u32,
+#endif
 }
 var<immediate> p: Params;
 

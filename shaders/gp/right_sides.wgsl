@@ -1,5 +1,6 @@
 // Gathers the right sides into one matrix per member.
 
+#set reads_covariances = true
 #include "gp/layout"
 
 @group(0) @binding(2) var<storage, read> cross_covariance: array<f32>;
@@ -11,7 +12,7 @@ fn each(index: u32) {
     var value = 0.0;
     if is_used(at.x, at.y) {
         if at.z < p.m {
-            value = cross_covariance[point * p.m + at.z];
+            value = cross_covariance[point * p.source_row + p.source_start + at.z];
         } else if at.z < p.m + p.outputs {
             value = targets[point * p.outputs + at.z - p.m];
         } else {

@@ -6,7 +6,8 @@
 
 @group(0) @binding(2) var<storage, read> squares: array<f32>;
 @group(0) @binding(3) var<storage, read> log_determinants: array<f32>;
-@group(0) @binding(4) var<storage, read> counts: array<f32>;
+// How many points each member uses, which the gradient needs too.
+@group(0) @binding(4) var<storage, read_write> counts: array<f32>;
 
 fn each(member: u32) {
     let start = member * p.columns;
@@ -18,7 +19,12 @@ fn each(member: u32) {
     for (var j = 0u; j < p.outputs; j++) {
         misfit += squares[start + p.m + j];
     }
-    let count = max(counts[member], 1.0);
+    var used = 0.0;
+    for (var point = 0u; point < p.n; point++) {
+        used += mask[member * p.n + point];
+    }
+    counts[member] = used;
+    let count = max(used, 1.0);
     result[2 * member] = 0.5 * (misfit / f32(p.outputs) + log_determinants[member]) / count + 0.9189385332;
     result[2 * member + 1] = explained / f32(max(p.m, 1));
 }

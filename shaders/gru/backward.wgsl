@@ -8,12 +8,12 @@
 @group(0) @binding(6) var<storage, read_write> d_state: array<Pack>;
 
 fn each(i: u32) {
-    let at = gate_offsets(i);
-    let gates = gates_at(at);
+    let at = gate_offsets(i, 3 * p.units);
+    let gates = gates_of(i);
     let d = d_next_state[i];
     // With respect to each gate's argument.
     let d_candidate = d * (1.0 - gates.update) * (1.0 - gates.candidate * gates.candidate);
-    let d_update = d * (state[i] - gates.candidate) * gates.update * (1.0 - gates.update);
+    let d_update = d * (state_of(i) - gates.candidate) * gates.update * (1.0 - gates.update);
     let d_reset = d_candidate * gates.recalled * gates.reset * (1.0 - gates.reset);
 
     d_from_input[at.x] = d_reset;

@@ -5,6 +5,6 @@
 @group(0) @binding(3) var<storage, read_write> next_state: array<Pack>;
 
 fn each(i: u32) {
-    let gates = gates_at(gate_offsets(i));
-    next_state[i] = (1.0 - gates.update) * gates.candidate + gates.update * state[i];
+    let gates = gates_of(i);
+    next_state[i] = (1.0 - gates.update) * gates.candidate + gates.update * state_of(i);
 }

@@ -1,4 +1,5 @@
-// AdamW on a whole flat buffer of parameters, with the gradient clipped on the way in.
+// AdamW on several flat buffers of parameters, with the gradient clipped on the way in. Their gradients lie in one
+// buffer, and so does each moment, which is what lets four of them fit the eight bindings that every device has.
 
 #include "common/each"
 #include "optim/status"
@@ -6,31 +7,52 @@
 struct Params {
     first_group: u32,
     threads: u32,
-    learning_rate: f32,
-    weight_decay: f32,
     rate1: f32,
     rate2: f32,
+#for flat in range(flats)
+    // Its first thread, and where its gradients and moments start, in vectors.
+    first{{ flat }}: u32,
+    offset{{ flat }}: u32,
+    learning_rate{{ flat }}: f32,
+    weight_decay{{ flat }}: f32,
+#endfor
 }
 var<immediate> p: Params;
 
 @group(0) @binding(0) var<storage, read> status: Status;
 @group(0) @binding(1) var<storage, read> gradients: array<vec4f>;
-@group(0) @binding(2) var<storage, read_write> weights: array<vec4f>;
-@group(0) @binding(3) var<storage, read_write> means: array<vec4f>;
-@group(0) @binding(4) var<storage, read_write> squares: array<vec4f>;
+@group(0) @binding(2) var<storage, read_write> means: array<vec4f>;
+@group(0) @binding(3) var<storage, read_write> squares: array<vec4f>;
+#for flat in range(flats)
+@group(0) @binding({{ flat + 4 }}) var<storage, read_write> weights{{ flat }}: array<vec4f>;
+#endfor
 
 const EPSILON = 1e-8;
+
+// Updates the moments, and returns the direction in which the loss rises.
+fn direction_at(at: u32) -> vec4f {
+    let gradient = gradients[at] * status.clip_scale;
+    let mean = mix(means[at], gradient, p.rate1);
+    let square = mix(squares[at], gradient * gradient, p.rate2);
+    means[at] = mean;
+    squares[at] = square;
+    return mean / status.correction1 / (sqrt(square / status.correction2) + EPSILON);
+}
 
 fn each(i: u32) {
     if status.faults != 0 {
         return;
     }
-    let gradient = gradients[i] * status.clip_scale;
-    let mean = mix(means[i], gradient, p.rate1);
-    let square = mix(squares[i], gradient * gradient, p.rate2);
-    let direction = mean / status.correction1 / (sqrt(square / status.correction2) + EPSILON);
-    let weight = weights[i];
-    weights[i] = weight - p.learning_rate * (direction + p.weight_decay * weight);
-    means[i] = mean;
-    squares[i] = square;
+    var at = 0u;
+#for flat in range(flats)
+    at = select(at, p.offset{{ flat }} + i - p.first{{ flat }}, i >= p.first{{ flat }});
+#endfor
+    let direction = direction_at(at);
+#for flat in range(flats) | reverse
+    {{ "" if loop.first else "else " }}if i >= p.first{{ flat }} {
+        let own = i - p.first{{ flat }};
+        let weight = weights{{ flat }}[own];
+        weights{{ flat }}[own] = weight - p.learning_rate{{ flat }} * (direction + p.weight_decay{{ flat }} * weight);
+    }
+#endfor
 }

@@ -2,9 +2,12 @@
 
 alias Pack = f32;
 #include "common/math"
+#include "common/rows"
 #include "optim/status"
 
 struct Params {
+    // The number of partial sums.
+    len: u32,
     max_norm: f32,
     // What the gradients have been multiplied by.
     loss_scale: f32,
@@ -15,18 +18,28 @@ struct Params {
 var<immediate> p: Params;
 
 @group(0) @binding(0) var<storage, read> loss: array<f32>;
-@group(0) @binding(1) var<storage, read> squared_norm: array<f32>;
+// Partial sums of the gradient's squared norm.
+@group(0) @binding(1) var<storage, read> partials: array<f32>;
 @group(0) @binding(2) var<storage, read_write> status: Status;
 
-@compute @workgroup_size(1)
-fn main() {
-    if status.faults == 0 && !(is_finite(loss[0]) && is_finite(squared_norm[0])) {
+@compute @workgroup_size(THREADS)
+fn main(@builtin(local_invocation_index) thread: u32) {
+    var share = 0.0;
+    for (var at = thread % LANES; at < p.len; at += LANES) {
+        share += partials[at];
+    }
+    let squared_norm = row_sum(thread, share);
+    if thread != 0 {
+        return;
+    }
+
+    if status.faults == 0 && !(is_finite(loss[0]) && is_finite(squared_norm)) {
         status.faults = NOT_FINITE;
     }
     if status.faults != 0 {
         return;
     }
-    let norm = sqrt(squared_norm[0]) / p.loss_scale;
+    let norm = sqrt(squared_norm) / p.loss_scale;
     status.good_steps += 1;
     status.loss_sum += loss[0];
     status.gradient_norm = norm;

@@ -3,6 +3,8 @@
 //! A gradient that is only another one scaled, padded, repeated or summed stays a description until it is needed. Then
 //! one kernel builds and adds all the addends of a tensor, and the short sums of all parameters share their launches.
 
+use std::ops::Range;
+
 use crate::Result;
 use crate::gpu::Buffer;
 use crate::kernels::addition::{MAX_TERMS, Placed, add_up};
@@ -80,6 +82,24 @@ impl Addends {
     pub fn totals(all: Vec<Self>) -> Result<Vec<Option<Buffer>>> {
         let mut sums = PendingSum::finish_all(&Vec::from_iter(all.iter().flat_map(Self::pending)))?.into_iter();
         all.into_iter().map(|addends| addends.total_with(&mut sums)).collect()
+    }
+
+    /// Writes each total, which is zero without addends, to its range of `target`. A sum that is a whole gradient goes
+    /// there without a copy.
+    pub fn write_totals(all: Vec<(Self, Range<usize>)>, target: &Buffer) -> Result<()> {
+        let (sums, others): (Vec<_>, Vec<_>) =
+            all.into_iter().partition(|(addends, _)| matches!(addends.0[..], [Addend::Summed(_)]));
+        let placed = sums.iter().flat_map(|(addends, range)| addends.pending().map(|sum| (sum, range.start)));
+        PendingSum::finish_into(&Vec::from_iter(placed), target)?;
+        let (others, ranges): (Vec<_>, Vec<_>) = others.into_iter().unzip();
+        for (total, range) in Self::totals(others)?.into_iter().zip(ranges) {
+            let own = target.view(range.start, range.len());
+            match total {
+                Some(total) => own.copy_from(&total),
+                None => own.clear(),
+            }
+        }
+        Ok(())
     }
 
     fn pending(&self) -> impl Iterator<Item = &PendingSum> {

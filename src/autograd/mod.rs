@@ -24,5 +24,7 @@ pub use ops::covariance::Correlation;
 pub use ops::gp::{GpData, GpPosterior, GpTerms};
 pub use ops::linear::Activation;
 pub use ops::matmul::Transpose;
+pub(crate) use ops::sum::Weighting;
+pub(crate) use tape::PendingGradients;
 pub use tape::{Gradients, Tape};
 pub use tensor::Tensor;

@@ -32,6 +32,12 @@ pub struct Gradients {
     buffers: Vec<Option<Buffer>>,
 }
 
+/// The gradients of the watched tensors, with their last additions and sums still to be done.
+pub(crate) struct PendingGradients {
+    tape: Weak<Entries>,
+    addends: Vec<Addends>,
+}
+
 fn push(tape: &Rc<Entries>, entry: Entry) -> Node {
     let mut entries = tape.borrow_mut();
     entries.push(entry);
@@ -62,13 +68,18 @@ impl Tape {
 
     /// Differentiates `loss`, which has one element. Each activation is freed after its last use.
     pub fn backward(self, loss: &Tensor) -> Result<Gradients> {
+        self.scaled_backward(loss, 1.0)?.finish()
+    }
+
+    /// Differentiates `scale` times the loss.
+    pub(crate) fn scaled_backward(self, loss: &Tensor, scale: f32) -> Result<PendingGradients> {
         if loss.len() != 1 {
             return Err(Error::shape("backward", format!("the loss must have one element, not {:?}", loss.shape)));
         }
-        self.backward_from(loss, filled(loss.gpu(), 1, 1.0)?)
+        self.backward_from(loss, filled(loss.gpu(), 1, scale)?)
     }
 
-    fn backward_from(self, result: &Tensor, gradient: Buffer) -> Result<Gradients> {
+    fn backward_from(self, result: &Tensor, gradient: Buffer) -> Result<PendingGradients> {
         let (tape, entries) = (Rc::downgrade(&self.0), self.0.take());
         let last = result.index_on(&tape).ok_or_else(|| Error::shape("backward", "the loss is not on this tape"))?;
         drop(self);
@@ -81,7 +92,25 @@ impl Tape {
                 addends[input].push(addend)?;
             }
         }
-        Ok(Gradients { tape, buffers: Addends::totals(addends)? })
+        Ok(PendingGradients { tape, addends })
+    }
+}
+
+impl PendingGradients {
+    /// Finishes the gradients of those `tensors` that are watched, each at its offset in `target`.
+    pub fn write_into<'a>(
+        &mut self,
+        tensors: impl Iterator<Item = (&'a Tensor, usize)>,
+        target: &Buffer,
+    ) -> Result<()> {
+        let placed = tensors.filter_map(|(tensor, offset)| {
+            Some((std::mem::take(&mut self.addends[tensor.index_on(&self.tape)?]), offset..offset + tensor.len()))
+        });
+        Addends::write_totals(placed.collect(), target)
+    }
+
+    fn finish(self) -> Result<Gradients> {
+        Ok(Gradients { tape: self.tape, buffers: Addends::totals(self.addends)? })
     }
 }
 
@@ -151,7 +180,7 @@ impl Tensor {
             if !result.is_tracked() {
                 return Ok(Vec::new());
             }
-            let gradients = inner.backward_from(&result, gradient)?;
+            let gradients = inner.backward_from(&result, gradient)?.finish()?;
             let pairs = inputs.iter().zip(&watched);
             Ok(pairs.filter_map(|((index, _), x)| Some(((*index)?, gradients.of(x)?.buffer.into()))).collect())
         };

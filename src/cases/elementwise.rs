@@ -3,7 +3,7 @@
 use super::case::Values;
 use super::{Case, spelled};
 use crate::Result;
-use crate::autograd::Tensor;
+use crate::autograd::{Tensor, Weighting};
 
 type UnaryOp = (&'static str, fn(&Tensor) -> Result<Tensor>, fn(f64) -> f64);
 type BinaryOp = (&'static str, fn(&Tensor, &Tensor) -> Result<Tensor>, fn(f64, f64) -> f64);
@@ -17,7 +17,7 @@ pub(super) fn extreme(index: usize, draw: f32) -> f32 {
     [44.0, -44.0, 90.0, -90.0, 1e4, -1e4].get(index % 7).map_or(draw, |&large| large)
 }
 
-const UNARY: [UnaryOp; 7] = [
+const UNARY: [UnaryOp; 8] = [
     ("affine", |x| x.affine(-1.5, 0.25), |x| -1.5 * x + 0.25),
     ("relu", Tensor::relu, |x| x.max(0.0)),
     ("exp", Tensor::exp, f64::exp),
@@ -25,6 +25,7 @@ const UNARY: [UnaryOp; 7] = [
     ("log", |x| x.affine(1.0, 1.5)?.log(), |x| (x + 1.5).ln()),
     ("sigmoid", Tensor::sigmoid, sigmoid),
     ("tanh", Tensor::tanh, f64::tanh),
+    ("exp-scaled", |x| x.exp_scaled(-2.0), |x| (-2.0 * x).exp()),
 ];
 const BINARY: [BinaryOp; 4] = [
     ("add", Tensor::add, |a, b| a + b),
@@ -61,6 +62,9 @@ pub(super) fn checks() -> Vec<Case> {
     cases.push(Case::op("shared-operand/elementwise".into(), &[&[12]], branches, reference));
     cases.extend([[3, 4, 5], [2, 5, 8], [70, 3, 1], [2, 3, 1500]].map(many_uses));
     cases.extend([1, 7, 16].map(many_biases));
+    cases.extend([1, 7, 260].map(add_scaled));
+    cases.extend([[1, 1], [3, 0], [192, 32], [5, 300], [4100, 2]].map(weighted_sum));
+    cases.extend([[1, 1], [3, 5], [2, 20], [33, 8]].map(gaussian_draw));
     cases
 }
 
@@ -98,6 +102,43 @@ fn many_biases(count: usize) -> Case {
         indices(SHAPE).map(element).collect()
     };
     Case::op(format!("biases/{count}"), &shapes, run, reference)
+}
+
+fn add_scaled(len: usize) -> Case {
+    let reference = |x: &[Values]| x[0].iter().zip(&x[1]).map(|(a, b)| a - 0.75 * b).collect();
+    Case::op(format!("add-scaled/{len}"), &[&[len], &[len]], |x| x[0].add_scaled(&x[1], -0.75), reference)
+}
+
+/// Numbers for an op's constant operand, which has no gradient to check.
+fn constants(len: usize) -> Vec<f32> {
+    (0..len).map(|i| (i as f32 * 0.618_034).fract() * 3.0 - 1.0).collect()
+}
+
+/// The first tensor has one weight, and the second a weight for each element. The results are their sum, and each alone.
+fn weighted_sum(lens @ [first, second]: [usize; 2]) -> Case {
+    let run = move |x: &[Tensor]| {
+        let terms = [(&x[0], Weighting::All(0.25)), (&x[1], Weighting::Each(x[1].gpu().upload(&constants(second))?))];
+        let [a, b] = terms.clone().map(|term| Tensor::weighted_sum([term])?.reshape(&[1]));
+        Tensor::weighted_sum(terms)?.reshape(&[1])?.concat(&a?.concat(&b?, 0)?, 0)
+    };
+    let reference = move |x: &[Values]| {
+        let a = 0.25 * x[0].iter().sum::<f64>();
+        let b = x[1].iter().zip(constants(second)).map(|(x, weight)| x * f64::from(weight)).sum::<f64>();
+        vec![a + b, a, b]
+    };
+    Case::op(format!("weighted-sum/{}", spelled(&lens)), &[&[first], &[second]], run, reference)
+}
+
+fn gaussian_draw(size @ [rows, units]: [usize; 2]) -> Case {
+    let run = move |x: &[Tensor]| x[0].gaussian_draw(&Tensor::new(x[0].gpu(), &constants(rows * units), &size)?);
+    let reference = move |x: &[Values]| {
+        let draw = |(i, noise): (usize, f32)| {
+            let mean_at = i / units * 2 * units + i % units;
+            x[0][mean_at] + (0.5 * x[0][mean_at + units]).exp() * f64::from(noise)
+        };
+        constants(rows * units).into_iter().enumerate().map(draw).collect()
+    };
+    Case::op(format!("gaussian-draw/{}", spelled(&size)), &[&[rows, 2 * units]], run, reference)
 }
 
 /// Where an operand of this shape holds the element `i` of a broadcast.

@@ -15,7 +15,7 @@ pub(super) fn checks() -> Vec<Case> {
     let sizes = [[1, 1, 1, 1], [2, 3, 5, 2], [3, 9, 7, 5], [1, 2, 1030, 3], [1, 67, 18, 6]];
     let mut cases: Vec<_> =
         CORRELATIONS.into_iter().flat_map(|kind| sizes.map(|size| covariance(kind, size))).collect();
-    for size in [[1, 1, 1, 1], [2, 5, 3, 1], [2, 8, 0, 3], [3, 33, 8, 2], [2, 70, 45, 1]] {
+    for size in [[1, 1, 1, 1], [2, 5, 3, 1], [2, 8, 0, 3], [3, 33, 8, 2], [2, 70, 45, 1], [1, 130, 2, 1]] {
         cases.extend([loss(size), prediction(size)]);
     }
     cases

@@ -11,6 +11,7 @@ use crate::autograd::Tensor;
 pub(super) fn checks() -> Vec<Case> {
     let mut cases = Vec::from([[1, 1], [2, 3], [5, 13], [33, 8]].map(|size| step("", size)));
     cases.extend([step("extreme-", [7, 5]).fill(0, extreme), sequence([3, 4, 5, 6])]);
+    cases.extend([[1, 1, 2, 3], [5, 1, 3, 8], [2, 6, 4, 20]].map(sequence));
     cases
 }
 

@@ -14,7 +14,9 @@ pub(super) fn checks() -> Vec<Case> {
     let sizes =
         [[1, 1], [3, 2], [1, 3], [2, 5], [1, 31], [2, 32], [1, 33], [1, 63], [1, 64], [2, 65], [3, 100], [1, 131]];
     let solves = [[1, 1, 1], [2, 5, 3], [1, 33, 2], [2, 68, 8], [1, 131, 5], [1, 97, 70]];
-    sizes.map(cholesky).into_iter().chain(solves.map(solve)).collect()
+    // WGSL factors multiples of four up to 128 whole, and other sizes block by block.
+    let factors = sizes.into_iter().chain([[3, 4], [2, 8], [1, 128], [1, 132]]).map(cholesky);
+    factors.chain(solves.into_iter().chain([[1, 4, 1], [3, 20, 35], [1, 128, 132], [2, 132, 8]]).map(solve)).collect()
 }
 
 pub(super) fn benchmarks() -> Vec<Case> {

@@ -1,17 +1,20 @@
 //! AdamW, with and without clipping and loss scaling, and the moving average.
 
-use super::Case;
 use super::case::Values;
+use super::{Case, spelled};
+use crate::Result;
 use crate::autograd::Tensor;
 use crate::gpu::Gpu;
-use crate::kernels::optim::{Status, adamw, average, gate};
+use crate::kernels::optim::{Flat, MAX_FLATS, Status, adamw, average, gate};
 
 const STEPS: usize = 3;
 const RATE: f32 = 0.1;
 const DECAY: f32 = 0.2;
 
 pub(super) fn checks() -> Vec<Case> {
-    [4, 252, 260].into_iter().flat_map(|len| [steps(len, f32::MAX), steps(len, 1.5), averaged(len)]).collect()
+    let single = [4, 252, 260].into_iter().flat_map(|len| [steps(len, f32::MAX), steps(len, 1.5), averaged(len)]);
+    let lens: [&[usize]; 4] = [&[64, 128], &[192, 64, 64], &[64, 20_032, 128, 64], &[64, 128, 64, 64, 320, 64]];
+    single.chain(lens.map(several_flats)).collect()
 }
 
 pub(super) fn benchmarks() -> Vec<Case> {
@@ -35,7 +38,8 @@ fn steps(len: usize, max_norm: f32) -> Case {
         for (gradient, loss_scale) in x[1..].iter().zip([1.0, 1024.0, 0.25]) {
             let gradient = gradient.scale(loss_scale)?;
             gate(&status, &loss, &[gradient.buffer()], max_norm, loss_scale)?;
-            adamw(&status, [weights.buffer(), gradient.buffer(), &means, &squares], RATE, DECAY)?;
+            let flat = Flat { weights: weights.buffer(), offset: 0, learning_rate: RATE, weight_decay: DECAY };
+            adamw(&status, [gradient.buffer(), &means, &squares], &[flat])?;
         }
         Ok(vec![weights, Tensor::from_buffer(means, &[len])?, Tensor::from_buffer(squares, &[len])?])
     };
@@ -55,4 +59,40 @@ fn steps(len: usize, max_norm: f32) -> Case {
     let name = format!("adamw/{STEPS}x{len}{}", if max_norm < f32::MAX { "-clipped" } else { "" });
     let case = Case::kernel(name, &[&[len][..]; STEPS + 1], run, reference).flops(STEPS * 16 * len);
     (1..=STEPS).fold(case, |case, step| case.fill(step, move |_, draw| draw * step as f32))
+}
+
+/// One clipped step on buffers of these lengths, each with its own rate and decay. The lengths keep views aligned.
+fn several_flats(lens: &'static [usize]) -> Case {
+    const MAX_NORM: f32 = 1.5;
+    let total = lens.iter().sum();
+    let offset = |flat: usize| lens[..flat].iter().sum::<usize>();
+    let settings = |flat: usize| [RATE, DECAY].map(|setting| setting * (1 + flat) as f32);
+    let run = move |gpu: &Gpu, x: &[Tensor]| {
+        let own = |flat: usize| x[0].narrow(0, offset(flat)..offset(flat + 1));
+        let mut results = (0..lens.len()).map(own).collect::<Result<Vec<_>>>()?;
+        let (status, gradients) = (gpu.upload(&[Status::default()])?, x[1].buffer());
+        let [means, squares, loss] = [gpu.zeros(total)?, gpu.zeros(total)?, gpu.zeros(1)?];
+        let views = Vec::from_iter((0..lens.len()).map(|flat| gradients.view(offset(flat), lens[flat])));
+        gate(&status, &loss, &Vec::from_iter(&views), MAX_NORM, 1.0)?;
+        let flats = Vec::from_iter(results.iter().enumerate().map(|(flat, weights)| {
+            let [learning_rate, weight_decay] = settings(flat);
+            Flat { weights: weights.buffer(), offset: offset(flat), learning_rate, weight_decay }
+        }));
+        flats.chunks(MAX_FLATS).try_for_each(|flats| adamw(&status, [gradients, &means, &squares], flats))?;
+        results.extend([Tensor::from_buffer(means, &[total])?, Tensor::from_buffer(squares, &[total])?]);
+        Ok(results)
+    };
+    let reference = move |x: &[Values]| {
+        let clip = (f64::from(MAX_NORM) / x[1].iter().map(|g| g * g).sum::<f64>().sqrt()).min(1.0);
+        let clipped = Vec::from_iter(x[1].iter().map(|gradient| clip * gradient));
+        let updated = |flat: usize| {
+            let [rate, decay] = settings(flat).map(f64::from);
+            let weight = |i: usize| x[0][i] - rate * (clipped[i] / (clipped[i].abs() + 1e-8) + decay * x[0][i]);
+            (offset(flat)..offset(flat + 1)).map(weight).collect()
+        };
+        let means = clipped.iter().map(|gradient| 0.1 * gradient).collect();
+        let squares = clipped.iter().map(|gradient| 0.001 * gradient * gradient).collect();
+        (0..lens.len()).map(updated).chain([means, squares]).collect()
+    };
+    Case::kernel(format!("adamw/flats-{}", spelled(lens)), &[&[total], &[total]], run, reference)
 }

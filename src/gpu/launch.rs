@@ -1,8 +1,11 @@
 //! One kernel launch: options, buffers and parameters, matched to the shader by name.
 
+use super::name::Name;
 use super::stream::MAX_FLOPS_PER_SUBMIT;
 use super::{Buffer, Gpu, KernelTime, Shader};
 use crate::{Error, Result};
+
+const FIRST_GROUP: Name = Name::of("first_group");
 
 /// A launch being put together. Finish it with [`Launch::threads`] or [`Launch::groups`].
 ///
@@ -33,9 +36,9 @@ use crate::{Error, Result};
 pub struct Launch<'a> {
     gpu: &'a Gpu,
     shader: &'static Shader,
-    options: Vec<(&'a str, &'a str)>,
-    buffers: Vec<(&'a str, &'a Buffer)>,
-    params: Vec<(&'a str, u64)>,
+    options: Vec<(Name, &'a str)>,
+    buffers: Vec<(Name, &'a Buffer)>,
+    params: Vec<(Name, u64)>,
     flops: u64,
     elements: Option<usize>,
     shape: Vec<usize>,
@@ -45,8 +48,18 @@ pub struct Launch<'a> {
 impl Gpu {
     /// Starts a launch of `shader`. It will fail on the native back end, which runs no WGSL.
     pub fn launch<'a>(&'a self, shader: &'static Shader) -> Launch<'a> {
-        let (options, buffers, params, shape) = Default::default();
-        Launch { gpu: self, shader, options, buffers, params, flops: 0, elements: None, shape, grid_height: 1 }
+        Launch {
+            gpu: self,
+            shader,
+            // These are enough for every built-in shader, so that no list has to grow.
+            options: Vec::with_capacity(8),
+            buffers: Vec::with_capacity(8),
+            params: Vec::with_capacity(32),
+            flops: 0,
+            elements: None,
+            shape: Vec::new(),
+            grid_height: 1,
+        }
     }
 }
 
@@ -56,26 +69,30 @@ impl<'a> Launch<'a> {
     }
 
     /// Chooses a value for one of the template's options.
+    #[inline]
     pub fn option(mut self, name: &'a str, value: &'a str) -> Self {
-        self.options.push((name, value));
+        self.options.push((Name::of(name), value));
         self
     }
 
     /// Binds the storage buffer of that name, if this variant declares it.
+    #[inline]
     pub fn buffer(mut self, name: &'a str, buffer: impl Into<Option<&'a Buffer>>) -> Self {
-        self.buffers.extend(buffer.into().map(|buffer| (name, buffer)));
+        self.buffers.extend(buffer.into().map(|buffer| (Name::of(name), buffer)));
         self
     }
 
     /// Sets a `u32` parameter.
+    #[inline]
     pub fn size(mut self, name: &'a str, value: usize) -> Self {
-        self.params.push((name, value as u64));
+        self.params.push((Name::of(name), value as u64));
         self
     }
 
     /// Sets an `f32` parameter.
+    #[inline]
     pub fn float(mut self, name: &'a str, value: f32) -> Self {
-        self.params.push((name, value.to_bits().into()));
+        self.params.push((Name::of(name), value.to_bits().into()));
         self
     }
 
@@ -121,33 +138,38 @@ impl<'a> Launch<'a> {
                 "the shader {name} needs a wgpu adapter; the native back end runs no WGSL"
             )));
         }
-        let variant = self.shader.variant(&self.options)?;
+        let variant = self.shader.variant_index(&self.options)?;
         if count_groups(1) == 0 {
             return Ok(());
         }
-        let pipeline = gpu.pipeline(&variant)?;
-        let missing = |name: &str| variant.failure(format!("{name} was not given"));
-        let buffers = (pipeline.buffers.iter())
-            .map(|(name, _)| named(&self.buffers, name).ok_or_else(|| missing(name)))
-            .collect::<Result<Vec<_>>>()?;
-        if buffers.iter().any(|buffer| buffer.gpu() != gpu) {
-            return Err(variant.failure("its buffers are on different devices"));
+        let pipeline = gpu.pipeline(self.shader, variant)?;
+        let failure = |cause: String| self.shader.variant(variant).failure(cause);
+        let missing = |name: &str| failure(format!("{name} was not given"));
+        let mut buffers = Vec::with_capacity(pipeline.buffers.names.len());
+        for (index, name) in pipeline.buffers.names.iter().enumerate() {
+            buffers.push(name.find(&self.buffers).ok_or_else(|| missing(&pipeline.buffers.texts[index]))?);
         }
-        let first_group = pipeline.params.iter().position(|name| name == "first_group");
-        let mut words = (pipeline.params.iter())
-            .map(|name| match name.as_str() {
-                "first_group" => Ok(0),
-                _ => self.word(name, named(&self.params, name).ok_or_else(|| missing(name))?),
-            })
-            .collect::<Result<Vec<_>>>()?;
+        if buffers.iter().any(|buffer| buffer.gpu() != gpu) {
+            return Err(failure("its buffers are on different devices".into()));
+        }
+        let first_group = pipeline.params.names.iter().position(|&name| name == FIRST_GROUP);
+        let mut words = vec![0; pipeline.params.names.len()];
+        for (index, name) in pipeline.params.names.iter().enumerate().filter(|&(index, _)| Some(index) != first_group) {
+            let text = || &pipeline.params.texts[index];
+            let value = name.find(&self.params).ok_or_else(|| missing(text()))?;
+            words[index] = u32::try_from(value).map_err(|_| self.past_a_word(text(), value))?;
+        }
         let bind_group = gpu.bind_group(&pipeline, &buffers)?;
 
         let groups = count_groups(pipeline.workgroup_size);
-        self.word("the thread count", (groups as u64).saturating_mul(pipeline.workgroup_size as u64))?;
+        let threads = (groups as u64).saturating_mul(pipeline.workgroup_size as u64);
+        if threads > u32::MAX.into() {
+            return Err(self.past_a_word("the thread count", threads));
+        }
         let slices = self.flops.div_ceil(MAX_FLOPS_PER_SUBMIT / 2).max(1) as usize;
         let slice = groups.div_ceil(slices).min(gpu.driver().limits.max_compute_workgroups_per_dimension as usize);
         if slice < groups && first_group.is_none() {
-            return Err(variant.failure(format!("{groups} workgroups need the parameter first_group")));
+            return Err(failure(format!("{groups} workgroups need the parameter first_group")));
         }
         for start in (0..groups).step_by(slice) {
             let count = slice.min(groups - start);
@@ -177,12 +199,7 @@ impl<'a> Launch<'a> {
         Ok(())
     }
 
-    fn word(&self, name: &str, value: u64) -> Result<u32> {
-        let what = || format!("{name} of {}", self.shader.name());
-        u32::try_from(value).map_err(|_| Error::Limit { what: what(), needed: value, limit: u32::MAX.into() })
+    fn past_a_word(&self, name: &str, value: u64) -> Error {
+        Error::Limit { what: format!("{name} of {}", self.shader.name()), needed: value, limit: u32::MAX.into() }
     }
-}
-
-fn named<T: Copy>(entries: &[(&str, T)], name: &str) -> Option<T> {
-    entries.iter().find(|(key, _)| *key == name).map(|&(_, value)| value)
 }

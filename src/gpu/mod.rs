@@ -12,6 +12,7 @@ mod driver;
 mod exchange;
 mod failure;
 mod launch;
+mod name;
 mod pipeline;
 mod pool;
 mod precision;

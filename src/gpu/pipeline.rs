@@ -1,12 +1,13 @@
 //! Compiled pipelines and their bind groups, cached. Layouts are read from the shader, never repeated in Rust.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::rc::Rc;
 
+use foldhash::HashMap;
 use naga::{AddressSpace, StorageAccess, TypeInner};
 
 use super::cache::DiskCache;
+use super::name::Declared;
 use super::{Buffer, Gpu, Shader, Variant};
 use crate::Result;
 
@@ -17,18 +18,23 @@ pub(super) struct Pipeline {
     pub name: String,
     pub raw: wgpu::ComputePipeline,
     pub workgroup_size: usize,
-    /// Storage buffers by name, with their binding numbers.
-    pub buffers: Vec<(String, u32)>,
+    /// The storage buffers, and the binding number of each.
+    pub buffers: Declared,
+    bindings: Vec<u32>,
     /// The members of the immediate struct, each one 32-bit word.
-    pub params: Vec<String>,
+    pub params: Declared,
     id: usize,
     layout: wgpu::BindGroupLayout,
 }
 
 #[derive(Default)]
 pub(super) struct Cache {
-    pipelines: HashMap<(*const Shader, Vec<&'static str>), Rc<Pipeline>>,
-    bind_groups: HashMap<(usize, Vec<[usize; 3]>), wgpu::BindGroup>,
+    /// By shader and the index of its variant.
+    pipelines: HashMap<(*const Shader, usize), Rc<Pipeline>>,
+    /// By the pipeline's id, followed by the identity of each buffer.
+    bind_groups: HashMap<Vec<usize>, wgpu::BindGroup>,
+    /// Room for such a key, so that finding a bind group allocates nothing.
+    key: Vec<usize>,
 }
 
 impl Cache {
@@ -63,12 +69,12 @@ impl Binaries {
 }
 
 impl Gpu {
-    pub(super) fn pipeline(&self, variant: &Variant) -> Result<Rc<Pipeline>> {
-        let key = (std::ptr::from_ref(variant.shader), variant.values.clone());
+    pub(super) fn pipeline(&self, shader: &'static Shader, variant: usize) -> Result<Rc<Pipeline>> {
+        let key = (std::ptr::from_ref(shader), variant);
         if let Some(pipeline) = self.driver().pipelines.borrow().pipelines.get(&key) {
             return Ok(pipeline.clone());
         }
-        let pipeline = Rc::new(self.compile(variant)?);
+        let pipeline = Rc::new(self.compile(&shader.variant(variant))?);
         self.driver().pipelines.borrow_mut().pipelines.insert(key, pipeline.clone());
         self.0.counters.borrow_mut().pipelines += 1;
         Ok(pipeline)
@@ -76,13 +82,15 @@ impl Gpu {
 
     /// `buffers` follow the order of `pipeline.buffers`.
     pub(super) fn bind_group(&self, pipeline: &Pipeline, buffers: &[&Buffer]) -> Result<wgpu::BindGroup> {
-        let key = (pipeline.id, buffers.iter().map(|buffer| buffer.identity()).collect());
-        let mut cache = self.driver().pipelines.borrow_mut();
-        if let Some(group) = cache.bind_groups.get(&key) {
+        let cache = &mut *self.driver().pipelines.borrow_mut();
+        cache.key.clear();
+        cache.key.push(pipeline.id);
+        buffers.iter().for_each(|buffer| cache.key.extend(buffer.identity()));
+        if let Some(group) = cache.bind_groups.get(&cache.key) {
             return Ok(group.clone());
         }
-        let entries: Vec<_> = (pipeline.buffers.iter().zip(buffers))
-            .map(|(&(_, binding), buffer)| wgpu::BindGroupEntry { binding, resource: buffer.binding() })
+        let entries: Vec<_> = (pipeline.bindings.iter().zip(buffers))
+            .map(|(&binding, buffer)| wgpu::BindGroupEntry { binding, resource: buffer.binding() })
             .collect();
         let descriptor = wgpu::BindGroupDescriptor { label: None, layout: &pipeline.layout, entries: &entries };
         let group = self.driver().device.create_bind_group(&descriptor);
@@ -90,7 +98,7 @@ impl Gpu {
         if cache.bind_groups.len() >= MAX_BIND_GROUPS {
             cache.forget_bind_groups();
         }
-        cache.bind_groups.insert(key, group.clone());
+        cache.bind_groups.insert(cache.key.clone(), group.clone());
         self.0.counters.borrow_mut().bind_groups += 1;
         Ok(group)
     }
@@ -99,17 +107,17 @@ impl Gpu {
         let (module, _) = variant.module()?;
         let [entry] = &module.entry_points[..] else { return Err(variant.failure("needs exactly one entry point")) };
         let workgroup_size = entry.workgroup_size.iter().product::<u32>() as usize;
-        let (mut buffers, mut entries, mut params) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut buffers, mut entries, mut params) = (Declared::default(), Vec::new(), Declared::default());
         for (_, global) in module.global_variables.iter() {
             match (global.space, global.binding, &module.types[global.ty].inner) {
                 (AddressSpace::Storage { access }, Some(naga::ResourceBinding { binding, .. }), _) => {
-                    buffers.push((global.name.clone().unwrap_or_default(), binding));
+                    buffers.push(global.name.as_deref());
                     entries.push(storage_entry(binding, !access.contains(StorageAccess::STORE)));
                 }
                 (AddressSpace::Immediate, _, TypeInner::Struct { members, span })
                     if *span as usize == 4 * members.len() =>
                 {
-                    params.extend(members.iter().map(|member| member.name.clone().unwrap_or_default()));
+                    members.iter().for_each(|member| params.push(member.name.as_deref()));
                 }
                 (AddressSpace::Immediate, ..) => return Err(variant.failure("immediates must be a struct of scalars")),
                 _ => {}
@@ -133,7 +141,7 @@ impl Gpu {
             layout: Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
                 label,
                 bind_group_layouts: &[Some(&layout)],
-                immediate_size: 4 * params.len() as u32,
+                immediate_size: 4 * params.names.len() as u32,
             })),
             module: &shader,
             entry_point: None,
@@ -144,7 +152,8 @@ impl Gpu {
             cache: self.driver().binaries.as_ref().map(|binaries| &binaries.raw),
         });
         self.0.failures.check()?;
-        Ok(Pipeline { name, raw, workgroup_size, buffers, params, id: self.counters().pipelines, layout })
+        let bindings = entries.iter().map(|entry| entry.binding).collect();
+        Ok(Pipeline { name, raw, workgroup_size, buffers, bindings, params, id: self.counters().pipelines, layout })
     }
 }
 

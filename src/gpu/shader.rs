@@ -9,6 +9,7 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, UndefinedBehavior, Value};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
+use super::name::Name;
 use crate::{Error, Result};
 
 /// Only the variants that are named for them use the last three, and only on an adapter that has them.
@@ -33,7 +34,7 @@ pub struct Shader {
 #[derive(Clone, Debug)]
 pub struct Variant {
     pub(super) shader: &'static Shader,
-    pub(super) values: Vec<&'static str>,
+    values: Vec<&'static str>,
 }
 
 /// Declares a built-in shader: its path under `shaders/`, then its options and their values.
@@ -99,23 +100,30 @@ impl Shader {
     /// Every combination of its options. No other can be launched.
     #[doc(hidden)]
     pub fn variants(&'static self) -> Vec<Variant> {
-        let mut all = vec![Vec::new()];
-        for (_, values) in self.options {
-            all = all.iter().flat_map(|chosen| values.iter().map(|&value| [chosen, &[value][..]].concat())).collect();
-        }
-        all.into_iter().map(|values| Variant { shader: self, values }).collect()
+        let count = self.options.iter().map(|(_, values)| values.len()).product();
+        (0..count).map(|index| self.variant(index)).collect()
     }
 
     pub(super) fn is_trusted(&self) -> bool {
         self.trusted
     }
 
-    pub(super) fn variant(&'static self, chosen: &[(&str, &str)]) -> Result<Variant> {
-        let values = self.options.iter().map(|(option, allowed)| {
-            let value = allowed.iter().find(|&&value| chosen.contains(&(option, value)));
-            value.copied().ok_or_else(|| Error::Device(format!("{}: {option} must be one of {allowed:?}", self.name)))
-        });
-        Ok(Variant { shader: self, values: values.collect::<Result<_>>()? })
+    /// The index in [`Self::variants`] of the one with the `chosen` values.
+    pub(super) fn variant_index(&self, chosen: &[(Name, &str)]) -> Result<usize> {
+        self.options.iter().try_fold(0, |index, (option, allowed)| {
+            let place = Name::of(option).find(chosen).and_then(|value| allowed.iter().position(|&it| it == value));
+            let refusal = || Error::Device(format!("{}: {option} must be one of {allowed:?}", self.name));
+            Ok(index * allowed.len() + place.ok_or_else(refusal)?)
+        })
+    }
+
+    pub(super) fn variant(&'static self, mut index: usize) -> Variant {
+        let mut values = Vec::new();
+        for (_, allowed) in self.options.iter().rev() {
+            values.insert(0, allowed[index % allowed.len()]);
+            index /= allowed.len();
+        }
+        Variant { shader: self, values }
     }
 }
 

@@ -12,6 +12,7 @@ pub(crate) mod baseline;
 pub(crate) mod conv;
 pub(crate) mod covariance;
 pub(crate) mod elementwise;
+pub(crate) mod gaussian;
 pub(crate) mod gemm;
 pub(crate) mod gp;
 pub(crate) mod gru;
@@ -50,6 +51,7 @@ pub(crate) fn shaders() -> Vec<&'static Shader> {
         conv::wgsl::SHADERS,
         covariance::wgsl::SHADERS,
         elementwise::wgsl::SHADERS,
+        gaussian::wgsl::SHADERS,
         gp::wgsl::SHADERS,
         gru::wgsl::SHADERS,
         image::wgsl::SHADERS,

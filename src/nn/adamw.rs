@@ -3,9 +3,9 @@
 
 use super::{Arrays, Parameters, Role, Weights, prefixed, unprefixed};
 use crate::Result;
-use crate::autograd::{Fault, Faults, Gradients, Tensor};
+use crate::autograd::{Fault, Faults, Gradients, PendingGradients, Tensor};
 use crate::gpu::{Buffer, Gpu};
-use crate::kernels::optim::{Status, adamw, gate};
+use crate::kernels::optim::{Flat, MAX_FLATS, Status, adamw, gate};
 
 /// The index of each of Adam's moments in `AdamW::state`, and the prefix of its names in a checkpoint.
 const MOMENTS: [(usize, &str); 2] = [(1, "means."), (2, "squares.")];
@@ -53,9 +53,32 @@ pub struct Tally {
     pub fault: Option<Fault>,
 }
 
+/// The gradients and both moments of some flat buffers, one after another, so that one launch updates them all.
+struct Bank {
+    state: [Buffer; 3],
+    /// The index of each flat buffer, and where its part starts.
+    flats: Vec<(usize, usize)>,
+}
+
+impl Bank {
+    /// Takes as many flat buffers from `first` on as one launch and one buffer can, and at least one.
+    fn starting_at(gpu: &Gpu, parameters: &Parameters, first: usize) -> Result<Self> {
+        let (mut flats, mut len) = (Vec::new(), 0);
+        for (index, (_, flat)) in parameters.flats.iter().enumerate().skip(first).take(MAX_FLATS) {
+            if index > first && len + flat.len() > gpu.max_buffer_len() {
+                break;
+            }
+            flats.push((index, len));
+            len += flat.len();
+        }
+        Ok(Self { state: [gpu.zeros(len)?, gpu.zeros(len)?, gpu.zeros(len)?], flats })
+    }
+}
+
 /// The optimiser's state: betas 0.9 and 0.999, epsilon 1e-8.
 pub struct AdamW {
-    /// The gradients and both moments of each flat buffer.
+    banks: Vec<Bank>,
+    /// The gradients and both moments of each flat buffer, as views of the banks.
     state: Vec<[Buffer; 3]>,
     status: Buffer,
     /// The factor that the incoming gradients have been multiplied by, which the update divides out.
@@ -68,9 +91,15 @@ impl AdamW {
         if parameters.flats.iter().any(|(_, flat)| flat.gpu() != gpu) {
             return Err(crate::Error::Device("AdamW and its parameters are on different devices".into()));
         }
-        let zeros = |len| Ok([gpu.zeros(len)?, gpu.zeros(len)?, gpu.zeros(len)?]);
-        let state = parameters.flats.iter().map(|(_, flat)| zeros(flat.len())).collect::<Result<_>>()?;
-        Ok(Self { state, status: gpu.upload(&[Status::default()])?, loss_scale: 1.0 })
+        let (mut banks, mut state) = (Vec::new(), Vec::new());
+        while state.len() < parameters.flats.len() {
+            let bank = Bank::starting_at(gpu, parameters, state.len())?;
+            for &(index, offset) in &bank.flats {
+                state.push(bank.state.each_ref().map(|all| all.view(offset, parameters.flats[index].1.len())));
+            }
+            banks.push(bank);
+        }
+        Ok(Self { banks, state, status: gpu.upload(&[Status::default()])?, loss_scale: 1.0 })
     }
 
     /// The flags that stop the updates, for ops that can fail.
@@ -87,12 +116,6 @@ impl AdamW {
         gradients: &Gradients,
         rates: Rates,
     ) -> Result<()> {
-        self.gather(parameters, weights, gradients);
-        self.update(parameters, loss.buffer(), rates)
-    }
-
-    /// Copies the gradients into the optimiser's flat buffers.
-    pub(crate) fn gather(&self, parameters: &Parameters, weights: &Weights, gradients: &Gradients) {
         for (slot, tensor) in parameters.slots.iter().zip(&weights.0) {
             let target = slot.within(&self.state[slot.flat][0]);
             match gradients.of(tensor) {
@@ -100,20 +123,29 @@ impl AdamW {
                 None => target.clear(),
             }
         }
+        self.update(parameters, loss.buffer(), rates)
+    }
+
+    /// Finishes the gradients of the watched `weights` in the optimiser's flat buffers.
+    pub(crate) fn gather(
+        &self,
+        parameters: &Parameters,
+        weights: &Weights,
+        mut pending: PendingGradients,
+    ) -> Result<()> {
+        self.banks.iter().try_for_each(|Bank { state: [gradients, ..], flats }| {
+            let placed = parameters.slots.iter().zip(&weights.0).filter_map(|(slot, tensor)| {
+                let (_, offset) = flats.iter().find(|(index, _)| *index == slot.flat)?;
+                Some((tensor, offset + slot.offset))
+            });
+            pending.write_into(placed, gradients)
+        })
     }
 
     /// The flat gradient buffers of the parameters that `rates` does not freeze.
     pub(crate) fn flat_gradients<'a>(&'a self, parameters: &'a Parameters, rates: Rates) -> Vec<&'a Buffer> {
-        self.learned(parameters, rates).map(|(_, [gradients, ..])| gradients).collect()
-    }
-
-    /// Each flat buffer that is not frozen, with its state.
-    fn learned<'a>(
-        &'a self,
-        parameters: &'a Parameters,
-        rates: Rates,
-    ) -> impl Iterator<Item = (&'a (Role, Buffer), &'a [Buffer; 3])> {
-        parameters.flats.iter().zip(&self.state).filter(move |((role, _), _)| rates.of(*role) > 0.0)
+        let learned = parameters.flats.iter().zip(&self.state).filter(|((role, _), _)| rates.of(*role) > 0.0);
+        learned.map(|(_, [gradients, ..])| gradients).collect()
     }
 
     pub(crate) fn gradients(&self, parameters: &Parameters) -> Result<Arrays> {
@@ -128,12 +160,17 @@ impl AdamW {
             rates.max_gradient_norm.unwrap_or(f32::MAX),
             self.loss_scale,
         )?;
-        self.learned(parameters, rates).try_for_each(|((role, flat), [gradients, means, squares])| {
-            let decay = match role {
+        let flat = |&(index, offset): &(usize, usize)| {
+            let (role, weights) = &parameters.flats[index];
+            let weight_decay = match role {
                 Role::Weight => rates.weight_decay,
                 Role::Offset | Role::Kernel | Role::Pretrained | Role::Fixed => 0.0,
             };
-            adamw(&self.status, [flat, gradients, means, squares], rates.of(*role), decay)
+            Flat { weights, offset, learning_rate: rates.of(*role), weight_decay }
+        };
+        self.banks.iter().try_for_each(|bank| {
+            let learned = Vec::from_iter(bank.flats.iter().map(flat).filter(|flat| flat.learning_rate > 0.0));
+            adamw(&self.status, bank.state.each_ref(), &learned)
         })
     }
 

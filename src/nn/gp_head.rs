@@ -43,6 +43,24 @@ pub struct GpHead {
     log_slope: Option<Param>,
 }
 
+/// The prior of a batch of labeled and unlabeled examples.
+pub(crate) struct JointPrior {
+    /// `[members, labeled, examples]`, without noise.
+    pub covariance: Tensor,
+    /// `[members, 1]`.
+    pub noise: Tensor,
+    /// The mean variance of the unlabeled examples, `[members]`, if there are any.
+    pub unlabeled_variance: Option<Tensor>,
+}
+
+/// What the two terms of the covariance are multiplied by.
+struct Amplitudes {
+    /// The stationary term's variance.
+    signal: Tensor,
+    /// The linear term's weight for each feature, if the kernel has such a term.
+    slopes: Option<Tensor>,
+}
+
 impl GpHead {
     /// Declares the hyperparameters, for features of `width`.
     pub fn new(builder: &mut Builder, kernel: GpKernel, width: usize) -> Result<Self> {
@@ -69,44 +87,68 @@ impl GpHead {
 
     /// The prior covariances `[members, n, m]` between features `[members, n, width]` and `[members, m, width]`.
     pub fn covariance(&self, weights: &Weights, a: &Tensor, b: &Tensor) -> Result<Tensor> {
-        let correlation = match self.kernel {
-            GpKernel::Rbf => Correlation::Rbf,
-            GpKernel::Smooth => Correlation::Matern52,
-            GpKernel::Rough => Correlation::Matern12,
-        };
-        let inverse_lengths = weights[self.log_lengths].scale(-1.0)?.exp()?;
-        let signal = squared(&weights[self.log_signal])?;
-        let stationary = a.mul(&inverse_lengths)?.covariance(&b.mul(&inverse_lengths)?, &signal, correlation)?;
-        match self.slopes(weights)? {
-            Some(slopes) => stationary.add(&a.mul(&slopes)?.matmul(b, Transpose::Right)?),
+        let inverse_lengths = self.inverse_lengths(weights)?;
+        let Amplitudes { signal, slopes } = self.amplitudes(weights)?;
+        let stationary = a.mul(&inverse_lengths)?.covariance(&b.mul(&inverse_lengths)?, &signal, self.correlation())?;
+        match slopes {
+            Some(slopes) => stationary.add(&linear_covariance(&slopes, a, b)?),
             None => Ok(stationary),
         }
     }
 
     /// The features, each divided by its length scale.
     pub(crate) fn scaled(&self, weights: &Weights, features: &Tensor) -> Result<Tensor> {
-        features.mul(&weights[self.log_lengths].scale(-1.0)?.exp()?)
+        features.mul(&self.inverse_lengths(weights)?)
     }
 
     /// The prior variance `[members, m]` at features `[members, m, width]`, without noise.
     pub fn variance(&self, weights: &Weights, features: &Tensor) -> Result<Tensor> {
         let [members, m, _] = features.dims("gp")?;
-        let linear = match self.slopes(weights)? {
-            Some(slopes) => features.square()?.mul(&slopes)?.sum_axis(2)?,
+        let Amplitudes { signal, slopes } = self.amplitudes(weights)?;
+        let linear = match slopes {
+            Some(slopes) => linear_variance(&slopes, features)?,
             None => Tensor::full(features.gpu(), 0.0, &[m])?,
         };
-        squared(&weights[self.log_signal])?.reshape(&[members, 1])?.add(&linear)
+        signal.reshape(&[members, 1])?.add(&linear)
     }
 
     /// Each member's noise variance, `[members, 1]`. In f32 no fixed floor keeps the covariance positive definite, so
     /// `jitter` times the signal's variance is added.
     pub fn noise(&self, weights: &Weights, jitter: f32) -> Result<Tensor> {
-        let mut signal = squared(&weights[self.log_signal])?;
-        if let Some(slopes) = self.slopes(weights)? {
-            // The linear term's variance, on features of unit size.
-            signal = signal.add(&slopes.mean_axis(2)?.scale(self.width as f32)?.reshape(signal.shape())?)?;
+        self.noise_beside(weights, &self.amplitudes(weights)?, jitter)
+    }
+
+    /// All that the loss needs of the prior, with each hyperparameter's function computed once. The first `labeled` of
+    /// the `features`, `[members, examples, width]`, are of labeled examples.
+    pub(crate) fn joint_prior(
+        &self,
+        weights: &Weights,
+        features: &Tensor,
+        labeled: usize,
+        jitter: f32,
+    ) -> Result<JointPrior> {
+        let [members, examples, _] = features.dims("gp")?;
+        let (amplitudes, scaled) = (self.amplitudes(weights)?, self.scaled(weights, features)?);
+        let signal = amplitudes.signal.reshape(&[members])?;
+        let mut covariance = scaled.narrow(1, 0..labeled)?.covariance(&scaled, &signal, self.correlation())?;
+        let mut unlabeled_variance = (labeled < examples).then_some(signal);
+        if let Some(slopes) = &amplitudes.slopes {
+            covariance = covariance.add(&linear_covariance(slopes, &features.narrow(1, 0..labeled)?, features)?)?;
+            if let Some(variance) = &mut unlabeled_variance {
+                let linear = linear_variance(slopes, &features.narrow(1, labeled..examples)?)?;
+                *variance = variance.add(&linear.mean_axis(1)?)?;
+            }
         }
-        let noise = squared(&weights[self.log_noise])?.add(&signal.scale(jitter)?)?;
+        Ok(JointPrior { covariance, noise: self.noise_beside(weights, &amplitudes, jitter)?, unlabeled_variance })
+    }
+
+    fn noise_beside(&self, weights: &Weights, amplitudes: &Amplitudes, jitter: f32) -> Result<Tensor> {
+        let mut signal = amplitudes.signal.clone();
+        if let Some(slopes) = &amplitudes.slopes {
+            // The linear term's variance, on features of unit size.
+            signal = signal.add_scaled(&slopes.mean_axis(2)?.reshape(signal.shape())?, self.width as f32)?;
+        }
+        let noise = squared(&weights[self.log_noise])?.add_scaled(&signal, jitter)?;
         noise.reshape(&[noise.len(), 1])
     }
 
@@ -129,17 +171,36 @@ impl GpHead {
         lengths.sum_axis(2)?.add(&others.sum_axis(2)?)?.reshape(&[others.len()])
     }
 
-    /// The linear term's weight for each feature, if the kernel has such a term.
-    fn slopes(&self, weights: &Weights) -> Result<Option<Tensor>> {
+    fn correlation(&self) -> Correlation {
+        match self.kernel {
+            GpKernel::Rbf => Correlation::Rbf,
+            GpKernel::Smooth => Correlation::Matern52,
+            GpKernel::Rough => Correlation::Matern12,
+        }
+    }
+
+    fn inverse_lengths(&self, weights: &Weights) -> Result<Tensor> {
+        weights[self.log_lengths].exp_scaled(-1.0)
+    }
+
+    fn amplitudes(&self, weights: &Weights) -> Result<Amplitudes> {
         let slopes = |log_slope: Param| match self.kernel {
             GpKernel::Rough => squared(&weights[log_slope].sub(&weights[self.log_lengths])?),
             GpKernel::Rbf | GpKernel::Smooth => squared(&weights[log_slope])?.scale(1.0 / self.width as f32),
         };
-        self.log_slope.map(slopes).transpose()
+        Ok(Amplitudes { signal: squared(&weights[self.log_signal])?, slopes: self.log_slope.map(slopes).transpose()? })
     }
+}
+
+fn linear_covariance(slopes: &Tensor, a: &Tensor, b: &Tensor) -> Result<Tensor> {
+    a.mul(slopes)?.matmul(b, Transpose::Right)
+}
+
+fn linear_variance(slopes: &Tensor, features: &Tensor) -> Result<Tensor> {
+    features.square()?.mul(slopes)?.sum_axis(2)
 }
 
 /// `x^2` from `log x`.
 fn squared(log: &Tensor) -> Result<Tensor> {
-    log.scale(2.0)?.exp()
+    log.exp_scaled(2.0)
 }

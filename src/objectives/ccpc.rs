@@ -4,11 +4,11 @@
 //! one, and otherwise a Gumbel-softmax sample of the classifier's prediction. The context is drawn from a posterior
 //! `q`, which a KL term keeps close to a prior `p`.
 
-use super::classifier::{LinearClassifier, summed_cross_entropy};
+use super::classifier::{LinearClassifier, cross_entropies};
 use super::contrastive::{ContextModel, Gaussian, Predictors};
 use super::{ClassifierSettings, ContextSettings, Objective, Step};
 use crate::Result;
-use crate::autograd::Tensor;
+use crate::autograd::{Tensor, Weighting};
 use crate::data::BatchSize;
 use crate::nn::{Builder, Parts, Weights};
 
@@ -85,19 +85,23 @@ impl Ccpc {
         let inputs = inputs.concat(&class.reshape(&[sequences, steps, classes])?, 2)?;
         let (posterior, prior) = (self.posterior.read(weights, &inputs)?, self.prior.read(weights, &inputs)?);
 
-        let (nce, _) = self.predictors.nce(weights, parts, &posterior, &draws.noise)?;
+        let nce = self.predictors.nce(weights, parts, &posterior, &draws.noise)?.0.sum()?;
         let kl_context = kl_divergence(&posterior, &prior)?;
         let kl_label = log_probabilities.exp()?.mul(&log_probabilities.affine(1.0, (classes as f32).ln())?)?.sum()?;
-        let supervised = summed_cross_entropy(&logits, labels)?.scale(self.rho)?;
-        let loss = nce.add(&kl_context)?.add(&kl_label)?.add(&supervised)?.scale(1.0 / examples as f32)?;
+        let loss = Tensor::weighted_sum([
+            (&nce.add(&kl_context)?.add(&kl_label)?, Weighting::All(1.0 / examples as f32)),
+            (&cross_entropies(&logits, labels)?, Weighting::All(self.rho / examples as f32)),
+        ])?;
         Ok(CcpcTerms { nce, kl_context, kl_label, loss })
     }
 }
 
 /// `KL(q || p)`, summed.
 fn kl_divergence(q: &Gaussian, p: &Gaussian) -> Result<Tensor> {
-    let log_ratio = q.log_variance.sub(&p.log_variance)?;
-    let mean_term = q.mean.sub(&p.mean)?.square()?.div(&p.log_variance.exp()?)?;
+    let [q_mean, q_log_variance] = q.mean_and_log_variance()?;
+    let [p_mean, p_log_variance] = p.mean_and_log_variance()?;
+    let log_ratio = q_log_variance.sub(&p_log_variance)?;
+    let mean_term = q_mean.sub(&p_mean)?.square()?.div(&p_log_variance.exp()?)?;
     log_ratio.exp()?.sub(&log_ratio)?.add(&mean_term)?.affine(0.5, -0.5)?.sum()
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{HEAD, Objective, Step, Targets};
 use crate::Result;
-use crate::autograd::{Activation, Tensor};
+use crate::autograd::{Activation, Tensor, Weighting};
 use crate::data::BatchSize;
 use crate::nn::{Builder, Linear, Parts, Pooling, Weights};
 
@@ -74,13 +74,14 @@ impl LinearClassifier {
     /// The mean cross-entropy of the step's labeled examples, and the logits of its unlabeled ones.
     pub fn split(&self, step: &Step, parts: &Parts) -> Result<[Tensor; 2]> {
         let (logits, labels) = (self.logits(step.weights, parts)?, self.labels(step));
-        let mean = summed_cross_entropy(&logits, &labels)?.scale(1.0 / labels.len().max(1) as f32)?;
+        let share = Weighting::All(1.0 / labels.len().max(1) as f32);
+        let mean = Tensor::weighted_sum([(&cross_entropies(&logits, &labels)?, share)])?;
         Ok([mean, logits.narrow(0, labels.len()..step.batch.examples.len())?])
     }
 }
 
-/// The summed cross-entropy of the first rows of `logits`, one for each of `labels`.
-pub(super) fn summed_cross_entropy(logits: &Tensor, labels: &[u32]) -> Result<Tensor> {
+/// The cross-entropy of each row of `logits`. The first rows have `labels`, and the others a loss of 0.
+pub(super) fn cross_entropies(logits: &Tensor, labels: &[u32]) -> Result<Tensor> {
     let labels: Vec<_> = (0..logits.shape()[0]).map(|example| labels.get(example).copied()).collect();
-    logits.cross_entropy(&labels, None)?.sum()
+    logits.cross_entropy(&labels, None)
 }

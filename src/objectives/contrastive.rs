@@ -18,17 +18,21 @@ pub struct ContextSettings {
     pub units: usize,
 }
 
-/// A diagonal Gaussian for each sequence. Both tensors are `[sequences, units]`.
-pub(super) struct Gaussian {
-    pub mean: Tensor,
-    pub log_variance: Tensor,
+/// A diagonal Gaussian for each sequence: its means and then its log-variances, `[sequences, 2 * units]`.
+pub(super) struct Gaussian(Tensor);
+
+impl Gaussian {
+    /// Each is `[sequences, units]`.
+    pub fn mean_and_log_variance(&self) -> Result<[Tensor; 2]> {
+        let units = self.0.shape()[1] / 2;
+        Ok([self.0.narrow(1, 0..units)?, self.0.narrow(1, units..2 * units)?])
+    }
 }
 
 /// Computes the distribution of each sequence's context from its first parts.
 pub(super) struct ContextModel {
     gru: Gru,
     gaussian: Linear,
-    units: usize,
 }
 
 impl ContextModel {
@@ -37,15 +41,13 @@ impl ContextModel {
         Ok(Self {
             gru: Gru::new(builder, &format!("{name}.gru"), inputs, units)?,
             gaussian: Linear::starting_at(builder, &format!("{name}.gaussian"), size, fan_in(units), bias)?,
-            units,
         })
     }
 
     /// The context after reading `steps`, which is `[sequences, steps, inputs]`.
     pub fn read(&self, weights: &Weights, steps: &Tensor) -> Result<Gaussian> {
         let both = self.gaussian.forward(weights, &self.gru.last_state(weights, steps)?, Activation::Identity)?;
-        let (both, units) = (both.reshape(&both.shape()[1..])?, self.units);
-        Ok(Gaussian { mean: both.narrow(1, 0..units)?, log_variance: both.narrow(1, units..2 * units)? })
+        both.reshape(&both.shape()[1..]).map(Gaussian)
     }
 }
 
@@ -77,15 +79,16 @@ impl Predictors {
         Tensor::normal(&step.network.gpu, step.key, &[sequences, self.context.units])
     }
 
-    /// The InfoNCE loss, which is the summed cross-entropy of picking out each true part, and the number of its terms.
+    /// The cross-entropy of picking out each true part, and how many of those parts are real. The sum of the
+    /// cross-entropies is the InfoNCE loss.
     pub fn nce(&self, weights: &Weights, parts: &Parts, context: &Gaussian, noise: &Tensor) -> Result<(Tensor, usize)> {
         let [_, examples, sequences, length, width] = parts.features.dims("cpc")?;
         let count = examples * sequences * length;
-        let drawn = context.mean.add(&context.log_variance.scale(0.5)?.exp()?.mul(noise)?)?;
+        let drawn = context.0.gaussian_draw(noise)?;
         let scores = drawn.bilinear_scores(&weights.single(self.maps)?, &parts.features.reshape(&[count, width])?)?;
         let is_real = |part: usize| parts.real.as_ref().is_none_or(|real| real.get(part) == Some(&true));
         let predicted = (0..count).filter(|part| part % length >= self.context.parts);
         let targets: Vec<_> = predicted.map(|part| is_real(part).then_some(part as u32)).collect();
-        Ok((scores.cross_entropy(&targets, parts.real.as_deref())?.sum()?, targets.iter().flatten().count()))
+        Ok((scores.cross_entropy(&targets, parts.real.as_deref())?, targets.iter().flatten().count()))
     }
 }

@@ -1,11 +1,11 @@
 //! `cpc`: semi-supervised contrastive predictive coding (Wang et al.). Every example trains the contrastive
 //! predictions, and the labeled ones also a linear classifier on the pooled parts.
 
-use super::classifier::{LinearClassifier, summed_cross_entropy};
+use super::classifier::{LinearClassifier, cross_entropies};
 use super::contrastive::{ContextModel, Predictors};
 use super::{ClassifierSettings, ContextSettings, Objective, Step};
 use crate::Result;
-use crate::autograd::Tensor;
+use crate::autograd::{Tensor, Weighting};
 use crate::data::BatchSize;
 use crate::nn::{Builder, Parts, Weights};
 
@@ -50,12 +50,19 @@ impl Cpc {
     /// `[examples * sequences, units]` for the contexts.
     #[doc(hidden)]
     pub fn terms(&self, weights: &Weights, parts: &Parts, labels: &[u32], noise: &Tensor) -> Result<CpcTerms> {
+        let terms = self.unsummed_terms(weights, parts, labels, noise)?;
+        Ok(CpcTerms { nce: terms.nce.sum()?, cross_entropy: terms.cross_entropy.sum()?, ..terms })
+    }
+
+    /// The same, with `nce` for each prediction and `cross_entropy` for each example. Training needs neither's sum.
+    fn unsummed_terms(&self, weights: &Weights, parts: &Parts, labels: &[u32], noise: &Tensor) -> Result<CpcTerms> {
         let context = self.context.read(weights, &self.predictors.context_parts(parts)?)?;
         let (nce, _) = self.predictors.nce(weights, parts, &context, noise)?;
         let logits = self.classifier.logits(weights, parts)?;
-        let cross_entropy = summed_cross_entropy(&logits, labels)?;
-        let loss = nce.add(&cross_entropy.scale(1.0 + self.rho)?)?.scale(1.0 / logits.shape()[0] as f32)?;
-        Ok(CpcTerms { logits, nce, cross_entropy, loss })
+        let cross_entropy = cross_entropies(&logits, labels)?;
+        let share = 1.0 / logits.shape()[0] as f32;
+        let terms = [(&nce, Weighting::All(share)), (&cross_entropy, Weighting::All((1.0 + self.rho) * share))];
+        Ok(CpcTerms { loss: Tensor::weighted_sum(terms)?, logits, nce, cross_entropy })
     }
 }
 
@@ -65,7 +72,8 @@ impl Objective for Cpc {
     }
 
     fn loss(&self, step: &Step) -> Result<Tensor> {
+        let parts = step.parts()?;
         let noise = self.predictors.noise(step)?;
-        Ok(self.terms(step.weights, &step.parts()?, &self.classifier.labels(step), &noise)?.loss)
+        Ok(self.unsummed_terms(step.weights, &parts, &self.classifier.labels(step), &noise)?.loss)
     }
 }

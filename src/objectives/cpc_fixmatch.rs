@@ -3,7 +3,7 @@
 use super::contrastive::{ContextModel, Predictors};
 use super::{ClassifierSettings, ContextSettings, FixMatch, Objective, Step};
 use crate::Result;
-use crate::autograd::Tensor;
+use crate::autograd::{Tensor, Weighting};
 use crate::data::BatchSize;
 use crate::nn::Builder;
 
@@ -39,6 +39,6 @@ impl Objective for CpcFixMatch {
         let (loss, parts) = self.fixmatch.loss_and_parts(step)?;
         let context = self.context.read(step.weights, &self.predictors.context_parts(&parts)?)?;
         let (nce, count) = self.predictors.nce(step.weights, &parts, &context, &self.predictors.noise(step)?)?;
-        loss.add(&nce.scale(1.0 / count.max(1) as f32)?)
+        Tensor::weighted_sum([(&loss, Weighting::All(1.0)), (&nce, Weighting::All(1.0 / count.max(1) as f32))])
     }
 }

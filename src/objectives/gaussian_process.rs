@@ -4,8 +4,9 @@
 //! `nn-gp` also freezes the network, and `gp` has no network but a prior on its hyperparameters.
 
 use super::{Objective, Step, Targets};
-use crate::autograd::{Faults, GpData, Tensor};
+use crate::autograd::{Faults, GpData, Tensor, Weighting};
 use crate::data::BatchSize;
+use crate::gpu::{Buffer, Gpu};
 use crate::nn::{Array, Arrays, GpHead, LengthPrior, Parameters, Weights};
 use crate::{Error, Result};
 
@@ -50,6 +51,15 @@ pub struct GaussianProcess {
     pub jitter: Jitter,
 }
 
+/// What a step's loss needs from the host. An upload ends the open compute pass, so all come before the first kernel.
+struct Constants {
+    targets: Tensor,
+    mask: Tensor,
+    /// For each member, the weights of the likelihood and of the explained variance.
+    term_weights: Buffer,
+    alphas: Buffer,
+}
+
 impl GaussianProcess {
     /// The loss without the prior. `labeled` holds the features of the labeled examples at `places`, and `unlabeled`
     /// those of some unlabeled ones; both are `[members, examples, width]`.
@@ -61,17 +71,34 @@ impl GaussianProcess {
         unlabeled: &Tensor,
         faults: &Faults,
     ) -> Result<Tensor> {
-        let (gpu, head) = (labeled.gpu(), &self.head);
-        let [targets, mask] = &self.targets.tensors(gpu, places)?;
-        let (covariance, noise) = (&head.covariance(weights, labeled, labeled)?, &head.noise(weights, self.jitter.0)?);
-        let data = GpData { covariance, noise, targets, mask };
-        if unlabeled.is_empty() {
-            let none = Tensor::full(gpu, 0.0, &[self.alphas.len(), places.len(), 0])?;
-            return data.loss_terms(&none, faults)?.nll.sum();
+        let features = if unlabeled.is_empty() { labeled.clone() } else { labeled.concat(unlabeled, 1)? };
+        self.joint_loss(weights, &features, self.constants(labeled.gpu(), places)?, faults)
+    }
+
+    fn constants(&self, gpu: &Gpu, places: &[usize]) -> Result<Constants> {
+        let [targets, mask] = self.targets.tensors(gpu, places)?;
+        // The posterior variance is the prior's less what the labels explain.
+        let term_weights = gpu.upload(&Vec::from_iter(self.alphas.iter().flat_map(|alpha| [1.0, -alpha])))?;
+        Ok(Constants { targets, mask, term_weights, alphas: gpu.upload(&self.alphas)? })
+    }
+
+    /// The loss without the prior, from the features of the labeled examples followed by those of the unlabeled ones.
+    fn joint_loss(
+        &self,
+        weights: &Weights,
+        features: &Tensor,
+        constants: Constants,
+        faults: &Faults,
+    ) -> Result<Tensor> {
+        let Constants { targets, mask, term_weights, alphas } = constants;
+        let ([_, examples, _], [_, labeled]) = (features.dims("gp")?, mask.dims("gp")?);
+        let prior = self.head.joint_prior(weights, features, labeled, self.jitter.0)?;
+        let data = GpData { covariance: &prior.covariance, noise: &prior.noise, targets: &targets, mask: &mask };
+        let terms = (&data.joint_terms(examples - labeled, faults)?, Weighting::Each(term_weights));
+        match &prior.unlabeled_variance {
+            Some(variance) => Tensor::weighted_sum([terms, (variance, Weighting::Each(alphas))]),
+            None => Tensor::weighted_sum([terms]),
         }
-        let terms = data.loss_terms(&head.covariance(weights, labeled, unlabeled)?, faults)?;
-        let variance = head.variance(weights, unlabeled)?.mean_axis(1)?.sub(&terms.explained_variance)?;
-        terms.nll.add(&variance.mul(&Tensor::new(gpu, &self.alphas, &[self.alphas.len()])?)?)?.sum()
     }
 }
 
@@ -81,15 +108,14 @@ impl Objective for GaussianProcess {
     }
 
     fn loss(&self, step: &Step) -> Result<Tensor> {
-        let (features, places) = (step.features()?, &step.batch.labeled);
-        let labeled = features.narrow(1, 0..places.len())?;
-        let unlabeled = features.narrow(1, places.len()..step.batch.examples.len())?;
-        let loss = self.loss_of(step.weights, &labeled, places, &unlabeled, step.faults)?;
+        let places = &step.batch.labeled;
+        let constants = self.constants(&step.network.gpu, places)?;
+        let loss = self.joint_loss(step.weights, &step.features()?, constants, step.faults)?;
         let Some(prior) = self.prior else { return Ok(loss) };
         // The likelihood is a mean over the labels, so the prior is divided by their number too.
         let shares: Vec<_> = self.targets.used_counts(places).into_iter().map(|count| 1.0 / count as f32).collect();
-        let shares = Tensor::new(loss.gpu(), &shares, &[shares.len()])?;
-        loss.add(&self.head.penalty(step.weights, prior)?.mul(&shares)?.sum()?)
+        let (penalty, shares) = (self.head.penalty(step.weights, prior)?, loss.gpu().upload(&shares)?);
+        Tensor::weighted_sum([(&loss, Weighting::All(1.0)), (&penalty, Weighting::Each(shares))])
     }
 
     fn stabilise(&mut self) -> Result<()> {

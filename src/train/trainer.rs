@@ -206,14 +206,12 @@ impl<'a> Trainer<'a> {
         let loss = objective.loss(&Step { network, weights, examples, batch, augmentation, key, share, faults })?;
 
         network.gpu.enter(Phase::Backward);
-        let scale = self.loss_scale.factor;
-        let gradients = tape.backward(&scale.map_or(Ok(loss.clone()), |scale| loss.scale(scale))?)?;
-        optimizer.loss_scale = scale.unwrap_or(1.0);
+        optimizer.loss_scale = self.loss_scale.factor.unwrap_or(1.0);
+        optimizer.gather(parameters, weights, tape.scaled_backward(&loss, optimizer.loss_scale)?)?;
 
         network.gpu.enter(Phase::Optimiser);
         let factor = plan.schedule.factor(*recorded, plan.steps);
         let rates = Rates { network: factor * plan.rates.network, kernel: factor * plan.rates.kernel, ..plan.rates };
-        optimizer.gather(parameters, weights, &gradients);
         ranks.average(&faults.0, &[vec![loss.buffer()], optimizer.flat_gradients(parameters, rates)].concat())?;
         optimizer.update(parameters, loss.buffer(), rates)?;
         objective.after_step(parameters)?;

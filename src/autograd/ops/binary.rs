@@ -6,6 +6,7 @@ use crate::autograd::Tensor;
 use crate::autograd::addends::Addend;
 use crate::autograd::tensor::element_count;
 use crate::gpu::Buffer;
+use crate::kernels::addition::{Placed, add_up};
 use crate::kernels::elementwise::{Binary, Unary};
 use crate::kernels::reduce::sum;
 
@@ -14,6 +15,16 @@ impl Tensor {
     pub fn add(&self, other: &Self) -> Result<Self> {
         let (result, shape) = self.combine("add", Binary::Add, other)?;
         self.record("add", other, result, shape, |d, _| Ok([Some(d.clone()), Some(d)]))
+    }
+
+    /// `self + factor * other`, for tensors of one shape.
+    pub(crate) fn add_scaled(&self, other: &Self, factor: f32) -> Result<Self> {
+        require(self.shape == other.shape, "add_scaled", "equal shapes", &[self, other])?;
+        let terms = move |a: &Buffer, b: &Buffer| [Placed::scaled(a.clone(), 1.0), Placed::scaled(b.clone(), factor)];
+        let result = add_up(&terms(&self.buffer, &other.buffer))?;
+        Self::from_op_with_addends("add_scaled", [self, other], result, &self.shape, move |d, _| {
+            Ok(terms(&d, &d).map(|term| Some(term.into())))
+        })
     }
 
     /// `self - other`.

@@ -41,25 +41,43 @@ impl GpData<'_> {
     /// The terms of the loss, given the covariances `[members, n, m]` with `m` unlabeled points; `m` may be 0.
     /// A failed factorisation is reported through `faults`.
     pub fn loss_terms(&self, cross_covariance: &Tensor, faults: &Faults) -> Result<GpTerms> {
-        let posterior = self.posterior(faults)?;
-        let (members, m) = (posterior.members, posterior.check(cross_covariance)?);
-        let inputs = [self.covariance, self.noise, self.targets, cross_covariance];
-        let for_gradient = inputs.iter().any(|input| input.is_tracked());
-        let (terms, whitened) = posterior.factored.terms(&cross_covariance.buffer, m, for_gradient)?;
-        let terms = Tensor::from_op("gp", inputs, terms, &[members, 2], |d, _| Ok(whitened.gradients(&d)?.map(Some)))?;
+        let [members, n, _] = self.check(0)?;
+        let m = check_cross(cross_covariance, [members, n])?;
+        let joint = self.covariance.concat(cross_covariance, 2)?;
+        let terms = GpData { covariance: &joint, ..*self }.joint_terms(m, faults)?;
         let term = |index: usize| terms.narrow(1, index..index + 1)?.reshape(&[members]);
         Ok(GpTerms { nll: term(0)?, explained_variance: term(1)? })
     }
 
+    /// The fields of [`GpTerms`] side by side, `[members, 2]`. Here `covariance` is `[members, n, n + m]`: each row goes
+    /// on with the `m` unlabeled points, so that one op computes all covariances, and one their gradients.
+    pub(crate) fn joint_terms(&self, m: usize, faults: &Faults) -> Result<Tensor> {
+        let [members, ..] = self.check(m)?;
+        let inputs = [self.covariance, self.noise, self.targets];
+        let for_gradient = inputs.iter().any(|input| input.is_tracked());
+        let (terms, whitened) = self.factor(faults)?.terms(&self.covariance.buffer, m, for_gradient)?;
+        Tensor::from_op("gp", inputs, terms, &[members, 2], |d, wanted| whitened.gradients(&d, wanted[2]))
+    }
+
     /// Factors the covariance. A failure is reported through `faults`.
     pub fn posterior(&self, faults: &Faults) -> Result<GpPosterior> {
+        let [members, n, outputs] = self.check(0)?;
+        Ok(GpPosterior { factored: self.factor(faults)?, members, n, outputs })
+    }
+
+    /// The shape of the targets, if the others fit it, with `m` more columns in the covariance.
+    fn check(&self, m: usize) -> Result<[usize; 3]> {
         let Self { covariance, noise, targets, mask } = *self;
-        let [members, n, outputs] = targets.dims("gp")?;
-        let fits = covariance.shape == [members, n, n] && noise.len() == members && mask.shape == [members, n];
+        let shape @ [members, n, _] = targets.dims("gp")?;
+        let fits = covariance.shape == [members, n, n + m] && noise.len() == members && mask.shape == [members, n];
         let expected = "covariances [members, n, n], a noise per member, targets and a mask [members, n], none empty";
         require(fits && !targets.is_empty(), "gp", expected, &[covariance, noise, targets, mask])?;
-        let factored = Factored::new(&covariance.buffer, &noise.buffer, &targets.buffer, &mask.buffer, &faults.0)?;
-        Ok(GpPosterior { factored, members, n, outputs })
+        Ok(shape)
+    }
+
+    fn factor(&self, faults: &Faults) -> Result<Factored> {
+        let Self { covariance, noise, targets, mask } = *self;
+        Factored::new(&covariance.buffer, &noise.buffer, &targets.buffer, &mask.buffer, &faults.0)
     }
 }
 
@@ -67,16 +85,16 @@ impl GpPosterior {
     /// The posterior mean `[members, m, outputs]` at `m` points, and the variance `[members, m]` that the labels
     /// explain there, from covariances `[members, n, m]`. No gradient flows through them.
     pub fn predict(&self, cross_covariance: &Tensor) -> Result<[Tensor; 2]> {
-        let m = self.check(cross_covariance)?;
+        let m = check_cross(cross_covariance, [self.members, self.n])?;
         let [mean, explained] = self.factored.predict(&cross_covariance.buffer, m)?;
         let mean = Tensor::from_buffer(mean, &[self.members, m, self.outputs])?;
         Ok([mean, Tensor::from_buffer(explained, &[self.members, m])?])
     }
+}
 
-    fn check(&self, cross_covariance: &Tensor) -> Result<usize> {
-        let [members, n, m] = cross_covariance.dims("gp")?;
-        let expected = format!("cross-covariances [{}, {}, m]", self.members, self.n);
-        require([members, n] == [self.members, self.n], "gp", &expected, &[cross_covariance])?;
-        Ok(m)
-    }
+/// The number of points that some cross-covariances are with.
+fn check_cross(cross_covariance: &Tensor, expected @ [members, n]: [usize; 2]) -> Result<usize> {
+    let [leading @ .., m] = cross_covariance.dims::<3>("gp")?;
+    require(leading == expected, "gp", &format!("cross-covariances [{members}, {n}, m]"), &[cross_covariance])?;
+    Ok(m)
 }

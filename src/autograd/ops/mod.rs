@@ -4,6 +4,7 @@ mod bilinear;
 mod binary;
 pub(super) mod conv;
 pub(super) mod covariance;
+mod gaussian;
 pub(super) mod gp;
 mod gru;
 mod layer_norm;
@@ -16,7 +17,7 @@ mod sequence;
 mod shape;
 mod softmax;
 mod sparse;
-mod sum;
+pub(super) mod sum;
 mod unary;
 
 use super::Tensor;

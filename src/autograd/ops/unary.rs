@@ -2,12 +2,16 @@
 
 use crate::Result;
 use crate::autograd::Tensor;
+use crate::kernels::addition::Placed;
 use crate::kernels::elementwise::Unary;
 
 impl Tensor {
     /// `scale * x + shift`.
     pub fn affine(&self, scale: f32, shift: f32) -> Result<Self> {
-        self.unary("affine", Unary::Affine { scale, shift })
+        let result = Unary::Affine { scale, shift }.forward(&self.buffer)?;
+        Self::from_op_with_addends("affine", [self], result, &self.shape, move |d, _| {
+            Ok([Some(Placed::scaled(d, scale).into())])
+        })
     }
 
     /// `factor * x`.
@@ -32,7 +36,12 @@ impl Tensor {
 
     /// `exp(x)`.
     pub fn exp(&self) -> Result<Self> {
-        self.unary("exp", Unary::Exp)
+        self.exp_scaled(1.0)
+    }
+
+    /// `y = exp(scale * x)`, with derivative `scale * y`.
+    pub(crate) fn exp_scaled(&self, scale: f32) -> Result<Self> {
+        self.unary("exp", Unary::Exp { scale })
     }
 
     /// The natural logarithm.

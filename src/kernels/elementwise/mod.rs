@@ -12,11 +12,17 @@ const MAX_AXES: usize = 4;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Unary {
-    Affine { scale: f32, shift: f32 },
+    Affine {
+        scale: f32,
+        shift: f32,
+    },
     Relu,
     Sigmoid,
     Tanh,
-    Exp,
+    /// `exp(scale * x)`.
+    Exp {
+        scale: f32,
+    },
     Log,
     Square,
 }
@@ -26,7 +32,7 @@ impl Unary {
     pub fn saves_input(self) -> bool {
         match self {
             Self::Log | Self::Square => true,
-            Self::Affine { .. } | Self::Relu | Self::Sigmoid | Self::Tanh | Self::Exp => false,
+            Self::Affine { .. } | Self::Relu | Self::Sigmoid | Self::Tanh | Self::Exp { .. } => false,
         }
     }
 
@@ -48,7 +54,7 @@ impl Unary {
             Self::Relu => "relu",
             Self::Sigmoid => "sigmoid",
             Self::Tanh => "tanh",
-            Self::Exp => "exp",
+            Self::Exp { .. } => "exp",
             Self::Log => "log",
             Self::Square => "square",
         }

@@ -32,7 +32,8 @@ pub(super) fn unary_gradient(op: Unary, saved: &Buffer, d_output: &Buffer, d_inp
 fn run_unary(op: Unary, direction: &str, source: &Buffer, d_output: Option<&Buffer>, result: &Buffer) -> Result<()> {
     let (scale, shift) = match op {
         Unary::Affine { scale, shift } => (scale, shift),
-        Unary::Relu | Unary::Sigmoid | Unary::Tanh | Unary::Exp | Unary::Log | Unary::Square => (1.0, 0.0),
+        Unary::Exp { scale } => (scale, 0.0),
+        Unary::Relu | Unary::Sigmoid | Unary::Tanh | Unary::Log | Unary::Square => (1.0, 0.0),
     };
     let (width, width_name) = pack_width(&[source.len()]);
     (source.gpu().launch(&UNARY))

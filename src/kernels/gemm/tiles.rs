@@ -96,11 +96,11 @@ impl Tile {
             Worker::Subgroup | Worker::Workgroup | Worker::MatrixUnits { .. } => 1,
         };
         let is_small = in_registers && runs * m * n * depth < SMALL_PRODUCT;
-        let mut tiles: Vec<_> =
-            usable.filter(|tile| !is_small || per_group(tile) * tile.rows * tile.columns <= LANES * 64).collect();
+        let mut tiles = Vec::with_capacity(NAMES.len());
+        tiles.extend(usable.filter(|tile| !is_small || per_group(tile) * tile.rows * tile.columns <= LANES * 64));
         // How many workgroups run at once, and what a load or a store costs in multiply-adds.
         let (at_once, memory_cost) = if in_registers { (2, 20) } else { (128, 32) };
-        tiles.sort_by_key(|tile| {
+        tiles.sort_by_cached_key(|tile| {
             let (area, rounds) =
                 (tile.rows * tile.columns, (runs * tile.count(m, n)).div_ceil(at_once * per_group(tile)));
             rounds * per_group(tile) * (area * depth + memory_cost * (tile.loads * depth + 2 * area))

@@ -1,11 +1,13 @@
 //! The native twins of the GP's shaders, whose comments give the formulas.
 
-use super::Layout;
+use super::{Layout, Solved};
 use crate::Result;
 use crate::gpu::Buffer;
+use crate::kernels::elementwise::Columns;
 
-pub(super) fn system(layout: &Layout, covariance: &Buffer, noise: &Buffer, result: &Buffer) -> Result<()> {
+pub(super) fn system(layout: &Layout, covariance: Columns, noise: &Buffer, result: &Buffer) -> Result<()> {
     let (n, padded, shape) = (layout.n, layout.padded(), [result.len()]);
+    let Columns { buffer: covariance, row: source_row, start } = covariance;
     let inputs = [covariance, noise, &layout.mask];
     result.gpu().call("gp/system", &shape).run(inputs, [result], |cpu, [covariance, noise, mask], [result]| {
         cpu.fill_rows(result, padded, 20 + padded, |first, rows| {
@@ -13,7 +15,7 @@ pub(super) fn system(layout: &Layout, covariance: &Buffer, noise: &Buffer, resul
                 let (member, point) = (index / padded, index % padded);
                 let mask = &mask[member * n..][..n];
                 if point < n && mask[point] != 0.0 {
-                    let covariances = &covariance[(member * n + point) * n..][..n];
+                    let covariances = &covariance[(member * n + point) * source_row + start..][..n];
                     for ((value, &covariance), &used) in row.iter_mut().zip(covariances).zip(mask) {
                         *value = if used != 0.0 { covariance } else { 0.0 };
                     }
@@ -28,9 +30,10 @@ pub(super) fn system(layout: &Layout, covariance: &Buffer, noise: &Buffer, resul
     })
 }
 
-pub(super) fn right_sides(layout: &Layout, cross_covariance: &Buffer, targets: &Buffer, result: &Buffer) -> Result<()> {
+pub(super) fn right_sides(layout: &Layout, cross_covariance: Columns, targets: &Buffer, result: &Buffer) -> Result<()> {
     let Layout { n, m, outputs, with_identity, .. } = *layout;
     let (padded, identity, columns) = (layout.padded(), layout.identity(), layout.columns());
+    let Columns { buffer: cross_covariance, row: source_row, start } = cross_covariance;
     let (inputs, shape) = ([cross_covariance, targets, &layout.mask], [result.len()]);
     result.gpu().call("gp/right_sides", &shape).run(inputs, [result], |cpu, [cross, targets, mask], [result]| {
         cpu.fill_rows(result, columns, 40 + columns / 3, |first, rows| {
@@ -41,7 +44,7 @@ pub(super) fn right_sides(layout: &Layout, cross_covariance: &Buffer, targets: &
                     row.fill(0.0);
                     continue;
                 }
-                row[..m].copy_from_slice(&cross[source * m..][..m]);
+                row[..m].copy_from_slice(&cross[source * source_row + start..][..m]);
                 row[m..][..outputs].copy_from_slice(&targets[source * outputs..][..outputs]);
                 row[m + outputs..].fill(0.0);
                 if with_identity {
@@ -52,12 +55,14 @@ pub(super) fn right_sides(layout: &Layout, cross_covariance: &Buffer, targets: &
     })
 }
 
-pub(super) fn terms(layout: &Layout, inputs: [&Buffer; 3], result: &Buffer) -> Result<()> {
-    let (m, outputs, columns) = (layout.m, layout.outputs, layout.columns());
+pub(super) fn terms(layout: &Layout, [squares, log_determinants]: [&Buffer; 2], results: [&Buffer; 2]) -> Result<()> {
+    let (n, m, outputs, columns) = (layout.n, layout.m, layout.outputs, layout.columns());
     let half_log_tau = 0.5 * std::f32::consts::TAU.ln();
-    result.gpu().call("gp/terms", &[layout.members]).run(inputs, [result], |_, inputs, [result]| {
-        let [squares, log_determinants, counts] = inputs;
+    let inputs = [squares, log_determinants, &layout.mask];
+    squares.gpu().call("gp/terms", &[layout.members]).run(inputs, results, |_, inputs, [result, counts]| {
+        let [squares, log_determinants, mask] = inputs;
         for (member, (terms, squares)) in result.chunks_mut(2).zip(squares.chunks(columns)).enumerate() {
+            counts[member] = mask[member * n..][..n].iter().sum();
             let misfit = squares[m..][..outputs].iter().sum::<f32>() / outputs as f32;
             terms[0] = 0.5 * (misfit + log_determinants[member]) / counts[member].max(1.0) + half_log_tau;
             terms[1] = squares[..m].iter().fold(0.0, |sum, square| sum + square) / m.max(1) as f32;
@@ -65,14 +70,12 @@ pub(super) fn terms(layout: &Layout, inputs: [&Buffer; 3], result: &Buffer) -> R
     })
 }
 
-pub(super) fn gradients(layout: &Layout, inputs: [&Buffer; 4], results: [&Buffer; 3]) -> Result<()> {
+pub(super) fn covariances_gradient(layout: &Layout, solved: Solved, products: &Buffer, result: &Buffer) -> Result<()> {
     let Layout { members, n, m, outputs, .. } = *layout;
     let (padded, identity, columns) = (layout.padded(), layout.identity(), layout.columns());
-    layout.mask.gpu().call("gp/gradient", &[members, n, m]).run(inputs, results, |cpu, inputs, results| {
+    let (inputs, shape) = ([solved.solutions, products, solved.d_terms, solved.counts], [members, n, m]);
+    result.gpu().call("gp/gradient", &shape).variant(&["covariances"]).run(inputs, [result], |cpu, inputs, [result]| {
         let [solutions, outer_products, d_terms, counts] = inputs;
-        let [d_covariance, d_targets, d_cross] = results;
-        let likelihood_weight = |member: usize| d_terms[2 * member] / counts[member].max(1.0);
-        let variance_weight = |member: usize| d_terms[2 * member + 1] / m.max(1) as f32;
         // `index` counts the points of all members.
         let solution = |index: usize| &solutions[(index / n * padded + index % n) * columns..][..columns];
 
@@ -80,31 +83,37 @@ pub(super) fn gradients(layout: &Layout, inputs: [&Buffer; 4], results: [&Buffer
         let fits = Vec::from_iter(
             (0..outputs).flat_map(|output| (0..members * n).map(move |index| solution(index)[m + output])),
         );
-        cpu.fill_rows(d_covariance, n, 30 + n * (2 + outputs) / 3, |first, rows| {
-            for (index, row) in (first..).zip(rows.chunks_mut(n)) {
-                let member = index / n;
+        cpu.fill_rows(result, n + m, 30 + (n * (2 + outputs) + m) / 3, |first, rows| {
+            for (index, row) in (first..).zip(rows.chunks_mut(n + m)) {
+                let (member, (row, cross)) = (index / n, row.split_at_mut(n));
                 row.copy_from_slice(&solution(index)[identity..][..n]);
                 for fit in fits.chunks(members * n) {
                     let own = fit[index] / outputs as f32;
                     row.iter_mut().zip(&fit[member * n..]).for_each(|(value, other)| *value -= own * other);
                 }
-                let (likelihood, variance) = (0.5 * likelihood_weight(member), variance_weight(member));
+                let likelihood = 0.5 * (d_terms[2 * member] / counts[member].max(1.0));
+                let variance = d_terms[2 * member + 1] / m.max(1) as f32;
                 let products = &outer_products[(member * padded + index % n) * padded..];
                 row.iter_mut()
                     .zip(products)
                     .for_each(|(value, product)| *value = likelihood * *value - variance * product);
+                cross.iter_mut().zip(solution(index)).for_each(|(value, solved)| *value = 2.0 * variance * solved);
             }
         });
+    })
+}
 
-        let scale_solutions = |result: &mut [f32], start: usize, len: usize, weight: &(dyn Fn(usize) -> f32 + Sync)| {
-            cpu.fill_rows(result, len, 30 + len / 3, |first, rows| {
-                for (index, row) in (first..).zip(rows.chunks_mut(len)) {
-                    let weight = weight(index / n);
-                    row.iter_mut().zip(&solution(index)[start..]).for_each(|(value, solved)| *value = weight * solved);
-                }
-            });
-        };
-        scale_solutions(d_targets, m, outputs, &|member| likelihood_weight(member) / outputs as f32);
-        scale_solutions(d_cross, 0, m, &|member| 2.0 * variance_weight(member));
+pub(super) fn targets_gradient(layout: &Layout, solved: Solved, result: &Buffer) -> Result<()> {
+    let Layout { members, n, m, outputs, .. } = *layout;
+    let (padded, columns) = (layout.padded(), layout.columns());
+    let (inputs, shape) = ([solved.solutions, solved.d_terms, solved.counts], [members, n, outputs]);
+    result.gpu().call("gp/gradient", &shape).variant(&["targets"]).run(inputs, [result], |_, inputs, [result]| {
+        let [solutions, d_terms, counts] = inputs;
+        for (index, row) in result.chunks_mut(outputs).enumerate() {
+            let member = index / n;
+            let weight = d_terms[2 * member] / counts[member].max(1.0) / outputs as f32;
+            let solution = &solutions[(member * padded + index % n) * columns + m..];
+            row.iter_mut().zip(solution).for_each(|(value, solved)| *value = weight * solved);
+        }
     })
 }

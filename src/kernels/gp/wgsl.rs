@@ -1,13 +1,14 @@
 //! The launchers of the GP's shaders.
 
-use super::Layout;
+use super::{Layout, Solved};
 use crate::Result;
 use crate::gpu::{Buffer, Launch, Shader, shader};
+use crate::kernels::elementwise::Columns;
 
 static SYSTEM: Shader = shader!("gp/system");
 static RIGHT_SIDES: Shader = shader!("gp/right_sides");
 static TERMS: Shader = shader!("gp/terms");
-static GRADIENT: Shader = shader!("gp/gradient", input: ["covariance", "cross_covariance", "targets"]);
+static GRADIENT: Shader = shader!("gp/gradient", input: ["covariances", "targets"]);
 
 pub(crate) static SHADERS: &[&Shader] = &[&SYSTEM, &RIGHT_SIDES, &TERMS, &GRADIENT];
 
@@ -24,33 +25,42 @@ impl Layout {
     }
 }
 
-pub(super) fn system(layout: &Layout, covariance: &Buffer, noise: &Buffer, result: &Buffer) -> Result<()> {
-    fill(layout.launch(&SYSTEM).buffer("covariance", covariance).buffer("noise", noise), result)
+pub(super) fn system(layout: &Layout, covariance: Columns, noise: &Buffer, result: &Buffer) -> Result<()> {
+    fill(reading(layout.launch(&SYSTEM), "covariance", covariance).buffer("noise", noise), result)
 }
 
-pub(super) fn right_sides(layout: &Layout, cross_covariance: &Buffer, targets: &Buffer, result: &Buffer) -> Result<()> {
-    fill(layout.launch(&RIGHT_SIDES).buffer("cross_covariance", cross_covariance).buffer("targets", targets), result)
+pub(super) fn right_sides(layout: &Layout, cross_covariance: Columns, targets: &Buffer, result: &Buffer) -> Result<()> {
+    fill(reading(layout.launch(&RIGHT_SIDES), "cross_covariance", cross_covariance).buffer("targets", targets), result)
 }
 
-pub(super) fn terms(layout: &Layout, [squares, log_determinants, counts]: [&Buffer; 3], result: &Buffer) -> Result<()> {
+pub(super) fn terms(layout: &Layout, [squares, log_determinants]: [&Buffer; 2], results: [&Buffer; 2]) -> Result<()> {
+    let [terms, counts] = results;
     (layout.launch(&TERMS))
         .buffer("squares", squares)
         .buffer("log_determinants", log_determinants)
         .buffer("counts", counts)
-        .buffer("result", result)
+        .buffer("result", terms)
         .threads(layout.members)
 }
 
-pub(super) fn gradients(layout: &Layout, inputs: [&Buffer; 4], results: [&Buffer; 3]) -> Result<()> {
-    let [solutions, outer_products, d_terms, counts] = inputs;
-    ["covariance", "targets", "cross_covariance"].into_iter().zip(results).try_for_each(|(input, result)| {
-        let launch = (layout.launch(&GRADIENT).option("input", input))
-            .buffer("solutions", solutions)
-            .buffer("d_terms", d_terms)
-            .buffer("counts", counts)
-            .buffer("outer_products", outer_products);
-        fill(launch, result)
-    })
+pub(super) fn covariances_gradient(layout: &Layout, solved: Solved, products: &Buffer, result: &Buffer) -> Result<()> {
+    fill(gradient(layout, "covariances", solved).buffer("outer_products", products), result)
+}
+
+pub(super) fn targets_gradient(layout: &Layout, solved: Solved, result: &Buffer) -> Result<()> {
+    fill(gradient(layout, "targets", solved), result)
+}
+
+fn gradient<'a>(layout: &'a Layout, input: &'a str, solved: Solved<'a>) -> Launch<'a> {
+    (layout.launch(&GRADIENT))
+        .option("input", input)
+        .buffer("solutions", solved.solutions)
+        .buffer("d_terms", solved.d_terms)
+        .buffer("counts", solved.counts)
+}
+
+fn reading<'a>(launch: Launch<'a>, name: &'a str, source: Columns<'a>) -> Launch<'a> {
+    launch.buffer(name, source.buffer).size("source_row", source.row).size("source_start", source.start)
 }
 
 /// Runs one thread for each element of the result.

@@ -1,6 +1,6 @@
 //! A GRU's gates, natively, in PyTorch's order: reset, update, new.
 
-use super::GruStep;
+use super::{GruStep, Strides};
 use crate::Result;
 use crate::gpu::Buffer;
 use crate::kernels::simd::{Math, Vector, vectorised};
@@ -8,27 +8,24 @@ use crate::kernels::simd::{Math, Vector, vectorised};
 const CYCLES_PER_UNIT: usize = 7;
 
 pub(super) fn forward(step: &GruStep, next_state: &Buffer) -> Result<()> {
-    let GruStep { from_input, from_state, state, units } = step;
-    let units = *units;
-    let shape = [from_input.len()];
-    state.gpu().call("gru/forward", &shape).run([from_input, from_state, state], [next_state], |cpu, inputs, [next]| {
+    let (units, strides, shape) = (step.units, step.strides(), [3 * next_state.len()]);
+    let inputs = [Some(&step.from_inputs), Some(&step.from_state), step.state.as_ref()];
+    next_state.gpu().call("gru/forward", &shape).run(inputs, [next_state], |cpu, inputs, [next]| {
         cpu.fill_rows(next, units, units * CYCLES_PER_UNIT, |first, next| {
             for (index, next) in (first..).zip(next.chunks_mut(units)) {
-                vectorised!(cpu, advance(Sequence::new(inputs, index, units), next));
+                vectorised!(cpu, advance(Sequence::new(inputs, strides, index, units), next));
             }
         });
     })
 }
 
 pub(super) fn backward(step: &GruStep, d_next_state: &Buffer, gradients: [&Buffer; 3]) -> Result<()> {
-    let GruStep { from_input, from_state, state, units } = step;
-    let units = *units;
-    if state.is_empty() {
+    if d_next_state.is_empty() {
         return Ok(());
     }
-    let shape = [from_input.len()];
-    let inputs = [d_next_state, from_input, from_state, state];
-    state.gpu().call("gru/backward", &shape).run(inputs, gradients, |cpu, [d_next, inputs @ ..], gradients| {
+    let (units, strides, shape) = (step.units, step.strides(), [3 * d_next_state.len()]);
+    let inputs = [Some(d_next_state), Some(&step.from_inputs), Some(&step.from_state), step.state.as_ref()];
+    d_next_state.gpu().call("gru/backward", &shape).run(inputs, gradients, |cpu, [d_next, inputs @ ..], gradients| {
         let [d_from_input, d_from_state, d_state] = gradients;
         let sequences = (d_from_input.chunks_mut(3 * units).zip(d_from_state.chunks_mut(3 * units)))
             .zip(d_state.chunks_mut(units))
@@ -37,7 +34,8 @@ pub(super) fn backward(step: &GruStep, d_next_state: &Buffer, gradients: [&Buffe
             d_next.len() * CYCLES_PER_UNIT,
             sequences,
             |(index, ((d_from_input, d_from_state), d_state))| {
-                let (sequence, d_next) = (Sequence::new(inputs, index, units), &d_next[index * units..][..units]);
+                let (sequence, d_next) =
+                    (Sequence::new(inputs, strides, index, units), &d_next[index * units..][..units]);
                 vectorised!(cpu, differentiate(sequence, d_next, [d_from_input, d_from_state, d_state]));
             },
         );
@@ -49,7 +47,9 @@ pub(super) fn backward(step: &GruStep, d_next_state: &Buffer, gradients: [&Buffe
 struct Sequence<'a> {
     from_input: &'a [f32],
     from_state: &'a [f32],
-    state: &'a [f32],
+    /// `None` for zeros.
+    state: Option<&'a [f32]>,
+    units: usize,
 }
 
 struct Gates<V> {
@@ -61,18 +61,26 @@ struct Gates<V> {
 }
 
 impl<'a> Sequence<'a> {
-    fn new([from_input, from_state, state]: [&'a [f32]; 3], index: usize, units: usize) -> Self {
-        let row = |values: &'a [f32], len: usize| &values[index * len..][..len];
+    fn new([from_inputs, from_state, state]: [&'a [f32]; 3], strides: Strides, index: usize, units: usize) -> Self {
         Self {
-            from_input: row(from_input, 3 * units),
-            from_state: row(from_state, 3 * units),
-            state: row(state, units),
+            from_input: &from_inputs[index * strides.input_row + strides.input_start..][..3 * units],
+            from_state: &from_state[index * strides.state_row..][..3 * units],
+            state: state.get(index * units..(index + 1) * units),
+            units,
+        }
+    }
+
+    #[inline(always)]
+    fn state<V: Vector>(&self, unit: usize) -> V {
+        match self.state {
+            Some(state) => V::load(&state[unit..]),
+            None => V::zero(),
         }
     }
 
     #[inline(always)]
     fn gates<V: Vector>(&self, unit: usize) -> Gates<V> {
-        let at = [0, 1, 2].map(|gate| gate * self.state.len() + unit);
+        let at = [0, 1, 2].map(|gate| gate * self.units + unit);
         let reset = (V::load(&self.from_input[at[0]..]) + V::load(&self.from_state[at[0]..])).sigmoid();
         let update = (V::load(&self.from_input[at[1]..]) + V::load(&self.from_state[at[1]..])).sigmoid();
         let recalled = V::load(&self.from_state[at[2]..]);
@@ -85,7 +93,7 @@ impl<'a> Sequence<'a> {
 fn advance<V: Vector>(sequence: Sequence, next: &mut [f32]) {
     for unit in V::starts(next.len()) {
         let Gates { update, candidate, .. } = sequence.gates::<V>(unit);
-        let kept = update * V::load(&sequence.state[unit..]);
+        let kept = update * sequence.state::<V>(unit);
         (V::splat(1.0) - update).mul_add(candidate, kept).store(&mut next[unit..]);
     }
 }
@@ -102,7 +110,7 @@ fn differentiate<V: Vector>(
         let d = V::load(&d_next[unit..]);
         // With respect to each gate's argument.
         let d_candidate = d * (one - update) * (one - candidate * candidate);
-        let d_update = d * (V::load(&sequence.state[unit..]) - candidate) * update * (one - update);
+        let d_update = d * (sequence.state::<V>(unit) - candidate) * update * (one - update);
         let d_reset = d_candidate * recalled * reset * (one - reset);
 
         let gate = |index: usize| index * units + unit..(index + 1) * units;

@@ -7,27 +7,47 @@ use super::on_backend;
 use crate::Result;
 use crate::gpu::Buffer;
 
-/// The state, `[sequences, units]`, and the two products, `[sequences, 3 * units]`.
+/// What one step reads.
 pub(crate) struct GruStep {
-    pub from_input: Buffer,
+    /// The inputs' product, `[sequences, steps, 3 * units]`, of which it reads the step with the index `step`.
+    pub from_inputs: Buffer,
+    /// The state's product, `[sequences, 3 * units]`. Without a state it is the bias, `[3 * units]`.
     pub from_state: Buffer,
-    pub state: Buffer,
+    /// `[sequences, units]`, or `None` for zeros.
+    pub state: Option<Buffer>,
+    pub sequences: usize,
+    pub steps: usize,
+    pub step: usize,
     pub units: usize,
+}
+
+/// Where the sequences lie in the two products, in elements.
+#[derive(Clone, Copy)]
+struct Strides {
+    input_row: usize,
+    input_start: usize,
+    state_row: usize,
 }
 
 impl GruStep {
     pub fn forward(&self) -> Result<Buffer> {
-        let next_state = self.state.gpu().alloc(self.state.len())?;
-        on_backend!(self.state.gpu(), forward(self, &next_state))?;
+        let next_state = self.from_inputs.gpu().alloc(self.sequences * self.units)?;
+        on_backend!(next_state.gpu(), forward(self, &next_state))?;
         Ok(next_state)
     }
 
-    /// The gradients of `from_input`, `from_state` and `state`. The gates are computed again: that is cheaper than
-    /// storing and loading them.
+    /// The gradients of this step's part of both products, each `[sequences, 3 * units]`, and of the state. The gates
+    /// are computed again: that is cheaper than storing and loading them.
     pub fn backward(&self, d_next_state: &Buffer) -> Result<[Buffer; 3]> {
-        let (gpu, len) = (self.state.gpu(), self.state.len());
+        let (gpu, len) = (d_next_state.gpu(), d_next_state.len());
         let gradients = [gpu.alloc(3 * len)?, gpu.alloc(3 * len)?, gpu.alloc(len)?];
         on_backend!(gpu, backward(self, d_next_state, gradients.each_ref()))?;
         Ok(gradients)
+    }
+
+    fn strides(&self) -> Strides {
+        let gates = 3 * self.units;
+        let state_row = if self.state.is_some() { gates } else { 0 };
+        Strides { input_row: self.steps * gates, input_start: self.step * gates, state_row }
     }
 }

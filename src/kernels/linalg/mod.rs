@@ -4,7 +4,6 @@ mod cpu;
 pub(super) mod wgsl;
 
 use super::on_backend;
-use super::reduce::sum;
 use crate::Result;
 use crate::gpu::{Backend, Buffer, Gpu};
 
@@ -36,7 +35,7 @@ impl Cholesky {
     /// The factors as `[batches, n, n]`, with zeros above the diagonal.
     pub fn lower(&self) -> Result<Buffer> {
         match &self.factors {
-            Factors::Wgsl(factors) => Ok(factors.lower.clone()),
+            Factors::Wgsl(factors) => Ok(factors.lower().clone()),
             Factors::Native(factors) => factors.lower(),
         }
     }
@@ -53,12 +52,12 @@ impl Cholesky {
 
     /// The log-determinant of each L L'.
     pub fn log_determinants(&self) -> Result<Buffer> {
-        let logs = self.gpu.alloc(self.batches * self.n)?;
+        let result = self.gpu.alloc(self.batches)?;
         match &self.factors {
-            Factors::Wgsl(factors) => factors.log_diagonals(&logs)?,
-            Factors::Native(factors) => factors.log_diagonals(&logs)?,
+            Factors::Wgsl(factors) => factors.log_determinants(self.n, &result)?,
+            Factors::Native(factors) => factors.log_determinants(&result)?,
         }
-        sum(&logs, [self.batches, self.n, 1], 2.0)
+        Ok(result)
     }
 
     fn substitute(&self, sides: Buffer, columns: usize, transposed: bool) -> Result<Buffer> {
@@ -69,8 +68,9 @@ impl Cholesky {
     }
 }
 
-pub(crate) fn traces(matrices: &Buffer, batches: usize, n: usize) -> Result<Buffer> {
-    let diagonals = matrices.gpu().alloc(batches * n)?;
-    on_backend!(matrices.gpu(), diagonals(matrices, n, &diagonals))?;
-    sum(&diagonals, [batches, n, 1], 1.0)
+/// The trace of each of `batches` matrices of this `size`, which has no more rows than columns.
+pub(crate) fn traces(matrices: &Buffer, batches: usize, size: [usize; 2]) -> Result<Buffer> {
+    let result = matrices.gpu().alloc(batches)?;
+    on_backend!(matrices.gpu(), traces(matrices, size, &result))?;
+    Ok(result)
 }

@@ -1,8 +1,9 @@
 //! Native gradient clipping, AdamW and running averages.
 
-use super::{NOT_FINITE, RATES, Status};
+use super::{Flat, NOT_FINITE, RATES, Status};
 use crate::Result;
-use crate::gpu::Buffer;
+use crate::gpu::{Buffer, Gpu};
+use crate::kernels::reduce::sum_of_squares;
 use crate::kernels::simd::{Math, Vector, vectorised};
 
 const EPSILON: f32 = 1e-8;
@@ -11,22 +12,26 @@ const EPSILON: f32 = 1e-8;
 /// processors take a hundred times as long over those.
 const LEAST_MOMENT: f32 = 1e-32;
 
-pub(super) fn gate(
-    status: &Buffer,
-    loss: &Buffer,
-    squared_norm: &Buffer,
-    max_norm: f32,
-    loss_scale: f32,
-) -> Result<()> {
-    status.gpu().call("optim/gate", &[1]).run([loss, squared_norm], [status], |_, [loss, squared_norm], [status]| {
+/// The sum of the squares of each buffer.
+pub(super) fn squares(gpu: &Gpu, gradients: &[&Buffer]) -> Result<Buffer> {
+    let partials = gpu.alloc(gradients.len())?;
+    for (index, flat) in gradients.iter().enumerate() {
+        partials.view(index, 1).copy_from(&sum_of_squares(flat, [1, flat.len(), 1])?);
+    }
+    Ok(partials)
+}
+
+pub(super) fn gate(status: &Buffer, loss: &Buffer, partials: &Buffer, max_norm: f32, loss_scale: f32) -> Result<()> {
+    status.gpu().call("optim/gate", &[1]).run([loss, partials], [status], |_, [loss, partials], [status]| {
+        let squared_norm = partials.iter().fold(0.0, |sum, partial| sum + partial);
         let status: &mut Status = &mut bytemuck::cast_slice_mut(status)[0];
-        if status.faults == 0 && !(loss[0].is_finite() && squared_norm[0].is_finite()) {
+        if status.faults == 0 && !(loss[0].is_finite() && squared_norm.is_finite()) {
             status.faults = NOT_FINITE;
         }
         if status.faults != 0 {
             return;
         }
-        let norm = squared_norm[0].sqrt() / loss_scale;
+        let norm = squared_norm.sqrt() / loss_scale;
         status.good_steps += 1;
         status.loss_sum += loss[0];
         status.gradient_norm = norm;
@@ -37,12 +42,15 @@ pub(super) fn gate(
     })
 }
 
-pub(super) fn adamw(
-    status: &Buffer,
-    [weights, gradients, means, squares]: [&Buffer; 4],
-    learning_rate: f32,
-    weight_decay: f32,
-) -> Result<()> {
+pub(super) fn adamw(status: &Buffer, state: [&Buffer; 3], flats: &[Flat]) -> Result<()> {
+    flats.iter().try_for_each(|flat| {
+        let own = state.map(|buffer| buffer.view(flat.offset, flat.weights.len()));
+        update_flat(status, own.each_ref(), flat)
+    })
+}
+
+fn update_flat(status: &Buffer, [gradients, means, squares]: [&Buffer; 3], flat: &Flat) -> Result<()> {
+    let Flat { weights, learning_rate, weight_decay, .. } = *flat;
     let shape = [weights.len()];
     let call = status.gpu().call("optim/adamw", &shape);
     call.run([status, gradients], [weights, means, squares], |cpu, [status, gradients], [weights, means, squares]| {

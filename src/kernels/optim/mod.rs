@@ -5,14 +5,15 @@ pub(super) mod wgsl;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::elementwise::Binary;
 use super::on_backend;
-use super::reduce::sum_of_squares;
 use crate::Result;
 use crate::gpu::Buffer;
 
 /// One minus Adam's betas, 0.9 and 0.999.
 const RATES: [f32; 2] = [0.1, 0.001];
+
+/// The most flat buffers that one update takes.
+pub(crate) const MAX_FLATS: usize = 4;
 
 /// The fault bit of a loss, a gradient or a pivot that is infinite or NaN.
 pub(crate) const NOT_FINITE: u32 = 1;
@@ -31,7 +32,17 @@ pub(crate) struct Status {
     pub corrections: [f32; 2],
 }
 
-/// Checks the loss and the gradients, and works out the clipping for this step's updates.
+/// A flat buffer of weights to update. Its length and its offset are multiples of four.
+pub(crate) struct Flat<'a> {
+    pub weights: &'a Buffer,
+    /// Where its part of the gradients and of the moments starts.
+    pub offset: usize,
+    pub learning_rate: f32,
+    pub weight_decay: f32,
+}
+
+/// Checks the loss and the gradients, and works out the clipping for this step's updates. Each buffer of gradients has
+/// a multiple of four elements.
 pub(crate) fn gate(
     status: &Buffer,
     loss: &Buffer,
@@ -39,21 +50,17 @@ pub(crate) fn gate(
     max_norm: f32,
     loss_scale: f32,
 ) -> Result<()> {
-    let mut total: Option<Buffer> = None;
-    for flat in gradients {
-        let squares = sum_of_squares(flat, [1, flat.len(), 1])?;
-        total = Some(match total {
-            Some(total) => Binary::Add.flat(&total, &squares)?,
-            None => squares,
-        });
-    }
-    let squared_norm = total.map_or_else(|| status.gpu().zeros(1), Ok)?;
-    on_backend!(status.gpu(), gate(status, loss, &squared_norm, max_norm, loss_scale))
+    let gpu = status.gpu();
+    let partials = on_backend!(gpu, squares(gpu, gradients))?;
+    on_backend!(gpu, gate(status, loss, &partials, max_norm, loss_scale))
 }
 
-/// The weights, their gradients, and Adam's means and squares are of one length, a multiple of four.
-pub(crate) fn adamw(status: &Buffer, buffers: [&Buffer; 4], learning_rate: f32, weight_decay: f32) -> Result<()> {
-    on_backend!(status.gpu(), adamw(status, buffers, learning_rate, weight_decay))
+/// Updates up to [`MAX_FLATS`] buffers of weights. The `state` is their gradients, and Adam's means and squares.
+pub(crate) fn adamw(status: &Buffer, state: [&Buffer; 3], flats: &[Flat]) -> Result<()> {
+    let fits = |flat: &Flat| state.iter().all(|buffer| flat.offset + flat.weights.len() <= buffer.len());
+    // The shader runs without bounds checks.
+    assert!(flats.len() <= MAX_FLATS && flats.iter().all(fits));
+    if flats.is_empty() { Ok(()) } else { on_backend!(status.gpu(), adamw(status, state, flats)) }
 }
 
 /// `averages += rate * (weights - averages)`, for buffers of one length, a multiple of four.

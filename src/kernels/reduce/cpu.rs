@@ -1,6 +1,6 @@
 //! Native sums. The runs of a stage follow from the shape alone, so any number of threads gives the same bits.
 
-use super::{PendingSum, Term};
+use super::{PendingSum, Term, Weighting};
 use crate::Result;
 use crate::gpu::Buffer;
 use crate::kernels::simd::{Math, Vector, vectorised};
@@ -37,6 +37,24 @@ pub(super) fn begin(source: &Buffer, shape @ [outer, len, inner]: [usize; 3]) ->
 pub(super) fn finish_into(sums: &[(&PendingSum, usize)], result: &Buffer) -> Result<()> {
     sums.iter().for_each(|&(sum, offset)| result.view(offset, sum.len()).copy_from(&sum.source));
     Ok(())
+}
+
+/// The terms of a loss are few, so they are simply added in f64.
+pub(super) fn weighted_sum(terms: &[(&Buffer, &Weighting)], result: &Buffer) -> Result<()> {
+    let [first, second] = [0, 1].map(|index| match terms.get(index) {
+        Some(&(values, weighting)) => (Some(values), weighting.scale_and_weights()),
+        None => (None, (0.0, None)),
+    });
+    let ((a, (a_scale, a_weights)), (b, (b_scale, b_weights))) = (first, second);
+    let shape = [terms.iter().map(|(values, _)| values.len()).sum()];
+    let call = result.gpu().call("reduce/weighted_sum", &shape);
+    call.run([a, a_weights, b, b_weights], [result], |_, [a, a_weights, b, b_weights], [result]| {
+        let total = |values: &[f32], weights: &[f32], scale: f32| {
+            let products = values.iter().zip(weights.iter().chain(std::iter::repeat(&1.0)));
+            f64::from(scale) * products.fold(0.0, |sum, (value, weight)| sum + f64::from(value * weight))
+        };
+        result[0] = (total(a, a_weights, a_scale) + total(b, b_weights, b_scale)) as f32;
+    })
 }
 
 /// From `[outer, len, inner]` to `[outer, runs, inner]`.

@@ -38,6 +38,31 @@ pub(crate) fn combine(partials: Buffer, shape: [usize; 3]) -> Result<Buffer> {
     if shape[1] == 1 { Ok(partials) } else { sum(&partials, shape, 1.0) }
 }
 
+/// What the elements of a term of [`weighted_sum`] are multiplied by.
+#[derive(Clone)]
+pub(crate) enum Weighting {
+    All(f32),
+    /// A weight for each element.
+    Each(Buffer),
+}
+
+impl Weighting {
+    fn scale_and_weights(&self) -> (f32, Option<&Buffer>) {
+        match self {
+            Self::All(scale) => (*scale, None),
+            Self::Each(weights) => (1.0, Some(weights)),
+        }
+    }
+}
+
+/// The weighted sum of all elements of one or two terms.
+pub(crate) fn weighted_sum(terms: &[(&Buffer, &Weighting)]) -> Result<Buffer> {
+    terms.iter().try_for_each(|(values, _)| within_limit("the terms of a loss", values.len(), 256 * MAX_LOOP))?;
+    let result = terms[0].0.gpu().alloc(1)?;
+    on_backend!(result.gpu(), weighted_sum(terms, &result))?;
+    Ok(result)
+}
+
 /// A sum along the middle axis whose last stage may not have run yet, so that several can share a launch for it.
 pub(crate) struct PendingSum {
     source: Buffer,
@@ -60,6 +85,13 @@ impl PendingSum {
         Some(&self.source).filter(|_| self.shape[1] == 1)
     }
 
+    /// Writes each result at its offset in `result`.
+    pub fn finish_into(sums: &[(&Self, usize)], result: &Buffer) -> Result<()> {
+        // The shader runs without bounds checks.
+        assert!(sums.iter().all(|(sum, offset)| offset + sum.len() <= result.len()));
+        on_backend!(result.gpu(), finish_into(sums, result))
+    }
+
     /// The results, in order. They may be views of one buffer.
     pub fn finish_all(sums: &[&Self]) -> Result<Vec<Buffer>> {
         let Some(gpu) = sums.first().map(|sum| sum.source.gpu()) else { return Ok(Vec::new()) };
@@ -73,7 +105,7 @@ impl PendingSum {
             len += padded;
         }
         let all = gpu.alloc(len)?;
-        on_backend!(gpu, finish_into(&placed, &all))?;
+        Self::finish_into(&placed, &all)?;
         let results = placed.iter().map(|&(sum, offset)| all.view(offset, sum.len()));
         Ok(results.chain(Self::finish_all(&sums[placed.len()..])?).collect())
     }

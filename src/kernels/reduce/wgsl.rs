@@ -1,6 +1,6 @@
 //! The launchers of the shaders in `reduce/`, and how threads share a row in the shaders that reduce along rows.
 
-use super::{PendingSum, Term};
+use super::{PendingSum, Term, Weighting};
 use crate::Result;
 use crate::gpu::{Buffer, Gpu, Launch, Shader, TileFamily, shader};
 use crate::kernels::{MAX_LOOP, WIDTHS, pack_width};
@@ -20,8 +20,9 @@ const SUM_COUNTS: [&str; SUMS_PER_LAUNCH] = ["1", "2", "3", "4", "5", "6", "7"];
 
 static SUM: Shader = shader!("reduce/sum", term: ["value", "square"], width: WIDTHS);
 static SHORT_SUMS: Shader = shader!("reduce/short_sums", sums: SUM_COUNTS, lanes: ["1", "32"]);
+static WEIGHTED_SUM: Shader = shader!("reduce/weighted_sum", terms: ["1", "2"], lanes: LANES);
 
-pub(crate) static SHADERS: &[&Shader] = &[&SUM, &SHORT_SUMS];
+pub(crate) static SHADERS: &[&Shader] = &[&SUM, &SHORT_SUMS, &WEIGHTED_SUM];
 
 /// How many terms one thread adds before the next stage takes over.
 pub(crate) const RUN: usize = 128;
@@ -50,6 +51,25 @@ pub(super) fn begin(source: &Buffer, shape @ [outer, len, inner]: [usize; 3]) ->
 
 pub(super) fn finish_into(sums: &[(&PendingSum, usize)], result: &Buffer) -> Result<()> {
     sums.chunks(SUMS_PER_LAUNCH).try_for_each(|sums| short_sums(sums, 1.0, result))
+}
+
+pub(super) fn weighted_sum(terms: &[(&Buffer, &Weighting)], result: &Buffer) -> Result<()> {
+    const NAMES: [[&str; 5]; 2] = [
+        ["values0", "weights0", "len0", "scale0", "weighted0"],
+        ["values1", "weights1", "len1", "scale1", "weighted1"],
+    ];
+    let mut launch = result.gpu().launch(&WEIGHTED_SUM).option("terms", SUM_COUNTS[terms.len() - 1]);
+    for (&(source, weighting), [values, weights, len, scale, weighted]) in terms.iter().zip(NAMES) {
+        let (factor, each) = weighting.scale_and_weights();
+        launch = launch
+            .buffer(values, source)
+            .buffer(weights, each.unwrap_or(source))
+            .size(len, source.len())
+            .float(scale, factor)
+            .size(weighted, each.is_some().into());
+    }
+    let longest = terms.iter().map(|(source, _)| source.len()).max().unwrap_or(0);
+    Rows::new(result.gpu(), 1, longest).run(launch.buffer("result", result))
 }
 
 /// Whether the sum costs about as little as a launch, and its source is small enough to keep until others join it.

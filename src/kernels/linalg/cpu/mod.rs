@@ -63,12 +63,13 @@ impl Factors {
         Ok(lower)
     }
 
-    pub fn log_diagonals(&self, result: &Buffer) -> Result<()> {
-        let (strips, shape) = (&self.strips, [result.len()]);
-        let call = result.gpu().call("linalg/diagonal", &shape).variant(&["log"]).moves(2 * result.len());
+    pub fn log_determinants(&self, result: &Buffer) -> Result<()> {
+        let (strips, n) = (&self.strips, self.strips.n);
+        let shape = [self.batches, n];
+        let call = result.gpu().call("linalg/diagonal", &shape).variant(&["log"]).moves(self.batches * (n + 1));
         call.run([&self.upper], [result], |_, [upper], [result]| {
-            for (upper, logs) in upper.chunks(strips.len()).zip(result.chunks_mut(strips.n)) {
-                logs.iter_mut().enumerate().for_each(|(i, log)| *log = strips.upper(upper).at(i, i).ln());
+            for (upper, result) in upper.chunks(strips.len()).zip(result) {
+                *result = 2.0 * (0..n).map(|i| f64::from(strips.upper(upper).at(i, i).ln())).sum::<f64>() as f32;
             }
         })
     }
@@ -130,10 +131,12 @@ fn copy_out<V: Vector>(values: &[f32], row_stride: usize, part: &mut Region) {
     }
 }
 
-pub(super) fn diagonals(matrices: &Buffer, n: usize, result: &Buffer) -> Result<()> {
-    let shape = [result.len()];
-    let call = result.gpu().call("linalg/diagonal", &shape).variant(&["value"]).moves(2 * result.len());
+pub(super) fn traces(matrices: &Buffer, [n, columns]: [usize; 2], result: &Buffer) -> Result<()> {
+    let shape = [result.len(), n];
+    let call = result.gpu().call("linalg/diagonal", &shape).variant(&["value"]).moves(result.len() * (n + 1));
     call.run([matrices], [result], |_, [matrices], [result]| {
-        result.iter_mut().enumerate().for_each(|(row, value)| *value = matrices[row * n + row % n]);
+        for (matrix, trace) in matrices.chunks(n * columns).zip(result) {
+            *trace = (0..n).map(|i| f64::from(matrix[i * columns + i])).sum::<f64>() as f32;
+        }
     })
 }

@@ -10,12 +10,9 @@ use crate::kernels::elementwise::filled;
 use crate::kernels::gemm::{Dims, Epilogue};
 use crate::kernels::matmul::{Matrix, matmul_into};
 
-static CHOLESKY_BLOCK: Shader = shader!("linalg/cholesky_block", block: ["32", "64"]);
-static DIAGONAL: Shader = shader!("linalg/diagonal", term: ["value", "log"]);
+pub(super) static CHOLESKY_BLOCK: Shader = shader!("linalg/cholesky_block", block: ["32", "64"]);
 
-pub(crate) static SHADERS: &[&Shader] = &[&CHOLESKY_BLOCK, &DIAGONAL];
-
-pub(super) struct Factors {
+pub(crate) struct Blocked {
     pub lower: Buffer,
     block_inverses: Buffer,
     batches: usize,
@@ -23,7 +20,7 @@ pub(super) struct Factors {
     block: usize,
 }
 
-impl Factors {
+impl Blocked {
     pub fn new(matrices: Buffer, batches: usize, n: usize, faults: &Buffer) -> Result<Self> {
         let gpu = matrices.gpu();
         // Work inside a block is scalar, which is dear on a software driver; on a GPU, dispatches are.
@@ -59,10 +56,6 @@ impl Factors {
         Ok(this)
     }
 
-    pub fn log_diagonals(&self, result: &Buffer) -> Result<()> {
-        launch_diagonals("log", &self.lower, self.n, result)
-    }
-
     pub fn substitute(&self, sides: Buffer, columns: usize, transposed: bool) -> Result<Buffer> {
         let solutions = sides.gpu().alloc(sides.len())?;
         let (work, x) = (Matrix::new(&sides, self.n, columns), Matrix::new(&solutions, self.n, columns));
@@ -96,18 +89,4 @@ impl Factors {
     fn inverse(&self, start: usize) -> Matrix<'_> {
         Matrix::new(&self.block_inverses, self.n, self.block).at(start, 0)
     }
-}
-
-pub(super) fn diagonals(matrices: &Buffer, n: usize, result: &Buffer) -> Result<()> {
-    launch_diagonals("value", matrices, n, result)
-}
-
-fn launch_diagonals(term: &str, matrices: &Buffer, n: usize, result: &Buffer) -> Result<()> {
-    (matrices.gpu().launch(&DIAGONAL))
-        .option("term", term)
-        .buffer("matrices", matrices)
-        .buffer("result", result)
-        .size("n", n)
-        .moves(2 * result.len())
-        .threads(result.len())
 }
