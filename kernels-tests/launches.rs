@@ -6,7 +6,7 @@ use scant::recipes::{EncoderKind, Method, Options};
 use scant::report::profile;
 use scant::{Key, Result};
 
-use crate::{FAMILIES, wgsl_of};
+use crate::{FAMILIES, wgsl_with};
 
 const EXAMPLES: usize = 1000;
 const LABELS: Option<KeepLabels> = Some(KeepLabels::Count(100));
@@ -37,7 +37,9 @@ fn table() -> Result<Dataset> {
 /// The families split long products differently, so each has its own count.
 fn assert_at_most(most: f64, data: &Dataset, options: &Options) -> Result<()> {
     for family in FAMILIES {
-        let profile = profile(&wgsl_of(family), data, options, &mut |_| Ok(()))?;
+        // The count does not depend on the tile, and this one is quick to compile.
+        let gpu = wgsl_with(|options| (options.family, options.tile) = (Some(family), Some(2)));
+        let profile = profile(&gpu, data, options, &mut |_| Ok(()))?;
         let dispatches: f64 = profile.stages[0].phases.iter().map(|phase| phase.calls).sum();
         assert!(0.0 < dispatches && dispatches <= most, "{family:?} tiles take {dispatches} dispatches:\n{profile}");
     }

@@ -1,7 +1,9 @@
 // AdamW on several flat buffers of parameters, with the gradient clipped on the way in. Their gradients lie in one
 // buffer, and so does each moment, which is what lets four of them fit the eight bindings that every device has.
 
+alias Pack = vec4f;
 #include "common/each"
+#include "common/math"
 #include "optim/status"
 
 struct Params {
@@ -36,7 +38,7 @@ fn direction_at(at: u32) -> vec4f {
     let square = mix(squares[at], gradient * gradient, p.rate2);
     means[at] = mean;
     squares[at] = square;
-    return mean / status.correction1 / (sqrt(square / status.correction2) + EPSILON);
+    return mean / status.correction1 / (safe_sqrt(square / status.correction2) + EPSILON);
 }
 
 fn each(i: u32) {

@@ -19,14 +19,14 @@ var<immediate> p: Params;
 
 @group(0) @binding(0) var<storage, read> loss: array<f32>;
 // Partial sums of the gradient's squared norm.
-@group(0) @binding(1) var<storage, read> partials: array<f32>;
+@group(0) @binding(1) var<storage, read> squares: array<f32>;
 @group(0) @binding(2) var<storage, read_write> status: Status;
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(local_invocation_index) thread: u32) {
     var share = 0.0;
     for (var at = thread % LANES; at < p.len; at += LANES) {
-        share += partials[at];
+        share += squares[at];
     }
     let squared_norm = row_sum(thread, share);
     if thread != 0 {
@@ -39,7 +39,7 @@ fn main(@builtin(local_invocation_index) thread: u32) {
     if status.faults != 0 {
         return;
     }
-    let norm = sqrt(squared_norm) / p.loss_scale;
+    let norm = safe_sqrt(squared_norm) / p.loss_scale;
     status.good_steps += 1;
     status.loss_sum += loss[0];
     status.gradient_norm = norm;

@@ -50,7 +50,7 @@ pub(super) fn squares(gpu: &Gpu, gradients: &[&Buffer]) -> Result<Buffer> {
 pub(super) fn gate(status: &Buffer, loss: &Buffer, partials: &Buffer, max_norm: f32, loss_scale: f32) -> Result<()> {
     let launch = (status.gpu().launch(&GATE))
         .buffer("loss", loss)
-        .buffer("partials", partials)
+        .buffer("squares", partials)
         .buffer("status", status)
         .float("max_norm", max_norm)
         .float("loss_scale", loss_scale)
