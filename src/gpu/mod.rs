@@ -15,6 +15,7 @@ mod failure;
 mod inaccuracy;
 mod launch;
 mod memory;
+mod name;
 mod pipeline;
 mod pool;
 mod precision;

@@ -57,7 +57,7 @@ impl Receipts {
         });
 
         let label = Some(RECEIPT.name());
-        let source = wgpu::ShaderSource::Naga(Cow::Owned(RECEIPT.variant(&[])?.module()?.0));
+        let source = wgpu::ShaderSource::Naga(Cow::Owned(RECEIPT.variant(0).module()?.0));
         let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label,
             layout: None,

@@ -7,10 +7,12 @@
 //! Kernels trust their sizes, and the shaders run without bounds checks: the ops in [`crate::autograd`] check
 //! every shape first.
 
+pub(crate) mod addition;
 pub(crate) mod baseline;
 pub(crate) mod conv;
 pub(crate) mod covariance;
 pub(crate) mod elementwise;
+pub(crate) mod gaussian;
 pub(crate) mod gemm;
 pub(crate) mod gp;
 pub(crate) mod gru;
@@ -44,10 +46,12 @@ use on_backend;
 /// Every built-in shader.
 pub(crate) fn shaders() -> Vec<&'static Shader> {
     [
+        addition::wgsl::SHADERS,
         baseline::wgsl::SHADERS,
         conv::wgsl::SHADERS,
         covariance::wgsl::SHADERS,
         elementwise::wgsl::SHADERS,
+        gaussian::wgsl::SHADERS,
         gp::wgsl::SHADERS,
         gru::wgsl::SHADERS,
         image::wgsl::SHADERS,

@@ -4,6 +4,7 @@ mod bilinear;
 mod binary;
 pub(super) mod conv;
 pub(super) mod covariance;
+mod gaussian;
 pub(super) mod gp;
 mod gru;
 mod layer_norm;
@@ -16,11 +17,10 @@ mod sequence;
 mod shape;
 mod softmax;
 mod sparse;
-mod sum;
+pub(super) mod sum;
 mod unary;
 
 use super::Tensor;
-use crate::gpu::Buffer;
 use crate::{Error, Result};
 
 /// An error that names the op, what it expects and the shapes that it got.
@@ -34,6 +34,6 @@ fn require(fits: bool, op: &'static str, expected: &str, tensors: &[&Tensor]) ->
 }
 
 /// Computes a gradient only if its input wants one.
-fn when(wanted: bool, gradient: impl FnOnce() -> Result<Buffer>) -> Result<Option<Buffer>> {
+fn when<T>(wanted: bool, gradient: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
     wanted.then(gradient).transpose()
 }
