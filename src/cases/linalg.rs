@@ -8,7 +8,7 @@ use super::{Case, spelled};
 use crate::Result;
 use crate::autograd::Tensor;
 use crate::gpu::Buffer;
-use crate::kernels::linalg::Cholesky;
+use crate::kernels::linalg::{Cholesky, Purpose};
 
 pub(super) fn checks() -> Vec<Case> {
     let sizes =
@@ -47,7 +47,7 @@ fn duplicate(tensor: &Tensor) -> Result<Buffer> {
 
 fn cholesky(size @ [batches, n]: [usize; 2]) -> Case {
     let run = move |gpu: &crate::gpu::Gpu, x: &[Tensor]| {
-        let cholesky = Cholesky::new(duplicate(&x[0])?, batches, n, &gpu.zeros(1)?)?;
+        let cholesky = Cholesky::new(duplicate(&x[0])?, batches, n, Purpose::Training, &gpu.zeros(1)?)?;
         let log_determinants = Tensor::from_buffer(cholesky.log_determinants()?, &[batches])?;
         Ok(vec![Tensor::from_buffer(cholesky.lower()?, x[0].shape())?, log_determinants])
     };
@@ -66,7 +66,7 @@ fn cholesky(size @ [batches, n]: [usize; 2]) -> Case {
 /// The factorisation and both solves.
 fn solve(size @ [batches, n, columns]: [usize; 3]) -> Case {
     let run = move |gpu: &crate::gpu::Gpu, x: &[Tensor]| {
-        let cholesky = Cholesky::new(duplicate(&x[0])?, batches, n, &gpu.zeros(1)?)?;
+        let cholesky = Cholesky::new(duplicate(&x[0])?, batches, n, Purpose::Training, &gpu.zeros(1)?)?;
         let solved =
             [cholesky.solve(duplicate(&x[1])?, columns)?, cholesky.solve_transposed(duplicate(&x[1])?, columns)?];
         solved.into_iter().map(|buffer| Tensor::from_buffer(buffer, &size)).collect()

@@ -15,7 +15,7 @@ pub(super) fn checks() -> Vec<Case> {
 
 /// Large enough to fill this device, and to overflow its caches.
 pub(crate) fn peaks(gpu: &Gpu) -> [Case; 2] {
-    let len = if gpu.budget().is_ample { 1 << 25 } else { 1 << 22 }.min(gpu.max_buffer_len() / 64 * 64);
+    let len = if gpu.budget().is_ample { 1 << 25 } else { 1 << 22 }.min(gpu.budget().buffer_len / 64 * 64);
     [arithmetic(len / 16), Case::op(format!("copy/{len}"), &[&[len]], |x| x[0].scale(1.0), |x| x[0].clone())]
 }
 

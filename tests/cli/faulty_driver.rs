@@ -33,7 +33,9 @@ fn work_that_never_ran_and_a_device_lost_in_a_wait_end_in_one_line_and_the_run_r
             let run = format!("{fault}-{count}");
             let train = format!("{TRAIN} --checkpoint-every 10 -o {run}");
             assert_fails(with_fault(&desk, &train, fault, count), 1, &[cause]);
-            desk.run(&format!("resume {run}"));
+            assert!(!desk.path(&format!("{run}/model.safetensors")).exists());
+            // A run that failed before its first checkpoint has nothing to resume.
+            desk.run(&format!("{} {WGSL}", if count < 25 { train } else { format!("resume {run}") }));
             assert!(desk.read(&format!("{run}/model.safetensors")) == desk.read("sound/model.safetensors"), "{run}");
         }
     }
@@ -43,7 +45,7 @@ fn work_that_never_ran_and_a_device_lost_in_a_wait_end_in_one_line_and_the_run_r
 fn a_device_that_runs_out_of_memory_trains_in_smaller_pieces_or_says_so() {
     let desk = desk();
     desk.run(&format!("{LARGE_BATCH} -o roomy"));
-    let cramped = with_fault(&desk, &format!("{LARGE_BATCH} -o cramped"), "MEMORY_MIB", 64).assert().success();
+    let cramped = with_fault(&desk, &format!("{LARGE_BATCH} -o cramped"), "MEMORY_MIB", 48).assert().success();
     let warnings = String::from_utf8_lossy(&cramped.get_output().stderr).into_owned();
     assert!(warnings.contains("smaller pieces"), "{warnings}");
     assert_same_probabilities(&desk, "cramped", "roomy");

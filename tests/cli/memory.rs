@@ -2,9 +2,9 @@
 
 use crate::Desk;
 
-/// In one piece, a step of this takes well over 64 MiB.
+/// In one piece, a step of this takes over 48 MiB.
 pub const LARGE_BATCH: &str =
-    "train images.gz --labels labels --keep-labels 30 --method mean-teacher --batch 1024 --steps 2 --folds 2";
+    "train images.gz --labels labels --keep-labels 30 --method mean-teacher --batch 4000 --steps 2 --folds 2";
 
 /// Pieces change the order of sums, and nothing else.
 pub fn assert_same_probabilities(desk: &Desk, run: &str, other: &str) {
@@ -19,7 +19,7 @@ pub fn assert_same_probabilities(desk: &Desk, run: &str, other: &str) {
 fn a_run_stays_within_its_memory_and_learns_the_same() {
     let desk = Desk::new();
     desk.run(&format!("{LARGE_BATCH} -o roomy"));
-    let (_, notes) = desk.run(&format!("{LARGE_BATCH} -o cramped --memory 32M"));
+    let (_, notes) = desk.run(&format!("{LARGE_BATCH} -o cramped --memory 24M"));
     assert!(!notes.contains("out of memory"), "the plan should fit at once: {notes}");
     assert_same_probabilities(&desk, "cramped", "roomy");
 
@@ -27,7 +27,7 @@ fn a_run_stays_within_its_memory_and_learns_the_same() {
         let profile = desk.json(&format!("{} {flags}", LARGE_BATCH.replace("train", "profile")));
         profile["peak_bytes"].as_u64().unwrap()
     };
-    assert!(peak("--memory 32M") <= 32 << 20 && peak("") > 64 << 20);
+    assert!(peak("--memory 24M") <= 24 << 20 && peak("") > 48 << 20);
 }
 
 #[test]

@@ -5,6 +5,7 @@ use super::require;
 use crate::Result;
 use crate::autograd::{Faults, Tensor};
 use crate::kernels::gp::Factored;
+use crate::kernels::linalg::Purpose;
 
 /// The labeled points of each member's Gaussian process, whose prior mean is 0.
 #[derive(Clone, Copy, Debug)]
@@ -55,14 +56,15 @@ impl GpData<'_> {
         let [members, ..] = self.check(m)?;
         let inputs = [self.covariance, self.noise, self.targets];
         let for_gradient = inputs.iter().any(|input| input.is_tracked());
-        let (terms, whitened) = self.factor(faults)?.terms(&self.covariance.buffer, m, for_gradient)?;
+        let (terms, whitened) =
+            self.factor(Purpose::Training, faults)?.terms(&self.covariance.buffer, m, for_gradient)?;
         Tensor::from_op("gp", inputs, terms, &[members, 2], |d, wanted| whitened.gradients(&d, wanted[2]))
     }
 
     /// Factors the covariance. A failure is reported through `faults`.
     pub fn posterior(&self, faults: &Faults) -> Result<GpPosterior> {
         let [members, n, outputs] = self.check(0)?;
-        Ok(GpPosterior { factored: self.factor(faults)?, members, n, outputs })
+        Ok(GpPosterior { factored: self.factor(Purpose::Prediction, faults)?, members, n, outputs })
     }
 
     /// The shape of the targets, if the others fit it, with `m` more columns in the covariance.
@@ -75,9 +77,9 @@ impl GpData<'_> {
         Ok(shape)
     }
 
-    fn factor(&self, faults: &Faults) -> Result<Factored> {
+    fn factor(&self, purpose: Purpose, faults: &Faults) -> Result<Factored> {
         let Self { covariance, noise, targets, mask } = *self;
-        Factored::new(&covariance.buffer, &noise.buffer, &targets.buffer, &mask.buffer, &faults.0)
+        Factored::new([covariance, noise, targets, mask].map(|it| &it.buffer), purpose, &faults.0)
     }
 }
 

@@ -6,7 +6,7 @@ pub(super) mod wgsl;
 
 use super::elementwise::Columns;
 use super::gemm::{Dims, Epilogue};
-use super::linalg::{Cholesky, traces};
+use super::linalg::{Cholesky, Purpose, traces};
 use super::matmul::{Matrix, matmul};
 use super::reduce::sum_of_squares;
 use super::{MAX_LOOP, on_backend, within_limit};
@@ -52,7 +52,7 @@ pub(crate) struct Factored {
 impl Factored {
     /// Takes covariances `[members, n, n]`, which may have more columns that it does not read, noise variances
     /// `[members]`, targets `[members, n, outputs]` and masks `[members, n]`.
-    pub fn new(covariance: &Buffer, noise: &Buffer, targets: &Buffer, mask: &Buffer, faults: &Buffer) -> Result<Self> {
+    pub fn new([covariance, noise, targets, mask]: [&Buffer; 4], purpose: Purpose, faults: &Buffer) -> Result<Self> {
         let (members, n) = (noise.len(), mask.len() / noise.len());
         let outputs = targets.len() / mask.len();
         within_limit("a GP's outputs", outputs, MAX_LOOP)?;
@@ -60,7 +60,7 @@ impl Factored {
         let system = layout.for_each_member(layout.padded() * layout.padded())?;
         let covariance = Columns { buffer: covariance, row: covariance.len() / mask.len(), start: 0 };
         on_backend!(system.gpu(), system(&layout, covariance, noise, &system))?;
-        let cholesky = Cholesky::new(system, members, layout.padded(), faults)?;
+        let cholesky = Cholesky::new(system, members, layout.padded(), purpose, faults)?;
         Ok(Self { layout, cholesky, targets: targets.clone() })
     }
 

@@ -15,6 +15,16 @@ pub(crate) struct Cholesky {
     factors: Factors,
 }
 
+/// What a factorisation is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    /// A step of training, where launches count.
+    Training,
+    /// A saved GP is factored again each time that it is loaded. Its matrix may be ill-conditioned, so only the same
+    /// order of sums gives the predictions that it gave when it was saved.
+    Prediction,
+}
+
 /// Each back end keeps them in the layout that its solves want.
 enum Factors {
     Wgsl(wgsl::Factors),
@@ -23,10 +33,10 @@ enum Factors {
 
 impl Cholesky {
     /// Factors `batches` symmetric n x n matrices, which it may overwrite. A failure sets a bit in `faults`.
-    pub fn new(matrices: Buffer, batches: usize, n: usize, faults: &Buffer) -> Result<Self> {
+    pub fn new(matrices: Buffer, batches: usize, n: usize, purpose: Purpose, faults: &Buffer) -> Result<Self> {
         let gpu = matrices.gpu().clone();
         let factors = match gpu.backend() {
-            Backend::Wgsl => Factors::Wgsl(wgsl::Factors::new(matrices, batches, n, faults)?),
+            Backend::Wgsl => Factors::Wgsl(wgsl::Factors::new(matrices, batches, n, purpose, faults)?),
             Backend::Native => Factors::Native(cpu::Factors::new(&matrices, batches, n, faults)?),
         };
         Ok(Self { gpu, batches, n, factors })

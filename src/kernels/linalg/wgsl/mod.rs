@@ -1,10 +1,11 @@
-//! Cholesky factorisation and triangular solves in WGSL: small matrices whole, and others block by block.
+//! Cholesky factorisation and triangular solves in WGSL: small matrices in training whole, and others block by block.
 
 mod blocked;
 mod small;
 
 use self::blocked::{Blocked, CHOLESKY_BLOCK};
 use self::small::{CHOLESKY_SMALL, Small, TRIANGULAR_PRODUCT};
+use super::Purpose;
 use crate::Result;
 use crate::gpu::{Buffer, Shader, shader};
 use crate::kernels::reduce::wgsl::{LANES, Rows};
@@ -19,8 +20,8 @@ pub(super) enum Factors {
 }
 
 impl Factors {
-    pub fn new(matrices: Buffer, batches: usize, n: usize, faults: &Buffer) -> Result<Self> {
-        if Small::suits(&matrices, n) {
+    pub fn new(matrices: Buffer, batches: usize, n: usize, purpose: Purpose, faults: &Buffer) -> Result<Self> {
+        if purpose == Purpose::Training && Small::suits(&matrices, n) {
             Small::new(&matrices, batches, n, faults).map(Self::Small)
         } else {
             Blocked::new(matrices, batches, n, faults).map(Self::Blocked)
