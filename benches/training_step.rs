@@ -39,7 +39,7 @@ fn main() -> Result<()> {
             let (mut device, mut options) = (GpuOptions::default(), Options::default());
             device.device = Some(name.into());
             device.tune_at_once = true;
-            options.method = method;
+            (options.method, options.as_published) = (method, method == Method::Cpc);
             println!("{}\n", profile(&Gpu::open(device)?, &data, &options, &mut |_| Ok(()))?);
         }
     }

@@ -13,8 +13,8 @@ use scant::nn::{
     Network, Parameters, Parts, Pooling, Preprocessing, Rates, Role, Weights,
 };
 use scant::objectives::{
-    Ccpc, CcpcDraws, ClassifierSettings, ContextSettings, Cpc, CpcFixMatch, FixMatch, GaussianProcess, Jitter,
-    MeanTeacher, Objective, Targets,
+    Bsvm, Ccpc, CcpcDraws, ClassifierSettings, ContextSettings, Cpc, CpcFixMatch, FixMatch, GaussianProcess, Head,
+    Jitter, MeanTeacher, Objective, Targets,
 };
 use scant::train::{Plan, Schedule, Trainer};
 use scant::{Key, Result};
@@ -45,7 +45,21 @@ macro_rules! on_both_back_ends {
     };
 }
 
-on_both_back_ends!(gru, conv2d, cpc, ccpc, fixmatch, cpc_fixmatch, mean_teacher, ssdkl, gp, adamw);
+on_both_back_ends!(
+    gru,
+    conv2d,
+    cpc,
+    ccpc,
+    fixmatch,
+    cpc_fixmatch,
+    mean_teacher,
+    ssdkl,
+    gp,
+    adamw,
+    margin,
+    directions,
+    bsvm
+);
 
 /// Runs `test` on the file, on each device.
 fn with_golden(devices: Vec<Gpu>, name: &str, tolerance: f64, test: impl Fn(&Golden) -> Result<()>) -> Result<()> {
@@ -147,8 +161,8 @@ const CONTEXT: ContextSettings = ContextSettings { parts: 2, units: 7 };
 fn parameter_name(input: &str) -> String {
     match input.strip_prefix("classifier") {
         Some(rest) => format!("head{rest}"),
-        None if input.starts_with("encoder") => input.into(),
-        None if input == "w" => "cpc.predictors".into(),
+        None if ["encoder", "decoder", "bsvm"].iter().any(|own| input.starts_with(own)) => input.into(),
+        None if input.ends_with('w') => format!("cpc.{}predictors", input.trim_end_matches('w')),
         None => format!("cpc.{input}"),
     }
 }
@@ -196,6 +210,56 @@ fn ccpc(devices: Vec<Gpu>) -> Result<()> {
             golden.assert_close("out.nce", &terms.nce);
             golden.assert_close("out.kl_context", &terms.kl_context);
             golden.assert_close("out.kl_label", &terms.kl_label);
+            Ok(terms.loss)
+        })
+    })
+}
+
+fn margin(devices: Vec<Gpu>) -> Result<()> {
+    with_golden(devices, "margin", 1e-4, |golden| {
+        let arrays = golden.arrays(parameter_name);
+        let mut builder = Builder::stored(1, &arrays);
+        let cpc =
+            Cpc::new(&mut builder, golden.classifier(), CONTEXT, golden.values("rho")[0])?.with_head(Head::Margin);
+        golden.assert_loss(&builder.build(&golden.gpu)?, parameter_name, |weights, inputs| {
+            let terms = cpc.terms(weights, &golden.parts(&inputs["z"])?, &golden.labels(), &golden.tensor("noise")?)?;
+            golden.assert_close("out.hinge", &terms.cross_entropy);
+            Ok(terms.loss)
+        })
+    })
+}
+
+/// Our departures from the published `ccpc`.
+fn directions(devices: Vec<Gpu>) -> Result<()> {
+    with_golden(devices, "directions", 1e-4, |golden| {
+        let arrays = golden.arrays(parameter_name);
+        let mut builder = Builder::stored(1, &arrays);
+        let settings = ClassifierSettings { parts: [3, 3, 6], ..golden.classifier() };
+        let ccpc = Ccpc::new(&mut builder, settings, ContextSettings { parts: 1, ..CONTEXT }, golden.values("rho")[0])?;
+        let ccpc = ccpc.with_class_shares().in_all_directions(&mut builder)?;
+        let (noise, gumbel) = (golden.tensor("noise")?, golden.tensor("gumbel")?);
+        let draws = CcpcDraws { noise, gumbel, temperature: golden.values("temperature")[0] };
+        golden.assert_loss(&builder.build(&golden.gpu)?, parameter_name, |weights, inputs| {
+            let parts = Parts { features: inputs["z"].reshape(&[1, 5, 3, 3, 6])?, real: None };
+            let terms = ccpc.terms(weights, &parts, &golden.labels(), &draws)?;
+            golden.assert_close("out.kl_label", &terms.kl_label);
+            Ok(terms.loss)
+        })
+    })
+}
+
+fn bsvm(devices: Vec<Gpu>) -> Result<()> {
+    with_golden(devices, "bsvm", 1e-4, |golden| {
+        let arrays = golden.arrays(parameter_name);
+        let mut builder = Builder::stored(1, &arrays);
+        let size = ImageSize { height: 7, width: 6, channels: 2 };
+        let bsvm = Bsvm::new(&mut builder, golden.classifier(), size, golden.values("weight")[0])?;
+        golden.assert_loss(&builder.build(&golden.gpu)?, parameter_name, |weights, inputs| {
+            let (noise, pixels) = (golden.tensor("noise")?, golden.tensor("pixels")?);
+            let terms = bsvm.terms(weights, [&inputs["means"], &noise], &pixels, &golden.labels())?;
+            golden.assert_close("out.reconstruction", &terms.reconstruction);
+            golden.assert_close("out.kl", &terms.kl);
+            golden.assert_close("out.labeled", &terms.labeled);
             Ok(terms.loss)
         })
     })

@@ -40,7 +40,7 @@ fn assert_at_most(most: f64, data: &Dataset, options: &Options) -> Result<()> {
         // The count does not depend on the tile, and this one is quick to compile.
         let gpu = wgsl_with(|options| (options.family, options.tile) = (Some(family), Some(2)));
         let profile = profile(&gpu, data, options, &mut |_| Ok(()))?;
-        let dispatches: f64 = profile.stages[0].phases.iter().map(|phase| phase.calls).sum();
+        let dispatches: f64 = profile.stages[profile.stages.len() - 1].phases.iter().map(|phase| phase.calls).sum();
         assert!(0.0 < dispatches && dispatches <= most, "{family:?} tiles take {dispatches} dispatches:\n{profile}");
     }
     Ok(())
@@ -50,6 +50,7 @@ fn assert_at_most(most: f64, data: &Dataset, options: &Options) -> Result<()> {
 fn a_cpc_step_takes_at_most_70_dispatches() -> Result<()> {
     let mut options = Options::default();
     (options.method, options.steps) = (Method::Cpc, Some(1));
+    options.as_published = true;
     (options.encoder, options.grid) = (Some(EncoderKind::Small), Some(3));
     (options.pool, options.augment) = (Some(Pooling::Mean), Some(Augment::None));
     assert_at_most(70.0, &images()?, &options)

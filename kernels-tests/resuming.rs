@@ -50,7 +50,10 @@ fn ten_steps_a_stop_and_ten_more_are_twenty() -> Result<()> {
 fn tables_resume_after_any_step() -> Result<()> {
     let (gpu, data) = (native(), diabetes()?);
     assert_resumes(&gpu, &data, &options(Method::Auto, 12), 1)?;
-    assert_resumes(&gpu, &data, &options(Method::Dkl, 21), 5)
+    assert_resumes(&gpu, &data, &options(Method::Ssdkl, 21), 5)?;
+    let mut as_published = options(Method::Dkl, 21);
+    as_published.as_published = true;
+    assert_resumes(&gpu, &data, &as_published, 4)
 }
 
 #[test]

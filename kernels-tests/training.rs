@@ -11,7 +11,7 @@ use scant::recipes::{Method, Options, train};
 use scant::train::{Checkpoints, Plan, Schedule, Trainer};
 use scant::{Error, Key, Result};
 
-use crate::{both_back_ends, native_with, wgsl, wgsl_with};
+use crate::{both_back_ends, native, native_with, wgsl, wgsl_with};
 
 fn asset(name: &str) -> Source {
     Source::path(format!("{}/assets/{name}", env!("CARGO_MANIFEST_DIR")))
@@ -55,6 +55,7 @@ fn a_warm_step_creates_nothing_and_reads_nothing_back() -> Result<()> {
     for (data, method) in [
         (digits()?, Method::Cpc),
         (digits()?, Method::Ccpc),
+        (digits()?, Method::Bsvm),
         (digits()?, Method::MeanTeacher),
         (digits()?, Method::CpcFixmatch),
         (digits()?, Method::Supervised),
@@ -237,5 +238,18 @@ fn past_the_devices_limit_auto_does_without_a_gp_and_an_explicit_one_refuses_at_
     let at_the_limit = data.select(&Vec::from_iter(0..256));
     let model = train(&gpu, &at_the_limit, &options, &mut |_| Ok(()))?.model;
     assert_eq!(model.predictor(&gpu)?.predict(&data.examples)?.len(), 442);
+    Ok(())
+}
+
+#[test]
+fn the_unlabeled_rows_are_all_that_sets_ssdkl_apart_from_dkl() -> Result<()> {
+    let (gpu, data) = (native(), diabetes()?);
+    let model = |method, alpha| {
+        let mut options = options(method, 12);
+        options.alpha = alpha;
+        train(&gpu, &data, &options, &mut |_| Ok(())).map(|trained| trained.model)
+    };
+    let dkl = model(Method::Dkl, None)?;
+    assert!(model(Method::Ssdkl, Some(0.0))? == dkl && model(Method::Ssdkl, Some(1.0))? != dkl);
     Ok(())
 }

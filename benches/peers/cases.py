@@ -117,7 +117,7 @@ def cpc(encoder: str, side: int, width: int) -> Case:
     parts = torch.arange(32 * 9.0)
     batch = {"images": torch.randn(32, 1, side, side), "noise": torch.randn(32 * 3, models.UNITS)}
     batch |= {"labels": torch.arange(16.0) % 10, "truths": parts[parts % 3 > 0]}
-    flags = f"--method cpc --encoder {encoder} --grid 3 --pool mean --augment none --alpha {models.RHO}"
+    flags = f"--method cpc --as-published --encoder {encoder} --grid 3 --alpha {models.RHO}"
     model = models.Cpc(getattr(models, encoder)(), width)
     return step(model, batch, flags, {"family": "cpc"} if encoder == "small" else None)
 

@@ -110,7 +110,7 @@ class Scant:
             return Time(own["ms"], own["spread"])
         # A step's loss and gradients are checked by the tests' golden values; here, that the model is the same.
         flags = [*self.data(case), "--keep-labels", "100", *case.flags, "--precision", precision]
-        stages = [self.call("profile", *flags)["stages"][0] for _ in range(3)]
+        stages = [self.call("profile", *flags)["stages"][-1] for _ in range(3)]
         start = time.perf_counter()
         model = self.call("train", *flags, "--steps", 1, "-o", self.scratch / "run", "--overwrite")["model"]
         first = time.perf_counter() - start

@@ -39,6 +39,10 @@ fn log_backward(x: Pack, dy: Pack) -> Pack { return dy / x; }
 fn square_forward(x: Pack) -> Pack { return x * x; }
 fn square_backward(x: Pack, dy: Pack) -> Pack { return 2.0 * x * dy; }
 
+// Written so that exp cannot overflow.
+fn softplus_forward(x: Pack) -> Pack { return relu(x) + log(1.0 + exp(-min(abs(x), Pack(80.0)))); }
+fn softplus_backward(x: Pack, dy: Pack) -> Pack { return dy * sigmoid(x); }
+
 fn each(i: u32) {
 #if direction == "forward"
     result[i] = {{ op }}_forward(source[i]);

@@ -26,6 +26,7 @@ pub(super) fn checks() -> Vec<Case> {
         cases.push(op(conv([2, 10, 7, 3], [3, 3], 5, stride, [0, 0]), Activation::Identity));
         cases.push(training(conv([2, 9, 12, 4], [3, 3], 8, stride, [1, 1])));
     }
+    cases.extend([[2, 7, 6, 4], [1, 8, 9, 3]].map(|images| transposed(conv(images, [3, 3], 8, 2, [1, 1]))));
     cases
 }
 
@@ -93,6 +94,18 @@ fn op(conv: Conv, activation: Activation) -> Case {
         move |x| x[0].conv2d(&x[1], &x[2], sliding, activation),
         reference,
     )
+}
+
+fn transposed(conv: Conv) -> Case {
+    let ((name, [_, weights]), w) = (describe("conv2d-transposed", conv), conv.window);
+    let sliding = Sliding { stride: w.stride, padding: w.padding };
+    let reference = move |x: &[Values]| {
+        let mut images = vec![0.0; w.input_len()];
+        for_each_product(&conv, |output, weight, input| images[input] += x[0][output] * x[1][weight]);
+        images
+    };
+    let maps = [w.images, w.out_height(), w.out_width(), conv.filters];
+    Case::op(name, &[&maps, &weights], move |x| x[0].conv2d_transposed(&x[1], sliding, [w.height, w.width]), reference)
 }
 
 /// The forward pass and both gradients.

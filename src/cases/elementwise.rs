@@ -17,7 +17,7 @@ pub(super) fn extreme(index: usize, draw: f32) -> f32 {
     [44.0, -44.0, 90.0, -90.0, 1e4, -1e4].get(index % 7).map_or(draw, |&large| large)
 }
 
-const UNARY: [UnaryOp; 8] = [
+const UNARY: [UnaryOp; 9] = [
     ("affine", |x| x.affine(-1.5, 0.25), |x| -1.5 * x + 0.25),
     ("relu", Tensor::relu, |x| x.max(0.0)),
     ("exp", Tensor::exp, f64::exp),
@@ -26,6 +26,7 @@ const UNARY: [UnaryOp; 8] = [
     ("sigmoid", Tensor::sigmoid, sigmoid),
     ("tanh", Tensor::tanh, f64::tanh),
     ("exp-scaled", |x| x.exp_scaled(-2.0), |x| (-2.0 * x).exp()),
+    ("softplus", Tensor::softplus, |x| x.max(0.0) + (-x.abs()).exp().ln_1p()),
 ];
 const BINARY: [BinaryOp; 4] = [
     ("add", Tensor::add, |a, b| a + b),
@@ -39,7 +40,7 @@ pub(super) fn checks() -> Vec<Case> {
     for op in UNARY {
         cases.extend([1, 2, 3, 5, 63, 65, 260].map(|len| unary(op, "", len)));
     }
-    cases.extend([UNARY[5], UNARY[6]].map(|op| unary(op, "extreme-", 28).fill(0, extreme)));
+    cases.extend([UNARY[5], UNARY[6], UNARY[8]].map(|op| unary(op, "extreme-", 28).fill(0, extreme)));
     cases.push(unary(UNARY[6], "tiny-", 28).fill(0, |_, draw| 1e-4 * draw));
     let pairs = [
         [[1, 1, 1], [1, 1, 1]],

@@ -16,6 +16,7 @@ mod frozen;
 mod member;
 mod predictor;
 mod pretrained;
+mod reconstruction;
 mod runner;
 mod saved;
 

@@ -4,9 +4,10 @@
 //! one, and otherwise a Gumbel-softmax sample of the classifier's prediction. The context is drawn from a posterior
 //! `q`, which a KL term keeps close to a prior `p`.
 
-use super::classifier::{LinearClassifier, cross_entropies};
-use super::contrastive::{ContextModel, Gaussian, Predictors};
-use super::{ClassifierSettings, ContextSettings, Objective, Step};
+use super::classifier::LinearClassifier;
+use super::contrastive::{ContextModel, Gaussian, Predictors, noise_of};
+use super::direction::Direction;
+use super::{ClassifierSettings, ContextSettings, Head, Objective, Step};
 use crate::Result;
 use crate::autograd::{Tensor, Weighting};
 use crate::data::BatchSize;
@@ -17,16 +18,53 @@ const TEMPERATURES: [f32; 2] = [1.0, 0.5];
 
 /// The class-conditional contrastive objective.
 pub struct Ccpc {
+    readers: Vec<Reader>,
+    classifier: LinearClassifier,
+    rho: f32,
+    /// The log of each class's share of the labels, if the batch's mean prediction is held to those.
+    log_shares: Option<Vec<f32>>,
+}
+
+/// What predicts in one direction.
+struct Reader {
+    direction: Direction,
     posterior: ContextModel,
     prior: ContextModel,
     predictors: Predictors,
-    classifier: LinearClassifier,
-    rho: f32,
+}
+
+impl Reader {
+    fn new(
+        builder: &mut Builder,
+        direction: Direction,
+        settings: &ClassifierSettings,
+        context: ContextSettings,
+    ) -> Result<Self> {
+        let (inputs, prefix) = (settings.parts[2] + settings.classes, direction.prefix());
+        let (q, p) = (&format!("{prefix}.q"), &format!("{prefix}.p"));
+        let model = |builder: &mut Builder, name| ContextModel::new(builder, name, inputs, context.units);
+        Ok(Self {
+            direction,
+            posterior: model(builder, q)?,
+            // The prior starts as a copy of the posterior, since two narrow Gaussians that start apart have a huge KL
+            // divergence.
+            prior: builder.twin(p, q, |builder| model(builder, p))?,
+            predictors: Predictors::new(builder, prefix, settings.parts, context)?,
+        })
+    }
+
+    /// The summed contrastive loss, and the contexts' KL divergence. `classes` is `[sequences, steps, classes]`.
+    fn terms(&self, weights: &Weights, parts: &Parts, classes: &Tensor, noise: &Tensor) -> Result<[Tensor; 2]> {
+        let parts = &self.direction.turn(parts)?;
+        let inputs = self.predictors.context_parts(parts)?.concat(classes, 2)?;
+        let (posterior, prior) = (self.posterior.read(weights, &inputs)?, self.prior.read(weights, &inputs)?);
+        Ok([self.predictors.nce(weights, parts, &posterior, noise)?.0.sum()?, kl_divergence(&posterior, &prior)?])
+    }
 }
 
 /// The random numbers of one step, and the temperature that goes with them.
 pub struct CcpcDraws {
-    /// Standard normal, `[examples * sequences, units]`.
+    /// Standard normal, `[directions * examples * sequences, units]`.
     pub noise: Tensor,
     /// Standard Gumbel, `[unlabeled examples, classes]`.
     pub gumbel: Tensor,
@@ -41,58 +79,90 @@ pub struct CcpcTerms {
     pub nce: Tensor,
     /// The KL divergence of the contexts' posterior from their prior.
     pub kl_context: Tensor,
-    /// The KL divergence of the unlabeled examples' class probabilities from uniform ones.
+    /// The KL divergence of the unlabeled examples' class probabilities from their prior.
     pub kl_label: Tensor,
     /// `(nce + kl_context + kl_label + rho * cross_entropy) / examples`.
     pub loss: Tensor,
 }
 
 impl Ccpc {
-    /// A labeled example's cross-entropy has the weight `rho`.
+    /// The paper's loss. A labeled example's cross-entropy has the weight `rho`.
     pub fn new(
         builder: &mut Builder,
         settings: ClassifierSettings,
         context: ContextSettings,
         rho: f32,
     ) -> Result<Self> {
-        let inputs = settings.parts[2] + settings.classes;
-        let model = |builder: &mut Builder, name| ContextModel::new(builder, name, inputs, context.units);
-        Ok(Self {
-            posterior: model(builder, "cpc.q")?,
-            // The prior starts as a copy of the posterior, since two narrow Gaussians that start apart have a huge KL
-            // divergence.
-            prior: builder.twin("cpc.p", "cpc.q", |builder| model(builder, "cpc.p"))?,
-            predictors: Predictors::new(builder, settings.parts, context)?,
-            classifier: LinearClassifier::new(builder, settings)?,
-            rho,
-        })
+        let readers = vec![Reader::new(builder, Direction::Down, &settings, context)?];
+        Ok(Self { readers, classifier: LinearClassifier::new(builder, settings)?, rho, log_shares: None })
+    }
+
+    /// Also predicts an image's patches upward, to the right and to the left.
+    pub fn in_all_directions(mut self, builder: &mut Builder) -> Result<Self> {
+        let context = self.readers[0].predictors.context;
+        for direction in Direction::OTHERS {
+            self.readers.push(Reader::new(builder, direction, &self.classifier.settings, context)?);
+        }
+        Ok(self)
+    }
+
+    /// The paper pulls the prediction for every unlabeled example toward the uniform guess, which undoes what the labels
+    /// teach. This holds only the batch's mean prediction to the classes' shares of the labels.
+    pub fn with_class_shares(self) -> Self {
+        let ClassifierSettings { classes, labels, .. } = &self.classifier.settings;
+        // One more label of each class keeps every share above 0.
+        let mut counts = vec![1.0; *classes];
+        labels.values.iter().for_each(|&class| counts[class as usize] += 1.0);
+        let total: f32 = counts.iter().sum();
+        Self { log_shares: Some(counts.iter().map(|count| (count / total).ln()).collect()), ..self }
+    }
+
+    /// Scores the labeled examples by this head.
+    pub fn with_head(self, head: Head) -> Self {
+        Self { classifier: self.classifier.with_head(head), ..self }
     }
 
     /// The loss of a batch whose first examples have `labels`.
     #[doc(hidden)]
     pub fn terms(&self, weights: &Weights, parts: &Parts, labels: &[u32], draws: &CcpcDraws) -> Result<CcpcTerms> {
-        let logits = self.classifier.logits(weights, parts)?;
-        let (gpu, [examples, classes]) = (logits.gpu(), logits.dims("ccpc")?);
-        let log_probabilities = logits.narrow(0, labels.len()..examples)?.log_softmax()?;
+        let scores = self.classifier.scores(weights, parts)?;
+        let (gpu, [examples, classes]) = (scores.gpu(), scores.dims("ccpc")?);
+        let log_probabilities = self.classifier.as_logits(&scores.narrow(0, labels.len()..examples)?)?.log_softmax()?;
         let sampled = log_probabilities.add(&draws.gumbel)?.scale(draws.temperature.recip())?.softmax()?;
         let one_hot = labels.iter().flat_map(|&label| (0..classes).map(move |i| f32::from(i == label as usize)));
         let known = Tensor::new(gpu, &one_hot.collect::<Vec<_>>(), &[labels.len(), classes])?;
 
-        let inputs = self.predictors.context_parts(parts)?;
-        let [sequences, steps, _] = inputs.dims("ccpc")?;
-        let each_step = Tensor::full(gpu, 0.0, &[self.classifier.settings.parts[0] * steps, 1])?;
+        let (sequences, steps) = (self.classifier.settings.parts[0], self.readers[0].predictors.context.parts);
+        let each_step = Tensor::full(gpu, 0.0, &[sequences * steps, 1])?;
         let class = known.concat(&sampled, 0)?.reshape(&[examples, 1, classes])?.add(&each_step)?;
-        let inputs = inputs.concat(&class.reshape(&[sequences, steps, classes])?, 2)?;
-        let (posterior, prior) = (self.posterior.read(weights, &inputs)?, self.prior.read(weights, &inputs)?);
+        let (class, directions) = (&class.reshape(&[examples * sequences, steps, classes])?, self.readers.len());
+        let terms_in = |index: usize| {
+            self.readers[index].terms(weights, parts, class, &noise_of(&draws.noise, index, directions)?)
+        };
+        let [mut nce, mut kl_context] = terms_in(0)?;
+        for index in 1..directions {
+            let [own_nce, own_kl] = terms_in(index)?;
+            (nce, kl_context) = (nce.add(&own_nce)?, kl_context.add(&own_kl)?);
+        }
 
-        let nce = self.predictors.nce(weights, parts, &posterior, &draws.noise)?.0.sum()?;
-        let kl_context = kl_divergence(&posterior, &prior)?;
-        let kl_label = log_probabilities.exp()?.mul(&log_probabilities.affine(1.0, (classes as f32).ln())?)?.sum()?;
+        let kl_label = self.kl_label(&log_probabilities)?;
         let loss = Tensor::weighted_sum([
             (&nce.add(&kl_context)?.add(&kl_label)?, Weighting::All(1.0 / examples as f32)),
-            (&cross_entropies(&logits, labels)?, Weighting::All(self.rho / examples as f32)),
+            (&self.classifier.losses(&scores, labels)?, Weighting::All(self.rho / examples as f32)),
         ])?;
         Ok(CcpcTerms { nce, kl_context, kl_label, loss })
+    }
+
+    /// The term on the unlabeled examples' predictions, which are `[examples, classes]`.
+    fn kl_label(&self, log_probabilities: &Tensor) -> Result<Tensor> {
+        let ([examples, classes], probabilities) = (log_probabilities.dims("ccpc")?, log_probabilities.exp()?);
+        let Some(log_shares) = self.log_shares.as_ref().filter(|_| examples > 0) else {
+            return probabilities.mul(&log_probabilities.affine(1.0, (classes as f32).ln())?)?.sum();
+        };
+        let sums = probabilities.sum_axis(0)?;
+        // The 1e-9 keeps the log finite where no example is given a class.
+        let log_means = sums.affine(1.0 / examples as f32, 1e-9)?.log()?;
+        sums.mul(&log_means.sub(&Tensor::new(sums.gpu(), log_shares, &[classes])?)?)?.sum()
     }
 }
 
@@ -115,7 +185,7 @@ impl Objective for Ccpc {
         let shape = [step.batch.examples.len() - labels.len(), self.classifier.settings.classes];
         let uniform = Tensor::uniform(&step.network.gpu, step.key.named("gumbel"), &shape)?;
         let draws = CcpcDraws {
-            noise: self.predictors.noise(step)?,
+            noise: self.readers[0].predictors.noise(step, self.readers.len())?,
             // Gumbel noise is `-log(-log u)`. The 1e-6 keeps it finite where a GPU rounds `log u` to 0.
             gumbel: uniform.log()?.affine(-1.0, 1e-6)?.log()?.scale(-1.0)?,
             temperature: TEMPERATURES[0] + step.share * (TEMPERATURES[1] - TEMPERATURES[0]),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{HEAD, Objective, Step, Targets};
+use super::{HEAD, Head, Objective, Step, Targets};
 use crate::Result;
 use crate::autograd::{Activation, Tensor, Weighting};
 use crate::data::BatchSize;
@@ -44,26 +44,29 @@ impl std::fmt::Debug for CustomObjective {
     }
 }
 
-/// The layer that turns pooled parts into logits.
+/// The layer that turns pooled parts into a score for each class.
 pub struct LinearClassifier {
-    head: Linear,
+    layer: Linear,
+    head: Head,
     /// What it learns from.
     pub settings: ClassifierSettings,
 }
 
 impl LinearClassifier {
-    /// Declares its parameters.
+    /// Declares its parameters. It learns by cross-entropy.
     pub fn new(builder: &mut Builder, settings: ClassifierSettings) -> Result<Self> {
-        Ok(Self {
-            head: Linear::new(builder, HEAD, settings.pooling.width(settings.parts), settings.classes)?,
-            settings,
-        })
+        let layer = Linear::new(builder, HEAD, settings.pooling.width(settings.parts), settings.classes)?;
+        Ok(Self { layer, head: Head::Softmax, settings })
+    }
+
+    /// Scores the labeled examples by this head.
+    pub fn with_head(self, head: Head) -> Self {
+        Self { head, ..self }
     }
 
     /// `[examples, classes]`.
     pub fn logits(&self, weights: &Weights, parts: &Parts) -> Result<Tensor> {
-        let logits = self.head.forward(weights, &self.settings.pooling.apply(parts)?, Activation::Identity)?;
-        logits.reshape(&logits.shape()[1..])
+        self.as_logits(&self.scores(weights, parts)?)
     }
 
     /// The classes of the step's labeled examples.
@@ -71,17 +74,33 @@ impl LinearClassifier {
         self.settings.labels.values_at(&step.batch.labeled)
     }
 
-    /// The mean cross-entropy of the step's labeled examples, and the logits of its unlabeled ones.
+    /// The mean loss of the step's labeled examples, and the logits of its unlabeled ones.
     pub fn split(&self, step: &Step, parts: &Parts) -> Result<[Tensor; 2]> {
-        let (logits, labels) = (self.logits(step.weights, parts)?, self.labels(step));
+        let (scores, labels) = (self.scores(step.weights, parts)?, self.labels(step));
         let share = Weighting::All(1.0 / labels.len().max(1) as f32);
-        let mean = Tensor::weighted_sum([(&cross_entropies(&logits, &labels)?, share)])?;
-        Ok([mean, logits.narrow(0, labels.len()..step.batch.examples.len())?])
+        let mean = Tensor::weighted_sum([(&self.losses(&scores, &labels)?, share)])?;
+        Ok([mean, self.as_logits(&scores.narrow(0, labels.len()..step.batch.examples.len())?)?])
     }
-}
 
-/// The cross-entropy of each row of `logits`. The first rows have `labels`, and the others a loss of 0.
-pub(super) fn cross_entropies(logits: &Tensor, labels: &[u32]) -> Result<Tensor> {
-    let labels: Vec<_> = (0..logits.shape()[0]).map(|example| labels.get(example).copied()).collect();
-    logits.cross_entropy(&labels, None)
+    /// The layer's outputs, `[examples, classes]`.
+    pub(super) fn scores(&self, weights: &Weights, parts: &Parts) -> Result<Tensor> {
+        self.scores_of(weights, &self.settings.pooling.apply(parts)?)
+    }
+
+    pub(super) fn scores_of(&self, weights: &Weights, pooled: &Tensor) -> Result<Tensor> {
+        let scores = self.layer.forward(weights, pooled, Activation::Identity)?;
+        scores.reshape(&scores.shape()[1..])
+    }
+
+    pub(super) fn as_logits(&self, scores: &Tensor) -> Result<Tensor> {
+        match self.head {
+            Head::Softmax => Ok(scores.clone()),
+            Head::Margin => scores.scale(self.head.temperature().recip()),
+        }
+    }
+
+    /// The loss of each row of `scores`. The first rows have `labels`, and the others a loss of 0.
+    pub(super) fn losses(&self, scores: &Tensor, labels: &[u32]) -> Result<Tensor> {
+        self.head.losses(scores, labels)
+    }
 }

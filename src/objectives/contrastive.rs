@@ -18,6 +18,12 @@ pub struct ContextSettings {
     pub units: usize,
 }
 
+/// The part of the contexts' `noise` that belongs to the `index`th of so many `directions`.
+pub(super) fn noise_of(noise: &Tensor, index: usize, directions: usize) -> Result<Tensor> {
+    let sequences = noise.shape()[0] / directions;
+    if directions == 1 { Ok(noise.clone()) } else { noise.narrow(0, index * sequences..(index + 1) * sequences) }
+}
+
 /// A diagonal Gaussian for each sequence: its means and then its log-variances, `[sequences, 2 * units]`.
 pub(super) struct Gaussian(Tensor);
 
@@ -54,17 +60,23 @@ impl ContextModel {
 /// One bilinear map for each predicted step, which scores a candidate part against a context.
 pub(super) struct Predictors {
     maps: Param,
-    context: ContextSettings,
+    pub context: ContextSettings,
 }
 
 impl Predictors {
     /// Declares the maps, for an encoder of the given shape.
-    pub fn new(builder: &mut Builder, [_, length, width]: [usize; 3], context: ContextSettings) -> Result<Self> {
+    pub fn new(
+        builder: &mut Builder,
+        prefix: &str,
+        [_, length, width]: [usize; 3],
+        context: ContextSettings,
+    ) -> Result<Self> {
         if length <= context.parts {
             return Err(Error::input("cpc predicts some patches from others, so it needs --grid 2 or more"));
         }
         let shape = [length - context.parts, width, context.units];
-        Ok(Self { maps: builder.declare("cpc.predictors", &shape, Role::Weight, fan_in(context.units))?, context })
+        let maps = builder.declare(&format!("{prefix}.predictors"), &shape, Role::Weight, fan_in(context.units))?;
+        Ok(Self { maps, context })
     }
 
     /// The parts that the context is read from, `[sequences, steps, width]`.
@@ -73,10 +85,10 @@ impl Predictors {
         parts.features.reshape(&[examples * sequences, length, width])?.narrow(1, 0..self.context.parts)
     }
 
-    /// Standard normal noise for the step's contexts.
-    pub fn noise(&self, step: &Step) -> Result<Tensor> {
+    /// Standard normal noise for the step's contexts, in each of so many `directions` in turn.
+    pub fn noise(&self, step: &Step, directions: usize) -> Result<Tensor> {
         let sequences = step.batch.examples.len() * step.network.encoder.shape()[0];
-        Tensor::normal(&step.network.gpu, step.key, &[sequences, self.context.units])
+        Tensor::normal(&step.network.gpu, step.key, &[directions * sequences, self.context.units])
     }
 
     /// The cross-entropy of picking out each true part, and how many of those parts are real. The sum of the

@@ -1,9 +1,10 @@
 //! `cpc`: semi-supervised contrastive predictive coding (Wang et al.). Every example trains the contrastive
 //! predictions, and the labeled ones also a linear classifier on the pooled parts.
 
-use super::classifier::{LinearClassifier, cross_entropies};
-use super::contrastive::{ContextModel, Predictors};
-use super::{ClassifierSettings, ContextSettings, Objective, Step};
+use super::classifier::LinearClassifier;
+use super::contrastive::{ContextModel, Predictors, noise_of};
+use super::direction::Direction;
+use super::{ClassifierSettings, ContextSettings, Head, Objective, Step};
 use crate::Result;
 use crate::autograd::{Tensor, Weighting};
 use crate::data::BatchSize;
@@ -11,10 +12,33 @@ use crate::nn::{Builder, Parts, Weights};
 
 /// The contrastive objective.
 pub struct Cpc {
-    context: ContextModel,
-    predictors: Predictors,
+    readers: Vec<Reader>,
     classifier: LinearClassifier,
     rho: f32,
+}
+
+/// What predicts in one direction.
+struct Reader {
+    direction: Direction,
+    context: ContextModel,
+    predictors: Predictors,
+}
+
+impl Reader {
+    fn new(builder: &mut Builder, direction: Direction, parts: [usize; 3], context: ContextSettings) -> Result<Self> {
+        Ok(Self {
+            direction,
+            context: ContextModel::new(builder, direction.prefix(), parts[2], context.units)?,
+            predictors: Predictors::new(builder, direction.prefix(), parts, context)?,
+        })
+    }
+
+    /// The cross-entropy of each prediction.
+    fn nce(&self, weights: &Weights, parts: &Parts, noise: &Tensor) -> Result<Tensor> {
+        let parts = &self.direction.turn(parts)?;
+        let context = self.context.read(weights, &self.predictors.context_parts(parts)?)?;
+        Ok(self.predictors.nce(weights, parts, &context, noise)?.0)
+    }
 }
 
 /// The loss and what it is made of.
@@ -22,9 +46,9 @@ pub struct Cpc {
 pub struct CpcTerms {
     /// `[examples, classes]`.
     pub logits: Tensor,
-    /// The contrastive loss, summed over examples, sequences and steps.
+    /// The contrastive loss, summed over directions, examples, sequences and steps.
     pub nce: Tensor,
-    /// Summed over the labeled examples.
+    /// The head's loss, summed over the labeled examples.
     pub cross_entropy: Tensor,
     /// `(nce + (1 + rho) * cross_entropy) / examples`.
     pub loss: Tensor,
@@ -38,16 +62,26 @@ impl Cpc {
         context: ContextSettings,
         rho: f32,
     ) -> Result<Self> {
-        Ok(Self {
-            context: ContextModel::new(builder, "cpc", settings.parts[2], context.units)?,
-            predictors: Predictors::new(builder, settings.parts, context)?,
-            classifier: LinearClassifier::new(builder, settings)?,
-            rho,
-        })
+        let readers = vec![Reader::new(builder, Direction::Down, settings.parts, context)?];
+        Ok(Self { readers, classifier: LinearClassifier::new(builder, settings)?, rho })
+    }
+
+    /// Also predicts an image's patches upward, to the right and to the left.
+    pub fn in_all_directions(mut self, builder: &mut Builder) -> Result<Self> {
+        let (parts, context) = (self.classifier.settings.parts, self.readers[0].predictors.context);
+        for direction in Direction::OTHERS {
+            self.readers.push(Reader::new(builder, direction, parts, context)?);
+        }
+        Ok(self)
+    }
+
+    /// Scores the labeled examples by this head.
+    pub fn with_head(self, head: Head) -> Self {
+        Self { classifier: self.classifier.with_head(head), ..self }
     }
 
     /// The loss of a batch whose first examples have `labels`, with standard normal `noise` of
-    /// `[examples * sequences, units]` for the contexts.
+    /// `[directions * examples * sequences, units]` for the contexts.
     #[doc(hidden)]
     pub fn terms(&self, weights: &Weights, parts: &Parts, labels: &[u32], noise: &Tensor) -> Result<CpcTerms> {
         let terms = self.unsummed_terms(weights, parts, labels, noise)?;
@@ -56,10 +90,11 @@ impl Cpc {
 
     /// The same, with `nce` for each prediction and `cross_entropy` for each example. Training needs neither's sum.
     fn unsummed_terms(&self, weights: &Weights, parts: &Parts, labels: &[u32], noise: &Tensor) -> Result<CpcTerms> {
-        let context = self.context.read(weights, &self.predictors.context_parts(parts)?)?;
-        let (nce, _) = self.predictors.nce(weights, parts, &context, noise)?;
-        let logits = self.classifier.logits(weights, parts)?;
-        let cross_entropy = cross_entropies(&logits, labels)?;
+        let directions = self.readers.len();
+        let nce_in = |index: usize| self.readers[index].nce(weights, parts, &noise_of(noise, index, directions)?);
+        let nce = (1..directions).try_fold(nce_in(0)?, |sum, index| sum.add(&nce_in(index)?))?;
+        let logits = self.classifier.scores(weights, parts)?;
+        let cross_entropy = self.classifier.losses(&logits, labels)?;
         let share = 1.0 / logits.shape()[0] as f32;
         let terms = [(&nce, Weighting::All(share)), (&cross_entropy, Weighting::All((1.0 + self.rho) * share))];
         Ok(CpcTerms { loss: Tensor::weighted_sum(terms)?, logits, nce, cross_entropy })
@@ -73,7 +108,7 @@ impl Objective for Cpc {
 
     fn loss(&self, step: &Step) -> Result<Tensor> {
         let parts = step.parts()?;
-        let noise = self.predictors.noise(step)?;
+        let noise = self.readers[0].predictors.noise(step, self.readers.len())?;
         Ok(self.unsummed_terms(step.weights, &parts, &self.classifier.labels(step), &noise)?.loss)
     }
 }

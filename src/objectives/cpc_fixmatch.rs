@@ -1,7 +1,7 @@
 //! `cpc+fixmatch`, which the contrastive paper's conclusion proposes. Both terms share one pass of the encoder.
 
 use super::contrastive::{ContextModel, Predictors};
-use super::{ClassifierSettings, ContextSettings, FixMatch, Objective, Step};
+use super::{ClassifierSettings, ContextSettings, FixMatch, Head, Objective, Step};
 use crate::Result;
 use crate::autograd::{Tensor, Weighting};
 use crate::data::BatchSize;
@@ -24,9 +24,14 @@ impl CpcFixMatch {
     ) -> Result<Self> {
         Ok(Self {
             context: ContextModel::new(builder, "cpc", settings.parts[2], context.units)?,
-            predictors: Predictors::new(builder, settings.parts, context)?,
+            predictors: Predictors::new(builder, "cpc", settings.parts, context)?,
             fixmatch: FixMatch::new(builder, settings, weight)?,
         })
+    }
+
+    /// Scores the labeled examples by this head.
+    pub fn with_head(self, head: Head) -> Self {
+        Self { fixmatch: self.fixmatch.with_head(head), ..self }
     }
 }
 
@@ -38,7 +43,7 @@ impl Objective for CpcFixMatch {
     fn loss(&self, step: &Step) -> Result<Tensor> {
         let (loss, parts) = self.fixmatch.loss_and_parts(step)?;
         let context = self.context.read(step.weights, &self.predictors.context_parts(&parts)?)?;
-        let (nce, count) = self.predictors.nce(step.weights, &parts, &context, &self.predictors.noise(step)?)?;
+        let (nce, count) = self.predictors.nce(step.weights, &parts, &context, &self.predictors.noise(step, 1)?)?;
         Tensor::weighted_sum([(&loss, Weighting::All(1.0)), (&nce, Weighting::All(1.0 / count.max(1) as f32))])
     }
 }

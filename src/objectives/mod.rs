@@ -1,17 +1,23 @@
 //! The losses, one per file. An objective says what batch it needs, owns its parameters, calls the network, and
 //! returns a loss; the one loop in [`crate::train`] does the rest.
 
+mod bsvm;
 mod ccpc;
 mod classifier;
 mod contrastive;
 mod cpc;
 mod cpc_fixmatch;
+mod direction;
 mod fixmatch;
 mod gaussian_process;
+mod head;
 mod mean_teacher;
 mod squared_error;
 mod supervised;
 
+pub use bsvm::Bsvm;
+#[doc(hidden)]
+pub use bsvm::BsvmTerms;
 pub use ccpc::Ccpc;
 #[doc(hidden)]
 pub use ccpc::{CcpcDraws, CcpcTerms};
@@ -23,6 +29,7 @@ pub use cpc::CpcTerms;
 pub use cpc_fixmatch::CpcFixMatch;
 pub use fixmatch::FixMatch;
 pub use gaussian_process::{GaussianProcess, Jitter};
+pub use head::Head;
 pub use mean_teacher::MeanTeacher;
 pub use squared_error::SquaredError;
 pub use supervised::Supervised;

@@ -1,6 +1,6 @@
-//! `supervised`: cross-entropy on the labeled examples alone.
+//! `supervised`: a classifier that learns from the labeled examples alone.
 
-use super::{HEAD, Objective, Step, Targets};
+use super::{HEAD, Head, Objective, Step, Targets};
 use crate::Result;
 use crate::autograd::{Activation, Tensor};
 use crate::data::BatchSize;
@@ -8,7 +8,8 @@ use crate::nn::{Builder, Linear};
 
 /// A linear classifier on the network's features.
 pub struct Supervised {
-    head: Linear,
+    layer: Linear,
+    head: Head,
     targets: Targets<u32>,
     batch: usize,
 }
@@ -22,7 +23,12 @@ impl Supervised {
         targets: Targets<u32>,
         batch: usize,
     ) -> Result<Self> {
-        Ok(Self { head: Linear::new(builder, HEAD, width, classes)?, targets, batch })
+        Ok(Self { layer: Linear::new(builder, HEAD, width, classes)?, head: Head::Softmax, targets, batch })
+    }
+
+    /// Scores the labeled examples by this head.
+    pub fn with_head(self, head: Head) -> Self {
+        Self { head, ..self }
     }
 }
 
@@ -32,10 +38,10 @@ impl Objective for Supervised {
     }
 
     fn loss(&self, step: &Step) -> Result<Tensor> {
-        let logits = self.head.forward(step.weights, &step.features()?, Activation::Identity)?;
+        let logits = self.layer.forward(step.weights, &step.features()?, Activation::Identity)?;
         let [members, examples, classes] = logits.dims("supervised")?;
-        let labels: Vec<_> = self.targets.values_at(&step.batch.labeled).into_iter().map(Some).collect();
-        let losses = logits.reshape(&[members * examples, classes])?.cross_entropy(&labels, None)?;
+        let labels = self.targets.values_at(&step.batch.labeled);
+        let losses = self.head.losses(&logits.reshape(&[members * examples, classes])?, &labels)?;
         losses.reshape(&[members, examples])?.mul(&self.targets.mean_weights(logits.gpu(), step.batch)?)?.sum()
     }
 }

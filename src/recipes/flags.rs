@@ -39,6 +39,16 @@ impl<'a> Flags<'a> {
         self.options.profiled_steps.or(flag!(self.steps)).unwrap_or(default)
     }
 
+    /// Whether the run was begun by the first release, whose recipes it must keep.
+    pub fn is_first_revision(&self) -> bool {
+        self.options.checkpoints.revision() == 1
+    }
+
+    /// Whether a paper's method goes without the departures that we have made since the first release.
+    pub fn follows_paper(&self) -> bool {
+        flag!(self.as_published) || self.is_first_revision()
+    }
+
     /// How training images are varied.
     pub fn augmentation_or(&self, default: Augment) -> Augmentation {
         let strength = flag!(self.augment).unwrap_or(default);

@@ -35,6 +35,8 @@ pub enum Method {
     Dkl,
     /// Numbers, by deep kernel learning that also lowers its uncertainty about the unlabeled examples.
     Ssdkl,
+    /// Classes of images, by support vector machines on the code of a variational autoencoder.
+    Bsvm,
 }
 
 /// Methods that are planned alike.
@@ -56,6 +58,7 @@ pub(super) enum ClassifierLoss {
     MeanTeacher,
     FixMatch,
     CpcFixMatch,
+    Bsvm,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -77,6 +80,7 @@ impl Method {
             Self::MeanTeacher => Family::Classifier(ClassifierLoss::MeanTeacher),
             Self::Fixmatch => Family::Classifier(ClassifierLoss::FixMatch),
             Self::CpcFixmatch => Family::Classifier(ClassifierLoss::CpcFixMatch),
+            Self::Bsvm => Family::Classifier(ClassifierLoss::Bsvm),
             Self::Nn => Family::Regressor(Regressor::Nn),
             Self::NnGp => Family::Regressor(Regressor::NnGp),
             Self::Dkl => Family::Regressor(Regressor::Dkl),
@@ -89,7 +93,7 @@ impl ClassifierLoss {
     pub fn is_contrastive(self) -> bool {
         match self {
             Self::Cpc | Self::Ccpc | Self::CpcFixMatch => true,
-            Self::Supervised | Self::MeanTeacher | Self::FixMatch => false,
+            Self::Supervised | Self::MeanTeacher | Self::FixMatch | Self::Bsvm => false,
         }
     }
 }

@@ -11,7 +11,7 @@ use super::warm_start::WarmStart;
 use crate::gpu::{Gpu, Precision};
 use crate::model::{Model, Pretrained};
 use crate::nn::{Augment, Pooling};
-use crate::objectives::CustomObjective;
+use crate::objectives::{CustomObjective, Head};
 use crate::train::{Checkpoints, Ranks};
 use crate::{Error, Key, Result};
 
@@ -68,7 +68,8 @@ pub struct Options {
     #[arg(long, value_name = "RATE", help_heading = "Tuning", hide_short_help = true, allow_negative_numbers = true)]
     pub weight_decay: Option<f32>,
     /// cpc: the labels' extra weight [default: unlabeled / labeled]; ssdkl: the unlabeled variance's weight
-    /// [default: the best of 0.1, 1 and 10; auto: 1]; mean-teacher, fixmatch: the unlabeled term's [default: 30, 1]
+    /// [default: the best of 0.1, 1 and 10; auto: 1]; mean-teacher, fixmatch: the unlabeled term's [default: 30, 1];
+    /// bsvm: the hinge's [default: 10]
     #[arg(long, value_name = "WEIGHT", help_heading = "Tuning", hide_short_help = true, allow_negative_numbers = true)]
     pub alpha: Option<f32>,
     /// Folds of the labels, for the held-out score and the calibration [default: 5]; a table's network with 1 holds
@@ -93,6 +94,12 @@ pub struct Options {
     /// Train the pretrained encoder too, at a hundredth of --lr
     #[arg(long, help_heading = "Images", hide_short_help = true)]
     pub fine_tune: bool,
+    /// What a network's classifier learns by [default: softmax; bsvm: margin]
+    #[arg(long, value_enum, help_heading = "Tuning", hide_short_help = true, ignore_case = true)]
+    pub head: Option<Head>,
+    /// Run cpc, ccpc, nn, nn-gp, dkl or ssdkl by its paper's recipe, without our departures
+    #[arg(long, help_heading = "Tuning", hide_short_help = true)]
+    pub as_published: bool,
     /// An encoder of images to use, frozen unless `fine_tune` is set
     #[arg(skip)]
     #[serde(skip)]

@@ -32,11 +32,12 @@ pub fn train(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observ
     options.check()?;
     check(data)?;
     let learned_before = options.warm_start().learned_examples(data)?;
-    let plan = plan(options, data, gpu.budget())?;
 
     let identity = || [data.fingerprint(), options.fingerprint()];
     options.ranks.require_same(identity)?;
     let options = &Options { checkpoints: options.checkpoints.shared(&options.ranks)?, ..options.clone() };
+    // The plan depends on the revision of the recipe, which only the leader's checkpoints know.
+    let plan = plan(options, data, gpu.budget())?;
     options.checkpoints.bind(identity)?;
     let problem = &Problem::new(gpu, data, options, &plan.featurizer);
     plan.learners.iter().try_for_each(|learner| learner.check(problem))?;

@@ -74,7 +74,7 @@ fn glimpse(input: &Input, examples: &Examples, i: usize) -> Value {
 }
 
 /// The image as the model sees it, as a PNG in base 64. Of two or four channels it shows the first.
-fn thumbnail(images: &Images, i: usize) -> Option<String> {
+pub(super) fn thumbnail(images: &Images, i: usize) -> Option<String> {
     let (pixels, [width, height]) = (images.image(i), [images.size.width, images.size.height].map(|side| side as u32));
     let image: DynamicImage = match images.size.channels {
         3 => RgbImage::from_raw(width, height, pixels.into())?.into(),

@@ -9,6 +9,7 @@ mod mistakes;
 mod page;
 mod plot;
 mod predictions;
+mod reconstructions;
 mod suggestions;
 mod suspects;
 

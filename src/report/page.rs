@@ -5,8 +5,9 @@ use serde_json::json;
 
 use super::mistakes::{Glimpses, glimpses};
 use super::plot::Plot;
-use super::{features, fit, mistakes};
+use super::{features, fit, mistakes, reconstructions};
 use crate::data::{Chunk, Dataset, Reader, mean_and_std};
+use crate::gpu::Gpu;
 use crate::metrics::{accuracy_error, rounded};
 use crate::model::{Model, Predictor};
 use crate::run::{Loss, Outcome, Run, Verdict};
@@ -18,7 +19,13 @@ const MOST_TRAINING_LABELS: usize = 2000;
 
 /// Scores the model on `test`, or else on the labels that it held out, or else on those that it was trained on. The
 /// parts that show examples need the training `data`.
-pub(crate) fn page(run: &Run, predictor: &Predictor, data: Option<&Dataset>, test: Option<Reader>) -> Result<String> {
+pub(crate) fn page(
+    gpu: &Gpu,
+    run: &Run,
+    predictor: &Predictor,
+    data: Option<&Dataset>,
+    test: Option<Reader>,
+) -> Result<String> {
     let (model, held_out) = (run.model(), run.verdicts.clone());
     let (basis, verdicts, glimpses) = match (test, data) {
         (Some(test), _) => {
@@ -50,6 +57,7 @@ pub(crate) fn page(run: &Run, predictor: &Predictor, data: Option<&Dataset>, tes
         "balanced": run.held_out().filter(|_| basis == "held out").and_then(|it| it.balanced_accuracy).map(rounded),
         "fit": scored.then(|| fit::section(model, &verdicts, basis == "held out")).transpose()?,
         "mistakes": mistakes::section(model, &verdicts, &glimpses),
+        "reconstructions": data.map(|data| reconstructions::section(gpu, model, data)).transpose()?,
         "curves": curves(&run.losses)?,
         "map": data.map(|data| features::map(predictor, data)).transpose()?,
         "importance": data.map(|data| features::importance(predictor, data)).transpose()?,

@@ -145,7 +145,7 @@ impl Runtime {
     /// A run's report, as one HTML page. It scores the model on `test`, or else on the labels that the run held out.
     /// Without the training `data`, it leaves out the parts that show examples.
     pub fn report(&self, run: &Run, data: Option<&Dataset>, test: Option<Reader>) -> Result<String> {
-        self.with_predictor(run.model(), |predictor| page(run, &predictor, data, test))
+        self.with_gpu_and_predictor(run.model(), |gpu, predictor| page(gpu, run, &predictor, data, test))
     }
 }
 

@@ -10,6 +10,8 @@ pub enum Schedule {
     Constant,
     /// They rise from a 25th of the peak over the first 30% of the steps, then fall to nearly 0, both along a cosine.
     OneCycle,
+    /// They fall by a tenth after every 50 steps.
+    Staircase,
 }
 
 impl Schedule {
@@ -20,6 +22,7 @@ impl Schedule {
         let share = ((step as f32 + 0.5) / steps as f32).min(1.0);
         match self {
             Self::Constant => 1.0,
+            Self::Staircase => 0.9f32.powi((step / 50) as i32),
             Self::OneCycle if share < RISE => between(0.04, 1.0, share / RISE),
             Self::OneCycle => between(1.0, 1e-5, (share - RISE) / (1.0 - RISE)),
         }

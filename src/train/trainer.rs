@@ -82,6 +82,7 @@ pub struct Trainer<'a> {
     ranks: Ranks,
     pace: Pace,
     loss_scale: LossScale,
+    check_every: usize,
 }
 
 impl<'a> Trainer<'a> {
@@ -112,6 +113,7 @@ impl<'a> Trainer<'a> {
             checkpoints: Checkpoints::default(),
             ranks: Ranks::default(),
             pace: Pace::start(0),
+            check_every: CHECK_EVERY,
         })
     }
 
@@ -125,6 +127,11 @@ impl<'a> Trainer<'a> {
     /// The fraction of the stage, from 0 to 1, that was done when [`advance`](Self::advance) last returned.
     pub fn share(&self) -> f32 {
         self.checked as f32 / self.plan.steps as f32
+    }
+
+    /// Makes [`advance`](Self::advance) return after every step, at the price of a wait for the device each time.
+    pub(crate) fn check_every_step(&mut self) {
+        self.check_every = 1;
     }
 
     pub(crate) fn sampler(&mut self) -> &mut Sampler {
@@ -147,7 +154,7 @@ impl<'a> Trainer<'a> {
             return Ok(false);
         }
         // The first step is checked on its own, because it gives the loss that later ones are compared with.
-        let every = if self.checked == 0 || self.plan.steps <= CHECK_EVERY { 1 } else { CHECK_EVERY };
+        let every = if self.checked == 0 || self.plan.steps <= CHECK_EVERY { 1 } else { self.check_every };
         let goal = (self.checked + 1).next_multiple_of(every).min(self.plan.steps);
         while self.confirmed < goal {
             self.step()?;

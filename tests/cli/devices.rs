@@ -51,7 +51,7 @@ fn every_method_for_tables_trains_in_wgsl_and_predicts_on_both_back_ends() {
 fn every_method_for_images_trains_in_wgsl_and_predicts_on_both_back_ends() {
     let desk = desk();
     assert_predicts_on_both(&desk, IMAGES, "--folds 2", WGSL);
-    for method in ["supervised", "cpc", "ccpc", "mean-teacher", "fixmatch", "cpc+fixmatch"] {
+    for method in ["supervised", "cpc", "ccpc", "mean-teacher", "fixmatch", "cpc+fixmatch", "bsvm"] {
         assert_predicts_on_both(&desk, IMAGES, &format!("--method {method} --batch 4"), WGSL);
     }
 }

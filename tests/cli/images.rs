@@ -11,12 +11,44 @@ const TRAIN: &str = "train images.gz --labels labels --keep-labels 50 --batch 16
 #[test]
 fn every_method_learns_digits_and_eval_counts_the_labels_that_were_seen() {
     let desk = Desk::new();
-    for method in ["cpc", "supervised", "ccpc", "mean-teacher", "fixmatch", "cpc+fixmatch"] {
+    for method in ["cpc", "supervised", "ccpc", "mean-teacher", "fixmatch", "cpc+fixmatch", "bsvm"] {
         let trained = desk.json(&format!("{TRAIN} --method {method} --steps 80 --no-flip --augment none -o {method}"));
         assert!(trained["method"] == method && trained["labeled"] == 50 && trained["held_out"].is_null());
         let scores = desk.json(&format!("eval {method} images.gz --labels labels"));
         assert!(scores["n"] == 1797 && scores["n_seen"] == 50 && scores["confusion"].as_array().unwrap().len() == 10);
         assert!(number(&scores["accuracy"]) > 0.6 && number(&scores["top5"]) > 0.9, "{method}: {scores}");
+    }
+}
+
+#[test]
+fn every_network_classifier_learns_by_the_margin_head() {
+    let desk = Desk::new();
+    for method in ["supervised", "cpc", "ccpc", "mean-teacher", "fixmatch", "cpc+fixmatch"] {
+        let train = |flags: &str| {
+            let (_, notes) =
+                desk.run(&format!("{TRAIN} --method {method} --no-flip --augment none --overwrite {flags}"));
+            assert!(!notes.contains("no effect"), "{notes}");
+        };
+        train("--steps 2 -o softmax");
+        train("--steps 2 --head margin -o margin");
+        let [softmax, margin] =
+            ["softmax", "margin"].map(|run| desk.predicted(&format!("{run} images.gz"), "prediction"));
+        assert!(softmax != margin, "{method} ignores the head");
+        train("--steps 80 --batch 16 --head margin -o margin");
+        let scores = desk.json("eval margin images.gz --labels labels");
+        assert!(number(&scores["accuracy"]) > 0.55, "{method}: {scores}");
+    }
+}
+
+#[test]
+fn only_the_report_of_bsvm_shows_reconstructions() {
+    let desk = Desk::new();
+    for (method, pictures) in [("bsvm", 12), ("supervised", 0)] {
+        desk.run(&format!("{TRAIN} --method {method} --steps 2 -o {method}"));
+        desk.run(&format!("report {method} -o {method}.html"));
+        let page = desk.text(&format!("{method}.html"));
+        assert_eq!(page.matches(", decoded\" src=\"data:image/png;base64,iVBOR").count(), pictures);
+        assert_eq!(page.contains("Reconstructions"), pictures > 0);
     }
 }
 
@@ -45,7 +77,10 @@ fn a_model_depends_on_the_unlabeled_images_exactly_where_its_loss_has_a_term_for
     for (method, has_term) in [
         ("supervised", false),
         ("cpc", true),
+        ("cpc --as-published --pool grid", true),
         ("ccpc", true),
+        ("ccpc --as-published --pool grid", true),
+        ("bsvm", true),
         ("mean-teacher", true),
         ("mean-teacher --alpha 0", false),
         ("fixmatch", true),

@@ -54,6 +54,11 @@ impl Tensor {
         self.unary("square", Unary::Square)
     }
 
+    /// `log(1 + exp(x))`, with derivative `sigmoid(x)`.
+    pub(crate) fn softplus(&self) -> Result<Self> {
+        self.unary("softplus", Unary::Softplus)
+    }
+
     fn unary(&self, op: &'static str, kernel: Unary) -> Result<Self> {
         let result = kernel.forward(&self.buffer)?;
         let saved = if kernel.saves_input() { self.buffer.clone() } else { result.clone() };

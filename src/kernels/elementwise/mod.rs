@@ -25,13 +25,15 @@ pub(crate) enum Unary {
     },
     Log,
     Square,
+    /// `log(1 + exp(x))`.
+    Softplus,
 }
 
 impl Unary {
     /// Whether the derivative is written in terms of the input, rather than the output.
     pub fn saves_input(self) -> bool {
         match self {
-            Self::Log | Self::Square => true,
+            Self::Log | Self::Square | Self::Softplus => true,
             Self::Affine { .. } | Self::Relu | Self::Sigmoid | Self::Tanh | Self::Exp { .. } => false,
         }
     }
@@ -57,6 +59,7 @@ impl Unary {
             Self::Exp { .. } => "exp",
             Self::Log => "log",
             Self::Square => "square",
+            Self::Softplus => "softplus",
         }
     }
 }

@@ -1,5 +1,5 @@
 //! One network that classifies images or texts, trained in one stage: `supervised`, `cpc`, `ccpc`, `mean-teacher`,
-//! `fixmatch` and `cpc+fixmatch`.
+//! `fixmatch`, `cpc+fixmatch` and `bsvm`.
 //!
 //! Training it once for each fold would take too long. So it holds out one fold for the first part of its run, predicts
 //! that fold, and then goes on with all labels.
@@ -8,17 +8,17 @@ use rand::RngExt;
 
 use super::{Learner, TrainableEncoder};
 use crate::algorithms::matrix::Matrix;
-use crate::data::{BatchSize, Sampler};
+use crate::data::{BatchSize, Examples, Sampler};
 use crate::metrics::Temperature;
 use crate::model::{Architecture, Frozen, HeadSpec, Member, Outputs, Runner};
-use crate::nn::{Arrays, Augmentation, Builder, Network, PROJECTION, Rates};
-use crate::objectives::{self, ClassifierSettings, ContextSettings, Objective, Targets};
+use crate::nn::{Arrays, Augmentation, Builder, DECODER, Network, PROJECTION, Rates};
+use crate::objectives::{self, ClassifierSettings, ContextSettings, Head, Objective, Targets};
 use crate::recipes::flags::{Flags, flag};
 use crate::recipes::method::ClassifierLoss;
 use crate::recipes::problem::Problem;
 use crate::recipes::validate::{Folds, Validated};
 use crate::train::{CheckpointEntry, Checkpointable, Observer, Plan, Schedule, Trainer};
-use crate::{Key, Result};
+use crate::{Error, Key, Result};
 
 /// The share of the run for which the fold is held out.
 const HELD_OUT_UNTIL: f32 = 0.6;
@@ -30,6 +30,8 @@ pub struct ClassifierDefaults {
     /// `None` leaves only the linear layer to train, on the frozen encoder of the plan's featurizer.
     pub encoder: Option<TrainableEncoder>,
     pub context: ContextSettings,
+    /// Whether `cpc` and `ccpc` read a grid of patches in four directions, and not only downward.
+    pub in_all_directions: bool,
     pub steps: usize,
     pub batch: BatchSize,
     pub weight_decay: f32,
@@ -38,13 +40,17 @@ pub struct ClassifierDefaults {
 
 pub struct Classifier {
     loss: ClassifierLoss,
+    head: Head,
+    /// Whether `ccpc` holds its predictions to the classes' shares, in place of the paper's term.
+    holds_class_shares: bool,
     /// The weight of the loss's second term, if the user has chosen one.
     alpha: Option<f32>,
     /// The examples in a step. The `defaults` say how many of them are unlabeled.
     batch: usize,
     plan: Plan,
     defaults: ClassifierDefaults,
-    pub usual_temperature: Temperature,
+    /// By how much its logits are expected to be too large, before held-out labels have a say.
+    pub overconfidence: f64,
 }
 
 impl Classifier {
@@ -63,8 +69,14 @@ impl Classifier {
         };
         let alpha = if loss == ClassifierLoss::Supervised { None } else { flag!(flags.alpha) };
         let batch = flag!(flags.batch).unwrap_or(defaults.batch.labeled + defaults.batch.unlabeled);
-        // A network that has fitted a few labels is overconfident by about this much.
-        Self { loss, alpha, batch, plan, defaults, usual_temperature: Temperature::near(2.5) }
+        // A user's own objective chooses its own head.
+        let usual_head = if loss == ClassifierLoss::Bsvm { Head::Margin } else { Head::Softmax };
+        let head =
+            flags.options.objective.is_none().then(|| flag!(flags.head).unwrap_or(usual_head)).unwrap_or_default();
+        let holds_class_shares = loss == ClassifierLoss::Ccpc && !flags.follows_paper();
+        // Cross-entropy goes on raising the logits of a few labels that are already right, and the hinge does not.
+        let overconfidence = if head == Head::Softmax { 2.5 } else { 1.0 };
+        Self { loss, head, holds_class_shares, alpha, batch, plan, defaults, overconfidence }
     }
 
     /// The network, and the weights that it starts at: an earlier model's if they fit, or else the encoder's own.
@@ -86,8 +98,8 @@ impl Classifier {
     }
 
     fn objective(&self, problem: &Problem, builder: &mut Builder, network: &Network) -> Result<Box<dyn Objective>> {
-        use objectives::{Ccpc, Cpc, CpcFixMatch, FixMatch, MeanTeacher, Supervised};
-        let ClassifierDefaults { batch: usual, context, .. } = self.defaults;
+        use objectives::{Bsvm, Ccpc, Cpc, CpcFixMatch, FixMatch, MeanTeacher, Supervised};
+        let ClassifierDefaults { batch: usual, context, in_all_directions, .. } = self.defaults;
         let available = problem.data.examples.len() - problem.labeled.len();
         let unlabeled = (self.batch.saturating_mul(usual.unlabeled) / (usual.labeled + usual.unlabeled)).min(available);
         let batch = BatchSize { labeled: self.batch - unlabeled, unlabeled };
@@ -99,16 +111,31 @@ impl Classifier {
         }
         // The contrastive paper's extra weight for the labels.
         let rho = self.alpha.unwrap_or((available as f32 / problem.labeled.len() as f32).max(1.0));
-        let alpha = |default| self.alpha.unwrap_or(default);
+        let (alpha, head) = (|default| self.alpha.unwrap_or(default), self.head);
         Ok(match self.loss {
-            ClassifierLoss::Supervised => {
-                Box::new(Supervised::new(builder, network.width(), classes, settings.labels, self.batch)?)
+            ClassifierLoss::Supervised => Box::new(
+                Supervised::new(builder, network.width(), classes, settings.labels, self.batch)?.with_head(head),
+            ),
+            ClassifierLoss::Cpc => {
+                let cpc = Cpc::new(builder, settings, context, rho)?.with_head(head);
+                Box::new(if in_all_directions { cpc.in_all_directions(builder)? } else { cpc })
             }
-            ClassifierLoss::Cpc => Box::new(Cpc::new(builder, settings, context, rho)?),
-            ClassifierLoss::Ccpc => Box::new(Ccpc::new(builder, settings, context, rho)?),
-            ClassifierLoss::MeanTeacher => Box::new(MeanTeacher::new(builder, settings, alpha(30.0))?),
-            ClassifierLoss::FixMatch => Box::new(FixMatch::new(builder, settings, alpha(1.0))?),
-            ClassifierLoss::CpcFixMatch => Box::new(CpcFixMatch::new(builder, settings, context, alpha(1.0))?),
+            ClassifierLoss::Ccpc => {
+                let ccpc = Ccpc::new(builder, settings, context, rho)?.with_head(head);
+                let ccpc = if self.holds_class_shares { ccpc.with_class_shares() } else { ccpc };
+                Box::new(if in_all_directions { ccpc.in_all_directions(builder)? } else { ccpc })
+            }
+            ClassifierLoss::MeanTeacher => Box::new(MeanTeacher::new(builder, settings, alpha(30.0))?.with_head(head)),
+            ClassifierLoss::FixMatch => Box::new(FixMatch::new(builder, settings, alpha(1.0))?.with_head(head)),
+            ClassifierLoss::CpcFixMatch => {
+                Box::new(CpcFixMatch::new(builder, settings, context, alpha(1.0))?.with_head(head))
+            }
+            ClassifierLoss::Bsvm => {
+                let Examples::Images(images) = &problem.data.examples else {
+                    return Err(Error::input("bsvm needs images"));
+                };
+                Box::new(Bsvm::new(builder, settings, images.size, alpha(10.0))?.with_head(head))
+            }
         })
     }
 }
@@ -166,8 +193,16 @@ impl Learner for Classifier {
             options.checkpoints.put("held out", || Ok(outputs.to_entry()))
         })?;
         trainer.run(observer)?;
-        let members = vec![Member { weight: 1.0, arrays: runner(&trainer)?.arrays()?, architecture }];
-        Ok(Validated { members, folds, held_out, usual_temperature: self.usual_temperature })
+        let mut arrays = runner(&trainer)?.arrays()?;
+        // Prediction has no use for a decoder, but the report shows what it makes.
+        arrays.extend(trainer.download()?.into_iter().filter(|(name, _)| name.starts_with(DECODER)));
+        let usual_temperature = Temperature::near(self.overconfidence * f64::from(self.head.temperature()));
+        Ok(Validated {
+            members: vec![Member { weight: 1.0, arrays, architecture }],
+            folds,
+            held_out,
+            usual_temperature,
+        })
     }
 }
 

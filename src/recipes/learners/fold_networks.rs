@@ -15,7 +15,7 @@ use crate::recipes::flags::{Flags, flag};
 use crate::recipes::method::Regressor;
 use crate::recipes::problem::Problem;
 use crate::recipes::validate::{Folds, Split, Validated};
-use crate::train::{CheckpointEntry, Checkpointable, Observer};
+use crate::train::{CheckpointEntry, Checkpointable, Observer, Schedule};
 use crate::{Key, Result};
 
 /// The paper's network, which ends in two features. A classifier leaves that last layer out.
@@ -23,33 +23,59 @@ const WIDTHS: [usize; 4] = [100, 50, 50, 2];
 const DEEP_KERNEL: HeadSpec = HeadSpec::Gp(GpKernel::Rbf);
 /// Early stopping looks at no more labels than this, as a GP's cost is cubic in them.
 const MOST_CHECKED: usize = 512;
+const AUTHORS_UNLABELED_ROWS: usize = 1000;
 
 pub struct FoldNetworks {
     input: Input,
     /// Each goes on from the weights of the one before.
     pub stages: Vec<Stage>,
-    /// The weights of the unlabeled examples' variance to choose from.
-    alphas: Vec<f32>,
+    /// Whether early stopping looks after every step, and not only after every tenth.
+    checks_every_step: bool,
+}
+
+/// Where `ssdkl` starts.
+#[derive(Clone, Copy, PartialEq)]
+pub enum SsdklStart {
+    /// Where `dkl` does, so that the unlabeled examples are the only difference between the two.
+    AsDkl,
+    Random,
 }
 
 impl FoldNetworks {
     pub fn for_classes(flags: &Flags, input: Input, labels: usize) -> Self {
-        let stages = vec![stage(flags, &input, labels, "supervised", HeadSpec::Linear)];
-        Self { input, stages, alphas: vec![0.0] }
+        let class_loss = flag!(flags.head).unwrap_or_default();
+        let stages = vec![Stage { class_loss, ..stage(flags, &input, labels, "supervised", HeadSpec::Linear) }];
+        Self { input, stages, checks_every_step: false }
     }
 
-    /// As in the paper, `nn-gp` goes on from `nn`, and `dkl` from `nn-gp`.
-    pub fn for_numbers(flags: &Flags, input: Input, labels: usize, regressor: Regressor, alphas: Vec<f32>) -> Self {
+    /// As in the paper, `nn-gp` goes on from `nn`, and `dkl` from `nn-gp`. `ssdkl` chooses among the `alphas`.
+    pub fn for_numbers(
+        flags: &Flags,
+        input: Input,
+        labels: usize,
+        regressor: Regressor,
+        (start, alphas): (SsdklStart, Vec<f32>),
+    ) -> Self {
         let stage = |name, head| stage(flags, &input, labels, name, head);
         let (nn, mut nn_gp) = (stage("nn", HeadSpec::Linear), stage("nn-gp", DEEP_KERNEL));
         nn_gp.plan.rates.network = 0.0;
-        let stages = match regressor {
-            Regressor::Nn => vec![nn],
-            Regressor::NnGp => vec![nn, nn_gp],
-            Regressor::Dkl => vec![nn, nn_gp, stage("dkl", DEEP_KERNEL)],
-            Regressor::Ssdkl => vec![stage("ssdkl", DEEP_KERNEL)],
+        let ssdkl = Stage { alphas, ..stage("ssdkl", DEEP_KERNEL) };
+        let stages = match (regressor, start) {
+            (Regressor::Nn, _) => vec![nn],
+            (Regressor::NnGp, _) => vec![nn, nn_gp],
+            (Regressor::Dkl, _) => vec![nn, nn_gp, stage("dkl", DEEP_KERNEL)],
+            (Regressor::Ssdkl, SsdklStart::AsDkl) => vec![nn, nn_gp, ssdkl],
+            (Regressor::Ssdkl, SsdklStart::Random) => vec![ssdkl],
         };
-        Self { input, stages, alphas }
+        Self { input, stages, checks_every_step: false }
+    }
+
+    /// Takes the settings of the paper's authors.
+    pub fn follow_the_authors(&mut self) {
+        self.checks_every_step = true;
+        for stage in &mut self.stages {
+            (stage.plan.schedule, stage.unlabeled_rows) = (Schedule::Staircase, AUTHORS_UNLABELED_ROWS);
+        }
     }
 
     /// Trains a network for each alpha and fold from the folds' `weights`, and returns each fold's best weights.
@@ -63,7 +89,7 @@ impl FoldNetworks {
     ) -> Result<Vec<Arrays>> {
         let (problem, folds) = (training.problem, splits.len());
         let trainees =
-            Vec::from_iter(self.alphas.iter().flat_map(|&alpha| splits.iter().map(move |it| (Some(it), alpha))));
+            Vec::from_iter(stage.alphas.iter().flat_map(|&alpha| splits.iter().map(move |it| (Some(it), alpha))));
         let mut checked = Vec::from_iter(0..problem.labeled.len());
         checked.shuffle(&mut Key(problem.options.seed).named("checked").rng());
         checked.truncate(MOST_CHECKED);
@@ -71,10 +97,14 @@ impl FoldNetworks {
         let (checkpoints, entry) = (&problem.options.checkpoints, &format!("best of {}", stage.plan.stage));
         let mut best = checkpoints.get(entry)?.unwrap_or(BestPerFold(vec![(f64::INFINITY, Arrays::new()); folds]));
         let mut trainer = training.trainer(stage, &trainees, weights)?;
+        if self.checks_every_step {
+            trainer.check_every_step();
+        }
         while trainer.advance(observer)? {
             let weights = trainer.download()?;
             let outputs = training.outputs(stage.head, &trainees, &weights, &checked)?;
-            let errors = Vec::from_iter(trainees.iter().zip(&outputs).map(|it| held_out_error(training, it, &checked)));
+            let error = |it| held_out_error(training, stage, it, &checked);
+            let errors = Vec::from_iter(trainees.iter().zip(&outputs).map(error));
             for (alpha, errors) in errors.chunks(folds).enumerate() {
                 for fold in 0..folds {
                     let error = (0..folds).filter(|&it| it != fold || folds == 1).map(|other| errors[other]).sum();
@@ -104,7 +134,8 @@ impl Learner for FoldNetworks {
             (weights, head) = (self.run_stage(&training, stage, &folds.splits(), &weights, observer)?, stage.head);
         }
         let (members, held_out) = training.finish(head, folds, [&weights; 2], observer)?;
-        Ok(Validated { members, folds: folds.clone(), held_out, usual_temperature: Temperature::near(1.0) })
+        let usual_temperature = Temperature::near(self.stages[0].class_loss.temperature().into());
+        Ok(Validated { members, folds: folds.clone(), held_out, usual_temperature })
     }
 }
 
@@ -121,9 +152,16 @@ fn stage(flags: &Flags, input: &Input, labels: usize, name: &str, head: HeadSpec
 }
 
 /// A trainee's total loss on those of the `checked` labels that it holds out. Its `outputs` are for all of them.
-fn held_out_error(training: &SideBySide, ((split, _), outputs): (&Trainee, &Outputs), checked: &[usize]) -> f64 {
+fn held_out_error(
+    training: &SideBySide,
+    stage: &Stage,
+    ((split, _), outputs): (&Trainee, &Outputs),
+    checked: &[usize],
+) -> f64 {
     let error = |(index, &label): (usize, &usize)| match training.problem.classes.get(label) {
-        Some(&class) => -softmax(outputs.of(index), 1.0)[class as usize].clamp(1e-15, 1.0).ln(),
+        Some(&class) => {
+            -softmax(outputs.of(index), stage.class_loss.temperature().into())[class as usize].clamp(1e-15, 1.0).ln()
+        }
         None => training.targets.squared_error(outputs.of(index), label),
     };
     let is_held_out = |(_, label): &(usize, &usize)| split.is_some_and(|it| it.held_out.binary_search(label).is_ok());

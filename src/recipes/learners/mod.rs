@@ -22,7 +22,7 @@ mod spreading;
 mod tests;
 
 pub(super) use classifier::{Classifier, ClassifierDefaults};
-pub(super) use fold_networks::FoldNetworks;
+pub(super) use fold_networks::{FoldNetworks, SsdklStart};
 pub(super) use gp::Gp;
 pub(super) use learner::{Input, Learner, TrainableEncoder};
 pub(super) use self_training::SelfTraining;

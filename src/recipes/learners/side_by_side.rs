@@ -9,7 +9,7 @@ use crate::data::{BatchSize, Examples, Sampler};
 use crate::gpu::Precision;
 use crate::model::{Architecture, HeadSpec, Member, Outputs, Runner, as_rows};
 use crate::nn::{Arrays, Builder, EncoderSpec, GpHead, LengthPrior, NetworkSpec, Preprocessing, Rates, stack};
-use crate::objectives::{GaussianProcess, Jitter, Objective, SquaredError, Supervised, Targets};
+use crate::objectives::{GaussianProcess, Head, Jitter, Objective, SquaredError, Supervised, Targets};
 use crate::recipes::flags::Flags;
 use crate::recipes::problem::{Problem, StandardTargets};
 use crate::recipes::progress::as_stage;
@@ -27,6 +27,12 @@ pub struct Stage {
     /// The labeled examples in a step.
     pub batch: usize,
     pub prior: Option<LengthPrior>,
+    /// What a linear head of classes learns by.
+    pub class_loss: Head,
+    /// The weights of the unlabeled examples' variance to choose from.
+    pub alphas: Vec<f32>,
+    /// The unlabeled rows in a step, where an alpha is above 0.
+    pub unlabeled_rows: usize,
 }
 
 impl Stage {
@@ -41,7 +47,15 @@ impl Stage {
             augmentation: flags.no_augmentation(),
             key: flags.key.named(name),
         };
-        Self { plan, head, batch, prior: None }
+        Self {
+            plan,
+            head,
+            batch,
+            prior: None,
+            class_loss: Head::Softmax,
+            alphas: vec![0.0],
+            unlabeled_rows: UNLABELED_ROWS,
+        }
     }
 }
 
@@ -113,11 +127,11 @@ impl<'a> SideBySide<'a> {
             (HeadSpec::Linear, None) => Box::new(SquaredError::new(&mut builder, width, targets, batch)?),
             (HeadSpec::Linear, Some(names)) => {
                 let classes = self.masked(&self.problem.classes, trainees);
-                Box::new(Supervised::new(&mut builder, width, names.len(), classes, batch)?)
+                Box::new(Supervised::new(&mut builder, width, names.len(), classes, batch)?.with_head(stage.class_loss))
             }
             (HeadSpec::Gp(kernel), _) => {
                 let alphas = Vec::from_iter(trainees.iter().map(|&(_, alpha)| alpha));
-                let (head, batch) = (GpHead::new(&mut builder, kernel, width)?, self.gp_batch(batch, &alphas));
+                let (head, batch) = (GpHead::new(&mut builder, kernel, width)?, self.gp_batch(stage, &alphas));
                 Box::new(GaussianProcess {
                     head,
                     prior: stage.prior,
@@ -134,14 +148,14 @@ impl<'a> SideBySide<'a> {
         trainer?.with_ranks(&options.ranks)?.with_checkpoints(&options.checkpoints)
     }
 
-    /// Up to `labeled` examples, as far as the linear systems of all trainees, one for each alpha, fit one buffer.
-    fn gp_batch(&self, labeled: usize, alphas: &[f32]) -> BatchSize {
+    /// The stage's batch, as far as the linear systems of all trainees, one for each alpha, fit one buffer.
+    fn gp_batch(&self, stage: &Stage, alphas: &[f32]) -> BatchSize {
         let (width, unlabeled) = match self.input {
-            Input::Rows(_) | Input::Features => (self.network.preprocessing.shape()[0], UNLABELED_ROWS),
+            Input::Rows(_) | Input::Features => (self.network.preprocessing.shape()[0], stage.unlabeled_rows),
             Input::Encoder(_) => (0, UNLABELED_ENCODED),
         };
         let unlabeled = if alphas.iter().any(|&alpha| alpha > 0.0) { unlabeled } else { 0 };
-        let (right_sides, wanted) = (unlabeled + self.problem.outputs(), labeled.min(self.labeled.len()));
+        let (right_sides, wanted) = (unlabeled + self.problem.outputs(), stage.batch.min(self.labeled.len()));
         // The 4 and the 8 leave room for padding.
         let len = |rows: usize| alphas.len() * (rows + 4) * width.max(rows + right_sides + 8);
         let fits = |&rows: &usize| len(rows) <= self.problem.gpu.budget().buffer_len;

@@ -95,12 +95,18 @@ pub(super) fn classifier_defaults(
     let grid = start.and_then(|_| flag!(flags.grid)).unwrap_or(usual_grid);
     // The paper leaves its contrastive methods without augmentation, and gives its baselines flips and crops.
     let (unlabeled, augment) = match loss {
-        Cpc | Ccpc => (labeled, Augment::None),
+        Cpc | Ccpc | Bsvm => (labeled, Augment::None),
         Supervised | MeanTeacher | CpcFixMatch => (labeled, Augment::Weak),
         FixMatch => (3 * labeled, Augment::Weak),
     };
+    let mut encoder = start.map(|start| start.encoder(planner, size, grid)).transpose()?;
+    let is_papers_method = matches!(loss, Cpc | Ccpc);
+    if let Some(encoder) = encoder.as_mut().filter(|_| is_papers_method && flag!(flags.as_published)) {
+        encoder.start.network.pooling = flag!(flags.pool).unwrap_or(Pooling::Mean);
+    }
     Ok(ClassifierDefaults {
-        encoder: start.map(|start| start.encoder(planner, size, grid)).transpose()?,
+        encoder,
+        in_all_directions: is_papers_method && !flags.follows_paper(),
         context: ContextSettings { parts: if grid < 5 { 1 } else { 2 }, units },
         steps,
         batch: BatchSize { labeled, unlabeled },

@@ -127,7 +127,7 @@ fn auto_for_classes(planner: &mut Planner, size: ImageSize, encoder: &Encoder) -
 fn classifier(planner: &mut Planner, size: ImageSize, encoder: &Encoder, loss: ClassifierLoss) -> Result<()> {
     let (method, network) = (planner.options.method, encoder.network(true));
     if network.is_none() {
-        if loss.is_contrastive() {
+        if loss.is_contrastive() || loss == ClassifierLoss::Bsvm {
             let remedy = if encoder.pretrained().is_some() { "add --fine-tune" } else { "name another --encoder" };
             return Err(Error::input(format!("{method} trains its encoder, and this one is fixed; {remedy}")));
         }

@@ -41,7 +41,7 @@ fn suits(method: Method, data: &Dataset) -> bool {
         Family::Regressor(_) => !has_classes,
         Family::Classifier(Supervised) => has_classes,
         Family::Classifier(Cpc | Ccpc) => has_classes && !matches!(data.examples, Examples::Rows(_)),
-        Family::Classifier(MeanTeacher | FixMatch | CpcFixMatch) => {
+        Family::Classifier(MeanTeacher | FixMatch | CpcFixMatch | Bsvm) => {
             has_classes && matches!(data.examples, Examples::Images(_))
         }
     }

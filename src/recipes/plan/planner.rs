@@ -4,7 +4,6 @@ use log::Level;
 
 use crate::data::{Dataset, Examples};
 use crate::gpu::Budget;
-use crate::metrics::Temperature;
 use crate::recipes::features::Featurizer;
 use crate::recipes::flags::Flags;
 use crate::recipes::learners::{Classifier, ClassifierDefaults, Learner};
@@ -98,7 +97,7 @@ impl<'a> Planner<'a> {
             let note = format!("{method} trains on every label, so its confidences are not calibrated");
             self.say(Level::Info, format!("{note}; --folds 5 holds some out"));
             self.plan.validation = Validation::Folds(1);
-            classifier.usual_temperature = Temperature::near(1.0);
+            classifier.overconfidence = 1.0;
         }
         self.plan.blend = Blend::MeanLogits;
         self.add(classifier);

@@ -8,7 +8,7 @@ use crate::nn::{Augment, GpKernel, LengthPrior, Preprocessing};
 use crate::recipes::Method;
 use crate::recipes::features::Columns;
 use crate::recipes::flags::flag;
-use crate::recipes::learners::{FoldNetworks, Gp, Input};
+use crate::recipes::learners::{FoldNetworks, Gp, Input, SsdklStart};
 use crate::recipes::method::{Family, Regressor};
 use crate::recipes::validate::Validation;
 use crate::{Error, Result};
@@ -73,7 +73,15 @@ fn add_regressor(planner: &mut Planner, input: Input, regressor: Regressor) {
     // In a blend, or with an encoder of images or texts, three networks for each fold would take too long.
     let usual = if asked == Method::Auto || has_encoder { &[1.0][..] } else { &ALPHAS };
     let alphas = if has_no_use_for_alpha { vec![0.0] } else { flag!(flags.alpha).map_or(usual.into(), |it| vec![it]) };
-    let mut networks = FoldNetworks::for_numbers(flags, input, planner.labels, regressor, alphas);
+    // In the blend of `auto`, the two earlier stages would double its time.
+    let start = if asked == Method::Auto || flags.follows_paper() { SsdklStart::Random } else { SsdklStart::AsDkl };
+    let mut networks = FoldNetworks::for_numbers(flags, input, planner.labels, regressor, (start, alphas));
+    if asked != Method::Auto && flag!(flags.as_published) {
+        networks.follow_the_authors();
+        if planner.options.folds.is_none() {
+            planner.plan.validation = Validation::Tenth;
+        }
+    }
     for stage in networks.stages.iter_mut().filter(|_| has_encoder) {
         // A number may change in a mirror or under a shift, so images are varied only on request.
         if let Examples::Images(_) = planner.data.examples {

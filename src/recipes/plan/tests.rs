@@ -29,6 +29,7 @@ fn each_choice_gets_its_featurizer_learners_and_folds() {
         table numbers 2049                                | nn: Columns -> nn on Folds(5)
         table numbers 2049 --method gp                    | gp: Columns -> rough gp + smooth gp on Folds(5)
         table numbers 30 --method dkl --folds 1           | dkl: Columns -> dkl on Tenth
+        table numbers 30 --method ssdkl --as-published    | ssdkl: Columns -> ssdkl on Tenth
         table numbers 30 --method nn-gp                   | nn-gp: Columns -> nn-gp on Folds(5)
         table classes 30                                  | gp: Columns -> gp on Folds(5)
         table classes 2049                                | supervised: Columns -> supervised on Folds(5)
@@ -44,6 +45,7 @@ fn each_choice_gets_its_featurizer_learners_and_folds() {
         images classes 30 --method fixmatch --pretrained  | fixmatch: PretrainedFeatures -> fixmatch on Folds(1)
         images classes 30 --method supervised --pretrained | supervised: PretrainedFeatures -> supervised on Folds(5)
         images classes 30 --method supervised --pretrained --augment weak | supervised: PretrainedFeatures -> supervised on Folds(1)
+        images classes 30 --method bsvm                   | bsvm: no features -> bsvm on Folds(1)
         images classes 30 --method gp                     | gp: Dictionary -> gp on Folds(5)
         images classes 30 --method gp --encoder small     | gp: UntrainedNetwork -> gp on Folds(5)
         images numbers 30                                 | auto: Dictionary -> rough gp + smooth gp + ssdkl on Folds(5)
@@ -70,6 +72,10 @@ fn exactly_the_flags_without_an_effect_draw_a_warning() {
         images classes 30 --steps 5                    | --steps --batch --lr --weight-decay --alpha --precision --grid --pool --augment
         images classes 30 --encoder small --time 1s    |
         images classes 30 --method supervised          | --alpha
+        images classes 30 --method ccpc --head margin --as-published |
+        images classes 30 --method bsvm --as-published | --as-published
+        table classes 30 --method supervised --head margin | --alpha --precision --grid --pool --augment --no-flip
+        table numbers 30 --head margin --as-published  | --precision --grid --pool --augment --no-flip --head --as-published
         images classes 30 --method fixmatch --pretrained | --grid --pool
         images numbers 30 --method nn --time 1s        | --time --alpha
         images numbers 30 --method ssdkl               | --precision
@@ -90,6 +96,8 @@ fn exactly_the_flags_without_an_effect_draw_a_warning() {
 #[test]
 fn what_cannot_work_is_refused_with_its_remedy() {
     let table = "
+        texts classes 30 --method bsvm                     | does not apply to classification on texts
+        images classes 30 --pretrained --method bsvm       | add --fine-tune
         table classes 30 --method cpc                      | use one of auto, supervised, gp
         texts classes 30 --method fixmatch                 | does not apply to classification on texts
         images numbers 30 --method supervised              | does not apply to regression on images

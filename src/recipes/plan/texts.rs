@@ -61,6 +61,7 @@ fn add_classifier(planner: &mut Planner, texts: &Texts, method: Method, loss: Cl
     let defaults = ClassifierDefaults {
         encoder: Some(encoder),
         context,
+        in_all_directions: false,
         steps: 1500,
         batch: BatchSize { labeled: 16, unlabeled: 48 },
         weight_decay: 1e-3,

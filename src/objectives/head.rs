@@ -1,0 +1,49 @@
+//! What a classifier's labeled examples are scored by.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::autograd::Tensor;
+
+/// The loss of a linear classifier's scores.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Head {
+    /// The cross-entropy of their softmax.
+    #[default]
+    Softmax,
+    /// The hinge loss of a support vector machine for each class against the rest.
+    Margin,
+}
+
+impl Head {
+    /// What its scores are divided by to serve as logits.
+    pub(crate) fn temperature(self) -> f32 {
+        match self {
+            Self::Softmax => 1.0,
+            // The hinge is content with scores of 1 and -1, which as logits would be far too unsure.
+            Self::Margin => 0.4,
+        }
+    }
+
+    /// The loss of each row of `scores`. The first rows have `labels`, and the others a loss of 0.
+    pub(super) fn losses(self, scores: &Tensor, labels: &[u32]) -> Result<Tensor> {
+        let labels = Vec::from_iter((0..scores.shape()[0]).map(|example| labels.get(example).copied()));
+        match self {
+            Self::Softmax => scores.cross_entropy(&labels, None),
+            Self::Margin => hinge_losses(scores, &labels),
+        }
+    }
+}
+
+/// `2 max(0, 1 - t s)`, summed over the classes, where `t` is 1 for the label's class and -1 for each other. That is the
+/// negative log of a Bayesian SVM's pseudo-likelihood (Polson and Scott).
+fn hinge_losses(scores: &Tensor, labels: &[Option<u32>]) -> Result<Tensor> {
+    let [examples, classes] = scores.dims("margin")?;
+    let sign = |label: Option<u32>, class| label.map_or(0.0, |label| if label as usize == class { 2.0 } else { -2.0 });
+    let signs = Vec::from_iter(labels.iter().flat_map(|&label| (0..classes).map(move |class| sign(label, class))));
+    let margins = Vec::from_iter(labels.iter().map(|label| if label.is_some() { 2.0 } else { 0.0 }));
+    let signed = scores.mul(&Tensor::new(scores.gpu(), &signs, &[examples, classes])?)?;
+    Tensor::new(scores.gpu(), &margins, &[examples, 1])?.sub(&signed)?.relu()?.sum_axis(1)
+}
