@@ -54,7 +54,8 @@ def write_data(folder: Path) -> None:
 
 def store(binary: Path, stored: Path, scratch: Path) -> None:
     def command(line: str) -> list[str]:
-        return [str(binary), *line.split(), "--quiet"]
+        # The tests take the stored predictions for those of WGSL.
+        return [str(binary), *line.split(), "--quiet", "--device", "0"]
 
     def expect(name: str, flags: str) -> None:
         data = flags.split()[0]

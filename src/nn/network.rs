@@ -10,8 +10,8 @@ use crate::autograd::Tensor;
 use crate::data::Examples;
 use crate::gpu::Gpu;
 
-/// The activations saved for the backward pass may fill this many of the largest buffers, and at most 2 GiB. These are
-/// fixed limits because devices do not report how much memory they have.
+/// The activations saved for the backward pass may fill this many of the largest buffers that the device's budget allows,
+/// and at most 2 GiB.
 const MAX_SAVED_BUFFERS: usize = 4;
 const MAX_SAVED_ELEMENTS: usize = 1 << 29;
 

@@ -29,13 +29,13 @@ fn work_that_never_ran_and_a_device_lost_in_a_wait_end_in_one_line_and_the_run_r
     let desk = desk();
     with_fault(&desk, &format!("{TRAIN} -o sound"), "SKIPPED_SUBMISSION", 0).assert().success();
     for (fault, cause) in [("SKIPPED_SUBMISSION", "ended some of its work early"), ("LOST_AT_WAIT", "was lost")] {
-        for count in [1, 2, 3, 25] {
+        for count in [1, 2, 3, 50] {
             let run = format!("{fault}-{count}");
             let train = format!("{TRAIN} --checkpoint-every 10 -o {run}");
             assert_fails(with_fault(&desk, &train, fault, count), 1, &[cause]);
             assert!(!desk.path(&format!("{run}/model.safetensors")).exists());
             // A run that failed before its first checkpoint has nothing to resume.
-            desk.run(&format!("{} {WGSL}", if count < 25 { train } else { format!("resume {run}") }));
+            desk.run(&format!("{} {WGSL}", if count < 50 { train } else { format!("resume {run}") }));
             assert!(desk.read(&format!("{run}/model.safetensors")) == desk.read("sound/model.safetensors"), "{run}");
         }
     }
@@ -50,7 +50,8 @@ fn a_device_that_runs_out_of_memory_trains_in_smaller_pieces_or_says_so() {
     assert!(warnings.contains("smaller pieces"), "{warnings}");
     assert_same_probabilities(&desk, "cramped", "roomy");
 
-    assert_fails(with_fault(&desk, "predict roomy images.gz", "MEMORY_MIB", 1), 1, &["out of memory", "--device"]);
+    // The device does not even open, and the words are wgpu's.
+    assert_fails(with_fault(&desk, "predict roomy images.gz", "MEMORY_MIB", 1), 1, &["Not enough memory", "--device"]);
 }
 
 #[test]

@@ -32,7 +32,7 @@ fn every_network_classifier_learns_by_the_margin_head() {
         train("--steps 2 -o softmax");
         train("--steps 2 --head margin -o margin");
         let [softmax, margin] =
-            ["softmax", "margin"].map(|run| desk.predicted(&format!("{run} images.gz"), "prediction"));
+            ["softmax", "margin"].map(|run| desk.predicted(&format!("{run} images.gz"), "confidence"));
         assert!(softmax != margin, "{method} ignores the head");
         train("--steps 80 --batch 16 --head margin -o margin");
         let scores = desk.json("eval margin images.gz --labels labels");

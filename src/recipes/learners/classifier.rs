@@ -69,10 +69,10 @@ impl Classifier {
         };
         let alpha = if loss == ClassifierLoss::Supervised { None } else { flag!(flags.alpha) };
         let batch = flag!(flags.batch).unwrap_or(defaults.batch.labeled + defaults.batch.unlabeled);
-        // A user's own objective chooses its own head.
         let usual_head = if loss == ClassifierLoss::Bsvm { Head::Margin } else { Head::Softmax };
-        let head =
-            flags.options.objective.is_none().then(|| flag!(flags.head).unwrap_or(usual_head)).unwrap_or_default();
+        // A user's own objective chooses its own head.
+        let has_own_objective = flags.options.objective.is_some();
+        let head = if has_own_objective { Head::Softmax } else { flag!(flags.head).unwrap_or(usual_head) };
         let holds_class_shares = loss == ClassifierLoss::Ccpc && !flags.follows_paper();
         // Cross-entropy goes on raising the logits of a few labels that are already right, and the hinge does not.
         let overconfidence = if head == Head::Softmax { 2.5 } else { 1.0 };

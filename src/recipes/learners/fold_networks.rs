@@ -59,11 +59,15 @@ impl FoldNetworks {
         let stage = |name, head| stage(flags, &input, labels, name, head);
         let (nn, mut nn_gp) = (stage("nn", HeadSpec::Linear), stage("nn-gp", DEEP_KERNEL));
         nn_gp.plan.rates.network = 0.0;
-        let ssdkl = Stage { alphas, ..stage("ssdkl", DEEP_KERNEL) };
+        let (dkl, mut ssdkl) = (stage("dkl", DEEP_KERNEL), Stage { alphas, ..stage("ssdkl", DEEP_KERNEL) });
+        if start == SsdklStart::AsDkl {
+            // The two then see their labels in the same order.
+            ssdkl.plan.key = dkl.plan.key;
+        }
         let stages = match (regressor, start) {
             (Regressor::Nn, _) => vec![nn],
             (Regressor::NnGp, _) => vec![nn, nn_gp],
-            (Regressor::Dkl, _) => vec![nn, nn_gp, stage("dkl", DEEP_KERNEL)],
+            (Regressor::Dkl, _) => vec![nn, nn_gp, dkl],
             (Regressor::Ssdkl, SsdklStart::AsDkl) => vec![nn, nn_gp, ssdkl],
             (Regressor::Ssdkl, SsdklStart::Random) => vec![ssdkl],
         };
