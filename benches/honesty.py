@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
 from runs import Bench, main
 
 SEEDS = range(5)

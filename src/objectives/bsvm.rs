@@ -66,7 +66,7 @@ impl Bsvm {
         let kl = log_variances.exp()?.sub(&log_variances)?.add(&means.square()?)?.affine(0.5, -0.5)?.sum()?;
         let logits = self.decoder.logits(weights, &codes)?;
         let reconstruction = logits.softplus()?.sub(&logits.mul(pixels)?)?.sum()?;
-        let labeled = self.classifier.losses(&self.classifier.scores_of(weights, &codes)?, labels)?.sum()?;
+        let labeled = self.classifier.losses(&self.classifier.logits_of(weights, &codes)?, labels)?.sum()?;
         let share = 1.0 / means.shape()[0] as f32;
         let loss = Tensor::weighted_sum([
             (&reconstruction.add(&kl)?, Weighting::All(share)),

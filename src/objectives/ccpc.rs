@@ -125,9 +125,9 @@ impl Ccpc {
     /// The loss of a batch whose first examples have `labels`.
     #[doc(hidden)]
     pub fn terms(&self, weights: &Weights, parts: &Parts, labels: &[u32], draws: &CcpcDraws) -> Result<CcpcTerms> {
-        let scores = self.classifier.scores(weights, parts)?;
-        let (gpu, [examples, classes]) = (scores.gpu(), scores.dims("ccpc")?);
-        let log_probabilities = self.classifier.as_logits(&scores.narrow(0, labels.len()..examples)?)?.log_softmax()?;
+        let logits = self.classifier.logits(weights, parts)?;
+        let (gpu, [examples, classes]) = (logits.gpu(), logits.dims("ccpc")?);
+        let log_probabilities = logits.narrow(0, labels.len()..examples)?.log_softmax()?;
         let sampled = log_probabilities.add(&draws.gumbel)?.scale(draws.temperature.recip())?.softmax()?;
         let one_hot = labels.iter().flat_map(|&label| (0..classes).map(move |i| f32::from(i == label as usize)));
         let known = Tensor::new(gpu, &one_hot.collect::<Vec<_>>(), &[labels.len(), classes])?;
@@ -148,7 +148,7 @@ impl Ccpc {
         let kl_label = self.kl_label(&log_probabilities)?;
         let loss = Tensor::weighted_sum([
             (&nce.add(&kl_context)?.add(&kl_label)?, Weighting::All(1.0 / examples as f32)),
-            (&self.classifier.losses(&scores, labels)?, Weighting::All(self.rho / examples as f32)),
+            (&self.classifier.losses(&logits, labels)?, Weighting::All(self.rho / examples as f32)),
         ])?;
         Ok(CcpcTerms { nce, kl_context, kl_label, loss })
     }

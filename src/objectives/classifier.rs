@@ -64,9 +64,9 @@ impl LinearClassifier {
         Self { head, ..self }
     }
 
-    /// `[examples, classes]`.
+    /// `[examples, classes]`. With the margin head these are the margins, which serve as logits.
     pub fn logits(&self, weights: &Weights, parts: &Parts) -> Result<Tensor> {
-        self.as_logits(&self.scores(weights, parts)?)
+        self.logits_of(weights, &self.settings.pooling.apply(parts)?)
     }
 
     /// The classes of the step's labeled examples.
@@ -76,31 +76,20 @@ impl LinearClassifier {
 
     /// The mean loss of the step's labeled examples, and the logits of its unlabeled ones.
     pub fn split(&self, step: &Step, parts: &Parts) -> Result<[Tensor; 2]> {
-        let (scores, labels) = (self.scores(step.weights, parts)?, self.labels(step));
+        let (logits, labels) = (self.logits(step.weights, parts)?, self.labels(step));
         let share = Weighting::All(1.0 / labels.len().max(1) as f32);
-        let mean = Tensor::weighted_sum([(&self.losses(&scores, &labels)?, share)])?;
-        Ok([mean, self.as_logits(&scores.narrow(0, labels.len()..step.batch.examples.len())?)?])
+        let mean = Tensor::weighted_sum([(&self.losses(&logits, &labels)?, share)])?;
+        Ok([mean, logits.narrow(0, labels.len()..step.batch.examples.len())?])
     }
 
-    /// The layer's outputs, `[examples, classes]`.
-    pub(super) fn scores(&self, weights: &Weights, parts: &Parts) -> Result<Tensor> {
-        self.scores_of(weights, &self.settings.pooling.apply(parts)?)
+    /// The logits of features that are already pooled.
+    pub(super) fn logits_of(&self, weights: &Weights, pooled: &Tensor) -> Result<Tensor> {
+        let logits = self.layer.forward(weights, pooled, Activation::Identity)?;
+        logits.reshape(&logits.shape()[1..])
     }
 
-    pub(super) fn scores_of(&self, weights: &Weights, pooled: &Tensor) -> Result<Tensor> {
-        let scores = self.layer.forward(weights, pooled, Activation::Identity)?;
-        scores.reshape(&scores.shape()[1..])
-    }
-
-    pub(super) fn as_logits(&self, scores: &Tensor) -> Result<Tensor> {
-        match self.head {
-            Head::Softmax => Ok(scores.clone()),
-            Head::Margin => scores.scale(self.head.temperature().recip()),
-        }
-    }
-
-    /// The loss of each row of `scores`. The first rows have `labels`, and the others a loss of 0.
-    pub(super) fn losses(&self, scores: &Tensor, labels: &[u32]) -> Result<Tensor> {
-        self.head.losses(scores, labels)
+    /// The loss of each row of `logits`. The first rows have `labels`, and the others a loss of 0.
+    pub(super) fn losses(&self, logits: &Tensor, labels: &[u32]) -> Result<Tensor> {
+        self.head.losses(logits, labels)
     }
 }

@@ -93,7 +93,7 @@ impl Cpc {
         let directions = self.readers.len();
         let nce_in = |index: usize| self.readers[index].nce(weights, parts, &noise_of(noise, index, directions)?);
         let nce = (1..directions).try_fold(nce_in(0)?, |sum, index| sum.add(&nce_in(index)?))?;
-        let logits = self.classifier.scores(weights, parts)?;
+        let logits = self.classifier.logits(weights, parts)?;
         let cross_entropy = self.classifier.losses(&logits, labels)?;
         let share = 1.0 / logits.shape()[0] as f32;
         let terms = [(&nce, Weighting::All(share)), (&cross_entropy, Weighting::All((1.0 + self.rho) * share))];

@@ -18,15 +18,6 @@ pub enum Head {
 }
 
 impl Head {
-    /// What its scores are divided by to serve as logits.
-    pub(crate) fn temperature(self) -> f32 {
-        match self {
-            Self::Softmax => 1.0,
-            // The hinge is content with scores of 1 and -1, which as logits would be far too unsure.
-            Self::Margin => 0.4,
-        }
-    }
-
     /// The loss of each row of `scores`. The first rows have `labels`, and the others a loss of 0.
     pub(super) fn losses(self, scores: &Tensor, labels: &[u32]) -> Result<Tensor> {
         let labels = Vec::from_iter((0..scores.shape()[0]).map(|example| labels.get(example).copied()));

@@ -74,9 +74,7 @@ impl Classifier {
         let has_own_objective = flags.options.objective.is_some();
         let head = if has_own_objective { Head::Softmax } else { flag!(flags.head).unwrap_or(usual_head) };
         let holds_class_shares = loss == ClassifierLoss::Ccpc && !flags.follows_paper();
-        // Cross-entropy goes on raising the logits of a few labels that are already right, and the hinge does not.
-        let overconfidence = if head == Head::Softmax { 2.5 } else { 1.0 };
-        Self { loss, head, holds_class_shares, alpha, batch, plan, defaults, overconfidence }
+        Self { loss, head, holds_class_shares, alpha, batch, plan, defaults, overconfidence: 2.5 }
     }
 
     /// The network, and the weights that it starts at: an earlier model's if they fit, or else the encoder's own.
@@ -196,7 +194,7 @@ impl Learner for Classifier {
         let mut arrays = runner(&trainer)?.arrays()?;
         // Prediction has no use for a decoder, but the report shows what it makes.
         arrays.extend(trainer.download()?.into_iter().filter(|(name, _)| name.starts_with(DECODER)));
-        let usual_temperature = Temperature::near(self.overconfidence * f64::from(self.head.temperature()));
+        let usual_temperature = Temperature::near(self.overconfidence);
         Ok(Validated {
             members: vec![Member { weight: 1.0, arrays, architecture }],
             folds,

@@ -107,8 +107,7 @@ impl FoldNetworks {
         while trainer.advance(observer)? {
             let weights = trainer.download()?;
             let outputs = training.outputs(stage.head, &trainees, &weights, &checked)?;
-            let error = |it| held_out_error(training, stage, it, &checked);
-            let errors = Vec::from_iter(trainees.iter().zip(&outputs).map(error));
+            let errors = Vec::from_iter(trainees.iter().zip(&outputs).map(|it| held_out_error(training, it, &checked)));
             for (alpha, errors) in errors.chunks(folds).enumerate() {
                 for fold in 0..folds {
                     let error = (0..folds).filter(|&it| it != fold || folds == 1).map(|other| errors[other]).sum();
@@ -138,8 +137,7 @@ impl Learner for FoldNetworks {
             (weights, head) = (self.run_stage(&training, stage, &folds.splits(), &weights, observer)?, stage.head);
         }
         let (members, held_out) = training.finish(head, folds, [&weights; 2], observer)?;
-        let usual_temperature = Temperature::near(self.stages[0].class_loss.temperature().into());
-        Ok(Validated { members, folds: folds.clone(), held_out, usual_temperature })
+        Ok(Validated { members, folds: folds.clone(), held_out, usual_temperature: Temperature::near(1.0) })
     }
 }
 
@@ -156,16 +154,9 @@ fn stage(flags: &Flags, input: &Input, labels: usize, name: &str, head: HeadSpec
 }
 
 /// A trainee's total loss on those of the `checked` labels that it holds out. Its `outputs` are for all of them.
-fn held_out_error(
-    training: &SideBySide,
-    stage: &Stage,
-    ((split, _), outputs): (&Trainee, &Outputs),
-    checked: &[usize],
-) -> f64 {
+fn held_out_error(training: &SideBySide, ((split, _), outputs): (&Trainee, &Outputs), checked: &[usize]) -> f64 {
     let error = |(index, &label): (usize, &usize)| match training.problem.classes.get(label) {
-        Some(&class) => {
-            -softmax(outputs.of(index), stage.class_loss.temperature().into())[class as usize].clamp(1e-15, 1.0).ln()
-        }
+        Some(&class) => -softmax(outputs.of(index), 1.0)[class as usize].clamp(1e-15, 1.0).ln(),
         None => training.targets.squared_error(outputs.of(index), label),
     };
     let is_held_out = |(_, label): &(usize, &usize)| split.is_some_and(|it| it.held_out.binary_search(label).is_ok());
