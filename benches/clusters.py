@@ -29,14 +29,15 @@ def traffic(bench: Bench, data: list[str], flags: str) -> Any:
 
 def share(bench: Bench) -> None:
     """The share of a small cpc step that communication takes."""
-    found = traffic(bench, fashion(bench, "t10k"), "--method cpc --keep-labels 100 --batch 64 --steps 100")
+    flags = "--method cpc --as-published --pool grid --keep-labels 100 --batch 64 --steps 100"
+    found = traffic(bench, fashion(bench, "t10k"), flags)
     step, communication = (1000 * found[key] / found["steps"] for key in ("seconds", "communication_seconds"))
     print(f"{found['bytes_per_step']} bytes take {communication:.1f} of {step:.1f} ms: {communication / step:.1%}")
 
 
 def paper(bench: Bench) -> None:
     """The bytes and FLOPs of the paper's step, from two images on each rank, and the efficiency that they suggest."""
-    flags = "--method cpc --encoder paper --image-size 256 --keep-labels 2 --batch 4 --steps 2"
+    flags = "--method cpc --as-published --encoder paper --image-size 256 --keep-labels 2 --batch 4 --steps 2"
     colour = np.stack([arrays(bench, "t10k")[0][:4]] * 3, 3)
     labels = write_idx(bench, "labels", np.array([0, 1, 0, 1], np.uint8))
     found = traffic(bench, [write_idx(bench, "images", colour), "--labels", labels], flags)

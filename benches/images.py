@@ -3,7 +3,7 @@
 
     benches/images.py target/release/scant MEASURE [--folder FOLDER] [--methods A,B] [flags for `scant train`]
 
-auto, cpc, methods, rare, suggest and angles read Fashion-MNIST's four IDX files, by default where Debian's
+auto, methods, rare, suggest and angles read Fashion-MNIST's four IDX files, by default where Debian's
 dataset-fashion-mnist puts them. photos, pretrained, paper and files read a FOLDER that holds train/ and test/, each
 with a folder of images per class.
 """
@@ -56,12 +56,6 @@ def with_labels(bench: Bench, labels: Bytes, kept: Iterable[int]) -> list[str]:
 def auto(bench: Bench) -> None:
     for labels, seeds in ((100, range(3)), (600, range(1))):
         bench.score(fashion(bench, "train"), fashion(bench, "t10k"), f"--keep-labels {labels}", seeds)
-
-
-def cpc(bench: Bench) -> None:
-    for method in bench.methods or ("cpc", "supervised"):
-        flags = f"--method {method} --keep-labels 100 --grid 3 --pool mean --augment none --steps 1500"
-        bench.score(fashion(bench, "train"), fashion(bench, "t10k"), flags, range(2))
 
 
 def methods(bench: Bench) -> None:
@@ -154,7 +148,8 @@ def paper(bench: Bench) -> None:
     for label in sorted(path for path in (bench.folder / "train").iterdir() if path.is_dir())[:2]:
         (bench.scratch / "two" / label.name).mkdir(parents=True)
         shutil.copy(min(label.iterdir()), bench.scratch / "two" / label.name)
-    print(bench.train([str(bench.scratch / "two")], "--method cpc --encoder paper --image-size 256 --steps 5"))
+    flags = "--method cpc --as-published --encoder paper --image-size 256 --steps 5"
+    print(bench.train([str(bench.scratch / "two")], flags))
     print((bench.scratch / "run" / "metrics.jsonl").read_text())
 
 
@@ -171,5 +166,5 @@ def files(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    measures = [auto, cpc, methods, rare, suggest, angles, angles_dev, photos, pretrained, paper, files]
+    measures = [auto, methods, rare, suggest, angles, angles_dev, photos, pretrained, paper, files]
     main(__doc__, measures, FASHION)

@@ -34,7 +34,7 @@ fn every_network_classifier_learns_by_the_margin_head() {
         let [softmax, margin] =
             ["softmax", "margin"].map(|run| desk.predicted(&format!("{run} images.gz"), "confidence"));
         assert!(softmax != margin, "{method} ignores the head");
-        train("--steps 80 --batch 16 --head margin -o margin");
+        train("--steps 80 --head margin -o margin");
         let scores = desk.json("eval margin images.gz --labels labels");
         assert!(number(&scores["accuracy"]) > 0.55, "{method}: {scores}");
     }
