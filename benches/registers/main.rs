@@ -21,6 +21,8 @@ const COLUMNS: [(&str, &str); 7] = [
     ("instructions", "Instructions"),
 ];
 const SPILLS: [&str; 3] = ["Spilled VGPRs", "Spilled SGPRs", "Scratch size"];
+/// What marks the variants that only software drivers run.
+const FOR_SOFTWARE: [&str; 3] = ["[register/", "cholesky_small[4]", " 2x4x8 "];
 
 fn main() -> Result<()> {
     let filter = std::env::args().nth(1);
@@ -28,8 +30,8 @@ fn main() -> Result<()> {
     let (mut rows, mut spilling) = (BTreeMap::<String, Vec<Statistics>>::new(), Vec::new());
     for variant in shader_variants() {
         let name = variant.to_string();
-        // Register tiles are for software drivers, and RADV has cooperative matrices only from Mesa 23.3 on.
-        let is_left_out = name.contains("[register/") || name.contains("[cooperative/");
+        // RADV has cooperative matrices only from Mesa 23.3 on.
+        let is_left_out = name.contains("[cooperative/") || FOR_SOFTWARE.iter().any(|mark| name.contains(mark));
         if is_left_out || filter.as_ref().is_some_and(|filter| !name.contains(filter)) {
             continue;
         }

@@ -47,21 +47,26 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
 #endfor
 
     var a_next = mat4x4f();
+    // Where no thread fetches from both operands, one variable serves for both, which frees 16 registers.
+#set is_shared = rows + columns <= (rows // own_rows) * (columns // own_columns)
+#set b_next = "a_next" if is_shared else "b_next"
+#if not is_shared
     var b_next = mat4x4f();
+#endif
 #macro fetch(k)
     if fetches_a {
         a_next = a_block(a_rows, a_depth(job.batch, {{ k }} + 4 * a_at.y, job.k_end));
     }
     if fetches_b {
-        b_next = b_block(b_columns, b_depth(job.batch, {{ k }} + 4 * b_at.y, job.k_end));
+        {{ b_next }} = b_block(b_columns, b_depth(job.batch, {{ k }} + 4 * b_at.y, job.k_end));
     }
 #endmacro
     {{ fetch("job.k_start") }}
     for (var slab = job.k_start; slab < job.k_end; slab += DEPTH) {
-#for name, size in [["a", "ROWS"], ["b", "COLUMNS"]]
+#for name, size, fetched in [["a", "ROWS", "a_next"], ["b", "COLUMNS", b_next]]
         if fetches_{{ name }} {
     #for k in range(4)
-            {{ name }}_slab[(4 * {{ name }}_at.y + {{ k }}) * ({{ size }} / 4) + {{ name }}_at.x] = {{ name }}_next[{{ k }}];
+            {{ name }}_slab[(4 * {{ name }}_at.y + {{ k }}) * ({{ size }} / 4) + {{ name }}_at.x] = {{ fetched }}[{{ k }}];
     #endfor
         }
 #endfor
