@@ -14,10 +14,10 @@ there. A method may bring flags, as in --methods "cpc,cpc --head margin"; the fi
 import argparse
 import gzip
 import json
+import os
 import struct
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -51,14 +51,16 @@ class Bench:
             return list(pool.map(work, range(first, first + (self.seeds or usual))))
 
     def score(self, data: Data, flags: str, seed: int) -> dict[str, float]:
-        """The scores of one run on one thread. The time for each example includes starting and reading."""
+        """The scores of one run on one thread. The processor's time for an example includes starting and reading."""
         command, common = str(self.binary.resolve()), ["--threads", "1", "--json", "--quiet"]
         with tempfile.TemporaryDirectory() as run:
             train = [*data[0], *flags.split(), *self.flags, "--seed", str(seed), "-o", run, "--overwrite"]
             subprocess.run([command, "train", *train, *common], stdout=subprocess.DEVNULL, check=True)
-            start = time.perf_counter()
-            scores: dict[str, float] = json.loads(subprocess.check_output([command, "eval", run, *data[1], *common]))
-        return scores | {"ms": 1000 * (time.perf_counter() - start) / scores["n"]}
+            with subprocess.Popen([command, "eval", run, *data[1], *common], stdout=subprocess.PIPE) as scoring:
+                assert scoring.stdout
+                scores: dict[str, float] = json.load(scoring.stdout)
+                usage = os.wait4(scoring.pid, 0)[2]
+        return scores | {"ms": 1000 * (usage.ru_utime + usage.ru_stime) / scores["n"]}
 
 
 def estimate(values: Iterable[float], form: str = ".1f") -> str:
