@@ -30,7 +30,7 @@ test-drivers: vulkan
 test-f16: vulkan
 	scripts/with_mesa26.sh cargo test --locked --test f16
 
-# Downloads ResNet-18 and -50, 150 MB, into an empty cache.
+# Downloads two ResNets and five transformers, 1.3 GB, into an empty cache.
 test-hub: vulkan
 	rm -rf target/hub
 	HF_HUB_CACHE=target/hub cargo test --locked --test hub -- --nocapture
@@ -80,7 +80,7 @@ compare: vulkan $(PEER_PYTHON)
 
 target/peers/bin/python:
 	@scripts/setup.sh linters
-	@echo "Installing PyTorch and GPyTorch into target/peers"
+	@echo "Installing PyTorch, GPyTorch and transformers into target/peers"
 	python3 -m venv target/peers
 	target/peers/bin/pip install --quiet -r benches/peers/requirements.txt || { rm -r target/peers; exit 1; }
 

@@ -99,7 +99,9 @@ fn both_kinds_of_pretrained_block_give_timms_features() -> Result<()> {
     ["tiny_basic", "tiny_bottleneck"].into_iter().try_for_each(|name| {
         let file = format!("{}/kernels-tests/golden/{name}.safetensors", env!("CARGO_MANIFEST_DIR"));
         let pretrained = scant::model::Pretrained::open(file)?;
-        both_back_ends().iter().try_for_each(|gpu| crate::timm::assert_matches(gpu, &pretrained, name, 1e-4))
+        both_back_ends()
+            .iter()
+            .try_for_each(|gpu| crate::reference_features::assert_matches(gpu, &pretrained, name, 1e-4))
     })
 }
 

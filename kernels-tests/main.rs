@@ -8,11 +8,12 @@ mod engine;
 mod golden_values;
 mod launches;
 mod native;
+mod reference_features;
 mod resuming;
 mod shaders;
 mod shapes;
-mod timm;
 mod training;
+mod transformers;
 
 use scant::gpu::{Gpu, GpuOptions, TileFamily, native_devices};
 

@@ -30,6 +30,8 @@ RUNS = {
     "images-small": f"{IMAGES} --method cpc --steps 30",
     "images-residual": f"{IMAGES} --method supervised --encoder resnet8 --steps 30",
     "images-pretrained": f"{IMAGES} --task regression --pretrained tiny.safetensors --image-size 16 --method gp",
+    "images-transformer": f"{IMAGES} --pretrained tiny_dinov2",
+    "texts-transformer": f"{TEXTS} --target mood --pretrained tiny_bert",
     "texts-terms": f"{TEXTS} --target mood",
     "texts-sentences": f"{TEXTS} --target stars --task regression --method nn --folds 1 --steps 30",
 }
@@ -65,6 +67,8 @@ def store(binary: Path, stored: Path, scratch: Path) -> None:
     for folder in (stored, scratch):
         write_data(folder)
     shutil.copy(ROOT / "kernels-tests/golden/tiny_basic.safetensors", scratch / "tiny.safetensors")
+    for encoder in ("tiny_dinov2", "tiny_bert"):
+        shutil.copytree(ROOT / "kernels-tests/golden" / encoder, scratch / encoder)
     for name, flags in RUNS.items():
         subprocess.run(command(f"train {flags} -o {name}"), cwd=scratch, check=True)
         others = [] if name == "table-numbers" else ["*.json*"]

@@ -18,7 +18,7 @@ FILTERS = 4
 
 
 def features(model: Any, config: dict[str, Any]) -> Tensor:
-    """Of the pixels that kernels-tests/timm.rs makes too."""
+    """Of the pixels that kernels-tests/reference_features.rs makes too."""
     image, channel, y, x = torch.meshgrid(*(torch.arange(size) for size in (2, 3, 75, 64)), indexing="ij")
     pixels = (x * (3 + channel) + y * (5 - image) + (x * y) % 23 * 4 + 40 * image) % 256
     mean, std = (torch.tensor(config[key]).view(3, 1, 1) for key in ("mean", "std"))

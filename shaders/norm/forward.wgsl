@@ -6,8 +6,6 @@
 @group(0) @binding(3) var<storage, read_write> y: array<Pack>;
 @group(0) @binding(4) var<storage, read_write> moments: array<vec2f>;
 
-const EPSILON = 1e-5;
-
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
     let row = row_of(p.first_group + group.x, thread, p.rows);
@@ -26,7 +24,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
     }
     let mean = row_sum(thread, seen * total(own_mean)) / count;
     squares += seen * (own_mean - mean) * (own_mean - mean);
-    let moment = vec2f(mean, inverseSqrt(row_sum(thread, total(squares)) / count + EPSILON));
+    let moment = vec2f(mean, inverseSqrt(row_sum(thread, total(squares)) / count + p.epsilon));
     if !row.real {
         return;
     }

@@ -13,6 +13,7 @@ struct Params {
     channels: u32,
     stride: u32,
     relu: u32,
+    epsilon: f32,
 }
 var<immediate> p: Params;
 

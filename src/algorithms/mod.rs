@@ -5,6 +5,7 @@
 pub mod class_shares;
 pub mod greedy_design;
 pub mod kmeans;
+pub mod logistic;
 pub mod matrix;
 pub mod neighbours;
 pub mod pca;

@@ -32,7 +32,7 @@ impl KnownLabels {
     }
 }
 
-fn softmax(scores: &Matrix, temperature: f32) -> Matrix {
+pub(super) fn softmax(scores: &Matrix, temperature: f32) -> Matrix {
     let mut labels = scores / temperature;
     for mut column in labels.column_iter_mut() {
         let peak = column.max();

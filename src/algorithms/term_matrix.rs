@@ -34,12 +34,23 @@ struct Block {
 }
 
 impl TermMatrix {
-    /// Chooses as many terms as leave room for `outputs` weights each.
+    /// Chooses as many words and word pairs as leave room for `outputs` weights each.
     pub fn new(gpu: &Gpu, texts: &[&str], outputs: usize, on_progress: &mut OnProgress) -> Result<Self> {
-        let buffer_len = gpu.budget().buffer_len.min(1 << 25);
-        // The sparse product splits the row of a very common term into several, so an eighth is kept free for those.
-        let most_rows = buffer_len / outputs.max(LARGEST_RANK + OVERSAMPLING) * 7 / 8;
-        let terms = Terms::fit(texts, MOST_TERMS.min(MOST_WEIGHTS / outputs).min(most_rows));
+        Self::of_terms(gpu, Terms::fit(texts, Self::most_terms(gpu, outputs)), texts, outputs, on_progress)
+    }
+
+    pub fn most_terms(gpu: &Gpu, outputs: usize) -> usize {
+        MOST_TERMS.min(MOST_WEIGHTS / outputs).min(room(gpu, outputs).1)
+    }
+
+    pub fn of_terms(
+        gpu: &Gpu,
+        terms: Terms,
+        texts: &[&str],
+        outputs: usize,
+        on_progress: &mut OnProgress,
+    ) -> Result<Self> {
+        let (buffer_len, most_rows) = room(gpu, outputs);
         if terms.is_empty() {
             let remedy = "check that this is the right column, or add more texts";
             return Err(Error::input(format!("no word occurs in two texts; {remedy}")));
@@ -68,13 +79,18 @@ impl TermMatrix {
         Ok(Matrix::from_vec(per_text.nrows(), self.terms.len(), self.scatter(per_text)?.read()?))
     }
 
+    /// Takes a column for each text, and multiplies by the dot products of the texts.
+    pub fn times_gram(&self, per_text: &Matrix) -> Result<Matrix> {
+        self.gather(&self.scatter(per_text)?, per_text.nrows())
+    }
+
     /// Each text's coordinates along the leading principal components, its topics, scaled to unit length.
     pub fn topics(&self, key: Key, on_progress: &mut OnProgress) -> Result<Matrix> {
         let (texts, mut done) = (self.blocks.iter().map(|block| block.texts).sum(), 0);
         let times_gram = |rows: &Matrix| {
             on_progress(done, PASSES)?;
             done += 1;
-            self.gather(&self.scatter(&centred(rows.clone()))?, rows.nrows()).map(centred)
+            self.times_gram(&centred(rows.clone())).map(centred)
         };
         let topics = leading_directions([rank_for(texts), texts], COORDINATE_POWER, PASSES, key, times_gram)?;
         self.gpu.trim();
@@ -105,6 +121,13 @@ impl TermMatrix {
         let first = sum_over(&self.blocks[0])?;
         self.blocks[1..].iter().try_fold(first, |total, block| Binary::Add.flat(&total, &sum_over(block)?))
     }
+}
+
+/// The most elements in a buffer, and the most rows of a sparse product with this many `outputs`.
+fn room(gpu: &Gpu, outputs: usize) -> (usize, usize) {
+    let buffer_len = gpu.budget().buffer_len.min(1 << 25);
+    // The sparse product splits the row of a very common term into several, so an eighth is kept free for those.
+    (buffer_len, buffer_len / outputs.max(LARGEST_RANK + OVERSAMPLING) * 7 / 8)
 }
 
 impl Block {

@@ -12,12 +12,19 @@ pub(super) fn sigmoid(x: f64) -> f64 {
     1.0 / (1.0 + (-x).exp())
 }
 
+/// The normal distribution function, by Marsaglia's series.
+fn normal_below(x: f64) -> f64 {
+    let x = x.clamp(-9.0, 9.0);
+    let terms = std::iter::successors(Some((x, 1.0)), |&(term, odd)| Some((term * x * x / (odd + 2.0), odd + 2.0)));
+    0.5 + (-0.5 * x * x).exp() / std::f64::consts::TAU.sqrt() * terms.take(200).map(|(term, _)| term).sum::<f64>()
+}
+
 /// Inputs at which a careless exp, tanh or softmax overflows, among ordinary ones.
 pub(super) fn extreme(index: usize, draw: f32) -> f32 {
     [44.0, -44.0, 90.0, -90.0, 1e4, -1e4].get(index % 7).map_or(draw, |&large| large)
 }
 
-const UNARY: [UnaryOp; 9] = [
+const UNARY: [UnaryOp; 10] = [
     ("affine", |x| x.affine(-1.5, 0.25), |x| -1.5 * x + 0.25),
     ("relu", Tensor::relu, |x| x.max(0.0)),
     ("exp", Tensor::exp, f64::exp),
@@ -27,6 +34,7 @@ const UNARY: [UnaryOp; 9] = [
     ("tanh", Tensor::tanh, f64::tanh),
     ("exp-scaled", |x| x.exp_scaled(-2.0), |x| (-2.0 * x).exp()),
     ("softplus", Tensor::softplus, |x| x.max(0.0) + (-x.abs()).exp().ln_1p()),
+    ("gelu", Tensor::gelu, |x| x * normal_below(x)),
 ];
 const BINARY: [BinaryOp; 4] = [
     ("add", Tensor::add, |a, b| a + b),
@@ -40,8 +48,10 @@ pub(super) fn checks() -> Vec<Case> {
     for op in UNARY {
         cases.extend([1, 2, 3, 5, 63, 65, 260].map(|len| unary(op, "", len)));
     }
-    cases.extend([UNARY[5], UNARY[6], UNARY[8]].map(|op| unary(op, "extreme-", 28).fill(0, extreme)));
+    cases.extend([UNARY[5], UNARY[6], UNARY[8], UNARY[9]].map(|op| unary(op, "extreme-", 28).fill(0, extreme)));
     cases.push(unary(UNARY[6], "tiny-", 28).fill(0, |_, draw| 1e-4 * draw));
+    // The usual approximation by tanh is off by 5e-4 here.
+    cases.push(unary(UNARY[9], "tail-", 28).fill(0, |_, draw| 0.5 * draw - 2.5));
     let pairs = [
         [[1, 1, 1], [1, 1, 1]],
         [[2, 3, 5], [2, 3, 5]],

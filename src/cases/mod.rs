@@ -2,6 +2,7 @@
 //! serves the kernel tests, `scant selftest`, `scant bench` and `cargo bench` alike, so one copied binary can check
 //! and time a GPU.
 
+mod attention;
 mod case;
 mod conv;
 mod elementwise;
@@ -41,6 +42,7 @@ pub fn checks() -> Vec<Case> {
         linalg::checks,
         gp::checks,
         text::checks,
+        attention::checks,
     ];
     families.into_iter().flat_map(|family| family()).collect()
 }
@@ -55,6 +57,7 @@ pub fn benchmarks() -> Vec<Case> {
         rows::benchmarks,
         gru::benchmarks,
         text::benchmarks,
+        attention::benchmarks,
         optim::benchmarks,
     ];
     families.into_iter().flat_map(|family| family()).collect()

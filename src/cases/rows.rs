@@ -11,6 +11,9 @@ pub(super) fn checks() -> Vec<Case> {
     let mut cases: Vec<_> = norms.into_iter().map(|shape| layer_norm("", shape, Activation::Identity)).collect();
     cases.extend([[9, 3, 4], [7, 11, 3]].map(|shape| layer_norm("relu-", shape, Activation::Relu)));
     cases.push(layer_norm("offset-", [3, 16, 4], Activation::Identity).fill(0, |_, draw| draw + 100.0));
+    cases.push(
+        layer_norm_with_epsilon("epsilon-", [5, 1, 24], 1e-12, Activation::Identity).fill(0, |_, draw| 0.01 * draw),
+    );
     for size in [[1, 2], [2, 3], [3, 5], [9, 31], [7, 33], [3, 255], [3, 257], [2, 4100]] {
         cases.extend([cross_entropy("", size, false), cross_entropy("masked-", size, true), log_softmax("", size)]);
     }
@@ -27,21 +30,32 @@ pub(super) fn benchmarks() -> Vec<Case> {
     vec![layer_norm("relu-", [288, 196, 16], Activation::Relu), cross_entropy("", [192, 288], false)]
 }
 
-fn layer_norm(kind: &str, shape @ [rows, positions, channels]: [usize; 3], activation: Activation) -> Case {
+fn layer_norm(kind: &str, shape: [usize; 3], activation: Activation) -> Case {
+    layer_norm_with_epsilon(kind, shape, 1e-5, activation)
+}
+
+fn layer_norm_with_epsilon(kind: &str, shape: [usize; 3], epsilon: f32, activation: Activation) -> Case {
+    let [rows, positions, channels] = shape;
     let len = positions * channels;
     let reference = move |x: &[Values]| {
         let mut y = Vec::new();
         for row in x[0].chunks(len) {
             let mean = row.iter().sum::<f64>() / len as f64;
-            let std = (row.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / len as f64 + 1e-5).sqrt();
+            let std =
+                (row.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / len as f64 + f64::from(epsilon)).sqrt();
             let shifted = |i: usize| (row[i] - mean) / std * x[1][i % channels] + x[2][i % channels];
             y.extend((0..len).map(|i| activate(shifted(i), activation)));
         }
         y
     };
     let name = format!("layer-norm/{kind}{}", spelled(&shape));
-    Case::op(name, &[&shape, &[channels], &[channels]], move |x| x[0].layer_norm(&x[1], &x[2], activation), reference)
-        .flops(8 * rows * len)
+    Case::op(
+        name,
+        &[&shape, &[channels], &[channels]],
+        move |x| x[0].layer_norm_with_epsilon(&x[1], &x[2], epsilon, activation),
+        reference,
+    )
+    .flops(8 * rows * len)
 }
 
 /// With a mask, every third column is no candidate, and a row whose target would be one has none.

@@ -58,14 +58,15 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
         log::warn!("{} will hold a .npy array, whatever its name says", args.output.display());
     }
     let runtime = global.runtime()?;
-    let (embedder, data) = match &args.second {
-        Some(data) => (Embedder::Model(Model::load(&args.first)?.into()), data),
-        None => (runtime.pretrained_embedder(&args.pretrained, args.image_size)?, &args.first),
+    let source = &Source::path(args.second.as_ref().unwrap_or(&args.first));
+    let embedder = match args.second {
+        Some(_) => Embedder::Model(Model::load(&args.first)?.into()),
+        None => runtime.pretrained_embedder(&args.pretrained, source, args.image_size)?,
     };
+    let (tokens, mut partly_read) = (runtime.tokens_of(&embedder)?, 0);
     let (sheet, text) = (args.sheet.clone(), args.text.clone());
     let options = ReaderOptions { sheet, text, no_header: args.no_header, ..Default::default() };
-    let source = &Source::path(data);
-    let reader = Reader::open(source, &embedder.schema(source)?, &options)?;
+    let reader = Reader::open(source, &embedder.schema(source)?, &options)?.for_slow_encoder(tokens.is_some());
     let (count, mut ids, mut done) = (reader.examples(), Vec::new(), 0);
     let width = runtime.with_embedder(&embedder, |width, embed| {
         let written = output.write(|out, name| {
@@ -75,6 +76,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
             for chunk in reader {
                 let chunk = chunk?;
                 array.extend(embed(&chunk)?.into_iter().flatten()).map_err(failed)?;
+                partly_read += tokens.as_ref().map_or(0, |tokens| tokens.count_partly_read(&chunk.examples));
                 done += chunk.ids.len();
                 ids.extend(chunk.ids.into_iter().filter(|_| args.ids.is_some()));
                 bar.advance("features", done, count);
@@ -84,6 +86,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
         });
         written.map(|()| width)
     })?;
+    tokens.inspect(|tokens| tokens.note_partly_read(partly_read));
     if args.ids.is_some() {
         id_output.write_table(vec!["id".into()], false, |write_row| {
             ids.into_iter().try_for_each(|id| write_row(vec![id.into()]))

@@ -45,7 +45,8 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let (sheet, text, labels) = (args.sheet.clone(), args.text.clone(), args.labels.iter().map(Source::path).collect());
     let (no_header, label_columns) = (args.no_header, args.label_columns.clone());
     let options = ReaderOptions { with_labels: true, labels, sheet, text, no_header, label_columns };
-    let reader = Reader::open(&Source::path(&args.data), model.schema(), &options)?;
+    let reader =
+        Reader::open(&Source::path(&args.data), model.schema(), &options)?.for_slow_encoder(model.tokens().is_some());
     let evaluation = global.runtime()?.evaluate(model, reader, args.interval)?;
     if global.json {
         return print_json(&evaluation);

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::console::check_interrupt;
+use super::console::{Bar, check_interrupt};
 use super::global::{Global, probability};
 use super::output::Output;
 use crate::Result;
@@ -58,8 +59,15 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let output = Output::reserve_table(args.output.as_ref(), global.json, [&args.data, &args.run])?;
     let (sheet, text) = (args.sheet.clone(), args.text.clone());
     let options = ReaderOptions { sheet, text, no_header: args.no_header, ..Default::default() };
-    let open = || Reader::open(&Source::path(&args.data), model.schema(), &options);
-    let mut counts = CautionCounts::default();
+    let (tokens, total) = (model.tokens(), AtomicUsize::new(0));
+    let open = || {
+        let reader = Reader::open(&Source::path(&args.data), model.schema(), &options)?;
+        total.store(reader.examples(), Ordering::Relaxed);
+        Ok(reader.for_slow_encoder(tokens.is_some()))
+    };
+    let (mut counts, mut done, mut partly_read) = (CautionCounts::default(), 0, 0);
+    // On a terminal, the rows themselves show the progress.
+    let bar = Bar::new(global.quiet || output.is_terminal());
     read_ahead(open, |chunks| {
         let runtime = global.runtime()?;
         // A model that cannot run is refused before anything is written.
@@ -70,12 +78,17 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
                 let predictions = runtime.predict_with_cautions(model, &chunk.examples)?;
                 let readable = predictions.1.iter().zip(&chunk.unreadable).filter(|(_, unreadable)| !**unreadable);
                 readable.for_each(|(caution, _)| counts.add(caution.as_ref()));
+                partly_read += tokens.map_or(0, |tokens| tokens.count_partly_read(&chunk.examples));
+                done += chunk.ids.len();
+                bar.advance("predicting", done, total.load(Ordering::Relaxed));
                 layout.rows(chunk, predictions).try_for_each(&mut *write_row)?;
                 check_interrupt()?;
             }
             Ok(())
         })
     })?;
+    drop(bar);
+    tokens.inspect(|tokens| tokens.note_partly_read(partly_read));
     match counts.summary() {
         Some(summary) if cautions => log::info!("{summary}"),
         Some(summary) => log::warn!("{summary}; --cautions marks them"),

@@ -44,10 +44,10 @@ pub use dataset::{Column, ColumnKind, Dataset, Examples, ImageSize, Images, Inpu
 pub use dataset::{KeepLabels, Purpose, Resolution, Rows, Schema, Skipped, Task, Texts, UNKNOWN_CLASS};
 pub use io::{Cells, Source};
 pub(crate) use labels::{EXACT_ID, exact_prefix};
-pub(crate) use load::image_schema;
 pub use load::{Chunk, Progress, ReadOptions, Reader, ReaderOptions, load};
-pub(crate) use prepare::for_each_word;
-pub use prepare::{Batch, BatchSize, Entry, Sampler, Scaling, Share, SparseRows, Terms, Vocabulary};
+pub(crate) use load::{SLOW_CHUNK_LEN, holds_images, image_schema};
+pub use prepare::{Batch, BatchSize, Entry, Sampler, Scaling, Share, SparseRows, Terms, Tokens, Vocabulary};
+pub(crate) use prepare::{TokenSettings, for_each_word};
 #[doc(hidden)]
 pub use strings::escape_cell;
 pub(crate) use strings::{NameIndex, list, suggest as nearest_name};

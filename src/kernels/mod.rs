@@ -8,6 +8,7 @@
 //! every shape first.
 
 pub(crate) mod addition;
+pub(crate) mod attention;
 pub(crate) mod baseline;
 pub(crate) mod conv;
 pub(crate) mod covariance;
@@ -47,6 +48,7 @@ use on_backend;
 pub(crate) fn shaders() -> Vec<&'static Shader> {
     [
         addition::wgsl::SHADERS,
+        attention::wgsl::SHADERS,
         baseline::wgsl::SHADERS,
         conv::wgsl::SHADERS,
         covariance::wgsl::SHADERS,

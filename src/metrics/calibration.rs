@@ -90,8 +90,15 @@ pub(crate) fn fit_temperature(held_out: &[(&[f64], u32)], Temperature { usual, s
             held_out.iter().map(|(scores, truth)| -softmax(scores, temperature)[*truth as usize].max(1e-300).ln());
         losses.sum::<f64>() + 0.5 * (log_ratio / spread).powi(2)
     };
-    let candidates = (-60..=60).map(|step| f64::from(step) / 20.0).map(|log_ratio| (cost(log_ratio), log_ratio));
-    usual * candidates.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.0, |best| best.1).exp()
+    // The cost has one minimum, so it is sought among every sixth step first, and then around the best of those.
+    let best = |steps: &mut dyn Iterator<Item = i32>| {
+        steps
+            .map(|step| (cost(f64::from(step) / 20.0), step))
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .map_or(0, |best| best.1)
+    };
+    let rough = best(&mut (-60..=60).step_by(6));
+    usual * (f64::from(best(&mut ((rough - 5).max(-60)..=(rough + 5).min(60)))) / 20.0).exp()
 }
 
 #[cfg(test)]

@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use crate::gpu::Gpu;
 
-/// A file keeps the latest images that fit this.
+/// A file keeps the latest examples that fit this.
 const MOST_BYTES: usize = 256 << 20;
 /// The files of all encoders, image sizes and devices together stay within this.
 const MOST_BYTES_IN_ALL: u64 = 1 << 30;
 const FILE_PREFIX: &str = "features-";
 
-/// Its file is a list of records: an image's fingerprint, then its features.
+/// Its file is a list of records: an example's fingerprint, then its features.
 pub(super) struct FeatureCache {
     gpu: Gpu,
     file: String,

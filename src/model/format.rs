@@ -58,7 +58,8 @@ impl Model {
     }
 
     fn pack(&self) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
-        let format_version = if self.schema.needs_format_2() { 2 } else { 1 };
+        let format_version =
+            if self.schema.needs_format_2() || self.networks().any(|(it, _)| it.needs_format_2()) { 2 } else { 1 };
         let description = serde_json::to_string(&Description { format_version, model: self })?;
         let mut views = Views::new();
         for (index, member) in self.members.iter().enumerate() {

@@ -10,6 +10,8 @@ use crate::data::{Examples, ImageSize, Images, Rows};
 use crate::gpu::Gpu;
 use crate::nn::{Arrays, Builder, EncoderSpec, Network, NetworkSpec, PROJECTION, Parameters, Preprocessing};
 
+const TOKENS_PER_RUN: usize = 12_000;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Frozen {
     pub network: NetworkSpec,
@@ -34,7 +36,7 @@ impl Frozen {
         if let Preprocessing::Pixels { size, .. } = &mut spec.preprocessing {
             size.channels = 3;
         }
-        let cache = matches!(spec.encoder, EncoderSpec::Pretrained { .. })
+        let cache = (spec.encoder.is_transformer() || matches!(spec.encoder, EncoderSpec::Pretrained { .. }))
             .then(|| FeatureCache::open(gpu, fingerprint(&spec, &self.arrays), network.width()));
         let unit = matches!(self.network.encoder, EncoderSpec::Projected { unit: true, .. });
         Ok(Extractor {
@@ -56,10 +58,10 @@ impl Frozen {
         }
     }
 
-    /// If this network is a projection on top of a pretrained encoder of whole images, that encoder.
+    /// If this network is a projection on top of a pretrained encoder of whole examples, that encoder.
     pub(super) fn pretrained_base(network: &NetworkSpec) -> Option<&EncoderSpec> {
         let EncoderSpec::Projected { base, .. } = &network.encoder else { return None };
-        matches!(**base, EncoderSpec::Pretrained { grid: 1, .. }).then_some(base)
+        base.is_pretrained_on_whole_examples().then_some(base)
     }
 }
 
@@ -101,8 +103,18 @@ impl Extractor {
         self.features_of(examples, &Vec::from_iter(0..examples.len()))
     }
 
-    pub(crate) fn chunk_len(&self) -> usize {
-        self.network.chunk_len(0, 1)
+    /// Cuts the `chosen` examples into runs that each take a few seconds at most, so that progress can be shown between them.
+    pub(crate) fn runs<'a>(&self, examples: &Examples, chosen: &'a [usize]) -> Vec<&'a [usize]> {
+        let (Preprocessing::Tokens(tokens), Examples::Texts(texts)) = (&self.network.preprocessing, examples) else {
+            // Cached examples are skipped, so several chunks go in at once to leave full chunks of the others.
+            return chosen.chunks(4 * self.network.chunk_len(0, 1)).collect();
+        };
+        let mut count = 0;
+        let ends_run = |&text: &usize| {
+            count = if count < TOKENS_PER_RUN { count } else { 0 } + tokens.estimate(texts.text(text));
+            count >= TOKENS_PER_RUN
+        };
+        chosen.split_inclusive(ends_run).collect()
     }
 
     /// An example's features do not depend on the rest of its batch.
@@ -112,7 +124,7 @@ impl Extractor {
 
     /// The features before the last linear layer.
     pub(super) fn unprojected(&self, examples: &Examples, chosen: &[usize]) -> Result<Vec<Vec<f32>>> {
-        let (mut cache, len) = (self.cache.borrow_mut(), self.chunk_len());
+        let (mut cache, len) = (self.cache.borrow_mut(), self.network.chunk_len(0, 1));
         let mut rows = Vec::from_iter(chosen.iter().map(|&i| cache.as_ref()?.get(cache_key(examples, i))));
         for uncached in Vec::from_iter((0..rows.len()).filter(|&row| rows[row].is_none())).chunks(len) {
             let chunk = Vec::from_iter(uncached.iter().map(|&row| chosen[row]));

@@ -31,6 +31,6 @@ pub(crate) use member::{Architecture, HeadSpec, Member, Outputs};
 pub(crate) use predictor::OnDevice;
 pub use predictor::Predictor;
 pub use pretrained::Pretrained;
-pub(crate) use pretrained::USUAL_PRETRAINED;
+pub(crate) use pretrained::{AUTO_IMAGE_PATCH, AUTO_IMAGE_SIDE, USUAL_PRETRAINED};
 pub(crate) use runner::Runner;
 pub use saved::Model;

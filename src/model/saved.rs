@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::familiar::Familiar;
 use super::{Calibration, Frozen, Member};
-use crate::data::{Dataset, Schema};
+use crate::data::{Dataset, Schema, Tokens};
 use crate::metrics::Estimate;
 use crate::nn::{Arrays, EncoderSpec, NetworkSpec, Preprocessing};
 use crate::objectives::HEAD;
@@ -66,6 +66,12 @@ impl Model {
     /// Whether it can tell an unfamiliar input. A model of the first release cannot, nor one trained on under six images.
     pub fn gives_cautions(&self) -> bool {
         self.familiar.is_some()
+    }
+
+    /// How its pretrained encoder of texts reads them, if it has one. Such a model is slow.
+    pub(crate) fn tokens(&self) -> Option<&Tokens> {
+        let Preprocessing::Tokens(tokens) = &self.trunk.as_ref()?.network.preprocessing else { return None };
+        Some(tokens)
     }
 
     /// The trunk's network and weights, then each member's.

@@ -76,6 +76,12 @@ impl NetworkSpec {
         Self { preprocessing, encoder: EncoderSpec::Mlp { widths: widths.into() }, pooling: Pooling::Mean }
     }
 
+    /// Whether the first release cannot run it, or would run it wrongly.
+    pub(crate) fn needs_format_2(&self) -> bool {
+        let has_spellings = matches!(&self.preprocessing, Preprocessing::Terms(terms) if terms.has_spellings());
+        has_spellings || self.encoder.base().is_transformer()
+    }
+
     /// Declares the encoder's parameters.
     pub fn build(&self, gpu: &Gpu, builder: &mut Builder) -> Result<Network> {
         let encoder = self.encoder.build(builder, &self.preprocessing)?;
@@ -153,6 +159,10 @@ impl Network {
         chosen: &[usize],
         len: usize,
     ) -> Result<Tensor> {
+        // A transformer of texts pads its own batches of tokens.
+        if let Preprocessing::Tokens(_) = self.preprocessing {
+            return self.features(weights, examples, chosen, Augmentation::NONE);
+        }
         let Examples::Texts(texts) = examples else {
             let padded = Vec::from_iter(chosen.iter().copied().cycle().take(len));
             return self.features(weights, examples, &padded, Augmentation::NONE);

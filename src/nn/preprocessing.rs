@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Augmentation;
 use crate::autograd::Tensor;
-use crate::data::{Dataset, Examples, ImageSize, Images, Input, Scaling, SparseRows, Terms, Vocabulary};
+use crate::data::{Dataset, Examples, ImageSize, Images, Input, Scaling, SparseRows, Terms, Tokens, Vocabulary};
 use crate::gpu::Gpu;
 use crate::kernels::image::prepare;
 use crate::{Error, Key, Result};
@@ -28,6 +28,8 @@ pub enum Inputs {
     Sentences(Vec<Vec<u32>>),
     /// A row of terms for each text.
     Bags(SparseRows),
+    /// For each text, the tokens of each of its windows.
+    Windows(Vec<Vec<Vec<u32>>>),
 }
 
 impl Inputs {
@@ -63,6 +65,8 @@ pub enum Preprocessing {
         /// How many there are.
         width: usize,
     },
+    /// For texts, as windows of a pretrained encoder's tokens.
+    Tokens(Tokens),
 }
 
 impl Preprocessing {
@@ -89,7 +93,7 @@ impl Preprocessing {
         Self::Pixels { size: images.size, mean: (mean / 255.0) as f32, std: (std / 255.0) as f32 }
     }
 
-    /// The shape of one example's input; for texts, the size of the vocabulary.
+    /// The shape of one example's input; for texts, the size of the vocabulary, or of a window of tokens.
     pub(crate) fn shape(&self) -> Vec<usize> {
         match self {
             Self::Table(scaling) => vec![scaling.width()],
@@ -97,6 +101,7 @@ impl Preprocessing {
             Self::Words(vocabulary) => vec![vocabulary.words().len() + 1],
             Self::Terms(terms) => vec![terms.len()],
             Self::Features { width } => vec![*width],
+            Self::Tokens(tokens) => vec![tokens.window()],
         }
     }
 
@@ -136,6 +141,11 @@ impl Preprocessing {
                 chosen.par_iter().map(bag).collect::<Vec<_>>().into_iter().for_each(|bag| bags.push(bag));
                 Ok(Inputs::Bags(bags))
             }
+            (Self::Tokens(tokens), Examples::Texts(texts)) => chosen
+                .par_iter()
+                .map(|&text| tokens.windows(texts.text(text)))
+                .collect::<Result<_>>()
+                .map(Inputs::Windows),
             _ => Err(Error::input("these examples are not of the kind and size that the model was trained on")),
         }
     }

@@ -91,7 +91,7 @@ pub struct Options {
     /// Never mirror an image, as for digits or letters
     #[arg(long, help_heading = "Images", hide_short_help = true)]
     pub no_flip: bool,
-    /// Train the pretrained encoder too, at a hundredth of --lr
+    /// Train a pretrained ResNet too, at a hundredth of --lr
     #[arg(long, help_heading = "Images", hide_short_help = true)]
     pub fine_tune: bool,
     /// What a network's classifier learns by [default: softmax; bsvm: margin]
@@ -100,7 +100,7 @@ pub struct Options {
     /// Run cpc, ccpc, nn, nn-gp, dkl or ssdkl by its paper's recipe, without our departures
     #[arg(long, help_heading = "Tuning", hide_short_help = true)]
     pub as_published: bool,
-    /// An encoder of images to use, frozen unless `fine_tune` is set
+    /// An encoder of images or texts to use. It is frozen, unless it is a ResNet and `fine_tune` is set
     #[arg(skip)]
     #[serde(skip)]
     pub pretrained: Option<Arc<Pretrained>>,

@@ -55,11 +55,16 @@ impl<'a> Problem<'a> {
         self.featurizer.as_ref().map(|it| &*it.0).ok_or_else(|| Error::input("the plan has no featurizer"))
     }
 
-    /// The labeled examples, and then a random sample of the others.
     pub fn pool<'b>(&'b self, entry_prefix: &'b str) -> Pool<'b> {
-        let (mut examples, mut rng) = (self.labeled.clone(), Key(self.options.seed).named("pool").rng());
-        examples.extend(self.data.unlabeled().sample(&mut rng, self.featurizer.as_ref().map_or(0, |it| it.1)));
+        let examples = self.labeled_and_sample(self.featurizer.as_ref().map_or(0, |it| it.1));
         Pool { gpu: self.gpu, data: self.data, examples, checkpoints: &self.options.checkpoints, entry_prefix }
+    }
+
+    /// The labeled examples, and then a random sample of the others.
+    pub fn labeled_and_sample(&self, most_unlabeled: usize) -> Vec<usize> {
+        let (mut examples, mut rng) = (self.labeled.clone(), Key(self.options.seed).named("pool").rng());
+        examples.extend(self.data.unlabeled().sample(&mut rng, most_unlabeled));
+        examples
     }
 
     /// The labels as numbers to regress on.

@@ -7,7 +7,7 @@ use crate::Key;
 use crate::data::{Dataset, Examples, ImageSize};
 use crate::model::Pretrained;
 
-pub const KINDS: [&str; 3] = ["table", "images", "texts"];
+pub const KINDS: [&str; 4] = ["table", "wide", "images", "texts"];
 
 /// `labels` labeled examples followed by `unlabeled` others. Each is a noisy picture of its level, from 0 to 2, which
 /// is its class or its number.
@@ -16,6 +16,10 @@ pub fn data(kind: &str, has_classes: bool, labels: usize, unlabeled: usize) -> D
     let noise = |i: usize, part: usize| (Key(3).at(i).at(part).0 % 64) as usize;
     let examples = match kind {
         "table" => Examples::rows(all.clone().map(|i| [i % 3 * 64 + noise(i, 0), noise(i, 1)].map(|it| it as f64))),
+        "wide" => Examples::rows(
+            all.clone()
+                .map(|i| Vec::from_iter((0..100).map(|at| (usize::from(at % 3 == i % 3) * 30 + noise(i, at)) as f64))),
+        ),
         "images" => {
             let pixels = all
                 .clone()
@@ -36,7 +40,7 @@ pub fn data(kind: &str, has_classes: bool, labels: usize, unlabeled: usize) -> D
     }
 }
 
-/// `--pretrained` takes no value here, and stands for a tiny ResNet.
+/// `--pretrained` takes no value here, and stands for a tiny ResNet. `--vit` and `--bert` stand for tiny transformers.
 pub fn options(flags: &str) -> Options {
     #[derive(Parser)]
     #[command(no_binary_name = true)]
@@ -45,8 +49,16 @@ pub fn options(flags: &str) -> Options {
         options: Options,
         #[arg(long)]
         pretrained: bool,
+        #[arg(long)]
+        vit: bool,
+        #[arg(long)]
+        bert: bool,
     }
-    let Line { options, pretrained } = Line::try_parse_from(flags.split_whitespace()).unwrap();
-    let tiny = concat!(env!("CARGO_MANIFEST_DIR"), "/kernels-tests/golden/tiny_basic.safetensors");
-    Options { pretrained: pretrained.then(|| Pretrained::open(tiny).unwrap().into()), ..options }
+    let Line { options, pretrained, vit, bert } = Line::try_parse_from(flags.split_whitespace()).unwrap();
+    let name =
+        [(pretrained, "tiny_basic.safetensors"), (vit, "tiny_vit"), (bert, "tiny_bert")].into_iter().find(|it| it.0);
+    let open = |(_, name)| {
+        Pretrained::open(format!("{}/kernels-tests/golden/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap().into()
+    };
+    Options { pretrained: name.map(open), ..options }
 }

@@ -96,7 +96,7 @@ fn carry_out(plan: &RecipePlan, problem: &Problem, mut learned: Vec<bool>, obser
     let folds = folds(plan, problem, &learned)?;
     folds.report_clusters(data);
     let (blend, weights) = fit(plan, problem, &folds, observer)?;
-    if plan.blend == Blend::ByError && weights.len() > 1 {
+    if plan.blend != Blend::MeanLogits && weights.len() > 1 {
         let shares =
             plan.learner_names().into_iter().zip(weights).map(|(name, it)| format!("{name} {:.0}%", 100.0 * it));
         log::info!("blended by held-out error: {}", Vec::from_iter(shares).join(", "));

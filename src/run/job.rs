@@ -6,10 +6,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::data::{Dataset, KeepLabels, Progress, Purpose, ReadOptions, Resolution, Schema, Source, Task};
+use crate::data::{Dataset, Examples, KeepLabels, Progress, Purpose, ReadOptions, Resolution, Schema, Source, Task};
 use crate::data::{check_before_training, load};
 use crate::gpu::Gpu;
-use crate::model::{Model, Pretrained};
+use crate::model::{AUTO_IMAGE_PATCH, AUTO_IMAGE_SIDE, Model, Pretrained};
 use crate::recipes::Options;
 use crate::train::Ranks;
 
@@ -17,6 +17,8 @@ use crate::train::Ranks;
 /// latter, the usual 224 px would take three times as long.
 const AMPLE_SIDE: usize = 1024;
 const MODEST_SIDE: usize = 128;
+/// A transformer loses more on small images than a ResNet does. This side keeps two thirds of what 224 px would gain.
+const MODEST_TRANSFORMER_SIDE: usize = 168;
 
 #[derive(Clone, Serialize, Deserialize, clap::Args)]
 #[serde(deny_unknown_fields)]
@@ -57,10 +59,23 @@ impl Job {
     /// The data, and the options with the earlier model and the pretrained encoder opened.
     pub fn read(&self, reading: Reading, ranks: &Ranks) -> Result<(Dataset, Options)> {
         let from = self.earlier.as_ref().map(|run| Model::load(&reading.folder.join(run))).transpose()?.map(Arc::new);
-        let pretrained = self.pretrained.open(reading.folder, ranks)?.map(Arc::new);
-        let image_size = pretrained.as_ref().map(|it| it.image_size(reading.largest_side.unwrap_or(AMPLE_SIDE)));
-        let purpose = reading.purpose;
-        let data = self.load(reading, from.as_deref().map(Model::schema), image_size)?;
+        let largest_side = reading.largest_side.unwrap_or(AMPLE_SIDE);
+        let (folder, purpose) = (reading.folder, reading.purpose);
+        // What `auto` means depends on the data, so it is opened after the data is read.
+        let named = self.pretrained.open_named(folder, ranks)?;
+        let data = self.load(
+            reading,
+            from.as_deref().map(Model::schema),
+            self.pretrained.image_size(named.as_ref(), largest_side),
+        )?;
+        let pretrained = match (named, &data.examples) {
+            (None, Examples::Rows(_)) if self.pretrained.is_auto() => return Err(Pretrained::unsuited_to_tables()),
+            (None, examples) if self.pretrained.is_auto() => {
+                Some(open_auto(matches!(examples, Examples::Images(_)), ranks)?)
+            }
+            (named, _) => named,
+        };
+        let pretrained = pretrained.map(Arc::new);
         log::info!("{}", describe(&data));
         if purpose == Purpose::Training {
             check_before_training(&data)?;
@@ -97,8 +112,8 @@ impl Job {
 #[derive(Clone, Serialize, Deserialize, clap::Args)]
 #[serde(transparent)]
 pub(crate) struct PretrainedChoice {
-    /// For images: a ResNet of timm's to build on, as a safetensors file or a name like timm/resnet18.a1_in1k, which is downloaded
-    #[arg(id = "pretrained", long = "pretrained", value_name = "NAME|FILE", help_heading = "Images")]
+    /// For images or texts: an encoder to build on. auto, or a name like facebook/dinov2-small, is downloaded; a folder is not
+    #[arg(id = "pretrained", long = "pretrained", value_name = "auto|NAME|PATH")]
     pub name: Option<PathBuf>,
 }
 
@@ -111,12 +126,31 @@ impl PretrainedChoice {
         }
     }
 
-    /// The ranks take turns, so that only the first downloads it.
-    pub fn open(&self, folder: &Path, ranks: &Ranks) -> Result<Option<Pretrained>> {
-        let Some(name) = &self.name else { return Ok(None) };
+    pub fn is_auto(&self) -> bool {
+        self.name.as_ref().is_some_and(|name| name.as_os_str().eq_ignore_ascii_case("auto"))
+    }
+
+    /// `None` also for `auto`. The ranks take turns, so that only the first downloads it.
+    pub fn open_named(&self, folder: &Path, ranks: &Ranks) -> Result<Option<Pretrained>> {
+        let Some(name) = self.name.as_ref().filter(|_| !self.is_auto()) else { return Ok(None) };
         let file = folder.join(name);
         ranks.in_turns(|| Pretrained::open(if file.exists() { &file } else { name })).map(Some)
     }
+
+    /// The size of images for the `named` encoder, or for that of `auto`.
+    pub fn image_size(&self, named: Option<&Pretrained>, largest_side: usize) -> Option<Resolution> {
+        let for_transformer = largest_side.max(MODEST_TRANSFORMER_SIDE);
+        let side = AUTO_IMAGE_SIDE.min(for_transformer) / AUTO_IMAGE_PATCH * AUTO_IMAGE_PATCH;
+        let of_named = named
+            .filter(|it| !it.reads_texts())
+            .map(|it| it.image_size(if it.is_transformer() { for_transformer } else { largest_side }));
+        of_named.or(self.is_auto().then_some(Resolution { width: side, height: side }))
+    }
+}
+
+/// The encoder of `--pretrained auto`, for images or else for texts.
+pub(crate) fn open_auto(for_images: bool, ranks: &Ranks) -> Result<Pretrained> {
+    ranks.in_turns(|| if for_images { Pretrained::for_images() } else { Pretrained::for_texts() })
 }
 
 #[derive(Clone, Default, Serialize, Deserialize, clap::Args)]

@@ -14,6 +14,6 @@ pub use finished::Run;
 pub(crate) use folder::{REPORT, belongs_to_run};
 use invocation::Invocation;
 pub(crate) use invocation::{DeviceChoice, TrainSettings};
-pub(crate) use job::{Job, PretrainedChoice, Reading, Roles, describe, label_columns};
+pub(crate) use job::{Job, PretrainedChoice, Reading, Roles, describe, label_columns, open_auto};
 pub(crate) use unfinished::UnfinishedRun;
 pub(crate) use verdict::{Outcome, Verdict};

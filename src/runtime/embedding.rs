@@ -4,9 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Runtime;
-use crate::data::{Chunk, ImageSize, Resolution, Schema, Source, image_schema};
+use crate::data::{Chunk, ImageSize, Input, Resolution, Schema, Source, Tokens, holds_images, image_schema};
 use crate::model::{Model, Pretrained};
-use crate::run::PretrainedChoice;
+use crate::run::{PretrainedChoice, open_auto};
 use crate::{Error, Result};
 
 /// Gives a row of features for each example of a chunk. The row of an unreadable file is NaN.
@@ -14,7 +14,8 @@ type Embed<'a> = dyn Fn(&Chunk) -> Result<Vec<Vec<f32>>> + 'a;
 
 pub(crate) enum Embedder {
     Model(Arc<Model>),
-    Pretrained(Pretrained, ImageSize),
+    OfImages(Pretrained, ImageSize),
+    OfTexts(Pretrained),
 }
 
 impl Embedder {
@@ -22,18 +23,43 @@ impl Embedder {
     pub fn schema(&self, source: &Source) -> Result<Schema> {
         match self {
             Self::Model(model) => Ok(model.schema().clone()),
-            Self::Pretrained(_, size) => image_schema(source, *size),
+            Self::OfImages(_, size) => image_schema(source, *size),
+            Self::OfTexts(_) => Ok(Schema::new(Input::Text { column: None }, None)),
         }
     }
 }
 
 impl Runtime {
-    /// By default, images have the encoder's own size, reduced to suit this device.
-    pub(crate) fn pretrained_embedder(&self, choice: &PretrainedChoice, size: Option<Resolution>) -> Result<Embedder> {
-        let missing = || Error::input("embed needs a model; give RUN before DATA, or --pretrained");
-        let pretrained = choice.open(Path::new(""), &Default::default())?.ok_or_else(missing)?;
-        let usual = pretrained.image_size(self.with_gpu(|gpu| Ok(choice.largest_side(&Default::default(), gpu)))?);
-        Ok(Embedder::Pretrained(pretrained, size.unwrap_or(usual).with_channels(3)))
+    /// For the examples of `source`. By default, images have the encoder's own size, reduced to suit this device.
+    pub(crate) fn pretrained_embedder(
+        &self,
+        choice: &PretrainedChoice,
+        source: &Source,
+        size: Option<Resolution>,
+    ) -> Result<Embedder> {
+        let (has_images, alone) = (holds_images(source)?, &Default::default());
+        let pretrained = match choice.open_named(Path::new(""), alone)? {
+            Some(named) => named,
+            None if choice.is_auto() => open_auto(has_images, alone)?,
+            None => return Err(Error::input("embed needs a model; give RUN before DATA, or --pretrained")),
+        };
+        if pretrained.reads_texts() == has_images {
+            return Err(pretrained.unsuited());
+        }
+        let largest_side = self.with_gpu(|gpu| Ok(choice.largest_side(&Default::default(), gpu)))?;
+        Ok(match choice.image_size(Some(&pretrained), largest_side).filter(|_| has_images) {
+            Some(usual) => Embedder::OfImages(pretrained, size.unwrap_or(usual).with_channels(3)),
+            None => Embedder::OfTexts(pretrained),
+        })
+    }
+
+    /// How the embedder's transformer reads texts, if it has one.
+    pub(crate) fn tokens_of(&self, embedder: &Embedder) -> Result<Option<Tokens>> {
+        match embedder {
+            Embedder::Model(model) => Ok(model.tokens().cloned()),
+            Embedder::OfImages(..) => Ok(None),
+            Embedder::OfTexts(pretrained) => self.with_gpu(|gpu| Ok(pretrained.tokens(gpu.budget()))),
+        }
     }
 
     /// Runs `work` on the device's thread, with the number of features and a function that computes them.
@@ -46,18 +72,23 @@ impl Runtime {
             rows.iter_mut().zip(&chunk.unreadable).filter(|it| *it.1).for_each(|(row, _)| row.fill(f32::NAN));
             Ok(rows)
         };
-        match embedder {
-            Embedder::Model(model) => self.with_gpu_and_predictor(model, |gpu, predictor| {
-                work(predictor.width(), &|chunk| {
-                    blanked(chunk, gpu.in_smaller_pieces_if_need_be(|| predictor.features(&chunk.examples))?)
-                })
-            }),
-            Embedder::Pretrained(pretrained, size) => self.with_gpu(|gpu| {
-                let extractor = pretrained.extractor(gpu, *size)?;
-                work(extractor.width(), &|chunk| {
-                    blanked(chunk, gpu.in_smaller_pieces_if_need_be(|| extractor.features(&chunk.examples))?)
-                })
-            }),
-        }
+        let (pretrained, size) = match embedder {
+            Embedder::Model(model) => {
+                return self.with_gpu_and_predictor(model, |gpu, predictor| {
+                    work(predictor.width(), &|chunk| {
+                        blanked(chunk, gpu.in_smaller_pieces_if_need_be(|| predictor.features(&chunk.examples))?)
+                    })
+                });
+            }
+            Embedder::OfImages(pretrained, size) => (pretrained, Some(*size)),
+            Embedder::OfTexts(pretrained) => (pretrained, None),
+        };
+        self.with_gpu(|gpu| {
+            let extractor =
+                size.map_or_else(|| pretrained.text_extractor(gpu), |size| pretrained.extractor(gpu, size))?;
+            work(extractor.width(), &|chunk| {
+                blanked(chunk, gpu.in_smaller_pieces_if_need_be(|| extractor.features(&chunk.examples))?)
+            })
+        })
     }
 }

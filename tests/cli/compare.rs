@@ -62,7 +62,8 @@ fn features_keep_their_order_and_bring_a_class_together() {
 
     let desk = reviews();
     desk.run("train reviews.csv --text text --target label --keep-labels 20 -o run");
-    assert_eq!(desk.json("embed run test.csv -o features.npy")["width"], 34);
+    // 32 topics, and the two classes' scores from each of the two candidates.
+    assert_eq!(desk.json("embed run test.csv -o features.npy")["width"], 36);
     assert!(rows(&desk).len() == 60 && rows(&desk)[0].iter().all(|value| value.abs() > 0.0));
 }
 

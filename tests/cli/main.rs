@@ -12,6 +12,7 @@ mod failures;
 mod faulty_driver;
 mod guide;
 mod honest_scores;
+mod hub;
 mod images;
 mod limits;
 mod memory;
@@ -27,6 +28,7 @@ mod suggest;
 mod table_faults;
 mod tables;
 mod texts;
+mod transformers;
 
 use std::path::PathBuf;
 use std::process::{Child, Stdio};

@@ -1,19 +1,13 @@
-//! `--pretrained`, with a tiny ResNet from a file and from a hub on this machine.
+//! `--pretrained`, with a tiny ResNet.
 
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-use assert_cmd::Command;
 use safetensors::SafeTensors;
 
 use crate::photos::album;
 use crate::suggest::fill_in;
-use crate::{Desk, assert_fails, number};
+use crate::{Desk, number};
 
 pub const WEIGHTS: &[u8] = include_bytes!("../../kernels-tests/golden/tiny_basic.safetensors");
-const CONFIG: &str = r#"{"architecture": "resnet18", "pretrained_cfg": {"input_size": [3, 16, 16]}}"#;
+pub const CONFIG: &str = r#"{"architecture": "resnet18", "pretrained_cfg": {"input_size": [3, 16, 16]}}"#;
 const STEM: &str = "encoder.conv1.weight";
 
 fn desk() -> Desk {
@@ -35,9 +29,9 @@ fn tensor(desk: &Desk, run: &str, name: &str) -> Vec<u8> {
 #[test]
 fn a_frozen_encoder_learns_keeps_its_features_and_lives_on_in_the_model() {
     let desk = desk();
-    assert!(desk.run("train photos -o scratch").1.contains("--pretrained timm/"));
+    assert!(desk.run("train photos -o scratch").1.contains("--pretrained auto"));
     let (_, notes) = desk.run("train photos --pretrained tiny -o run");
-    assert!(notes.contains("16x16x3") && !notes.contains("--pretrained timm/"), "{notes}");
+    assert!(notes.contains("16x16x3") && !notes.contains("--pretrained auto"), "{notes}");
     let cached = || {
         Vec::from_iter(
             walkdir::WalkDir::new(desk.path("cache"))
@@ -114,77 +108,14 @@ fn wrong_weights_give_a_cause_and_a_remedy() {
     }
     desk.write("tiny/config.json", CONFIG.replace("resnet18", "resnetblur18"));
     desk.assert_fails("train photos --pretrained tiny -o run", 2, &["resnetblur18", "ResNet-18"]);
+    desk.write("tiny/config.json", r#"{"architecture": "resnet18", "model_args": {"output_stride": 8}}"#);
+    desk.assert_fails("train photos --pretrained tiny -o run", 2, &["output_stride", "ResNet-18"]);
+    desk.write("tiny/config.json", r#"{"architecture": "resnet18", "input_size": [3, 20, 20]}"#);
+    assert!(desk.run("train photos --pretrained tiny -o flat").1.contains("20x20x3"));
+    std::fs::remove_file(desk.path("tiny/config.json")).unwrap();
+    std::fs::create_dir(desk.path("tiny/config.json")).unwrap();
+    desk.assert_fails("train photos --pretrained tiny -o run", 2, &["cannot read", "config.json"]);
     for name in ["resnet18", "weights/absent.safetensors"] {
         desk.assert_fails(&format!("train photos --pretrained {name} -o run"), 2, &[name, "neither", "timm/resnet18"]);
-    }
-}
-
-/// Serves `us/tiny`, but cuts the first download of its weights short. Returns its address and its count of requests.
-fn hub() -> (String, Arc<AtomicUsize>) {
-    let (listener, requests) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(AtomicUsize::new(0)));
-    let (address, counted, mut has_cut) =
-        (format!("http://{}", listener.local_addr().unwrap()), requests.clone(), false);
-    std::thread::spawn(move || {
-        for mut stream in listener.incoming().flatten() {
-            counted.fetch_add(1, Ordering::Relaxed);
-            let head = Vec::from_iter(
-                BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()),
-            );
-            let file = match head[0].split(' ').nth(1) {
-                Some("/us/tiny/resolve/main/config.json") => CONFIG.as_bytes(),
-                Some("/us/tiny/resolve/main/model.safetensors") => WEIGHTS,
-                _ => {
-                    write!(stream, "HTTP/1.1 401 Unauthorized\r\nContent-Length: 0\r\nConnection: close\r\n\r\n")
-                        .unwrap();
-                    continue;
-                }
-            };
-            // As mirrors do, it names the commit only for HEAD.
-            if head[0].starts_with("HEAD") {
-                write!(stream, "HTTP/1.1 200 OK\r\nX-Repo-Commit: 1\r\nConnection: close\r\n\r\n").unwrap();
-                continue;
-            }
-            let first = head.iter().find_map(|line| line.strip_prefix("Range: bytes=")?.strip_suffix('-')).unwrap();
-            let (first, last, size) = (first.parse::<usize>().unwrap(), file.len() - 1, file.len());
-            assert_eq!(first > 0, has_cut && size > 1000);
-            let range = format!("Content-Range: bytes {first}-{last}/{size}\r\nContent-Length: {}", last + 1 - first);
-            let cut = last > 1000 && !std::mem::replace(&mut has_cut, true);
-            write!(stream, "HTTP/1.1 206 OK\r\nConnection: close\r\n{range}\r\n\r\n").unwrap();
-            drop(stream.write_all(&file[first..=if cut { last / 2 } else { last }]));
-        }
-    });
-    (address, requests)
-}
-
-fn online(desk: &Desk, endpoint: &str, line: &str) -> Command {
-    let mut command = desk.command(&format!("{line} --quiet"));
-    for (name, _) in std::env::vars_os() {
-        if name.to_str().is_some_and(|name| name.starts_with("HF_") || name.to_uppercase().ends_with("_PROXY")) {
-            command.env_remove(name);
-        }
-    }
-    command.env("HF_HOME", desk.path("hub")).env("HF_ENDPOINT", endpoint);
-    command
-}
-
-#[test]
-fn a_download_happens_only_by_name_goes_on_after_a_cut_and_is_kept() {
-    let (desk, (endpoint, requests)) = (desk(), hub());
-    let embed =
-        |endpoint: &str, name: &str| online(&desk, endpoint, &format!("embed test --pretrained {name} -o out.npy"));
-    online(&desk, &endpoint, "train photos -o run").assert().success();
-    let mut offline = embed(&endpoint, "us/tiny");
-    offline.env("HF_HUB_OFFLINE", "1");
-    assert_fails(offline, 2, &["HF_HUB_OFFLINE", "file"]);
-    assert_eq!(requests.load(Ordering::Relaxed), 0);
-
-    let closed = format!("http://{}", TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap());
-    assert_fails(embed(&closed, "us/tiny"), 1, &["cannot download", "network"]);
-    assert_fails(embed(&endpoint, "us/tinny"), 2, &["us/tinny", "check the name"]);
-    assert_fails(embed(&endpoint, "us/tiny"), 1, &["cut short", "run again"]);
-    desk.run("embed test --pretrained tiny -o local.npy");
-    for endpoint in [&endpoint, &closed] {
-        embed(endpoint, "us/tiny").assert().success();
-        assert!(desk.read("out.npy") == desk.read("local.npy"));
     }
 }

@@ -96,5 +96,5 @@ fn what_cannot_work_on_texts_is_refused_with_a_remedy() {
     desk.assert_fails(&format!("{TRAIN} --method fixmatch -o run"), 2, &["fixmatch", "ccpc"]);
     desk.assert_fails(&format!("{TRAIN} --encoder resnet18 -o run"), 2, &["images", "small"]);
     desk.write_table("codes.csv", "text,label", (0..20).map(|row| format!("code{row},{}", CLASSES[row % 2])));
-    desk.assert_fails("train codes.csv --text text --target label -o run", 2, &["no word", "column"]);
+    desk.assert_fails("train codes.csv --text text --target label --method gp -o run", 2, &["no word", "column"]);
 }

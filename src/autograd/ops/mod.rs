@@ -1,5 +1,6 @@
 //! The ops. Each checks its shapes, launches its kernels, and hands its backward pass to `Tensor::from_op`.
 
+mod attention;
 mod bilinear;
 mod binary;
 pub(super) mod conv;

@@ -59,6 +59,11 @@ impl Tensor {
         self.unary("softplus", Unary::Softplus)
     }
 
+    /// The exact GELU, `x Φ(x)` with `Φ` the normal distribution function. Its derivative is `Φ(x) + x Φ'(x)`.
+    pub(crate) fn gelu(&self) -> Result<Self> {
+        self.unary("gelu", Unary::Gelu)
+    }
+
     fn unary(&self, op: &'static str, kernel: Unary) -> Result<Self> {
         let result = kernel.forward(&self.buffer)?;
         let saved = if kernel.saves_input() { self.buffer.clone() } else { result.clone() };

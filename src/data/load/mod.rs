@@ -19,7 +19,7 @@ use doubts::warn_of_columns;
 pub use images::image_schema;
 use images::load_images;
 pub use options::{Progress, ReadOptions, ReaderOptions};
-pub use reader::{Chunk, Reader};
+pub use reader::{Chunk, Reader, SLOW_CHUNK_LEN};
 use streams::ImageStream;
 use tables::load_table;
 use texts::{load_text_folder, load_text_table};
@@ -39,6 +39,15 @@ pub fn load(source: &Source, options: &ReadOptions) -> Result<Dataset> {
         Some(input) => source.refuse(format!("it gives {}, but the model reads {input}", data.schema.input)),
         None => Ok(data),
     }
+}
+
+/// Whether [`load`] would find images in the source. It reads none of them.
+pub fn holds_images(source: &Source) -> Result<bool> {
+    Ok(match Format::of(source)? {
+        Format::Folder => !Folder::open(source)?.is_of_texts(),
+        Format::Idx | Format::Image => true,
+        Format::Npy | Format::Table(_) | Format::Labels => false,
+    })
 }
 
 fn load_by_format(source: &Source, options: &ReadOptions) -> Result<Dataset> {

@@ -10,6 +10,9 @@ use crate::data::labels::{Ids, RawLabels, folder_labels, rival_id, target};
 use crate::data::strings::{Notation, fold, quote};
 use crate::{Error, Result};
 
+/// How many texts go to a transformer between two reports of progress.
+pub const SLOW_CHUNK_LEN: usize = 256;
+
 /// Consecutive examples of a file or a folder.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -50,6 +53,7 @@ pub struct Reader {
     labels: Option<Labels>,
     count: usize,
     done: usize,
+    most_texts: usize,
 }
 
 impl Reader {
@@ -94,12 +98,17 @@ impl Reader {
         if labels.as_ref().is_some_and(|labels| labels.indices(true).is_empty()) {
             return source.refuse("no example has a label; fill in some, or give a label file with --labels");
         }
-        Ok(Reader { stream, labels, count, done: 0 })
+        Ok(Reader { stream, labels, count, done: 0, most_texts: usize::MAX })
     }
 
     /// How many examples there are in all, with those that cannot be read.
     pub fn examples(&self) -> usize {
         self.count
+    }
+
+    /// Gives texts in short chunks if they go to a slow encoder, so that the user sees progress and can stop.
+    pub(crate) fn for_slow_encoder(self, is_slow: bool) -> Self {
+        Self { most_texts: if is_slow { SLOW_CHUNK_LEN } else { usize::MAX }, ..self }
     }
 
     fn read_chunk(&mut self) -> Result<Chunk> {
@@ -130,7 +139,7 @@ impl Reader {
             }
             Stream::Texts(stream) => {
                 let texts;
-                TextChunk { texts, ids, unreadable } = stream.read(self.count - self.done)?;
+                TextChunk { texts, ids, unreadable } = stream.read(self.most_texts.min(self.count - self.done))?;
                 Examples::Texts(texts)
             }
         };

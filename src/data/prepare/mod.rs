@@ -4,11 +4,14 @@
 mod batches;
 mod scaling;
 mod sparse;
+mod spellings;
+mod tokens;
 mod vocabulary;
 mod words;
 
 pub use batches::{Batch, BatchSize, Sampler, Share};
 pub use scaling::Scaling;
 pub use sparse::{Entry, SparseRows};
+pub use tokens::{TokenSettings, Tokens};
 pub use vocabulary::{Terms, Vocabulary};
 pub use words::for_each_word;

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Entry;
+use super::spellings::{for_each_spelling, is_gram};
 use super::words::for_each_word;
 
 /// The known words, ordered by how many texts contain them. A word's id is its index, and all unknown words share the
@@ -88,12 +89,13 @@ impl Vocabulary {
 /// The id of a word, and of the next one if the term is a pair.
 type Term = (u32, Option<u32>);
 
-/// Words and pairs of words, weighted by tf-idf.
+/// Words and pairs of words, and perhaps character n-grams, weighted by tf-idf.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(from = "StoredTerms", into = "StoredTerms")]
 pub struct Terms {
     stored: Arc<StoredTerms>,
     columns: Arc<HashMap<Term, u32>>,
+    spelling_columns: Arc<HashMap<String, u32>>,
 }
 
 /// What a saved model holds of [`Terms`].
@@ -104,12 +106,17 @@ struct StoredTerms {
     terms: Vec<(Term, u32)>,
     /// How many texts the terms were counted in.
     texts: u32,
+    /// The columns after those: the openings of texts and character n-grams, and how many texts held each.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    spellings: Vec<(String, u32)>,
 }
 
 impl From<StoredTerms> for Terms {
     fn from(stored: StoredTerms) -> Self {
         let columns = stored.terms.iter().map(|&(term, _)| term).zip(0..).collect();
-        Self { stored: Arc::new(stored), columns: Arc::new(columns) }
+        let spellings = stored.spellings.iter().map(|(spelling, _)| spelling.clone());
+        let spelling_columns = Arc::new(spellings.zip(stored.terms.len() as u32..).collect());
+        Self { stored: Arc::new(stored), columns: Arc::new(columns), spelling_columns }
     }
 }
 
@@ -138,12 +145,25 @@ impl Terms {
         // cut off.
         let needed = terms.iter().map(|&((first, second), _)| first.max(second.unwrap_or(0)) as usize + 1).max();
         let words = words.words()[..needed.unwrap_or(0)].to_vec().into();
-        StoredTerms { words, terms, texts: texts.len() as u32 }.into()
+        StoredTerms { words, terms, texts: texts.len() as u32, spellings: Vec::new() }.into()
+    }
+
+    /// Like [`Self::fit`], but half of the terms may be character n-grams, and the openings of texts.
+    pub(crate) fn with_spellings(texts: &[&str], most: usize) -> Self {
+        let mut frequencies = DocumentFrequencies::default();
+        for (index, text) in texts.iter().enumerate() {
+            for_each_spelling(text, |spelling| frequencies.add(spelling, index));
+        }
+        StoredTerms { spellings: frequencies.commonest(most / 2, 2), ..Self::fit(texts, most / 2).into() }.into()
+    }
+
+    pub(crate) fn has_spellings(&self) -> bool {
+        !self.stored.spellings.is_empty()
     }
 
     /// The number of terms.
     pub(crate) fn len(&self) -> usize {
-        self.stored.terms.len()
+        self.stored.terms.len() + self.stored.spellings.len()
     }
 
     /// Whether there is none.
@@ -151,18 +171,33 @@ impl Terms {
         self.len() == 0
     }
 
-    /// `(1 + ln count) * (1 + ln(texts / texts with the term))` for each term of a text, scaled to length 1.
+    /// `(1 + ln count) * (1 + ln(texts / texts with the term))` for each term of a text, scaled to length 1. If there are
+    /// spellings, each kind of term gets a fixed share of that length, however many of its terms the text has.
     pub(crate) fn bag(&self, text: &str) -> Vec<Entry> {
-        let Self { stored, columns } = self;
-        let mut found = Vec::<u32>::new();
-        stored.words.for_each_term(text, |term| found.extend(columns.get(&term)));
+        let Self { stored, columns, spelling_columns } = self;
+        let [mut words, mut grams, mut openings] = [const { Vec::<u32>::new() }; 3];
+        stored.words.for_each_term(text, |term| words.extend(columns.get(&term)));
+        if !self.has_spellings() {
+            return self.weighted(words, 1.0);
+        }
+        for_each_spelling(text, |it| {
+            if is_gram(it) { &mut grams } else { &mut openings }.extend(spelling_columns.get(it))
+        });
+        [self.weighted(words, 0.3), self.weighted(grams, 0.64), self.weighted(openings, 0.06)].concat()
+    }
+
+    /// The tf-idf weights of the columns that were `found`, whose squares add up to `squared_length`.
+    fn weighted(&self, mut found: Vec<u32>, squared_length: f32) -> Vec<Entry> {
+        let StoredTerms { terms, spellings, texts, .. } = &*self.stored;
         found.sort_unstable();
         let entry = |run: &[u32]| {
-            let rarity = (stored.texts as f32 + 1.0) / (stored.terms[run[0] as usize].1 as f32 + 1.0);
+            let column = run[0] as usize;
+            let holders = terms.get(column).map_or_else(|| spellings[column - terms.len()].1, |term| term.1);
+            let rarity = (*texts as f32 + 1.0) / (holders as f32 + 1.0);
             Entry { column: run[0], value: (1.0 + (run.len() as f32).ln()) * (1.0 + rarity.ln()) }
         };
         let mut bag: Vec<_> = found.chunk_by(u32::eq).map(entry).collect();
-        let length = bag.iter().map(|entry| entry.value * entry.value).sum::<f32>().sqrt();
+        let length = (bag.iter().map(|entry| entry.value * entry.value).sum::<f32>() / squared_length).sqrt();
         bag.iter_mut().for_each(|entry| entry.value /= length);
         bag
     }

@@ -11,7 +11,7 @@ const MOVING_CYCLES: usize = 6;
 pub(super) fn unary(op: Unary, x: &Buffer, y: &Buffer) -> Result<()> {
     let cycles = match op {
         Unary::Affine { .. } | Unary::Relu | Unary::Square => MOVING_CYCLES,
-        Unary::Sigmoid | Unary::Tanh | Unary::Exp { .. } | Unary::Log | Unary::Softplus => 30,
+        Unary::Sigmoid | Unary::Tanh | Unary::Exp { .. } | Unary::Log | Unary::Softplus | Unary::Gelu => 30,
     };
     x.gpu().call("elementwise/unary", &[x.len()]).variant(&[op.name(), "forward"]).run([x], [y], |cpu, [x], [y]| {
         cpu.fill(y, cycles, |first, y| vectorised!(cpu, apply(op, &x[first..][..y.len()], y)));
@@ -31,6 +31,7 @@ fn apply<V: Vector>(op: Unary, x: &[f32], y: &mut [f32]) {
             Unary::Log => x.ln(),
             Unary::Square => x * x,
             Unary::Softplus => x.at_least(0.0) + ((x.abs() * -1.0).exp() + 1.0).ln(),
+            Unary::Gelu => x * x.normal_distribution()[0],
         };
         value.store(&mut y[at..]);
     }
@@ -62,6 +63,10 @@ fn differentiate<V: Vector>(op: Unary, saved: &[f32], dy: &[f32], dx: &mut [f32]
             Unary::Log => dy / saved,
             Unary::Square => dy * saved * 2.0,
             Unary::Softplus => dy * saved.sigmoid(),
+            Unary::Gelu => {
+                let [below, density] = saved.normal_distribution();
+                dy * saved.mul_add(density, below)
+            }
         };
         value.store(&mut dx[at..]);
     }

@@ -27,13 +27,15 @@ pub(crate) enum Unary {
     Square,
     /// `log(1 + exp(x))`.
     Softplus,
+    /// `x` times the normal distribution function of `x`.
+    Gelu,
 }
 
 impl Unary {
     /// Whether the derivative is written in terms of the input, rather than the output.
     pub fn saves_input(self) -> bool {
         match self {
-            Self::Log | Self::Square | Self::Softplus => true,
+            Self::Log | Self::Square | Self::Softplus | Self::Gelu => true,
             Self::Affine { .. } | Self::Relu | Self::Sigmoid | Self::Tanh | Self::Exp { .. } => false,
         }
     }
@@ -60,6 +62,7 @@ impl Unary {
             Self::Log => "log",
             Self::Square => "square",
             Self::Softplus => "softplus",
+            Self::Gelu => "gelu",
         }
     }
 }

@@ -7,7 +7,7 @@ use crate::kernels::{DIRECTIONS, WIDTHS, pack_width};
 
 static UNARY: Shader = shader!(
     "elementwise/unary",
-    op: ["affine", "relu", "sigmoid", "tanh", "exp", "log", "square", "softplus"],
+    op: ["affine", "relu", "sigmoid", "tanh", "exp", "log", "square", "softplus", "gelu"],
     direction: DIRECTIONS,
     width: WIDTHS,
 );
@@ -33,7 +33,9 @@ fn run_unary(op: Unary, direction: &str, source: &Buffer, d_output: Option<&Buff
     let (scale, shift) = match op {
         Unary::Affine { scale, shift } => (scale, shift),
         Unary::Exp { scale } => (scale, 0.0),
-        Unary::Relu | Unary::Sigmoid | Unary::Tanh | Unary::Log | Unary::Square | Unary::Softplus => (1.0, 0.0),
+        Unary::Relu | Unary::Sigmoid | Unary::Tanh | Unary::Log | Unary::Square | Unary::Softplus | Unary::Gelu => {
+            (1.0, 0.0)
+        }
     };
     let (width, width_name) = pack_width(&[source.len()]);
     (source.gpu().launch(&UNARY))

@@ -6,8 +6,6 @@ use crate::gpu::Buffer;
 use crate::kernels::reduce::cpu::short_sum;
 use crate::kernels::simd::{MAX_LANES, Math, Vector, vectorised};
 
-const EPSILON: f64 = 1e-5;
-
 /// Sums over this many values are taken in f32, and added up in f64.
 const RUN: usize = 1024;
 
@@ -47,22 +45,22 @@ impl Affine {
 }
 
 pub(super) fn forward(norm: &LayerNorm, y: &Buffer) -> Result<()> {
-    let LayerNorm { rows, len, relu, .. } = *norm;
+    let LayerNorm { rows, len, epsilon, relu, .. } = *norm;
     let (shape, period) = ([rows, len], Affine::period(norm));
     let call = y.gpu().call("norm/forward", &shape).flops(8 * y.len());
     call.run([&norm.x, &norm.gains, &norm.biases], [y, &norm.moments], |cpu, [x, gains, biases], [y, moments]| {
         let affine = Affine::new(gains, biases, period, relu);
         let per_job = cpu.items_per_job(rows, 100 + len);
         let jobs = x.chunks(per_job * len).zip(y.chunks_mut(per_job * len)).zip(moments.chunks_mut(2 * per_job));
-        cpu.each(jobs, |((x, y), moments)| vectorised!(cpu, normalise(&affine, len, x, y, moments)));
+        cpu.each(jobs, |((x, y), moments)| vectorised!(cpu, normalise(&affine, len, epsilon, x, y, moments)));
     })
 }
 
 #[inline(always)]
-fn normalise<V: Vector>(affine: &Affine, len: usize, x: &[f32], y: &mut [f32], moments: &mut [f32]) {
+fn normalise<V: Vector>(affine: &Affine, len: usize, epsilon: f32, x: &[f32], y: &mut [f32], moments: &mut [f32]) {
     let period = affine.gains.len();
     for ((x, y), moments) in x.chunks(len).zip(y.chunks_mut(len)).zip(moments.as_chunks_mut().0) {
-        *moments = moments_of::<V>(x);
+        *moments = moments_of::<V>(x, epsilon);
         let [mean, inverse_std] = *moments;
         for (x, y) in x.chunks(period).zip(y.chunks_mut(period)) {
             for at in V::starts(x.len()) {
@@ -76,7 +74,7 @@ fn normalise<V: Vector>(affine: &Affine, len: usize, x: &[f32], y: &mut [f32], m
 /// Each run is measured from its own mean, as `mean(x^2) - mean(x)^2` would cancel when the mean is large. The runs
 /// are then merged by the rule of Chan, Golub and LeVeque.
 #[inline(always)]
-fn moments_of<V: Vector>(row: &[f32]) -> [f32; 2] {
+fn moments_of<V: Vector>(row: &[f32], epsilon: f32) -> [f32; 2] {
     let (mut seen, mut mean, mut squares) = (0.0, 0.0, 0.0);
     for run in row.chunks(RUN) {
         let centre = short_sum::<V>(run) / run.len() as f32;
@@ -95,7 +93,7 @@ fn moments_of<V: Vector>(row: &[f32]) -> [f32; 2] {
         mean += shift * share;
         seen += count;
     }
-    [mean as f32, (squares.abs() / seen + EPSILON).sqrt().recip() as f32]
+    [mean as f32, (squares.abs() / seen + f64::from(epsilon)).sqrt().recip() as f32]
 }
 
 /// Returns partial sums of the gradients of the gains and of the biases, each `[runs, channels]`.

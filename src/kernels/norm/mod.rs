@@ -17,17 +17,18 @@ pub(crate) struct LayerNorm {
     moments: Buffer,
     rows: usize,
     len: usize,
+    epsilon: f32,
     relu: bool,
 }
 
 impl LayerNorm {
     /// Normalises `rows` rows of `len` elements, a whole number of times as many as gains. Also returns the result.
-    pub fn forward(inputs: [&Buffer; 3], [rows, len]: [usize; 2], relu: bool) -> Result<(Self, Buffer)> {
+    pub fn forward(inputs: [&Buffer; 3], [rows, len]: [usize; 2], epsilon: f32, relu: bool) -> Result<(Self, Buffer)> {
         let [x, gains, biases] = inputs.map(Buffer::clone);
         check_row_len(len / pack_width(&[gains.len()]).0)?;
         let y = x.gpu().alloc(x.len())?;
         let moments = x.gpu().alloc(2 * rows)?;
-        let norm = Self { x, gains, biases, moments, rows, len, relu };
+        let norm = Self { x, gains, biases, moments, rows, len, epsilon, relu };
         on_backend!(y.gpu(), forward(&norm, &y))?;
         Ok((norm, y))
     }

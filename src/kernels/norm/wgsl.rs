@@ -44,6 +44,7 @@ fn run<'a>(norm: &'a LayerNorm, launch: Launch<'a>) -> Result<()> {
         .buffer("moments", &norm.moments)
         .size("channels", channels / width)
         .size("stride", abreast * channels / width)
+        .float("epsilon", norm.epsilon)
         .size("relu", norm.relu.into())
         .shape(&[norm.rows, norm.len]);
     rows.run(launch)

@@ -108,6 +108,17 @@ pub(crate) trait Math: Vector {
         exp_less_one / (exp_less_one + 2.0)
     }
 
+    /// The standard normal distribution function and its density. The first has an absolute error of about 1e-7
+    /// (Abramowitz and Stegun, 26.2.17).
+    #[inline(always)]
+    fn normal_distribution(self) -> [Self; 2] {
+        const TAIL: [f32; 5] = [0.319_381_53, -0.356_563_78, 1.781_477_9, -1.821_256, 1.330_274_4];
+        let density = (self * self * -0.5).exp_or_zero() * TAU.sqrt().recip();
+        let t = Self::splat(1.0) / (self.abs() * 0.231_641_9 + 1.0);
+        let tail = density * t * polynomial(t, TAIL);
+        [self.if_below(Self::zero(), tail, Self::splat(1.0) - tail), density]
+    }
+
     /// The cosine of an angle of up to half a turn either way.
     #[inline(always)]
     fn cos_of_turns(self) -> Self {

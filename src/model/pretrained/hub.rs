@@ -1,18 +1,26 @@
 //! Files from the Hugging Face hub, through the cache that its other clients use.
 
 use std::fs::{self, File};
-use std::path::PathBuf;
+use std::io::{self, Read, Seek};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
-use std::{env, io};
 
-use hf_hub::api::sync::ApiBuilder;
-use hf_hub::{Cache, Repo};
-use ureq::{AgentBuilder, RedirectAuthHeaders};
+use ring::digest::{Context, SHA256};
+use ureq::config::RedirectAuthHeaders;
+use ureq::http::{Method, Request, Response};
+use ureq::tls::{RootCerts, TlsConfig};
+use ureq::{Agent, Body};
 
-use super::USUAL_PRETRAINED;
+use super::hub_settings::HubSettings;
+use super::{LARGEST_WEIGHTS, USUAL_PRETRAINED};
 use crate::{Error, Result};
 
 const PATIENCE: Duration = Duration::from_secs(120);
+const MOST_REDIRECTS: u32 = 5;
+/// A busy or failing server is asked this often, with waits that double from a second, unless it names one.
+const ATTEMPTS: u32 = 5;
+const LONGEST_WAIT_SECONDS: u64 = 60;
 
 /// Whether it is `owner/model`, and not a mistyped file.
 pub(super) fn is_name(name: &str) -> bool {
@@ -24,67 +32,253 @@ pub(super) fn is_name(name: &str) -> bool {
     !is_file && name.split_once('/').is_some_and(|(owner, model)| is_part(owner) && is_part(model))
 }
 
-pub(super) fn fetch(repository: &str, file: &str) -> Result<PathBuf> {
-    let cache = env::var_os("HF_HUB_CACHE").map_or_else(Cache::from_env, |folder| Cache::new(folder.into()));
-    if let Some(path) = cache.model(repository.into()).get(file) {
-        return Ok(path);
-    }
-    if env::var("HF_HUB_OFFLINE").is_ok_and(|value| ["1", "true", "yes", "on"].contains(&&*value.to_lowercase())) {
-        let remedy = "unset it, or give --pretrained a file";
-        return Err(Error::input(format!(
-            "{repository} is not in the hub's cache, and HF_HUB_OFFLINE is set; {remedy}"
-        )));
-    }
-    log::info!("downloading {file} of {repository} into {}", cache.path().display());
-    download(&cache, repository, file).map_err(|cause| explain(repository, file, &*cause))
+#[derive(Debug, thiserror::Error)]
+enum Failure {
+    #[error("the server answered with status {0}")]
+    Status(u16),
+    #[error(transparent)]
+    Network(#[from] ureq::Error),
+    #[error(transparent)]
+    Transfer(#[from] io::Error),
+    #[error("{0}")]
+    Unsound(&'static str),
 }
 
-/// hf-hub's own transfer looks for the commit in the answer to a ranged GET. Mirrors give it only for HEAD, which is
-/// what the Python client sends.
-fn download(cache: &Cache, repository: &str, file: &str) -> Result<PathBuf, Box<dyn std::error::Error>> {
-    let url = ApiBuilder::from_env().build()?.model(repository.into()).url(file);
-    let token = env::var("HF_TOKEN").ok().or_else(|| Cache::from_env().token());
-    let request = |method, redirects| {
-        let agent = AgentBuilder::new().try_proxy_from_env(true).timeout_read(PATIENCE).redirects(redirects);
-        let request = agent.redirect_auth_headers(RedirectAuthHeaders::SameHost).build().request(method, &url);
-        token.iter().fold(request, |request, token| request.set("Authorization", &format!("Bearer {token}")))
-    };
-    // Large files are redirected to a server that does not know the commit.
-    let head = request("HEAD", 0).call()?;
-    let commit =
-        head.header("X-Repo-Commit").filter(|hash| !hash.is_empty() && hash.bytes().all(|c| c.is_ascii_hexdigit()));
-    let commit = commit.ok_or("the answer names no commit; the model may have been renamed")?;
+/// What the hub says of a file before it is downloaded.
+struct Listing {
+    commit: String,
+    bytes: Option<u64>,
+    /// In hexadecimal. The hub gives it for large files only.
+    sha256: Option<String>,
+}
 
-    let folder = cache.path().join(Repo::model(repository.into()).folder_name()).join("snapshots").join(commit);
-    let (path, partial) = (folder.join(file), folder.join(format!("{file}.part")));
-    fs::create_dir_all(&folder)?;
-    let lock = File::create(folder.join(format!("{file}.lock")))?;
-    // Some network file systems have no locks.
-    drop(lock.lock());
-    if !path.exists() {
+/// One model of the hub. All its files come from one commit: the one in the cache, or else the latest.
+pub(super) struct Repository {
+    name: String,
+    settings: HubSettings,
+    agent: Agent,
+    /// Its folder in the cache.
+    folder: PathBuf,
+    commit: Option<String>,
+}
+
+impl Repository {
+    pub fn new(name: &str) -> Self {
+        let settings = HubSettings::from_environment();
+        let folder = settings.cache.join(format!("models--{}", name.replace('/', "--")));
+        let commit = fs::read_to_string(folder.join("refs/main")).ok().map(|text| text.trim().to_owned());
+        #[expect(
+            deprecated,
+            reason = "it lacks only post-quantum key exchange, and its successor takes minutes to compile"
+        )]
+        let tls = TlsConfig::builder()
+            .root_certs(RootCerts::PlatformVerifier)
+            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
+        // The default configuration follows HTTPS_PROXY and NO_PROXY.
+        let config = Agent::config_builder()
+            .tls_config(tls.build())
+            .http_status_as_error(false)
+            .redirect_auth_headers(RedirectAuthHeaders::SameHost)
+            .timeout_connect(Some(PATIENCE))
+            .timeout_per_read(Some(PATIENCE));
+        Self {
+            name: name.into(),
+            settings,
+            agent: config.build().into(),
+            folder,
+            commit: commit.filter(|it| is_hex(it)),
+        }
+    }
+
+    /// The path of a file that the model must have.
+    pub fn required(&mut self, file: &str) -> Result<PathBuf> {
+        match self.cached(file) {
+            Some(path) => Ok(path),
+            None if self.settings.is_offline => {
+                let problem = format!("{file} of {} is not in the hub's cache, and HF_HUB_OFFLINE is set", self.name);
+                Err(Error::input(format!("{problem}; unset it, or give --pretrained a file")))
+            }
+            None => self.download(file).map_err(|failure| self.explain(file, failure)),
+        }
+    }
+
+    /// The path of a file, if the model has it. The cache remembers a file's absence too.
+    pub fn optional(&mut self, file: &str) -> Result<Option<PathBuf>> {
+        let absence = self.folder.join(".no_exist").join(self.revision()).join(file);
+        if self.cached(file).is_some() || absence.exists() {
+            return Ok(self.cached(file));
+        } else if self.settings.is_offline {
+            log::warn!(
+                "{file} of {} is not in the hub's cache, and HF_HUB_OFFLINE is set; its defaults are used",
+                self.name
+            );
+            return Ok(None);
+        }
+        match self.download(file) {
+            Err(Failure::Status(404)) => create(&absence).map(|_| None).map_err(|cause| Error::write(&absence, cause)),
+            other => other.map(Some).map_err(|failure| self.explain(file, failure)),
+        }
+    }
+
+    fn revision(&self) -> &str {
+        self.commit.as_deref().unwrap_or("main")
+    }
+
+    fn path_of(&self, file: &str) -> PathBuf {
+        self.folder.join("snapshots").join(self.revision()).join(file)
+    }
+
+    fn url_of(&self, file: &str) -> String {
+        format!("{}/{}/resolve/{}/{file}", self.settings.endpoint, self.name, self.revision())
+    }
+
+    fn cached(&self, file: &str) -> Option<PathBuf> {
+        Some(self.path_of(file)).filter(|path| path.exists())
+    }
+
+    fn download(&mut self, file: &str) -> Result<PathBuf, Failure> {
+        let listing = self.listing(file)?;
+        if listing.bytes.is_some_and(|bytes| bytes > LARGEST_WEIGHTS) {
+            return Err(Failure::Unsound("it is larger than the 4 GiB that an encoder may take; choose a smaller one"));
+        }
+        let is_first = self.commit.is_none();
+        self.commit.get_or_insert(listing.commit.clone());
+        let (path, partial) = (self.path_of(file), self.path_of(&format!("{file}.part")));
+        let lock = create(&self.path_of(&format!("{file}.lock")))?;
+        // Some network file systems have no locks.
+        drop(lock.lock());
+        if !path.exists() {
+            if let Some(megabytes @ 1..) = listing.bytes.map(|bytes| bytes / 1_000_000) {
+                log::info!(
+                    "downloading {megabytes} MB, {file} of {}, into {}",
+                    self.name,
+                    self.settings.cache.display()
+                );
+            }
+            self.transfer(file, &partial)?;
+            if !listing.describes(&partial)? {
+                fs::remove_file(&partial)?;
+                return Err(Failure::Unsound("its size or hash is not the one that the hub lists; run again"));
+            }
+            fs::rename(&partial, &path)?;
+        }
+        if is_first {
+            io::Write::write_all(&mut create(&self.folder.join("refs/main"))?, listing.commit.as_bytes())?;
+        }
+        Ok(path)
+    }
+
+    /// Asks with HEAD, since mirrors name the commit only then. A renamed model redirects within the hub, which is followed.
+    /// A large file redirects to a server that knows nothing of commits, which is not.
+    fn listing(&self, file: &str) -> Result<Listing, Failure> {
+        let mut url = self.url_of(file);
+        for _ in 0..=MOST_REDIRECTS {
+            let answer = self.ask(Method::HEAD, &url, None)?;
+            let header = |name: &str| answer.headers().get(name)?.to_str().ok();
+            if let Some(commit) = header("x-repo-commit").filter(|commit| is_hex(commit)) {
+                let own = |name| header(name).filter(|_| answer.status().is_success());
+                let tag = header("x-linked-etag").or(own("etag")).map(|tag| tag.trim_matches('"').to_lowercase());
+                return Ok(Listing {
+                    commit: commit.into(),
+                    bytes: header("x-linked-size").or(own("content-length")).and_then(|bytes| bytes.parse().ok()),
+                    sha256: tag.filter(|tag| tag.len() == 64 && is_hex(tag)),
+                });
+            }
+            let origin = self.settings.endpoint.splitn(4, '/').take(3).collect::<Vec<_>>().join("/");
+            match header("location").map(|location| location.strip_prefix(&origin).unwrap_or(location)) {
+                Some(path) if path.starts_with('/') => url = format!("{origin}{path}"),
+                Some(_) | None => break,
+            }
+        }
+        Err(Failure::Unsound("the answer names no commit; check HTTPS_PROXY and HF_ENDPOINT"))
+    }
+
+    /// Fetches whatever the `partial` file still lacks.
+    fn transfer(&self, file: &str, partial: &Path) -> Result<(), Failure> {
         // One byte is fetched again, since a range may not be empty.
-        let kept = fs::metadata(&partial).map_or(0, |known| known.len().saturating_sub(1));
-        let answer = request("GET", 5).set("Range", &format!("bytes={kept}-")).call()?;
-        let mut out = File::options().write(true).create(true).truncate(false).open(&partial)?;
+        let kept = fs::metadata(partial).map_or(0, |known| known.len().saturating_sub(1));
+        let answer = self.ask(Method::GET, &self.url_of(file), Some(kept))?;
+        let mut out = File::options().write(true).create(true).truncate(false).open(partial)?;
         out.set_len(if answer.status() == 206 { kept } else { 0 })?;
-        io::Seek::seek(&mut out, io::SeekFrom::End(0))?;
-        io::copy(&mut answer.into_reader(), &mut out)?;
-        out.sync_all()?;
-        fs::rename(&partial, &path)?;
+        out.seek(io::SeekFrom::End(0))?;
+        io::copy(&mut answer.into_body().into_reader().take(LARGEST_WEIGHTS), &mut out)?;
+        Ok(out.sync_all()?)
     }
-    cache.model(repository.into()).create_ref(commit)?;
-    Ok(path)
+
+    fn ask(&self, method: Method, url: &str, first_byte: Option<u64>) -> Result<Response<Body>, Failure> {
+        let mut attempt = 1;
+        loop {
+            let mut request = Request::builder().method(&method).uri(url);
+            if let Some(token) = &self.settings.token {
+                request = request.header("Authorization", format!("Bearer {token}"));
+            }
+            if let Some(first) = first_byte {
+                request = request.header("Range", format!("bytes={first}-"));
+            }
+            let request = self.agent.configure_request(request.body(()).map_err(ureq::Error::Http)?);
+            let answer = self
+                .agent
+                .run(request.max_redirects(if method == Method::HEAD { 0 } else { MOST_REDIRECTS }).build())?;
+            match answer.status().as_u16() {
+                ..400 => return Ok(answer),
+                status @ (429 | 500..) if attempt < ATTEMPTS => {
+                    let named = answer.headers().get("retry-after").and_then(|it| it.to_str().ok()?.parse().ok());
+                    let seconds = named.unwrap_or(1 << (attempt - 1)).min(LONGEST_WAIT_SECONDS);
+                    log::info!("the hub answered with status {status}; asking again in {seconds} s");
+                    std::thread::sleep(Duration::from_secs(seconds));
+                    attempt += 1;
+                }
+                status => return Err(Failure::Status(status)),
+            }
+        }
+    }
+
+    fn explain(&self, file: &str, failure: Failure) -> Error {
+        let name = &self.name;
+        let cause = match failure {
+            Failure::Status(401) if self.settings.token.is_some() => {
+                let problem = format!("the hub refused your token for {name}, which may have expired");
+                return Error::input(format!(
+                    "{problem}; renew it, or set HF_HUB_DISABLE_IMPLICIT_TOKEN=1 for a public model"
+                ));
+            }
+            // The hub does not tell a private model from one that does not exist.
+            Failure::Status(401 | 403 | 404) => {
+                let remedy = format!(
+                    "check the name (try auto or {USUAL_PRETRAINED}), or set HF_TOKEN for a private or gated model"
+                );
+                return Error::input(format!("{name} is no file, and no model of the hub with a {file}; {remedy}"));
+            }
+            Failure::Status(_) => format!("{failure}; try again later"),
+            Failure::Network(_) => {
+                format!("{failure}; check the network, HTTPS_PROXY and HF_ENDPOINT, or give --pretrained a file")
+            }
+            Failure::Transfer(_) => {
+                format!("{failure}; it was cut short, so check the network and the free space, and run again to go on")
+            }
+            Failure::Unsound(problem) => problem.into(),
+        };
+        Error::Download { what: format!("{file} of {name}"), cause }
+    }
 }
 
-fn explain(repository: &str, file: &str, cause: &(dyn std::error::Error + 'static)) -> Error {
-    // The hub does not tell a private model from one that does not exist.
-    if let Some(ureq::Error::Status(401 | 403 | 404, _)) = cause.downcast_ref() {
-        let remedy = format!("check the name (try {USUAL_PRETRAINED}), or set HF_TOKEN for a private model");
-        return Error::input(format!("{repository} is no file, and no model of the hub with a {file}; {remedy}"));
+impl Listing {
+    fn describes(&self, path: &Path) -> io::Result<bool> {
+        let (mut file, mut hash, mut block) = (File::open(path)?, Context::new(&SHA256), vec![0; 1 << 20]);
+        while let count @ 1.. = file.read(&mut block)? {
+            hash.update(&block[..count]);
+        }
+        let hash = String::from_iter(hash.finish().as_ref().iter().map(|byte| format!("{byte:02x}")));
+        let bytes = file.metadata()?.len();
+        Ok(self.bytes.is_none_or(|listed| listed == bytes) && self.sha256.as_ref().is_none_or(|listed| *listed == hash))
     }
-    let remedy = match cause.is::<io::Error>() {
-        true => "it was cut short, so check the network and the free space, and run again to go on",
-        false => "check the network, HTTPS_PROXY and HF_ENDPOINT, or give --pretrained a file",
-    };
-    Error::Download { what: format!("{file} of {repository}"), cause: format!("{cause}; {remedy}") }
+}
+
+/// Creates a file, and the folders above it.
+fn create(path: &Path) -> io::Result<File> {
+    path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| File::create(path))
+}
+
+fn is_hex(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|c| c.is_ascii_hexdigit())
 }

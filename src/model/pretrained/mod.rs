@@ -1,12 +1,20 @@
 //! Finding and reading the weights of encoders that others have trained.
 //!
-//! A new family of pretrained encoders gets a reader here, beside `timm.rs`. Its layers go in `nn/encoders/`, and the
-//! featurizer that uses it in `recipes/features/`.
+//! `timm.rs`, `vit.rs` and `bert.rs` each read one family. A new family gets a reader beside them and an arm in `open.rs`,
+//! and its layers go in `nn/encoders/`.
 
+mod bert;
+mod files;
 mod hub;
+mod hub_settings;
 mod open;
+mod tensors;
 mod timm;
+mod transformer;
+mod vit;
 mod weights;
 
+pub(crate) use open::{AUTO_IMAGE_PATCH, AUTO_IMAGE_SIDE};
 pub use weights::Pretrained;
 pub(crate) use weights::USUAL_PRETRAINED;
+use weights::{Family, LARGEST_WEIGHTS};

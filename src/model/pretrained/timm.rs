@@ -1,25 +1,34 @@
 //! timm's checkpoints: their `config.json`, and their tensors as our encoder wants them.
 
-use std::path::Path;
-
-use half::{bf16, f16};
-use safetensors::{Dtype, SafeTensors};
+use safetensors::SafeTensors;
 use serde::Deserialize;
+use serde_json::{Map, Value};
 
-use super::{Pretrained, USUAL_PRETRAINED};
+use super::files::Files;
+use super::tensors::{channels_first, floats, with_tensors};
+use super::{Family, Pretrained};
+use crate::Result;
 use crate::data::ImageSize;
+use crate::model::Frozen;
 use crate::nn::{Array, Arrays, Builder, PretrainedSpec};
-use crate::{Error, Result};
 
+/// The arguments of a ResNet that do not change its features.
+const HARMLESS_ARGUMENTS: [&str; 5] =
+    ["num_classes", "drop_rate", "drop_path_rate", "drop_block_rate", "zero_init_last"];
 const ARCHITECTURES: [&str; 5] = ["resnet18", "resnet34", "resnet50", "resnet101", "resnet152"];
 /// PyTorch's, in batch norm.
 const EPSILON: f64 = 1e-5;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Config {
+struct Config {
     architecture: Option<String>,
-    pretrained_cfg: Pixels,
+    /// Changes to the architecture, some of which leave the tensors as they are.
+    model_args: Map<String, Value>,
+    pretrained_cfg: Option<Pixels>,
+    /// Older files have the fields of `pretrained_cfg` at the top.
+    #[serde(flatten)]
+    flat: Pixels,
 }
 
 #[derive(Deserialize)]
@@ -37,52 +46,29 @@ impl Default for Pixels {
     }
 }
 
-impl Config {
-    /// The defaults, where there is no file.
-    pub fn read(path: &Path) -> Result<Self> {
-        let Ok(bytes) = std::fs::read(path) else { return Ok(Self::default()) };
-        let config: Self = serde_json::from_slice(&bytes).map_err(|cause| {
-            let remedy = "download it again, or move the weights into a folder without it";
-            Error::input(format!("{} is not timm's description of the weights ({cause}); {remedy}", path.display()))
-        })?;
-        match &config.architecture {
-            // Some variants have the same tensors, and differ in what they do with them.
-            Some(other) if !ARCHITECTURES.contains(&other.as_str()) => {
-                Err(foreign(path.display(), &format!("it describes a {other:?}")))
-            }
-            _ => Ok(config),
+pub(super) fn read(files: &mut Files) -> Result<Pretrained> {
+    let config: Config = files.optional_settings("config.json")?.unwrap_or_default();
+    // Some variants have the same tensors, and differ in what they do with them.
+    match &config.architecture {
+        Some(other) if !ARCHITECTURES.contains(&other.as_str()) => {
+            return Err(files.foreign(format!("it is a {other:?}")));
         }
+        None if files.is_on_hub() => return Err(files.foreign("its config.json names none")),
+        Some(_) | None => {}
     }
-
-    pub fn require_timm(&self, repository: &str) -> Result<()> {
-        self.architecture.as_ref().map(drop).ok_or_else(|| foreign(repository, "its config.json is not timm's"))
+    if let Some(argument) = config.model_args.keys().find(|name| !HARMLESS_ARGUMENTS.contains(&name.as_str())) {
+        return Err(files.foreign(format!("its model_args change {argument:?}")));
     }
-}
-
-fn damaged(path: &Path, cause: impl std::fmt::Display) -> Error {
-    let problem = format!("{} is cut, damaged or in another format ({cause})", path.display());
-    Error::input(format!("{problem}; delete it and download it again, with the weights as safetensors"))
-}
-
-fn foreign(source: impl std::fmt::Display, cause: &str) -> Error {
-    let remedy = format!("use ResNet-18, -34 or -50, such as {USUAL_PRETRAINED}");
-    Error::input(format!("{source} is of another architecture than timm's plain ResNet: {cause}; {remedy}"))
-}
-
-pub(super) fn read(path: &Path, Config { pretrained_cfg: pixels, .. }: Config) -> Result<Pretrained> {
-    let bytes =
-        std::fs::read(path).map_err(|cause| Error::input(format!("cannot read {}: {cause}", path.display())))?;
-    let tensors = SafeTensors::deserialize(&bytes).map_err(|cause| damaged(path, cause))?;
-    let pretrained = convert(&tensors, pixels).map_err(|cause| foreign(path.display(), &cause))?;
-    let mut values = pretrained.arrays.values().flat_map(|array| &array.values);
-    if values.all(|value| value.is_finite()) { Ok(pretrained) } else { Err(damaged(path, "a weight is not finite")) }
+    let pixels = config.pretrained_cfg.unwrap_or(config.flat);
+    with_tensors(files, |files, tensors| convert(tensors, pixels).map_err(|cause| files.foreign(cause)))
 }
 
 fn convert(tensors: &SafeTensors, Pixels { input_size, mean, std }: Pixels) -> Result<Pretrained, String> {
     let has = |name: &str| tensors.tensor(name).is_ok();
     let count = |stage| (0..).take_while(|index| has(&format!("layer{stage}.{index}.conv1.weight"))).count();
     let (blocks, bottleneck) = ((1..=4).map(count).collect(), has("layer1.0.conv3.weight"));
-    let filters = floats(tensors, "bn1.bias")?.values.len();
+    let filters =
+        floats(tensors, "bn1.bias").map_err(|_| "it is no ResNet, and no config.json says what it is")?.values.len();
     let layers = PretrainedSpec { blocks, filters, bottleneck, mean, std };
 
     let (mut arrays, mut names) = (Arrays::new(), tensors.names());
@@ -98,11 +84,12 @@ fn convert(tensors: &SafeTensors, Pixels { input_size, mean, std }: Pixels) -> R
             return Err(format!("it has a tensor {name}"));
         }
     }
-    let pretrained = Pretrained { layers, arrays, side: input_size[1].max(1) };
-    let network = pretrained.network(ImageSize { height: 1, width: 1, channels: 3 }, 1, 4);
-    let mut builder = Builder::stored(1, &pretrained.arrays);
+    let pretrained = Pretrained { family: Family::Resnet { layers, side: input_size[1].max(1) }, arrays };
+    let pixel = ImageSize { height: 1, width: 1, channels: 3 };
+    let Frozen { network, arrays } = pretrained.for_size(pixel, 1, 4).map_err(|error| error.to_string())?;
+    let mut builder = Builder::stored(1, &arrays);
     network.encoder.build(&mut builder, &network.preprocessing).map_err(|error| error.to_string())?;
-    if builder.declared() < pretrained.arrays.len() { Err("it has further layers".into()) } else { Ok(pretrained) }
+    if builder.declared() < arrays.len() { Err("it has further layers".into()) } else { Ok(pretrained) }
 }
 
 /// The filters, channels last, and the bias of one convolution that does what `conv` and then `norm` did.
@@ -118,25 +105,10 @@ fn folded(tensors: &SafeTensors, conv: &str, norm: &str) -> Result<[Array; 2], S
     let at = |which: usize, filter: usize| norms[which].values.get(filter).map_or(f64::NAN, |&value| value.into());
     let scale = |filter| at(0, filter) / (at(3, filter) + EPSILON).sqrt();
     let taps = height * width;
-    let weight = |i: usize| {
-        let (filter, tap, channel) = (i / channels / taps, i / channels % taps, i % channels);
-        (f64::from(values[(filter * channels + channel) * taps + tap]) * scale(filter)) as f32
-    };
+    let weight = |i: usize| (f64::from(values[channels_first(i, channels, taps)]) * scale(i / channels / taps)) as f32;
     let biases = (0..norms[1].values.len()).map(|filter| (at(1, filter) - at(2, filter) * scale(filter)) as f32);
     Ok([
         Array { shape: vec![1, filters, height, width, channels], values: (0..values.len()).map(weight).collect() },
         Array { shape: vec![1, filters], values: biases.collect() },
     ])
-}
-
-fn floats(tensors: &SafeTensors, name: &str) -> Result<Array, String> {
-    let view = tensors.tensor(name).map_err(|_| format!("it has no tensor {name}"))?;
-    let halves = view.data().as_chunks().0.iter();
-    let values = match view.dtype() {
-        Dtype::F32 => bytemuck::pod_collect_to_vec(view.data()),
-        Dtype::F16 => halves.map(|&bytes| f16::from_le_bytes(bytes).into()).collect(),
-        Dtype::BF16 => halves.map(|&bytes| bf16::from_le_bytes(bytes).into()).collect(),
-        other => return Err(format!("{name} holds {other:?}")),
-    };
-    Ok(Array { shape: view.shape().to_vec(), values })
 }

@@ -1,74 +1,181 @@
-//! A pretrained encoder of images, in memory.
+//! A pretrained encoder, in memory.
 
-use crate::Result;
-use crate::data::{ImageSize, Resolution};
-use crate::gpu::Gpu;
+use crate::data::{Dataset, Examples, ImageSize, Resolution, Tokens};
+use crate::gpu::{Budget, Gpu};
 use crate::model::frozen::fingerprint;
 use crate::model::{Extractor, Frozen, Model};
 use crate::nn::{Arrays, EncoderSpec, MID_GREY, NARROWING, NetworkSpec, PROJECTION, Pooling};
-use crate::nn::{Preprocessing, PretrainedSpec};
+use crate::nn::{BertSpec, Preprocessing, PretrainedSpec, VitSpec};
+use crate::{Error, Result};
 
-/// The encoder that messages suggest.
+/// The encoder that messages suggest where a transformer will not do.
 pub(crate) const USUAL_PRETRAINED: &str = "timm/resnet18.a1_in1k";
+/// The most bytes in a file of weights.
+pub(super) const LARGEST_WEIGHTS: u64 = 4 << 30;
+/// What an encoder that fits the budget reads of a text on a slow device: so many windows of so many tokens.
+const MODEST_WINDOWS: usize = 3;
+const MODEST_WINDOW: usize = 128;
 
-/// One of timm's ResNets, with its batch norms folded in.
+/// An encoder that others have trained: one of timm's ResNets, a vision transformer, or a BERT for texts.
 #[derive(Clone, Debug)]
 pub struct Pretrained {
-    pub(super) layers: PretrainedSpec,
+    pub(super) family: Family,
     pub(super) arrays: Arrays,
-    /// The side of the images that it was trained on.
-    pub(super) side: usize,
+}
+
+/// `side` is that of the images that an encoder is meant for.
+#[derive(Clone, Debug)]
+pub(super) enum Family {
+    /// With its batch norms folded in.
+    Resnet {
+        layers: PretrainedSpec,
+        side: usize,
+    },
+    Vit {
+        layers: VitSpec,
+        side: usize,
+    },
+    Bert {
+        layers: BertSpec,
+        tokens: Tokens,
+        fits_budget: bool,
+    },
 }
 
 impl Pretrained {
-    /// How many of its last stages training takes features from.
+    /// How many of a ResNet's last stages training takes features from.
     pub(crate) const STAGES: usize = 3;
 
-    /// The size of the images that it was trained on, reduced to a side of at most `largest_side`.
+    /// Whether it encodes texts, rather than images.
+    pub fn reads_texts(&self) -> bool {
+        matches!(self.family, Family::Bert { .. })
+    }
+
+    /// Whether it is a transformer, which cannot be fine-tuned.
+    pub(crate) fn is_transformer(&self) -> bool {
+        !matches!(self.family, Family::Resnet { .. })
+    }
+
+    /// The size of the images that it was trained on, reduced to a side of at most `largest_side`, and to whole patches.
+    /// An encoder of texts gives `largest_side` itself.
     pub fn image_size(&self, largest_side: usize) -> Resolution {
-        let side = self.side.min(largest_side);
+        let side = match &self.family {
+            Family::Resnet { side, .. } => largest_side.min(*side),
+            Family::Vit { layers, side } => (largest_side.min(*side) / layers.patch).max(1) * layers.patch,
+            Family::Bert { .. } => largest_side,
+        };
         Resolution { width: side, height: side }
     }
 
-    /// Moves it to a device, for grey or RGB images of this size.
+    /// How many tokens a vision transformer makes of an image.
+    pub(crate) fn patches(&self, size: ImageSize) -> Option<usize> {
+        let Family::Vit { layers, .. } = &self.family else { return None };
+        Some((size.height / layers.patch) * (size.width / layers.patch))
+    }
+
+    /// Moves an encoder of images to a device, for grey or RGB images of this size.
     pub fn extractor(&self, gpu: &Gpu, size: ImageSize) -> Result<Extractor> {
+        let Family::Resnet { layers, .. } = &self.family else { return self.for_size(size, 1, 1)?.extractor(gpu) };
         // It gives the features of the last stage alone. But it computes those that training does, at no further cost, so
         // that each finds the other's in the cache.
-        let stages =
-            self.layers.blocks.iter().rev().take(Self::STAGES).take_while(|&&blocks| blocks > 0).count().max(1);
-        let extractor = self.frozen(size, 1, stages).extractor(gpu)?;
+        let stages = layers.blocks.iter().rev().take(Self::STAGES).take_while(|&&blocks| blocks > 0).count().max(1);
+        let extractor = self.for_size(size, 1, stages)?.extractor(gpu)?;
         // Each stage has twice the features of the one before.
         let first = extractor.width() / ((1 << stages) - 1);
         Ok(extractor.without_first((first << (stages - 1)) - first))
     }
 
-    /// As an encoder of a `grid` of patches, whose features come from this many of its last `stages`.
-    pub(crate) fn frozen(&self, size: ImageSize, grid: usize, stages: usize) -> Frozen {
-        Frozen { network: self.network(size, grid, stages), arrays: self.arrays.clone() }
+    /// Moves an encoder of texts to a device.
+    pub fn text_extractor(&self, gpu: &Gpu) -> Result<Extractor> {
+        self.for_budget(gpu.budget())?.extractor(gpu)
     }
 
-    pub(super) fn network(&self, size: ImageSize, grid: usize, stages: usize) -> NetworkSpec {
-        NetworkSpec {
-            preprocessing: Preprocessing::Pixels { size, mean: MID_GREY, std: 1.0 },
-            encoder: EncoderSpec::Pretrained { grid, stages, layers: self.layers.clone() },
-            pooling: Pooling::Mean,
+    /// The encoder whose features training learns from.
+    pub(crate) fn frozen(&self, data: &Dataset, budget: Budget) -> Result<Frozen> {
+        self.require_suited(data)?;
+        match &data.examples {
+            Examples::Images(images) => self.for_size(images.size, 1, Self::STAGES),
+            Examples::Texts(_) | Examples::Rows(_) => self.for_budget(budget),
         }
+    }
+
+    pub(crate) fn require_suited(&self, data: &Dataset) -> Result<()> {
+        match (&data.examples, self.reads_texts()) {
+            (Examples::Images(_), false) | (Examples::Texts(_), true) => Ok(()),
+            (Examples::Images(_), true) | (Examples::Texts(_), false) => Err(self.unsuited()),
+            (Examples::Rows(_), _) => Err(Self::unsuited_to_tables()),
+        }
+    }
+
+    pub(crate) fn unsuited_to_tables() -> Error {
+        Error::input(
+            "--pretrained is for images and texts, not for a table; name a column of texts with --text, or leave it out",
+        )
+    }
+
+    pub(crate) fn unsuited(&self) -> Error {
+        let (own, other) = if self.reads_texts() { ("texts", "images") } else { ("images", "texts") };
+        Error::input(format!("this pretrained encoder is for {own}, not for {other}; use --pretrained auto"))
+    }
+
+    /// As an encoder of images. A ResNet reads a `grid` of patches, and gives the features of so many of its last `stages`.
+    pub(crate) fn for_size(&self, size: ImageSize, grid: usize, stages: usize) -> Result<Frozen> {
+        let encoder = match &self.family {
+            Family::Resnet { layers, .. } => EncoderSpec::Pretrained { grid, stages, layers: layers.clone() },
+            Family::Vit { layers, .. } => EncoderSpec::Vit(layers.clone()),
+            Family::Bert { .. } => return Err(self.unsuited()),
+        };
+        Ok(self.with(Preprocessing::Pixels { size, mean: MID_GREY, std: 1.0 }, encoder))
+    }
+
+    /// As an encoder of texts.
+    fn for_budget(&self, budget: Budget) -> Result<Frozen> {
+        let (Family::Bert { layers, .. }, Some(tokens)) = (&self.family, self.tokens(budget)) else {
+            return Err(self.unsuited());
+        };
+        Ok(self.with(Preprocessing::Tokens(tokens), EncoderSpec::Bert(layers.clone())))
+    }
+
+    /// How an encoder of texts reads them on a device with this budget.
+    pub(crate) fn tokens(&self, budget: Budget) -> Option<Tokens> {
+        let Family::Bert { tokens, fits_budget, .. } = &self.family else { return None };
+        Some(if *fits_budget && !budget.is_ample {
+            tokens.within(MODEST_WINDOWS, MODEST_WINDOW)
+        } else {
+            tokens.clone()
+        })
+    }
+
+    fn with(&self, preprocessing: Preprocessing, encoder: EncoderSpec) -> Frozen {
+        Frozen { network: NetworkSpec { preprocessing, encoder, pooling: Pooling::Mean }, arrays: self.arrays.clone() }
     }
 
     /// The pretrained encoder inside a model, with any fine-tuning that the model gave it.
     pub(crate) fn of(model: &Model) -> Option<Self> {
         model.networks().find_map(|(network, arrays)| {
-            let EncoderSpec::Pretrained { layers, .. } = network.encoder.base() else { return None };
+            let side = *network.preprocessing.shape().first()?;
+            let family = match (network.encoder.base(), &network.preprocessing) {
+                (EncoderSpec::Pretrained { layers, .. }, _) => Family::Resnet { layers: layers.clone(), side },
+                (EncoderSpec::Vit(layers), _) => Family::Vit { layers: layers.clone(), side },
+                (EncoderSpec::Bert(layers), Preprocessing::Tokens(tokens)) => {
+                    Family::Bert { layers: layers.clone(), tokens: tokens.clone(), fits_budget: false }
+                }
+                _ => return None,
+            };
             let is_own = |name: &str| {
                 name.starts_with("encoder.") && !name.starts_with(PROJECTION) && !name.starts_with(NARROWING)
             };
             let own = arrays.iter().filter(|(name, _)| is_own(name)).map(|(name, array)| (name.clone(), array.clone()));
-            Some(Self { layers: layers.clone(), arrays: own.collect(), side: *network.preprocessing.shape().first()? })
+            Some(Self { family, arrays: own.collect() })
         })
     }
 
     /// A hash of all that decides its features.
     pub(crate) fn fingerprint(&self) -> u32 {
-        fingerprint(&self.layers, &self.arrays)
+        match &self.family {
+            Family::Resnet { layers, .. } => fingerprint(layers, &self.arrays),
+            Family::Vit { layers, .. } => fingerprint(layers, &self.arrays),
+            Family::Bert { layers, tokens, fits_budget } => fingerprint(&(layers, tokens, fits_budget), &self.arrays),
+        }
     }
 }

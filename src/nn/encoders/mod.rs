@@ -2,6 +2,7 @@
 //! a sentence of a text, or a whole row of a table.
 
 mod bag;
+mod bert;
 mod conv;
 mod dictionary;
 mod maps;
@@ -12,8 +13,12 @@ mod projected;
 mod residual;
 mod sentences;
 mod timm_resnet;
+mod transformer;
+mod vit;
 
 pub(crate) use bag::TERM_WEIGHTS;
+pub use bert::BertSpec;
+pub(crate) use bert::WORDS_PER_TABLE;
 pub use dictionary::DictionarySpec;
 pub(crate) use dictionary::FILTERS;
 pub(crate) use narrowed::NARROWING;
@@ -21,6 +26,8 @@ pub(crate) use projected::PROJECTION;
 pub use residual::ResidualSpec;
 pub(crate) use timm_resnet::MID_GREY;
 pub use timm_resnet::PretrainedSpec;
+pub use transformer::TransformerSpec;
+pub use vit::VitSpec;
 
 use std::rc::Rc;
 
@@ -144,6 +151,10 @@ pub enum EncoderSpec {
         /// The layer's outputs.
         width: usize,
     },
+    /// A vision transformer that others have trained, on the whole image. Training never changes it.
+    Vit(VitSpec),
+    /// A transformer of texts that others have trained. Training never changes it.
+    Bert(BertSpec),
 }
 
 impl EncoderSpec {
@@ -157,8 +168,19 @@ impl EncoderSpec {
             | Self::Pretrained { .. }
             | Self::Dictionary(_)
             | Self::Sentences { .. }
-            | Self::Bag { .. } => self,
+            | Self::Bag { .. }
+            | Self::Vit(_)
+            | Self::Bert(_) => self,
         }
+    }
+
+    pub(crate) fn is_transformer(&self) -> bool {
+        matches!(self, Self::Vit(_) | Self::Bert(_))
+    }
+
+    /// Whether others have trained it, and it reads whole examples. The features of such an encoder are cached.
+    pub(crate) fn is_pretrained_on_whole_examples(&self) -> bool {
+        self.is_transformer() || matches!(self, Self::Pretrained { grid: 1, .. })
     }
 
     pub(crate) fn is_fine_tuned(&self) -> bool {
@@ -171,12 +193,14 @@ impl EncoderSpec {
             | Self::Residual { .. }
             | Self::Dictionary(_)
             | Self::Sentences { .. }
-            | Self::Bag { .. } => false,
+            | Self::Bag { .. }
+            | Self::Vit(_)
+            | Self::Bert(_) => false,
         }
     }
 
     pub(crate) fn build(&self, builder: &mut Builder, input: &Preprocessing) -> Result<Rc<dyn Encoder>> {
-        use Preprocessing::{Features, Pixels, Table, Terms, Words};
+        use Preprocessing::{Features, Pixels, Table, Terms, Tokens, Words};
         if input.shape().iter().fold(1, |len: usize, &size| len.saturating_mul(size.max(1))) > MAX_INPUTS {
             return Err(Error::input(format!("no encoder reads inputs of shape {:?}", input.shape())));
         }
@@ -207,6 +231,10 @@ impl EncoderSpec {
                 Rc::new(sentences::Sentences::new(builder, words, *embedding, *filters)?)
             }
             (Self::Bag { width }, Terms(_), &[terms]) => Rc::new(bag::Bag::new(builder, terms, *width)?),
+            (Self::Vit(spec), Pixels { .. }, &[rows, columns, channels]) => {
+                Rc::new(vit::Vit::new(builder, [rows, columns, channels], spec)?)
+            }
+            (Self::Bert(spec), Tokens(_), &[window]) => Rc::new(bert::Bert::new(builder, window, spec)?),
             (Self::Projected { base, width, unit }, ..) => Rc::new(builder.as_role(Role::Fixed, |builder| {
                 let base = base.build(builder, input)?;
                 projected::Projected::new(builder, base, *width, *unit)

@@ -9,7 +9,7 @@ use crate::autograd::{Activation, Tensor};
 use crate::nn::{Builder, Weights};
 use crate::{Error, Result};
 
-/// The mean that [`Preprocessing::Pixels`](crate::nn::Preprocessing::Pixels) must subtract for a pretrained ResNet.
+/// The mean that [`Preprocessing::Pixels`](crate::nn::Preprocessing::Pixels) must subtract for a pretrained encoder.
 pub(crate) const MID_GREY: f32 = 0.5;
 
 /// The layers of a pretrained ResNet, and the pixels that it expects.
@@ -39,10 +39,7 @@ pub(super) struct Resnet {
 
 impl Resnet {
     pub fn new(builder: &mut Builder, maps: &mut Maps, spec: &PretrainedSpec, stages: usize) -> Result<Self> {
-        if !matches!(maps.channels, 1 | 3) {
-            let problem = format!("a pretrained encoder reads grey or RGB images, not {} channels", maps.channels);
-            return Err(Error::input(format!("{problem}; leave out --pretrained")));
-        }
+        require_grey_or_rgb(maps.channels)?;
         maps.step(3, 1);
         let stem = maps.conv(builder, "encoder.conv1", spec.filters, Window { size: 7, stride: 2 }, he_init)?;
         maps.step(spec.filters, STEM_POOL.stride);
@@ -80,11 +77,9 @@ impl PatchEncoder for Resnet {
     }
 
     fn forward(&self, weights: &Weights, patches: &Tensor) -> Result<Tensor> {
-        // This standardisation cannot be folded into the stem's weights, because the stem pads with zeros after it. A
-        // grey image is broadcast to three channels.
-        let [mean, std] = [self.spec.mean.map(|mean| mean - MID_GREY), self.spec.std]
-            .map(|values| Tensor::new(patches.gpu(), &values, &[3]));
-        let stem = self.stem.forward(weights, &patches.sub(&mean?)?.div(&std?)?, Activation::Relu)?;
+        // This standardisation cannot be folded into the stem's weights, because the stem pads with zeros after it.
+        let stem =
+            self.stem.forward(weights, &standardised(patches, self.spec.mean, self.spec.std)?, Activation::Relu)?;
         let mut maps = stem.max_pool(STEM_POOL.size, STEM_POOL.sliding())?;
         let mut means = Vec::new();
         for (index, (branch, shortcut)) in self.blocks.iter().enumerate() {
@@ -99,4 +94,19 @@ impl PatchEncoder for Resnet {
         }
         means[1..].iter().try_fold(means[0].clone(), |all, mean| all.concat(mean, 1))
     }
+}
+
+pub(super) fn require_grey_or_rgb(channels: usize) -> Result<()> {
+    if matches!(channels, 1 | 3) {
+        return Ok(());
+    }
+    Err(Error::input(format!(
+        "a pretrained encoder reads grey or RGB images, not {channels} channels; leave out --pretrained"
+    )))
+}
+
+/// Standardises red, green and blue, from which [`MID_GREY`] has been subtracted. A grey image is broadcast to all three.
+pub(super) fn standardised(pixels: &Tensor, mean: [f32; 3], std: [f32; 3]) -> Result<Tensor> {
+    let [mean, std] = [mean.map(|mean| mean - MID_GREY), std].map(|values| Tensor::new(pixels.gpu(), &values, &[3]));
+    pixels.sub(&mean?)?.div(&std?)
 }

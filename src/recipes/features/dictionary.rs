@@ -39,6 +39,8 @@ pub struct Dictionary {
     /// Whether an image and its mirror image usually have the same class.
     pub flip: bool,
     pub key: Key,
+    /// Images are reduced by a whole factor, until their sides are no longer than this.
+    pub longest_side: usize,
 }
 
 impl Featurizer for Dictionary {
@@ -61,11 +63,15 @@ impl Featurizer for Dictionary {
 }
 
 impl Dictionary {
+    pub fn new(inherited: Option<Frozen>, flip: bool, key: Key) -> Self {
+        Self { inherited, flip, key, longest_side: 64 }
+    }
+
     /// Fits on a sample of all the data's images, whichever of them are in the pool.
     fn fit(&self, pool: &Pool, observer: &mut Observer) -> Result<Frozen> {
         let Pool { gpu, data, .. } = *pool;
         let (preprocessing, purpose) = (Preprocessing::fit(data)?, FeaturePurpose::of(data));
-        let (spec, key) = (sizes(&preprocessing.shape()), self.key.named("dictionary"));
+        let (spec, key) = (sizes(&preprocessing.shape(), self.longest_side), self.key.named("dictionary"));
         let fitted = purpose.fitted_positions(data, &Vec::from_iter(0..data.examples.len()));
         let sample = index::sample(&mut key.rng(), fitted.len(), fitted.len().min(COMPONENT_EXAMPLES));
         let sample = Vec::from_iter(sample.into_iter().map(|position| fitted[position]));
@@ -92,9 +98,9 @@ impl Dictionary {
 }
 
 /// Sizes that give about 30 windows along a side, whatever the size of the images.
-fn sizes(image: &[usize]) -> DictionarySpec {
+fn sizes(image: &[usize], longest_side: usize) -> DictionarySpec {
     let (shorter, longer) = (image[0].min(image[1]), image[0].max(image[1]));
-    let reduction = longer.div_ceil(64).min(shorter.div_ceil(8));
+    let reduction = longer.div_ceil(longest_side).min(shorter.div_ceil(8));
     let (window, stride) = match longer / reduction {
         ..=12 => (3, 1),
         13..=36 => (5, 1),

@@ -1,6 +1,8 @@
 //! What the featurizers with a frozen encoder share: running it, and projecting its output on principal components.
 
-use crate::algorithms::matrix::{Matrix, normalise_columns};
+use nalgebra::DVector;
+
+use crate::algorithms::matrix::{Matrix, minus, normalise_columns, scale_columns};
 use crate::algorithms::pca::{LARGEST_RANK, leading_directions, rank_for};
 use crate::algorithms::ridge::Affine;
 use crate::data::{Dataset, Examples};
@@ -79,6 +81,29 @@ impl Encoded {
         Self::projected(base, raw, Affine { weight, bias: -raw.column_mean() }, purpose)
     }
 
+    /// Like [`Self::projected`], on the principal components of the `raw` features of some `examples`. For classes, each component is
+    /// scaled by its variance to the `power`. Before that, `scales_of` may give a factor for each of the centred features.
+    pub fn principal(
+        (data, examples): (&Dataset, &[usize]),
+        base: Frozen,
+        raw: &Matrix,
+        power: f64,
+        key: Key,
+        scales_of: Option<fn(&Matrix) -> DVector<f32>>,
+    ) -> Result<Self> {
+        let purpose = FeaturePurpose::of(data);
+        let fitted = purpose.fitted_positions(data, examples);
+        let sample = Vec::from_iter(fitted.iter().copied().step_by(fitted.len().div_ceil(COMPONENT_EXAMPLES)));
+        let mean = raw.column_mean();
+        let centred = minus(raw.select_columns(&sample), &mean);
+        let transposed = centred.transpose();
+        let scales = scales_of.map_or_else(|| DVector::repeat(raw.nrows(), 1.0), |scales_of| scales_of(&centred));
+        let scaled = |rows: Matrix| scale_columns(rows, &scales);
+        let times_covariance = |rows: &Matrix| Ok(scaled(scaled(rows.clone()) * &centred * &transposed));
+        let weight = scaled(purpose.components([sample.len(), raw.nrows()], power, key, times_covariance)?);
+        Ok(Self::projected(base, raw, Affine { bias: -&weight * mean, weight }, purpose))
+    }
+
     /// Puts a `projection` on top of the encoder `base`, whose own features of the examples are `raw`.
     pub fn projected(mut base: Frozen, raw: &Matrix, mut projection: Affine, purpose: FeaturePurpose) -> Self {
         let unit = purpose == FeaturePurpose::Classes;
@@ -107,8 +132,7 @@ pub(super) fn extract(
 ) -> Result<Matrix> {
     let extractor = encoder.extractor(gpu)?;
     let (mut values, mut pace) = (Vec::new(), Pace::start(0));
-    // Cached examples are skipped, so several chunks go in at once to leave full chunks of the others.
-    for chunk in chosen.chunks(4 * extractor.chunk_len()) {
+    for chunk in extractor.runs(examples, chosen) {
         values.extend(extractor.features_of(examples, chunk)?.concat());
         pace.reach(values.len() / extractor.width());
         pace.forecast(&format!("the {stage}"), chosen.len());

@@ -6,6 +6,7 @@ use crate::algorithms::ridge::Affine;
 use crate::algorithms::soft_labels::KnownLabels;
 use crate::metrics::Temperature;
 use crate::model::{Architecture, Frozen, HeadSpec, Member, Outputs};
+use crate::nn::{Arrays, NetworkSpec, Preprocessing};
 use crate::objectives::HEAD;
 use crate::recipes::features::FeatureSet;
 use crate::recipes::problem::Problem;
@@ -27,20 +28,33 @@ pub(super) struct Fold<'a> {
     pub keep_going: &'a mut dyn FnMut() -> Result<()>,
 }
 
+/// What a learner keeps in the checkpoint.
+#[derive(Clone, Copy)]
+pub(super) enum Entries {
+    /// Its own features, which are dropped once it has finished. A plan can have only one such learner.
+    WithFeatures,
+    /// Only its own work. Its features are the model's trunk, which other learners share.
+    OnTrunk,
+}
+
 /// `fit` gives a classifier, and its scores for every column of the features. `member` makes one ready to be saved.
 pub(super) fn fold_by_fold(
     problem: &Problem,
     folds: &Folds,
-    usual_temperature: Temperature,
+    entries: Entries,
     fit: impl Fn(Fold) -> Result<(Affine, Matrix)>,
     member: impl Fn(&FeatureSet, Affine) -> Result<Member>,
     observer: &mut Observer,
-) -> Result<Validated> {
+) -> Result<Finished> {
     let Problem { gpu, data, options, classes, .. } = problem;
-    let Finished(member, held_out) = options.checkpoints.remember("linear", || {
-        let features = problem.features("linear/", observer)?;
+    let (name, feature_prefix) = match entries {
+        Entries::WithFeatures => ("linear", "linear/"),
+        Entries::OnTrunk => ("spreading", ""),
+    };
+    options.checkpoints.remember(name, || {
+        let features = problem.features(feature_prefix, observer)?;
         let smooth = || features.smoothed(gpu, problem.outputs(), observer);
-        let smoothed = &options.checkpoints.remember("linear/smoothed", smooth)?;
+        let smoothed = &options.checkpoints.remember(&format!("{name}/smoothed"), smooth)?;
         let (labeled, unlabeled) = (features.labeled_columns(data), &features.unlabeled_columns(data));
         let mut fit = |Split { fold, training, held_out }: &Split| {
             let is_class = |class: usize, i: usize| f32::from(classes[training[i]] == class as u32);
@@ -51,14 +65,13 @@ pub(super) fn fold_by_fold(
         };
         let held_out = folds.cross_validate(problem.outputs(), |split, outputs| {
             let scores = || Ok(fit(split)?.1.select_columns(&labeled));
-            let scores = options.checkpoints.remember(&format!("linear/fold {}", split.fold), scores)?.cast();
+            let scores = options.checkpoints.remember(&format!("{name}/fold {}", split.fold), scores)?.cast();
             split.held_out.iter().for_each(|&label| outputs.set(label, scores.column(label).as_slice(), 0.0));
             Ok(())
         })?;
         let all = Split { fold: folds.count, training: (0..labeled.len()).collect(), held_out: Vec::new() };
         Ok(Finished(member(features, fit(&all)?.0)?, held_out))
-    })?;
-    Ok(Validated { members: vec![member], folds: folds.clone(), held_out, usual_temperature })
+    })
 }
 
 /// A member that is a linear `head` on a frozen encoder.
@@ -68,8 +81,22 @@ pub(super) fn linear_member(Frozen { network, mut arrays }: Frozen, head: Affine
     Member { weight: 1.0, architecture, arrays }
 }
 
+/// A member that is a linear `head` on the model's trunk.
+pub(super) fn trunk_member(Affine { weight, bias }: Affine) -> Member {
+    let width = weight.ncols();
+    let network = NetworkSpec::mlp(Preprocessing::Features { width }, &[]);
+    // That preprocessing multiplies the features by the root of their width.
+    linear_member(Frozen { network, arrays: Arrays::new() }, Affine { weight: weight / (width as f32).sqrt(), bias })
+}
+
 /// The member, and the held-out outputs.
-struct Finished(Member, Outputs);
+pub(super) struct Finished(pub Member, pub Outputs);
+
+impl Finished {
+    pub fn validated(self, folds: &Folds, usual_temperature: Temperature) -> Validated {
+        Validated { members: vec![self.0], folds: folds.clone(), held_out: self.1, usual_temperature }
+    }
+}
 
 impl Checkpointable for Finished {
     fn to_entry(&self) -> CheckpointEntry {

@@ -6,7 +6,7 @@
 use nalgebra::DVector;
 
 use super::Learner;
-use super::fold_by_fold::{Fold, fold_by_fold, linear_member};
+use super::fold_by_fold::{Entries, Fold, fold_by_fold, linear_member};
 use crate::algorithms::matrix::{Matrix, minus};
 use crate::algorithms::ridge::{Affine, example_weights};
 use crate::algorithms::soft_labels::balancing_offsets;
@@ -45,8 +45,9 @@ impl Learner for SelfTraining {
     }
 
     fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
+        let finished = fold_by_fold(problem, folds, Entries::WithFeatures, fit_fold, member, observer)?;
         // Least squares gives scores that add up to 1, so they need a low temperature to become logits.
-        fold_by_fold(problem, folds, Temperature::near(0.15), fit_fold, member, observer)
+        Ok(finished.validated(folds, Temperature::near(0.15)))
     }
 }
 

@@ -4,7 +4,7 @@
 //! teacher's soft labels from the plain features, so prediction needs no graph of neighbours.
 
 use super::Learner;
-use super::fold_by_fold::{Fold, fold_by_fold, linear_member};
+use super::fold_by_fold::{Entries, Fold, fold_by_fold, linear_member, trunk_member};
 use crate::Result;
 use crate::algorithms::class_shares;
 use crate::algorithms::matrix::Matrix;
@@ -20,17 +20,39 @@ const SOFT_LABEL_TEMPERATURE: f32 = 0.1;
 const PENALTY: f64 = 1.0;
 
 pub struct Spreading {
+    name: &'static str,
     /// How often it relearns its own soft labels. If it does at all, they are held to the classes' shares.
     self_training_rounds: usize,
     /// Least squares gives scores that add up to 1, so they need a low temperature to become logits.
     temperature: Temperature,
+    entries: Entries,
 }
 
 impl Spreading {
-    pub const ON_DICTIONARY: Self = Self { self_training_rounds: 0, temperature: Temperature::near(0.15) };
-    /// On pretrained features, the best temperature varies less than a few labels would suggest.
-    pub const ON_PRETRAINED: Self =
-        Self { self_training_rounds: 2, temperature: Temperature { usual: 0.18, spread: 0.25 } };
+    pub const ON_DICTIONARY: Self = Self {
+        name: "spreading",
+        self_training_rounds: 0,
+        temperature: Temperature::near(0.15),
+        entries: Entries::WithFeatures,
+    };
+    /// On a ResNet's features, the best temperature varies less than a few labels would suggest.
+    pub const ON_RESNET: Self = Self {
+        name: "spreading",
+        self_training_rounds: 2,
+        temperature: Temperature { usual: 0.18, spread: 0.25 },
+        entries: Entries::WithFeatures,
+    };
+    pub const ON_EMBEDDINGS: Self = Self { temperature: Temperature::near(0.135), ..Self::ON_RESNET };
+
+    /// The same, on features that it shares with other learners.
+    pub fn on_trunk(self) -> Self {
+        Self { entries: Entries::OnTrunk, ..self }
+    }
+
+    /// The same, under a name that tells it from another in the plan.
+    pub fn named(self, name: &'static str) -> Self {
+        Self { name, ..self }
+    }
 
     fn fit_fold(&self, fold: Fold) -> Result<(Affine, Matrix)> {
         let Fold { features: FeatureSet { values, .. }, smoothed, known, unlabeled, held_out, keep_going } = fold;
@@ -53,7 +75,7 @@ impl Spreading {
 
 impl Learner for Spreading {
     fn name(&self) -> &str {
-        "spreading"
+        self.name
     }
 
     fn takes_over_learned_weights(&self) -> bool {
@@ -61,7 +83,11 @@ impl Learner for Spreading {
     }
 
     fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
-        let member = |features: &FeatureSet, head| Ok(linear_member(features.encoder()?.clone(), head));
-        fold_by_fold(problem, folds, self.temperature, |fold| self.fit_fold(fold), member, observer)
+        let member = |features: &FeatureSet, head| match self.entries {
+            Entries::WithFeatures => Ok(linear_member(features.encoder()?.clone(), head)),
+            Entries::OnTrunk => Ok(trunk_member(head)),
+        };
+        let finished = fold_by_fold(problem, folds, self.entries, |fold| self.fit_fold(fold), member, observer)?;
+        Ok(finished.validated(folds, self.temperature))
     }
 }

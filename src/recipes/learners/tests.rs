@@ -27,8 +27,12 @@ fn small_device() -> Gpu {
 fn cases(gpu: &Gpu, steps: usize) -> Vec<(String, Dataset, Options)> {
     let (mut cases, mut seen) = (Vec::new(), BTreeSet::new());
     for (kind, has_classes) in KINDS.into_iter().flat_map(|kind| [(kind, true), (kind, false)]) {
+        // For numbers, a wide table has the learners of any table.
+        if kind == "wide" && !has_classes {
+            continue;
+        }
         let data = data(kind, has_classes, LABELS, 64);
-        let encoders = ["", "--encoder small", "--pretrained"];
+        let encoders = ["", "--encoder small", "--pretrained", "--bert"];
         for (encoder, method) in
             encoders.iter().flat_map(|it| Method::value_variants().iter().map(move |method| (it, method)))
         {

@@ -69,7 +69,7 @@ impl Start<'_> {
             Self::Bottleneck(blocks) => (residual(blocks, 64, true, true), 5e-4),
             Self::Paper => (residual(&[3, 4, 23], 64, true, false), 1.6e-4),
             Self::Pretrained(pretrained) => {
-                let mut start = pretrained.frozen(size, grid, 1);
+                let mut start = pretrained.for_size(size, grid, 1)?;
                 start.network.pooling = pooling;
                 return Ok(TrainableEncoder { start, lr: 2e-3 });
             }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use log::Level;
 
 use super::image_networks::{Start, classifier_defaults};
-use super::planner::Planner;
+use super::planner::{BESIDE_PRETRAINED, Planner};
 use super::tables::{self, MOST_UNLABELED};
 use crate::data::ImageSize;
 use crate::model::{Pretrained, USUAL_PRETRAINED};
@@ -13,12 +13,14 @@ use crate::nn::EncoderSpec;
 use crate::recipes::Method;
 use crate::recipes::features::{COMPONENT_EXAMPLES, Dictionary, PretrainedFeatures, UntrainedNetwork};
 use crate::recipes::flags::flag;
-use crate::recipes::learners::{Input, Spreading};
+use crate::recipes::learners::{Beside, Input, Spreading};
 use crate::recipes::method::{ClassifierLoss, Family};
 use crate::{Error, Result};
 
 /// From this many labels on, a network adds to what the dictionary can do.
 const MANY_LABELS: usize = 2000;
+/// A dictionary can beat a pretrained encoder only on tiny pictures, so beside one it sees them at this size.
+const TINY_SIDE: usize = 32;
 
 /// What `--encoder`, `--pretrained`, `--fine-tune` and `--from` together ask for.
 enum Encoder {
@@ -38,6 +40,9 @@ impl Encoder {
             (None, None, false) => return Ok(Self::Unnamed),
             (None, Some(kind), false) => return Ok(Start::of(kind).map_or(Self::Dictionary, Self::Network)),
             (Some(pretrained), None, false) => return Ok(Self::Frozen(pretrained)),
+            (Some(pretrained), None, true) if pretrained.is_transformer() => {
+                format!("a pretrained transformer stays frozen; leave out --fine-tune, or use {USUAL_PRETRAINED}")
+            }
             (Some(pretrained), None, true) => return Ok(Self::FineTuned(pretrained)),
             (Some(_), Some(_), _) => "--pretrained and --encoder both name an encoder; leave one out".into(),
             (None, _, true) => format!("--fine-tune needs weights to start at; add --pretrained {USUAL_PRETRAINED}"),
@@ -70,7 +75,7 @@ impl Encoder {
 pub(super) fn plan(planner: &mut Planner, size: ImageSize) -> Result<()> {
     let (options, encoder) = (planner.options, &Encoder::asked_for(planner)?);
     if encoder.pretrained().is_none() && options.method == Method::Auto && (size.channels == 3 || size.height > 32) {
-        let hint = format!("for photos, --pretrained {USUAL_PRETRAINED} (a download of 47 MB) usually does far better");
+        let hint = "for photos, --pretrained auto (a download of 88 MB) usually does far better";
         planner.say(Level::Info, hint);
     }
     let was_fine_tuned = options.warm_start().encoder(EncoderSpec::is_fine_tuned).is_some();
@@ -90,25 +95,44 @@ pub(super) fn plan(planner: &mut Planner, size: ImageSize) -> Result<()> {
     }
 }
 
-/// Features from the pretrained encoder, or else from a dictionary.
-fn use_frozen_features(planner: &mut Planner, size: ImageSize, encoder: &Encoder, most_unlabeled: usize) {
-    let (flags, key) = (&planner.flags, planner.flags.key);
-    if let Some(pretrained) = encoder.pretrained().cloned() {
-        return planner.featurize(PretrainedFeatures { pretrained, size, key }, most_unlabeled);
-    }
-    let inherited = planner.options.warm_start().encoder(|it| matches!(it.base(), EncoderSpec::Dictionary(_)));
-    planner.featurize(Dictionary { inherited, flip: !flag!(flags.no_flip), key }, most_unlabeled);
+/// Features from the pretrained encoder, or else from a dictionary. Gives the most unlabeled images that it will read.
+fn use_frozen_features(planner: &mut Planner, encoder: &Encoder, most_unlabeled: usize) -> usize {
+    let Some(pretrained) = encoder.pretrained().cloned() else {
+        planner.featurize(dictionary(planner), most_unlabeled);
+        return most_unlabeled;
+    };
+    let featurizer = PretrainedFeatures { pretrained, key: planner.flags.key };
+    let affordable = featurizer.affordable(&planner.data.examples, planner.budget).min(most_unlabeled);
+    planner.featurize(featurizer, affordable);
+    affordable
+}
+
+fn dictionary(Planner { flags, options, .. }: &Planner) -> Dictionary {
+    let inherited = options.warm_start().encoder(|it| matches!(it.base(), EncoderSpec::Dictionary(_)));
+    Dictionary::new(inherited, !flag!(flags.no_flip), flags.key)
 }
 
 fn auto_for_classes(planner: &mut Planner, size: ImageSize, encoder: &Encoder) -> Result<()> {
     let (spreading, first, adds_network) = match encoder.pretrained() {
-        Some(_) => (Spreading::ON_PRETRAINED, "freezes the pretrained encoder", "--fine-tune"),
+        Some(it) if it.is_transformer() => {
+            (Spreading::ON_EMBEDDINGS, "freezes the pretrained encoder", "a ResNet with --fine-tune")
+        }
+        Some(_) => (Spreading::ON_RESNET, "freezes the pretrained encoder", "--fine-tune"),
         None => (Spreading::ON_DICTIONARY, "fits --encoder dictionary", "--encoder small"),
     };
-    use_frozen_features(planner, size, encoder, MOST_UNLABELED);
-    planner.add(spreading);
+    let most_unlabeled = use_frozen_features(planner, encoder, MOST_UNLABELED);
     let network = encoder.network(planner.labels >= MANY_LABELS);
-    let images = planner.data.examples.len().min(planner.labels + MOST_UNLABELED);
+    if network.is_some() || planner.flags.is_first_revision() {
+        planner.add(spreading);
+    } else {
+        planner.add_linear_candidates(spreading);
+        if encoder.pretrained().is_some() {
+            let dictionary = Dictionary { longest_side: TINY_SIDE, ..dictionary(planner) };
+            let spreading = Spreading::ON_DICTIONARY.named("spreading on a dictionary");
+            planner.add_candidate(Beside::new(dictionary, MOST_UNLABELED, spreading), BESIDE_PRETRAINED);
+        }
+    }
+    let images = planner.data.examples.len().min(planner.labels + most_unlabeled);
     let last = if network.is_some() { ", then blends in a fixmatch network" } else { "" };
     let note = format!("auto {first}, and spreads the labels over the neighbours of {images} images{last}");
     planner.say(Level::Info, note);
@@ -128,10 +152,14 @@ fn classifier(planner: &mut Planner, size: ImageSize, encoder: &Encoder, loss: C
     let (method, network) = (planner.options.method, encoder.network(true));
     if network.is_none() {
         if loss.is_contrastive() || loss == ClassifierLoss::Bsvm {
-            let remedy = if encoder.pretrained().is_some() { "add --fine-tune" } else { "name another --encoder" };
+            let remedy = match encoder.pretrained() {
+                Some(pretrained) if pretrained.is_transformer() => "leave out --pretrained",
+                Some(_) => "add --fine-tune",
+                None => "name another --encoder",
+            };
             return Err(Error::input(format!("{method} trains its encoder, and this one is fixed; {remedy}")));
         }
-        use_frozen_features(planner, size, encoder, COMPONENT_EXAMPLES);
+        use_frozen_features(planner, encoder, COMPONENT_EXAMPLES);
         planner.why_unused = " with a frozen encoder".into();
     }
     let defaults = classifier_defaults(planner, size, network, loss, encoder.classifier_steps())?;
@@ -152,7 +180,7 @@ fn gp(planner: &mut Planner, size: ImageSize, encoder: &Encoder) -> Result<()> {
 /// The learners of tables. GPs read frozen features. So do networks, unless there is a `network` to train on the images.
 fn as_table(planner: &mut Planner, size: ImageSize, encoder: &Encoder, network: Option<Start>) -> Result<()> {
     if network.is_none() || planner.options.method == Method::Auto {
-        use_frozen_features(planner, size, encoder, MOST_UNLABELED);
+        use_frozen_features(planner, encoder, MOST_UNLABELED);
     }
     let flags = &planner.flags;
     let network_input = match network {

@@ -57,10 +57,10 @@ fn refuse_unsuited(planner: &Planner) -> Result<()> {
         format!("--method {method} does not apply to {task} on {kind}; use one of {suited}, or another --task")
     } else if options.objective.is_some() && !has_objective {
         "a custom objective needs images or texts, and a method such as fixmatch or cpc".into()
-    } else if (options.pretrained.is_some() || options.fine_tune) && !matches!(data.examples, Examples::Images(_)) {
-        format!("--pretrained and --fine-tune are for images, not for {kind}; leave them out")
+    } else if options.fine_tune && !matches!(data.examples, Examples::Images(_)) {
+        format!("--fine-tune is for images, not for {kind}; leave it out")
     } else {
-        return Ok(());
+        return options.pretrained.as_ref().map_or(Ok(()), |pretrained| pretrained.require_suited(data));
     };
     Err(Error::Input(problem))
 }

@@ -6,13 +6,15 @@ use crate::data::{Dataset, Examples};
 use crate::gpu::Budget;
 use crate::recipes::features::Featurizer;
 use crate::recipes::flags::Flags;
-use crate::recipes::learners::{Classifier, ClassifierDefaults, Learner};
+use crate::recipes::learners::{Classifier, ClassifierDefaults, Learner, LogisticOnFeatures, Spreading};
 use crate::recipes::method::ClassifierLoss;
 use crate::recipes::problem::FeaturePlan;
 use crate::recipes::validate::{Blend, Validation};
 use crate::recipes::{Method, Options};
 
 const USUAL_FOLDS: usize = 5;
+/// The prior weight of a candidate that needs no download, beside those on pretrained features.
+pub(super) const BESIDE_PRETRAINED: f64 = 0.1;
 
 /// All that a run will do, with every flag resolved.
 pub struct RecipePlan {
@@ -84,6 +86,21 @@ impl<'a> Planner<'a> {
 
     pub fn add(&mut self, learner: impl Learner + 'static) {
         self.plan.learners.push(Box::new(learner));
+    }
+
+    /// Adds a classifier that held-out labels weigh against the other candidates, starting from its `prior` weight.
+    pub fn add_candidate(&mut self, learner: impl Learner + 'static, prior: f64) {
+        match &mut self.plan.blend {
+            Blend::ByBrierScore(priors) => priors.push(prior),
+            other @ (Blend::ByError | Blend::MeanLogits) => *other = Blend::ByBrierScore(vec![prior]),
+        }
+        self.add(learner);
+    }
+
+    /// Adds the two candidates on the plan's features. With very few labels, spreading them is nearly always the better.
+    pub fn add_linear_candidates(&mut self, spreading: Spreading) {
+        self.add_candidate(spreading.on_trunk(), 1.0);
+        self.add_candidate(LogisticOnFeatures, 0.15);
     }
 
     /// Adds a network that classifies images or texts. Its logits are averaged with those of the learners before it.

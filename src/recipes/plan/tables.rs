@@ -3,12 +3,12 @@
 use log::Level;
 
 use super::planner::Planner;
-use crate::data::Examples;
+use crate::data::{self, ColumnKind, Dataset, Examples};
 use crate::nn::{Augment, GpKernel, LengthPrior, Preprocessing};
 use crate::recipes::Method;
-use crate::recipes::features::Columns;
+use crate::recipes::features::{Columns, Embeddings};
 use crate::recipes::flags::flag;
-use crate::recipes::learners::{FoldNetworks, Gp, Input, SsdklStart};
+use crate::recipes::learners::{FoldNetworks, Gp, Input, LogisticOnFeatures, Spreading, SsdklStart};
 use crate::recipes::method::{Family, Regressor};
 use crate::recipes::validate::Validation;
 use crate::{Error, Result};
@@ -23,12 +23,30 @@ const MOST_GP_LABELS: usize = 12_000;
 const MOST_GP_INPUTS: usize = 10_000;
 /// Past this, `auto` blends in plain networks, as each deep kernel would hold a factor as large as a GP's.
 const MANY_LABELS: usize = 1000;
+const FEWEST_EMBEDDING_COLUMNS: usize = 100;
 
 pub(super) fn plan(planner: &mut Planner) -> Result<()> {
     let inherited = planner.options.warm_start().encoder(|_| true).map(|earlier| earlier.network.preprocessing);
     let scaling = inherited.map_or_else(|| Preprocessing::fit(planner.data), Ok)?;
+    if planner.options.method == Method::Auto && holds_embeddings(planner.data) && !planner.flags.is_first_revision() {
+        planner.say(
+            Level::Info,
+            "auto takes this wide table for embeddings, and fits linear classifiers; --method gp does not",
+        );
+        planner.featurize(Embeddings { columns: Columns(scaling), key: planner.flags.key }, MOST_UNLABELED);
+        planner.add_candidate(Spreading::ON_EMBEDDINGS.on_trunk(), 1.0);
+        planner.add_candidate(LogisticOnFeatures, 1.0);
+        return planner.options.ranks.require_one("auto on a wide table");
+    }
     planner.featurize(Columns(scaling.clone()), MOST_UNLABELED);
     add_learners(planner, Input::Rows(scaling.clone()), Input::Rows(scaling))
+}
+
+/// Whether it is a table of classes with so many numbers that no single one says much.
+fn holds_embeddings(data: &Dataset) -> bool {
+    let data::Input::Table(columns) = &data.schema.input else { return false };
+    let numbers = columns.iter().filter(|column| column.kind == ColumnKind::Number).count();
+    data.schema.classes.is_some() && numbers >= FEWEST_EMBEDDING_COLUMNS && 10 * numbers >= 9 * columns.len()
 }
 
 /// Adds the learners of the user's method. Plain GPs read `gp_input`, and networks read `network_input`.

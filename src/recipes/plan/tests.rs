@@ -32,13 +32,15 @@ fn each_choice_gets_its_featurizer_learners_and_folds() {
         table numbers 30 --method ssdkl --as-published    | ssdkl: Columns -> ssdkl on Tenth
         table numbers 30 --method nn-gp                   | nn-gp: Columns -> nn-gp on Folds(5)
         table classes 30                                  | gp: Columns -> gp on Folds(5)
+        wide classes 30                                   | auto: Embeddings -> spreading + logistic on Folds(5)
+        wide classes 30 --method gp                       | gp: Columns -> gp on Folds(5)
         table classes 2049                                | supervised: Columns -> supervised on Folds(5)
-        images classes 30                                 | auto: Dictionary -> spreading on Folds(5)
-        images classes 30 --folds 1                       | auto: Dictionary -> spreading on Folds(1)
+        images classes 30                                 | auto: Dictionary -> spreading + logistic on Folds(5)
+        images classes 30 --folds 1                       | auto: Dictionary -> spreading + logistic on Folds(1)
         images classes 2000                               | auto: Dictionary -> spreading + fixmatch on Folds(5)
-        images classes 2000 --encoder dictionary          | auto: Dictionary -> spreading on Folds(5)
+        images classes 2000 --encoder dictionary          | auto: Dictionary -> spreading + logistic on Folds(5)
         images classes 30 --encoder resnet8               | auto: Dictionary -> spreading + fixmatch on Folds(5)
-        images classes 2000 --pretrained                  | auto: PretrainedFeatures -> spreading on Folds(5)
+        images classes 2000 --pretrained                  | auto: PretrainedFeatures -> spreading + logistic + spreading on a dictionary on Folds(5)
         images classes 30 --pretrained --fine-tune        | auto: PretrainedFeatures -> spreading + fixmatch on Folds(5)
         images classes 30 --method cpc                    | cpc: no features -> cpc on Folds(1)
         images classes 30 --method mean-teacher --folds 4 | mean-teacher: no features -> mean-teacher on Folds(4)
@@ -51,7 +53,10 @@ fn each_choice_gets_its_featurizer_learners_and_folds() {
         images numbers 30                                 | auto: Dictionary -> rough gp + smooth gp + ssdkl on Folds(5)
         images numbers 30 --method dkl                    | dkl: no features -> dkl on Folds(5)
         images numbers 30 --method dkl --pretrained       | dkl: PretrainedFeatures -> dkl on Folds(5)
-        texts classes 30                                  | auto: Topics -> self-training on Folds(5)
+        texts classes 30                                  | auto: no features -> self-training + logistic on terms on Folds(5)
+        texts classes 30 --bert                           | auto: PretrainedFeatures -> spreading + logistic + self-training + logistic on terms on Folds(5)
+        texts classes 30 --bert --method supervised       | supervised: PretrainedFeatures -> supervised on Folds(5)
+        texts numbers 30 --bert                           | auto: PretrainedFeatures -> rough gp + smooth gp + ssdkl on Folds(5)
         texts classes 30 --encoder small                  | auto: Topics -> self-training + cpc on Folds(5)
         texts classes 30 --method ccpc                    | ccpc: no features -> ccpc on Folds(1)
         texts classes 30 --method gp                      | gp: TopicEncoder -> gp on Folds(5)
@@ -102,7 +107,13 @@ fn what_cannot_work_is_refused_with_its_remedy() {
         texts classes 30 --method fixmatch                 | does not apply to classification on texts
         images numbers 30 --method supervised              | does not apply to regression on images
         table numbers 4097 --method dkl                    | up to 4096 labeled rows on this device, not 4097; use --method auto or nn
-        table numbers 30 --pretrained                      | are for images
+        table numbers 30 --pretrained                      | is for images and texts
+        texts classes 30 --pretrained                      | is for images, not for texts
+        images classes 30 --bert                           | is for texts, not for images
+        images classes 30 --vit --fine-tune                | leave out --fine-tune
+        images classes 30 --vit --method cpc               | leave out --pretrained
+        texts classes 30 --bert --method cpc               | leave out --pretrained
+        texts classes 30 --bert --encoder small            | leave one out
         images classes 30 --fine-tune                      | add --pretrained
         images classes 30 --pretrained --encoder small     | leave one out
         images classes 30 --pretrained --method cpc        | add --fine-tune

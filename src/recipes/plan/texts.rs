@@ -1,16 +1,20 @@
 //! The plan for texts.
 
+use std::sync::Arc;
+
 use log::Level;
 
-use super::planner::Planner;
+use super::planner::{BESIDE_PRETRAINED, Planner};
 use super::tables;
-use crate::data::{BatchSize, Texts, Vocabulary};
-use crate::model::Frozen;
+use crate::data::{BatchSize, Terms, Texts, Vocabulary};
+use crate::model::{Frozen, Pretrained};
 use crate::nn::{Arrays, EncoderSpec, NetworkSpec, Pooling, Preprocessing, SENTENCE_LEN};
 use crate::objectives::ContextSettings;
-use crate::recipes::features::{TopicEncoder, Topics};
+use crate::recipes::features::{PretrainedFeatures, TopicEncoder, Topics};
 use crate::recipes::flags::flag;
-use crate::recipes::learners::{ClassifierDefaults, Input, SelfTraining, TrainableEncoder};
+use crate::recipes::learners::{
+    Beside, ClassifierDefaults, Input, LogisticOnTerms, SelfTraining, Spreading, TrainableEncoder,
+};
 use crate::recipes::method::{ClassifierLoss, Family};
 use crate::recipes::{EncoderKind, Method};
 use crate::{Error, Result};
@@ -23,14 +27,40 @@ const CONTEXT_SENTENCES: usize = 2;
 pub(super) fn plan(planner: &mut Planner, texts: &Texts) -> Result<()> {
     let (method, key) = (planner.options.method, planner.flags.key.named("topics"));
     let names_encoder = planner.options.encoder.is_some();
+    let inherited =
+        || planner.options.from.as_deref().filter(|_| !names_encoder).and_then(Pretrained::of).map(Arc::new);
+    let trains_its_encoder = matches!(method.family(), Family::Classifier(loss) if loss.is_contrastive());
+    match planner.options.pretrained.clone().or_else(|| inherited().filter(|_| !trains_its_encoder)) {
+        Some(_) if names_encoder => {
+            return Err(Error::input("--pretrained and --encoder both name an encoder; leave one out"));
+        }
+        Some(_) if trains_its_encoder || planner.options.objective.is_some() => {
+            return Err(Error::input(format!(
+                "{method} trains its encoder, and this one is fixed; leave out --pretrained"
+            )));
+        }
+        Some(pretrained) => return on_pretrained(planner, texts, pretrained),
+        None if method == Method::Auto => {
+            planner.say(
+                Level::Info,
+                "for English texts, --pretrained auto (a download of 134 MB) usually does far better",
+            );
+        }
+        None => {}
+    }
     match (method.family(), &planner.data.schema.classes) {
         (Family::Classifier(loss), _) => add_classifier(planner, texts, method, loss),
         (Family::Auto, Some(classes)) => {
-            planner.featurize(Topics { outputs: classes.len(), key }, MOST_UNLABELED);
-            planner.add(SelfTraining);
+            let topics = Topics { outputs: classes.len(), key };
             let count = texts.len().min(planner.labels + MOST_UNLABELED);
             let note = format!("auto self-trains a linear classifier on the words and word pairs of {count} texts");
             planner.say(Level::Info, note + if names_encoder { ", blended with a cpc network" } else { "" });
+            if names_encoder || planner.flags.is_first_revision() {
+                planner.featurize(topics, MOST_UNLABELED);
+                planner.add(SelfTraining);
+            } else {
+                add_term_candidates(planner, texts, 1.0);
+            }
             if names_encoder {
                 return add_classifier(planner, texts, Method::Cpc, ClassifierLoss::Cpc);
             }
@@ -48,6 +78,38 @@ pub(super) fn plan(planner: &mut Planner, texts: &Texts) -> Result<()> {
             tables::add_learners(planner, Input::Features, input)
         }
     }
+}
+
+/// Every method reads a pretrained encoder's features as a table, but `auto` for classes.
+fn on_pretrained(planner: &mut Planner, texts: &Texts, pretrained: Arc<Pretrained>) -> Result<()> {
+    let featurizer = PretrainedFeatures { pretrained, key: planner.flags.key };
+    let most_unlabeled = featurizer.affordable(&planner.data.examples, planner.budget).min(tables::MOST_UNLABELED);
+    planner.featurize(featurizer, most_unlabeled);
+    planner.why_unused = " with a frozen encoder".into();
+    let count = texts.len().min(planner.labels + most_unlabeled);
+    planner.say(Level::Info, format!("the pretrained encoder stays frozen, and reads {count} texts"));
+    if planner.options.method != Method::Auto || planner.data.schema.classes.is_none() {
+        return tables::add_learners(planner, Input::Features, Input::Features);
+    }
+    planner.add_linear_candidates(Spreading::ON_EMBEDDINGS);
+    add_term_candidates(planner, texts, BESIDE_PRETRAINED);
+    planner.options.ranks.require_one("auto with --pretrained")
+}
+
+/// Adds the two classifiers that need no download, each with this `prior` weight.
+fn add_term_candidates(planner: &mut Planner, texts: &Texts, prior: f64) {
+    let share_a_word = |count| !Terms::fit(&Vec::from_iter(texts.iter().take(count)), 1).is_empty();
+    if [100, MOST_UNLABELED].into_iter().any(share_a_word) {
+        let outputs = planner.data.schema.classes.as_ref().map_or(1, Vec::len);
+        let topics = Topics { outputs, key: planner.flags.key.named("topics") };
+        planner.add_candidate(Beside::new(topics, MOST_UNLABELED, SelfTraining), prior);
+    } else {
+        planner.say(
+            Level::Warn,
+            "no word occurs in two texts, so there is no self-training; check that this is the right column",
+        );
+    }
+    planner.add_candidate(LogisticOnTerms, prior);
 }
 
 fn add_classifier(planner: &mut Planner, texts: &Texts, method: Method, loss: ClassifierLoss) -> Result<()> {

@@ -7,10 +7,11 @@ use rand::seq::SliceRandom;
 use super::{Request, Suggestion, space};
 use crate::algorithms::greedy_design::{Posterior, posterior_mean};
 use crate::algorithms::kmeans::representatives;
-use crate::data::{Dataset, Examples, Labels, NameIndex, nearest_name};
+use crate::data::{Dataset, Examples, Labels, NameIndex, SLOW_CHUNK_LEN, nearest_name};
 use crate::gpu::Gpu;
 use crate::metrics::ranked;
 use crate::model::{Model, Predictions};
+use crate::recipes::features::affordable_texts;
 use crate::recipes::progress::as_stage;
 use crate::train::Observer;
 use crate::{Error, Key, Result};
@@ -29,9 +30,7 @@ pub fn suggest(gpu: &Gpu, data: &Dataset, request: Request, observer: &mut Obser
     if !(1..=MOST_PICKS).contains(&request.count) {
         return Err(Error::input(format!("-n must be from 1 to {MOST_PICKS}")));
     }
-    if request.pretrained.is_some() && !matches!(data.examples, Examples::Images(_)) {
-        return Err(Error::input("--pretrained is for images; leave it out"));
-    }
+    request.pretrained.map_or(Ok(()), |pretrained| pretrained.require_suited(data))?;
     let (mut labeled, mut candidates) = labeled_and_candidates(data, request)?;
     let count = request.count.min(candidates.len());
     if count < request.count {
@@ -52,6 +51,9 @@ pub fn suggest(gpu: &Gpu, data: &Dataset, request: Request, observer: &mut Obser
 
     // A classifier keeps the likeliest examples of the hunted class, or else the half that it is least certain of.
     let mut chances = Vec::new();
+    if let (Examples::Texts(texts), Some(tokens)) = (&data.examples, request.model.and_then(Model::tokens)) {
+        candidates.truncate(affordable_texts(tokens, texts, gpu.budget()).max(4 * count));
+    }
     if let Some(model) = request.model.filter(|model| model.schema.classes.is_some() && is_hunt == in_model.is_some()) {
         candidates.truncate(if is_hunt { usize::MAX } else { MOST_CONSIDERED });
         let rate = |probabilities: &[f64]| in_model.map_or_else(|| uncertainty(probabilities), |it| probabilities[it]);
@@ -139,7 +141,7 @@ fn rate_predictions(
     observer: &mut Observer,
 ) -> Result<Vec<f64>> {
     let (predictor, mut all) = (model.predictor(gpu)?, Vec::new());
-    for chunk in chosen.chunks(1024) {
+    for chunk in chosen.chunks(if model.tokens().is_some() { SLOW_CHUNK_LEN } else { 1024 }) {
         if let Predictions::Classes(rows) = predictor.predict_chosen(&data.examples, chunk)? {
             all.extend(rows.iter().map(|row| rate(row)));
         }

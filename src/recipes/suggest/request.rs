@@ -11,7 +11,7 @@ pub struct Request<'a> {
     pub class: Option<&'a str>,
     /// The last round's model, which the data must have been read [`like`](crate::data::ReadOptions::like).
     pub model: Option<&'a Model>,
-    /// The encoder whose features tell which images are alike. By default the model's, or else a dictionary.
+    /// The encoder whose features tell which images or texts are alike. By default the model's, if it has one.
     pub pretrained: Option<&'a Pretrained>,
     /// Decides the random draws.
     pub seed: u64,

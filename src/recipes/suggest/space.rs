@@ -23,21 +23,21 @@ pub(super) fn features(
     observer: &mut Observer,
 ) -> Result<[Matrix; 2]> {
     let (mut examples, key) = ([labeled, candidates].concat(), Key(request.seed));
-    let featurizer: Box<dyn Featurizer> = match &data.examples {
-        Examples::Rows(_) => {
+    let pretrained = request.pretrained.cloned().or_else(|| request.model.and_then(Pretrained::of));
+    let featurizer: Box<dyn Featurizer> = match (&data.examples, pretrained) {
+        (Examples::Rows(_), _) => {
             let scaling = Preprocessing::fit(data)?;
             examples.truncate((MOST_VALUES / scaling.shape()[0].max(1)).max(labeled.len() + request.count));
             Box::new(Columns(scaling))
         }
-        Examples::Images(images) => {
-            match request.pretrained.cloned().or_else(|| request.model.and_then(Pretrained::of)) {
-                Some(pretrained) => {
-                    Box::new(PretrainedFeatures { pretrained: pretrained.into(), size: images.size, key })
-                }
-                None => Box::new(Dictionary { inherited: None, flip: true, key }),
-            }
+        (Examples::Images(_), None) => Box::new(Dictionary::new(None, true, key)),
+        (Examples::Texts(_), None) => Box::new(Topics { outputs: 1, key }),
+        (Examples::Images(_) | Examples::Texts(_), Some(pretrained)) => {
+            let featurizer = PretrainedFeatures { pretrained: pretrained.into(), key };
+            let affordable = featurizer.affordable(&data.examples, gpu.budget());
+            examples.truncate(affordable.max(2 * request.count).saturating_add(labeled.len()));
+            Box::new(featurizer)
         }
-        Examples::Texts(_) => Box::new(Topics { outputs: 1, key }),
     };
     let pool = Pool { gpu, data, examples, checkpoints: &Checkpoints::default(), entry_prefix: "" };
     let mut values = featurizer.featurize(&pool, observer)?.values;

@@ -1,51 +1,41 @@
 //! Blending several learners into one model, by weights that their held-out predictions decide.
 
-use super::Validated;
+use super::weights::{blend_held_out, without_the_least};
+use super::{Validated, candidates};
 use crate::Result;
 use crate::metrics::Temperature;
-use crate::model::{Member, Outputs};
+use crate::model::Member;
 use crate::recipes::problem::Problem;
 
 /// A learner's weight is proportional to its mean squared error to this power, so 10% more error halves it.
 const ERROR_POWER: i32 = -8;
-/// A learner with less than this fraction of the best one's weight is not worth the time that it takes to predict.
-const LEAST_WEIGHT: f64 = 0.02;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Blend {
     /// Weighs the learners by their held-out squared errors. All must predict standardised targets, on every fold.
     ByError,
     /// Averages the learners' calibrated logits, and is scored on the first fold. That fold has too few labels to
     /// choose unequal weights by.
     MeanLogits,
+    /// Weighs the learners' calibrated logits by their held-out Brier scores, and by this prior weight for each. Those
+    /// that read the trunk must be linear.
+    ByBrierScore(Vec<f64>),
 }
 
 impl Blend {
     /// The blend, and each learner's weight in it.
-    pub fn apply(self, problem: &Problem, mut learners: Vec<Validated>) -> Result<(Validated, Vec<f64>)> {
+    pub fn apply(&self, problem: &Problem, mut learners: Vec<Validated>) -> Result<(Validated, Vec<f64>)> {
         if learners.len() == 1 {
             return Ok((learners.remove(0), vec![1.0]));
         }
-        let (folds, usual_temperature) = match self {
-            Self::ByError => (learners[0].folds.clone(), learners[0].usual_temperature),
-            Self::MeanLogits => (learners[0].folds.first_only(), Temperature::near(1.0)),
+        let by_error = |ignored_fold| error_weights(problem, &learners, ignored_fold);
+        let equal = |_| learners.iter().map(|it| 1.0 / learners.len() as f64 / it.temperature(problem)).collect();
+        let (folds, usual_temperature, weights): (_, _, &dyn Fn(Option<usize>) -> Vec<f64>) = match self {
+            Self::ByError => (learners[0].folds.clone(), learners[0].usual_temperature, &by_error),
+            Self::MeanLogits => (learners[0].folds.first_only(), Temperature::near(1.0), &equal),
+            Self::ByBrierScore(priors) => return candidates::blend(problem, learners, priors),
         };
-        let weights = |ignored_fold| match self {
-            Self::ByError => error_weights(problem, &learners, ignored_fold),
-            Self::MeanLogits => {
-                learners.iter().map(|it| 1.0 / learners.len() as f64 / it.temperature(problem)).collect()
-            }
-        };
-        // Each fold is blended by the weights that the other folds choose, so that the choice does not flatter it.
-        let held_out = folds.cross_validate(problem.outputs(), |split, outputs| {
-            let mut sum = Outputs::zeros(problem.labeled.len(), problem.outputs());
-            let weights = weights(Some(split.fold).filter(|_| folds.count > 1));
-            // A learner without weight may have given NaN, which even a factor of 0 would pass on.
-            let weighted = learners.iter().zip(weights).filter(|&(_, weight)| weight > 0.0);
-            weighted.for_each(|(learner, weight)| sum.add(&learner.held_out, weight));
-            split.held_out.iter().for_each(|&label| outputs.set(label, sum.of(label), sum.variances[label]));
-            Ok(())
-        })?;
+        let held_out = blend_held_out(problem, &folds, &learners, weights)?;
         let weights = weights(None);
         let mut members = Vec::new();
         for (learner, weight) in learners.into_iter().zip(weights.clone()).filter(|&(_, weight)| weight > 0.0) {
@@ -63,8 +53,11 @@ fn error_weights(problem: &Problem, learners: &[Validated], ignored_fold: Option
         if !held_out.values.iter().chain(&held_out.variances).all(|value| value.is_finite()) {
             return f64::NAN;
         }
-        let labels = folds.scored().into_iter().filter(|&label| folds.fold_of[label] != ignored_fold);
-        labels.map(|label| targets.squared_error(held_out.of(label), label)).sum()
+        folds
+            .scored_outside(ignored_fold)
+            .into_iter()
+            .map(|label| targets.squared_error(held_out.of(label), label))
+            .sum()
     };
     weights_for(&Vec::from_iter(learners.iter().map(error)))
 }
@@ -73,9 +66,7 @@ fn error_weights(problem: &Problem, learners: &[Validated], ignored_fold: Option
 fn weights_for(errors: &[f64]) -> Vec<f64> {
     let errors = Vec::from_iter(errors.iter().map(|&error| if error.is_finite() { error } else { f64::MAX }));
     let least = errors.iter().copied().fold(f64::MAX, f64::min).max(1e-12);
-    let relative = errors.iter().map(|error| (error / least).max(1.0).powi(ERROR_POWER));
-    let kept: Vec<_> = relative.map(|weight| if weight < LEAST_WEIGHT { 0.0 } else { weight }).collect();
-    kept.iter().map(|weight| weight / kept.iter().sum::<f64>()).collect()
+    without_the_least(errors.iter().map(|error| (error / least).max(1.0).powi(ERROR_POWER)))
 }
 
 #[cfg(test)]

@@ -6,8 +6,14 @@ use crate::recipes::problem::Problem;
 
 impl Validated {
     pub fn temperature(&self, problem: &Problem) -> f64 {
+        self.temperature_without(problem, None)
+    }
+
+    pub(super) fn temperature_without(&self, problem: &Problem, ignored_fold: Option<usize>) -> f64 {
         let (Self { folds, held_out, usual_temperature, .. }, classes) = (self, &problem.classes);
-        let scored = Vec::from_iter(folds.scored().into_iter().map(|label| (held_out.of(label), classes[label])));
+        let scored = Vec::from_iter(
+            folds.scored_outside(ignored_fold).into_iter().map(|label| (held_out.of(label), classes[label])),
+        );
         // Classes that are too rare to hold out are the likeliest mistakes. Without them the fit would be too hopeful,
         // so it may then only lower the confidence.
         let least = if self.scored_per_class(problem).contains(&0) { usual_temperature.usual } else { 0.0 };

@@ -112,6 +112,11 @@ impl Folds {
         (0..self.fold_of.len()).filter(|&label| self.fold_of[label].is_some()).collect()
     }
 
+    /// Those of them that the `ignored` fold does not hold out.
+    pub fn scored_outside(&self, ignored: Option<usize>) -> Vec<usize> {
+        self.scored().into_iter().filter(|&label| self.fold_of[label] != ignored).collect()
+    }
+
     pub fn splits(&self) -> Vec<Split> {
         let split = |fold| {
             let (held_out, training) = (0..self.fold_of.len()).partition(|&label| self.fold_of[label] == Some(fold));

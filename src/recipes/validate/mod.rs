@@ -4,12 +4,14 @@
 //! Rules for which examples must share a fold go in `clusters.rs`.
 
 mod blend;
+mod candidates;
 mod classes;
 mod clusters;
 mod folds;
 mod numbers;
 mod validated;
 mod warnings;
+mod weights;
 
 pub(super) use blend::Blend;
 pub(super) use clusters::{clusters_of, first_revision_clusters};

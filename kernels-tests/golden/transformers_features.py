@@ -1,0 +1,104 @@
+"""Write the features that the `transformers` library gives two made-up images and some texts beside this file, as
+transformer_features.safetensors.
+
+It has them for five models of the hub, and for a tiny model of each family with random weights, whose folders are
+written too. Needs torch, transformers and safetensors.
+"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from safetensors.torch import save_file
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+from torch import Tensor
+
+HERE = Path(__file__).parent
+TEXTS: list[str] = json.loads((HERE / "texts.json").read_text())
+IMAGENET = {"image_mean": [0.485, 0.456, 0.406], "image_std": [0.229, 0.224, 0.225]}
+HALVES = {"image_mean": [0.5] * 3, "image_std": [0.5] * 3}
+TINY = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
+
+
+def of_images(model: Any, pixel_statistics: dict[str, list[float]], **options: bool) -> Tensor:
+    """Of the pixels that kernels-tests/reference_features.rs makes too."""
+    image, channel, y, x = torch.meshgrid(*(torch.arange(size) for size in (2, 3, 75, 64)), indexing="ij")
+    pixels = (x * (3 + channel) + y * (5 - image) + (x * y) % 23 * 4 + 40 * image) % 256
+    mean, std = (torch.tensor(pixel_statistics[key]).view(3, 1, 1) for key in ("image_mean", "image_std"))
+    return model.double().eval()((pixels.double() / 255 - mean) / std, **options).last_hidden_state[:, 0]
+
+
+def of_texts(model: Any, tokenize: Any, prefix: str = "", first_token: bool = False, unit: bool = False) -> Tensor:
+    states = [model.double().eval()(torch.tensor([tokenize(prefix + text)])).last_hidden_state[0] for text in TEXTS]
+    pooled = torch.stack([tokens[0] if first_token else tokens.mean(0) for tokens in states])
+    return torch.nn.functional.normalize(pooled) if unit else pooled
+
+
+def saved(model: Any, name: str, files: dict[str, object]) -> Any:
+    """Every weight is drawn anew, as many start at 0 or 1, where leaving them out would not show."""
+    for parameter in model.parameters():
+        parameter.add_(0.3 * torch.randn_like(parameter))
+    model.save_pretrained(HERE / name)
+    for file, content in files.items():
+        (HERE / name / file).parent.mkdir(exist_ok=True)
+        (HERE / name / file).write_text(json.dumps(content) + "\n")
+    return model
+
+
+def tiny_tokenizer() -> Any:
+    letters = "abcdefghijklmnopqrstuvwxyz0123456789"
+    words = ["[UNK]", "[CLS]", "[SEP]", *"it is bad fair good the my card".split(), *letters, *".,?!:"]
+    words += [f"##{letter}" for letter in letters]
+    tokenizer = Tokenizer(models.WordPiece({word: i for i, word in enumerate(words)}, unk_token="[UNK]"))
+    tokenizer.normalizer, tokenizer.pre_tokenizer = normalizers.BertNormalizer(), pre_tokenizers.BertPreTokenizer()
+    tokenizer.post_processor = processors.BertProcessing(("[SEP]", 2), ("[CLS]", 1))
+    return tokenizer
+
+
+def tiny_models() -> dict[str, Tensor]:
+    expected = {}
+    config = transformers.Dinov2Config(**TINY, image_size=56, patch_size=7, mlp_ratio=2)
+    files: dict[str, object] = {"preprocessor_config.json": IMAGENET | {"crop_size": {"height": 21, "width": 21}}}
+    expected["tiny_dinov2"] = of_images(saved(transformers.Dinov2Model(config), "tiny_dinov2", files), IMAGENET)
+
+    config = transformers.ViTConfig(**TINY, image_size=24, patch_size=8, intermediate_size=20)
+    vit = saved(transformers.ViTForImageClassification(config), "tiny_vit", {"preprocessor_config.json": HALVES}).vit
+    expected["tiny_vit"] = of_images(vit, HALVES, interpolate_pos_encoding=True)
+
+    tokenizer = tiny_tokenizer()
+    sizes = {"vocab_size": tokenizer.get_vocab_size(), "max_position_embeddings": 128, "intermediate_size": 20}
+    files = {"tokenizer.json": json.loads(tokenizer.to_str())}
+    for name, is_varied in (("tiny_bert", False), ("tiny_bert_first_token", True)):
+        if is_varied:
+            steps = ("Transformer", "Pooling", "Normalize")
+            files["modules.json"] = [{"type": f"sentence_transformers.models.{step}"} for step in steps]
+            files["1_Pooling/config.json"] = {"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}
+            files["config_sentence_transformers.json"] = {"prompts": {"q": "my: "}, "default_prompt_name": "q"}
+        bert = saved(transformers.BertModel(transformers.BertConfig(**TINY, **sizes)), name, files)
+        prefix = "my: " if is_varied else ""
+        expected[name] = of_texts(bert, lambda text: tokenizer.encode(text).ids, prefix, is_varied, is_varied)
+    return expected
+
+
+def hub_models() -> dict[str, Tensor]:
+    load = transformers.AutoModel.from_pretrained
+    dino, vit = "facebook/dinov2-small", "google/vit-base-patch16-224"
+    expected = {dino: of_images(load(dino), IMAGENET), vit: of_images(load(vit), HALVES, interpolate_pos_encoding=True)}
+    for name, prefix, unit in (
+        ("sentence-transformers/all-MiniLM-L6-v2", "", True),
+        ("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "", False),
+        ("intfloat/e5-small-v2", "query: ", True),
+    ):
+        tokenizer = Tokenizer.from_pretrained(name)
+        tokenizer.no_padding()
+        expected[name] = of_texts(load(name), lambda text, own=tokenizer: own.encode(text).ids, prefix, unit=unit)
+    return expected
+
+
+if __name__ == "__main__":
+    torch.manual_seed(0)
+    with torch.no_grad():
+        features = {name: values.float().contiguous() for name, values in (tiny_models() | hub_models()).items()}
+    save_file(features, HERE / "transformer_features.safetensors")

@@ -1,0 +1,47 @@
+//! Tiny transformers of each family, with random weights.
+
+use scant::Result;
+use scant::cases::relative_error;
+use scant::data::Examples;
+use scant::model::Pretrained;
+
+use crate::reference_features::assert_matches;
+use crate::{both_back_ends, native};
+
+fn tiny(name: &str) -> Result<Pretrained> {
+    Pretrained::open(format!("{}/kernels-tests/golden/{name}", env!("CARGO_MANIFEST_DIR")))
+}
+
+#[test]
+fn each_family_gives_the_features_of_the_transformers_library() -> Result<()> {
+    for name in ["tiny_dinov2", "tiny_vit", "tiny_bert", "tiny_bert_first_token"] {
+        let pretrained = tiny(name)?;
+        both_back_ends().iter().try_for_each(|gpu| assert_matches(gpu, &pretrained, name, 1e-4))?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_texts_features_do_not_depend_on_the_rest_of_its_batch() -> Result<()> {
+    let texts = Vec::from_iter((0..40).map(|i| format!("it is {i} good ").repeat(1 + i * i % 70)));
+    for gpu in both_back_ends() {
+        let extractor = tiny("tiny_bert")?.text_extractor(&gpu)?;
+        let together = extractor.features(&Examples::texts(&texts))?;
+        for i in [0, 8, 39] {
+            assert!(extractor.features(&Examples::texts([&texts[i]]))?[0] == together[i], "text {i}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_long_text_is_the_mean_of_its_windows_and_the_end_of_a_huge_one_counts() -> Result<()> {
+    let parts = ["good ", "bad ", "fair "].map(|word| word.repeat(100));
+    let huge = |last: &str| "it ".repeat(20_000) + last;
+    let texts = parts.iter().cloned().chain([parts.concat(), huge("good"), huge("bad")]);
+    let features = tiny("tiny_bert")?.text_extractor(&native())?.features(&Examples::texts(texts))?;
+    let mean = |i: usize| features[..3].iter().map(|part| f64::from(part[i])).sum::<f64>() / 3.0;
+    assert!(relative_error(&features[3], &Vec::from_iter((0..features[3].len()).map(mean))) < 1e-6);
+    assert!(features[4] != features[5]);
+    Ok(())
+}

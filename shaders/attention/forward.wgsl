@@ -1,0 +1,66 @@
+// Attention for one query and one head in each thread, by the online softmax (Milakov and Gimelshein).
+//
+// The query and its weighted sum of values stay in registers while the keys pass by, so no score is ever stored.
+// Neighbouring threads have the same head and mostly the same sequence, so they load the same key at the same time.
+
+#include "common/each"
+
+struct Params {
+    first_group: u32,
+    threads: u32,
+    tokens: u32,
+    heads: u32,
+    scale: f32,
+}
+var<immediate> p: Params;
+
+// The vec4s of one head. The loops over them are unrolled, which keeps their values out of memory.
+const PACKS = {{ packs }}u;
+
+// For each token: its queries, its keys and its values.
+@group(0) @binding(0) var<storage, read> projections: array<vec4f>;
+// For each token: the first token that it sees, and the one after the last.
+@group(0) @binding(1) var<storage, read> visible: array<vec2u>;
+@group(0) @binding(2) var<storage, read_write> result: array<vec4f>;
+
+fn each(i: u32) {
+    let token = i % p.tokens;
+    let column = i / p.tokens * PACKS;
+    let width = p.heads * PACKS;
+#for n in range(packs)
+    let query{{ n }} = p.scale * projections[token * 3 * width + column + {{ n }}];
+    var sum{{ n }} = vec4f();
+#endfor
+
+    let seen = visible[token];
+    var peak = 0.0;
+    var total = 0.0;
+    for (var other = seen.x; other < seen.y; other++) {
+        let key = (other * 3 + 1) * width + column;
+        var products = vec4f();
+#for n in range(packs)
+        products = fma(query{{ n }}, projections[key + {{ n }}], products);
+#endfor
+        let score = (products.x + products.y) + (products.z + products.w);
+        // Weights are taken relative to the largest score so far, so that exp cannot overflow.
+        if other == seen.x || score > peak {
+            let shrink = exp(clamp(peak - score, -80.0, 0.0));
+            total *= shrink;
+#for n in range(packs)
+            sum{{ n }} *= shrink;
+#endfor
+            peak = score;
+        }
+        let weight = exp(max(score - peak, -80.0));
+        total += weight;
+#for n in range(packs)
+        sum{{ n }} = fma(vec4f(weight), projections[key + width + {{ n }}], sum{{ n }});
+#endfor
+    }
+
+    // Padding sees no token, and gets zeros.
+    let share = 1.0 / max(total, 0.5);
+#for n in range(packs)
+    result[token * width + column + {{ n }}] = share * sum{{ n }};
+#endfor
+}

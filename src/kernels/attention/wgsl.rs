@@ -1,0 +1,30 @@
+//! The launcher of the shader in `attention/`.
+
+use super::Attention;
+use crate::Result;
+use crate::gpu::{Buffer, Shader, shader};
+
+static FORWARD: Shader = shader!("attention/forward", packs: ["2", "4", "8", "16"]);
+
+pub(crate) static SHADERS: &[&Shader] = &[&FORWARD];
+
+pub(super) fn forward(attention: Attention, projections: &Buffer, result: &Buffer) -> Result<()> {
+    let mut visible = Vec::<[u32; 2]>::with_capacity(attention.tokens);
+    for &len in attention.lengths {
+        let (first, end) = (visible.len(), visible.len() + len);
+        visible.resize(end, [first as u32, end as u32]);
+    }
+    visible.resize(attention.tokens, [0, 0]);
+    let visible = result.gpu().upload(&visible)?;
+    (result.gpu().launch(&FORWARD))
+        .option("packs", &(attention.head_width / 4).to_string())
+        .buffer("projections", projections)
+        .buffer("visible", &visible)
+        .buffer("result", result)
+        .size("tokens", attention.tokens)
+        .size("heads", attention.heads)
+        .float("scale", attention.scale())
+        .shape(&attention.shape())
+        .flops(attention.flops())
+        .threads(attention.tokens * attention.heads)
+}

@@ -1,0 +1,135 @@
+//! The checkpoints of BERT, with the files in which the `sentence-transformers` library says how to use one.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::files::{Files, damaged};
+use super::tensors::with_tensors;
+use super::transformer::{BlockNames, Converter, read_spec};
+use super::{Family, Pretrained};
+use crate::Result;
+use crate::data::{TokenSettings, Tokens};
+use crate::nn::{BertSpec, WORDS_PER_TABLE};
+
+const BLOCKS: BlockNames = BlockNames {
+    attention: "attention.self",
+    attention_norm: "attention.output.LayerNorm",
+    widening: "intermediate.dense",
+    narrowing: "output.dense",
+    mlp_norm: "output.LayerNorm",
+    scales: None,
+};
+/// This bounds the time that one text can take.
+const MOST_WINDOWS: usize = 32;
+const LONGEST_WINDOW: usize = 512;
+/// The E5 encoders were trained with this before every text, but only their model cards say so.
+const E5_PREFIX: &str = "query: ";
+
+#[derive(Deserialize)]
+struct Config {
+    vocab_size: usize,
+    max_position_embeddings: usize,
+    type_vocab_size: Option<usize>,
+}
+
+/// An entry of `modules.json`: one step from a text to its features.
+#[derive(Deserialize)]
+struct Module {
+    #[serde(rename = "type")]
+    kind: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Sentences {
+    max_seq_length: Option<usize>,
+    do_lower_case: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Prompts {
+    prompts: BTreeMap<String, String>,
+    default_prompt_name: Option<String>,
+}
+
+pub(super) fn read(files: &mut Files) -> Result<Pretrained> {
+    let blocks = read_spec(files, 1e-12)?;
+    let Config { vocab_size: vocabulary, max_position_embeddings: positions, type_vocab_size } =
+        files.settings("config.json")?;
+    let (unit, pools_first_token) = (scales_to_unit_length(files)?, pools_first_token(files)?);
+    let layers = BertSpec { blocks, vocabulary, positions, pools_first_token, unit };
+    let tokens = read_tokens(files, positions)?;
+    if tokens.vocabulary() > vocabulary {
+        let cause = format!("its tokenizer has {} tokens, and its config.json {vocabulary}", tokens.vocabulary());
+        return Err(files.mismatched(cause));
+    }
+
+    with_tensors(files, |files, tensors| {
+        let (mut converter, width) = (Converter::new(files, tensors, "bert"), blocks.width);
+        let words = converter.take("embeddings.word_embeddings.weight", &[vocabulary, width])?;
+        for (index, table) in words.chunks(WORDS_PER_TABLE * width).enumerate() {
+            converter.put(&format!("words.{index}"), &[table.len() / width, width], table.to_vec());
+        }
+        // Every token is of the first type, so that type's embedding can join those of the positions.
+        let types =
+            converter.take("embeddings.token_type_embeddings.weight", &[type_vocab_size.unwrap_or(2), width])?;
+        let places = converter.take("embeddings.position_embeddings.weight", &[positions, width])?;
+        let sums = places.iter().zip(types[..width].iter().cycle()).map(|(place, kind)| place + kind);
+        converter.put("positions", &[positions, width], sums.collect());
+        converter.norm("embeddings.LayerNorm", "norm", width)?;
+        converter.blocks(blocks, &BLOCKS)?;
+        Ok(Pretrained { family: Family::Bert { layers, tokens, fits_budget: false }, arrays: converter.arrays })
+    })
+}
+
+/// Also refuses any step that scant lacks.
+fn scales_to_unit_length(files: &mut Files) -> Result<bool> {
+    let modules: Vec<Module> = files.optional_settings("modules.json")?.unwrap_or_default();
+    let kinds = Vec::from_iter(modules.iter().filter_map(|module| module.kind.rsplit('.').next()));
+    match kinds.iter().find(|kind| !["Transformer", "Pooling", "Normalize"].contains(kind)) {
+        Some(other) => Err(files.foreign(format!("it has a {other:?} module"))),
+        None => Ok(kinds.contains(&"Normalize")),
+    }
+}
+
+/// A plain BERT says nothing of pooling, and gets the mean.
+fn pools_first_token(files: &mut Files) -> Result<bool> {
+    let Some(settings) = files.optional_settings::<BTreeMap<String, Value>>("1_Pooling/config.json")? else {
+        return Ok(false);
+    };
+    if settings.get("include_prompt").is_some_and(|value| *value == false) {
+        return Err(files.foreign("it leaves its prefix out of the pooling"));
+    }
+    // Older files have a switch for each mode, and newer ones name the mode.
+    let switched_on =
+        settings.iter().filter(|(_, value)| **value == true).filter_map(|(key, _)| key.strip_prefix("pooling_mode_"));
+    match Vec::from_iter(switched_on.chain(settings.get("pooling_mode").and_then(Value::as_str)))[..] {
+        ["mean_tokens" | "mean"] => Ok(false),
+        ["cls_token" | "cls"] => Ok(true),
+        ref others => Err(files.foreign(format!("it pools by {others:?}, not by the mean or the first token"))),
+    }
+}
+
+fn read_tokens(files: &mut Files, positions: usize) -> Result<Tokens> {
+    let sentences: Sentences = files.optional_settings("sentence_bert_config.json")?.unwrap_or_default();
+    let mut prompts: Prompts = files.optional_settings("config_sentence_transformers.json")?.unwrap_or_default();
+    let named_prefix = prompts.default_prompt_name.and_then(|name| prompts.prompts.remove(&name));
+    let prefix = named_prefix.unwrap_or_else(|| if is_e5(&files.name) { E5_PREFIX } else { "" }.into());
+    let window = sentences.max_seq_length.unwrap_or(LONGEST_WINDOW).min(positions).min(LONGEST_WINDOW);
+    let (path, tokenizer) = files.text("tokenizer.json")?;
+    let lower_case = sentences.do_lower_case;
+    let settings =
+        TokenSettings { tokenizer: tokenizer.into(), prefix, lower_case, window, most_windows: MOST_WINDOWS };
+    Tokens::try_from(settings).map_err(|cause| damaged(&path, cause))
+}
+
+/// Whether the name of the model, or of its folder, has the word E5. In the hub's cache, that folder lies further up.
+fn is_e5(name: &str) -> bool {
+    let parts =
+        Vec::from_iter(name.split(['/', '\\']).filter(|part| !part.is_empty() && !part.ends_with(".safetensors")));
+    let own = parts.iter().find(|part| part.starts_with("models--")).or(parts.last());
+    own.is_some_and(|own| own.split(|c: char| !c.is_alphanumeric()).any(|word| word.eq_ignore_ascii_case("e5")))
+}

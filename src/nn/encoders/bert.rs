@@ -1,0 +1,146 @@
+//! BERT (Devlin et al. 2019) as a sentence encoder (Reimers and Gurevych 2019).
+
+use std::cmp::Reverse;
+
+use serde::{Deserialize, Serialize};
+
+use super::transformer::{Block, TokenNorm, TransformerSpec, fixed};
+use super::{Encoder, Inputs, Parts};
+use crate::autograd::Tensor;
+use crate::data::{Entry, SparseRows};
+use crate::nn::{Builder, Param, Weights};
+use crate::{Error, Result};
+
+/// The embeddings of words are stored in tables of this many, as those of many languages would not fit one buffer.
+pub(crate) const WORDS_PER_TABLE: usize = 1 << 15;
+/// The tokens that go through the blocks together, on a device with an ample budget and on one without.
+const AMPLE_BATCH: usize = 4096;
+const MODEST_BATCH: usize = 512;
+
+/// The layers of a pretrained encoder of texts.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct BertSpec {
+    /// Its blocks.
+    pub blocks: TransformerSpec,
+    /// The tokens that it has an embedding for.
+    pub vocabulary: usize,
+    /// The most tokens that it can read at once.
+    pub positions: usize,
+    /// Whether a window's features are those of its first token, rather than the mean of all.
+    pub pools_first_token: bool,
+    /// Whether a text's features are scaled to unit length.
+    pub unit: bool,
+}
+
+pub(super) struct Bert {
+    spec: BertSpec,
+    /// The most tokens in a window.
+    window: usize,
+    word_tables: Vec<Param>,
+    positions: Param,
+    norm: TokenNorm,
+    blocks: Vec<Block>,
+}
+
+impl Bert {
+    pub fn new(builder: &mut Builder, window: usize, spec: &BertSpec) -> Result<Self> {
+        let width = spec.blocks.width;
+        if window > spec.positions {
+            return Err(Error::input(format!("the encoder reads {} tokens at once, not {window}", spec.positions)));
+        }
+        let mut word_tables = Vec::new();
+        for first in (0..spec.vocabulary).step_by(WORDS_PER_TABLE) {
+            let shape = [WORDS_PER_TABLE.min(spec.vocabulary - first), width];
+            word_tables.push(fixed(builder, &format!("words.{}", word_tables.len()), &shape)?);
+        }
+        Ok(Self {
+            spec: spec.clone(),
+            window,
+            word_tables,
+            positions: fixed(builder, "positions", &[spec.positions, width])?,
+            norm: TokenNorm::new(builder, "norm", spec.blocks)?,
+            blocks: Block::all(builder, spec.blocks)?,
+        })
+    }
+
+    /// The features of some windows, one after another. They have at most `batch_len` tokens in all, and are padded to that.
+    /// The order of a sum depends on the shapes, so this keeps a window's features from depending on the others.
+    fn encode_batch(&self, weights: &Weights, windows: &[&[u32]], batch_len: usize) -> Result<Vec<f32>> {
+        let padded = |ids: &mut dyn Iterator<Item = Option<u32>>| {
+            Vec::from_iter(ids.chain(std::iter::repeat(None)).take(batch_len))
+        };
+        let positions = padded(&mut windows.iter().flat_map(|window| (0..window.len() as u32).map(Some)));
+        let mut sum = weights.single(self.positions)?.embedding(&positions)?;
+        for (index, &table) in self.word_tables.iter().enumerate() {
+            let row = |&id: &u32| (id as usize / WORDS_PER_TABLE == index).then_some(id % WORDS_PER_TABLE as u32);
+            sum =
+                sum.add(&weights.single(table)?.embedding(&padded(&mut windows.iter().copied().flatten().map(row)))?)?;
+        }
+        let lengths = Vec::from_iter(windows.iter().map(|window| window.len()));
+        let first = self.norm.forward(weights, &sum)?;
+        let last = self.blocks.iter().try_fold(first, |x, block| block.post_norm(weights, &x, &lengths))?;
+
+        let (mut pooling, mut start) = (SparseRows::new(batch_len), 0);
+        for len in lengths {
+            let pooled = if self.spec.pools_first_token { 1 } else { len };
+            pooling.push(
+                (start..start + pooled).map(|token| Entry { column: token as u32, value: (pooled as f32).recip() }),
+            );
+            start += len;
+        }
+        last.weighted_rows(&pooling)?.to_vec()
+    }
+}
+
+impl Encoder for Bert {
+    fn shape(&self) -> [usize; 3] {
+        [1, 1, self.spec.blocks.width]
+    }
+
+    /// A text's features are the mean of its windows'.
+    fn encode(&self, weights: &Weights, inputs: &Inputs) -> Result<Parts> {
+        let Inputs::Windows(texts) = inputs else { return Err(Error::shape("bert", "expected windows of tokens")) };
+        let windows = Vec::from_iter(texts.iter().flatten().map(Vec::as_slice));
+        if let Some(id) = windows.iter().copied().flatten().find(|&&id| id as usize >= self.spec.vocabulary) {
+            return Err(Error::input(format!("the tokenizer gives the token {id}, which its encoder lacks")));
+        }
+        let (gpu, width) = (weights[self.positions].gpu(), self.spec.blocks.width);
+        let usual = if gpu.budget().is_ample { AMPLE_BATCH } else { MODEST_BATCH };
+        let batch_len =
+            usual.min(gpu.budget().buffer_len / self.spec.blocks.elements_per_token().max(1)).max(self.window);
+
+        let mut of_window = vec![Vec::new(); windows.len()];
+        for batch in batches(&windows, batch_len) {
+            let features = self.encode_batch(weights, &Vec::from_iter(batch.iter().map(|&i| windows[i])), batch_len)?;
+            batch.into_iter().zip(features.chunks(width)).for_each(|(i, own)| of_window[i] = own.to_vec());
+        }
+        let (mut features, mut rest) = (Vec::new(), &of_window[..]);
+        for text in texts {
+            let own;
+            (own, rest) = rest.split_at(text.len());
+            let sum = Vec::from_iter((0..width).map(|i| own.iter().map(|window| window[i]).sum::<f32>()));
+            let length = sum.iter().map(|value| value * value).sum::<f32>().sqrt().max(1e-12);
+            features.extend(sum.iter().map(|value| value / if self.spec.unit { length } else { own.len() as f32 }));
+        }
+        Ok(Parts { features: Tensor::new(gpu, &features, &[1, texts.len(), 1, 1, width])?, real: None })
+    }
+}
+
+/// The indices of the windows in each batch of at most `batch_len` tokens. The longest go in first, and the short ones then
+/// fill the gaps.
+fn batches(windows: &[&[u32]], batch_len: usize) -> Vec<Vec<usize>> {
+    let mut order = Vec::from_iter(0..windows.len());
+    order.sort_by_key(|&i| Reverse(windows[i].len()));
+    let (mut batches, mut used) = (Vec::<Vec<usize>>::new(), Vec::<usize>::new());
+    for i in order {
+        let batch = used.iter().position(|used| used + windows[i].len() <= batch_len).unwrap_or_else(|| {
+            batches.push(Vec::new());
+            used.push(0);
+            used.len() - 1
+        });
+        batches[batch].push(i);
+        used[batch] += windows[i].len();
+    }
+    batches
+}

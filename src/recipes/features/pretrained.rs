@@ -1,0 +1,92 @@
+//! The features of a frozen pretrained encoder: the principal components of a transformer's output, or of a ResNet's last
+//! three stages.
+
+use std::sync::Arc;
+
+use nalgebra::DVector;
+
+use super::encoded::{Encoded, extract};
+use super::{FeatureSet, Featurizer, Pool};
+use crate::algorithms::matrix::Matrix;
+use crate::data::{Examples, Texts, Tokens};
+use crate::gpu::Budget;
+use crate::model::Pretrained;
+use crate::nn::Preprocessing;
+use crate::train::Observer;
+use crate::{Key, Result};
+
+/// Components are scaled by their variance to this power: -0.5 would whiten them fully.
+const RESNET_POWER: f64 = -0.15;
+const TRANSFORMER_POWER: f64 = 0.0;
+/// The spread that each stage's features are scaled to. The last stage alone is too specialised in ImageNet's classes.
+const STAGE_WEIGHTS: [f32; Pretrained::STAGES] = [0.5, 1.0, 1.0];
+const SMALLEST_USEFUL_SIDE: usize = 64;
+/// On a slow device, a transformer encodes unlabeled examples of about this many tokens in all, or the fewest that help.
+const MODEST_TOKENS: usize = 1_000_000;
+const FEWEST_EXAMPLES: usize = 2000;
+
+pub struct PretrainedFeatures {
+    pub pretrained: Arc<Pretrained>,
+    pub key: Key,
+}
+
+impl PretrainedFeatures {
+    /// How many of the unlabeled examples to encode.
+    pub fn affordable(&self, examples: &Examples, budget: Budget) -> usize {
+        let limit = match examples {
+            Examples::Texts(texts) => self.pretrained.tokens(budget).map(|it| affordable_texts(&it, texts, budget)),
+            Examples::Images(images) => self.pretrained.patches(images.size).map(|tokens| affordable(tokens, budget)),
+            Examples::Rows(_) => None,
+        };
+        limit.unwrap_or(usize::MAX)
+    }
+}
+
+/// How many of these texts a device can afford to run a transformer on.
+pub fn affordable_texts(tokens: &Tokens, texts: &Texts, budget: Budget) -> usize {
+    affordable(texts.iter().map(|text| tokens.estimate(text)).sum::<usize>() / texts.len().max(1), budget)
+}
+
+fn affordable(tokens_per_example: usize, budget: Budget) -> usize {
+    if budget.is_ample { usize::MAX } else { (MODEST_TOKENS / tokens_per_example.max(1)).max(FEWEST_EXAMPLES) }
+}
+
+impl Featurizer for PretrainedFeatures {
+    fn featurize(&self, pool: &Pool, observer: &mut Observer) -> Result<FeatureSet> {
+        pool.encoded(|| {
+            let base = self.pretrained.frozen(pool.data, pool.gpu.budget())?;
+            match &base.network.preprocessing {
+                Preprocessing::Pixels { size, .. } if size.height.max(size.width) < SMALLEST_USEFUL_SIDE => {
+                    let remedy = "give a larger --image-size, and no earlier model of that size";
+                    log::info!("a pretrained encoder sees little in {size}; {remedy}");
+                }
+                Preprocessing::Tokens(tokens) => {
+                    tokens.note_partly_read(tokens.count_partly_read(&pool.data.examples.select(&pool.examples)));
+                }
+                _ => {}
+            }
+            let raw = extract(pool.gpu, &base, (&pool.data.examples, &pool.examples), "features", observer)?;
+            match self.pretrained.is_transformer() {
+                true => Encoded::principal((pool.data, &pool.examples), base, &raw, TRANSFORMER_POWER, self.key, None),
+                false => Encoded::principal(
+                    (pool.data, &pool.examples),
+                    base,
+                    &raw,
+                    RESNET_POWER,
+                    self.key,
+                    Some(stage_scales),
+                ),
+            }
+        })
+    }
+}
+
+/// A factor for each feature that gives its stage the wanted spread. Each stage has twice the features of the last.
+fn stage_scales(centred: &Matrix) -> DVector<f32> {
+    let first = centred.nrows() / ((1 << STAGE_WEIGHTS.len()) - 1);
+    let scales = STAGE_WEIGHTS.iter().enumerate().flat_map(|(stage, weight)| {
+        let spread = centred.rows((first << stage) - first, first << stage).norm() / (centred.ncols() as f32).sqrt();
+        std::iter::repeat_n(weight / spread.max(1e-3), first << stage)
+    });
+    DVector::from_vec(scales.collect())
+}

@@ -1,0 +1,39 @@
+//! A learner with a featurizer of its own, so that features which need no download can join pretrained ones.
+
+use super::Learner;
+use crate::Result;
+use crate::recipes::features::Featurizer;
+use crate::recipes::problem::{FeaturePlan, Problem};
+use crate::recipes::validate::{Folds, Validated};
+use crate::train::Observer;
+
+/// The model's trunk is the plan's own featurizer, so this learner's members must hold their encoders themselves.
+pub struct Beside<L> {
+    featurizer: FeaturePlan,
+    learner: L,
+}
+
+impl<L> Beside<L> {
+    pub fn new(featurizer: impl Featurizer + 'static, most_unlabeled: usize, learner: L) -> Self {
+        Self { featurizer: Some((Box::new(featurizer), most_unlabeled)), learner }
+    }
+}
+
+impl<L: Learner> Learner for Beside<L> {
+    fn name(&self) -> &str {
+        self.learner.name()
+    }
+
+    fn takes_over_learned_weights(&self) -> bool {
+        self.learner.takes_over_learned_weights()
+    }
+
+    fn fit(
+        &self,
+        &Problem { gpu, data, options, .. }: &Problem,
+        folds: &Folds,
+        observer: &mut Observer,
+    ) -> Result<Validated> {
+        self.learner.fit(&Problem::new(gpu, data, options, &self.featurizer), folds, observer)
+    }
+}
