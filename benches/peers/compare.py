@@ -15,6 +15,7 @@ from pathlib import Path
 import torch
 
 from cases import CASES, FOR_GPUS
+from encoding import ENCODINGS, time_both
 from sides import Burn, Scant, Time, pytorch, reference
 
 
@@ -69,6 +70,18 @@ def compare(binary: Path, scratch: Path, burn_binary: Path | None, only: str, na
                 notes.append(f"{name} in PyTorch, {kind}: {cell(pytorch(case, expected, 'cuda', kind))}")
         if name == FOR_GPUS and adapter and adapter["f16_fragment"]:
             notes.append(f"{name} in scant, f16: {cell(wgsl.time(name, case, 'f16'))}")
+    for name, make_encoding in ENCODINGS.items():
+        if only not in name:
+            continue
+        encoding = make_encoding()
+        ours, peer = time_both(encoding, native, "cpu")
+        cells = [cell(ours), *peer_cells(peer, ours)]
+        ratios.append(peer.ms / ours.ms)
+        # Burn has no such model, and a software adapter would take many minutes.
+        if cuda:
+            ours, peer = time_both(encoding, wgsl, "cuda")
+            cells += [cell(ours), *(["", ""] if burn else []), *peer_cells(peer, ours)]
+        print(f"| `{name}` | {' | '.join(cells)} |", flush=True)
     if ratios:
         mean = statistics.geometric_mean(ratios)
         print(f"\nPyTorch's time over the native back end's: geometric mean {mean:.2f}, least {min(ratios):.2f}")

@@ -1,6 +1,7 @@
 """Timing one case on scant, on Burn and on PyTorch. Each side's result is checked against float64."""
 
 import json
+import os
 import statistics
 import struct
 import subprocess
@@ -100,9 +101,10 @@ class Scant:
     scratch: Path
     device: str
 
-    def call(self, *arguments: object) -> Any:
+    def call(self, *arguments: object, cached: bool = True) -> Any:
         command = [str(self.binary), *map(str, arguments), "--device", self.device, "--json", "--quiet"]
-        return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+        environment = os.environ | ({} if cached else {"SCANT_CACHE": ""})
+        return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True, env=environment).stdout)
 
     def time(self, name: str, case: Case, precision: str = "f32") -> Time:
         if not case.flags:
