@@ -24,7 +24,7 @@ ROUNDS = 5
 # The batch of the `sentence-transformers` library, which also sorts texts by length.
 BATCH = 32
 SIDE = 168
-WORDS = "my card has not come why was I charged a fee for the transfer can you help me top up an account abroad".split()
+QUESTIONS = "my card has not come why was I charged a fee for the transfer can you help me top up an account abroad"
 
 
 @dataclass
@@ -54,7 +54,7 @@ def photos(name: str, count: int) -> Encoding:
 
 def short_texts(name: str, count: int) -> Encoding:
     draw = random.Random(0)
-    texts = [" ".join(draw.choices(WORDS, k=draw.randint(5, 20))) for _ in range(count)]
+    texts = [" ".join(draw.choices(QUESTIONS.split(), k=draw.randint(5, 20))) for _ in range(count)]
 
     def write(path: Path, count: int) -> list[object]:
         path.write_text("\n".join(["text", *texts[:count]]))
@@ -88,7 +88,6 @@ def milliseconds(work: Callable[..., object], *arguments: object) -> float:
     return 1e3 * (time.perf_counter() - start)
 
 
-@torch.inference_mode()
 def time_both(encoding: Encoding, scant: Scant, torch_device: str) -> tuple[Time, Time]:
     """scant's time and PyTorch's, which take turns. Their features must agree."""
     torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
@@ -97,7 +96,7 @@ def time_both(encoding: Encoding, scant: Scant, torch_device: str) -> tuple[Time
         ["embed", *encoding.write(scant.scratch / f"examples-{count}", count), "-o", output]
         for count in (1, encoding.count)
     )
-    run = encoding.prepare(torch_device)
+    run = torch.inference_mode()(encoding.prepare(torch_device))
     scant.call(*every, cached=False)
     check("scant", [torch.from_numpy(np.load(output))], [run().flatten()], 1e-3)
     ours, theirs = [], []
