@@ -12,6 +12,9 @@ use crate::Result;
 const PARTS: usize = 5;
 /// An estimate is noisy, so it replaces the labels' share only if it is this many standard errors away.
 const EVIDENCE: f32 = 3.0;
+/// A class with fewer labels keeps its share. Two labels say almost nothing of how its scores vary, so the standard
+/// errors would come out too small, and even data would often pass for lopsided.
+const FEWEST_LABELS: f32 = 3.0;
 /// No class's estimate goes below this fraction of its share of the labels.
 const LEAST_FRACTION: f32 = 0.02;
 
@@ -42,6 +45,9 @@ pub fn estimate(
 
     let shares = known.shares().map_with_location(|class, _, share| {
         let (scores, member) = (scores.row(class), known.one_hot.row(class));
+        if member.sum() < FEWEST_LABELS {
+            return share;
+        }
         let inside = scores.dot(&member) / member.sum();
         let outside = (scores.sum() - scores.dot(&member)) / (count as f32 - member.sum());
         let residuals = scores.zip_map(&member, |score, member| score - if member > 0.0 { inside } else { outside });
@@ -76,5 +82,21 @@ mod tests {
     fn lopsided_data_is_noticed_and_without_evidence_the_labels_are_believed() {
         assert!(second_share(10, 1.0).is_some_and(|share| (share - 0.1).abs() < 0.07));
         assert_eq!([second_share(2, 1.0), second_share(10, 0.0)], [None; 2]);
+    }
+
+    #[test]
+    fn two_labels_of_a_class_are_too_few_to_estimate_its_share() {
+        let first_share = |labels_per_class: usize| {
+            let labels = 5 * labels_per_class;
+            // Six in ten unlabeled examples are of the first class.
+            let class = |i: usize| if i < labels || i.is_multiple_of(2) { i % 5 } else { 0 };
+            let noise = |axis, i| (Key(5).at(axis).at(i).0 % 1000) as f32 / 10_000.0;
+            let features = Matrix::from_fn(5, 500, |axis, i| noise(axis, i) + f32::from(axis == class(i)));
+            let one_hot = Matrix::from_fn(5, labels, |row, i| f32::from(row == class(i)));
+            let known = KnownLabels { columns: (0..labels).collect(), one_hot };
+            estimate(&features, &Vec::from_iter(labels..500), &known, 1.0).unwrap().map(|shares| shares[0])
+        };
+        assert_eq!(first_share(2), None);
+        assert!(first_share(5).is_some_and(|share| share > 0.45));
     }
 }
