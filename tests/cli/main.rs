@@ -31,7 +31,6 @@ mod texts;
 mod transformers;
 
 use std::path::PathBuf;
-use std::process::{Child, Stdio};
 use std::sync::LazyLock;
 
 use assert_cmd::Command;
@@ -81,7 +80,10 @@ impl Desk {
         Command::from_std(self.plain_command(line))
     }
 
-    fn spawn(&self, line: &str) -> Child {
+    /// For the tests that send signals or close pipes.
+    #[cfg(unix)]
+    fn spawn(&self, line: &str) -> std::process::Child {
+        use std::process::Stdio;
         self.plain_command(line).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
     }
 
