@@ -1,4 +1,4 @@
-// Attention for one query and one head in each thread, by the online softmax (Milakov and Gimelshein).
+// Attention for one query and one head, or half a head, in each thread, by the online softmax (Milakov and Gimelshein).
 //
 // The query and its weighted sum of values stay in registers while the keys pass by, so no score is ever stored.
 // Neighbouring threads have the same head and mostly the same sequence, so they load the same key at the same time.
@@ -16,6 +16,10 @@ var<immediate> p: Params;
 
 // The vec4s of one head. The loops over them are unrolled, which keeps their values out of memory.
 const PACKS = {{ packs }}u;
+// The vec4s of the result that one thread sums. Two threads share the widest head, and both compute its scores, because
+// a whole query and a whole sum would spill from the registers of RDNA 3.
+#set own_packs = [packs, 8] | min
+const OWN_PACKS = {{ own_packs }}u;
 
 // For each token: its queries, its keys and its values.
 @group(0) @binding(0) var<storage, read> projections: array<vec4f>;
@@ -25,10 +29,13 @@ const PACKS = {{ packs }}u;
 
 fn each(i: u32) {
     let token = i % p.tokens;
-    let column = i / p.tokens * PACKS;
+    let own_column = i / p.tokens * OWN_PACKS;
+    let column = own_column / PACKS * PACKS;
     let width = p.heads * PACKS;
 #for n in range(packs)
     let query{{ n }} = p.scale * projections[token * 3 * width + column + {{ n }}];
+#endfor
+#for n in range(own_packs)
     var sum{{ n }} = vec4f();
 #endfor
 
@@ -46,21 +53,22 @@ fn each(i: u32) {
         if other == seen.x || score > peak {
             let shrink = exp(clamp(peak - score, -80.0, 0.0));
             total *= shrink;
-#for n in range(packs)
+#for n in range(own_packs)
             sum{{ n }} *= shrink;
 #endfor
             peak = score;
         }
         let weight = exp(max(score - peak, -80.0));
         total += weight;
-#for n in range(packs)
-        sum{{ n }} = fma(vec4f(weight), projections[key + width + {{ n }}], sum{{ n }});
+        let value = (other * 3 + 2) * width + own_column;
+#for n in range(own_packs)
+        sum{{ n }} = fma(vec4f(weight), projections[value + {{ n }}], sum{{ n }});
 #endfor
     }
 
     // Padding sees no token, and gets zeros.
     let share = 1.0 / max(total, 0.5);
-#for n in range(packs)
-    result[token * width + column + {{ n }}] = share * sum{{ n }};
+#for n in range(own_packs)
+    result[token * width + own_column + {{ n }}] = share * sum{{ n }};
 #endfor
 }

@@ -10,7 +10,7 @@ use super::{MAX_LOOP, on_backend, within_limit};
 use crate::Result;
 use crate::gpu::Buffer;
 
-/// The widths that one head can have. A shader keeps two vectors of that width in registers.
+/// The widths that one head can have. A shader keeps a query of that width in registers.
 pub(crate) const HEAD_WIDTHS: [usize; 4] = [8, 16, 32, 64];
 
 #[derive(Clone, Copy)]

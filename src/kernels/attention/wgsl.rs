@@ -6,6 +6,9 @@ use crate::gpu::{Buffer, Shader, shader};
 
 static FORWARD: Shader = shader!("attention/forward", packs: ["2", "4", "8", "16"]);
 
+/// The most elements of the result that one thread sums, as in the shader.
+const MOST_SUMS: usize = 32;
+
 pub(crate) static SHADERS: &[&Shader] = &[&FORWARD];
 
 pub(super) fn forward(attention: Attention, projections: &Buffer, result: &Buffer) -> Result<()> {
@@ -26,5 +29,5 @@ pub(super) fn forward(attention: Attention, projections: &Buffer, result: &Buffe
         .float("scale", attention.scale())
         .shape(&attention.shape())
         .flops(attention.flops())
-        .threads(attention.tokens * attention.heads)
+        .threads(attention.tokens * attention.heads * attention.head_width.div_ceil(MOST_SUMS))
 }
