@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs a command under Khronos's validation layer for Vulkan, with its checks of synchronisation, and fails if the layer
-# reports anything. The layer is installed from conda-forge into target/ the first time.
+# reports a fault. The layer is installed from conda-forge into target/ the first time.
 set -euo pipefail
 
 prefix=$("$(dirname "$0")/from_conda.sh" validation 'vulkan-validation-layers>=1.4')
@@ -8,10 +8,13 @@ folder=$(mktemp -d)
 trap 'rm -r "$folder"' EXIT
 
 # Without the heuristic, the layer does not count what a shader reads and writes, which is nearly all that scant does.
+# One message is left out, as wgpu leaves it out of its own log: its shader compiler gives every array a stride, which
+# Vulkan allows only in buffers (https://github.com/gfx-rs/wgpu/issues/7696). A workgroup array cannot avoid that.
 cat > "$folder/vk_layer_settings.txt" <<'SETTINGS'
 khronos_validation.validate_sync = true
 khronos_validation.syncval_shader_accesses_heuristic = true
 khronos_validation.report_flags = error,warn,info
+khronos_validation.message_id_filter = VUID-StandaloneSpirv-None-10684
 SETTINGS
 export VK_LAYER_SETTINGS_PATH=$folder VK_LAYER_PATH=$prefix/share/vulkan/explicit_layer.d
 export VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation LD_LIBRARY_PATH=$prefix/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
