@@ -12,6 +12,8 @@ pub(super) fn checks() -> Vec<Case> {
         attention("padded-", [3, 1, 32], &[]),
         attention("", [130, 2, 32], &[97, 33]),
         attention("", [401, 1, 64], &[401]),
+        // In WGSL two threads share each head of this width, and each must find its own half of its own head.
+        attention("padded-", [24, 3, 64], &[7, 15]),
         // Scores in the hundreds overflow a softmax that does not subtract the largest.
         attention("extreme-", [19, 2, 8], &[19]).fill(0, |_, draw| (12.0 * draw).round()),
     ]
