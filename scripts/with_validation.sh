@@ -8,8 +8,8 @@ folder=$(mktemp -d)
 trap 'rm -r "$folder"' EXIT
 
 # Without the heuristic, the layer does not count what a shader reads and writes, which is nearly all that scant does.
-# One message is left out, as wgpu leaves it out of its own log: its shader compiler gives every array a stride, which
-# Vulkan allows only in buffers (https://github.com/gfx-rs/wgpu/issues/7696). A workgroup array cannot avoid that.
+# The filter hides one message, which wgpu also hides in its own log. Vulkan allows an array to state its stride only in
+# a buffer, but wgpu's shader compiler states it for workgroup arrays too: https://github.com/gfx-rs/wgpu/issues/7696
 cat > "$folder/vk_layer_settings.txt" <<'SETTINGS'
 khronos_validation.validate_sync = true
 khronos_validation.syncval_shader_accesses_heuristic = true

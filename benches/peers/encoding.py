@@ -24,7 +24,7 @@ ROUNDS = 5
 # The batch of the `sentence-transformers` library, which also sorts texts by length.
 BATCH = 32
 SIDE = 168
-QUESTIONS = "my card has not come why was I charged a fee for the transfer can you help me top up an account abroad"
+VOCABULARY = "my card has not come why was I charged a fee for the transfer can you help me top up an account abroad"
 
 
 @dataclass
@@ -53,8 +53,8 @@ def photos(name: str, count: int) -> Encoding:
 
 
 def short_texts(name: str, count: int) -> Encoding:
-    draw = random.Random(0)
-    texts = [" ".join(draw.choices(QUESTIONS.split(), k=draw.randint(5, 20))) for _ in range(count)]
+    draw, words = random.Random(0), VOCABULARY.split()
+    texts = [" ".join(draw.choices(words, k=draw.randint(5, 20))) for _ in range(count)]
 
     def write(path: Path, count: int) -> list[object]:
         path.write_text("\n".join(["text", *texts[:count]]))

@@ -49,7 +49,7 @@ def saved(model: Any, name: str, files: dict[str, object]) -> Any:
 
 def tiny_tokenizer() -> Any:
     letters = "abcdefghijklmnopqrstuvwxyz0123456789"
-    words = ["[UNK]", "[CLS]", "[SEP]", *["it", "is", "bad", "fair", "good", "the", "my", "card"], *letters, *".,?!:"]
+    words = ["[UNK]", "[CLS]", "[SEP]", "it", "is", "bad", "fair", "good", "the", "my", "card", *letters, *".,?!:"]
     words += [f"##{letter}" for letter in letters]
     tokenizer = Tokenizer(models.WordPiece({word: i for i, word in enumerate(words)}, unk_token="[UNK]"))
     tokenizer.normalizer, tokenizer.pre_tokenizer = normalizers.BertNormalizer(), pre_tokenizers.BertPreTokenizer()

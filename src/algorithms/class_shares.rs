@@ -13,7 +13,7 @@ const PARTS: usize = 5;
 /// An estimate is noisy, so it replaces the labels' share only if it is this many standard errors away.
 const EVIDENCE: f32 = 3.0;
 /// A class with fewer labels keeps its share. Two labels say almost nothing of how its scores vary, so the standard
-/// errors would come out too small, and even data would often pass for lopsided.
+/// errors would come out too small, and classes of equal size would often seem unequal.
 const FEWEST_LABELS: f32 = 3.0;
 /// No class's estimate goes below this fraction of its share of the labels.
 const LEAST_FRACTION: f32 = 0.02;
@@ -68,14 +68,28 @@ mod tests {
     use super::*;
     use crate::Key;
 
+    /// A seeded value from 0 to 1.
+    fn noise(axis: usize, example: usize) -> f32 {
+        (Key(5).at(axis).at(example).0 % 1000) as f32 / 1000.0
+    }
+
+    /// The estimate where only the first `labels` examples show their class.
+    fn shares(
+        features: &Matrix,
+        classes: usize,
+        labels: usize,
+        class: impl Fn(usize) -> usize,
+    ) -> Option<DVector<f32>> {
+        let one_hot = Matrix::from_fn(classes, labels, |row, i| f32::from(row == class(i)));
+        let known = KnownLabels { columns: (0..labels).collect(), one_hot };
+        estimate(features, &Vec::from_iter(labels..features.ncols()), &known, 1.0).unwrap()
+    }
+
     /// The estimated share of the second class, from 20 labels of each, where one in `every` of 1,000 others has it.
     fn second_share(every: usize, signal: f32) -> Option<f32> {
         let class = |i: usize| if i < 40 { i % 2 } else { usize::from(i.is_multiple_of(every)) };
-        let noise = |axis, i| (Key(5).at(axis).at(i).0 % 1000) as f32 / 1000.0;
         let features = Matrix::from_fn(6, 1040, |axis, i| noise(axis, i) + if axis == class(i) { signal } else { 0.0 });
-        let one_hot = Matrix::from_fn(2, 40, |row, i| f32::from(row == class(i)));
-        let known = KnownLabels { columns: (0..40).collect(), one_hot };
-        estimate(&features, &Vec::from_iter(40..1040), &known, 1.0).unwrap().map(|shares| shares[1])
+        shares(&features, 2, 40, class).map(|shares| shares[1])
     }
 
     #[test]
@@ -90,11 +104,8 @@ mod tests {
             let labels = 5 * labels_per_class;
             // Six in ten unlabeled examples are of the first class.
             let class = |i: usize| if i < labels || i.is_multiple_of(2) { i % 5 } else { 0 };
-            let noise = |axis, i| (Key(5).at(axis).at(i).0 % 1000) as f32 / 10_000.0;
-            let features = Matrix::from_fn(5, 500, |axis, i| noise(axis, i) + f32::from(axis == class(i)));
-            let one_hot = Matrix::from_fn(5, labels, |row, i| f32::from(row == class(i)));
-            let known = KnownLabels { columns: (0..labels).collect(), one_hot };
-            estimate(&features, &Vec::from_iter(labels..500), &known, 1.0).unwrap().map(|shares| shares[0])
+            let features = Matrix::from_fn(5, 500, |axis, i| noise(axis, i) / 10.0 + f32::from(axis == class(i)));
+            shares(&features, 5, labels, class).map(|shares| shares[0])
         };
         assert_eq!(first_share(2), None);
         assert!(first_share(5).is_some_and(|share| share > 0.45));

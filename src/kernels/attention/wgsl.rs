@@ -6,8 +6,8 @@ use crate::gpu::{Buffer, Shader, shader};
 
 static FORWARD: Shader = shader!("attention/forward", packs: ["2", "4", "8", "16"]);
 
-/// The most elements of the result that one thread sums, as in the shader.
-const MOST_SUMS: usize = 32;
+/// A head that is wider than this is split between threads. It must be four times the shader's limit on `own_packs`.
+const MOST_OUTPUTS_PER_THREAD: usize = 32;
 
 pub(crate) static SHADERS: &[&Shader] = &[&FORWARD];
 
@@ -29,5 +29,5 @@ pub(super) fn forward(attention: Attention, projections: &Buffer, result: &Buffe
         .float("scale", attention.scale())
         .shape(&attention.shape())
         .flops(attention.flops())
-        .threads(attention.tokens * attention.heads * attention.head_width.div_ceil(MOST_SUMS))
+        .threads(attention.tokens * attention.heads * attention.head_width.div_ceil(MOST_OUTPUTS_PER_THREAD))
 }
