@@ -25,6 +25,7 @@ RUNS = {
     "table-numbers": f"{TABLE} --target progression --folds 2",
     "table-deep-kernel": f"{TABLE} --target progression --method ssdkl --folds 1 --alpha 1",
     "table-marks": "marks.csv --target 2 --no-header --missing -99 --method nn --folds 1 --steps 30",
+    "table-two-targets": f"{TABLE} --target progression,bmi --scale log --folds 2",
     "table-classes": f"{TABLE} --target sex",
     "images-dictionary": IMAGES,
     "images-small": f"{IMAGES} --method cpc --steps 30",

@@ -35,6 +35,9 @@ fn correlation(r2: f32) -> vec2f {
     // This one has a cusp at equal points, where the slope is taken as 0.
     let r = safe_sqrt(r2);
     return exp(-r) * vec2f(1.0, select(0.0, -0.5 / max(r, 1e-5), r > 1e-5));
+#elif kernel == "matern32"
+    let s = safe_sqrt(3.0 * min(r2, 1e6));
+    return exp(-s) * vec2f(1.0 + s, -1.5);
 #else
     let s = safe_sqrt(5.0 * min(r2, 1e6));
     return exp(-s) * vec2f(1.0 + s + s * s / 3.0, -5.0 / 6.0 * (1.0 + s));

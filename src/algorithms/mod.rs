@@ -5,14 +5,18 @@
 pub mod class_shares;
 pub mod greedy_design;
 pub mod kmeans;
+pub mod linear;
 pub mod logistic;
 pub mod matrix;
 pub mod neighbours;
 pub mod pca;
 pub mod ridge;
+pub mod slips;
 pub mod soft_labels;
+pub mod stacking;
 pub mod term_matrix;
 pub mod term_ridge;
+pub mod trees;
 
 /// Is told how much of some work is done, and how much there is in all. An error from it stops the work.
 pub type OnProgress<'a> = dyn FnMut(usize, usize) -> crate::Result<()> + 'a;

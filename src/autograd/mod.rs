@@ -19,6 +19,7 @@ mod tape;
 mod tensor;
 
 pub use faults::{Fault, Faults};
+pub(crate) use ops::cholesky::Factor;
 pub use ops::conv::Sliding;
 pub use ops::covariance::Correlation;
 pub use ops::gp::{GpData, GpPosterior, GpTerms};

@@ -9,7 +9,8 @@ use super::{Case, spelled};
 use crate::Result;
 use crate::autograd::{Correlation, Faults, GpData, Tensor};
 
-const CORRELATIONS: [Correlation; 3] = [Correlation::Rbf, Correlation::Matern12, Correlation::Matern52];
+const CORRELATIONS: [Correlation; 4] =
+    [Correlation::Rbf, Correlation::Matern12, Correlation::Matern32, Correlation::Matern52];
 
 pub(super) fn checks() -> Vec<Case> {
     let sizes = [[1, 1, 1, 1], [2, 3, 5, 2], [3, 9, 7, 5], [1, 2, 1030, 3], [1, 67, 18, 6]];
@@ -32,6 +33,7 @@ fn covariances(kind: Correlation, a: &DMatrix<f64>, b: &DMatrix<f64>, variance: 
             * match kind {
                 Correlation::Rbf => (-r * r / 2.0).exp(),
                 Correlation::Matern12 => (-r).exp(),
+                Correlation::Matern32 => (1.0 + 3f64.sqrt() * r) * (-(3f64.sqrt()) * r).exp(),
                 Correlation::Matern52 => (1.0 + 5f64.sqrt() * r + 5.0 * r * r / 3.0) * (-(5f64.sqrt()) * r).exp(),
             }
     })

@@ -26,18 +26,22 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
-    let run = &Run::open(&args.run)?;
+    let runs = Run::open_all(&args.run)?;
+    let run = &runs[0];
     let output = Output::reserve_table(args.output.as_ref(), global.json, &run.files(&args.run)?)?;
     if let Some(path) = output.path().filter(|path| !args.overwrite && path.metadata().is_ok_and(|it| it.len() > 0)) {
         let remedy = "give -o another name, or add --overwrite";
         return Err(Error::input(format!("{} exists, and may hold corrections; {remedy}", path.display())));
     }
-    let data = &run.training_data(global.reading_bar()).map_err(|cause| {
-        Error::input(format!("audit needs the data that the run was trained on, and cannot read it: {cause}"))
-    })?;
-    let mut suspects = global.runtime()?.audit(run, data, Bar::observer(global.quiet))?;
-    suspects.truncate(args.count.get());
-    let (header, rows) = suspect_table(data, &suspects, !global.json, run.ignores_columns());
+    let runtime = global.runtime()?;
+    let audit = |run: &Run| {
+        let data = run.training_data(global.reading_bar()).map_err(|cause| {
+            Error::input(format!("audit needs the data that the run was trained on, and cannot read it: {cause}"))
+        })?;
+        runtime.audit(run, &data, Bar::observer(global.quiet)).map(|suspects| (data, suspects))
+    };
+    let targets = runs.iter().map(audit).collect::<Result<Vec<_>>>()?;
+    let (header, rows) = suspect_table(&targets, args.count.get(), [!global.json, run.ignores_columns()]);
     output.write_label_table(header, global.json, rows)?;
 
     log::info!("these are the least plausible labels, and some may be right; check each against its example");

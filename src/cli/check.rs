@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use serde_json::{Map, json};
+
 use super::console::{print, print_json, printable, warnings};
 use super::global::Global;
 use crate::Result;
-use crate::data::{Copies, Findings, Source, check, list};
+use crate::data::{Copies, Findings, Source, check, for_each_target, list};
 use crate::run::Roles;
 
 /// How many of each kind of fault are named; `--json` has all.
@@ -24,22 +26,38 @@ pub(super) struct Args {
 }
 
 #[derive(serde::Serialize)]
-struct Output<'a> {
+struct Output {
     #[serde(flatten)]
-    findings: &'a Findings,
+    findings: Findings,
     warnings: Vec<String>,
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let test = args.test.as_ref().map(Source::path);
-    let findings =
-        check(&Source::path(&args.data), &args.roles.read_options(Path::new(""), global.reading_bar()), test.as_ref())?;
-    if global.json {
-        return print_json(&Output { findings: &findings, warnings: warnings() });
+    let source = &Source::path(&args.data);
+    let targets = for_each_target(source, &args.roles.read_options(Path::new(""), global.reading_bar()))?;
+    let mut outputs = Vec::new();
+    for options in &targets {
+        let before = warnings().len();
+        outputs
+            .push(Output { findings: check(source, options, test.as_ref())?, warnings: warnings().split_off(before) });
     }
-    let faults = faults(&findings, warnings());
+    let named = targets.iter().map(|options| options.target.clone().unwrap_or_default()).zip(&outputs);
+    match (&outputs[..], global.json) {
+        ([only], true) => print_json(only),
+        ([only], false) => print_findings(only),
+        (_, true) => print_json(&json!({ "targets": Map::from_iter(named.map(|(name, it)| (name, json!(it)))) })),
+        (_, false) => named.enumerate().try_for_each(|(index, (name, output))| {
+            print(format!("{}Target {}", if index == 0 { "" } else { "\n" }, printable(&name)))?;
+            print_findings(output)
+        }),
+    }
+}
+
+fn print_findings(Output { findings, warnings }: &Output) -> Result<()> {
+    let faults = faults(findings, warnings.clone());
     let heading = if faults.is_empty() { "Nothing looks wrong." } else { "Worth a look:" };
-    let lines = understood(&findings).into_iter().chain([String::new(), heading.into()]).chain(faults);
+    let lines = understood(findings).into_iter().chain([String::new(), heading.into()]).chain(faults);
     lines.map(|line| printable(&line)).try_for_each(print)
 }
 

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use super::console::{Bar, print, print_json};
 use super::global::{Global, TestData};
 use super::output::Output;
-use crate::Result;
 use crate::data::{KeepLabels, Purpose};
 use crate::gpu::GpuOptions;
 use crate::metrics::rounded;
 use crate::recipes::{Comparison, Contest, Gap, Method, Options, compare};
 use crate::report::learning_curves;
 use crate::run::{Job, PretrainedChoice, Roles};
+use crate::{Error, Result};
 
 #[derive(clap::Args)]
 #[command(mut_arg("method", |method| method.hide(true).conflicts_with("methods")))]
@@ -22,7 +22,7 @@ pub(super) struct Args {
     data: PathBuf,
     #[command(flatten)]
     test: TestData,
-    /// Each is set against the first [default: auto, and nn or supervised]
+    /// Each is set against the first [default: auto, nn or supervised, and for a table forest and linear]
     #[arg(
         long,
         value_name = "A,B",
@@ -55,7 +55,9 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     let job = &Job { data, earlier: None, options, pretrained, roles, keep_labels: None };
     let plot = Output::reserve(args.plot.as_ref(), job.files().chain(args.test.files()))?;
     let runtime = global.runtime_for(job, GpuOptions::default())?;
-    let (data, options) = &runtime.read(job, Purpose::Training, global.reading_bar())?;
+    let [(data, options)] = &runtime.read(job, Purpose::Training, global.reading_bar())?[..] else {
+        return Err(Error::input("compare takes one target at a time; name one, and --ignore the others"));
+    };
     let chunks = args.test.open(&data.schema, job.roles.label_columns.clone())?.into_iter().flatten();
     let test = chunks.filter_map(|chunk| chunk.map(|it| Some((it.examples, it.labels?))).transpose());
     let contest = &Contest { methods, labels: args.keep_labels, seeds, test: test.collect::<Result<_>>()? };

@@ -3,13 +3,15 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use serde_json::json;
+
 use super::console::{print, print_json, printable};
 use super::global::{Global, probability};
-use crate::Result;
 use crate::data::{Reader, ReaderOptions, Source};
 use crate::metrics::{ClassificationScores, RegressionScores, rounded};
-use crate::model::{Model, Scores};
+use crate::model::{Evaluation, Model, Scores};
 use crate::run::label_columns;
+use crate::{Error, Result};
 
 /// The most classes whose confusion matrix fits a terminal.
 const WIDEST_MATRIX: usize = 20;
@@ -41,16 +43,40 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
-    let model = &Arc::new(Model::load(&args.run)?);
+    let models = Vec::from_iter(Model::load_all(&args.run)?.into_iter().map(Arc::new));
     let (sheet, text, labels) = (args.sheet.clone(), args.text.clone(), args.labels.iter().map(Source::path).collect());
     let (no_header, label_columns) = (args.no_header, args.label_columns.clone());
     let options = ReaderOptions { with_labels: true, labels, sheet, text, no_header, label_columns };
-    let reader =
-        Reader::open(&Source::path(&args.data), model.schema(), &options)?.for_slow_encoder(model.tokens().is_some());
-    let evaluation = global.runtime()?.evaluate(model, reader, args.interval)?;
-    if global.json {
-        return print_json(&evaluation);
+    let source = Source::path(&args.data);
+    let open =
+        |model: &Model| Ok(Reader::open(&source, model.schema(), &options)?.for_slow_encoder(model.tokens().is_some()));
+    if let [model] = &models[..] {
+        let reader = open(model)?;
+        let evaluation = global.runtime()?.evaluate(model, reader, args.interval)?;
+        return if global.json { print_json(&evaluation) } else { print_evaluation(&evaluation, args) };
     }
+    if !args.labels.is_empty() {
+        return Err(Error::input("--labels cannot tell several targets apart; put their labels in the data"));
+    }
+    // The data may have labels for only some of the targets.
+    let readers = Vec::from_iter(models.iter().map(|model| open(model)));
+    if let (Err(cause), true) = (&readers[0], readers.iter().all(Result::is_err)) {
+        return Err(cause.clone());
+    }
+    let (runtime, mut targets) = (global.runtime()?, serde_json::Map::new());
+    for (model, reader) in models.iter().zip(readers) {
+        let reader = reader.inspect_err(|cause| log::warn!("{:?} is not scored: {cause}", model.target())).ok();
+        let evaluation = reader.map(|reader| runtime.evaluate(model, reader, args.interval)).transpose()?;
+        if let Some(evaluation) = evaluation.as_ref().filter(|_| !global.json) {
+            print(format!("{}{}", if targets.is_empty() { "" } else { "\n" }, printable(model.target())))?;
+            print_evaluation(evaluation, args)?;
+        }
+        targets.insert(model.target().into(), json!(evaluation));
+    }
+    if global.json { print_json(&json!({ "targets": targets })) } else { Ok(()) }
+}
+
+fn print_evaluation(evaluation: &Evaluation, args: &Args) -> Result<()> {
     print(format!("examples           {}", evaluation.n))?;
     match &evaluation.scores {
         Scores::Regression(scores) => print_regression(scores, args.interval),

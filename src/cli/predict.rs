@@ -1,5 +1,6 @@
 //! `scant predict`.
 
+use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -7,11 +8,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::console::{Bar, check_interrupt};
 use super::global::{Global, probability};
 use super::output::Output;
-use crate::Result;
 use crate::data::{Reader, ReaderOptions, Source};
 use crate::model::Model;
-use crate::report::{CautionCounts, PredictionColumns, PredictionTable};
+use crate::report::{CautionCounts, PredictionColumns, PredictionTable, SideBySide};
 use crate::runtime::read_ahead;
+use crate::{Error, Result};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -52,16 +53,36 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
-    let model = &Arc::new(Model::load(&args.run)?);
+    let models = Vec::from_iter(Model::load_all(&args.run)?.into_iter().map(Arc::new));
     let Args { interval, top, probabilities, abstain_below, cautions, abstain_unfamiliar, .. } = *args;
     let columns = PredictionColumns { interval, top, probabilities, abstain_below, cautions, abstain_unfamiliar };
-    let layout = PredictionTable::new(columns, model)?;
+    columns.require_suited(&models)?;
     let output = Output::reserve_table(args.output.as_ref(), global.json, [&args.data, &args.run])?;
     let (sheet, text) = (args.sheet.clone(), args.text.clone());
     let options = ReaderOptions { sheet, text, no_header: args.no_header, ..Default::default() };
+    let counts = match &models[..] {
+        [model] => predict_one(model, columns, (args, &options), &output, global)?,
+        _ => predict_several(&models, columns, (args, &options), &output, global)?,
+    };
+    match counts.summary() {
+        Some(summary) if cautions => log::info!("{summary}"),
+        Some(summary) => log::warn!("{summary}; --cautions marks them"),
+        None => {}
+    }
+    Ok(())
+}
+
+fn predict_one(
+    model: &Arc<Model>,
+    columns: PredictionColumns,
+    (args, options): (&Args, &ReaderOptions),
+    output: &Output,
+    global: &Global,
+) -> Result<CautionCounts> {
+    let layout = PredictionTable::new(columns, model);
     let (tokens, total) = (model.tokens(), AtomicUsize::new(0));
     let open = || {
-        let reader = Reader::open(&Source::path(&args.data), model.schema(), &options)?;
+        let reader = Reader::open(&Source::path(&args.data), model.schema(), options)?;
         total.store(reader.examples(), Ordering::Relaxed);
         Ok(reader.for_slow_encoder(tokens.is_some()))
     };
@@ -89,10 +110,44 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     })?;
     drop(bar);
     tokens.inspect(|tokens| tokens.note_partly_read(partly_read));
-    match counts.summary() {
-        Some(summary) if cautions => log::info!("{summary}"),
-        Some(summary) => log::warn!("{summary}; --cautions marks them"),
-        None => {}
+    Ok(counts)
+}
+
+/// Each target's model has its own columns, so each reads the data for itself, and all go through it in step.
+fn predict_several(
+    models: &[Arc<Model>],
+    columns: PredictionColumns,
+    (args, options): (&Args, &ReaderOptions),
+    output: &Output,
+    global: &Global,
+) -> Result<CautionCounts> {
+    let source = Source::path(&args.data);
+    let mut readers =
+        models.iter().map(|it| Reader::open(&source, it.schema(), options)).collect::<Result<Vec<_>>>()?;
+    let total = readers[0].examples();
+    if readers.iter().any(|reader| reader.examples() != total) {
+        return Err(Error::input("the targets' models find different rows in the data; remove any titles and totals"));
     }
-    Ok(())
+    let layouts = Vec::from_iter(models.iter().map(|model| PredictionTable::new(columns, model)));
+    let joined =
+        SideBySide::new(models.iter().map(|it| it.target()).zip(layouts.iter().map(|it| it.header())), args.cautions);
+    let (runtime, bar) = (global.runtime()?, Bar::new(global.quiet || output.is_terminal()));
+    models.iter().try_for_each(|model| runtime.with_predictor(model, |_| Ok(())))?;
+    let (mut counts, mut waiting) = (CautionCounts::default(), vec![VecDeque::new(); models.len()]);
+    output.write_table(joined.header(), global.json, |write_row| {
+        for done in 0..total {
+            for (target, rows) in waiting.iter_mut().enumerate().filter(|(_, rows)| rows.is_empty()) {
+                let Some(chunk) = readers[target].next().transpose()? else { continue };
+                let (predictions, cautions) = runtime.predict_with_cautions(&models[target], &chunk.examples)?;
+                rows.extend(layouts[target].rows(chunk, (predictions, cautions.clone())).zip(cautions));
+                bar.advance("predicting", done, total);
+                check_interrupt()?;
+            }
+            let (rows, cautions): (_, Vec<_>) = waiting.iter_mut().filter_map(VecDeque::pop_front).unzip();
+            counts.add(cautions.iter().flatten().next());
+            write_row(joined.row(rows))?;
+        }
+        Ok(())
+    })?;
+    Ok(counts)
 }

@@ -25,7 +25,8 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let trace = Output::reserve(args.trace.as_ref(), args.job.files())?;
     let runtime = global.runtime_for(&args.job, GpuOptions { tune_at_once: true, ..Default::default() })?;
-    let (data, options) = &runtime.read(&args.job, Purpose::Training, global.reading_bar())?;
+    // Several targets take the same steps, so the first stands for all.
+    let (data, options) = &runtime.read(&args.job, Purpose::Training, global.reading_bar())?[0];
     catch_interrupts();
     let profile = runtime.with_gpu(|gpu| profile(gpu, data, options, &mut Bar::observer(global.quiet)))?;
     // Neither output should be lost to a failure of the other.

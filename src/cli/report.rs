@@ -22,14 +22,17 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
-    let run = &Run::open(&args.run)?;
+    let runs = Run::open_all(&args.run)?;
     let path = args.output.clone().unwrap_or_else(|| args.run.join(REPORT));
-    let output = Output::reserve(Some(&path), run.files(&args.run)?.iter().chain(args.test.files()))?;
-    let test = args.test.open(run.model().schema(), None)?;
+    let output = Output::reserve(Some(&path), runs[0].files(&args.run)?.iter().chain(args.test.files()))?;
+    let tests = runs.iter().map(|run| args.test.open(run.model().schema(), None)).collect::<Result<Vec<_>>>()?;
     let runtime = global.runtime()?;
-    let data = run.training_data(global.reading_bar());
-    let data = data.inspect_err(|cause| log::warn!("the report goes without the training data: {cause}")).ok();
-    output.write_text(&runtime.report(run, data.as_ref(), test)?)?;
+    let data = Vec::from_iter(runs.iter().map(|run| {
+        let data = run.training_data(global.reading_bar());
+        data.inspect_err(|cause| log::warn!("the report goes without the training data: {cause}")).ok()
+    }));
+    let targets = runs.iter().zip(&data).zip(tests).map(|((run, data), test)| (run, data.as_ref(), test));
+    output.write_text(&runtime.report_all(targets.collect())?)?;
     match output.path() {
         Some(path) if global.json => print_json(&json!({ "report": path.to_string_lossy() })),
         Some(path) => print(format!("Saved {}", path.display())),

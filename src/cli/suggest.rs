@@ -55,7 +55,10 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
         return Err(Error::input(format!("{} may hold labels that were filled in; {remedy}", path.display())));
     }
     let runtime = global.runtime()?;
-    let (data, Options { from, pretrained, .. }) = &runtime.read(job, Purpose::Suggesting, global.reading_bar())?;
+    let [(data, Options { from, pretrained, .. })] = &runtime.read(job, Purpose::Suggesting, global.reading_bar())?[..]
+    else {
+        return Err(Error::input("suggest takes one target at a time; name one, and --ignore the others"));
+    };
     let request = Request {
         count,
         class: args.class.as_deref(),

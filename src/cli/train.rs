@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::console::{Bar, catch_interrupts, print, print_json};
+use super::console::{Bar, catch_interrupts, print, print_json, printable};
 use super::global::Global;
 use crate::Result;
 use crate::gpu::GpuOptions;
 use crate::metrics::{HeldOut, rounded};
-use crate::run::{TrainSettings, UnfinishedRun};
+use crate::report::against_baselines;
+use crate::run::{Run, TrainSettings, UnfinishedRun};
 use crate::runtime::Runtime;
 
 #[derive(clap::Args)]
@@ -31,20 +32,27 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
 
 /// Trains from where the run has got to, and prints the result.
 pub(super) fn finish(runtime: &Runtime, unfinished: UnfinishedRun, global: &Global) -> Result<()> {
-    let run = runtime.finish(unfinished, global.reading_bar(), || {
+    let runs = runtime.finish(unfinished, global.reading_bar(), || {
         catch_interrupts();
         Bar::observer(global.quiet)
     })?;
-    let result = &run.config["result"];
+    let result = &Run::config_of(&runs)["result"];
     if !global.ranks.is_leader() {
         return Ok(());
     } else if global.json {
         return print_json(result);
     }
-    let [method, model] = ["method", "model"].map(|key| result[key].as_str().unwrap_or_default());
+    let [method, model] = ["method", "model"].map(|key| runs[0].config["result"][key].as_str().unwrap_or_default());
     print(format!("Trained {method} in {:.0} s, and saved {model}", result["seconds"].as_f64().unwrap_or_default()))?;
-    let none = "No held-out score: score the model on other labels with `scant eval`";
-    print(run.held_out().as_ref().map_or(none.into(), held_out))
+    for run in &runs {
+        if runs.len() > 1 {
+            print(format!("\n{}", printable(run.model().target())))?;
+        }
+        let none = "No held-out score: score the model on other labels with `scant eval`";
+        print(run.held_out().as_ref().map_or(none.into(), held_out))?;
+        run.held_out().as_ref().and_then(against_baselines).map_or(Ok(()), print)?;
+    }
+    Ok(())
 }
 
 fn held_out(HeldOut { metric, score, standard_error, baseline, n, balanced_accuracy, .. }: &HeldOut) -> String {

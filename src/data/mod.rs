@@ -38,13 +38,13 @@ mod strings;
 
 pub(crate) use check::check_before_training;
 pub use check::{ColumnReport, Copies, Findings, Leak, Overlap, check};
-pub(crate) use columns::mean_and_std;
+pub(crate) use columns::{mean_and_std, wild_labels};
 pub(crate) use copies::{Sets, copies_among};
 pub use dataset::{Column, ColumnKind, Dataset, Examples, ImageSize, Images, Input, Labels, Origin, Pixels};
 pub use dataset::{KeepLabels, Purpose, Resolution, Rows, Schema, Skipped, Task, Texts, UNKNOWN_CLASS};
 pub use io::{Cells, Source};
 pub(crate) use labels::{EXACT_ID, exact_prefix};
-pub use load::{Chunk, Progress, ReadOptions, Reader, ReaderOptions, load};
+pub use load::{Chunk, Progress, ReadOptions, Reader, ReaderOptions, for_each_target, load};
 pub(crate) use load::{SLOW_CHUNK_LEN, holds_images, image_schema};
 pub use prepare::{Batch, BatchSize, Entry, Sampler, Scaling, Share, SparseRows, Terms, Tokens, Vocabulary};
 pub(crate) use prepare::{TokenSettings, for_each_word};

@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 
 /// The most held-out errors that a model stores. That is enough to place any quantile that an interval may ask for.
 const MAX_SCORES: usize = 2000;
+/// In standard errors. With 100 labels, a 90% interval then aims at 91%.
+const MARGIN: f64 = 0.4;
 
 /// Conformal prediction intervals, sized by the held-out errors measured in predicted standard deviations.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,8 +22,26 @@ pub struct Intervals {
 impl Intervals {
     /// Fits intervals to one or more held-out errors, and to the uncalibrated variances that were predicted for them.
     pub(crate) fn fit(errors: &[f64], variances: &[f64]) -> Self {
-        let mean_square = |values: &[f64]| (values.iter().map(|v| v * v).sum::<f64>() / values.len() as f64).max(1e-12);
         let added_variance = (mean_square(errors) - variances.iter().sum::<f64>() / variances.len() as f64).max(1e-12);
+        Self::with_added_variance(errors, variances, added_variance)
+    }
+
+    /// The same for variances that may exaggerate how much the errors differ. More added variance evens them out.
+    pub(crate) fn fit_evenly(errors: &[f64], variances: &[f64]) -> Self {
+        let (plain, mean) = (Self::fit(errors, variances), variances.iter().sum::<f64>() / variances.len() as f64);
+        let more = |share: f64| Self::with_added_variance(errors, variances, plain.added_variance + share * mean);
+        let cost = |intervals: &Self| intervals.cost(errors, variances);
+        [0.0, 0.1, 0.5, 3.0].map(more).into_iter().min_by(|a, b| cost(a).total_cmp(&cost(b))).unwrap_or(plain)
+    }
+
+    /// The errors' mean negative log likelihood, up to a constant. It takes them for Laplacian, so no single one decides.
+    pub(crate) fn cost(&self, errors: &[f64], variances: &[f64]) -> f64 {
+        let stds = variances.iter().map(|&variance| self.std(variance));
+        let size = errors.iter().zip(stds.clone()).map(|(error, std)| error.abs() / std).sum::<f64>();
+        size.max(1e-12).ln() + stds.map(f64::ln).sum::<f64>() / errors.len() as f64
+    }
+
+    fn with_added_variance(errors: &[f64], variances: &[f64], added_variance: f64) -> Self {
         let mut scores: Vec<_> =
             errors.iter().zip(variances).map(|(e, v)| e.abs() / (v + added_variance).sqrt()).collect();
         let std_factor = mean_square(&scores).sqrt();
@@ -49,6 +69,18 @@ impl Intervals {
         score(n) * ((1.0 - level).ln() / -(n + 1.0).ln()).sqrt()
     }
 
+    /// Conformal intervals hold their share of the truths on average over all sets of labels, so for half of those they
+    /// hold less. These aim higher, by part of that share's standard error among so many `independent` errors.
+    pub(crate) fn with_margin(&self, independent: usize) -> Self {
+        let count = self.scores.len() as f64;
+        let score = |rank: usize| {
+            let level = rank as f64 / (count + 1.0);
+            let margin = MARGIN * (level * (1.0 - level) / independent.max(1) as f64).sqrt();
+            self.reach(level + margin.min((1.0 - level) / 2.0))
+        };
+        Self { scores: (1..=self.scores.len()).map(score).collect(), ..self.clone() }
+    }
+
     /// The same intervals, for targets that have been multiplied by `ratio`.
     pub(crate) fn rescaled(&self, ratio: f64) -> Self {
         Self { added_variance: self.added_variance * ratio * ratio, ..self.clone() }
@@ -57,6 +89,10 @@ impl Intervals {
     pub(crate) fn is_sound(&self) -> bool {
         self.added_variance > 0.0 && self.std_factor > 0.0 && !self.scores.is_empty()
     }
+}
+
+fn mean_square(values: &[f64]) -> f64 {
+    (values.iter().map(|value| value * value).sum::<f64>() / values.len() as f64).max(1e-12)
 }
 
 pub(crate) fn softmax(scores: &[f64], temperature: f64) -> Vec<f64> {

@@ -10,7 +10,7 @@ pub(crate) use classification::{ClassificationScorer, ranked};
 pub(crate) use regression::RegressionScorer;
 pub use regression::{Estimate, RegressionScores};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// How well a recipe did on labels that it had held out.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -38,6 +38,21 @@ pub struct HeldOut {
     /// For classes: the `nll` of always predicting the classes' shares.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub baseline_nll: Option<f64>,
+    /// For a table: how the usual baselines did on the same folds.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub baselines: Vec<Baseline>,
+}
+
+/// How a random forest or a linear model did on the folds of a [`HeldOut`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Baseline {
+    /// `forest` or `linear`.
+    pub method: String,
+    /// Its score, by the same metric.
+    pub score: f64,
+    /// The standard error of the difference between the model's score and this one.
+    pub standard_error_of_gap: f64,
 }
 
 impl HeldOut {
@@ -52,6 +67,7 @@ impl HeldOut {
             baseline_balanced_accuracy: None,
             nll: None,
             baseline_nll: None,
+            baselines: Vec::new(),
         }
     }
 

@@ -2,8 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Outputs;
+use super::{LogScale, Outputs};
 use crate::metrics::{Estimate, Intervals, softmax};
+
+/// The greatest standard deviation of a logarithm. It keeps an interval finite.
+const WIDEST_LOG: f64 = 5.0;
 
 /// One prediction per example.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,19 +36,88 @@ impl Predictions {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Calibration {
     /// Members predict `(target - mean) / std`.
-    Regression { mean: f64, std: f64, intervals: Intervals },
+    Regression {
+        mean: f64,
+        std: f64,
+        intervals: Intervals,
+        #[serde(default, skip_serializing_if = "Shape::is_plain")]
+        shape: Shape,
+    },
     /// The probabilities are the softmax of the scores over the temperature.
     Classification { temperature: f64 },
+}
+
+/// How the truth lies around a predicted number.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Shape {
+    /// As far above as below.
+    #[default]
+    Plain,
+    /// The same, but never below 0.
+    NotNegative,
+    /// As many times above as below. The [`Intervals`] are then those of the logarithm.
+    Relative(LogScale),
+}
+
+impl Shape {
+    pub fn is_plain(&self) -> bool {
+        *self == Self::Plain
+    }
+
+    /// The nearest prediction that this shape allows.
+    pub fn bounded(self, prediction: f64) -> f64 {
+        match self {
+            Self::Plain => prediction,
+            Self::NotNegative => prediction.max(0.0),
+            // A prediction of 0 would have an interval of no width.
+            Self::Relative(log) => prediction.max(log.range[0] / 2.0),
+        }
+    }
+
+    /// For a [`bounded`](Self::bounded) prediction of a target with this `std`: the change of the target that counts as
+    /// an error of 1 in the [`Intervals`].
+    pub fn unit_at(self, prediction: f64, std: f64) -> f64 {
+        match self {
+            Self::Plain | Self::NotNegative => std,
+            Self::Relative(log) => prediction + log.offset,
+        }
+    }
+
+    /// A blend's variance in that unit. Members on the linear scale may be unsure by many times a small prediction, though
+    /// the truth is not negative, so relative variances are capped.
+    pub fn variance_at(self, prediction: f64, std: f64, variance: f64) -> f64 {
+        match self {
+            Self::Plain | Self::NotNegative => variance,
+            Self::Relative(_) => (variance * (std / self.unit_at(prediction, std)).powi(2)).min(1.0),
+        }
+    }
+
+    /// The ends of the interval that reaches so many standard deviations.
+    pub fn interval(self, Estimate { mean, std }: Estimate, reach: f64) -> [f64; 2] {
+        match self {
+            Self::Plain => [mean - reach * std, mean + reach * std],
+            Self::NotNegative => [(mean - reach * std).max(0.0), mean + reach * std],
+            Self::Relative(LogScale { offset, .. }) => {
+                let ratio = (reach * (std / (mean + offset)).asinh()).exp();
+                [((mean + offset) / ratio - offset).max(0.0), ((mean + offset) * ratio - offset).min(f64::MAX)]
+            }
+        }
+    }
 }
 
 impl Calibration {
     /// The predictions for the `chosen` examples among those of the `blend`.
     pub fn apply(&self, blend: &Outputs, chosen: impl IntoIterator<Item = usize>) -> Predictions {
         match self {
-            Self::Regression { mean, std, intervals } => {
-                let estimate = |i: usize| Estimate {
-                    mean: mean + std * blend.values[i],
-                    std: std * intervals.std(blend.variances[i]),
+            Self::Regression { mean, std, intervals, shape } => {
+                let estimate = |i: usize| {
+                    let mean = shape.bounded(mean + std * blend.values[i]);
+                    let unit = shape.unit_at(mean, *std);
+                    let spread = intervals.std(shape.variance_at(mean, *std, blend.variances[i]));
+                    // The standard deviation is half the way from one spread below to one above.
+                    let spread = if let Shape::Relative(_) = shape { spread.min(WIDEST_LOG).sinh() } else { spread };
+                    Estimate { mean, std: unit * spread }
                 };
                 Predictions::Values(chosen.into_iter().map(estimate).collect())
             }

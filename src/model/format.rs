@@ -7,7 +7,7 @@ use safetensors::tensor::TensorView;
 use serde::{Deserialize, Serialize};
 
 use super::container::{Container, Views, array_of, view_of};
-use super::{Calibration, Model};
+use super::{Calibration, Member, Model};
 use crate::files::write_bytes;
 use crate::nn::Arrays;
 use crate::{Error, Result};
@@ -18,6 +18,8 @@ pub const FORMAT_VERSION: u32 = 2;
 pub const FILE_NAME: &str = "model.safetensors";
 
 pub(super) const FILE: Container = Container { key: "scant", name: "model", version: FORMAT_VERSION };
+/// A file with this tensor holds a whole model for each of several targets.
+pub(super) const FIRST_OF_SEVERAL: &str = "models.0";
 const TRAINED_ON: &str = "trained_on";
 const LABELED: &str = "labeled";
 
@@ -27,19 +29,24 @@ struct Description<M> {
     model: M,
 }
 
+/// Reads a model's file, or the one in a run's folder.
+pub(super) fn read_with<T>(path: &Path, unpack: impl FnOnce(&[u8]) -> Result<T, String>) -> Result<T> {
+    let file = if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() };
+    let bytes = std::fs::read(&file).map_err(|cause| format!("{cause}; give the folder that `scant train -o` wrote"));
+    let unpacked = bytes.and_then(|bytes| unpack(&bytes));
+    unpacked.map_err(|cause| Error::input(format!("cannot read the model {}: {cause}", file.display())))
+}
+
 impl Model {
     /// Writes the model to a file, which appears whole or not at all.
     pub fn save(&self, path: &Path) -> Result<()> {
         write_bytes(path, &self.pack().map_err(|cause| Error::write(path, cause))?)
     }
 
-    /// Reads a model from its file, or from the run's folder that holds it.
+    /// Reads a model from its file, or from the run's folder that holds it. For several targets there is
+    /// [`load_all`](Self::load_all).
     pub fn load(path: &Path) -> Result<Self> {
-        let file = if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() };
-        let bytes =
-            std::fs::read(&file).map_err(|cause| format!("{cause}; give the folder that `scant train -o` wrote"));
-        let model = bytes.and_then(|bytes| Self::unpack(&bytes));
-        model.map_err(|cause| Error::input(format!("cannot read the model {}: {cause}", file.display())))
+        read_with(path, Self::unpack)
     }
 
     /// The bytes that [`save`](Self::save) would write.
@@ -57,9 +64,15 @@ impl Model {
         crc32fast::hash(&self.pack().unwrap_or_default())
     }
 
+    fn needs_format_2(&self) -> bool {
+        self.schema.needs_format_2()
+            || self.networks().any(|(network, _)| network.needs_format_2())
+            || self.members.iter().any(Member::needs_format_2)
+            || matches!(self.calibration, Calibration::Regression { shape, .. } if !shape.is_plain())
+    }
+
     fn pack(&self) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
-        let format_version =
-            if self.schema.needs_format_2() || self.networks().any(|(it, _)| it.needs_format_2()) { 2 } else { 1 };
+        let format_version = if self.needs_format_2() { 2 } else { 1 };
         let description = serde_json::to_string(&Description { format_version, model: self })?;
         let mut views = Views::new();
         for (index, member) in self.members.iter().enumerate() {
@@ -76,8 +89,15 @@ impl Model {
         Ok(FILE.pack(description, views)?)
     }
 
-    fn unpack(bytes: &[u8]) -> Result<Self, String> {
-        let (description, mut views) = FILE.split(bytes)?;
+    pub(super) fn unpack(bytes: &[u8]) -> Result<Self, String> {
+        let (description, views) = FILE.split(bytes)?;
+        if views.contains_key(FIRST_OF_SEVERAL) {
+            return Err("it has several targets, and this takes a model of one; train on the one that you need".into());
+        }
+        Self::unpack_parts(description, views)
+    }
+
+    pub(super) fn unpack_parts(description: String, mut views: Views) -> Result<Self, String> {
         // A text model is megabytes of JSON and of weights, and reading it is most of a short command, so
         // the two are read at the same time.
         let (parsed, arrays) = rayon::join(
@@ -117,6 +137,6 @@ impl Model {
             && self.familiar.as_ref().is_none_or(|familiar| familiar.suits(&self.schema.input))
             && outputs > 0
             && !self.members.is_empty()
-            && self.members.iter().all(|m| m.architecture.outputs == outputs)
+            && self.members.iter().all(|m| m.architecture.outputs == outputs && (m.units.is_none() || outputs == 1))
     }
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{TreeKind, Units};
 use crate::nn::{Arrays, GpKernel, NetworkSpec, Preprocessing};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -9,6 +10,7 @@ use crate::nn::{Arrays, GpKernel, NetworkSpec, Preprocessing};
 pub(crate) enum HeadSpec {
     Linear,
     Gp(GpKernel),
+    Trees(TreeKind),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,6 +27,9 @@ pub(crate) struct Member {
     pub weight: f64,
     #[serde(flatten)]
     pub architecture: Architecture,
+    /// `None` where its outputs are in the model's own units.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub units: Option<Units>,
     #[serde(skip)]
     pub arrays: Arrays,
 }
@@ -36,47 +41,37 @@ struct StoredMember {
     network: NetworkSpec,
     head: HeadSpec,
     outputs: usize,
+    units: Option<Units>,
 }
 
 impl From<StoredMember> for Member {
-    fn from(StoredMember { weight, network, head, outputs }: StoredMember) -> Self {
-        Self { weight, architecture: Architecture { network, head, outputs }, arrays: Arrays::new() }
+    fn from(StoredMember { weight, network, head, outputs, units }: StoredMember) -> Self {
+        Self { weight, architecture: Architecture { network, head, outputs }, units, arrays: Arrays::new() }
     }
 }
 
 impl Member {
+    pub fn new(architecture: Architecture, arrays: Arrays) -> Self {
+        Self { weight: 1.0, architecture, units: None, arrays }
+    }
+
+    /// Its arrays without the labeled points of a GP, whose number differs from one member to the next.
+    pub fn parameters(&self) -> Arrays {
+        let own = self.arrays.iter().filter(|(name, _)| !name.starts_with("gp.") || name.starts_with("gp.log_"));
+        own.map(|(name, array)| (name.clone(), array.clone())).collect()
+    }
+
+    /// Whether the first release cannot run it, or would run it wrongly.
+    pub(super) fn needs_format_2(&self) -> bool {
+        let has_new_head = match self.architecture.head {
+            HeadSpec::Linear | HeadSpec::Gp(GpKernel::Rbf | GpKernel::Smooth | GpKernel::Rough) => false,
+            HeadSpec::Gp(GpKernel::Sparse | GpKernel::Additive | GpKernel::Offset) | HeadSpec::Trees(_) => true,
+        };
+        has_new_head || self.units.is_some() || super::inducing::are_in(&self.arrays)
+    }
+
     /// Whether it reads the features of the model's trunk, and not the examples themselves.
     pub fn reads_trunk(&self) -> bool {
         matches!(self.architecture.network.preprocessing, Preprocessing::Features { .. })
-    }
-}
-
-/// What a member says about some examples, before calibration.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Outputs {
-    /// `[examples, outputs]`.
-    pub values: Vec<f64>,
-    /// One per example, noise included; 0 from a linear head.
-    pub variances: Vec<f64>,
-}
-
-impl Outputs {
-    pub fn zeros(examples: usize, outputs: usize) -> Self {
-        Self { values: vec![0.0; examples * outputs], variances: vec![0.0; examples] }
-    }
-
-    pub fn of(&self, example: usize) -> &[f64] {
-        let outputs = self.values.len() / self.variances.len();
-        &self.values[example * outputs..][..outputs]
-    }
-
-    pub fn set(&mut self, example: usize, values: &[f64], variance: f64) {
-        self.values[example * values.len()..][..values.len()].copy_from_slice(values);
-        self.variances[example] = variance;
-    }
-
-    pub fn add(&mut self, other: &Self, weight: f64) {
-        let pairs = self.values.iter_mut().zip(&other.values).chain(self.variances.iter_mut().zip(&other.variances));
-        pairs.for_each(|(sum, value)| *sum += weight * value);
     }
 }

@@ -1,7 +1,7 @@
 //! The saved model, prediction with it, and reading the weights of pretrained encoders.
 //!
 //! A model is a weighted list of *members*, each a network and a head, and a calibration of their blend. Where members
-//! share a frozen encoder, the model holds it once, as its *trunk*. A new kind of predictor, such as a forest, is a new
+//! share a frozen encoder, the model holds it once, as its *trunk*. A new kind of predictor is a new
 //! head: `member.rs` describes it, and `runner.rs` runs it.
 
 mod calibration;
@@ -13,24 +13,32 @@ mod familiar;
 mod feature_cache;
 mod format;
 mod frozen;
+mod inducing;
 mod member;
+mod outputs;
 mod predictor;
 mod pretrained;
 mod reconstruction;
 mod runner;
 mod saved;
+mod several;
+mod trees;
+mod units;
 
-pub(crate) use calibration::Calibration;
 pub use calibration::Predictions;
+pub(crate) use calibration::{Calibration, Shape};
 pub use evaluator::{Evaluation, Evaluator, Scores};
 pub use familiar::Caution;
 pub use format::{FILE_NAME, FORMAT_VERSION};
 pub use frozen::Extractor;
 pub(crate) use frozen::{Frozen, as_rows};
-pub(crate) use member::{Architecture, HeadSpec, Member, Outputs};
+pub(crate) use member::{Architecture, HeadSpec, Member};
+pub(crate) use outputs::Outputs;
 pub(crate) use predictor::OnDevice;
 pub use predictor::Predictor;
 pub use pretrained::Pretrained;
 pub(crate) use pretrained::{AUTO_IMAGE_PATCH, AUTO_IMAGE_SIDE, USUAL_PRETRAINED};
 pub(crate) use runner::Runner;
 pub use saved::Model;
+pub(crate) use trees::{TreeHead, TreeKind};
+pub(crate) use units::{LogScale, Units};

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::familiar::{Familiar, KnownColumns, KnownImages, KnownWords, different_examples, widen};
-use super::{Caution, Extractor, Frozen, Model, Outputs, Predictions, Runner, as_rows};
+use super::{Calibration, Caution, Extractor, Frozen, HeadSpec, Member, Model, Outputs, Predictions, Runner, as_rows};
 use crate::data::{Column, Dataset, Examples, Input, Rows, Scaling};
 use crate::gpu::Gpu;
 use crate::nn::Preprocessing;
@@ -68,12 +68,12 @@ impl Predictor<'_> {
         self.predict_chosen_with_cautions(examples, &Vec::from_iter(0..examples.len()))
     }
 
-    /// What the heads see of each example: the features of every member, side by side. A GP's are divided by its
-    /// lengths, so that distances mean what they do to the model.
+    /// What the heads see of each example: the features of the members, side by side. A GP's are divided by its
+    /// lengths, so that distances mean what they do to the model. Trees add none, unless there is nothing else.
     pub fn features(&self, examples: &Examples) -> Result<Vec<Vec<f32>>> {
         let (mut rows, all) = (vec![Vec::new(); examples.len()], Vec::from_iter(0..examples.len()));
-        self.each_member(examples, &all, None, |_, runner, examples, all| {
-            for chunk in all.chunks(runner.chunk_len()) {
+        self.each_member(examples, &all, None, |index, runner, examples, all| {
+            for chunk in all.chunks(runner.chunk_len()).filter(|_| self.has_features(index)) {
                 let features = runner.embedding(examples, chunk)?.to_vec()?;
                 let own = features.chunks((features.len() / chunk.len()).max(1));
                 chunk.iter().zip(own).for_each(|(&example, own)| rows[example].extend(own));
@@ -85,7 +85,12 @@ impl Predictor<'_> {
 
     /// How many [`features`](Self::features) an example has.
     pub fn width(&self) -> usize {
-        self.on_device.runners.iter().map(Runner::width).sum()
+        self.on_device.runners.iter().enumerate().filter(|it| self.has_features(it.0)).map(|it| it.1.width()).sum()
+    }
+
+    fn has_features(&self, index: usize) -> bool {
+        let has_trees = |member: &Member| matches!(member.architecture.head, HeadSpec::Trees(_));
+        !has_trees(&self.model.members[index]) || (index == 0 && self.model.members.iter().all(has_trees))
     }
 
     /// Visits each member, by its index, with the `chosen` examples as it reads them: themselves, or the trunk's features of
@@ -120,27 +125,35 @@ impl Predictor<'_> {
         let (of_trunk, mut of_member) = if self.model.trunk.is_some() { (features, None) } else { (None, features) };
         let mut blend = self.zeros(chosen.len());
         self.each_member(examples, chosen, of_trunk, |index, runner, examples, chosen| {
-            let outputs = runner.outputs_and_features(examples, chosen, runner.chunk_len(), of_member.take())?;
-            blend.add(&outputs[0], self.model.members[index].weight);
+            let mut outputs = runner.outputs_and_features(examples, chosen, runner.chunk_len(), of_member.take())?;
+            self.add_to(&mut blend, &self.model.members[index], outputs.remove(0));
             Ok(())
         })?;
         Ok(blend)
     }
 
-    /// The scaling of a table, if all members have the same.
-    fn shared_scaling(&self) -> Option<&Scaling> {
-        let mut all = self.model.members.iter().map(|member| &member.architecture.network.preprocessing);
-        let first @ Preprocessing::Table(scaling) = all.next()? else { return None };
-        all.all(|other| other == first).then_some(scaling)
+    fn add_to(&self, blend: &mut Outputs, member: &Member, mut outputs: Outputs) {
+        if let (Some(units), &Calibration::Regression { mean, std, .. }) = (member.units, &self.model.calibration) {
+            units.convert(&mut outputs, [mean, std]);
+        }
+        blend.add(&outputs, member.weight);
     }
 
-    /// Like [`Self::blend`], but scales each row once for all members. Scaling costs about as much as a small network.
-    fn blend_rows(&self, scaling: &Scaling, rows: &Rows, chosen: &[usize]) -> Result<Outputs> {
+    /// Each member's scaling, if all read a table's rows.
+    fn scalings(&self) -> Option<Vec<&Scaling>> {
+        let all = self.model.members.iter().map(|member| &member.architecture.network.preprocessing);
+        all.map(|it| if let Preprocessing::Table(scaling) = it { Some(scaling) } else { None }).collect()
+    }
+
+    /// Like [`Self::blend`], but members with the same scaling share its result, which costs as much as a small network.
+    fn blend_rows(&self, scalings: &[&Scaling], rows: &Rows, chosen: &[usize]) -> Result<Outputs> {
+        let firsts = Vec::from_iter(scalings.iter().map(|own| scalings.iter().take_while(|it| *it != own).count()));
         let mut all = Outputs::default();
         for block in chosen.chunks(self.on_device.runners.iter().map(Runner::chunk_len).max().unwrap_or(1)) {
-            let (inputs, mut blend) = (scaling.inputs(rows, block), self.zeros(block.len()));
-            for (member, runner) in self.model.members.iter().zip(&self.on_device.runners) {
-                blend.add(&runner.outputs_of_scaled(&inputs, block.len())?, member.weight);
+            let (mut inputs, mut blend) = (vec![None; scalings.len()], self.zeros(block.len()));
+            for ((member, runner), &first) in self.model.members.iter().zip(&self.on_device.runners).zip(&firsts) {
+                let inputs = inputs[first].get_or_insert_with(|| scalings[first].inputs(rows, block));
+                self.add_to(&mut blend, member, runner.outputs_of_scaled(inputs, block.len())?);
             }
             all.values.extend(blend.values);
             all.variances.extend(blend.variances);
@@ -194,13 +207,13 @@ impl Predictor<'_> {
         chosen: &[usize],
         features: Option<&mut Vec<Vec<f32>>>,
     ) -> Result<Predictions> {
-        let blend = match (self.shared_scaling(), examples) {
-            (Some(scaling), Examples::Rows(rows)) if rows.columns == scaling.columns() => {
-                self.blend_rows(scaling, rows, chosen)?
+        let blend = match (self.scalings(), examples) {
+            (Some(scalings), Examples::Rows(rows)) if scalings.iter().all(|it| it.columns() == rows.columns) => {
+                self.blend_rows(&scalings, rows, chosen)?
             }
             _ => self.blend(examples, chosen, features)?,
         };
-        if !blend.values.iter().chain(&blend.variances).all(|value| value.is_finite()) {
+        if !blend.is_finite() {
             return Err(Error::Check(
                 "the model gave a prediction that is not finite; train it again with a lower --lr".into(),
             ));

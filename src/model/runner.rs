@@ -1,10 +1,11 @@
 //! Running members on the device.
 
-use super::{Architecture, HeadSpec, Outputs};
+use super::inducing::Inducing;
+use super::{Architecture, HeadSpec, Outputs, TreeHead};
 use crate::autograd::{Activation, Faults, GpData, GpPosterior, Tensor};
 use crate::data::Examples;
 use crate::gpu::Gpu;
-use crate::nn::{Array, Arrays, Augmentation, Builder, GpHead, Inputs, Linear, Network, Parameters};
+use crate::nn::{Array, Arrays, Augmentation, Builder, EncoderSpec, GpHead, Inputs, Linear, Network, Parameters};
 use crate::objectives::{HEAD, Jitter, Targets};
 use crate::{Error, Result};
 
@@ -15,14 +16,13 @@ const GP_TARGETS: &str = "gp.targets";
 enum Head {
     Linear(Linear),
     Gp(GpHead),
+    Trees(TreeHead),
 }
 
 /// A GP's labeled points, factored.
-struct Conditioned {
-    features: Tensor,
-    targets: Tensor,
-    noise: Tensor,
-    posterior: GpPosterior,
+enum Conditioned {
+    Exact { features: Tensor, targets: Tensor, noise: Tensor, posterior: GpPosterior },
+    Inducing(Box<Inducing>),
 }
 
 /// Members of one architecture, side by side on the device.
@@ -31,6 +31,8 @@ pub(crate) struct Runner {
     head: Head,
     parameters: Parameters,
     members: usize,
+    /// Whether the network has no layers, so that the head reads the inputs themselves.
+    reads_inputs: bool,
     conditioned: Option<Conditioned>,
 }
 
@@ -42,18 +44,27 @@ impl Runner {
         let head = match architecture.head {
             HeadSpec::Linear => Head::Linear(Linear::new(&mut builder, HEAD, network.width(), architecture.outputs)?),
             HeadSpec::Gp(kernel) => Head::Gp(GpHead::new(&mut builder, kernel, network.width())?),
+            HeadSpec::Trees(kind) => {
+                let trees = TreeHead::stored(kind, arrays, network.width(), architecture.outputs);
+                Head::Trees(trees.ok_or_else(|| Error::input("the model's trees are damaged; train it again"))?)
+            }
         };
-        let mut runner = Self { network, head, parameters: builder.build(gpu)?, members, conditioned: None };
+        let reads_inputs = matches!(&architecture.network.encoder, EncoderSpec::Mlp { widths } if widths.is_empty());
+        let mut runner =
+            Self { network, head, parameters: builder.build(gpu)?, members, reads_inputs, conditioned: None };
         if let Some((features, targets)) = arrays.get(GP_FEATURES).zip(arrays.get(GP_TARGETS)) {
             let targets = targets.upload(gpu)?;
             let mask = Tensor::full(gpu, 1.0, &targets.dims::<3>("gp")?[..2])?;
             runner.factor(features.upload(gpu)?, targets, &mask)?;
+        } else if let Head::Gp(head) = &runner.head {
+            let inducing = Inducing::stored((head, runner.parameters.weights()), gpu, arrays)?;
+            runner.conditioned = inducing.map(|it| Conditioned::Inducing(it.into()));
         }
         Ok(runner)
     }
 
     /// Gives a GP its labeled points: some `labels`, which are positions among the `labeled` examples.
-    /// A linear head needs none.
+    /// Other heads need none.
     pub fn condition(
         &mut self,
         examples: &Examples,
@@ -61,7 +72,7 @@ impl Runner {
         targets: &Targets<f32>,
         labels: &[usize],
     ) -> Result<()> {
-        if let Head::Linear(_) = self.head {
+        if let Head::Linear(_) | Head::Trees(_) = self.head {
             return Ok(());
         }
         let chosen: Vec<_> = labels.iter().map(|&label| labeled[label]).collect();
@@ -69,12 +80,48 @@ impl Runner {
         self.factor(self.features(examples, &chosen)?, targets, &mask)
     }
 
+    /// The same for a single GP, through inducing points at the examples of `points`. `targets` are those of all labels.
+    pub fn condition_through(
+        &mut self,
+        examples: &Examples,
+        points: &[usize],
+        (labeled, targets): (&[usize], &Targets<f32>),
+        labels: &[usize],
+        keep_going: &mut dyn FnMut() -> Result<()>,
+    ) -> Result<()> {
+        let Head::Gp(head) = &self.head else { return Ok(()) };
+        let chunk = |labels: &[usize]| {
+            keep_going()?;
+            let chosen = Vec::from_iter(labels.iter().map(|&label| labeled[label]));
+            let [values, _] = targets.tensors(&self.network.gpu, labels)?;
+            Ok([self.features(examples, &chosen)?, values.reshape(&[labels.len(), targets.outputs])?])
+        };
+        let chunks = labels.chunks(self.network.chunk_len(points.len(), 1)).map(chunk);
+        let inducing = Inducing::fit((head, self.parameters.weights()), self.features(examples, points)?, chunks)?;
+        self.conditioned = Some(Conditioned::Inducing(inducing.into()));
+        Ok(())
+    }
+
+    /// A single GP's prior covariances among the `chosen` examples, with its noise on the diagonal.
+    pub fn prior(&self, examples: &Examples, chosen: &[usize]) -> Result<Vec<f32>> {
+        let Head::Gp(head) = &self.head else { return Err(Error::input("only a Gaussian process has a prior")) };
+        let (weights, features) = (self.parameters.weights(), &self.features(examples, chosen)?);
+        let mut covariances = head.covariance(weights, features, features)?.to_vec()?;
+        let noise = head.noise(weights, Jitter::default().0)?.to_vec()?[0];
+        covariances.iter_mut().step_by(chosen.len() + 1).for_each(|variance| *variance += noise);
+        Ok(covariances)
+    }
+
     /// The arrays to save, which are those that prediction needs.
     pub fn arrays(&self) -> Result<Arrays> {
         let mut arrays = self.parameters.download()?;
-        if let Some(Conditioned { features, targets, .. }) = &self.conditioned {
-            arrays.insert(GP_FEATURES.into(), Array::download(features)?);
-            arrays.insert(GP_TARGETS.into(), Array::download(targets)?);
+        match &self.conditioned {
+            Some(Conditioned::Exact { features, targets, .. }) => {
+                arrays.insert(GP_FEATURES.into(), Array::download(features)?);
+                arrays.insert(GP_TARGETS.into(), Array::download(targets)?);
+            }
+            Some(Conditioned::Inducing(inducing)) => arrays.extend(inducing.arrays()?),
+            None => {}
         }
         Ok(arrays)
     }
@@ -109,6 +156,11 @@ impl Runner {
     /// The same for a single member, and `count` rows that its [`Scaling`](crate::data::Scaling) has been applied to.
     pub fn outputs_of_scaled(&self, inputs: &[f32], count: usize) -> Result<Outputs> {
         let (width, chunk_len) = (inputs.len() / count, self.chunk_len());
+        if let Head::Trees(trees) = &self.head
+            && self.reads_inputs
+        {
+            return Ok(trees.outputs(inputs));
+        }
         let mut all = [Outputs::default()];
         for first in (0..count).step_by(chunk_len) {
             let real = chunk_len.min(count - first);
@@ -160,7 +212,11 @@ impl Runner {
     }
 
     fn points(&self) -> usize {
-        self.conditioned.as_ref().map_or(0, |conditioned| conditioned.features.shape()[1])
+        match &self.conditioned {
+            Some(Conditioned::Exact { features, .. }) => features.shape()[1],
+            Some(Conditioned::Inducing(inducing)) => inducing.points.shape()[1],
+            None => 0,
+        }
     }
 
     /// How many examples to run at once, so that the activations stay small.
@@ -191,7 +247,7 @@ impl Runner {
             let (noise, faults) = (head.noise(weights, jitter.0)?, Faults::new(features.gpu())?);
             let posterior = GpData { covariance, noise: &noise, targets: &targets, mask }.posterior(&faults)?;
             if faults.read()?.is_none() {
-                self.conditioned = Some(Conditioned { features, targets, noise, posterior });
+                self.conditioned = Some(Conditioned::Exact { features, targets, noise, posterior });
                 return Ok(());
             }
             jitter.raise()?;
@@ -207,11 +263,19 @@ impl Runner {
                 let [members, examples, _] = features.dims("head")?;
                 Ok([read(head.forward(weights, features, Activation::Identity)?)?, vec![0.0; members * examples]])
             }
-            (Head::Gp(head), Some(Conditioned { features: points, noise, posterior, .. })) => {
+            (Head::Gp(head), Some(Conditioned::Exact { features: points, noise, posterior, .. })) => {
                 let [mean, explained] = posterior.predict(&head.covariance(weights, points, features)?)?;
                 // Rounding can take the latent variance a little below 0.
                 let variance = head.variance(weights, features)?.sub(&explained)?.relu()?.add(noise)?;
                 Ok([read(mean)?, read(variance)?])
+            }
+            (Head::Gp(head), Some(Conditioned::Inducing(inducing))) => {
+                let [mean, variance] = inducing.predict((head, weights), features)?;
+                Ok([read(mean)?, read(variance)?])
+            }
+            (Head::Trees(trees), _) => {
+                let Outputs { values, variances } = trees.outputs(&features.to_vec()?);
+                Ok([values, variances])
             }
             (Head::Gp(_), None) => Err(Error::input("the model's Gaussian process has no labeled points")),
         }

@@ -107,9 +107,8 @@ impl Model {
 
     /// The ends of an interval that holds the truth with probability `level`; `None` for a classifier.
     pub fn interval(&self, estimate: Estimate, level: f64) -> Option<[f64; 2]> {
-        let Calibration::Regression { intervals, .. } = &self.calibration else { return None };
-        let reach = intervals.reach(level) * estimate.std;
-        Some([estimate.mean - reach, estimate.mean + reach])
+        let Calibration::Regression { intervals, shape, .. } = &self.calibration else { return None };
+        Some(shape.interval(estimate, intervals.reach(level)))
     }
 }
 

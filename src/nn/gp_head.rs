@@ -17,7 +17,38 @@ pub enum GpKernel {
     Smooth,
     /// `s^2 exp(-r) + q^2 (a / l).(b / l)`, with a length for each feature, so a long one switches its feature off.
     Rough,
+    /// The same with Matern-3/2 in place of `exp(-r)`.
+    Sparse,
+    /// `s^2 exp(-r)`, plus a curve of each feature on its own, with a size `q` for each. A curve is a sum of soft steps.
+    Additive,
+    /// `s^2 Matern-5/2(r) + (5 q)^2`. Far from the labels it returns to a level that it has learned, not to their mean.
+    Offset,
 }
+
+impl GpKernel {
+    /// How many values its linear term reads of each feature.
+    pub(crate) fn basis_len(self) -> usize {
+        match self {
+            Self::Rbf | Self::Smooth | Self::Rough | Self::Sparse | Self::Offset => 1,
+            Self::Additive => STEPS.len(),
+        }
+    }
+}
+
+/// The additive kernel's basis: `size * tanh(slope * (x - centre))` for each of these. The first is nearly a line.
+const STEPS: [[f32; 3]; 8] = [
+    [5.0, 0.1, 0.0],
+    [0.4, 1.5, -2.0],
+    [0.4, 1.5, -1.33],
+    [0.4, 1.5, -0.67],
+    [0.4, 1.5, 0.0],
+    [0.4, 1.5, 0.67],
+    [0.4, 1.5, 1.33],
+    [0.4, 1.5, 2.0],
+];
+
+/// The offset kernel's basis. It makes the prior of the level about twice as wide as the targets are spread.
+const OFFSET: f32 = 5.0;
 
 /// The prior on each log-length, for `d` features.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -65,11 +96,11 @@ impl GpHead {
     /// Declares the hyperparameters, for features of `width`.
     pub fn new(builder: &mut Builder, kernel: GpKernel, width: usize) -> Result<Self> {
         let root = (width as f32).sqrt();
-        // Short initial lengths let the rough kernel find features that matter only at a fine scale.
+        // Short initial lengths let a kernel find features that matter only at a fine scale.
         let (lengths, length, log_noise) = match kernel {
             GpKernel::Rbf => (1, 1.0, 0.0),
-            GpKernel::Smooth => (width, root, LOG_SMALL),
-            GpKernel::Rough => (width, 0.4 * root, LOG_SMALL),
+            GpKernel::Smooth | GpKernel::Sparse | GpKernel::Additive => (width, root, LOG_SMALL),
+            GpKernel::Rough | GpKernel::Offset => (width, 0.4 * root, LOG_SMALL),
         };
         let mut declare = |name, len, log| builder.declare(name, &[1, len], Role::Kernel, Init::Constant(log));
         Ok(Self {
@@ -80,7 +111,10 @@ impl GpHead {
             log_noise: declare("gp.log_noise", 1, log_noise)?,
             log_slope: match kernel {
                 GpKernel::Rbf => None,
-                GpKernel::Smooth | GpKernel::Rough => Some(declare("gp.log_slope", 1, LOG_SMALL)?),
+                GpKernel::Smooth | GpKernel::Rough | GpKernel::Sparse | GpKernel::Offset => {
+                    Some(declare("gp.log_slope", 1, LOG_SMALL)?)
+                }
+                GpKernel::Additive => Some(declare("gp.log_slope", width, -root.ln())?),
             },
         })
     }
@@ -91,7 +125,7 @@ impl GpHead {
         let Amplitudes { signal, slopes } = self.amplitudes(weights)?;
         let stationary = a.mul(&inverse_lengths)?.covariance(&b.mul(&inverse_lengths)?, &signal, self.correlation())?;
         match slopes {
-            Some(slopes) => stationary.add(&linear_covariance(&slopes, a, b)?),
+            Some(slopes) => stationary.add(&linear_covariance(&slopes, &self.basis(a)?, &self.basis(b)?)?),
             None => Ok(stationary),
         }
     }
@@ -106,7 +140,7 @@ impl GpHead {
         let [members, m, _] = features.dims("gp")?;
         let Amplitudes { signal, slopes } = self.amplitudes(weights)?;
         let linear = match slopes {
-            Some(slopes) => linear_variance(&slopes, features)?,
+            Some(slopes) => linear_variance(&slopes, &self.basis(features)?)?,
             None => Tensor::full(features.gpu(), 0.0, &[m])?,
         };
         signal.reshape(&[members, 1])?.add(&linear)
@@ -133,6 +167,7 @@ impl GpHead {
         let mut covariance = scaled.narrow(1, 0..labeled)?.covariance(&scaled, &signal, self.correlation())?;
         let mut unlabeled_variance = (labeled < examples).then_some(signal);
         if let Some(slopes) = &amplitudes.slopes {
+            let features = &self.basis(features)?;
             covariance = covariance.add(&linear_covariance(slopes, &features.narrow(1, 0..labeled)?, features)?)?;
             if let Some(variance) = &mut unlabeled_variance {
                 let linear = linear_variance(slopes, &features.narrow(1, labeled..examples)?)?;
@@ -152,20 +187,24 @@ impl GpHead {
         noise.reshape(&[noise.len(), 1])
     }
 
-    /// Each member's negative log prior, `[members]`. Signal, slope and noise have unit normal priors on their logs.
+    /// Each member's negative log prior, `[members]`. Signal, slope and noise have unit normal priors on their logs,
+    /// but the sizes of additive curves have a heavy-tailed one, as most features have none.
     pub fn penalty(&self, weights: &Weights, prior: LengthPrior) -> Result<Tensor> {
         let normal = |param: Param, centre: f32, std: f32| {
             weights[param].affine(1.0, -centre)?.square()?.scale(0.5 / (std * std))
         };
+        let student = |param: Param, centre: f32| normal(param, centre, 1.0)?.affine(2.0 / 3.0, 1.0)?.log()?.scale(2.0);
         let centre = 0.5 * (self.width as f32).ln();
-        let lengths = match prior {
+        let mut lengths = match prior {
             LengthPrior::Normal(std) => normal(self.log_lengths, centre, std)?,
-            LengthPrior::HeavyTailed => {
-                normal(self.log_lengths, centre + 2f32.ln(), 1.0)?.affine(2.0 / 3.0, 1.0)?.log()?.scale(2.0)?
-            }
+            LengthPrior::HeavyTailed => student(self.log_lengths, centre + 2f32.ln())?,
         };
+        let mut log_slope = self.log_slope;
+        if let Some(log_sizes) = log_slope.take_if(|_| self.kernel == GpKernel::Additive) {
+            lengths = lengths.add(&student(log_sizes, -centre - 2f32.ln())?)?;
+        }
         let mut others = normal(self.log_signal, 0.0, 1.0)?;
-        for param in [self.log_noise].into_iter().chain(self.log_slope) {
+        for param in [self.log_noise].into_iter().chain(log_slope) {
             others = others.add(&normal(param, LOG_SMALL, 1.0)?)?;
         }
         lengths.sum_axis(2)?.add(&others.sum_axis(2)?)?.reshape(&[others.len()])
@@ -174,9 +213,24 @@ impl GpHead {
     fn correlation(&self) -> Correlation {
         match self.kernel {
             GpKernel::Rbf => Correlation::Rbf,
-            GpKernel::Smooth => Correlation::Matern52,
-            GpKernel::Rough => Correlation::Matern12,
+            GpKernel::Smooth | GpKernel::Offset => Correlation::Matern52,
+            GpKernel::Rough | GpKernel::Additive => Correlation::Matern12,
+            GpKernel::Sparse => Correlation::Matern32,
         }
+    }
+
+    /// What the linear term reads: the features, each one's soft steps, or a constant.
+    fn basis(&self, features: &Tensor) -> Result<Tensor> {
+        match self.kernel {
+            GpKernel::Rbf | GpKernel::Smooth | GpKernel::Rough | GpKernel::Sparse => return Ok(features.clone()),
+            GpKernel::Offset => return features.affine(0.0, OFFSET),
+            GpKernel::Additive => {}
+        }
+        let [members, examples, width] = features.dims("gp")?;
+        let [size, slope, centre] =
+            [0, 1, 2].map(|i| Tensor::new(features.gpu(), &STEPS.map(|it| it[i]), &[STEPS.len()]));
+        let steps = features.reshape(&[members, examples, width, 1])?.sub(&centre?)?.mul(&slope?)?.tanh()?;
+        steps.mul(&size?)?.reshape(&[members, examples, width * STEPS.len()])
     }
 
     fn inverse_lengths(&self, weights: &Weights) -> Result<Tensor> {
@@ -185,8 +239,15 @@ impl GpHead {
 
     fn amplitudes(&self, weights: &Weights) -> Result<Amplitudes> {
         let slopes = |log_slope: Param| match self.kernel {
-            GpKernel::Rough => squared(&weights[log_slope].sub(&weights[self.log_lengths])?),
-            GpKernel::Rbf | GpKernel::Smooth => squared(&weights[log_slope])?.scale(1.0 / self.width as f32),
+            GpKernel::Rough | GpKernel::Sparse => squared(&weights[log_slope].sub(&weights[self.log_lengths])?),
+            GpKernel::Additive => {
+                let sizes = squared(&weights[log_slope])?;
+                let (members, ones) = (sizes.shape()[0], Tensor::full(sizes.gpu(), 1.0, &[STEPS.len()])?);
+                sizes.reshape(&[members, self.width, 1])?.mul(&ones)?.reshape(&[members, 1, self.width * STEPS.len()])
+            }
+            GpKernel::Rbf | GpKernel::Smooth | GpKernel::Offset => {
+                squared(&weights[log_slope])?.scale(1.0 / self.width as f32)
+            }
         };
         Ok(Amplitudes { signal: squared(&weights[self.log_signal])?, slopes: self.log_slope.map(slopes).transpose()? })
     }

@@ -79,7 +79,8 @@ impl NetworkSpec {
     /// Whether the first release cannot run it, or would run it wrongly.
     pub(crate) fn needs_format_2(&self) -> bool {
         let has_spellings = matches!(&self.preprocessing, Preprocessing::Terms(terms) if terms.has_spellings());
-        has_spellings || self.encoder.base().is_transformer()
+        let is_straight = matches!(&self.preprocessing, Preprocessing::Table(scaling) if scaling.is_straight());
+        has_spellings || is_straight || self.encoder.base().is_transformer()
     }
 
     /// Declares the encoder's parameters.

@@ -19,7 +19,8 @@ const MOST_SEEDS: usize = 1000;
 /// What to [`compare`].
 #[derive(Clone, Debug, Default)]
 pub struct Contest {
-    /// Each is set against the first. By default: `auto`, and a network on the labels alone.
+    /// Each is set against the first. By default: `auto`, a network on the labels alone, and for a table a forest and
+    /// a linear model.
     pub methods: Vec<Method>,
     /// By default: a quarter, half and all of the labels.
     pub labels: Vec<KeepLabels>,
@@ -92,7 +93,13 @@ pub fn compare(
     }
     let is_regression = data.schema.task() == Task::Regression;
     let (metric, plain) = if is_regression { ("rmse", Method::Nn) } else { ("accuracy", Method::Supervised) };
-    let methods = if contest.methods.is_empty() { &vec![Method::Auto, plain] } else { &contest.methods };
+    let mut methods = contest.methods.clone();
+    if methods.is_empty() {
+        let baselines =
+            [Method::Forest, Method::Linear].into_iter().filter(|_| matches!(data.examples, Examples::Rows(_)));
+        methods.extend([Method::Auto, plain].into_iter().chain(baselines));
+    }
+    let methods = &methods;
     let usual = Vec::from([25.0, 50.0, 100.0].map(KeepLabels::Percent));
     let counts = if contest.labels.is_empty() { &usual } else { &contest.labels };
 

@@ -37,6 +37,10 @@ pub enum Method {
     Ssdkl,
     /// Classes of images, by support vector machines on the code of a variational autoencoder.
     Bsvm,
+    /// A table's numbers or classes, by a random forest: a baseline.
+    Forest,
+    /// The same, by ridge or logistic regression.
+    Linear,
 }
 
 /// Methods that are planned alike.
@@ -48,6 +52,23 @@ pub(super) enum Family {
     Classifier(ClassifierLoss),
     /// A network that predicts a number.
     Regressor(Regressor),
+    Baseline(Baseline),
+}
+
+/// What a user would otherwise have fitted to a table.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Baseline {
+    Forest,
+    Linear,
+}
+
+impl Baseline {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Forest => "forest",
+            Self::Linear => "linear",
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -81,6 +102,8 @@ impl Method {
             Self::Fixmatch => Family::Classifier(ClassifierLoss::FixMatch),
             Self::CpcFixmatch => Family::Classifier(ClassifierLoss::CpcFixMatch),
             Self::Bsvm => Family::Classifier(ClassifierLoss::Bsvm),
+            Self::Forest => Family::Baseline(Baseline::Forest),
+            Self::Linear => Family::Baseline(Baseline::Linear),
             Self::Nn => Family::Regressor(Regressor::Nn),
             Self::NnGp => Family::Regressor(Regressor::NnGp),
             Self::Dkl => Family::Regressor(Regressor::Dkl),

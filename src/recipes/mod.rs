@@ -3,7 +3,7 @@
 //! Every method on every kind of data takes the same path, which `training.rs` walks:
 //!
 //! ```text
-//! Dataset -> plan/ -> features/ -> learners/, on the folds of validate/ -> blend -> calibrate -> Model
+//! Dataset -> plan/ -> features/ -> screening -> learners/, on the folds of validate/ -> blend -> calibrate -> Model
 //! ```
 //!
 //! | Folder | Holds |
@@ -24,7 +24,10 @@ mod options;
 mod plan;
 mod problem;
 mod progress;
+mod screening;
+mod several;
 mod suggest;
+mod time_left;
 #[cfg(test)]
 mod toy_data;
 mod training;
@@ -34,6 +37,7 @@ mod warm_start;
 pub use audit::{Guess, Suspect, audit};
 pub use compare::{Comparison, Contest, Gap, Standing, compare};
 pub use method::Method;
-pub use options::{EncoderKind, Options};
+pub use options::{EncoderKind, Options, Scale};
+pub use several::share_between_targets;
 pub use suggest::{Request, Suggestion, suggest};
 pub use training::{Trained, train};

@@ -38,6 +38,27 @@ pub enum EncoderKind {
     Paper,
 }
 
+/// The scale on which a number is learned.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Scale {
+    /// Both, as far as held-out labels bear each out.
+    #[default]
+    Auto,
+    /// The number itself. Its predictions and intervals may be negative.
+    Linear,
+    /// Its logarithm, for a quantity whose errors grow with its size.
+    Log,
+}
+
+/// Another column that is being learned from the same rows.
+#[derive(Debug)]
+pub(crate) struct OtherTarget {
+    pub name: String,
+    pub values: Vec<Option<f64>>,
+}
+
 /// The options of [`train`](super::train). Each `None` is chosen to suit the method and the data.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, clap::Args)]
 #[serde(default, deny_unknown_fields)]
@@ -100,6 +121,16 @@ pub struct Options {
     /// Run cpc, ccpc, nn, nn-gp, dkl or ssdkl by its paper's recipe, without our departures
     #[arg(long, help_heading = "Tuning", hide_short_help = true)]
     pub as_published: bool,
+    /// The scale on which a number is learned [default: auto]
+    #[arg(long, value_enum, hide_short_help = true, ignore_case = true)]
+    pub scale: Option<Scale>,
+    /// Learn from every number, even one that looks like a slipped decimal point
+    #[arg(long, hide_short_help = true)]
+    pub trust_labels: bool,
+    /// What `auto` may learn from, beside this target.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub(crate) other_targets: Vec<Arc<OtherTarget>>,
     /// An encoder of images or texts to use. It is frozen, unless it is a ResNet and `fine_tune` is set
     #[arg(skip)]
     #[serde(skip)]
@@ -128,6 +159,10 @@ pub struct Options {
 }
 
 impl Options {
+    pub(crate) fn has_other_targets(&self) -> bool {
+        self.checkpoints.is_part()
+    }
+
     pub(super) fn warm_start(&self) -> WarmStart<'_> {
         WarmStart(self.from.as_deref())
     }

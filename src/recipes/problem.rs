@@ -16,6 +16,7 @@ use crate::{Error, Key, Result};
 pub(super) type FeaturePlan = Option<(Box<dyn Featurizer>, usize)>;
 
 /// One data set to learn from, and what all learners share while they do.
+#[derive(Clone)]
 pub(super) struct Problem<'a> {
     pub gpu: &'a Gpu,
     pub data: &'a Dataset,
@@ -25,17 +26,35 @@ pub(super) struct Problem<'a> {
     pub labeled: Vec<usize>,
     /// The class of each label; empty for numbers.
     pub classes: Rc<[u32]>,
+    /// The number of each label; empty for classes.
+    pub values: Rc<[f64]>,
     featurizer: &'a FeaturePlan,
-    features: OnceCell<FeatureSet>,
+    features: Rc<OnceCell<FeatureSet>>,
 }
 
 impl<'a> Problem<'a> {
     pub fn new(gpu: &'a Gpu, data: &'a Dataset, options: &'a Options, featurizer: &'a FeaturePlan) -> Self {
-        let classes = match &data.labels {
-            Labels::Classes(classes) => classes.iter().flatten().copied().collect(),
-            Labels::Values(_) => Rc::from([]),
+        let (classes, values) = match &data.labels {
+            Labels::Classes(classes) => (classes.iter().flatten().copied().collect(), Rc::from([])),
+            Labels::Values(values) => (Rc::from([]), values.iter().flatten().copied().collect()),
         };
-        Self { gpu, data, options, labeled: data.labeled(), classes, featurizer, features: OnceCell::new() }
+        Self { gpu, data, options, labeled: data.labeled(), classes, values, featurizer, features: Rc::default() }
+    }
+
+    /// The problem of learning these `values` of some examples. It shares this one's features.
+    pub fn of_examples(&self, labeled: Vec<usize>, values: Rc<[f64]>) -> Self {
+        Self { labeled, values, ..self.clone() }
+    }
+
+    /// The same examples, with other numbers to learn.
+    pub fn with_values(&self, values: &[f64]) -> Self {
+        self.of_examples(self.labeled.clone(), values.into())
+    }
+
+    /// Only some of its numbers.
+    pub fn only(&self, labels: &[usize]) -> Self {
+        let examples = labels.iter().map(|&label| self.labeled[label]).collect();
+        self.of_examples(examples, labels.iter().map(|&label| self.values[label]).collect())
     }
 
     /// How many values a model gives for an example: one for each class, or one for a number.
@@ -62,7 +81,7 @@ impl<'a> Problem<'a> {
 
     /// The labeled examples, and then a random sample of the others.
     pub fn labeled_and_sample(&self, most_unlabeled: usize) -> Vec<usize> {
-        let (mut examples, mut rng) = (self.labeled.clone(), Key(self.options.seed).named("pool").rng());
+        let (mut examples, mut rng) = (self.data.labeled(), Key(self.options.seed).named("pool").rng());
         examples.extend(self.data.unlabeled().sample(&mut rng, most_unlabeled));
         examples
     }
@@ -71,7 +90,7 @@ impl<'a> Problem<'a> {
     pub fn standard_targets(&self) -> StandardTargets {
         let one_hot = |&class: &u32| (0..self.outputs()).map(move |output| f64::from(output == class as usize));
         let values: Vec<_> = match &self.data.labels {
-            Labels::Values(values) => values.iter().flatten().copied().collect(),
+            Labels::Values(_) => self.values.to_vec(),
             Labels::Classes(_) => self.classes.iter().flat_map(one_hot).collect(),
         };
         let (mean, std) = mean_and_std(&values);

@@ -1,10 +1,12 @@
 //! Training a model: making a plan and carrying it out.
 
-use super::plan::{RecipePlan, plan};
+use super::plan::{RecipePlan, Yardstick, plan};
 use super::problem::Problem;
-use super::validate::{Blend, Folds, Validated, clusters_of, first_revision_clusters};
+use super::screening::{bad_labels, warn_of};
+use super::time_left::TimeLeft;
+use super::validate::{Blend, Folds, LabelScores, Validated, clusters_of, first_revision_clusters};
 use super::{Method, Options};
-use crate::data::{Dataset, Labels, Task};
+use crate::data::{Dataset, Examples, Labels, Task};
 use crate::gpu::Gpu;
 use crate::metrics::HeldOut;
 use crate::model::{Calibration, Member, Model, Predictions};
@@ -23,9 +25,14 @@ pub struct Trained {
     pub held_out: Option<HeldOut>,
     /// The examples behind that score, and what was predicted for each while it was held out.
     pub held_out_predictions: Option<(Vec<usize>, Predictions)>,
+    /// The examples whose labels looked mistyped, and were neither learned nor scored.
+    pub left_out: Vec<usize>,
     /// Whether the score leaves out the labels that an earlier model had learned.
     pub(crate) scores_only_new_labels: bool,
 }
+
+/// Past this many labels, conditioning a GP takes longer than the steps that fit its hyperparameters.
+const MOST_LABELS_TIMED_BY_STEPS: usize = 1000;
 
 /// Trains a model. The same data, options and device give the same model, bit for bit.
 pub fn train(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observer) -> Result<Trained> {
@@ -70,12 +77,13 @@ fn check(data: &Dataset) -> Result<()> {
     Ok(())
 }
 
-/// Trains without checkpoints, an earlier model or messages, as a step of some other job.
+/// Trains without checkpoints, an earlier model, screening, baselines or messages, as a step of some other job.
 pub(super) fn train_quietly(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observer) -> Result<Trained> {
     check(data)?;
     let plan = plan(options, data, gpu.budget())?;
     let problem = &Problem::new(gpu, data, options, &plan.featurizer);
-    let (blend, _) = fit(&plan, problem, &folds(&plan, problem, &vec![false; data.examples.len()])?, observer)?;
+    let learners = fit(&plan, problem, &folds(&plan, problem, &vec![false; data.examples.len()])?, observer)?;
+    let (blend, _) = plan.blend.apply(problem, learners)?;
     calibrate(&plan, problem, blend, observer)
 }
 
@@ -95,16 +103,25 @@ fn carry_out(plan: &RecipePlan, problem: &Problem, mut learned: Vec<bool>, obser
     }
     let folds = folds(plan, problem, &learned)?;
     folds.report_clusters(data);
-    let (blend, weights) = fit(plan, problem, &folds, observer)?;
+    let (problem, folds, left_out) = &screen(plan, problem, folds, observer)?;
+    let learners = fit(plan, problem, folds, observer)?;
+    let baselines = baseline_scores(plan, problem, &learners, folds, observer)?;
+    let (blend, weights) = plan.blend.apply(problem, learners)?;
     if plan.blend != Blend::MeanLogits && weights.len() > 1 {
-        let shares =
-            plan.learner_names().into_iter().zip(weights).map(|(name, it)| format!("{name} {:.0}%", 100.0 * it));
-        log::info!("blended by held-out error: {}", Vec::from_iter(shares).join(", "));
+        let mut shares = Vec::from_iter(plan.learner_names().into_iter().zip(weights).filter(|it| it.1 > 0.0));
+        shares.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let shares = Vec::from_iter(shares.iter().map(|(name, share)| format!("{name} {:.0}%", 100.0 * share)));
+        log::info!("blended by held-out error: {}", shares.join(", "));
     }
     if plan.validation.gives_a_score() {
         blend.folds.warn_of_unscored_classes(data, &problem.classes, &learned);
     }
+    let baselines = Vec::from_iter(baselines.into_iter().map(|(name, scores)| blend.against(problem, name, &scores)));
     let mut trained = calibrate(plan, problem, blend, observer)?;
+    if let Some(held_out) = &mut trained.held_out {
+        held_out.baselines = baselines;
+    }
+    trained.left_out.clone_from(left_out);
     trained.scores_only_new_labels = learned.contains(&true);
     if !is_first_revision {
         trained.model.learn_what_is_familiar(gpu, data)?;
@@ -123,21 +140,65 @@ fn folds(plan: &RecipePlan, Problem { data, options, .. }: &Problem, learned: &[
     Ok(folds)
 }
 
-/// The blend of the plan's learners, and each one's weight in it.
-fn fit(plan: &RecipePlan, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<(Validated, Vec<f64>)> {
-    let fitted =
-        plan.learners.iter().map(|learner| learner.fit(problem, folds, observer).inspect(|_| problem.gpu.trim()));
-    plan.blend.apply(problem, fitted.collect::<Result<_>>()?)
+/// The problem and its folds without the labels that look mistyped, and the examples of those.
+fn screen<'a>(
+    plan: &RecipePlan,
+    problem: &Problem<'a>,
+    folds: Folds,
+    observer: &mut Observer,
+) -> Result<(Problem<'a>, Folds, Vec<usize>)> {
+    let Some(gp) = &plan.screening else { return Ok((problem.clone(), folds, Vec::new())) };
+    let bad = bad_labels(gp, problem, observer)?;
+    let is_kept = |label: &usize| bad.binary_search_by_key(label, |it| it.label).is_err();
+    let kept = Vec::from_iter((0..problem.labeled.len()).filter(is_kept));
+    let rest = problem.only(&kept);
+    // A rare value among equal ones is all that there is to learn.
+    if rest.values.iter().all(|&value| value == rest.values[0]) {
+        return Ok((problem.clone(), folds, Vec::new()));
+    }
+    warn_of(&bad, problem);
+    Ok((rest, folds.only(&kept), bad.iter().map(|it| problem.labeled[it.label]).collect()))
+}
+
+/// What each of the plan's learners has learned.
+fn fit(plan: &RecipePlan, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Vec<Validated>> {
+    let is_table = matches!(problem.data.examples, Examples::Rows(_));
+    let parts = if is_table { plan.learners.len() } else { 0 };
+    let mut time_left = TimeLeft::start(parts, problem.labeled.len() <= MOST_LABELS_TIMED_BY_STEPS);
+    let mut all = Vec::new();
+    for learner in &plan.learners {
+        all.push(learner.fit(problem, folds, &mut |progress| {
+            time_left.observe(&progress);
+            observer(progress)
+        })?);
+        problem.gpu.trim();
+        time_left.finish_part();
+    }
+    Ok(all)
+}
+
+fn baseline_scores(
+    plan: &RecipePlan,
+    problem: &Problem,
+    learners: &[Validated],
+    folds: &Folds,
+    observer: &mut Observer,
+) -> Result<Vec<(String, LabelScores)>> {
+    let scores = |baseline: &Yardstick| match baseline {
+        &Yardstick::InBlend(index) => Ok((plan.learners[index].name().into(), learners[index].label_scores(problem))),
+        Yardstick::Apart(it) => Ok((it.name().into(), it.fit(problem, folds, observer)?.label_scores(problem))),
+    };
+    plan.baselines.iter().filter(|_| !folds.scored().is_empty()).map(scores).collect()
 }
 
 /// Turns a blend into a calibrated model, and scores it.
 fn calibrate(plan: &RecipePlan, problem: &Problem, blend: Validated, observer: &mut Observer) -> Result<Trained> {
     let Problem { data, options, labeled, .. } = problem;
-    if !blend.held_out.values.iter().chain(&blend.held_out.variances).all(|value| value.is_finite()) {
+    if !blend.held_out.is_finite() {
         return Err(Error::Check("a held-out prediction is not finite; train again with a lower --lr".into()));
     }
     let (calibration, score) = match data.schema.task() {
-        Task::Regression => (blend.intervals(problem), blend.rmse(problem)),
+        Task::Regression => (blend.intervals(problem, plan.scale), blend.rmse(problem)),
         Task::Classification => {
             let temperature = blend.temperature(problem);
             (Calibration::Classification { temperature }, blend.accuracy(problem, temperature))
@@ -149,5 +210,12 @@ fn calibrate(plan: &RecipePlan, problem: &Problem, blend: Validated, observer: &
     let held_out_predictions = held_out.as_ref().map(|_| (examples, calibration.apply(&outputs, folds.scored())));
     let trunk = members.iter().any(Member::reads_trunk).then(|| problem.features("", observer)?.encoder().cloned());
     let model = Model::new(data, trunk.transpose()?, members, calibration, options.from.as_deref());
-    Ok(Trained { model, method: plan.method, held_out, held_out_predictions, scores_only_new_labels: false })
+    Ok(Trained {
+        model,
+        method: plan.method,
+        held_out,
+        held_out_predictions,
+        left_out: Vec::new(),
+        scores_only_new_labels: false,
+    })
 }

@@ -1,8 +1,8 @@
 //! `--from`: what a run takes over from an earlier model.
 
-use crate::data::Dataset;
+use crate::data::{Dataset, Scaling};
 use crate::model::{Architecture, Frozen, Member, Model};
-use crate::nn::{Arrays, EncoderSpec};
+use crate::nn::{Arrays, EncoderSpec, Preprocessing};
 use crate::{Error, Result};
 
 /// The earlier model, if there is one.
@@ -32,6 +32,14 @@ impl WarmStart<'_> {
         Some(Frozen { network: network.clone(), arrays: encoder_weights(arrays) })
     }
 
+    /// How it scaled a table's columns, in the straight way or in the usual one.
+    pub fn scaling(self, is_straight: bool) -> Option<Scaling> {
+        self.0?.networks().find_map(|(network, _)| match &network.preprocessing {
+            Preprocessing::Table(scaling) if scaling.is_straight() == is_straight => Some(scaling.clone()),
+            _ => None,
+        })
+    }
+
     /// The weights of the members that have the `wanted` encoder. If some also have the wanted head, and predict the
     /// same classes, only those are taken, with their heads.
     pub fn weights(self, data: &Dataset, wanted: &Architecture) -> Vec<Arrays> {
@@ -50,7 +58,7 @@ impl WarmStart<'_> {
                 && own.network.pooling == wanted.network.pooling
         };
         let alike = model.members.iter().filter(has_encoder);
-        let whole = Vec::from_iter(alike.clone().filter(has_head).map(|member| member.arrays.clone()));
+        let whole = Vec::from_iter(alike.clone().filter(has_head).map(Member::parameters));
         if whole.is_empty() { alike.map(|member| encoder_weights(&member.arrays)).collect() } else { whole }
     }
 }

@@ -10,15 +10,19 @@ mod page;
 mod plot;
 mod predictions;
 mod reconstructions;
+mod several;
 mod suggestions;
 mod suspects;
+mod verdict;
 
 pub(crate) use cautions::CautionCounts;
 pub(crate) use filled_in::holds_labels;
-pub(crate) use page::page;
+pub(crate) use page::{page, section};
 pub use plot::learning_curves;
 pub(crate) use predictions::{PredictionColumns, PredictionTable};
+pub(crate) use several::SideBySide;
 pub(crate) use suggestions::suggestion_table;
 pub(crate) use suspects::suspect_table;
+pub(crate) use verdict::against_baselines;
 
 pub use crate::profile::{KernelRow, Peak, PhaseRow, Profile, StageProfile, profile};

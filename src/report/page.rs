@@ -1,10 +1,11 @@
 //! The report of a run, as one HTML page that needs no other file.
 
 use minijinja::{AutoEscape, Environment};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::mistakes::{Glimpses, glimpses};
 use super::plot::Plot;
+use super::verdict::against_baselines;
 use super::{features, fit, mistakes, reconstructions};
 use crate::data::{Chunk, Dataset, Reader, mean_and_std};
 use crate::gpu::Gpu;
@@ -19,13 +20,13 @@ const MOST_TRAINING_LABELS: usize = 2000;
 
 /// Scores the model on `test`, or else on the labels that it held out, or else on those that it was trained on. The
 /// parts that show examples need the training `data`.
-pub(crate) fn page(
+pub(crate) fn section(
     gpu: &Gpu,
     run: &Run,
     predictor: &Predictor,
     data: Option<&Dataset>,
     test: Option<Reader>,
-) -> Result<String> {
+) -> Result<Value> {
     let (model, held_out) = (run.model(), run.verdicts.clone());
     let (basis, verdicts, glimpses) = match (test, data) {
         (Some(test), _) => {
@@ -45,7 +46,7 @@ pub(crate) fn page(
     let seen = verdicts.iter().filter(|verdict| model.has_learned(verdict.fingerprint)).count();
     let scored = !verdicts.is_empty();
     let stored = run.held_out().filter(|_| basis == "held out").map(|it| [it.score, it.standard_error, it.baseline]);
-    let context = json!({
+    Ok(json!({
         "config": run.config,
         "input": model.schema().input.to_string(),
         "target": model.schema().target,
@@ -55,13 +56,19 @@ pub(crate) fn page(
         "seen": seen,
         "score": scored.then(|| stored.unwrap_or_else(|| score(&verdicts)).map(rounded)),
         "balanced": run.held_out().filter(|_| basis == "held out").and_then(|it| it.balanced_accuracy).map(rounded),
+        "baselines": run.held_out().as_ref().and_then(against_baselines),
         "fit": scored.then(|| fit::section(model, &verdicts, basis == "held out")).transpose()?,
         "mistakes": mistakes::section(model, &verdicts, &glimpses),
         "reconstructions": data.map(|data| reconstructions::section(gpu, model, data)).transpose()?,
         "curves": curves(&run.losses)?,
         "map": data.map(|data| features::map(predictor, data)).transpose()?,
         "importance": data.map(|data| features::importance(predictor, data)).transpose()?,
-    });
+    }))
+}
+
+/// The page, from the [`section`] of each target.
+pub(crate) fn page(targets: Vec<Value>) -> Result<String> {
+    let context = json!({ "targets": targets });
     let mut templates = Environment::new();
     templates.set_auto_escape_callback(|_| AutoEscape::Html);
     let page = templates.render_str(include_str!("page.html"), minijinja::value::Serde(context));

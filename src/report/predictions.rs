@@ -1,5 +1,7 @@
 //! Predictions as the rows of a table.
 
+use std::sync::Arc;
+
 use serde_json::{Value, json};
 
 use crate::data::Chunk;
@@ -8,6 +10,7 @@ use crate::model::{Caution, Model, Predictions};
 use crate::{Error, Result};
 
 /// What the user wants to see of each prediction.
+#[derive(Clone, Copy)]
 pub(crate) struct PredictionColumns {
     /// The share of truths that intervals should hold.
     pub interval: f64,
@@ -19,6 +22,23 @@ pub(crate) struct PredictionColumns {
     pub cautions: bool,
     /// Whether to withhold each prediction that has a caution.
     pub abstain_unfamiliar: bool,
+}
+
+impl PredictionColumns {
+    /// Takes the model of each target.
+    pub fn require_suited(self, models: &[Arc<Model>]) -> Result<()> {
+        let has_classes = models.iter().any(|model| model.schema().classes.is_some());
+        if !has_classes && (self.top.is_some() || self.probabilities || self.abstain_below.is_some()) {
+            return Err(Error::input(
+                "this model predicts a number; leave out --top, --probabilities and --abstain-below",
+            ));
+        }
+        if (self.cautions || self.abstain_unfamiliar) && !models.iter().any(|model| model.gives_cautions()) {
+            let problem = "this model holds no record of its training inputs, so no example gets a caution";
+            log::warn!("{problem}; train it again, on more than five examples");
+        }
+        Ok(())
+    }
 }
 
 /// The float that is nearest to `value` with so many `decimals`, and so prints with no more.
@@ -37,18 +57,9 @@ pub(crate) struct PredictionTable<'a> {
 }
 
 impl<'a> PredictionTable<'a> {
-    pub fn new(columns: PredictionColumns, model: &'a Model) -> Result<Self> {
+    pub fn new(columns: PredictionColumns, model: &'a Model) -> Self {
         let classes = model.schema().classes.as_deref().unwrap_or_default();
-        if classes.is_empty() && (columns.top.is_some() || columns.probabilities || columns.abstain_below.is_some()) {
-            return Err(Error::input(
-                "this model predicts a number; leave out --top, --probabilities and --abstain-below",
-            ));
-        }
-        if (columns.cautions || columns.abstain_unfamiliar) && !model.gives_cautions() {
-            let problem = "this model holds no record of its training inputs, so no example gets a caution";
-            log::warn!("{problem}; train it again, on more than five examples");
-        }
-        Ok(Self { ranks: classes.len().min(columns.top.unwrap_or(1) as usize), columns, model, classes })
+        Self { ranks: classes.len().min(columns.top.unwrap_or(1) as usize), columns, model, classes }
     }
 
     pub fn header(&self) -> Vec<String> {

@@ -6,17 +6,23 @@ use crate::data::{Dataset, EXACT_ID, Labels, exact_prefix};
 use crate::metrics::rounded;
 use crate::recipes::{Guess, Suspect};
 
-/// The header and the rows. A table `for_spreadsheet` may end in a column that keeps the ids exact, as that of
-/// suggestions does. `ignores_columns` says whether the data was read with `--ignore`.
+/// The header and the rows, from the suspects of each target. Several targets add a column that names each label's.
+///
+/// A table `for_spreadsheet` may end in a column that keeps the ids exact, as that of suggestions does. `ignores_columns`
+/// says whether the data was read with `--ignore`.
 pub(crate) fn suspect_table(
-    data: &Dataset,
-    suspects: &[Suspect],
-    for_spreadsheet: bool,
-    ignores_columns: bool,
+    targets: &[(Dataset, Vec<Suspect>)],
+    count: usize,
+    [for_spreadsheet, ignores_columns]: [bool; 2],
 ) -> (Vec<String>, Vec<Vec<Value>>) {
-    let prefix = exact_prefix(data, suspects.iter().map(|it| it.example), ignores_columns).filter(|_| for_spreadsheet);
-    let header = ["id", "label", "suggested", "score"].into_iter().chain(prefix.map(|_| EXACT_ID));
-    let row = |suspect: &Suspect| {
+    let mut suspects = Vec::from_iter(targets.iter().flat_map(|(data, own)| own.iter().map(move |it| (data, it))));
+    suspects.sort_by(|a, b| b.1.score.total_cmp(&a.1.score));
+    suspects.truncate(count);
+    let (examples, has_several) = (suspects.iter().map(|(_, it)| it.example), targets.len() > 1);
+    let prefix = exact_prefix(&targets[0].0, examples, ignores_columns).filter(|_| for_spreadsheet);
+    let more = has_several.then_some("target").into_iter().chain(prefix.map(|_| EXACT_ID));
+    let header = ["id", "label", "suggested", "score"].into_iter().chain(more);
+    let row = |&(data, suspect): &(&Dataset, &Suspect)| {
         let label = match &data.labels {
             Labels::Values(values) => json!(values[suspect.example]),
             Labels::Classes(_) => json!(data.label(suspect.example)),
@@ -27,7 +33,11 @@ pub(crate) fn suspect_table(
         };
         let (id, score) = (data.origin.id(suspect.example), (suspect.score * 1e4).round() / 1e4);
         let exact_id = prefix.map(|prefix| json!(format!("{prefix}{id}")));
-        [json!(id), label, suggested, json!(score)].into_iter().chain(exact_id).collect()
+        [json!(id), label, suggested, json!(score)]
+            .into_iter()
+            .chain(has_several.then(|| json!(data.schema.target)))
+            .chain(exact_id)
+            .collect()
     };
     (header.map(String::from).collect(), suspects.iter().map(row).collect())
 }

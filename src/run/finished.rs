@@ -58,6 +58,7 @@ impl Run {
                 "labeled": data.labeled().len(),
                 "unlabeled": data.unlabeled().len(),
                 "held_out": trained.held_out,
+                "left_out": Vec::from_iter(trained.left_out.iter().map(|&i| data.origin.id(i))),
             },
         });
         let verdicts = trained.held_out_predictions.iter().flat_map(|(chosen, predictions)| {
@@ -66,37 +67,78 @@ impl Run {
         Self { verdicts: verdicts.collect(), model: trained.model.into(), config, losses }
     }
 
-    /// Reads the folder that [`save`](Self::save) or `scant train` wrote.
+    /// Reads the folder that [`save`](Self::save) or `scant train` wrote. For several targets there is
+    /// [`open_all`](Self::open_all).
     pub fn open(folder: &Path) -> Result<Self> {
-        let model = Model::load(folder)?.into();
-        let config = read_values(&folder.join(CONFIG))?.pop().unwrap_or_default();
-        Ok(Self {
-            model,
-            config,
-            losses: read_values(&folder.join(METRICS))?,
-            verdicts: read_values(&folder.join(HELD_OUT))?,
-        })
+        Ok(Self::with_models(vec![Model::load(folder)?], folder)?.remove(0))
+    }
+
+    /// Reads a run for each of the folder's targets.
+    pub fn open_all(folder: &Path) -> Result<Vec<Self>> {
+        Self::with_models(Model::load_all(folder)?, folder)
+    }
+
+    fn with_models(models: Vec<Model>, folder: &Path) -> Result<Vec<Self>> {
+        let config: Value = read_values(&folder.join(CONFIG))?.pop().unwrap_or_default();
+        let (losses, verdicts) = (read_values(&folder.join(METRICS))?, read_values(&folder.join(HELD_OUT))?);
+        let has_several = models.len() > 1;
+        let run = |model: Model| {
+            let target = has_several.then(|| model.target());
+            let config = target.map_or(&config, |target| &config["targets"][target]).clone();
+            Self {
+                config,
+                losses: lines_of(&losses, target),
+                verdicts: lines_of(&verdicts, target),
+                model: model.into(),
+            }
+        };
+        Ok(models.into_iter().map(run).collect())
     }
 
     /// Writes a folder that every command can read. One that holds a run already is refused, unless `overwrite` is set.
     pub fn save(&self, folder: &Path, overwrite: bool) -> Result<()> {
-        self.clone().save_in(&RunFolder::lock(folder, overwrite)?)
+        Self::save_all(std::slice::from_ref(self), folder, overwrite)
+    }
+
+    /// The same for the runs of several targets of one table.
+    pub fn save_all(runs: &[Self], folder: &Path, overwrite: bool) -> Result<()> {
+        Self::save_in(&mut runs.to_vec(), &RunFolder::lock(folder, overwrite)?)
+    }
+
+    /// What `config.json` holds for these runs.
+    pub(crate) fn config_of(runs: &[Self]) -> Value {
+        let by_target = |part: fn(&Self) -> &Value| {
+            Value::Object(runs.iter().map(|run| (run.model.target().into(), part(run).clone())).collect())
+        };
+        match runs {
+            [] => Value::Null,
+            [only] => only.config.clone(),
+            [Self { config, .. }, ..] => json!({
+                "version": config["version"],
+                "result": {
+                    "model": config["result"]["model"],
+                    "seconds": config["result"]["seconds"],
+                    "targets": by_target(|run| &run.config["result"]),
+                },
+                "targets": by_target(|run| &run.config),
+            }),
+        }
     }
 
     /// The model goes first: a full disk is likeliest to refuse it, and then the old run stays whole. The checkpoint is
     /// removed last, so that `resume` can finish a save that was cut short.
-    pub(super) fn save_in(&mut self, folder: &RunFolder) -> Result<()> {
+    pub(super) fn save_in(runs: &mut [Self], folder: &RunFolder) -> Result<()> {
         let model_path = folder.path.join(FILE_NAME);
-        self.config["result"]["model"] = model_path.to_string_lossy().into();
+        runs.iter_mut().for_each(|run| run.config["result"]["model"] = model_path.to_string_lossy().into());
         let replaces_run = model_path.exists();
-        self.model.save(&model_path)?;
+        Model::save_all(&Vec::from_iter(runs.iter().map(|run| &*run.model)), &model_path)?;
         if replaces_run {
             // The report describes the model that is now gone.
             folder.remove(REPORT)?;
         }
-        write_bytes(&folder.path.join(CONFIG), format!("{:#}\n", self.config).as_bytes())?;
-        write_bytes(&folder.path.join(METRICS), &json_lines(&self.losses))?;
-        write_bytes(&folder.path.join(HELD_OUT), &json_lines(&self.verdicts))?;
+        write_bytes(&folder.path.join(CONFIG), format!("{:#}\n", Self::config_of(runs)).as_bytes())?;
+        write_bytes(&folder.path.join(METRICS), &json_lines(runs, |run| &run.losses))?;
+        write_bytes(&folder.path.join(HELD_OUT), &json_lines(runs, |run| &run.verdicts))?;
         folder.remove_checkpoint()
     }
 
@@ -113,7 +155,8 @@ impl Run {
         let [balanced_accuracy, baseline_balanced_accuracy, nll, baseline_nll] =
             ["balanced_accuracy", "baseline_balanced_accuracy", "nll", "baseline_nll"].map(|key| stored[key].as_f64());
         let plain = HeldOut::new(metric, [score?, standard_error?, baseline?], stored["n"].as_u64()? as usize);
-        Some(HeldOut { balanced_accuracy, baseline_balanced_accuracy, nll, baseline_nll, ..plain })
+        let baselines = Vec::deserialize(&stored["baselines"]).unwrap_or_default();
+        Some(HeldOut { balanced_accuracy, baseline_balanced_accuracy, nll, baseline_nll, baselines, ..plain })
     }
 
     /// The options that it was trained with, apart from its earlier model and its pretrained encoder.
@@ -173,8 +216,23 @@ fn fingerprint(data: &Dataset) -> String {
     format!("{:016x}", (0..data.examples.len()).fold(Key(0), example).0)
 }
 
-fn json_lines(lines: &[impl Serialize]) -> Vec<u8> {
-    lines.iter().flat_map(|line| serde_json::to_vec(line).unwrap_or_default().into_iter().chain([b'\n'])).collect()
+/// A line of `metrics.jsonl` or `held_out.jsonl`. It names its target if the run has several.
+#[derive(Serialize, Deserialize)]
+struct Line<T> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    target: Option<String>,
+    #[serde(flatten)]
+    content: T,
+}
+
+fn json_lines<T: Serialize>(runs: &[Run], lines: impl Fn(&Run) -> &Vec<T>) -> Vec<u8> {
+    let target = |run: &Run| (runs.len() > 1).then(|| run.model.target().into());
+    let lines = runs.iter().flat_map(|run| lines(run).iter().map(|content| Line { target: target(run), content }));
+    lines.flat_map(|line| serde_json::to_vec(&line).unwrap_or_default().into_iter().chain([b'\n'])).collect()
+}
+
+fn lines_of<T: Clone>(lines: &[Line<T>], target: Option<&str>) -> Vec<T> {
+    lines.iter().filter(|line| line.target.as_deref() == target).map(|line| line.content.clone()).collect()
 }
 
 fn read_values<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {

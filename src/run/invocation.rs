@@ -179,7 +179,7 @@ impl Invocation {
             progress,
             as_first_release,
         };
-        job.load(reading, Some(schema), None)
+        job.load_like(&reading, schema)
     }
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::data::{Dataset, Examples, KeepLabels, Progress, Purpose, ReadOptions, Resolution, Schema, Source, Task};
-use crate::data::{check_before_training, load};
+use crate::data::{NameIndex, check_before_training, for_each_target, load};
 use crate::gpu::Gpu;
 use crate::model::{AUTO_IMAGE_PATCH, AUTO_IMAGE_SIDE, Model, Pretrained};
 use crate::recipes::Options;
@@ -56,18 +56,44 @@ impl Job {
         self.pretrained.largest_side(&self.options, gpu)
     }
 
-    /// The data, and the options with the earlier model and the pretrained encoder opened.
-    pub fn read(&self, reading: Reading, ranks: &Ranks) -> Result<(Dataset, Options)> {
-        let from = self.earlier.as_ref().map(|run| Model::load(&reading.folder.join(run))).transpose()?.map(Arc::new);
-        let largest_side = reading.largest_side.unwrap_or(AMPLE_SIDE);
-        let (folder, purpose) = (reading.folder, reading.purpose);
+    /// For each target, its data, and the options with the earlier model and the pretrained encoder opened.
+    pub fn read(&self, reading: &Reading, ranks: &Ranks) -> Result<Vec<(Dataset, Options)>> {
+        let earlier = self.earlier.as_ref().map(|run| Model::load_all(&reading.folder.join(run))).transpose()?;
+        let earlier = Vec::from_iter(earlier.into_iter().flatten().map(Arc::new));
+        let mut options = self.read_options(reading);
+        if earlier.len() > 1 {
+            options.target.get_or_insert_with(|| Vec::from_iter(earlier.iter().map(|it| it.target())).join(","));
+        }
+        let source = &Source::path_from(reading.folder, &self.data);
+        let targets = for_each_target(source, &options)?;
+        let has_several = targets.len() > 1;
+        let read = |mut options: ReadOptions| {
+            let name = options.target.clone().unwrap_or_default();
+            if has_several {
+                log::info!("target {name:?}:");
+            }
+            let is_own = |model: &&Arc<Model>| NameIndex::new(&[model.target().to_owned()]).find(&name).is_some();
+            let from = if has_several || earlier.len() > 1 { earlier.iter().find(is_own) } else { earlier.first() };
+            if from.is_none() && !earlier.is_empty() {
+                log::warn!("the earlier run has no model of {name:?}, so that target starts afresh");
+            }
+            options.like = from.map(|model| model.schema().clone());
+            self.read_target((source, options), from.cloned(), reading, ranks)
+        };
+        targets.into_iter().map(read).collect()
+    }
+
+    fn read_target(
+        &self,
+        (source, options): (&Source, ReadOptions),
+        from: Option<Arc<Model>>,
+        &Reading { folder, largest_side, purpose, .. }: &Reading,
+        ranks: &Ranks,
+    ) -> Result<(Dataset, Options)> {
         // What `auto` means depends on the data, so it is opened after the data is read.
         let named = self.pretrained.open_named(folder, ranks)?;
-        let data = self.load(
-            reading,
-            from.as_deref().map(Model::schema),
-            self.pretrained.image_size(named.as_ref(), largest_side),
-        )?;
+        let usual_image_size = self.pretrained.image_size(named.as_ref(), largest_side.unwrap_or(AMPLE_SIDE));
+        let data = load(source, &ReadOptions { usual_image_size, ..options })?;
         let pretrained = match (named, &data.examples) {
             (None, Examples::Rows(_)) if self.pretrained.is_auto() => return Err(Pretrained::unsuited_to_tables()),
             (None, examples) if self.pretrained.is_auto() => {
@@ -83,18 +109,25 @@ impl Job {
         Ok((data, Options { from, pretrained, ranks: ranks.clone(), ..self.options.clone() }))
     }
 
-    pub(super) fn load(
-        &self,
-        reading: Reading,
-        like: Option<&Schema>,
-        usual_image_size: Option<Resolution>,
-    ) -> Result<Dataset> {
-        let Reading { folder, largest_side, purpose, progress, as_first_release } = reading;
-        let (keep_labels, seed, like) = (self.keep_labels, self.options.seed, like.cloned());
-        let roles = self.roles.read_options(folder, progress);
-        let options =
-            ReadOptions { keep_labels, seed, like, usual_image_size, largest_side, purpose, as_first_release, ..roles };
-        load(&Source::path_from(folder, &self.data), &options)
+    /// The data of one of its targets, as the model with this `schema` reads it.
+    pub(super) fn load_like(&self, reading: &Reading, schema: &Schema) -> Result<Dataset> {
+        let source = &Source::path_from(reading.folder, &self.data);
+        let mut all = for_each_target(source, &self.read_options(reading))?;
+        let own = all.iter().position(|options| options.target == schema.target).unwrap_or(0);
+        load(source, &ReadOptions { like: Some(schema.clone()), ..all.swap_remove(own) })
+    }
+
+    fn read_options(&self, reading: &Reading) -> ReadOptions {
+        let &Reading { folder, largest_side, purpose, ref progress, as_first_release } = reading;
+        let roles = self.roles.read_options(folder, progress.clone());
+        ReadOptions {
+            keep_labels: self.keep_labels,
+            seed: self.options.seed,
+            largest_side,
+            purpose,
+            as_first_release,
+            ..roles
+        }
     }
 
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
@@ -157,7 +190,7 @@ pub(crate) fn open_auto(for_images: bool, ranks: &Ranks) -> Result<Pretrained> {
 #[serde(default, deny_unknown_fields)]
 #[command(next_help_heading = "Data")]
 pub(crate) struct Roles {
-    /// The column to predict; rows where it is blank are unlabeled
+    /// The column to predict, or several like A,B; rows where it is blank are unlabeled
     #[arg(long, value_name = "COLUMN")]
     target: Option<String>,
     /// The column of texts to learn from, in place of all other columns

@@ -9,7 +9,7 @@ use super::folder::{CHECKPOINT, RunFolder};
 use super::{Invocation, Reading, Run, TrainSettings};
 use crate::data::{Dataset, Progress, Purpose};
 use crate::model::FILE_NAME;
-use crate::recipes::Options;
+use crate::recipes::{Options, share_between_targets};
 use crate::train::{Checkpoints, Ranks};
 use crate::{Error, Result};
 
@@ -67,8 +67,8 @@ impl<'a> UnfinishedRun<'a> {
         Ok(Some(Self { invocation, settings, ranks, folder, checkpoints, keeps_empty_checkpoint: true }))
     }
 
-    /// The data, and the options to train it with.
-    pub fn read(&self, progress: Progress) -> Result<(Dataset, Options)> {
+    /// For each target, the data and the options to train it with.
+    pub fn read(&self, progress: Progress) -> Result<Vec<(Dataset, Options)>> {
         let (job, largest_side) = (&self.settings.job, self.invocation.largest_side);
         let reading = Reading {
             folder: &self.invocation.folder_of(job),
@@ -78,28 +78,27 @@ impl<'a> UnfinishedRun<'a> {
             // Only the leader has the checkpoint so far.
             as_first_release: self.ranks.leaders(self.checkpoints.revision())? == 1,
         };
-        let (data, options) = job.read(reading, self.ranks)?;
-        Ok((
-            data,
-            Options {
-                checkpoints: self.checkpoints.clone().every(self.settings.checkpoint_every.map(Into::into)),
-                ..options
-            },
-        ))
+        let mut targets = job.read(&reading, self.ranks)?;
+        let checkpoints = self.checkpoints.clone().every(self.settings.checkpoint_every.map(Into::into));
+        targets.iter_mut().for_each(|(_, options)| options.checkpoints = checkpoints.clone());
+        share_between_targets(&mut targets)?;
+        Ok(targets)
     }
 
     /// Takes the `outcome` of the work that `started` then, and saves the run if there is one.
-    pub fn finish(mut self, outcome: Result<Run>, started: Instant) -> Result<Run> {
+    pub fn finish(mut self, outcome: Result<Vec<Run>>, started: Instant) -> Result<Vec<Run>> {
         let Some(folder) = &self.folder else { return outcome };
         if let Err(Error::Interrupted) = outcome {
             self.keeps_empty_checkpoint = true;
             log::warn!("saved a checkpoint; go on with `scant resume {}`", folder.path.display());
         }
-        let mut run = outcome?;
-        run.config["data"] = self.settings.job.data.to_string_lossy().into();
-        run.config["invocation"] = json!(self.invocation);
-        run.config["result"]["seconds"] = started.elapsed().as_secs_f64().into();
-        run.save_in(folder).map(|()| run)
+        let mut runs = outcome?;
+        for run in &mut runs {
+            run.config["data"] = self.settings.job.data.to_string_lossy().into();
+            run.config["invocation"] = json!(self.invocation);
+            run.config["result"]["seconds"] = started.elapsed().as_secs_f64().into();
+        }
+        Run::save_in(&mut runs, folder).map(|()| runs)
     }
 }
 

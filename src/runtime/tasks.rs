@@ -12,7 +12,7 @@ use crate::data::{self, Chunk, Dataset, Examples, Purpose, Reader};
 use crate::gpu::Gpu;
 use crate::model::{Caution, Evaluation, Model, Predictions, Pretrained};
 use crate::recipes::{Options, Suspect, Trained, audit, train};
-use crate::report::page;
+use crate::report::{page, section};
 use crate::run::{Job, Loss, Reading, Run, UnfinishedRun};
 use crate::train::{Progress, Ranks};
 
@@ -28,20 +28,31 @@ impl Runtime {
         run: UnfinishedRun,
         reading: data::Progress,
         observer: impl FnOnce() -> O,
-    ) -> Result<Run>
+    ) -> Result<Vec<Run>>
     where
         O: FnMut(Progress) -> Result<()> + Send,
     {
         let started = Instant::now();
-        let (data, options) = run.read(reading)?;
-        run.finish(self.train(&data, &options, observer()), started)
+        let (targets, mut observer) = (run.read(reading)?, observer());
+        let train = |(data, options): &(Dataset, Options)| {
+            if let (Some(name), 2..) = (&data.schema.target, targets.len()) {
+                log::info!("learning {name:?}");
+            }
+            self.train(data, options, &mut observer)
+        };
+        run.finish(targets.iter().map(train).collect(), started)
     }
 
-    /// Reads a job's data, with images at a size that suits this device.
-    pub(crate) fn read(&self, job: &Job, purpose: Purpose, progress: data::Progress) -> Result<(Dataset, Options)> {
+    /// Reads each target of a job's data, with images at a size that suits this device.
+    pub(crate) fn read(
+        &self,
+        job: &Job,
+        purpose: Purpose,
+        progress: data::Progress,
+    ) -> Result<Vec<(Dataset, Options)>> {
         let largest_side = Some(self.largest_side(job)?);
         let reading = Reading { folder: Path::new(""), largest_side, purpose, progress, as_first_release: false };
-        job.read(reading, &Ranks::default())
+        job.read(&reading, &Ranks::default())
     }
 
     /// Trains a model as [`train`] does, keeps a record of it, and warns if its score is poor or may mislead. The
@@ -145,7 +156,15 @@ impl Runtime {
     /// A run's report, as one HTML page. It scores the model on `test`, or else on the labels that the run held out.
     /// Without the training `data`, it leaves out the parts that show examples.
     pub fn report(&self, run: &Run, data: Option<&Dataset>, test: Option<Reader>) -> Result<String> {
-        self.with_gpu_and_predictor(run.model(), |gpu, predictor| page(gpu, run, &predictor, data, test))
+        self.report_all(vec![(run, data, test)])
+    }
+
+    /// The same for the runs of several targets, each with its own data, on one page.
+    pub fn report_all(&self, targets: Vec<(&Run, Option<&Dataset>, Option<Reader>)>) -> Result<String> {
+        let section = |(run, data, test): (&Run, _, _)| {
+            self.with_gpu_and_predictor(run.model(), |gpu, predictor| section(gpu, run, &predictor, data, test))
+        };
+        page(targets.into_iter().map(section).collect::<Result<_>>()?)
     }
 }
 
@@ -155,8 +174,10 @@ fn warn_of_score(trained: &Trained, data: &Dataset, options: &Options) {
     // The newest labels were chosen because the model found them hard, so it may well do no better than a constant there.
     let are_all_chosen = data.origin.suggested && trained.scores_only_new_labels;
     if !held_out.beats_baseline() && !are_all_chosen {
+        let name = data.schema.target.as_ref().filter(|_| options.has_other_targets());
+        let model = name.map_or("the model".into(), |name| format!("the model of {name:?}"));
         log::warn!(
-            "the model does no better than a constant on held-out labels; label more examples, or check the labels"
+            "{model} does no better than a constant on held-out labels; label more examples, or check the labels"
         );
     }
     if were_chosen {

@@ -80,7 +80,11 @@ struct Journal {
 /// Lets [`train`](crate::recipes::train) save its progress, and later resume to the same model, bit for bit. It saves
 /// about twice a minute, and when its observer returns [`Error::Interrupted`]. The default saves nothing.
 #[derive(Clone, Default)]
-pub struct Checkpoints(Option<Arc<Mutex<Journal>>>);
+pub struct Checkpoints {
+    journal: Option<Arc<Mutex<Journal>>>,
+    /// Goes before the names of its entries, where several targets share the file.
+    prefix: String,
+}
 
 impl Checkpoints {
     /// Checkpoints for a new run. The first save replaces any file at `path`.
@@ -110,11 +114,11 @@ impl Checkpoints {
     fn with_contents(path: &Path, contents: Contents, saved_entries: Option<usize>) -> Self {
         let next_save = Instant::now() + USUAL_INTERVAL;
         let journal = Journal { path: path.into(), contents, every: None, read_only: false, next_save, saved_entries };
-        Self(Some(Arc::new(Mutex::new(journal))))
+        Self { journal: Some(Arc::new(Mutex::new(journal))), prefix: String::new() }
     }
 
     fn journal(&self) -> Option<MutexGuard<'_, Journal>> {
-        self.0.as_ref().map(|journal| journal.lock().unwrap_or_else(PoisonError::into_inner))
+        self.journal.as_ref().map(|journal| journal.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     fn writable(&self) -> Option<MutexGuard<'_, Journal>> {
@@ -128,12 +132,21 @@ impl Checkpoints {
         if ranks.is_leader() {
             return Ok(self.clone());
         } else if bytes.is_empty() {
-            return Ok(Self::default());
+            return Ok(Self { journal: None, prefix: self.prefix.clone() });
         }
         let path = Path::new("of rank 0");
         let copy = Self::with_contents(path, Contents::read(&bytes).map_err(|cause| unreadable(path, cause))?, None);
         copy.journal().iter_mut().for_each(|journal| journal.read_only = true);
-        Ok(copy)
+        Ok(Self { prefix: self.prefix.clone(), ..copy })
+    }
+
+    /// The part for one of several targets. Only the whole is [bound](Self::bind) to the data and the options.
+    pub(crate) fn part(&self, index: usize) -> Self {
+        Self { prefix: format!("target {index}/"), ..self.clone() }
+    }
+
+    pub(crate) fn is_part(&self) -> bool {
+        !self.prefix.is_empty()
     }
 
     pub(crate) fn started_by(self, invocation: Value) -> Self {
@@ -159,7 +172,7 @@ impl Checkpoints {
 
     /// Saves the hashes of a new run's data and options. In a resumed run, fails if they differ from the saved ones.
     pub(crate) fn bind(&self, identity: impl FnOnce() -> [u64; 2]) -> Result<()> {
-        let Some(mut journal) = self.writable() else { return Ok(()) };
+        let Some(mut journal) = self.writable().filter(|_| !self.is_part()) else { return Ok(()) };
         let identity = identity();
         let Some(bound) = journal.contents.identity else {
             journal.contents.identity = Some(identity);
@@ -178,13 +191,14 @@ impl Checkpoints {
     pub(crate) fn get<T: Checkpointable>(&self, name: &str) -> Result<Option<T>> {
         let Some(journal) = self.journal() else { return Ok(None) };
         let mismatch = || unreadable(&journal.path, FILE.damaged(format!("{name} does not fit")));
-        journal.contents.entries.get(name).map(|entry| T::from_entry(entry.clone()).ok_or_else(mismatch)).transpose()
+        let entry = journal.contents.entries.get(&format!("{}{name}", self.prefix));
+        entry.map(|entry| T::from_entry(entry.clone()).ok_or_else(mismatch)).transpose()
     }
 
     /// Stores an entry for the next save. `make` is not called if there is no file to save to.
     pub(crate) fn put(&self, name: &str, make: impl FnOnce() -> Result<CheckpointEntry>) -> Result<()> {
         let Some(mut journal) = self.writable() else { return Ok(()) };
-        journal.contents.entries.insert(name.into(), make()?);
+        journal.contents.entries.insert(format!("{}{name}", self.prefix), make()?);
         Ok(())
     }
 
@@ -194,7 +208,7 @@ impl Checkpoints {
         if let Some(result) = self.get(name)? {
             return Ok(result);
         }
-        let (result, prefix) = (work()?, format!("{name}/"));
+        let (result, prefix) = (work()?, format!("{}{name}/", self.prefix));
         self.journal()
             .iter_mut()
             .for_each(|journal| journal.contents.entries.retain(|key, _| !key.starts_with(&prefix)));

@@ -91,10 +91,3 @@ fn pictures_and_texts_past_a_limit_are_named_and_skipped() {
         assert!(skipped.contains("huge") && skipped.contains("limit") && !skipped.contains("small"), "{skipped}");
     }
 }
-
-#[test]
-fn an_exact_gp_refuses_too_many_labels() {
-    let desk = Desk::new();
-    desk.write_table("many.csv", "x,y", (0..12_001).map(|row| format!("{},{}", draw(row, 0), draw(row, 1))));
-    assert_fails(capped(&desk, 20, "train many.csv --target y --method gp -o run"), 2, &["labeled rows", "not 12001"]);
-}

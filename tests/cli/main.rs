@@ -11,6 +11,7 @@ mod failures;
 #[cfg(target_os = "linux")]
 mod faulty_driver;
 mod guide;
+mod hard_tables;
 mod honest_scores;
 mod hub;
 mod images;
@@ -27,6 +28,7 @@ mod stored;
 mod suggest;
 mod table_faults;
 mod tables;
+mod targets;
 mod texts;
 mod transformers;
 

@@ -48,15 +48,15 @@ fn shifting_or_scaling_a_column_changes_nothing() {
 #[test]
 fn a_targets_offset_and_scale_cost_no_precision() {
     let desk = Desk::new();
-    let predict = |offset: f64, unit: f64| {
+    let predict = |offset: f64, unit: f64, scale: &str| {
         let row = |i| format!("{},{}", draw(i, 0), offset + unit * (draw(i, 0) + draw(i, 1) / 4.0));
         desk.write_table("train.csv", "a,y", (0..30).map(row));
-        desk.run("train train.csv --target y --method gp -o run --overwrite");
+        desk.run(&format!("train train.csv --target y --method gp --scale {scale} -o run --overwrite"));
         Vec::from_iter(desk.predicted("run train.csv", "prediction").into_iter().map(|y| (y - offset) / unit))
     };
-    let expected = predict(0.0, 1.0);
-    for (offset, unit) in [(1e9, 1.0), (0.0, 1e-200), (0.0, 1e200)] {
-        assert_close(&predict(offset, unit), &expected, 1e-4);
+    // An offset changes what a logarithm makes of the target.
+    for (offset, unit, scale) in [(1e9, 1.0, "linear"), (0.0, 1e-200, "auto"), (0.0, 1e200, "auto")] {
+        assert_close(&predict(offset, unit, scale), &predict(0.0, 1.0, scale), 1e-4);
     }
 }
 

@@ -16,7 +16,7 @@ const ORDERS: [(&[&str], &str); 3] = [
     (&["data"], "io strings dataset formats columns labels load prepare copies check"),
     (
         &["recipes"],
-        "progress method warm_start options flags features problem validate learners plan training audit compare suggest",
+        "progress time_left method warm_start options flags features problem validate learners screening plan training several audit compare suggest",
     ),
 ];
 

@@ -3,6 +3,7 @@
 mod attention;
 mod bilinear;
 mod binary;
+pub(super) mod cholesky;
 pub(super) mod conv;
 pub(super) mod covariance;
 mod gaussian;

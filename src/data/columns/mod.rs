@@ -24,4 +24,4 @@ pub use prune::{are_distinct_integers, prune, retain_columns};
 pub use statistics::mean_and_std;
 pub use survey::Survey;
 pub use units::Unit;
-pub use wild::{Wild, is_code, missing_code, wild_values};
+pub use wild::{Wild, is_code, missing_code, wild_labels, wild_values};

@@ -62,3 +62,12 @@ pub fn wild_values(values: impl Iterator<Item = f64>) -> Option<Wild> {
     let values = [&counted[..bottom], &counted[top + 1..]].concat();
     (!values.is_empty()).then(|| Wild { values, others: [sorted[bottom], counted[top]] })
 }
+
+/// For each label, whether it is a code for a missing value or lies beyond a wide gap.
+pub fn wild_labels(labels: &[f64]) -> Vec<bool> {
+    let mut wild = missing_code(labels.iter().copied()).map_or(Vec::new(), |codes| codes.values);
+    let others = wild_values(labels.iter().copied().filter(|label| !wild.contains(label)));
+    wild.extend(others.into_iter().flat_map(|it| it.values));
+    wild.sort_by(f64::total_cmp);
+    labels.iter().map(|label| wild.binary_search_by(|it| it.total_cmp(label)).is_ok()).collect()
+}

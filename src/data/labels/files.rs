@@ -16,6 +16,8 @@ pub struct LabelFiles<'a> {
     pub labels: &'a [Source],
     /// Files whose labels replace all others.
     pub corrections: &'a [Source],
+    /// The column that is being learned. A file of `audit` may also hold the labels of others.
+    pub target: Option<&'a str>,
     /// The columns of ids and of labels, if the user named them.
     pub columns: Option<&'a [String; 2]>,
     pub notation: Notation,
@@ -32,6 +34,24 @@ impl LabelFiles<'_> {
     pub fn add_to(&self, raw: &mut RawLabels, own: usize, ids: &Ids) -> Result<()> {
         self.add_labels(raw, own, ids)?;
         self.corrections.iter().try_for_each(|file| self.correct(raw, file, ids))
+    }
+
+    /// With several targets, each label must say which of them it is for.
+    pub fn require_targets(&self, targets: &[String]) -> Result<()> {
+        for file in self.labels.iter().chain(self.corrections) {
+            let table = self.open_table(file, None)?;
+            let Some(column) = target_column(&table) else {
+                return file.refuse("with several targets, it needs the columns that `scant audit` writes; or put these labels in the data");
+            };
+            for row in table.rows()? {
+                let row = row?;
+                let name = unescape_cell(row.get(column));
+                if !targets.iter().any(|target| fold(target) == fold(name)) {
+                    return Err(Error::input(format!("{}: {} is not a target", table.name.at(row.line), quote(name))));
+                }
+            }
+        }
+        Ok(())
     }
 
     /// No example may get a label from these files twice.
@@ -85,6 +105,9 @@ impl LabelFiles<'_> {
             }
         }
         match changed + removed {
+            0 if target_column(&self.open_table(file, None)?).is_some() => {
+                log::info!("{file} changes no label of this target")
+            }
             0 => log::warn!("{file} corrects nothing; edit its column label, as the column suggested is not read"),
             _ => log::info!("{file} changes {changed} labels and removes {removed}"),
         }
@@ -119,7 +142,6 @@ impl LabelFiles<'_> {
 
     fn read_table(&self, raw: &mut RawLabels, file: &Source, ids: &Ids, corrects: bool) -> Result<Entries> {
         // The files of `suggest` and `audit` keep their own columns beside those of another tool.
-        let is_ours = |table: &Table| ["id", "label", "score"].iter().all(|name| table.find(name).is_some());
         let named =
             self.columns.filter(|_| !corrects && !self.open_table(file, None).is_ok_and(|table| is_ours(&table)));
         let survey = Survey::to_hold(self.open_table(file, named)?)?;
@@ -135,9 +157,12 @@ impl LabelFiles<'_> {
         let group_column =
             table.find(GROUP).filter(|&column| !has_other_role(column) && !self.notation.is_first_release);
         let exact_column = table.find(EXACT_ID);
-        let mut entries = Vec::new();
+        let (mut entries, own_target) = (Vec::new(), target_column(table).zip(self.target));
         for row in table.rows()? {
             let row = row?;
+            if own_target.is_some_and(|(column, target)| fold(unescape_cell(row.get(column))) != fold(target)) {
+                continue;
+            }
             let cell = |column: Option<usize>| column.map_or("", |column| row.get(column));
             let id = unescape_cell(row.get(layout.id));
             let bad_id = |why| Error::input(format!("{}: the id {} {why}", table.name.at(row.line), quote(id)));
@@ -148,6 +173,16 @@ impl LabelFiles<'_> {
         ids.report_loose_match(&table.name);
         Ok(entries)
     }
+}
+
+/// Whether `suggest` or `audit` wrote it.
+fn is_ours(table: &Table) -> bool {
+    ["id", "label", "score"].iter().all(|name| table.find(name).is_some())
+}
+
+/// The column in which an audit of several targets names each label's.
+fn target_column(table: &Table) -> Option<usize> {
+    table.find("target").filter(|_| is_ours(table) && table.find("suggested").is_some())
 }
 
 /// The data's own column `id`, if it has one and a label file is a table. Where no id column was named, a label

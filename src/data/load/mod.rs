@@ -11,6 +11,7 @@ mod roles;
 mod streams;
 mod table_options;
 mod tables;
+mod targets;
 mod texts;
 mod training_labels;
 
@@ -22,6 +23,7 @@ pub use options::{Progress, ReadOptions, ReaderOptions};
 pub use reader::{Chunk, Reader, SLOW_CHUNK_LEN};
 use streams::ImageStream;
 use tables::load_table;
+pub use targets::for_each_target;
 use texts::{load_text_folder, load_text_table};
 
 use crate::Result;

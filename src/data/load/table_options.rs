@@ -48,6 +48,7 @@ impl ReadOptions {
         LabelFiles {
             labels: &self.labels,
             corrections: &self.corrections,
+            target: self.target.as_deref().or(self.like.as_ref().and_then(|schema| schema.target.as_deref())),
             columns: self.label_columns.as_ref(),
             notation: self.notation(),
             shows_percent: self.model_of_labels().is_none_or(|schema| schema.style.label_unit == "%"),
@@ -60,8 +61,9 @@ impl ReaderOptions {
         TableOptions { sheet: self.sheet.clone(), ..for_model(schema, self.no_header) }
     }
 
-    pub(super) fn label_files(&self, schema: &Schema) -> LabelFiles<'_> {
+    pub(super) fn label_files<'a>(&'a self, schema: &'a Schema) -> LabelFiles<'a> {
         LabelFiles {
+            target: schema.target.as_deref(),
             labels: &self.labels,
             corrections: &[],
             columns: self.label_columns.as_ref(),

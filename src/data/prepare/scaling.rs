@@ -22,7 +22,7 @@ enum Encoding {
     OneHot { levels: usize },
 }
 
-/// Compresses a column's tails, so that outliers do not dominate. Both forms give the same result if the column is
+/// Compresses a column's tails, so that outliers do not dominate. All forms give the same result if the column is
 /// shifted or scaled.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -31,6 +31,8 @@ enum Warp {
     Asinh { spread: f64 },
     /// `log(0.1 + (max(x, least) - least) / (median - least))`, for a column with a long upper tail.
     Log { least: f64 },
+    /// Like `Asinh`, with a spread so wide that only wild values are compressed. It keeps a linear relation linear.
+    Straight { spread: f64 },
 }
 
 impl Warp {
@@ -41,10 +43,11 @@ impl Warp {
         if let Some(&least) = sorted.first().filter(|&&least| skewness > 1.0 && least < median) {
             return Self::Log { least };
         }
-        let half_range = |tail: f64| Some(quantile(sorted, 1.0 - tail)? / 2.0 - quantile(sorted, tail)? / 2.0);
-        // The central 68% of a column that is mostly one value have no width, so wider ranges are tried in turn.
-        let half_range = [0.16, 0.025, 0.0].into_iter().filter_map(half_range).find(|&half| half > 0.0);
-        Self::Asinh { spread: (4.0 * half_range.unwrap_or(1.0)).min(f64::MAX) }
+        Self::Asinh { spread: (4.0 * half_range(sorted, &[0.16, 0.025, 0.0])).min(f64::MAX) }
+    }
+
+    fn straight(sorted: &[f64], _median: f64) -> Self {
+        Self::Straight { spread: (8.0 * half_range(sorted, &[0.025, 0.0])).min(f64::MAX) }
     }
 
     fn apply(self, cell: f64, median: f64) -> f64 {
@@ -52,12 +55,19 @@ impl Warp {
         const FAR: f64 = 1e30;
         let cell = if cell.is_nan() { median } else { cell };
         match self {
-            Self::Asinh { spread } => asinh(((cell - median) / spread).clamp(-FAR, FAR)),
+            Self::Asinh { spread } | Self::Straight { spread } => asinh(((cell - median) / spread).clamp(-FAR, FAR)),
             Self::Log { least } => {
                 (0.1 + ((cell / 2.0 - least / 2.0) / (median / 2.0 - least / 2.0)).clamp(0.0, FAR)).ln()
             }
         }
     }
+}
+
+/// Half the width of the range that leaves out a share at each end. The centre of a column that is mostly one value has
+/// no width, so the shares of `tails` are tried in turn.
+fn half_range(sorted: &[f64], tails: &[f64]) -> f64 {
+    let half = |&tail: &f64| Some(quantile(sorted, 1.0 - tail)? / 2.0 - quantile(sorted, tail)? / 2.0);
+    tails.iter().filter_map(half).find(|&half| half > 0.0).unwrap_or(1.0)
 }
 
 /// A faster `f64::asinh`. It loses digits of results very near 0, which does no harm: scaled inputs are of about unit
@@ -69,11 +79,24 @@ fn asinh(x: f64) -> f64 {
 impl Scaling {
     /// Fits one encoding per column.
     pub(crate) fn fit(columns: &[Column], rows: &Rows) -> Self {
+        Self::with_warps(columns, rows, Warp::fit)
+    }
+
+    /// The same, but it keeps the shape of each column.
+    pub(crate) fn fit_straight(columns: &[Column], rows: &Rows) -> Self {
+        Self::with_warps(columns, rows, Warp::straight)
+    }
+
+    pub(crate) fn is_straight(&self) -> bool {
+        self.0.iter().any(|encoding| matches!(encoding, Encoding::Number { warp: Warp::Straight { .. }, .. }))
+    }
+
+    fn with_warps(columns: &[Column], rows: &Rows, warp: fn(&[f64], f64) -> Warp) -> Self {
         let sample = || (0..rows.len()).step_by(rows.len().div_ceil(SAMPLE).max(1));
         let cells = |column: usize| sample().map(|row| rows.row(row)[column]).collect();
         let encoding = |(index, column): (usize, &Column)| match &column.kind {
             ColumnKind::Category(levels) => Encoding::OneHot { levels: levels.len() },
-            ColumnKind::Number | ColumnKind::Boolean | ColumnKind::Date { .. } => Encoding::number(cells(index)),
+            ColumnKind::Number | ColumnKind::Boolean | ColumnKind::Date { .. } => Encoding::number(cells(index), warp),
         };
         Self(columns.iter().enumerate().map(encoding).collect())
     }
@@ -113,11 +136,11 @@ impl Scaling {
 }
 
 impl Encoding {
-    fn number(cells: Vec<f64>) -> Self {
+    fn number(cells: Vec<f64>, warp: fn(&[f64], f64) -> Warp) -> Self {
         let mut known: Vec<_> = cells.iter().copied().filter(|cell| !cell.is_nan()).collect();
         known.sort_by(f64::total_cmp);
         let median = quantile(&known, 0.5).unwrap_or(0.0);
-        let warp = Warp::fit(&known, median);
+        let warp = warp(&known, median);
         let (mean, std) = mean_and_std(&cells.iter().map(|&cell| warp.apply(cell, median)).collect::<Vec<_>>());
         Self::Number { median, warp, mean, std, flag_missing: known.len() < cells.len() }
     }

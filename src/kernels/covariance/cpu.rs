@@ -141,6 +141,11 @@ fn correlate<V: Vector>(correlation: Correlation, r_squared: V) -> [V; 2] {
             let value = (r * -1.0).exp_or_zero();
             [value, (value * -0.5 / r.at_least(1e-5)).where_positive(r - 1e-5)]
         }
+        Correlation::Matern32 => {
+            let s = (r_squared.at_most(1e6) * 3.0).sqrt();
+            let decay = (s * -1.0).exp_or_zero();
+            [decay * (s + 1.0), decay * -1.5]
+        }
         Correlation::Matern52 => {
             let s = (r_squared.at_most(1e6) * 5.0).sqrt();
             let decay = (s * -1.0).exp_or_zero();

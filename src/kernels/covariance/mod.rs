@@ -20,6 +20,8 @@ pub enum Correlation {
     Matern12,
     /// `(1 + s + s^2 / 3) exp(-s)` with `s = sqrt(5) r`.
     Matern52,
+    /// `(1 + s) exp(-s)` with `s = sqrt(3) r`.
+    Matern32,
 }
 
 impl Correlation {
@@ -27,6 +29,7 @@ impl Correlation {
         match self {
             Self::Rbf => "rbf",
             Self::Matern12 => "matern12",
+            Self::Matern32 => "matern32",
             Self::Matern52 => "matern52",
         }
     }

@@ -7,7 +7,8 @@ use crate::kernels::DIRECTIONS;
 use crate::kernels::reduce::combine;
 use crate::kernels::reduce::wgsl::RUN;
 
-static COVARIANCE: Shader = shader!("gp/covariance", kernel: ["rbf", "matern12", "matern52"], direction: DIRECTIONS);
+static COVARIANCE: Shader =
+    shader!("gp/covariance", kernel: ["rbf", "matern12", "matern32", "matern52"], direction: DIRECTIONS);
 static POINT_GRADIENT: Shader = shader!("gp/point_gradient");
 
 pub(crate) static SHADERS: &[&Shader] = &[&COVARIANCE, &POINT_GRADIENT];

@@ -76,7 +76,12 @@ impl FeatureSet {
 
     /// The columns of the labeled examples, in the order of the data. The pool must hold them all.
     pub fn labeled_columns(&self, data: &Dataset) -> Vec<usize> {
-        data.labeled().into_iter().filter_map(|example| self.columns[example]).collect()
+        self.columns_of(&data.labeled())
+    }
+
+    /// The columns of these examples, which must be in the pool.
+    pub fn columns_of(&self, examples: &[usize]) -> Vec<usize> {
+        examples.iter().filter_map(|&example| self.columns[example]).collect()
     }
 
     /// The columns of the pool's unlabeled examples, ascending.

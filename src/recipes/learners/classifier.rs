@@ -195,12 +195,7 @@ impl Learner for Classifier {
         // Prediction has no use for a decoder, but the report shows what it makes.
         arrays.extend(trainer.download()?.into_iter().filter(|(name, _)| name.starts_with(DECODER)));
         let usual_temperature = Temperature::near(self.overconfidence);
-        Ok(Validated {
-            members: vec![Member { weight: 1.0, arrays, architecture }],
-            folds,
-            held_out,
-            usual_temperature,
-        })
+        Ok(Validated { members: vec![Member::new(architecture, arrays)], folds, held_out, usual_temperature })
     }
 }
 

@@ -78,7 +78,7 @@ pub(super) fn fold_by_fold(
 pub(super) fn linear_member(Frozen { network, mut arrays }: Frozen, head: Affine) -> Member {
     arrays.extend(head.to_layer(HEAD));
     let architecture = Architecture { network, head: HeadSpec::Linear, outputs: head.bias.len() };
-    Member { weight: 1.0, architecture, arrays }
+    Member::new(architecture, arrays)
 }
 
 /// A member that is a linear `head` on the model's trunk.

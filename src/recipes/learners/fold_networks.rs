@@ -132,11 +132,12 @@ impl Learner for FoldNetworks {
     fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
         let widths = if problem.classes.is_empty() { &WIDTHS } else { &WIDTHS[..3] };
         let training = SideBySide::new(problem, &self.input, widths, observer)?;
-        let (mut weights, mut head) = (Vec::new(), HeadSpec::Linear);
+        let mut weights = Vec::new();
         for stage in &self.stages {
-            (weights, head) = (self.run_stage(&training, stage, &folds.splits(), &weights, observer)?, stage.head);
+            weights = self.run_stage(&training, stage, &folds.splits(), &weights, observer)?;
         }
-        let (members, held_out) = training.finish(head, folds, [&weights; 2], observer)?;
+        let (members, held_out) =
+            training.finish(&self.stages[self.stages.len() - 1], folds, [&weights; 2], observer)?;
         Ok(Validated { members, folds: folds.clone(), held_out, usual_temperature: Temperature::near(1.0) })
     }
 }

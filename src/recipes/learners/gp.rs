@@ -1,4 +1,6 @@
-//! Exact Gaussian processes on a table's columns or on features, with a length scale for each.
+//! Gaussian processes on a table's columns or on features, with a length scale for each.
+
+use nalgebra::DMatrix;
 
 use super::side_by_side::{SideBySide, Stage};
 use super::{Input, Learner};
@@ -14,6 +16,28 @@ use crate::train::Observer;
 /// Hyperparameters are fitted on batches of at most this many labels. Prediction uses them all.
 const BATCH: usize = 512;
 const RATES: Rates = Rates { network: 0.0, kernel: 0.2, weight_decay: 0.0, max_gradient_norm: None };
+const SCREENING_STEPS: usize = 30;
+
+/// A kernel, the prior on its length scales, and the steps that its hyperparameters take to settle.
+#[derive(Clone, Copy)]
+pub struct GpVariant(GpKernel, LengthPrior, usize);
+
+impl GpVariant {
+    pub const ROUGH: Self = Self(GpKernel::Rough, LengthPrior::HeavyTailed, 60);
+    pub const SMOOTH: Self = Self(GpKernel::Smooth, LengthPrior::Normal(0.5), 40);
+    pub const SPARSE: Self = Self(GpKernel::Sparse, LengthPrior::HeavyTailed, 60);
+    pub const ADDITIVE: Self = Self(GpKernel::Additive, LengthPrior::HeavyTailed, 50);
+    pub const OFFSET: Self = Self(GpKernel::Offset, LengthPrior::HeavyTailed, 100);
+    /// A class says less about the length scales than a number does, so their prior is narrower.
+    pub const FOR_CLASSES: Self = Self(GpKernel::Smooth, LengthPrior::Normal(0.25), 40);
+    /// Like a support vector machine, it can give all that lies far from the labels to one class.
+    pub const OFFSET_FOR_CLASSES: Self = Self(GpKernel::Offset, LengthPrior::Normal(0.25), 40);
+
+    /// For classes of which a few columns tell most. The more classes there are, the more each label says.
+    pub fn selective(classes: usize) -> Self {
+        Self(GpKernel::Smooth, LengthPrior::Normal(0.5 * (classes as f32).powf(0.25)), 40)
+    }
+}
 
 pub struct Gp {
     input: Input,
@@ -21,10 +45,34 @@ pub struct Gp {
 }
 
 impl Gp {
-    /// `steps` are those that its hyperparameters take to settle.
-    pub fn new(flags: &Flags, input: &Input, name: &str, kernel: GpKernel, prior: LengthPrior, steps: usize) -> Self {
+    pub fn new(flags: &Flags, input: &Input, name: &str, GpVariant(kernel, prior, steps): GpVariant) -> Self {
         let stage = Stage::new(flags, name, HeadSpec::Gp(kernel), steps, flag!(flags.batch).unwrap_or(BATCH), RATES);
         Self { input: input.clone(), stage: Stage { prior: Some(prior), ..stage } }
+    }
+
+    /// A quick one, whose judgement of the labels does not depend on `--steps` or `--batch`.
+    pub fn for_screening(flags: &Flags, input: &Input) -> Self {
+        let mut gp = Self::new(flags, input, "screening", GpVariant::SPARSE);
+        (gp.stage.plan.steps, gp.stage.batch) = (flags.options.profiled_steps.unwrap_or(SCREENING_STEPS), BATCH / 2);
+        gp
+    }
+
+    /// Fits hyperparameters to the labels of `fitted`, in a stage of this `name`. Gives the prior covariance, noise
+    /// included, within each of the `blocks` of the labels of `all`.
+    pub fn priors(
+        &self,
+        name: &str,
+        fitted: &Problem,
+        all: &Problem,
+        blocks: &[impl AsRef<[usize]>],
+        observer: &mut Observer,
+    ) -> Result<Vec<DMatrix<f64>>> {
+        let mut stage = self.stage.clone();
+        stage.plan.stage = name.into();
+        let training = SideBySide::new(fitted, &self.input, &[], observer)?;
+        let mut trainer = training.trainer(&stage, &[(None, 0.0)], &[])?;
+        let weights = trainer.run(observer).and_then(|()| trainer.download())?;
+        SideBySide::new(all, &self.input, &[], observer)?.priors(stage.head, &weights, blocks)
     }
 }
 
@@ -45,7 +93,7 @@ impl Learner for Gp {
         let weights = trainer.run(observer).and_then(|()| trainer.download())?;
         let weights = Vec::from_iter((0..trainees.len()).map(|trainee| member_of(&weights, trainee)));
         let (members, held_out) =
-            training.finish(self.stage.head, folds, weights.split_at(folds.count).into(), observer)?;
+            training.finish(&self.stage, folds, weights.split_at(folds.count).into(), observer)?;
         // For classes it predicts standardised one-hot labels. Before standardising, 0.2 is worth about 1 in a logit.
         let usual_temperature = Temperature::near(0.2 / training.targets.std);
         Ok(Validated { members, folds: folds.clone(), held_out, usual_temperature })

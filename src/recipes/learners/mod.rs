@@ -1,34 +1,46 @@
 //! Learners, which fit the labels and give the members of a model.
 //!
 //! To add one, implement [`Learner`] in a file here and name it in `plan/`. `tests.rs` then runs on it too. Its numerical
-//! method goes in `algorithms/`. If it predicts with something other than a linear layer or a GP, that is a new head in
+//! method goes in `algorithms/`. If it predicts with something other than a linear layer, a GP or trees, that is a new head in
 //! `model/`.
 //!
 //! | Files | Hold |
 //! |---|---|
 //! | `learner` | The trait |
-//! | `fold_by_fold`, `side_by_side` | Two ways to fit the folds: in turn on the host, or as one batch on the device |
-//! | `beside` | A wrapper that gives a learner other features than the plan's |
+//! | `fold_by_fold`, `on_rows`, `side_by_side` | Ways to fit the folds: in turn on the host, from features or from rows; or as one batch on the device |
+//! | `beside`, `log_scale` | Wrappers that give a learner other features than the plan's, or the target's logarithm |
 //! | The others | One kind of learner each |
 
 mod beside;
+mod borrowing;
 mod classifier;
 mod fold_by_fold;
 mod fold_networks;
 mod gp;
 mod labels_only;
 mod learner;
+mod linear;
+mod log_scale;
+mod on_rows;
+mod row_spreading;
 mod self_training;
 mod side_by_side;
 mod spreading;
 #[cfg(test)]
 mod tests;
+mod trees;
 
 pub(super) use beside::Beside;
+pub(super) use borrowing::Borrowing;
 pub(super) use classifier::{Classifier, ClassifierDefaults};
 pub(super) use fold_networks::{FoldNetworks, SsdklStart};
-pub(super) use gp::Gp;
+pub(super) use gp::{Gp, GpVariant};
 pub(super) use labels_only::{LogisticOnFeatures, LogisticOnTerms};
 pub(super) use learner::{Input, Learner, TrainableEncoder};
+pub(super) use linear::Linear;
+pub(super) use log_scale::OnLogScale;
+pub(super) use row_spreading::RowSpreading;
 pub(super) use self_training::SelfTraining;
+pub(super) use side_by_side::most_exact_labels;
 pub(super) use spreading::Spreading;
+pub(super) use trees::{TreeMethod, Trees};

@@ -3,24 +3,36 @@
 use std::borrow::Cow;
 use std::rc::Rc;
 
+use nalgebra::DMatrix;
+use rand::seq::IndexedRandom;
+
 use super::Input;
-use crate::Result;
 use crate::data::{BatchSize, Examples, Sampler};
 use crate::gpu::Precision;
 use crate::model::{Architecture, HeadSpec, Member, Outputs, Runner, as_rows};
-use crate::nn::{Arrays, Builder, EncoderSpec, GpHead, LengthPrior, NetworkSpec, Preprocessing, Rates, stack};
+use crate::nn::{
+    Arrays, Builder, EncoderSpec, GpHead, GpKernel, LengthPrior, NetworkSpec, Preprocessing, Rates, stack,
+};
 use crate::objectives::{GaussianProcess, Head, Jitter, Objective, SquaredError, Supervised, Targets};
+use crate::recipes::Method;
 use crate::recipes::flags::Flags;
 use crate::recipes::problem::{Problem, StandardTargets};
 use crate::recipes::progress::as_stage;
 use crate::recipes::validate::{Folds, Split};
 use crate::train::{Observer, Plan, Schedule, Trainer};
+use crate::{Error, Key, Result};
 
 /// The unlabeled examples in a step of `ssdkl`: rows, or images and texts.
 const UNLABELED_ROWS: usize = 128;
 const UNLABELED_ENCODED: usize = 32;
+/// Past this, a model's exact GPs take gigabytes even where the device can bind them.
+const MOST_EXACT: usize = 12_000;
+/// `auto` holds several GPs, and should be quick.
+const MOST_EXACT_IN_AUTO: usize = 4096;
+const INDUCING_POINTS: usize = 1024;
 
 /// One run of the training loop.
+#[derive(Clone)]
 pub struct Stage {
     pub plan: Plan,
     pub head: HeadSpec,
@@ -33,6 +45,8 @@ pub struct Stage {
     pub alphas: Vec<f32>,
     /// The unlabeled rows in a step, where an alpha is above 0.
     pub unlabeled_rows: usize,
+    /// Whether its GP keeps to the device's budget. One that the user has named gets all that there is.
+    pub is_thrifty: bool,
 }
 
 impl Stage {
@@ -55,8 +69,14 @@ impl Stage {
             class_loss: Head::Softmax,
             alphas: vec![0.0],
             unlabeled_rows: UNLABELED_ROWS,
+            is_thrifty: flags.options.method == Method::Auto && !flags.is_first_revision(),
         }
     }
+}
+
+/// The most labels of an exact GP whose covariance, padded to a multiple of four, fits a buffer of this length.
+pub fn most_exact_labels(buffer_len: usize) -> usize {
+    (buffer_len.isqrt() / 4 * 4).min(MOST_EXACT)
 }
 
 /// A member in training: the split that it learns from, or `None` for all labels, and its weight on the variance of
@@ -80,14 +100,14 @@ impl<'a> SideBySide<'a> {
     /// Members have dense layers of these `widths` on rows, or only the last of them on a trainable encoder.
     pub fn new(problem: &'a Problem, input: &'a Input, widths: &[usize], observer: &mut Observer) -> Result<Self> {
         let (data, mut examples) = (problem.data, Cow::Borrowed(&problem.data.examples));
-        let (mut labeled, mut unlabeled) = (data.labeled(), data.unlabeled());
+        let (mut labeled, mut unlabeled) = (problem.labeled.clone(), data.unlabeled());
         let network = match input {
             Input::Rows(scaling) => NetworkSpec::mlp(scaling.clone(), widths),
             Input::Features => {
                 let features = problem.features("", observer)?;
                 let width = features.values.nrows();
                 examples = Cow::Owned(as_rows(features.values.as_slice(), width));
-                (labeled, unlabeled) = (features.labeled_columns(data), features.unlabeled_columns(data));
+                (labeled, unlabeled) = (features.columns_of(&labeled), features.unlabeled_columns(data));
                 NetworkSpec::mlp(Preprocessing::Features { width }, widths)
             }
             Input::Encoder(encoder) => {
@@ -129,9 +149,10 @@ impl<'a> SideBySide<'a> {
                 let classes = self.masked(&self.problem.classes, trainees);
                 Box::new(Supervised::new(&mut builder, width, names.len(), classes, batch)?.with_head(stage.class_loss))
             }
+            (HeadSpec::Trees(_), _) => return Err(Error::input("trees are not trained by gradients")),
             (HeadSpec::Gp(kernel), _) => {
                 let alphas = Vec::from_iter(trainees.iter().map(|&(_, alpha)| alpha));
-                let (head, batch) = (GpHead::new(&mut builder, kernel, width)?, self.gp_batch(stage, &alphas));
+                let (head, batch) = (GpHead::new(&mut builder, kernel, width)?, self.gp_batch(stage, kernel, &alphas));
                 Box::new(GaussianProcess {
                     head,
                     prior: stage.prior,
@@ -149,7 +170,7 @@ impl<'a> SideBySide<'a> {
     }
 
     /// The stage's batch, as far as the linear systems of all trainees, one for each alpha, fit one buffer.
-    fn gp_batch(&self, stage: &Stage, alphas: &[f32]) -> BatchSize {
+    fn gp_batch(&self, stage: &Stage, kernel: GpKernel, alphas: &[f32]) -> BatchSize {
         let (width, unlabeled) = match self.input {
             Input::Rows(_) | Input::Features => (self.network.preprocessing.shape()[0], stage.unlabeled_rows),
             Input::Encoder(_) => (0, UNLABELED_ENCODED),
@@ -157,7 +178,7 @@ impl<'a> SideBySide<'a> {
         let unlabeled = if alphas.iter().any(|&alpha| alpha > 0.0) { unlabeled } else { 0 };
         let (right_sides, wanted) = (unlabeled + self.problem.outputs(), stage.batch.min(self.labeled.len()));
         // The 4 and the 8 leave room for padding.
-        let len = |rows: usize| alphas.len() * (rows + 4) * width.max(rows + right_sides + 8);
+        let len = |rows: usize| alphas.len() * (rows + 4) * (width * kernel.basis_len()).max(rows + right_sides + 8);
         let fits = |&rows: &usize| len(rows) <= self.problem.gpu.budget().buffer_len;
         let labeled = (2..=wanted).rev().find(fits).unwrap_or(wanted);
         if labeled < wanted {
@@ -189,28 +210,59 @@ impl<'a> SideBySide<'a> {
         self.runner(head, all, weights, labels)?.outputs_of_labels(&self.examples, &self.labeled, labels)
     }
 
+    /// A single GP's prior covariance within each of the `blocks` of labels.
+    pub fn priors(
+        &self,
+        head: HeadSpec,
+        weights: &Arrays,
+        blocks: &[impl AsRef<[usize]>],
+    ) -> Result<Vec<DMatrix<f64>>> {
+        let runner = Runner::new(self.problem.gpu, &self.architecture(head), 1, weights)?;
+        let prior = |labels: &[usize]| {
+            let chosen = Vec::from_iter(labels.iter().map(|&label| self.labeled[label]));
+            Ok(DMatrix::from_vec(labels.len(), labels.len(), runner.prior(&self.examples, &chosen)?).cast())
+        };
+        blocks.iter().map(|block| prior(block.as_ref())).collect()
+    }
+
+    /// How many inducing points a GP on all labels needs, if it cannot be exact.
+    fn inducing_points(&self, stage: &Stage) -> Option<usize> {
+        let budget = self.problem.gpu.budget();
+        let buffer_len = if stage.is_thrifty { budget.buffer_len } else { budget.max_buffer_len };
+        let most = most_exact_labels(buffer_len).min(if stage.is_thrifty { MOST_EXACT_IN_AUTO } else { usize::MAX });
+        (self.labeled.len() > most).then_some(INDUCING_POINTS.min(most / 2))
+    }
+
     /// Predicts each fold with its weights of `per_fold`, and makes a member of each of `saved`, whose GP takes in all
     /// labels. They are put on the device one at a time, so that a GP may fill the largest buffer.
     pub fn finish(
         &self,
-        head: HeadSpec,
+        stage: &Stage,
         folds: &Folds,
         [per_fold, saved]: [&[Arrays]; 2],
         observer: &mut Observer,
     ) -> Result<(Vec<Member>, Outputs)> {
-        let mut done = 0;
+        let (head, mut done) = (stage.head, 0);
         let mut runner = |weights: &Arrays, labels: &[usize]| {
             done += 1;
-            as_stage(observer, "scoring")(done, per_fold.len() + saved.len())?;
-            self.runner(head, &[(None, 0.0)], weights, labels)
+            let keep_going = &mut || as_stage(observer, "scoring")(done, per_fold.len() + saved.len());
+            keep_going()?;
+            let Some(count) = self.inducing_points(stage) else {
+                return self.runner(head, &[(None, 0.0)], weights, labels);
+            };
+            let rng = &mut Key(self.problem.options.seed).named("inducing points").rng();
+            let points = Vec::from_iter(labels.sample(rng, count).map(|&label| self.labeled[label]));
+            let targets = self.masked(&self.targets.values, &[(None, 0.0)]);
+            let mut runner = Runner::new(self.problem.gpu, &self.architecture(head), 1, weights)?;
+            runner.condition_through(&self.examples, &points, (&self.labeled, &targets), labels, keep_going)?;
+            Ok(runner)
         };
         let held_out =
             folds.cross_validate(self.problem.outputs(), |Split { fold, training, held_out }, outputs| {
                 runner(&per_fold[*fold], training)?.predict_into(outputs, &self.examples, &self.labeled, held_out)
             })?;
         let (all, weight) = (Vec::from_iter(0..self.labeled.len()), 1.0 / saved.len() as f64);
-        let member =
-            |it| Ok(Member { weight, architecture: self.architecture(head), arrays: runner(it, &all)?.arrays()? });
+        let member = |it| Ok(Member { weight, ..Member::new(self.architecture(head), runner(it, &all)?.arrays()?) });
         Ok((saved.iter().map(member).collect::<Result<_>>()?, held_out))
     }
 }

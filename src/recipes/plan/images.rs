@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use log::Level;
 
+use super::device_learners::{self, MOST_UNLABELED};
 use super::image_networks::{Start, classifier_defaults};
 use super::planner::{BESIDE_PRETRAINED, Planner};
-use super::tables::{self, MOST_UNLABELED};
 use crate::data::ImageSize;
 use crate::model::{Pretrained, USUAL_PRETRAINED};
 use crate::nn::EncoderSpec;
@@ -88,6 +88,7 @@ pub(super) fn plan(planner: &mut Planner, size: ImageSize) -> Result<()> {
     match options.method.family() {
         Family::Auto if planner.data.schema.classes.is_some() => auto_for_classes(planner, size, encoder),
         Family::Auto => as_table(planner, size, encoder, encoder.network(false)),
+        Family::Baseline(_) => Err(Error::input("only a table has a forest or a linear baseline")),
         Family::Gp => gp(planner, size, encoder),
         Family::Regressor(_) => as_table(planner, size, encoder, encoder.network(true)),
         Family::Classifier(ClassifierLoss::Supervised) if has_fixed_features => as_table(planner, size, encoder, None),
@@ -174,7 +175,7 @@ fn gp(planner: &mut Planner, size: ImageSize, encoder: &Encoder) -> Result<()> {
     let Encoder::Network(start) = encoder else { return as_table(planner, size, encoder, None) };
     let network = start.encoder(planner, size, 1)?.start.network;
     planner.featurize(UntrainedNetwork { network, key: planner.flags.key }, MOST_UNLABELED);
-    tables::add_learners(planner, Input::Features, Input::Features)
+    device_learners::add_learners(planner, Input::Features, Input::Features)
 }
 
 /// The learners of tables. GPs read frozen features. So do networks, unless there is a `network` to train on the images.
@@ -190,5 +191,5 @@ fn as_table(planner: &mut Planner, size: ImageSize, encoder: &Encoder, network: 
             Input::Features
         }
     };
-    tables::add_learners(planner, Input::Features, network_input)
+    device_learners::add_learners(planner, Input::Features, network_input)
 }

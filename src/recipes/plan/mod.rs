@@ -3,9 +3,11 @@
 //! This is where a `--method` gets its featurizer, its learners and its defaults, with a file for each kind of data.
 //! Planning trains nothing and touches no device, so `tests.rs` can hold a table of what every choice leads to.
 
+mod device_learners;
 mod image_networks;
 mod images;
 mod planner;
+mod scale;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -14,7 +16,7 @@ mod texts;
 use clap::ValueEnum;
 
 use self::planner::Planner;
-pub(super) use self::planner::RecipePlan;
+pub(super) use self::planner::{RecipePlan, Yardstick};
 use super::method::{ClassifierLoss, Family};
 use super::{Method, Options};
 use crate::data::{Dataset, Examples, Task};
@@ -25,6 +27,7 @@ use crate::{Error, Result};
 pub(super) fn plan(options: &Options, data: &Dataset, budget: Budget) -> Result<RecipePlan> {
     let mut planner = Planner::new(options, data, budget);
     refuse_unsuited(&planner)?;
+    planner.choose_scale()?;
     match &data.examples {
         Examples::Rows(_) => tables::plan(&mut planner)?,
         Examples::Images(all) => images::plan(&mut planner, all.size)?,
@@ -38,6 +41,7 @@ fn suits(method: Method, data: &Dataset) -> bool {
     let has_classes = data.schema.task() == Task::Classification;
     match method.family() {
         Family::Auto | Family::Gp => true,
+        Family::Baseline(_) => matches!(data.examples, Examples::Rows(_)),
         Family::Regressor(_) => !has_classes,
         Family::Classifier(Supervised) => has_classes,
         Family::Classifier(Cpc | Ccpc) => has_classes && !matches!(data.examples, Examples::Rows(_)),

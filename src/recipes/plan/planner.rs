@@ -6,11 +6,11 @@ use crate::data::{Dataset, Examples};
 use crate::gpu::Budget;
 use crate::recipes::features::Featurizer;
 use crate::recipes::flags::Flags;
-use crate::recipes::learners::{Classifier, ClassifierDefaults, Learner, LogisticOnFeatures, Spreading};
+use crate::recipes::learners::{Classifier, ClassifierDefaults, Gp, Learner, LogisticOnFeatures, Spreading};
 use crate::recipes::method::ClassifierLoss;
 use crate::recipes::problem::FeaturePlan;
 use crate::recipes::validate::{Blend, Validation};
-use crate::recipes::{Method, Options};
+use crate::recipes::{Method, Options, Scale};
 
 const USUAL_FOLDS: usize = 5;
 /// The prior weight of a candidate that needs no download, beside those on pretrained features.
@@ -25,8 +25,20 @@ pub struct RecipePlan {
     pub learners: Vec<Box<dyn Learner>>,
     pub validation: Validation,
     pub blend: Blend,
+    /// For a number. `Auto` means that held-out labels choose.
+    pub scale: Scale,
+    /// The GP that looks for mistyped numbers, before any learner sees them.
+    pub screening: Option<Gp>,
+    /// What the result is set against.
+    pub baselines: Vec<Yardstick>,
     /// Notes and warnings for the user.
     pub messages: Vec<(Level, String)>,
+}
+
+/// A baseline: one of the plan's learners, by its index, or one that is fitted only to be compared with.
+pub enum Yardstick {
+    InBlend(usize),
+    Apart(Box<dyn Learner>),
 }
 
 impl RecipePlan {
@@ -62,6 +74,9 @@ impl<'a> Planner<'a> {
             learners: Vec::new(),
             validation: Validation::Folds(options.folds.unwrap_or(USUAL_FOLDS)),
             blend: Blend::ByError,
+            scale: Scale::Linear,
+            screening: None,
+            baselines: Vec::new(),
             messages: Vec::new(),
         };
         let (flags, labels) = (Flags::new(options), data.labeled().len());
@@ -90,11 +105,15 @@ impl<'a> Planner<'a> {
 
     /// Adds a classifier that held-out labels weigh against the other candidates, starting from its `prior` weight.
     pub fn add_candidate(&mut self, learner: impl Learner + 'static, prior: f64) {
+        self.add_boxed_candidate(Box::new(learner), prior);
+    }
+
+    pub fn add_boxed_candidate(&mut self, learner: Box<dyn Learner>, prior: f64) {
         match &mut self.plan.blend {
             Blend::ByBrierScore(priors) => priors.push(prior),
-            other @ (Blend::ByError | Blend::MeanLogits) => *other = Blend::ByBrierScore(vec![prior]),
+            other @ (Blend::ByError | Blend::Stacked | Blend::MeanLogits) => *other = Blend::ByBrierScore(vec![prior]),
         }
-        self.add(learner);
+        self.plan.learners.push(learner);
     }
 
     /// Adds the two candidates on the plan's features. With very few labels, spreading them is nearly always the better.

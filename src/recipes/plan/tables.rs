@@ -1,154 +1,234 @@
-//! The plan for a table. Its learners, GPs and small networks, also serve images and texts once those are features.
+//! The plan for a table: which learners `auto` blends, and the baselines that every method is set against.
+
+use std::collections::HashSet;
 
 use log::Level;
 
-use super::planner::Planner;
-use crate::data::{self, ColumnKind, Dataset, Examples};
-use crate::nn::{Augment, GpKernel, LengthPrior, Preprocessing};
-use crate::recipes::Method;
+use super::device_learners::{self, MOST_UNLABELED, add_learners};
+use super::planner::{Planner, Yardstick};
+use crate::data::{self, Column, ColumnKind, Dataset, Examples, Scaling};
+use crate::nn::Preprocessing;
 use crate::recipes::features::{Columns, Embeddings};
-use crate::recipes::flags::flag;
-use crate::recipes::learners::{FoldNetworks, Gp, Input, LogisticOnFeatures, Spreading, SsdklStart};
-use crate::recipes::method::{Family, Regressor};
+use crate::recipes::learners::{
+    Borrowing, Gp, GpVariant, Input, Learner, Linear, LogisticOnFeatures, RowSpreading, Spreading, TreeMethod, Trees,
+};
+use crate::recipes::method::{Baseline, Family};
 use crate::recipes::validate::Validation;
 use crate::{Error, Result};
 
-/// A featurizer for these learners is given at most this many unlabeled examples.
-pub(super) const MOST_UNLABELED: usize = 20_000;
-/// The paper chooses the weight of the unlabeled examples' variance among these.
-const ALPHAS: [f32; 3] = [0.1, 1.0, 10.0];
-/// Past this, a model's GPs take gigabytes even where the device can bind them.
-const MOST_GP_LABELS: usize = 12_000;
-/// The most inputs for which a GP has a length scale each.
-const MOST_GP_INPUTS: usize = 10_000;
-/// Past this, `auto` blends in plain networks, as each deep kernel would hold a factor as large as a GP's.
-const MANY_LABELS: usize = 1000;
 const FEWEST_EMBEDDING_COLUMNS: usize = 100;
+/// Past this many labels, one fold is enough to score and to blend by.
+const MOST_FOR_ALL_FOLDS: usize = 2500;
+/// Past this many labels, the slower of two like learners is left out, and unlabeled rows have little to add.
+const MANY_LABELS: usize = 1000;
+/// An additive GP reads eight values for each input.
+const MOST_ADDITIVE_INPUTS: usize = 128;
+/// With more inputs than this, a GP with a free length scale for each and a network are slow, and learn little.
+const MOST_DENSE_INPUTS: usize = 256;
+/// Boosting grows a tree for each class in every round.
+const MOST_BOOSTED_CLASSES: usize = 30;
+/// Another target helps only if at least this many rows have it alone.
+const FEWEST_LENDERS: usize = 10;
+const MOST_BORROWED: usize = 3;
+
+/// Two ways to scale the columns. Neither wins everywhere.
+struct Scalings {
+    /// With long tails compressed.
+    warped: Scaling,
+    straight: Scaling,
+}
 
 pub(super) fn plan(planner: &mut Planner) -> Result<()> {
-    let inherited = planner.options.warm_start().encoder(|_| true).map(|earlier| earlier.network.preprocessing);
-    let scaling = inherited.map_or_else(|| Preprocessing::fit(planner.data), Ok)?;
-    if planner.options.method == Method::Auto && holds_embeddings(planner.data) && !planner.flags.is_first_revision() {
-        planner.say(
-            Level::Info,
-            "auto takes this wide table for embeddings, and fits linear classifiers; --method gp does not",
-        );
-        planner.featurize(Embeddings { columns: Columns(scaling), key: planner.flags.key }, MOST_UNLABELED);
-        planner.add_candidate(Spreading::ON_EMBEDDINGS.on_trunk(), 1.0);
-        planner.add_candidate(LogisticOnFeatures, 1.0);
-        return planner.options.ranks.require_one("auto on a wide table");
+    let (data::Input::Table(columns), Examples::Rows(rows)) = (&planner.data.schema.input, &planner.data.examples)
+    else {
+        return Err(Error::input("the examples are not what their schema describes"));
+    };
+    let scalings = &scalings(planner, columns, rows)?;
+    let (method, warped) = (planner.options.method, Preprocessing::Table(scalings.warped.clone()));
+    let (input, is_current) = (Input::Rows(warped.clone()), !planner.flags.is_first_revision());
+    planner.featurize(Columns(warped), MOST_UNLABELED);
+    match method.family() {
+        Family::Auto if is_current => {
+            planner.options.ranks.require_one("auto on a table")?;
+            match &planner.data.schema.classes {
+                Some(_) if holds_embeddings(planner.data) => auto_for_embeddings(planner, scalings),
+                Some(_) if !can_weigh_candidates(planner.data) => add_learners(planner, input.clone(), input)?,
+                Some(classes) => auto_for_classes(planner, scalings, classes.len()),
+                None => auto_for_numbers(planner, scalings)?,
+            }
+        }
+        Family::Baseline(baseline) => {
+            planner.options.ranks.require_one(&method.to_string())?;
+            add_baseline(planner, baseline, scalings);
+        }
+        Family::Auto | Family::Gp | Family::Classifier(_) | Family::Regressor(_) => {
+            add_learners(planner, input.clone(), input)?
+        }
     }
-    planner.featurize(Columns(scaling.clone()), MOST_UNLABELED);
-    add_learners(planner, Input::Rows(scaling.clone()), Input::Rows(scaling))
+    if !is_current {
+        return Ok(());
+    }
+    match (planner.options.folds, method.family()) {
+        (Some(1), _) => planner.plan.validation = Validation::Tenth,
+        (None, Family::Auto | Family::Gp | Family::Baseline(_)) if planner.labels > MOST_FOR_ALL_FOLDS => {
+            planner.plan.validation = Validation::Fifth
+        }
+        _ => {}
+    }
+    if planner.plan.validation.gives_a_score() && planner.options.ranks.share().ranks == 1 {
+        for baseline in [Baseline::Forest, Baseline::Linear] {
+            let apart = || Yardstick::Apart(learner_of(baseline, baseline.name().into(), scalings));
+            let own = planner.plan.learner_names().iter().position(|&name| name == baseline.name());
+            let is_the_method = own.is_some() && planner.plan.learners.len() == 1;
+            planner.plan.baselines.extend((!is_the_method).then(|| own.map_or_else(apart, Yardstick::InBlend)));
+        }
+    }
+    Ok(())
+}
+
+/// A run that starts from an earlier model scales its columns as that did.
+fn scalings(planner: &Planner, columns: &[Column], rows: &data::Rows) -> Result<Scalings> {
+    if columns.len() != rows.columns {
+        return Err(Error::input("the examples are not what their schema describes"));
+    }
+    let inherited = |is_straight| planner.options.warm_start().scaling(is_straight);
+    Ok(Scalings {
+        warped: inherited(false).unwrap_or_else(|| Scaling::fit(columns, rows)),
+        straight: inherited(true).unwrap_or_else(|| Scaling::fit_straight(columns, rows)),
+    })
 }
 
 /// Whether it is a table of classes with so many numbers that no single one says much.
 fn holds_embeddings(data: &Dataset) -> bool {
     let data::Input::Table(columns) = &data.schema.input else { return false };
     let numbers = columns.iter().filter(|column| column.kind == ColumnKind::Number).count();
-    data.schema.classes.is_some() && numbers >= FEWEST_EMBEDDING_COLUMNS && 10 * numbers >= 9 * columns.len()
+    numbers >= FEWEST_EMBEDDING_COLUMNS && 10 * numbers >= 9 * columns.len()
 }
 
-/// Adds the learners of the user's method. Plain GPs read `gp_input`, and networks read `network_input`.
-pub(super) fn add_learners(planner: &mut Planner, gp_input: Input, network_input: Input) -> Result<()> {
-    planner.plan.method = choose_method(planner, &gp_input)?;
-    if planner.options.folds == Some(1) {
-        planner.plan.validation = Validation::Tenth;
+/// Whether two classes have a label to spare. On a single held-out class, the most confident candidate would always win.
+fn can_weigh_candidates(data: &Dataset) -> bool {
+    let mut seen = HashSet::new();
+    let labels = data.labeled().into_iter().map(|i| data.label(i));
+    HashSet::<Option<String>>::from_iter(labels.filter(|label| !seen.insert(label.clone()))).len() > 1
+}
+
+fn rows_of(scaling: &Scaling) -> Input {
+    Input::Rows(Preprocessing::Table(scaling.clone()))
+}
+
+fn trees(name: impl Into<String>, method: TreeMethod, scalings: &Scalings) -> Trees {
+    Trees { name: name.into(), method, scaling: scalings.warped.clone() }
+}
+
+fn learner_of(baseline: Baseline, name: String, scalings: &Scalings) -> Box<dyn Learner> {
+    match baseline {
+        Baseline::Forest => Box::new(trees(name, TreeMethod::RandomForest, scalings)),
+        Baseline::Linear => Box::new(Linear { name, is_discriminant: false, scaling: scalings.straight.clone() }),
     }
-    match planner.plan.method.family() {
-        Family::Gp => add_gps(planner, &gp_input),
-        Family::Auto => {
-            add_gps(planner, &gp_input);
-            let regressor = if planner.labels > MANY_LABELS { Regressor::Nn } else { Regressor::Ssdkl };
-            add_regressor(planner, network_input, regressor);
+}
+
+fn add_baseline(planner: &mut Planner, baseline: Baseline, scalings: &Scalings) {
+    planner.add_on_usual_scale(baseline.name(), |_, name| learner_of(baseline, name, scalings));
+}
+
+fn auto_for_numbers(planner: &mut Planner, scalings: &Scalings) -> Result<()> {
+    let (warped, straight) = (&rows_of(&scalings.warped), &rows_of(&scalings.straight));
+    let (width, has_few) = (scalings.warped.width(), planner.labels <= MANY_LABELS);
+    let has_gps = device_learners::suits_gp(planner, warped);
+    if has_gps {
+        planner.screen_labels(warped);
+        planner.add_gp("sparse gp", GpVariant::SPARSE, warped);
+        if has_few {
+            planner.add_gp("straight sparse gp", GpVariant::SPARSE, straight);
         }
-        Family::Regressor(regressor) => add_regressor(planner, network_input, regressor),
-        // Only `supervised` suits rows and fixed features, so no other loss gets here.
-        Family::Classifier(_) => planner.add(FoldNetworks::for_classes(&planner.flags, network_input, planner.labels)),
+        let has_all = has_few && width <= MOST_DENSE_INPUTS;
+        if has_all {
+            planner.add_gp("offset gp", GpVariant::OFFSET, straight);
+        }
+        if width <= MOST_ADDITIVE_INPUTS {
+            planner.add_gp("additive gp", GpVariant::ADDITIVE, warped);
+        }
+        let others = [("smooth gp", GpVariant::SMOOTH), ("rough gp", GpVariant::ROUGH)];
+        for (name, variant) in others.into_iter().take(if has_all { 2 } else { 1 }) {
+            if !planner.add_on_log_scale_too(name, |flags, name| Box::new(Gp::new(flags, warped, &name, variant))) {
+                planner.add_gp(name, variant, warped);
+            }
+        }
+        add_borrowing(planner, warped);
     }
+    for (name, method) in [("extra trees", TreeMethod::ExtraTrees), ("boosting", TreeMethod::Boosting)] {
+        planner.add_on_usual_scale(name, |_, name| Box::new(trees(name, method, scalings)));
+    }
+    add_baseline(planner, Baseline::Forest, scalings);
+    if !has_gps || !are_mostly_replicates(planner.data) {
+        add_baseline(planner, Baseline::Linear, scalings);
+        planner.add_on_log_scale_too("linear", |_, name| {
+            Box::new(Linear { name, is_discriminant: false, scaling: scalings.warped.clone() })
+        });
+    }
+    if width <= MOST_DENSE_INPUTS {
+        device_learners::add_network_to_auto(planner, warped.clone());
+    }
+    planner.stack();
     Ok(())
 }
 
-fn add_gps(planner: &mut Planner, input: &Input) {
-    let variants: &[_] = match planner.data.schema.classes {
-        // A class says less about the length scales than a number does, so their prior is narrower.
-        Some(_) => &[("gp", GpKernel::Smooth, LengthPrior::Normal(0.25), 40)],
-        None => &[
-            ("rough gp", GpKernel::Rough, LengthPrior::HeavyTailed, 60),
-            ("smooth gp", GpKernel::Smooth, LengthPrior::Normal(0.5), 40),
-        ],
-    };
-    for &(name, kernel, prior, steps) in variants {
-        planner.add(Gp::new(&planner.flags, input, name, kernel, prior, steps));
+/// Replicates share a fold, so no held-out label shows that a linear model misses a setting which was measured often.
+fn are_mostly_replicates(data: &Dataset) -> bool {
+    let labeled = data.labeled();
+    2 * HashSet::<u64>::from_iter(labeled.iter().map(|&i| data.examples.fingerprint(i))).len() <= labeled.len()
+}
+
+/// Adds a learner for each of the other targets that most rows have without this one.
+fn add_borrowing(planner: &mut Planner, input: &Input) {
+    let others = planner.options.other_targets.iter().filter(|other| other.values.len() == planner.data.examples.len());
+    let mut others = Vec::from_iter(others.map(|it| (Borrowing::lenders(planner.data, &it.values).len(), it)));
+    others.sort_by_key(|&(lenders, _)| std::cmp::Reverse(lenders));
+    let least = FEWEST_LENDERS.max(planner.labels / 4);
+    for (index, (_, other)) in others.into_iter().filter(|it| it.0 >= least).take(MOST_BORROWED).enumerate() {
+        let gp = |name: &str, variant| Gp::new(&planner.flags, input, &format!("{name} {}", index + 1), variant);
+        let (of_other, of_remainder) = (gp("other target", GpVariant::SPARSE), gp("remainder", GpVariant::SMOOTH));
+        planner.add(Borrowing {
+            name: format!("through {}", other.name),
+            other: other.values.clone(),
+            of_other,
+            of_remainder,
+        });
     }
 }
 
-fn add_regressor(planner: &mut Planner, input: Input, regressor: Regressor) {
-    let (asked, has_encoder) = (planner.options.method, matches!(input, Input::Encoder(_)));
-    let has_no_use_for_alpha =
-        regressor != Regressor::Ssdkl || (asked == Method::Ssdkl && planner.warn_if_all_labeled(asked));
-    let flags = &planner.flags;
-    // In a blend, or with an encoder of images or texts, three networks for each fold would take too long.
-    let usual = if asked == Method::Auto || has_encoder { &[1.0][..] } else { &ALPHAS };
-    let alphas = if has_no_use_for_alpha { vec![0.0] } else { flag!(flags.alpha).map_or(usual.into(), |it| vec![it]) };
-    // In the blend of `auto`, the two earlier stages would double its time.
-    let start = if asked == Method::Auto || flags.follows_paper() { SsdklStart::Random } else { SsdklStart::AsDkl };
-    let mut networks = FoldNetworks::for_numbers(flags, input, planner.labels, regressor, (start, alphas));
-    if asked != Method::Auto && flag!(flags.as_published) {
-        networks.follow_the_authors();
-        if planner.options.folds.is_none() {
-            planner.plan.validation = Validation::Tenth;
+fn auto_for_classes(planner: &mut Planner, scalings: &Scalings, classes: usize) {
+    let (warped, straight) = (&rows_of(&scalings.warped), &rows_of(&scalings.straight));
+    planner.add_candidate(trees("extra trees", TreeMethod::ExtraTrees, scalings), 1.0);
+    if device_learners::suits_gp(planner, warped) {
+        planner.add_candidate(Gp::new(&planner.flags, warped, "gp", GpVariant::selective(classes)), 1.0);
+        if planner.labels <= MANY_LABELS {
+            planner.add_candidate(Gp::new(&planner.flags, straight, "offset gp", GpVariant::OFFSET_FOR_CLASSES), 1.0);
         }
     }
-    for stage in networks.stages.iter_mut().filter(|_| has_encoder) {
-        // A number may change in a mirror or under a shift, so images are varied only on request.
-        if let Examples::Images(_) = planner.data.examples {
-            stage.plan.augmentation = flags.augmentation_or(Augment::None);
-        }
-        // The other methods have a GP, which needs f32.
-        if asked == Method::Nn {
-            stage.plan.precision = flag!(flags.precision);
-        }
+    let scaling = scalings.warped.clone();
+    planner.add_candidate(Linear { name: "discriminant".into(), is_discriminant: true, scaling }, 1.0);
+    if planner.labels <= MANY_LABELS && planner.data.examples.len() >= 2 * planner.labels {
+        planner.add_candidate(RowSpreading(scalings.warped.clone()), 1.0);
     }
-    planner.add(networks);
+    add_usual_classifiers(planner, scalings, classes);
 }
 
-/// The method that will run. `auto` turns to networks where a GP does not fit the device; a named method is refused.
-fn choose_method(planner: &mut Planner, gp_input: &Input) -> Result<Method> {
-    let asked = planner.options.method;
-    let (best, without_gp) = match planner.data.schema.classes {
-        Some(_) => (Method::Gp, Method::Supervised),
-        None => (Method::Auto, Method::Nn),
-    };
-    match asked.family() {
-        Family::Classifier(_) | Family::Regressor(Regressor::Nn) => return Ok(asked),
-        Family::Auto | Family::Gp | Family::Regressor(Regressor::NnGp | Regressor::Dkl | Regressor::Ssdkl) => {}
-    }
-    planner.options.ranks.require_one(&format!("{asked}, whose Gaussian process needs all labels at once,"))?;
-    match (why_no_gp(planner, gp_input), asked == Method::Auto) {
-        (None, true) => Ok(best),
-        (None, false) => Ok(asked),
-        (Some(problem), true) => {
-            planner.say(Level::Warn, format!("{problem}, so auto trains networks instead (--method {without_gp})"));
-            Ok(without_gp)
-        }
-        (Some(problem), false) => Err(Error::input(format!("{problem}; use --method auto or {without_gp}"))),
-    }
+fn auto_for_embeddings(planner: &mut Planner, scalings: &Scalings) {
+    planner.say(Level::Info, "auto takes this wide table for embeddings, and fits no GP; --method gp does");
+    let columns = Columns(Preprocessing::Table(scalings.warped.clone()));
+    planner.featurize(Embeddings { columns, key: planner.flags.key }, MOST_UNLABELED);
+    planner.add_candidate(Spreading::ON_EMBEDDINGS.on_trunk(), 1.0);
+    planner.add_candidate(LogisticOnFeatures, 1.0);
+    // The columns may also be measurements, of which only a few matter.
+    add_usual_classifiers(planner, scalings, planner.data.schema.classes.as_ref().map_or(0, Vec::len));
 }
 
-fn why_no_gp(&Planner { options, data, labels, budget, .. }: &Planner, input: &Input) -> Option<String> {
-    // `auto` keeps to the budget, and a method that the user has named gets all that there is.
-    let buffer_len = if options.method == Method::Auto { budget.buffer_len } else { budget.max_buffer_len };
-    // The covariance matrix, padded to a multiple of four, must fit one buffer.
-    let most = (buffer_len.isqrt() / 4 * 4).min(MOST_GP_LABELS);
-    if labels > most {
-        return Some(format!("an exact Gaussian process takes up to {most} labeled rows on this device, not {labels}"));
+fn add_usual_classifiers(planner: &mut Planner, scalings: &Scalings, classes: usize) {
+    if classes <= MOST_BOOSTED_CLASSES {
+        planner.add_candidate(trees("boosting", TreeMethod::Boosting, scalings), 1.0);
     }
-    // So must a plain GP's inputs and targets. Features, and the output of a network, are never too wide.
-    let inputs = if let Input::Rows(scaling) = input { scaling.shape()[0] } else { 0 };
-    let width = inputs.max(data.schema.classes.as_ref().map_or(1, Vec::len));
-    let most = (buffer_len / labels / 2).min(MOST_GP_INPUTS);
-    (matches!(options.method, Method::Auto | Method::Gp) && width > most).then(|| {
-        format!("a Gaussian process on {labels} labeled rows takes up to {most} inputs or classes here, not {width}")
-    })
+    for baseline in [Baseline::Forest, Baseline::Linear] {
+        planner.add_boxed_candidate(learner_of(baseline, baseline.name().into(), scalings), 1.0);
+    }
 }

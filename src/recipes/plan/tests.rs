@@ -7,7 +7,7 @@ use crate::Result;
 use crate::gpu::Budget;
 use crate::recipes::toy_data::{data, options};
 
-/// `auto` then has room for a GP on 2,048 labels, and a named method for one on 4,096.
+/// `auto` then has room for an exact GP on 2,048 labels, and a named method for one on 4,096.
 const BUDGET: Budget = Budget { buffer_len: 1 << 22, max_buffer_len: 1 << 24, is_ample: false };
 
 /// A case is the kind of data, `classes` or `numbers`, the number of labels, and any flags.
@@ -24,17 +24,21 @@ fn rows(table: &str) -> impl Iterator<Item = (&str, &str)> {
 #[test]
 fn each_choice_gets_its_featurizer_learners_and_folds() {
     let table = "
-        table numbers 30                                  | auto: Columns -> rough gp + smooth gp + ssdkl on Folds(5)
-        table numbers 1001 --folds 3                      | auto: Columns -> rough gp + smooth gp + nn on Folds(3)
-        table numbers 2049                                | nn: Columns -> nn on Folds(5)
-        table numbers 2049 --method gp                    | gp: Columns -> rough gp + smooth gp on Folds(5)
+        table numbers 30 --scale linear                   | auto: Columns -> sparse gp + straight sparse gp + offset gp + additive gp + smooth gp + rough gp + extra trees + boosting + forest + linear + ssdkl on Folds(5)
+        table numbers 30                                  | auto: Columns -> sparse gp + straight sparse gp + offset gp + additive gp + log smooth gp + log rough gp + extra trees + boosting + forest + linear + log linear + ssdkl on Folds(5)
+        table numbers 1001 --folds 3 --scale log          | auto: Columns -> log sparse gp + log additive gp + log smooth gp + log extra trees + log boosting + log forest + log linear + nn on Folds(3)
+        table numbers 4097 --scale linear                 | auto: Columns -> sparse gp + additive gp + smooth gp + extra trees + boosting + forest + linear + nn on Fifth
+        table numbers 2049 --method gp                    | gp: Columns -> rough gp + smooth gp + log smooth gp + sparse gp on Folds(5)
+        table numbers 4097 --method dkl                   | dkl: Columns -> dkl on Folds(5)
+        table numbers 30 --method forest                  | forest: Columns -> forest on Folds(5)
         table numbers 30 --method dkl --folds 1           | dkl: Columns -> dkl on Tenth
         table numbers 30 --method ssdkl --as-published    | ssdkl: Columns -> ssdkl on Tenth
         table numbers 30 --method nn-gp                   | nn-gp: Columns -> nn-gp on Folds(5)
-        table classes 30                                  | gp: Columns -> gp on Folds(5)
-        wide classes 30                                   | auto: Embeddings -> spreading + logistic on Folds(5)
+        table classes 10                                  | auto: Columns -> extra trees + gp + offset gp + discriminant + spreading + boosting + forest + linear on Folds(5)
+        table classes 30 --method linear                  | linear: Columns -> linear on Folds(5)
+        wide classes 30                                   | auto: Embeddings -> spreading + logistic + boosting + forest + linear on Folds(5)
         wide classes 30 --method gp                       | gp: Columns -> gp on Folds(5)
-        table classes 2049                                | supervised: Columns -> supervised on Folds(5)
+        table classes 2049                                | auto: Columns -> extra trees + gp + discriminant + boosting + forest + linear on Folds(5)
         images classes 30                                 | auto: Dictionary -> spreading + logistic on Folds(5)
         images classes 30 --folds 1                       | auto: Dictionary -> spreading + logistic on Folds(1)
         images classes 2000                               | auto: Dictionary -> spreading + fixmatch on Folds(5)
@@ -50,20 +54,22 @@ fn each_choice_gets_its_featurizer_learners_and_folds() {
         images classes 30 --method bsvm                   | bsvm: no features -> bsvm on Folds(1)
         images classes 30 --method gp                     | gp: Dictionary -> gp on Folds(5)
         images classes 30 --method gp --encoder small     | gp: UntrainedNetwork -> gp on Folds(5)
-        images numbers 30                                 | auto: Dictionary -> rough gp + smooth gp + ssdkl on Folds(5)
+        images numbers 30                                 | auto: Dictionary -> rough gp + smooth gp + log smooth gp + ssdkl on Folds(5)
         images numbers 30 --method dkl                    | dkl: no features -> dkl on Folds(5)
         images numbers 30 --method dkl --pretrained       | dkl: PretrainedFeatures -> dkl on Folds(5)
         texts classes 30                                  | auto: no features -> self-training + logistic on terms on Folds(5)
         texts classes 30 --bert                           | auto: PretrainedFeatures -> spreading + logistic + self-training + logistic on terms on Folds(5)
         texts classes 30 --bert --method supervised       | supervised: PretrainedFeatures -> supervised on Folds(5)
-        texts numbers 30 --bert                           | auto: PretrainedFeatures -> rough gp + smooth gp + ssdkl on Folds(5)
+        texts numbers 30 --bert                           | auto: PretrainedFeatures -> rough gp + smooth gp + log smooth gp + ssdkl on Folds(5)
         texts classes 30 --encoder small                  | auto: Topics -> self-training + cpc on Folds(5)
         texts classes 30 --method ccpc                    | ccpc: no features -> ccpc on Folds(1)
         texts classes 30 --method gp                      | gp: TopicEncoder -> gp on Folds(5)
-        texts numbers 30                                  | auto: TopicEncoder -> rough gp + smooth gp + ssdkl on Folds(5)
+        texts numbers 30                                  | auto: TopicEncoder -> rough gp + smooth gp + log smooth gp + ssdkl on Folds(5)
         texts numbers 30 --method nn                      | nn: no features -> nn on Folds(5)
     ";
-    rows(table).for_each(|(case, wanted)| assert_eq!(planned(case).unwrap().to_string(), wanted, "{case}"));
+    let wrong = rows(table).map(|(case, wanted)| (case, wanted, planned(case).unwrap().to_string()));
+    let wrong = Vec::from_iter(wrong.filter(|(_, wanted, got)| wanted != got));
+    assert!(wrong.is_empty(), "{wrong:#?}");
 }
 
 #[test]
@@ -106,7 +112,7 @@ fn what_cannot_work_is_refused_with_its_remedy() {
         table classes 30 --method cpc                      | use one of auto, supervised, gp
         texts classes 30 --method fixmatch                 | does not apply to classification on texts
         images numbers 30 --method supervised              | does not apply to regression on images
-        table numbers 4097 --method dkl                    | up to 4096 labeled rows on this device, not 4097; use --method auto or nn
+        images classes 30 --method forest                  | does not apply to classification on images
         table numbers 30 --pretrained                      | is for images and texts
         texts classes 30 --pretrained                      | is for images, not for texts
         images classes 30 --bert                           | is for texts, not for images

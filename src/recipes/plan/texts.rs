@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use log::Level;
 
+use super::device_learners;
 use super::planner::{BESIDE_PRETRAINED, Planner};
-use super::tables;
 use crate::data::{BatchSize, Terms, Texts, Vocabulary};
 use crate::model::{Frozen, Pretrained};
 use crate::nn::{Arrays, EncoderSpec, NetworkSpec, Pooling, Preprocessing, SENTENCE_LEN};
@@ -68,14 +68,15 @@ pub(super) fn plan(planner: &mut Planner, texts: &Texts) -> Result<()> {
             planner.options.ranks.require_one("auto without --encoder")
         }
         (family @ (Family::Gp | Family::Auto), _) => {
-            planner.featurize(TopicEncoder { key }, tables::MOST_UNLABELED);
+            planner.featurize(TopicEncoder { key }, device_learners::MOST_UNLABELED);
             let trains_encoder = family == Family::Auto && names_encoder;
             let input = if trains_encoder { Input::Encoder(encoder(planner, texts)?.0) } else { Input::Features };
-            tables::add_learners(planner, Input::Features, input)
+            device_learners::add_learners(planner, Input::Features, input)
         }
+        (Family::Baseline(_), _) => Err(Error::input("only a table has a forest or a linear baseline")),
         (Family::Regressor(_), _) => {
             let input = Input::Encoder(encoder(planner, texts)?.0);
-            tables::add_learners(planner, Input::Features, input)
+            device_learners::add_learners(planner, Input::Features, input)
         }
     }
 }
@@ -83,13 +84,14 @@ pub(super) fn plan(planner: &mut Planner, texts: &Texts) -> Result<()> {
 /// Every method reads a pretrained encoder's features as a table, but `auto` for classes.
 fn on_pretrained(planner: &mut Planner, texts: &Texts, pretrained: Arc<Pretrained>) -> Result<()> {
     let featurizer = PretrainedFeatures { pretrained, key: planner.flags.key };
-    let most_unlabeled = featurizer.affordable(&planner.data.examples, planner.budget).min(tables::MOST_UNLABELED);
+    let most_unlabeled =
+        featurizer.affordable(&planner.data.examples, planner.budget).min(device_learners::MOST_UNLABELED);
     planner.featurize(featurizer, most_unlabeled);
     planner.why_unused = " with a frozen encoder".into();
     let count = texts.len().min(planner.labels + most_unlabeled);
     planner.say(Level::Info, format!("the pretrained encoder stays frozen, and reads {count} texts"));
     if planner.options.method != Method::Auto || planner.data.schema.classes.is_none() {
-        return tables::add_learners(planner, Input::Features, Input::Features);
+        return device_learners::add_learners(planner, Input::Features, Input::Features);
     }
     planner.add_linear_candidates(Spreading::ON_EMBEDDINGS);
     add_term_candidates(planner, texts, BESIDE_PRETRAINED);

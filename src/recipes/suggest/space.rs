@@ -12,6 +12,8 @@ use crate::{Key, Result};
 
 /// The most feature values of a table to hold. A very wide table gets fewer candidates.
 const MOST_VALUES: usize = 1 << 26;
+/// The product of many GPs' length scales would leave a single column that counts, so their powers sum to at most this.
+const MOST_POWER: f32 = 1.5;
 
 /// The features of the `labeled` examples, and those of the `candidates` from the first on. Together they have a mean of
 /// zero and a mean squared length of 1.
@@ -51,15 +53,16 @@ pub(super) fn features(
     Ok([values.columns(0, labeled.len()).into(), values.remove_columns(0, labeled.len())])
 }
 
-/// A length scale for each of a table's inputs: the product of those of the model's GPs. With few labels the rough
-/// GP's are unreliable, so they enter as their square roots.
+/// A length scale for each of a table's inputs: the product of those of the model's GPs. With few labels, those with a
+/// heavy-tailed prior are unreliable, so they enter as their square roots.
 fn length_scales(model: &Model, width: usize) -> Vec<f32> {
-    let mut lengths = vec![1.0; width];
+    let (mut logs, mut powers) = (vec![0.0; width], 0.0_f32);
     for member in &model.members {
-        let power = if member.architecture.head == HeadSpec::Gp(GpKernel::Rough) { 0.5 } else { 1.0 };
-        if let Some(logs) = member.arrays.get(LOG_LENGTHS).filter(|logs| logs.values.len() == width) {
-            lengths.iter_mut().zip(&logs.values).for_each(|(length, log)| *length *= (power * log).exp());
+        let power = if member.architecture.head == HeadSpec::Gp(GpKernel::Smooth) { 1.0 } else { 0.5 };
+        if let Some(own) = member.arrays.get(LOG_LENGTHS).filter(|own| own.values.len() == width) {
+            logs.iter_mut().zip(&own.values).for_each(|(log, own)| *log += power * own);
+            powers += power;
         }
     }
-    lengths
+    logs.iter().map(|log| (log * (MOST_POWER / powers).min(1.0)).exp()).collect()
 }

@@ -1,7 +1,7 @@
 //! Blending several learners into one model, by weights that their held-out predictions decide.
 
 use super::weights::{blend_held_out, without_the_least};
-use super::{Validated, candidates};
+use super::{Validated, candidates, stacked};
 use crate::Result;
 use crate::metrics::Temperature;
 use crate::model::Member;
@@ -14,6 +14,8 @@ const ERROR_POWER: i32 = -8;
 pub enum Blend {
     /// Weighs the learners by their held-out squared errors. All must predict standardised targets, on every fold.
     ByError,
+    /// The same, and then moves the weights toward those at which the learners' errors cancel best.
+    Stacked,
     /// Averages the learners' calibrated logits, and is scored on the first fold. That fold has too few labels to
     /// choose unequal weights by.
     MeanLogits,
@@ -29,9 +31,11 @@ impl Blend {
             return Ok((learners.remove(0), vec![1.0]));
         }
         let by_error = |ignored_fold| error_weights(problem, &learners, ignored_fold);
+        let stacked = |ignored_fold| stacked::weights(problem, &learners, ignored_fold);
         let equal = |_| learners.iter().map(|it| 1.0 / learners.len() as f64 / it.temperature(problem)).collect();
         let (folds, usual_temperature, weights): (_, _, &dyn Fn(Option<usize>) -> Vec<f64>) = match self {
             Self::ByError => (learners[0].folds.clone(), learners[0].usual_temperature, &by_error),
+            Self::Stacked => (learners[0].folds.clone(), learners[0].usual_temperature, &stacked),
             Self::MeanLogits => (learners[0].folds.first_only(), Temperature::near(1.0), &equal),
             Self::ByBrierScore(priors) => return candidates::blend(problem, learners, priors),
         };
@@ -50,7 +54,7 @@ fn error_weights(problem: &Problem, learners: &[Validated], ignored_fold: Option
     let targets = problem.standard_targets();
     let error = |Validated { folds, held_out, .. }: &Validated| -> f64 {
         // A learner that failed on the ignored fold must not get weight there either.
-        if !held_out.values.iter().chain(&held_out.variances).all(|value| value.is_finite()) {
+        if !held_out.is_finite() {
             return f64::NAN;
         }
         folds

@@ -15,6 +15,8 @@ pub enum Validation {
     Folds(usize),
     /// A tenth of the labels, for early stopping and calibration. They choose the model, so they cannot also score it.
     Tenth,
+    /// A fifth of very many labels. That is enough to blend and to score by, in a third of the time of five folds.
+    Fifth,
 }
 
 impl Validation {
@@ -22,6 +24,7 @@ impl Validation {
         match self {
             Self::Folds(count) => count > 1,
             Self::Tenth => false,
+            Self::Fifth => true,
         }
     }
 
@@ -31,6 +34,7 @@ impl Validation {
         match self {
             Self::Folds(count) => folds(count),
             Self::Tenth => folds(10).first_only(),
+            Self::Fifth => folds(5).first_only(),
         }
     }
 }
@@ -99,6 +103,17 @@ impl Folds {
             }
         }
         Self { count: count.max(1), fold_of, cluster_of }
+    }
+
+    /// Holds out none of so many labels.
+    pub fn none(labels: usize) -> Self {
+        Self { count: 1, fold_of: vec![None; labels], cluster_of: (0..labels).collect() }
+    }
+
+    /// The folds of only some of the labels.
+    pub fn only(&self, labels: &[usize]) -> Self {
+        let (fold_of, cluster_of) = labels.iter().map(|&label| (self.fold_of[label], self.cluster_of[label])).unzip();
+        Self { count: self.count, fold_of, cluster_of }
     }
 
     /// Only the first fold. The other labels are always trained on.

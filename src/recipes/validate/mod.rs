@@ -3,16 +3,19 @@
 //!
 //! Rules for which examples must share a fold go in `clusters.rs`.
 
+mod baselines;
 mod blend;
 mod candidates;
 mod classes;
 mod clusters;
 mod folds;
 mod numbers;
+mod stacked;
 mod validated;
 mod warnings;
 mod weights;
 
+pub(super) use baselines::LabelScores;
 pub(super) use blend::Blend;
 pub(super) use clusters::{clusters_of, first_revision_clusters};
 pub(super) use folds::{Folds, Split, Validation};

@@ -1,0 +1,79 @@
+//! Gradient boosting: shallow trees, each fitted to the errors of those before it.
+
+use rand::seq::IndexedRandom;
+use rayon::prelude::*;
+
+use super::Ensemble;
+use super::grow::{Growth, Targets, Thresholds, grow};
+use crate::algorithms::matrix::Matrix;
+use crate::algorithms::soft_labels::softmax;
+use crate::{Key, Result};
+
+/// Each tree is fitted to a random sample of the examples: this share of them, up to this many.
+const SAMPLED_SHARE: f64 = 0.65;
+const MOST_SAMPLED: usize = 8192;
+const FEWEST_IN_LEAF: usize = 3;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Boosting {
+    pub rounds: usize,
+    /// What each tree's outputs are multiplied by.
+    pub rate: f32,
+    pub depth: usize,
+    pub thresholds: Thresholds,
+    pub features_tried: usize,
+}
+
+impl Boosting {
+    /// `features` has a column for each example. For classes, each round adds a tree for each
+    /// class, and the outputs are logits. `keep_going` is called once in each round.
+    pub fn fit(
+        self,
+        features: &Matrix,
+        targets: Targets,
+        key: Key,
+        keep_going: &mut dyn FnMut() -> Result<()>,
+    ) -> Result<Ensemble> {
+        let Self { rounds, rate, depth, thresholds, features_tried } = self;
+        let growth = Growth {
+            thresholds,
+            features_tried,
+            fewest_to_split: 2,
+            fewest_in_leaf: FEWEST_IN_LEAF,
+            most_depth: depth,
+        };
+        let (count, outputs) = (features.ncols(), targets.outputs());
+        let (by_feature, all) = (features.transpose(), Vec::from_iter(0..count as u32));
+        let sampled = ((SAMPLED_SHARE * count as f64).ceil() as usize).min(MOST_SAMPLED);
+        let truths = Matrix::from_fn(outputs, count, |output, i| match targets {
+            Targets::Numbers(values) => values[i],
+            Targets::Classes(classes, _) => f32::from(classes[i] as usize == output),
+        });
+        let (mut scores, mut trees) = (&truths * 0.0, Vec::new());
+        for round in 0..rounds {
+            keep_going()?;
+            let errors = match targets {
+                Targets::Numbers(_) => &truths - &scores,
+                Targets::Classes(..) => &truths - softmax(&scores, 1.0),
+            };
+            let tree_for = |output: usize| {
+                let (rng, errors) = (&mut key.at(round).at(output).rng(), errors.row(output).transpose());
+                let examples = all.sample(rng, sampled).copied().collect();
+                let tree = grow(&by_feature, Targets::Numbers(errors.as_slice()), examples, growth, rng);
+                let step = |example: &[f32]| tree.leaf_of(example).first().map_or(0.0, |(_, error)| rate * error);
+                let steps: Vec<_> =
+                    features.as_slice().par_chunks(features.nrows()).with_min_len(4096).map(step).collect();
+                (tree, steps)
+            };
+            let grown: Vec<_> = (0..outputs).into_par_iter().map(tree_for).collect();
+            for (output, (mut tree, steps)) in grown.into_iter().enumerate() {
+                scores.row_mut(output).iter_mut().zip(steps).for_each(|(score, step)| *score += step);
+                // An ensemble takes the mean of its trees, where boosting wants their sum.
+                let factor = rate * (rounds * outputs) as f32;
+                tree.entries.iter_mut().for_each(|entry| *entry = (output as u32, factor * entry.1));
+                trees.push(tree);
+            }
+        }
+        Ok(Ensemble { trees, outputs })
+    }
+}

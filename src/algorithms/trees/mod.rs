@@ -1,0 +1,17 @@
+//! Decision trees: random forests (Breiman), extremely randomised trees (Geurts and others), and gradient boosting
+//! (Friedman).
+//!
+//! All three grow their trees by `grow.rs`, and give an [`Ensemble`], whose prediction is the mean of its trees'.
+
+mod arrays;
+mod boosting;
+mod ensemble;
+mod forest;
+mod grow;
+#[cfg(test)]
+mod tests;
+
+pub use boosting::Boosting;
+pub use ensemble::Ensemble;
+pub use forest::Forest;
+pub use grow::{Targets, Thresholds};

@@ -1,0 +1,121 @@
+//! A Gaussian process on more labels than an exact one can take, through *inducing points* (Titsias, 2009).
+//!
+//! Let `L L'` be the covariance of those points, and `V = L^-1 K`, where `K` holds their covariances with the labeled
+//! examples. Then the posterior needs only `V V'` and `V y`. Both are sums over the labels, so the time is linear in the
+//! labels, and the memory does not depend on them.
+
+use crate::autograd::{Factor, Tensor, Transpose};
+use crate::gpu::Gpu;
+use crate::nn::{Array, Arrays, GpHead, Weights};
+use crate::objectives::Jitter;
+use crate::{Error, Result};
+
+const POINTS: &str = "gp.inducing_points";
+const SCATTER: &str = "gp.scatter";
+const MOMENTS: &str = "gp.moments";
+const SHIFT: &str = "gp.shift";
+
+pub(super) fn are_in(arrays: &Arrays) -> bool {
+    arrays.contains_key(POINTS)
+}
+
+/// The posterior of a single GP.
+pub(super) struct Inducing {
+    /// `[1, points, width]`.
+    pub points: Tensor,
+    /// What was added to the diagonal of their covariance, to factor it.
+    shift: f32,
+    prior: Factor,
+    /// `V V'` and `V y`.
+    scatter: Tensor,
+    moments: Tensor,
+    noise: f32,
+    /// The factor `B` of `V V' + noise I`, and `B^-1 V y`.
+    posterior: Factor,
+    whitened: Tensor,
+}
+
+impl Inducing {
+    /// Each of the `chunks` holds the features `[1, labels, width]` of some labels, and their targets `[labels, outputs]`.
+    pub fn fit(
+        (head, weights): (&GpHead, &Weights),
+        points: Tensor,
+        chunks: impl Iterator<Item = Result<[Tensor; 2]>>,
+    ) -> Result<Self> {
+        let covariance = between(head, weights, &points, &points)?;
+        let variance = head.variance(weights, &points)?.mean()?.to_vec()?[0];
+        let (shift, prior) = with_least_jitter(&covariance, |jitter| Ok(jitter * variance))?;
+        // The sums are kept in float64, as they run over very many labels.
+        let mut sums = [Vec::new(), Vec::new()];
+        for chunk in chunks {
+            let [features, targets] = chunk?;
+            let v = prior.solve(&between(head, weights, &points, &features)?)?;
+            let parts = [v.matmul(&v, Transpose::Right)?, v.matmul(&targets, Transpose::Neither)?];
+            for (sum, part) in sums.iter_mut().zip(parts) {
+                sum.resize(part.len(), 0.0);
+                sum.iter_mut().zip(part.to_vec()?).for_each(|(sum, value)| *sum += f64::from(value));
+            }
+        }
+        let count = points.shape()[1];
+        let [scatter, moments] = sums.map(|sum| {
+            Tensor::new(points.gpu(), &Vec::from_iter(sum.iter().map(|&it| it as f32)), &[count, sum.len() / count])
+        });
+        Self::new((head, weights), points, (shift, prior), [scatter?, moments?])
+    }
+
+    /// `None` if the arrays are not those of inducing points.
+    pub fn stored((head, weights): (&GpHead, &Weights), gpu: &Gpu, arrays: &Arrays) -> Result<Option<Self>> {
+        let [Some(points), Some(scatter), Some(moments), Some(Array { values: shift, .. })] =
+            [POINTS, SCATTER, MOMENTS, SHIFT].map(|name| arrays.get(name))
+        else {
+            return Ok(None);
+        };
+        let (points, shift) = (points.upload(gpu)?, shift.first().copied().unwrap_or_default());
+        let prior =
+            Factor::new(&between(head, weights, &points, &points)?, shift)?.ok_or(Error::NotPositiveDefinite)?;
+        Self::new((head, weights), points, (shift, prior), [scatter.upload(gpu)?, moments.upload(gpu)?]).map(Some)
+    }
+
+    fn new(
+        (head, weights): (&GpHead, &Weights),
+        points: Tensor,
+        (shift, prior): (f32, Factor),
+        [scatter, moments]: [Tensor; 2],
+    ) -> Result<Self> {
+        let (noise, posterior) = with_least_jitter(&scatter, |jitter| Ok(head.noise(weights, jitter)?.to_vec()?[0]))?;
+        Ok(Self { points, shift, prior, scatter, whitened: posterior.solve(&moments)?, moments, noise, posterior })
+    }
+
+    pub fn arrays(&self) -> Result<Arrays> {
+        let tensors = [(POINTS, &self.points), (SCATTER, &self.scatter), (MOMENTS, &self.moments)];
+        let shift = Ok((SHIFT.into(), Array { shape: vec![1], values: vec![self.shift] }));
+        tensors.into_iter().map(|(name, it)| Ok((name.into(), Array::download(it)?))).chain([shift]).collect()
+    }
+
+    /// The means `[examples, outputs]` and the variances, noise included, at features `[1, examples, width]`.
+    pub fn predict(&self, (head, weights): (&GpHead, &Weights), features: &Tensor) -> Result<[Tensor; 2]> {
+        let v = self.prior.solve(&between(head, weights, &self.points, features)?)?;
+        let u = self.posterior.solve(&v)?;
+        let unexplained = head.variance(weights, features)?.sub(&v.square()?.sum_axis(0)?)?.relu()?;
+        let variance = unexplained.add(&u.square()?.sum_axis(0)?.affine(self.noise, self.noise)?)?;
+        Ok([u.matmul(&self.whitened, Transpose::Left)?, variance])
+    }
+}
+
+/// The covariances of a single GP, as a matrix.
+fn between(head: &GpHead, weights: &Weights, a: &Tensor, b: &Tensor) -> Result<Tensor> {
+    let covariance = head.covariance(weights, a, b)?;
+    covariance.reshape(&covariance.shape()[1..])
+}
+
+/// Factors a matrix with the least jitter that allows it. Gives the `shift` of the diagonal that this jitter means.
+fn with_least_jitter(matrix: &Tensor, shift: impl Fn(f32) -> Result<f32>) -> Result<(f32, Factor)> {
+    let mut jitter = Jitter::default();
+    loop {
+        let shift = shift(jitter.0)?;
+        match Factor::new(matrix, shift)? {
+            Some(factor) => return Ok((shift, factor)),
+            None => jitter.raise()?,
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! The head of a member that predicts with trees. They run on the host, whatever the device.
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::Outputs;
+use crate::algorithms::matrix::Matrix;
+use crate::algorithms::trees::Ensemble;
+use crate::nn::{Array, Arrays};
+
+const DIRECTIONS: &str = "trees.directions";
+/// A forest may give a class no vote at all. This, over the root of the number of classes, is added to each one's share.
+const VOTE_FLOOR: f64 = 0.05;
+const EXAMPLES_IN_A_JOB: usize = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum TreeKind {
+    /// Each tree predicts on its own, so their spread tells how sure they are.
+    Forest,
+    /// Only the trees' sum predicts.
+    Boosted,
+}
+
+pub(crate) struct TreeHead {
+    pub kind: TreeKind,
+    /// The trees read an example's features, followed by its product with each of these rows.
+    pub directions: Matrix,
+    pub ensemble: Ensemble,
+}
+
+impl TreeHead {
+    /// `None` unless the arrays hold sound trees for features of this `width`.
+    pub fn stored(kind: TreeKind, arrays: &Arrays, width: usize, outputs: usize) -> Option<Self> {
+        let directions = arrays.get(DIRECTIONS).map_or(&[][..], |array| &array.values);
+        let count = directions.len().checked_div(width)?;
+        let ensemble = Ensemble::from_arrays(arrays, width + count, outputs)?;
+        Some(Self { kind, directions: Matrix::from_row_slice(count, width, &directions[..count * width]), ensemble })
+    }
+
+    pub fn arrays(&self) -> Arrays {
+        let (mut arrays, (count, width)) = (self.ensemble.to_arrays(), self.directions.shape());
+        let directions = Array { shape: vec![count, width], values: self.directions.transpose().as_slice().into() };
+        arrays.extend((count > 0).then(|| (DIRECTIONS.into(), directions)));
+        arrays
+    }
+
+    /// What trees with these `directions` read, for the `features` of some examples, one after another.
+    pub fn extended(directions: &Matrix, features: &[f32]) -> Matrix {
+        let (count, width) = directions.shape();
+        let mut all = Vec::with_capacity(features.len() / width * (width + count));
+        for example in features.chunks(width) {
+            all.extend(example);
+            all.extend(directions.row_iter().map(|row| row.iter().zip(example).map(|(a, b)| a * b).sum::<f32>()));
+        }
+        Matrix::from_vec(width + count, features.len() / width, all)
+    }
+
+    pub fn outputs(&self, features: &[f32]) -> Outputs {
+        let predict = |features: &[f32]| {
+            let extended = Self::extended(&self.directions, features);
+            self.ensemble.predict(extended.as_slice(), extended.nrows())
+        };
+        let parts: Vec<_> = features.par_chunks(EXAMPLES_IN_A_JOB * self.directions.ncols()).map(predict).collect();
+        let [mut values, mut variances] = [0, 1].map(|i| Vec::from_iter(parts.iter().flat_map(|it| &it[i]).copied()));
+        match (self.kind, values.len() / variances.len().max(1)) {
+            (TreeKind::Forest, ..=1) => {}
+            (TreeKind::Forest, classes) => {
+                values.iter_mut().for_each(|share| *share = (*share + VOTE_FLOOR / (classes as f64).sqrt()).ln())
+            }
+            (TreeKind::Boosted, _) => variances.fill(0.0),
+        }
+        Outputs { values, variances }
+    }
+}

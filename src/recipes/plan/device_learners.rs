@@ -1,0 +1,144 @@
+//! The learners that train on the device, GPs and small networks. They read a table's rows, or the features of images and
+//! texts.
+
+use log::Level;
+
+use super::planner::Planner;
+use crate::data::Examples;
+use crate::nn::Augment;
+use crate::recipes::flags::flag;
+use crate::recipes::learners::{FoldNetworks, Gp, GpVariant, Input, OnLogScale, SsdklStart, most_exact_labels};
+use crate::recipes::method::{Family, Regressor};
+use crate::recipes::validate::Validation;
+use crate::recipes::{Method, Scale};
+use crate::{Error, Result};
+
+/// A featurizer for these learners is given at most this many unlabeled examples.
+pub(super) const MOST_UNLABELED: usize = 20_000;
+/// The paper chooses the weight of the unlabeled examples' variance among these.
+const ALPHAS: [f32; 3] = [0.1, 1.0, 10.0];
+/// The most inputs for which a GP has a length scale each.
+const MOST_GP_INPUTS: usize = 10_000;
+/// Past this, `auto` blends in plain networks, as each deep kernel would hold a factor as large as a GP's.
+const MANY_LABELS: usize = 1000;
+
+/// Adds the learners of the user's method. Plain GPs read `gp_input`, and networks read `network_input`.
+pub(super) fn add_learners(planner: &mut Planner, gp_input: Input, network_input: Input) -> Result<()> {
+    planner.plan.method = choose_method(planner, &gp_input)?;
+    if planner.options.folds == Some(1) {
+        planner.plan.validation = Validation::Tenth;
+    }
+    match planner.plan.method.family() {
+        Family::Gp => add_gps(planner, &gp_input),
+        Family::Auto => {
+            add_gps(planner, &gp_input);
+            add_network_to_auto(planner, network_input);
+        }
+        Family::Baseline(_) => return Err(Error::input("only a table has a forest or a linear baseline")),
+        Family::Regressor(regressor) => add_regressor(planner, network_input, regressor),
+        // Only `supervised` suits rows and fixed features, so no other loss gets here.
+        Family::Classifier(_) => planner.add(FoldNetworks::for_classes(&planner.flags, network_input, planner.labels)),
+    }
+    Ok(())
+}
+
+fn add_gps(planner: &mut Planner, input: &Input) {
+    if planner.data.schema.classes.is_some() {
+        return planner.add(Gp::new(&planner.flags, input, "gp", GpVariant::FOR_CLASSES));
+    }
+    planner.screen_labels(input);
+    planner.add_gp("rough gp", GpVariant::ROUGH, input);
+    planner.add_gp("smooth gp", GpVariant::SMOOTH, input);
+    planner.add_on_log_scale_too("smooth gp", |flags, name| Box::new(Gp::new(flags, input, &name, GpVariant::SMOOTH)));
+    if let Input::Rows(_) = input
+        && !planner.flags.is_first_revision()
+    {
+        planner.add_gp("sparse gp", GpVariant::SPARSE, input);
+        planner.stack();
+    }
+}
+
+/// The network of `auto` for numbers. Held-out labels say whether `ssdkl` has gained from the unlabeled examples.
+pub(super) fn add_network_to_auto(planner: &mut Planner, input: Input) {
+    let regressor = if planner.labels > MANY_LABELS { Regressor::Nn } else { Regressor::Ssdkl };
+    add_regressor(planner, input, regressor);
+}
+
+fn add_regressor(planner: &mut Planner, input: Input, regressor: Regressor) {
+    let (asked, has_encoder) = (planner.options.method, matches!(input, Input::Encoder(_)));
+    let has_no_use_for_alpha =
+        regressor != Regressor::Ssdkl || (asked == Method::Ssdkl && planner.warn_if_all_labeled(asked));
+    let flags = &planner.flags;
+    // In a blend, or with an encoder of images or texts, three networks for each fold would take too long.
+    let usual = if asked == Method::Auto || has_encoder { &[1.0][..] } else { &ALPHAS };
+    let alphas = if has_no_use_for_alpha { vec![0.0] } else { flag!(flags.alpha).map_or(usual.into(), |it| vec![it]) };
+    // In the blend of `auto`, the two earlier stages would double its time.
+    let start = if asked == Method::Auto || flags.follows_paper() { SsdklStart::Random } else { SsdklStart::AsDkl };
+    let mut networks = FoldNetworks::for_numbers(flags, input, planner.labels, regressor, (start, alphas));
+    if asked != Method::Auto && flag!(flags.as_published) {
+        if planner.plan.scale == Scale::Auto {
+            planner.plan.scale = Scale::Linear;
+        }
+        networks.follow_the_authors();
+        if planner.options.folds.is_none() {
+            planner.plan.validation = Validation::Tenth;
+        }
+    }
+    for stage in networks.stages.iter_mut().filter(|_| has_encoder) {
+        // A number may change in a mirror or under a shift, so images are varied only on request.
+        if let Examples::Images(_) = planner.data.examples {
+            stage.plan.augmentation = flags.augmentation_or(Augment::None);
+        }
+        // The other methods have a GP, which needs f32.
+        if asked == Method::Nn {
+            stage.plan.precision = flag!(flags.precision);
+        }
+    }
+    if planner.plan.scale == Scale::Log { planner.add(OnLogScale(Box::new(networks))) } else { planner.add(networks) }
+}
+
+/// The method that will run. `auto` turns to networks where a GP does not fit the device; a named method is refused.
+fn choose_method(planner: &mut Planner, gp_input: &Input) -> Result<Method> {
+    let asked = planner.options.method;
+    let (best, without_gp) = match planner.data.schema.classes {
+        Some(_) => (Method::Gp, Method::Supervised),
+        None => (Method::Auto, Method::Nn),
+    };
+    match asked.family() {
+        Family::Baseline(_) | Family::Classifier(_) | Family::Regressor(Regressor::Nn) => return Ok(asked),
+        Family::Auto | Family::Gp | Family::Regressor(Regressor::NnGp | Regressor::Dkl | Regressor::Ssdkl) => {}
+    }
+    planner.options.ranks.require_one(&format!("{asked}, whose Gaussian process needs all labels at once,"))?;
+    match (why_no_gp(planner, gp_input), asked == Method::Auto) {
+        (None, true) => Ok(best),
+        (None, false) => Ok(asked),
+        (Some(problem), true) => {
+            planner.say(Level::Warn, format!("{problem}, so auto trains networks instead (--method {without_gp})"));
+            Ok(without_gp)
+        }
+        (Some(problem), false) => Err(Error::input(format!("{problem}; use --method auto or {without_gp}"))),
+    }
+}
+
+pub(super) fn suits_gp(planner: &mut Planner, input: &Input) -> bool {
+    let problem = why_no_gp(planner, input);
+    problem.iter().for_each(|problem| planner.say(Level::Info, format!("{problem}, so auto goes without")));
+    problem.is_none()
+}
+
+fn why_no_gp(&Planner { options, data, labels, budget, ref flags, .. }: &Planner, input: &Input) -> Option<String> {
+    // `auto` keeps to the budget, and a method that the user has named gets all that there is.
+    let buffer_len = if options.method == Method::Auto { budget.buffer_len } else { budget.max_buffer_len };
+    let most_exact = most_exact_labels(buffer_len);
+    // The first release had no inducing points.
+    if labels > most_exact && flags.is_first_revision() {
+        return Some(format!("an exact Gaussian process takes up to {most_exact} labeled rows here, not {labels}"));
+    }
+    // A plain GP's inputs and targets must fit one buffer. Features, and the output of a network, are never too wide.
+    let inputs = if let Input::Rows(scaling) = input { scaling.shape()[0] } else { 0 };
+    let width = inputs.max(data.schema.classes.as_ref().map_or(1, Vec::len));
+    let most = (buffer_len / labels.min(most_exact) / 2).min(MOST_GP_INPUTS);
+    (matches!(options.method, Method::Auto | Method::Gp) && width > most).then(|| {
+        format!("a Gaussian process on {labels} labeled rows takes up to {most} inputs or classes here, not {width}")
+    })
+}

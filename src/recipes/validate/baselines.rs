@@ -1,0 +1,34 @@
+//! Setting a model against the baselines that a user would otherwise have fitted, label by label.
+
+use super::Validated;
+use crate::metrics::{Baseline, mean_with_error, ranked};
+use crate::recipes::problem::Problem;
+
+/// For each scored label, the squared error of a number, or whether a class was right.
+pub struct LabelScores(Vec<f64>);
+
+impl Validated {
+    pub fn label_scores(&self, problem: &Problem) -> LabelScores {
+        let Self { folds, held_out, .. } = self;
+        let labels = folds.scored().into_iter();
+        if problem.classes.is_empty() {
+            let targets = problem.standard_targets();
+            return LabelScores(labels.map(|label| targets.squared_error(held_out.of(label), label)).collect());
+        }
+        LabelScores(labels.map(|it| f64::from(ranked(held_out.of(it))[0] == problem.classes[it] as usize)).collect())
+    }
+
+    /// `theirs` must come from the same folds.
+    pub fn against(&self, problem: &Problem, method: String, LabelScores(theirs): &LabelScores) -> Baseline {
+        let LabelScores(ours) = self.label_scores(problem);
+        let clusters = Vec::from_iter(self.folds.scored().into_iter().map(|label| self.folds.cluster_of[label]));
+        let gaps = Vec::from_iter(ours.iter().zip(theirs).map(|(ours, theirs)| ours - theirs));
+        let [(ours, _), (theirs, _), (_, error)] = [&ours, theirs, &gaps].map(|it| mean_with_error(it, &clusters));
+        if !problem.classes.is_empty() {
+            return Baseline { method, score: theirs, standard_error_of_gap: error };
+        }
+        // The gap between two roots is that between their squares, over their sum.
+        let (std, roots) = (problem.standard_targets().std, (ours.sqrt() + theirs.sqrt()).max(1e-12));
+        Baseline { method, score: std * theirs.sqrt(), standard_error_of_gap: std * error / roots }
+    }
+}
