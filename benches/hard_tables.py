@@ -10,8 +10,9 @@ from statistics import geometric_mean, mean
 
 import numpy as np
 import pandas as pd
-from runs import Bench, main
 from sklearn import datasets, ensemble
+
+from runs import Bench, main
 
 
 def friedman(rows: int, columns: int, seed: int) -> pd.DataFrame:

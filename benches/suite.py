@@ -92,7 +92,9 @@ def ours(command: list[str], kind: str, train: pd.DataFrame, test: pd.DataFrame,
         train.assign(target=train.target.where(np.arange(len(train)) < labels)).to_csv(known, index=False)
         test.to_csv(new, index=False)
         start = time.perf_counter()
-        done = subprocess.run([binary, "train", known, "--target", "target", "-o", run, *flags], capture_output=True)
+        done = subprocess.run(
+            [binary, "train", known, "--target", "target", "-o", run, *flags], capture_output=True, check=False
+        )
         seconds = time.perf_counter() - start
         if done.returncode:
             raise SystemExit(done.stderr.decode())

@@ -2,8 +2,10 @@
 //!
 //! They know nothing of options, files, folds or saved models. A featurizer or a learner in `recipes` wraps them.
 
+pub mod acquisition;
 pub mod class_shares;
 pub mod greedy_design;
+pub mod improvement;
 pub mod kmeans;
 pub mod linear;
 pub mod logistic;
@@ -14,6 +16,7 @@ pub mod ridge;
 pub mod slips;
 pub mod soft_labels;
 pub mod stacking;
+pub mod surrogate;
 pub mod term_matrix;
 pub mod term_ridge;
 pub mod trees;

@@ -40,12 +40,18 @@ pub fn leading_directions(
     Ok(eigenvectors((product * basis.transpose()).cast(), rank, 1e-6, scale).cast::<f32>() * basis)
 }
 
-/// Each row's coordinates along the first two principal components of all rows.
-pub fn principal_plane(rows: &[Vec<f32>]) -> Result<Vec<[f64; 2]>> {
-    let points = centred(Matrix::from_vec(rows.first().map_or(0, Vec::len), rows.len(), rows.concat()));
+/// Each column's coordinates along the first `count` principal components of all columns.
+pub fn principal_components(points: Matrix, count: usize) -> Result<Matrix> {
+    let points = centred(points);
     let transposed = points.transpose();
-    let axes = leading_directions([2, points.nrows()], 0.0, 4, Key(0), |rows| Ok(rows * &points * &transposed))?;
-    Ok((axes * points).column_iter().map(|point| [point[0].into(), point[1].into()]).collect())
+    let axes = leading_directions([count, points.nrows()], 0.0, 4, Key(0), |rows| Ok(rows * &points * &transposed))?;
+    Ok(axes * points)
+}
+
+/// The first two, for points that are given as rows.
+pub fn principal_plane(rows: &[Vec<f32>]) -> Result<Vec<[f64; 2]>> {
+    let plane = principal_components(Matrix::from_vec(rows.first().map_or(0, Vec::len), rows.len(), rows.concat()), 2)?;
+    Ok(plane.column_iter().map(|point| [point[0].into(), point[1].into()]).collect())
 }
 
 /// The first `count` eigenvectors as rows, each times `scale(its eigenvalue, the largest one)`. An eigenvalue below

@@ -98,9 +98,9 @@ mod tests {
         let prior = DMatrix::from_fn(6, 6, |i, j| (-(i.abs_diff(j) as f64) / 3.0).exp() + 0.1 * f64::from(i == j));
         let values = [0.3, -1.0, 0.2, 2.0, 1.1, -0.4];
         let left_out = leave_one_out(&prior, &values, &[false; 6])?;
-        for i in 0..6 {
+        for (i, own) in left_out.iter().enumerate() {
             let hidden = leave_one_out(&prior, &values, &[0, 1, 2, 3, 4, 5].map(|other| other == i))?[i];
-            assert!((hidden.mean - left_out[i].mean).abs() < 1e-12 && (hidden.std - left_out[i].std).abs() < 1e-12);
+            assert!((hidden.mean - own.mean).abs() < 1e-12 && (hidden.std - own.std).abs() < 1e-12);
         }
         Ok(())
     }

@@ -63,7 +63,7 @@ enum Command {
     Eval(eval::Args),
     /// Write one prediction per example, in order, as CSV
     Predict(predict::Args),
-    /// Choose which examples to label next
+    /// Choose which examples to label next, or what to measure to find the best
     Suggest(suggest::Args),
     /// List the training labels that are likeliest to be wrong
     Audit(audit::Args),

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use serde_json::json;
+use serde_json::{Map, json};
 
 use super::console::{print, print_json};
 use super::global::{Global, TestData};
@@ -32,9 +32,17 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
         data.inspect_err(|cause| log::warn!("the report goes without the training data: {cause}")).ok()
     }));
     let targets = runs.iter().zip(&data).zip(tests).map(|((run, data), test)| (run, data.as_ref(), test));
-    output.write_text(&runtime.report_all(targets.collect())?)?;
+    let (page, facts) = runtime.report_with_facts(targets.collect())?;
+    output.write_text(&page)?;
     match output.path() {
-        Some(path) if global.json => print_json(&json!({ "report": path.to_string_lossy() })),
+        Some(path) if global.json => {
+            let by_target = runs.iter().map(|run| run.model().target().to_owned()).zip(facts.iter().cloned());
+            let more =
+                if let [only] = &facts[..] { only.clone() } else { json!({ "targets": Map::from_iter(by_target) }) };
+            let mut all = Map::from_iter([("report".into(), path.to_string_lossy().into())]);
+            all.extend(more.as_object().cloned().unwrap_or_default());
+            print_json(&all)
+        }
         Some(path) => print(format!("Saved {}", path.display())),
         None => Ok(()),
     }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::console::{Bar, catch_interrupts, print, print_json, printable};
+use super::console::{Bar, catch_interrupts, print, print_json, printable, warnings};
 use super::global::Global;
 use crate::Result;
 use crate::gpu::GpuOptions;
@@ -32,7 +32,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
 
 /// Trains from where the run has got to, and prints the result.
 pub(super) fn finish(runtime: &Runtime, unfinished: UnfinishedRun, global: &Global) -> Result<()> {
-    let runs = runtime.finish(unfinished, global.reading_bar(), || {
+    let runs = runtime.finish(unfinished, global.reading_bar(), warnings, || {
         catch_interrupts();
         Bar::observer(global.quiet)
     })?;
@@ -50,7 +50,7 @@ pub(super) fn finish(runtime: &Runtime, unfinished: UnfinishedRun, global: &Glob
         }
         let none = "No held-out score: score the model on other labels with `scant eval`";
         print(run.held_out().as_ref().map_or(none.into(), held_out))?;
-        run.held_out().as_ref().and_then(against_baselines).map_or(Ok(()), print)?;
+        run.held_out().as_ref().and_then(|it| against_baselines(it, rounded)).map_or(Ok(()), print)?;
     }
     Ok(())
 }

@@ -21,6 +21,7 @@
 // formats/  one reader for each file format; `formats/detect.rs` registers them
 // columns/  the kind of each column of a table, its encoding, and which columns to leave out
 // labels/   where labels come from, and whether they are classes or numbers
+// space/    the rows that an experiment may have
 // load/     `load` for training and `Reader` for prediction, which put the folders above together
 // prepare/  from examples to a model's inputs: scaling, vocabularies, batches
 // copies/   which examples are replicates or near-copies of each other
@@ -34,6 +35,7 @@ mod io;
 mod labels;
 mod load;
 mod prepare;
+mod space;
 mod strings;
 
 pub(crate) use check::check_before_training;
@@ -41,13 +43,16 @@ pub use check::{ColumnReport, Copies, Findings, Leak, Overlap, check};
 pub(crate) use columns::{mean_and_std, wild_labels};
 pub(crate) use copies::{Sets, copies_among};
 pub use dataset::{Column, ColumnKind, Dataset, Examples, ImageSize, Images, Input, Labels, Origin, Pixels};
+pub(crate) use dataset::{Field, Form};
 pub use dataset::{KeepLabels, Purpose, Resolution, Rows, Schema, Skipped, Task, Texts, UNKNOWN_CLASS};
 pub use io::{Cells, Source};
 pub(crate) use labels::{EXACT_ID, exact_prefix};
-pub use load::{Chunk, Progress, ReadOptions, Reader, ReaderOptions, for_each_target, load};
+pub use load::{Chunk, Progress, ReadOptions, Reader, ReaderOptions, for_each_target, load, load_for_space};
 pub(crate) use load::{SLOW_CHUNK_LEN, holds_images, image_schema};
 pub use prepare::{Batch, BatchSize, Entry, Sampler, Scaling, Share, SparseRows, Terms, Tokens, Vocabulary};
 pub(crate) use prepare::{TokenSettings, for_each_word};
+pub(crate) use space::Region;
+pub use space::Space;
 #[doc(hidden)]
 pub use strings::escape_cell;
-pub(crate) use strings::{NameIndex, list, suggest as nearest_name};
+pub(crate) use strings::{NameIndex, fold, is_inert, list, suggest as nearest_name, unambiguous};

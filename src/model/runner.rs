@@ -21,7 +21,7 @@ enum Head {
 
 /// A GP's labeled points, factored.
 enum Conditioned {
-    Exact { features: Tensor, targets: Tensor, noise: Tensor, posterior: GpPosterior },
+    Exact { features: Tensor, targets: Tensor, noise: Tensor, posterior: Box<GpPosterior> },
     Inducing(Box<Inducing>),
 }
 
@@ -247,7 +247,7 @@ impl Runner {
             let (noise, faults) = (head.noise(weights, jitter.0)?, Faults::new(features.gpu())?);
             let posterior = GpData { covariance, noise: &noise, targets: &targets, mask }.posterior(&faults)?;
             if faults.read()?.is_none() {
-                self.conditioned = Some(Conditioned::Exact { features, targets, noise, posterior });
+                self.conditioned = Some(Conditioned::Exact { features, targets, noise, posterior: posterior.into() });
                 return Ok(());
             }
             jitter.raise()?;

@@ -13,13 +13,16 @@
 //! | `learners/` | Learners, which fit the labels |
 //! | `validate/` | The rules for folds, the one cross-validation, blending and calibration |
 //! | `suggest/` | Which examples to label next |
+//! | `optimise/` | What to measure next, to find the highest or the lowest value |
 
 mod audit;
 mod compare;
 mod features;
 mod flags;
 mod learners;
+mod learning_curve;
 mod method;
+mod optimise;
 mod options;
 mod plan;
 mod problem;
@@ -36,7 +39,9 @@ mod warm_start;
 
 pub use audit::{Guess, Suspect, audit};
 pub use compare::{Comparison, Contest, Gap, Standing, compare};
+pub(crate) use learning_curve::{LearningCurve, Point as CurvePoint, learning_curve, range_of_score};
 pub use method::Method;
+pub use optimise::{Design, Direction, Goal, Outlook, Prospect, Round, design, optimise};
 pub use options::{EncoderKind, Options, Scale};
 pub use several::share_between_targets;
 pub use suggest::{Request, Suggestion, suggest};

@@ -2,14 +2,13 @@
 //! suspect labels.
 
 mod cautions;
-mod features;
+mod cells;
 mod filled_in;
-mod fit;
-mod mistakes;
+mod new_rows;
 mod page;
 mod plot;
 mod predictions;
-mod reconstructions;
+mod prospects;
 mod several;
 mod suggestions;
 mod suspects;
@@ -17,9 +16,11 @@ mod verdict;
 
 pub(crate) use cautions::CautionCounts;
 pub(crate) use filled_in::holds_labels;
-pub(crate) use page::{page, section};
+pub(crate) use new_rows::new_rows;
+pub(crate) use page::{TradeOff, page, section};
 pub use plot::learning_curves;
 pub(crate) use predictions::{PredictionColumns, PredictionTable};
+pub(crate) use prospects::prospect_table;
 pub(crate) use several::SideBySide;
 pub(crate) use suggestions::suggestion_table;
 pub(crate) use suspects::suspect_table;

@@ -1,5 +1,6 @@
 //! A run whose training is over.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -183,8 +184,14 @@ impl Run {
         Ok(data)
     }
 
+    /// The examples of its training data whose labels looked mistyped.
+    pub(crate) fn left_out(&self, data: &Dataset) -> Vec<usize> {
+        let ids = HashSet::<String>::deserialize(&self.config["result"]["left_out"]).unwrap_or_default();
+        data.labeled().into_iter().filter(|&i| !ids.is_empty() && ids.contains(&data.origin.id(i))).collect()
+    }
+
     /// Whether the data has as many examples as the run counted, and only labels that the model has learned.
-    fn may_have_learned(&self, data: &Dataset) -> bool {
+    pub(crate) fn may_have_learned(&self, data: &Dataset) -> bool {
         let (result, labeled) = (&self.config["result"], data.labeled());
         let is_learned = |&i: &usize| {
             let own = data.examples.labeled_fingerprint(&data.labels, i);

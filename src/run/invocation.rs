@@ -176,6 +176,7 @@ impl Invocation {
             folder: &self.folder_of(&job),
             largest_side: None,
             purpose: Purpose::Checking,
+            space: None,
             progress,
             as_first_release,
         };

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::data::{Dataset, Examples, KeepLabels, Progress, Purpose, ReadOptions, Resolution, Schema, Source, Task};
-use crate::data::{NameIndex, check_before_training, for_each_target, load};
+use crate::data::{NameIndex, Space, check_before_training, for_each_target, load, load_for_space};
 use crate::gpu::Gpu;
 use crate::model::{AUTO_IMAGE_PATCH, AUTO_IMAGE_SIDE, Model, Pretrained};
 use crate::recipes::Options;
@@ -49,6 +49,15 @@ pub(crate) struct Reading<'a> {
     pub progress: Progress,
     /// See [`ReadOptions::as_first_release`].
     pub as_first_release: bool,
+    /// The space that new rows are wanted in.
+    pub space: Option<&'a Space>,
+}
+
+impl Reading<'_> {
+    /// From the current folder.
+    pub fn new(purpose: Purpose, progress: Progress) -> Self {
+        Self { folder: Path::new(""), largest_side: None, purpose, progress, as_first_release: false, space: None }
+    }
 }
 
 impl Job {
@@ -87,13 +96,14 @@ impl Job {
         &self,
         (source, options): (&Source, ReadOptions),
         from: Option<Arc<Model>>,
-        &Reading { folder, largest_side, purpose, .. }: &Reading,
+        &Reading { folder, largest_side, purpose, space, .. }: &Reading,
         ranks: &Ranks,
     ) -> Result<(Dataset, Options)> {
         // What `auto` means depends on the data, so it is opened after the data is read.
         let named = self.pretrained.open_named(folder, ranks)?;
         let usual_image_size = self.pretrained.image_size(named.as_ref(), largest_side.unwrap_or(AMPLE_SIDE));
-        let data = load(source, &ReadOptions { usual_image_size, ..options })?;
+        let options = &ReadOptions { usual_image_size, ..options };
+        let data = space.map_or_else(|| load(source, options), |space| load_for_space(source, options, space))?;
         let pretrained = match (named, &data.examples) {
             (None, Examples::Rows(_)) if self.pretrained.is_auto() => return Err(Pretrained::unsuited_to_tables()),
             (None, examples) if self.pretrained.is_auto() => {
@@ -118,7 +128,7 @@ impl Job {
     }
 
     fn read_options(&self, reading: &Reading) -> ReadOptions {
-        let &Reading { folder, largest_side, purpose, ref progress, as_first_release } = reading;
+        let &Reading { folder, largest_side, purpose, ref progress, as_first_release, .. } = reading;
         let roles = self.roles.read_options(folder, progress.clone());
         ReadOptions {
             keep_labels: self.keep_labels,
@@ -192,7 +202,7 @@ pub(crate) fn open_auto(for_images: bool, ranks: &Ranks) -> Result<Pretrained> {
 pub(crate) struct Roles {
     /// The column to predict, or several like A,B; rows where it is blank are unlabeled
     #[arg(long, value_name = "COLUMN")]
-    target: Option<String>,
+    pub target: Option<String>,
     /// The column of texts to learn from, in place of all other columns
     #[arg(long, value_name = "COLUMN")]
     text: Option<String>,
@@ -231,7 +241,7 @@ pub(crate) struct Roles {
     corrections: Vec<PathBuf>,
     /// regression or classification [default: regression for a numeric target with more than two values]
     #[arg(long, hide_short_help = true)]
-    task: Option<Task>,
+    pub task: Option<Task>,
     /// The size that images are stretched to [default: their usual size or that of --pretrained, reduced to suit the device]
     #[arg(long, value_name = "N|WxH", help_heading = "Images", hide_short_help = true)]
     image_size: Option<Resolution>,

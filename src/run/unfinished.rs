@@ -1,6 +1,6 @@
 //! A run on files that is under way: starting it or opening it again, and finishing it.
 
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::time::Instant;
 
 use serde_json::json;
@@ -74,6 +74,7 @@ impl<'a> UnfinishedRun<'a> {
             folder: &self.invocation.folder_of(job),
             largest_side,
             purpose: Purpose::Training,
+            space: None,
             progress,
             // Only the leader has the checkpoint so far.
             as_first_release: self.ranks.leaders(self.checkpoints.revision())? == 1,
@@ -85,21 +86,33 @@ impl<'a> UnfinishedRun<'a> {
         Ok(targets)
     }
 
-    /// Takes the `outcome` of the work that `started` then, and saves the run if there is one.
-    pub fn finish(mut self, outcome: Result<Vec<Run>>, started: Instant) -> Result<Vec<Run>> {
+    /// Takes the `outcome` of the work that `started` then, and saves the run if there is one, with the `warnings`
+    /// that the work gave.
+    pub fn finish(mut self, outcome: Result<Vec<Run>>, started: Instant, warnings: Vec<String>) -> Result<Vec<Run>> {
         let Some(folder) = &self.folder else { return outcome };
         if let Err(Error::Interrupted) = outcome {
             self.keeps_empty_checkpoint = true;
             log::warn!("saved a checkpoint; go on with `scant resume {}`", folder.path.display());
         }
         let mut runs = outcome?;
+        let paths = Vec::from_iter(self.settings.job.files().map(PathBuf::as_path).chain([folder.path]));
+        let warnings = Vec::from_iter(warnings.into_iter().map(|warning| without_folders(warning, &paths)));
         for run in &mut runs {
+            run.config["warnings"] = json!(warnings);
             run.config["data"] = self.settings.job.data.to_string_lossy().into();
             run.config["invocation"] = json!(self.invocation);
             run.config["result"]["seconds"] = started.elapsed().as_secs_f64().into();
         }
         Run::save_in(&mut runs, folder).map(|()| runs)
     }
+}
+
+/// A message with the absolute ones of these `paths` cut down to their last part. The report shows it, and gets passed on.
+fn without_folders(message: String, paths: &[&Path]) -> String {
+    let folders = paths.iter().filter(|path| path.is_absolute()).filter_map(|path| path.parent());
+    let mut folders = Vec::from_iter(folders.map(|folder| format!("{}{MAIN_SEPARATOR}", folder.display())));
+    folders.sort_by_key(|folder| std::cmp::Reverse(folder.len()));
+    folders.iter().fold(message, |message, folder| message.replace(folder, ""))
 }
 
 impl Drop for UnfinishedRun<'_> {

@@ -1,10 +1,9 @@
 //! What a front end asks of a runtime: to read, train, predict, score and report.
 
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Runtime;
 use crate::Result;
@@ -12,7 +11,7 @@ use crate::data::{self, Chunk, Dataset, Examples, Purpose, Reader};
 use crate::gpu::Gpu;
 use crate::model::{Caution, Evaluation, Model, Predictions, Pretrained};
 use crate::recipes::{Options, Suspect, Trained, audit, train};
-use crate::report::{page, section};
+use crate::report::{TradeOff, page, section};
 use crate::run::{Job, Loss, Reading, Run, UnfinishedRun};
 use crate::train::{Progress, Ranks};
 
@@ -23,10 +22,12 @@ impl Runtime {
     }
 
     /// Reads a run's data, trains from its checkpoint, and saves it. `observer` is made when the reading is over.
+    /// `warnings` gives those that were logged, for the report.
     pub(crate) fn finish<O>(
         &self,
         run: UnfinishedRun,
         reading: data::Progress,
+        warnings: impl FnOnce() -> Vec<String>,
         observer: impl FnOnce() -> O,
     ) -> Result<Vec<Run>>
     where
@@ -40,7 +41,7 @@ impl Runtime {
             }
             self.train(data, options, &mut observer)
         };
-        run.finish(targets.iter().map(train).collect(), started)
+        run.finish(targets.iter().map(train).collect(), started, warnings())
     }
 
     /// Reads each target of a job's data, with images at a size that suits this device.
@@ -51,8 +52,7 @@ impl Runtime {
         progress: data::Progress,
     ) -> Result<Vec<(Dataset, Options)>> {
         let largest_side = Some(self.largest_side(job)?);
-        let reading = Reading { folder: Path::new(""), largest_side, purpose, progress, as_first_release: false };
-        job.read(&reading, &Ranks::default())
+        job.read(&Reading { largest_side, ..Reading::new(purpose, progress) }, &Ranks::default())
     }
 
     /// Trains a model as [`train`] does, keeps a record of it, and warns if its score is poor or may mislead. The
@@ -161,10 +161,22 @@ impl Runtime {
 
     /// The same for the runs of several targets, each with its own data, on one page.
     pub fn report_all(&self, targets: Vec<(&Run, Option<&Dataset>, Option<Reader>)>) -> Result<String> {
-        let section = |(run, data, test): (&Run, _, _)| {
-            self.with_gpu_and_predictor(run.model(), |gpu, predictor| section(gpu, run, &predictor, data, test))
-        };
-        page(targets.into_iter().map(section).collect::<Result<_>>()?)
+        Ok(self.report_with_facts(targets)?.0)
+    }
+
+    /// The page, and for each target the figures behind its columns and its forecast.
+    pub(crate) fn report_with_facts(
+        &self,
+        targets: Vec<(&Run, Option<&Dataset>, Option<Reader>)>,
+    ) -> Result<(String, Vec<Value>)> {
+        let (has_several, mut sections, mut trade_off) = (targets.len() > 1, Vec::new(), TradeOff::default());
+        for (run, data, test) in targets {
+            sections.push(self.with_gpu_and_predictor(run.model(), |gpu, it| section(gpu, run, &it, data, test))?);
+            if let Some(data) = data.filter(|_| has_several) {
+                trade_off.add(data, |examples| self.predict(run.model(), examples))?;
+            }
+        }
+        Ok((page(&sections, &trade_off)?, sections.into_iter().map(|section| section.facts).collect()))
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod as_saved;
 mod audit;
+mod browser;
 mod cautions;
 mod check;
 mod commands;
@@ -18,12 +19,14 @@ mod images;
 mod limits;
 mod memory;
 mod numbers;
+mod optimise;
 mod outputs;
 mod photos;
 mod pretrained;
 mod profile;
 mod report;
 mod resume;
+mod spaces;
 mod stored;
 mod suggest;
 mod table_faults;

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use self::table::{Table, TableFormat};
 use super::console::{STDOUT_NAME, Stdout, catch_interrupts, for_stdout, is_terminal};
-use crate::data::escape_cell;
+use crate::data::{Form, escape_cell, is_inert};
 use crate::files::{folder_of, write_atomically};
 use crate::{Error, Result};
 
@@ -77,6 +77,36 @@ impl<'a> Output<'a> {
             fill(&mut |row| table.write(row))?;
             table.finish()
         })
+    }
+
+    /// Writes rows that will be appended to a table of this `form`. `rows` gets the separator, if they are written as text.
+    pub fn write_in_form(
+        &self,
+        form: &Form,
+        json: bool,
+        rows: impl FnOnce(Option<u8>) -> Vec<Vec<Value>>,
+    ) -> Result<()> {
+        let header = Vec::from_iter(form.columns.iter().map(|(name, _)| name.clone()));
+        let separator = match TableFormat::of(self.0, json)? {
+            TableFormat::Csv => form.separator.unwrap_or(b','),
+            TableFormat::Tsv => b'\t',
+            TableFormat::Json | TableFormat::JsonLines | TableFormat::Workbook => {
+                return self.write_table(header, json, |write_row| rows(None).into_iter().try_for_each(write_row));
+            }
+        };
+        let cell = |cell: Value| match cell {
+            Value::Null => String::new(),
+            Value::String(text) if is_inert(&text) => text,
+            Value::String(text) => escape_cell(&text).into_owned(),
+            number => number.to_string(),
+        };
+        let mut writer = csv::WriterBuilder::new().delimiter(separator).from_writer(Vec::new());
+        let header = form.has_header.then(|| Vec::from_iter(header.into_iter().map(Value::from)));
+        let failed = |cause: &dyn std::fmt::Display| Error::Check(format!("cannot write the rows: {cause}"));
+        for row in header.into_iter().chain(rows(Some(separator))) {
+            writer.write_record(row.into_iter().map(cell)).map_err(|cause| failed(&cause))?;
+        }
+        self.write_text(&String::from_utf8_lossy(&writer.into_inner().map_err(|cause| failed(&cause))?))
     }
 
     /// Writes a table that the user will fill in and give back as a label file.

@@ -10,8 +10,13 @@ use crate::data::io::limits;
 use crate::data::strings::{Cell, Spellings, have_decimal_twins, quote};
 
 /// Reads all columns but those in `skip`. The first table decides the columns and their kinds, and the others only add
-/// rows and categories.
-pub fn read(surveys: &[Survey], skip: &[usize], left_out: &mut LeftOut) -> Result<(Vec<Column>, Rows)> {
+/// rows and categories. The `wanted` columns are not left out.
+pub fn read(
+    surveys: &[Survey],
+    skip: &[usize],
+    wanted: &[String],
+    left_out: &mut LeftOut,
+) -> Result<(Vec<Column>, Rows)> {
     let first = &surveys[0];
     let mut columns = Vec::new();
     for (position, name) in first.table.header.iter().enumerate().filter(|(position, _)| !skip.contains(position)) {
@@ -21,7 +26,7 @@ pub fn read(surveys: &[Survey], skip: &[usize], left_out: &mut LeftOut) -> Resul
             left_out.add(&format!("#{}", position + 1), "no name in the header");
         }
     }
-    let columns = name_categories(surveys, columns, left_out)?;
+    let columns = name_categories(surveys, columns, wanted, left_out)?;
     for (column, position) in columns.iter().zip(positions(&first.table, &columns)) {
         position.filter(|_| column.kind == ColumnKind::Number).into_iter().for_each(|at| first.report_twins(at));
     }
@@ -81,7 +86,12 @@ fn encode(surveys: &[Survey], columns: &[Column], style: &TableStyle) -> Result<
 
 /// Collects the names of each category column. A column whose values hardly repeat is free text or ids, and is left
 /// out.
-fn name_categories(surveys: &[Survey], columns: Vec<Column>, left_out: &mut LeftOut) -> Result<Vec<Column>> {
+fn name_categories(
+    surveys: &[Survey],
+    columns: Vec<Column>,
+    wanted: &[String],
+    left_out: &mut LeftOut,
+) -> Result<Vec<Column>> {
     let mut spellings: Vec<Spellings> = columns.iter().map(|_| Spellings::default()).collect();
     for Survey { table, .. } in surveys {
         let categories = columns.iter().enumerate().filter(|(_, c)| matches!(c.kind, ColumnKind::Category(_)));
@@ -105,7 +115,8 @@ fn name_categories(surveys: &[Survey], columns: Vec<Column>, left_out: &mut Left
     let finish = |(mut column, spellings): (Column, Spellings)| {
         if let ColumnKind::Category(levels) = &mut column.kind {
             let (distinct, total) = (spellings.distinct(), spellings.total());
-            if distinct > limits::LEVELS || distinct == total || (distinct > 20 && 2 * distinct > total) {
+            let hardly_repeats = distinct == total || (distinct > 20 && 2 * distinct > total);
+            if distinct > limits::LEVELS || (hardly_repeats && !wanted.contains(&column.name)) {
                 left_out.add(&column.name, FREE_TEXT);
                 if let Some(unit) = unknown_unit(&spellings) {
                     let problem =

@@ -13,13 +13,13 @@ const FEWEST_UNLABELED: usize = 5;
 /// Removes row numbers, identifiers and constant columns. Only the first `own_rows` rows, which are the main file's,
 /// are used to recognise row numbers and identifiers, since those may start again in an `--unlabeled` file.
 ///
-/// A column that `may_be_result` is also removed if only the labeled rows have it.
+/// A column that `may_be_result` is also removed if only the labeled rows have it. The `wanted` ones all stay.
 pub fn prune(
     columns: &mut Vec<Column>,
     rows: &mut Rows,
     own_rows: usize,
     labels: &Labels,
-    purpose: Purpose,
+    (purpose, wanted): (Purpose, &[String]),
     may_be_result: impl Fn(&Column) -> bool,
     left_out: &mut LeftOut,
 ) {
@@ -53,7 +53,7 @@ pub fn prune(
     for (c, (column, reason)) in columns.iter().zip(reasons).enumerate() {
         let value = |i: usize| rows.row(i)[c];
         let is_result = || may_be_result(column) && is_only_known_with_labels(&labeled, &unlabeled, value);
-        let reason = reason.or_else(|| is_result().then_some(OTHER_RESULT));
+        let reason = reason.or_else(|| is_result().then_some(OTHER_RESULT)).filter(|_| !wanted.contains(&column.name));
         match reason {
             Some(reason) => left_out.add(&column.name, reason),
             None if purpose == Purpose::Training && repeats_target(&labeled, value, labels) => log::warn!(

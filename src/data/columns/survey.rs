@@ -222,6 +222,11 @@ impl Survey {
         if self.rows == 0 { self.table.refuse("there is a header but no rows; export it again") } else { Ok(self) }
     }
 
+    /// Whether its numbers are written like `1,5`. A file that gives no clue has them if its separator is a semicolon.
+    pub fn has_decimal_commas(&self) -> bool {
+        self.file_numbers.map_or(self.table.separator() == Some(b';'), |it| it == Convention::European)
+    }
+
     pub fn is_blank(&self, column: usize) -> bool {
         self.columns[column].counts.is_empty()
     }

@@ -2,6 +2,7 @@
 //! These types know nothing of files or formats.
 
 mod examples;
+mod form;
 mod labels;
 mod origin;
 mod pixels;
@@ -13,6 +14,7 @@ mod style;
 use std::collections::BTreeSet;
 
 pub use examples::{Examples, Images, Rows, Texts};
+pub use form::{Field, Form};
 pub use labels::{KeepLabels, Labels, UNKNOWN_CLASS};
 pub use origin::{Origin, Skipped};
 pub use pixels::Pixels;

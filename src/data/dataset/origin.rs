@@ -1,8 +1,11 @@
 //! The ids of a data set's examples, and the columns and files that reading left out.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use serde::Serialize;
+
+use super::Form;
 
 /// Where a data set came from. Training uses none of it.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +21,8 @@ pub struct Origin {
     pub suggested: bool,
     /// Whether the target column was taken for classes only by default, and no class occurs twice in it.
     pub(crate) has_doubtful_classes: bool,
+    /// Only for a table that was read for a space.
+    pub(crate) form: Option<Arc<Form>>,
 }
 
 /// A column or a file that was left out.
@@ -33,7 +38,13 @@ pub struct Skipped {
 impl Origin {
     pub(in crate::data) fn select(&self, examples: &[usize]) -> Self {
         let ids = Some(examples.iter().map(|&i| self.id(i)).collect());
-        Self { ids, left_out: self.left_out.clone(), unreadable: self.unreadable.clone(), ..*self }
+        Self {
+            ids,
+            left_out: self.left_out.clone(),
+            unreadable: self.unreadable.clone(),
+            form: self.form.clone(),
+            ..*self
+        }
     }
 
     /// The id of example `i`, as a label file would give it.

@@ -136,6 +136,17 @@ pub struct Column {
     pub kind: ColumnKind,
 }
 
+impl Column {
+    /// One of its values as text for people; `None` if it is missing.
+    pub(crate) fn cell(&self, value: f64) -> Option<String> {
+        match &self.kind {
+            _ if value.is_nan() => None,
+            ColumnKind::Category(levels) => levels.get(value as usize).cloned(),
+            kind => Some(kind.show(value)),
+        }
+    }
+}
+
 /// Columns of numbers that are named by their index, as those of an array are.
 pub fn numbered_columns(count: usize) -> Vec<Column> {
     (0..count).map(|i| Column { name: i.to_string(), kind: ColumnKind::Number }).collect()

@@ -40,8 +40,20 @@ impl LabelFiles<'_> {
     pub fn require_targets(&self, targets: &[String]) -> Result<()> {
         for file in self.labels.iter().chain(self.corrections) {
             let table = self.open_table(file, None)?;
+            if has_column_per_target(&table) {
+                let is_known = |name: &&String| targets.iter().any(|target| fold(name) == fold(&label_column(target)));
+                match table.header.iter().filter(|name| is_label_column(name)).find(|name| !is_known(name)) {
+                    Some(name) => return table.refuse(format!("{} is the label of no target", quote(name))),
+                    None => continue,
+                }
+            }
             let Some(column) = target_column(&table) else {
-                return file.refuse("with several targets, it needs the columns that `scant audit` writes; or put these labels in the data");
+                let need = format!(
+                    "with several targets, it needs a column for each, like {}",
+                    quote(&label_column(&targets[0]))
+                );
+                return file
+                    .refuse(format!("{need}, or those that `scant audit` writes; or put these labels in the data"));
             };
             for row in table.rows()? {
                 let row = row?;
@@ -146,7 +158,16 @@ impl LabelFiles<'_> {
             self.columns.filter(|_| !corrects && !self.open_table(file, None).is_ok_and(|table| is_ours(&table)));
         let survey = Survey::to_hold(self.open_table(file, named)?)?;
         let table = &survey.table;
-        let layout = LabelLayout::find(table, named, ids)?;
+        let layout = match self.target.filter(|_| named.is_none() && has_column_per_target(table)) {
+            Some(target) => match (table.find("id"), table.find(&label_column(target))) {
+                (Some(id), Some(column)) => LabelLayout { id, label: LabelCells::Column(column) },
+                (None, _) | (_, None) => {
+                    log::info!("{file} has no labels of {}", quote(target));
+                    return Ok(Vec::new());
+                }
+            },
+            None => LabelLayout::find(table, named, ids)?,
+        };
         let (column, label_column) = match layout.label {
             LabelCells::Column(column) => (raw.add_column(&survey, column)?, Some(column)),
             LabelCells::OneHot(_) => (raw.add_list(table.name.clone(), &self.notation), None),
@@ -178,6 +199,20 @@ impl LabelFiles<'_> {
 /// Whether `suggest` or `audit` wrote it.
 fn is_ours(table: &Table) -> bool {
     ["id", "label", "score"].iter().all(|name| table.find(name).is_some())
+}
+
+fn label_column(target: &str) -> String {
+    format!("{target}_label")
+}
+
+fn is_label_column(name: &str) -> bool {
+    name.ends_with("_label") && !name.starts_with("input_")
+}
+
+/// Whether `suggest` wrote it for several goals.
+fn has_column_per_target(table: &Table) -> bool {
+    let has = |name| table.find(name).is_some();
+    has("id") && has("score") && !has("label") && table.header.iter().any(|name| is_label_column(name))
 }
 
 /// The column in which an audit of several targets names each label's.

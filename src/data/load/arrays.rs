@@ -48,7 +48,15 @@ pub fn load_array(source: &Source, mut file: ArrayFile, options: &ReadOptions) -
     retain_columns(&mut columns, &mut rows, &keep);
     let mut left_out = LeftOut::default();
     if options.like.is_none() {
-        prune(&mut columns, &mut rows, own, &labels, options.purpose, |_| !options.as_first_release, &mut left_out);
+        prune(
+            &mut columns,
+            &mut rows,
+            own,
+            &labels,
+            (options.purpose, &[]),
+            |_| !options.as_first_release,
+            &mut left_out,
+        );
     }
     let left_out = left_out.report(source, &columns)?;
     let origin = Origin { left_out, suggested: raw.are_suggested, ..Origin::default() };

@@ -3,6 +3,7 @@
 
 mod arrays;
 mod doubts;
+mod form;
 mod image_store;
 mod images;
 mod options;
@@ -30,6 +31,7 @@ use crate::Result;
 use crate::data::dataset::{Dataset, Input, Purpose, Task};
 use crate::data::formats::{ArrayFile, FASTTEXT_COLUMNS, Folder, Format, ImageFile, is_fasttext};
 use crate::data::io::Source;
+use crate::data::space::Space;
 
 const NO_IMAGES: &str = "its examples are not images; leave out --image-size";
 
@@ -41,6 +43,17 @@ pub fn load(source: &Source, options: &ReadOptions) -> Result<Dataset> {
         Some(input) => source.refuse(format!("it gives {}, but the model reads {input}", data.schema.input)),
         None => Ok(data),
     }
+}
+
+/// Reads a table to [`design`](crate::recipes::design()) new rows for. It may have only a header, and the columns that the
+/// `space` names are kept even if they are constant so far. The options' purpose is taken to be suggesting.
+pub fn load_for_space(source: &Source, options: &ReadOptions, space: &Space) -> Result<Dataset> {
+    if options.text.is_some() || !matches!(options.model_input(), None | Some(Input::Table(_))) {
+        return source.refuse("--space is for a table's columns, not for images or texts");
+    }
+    let data = load_table(source, &ReadOptions { purpose: Purpose::Suggesting, ..options.clone() }, Some(space))?;
+    warn_of_columns(source, &data);
+    Ok(data)
 }
 
 /// Whether [`load`] would find images in the source. It reads none of them.
@@ -78,7 +91,7 @@ fn load_by_format(source: &Source, options: &ReadOptions) -> Result<Dataset> {
         }
         Format::Table(_) => match options.text.as_ref().or(model_text) {
             Some(column) => load_text_table(source, column, options),
-            None => load_table(source, options),
+            None => load_table(source, options, None),
         },
     }
 }

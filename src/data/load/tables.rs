@@ -1,6 +1,7 @@
 //! Reads a table for training, with its columns as the inputs.
 
 use super::ReadOptions;
+use super::form::form_of;
 use super::roles::Roles;
 use super::training_labels::{style_with_labels, visible_labels};
 use crate::Result;
@@ -9,11 +10,15 @@ use crate::data::dataset::{Column, Dataset, Examples, Input, Origin};
 use crate::data::formats::Table;
 use crate::data::io::Source;
 use crate::data::labels::{Ids, RawLabels};
+use crate::data::space::Space;
 
-pub fn load_table(source: &Source, options: &ReadOptions) -> Result<Dataset> {
+/// With a `space`, its columns are all kept, and the table needs no row.
+pub fn load_table(source: &Source, options: &ReadOptions, space: Option<&Space>) -> Result<Dataset> {
     let table = Table::open(source, &options.table_options(), &Roles::names(options))?;
     let roles = Roles::find(&table, options)?;
-    let mut surveys = vec![Survey::to_hold(table)?.require_rows()?];
+    let wanted = &space.map_or(Ok(Vec::new()), |space| space.columns_in(&table, &roles.taken))?;
+    let first = Survey::to_hold(table)?;
+    let mut surveys = vec![if space.is_some() { first } else { first.require_rows()? }];
     let like_first = options.unlabeled_options(roles.numbered);
     for more in &options.unlabeled {
         let expected: Vec<&str> = surveys[0].table.header.iter().map(String::as_str).collect();
@@ -34,17 +39,18 @@ pub fn load_table(source: &Source, options: &ReadOptions) -> Result<Dataset> {
     let (columns, rows) = if let Some(Input::Table(columns)) = options.model_input() {
         (columns.clone(), features::read_like(&surveys, columns, &style, &roles.taken, &mut left_out)?)
     } else {
-        let (mut columns, mut rows) = features::read(&surveys, &roles.taken, &mut left_out)?;
+        let (mut columns, mut rows) = features::read(&surveys, &roles.taken, wanted, &mut left_out)?;
         // A column that an unlabeled table lacks may just be misspelled there, which is refused below.
         let is_in_all = |column: &Column| surveys.iter().all(|survey| survey.table.find(&column.name).is_some());
         let may_be_result = |column: &Column| !options.as_first_release && is_in_all(column);
-        prune(&mut columns, &mut rows, own, &labels, options.purpose, may_be_result, &mut left_out);
+        prune(&mut columns, &mut rows, own, &labels, (options.purpose, wanted), may_be_result, &mut left_out);
         if !options.as_first_release {
             style.units = features::units(&surveys[0], &columns);
         }
         (columns, rows)
     };
     origin.left_out = left_out.report(source, &columns)?;
+    origin.form = space.map(|_| form_of(&surveys[0], &columns, &roles).map(Into::into)).transpose()?;
     // The unlabeled tables need only the columns that were kept, so they are checked last.
     surveys[1..].iter().try_for_each(|survey| require_columns(&survey.table, &columns))?;
     let groups = roles.groups(groups_of_labels, |name| cells(&surveys, name), options)?;

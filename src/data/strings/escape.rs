@@ -2,10 +2,17 @@
 
 use std::borrow::Cow;
 
+use super::Cell;
+
 /// Makes text safe in a CSV that a spreadsheet will open: what would run as a formula gets an apostrophe
 /// before it, and numbers such as `-1` stay as they are. Reading a label file undoes it.
 pub fn escape_cell(text: &str) -> Cow<'_, str> {
     if needs_escape(text) { format!("'{text}").into() } else { text.into() }
+}
+
+/// Whether a cell is safe as it is, though [`escape_cell`] may not think so: a number like `-1,5 mm`, or a sign alone.
+pub fn is_inert(text: &str) -> bool {
+    Cell::is_number(text) || ["+", "-"].contains(&text) || !needs_escape(text)
 }
 
 /// Undoes [`escape_cell`].

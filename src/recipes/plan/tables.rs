@@ -21,6 +21,8 @@ const FEWEST_EMBEDDING_COLUMNS: usize = 100;
 const MOST_FOR_ALL_FOLDS: usize = 2500;
 /// Past this many labels, the slower of two like learners is left out, and unlabeled rows have little to add.
 const MANY_LABELS: usize = 1000;
+/// Past this many labels of a number, a second forest takes a quarter of the time and adds next to nothing.
+const MOST_FOR_TWO_FORESTS: usize = 20_000;
 /// An additive GP reads eight values for each input.
 const MOST_ADDITIVE_INPUTS: usize = 128;
 /// With more inputs than this, a GP with a free length scale for each and a network are slow, and learn little.
@@ -156,7 +158,8 @@ fn auto_for_numbers(planner: &mut Planner, scalings: &Scalings) -> Result<()> {
         }
         add_borrowing(planner, warped);
     }
-    for (name, method) in [("extra trees", TreeMethod::ExtraTrees), ("boosting", TreeMethod::Boosting)] {
+    let kinds = [("extra trees", TreeMethod::ExtraTrees), ("boosting", TreeMethod::Boosting)];
+    for (name, method) in kinds.into_iter().skip(usize::from(planner.labels > MOST_FOR_TWO_FORESTS)) {
         planner.add_on_usual_scale(name, |_, name| Box::new(trees(name, method, scalings)));
     }
     add_baseline(planner, Baseline::Forest, scalings);

@@ -4,5 +4,7 @@ mod picks;
 mod request;
 mod space;
 
+pub(super) use picks::labeled_and_candidates;
 pub use picks::suggest;
 pub use request::{Request, Suggestion};
+pub(super) use space::features;

@@ -84,7 +84,7 @@ pub fn suggest(gpu: &Gpu, data: &Dataset, request: Request, observer: &mut Obser
 }
 
 /// The examples that have been labeled, and those that may be suggested, each in a random order.
-fn labeled_and_candidates(data: &Dataset, request: Request) -> Result<(Vec<usize>, Vec<usize>)> {
+pub fn labeled_and_candidates(data: &Dataset, request: Request) -> Result<(Vec<usize>, Vec<usize>)> {
     let (examples, mut labeled) = (&data.examples, data.labeled());
     let mut seen: HashSet<_> = labeled.iter().map(|&i| examples.fingerprint(i)).collect();
     // The model knows which examples it has learned, so their labels need not be given again.

@@ -17,7 +17,7 @@ const MOST_POWER: f32 = 1.5;
 
 /// The features of the `labeled` examples, and those of the `candidates` from the first on. Together they have a mean of
 /// zero and a mean squared length of 1.
-pub(super) fn features(
+pub fn features(
     gpu: &Gpu,
     data: &Dataset,
     [labeled, candidates]: [&[usize]; 2],

@@ -4,16 +4,20 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::plot::{Plot, colour};
+use super::wording::percent;
 use crate::Result;
 use crate::metrics::Estimate;
 use crate::model::Model;
+use crate::report::plot::{Curve, Plot, colour};
 use crate::run::{Outcome, Verdict};
 
 /// The share of truths that the report's intervals should hold.
 pub(super) const LEVEL: f64 = 0.9;
 const MOST_DOTS: usize = 1000;
 const WIDEST_MATRIX: usize = 20;
+/// A class is named as the weakest if it has this many labels, and under this share of the accuracy as its recall.
+const FEWEST_TO_JUDGE: usize = 3;
+const WEAK_RECALL: f64 = 0.75;
 pub(super) const UNKNOWN: &str = "(unknown class)";
 
 /// `calibrated_on` says whether the model's uncertainty was fitted to these very verdicts.
@@ -66,11 +70,14 @@ fn classes(model: &Model, verdicts: &[Verdict]) -> Result<Value> {
     let calibration = Plot { lines, dots: ends, diagonal: true, ..Plot::new("confidence", "accuracy") }.svg()?;
 
     let names = Vec::from_iter(model.schema().classes.iter().flatten().map(String::as_str));
+    let mut section = per_class(&names, &counts);
+    section["calibration"] = calibration.into();
     if names.len() > WIDEST_MATRIX {
         let mut mistakes = Vec::from_iter(counts.into_iter().filter(|((label, prediction), _)| label != prediction));
         mistakes.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
         mistakes.truncate(WIDEST_MATRIX);
-        return Ok(json!({ "calibration": calibration, "confusions": mistakes }));
+        section["confusions"] = json!(mistakes);
+        return Ok(section);
     }
     let row = |&label: &&str| {
         let cells = Vec::from_iter(names.iter().map(|&name| counts.get(&(label, name)).copied().unwrap_or(0)));
@@ -79,12 +86,41 @@ fn classes(model: &Model, verdicts: &[Verdict]) -> Result<Value> {
         Some(json!({ "name": label, "cells": Vec::from_iter(cells.iter().zip(&names).map(cell)) }))
     };
     let matrix = Vec::from_iter(names.iter().chain(&[UNKNOWN]).filter_map(row));
-    Ok(json!({ "calibration": calibration, "classes": names, "matrix": matrix }))
+    (section["classes"], section["matrix"]) = (json!(names), json!(matrix));
+    Ok(section)
+}
+
+/// Each class's precision and recall, from the `counts` of each pair of a true class and a predicted one. Of many classes,
+/// only the hardest are listed.
+fn per_class(names: &[&str], counts: &BTreeMap<(&str, &str), usize>) -> Value {
+    let (mut labels, mut named) = (BTreeMap::<&str, usize>::new(), BTreeMap::<&str, usize>::new());
+    for (&(label, prediction), count) in counts {
+        *labels.entry(label).or_default() += count;
+        *named.entry(prediction).or_default() += count;
+    }
+    let right = |name: &str| counts.get(&(name, name)).copied().unwrap_or(0) as f64;
+    let share = |name: &str, of: &BTreeMap<&str, usize>| of.get(name).map(|&count| right(name) / count as f64);
+    let mut by_recall = names.to_vec();
+    by_recall.sort_by(|a, b| share(a, &labels).unwrap_or(2.0).total_cmp(&share(b, &labels).unwrap_or(2.0)));
+    let row = |name: &&str| {
+        let [precision, recall] = [&named, &labels].map(|of| share(name, of).map(percent));
+        json!({ "name": name, "labels": labels.get(name).unwrap_or(&0), "precision": precision, "recall": recall })
+    };
+    let accuracy = names.iter().map(|name| right(name)).sum::<f64>() / labels.values().sum::<usize>() as f64;
+    let is_weak = |name: &&&str| {
+        labels.get(*name) >= Some(&FEWEST_TO_JUDGE) && share(name, &labels) < Some(WEAK_RECALL * accuracy)
+    };
+    let listed = if names.len() > WIDEST_MATRIX { &by_recall[..WIDEST_MATRIX] } else { names };
+    json!({
+        "per_class": Vec::from_iter(listed.iter().map(row)),
+        "unlisted": names.len() - listed.len(),
+        "weakest": by_recall.iter().find(is_weak).map(row),
+    })
 }
 
 /// The share of hits against a value, such as the confidence, in bins of equal counts, each with its standard error. Each
 /// pair is that value, and 1 for a hit or 0 for a miss.
-fn binned_rates(mut hits: Vec<[f64; 2]>, fewest_bins: usize) -> Vec<super::plot::Barred> {
+fn binned_rates(mut hits: Vec<[f64; 2]>, fewest_bins: usize) -> Curve {
     hits.sort_by(|a, b| a[0].total_cmp(&b[0]));
     let point = |bin: &[[f64; 2]]| {
         let n = bin.len() as f64;
@@ -95,8 +131,4 @@ fn binned_rates(mut hits: Vec<[f64; 2]>, fewest_bins: usize) -> Vec<super::plot:
         ([value, rate], Some([(rate - error).max(0.0), (rate + error).min(1.0)]))
     };
     hits.chunks(hits.len().div_ceil((hits.len() / 20).clamp(fewest_bins, 10)).max(1)).map(point).collect()
-}
-
-pub(super) fn percent(share: f64) -> String {
-    format!("{:.0}%", 100.0 * share)
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::mistakes::thumbnail;
+use super::glimpses::{short_id, thumbnail};
 use crate::Result;
 use crate::data::{Dataset, Examples};
 use crate::gpu::Gpu;
@@ -16,6 +16,6 @@ pub(super) fn section(gpu: &Gpu, model: &Model, data: &Dataset) -> Result<Vec<Va
     let count = data.examples.len();
     let chosen = Vec::from_iter((0..count).step_by(count.div_ceil(SHOWN).max(1)));
     let Some(decoded) = model.reconstruct(gpu, &data.examples, &chosen)? else { return Ok(Vec::new()) };
-    let pair = |(place, &i): (usize, &usize)| json!({ "id": data.origin.id(i), "original": thumbnail(images, i), "decoded": thumbnail(&decoded, place) });
+    let pair = |(place, &i): (usize, &usize)| json!({ "id": short_id(&data.origin.id(i)), "original": thumbnail(images, i), "decoded": thumbnail(&decoded, place) });
     Ok(chosen.iter().enumerate().map(pair).collect())
 }

@@ -1,0 +1,79 @@
+//! By how much a measurement is expected to beat the best so far. It is computed as a logarithm, which still ranks the
+//! places where the improvement itself would round to zero (Ament and others, 2023).
+
+use std::f64::consts::{SQRT_2, TAU};
+
+use super::slips::Normal;
+
+/// Below this many standard deviations, the normal tail is taken from its series.
+const FAR_TAIL: f64 = -20.0;
+
+fn log_density(z: f64) -> f64 {
+    -(z * z + TAU.ln()) / 2.0
+}
+
+fn share_below(z: f64) -> f64 {
+    libm::erfc(-z / SQRT_2) / 2.0
+}
+
+fn log_share_below(z: f64) -> f64 {
+    if z > FAR_TAIL { share_below(z).ln() } else { log_density(z) - (-z).ln() - 1.0 / (z * z) }
+}
+
+/// The logarithm of the mean of some values that are given as logarithms.
+fn log_mean(logs: impl Iterator<Item = f64> + Clone) -> f64 {
+    let (most, count) = logs.clone().fold((f64::MIN, 0.0), |(most, count), log| (most.max(log), count + 1.0));
+    most + (logs.map(|log| (log - most).exp()).sum::<f64>() / count).ln()
+}
+
+/// The logarithm of the expected amount by which the least of some independent `values` exceeds `best`.
+pub fn log_improvement(values: &[Normal], best: f64) -> f64 {
+    if let [Normal { mean, std }] = values {
+        let z = (mean - best) / std;
+        let tail = || log_density(z) - 2.0 * (-z).ln() - 3.0 / (z * z);
+        return std.ln() + if z > FAR_TAIL { (log_density(z).exp() + z * share_below(z)).ln() } else { tail() };
+    }
+    // It is the integral, over margins, of the chance that all values exceed `best` by that margin. The margins grow in a
+    // geometric series, down from one that the least value hardly ever reaches.
+    const MARGINS: i32 = 24;
+    const RATIO: f64 = 0.75;
+    let reach = |it: &Normal| (it.mean - best).max(0.0) + 4.0 * it.std;
+    let widest = values.iter().map(reach).fold(f64::MAX, f64::min);
+    let log_part = |step: i32| {
+        let [low, high] =
+            [if step + 1 < MARGINS { RATIO.powi(step + 1) } else { 0.0 }, RATIO.powi(step)].map(|it| it * widest);
+        let log_chance = |it: &Normal| log_share_below((it.mean - best - (low + high) / 2.0) / it.std);
+        (f64::from(MARGINS) * (high - low)).ln() + values.iter().map(log_chance).sum::<f64>()
+    };
+    let parts: [f64; MARGINS as usize] = std::array::from_fn(|step| log_part(step as i32));
+    log_mean(parts.into_iter())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn normal(mean: f64, std: f64) -> Normal {
+        Normal { mean, std }
+    }
+
+    #[test]
+    fn it_has_the_known_values_and_keeps_falling_far_from_the_best() {
+        // At the best, it is the standard deviation over the root of 2 pi. Far above it, it is the lead.
+        assert!((log_improvement(&[normal(1.0, 2.0)], 1.0).exp() - 0.797_884_56).abs() < 1e-8);
+        assert!((log_improvement(&[normal(31.0, 2.0)], 1.0).exp() - 30.0).abs() < 1e-8);
+        let logs = [-5.0, -19.999, -20.001, -100.0, -1e6].map(|mean| log_improvement(&[normal(mean, 1.0)], 0.0));
+        assert!(logs.is_sorted_by(|a, b| a > b) && logs[4].is_finite() && logs[1] - logs[2] < 0.05, "{logs:?}");
+    }
+
+    #[test]
+    fn of_several_values_the_least_counts() {
+        for mean in [-3.0, 0.0, 2.0] {
+            let [alone, beside] = [&[normal(mean, 0.5)][..], &[normal(mean, 0.5), normal(50.0, 1.0)]];
+            assert!((log_improvement(alone, 0.0) - log_improvement(beside, 0.0)).abs() < 0.03, "{mean}");
+        }
+        // The integral of the squared normal tail.
+        let of_two = (SQRT_2 - 1.0) / (2.0 * std::f64::consts::PI.sqrt());
+        assert!((log_improvement(&[normal(0.0, 1.0); 2], 0.0).exp() / of_two - 1.0).abs() < 0.02);
+    }
+}

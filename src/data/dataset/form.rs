@@ -1,0 +1,32 @@
+//! How a table writes its rows, so that new ones can be appended to it.
+
+#[derive(Clone, Debug)]
+pub struct Form {
+    pub columns: Vec<(String, Field)>,
+    pub has_header: bool,
+    /// `None` unless it is delimited text.
+    pub separator: Option<u8>,
+    pub has_decimal_comma: bool,
+}
+
+/// What a new row has in one of the table's columns.
+#[derive(Clone, Debug)]
+pub enum Field {
+    Input {
+        /// Among the columns of the schema.
+        index: usize,
+        /// The text before and after a number, such as its unit.
+        around: [String; 2],
+        /// The table's words for false and true.
+        flags: [String; 2],
+    },
+    /// What every row has.
+    Same(String),
+    /// A serial number, like `run-007`.
+    Serial {
+        prefix: String,
+        next: u64,
+        digits: usize,
+    },
+    Blank,
+}

@@ -1,0 +1,59 @@
+//! Works out the [`Form`] of a table.
+
+use super::roles::Roles;
+use crate::Result;
+use crate::data::columns::{Survey, positions};
+use crate::data::dataset::{Column, ColumnKind, Field, Form};
+use crate::data::strings::{Cell, is_currency};
+
+pub fn form_of(survey: &Survey, inputs: &[Column], roles: &Roles) -> Result<Form> {
+    let (table, mut columns) = (&survey.table, Vec::new());
+    let positions = positions(table, inputs);
+    for (position, name) in table.header.iter().enumerate() {
+        let is_id = roles.id_name.as_ref() == Some(name);
+        let field = match positions.iter().position(|&it| it == Some(position)) {
+            Some(index) => {
+                let cells = if inputs[index].kind == ColumnKind::Boolean { table.cells(name)? } else { Vec::new() };
+                Field::Input { index, around: around(survey.cell_unit(position)), flags: flags(&cells) }
+            }
+            None if name.is_empty() || (roles.taken.contains(&position) && !is_id) => Field::Blank,
+            None => match &table.cells(name)?[..] {
+                [] if is_id => Field::Serial { prefix: String::new(), next: 1, digits: 1 },
+                [first, rest @ ..] if !first.is_empty() && !rest.is_empty() && rest.iter().all(|it| it == first) => {
+                    Field::Same(first.clone())
+                }
+                cells => serial(cells).unwrap_or(Field::Blank),
+            },
+        };
+        columns.push((name.clone(), field));
+    }
+    let (has_header, separator) = (!table.is_headerless, table.separator());
+    Ok(Form { columns, has_header, separator, has_decimal_comma: survey.has_decimal_commas() })
+}
+
+fn around(unit: &str) -> [String; 2] {
+    match unit {
+        "" | "%" => [String::new(), unit.into()],
+        _ if is_currency(unit) => [unit.into(), String::new()],
+        _ => [String::new(), format!(" {unit}")],
+    }
+}
+
+fn flags(cells: &[String]) -> [String; 2] {
+    let is_yes_or_no = cells.iter().any(|cell| ["yes", "no"].contains(&cell.to_lowercase().as_str()));
+    [false, true].map(|flag| {
+        let own = cells.iter().find(|cell| matches!(Cell::read(cell), Cell::Boolean(it) if it == flag));
+        own.cloned().unwrap_or(if is_yes_or_no { ["no", "yes"][usize::from(flag)].into() } else { flag.to_string() })
+    })
+}
+
+/// If all cells are one prefix and a number, and no number occurs twice.
+fn serial(cells: &[String]) -> Option<Field> {
+    let prefix = cells.first()?.trim_end_matches(|c: char| c.is_ascii_digit());
+    let number = |cell: &String| Some((cell.strip_prefix(prefix)?.parse::<u32>().ok()?, cell.len() - prefix.len()));
+    let mut numbers = cells.iter().map(number).collect::<Option<Vec<_>>>()?;
+    numbers.sort_unstable();
+    let &(last, digits) = numbers.last().filter(|_| numbers.is_sorted_by(|a, b| a.0 < b.0))?;
+    let is_value = !prefix.is_empty() && !matches!(Cell::read(&cells[0]), Cell::Word);
+    (!is_value).then(|| Field::Serial { prefix: prefix.into(), next: u64::from(last) + 1, digits })
+}

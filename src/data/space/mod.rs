@@ -1,0 +1,12 @@
+//! The rows that an experiment may have. `file.rs` reads them from a TOML file as a [`Space`], and `region.rs` sets that
+//! against a table's columns.
+
+mod file;
+mod region;
+mod sums;
+#[cfg(test)]
+mod tests;
+mod values;
+
+pub use file::Space;
+pub use region::Region;

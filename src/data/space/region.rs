@@ -1,0 +1,193 @@
+//! A space set against a table's columns. It draws rows, moves them, and measures how far apart they are.
+
+use rand::{Rng, RngExt};
+
+use super::Space;
+use super::file::{Allowed, Rule};
+use super::sums::Sum;
+use super::values::Values;
+use crate::data::dataset::{Column, ColumnKind, Rows};
+use crate::data::strings::{Cell, Convention, NameIndex, list, quote, suggest};
+use crate::{Key, Result};
+
+/// How many rows are drawn before a sum is taken to be impossible on its columns' steps.
+const TRIES: usize = 20_000;
+/// A move changes about this many columns. In many dimensions, changing them all nearly always does harm.
+const COLUMNS_MOVED: f64 = 3.0;
+/// A range that is this wide has a standard deviation of 1.
+const ENCODED_RANGE: f64 = 3.464;
+
+pub struct Region {
+    /// Those of the data, with any levels that only the space has.
+    pub columns: Vec<Column>,
+    /// The dates that the space does not name. New rows count as of the latest, and leave the cell blank.
+    pub open_dates: Vec<usize>,
+    values: Vec<Values>,
+    sums: Vec<Sum>,
+    /// Each column's ends, over the space and the data.
+    spans: Vec<[f64; 2]>,
+}
+
+impl Region {
+    pub fn new(space: &Space, columns: &[Column], rows: &Rows) -> Result<Self> {
+        let names = Vec::from_iter(columns.iter().map(|column| column.name.clone()));
+        let (mut columns, found) = (columns.to_vec(), space.find_among(&names, "the model")?);
+        let (mut values, mut spans, mut open_dates, mut unnamed) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for (index, column) in columns.iter_mut().enumerate() {
+            let mut seen = Vec::from_iter((0..rows.len()).map(|i| rows.row(i)[index]).filter(|cell| !cell.is_nan()));
+            seen.sort_by(f64::total_cmp);
+            seen.dedup();
+            let own = match found.iter().position(|&it| it == index) {
+                Some(rule) => of_rule(space, &space.rules[rule], column, seen.is_empty())?,
+                None if matches!(column.kind, ColumnKind::Date { .. }) || seen.is_empty() => {
+                    open_dates.push(index);
+                    Values::OneOf(vec![seen.last().copied().unwrap_or(0.0)])
+                }
+                None => {
+                    unnamed.push(&names[index]);
+                    as_in_the_data(&column.kind, &seen)
+                }
+            };
+            let [least, most] = own.ends();
+            spans.push([seen.first().map_or(least, |it| it.min(least)), seen.last().map_or(most, |it| it.max(most))]);
+            values.push(own);
+        }
+        if !unnamed.is_empty() {
+            let remedy = "give each its bounds or its value, or --ignore one that you cannot choose";
+            log::warn!(
+                "{} does not name {}, so new rows range over the data's values; {remedy}",
+                space.name,
+                list(&unnamed)
+            );
+        }
+        let mut region = Self { columns, open_dates, values, sums: Vec::new(), spans };
+        for rule in &space.sums {
+            let parts = Vec::from_iter(rule.rules.iter().map(|&rule| found[rule]));
+            region.add_sum(parts, rule.total).map_err(|problem| space.error(rule.line, problem))?;
+        }
+        Ok(region)
+    }
+
+    fn add_sum(&mut self, parts: Vec<usize>, total: f64) -> Result<(), String> {
+        if let Some(&other) = parts.iter().find(|&&part| self.columns[part].kind != ColumnKind::Number) {
+            return Err(format!("{} holds no numbers, so it cannot be in a sum", quote(&self.columns[other].name)));
+        }
+        self.sums.push(Sum::new(parts, total, &self.values)?);
+        let rng = &mut Key(0).rng();
+        let found = (0..TRIES).find_map(|_| self.sample(rng));
+        found
+            .map(drop)
+            .ok_or_else(|| format!("no values were found on these columns' steps and levels that add up to {total}"))
+    }
+
+    /// The row that has, in each column, these `shares` of its values below it. `None` if it cannot meet the sums.
+    pub fn at(&self, shares: &[f64]) -> Option<Vec<f64>> {
+        self.with_sums_met(self.values.iter().zip(shares).map(|(values, &share)| values.at(share)).collect())
+    }
+
+    pub fn sample(&self, rng: &mut impl Rng) -> Option<Vec<f64>> {
+        self.with_sums_met(self.values.iter().map(|values| values.at(rng.random())).collect())
+    }
+
+    /// A row near another, which may lie outside. Some columns move by about `size` times their range.
+    pub fn near(&self, row: &[f64], size: f64, rng: &mut impl Rng) -> Option<Vec<f64>> {
+        let chance = COLUMNS_MOVED / self.values.iter().filter(|values| values.varies()).count() as f64;
+        let moved = |((values, column), &cell): ((&Values, &Column), &f64)| {
+            let ([least, most], moves) = (values.ends(), rng.random::<f64>() < chance);
+            let is_ordered = column.kind == ColumnKind::Number && matches!(values, Values::Between { .. });
+            if cell.is_nan() || (moves && !is_ordered && rng.random::<f64>() < 2.0 * size) {
+                return values.at(rng.random());
+            }
+            let reach = if moves && is_ordered {
+                (2.0 * size * (most - least)).max(values.coarseness().min(most - least))
+            } else {
+                0.0
+            };
+            values.nearest(cell + reach * (rng.random::<f64>() - rng.random::<f64>()))
+        };
+        self.with_sums_met(self.values.iter().zip(&self.columns).zip(row).map(moved).collect())
+    }
+
+    /// A row of the data as it would be if it were made now. Its date alone does not make it another row.
+    pub fn as_of_now(&self, mut row: Vec<f64>) -> Vec<f64> {
+        self.open_dates.iter().for_each(|&column| row[column] = self.values[column].ends()[1]);
+        row
+    }
+
+    fn with_sums_met(&self, mut row: Vec<f64>) -> Option<Vec<f64>> {
+        self.sums.iter().all(|sum| sum.meet(&mut row, &self.values)).then_some(row)
+    }
+
+    /// How many coordinates [`encode`](Self::encode) gives.
+    pub fn width(&self) -> usize {
+        self.encode(&vec![f64::NAN; self.columns.len()]).len()
+    }
+
+    /// A row as a point in which each column counts alike. A missing number lies in the middle.
+    pub fn encode(&self, row: &[f64]) -> Vec<f64> {
+        let mut point = Vec::with_capacity(row.len());
+        for ((column, &[least, most]), &cell) in self.columns.iter().zip(&self.spans).zip(row) {
+            match &column.kind {
+                _ if least == most => {}
+                ColumnKind::Category(levels) => {
+                    point.extend((0..levels.len()).map(|it| 1.5 * f64::from(cell == it as f64)))
+                }
+                _ if cell.is_nan() => point.push(0.0),
+                _ => point.push(ENCODED_RANGE * (cell - least.midpoint(most)) / (most - least)),
+            }
+        }
+        point
+    }
+}
+
+/// For a column that the space does not name. `seen` are its distinct values, in order.
+fn as_in_the_data(kind: &ColumnKind, seen: &[f64]) -> Values {
+    match (kind, seen) {
+        (ColumnKind::Number, &[min, _, .., max]) => {
+            Values::Between { min, max, step: seen.iter().all(|it| it.fract() == 0.0).then_some(1.0) }
+        }
+        _ => Values::OneOf(seen.to_vec()),
+    }
+}
+
+/// A column that `is_blank` in the data takes its kind from the rule.
+fn of_rule(space: &Space, rule: &Rule, column: &mut Column, is_blank: bool) -> Result<Values> {
+    let name = quote(&column.name);
+    let levels = match (&rule.allowed, &column.kind) {
+        (&Allowed::Between { min, max, step }, ColumnKind::Number) => return Ok(Values::Between { min, max, step }),
+        (Allowed::Between { .. }, _) => {
+            return Err(
+                space.error(rule.line, format!("{name} holds no numbers in the data; give it levels or a value"))
+            );
+        }
+        (Allowed::Levels(levels), _) => levels,
+    };
+    if is_blank && !levels.iter().all(|level| Cell::is_number(level)) {
+        column.kind = ColumnKind::Category(Vec::new());
+    }
+    let mut values = Vec::new();
+    for level in levels {
+        values.push(match (&mut column.kind, Cell::read(level)) {
+            (ColumnKind::Category(known), _) => NameIndex::new(known).find(level).unwrap_or_else(|| {
+                let remedy = suggest(level, known);
+                if !is_blank && remedy.starts_with("did you mean") {
+                    log::warn!("{}: no row has {} as its {name} yet; {remedy}", space.place(rule.line), quote(level));
+                }
+                known.push(level.clone());
+                known.len() - 1
+            }) as f64,
+            (ColumnKind::Number, Cell::Number(reading, _)) | (ColumnKind::Date { .. }, Cell::Date(reading)) => {
+                reading.value(Convention::American)
+            }
+            (ColumnKind::Boolean, Cell::Boolean(flag)) => flag.into(),
+            (ColumnKind::Boolean, _) if level == "0" || level == "1" => f64::from(level == "1"),
+            _ => {
+                let problem = format!("{} is not like the data's values of {name}", quote(level));
+                return Err(space.error(rule.line, format!("{problem}; if they are names, pass --categories {name}")));
+            }
+        });
+    }
+    values.sort_by(f64::total_cmp);
+    values.dedup();
+    Ok(Values::OneOf(values))
+}

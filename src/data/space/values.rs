@@ -1,0 +1,81 @@
+//! The values that one column of a new row may take.
+
+/// A column without a step is rounded to at least this many places in its range.
+const PLACES: f64 = 1e3;
+
+#[derive(Clone, Debug)]
+pub(super) enum Values {
+    Between {
+        min: f64,
+        max: f64,
+        step: Option<f64>,
+    },
+    /// In rising order. For a category they are indices of its levels.
+    OneOf(Vec<f64>),
+}
+
+/// Takes off the error of rounding from a value among others of this `size`, so that 0.1 + 0.2 prints as 0.3.
+pub(super) fn tidy(value: f64, size: f64) -> f64 {
+    let scale = 10_f64.powi((12.0 - size.log10()).clamp(0.0, 300.0) as i32);
+    (value * scale).round() / scale + 0.0
+}
+
+impl Values {
+    /// The least and the greatest.
+    pub fn ends(&self) -> [f64; 2] {
+        match self {
+            Self::Between { min, max, .. } => [*min, self.nearest(*max)],
+            Self::OneOf(levels) => [levels[0], levels[levels.len() - 1]],
+        }
+    }
+
+    pub fn varies(&self) -> bool {
+        let [least, most] = self.ends();
+        least < most
+    }
+
+    /// The usual distance between two neighbouring values, or 0 where any value will do.
+    pub fn coarseness(&self) -> f64 {
+        match self {
+            Self::Between { step, .. } if self.varies() => step.unwrap_or(0.0),
+            Self::Between { .. } => f64::INFINITY,
+            Self::OneOf(levels) if levels.len() == 1 => f64::INFINITY,
+            Self::OneOf(levels) => (levels[levels.len() - 1] - levels[0]) / (levels.len() - 1) as f64,
+        }
+    }
+
+    /// The value that has this `share` of all values below it.
+    pub fn at(&self, share: f64) -> f64 {
+        match self {
+            Self::Between { min, step, .. } => {
+                let step = step.unwrap_or(0.0);
+                self.nearest(min - step / 2.0 + share * (self.ends()[1] - min + step))
+            }
+            Self::OneOf(levels) => levels[((share * levels.len() as f64) as usize).min(levels.len() - 1)],
+        }
+    }
+
+    pub fn nearest(&self, value: f64) -> f64 {
+        match *self {
+            Self::Between { min, max, step } => {
+                let on_grid = match step {
+                    _ if min == max => return min,
+                    Some(step) => {
+                        min + step * ((value - min) / step).round().clamp(0.0, ((max - min) / step + 1e-9).floor())
+                    }
+                    None if value <= min || value >= max => value,
+                    None => {
+                        let place = 10_f64.powf(((max - min) / PLACES).log10().floor());
+                        (value / place).round() * place
+                    }
+                };
+                tidy(on_grid, min.abs().max(max.abs())).clamp(min, max)
+            }
+            Self::OneOf(ref levels) => {
+                let above = levels.partition_point(|&level| level < value).min(levels.len() - 1);
+                let below = above.saturating_sub(1);
+                levels[if value - levels[below] <= levels[above] - value { below } else { above }]
+            }
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Which of a table's columns matter: how far predictions move when one is shuffled among the rows. That needs no labels,
+//! so none can flatter it.
+
+use rand::seq::SliceRandom;
+use serde_json::{Value, json};
+
+use super::sample::{Sample, some_of};
+use crate::data::{Column, Examples, Input, Rows};
+use crate::metrics::{ranked, rounded};
+use crate::model::{Predictions, Predictor};
+use crate::{Key, Result};
+
+/// Each question that the report asks of a table's model may have it read about so many cells, and so many rows.
+const MOST_CELLS: usize = 4_000_000;
+const MOST_ROWS: usize = 30_000;
+const ROWS_PER_TRIAL: [usize; 2] = [12, 400];
+/// A wider table is screened first, and only so many of its columns are ranked.
+const MOST_RANKED: usize = 100;
+const SCREENED: usize = 30;
+/// Screening deals the columns into so many groups, so many times.
+const GROUPS: usize = 48;
+const DEALS: usize = 3;
+const MOST_LISTED: usize = 15;
+
+pub(super) struct Ranking<'a> {
+    pub columns: &'a [Column],
+    /// In random order.
+    pub rows: Rows,
+    /// The index and the importance of each column, the most important first.
+    pub order: Vec<(usize, f64)>,
+}
+
+impl Ranking<'_> {
+    /// As many of its rows as can be afforded for each of so many trials.
+    pub fn rows_for(&self, trials: usize) -> Rows {
+        let count = (MOST_CELLS / self.rows.columns).min(MOST_ROWS) / trials.max(1);
+        let count = count.clamp(ROWS_PER_TRIAL[0], ROWS_PER_TRIAL[1]).min(self.rows.len());
+        Rows { columns: self.rows.columns, values: self.rows.values[..count * self.rows.columns].into() }
+    }
+
+    /// The mean change of a prediction when each of these sets of columns is taken from the next row.
+    fn moves(&self, predictor: &Predictor, sets: &[Vec<usize>]) -> Result<Vec<f64>> {
+        let rows = self.rows_for(sets.len());
+        let (mut values, len) = (rows.values.clone(), rows.len());
+        for set in sets {
+            for row in 0..len {
+                let start = values.len();
+                values.extend(rows.row(row));
+                set.iter().for_each(|&column| values[start + column] = rows.row((row + 1) % len)[column]);
+            }
+        }
+        let predictions = predictor.predict(&Examples::Rows(Rows { values, ..rows }))?;
+        let moved = |set: usize| (0..len).map(|row| distance(&predictions, row, (set + 1) * len + row)).sum::<f64>();
+        Ok((0..sets.len()).map(|set| moved(set) / len as f64).collect())
+    }
+
+    /// The columns that are worth a trial of their own. One that matters moves the predictions in every group that it is
+    /// dealt into, whereas an idle one seldom has such company each time.
+    fn screen(&self, predictor: &Predictor) -> Result<Vec<usize>> {
+        let (mut all, mut groups) = (Vec::from_iter(0..self.columns.len()), Vec::new());
+        if all.len() <= MOST_RANKED {
+            return Ok(all);
+        }
+        for deal in 0..DEALS {
+            all.shuffle(&mut Key(1).at(deal).rng());
+            groups.extend(all.chunks(all.len().div_ceil(GROUPS)).map(Vec::from));
+        }
+        let mut least = vec![f64::MAX; all.len()];
+        for (group, moved) in groups.iter().zip(self.moves(predictor, &groups)?) {
+            group.iter().for_each(|&column| least[column] = least[column].min(moved));
+        }
+        Ok(ranked(&least).into_iter().take(SCREENED).collect())
+    }
+}
+
+/// `None` unless the data is a table.
+pub(super) fn rank<'a>(predictor: &Predictor, Sample { data, .. }: &'a Sample) -> Result<Option<Ranking<'a>>> {
+    let Input::Table(columns) = &data.schema.input else { return Ok(None) };
+    let all = Vec::from_iter(0..data.examples.len());
+    let mut shuffled = some_of(&all, all.len());
+    shuffled.shuffle(&mut Key(2).rng());
+    let Examples::Rows(rows) = data.examples.select(&shuffled) else { return Ok(None) };
+    let mut ranking = Ranking { columns, rows, order: Vec::new() };
+    let tried = ranking.screen(predictor)?;
+    let moves = ranking.moves(predictor, &Vec::from_iter(tried.iter().map(|&column| vec![column])))?;
+    ranking.order = ranked(&moves).into_iter().map(|i| (tried[i], moves[i])).collect();
+    Ok(Some(ranking))
+}
+
+/// How far apart two of the predictions are: in the target's unit, or as the probability that goes to other classes.
+fn distance(predictions: &Predictions, a: usize, b: usize) -> f64 {
+    match predictions {
+        Predictions::Values(all) => (all[a].mean - all[b].mean).abs(),
+        Predictions::Classes(all) => all[a].iter().zip(&all[b]).map(|(a, b)| (a - b).abs() / 2.0).sum(),
+    }
+}
+
+pub(super) fn section(Ranking { columns, order, .. }: &Ranking) -> Value {
+    let largest = order.first().map_or(1.0, |first| first.1).max(f64::MIN_POSITIVE);
+    let row = |&(column, moved): &(usize, f64)| {
+        json!([columns[column].name, rounded(moved), (100.0 * moved / largest).round()])
+    };
+    json!({ "rows": Vec::from_iter(order.iter().take(MOST_LISTED).map(row)), "others": columns.len().saturating_sub(MOST_LISTED) })
+}

@@ -1,0 +1,56 @@
+//! An example as the report shows it: a thumbnail, its first words or its first cells.
+
+use std::collections::HashMap;
+use std::io::Cursor;
+use std::path::{Path, PathBuf};
+
+use base64::Engine;
+use image::{DynamicImage, GrayImage, ImageFormat, RgbImage};
+use serde_json::{Value, json};
+
+use crate::data::{Examples, Images, Input};
+
+const EXCERPT_CHARS: usize = 300;
+const COLUMNS_SHOWN: usize = 8;
+const THUMBNAIL: u32 = 96;
+
+/// By the examples' fingerprints.
+pub(super) type Glimpses = HashMap<u64, Value>;
+
+pub(super) fn glimpse(input: &Input, examples: &Examples, i: usize) -> Value {
+    match (examples, input) {
+        (Examples::Images(images), _) => json!({ "png": thumbnail(images, i) }),
+        (Examples::Texts(texts), _) => json!({ "text": texts.excerpt(i, EXCERPT_CHARS) }),
+        (Examples::Rows(rows), Input::Table(columns)) => {
+            let cells = columns.iter().zip(rows.row(i)).take(COLUMNS_SHOWN);
+            let cells = cells
+                .map(|(column, &value)| format!("{}: {}", column.name, column.cell(value).unwrap_or("missing".into())));
+            json!({ "text": Vec::from_iter(cells.chain((columns.len() > COLUMNS_SHOWN).then(|| "...".into()))).join(", ") })
+        }
+        _ => json!({}),
+    }
+}
+
+/// An id without the folders above its own. A report gets passed on, and those would tell of its maker's machine.
+pub(super) fn short_id(id: &str) -> String {
+    let path = Path::new(id);
+    if !path.is_absolute() {
+        return id.into();
+    }
+    PathBuf::from_iter(path.parent().and_then(Path::file_name).into_iter().chain(path.file_name()))
+        .display()
+        .to_string()
+}
+
+/// The image as the model sees it, as a PNG in base 64. Of two or four channels it shows the first.
+pub(super) fn thumbnail(images: &Images, i: usize) -> Option<String> {
+    let (pixels, [width, height]) = (images.image(i), [images.size.width, images.size.height].map(|side| side as u32));
+    let image: DynamicImage = match images.size.channels {
+        3 => RgbImage::from_raw(width, height, pixels.into())?.into(),
+        channels => GrayImage::from_raw(width, height, pixels.iter().step_by(channels).copied().collect())?.into(),
+    };
+    let mut png = Cursor::new(Vec::new());
+    let image = if width.max(height) > THUMBNAIL { image.thumbnail(THUMBNAIL, THUMBNAIL) } else { image };
+    image.write_to(&mut png, ImageFormat::Png).ok()?;
+    Some(base64::prelude::BASE64_STANDARD.encode(png.into_inner()))
+}

@@ -1,0 +1,64 @@
+//! The report's map of the examples, by the features that the model sees.
+
+use plotters::style::RGBColor;
+use serde_json::{Value, json};
+
+use super::glimpses::{short_id, thumbnail};
+use super::sample::Sample;
+use crate::Result;
+use crate::algorithms::pca::principal_plane;
+use crate::data::{Dataset, Examples, Labels};
+use crate::metrics::rounded;
+use crate::model::Predictor;
+use crate::report::plot::{GREY, Plot, colour, shade};
+
+/// The map shows at most this many labeled examples, and as many unlabeled ones.
+const MOST_MAPPED: usize = 600;
+const MOST_NAMED: usize = 12;
+const SIZE: [u32; 2] = [800, 520];
+/// The room that a thumbnail and an id need, as percentages of the map's width and height.
+const THUMBNAIL_ROOM: [f64; 2] = [9.0, 14.0];
+const ID_ROOM: [f64; 2] = [17.0, 11.0];
+
+pub(super) fn section(predictor: &Predictor, Sample { data, .. }: &Sample) -> Result<Value> {
+    let chosen = [data.unlabeled(), data.labeled()].into_iter().flat_map(|all| all.into_iter().take(MOST_MAPPED));
+    let shown = data.select(&Vec::from_iter(chosen));
+    let (colours, legend) = colours(&shown);
+    let points = principal_plane(&predictor.features(&shown.examples)?)?;
+    let dots = points.into_iter().map(|point| (point, None)).zip(colours).collect();
+    let (svg, places) = Plot { dots, size: SIZE, is_bare: true, ..Plot::new("", "") }.svg_with_places()?;
+    let images = if let Examples::Images(images) = &shown.examples { Some(images) } else { None };
+    let (room, mut marked) = (if images.is_some() { THUMBNAIL_ROOM } else { ID_ROOM }, Vec::<[f64; 2]>::new());
+    // The labeled examples are last, and get the first claim to a mark.
+    let spot = |(i, place): (usize, [f64; 2])| {
+        let has_room =
+            marked.iter().all(|other| [0, 1].iter().any(|&axis| (other[axis] - place[axis]).abs() > room[axis]));
+        marked.extend(has_room.then_some(place));
+        let png = images.filter(|_| has_room).and_then(|images| thumbnail(images, i));
+        json!({ "at": place, "id": short_id(&shown.origin.id(i)), "label": shown.label(i), "is_marked": has_room, "png": png })
+    };
+    let spots = Vec::from_iter(places.into_iter().enumerate().rev().map(spot));
+    let key = |(name, RGBColor(red, green, blue))| json!([name, format!("#{red:02X}{green:02X}{blue:02X}")]);
+    Ok(json!({ "svg": svg, "spots": spots, "legend": Vec::from_iter(legend.into_iter().map(key)) }))
+}
+
+/// Each example's colour, and the legend.
+fn colours(shown: &Dataset) -> (Vec<RGBColor>, Vec<(String, RGBColor)>) {
+    let (colours, mut legend): (Vec<_>, Vec<_>) = match &shown.labels {
+        Labels::Classes(classes) => {
+            let names = shown.schema.classes.iter().flatten().take(MOST_NAMED).enumerate();
+            let colours = classes.iter().map(|class| class.map_or(GREY, |class| colour(class as usize)));
+            (colours.collect(), names.map(|(class, name)| (name.clone(), colour(class))).collect())
+        }
+        Labels::Values(values) => {
+            // Colours go by rank, so that an outlier does not take all the colours.
+            let mut sorted = Vec::from_iter(values.iter().flatten().copied());
+            sorted.sort_by(f64::total_cmp);
+            let of = |value: f64| shade(sorted.partition_point(|&other| other < value) as f64 / sorted.len() as f64);
+            let marks = [sorted.first(), sorted.get(sorted.len() / 2), sorted.last()].into_iter().flatten();
+            (values.iter().map(|value| value.map_or(GREY, of)).collect(), marks.map(|&v| (rounded(v), of(v))).collect())
+        }
+    };
+    legend.extend(colours.contains(&GREY).then(|| ("unlabeled".into(), GREY)));
+    (colours, legend)
+}

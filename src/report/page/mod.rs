@@ -1,0 +1,124 @@
+//! The report of a run, as one HTML page that needs no other file.
+//!
+//! Each part has a file here that gives its facts as JSON, or null where there is nothing to show. The templates in
+//! `templates/` turn those into HTML, and escape all text.
+
+mod columns;
+mod effects;
+mod fit;
+mod forecast;
+mod gallery;
+mod glimpses;
+mod map;
+mod mistakes;
+mod reconstructions;
+mod sample;
+mod scored;
+mod summary;
+mod trade_off;
+mod wording;
+mod words;
+mod worst;
+
+use std::path::Path;
+
+use minijinja::{AutoEscape, Environment};
+use serde_json::{Value, json};
+
+use self::sample::Sample;
+use self::scored::{Basis, Scored};
+pub(crate) use self::trade_off::TradeOff;
+use super::plot::Plot;
+use crate::data::{Dataset, Reader};
+use crate::gpu::Gpu;
+use crate::model::Predictor;
+use crate::recipes::learning_curve;
+use crate::run::{Loss, Run};
+use crate::{Error, Result};
+
+const MOST_CURVE_POINTS: usize = 500;
+const TEMPLATES: [(&str, &str); 5] = [
+    ("page", include_str!("templates/page.html")),
+    ("style", include_str!("templates/style.css")),
+    ("verdict", include_str!("templates/verdict.html")),
+    ("drivers", include_str!("templates/drivers.html")),
+    ("checks", include_str!("templates/checks.html")),
+];
+
+/// All that the report says of one target.
+pub(crate) struct Section {
+    context: Value,
+    /// What `report --json` prints of it.
+    pub facts: Value,
+}
+
+/// Scores the model on `test`, or else on the labels that it held out, or else on those that it was trained on. The
+/// parts that show examples need the training `data`.
+pub(crate) fn section(
+    gpu: &Gpu,
+    run: &Run,
+    predictor: &Predictor,
+    data: Option<&Dataset>,
+    test: Option<Reader>,
+) -> Result<Section> {
+    let (model, scored) = (run.model(), Scored::new(run, predictor, data, test)?);
+    let left_out = data.map_or(Vec::new(), |data| run.left_out(data));
+    let curve = match (data, scored.score.filter(|_| scored.basis != Basis::Trained)) {
+        (Some(data), Some(score)) if run.may_have_learned(data) => {
+            learning_curve(gpu, model, (data, &left_out), score)?
+        }
+        _ => None,
+    };
+    let sample = data.map(|data| Sample::new(predictor, data)).transpose()?;
+    let ranking = sample.as_ref().map(|sample| columns::rank(predictor, sample)).transpose()?.flatten();
+    let effects = ranking.as_ref().map(|ranking| effects::of(predictor, ranking)).transpose()?.unwrap_or_default();
+    let mistakes = mistakes::section(predictor, &scored, data.map(|data| (data, &left_out[..])))?;
+    let fit =
+        scored.score.map(|_| fit::section(model, &scored.verdicts, scored.basis == Basis::HeldOut)).transpose()?;
+    let result = &run.config["result"];
+    let context = json!({
+        "target": model.schema().target,
+        "input": model.schema().input.to_string(),
+        "numbers": model.schema().classes.is_none(),
+        "has_data": data.is_some(),
+        "run": { "method": result["method"], "labeled": result["labeled"], "unlabeled": result["unlabeled"] },
+        "file": run.config["data"].as_str().and_then(|path| Path::new(path).file_name()?.to_str()),
+        "version": run.config["version"],
+        "warnings": run.config["warnings"].as_array().cloned().unwrap_or_default(),
+        "summary": summary::section(run, &scored),
+        "forecast": curve.as_ref().map(|curve| forecast::section(model, curve)).transpose()?,
+        "columns": ranking.as_ref().map(columns::section),
+        "effects": ranking.as_ref().map(|ranking| effects::section(predictor, ranking, &effects)).transpose()?,
+        "words": sample.as_ref().map(|sample| words::section(predictor, sample)).transpose()?,
+        "fit": fit,
+        "mistakes": mistakes,
+        "gallery": sample.as_ref().map(|sample| gallery::section(model, sample)),
+        "map": sample.as_ref().map(|sample| map::section(predictor, sample)).transpose()?,
+        "reconstructions": data.map(|data| reconstructions::section(gpu, model, data)).transpose()?,
+        "curves": curves(&run.losses)?,
+    });
+    let (past, future) = curve.map(|curve| (curve.past, curve.future)).unwrap_or_default();
+    let columns = ranking.map_or(Vec::new(), |ranking| effects::facts(model, &ranking, &effects));
+    Ok(Section { context, facts: json!({ "columns": columns, "learning_curve": past, "forecast": future }) })
+}
+
+/// The page, from the [`section`] of each target.
+pub(crate) fn page(targets: &[Section], trade_off: &TradeOff) -> Result<String> {
+    let targets = Vec::from_iter(targets.iter().map(|target| &target.context));
+    let context = json!({ "targets": targets, "trade_offs": trade_off.section()? });
+    let mut templates = Environment::new();
+    templates.set_auto_escape_callback(|_| AutoEscape::Html);
+    let page = TEMPLATES.iter().try_for_each(|(name, source)| templates.add_template(name, source));
+    let page = page.and_then(|()| templates.get_template("page")?.render(minijinja::value::Serde(context)));
+    page.map_err(|cause| Error::Check(format!("cannot make the report: {cause}")))
+}
+
+fn curves(losses: &[Loss]) -> Result<Vec<String>> {
+    let curve = |stage: &[Loss]| {
+        let mean = |run: &[Loss]| run.iter().map(|it| f64::from(it.loss)).sum::<f64>() / run.len() as f64;
+        let points =
+            stage.chunks(stage.len().div_ceil(MOST_CURVE_POINTS)).map(|run| ([run[0].step as f64, mean(run)], None));
+        Plot { lines: vec![(stage[0].stage.clone(), points.collect())], ..Plot::new("step", "loss") }.svg()
+    };
+    losses.chunk_by(|a, b| a.stage == b.stage).map(curve).collect()
+}

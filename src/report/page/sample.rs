@@ -1,0 +1,31 @@
+//! Some examples of the training data with their predictions, which several parts of the report share.
+
+use rand::seq::IndexedRandom;
+
+use crate::data::{Dataset, Examples};
+use crate::model::{Predictions, Predictor, Pretrained};
+use crate::{Key, Result};
+
+/// The most labeled examples, and the most unlabeled ones. Of texts that are quick to read there are more.
+const MOST: usize = 600;
+const MOST_PLAIN_TEXTS: usize = 3000;
+
+pub(super) struct Sample {
+    /// The unlabeled examples come first. Both kinds are in random order.
+    pub data: Dataset,
+    pub predictions: Predictions,
+}
+
+/// Up to `count` of `all`, in random order.
+pub(super) fn some_of(all: &[usize], count: usize) -> Vec<usize> {
+    all.sample(&mut Key(0).rng(), count).copied().collect()
+}
+
+impl Sample {
+    pub fn new(predictor: &Predictor, data: &Dataset) -> Result<Self> {
+        let is_quick = matches!(data.examples, Examples::Texts(_)) && Pretrained::of(predictor.model).is_none();
+        let most = if is_quick { MOST_PLAIN_TEXTS } else { MOST };
+        let data = data.select(&[data.unlabeled(), data.labeled()].map(|all| some_of(&all, most)).concat());
+        Ok(Self { predictions: predictor.predict(&data.examples)?, data })
+    }
+}

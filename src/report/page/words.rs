@@ -1,0 +1,70 @@
+//! The words that lead a model of texts to each class, or to a high or a low number.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Value, json};
+
+use super::sample::Sample;
+use crate::Result;
+use crate::data::{Examples, for_each_word};
+use crate::metrics::ranked;
+use crate::model::{Predictions, Predictor};
+
+const FEWEST_TEXTS: usize = 3;
+const MOST_CLASSES: usize = 100;
+const CANDIDATES: usize = 20;
+const SHOWN: usize = 10;
+/// A word is a candidate if it lies this many standard deviations from what chance would give.
+const LEAST_DEVIATIONS: f64 = 1.5;
+
+/// Each example's chance of each class. For a number, the classes are "higher" and "lower", by its rank.
+fn chances(predictions: &Predictions) -> Vec<Vec<f64>> {
+    match predictions {
+        Predictions::Classes(all) => all.clone(),
+        Predictions::Values(all) => {
+            let mut chances = vec![Vec::new(); all.len()];
+            for (rank, i) in ranked(&Vec::from_iter(all.iter().map(|it| it.mean))).into_iter().enumerate() {
+                let lower = (rank as f64 + 0.5) / all.len() as f64;
+                chances[i] = vec![1.0 - lower, lower];
+            }
+            chances
+        }
+    }
+}
+
+/// A class's candidates are the words whose texts the model most often gives to it. A word may only keep company with the
+/// real cause, so it is shown only if it also leads to that class on its own.
+pub(super) fn section(predictor: &Predictor, Sample { data, predictions }: &Sample) -> Result<Value> {
+    let Examples::Texts(texts) = &data.examples else { return Ok(Value::Null) };
+    let names = predictor.model.schema().classes.clone().unwrap_or_else(|| vec!["higher".into(), "lower".into()]);
+    let (of_texts, mut texts_with) = (chances(predictions), BTreeMap::<String, Vec<usize>>::new());
+    for (i, text) in texts.iter().enumerate() {
+        let mut words = BTreeSet::new();
+        for_each_word(text, |word, _| _ = words.insert(word.to_owned()));
+        words.into_iter().for_each(|word| texts_with.entry(word).or_default().push(i));
+    }
+    let words = Vec::from_iter(texts_with.into_iter().filter(|(_, own)| own.len() >= FEWEST_TEXTS));
+    let usual = |all: &[Vec<f64>], class: usize| all.iter().map(|it| it[class]).sum::<f64>() / all.len() as f64;
+    let candidates_of = |class: usize| {
+        let (mean, std) = crate::data::mean_and_std(&Vec::from_iter(of_texts.iter().map(|it| it[class])));
+        let deviations = |(_, own): &(String, Vec<usize>)| {
+            own.iter().map(|&i| of_texts[i][class] - mean).sum::<f64>() / (own.len() as f64).sqrt() / std.max(1e-12)
+        };
+        let deviations = Vec::from_iter(words.iter().map(deviations));
+        let leading =
+            ranked(&deviations).into_iter().take(CANDIDATES).filter(|&word| deviations[word] > LEAST_DEVIATIONS);
+        Vec::from_iter(leading.map(|word| (class, &words[word].0)))
+    };
+    let candidates = Vec::from_iter((0..names.len().min(MOST_CLASSES)).flat_map(candidates_of));
+    if candidates.is_empty() {
+        return Ok(Value::Null);
+    }
+    let alone = chances(&predictor.predict(&Examples::texts(candidates.iter().map(|(_, word)| word)))?);
+    let row = |(class, name): (usize, &String)| {
+        let least = usual(&alone, class);
+        let own = candidates.iter().zip(&alone).filter(|((own, _), chances)| *own == class && chances[class] >= least);
+        let own = Vec::from_iter(own.map(|((_, word), _)| word).take(SHOWN));
+        (!own.is_empty()).then(|| json!([name, own]))
+    };
+    Ok(names.iter().enumerate().filter_map(row).collect())
+}

@@ -1,0 +1,55 @@
+//! The picks of an optimisation as the rows of a table, which the user fills in and gives back as a label file.
+
+use serde_json::{Value, json};
+
+use super::cells::cell;
+use super::suggestions::suggestion_table;
+use crate::data::{EXACT_ID, Examples, Input, NameIndex};
+use crate::metrics::rounded;
+use crate::recipes::{Goal, Prospect, Suggestion};
+
+const OUTLOOK: [&str; 3] = ["prediction", "lower", "upper"];
+/// A label file's reader gives these columns a meaning of their own, so an input cannot have one's name.
+const RESERVED: [&str; 7] = ["label", "group", "target", "suggested", "annotation_id", EXACT_ID, "id"];
+
+/// The table of suggestions, with the predictions and a table's inputs after the score. With several goals, each has its own
+/// columns, such as `cost_label`. The `flags` are those of [`suggestion_table`].
+pub(crate) fn prospect_table(goals: &[Goal], picks: &[Prospect], flags: [bool; 3]) -> (Vec<String>, Vec<Vec<Value>>) {
+    let data = goals[0].data;
+    let plain = Vec::from_iter(picks.iter().map(|pick| Suggestion { example: pick.example, score: pick.score }));
+    let (mut header, mut rows) = suggestion_table(data, &plain, flags);
+    let named = |goal: &Goal, name: &str| match &goal.data.schema.target {
+        Some(target) if goals.len() > 1 => format!("{target}_{name}"),
+        Some(_) | None => name.into(),
+    };
+    header.splice(3..3, goals.iter().flat_map(|goal| OUTLOOK.map(|name| named(goal, name))));
+    header.splice(1..2, goals.iter().map(|goal| named(goal, "label")));
+    let inputs = match (&data.schema.input, &data.examples) {
+        (Input::Table(columns), Examples::Rows(rows)) => Some((columns, rows)),
+        _ => None,
+    };
+    let taken = NameIndex::new(&Vec::from_iter(header.iter().map(String::as_str).chain(RESERVED)));
+    let name = |name: &String| if taken.find(name).is_some() || name.ends_with("_label") { format!("input_{name}") } else { name.clone() };
+    let start = 2 + goals.len() * (1 + OUTLOOK.len());
+    header.splice(start..start, inputs.iter().flat_map(|(columns, _)| columns.iter().map(|column| name(&column.name))));
+
+    let labeled = data.labeled().into_iter().map(|i| (i, None));
+    for (row, (i, pick)) in rows.iter_mut().zip(picks.iter().map(|pick| (pick.example, Some(pick))).chain(labeled)) {
+        let outlook = |goal: usize| match pick.and_then(|pick| pick.outlooks.get(goal)) {
+            Some(it) => numbers([it.prediction, it.interval[0], it.interval[1]]),
+            None => [const { Value::Null }; 3],
+        };
+        let cells = inputs.iter().flat_map(|(columns, rows)| columns.iter().zip(rows.row(i)));
+        row.splice(3..3, (0..goals.len()).flat_map(outlook).chain(cells.map(|(column, &value)| cell(column, value))));
+        row.splice(1..2, goals.iter().map(|goal| json!(goal.data.label(i).filter(|_| pick.is_none()))));
+    }
+    (header, rows)
+}
+
+/// A prediction and the ends of its interval, with the digits that the interval's width calls for.
+fn numbers(values @ [_, lower, upper]: [f64; 3]) -> [Value; 3] {
+    let width = rounded(upper - lower);
+    let decimals = width.split_once('.').map_or(0, |(_, decimals)| decimals.len());
+    let round = |value: f64| format!("{value:.decimals$}").parse().unwrap_or(value);
+    values.map(|value| json!(if upper > lower && !width.contains('e') { round(value) } else { value }))
+}
