@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
-"""Time whole commands on the native back end, with no Vulkan driver, beside a scant binary on the first adapter.
+"""Time whole commands on the native back end, with no Vulkan driver, and optionally beside the first adapter.
 
-    benches/commands.py target/release/scant OTHER_SCANT --skillcraft skillcraft.csv --reviews imdb-train.csv.gz
+    benches/commands.py target/release/scant [OTHER_SCANT] --skillcraft skillcraft.csv --reviews imdb-train.csv.gz
 
-OTHER_SCANT may be an earlier release. The two take turns, and each predicts with models that the first one trained.
+OTHER_SCANT runs on that adapter. The two take turns, and each predicts with models that the first one trained.
 """
 
 import argparse
@@ -40,24 +40,23 @@ class Side:
 
 def compare(name: str, sides: list[Side], line: str, rounds: int) -> None:
     runs = [[side.run(line) for side in sides] for _ in range(rounds)]
-    (ours, our_memory), (theirs, their_memory) = (
-        [statistics.median(run[side][figure] for run in runs) for figure in (0, 1)] for side in (0, 1)
-    )
-    cells = [name, f"{ours:.3g} s", f"{our_memory:.0f} MiB", f"{theirs:.3g} s", f"{their_memory:.0f} MiB"]
-    print(f"| {' | '.join(cells)} | {theirs / ours:.1f} |", flush=True)
+    medians = [[statistics.median(figures) for figures in zip(*own, strict=True)] for own in zip(*runs, strict=True)]
+    cells = [name] + [f"{seconds:.3g} s | {memory:.0f} MiB" for seconds, memory in medians]
+    cells += [f"{seconds / medians[0][0]:.1f}" for seconds, _ in medians[1:]]
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("binary", "other"):
-        parser.add_argument(name, type=Path)
+    parser.add_argument("binary", type=Path)
+    parser.add_argument("other", type=Path, nargs="?")
     for name in ("--skillcraft", "--reviews"):
         parser.add_argument(name, type=Path, required=True)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         native = Side(args.binary.resolve(), NO_DRIVER, folder)
-        sides = [native, Side(args.other.resolve(), {"SCANT_DEVICE": "0"}, folder)]
+        sides = [native] + ([Side(args.other.resolve(), {"SCANT_DEVICE": "0"}, folder)] if args.other else [])
         (folder / "table.csv").symlink_to(args.skillcraft.resolve())
         (folder / "reviews").symlink_to(args.reviews.resolve())
         (folder / "one.csv").write_text("text\nA moving story and a fine cast.\n")
@@ -70,7 +69,7 @@ def main() -> None:
         native.run(f"{train} -o table")
         native.run("train reviews --text text --target label --keep-labels 250 -o texts")
 
-        print("| Command | Native | Memory | Adapter | Memory | Ratio |\n|---|---|---|---|---|---|")
+        print("| Command | Native | Memory |" + (" Adapter | Memory | Ratio |" if args.other else ""))
         compare("`train`, on SkillCraft with 100 labels", sides, f"{train} -o run --overwrite", 3)
         compare("`predict`, one text from a cold start", sides, "predict texts one.csv", 31)
         compare("`demo`", sides, "demo", 1)
