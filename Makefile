@@ -15,6 +15,7 @@ demo: setup
 test: lint vulkan
 	@scripts/setup.sh browser
 	cargo test --locked --test kernels --test cli --test readers --test library --example custom_objective --example custom_op
+	node --test tests/page/label.test.js
 	cargo test --locked --doc
 	cargo test --locked --lib $(UNOPTIMISED)
 
@@ -61,7 +62,7 @@ fuzz: setup
 	PROPTEST_CASES=10000 cargo test --locked --lib model::damage_tests
 	PROPTEST_CASES=1000000 cargo test --locked --test readers -- any_idx_header damaged_files
 
-lint: setup $(LINTERS)/installed
+lint: setup $(LINTERS)/installed node_modules/.package-lock.json
 	cargo fmt --check
 	cargo fmt --check $(BURN)
 	cargo clippy --locked --all-targets --test f16 --test hub -- -D warnings
@@ -69,6 +70,8 @@ lint: setup $(LINTERS)/installed
 	$(LINTERS)/bin/ruff check
 	$(LINTERS)/bin/ruff format --check
 	$(LINTERS)/bin/mypy --strict --ignore-missing-imports --cache-dir $(LINTERS)/cache scripts benches
+	npx eslint --max-warnings 0
+	npx tsc
 
 bench: vulkan
 	cargo bench --locked
@@ -89,6 +92,11 @@ setup:
 
 vulkan:
 	@scripts/setup.sh vulkan
+
+node_modules/.package-lock.json: package-lock.json
+	@scripts/setup.sh node
+	@echo "Installing ESLint, TypeScript and Playwright's driver into node_modules"
+	npm ci --silent --ignore-scripts --no-audit --no-fund
 
 $(LINTERS)/installed: scripts/linters.txt
 	@scripts/setup.sh linters

@@ -2,8 +2,8 @@
 # Installs what building and running scant needs and this machine lacks, saying so first.
 # With the argument "vulkan", also a Vulkan loader and a driver, for the tests and benchmarks of WGSL; with "arm", a
 # cross compiler and an emulator for 64-bit Arm.
-# With "linters", what `make lint` needs; with "browser", the Chromium that tests open reports in;
-# with "mpi", Open MPI and the libclang that reads its headers.
+# With "linters", what `make lint` needs; with "node", what the page's linters and tests run on;
+# with "browser", the Chromium that tests open pages in; with "mpi", Open MPI and the libclang that reads its headers.
 set -euo pipefail
 
 have() { command -v "$1" >/dev/null; }
@@ -22,7 +22,7 @@ have_driver() {
 
 have_library() { [[ $(PATH=$PATH:/sbin:/usr/sbin ldconfig -p) == *"$1"* ]]; }
 
-# tests/cli/report.rs tries the same ones.
+# tests/cli/browser.rs tries the same ones.
 have_browser() {
     local browser
     for browser in "${CHROMIUM:-chromium}" chromium chromium-browser google-chrome \
@@ -56,9 +56,12 @@ if [ "${1:-}" = linters ]; then
         rustup component add rustfmt clippy
     fi
 fi
+if [ "${1:-}" = node ]; then
+    { have node && have npm; } || missing+=("nodejs nodejs nodejs" "npm npm npm")
+fi
 if [ "${1:-}" = browser ]; then
     if ! have_browser; then
-        [ "$(uname)" != Darwin ] || fail "the tests open reports in Chrome; install it, or name a Chromium in CHROMIUM"
+        [ "$(uname)" != Darwin ] || fail "the tests open pages in Chrome; install it, or name a Chromium in CHROMIUM"
         missing+=("chromium chromium chromium")
     fi
 fi

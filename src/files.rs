@@ -35,6 +35,14 @@ pub(crate) fn write_bytes(path: &Path, bytes: &[u8]) -> Result<()> {
     write_atomically(path, |file| file.write_all(bytes).map_err(|cause| Error::write(path, cause)))
 }
 
+/// Like [`write_bytes`], and when it returns, the new file also outlasts a power cut.
+pub(crate) fn write_durably(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_bytes(path, bytes)?;
+    // Windows and some network file systems cannot sync a folder.
+    drop(std::fs::File::open(folder_of(path)).and_then(|folder| folder.sync_all()));
+    Ok(())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -44,6 +44,8 @@ mod files;
 pub mod gpu;
 mod kernels;
 mod key;
+mod labeling;
+mod messages;
 pub mod metrics;
 pub mod model;
 pub mod nn;
@@ -53,6 +55,7 @@ pub mod recipes;
 pub mod report;
 pub mod run;
 pub mod runtime;
+mod server;
 pub mod train;
 
 pub use error::{Error, Result};

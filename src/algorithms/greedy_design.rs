@@ -17,12 +17,21 @@ const NOISE: f32 = 0.1;
 const MOST_TARGETS: usize = 2000;
 
 /// Matérn-5/2 plus a linear term, between the columns of `a` and those of `b`.
-fn prior(a: &Matrix, b: &Matrix) -> Matrix {
+pub(super) fn covariances(a: &Matrix, b: &Matrix, length: f32) -> Matrix {
     let [squares_a, squares_b] = [a, b].map(|points| points.component_mul(points).row_sum());
     (a.transpose() * b).map_with_location(|i, j, product| {
-        let r = (5.0 * (squares_a[i] + squares_b[j] - 2.0 * product).max(0.0)).sqrt() / LENGTH;
+        let r = (5.0 * (squares_a[i] + squares_b[j] - 2.0 * product).max(0.0)).sqrt() / length;
         (1.0 + r + r * r / 3.0) * (-r).exp() + LINEAR_VARIANCE * product
     })
+}
+
+/// The same between a point and itself.
+pub(super) fn prior_variance(points: &Matrix, i: usize) -> f32 {
+    1.0 + LINEAR_VARIANCE * points.column(i).norm_squared()
+}
+
+fn prior(a: &Matrix, b: &Matrix) -> Matrix {
+    covariances(a, b, LENGTH)
 }
 
 fn factor(known: &Matrix) -> Result<Cholesky<f32, Dyn>> {
@@ -52,8 +61,7 @@ impl Posterior {
     pub fn new(known: &Matrix, candidates: Matrix) -> Result<Self> {
         let solved = factor(known)?.l().solve_lower_triangular(&prior(known, &candidates));
         let explained = solved.ok_or(Error::NotPositiveDefinite)?.transpose();
-        let prior_variance = |i: usize| 1.0 + LINEAR_VARIANCE * candidates.column(i).norm_squared();
-        let variance = |i: usize, _| (prior_variance(i) - explained.row(i).norm_squared()).max(1e-6);
+        let variance = |i: usize, _| (prior_variance(&candidates, i) - explained.row(i).norm_squared()).max(1e-6);
         let variances = DVector::from_fn(candidates.ncols(), variance);
         Ok(Self { is_picked: vec![false; candidates.ncols()], candidates, explained, variances })
     }

@@ -12,6 +12,7 @@ pub mod logistic;
 pub mod matrix;
 pub mod neighbours;
 pub mod pca;
+pub mod quick_gp;
 pub mod ridge;
 pub mod slips;
 pub mod soft_labels;

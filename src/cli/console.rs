@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use crate::metrics::rounded;
 use crate::train::Progress;
-use crate::{Error, Result};
+use crate::{Error, Result, messages};
 
 /// Draws only on a terminal.
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
@@ -30,7 +30,7 @@ impl log::Log for Logger {
     }
 
     fn log(&self, record: &log::Record) {
-        if self.enabled(record.metadata()) {
+        if self.enabled(record.metadata()) && !messages::divert(record) {
             let prefix = match record.level() {
                 Level::Error => "error: ",
                 Level::Warn => "warning: ",

@@ -11,12 +11,15 @@ mod devices;
 mod embed;
 mod eval;
 mod global;
+mod label;
+mod listen;
 mod output;
 mod predict;
 mod profile;
 mod report;
 mod resume;
 mod selftest;
+mod serve;
 mod suggest;
 mod train;
 
@@ -55,6 +58,8 @@ enum Command {
     Devices,
     /// Show what was understood of the data, and what looks wrong; needs no GPU
     Check(check::Args),
+    /// Label examples in the browser, with a model that learns as you go
+    Label(Box<label::Args>),
     /// Learn from the labeled and the unlabeled examples
     Train(Box<train::Args>),
     /// Go on with an interrupted run
@@ -63,6 +68,8 @@ enum Command {
     Eval(eval::Args),
     /// Write one prediction per example, in order, as CSV
     Predict(predict::Args),
+    /// Keep a model ready, and answer requests for predictions over HTTP
+    Serve(serve::Args),
     /// Choose which examples to label next, or what to measure to find the best
     Suggest(suggest::Args),
     /// List the training labels that are likeliest to be wrong
@@ -154,6 +161,8 @@ fn run(command: Command, global: &Global) -> Result<()> {
         Command::Completions { shell } => completions(shell, global),
         Command::Eval(args) => eval::run(&args, global),
         Command::Predict(args) => predict::run(&args, global),
+        Command::Label(args) => label::run(*args, global),
+        Command::Serve(args) => serve::run(&args, global),
         Command::Profile(args) => profile::run(&args, global),
         Command::Bench(args) => bench::run(&args, global),
         Command::Selftest(args) => selftest::run(&args, global),

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::console::{Bar, check_interrupt};
 use super::global::{Global, probability};
-use super::output::Output;
+use super::output::{Output, SortedFolder};
 use crate::data::{Reader, ReaderOptions, Source};
 use crate::model::Model;
 use crate::report::{CautionCounts, PredictionColumns, PredictionTable, SideBySide};
@@ -23,6 +23,31 @@ pub(super) struct Args {
     /// The file to write [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    columns: ColumnFlags,
+    /// Add a last column that says why a prediction is doubtful, such as an input far outside the training data
+    #[arg(long)]
+    cautions: bool,
+    /// Also link or copy the files of DATA into this new folder, with a folder in it for each class
+    #[arg(long, value_name = "FOLDER")]
+    sort_into: Option<PathBuf>,
+    /// For --sort-into: labels that win over the predictions, as those that the model was trained on do
+    #[arg(long, value_name = "FILE", requires = "sort_into", hide_short_help = true)]
+    labels: Vec<PathBuf>,
+    /// The column of texts [default: the one that was trained on]
+    #[arg(long, value_name = "COLUMN")]
+    text: Option<String>,
+    /// The sheet of a workbook
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+    /// The table has no header; for texts, each line is one
+    #[arg(long, hide_short_help = true)]
+    no_header: bool,
+}
+
+// The flags that `serve` has too.
+#[derive(Clone, Copy, clap::Args)]
+pub(super) struct ColumnFlags {
     /// The share of truths that intervals should hold
     #[arg(long, default_value = "0.9", value_parser = probability, value_name = "P")]
     interval: f64,
@@ -35,37 +60,35 @@ pub(super) struct Args {
     /// Leave the predicted class blank where its confidence is lower
     #[arg(long, value_parser = probability, value_name = "P")]
     abstain_below: Option<f64>,
-    /// Add a last column that says why a prediction is doubtful, such as an input far outside the training data
-    #[arg(long)]
-    cautions: bool,
-    /// Leave those predictions blank
+    /// Leave a prediction blank where its example is unlike those of training
     #[arg(long)]
     abstain_unfamiliar: bool,
-    /// The column of texts [default: the one that was trained on]
-    #[arg(long, value_name = "COLUMN")]
-    text: Option<String>,
-    /// The sheet of a workbook
-    #[arg(long, value_name = "NAME")]
-    sheet: Option<String>,
-    /// The table has no header; for texts, each line is one
-    #[arg(long, hide_short_help = true)]
-    no_header: bool,
+}
+
+impl ColumnFlags {
+    pub fn columns(self, cautions: bool) -> PredictionColumns {
+        let Self { interval, top, probabilities, abstain_below, abstain_unfamiliar } = self;
+        PredictionColumns { interval, top, probabilities, abstain_below, cautions, abstain_unfamiliar }
+    }
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let models = Vec::from_iter(Model::load_all(&args.run)?.into_iter().map(Arc::new));
-    let Args { interval, top, probabilities, abstain_below, cautions, abstain_unfamiliar, .. } = *args;
-    let columns = PredictionColumns { interval, top, probabilities, abstain_below, cautions, abstain_unfamiliar };
+    let columns = args.columns.columns(args.cautions);
     columns.require_suited(&models)?;
-    let output = Output::reserve_table(args.output.as_ref(), global.json, [&args.data, &args.run])?;
+    let inputs = [&args.data, &args.run].into_iter().chain(&args.labels);
+    let output = Output::reserve_table(args.output.as_ref(), global.json, inputs)?;
+    let sort_into = |folder| SortedFolder::reserve(folder, (&args.data, &args.labels), &models);
+    let mut sorted = args.sort_into.as_deref().map(sort_into).transpose()?;
     let (sheet, text) = (args.sheet.clone(), args.text.clone());
     let options = ReaderOptions { sheet, text, no_header: args.no_header, ..Default::default() };
     let counts = match &models[..] {
-        [model] => predict_one(model, columns, (args, &options), &output, global)?,
+        [model] => predict_one(model, columns, (args, &options), (&output, sorted.as_mut()), global)?,
         _ => predict_several(&models, columns, (args, &options), &output, global)?,
     };
+    sorted.map_or(Ok(()), SortedFolder::write)?;
     match counts.summary() {
-        Some(summary) if cautions => log::info!("{summary}"),
+        Some(summary) if args.cautions => log::info!("{summary}"),
         Some(summary) => log::warn!("{summary}; --cautions marks them"),
         None => {}
     }
@@ -76,7 +99,7 @@ fn predict_one(
     model: &Arc<Model>,
     columns: PredictionColumns,
     (args, options): (&Args, &ReaderOptions),
-    output: &Output,
+    (output, mut sorted): (&Output, Option<&mut SortedFolder>),
     global: &Global,
 ) -> Result<CautionCounts> {
     let layout = PredictionTable::new(columns, model);
@@ -102,7 +125,11 @@ fn predict_one(
                 partly_read += tokens.map_or(0, |tokens| tokens.count_partly_read(&chunk.examples));
                 done += chunk.ids.len();
                 bar.advance("predicting", done, total.load(Ordering::Relaxed));
-                layout.rows(chunk, predictions).try_for_each(&mut *write_row)?;
+                let learned = sorted.as_ref().map_or(Vec::new(), |_| model.learned_classes(&chunk.examples));
+                for (index, row) in layout.rows(chunk, predictions).enumerate() {
+                    sorted.iter_mut().for_each(|sorted| sorted.add(learned[index], row[1].as_str()));
+                    write_row(row)?;
+                }
                 check_interrupt()?;
             }
             Ok(())

@@ -45,14 +45,15 @@ pub(crate) use copies::{Sets, copies_among};
 pub use dataset::{Column, ColumnKind, Dataset, Examples, ImageSize, Images, Input, Labels, Origin, Pixels};
 pub(crate) use dataset::{Field, Form};
 pub use dataset::{KeepLabels, Purpose, Resolution, Rows, Schema, Skipped, Task, Texts, UNKNOWN_CLASS};
+pub(crate) use formats::{image_format, json_fields, parse_json};
 pub use io::{Cells, Source};
-pub(crate) use labels::{EXACT_ID, exact_prefix};
+pub(crate) use labels::{EXACT_ID, PageRow, exact_prefix, page_file_bytes, read_page_file};
 pub use load::{Chunk, Progress, ReadOptions, Reader, ReaderOptions, for_each_target, load, load_for_space};
-pub(crate) use load::{SLOW_CHUNK_LEN, holds_images, image_schema};
+pub(crate) use load::{Listing, ROWS_ARE_NUMBERED, SLOW_CHUNK_LEN, files_of, holds_images, image_schema, load_listing};
 pub use prepare::{Batch, BatchSize, Entry, Sampler, Scaling, Share, SparseRows, Terms, Tokens, Vocabulary};
 pub(crate) use prepare::{TokenSettings, for_each_word};
 pub(crate) use space::Region;
 pub use space::Space;
 #[doc(hidden)]
 pub use strings::escape_cell;
-pub(crate) use strings::{NameIndex, fold, is_inert, list, suggest as nearest_name, unambiguous};
+pub(crate) use strings::{NameIndex, fold, is_inert, list, quote, suggest as nearest_name, typed_number, unambiguous};

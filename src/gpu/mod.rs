@@ -78,6 +78,10 @@ pub struct GpuOptions {
     pub precision: Precision,
     /// Times a product's tiles when it first runs, rather than once it has run often.
     pub tune_at_once: bool,
+    /// Suits a server, which gets a few examples at a time. They are padded to a power of two and not to a full chunk,
+    /// which may change how sums round, and their features stay out of the cache.
+    #[doc(hidden)]
+    pub serves_requests: bool,
     /// Overrides the family that suits the adapter.
     pub family: Option<TileFamily>,
     /// Gives every product the family's tile with this index, or its last, instead of the best one.
@@ -237,6 +241,10 @@ impl Gpu {
     pub fn family(&self) -> TileFamily {
         let suited = if self.0.info.software { TileFamily::Register } else { TileFamily::Workgroup };
         self.0.options.family.unwrap_or(suited)
+    }
+
+    pub(crate) fn serves_requests(&self) -> bool {
+        self.0.options.serves_requests
     }
 
     pub(crate) fn cache(&self) -> &cache::DiskCache {

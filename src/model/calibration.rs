@@ -18,6 +18,14 @@ pub enum Predictions {
 }
 
 impl Predictions {
+    /// Takes the first `count` out of it.
+    pub(crate) fn take_first(&mut self, count: usize) -> Self {
+        match self {
+            Self::Values(all) => Self::Values(all.drain(..count).collect()),
+            Self::Classes(all) => Self::Classes(all.drain(..count).collect()),
+        }
+    }
+
     /// The number of examples.
     pub fn len(&self) -> usize {
         match self {

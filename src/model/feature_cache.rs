@@ -25,7 +25,8 @@ impl FeatureCache {
     /// For the encoder with this hash, if the device has a cache.
     pub fn open(gpu: &Gpu, encoder: u32, width: usize) -> Option<Self> {
         let (file, record_len) = (format!("{FILE_PREFIX}{encoder:08x}-{width}"), 8 + 4 * width);
-        let records = gpu.cache().is_enabled().then(|| gpu.cache().read(&file).unwrap_or_default())?;
+        let is_wanted = gpu.cache().is_enabled() && !gpu.serves_requests();
+        let records = is_wanted.then(|| gpu.cache().read(&file).unwrap_or_default())?;
         let prints = records.chunks_exact(record_len).map(|record| bytemuck::pod_read_unaligned(&record[..8]));
         let starts = prints.zip((0..).step_by(record_len)).collect();
         Some(Self { gpu: gpu.clone(), file, record_len, stored_bytes: records.len(), records, starts })

@@ -124,7 +124,8 @@ impl Extractor {
 
     /// The features before the last linear layer.
     pub(super) fn unprojected(&self, examples: &Examples, chosen: &[usize]) -> Result<Vec<Vec<f32>>> {
-        let (mut cache, len) = (self.cache.borrow_mut(), self.network.chunk_len(0, 1));
+        let mut cache = self.cache.borrow_mut();
+        let len = self.network.padded_len(self.network.chunk_len(0, 1), chosen.len());
         let mut rows = Vec::from_iter(chosen.iter().map(|&i| cache.as_ref()?.get(cache_key(examples, i))));
         for uncached in Vec::from_iter((0..rows.len()).filter(|&row| rows[row].is_none())).chunks(len) {
             let chunk = Vec::from_iter(uncached.iter().map(|&row| chosen[row]));

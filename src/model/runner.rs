@@ -143,6 +143,7 @@ impl Runner {
         mut seen: Option<&mut Vec<Vec<f32>>>,
     ) -> Result<Vec<Outputs>> {
         let mut all = vec![Outputs::default(); self.members];
+        let chunk_len = self.network.padded_len(chunk_len, chosen.len());
         for chunk in chosen.chunks(chunk_len) {
             let features = self.network.padded_features(self.parameters.weights(), examples, chunk, chunk_len)?;
             self.append_outputs(&features, chunk.len(), &mut all)?;
@@ -155,7 +156,7 @@ impl Runner {
 
     /// The same for a single member, and `count` rows that its [`Scaling`](crate::data::Scaling) has been applied to.
     pub fn outputs_of_scaled(&self, inputs: &[f32], count: usize) -> Result<Outputs> {
-        let (width, chunk_len) = (inputs.len() / count, self.chunk_len());
+        let (width, chunk_len) = (inputs.len() / count, self.network.padded_len(self.chunk_len(), count));
         if let Head::Trees(trees) = &self.head
             && self.reads_inputs
         {

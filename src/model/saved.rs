@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::familiar::Familiar;
 use super::{Calibration, Frozen, Member};
-use crate::data::{Dataset, Schema, Tokens};
+use crate::data::{Dataset, Examples, Schema, Tokens};
 use crate::metrics::Estimate;
 use crate::nn::{Arrays, EncoderSpec, NetworkSpec, Preprocessing};
 use crate::objectives::HEAD;
@@ -83,6 +83,19 @@ impl Model {
     /// Whether it was trained on a label of an example with this fingerprint.
     pub(crate) fn has_learned(&self, fingerprint: u64) -> bool {
         self.labeled.binary_search_by_key(&fingerprint, |[content, _]| *content).is_ok()
+    }
+
+    /// For each example, the class that it had in training, if it had exactly one.
+    pub(crate) fn learned_classes(&self, examples: &Examples) -> Vec<Option<usize>> {
+        let classes = 0..self.schema.classes.as_ref().map_or(0, Vec::len);
+        let learned_class = |fingerprint: u64| {
+            let had = |&class: &usize| {
+                self.trained_on.binary_search(&Examples::with_label(fingerprint, class as u64)).is_ok()
+            };
+            let mut found = classes.clone().filter(had);
+            found.next().filter(|_| found.next().is_none())
+        };
+        (0..examples.len()).map(|i| learned_class(examples.fingerprint(i))).collect()
     }
 
     /// For each example of the data, whether it was trained on its label; and how many of its own labels the data lacks.

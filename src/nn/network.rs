@@ -151,6 +151,11 @@ impl Network {
         1 << (budget / (widest * members)).clamp(1, 1024).ilog2()
     }
 
+    /// The length that the chunks of `count` examples are padded to, where a full one has `chunk_len`.
+    pub(crate) fn padded_len(&self, chunk_len: usize, count: usize) -> usize {
+        if self.gpu.serves_requests() { chunk_len.min(count.next_power_of_two()) } else { chunk_len }
+    }
+
     /// The [`features`](Self::features) of the `chosen` examples, padded with filler examples to `len` rows, so that
     /// every chunk of a prediction has the same shape.
     pub(crate) fn padded_features(

@@ -13,6 +13,7 @@
 //! | `learners/` | Learners, which fit the labels |
 //! | `validate/` | The rules for folds, the one cross-validation, blending and calibration |
 //! | `suggest/` | Which examples to label next |
+//! | `live/` | The quick model behind the labeling page, which is fitted again after each label |
 //! | `optimise/` | What to measure next, to find the highest or the lowest value |
 
 mod audit;
@@ -21,6 +22,7 @@ mod features;
 mod flags;
 mod learners;
 mod learning_curve;
+pub(crate) mod live;
 mod method;
 mod optimise;
 mod options;

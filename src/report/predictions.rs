@@ -25,6 +25,16 @@ pub(crate) struct PredictionColumns {
 }
 
 impl PredictionColumns {
+    /// Those of `predict --cautions`.
+    pub const WITH_CAUTIONS: Self = Self {
+        interval: 0.9,
+        top: None,
+        probabilities: false,
+        abstain_below: None,
+        cautions: true,
+        abstain_unfamiliar: false,
+    };
+
     /// Takes the model of each target.
     pub fn require_suited(self, models: &[Arc<Model>]) -> Result<()> {
         let has_classes = models.iter().any(|model| model.schema().classes.is_some());

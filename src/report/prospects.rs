@@ -29,7 +29,9 @@ pub(crate) fn prospect_table(goals: &[Goal], picks: &[Prospect], flags: [bool; 3
         _ => None,
     };
     let taken = NameIndex::new(&Vec::from_iter(header.iter().map(String::as_str).chain(RESERVED)));
-    let name = |name: &String| if taken.find(name).is_some() || name.ends_with("_label") { format!("input_{name}") } else { name.clone() };
+    let name = |name: &String| {
+        if taken.find(name).is_some() || name.ends_with("_label") { format!("input_{name}") } else { name.clone() }
+    };
     let start = 2 + goals.len() * (1 + OUTLOOK.len());
     header.splice(start..start, inputs.iter().flat_map(|(columns, _)| columns.iter().map(|column| name(&column.name))));
 

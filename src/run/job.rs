@@ -4,14 +4,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
 
-use crate::Result;
 use crate::data::{Dataset, Examples, KeepLabels, Progress, Purpose, ReadOptions, Resolution, Schema, Source, Task};
-use crate::data::{NameIndex, Space, check_before_training, for_each_target, load, load_for_space};
+use crate::data::{Input, Listing, NameIndex, Space, check_before_training, fold, for_each_target};
+use crate::data::{load, load_for_space, load_listing};
 use crate::gpu::Gpu;
 use crate::model::{AUTO_IMAGE_PATCH, AUTO_IMAGE_SIDE, Model, Pretrained};
 use crate::recipes::Options;
 use crate::train::Ranks;
+use crate::{Error, Result};
 
 /// The largest side of images for a pretrained encoder, on a device with an ample budget and on one without. On the
 /// latter, the usual 224 px would take three times as long.
@@ -138,6 +140,51 @@ impl Job {
             as_first_release,
             ..roles
         }
+    }
+
+    /// Its data, for a person to label. It has one target, and opens no pretrained encoder.
+    pub fn listing(&self, progress: Progress) -> Result<Listing> {
+        let source = &Source::path(&self.data);
+        let like = self.earlier.as_deref().map(Model::load).transpose()?.map(|model| model.schema().clone());
+        let options =
+            ReadOptions { image_size: None, ..self.read_options(&Reading::new(Purpose::Suggesting, progress)) };
+        match <[_; 1]>::try_from(for_each_target(source, &options)?) {
+            Ok([options]) => load_listing(source, &ReadOptions { like, ..options }),
+            Err(_) => Err(Error::input("label takes one target at a time; name one, and --ignore the others")),
+        }
+    }
+
+    /// Whether some labels in the target column are not read.
+    pub fn hides_labels(&self) -> bool {
+        self.keep_labels.is_some() || !self.roles.corrections.is_empty()
+    }
+
+    /// The same job with all its labels in one `file`. `data` is what it has read so far.
+    pub fn with_labels_from(&self, file: PathBuf, task: Option<Task>, data: &Dataset) -> Self {
+        let (labels, corrections) = (vec![file], Vec::new());
+        let mut roles = Roles { labels, corrections, label_columns: None, task, ..self.roles.clone() };
+        if self.hides_labels() {
+            roles.ignore.extend(roles.target.take());
+        }
+        // The file's ids are row numbers, which training would not tell from those of a column called `id`.
+        let columns = if let Input::Table(columns) = &data.schema.input { &columns[..] } else { &[] };
+        let names = columns.iter().map(|column| &column.name).chain(data.origin.left_out.iter().map(|it| &it.name));
+        roles.ignore.extend(names.filter(|name| data.schema.id.is_none() && fold(name) == "id").cloned());
+        Self { roles, keep_labels: None, ..self.clone() }
+    }
+
+    /// All that decides the features of its examples, besides the examples themselves.
+    pub fn describe_features(&self) -> String {
+        let weights = self
+            .pretrained
+            .name
+            .iter()
+            .chain(&self.earlier)
+            .flat_map(|path| WalkDir::new(path).max_depth(1).sort_by_file_name());
+        let changed =
+            Vec::from_iter(weights.filter_map(|entry| std::fs::metadata(entry.ok()?.path()).ok()?.modified().ok()));
+        let Options { seed, no_flip, .. } = self.options;
+        format!("{:?}", (&self.pretrained.name, &self.earlier, changed, self.roles.image_size, seed, no_flip))
     }
 
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {

@@ -18,12 +18,14 @@
 //! # Ok::<(), scant::Error>(())
 //! ```
 
+mod batching;
 mod demo;
 mod embedding;
 mod handle;
 mod read_ahead;
 mod tasks;
 
+pub(crate) use batching::Batcher;
 pub(crate) use demo::{Demo, DemoKind};
 pub(crate) use embedding::Embedder;
 pub use handle::Runtime;

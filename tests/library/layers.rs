@@ -10,13 +10,13 @@ type Imports = BTreeMap<ModulePath, BTreeSet<ModulePath>>;
 const ORDERS: [(&[&str], &str); 3] = [
     (
         &[],
-        "error key files data metrics gpu kernels autograd nn objectives algorithms model train recipes cases profile \
-         run report runtime cli main",
+        "error key files messages data metrics gpu kernels autograd nn objectives algorithms model train recipes cases profile \
+         run report runtime labeling server cli main",
     ),
     (&["data"], "io strings dataset formats columns labels space load prepare copies check"),
     (
         &["recipes"],
-        "progress time_left method warm_start options flags features problem validate learners screening plan training several audit compare suggest optimise learning_curve",
+        "progress time_left method warm_start options flags features problem validate learners screening plan training several audit compare suggest optimise learning_curve live",
     ),
 ];
 

@@ -1,6 +1,8 @@
-//! Where a command's result goes. `protected.rs` says which files it may not replace, and `table.rs` writes rows.
+//! Where a command's result goes. `protected.rs` says which files it may not replace, `table.rs` writes rows, and
+//! `sorted.rs` sorts files into folders.
 
 mod protected;
+mod sorted;
 mod table;
 mod workbook;
 
@@ -9,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+pub(super) use self::sorted::SortedFolder;
 use self::table::{Table, TableFormat};
 use super::console::{STDOUT_NAME, Stdout, catch_interrupts, for_stdout, is_terminal};
 use crate::data::{Form, escape_cell, is_inert};

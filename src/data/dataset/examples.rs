@@ -70,13 +70,36 @@ impl Examples {
         }
     }
 
+    /// The examples of all `parts`, in order. It is `None` unless there are some, all of one kind and size.
+    pub(crate) fn joined(parts: &[&Examples]) -> Option<Examples> {
+        let (mut values, mut pixels, mut texts) = (Vec::new(), Vec::new(), Texts::default());
+        for part in parts {
+            match (parts[0], part) {
+                (Self::Rows(first), Self::Rows(own)) if first.columns == own.columns => values.extend(&own.values),
+                (Self::Images(first), Self::Images(own)) if first.size == own.size => pixels.extend(&*own.pixels),
+                (Self::Texts(_), Self::Texts(own)) => own.iter().for_each(|text| texts.push(text)),
+                (Self::Rows(_) | Self::Images(_) | Self::Texts(_), _) => return None,
+            }
+        }
+        Some(match parts.first()? {
+            Self::Rows(first) => Self::Rows(Rows { columns: first.columns, values }),
+            Self::Images(first) => Self::Images(Images { size: first.size, pixels: pixels.into() }),
+            Self::Texts(_) => Self::Texts(texts),
+        })
+    }
+
     /// A hash of example `i` together with its label, or `None` if it has no label. Saved models hold these hashes.
     pub(crate) fn labeled_fingerprint(&self, labels: &Labels, i: usize) -> Option<u64> {
         let label = match labels {
             Labels::Classes(classes) => classes[i]?.into(),
             Labels::Values(values) => (values[i]? + 0.0).to_bits(),
         };
-        Some(self.fingerprint(i) ^ label.wrapping_mul(0x9e37_79b9_7f4a_7c15))
+        Some(Self::with_label(self.fingerprint(i), label))
+    }
+
+    /// Joins an example's fingerprint with its label, which is the index of a class or the bits of a number.
+    pub(crate) fn with_label(fingerprint: u64, label: u64) -> u64 {
+        fingerprint ^ label.wrapping_mul(0x9e37_79b9_7f4a_7c15)
     }
 
     /// A hash of example `i`'s content: 64-bit FNV-1a of its pixels, its UTF-8, or its values as little-endian bytes.

@@ -13,9 +13,10 @@ pub mod memory;
 pub mod npy;
 mod table;
 
-pub use detect::Format;
+pub use detect::{Format, image_format};
 pub use folder::{FILES_NAMED, File, Flaw, Folder, added_ids, count_files, is_txt, list_files};
 pub use idx::ImageFile;
 pub use images::{MemoryBudget, Picture, PixelScale, Remarks, decode};
 pub use npy::ArrayFile;
 pub use table::{FASTTEXT_COLUMNS, NumberedColumns, Record, Records, Table, TableName, TableOptions, is_fasttext};
+pub use table::{json_fields, parse_json};

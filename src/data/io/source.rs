@@ -87,7 +87,7 @@ impl Source {
     }
 
     /// The path, unless the source is standard input or lies in memory.
-    fn file_path(&self) -> Option<&Path> {
+    pub(in crate::data) fn file_path(&self) -> Option<&Path> {
         let Location::Path { path, .. } = &*self.0 else { return None };
         (path != Path::new("-")).then_some(path)
     }

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::layout::{GROUP, LabelCells, LabelLayout, usual_names};
+use super::page_file::PICKED;
 use super::raw::{Meaning, RawLabel};
 use super::{EXACT_ID, Ids, RawLabels, exact_id};
 use crate::data::columns::Survey;
@@ -174,6 +175,7 @@ impl LabelFiles<'_> {
         };
         raw.are_classes |= label_column.is_none();
         raw.are_suggested |= table.find("score").is_some() && table.find("suggested").is_none();
+        raw.are_suggested |= table.find(PICKED).is_some();
         let has_other_role = |column: usize| column == layout.id || Some(column) == label_column;
         let group_column =
             table.find(GROUP).filter(|&column| !has_other_role(column) && !self.notation.is_first_release);
@@ -196,9 +198,10 @@ impl LabelFiles<'_> {
     }
 }
 
-/// Whether `suggest` or `audit` wrote it.
+/// Whether `suggest`, `audit` or `label` wrote it.
 fn is_ours(table: &Table) -> bool {
-    ["id", "label", "score"].iter().all(|name| table.find(name).is_some())
+    let has = |name| table.find(name).is_some();
+    has("id") && has("label") && (has("score") || has(PICKED))
 }
 
 fn label_column(target: &str) -> String {

@@ -7,6 +7,7 @@ mod files;
 mod folders;
 mod ids;
 mod layout;
+mod page_file;
 mod raw;
 pub mod target;
 
@@ -14,4 +15,5 @@ pub use exact_id::{EXACT_ID, exact_prefix};
 pub use files::{LabelFiles, rival_id};
 pub use folders::{folder_labels, report_unused_labels};
 pub use ids::Ids;
+pub use page_file::{PageRow, page_file_bytes, read_page_file};
 pub use raw::RawLabels;

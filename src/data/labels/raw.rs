@@ -71,7 +71,7 @@ pub struct RawLabels {
     /// Whether the labels are classes even if they look like numbers. That holds for folder names, the labels of an IDX
     /// file, and categories in memory.
     pub are_classes: bool,
-    /// Whether some labels came from a file that `suggest` wrote.
+    /// Whether some labels came from a file that `suggest` or `label` wrote.
     pub are_suggested: bool,
     /// Whether the first list is the data's own target column.
     pub has_target_column: bool,

@@ -3,9 +3,11 @@
 
 mod arrays;
 mod doubts;
+mod files;
 mod form;
 mod image_store;
 mod images;
+mod listing;
 mod options;
 mod reader;
 mod roles;
@@ -18,10 +20,12 @@ mod training_labels;
 
 use arrays::load_array;
 use doubts::warn_of_columns;
+pub use files::files_of;
 pub use images::image_schema;
 use images::load_images;
+pub use listing::Listing;
 pub use options::{Progress, ReadOptions, ReaderOptions};
-pub use reader::{Chunk, Reader, SLOW_CHUNK_LEN};
+pub use reader::{Chunk, ROWS_ARE_NUMBERED, Reader, SLOW_CHUNK_LEN};
 use streams::ImageStream;
 use tables::load_table;
 pub use targets::for_each_target;
@@ -65,6 +69,17 @@ pub fn holds_images(source: &Source) -> Result<bool> {
     })
 }
 
+/// Reads data for a person to look at. It is like [`load`], but quick on folders of images, of which it decodes none.
+pub fn load_listing(source: &Source, options: &ReadOptions) -> Result<Listing> {
+    if [source].into_iter().chain(&options.unlabeled).all(|source| source.folder().is_some()) {
+        let folder = open_folder(source, options)?;
+        if folder.has_images() && !folder.is_of_texts() {
+            return Listing::of_images(folder, options);
+        }
+    }
+    Listing::of_loaded(load(source, options)?, source, options)
+}
+
 fn load_by_format(source: &Source, options: &ReadOptions) -> Result<Dataset> {
     let model_text = if let Some(Input::Text { column }) = options.model_input() { column.as_ref() } else { None };
     match Format::of(source)? {
@@ -96,7 +111,7 @@ fn load_by_format(source: &Source, options: &ReadOptions) -> Result<Dataset> {
     }
 }
 
-fn load_folder(source: &Source, options: &ReadOptions) -> Result<Dataset> {
+fn open_folder(source: &Source, options: &ReadOptions) -> Result<Folder> {
     if let Some(flag) = table_flag(options).or((!options.ignore.is_empty()).then_some("--ignore")) {
         let remedy = match flag {
             "--group" => "give the groups in a column `group` of --labels FILE",
@@ -104,7 +119,11 @@ fn load_folder(source: &Source, options: &ReadOptions) -> Result<Dataset> {
         };
         return source.refuse(format!("{flag} is for tables; {remedy}"));
     }
-    let folder = Folder::open(source)?;
+    Folder::open(source)
+}
+
+fn load_folder(source: &Source, options: &ReadOptions) -> Result<Dataset> {
+    let folder = open_folder(source, options)?;
     match (folder.is_of_texts(), folder.has_images()) {
         (true, _) if options.image_size.is_some() => source.refuse(NO_IMAGES),
         (true, _) => load_text_folder(folder, options),

@@ -3,7 +3,7 @@
 use super::ReaderOptions;
 use super::streams::{ImageStream, LABEL, TextChunk, TextColumns, TextStream};
 use crate::data::columns::{Encoder, Survey, require_columns};
-use crate::data::dataset::{Column, Examples, ImageSize, Input, Labels, Rows, Schema};
+use crate::data::dataset::{Column, Dataset, Examples, ImageSize, Input, Labels, Rows, Schema};
 use crate::data::formats::{ArrayFile, Folder, Format, ImageFile, Records, Table};
 use crate::data::io::{Source, limits};
 use crate::data::labels::{Ids, RawLabels, folder_labels, rival_id, target};
@@ -12,6 +12,9 @@ use crate::{Error, Result};
 
 /// How many texts go to a transformer between two reports of progress.
 pub const SLOW_CHUNK_LEN: usize = 256;
+
+/// Ends the warning that the model's id column is absent.
+pub const ROWS_ARE_NUMBERED: &str = "so rows are numbered from 1";
 
 /// Consecutive examples of a file or a folder.
 #[derive(Clone, Debug)]
@@ -26,6 +29,14 @@ pub struct Chunk {
     pub labels: Option<Labels>,
     /// Whether each example's file could not be read. Such an example is blank and has no label.
     pub unreadable: Vec<bool>,
+}
+
+impl Chunk {
+    /// Some examples of data that has been loaded, without their labels.
+    pub(crate) fn of(data: &Dataset, chosen: &[usize]) -> Self {
+        let ids = chosen.iter().map(|&example| data.origin.id(example)).collect();
+        Self { ids, examples: data.examples.select(chosen), labels: None, unreadable: vec![false; chosen.len()] }
+    }
 }
 
 /// The open source of a [`Reader`], by kind of example.
@@ -88,7 +99,7 @@ impl Reader {
         };
         let survey = if let Stream::Texts(texts) = &stream { texts.survey() } else { survey.as_ref() };
         if let Some(name) = schema.id.as_ref().filter(|&id| survey.is_some_and(|open| open.table.find(id).is_none())) {
-            log::warn!("{source}: there is no column {}, so rows are numbered from 1", quote(name));
+            log::warn!("{source}: there is no column {}, {ROWS_ARE_NUMBERED}", quote(name));
         }
         let raw = options.with_labels.then(|| match stream.folder() {
             Some(folder) => folder_labels(folder, &folder.ids(), &options.label_files(schema), true),

@@ -17,7 +17,7 @@ pub use cell::{Cell, is_absent, is_any, trim};
 pub use escape::{escape_cell, is_inert, unescape_cell};
 pub use names::{NameIndex, Spellings, fold, have_decimal_twins, suggest};
 pub use notation::Notation;
-pub use number::{is_currency, unambiguous};
+pub use number::{is_currency, typed_number, unambiguous};
 pub use qualified::Qualifier;
 pub use quoting::{list, quote};
 pub use reading::{Convention, Reading};

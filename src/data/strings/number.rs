@@ -43,6 +43,20 @@ pub fn unambiguous(number: impl ToString) -> String {
     if matches!(read(&text), Some((Reading::Ambiguous { .. }, _))) { text + "0" } else { text }
 }
 
+/// A number that a person has typed on its own, where no other cell can settle what a comma means.
+pub fn typed_number(text: &str) -> Result<f64, String> {
+    let (text, shown) = (text.trim(), super::quoting::quote(text));
+    match read(text) {
+        Some((Reading::Ambiguous { .. }, _)) if text.contains(',') => {
+            Err(format!("the comma in {shown} may mark decimals or thousands; use a point, or leave it out"))
+        }
+        Some((reading, "")) if reading.value(Convention::American).is_finite() => {
+            Ok(reading.value(Convention::American))
+        }
+        Some(_) | None => Err(format!("{shown} is not a plain number; type one like 12.5, without a unit")),
+    }
+}
+
 /// Reads a number that Rust's parser rejects: one with a unit, thousands marks, a decimal comma or an unusual sign. The
 /// sign may stand on either side of a currency, as in `-$5` and `$-5`.
 fn read_decorated(text: &str) -> Option<(Reading, &'static str)> {

@@ -93,18 +93,26 @@ fn parse(json: &str) -> Result<Fields, String> {
     if json.trim_start().starts_with('[') {
         return Err(format!("this is a JSON array; {REMEDY}"));
     }
-    match serde_json::from_str(json).or_else(|_| serde_json::from_str(&without_python_words(json))) {
-        Ok(object @ Value::Object(_)) => {
-            let mut fields = Vec::new();
-            flatten(String::new(), object, &mut fields);
-            Ok(fields)
-        }
+    match parse_json(json) {
+        Ok(object @ Value::Object(_)) => Ok(json_fields(object)),
         Ok(_) => Err(format!("this is not a JSON object; {REMEDY}")),
         Err(cause) => {
             let cause = cause.to_string().replace(" at line 1 column ", " at byte ");
             Err(format!("invalid JSON ({}); {REMEDY}", cause.trim_end_matches(" at line 2 column 0")))
         }
     }
+}
+
+/// Reads JSON, also as Python writes it.
+pub fn parse_json(json: &str) -> serde_json::Result<Value> {
+    serde_json::from_str(json).or_else(|_| serde_json::from_str(&without_python_words(json)))
+}
+
+/// The column names and the cells of the row that an object stands for.
+pub fn json_fields(object: Value) -> Fields {
+    let mut fields = Vec::new();
+    flatten(String::new(), object, &mut fields);
+    fields
 }
 
 /// Python writes `NaN` and `Infinity`, which are not JSON. They are replaced wherever they stand outside a string.

@@ -21,6 +21,7 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 pub use fasttext::FASTTEXT_COLUMNS;
+pub use json_lines::{json_fields, parse_json};
 use layout::{Layout, SampleKind};
 pub use options::{NumberedColumns, TableOptions};
 pub use record::{Record, Records, TableName};

@@ -1,0 +1,32 @@
+//! The files that a reader's examples come from.
+
+use std::path::PathBuf;
+
+use super::ReaderOptions;
+use crate::data::dataset::{Input, Schema};
+use crate::data::formats::{File, Folder};
+use crate::data::io::Source;
+use crate::data::labels::{Ids, RawLabels};
+use crate::{Result, messages};
+
+/// A file, the name of its first-level folder, and the label that a label file gives it.
+type LabeledFile = (PathBuf, [Option<String>; 2]);
+
+/// The files of a folder, in the order in which a [`Reader`](super::Reader) with this schema gives their examples.
+pub fn files_of(source: &Source, schema: &Schema, labels: &[Source]) -> Result<Vec<LabeledFile>> {
+    // The reader will tell which files it passes over.
+    let (folder, _) = messages::collect(|| match (&schema.input, source.folder()) {
+        (Input::Images(_), Some(_)) => Folder::open(source)?.into_images(),
+        (Input::Text { .. }, Some(_)) => Folder::open(source)?.into_texts(),
+        (Input::Table(_), _) | (_, None) => source.refuse("--sort-into needs a folder of images or .txt files"),
+    });
+    let files = folder?.files;
+    let mut raw = RawLabels::blank(files.len());
+    let options = ReaderOptions { labels: labels.into(), ..Default::default() };
+    if !labels.is_empty() {
+        options.label_files(schema).add_to(&mut raw, files.len(), &Ids::paths(files.iter().map(|file| &*file.id)))?;
+    }
+    let path = |file: &File| file.source.file_path().map(PathBuf::from).unwrap_or_default();
+    let labels = raw.labels.into_iter().map(|label| label.map(|label| label.text.into()));
+    Ok(files.iter().zip(labels).map(|(file, label)| (path(file), [file.class().map(Into::into), label])).collect())
+}

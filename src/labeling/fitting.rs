@@ -1,0 +1,61 @@
+//! Fitting the live model to the latest labels. Labels that arrive during a fit are all taken in by the next one.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::picking::is_fair;
+use super::session::{Fit, Session, State};
+use crate::data::Task;
+use crate::recipes::live::{Label, LiveFeatures, LiveModel, Standing, picks};
+use crate::{Key, Result};
+
+/// What a fit needs of the state, so that it can run without the lock.
+struct Snapshot {
+    features: Arc<LiveFeatures>,
+    labels: Vec<Label>,
+    /// `None` for a number.
+    classes: Option<Vec<String>>,
+    /// The examples that are labeled, skipped or on a screen, and those that may be picked.
+    seen: Vec<usize>,
+    free: Vec<usize>,
+}
+
+impl Session {
+    /// Returns when the session stops.
+    pub(super) fn keep_fitting(&self) {
+        while let Some(state) = self.wait_until(State::is_fitting) {
+            let (revision, snapshot) = (state.revision, self.snapshot(&state));
+            drop(state);
+            let fit = snapshot.map_or(Ok(Fit::default()), |snapshot| snapshot.fit(Key(self.settings.job.options.seed)));
+            self.update(|state| {
+                let fit = fit.inspect_err(|error| state.trouble = Some(error.to_string())).unwrap_or_default();
+                state.fit = Arc::new(Fit { revision, ..fit });
+            });
+        }
+    }
+
+    fn snapshot(&self, state: &State) -> Option<Snapshot> {
+        let (features, ledger) = (state.features.clone()?, &state.ledger);
+        let classes = (ledger.task != Some(Task::Regression)).then(|| ledger.classes.clone());
+        let indices = HashMap::<&str, usize>::from_iter(ledger.classes.iter().map(String::as_str).zip(0..));
+        let labels = ledger.labels().filter_map(|(example, label, picked)| {
+            let value = if classes.is_some() { *indices.get(label)? as f64 } else { label.parse().ok()? };
+            Some(Label { example, value, group: self.groups.get(&example).copied(), is_fair: is_fair(picked) })
+        });
+        let mut is_free = vec![false; self.listing.data.examples.len()];
+        self.order.iter().for_each(|&example| is_free[example] = true);
+        let closed = ledger.entries.keys().copied().filter(|&example| !ledger.is_open(example));
+        closed.chain(state.shown.values().map(|shown| shown.0)).for_each(|example| is_free[example] = false);
+        let (free, seen) = features.examples.iter().partition(|&&example| is_free[example]);
+        Some(Snapshot { labels: labels.collect(), features, classes, seen, free })
+    }
+}
+
+impl Snapshot {
+    fn fit(self, key: Key) -> Result<Fit> {
+        let model = LiveModel::fit(&self.features, &self.labels, self.classes.as_ref().map(Vec::len))?;
+        let picks = picks(&self.features, model.as_ref(), [&self.seen, &self.free], key)?;
+        let standing = model.as_ref().map_or(Ok(None), Standing::of)?;
+        Ok(Fit { revision: 0, model, classes: self.classes.unwrap_or_default(), picks, standing })
+    }
+}

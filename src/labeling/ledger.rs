@@ -1,0 +1,231 @@
+//! The labels and the classes, and the rules for changing them.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde::{Deserialize, Serialize};
+
+use crate::data::{Dataset, Task, fold, quote, typed_number, unambiguous};
+use crate::{Error, Result};
+
+const MOST_CLASSES: usize = 10_000;
+const MOST_NAME_CHARS: usize = 200;
+
+/// How an example came to be labeled, or why it is not. The label file holds these names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Picked {
+    /// Its label came with the data.
+    Given,
+    Random,
+    Model,
+    /// It was one of a grid of guesses.
+    Confirmed,
+    /// The user looked for it.
+    Searched,
+    Skipped,
+    /// The label that came with the data has been taken away.
+    Removed,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entry {
+    /// The name of a class, or a number as text.
+    pub label: Option<String>,
+    pub picked: Picked,
+}
+
+/// A change to one example's label.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Change {
+    pub example: usize,
+    /// The label that the page believes it has. If it has another, some other tab was quicker.
+    pub was: Option<String>,
+    pub label: Option<String>,
+    pub picked: Option<Picked>,
+}
+
+/// What the page can ask for. Classes go by name, because another tab may change their order.
+#[derive(Deserialize)]
+#[serde(tag = "action", rename_all = "snake_case", deny_unknown_fields)]
+pub enum Edit {
+    Label { changes: Vec<Change> },
+    ChooseTask { task: Task },
+    AddClass { name: String },
+    RemoveClass { name: String },
+    RenameClass { name: String, to: String },
+    MergeClass { name: String, into: String },
+}
+
+/// What the data itself says of the examples.
+pub struct Given<'a> {
+    pub data: &'a Dataset,
+    /// The examples that no label file can name, ascending.
+    pub unnameable: &'a [usize],
+    /// Whether `train` would read the data's labels again, whatever the label file leaves out.
+    pub are_permanent: bool,
+}
+
+#[derive(Clone, Default)]
+pub struct Ledger {
+    /// `None` until the user has said whether the labels are classes or numbers.
+    pub task: Option<Task>,
+    pub classes: Vec<String>,
+    pub entries: BTreeMap<usize, Entry>,
+}
+
+impl Ledger {
+    pub fn label(&self, example: usize) -> Option<&str> {
+        self.entries.get(&example)?.label.as_deref()
+    }
+
+    /// The labeled examples, each with its label and how it was picked.
+    pub fn labels(&self) -> impl Iterator<Item = (usize, &str, Picked)> {
+        self.entries.iter().filter_map(|(&example, entry)| Some((example, entry.label.as_deref()?, entry.picked)))
+    }
+
+    /// Whether an example may be offered for labeling.
+    pub fn is_open(&self, example: usize) -> bool {
+        self.entries.get(&example).is_none_or(|entry| entry.picked == Picked::Removed)
+    }
+
+    /// The class that `train` would take this name for. It is added if there is none.
+    pub fn find_or_add_class(&mut self, name: &str) -> Result<String> {
+        let name = Vec::from_iter(name.split_whitespace()).join(" ");
+        if let Some(known) = self.classes.iter().find(|&known| *known == name).or_else(|| self.twin_of(&name)) {
+            return Ok(known.clone());
+        } else if fold(&name).is_empty() || name.chars().count() > MOST_NAME_CHARS || name.contains(char::is_control) {
+            return Err(Error::input(format!("a class needs a name of 1 to {MOST_NAME_CHARS} characters")));
+        } else if self.classes.len() >= MOST_CLASSES {
+            return Err(Error::input(format!("there can be at most {MOST_CLASSES} classes; merge some")));
+        }
+        self.task = Some(Task::Classification);
+        self.classes.push(name.clone());
+        Ok(name)
+    }
+
+    fn twin_of(&self, name: &str) -> Option<&String> {
+        let folded = fold(name);
+        self.classes.iter().find(|known| fold(known) == folded)
+    }
+
+    fn position(&self, class: &str) -> Result<usize> {
+        let gone = || Error::input(format!("there is no class {}; another tab may have changed it", quote(class)));
+        self.classes.iter().position(|known| known == class).ok_or_else(gone)
+    }
+
+    /// Returns the examples whose labels it has changed, or the position of a class that was to be added.
+    /// After an error the ledger may be half changed.
+    pub fn apply(&mut self, edit: Edit, given: &Given) -> Result<Vec<usize>> {
+        let has_labels = self.labels().next().is_some();
+        match edit {
+            Edit::Label { changes } => return changes.into_iter().map(|change| self.change(change, given)).collect(),
+            Edit::ChooseTask { task } if has_labels && self.task != Some(task) => {
+                return Err(Error::input("there are labels of the other kind already; start again with another -o"));
+            }
+            Edit::ChooseTask { task } => self.task = Some(task),
+            Edit::AddClass { .. } if has_labels && self.task == Some(Task::Regression) => {
+                return Err(Error::input("the labels are numbers, so there are no classes"));
+            }
+            Edit::AddClass { name } => {
+                return self.find_or_add_class(&name).and_then(|it| Ok(vec![self.position(&it)?]));
+            }
+            Edit::RemoveClass { name } if self.labels().any(|(_, label, _)| label == name) => {
+                return Err(Error::input(format!("{} has labels; merge it into another class", quote(&name))));
+            }
+            Edit::RemoveClass { name } => drop(self.classes.remove(self.position(&name)?)),
+            Edit::RenameClass { name, to } => {
+                let position = self.position(&name)?;
+                self.classes.remove(position);
+                if let Some(twin) = self.twin_of(&to) {
+                    return Err(Error::input(format!("there is a class {} already; merge the two", quote(twin))));
+                }
+                let to = self.find_or_add_class(&to)?;
+                self.classes[position..].rotate_right(1);
+                return self.move_labels(&name, &to, given);
+            }
+            Edit::MergeClass { name, into } => {
+                self.classes.remove(self.position(&name)?);
+                return self.position(&into).and_then(|_| self.move_labels(&name, &into, given));
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    fn move_labels(&mut self, from: &str, to: &str, given: &Given) -> Result<Vec<usize>> {
+        let moved = Vec::from_iter(self.labels().filter(|it| it.1 == from).map(|it| it.0));
+        for &example in &moved {
+            given.require_nameable(example)?;
+            self.entries.entry(example).and_modify(|entry| entry.label = Some(to.into()));
+        }
+        Ok(moved)
+    }
+
+    fn change(&mut self, Change { example, was, label, picked }: Change, given: &Given) -> Result<usize> {
+        given.require_nameable(example)?;
+        let label = label.map(|label| self.checked(label)).transpose()?;
+        // An undo gives a number as it was typed.
+        let was = was.map(|was| self.checked(was.clone()).unwrap_or(was));
+        let (id, now) = (quote(&given.data.origin.id(example)), self.label(example));
+        // The same change may come twice, if the answer to the first was lost.
+        if now != was.as_deref() && now != label.as_deref() {
+            let state = now.map_or("has no label any more".into(), |now| format!("has been labeled {}", quote(now)));
+            return Err(Error::input(format!("{id} {state} in another tab, and stays so; Review can change that")));
+        }
+        let is_given = given.data.label(example).is_some();
+        let kept = self.entries.get(&example).filter(|entry| entry.label.is_some()).map(|entry| entry.picked);
+        let picked = match (&label, picked) {
+            (Some(_), Some(Picked::Skipped | Picked::Removed)) => return Err(Error::input("that takes no label")),
+            (Some(_), _) => kept.or(picked).or(Some(if is_given { Picked::Given } else { Picked::Searched })),
+            (None, _) if is_given && given.are_permanent => {
+                return Err(Error::input(format!(
+                    "the data holds a label for {id}, so it can be changed but not removed"
+                )));
+            }
+            (None, Some(Picked::Skipped)) => picked,
+            (None, _) => is_given.then_some(Picked::Removed),
+        };
+        match picked {
+            Some(picked) => self.entries.insert(example, Entry { label, picked }),
+            None => self.entries.remove(&example),
+        };
+        Ok(example)
+    }
+
+    /// The label as it is stored.
+    fn checked(&self, label: String) -> Result<String> {
+        match self.task {
+            Some(Task::Classification) => self.position(&label).map(|_| label),
+            Some(Task::Regression) => typed_number(&label).map(unambiguous).map_err(Error::Input),
+            None => Err(Error::input("first say whether the labels are classes or numbers")),
+        }
+    }
+
+    /// Takes in entries from the data or from the label file, with any classes that are new.
+    pub fn restore(&mut self, entries: impl IntoIterator<Item = (usize, Entry)>) -> Result<()> {
+        let mut stored_as = HashMap::<String, String>::new();
+        for (example, Entry { label, picked }) in entries {
+            if let Some(label) = label.as_ref().filter(|&label| !stored_as.contains_key(label)) {
+                let are_numbers = self.task == Some(Task::Regression);
+                let stored = if are_numbers { self.checked(label.clone()) } else { self.find_or_add_class(label) };
+                stored_as.insert(label.clone(), stored?);
+            }
+            self.entries.insert(example, Entry { label: label.map(|label| stored_as[&label].clone()), picked });
+        }
+        Ok(())
+    }
+}
+
+impl Given<'_> {
+    fn require_nameable(&self, example: usize) -> Result<()> {
+        if example >= self.data.examples.len() {
+            return Err(Error::input(format!("there is no example {example}")));
+        } else if self.unnameable.binary_search(&example).is_ok() {
+            let id = quote(&self.data.origin.id(example));
+            return Err(Error::input(format!(
+                "the id {id} is blank or shared, so no label file can name that example"
+            )));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,26 @@
+//! What the labeling page does, apart from HTTP.
+//!
+//! A request only reads or changes the `Session`, and never waits for a model. Two threads catch up behind it: one fits
+//! the live model whenever the labels have changed, and the other uses the device, for features and for training.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `ledger.rs` | The labels and the classes, and the rules for changing them |
+//! | `store.rs` | Their file |
+//! | `session.rs` | What the threads share, and changes that are saved before they count |
+//! | `picking.rs` | Which example a tab gets next |
+//! | `views.rs` | What the page shows, as JSON |
+//! | `fitting.rs`, `features.rs`, `training.rs` | The work of those two threads, which `workers.rs` starts and stops |
+
+mod features;
+mod fitting;
+mod ledger;
+mod picking;
+mod session;
+mod store;
+mod training;
+mod views;
+mod workers;
+
+pub(crate) use session::{Session, Settings};
+pub(crate) use workers::Workers;

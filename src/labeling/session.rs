@@ -1,0 +1,212 @@
+//! What the threads of the labeling page share.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant, SystemTime};
+
+use serde::Serialize;
+
+use super::ledger::{Edit, Given, Ledger};
+use super::store::Store;
+use crate::data::{Listing, Progress};
+use crate::recipes::live::{LiveFeatures, LiveModel, Standing};
+use crate::run::{DeviceChoice, Job};
+use crate::{Key, Result};
+
+/// How long a list waits for the fit that orders it.
+const FIT_PATIENCE: Duration = Duration::from_secs(3);
+
+pub struct Settings {
+    pub job: Job,
+    pub device: DeviceChoice,
+    /// The label file.
+    pub output: PathBuf,
+    /// The first run's folder. Later ones get a number.
+    pub run: PathBuf,
+    /// Classes to begin with.
+    pub classes: Vec<String>,
+    /// Gives the warnings that the front end has logged so far.
+    pub warnings: fn() -> Vec<String>,
+}
+
+pub struct Session {
+    pub(super) settings: Settings,
+    /// It tells a page that is still open from an earlier start of the server, whose examples may have been others.
+    pub id: String,
+    pub(super) listing: Listing,
+    /// The examples that can be labeled, in a random order that depends only on their ids and the seed.
+    pub(super) order: Vec<usize>,
+    pub(super) groups: BTreeMap<usize, u32>,
+    unnameable: Vec<usize>,
+    /// Those about the data and the label file. Someone who works in the browser may never look at the terminal.
+    pub(super) warnings_at_start: Vec<String>,
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+pub(super) struct State {
+    pub ledger: Ledger,
+    pub store: Store,
+    /// It counts the changes that call for a new fit.
+    pub revision: u64,
+    pub features: Option<Arc<LiveFeatures>>,
+    /// `None` once all features are there.
+    pub preparing: Option<Step>,
+    /// Why there is no live model, or only an old one.
+    pub trouble: Option<String>,
+    pub unreadable: HashSet<usize>,
+    pub fit: Arc<Fit>,
+    /// The example that each tab shows, and since when.
+    pub shown: HashMap<String, (usize, Instant)>,
+    /// The examples that were offered as random picks.
+    pub random: HashSet<usize>,
+    pub training: Training,
+    pub is_stopping: bool,
+}
+
+/// What the live model made of one revision.
+#[derive(Default)]
+pub(super) struct Fit {
+    pub revision: u64,
+    pub model: Option<LiveModel>,
+    /// The classes as they were then.
+    pub classes: Vec<String>,
+    pub picks: Vec<usize>,
+    pub standing: Option<Standing>,
+}
+
+/// How far some long work has come.
+#[derive(Clone, Serialize)]
+pub struct Step {
+    stage: String,
+    done: usize,
+    total: usize,
+}
+
+impl Step {
+    pub(super) fn new(stage: &str, done: usize, total: usize) -> Self {
+        Self { stage: stage.into(), done, total }
+    }
+}
+
+#[derive(Clone, Default, Serialize)]
+pub struct Training {
+    /// Set from when it is asked for until it is over.
+    pub step: Option<Step>,
+    pub error: Option<String>,
+    /// The latest run's folder, the labels that it had, and its score.
+    pub run: Option<String>,
+    pub labels: usize,
+    pub held_out: Option<crate::metrics::HeldOut>,
+    pub has_report: bool,
+    pub has_predictions: bool,
+    #[serde(skip)]
+    pub folder: PathBuf,
+}
+
+impl Session {
+    /// Reads the data and the labels. It does nothing slow, so the page can open before there are any features.
+    pub fn open(settings: Settings, progress: Progress) -> Result<Self> {
+        let listing = settings.job.listing(progress)?;
+        let (store, mut ledger) = Store::open(&settings.output, &listing, &settings.job)?;
+        settings.classes.iter().try_for_each(|class| ledger.find_or_add_class(class).map(drop))?;
+        let (data, key) = (&listing.data, Key(settings.job.options.seed).named("order"));
+        let unnameable = data.origin.unnameable();
+        if !unnameable.is_empty() {
+            log::warn!(
+                "passed over {} examples whose id is blank or shared: no label file can name them",
+                unnameable.len()
+            );
+        }
+        let mut order = Vec::from_iter((0..data.examples.len()).filter(|i| unnameable.binary_search(i).is_err()));
+        order.sort_by_cached_key(|&example| key.named(&data.origin.id(example)).0);
+        let groups = store.group_numbers(data);
+        let state = State {
+            ledger,
+            store,
+            revision: 0,
+            features: None,
+            preparing: Some(Step::new("reading", 0, 0)),
+            trouble: None,
+            unreadable: HashSet::new(),
+            fit: Arc::default(),
+            shown: HashMap::new(),
+            random: HashSet::new(),
+            training: Training::default(),
+            is_stopping: false,
+        };
+        let warnings_at_start = (settings.warnings)();
+        let id = format!("{:016x}", Key(std::process::id().into()).named(&format!("{:?}", SystemTime::now())).0);
+        Ok(Self {
+            settings,
+            id,
+            listing,
+            order,
+            groups,
+            unnameable,
+            warnings_at_start,
+            state: state.into(),
+            changed: Condvar::new(),
+        })
+    }
+
+    pub(super) fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Changes the state, and wakes the threads that wait for a change.
+    pub(super) fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+        let result = change(&mut self.state());
+        self.changed.notify_all();
+        result
+    }
+
+    /// `None` if the session stops first.
+    pub(super) fn wait_until(&self, holds: impl Fn(&State) -> bool) -> Option<MutexGuard<'_, State>> {
+        let state = self.changed.wait_while(self.state(), |state| !state.is_stopping && !holds(state));
+        Some(state.unwrap_or_else(PoisonError::into_inner)).filter(|state| !state.is_stopping)
+    }
+
+    /// The state once the live model has caught up, or has had some seconds to. A list that it orders is worth that wait.
+    pub(super) fn state_when_fitted(&self) -> MutexGuard<'_, State> {
+        let waited = self.changed.wait_timeout_while(self.state(), FIT_PATIENCE, |state| state.is_fitting());
+        waited.unwrap_or_else(PoisonError::into_inner).0
+    }
+
+    pub(super) fn given(&self) -> Given<'_> {
+        let data = &self.listing.data;
+        let are_permanent = data.schema.target.is_some() && !self.settings.job.hides_labels();
+        Given { data, unnameable: &self.unnameable, are_permanent }
+    }
+
+    /// The edit counts only once it is on the disk, so what any tab sees has been saved.
+    pub(super) fn save(&self, state: &mut State, edit: Edit) -> Result<Vec<usize>> {
+        let mut ledger = state.ledger.clone();
+        let changed = ledger.apply(edit, &self.given())?;
+        let saved = state.store.save(&ledger, &self.given());
+        saved.inspect_err(|error| log::error!("{error}"))?;
+        state.ledger = ledger;
+        state.revision += 1;
+        Ok(changed)
+    }
+
+    pub fn training(&self) -> Training {
+        self.state().training.clone()
+    }
+
+    pub fn count_labels(&self) -> usize {
+        self.state().ledger.labels().count()
+    }
+}
+
+impl State {
+    pub fn is_fitting(&self) -> bool {
+        self.features.is_some() && self.fit.revision != self.revision
+    }
+
+    /// Whether an example waits for a label, and can be read.
+    pub fn is_open(&self, example: usize) -> bool {
+        self.ledger.is_open(example) && !self.unreadable.contains(&example)
+    }
+}

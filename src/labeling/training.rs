@@ -1,0 +1,133 @@
+//! The page's one action that trains a run as `train` does, and writes its report and its predictions.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::session::{Session, Step, Training};
+use crate::data::{self, Chunk, Dataset, SLOW_CHUNK_LEN, escape_cell};
+use crate::files::write_bytes;
+use crate::report::{PredictionColumns, PredictionTable};
+use crate::run::{REPORT, Run, TrainSettings, UnfinishedRun};
+use crate::runtime::Runtime;
+use crate::train::{Progress, Ranks};
+use crate::{Error, Result};
+
+/// The run keeps the labels that it was trained on, since the page's own file goes on changing.
+const LABELS: &str = "labels.csv";
+const PREDICTIONS: &str = "predictions.csv";
+
+impl Session {
+    pub fn ask_for_training(&self) -> Result<()> {
+        self.update(|state| {
+            let first = state.ledger.labels().next().map(|it| it.1);
+            if state.ledger.labels().all(|it| Some(it.1) == first) {
+                return Err(Error::input("training needs at least two different labels"));
+            } else if state.training.step.is_none() {
+                state.training = Training { step: Some(Step::new("starting", 0, 0)), ..Training::default() };
+            }
+            Ok(())
+        })
+    }
+
+    /// The latest run's report, or its predictions.
+    pub fn report(&self) -> Option<Vec<u8>> {
+        self.file_of_run(REPORT, |training| training.has_report)
+    }
+
+    pub fn predictions(&self) -> Option<Vec<u8>> {
+        self.file_of_run(PREDICTIONS, |training| training.has_predictions)
+    }
+
+    fn file_of_run(&self, name: &str, is_there: fn(&Training) -> bool) -> Option<Vec<u8>> {
+        std::fs::read(Some(self.training()).filter(is_there)?.folder.join(name)).ok()
+    }
+
+    fn note_training(&self, stage: &str, done: usize, total: usize) -> Result<()> {
+        let mut state = self.state();
+        state.training.step = Some(Step::new(stage, done, total));
+        if state.is_stopping { Err(Error::Interrupted) } else { Ok(()) }
+    }
+
+    pub(super) fn train(self: &Arc<Self>, runtime: &Runtime) -> Result<()> {
+        let (folder, session) = (&new_folder(&self.settings.run)?, self.clone());
+        let reading = data::Progress::new(move |done, total| session.note_training("reading", done, total));
+        let run = self.train_into(folder, runtime, reading.clone()).inspect_err(|_| {
+            // A run that has left no checkpoint to go on from leaves nothing.
+            let mut names = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
+            if names.all(|name| name == LABELS || name.to_string_lossy().starts_with('.')) {
+                drop(std::fs::remove_dir_all(folder));
+            }
+        })?;
+        log::info!("saved the run in {}", folder.display());
+        self.update(|state| {
+            let training = &mut state.training;
+            (training.run, training.folder) = (Some(folder.display().to_string()), folder.clone());
+            training.held_out = run.held_out();
+        });
+        let data = &crate::messages::collect(|| run.training_data(reading)).0?;
+        self.note_training("report", 0, 0)?;
+        write_bytes(&folder.join(REPORT), runtime.report(&run, Some(data), None)?.as_bytes())?;
+        self.state().training.has_report = true;
+        write_bytes(&folder.join(PREDICTIONS), &self.predict_all(runtime, &run, data)?)?;
+        self.state().training.has_predictions = true;
+        Ok(())
+    }
+
+    fn train_into(&self, folder: &Path, runtime: &Runtime, reading: data::Progress) -> Result<Run> {
+        let mut state = self.state();
+        let (labels, task) = (state.store.contents(&state.ledger, &self.given())?, state.ledger.task);
+        state.training.labels = state.ledger.labels().count();
+        drop(state);
+        write_bytes(&folder.join(LABELS), &labels)?;
+        let job = self.settings.job.with_labels_from(folder.join(LABELS), task, &self.listing.data);
+        let (largest_side, alone) = (runtime.largest_side(&job)?, Ranks::default());
+        let settings = TrainSettings { checkpoint_every: None, job, device: self.settings.device.clone() };
+        let unfinished = UnfinishedRun::start(folder, false, settings, largest_side, &alone)?;
+        let earlier = (self.settings.warnings)().len();
+        let observer = || |step: Progress| self.note_training(step.stage, step.step, step.steps);
+        Ok(runtime
+            .finish(unfinished, reading, || (self.settings.warnings)().split_off(earlier), observer)?
+            .swap_remove(0))
+    }
+
+    /// The table of `predict --cautions`, and a last column with the label that each example had.
+    fn predict_all(&self, runtime: &Runtime, run: &Run, data: &Dataset) -> Result<Vec<u8>> {
+        let table = PredictionTable::new(PredictionColumns::WITH_CAUTIONS, run.model());
+        let mut rows = vec![Vec::from_iter(table.header().into_iter().chain(["label".into()]).map(Value::from))];
+        for chosen in Vec::from_iter(0..data.examples.len()).chunks(SLOW_CHUNK_LEN) {
+            self.note_training("predicting", chosen[0], data.examples.len())?;
+            let chunk = Chunk::of(data, chosen);
+            let predictions = runtime.predict_with_cautions(run.model(), &chunk.examples)?;
+            let with_label = |(row, &example): (Vec<Value>, &usize)| [row, vec![data.label(example).into()]].concat();
+            rows.extend(table.rows(chunk, predictions).zip(chosen).map(with_label));
+        }
+        csv_bytes(rows)
+    }
+}
+
+/// Creates the folder `first`, or else the first of `first-2`, `first-3` and so on that is not there.
+fn new_folder(first: &Path) -> Result<PathBuf> {
+    let numbered = |number: usize| {
+        let mut name = first.file_name().unwrap_or("run".as_ref()).to_owned();
+        name.push(format!("-{number}"));
+        first.with_file_name(name)
+    };
+    let folder =
+        [first.into()].into_iter().chain((2..).map(numbered)).find(|folder| !folder.exists()).unwrap_or_default();
+    std::fs::create_dir_all(&folder).map_err(|cause| Error::write(&folder, cause.kind()))?;
+    Ok(folder)
+}
+
+pub(super) fn csv_bytes(rows: impl IntoIterator<Item = Vec<Value>>) -> Result<Vec<u8>> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    let failed = |cause: &dyn std::fmt::Display| Error::Check(format!("cannot write the predictions: {cause}"));
+    let cell = |cell: Value| match cell {
+        Value::Null => String::new(),
+        Value::String(text) => escape_cell(&text).into_owned(),
+        number => number.to_string(),
+    };
+    rows.into_iter().try_for_each(|row| writer.write_record(row.into_iter().map(cell))).map_err(|it| failed(&it))?;
+    writer.into_inner().map_err(|cause| failed(&cause))
+}

@@ -1,0 +1,250 @@
+//! What the page shows, as JSON. `web/types.d.ts` gives the shapes.
+
+use std::collections::HashMap;
+
+use rayon::prelude::*;
+use serde_json::{Value, json};
+
+use super::ledger::Picked;
+use super::session::{Fit, Session, State};
+use super::training::csv_bytes;
+use crate::data::{Examples, Task};
+use crate::metrics::{Estimate, ranked};
+use crate::model::Predictions;
+use crate::{Error, Result};
+
+const PAGE_LEN: usize = 24;
+/// The grid is drawn from this many unlabeled examples, and the review weighs this many labels.
+const MOST_RANKED: usize = 20_000;
+/// How much of an example is sent, when it is shown alone and in a list.
+const TEXT_BYTES: [usize; 2] = [50_000, 400];
+const CELLS: [usize; 2] = [500, 6];
+/// For a normal error, the half-width of the interval that holds 90%.
+const REACH: f64 = 1.645;
+/// A label is suspect if another class is this many times likelier, or if it is this many standard deviations off.
+const SUSPECT_ODDS: f64 = 4.0;
+const SUSPECT_DEVIATIONS: f64 = 3.0;
+
+/// What the live model takes an example for.
+enum Guess<'a> {
+    Number(Estimate),
+    Class(&'a [String], Vec<f64>),
+}
+
+impl Guess<'_> {
+    fn to_json(&self) -> Value {
+        match self {
+            Self::Number(Estimate { mean, std }) => {
+                json!({ "value": mean, "lower": mean - REACH * std, "upper": mean + REACH * std })
+            }
+            Self::Class(names, shares) => {
+                json!({ "label": names[ranked(shares)[0]], "confidence": shares[ranked(shares)[0]] })
+            }
+        }
+    }
+
+    /// How much it disagrees with a label. From 1 on, the label is suspect.
+    fn doubt(&self, label: &str) -> Option<f64> {
+        match self {
+            Self::Number(Estimate { mean, std }) => {
+                Some((label.parse::<f64>().ok()? - mean).abs() / std / SUSPECT_DEVIATIONS)
+            }
+            Self::Class(names, shares) => {
+                let own = names.iter().position(|name| name == label)?;
+                let rival = ranked(shares).into_iter().find(|&class| class != own)?;
+                Some((shares[rival] / shares[own].max(1e-12)).ln() / SUSPECT_ODDS.ln())
+            }
+        }
+    }
+}
+
+impl Fit {
+    /// The guesses for those of the examples that have features.
+    fn guesses(&self, examples: impl IntoIterator<Item = usize>) -> Vec<(usize, Guess<'_>)> {
+        let Some(model) = &self.model else { return Vec::new() };
+        let examples = Vec::from_iter(examples.into_iter().filter(|&example| model.features().has(example)));
+        let guesses = match model.predict(&examples) {
+            Predictions::Values(all) => Vec::from_iter(all.into_iter().map(Guess::Number)),
+            Predictions::Classes(all) => all.into_iter().map(|shares| Guess::Class(&self.classes, shares)).collect(),
+        };
+        examples.into_iter().zip(guesses).collect()
+    }
+}
+
+impl Session {
+    /// All that is not about one example.
+    pub fn summary(&self) -> Value {
+        let (state, data) = (self.state(), &self.listing.data);
+        let mut counts = HashMap::<&str, usize>::new();
+        state.ledger.labels().for_each(|(_, label, _)| *counts.entry(label).or_default() += 1);
+        let class = |name: &String| json!({ "name": name, "count": counts.get(name.as_str()).unwrap_or(&0) });
+        let classes = state.ledger.classes.iter().filter(|_| state.ledger.task != Some(Task::Regression));
+        json!({
+            "session": self.id,
+            "data": self.settings.job.data.file_name().unwrap_or(self.settings.job.data.as_os_str()).to_string_lossy(),
+            "file": self.settings.output.display().to_string(),
+            "kind": match data.examples {
+                Examples::Rows(_) => "rows",
+                Examples::Images(_) => "images",
+                Examples::Texts(_) => "texts",
+            },
+            "target": data.schema.target,
+            "task": state.ledger.task,
+            "classes": Vec::from_iter(classes.map(class)),
+            "examples": data.examples.len() - state.unreadable.len(),
+            "labeled": counts.values().sum::<usize>(),
+            "skipped": state.ledger.entries.values().filter(|entry| entry.picked == Picked::Skipped).count(),
+            "revision": state.revision,
+            "fitted": state.fit.revision,
+            "is_fitting": state.is_fitting(),
+            "has_model": state.fit.model.is_some(),
+            "featured": state.features.as_ref().map_or(0, |features| features.examples.len()),
+            "preparing": state.preparing,
+            "trouble": state.trouble,
+            "warnings": self.warnings_at_start,
+            "standing": state.fit.standing,
+            "training": state.training,
+            "upcoming": self.upcoming(&state),
+        })
+    }
+
+    /// One example, whole.
+    pub fn item(&self, example: usize) -> Result<Value> {
+        self.require_example(example)?;
+        Ok(self.items(&[example], true).remove(0))
+    }
+
+    pub fn picture(&self, example: usize, side: usize) -> Result<(&'static str, Vec<u8>)> {
+        self.require_example(example).and_then(|()| self.listing.picture(example, side))
+    }
+
+    fn require_example(&self, example: usize) -> Result<()> {
+        let is_known = example < self.listing.data.examples.len();
+        if is_known { Ok(()) } else { Err(Error::input(format!("there is no example {example}"))) }
+    }
+
+    fn items(&self, examples: &[usize], is_whole: bool) -> Vec<Value> {
+        let (state, data, size) = (self.state(), &self.listing.data, usize::from(!is_whole));
+        let (fit, entries) =
+            (state.fit.clone(), Vec::from_iter(examples.iter().map(|it| state.ledger.entries.get(it).cloned())));
+        drop(state);
+        let guesses = HashMap::<_, _>::from_iter(fit.guesses(examples.iter().copied()));
+        let item = |(&example, entry): (&usize, Option<super::ledger::Entry>)| {
+            let (label, guess) = (entry.as_ref().and_then(|entry| entry.label.as_deref()), guesses.get(&example));
+            let (text, cells) = match &data.examples {
+                Examples::Texts(texts) => {
+                    (Some((texts.start(example, TEXT_BYTES[size]), texts.text(example))), Vec::new())
+                }
+                Examples::Rows(_) | Examples::Images(_) => (None, self.listing.cells(example)),
+            };
+            json!({
+                "example": example,
+                "id": data.origin.id(example),
+                "label": label,
+                "is_skipped": entry.as_ref().is_some_and(|entry| entry.picked == Picked::Skipped),
+                "guess": guess.map(Guess::to_json),
+                "is_suspect": guess.zip(label).and_then(|(guess, label)| guess.doubt(label)).is_some_and(|it| it >= 1.0),
+                "text": text.map(|(start, _)| start),
+                "cells": cells[..cells.len().min(CELLS[size])],
+                "is_cut": cells.len() > CELLS[size] || text.is_some_and(|(start, whole)| start.len() < whole.len()),
+            })
+        };
+        examples.iter().zip(entries).map(item).collect()
+    }
+
+    /// The part of a list that starts at `offset`.
+    fn page(&self, examples: &[usize], offset: usize) -> Value {
+        let shown = &examples[offset.min(examples.len())..];
+        json!({ "total": examples.len(), "items": self.items(&shown[..shown.len().min(PAGE_LEN)], false) })
+    }
+
+    /// The unlabeled examples that the model takes for a class, surest first, apart from those `passed_over`.
+    pub fn grid(&self, class: &str, passed_over: &[usize]) -> Value {
+        let state = self.state_when_fitted();
+        let open =
+            self.order.iter().copied().filter(|example| state.is_open(*example) && !passed_over.contains(example));
+        let (open, fit) = (Vec::from_iter(open.take(MOST_RANKED)), state.fit.clone());
+        drop(state);
+        let wanted = fit.classes.iter().position(|name| name == class);
+        let confidence = |(example, guess)| match guess {
+            Guess::Class(_, shares) => {
+                wanted.filter(|&it| shares.iter().all(|&share| share <= shares[it])).map(|it| (example, shares[it]))
+            }
+            Guess::Number(_) => None,
+        };
+        self.page(&highest_first(fit.guesses(open).into_iter().filter_map(confidence).collect()), 0)
+    }
+
+    /// The labels of one class or of all, the suspect ones first.
+    pub fn review(&self, class: Option<&str>, offset: usize) -> Value {
+        let state = self.state_when_fitted();
+        let labels = state.ledger.labels().filter(|it| class.is_none_or(|class| class == it.1));
+        let (labels, fit) =
+            (Vec::from_iter(labels.map(|(example, label, _)| (example, label.to_owned()))), state.fit.clone());
+        drop(state);
+        let guesses = HashMap::<_, _>::from_iter(fit.guesses(labels.iter().take(MOST_RANKED).map(|it| it.0)));
+        let doubt = |(example, label): &(usize, String)| {
+            (*example, guesses.get(example).and_then(|it| it.doubt(label)).unwrap_or(f64::MIN))
+        };
+        self.page(&highest_first(labels.iter().map(doubt).collect()), offset)
+    }
+
+    pub fn skipped(&self, offset: usize) -> Value {
+        let is_skipped = |state: &State| {
+            Vec::from_iter(state.ledger.entries.iter().filter(|it| it.1.picked == Picked::Skipped).map(|it| *it.0))
+        };
+        let examples = is_skipped(&self.state());
+        self.page(&examples, offset)
+    }
+
+    /// The examples whose text, cells or id hold all of the words, in any letter case.
+    pub fn search(&self, words: &str, offset: usize) -> Value {
+        let (words, data) = (Vec::from_iter(words.split_whitespace().map(str::to_lowercase)), &self.listing.data);
+        let matches = |&example: &usize| {
+            let content = match &data.examples {
+                Examples::Texts(texts) => texts.text(example).to_lowercase(),
+                Examples::Rows(_) | Examples::Images(_) => {
+                    Vec::from_iter(self.listing.cells(example).into_iter().map(|[_, cell]| cell))
+                        .join(" ")
+                        .to_lowercase()
+                }
+            };
+            let id = data.origin.id(example).to_lowercase();
+            words.iter().all(|word| {
+                content.contains(word) || if data.origin.ids.is_some() { id.contains(word) } else { id == *word }
+            })
+        };
+        self.page(&(0..data.examples.len()).into_par_iter().filter(matches).collect::<Vec<_>>(), offset)
+    }
+
+    /// The live model's guess for every example, beside its label, as CSV.
+    pub fn guesses(&self) -> Result<Vec<u8>> {
+        let state = self.state_when_fitted();
+        let (ledger, fit, data) = (state.ledger.clone(), state.fit.clone(), &self.listing.data);
+        drop(state);
+        if fit.model.is_none() {
+            return Err(Error::input("there is no model yet; label a few more examples"));
+        }
+        let (names, keys): (&[_], &[_]) = match ledger.task {
+            Some(Task::Regression) => (&["prediction", "lower", "upper"], &["value", "lower", "upper"]),
+            Some(Task::Classification) | None => (&["prediction", "confidence"], &["label", "confidence"]),
+        };
+        let mut rows = vec![["id"].iter().chain(names).chain(&["label"]).map(|&name| name.into()).collect()];
+        for chunk in Vec::from_iter(0..data.examples.len()).chunks(MOST_RANKED) {
+            let guesses = HashMap::<_, _>::from_iter(fit.guesses(chunk.iter().copied()));
+            rows.extend(chunk.iter().map(|&example| {
+                let guess = json!(guesses.get(&example).map(Guess::to_json));
+                let cells = keys.iter().map(|&key| guess[key].clone());
+                Vec::from_iter(
+                    [data.origin.id(example).into()].into_iter().chain(cells).chain([ledger.label(example).into()]),
+                )
+            }));
+        }
+        csv_bytes(rows)
+    }
+}
+
+fn highest_first(mut scored: Vec<(usize, f64)>) -> Vec<usize> {
+    scored.sort_by(|a, b| b.1.total_cmp(&a.1));
+    scored.into_iter().map(|(example, _)| example).collect()
+}

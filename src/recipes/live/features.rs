@@ -1,0 +1,150 @@
+//! The features that the live model reads. They depend on no label, so they can be kept from one sitting to the next.
+
+use crate::algorithms::matrix::{Matrix, centred};
+use crate::algorithms::neighbours::{nearest, smoothed};
+use crate::algorithms::pca::{LARGEST_RANK, principal_components};
+use crate::data::{Dataset, Examples, Labels};
+use crate::gpu::Gpu;
+use crate::model::Pretrained;
+use crate::nn::Preprocessing;
+use crate::recipes::Options;
+use crate::recipes::features::{Columns, Dictionary, Featurizer, Pool, PretrainedFeatures, Topics};
+use crate::recipes::progress::as_stage;
+use crate::train::{Checkpoints, Observer};
+use crate::{Key, Result};
+
+const NEIGHBOURS: usize = 10;
+/// A neighbourhood must be much smaller than a class, so there is one neighbour for every so many examples at most.
+const EXAMPLES_PER_NEIGHBOUR: usize = 40;
+/// The most values of a table to hold. Of a very wide one, only some rows get features.
+const MOST_VALUES: usize = 1 << 26;
+
+/// The part of the features that takes long to compute.
+#[derive(Debug, PartialEq)]
+pub struct StoredFeatures {
+    /// The example that each column is of.
+    pub examples: Vec<usize>,
+    /// Their mean squared length is 1.
+    values: Matrix,
+    /// For each column, the same number of nearest ones. A table has none.
+    neighbours: Vec<Vec<usize>>,
+}
+
+impl StoredFeatures {
+    pub fn compute(
+        gpu: &Gpu,
+        (data, options): &(Dataset, Options),
+        mut examples: Vec<usize>,
+        observer: &mut Observer,
+    ) -> Result<Self> {
+        let data = &mut data.clone();
+        (data.labels, data.schema.classes) = (Labels::Values(vec![None; data.examples.len()]), None);
+        let (key, inherited) = (Key(options.seed), || Some(Pretrained::of(options.from.as_deref()?)?.into()));
+        let featurizer: Box<dyn Featurizer> = match (&data.examples, options.pretrained.clone().or_else(inherited)) {
+            (_, Some(pretrained)) => {
+                pretrained.require_suited(data)?;
+                Box::new(PretrainedFeatures { pretrained, key })
+            }
+            (Examples::Images(_), None) => Box::new(Dictionary::new(None, !options.no_flip, key)),
+            (Examples::Texts(_), None) => Box::new(Topics { outputs: 1, key }),
+            (Examples::Rows(_), None) => {
+                let scaling = Preprocessing::fit(data)?;
+                examples.truncate(MOST_VALUES / scaling.shape()[0].max(1));
+                Box::new(Columns(scaling))
+            }
+        };
+        let pool = Pool { gpu, data, examples, checkpoints: &Checkpoints::default(), entry_prefix: "" };
+        let (mut values, mut neighbours) = (featurizer.featurize(&pool, observer)?.values, Vec::new());
+        if let Examples::Rows(_) = data.examples {
+            values = if values.nrows() > LARGEST_RANK {
+                principal_components(values, LARGEST_RANK)?
+            } else {
+                centred(values)
+            };
+            let total: f64 = values.column_iter().map(|column| f64::from(column.norm_squared())).sum();
+            values /= (total / values.ncols() as f64).sqrt().max(1e-12) as f32;
+        } else if let count @ 1.. = NEIGHBOURS.min(values.ncols() / EXAMPLES_PER_NEIGHBOUR) {
+            neighbours = nearest(gpu, &values, count, &mut as_stage(observer, "neighbours"))?;
+        }
+        gpu.trim();
+        Ok(Self { examples: pool.examples, values, neighbours })
+    }
+
+    /// Words of 32 bits: the number of examples, of features and of neighbours; and then those three lists.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let sizes = [self.examples.len(), self.values.nrows(), self.neighbours.first().map_or(0, Vec::len)];
+        let indices = sizes.iter().chain(&self.examples).chain(self.neighbours.iter().flatten());
+        let indices = Vec::from_iter(indices.map(|&index| index as u32));
+        [bytemuck::cast_slice::<_, u8>(&indices), bytemuck::cast_slice(self.values.as_slice())].concat()
+    }
+
+    /// `None` unless the bytes are whole, and of data with at least these examples.
+    pub fn from_bytes(bytes: &[u8], total: usize) -> Option<Self> {
+        let words =
+            |bytes: &[u8]| Vec::from_iter(bytes.as_chunks().0.iter().map(|&it| u32::from_ne_bytes(it) as usize));
+        let (sizes, rest) = bytes.split_at_checked(12)?;
+        let [count, width, links] = words(sizes).try_into().ok()?;
+        let (examples, rest) = rest.split_at_checked(4 * count)?;
+        let (neighbours, values) = rest.split_at_checked(count.checked_mul(4 * links)?)?;
+        let (examples, neighbours) = (words(examples), words(neighbours));
+        let are_known = examples.iter().all(|&i| i < total) && neighbours.iter().all(|&column| column < count);
+        (are_known && Some(values.len()) == count.checked_mul(4 * width)).then(|| Self {
+            examples,
+            values: Matrix::from_vec(width, count, bytemuck::pod_collect_to_vec(values)),
+            neighbours: neighbours.chunks(links.max(1)).map(Vec::from).collect(),
+        })
+    }
+}
+
+pub struct LiveFeatures {
+    /// The examples that have features.
+    pub examples: Vec<usize>,
+    /// For each example of the data, its column.
+    columns: Vec<Option<usize>>,
+    /// The features smoothed over their neighbours, if they have any; and then the plain ones.
+    views: Vec<Matrix>,
+}
+
+impl LiveFeatures {
+    /// For data with this `total` of examples.
+    pub fn new(StoredFeatures { examples, values, neighbours }: StoredFeatures, total: usize) -> Self {
+        let mut columns = vec![None; total];
+        examples.iter().enumerate().for_each(|(column, &example)| columns[example] = Some(column));
+        let smooth = (!neighbours.is_empty()).then(|| smoothed(&values, &neighbours, NEIGHBOURS));
+        Self { examples, columns, views: smooth.into_iter().chain([values]).collect() }
+    }
+
+    #[cfg(test)]
+    pub fn of_points(values: Matrix) -> Self {
+        let total = values.ncols();
+        Self::new(StoredFeatures { examples: (0..total).collect(), values, neighbours: Vec::new() }, total)
+    }
+
+    pub fn has(&self, example: usize) -> bool {
+        self.columns[example].is_some()
+    }
+
+    pub(super) fn views(&self) -> usize {
+        self.views.len()
+    }
+
+    /// A column for each of the examples, which must all have features.
+    pub(super) fn points(&self, view: usize, examples: &[usize]) -> Matrix {
+        self.views[view].select_columns(&Vec::from_iter(examples.iter().filter_map(|&example| self.columns[example])))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stored_features_come_back_whole_or_not_at_all() {
+        let values = Matrix::from_fn(2, 3, |row, column| (row + 2 * column) as f32);
+        let stored = StoredFeatures { examples: vec![4, 0, 2], values, neighbours: vec![vec![1], vec![2], vec![0]] };
+        let bytes = stored.to_bytes();
+        assert_eq!(StoredFeatures::from_bytes(&bytes, 5), Some(stored));
+        assert_eq!(StoredFeatures::from_bytes(&bytes, 4), None);
+        assert!((0..bytes.len()).all(|len| StoredFeatures::from_bytes(&bytes[..len], 5).is_none()));
+    }
+}

@@ -1,0 +1,12 @@
+//! The quick model behind the labeling page. `features.rs` is computed once; after each label, `model.rs` is fitted to
+//! it, `standing.rs` scores that fit, and `picks.rs` chooses the next examples. Only the features need a device.
+
+mod features;
+mod model;
+mod picks;
+mod standing;
+
+pub use features::{LiveFeatures, StoredFeatures};
+pub use model::{Label, LiveModel};
+pub use picks::picks;
+pub use standing::Standing;

@@ -1,0 +1,207 @@
+//! A Gaussian process on the live features: of a standardised number, or of one-hot classes.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use nalgebra::DMatrix;
+
+use super::LiveFeatures;
+use crate::algorithms::quick_gp::{Hyperparameters, QuickGp};
+use crate::data::mean_and_std;
+use crate::metrics::{Estimate, Temperature, fit_temperature, softmax};
+use crate::model::Predictions;
+use crate::{Key, Result};
+
+/// A fit takes the cube of this many steps, so of more labels it learns a sample.
+const MOST_LABELS: usize = 800;
+/// In that sample, each class keeps at least this many.
+const FEWEST_OF_CLASS: usize = 3;
+const FEWEST_NUMBERS: usize = 5;
+/// Held-out errors choose among these lengths and noises. The first is taken unless another is clearly better.
+const CANDIDATES: [[f32; 2]; 5] = [[1.5, 0.1], [0.7, 0.1], [1.5, 0.01], [4.0, 0.01], [1.5, 0.6]];
+const CLEARLY_BETTER: f64 = 0.97;
+/// That choice takes at least the first of these numbers of labels, and uses about the second at most.
+const CHOOSING_LABELS: [usize; 2] = [15, 200];
+const POINTS_AT_ONCE: usize = 1024;
+
+#[derive(Clone, Copy)]
+pub struct Label {
+    pub example: usize,
+    /// A number, or the index of a class.
+    pub value: f64,
+    pub group: Option<u32>,
+    /// Whether its example was picked without regard to the model, so that a score on it tells of new examples.
+    pub is_fair: bool,
+}
+
+/// Labels in a random order, but with those that are held out together side by side.
+pub(super) struct Sample {
+    features: Arc<LiveFeatures>,
+    pub labels: Vec<Label>,
+    blocks: Vec<Range<usize>>,
+    /// `[outputs, labels]`.
+    targets: DMatrix<f64>,
+}
+
+/// One of the features' views, and the hyperparameters on it.
+pub(super) type Setting = (usize, Hyperparameters);
+
+impl Sample {
+    fn fit(&self, count: usize, (view, hyperparameters): Setting) -> Result<(QuickGp, DMatrix<f64>, Vec<f64>)> {
+        let examples = Vec::from_iter(self.labels[..count].iter().map(|label| label.example));
+        let targets = self.targets.columns(0, count).into();
+        let gp = QuickGp::fit(self.features.points(view, &examples), &targets, hyperparameters)?;
+        let (means, variances) =
+            gp.held_out(&targets, &self.blocks[..self.blocks.partition_point(|it| it.end <= count)])?;
+        Ok((gp, means, variances))
+    }
+
+    /// The least number of labels from `count` on that cuts no block.
+    pub fn whole_blocks(&self, count: usize) -> usize {
+        self.blocks.iter().map(|block| block.end).find(|&end| end >= count).unwrap_or(self.labels.len())
+    }
+
+    /// The outputs for all labels, from a model that knows the first `count` but for the block of each.
+    pub fn held_out_means(&self, count: usize, setting: Setting) -> Result<DMatrix<f64>> {
+        let (gp, means, _) = self.fit(count, setting)?;
+        let others = Vec::from_iter(self.labels[count..].iter().map(|label| label.example));
+        let mut all = means.resize_horizontally(self.labels.len(), 0.0);
+        all.columns_mut(count, others.len()).copy_from(&gp.means(&self.features.points(setting.0, &others)));
+        Ok(all)
+    }
+
+    fn choose_setting(&self) -> Result<Setting> {
+        let on_view = |view| CANDIDATES.map(|[length, noise]| (view, Hyperparameters { length, noise }));
+        let (mut best, mut to_beat) = (on_view(0)[0], f64::INFINITY);
+        let count = self.whole_blocks(CHOOSING_LABELS[1]);
+        for setting in (0..self.features.views()).flat_map(on_view).filter(|_| count >= CHOOSING_LABELS[0]) {
+            let error = (self.fit(count, setting)?.1 - self.targets.columns(0, count)).norm_squared();
+            if error < to_beat {
+                (best, to_beat) = (setting, if to_beat.is_finite() { error } else { CLEARLY_BETTER * error });
+            }
+        }
+        Ok(best)
+    }
+}
+
+/// From the process's outputs to predictions.
+#[derive(Clone, Copy)]
+enum Scale {
+    Classes {
+        temperature: f64,
+    },
+    /// `widening` makes the predicted errors as large as the held-out ones.
+    Number {
+        mean: f64,
+        std: f64,
+        widening: f64,
+    },
+}
+
+pub struct LiveModel {
+    pub(super) sample: Sample,
+    pub(super) setting: Setting,
+    gp: QuickGp,
+    scale: Scale,
+    /// The position in the sample of each of its examples, and the held-out outputs there.
+    positions: HashMap<usize, usize>,
+    pub(super) held_out: (DMatrix<f64>, Vec<f64>),
+}
+
+impl LiveModel {
+    /// `classes` is their number, or `None` for a number. It gives `None` while the labels are too few or all alike.
+    pub fn fit(features: &Arc<LiveFeatures>, labels: &[Label], classes: Option<usize>) -> Result<Option<Self>> {
+        let (labels, blocks) = arranged(features, labels, classes.is_some());
+        let values = Vec::from_iter(labels.iter().map(|label| label.value));
+        if values.iter().all(|&value| value == values[0]) || (classes.is_none() && values.len() < FEWEST_NUMBERS) {
+            return Ok(None);
+        }
+        let (mean, std) = mean_and_std(&values);
+        let targets = DMatrix::from_fn(classes.unwrap_or(1), values.len(), |output, i| match classes {
+            Some(_) => f64::from(values[i] == output as f64),
+            None => (values[i] - mean) / std,
+        });
+        let positions = labels.iter().map(|label| label.example).zip(0..).collect();
+        let sample = Sample { features: features.clone(), labels, blocks, targets };
+        let setting = sample.choose_setting()?;
+        let (gp, means, variances) = sample.fit(values.len(), setting)?;
+        let scale = if classes.is_some() {
+            // The only label of a class is always missed, which says nothing of how sure the model may be.
+            let counts = sample.targets.column_sum();
+            let scores = means.as_slice().chunks(means.nrows()).zip(values.iter().map(|&class| class as u32));
+            let scores = Vec::from_iter(scores.filter(|&(_, class)| counts[class as usize] > 1.0));
+            Scale::Classes { temperature: fit_temperature(&scores, Temperature::near(0.2)) }
+        } else {
+            let squares = (0..values.len()).map(|i| (means[i] - sample.targets[i]).powi(2) / variances[i]);
+            Scale::Number { mean, std, widening: (squares.sum::<f64>() / values.len() as f64).sqrt() }
+        };
+        Ok(Some(Self { sample, setting, gp, scale, positions, held_out: (means, variances) }))
+    }
+
+    pub fn features(&self) -> &LiveFeatures {
+        &self.sample.features
+    }
+
+    /// For examples that have features. One whose label it has learned gets the prediction that it would without that.
+    pub fn predict(&self, examples: &[usize]) -> Predictions {
+        let (mut means, mut variances) = (Vec::new(), Vec::new());
+        for chunk in examples.chunks(POINTS_AT_ONCE) {
+            let points = self.features().points(self.setting.0, chunk);
+            let mut own_means = self.gp.means(&points);
+            let mut own_variances = match self.scale {
+                Scale::Classes { .. } => vec![0.0; chunk.len()],
+                Scale::Number { .. } => self.gp.variances(&points),
+            };
+            for (i, &position) in chunk.iter().enumerate().filter_map(|(i, it)| Some((i, self.positions.get(it)?))) {
+                own_means.set_column(i, &self.held_out.0.column(position));
+                own_variances[i] = self.held_out.1[position];
+            }
+            means.extend(own_means.iter());
+            variances.extend(own_variances);
+        }
+        self.calibrated(&means, &variances)
+    }
+
+    /// Takes the outputs of one example after another.
+    pub(super) fn calibrated(&self, means: &[f64], variances: &[f64]) -> Predictions {
+        match self.scale {
+            Scale::Classes { temperature } => Predictions::Classes(
+                means.chunks(self.sample.targets.nrows()).map(|it| softmax(it, temperature)).collect(),
+            ),
+            Scale::Number { mean, std, widening } => {
+                let estimate = |(own, variance): (&f64, &f64)| Estimate {
+                    mean: mean + std * own,
+                    std: std * widening * variance.sqrt(),
+                };
+                Predictions::Values(means.iter().zip(variances).map(estimate).collect())
+            }
+        }
+    }
+}
+
+/// The labels to learn, and the blocks of them that are held out together: a group, or else the copies of one example.
+fn arranged(features: &LiveFeatures, labels: &[Label], are_classes: bool) -> (Vec<Label>, Vec<Range<usize>>) {
+    let mut labels = Vec::from_iter(labels.iter().copied().filter(|label| features.has(label.example)));
+    if labels.len() > MOST_LABELS {
+        let mut seen = HashMap::new();
+        labels.sort_by_key(|label| Key(0).at(label.example).0);
+        labels.sort_by_cached_key(|label| {
+            let rank = seen.entry(label.value.to_bits()).and_modify(|rank| *rank += 1).or_insert(0);
+            if are_classes { FEWEST_OF_CLASS.min(*rank) } else { 0 }
+        });
+        labels.truncate(MOST_LABELS);
+    }
+    let block_of = |label: &Label| match label.group {
+        Some(group) => Key(1).at(group as usize).0,
+        None => {
+            let point = features.points(features.views() - 1, &[label.example]);
+            point.iter().fold(Key(2), |key, value| key.at((value * 1e4).round() as i32 as usize)).0
+        }
+    };
+    let mut keyed = Vec::from_iter(labels.into_iter().map(|label| (block_of(&label), label)));
+    keyed.sort_by_key(|&(block, _)| block);
+    let next_range = |end: &mut usize, block: &[(u64, Label)]| Some(std::mem::replace(end, *end + block.len())..*end);
+    let blocks = keyed.chunk_by(|a, b| a.0 == b.0).scan(0, next_range).collect();
+    (keyed.into_iter().map(|(_, label)| label).collect(), blocks)
+}

@@ -1,0 +1,174 @@
+//! How good the live model is, and whether more labels still make it better.
+//!
+//! Only fair labels are scored. Those that the model asked for are harder than new examples, and those that were
+//! confirmed from its own guesses are easier.
+
+use nalgebra::DMatrix;
+use serde::Serialize;
+
+use super::LiveModel;
+use crate::Result;
+use crate::data::mean_and_std;
+use crate::metrics::{accuracy_error, ranked};
+use crate::model::Predictions;
+
+const FEWEST_TO_SCORE: usize = 5;
+const FEWEST_FOR_TREND: usize = 15;
+/// The curve has a point at each of these eighths of the labels.
+const EIGHTHS: [usize; 5] = [1, 2, 4, 6, 8];
+/// What doubling the labels must gain to count: in the probability of the true class, or as a share of the error.
+const LEAST_GAIN: f64 = 0.02;
+
+#[derive(Clone, Serialize)]
+pub struct Standing {
+    /// `accuracy` or `rmse`.
+    pub metric: &'static str,
+    pub score: f64,
+    pub standard_error: f64,
+    /// The score of the commonest class, or of the mean.
+    pub baseline: f64,
+    /// How many labels were scored.
+    pub scored: usize,
+    /// The score on those same labels, after learning from fewer of all labels.
+    pub curve: Vec<(usize, f64)>,
+    pub trend: Trend,
+}
+
+/// What the second half of the labels has gained over the first.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Trend {
+    Rising,
+    Flat,
+    Unclear,
+}
+
+impl Standing {
+    /// `None` while there are too few fair labels.
+    pub fn of(model: &LiveModel) -> Result<Option<Self>> {
+        let labels = &model.sample.labels;
+        let fair = Vec::from_iter((0..labels.len()).filter(|&i| labels[i].is_fair));
+        if fair.len() < FEWEST_TO_SCORE {
+            return Ok(None);
+        }
+        let truths = Vec::from_iter(fair.iter().map(|&i| labels[i].value));
+        let predict =
+            |means: &DMatrix<f64>| model.calibrated(means.select_columns(&fair).as_slice(), &vec![0.0; fair.len()]);
+        let (last, mut curve, mut trend) = (predict(&model.held_out.0), Vec::new(), Trend::Unclear);
+        for eighths in EIGHTHS {
+            let count = model.sample.whole_blocks((labels.len() * eighths / 8).max(2));
+            if count == labels.len() {
+                curve.push((count, score(&last, &truths)));
+                break;
+            }
+            let earlier = predict(&model.sample.held_out_means(count, model.setting)?);
+            curve.push((count, score(&earlier, &truths)));
+            if eighths == 4 && fair.len() >= FEWEST_FOR_TREND {
+                trend = trend_between(&earlier, &last, &truths);
+            }
+        }
+        curve.dedup_by_key(|point| point.0);
+        let (score, scored) = (score(&last, &truths), fair.len() as f64);
+        let (metric, standard_error, baseline) = match &last {
+            Predictions::Classes(_) => {
+                let commonest = truths.iter().map(|own| truths.iter().filter(|it| *it == own).count()).max();
+                ("accuracy", accuracy_error(score, scored), commonest.unwrap_or(0) as f64 / scored)
+            }
+            Predictions::Values(_) => {
+                let squares = Vec::from_iter(losses(&last, &truths).iter().map(|error| error * error));
+                ("rmse", standard_error(&squares) / (2.0 * score).max(f64::MIN_POSITIVE), mean_and_std(&truths).1)
+            }
+        };
+        Ok(Some(Self { metric, score, standard_error, baseline, scored: fair.len(), curve, trend }))
+    }
+}
+
+fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let count = values.len() as f64;
+    values.sum::<f64>() / count
+}
+
+fn standard_error(values: &[f64]) -> f64 {
+    let centre = mean(values.iter().copied());
+    (mean(values.iter().map(|value| (value - centre).powi(2))) / (values.len() - 1) as f64).sqrt()
+}
+
+fn score(predictions: &Predictions, truths: &[f64]) -> f64 {
+    match predictions {
+        Predictions::Classes(all) => {
+            mean(all.iter().zip(truths).map(|(own, &it)| f64::from(ranked(own)[0] == it as usize)))
+        }
+        Predictions::Values(_) => mean(losses(predictions, truths).iter().map(|error| error * error)).sqrt(),
+    }
+}
+
+/// The size of each error, or the probability of the wrong classes. That shows a gain on fewer labels than accuracy does.
+fn losses(predictions: &Predictions, truths: &[f64]) -> Vec<f64> {
+    match predictions {
+        Predictions::Classes(all) => all.iter().zip(truths).map(|(own, &truth)| 1.0 - own[truth as usize]).collect(),
+        Predictions::Values(all) => all.iter().zip(truths).map(|(own, truth)| (own.mean - truth).abs()).collect(),
+    }
+}
+
+fn trend_between(half: &Predictions, whole: &Predictions, truths: &[f64]) -> Trend {
+    let (before, after) = (losses(half, truths), losses(whole, truths));
+    let unit =
+        if let Predictions::Values(_) = half { mean(before.iter().copied()).max(f64::MIN_POSITIVE) } else { 1.0 };
+    let gains = Vec::from_iter(before.iter().zip(after).map(|(before, after)| (before - after) / unit));
+    match (mean(gains.iter().copied()), standard_error(&gains)) {
+        (gain, error) if gain > LEAST_GAIN.max(1.5 * error) => Trend::Rising,
+        (gain, error) if gain + 1.5 * error < 2.0 * LEAST_GAIN => Trend::Flat,
+        _ => Trend::Unclear,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::Key;
+    use crate::algorithms::matrix::Matrix;
+    use crate::recipes::live::{Label, LiveFeatures};
+
+    fn draw(row: usize, column: usize) -> f64 {
+        (Key(4).at(row).at(column).0 % 1000) as f64 / 500.0 - 1.0
+    }
+
+    /// On 120 points of this width. Point `i` is drawn with the seed `twin(i)`.
+    fn standing(
+        width: usize,
+        twin: fn(usize) -> usize,
+        classes: Option<usize>,
+        label: impl Fn(usize) -> Label,
+    ) -> Option<Standing> {
+        let points = Matrix::from_fn(width, 120, |axis, i| (draw(twin(i), axis) * (3.0 / width as f64).sqrt()) as f32);
+        let features = Arc::new(LiveFeatures::of_points(points));
+        Standing::of(&LiveModel::fit(&features, &Vec::from_iter((0..120).map(label)), classes).unwrap()?).unwrap()
+    }
+
+    fn fair(example: usize, value: impl Into<f64>) -> Label {
+        Label { example, value: value.into(), group: None, is_fair: true }
+    }
+
+    #[test]
+    fn labels_that_are_noise_score_like_chance_even_if_each_has_a_copy() {
+        let noise = standing(8, |i| i / 2, Some(2), |i| fair(i, draw(i / 2, 99) > 0.0)).unwrap();
+        assert!(noise.score < 0.68 && noise.trend != Trend::Rising, "{}", noise.score);
+    }
+
+    #[test]
+    fn only_fair_labels_are_scored() {
+        let with_fair =
+            |count| standing(2, |i| i, Some(2), |i| Label { is_fair: i < count, ..fair(i, draw(i, 0) > 0.0) });
+        assert!(with_fair(4).is_none() && with_fair(30).is_some_and(|it| it.scored == 30 && it.score > 0.85));
+    }
+
+    #[test]
+    fn the_trend_rises_while_there_is_more_to_learn_and_is_flat_after() {
+        let hard = standing(60, |i| i, None, |i| fair(i, (0..60).map(|axis| draw(i, axis)).sum::<f64>())).unwrap();
+        assert!(hard.trend == Trend::Rising && hard.score < 0.5 * hard.baseline && hard.curve[0].1 > 2.0 * hard.score);
+        let learned = standing(1, |i| i, None, |i| fair(i, draw(i, 0) + 0.5 * draw(i, 99))).unwrap();
+        assert!(learned.trend != Trend::Rising && (learned.score - 0.29).abs() < 0.05, "{}", learned.score);
+    }
+}

@@ -1,0 +1,133 @@
+//! The examples in a request's body. They go through the reader of files, so they get the values that a file would.
+
+use hyper::StatusCode;
+use hyper::body::Bytes;
+use serde_json::Value;
+
+use crate::data::{self, Cells, Chunk, NameIndex, Reader, ReaderOptions, Schema, Source};
+use crate::data::{image_format, json_fields, list, nearest_name, parse_json, quote};
+use crate::messages;
+use crate::server::exchange::Refusal;
+
+pub const MOST_BYTES: usize = 32 << 20;
+pub const MOST_ROWS: usize = 10_000;
+/// The field of a row that holds its text, for a model that was trained on files.
+const TEXT: &str = "text";
+
+pub enum Input {
+    /// The names and the cells of each row's fields.
+    Rows(Vec<Vec<(String, String)>>),
+    Texts(Vec<String>),
+    Image(Bytes),
+}
+
+/// The fields that each row needs.
+pub fn needed_fields(schema: &Schema) -> Vec<&str> {
+    match &schema.input {
+        data::Input::Table(columns) => columns.iter().map(|column| column.name.as_str()).collect(),
+        data::Input::Text { column } => vec![column.as_deref().unwrap_or(TEXT)],
+        data::Input::Images(_) => Vec::new(),
+    }
+}
+
+impl Input {
+    /// It goes by what the model reads and not by `Content-Type`, which `curl` sets to that of a form unless told.
+    pub fn parse(body: &Bytes, schema: &Schema) -> Result<Self, Refusal> {
+        let (keys, expected): (&[_], _) = match schema.input {
+            data::Input::Images(_) if image_format(body).is_some() => return Ok(Self::Image(body.clone())),
+            data::Input::Images(_) => {
+                let expected =
+                    "the bytes of one JPEG, PNG, WebP, BMP, TIFF or GIF file, as `curl --data-binary @FILE` does";
+                let problem = format!("the body is no image, and this model reads images; send {expected}");
+                return Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, problem));
+            }
+            data::Input::Table(_) => (&["rows"], r#"{"rows": [{"COLUMN": VALUE, ...}, ...]}"#),
+            data::Input::Text { .. } => (&["texts", "rows"], r#"{"texts": ["...", ...]}"#),
+        };
+        let refuse = |problem: String| Refusal::bad_request(format!("{problem}; this model takes {expected}"));
+        let text = str::from_utf8(body).map_err(|_| refuse("the body is not JSON in UTF-8".into()))?;
+        let value = parse_json(text.trim_start_matches('\u{feff}'));
+        let value = value.map_err(|cause| refuse(format!("the body is not JSON ({cause})")))?;
+        let Value::Object(object) = value else { return Err(refuse("the body is not a JSON object".into())) };
+        if let Some(other) = object.keys().find(|key| !keys.contains(&key.as_str())) {
+            return Err(refuse(format!("the field {} is unknown", quote(other))));
+        } else if object.len() > 1 {
+            return Err(refuse("the body has both texts and rows".into()));
+        }
+        let (key, items) =
+            object.into_iter().next().ok_or_else(|| refuse(format!("the field {} is missing", keys[0])))?;
+        let Value::Array(items) = items else { return Err(refuse(format!("the field {key} is not a list"))) };
+        if items.len() > MOST_ROWS {
+            let problem = format!("{} {key} are over the limit of {MOST_ROWS}; send fewer at a time", items.len());
+            return Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, problem));
+        }
+        let (mut rows, mut texts) = (Vec::new(), Vec::new());
+        for (number, item) in (1..).zip(items) {
+            match (key.as_str(), item) {
+                ("rows", object @ Value::Object(_)) => rows.push(json_fields(object)),
+                ("rows", _) => return Err(refuse(format!("rows, row {number}: it is not an object"))),
+                (_, Value::String(text)) => texts.push(text),
+                (_, _) => return Err(refuse(format!("texts, text {number}: it is not a string"))),
+            }
+        }
+        Ok(if key == "rows" { Self::Rows(rows) } else { Self::Texts(texts) })
+    }
+
+    /// The examples as a model with this schema reads them, and the warnings about them.
+    pub fn read(&self, schema: &Schema) -> Result<(Vec<Chunk>, Vec<String>), Refusal> {
+        let chunks = |source: &Source, text: Option<&str>| {
+            let options = ReaderOptions { text: text.map(Into::into), ..Default::default() };
+            let (chunks, mut warnings) =
+                messages::collect(|| Reader::open(source, schema, &options)?.collect::<crate::Result<Vec<_>>>());
+            // A request seldom has ids, and its answers are in its own order.
+            warnings.retain(|warning| !warning.ends_with(data::ROWS_ARE_NUMBERED));
+            Ok::<_, Refusal>((chunks?, warnings))
+        };
+        let text_field = matches!(schema.input, data::Input::Text { .. }).then(|| needed_fields(schema)[0]);
+        match self {
+            Self::Rows(rows) if !rows.is_empty() => chunks(&table(rows, schema)?, text_field),
+            Self::Texts(texts) if !texts.is_empty() => {
+                chunks(&Source::table("texts", [(text_field.unwrap_or(TEXT), Cells::text(texts))])?, text_field)
+            }
+            Self::Rows(_) | Self::Texts(_) => Ok(Default::default()),
+            Self::Image(bytes) => {
+                // On rayon's threads, only so many images are decoded at once, however many requests wait.
+                let (chunks, warnings) = rayon::scope(|_| chunks(&Source::memory("image", bytes.to_vec()), None))?;
+                if chunks.iter().any(|chunk| chunk.unreadable.contains(&true)) {
+                    return Err(Refusal::bad_request(warnings.join("; ")));
+                }
+                Ok((chunks, warnings))
+            }
+        }
+    }
+}
+
+/// The model's columns of the rows. Unlike a line of a file, each row must have them all, so that a misspelled name is
+/// refused whether the row comes alone or with others.
+fn table(rows: &[Vec<(String, String)>], schema: &Schema) -> Result<Source, Refusal> {
+    let mut names = needed_fields(schema);
+    let needed = names.len();
+    names.extend(schema.id.as_deref().filter(|id| !names.contains(id)));
+    let (index, mut columns) = (NameIndex::new(&names), vec![Vec::new(); names.len()]);
+    for (number, fields) in (1..).zip(rows) {
+        let refuse = |problem: String| Err(Refusal::bad_request(format!("rows, row {number}: {problem}")));
+        let (mut own, mut others) = (vec![None::<&(String, String)>; names.len()], Vec::new());
+        for field in fields {
+            match index.find(&field.0).map(|column| &mut own[column]) {
+                Some(Some(twin)) => return refuse(format!("{} are one field; keep one", list(&[&twin.0, &field.0]))),
+                Some(place) => *place = Some(field),
+                None => others.push(field.0.clone()),
+            }
+        }
+        if let Some(lacking) = (0..needed).find(|&column| own[column].is_none()) {
+            let guess = Some(nearest_name(names[lacking], &others)).filter(|guess| guess.ends_with('?'));
+            let remedy = guess.unwrap_or_else(|| "give one value, or null if it is not known".into());
+            return refuse(format!("the field {} is missing; {remedy}", quote(names[lacking])));
+        }
+        columns.iter_mut().zip(own).for_each(|(cells, field)| cells.push(field.map_or("", |(_, cell)| cell)));
+    }
+    if columns[needed..].iter().flatten().all(|id| id.is_empty()) {
+        columns.truncate(needed);
+    }
+    Ok(Source::table("rows", names.into_iter().zip(columns.into_iter().map(Cells::text)))?)
+}

@@ -1,0 +1,88 @@
+//! The OpenAPI description of a server, with the columns and the classes of its own model.
+
+use serde_json::{Map, Value, json};
+
+use super::input::{MOST_BYTES, MOST_ROWS, needed_fields};
+use crate::data::{Column, ColumnKind, Input, Schema};
+
+/// Takes the schema of each target, and the `fields` of a prediction.
+pub fn describe(schemas: &[&Schema], fields: &[String]) -> Value {
+    let json_of = |description: &str, schema: Value| json!({ "description": description, "content": { "application/json": { "schema": schema } } });
+    let object =
+        |name: &str, schema: Value| json!({ "type": "object", "required": [name], "properties": { name: schema } });
+    let error = |description: &str| json_of(description, object("error", json!({ "type": "string" })));
+    let prediction = Map::from_iter(fields.iter().map(|name| (name.clone(), answer_field(name, schemas))));
+    let prediction = json!({ "type": "object", "required": fields, "properties": prediction });
+    let mut answer = object("predictions", json!({ "type": "array", "items": prediction }));
+    answer["properties"]["warnings"] = json!({ "type": "array", "items": { "type": "string" } });
+    json!({
+        "openapi": "3.1.0",
+        "info": { "title": "scant serve", "version": env!("CARGO_PKG_VERSION") },
+        "components": { "securitySchemes": { "token": { "type": "http", "scheme": "bearer" } } },
+        "security": [{}, { "token": [] }],
+        "paths": {
+            "/predict": { "post": {
+                "operationId": "predict",
+                "summary": "One prediction for each example, in order",
+                "requestBody": { "required": true, "content": body(schemas) },
+                "responses": {
+                    "200": json_of("The predictions, and any warnings about how the input was read", answer),
+                    "413": error(&format!("Over {} MiB, or over {MOST_ROWS} examples", MOST_BYTES >> 20)),
+                    "4XX": error("The field that is wrong, and why"),
+                    "503": error("Too many requests are waiting"),
+                },
+            } },
+            "/health": { "get": {
+                "operationId": "health",
+                "summary": "Whether the server is up",
+                "responses": { "200": json_of("It is", object("status", json!({ "const": "ok" }))) },
+            } },
+            "/openapi.json": { "get": {
+                "operationId": "describe",
+                "summary": "This description",
+                "responses": { "200": json_of("An OpenAPI document", json!({ "type": "object" })) },
+            } },
+        },
+    })
+}
+
+fn body(schemas: &[&Schema]) -> Value {
+    let list = |name: &str, items: Value| {
+        let list = json!({ "type": "array", "maxItems": MOST_ROWS, "items": items });
+        json!({ "type": "object", "required": [name], "additionalProperties": false, "properties": { name: list } })
+    };
+    let mut fields = Map::new();
+    for schema in schemas {
+        match &schema.input {
+            Input::Table(columns) => fields.extend(columns.iter().map(|column| (column.name.clone(), cell(column)))),
+            Input::Text { .. } => _ = fields.insert(needed_fields(schema)[0].into(), json!({ "type": "string" })),
+            Input::Images(_) => return json!({ "image/*": {}, "application/octet-stream": {} }),
+        }
+    }
+    let rows =
+        list("rows", json!({ "type": "object", "required": Vec::from_iter(fields.keys()), "properties": fields }));
+    let or_texts = json!({ "oneOf": [list("texts", json!({ "type": "string" })), rows] });
+    json!({ "application/json": { "schema": if let Input::Text { .. } = schemas[0].input { or_texts } else { rows } } })
+}
+
+fn cell(column: &Column) -> Value {
+    match &column.kind {
+        ColumnKind::Number => json!({ "type": ["number", "null"] }),
+        ColumnKind::Boolean => json!({ "type": ["boolean", "null"] }),
+        ColumnKind::Date { .. } => json!({ "type": ["string", "null"], "format": "date" }),
+        ColumnKind::Category(levels) => json!({ "type": ["string", "null"], "examples": levels }),
+    }
+}
+
+fn answer_field(name: &str, schemas: &[&Schema]) -> Value {
+    let names_class = |schema: &&&Schema| {
+        let prefix = schema.target.as_ref().filter(|_| schemas.len() > 1).map_or(String::new(), |it| format!("{it}_"));
+        name.strip_prefix(&(prefix + "prediction")).is_some_and(|rank| rank.chars().skip(1).all(char::is_numeric))
+    };
+    match (name, schemas.iter().find(names_class).and_then(|schema| schema.classes.as_ref())) {
+        ("id" | "caution", _) => json!({ "type": "string" }),
+        ("status", _) => json!({ "enum": ["ok", "abstained"] }),
+        (_, Some(classes)) => json!({ "enum": Vec::from_iter(classes.iter().map(Some).chain([None])) }),
+        (_, None) => json!({ "type": ["number", "null"] }),
+    }
+}

@@ -1,0 +1,226 @@
+// The labeling page in Chromium, by keyboard, on each kind of data. Screenshots go to target/screenshots.
+
+import assert from "node:assert/strict";
+import { copyFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { after, before, test } from "node:test";
+
+import { launchChromium, startServer } from "./launch.js";
+
+const SCANT = resolve(process.env.SCANT ?? "target/debug/scant");
+const MARKUP = "<img src=x onerror=alert(1)>";
+
+let browser;
+before(async () => (browser = await launchChromium()));
+after(() => browser.close());
+
+/** A folder with these files, and what a test does in it. Any script error or dialog fails the test. */
+async function desk(t, files) {
+  const folder = mkdtempSync(join(tmpdir(), "scant-page-"));
+  const context = await browser.newContext({ viewport: { width: 1280, height: 720 } });
+  const [faults, servers] = [[], []];
+  Object.entries(files).forEach(([name, text]) => writeFileSync(join(folder, name), text));
+  context.setDefaultTimeout(90_000);
+  context.on("weberror", (error) => faults.push(error.error()));
+  context.on("dialog", (dialog) => faults.push(dialog.message()));
+  context.on("console", (message) => message.text().includes("Content Security Policy") && faults.push(message.text()));
+  t.after(async () => {
+    await context.close();
+    await Promise.all(servers.map((server) => server.stop("SIGKILL")));
+    rmSync(folder, { recursive: true });
+    assert.deepEqual(faults, []);
+  });
+  return {
+    folder,
+    context,
+    async start(line, { port = 0, wrapper = [] } = {}) {
+      servers.push(await startServer([...wrapper, SCANT, "label", ...line.split(" "), "--no-open", "--port", `${port}`], folder));
+      return servers.at(-1);
+    },
+    async open({ address }) {
+      const page = await context.newPage();
+      await page.goto(address);
+      await page.locator("#example .content, #welcome").locator("visible=true").waitFor();
+      return page;
+    },
+    saved: () => readFileSync(join(folder, "labels.csv"), "utf8").trim().split("\n").slice(1).map((line) => line.split(",")),
+  };
+}
+
+const shownId = (page) => page.locator("#example").getAttribute("data-id");
+const shows = (page, selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
+const featuresAreReady = (page) => page.locator("#preparing").waitFor({ state: "hidden" });
+
+/** Presses keys, types the strings that are in lists, and returns the id of the example that this has answered. */
+async function answer(page, ...keys) {
+  const id = await shownId(page);
+  for (const key of keys) await (Array.isArray(key) ? page.keyboard.type(key[0]) : page.keyboard.press(key));
+  await page.waitForFunction((id) => document.getElementById("example").dataset.id !== id, id);
+  return id;
+}
+
+/** In light and dark, at a laptop's and a tablet's width: nothing sticks out, and all text stands out from its ground. */
+async function assertLooksRight(page, name) {
+  for (const [colorScheme, width, height] of [["dark", 768, 1024], ["light", 768, 1024], ["dark", 1280, 720], ["light", 1280, 720]]) {
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize({ width, height });
+    await page.screenshot({ path: `target/screenshots/${name}-${colorScheme}-${width}.png` });
+    const seen = await page.evaluate(() => {
+      const linear = (part) => (part < 10 ? part / 3294 : ((part / 255 + 0.055) / 1.055) ** 2.4);
+      const luminance = (colour) => [0.2126, 0.7152, 0.0722].reduce((sum, weight, i) => sum + weight * linear(colour.match(/[\d.]+/g)[i]), 0.05);
+      const ground = (element) => {
+        const colour = getComputedStyle(element).backgroundColor;
+        return colour.startsWith("rgba") ? ground(element.parentElement) : luminance(colour);
+      };
+      const contrast = (element) => Math.exp(Math.abs(Math.log(ground(element) / luminance(getComputedStyle(element).color))));
+      const texts = [...document.querySelectorAll("body *")].filter((it) => it.checkVisibility() && [...it.childNodes].some((node) => node.data?.trim()));
+      const { scrollWidth, clientWidth } = document.documentElement;
+      return { overflow: scrollWidth - clientWidth, faint: texts.filter((it) => !(contrast(it) >= 4.5)).map((it) => it.outerHTML), isDark: ground(document.body) < 0.2 };
+    });
+    assert.deepEqual(seen, { overflow: 0, faint: [], isDark: colorScheme === "dark" });
+  }
+}
+
+function reviews(count) {
+  const words = [["dull", "awful", "slow", "weak", "boring"], ["fine", "great", "witty", "moving", "superb"]];
+  const text = (row) => `The ${["film", "cast", "plot"][row % 3]} was ${words[row % 2][row % 5]} and ${words[row % 2][(row >> 2) % 5]} on day ${row}`;
+  return `text\n${Array.from({ length: count }, (_, row) => `${text(row)}${row === 6 ? ` ${MARKUP}` : ""}\n`).join("")}`;
+}
+
+test("images: label, skip, undo, confirm a grid, train, and download", async (t) => {
+  const { folder, context, start, open, saved } = await desk(t, {});
+  copyFileSync("assets/digits-images.idx.gz", join(folder, "digits.gz"));
+  const digit = (id) => `${readFileSync("assets/digits-labels.idx")[7 + Number(id)]}`;
+  const page = await open(await start("digits.gz --classes 1,2,3,4,5,6,7,8,9,0 --token a-token-of-some-length"));
+  assert.ok(!page.url().includes("token"));
+  await featuresAreReady(page);
+  for (let count = 0; count < 35; count++) await answer(page, digit(await shownId(page)));
+  await shows(page, ".score", "right");
+  await assertLooksRight(page, "images");
+
+  const skipped = await answer(page, "s");
+  const guess = await page.waitForTimeout(400).then(() => page.locator("#guess strong").textContent());
+  const accepted = await answer(page, "Enter");
+  assert.deepEqual([skipped, accepted].map((id) => saved().find((row) => row[0] === id)[1]), ["", guess]);
+  await answer(page, "u");
+  assert.equal(await shownId(page), accepted);
+  await answer(page, "Control+z");
+  assert.deepEqual([await shownId(page), saved().length], [skipped, 35]);
+
+  await page.keyboard.press("g");
+  await shows(page, "#grid-confirm", "Confirm 24");
+  await page.keyboard.press("ArrowRight");
+  await page.keyboard.press("Space");
+  await assertLooksRight(page, "grid");
+  const unticked = await page.locator(".card[aria-pressed=false]").getAttribute("title");
+  await page.keyboard.press("Enter");
+  await page.locator(`.card[title="${unticked}"]`).waitFor({ state: "detached" });
+  const confirmed = saved().filter((row) => row[2] === "confirmed");
+  assert.ok(confirmed.length === 23 && confirmed.filter(([id, label]) => digit(id) === label).length > 20);
+
+  const [report] = await Promise.all([context.waitForEvent("page"), page.keyboard.press("t")]);
+  await report.locator(".verdict").waitFor();
+  const [download] = await Promise.all([page.waitForEvent("download"), page.getByText("Download its predictions").click()]);
+  assert.equal(readFileSync(await download.path(), "utf8").trim().split("\n").length, 1 + 1797);
+});
+
+test("texts: start from nothing, search, review, rename and merge; markup stays text", async (t) => {
+  const { start, open, saved } = await desk(t, { "reviews.csv": reviews(120) });
+  const page = await open(await start("reviews.csv --text text"));
+  await assertLooksRight(page, "welcome");
+  await page.keyboard.press("1");
+  await page.locator("#typed:focus").waitFor();
+  const mood = (id) => (id % 2 ? "bad" : "good");
+  const labelOf = (id) => saved().find((row) => row[0] === id)[1];
+  await featuresAreReady(page);
+  for (let count = 0; count < 16; count++) {
+    const keys = (await page.locator("#typed:focus").count()) ? [] : ["f"];
+    await answer(page, ...keys, [mood(await shownId(page))], "Enter");
+  }
+  assert.ok(saved().every(([id, label]) => label === mood(id)));
+  await assertLooksRight(page, "texts");
+
+  await page.keyboard.press("/");
+  await page.locator("#words:focus").pressSequentially("ONERROR film");
+  await page.keyboard.press("Enter");
+  await shows(page, "#search .card:focus", MARKUP);
+  await page.keyboard.press("Enter");
+  await shows(page, "#example", MARKUP);
+  await page.keyboard.press("f");
+  await page.keyboard.type("goo");
+  await page.keyboard.press("Enter");
+  await shows(page, "#search .card:focus strong", "good");
+
+  await page.keyboard.press("r");
+  await page.locator("#review .card").first().waitFor();
+  assert.equal(await page.locator("#review .card").first().getAttribute("title"), "7");
+  await assertLooksRight(page, "review");
+
+  await page.keyboard.press("c");
+  await page.locator("#chosen-class").selectOption("good");
+  await page.locator("#new-name").fill(MARKUP);
+  await page.keyboard.press("Enter");
+  await shows(page, "#counts li", MARKUP);
+  await page.screenshot({ path: "target/screenshots/classes.png" });
+  await page.locator("#chosen-class").selectOption(MARKUP);
+  await page.locator("#merge-form button").press("Enter");
+  await page.locator("#counts li", { hasText: MARKUP }).waitFor({ state: "detached" });
+  assert.equal(labelOf("7"), "bad");
+  await page.keyboard.press("Escape");
+  await shows(page, "#review .card strong", "bad");
+  await page.waitForFunction(() => !document.getElementById("review-cards").querySelector("strong")?.textContent.startsWith("good"));
+  await page.keyboard.press("u");
+  await shows(page, "#saved", "Undone");
+  assert.equal(labelOf("7"), MARKUP);
+});
+
+test("rows: numbers in two tabs, and a server that is killed and comes back", async (t) => {
+  const lines = readFileSync("assets/diabetes.csv", "utf8").trim().split("\n");
+  const { start, open, saved } = await desk(t, { "patients.csv": lines.map((line) => line.replace(/,[^,]*$/, "")).join("\n") });
+  const server = await start("patients.csv --task regression");
+  const tabs = [await open(server), await open(server)];
+  const truth = (id) => `${Number(lines[id].split(",").at(-1))}`;
+  const labelOne = async (page) => answer(page, [truth(await shownId(page))], "Enter");
+  for (let count = 0; count < 14; count++) await Promise.all(tabs.map(labelOne));
+  const [page] = tabs;
+  await page.bringToFront();
+  await shows(page, ".score", "typical error");
+  await shows(page, "#guess", "roughly");
+  await assertLooksRight(page, "rows");
+  await page.keyboard.type("12 kg\n");
+  await shows(page, "#problem", "not a plain number");
+
+  await server.stop("SIGKILL");
+  assert.ok(saved().length === 28 && saved().every(([id, label]) => label === truth(id)));
+  await page.locator("#typed").fill("100");
+  await page.keyboard.press("Enter");
+  await shows(page, "#offline", "not answering");
+  await shows(page, "#saved", "Not saved");
+  await page.screenshot({ path: "target/screenshots/offline.png" });
+  await Promise.all([page.waitForEvent("load"), start("patients.csv", { port: new URL(server.address).port })]);
+  await page.locator("#typed:focus").waitFor();
+  await labelOne(page);
+  await shows(page, "#label-count", "29 labels");
+});
+
+test("many classes are found by typing, and a full disk is shown and loses nothing", async (t) => {
+  const { start, open, saved } = await desk(t, { "reviews.csv": reviews(120) });
+  const classes = Array.from({ length: 30 }, (_, index) => `topic_${index}_of_a_long_list`);
+  // No file of the server can grow past one block.
+  const wrapper = ["sh", "-c", 'trap "" XFSZ; ulimit -f 1; exec "$0" "$@"'];
+  const page = await open(await start(`reviews.csv --text text --classes ${classes}`, { wrapper }));
+  await page.locator("#typed:focus").waitFor();
+  let count = 0;
+  for (; count < 60; count++) {
+    const id = await shownId(page);
+    await page.keyboard.type("LIST 17\n");
+    await page.waitForFunction((id) => document.getElementById("example").dataset.id !== id || !document.getElementById("problem").hidden, id);
+    if ((await shownId(page)) === id) break;
+  }
+  await shows(page, "#problem", "Not saved: cannot write labels.csv");
+  await shows(page, "#label-count", `${count} labels`);
+  assert.deepEqual(saved().map((row) => row[1]), Array(count).fill(classes[17]));
+  await page.locator("#typed").fill("");
+  await assertLooksRight(page, "full-disk");
+});

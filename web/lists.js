@@ -1,0 +1,118 @@
+// The two lists of examples: the labels to review, and the results of a search.
+
+import { classOfKey } from "./chooser.js";
+import { byId, counted, make, moveFocus, offer } from "./dom.js";
+import { exclusively, giveLabel } from "./edits.js";
+import { card, guessWords } from "./example.js";
+import { ask, summary } from "./server.js";
+import { complain } from "./status.js";
+
+const TYPING_PAUSE = 200;
+
+/** @param {Item} item */
+function caption({ label, guess, is_skipped, is_suspect }) {
+  const guessed = guess && (label === null || guessWords(guess)[0] !== label) ? `${is_suspect ? "suspect: " : ""}${guessWords(guess)[0]}?` : "";
+  return [make("strong", {}, label ?? (is_skipped ? "skipped" : "")), make("span", { className: "faint" }, guessed)];
+}
+
+/** A list keeps its order while it is open, so that a changed label does not move under the user's eyes. */
+class List {
+  /** @type {Item[]} */
+  items = [];
+  /** Counts the fresh starts, so that a slow answer to an earlier one is dropped. */
+  starts = 0;
+
+  /**
+   * @param {"review" | "search"} name
+   * @param {(offset: number) => Promise<Page>} fetchPage
+   * @param {() => string} nothing What to say of an empty list.
+   */
+  constructor(name, fetchPage, nothing) {
+    this.name = name;
+    this.fetchPage = fetchPage;
+    this.nothing = nothing;
+    this.cards = byId(`${name}-cards`);
+    /** Shows an example whole, and calls `back` afterwards. @type {(example: number, back: () => Promise<void>) => void} */
+    this.onVisit = () => {};
+    byId(`${name}-more`).onclick = () => exclusively(() => this.load(this.items.length), "Not loaded");
+  }
+
+  /** @param {number} offset */
+  async load(offset) {
+    const start = offset === 0 ? (this.starts += 1) : this.starts;
+    const { total, items } = await this.fetchPage(offset);
+    if (start !== this.starts) return;
+    if (offset === 0) this.cards.replaceChildren(...(total === 0 ? [make("p", { className: "empty" }, this.nothing())] : []));
+    this.items = [...this.items.slice(0, offset), ...items];
+    this.cards.append(...items.map((item, index) => this.card(item, offset + index)));
+    byId(`${this.name}-count`).textContent = total > 0 ? counted(total, "example") : "";
+    byId(`${this.name}-more`).hidden = this.items.length >= total;
+  }
+
+  /** @param {Item} item @param {number} position */
+  card(item, position) {
+    const element = card(item, ...caption(item));
+    element.classList.toggle("is-suspect", item.is_suspect);
+    element.onclick = () => this.onVisit(item.example, () => this.refresh(position));
+    return element;
+  }
+
+  /** @param {number} position */
+  async refresh(position) {
+    const { label, is_skipped } = await ask("api/item", { example: this.items[position].example });
+    const item = this.items[position];
+    Object.assign(item, { label, is_skipped, is_suspect: item.is_suspect && label === item.label });
+    const element = this.card(item, position);
+    this.cards.children[position].replaceWith(element);
+    element.focus();
+  }
+
+  open() {
+    return this.load(0);
+  }
+
+  /** @param {KeyboardEvent} event */
+  onKey(event) {
+    const position = [...this.cards.children].findIndex((element) => element === document.activeElement);
+    const label = event.key === "Delete" ? null : classOfKey(event);
+    if (position < 0 || label === undefined) return moveFocus(this.cards, event);
+    exclusively(() => giveLabel([this.items[position]], label, "searched").finally(() => this.refresh(position)));
+    return true;
+  }
+}
+
+const filter = byId("review-filter", HTMLSelectElement);
+const words = byId("words", HTMLInputElement);
+
+/** @param {number} offset */
+function fetchReview(offset) {
+  /** @type {[string, string][]} */
+  const classes = summary.classes.map(({ name }) => [`=${name}`, name]);
+  offer(filter, [["all", "all labels"], ["skipped", "skipped examples"], ...classes]);
+  if (filter.value === "skipped") return ask("api/skipped", { offset });
+  return ask("api/review", { offset, ...(filter.value !== "all" && { class: filter.value.slice(1) }) });
+}
+
+/** @param {number} offset */
+async function fetchMatches(offset) {
+  words.placeholder = { texts: "Words in the text", images: "Part of a file name", rows: "A value in any column" }[summary.kind];
+  return words.value.trim() ? ask("api/search", { words: words.value, offset }) : { total: 0, items: [] };
+}
+
+export const review = new List("review", fetchReview, () => "There are none yet.");
+export const search = new List("search", fetchMatches, () => (words.value.trim() ? "Nothing holds all of these words." : "Type to search."));
+
+/** @param {List} list */
+const reload = (list) => list.open().catch((error) => complain("Not loaded", error));
+let pause = 0;
+filter.onchange = () => reload(review);
+words.oninput = () => {
+  clearTimeout(pause);
+  pause = window.setTimeout(() => reload(search), TYPING_PAUSE);
+};
+byId("search-form").onsubmit = async (event) => {
+  event.preventDefault();
+  clearTimeout(pause);
+  await reload(search);
+  search.cards.querySelector("button")?.focus();
+};

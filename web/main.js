@@ -1,0 +1,128 @@
+// The labeling page: it starts the views, switches between them, and hands out the keys.
+
+import "./sidebar.js";
+import { passesOn } from "./chooser.js";
+import { dialog, openClasses } from "./classes.js";
+import { byId } from "./dom.js";
+import { exclusively, undo } from "./edits.js";
+import { grid } from "./grid.js";
+import { review, search } from "./lists.js";
+import { one, visit } from "./one.js";
+import { onSummary, post, start, summary } from "./server.js";
+
+/** @type {View} */
+const welcome = {
+  async open() {
+    byId("unit").textContent = { images: "picture", texts: "text", rows: "row" }[summary.kind];
+  },
+  onKey(event) {
+    const id = { 1: "choose-classes", 2: "choose-numbers" }[event.key];
+    if (id) byId(id).click();
+    return Boolean(id);
+  },
+};
+
+const VIEWS = { welcome, one, grid, review, search };
+/** @typedef {keyof typeof VIEWS} ViewName */
+
+/** The view that the header marks, and the one on the screen. They differ while an example of a list is open. @type {ViewName[]} */
+let [chosen, visible] = ["one", "one"];
+
+/** @param {ViewName} name */
+function display(name) {
+  visible = name;
+  Object.keys(VIEWS).forEach((id) => (byId(id).hidden = id !== name));
+  document.querySelectorAll("nav button").forEach((button) => (button.ariaCurrent = button.getAttribute("data-view") === chosen ? "page" : null));
+  byId(name).focus({ preventScroll: true });
+}
+
+/** @param {ViewName} name */
+async function open(name) {
+  chosen = summary.task === null ? "welcome" : name === "grid" && summary.task === "regression" ? "one" : name;
+  display(chosen);
+  if (chosen === "search") byId("words").focus();
+  await VIEWS[chosen].open();
+}
+
+/** @param {ViewName} name */
+const go = (name) => exclusively(() => open(name), "Not loaded");
+
+/** @param {Task} task */
+const chooseTask = (task) => exclusively(() => post("edit", { edit: { action: "choose_task", task } }).then(() => open("one")));
+
+function undoLast() {
+  exclusively(async () => {
+    const example = await undo();
+    await (example !== undefined && chosen === "one" ? visit(example, null) : open(chosen));
+  }, "Not undone");
+}
+
+function train() {
+  if (byId("train", HTMLButtonElement).disabled) return;
+  // A browser opens a tab only just after a key or a click. So it opens now, and shows the progress until the report is there.
+  exclusively(() => post("train").then(() => window.open("report", "_blank")), "Not trained");
+}
+
+/** @type {Map<string, () => void>} */
+const COMMANDS = new Map([
+  ["l", () => go("one")],
+  ["g", () => go("grid")],
+  ["r", () => go("review")],
+  ["/", () => go("search")],
+  ["u", undoLast],
+  ["c", openClasses],
+  ["t", train],
+  ["?", () => byId("help", HTMLDialogElement).showModal()],
+]);
+
+/** Returns whether the key was used. @param {KeyboardEvent} event */
+function onKey(event) {
+  const key = event.key.toLowerCase();
+  if (document.querySelector("dialog[open]") || event.isComposing || event.altKey) return false;
+  if (event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement) {
+    if (key === "escape") byId(visible).focus({ preventScroll: true });
+    if (!passesOn(event) && key !== "escape") return false;
+  }
+  // A key that is held down would label examples unseen.
+  if (event.repeat && !(key.startsWith("arrow") && visible !== "one")) return key === "enter";
+  const isControl = event.ctrlKey || event.metaKey;
+  if (!isControl && VIEWS[visible].onKey(event)) return true;
+  const command = isControl ? (key === "z" && !event.shiftKey ? undoLast : undefined) : COMMANDS.get(key);
+  command?.();
+  return command !== undefined;
+}
+
+for (const list of [review, search]) {
+  list.onVisit = (example, refresh) => {
+    const back = () => (display(chosen), refresh());
+    exclusively(() => (display("one"), visit(example, back)), "Not loaded");
+  };
+}
+for (const name of /** @type {ViewName[]} */ (Object.keys(VIEWS))) {
+  document.querySelector(`[data-view=${name}]`)?.addEventListener("click", () => go(name));
+}
+byId("choose-classes").onclick = () => chooseTask("classification");
+byId("choose-numbers").onclick = () => chooseTask("regression");
+byId("undo").onclick = undoLast;
+byId("train").onclick = train;
+byId("show-help").onclick = () => byId("help", HTMLDialogElement).showModal();
+dialog.onclose = () => go(chosen);
+// After a click, Enter must do what the page says that it does, and not press that button again.
+document.addEventListener("click", (event) => {
+  const isOnButton = event.target instanceof Element && event.target.closest("button:not(.card)") === document.activeElement;
+  if (event.detail > 0 && isOnButton && !document.querySelector("dialog[open]")) byId(visible).focus({ preventScroll: true });
+});
+
+onSummary(() => {
+  byId("data-name").textContent = summary.data;
+  document.title = `${summary.data} · scant label`;
+  document.body.classList.add(`of-${summary.kind}`);
+  document.querySelector("[data-view=grid]")?.toggleAttribute("hidden", summary.task === "regression");
+  if (chosen === "welcome" && summary.task !== null) go("one");
+});
+
+// The server has put the token into a cookie, so it need not stay on the screen.
+history.replaceState(null, "", location.pathname);
+await start();
+document.addEventListener("keydown", (event) => onKey(event) && event.preventDefault());
+await go("one");

@@ -1,0 +1,47 @@
+// Telling the user what has been saved, what has not, and how far long work has come.
+
+import { byId } from "./dom.js";
+import { Offline } from "./server.js";
+
+/** The stages that have a better name than the engine's. */
+const STAGES = new Map([
+  ["reading", "Reading the data"],
+  ["features", "Computing features"],
+  ["dictionary", "Learning features"],
+  ["terms", "Counting words"],
+  ["topics", "Finding topics"],
+  ["neighbours", "Finding similar examples"],
+  ["starting", "Starting"],
+  ["report", "Writing the report"],
+  ["predicting", "Predicting"],
+]);
+
+/** @param {string} message */
+export function say(message) {
+  byId("saved").textContent = message;
+  byId("problem").hidden = true;
+}
+
+/** It stays until something succeeds. @param {string} lead @param {unknown} error */
+export function complain(lead, error) {
+  byId("saved").textContent = `${lead}.`;
+  // The banner of a lost connection says enough.
+  byId("problem").hidden = error instanceof Offline;
+  byId("problem").textContent = `${lead}: ${error instanceof Error ? error.message : error}.`;
+}
+
+/**
+ * Fills a box that holds a paragraph and a progress bar, or hides it.
+ * @param {HTMLElement} box
+ * @param {Step | null} step
+ * @param {string} [remark]
+ */
+export function showStep(box, step, remark = "") {
+  const [text, bar] = box.children;
+  box.hidden = !step;
+  if (!step) return;
+  const count = step.total > 0 ? `: ${step.done.toLocaleString("en")} of ${step.total.toLocaleString("en")}.` : "…";
+  text.textContent = `${STAGES.get(step.stage) ?? `Fitting ${step.stage}`}${count} ${remark}`;
+  if (step.total > 0) bar.setAttribute("value", String(step.done / step.total));
+  else bar.removeAttribute("value");
+}

@@ -1,0 +1,110 @@
+// What the server sends and takes. src/labeling/views.rs and ledger.rs are its side of this.
+
+interface Step {
+  stage: string;
+  done: number;
+  /** 0 where it is not known. */
+  total: number;
+}
+
+interface Score {
+  metric: "accuracy" | "rmse";
+  score: number;
+  standard_error: number;
+  baseline: number;
+}
+
+interface Standing extends Score {
+  scored: number;
+  /** Numbers of labels, and their scores. */
+  curve: [number, number][];
+  trend: "rising" | "flat" | "unclear";
+}
+
+interface Training {
+  step: Step | null;
+  error: string | null;
+  run: string | null;
+  labels: number;
+  held_out: Score | null;
+  has_report: boolean;
+  has_predictions: boolean;
+}
+
+type Task = "classification" | "regression";
+
+interface Summary {
+  /** It differs each time that the server is started. */
+  session: string;
+  data: string;
+  file: string;
+  kind: "images" | "texts" | "rows";
+  target: string | null;
+  task: Task | null;
+  classes: { name: string; count: number }[];
+  examples: number;
+  labeled: number;
+  skipped: number;
+  /** The count of changes, and the one that the model knows. */
+  revision: number;
+  fitted: number;
+  is_fitting: boolean;
+  has_model: boolean;
+  /** How many examples have features. */
+  featured: number;
+  preparing: Step | null;
+  trouble: string | null;
+  warnings: string[];
+  standing: Standing | null;
+  training: Training;
+  upcoming: number[];
+}
+
+type Guess = { label: string; confidence: number } | { value: number; lower: number; upper: number };
+
+interface Item {
+  example: number;
+  id: string;
+  label: string | null;
+  is_skipped: boolean;
+  guess: Guess | null;
+  is_suspect: boolean;
+  text: string | null;
+  cells: [string, string][];
+  /** Whether it has more text or cells than were sent. */
+  is_cut: boolean;
+}
+
+interface Page {
+  total: number;
+  items: Item[];
+}
+
+interface Change {
+  example: number;
+  was: string | null;
+  label: string | null;
+  picked?: "model" | "confirmed" | "searched" | "skipped";
+}
+
+type Edit =
+  | { action: "label"; changes: Change[] }
+  | { action: "choose_task"; task: Task }
+  | { action: "add_class" | "remove_class"; name: string }
+  | { action: "rename_class"; name: string; to: string }
+  | { action: "merge_class"; name: string; into: string };
+
+interface Outcome {
+  /** The examples whose labels have changed; after `add_class`, the position of that class. */
+  changed: number[];
+  next: Item | null;
+  summary: Summary;
+}
+
+/** One of the page's views. */
+interface View {
+  /** Shows it afresh, also after an undo. */
+  open(): Promise<void>;
+  /** Returns whether it has used the key. */
+  onKey(event: KeyboardEvent): boolean;
+}
