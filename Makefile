@@ -1,26 +1,43 @@
-.PHONY: demo test test-drivers test-f16 test-hub test-mpi test-neon check-targets registers fuzz lint bench compare setup vulkan
+.PHONY: demo test test-python test-installs test-drivers test-f16 test-hub test-mpi test-neon check-targets registers fuzz lint bench compare setup vulkan
 
 # Keeps Mesa quiet on a machine without a desktop, as src/main.rs does for the binary.
 export WAYLAND_DISPLAY ?= /nonexistent
-LINTERS := target/linters
+# The Python package takes Python's symbols from the process that loads it.
+export PYO3_BUILD_EXTENSION_MODULE := 1
+# The linters, and what the tests of the Python package need.
+VENV := target/python
 BURN := --manifest-path benches/peers/burn/Cargo.toml
 # One that has the packages of benches/peers/requirements.txt.
 PEER_PYTHON ?= target/peers/bin/python
 # For tests that compile scant again, and spend less time in it than optimising it would take.
 UNOPTIMISED := --config profile.dev.package.scant.opt-level=0
+# With the Python package beside it, so that all targets share one build of each dependency.
+ALL := --locked --workspace
+TESTS := --test kernels --test cli --test readers --test library --example custom_objective --example custom_op
 
 demo: setup
 	cargo run --release --locked -- demo
 
 test: lint vulkan
 	@scripts/setup.sh browser
-	cargo test --locked --test kernels --test cli --test readers --test library --example custom_objective --example custom_op
+	cargo test $(ALL) $(TESTS)
 	node --test tests/page/label.test.js
-	cargo test --locked --doc
-	cargo test --locked --lib $(UNOPTIMISED)
+	$(MAKE) test-python
+	cargo test $(ALL) --doc
+	cargo test $(ALL) --lib $(UNOPTIMISED)
+
+# Naming a test makes cargo build the library with the features that the tests gave it, and so not again.
+test-python: $(VENV)/installed
+	cargo build $(ALL) --lib --test cli
+	cp target/debug/lib_native.$(if $(filter Darwin,$(shell uname)),dylib,so) python/scant/_native.abi3.so
+	PYTHONPATH=python $(VENV)/bin/pytest --quiet --numprocesses 2
+
+# Installs scant in each of the four ways, into fresh folders outside the checkout, and runs the main job after each.
+test-installs: setup
+	scripts/test_installs.sh
 
 # The tests of WGSL on the two other software drivers, and under Khronos's validation layer.
-test-drivers: WGSL_TESTS := cargo test --locked --test kernels -- --skip native:: --skip shaders::
+test-drivers: WGSL_TESTS := cargo test $(ALL) --test kernels -- --skip native:: --skip shaders::
 test-drivers: vulkan
 	@scripts/setup.sh browser
 	scripts/with_swiftshader.sh $(WGSL_TESTS)
@@ -29,17 +46,17 @@ test-drivers: vulkan
 
 # On Mesa 26's lavapipe, which has cooperative matrices. On a GPU that has them: cargo test --test f16
 test-f16: vulkan
-	scripts/with_mesa26.sh cargo test --locked --test f16
+	scripts/with_mesa26.sh cargo test $(ALL) --test f16
 
 # Downloads two ResNets and five transformers, 1.3 GB, into an empty cache.
 test-hub: vulkan
 	rm -rf target/hub
-	HF_HUB_CACHE=target/hub cargo test --locked --test hub -- --nocapture
+	HF_HUB_CACHE=target/hub cargo test $(ALL) --test hub -- --nocapture
 
 test-mpi: vulkan
 	@scripts/setup.sh mpi
-	cargo clippy --locked --features mpi --lib --test mpi -- -D warnings
-	cargo test --locked --features mpi --test mpi $(UNOPTIMISED) -- --test-threads 1
+	cargo clippy $(ALL) --features mpi --lib --test mpi -- -D warnings
+	cargo test $(ALL) --features mpi --test mpi $(UNOPTIMISED) -- --test-threads 1
 
 # The native back end's catalogue and golden cases, built for 64-bit Arm and run under qemu-user.
 test-neon:
@@ -59,17 +76,17 @@ registers: vulkan
 fuzz: export PROPTEST_RNG_SEED ?= $(shell date +%s)
 fuzz: setup
 	@echo "PROPTEST_RNG_SEED=$(PROPTEST_RNG_SEED)"
-	PROPTEST_CASES=10000 cargo test --locked --lib model::damage_tests
-	PROPTEST_CASES=1000000 cargo test --locked --test readers -- any_idx_header damaged_files
+	PROPTEST_CASES=10000 cargo test $(ALL) --lib model::damage_tests
+	PROPTEST_CASES=1000000 cargo test $(ALL) --test readers -- any_idx_header damaged_files
 
-lint: setup $(LINTERS)/installed node_modules/.package-lock.json
-	cargo fmt --check
+lint: setup $(VENV)/installed node_modules/.package-lock.json
+	cargo fmt --check --all
 	cargo fmt --check $(BURN)
-	cargo clippy --locked --all-targets --test f16 --test hub -- -D warnings
-	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --lib
-	$(LINTERS)/bin/ruff check
-	$(LINTERS)/bin/ruff format --check
-	$(LINTERS)/bin/mypy --strict --ignore-missing-imports --cache-dir $(LINTERS)/cache scripts benches
+	cargo clippy $(ALL) --all-targets --test f16 --test hub -- -D warnings
+	RUSTDOCFLAGS="-D warnings" cargo doc $(ALL) --no-deps --lib
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy scripts benches python/scant
 	npx eslint --max-warnings 0
 	npx tsc
 
@@ -98,9 +115,9 @@ node_modules/.package-lock.json: package-lock.json
 	@echo "Installing ESLint, TypeScript and Playwright's driver into node_modules"
 	npm ci --silent --ignore-scripts --no-audit --no-fund
 
-$(LINTERS)/installed: scripts/linters.txt
+$(VENV)/installed: scripts/requirements.txt
 	@scripts/setup.sh linters
-	@echo "Installing ruff and mypy into $(LINTERS)"
-	python3 -m venv $(LINTERS)
-	$(LINTERS)/bin/pip install --quiet --disable-pip-version-check -r $<
+	@echo "Installing ruff, mypy, pytest and the libraries of data frames into $(VENV)"
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
 	touch $@

@@ -14,7 +14,8 @@
 //! | An op of your own | [`autograd`], [`gpu`] |
 //! | Profiles and learning curves | [`report`] |
 //!
-//! What is documented here keeps working in later releases. Hidden items serve the binary and the tests, and may change.
+//! What is documented here keeps working in later releases. Hidden items serve the binary, the Python package and the tests,
+//! and may change.
 //!
 //! Later releases may add fields to structs of options, so start from the default and set the fields that you need.
 //! That works for all of them. `..Default::default()` works only for those that are not marked `non_exhaustive`.

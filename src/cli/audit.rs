@@ -28,7 +28,7 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let runs = Run::open_all(&args.run)?;
     let run = &runs[0];
-    let output = Output::reserve_table(args.output.as_ref(), global.json, &run.files(&args.run)?)?;
+    let output = Output::reserve(args.output.as_ref(), &run.files(&args.run)?)?;
     if let Some(path) = output.path().filter(|path| !args.overwrite && path.metadata().is_ok_and(|it| it.len() > 0)) {
         let remedy = "give -o another name, or add --overwrite";
         return Err(Error::input(format!("{} exists, and may hold corrections; {remedy}", path.display())));

@@ -77,7 +77,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let columns = args.columns.columns(args.cautions);
     columns.require_suited(&models)?;
     let inputs = [&args.data, &args.run].into_iter().chain(&args.labels);
-    let output = Output::reserve_table(args.output.as_ref(), global.json, inputs)?;
+    let output = Output::reserve(args.output.as_ref(), inputs)?;
     let sort_into = |folder| SortedFolder::reserve(folder, (&args.data, &args.labels), &models);
     let mut sorted = args.sort_into.as_deref().map(sort_into).transpose()?;
     let (sheet, text) = (args.sheet.clone(), args.text.clone());

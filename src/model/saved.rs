@@ -74,6 +74,12 @@ impl Model {
         Some(tokens)
     }
 
+    /// Whether it reads texts with a pretrained encoder.
+    #[doc(hidden)]
+    pub fn is_slow_on_texts(&self) -> bool {
+        self.tokens().is_some()
+    }
+
     /// The trunk's network and weights, then each member's.
     pub(crate) fn networks(&self) -> impl Iterator<Item = (&NetworkSpec, &Arrays)> {
         let members = self.members.iter().map(|member| (&member.architecture.network, &member.arrays));

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use crate::model::Caution;
 
+#[doc(hidden)]
 #[derive(Default)]
-pub(crate) struct CautionCounts {
+pub struct CautionCounts {
     examples: usize,
     by_cause: BTreeMap<String, usize>,
 }

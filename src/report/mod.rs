@@ -14,7 +14,8 @@ mod suggestions;
 mod suspects;
 mod verdict;
 
-pub(crate) use cautions::CautionCounts;
+#[doc(hidden)]
+pub use cautions::CautionCounts;
 pub(crate) use filled_in::holds_labels;
 pub(crate) use new_rows::new_rows;
 pub(crate) use page::{TradeOff, page, section};

@@ -143,6 +143,21 @@ impl Run {
         folder.remove_checkpoint()
     }
 
+    /// All of the run but its model, as JSON: the `config`, `metrics` and `held_out` that its folder would hold.
+    #[doc(hidden)]
+    pub fn record(&self) -> Value {
+        json!({ "config": self.config, "metrics": self.losses, "held_out": self.verdicts })
+    }
+
+    /// The inverse of [`record`](Self::record). A model that was stored alone has a null record.
+    #[doc(hidden)]
+    pub fn from_record(model: Arc<Model>, record: &Value) -> Result<Self> {
+        let damaged = |cause| Error::input(format!("the record of the model's training is damaged ({cause})"));
+        let losses = Option::deserialize(&record["metrics"]).map_err(damaged)?.unwrap_or_default();
+        let verdicts = Option::deserialize(&record["held_out"]).map_err(damaged)?.unwrap_or_default();
+        Ok(Self { model, config: record["config"].clone(), losses, verdicts })
+    }
+
     /// The model.
     pub fn model(&self) -> &Arc<Model> {
         &self.model
@@ -172,7 +187,8 @@ impl Run {
     }
 
     /// Reads the training data again, from where the run found it, and warns if it has changed since.
-    pub(crate) fn training_data(&self, progress: Progress) -> Result<Dataset> {
+    #[doc(hidden)]
+    pub fn training_data(&self, progress: Progress) -> Result<Dataset> {
         // The first release stored no fingerprint.
         let stored = self.config["data_fingerprint"].as_str();
         let invocation = Invocation::from_json(&self.config["invocation"])?;
@@ -191,7 +207,8 @@ impl Run {
     }
 
     /// Whether the data has as many examples as the run counted, and only labels that the model has learned.
-    pub(crate) fn may_have_learned(&self, data: &Dataset) -> bool {
+    #[doc(hidden)]
+    pub fn may_have_learned(&self, data: &Dataset) -> bool {
         let (result, labeled) = (&self.config["result"], data.labeled());
         let is_learned = |&i: &usize| {
             let own = data.examples.labeled_fingerprint(&data.labels, i);

@@ -25,7 +25,7 @@ const MODEST_TRANSFORMER_SIDE: usize = 168;
 #[derive(Clone, Serialize, Deserialize, clap::Args)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Job {
-    /// A table (.csv, .tsv, .jsonl, each also .gz; .xlsx; .npy; - for standard input), a folder of images or .txt files
+    /// A table (.csv, .tsv, .jsonl, each also .gz; .xlsx; .parquet; .npy; - for standard input), a folder of images or .txt files
     /// with a folder for each class, or an IDX file of images
     pub data: PathBuf,
     /// Start from this run's model, with its columns and roles; where its weights are taken over, only new labels are held out
@@ -89,36 +89,10 @@ impl Job {
                 log::warn!("the earlier run has no model of {name:?}, so that target starts afresh");
             }
             options.like = from.map(|model| model.schema().clone());
-            self.read_target((source, options), from.cloned(), reading, ranks)
+            let (data, pretrained) = self.pretrained.read(source, options, reading, ranks)?;
+            Ok((data, Options { from: from.cloned(), pretrained, ranks: ranks.clone(), ..self.options.clone() }))
         };
         targets.into_iter().map(read).collect()
-    }
-
-    fn read_target(
-        &self,
-        (source, options): (&Source, ReadOptions),
-        from: Option<Arc<Model>>,
-        &Reading { folder, largest_side, purpose, space, .. }: &Reading,
-        ranks: &Ranks,
-    ) -> Result<(Dataset, Options)> {
-        // What `auto` means depends on the data, so it is opened after the data is read.
-        let named = self.pretrained.open_named(folder, ranks)?;
-        let usual_image_size = self.pretrained.image_size(named.as_ref(), largest_side.unwrap_or(AMPLE_SIDE));
-        let options = &ReadOptions { usual_image_size, ..options };
-        let data = space.map_or_else(|| load(source, options), |space| load_for_space(source, options, space))?;
-        let pretrained = match (named, &data.examples) {
-            (None, Examples::Rows(_)) if self.pretrained.is_auto() => return Err(Pretrained::unsuited_to_tables()),
-            (None, examples) if self.pretrained.is_auto() => {
-                Some(open_auto(matches!(examples, Examples::Images(_)), ranks)?)
-            }
-            (named, _) => named,
-        };
-        let pretrained = pretrained.map(Arc::new);
-        log::info!("{}", describe(&data));
-        if purpose == Purpose::Training {
-            check_before_training(&data)?;
-        }
-        Ok((data, Options { from, pretrained, ranks: ranks.clone(), ..self.options.clone() }))
     }
 
     /// The data of one of its targets, as the model with this `schema` reads it.
@@ -214,6 +188,31 @@ impl PretrainedChoice {
             Some(_) if gpu.budget().is_ample => AMPLE_SIDE,
             Some(_) => MODEST_SIDE,
         }
+    }
+
+    /// The data, with any images at the size that suits this encoder, and the encoder.
+    pub fn read(
+        &self,
+        source: &Source,
+        options: ReadOptions,
+        &Reading { folder, largest_side, purpose, space, .. }: &Reading,
+        ranks: &Ranks,
+    ) -> Result<(Dataset, Option<Arc<Pretrained>>)> {
+        // What `auto` means depends on the data, so it is opened after the data is read.
+        let named = self.open_named(folder, ranks)?;
+        let usual_image_size = self.image_size(named.as_ref(), largest_side.unwrap_or(AMPLE_SIDE));
+        let options = &ReadOptions { usual_image_size, ..options };
+        let data = space.map_or_else(|| load(source, options), |space| load_for_space(source, options, space))?;
+        let pretrained = match (named, &data.examples) {
+            (None, Examples::Rows(_)) if self.is_auto() => return Err(Pretrained::unsuited_to_tables()),
+            (None, examples) if self.is_auto() => Some(open_auto(matches!(examples, Examples::Images(_)), ranks)?),
+            (named, _) => named,
+        };
+        log::info!("{}", describe(&data));
+        if purpose == Purpose::Training {
+            check_before_training(&data)?;
+        }
+        Ok((data, pretrained.map(Arc::new)))
     }
 
     pub fn is_auto(&self) -> bool {

@@ -1,5 +1,6 @@
 //! What a front end asks of a runtime: to read, train, predict, score and report.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -7,12 +8,12 @@ use serde_json::{Value, json};
 
 use super::Runtime;
 use crate::Result;
-use crate::data::{self, Chunk, Dataset, Examples, Purpose, Reader};
+use crate::data::{self, Chunk, Dataset, Examples, Purpose, ReadOptions, Reader, Source};
 use crate::gpu::Gpu;
 use crate::model::{Caution, Evaluation, Model, Predictions, Pretrained};
 use crate::recipes::{Options, Suspect, Trained, audit, train};
 use crate::report::{TradeOff, page, section};
-use crate::run::{Job, Loss, Reading, Run, UnfinishedRun};
+use crate::run::{Job, Loss, PretrainedChoice, Reading, Run, UnfinishedRun};
 use crate::train::{Progress, Ranks};
 
 impl Runtime {
@@ -53,6 +54,27 @@ impl Runtime {
     ) -> Result<Vec<(Dataset, Options)>> {
         let largest_side = Some(self.largest_side(job)?);
         job.read(&Reading { largest_side, ..Reading::new(purpose, progress) }, &Ranks::default())
+    }
+
+    /// Reads data as the command line does: with images at a size that suits this device, and for training with its checks.
+    /// `pretrained` is `auto`, a name on the hub or a path. The options come back with that encoder in them.
+    pub fn load(
+        &self,
+        source: &Source,
+        reading: &ReadOptions,
+        options: &Options,
+        pretrained: Option<&Path>,
+    ) -> Result<(Dataset, Options)> {
+        options.check()?;
+        let choice = PretrainedChoice { name: pretrained.map(Into::into) };
+        self.with_gpu(|gpu| {
+            let largest_side = reading.largest_side.or(Some(choice.largest_side(options, gpu)));
+            let circumstances =
+                Reading { largest_side, ..Reading::new(reading.purpose, data::Progress::new(|_, _| Ok(()))) };
+            let reading = ReadOptions { largest_side, ..reading.clone() };
+            let (data, opened) = choice.read(source, reading, &circumstances, &options.ranks)?;
+            Ok((data, Options { pretrained: opened.or(options.pretrained.clone()), ..options.clone() }))
+        })
     }
 
     /// Trains a model as [`train`] does, keeps a record of it, and warns if its score is poor or may mislead. The

@@ -66,18 +66,12 @@ fn the_extension_chooses_the_format_and_json_wins() {
         desk.run(&format!("predict run data.csv -o {file} --json"));
         assert_eq!(serde_json::from_str::<Value>(&desk.text(file)).unwrap(), expected);
     }
-    // The data does not exist, so these are refused before it is read.
-    for line in
-        ["predict run absent.csv -o x.parquet", "suggest absent.csv -o x.PARQUET", "embed run absent.csv -o x.parquet"]
-    {
-        desk.assert_fails(line, 2, &["Parquet", ".xlsx"]);
-    }
     assert!(desk.run("embed run data.csv -o features.csv --ids ids.jsonl").1.contains("will hold a .npy array"));
     assert_eq!(json_lines(&desk, "ids.jsonl")[14], json!({ "id": "007" }));
 
     desk.write("long.csv", format!("name,x\n{},1\n", "a".repeat(40_000)));
     desk.assert_fails("predict run long.csv -o long.xlsx", 2, &["32767", ".csv"]);
-    assert!(!desk.path("long.xlsx").exists() && !desk.path("x.parquet").exists());
+    assert!(!desk.path("long.xlsx").exists());
 }
 
 #[test]

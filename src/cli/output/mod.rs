@@ -1,6 +1,7 @@
 //! Where a command's result goes. `protected.rs` says which files it may not replace, `table.rs` writes rows, and
 //! `sorted.rs` sorts files into folders.
 
+mod parquet_file;
 mod protected;
 mod sorted;
 mod table;
@@ -24,17 +25,7 @@ pub(super) struct Output<'a>(Option<&'a Path>);
 impl<'a> Output<'a> {
     /// Finds out before the work whether `path` can be written, and that it is none of the `inputs` and no run's file.
     pub fn reserve<'b>(path: Option<&'a PathBuf>, inputs: impl IntoIterator<Item = &'b PathBuf>) -> Result<Self> {
-        Self::reserve_table(path, false, inputs)
-    }
-
-    /// The same for a table. With `json` it is written as JSON, so the file's extension does not matter.
-    pub fn reserve_table<'b>(
-        path: Option<&'a PathBuf>,
-        json: bool,
-        inputs: impl IntoIterator<Item = &'b PathBuf>,
-    ) -> Result<Self> {
         let Some(path) = path.filter(|path| *path != Path::new("-")) else { return Ok(Self(None)) };
-        TableFormat::of(Some(path), json)?;
         protected::check(path, inputs)?;
         tempfile::tempfile_in(folder_of(path)).map_err(|cause| Error::write(path, cause.kind()))?;
         Ok(Self(Some(path)))
@@ -51,7 +42,7 @@ impl<'a> Output<'a> {
 
     /// Whether the file's extension promises a table.
     pub fn is_named_as_table(&self) -> bool {
-        self.0.is_some_and(|path| matches!(TableFormat::named_by(path), Ok(Some(_))))
+        self.0.is_some_and(|path| TableFormat::named_by(path).is_some())
     }
 
     /// `fill` also gets the name to report a failure under.
@@ -74,7 +65,7 @@ impl<'a> Output<'a> {
         json: bool,
         fill: impl FnOnce(&mut dyn FnMut(Vec<Value>) -> Result<()>) -> Result<()>,
     ) -> Result<()> {
-        let format = TableFormat::of(self.0, json)?;
+        let format = TableFormat::of(self.0, json);
         self.write(|out, name| {
             let mut table = Table::start(out, name, format, header, self.is_terminal())?;
             fill(&mut |row| table.write(row))?;
@@ -90,10 +81,10 @@ impl<'a> Output<'a> {
         rows: impl FnOnce(Option<u8>) -> Vec<Vec<Value>>,
     ) -> Result<()> {
         let header = Vec::from_iter(form.columns.iter().map(|(name, _)| name.clone()));
-        let separator = match TableFormat::of(self.0, json)? {
+        let separator = match TableFormat::of(self.0, json) {
             TableFormat::Csv => form.separator.unwrap_or(b','),
             TableFormat::Tsv => b'\t',
-            TableFormat::Json | TableFormat::JsonLines | TableFormat::Workbook => {
+            TableFormat::Json | TableFormat::JsonLines | TableFormat::Workbook | TableFormat::Parquet => {
                 return self.write_table(header, json, |write_row| rows(None).into_iter().try_for_each(write_row));
             }
         };
@@ -117,7 +108,10 @@ impl<'a> Output<'a> {
     /// Reading a label file of any format takes the apostrophe off a cell like `'=x`, since CSV puts it there and a
     /// spreadsheet keeps it. So text that really begins that way gets a second one, in the other formats as in CSV.
     pub fn write_label_table(&self, header: Vec<String>, json: bool, mut rows: Vec<Vec<Value>>) -> Result<()> {
-        if matches!(TableFormat::of(self.0, json)?, TableFormat::JsonLines | TableFormat::Workbook) {
+        if matches!(
+            TableFormat::of(self.0, json),
+            TableFormat::JsonLines | TableFormat::Workbook | TableFormat::Parquet
+        ) {
             for cell in rows.iter_mut().flatten() {
                 if let Some(text) = cell.as_str().filter(|text| text.starts_with('\'')) {
                     *cell = escape_cell(text).into_owned().into();

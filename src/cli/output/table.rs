@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
+use super::parquet_file::ParquetRows;
 use super::workbook::Sheet;
 use crate::cli::console::{printable, printable_json};
 use crate::data::escape_cell;
@@ -18,26 +19,24 @@ pub enum TableFormat {
     Json,
     JsonLines,
     Workbook,
+    Parquet,
 }
 
 impl TableFormat {
     /// The format for this file, or for standard output.
-    pub fn of(path: Option<&Path>, json: bool) -> Result<Self> {
-        if json { Ok(Self::Json) } else { Ok(path.map_or(Ok(None), Self::named_by)?.unwrap_or(Self::Csv)) }
+    pub fn of(path: Option<&Path>, json: bool) -> Self {
+        if json { Self::Json } else { path.and_then(Self::named_by).unwrap_or(Self::Csv) }
     }
 
-    /// The format that the file's extension names. One that cannot be written is refused.
-    pub fn named_by(path: &Path) -> Result<Option<Self>> {
-        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("csv") => Ok(Some(Self::Csv)),
-            Some("tsv") => Ok(Some(Self::Tsv)),
-            Some("jsonl") => Ok(Some(Self::JsonLines)),
-            Some("xlsx") => Ok(Some(Self::Workbook)),
-            Some("parquet") => Err(Error::input(format!(
-                "{}: Parquet cannot be written; a table can be .csv, .tsv, .jsonl or .xlsx",
-                path.display()
-            ))),
-            _ => Ok(None),
+    /// The format that the file's extension names.
+    pub fn named_by(path: &Path) -> Option<Self> {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
+            "csv" => Some(Self::Csv),
+            "tsv" => Some(Self::Tsv),
+            "jsonl" => Some(Self::JsonLines),
+            "xlsx" => Some(Self::Workbook),
+            "parquet" => Some(Self::Parquet),
+            _ => None,
         }
     }
 }
@@ -56,6 +55,7 @@ enum Writer<'a> {
     Json { out: &'a mut dyn Write, header: Vec<String>, separator: &'static str },
     JsonLines { out: &'a mut dyn Write, header: Vec<String> },
     Workbook { out: &'a mut dyn Write, sheet: Box<Sheet> },
+    Parquet { out: &'a mut dyn Write, rows: ParquetRows },
 }
 
 impl<'a> Table<'a> {
@@ -78,6 +78,9 @@ impl<'a> Table<'a> {
             }
             TableFormat::JsonLines => Writer::JsonLines { out, header },
             TableFormat::Workbook => Writer::Workbook { out, sheet: Box::default() },
+            TableFormat::Parquet => {
+                Writer::Parquet { out, rows: ParquetRows::new(header).map_err(|cause| Error::write(name, cause))? }
+            }
         };
         let mut table = Self { writer, name, is_terminal };
         if matches!(table.writer, Writer::Delimited(_) | Writer::Workbook { .. }) {
@@ -96,6 +99,7 @@ impl<'a> Table<'a> {
             }
             Writer::JsonLines { out, header } => writeln!(out, "{}", object(header, row)),
             Writer::Workbook { sheet, .. } => return sheet.add(&row, self.name),
+            Writer::Parquet { rows, .. } => rows.add(&row),
         };
         written.map_err(|cause| Error::write(self.name, cause))
     }
@@ -106,6 +110,7 @@ impl<'a> Table<'a> {
             Writer::Json { out, .. } => writeln!(out, "\n]").and_then(|()| out.flush()),
             Writer::JsonLines { out, .. } => out.flush(),
             Writer::Workbook { out, sheet } => sheet.into_bytes().and_then(|bytes| out.write_all(&bytes)),
+            Writer::Parquet { out, rows } => rows.finish(out),
         };
         written.map_err(|cause| Error::write(self.name, cause))
     }

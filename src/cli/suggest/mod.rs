@@ -37,7 +37,7 @@ pub(super) struct Args {
     /// Make up new rows, within the bounds, levels and sums of this TOML file
     #[arg(long, value_name = "FILE", conflicts_with_all = ["class", "with_labeled"])]
     space: Option<PathBuf>,
-    /// The file to write: .csv, .tsv, .jsonl or .xlsx [default: standard output]
+    /// The file to write: .csv, .tsv, .jsonl, .xlsx or .parquet [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Replace that file, with any labels that were filled in
@@ -64,7 +64,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     goals.add_to(&mut roles, model.as_deref())?;
     let job =
         &Job { data, earlier: model, options: Options { seed, ..Default::default() }, pretrained, roles, keep_labels };
-    let output = &Output::reserve_table(args.output.as_ref(), global.json, job.files().chain(&args.space))?;
+    let output = &Output::reserve(args.output.as_ref(), job.files().chain(&args.space))?;
     if let Some(path) = output.path().filter(|&path| !args.overwrite && holds_labels(path)) {
         let keep = if args.space.is_some() { "append its rows to the data" } else { "pass it to --labels" };
         let remedy = format!("{keep} and give -o another name, or add --overwrite");

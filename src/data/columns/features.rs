@@ -20,7 +20,9 @@ pub fn read(
     let first = &surveys[0];
     let mut columns = Vec::new();
     for (position, name) in first.table.header.iter().enumerate().filter(|(position, _)| !skip.contains(position)) {
-        if !name.is_empty() {
+        if first.table.is_index(position) {
+            left_out.add(name, "the frame's index");
+        } else if !name.is_empty() {
             columns.push(Column { name: name.clone(), kind: first.kind(position) });
         } else if !first.is_blank(position) {
             left_out.add(&format!("#{}", position + 1), "no name in the header");

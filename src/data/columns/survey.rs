@@ -190,6 +190,10 @@ impl Survey {
     }
 
     fn up_to(table: Table, most_rows: usize) -> Result<Self> {
+        let too_long = || table.error(format!("it is over the limit of {most_rows} rows; use a sample of them"));
+        if table.stated_rows().is_some_and(|rows| rows > most_rows as u64) {
+            return Err(too_long());
+        }
         let mut columns: Vec<ColumnSurvey> = table.header.iter().map(|_| ColumnSurvey::default()).collect();
         let mut records = table.first_pass()?;
         let mut batch = next_batch(&mut records)?;
@@ -210,7 +214,7 @@ impl Survey {
             })?;
             rows += batch.len();
             if rows > most_rows {
-                return table.refuse(format!("it is over the limit of {most_rows} rows; use a sample of them"));
+                return Err(too_long());
             }
         }
         let file_numbers = only_convention(conventions_seen(&columns, is_number));

@@ -138,7 +138,8 @@ pub struct Column {
 
 impl Column {
     /// One of its values as text for people; `None` if it is missing.
-    pub(crate) fn cell(&self, value: f64) -> Option<String> {
+    #[doc(hidden)]
+    pub fn cell(&self, value: f64) -> Option<String> {
         match &self.kind {
             _ if value.is_nan() => None,
             ColumnKind::Category(levels) => levels.get(value as usize).cloned(),

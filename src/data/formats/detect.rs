@@ -9,6 +9,7 @@ use crate::data::io::{Source, Values};
 /// What a source holds. A file's name plays no part, because files are often misnamed and pipes have no name.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {
+    /// A folder, or a list of image files.
     Folder,
     /// A single image.
     Image,
@@ -25,6 +26,7 @@ pub enum TableFormat {
     /// Delimited text or JSON Lines, which are told apart once the text is decoded.
     Text,
     Workbook,
+    Parquet,
     Memory,
 }
 
@@ -34,6 +36,7 @@ impl Format {
         match source.values() {
             Some(Values::Table(_)) => return Ok(Self::Table(TableFormat::Memory)),
             Some(Values::Labels(_)) => return Ok(Self::Labels),
+            Some(Values::ImageFiles(_)) => return Ok(Self::Folder),
             None if source.folder().is_some() => return Ok(Self::Folder),
             None => {}
         }
@@ -52,7 +55,14 @@ impl Format {
             [b'P', b'K', 3, 4, ..] if source.decode(|| is_plain_zip(source))? => archive(),
             [b'P', b'K', 3, 4, ..] => Ok(Self::Table(TableFormat::Workbook)),
             [0xd0, 0xcf, 0x11, 0xe0, ..] => unsupported("an .xls or password-protected workbook"),
-            [b'P', b'A', b'R', b'1', 0x15, ..] => unsupported("Parquet"),
+            // A header of text may begin with these letters too, but no control code follows it so soon.
+            [b'P', b'A', b'R', b'1', ref rest @ ..]
+                if rest.iter().take(8).any(|byte| matches!(byte, 0..=8 | 14..32)) =>
+            {
+                Ok(Self::Table(TableFormat::Parquet))
+            }
+            [b'P', b'A', b'R', b'E', ..] if start.contains(&0) => unsupported("encrypted Parquet"),
+            [b'A', b'R', b'R', b'O', b'W', b'1', 0, ..] => unsupported("Feather"),
             [0, 0, ..] => unsupported("this binary format"),
             _ => Ok(Self::Table(TableFormat::Text)),
         }

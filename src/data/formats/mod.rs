@@ -2,8 +2,8 @@
 //! not know which column is the target or what kind of values a column holds.
 //!
 //! A new format gets a file here, and is registered by one line in [`Format::of`], in `detect.rs`, which recognises
-//! its first bytes. The compiler then points to each `match` that must handle it. A format with named columns, such
-//! as Parquet, goes in `table/`, and only that folder has to handle it.
+//! its first bytes. The compiler then points to each `match` that must handle it. A format with named columns
+//! goes in `table/`, and only that folder has to handle it.
 
 mod detect;
 mod folder;

@@ -21,7 +21,7 @@ pub const IMAGE_PIXELS: usize = 4096 * 4096;
 pub const FILE_PIXELS: u64 = 300_000_000;
 /// Pixels along one side of an image file.
 pub const FILE_SIDE: u32 = 100_000;
-/// Bytes in one image file.
+/// Bytes in one image file, and in Parquet that must be held in memory.
 pub const FILE_BYTES: u64 = 2 << 30;
 /// Bytes that all threads together may hold while they decode images.
 pub const DECODING_BYTES: u64 = 768 << 20;
@@ -29,6 +29,8 @@ pub const DECODING_BYTES: u64 = 768 << 20;
 pub const UNMAPPED_BYTES: usize = 16 << 20;
 /// Bytes that a compressed file or a stream may unpack to.
 pub const UNPACKED_BYTES: u64 = 16 << 30;
+/// Cells of a Parquet file: about as many as that much CSV has.
+pub const PARQUET_CELLS: u64 = 4_000_000_000;
 /// Bytes that a workbook may unpack to; lower, because it is held in memory.
 pub const WORKBOOK_BYTES: u64 = 2 << 30;
 /// Examples in one chunk of a stream.

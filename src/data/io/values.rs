@@ -49,4 +49,6 @@ pub enum Values {
     Table(Vec<(String, Cells)>),
     /// One label per example, in order.
     Labels(Cells),
+    /// Image files, in order.
+    ImageFiles(Vec<super::Source>),
 }

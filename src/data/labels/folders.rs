@@ -19,7 +19,7 @@ pub fn folder_labels(folder: &Folder, ids: &[String], files: &LabelFiles, requir
         }
         raw.add_folder_names(&folder.source, folder.files.iter().map(|file| file.class()));
     }
-    for file in files.labels {
+    for file in files.labels.iter().filter(|_| !folder.is_list()) {
         // Labels without ids would depend on the order of the files, which the user cannot see.
         if matches!(Format::of(file)?, Format::Idx | Format::Npy | Format::Labels) {
             return file.refuse("it does not name the files; give a table with the columns file and label");

@@ -118,7 +118,8 @@ impl Reader {
     }
 
     /// Gives texts in short chunks if they go to a slow encoder, so that the user sees progress and can stop.
-    pub(crate) fn for_slow_encoder(self, is_slow: bool) -> Self {
+    #[doc(hidden)]
+    pub fn for_slow_encoder(self, is_slow: bool) -> Self {
         Self { most_texts: if is_slow { SLOW_CHUNK_LEN } else { usize::MAX }, ..self }
     }
 

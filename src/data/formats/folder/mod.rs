@@ -14,7 +14,7 @@ use unreadable::Unreadable;
 pub use unreadable::{FILES_NAMED, Flaw, count_files, list_files};
 
 use crate::Result;
-use crate::data::io::Source;
+use crate::data::io::{Source, Values};
 use crate::data::strings::is_any;
 
 /// A file that may be an example.
@@ -23,6 +23,8 @@ pub struct File {
     pub id: String,
     pub source: Source,
     pub kind: Kind,
+    /// Whether a program listed it. Its id is then any name, and says nothing of its class.
+    is_listed: bool,
 }
 
 impl File {
@@ -36,14 +38,14 @@ impl File {
 
     /// The name of its first-level folder. It is `None` for a loose file, and in a folder of unlabeled examples.
     pub fn class(&self) -> Option<&str> {
-        let folder = self.id.split_once('/')?.0.trim();
+        let folder = self.id.split_once('/').filter(|_| !self.is_listed)?.0.trim();
         (!is_any(folder, &["", "unlabeled", "unlabelled", "unsup"])).then_some(folder)
     }
 }
 
 pub struct Folder {
     pub source: Source,
-    /// Sorted by id.
+    /// Sorted by id, or as a program listed them.
     pub files: Vec<File>,
     /// The files that have turned out to be unreadable so far.
     pub unreadable: Unreadable,
@@ -52,6 +54,9 @@ pub struct Folder {
 impl Folder {
     /// Lists a folder. A single file is taken as a folder that holds only it.
     pub fn open(source: &Source) -> Result<Self> {
+        if let Some(Values::ImageFiles(files)) = source.values() {
+            return Ok(Self::of_list(source, files));
+        }
         let found = match source.folder() {
             Some(root) => walk::files(source, root)?,
             None => {
@@ -63,10 +68,30 @@ impl Folder {
                 vec![(id, source.clone())]
             }
         };
-        let files = found.into_par_iter().map(|(id, source)| File { kind: Kind::of(&id, &source), id, source });
+        let files = found.into_par_iter().map(|(id, source)| File {
+            kind: Kind::of(&id, &source),
+            id,
+            source,
+            is_listed: false,
+        });
         let mut files: Vec<File> = files.collect();
         exclude_documentation(&mut files);
         Ok(Self { source: source.clone(), files, unreadable: Unreadable::default() })
+    }
+
+    /// Each file was meant as an image, so one that is none counts as unreadable, and keeps its place.
+    fn of_list(source: &Source, files: &[Source]) -> Self {
+        let files = files.par_iter().cloned().map(|source| {
+            let id = source.to_string();
+            let kind = Some(Kind::of(&id, &source)).filter(|kind| kind.is_picture()).unwrap_or(Kind::Image);
+            File { id, source, kind, is_listed: true }
+        });
+        Self { source: source.clone(), files: files.collect(), unreadable: Unreadable::default() }
+    }
+
+    /// Whether the user has given the order of the files.
+    pub fn is_list(&self) -> bool {
+        self.source.values().is_some()
     }
 
     pub fn has_images(&self) -> bool {

@@ -11,6 +11,7 @@ mod layout;
 mod merged;
 mod normalizer;
 mod options;
+mod parquet;
 mod record;
 mod rows;
 mod summary;
@@ -26,6 +27,7 @@ use layout::{Layout, SampleKind};
 pub use options::{NumberedColumns, TableOptions};
 pub use record::{Record, Records, TableName};
 
+use self::parquet::ParquetFile;
 use super::detect::TableFormat;
 use super::{Format, memory};
 use crate::data::io::{DecodedText, Source, is_binary, limits};
@@ -40,6 +42,7 @@ pub enum Body {
     JsonLines(DecodedText),
     FastText(DecodedText),
     Sheet(Arc<[Record]>),
+    Parquet(Arc<ParquetFile>),
     Memory(Source),
 }
 
@@ -55,8 +58,9 @@ pub struct Table {
     layout: Arc<Layout>,
     index: NameIndex,
     body: Body,
-    /// The columns that the user said hold categories.
+    /// The columns that the user or the file said hold categories.
     categories: Vec<usize>,
+    index_columns: usize,
     /// The verdict on the table's last rows, once a pass has reached them.
     summary: Arc<OnceLock<summary::Verdict>>,
     /// The column of texts, if the table is read for its texts.
@@ -94,6 +98,12 @@ impl Table {
             }
             Format::Table(_) if options.sheet.is_some() => {
                 source.refuse("it is not an .xlsx workbook; leave out --sheet")
+            }
+            Format::Table(TableFormat::Parquet) => {
+                let file = ParquetFile::open(source)?;
+                let mut table = named("row", file.header(), Body::Parquet(file.clone()))?;
+                table.categories.extend(file.categories());
+                Ok(table)
             }
             Format::Table(TableFormat::Text) => {
                 let text = DecodedText::new(source)?.unfenced()?;
@@ -163,7 +173,20 @@ impl Table {
         let index = NameIndex::new(&names);
         let categories = options.categories.iter().filter_map(|name| index.find(name.trim())).collect();
         let (notation, layout, summary) = (options.notation.clone(), layout.into(), Arc::default());
-        Ok(Self { name, header: names, notation, is_headerless, layout, index, body, categories, summary, texts: None })
+        let index_columns = if let Body::Parquet(file) = &body { file.index_columns() } else { 0 };
+        Ok(Self {
+            name,
+            header: names,
+            notation,
+            is_headerless,
+            layout,
+            index,
+            body,
+            categories,
+            index_columns,
+            summary,
+            texts: None,
+        })
     }
 
     pub fn error(&self, problem: impl fmt::Display) -> Error {
@@ -197,8 +220,18 @@ impl Table {
         match &self.body {
             _ if self.categories.contains(&column) => true,
             Body::Memory(source) => memory::columns(source)[column].1.are_categories(),
-            Body::Delimited(..) | Body::JsonLines(_) | Body::FastText(_) | Body::Sheet(_) => false,
+            Body::Delimited(..) | Body::JsonLines(_) | Body::FastText(_) | Body::Sheet(_) | Body::Parquet(_) => false,
         }
+    }
+
+    /// Whether a column is the index of a stored frame. It names the rows, and is no input.
+    pub fn is_index(&self, column: usize) -> bool {
+        column < self.index_columns
+    }
+
+    /// The number of rows, if the format states it.
+    pub fn stated_rows(&self) -> Option<u64> {
+        if let Body::Parquet(file) = &self.body { Some(file.rows) } else { None }
     }
 
     pub fn find(&self, column: &str) -> Option<usize> {
@@ -207,6 +240,14 @@ impl Table {
 
     /// Finds a column that must exist. If it does not, `purpose` tells the user what it was wanted for.
     pub fn require(&self, column: &str, purpose: &str) -> Result<usize> {
+        let unsupported = if let Body::Parquet(file) = &self.body { &file.unsupported[..] } else { &[] };
+        if self.find(column).is_none() && NameIndex::new(unsupported).find(column).is_some() {
+            return self.refuse(format!(
+                "column {} holds {}, which cannot be read",
+                quote(column),
+                parquet::UNSUPPORTED
+            ));
+        }
         let problem = || format!("there is no column {} {purpose}; {}", quote(column), self.remedy_for(column));
         self.find(column).ok_or_else(|| self.error(problem()))
     }

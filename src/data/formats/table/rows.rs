@@ -4,9 +4,9 @@ use std::iter;
 use std::sync::Arc;
 
 use super::summary::{self, Verdict};
-use super::{Body, Record, Records, Table, delimited, fasttext, json_lines};
+use super::{Body, Record, Records, Table, delimited, fasttext, json_lines, parquet};
 use crate::data::formats::memory;
-use crate::data::strings::{Cell, is_any};
+use crate::data::strings::{Cell, is_any, list};
 use crate::{Error, Result};
 
 /// The last row that a sheet can have.
@@ -50,6 +50,17 @@ fn filled_rows(table: &Table, report: bool) -> Result<Records> {
         // These come from programs, so they have no titles or totals to skip.
         Body::JsonLines(text) => return json_lines::records(text, &table.header),
         Body::FastText(text) => return fasttext::records(text),
+        Body::Parquet(file) => {
+            if report && !file.unsupported.is_empty() {
+                log::warn!(
+                    "{}: left out, as they hold {}: {}",
+                    table.name,
+                    parquet::UNSUPPORTED,
+                    list(&file.unsupported)
+                );
+            }
+            return file.records();
+        }
         Body::Memory(source) => return Ok(memory::records(source)),
         Body::Delimited(text, separator) => delimited::records(text, *separator)?,
         Body::Sheet(rows) => sheet_records(Arc::clone(rows), has_only_texts(table)),

@@ -27,7 +27,7 @@ impl ImageStream {
         if matches!(format, Ok(Format::Idx)) {
             return Ok(Self::Idx(ImageFile::open(source)?));
         }
-        if source.values().is_some() {
+        if source.values().is_some() && !matches!(format, Ok(Format::Folder)) {
             return source.refuse(remedy);
         }
         let folder = Folder::open(source)?;

@@ -1,0 +1,133 @@
+"""The estimator of classes."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._cells import is_number, name_of, objects
+from ._estimator import Estimator, TrainingData
+from ._labels import Target
+from ._messages import warn
+from ._sklearn import ClassifierMixin
+from ._suggesting import to_label
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Classifier(ClassifierMixin, Estimator):
+    """Learns classes from a few labels and much unlabeled data, and gives calibrated probabilities.
+
+    Parameters
+    ----------
+    method : How to train. "auto" blends several methods by their held-out errors.
+    pretrained : For images or texts: an encoder to build on. "auto", or a name on the Hugging Face hub, is downloaded.
+    text : The column of texts to learn from, in place of all other columns.
+    categories, ignore : Columns that hold categories even if they look like numbers; columns to leave out.
+    missing : More marks for a missing cell or label, such as -9999.
+    image_size : The side, or (height, width), that images are stretched to.
+    folds, steps, time : Folds of the labels; updates in each stage; or seconds for a network to train, in their place.
+    options : Any other flag of `scant train`, such as {"no_flip": True}.
+    random_state : Decides every random draw.
+    device, threads : "cpu", or a GPU's index or name; the threads of the CPU. By default a GPU, or else all cores.
+    verbose : Shows notes and progress on standard error.
+
+    Attributes
+    ----------
+    classes_ : The classes, in the order of the columns of `predict_proba`; with several targets, a list of those.
+    held_out_ : The cross-validated score, as a dict; with several targets, one for each by name.
+    left_out_columns_ : The columns that are not learned from, each with the reason.
+    targets_, n_features_in_, feature_names_in_ : The names of the targets; the columns of `X`.
+    """
+
+    _TASK: ClassVar[str] = "classification"
+
+    def predict_proba(self, X: Any) -> Any:
+        """An array with a row for each example and a column for each class; with several targets, a list of those."""
+        each = self._probabilities(X)
+        return each[0] if len(each) == 1 else each
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The likeliest class of each example, or None for a file that cannot be read. Several targets each have a column."""
+        each = []
+        for classes, probabilities in zip(self._classes, self._probabilities(X), strict=True):
+            likeliest, is_unread = classes.values[probabilities.argmax(axis=1)], np.isnan(probabilities[:, 0])
+            each.append(np.where(is_unread, np.array(None), likeliest) if is_unread.any() else likeliest)
+        are_alike = len({own.dtype.kind for own in each}) == 1
+        return self._per_target(each if are_alike else [own.astype(object) for own in each])
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy on the examples that have a label, as a mean over the targets."""
+        scores, each = [], self._probabilities(X, warns=False)
+        targets = self._targets_like_model(y, len(each[0]))
+        for target, classes, probabilities in zip(targets, self._classes, each, strict=True):
+            names = target.names()
+            has_label = np.array([bool(name.strip()) for name in names])
+            known, weights = self._scored(has_label & ~np.isnan(probabilities[:, 0]), sample_weight)
+            are_right = np.array([classes.index(name) for name in names]) == probabilities.argmax(axis=1)
+            scores.append(np.average(are_right[known], weights=weights))
+        return float(np.mean(scores))
+
+    def suggest(self, X: Any, y: Any = None, *, n: int = 10, of_class: Any = None) -> NDArray[np.intp]:
+        """The positions in `X` of the `n` examples to label next, best first. It works before `fit` too.
+
+        It skips the examples that have a label in `y` or in the target's column of `X`, and those that it has learned.
+        With `of_class`, it hunts for more examples of that class.
+        """
+        return to_label(self, X, y, n, None if of_class is None else name_of(of_class, "of_class"))
+
+    def _probabilities(self, X: Any, *, warns: bool = True) -> list[NDArray[np.float64]]:
+        outputs = self._predict(X, warns=warns)
+        return [values[:, classes.columns] for (values, _), classes in zip(outputs, self._classes, strict=True)]
+
+    def _learn_labels(self, targets: list[Target], training: list[TrainingData]) -> None:
+        each = []
+        for target, own, schema in zip(targets, training, self._schemas(), strict=True):
+            values, written = {}, target.names()
+            for position, name in zip(own.positions, own.data.labels(), strict=True):
+                if name is not None and (name not in values or written[position] == name):
+                    values[name] = target.values[position]
+            if merged := sorted({written[at].strip() for at in own.positions} - {"", *values}):
+                warn(f"{target.place}: {', '.join(map(repr, merged[:5]))} counted as other spellings of a class")
+            if written.count("-1") > len(written) / 2 and "0" in values:
+                warn("-1 is learned as a class; to mark an example as unlabeled, use None or NaN")
+            each.append(
+                Classes.of([values[name] for name in schema["classes"]], schema["classes"], target.values.dtype)
+            )
+        self._set_classes(each)
+
+    def _set_classes(self, each: list["Classes"]) -> None:
+        self._classes = each
+        self.classes_: Any = each[0].values if len(each) == 1 else [classes.values for classes in each]
+
+    def _label(self, target: int, name: str) -> Any:
+        index = self._classes[target].index(name)
+        return name if index is None else self._classes[target].values.tolist()[index]
+
+
+@dataclass
+class Classes:
+    """One target's classes, in Python's order."""
+
+    values: NDArray[Any]
+    # For each, the model's name and its column among the model's probabilities.
+    names: list[str]
+    columns: list[int]
+
+    @staticmethod
+    def of(values: list[Any], names: list[str], dtype: np.dtype[Any]) -> "Classes":
+        are_numbers = all(map(is_number, values))
+        are_alike = are_numbers or len({type(value) for value in values}) == 1
+        columns = sorted(range(len(values)), key=(values if are_alike else names).__getitem__)
+        ordered = [values[column] for column in columns]
+        if dtype.kind != "O" or are_numbers or all(isinstance(value, (bool, np.bool_)) for value in values):
+            array = np.array(ordered, dtype=None if dtype.kind == "O" else dtype)
+        else:
+            array = objects(ordered)
+        return Classes(array, [names[column] for column in columns], columns)
+
+    def index(self, name: str) -> int | None:
+        if name in self.names:
+            return self.names.index(name)
+        alike = [index for index, own in enumerate(self.names) if own.casefold() == " ".join(name.casefold().split())]
+        return alike[0] if len(alike) == 1 else None

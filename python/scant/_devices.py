@@ -1,0 +1,21 @@
+"""The open devices. Estimators share them, since opening one takes far longer than a small prediction."""
+
+import atexit
+import os
+
+from ._messages import Listener
+from ._native import Device
+
+# A forked process cannot use its parent's devices, so the key holds the process.
+OPEN: dict[tuple[int, str | None, int | None], Device] = {}
+# Closing a device saves its caches.
+atexit.register(OPEN.clear)
+
+
+def open_device(listener: Listener, name: str | int | None, threads: int | None) -> Device:
+    if threads is not None and threads < 1:
+        raise ValueError(f"threads must be 1 or more, or None for all cores; got {threads}")
+    key = (os.getpid(), None if name is None else str(name), threads)
+    if key not in OPEN:
+        OPEN[key] = Device(listener, *key[1:])
+    return OPEN[key]

@@ -1,0 +1,76 @@
+"""`y` and `groups`, as each target's labels."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._cells import as_array, cells, is_blank, is_categorical, is_number, name_of
+from ._frames import named_columns
+from ._native import Source
+
+
+@dataclass
+class Target:
+    name: str | None
+    values: NDArray[Any]
+    is_categorical: bool = False
+
+    @property
+    def place(self) -> str:
+        return "y" if self.name is None else f'y ("{self.name}")'
+
+    def names(self) -> list[str]:
+        """Each label as the name of a class."""
+        return [name_of(value, self.place) for value in self.values]
+
+    def source(self, task: str) -> Source:
+        if task == "regression":
+            values = self.values
+            if any(isinstance(value, (bool, np.bool_)) for value in values[: None if values.dtype == object else 1]):
+                values = np.array([np.nan if is_blank(value) else float(value) for value in values])
+            return Source.labels(self.place, cells(values, self.place))
+        if self.values.dtype.kind == "c":
+            raise ValueError("Complex data not supported, and y holds it")
+        numbers = [] if self.is_categorical else [it for it in self.values if is_number(it) and not is_blank(it)]
+        if (odd := next((it for it in numbers if not float(it).is_integer()), None)) is not None:
+            remedy = "use a Regressor, or give the classes as strings"
+            raise ValueError(f"Unknown label type: continuous. {self.place} holds {odd}, which is no class; {remedy}")
+        return Source.labels(self.place, ("categories", self.names()))
+
+
+def targets_of(y: Any, count: int | None = None) -> list[Target]:
+    """With `count`, the number of examples, it checks that there are as many labels."""
+    if isinstance(y, str) or not (hasattr(y, "__len__") or hasattr(y, "__array__")):
+        raise ValueError(f"y should be a 1d array or a frame with a label for each example, not {y!r}")
+    if hasattr(y, "toarray"):
+        raise ValueError("a sparse y is not supported; give it as an array")
+    if (columns := named_columns(y)) is not None:
+        targets = [Target(str(name), as_array(column), is_categorical(column)) for name, column in columns.items()]
+    else:
+        array = as_array(y)
+        if array.ndim == 1 and array.dtype == object and len(array) and np.ndim(array[0]) == 1:
+            array = np.array(list(array), dtype=object)
+        if array.ndim == 2 and array.shape[1] > 1:
+            targets = [Target(f"target_{index}", column) for index, column in enumerate(array.T)]
+        else:
+            name = getattr(y, "name", None)
+            array = array[:, 0] if array.shape[1:] == (1,) else array
+            targets = [Target(name if isinstance(name, str) and name else None, array, is_categorical(y))]
+    if not targets or any(target.values.ndim != 1 for target in targets):
+        raise ValueError("y should be a 1d array, or have a column for each target")
+    for target in targets:
+        if count is not None and len(target.values) != count:
+            remedy = "give None or NaN for each example without a label"
+            raise ValueError(f"X has {count} examples, but y has {len(target.values)}; {remedy}")
+    return targets
+
+
+def numbered_groups(groups: Any, count: int) -> list[int]:
+    """Blanks are one group, as they are in a file."""
+    values = as_array(groups)
+    if values.shape != (count,):
+        raise ValueError(f"X has {count} examples, but groups has the shape {values.shape}; give one for each")
+    numbers: dict[str, int] = {}
+    return [numbers.setdefault(name_of(value, "groups"), len(numbers)) for value in values]

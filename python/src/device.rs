@@ -1,0 +1,239 @@
+//! A `Runtime`, and all that Python asks of it.
+//!
+//! Even reading happens on the runtime's threads. A process that Python has forked has lost the threads of rayon's global
+//! pool, but can open a runtime of its own.
+
+use std::num::NonZero;
+use std::sync::Arc;
+
+use pyo3::prelude::*;
+use scant::data::{ColumnKind, Reader, ReaderOptions, Space, load_for_space};
+use scant::gpu::GpuOptions;
+use scant::model::Predictions;
+use scant::recipes::{Direction, Goal, Guess, Request, Round, design, optimise, share_between_targets, suggest};
+use scant::report::CautionCounts;
+use scant::runtime::Runtime;
+use serde_json::{Value, json};
+
+use crate::calls::call;
+use crate::data::{Data, Order, Reading, groups_of, without_roles};
+use crate::model::{Model, Stored, from_run, to_run};
+use crate::source::Source;
+
+#[pyclass(frozen, module = "scant._native")]
+pub struct Device {
+    runtime: Arc<Runtime>,
+    process: u32,
+}
+
+impl Drop for Device {
+    /// Closing waits for the runtime's thread, which a forked process does not have.
+    fn drop(&mut self) {
+        if self.process != std::process::id() {
+            std::mem::forget(self.runtime.clone());
+        }
+    }
+}
+
+/// A target's data, whether higher is better, and its model.
+type GivenGoal<'py> = (PyRef<'py, Data>, bool, Option<PyRef<'py, Model>>);
+
+struct Goals(Vec<(Data, bool, Option<Model>)>);
+
+impl Goals {
+    fn new(given: Vec<GivenGoal>) -> Self {
+        let own =
+            |(data, is_high, model): GivenGoal| (Data(data.0.clone()), is_high, model.map(|it| Model(it.0.clone())));
+        Self(given.into_iter().map(own).collect())
+    }
+
+    fn in_round<T>(&self, Data(lead): &Data, count: usize, work: impl FnOnce(Round) -> T) -> T {
+        let goals = Vec::from_iter(self.0.iter().map(|(Data(target), is_high, model)| Goal {
+            data: &target.0,
+            direction: if *is_high { Direction::Maximize } else { Direction::Minimize },
+            model: model.as_ref().map(|model| &*model.0),
+        }));
+        let mut round = Round::default();
+        (round.goals, round.count, round.pretrained, round.seed) =
+            (&goals, count, lead.1.pretrained.as_deref(), lead.1.seed);
+        work(round)
+    }
+}
+
+#[pymethods]
+impl Device {
+    #[new]
+    fn new(listener: &Bound<PyAny>, name: Option<String>, threads: Option<NonZero<usize>>) -> PyResult<Self> {
+        let mut options = GpuOptions::default();
+        (options.device, options.threads) = (name, threads);
+        Ok(Self { runtime: call(listener, |_| Runtime::open(options))?.into(), process: std::process::id() })
+    }
+
+    fn read(&self, listener: &Bound<PyAny>, reading: Reading, space: Option<&Source>) -> PyResult<Data> {
+        let Order { source, mut reading, options, pretrained, target, groups, ids } = reading.into_order()?;
+        let (runtime, space) = (self.runtime.clone(), space.map(|space| space.0.clone()));
+        call(listener, move |caller| {
+            reading.progress = Some(caller.reading());
+            let (mut data, options) = match space {
+                Some(space) => {
+                    (runtime.with_gpu(|_| load_for_space(&source, &reading, &Space::read(&space)?))?, options)
+                }
+                None => runtime.load(&source, &reading, &options, pretrained.as_deref())?,
+            };
+            data.schema.target = target;
+            data.groups = groups.map(|groups| groups_of(&data, groups, &ids));
+            Ok(Data(Arc::new((data, options))))
+        })
+    }
+
+    fn train(&self, listener: &Bound<PyAny>, targets: Vec<PyRef<Data>>) -> PyResult<Vec<(Model, String)>> {
+        let (runtime, targets) = (self.runtime.clone(), Vec::from_iter(targets.iter().map(|it| it.0.clone())));
+        call(listener, move |caller| {
+            let mut targets = Vec::from_iter(targets.iter().map(|target| (**target).clone()));
+            share_between_targets(&mut targets)?;
+            targets
+                .iter()
+                .map(|(data, options)| Ok(from_run(&runtime.train(data, options, caller.observer())?)))
+                .collect()
+        })
+    }
+
+    /// For each example the probabilities, or the mean, the standard deviation and the interval, all as float64; then its
+    /// caution; and a summary of those. A file that cannot be read gets NaN.
+    fn predict(
+        &self,
+        listener: &Bound<PyAny>,
+        model: &Model,
+        examples: (PyRef<Source>, Option<String>),
+        level: f64,
+    ) -> PyResult<(Vec<u8>, Vec<String>, Option<String>)> {
+        let (runtime, model, (source, text)) =
+            (self.runtime.clone(), model.0.clone(), (examples.0.0.clone(), examples.1));
+        call(listener, move |caller| {
+            let (schema, options) =
+                (without_roles(model.schema().clone()), ReaderOptions { text, ..Default::default() });
+            let mut reader = runtime
+                .with_gpu(|_| Reader::open(&source, &schema, &options))?
+                .for_slow_encoder(model.is_slow_on_texts());
+            let (total, mut bytes, mut cautions) = (reader.examples(), Vec::new(), Vec::new());
+            let mut counts = CautionCounts::default();
+            while let Some(chunk) = runtime.with_gpu(|_| reader.next().transpose())? {
+                let (predictions, own) = runtime.predict_with_cautions(&model, &chunk.examples)?;
+                let rows = match predictions {
+                    Predictions::Classes(rows) => rows,
+                    Predictions::Values(all) => Vec::from_iter(all.into_iter().map(|estimate| {
+                        let interval = model.interval(estimate, level).into_iter().flatten();
+                        [estimate.mean, estimate.std].into_iter().chain(interval).collect()
+                    })),
+                };
+                for ((row, caution), is_unreadable) in rows.into_iter().zip(own).zip(chunk.unreadable) {
+                    bytes
+                        .extend(row.into_iter().flat_map(|it| if is_unreadable { f64::NAN } else { it }.to_ne_bytes()));
+                    counts.add(caution.as_ref().filter(|_| !is_unreadable));
+                    let caution = caution.map_or(String::new(), |caution| caution.to_string());
+                    cautions.push(if is_unreadable { "the file cannot be read".into() } else { caution });
+                }
+                caller.advance("predicting", cautions.len(), total)?;
+            }
+            Ok((bytes, cautions, counts.summary()))
+        })
+    }
+
+    fn suggest(
+        &self,
+        listener: &Bound<PyAny>,
+        data: &Data,
+        model: Option<&Model>,
+        count: usize,
+        class: Option<String>,
+    ) -> PyResult<Vec<usize>> {
+        let (runtime, target, model) = (self.runtime.clone(), data.0.clone(), model.map(|model| model.0.clone()));
+        call(listener, move |caller| {
+            let ((data, options), class, model) = (&*target, class.as_deref(), model.as_deref());
+            let request =
+                Request { count, class, model, pretrained: options.pretrained.as_deref(), seed: options.seed };
+            let picks = runtime.with_gpu(|gpu| suggest(gpu, data, request, &mut caller.observer()))?;
+            Ok(picks.iter().map(|pick| pick.example).collect())
+        })
+    }
+
+    fn optimise(
+        &self,
+        listener: &Bound<PyAny>,
+        lead: &Data,
+        goals: Vec<GivenGoal>,
+        count: usize,
+    ) -> PyResult<Vec<usize>> {
+        let (runtime, lead, goals) = (self.runtime.clone(), Data(lead.0.clone()), Goals::new(goals));
+        call(listener, move |caller| {
+            let pick = |gpu: &_| goals.in_round(&lead, count, |round| optimise(gpu, round, &mut caller.observer()));
+            Ok(runtime.with_gpu(pick)?.iter().map(|pick| pick.example).collect())
+        })
+    }
+
+    /// The new rows as JSON, with a list for each column.
+    fn design(
+        &self,
+        listener: &Bound<PyAny>,
+        lead: &Data,
+        goals: Vec<GivenGoal>,
+        count: usize,
+        space: &Source,
+    ) -> PyResult<String> {
+        let (runtime, lead, goals, space) =
+            (self.runtime.clone(), Data(lead.0.clone()), Goals::new(goals), space.0.clone());
+        call(listener, move |caller| {
+            let space = Space::read(&space)?;
+            let make = |round: Round| design(&lead.0.0, &space, round, &mut caller.observer());
+            let made = runtime.with_gpu(|_| goals.in_round(&lead, count, make))?;
+            let columns = made.columns.iter().enumerate().map(|(index, column)| {
+                let cell = |value: f64| match column.kind {
+                    _ if value.is_nan() => Value::Null,
+                    ColumnKind::Number => json!(value),
+                    ColumnKind::Boolean => json!(value != 0.0),
+                    _ => json!(column.cell(value)),
+                };
+                (column.name.clone(), (0..made.rows.len()).map(|row| cell(made.rows.row(row)[index])).collect())
+            });
+            Ok(Value::Object(columns.collect()).to_string())
+        })
+    }
+
+    /// Each label's example, the label that the others suggest, and its score; the likeliest to be wrong first.
+    fn audit(&self, listener: &Bound<PyAny>, target: Stored, data: &Data) -> PyResult<Vec<(usize, String, f64)>> {
+        let (runtime, run, data) = (self.runtime.clone(), to_run(&target)?, data.0.clone());
+        call(listener, move |caller| {
+            let suspects = runtime.audit(&run, &data.0, caller.observer())?.into_iter();
+            let as_text = |guess| match guess {
+                Guess::Number(value) => value.to_string(),
+                Guess::Class(name) => name,
+                other => format!("{other:?}"),
+            };
+            Ok(suspects.map(|suspect| (suspect.example, as_text(suspect.suggested), suspect.score)).collect())
+        })
+    }
+
+    /// Each target comes with its training data and its test data, where there are any.
+    fn report(
+        &self,
+        listener: &Bound<PyAny>,
+        targets: Vec<(Stored, Option<PyRef<Data>>, Option<Reading>)>,
+    ) -> PyResult<String> {
+        let runtime = self.runtime.clone();
+        let own = |(target, data, test): (Stored, Option<PyRef<Data>>, Option<Reading>)| {
+            Ok((to_run(&target)?, data.map(|data| data.0.clone()), test.map(Reading::into_order).transpose()?))
+        };
+        let targets = targets.into_iter().map(own).collect::<PyResult<Vec<_>>>()?;
+        call(listener, move |_| {
+            let sections = targets.iter().map(|(run, data, test)| {
+                let open = |Order { source, reading, .. }: &Order| {
+                    let (labels, text) = (reading.labels.clone(), reading.text.clone());
+                    let options = ReaderOptions { with_labels: true, labels, text, ..Default::default() };
+                    runtime.with_gpu(|_| Reader::open(source, &without_roles(run.model().schema().clone()), &options))
+                };
+                Ok((run, data.as_ref().map(|data| &data.0), test.as_ref().map(open).transpose()?))
+            });
+            runtime.report_all(sections.collect::<scant::Result<_>>()?)
+        })
+    }
+}
