@@ -30,7 +30,7 @@ test: lint vulkan
 test-python: $(VENV)/installed
 	cargo build $(ALL) --lib --test cli
 	cp target/debug/lib_native.$(if $(filter Darwin,$(shell uname)),dylib,so) python/scant/_native.abi3.so
-	PYTHONPATH=python $(VENV)/bin/pytest --quiet --numprocesses 2
+	PYTHONPATH=python $(VENV)/bin/pytest --quiet --numprocesses 2 $(PYTEST_FLAGS)
 
 # Installs scant in each of the four ways, into fresh folders outside the checkout, and runs the main job after each.
 test-installs: setup

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ._cells import is_number, name_of, objects
 from ._estimator import Estimator, TrainingData
+from ._examples import Examples
 from ._labels import Target
 from ._messages import warn
 from ._sklearn import ClassifierMixin
@@ -49,8 +50,8 @@ class Classifier(ClassifierMixin, Estimator):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The likeliest class of each example, or None for a file that cannot be read. Several targets each have a column."""
-        each = []
-        for classes, probabilities in zip(self._classes, self._probabilities(X), strict=True):
+        each, outputs = [], self._probabilities(X)
+        for classes, probabilities in zip(self._classes, outputs, strict=True):
             likeliest, is_unread = classes.values[probabilities.argmax(axis=1)], np.isnan(probabilities[:, 0])
             each.append(np.where(is_unread, np.array(None), likeliest) if is_unread.any() else likeliest)
         are_alike = len({own.dtype.kind for own in each}) == 1
@@ -75,6 +76,12 @@ class Classifier(ClassifierMixin, Estimator):
         With `of_class`, it hunts for more examples of that class.
         """
         return to_label(self, X, y, n, None if of_class is None else name_of(of_class, "of_class"))
+
+    def _check_targets(self, examples: Examples, targets: list[Target]) -> None:
+        super()._check_targets(examples, targets)
+        for target in targets:
+            if len(names := set(target.names()) - {""}) == 1:
+                raise ValueError(f'{target.place} has only one class, "{min(names)}"; label examples of another too')
 
     def _probabilities(self, X: Any, *, warns: bool = True) -> list[NDArray[np.float64]]:
         outputs = self._predict(X, warns=warns)

@@ -4,6 +4,8 @@ from typing import TypeAlias, final
 
 from ._reading import Reading
 
+__all__ = ["VERSION", "Data", "Device", "Model", "Source"]
+
 VERSION: str
 
 _Listener: TypeAlias = Callable[[str, str], None]

@@ -14,9 +14,9 @@ from scant import Classifier, Regressor, ScantWarning
 pytestmark = pytest.mark.filterwarnings("ignore::scant.ScantWarning")
 
 
-def assert_same(ours, of_cli):
-    """The command line prints 32-bit numbers."""
-    np.testing.assert_allclose(ours, of_cli, rtol=2e-7, atol=1e-7, equal_nan=False)
+def assert_same(ours, of_cli, std=0.01):
+    """The command line rounds a number to a millionth of its standard deviation, and a probability to 8 decimals."""
+    np.testing.assert_allclose(ours, of_cli, rtol=0, atol=1e-6 * np.max(std), equal_nan=False)
 
 
 def test_a_frame_its_csv_and_its_parquet_file_predict_alike(cli, plots):
@@ -30,10 +30,10 @@ def test_a_frame_its_csv_and_its_parquet_file_predict_alike(cli, plots):
     polars = pl.from_pandas(plots)
     for X, y in [(plots.drop(columns="crop"), plots.crop), (polars.drop("crop"), polars["crop"])]:
         model = Regressor().fit(X, y)
-        assert_same(np.c_[*model.predict(X, return_std=True), model.predict_interval(X)], expected[0].iloc[:, 1:5])
+        assert_same(np.c_[*model.predict(X, return_std=True), model.predict_interval(X)], expected[0].iloc[:, 1:5], expected[0]["std"])
         assert model.held_out_ == result["held_out"] and model.cautions(X).tolist() == expected[0].caution.tolist()
     shuffled = plots[plots.columns[::-1]].iloc[::-1]
-    assert_same(scant.load("run").predict(shuffled)[::-1], expected[0].prediction)
+    assert_same(scant.load("run").predict(shuffled)[::-1], expected[0].prediction, expected[0]["std"])
 
 
 def test_several_targets_and_groups(cli, plots):
@@ -43,8 +43,8 @@ def test_several_targets_and_groups(cli, plots):
     X = plots.drop(columns=["crop", "straw", "farm"])
     model = Regressor().fit(X, plots[["crop", "straw"]], groups=plots.farm)
     expected = cli.table("predict run plots.csv")
-    assert_same(model.predict(X), expected[["crop_prediction", "straw_prediction"]])
-    assert_same(model.predict_interval(X)[:, 1], expected[["straw_lower", "straw_upper"]])
+    assert_same(model.predict(X), expected[["crop_prediction", "straw_prediction"]], expected.straw_std)
+    assert_same(model.predict_interval(X)[:, 1], expected[["straw_lower", "straw_upper"]], expected.straw_std)
     assert list(model.held_out_) == model.targets_ == ["crop", "straw"]
 
 
@@ -54,7 +54,8 @@ def test_an_array_and_its_npy_file(cli):
     np.save("X.npy", X)
     model = Regressor(method="gp").fit(X, y)
     model.save("model.safetensors")
-    assert_same(model.predict(X), cli.table("predict model.safetensors X.npy").prediction)
+    expected = cli.table("predict model.safetensors X.npy")
+    assert_same(model.predict(X), expected.prediction, expected["std"])
     for same in (X.tolist(), np.asfortranarray(X), X.astype(object), pd.DataFrame(X), np.ma.masked_invalid(X)):
         assert_same(Regressor(method="gp").fit(same, y).predict(same), model.predict(X))
         assert_same(scant.load("model.safetensors").predict(same), model.predict(X))
@@ -71,7 +72,7 @@ def test_lists_structs_and_numbered_categories(cli):
     frame.loc[3, "e"] = None
     frame.to_parquet("data.parquet")
     kinds = {it["name"]: it["type"] for it in cli.json("check data.parquet --target y")["columns"]}
-    assert list(kinds) == ["e.0", "e.1", "e.2", "size.w", "y", "lot", "took"] and kinds["lot"].startswith("categor")
+    assert list(kinds) == ["y", "e.0", "e.1", "e.2", "size.w", "lot", "took"] and kinds["lot"].startswith("categor")
     cli.run("train data.parquet --target y --method gp -o run")
     expected = cli.table("predict run data.parquet --probabilities")[["p_false", "p_true"]]
     polars = pl.from_pandas(frame.assign(lot=frame.lot.astype(str).astype("category")))

@@ -16,7 +16,7 @@ import pytest
 
 def test_every_writer_and_codec_gives_the_csv_files_model(cli, plots):
     plots.to_csv("plots.csv", index=False)
-    for codec in ("snappy", "gzip", "brotli", "zstd", "lz4", "none"):
+    for codec in ("none", "snappy", "gzip", "brotli", "zstd", "lz4"):
         plots.to_parquet(f"pandas-{codec}.parquet", compression=codec)
         pl.from_pandas(plots).write_parquet(
             f"polars-{codec}.parquet", compression=codec.replace("none", "uncompressed")

@@ -13,13 +13,8 @@ from scant import Classifier, Regressor
 
 pytestmark = pytest.mark.filterwarnings("ignore::scant.ScantWarning")
 
-# docs/python.md lists these too.
-EXPECTED_FAILURES = {"check_supervised_y_no_nan": "NaN in y marks an unlabeled example"}
 
-
-@parametrize_with_checks(
-    [Regressor(), Classifier()], expected_failed_checks=lambda _: EXPECTED_FAILURES, xfail_strict=True
-)
+@parametrize_with_checks([Regressor(), Classifier()])
 def test_check_estimator(estimator, check):
     check(estimator)
 

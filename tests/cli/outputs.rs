@@ -62,6 +62,10 @@ fn the_extension_chooses_the_format_and_json_wins() {
     assert!(expected[12]["id"] == "=1+1" && records(&desk, "out.tsv", b'\t')[13][0] == "'=1+1");
     assert_eq!(json!(json_lines(&desk, "out.jsonl")), expected);
     assert_eq!(json!(sheet(&desk, "out.XLSX")), expected);
+    desk.run("predict run data.csv -o out.parquet");
+    let ids =
+        |file: &str| Vec::from_iter(desk.json(&format!("suggest {file} --id id -n 99")).as_array().unwrap().clone());
+    assert!(desk.read("out.parquet").starts_with(b"PAR1") && ids("out.parquet") == ids("out.jsonl"));
     for file in ["json.xlsx", "json.parquet"] {
         desk.run(&format!("predict run data.csv -o {file} --json"));
         assert_eq!(serde_json::from_str::<Value>(&desk.text(file)).unwrap(), expected);

@@ -7,6 +7,6 @@ mod source;
 mod text;
 mod values;
 
-pub use source::{Bytes, Seekable, Source};
+pub use source::{Bytes, Seekable, Source, Values};
 pub use text::{DecodedText, is_binary};
-pub use values::{CellValues, Cells, Values};
+pub use values::{CellValues, Cells};

@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use flate2::read::MultiGzDecoder;
 
-use super::{Values, limits};
+use super::{Cells, limits};
 use crate::{Error, Result};
 
 /// One pass over a source's bytes.
@@ -31,6 +31,16 @@ enum Location {
     Path { name: String, path: PathBuf, copy: OnceLock<Result<Mutex<File>>> },
     Memory { name: String, bytes: Cow<'static, [u8]> },
     Values { name: String, values: Values },
+}
+
+/// What a source holds if it has values rather than bytes.
+pub enum Values {
+    /// Named columns of equal length.
+    Table(Vec<(String, Cells)>),
+    /// One label per example, in order.
+    Labels(Cells),
+    /// Image files, in order.
+    ImageFiles(Vec<Source>),
 }
 
 impl Source {

@@ -42,13 +42,3 @@ impl Cells {
         matches!(self.0, CellValues::Categories(_))
     }
 }
-
-/// What a source holds if it has values rather than bytes.
-pub enum Values {
-    /// Named columns of equal length.
-    Table(Vec<(String, Cells)>),
-    /// One label per example, in order.
-    Labels(Cells),
-    /// Image files, in order.
-    ImageFiles(Vec<super::Source>),
-}
