@@ -115,8 +115,9 @@ def measure_server(bench: Bench, name: str, key: str, examples: list[Any]) -> No
             times.append(1000 * (time.perf_counter() - start))
             equal += served == wanted
             for field, value in wanted.items():
+                is_number = isinstance(value, float)
                 worst = max(
-                    worst, abs(served[field] / value - 1) if isinstance(value, float) else served[field] != value
+                    worst, abs(served[field] - value) / (abs(value) or 1) if is_number else served[field] != value
                 )
         print(f"{name}: median {median(times):.2f} ms, 99th percentile {quantiles(times, n=100)[-1]:.2f} ms")
         print(f"  {equal} of {len(examples)} equal those of predict; the largest relative difference is {worst:.1g}")

@@ -38,5 +38,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         run = f"{folder}/run"
         held_out, count = with_package(run) if sys.argv[1] == "python" else with_binary(sys.argv[1], run)
-    print(f"held-out RMSE {held_out['score']:.1f}, against {held_out['baseline']:.1f} for the mean; {count} predictions")
+    print(
+        f"held-out RMSE {held_out['score']:.1f}, against {held_out['baseline']:.1f} for the mean; {count} predictions"
+    )
     sys.exit(0 if held_out["score"] < held_out["baseline"] and count == 442 else 1)

@@ -30,7 +30,11 @@ def test_a_frame_its_csv_and_its_parquet_file_predict_alike(cli, plots):
     polars = pl.from_pandas(plots)
     for X, y in [(plots.drop(columns="crop"), plots.crop), (polars.drop("crop"), polars["crop"])]:
         model = Regressor().fit(X, y)
-        assert_same(np.c_[*model.predict(X, return_std=True), model.predict_interval(X)], expected[0].iloc[:, 1:5], expected[0]["std"])
+        assert_same(
+            np.c_[*model.predict(X, return_std=True), model.predict_interval(X)],
+            expected[0].iloc[:, 1:5],
+            expected[0]["std"],
+        )
         assert model.held_out_ == result["held_out"] and model.cautions(X).tolist() == expected[0].caution.tolist()
     shuffled = plots[plots.columns[::-1]].iloc[::-1]
     assert_same(scant.load("run").predict(shuffled)[::-1], expected[0].prediction, expected[0]["std"])

@@ -3,7 +3,7 @@
 //! The label file is written whole for each change, so a crash or a full disk leaves the last whole one. The hidden file
 //! is the lock, and holds only what may be lost: the order of the classes, those without a label, and which data it was.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::{File, TryLockError};
 use std::io::{Read, Seek, Write};
 use std::path::{Path, PathBuf};
@@ -68,7 +68,7 @@ impl Store {
         ledger.restore(in_file).map_err(|cause| Error::input(format!("{}: {cause}", path.display())))?;
 
         let groups = match data.groups.as_ref().filter(|_| data.schema.group.is_none()) {
-            Some(groups) => groups.iter().map(u32::to_string).enumerate().collect(),
+            Some(groups) => shared_groups(groups),
             None => rows.into_iter().filter(|row| !row.group.is_empty()).map(|row| (row.example, row.group)).collect(),
         };
         let count = data.examples.len();
@@ -107,6 +107,13 @@ impl Store {
             None => self.groups.iter().map(|(&example, name)| (example, crc32fast::hash(name.as_bytes()))).collect(),
         }
     }
+}
+
+/// An example without a group is one of its own, so only those that share theirs need a row in the file.
+fn shared_groups(groups: &[u32]) -> BTreeMap<usize, String> {
+    let mut sizes = HashMap::<u32, usize>::new();
+    groups.iter().for_each(|&group| *sizes.entry(group).or_default() += 1);
+    groups.iter().enumerate().filter(|(_, group)| sizes[group] > 1).map(|(i, group)| (i, group.to_string())).collect()
 }
 
 fn lock(path: &Path) -> Result<File> {

@@ -70,10 +70,10 @@ fn labels_from_nothing_outlast_a_kill_are_scored_on_random_picks_and_train() {
     let (before, server) = (desk.read("rows.csv"), start(&desk, "rows.csv --classes =high,unused"));
     settled(&server);
     server.post("/api/edit", &json!({ "action": "add_class", "name": " low,  really " })).ok();
-    answer(&server, 40, truth);
+    answer(&server, 80, truth);
     let (standing, known) = (settled(&server)["standing"].clone(), counts(&server));
     assert!(
-        standing["scored"].as_u64().is_some_and(|it| (8..16).contains(&it)) && number(&standing["score"]) > 0.7,
+        standing["scored"].as_u64().is_some_and(|it| (16..32).contains(&it)) && number(&standing["score"]) > 0.7,
         "{standing}"
     );
     desk.assert_fails("label rows.csv --no-open --port 0", 2, &["another `scant label`"]);
@@ -92,7 +92,7 @@ fn labels_from_nothing_outlast_a_kill_are_scored_on_random_picks_and_train() {
         let is_right = |&(row, line): &(usize, &str)| line.split_once(',').unwrap().1[1..].starts_with(&truth(row));
         assert!(table.lines().count() == 301 && table.lines().skip(1).enumerate().filter(is_right).count() > 280);
     }
-    assert_eq!(desk.json("train rows.csv --ignore id --labels labels.csv -o by-hand")["labeled"], 40);
+    assert_eq!(desk.json("train rows.csv --ignore id --labels labels.csv -o by-hand")["labeled"], 80);
     assert!(
         desk.read("by-hand/model.safetensors") == desk.read("run/model.safetensors") && desk.read("rows.csv") == before
     );
@@ -204,6 +204,8 @@ fn a_label_file_that_is_not_its_own_or_is_of_other_rows_is_left_alone() {
     let server = start(&desk, "reviews.csv --text text");
     assert!(server.get("/api/summary").ok()["warnings"].to_string().contains("inserted"));
     change(&server, 10, None, Some("bad")).ok();
-    let groups = Vec::from_iter(desk.text("labels.csv").lines().map(|line| line.split(',').nth(3).unwrap().to_owned()));
-    assert!(counts(&server) == "bad 2, good 2" && groups[1] == groups[2] && groups[2] != groups[3]);
+    let text = desk.text("labels.csv");
+    let grouped = text.lines().skip(1).map(|line| Vec::from_iter(line.split(','))).filter(|row| !row[3].is_empty());
+    assert_eq!(Vec::from_iter(grouped.map(|row| [row[0], row[3]])), [["1", "0"], ["2", "0"]]);
+    assert_eq!(counts(&server), "bad 2, good 2");
 }
