@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ._cells import name_of
 from ._devices import open_device
 from ._examples import Examples, Expected, examples_of
-from ._labels import Target, numbered_groups, targets_of
+from ._labels import Target, numbered_groups, targets_of, warn_if_misaligned
 from ._messages import Listener, UnfamiliarWarning, warn
 from ._native import Data, Device, Model
 from ._reading import Reading
@@ -75,6 +75,7 @@ class Estimator(BaseEstimator):
             examples, device = self._examples(X), self._device(listener)
             targets = targets_of(y, examples.count)
             self._check_targets(examples, targets)
+            warn_if_misaligned(X, y)
             numbers = None if groups is None else numbered_groups(groups, examples.count)
             readings = [replace(self._reading(examples, it, "training"), groups=numbers) for it in targets]
             data = [device.read(listener, reading, None) for reading in readings]

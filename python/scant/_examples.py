@@ -81,6 +81,8 @@ def examples_of(X: Any, text: str | None, expected: Expected | None = None, *, a
         return of_texts(str(name), array)
     if kind == "text":
         raise ValueError("the model reads texts; give X as a list of strings")
+    if array.ndim == 1 and expected and expected.has_own_names:
+        raise ValueError(f"the model reads a table. {RESHAPE}; one row of a frame is X.iloc[[i]]")
     if array.ndim != 2:
         raise ValueError(f"Expected 2D array, got {array.ndim}D array instead. {RESHAPE}")
     return of_array(array, expected, as_table)

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._cells import as_array, cells, is_blank, is_categorical, is_number, name_of
+from ._cells import as_array, cells, is_blank, is_categorical, is_from, is_number, name_of
 from ._frames import named_columns
+from ._messages import warn
 from ._native import Source
 
 
@@ -65,6 +66,13 @@ def targets_of(y: Any, count: int | None = None) -> list[Target]:
             remedy = "give None or NaN for each example without a label"
             raise ValueError(f"X has {count} examples, but y has {len(target.values)}; {remedy}")
     return targets
+
+
+def warn_if_misaligned(X: Any, y: Any) -> None:
+    """Labels go by position, as in scikit-learn. Someone used to pandas may expect them to go by the index."""
+    have_indices = all(is_from("pandas", it, "DataFrame") or is_from("pandas", it, "Series") for it in (X, y))
+    if have_indices and not X.index.equals(y.index) and X.index.is_unique and X.index.isin(y.index).all():
+        warn("X and y have one index in different orders, and are matched by position; use y.loc[X.index]")
 
 
 def numbered_groups(groups: Any, count: int) -> list[int]:

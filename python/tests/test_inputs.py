@@ -40,6 +40,11 @@ def test_a_frame_its_csv_and_its_parquet_file_predict_alike(cli, plots):
     assert_same(scant.load("run").predict(shuffled)[::-1], expected[0].prediction, expected[0]["std"])
 
 
+def test_labels_in_another_order_than_the_frame_draw_a_warning(plots):
+    with pytest.warns(ScantWarning, match="matched by position"):
+        Regressor(method="linear").fit(plots.drop(columns="crop"), plots.crop.sort_values())
+
+
 def test_several_targets_and_groups(cli, plots):
     plots = plots.assign(straw=plots.rain.fillna(4).pow(2).where(plots.index % 3 > 0), farm=plots.index // 4)
     plots.to_csv("plots.csv", index=False)
