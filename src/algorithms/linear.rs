@@ -206,10 +206,14 @@ mod tests {
     #[test]
     fn a_discriminant_looks_past_the_noise_that_features_share() {
         let classes = Vec::from_iter((0..200).map(|i| i % 2));
-        let features = Matrix::from_fn(2, 200, |axis, i| 3.0 * noise(7, i) + (axis * (i % 2)) as f32);
+        // Both classes get the same noise, so it does not shift their means apart.
+        let features = Matrix::from_fn(2, 200, |axis, i| 3.0 * noise(7, i / 2) + (axis * (i % 2)) as f32);
         let model = Discriminant::fit(&features, &classes, 2);
         let (scores, directions) = (model.logits().apply(&features), model.directions());
-        assert!(directions.nrows() == 1 && directions[0] / directions[1] < -0.7, "{directions}");
+        // The difference of the features is free of noise, and shrinkage stops short of it by its own share.
+        let ratio = f64::from(directions[0] / directions[1]);
+        assert!(directions.nrows() == 1 && (ratio + 1.0 - SHRINKAGE).abs() < 1e-3, "{directions}");
+        // With the noise that is left, about 92% should be right. The second feature alone gives 58%.
         assert!((0..200).filter(|&i| scores.column(i).imax() == i % 2).count() > 170);
     }
 }

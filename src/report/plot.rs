@@ -236,7 +236,7 @@ mod tests {
         for values in [&[][..], &[0.0], &[1e18, 1e18 + 128.0], &[1e-300, 2e-300], &[-1e299, 1e299], &[f64::NAN, 1.0]] {
             let points = values.iter().map(|&value| ([value; 2], None)).collect();
             let svg = Plot { lines: vec![("<b>".into(), points)], ..Plot::new("x", "y") }.svg()?;
-            assert!(svg.contains("&lt;b&gt;") && !svg.contains("<b>"));
+            assert!(svg.contains("&lt;b&gt;") != values.is_empty() && !svg.contains("<b>"));
         }
         Ok(())
     }

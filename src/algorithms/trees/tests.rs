@@ -18,7 +18,7 @@ fn corner(features: &Matrix) -> Vec<u32> {
 fn all_kinds(features: &Matrix, targets: Targets) -> Vec<Ensemble> {
     let kinds = [Thresholds::All, Thresholds::Random].into_iter().flat_map(|thresholds| {
         let forest = Forest { trees: 20, thresholds, features_tried: 2 };
-        let boosting = Boosting { rounds: 60, rate: 0.3, depth: 3, thresholds, features_tried: 2 };
+        let boosting = Boosting { rounds: 300, rate: 0.3, depth: 3, thresholds, features_tried: 2 };
         let boosted = boosting.fit(features, targets, Key(1), &mut || Ok(())).unwrap();
         [forest.fit(features, targets, Key(1)), boosted]
     });

@@ -67,7 +67,12 @@ fn with_rotated_labels(data: &Dataset, labels: &[usize]) -> Dataset {
 fn held_out_predictions_follow_the_training_labels_and_never_their_own() {
     let gpu = &small_device();
     // With a single step there is no stopping step to choose, which the other folds' errors would take part in.
-    for (case, data, options) in cases(gpu, 1) {
+    for (case, mut data, options) in cases(gpu, 1) {
+        // A label that equals the mean becomes a rounding error when it is standardised. That error depends on the order of
+        // the labels, and would decide between a tree's equally good splits.
+        if let Labels::Values(values) = &mut data.labels {
+            values.iter_mut().flatten().for_each(|value| *value *= *value);
+        }
         let plan = plan(&options, &data, gpu.budget()).unwrap();
         let folds = Folds::new(&data, (0..LABELS).collect(), 2, Key(0), |_| false);
         let split = &folds.splits()[0];
