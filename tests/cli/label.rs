@@ -76,7 +76,7 @@ fn labels_from_nothing_outlast_a_kill_are_scored_on_random_picks_and_train() {
         standing["scored"].as_u64().is_some_and(|it| (16..32).contains(&it)) && number(&standing["score"]) > 0.7,
         "{standing}"
     );
-    desk.assert_fails("label rows.csv --no-open --port 0", 2, &["another `scant label`"]);
+    desk.assert_fails("label rows.csv --ignore id --no-open --port 0", 2, &["another `scant label`"]);
     let session = server.get("/api/summary").ok()["session"].clone();
     drop(server);
 
