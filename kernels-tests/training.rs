@@ -222,22 +222,18 @@ fn a_nan_names_its_step_and_never_reaches_the_weights() -> Result<()> {
 }
 
 #[test]
-fn past_the_devices_limit_auto_does_without_a_gp_and_an_explicit_one_refuses_at_once() -> Result<()> {
-    // This has room for a covariance matrix of 256 rows.
-    let gpu = native_with(|options| options.max_buffer_bytes = Some(1 << 18));
+fn past_the_devices_limit_a_gp_takes_in_all_labels_through_inducing_points() -> Result<()> {
+    // This has room for a covariance matrix of 362 rows, and there are 442.
+    let small = native_with(|options| options.max_buffer_bytes = Some(1 << 19));
     let data = load(&asset("diabetes.csv"), &ReadOptions { target: Some("progression".into()), ..Default::default() })?;
-    let mut options = options(Method::Auto, 2);
-    options.folds = Some(2);
-    assert_eq!(train(&gpu, &data, &options, &mut |_| Ok(()))?.method, Method::Nn);
-    for method in [Method::Gp, Method::NnGp, Method::Dkl, Method::Ssdkl] {
-        options.method = method;
-        let error = train(&gpu, &data, &options, &mut |_| panic!("a step was taken")).unwrap_err();
-        assert!(error.is_input() && error.to_string().contains("up to 256 labeled rows"), "{error}");
+    for method in [Method::Auto, Method::Gp, Method::Ssdkl] {
+        let mut options = options(method, 20);
+        options.folds = Some(2);
+        let [exact, through] = [&native(), &small].map(|gpu| train(gpu, &data, &options, &mut |_| Ok(())).unwrap());
+        let ratio = through.held_out.unwrap().score / exact.held_out.unwrap().score;
+        assert!(through.method == method && (0.9..1.1).contains(&ratio), "{method}: {ratio}");
+        assert_eq!(through.model.predictor(&small)?.predict(&data.examples)?.len(), 442);
     }
-    options.method = Method::Gp;
-    let at_the_limit = data.select(&Vec::from_iter(0..256));
-    let model = train(&gpu, &at_the_limit, &options, &mut |_| Ok(()))?.model;
-    assert_eq!(model.predictor(&gpu)?.predict(&data.examples)?.len(), 442);
     Ok(())
 }
 

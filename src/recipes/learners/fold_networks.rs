@@ -6,7 +6,7 @@
 
 use rand::seq::SliceRandom;
 
-use super::side_by_side::{SideBySide, Stage, Trainee};
+use super::side_by_side::{SideBySide, Stage, Trainee, most_exact_labels};
 use super::{Input, Learner};
 use crate::metrics::{Temperature, softmax};
 use crate::model::{HeadSpec, Outputs};
@@ -96,7 +96,9 @@ impl FoldNetworks {
             Vec::from_iter(stage.alphas.iter().flat_map(|&alpha| splits.iter().map(move |it| (Some(it), alpha))));
         let mut checked = Vec::from_iter(0..problem.labeled.len());
         checked.shuffle(&mut Key(problem.options.seed).named("checked").rng());
-        checked.truncate(MOST_CHECKED);
+        // The covariance matrices of all trainees share one buffer.
+        let most_that_fit = most_exact_labels(problem.gpu.budget().max_buffer_len / trainees.len());
+        checked.truncate(if stage.head == HeadSpec::Linear { MOST_CHECKED } else { MOST_CHECKED.min(most_that_fit) });
 
         let (checkpoints, entry) = (&problem.options.checkpoints, &format!("best of {}", stage.plan.stage));
         let mut best = checkpoints.get(entry)?.unwrap_or(BestPerFold(vec![(f64::INFINITY, Arrays::new()); folds]));
