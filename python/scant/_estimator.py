@@ -76,9 +76,9 @@ class Estimator(BaseEstimator):
             targets = targets_of(y, examples.count)
             self._check_targets(examples, targets)
             warn_if_misaligned(X, y)
-            numbers = None if groups is None else numbered_groups(groups, examples.count)
-            readings = [replace(self._reading(examples, it, "training"), groups=numbers) for it in targets]
-            data = [device.read(listener, reading, None) for reading in readings]
+            readings = [self._reading(examples, target, "training") for target in targets]
+            training = self._read(listener, examples, readings, groups)
+            data = [own.data for own in training]
             left_out = dict(data[0].left_out_columns())
             for reason in dict.fromkeys(it for it in left_out.values() if it.startswith("free text")):
                 names = ", ".join(f'"{name}"' for name, own in left_out.items() if own == reason)
@@ -87,7 +87,7 @@ class Estimator(BaseEstimator):
         for _, record in runs:
             record["config"]["warnings"] = listener.warnings
         self._adopt([(model, json.dumps(record)) for model, record in runs], examples.names)
-        self._training = [self._located(own, examples) for own in data]
+        self._training = training
         self.left_out_columns_ = left_out
         self._learn_labels(targets, self._training)
         return self
@@ -117,7 +117,7 @@ class Estimator(BaseEstimator):
     ) -> Report:
         """How good the model is, what drives it, and what to do next. It scores on `test=(X, y)`, or on held-out labels.
 
-        `X` and `y` are the training data, which a model that was pickled or saved no longer holds.
+        `X` and `y` are the training data, which is not kept in a pickle or a saved model.
         """
         self._require_fitted()
         if self._runs[0][1] == "null":
@@ -194,11 +194,11 @@ class Estimator(BaseEstimator):
         if examples.text is not None:
             return []
         names = examples.names or []
-        is_position = [
-            isinstance(it, Integral) and it not in names and -len(names) <= int(it) < len(names)
-            for it in as_list(columns)
-        ]
-        return [str(names[it] if flag else it) for it, flag in zip(as_list(columns), is_position, strict=True)]
+
+        def is_position(column: Any) -> bool:
+            return isinstance(column, Integral) and column not in names and -len(names) <= int(column) < len(names)
+
+        return [str(names[column] if is_position(column) else column) for column in as_list(columns)]
 
     def _check_targets(self, examples: Examples, targets: list[Target]) -> None:
         if examples.count == 1:
@@ -267,23 +267,19 @@ class Estimator(BaseEstimator):
         targets = zip(self._targets_like_model(y, examples.count), self._runs, strict=True)
         return examples, [self._reading(examples, target, "checking", model) for target, (model, _) in targets]
 
-    @staticmethod
-    def _located(data: Data, examples: Examples) -> TrainingData:
+    def _read(self, listener: Listener, examples: Examples, readings: list[Reading], groups: Any) -> list[TrainingData]:
+        """Reads each target's data, and finds where in `X` its examples are."""
+        numbers = None if groups is None else numbered_groups(groups, examples.count)
         has_paths = any(not own.isdigit() for own in examples.ids)
-        return TrainingData(data, examples.positions(data.ids()), has_paths)
+        each = [self._device(listener).read(listener, replace(it, groups=numbers), None) for it in readings]
+        return [TrainingData(data, examples.positions(data.ids()), has_paths) for data in each]
 
     def _training_data(self, listener: Listener, X: Any, y: Any, groups: Any) -> list[TrainingData] | None:
         """What is given, or else what `fit` kept, or else the files that the command line trained on."""
         self._require_fitted()
         if X is not None or y is not None:
             examples, readings = self._readings_like_model(X, y)
-            numbers, device = (
-                None if groups is None else numbered_groups(groups, examples.count),
-                self._device(listener),
-            )
-            return [
-                self._located(device.read(listener, replace(it, groups=numbers), None), examples) for it in readings
-            ]
+            return self._read(listener, examples, readings, groups)
         if hasattr(self, "_training"):
             return self._training
         if not (json.loads(self._runs[0][1]) or {}).get("config", {}).get("invocation"):
@@ -302,7 +298,8 @@ class Estimator(BaseEstimator):
             warn(f"{summary}; cautions(X) says which", UnfamiliarWarning)
         return [(np.frombuffer(values).reshape(len(cautions), -1).copy(), cautions) for values, cautions, _ in each]
 
-    def _per_target(self, arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    @staticmethod
+    def _per_target(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
         """Several targets go along the second axis."""
         return arrays[0] if len(arrays) == 1 else np.stack(arrays, axis=1)
 

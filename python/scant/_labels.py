@@ -22,6 +22,12 @@ class Target:
     def place(self) -> str:
         return "y" if self.name is None else f'y ("{self.name}")'
 
+    def require_length(self, count: int) -> None:
+        """There must be a label or a blank for each of `count` examples."""
+        if len(self.values) != count:
+            remedy = "give None or NaN for each example without a label"
+            raise ValueError(f"X has {count} examples, but y has {len(self.values)}; {remedy}")
+
     def names(self) -> list[str]:
         """Each label as the name of a class."""
         return [name_of(value, self.place) for value in self.values]
@@ -61,10 +67,9 @@ def targets_of(y: Any, count: int | None = None) -> list[Target]:
             targets = [Target(name if isinstance(name, str) and name else None, array, is_categorical(y))]
     if not targets or any(target.values.ndim != 1 for target in targets):
         raise ValueError("y should be a 1d array, or have a column for each target")
-    for target in targets:
-        if count is not None and len(target.values) != count:
-            remedy = "give None or NaN for each example without a label"
-            raise ValueError(f"X has {count} examples, but y has {len(target.values)}; {remedy}")
+    if count is not None:
+        for target in targets:
+            target.require_length(count)
     return targets
 
 

@@ -54,7 +54,7 @@ def inputs_of(estimator: Estimator, subject: Subject) -> list[str]:
     return (estimator._names or []) if subject.model else []
 
 
-def without(X: Any, subjects: list[Subject]) -> Any:
+def without_label_columns(X: Any, subjects: list[Subject]) -> Any:
     columns, names = named_columns(X), {subject.name for subject in subjects if subject.labels}
     return X if columns is None else {name: column for name, column in columns.items() if str(name) not in names}
 
@@ -64,21 +64,25 @@ def read(
 ) -> tuple[Examples, list[Data]]:
     """A model reads the columns that it was fitted on, even one that is another's goal."""
     has_model = [subject for subject in subjects if subject.model]
-    like_model = estimator._examples_like_model(without(X, has_model)) if has_model else None
-    afresh = estimator._examples(without(X, subjects), as_table=bool(space)) if len(has_model) < len(subjects) else None
+    like_model = estimator._examples_like_model(without_label_columns(X, has_model)) if has_model else None
+    afresh = (
+        estimator._examples(without_label_columns(X, subjects), as_table=bool(space))
+        if len(has_model) < len(subjects)
+        else None
+    )
     data = []
     for subject in subjects:
         examples = like_model if subject.model else afresh
         assert examples
         if subject.labels:
-            targets_of(subject.labels.values, examples.count)
+            subject.labels.require_length(examples.count)
         reading = estimator._reading(examples, subject.labels, "suggesting", subject.model)
         data.append(estimator._device(listener).read(listener, replace(reading, target=subject.name), space))
     assert examples
     return examples, data
 
 
-def in_x(examples: Examples, data: Data, picks: list[int]) -> NDArray[np.intp]:
+def positions_in_x(examples: Examples, data: Data, picks: list[int]) -> NDArray[np.intp]:
     return np.array(examples.positions(data.ids()), dtype=np.intp)[picks]
 
 
@@ -89,7 +93,7 @@ def to_label(estimator: Estimator, X: Any, y: Any, n: int, of_class: str | None 
     with Listener(estimator.verbose) as listener:
         examples, (data,) = read(estimator, listener, X, subjects)
         picks = estimator._device(listener).suggest(listener, data, subjects[0].model, require_count(n), of_class)
-    return in_x(examples, data, picks)
+    return positions_in_x(examples, data, picks)
 
 
 def to_try(estimator: Estimator, X: Any, y: Any, n: int, maximize: Goals, minimize: Goals, space: Space | None) -> Any:
@@ -115,7 +119,7 @@ def to_try(estimator: Estimator, X: Any, y: Any, n: int, maximize: Goals, minimi
         goals = [(own, subject.name in high, subject.model) for subject, own in pairs if subject.name in high + low]
         device, lead = estimator._device(listener), goals[0][0] if goals else data[0]
         if not source:
-            return in_x(examples, lead, device.optimise(listener, lead, goals, n))
+            return positions_in_x(examples, lead, device.optimise(listener, lead, goals, n))
         columns = json.loads(device.design(listener, lead, goals, n, source))
     given_names = {str(name): name for name in examples.names or []}
     return frame_like(X, {given_names.get(name, name): values for name, values in columns.items()})

@@ -43,7 +43,7 @@ pub struct Reading<'py> {
     labels: Option<PyRef<'py, Source>>,
     target: Option<String>,
     groups: Option<Vec<u32>>,
-    /// Of image files, some of which may turn out to be unreadable.
+    /// The ids of image files. They match `groups` to the files that turn out to be readable.
     ids: Vec<String>,
     purpose: String,
     task: String,
@@ -57,8 +57,8 @@ pub struct Reading<'py> {
     options: String,
 }
 
-/// The same, in a form that can leave Python's thread.
-pub struct Order {
+/// A `Reading` that holds no Python object, and so can go to the thread that does the work.
+pub struct ReadRequest {
     pub source: scant::data::Source,
     pub reading: ReadOptions,
     pub options: Options,
@@ -69,7 +69,7 @@ pub struct Order {
 }
 
 impl Reading<'_> {
-    pub fn into_order(self) -> PyResult<Order> {
+    pub fn into_request(self) -> PyResult<ReadRequest> {
         let options = parse_options(&parse_json(&self.options)?)?;
         let bad_size = |problem| PyValueError::new_err(format!("image_size: {problem}"));
         let reading = ReadOptions {
@@ -90,7 +90,15 @@ impl Reading<'_> {
             ..Default::default()
         };
         let (source, pretrained) = (self.examples.0.clone(), self.pretrained);
-        Ok(Order { source, reading, options, pretrained, target: self.target, groups: self.groups, ids: self.ids })
+        Ok(ReadRequest {
+            source,
+            reading,
+            options,
+            pretrained,
+            target: self.target,
+            groups: self.groups,
+            ids: self.ids,
+        })
     }
 }
 

@@ -16,7 +16,7 @@ use scant::runtime::Runtime;
 use serde_json::{Value, json};
 
 use crate::calls::call;
-use crate::data::{Data, Order, Reading, groups_of, without_roles};
+use crate::data::{Data, ReadRequest, Reading, groups_of, without_roles};
 use crate::model::{Model, Stored, from_run, to_run};
 use crate::source::Source;
 
@@ -70,7 +70,7 @@ impl Device {
     }
 
     fn read(&self, listener: &Bound<PyAny>, reading: Reading, space: Option<&Source>) -> PyResult<Data> {
-        let Order { source, mut reading, options, pretrained, target, groups, ids } = reading.into_order()?;
+        let ReadRequest { source, mut reading, options, pretrained, target, groups, ids } = reading.into_request()?;
         let (runtime, space) = (self.runtime.clone(), space.map(|space| space.0.clone()));
         call(listener, move |caller| {
             reading.progress = Some(caller.reading());
@@ -221,12 +221,12 @@ impl Device {
     ) -> PyResult<String> {
         let runtime = self.runtime.clone();
         let own = |(target, data, test): (Stored, Option<PyRef<Data>>, Option<Reading>)| {
-            Ok((to_run(&target)?, data.map(|data| data.0.clone()), test.map(Reading::into_order).transpose()?))
+            Ok((to_run(&target)?, data.map(|data| data.0.clone()), test.map(Reading::into_request).transpose()?))
         };
         let targets = targets.into_iter().map(own).collect::<PyResult<Vec<_>>>()?;
         call(listener, move |_| {
             let sections = targets.iter().map(|(run, data, test)| {
-                let open = |Order { source, reading, .. }: &Order| {
+                let open = |ReadRequest { source, reading, .. }: &ReadRequest| {
                     let (labels, text) = (reading.labels.clone(), reading.text.clone());
                     let options = ReaderOptions { with_labels: true, labels, text, ..Default::default() };
                     runtime.with_gpu(|_| Reader::open(source, &without_roles(run.model().schema().clone()), &options))

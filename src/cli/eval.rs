@@ -49,7 +49,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let options = ReaderOptions { with_labels: true, labels, sheet, text, no_header, label_columns };
     let source = Source::path(&args.data);
     let open =
-        |model: &Model| Ok(Reader::open(&source, model.schema(), &options)?.for_slow_encoder(model.tokens().is_some()));
+        |model: &Model| Ok(Reader::open(&source, model.schema(), &options)?.for_slow_encoder(model.is_slow_on_texts()));
     if let [model] = &models[..] {
         let reader = open(model)?;
         let evaluation = global.runtime()?.evaluate(model, reader, args.interval)?;

@@ -153,7 +153,7 @@ fn estimates(
     observer: &mut Observer,
 ) -> Result<Vec<Estimate>> {
     let (predictor, mut all) = (model.predictor(gpu)?, Vec::new());
-    for chunk in chosen.chunks(if model.tokens().is_some() { SLOW_CHUNK_LEN } else { 4096 }) {
+    for chunk in chosen.chunks(if model.is_slow_on_texts() { SLOW_CHUNK_LEN } else { 4096 }) {
         if let Predictions::Values(estimates) = predictor.predict_chosen(&goal.data.examples, chunk)? {
             let known = |(&i, estimate)| goal.label(i).map_or(estimate, |mean| Estimate { mean, std: 0.0 });
             all.extend(chunk.iter().zip(estimates).map(known));

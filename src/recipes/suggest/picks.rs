@@ -141,7 +141,7 @@ fn rate_predictions(
     observer: &mut Observer,
 ) -> Result<Vec<f64>> {
     let (predictor, mut all) = (model.predictor(gpu)?, Vec::new());
-    for chunk in chosen.chunks(if model.tokens().is_some() { SLOW_CHUNK_LEN } else { 1024 }) {
+    for chunk in chosen.chunks(if model.is_slow_on_texts() { SLOW_CHUNK_LEN } else { 1024 }) {
         if let Predictions::Classes(rows) = predictor.predict_chosen(&data.examples, chunk)? {
             all.extend(rows.iter().map(|row| rate(row)));
         }
