@@ -85,6 +85,8 @@ def test_lists_structs_and_numbered_categories(cli):
     cli.run("train data.parquet --target y --method gp -o run")
     expected = cli.table("predict run data.parquet --probabilities")[["p_false", "p_true"]]
     polars = pl.from_pandas(frame.assign(lot=frame.lot.astype(str).astype("category")))
+    polars.write_parquet("polars.parquet")
+    assert cli.table("predict run polars.parquet --probabilities")[["p_false", "p_true"]].equals(expected)
     for X in (frame.drop(columns="y"), polars.drop("y")):
         model = Classifier(method="gp").fit(X, frame.y)
         assert_same(model.predict_proba(X), expected)

@@ -59,12 +59,18 @@ def test_each_type_is_read_as_its_value(cli):
         ([moment.date()], pa.date32(), ["1969-12-31"]),
         *[([moment], pa.timestamp(unit, "Asia/Tokyo"), ["1969-12-31 23:59:58.250"]) for unit in ("ms", "us", "ns")],
         ([moment.time()], pa.time64("ns"), ["23:59:58.250"]),
+        *[([datetime.timedelta(minutes=-2)], pa.duration(unit), ["-120"]) for unit in ("s", "ms", "us", "ns")],
         ([bytes(range(16))], pa.uuid(), ["00010203-0405-0607-0809-0a0b0c0d0e0f"]),
         (["é", None], pa.large_string(), ["é", ""]),
     ]:
         assert shown(cli, pa.array(values, kind)) == expected
     duckdb.sql("copy (select interval 36 hours as name, 1.5::decimal(4, 1) as x) to 'new.parquet'")
     assert cli.table("predict run new.parquet").id.tolist() == ["129600"]
+    for unit in ("ms", "us", "ns"):
+        nested = {"parts": [[{"a": 1, "b": 2}]], "kind": pl.Series(["a"], dtype=pl.Categorical), "x": [1]}
+        name = pl.Series([datetime.timedelta(hours=36)], dtype=pl.Duration(unit))
+        pl.DataFrame(nested | {"name": name}).write_parquet("new.parquet")
+        assert cli.table("predict run new.parquet").id.tolist() == ["129600"]
 
 
 def test_lists_are_read_as_in_json_lines(cli):

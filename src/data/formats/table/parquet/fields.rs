@@ -7,6 +7,7 @@ use parquet::file::metadata::FileMetaData;
 use parquet::schema::types::{ColumnDescPtr, Type};
 use serde_json::Value;
 
+use super::durations::ticks_of_columns;
 use super::values::Meaning;
 
 /// One column of the file. A list fills several columns of the table.
@@ -65,10 +66,19 @@ pub fn of(metadata: &FileMetaData) -> (Vec<Field>, Vec<String>) {
         ["index_columns", "columns"].map(|key| pandas[key].as_array().map_or(&[][..], Vec::as_slice));
     let types = HashMap::<_, _>::from_iter(columns.iter().map(|column| (column["field_name"].as_str(), column)));
     let (schema, mut fields, mut unsupported) = (metadata.schema_descr(), Vec::new(), Vec::new());
+    let durations = ticks_of_columns(metadata).unwrap_or_default();
     for (position, descriptor) in schema.columns().iter().cloned().enumerate() {
         let root = schema.get_column_root(position);
         let in_pandas = |key: &str| types.get(&Some(root.name())).and_then(|it| it[key].as_str()).unwrap_or_default();
-        let meaning = Meaning::of(&descriptor, in_pandas("numpy_type")).filter(|_| descriptor.max_rep_level() < 2);
+        let meaning = match (Meaning::of(&descriptor), durations.get(position)) {
+            (Some(Meaning::Plain), Some(&Some(ticks))) => Some(Meaning::Duration { ticks }),
+            // pandas' other engine, fastparquet, stores a duration as a time of day.
+            (Some(Meaning::TimeOfDay { ticks }), _) if in_pandas("numpy_type").starts_with("timedelta") => {
+                Some(Meaning::Duration { ticks })
+            }
+            (meaning, _) => meaning,
+        };
+        let meaning = meaning.filter(|_| descriptor.max_rep_level() < 2);
         let Some((meaning, [name, suffix])) = meaning.zip(split_name(root, descriptor.path().parts())) else {
             unsupported.push(root.name().to_owned());
             continue;

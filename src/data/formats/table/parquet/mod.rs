@@ -3,6 +3,7 @@
 //! A pass holds one page of each column at a time, however large the file and its row groups are.
 
 mod chunk;
+mod durations;
 mod fields;
 mod values;
 

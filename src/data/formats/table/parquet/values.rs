@@ -48,18 +48,14 @@ pub enum Meaning {
 }
 
 impl Meaning {
-    /// `None` for binary data. Parquet has no type for pandas' durations, so they are known by their `numpy_type`.
-    pub fn of(column: &ColumnDescriptor, numpy_type: &str) -> Option<Self> {
+    /// `None` for binary data.
+    pub fn of(column: &ColumnDescriptor) -> Option<Self> {
         use ConvertedType::*;
         let ticks = |unit: &TimeUnit| match unit {
             TimeUnit::MILLIS => 1_000,
             TimeUnit::MICROS => 1_000_000,
             TimeUnit::NANOS => 1_000_000_000,
         };
-        let units = ["s", "ms", "us", "ns"].map(|unit| format!("timedelta64[{unit}]"));
-        if let Some(power) = units.iter().position(|unit| unit == numpy_type) {
-            return Some(Self::Duration { ticks: 1000i64.pow(power as u32) });
-        }
         // The crate fills in the older, converted type wherever a logical type has one.
         Some(match (column.logical_type_ref(), column.converted_type(), column.physical_type()) {
             (Some(LogicalType::Timestamp(it)), ..) => Self::Timestamp { ticks: ticks(&it.unit) },
