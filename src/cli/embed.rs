@@ -8,7 +8,8 @@ use serde_json::json;
 use super::console::{Bar, check_interrupt, print, print_json};
 use super::global::Global;
 use super::output::Output;
-use crate::data::{Reader, ReaderOptions, Resolution, Source};
+use super::reading::ReaderFlags;
+use crate::data::{Reader, Resolution, Source};
 use crate::model::Model;
 use crate::run::PretrainedChoice;
 use crate::runtime::Embedder;
@@ -26,18 +27,11 @@ pub(super) struct Args {
     /// The .npy file to write: a row of float32 for each example, NaN for an unreadable file
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
-    /// Also write each row's id: .csv, .tsv, .jsonl or .xlsx
+    /// Also write each row's id: .csv, .tsv, .jsonl, .xlsx or .parquet
     #[arg(long, value_name = "FILE")]
     ids: Option<PathBuf>,
-    /// The column of texts [default: the one that was trained on]
-    #[arg(long, value_name = "COLUMN")]
-    text: Option<String>,
-    /// The sheet of a workbook
-    #[arg(long, value_name = "NAME")]
-    sheet: Option<String>,
-    /// The table has no header; for texts, each line is one
-    #[arg(long, hide_short_help = true)]
-    no_header: bool,
+    #[command(flatten)]
+    reading: ReaderFlags,
     #[command(flatten)]
     pretrained: PretrainedChoice,
     /// With --pretrained, the size that images are stretched to [default: its own, reduced to suit the device]
@@ -64,8 +58,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
         None => runtime.pretrained_embedder(&args.pretrained, source, args.image_size)?,
     };
     let (tokens, mut partly_read) = (runtime.tokens_of(&embedder)?, 0);
-    let (sheet, text) = (args.sheet.clone(), args.text.clone());
-    let options = ReaderOptions { sheet, text, no_header: args.no_header, ..Default::default() };
+    let options = args.reading.options();
     let reader = Reader::open(source, &embedder.schema(source)?, &options)?.for_slow_encoder(tokens.is_some());
     let (count, mut ids, mut done) = (reader.examples(), Vec::new(), 0);
     let width = runtime.with_embedder(&embedder, |width, embed| {

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::console::{print, print_json, printable};
 use super::global::{Global, probability};
+use super::reading::ReaderFlags;
 use crate::data::{Reader, ReaderOptions, Source};
 use crate::metrics::{ClassificationScores, RegressionScores, rounded};
 use crate::model::{Evaluation, Model, Scores};
@@ -31,22 +32,15 @@ pub(super) struct Args {
     /// The share of truths that intervals should hold
     #[arg(long, default_value = "0.9", value_parser = probability, value_name = "P")]
     interval: f64,
-    /// The column of texts [default: the one that was trained on]
-    #[arg(long, value_name = "COLUMN")]
-    text: Option<String>,
-    /// The sheet of a workbook
-    #[arg(long, value_name = "NAME")]
-    sheet: Option<String>,
-    /// The table has no header; for texts, each line is one
-    #[arg(long, hide_short_help = true)]
-    no_header: bool,
+    #[command(flatten)]
+    reading: ReaderFlags,
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let models = Vec::from_iter(Model::load_all(&args.run)?.into_iter().map(Arc::new));
-    let (sheet, text, labels) = (args.sheet.clone(), args.text.clone(), args.labels.iter().map(Source::path).collect());
-    let (no_header, label_columns) = (args.no_header, args.label_columns.clone());
-    let options = ReaderOptions { with_labels: true, labels, sheet, text, no_header, label_columns };
+    let labels = args.labels.iter().map(Source::path).collect();
+    let label_columns = args.label_columns.clone();
+    let options = ReaderOptions { with_labels: true, labels, label_columns, ..args.reading.options() };
     let source = Source::path(&args.data);
     let open =
         |model: &Model| Ok(Reader::open(&source, model.schema(), &options)?.for_slow_encoder(model.is_slow_on_texts()));

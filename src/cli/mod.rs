@@ -16,6 +16,7 @@ mod listen;
 mod output;
 mod predict;
 mod profile;
+mod reading;
 mod report;
 mod resume;
 mod selftest;

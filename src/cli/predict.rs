@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::console::{Bar, check_interrupt};
 use super::global::{Global, probability};
 use super::output::{Output, SortedFolder};
+use super::reading::ReaderFlags;
 use crate::data::{Reader, ReaderOptions, Source};
 use crate::model::Model;
 use crate::report::{CautionCounts, PredictionColumns, PredictionTable, SideBySide};
@@ -34,15 +35,8 @@ pub(super) struct Args {
     /// For --sort-into: labels that win over the predictions, as those that the model was trained on do
     #[arg(long, value_name = "FILE", requires = "sort_into", hide_short_help = true)]
     labels: Vec<PathBuf>,
-    /// The column of texts [default: the one that was trained on]
-    #[arg(long, value_name = "COLUMN")]
-    text: Option<String>,
-    /// The sheet of a workbook
-    #[arg(long, value_name = "NAME")]
-    sheet: Option<String>,
-    /// The table has no header; for texts, each line is one
-    #[arg(long, hide_short_help = true)]
-    no_header: bool,
+    #[command(flatten)]
+    reading: ReaderFlags,
 }
 
 // The flags that `serve` has too.
@@ -80,8 +74,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let output = Output::reserve(args.output.as_ref(), inputs)?;
     let sort_into = |folder| SortedFolder::reserve(folder, (&args.data, &args.labels), &models);
     let mut sorted = args.sort_into.as_deref().map(sort_into).transpose()?;
-    let (sheet, text) = (args.sheet.clone(), args.text.clone());
-    let options = ReaderOptions { sheet, text, no_header: args.no_header, ..Default::default() };
+    let options = args.reading.options();
     let counts = match &models[..] {
         [model] => predict_one(model, columns, (args, &options), (&output, sorted.as_mut()), global)?,
         _ => predict_several(&models, columns, (args, &options), &output, global)?,

@@ -56,4 +56,6 @@ pub(crate) use space::Region;
 pub use space::Space;
 #[doc(hidden)]
 pub use strings::escape_cell;
-pub(crate) use strings::{NameIndex, fold, is_inert, list, quote, suggest as nearest_name, typed_number, unambiguous};
+pub(crate) use strings::{
+    NameIndex, delimited, escape_table_cell, fold, list, quote, suggest as nearest_name, typed_number, unambiguous,
+};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::session::{Session, Step, Training};
-use crate::data::{self, Chunk, Dataset, SLOW_CHUNK_LEN, escape_cell};
+use crate::data::{self, Chunk, Dataset, SLOW_CHUNK_LEN, delimited, escape_cell};
 use crate::files::write_bytes;
 use crate::report::{PredictionColumns, PredictionTable};
 use crate::run::{REPORT, Run, TrainSettings, UnfinishedRun};
@@ -103,7 +103,7 @@ impl Session {
             let with_label = |(row, &example): (Vec<Value>, &usize)| [row, vec![data.label(example).into()]].concat();
             rows.extend(table.rows(chunk, predictions).zip(chosen).map(with_label));
         }
-        csv_bytes(rows)
+        delimited(rows, b',', escape_cell)
     }
 }
 
@@ -118,16 +118,4 @@ fn new_folder(first: &Path) -> Result<PathBuf> {
         [first.into()].into_iter().chain((2..).map(numbered)).find(|folder| !folder.exists()).unwrap_or_default();
     std::fs::create_dir_all(&folder).map_err(|cause| Error::write(&folder, cause.kind()))?;
     Ok(folder)
-}
-
-pub(super) fn csv_bytes(rows: impl IntoIterator<Item = Vec<Value>>) -> Result<Vec<u8>> {
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    let failed = |cause: &dyn std::fmt::Display| Error::Check(format!("cannot write the predictions: {cause}"));
-    let cell = |cell: Value| match cell {
-        Value::Null => String::new(),
-        Value::String(text) => escape_cell(&text).into_owned(),
-        number => number.to_string(),
-    };
-    rows.into_iter().try_for_each(|row| writer.write_record(row.into_iter().map(cell))).map_err(|it| failed(&it))?;
-    writer.into_inner().map_err(|cause| failed(&cause))
 }

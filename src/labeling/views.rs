@@ -7,8 +7,7 @@ use serde_json::{Value, json};
 
 use super::ledger::Picked;
 use super::session::{Fit, Session, State};
-use super::training::csv_bytes;
-use crate::data::{Examples, Task};
+use crate::data::{Examples, Task, delimited, escape_cell};
 use crate::metrics::{Estimate, ranked};
 use crate::model::Predictions;
 use crate::{Error, Result};
@@ -240,7 +239,7 @@ impl Session {
                 )
             }));
         }
-        csv_bytes(rows)
+        delimited(rows, b',', escape_cell)
     }
 }
 

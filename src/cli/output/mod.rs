@@ -15,7 +15,7 @@ use serde_json::Value;
 pub(super) use self::sorted::SortedFolder;
 use self::table::{Table, TableFormat};
 use super::console::{STDOUT_NAME, Stdout, catch_interrupts, for_stdout, is_terminal};
-use crate::data::{Form, escape_cell, is_inert};
+use crate::data::{Form, delimited, escape_cell, escape_table_cell};
 use crate::files::{folder_of, write_atomically};
 use crate::{Error, Result};
 
@@ -88,19 +88,9 @@ impl<'a> Output<'a> {
                 return self.write_table(header, json, |write_row| rows(None).into_iter().try_for_each(write_row));
             }
         };
-        let cell = |cell: Value| match cell {
-            Value::Null => String::new(),
-            Value::String(text) if is_inert(&text) => text,
-            Value::String(text) => escape_cell(&text).into_owned(),
-            number => number.to_string(),
-        };
-        let mut writer = csv::WriterBuilder::new().delimiter(separator).from_writer(Vec::new());
         let header = form.has_header.then(|| Vec::from_iter(header.into_iter().map(Value::from)));
-        let failed = |cause: &dyn std::fmt::Display| Error::Check(format!("cannot write the rows: {cause}"));
-        for row in header.into_iter().chain(rows(Some(separator))) {
-            writer.write_record(row.into_iter().map(cell)).map_err(|cause| failed(&cause))?;
-        }
-        self.write_text(&String::from_utf8_lossy(&writer.into_inner().map_err(|cause| failed(&cause))?))
+        let bytes = delimited(header.into_iter().chain(rows(Some(separator))), separator, escape_table_cell)?;
+        self.write_text(&String::from_utf8_lossy(&bytes))
     }
 
     /// Writes a table that the user will fill in and give back as a label file.

@@ -14,7 +14,7 @@ mod reading;
 mod units;
 
 pub use cell::{Cell, is_absent, is_any, trim};
-pub use escape::{escape_cell, is_inert, unescape_cell};
+pub use escape::{delimited, escape_cell, escape_table_cell, unescape_cell};
 pub use names::{NameIndex, Spellings, fold, have_decimal_twins, suggest};
 pub use notation::Notation;
 pub use number::{is_currency, typed_number, unambiguous};
