@@ -106,7 +106,7 @@ pub struct Options {
     /// How the classifier combines the patches [default: grid]
     #[arg(long, value_enum, help_heading = "Images", hide_short_help = true, ignore_case = true)]
     pub pool: Option<Pooling>,
-    /// How training images are varied [default: none for cpc and ccpc, otherwise weak]
+    /// How training images are varied [default: none for cpc, ccpc, bsvm and for numbers; otherwise weak]
     #[arg(long, value_enum, help_heading = "Images", hide_short_help = true, ignore_case = true)]
     pub augment: Option<Augment>,
     /// Never mirror an image, as for digits or letters
