@@ -62,14 +62,12 @@ impl Sketches for Thumbnails {
 
     /// 1 minus the correlation of their edges, however one of them is turned.
     fn distance(&self, a: usize, b: usize) -> f32 {
-        let dot =
-            |a: &[i16], b: &[i16]| a.iter().zip(b).map(|(&a, &b)| i32::from(a) * i32::from(b)).sum::<i32>() as f32;
-        let own = edges(&self.thumbnails[a]);
-        let correlation = |symmetry| {
-            let other = edges(&turned(&self.thumbnails[b], symmetry));
-            dot(&own, &other) / (dot(&own, &own) * dot(&other, &other)).sqrt().max(1.0)
-        };
-        1.0 - (0..SYMMETRIES).map(correlation).fold(0.0, f32::max)
+        let (own, other) = (&self.thumbnails[a], &self.thumbnails[b]);
+        let own_laplacian = laplacian(own);
+        // No turn changes the size of a thumbnail's edges.
+        let sizes = edge_product(&own_laplacian, own) * edge_product(&laplacian(other), other);
+        let best = turns(other).iter().map(|turned| edge_product(&own_laplacian, turned)).fold(0.0, f32::max);
+        1.0 - best / sizes.sqrt().max(1.0)
     }
 
     fn may_be_near(&self, a: usize, b: usize) -> bool {
@@ -91,23 +89,42 @@ fn thumbnail(pixels: &[u8], ImageSize { height, width, channels }: ImageSize) ->
     means.map(|mean| (255.0 * (mean - low) / (high - low).max(1e-3)).round() as u8)
 }
 
-/// The three bits of `symmetry` say whether to mirror the columns, to mirror the rows, and to swap the two.
-fn turned(thumbnail: &Thumbnail, symmetry: usize) -> Thumbnail {
-    let mirrored = |at: usize, bit: usize| if symmetry & bit == 0 { at } else { SIDE - 1 - at };
-    std::array::from_fn(|cell| {
-        let (row, column) = (mirrored(cell / SIDE, 2), mirrored(cell % SIDE, 1));
-        thumbnail[if symmetry & 4 == 0 { row * SIDE + column } else { column * SIDE + row }]
+/// A thumbnail under each of the symmetries of a square.
+fn turns(thumbnail: &Thumbnail) -> [Thumbnail; SYMMETRIES] {
+    let transposed = std::array::from_fn(|cell| thumbnail[cell % SIDE * SIDE + cell / SIDE]);
+    std::array::from_fn(|symmetry| {
+        let mut turned = if symmetry & 1 == 0 { *thumbnail } else { transposed };
+        if symmetry & 2 != 0 {
+            turned.as_chunks_mut::<SIDE>().0.iter_mut().for_each(|row| row.reverse());
+        }
+        // Reading the cells backwards is a half turn.
+        if symmetry & 4 != 0 {
+            turned.reverse();
+        }
+        turned
     })
 }
 
-/// The differences between cells and those below them, then between cells and those beside them.
-fn edges(thumbnail: &Thumbnail) -> [i16; 2 * SIDE * (SIDE - 1)] {
-    let mut edges = [0; 2 * SIDE * (SIDE - 1)];
-    let downwards = thumbnail.iter().zip(&thumbnail[SIDE..]);
-    let sideways = thumbnail.chunks(SIDE).flat_map(|row| row.iter().zip(&row[1..]));
-    let mut slots = edges.iter_mut();
-    downwards.chain(sideways).for_each(|(&a, &b)| slots.next().into_iter().for_each(|it| *it = a as i16 - b as i16));
-    edges
+/// For each cell, the sum of its differences from the cells above, below and beside it.
+fn laplacian(thumbnail: &Thumbnail) -> [i16; SIDE * SIDE] {
+    let mut sums = [0; SIDE * SIDE];
+    for row in 0..SIDE {
+        for column in 0..SIDE {
+            let at = |row: usize, column: usize| i16::from(thumbnail[row.min(SIDE - 1) * SIDE + column.min(SIDE - 1)]);
+            // Past the border a cell is its own neighbour, which adds nothing.
+            let above_and_below = at(row.saturating_sub(1), column) + at(row + 1, column);
+            let beside = at(row, column.saturating_sub(1)) + at(row, column + 1);
+            sums[row * SIDE + column] = 4 * at(row, column) - above_and_below - beside;
+        }
+    }
+    sums
+}
+
+/// The dot product of two thumbnails' *edges*, the differences between neighbouring cells. It equals that of one's
+/// [`laplacian`] with the other's cells (summation by parts), so the edges need not be found for each turn.
+fn edge_product(laplacian: &[i16; SIDE * SIDE], other: &Thumbnail) -> f32 {
+    // The sum stays below 2^27. Wrapping only lets a build with overflow checks use vector instructions too.
+    laplacian.iter().zip(other).fold(0i32, |sum, (&a, &b)| sum.wrapping_add(i32::from(a) * i32::from(b))) as f32
 }
 
 /// Numbers that no mirror or quarter turn changes: the mean and the spread of each set of cells that those exchange, after
@@ -127,4 +144,22 @@ fn invariants(thumbnail: &Thumbnail) -> [f32; INVARIANTS] {
         pair.copy_from_slice(&[own_mean - mean, own_spread].map(|value| value / spread.max(1.0)));
     }
     invariants
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_product_of_edges_is_that_of_the_differences_and_the_turns_are_all_eight() {
+        let [a, b]: [Thumbnail; 2] = [0, 1].map(|seed| std::array::from_fn(|cell| Key(seed).at(cell).0 as u8));
+        let downwards = (0..SIDE * (SIDE - 1)).map(|cell| (cell, cell + SIDE));
+        let sideways = (0..SIDE * SIDE).filter(|cell| cell % SIDE > 0).map(|cell| (cell - 1, cell));
+        let edge = |thumbnail: &Thumbnail, (from, to): (usize, usize)| thumbnail[from] as i32 - thumbnail[to] as i32;
+        let expected: i32 = downwards.chain(sideways).map(|pair| edge(&a, pair) * edge(&b, pair)).sum();
+        assert_eq!(edge_product(&laplacian(&a), &b), expected as f32);
+
+        let all = std::collections::BTreeSet::from(turns(&a));
+        assert!(all.len() == SYMMETRIES && all.iter().flat_map(turns).all(|turned| all.contains(&turned)));
+    }
 }
