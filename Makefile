@@ -4,6 +4,8 @@
 export WAYLAND_DISPLAY ?= /nonexistent
 # The Python package takes Python's symbols from the process that loads it.
 export PYO3_BUILD_EXTENSION_MODULE := 1
+# These targets mostly build from nothing, where keeping what a later edit could reuse only costs time.
+export CARGO_INCREMENTAL ?= 0
 # The linters, and what the tests of the Python package need.
 VENV := target/python
 BURN := --manifest-path benches/peers/burn/Cargo.toml
@@ -83,7 +85,7 @@ lint: setup $(VENV)/installed node_modules/.package-lock.json
 	cargo fmt --check --all
 	cargo fmt --check $(BURN)
 	cargo clippy $(ALL) --all-targets --test f16 --test hub -- -D warnings
-	RUSTDOCFLAGS="-D warnings" cargo doc $(ALL) --no-deps --lib
+	RUSTDOCFLAGS="-D warnings" cargo doc $(ALL) --no-deps
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy scripts benches python/scant
@@ -119,5 +121,5 @@ $(VENV)/installed: scripts/requirements.txt
 	@scripts/setup.sh linters
 	@echo "Installing ruff, mypy, pytest and the libraries of data frames into $(VENV)"
 	python3 -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --no-compile -r $<
 	touch $@

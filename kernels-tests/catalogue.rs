@@ -13,16 +13,23 @@ pub fn assert_pass(gpu: &Gpu, cases: &[Case]) {
     assert!(!cases.is_empty() && failures.is_empty(), "{}, {:?}:\n{}", gpu.info(), gpu.family(), failures.join("\n"));
 }
 
-/// A device with the changed options passes, and gives the bits of one without.
-fn assert_same_results(family: TileFamily, cases: &[Case], change: impl FnOnce(&mut GpuOptions)) {
+/// A device passes with each of the changes to its options, and gives the bits of one without.
+fn assert_same_results(
+    family: TileFamily,
+    cases: &[Case],
+    changes: impl IntoIterator<Item = impl FnOnce(&mut GpuOptions)>,
+) {
     let plain = wgsl_of(family);
-    let changed = wgsl_with(|options| {
-        options.family = Some(family);
-        change(options);
-    });
-    assert_pass(&changed, cases);
-    for case in cases {
-        assert!(case.results(&changed).unwrap() == case.results(&plain).unwrap(), "{} differs", case.name());
+    let expected = Vec::from_iter(cases.iter().map(|case| case.results(&plain).unwrap()));
+    for change in changes {
+        let changed = wgsl_with(|options| {
+            options.family = Some(family);
+            change(options);
+        });
+        assert_pass(&changed, cases);
+        for (case, expected) in cases.iter().zip(&expected) {
+            assert!(case.results(&changed).unwrap() == *expected, "{} differs", case.name());
+        }
     }
 }
 
@@ -30,7 +37,11 @@ fn assert_same_results(family: TileFamily, cases: &[Case], change: impl FnOnce(&
 fn assert_every_tile(family: TileFamily, tiles: usize) {
     let mut cases = checks();
     cases.retain(|case| ["matmul", "linear", "conv2d", "solve"].iter().any(|name| case.name().starts_with(name)));
-    (0..tiles).for_each(|tile| assert_same_results(family, &cases, |options| options.tile = Some(tile)));
+    assert_same_results(
+        family,
+        &cases,
+        (0..tiles).map(|tile| move |options: &mut GpuOptions| options.tile = Some(tile)),
+    );
 }
 
 #[test]
@@ -56,14 +67,14 @@ fn every_workgroup_tile_gives_the_same_bits() {
 #[test]
 fn a_cap_of_three_workgroups_changes_nothing() {
     for family in FAMILIES {
-        assert_same_results(family, &checks(), |options| options.max_workgroups = Some(3));
+        assert_same_results(family, &checks(), [|options: &mut GpuOptions| options.max_workgroups = Some(3)]);
     }
 }
 
 #[test]
 fn nan_in_pooled_buffers_changes_nothing() {
     for family in FAMILIES {
-        assert_same_results(family, &checks(), |options| options.poison_buffers = true);
+        assert_same_results(family, &checks(), [|options: &mut GpuOptions| options.poison_buffers = true]);
     }
 }
 

@@ -11,10 +11,12 @@ use serde_json::{Value, json};
 use super::format::FILE;
 use super::{Model, Predictions};
 use crate::data::{Reader, Source};
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, GpuOptions};
 
 thread_local! {
-    static GPU: Gpu = Gpu::for_native_tests();
+    /// It does not pad the one example to a full chunk, which would take most of these tests' time.
+    static GPU: Gpu =
+        Gpu::open(GpuOptions { device: Some("cpu".into()), serves_requests: true, ..Default::default() }).unwrap();
 }
 
 fn stored() -> PathBuf {

@@ -18,9 +18,10 @@ use crate::{Error, Key};
 
 const LABELS: usize = 12;
 
-/// Examples are padded to chunks whose size follows the device's, so small buffers keep these tests quick.
+/// Padding the few examples to full chunks would take most of these tests' time.
 fn small_device() -> Gpu {
-    Gpu::open(GpuOptions { device: Some("cpu".into()), max_buffer_bytes: Some(2 << 20), ..Default::default() }).unwrap()
+    let (device, max_buffer_bytes) = (Some("cpu".into()), Some(2 << 20));
+    Gpu::open(GpuOptions { device, max_buffer_bytes, serves_requests: true, ..Default::default() }).unwrap()
 }
 
 /// Data and options whose plans, between them, name each learner for each kind of data and task.
