@@ -1,4 +1,4 @@
-.PHONY: demo test test-python test-installs test-drivers test-f16 test-hub test-mpi test-neon check-targets registers fuzz lint bench compare setup vulkan
+.PHONY: demo test test-python test-installs test-drivers test-f16 test-hub test-mpi test-neon check-targets registers fuzz lint lint-rust lint-scripts bench compare setup vulkan
 
 # Keeps Mesa quiet on a machine without a desktop, as src/main.rs does for the binary.
 export WAYLAND_DISPLAY ?= /nonexistent
@@ -15,18 +15,20 @@ PEER_PYTHON ?= target/peers/bin/python
 UNOPTIMISED := --config profile.dev.package.scant.opt-level=0
 # With the Python package beside it, so that all targets share one build of each dependency.
 ALL := --locked --workspace
-TESTS := --test kernels --test cli --test readers --test library --example custom_objective --example custom_op
+TESTS := --lib --test kernels --test cli --test readers --test library --example custom_objective --example custom_op
+# Runs a job that leaves cores idle beside another one, and fails if either does.
+BESIDE = ($1) & first=$$!; ($2); second=$$?; wait $$first && exit $$second
 
 demo: setup
 	cargo run --release --locked -- demo
 
-test: lint vulkan
-	@scripts/setup.sh browser
+test test-python test-drivers test-f16 test-hub: export RUSTC_WORKSPACE_WRAPPER := $(CURDIR)/scripts/unoptimised_tests.sh
+
+test: vulkan
+	@scripts/setup.sh browser && scripts/setup.sh linters && scripts/setup.sh node
+	$(call BESIDE, $(MAKE) lint-scripts, $(MAKE) lint-rust && cargo test $(ALL) $(TESTS) --no-run)
 	cargo test $(ALL) $(TESTS)
-	node --test tests/page/label.test.js
-	$(MAKE) test-python
-	cargo test $(ALL) --doc
-	cargo test $(ALL) --lib $(UNOPTIMISED)
+	$(call BESIDE, node --test tests/page/label.test.js, cargo test $(ALL) --doc && $(MAKE) test-python)
 
 # Naming a test makes cargo build the library with the features that the tests gave it, and so not again.
 test-python: $(VENV)/installed
@@ -81,11 +83,16 @@ fuzz: setup
 	PROPTEST_CASES=10000 cargo test $(ALL) --lib model::damage_tests
 	PROPTEST_CASES=1000000 cargo test $(ALL) --test readers -- any_idx_header damaged_files
 
-lint: setup $(VENV)/installed node_modules/.package-lock.json
+lint: lint-rust lint-scripts
+
+lint-rust:
+	@scripts/setup.sh linters
 	cargo fmt --check --all
 	cargo fmt --check $(BURN)
 	cargo clippy $(ALL) --all-targets --test f16 --test hub -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc $(ALL) --no-deps
+
+lint-scripts: $(VENV)/installed node_modules/.package-lock.json
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy scripts benches python/scant
