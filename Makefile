@@ -4,7 +4,7 @@
 export WAYLAND_DISPLAY ?= /nonexistent
 # The Python package takes Python's symbols from the process that loads it.
 export PYO3_BUILD_EXTENSION_MODULE := 1
-# These targets mostly build from nothing, where keeping what a later edit could reuse only costs time.
+# Incremental compilation only slows a clean build, which is what these targets mostly do.
 export CARGO_INCREMENTAL ?= 0
 # The linters, and what the tests of the Python package need.
 VENV := target/python
@@ -16,12 +16,13 @@ UNOPTIMISED := --config profile.dev.package.scant.opt-level=0
 # With the Python package beside it, so that all targets share one build of each dependency.
 ALL := --locked --workspace
 TESTS := --lib --test kernels --test cli --test readers --test library --example custom_objective --example custom_op
-# Runs a job that leaves cores idle beside another one, and fails if either does.
+# Runs two commands at once, and fails if either does. The first is one that would leave cores idle on its own.
 BESIDE = ($1) & first=$$!; ($2); second=$$?; wait $$first && exit $$second
 
 demo: setup
 	cargo run --release --locked -- demo
 
+# These targets all compile their tests unoptimised, and so share one build of the library.
 test test-python test-drivers test-f16 test-hub: export RUSTC_WORKSPACE_WRAPPER := $(CURDIR)/scripts/unoptimised_tests.sh
 
 test: vulkan

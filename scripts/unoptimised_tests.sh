@@ -1,6 +1,6 @@
 #!/bin/sh
-# Stands in for rustc, and compiles tests without optimisation. They spend their time in the library, which stays
-# optimised; its unit tests are small. Cargo's profiles cannot tell a package's tests from its library.
+# Stands in for rustc, and compiles tests without optimisation. Cargo's profiles cannot do that, as they apply to a whole
+# package. Integration tests spend their time in the library, which stays optimised. Unit tests get an unoptimised copy of it.
 case " $* " in
     *" --test "*) exec "$@" -C opt-level=0 ;;
     *) exec "$@" ;;

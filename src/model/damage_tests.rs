@@ -14,7 +14,7 @@ use crate::data::{Reader, Source};
 use crate::gpu::{Gpu, GpuOptions};
 
 thread_local! {
-    /// It does not pad the one example to a full chunk, which would take most of these tests' time.
+    /// With `serves_requests`, one example is not padded to a full chunk, which would take most of these tests' time.
     static GPU: Gpu =
         Gpu::open(GpuOptions { device: Some("cpu".into()), serves_requests: true, ..Default::default() }).unwrap();
 }

@@ -18,7 +18,8 @@ use crate::{Error, Key};
 
 const LABELS: usize = 12;
 
-/// Padding the few examples to full chunks would take most of these tests' time.
+/// Prediction pads its examples to a full chunk, which would take most of these tests' time. Small buffers make that chunk
+/// short, and `serves_requests` pads only to the next power of two.
 fn small_device() -> Gpu {
     let (device, max_buffer_bytes) = (Some("cpu".into()), Some(2 << 20));
     Gpu::open(GpuOptions { device, max_buffer_bytes, serves_requests: true, ..Default::default() }).unwrap()
