@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Store small models of each kind, a finished run and an unfinished one, with their predictions.
+"""Store small models of each kind, finished and unfinished runs, and a label file, with their predictions.
 
-    scripts/store_models.py target/release/scant tests/stored/FORMAT_VERSION
+    scripts/store_models.py target/release/scant tests/stored/FORMAT_VERSION [NAME ...]
 
-Run it once for each new format version. The tests open every such folder, so none is ever changed or removed.
+Run it once for each new format version. The tests open every such folder, so nothing in one is ever changed or removed.
+With names, it adds only those samples to a folder, which the release that wrote that format must then be given.
 """
 
 import gzip
@@ -15,12 +16,16 @@ import subprocess
 import sys
 import tempfile
 import time
+import urllib.request
+from datetime import date, timedelta
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 TABLE = "table.csv --keep-labels 20"
 IMAGES = "images.idx --labels labels.idx --keep-labels 30"
 TEXTS = "texts.csv --text text --keep-labels 20"
+# A counter, a date and a mark for "no label", each of which a later default reads otherwise.
+HABITS = "habits.csv --target tree"
 RUNS = {
     "table-numbers": f"{TABLE} --target progression --folds 2",
     "table-deep-kernel": f"{TABLE} --target progression --method ssdkl --folds 1 --alpha 1",
@@ -35,8 +40,17 @@ RUNS = {
     "texts-transformer": f"{TEXTS} --target mood --pretrained tiny_bert",
     "texts-terms": f"{TEXTS} --target mood",
     "texts-sentences": f"{TEXTS} --target stars --task regression --method nn --folds 1 --steps 30",
+    "table-habits": f"{HABITS} --method gp",
+    "table-days": "days.csv --target level --method linear",
 }
-UNFINISHED = f"{TABLE} --target progression --method gp --steps 150 --checkpoint-every 20"
+# These keep their whole folder, and the others only their model.
+WHOLE_RUNS = ("table-numbers", "table-habits")
+UNFINISHED = {
+    "unfinished": f"{TABLE} --target progression --method gp --steps 150 --checkpoint-every 20",
+    "unfinished-images": f"{IMAGES} --method cpc --grid 2 --steps 40 --checkpoint-every 20",
+    "unfinished-texts": f"{TEXTS} --target mood --method supervised --steps 40 --checkpoint-every 20 --folds 3",
+    "unfinished-habits": f"{HABITS} --method supervised --folds 2 --steps 60 --checkpoint-every 20",
+}
 
 
 def write_data(folder: Path) -> None:
@@ -53,43 +67,76 @@ def write_data(folder: Path) -> None:
         words = draws.choices(["fine", "great"], k=row % 5) + draws.choices(["dull", "slow"], k=4 - row % 5)
         lines.append(f"It was {' and '.join(words)}. So {words[0]}!,{1 + row % 5},{'good' if row % 5 > 2 else 'bad'}")
     (folder / "texts.csv").write_text("\n".join(lines) + "\n")
+    days = [date(2024, 1, 1) + timedelta(row) for row in range(40)]
+    trees = ["NA" if row % 4 == 3 else ["oak", "elm"][row % 7 // 4] for row in range(40)]
+    habits = (f"{1001 + row},{days[row]},{row % 7 + row % 3 / 4},{trees[row]}\n" for row in range(40))
+    (folder / "habits.csv").write_text("sample,day,size,tree\n" + "".join(habits))
+    levels = (f"{days[row]},{row % 5},{row % 5 + abs(row - 25) / 2}\n" for row in range(40))
+    (folder / "days.csv").write_text("day,dose,level\n" + "".join(levels))
 
 
-def store(binary: Path, stored: Path, scratch: Path) -> None:
-    def command(line: str) -> list[str]:
+class Store:
+    """Runs the binary in a scratch folder, and copies what it writes."""
+
+    def __init__(self, binary: Path, stored: Path, scratch: Path) -> None:
+        self.binary, self.stored, self.scratch = binary, stored, scratch
+        for folder in (stored, scratch):
+            write_data(folder)
+        shutil.copy(ROOT / "kernels-tests/golden/tiny_basic.safetensors", scratch / "tiny.safetensors")
+        for encoder in ("tiny_dinov2", "tiny_bert"):
+            shutil.copytree(ROOT / "kernels-tests/golden" / encoder, scratch / encoder)
+
+    def command(self, line: str) -> list[str]:
         # The tests take the stored predictions for those of WGSL.
-        return [str(binary), *line.split(), "--quiet", "--device", "0"]
+        return [str(self.binary), *line.split(), "--quiet", "--device", "0"]
 
-    def expect(name: str, flags: str) -> None:
+    def expect(self, name: str, flags: str) -> None:
         data = flags.split()[0]
-        rows = json.loads(subprocess.check_output(command(f"predict {name} {data} --json"), cwd=scratch))[:5]
-        (stored / name / "expected.json").write_text(json.dumps({"data": data, "first_rows": rows}) + "\n")
+        rows = json.loads(subprocess.check_output(self.command(f"predict {name} {data} --json"), cwd=self.scratch))
+        (self.stored / name / "expected.json").write_text(json.dumps({"data": data, "first_rows": rows[:5]}) + "\n")
 
-    for folder in (stored, scratch):
-        write_data(folder)
-    shutil.copy(ROOT / "kernels-tests/golden/tiny_basic.safetensors", scratch / "tiny.safetensors")
-    for encoder in ("tiny_dinov2", "tiny_bert"):
-        shutil.copytree(ROOT / "kernels-tests/golden" / encoder, scratch / encoder)
-    for name, flags in RUNS.items():
-        subprocess.run(command(f"train {flags} -o {name}"), cwd=scratch, check=True)
-        others = [] if name == "table-numbers" else ["*.json*"]
-        shutil.copytree(scratch / name, stored / name, ignore=shutil.ignore_patterns(".lock", *others))
-        expect(name, flags)
+    def finished(self, name: str) -> None:
+        subprocess.run(self.command(f"train {RUNS[name]} -o {name}"), cwd=self.scratch, check=True)
+        others = [] if name in WHOLE_RUNS else ["*.json*"]
+        shutil.copytree(self.scratch / name, self.stored / name, ignore=shutil.ignore_patterns(".lock", *others))
+        self.expect(name, RUNS[name])
 
-    checkpoint = scratch / "unfinished/checkpoint.safetensors"
-    with subprocess.Popen(command(f"train {UNFINISHED} -o unfinished"), cwd=scratch) as training:
-        while not (checkpoint.exists() and b"weights." in checkpoint.read_bytes()) and training.poll() is None:
-            time.sleep(0.001)
-        training.kill()
-    (stored / "unfinished").mkdir()
-    shutil.copy(checkpoint, stored / "unfinished")
-    subprocess.run(command("resume unfinished"), cwd=scratch, check=True)
-    expect("unfinished", UNFINISHED)
+    def unfinished(self, name: str) -> None:
+        checkpoint = self.scratch / name / "checkpoint.safetensors"
+        with subprocess.Popen(self.command(f"train {UNFINISHED[name]} -o {name}"), cwd=self.scratch) as training:
+            while not (checkpoint.exists() and b"weights." in checkpoint.read_bytes()) and training.poll() is None:
+                time.sleep(0.001)
+            training.kill()
+        (self.stored / name).mkdir()
+        shutil.copy(checkpoint, self.stored / name)
+        subprocess.run(self.command(f"resume {name}"), cwd=self.scratch, check=True)
+        self.expect(name, UNFINISHED[name])
+
+    def labels(self, name: str) -> None:
+        """The label file of the page, with its hidden companion, after twelve texts have been labeled."""
+        (self.stored / name).mkdir()
+        line = f"label texts.csv --text text --classes good,bad --no-open -o {self.stored / name / 'labels.csv'}"
+        with subprocess.Popen(self.command(line), cwd=self.scratch, stdout=subprocess.PIPE, text=True) as server:
+            assert server.stdout
+            address = server.stdout.readline().split()[-1]
+            moods = ["good" if row % 5 > 2 else "bad" for row in range(12)]
+            changes = [{"example": row, "label": mood, "picked": "random"} for row, mood in enumerate(moods)]
+            edit = json.dumps({"action": "label", "changes": changes}).encode()
+            try:
+                urllib.request.urlopen(f"{address.rstrip('/')}/api/edit", edit, timeout=60).close()
+            finally:
+                server.terminate()
+
+
+def main(binary: str, folder: str, *names: str) -> None:
+    Path(folder).mkdir(parents=True, exist_ok=bool(names))
+    with tempfile.TemporaryDirectory() as scratch:
+        store = Store(Path(binary).resolve(), Path(folder).resolve(), Path(scratch))
+        for name in names or [*RUNS, *UNFINISHED, "labeling"]:
+            (store.finished if name in RUNS else store.unfinished if name in UNFINISHED else store.labels)(name)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
+    if len(sys.argv) < 3:
         raise SystemExit(__doc__)
-    Path(sys.argv[2]).mkdir(parents=True)
-    with tempfile.TemporaryDirectory() as temporary:
-        store(Path(sys.argv[1]).resolve(), Path(sys.argv[2]), Path(temporary))
+    main(*sys.argv[1:])
