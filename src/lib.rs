@@ -48,6 +48,7 @@ mod key;
 mod labeling;
 mod messages;
 pub mod metrics;
+mod migrations;
 pub mod model;
 pub mod nn;
 pub mod objectives;

@@ -1,5 +1,6 @@
 """The estimator of classes."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from ._cells import is_number, name_of, objects
 from ._estimator import Estimator, TrainingData
 from ._examples import Examples
-from ._labels import Target
+from ._labels import Target, marks_of
 from ._messages import warn
 from ._sklearn import ClassifierMixin
 from ._suggesting import to_label
@@ -25,6 +26,8 @@ class Classifier(ClassifierMixin, Estimator):
     pretrained : For images or texts: an encoder to build on. "auto", or a name on the Hugging Face hub, is downloaded.
     text : The column of texts to learn from, in place of all other columns.
     categories, ignore : Columns that hold categories even if they look like numbers; columns to leave out.
+    order : The column that orders the rows in time. By default it is looked for; "none" says that there is none.
+    labels_as_written : Takes "NA", "?" and -1 for labels, where they would otherwise mean "no label".
     missing : More marks for a missing cell or label, such as -9999.
     image_size : The side, or (height, width), that images are stretched to.
     folds, steps, time : Folds of the labels; updates in each stage; or seconds for a network to train, in their place.
@@ -32,6 +35,8 @@ class Classifier(ClassifierMixin, Estimator):
     random_state : Decides every random draw.
     device, threads : "cpu", or a GPU's index or name; the threads of the CPU. By default a GPU, or else all cores.
     verbose : Shows notes and progress on standard error.
+    class_shares : The classes' true shares, as a dict, or "labels" for those of the labels. By default they are
+        estimated from the unlabeled examples.
 
     Attributes
     ----------
@@ -40,6 +45,8 @@ class Classifier(ClassifierMixin, Estimator):
     left_out_columns_ : The columns that are not learned from, each with the reason.
     targets_, n_features_in_, feature_names_in_ : The names of the targets; the columns of `X`.
     """
+
+    class_shares: Mapping[Any, float] | str | None = None
 
     _TASK: ClassVar[str] = "classification"
 
@@ -61,9 +68,9 @@ class Classifier(ClassifierMixin, Estimator):
         """The accuracy on the examples that have a label, as a mean over the targets."""
         scores, each = [], self._probabilities(X, warns=False)
         targets = self._targets_like_model(y, len(each[0]))
-        for target, classes, probabilities in zip(targets, self._classes, each, strict=True):
-            names = target.names()
-            has_label = np.array([bool(name.strip()) for name in names])
+        for target, classes, probabilities, schema in zip(targets, self._classes, each, self._schemas(), strict=True):
+            names, blanks = target.names(), {"", *marks_of(schema)}
+            has_label = np.array([name.strip() not in blanks for name in names])
             known, weights = self._scored(has_label & ~np.isnan(probabilities[:, 0]), sample_weight)
             are_right = np.array([classes.index(name) for name in names]) == probabilities.argmax(axis=1)
             scores.append(np.average(are_right[known], weights=weights))
@@ -76,6 +83,12 @@ class Classifier(ClassifierMixin, Estimator):
         With `of_class`, it hunts for more examples of that class.
         """
         return to_label(self, X, y, n, None if of_class is None else name_of(of_class, "of_class"))
+
+    def _options(self) -> dict[str, Any]:
+        shares = self.class_shares
+        if isinstance(shares, Mapping):
+            shares = {name_of(name, "class_shares"): share for name, share in shares.items()}
+        return {"class_shares": shares} | super()._options()
 
     def _check_targets(self, examples: Examples, targets: list[Target]) -> None:
         super()._check_targets(examples, targets)
@@ -94,10 +107,8 @@ class Classifier(ClassifierMixin, Estimator):
             for position, name in zip(own.positions, own.data.labels(), strict=True):
                 if name is not None and (name not in values or written[position] == name):
                     values[name] = target.values[position]
-            if merged := sorted({written[at].strip() for at in own.positions} - {"", *values}):
+            if merged := sorted({written[at].strip() for at in own.positions} - {"", *values, *marks_of(schema)}):
                 warn(f"{target.place}: {', '.join(map(repr, merged[:5]))} counted as other spellings of a class")
-            if written.count("-1") > len(written) / 2 and "0" in values:
-                warn("-1 is learned as a class; to mark an example as unlabeled, use None or NaN")
             each.append(
                 Classes.of([values[name] for name in schema["classes"]], schema["classes"], target.values.dtype)
             )

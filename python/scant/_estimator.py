@@ -50,6 +50,8 @@ class Estimator(BaseEstimator):
     text: str | None = None
     categories: Columns = None
     ignore: Columns = None
+    order: str | int | None = None
+    labels_as_written: bool = False
     missing: str | float | Sequence[str | float] | None = None
     image_size: int | tuple[int, int] | None = None
     folds: int | None = None
@@ -68,6 +70,7 @@ class Estimator(BaseEstimator):
 
         `X` is a frame, an array, a list of texts, or a list of images as paths or arrays. A `y` with several columns
         gives several targets. Examples with the same value in `groups`, such as a patient's, are held out together.
+        Without `groups`, they are looked for in `X`; `groups="none"` says that there are none.
         """
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
@@ -176,6 +179,7 @@ class Estimator(BaseEstimator):
         options = json.dumps(self._options(), default=lambda it: it.item() if isinstance(it, np.generic) else str(it))
         labels, name = (target.source(self._TASK), target.name) if target else (None, None)
         reading = Reading(examples.source, labels, name, purpose, self._TASK, examples.text, examples.ids, options)
+        reading.labels_as_written = self.labels_as_written
         if like:
             return replace(reading, like=like)
         size = self.image_size
@@ -183,6 +187,7 @@ class Estimator(BaseEstimator):
             reading,
             categories=self._column_names(self.categories, examples),
             ignore=self._column_names(self.ignore, examples),
+            order=next(iter(self._column_names(self.order, examples)), "none" if self.order == "none" else None),
             missing=[name_of(mark, "missing") for mark in as_list(self.missing)],
             image_size=None if size is None else "x".join(map(str, as_list(size)[::-1])),
             pretrained=None if self.pretrained is None else os.fspath(self.pretrained),
@@ -269,9 +274,11 @@ class Estimator(BaseEstimator):
 
     def _read(self, listener: Listener, examples: Examples, readings: list[Reading], groups: Any) -> list[TrainingData]:
         """Reads each target's data, and finds where in `X` its examples are."""
-        numbers = None if groups is None else numbered_groups(groups, examples.count)
+        has_none = isinstance(groups, str) and groups == "none"
+        numbers = None if groups is None or has_none else numbered_groups(groups, examples.count)
+        readings = [replace(it, groups=numbers, has_no_groups=has_none) for it in readings]
         has_paths = any(not own.isdigit() for own in examples.ids)
-        each = [self._device(listener).read(listener, replace(it, groups=numbers), None) for it in readings]
+        each = [self._device(listener).read(listener, it, None) for it in readings]
         return [TrainingData(data, examples.positions(data.ids()), has_paths) for data in each]
 
     def _training_data(self, listener: Listener, X: Any, y: Any, groups: Any) -> list[TrainingData] | None:
@@ -294,8 +301,8 @@ class Estimator(BaseEstimator):
         with Listener(self.verbose) as listener:
             examples, device = self._examples_like_model(X), self._device(listener)
             each = [device.predict(listener, model, (examples.source, examples.text), level) for model, _ in self._runs]
-        if warns and (summary := next((summary for _, _, summary in each if summary), None)):
-            warn(f"{summary}; cautions(X) says which", UnfamiliarWarning)
+        for warning in next((warnings for _, _, warnings in each if warnings and warns), []):
+            warn(warning, UnfamiliarWarning)
         return [(np.frombuffer(values).reshape(len(cautions), -1).copy(), cautions) for values, cautions, _ in each]
 
     @staticmethod

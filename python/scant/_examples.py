@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._cells import as_array, columns_of, is_blank, spell
+from ._files import is_text_file, name_files, read_texts
 from ._frames import named_columns
 from ._images import are_images, image_source
 from ._messages import warn
@@ -69,6 +70,8 @@ def examples_of(X: Any, text: str | None, expected: Expected | None = None, *, a
     array = as_array(X)
     if array.ndim and not len(array):
         raise ValueError(f"X has 0 examples (shape={array.shape}); give at least one")
+    if array.ndim == 1 and kind in (None, "text") and is_text_file(array[0]) and name_files(list(array)):
+        return of_texts(str((expected and expected.text) or "text"), array)
     if kind == "images" or (kind is None and array.ndim and are_images(list(array) if array.ndim == 1 else [array[0]])):
         source, ids = image_source(list(array))
         return Examples(source, len(ids), ids=ids)
@@ -96,7 +99,7 @@ def rows_as_array(rows: NDArray[Any]) -> NDArray[Any]:
 
 
 def of_texts(name: str, texts: NDArray[Any]) -> Examples:
-    cells = [spell(text, "X") for text in texts]
+    cells = read_texts(list(texts)) if name_files(list(texts)) else [spell(text, "X") for text in texts]
     return Examples(Source.table("X", [(name, ("text", cells))]), len(cells), text=name)
 
 

@@ -87,3 +87,8 @@ def numbered_groups(groups: Any, count: int) -> list[int]:
         raise ValueError(f"X has {count} examples, but groups has the shape {values.shape}; give one for each")
     numbers: dict[str, int] = {}
     return [numbers.setdefault(name_of(value, "groups"), len(numbers)) for value in values]
+
+
+def marks_of(schema: Any) -> list[str]:
+    """The marks for "no label" that a model met in training, such as "-1"."""
+    return list(schema.get("style", {}).get("label_marks", []))

@@ -26,6 +26,8 @@ PHRASES = {
     "with --unlabeled": "to X, with None or NaN in y",
     "name the samples' column with --group": "give the samples as groups=",
     "--labels names files": "y has labels of files",
+    "--labels-as-written": "labels_as_written=True",
+    "--class-shares": "class_shares=",
     "--labels": "y",
     "--group": "groups=",
     "--class": "of_class=",
@@ -40,10 +42,10 @@ PHRASES = {
     "--text COLUMN": "text=COLUMN",
 }
 ARGUMENTS = {"method", "pretrained", "text", "categories", "ignore", "missing", "image_size", "folds", "steps", "time"}
-ARGUMENTS |= {"device", "space", "scale", "trust_labels"}
-SWITCHES = {"trust_labels", "fine_tune", "no_flip", "as_published"}
+ARGUMENTS |= {"device", "space", "scale", "trust_labels", "order", "range", "class_shares", "labels_as_written"}
+SWITCHES = {"trust_labels", "fine_tune", "no_flip", "as_published", "flip", "no_calendar", "labels_as_written"}
 QUOTED = r'"(?:[^"\\]|\\.)*"'
-NAMED_VALUE = r"auto|gp|nn-gp|nn|dkl|ssdkl|supervised|forest|linear|log|small|dictionary|cpu|timm/[\w.]+\w"
+NAMED_VALUE = r"auto|gp|nn-gp|nn|dkl|ssdkl|supervised|forest|linear|log|small|dictionary|cpu|none|timm/[\w.]+\w"
 # Users' own text is quoted, and stays as it is.
 PARTS = re.compile(
     rf"{QUOTED}|(?P<phrase>{'|'.join(map(re.escape, PHRASES))})"

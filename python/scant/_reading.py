@@ -18,10 +18,13 @@ class Reading:
     # As JSON.
     options: str
     groups: list[int] | None = None
+    has_no_groups: bool = False
+    labels_as_written: bool = False
     # A model whose columns or image size the data is read with, in place of the fields below.
     like: Model | None = None
     categories: list[str] = field(default_factory=list)
     ignore: list[str] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
+    order: str | None = None
     image_size: str | None = None
     pretrained: str | None = None

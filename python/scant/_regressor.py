@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ._cells import is_blank
 from ._estimator import Estimator, TrainingData
-from ._labels import Target
+from ._labels import Target, marks_of
 from ._sklearn import RegressorMixin
 from ._suggesting import Goals, Space, to_label, to_try
 
@@ -23,6 +23,8 @@ class Regressor(RegressorMixin, Estimator):
     pretrained : For images or texts: an encoder to build on. "auto", or a name on the Hugging Face hub, is downloaded.
     text : The column of texts to learn from, in place of all other columns.
     categories, ignore : Columns that hold categories even if they look like numbers; columns to leave out.
+    order : The column that orders the rows in time. By default it is looked for; "none" says that there is none.
+    labels_as_written : Takes "NA", "?" and -1 for labels, where they would otherwise mean "no label".
     missing : More marks for a missing cell or label, such as -9999.
     image_size : The side, or (height, width), that images are stretched to.
     folds, steps, time : Folds of the labels; updates in each stage; or seconds for a network to train, in their place.
@@ -31,6 +33,7 @@ class Regressor(RegressorMixin, Estimator):
     device, threads : "cpu", or a GPU's index or name; the threads of the CPU. By default a GPU, or else all cores.
     verbose : Shows notes and progress on standard error.
     scale : "linear" or "log", the scale on which the number is learned. By default held-out labels decide.
+    range : The least and the greatest value that the target can take, such as (0, 100) or (0, None).
     trust_labels : Learns from every number, even one that looks like a slipped decimal point.
 
     Attributes
@@ -42,6 +45,7 @@ class Regressor(RegressorMixin, Estimator):
     """
 
     scale: str | None = None
+    range: tuple[float | None, float | None] | None = None
     trust_labels: bool = False
 
     _TASK: ClassVar[str] = "regression"
@@ -64,8 +68,11 @@ class Regressor(RegressorMixin, Estimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² on the examples that have a label, as a mean over the targets."""
         scores, outputs = [], self._predict(X, warns=False)
-        for target, (values, _) in zip(self._targets_like_model(y, len(outputs[0][1])), outputs, strict=True):
-            truths = np.array([np.nan if is_blank(value) else float(value) for value in target.values])
+        targets = self._targets_like_model(y, len(outputs[0][1]))
+        for target, (values, _), schema in zip(targets, outputs, self._schemas(), strict=True):
+            marks = marks_of(schema)
+            cells = zip(target.values, target.names(), strict=True)
+            truths = np.array([np.nan if is_blank(value) or name in marks else float(value) for value, name in cells])
             known, weights = self._scored(~np.isnan(truths + values[:, 0]), sample_weight)
             error = np.average((truths[known] - values[known, 0]) ** 2, weights=weights)
             spread = np.average((truths[known] - np.average(truths[known], weights=weights)) ** 2, weights=weights)
@@ -103,7 +110,7 @@ class Regressor(RegressorMixin, Estimator):
         return to_try(self, X, y, n, maximize, minimize, space)
 
     def _options(self) -> dict[str, Any]:
-        return {"scale": self.scale, "trust_labels": self.trust_labels} | super()._options()
+        return {"scale": self.scale, "range": self.range, "trust_labels": self.trust_labels} | super()._options()
 
     def _learn_labels(self, targets: list[Target], training: list[TrainingData]) -> None:
         positions = set()

@@ -99,14 +99,14 @@ impl Device {
     }
 
     /// For each example the probabilities, or the mean, the standard deviation and the interval, all as float64; then its
-    /// caution; and a summary of those. A file that cannot be read gets NaN.
+    /// caution; and the warnings about all examples. A file that cannot be read gets NaN.
     fn predict(
         &self,
         listener: &Bound<PyAny>,
         model: &Model,
         examples: (PyRef<Source>, Option<String>),
         level: f64,
-    ) -> PyResult<(Vec<u8>, Vec<String>, Option<String>)> {
+    ) -> PyResult<(Vec<u8>, Vec<String>, Vec<String>)> {
         let (runtime, model, (source, text)) =
             (self.runtime.clone(), model.0.clone(), (examples.0.0.clone(), examples.1));
         call(listener, move |caller| {
@@ -119,6 +119,7 @@ impl Device {
             let mut counts = CautionCounts::default();
             while let Some(chunk) = runtime.with_gpu(|_| reader.next().transpose())? {
                 let (predictions, own) = runtime.predict_with_cautions(&model, &chunk.examples)?;
+                counts.watch(&model, &chunk, &own);
                 let rows = match predictions {
                     Predictions::Classes(rows) => rows,
                     Predictions::Values(all) => Vec::from_iter(all.into_iter().map(|estimate| {
@@ -135,7 +136,8 @@ impl Device {
                 }
                 caller.advance("predicting", cautions.len(), total)?;
             }
-            Ok((bytes, cautions, counts.summary()))
+            let doubtful = counts.summary().map(|summary| format!("{summary}; cautions(X) says which"));
+            Ok((bytes, cautions, counts.batch_shift(&model).into_iter().chain(doubtful).collect()))
         })
     }
 

@@ -140,7 +140,7 @@ def test_an_unreadable_image_keeps_every_position_right(cli, pictures):
     [
         ([10, 9, None] * 10, [9, 10]),
         (np.array([1.0, np.nan, -2.0] * 10), [-2.0, 1.0]),
-        (pd.array(["b", None, "NA"] * 10, dtype="string"), ["NA", "b"]),
+        (pd.array(["EU", None, "NA"] * 10, dtype="string"), ["EU", "NA"]),
         (pd.Series([True, False, None] * 10, dtype="boolean"), [False, True]),
         (pd.Series([3, None, 1] * 10, dtype="Int64"), [1, 3]),
         (pl.Series(["x", "y", None] * 10, dtype=pl.Categorical), ["x", "y"]),
@@ -174,3 +174,36 @@ def test_classes_come_back_as_they_were_given(y, classes):
 def test_bad_input_says_what_is_wrong(X, y, error, words):
     with pytest.raises(error, match=words):
         Regressor().fit(X, y)
+
+
+def test_minus_one_marks_an_unlabeled_example_as_in_scikit_learn():
+    X = np.random.default_rng(0).normal(size=(60, 2))
+    y = np.where(np.arange(60) < 24, X[:, 0] > 0, -1)
+    model = Classifier(method="linear").fit(X, y)
+    assert model.classes_.tolist() == [0, 1] and model.held_out_["n"] == 24 and model.score(X, y) > 0.9
+    assert Classifier(method="linear", labels_as_written=True).fit(X, y).classes_.tolist() == [-1, 0, 1]
+
+
+def test_strings_that_name_files_are_read_or_refused(tmp_path):
+    texts, y = [f"a {['fine', 'poor'][i % 2]} film {i}" for i in range(20)], ["good", "bad"] * 10
+    paths = {ending: [str(tmp_path / f"{i}.{ending}") for i in range(20)] for ending in ("txt", "wav")}
+    for path, text in zip(paths["txt"] + paths["wav"], texts * 2, strict=True):
+        Path(path).write_text(text)
+    assert_same(Classifier().fit(paths["txt"], y).predict_proba(texts), Classifier().fit(texts, y).predict_proba(texts))
+    for X, text in (paths["wav"], None), (pd.DataFrame({"path": paths["wav"]}), "path"):
+        with pytest.raises(ValueError, match="names of files"):
+            Classifier(text=text).fit(X, y)
+
+
+def test_groups_an_order_a_range_and_shares_reach_training():
+    draws = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {"patient": np.arange(96) // 6 * 7 % 16, "dose": draws.normal(size=96), "visit": np.arange(96) % 6}
+    )
+    y = draws.normal(0, 5, 16)[X.patient] + X.dose.to_numpy() + 50
+    assert Regressor(method="linear").fit(X, y).held_out_["split"] == "group"
+    assert Regressor(method="linear", order="none").fit(X, y, groups="none").held_out_["split"] == "random"
+    assert Regressor(method="linear", order="visit").fit(X, y, groups="none").held_out_["split"] == "later"
+    assert Regressor(method="linear", range=(0, 70)).fit(X, y).predict_interval(X.assign(dose=1e3)).max() == 70
+    stated = Classifier(method="linear", class_shares={True: 0.02}).fit(X[["dose"]], y > 50)
+    assert stated.predict_proba(X[["dose"]])[:, 1].mean() < 0.1

@@ -150,3 +150,12 @@ def test_an_oversized_file_is_refused(cli):
     assert "16 GiB" in cli.refusal("check ragged.parquet")
     pq.write_table(pa.table({"x": ["a" * (17 << 20)]}), "cell.parquet")
     assert "16 MiB" in cli.refusal("check cell.parquet")
+
+
+def test_a_class_label_of_hugging_face_holds_classes(cli):
+    table = pa.table({"x": np.linspace(0, 3, 30) ** 2, "grade": np.arange(30) // 10})
+    notes = '{"info": {"features": {"grade": {"names": ["low", "fair", "high"], "_type": "ClassLabel"}}}}'
+    pq.write_table(table, "plain.parquet")
+    pq.write_table(table.replace_schema_metadata({"huggingface": notes}), "marked.parquet")
+    tasks = [cli.json(f"check {name}.parquet --target grade")["task"] for name in ("plain", "marked")]
+    assert tasks == ["regression", "classification"]

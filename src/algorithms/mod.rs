@@ -3,6 +3,7 @@
 //! They know nothing of options, files, folds or saved models. A featurizer or a learner in `recipes` wraps them.
 
 pub mod acquisition;
+pub mod censored;
 pub mod class_shares;
 pub mod greedy_design;
 pub mod improvement;

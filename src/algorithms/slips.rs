@@ -3,13 +3,27 @@
 //! Each label is set against a Gaussian process's prediction from the others. It may be sound, with an error from a
 //! heavy-tailed distribution; or its decimal point may have slipped; or, if it stands apart from all others, it may be
 //! anything. Expectation-maximisation finds how common slips are, so on clean labels it takes much to name one.
+//!
+//! All of those that look bad are hidden from the process. But only a label that a slip explains is called one, and only if the
+//! other errors have no tail that would reach as far.
 
 use nalgebra::{DMatrix, DVector};
 
 use crate::{Error, Result};
 
 /// The factors that put a slipped label right, and how likely each is.
-const SLIPS: [(f64, f64); 6] = [(10.0, 0.4), (0.1, 0.4), (100.0, 0.05), (0.01, 0.05), (1e3, 0.05), (1e-3, 0.05)];
+const SLIPS: [(f64, f64); 9] = [
+    (10.0, 0.4),
+    (0.1, 0.4),
+    (100.0, 0.05),
+    (0.01, 0.05),
+    (1e3, 0.05),
+    (1e-3, 0.05),
+    // A decimal point that was dropped makes a label larger by as many powers of ten as it had decimals.
+    (1e-4, 0.01),
+    (1e-5, 0.005),
+    (1e-6, 0.005),
+];
 /// The degrees of freedom of a sound label's error, and the 70th percentile of its size.
 const FREEDOM: f64 = 5.0;
 const TYPICAL_ERROR: f64 = 1.16;
@@ -19,6 +33,13 @@ const PRIOR_SLIPS: [f64; 2] = [0.1, 20.0];
 const LEAST_DEVIATIONS: f64 = 3.0;
 /// A label inside the range of the sound ones does less harm, and is more often real, so it must be this surely wrong.
 const CERTAINTY_INSIDE: f64 = 0.95;
+/// A slip explains a label if putting it right brings it within the first number of standard deviations of its prediction;
+/// or within the second, where that is a third of its error at most.
+const MOST_DEVIATIONS_PUT_RIGHT: [f64; 2] = [4.0, 10.0];
+/// A label is kept if the other errors' tail would give the second number of labels as far out, and is a slip if it would give
+/// fewer than the first. Between them, a slip must fit so exactly that it is `LEAST_ODDS` times likelier than that tail.
+const EXPECTED_IN_TAIL: [f64; 2] = [0.01, 0.7];
+const LEAST_ODDS: f64 = 2.0;
 
 /// A normal distribution.
 #[derive(Clone, Copy, Debug, Default)]
@@ -46,6 +67,8 @@ pub fn leave_one_out(prior: &DMatrix<f64>, values: &[f64], hidden: &[bool]) -> R
 
 pub struct Judgement {
     pub is_bad: Vec<bool>,
+    /// The bad labels that are slips.
+    pub is_slip: Vec<bool>,
     /// How well the predictions and the slips explain the labels. It can be compared between scales.
     pub log_likelihood: f64,
 }
@@ -81,7 +104,51 @@ pub fn judge(labels: &[f64], is_wild: &[bool], predictions: &[Normal], scaled: i
         chance > certainty && deviations(i, labels[i]) > LEAST_DEVIATIONS * widening
     };
     let log_likelihood = explanations.iter().map(|&it| total(rate, it).ln()).sum();
-    Judgement { is_bad: chances(rate).enumerate().map(is_bad).collect(), log_likelihood }
+    let is_bad = Vec::from_iter(chances(rate).enumerate().map(is_bad));
+
+    let error = |i: usize| (scaled(labels[i])[0] - predictions[i].mean) / (widening * predictions[i].std);
+    let is_explained = |i: usize| {
+        let most = (error(i).abs() / 3.0).clamp(MOST_DEVIATIONS_PUT_RIGHT[0], MOST_DEVIATIONS_PUT_RIGHT[1]);
+        is_bad[i] && SLIPS.iter().any(|&(factor, _)| deviations(i, factor * labels[i]) < most * widening)
+    };
+    let mut is_slip = Vec::from_iter((0..labels.len()).map(is_explained));
+    // A label that the first round keeps lengthens the tail, which may then reach another.
+    for _ in 0..2 {
+        let others = Vec::from_iter((0..labels.len()).filter(|&i| !is_slip[i]).map(error));
+        let tails = [-1.0, 1.0].map(|sign| Tail::fit(others.iter().map(|error| sign * error).collect()));
+        for (i, is_slip) in is_slip.iter_mut().enumerate() {
+            let [expected, per_deviation] = tails[usize::from(error(i) > 0.0)].beyond(error(i).abs());
+            let in_tail = per_deviation / labels.len() as f64 * scaled(labels[i])[1] / (widening * predictions[i].std);
+            let fits_exactly = rate * explanations[i][1] > LEAST_ODDS * in_tail;
+            *is_slip &= expected < EXPECTED_IN_TAIL[usize::from(fits_exactly)];
+        }
+    }
+    Judgement { is_slip, is_bad, log_likelihood }
+}
+
+/// The largest tenth of some errors, as exponential excesses over a threshold.
+struct Tail {
+    threshold: f64,
+    count: f64,
+    total_excess: f64,
+}
+
+impl Tail {
+    fn fit(mut errors: Vec<f64>) -> Self {
+        errors.sort_by(|a, b| b.total_cmp(a));
+        let count = (errors.len() / 10).max(4).min(errors.len().saturating_sub(1));
+        let threshold = errors.get(count).copied().unwrap_or_default();
+        let total_excess = errors[..count].iter().map(|error| error - threshold).sum::<f64>().max(1e-6);
+        Self { threshold, count: count as f64, total_excess }
+    }
+
+    /// How many errors beyond this one it expects, and how many for each unit at that point. As the excesses' mean is
+    /// itself in doubt, they fall off as a power.
+    fn beyond(&self, error: f64) -> [f64; 2] {
+        let stretch = 1.0 + (error - self.threshold).max(0.0) / self.total_excess;
+        let expected = self.count * stretch.powf(-self.count);
+        [expected, expected * self.count / (stretch * self.total_excess)]
+    }
 }
 
 /// The density of Student's t, up to a factor near 1 that depends only on its degrees of `freedom`.
@@ -110,7 +177,7 @@ mod tests {
         let predictions = Vec::from_iter((0..50).map(|i| Normal { mean: 20.0 + f64::from(i), std: 1.0 }));
         let mut labels = Vec::from_iter(predictions.iter().map(|it| it.mean + (7.0 * it.mean).sin()));
         (labels[3], labels[9], labels[20]) = (10.0 * labels[3], labels[9] / 100.0, labels[20] + 9.0);
-        let is_bad = judge(&labels, &[false; 50], &predictions, |label| [label, 1.0]).is_bad;
-        assert_eq!(Vec::from_iter((0..50).filter(|&i| is_bad[i])), [3, 9]);
+        let is_slip = judge(&labels, &[false; 50], &predictions, |label| [label, 1.0]).is_slip;
+        assert_eq!(Vec::from_iter((0..50).filter(|&i| is_slip[i])), [3, 9]);
     }
 }

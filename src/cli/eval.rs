@@ -88,6 +88,7 @@ fn print_regression(scores: &RegressionScores, level: f64) -> Result<()> {
     print_scores(&[
         ("rmse", Some(scores.rmse)),
         ("mae", Some(scores.mae)),
+        ("bias", Some(scores.bias)),
         ("r2", scores.r2),
         ("nll", Some(scores.nll)),
         (&format!("coverage of {level}"), Some(scores.coverage)),

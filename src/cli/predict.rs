@@ -80,9 +80,10 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
         _ => predict_several(&models, columns, (args, &options), &output, global)?,
     };
     sorted.map_or(Ok(()), SortedFolder::write)?;
+    counts.batch_shift(&models[0]).inspect(|warning| log::warn!("{warning}"));
     match counts.summary() {
         Some(summary) if args.cautions => log::info!("{summary}"),
-        Some(summary) => log::warn!("{summary}; --cautions marks them"),
+        Some(summary) => log::warn!("{summary}; their status is unfamiliar, and --cautions says why"),
         None => {}
     }
     Ok(())
@@ -115,6 +116,7 @@ fn predict_one(
                 let predictions = runtime.predict_with_cautions(model, &chunk.examples)?;
                 let readable = predictions.1.iter().zip(&chunk.unreadable).filter(|(_, unreadable)| !**unreadable);
                 readable.for_each(|(caution, _)| counts.add(caution.as_ref()));
+                counts.watch(model, &chunk, &predictions.1);
                 partly_read += tokens.map_or(0, |tokens| tokens.count_partly_read(&chunk.examples));
                 done += chunk.ids.len();
                 bar.advance("predicting", done, total.load(Ordering::Relaxed));
@@ -159,6 +161,9 @@ fn predict_several(
             for (target, rows) in waiting.iter_mut().enumerate().filter(|(_, rows)| rows.is_empty()) {
                 let Some(chunk) = readers[target].next().transpose()? else { continue };
                 let (predictions, cautions) = runtime.predict_with_cautions(&models[target], &chunk.examples)?;
+                if target == 0 {
+                    counts.watch(&models[0], &chunk, &cautions);
+                }
                 rows.extend(layouts[target].rows(chunk, (predictions, cautions.clone())).zip(cautions));
                 bar.advance("predicting", done, total);
                 check_interrupt()?;

@@ -7,7 +7,7 @@ use super::global::Global;
 use crate::Result;
 use crate::gpu::GpuOptions;
 use crate::metrics::{HeldOut, rounded};
-use crate::report::against_baselines;
+use crate::report::{against_baselines, how_held_out, remarks};
 use crate::run::{Run, TrainSettings, UnfinishedRun};
 use crate::runtime::Runtime;
 
@@ -48,9 +48,13 @@ pub(super) fn finish(runtime: &Runtime, unfinished: UnfinishedRun, global: &Glob
         if runs.len() > 1 {
             print(format!("\n{}", printable(run.model().target())))?;
         }
-        let none = "No held-out score: score the model on other labels with `scant eval`";
-        print(run.held_out().as_ref().map_or(none.into(), held_out))?;
-        run.held_out().as_ref().and_then(|it| against_baselines(it, rounded)).map_or(Ok(()), print)?;
+        let Some(score) = &run.held_out() else {
+            print("No held-out score: score the model on other labels with `scant eval`")?;
+            continue;
+        };
+        print(held_out(score))?;
+        print(printable(&how_held_out(score, rounded)))?;
+        remarks(score, rounded).chain(against_baselines(score, rounded)).try_for_each(print)?;
     }
     Ok(())
 }

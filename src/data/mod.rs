@@ -22,9 +22,10 @@
 // columns/  the kind of each column of a table, its encoding, and which columns to leave out
 // labels/   where labels come from, and whether they are classes or numbers
 // space/    the rows that an experiment may have
-// load/     `load` for training and `Reader` for prediction, which put the folders above together
 // prepare/  from examples to a model's inputs: scaling, vocabularies, batches
 // copies/   which examples are replicates or near-copies of each other
+// structure/ what the labels show of the data: groups, time order, and whether codes or mirror images mean anything
+// load/     `load` for training and `Reader` for prediction, which put the folders above together
 // check/    `check`, which reports what looks wrong in a data set
 mod check;
 mod columns;
@@ -37,13 +38,14 @@ mod load;
 mod prepare;
 mod space;
 mod strings;
+mod structure;
 
 pub(crate) use check::check_before_training;
 pub use check::{ColumnReport, Copies, Findings, Leak, Overlap, check};
 pub(crate) use columns::{mean_and_std, wild_labels};
 pub(crate) use copies::{Sets, copies_among};
+pub(crate) use dataset::{Censored, Field, Form, Side};
 pub use dataset::{Column, ColumnKind, Dataset, Examples, ImageSize, Images, Input, Labels, Origin, Pixels};
-pub(crate) use dataset::{Field, Form};
 pub use dataset::{KeepLabels, Purpose, Resolution, Rows, Schema, Skipped, Task, Texts, UNKNOWN_CLASS};
 pub(crate) use formats::{image_format, json_fields, parse_json};
 pub use io::{Cells, Source};
@@ -51,7 +53,7 @@ pub(crate) use labels::{EXACT_ID, PageRow, exact_prefix, page_file_bytes, read_p
 pub use load::{Chunk, Progress, ReadOptions, Reader, ReaderOptions, for_each_target, load, load_for_space};
 pub(crate) use load::{Listing, ROWS_ARE_NUMBERED, SLOW_CHUNK_LEN, files_of, holds_images, image_schema, load_listing};
 pub use prepare::{Batch, BatchSize, Entry, Sampler, Scaling, Share, SparseRows, Terms, Tokens, Vocabulary};
-pub(crate) use prepare::{TokenSettings, for_each_word};
+pub(crate) use prepare::{ColumnUse, TokenSettings, for_each_word};
 pub(crate) use space::Region;
 pub use space::Space;
 #[doc(hidden)]
@@ -59,3 +61,5 @@ pub use strings::escape_cell;
 pub(crate) use strings::{
     NameIndex, delimited, escape_table_cell, fold, list, quote, suggest as nearest_name, typed_number, unambiguous,
 };
+pub use structure::SplitKind;
+pub(crate) use structure::{Structure, mirroring_hurts};

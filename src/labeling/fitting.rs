@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::ledger::without_limit;
 use super::picking::is_fair;
 use super::session::{Fit, Session, State};
 use crate::data::Task;
@@ -39,7 +40,9 @@ impl Session {
         let classes = (ledger.task != Some(Task::Regression)).then(|| ledger.classes.clone());
         let indices = HashMap::<&str, usize>::from_iter(ledger.classes.iter().map(String::as_str).zip(0..));
         let labels = ledger.labels().filter_map(|(example, label, picked)| {
-            let value = if classes.is_some() { *indices.get(label)? as f64 } else { label.parse().ok()? };
+            // The live model takes a limit for the value. Training does better.
+            let value =
+                if classes.is_some() { *indices.get(label)? as f64 } else { without_limit(label).parse().ok()? };
             Some(Label { example, value, group: self.groups.get(&example).copied(), is_fair: is_fair(picked) })
         });
         let mut is_free = vec![false; self.listing.data.examples.len()];

@@ -196,7 +196,11 @@ impl Ledger {
     fn checked(&self, label: String) -> Result<String> {
         match self.task {
             Some(Task::Classification) => self.position(&label).map(|_| label),
-            Some(Task::Regression) => typed_number(&label).map(unambiguous).map_err(Error::Input),
+            Some(Task::Regression) => {
+                let (typed, number) = (label.trim_start(), without_limit(&label));
+                let sign = &typed[..typed.len() - number.len()];
+                Ok(sign.to_owned() + &unambiguous(typed_number(number).map_err(Error::Input)?))
+            }
             None => Err(Error::input("first say whether the labels are classes or numbers")),
         }
     }
@@ -214,6 +218,12 @@ impl Ledger {
         }
         Ok(())
     }
+}
+
+/// A number's label without the `<` or `>` that makes it a limit.
+pub fn without_limit(label: &str) -> &str {
+    let label = label.trim_start();
+    label.strip_prefix(['<', '>']).unwrap_or(label)
 }
 
 impl Given<'_> {

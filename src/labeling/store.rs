@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::ledger::{Entry, Given, Ledger, Picked};
+use super::ledger::{Entry, Given, Ledger, Picked, without_limit};
 use crate::data::{Dataset, Examples, Listing, PageRow, Source, Task};
 use crate::data::{exact_prefix, page_file_bytes, read_page_file, typed_number};
 use crate::files::{TEMPORARY_PREFIX, write_durably};
@@ -59,7 +59,8 @@ impl Store {
         let replaced = HashSet::<usize>::from_iter(in_file.iter().map(|it| it.0));
         let picked = if data.origin.suggested { Picked::Model } else { Picked::Given };
         let given = data.labeled().into_iter().filter(|example| !replaced.contains(example));
-        let given = Vec::from_iter(given.map(|example| (example, Entry { label: data.label(example), picked })));
+        let given =
+            Vec::from_iter(given.map(|example| (example, Entry { label: data.written_label(example), picked })));
         // The data's classes may differ in letter case alone, so they are taken as they are.
         let used = HashSet::<&String>::from_iter(given.iter().chain(&in_file).filter_map(|it| it.1.label.as_ref()));
         let new = data.schema.classes.iter().flatten().filter(|it| used.contains(it) && !ledger.classes.contains(it));
@@ -177,6 +178,6 @@ fn entry_of(row: &PageRow) -> Option<Entry> {
 /// For a file that has lost its notes. As in `train`, more than two different numbers are measurements.
 fn likely_task(rows: &[PageRow]) -> Task {
     let labels = HashSet::<&str>::from_iter(rows.iter().map(|row| row.label.as_str()).filter(|it| !it.is_empty()));
-    let are_numbers = labels.len() > 2 && labels.iter().all(|label| typed_number(label).is_ok());
+    let are_numbers = labels.len() > 2 && labels.iter().all(|label| typed_number(without_limit(label)).is_ok());
     if are_numbers { Task::Regression } else { Task::Classification }
 }

@@ -100,7 +100,8 @@ impl Session {
             self.note_training("predicting", chosen[0], data.examples.len())?;
             let chunk = Chunk::of(data, chosen);
             let predictions = runtime.predict_with_cautions(run.model(), &chunk.examples)?;
-            let with_label = |(row, &example): (Vec<Value>, &usize)| [row, vec![data.label(example).into()]].concat();
+            let with_label =
+                |(row, &example): (Vec<Value>, &usize)| [row, vec![data.written_label(example).into()]].concat();
             rows.extend(table.rows(chunk, predictions).zip(chosen).map(with_label));
         }
         delimited(rows, b',', escape_cell)

@@ -8,8 +8,9 @@ use serde_json::{Value, json};
 use super::ledger::Picked;
 use super::session::{Fit, Session, State};
 use crate::data::{Examples, Task, delimited, escape_cell};
-use crate::metrics::{Estimate, ranked};
+use crate::metrics::{Estimate, Surprise, ranked};
 use crate::model::Predictions;
+use crate::recipes::live::LiveModel;
 use crate::{Error, Result};
 
 const PAGE_LEN: usize = 24;
@@ -20,20 +21,17 @@ const TEXT_BYTES: [usize; 2] = [50_000, 400];
 const CELLS: [usize; 2] = [500, 6];
 /// For a normal error, the half-width of the interval that holds 90%.
 const REACH: f64 = 1.645;
-/// A label is suspect if another class is this many times likelier, or if it is this many standard deviations off.
-const SUSPECT_ODDS: f64 = 4.0;
-const SUSPECT_DEVIATIONS: f64 = 3.0;
 
 /// What the live model takes an example for.
 enum Guess<'a> {
-    Number(Estimate),
+    Number(Estimate, &'a LiveModel),
     Class(&'a [String], Vec<f64>),
 }
 
 impl Guess<'_> {
     fn to_json(&self) -> Value {
         match self {
-            Self::Number(Estimate { mean, std }) => {
+            Self::Number(Estimate { mean, std, .. }, _) => {
                 json!({ "value": mean, "lower": mean - REACH * std, "upper": mean + REACH * std })
             }
             Self::Class(names, shares) => {
@@ -42,16 +40,12 @@ impl Guess<'_> {
         }
     }
 
-    /// How much it disagrees with a label. From 1 on, the label is suspect.
-    fn doubt(&self, label: &str) -> Option<f64> {
+    /// How much it disagrees with a label.
+    fn surprise(&self, label: &str) -> Option<Surprise> {
         match self {
-            Self::Number(Estimate { mean, std }) => {
-                Some((label.parse::<f64>().ok()? - mean).abs() / std / SUSPECT_DEVIATIONS)
-            }
+            Self::Number(estimate, model) => model.surprise(label.parse().ok()?, *estimate),
             Self::Class(names, shares) => {
-                let own = names.iter().position(|name| name == label)?;
-                let rival = ranked(shares).into_iter().find(|&class| class != own)?;
-                Some((shares[rival] / shares[own].max(1e-12)).ln() / SUSPECT_ODDS.ln())
+                Some(Surprise::of_class(shares[names.iter().position(|name| name == label)?], names.len()))
             }
         }
     }
@@ -63,7 +57,7 @@ impl Fit {
         let Some(model) = &self.model else { return Vec::new() };
         let examples = Vec::from_iter(examples.into_iter().filter(|&example| model.features().has(example)));
         let guesses = match model.predict(&examples) {
-            Predictions::Values(all) => Vec::from_iter(all.into_iter().map(Guess::Number)),
+            Predictions::Values(all) => Vec::from_iter(all.into_iter().map(|estimate| Guess::Number(estimate, model))),
             Predictions::Classes(all) => all.into_iter().map(|shares| Guess::Class(&self.classes, shares)).collect(),
         };
         examples.into_iter().zip(guesses).collect()
@@ -136,13 +130,14 @@ impl Session {
                 }
                 Examples::Rows(_) | Examples::Images(_) => (None, self.listing.cells(example)),
             };
+            let surprise = guess.zip(label).and_then(|(guess, label)| guess.surprise(label));
             json!({
                 "example": example,
                 "id": data.origin.id(example),
                 "label": label,
                 "is_skipped": entry.as_ref().is_some_and(|entry| entry.picked == Picked::Skipped),
                 "guess": guess.map(Guess::to_json),
-                "is_suspect": guess.zip(label).and_then(|(guess, label)| guess.doubt(label)).is_some_and(|it| it >= 1.0),
+                "is_suspect": surprise.is_some_and(Surprise::is_suspect),
                 "text": text.map(|(start, _)| start),
                 "cells": cells[..cells.len().min(CELLS[size])],
                 "is_cut": cells.len() > CELLS[size] || text.is_some_and(|(start, whole)| start.len() < whole.len()),
@@ -169,7 +164,7 @@ impl Session {
             Guess::Class(_, shares) => {
                 wanted.filter(|&it| shares.iter().all(|&share| share <= shares[it])).map(|it| (example, shares[it]))
             }
-            Guess::Number(_) => None,
+            Guess::Number(..) => None,
         };
         self.page(&highest_first(fit.guesses(open).into_iter().filter_map(confidence).collect()), 0)
     }
@@ -183,7 +178,7 @@ impl Session {
         drop(state);
         let guesses = HashMap::<_, _>::from_iter(fit.guesses(labels.iter().take(MOST_RANKED).map(|it| it.0)));
         let doubt = |(example, label): &(usize, String)| {
-            (*example, guesses.get(example).and_then(|it| it.doubt(label)).unwrap_or(f64::MIN))
+            (*example, guesses.get(example).and_then(|it| it.surprise(label)).map_or(f64::MIN, |it| it.0))
         };
         self.page(&highest_first(labels.iter().map(doubt).collect()), offset)
     }

@@ -2,15 +2,21 @@
 
 mod calibration;
 mod classification;
+mod label_noise;
 mod regression;
 
 pub(crate) use calibration::{Intervals, Temperature, fit_temperature, softmax};
 pub use classification::{ClassScores, ClassificationScores};
 pub(crate) use classification::{ClassificationScorer, ranked};
+pub(crate) use label_noise::Surprise;
 pub(crate) use regression::RegressionScorer;
 pub use regression::{Estimate, RegressionScores};
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
+
+use crate::data::SplitKind;
 
 /// How well a recipe did on labels that it had held out.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -26,6 +32,20 @@ pub struct HeldOut {
     pub baseline: f64,
     /// How many labels were scored.
     pub n: usize,
+    /// How they were held out, and so which examples the score is for.
+    pub split: SplitKind,
+    /// What shows the groups or the order, such as a column.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub split_by: Option<String>,
+    /// Where the data has groups or an order: the scores for the other kinds of example.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub other_splits: Vec<SplitScore>,
+    /// Where labels were left out as mistyped: the score with them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub score_with_left_out: Option<f64>,
+    /// Where the classes occur in other shares than the labels have: those shares, which all scores here are for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub class_shares: Option<BTreeMap<String, f64>>,
     /// For classes: the mean recall of those that were scored.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub balanced_accuracy: Option<f64>,
@@ -55,6 +75,18 @@ pub struct Baseline {
     pub standard_error_of_gap: f64,
 }
 
+/// The score under another way to hold labels out than that of a [`HeldOut`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SplitScore {
+    /// How they were held out.
+    pub split: SplitKind,
+    /// The score, by the same metric.
+    pub score: f64,
+    /// Its standard error.
+    pub standard_error: f64,
+}
+
 impl HeldOut {
     pub(crate) fn new(metric: &'static str, [score, standard_error, baseline]: [f64; 3], n: usize) -> Self {
         Self {
@@ -63,6 +95,11 @@ impl HeldOut {
             standard_error,
             baseline,
             n,
+            split: SplitKind::Random,
+            split_by: None,
+            other_splits: Vec::new(),
+            score_with_left_out: None,
+            class_shares: None,
             balanced_accuracy: None,
             baseline_balanced_accuracy: None,
             nll: None,
@@ -94,6 +131,17 @@ pub(crate) fn rounded(value: f64) -> String {
     }
 }
 
+/// Formats a number to four significant digits, or to as many more as tell apart values of this `spread`.
+pub(crate) fn rounded_for(value: f64, spread: f64) -> String {
+    let [magnitude, of_spread] = [value, spread].map(|it| it.abs().log10().floor() as i32);
+    let decimals = 2i32.saturating_sub(of_spread).clamp(0, 15);
+    if spread > 0.0 && of_spread.saturating_add(1) < magnitude {
+        format!("{value:.*}", decimals as usize)
+    } else {
+        rounded(value)
+    }
+}
+
 /// The standard error of an accuracy on `n` labels. It would be 0 if they all came out right, so two right and two
 /// wrong answers are added first (Agresti and Coull).
 pub(crate) fn accuracy_error(accuracy: f64, n: f64) -> f64 {
@@ -105,7 +153,7 @@ pub(crate) fn accuracy_error(accuracy: f64, n: f64) -> f64 {
 pub(crate) fn mean_with_error(values: &[f64], clusters: &[usize]) -> (f64, f64) {
     let n = values.len() as f64;
     let mean = values.iter().sum::<f64>() / n;
-    let mut totals = std::collections::BTreeMap::new();
+    let mut totals = BTreeMap::new();
     values.iter().zip(clusters).for_each(|(value, cluster)| *totals.entry(cluster).or_insert(0.0) += value - mean);
     let count = totals.len() as f64;
     let variance = totals.values().map(|total| total * total).sum::<f64>() * count / (count - 1.0).max(1.0);
@@ -115,6 +163,13 @@ pub(crate) fn mean_with_error(values: &[f64], clusters: &[usize]) -> (f64, f64) 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn digits_follow_the_spread() {
+        let shown =
+            [(2001.4321, 0.2), (47.371_82, 0.002), (47.371_82, 20.0), (0.5, 0.0)].map(|it| rounded_for(it.0, it.1));
+        assert_eq!(shown, ["2001.432", "47.37182", "47.37", "0.5000"]);
+    }
 
     #[test]
     fn repeating_each_value_within_its_cluster_leaves_the_error_as_it_is() {

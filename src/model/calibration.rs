@@ -2,11 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{LogScale, Outputs};
+use super::{LogScale, Outputs, TargetRange};
 use crate::metrics::{Estimate, Intervals, softmax};
 
 /// The greatest standard deviation of a logarithm. It keeps an interval finite.
 const WIDEST_LOG: f64 = 5.0;
+/// How far a prediction beyond all measured labels is in doubt, as a share of its distance from them.
+const UNMEASURED_DOUBT: f64 = 0.25;
 
 /// One prediction per example.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,6 +25,15 @@ impl Predictions {
         match self {
             Self::Values(all) => Self::Values(all.drain(..count).collect()),
             Self::Classes(all) => Self::Classes(all.drain(..count).collect()),
+        }
+    }
+
+    /// Puts the predictions of a `part` of the examples at their `positions`.
+    pub(super) fn replace(&mut self, positions: &[usize], part: Self) {
+        match (self, part) {
+            (Self::Values(all), Self::Values(own)) => positions.iter().zip(own).for_each(|(&at, it)| all[at] = it),
+            (Self::Classes(all), Self::Classes(own)) => positions.iter().zip(own).for_each(|(&at, it)| all[at] = it),
+            (Self::Values(_), Self::Classes(_)) | (Self::Classes(_), Self::Values(_)) => {}
         }
     }
 
@@ -50,9 +61,20 @@ pub(crate) enum Calibration {
         intervals: Intervals,
         #[serde(default, skip_serializing_if = "Shape::is_plain")]
         shape: Shape,
+        /// No prediction and no interval leaves it.
+        #[serde(default, skip_serializing_if = "TargetRange::is_unbounded")]
+        range: TargetRange,
+        /// Beyond this range, the labels were only limits, so no held-out error has checked a prediction there.
+        #[serde(default, skip_serializing_if = "TargetRange::is_unbounded")]
+        measured: TargetRange,
     },
-    /// The probabilities are the softmax of the scores over the temperature.
-    Classification { temperature: f64 },
+    /// The probabilities are the softmax of the scores over the temperature, plus any `shifts`.
+    Classification {
+        temperature: f64,
+        /// For each class, the logarithm of how much commoner it is than its labels suggest. It may be empty.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        shifts: Vec<f64>,
+    },
 }
 
 /// How the truth lies around a predicted number.
@@ -102,7 +124,7 @@ impl Shape {
     }
 
     /// The ends of the interval that reaches so many standard deviations.
-    pub fn interval(self, Estimate { mean, std }: Estimate, reach: f64) -> [f64; 2] {
+    pub fn interval(self, Estimate { mean, std, .. }: Estimate, reach: f64) -> [f64; 2] {
         match self {
             Self::Plain => [mean - reach * std, mean + reach * std],
             Self::NotNegative => [(mean - reach * std).max(0.0), mean + reach * std],
@@ -118,20 +140,44 @@ impl Calibration {
     /// The predictions for the `chosen` examples among those of the `blend`.
     pub fn apply(&self, blend: &Outputs, chosen: impl IntoIterator<Item = usize>) -> Predictions {
         match self {
-            Self::Regression { mean, std, intervals, shape } => {
+            Self::Regression { mean, std, intervals, shape, range, measured } => {
                 let estimate = |i: usize| {
-                    let mean = shape.bounded(mean + std * blend.values[i]);
+                    let mean = range.clamp(shape.bounded(mean + std * blend.values[i]));
                     let unit = shape.unit_at(mean, *std);
                     let spread = intervals.std(shape.variance_at(mean, *std, blend.variances[i]));
                     // The standard deviation is half the way from one spread below to one above.
                     let spread = if let Shape::Relative(_) = shape { spread.min(WIDEST_LOG).sinh() } else { spread };
-                    Estimate { mean, std: unit * spread }
+                    Estimate::new(mean, (unit * spread).hypot(UNMEASURED_DOUBT * (mean - measured.clamp(mean))))
                 };
                 Predictions::Values(chosen.into_iter().map(estimate).collect())
             }
-            Self::Classification { temperature } => {
-                Predictions::Classes(chosen.into_iter().map(|i| softmax(blend.of(i), *temperature)).collect())
+            Self::Classification { temperature, shifts } => {
+                let probabilities = |i: usize| {
+                    let mut scores = blend.of(i).to_vec();
+                    scores.iter_mut().zip(shifts).for_each(|(score, shift)| *score += temperature * shift);
+                    softmax(&scores, *temperature)
+                };
+                Predictions::Classes(chosen.into_iter().map(probabilities).collect())
             }
+        }
+    }
+
+    /// The ends of an interval that holds the truth with probability `level`; `None` for classes.
+    pub fn interval(&self, estimate: Estimate, level: f64) -> Option<[f64; 2]> {
+        let Self::Regression { intervals, shape, range, .. } = self else { return None };
+        Some(shape.interval(estimate, intervals.reach(level)).map(|end| range.clamp(end)))
+    }
+
+    /// Checks what is read from a file, for a model with these `classes`.
+    pub fn suits(&self, classes: Option<usize>) -> bool {
+        match (self, classes) {
+            (Self::Classification { temperature, shifts }, Some(count)) => {
+                *temperature > 0.0 && [0, count].contains(&shifts.len())
+            }
+            (Self::Regression { std, intervals, range, .. }, None) => {
+                *std > 0.0 && intervals.is_sound() && range.is_sound()
+            }
+            (Self::Classification { .. }, None) | (Self::Regression { .. }, Some(_)) => false,
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::{Predictions, Predictor};
-use crate::data::{Examples, Labels};
+use super::{BatchShift, Predictions, Predictor};
+use crate::data::{Censored, Examples, Labels};
 use crate::metrics::{ClassificationScorer, ClassificationScores, RegressionScorer, RegressionScores};
 use crate::{Error, Result};
 
@@ -17,6 +17,9 @@ pub struct Evaluation {
     pub n_seen: usize,
     /// How many of them get a [`Caution`](super::Caution).
     pub n_cautions: usize,
+    /// A warning, if they differ from the training examples as a whole.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub batch_shift: Option<String>,
     /// The scores.
     #[serde(flatten)]
     pub scores: Scores,
@@ -45,6 +48,7 @@ pub struct Evaluator<'a> {
     n: usize,
     n_seen: usize,
     n_cautions: usize,
+    shift: BatchShift,
 }
 
 impl<'a> Predictor<'a> {
@@ -54,13 +58,18 @@ impl<'a> Predictor<'a> {
             Some(classes) => Scorer::Classification(ClassificationScorer::new(classes)),
             None => Scorer::Regression(RegressionScorer::default()),
         };
-        Evaluator { predictor: self, level, scorer, n: 0, n_seen: 0, n_cautions: 0 }
+        Evaluator { predictor: self, level, scorer, n: 0, n_seen: 0, n_cautions: 0, shift: BatchShift::default() }
     }
 }
 
 impl Evaluator<'_> {
     /// Adds the examples that have a label.
     pub fn add(&mut self, examples: &Examples, labels: &Labels) -> Result<()> {
+        self.add_censored(examples, labels, &Censored::default())
+    }
+
+    /// The same where some labels are limits. A prediction beyond its limit has no error.
+    pub(crate) fn add_censored(&mut self, examples: &Examples, labels: &Labels, censored: &Censored) -> Result<()> {
         let model = self.predictor.model;
         if labels.len() != examples.len() {
             return Err(Error::input(format!("{} examples came with {} labels", examples.len(), labels.len())));
@@ -70,7 +79,8 @@ impl Evaluator<'_> {
         let (predictions, cautions) = self.predictor.predict_chosen_with_cautions(examples, &chosen)?;
         match (&mut self.scorer, labels, predictions) {
             (Scorer::Regression(scorer), Labels::Values(truths), Predictions::Values(estimates)) => {
-                for (&truth, estimate) in truths.iter().flatten().zip(estimates) {
+                for ((&label, estimate), &example) in truths.iter().flatten().zip(estimates).zip(&chosen) {
+                    let truth = censored.side(example).map_or(label, |side| side.nearest(label, estimate.mean));
                     scorer.add(truth, estimate, model.interval(estimate, self.level).unwrap_or_default());
                 }
             }
@@ -80,6 +90,7 @@ impl Evaluator<'_> {
             _ => return Err(Error::input("the labels are not of the kind that the model predicts")),
         }
         self.n += chosen.len();
+        self.shift.add(model, examples, &chosen, cautions.iter().flatten().count());
         self.n_cautions += cautions.iter().flatten().count();
         self.n_seen += fingerprints.iter().filter(|it| model.trained_on.binary_search(it).is_ok()).count();
         Ok(())
@@ -94,6 +105,7 @@ impl Evaluator<'_> {
             Scorer::Regression(scorer) => Scores::Regression(scorer.scores()),
             Scorer::Classification(scorer) => Scores::Classification(scorer.scores()),
         };
-        Ok(Evaluation { n: self.n, n_seen: self.n_seen, n_cautions: self.n_cautions, scores })
+        let batch_shift = self.shift.warning(self.predictor.model);
+        Ok(Evaluation { n: self.n, n_seen: self.n_seen, n_cautions: self.n_cautions, batch_shift, scores })
     }
 }

@@ -7,13 +7,14 @@ use safetensors::tensor::TensorView;
 use serde::{Deserialize, Serialize};
 
 use super::container::{Container, Views, array_of, view_of};
-use super::{Calibration, Member, Model};
+use super::{Member, Model, Novelty};
+use crate::data::Input;
 use crate::files::write_bytes;
 use crate::nn::Arrays;
 use crate::{Error, Result};
 
-/// The newest version that this release reads. It writes the oldest version that can hold a model.
-pub const FORMAT_VERSION: u32 = 2;
+/// The version that this release writes, and the newest that it reads.
+pub const FORMAT_VERSION: u32 = 3;
 /// The model's name inside a run's folder.
 pub const FILE_NAME: &str = "model.safetensors";
 
@@ -64,18 +65,10 @@ impl Model {
         crc32fast::hash(&self.pack().unwrap_or_default())
     }
 
-    fn needs_format_2(&self) -> bool {
-        self.schema.needs_format_2()
-            || self.networks().any(|(network, _)| network.needs_format_2())
-            || self.members.iter().any(Member::needs_format_2)
-            || matches!(self.calibration, Calibration::Regression { shape, .. } if !shape.is_plain())
-    }
-
     fn pack(&self) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
-        let format_version = if self.needs_format_2() { 2 } else { 1 };
-        let description = serde_json::to_string(&Description { format_version, model: self })?;
+        let description = serde_json::to_string(&Description { format_version: FORMAT_VERSION, model: self })?;
         let mut views = Views::new();
-        for (index, member) in self.members.iter().enumerate() {
+        for (index, member) in self.all_members().enumerate() {
             for (name, array) in &member.arrays {
                 views.insert(format!("members.{index}.{name}"), view_of(array)?);
             }
@@ -123,20 +116,25 @@ impl Model {
             return Some((&mut self.trunk.as_mut()?.arrays, name));
         }
         let (index, name) = name.strip_prefix("members.")?.split_once('.')?;
-        Some((&mut self.members.get_mut(index.parse::<usize>().ok()?)?.arrays, name))
+        Some((&mut self.all_members_mut().nth(index.parse().ok()?)?.arrays, name))
     }
 
     /// Checks the counts that prediction indexes by. The shapes of the weights are checked on the way to a device.
     fn is_consistent(&self) -> bool {
-        let (outputs, calibrated) = match (&self.schema.classes, &self.calibration) {
-            (Some(classes), Calibration::Classification { temperature }) => (classes.len(), *temperature > 0.0),
-            (None, Calibration::Regression { std, intervals, .. }) => (1, *std > 0.0 && intervals.is_sound()),
-            _ => return false,
+        let classes = self.schema.classes.as_ref().map(Vec::len);
+        let outputs = classes.unwrap_or(1);
+        let columns = if let Input::Table(columns) = &self.schema.input { columns.len() } else { 0 };
+        let member_suits = |it: &Member| it.architecture.outputs == outputs && (it.units.is_none() || outputs == 1);
+        let novelty_suits = |novelty: &Novelty| {
+            novelty.suits(columns)
+                && novelty.blends.iter().all(|it| !it.members.is_empty() && it.calibration.suits(classes))
         };
-        calibrated
+        self.calibration.suits(classes)
             && self.familiar.as_ref().is_none_or(|familiar| familiar.suits(&self.schema.input))
+            && self.spread.as_ref().is_none_or(|spread| spread.suits(columns))
+            && self.novelty.as_ref().is_none_or(novelty_suits)
             && outputs > 0
             && !self.members.is_empty()
-            && self.members.iter().all(|m| m.architecture.outputs == outputs && (m.units.is_none() || outputs == 1))
+            && self.all_members().all(member_suits)
     }
 }

@@ -15,10 +15,6 @@ const SCATTER: &str = "gp.scatter";
 const MOMENTS: &str = "gp.moments";
 const SHIFT: &str = "gp.shift";
 
-pub(super) fn are_in(arrays: &Arrays) -> bool {
-    arrays.contains_key(POINTS)
-}
-
 /// The posterior of a single GP.
 pub(super) struct Inducing {
     /// `[1, points, width]`.

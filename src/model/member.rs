@@ -61,15 +61,6 @@ impl Member {
         own.map(|(name, array)| (name.clone(), array.clone())).collect()
     }
 
-    /// Whether the first release cannot run it, or would run it wrongly.
-    pub(super) fn needs_format_2(&self) -> bool {
-        let has_new_head = match self.architecture.head {
-            HeadSpec::Linear | HeadSpec::Gp(GpKernel::Rbf | GpKernel::Smooth | GpKernel::Rough) => false,
-            HeadSpec::Gp(GpKernel::Sparse | GpKernel::Additive | GpKernel::Offset) | HeadSpec::Trees(_) => true,
-        };
-        has_new_head || self.units.is_some() || super::inducing::are_in(&self.arrays)
-    }
-
     /// Whether it reads the features of the model's trunk, and not the examples themselves.
     pub fn reads_trunk(&self) -> bool {
         matches!(self.architecture.network.preprocessing, Preprocessing::Features { .. })

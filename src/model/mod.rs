@@ -4,6 +4,8 @@
 //! share a frozen encoder, the model holds it once, as its *trunk*. A new kind of predictor is a new
 //! head: `member.rs` describes it, and `runner.rs` runs it.
 
+mod batch_shift;
+mod blend;
 mod calibration;
 pub(crate) mod container;
 #[cfg(test)]
@@ -15,9 +17,11 @@ mod format;
 mod frozen;
 mod inducing;
 mod member;
+mod novelty;
 mod outputs;
 mod predictor;
 mod pretrained;
+mod range;
 mod reconstruction;
 mod runner;
 mod saved;
@@ -25,6 +29,7 @@ mod several;
 mod trees;
 mod units;
 
+pub(crate) use batch_shift::BatchShift;
 pub use calibration::Predictions;
 pub(crate) use calibration::{Calibration, Shape};
 pub use evaluator::{Evaluation, Evaluator, Scores};
@@ -33,11 +38,13 @@ pub use format::{FILE_NAME, FORMAT_VERSION};
 pub use frozen::Extractor;
 pub(crate) use frozen::{Frozen, as_rows};
 pub(crate) use member::{Architecture, HeadSpec, Member};
+pub(crate) use novelty::{KnownGroups, KnownPeriod, Novelty, OtherBlend};
 pub(crate) use outputs::Outputs;
 pub(crate) use predictor::OnDevice;
 pub use predictor::Predictor;
 pub use pretrained::Pretrained;
 pub(crate) use pretrained::{AUTO_IMAGE_PATCH, AUTO_IMAGE_SIDE, USUAL_PRETRAINED};
+pub use range::TargetRange;
 pub(crate) use runner::Runner;
 pub use saved::Model;
 pub(crate) use trees::{TreeHead, TreeKind};

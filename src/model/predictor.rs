@@ -2,11 +2,12 @@
 
 use std::rc::Rc;
 
-use super::familiar::{Familiar, KnownColumns, KnownImages, KnownWords, different_examples, widen};
-use super::{Calibration, Caution, Extractor, Frozen, HeadSpec, Member, Model, Outputs, Predictions, Runner, as_rows};
-use crate::data::{Column, Dataset, Examples, Input, Rows, Scaling};
+use super::blend::{Blend, runners};
+use super::familiar::{Familiar, KnownColumns, KnownImages, KnownSpread, KnownWords, different_examples, widen};
+use super::{Caution, Extractor, Frozen, HeadSpec, Member, Model, Novelty, Outputs, Predictions, Runner, as_rows};
+use crate::data::{Column, Dataset, Examples, Input, Rows, SplitKind};
 use crate::gpu::Gpu;
-use crate::nn::Preprocessing;
+use crate::metrics::Estimate;
 use crate::{Error, Result};
 
 /// A model on a device.
@@ -19,28 +20,36 @@ pub struct Predictor<'a> {
 pub(crate) struct OnDevice {
     trunk: Option<Extractor>,
     runners: Vec<Runner>,
+    /// Those of each of the model's other blends.
+    other_runners: Vec<Vec<Runner>>,
 }
 
 impl Model {
     /// Moves the model to a device, and factors its GPs.
     pub fn predictor(&self, gpu: &Gpu) -> Result<Predictor<'_>> {
         let trunk = self.trunk.as_ref().map(|trunk| trunk.extractor(gpu)).transpose()?;
-        let mut runners = Vec::new();
-        for member in &self.members {
-            runners.push(Runner::new(gpu, &member.architecture, 1, &member.arrays)?);
-            // Factoring leaves buffers as large as the factor in the pool.
-            if runners.last().is_some_and(Runner::has_large_factor) {
-                gpu.trim();
-            }
-        }
-        Ok(Predictor { model: self, on_device: Rc::new(OnDevice { trunk, runners }) })
+        let others = self.novelty.iter().flat_map(|novelty| &novelty.blends);
+        let other_runners = others.map(|blend| runners(gpu, &blend.members)).collect::<Result<_>>()?;
+        let on_device = OnDevice { trunk, runners: runners(gpu, &self.members)?, other_runners };
+        Ok(Predictor { model: self, on_device: Rc::new(on_device) })
     }
 
-    /// Stores what it needs to tell an input that is unlike the `data` that it was trained on.
-    pub(crate) fn learn_what_is_familiar(&mut self, gpu: &Gpu, data: &Dataset) -> Result<()> {
+    /// Stores what it needs to tell an input that is unlike the `data` that it was trained on, in which so many examples are
+    /// `independent` of each other.
+    pub(crate) fn learn_what_is_familiar(&mut self, gpu: &Gpu, data: &Dataset, independent: usize) -> Result<()> {
         self.familiar = match (&data.schema.input, &data.examples) {
             (Input::Table(columns), Examples::Rows(rows)) if columns.len() == rows.columns => {
-                Some(Familiar::Rows(KnownColumns::fit(columns, rows, &data.labeled())))
+                let is_optional = |column: usize| self.schema.optional_columns.contains(&columns[column].name);
+                let order = self.novelty.as_ref().and_then(|novelty| Some(novelty.period.as_ref()?.column));
+                let is_judged = |column: usize| !is_optional(column) && order != Some(column);
+                self.spread = KnownSpread::fit(columns, rows, is_judged, independent);
+                let mut known = KnownColumns::fit(columns, rows, &data.labeled());
+                (0..columns.len())
+                    .filter(|&column| is_optional(column))
+                    .for_each(|column| known.accept_anything(column));
+                let is_time = |&column: &usize| order == Some(column) || columns[column].kind.is_date();
+                (0..columns.len()).filter(is_time).for_each(|column| known.accept_later(column));
+                Some(Familiar::Rows(known))
             }
             (_, Examples::Rows(_)) => None,
             (_, Examples::Texts(texts)) => {
@@ -126,39 +135,14 @@ impl Predictor<'_> {
         let mut blend = self.zeros(chosen.len());
         self.each_member(examples, chosen, of_trunk, |index, runner, examples, chosen| {
             let mut outputs = runner.outputs_and_features(examples, chosen, runner.chunk_len(), of_member.take())?;
-            self.add_to(&mut blend, &self.model.members[index], outputs.remove(0));
+            self.own_blend().add_to(&mut blend, &self.model.members[index], outputs.remove(0));
             Ok(())
         })?;
         Ok(blend)
     }
 
-    fn add_to(&self, blend: &mut Outputs, member: &Member, mut outputs: Outputs) {
-        if let (Some(units), &Calibration::Regression { mean, std, .. }) = (member.units, &self.model.calibration) {
-            units.convert(&mut outputs, [mean, std]);
-        }
-        blend.add(&outputs, member.weight);
-    }
-
-    /// Each member's scaling, if all read a table's rows.
-    fn scalings(&self) -> Option<Vec<&Scaling>> {
-        let all = self.model.members.iter().map(|member| &member.architecture.network.preprocessing);
-        all.map(|it| if let Preprocessing::Table(scaling) = it { Some(scaling) } else { None }).collect()
-    }
-
-    /// Like [`Self::blend`], but members with the same scaling share its result, which costs as much as a small network.
-    fn blend_rows(&self, scalings: &[&Scaling], rows: &Rows, chosen: &[usize]) -> Result<Outputs> {
-        let firsts = Vec::from_iter(scalings.iter().map(|own| scalings.iter().take_while(|it| *it != own).count()));
-        let mut all = Outputs::default();
-        for block in chosen.chunks(self.on_device.runners.iter().map(Runner::chunk_len).max().unwrap_or(1)) {
-            let (mut inputs, mut blend) = (vec![None; scalings.len()], self.zeros(block.len()));
-            for ((member, runner), &first) in self.model.members.iter().zip(&self.on_device.runners).zip(&firsts) {
-                let inputs = inputs[first].get_or_insert_with(|| scalings[first].inputs(rows, block));
-                self.add_to(&mut blend, member, runner.outputs_of_scaled(inputs, block.len())?);
-            }
-            all.values.extend(blend.values);
-            all.variances.extend(blend.variances);
-        }
-        Ok(all)
+    fn own_blend(&self) -> Blend<'_> {
+        Blend { members: &self.model.members, runners: &self.on_device.runners, calibration: &self.model.calibration }
     }
 
     pub(crate) fn predict_chosen(&self, examples: &Examples, chosen: &[usize]) -> Result<Predictions> {
@@ -207,17 +191,55 @@ impl Predictor<'_> {
         chosen: &[usize],
         features: Option<&mut Vec<Vec<f32>>>,
     ) -> Result<Predictions> {
-        let blend = match (self.scalings(), examples) {
-            (Some(scalings), Examples::Rows(rows)) if scalings.iter().all(|it| it.columns() == rows.columns) => {
-                self.blend_rows(&scalings, rows, chosen)?
+        match (&self.model.novelty, examples) {
+            (Some(novelty), Examples::Rows(rows)) if novelty.suits(rows.columns) => {
+                self.by_kind_of_row(novelty, examples, rows, chosen)
             }
-            _ => self.blend(examples, chosen, features)?,
-        };
-        if !blend.is_finite() {
-            return Err(Error::Check(
-                "the model gave a prediction that is not finite; train it again with a lower --lr".into(),
-            ));
+            _ => self.by_own_blend(examples, chosen, features),
         }
-        Ok(self.model.calibration.apply(&blend, 0..chosen.len()))
+    }
+
+    fn by_own_blend(
+        &self,
+        examples: &Examples,
+        chosen: &[usize],
+        features: Option<&mut Vec<Vec<f32>>>,
+    ) -> Result<Predictions> {
+        let own = self.own_blend();
+        let outputs = own.of_rows(examples, chosen)?.map_or_else(|| self.blend(examples, chosen, features), Ok)?;
+        own.calibrated(&outputs)
+    }
+
+    /// Gives each row the blend for its kind: from a known group or a new one, from the labels' period or outside it.
+    fn by_kind_of_row(
+        &self,
+        novelty: &Novelty,
+        examples: &Examples,
+        rows: &Rows,
+        chosen: &[usize],
+    ) -> Result<Predictions> {
+        let splits = Vec::from_iter(chosen.iter().map(|&row| novelty.split_of(rows.row(row))));
+        let served_by = |wanted: Option<SplitKind>| -> (Vec<usize>, Vec<usize>) {
+            let is_served = |&position: &usize| novelty.blend_for(splits[position]).map(|blend| blend.split) == wanted;
+            (0..chosen.len()).filter(is_served).map(|position| (position, chosen[position])).unzip()
+        };
+        let mut all = self.model.calibration.apply(&self.zeros(chosen.len()), 0..chosen.len());
+        let (positions, own) = served_by(None);
+        if !own.is_empty() {
+            all.replace(&positions, self.by_own_blend(examples, &own, None)?);
+        }
+        for (other, runners) in novelty.blends.iter().zip(&self.on_device.other_runners) {
+            let (positions, own) = served_by(Some(other.split));
+            let blend = Blend { members: &other.members, runners, calibration: &other.calibration };
+            let damaged = || Error::input("the model's blends do not fit its columns; train it again");
+            all.replace(&positions, blend.calibrated(&blend.of_rows(examples, &own)?.ok_or_else(damaged)?)?);
+        }
+        if let Predictions::Values(estimates) = &mut all {
+            for ((Estimate { std, split, .. }, &kind), &row) in estimates.iter_mut().zip(&splits).zip(chosen) {
+                *split = novelty.blend_for(kind).map(|blend| blend.split);
+                *std *= novelty.period.as_ref().map_or(1.0, |period| period.widening(rows.row(row)));
+            }
+        }
+        Ok(all)
     }
 }

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::familiar::Familiar;
-use super::{Calibration, Frozen, Member};
+use super::familiar::{Familiar, KnownSpread};
+use super::{Calibration, Frozen, Member, Novelty};
 use crate::data::{Dataset, Examples, Schema, Tokens};
-use crate::metrics::Estimate;
+use crate::metrics::{Estimate, rounded_for};
 use crate::nn::{Arrays, EncoderSpec, NetworkSpec, Preprocessing};
 use crate::objectives::HEAD;
 
@@ -20,7 +20,13 @@ pub struct Model {
     pub(crate) trunk: Option<Frozen>,
     pub(crate) members: Vec<Member>,
     pub(crate) calibration: Calibration,
-    /// What it knows of its training inputs. Models of the first release know nothing of them.
+    /// Its blends for other kinds of row, where the data had groups or an order.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) novelty: Option<Novelty>,
+    /// How its training rows vary as a whole.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) spread: Option<KnownSpread>,
+    /// What it knows of its training inputs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) familiar: Option<Familiar>,
     /// Whether its pretrained encoder comes from an earlier model that had fine-tuned it.
@@ -55,7 +61,18 @@ impl Model {
         labeled.sort_unstable();
         labeled.dedup();
         let (schema, inherits_tuned_encoder) = (data.schema.clone(), earlier.is_some_and(Self::has_tuned_encoder));
-        Self { schema, trunk, members, calibration, familiar: None, inherits_tuned_encoder, trained_on, labeled }
+        Self {
+            schema,
+            trunk,
+            members,
+            calibration,
+            novelty: None,
+            spread: None,
+            familiar: None,
+            inherits_tuned_encoder,
+            trained_on,
+            labeled,
+        }
     }
 
     /// Whether it has a pretrained encoder whose weights were fitted to labels.
@@ -63,7 +80,8 @@ impl Model {
         self.inherits_tuned_encoder || self.networks().any(|(network, _)| network.encoder.is_fine_tuned())
     }
 
-    /// Whether it can tell an unfamiliar input. A model of the first release cannot, nor one trained on under six images.
+    /// Whether it can tell an unfamiliar input. It cannot if it holds no record of its training inputs, as after
+    /// training on under six images.
     pub fn gives_cautions(&self) -> bool {
         self.familiar.is_some()
     }
@@ -78,6 +96,17 @@ impl Model {
     #[doc(hidden)]
     pub fn is_slow_on_texts(&self) -> bool {
         self.tokens().is_some()
+    }
+
+    /// Its own members, and then those of its other blends.
+    pub(super) fn all_members(&self) -> impl Iterator<Item = &Member> {
+        let others = self.novelty.iter().flat_map(|novelty| &novelty.blends);
+        self.members.iter().chain(others.flat_map(|blend| &blend.members))
+    }
+
+    pub(super) fn all_members_mut(&mut self) -> impl Iterator<Item = &mut Member> {
+        let others = self.novelty.iter_mut().flat_map(|novelty| &mut novelty.blends);
+        self.members.iter_mut().chain(others.flat_map(|blend| &mut blend.members))
     }
 
     /// The trunk's network and weights, then each member's.
@@ -124,10 +153,20 @@ impl Model {
         &self.schema
     }
 
+    /// The standard deviation of the numbers that it has learned, and 0 for classes.
+    pub(crate) fn label_spread(&self) -> f64 {
+        if let Calibration::Regression { std, .. } = self.calibration { std } else { 0.0 }
+    }
+
+    /// A value of its target as text, with the digits that tell its labels apart.
+    pub(crate) fn show(&self, value: f64) -> String {
+        rounded_for(value, self.label_spread())
+    }
+
     /// The ends of an interval that holds the truth with probability `level`; `None` for a classifier.
     pub fn interval(&self, estimate: Estimate, level: f64) -> Option<[f64; 2]> {
-        let Calibration::Regression { intervals, shape, .. } = &self.calibration else { return None };
-        Some(shape.interval(estimate, intervals.reach(level)))
+        let other = estimate.split.and_then(|split| self.novelty.as_ref()?.blend_for(split));
+        other.map_or(&self.calibration, |blend| &blend.calibration).interval(estimate, level)
     }
 }
 

@@ -76,13 +76,6 @@ impl NetworkSpec {
         Self { preprocessing, encoder: EncoderSpec::Mlp { widths: widths.into() }, pooling: Pooling::Mean }
     }
 
-    /// Whether the first release cannot run it, or would run it wrongly.
-    pub(crate) fn needs_format_2(&self) -> bool {
-        let has_spellings = matches!(&self.preprocessing, Preprocessing::Terms(terms) if terms.has_spellings());
-        let is_straight = matches!(&self.preprocessing, Preprocessing::Table(scaling) if scaling.is_straight());
-        has_spellings || is_straight || self.encoder.base().is_transformer()
-    }
-
     /// Declares the encoder's parameters.
     pub fn build(&self, gpu: &Gpu, builder: &mut Builder) -> Result<Network> {
         let encoder = self.encoder.build(builder, &self.preprocessing)?;

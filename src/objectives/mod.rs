@@ -116,7 +116,8 @@ impl Step<'_> {
 /// What to predict for each labeled example, and which of them each member may learn from.
 #[derive(Clone, Debug)]
 pub struct Targets<T> {
-    /// `outputs` values for each labeled example in turn.
+    /// `outputs` values for each labeled example in turn. Where the members learn different values, each has its own, one
+    /// member after another.
     pub values: Rc<[T]>,
     /// For each member and labeled example, false if that member holds the example out.
     pub used: Vec<Vec<bool>>,
@@ -131,10 +132,13 @@ impl<T: Copy> Targets<T> {
         Self { used: vec![vec![true; values.len() / outputs.max(1)]], values, outputs }
     }
 
-    /// The values of the labeled examples at `places`, repeated for each member: `[members, places, outputs]`.
+    /// Each member's values of the labeled examples at `places`: `[members, places, outputs]`.
     fn values_at(&self, places: &[usize]) -> Vec<T> {
-        let values = places.iter().flat_map(|&place| &self.values[place * self.outputs..][..self.outputs]);
-        values.copied().collect::<Vec<_>>().repeat(self.used.len())
+        let len = self.used.first().map_or(0, Vec::len) * self.outputs;
+        let members = self.values.chunks(len.max(1)).cycle().take(self.used.len());
+        let own =
+            members.flat_map(|values| places.iter().map(|&place| &values[place * self.outputs..][..self.outputs]));
+        own.flatten().copied().collect()
     }
 
     /// Whether each member learns from each of the labeled examples at `places`: `[members, places]`.

@@ -129,7 +129,14 @@ fn to_hide(data: &Dataset, suspects: &[Suspect]) -> Vec<usize> {
         *left > -1e-6
     };
     let examples = suspects.iter().take_while(|suspect| suspect.score > least_score).map(|suspect| suspect.example);
-    examples.filter(can_be_spared).take((MOST_HIDDEN * data.labeled().len() as f64) as usize).collect()
+    let hidden =
+        Vec::from_iter(examples.filter(can_be_spared).take((MOST_HIDDEN * data.labeled().len() as f64) as usize));
+    // Where nearly all labels are equal, the few others are all there is to learn. A model without them would be certain, and
+    // find each of them impossibly far off.
+    let mut counts = HashMap::<Option<String>, usize>::new();
+    data.labeled().into_iter().for_each(|example| *counts.entry(data.label(example)).or_default() += 1);
+    let unusual = data.labeled().len() - counts.into_values().max().unwrap_or(0);
+    if data.schema.classes.is_none() && 4 * unusual <= data.labeled().len() { Vec::new() } else { hidden }
 }
 
 /// The suspects before any model is fitted. A wild number would otherwise set the scale of the first one.
@@ -143,12 +150,14 @@ fn far_from_the_median(data: &Dataset) -> Vec<Suspect> {
     // For normal values, 1.48 times the median distance is the standard deviation.
     let std = 1.48 * median(values.iter().flatten().map(|value| (value - mean).abs()).collect());
     let labeled = data.labeled().into_iter().filter(|_| std > 0.0);
-    worst_first(labeled.filter_map(|example| of_number(data, example, Estimate { mean, std })))
+    worst_first(labeled.filter_map(|example| of_number(data, example, Estimate::new(mean, std))))
 }
 
-fn of_number(data: &Dataset, example: usize, Estimate { mean, std }: Estimate) -> Option<Suspect> {
+fn of_number(data: &Dataset, example: usize, Estimate { mean, std, .. }: Estimate) -> Option<Suspect> {
     let Labels::Values(values) = &data.labels else { return None };
-    Some(Suspect { example, suggested: Guess::Number(mean), score: (values[example]? - mean).abs() / std })
+    let truth =
+        data.censored.side(example).map_or(values[example], |side| Some(side.nearest(values[example]?, mean)))?;
+    Some(Suspect { example, suggested: Guess::Number(mean), score: (truth - mean).abs() / std })
 }
 
 /// `rounds` holds the probabilities that each round gave the classes.

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::Options;
 use crate::Key;
-use crate::nn::{Augment, Augmentation};
+use crate::nn::Augmentation;
 
 /// `flag!(flags.lr)` is the option `lr`. Read an option only where its value will have an effect.
 macro_rules! flag {
@@ -26,7 +26,7 @@ pub(super) struct Flags<'a> {
 
 impl<'a> Flags<'a> {
     pub fn new(options: &'a Options) -> Self {
-        Self { options, key: Key(options.seed), read: vec!["method", "seed", "folds"].into() }
+        Self { options, key: Key(options.seed), read: vec!["method", "seed", "folds", "split"].into() }
     }
 
     /// For [`flag!`].
@@ -39,22 +39,6 @@ impl<'a> Flags<'a> {
         self.options.profiled_steps.or(flag!(self.steps)).unwrap_or(default)
     }
 
-    /// Whether the run was begun by the first release, whose recipes it must keep.
-    pub fn is_first_revision(&self) -> bool {
-        self.options.checkpoints.revision() == 1
-    }
-
-    /// Whether a paper's method goes without the departures that we have made since the first release.
-    pub fn follows_paper(&self) -> bool {
-        flag!(self.as_published) || self.is_first_revision()
-    }
-
-    /// How training images are varied.
-    pub fn augmentation_or(&self, default: Augment) -> Augmentation {
-        let strength = flag!(self.augment).unwrap_or(default);
-        Augmentation { strength, flip: !flag!(self.no_flip), ..self.no_augmentation() }
-    }
-
     /// Leaves images as they are. Its key still draws the sentences that a step sees of each text.
     pub fn no_augmentation(&self) -> Augmentation {
         Augmentation { key: self.key.named("views"), ..Augmentation::NONE }
@@ -64,8 +48,9 @@ impl<'a> Flags<'a> {
     pub fn unused(&self) -> Vec<String> {
         let (given, defaults) = (json!(self.options), json!(Options::default()));
         let names = given.as_object().into_iter().flat_map(|all| all.keys());
-        let unused =
-            names.filter(|&name| given[name] != defaults[name] && !self.read.borrow().contains(&name.as_str()));
+        let kept = self.options.checkpoints.kept().options;
+        let was_given = names.filter(|&name| given[name] != defaults[name] && !kept.contains_key(name));
+        let unused = was_given.filter(|name| !self.read.borrow().contains(&name.as_str()));
         unused.map(|name| format!("--{}", name.replace('_', "-"))).collect()
     }
 }

@@ -3,7 +3,8 @@
 //! Every method on every kind of data takes the same path, which `training.rs` walks:
 //!
 //! ```text
-//! Dataset -> plan/ -> features/ -> screening -> learners/, on the folds of validate/ -> blend -> calibrate -> Model
+//! Dataset -> its structure -> plan/ -> features/ -> screening -> censoring -> learners/, on the folds of validate/
+//!         -> blend -> calibrate -> label_shift -> other_splits -> Model
 //! ```
 //!
 //! | Folder | Holds |
@@ -17,15 +18,20 @@
 //! | `optimise/` | What to measure next, to find the highest or the lowest value |
 
 mod audit;
+mod censoring;
+mod class_shares;
 mod compare;
 mod features;
+mod fitting;
 mod flags;
+mod label_shift;
 mod learners;
 mod learning_curve;
 pub(crate) mod live;
 mod method;
 mod optimise;
 mod options;
+mod other_splits;
 mod plan;
 mod problem;
 mod progress;
@@ -40,6 +46,7 @@ mod validate;
 mod warm_start;
 
 pub use audit::{Guess, Suspect, audit};
+pub use class_shares::ClassShares;
 pub use compare::{Comparison, Contest, Gap, Standing, compare};
 pub(crate) use learning_curve::{LearningCurve, Point as CurvePoint, learning_curve, range_of_score};
 pub use method::Method;

@@ -6,10 +6,12 @@ use std::time::Duration;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use super::Method;
 use super::warm_start::WarmStart;
+use super::{ClassShares, Method};
+use crate::data::{Dataset, SplitKind};
 use crate::gpu::{Gpu, Precision};
-use crate::model::{Model, Pretrained};
+use crate::migrations::fill_in;
+use crate::model::{Model, Pretrained, TargetRange};
 use crate::nn::{Augment, Pooling};
 use crate::objectives::{CustomObjective, Head};
 use crate::train::{Checkpoints, Ranks};
@@ -94,7 +96,7 @@ pub struct Options {
     #[arg(long, value_name = "WEIGHT", help_heading = "Tuning", hide_short_help = true, allow_negative_numbers = true)]
     pub alpha: Option<f32>,
     /// Folds of the labels, for the held-out score and the calibration [default: 5]; a table's network with 1 holds
-    /// out a tenth; other networks hold out one fold, and only if this is given
+    /// out a tenth; other networks hold out one fold, or none with 1
     #[arg(long, value_name = "N", help_heading = "Tuning", hide_short_help = true)]
     pub folds: Option<usize>,
     /// What a network of images or texts rounds the operands of its products to, while it trains
@@ -109,7 +111,7 @@ pub struct Options {
     /// How training images are varied [default: none for cpc, ccpc, bsvm and for numbers; otherwise weak]
     #[arg(long, value_enum, help_heading = "Images", hide_short_help = true, ignore_case = true)]
     pub augment: Option<Augment>,
-    /// Never mirror an image, as for digits or letters
+    /// Never mirror an image [default: held-out labels decide]
     #[arg(long, help_heading = "Images", hide_short_help = true)]
     pub no_flip: bool,
     /// Train a pretrained ResNet too, at a hundredth of --lr
@@ -127,6 +129,21 @@ pub struct Options {
     /// Learn from every number, even one that looks like a slipped decimal point
     #[arg(long, hide_short_help = true)]
     pub trust_labels: bool,
+    /// How labels are held out for the score that leads [default: as far from the others as the unlabeled examples are]
+    #[arg(long, value_enum, hide_short_help = true, ignore_case = true)]
+    pub split: Option<SplitKind>,
+    /// The values that the target can take; either may be blank, and none says that it has no bound [default: 0,100 for a percentage, 0,1 for a share]
+    #[arg(long, value_name = "MIN,MAX", hide_short_help = true, allow_hyphen_values = true)]
+    pub range: Option<TargetRange>,
+    /// The classes' true shares, or `labels` for those of the labels [default: estimated from the unlabeled examples]
+    #[arg(long, value_name = "A=0.95,B=0.05", hide_short_help = true)]
+    pub class_shares: Option<ClassShares>,
+    /// Read a date as a number alone, without its hour, weekday and season
+    #[arg(long, help_heading = "Tuning", hide_short_help = true)]
+    pub no_calendar: bool,
+    /// Always take an image and its mirror image for the same
+    #[arg(long, help_heading = "Images", hide_short_help = true, conflicts_with = "no_flip")]
+    pub flip: bool,
     /// What `auto` may learn from, beside this target.
     #[arg(skip)]
     #[serde(skip)]
@@ -178,6 +195,14 @@ impl Options {
         }
     }
 
+    /// These options, with the defaults filled in that the run began under, where its checkpoint names any.
+    pub(super) fn with_kept_defaults(&self, data: &Dataset) -> Result<Self> {
+        self.checkpoints.finish_migration(&serde_json::json!(self), data);
+        let Self { other_targets, pretrained, ranks, from, checkpoints, objective, profiled_steps, .. } = self.clone();
+        let filled = fill_in(self, &checkpoints.kept().options)?;
+        Ok(Self { other_targets, pretrained, ranks, from, checkpoints, objective, profiled_steps, ..filled })
+    }
+
     /// A hash of all that decides the model. Checkpoints store it, so the fields must keep their names and their order.
     /// An option that is not set does not count, which lets later releases add options.
     pub(super) fn fingerprint(&self) -> u64 {
@@ -198,6 +223,11 @@ impl Options {
             (at_least(self.lr, f32::MIN_POSITIVE), "--lr must be a number above 0".into()),
             (at_least(self.weight_decay, 0.0), "--weight-decay must be a number, 0 or more".into()),
             (at_least(self.alpha, 0.0), "--alpha must be a number, 0 or more".into()),
+            (
+                self.range.is_none_or(TargetRange::is_sound),
+                "--range must go from a lower number to a higher one".into(),
+            ),
+            (!(self.flip && self.no_flip), "--flip and --no-flip say the opposite; leave one out".into()),
             (self.folds.is_none_or(|n| (1..=MAX_FOLDS).contains(&n)), format!("--folds must be from 1 to {MAX_FOLDS}")),
         ];
         rules

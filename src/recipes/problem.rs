@@ -7,10 +7,15 @@ use rand::seq::IndexedRandom;
 
 use super::Options;
 use super::features::{FeatureSet, Featurizer, Pool, get_or_try_init};
-use crate::data::{Dataset, Labels, mean_and_std};
+use crate::algorithms::censored::mean_beyond;
+use crate::algorithms::slips::Normal;
+use crate::data::{Dataset, Labels, Side, mean_and_std};
 use crate::gpu::Gpu;
 use crate::train::Observer;
 use crate::{Error, Key, Result};
+
+/// The expected errors at limits depend on the mean of all errors, and settle within so many rounds.
+const EXPECTATION_ROUNDS: usize = 30;
 
 /// A featurizer, and the most unlabeled examples that it is given beside the labeled ones.
 pub(super) type FeaturePlan = Option<(Box<dyn Featurizer>, usize)>;
@@ -28,6 +33,11 @@ pub(super) struct Problem<'a> {
     pub classes: Rc<[u32]>,
     /// The number of each label; empty for classes.
     pub values: Rc<[f64]>,
+    /// For each fold, the numbers that it learns in place of `values`, where those follow from labels that it holds out.
+    /// It is empty where all folds learn the `values`.
+    pub fold_values: Rc<[Rc<[f64]>]>,
+    /// For each label that is only a limit, that limit and its side. It is empty until the `values` are likely ones.
+    limits: Rc<[Option<(f64, Side)>]>,
     featurizer: &'a FeaturePlan,
     features: Rc<OnceCell<FeatureSet>>,
 }
@@ -38,12 +48,63 @@ impl<'a> Problem<'a> {
             Labels::Classes(classes) => (classes.iter().flatten().copied().collect(), Rc::from([])),
             Labels::Values(values) => (Rc::from([]), values.iter().flatten().copied().collect()),
         };
-        Self { gpu, data, options, labeled: data.labeled(), classes, values, featurizer, features: Rc::default() }
+        Self {
+            gpu,
+            data,
+            options,
+            labeled: data.labeled(),
+            classes,
+            values,
+            fold_values: Rc::default(),
+            limits: Rc::default(),
+            featurizer,
+            features: Rc::default(),
+        }
     }
 
     /// The problem of learning these `values` of some examples. It shares this one's features.
     pub fn of_examples(&self, labeled: Vec<usize>, values: Rc<[f64]>) -> Self {
-        Self { labeled, values, ..self.clone() }
+        Self { labeled, values, fold_values: Rc::default(), limits: Rc::default(), ..self.clone() }
+    }
+
+    /// The same labels and features, under other options.
+    pub fn with_options<'b>(&self, options: &'b Options) -> Problem<'b>
+    where
+        'a: 'b,
+    {
+        Problem { options, ..self.clone() }
+    }
+
+    /// The same labels, with other numbers to learn in each fold, and in the fit to all.
+    pub fn with_fold_values(&self, values: &[f64], fold_values: Rc<[Rc<[f64]>]>) -> Self {
+        Self { fold_values, ..self.with_values(values) }
+    }
+
+    /// The same, where the numbers are likely values of the labels that are limits. Scores still go by those limits.
+    pub fn with_likely_values(&self, values: Rc<[f64]>, fold_values: Rc<[Rc<[f64]>]>) -> Self {
+        let limits = (0..self.labeled.len()).map(|label| Some((self.values[label], self.side(label)?))).collect();
+        Self { values, fold_values, limits, ..self.clone() }
+    }
+
+    /// The same labels on another scale.
+    pub fn mapped(&self, map: impl Fn(f64) -> f64) -> Self {
+        let mapped = |values: &Rc<[f64]>| Rc::from_iter(values.iter().map(|&value| map(value)));
+        self.with_fold_values(&mapped(&self.values), self.fold_values.iter().map(mapped).collect())
+    }
+
+    /// The numbers that a fold learns. `None` stands for the fit to all labels.
+    pub fn values_in(&self, fold: Option<usize>) -> &[f64] {
+        fold.and_then(|fold| self.fold_values.get(fold)).unwrap_or(&self.values)
+    }
+
+    /// The side that a label's truth lies on, if the data gives only a limit.
+    pub fn side(&self, label: usize) -> Option<Side> {
+        self.data.censored.side(self.labeled[label])
+    }
+
+    /// The limit that a label's likely value stands for, if it does.
+    pub fn limit(&self, label: usize) -> Option<(f64, Side)> {
+        *self.limits.get(label)?
     }
 
     /// The same examples, with other numbers to learn.
@@ -94,7 +155,14 @@ impl<'a> Problem<'a> {
             Labels::Classes(_) => self.classes.iter().flat_map(one_hot).collect(),
         };
         let (mean, std) = mean_and_std(&values);
-        StandardTargets { values: values.iter().map(|value| ((value - mean) / std) as f32).collect(), mean, std }
+        let standardised = |values: &[f64]| values.iter().map(|value| ((value - mean) / std) as f32).collect();
+        StandardTargets {
+            values: standardised(&values),
+            of_folds: self.fold_values.iter().map(|values| standardised(values)).collect(),
+            limits: self.limits.iter().map(|limit| limit.map(|(limit, side)| ((limit - mean) / std, side))).collect(),
+            mean,
+            std,
+        }
     }
 }
 
@@ -102,13 +170,44 @@ impl<'a> Problem<'a> {
 pub(super) struct StandardTargets {
     /// `[labels, outputs]`.
     pub values: Rc<[f32]>,
+    of_folds: Vec<Rc<[f32]>>,
+    limits: Vec<Option<(f64, Side)>>,
     /// The mean and the standard deviation that they had before.
     pub mean: f64,
     pub std: f64,
 }
 
 impl StandardTargets {
+    /// See [`Problem::values_in`].
+    pub fn in_fold(&self, fold: Option<usize>) -> &Rc<[f32]> {
+        fold.and_then(|fold| self.of_folds.get(fold)).unwrap_or(&self.values)
+    }
+
+    pub fn differ_by_fold(&self) -> bool {
+        !self.of_folds.is_empty()
+    }
+
+    /// The squared error of a number that is predicted for each of the `labels`. Where a label is only a limit, it is the
+    /// error that the others lead one to expect, given the side on which the truth lies.
+    pub fn expected_squared_errors(&self, labels: &[usize], predict: impl Fn(usize) -> f64) -> Vec<f64> {
+        let mut errors = Vec::from_iter(labels.iter().map(|&label| self.squared_error(&[predict(label)], label)));
+        let limits = labels.iter().enumerate().filter_map(|(at, &label)| Some((at, (*self.limits.get(label)?)?)));
+        let shortfalls = limits.map(|(at, (limit, side))| (at, side.sign() * (limit - predict(labels[at]))));
+        let shortfalls = Vec::from_iter(shortfalls);
+        for _ in 0..if shortfalls.is_empty() { 0 } else { EXPECTATION_ROUNDS } {
+            let error = Normal { mean: 0.0, std: (errors.iter().sum::<f64>() / errors.len() as f64).sqrt().max(1e-12) };
+            for &(at, shortfall) in &shortfalls {
+                errors[at] = error.std.powi(2) + shortfall * mean_beyond(error, shortfall, Side::Above);
+            }
+        }
+        errors
+    }
+
+    /// An output beyond a label that is only a limit has no error.
     pub fn squared_error(&self, outputs: &[f64], label: usize) -> f64 {
+        if let Some(&Some((limit, side))) = self.limits.get(label) {
+            return (outputs[0] - side.nearest(limit, outputs[0])).powi(2);
+        }
         let truths = &self.values[label * outputs.len()..];
         outputs.iter().zip(truths).map(|(output, &truth)| (output - f64::from(truth)).powi(2)).sum()
     }

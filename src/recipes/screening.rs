@@ -1,4 +1,4 @@
-//! Finding numbers that are plainly wrong, before they can set the scale of the target.
+//! Finding numbers whose decimal point has slipped, before they can set the scale of the target.
 //!
 //! Wrong labels spoil the model that should find them. So a first GP is fitted without the labels that are far from the
 //! median, and judges all labels; then it is fitted again without those that it found bad. That is done on the linear and
@@ -10,8 +10,8 @@ use rayon::prelude::*;
 use super::learners::Gp;
 use super::problem::Problem;
 use crate::algorithms::slips::{Judgement, Normal, judge, leave_one_out};
-use crate::data::{mean_and_std, wild_labels};
-use crate::metrics::rounded;
+use crate::data::{Examples, mean_and_std, wild_labels};
+use crate::metrics::rounded_for;
 use crate::model::LogScale;
 use crate::train::{Observer, Progress};
 use crate::{Key, Result};
@@ -63,10 +63,10 @@ pub(super) fn bad_labels(gp: &Gp, problem: &Problem, observer: &mut Observer) ->
             }
         }
     }
-    let (screen, (Judgement { is_bad, .. }, means)) = best;
-    let bad = (0..is_bad.len()).filter(|&label| is_bad[label]);
+    let (screen, (Judgement { is_slip, .. }, means)) = best;
+    let bad = (0..is_slip.len()).filter(|&label| is_slip[label] && problem.side(label).is_none());
     let bad = Vec::from_iter(bad.map(|label| BadLabel { label, expected: screen.unscaled(means[label]) }));
-    if bad.len() as f64 > MOST_BAD * is_bad.len() as f64 {
+    if bad.len() as f64 > MOST_BAD * is_slip.len() as f64 {
         return Ok(Vec::new());
     }
     widest.without_those_that_agree(bad, observer)
@@ -94,7 +94,8 @@ impl Screen<'_> {
         let count = if order.len() <= MOST_AT_ONCE { 1 } else { order.len().div_ceil(BLOCK_LEN) };
         let blocks = Vec::from_iter((0..count).map(|i| &order[i * order.len() / count..(i + 1) * order.len() / count]));
 
-        let mut judged = Judgement { is_bad: far_from_the_median(&values), log_likelihood: f64::MIN };
+        let mut judged =
+            Judgement { is_bad: far_from_the_median(&values), is_slip: Vec::new(), log_likelihood: f64::MIN };
         let mut means = Vec::new();
         for fit in 1..=FITS {
             let hidden_in_fit = judged.is_bad.clone();
@@ -155,7 +156,23 @@ impl Screen<'_> {
             labels[it.label] < 0.0 && self.log.is_some()
                 || (values[it.label] - by_all).abs() > 0.5 * (values[it.label] - self.scaled(it.expected)).abs()
         };
-        Ok(bad.into_iter().zip(by_all).filter(is_still_off).map(|(it, _)| it).collect())
+        let (off, agreeing): (Vec<_>, Vec<_>) = bad.into_iter().zip(by_all).partition(is_still_off);
+        // Among several slips, a GP often finds some way to link two. So a pair must also have something to itself.
+        let is_chance = matches!(&agreeing[..], [(a, _), (b, _)] if !self.is_set_apart([a.label, b.label], &sound));
+        let mut bad = Vec::from_iter(off.into_iter().chain(agreeing.into_iter().filter(|_| is_chance)).map(|it| it.0));
+        bad.sort_by_key(|it| it.label);
+        Ok(bad)
+    }
+
+    /// Whether some column gives a `pair` of labels a value that none of the `others` has, or puts both beyond all of those.
+    fn is_set_apart(self, pair: [usize; 2], others: &[usize]) -> bool {
+        let Examples::Rows(rows) = &self.problem.data.examples else { return true };
+        (0..rows.columns).any(|column| {
+            let cell = |label: usize| rows.row(self.problem.labeled[label])[column];
+            let ([a, b], others) = (pair.map(cell), others.iter().map(|&label| cell(label)));
+            let is_beyond = |sign: f64| others.clone().all(|other| sign * other < (sign * a).min(sign * b));
+            (a == b && others.clone().all(|other| other != a)) || is_beyond(1.0) || is_beyond(-1.0)
+        })
     }
 }
 
@@ -170,10 +187,11 @@ fn far_from_the_median(values: &[f64]) -> Vec<bool> {
     values.iter().map(is_far).collect()
 }
 
-pub(super) fn warn_of(bad: &[BadLabel], problem: &Problem) {
+/// `spread` is the standard deviation of the other labels.
+pub(super) fn warn_of(bad: &[BadLabel], problem: &Problem, spread: f64) {
     let describe = |&BadLabel { label, expected }: &BadLabel| {
         let id = problem.data.origin.id(problem.labeled[label]);
-        format!("id {id} is {} where the others suggest {}", problem.values[label], rounded(expected))
+        format!("id {id} is {} where the others suggest {}", problem.values[label], rounded_for(expected, spread))
     };
     let mut named = Vec::from_iter(bad.iter().take(MOST_NAMED).map(describe)).join("; ");
     let finding = match bad.len() {

@@ -1,17 +1,22 @@
 //! Training a model: making a plan and carrying it out.
 
-use super::plan::{RecipePlan, Yardstick, plan};
+use std::collections::HashSet;
+
+use super::censoring::impute;
+use super::fitting::{calibrate, fit, folds, score};
+use super::label_shift::LabelShift;
+use super::other_splits::{Settled, optional_columns};
+use super::plan::{RecipePlan, Yardstick, plain_plan, plan};
 use super::problem::Problem;
 use super::screening::{bad_labels, warn_of};
-use super::time_left::TimeLeft;
-use super::validate::{Blend, Folds, LabelScores, Validated, clusters_of, first_revision_clusters};
+use super::validate::{Blend, Folds, LabelScores, Validated};
 use super::{Method, Options};
-use crate::data::{Dataset, Examples, Labels, Task};
+use crate::data::{Dataset, Input, Labels, Structure, Task, mean_and_std, quote};
 use crate::gpu::Gpu;
 use crate::metrics::HeldOut;
 use crate::model::{Calibration, Member, Model, Predictions};
 use crate::train::{Observer, Progress};
-use crate::{Error, Key, Result};
+use crate::{Error, Result};
 
 /// What training gives.
 #[derive(Clone, Debug)]
@@ -31,8 +36,8 @@ pub struct Trained {
     pub(crate) scores_only_new_labels: bool,
 }
 
-/// Past this many labels, conditioning a GP takes longer than the steps that fit its hyperparameters.
-const MOST_LABELS_TIMED_BY_STEPS: usize = 1000;
+/// Rows in time order are worth about this many times fewer independent ones.
+const ROWS_PER_OBSERVATION: usize = 10;
 
 /// Trains a model. The same data, options and device give the same model, bit for bit.
 pub fn train(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observer) -> Result<Trained> {
@@ -43,8 +48,9 @@ pub fn train(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observ
     let identity = || [data.fingerprint(), options.fingerprint()];
     options.ranks.require_same(identity)?;
     let options = &Options { checkpoints: options.checkpoints.shared(&options.ranks)?, ..options.clone() };
-    // The plan depends on the revision of the recipe, which only the leader's checkpoints know.
-    let plan = plan(options, data, gpu.budget())?;
+    let options = &options.with_kept_defaults(data)?;
+    let structure = &Structure::find(data, options.split)?;
+    let plan = plan(options, data, gpu.budget(), structure, structure.leading)?;
     options.checkpoints.bind(identity)?;
     let problem = &Problem::new(gpu, data, options, &plan.featurizer);
     plan.learners.iter().try_for_each(|learner| learner.check(problem))?;
@@ -52,7 +58,7 @@ pub fn train(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observ
     plan.messages.iter().for_each(|(level, message)| log::log!(*level, "{message}"));
 
     let observer = &mut |progress: Progress| options.ranks.defer_stop(observer(progress));
-    let trained = carry_out(&plan, problem, learned_before, observer);
+    let trained = carry_out(&plan, problem, structure, learned_before, observer);
     gpu.trim();
     if let Err(Error::Interrupted) = trained {
         options.checkpoints.save()?;
@@ -77,23 +83,31 @@ fn check(data: &Dataset) -> Result<()> {
     Ok(())
 }
 
-/// Trains without checkpoints, an earlier model, screening, baselines or messages, as a step of some other job.
+/// Trains without checkpoints, an earlier model, screening, baselines or messages, as a step of some other job. It looks for
+/// no groups or order, and takes the labels' shares as they are.
 pub(super) fn train_quietly(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observer) -> Result<Trained> {
     check(data)?;
-    let plan = plan(options, data, gpu.budget())?;
+    let plan = &plain_plan(options, data, gpu.budget())?;
     let problem = &Problem::new(gpu, data, options, &plan.featurizer);
-    let learners = fit(&plan, problem, &folds(&plan, problem, &vec![false; data.examples.len()])?, observer)?;
-    let (blend, _) = plan.blend.apply(problem, learners)?;
-    calibrate(&plan, problem, blend, observer)
+    let folds = &usable_folds(plan, problem, &Structure::plain(data), &vec![false; data.examples.len()])?;
+    let problem = &impute(problem, folds, plan.range, observer)?;
+    let (mut blend, _) = plan.blend.apply(problem, fit(plan, problem, folds, observer)?)?;
+    let model = model_of(plan, problem, &mut blend, observer)?;
+    Ok(scored(plan, problem, &mut blend, model, &vec![1.0; problem.outputs()]))
 }
 
 /// `learned` says for each example whether the model of `--from` has learned its label.
-fn carry_out(plan: &RecipePlan, problem: &Problem, mut learned: Vec<bool>, observer: &mut Observer) -> Result<Trained> {
-    let Problem { gpu, data, options, labeled, .. } = problem;
-    let is_first_revision = options.checkpoints.revision() == 1;
+fn carry_out(
+    plan: &RecipePlan,
+    whole: &Problem,
+    structure: &Structure,
+    mut learned: Vec<bool>,
+    observer: &mut Observer,
+) -> Result<Trained> {
+    let Problem { gpu, data, options, labeled, .. } = whole;
     if let Some(earlier) = &options.from {
         let takes_over = plan.learners.iter().any(|learner| learner.takes_over_learned_weights());
-        if takes_over || earlier.has_tuned_encoder() || is_first_revision {
+        if takes_over || earlier.has_tuned_encoder() {
             let (new, all) = (labeled.iter().filter(|&&i| !learned[i]).count(), labeled.len());
             log::info!("{new} of the {all} labels are new to the model of --from, and only those are held out");
         } else {
@@ -101,80 +115,82 @@ fn carry_out(plan: &RecipePlan, problem: &Problem, mut learned: Vec<bool>, obser
             learned.fill(false);
         }
     }
-    let folds = folds(plan, problem, &learned)?;
-    folds.report_clusters(data);
-    let (problem, folds, left_out) = &screen(plan, problem, folds, observer)?;
+    note_giveaways(data, structure);
+    let folds = usable_folds(plan, whole, structure, &learned)?;
+    folds.report_clusters();
+    let (kept, left_out) = &screen(plan, whole, observer)?;
+    let (screened, folds) = (&if left_out.is_empty() { whole.clone() } else { whole.only(kept) }, &folds.only(kept));
+    let problem = &impute(screened, folds, plan.range, observer)?;
     let learners = fit(plan, problem, folds, observer)?;
     let baselines = baseline_scores(plan, problem, &learners, folds, observer)?;
-    let (blend, weights) = plan.blend.apply(problem, learners)?;
-    if plan.blend != Blend::MeanLogits && weights.len() > 1 {
-        let mut shares = Vec::from_iter(plan.learner_names().into_iter().zip(weights).filter(|it| it.1 > 0.0));
-        shares.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let shares = Vec::from_iter(shares.iter().map(|(name, share)| format!("{name} {:.0}%", 100.0 * share)));
-        log::info!("blended by held-out error: {}", shares.join(", "));
-    }
+    let (mut blend, weights) = plan.blend.apply(problem, learners)?;
+    note_blend(plan, weights);
     if plan.validation.gives_a_score() {
         blend.folds.warn_of_unscored_classes(data, &problem.classes, &learned);
     }
-    let baselines = Vec::from_iter(baselines.into_iter().map(|(name, scores)| blend.against(problem, name, &scores)));
-    let mut trained = calibrate(plan, problem, blend, observer)?;
-    if let Some(held_out) = &mut trained.held_out {
-        held_out.baselines = baselines;
+
+    let mut model = model_of(plan, problem, &mut blend, observer)?;
+    let shift = shift_classes(problem, &blend, &mut model)?;
+    let weights = &LabelShift::weights(shift.as_ref(), problem, &blend.folds);
+    let mut trained = scored(plan, problem, &mut blend, model, weights);
+    let Trained { model, held_out, .. } = &mut trained;
+    if let Some(held_out) = held_out {
+        held_out.baselines =
+            baselines.into_iter().map(|(name, it)| blend.against(problem, name, &it, weights)).collect();
+        held_out.split_by = structure.source(plan.split, data);
+        held_out.score_with_left_out = score_with(gpu, model, data, held_out, left_out)?;
+        let names = data.schema.classes.iter().flatten().cloned();
+        held_out.class_shares = shift.as_ref().map(|shift| names.zip(shift.shares.iter().copied()).collect());
+        if !plan.trains_encoder && options.profiled_steps.is_none() {
+            let (learned, shift) = (&learned, shift.as_ref());
+            Settled { structure, kept, problem: screened, learned, shift, leading_folds: folds }
+                .add_other_splits(model, held_out, observer)?;
+        }
     }
-    trained.left_out.clone_from(left_out);
-    trained.scores_only_new_labels = learned.contains(&true);
-    if !is_first_revision {
-        trained.model.learn_what_is_familiar(gpu, data)?;
-    }
-    Ok(trained)
+    model.schema.optional_columns = optional_columns(&data.schema.input, structure, model);
+    model.learn_what_is_familiar(gpu, data, independent_examples(data, structure))?;
+    Ok(Trained { left_out: left_out.clone(), scores_only_new_labels: learned.contains(&true), ..trained })
 }
 
-/// No fold holds out an example that is marked as `learned`.
-fn folds(plan: &RecipePlan, Problem { data, options, .. }: &Problem, learned: &[bool]) -> Result<Folds> {
-    let clusters = if options.checkpoints.revision() == 1 { first_revision_clusters(data) } else { clusters_of(data) };
-    let folds = plan.validation.folds(data, clusters, Key(options.seed), learned);
-    if data.schema.task() == Task::Regression && options.from.is_none() && folds.scored().is_empty() {
+fn usable_folds(plan: &RecipePlan, problem: &Problem, structure: &Structure, learned: &[bool]) -> Result<Folds> {
+    let folds = folds(plan, problem, structure, learned);
+    if problem.data.schema.task() == Task::Regression && problem.options.from.is_none() && folds.scored().is_empty() {
         let problem = "there is only one labeled row, or one group of them, so none can be held out";
         return Err(Error::input(format!("{problem}; label some others")));
     }
     Ok(folds)
 }
 
-/// The problem and its folds without the labels that look mistyped, and the examples of those.
-fn screen<'a>(
-    plan: &RecipePlan,
-    problem: &Problem<'a>,
-    folds: Folds,
-    observer: &mut Observer,
-) -> Result<(Problem<'a>, Folds, Vec<usize>)> {
-    let Some(gp) = &plan.screening else { return Ok((problem.clone(), folds, Vec::new())) };
+/// The labels that are kept, and the examples of those that look mistyped.
+fn screen(plan: &RecipePlan, problem: &Problem, observer: &mut Observer) -> Result<(Vec<usize>, Vec<usize>)> {
+    let all = 0..problem.labeled.len();
+    let Some(gp) = &plan.screening else { return Ok((all.collect(), Vec::new())) };
     let bad = bad_labels(gp, problem, observer)?;
-    let is_kept = |label: &usize| bad.binary_search_by_key(label, |it| it.label).is_err();
-    let kept = Vec::from_iter((0..problem.labeled.len()).filter(is_kept));
-    let rest = problem.only(&kept);
-    // A rare value among equal ones is all that there is to learn.
-    if rest.values.iter().all(|&value| value == rest.values[0]) {
-        return Ok((problem.clone(), folds, Vec::new()));
+    let kept = Vec::from_iter(all.clone().filter(|label| bad.binary_search_by_key(label, |it| it.label).is_err()));
+    let rest = problem.only(&kept).values;
+    // Skip screening if it would leave only equal labels.
+    if rest.iter().all(|&value| value == rest[0]) {
+        return Ok((all.collect(), Vec::new()));
     }
-    warn_of(&bad, problem);
-    Ok((rest, folds.only(&kept), bad.iter().map(|it| problem.labeled[it.label]).collect()))
+    warn_of(&bad, problem, mean_and_std(&rest).1);
+    Ok((kept, bad.iter().map(|it| problem.labeled[it.label]).collect()))
 }
 
-/// What each of the plan's learners has learned.
-fn fit(plan: &RecipePlan, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Vec<Validated>> {
-    let is_table = matches!(problem.data.examples, Examples::Rows(_));
-    let parts = if is_table { plan.learners.len() } else { 0 };
-    let mut time_left = TimeLeft::start(parts, problem.labeled.len() <= MOST_LABELS_TIMED_BY_STEPS);
-    let mut all = Vec::new();
-    for learner in &plan.learners {
-        all.push(learner.fit(problem, folds, &mut |progress| {
-            time_left.observe(&progress);
-            observer(progress)
-        })?);
-        problem.gpu.trim();
-        time_left.finish_part();
+fn note_giveaways(data: &Dataset, structure: &Structure) {
+    let Input::Table(columns) = &data.schema.input else { return };
+    for name in structure.giveaways.iter().map(|&column| quote(&columns[column].name)) {
+        let finding = format!("the classes come one after another along column {name}");
+        log::info!("{finding}, which would tell nothing of later rows, so it is no input; --order none keeps it");
     }
-    Ok(all)
+}
+
+fn note_blend(plan: &RecipePlan, weights: Vec<f64>) {
+    if plan.blend != Blend::MeanLogits && weights.len() > 1 {
+        let mut shares = Vec::from_iter(plan.learner_names().into_iter().zip(weights).filter(|it| it.1 > 0.0));
+        shares.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let shares = Vec::from_iter(shares.iter().map(|(name, share)| format!("{name} {:.0}%", 100.0 * share)));
+        log::info!("blended by held-out error: {}", shares.join(", "));
+    }
 }
 
 fn baseline_scores(
@@ -191,31 +207,55 @@ fn baseline_scores(
     plan.baselines.iter().filter(|_| !folds.scored().is_empty()).map(scores).collect()
 }
 
-/// Turns a blend into a calibrated model, and scores it.
-fn calibrate(plan: &RecipePlan, problem: &Problem, blend: Validated, observer: &mut Observer) -> Result<Trained> {
-    let Problem { data, options, labeled, .. } = problem;
-    if !blend.held_out.is_finite() {
-        return Err(Error::Check("a held-out prediction is not finite; train again with a lower --lr".into()));
-    }
-    let (calibration, score) = match data.schema.task() {
-        Task::Regression => (blend.intervals(problem, plan.scale), blend.rmse(problem)),
-        Task::Classification => {
-            let temperature = blend.temperature(problem);
-            (Calibration::Classification { temperature }, blend.accuracy(problem, temperature))
-        }
-    };
-    let Validated { members, folds, held_out: outputs, .. } = blend;
-    let held_out = score.filter(|_| plan.validation.gives_a_score());
-    let examples = folds.scored().into_iter().map(|label| labeled[label]).collect();
-    let held_out_predictions = held_out.as_ref().map(|_| (examples, calibration.apply(&outputs, folds.scored())));
+/// Calibrates a blend, and moves its members into a model.
+fn model_of(plan: &RecipePlan, problem: &Problem, blend: &mut Validated, observer: &mut Observer) -> Result<Model> {
+    let calibration = calibrate(plan, problem, blend)?;
+    let members = std::mem::take(&mut blend.members);
     let trunk = members.iter().any(Member::reads_trunk).then(|| problem.features("", observer)?.encoder().cloned());
-    let model = Model::new(data, trunk.transpose()?, members, calibration, options.from.as_deref());
-    Ok(Trained {
+    Ok(Model::new(problem.data, trunk.transpose()?, members, calibration, problem.options.from.as_deref()))
+}
+
+/// Moves a classifier toward the classes' shares among the examples to predict, where those are not the labels' shares.
+fn shift_classes(problem: &Problem, blend: &Validated, model: &mut Model) -> Result<Option<LabelShift>> {
+    let Calibration::Classification { temperature, .. } = model.calibration else { return Ok(None) };
+    let Some(shift) = LabelShift::find(problem, blend, model, temperature)? else { return Ok(None) };
+    if problem.options.class_shares.is_none() {
+        shift.note(problem);
+    }
+    model.calibration = Calibration::Classification { temperature, shifts: shift.shifts.clone() };
+    Ok(Some(shift))
+}
+
+fn scored(plan: &RecipePlan, problem: &Problem, blend: &mut Validated, model: Model, weights: &[f64]) -> Trained {
+    let examples = blend.folds.scored().into_iter().map(|label| problem.labeled[label]).collect();
+    let predictions = model.calibration.apply(&blend.held_out, blend.folds.scored());
+    let held_out = score(plan, problem, blend, &model.calibration, weights);
+    Trained {
         model,
         method: plan.method,
+        held_out_predictions: held_out.is_some().then_some((examples, predictions)),
         held_out,
-        held_out_predictions,
         left_out: Vec::new(),
         scores_only_new_labels: false,
-    })
+    }
+}
+
+/// The RMSE if the labels that were `left_out` are true after all. The model has not learned them, so it can be scored on them.
+fn score_with(gpu: &Gpu, model: &Model, data: &Dataset, held_out: &HeldOut, left_out: &[usize]) -> Result<Option<f64>> {
+    let (Labels::Values(labels), [_, ..]) = (&data.labels, left_out) else { return Ok(None) };
+    let Predictions::Values(estimates) = model.predictor(gpu)?.predict_chosen(&data.examples, left_out)? else {
+        return Ok(None);
+    };
+    let errors = left_out.iter().zip(estimates).filter_map(|(&example, it)| Some(labels[example]? - it.mean));
+    let all = data.labeled().len();
+    let of_kept = held_out.score * ((all - left_out.len()) as f64).sqrt();
+    Ok(Some(errors.fold(of_kept, f64::hypot) / (all as f64).sqrt()))
+}
+
+/// About how many of the data's examples are independent of each other.
+fn independent_examples(data: &Dataset, structure: &Structure) -> usize {
+    let named = data.groups.as_ref().map(|groups| HashSet::<&u32>::from_iter(groups).len());
+    let found = structure.groups.as_ref().map(|groups| HashSet::<&usize>::from_iter(&groups.firsts).len());
+    let in_order = structure.order.as_ref().map(|_| data.examples.len().div_ceil(ROWS_PER_OBSERVATION));
+    [named, found, in_order].into_iter().flatten().fold(data.examples.len(), usize::min)
 }

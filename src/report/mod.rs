@@ -25,6 +25,6 @@ pub(crate) use prospects::prospect_table;
 pub(crate) use several::SideBySide;
 pub(crate) use suggestions::suggestion_table;
 pub(crate) use suspects::suspect_table;
-pub(crate) use verdict::against_baselines;
+pub(crate) use verdict::{against_baselines, how_held_out, remarks};
 
 pub use crate::profile::{KernelRow, Peak, PhaseRow, Profile, StageProfile, profile};

@@ -101,6 +101,8 @@ impl<'a> PredictionTable<'a> {
             if unreadable[i] || (self.columns.abstain_unfamiliar && caution.is_some()) {
                 row[1..].fill(Value::Null);
                 row[status] = if unreadable[i] { "unreadable" } else { "abstained" }.into();
+            } else if caution.is_some() && row[status] == "ok" {
+                row[status] = "unfamiliar".into();
             }
             row.extend(self.columns.cautions.then(|| caution.map_or(String::new(), |it| it.to_string()).into()));
             row

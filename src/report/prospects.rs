@@ -43,7 +43,7 @@ pub(crate) fn prospect_table(goals: &[Goal], picks: &[Prospect], flags: [bool; 3
         };
         let cells = inputs.iter().flat_map(|(columns, rows)| columns.iter().zip(rows.row(i)));
         row.splice(3..3, (0..goals.len()).flat_map(outlook).chain(cells.map(|(column, &value)| cell(column, value))));
-        row.splice(1..2, goals.iter().map(|goal| json!(goal.data.label(i).filter(|_| pick.is_none()))));
+        row.splice(1..2, goals.iter().map(|goal| json!(goal.data.written_label(i).filter(|_| pick.is_none()))));
     }
     (header, rows)
 }

@@ -27,12 +27,12 @@ impl SideBySide {
         self.header.clone()
     }
 
-    /// Joins each target's row for one example. Its status and its caution are the first that say anything.
+    /// Joins each target's row for one example. Its status is the gravest, and its caution the first that says anything.
     pub fn row(&self, rows: Vec<Vec<Value>>) -> Vec<Value> {
         let (mut joined, mut status, mut caution) = (Vec::new(), Value::from("ok"), Value::from(""));
         for (mut row, &position) in rows.into_iter().zip(&self.statuses) {
             let own = row.remove(position);
-            status = if status == "ok" { own } else { status };
+            status = if status == "ok" || (status == "unfamiliar" && own != "ok") { own } else { status };
             if let Some(own) = row.pop_if(|_| self.has_cautions).filter(|_| caution == "") {
                 caution = own;
             }

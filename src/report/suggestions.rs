@@ -26,7 +26,7 @@ pub(crate) fn suggestion_table(
 
 fn row(data: &Dataset, i: usize, score: Option<f64>, prefix: Option<&str>) -> Vec<Value> {
     let (id, score) = (data.origin.id(i), score.map(|score| (score * 1e6).round() / 1e6));
-    let mut row = vec![json!(id), json!(data.label(i)), json!(score)];
+    let mut row = vec![json!(id), json!(data.written_label(i)), json!(score)];
     if let Examples::Texts(texts) = &data.examples {
         row.push(texts.excerpt(i, EXCERPT_CHARS).into());
     }

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::data::{Dataset, EXACT_ID, Labels, exact_prefix};
-use crate::metrics::rounded;
+use crate::data::{Dataset, EXACT_ID, Labels, exact_prefix, mean_and_std};
+use crate::metrics::rounded_for;
 use crate::recipes::{Guess, Suspect};
 
 /// The header and the rows, from the suspects of each target. Several targets add a column that names each label's.
@@ -15,20 +15,29 @@ pub(crate) fn suspect_table(
     count: usize,
     [for_spreadsheet, ignores_columns]: [bool; 2],
 ) -> (Vec<String>, Vec<Vec<Value>>) {
-    let mut suspects = Vec::from_iter(targets.iter().flat_map(|(data, own)| own.iter().map(move |it| (data, it))));
+    let mut suspects = Vec::from_iter(
+        targets.iter().enumerate().flat_map(|(target, (_, own))| own.iter().map(move |it| (target, it))),
+    );
     suspects.sort_by(|a, b| b.1.score.total_cmp(&a.1.score));
     suspects.truncate(count);
     let (examples, has_several) = (suspects.iter().map(|(_, it)| it.example), targets.len() > 1);
     let prefix = exact_prefix(&targets[0].0, examples, ignores_columns).filter(|_| for_spreadsheet);
     let more = has_several.then_some("target").into_iter().chain(prefix.map(|_| EXACT_ID));
     let header = ["id", "label", "suggested", "score"].into_iter().chain(more);
-    let row = |&(data, suspect): &(&Dataset, &Suspect)| {
+    // The suggestions themselves give the spread, as wild labels would hide it.
+    let spread = |(_, own): &(Dataset, Vec<Suspect>)| {
+        let number = |it: &Suspect| if let Guess::Number(value) = it.suggested { Some(value) } else { None };
+        mean_and_std(&Vec::from_iter(own.iter().filter_map(number))).1
+    };
+    let spreads = Vec::from_iter(targets.iter().map(spread));
+    let row = |&(target, suspect): &(usize, &Suspect)| {
+        let data = &targets[target].0;
         let label = match &data.labels {
-            Labels::Values(values) => json!(values[suspect.example]),
-            Labels::Classes(_) => json!(data.label(suspect.example)),
+            Labels::Values(values) if data.censored.side(suspect.example).is_none() => json!(values[suspect.example]),
+            Labels::Values(_) | Labels::Classes(_) => json!(data.written_label(suspect.example)),
         };
         let suggested = match &suspect.suggested {
-            Guess::Number(value) => json!(rounded(*value).parse().unwrap_or(*value)),
+            Guess::Number(value) => json!(rounded_for(*value, spreads[target]).parse().unwrap_or(*value)),
             Guess::Class(name) => json!(name),
         };
         let (id, score) = (data.origin.id(suspect.example), (suspect.score * 1e4).round() / 1e4);

@@ -10,10 +10,11 @@ use serde_json::{Value, json};
 
 use super::folder::{CONFIG, FILES, HELD_OUT, METRICS, REPORT, RunFolder};
 use super::{Invocation, Verdict};
-use crate::data::{Dataset, Progress};
+use crate::data::{Dataset, Progress, SplitKind};
 use crate::files::write_bytes;
 use crate::gpu::AdapterInfo;
 use crate::metrics::HeldOut;
+use crate::migrations::{self, RUN_FORMAT};
 use crate::model::{FILE_NAME, Model};
 use crate::recipes::{Options, Trained};
 use crate::{Error, Key, Result};
@@ -45,6 +46,7 @@ impl Run {
         device: &AdapterInfo,
     ) -> Self {
         let config = json!({
+            "format_version": RUN_FORMAT,
             "version": env!("CARGO_PKG_VERSION"),
             "adapter": device,
             "data": null,
@@ -63,7 +65,13 @@ impl Run {
             },
         });
         let verdicts = trained.held_out_predictions.iter().flat_map(|(chosen, predictions)| {
-            Verdict::all(&trained.model, (&data.examples, &data.labels), |i| data.origin.id(i), chosen, predictions)
+            Verdict::all(
+                &trained.model,
+                (&data.examples, &data.labels, &data.censored),
+                |i| data.origin.id(i),
+                chosen,
+                predictions,
+            )
         });
         Self { verdicts: verdicts.collect(), model: trained.model.into(), config, losses }
     }
@@ -85,7 +93,7 @@ impl Run {
         let has_several = models.len() > 1;
         let run = |model: Model| {
             let target = has_several.then(|| model.target());
-            let config = target.map_or(&config, |target| &config["targets"][target]).clone();
+            let config = migrations::run(target.map_or(&config, |target| &config["targets"][target]).clone());
             Self {
                 config,
                 losses: lines_of(&losses, target),
@@ -115,6 +123,7 @@ impl Run {
             [] => Value::Null,
             [only] => only.config.clone(),
             [Self { config, .. }, ..] => json!({
+                "format_version": RUN_FORMAT,
                 "version": config["version"],
                 "result": {
                     "model": config["result"]["model"],
@@ -155,7 +164,7 @@ impl Run {
         let damaged = |cause| Error::input(format!("the record of the model's training is damaged ({cause})"));
         let losses = Option::deserialize(&record["metrics"]).map_err(damaged)?.unwrap_or_default();
         let verdicts = Option::deserialize(&record["held_out"]).map_err(damaged)?.unwrap_or_default();
-        Ok(Self { model, config: record["config"].clone(), losses, verdicts })
+        Ok(Self { model, config: migrations::run(record["config"].clone()), losses, verdicts })
     }
 
     /// The model.
@@ -171,8 +180,19 @@ impl Run {
         let [balanced_accuracy, baseline_balanced_accuracy, nll, baseline_nll] =
             ["balanced_accuracy", "baseline_balanced_accuracy", "nll", "baseline_nll"].map(|key| stored[key].as_f64());
         let plain = HeldOut::new(metric, [score?, standard_error?, baseline?], stored["n"].as_u64()? as usize);
-        let baselines = Vec::deserialize(&stored["baselines"]).unwrap_or_default();
-        Some(HeldOut { balanced_accuracy, baseline_balanced_accuracy, nll, baseline_nll, baselines, ..plain })
+        Some(HeldOut {
+            balanced_accuracy,
+            baseline_balanced_accuracy,
+            nll,
+            baseline_nll,
+            baselines: Vec::deserialize(&stored["baselines"]).unwrap_or_default(),
+            split: SplitKind::deserialize(&stored["split"]).unwrap_or_default(),
+            split_by: stored["split_by"].as_str().map(String::from),
+            other_splits: Vec::deserialize(&stored["other_splits"]).unwrap_or_default(),
+            score_with_left_out: stored["score_with_left_out"].as_f64(),
+            class_shares: Option::deserialize(&stored["class_shares"]).unwrap_or_default(),
+            ..plain
+        })
     }
 
     /// The options that it was trained with, apart from its earlier model and its pretrained encoder.
@@ -189,15 +209,18 @@ impl Run {
     /// Reads the training data again, from where the run found it, and warns if it has changed since.
     #[doc(hidden)]
     pub fn training_data(&self, progress: Progress) -> Result<Dataset> {
-        // The first release stored no fingerprint.
-        let stored = self.config["data_fingerprint"].as_str();
-        let invocation = Invocation::from_json(&self.config["invocation"])?;
-        let data = invocation.read_again(self.model.schema(), stored.is_none(), progress)?;
-        if !stored.map_or_else(|| self.may_have_learned(&data), |stored| stored == fingerprint(&data)) {
+        let data = Invocation::from_json(&self.config["invocation"])?.read_again(self.model.schema(), progress)?;
+        if !self.was_trained_on(&data) {
             let effect = "the scores are from before, and the parts that show examples use it as it is now";
             log::warn!("the training data has changed since the model was trained: {effect}; train again");
         }
         Ok(data)
+    }
+
+    /// Whether the data is as it was in training.
+    pub(crate) fn was_trained_on(&self, data: &Dataset) -> bool {
+        let stored = self.config["data_fingerprint"].as_str();
+        stored.map_or_else(|| self.may_have_learned(data), |stored| stored == fingerprint(data))
     }
 
     /// The examples of its training data whose labels looked mistyped.

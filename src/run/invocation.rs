@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Parser;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::{Job, Reading};
 use crate::data::{Dataset, Progress, Purpose, Schema};
@@ -80,10 +80,13 @@ pub(crate) struct Invocation {
     /// The number of processes that shared it; `None` for one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ranks: Option<usize>,
-    /// The [`TrainSettings`]. They are null if a path is not Unicode and in runs of the first release, and a later
-    /// release may add fields. In those cases they are parsed from the `arguments`.
+    /// The [`TrainSettings`]. Where they are null, as when a path is not Unicode, or have fields of a later release,
+    /// they are parsed from the `arguments`.
     #[serde(default)]
     settings: Value,
+    /// The defaults for reading that the run began under, where today's differ.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    kept: Map<String, Value>,
 }
 
 /// An argument or a path, which need not be Unicode.
@@ -135,6 +138,7 @@ impl Invocation {
             largest_side: Some(largest_side),
             ranks: (ranks > 1).then_some(ranks),
             settings: serde_json::to_value(settings).unwrap_or_default(),
+            kept: Map::new(),
         }
     }
 
@@ -147,7 +151,10 @@ impl Invocation {
             let typed = TypedCommand::try_parse_from(self.arguments.iter().map(Word::get)).ok()?;
             Some(TrainSettings { device: typed.device, ..typed.settings })
         });
-        settings.ok_or_else(|| Error::input("the run was started with flags that this scant lacks; upgrade scant"))
+        let mut settings = settings
+            .ok_or_else(|| Error::input("the run was started with flags that this scant lacks; upgrade scant"))?;
+        settings.job.roles = settings.job.roles.with_defaults(&self.kept)?;
+        Ok(settings)
     }
 
     /// Where the job's paths start: in the folder that it was typed in or, if the data is no longer there, the current one.
@@ -167,7 +174,7 @@ impl Invocation {
     }
 
     /// The job's data, read as the model with this `schema` reads it.
-    pub(super) fn read_again(&self, schema: &Schema, as_first_release: bool, progress: Progress) -> Result<Dataset> {
+    pub(super) fn read_again(&self, schema: &Schema, progress: Progress) -> Result<Dataset> {
         let job = self.settings()?.job;
         if job.data == Path::new("-") {
             return Err(Error::input("it came from standard input"));
@@ -178,7 +185,6 @@ impl Invocation {
             purpose: Purpose::Checking,
             space: None,
             progress,
-            as_first_release,
         };
         job.load_like(&reading, schema)
     }

@@ -4,12 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 use walkdir::WalkDir;
 
 use crate::data::{Dataset, Examples, KeepLabels, Progress, Purpose, ReadOptions, Resolution, Schema, Source, Task};
 use crate::data::{Input, Listing, NameIndex, Space, check_before_training, fold, for_each_target};
 use crate::data::{load, load_for_space, load_listing};
 use crate::gpu::Gpu;
+use crate::migrations::fill_in;
 use crate::model::{AUTO_IMAGE_PATCH, AUTO_IMAGE_SIDE, Model, Pretrained};
 use crate::recipes::Options;
 use crate::train::Ranks;
@@ -49,8 +51,6 @@ pub(crate) struct Reading<'a> {
     pub largest_side: Option<usize>,
     pub purpose: Purpose,
     pub progress: Progress,
-    /// See [`ReadOptions::as_first_release`].
-    pub as_first_release: bool,
     /// The space that new rows are wanted in.
     pub space: Option<&'a Space>,
 }
@@ -58,7 +58,7 @@ pub(crate) struct Reading<'a> {
 impl Reading<'_> {
     /// From the current folder.
     pub fn new(purpose: Purpose, progress: Progress) -> Self {
-        Self { folder: Path::new(""), largest_side: None, purpose, progress, as_first_release: false, space: None }
+        Self { folder: Path::new(""), largest_side: None, purpose, progress, space: None }
     }
 }
 
@@ -104,16 +104,9 @@ impl Job {
     }
 
     fn read_options(&self, reading: &Reading) -> ReadOptions {
-        let &Reading { folder, largest_side, purpose, ref progress, as_first_release, .. } = reading;
+        let &Reading { folder, largest_side, purpose, ref progress, .. } = reading;
         let roles = self.roles.read_options(folder, progress.clone());
-        ReadOptions {
-            keep_labels: self.keep_labels,
-            seed: self.options.seed,
-            largest_side,
-            purpose,
-            as_first_release,
-            ..roles
-        }
+        ReadOptions { keep_labels: self.keep_labels, seed: self.options.seed, largest_side, purpose, ..roles }
     }
 
     /// Its data, for a person to label. It has one target, and opens no pretrained encoder.
@@ -264,9 +257,12 @@ pub(crate) struct Roles {
     /// Columns to leave out
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     pub ignore: Vec<String>,
-    /// A column such as the patient or the lot; each of its values stays on one side of every split
+    /// A column such as the patient or the lot; each of its values stays on one side of every split [default: found from the data; none turns that off]
     #[arg(long, value_name = "COLUMN")]
     group: Option<String>,
+    /// The column that orders the rows in time [default: found from the data; none turns that off]
+    #[arg(long, value_name = "COLUMN")]
+    order: Option<String>,
     /// The sheet of a workbook
     #[arg(long, value_name = "NAME", hide_short_help = true)]
     sheet: Option<String>,
@@ -276,6 +272,9 @@ pub(crate) struct Roles {
     /// More marks for a missing cell, such as -9999; the model remembers them
     #[arg(long, value_name = "A,B", value_delimiter = ',', allow_hyphen_values = true, hide_short_help = true)]
     missing: Vec<String>,
+    /// Take every label as it is written: NA, ? and -1 do not mean "no label", and >50 is 50
+    #[arg(long, hide_short_help = true)]
+    labels_as_written: bool,
     /// Columns that hold categories, even if they look like numbers
     #[arg(long, value_name = "A,B", value_delimiter = ',', hide_short_help = true)]
     categories: Vec<String>,
@@ -285,7 +284,7 @@ pub(crate) struct Roles {
     /// The file of `scant audit` with its labels corrected; they replace any others, and a blank one removes the label
     #[arg(long, value_name = "FILE", hide_short_help = true)]
     corrections: Vec<PathBuf>,
-    /// regression or classification [default: regression for a numeric target with more than two values]
+    /// regression or classification [default: regression for numbers, unless they are two, or codes whose order means nothing]
     #[arg(long, hide_short_help = true)]
     pub task: Option<Task>,
     /// The size that images are stretched to [default: their usual size or that of --pretrained, reduced to suit the device]
@@ -294,6 +293,14 @@ pub(crate) struct Roles {
 }
 
 impl Roles {
+    /// The same, with each setting that was left unset taken from `defaults`.
+    pub(super) fn with_defaults(self, defaults: &Map<String, Value>) -> Result<Self> {
+        // JSON cannot hold a path that is not Unicode, so the paths go around it.
+        let Self { labels, unlabeled, corrections, .. } = self.clone();
+        let pathless = Self { labels: Vec::new(), unlabeled: Vec::new(), corrections: Vec::new(), ..self };
+        Ok(Self { labels, unlabeled, corrections, ..fill_in(&pathless, defaults)? })
+    }
+
     pub fn read_options(&self, folder: &Path, progress: Progress) -> ReadOptions {
         let sources = |paths: &[PathBuf]| paths.iter().map(|path| Source::path_from(folder, path)).collect();
         ReadOptions {
@@ -304,6 +311,8 @@ impl Roles {
             id: self.id.clone(),
             ignore: self.ignore.clone(),
             group: self.group.clone(),
+            order: self.order.clone(),
+            labels_as_written: self.labels_as_written,
             sheet: self.sheet.clone(),
             no_header: self.no_header,
             missing: self.missing.clone(),

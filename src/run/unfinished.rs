@@ -76,8 +76,6 @@ impl<'a> UnfinishedRun<'a> {
             purpose: Purpose::Training,
             space: None,
             progress,
-            // Only the leader has the checkpoint so far.
-            as_first_release: self.ranks.leaders(self.checkpoints.revision())? == 1,
         };
         let mut targets = job.read(&reading, self.ranks)?;
         let checkpoints = self.checkpoints.clone().every(self.settings.checkpoint_every.map(Into::into));
@@ -86,9 +84,8 @@ impl<'a> UnfinishedRun<'a> {
         Ok(targets)
     }
 
-    /// Takes the `outcome` of the work that `started` then, and saves the run if there is one, with the `warnings`
-    /// that the work gave.
-    pub fn finish(mut self, outcome: Result<Vec<Run>>, started: Instant, warnings: Vec<String>) -> Result<Vec<Run>> {
+    /// Takes the `outcome` of the work that `started` then, and saves the run if there is one.
+    pub fn finish(mut self, outcome: Result<Vec<Run>>, started: Instant) -> Result<Vec<Run>> {
         let Some(folder) = &self.folder else { return outcome };
         if let Err(Error::Interrupted) = outcome {
             self.keeps_empty_checkpoint = true;
@@ -96,9 +93,10 @@ impl<'a> UnfinishedRun<'a> {
         }
         let mut runs = outcome?;
         let paths = Vec::from_iter(self.settings.job.files().map(PathBuf::as_path).chain([folder.path]));
-        let warnings = Vec::from_iter(warnings.into_iter().map(|warning| without_folders(warning, &paths)));
         for run in &mut runs {
-            run.config["warnings"] = json!(warnings);
+            for warning in run.config["warnings"].as_array_mut().into_iter().flatten() {
+                *warning = without_folders(warning.as_str().unwrap_or_default().into(), &paths).into();
+            }
             run.config["data"] = self.settings.job.data.to_string_lossy().into();
             run.config["invocation"] = json!(self.invocation);
             run.config["result"]["seconds"] = started.elapsed().as_secs_f64().into();

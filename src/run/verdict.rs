@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Examples, Labels};
+use crate::data::{Censored, Examples, Labels, Side, SplitKind};
 use crate::metrics::{Estimate, ranked};
 use crate::model::{Model, Predictions};
 
@@ -24,12 +24,21 @@ pub(crate) enum Outcome {
         label: f64,
         prediction: f64,
         std: f64,
+        /// Where the label is a limit: the side of it that the truth lies on.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        side: Option<Side>,
+        /// See [`Estimate::split`].
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        split: Option<SplitKind>,
     },
     /// A label of None is a class that the model lacks.
     Class {
         label: Option<String>,
         prediction: String,
         confidence: f64,
+        /// The probability of the label. Without it, that is at most what the `confidence` leaves.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        chance: Option<f64>,
     },
 }
 
@@ -37,7 +46,7 @@ impl Verdict {
     /// For the `chosen` examples, which have `predictions` in that order. Those without a label are left out.
     pub fn all(
         model: &Model,
-        (examples, labels): (&Examples, &Labels),
+        (examples, labels, censored): (&Examples, &Labels, &Censored),
         id: impl Fn(usize) -> String,
         chosen: &[usize],
         predictions: &Predictions,
@@ -46,8 +55,8 @@ impl Verdict {
         let verdict = |(index, &i): (usize, &usize)| {
             let outcome = match (labels, predictions) {
                 (Labels::Values(truths), Predictions::Values(all)) => {
-                    let Estimate { mean, std } = all[index];
-                    Outcome::Number { label: truths[i]?, prediction: mean, std }
+                    let Estimate { mean, std, split } = all[index];
+                    Outcome::Number { label: truths[i]?, prediction: mean, std, side: censored.side(i), split }
                 }
                 (Labels::Classes(truths), Predictions::Classes(all)) => {
                     let best = ranked(&all[index])[0];
@@ -55,6 +64,7 @@ impl Verdict {
                         label: name(truths[i]? as usize),
                         prediction: name(best)?,
                         confidence: all[index][best],
+                        chance: all[index].get(truths[i]? as usize).copied(),
                     }
                 }
                 _ => return None,
@@ -64,11 +74,17 @@ impl Verdict {
         chosen.iter().enumerate().filter_map(verdict).collect()
     }
 
+    /// For a number: the truth and its estimate. A limit stands for the nearest value that agrees with it.
+    pub fn number(&self) -> Option<(f64, Estimate)> {
+        let Outcome::Number { label, prediction, std, side, split } = self.outcome else { return None };
+        Some((side.map_or(label, |side| side.nearest(label, prediction)), Estimate { mean: prediction, std, split }))
+    }
+
     /// How bad a mistake it is: the size of the error, or the confidence in a wrong class.
     pub fn badness(&self) -> f64 {
         match &self.outcome {
-            Outcome::Number { label, prediction, .. } => (label - prediction).abs(),
-            Outcome::Class { label, prediction, confidence } if label.as_ref() != Some(prediction) => *confidence,
+            Outcome::Number { .. } => self.number().map_or(0.0, |(truth, estimate)| (truth - estimate.mean).abs()),
+            Outcome::Class { label, prediction, confidence, .. } if label.as_ref() != Some(prediction) => *confidence,
             Outcome::Class { .. } => 0.0,
         }
     }

@@ -28,7 +28,7 @@ impl Runtime {
         &self,
         run: UnfinishedRun,
         reading: data::Progress,
-        warnings: impl FnOnce() -> Vec<String>,
+        warnings: impl Fn() -> Vec<String>,
         observer: impl FnOnce() -> O,
     ) -> Result<Vec<Run>>
     where
@@ -36,13 +36,17 @@ impl Runtime {
     {
         let started = Instant::now();
         let (targets, mut observer) = (run.read(reading)?, observer());
+        let of_reading = warnings();
         let train = |(data, options): &(Dataset, Options)| {
             if let (Some(name), 2..) = (&data.schema.target, targets.len()) {
                 log::info!("learning {name:?}");
             }
-            self.train(data, options, &mut observer)
+            let earlier = warnings().len();
+            let mut run = self.train(data, options, &mut observer)?;
+            run.config["warnings"] = of_reading.iter().cloned().chain(warnings().into_iter().skip(earlier)).collect();
+            Ok(run)
         };
-        run.finish(targets.iter().map(train).collect(), started, warnings())
+        run.finish(targets.iter().map(train).collect(), started)
     }
 
     /// Reads each target of a job's data, with images at a size that suits this device.
@@ -153,8 +157,8 @@ impl Runtime {
         let evaluation = self.with_gpu_and_predictor(model, |gpu, predictor| {
             let mut evaluator = predictor.evaluator(level);
             for chunk in reader {
-                if let Chunk { examples, labels: Some(labels), .. } = chunk? {
-                    gpu.in_smaller_pieces_if_need_be(|| evaluator.add(&examples, &labels))?;
+                if let Chunk { examples, labels: Some(labels), censored, .. } = chunk? {
+                    gpu.in_smaller_pieces_if_need_be(|| evaluator.add_censored(&examples, &labels, &censored))?;
                 }
             }
             evaluator.finish()
@@ -164,6 +168,7 @@ impl Runtime {
                 "{seen} of these {n} examples, labels included, are the same as ones trained on, which flatters the scores"
             );
         }
+        evaluation.batch_shift.iter().for_each(|warning| log::warn!("{warning}"));
         // A few ordinary examples get a caution too.
         if let Evaluation { n, n_cautions: count @ 3.., .. } = evaluation
             && 10 * count > n

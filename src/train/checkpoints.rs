@@ -11,15 +11,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Ranks;
+use crate::data::Dataset;
 use crate::files::write_bytes;
+use crate::migrations::{self, CHECKPOINT_FORMAT, Kept, Unfinished};
 use crate::model::container::{Container, Views, array_of, view_of};
 use crate::nn::Arrays;
 use crate::{Error, Result};
 
-const FILE: Container = Container { key: "scant-checkpoint", name: "checkpoint", version: 1 };
-/// Counts the changes to how data is read and to the recipes that would alter a run halfway, such as other folds. A
-/// resumed run keeps the revision that it began with. Revision 2 keeps replicates and near-copies in one fold.
-const REVISION: u32 = 2;
+const FILE: Container = Container { key: "scant-checkpoint", name: "checkpoint", version: CHECKPOINT_FORMAT };
+/// Starts the names of the entries of one of several targets.
+const PART: &str = "target ";
 const USUAL_INTERVAL: Duration = Duration::from_secs(30);
 /// After a save, the run works for at least this many times as long as the save took before it saves again.
 const WORK_PER_SAVE: u32 = 30;
@@ -48,21 +49,18 @@ pub(crate) trait Checkpointable: Sized {
     fn from_entry(entry: CheckpointEntry) -> Option<Self>;
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 struct Contents {
     format_version: u32,
     /// The command that started the run, so that `resume` can repeat it.
     invocation: Value,
     /// Hashes of the data and of the options, once they are known.
-    identity: Option<[u64; 2]>,
-    /// The [`REVISION`] that the run began with.
-    #[serde(default = "first_revision")]
-    revision: u32,
+    identity: [Option<u64>; 2],
+    /// What the run keeps from the release that began it.
+    kept: Kept,
+    /// The part of a migration that waits for the run's data and options.
+    migration: Option<Unfinished>,
     entries: BTreeMap<String, CheckpointEntry>,
-}
-
-fn first_revision() -> u32 {
-    1
 }
 
 /// The contents of a checkpoint file in memory, and when and where to write them.
@@ -89,12 +87,7 @@ pub struct Checkpoints {
 impl Checkpoints {
     /// Checkpoints for a new run. The first save replaces any file at `path`.
     pub fn new(path: &Path) -> Self {
-        let (invocation, identity, entries) = Default::default();
-        Self::with_contents(
-            path,
-            Contents { format_version: FILE.version, invocation, identity, revision: REVISION, entries },
-            None,
-        )
+        Self::with_contents(path, Contents { format_version: FILE.version, ..Contents::default() }, None)
     }
 
     /// Opens a checkpoint file to resume the run that saved it. That run must get the same data and options again.
@@ -142,11 +135,16 @@ impl Checkpoints {
 
     /// The part for one of several targets. Only the whole is [bound](Self::bind) to the data and the options.
     pub(crate) fn part(&self, index: usize) -> Self {
-        Self { prefix: format!("target {index}/"), ..self.clone() }
+        Self { prefix: format!("{PART}{index}/"), ..self.clone() }
+    }
+
+    /// The checkpoints of a second piece of work on the same target, whose entries may have the same names.
+    pub(crate) fn within(&self, name: &str) -> Self {
+        Self { prefix: format!("{}{name}/", self.prefix), ..self.clone() }
     }
 
     pub(crate) fn is_part(&self) -> bool {
-        !self.prefix.is_empty()
+        self.prefix.starts_with(PART)
     }
 
     pub(crate) fn started_by(self, invocation: Value) -> Self {
@@ -156,9 +154,18 @@ impl Checkpoints {
         self
     }
 
-    /// The [`REVISION`] that this run follows.
-    pub(crate) fn revision(&self) -> u32 {
-        self.journal().map_or(REVISION, |journal| journal.contents.revision)
+    /// What this run keeps from the release that began it. For a run that began in this one, that is nothing.
+    pub(crate) fn kept(&self) -> Kept {
+        self.journal().map_or_else(Kept::default, |journal| journal.contents.kept.clone())
+    }
+
+    /// Does the part of a migration that needs the run's `options` and its `data`, if that is still to do.
+    pub(crate) fn finish_migration(&self, options: &Value, data: &Dataset) {
+        let Some(mut journal) = self.journal() else { return };
+        let Contents { kept, migration, entries, .. } = &mut journal.contents;
+        if let Some(migration) = migration.take() {
+            *kept = migration.finish(options, data, entries);
+        }
     }
 
     pub(crate) fn invocation(&self) -> Value {
@@ -174,15 +181,16 @@ impl Checkpoints {
     pub(crate) fn bind(&self, identity: impl FnOnce() -> [u64; 2]) -> Result<()> {
         let Some(mut journal) = self.writable().filter(|_| !self.is_part()) else { return Ok(()) };
         let identity = identity();
-        let Some(bound) = journal.contents.identity else {
-            journal.contents.identity = Some(identity);
-            drop(journal);
-            return self.save();
-        };
+        let bound = journal.contents.identity;
         let what = match bound {
-            [data, _] if data != identity[0] => "the data or its labels have",
-            [_, options] if options != identity[1] => "the options, or the model that it starts from, have",
-            _ => return Ok(()),
+            [Some(data), _] if data != identity[0] => "the data or its labels have",
+            [_, Some(options)] if options != identity[1] => "the options, or the model that it starts from, have",
+            [Some(_), Some(_)] => return Ok(()),
+            [None, _] | [_, None] => {
+                journal.contents.identity = identity.map(Some);
+                drop(journal);
+                return self.save();
+            }
         };
         let remedy = "put them back, or train again with --overwrite";
         Err(Error::input(format!("{what} changed since {} was written; {remedy}", journal.path.display())))
@@ -251,7 +259,10 @@ impl Contents {
 
     fn read(bytes: &[u8]) -> Result<Self, String> {
         let (description, views) = FILE.unpack(bytes)?;
-        let mut contents: Self = serde_json::from_str(&description).map_err(|cause| FILE.damaged(cause))?;
+        let description = serde_json::from_str(&description).map_err(|cause| FILE.damaged(cause))?;
+        let shapes = Vec::from_iter(views.iter().map(|(name, view)| (name.as_str(), view.shape())));
+        let description = migrations::checkpoint(description, &shapes);
+        let mut contents: Self = serde_json::from_value(description).map_err(|cause| FILE.damaged(cause))?;
         for (key, view) in views {
             let owner = key.split_once(':').and_then(|(name, part)| Some((contents.entries.get_mut(name)?, part)));
             let ((entry, part), array) =

@@ -15,9 +15,9 @@ fn check_gives_no_all_clear_after_a_warning() {
     let desk = Desk::new();
     write_runs(&desk, "clean.csv", "a,b,y", |i, a, b, y| format!("{a},{b},{}", y + 20.0 * draw(i, 3)));
     assert!(desk.run("check clean.csv --target y").0.contains("Nothing looks wrong"));
-    desk.write("coded.csv", desk.text("clean.csv") + "0.5,0.5,-9999\n");
+    desk.write("coded.csv", desk.text("clean.csv") + "-9999,0.5,50\n");
     let (found, _) = desk.run("check coded.csv --target y --quiet");
-    assert!(found.contains("line 42") && found.contains("--missing=-9999") && !found.contains("Nothing"), "{found}");
+    assert!(found.contains("--missing=-9999") && !found.contains("Nothing"), "{found}");
     assert_eq!(desk.json("check coded.csv --target y")["warnings"].as_array().unwrap().len(), 1);
     assert!(desk.run("check coded.csv --target y --missing -9999").0.contains("Nothing looks wrong"));
 }

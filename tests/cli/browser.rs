@@ -15,7 +15,14 @@ onload = () => {
     const page = view.document, all = (selector) => [...page.querySelectorAll(selector)];
     const lightness = (colour) => colour.match(/\d+/g).slice(0, 3).reduce((sum, part) => sum + part / 765, 0);
     const style = (element) => view.getComputedStyle(element);
+    const lines = (element) => {
+      const range = page.createRange();
+      range.selectNodeContents(element);
+      return new Set([...range.getClientRects()].map((it) => it.top)).size;
+    };
     return {
+      split: all("td:not(.name)").filter((it) => /^[-\d.,%]+$/.test(it.textContent) && lines(it) > 1).length,
+      dots: [...new Set(all(".map circle").map((it) => style(it).fill))].map((it) => it.match(/\d+/g).map(Number)),
       overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
       papers: [style(page.body).backgroundColor, ...all("svg > rect:first-child").map((it) => style(it).fill)].map(lightness),
       inks: [style(page.body).color, ...all("svg text").map((it) => style(it).fill)].map(lightness),
@@ -75,7 +82,9 @@ pub fn opened(desk: &Desk, file: &str) -> String {
 }
 
 /// In light and in dark, wide and narrow: the verdict is first, nothing sticks out or is empty, and all text can be read.
-pub fn assert_looks_right(desk: &Desk, file: &str) {
+/// Returns the measures of each of those views.
+pub fn assert_looks_right(desk: &Desk, file: &str) -> Vec<Value> {
+    let mut views = Vec::new();
     desk.write("frames.html", FRAMES.replace("FILE", file));
     for (scheme, paper) in [(0, 0.0), (1, 1.0)] {
         let flags = ["--allow-file-access-from-files", &format!("--blink-settings=preferredColorScheme={scheme}")];
@@ -86,8 +95,10 @@ pub fn assert_looks_right(desk: &Desk, file: &str) {
                 view[key].as_array().unwrap().iter().all(|it| (crate::number(it) - wanted).abs() < 0.2)
             };
             assert!(are_near("papers", paper) && are_near("inks", 1.0 - paper), "{view}");
-            assert_eq!(["overflow", "empty", "broken"].map(|key| &view[key]), [0; 3]);
+            assert_eq!(["overflow", "empty", "broken", "split"].map(|key| &view[key]), [0; 4]);
             assert!(view["first"].as_str().unwrap().starts_with("verdict"));
+            views.push(view);
         }
     }
+    views
 }

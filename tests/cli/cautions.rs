@@ -1,6 +1,6 @@
 //! Inputs that are unlike those of training get a caution, and honest uncertainty.
 
-use crate::{Desk, draw, number};
+use crate::{Desk, draw, normal, number};
 
 fn cautions(desk: &Desk, line: &str) -> Vec<String> {
     let rows = desk.json(&format!("predict {line} --cautions"));
@@ -35,6 +35,7 @@ fn far_and_missing_cells_are_named_and_widen_the_intervals() {
         assert!(number(&desk.json(&format!("eval run {file}"))["coverage"]) >= 0.85, "{file}");
         let (table, warnings) = desk.run(&format!("predict run {file} --quiet"));
         assert!(table.starts_with("id,prediction,std,lower,upper,status\n"));
+        assert!(table.lines().skip(1).all(|row| row.ends_with(",unfamiliar")), "{table}");
         assert!(warnings.contains("200 of 200") && warnings.contains(cause), "{warnings}");
         assert!(desk.run(&format!("predict run {file} --abstain-unfamiliar")).0.ends_with("\n200,,,,,abstained\n"));
     }
@@ -63,4 +64,33 @@ fn empty_and_off_topic_texts_get_a_caution() {
     desk.run("train train.csv --text text --target mood -o run");
     let unlike = "the text is unlike those of training: 100% of its words are new";
     assert_eq!(cautions(&desk, "run new.csv"), ["", unlike, "the text has no words"]);
+}
+
+#[test]
+fn spectra_from_a_second_instrument_are_said_to_differ_as_a_whole() {
+    let desk = Desk::new();
+    let write = |name: &str, rows: std::ops::Range<usize>, tilt: f64| {
+        let row = |i: usize| {
+            let cell = |band: usize| {
+                let place = band as f64 / 10.0 - 1.0;
+                normal(i, 0)
+                    + 0.3 * (normal(i, 1) + tilt) * place
+                    + 0.02 * (normal(i, 2 + band) + 3.0 * tilt * place.abs())
+            };
+            format!("{},{}", Vec::from_iter((0..20).map(|band| cell(band).to_string())).join(","), normal(i, 1))
+        };
+        let header = String::from_iter((0..20).map(|band| format!("nm{band},")));
+        desk.write_table(name, &format!("{header}y"), rows.map(row));
+    };
+    write("train.csv", 0..80, 0.0);
+    write("same.csv", 100..200, 0.0);
+    write("second.csv", 100..200, 0.8);
+    desk.run("train train.csv --target y --method linear -o run");
+    for command in ["predict", "eval"] {
+        let [same, second] = ["same", "second"].map(|file| desk.run(&format!("{command} run {file}.csv --quiet")).1);
+        assert!(!same.contains("as a whole") && second.contains("as a whole"), "{same} {second}");
+    }
+    assert!(share_cautioned(&desk, "run second.csv") < 0.3);
+    let biases = ["same", "second"].map(|file| number(&desk.json(&format!("eval run {file}.csv"))["bias"]));
+    assert!(biases[0].abs() < 0.05 && (biases[1] - 0.8).abs() < 0.15, "{biases:?}");
 }

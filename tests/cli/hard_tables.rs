@@ -1,11 +1,6 @@
 //! Tables that a plain GP handles badly: mistyped labels, a skewed target, steps, and more labels than it can take.
 
-use crate::{Desk, WGSL, draw, number};
-
-/// A seeded number that is roughly normal.
-fn normal(row: usize, column: usize) -> f64 {
-    (0..3).map(|part| 2.0 * draw(row, 3 * column + part) - 1.0).sum()
-}
+use crate::{Desk, WGSL, draw, normal, number};
 
 impl Desk {
     /// Columns `a` and `b`, and a target `y` that is made from those and from the row's number.
@@ -33,6 +28,7 @@ fn mistyped_labels_are_named_and_left_out_unless_they_are_trusted() {
     let slipped = |i, a, b| match i {
         4 | 30 => 10.0 * mild(i, a, b),
         11 | 50 => mild(i, a, b) / 10.0,
+        // This one means "no label".
         70 => -9999.0,
         _ => mild(i, a, b),
     };
@@ -41,13 +37,13 @@ fn mistyped_labels_are_named_and_left_out_unless_they_are_trusted() {
     desk.write_plane("new.csv", 100..400, mild);
     assert_eq!(desk.json("train clean.csv --target y -o clean")["left_out"], serde_json::json!([]));
     let (result, notes) = desk.run("train slipped.csv --target y -o slipped --json --quiet");
-    assert!(notes.contains("5 labels look mistyped") && notes.contains("id 71 is -9999"), "{notes}");
+    assert!(notes.contains("4 labels look mistyped") && notes.contains("id 31 is 510.5"), "{notes}");
     let result: serde_json::Value = serde_json::from_str(&result).unwrap();
-    assert_eq!(result["left_out"], serde_json::json!(["5", "12", "31", "51", "71"]));
+    assert_eq!(result["left_out"], serde_json::json!(["5", "12", "31", "51"]));
     assert_eq!(result["held_out"]["n"], 75);
     assert!(desk.rmse("slipped", "new.csv") < 1.25 * desk.rmse("clean", "new.csv"));
 
-    assert_eq!(desk.json("train slipped.csv --target y --method gp --trust-labels -o all")["held_out"]["n"], 80);
+    assert_eq!(desk.json("train slipped.csv --target y --method gp --trust-labels -o all")["held_out"]["n"], 79);
 }
 
 #[test]

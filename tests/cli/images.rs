@@ -13,7 +13,7 @@ fn every_method_learns_digits_and_eval_counts_the_labels_that_were_seen() {
     let desk = Desk::new();
     for method in ["cpc", "supervised", "ccpc", "mean-teacher", "fixmatch", "cpc+fixmatch", "bsvm"] {
         let trained = desk.json(&format!("{TRAIN} --method {method} --steps 80 --no-flip --augment none -o {method}"));
-        assert!(trained["method"] == method && trained["labeled"] == 50 && trained["held_out"].is_null());
+        assert!(trained["method"] == method && trained["labeled"] == 50 && trained["held_out"]["n"] == 10);
         let scores = desk.json(&format!("eval {method} images.gz --labels labels"));
         assert!(scores["n"] == 1797 && scores["n_seen"] == 50 && scores["confusion"].as_array().unwrap().len() == 10);
         assert!(number(&scores["accuracy"]) > 0.6 && number(&scores["top5"]) > 0.9, "{method}: {scores}");

@@ -209,3 +209,36 @@ fn a_label_file_that_is_not_its_own_or_is_of_other_rows_is_left_alone() {
     assert_eq!(Vec::from_iter(grouped.map(|row| [row[0], row[3]])), [["1", "0"], ["2", "0"]]);
     assert_eq!(counts(&server), "bad 2, good 2");
 }
+
+#[test]
+fn a_limit_stays_a_limit_in_the_label_file() {
+    let desk = Desk::new();
+    let label = |row: usize| if row == 0 { ">50".into() } else { (50.0 * draw(row, 0)).to_string() };
+    desk.write_table(
+        "rows.csv",
+        "a,y",
+        (0..40).map(|row| format!("{},{}", draw(row, 0), if row < 30 { label(row) } else { String::new() })),
+    );
+    let server = start(&desk, "rows.csv --target y");
+    change(&server, 35, None, Some("< 0.5")).ok();
+    let labels = desk.text("labels.csv");
+    assert!(labels.contains("\n1,>50,") && labels.contains("\n36,<0.5,"), "{labels}");
+    desk.run("suggest rows.csv --target y --maximize y -n 2 -o picks.csv");
+    assert!(!desk.text("picks.csv").contains("\n1,50"));
+}
+
+#[test]
+fn a_few_wrong_labels_among_many_hard_ones_are_nearly_all_that_is_suspect() {
+    let desk = Desk::new();
+    // Neighbouring classes overlap, and eight labels are of a class far away.
+    let row = |i: usize| {
+        format!("{},{},c{}", (i % 8) as f64 + 1.6 * draw(i, 0), draw(i, 1), (i + 4 * usize::from(i < 8)) % 8)
+    };
+    desk.write_table("rows.csv", "a,b,y", (0..320).map(row));
+    let server = start(&desk, "rows.csv --target y");
+    settled(&server);
+    let items = server.get("/api/review").ok()["items"].take();
+    let suspects = items.as_array().unwrap().iter().filter(|item| item["is_suspect"] == true);
+    let (wrong, right): (Vec<_>, Vec<_>) = suspects.partition(|item| number(&item["example"]) < 8.0);
+    assert!(right.len() < wrong.len(), "{} wrong and {} right", wrong.len(), right.len());
+}

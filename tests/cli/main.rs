@@ -20,13 +20,16 @@ mod images;
 mod label;
 mod limits;
 mod memory;
+mod new_examples;
 mod numbers;
+mod odd_targets;
 mod optimise;
 mod outputs;
 mod photos;
 mod pretrained;
 mod profile;
 mod report;
+mod report_claims;
 mod resume;
 mod serve;
 mod sorting;
@@ -140,4 +143,9 @@ fn number(value: &Value) -> f64 {
 /// A seeded number from 0 to 1, with ten binary digits so that shifting it loses none.
 fn draw(row: usize, column: usize) -> f64 {
     (Key(7).at(row).at(column).0 % 1024) as f64 / 1024.0
+}
+
+/// A seeded number that is roughly normal.
+fn normal(row: usize, column: usize) -> f64 {
+    (0..3).map(|part| 2.0 * draw(row, 3 * column + part) - 1.0).sum()
 }

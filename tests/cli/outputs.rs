@@ -195,7 +195,7 @@ fn embed_finds_the_features_that_training_computed_even_for_dim_grey_images() {
         Vec::from_iter(files.map(|file| std::fs::read(file.path()).unwrap()))
     };
     desk.run("train dim --pretrained tiny --image-size 16 -o run");
-    assert!(String::from_utf8_lossy(&desk.read("run/model.safetensors")).contains(r#"format_version\":2"#));
+    assert!(String::from_utf8_lossy(&desk.read("run/model.safetensors")).contains("pixel_range"));
     assert!(!desk.run("report run").1.contains("has changed"));
     let (before, embed) = (cached(), "embed dim --pretrained tiny --image-size 16 -o");
     desk.run(&format!("{embed} cached.npy"));

@@ -108,7 +108,7 @@ fn the_verdict_has_every_warning_of_train_and_no_absolute_path() {
     assert_has(&page, &warnings);
     assert_has(
         &page,
-        &["<td>8</td>", ">left out<", "Suspect labels", "higher for a very long name for a kind of elm than for oak"],
+        &[">8</td>", ">left out<", "Suspect labels", "higher for a very long name for a kind of elm than for oak"],
     );
     assert!(!page.contains("Unlabeled examples"));
     assert_looks_right(&desk, "run/report.html");
@@ -225,7 +225,7 @@ fn markup_in_classes_and_texts_stays_text() {
         "text,label",
         (0..60).map(|row| format!("{} 1 < 2,{}", review(row, 4), class(row))),
     );
-    desk.run("train reviews.csv --text text --target label --method supervised --steps 3 -o run");
+    desk.run("train reviews.csv --text text --target label --method supervised --steps 3 --folds 1 -o run");
     desk.run("report run -o out.html");
     let page = opened(&desk, "out.html");
     assert!(page.contains("&lt;script&gt;document.title='ran'&lt;/script&gt;") && !page.contains("<img"));

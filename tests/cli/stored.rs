@@ -4,7 +4,8 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::{Desk, WGSL};
+use crate::http::Server;
+use crate::{Desk, WGSL, number};
 
 /// A copy of each format version's folder.
 fn versions() -> impl Iterator<Item = Desk> {
@@ -65,12 +66,63 @@ fn a_finished_run_still_reports_and_knows_its_labels() {
 }
 
 #[test]
-fn a_checkpoint_resumes_unless_it_is_cut_changed_or_newer() {
-    const CHECKPOINT: &str = "unfinished/checkpoint.safetensors";
+fn a_finished_run_reads_its_data_as_it_did() {
+    for (desk, version) in versions().zip(1..) {
+        let (_, notes) = desk.run("report table-habits");
+        assert!(
+            !notes.contains("changed") && !desk.text("table-habits/report.html").contains("has changed"),
+            "{notes}"
+        );
+        // Before format 3, "NA" was a class.
+        assert_eq!(desk.json("eval table-habits habits.csv")["n_seen"], if version < 3 { 40 } else { 30 });
+    }
+}
+
+#[test]
+fn every_stored_network_resumes_from_its_step_and_ends_as_it_did() {
     for (desk, device) in [WGSL, NATIVE].into_iter().flat_map(|device| versions().map(move |desk| (desk, device))) {
-        desk.assert_refuses_damage(CHECKPOINT, "resume unfinished");
-        desk.run(&format!("resume unfinished {device}"));
-        assert_predicts(&desk, "unfinished", device);
+        for run in ["unfinished-images", "unfinished-texts", "unfinished-habits"] {
+            let (_, notes) = desk.run(&format!("resume {run} {device}"));
+            assert!(notes.contains("goes on from step 20") || notes.contains("goes on from step 40"), "{run}: {notes}");
+            assert_predicts(&desk, run, device);
+        }
+    }
+}
+
+#[test]
+fn a_checkpoint_of_a_gp_resumes_unless_it_is_cut_changed_or_newer() {
+    const CHECKPOINT: &str = "unfinished/checkpoint.safetensors";
+    for device in [WGSL, NATIVE] {
+        for (desk, version) in versions().zip(1..) {
+            desk.assert_refuses_damage(CHECKPOINT, "resume unfinished");
+            assert!(desk.run(&format!("resume unfinished {device}")).1.contains("goes on from step"));
+            if version > 1 {
+                assert_predicts(&desk, "unfinished", device);
+                continue;
+            }
+            // Release 0.1 fitted one GP. Today's method blends two more with it, so the models differ by a part of their doubt.
+            let expected: Value = serde_json::from_slice(&desk.read("unfinished/expected.json")).unwrap();
+            let predictions = desk.predicted("unfinished table.csv", "prediction");
+            for (row, prediction) in expected["first_rows"].as_array().unwrap().iter().zip(predictions) {
+                assert!(
+                    (prediction - number(&row["prediction"])).abs() < 0.1 * number(&row["std"]),
+                    "{prediction} {row}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_label_file_opens_in_the_page_and_trains() {
+    // Release 0.1 had no page.
+    for desk in versions().skip(1) {
+        let server = Server::start(&desk, "label texts.csv --text text --no-open -o labeling/labels.csv");
+        let classes = server.get("/api/summary").ok()["classes"].take();
+        let counts = [0, 1].map(|class| format!("{} {}", classes[class]["name"], classes[class]["count"]));
+        assert_eq!(counts, ["\"good\" 4", "\"bad\" 8"]);
+        drop(server);
+        assert_eq!(desk.json("train texts.csv --text text --labels labeling/labels.csv -o run")["labeled"], 12);
     }
 }
 

@@ -18,7 +18,7 @@ fn desk_with_waves() -> Desk {
 }
 
 #[test]
-fn each_regression_method_learns_and_its_intervals_hold() {
+fn each_regression_method_learns() {
     let desk = desk_with_waves();
     for method in ["auto", "gp", "nn", "nn-gp", "dkl", "ssdkl"] {
         let trained = desk
@@ -26,12 +26,23 @@ fn each_regression_method_learns_and_its_intervals_hold() {
         let held_out = &trained["held_out"];
         assert!(number(&held_out["score"]) < 0.7 * number(&held_out["baseline"]) && held_out["n"] == 40, "{trained}");
         let scores = desk.json(&format!("eval {method} test.csv"));
-        assert!(
-            number(&scores["r2"]) > 0.7 && number(&scores["coverage"]) > 0.75 && scores["n_seen"] == 0,
-            "{method} {scores}"
-        );
+        assert!(number(&scores["r2"]) > 0.7 && scores["n_seen"] == 0, "{method} {scores}");
         let narrower = desk.json(&format!("eval {method} test.csv --interval 0.5"));
         assert!(number(&narrower["width"]) < number(&scores["width"]));
+    }
+}
+
+#[test]
+fn the_intervals_of_each_regression_method_are_neither_too_narrow_nor_too_wide() {
+    let desk = Desk::new();
+    desk.write_table("train.csv", "a,b,y", wave(0..260, 200));
+    desk.write_table("test.csv", "a,b,y", wave(1000..3000, 3000));
+    for method in ["auto", "gp", "nn", "nn-gp", "dkl", "ssdkl"] {
+        desk.run(&format!("train train.csv --target y --method {method} --steps 60 --lr 0.005 --folds 5 -o {method}"));
+        for (level, allowed) in [(0.9, 0.85..0.97), (0.5, 0.42..0.64)] {
+            let coverage = number(&desk.json(&format!("eval {method} test.csv --interval {level}"))["coverage"]);
+            assert!(allowed.contains(&coverage), "{method} holds {coverage} at {level}");
+        }
     }
 }
 
@@ -84,10 +95,9 @@ fn predict_keeps_ids_and_order_and_fills_in_for_missing_cells() {
     assert_eq!(table.headers().unwrap(), vec!["id", "prediction", "std", "lower", "upper", "status"]);
     let rows: Vec<(String, f64, f64, f64, f64, String)> = table.deserialize().map(Result::unwrap).collect();
     assert_eq!([&rows[0].0, &rows[1].0], ["007", "'=x"]);
-    assert!(
-        rows.iter()
-            .all(|(_, mean, std, lower, upper, status)| lower < mean && mean < upper && *std > 0.0 && status == "ok")
-    );
+    assert!(rows.iter().all(|(_, mean, std, lower, upper, _)| lower < mean && mean < upper && *std > 0.0));
+    // Training had blanks in `a`, but no green.
+    assert_eq!([&rows[0].5, &rows[1].5], ["ok", "unfamiliar"]);
 }
 
 #[test]

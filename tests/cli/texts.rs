@@ -98,3 +98,12 @@ fn what_cannot_work_on_texts_is_refused_with_a_remedy() {
     desk.write_table("codes.csv", "text,label", (0..20).map(|row| format!("code{row},{}", CLASSES[row % 2])));
     desk.assert_fails("train codes.csv --text text --target label --method gp -o run", 2, &["no word", "column"]);
 }
+
+#[test]
+fn the_names_of_files_are_not_learned_as_texts() {
+    let desk = Desk::new();
+    let name = |i: usize| format!("sounds/{}/{i}.wav", CLASSES[i % 2]);
+    (0..20).for_each(|i| desk.write(&name(i), "RIFF"));
+    desk.write_table("clips.csv", "path,label", (0..20).map(|i| format!("{},{}", name(i), CLASSES[i % 2])));
+    desk.assert_fails("train clips.csv --text path --target label -o run", 2, &["names of files", "--labels"]);
+}

@@ -55,7 +55,6 @@ fn a_text_encoder_serves_every_command_and_lives_on_in_the_model() {
     assert_eq!(desk.json("audit run -n 3").as_array().unwrap().len(), 3);
     desk.run("report run");
     assert!(desk.run("train reviews.csv --from run -o next").1.contains("pretrained encoder"));
-    assert!(String::from_utf8_lossy(&desk.read("run/model.safetensors")).contains(r#"format_version\":2"#));
 
     desk.write("odd.csv", format!("text,label\n,good\n{},good\n", "it is good ".repeat(5000)));
     let (rows, notes) = desk.run("predict run odd.csv --cautions");

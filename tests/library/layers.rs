@@ -10,13 +10,14 @@ type Imports = BTreeMap<ModulePath, BTreeSet<ModulePath>>;
 const ORDERS: [(&[&str], &str); 3] = [
     (
         &[],
-        "error key files messages data metrics gpu kernels autograd nn objectives algorithms model train recipes cases profile \
+        "error key files messages data migrations metrics gpu kernels autograd nn objectives algorithms model train recipes cases profile \
          run report runtime labeling server cli main",
     ),
-    (&["data"], "io strings dataset formats columns labels space load prepare copies check"),
+    (&["data"], "io strings dataset formats columns labels space prepare copies structure load check"),
     (
         &["recipes"],
-        "progress time_left method warm_start options flags features problem validate learners screening plan training several audit compare suggest optimise learning_curve live",
+        "progress time_left method class_shares warm_start options flags features problem validate learners screening censoring label_shift \
+         plan fitting other_splits training several audit compare suggest optimise learning_curve live",
     ),
 ];
 

@@ -86,7 +86,7 @@ fn arrays_of_any_number_type_and_order() {
 
 #[test]
 fn array_labels_may_be_names() {
-    let labels = npy("<U2", "C", "(2,)", b"N\0\0\0A\0\0\0b\0\0\0\0\0\0\0");
+    let labels = npy("<U2", "C", "(2,)", b"N\0\0\0O\0\0\0b\0\0\0\0\0\0\0");
     let options = ReadOptions { ignore: vec!["0".into()], ..label_file(labels) };
     let data = load(&file(floats("(2, 2)", &[3.0, 5.0, 4.0, 6.0])), &options).unwrap();
     assert_eq!((names(&data), &data.labels), (vec!["1"], &Labels::Classes(vec![Some(1), Some(0)])));

@@ -280,15 +280,8 @@ fn damaged_files_of_these_kinds_are_unreadable() {
 }
 
 #[test]
-fn stored_models_and_unfinished_runs_read_as_the_first_release_did() {
+fn a_model_without_ranges_for_channels_reads_only_the_first() {
     let channels = stack(&imagej(2, 2), &[[1u8, 2], [3, 4]]);
-    let (chunk, log) = predicted(&schema_without_range(2), channels.clone());
+    let (chunk, log) = predicted(&schema_without_range(2), channels);
     assert!(pixels(&chunk.examples) == [1, 2] && log.contains("only the first channel"), "{log}");
-
-    // The files that it could not read would make the median size larger.
-    let palette = tiff(&[Page::of(&[0u8; 9]).with_palette(&[[1, 2, 3]; 256])]);
-    let files = folder(&[png16(&[400, 700]), channels, plain(&[0.5f32; 9]), plain(&[7i16; 9]), palette]);
-    let data = files.load(&ReadOptions { as_first_release: true, ..Default::default() }).unwrap();
-    assert_eq!((pixels(&data.examples), data.origin.unreadable.len()), (&[2, 3, 1, 2][..], 3));
-    assert_eq!(data.schema, Schema::new(schema_without_range(2).input, data.schema.classes.clone()));
 }

@@ -16,9 +16,11 @@ fn class_names(data: &Dataset) -> Vec<&str> {
 }
 
 #[test]
-fn among_names_only_blank_is_unlabeled() {
+fn a_mark_among_names_is_unlabeled_unless_it_is_one_of_their_kind() {
     let labels = ["EU", "NA", "", "?", "EU"];
-    assert_eq!(class_names(&with_labels(&labels, target("y")).unwrap()), labels);
+    assert_eq!(class_names(&with_labels(&labels, target("y")).unwrap()), ["EU", "NA", "", "", "EU"]);
+    let as_written = ReadOptions { labels_as_written: true, ..target("y") };
+    assert_eq!(class_names(&with_labels(&labels, as_written).unwrap()), labels);
 }
 
 #[test]
@@ -48,7 +50,7 @@ fn unusable_targets_are_refused() {
         (&["cat", "", "Cat"], &["every label is"]),
         (&["3.5", ""], &["every label is \"3.5\""]),
         (&["0", "1", "l", "1"], &["line 4", "column \"y\"", "\"l\" is not a number", "--task classification"]),
-        (&["1", "2", "3", "todo", "todo", "todo", "todo"], &["line 5", "\"todo\" is not a number"]),
+        (&["1", "2", "3", "lost", "lost", "lost", "lost"], &["line 5", "\"lost\" is not a number"]),
     ];
     for (labels, parts) in cases {
         assert_refused(with_labels(labels, target("y")), parts);

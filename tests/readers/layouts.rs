@@ -122,8 +122,6 @@ fn merged_cells_give_their_value_to_every_row() {
     let (data, log) = logged(|| table(&book).unwrap());
     assert_same(&data, &table(filled).unwrap(), "merged");
     assert_eq!(log.matches("merged cell").count(), 1, "{log}");
-    let as_before = load(&file(&book), &ReadOptions { as_first_release: true, ..target("y") }).unwrap();
-    assert_eq!(column(&as_before, "lot").iter().flatten().count(), 4);
 }
 
 #[test]
@@ -138,11 +136,10 @@ fn percentages_are_the_same_in_a_workbook_and_in_its_export() {
         assert_eq!((values(&chunk.examples), chunk.labels), (values(&data.examples), Some(data.labels.clone())));
     }
 
-    // A model of the first release learned the numbers as the workbook stores them.
-    let stored = load(&file(&book), &ReadOptions { as_first_release: true, ..target("y") }).unwrap();
+    // A model that learned no percentages reads the numbers as the workbook stores them.
+    let stored = table(export.replace('%', "")).unwrap();
     let chunk = read(&book, &stored.schema, true).unwrap().remove(0);
-    assert_eq!(column(&stored, "wet")[3], Some(0.07));
-    assert_eq!((values(&chunk.examples), chunk.labels), (values(&stored.examples), Some(stored.labels)));
+    assert_eq!(values(&chunk.examples)[3 * 4], Some(0.07));
     let (_, log) = logged(|| read(&export, &stored.schema, false).unwrap());
     assert!(log.contains("WARN data.csv, column \"wet\": it is in \"%\" here and has no unit"), "{log}");
     let (_, log) = logged(|| read(format!("wet,{HEADER}0.07,1,2,3,4\n"), &data.schema, false).unwrap());

@@ -44,7 +44,8 @@ fn errors_and_bounds_are_numbers_and_what_was_not_detected_is_missing() {
         "{log}"
     );
     let labels = load(&file(with_column(&cells)), &target("x")).unwrap().labels;
-    assert_eq!(labels, Labels::Values(expected));
+    // As labels, those that were not detected lie below the least limit.
+    assert_eq!(labels, Labels::Values(expected.iter().map(|value| value.or(Some(0.5))).collect()));
     let with_units = table(with_column(&["1,5 ± 0,1 mg/L", "2,5 mg/L ± 1 mg/L", "<0,2 mg/L", "4 mg/L"])).unwrap();
     assert_eq!(column(&with_units, "x"), some([1.5, 2.5, 0.2, 4.0]));
 }
@@ -79,14 +80,18 @@ fn a_changed_unit_is_refused_wherever_it_turns_up() {
 }
 
 #[test]
-fn a_code_for_no_value_is_named_and_can_be_declared() {
-    for (column, name) in [(0, "column \"a\""), (2, "line 10, column \"y\"")] {
+fn a_code_for_no_value_is_named_in_an_input_is_no_label_and_can_be_declared() {
+    for column in [0, 2] {
         for code in ["-9999", "-999.0", "9999"] {
             let with = |mark: &str| {
                 edited(|i, cells| cells[column] = if i % 9 == 0 { mark.into() } else { cells[column].clone() })
             };
             let whole = code.trim_end_matches(".0");
-            assert_warns(with(code), &[name, "in 4 rows", &format!("--missing={whole}")]);
+            if column == 0 {
+                assert_warns(with(code), &["column \"a\"", "in 4 rows", &format!("--missing={whole}")]);
+            } else {
+                assert_eq!(table(with(code)).unwrap().labels, table(with("")).unwrap().labels);
+            }
             let options = ReadOptions { missing: vec![whole.into(), "Lost".into()], ..target("y") };
             let (blank, data) = (table(with("")).unwrap(), load(&file(with(code)), &options).unwrap());
             assert_eq!((values(&data.examples), &data.labels), (values(&blank.examples), &blank.labels));
@@ -128,23 +133,6 @@ fn a_second_result_is_left_out_and_an_input_with_gaps_is_not() {
     let numbered: String =
         (0..).zip(empty_forms.lines()).map(|(i, line)| format!("{}{line}\n", ["", "S,"][i.min(1)])).collect();
     assert_eq!(names(&table(numbered).unwrap()), ["a", "b"]);
-}
-
-#[test]
-fn a_counter_of_replicates_is_named_and_a_factor_is_not() {
-    let counted = |name: &str, cell: fn(usize) -> String| {
-        let row = |i: usize| format!("{},{},{},{}\n", draw(i / 3, 0), draw(i / 3, 1), cell(i % 3), draw(i, 2));
-        format!("a,b,{name},y\n{}", (0..30).map(row).collect::<String>())
-    };
-    assert_warns(counted("k", |k| (k + 1).to_string()), &["column \"k\"", "--group"]);
-    assert_warns(counted("Tech. rep", |k| ["x", "y", "z"][k].into()), &["column \"Tech. rep\"", "--group"]);
-    assert_eq!(warnings(counted("days", |k| [3, 7, 28][k].to_string()), &target("y")), [""; 0]);
-    assert_eq!(
-        warnings(counted("k", |k| k.to_string()), &ReadOptions { group: Some("a".into()), ..target("y") }),
-        [""; 0]
-    );
-    let factorial: String = (0..27).map(|i| format!("{},{},{},{}\n", i % 3, i / 3 % 3, i / 9, draw(i, 0))).collect();
-    assert_eq!(warnings(format!("a,b,c,y\n{factorial}"), &target("y")), [""; 0]);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use super::console::Bar;
 use super::global::Global;
 use super::output::Output;
 use crate::data::{Dataset, KeepLabels, Purpose, Source, Space};
-use crate::metrics::rounded;
+use crate::metrics::rounded_for;
 use crate::recipes::{Design, Options, Request, Round, design, optimise, suggest};
 use crate::report::{holds_labels, new_rows, prospect_table, suggestion_table};
 use crate::run::{Job, PretrainedChoice, Reading, Roles};
@@ -142,9 +142,11 @@ fn make_up_rows(
 fn print_outlooks(round: Round, design: &Design) {
     for (row, outlooks) in design.outlooks.iter().enumerate().take(MOST_OUTLOOKS).filter(|it| !it.1.is_empty()) {
         let each = round.goals.iter().zip(outlooks).map(|(goal, outlook)| {
-            let (name, [lower, upper]) =
-                (goal.data.schema.target.as_deref().unwrap_or("label"), outlook.interval.map(rounded));
-            format!("{name} {} (roughly {lower} to {upper})", rounded(outlook.prediction))
+            let name = goal.data.schema.target.as_deref().unwrap_or("label");
+            let [lower, upper] = outlook.interval;
+            let [prediction, lower, upper] =
+                [outlook.prediction, lower, upper].map(|it| rounded_for(it, upper - lower));
+            format!("{name} {prediction} (roughly {lower} to {upper})")
         });
         log::info!("row {} should give {}", row + 1, Vec::from_iter(each).join(", "));
     }

@@ -33,7 +33,7 @@ impl Encoder {
             }
             let convention = survey.convention(position, &column.kind)?;
             let place = format!("{}, column {}", survey.table.name, quote(&column.name));
-            if column.kind == ColumnKind::Number && !survey.table.notation.is_first_release {
+            if column.kind == ColumnKind::Number {
                 survey.unit(position).compare(style.unit(&column.name), &place, "the training data")?;
             }
             if survey.cell_unit(position) == "%" {
@@ -43,6 +43,16 @@ impl Encoder {
         };
         let fields = columns.iter().zip(positions(&survey.table, columns)).map(field).collect::<Result<_>>()?;
         Ok(Self { table: survey.table.name.clone(), notation: survey.table.notation.clone(), fields })
+    }
+
+    /// Does not warn of unseen categories in the `columns` of these `names`.
+    pub fn expecting_new(mut self, columns: &[Column], names: &[String]) -> Self {
+        for (field, _) in self.fields.iter_mut().zip(columns).filter(|(_, column)| names.contains(&column.name)) {
+            if let Field::Category { warned, .. } = field {
+                *warned = true;
+            }
+        }
+        self
     }
 
     /// Appends one value per column.

@@ -110,7 +110,7 @@ fn name_categories(
             }
         }
         // Another file may write 1.1 as 1.10, so only the first decides whether those are two names.
-        if std::ptr::eq(table, &surveys[0].table) && !table.notation.is_first_release {
+        if std::ptr::eq(table, &surveys[0].table) {
             spellings.iter_mut().for_each(|column| column.keeps_decimals = have_decimal_twins(column.texts()));
         }
     }

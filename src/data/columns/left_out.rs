@@ -11,6 +11,8 @@ pub const FREE_TEXT: &str = "free text or identifiers, with too many different v
 /// The reason for leaving out a column that would flatter the score and be missing in use. It is given as a warning.
 pub const OTHER_RESULT: &str = "nearly all unlabeled rows lack it, so it seems to be another result and no input";
 
+pub const ROW_NUMBERS: &str = "row numbers";
+
 /// The names of the columns that were left out, grouped by reason so that each reason takes one note.
 #[derive(Default)]
 pub struct LeftOut(Vec<(&'static str, Vec<String>)>);
@@ -21,6 +23,11 @@ impl LeftOut {
             Some((_, columns)) => columns.push(column.into()),
             None => self.0.push((reason, vec![column.into()])),
         }
+    }
+
+    /// The columns that were left out as [`FREE_TEXT`].
+    pub fn free_text(&self) -> impl Iterator<Item = &String> {
+        self.0.iter().filter(|(reason, _)| *reason == FREE_TEXT).flat_map(|(_, columns)| columns)
     }
 
     /// Logs the notes and lists the columns. If no column is `remaining`, the data is refused instead.

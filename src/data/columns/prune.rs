@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::left_out::OTHER_RESULT;
+use super::left_out::{OTHER_RESULT, ROW_NUMBERS};
 use super::{LeftOut, repeats_target};
 use crate::data::dataset::{Column, ColumnKind, Dataset, Examples, Input, Labels, Purpose, Rows};
 use crate::data::strings::{is_any, quote};
@@ -10,16 +10,25 @@ use crate::data::strings::{is_any, quote};
 /// Fewer unlabeled rows may just be measurements that failed.
 const FEWEST_UNLABELED: usize = 5;
 
+/// What decides which columns stay, besides their values.
+pub struct Pruning<'a> {
+    pub purpose: Purpose,
+    /// These all stay.
+    pub wanted: &'a [String],
+    /// Whether a column that counts from 0 or 1 goes, untested. Where an order is looked for, counters have had a test.
+    pub removes_row_numbers: bool,
+}
+
 /// Removes row numbers, identifiers and constant columns. Only the first `own_rows` rows, which are the main file's,
 /// are used to recognise row numbers and identifiers, since those may start again in an `--unlabeled` file.
 ///
-/// A column that `may_be_result` is also removed if only the labeled rows have it. The `wanted` ones all stay.
+/// A column that `may_be_result` is also removed if only the labeled rows have it.
 pub fn prune(
     columns: &mut Vec<Column>,
     rows: &mut Rows,
     own_rows: usize,
     labels: &Labels,
-    (purpose, wanted): (Purpose, &[String]),
+    &Pruning { purpose, wanted, removes_row_numbers }: &Pruning,
     may_be_result: impl Fn(&Column) -> bool,
     left_out: &mut LeftOut,
 ) {
@@ -30,8 +39,8 @@ pub fn prune(
         let value = |i: usize| rows.row(i)[c];
         let own_values = (0..own_rows).map(value);
         let is_number = column.kind == ColumnKind::Number;
-        if is_number && !is_alone && counts_rows(own_values.clone()) {
-            Some("row numbers")
+        if removes_row_numbers && is_number && !is_alone && counts_rows(own_values.clone()) {
+            Some(ROW_NUMBERS)
         } else if is_number && is_named_like_an_id(&column.name) && are_distinct_integers(own_values) {
             Some("identifiers")
         } else if (0..rows.len()).all(|i| value(i).is_nan()) {
@@ -116,7 +125,7 @@ fn counts_rows(values: impl ExactSizeIterator<Item = f64> + Clone) -> bool {
 
 /// Distinct integers may just as well be prices or weights, so a column counts as ids only if its name says so too.
 /// `NO` in capitals is nitric oxide, not "number".
-fn is_named_like_an_id(name: &str) -> bool {
+pub fn is_named_like_an_id(name: &str) -> bool {
     let words: Vec<&str> = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let camel_case =
         name.strip_suffix("ID").or(name.strip_suffix("Id")).is_some_and(|stem| stem.ends_with(char::is_lowercase));

@@ -271,6 +271,25 @@ impl Survey {
         ColumnKind::Category(Vec::new())
     }
 
+    /// The kind of most cells of a column that is no input. Unlike [`kind`](Self::kind), it warns of nothing.
+    pub fn plain_kind(&self, column: usize) -> ColumnKind {
+        let survey = &self.columns[column];
+        match [is_number, is_date].map(|wanted| 2 * survey.count(wanted) > survey.count(|_| true)) {
+            [true, _] => ColumnKind::Number,
+            [_, true] => ColumnKind::Date { day_first: None },
+            [false, false] => ColumnKind::Category(Vec::new()),
+        }
+    }
+
+    /// The convention that the column's own cells show, or else the rest of the file.
+    pub fn evident_convention(&self, column: usize, kind: &ColumnKind) -> Option<Convention> {
+        let own = |wanted| only_convention(conventions_seen(&self.columns[column..=column], wanted));
+        match kind {
+            ColumnKind::Date { .. } => own(is_date).or(self.file_dates),
+            _ => own(is_number).or(self.file_numbers).or(Some(Convention::American)),
+        }
+    }
+
     /// Checks that every cell of a column can be read as `kind`, and returns the convention for its ambiguous cells.
     pub fn convention(&self, column: usize, kind: &ColumnKind) -> Result<Convention> {
         let survey = &self.columns[column];

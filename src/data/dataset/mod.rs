@@ -1,6 +1,8 @@
 //! The result of reading: a [`Dataset`], with its examples, its labels and the [`Schema`] that says what they mean.
 //! These types know nothing of files or formats.
 
+mod censoring;
+mod clues;
 mod examples;
 mod form;
 mod labels;
@@ -13,6 +15,8 @@ mod style;
 
 use std::collections::BTreeSet;
 
+pub(crate) use censoring::{Censored, Side};
+pub(crate) use clues::{Clue, Clues, OrderChoice};
 pub use examples::{Examples, Images, Rows, Texts};
 pub use form::{Field, Form};
 pub use labels::{KeepLabels, Labels, UNKNOWN_CLASS};
@@ -39,6 +43,8 @@ pub struct Dataset {
     pub groups: Option<Vec<u32>>,
     /// The examples' ids, and what reading left out.
     pub origin: Origin,
+    pub(crate) censored: Censored,
+    pub(crate) clues: Clues,
 }
 
 impl Dataset {
@@ -72,7 +78,19 @@ impl Dataset {
             Examples::Texts(_) => (Input::Text { column: None }, None),
         };
         let schema = Schema { array_width, ..Schema::new(input, classes) };
-        Ok(Self { schema, examples, labels, groups: None, origin: Origin::default() })
+        Ok(Self::with_schema(schema, examples, labels))
+    }
+
+    pub(in crate::data) fn with_schema(schema: Schema, examples: Examples, labels: Labels) -> Self {
+        Self {
+            schema,
+            examples,
+            labels,
+            groups: None,
+            origin: Origin::default(),
+            censored: Censored::default(),
+            clues: Clues::default(),
+        }
     }
 
     /// The indices of the examples with a label.
@@ -93,6 +111,8 @@ impl Dataset {
             labels: self.labels.select(examples),
             groups: self.groups.as_ref().map(|groups| examples.iter().map(|&i| groups[i]).collect()),
             origin: self.origin.select(examples),
+            censored: self.censored.select(examples),
+            clues: self.clues.select(examples),
         }
     }
 
@@ -110,6 +130,11 @@ impl Dataset {
         }
     }
 
+    /// The same as a label file must hold it, where a limit keeps its `<` or `>`.
+    pub(crate) fn written_label(&self, i: usize) -> Option<String> {
+        Some(String::from_iter(self.censored.side(i).map(Side::symbol)) + &self.label(i)?)
+    }
+
     /// Two hashes by which labeled example `i` can be recognised in other data: one of its content, and one of its id
     /// and label. Saved models hold both, so neither may change.
     pub(crate) fn identity(&self, i: usize) -> [u64; 2] {
@@ -122,11 +147,17 @@ impl Dataset {
 
     /// A hash of the schema, the examples, the labels and the groups. Saved checkpoints hold it, so it must not change.
     pub(crate) fn fingerprint(&self) -> u64 {
+        self.fingerprint_with(&self.schema)
+    }
+
+    /// The same hash, as it would be under another schema.
+    pub(crate) fn fingerprint_with(&self, schema: &Schema) -> u64 {
         let Self { examples, labels, .. } = self;
         let example = |key: Key, i: usize| {
             let own = examples.labeled_fingerprint(labels, i).unwrap_or_else(|| !examples.fingerprint(i));
+            let own = self.censored.side(i).map_or(own, |side| Key(own).at(side as usize).0);
             Key(key.0 ^ own).at(self.groups.as_ref().map_or(0, |groups| groups[i] as usize))
         };
-        (0..examples.len()).fold(Key(0).named(&serde_json::json!(self.schema).to_string()), example).0
+        (0..examples.len()).fold(Key(0).named(&serde_json::json!(schema).to_string()), example).0
     }
 }

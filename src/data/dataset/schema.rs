@@ -35,6 +35,9 @@ pub struct Schema {
     pub(crate) channel_ranges: Vec<Option<[f64; 2]>>,
     #[serde(default, skip_serializing_if = "TableStyle::is_plain")]
     pub(crate) style: TableStyle,
+    /// The columns that new data may lack, as the model can do without them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) optional_columns: Vec<String>,
 }
 
 impl Schema {
@@ -50,12 +53,8 @@ impl Schema {
             pixel_range: None,
             channel_ranges: Vec::new(),
             style: TableStyle::default(),
+            optional_columns: Vec::new(),
         }
-    }
-
-    /// Whether the first release would read data for this schema otherwise, and so must not open its model.
-    pub(crate) fn needs_format_2(&self) -> bool {
-        self.pixel_range.is_some() || !self.channel_ranges.is_empty() || self.style.needs_format_2()
     }
 
     /// What is predicted.
@@ -173,6 +172,10 @@ pub enum ColumnKind {
 }
 
 impl ColumnKind {
+    pub(crate) fn is_date(&self) -> bool {
+        matches!(self, Self::Date { .. })
+    }
+
     /// A value of this kind, as text for people. A category shows as its index, so callers look its name up themselves.
     pub(crate) fn show(&self, value: f64) -> String {
         match self {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-/// It is empty for a plain table, for other kinds of data, and in the models of the first release.
+/// It is empty for a plain table, and for other kinds of data.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct TableStyle {
@@ -14,6 +14,9 @@ pub struct TableStyle {
     pub units: BTreeMap<String, String>,
     /// The labels' unit, or nothing.
     pub label_unit: String,
+    /// The marks for "no label" that were found among the labels.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub label_marks: Vec<String>,
     /// How many columns the table had, if it had no header.
     pub headerless_width: Option<usize>,
 }
@@ -26,10 +29,5 @@ impl TableStyle {
     /// The unit of an input column, or nothing.
     pub fn unit(&self, column: &str) -> &str {
         self.units.get(column).map_or("", String::as_str)
-    }
-
-    /// Whether the first release would misread a file: it knew no marks, and read a workbook's 12% as 0.12.
-    pub fn needs_format_2(&self) -> bool {
-        !self.missing.is_empty() || self.units.values().chain([&self.label_unit]).any(|unit| unit == "%")
     }
 }

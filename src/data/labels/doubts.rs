@@ -9,8 +9,8 @@ use crate::data::strings::{Notation, Qualifier, fold, quote};
 
 const MOST_NAMED: usize = 5;
 
-/// Says how labels like `12 ± 1`, `<0.5` and `n.d.` are read.
-pub fn report_qualified(raw: &RawLabels) {
+/// Says how labels like `12 ± 1`, `<0.5` and `n.d.` are read. Without a `detection_limit`, none is read as a limit.
+pub fn report_qualified(raw: &RawLabels, detection_limit: Option<f64>) {
     let mut found = [(0, None); 3];
     for label in raw.labels.iter().flatten().filter(|label| label.text.parse::<f64>().is_err()) {
         if let (_, Some(qualifier)) = Notation::default().read(&label.text) {
@@ -20,9 +20,16 @@ pub fn report_qualified(raw: &RawLabels) {
         }
     }
     for (count, (label, qualifier)) in found.into_iter().filter_map(|(count, first)| Some((count, first?))) {
-        // Dropping the lowest labels biases the model, which the other readings do not.
-        let level = if qualifier == Qualifier::NotDetected { log::Level::Warn } else { log::Level::Info };
-        log::log!(level, "{}: {}", raw.place(label), qualifier.note(&label.text, count));
+        let labels = format!("labels like {}, {count} in all,", quote(&label.text));
+        let note = match (qualifier, detection_limit) {
+            (Qualifier::Bound, Some(_)) => format!("{labels} are learned and scored as limits"),
+            (Qualifier::NotDetected, Some(limit)) => {
+                let remedy = format!("if they mean \"no label\", pass --missing {}", quote(&label.text));
+                format!("{labels} are learned and scored as below {limit}, the least label; {remedy}")
+            }
+            (Qualifier::Uncertain, _) | (_, None) => qualifier.note(&label.text, count),
+        };
+        log::info!("{}: {note}", raw.place(label));
     }
 }
 

@@ -177,8 +177,7 @@ impl LabelFiles<'_> {
         raw.are_suggested |= table.find("score").is_some() && table.find("suggested").is_none();
         raw.are_suggested |= table.find(PICKED).is_some();
         let has_other_role = |column: usize| column == layout.id || Some(column) == label_column;
-        let group_column =
-            table.find(GROUP).filter(|&column| !has_other_role(column) && !self.notation.is_first_release);
+        let group_column = table.find(GROUP).filter(|&column| !has_other_role(column));
         let exact_column = table.find(EXACT_ID);
         let (mut entries, own_target) = (Vec::new(), target_column(table).zip(self.target));
         for row in table.rows()? {

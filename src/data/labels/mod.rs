@@ -7,6 +7,7 @@ mod files;
 mod folders;
 mod ids;
 mod layout;
+mod marks;
 mod page_file;
 mod raw;
 pub mod target;

@@ -12,7 +12,7 @@ use crate::data::strings::{Cell, Convention, Notation, Qualifier, is_currency, q
 #[derive(Clone, Copy, PartialEq)]
 pub enum Meaning {
     Number(f64),
-    /// A bound such as `<0.5`, or `n.d.` without a value. Among classes it is a name like any other.
+    /// A limit such as `<0.5`, or `n.d.` without a value. Among classes it is a name like any other.
     Censored(Option<f64>),
     Missing,
     Word,
@@ -62,6 +62,7 @@ pub struct LabelList {
     file: TableName,
     column: Option<String>,
     unit: Unit,
+    is_of_folders: bool,
 }
 
 /// The labels of all examples, from all the places that gave some.
@@ -78,6 +79,8 @@ pub struct RawLabels {
     pub lists: Vec<LabelList>,
     /// The group that a label file gives an example.
     pub groups: BTreeMap<usize, String>,
+    /// The marks for "no label" that have been removed.
+    pub marks: Vec<String>,
 }
 
 impl RawLabels {
@@ -90,6 +93,7 @@ impl RawLabels {
             has_target_column: false,
             lists: Vec::new(),
             groups: BTreeMap::new(),
+            marks: Vec::new(),
         }
     }
 
@@ -104,6 +108,11 @@ impl RawLabels {
         self.groups = kept.filter_map(|(new, old)| Some((new, self.groups.remove(&old)?))).collect();
         let mut is_read = is_read.iter();
         self.labels.retain(|_| is_read.next() == Some(&true));
+    }
+
+    /// A folder's name is always a class.
+    pub fn may_be_mark(&self, label: &RawLabel) -> bool {
+        !self.lists[label.list].is_of_folders
     }
 
     /// Where a label was written, for a message.
@@ -125,7 +134,7 @@ impl RawLabels {
     pub fn check_units(&self, trained: Option<&str>) -> Result<()> {
         let (expected, reference) =
             trained.map_or((self.unit(), "the other labels"), |unit| (unit, "the training data"));
-        self.lists.iter().try_for_each(|LabelList { file, column, unit }| {
+        self.lists.iter().try_for_each(|LabelList { file, column, unit, .. }| {
             let place = column.as_ref().map_or(file.to_string(), |column| format!("{file}, column {}", quote(column)));
             unit.compare(expected, &place, reference)
         })
@@ -136,7 +145,7 @@ impl RawLabels {
         let names = Vec::from_iter(self.groups.values().cloned());
         let mut numbers =
             Vec::from_iter((names.len() as u32..).take(self.labels.len() * usize::from(!names.is_empty())));
-        self.groups.keys().zip(number_groups("group", &names, false)).for_each(|(&i, number)| numbers[i] = number);
+        self.groups.keys().zip(number_groups("group", &names)).for_each(|(&i, number)| numbers[i] = number);
         (!names.is_empty()).then_some(numbers)
     }
 
@@ -144,7 +153,12 @@ impl RawLabels {
     pub fn add_column(&mut self, survey: &Survey, column: usize) -> Result<LabelParser> {
         let Survey { table, .. } = survey;
         let name = Some(table.header[column].clone());
-        self.lists.push(LabelList { file: table.name.clone(), column: name, unit: survey.unit(column) });
+        self.lists.push(LabelList {
+            file: table.name.clone(),
+            column: name,
+            unit: survey.unit(column),
+            is_of_folders: false,
+        });
         self.are_classes |= survey.table.declares_categories(column);
         survey.report_failed(column);
         let convention = survey.number_convention(column)?;
@@ -159,7 +173,7 @@ impl RawLabels {
     /// Registers a list of labels that is not a table's column, and returns the parser for it. Its numbers are taken to
     /// have a decimal point and no unit.
     pub fn add_list(&mut self, file: TableName, notation: &Notation) -> LabelParser {
-        self.lists.push(LabelList { file, column: None, unit: Unit::default() });
+        self.lists.push(LabelList { file, column: None, unit: Unit::default(), is_of_folders: false });
         LabelParser {
             list: self.lists.len() - 1,
             convention: Convention::American,
@@ -184,6 +198,7 @@ impl RawLabels {
     /// mean a missing value in a table.
     pub fn add_folder_names<'a>(&mut self, folder: &Source, names: impl Iterator<Item = Option<&'a str>>) {
         let column = self.add_list(TableName::new(folder, "file"), &Notation::default());
+        self.lists[column.list].is_of_folders = true;
         self.are_classes = true;
         for (i, (label, name)) in self.labels.iter_mut().zip(names).enumerate() {
             *label = name.and_then(|name| column.read(name, i as u64 + 1));

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::raw::{Meaning, RawLabel};
 use super::{RawLabels, doubts};
 use crate::data::columns::Levels;
-use crate::data::dataset::{Labels, Schema, Task, UNKNOWN_CLASS};
+use crate::data::dataset::{Censored, Labels, Schema, Side, Task, UNKNOWN_CLASS};
 use crate::data::io::{Source, limits};
 use crate::data::strings::{Cell, NameIndex, Spellings, have_decimal_twins, quote};
 use crate::{Error, Result};
@@ -65,25 +65,14 @@ pub fn choose_task(source: &Source, raw: &RawLabels, task: Option<Task>, needs_t
     }
 }
 
-/// The labels and class names of training data.
-pub fn for_training(
-    source: &Source,
-    raw: &RawLabels,
-    task: Task,
-    as_first_release: bool,
-) -> Result<(Labels, Option<Vec<String>>)> {
-    if task == Task::Regression {
-        let labels = to_values(raw)?;
-        log::info!("task: regression, because the target holds numbers; --task overrides this");
-        return Ok((labels, None));
-    }
-
+/// The labels of training data as classes, and the names of those.
+pub fn to_named_classes(source: &Source, raw: &RawLabels) -> Result<(Labels, Vec<String>)> {
     let are_numbers =
         raw.labels.iter().flatten().all(|label| matches!(label.meaning, Meaning::Number(_) | Meaning::Missing));
     let mut spellings = Spellings::default();
     // Another file may write 1.1 as 1.10, so they are two classes only where one file has both.
     let texts_of = |list| raw.labels.iter().flatten().filter(move |label| label.list == list).map(|label| &*label.text);
-    spellings.keeps_decimals = !as_first_release && (0..raw.lists.len()).any(|list| have_decimal_twins(texts_of(list)));
+    spellings.keeps_decimals = (0..raw.lists.len()).any(|list| have_decimal_twins(texts_of(list)));
     for label in raw.labels.iter().flatten().filter(|label| !are_numbers || label.meaning != Meaning::Missing) {
         spellings.add(&label.text);
     }
@@ -94,29 +83,43 @@ pub fn for_training(
     let classes = spellings.into_names("the labels");
     log::info!("task: classification, with {} classes", classes.len());
     doubts::report_lists(&classes);
-    Ok((to_classes(raw, &classes, are_numbers), Some(classes)))
+    Ok((to_classes(raw, &classes, are_numbers), classes))
 }
 
-/// The labels of data for a trained model.
-pub fn for_model(raw: &RawLabels, schema: &Schema) -> Result<Labels> {
+/// The labels of data for a trained model, and those of them that are limits.
+pub fn for_model(mut raw: RawLabels, schema: &Schema) -> Result<(Labels, Censored)> {
+    raw.remove_marks(Some(schema.task()), Some(schema));
     match &schema.classes {
-        Some(classes) => Ok(to_classes(raw, classes, classes.iter().all(|class| Cell::is_number(class)))),
-        None => raw.check_units(Some(&schema.style.label_unit)).and_then(|()| to_values(raw)),
+        Some(classes) => {
+            Ok((to_classes(&raw, classes, classes.iter().all(|class| Cell::is_number(class))), Censored::default()))
+        }
+        None => raw.check_units(Some(&schema.style.label_unit)).and_then(|()| to_values(&raw, true)),
     }
 }
 
-fn to_values(raw: &RawLabels) -> Result<Labels> {
-    let value = |label: &Option<RawLabel>| match label {
-        Some(RawLabel { meaning: Meaning::Number(value), .. }) => Ok(Some(*value)),
-        Some(RawLabel { meaning: Meaning::Censored(bound), .. }) => Ok(*bound),
-        Some(word @ RawLabel { meaning: Meaning::Word, .. }) => {
-            Err(not_a_number(raw, word, "correct it or leave it blank"))
+/// The labels as numbers. With `keeps_limits`, a censored label is its limit, and is noted as such. Otherwise `<0.5` is an
+/// ordinary 0.5, and `n.d.` is no label.
+pub fn to_values(raw: &RawLabels, keeps_limits: bool) -> Result<(Labels, Censored)> {
+    // What was not detected lies below all that was, and below any limit of detection that another label states.
+    let stated = raw.labels.iter().flatten().filter_map(|label| match label.meaning {
+        Meaning::Number(value) | Meaning::Censored(Some(value)) => Some(value),
+        Meaning::Censored(None) | Meaning::Missing | Meaning::Word => None,
+    });
+    let detection_limit = stated.reduce(f64::min).filter(|_| keeps_limits);
+    let (mut values, mut censored) = (vec![None; raw.labels.len()], Censored::default());
+    for (example, label) in raw.labels.iter().enumerate().filter_map(|(i, label)| Some((i, label.as_ref()?))) {
+        values[example] = match label.meaning {
+            Meaning::Number(value) => Some(value),
+            Meaning::Censored(limit) => limit.or(detection_limit),
+            Meaning::Missing => None,
+            Meaning::Word => return Err(not_a_number(raw, label, "correct it or leave it blank")),
+        };
+        if keeps_limits && values[example].is_some() && matches!(label.meaning, Meaning::Censored(_)) {
+            censored.0.insert(example, if label.text.starts_with(['>', '≥']) { Side::Above } else { Side::Below });
         }
-        Some(RawLabel { meaning: Meaning::Missing, .. }) | None => Ok(None),
-    };
-    let values = raw.labels.iter().map(value).collect::<Result<_>>()?;
-    doubts::report_qualified(raw);
-    Ok(Labels::Values(values))
+    }
+    doubts::report_qualified(raw, detection_limit);
+    Ok((Labels::Values(values), censored))
 }
 
 /// Looks up each label's class. If the classes `are_numbers`, a mark like `NA` means that there is no label. Among

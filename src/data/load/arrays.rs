@@ -3,14 +3,15 @@
 use std::collections::HashSet;
 
 use super::ReadOptions;
-use super::training_labels::{style_with_labels, visible_labels};
+use super::training_labels::{VisibleLabels, settle_codes, style_with_labels, visible_labels};
 use crate::Result;
-use crate::data::columns::{LeftOut, prune, retain_columns};
-use crate::data::dataset::{Dataset, Examples, Input, Origin, Rows, Schema, numbered_columns};
+use crate::data::columns::{LeftOut, Pruning, prune, retain_columns};
+use crate::data::dataset::{Clues, Dataset, Examples, Input, Origin, Rows, Schema, numbered_columns};
 use crate::data::formats::{ArrayFile, Format};
 use crate::data::io::Source;
 use crate::data::labels::{Ids, RawLabels};
 use crate::data::strings::quote;
+use crate::data::structure::remove_counters;
 
 pub fn load_array(source: &Source, mut file: ArrayFile, options: &ReadOptions) -> Result<Dataset> {
     let ArrayFile { columns: width, rows: own, .. } = file;
@@ -29,7 +30,9 @@ pub fn load_array(source: &Source, mut file: ArrayFile, options: &ReadOptions) -
     options.notation().blank_missing_codes(&mut rows.values);
     let mut raw = RawLabels::blank(rows.len());
     options.label_files().add_to(&mut raw, own, &Ids::Numbers)?;
-    let (labels, classes) = visible_labels(source, &raw, options, false)?;
+    let visible = visible_labels(source, &mut raw, options, false)?;
+    let may_be_codes = visible.may_be_codes(options);
+    let VisibleLabels { labels, classes, censored } = visible;
 
     let mut columns = numbered_columns(width);
     let mut keep = vec![true; width];
@@ -47,20 +50,23 @@ pub fn load_array(source: &Source, mut file: ArrayFile, options: &ReadOptions) -
     }
     retain_columns(&mut columns, &mut rows, &keep);
     let mut left_out = LeftOut::default();
+    let mut clues = Clues::default();
     if options.like.is_none() {
-        prune(
-            &mut columns,
-            &mut rows,
-            own,
-            &labels,
-            (options.purpose, &[]),
-            |_| !options.as_first_release,
-            &mut left_out,
-        );
+        if !options.has_no_order() {
+            clues.columns = remove_counters(&mut columns, &mut rows, own, &labels, &[], &mut left_out);
+        }
+        let pruning = Pruning { purpose: options.purpose, wanted: &[], removes_row_numbers: options.has_no_order() };
+        prune(&mut columns, &mut rows, own, &labels, &pruning, |_| true, &mut left_out);
     }
     let left_out = left_out.report(source, &columns)?;
     let origin = Origin { left_out, suggested: raw.are_suggested, ..Origin::default() };
     let style = style_with_labels(&raw, options);
     let schema = Schema { array_width: Some(width), style, ..Schema::new(Input::Table(columns), classes) };
-    Ok(Dataset { schema, examples: Examples::Rows(rows), labels, groups: raw.numbered_groups(), origin })
+    let groups = raw.numbered_groups();
+    let mut data =
+        Dataset { groups, origin, censored, clues, ..Dataset::with_schema(schema, Examples::Rows(rows), labels) };
+    if may_be_codes {
+        settle_codes(source, raw, &mut data)?;
+    }
+    Ok(data)
 }

@@ -1,13 +1,13 @@
 //! Warnings about input columns that can be read, but would mislead training.
 
-use crate::data::columns::{Wild, counter_column, is_code, missing_code};
+use crate::data::columns::{Wild, is_code, missing_code};
 use crate::data::dataset::{ColumnKind, Dataset, Examples, Input};
 use crate::data::io::Source;
 use crate::data::strings::quote;
 
 const MOST_NAMED: usize = 5;
 
-/// Names codes for a missing value, and a column that only counts replicates.
+/// Names codes for a missing value.
 pub fn warn_of_columns(source: &Source, data: &Dataset) {
     let (Input::Table(columns), Examples::Rows(rows)) = (&data.schema.input, &data.examples) else { return };
     // One pass along the rows finds the few columns that are worth a pass of their own.
@@ -26,10 +26,5 @@ pub fn warn_of_columns(source: &Source, data: &Dataset) {
         let finding =
             format!("{code} (in {count} rows, first in row {first}) is far from the other values, {least} to {most}");
         log::warn!("{source}, column {}: {finding}; if it means no value, pass --missing={code}", quote(&column.name));
-    }
-    if let Some(column) = data.groups.is_none().then(|| counter_column(columns, rows, &data.labeled())).flatten() {
-        let finding = format!("most labeled rows differ from another only in column {}", quote(&column.name));
-        let remedy = "name the samples' column with --group, or leave this one out with --ignore";
-        log::warn!("{finding}; if they measure one sample again, the held-out score flatters: {remedy}");
     }
 }

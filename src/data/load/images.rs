@@ -28,14 +28,13 @@ pub fn load_images(own: ImageStream, options: &ReadOptions) -> Result<Dataset> {
     let ids = streams[0].folder().map(|folder| Vec::from_iter(folder.ids().into_iter().chain(added())));
     let required = options.purpose == Purpose::Training;
     let own_folder = streams[0].folder().zip(ids.as_ref());
-    let raw =
+    let mut raw =
         own_folder.map(|(folder, ids)| folder_labels(folder, ids, &options.label_files(), required)).transpose()?;
-    raw.iter().try_for_each(|raw| task_of(source, raw, options, true).map(drop))?;
+    raw.iter_mut().try_for_each(|raw| task_of(source, raw, options, true).map(drop))?;
 
     let size = choose_size(&streams[0], options);
     streams.iter().try_for_each(|stream| stream.prepare(size))?;
     let scale = match &options.like {
-        _ if options.as_first_release => PixelScale::of_first_release(),
         Some(schema) => PixelScale::of(schema),
         None => fit_scale(source, &Vec::from_iter(streams.iter().filter_map(ImageStream::folder)), options)?,
     };
@@ -111,15 +110,13 @@ fn choose_size(own: &ImageStream, options: &ReadOptions) -> ImageSize {
 
 /// The median width and height of a folder's images, scaled down to the largest side.
 fn median_resolution(folder: &Folder, options: &ReadOptions) -> Resolution {
-    let &ReadOptions { largest_side, as_first_release, .. } = options;
-    let all: Vec<Resolution> =
-        folder.files.par_iter().filter_map(|file| decode::resolution(file, as_first_release).ok()).collect();
+    let all: Vec<Resolution> = folder.files.par_iter().filter_map(|file| decode::resolution(file).ok()).collect();
     let median = |side: fn(&Resolution) -> usize| {
         let mut sides: Vec<usize> = all.iter().map(side).collect();
         if sides.is_empty() { 1 } else { *sides.select_nth_unstable((all.len() - 1) / 2).1 }
     };
     let median = Resolution { width: median(|size| size.width), height: median(|size| size.height) };
-    let chosen = median.within(largest_side.unwrap_or(LARGEST_SIDE));
+    let chosen = median.within(options.largest_side.unwrap_or(LARGEST_SIDE));
     if all.iter().any(|&own| own != chosen) {
         let from = if chosen == median { "their median size".into() } else { format!("from a median of {median}") };
         log::info!("images are resized to {chosen} (width x height), {from}; --image-size overrides this");

@@ -116,7 +116,7 @@ impl Listing {
                 let sample = files.iter().step_by(files.len().div_ceil(SCALE_SAMPLE));
                 let levels = sample.filter_map(|file| decode::levels(file, budget).ok()?);
                 let scale = scale.get_or_init(|| PixelScale::fit(&Vec::from_iter(levels)));
-                let resolution = decode::resolution(&files[i], false).map_err(unreadable)?.within(side);
+                let resolution = decode::resolution(&files[i]).map_err(unreadable)?.within(side);
                 decode::read(&files[i], resolution, scale, budget).map_err(unreadable)?.0
             }
             (_, Examples::Images(images)) => Picture { size: images.size, pixels: images.image(i).into() },

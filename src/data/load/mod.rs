@@ -2,6 +2,7 @@
 //! each kind of example, and a [`Reader`] streams data for a trained model. The options of both are in `options.rs`.
 
 mod arrays;
+mod clues;
 mod doubts;
 mod files;
 mod form;
@@ -32,7 +33,7 @@ pub use targets::for_each_target;
 use texts::{load_text_folder, load_text_table};
 
 use crate::Result;
-use crate::data::dataset::{Dataset, Input, Purpose, Task};
+use crate::data::dataset::{Dataset, Input, OrderChoice, Purpose, Task};
 use crate::data::formats::{ArrayFile, FASTTEXT_COLUMNS, Folder, Format, ImageFile, is_fasttext};
 use crate::data::io::Source;
 use crate::data::space::Space;
@@ -41,7 +42,11 @@ const NO_IMAGES: &str = "its examples are not images; leave out --image-size";
 
 /// Reads training data and works out its schema. Notes and warnings go to the [`log`] crate.
 pub fn load(source: &Source, options: &ReadOptions) -> Result<Dataset> {
-    let data = load_by_format(source, options)?;
+    let mut data = load_by_format(source, options)?;
+    data.clues.has_no_groups = options.has_no_groups();
+    if options.has_no_order() {
+        data.clues.order = OrderChoice::None;
+    }
     warn_of_columns(source, &data);
     match options.model_input().filter(|input| !input.is_like(&data.schema.input)) {
         Some(input) => source.refuse(format!("it gives {}, but the model reads {input}", data.schema.input)),
@@ -143,14 +148,17 @@ fn load_idx(source: &Source, options: &ReadOptions) -> Result<Dataset> {
 
 /// The first flag in `options` that makes sense only for a table.
 fn table_flag(options: &ReadOptions) -> Option<&'static str> {
-    let ReadOptions { target, text, id, group, sheet, .. } = options;
-    let flags = [("--target", target), ("--text", text), ("--id", id), ("--group", group), ("--sheet", sheet)];
-    let others = [("--categories", !options.categories.is_empty()), ("--no-header", options.no_header)];
-    flags
-        .map(|(flag, value)| (flag, value.is_some()))
-        .into_iter()
-        .chain(others)
-        .find_map(|(flag, is_set)| is_set.then_some(flag))
+    let flags = [
+        ("--target", options.target.is_some()),
+        ("--text", options.text.is_some()),
+        ("--id", options.id.is_some()),
+        ("--group", options.group_column().is_some()),
+        ("--order", options.order_column().is_some()),
+        ("--sheet", options.sheet.is_some()),
+        ("--categories", !options.categories.is_empty()),
+        ("--no-header", options.no_header),
+    ];
+    flags.into_iter().find_map(|(flag, is_set)| is_set.then_some(flag))
 }
 
 /// IDX and `.npy` files have neither named columns nor labels, so they take no flag that names a column, and training

@@ -39,8 +39,11 @@ pub struct ReadOptions {
     pub id: Option<String>,
     /// Columns to leave out.
     pub ignore: Vec<String>,
-    /// The column whose values must each stay on one side of a split.
+    /// The column whose values must each stay on one side of a split. Without it, training looks for groups; `none` says
+    /// that there are none.
     pub group: Option<String>,
+    /// The column that orders the rows in time. Without it, training looks for an order; `none` says that there is none.
+    pub order: Option<String>,
     /// The sheet to read, where the data is a workbook.
     pub sheet: Option<String>,
     /// Overrides the task that the labels suggest.
@@ -73,12 +76,31 @@ pub struct ReadOptions {
     pub label_columns: Option<[String; 2]>,
     /// Tables with the columns `id` and `label`, whose labels replace any others. A blank one removes the label.
     pub corrections: Vec<Source>,
-    /// Reads as the first release did, wherever that gave other data. Its unfinished runs need the data that they had.
-    #[doc(hidden)]
-    pub as_first_release: bool,
+    /// Takes every label as it is written: `NA` and -1 are no marks for "no label", `>50` is 50, and whole numbers are
+    /// numbers unless `task` says otherwise.
+    pub labels_as_written: bool,
 }
 
+/// The value of `--group` and `--order` that names no column.
+const NONE: &str = "none";
+
 impl ReadOptions {
+    pub(super) fn group_column(&self) -> Option<&String> {
+        self.group.as_ref().filter(|name| *name != NONE)
+    }
+
+    pub(super) fn order_column(&self) -> Option<&String> {
+        self.order.as_ref().filter(|name| *name != NONE)
+    }
+
+    pub(super) fn has_no_groups(&self) -> bool {
+        self.group.as_deref() == Some(NONE)
+    }
+
+    pub(super) fn has_no_order(&self) -> bool {
+        self.order.as_deref() == Some(NONE)
+    }
+
     pub(super) fn model_input(&self) -> Option<&Input> {
         self.like.as_ref().map(|schema| &schema.input)
     }

@@ -3,7 +3,7 @@
 use super::ReaderOptions;
 use super::streams::{ImageStream, LABEL, TextChunk, TextColumns, TextStream};
 use crate::data::columns::{Encoder, Survey, require_columns};
-use crate::data::dataset::{Column, Dataset, Examples, ImageSize, Input, Labels, Rows, Schema};
+use crate::data::dataset::{Censored, Column, Dataset, Examples, ImageSize, Input, Labels, Rows, Schema};
 use crate::data::formats::{ArrayFile, Folder, Format, ImageFile, Records, Table};
 use crate::data::io::{Source, limits};
 use crate::data::labels::{Ids, RawLabels, folder_labels, rival_id, target};
@@ -29,13 +29,15 @@ pub struct Chunk {
     pub labels: Option<Labels>,
     /// Whether each example's file could not be read. Such an example is blank and has no label.
     pub unreadable: Vec<bool>,
+    pub(crate) censored: Censored,
 }
 
 impl Chunk {
     /// Some examples of data that has been loaded, without their labels.
     pub(crate) fn of(data: &Dataset, chosen: &[usize]) -> Self {
         let ids = chosen.iter().map(|&example| data.origin.id(example)).collect();
-        Self { ids, examples: data.examples.select(chosen), labels: None, unreadable: vec![false; chosen.len()] }
+        let unreadable = vec![false; chosen.len()];
+        Self { ids, examples: data.examples.select(chosen), labels: None, unreadable, censored: Censored::default() }
     }
 }
 
@@ -62,6 +64,7 @@ impl Stream {
 pub struct Reader {
     stream: Stream,
     labels: Option<Labels>,
+    censored: Censored,
     count: usize,
     done: usize,
     most_texts: usize,
@@ -88,12 +91,13 @@ impl Reader {
                 (Stream::Images(images, *size), count)
             }
             (Input::Table(columns), Some(width)) if Format::of(source)? == Format::Npy => {
-                open_array(source, columns, width, Notation::new(&schema.style.missing, false))?
+                open_array(source, columns, width, Notation::new(&schema.style.missing))?
             }
             (Input::Table(columns), _) => {
                 let survey = survey.insert(survey_table(source, schema, columns, options)?);
                 let id = schema.id.as_ref().and_then(|id| survey.table.find(id));
-                let encoder = Encoder::new(survey, columns, &schema.style)?;
+                let encoder =
+                    Encoder::new(survey, columns, &schema.style)?.expecting_new(columns, &schema.optional_columns);
                 (Stream::Table { rows: survey.table.rows()?, encoder, id, columns: columns.len() }, survey.rows)
             }
         };
@@ -105,11 +109,11 @@ impl Reader {
             Some(folder) => folder_labels(folder, &folder.ids(), &options.label_files(schema), true),
             None => read_labels(source, survey, schema, options, count),
         });
-        let labels = raw.map(|raw| target::for_model(&raw?, schema)).transpose()?;
+        let (labels, censored) = raw.map(|raw| target::for_model(raw?, schema)).transpose()?.unzip();
         if labels.as_ref().is_some_and(|labels| labels.indices(true).is_empty()) {
             return source.refuse("no example has a label; fill in some, or give a label file with --labels");
         }
-        Ok(Reader { stream, labels, count, done: 0, most_texts: usize::MAX })
+        Ok(Reader { stream, labels, censored: censored.unwrap_or_default(), count, done: 0, most_texts: usize::MAX })
     }
 
     /// How many examples there are in all, with those that cannot be read.
@@ -173,7 +177,7 @@ impl Reader {
         if let Some(labels) = &mut labels {
             (0..indices.len()).filter(|&i| unreadable[i]).for_each(|i| labels.remove(i));
         }
-        Ok(Chunk { ids, examples, labels, unreadable })
+        Ok(Chunk { ids, examples, labels, unreadable, censored: self.censored.select(&indices) })
     }
 }
 
@@ -215,7 +219,8 @@ fn open_array(source: &Source, columns: &[Column], width: usize, notation: Notat
 fn survey_table(source: &Source, schema: &Schema, columns: &[Column], options: &ReaderOptions) -> Result<Survey> {
     let expected: Vec<&str> = columns.iter().map(|column| column.name.as_str()).chain(schema.id.as_deref()).collect();
     let table = Table::open(source, &options.table_options(schema), &expected)?;
-    require_columns(&table, columns)?;
+    let required = columns.iter().filter(|column| !schema.optional_columns.contains(&column.name));
+    require_columns(&table, &Vec::from_iter(required.cloned()))?;
     if options.with_labels { Survey::to_hold(table) } else { Survey::new(table) }?.require_rows()
 }
 

@@ -13,6 +13,8 @@ pub struct Roles {
     target_name: Option<String>,
     pub id_name: Option<String>,
     group_name: Option<String>,
+    /// It may be an input too.
+    pub order: Option<usize>,
     /// The table's columns, if it has no header.
     pub numbered: Option<NumberedColumns>,
     /// The positions of all columns that cannot be inputs: the target, the id, the group and the ignored ones.
@@ -23,8 +25,12 @@ impl Roles {
     /// The column names that the options mention, by which the table's header can be recognised.
     pub fn names(options: &ReadOptions) -> Vec<&str> {
         let of_model = options.like.iter().flat_map(|schema| [&schema.target, &schema.id, &schema.group]);
-        let named = [&options.target, &options.id, &options.group].into_iter().chain(of_model);
-        let named = named.flatten().chain(&options.ignore).chain(&options.categories);
+        let named = [&options.target, &options.id].into_iter().chain(of_model).flatten();
+        let named = named
+            .chain(options.group_column())
+            .chain(options.order_column())
+            .chain(&options.ignore)
+            .chain(&options.categories);
         named.map(|name| name.trim()).collect()
     }
 
@@ -33,8 +39,12 @@ impl Roles {
             Some(name) => Some(table.require(name, "for --target")?),
             None => options.like.as_ref().and_then(|schema| table.find(schema.target.as_ref()?)),
         };
-        let id = find_or_inherit(table, options, "--id", &options.id, |schema| &schema.id)?;
-        let group = find_or_inherit(table, options, "--group", &options.group, |schema| &schema.group)?;
+        let id = find_or_inherit(table, options, "--id", options.id.as_ref(), |schema| &schema.id)?;
+        let group = match options.has_no_groups() && options.like.is_none() {
+            true => None,
+            false => find_or_inherit(table, options, "--group", options.group_column(), |schema| &schema.group)?,
+        };
+        let order = options.order_column().map(|name| table.require(name, "for --order")).transpose()?;
         options.categories.iter().try_for_each(|name| table.require(name, "for --categories").map(drop))?;
         let ignored = options.ignore.iter().filter(|name| !name.trim().is_empty());
         let mut taken = ignored.map(|name| table.require(name, "for --ignore")).collect::<Result<Vec<_>>>()?;
@@ -42,9 +52,9 @@ impl Roles {
         if target.is_none() && options.labels.is_empty() && options.purpose == Purpose::Training {
             return table
                 .refuse(format!("name the column to predict with --target; there are {}", list(&table.header)));
-        } else if let Some(target) = target.filter(|target| taken.contains(target)) {
+        } else if let Some(target) = target.filter(|&target| taken.contains(&target) || order == Some(target)) {
             let name = quote(&table.header[target]);
-            let problem = format!("the target {name} is also given to --id, --group or --ignore");
+            let problem = format!("the target {name} is also given to --id, --group, --order or --ignore");
             return table.refuse(format!("{problem}; give it one role"));
         }
         taken.extend(target);
@@ -62,7 +72,15 @@ impl Roles {
         }
         let name = |column: Option<usize>| column.map(|column| table.header[column].clone());
         let numbered = table.is_headerless.then_some(NumberedColumns { width: table.header.len(), target });
-        Ok(Self { target, target_name: name(target), id_name: name(id), group_name: name(group), numbered, taken })
+        Ok(Self {
+            target,
+            target_name: name(target),
+            id_name: name(id),
+            group_name: name(group),
+            order,
+            numbered,
+            taken,
+        })
     }
 
     /// The groups of the group column, whose `cells` are read on demand, or else those `of_labels`.
@@ -70,13 +88,12 @@ impl Roles {
         &self,
         of_labels: Option<Vec<u32>>,
         cells: impl FnOnce(&str) -> Result<Vec<String>>,
-        options: &ReadOptions,
     ) -> Result<Option<Vec<u32>>> {
         let Some(name) = &self.group_name else { return Ok(of_labels) };
         if of_labels.is_some() {
             log::warn!("the groups are those of the column {}, so those in --labels are not used", quote(name));
         }
-        Ok(Some(number_groups(name, &cells(name)?, options.as_first_release)))
+        Ok(Some(number_groups(name, &cells(name)?)))
     }
 
     pub fn into_schema(self, input: Input, classes: Option<Vec<String>>, style: TableStyle) -> Schema {
@@ -93,7 +110,7 @@ fn find_or_inherit(
     table: &Table,
     options: &ReadOptions,
     flag: &str,
-    named: &Option<String>,
+    named: Option<&String>,
     role: fn(&Schema) -> &Option<String>,
 ) -> Result<Option<usize>> {
     let of_model = format!("which was the model's {flag} ({flag} names another)");

@@ -26,7 +26,7 @@ impl ReadOptions {
     }
 
     pub(super) fn notation(&self) -> Notation {
-        Notation::new(&self.style().missing, self.as_first_release)
+        Notation::new(&self.style().missing)
     }
 
     /// For the main table.
@@ -67,7 +67,7 @@ impl ReaderOptions {
             labels: &self.labels,
             corrections: &[],
             columns: self.label_columns.as_ref(),
-            notation: Notation::new(&schema.style.missing, false),
+            notation: Notation::new(&schema.style.missing),
             shows_percent: schema.style.label_unit == "%",
         }
     }
@@ -75,7 +75,7 @@ impl ReaderOptions {
 
 /// Reads a table as the model's own was read.
 fn for_model(schema: &Schema, no_header: bool) -> TableOptions {
-    let TableStyle { missing, units, label_unit, headerless_width } = &schema.style;
+    let TableStyle { missing, units, label_unit, headerless_width, .. } = &schema.style;
     let width = headerless_width.or(schema.array_width.filter(|_| no_header));
     let target = schema.target.as_ref().and_then(|target| target.parse().ok());
     let inputs = units.iter().filter(|(_, unit)| *unit == "%").map(|(column, _)| column.clone());
@@ -83,7 +83,7 @@ fn for_model(schema: &Schema, no_header: bool) -> TableOptions {
     TableOptions {
         no_header,
         numbered_like: width.map(|width| NumberedColumns { width, target }),
-        notation: Notation::new(missing, false),
+        notation: Notation::new(missing),
         percent_columns: Some(inputs.chain(labels).collect()),
         ..TableOptions::default()
     }

@@ -1,16 +1,17 @@
 //! Reads a table for training, with its columns as the inputs.
 
-use super::ReadOptions;
 use super::form::form_of;
 use super::roles::Roles;
-use super::training_labels::{style_with_labels, visible_labels};
+use super::training_labels::{VisibleLabels, settle_codes, style_with_labels, visible_labels};
+use super::{ReadOptions, clues};
 use crate::Result;
-use crate::data::columns::{LeftOut, Survey, features, prune, require_columns};
-use crate::data::dataset::{Column, Dataset, Examples, Input, Origin};
+use crate::data::columns::{LeftOut, Pruning, Survey, features, prune, require_columns};
+use crate::data::dataset::{Clues, Column, Dataset, Examples, Input, Origin, Purpose};
 use crate::data::formats::Table;
 use crate::data::io::Source;
 use crate::data::labels::{Ids, RawLabels};
 use crate::data::space::Space;
+use crate::data::structure::remove_counters;
 
 /// With a `space`, its columns are all kept, and the table needs no row.
 pub fn load_table(source: &Source, options: &ReadOptions, space: Option<&Space>) -> Result<Dataset> {
@@ -28,12 +29,15 @@ pub fn load_table(source: &Source, options: &ReadOptions, space: Option<&Space>)
     let mut raw = RawLabels::of_target(surveys.iter().map(|survey| survey.rows).sum(), surveys.first(), roles.target)?;
     let ids = roles.id_name.as_ref().map(|id| cells(&surveys, id)).transpose()?;
     options.label_files().add_to(&mut raw, own, &Ids::column(ids.as_deref()))?;
-    let (labels, classes) = visible_labels(source, &raw, options, false)?;
+    let visible = visible_labels(source, &mut raw, options, false)?;
+    let may_be_codes = visible.may_be_codes(options);
+    let VisibleLabels { labels, classes, censored } = visible;
     let mut origin = Origin { ids, ..Origin::default() };
     origin.describe_labels(&raw, classes.as_deref(), options);
     let (mut style, groups_of_labels) = (style_with_labels(&raw, options), raw.numbered_groups());
-    // The labels' texts are freed before the much larger columns are read.
-    drop(raw);
+    // The labels' texts are freed before the much larger columns are read, unless the columns must decide the task.
+    let codes = may_be_codes.then_some(raw);
+    let mut clues = Clues { order: clues::order_choice(&surveys[0], &roles)?, ..Clues::default() };
 
     let mut left_out = LeftOut::default();
     let (columns, rows) = if let Some(Input::Table(columns)) = options.model_input() {
@@ -42,20 +46,31 @@ pub fn load_table(source: &Source, options: &ReadOptions, space: Option<&Space>)
         let (mut columns, mut rows) = features::read(&surveys, &roles.taken, wanted, &mut left_out)?;
         // A column that an unlabeled table lacks may just be misspelled there, which is refused below.
         let is_in_all = |column: &Column| surveys.iter().all(|survey| survey.table.find(&column.name).is_some());
-        let may_be_result = |column: &Column| !options.as_first_release && is_in_all(column);
-        prune(&mut columns, &mut rows, own, &labels, (options.purpose, wanted), may_be_result, &mut left_out);
-        if !options.as_first_release {
-            style.units = features::units(&surveys[0], &columns);
+        if !options.has_no_order() {
+            clues.columns = remove_counters(&mut columns, &mut rows, own, &labels, wanted, &mut left_out);
         }
+        let pruning = Pruning { purpose: options.purpose, wanted, removes_row_numbers: options.has_no_order() };
+        prune(&mut columns, &mut rows, own, &labels, &pruning, is_in_all, &mut left_out);
+        style.units = features::units(&surveys[0], &columns);
         (columns, rows)
     };
     origin.left_out = left_out.report(source, &columns)?;
     origin.form = space.map(|_| form_of(&surveys[0], &columns, &roles).map(Into::into)).transpose()?;
     // The unlabeled tables need only the columns that were kept, so they are checked last.
     surveys[1..].iter().try_for_each(|survey| require_columns(&survey.table, &columns))?;
-    let groups = roles.groups(groups_of_labels, |name| cells(&surveys, name), options)?;
+    let groups = roles.groups(groups_of_labels, |name| cells(&surveys, name))?;
+    if options.purpose != Purpose::Suggesting {
+        let is_unread = |name: &&String| columns.iter().all(|column| column.name != **name);
+        let order = roles.order.map(|position| &surveys[0].table.header[position]).filter(is_unread);
+        let names = Vec::from_iter(order.into_iter().chain(left_out.free_text()));
+        let parts = Vec::from_iter(surveys.iter().map(|survey| (Some(survey), survey.rows)));
+        clues.columns.extend(clues::read(&names, &parts)?);
+    }
     let schema = roles.into_schema(Input::Table(columns), classes, style);
-    Ok(Dataset { schema, examples: Examples::Rows(rows), labels, groups, origin })
+    let mut data =
+        Dataset { groups, origin, censored, clues, ..Dataset::with_schema(schema, Examples::Rows(rows), labels) };
+    codes.map_or(Ok(()), |raw| settle_codes(source, raw, &mut data))?;
+    Ok(data)
 }
 
 /// The cells of the named column in all tables, one table after another. They are blank where a table lacks it.

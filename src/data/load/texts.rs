@@ -1,16 +1,21 @@
 //! Reads all the texts for training.
 
-use super::ReadOptions;
+use std::path::Path;
+
 use super::roles::Roles;
 use super::streams::{TextColumns, TextStream, open_table};
 use super::training_labels::label_examples;
+use super::{ReadOptions, clues};
 use crate::Result;
 use crate::data::columns::Survey;
-use crate::data::dataset::{Dataset, Examples, Input, Purpose, Skipped, Texts};
+use crate::data::dataset::{Clues, Dataset, Examples, Input, Purpose, Skipped, Texts};
 use crate::data::formats::{Folder, NumberedColumns, added_ids};
 use crate::data::io::Source;
 use crate::data::labels::{Ids, RawLabels, folder_labels, report_unused_labels};
 use crate::data::strings::{list, quote};
+
+/// So many texts are tried as the names of files.
+const FILE_NAME_SAMPLE: usize = 20;
 
 /// Reads a folder in which each `.txt` file is one text.
 pub fn load_text_folder(folder: Folder, options: &ReadOptions) -> Result<Dataset> {
@@ -49,7 +54,13 @@ pub fn load_text_table(source: &Source, name: &str, options: &ReadOptions) -> Re
         log::info!("only the column {} is learned from; left out {}", quote(&name), list(&unused));
     }
 
-    let own = TextStream::of_table(Survey::to_hold(table)?.require_rows()?, column, None)?;
+    let order = roles.order.map(|position| &table.header[position]);
+    let clue_names =
+        Vec::from_iter(order.into_iter().chain(unused.into_iter().filter(|&it| Some(it) != order)).cloned());
+
+    let survey = Survey::to_hold(table)?.require_rows()?;
+    let order = clues::order_choice(&survey, &roles)?;
+    let own = TextStream::of_table(survey, column, None)?;
     let added = open_unlabeled(options, roles.numbered, TextColumns { trained: Some(&name), ..Default::default() })?;
     let mut streams = Vec::from_iter([own].into_iter().chain(added));
     let mut raw = RawLabels::of_target(streams.iter().map(TextStream::count).sum(), streams[0].survey(), roles.target)?;
@@ -57,6 +68,7 @@ pub fn load_text_table(source: &Source, name: &str, options: &ReadOptions) -> Re
     options.label_files().add_to(&mut raw, streams[0].count(), &Ids::column(ids.as_deref()))?;
 
     let (texts, is_read) = read_all(source, &mut streams, options)?;
+    refuse_file_names(source, &name, &texts)?;
     let folders = streams.iter().filter_map(TextStream::folder);
     let mut data = label_examples(source, Examples::Texts(texts), raw, ids, &is_read, folders, options)?;
     let read_cells = |name: &str| {
@@ -66,12 +78,34 @@ pub fn load_text_table(source: &Source, name: &str, options: &ReadOptions) -> Re
             .filter_map(|(cell, is_read)| is_read.then_some(cell))
             .collect())
     };
-    data.groups = roles.groups(data.groups, read_cells, options)?;
+    data.groups = roles.groups(data.groups, read_cells)?;
     data.origin.left_out = left_out;
+    if options.purpose != Purpose::Suggesting {
+        let parts = Vec::from_iter(streams.iter().map(|stream| (stream.survey(), stream.count())));
+        let columns = clues::read(&Vec::from_iter(&clue_names), &parts)?;
+        let readable = Vec::from_iter((0..is_read.len()).filter(|&example| is_read[example]));
+        data.clues = Clues { order, columns, ..Clues::default() }.select(&readable);
+    }
     Ok(Dataset {
         schema: roles.into_schema(Input::Text { column: Some(name) }, data.schema.classes, data.schema.style),
         ..data
     })
+}
+
+/// A model of the names of files would learn their folders, and score perfectly.
+fn refuse_file_names(source: &Source, column: &str, texts: &Texts) -> Result<()> {
+    let beside_table = source.file_path().and_then(Path::parent).unwrap_or(Path::new(""));
+    let sample = Vec::from_iter(texts.iter().step_by(texts.len().div_ceil(FILE_NAME_SAMPLE).max(1)));
+    let is_file = |text: &&&str| Path::new(text).is_file() || beside_table.join(text).is_file();
+    let files = Vec::from_iter(sample.iter().filter(is_file));
+    if 2 * files.len() <= sample.len() {
+        return Ok(());
+    }
+    let problem =
+        format!("the column {} holds the names of files, such as {}, and no texts", quote(column), quote(files[0]));
+    source.refuse(format!(
+        "{problem}; for images or .txt files, give their folder as the data, and this table as --labels"
+    ))
 }
 
 fn open_unlabeled(

@@ -2,6 +2,7 @@
 //! a file.
 
 mod batches;
+mod calendar;
 mod scaling;
 mod sparse;
 mod spellings;
@@ -10,6 +11,7 @@ mod vocabulary;
 mod words;
 
 pub use batches::{Batch, BatchSize, Sampler, Share};
+pub(crate) use scaling::ColumnUse;
 pub use scaling::Scaling;
 pub use sparse::{Entry, SparseRows};
 pub use tokens::{TokenSettings, Tokens};

@@ -3,6 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::calendar::Cycle;
 use crate::data::columns::mean_and_std;
 use crate::data::dataset::{Column, ColumnKind, Rows};
 
@@ -20,6 +21,26 @@ enum Encoding {
     Number { median: f64, warp: Warp, mean: f64, std: f64, flag_missing: bool },
     /// One input per level.
     OneHot { levels: usize },
+    /// A date's place in each of the `cycles`, after the date itself as a `trend`, if that is read. A trend with a `span`
+    /// stays level outside it.
+    Date { trend: Option<Box<Encoding>>, span: Option<[f64; 2]>, cycles: Vec<Cycle> },
+    /// No input.
+    Unread,
+}
+
+/// How the columns are read, where that depends on which examples will be predicted.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ColumnUse {
+    /// Columns that give no input.
+    pub unread: Vec<usize>,
+    /// A column of times that gives only its calendar inputs.
+    pub without_trend: Option<usize>,
+    /// A column of dates whose trend goes on past the last one. Other dates' trends are not borne out there.
+    pub extrapolated: Option<usize>,
+    /// Whether a date gives no season, unless the dates span a whole year.
+    pub needs_whole_year: bool,
+    /// Whether a date is only a number.
+    pub has_no_calendar: bool,
 }
 
 /// Compresses a column's tails, so that outliers do not dominate. All forms give the same result if the column is
@@ -79,22 +100,41 @@ fn asinh(x: f64) -> f64 {
 impl Scaling {
     /// Fits one encoding per column.
     pub(crate) fn fit(columns: &[Column], rows: &Rows) -> Self {
-        Self::with_warps(columns, rows, Warp::fit)
+        Self::fit_for(columns, rows, &ColumnUse::default())
+    }
+
+    /// The same, with some columns read in another way.
+    pub(crate) fn fit_for(columns: &[Column], rows: &Rows, usage: &ColumnUse) -> Self {
+        Self::with_warps(columns, rows, usage, Warp::fit)
     }
 
     /// The same, but it keeps the shape of each column.
-    pub(crate) fn fit_straight(columns: &[Column], rows: &Rows) -> Self {
-        Self::with_warps(columns, rows, Warp::straight)
+    pub(crate) fn fit_straight(columns: &[Column], rows: &Rows, usage: &ColumnUse) -> Self {
+        Self::with_warps(columns, rows, usage, Warp::straight)
     }
 
     pub(crate) fn is_straight(&self) -> bool {
         self.0.iter().any(|encoding| matches!(encoding, Encoding::Number { warp: Warp::Straight { .. }, .. }))
     }
 
-    fn with_warps(columns: &[Column], rows: &Rows, warp: fn(&[f64], f64) -> Warp) -> Self {
+    /// Whether both turn the same columns into the same inputs, whatever their statistics.
+    pub(crate) fn reads_like(&self, other: &Self) -> bool {
+        let is_alike = |pair: (&Encoding, &Encoding)| match pair {
+            (Encoding::Unread, other) | (other, Encoding::Unread) => *other == Encoding::Unread,
+            // A later round has later dates, which the earlier span would cut off.
+            (date @ Encoding::Date { .. }, other) | (other, date @ Encoding::Date { .. }) => date == other,
+            _ => true,
+        };
+        self.0.len() == other.0.len() && self.0.iter().zip(&other.0).all(is_alike)
+    }
+
+    fn with_warps(columns: &[Column], rows: &Rows, usage: &ColumnUse, warp: fn(&[f64], f64) -> Warp) -> Self {
         let sample = || (0..rows.len()).step_by(rows.len().div_ceil(SAMPLE).max(1));
         let cells = |column: usize| sample().map(|row| rows.row(row)[column]).collect();
         let encoding = |(index, column): (usize, &Column)| match &column.kind {
+            _ if usage.unread.contains(&index) => Encoding::Unread,
+            ColumnKind::Date { .. } if !usage.has_no_calendar => Encoding::date(cells(index), index, usage, warp),
+            _ if usage.without_trend == Some(index) => Encoding::Unread,
             ColumnKind::Category(levels) => Encoding::OneHot { levels: levels.len() },
             ColumnKind::Number | ColumnKind::Boolean | ColumnKind::Date { .. } => Encoding::number(cells(index), warp),
         };
@@ -108,34 +148,60 @@ impl Scaling {
 
     /// The number of inputs that it gives.
     pub(crate) fn width(&self) -> usize {
-        self.0.iter().fold(0, |width, encoding| match encoding {
-            Encoding::Number { flag_missing, .. } => width.saturating_add(1 + usize::from(*flag_missing)),
-            Encoding::OneHot { levels } => width.saturating_add(*levels),
-        })
+        self.0.iter().map(Encoding::width).fold(0, usize::saturating_add)
     }
 
     /// The inputs of the `chosen` rows, one after another.
     pub(crate) fn inputs(&self, rows: &Rows, chosen: &[usize]) -> Vec<f32> {
         let mut inputs = Vec::with_capacity(chosen.len() * self.width());
-        chosen.iter().for_each(|&row| self.apply(rows.row(row), &mut inputs));
-        inputs
-    }
-
-    /// Appends one row's inputs.
-    fn apply(&self, row: &[f64], inputs: &mut Vec<f32>) {
-        for (encoding, &cell) in self.0.iter().zip(row) {
-            match *encoding {
-                Encoding::Number { median, warp, mean, std, flag_missing } => {
-                    inputs.push(((warp.apply(cell, median) - mean) / std) as f32);
-                    inputs.extend(flag_missing.then(|| f32::from(cell.is_nan())));
-                }
-                Encoding::OneHot { levels } => inputs.extend((0..levels).map(|level| f32::from(cell == level as f64))),
-            }
+        for &row in chosen {
+            self.0.iter().zip(rows.row(row)).for_each(|(encoding, &cell)| encoding.apply(cell, &mut inputs));
         }
+        inputs
     }
 }
 
 impl Encoding {
+    fn width(&self) -> usize {
+        match self {
+            Self::Number { flag_missing, .. } => 1 + usize::from(*flag_missing),
+            Self::OneHot { levels } => *levels,
+            Self::Date { trend, cycles, .. } => {
+                let trend = trend.as_ref().map_or(0, |trend| trend.width());
+                cycles.iter().map(|cycle| cycle.width()).fold(trend, usize::saturating_add)
+            }
+            Self::Unread => 0,
+        }
+    }
+
+    /// Appends one cell's inputs.
+    fn apply(&self, cell: f64, inputs: &mut Vec<f32>) {
+        match self {
+            &Self::Number { median, warp, mean, std, flag_missing } => {
+                inputs.push(((warp.apply(cell, median) - mean) / std) as f32);
+                inputs.extend(flag_missing.then(|| f32::from(cell.is_nan())));
+            }
+            &Self::OneHot { levels } => inputs.extend((0..levels).map(|level| f32::from(cell == level as f64))),
+            Self::Date { trend, span, cycles } => {
+                let within = span.filter(|_| !cell.is_nan()).map_or(cell, |[first, last]| cell.max(first).min(last));
+                trend.iter().for_each(|trend| trend.apply(within, inputs));
+                cycles.iter().for_each(|cycle| cycle.apply(cell, inputs));
+            }
+            Self::Unread => {}
+        }
+    }
+
+    fn date(cells: Vec<f64>, column: usize, usage: &ColumnUse, warp: fn(&[f64], f64) -> Warp) -> Self {
+        let mut known = Vec::from_iter(cells.iter().copied().filter(|cell| !cell.is_nan()));
+        known.sort_by(f64::total_cmp);
+        let span = known.first().zip(known.last()).map(|(&first, &last)| [first, last]);
+        Self::Date {
+            trend: (usage.without_trend != Some(column)).then(|| Self::number(cells, warp).into()),
+            span: span.filter(|_| usage.extrapolated != Some(column)),
+            cycles: Cycle::shown_by(&known, usage.needs_whole_year),
+        }
+    }
+
     fn number(cells: Vec<f64>, warp: fn(&[f64], f64) -> Warp) -> Self {
         let mut known: Vec<_> = cells.iter().copied().filter(|cell| !cell.is_nan()).collect();
         known.sort_by(f64::total_cmp);

@@ -7,14 +7,12 @@ pub struct Notation {
     missing: Vec<String>,
     /// The values of those marks that are numbers, so that `-9999` finds `-9999.0` too.
     missing_numbers: Vec<f64>,
-    /// Reads as the first release did. Its runs need the data that they had.
-    pub is_first_release: bool,
 }
 
 impl Notation {
-    pub fn new(missing: &[String], is_first_release: bool) -> Self {
+    pub fn new(missing: &[String]) -> Self {
         let missing_numbers = missing.iter().filter_map(|mark| value_of(mark)).collect();
-        Self { missing: missing.iter().map(|mark| mark.to_lowercase()).collect(), missing_numbers, is_first_release }
+        Self { missing: missing.iter().map(|mark| mark.to_lowercase()).collect(), missing_numbers }
     }
 
     /// Whether a cell is one of the user's marks.
@@ -40,7 +38,7 @@ impl Notation {
     pub fn read(&self, text: &str) -> (Cell, Option<Qualifier>) {
         match Cell::read(text) {
             _ if self.is_marked_missing(text) => (Cell::Missing, None),
-            Cell::Word if !self.is_first_release => qualified::read(text).unwrap_or((Cell::Word, None)),
+            Cell::Word => qualified::read(text).unwrap_or((Cell::Word, None)),
             cell => (cell, None),
         }
     }

@@ -10,7 +10,7 @@ const SCIENTIFIC_UNITS: &[&str] = &[
     "µL", "μL", "uL", "µl", "Pa", "hPa", "kPa", "MPa", "GPa", "bar", "psi", "mV", "mA", "rpm", "kJ", "kcal", "kN",
 ];
 const NOT_DETECTED: &[&str] =
-    &["nd", "bdl", "nq", "bql", "notdetected", "notdetermined", "<lod", "<loq", "<dl", "<mdl", "<lloq", "belowlod"];
+    &["nd", "bdl", "nq", "bql", "notdetected", "<lod", "<loq", "<dl", "<mdl", "<lloq", "belowlod"];
 
 /// What a cell says besides its value.
 #[derive(Clone, Copy, PartialEq)]
@@ -41,6 +41,8 @@ pub fn read(text: &str) -> Option<(Cell, Option<Qualifier>)> {
         return None;
     } else if text.len() < 16 && is_any(&text.replace(['.', ' '], ""), NOT_DETECTED) {
         return Some((Cell::Missing, Some(Qualifier::NotDetected)));
+    } else if text.eq_ignore_ascii_case("not determined") {
+        return Some((Cell::Missing, None));
     } else if !text.contains(|c: char| c.is_ascii_digit()) {
         return None;
     }

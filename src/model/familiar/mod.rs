@@ -3,6 +3,7 @@
 //! A model's own confidence does not show that: it gives a photo of a car some class of flower, and may be sure of it.
 //! There is a file for each kind of example, and each sets its threshold on the training data.
 
+mod batch;
 mod caution;
 mod images;
 mod knowledge;
@@ -11,6 +12,7 @@ mod texts;
 mod threshold;
 mod widening;
 
+pub(super) use batch::{BatchSums, KnownSpread};
 pub use caution::Caution;
 pub(super) use images::KnownImages;
 pub(super) use knowledge::{Familiar, different_examples};

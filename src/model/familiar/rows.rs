@@ -111,6 +111,19 @@ impl KnownColumns {
         Self((0..rows.columns).into_par_iter().map(known).collect())
     }
 
+    /// No value of this column gets a caution or a wider interval, nor does a blank.
+    pub fn accept_anything(&mut self, column: usize) {
+        let known = &mut self.0[column];
+        known.familiar = [f64::MIN, f64::MAX];
+        known.blank_share = 1.0;
+        known.blank_is_usual = true;
+    }
+
+    /// For a column of times. New rows are expected to be later, so that is no caution.
+    pub fn accept_later(&mut self, column: usize) {
+        self.0[column].familiar[1] = f64::MAX;
+    }
+
     pub(super) fn suits(&self, columns: &[Column]) -> bool {
         self.0.len() == columns.len()
     }

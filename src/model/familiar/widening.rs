@@ -59,7 +59,7 @@ fn pool(predictions: &mut Predictions, position: usize, guesses: &Predictions, i
     let own = index * STAND_INS..(index + 1) * STAND_INS;
     match (predictions, guesses) {
         (Predictions::Values(all), Predictions::Values(guesses)) => {
-            let Estimate { mean, std } = &mut all[position];
+            let Estimate { mean, std, .. } = &mut all[position];
             let norm =
                 guesses[own].iter().fold(0.0, |norm: f64, guess| norm.hypot(guess.std.hypot(guess.mean - *mean)));
             *std = std.max(norm / (STAND_INS as f64).sqrt());

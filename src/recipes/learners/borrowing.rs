@@ -4,6 +4,7 @@
 //! prediction, plus a second GP of what remains. So the other target is never an input, and a new row need not have it.
 
 use std::collections::HashSet;
+use std::rc::Rc;
 
 use super::{Gp, Learner};
 use crate::Result;
@@ -52,22 +53,51 @@ impl Learner for Borrowing {
         let (no_folds, values) = (Folds::none(lenders.len()), lenders.iter().filter_map(|&i| self.other[i]).collect());
         let lent = self.of_other.fit(&problem.of_examples(lenders, values), &no_folds, observer)?.members.remove(0);
         let runner = Runner::new(problem.gpu, &lent.architecture, 1, &lent.arrays)?;
-        let mut guide = runner.outputs(&problem.data.examples, &problem.labeled, runner.chunk_len())?.remove(0);
+        let guide = runner.outputs(&problem.data.examples, &problem.labeled, runner.chunk_len())?.remove(0);
 
-        // Like the target's mean and spread, this one slope is taken from all labels.
-        let ((mean, std), (centre, spread)) = (mean_and_std(&problem.values), mean_and_std(&guide.values));
-        let products = problem.values.iter().zip(&guide.values).map(|(value, guide)| (value - mean) * (guide - centre));
-        let slope = products.sum::<f64>() / (problem.values.len() as f64 * spread * spread);
-        let remainders = Vec::from_iter(problem.values.iter().zip(&guide.values).map(|(value, it)| value - slope * it));
-        let (own_mean, own_std) = mean_and_std(&remainders);
-        let rest = self.of_remainder.fit(&problem.with_values(&remainders), folds, observer)?;
-        let mut rest = rest.in_units(Units { mean: own_mean, std: own_std, log: None }, problem);
+        // The slope of a fold, and what then remains of each label, follow from that fold's training labels alone.
+        let fit_slope = |fold: Option<usize>, labels: &[usize]| {
+            let values = problem.values_in(fold);
+            let slope = slope(&Vec::from_iter(labels.iter().map(|&label| [guide.values[label], values[label]])));
+            (slope, Rc::from_iter(values.iter().zip(&guide.values).map(|(value, guide)| value - slope * guide)))
+        };
+        let splits = folds.splits();
+        let (slopes, of_folds): (Vec<_>, Vec<_>) =
+            splits.iter().map(|it| fit_slope(Some(it.fold), &it.training)).unzip();
+        let (slope, remainders) = fit_slope(None, &Vec::from_iter(0..problem.labeled.len()));
+        // Each fold's remainders also get their own mean and spread, as the slope of all labels has a hand in the others.
+        let units_of = |remainders: &[f64], labels: &[usize]| {
+            let (mean, std) = mean_and_std(&Vec::from_iter(labels.iter().map(|&label| remainders[label])));
+            Units { mean, std, log: None }
+        };
+        let units = units_of(&remainders, &Vec::from_iter(0..remainders.len()));
+        let fold_units = Vec::from_iter(splits.iter().map(|it| units_of(&of_folds[it.fold], &it.training)));
+        let like_all = |(remainders, own): (&Rc<[f64]>, &Units)| {
+            remainders.iter().map(|value| units.mean + units.std * (value - own.mean) / own.std).collect()
+        };
+        let remaining = problem.with_fold_values(&remainders, of_folds.iter().zip(&fold_units).map(like_all).collect());
+        let mut rest = self.of_remainder.fit(&remaining, folds, observer)?;
 
         // The two members' outputs are added, so only one of them may take the target's mean off.
-        let units = Units { mean, std: slope, log: None };
-        units.convert(&mut guide, [mean, std]);
-        rest.held_out.add(&guide, 1.0);
-        rest.members.push(Member { units: Some(units), ..lent });
+        let (mean, std) = mean_and_std(&problem.values);
+        let lent_units = |slope: f64| Units { mean, std: slope, log: None };
+        rest.held_out = folds.cross_validate(1, |split, outputs| {
+            let (mut sum, mut lent) = (rest.held_out.clone(), guide.clone());
+            fold_units[split.fold].convert(&mut sum, [mean, std]);
+            lent_units(slopes[split.fold]).convert(&mut lent, [mean, std]);
+            sum.add(&lent, 1.0);
+            split.held_out.iter().for_each(|&label| outputs.set(label, sum.of(label), sum.variances[label]));
+            Ok(())
+        })?;
+        rest.members.iter_mut().for_each(|member| member.units = Some(units));
+        rest.members.push(Member { units: Some(lent_units(slope)), ..lent });
         Ok(rest)
     }
+}
+
+/// The slope of the least-squares line through some points.
+fn slope(points: &[[f64; 2]]) -> f64 {
+    let [(centre, spread), (mean, _)] =
+        [0, 1].map(|axis| mean_and_std(&Vec::from_iter(points.iter().map(|it| it[axis]))));
+    points.iter().map(|[x, y]| (x - centre) * (y - mean)).sum::<f64>() / (points.len() as f64 * spread * spread)
 }

@@ -73,7 +73,7 @@ impl Classifier {
         // A user's own objective chooses its own head.
         let has_own_objective = flags.options.objective.is_some();
         let head = if has_own_objective { Head::Softmax } else { flag!(flags.head).unwrap_or(usual_head) };
-        let holds_class_shares = loss == ClassifierLoss::Ccpc && !flags.follows_paper();
+        let holds_class_shares = loss == ClassifierLoss::Ccpc && !flag!(flags.as_published);
         Self { loss, head, holds_class_shares, alpha, batch, plan, defaults, overconfidence: 2.5 }
     }
 

@@ -8,6 +8,7 @@ use rand::seq::SliceRandom;
 
 use super::side_by_side::{SideBySide, Stage, Trainee, most_exact_labels};
 use super::{Input, Learner};
+use crate::data::SplitKind;
 use crate::metrics::{Temperature, softmax};
 use crate::model::{HeadSpec, Outputs};
 use crate::nn::{Arrays, GpKernel, Rates, member_of, stack};
@@ -94,6 +95,7 @@ impl FoldNetworks {
         let (problem, folds) = (training.problem, splits.len());
         let trainees =
             Vec::from_iter(stage.alphas.iter().flat_map(|&alpha| splits.iter().map(move |it| (Some(it), alpha))));
+        let scored_folds = splits.iter().filter(|split| !split.held_out.is_empty()).count();
         let mut checked = Vec::from_iter(0..problem.labeled.len());
         checked.shuffle(&mut Key(problem.options.seed).named("checked").rng());
         // The covariance matrices of all trainees share one buffer.
@@ -112,7 +114,8 @@ impl FoldNetworks {
             let errors = Vec::from_iter(trainees.iter().zip(&outputs).map(|it| held_out_error(training, it, &checked)));
             for (alpha, errors) in errors.chunks(folds).enumerate() {
                 for fold in 0..folds {
-                    let error = (0..folds).filter(|&it| it != fold || folds == 1).map(|other| errors[other]).sum();
+                    let error =
+                        (0..folds).filter(|&it| it != fold || scored_folds <= 1).map(|other| errors[other]).sum();
                     best.offer(fold, error, || member_of(&weights, alpha * folds + fold));
                 }
             }
@@ -134,12 +137,22 @@ impl Learner for FoldNetworks {
     fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
         let widths = if problem.classes.is_empty() { &WIDTHS } else { &WIDTHS[..3] };
         let training = SideBySide::new(problem, &self.input, widths, observer)?;
-        let mut weights = Vec::new();
-        for stage in &self.stages {
-            weights = self.run_stage(&training, stage, &folds.splits(), &weights, observer)?;
+        let (mut splits, mut weights) = (folds.splits(), Vec::new());
+        // No fold that holds out later labels has learned the latest ones, so one more network learns all, and is saved.
+        if folds.kind == SplitKind::Later {
+            splits.push(Split {
+                fold: folds.count,
+                training: (0..problem.labeled.len()).collect(),
+                held_out: Vec::new(),
+            });
         }
+        for stage in &self.stages {
+            weights = self.run_stage(&training, stage, &splits, &weights, observer)?;
+        }
+        let (per_fold, on_all) = weights.split_at(folds.count);
+        let saved = if on_all.is_empty() { per_fold } else { on_all };
         let (members, held_out) =
-            training.finish(&self.stages[self.stages.len() - 1], folds, [&weights; 2], observer)?;
+            training.finish(&self.stages[self.stages.len() - 1], folds, [per_fold, saved], observer)?;
         Ok(Validated { members, folds: folds.clone(), held_out, usual_temperature: Temperature::near(1.0) })
     }
 }

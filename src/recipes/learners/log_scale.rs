@@ -23,11 +23,8 @@ impl Learner for OnLogScale {
     fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
         let log =
             LogScale::fit(&problem.values).ok_or_else(|| Error::input("no label is above 0; use --scale linear"))?;
-        let logs = Vec::from_iter(problem.values.iter().map(|&value| log.apply(value)));
-        let (mean, std) = mean_and_std(&logs);
-        Ok(self
-            .0
-            .fit(&problem.with_values(&logs), folds, observer)?
-            .in_units(Units { mean, std, log: Some(log) }, problem))
+        let logs = problem.mapped(|value| log.apply(value));
+        let (mean, std) = mean_and_std(&logs.values);
+        Ok(self.0.fit(&logs, folds, observer)?.in_units(Units { mean, std, log: Some(log) }, problem))
     }
 }

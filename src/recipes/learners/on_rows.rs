@@ -48,8 +48,10 @@ pub(super) fn fit_rows(
 ) -> Result<Finished> {
     problem.options.checkpoints.remember(name, || {
         let (rows, outputs) = (scaled_rows(problem, scaling, &problem.labeled)?, problem.outputs());
-        let values = if problem.classes.is_empty() { problem.standard_targets().values } else { [].into() };
+        let numbers = problem.classes.is_empty().then(|| problem.standard_targets());
         let mut fit = |fold: usize, labels: &[usize]| {
+            let values =
+                numbers.as_ref().map_or(&[][..], |numbers| numbers.in_fold(Some(fold).filter(|&it| it < folds.count)));
             let values = Vec::from_iter(labels.iter().filter_map(|&label| values.get(label).copied()));
             let classes = Vec::from_iter(labels.iter().filter_map(|&label| problem.classes.get(label).copied()));
             let targets =

@@ -69,7 +69,7 @@ impl Stage {
             class_loss: Head::Softmax,
             alphas: vec![0.0],
             unlabeled_rows: UNLABELED_ROWS,
-            is_thrifty: flags.options.method == Method::Auto && !flags.is_first_revision(),
+            is_thrifty: flags.options.method == Method::Auto,
         }
     }
 }
@@ -142,7 +142,7 @@ impl<'a> SideBySide<'a> {
         };
         let mut builder = Builder::random(trainees.len(), stage.plan.key.named("weights")).starting_from(&start);
         let network = self.network.build(gpu, &mut builder)?;
-        let (width, batch, targets) = (network.width(), stage.batch, self.masked(&self.targets.values, trainees));
+        let (width, batch, targets) = (network.width(), stage.batch, self.targets_of(trainees));
         let objective: Box<dyn Objective> = match (stage.head, &data.schema.classes) {
             (HeadSpec::Linear, None) => Box::new(SquaredError::new(&mut builder, width, targets, batch)?),
             (HeadSpec::Linear, Some(names)) => {
@@ -187,21 +187,30 @@ impl<'a> SideBySide<'a> {
         BatchSize { labeled, unlabeled }
     }
 
-    /// The `values` of all labels, with a mask for each trainee that hides those it holds out.
+    /// The `values` of all labels, with a mask for each trainee that shows only its training labels.
     fn masked<T>(&self, values: &Rc<[T]>, trainees: &[Trainee]) -> Targets<T> {
         let used = |&(split, _): &Trainee| {
-            let mut used = vec![true; self.labeled.len()];
-            split.iter().flat_map(|split| &split.held_out).for_each(|&label| used[label] = false);
+            let mut used = vec![split.is_none(); self.labeled.len()];
+            split.iter().flat_map(|split| &split.training).for_each(|&label| used[label] = true);
             used
         };
         let outputs = values.len() / self.labeled.len();
         Targets { values: values.clone(), used: trainees.iter().map(used).collect(), outputs }
     }
 
+    fn targets_of(&self, trainees: &[Trainee]) -> Targets<f32> {
+        let shared = self.masked(&self.targets.values, trainees);
+        if !self.targets.differ_by_fold() {
+            return shared;
+        }
+        let own = trainees.iter().flat_map(|(split, _)| self.targets.in_fold(split.map(|split| split.fold)).iter());
+        Targets { values: own.copied().collect(), ..shared }
+    }
+
     /// Puts trainees with these `weights` on the device. A GP is conditioned on those `labels` that it does not hold out.
     fn runner(&self, head: HeadSpec, trainees: &[Trainee], weights: &Arrays, labels: &[usize]) -> Result<Runner> {
         let mut runner = Runner::new(self.problem.gpu, &self.architecture(head), trainees.len(), weights)?;
-        runner.condition(&self.examples, &self.labeled, &self.masked(&self.targets.values, trainees), labels)?;
+        runner.condition(&self.examples, &self.labeled, &self.targets_of(trainees), labels)?;
         Ok(runner)
     }
 
@@ -243,26 +252,32 @@ impl<'a> SideBySide<'a> {
         observer: &mut Observer,
     ) -> Result<(Vec<Member>, Outputs)> {
         let (head, mut done) = (stage.head, 0);
-        let mut runner = |weights: &Arrays, labels: &[usize]| {
+        let mut runner = |weights: &Arrays, split: Option<&Split>, labels: &[usize]| {
             done += 1;
             let keep_going = &mut || as_stage(observer, "scoring")(done, per_fold.len() + saved.len());
             keep_going()?;
             let Some(count) = self.inducing_points(stage) else {
-                return self.runner(head, &[(None, 0.0)], weights, labels);
+                return self.runner(head, &[(split, 0.0)], weights, labels);
             };
             let rng = &mut Key(self.problem.options.seed).named("inducing points").rng();
             let points = Vec::from_iter(labels.sample(rng, count).map(|&label| self.labeled[label]));
-            let targets = self.masked(&self.targets.values, &[(None, 0.0)]);
+            let targets = self.targets_of(&[(split, 0.0)]);
             let mut runner = Runner::new(self.problem.gpu, &self.architecture(head), 1, weights)?;
             runner.condition_through(&self.examples, &points, (&self.labeled, &targets), labels, keep_going)?;
             Ok(runner)
         };
         let held_out =
-            folds.cross_validate(self.problem.outputs(), |Split { fold, training, held_out }, outputs| {
-                runner(&per_fold[*fold], training)?.predict_into(outputs, &self.examples, &self.labeled, held_out)
+            folds.cross_validate(self.problem.outputs(), |split @ Split { fold, training, held_out }, outputs| {
+                runner(&per_fold[*fold], Some(split), training)?.predict_into(
+                    outputs,
+                    &self.examples,
+                    &self.labeled,
+                    held_out,
+                )
             })?;
         let (all, weight) = (Vec::from_iter(0..self.labeled.len()), 1.0 / saved.len() as f64);
-        let member = |it| Ok(Member { weight, ..Member::new(self.architecture(head), runner(it, &all)?.arrays()?) });
+        let member =
+            |it| Ok(Member { weight, ..Member::new(self.architecture(head), runner(it, None, &all)?.arrays()?) });
         Ok((saved.iter().map(member).collect::<Result<_>>()?, held_out))
     }
 }

@@ -8,7 +8,8 @@ use clap::ValueEnum;
 use crate::data::{Dataset, Labels};
 use crate::gpu::{Gpu, GpuOptions};
 use crate::model::Model;
-use crate::recipes::plan::plan;
+use crate::recipes::options::OtherTarget;
+use crate::recipes::plan::plain_plan;
 use crate::recipes::problem::Problem;
 use crate::recipes::toy_data::{KINDS, data, options};
 use crate::recipes::validate::{Folds, Validated};
@@ -41,7 +42,7 @@ fn cases(gpu: &Gpu, steps: usize) -> Vec<(String, Dataset, Options)> {
             let options = options(&format!(
                 "--method {method} {encoder} --steps {steps} --batch 6 --alpha 1 --lr 0.01 --folds 2"
             ));
-            let Ok(plan) = plan(&options, &data, gpu.budget()) else { continue };
+            let Ok(plan) = plain_plan(&options, &data, gpu.budget()) else { continue };
             let names = plan.learner_names().into_iter();
             if names.filter(|name| seen.insert((kind, has_classes, name.to_string()))).count() > 0 {
                 cases.push((format!("{kind}, {plan}"), data.clone(), options));
@@ -50,6 +51,16 @@ fn cases(gpu: &Gpu, steps: usize) -> Vec<(String, Dataset, Options)> {
     }
     assert!(seen.len() >= 30, "only {seen:?}");
     cases
+}
+
+/// A table with a second target that all rows have, so that the plan borrows from it.
+fn case_of_two_targets(gpu: &Gpu) -> (String, Dataset, Options) {
+    let data = data("table", false, LABELS, 64);
+    let values = (0..data.examples.len()).map(|i| Some((i % 3) as f64 + (i % 5) as f64 / 9.0)).collect();
+    let other_targets = vec![OtherTarget { name: "other".into(), values }.into()];
+    let options = Options { other_targets, ..options("--steps 1 --folds 2") };
+    assert!(plain_plan(&options, &data, gpu.budget()).unwrap().learner_names().contains(&"through other"));
+    ("two targets".into(), data, options)
 }
 
 /// Gives each of these labels the value of the next. The set of values, and so their mean and spread, stays the same.
@@ -69,13 +80,13 @@ fn with_rotated_labels(data: &Dataset, labels: &[usize]) -> Dataset {
 fn held_out_predictions_follow_the_training_labels_and_never_their_own() {
     let gpu = &small_device();
     // With a single step there is no stopping step to choose, which the other folds' errors would take part in.
-    for (case, mut data, options) in cases(gpu, 1) {
+    for (case, mut data, options) in cases(gpu, 1).into_iter().chain([case_of_two_targets(gpu)]) {
         // A label that equals the mean becomes a rounding error when it is standardised. That error depends on the order of
         // the labels, and would decide between a tree's equally good splits.
         if let Labels::Values(values) = &mut data.labels {
             values.iter_mut().flatten().for_each(|value| *value *= *value);
         }
-        let plan = plan(&options, &data, gpu.budget()).unwrap();
+        let plan = plain_plan(&options, &data, gpu.budget()).unwrap();
         let folds = Folds::new(&data, (0..LABELS).collect(), 2, Key(0), |_| false);
         let split = &folds.splits()[0];
         let fit_all = |data: &Dataset| {
@@ -94,7 +105,9 @@ fn held_out_predictions_follow_the_training_labels_and_never_their_own() {
             };
             assert!(distance(&own_changed[index]) < 1e-5, "{name} sees the labels that it is scored on: {case}");
             assert!(distance(&others_changed[index]) > 1e-4, "{name} ignores its training labels: {case}");
-            assert!((members.iter().map(|member| member.weight).sum::<f64>() - 1.0).abs() < 1e-12, "{name}: {case}");
+            // A learner that goes through another target adds two members up, where all others average theirs.
+            let total = if name.starts_with("through") { 2.0 } else { 1.0 };
+            assert!((members.iter().map(|member| member.weight).sum::<f64>() - total).abs() < 1e-12, "{name}: {case}");
             for label in 0..LABELS {
                 let is_predicted = held_out.of(label).iter().all(|value| value.is_finite() && *value != 0.0);
                 assert_eq!(is_predicted, folds.fold_of[label].is_some(), "{name}, label {label}: {case}");

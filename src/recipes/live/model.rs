@@ -9,11 +9,11 @@ use nalgebra::DMatrix;
 use super::LiveFeatures;
 use crate::algorithms::quick_gp::{Hyperparameters, QuickGp};
 use crate::data::mean_and_std;
-use crate::metrics::{Estimate, Temperature, fit_temperature, softmax};
+use crate::metrics::{Estimate, Surprise, Temperature, fit_temperature, softmax};
 use crate::model::Predictions;
 use crate::{Key, Result};
 
-/// A fit takes the cube of this many steps, so of more labels it learns a sample.
+/// Fitting is O(n³), so above this many labels it learns a sample.
 const MOST_LABELS: usize = 800;
 /// In that sample, each class keeps at least this many.
 const FEWEST_OF_CLASS: usize = 3;
@@ -24,6 +24,8 @@ const CLEARLY_BETTER: f64 = 0.97;
 /// That choice takes at least the first of these numbers of labels, and uses about the second at most.
 const CHOOSING_LABELS: [usize; 2] = [15, 200];
 const POINTS_AT_ONCE: usize = 1024;
+/// In standard deviations.
+const MEDIAN_NORMAL_ERROR: f64 = 0.6745;
 
 #[derive(Clone, Copy)]
 pub struct Label {
@@ -91,11 +93,13 @@ enum Scale {
     Classes {
         temperature: f64,
     },
-    /// `widening` makes the predicted errors as large as the held-out ones.
+    /// `widening` makes the predicted errors as large as the held-out ones. The `typical_widening` does that for the median
+    /// error, which a wrong label cannot raise to hide behind.
     Number {
         mean: f64,
         std: f64,
         widening: f64,
+        typical_widening: f64,
     },
 }
 
@@ -134,9 +138,19 @@ impl LiveModel {
             Scale::Classes { temperature: fit_temperature(&scores, Temperature::near(0.2)) }
         } else {
             let squares = (0..values.len()).map(|i| (means[i] - sample.targets[i]).powi(2) / variances[i]);
-            Scale::Number { mean, std, widening: (squares.sum::<f64>() / values.len() as f64).sqrt() }
+            let mut squares = Vec::from_iter(squares);
+            squares.sort_by(f64::total_cmp);
+            let widening = (squares.iter().sum::<f64>() / values.len() as f64).sqrt();
+            let typical_widening = (squares[squares.len() / 2].sqrt() / MEDIAN_NORMAL_ERROR).max(widening / 4.0);
+            Scale::Number { mean, std, widening, typical_widening }
         };
         Ok(Some(Self { sample, setting, gp, scale, positions, held_out: (means, variances) }))
+    }
+
+    /// How much a number's `label` disagrees with the `estimate` for it.
+    pub fn surprise(&self, label: f64, estimate: Estimate) -> Option<Surprise> {
+        let Scale::Number { std, widening, typical_widening, .. } = self.scale else { return None };
+        Some(Surprise::of_number(label - estimate.mean, estimate.std * typical_widening / widening, std))
     }
 
     pub fn features(&self) -> &LiveFeatures {
@@ -169,11 +183,9 @@ impl LiveModel {
             Scale::Classes { temperature } => Predictions::Classes(
                 means.chunks(self.sample.targets.nrows()).map(|it| softmax(it, temperature)).collect(),
             ),
-            Scale::Number { mean, std, widening } => {
-                let estimate = |(own, variance): (&f64, &f64)| Estimate {
-                    mean: mean + std * own,
-                    std: std * widening * variance.sqrt(),
-                };
+            Scale::Number { mean, std, widening, .. } => {
+                let estimate =
+                    |(own, variance): (&f64, &f64)| Estimate::new(mean + std * own, std * widening * variance.sqrt());
                 Predictions::Values(means.iter().zip(variances).map(estimate).collect())
             }
         }

@@ -14,6 +14,7 @@ use crate::model::Predictions;
 
 const FEWEST_TO_SCORE: usize = 5;
 const FEWEST_FOR_TREND: usize = 15;
+const FEWEST_PER_CLASS_FOR_FLAT: usize = 10;
 /// The curve has a point at each of these eighths of the labels.
 const EIGHTHS: [usize; 5] = [1, 2, 4, 6, 8];
 /// What doubling the labels must gain to count: in the probability of the true class, or as a share of the error.
@@ -79,6 +80,12 @@ impl Standing {
                 ("rmse", standard_error(&squares) / (2.0 * score).max(f64::MIN_POSITIVE), mean_and_std(&truths).1)
             }
         };
+        // A model that has learned nothing yet, or has a label or two of each class, has a flat curve that will still rise.
+        let lead = if let Predictions::Classes(_) = last { score - baseline } else { baseline - score };
+        let has_enough = labels.len() >= FEWEST_PER_CLASS_FOR_FLAT * model.held_out.0.nrows();
+        if trend == Trend::Flat && !(has_enough && lead > 2.0 * standard_error) {
+            trend = Trend::Unclear;
+        }
         Ok(Some(Self { metric, score, standard_error, baseline, scored: fair.len(), curve, trend }))
     }
 }
@@ -112,8 +119,10 @@ fn losses(predictions: &Predictions, truths: &[f64]) -> Vec<f64> {
 
 fn trend_between(half: &Predictions, whole: &Predictions, truths: &[f64]) -> Trend {
     let (before, after) = (losses(half, truths), losses(whole, truths));
+    let loss = mean(before.iter().copied());
+    // Where the true class gets little probability, a small gain is a large share of it.
     let unit =
-        if let Predictions::Values(_) = half { mean(before.iter().copied()).max(f64::MIN_POSITIVE) } else { 1.0 };
+        if let Predictions::Values(_) = half { loss } else { (2.0 * (1.0 - loss)).min(1.0) }.max(f64::MIN_POSITIVE);
     let gains = Vec::from_iter(before.iter().zip(after).map(|(before, after)| (before - after) / unit));
     match (mean(gains.iter().copied()), standard_error(&gains)) {
         (gain, error) if gain > LEAST_GAIN.max(1.5 * error) => Trend::Rising,
@@ -155,6 +164,14 @@ mod tests {
     fn labels_that_are_noise_score_like_chance_even_if_each_has_a_copy() {
         let noise = standing(8, |i| i / 2, Some(2), |i| fair(i, draw(i / 2, 99) > 0.0)).unwrap();
         assert!(noise.score < 0.68 && noise.trend != Trend::Rising, "{}", noise.score);
+    }
+
+    #[test]
+    fn one_or_two_labels_of_each_class_never_show_that_more_would_not_help() {
+        for classes in [120, 60] {
+            let few = standing(8, |i| i, Some(classes), |i| fair(i, (i % classes) as u32)).unwrap();
+            assert_ne!(few.trend, Trend::Flat);
+        }
     }
 
     #[test]

@@ -125,7 +125,7 @@ fn model_of<'a>(gpu: &Gpu, goal: &Goal<'a>, round: Round, observer: &mut Observe
             goal.name()
         );
     }
-    trained.model.learn_what_is_familiar(gpu, goal.data)?;
+    trained.model.learn_what_is_familiar(gpu, goal.data, goal.data.examples.len())?;
     Ok(Cow::Owned(trained.model))
 }
 
@@ -155,7 +155,7 @@ fn estimates(
     let (predictor, mut all) = (model.predictor(gpu)?, Vec::new());
     for chunk in chosen.chunks(if model.is_slow_on_texts() { SLOW_CHUNK_LEN } else { 4096 }) {
         if let Predictions::Values(estimates) = predictor.predict_chosen(&goal.data.examples, chunk)? {
-            let known = |(&i, estimate)| goal.label(i).map_or(estimate, |mean| Estimate { mean, std: 0.0 });
+            let known = |(&i, estimate)| goal.label(i).map_or(estimate, |mean| Estimate::new(mean, 0.0));
             all.extend(chunk.iter().zip(estimates).map(known));
         }
         as_stage(observer, "predicting")(all.len(), chosen.len())?;

@@ -9,7 +9,7 @@ use crate::nn::Augment;
 use crate::recipes::flags::flag;
 use crate::recipes::learners::{FoldNetworks, Gp, GpVariant, Input, OnLogScale, SsdklStart, most_exact_labels};
 use crate::recipes::method::{Family, Regressor};
-use crate::recipes::validate::Validation;
+use crate::recipes::validate::{Blend, Validation};
 use crate::recipes::{Method, Scale};
 use crate::{Error, Result};
 
@@ -50,11 +50,9 @@ fn add_gps(planner: &mut Planner, input: &Input) {
     planner.add_gp("rough gp", GpVariant::ROUGH, input);
     planner.add_gp("smooth gp", GpVariant::SMOOTH, input);
     planner.add_on_log_scale_too("smooth gp", |flags, name| Box::new(Gp::new(flags, input, &name, GpVariant::SMOOTH)));
-    if let Input::Rows(_) = input
-        && !planner.flags.is_first_revision()
-    {
+    if let Input::Rows(_) = input {
         planner.add_gp("sparse gp", GpVariant::SPARSE, input);
-        planner.stack();
+        planner.plan.blend = Blend::Stacked;
     }
 }
 
@@ -73,7 +71,7 @@ fn add_regressor(planner: &mut Planner, input: Input, regressor: Regressor) {
     let usual = if asked == Method::Auto || has_encoder { &[1.0][..] } else { &ALPHAS };
     let alphas = if has_no_use_for_alpha { vec![0.0] } else { flag!(flags.alpha).map_or(usual.into(), |it| vec![it]) };
     // In the blend of `auto`, the two earlier stages would double its time.
-    let start = if asked == Method::Auto || flags.follows_paper() { SsdklStart::Random } else { SsdklStart::AsDkl };
+    let start = if asked == Method::Auto || flag!(flags.as_published) { SsdklStart::Random } else { SsdklStart::AsDkl };
     let mut networks = FoldNetworks::for_numbers(flags, input, planner.labels, regressor, (start, alphas));
     if asked != Method::Auto && flag!(flags.as_published) {
         if planner.plan.scale == Scale::Auto {
@@ -87,13 +85,14 @@ fn add_regressor(planner: &mut Planner, input: Input, regressor: Regressor) {
     for stage in networks.stages.iter_mut().filter(|_| has_encoder) {
         // A number may change in a mirror or under a shift, so images are varied only on request.
         if let Examples::Images(_) = planner.data.examples {
-            stage.plan.augmentation = flags.augmentation_or(Augment::None);
+            stage.plan.augmentation = planner.augmentation_or(Augment::None);
         }
         // The other methods have a GP, which needs f32.
         if asked == Method::Nn {
             stage.plan.precision = flag!(flags.precision);
         }
     }
+    planner.plan.trains_encoder |= has_encoder;
     if planner.plan.scale == Scale::Log { planner.add(OnLogScale(Box::new(networks))) } else { planner.add(networks) }
 }
 
@@ -126,14 +125,10 @@ pub(super) fn suits_gp(planner: &mut Planner, input: &Input) -> bool {
     problem.is_none()
 }
 
-fn why_no_gp(&Planner { options, data, labels, budget, ref flags, .. }: &Planner, input: &Input) -> Option<String> {
+fn why_no_gp(&Planner { options, data, labels, budget, .. }: &Planner, input: &Input) -> Option<String> {
     // `auto` keeps to the budget, and a method that the user has named gets all that there is.
     let buffer_len = if options.method == Method::Auto { budget.buffer_len } else { budget.max_buffer_len };
     let most_exact = most_exact_labels(buffer_len);
-    // The first release had no inducing points.
-    if labels > most_exact && flags.is_first_revision() {
-        return Some(format!("an exact Gaussian process takes up to {most_exact} labeled rows here, not {labels}"));
-    }
     // A plain GP's inputs and targets must fit one buffer. Features, and the output of a network, are never too wide.
     let inputs = if let Input::Rows(scaling) = input { scaling.shape()[0] } else { 0 };
     let width = inputs.max(data.schema.classes.as_ref().map_or(1, Vec::len));

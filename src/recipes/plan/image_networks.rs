@@ -106,11 +106,11 @@ pub(super) fn classifier_defaults(
     }
     Ok(ClassifierDefaults {
         encoder,
-        in_all_directions: is_papers_method && !flags.follows_paper(),
+        in_all_directions: is_papers_method && !flag!(flags.as_published),
         context: ContextSettings { parts: if grid < 5 { 1 } else { 2 }, units },
         steps,
         batch: BatchSize { labeled, unlabeled },
         weight_decay: 1e-4,
-        augmentation: flags.augmentation_or(augment),
+        augmentation: planner.augmentation_or(augment),
     })
 }

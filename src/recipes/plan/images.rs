@@ -108,9 +108,9 @@ fn use_frozen_features(planner: &mut Planner, encoder: &Encoder, most_unlabeled:
     affordable
 }
 
-fn dictionary(Planner { flags, options, .. }: &Planner) -> Dictionary {
+fn dictionary(planner @ Planner { flags, options, .. }: &Planner) -> Dictionary {
     let inherited = options.warm_start().encoder(|it| matches!(it.base(), EncoderSpec::Dictionary(_)));
-    Dictionary::new(inherited, !flag!(flags.no_flip), flags.key)
+    Dictionary::new(inherited, planner.mirrors(), flags.key)
 }
 
 fn auto_for_classes(planner: &mut Planner, size: ImageSize, encoder: &Encoder) -> Result<()> {
@@ -123,7 +123,7 @@ fn auto_for_classes(planner: &mut Planner, size: ImageSize, encoder: &Encoder) -
     };
     let most_unlabeled = use_frozen_features(planner, encoder, MOST_UNLABELED);
     let network = encoder.network(planner.labels >= MANY_LABELS);
-    if network.is_some() || planner.flags.is_first_revision() {
+    if network.is_some() {
         planner.add(spreading);
     } else {
         planner.add_linear_candidates(spreading);

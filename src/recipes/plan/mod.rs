@@ -7,7 +7,9 @@ mod device_learners;
 mod image_networks;
 mod images;
 mod planner;
+mod range;
 mod scale;
+mod scalings;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -19,21 +21,36 @@ use self::planner::Planner;
 pub(super) use self::planner::{RecipePlan, Yardstick};
 use super::method::{ClassifierLoss, Family};
 use super::{Method, Options};
-use crate::data::{Dataset, Examples, Task};
+use crate::data::{Dataset, Examples, SplitKind, Structure, Task};
 use crate::gpu::Budget;
 use crate::{Error, Result};
 
-/// The plan for this data, or the reason why the options do not suit it.
-pub(super) fn plan(options: &Options, data: &Dataset, budget: Budget) -> Result<RecipePlan> {
-    let mut planner = Planner::new(options, data, budget);
+/// The plan for this data, or the reason why the options do not suit it. Its learners are for the examples that one `split`
+/// of the data's `structure` stands for.
+pub(super) fn plan(
+    options: &Options,
+    data: &Dataset,
+    budget: Budget,
+    structure: &Structure,
+    split: SplitKind,
+) -> Result<RecipePlan> {
+    let mut planner = Planner::new(options, data, budget, structure, split);
     refuse_unsuited(&planner)?;
+    planner.choose_range()?;
     planner.choose_scale()?;
+    planner.check_class_shares()?;
     match &data.examples {
         Examples::Rows(_) => tables::plan(&mut planner)?,
         Examples::Images(all) => images::plan(&mut planner, all.size)?,
         Examples::Texts(all) => texts::plan(&mut planner, all)?,
     }
     Ok(planner.finish())
+}
+
+/// The same with no regard to groups or an order that the user has not named.
+pub(super) fn plain_plan(options: &Options, data: &Dataset, budget: Budget) -> Result<RecipePlan> {
+    let structure = Structure::plain(data);
+    plan(options, data, budget, &structure, structure.leading)
 }
 
 fn suits(method: Method, data: &Dataset) -> bool {

@@ -1,11 +1,17 @@
 //! A plan, and the steps that every kind of data builds one from.
 
+use std::cell::OnceCell;
+
 use log::Level;
 
-use crate::data::{Dataset, Examples};
+use crate::Result;
+use crate::data::{Dataset, Examples, Labels, SplitKind, Structure, mirroring_hurts};
 use crate::gpu::Budget;
+use crate::model::TargetRange;
+use crate::nn::{Augment, Augmentation};
 use crate::recipes::features::Featurizer;
-use crate::recipes::flags::Flags;
+use crate::recipes::flags::{Flags, flag};
+use crate::recipes::label_shift::shares_of;
 use crate::recipes::learners::{Classifier, ClassifierDefaults, Gp, Learner, LogisticOnFeatures, Spreading};
 use crate::recipes::method::ClassifierLoss;
 use crate::recipes::problem::FeaturePlan;
@@ -27,6 +33,12 @@ pub struct RecipePlan {
     pub blend: Blend,
     /// For a number. `Auto` means that held-out labels choose.
     pub scale: Scale,
+    /// The values that a number can take.
+    pub range: TargetRange,
+    /// How labels are held out.
+    pub split: SplitKind,
+    /// Whether a network learns from the images or texts themselves. That is too slow to do again for another split.
+    pub trains_encoder: bool,
     /// The GP that looks for mistyped numbers, before any learner sees them.
     pub screening: Option<Gp>,
     /// What the result is set against.
@@ -61,13 +73,22 @@ pub(super) struct Planner<'a> {
     pub data: &'a Dataset,
     pub labels: usize,
     pub budget: Budget,
+    pub structure: &'a Structure,
+    /// Whether images are mirrored, once that has been asked.
+    mirrors: OnceCell<bool>,
     pub plan: RecipePlan,
     /// Ends the warning about each unused flag, to say why it is unused.
     pub why_unused: String,
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(options: &'a Options, data: &'a Dataset, budget: Budget) -> Self {
+    pub fn new(
+        options: &'a Options,
+        data: &'a Dataset,
+        budget: Budget,
+        structure: &'a Structure,
+        split: SplitKind,
+    ) -> Self {
         let plan = RecipePlan {
             method: options.method,
             featurizer: None,
@@ -75,12 +96,25 @@ impl<'a> Planner<'a> {
             validation: Validation::Folds(options.folds.unwrap_or(USUAL_FOLDS)),
             blend: Blend::ByError,
             scale: Scale::Linear,
+            range: TargetRange::default(),
+            split,
+            trains_encoder: false,
             screening: None,
             baselines: Vec::new(),
             messages: Vec::new(),
         };
         let (flags, labels) = (Flags::new(options), data.labeled().len());
-        Self { options, flags, data, labels, budget, plan, why_unused: String::new() }
+        Self {
+            options,
+            flags,
+            data,
+            labels,
+            budget,
+            structure,
+            mirrors: OnceCell::new(),
+            plan,
+            why_unused: String::new(),
+        }
     }
 
     pub fn kind_of_data(&self) -> &'static str {
@@ -128,15 +162,46 @@ impl<'a> Planner<'a> {
         if loss != ClassifierLoss::Supervised {
             self.warn_if_all_labeled(method);
         }
-        // Holding labels out costs such a network accuracy, so on its own it does that only when asked to.
-        if self.plan.learners.is_empty() && self.options.folds.is_none_or(|folds| folds == 1) {
+        // The papers' networks train on every label from the start.
+        let is_as_published = matches!(loss, ClassifierLoss::Cpc | ClassifierLoss::Ccpc) && self.options.as_published;
+        if self.plan.learners.is_empty() && self.options.folds.map_or(is_as_published, |folds| folds == 1) {
             let note = format!("{method} trains on every label, so its confidences are not calibrated");
             self.say(Level::Info, format!("{note}; --folds 5 holds some out"));
             self.plan.validation = Validation::Folds(1);
             classifier.overconfidence = 1.0;
         }
         self.plan.blend = Blend::MeanLogits;
+        self.plan.trains_encoder = true;
         self.add(classifier);
+    }
+
+    /// Whether an image and its mirror image are taken for the same. Unless the user has said, held-out labels decide.
+    pub fn mirrors(&self) -> bool {
+        let flags = &self.flags;
+        let is_asked_for = flag!(flags.flip);
+        !flag!(flags.no_flip) && (is_asked_for || *self.mirrors.get_or_init(|| !mirroring_hurts(self.data)))
+    }
+
+    /// How training images are varied.
+    pub fn augmentation_or(&self, default: Augment) -> Augmentation {
+        let flags = &self.flags;
+        Augmentation {
+            strength: flag!(flags.augment).unwrap_or(default),
+            flip: self.mirrors(),
+            ..flags.no_augmentation()
+        }
+    }
+
+    /// Refuses shares that do not suit the classes, before any training.
+    pub fn check_class_shares(&self) -> Result<()> {
+        let (Labels::Classes(classes), Some(names), flags) =
+            (&self.data.labels, &self.data.schema.classes, &self.flags)
+        else {
+            return Ok(());
+        };
+        let classes = Vec::from_iter(classes.iter().flatten().map(|&class| class as usize));
+        let of_labels = shares_of(classes.into_iter(), names.len());
+        flag!(flags.class_shares).iter().try_for_each(|stated| stated.resolve(names, &of_labels).map(drop))
     }
 
     /// Returns whether it warned.
@@ -150,6 +215,12 @@ impl<'a> Planner<'a> {
     }
 
     pub fn finish(mut self) -> RecipePlan {
+        if self.mirrors.get() == Some(&false) {
+            self.say(
+                Level::Info,
+                "images are not mirrored, as that makes held-out labels harder to tell; --flip overrides this",
+            );
+        }
         let what = format!("{} for {}{}", self.plan.method, self.kind_of_data(), self.why_unused);
         for flag in self.flags.unused() {
             self.say(Level::Warn, format!("{flag} has no effect on {what}"));

@@ -6,7 +6,6 @@ use crate::recipes::Scale;
 use crate::recipes::flags::{Flags, flag};
 use crate::recipes::learners::{Gp, GpVariant, Input, Learner, OnLogScale};
 use crate::recipes::screening::FEWEST_LABELS;
-use crate::recipes::validate::Blend;
 use crate::{Error, Result};
 
 /// Where the greatest label is under this many times the least, the logarithm is almost a line.
@@ -27,7 +26,9 @@ impl Planner<'_> {
                 }
                 None => Scale::Log,
             },
-            Scale::Auto if least >= 0.0 && most > LEAST_RATIO * least && !flags.is_first_revision() => Scale::Auto,
+            // Errors shrink again towards an upper bound, so they do not grow with the label.
+            Scale::Auto if self.plan.range.1.is_some() => Scale::Linear,
+            Scale::Auto if least >= 0.0 && most > LEAST_RATIO * least => Scale::Auto,
             Scale::Auto | Scale::Linear => Scale::Linear,
         };
         Ok(())
@@ -53,15 +54,9 @@ impl Planner<'_> {
         self.add_on_usual_scale(name, |flags, name| Box::new(Gp::new(flags, input, &name, variant)));
     }
 
-    pub fn stack(&mut self) {
-        if !self.flags.is_first_revision() {
-            self.plan.blend = Blend::Stacked;
-        }
-    }
-
     pub fn screen_labels(&mut self, input: &Input) {
         let flags = &self.flags;
-        if !flag!(flags.trust_labels) && !flags.is_first_revision() && self.labels >= FEWEST_LABELS {
+        if !flag!(flags.trust_labels) && self.labels >= FEWEST_LABELS {
             self.plan.screening = Some(Gp::for_screening(flags, input));
         }
     }

@@ -6,14 +6,16 @@ use log::Level;
 
 use super::device_learners::{self, MOST_UNLABELED, add_learners};
 use super::planner::{Planner, Yardstick};
-use crate::data::{self, Column, ColumnKind, Dataset, Examples, Scaling};
+use super::scalings::{Alternatives, Scalings};
+use crate::data::{self, ColumnKind, Dataset, Examples, Scaling, SplitKind};
 use crate::nn::Preprocessing;
 use crate::recipes::features::{Columns, Embeddings};
+use crate::recipes::flags::Flags;
 use crate::recipes::learners::{
     Borrowing, Gp, GpVariant, Input, Learner, Linear, LogisticOnFeatures, RowSpreading, Spreading, TreeMethod, Trees,
 };
 use crate::recipes::method::{Baseline, Family};
-use crate::recipes::validate::Validation;
+use crate::recipes::validate::{Blend, Validation};
 use crate::{Error, Result};
 
 const FEWEST_EMBEDDING_COLUMNS: usize = 100;
@@ -33,26 +35,28 @@ const MOST_BOOSTED_CLASSES: usize = 30;
 const FEWEST_LENDERS: usize = 10;
 const MOST_BORROWED: usize = 3;
 
-/// Two ways to scale the columns. Neither wins everywhere.
-struct Scalings {
-    /// With long tails compressed.
-    warped: Scaling,
-    straight: Scaling,
-}
+/// Makes a learner of the given name.
+type LearnerMaker<'a> = Box<dyn FnOnce(&Flags, String) -> Box<dyn Learner> + 'a>;
 
 pub(super) fn plan(planner: &mut Planner) -> Result<()> {
     let (data::Input::Table(columns), Examples::Rows(rows)) = (&planner.data.schema.input, &planner.data.examples)
     else {
         return Err(Error::input("the examples are not what their schema describes"));
     };
-    let scalings = &scalings(planner, columns, rows)?;
+    if columns.len() != rows.columns {
+        return Err(Error::input("the examples are not what their schema describes"));
+    }
+    let scalings = &Scalings::fit(planner, columns, rows);
     let (method, warped) = (planner.options.method, Preprocessing::Table(scalings.warped.clone()));
-    let (input, is_current) = (Input::Rows(warped.clone()), !planner.flags.is_first_revision());
+    let input = Input::Rows(warped.clone());
     planner.featurize(Columns(warped), MOST_UNLABELED);
     match method.family() {
-        Family::Auto if is_current => {
+        Family::Auto => {
             planner.options.ranks.require_one("auto on a table")?;
             match &planner.data.schema.classes {
+                _ if takes_few_learners(planner) => {
+                    few_learners(planner, scalings, &scalings.alternatives(planner, columns, rows))
+                }
                 Some(_) if holds_embeddings(planner.data) => auto_for_embeddings(planner, scalings),
                 Some(_) if !can_weigh_candidates(planner.data) => add_learners(planner, input.clone(), input)?,
                 Some(classes) => auto_for_classes(planner, scalings, classes.len()),
@@ -63,16 +67,11 @@ pub(super) fn plan(planner: &mut Planner) -> Result<()> {
             planner.options.ranks.require_one(&method.to_string())?;
             add_baseline(planner, baseline, scalings);
         }
-        Family::Auto | Family::Gp | Family::Classifier(_) | Family::Regressor(_) => {
-            add_learners(planner, input.clone(), input)?
-        }
-    }
-    if !is_current {
-        return Ok(());
+        Family::Gp | Family::Classifier(_) | Family::Regressor(_) => add_learners(planner, input.clone(), input)?,
     }
     match (planner.options.folds, method.family()) {
         (Some(1), _) => planner.plan.validation = Validation::Tenth,
-        (None, Family::Auto | Family::Gp | Family::Baseline(_)) if planner.labels > MOST_FOR_ALL_FOLDS => {
+        (None, Family::Auto | Family::Gp | Family::Baseline(_)) if independent_labels(planner) > MOST_FOR_ALL_FOLDS => {
             planner.plan.validation = Validation::Fifth
         }
         _ => {}
@@ -88,16 +87,57 @@ pub(super) fn plan(planner: &mut Planner) -> Result<()> {
     Ok(())
 }
 
-/// A run that starts from an earlier model scales its columns as that did.
-fn scalings(planner: &Planner, columns: &[Column], rows: &data::Rows) -> Result<Scalings> {
-    if columns.len() != rows.columns {
-        return Err(Error::input("the examples are not what their schema describes"));
+/// Each group counts as one, and labels in time order as few: one block of those would be a single observation.
+fn independent_labels(Planner { structure, labels, plan, .. }: &Planner) -> usize {
+    match (plan.split, &structure.groups) {
+        (SplitKind::Later, ..) => labels / 10,
+        (SplitKind::Group, Some(groups)) => HashSet::<&usize>::from_iter(&groups.firsts[..*labels]).len() * 10,
+        (SplitKind::Group | SplitKind::Random, ..) => *labels,
     }
-    let inherited = |is_straight| planner.options.warm_start().scaling(is_straight);
-    Ok(Scalings {
-        warped: inherited(false).unwrap_or_else(|| Scaling::fit(columns, rows)),
-        straight: inherited(true).unwrap_or_else(|| Scaling::fit_straight(columns, rows)),
-    })
+    .min(*labels)
+}
+
+/// One plan of a run has all learners of `auto`: that for examples like the labeled ones, or else the model's only one.
+fn takes_few_learners(Planner { structure, plan, .. }: &Planner) -> bool {
+    let has_all = if structure.can_choose(structure.usual()) { structure.usual() } else { structure.leading };
+    plan.split != has_all
+}
+
+/// A few groups or blocks of time cannot weigh a dozen learners, so new examples get one of each kind, and a few that read
+/// the columns in another way.
+fn few_learners(planner: &mut Planner, scalings: &Scalings, Alternatives { other, last_level, steady }: &Alternatives) {
+    let warped = &rows_of(&scalings.warped);
+    let has_gp = device_learners::suits_gp(planner, warped);
+    let mut learners: Vec<(&str, LearnerMaker)> = vec![
+        ("extra trees", Box::new(|_, name| Box::new(trees(name, TreeMethod::ExtraTrees, scalings)))),
+        ("forest", Box::new(|_, name| learner_of(Baseline::Forest, name, scalings))),
+        ("linear", Box::new(|_, name| learner_of(Baseline::Linear, name, scalings))),
+    ];
+    let variant = planner.data.schema.classes.as_ref().map_or(GpVariant::SPARSE, |all| GpVariant::selective(all.len()));
+    for (name, own) in [("gp", Some(scalings)), ("last level gp", last_level.as_ref()), ("steady gp", steady.as_ref())]
+    {
+        if let Some(input) = own.map(|own| rows_of(&own.warped)).filter(|_| has_gp) {
+            learners.push((name, Box::new(move |flags, name| Box::new(Gp::new(flags, &input, &name, variant)))));
+        }
+    }
+    if let Some(others) = other {
+        learners.push(("other linear", Box::new(|_, name| learner_of(Baseline::Linear, name, others))));
+        learners.push(("other trees", Box::new(|_, name| Box::new(trees(name, TreeMethod::ExtraTrees, others)))));
+    }
+    if planner.data.schema.classes.is_some() {
+        for (name, make) in learners {
+            planner.add_boxed_candidate(make(&planner.flags, name.into()), 1.0);
+        }
+        return;
+    }
+    if has_gp {
+        planner.screen_labels(warped);
+    }
+    learners.into_iter().for_each(|(name, make)| planner.add_on_usual_scale(name, make));
+    planner.add_on_log_scale_too("linear", |_, name| {
+        Box::new(Linear { name, is_discriminant: false, scaling: scalings.warped.clone() })
+    });
+    planner.plan.blend = Blend::Stacked;
 }
 
 /// Whether it is a table of classes with so many numbers that no single one says much.
@@ -172,7 +212,7 @@ fn auto_for_numbers(planner: &mut Planner, scalings: &Scalings) -> Result<()> {
     if width <= MOST_DENSE_INPUTS {
         device_learners::add_network_to_auto(planner, warped.clone());
     }
-    planner.stack();
+    planner.plan.blend = Blend::Stacked;
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use log::Level;
 
-use super::{RecipePlan, plan};
+use super::{RecipePlan, plain_plan};
 use crate::Result;
 use crate::gpu::Budget;
 use crate::recipes::toy_data::{data, options};
@@ -14,7 +14,7 @@ const BUDGET: Budget = Budget { buffer_len: 1 << 22, max_buffer_len: 1 << 24, is
 fn planned(case: &str) -> Result<RecipePlan> {
     let words = Vec::from_iter(case.splitn(4, ' '));
     let data = data(words[0], words[1] == "classes", words[2].parse().unwrap(), 10);
-    plan(&options(words.get(3).unwrap_or(&"")), &data, BUDGET)
+    plain_plan(&options(words.get(3).unwrap_or(&"")), &data, BUDGET)
 }
 
 fn rows(table: &str) -> impl Iterator<Item = (&str, &str)> {
@@ -46,12 +46,13 @@ fn each_choice_gets_its_featurizer_learners_and_folds() {
         images classes 30 --encoder resnet8               | auto: Dictionary -> spreading + fixmatch on Folds(5)
         images classes 2000 --pretrained                  | auto: PretrainedFeatures -> spreading + logistic + spreading on a dictionary on Folds(5)
         images classes 30 --pretrained --fine-tune        | auto: PretrainedFeatures -> spreading + fixmatch on Folds(5)
-        images classes 30 --method cpc                    | cpc: no features -> cpc on Folds(1)
+        images classes 30 --method cpc                    | cpc: no features -> cpc on Folds(5)
         images classes 30 --method mean-teacher --folds 4 | mean-teacher: no features -> mean-teacher on Folds(4)
-        images classes 30 --method fixmatch --pretrained  | fixmatch: PretrainedFeatures -> fixmatch on Folds(1)
+        images classes 30 --method fixmatch --pretrained  | fixmatch: PretrainedFeatures -> fixmatch on Folds(5)
         images classes 30 --method supervised --pretrained | supervised: PretrainedFeatures -> supervised on Folds(5)
-        images classes 30 --method supervised --pretrained --augment weak | supervised: PretrainedFeatures -> supervised on Folds(1)
-        images classes 30 --method bsvm                   | bsvm: no features -> bsvm on Folds(1)
+        images classes 30 --method supervised --pretrained --augment weak | supervised: PretrainedFeatures -> supervised on Folds(5)
+        images classes 30 --method cpc --as-published     | cpc: no features -> cpc on Folds(1)
+        images classes 30 --method bsvm                   | bsvm: no features -> bsvm on Folds(5)
         images classes 30 --method gp                     | gp: Dictionary -> gp on Folds(5)
         images classes 30 --method gp --encoder small     | gp: UntrainedNetwork -> gp on Folds(5)
         images numbers 30                                 | auto: Dictionary -> rough gp + smooth gp + log smooth gp + ssdkl on Folds(5)
@@ -62,7 +63,7 @@ fn each_choice_gets_its_featurizer_learners_and_folds() {
         texts classes 30 --bert --method supervised       | supervised: PretrainedFeatures -> supervised on Folds(5)
         texts numbers 30 --bert                           | auto: PretrainedFeatures -> rough gp + smooth gp + log smooth gp + ssdkl on Folds(5)
         texts classes 30 --encoder small                  | auto: Topics -> self-training + cpc on Folds(5)
-        texts classes 30 --method ccpc                    | ccpc: no features -> ccpc on Folds(1)
+        texts classes 30 --method ccpc                    | ccpc: no features -> ccpc on Folds(5)
         texts classes 30 --method gp                      | gp: TopicEncoder -> gp on Folds(5)
         texts numbers 30                                  | auto: TopicEncoder -> rough gp + smooth gp + log smooth gp + ssdkl on Folds(5)
         texts numbers 30 --method nn                      | nn: no features -> nn on Folds(5)

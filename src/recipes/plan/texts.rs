@@ -55,7 +55,7 @@ pub(super) fn plan(planner: &mut Planner, texts: &Texts) -> Result<()> {
             let count = texts.len().min(planner.labels + MOST_UNLABELED);
             let note = format!("auto self-trains a linear classifier on the words and word pairs of {count} texts");
             planner.say(Level::Info, note + if names_encoder { ", blended with a cpc network" } else { "" });
-            if names_encoder || planner.flags.is_first_revision() {
+            if names_encoder {
                 planner.featurize(topics, MOST_UNLABELED);
                 planner.add(SelfTraining);
             } else {

@@ -20,27 +20,41 @@ impl Validated {
         fit_temperature(&scored, *usual_temperature).max(least)
     }
 
-    /// `None` unless at least two classes were held out, as the accuracy on a single one would flatter.
-    pub fn accuracy(&self, problem: &Problem, temperature: f64) -> Option<HeldOut> {
+    /// Adds one of the `shifts` to the logit of each class, which the held-out scores give at this `temperature`.
+    pub fn shift(&mut self, shifts: &[f64], temperature: f64) {
+        let scores = self.held_out.values.iter_mut().zip(shifts.iter().cycle());
+        scores.for_each(|(score, shift)| *score += temperature * shift);
+    }
+
+    /// A label counts as much as its class's entry in `weights`. `None` unless at least two classes were held out, as the
+    /// accuracy on a single one would flatter.
+    pub fn accuracy(&self, problem: &Problem, temperature: f64, weights: &[f64]) -> Option<HeldOut> {
         let (Self { folds, held_out, .. }, classes) = (self, &problem.classes);
         let labels = folds.scored();
         labels.iter().find(|&&label| classes[label] != classes[labels[0]])?;
         let is_right = |&label: &usize| f64::from(ranked(held_out.of(label))[0] == classes[label] as usize);
-        let clusters = Vec::from_iter(labels.iter().map(|&label| folds.cluster_of[label]));
-        let (score, error) = mean_with_error(&Vec::from_iter(labels.iter().map(is_right)), &clusters);
-        let standard_error = error.max(accuracy_error(score, labels.len() as f64));
+        let weight_of = |label: usize| weights[classes[label] as usize];
         let (counts, n) = (self.scored_per_class(problem), labels.len() as f64);
+        let score = labels.iter().map(|label| weight_of(*label) * is_right(label)).sum::<f64>() / n;
+        let deviations = Vec::from_iter(labels.iter().map(|label| weight_of(*label) * (is_right(label) - score)));
+        let clusters = Vec::from_iter(labels.iter().map(|&label| folds.cluster_of[label]));
+        // Unequal weights are worth as much as fewer labels of equal weight.
+        let effective = n * n / labels.iter().map(|&label| weight_of(label).powi(2)).sum::<f64>();
+        let standard_error = mean_with_error(&deviations, &clusters).1.max(accuracy_error(score, effective));
         let count_of = |label: usize| counts[classes[label] as usize] as f64;
+        let share_of = |label: usize| weight_of(label) * count_of(label) / n;
         let recalls: f64 = labels.iter().map(|label| is_right(label) / count_of(*label)).sum();
-        let nll =
-            |probability: &dyn Fn(usize) -> f64| labels.iter().map(|&it| -probability(it).max(1e-15).ln() / n).sum();
+        let nll = |probability: &dyn Fn(usize) -> f64| {
+            labels.iter().map(|&it| -weight_of(it) * probability(it).max(1e-15).ln() / n).sum()
+        };
+        let commonest = labels.iter().map(|&label| share_of(label)).fold(0.0, f64::max);
         let scored_classes = counts.iter().filter(|&&count| count > 0).count() as f64;
         Some(HeldOut {
             balanced_accuracy: Some(recalls / scored_classes),
             baseline_balanced_accuracy: Some(scored_classes.recip()),
             nll: Some(nll(&|label| softmax(held_out.of(label), temperature)[classes[label] as usize])),
-            baseline_nll: Some(nll(&|label| count_of(label) / n)),
-            ..HeldOut::new("accuracy", [score, standard_error, *counts.iter().max()? as f64 / n], labels.len())
+            baseline_nll: Some(nll(&share_of)),
+            ..HeldOut::new("accuracy", [score, standard_error, commonest], labels.len())
         })
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rand::seq::SliceRandom;
 
-use crate::data::{Dataset, Labels};
+use crate::data::{Dataset, Labels, SplitKind};
 use crate::model::Outputs;
 use crate::{Key, Result};
 
@@ -50,6 +50,8 @@ pub struct Split {
 #[derive(Clone, Debug)]
 pub struct Folds {
     pub count: usize,
+    /// Later blocks are numbered from the last, and each learns only from those before it in time.
+    pub kind: SplitKind,
     /// `None` for a label that every fold trains on.
     pub fold_of: Vec<Option<usize>>,
     /// The labels of one cluster are not independent. They share a fold, and count once in a standard error.
@@ -102,24 +104,24 @@ impl Folds {
                 }
             }
         }
-        Self { count: count.max(1), fold_of, cluster_of }
+        Self { count: count.max(1), kind: SplitKind::Random, fold_of, cluster_of }
     }
 
     /// Holds out none of so many labels.
     pub fn none(labels: usize) -> Self {
-        Self { count: 1, fold_of: vec![None; labels], cluster_of: (0..labels).collect() }
+        Self { count: 1, kind: SplitKind::Random, fold_of: vec![None; labels], cluster_of: (0..labels).collect() }
     }
 
     /// The folds of only some of the labels.
     pub fn only(&self, labels: &[usize]) -> Self {
         let (fold_of, cluster_of) = labels.iter().map(|&label| (self.fold_of[label], self.cluster_of[label])).unzip();
-        Self { count: self.count, fold_of, cluster_of }
+        Self { fold_of, cluster_of, ..*self }
     }
 
     /// Only the first fold. The other labels are always trained on.
     pub fn first_only(&self) -> Self {
         let fold_of = self.fold_of.iter().map(|fold| fold.filter(|&fold| fold == 0)).collect();
-        Self { count: 1, fold_of, cluster_of: self.cluster_of.clone() }
+        Self { count: 1, fold_of, ..self.clone() }
     }
 
     /// The labels that some fold holds out.
@@ -134,7 +136,10 @@ impl Folds {
 
     pub fn splits(&self) -> Vec<Split> {
         let split = |fold| {
-            let (held_out, training) = (0..self.fold_of.len()).partition(|&label| self.fold_of[label] == Some(fold));
+            let is_learned = |own: usize| if self.kind == SplitKind::Later { own > fold } else { own != fold };
+            let labels = 0..self.fold_of.len();
+            let training = labels.clone().filter(|&label| self.fold_of[label].is_none_or(is_learned)).collect();
+            let held_out = labels.filter(|&label| self.fold_of[label] == Some(fold)).collect();
             Split { fold, training, held_out }
         };
         (0..self.count).map(split).collect()

@@ -9,6 +9,7 @@ mod candidates;
 mod classes;
 mod clusters;
 mod folds;
+mod later;
 mod numbers;
 mod stacked;
 mod validated;
@@ -17,6 +18,6 @@ mod weights;
 
 pub(super) use baselines::LabelScores;
 pub(super) use blend::Blend;
-pub(super) use clusters::{clusters_of, first_revision_clusters};
+pub(super) use clusters::{clusters_in, clusters_of};
 pub(super) use folds::{Folds, Split, Validation};
 pub(super) use validated::Validated;

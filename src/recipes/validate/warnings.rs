@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Folds;
-use crate::data::Dataset;
+use crate::data::{Dataset, SplitKind};
 
 /// With fewer independent labels, the held-out errors say little about new examples.
 const ENOUGH_CLUSTERS: usize = 10;
@@ -11,9 +11,11 @@ const MOST_NAMED: usize = 10;
 
 impl Folds {
     /// Says whether replicates were kept together, and warns if too few labels are independent of each other.
-    pub fn report_clusters(&self, data: &Dataset) {
+    pub fn report_clusters(&self) {
         let (labels, count) = (self.cluster_of.len(), BTreeSet::from_iter(&self.cluster_of).len());
-        if count < labels && data.groups.is_none() {
+        if self.kind == SplitKind::Later {
+            return;
+        } else if count < labels && self.kind == SplitKind::Random {
             let finding =
                 format!("the {labels} labeled examples are replicates or near-copies of {count} different ones");
             log::info!("{finding}; copies share a fold, so that the held-out score is that of new examples");
@@ -21,10 +23,10 @@ impl Folds {
         if count >= ENOUGH_CLUSTERS || self.scored().is_empty() {
             return;
         }
-        let (problem, needed) = match data.groups {
-            Some(_) => (format!("the labels come from only {count} groups"), "rows of at least 10 groups"),
-            None if count < labels => (format!("only {count} labeled examples differ"), "at least 10 different ones"),
-            None => (format!("there are only {count} labels"), "at least 10 examples"),
+        let (problem, needed) = match self.kind {
+            SplitKind::Group => (format!("the labels come from only {count} groups"), "rows of at least 10 groups"),
+            _ if count < labels => (format!("only {count} labeled examples differ"), "at least 10 different ones"),
+            _ => (format!("there are only {count} labels"), "at least 10 examples"),
         };
         log::warn!("{problem}, too few to trust the score and the uncertainty; label {needed}");
     }

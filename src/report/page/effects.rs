@@ -136,9 +136,11 @@ pub(super) fn facts(model: &Model, Ranking { columns, order, .. }: &Ranking, eff
     order.iter().enumerate().map(fact).collect()
 }
 
-fn show(column: &Column, value: f64) -> String {
+/// A value of a column, with the digits that tell it from the others on its `curve`.
+fn show(column: &Column, value: f64, curve: &[f64]) -> String {
     if column.kind == ColumnKind::Number {
-        crate::metrics::rounded(value).parse().map_or(roughly(value), |it: f64| column.kind.show(it))
+        let text = crate::metrics::rounded_for(value, range(curve.iter().copied()));
+        text.parse().map_or(roughly(value), |it: f64| column.kind.show(it))
     } else {
         column.cell(value).unwrap_or_default()
     }
@@ -150,7 +152,7 @@ fn plot(model: &Model, column: &Column, class: Option<usize>, mut lines: Vec<(St
         ColumnKind::Number => Ticks::Numbers,
         ColumnKind::Date { .. } => Ticks::Dates,
         ColumnKind::Boolean | ColumnKind::Category(_) => {
-            let names = lines[0].1.iter().map(|([x, _], _)| show(column, *x)).collect();
+            let names = lines[0].1.iter().map(|([x, _], _)| show(column, *x, &[])).collect();
             lines
                 .iter_mut()
                 .flat_map(|line| line.1.iter_mut().enumerate())
@@ -175,7 +177,7 @@ fn in_words(column: &Column, Effect { class, curve, .. }: &Effect) -> String {
         if class.is_some() { percent(change.abs()).replace('%', " points") } else { roughly(change.abs()) }
     };
     let stands_out = |peak: &[f64; 2]| [first, last].iter().all(|end| (end[1] - peak[1]).abs() > 0.25 * swing);
-    let at = |point: &[f64; 2]| show(column, point[0]);
+    let at = |point: &[f64; 2]| show(column, point[0], &[first[0], last[0]]);
     match column.kind {
         ColumnKind::Boolean | ColumnKind::Category(_) => {
             format!("is {} higher for {} than for {}", size(swing), at(high), at(low))
@@ -227,7 +229,7 @@ fn interaction(predictor: &Predictor, ranking: &Ranking, effects: &[&Effect], le
             let [along, across] = [along, across].map(|column| &ranking.columns[column]);
             let line = |(line, &other): (&&[f64], &f64)| {
                 (
-                    format!("{}: {}", across.name, show(across, other)),
+                    format!("{}: {}", across.name, show(across, other, &others)),
                     xs.iter().zip(*line).map(|(&x, &y)| ([x, y], None)).collect(),
                 )
             };

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::wording::percent;
+use super::wording::{percent, shell_word};
 use crate::Result;
 use crate::metrics::Estimate;
 use crate::model::Model;
@@ -26,11 +26,7 @@ pub(super) fn section(model: &Model, verdicts: &[Verdict], calibrated_on: bool) 
 }
 
 fn numbers(model: &Model, verdicts: &[Verdict], calibrated_on: bool) -> Result<Value> {
-    let pairs = verdicts.iter().filter_map(|verdict| match verdict.outcome {
-        Outcome::Number { label, prediction, std } => Some((label, Estimate { mean: prediction, std })),
-        Outcome::Class { .. } => None,
-    });
-    let pairs = Vec::from_iter(pairs);
+    let pairs = Vec::from_iter(verdicts.iter().filter_map(Verdict::number));
     let holds = |&(label, estimate): &(f64, Estimate), level: f64| {
         model.interval(estimate, level).is_some_and(|[low, high]| (low..=high).contains(&label))
     };
@@ -60,7 +56,7 @@ fn numbers(model: &Model, verdicts: &[Verdict], calibrated_on: bool) -> Result<V
 fn classes(model: &Model, verdicts: &[Verdict]) -> Result<Value> {
     let (mut counts, mut hits) = (BTreeMap::<(&str, &str), usize>::new(), Vec::new());
     for verdict in verdicts {
-        if let Outcome::Class { label, prediction, confidence } = &verdict.outcome {
+        if let Outcome::Class { label, prediction, confidence, .. } = &verdict.outcome {
             *counts.entry((label.as_deref().unwrap_or(UNKNOWN), prediction)).or_default() += 1;
             hits.push([*confidence, f64::from(label.as_ref() == Some(prediction))]);
         }
@@ -104,7 +100,14 @@ fn per_class(names: &[&str], counts: &BTreeMap<(&str, &str), usize>) -> Value {
     by_recall.sort_by(|a, b| share(a, &labels).unwrap_or(2.0).total_cmp(&share(b, &labels).unwrap_or(2.0)));
     let row = |name: &&str| {
         let [precision, recall] = [&named, &labels].map(|of| share(name, of).map(percent));
-        json!({ "name": name, "labels": labels.get(name).unwrap_or(&0), "precision": precision, "recall": recall })
+        json!({
+            "name": name,
+            "argument": shell_word(name),
+            "labels": labels.get(name).unwrap_or(&0),
+            "precision": precision,
+            "recall": recall,
+            "is_mostly_missed": share(name, &labels).is_some_and(|recall| recall < 0.5),
+        })
     };
     let accuracy = names.iter().map(|name| right(name)).sum::<f64>() / labels.values().sum::<usize>() as f64;
     let is_weak = |name: &&&str| {

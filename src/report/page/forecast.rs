@@ -11,7 +11,8 @@ use crate::report::plot::{Curve, Plot};
 /// More labels are called worthwhile if twice as many should remove this share of the error.
 const WORTHWHILE: f64 = 0.07;
 
-pub(super) fn section(model: &Model, LearningCurve { past, future }: &LearningCurve) -> Result<Value> {
+/// `constant` is the score of always predicting the mean or the commonest class.
+pub(super) fn section(model: &Model, LearningCurve { past, future }: &LearningCurve, constant: f64) -> Result<Value> {
     let has_classes = model.schema().classes.is_some();
     let Some(now) = past.last() else { return Ok(Value::Null) };
     let line = |points: &mut dyn Iterator<Item = &CurvePoint>| -> Curve {
@@ -32,6 +33,9 @@ pub(super) fn section(model: &Model, LearningCurve { past, future }: &LearningCu
     let gain = if has_classes { twice.score - now.score } else { now.score - twice.score };
     // Two points of accuracy are worth as much near 50% as a far larger share of the mistakes is near 100%.
     let is_worthwhile = gain >= if has_classes { 0.02 } else { WORTHWHILE * now.score };
+    let is_open = if has_classes { twice.lower <= constant } else { twice.upper >= constant };
     let rows = Vec::from_iter([now].into_iter().chain(future).map(row));
-    Ok(json!({ "svg": plot.svg()?, "rows": rows, "twice": row(twice), "is_worthwhile": is_worthwhile }))
+    Ok(
+        json!({ "svg": plot.svg()?, "rows": rows, "twice": row(twice), "is_worthwhile": is_worthwhile, "is_open": is_open }),
+    )
 }

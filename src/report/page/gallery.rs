@@ -9,7 +9,7 @@ use super::glimpses::{glimpse, short_id};
 use super::sample::Sample;
 use super::wording::percent;
 use crate::data::Examples;
-use crate::metrics::{ranked, rounded};
+use crate::metrics::ranked;
 use crate::model::{Model, Predictions};
 
 const SHOWN: usize = 6;
@@ -24,7 +24,7 @@ pub(super) fn section(model: &Model, Sample { data, predictions }: &Sample) -> V
     let describe = |&i: &usize| match predictions {
         Predictions::Values(all) => {
             let ends = model.interval(all[i], LEVEL).unwrap_or_default();
-            (ends[0] - ends[1], 0, rounded(all[i].mean), ends.map(rounded).join(" to "))
+            (ends[0] - ends[1], 0, model.show(all[i].mean), ends.map(|end| model.show(end)).join(" to "))
         }
         Predictions::Classes(all) => {
             let best = ranked(&all[i])[0];

@@ -8,8 +8,7 @@ use super::sample::Sample;
 use crate::Result;
 use crate::algorithms::pca::principal_plane;
 use crate::data::{Dataset, Examples, Labels};
-use crate::metrics::rounded;
-use crate::model::Predictor;
+use crate::model::{Model, Predictor};
 use crate::report::plot::{GREY, Plot, colour, shade};
 
 /// The map shows at most this many labeled examples, and as many unlabeled ones.
@@ -23,7 +22,7 @@ const ID_ROOM: [f64; 2] = [17.0, 11.0];
 pub(super) fn section(predictor: &Predictor, Sample { data, .. }: &Sample) -> Result<Value> {
     let chosen = [data.unlabeled(), data.labeled()].into_iter().flat_map(|all| all.into_iter().take(MOST_MAPPED));
     let shown = data.select(&Vec::from_iter(chosen));
-    let (colours, legend) = colours(&shown);
+    let (colours, legend) = colours(predictor.model, &shown);
     let points = principal_plane(&predictor.features(&shown.examples)?)?;
     let dots = points.into_iter().map(|point| (point, None)).zip(colours).collect();
     let (svg, places) = Plot { dots, size: SIZE, is_bare: true, ..Plot::new("", "") }.svg_with_places()?;
@@ -35,7 +34,7 @@ pub(super) fn section(predictor: &Predictor, Sample { data, .. }: &Sample) -> Re
             marked.iter().all(|other| [0, 1].iter().any(|&axis| (other[axis] - place[axis]).abs() > room[axis]));
         marked.extend(has_room.then_some(place));
         let png = images.filter(|_| has_room).and_then(|images| thumbnail(images, i));
-        json!({ "at": place, "id": short_id(&shown.origin.id(i)), "label": shown.label(i), "is_marked": has_room, "png": png })
+        json!({ "at": place, "id": short_id(&shown.origin.id(i)), "label": shown.written_label(i), "is_marked": has_room, "png": png })
     };
     let spots = Vec::from_iter(places.into_iter().enumerate().rev().map(spot));
     let key = |(name, RGBColor(red, green, blue))| json!([name, format!("#{red:02X}{green:02X}{blue:02X}")]);
@@ -43,7 +42,7 @@ pub(super) fn section(predictor: &Predictor, Sample { data, .. }: &Sample) -> Re
 }
 
 /// Each example's colour, and the legend.
-fn colours(shown: &Dataset) -> (Vec<RGBColor>, Vec<(String, RGBColor)>) {
+fn colours(model: &Model, shown: &Dataset) -> (Vec<RGBColor>, Vec<(String, RGBColor)>) {
     let (colours, mut legend): (Vec<_>, Vec<_>) = match &shown.labels {
         Labels::Classes(classes) => {
             let names = shown.schema.classes.iter().flatten().take(MOST_NAMED).enumerate();
@@ -56,7 +55,10 @@ fn colours(shown: &Dataset) -> (Vec<RGBColor>, Vec<(String, RGBColor)>) {
             sorted.sort_by(f64::total_cmp);
             let of = |value: f64| shade(sorted.partition_point(|&other| other < value) as f64 / sorted.len() as f64);
             let marks = [sorted.first(), sorted.get(sorted.len() / 2), sorted.last()].into_iter().flatten();
-            (values.iter().map(|value| value.map_or(GREY, of)).collect(), marks.map(|&v| (rounded(v), of(v))).collect())
+            (
+                values.iter().map(|value| value.map_or(GREY, of)).collect(),
+                marks.map(|&v| (model.show(v), of(v))).collect(),
+            )
         }
     };
     legend.extend(colours.contains(&GREY).then(|| ("unlabeled".into(), GREY)));

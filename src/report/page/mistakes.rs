@@ -6,38 +6,44 @@ use super::fit::{LEVEL, UNKNOWN};
 use super::glimpses::{glimpse, short_id};
 use super::scored::{Scored, verdicts_of};
 use super::wording::percent;
-use super::worst::{SHOWN, is_suspect, worst};
+use super::worst::{MOST_SUSPECTS, worst};
 use crate::Result;
-use crate::data::Dataset;
-use crate::metrics::{Estimate, rounded};
+use crate::data::{Dataset, Side};
 use crate::model::{Model, Predictor};
 use crate::run::{Outcome, Verdict};
 
-/// `left_out` has the training data, and its examples whose labels training took for mistyped.
-pub(super) fn section(predictor: &Predictor, scored: &Scored, left_out: Option<(&Dataset, &[usize])>) -> Result<Value> {
+/// `left_out` has the training data, and its examples whose labels training took for mistyped. Only a model that
+/// `has_skill` can cast doubt on any other label. The count of suspects is that of the marked rows.
+pub(super) fn section(
+    predictor: &Predictor,
+    scored: &Scored,
+    left_out: Option<(&Dataset, &[usize])>,
+    has_skill: bool,
+) -> Result<Value> {
     let (model, mut rows) = (predictor.model, Vec::new());
     if let Some((data, examples @ [_, ..])) = left_out {
-        let examples = &examples[..examples.len().min(SHOWN)];
+        let examples = &examples[..examples.len().min(MOST_SUSPECTS)];
         for (verdict, &i) in verdicts_of(predictor, data, examples)?.iter().zip(examples) {
             rows.push(row(model, verdict, Some("left out"), glimpse(&model.schema().input, &data.examples, i)));
         }
     }
+    let left_out = rows.len();
     for (is_suspect, verdict) in worst(model, &scored.verdicts) {
         let glimpse = scored.glimpses.get(&verdict.fingerprint).cloned().unwrap_or(json!({}));
-        rows.push(row(model, verdict, is_suspect.then_some("suspect"), glimpse));
+        rows.push(row(model, verdict, (is_suspect && has_skill).then_some("suspect"), glimpse));
     }
-    let suspects =
-        left_out.map_or(0, |it| it.1.len()) + scored.verdicts.iter().filter(|it| is_suspect(model, it)).count();
-    Ok(json!({ "rows": rows, "suspects": suspects }))
+    let suspects = rows.iter().filter(|row| !row["mark"].is_null()).count();
+    Ok(json!({ "rows": rows, "suspects": suspects, "left_out": left_out }))
 }
 
 fn row(model: &Model, verdict: &Verdict, mark: Option<&str>, glimpse: Value) -> Value {
     let [label, prediction, doubt] = match verdict.outcome.clone() {
-        Outcome::Number { label, prediction: mean, std } => {
-            let ends = model.interval(Estimate { mean, std }, LEVEL).unwrap_or_default();
-            [label.to_string(), rounded(mean), ends.map(rounded).join(" to ")]
+        Outcome::Number { label, prediction, side, .. } => {
+            let ends = verdict.number().and_then(|(_, estimate)| model.interval(estimate, LEVEL)).unwrap_or_default();
+            let sign = String::from_iter(side.map(Side::symbol));
+            [format!("{sign}{label}"), model.show(prediction), ends.map(|end| model.show(end)).join(" to ")]
         }
-        Outcome::Class { label, prediction, confidence } => {
+        Outcome::Class { label, prediction, confidence, .. } => {
             [label.unwrap_or(UNKNOWN.into()), prediction, percent(confidence)]
         }
     };

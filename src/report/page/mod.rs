@@ -27,9 +27,10 @@ use serde_json::{Value, json};
 
 use self::sample::Sample;
 use self::scored::{Basis, Scored};
+use self::summary::Grade;
 pub(crate) use self::trade_off::TradeOff;
 use super::plot::Plot;
-use crate::data::{Dataset, Reader};
+use crate::data::{Dataset, Input, Reader, quote};
 use crate::gpu::Gpu;
 use crate::model::Predictor;
 use crate::recipes::learning_curve;
@@ -63,33 +64,42 @@ pub(crate) fn section(
 ) -> Result<Section> {
     let (model, scored) = (run.model(), Scored::new(run, predictor, data, test)?);
     let left_out = data.map_or(Vec::new(), |data| run.left_out(data));
-    let curve = match (data, scored.score.filter(|_| scored.basis != Basis::Trained)) {
+    let fit =
+        scored.score.map(|_| fit::section(model, &scored.verdicts, scored.basis == Basis::HeldOut)).transpose()?;
+    let misses_a_class = fit.as_ref().is_some_and(|fit| fit["weakest"]["is_mostly_missed"] == true);
+    let grade = Grade::of(run, &scored, misses_a_class);
+    let curve = match (data, scored.score.filter(|_| grade != Grade::Untested && !grade.lacks_skill())) {
         (Some(data), Some(score)) if run.may_have_learned(data) => {
             learning_curve(gpu, model, (data, &left_out), score)?
         }
         _ => None,
     };
+    let forecast =
+        curve.as_ref().zip(scored.score).map(|(curve, [.., constant])| forecast::section(model, curve, constant));
     let sample = data.map(|data| Sample::new(predictor, data)).transpose()?;
     let ranking = sample.as_ref().map(|sample| columns::rank(predictor, sample)).transpose()?.flatten();
     let effects = ranking.as_ref().map(|ranking| effects::of(predictor, ranking)).transpose()?.unwrap_or_default();
-    let mistakes = mistakes::section(predictor, &scored, data.map(|data| (data, &left_out[..])))?;
-    let fit =
-        scored.score.map(|_| fit::section(model, &scored.verdicts, scored.basis == Basis::HeldOut)).transpose()?;
+    let shown_ranking = ranking.as_ref().filter(|_| !grade.lacks_skill());
+    let mistakes = mistakes::section(predictor, &scored, data.map(|data| (data, &left_out[..])), !grade.lacks_skill())?;
     let result = &run.config["result"];
     let context = json!({
         "target": model.schema().target,
         "input": model.schema().input.to_string(),
         "numbers": model.schema().classes.is_none(),
         "has_data": data.is_some(),
+        "has_changed": data.is_some_and(|data| !run.was_trained_on(data)),
+        "is_table": matches!(model.schema().input, Input::Table(_)),
+        "target_argument": wording::shell_word(model.target()),
+        "lacks_skill": grade.lacks_skill(),
         "run": { "method": result["method"], "labeled": result["labeled"], "unlabeled": result["unlabeled"] },
         "file": run.config["data"].as_str().and_then(|path| Path::new(path).file_name()?.to_str()),
         "version": run.config["version"],
         "warnings": run.config["warnings"].as_array().cloned().unwrap_or_default(),
-        "summary": summary::section(run, &scored),
-        "forecast": curve.as_ref().map(|curve| forecast::section(model, curve)).transpose()?,
-        "columns": ranking.as_ref().map(columns::section),
-        "effects": ranking.as_ref().map(|ranking| effects::section(predictor, ranking, &effects)).transpose()?,
-        "words": sample.as_ref().map(|sample| words::section(predictor, sample)).transpose()?,
+        "summary": summary::section(run, &scored, grade),
+        "forecast": forecast.transpose()?,
+        "columns": shown_ranking.map(columns::section),
+        "effects": shown_ranking.map(|ranking| effects::section(predictor, ranking, &effects)).transpose()?,
+        "words": sample.as_ref().filter(|_| !grade.lacks_skill()).map(|sample| words::section(predictor, sample)).transpose()?,
         "fit": fit,
         "mistakes": mistakes,
         "gallery": sample.as_ref().map(|sample| gallery::section(model, sample)),
@@ -104,13 +114,22 @@ pub(crate) fn section(
 
 /// The page, from the [`section`] of each target.
 pub(crate) fn page(targets: &[Section], trade_off: &TradeOff) -> Result<String> {
-    let targets = Vec::from_iter(targets.iter().map(|target| &target.context));
+    let names = Vec::from_iter(targets.iter().filter_map(|target| target.context["target"].as_str()).map(quote));
+    let targets = Vec::from_iter(targets.iter().map(|target| with_own_warnings(target.context.clone(), &names)));
     let context = json!({ "targets": targets, "trade_offs": trade_off.section()? });
     let mut templates = Environment::new();
     templates.set_auto_escape_callback(|_| AutoEscape::Html);
     let page = TEMPLATES.iter().try_for_each(|(name, source)| templates.add_template(name, source));
     let page = page.and_then(|()| templates.get_template("page")?.render(minijinja::value::Serde(context)));
     page.map_err(|cause| Error::Check(format!("cannot make the report: {cause}")))
+}
+
+/// A target's context without the warnings that name only other targets. `names` are those of all targets, quoted.
+fn with_own_warnings(mut context: Value, names: &[String]) -> Value {
+    let own = context["target"].as_str().map(quote).unwrap_or_default();
+    let is_own = |warning: &str| warning.contains(&own) || !names.iter().any(|name| warning.contains(name));
+    context["warnings"].as_array_mut().into_iter().for_each(|all| all.retain(|it| it.as_str().is_some_and(is_own)));
+    context
 }
 
 fn curves(losses: &[Loss]) -> Result<Vec<String>> {

@@ -57,9 +57,10 @@ impl Scored {
 fn on_test_data(predictor: &Predictor, test: Reader) -> Result<(Vec<Verdict>, Glimpses)> {
     let (mut verdicts, mut seen) = (Vec::new(), Glimpses::new());
     for chunk in test {
-        let Chunk { ids, examples, labels: Some(labels), .. } = chunk? else { continue };
+        let Chunk { ids, examples, labels: Some(labels), censored, .. } = chunk? else { continue };
         let (all, predictions) = (Vec::from_iter(0..ids.len()), predictor.predict(&examples)?);
-        let own = Verdict::all(predictor.model, (&examples, &labels), |i| ids[i].clone(), &all, &predictions);
+        let own =
+            Verdict::all(predictor.model, (&examples, &labels, &censored), |i| ids[i].clone(), &all, &predictions);
         seen.extend(worst::glimpses(predictor.model, &own, &examples));
         verdicts.extend(own);
     }
@@ -75,14 +76,20 @@ fn on_training_labels(predictor: &Predictor, data: &Dataset) -> Result<Vec<Verdi
 
 pub(super) fn verdicts_of(predictor: &Predictor, data: &Dataset, chosen: &[usize]) -> Result<Vec<Verdict>> {
     let predictions = predictor.predict_chosen(&data.examples, chosen)?;
-    Ok(Verdict::all(predictor.model, (&data.examples, &data.labels), |i| data.origin.id(i), chosen, &predictions))
+    Ok(Verdict::all(
+        predictor.model,
+        (&data.examples, &data.labels, &data.censored),
+        |i| data.origin.id(i),
+        chosen,
+        &predictions,
+    ))
 }
 
 fn score(verdicts: &[Verdict]) -> [f64; 3] {
     let (n, mut values, mut classes) = (verdicts.len() as f64, Vec::new(), HashMap::new());
     for verdict in verdicts {
         match &verdict.outcome {
-            Outcome::Number { label, .. } => values.push(*label),
+            Outcome::Number { .. } => values.extend(verdict.number().map(|(truth, _)| truth)),
             Outcome::Class { label, .. } => *classes.entry(label).or_insert(0.0) += 1.0 / n,
         }
     }

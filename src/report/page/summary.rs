@@ -1,65 +1,125 @@
 //! The facts of the report's verdict: how good the model is, against what, and how sure that is.
 
+use std::collections::BTreeMap;
+
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::scored::{Basis, Scored};
 use super::wording::{percent, plain_score};
-use crate::metrics::rounded;
+use crate::metrics::{accuracy_error, rounded};
 use crate::recipes::range_of_score;
-use crate::report::verdict::{against_baselines, clearly_better_baseline};
-use crate::run::Run;
+use crate::report::verdict::{against_baselines, clearly_better_baseline, how_held_out, remarks};
+use crate::run::{Outcome, Run, Verdict};
 
-/// A model is clearly better than a constant by this many standard errors.
-const REACH: f64 = 1.645;
+/// A classifier is clearly better than a constant by this many standard errors. Folds share their training labels, so on
+/// labels that are noise their score varies by more than one of those.
+const CLEAR_LEAD: f64 = 2.5;
+/// Or its log likelihood of all labels must be this much higher, as where it ranks a rare class well but seldom names it.
+const CLEAR_LIKELIHOOD: f64 = 5.0;
 /// The shares of a constant's error that a weak model and a rough one remove at most.
 const WEAK: f64 = 0.15;
 const ROUGH: f64 = 0.5;
 const GOOD_ACCURACY: f64 = 0.8;
 
-pub(super) fn section(run: &Run, Scored { basis, verdicts, score, .. }: &Scored) -> Value {
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Grade {
+    Untested,
+    Useless,
+    Unproven,
+    Weak,
+    Rough,
+    Good,
+}
+
+impl Grade {
+    /// Whether labels that the model has not seen show it to be no better than a constant, or leave that open. Whatever it
+    /// has learned may then be noise, so the report draws no findings from it and promises nothing.
+    pub fn lacks_skill(self) -> bool {
+        matches!(self, Self::Useless | Self::Unproven)
+    }
+
+    /// `misses_a_class` says whether the model finds under half of some class.
+    pub fn of(run: &Run, Scored { basis, verdicts, score, .. }: &Scored, misses_a_class: bool) -> Self {
+        let Some([score, error, constant]) = score.filter(|_| *basis != Basis::Trained) else { return Self::Untested };
+        let has_classes = run.model().schema().classes.is_some();
+        let removed = share_removed(has_classes, score, constant);
+        let [lower, upper] = range_of_score(has_classes, score, error);
+        let is_clear = if has_classes { lower.min(score - CLEAR_LEAD * error) > constant } else { upper < constant };
+        // A model that finds a rare class may be no more accurate than a constant, and still of use.
+        let balanced = Balanced::of(verdicts);
+        let finds_classes = balanced.is_some_and(|it| it.score - CLEAR_LEAD * it.standard_error > it.constant);
+        let held_out = run.held_out().filter(|_| *basis == Basis::HeldOut);
+        let gain = held_out.and_then(|it| Some((it.baseline_nll? - it.nll?) * it.n as f64));
+        let is_uneven = balanced.is_some_and(|it| share_removed(true, it.score, it.constant) < ROUGH);
+        match removed {
+            _ if !is_clear && (finds_classes || gain > Some(CLEAR_LIKELIHOOD)) => Self::Weak,
+            ..=0.0 => Self::Useless,
+            _ if !is_clear => Self::Unproven,
+            ..WEAK => Self::Weak,
+            _ if removed < ROUGH || (has_classes && score < GOOD_ACCURACY) || is_uneven || misses_a_class => {
+                Self::Rough
+            }
+            _ => Self::Good,
+        }
+    }
+}
+
+/// The share of a constant's error that a model with this score removes.
+fn share_removed(has_classes: bool, score: f64, constant: f64) -> f64 {
+    let as_error = |score: f64| if has_classes { 1.0 - score } else { score };
+    1.0 - as_error(score) / as_error(constant).max(f64::MIN_POSITIVE)
+}
+
+/// The mean recall of the classes.
+#[derive(Clone, Copy)]
+struct Balanced {
+    score: f64,
+    standard_error: f64,
+    constant: f64,
+}
+
+impl Balanced {
+    /// `None` for numbers, and for a single class.
+    fn of(verdicts: &[Verdict]) -> Option<Self> {
+        let mut hits_and_counts = BTreeMap::<_, [f64; 2]>::new();
+        for verdict in verdicts {
+            let Outcome::Class { label, .. } = &verdict.outcome else { return None };
+            let [hits, count] = hits_and_counts.entry(label).or_default();
+            *hits += f64::from(verdict.badness() == 0.0);
+            *count += 1.0;
+        }
+        let classes = Some(hits_and_counts.len() as f64).filter(|&classes| classes > 1.0)?;
+        let recalls = hits_and_counts.values().map(|[hits, count]| (hits / count, *count));
+        let variance: f64 = recalls.clone().map(|(recall, count)| accuracy_error(recall, count).powi(2)).sum();
+        let score = recalls.map(|(recall, _)| recall).sum::<f64>() / classes;
+        Some(Self { score, standard_error: variance.sqrt() / classes, constant: classes.recip() })
+    }
+}
+
+pub(super) fn section(run: &Run, Scored { basis, verdicts, score, .. }: &Scored, grade: Grade) -> Value {
     let Some([score, error, constant]) = *score else { return Value::Null };
+    // The baselines and the other splits were scored on the training labels, so they stand beside no test score.
     let (model, held_out) = (run.model(), run.held_out().filter(|_| *basis == Basis::HeldOut));
     let has_classes = model.schema().classes.is_some();
-    let as_error = |score: f64| if has_classes { 1.0 - score } else { score };
-    let removed = 1.0 - as_error(score) / as_error(constant).max(f64::MIN_POSITIVE);
-    let balanced = held_out.as_ref().and_then(|it| it.balanced_accuracy.zip(it.baseline_balanced_accuracy));
-    // A model that finds a rare class may be no more accurate than a constant, and still of use.
-    let removed_if_balanced = balanced.map_or(f64::MIN, |(own, constant)| (own - constant) / (1.0 - constant));
-    let is_clear = as_error(score) + REACH * error < as_error(constant);
-    let grade = match removed {
-        _ if *basis == Basis::Trained => "untested",
-        _ if !is_clear
-            && removed_if_balanced >= WEAK
-            && held_out.as_ref().is_some_and(|it| it.nll < it.baseline_nll) =>
-        {
-            "weak"
-        }
-        ..=0.0 => "useless",
-        _ if !is_clear => "unproven",
-        ..WEAK => "weak",
-        _ if removed < ROUGH
-            || (has_classes && score < GOOD_ACCURACY)
-            || (balanced.is_some() && removed_if_balanced < ROUGH) =>
-        {
-            "rough"
-        }
-        _ => "good",
-    };
+    let removed = Some(share_removed(has_classes, score, constant)).filter(|&it| it >= 0.01 && !grade.lacks_skill());
     let plainly = |score: f64| plain_score(score, has_classes);
-    let (exact, range) = ([score, error].map(rounded), range_of_score(has_classes, score, error).map(plainly));
     json!({
         "grade": grade,
         "basis": basis,
         "n": verdicts.len(),
         "seen": verdicts.iter().filter(|verdict| model.has_learned(verdict.fingerprint)).count(),
-        "exact": exact,
+        "exact": ([score, error].map(rounded)),
         "score": plainly(score),
-        "range": range,
+        "range": range_of_score(has_classes, score, error).map(plainly),
         "constant": plainly(constant),
-        "removed": (removed >= 0.01).then(|| percent(removed)),
-        "balanced": balanced.map(|(own, _)| percent(own)).filter(|own| *own != percent(score)),
-        "baselines": run.held_out().as_ref().and_then(|it| against_baselines(it, plainly)),
-        "better_method": run.held_out().as_ref().and_then(clearly_better_baseline),
+        "removed": removed.map(percent),
+        "balanced": Balanced::of(verdicts).map(|it| percent(it.score)).filter(|own| *own != percent(score)),
+        "held_out": held_out.as_ref().map(|it| how_held_out(it, plainly)),
+        "remarks": Vec::from_iter(held_out.iter().flat_map(|it| remarks(it, plainly))),
+        "baselines": held_out.as_ref().and_then(|it| against_baselines(it, plainly)),
+        "better_method": held_out.as_ref().and_then(clearly_better_baseline),
         "were_chosen": run.config["suggested"],
     })
 }

@@ -7,7 +7,7 @@ use super::sample::some_of;
 use crate::Result;
 use crate::algorithms::acquisition::undominated;
 use crate::data::{Dataset, Examples, Labels, mean_and_std};
-use crate::metrics::rounded;
+use crate::metrics::rounded_for;
 use crate::model::Predictions;
 use crate::report::plot::{GREY, Plot, colour};
 
@@ -66,7 +66,11 @@ impl TradeOff {
         );
         dots.sort_by_key(|dot| dot.1 != GREY);
         let lines = vec![(String::new(), front.iter().map(|&i| (points[i].0, None)).collect())];
-        let row = |&i: &usize| json!([short_id(&self.ids[i]), rounded(xs[i].0), rounded(ys[i].0), points[i].1]);
+        let [x_spread, y_spread] =
+            [xs, ys].map(|all| crate::data::mean_and_std(&Vec::from_iter(all.iter().map(|it| it.0))).1);
+        let row = |&i: &usize| {
+            json!([short_id(&self.ids[i]), rounded_for(xs[i].0, x_spread), rounded_for(ys[i].0, y_spread), points[i].1])
+        };
         Ok(json!({
             "names": [across, up],
             "rise_together": correlation > 0.0,

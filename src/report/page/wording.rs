@@ -1,4 +1,4 @@
-//! Numbers as a sentence has them.
+//! Numbers as a sentence has them, and names as a command has them.
 
 pub(super) fn percent(share: f64) -> String {
     format!("{:.0}%", 100.0 * share)
@@ -13,4 +13,10 @@ pub(super) fn roughly(value: f64) -> String {
 /// An accuracy, or else an RMSE.
 pub(super) fn plain_score(score: f64, has_classes: bool) -> String {
     if has_classes { percent(score) } else { roughly(score) }
+}
+
+/// A user's text as one argument of a command, which a POSIX shell passes on unchanged.
+pub(super) fn shell_word(text: &str) -> String {
+    let is_plain = !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
+    if is_plain { text.into() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }

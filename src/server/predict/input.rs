@@ -119,7 +119,8 @@ fn table(rows: &[Vec<(String, String)>], schema: &Schema) -> Result<Source, Refu
                 None => others.push(field.0.clone()),
             }
         }
-        if let Some(lacking) = (0..needed).find(|&column| own[column].is_none()) {
+        let is_optional = |column: usize| schema.optional_columns.iter().any(|name| name == names[column]);
+        if let Some(lacking) = (0..needed).find(|&column| own[column].is_none() && !is_optional(column)) {
             let guess = Some(nearest_name(names[lacking], &others)).filter(|guess| guess.ends_with('?'));
             let remedy = guess.unwrap_or_else(|| "give one value, or null if it is not known".into());
             return refuse(format!("the field {} is missing; {remedy}", quote(names[lacking])));

@@ -81,7 +81,7 @@ fn answer_field(name: &str, schemas: &[&Schema]) -> Value {
     };
     match (name, schemas.iter().find(names_class).and_then(|schema| schema.classes.as_ref())) {
         ("id" | "caution", _) => json!({ "type": "string" }),
-        ("status", _) => json!({ "enum": ["ok", "abstained"] }),
+        ("status", _) => json!({ "enum": ["ok", "unfamiliar", "abstained"] }),
         (_, Some(classes)) => json!({ "enum": Vec::from_iter(classes.iter().map(Some).chain([None])) }),
         (_, None) => json!({ "type": ["number", "null"] }),
     }

@@ -18,10 +18,9 @@ use crate::data::dataset::Resolution;
 use crate::data::formats::{File, Flaw};
 
 /// The size of an image when it is upright, from its header alone.
-pub fn resolution(file: &File, as_first_release: bool) -> Result<Resolution, Flaw> {
+pub fn resolution(file: &File) -> Result<Resolution, Flaw> {
     catch_panic(|| {
-        let mut encoded = EncodedImage::open(file)?;
-        let header = if as_first_release { encoded.header()? } else { OpenImage::new(encoded, false)?.header };
+        let header = OpenImage::new(EncodedImage::open(file)?, false)?.header;
         Ok(header.turn(header.resolution))
     })
 }
@@ -54,18 +53,11 @@ pub fn read(
     budget: &MemoryBudget,
 ) -> Result<(Picture, Vec<Remark>), Flaw> {
     catch_panic(|| {
-        let (mut encoded, mut remarks) = (EncodedImage::open(file)?, Vec::new());
-        let (header, _reservation, picture);
-        if scale.as_first_release {
-            header = encoded.header()?;
-            _reservation = budget.take(header.memory(encoded.len));
-            picture = Picture::flatten(encoded.decode()?);
-        } else {
-            let image = OpenImage::new(encoded, scale.channels() > 1)?;
-            header = image.header;
-            _reservation = budget.take(header.memory(image.encoded.len));
-            picture = image.picture(scale, &mut remarks)?;
-        }
+        let image = OpenImage::new(EncodedImage::open(file)?, scale.channels() > 1)?;
+        let header = image.header;
+        let _reservation = budget.take(header.memory(image.encoded.len));
+        let mut remarks = Vec::new();
+        let picture = image.picture(scale, &mut remarks)?;
         // The picture is turned last, when it is small and turning is cheap.
         Ok((picture.stretch(header.turn(resolution)).orient(header.orientation).grey_if_colourless(), remarks))
     })

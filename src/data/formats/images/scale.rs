@@ -18,17 +18,11 @@ pub struct PixelScale {
     range: Option<Range>,
     /// See [`Schema::channel_ranges`].
     channel_ranges: Vec<Option<Range>>,
-    /// Whether only what the first release could decode is read, from its first page and with its full range.
-    pub as_first_release: bool,
 }
 
 impl PixelScale {
     pub fn of(schema: &Schema) -> Self {
-        Self { range: schema.pixel_range, channel_ranges: schema.channel_ranges.clone(), as_first_release: false }
-    }
-
-    pub fn of_first_release() -> Self {
-        Self { as_first_release: true, ..Self::default() }
+        Self { range: schema.pixel_range, channel_ranges: schema.channel_ranges.clone() }
     }
 
     /// The scale that suits images with these levels.
@@ -39,7 +33,7 @@ impl PixelScale {
         };
         let channels = images.iter().filter(|it| it.are_separate).map(|it| it.extents.len()).max().unwrap_or(0);
         let channel_ranges = (0..channels).map(|channel| range_of(true, channel)).collect();
-        Self { range: range_of(false, 0), channel_ranges, as_first_release: false }
+        Self { range: range_of(false, 0), channel_ranges }
     }
 
     pub fn store_in(self, schema: &mut Schema) {

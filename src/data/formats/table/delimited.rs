@@ -46,10 +46,9 @@ pub struct Sample {
 pub fn sample(text: &DecodedText, expected: &NameIndex, options: &TableOptions, of_texts: bool) -> Result<Sample> {
     let mut fits = Vec::new();
     let mut first_error = None;
-    let tries_spaces = !of_texts && !options.notation.is_first_release;
     let separators = match options.one_column {
         true => vec![NO_SEPARATOR],
-        false => SEPARATORS.into_iter().chain(tries_spaces.then_some(b' ')).collect(),
+        false => SEPARATORS.into_iter().chain((!of_texts).then_some(b' ')).collect(),
     };
     for separator in separators {
         if separator == b' ' && fits.iter().any(|&((_, split, _), _)| split == Split::Columns) {

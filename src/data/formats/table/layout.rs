@@ -43,7 +43,7 @@ impl Layout {
         if options.lacks_header() {
             layout.note(log::Level::Warn, sample[at].line, "taken as the header; if it is data, pass --no-header");
         }
-        if !options.notation.is_first_release && !kind.is_of_texts {
+        if !kind.is_of_texts {
             let last = layout.join_levels(sample, at);
             layout.take_units(&sample[last + 1..]);
         }

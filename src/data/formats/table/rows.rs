@@ -36,7 +36,7 @@ fn data_rows(table: &Table, report: bool) -> Result<Records> {
     if !matches!(table.body, Body::Delimited(..) | Body::Sheet(_)) {
         return Ok(rows);
     }
-    let may_have_summary = table.texts.is_none() && !table.notation.is_first_release;
+    let may_have_summary = table.texts.is_none();
     Ok(check_rows(
         table.clone(),
         if may_have_summary { skip_summary(table.clone(), rows, report) } else { rows },

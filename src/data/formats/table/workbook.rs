@@ -40,15 +40,13 @@ pub fn read(source: &Source, options: &TableOptions, expected: &NameIndex, is_of
         }
     };
     let name = TableName::new(format!("{source}, sheet {}", quote(&sheet)), "row");
-    let is_first_release = options.notation.is_first_release;
-    let ranges = if is_first_release { Ok(Vec::new()) } else { book.merge_cells_by_sheet_name(&sheet) };
-    let ranges = ranges.map_err(|cause| damaged(source, cause))?;
+    let ranges = book.merge_cells_by_sheet_name(&sheet).map_err(|cause| damaged(source, cause))?;
     let mut read = |max_rows, as_percent: &mut dyn FnMut(usize) -> bool| {
         let mut rows = read_sheet(source, &mut book, &sheet, max_rows, as_percent)?;
         let layout = arrange(&name, &mut rows, &ranges, options, expected, is_of_texts)?;
         Ok::<_, Error>(Sheet { name: name.clone(), layout, rows })
     };
-    let Some(percent_columns) = &options.percent_columns else { return read(usize::MAX, &mut |_| !is_first_release) };
+    let Some(percent_columns) = &options.percent_columns else { return read(usize::MAX, &mut |_| true) };
     // The columns are named in the header, so the first rows are read beforehand.
     let names = read(header::SAMPLE_ROWS, &mut |_| false)?.layout.names;
     let percent_columns = NameIndex::new(percent_columns);
@@ -59,7 +57,7 @@ pub fn read(source: &Source, options: &TableOptions, expected: &NameIndex, is_of
         is_percent.get(column) == Some(&true)
     })?;
     let doubtful = names.iter().zip(as_stored).filter(|&(name, as_stored)| as_stored && expected.find(name).is_some());
-    for (column, _) in doubtful.filter(|_| !is_first_release) {
+    for (column, _) in doubtful {
         let note = format!("12% in column {} is read as 0.12, as the model did not learn percentages", quote(column));
         sheet.layout.notes.push((log::Level::Warn, names.line.max(1), note));
     }

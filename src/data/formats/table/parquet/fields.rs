@@ -60,8 +60,13 @@ impl Field {
 /// The fields, with a stored index first as in pandas' CSV; and the names of the columns that cannot be read. A list has
 /// no width yet.
 pub fn of(metadata: &FileMetaData) -> (Vec<Field>, Vec<String>) {
-    let pandas = metadata.key_value_metadata().into_iter().flatten().find(|entry| entry.key == "pandas");
-    let pandas: Value = pandas.and_then(|it| serde_json::from_str(it.value.as_ref()?).ok()).unwrap_or_default();
+    let notes_of = |writer: &str| -> Value {
+        let entry = metadata.key_value_metadata().into_iter().flatten().find(|entry| entry.key == writer);
+        entry.and_then(|it| serde_json::from_str(it.value.as_ref()?).ok()).unwrap_or_default()
+    };
+    let pandas = notes_of("pandas");
+    // Hugging Face's `datasets` library stores classes as their numbers.
+    let datasets = notes_of("huggingface");
     let [indices, columns] =
         ["index_columns", "columns"].map(|key| pandas[key].as_array().map_or(&[][..], Vec::as_slice));
     let types = HashMap::<_, _>::from_iter(columns.iter().map(|column| (column["field_name"].as_str(), column)));
@@ -84,8 +89,9 @@ pub fn of(metadata: &FileMetaData) -> (Vec<Field>, Vec<String>) {
             continue;
         };
         let leaf = Leaf { position, descriptor, meaning };
-        let (is_index, is_categorical) =
-            (indices.contains(&root.name().into()), in_pandas("pandas_type") == "categorical");
+        let is_index = indices.contains(&root.name().into());
+        let is_class_label = datasets["info"]["features"][root.name()]["_type"] == "ClassLabel";
+        let is_categorical = is_class_label || in_pandas("pandas_type") == "categorical";
         let width = usize::from(!leaf.is_list());
         fields.push(Field { name, suffix, width, stored: Stored::Leaf(leaf), is_index, is_categorical });
     }

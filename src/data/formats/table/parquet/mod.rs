@@ -145,7 +145,7 @@ impl ParquetFile {
         each.enumerate().filter_map(|(column, passes)| passes.then_some(column)).collect()
     }
 
-    /// Those that pandas marks as categories, and that would otherwise be read as numbers.
+    /// Those that the writer marks as categories, and that would otherwise be read as numbers.
     pub fn categories(&self) -> Vec<usize> {
         self.columns(|field| field.is_categorical)
     }

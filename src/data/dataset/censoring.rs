@@ -1,0 +1,45 @@
+//! Censored labels: numbers that are only known to lie beyond a limit, like `>50` or `n.d.`.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+/// The side of its limit on which a censored label's true value lies.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Side {
+    Below,
+    Above,
+}
+
+impl Side {
+    /// 1 for above, and -1 for below.
+    pub fn sign(self) -> f64 {
+        if self == Self::Above { 1.0 } else { -1.0 }
+    }
+
+    /// What is written before the limit.
+    pub fn symbol(self) -> char {
+        if self == Self::Above { '>' } else { '<' }
+    }
+
+    /// The value nearest to `prediction` that agrees with the `limit`. A prediction is scored against that value.
+    pub fn nearest(self, limit: f64, prediction: f64) -> f64 {
+        if self == Self::Above { prediction.max(limit) } else { prediction.min(limit) }
+    }
+}
+
+/// The examples whose labels are limits.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Censored(pub BTreeMap<usize, Side>);
+
+impl Censored {
+    pub fn side(&self, example: usize) -> Option<Side> {
+        self.0.get(&example).copied()
+    }
+
+    /// The same for the given examples, numbered in the given order.
+    pub fn select(&self, examples: &[usize]) -> Self {
+        Self(examples.iter().enumerate().filter_map(|(new, &old)| Some((new, self.side(old)?))).collect())
+    }
+}

@@ -1,0 +1,36 @@
+//! What the labels show of a data set, before any model is trained. `docs/groups-and-time.md` explains the main findings.
+//!
+//! A held-out score is right only if the held-out labels are as far from the other labels as new examples will be. So this
+//! looks for groups and for an order in time. Each candidate gets one test: are the held-out residuals of a quick model
+//! more alike between neighbours than chance allows?
+//!
+//! | Files | Hold |
+//! |---|---|
+//! | `quick_model`, `likeness` | The quick model, and that test |
+//! | `series`, `names`, `sorting` | A column's values, what its name suggests, and files that are sorted by their target |
+//! | `grouping`; `cells`, `places`, `files`; `groups` | A candidate for groups; where candidates come from; the choice among them |
+//! | `order`, `counters` | The candidates for an order; columns that count rows |
+//! | `finding` | Both together, and which split leads |
+//! | `codes`, `mirrors` | Two more questions for a quick model: whether numbers are classes, and whether to mirror images |
+
+mod cells;
+mod codes;
+mod counters;
+mod files;
+mod finding;
+mod grouping;
+mod groups;
+mod likeness;
+mod mirrors;
+mod names;
+mod order;
+mod places;
+mod quick_model;
+mod series;
+mod sorting;
+
+pub(super) use codes::{are_codes_of_classes, may_be_codes};
+pub(super) use counters::remove_counters;
+pub use finding::SplitKind;
+pub(crate) use finding::Structure;
+pub(crate) use mirrors::mirroring_hurts;

@@ -1,0 +1,18 @@
+//! Turns what earlier releases stored into today's form, when it is read. No other module knows of those releases.
+//!
+//! | Stored | Migration |
+//! |---|---|
+//! | Models of formats 1 and 2 | None is needed. Each later format only adds parts, and a model without a part predicts as it did |
+//! | Runs of format 1 | `run.rs` spells out how their data was read |
+//! | Checkpoints of format 1 | `checkpoint.rs` does the same, and spells out the defaults of training too |
+//!
+//! To change a default, give the old behaviour a setting that any user may choose, raise the format of what depends on it,
+//! and name that setting here. Then store samples with `scripts/store_models.py`, before the next default changes.
+
+mod checkpoint;
+mod defaults;
+mod run;
+
+pub(crate) use checkpoint::{CHECKPOINT_FORMAT, Kept, Unfinished, checkpoint};
+pub(crate) use defaults::fill_in;
+pub(crate) use run::{RUN_FORMAT, run};

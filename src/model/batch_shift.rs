@@ -1,0 +1,43 @@
+//! Whether the examples that are predicted differ from those of training as a whole.
+
+use super::Model;
+use super::familiar::BatchSums;
+use crate::data::{Examples, Input};
+
+/// Ordinary data gets a caution for a few examples in a hundred. This share of at least so many is no chance.
+const UNUSUAL_SHARE: f64 = 0.3;
+const FEWEST_EXAMPLES: usize = 20;
+
+/// Watches one model's examples, a chunk at a time.
+#[derive(Default)]
+pub(crate) struct BatchShift {
+    sums: BatchSums,
+    examples: usize,
+    cautions: usize,
+}
+
+impl BatchShift {
+    /// Adds the `chosen` examples, of which so many have a caution.
+    pub fn add(&mut self, model: &Model, examples: &Examples, chosen: &[usize], cautions: usize) {
+        self.examples += chosen.len();
+        self.cautions += cautions;
+        if let (Some(spread), Examples::Rows(rows)) = (&model.spread, examples)
+            && spread.suits(rows.columns)
+        {
+            chosen.iter().for_each(|&row| spread.add(&mut self.sums, rows.row(row)));
+        }
+    }
+
+    /// A warning, if the examples so far have moved.
+    pub fn warning(&self, model: &Model) -> Option<String> {
+        let moved = match (&model.spread, &model.schema.input) {
+            (Some(spread), Input::Table(columns)) => spread.shift(columns, &self.sums),
+            _ => None,
+        };
+        let share = self.cautions as f64 / self.examples as f64;
+        let are_many = self.examples >= FEWEST_EXAMPLES && share > UNUSUAL_SHARE;
+        let how = moved.or_else(|| are_many.then(|| format!("{:.0}% of them are unfamiliar", 100.0 * share)))?;
+        let effect = "so their predictions may all be off in one way; label a few of them, and check";
+        Some(format!("these {} examples differ from those of training as a whole ({how}), {effect}", self.examples))
+    }
+}

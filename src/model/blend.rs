@@ -1,0 +1,74 @@
+//! Members on a device, and the calibration of their weighted sum.
+
+use super::{Calibration, Member, Outputs, Predictions, Runner};
+use crate::data::{Examples, Scaling};
+use crate::gpu::Gpu;
+use crate::nn::Preprocessing;
+use crate::{Error, Result};
+
+#[derive(Clone, Copy)]
+pub(super) struct Blend<'a> {
+    pub members: &'a [Member],
+    pub runners: &'a [Runner],
+    pub calibration: &'a Calibration,
+}
+
+/// Moves members to a device, and factors their GPs.
+pub(super) fn runners(gpu: &Gpu, members: &[Member]) -> Result<Vec<Runner>> {
+    let runner = |member: &Member| {
+        let runner = Runner::new(gpu, &member.architecture, 1, &member.arrays)?;
+        // Factoring leaves buffers as large as the factor in the pool.
+        if runner.has_large_factor() {
+            gpu.trim();
+        }
+        Ok(runner)
+    };
+    members.iter().map(runner).collect()
+}
+
+impl<'a> Blend<'a> {
+    pub fn add_to(self, sum: &mut Outputs, member: &Member, mut outputs: Outputs) {
+        if let (Some(units), &Calibration::Regression { mean, std, .. }) = (member.units, self.calibration) {
+            units.convert(&mut outputs, [mean, std]);
+        }
+        sum.add(&outputs, member.weight);
+    }
+
+    /// Each member's scaling, if all read rows of so many columns.
+    fn scalings(self, columns: usize) -> Option<Vec<&'a Scaling>> {
+        let scaling = |member: &'a Member| match &member.architecture.network.preprocessing {
+            Preprocessing::Table(scaling) if scaling.columns() == columns => Some(scaling),
+            _ => None,
+        };
+        self.members.iter().map(scaling).collect()
+    }
+
+    /// The members' weighted outputs, if the examples are rows that each reads through a scaling. Members with the same
+    /// scaling share its result, which costs as much as a small network.
+    pub fn of_rows(self, examples: &Examples, chosen: &[usize]) -> Result<Option<Outputs>> {
+        let Examples::Rows(rows) = examples else { return Ok(None) };
+        let Some(scalings) = self.scalings(rows.columns) else { return Ok(None) };
+        let firsts = Vec::from_iter(scalings.iter().map(|own| scalings.iter().take_while(|it| *it != own).count()));
+        let mut all = Outputs::default();
+        for block in chosen.chunks(self.runners.iter().map(Runner::chunk_len).max().unwrap_or(1)) {
+            let mut inputs = vec![None; scalings.len()];
+            let mut sum = Outputs::zeros(block.len(), self.members[0].architecture.outputs);
+            for ((member, runner), &first) in self.members.iter().zip(self.runners).zip(&firsts) {
+                let inputs = inputs[first].get_or_insert_with(|| scalings[first].inputs(rows, block));
+                self.add_to(&mut sum, member, runner.outputs_of_scaled(inputs, block.len())?);
+            }
+            all.values.extend(sum.values);
+            all.variances.extend(sum.variances);
+        }
+        Ok(Some(all))
+    }
+
+    pub fn calibrated(self, sum: &Outputs) -> Result<Predictions> {
+        if !sum.is_finite() {
+            return Err(Error::Check(
+                "the model gave a prediction that is not finite; train it again with a lower --lr".into(),
+            ));
+        }
+        Ok(self.calibration.apply(sum, 0..sum.variances.len()))
+    }
+}

@@ -1,0 +1,87 @@
+//! The steps that every plan takes: dealing its folds, fitting its learners, and blending, calibrating and scoring them.
+
+use super::plan::RecipePlan;
+use super::problem::Problem;
+use super::time_left::TimeLeft;
+use super::validate::{Folds, Validated, clusters_in, clusters_of};
+use crate::data::{Examples, Sets, SplitKind, Structure, Task};
+use crate::metrics::HeldOut;
+use crate::model::Calibration;
+use crate::train::Observer;
+use crate::{Error, Key, Result};
+
+/// Past this many labels, conditioning a GP takes longer than the steps that fit its hyperparameters.
+const MOST_LABELS_TIMED_BY_STEPS: usize = 1000;
+
+/// The folds of all of the data's labels. No fold holds out an example that is marked as `learned`.
+pub(super) fn folds(plan: &RecipePlan, problem: &Problem, structure: &Structure, learned: &[bool]) -> Folds {
+    let Problem { data, options, .. } = problem;
+    let labels = data.labeled().len();
+    let clusters = match (&structure.groups, plan.split) {
+        (Some(groups), SplitKind::Group) => clusters_in(data, Sets::by_key(&groups.firsts[..labels])),
+        _ => options.checkpoints.kept().clusters.filter(|it| it.len() == labels).unwrap_or_else(|| clusters_of(data)),
+    };
+    match (&structure.order, plan.split) {
+        (Some(order), SplitKind::Later) => {
+            plan.validation.later_folds(data, &clusters, &order.times[..labels], learned)
+        }
+        (_, kind) => Folds { kind, ..plan.validation.folds(data, clusters, Key(options.seed), learned) },
+    }
+}
+
+/// What each of the plan's learners has learned.
+pub(super) fn fit(
+    plan: &RecipePlan,
+    problem: &Problem,
+    folds: &Folds,
+    observer: &mut Observer,
+) -> Result<Vec<Validated>> {
+    let is_table = matches!(problem.data.examples, Examples::Rows(_));
+    let parts = if is_table { plan.learners.len() } else { 0 };
+    let mut time_left = TimeLeft::start(parts, problem.labeled.len() <= MOST_LABELS_TIMED_BY_STEPS);
+    let mut all = Vec::new();
+    for learner in &plan.learners {
+        all.push(learner.fit(problem, folds, &mut |progress| {
+            time_left.observe(&progress);
+            observer(progress)
+        })?);
+        problem.gpu.trim();
+        time_left.finish_part();
+    }
+    Ok(all)
+}
+
+/// The calibration of a blend, whose held-out predictions are first brought into the target's range.
+pub(super) fn calibrate(plan: &RecipePlan, problem: &Problem, blend: &mut Validated) -> Result<Calibration> {
+    if !blend.held_out.is_finite() {
+        return Err(Error::Check("a held-out prediction is not finite; train again with a lower --lr".into()));
+    }
+    Ok(match problem.data.schema.task() {
+        Task::Regression => {
+            blend.clamp(problem, plan.range);
+            blend.intervals(problem, plan.scale, plan.range)
+        }
+        Task::Classification => {
+            Calibration::Classification { temperature: blend.temperature(problem), shifts: Vec::new() }
+        }
+    })
+}
+
+/// The score of a calibrated blend, whose held-out scores then take in the calibration's shifts. A label counts as much as
+/// its class's entry in `weights`.
+pub(super) fn score(
+    plan: &RecipePlan,
+    problem: &Problem,
+    blend: &mut Validated,
+    calibration: &Calibration,
+    weights: &[f64],
+) -> Option<HeldOut> {
+    let score = match calibration {
+        Calibration::Regression { .. } => blend.rmse(problem),
+        Calibration::Classification { temperature, shifts } => {
+            blend.shift(shifts, *temperature);
+            blend.accuracy(problem, *temperature, weights)
+        }
+    };
+    score.filter(|_| plan.validation.gives_a_score()).map(|score| HeldOut { split: plan.split, ..score })
+}
