@@ -105,5 +105,24 @@ def suite(bench: Bench) -> None:
     print(f"ordinary examples: mean {mean(shares):.3f}, most {max(shares):.3f}")
 
 
+def shuffled(bench: Bench) -> None:
+    """Forty reports on tables whose labels are shuffled, and how many of them promise anything."""
+    paths = sorted([*bench.folder.glob("suite/numbers/*.csv.gz"), *bench.folder.glob("suite/classes/*.csv.gz")])
+    promising = 0
+    for seed in range(40):
+        path = paths[seed % len(paths)]
+        table = pd.read_csv(path).sample(200, random_state=seed)
+        labels = np.random.default_rng(seed).permutation(table.target.to_numpy())
+        table = table.assign(target=pd.Series(labels, table.index).where(np.arange(200) < 100))
+        task = "regression" if path.parent.name == "numbers" else "classification"
+        bench.train([saved(bench, "train.csv", table)], f"--target target --task {task}")
+        ask(bench, "report")
+        page = (bench.scratch / "run/report.html").read_text()
+        promising += any(
+            promise in page for promise in ("More labels should help", "Use it with", "did clearly better")
+        )
+    print(f"{promising} of 40 reports promise something")
+
+
 if __name__ == "__main__":
-    main(__doc__, [replicates, concrete, flowers, suite])
+    main(__doc__, [replicates, concrete, flowers, suite, shuffled])

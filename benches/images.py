@@ -86,7 +86,7 @@ def rare(bench: Bench) -> None:
         sides.append(
             [write_idx(bench, part, images[kept]), "--labels", write_idx(bench, f"{part}-labels", labels[kept])]
         )
-    for method in ("auto", "supervised"):
+    for method in ("auto", "supervised --folds 1"):
         bench.score(sides[0], sides[1], f"--method {method} --keep-labels 200 --steps 1000", range(2))
 
 
@@ -140,7 +140,7 @@ def photos(bench: Bench) -> None:
     train, test = ([str(bench.folder / part)] for part in ("train", "test"))
     bench.score(train, test, "--method auto", range(2))
     for encoder in ("dictionary", "small"):
-        bench.score(train, test, f"--method supervised --encoder {encoder} --augment weak", range(2))
+        bench.score(train, test, f"--method supervised --encoder {encoder} --augment weak --folds 1", range(2))
 
 
 def paper(bench: Bench) -> None:

@@ -110,7 +110,8 @@ def classify(bench: Bench, data: Data, methods: list[str], labels: list[str], fl
     """A row for each number of labels and each method, with its gain over the first method."""
 
     def runs(method: str, count: str) -> pd.DataFrame:
-        line = f"--method {method} --keep-labels {count} {flags}"
+        # The paper's networks train on every label from the start.
+        line = f"--method {method} --keep-labels {count} --folds 1 {flags}"
         return pd.DataFrame(bench.each_seed(seeds, lambda seed: bench.score(data, line, seed)))
 
     print_header("Labels", "Method", "Accuracy", "Gain", "Top 5", "Calibration error", "Test, ms")
