@@ -85,7 +85,8 @@ fn a_thousand_steps_with_ragged_evaluations_between_them_stay_flat() -> Result<(
         let mut options = options(Method::Cpc, 1);
         (options.grid, options.batch) = (Some(2), Some(2));
         let model = train(&gpu, &data, &options, &mut |_| Ok(()))?.model;
-        options.steps = Some(1000);
+        // Scoring a held-out fold would add a few bind groups, once.
+        (options.steps, options.folds) = (Some(1000), Some(1));
         let mut seen = Vec::new();
         train(&gpu, &data, &options, &mut |progress| {
             if progress.step % 100 == 0 {
