@@ -40,7 +40,7 @@ impl Session {
         let classes = (ledger.task != Some(Task::Regression)).then(|| ledger.classes.clone());
         let indices = HashMap::<&str, usize>::from_iter(ledger.classes.iter().map(String::as_str).zip(0..));
         let labels = ledger.labels().filter_map(|(example, label, picked)| {
-            // The live model takes a limit for the value. Training does better.
+            // The live model reads `>50` as 50. Only a trained run learns it as a limit.
             let value =
                 if classes.is_some() { *indices.get(label)? as f64 } else { without_limit(label).parse().ok()? };
             Some(Label { example, value, group: self.groups.get(&example).copied(), is_fair: is_fair(picked) })

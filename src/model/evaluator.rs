@@ -80,7 +80,7 @@ impl Evaluator<'_> {
         match (&mut self.scorer, labels, predictions) {
             (Scorer::Regression(scorer), Labels::Values(truths), Predictions::Values(estimates)) => {
                 for ((&label, estimate), &example) in truths.iter().flatten().zip(estimates).zip(&chosen) {
-                    let truth = censored.side(example).map_or(label, |side| side.nearest(label, estimate.mean));
+                    let truth = censored.truth(example, label, estimate.mean);
                     scorer.add(truth, estimate, model.interval(estimate, self.level).unwrap_or_default());
                 }
             }
@@ -90,8 +90,9 @@ impl Evaluator<'_> {
             _ => return Err(Error::input("the labels are not of the kind that the model predicts")),
         }
         self.n += chosen.len();
-        self.shift.add(model, examples, &chosen, cautions.iter().flatten().count());
-        self.n_cautions += cautions.iter().flatten().count();
+        let with_caution = cautions.iter().flatten().count();
+        self.shift.add(model, examples, &chosen, with_caution);
+        self.n_cautions += with_caution;
         self.n_seen += fingerprints.iter().filter(|it| model.trained_on.binary_search(it).is_ok()).count();
         Ok(())
     }

@@ -155,8 +155,7 @@ fn far_from_the_median(data: &Dataset) -> Vec<Suspect> {
 
 fn of_number(data: &Dataset, example: usize, Estimate { mean, std, .. }: Estimate) -> Option<Suspect> {
     let Labels::Values(values) = &data.labels else { return None };
-    let truth =
-        data.censored.side(example).map_or(values[example], |side| Some(side.nearest(values[example]?, mean)))?;
+    let truth = data.censored.truth(example, values[example]?, mean);
     Some(Suspect { example, suggested: Guess::Number(mean), score: (truth - mean).abs() / std })
 }
 

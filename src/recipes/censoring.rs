@@ -46,7 +46,7 @@ pub(super) fn impute<'a>(
         let both = on_scale(None).into_iter().chain(log.and_then(|log| on_scale(Some(log))));
         let likely = both.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(labels.to_vec(), |(_, values)| values);
         let value = |label: usize| match sides[label] {
-            // A quantity that is never negative keeps a logarithm.
+            // Where no label is negative, the value stays above 0, so that learners can still take its logarithm.
             Some(Side::Below) if log.is_some() => range.clamp(likely[label].max(labels[label] / 20.0)),
             Some(_) if likely[label].is_finite() => range.clamp(likely[label]),
             Some(_) | None => labels[label],

@@ -19,10 +19,11 @@ const MOST_OTHERS: usize = 300;
 const FEWEST_UNLABELED: usize = 50;
 /// Fewer labels say almost nothing of how a class's probabilities vary.
 const FEWEST_LABELS: usize = 5;
-/// A class's mean probability must be higher inside that class than outside by this much, and by so many standard errors.
-/// The estimate is divided by that gap, and so is any difference between the folds' models and the saved one. The first gap is
-/// for classes with about equal numbers of labels.
+/// The model must tell a class well: its mean probability must be this much higher inside that class than outside. The
+/// estimate is divided by that gap, so a small one magnifies every error. The first gap applies where all classes have about
+/// as many labels, and the second otherwise.
 const LEAST_GAPS: [f64; 2] = [0.15, 0.3];
+/// The gap must also be this many standard errors.
 const LEAST_SEPARATION: f64 = 3.0;
 /// The odds against other shares: where the classes have about equal numbers of labels, which is a common habit, and otherwise.
 const ODDS_AGAINST: [f64; 2] = [7.0, 250.0];

@@ -194,7 +194,10 @@ impl StandardTargets {
         let limits = labels.iter().enumerate().filter_map(|(at, &label)| Some((at, (*self.limits.get(label)?)?)));
         let shortfalls = limits.map(|(at, (limit, side))| (at, side.sign() * (limit - predict(labels[at]))));
         let shortfalls = Vec::from_iter(shortfalls);
-        for _ in 0..if shortfalls.is_empty() { 0 } else { EXPECTATION_ROUNDS } {
+        if shortfalls.is_empty() {
+            return errors;
+        }
+        for _ in 0..EXPECTATION_ROUNDS {
             let error = Normal { mean: 0.0, std: (errors.iter().sum::<f64>() / errors.len() as f64).sqrt().max(1e-12) };
             for &(at, shortfall) in &shortfalls {
                 errors[at] = error.std.powi(2) + shortfall * mean_beyond(error, shortfall, Side::Above);

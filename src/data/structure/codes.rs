@@ -26,9 +26,10 @@ pub fn may_be_codes(labels: &Labels) -> bool {
         return false;
     }
     let all = Vec::from_iter(values.iter().flatten().copied());
-    let [first, _, .., last] = distinct(&all)[..] else { return false };
-    let count = distinct(&all).len();
-    count > 2 && first <= 1.0 && last - first < 1.25 * count as f64 && all.len() >= LABELS_PER_CODE * count
+    let codes = distinct(&all);
+    let [first, _, .., last] = codes[..] else { return false };
+    let count = codes.len();
+    first <= 1.0 && last - first < 1.25 * count as f64 && all.len() >= LABELS_PER_CODE * count
 }
 
 /// For data whose labels [`may_be_codes`].

@@ -87,7 +87,8 @@ pub(super) fn plan(planner: &mut Planner) -> Result<()> {
     Ok(())
 }
 
-/// Each group counts as one, and labels in time order as few: one block of those would be a single observation.
+/// How many labels the data counts as, when deciding whether one held-out fold is enough. Labels that resemble each other
+/// make a single fold less sure, so a group counts as at most ten, and labels in time order as a tenth of their number.
 fn independent_labels(Planner { structure, labels, plan, .. }: &Planner) -> usize {
     match (plan.split, &structure.groups) {
         (SplitKind::Later, ..) => labels / 10,
@@ -97,7 +98,8 @@ fn independent_labels(Planner { structure, labels, plan, .. }: &Planner) -> usiz
     .min(*labels)
 }
 
-/// One plan of a run has all learners of `auto`: that for examples like the labeled ones, or else the model's only one.
+/// Only one split of a run gets all learners of `auto`. That is the usual split if the model can tell which rows it is for,
+/// and otherwise the leading one, whose blend then serves every row.
 fn takes_few_learners(Planner { structure, plan, .. }: &Planner) -> bool {
     let has_all = if structure.can_choose(structure.usual()) { structure.usual() } else { structure.leading };
     plan.split != has_all

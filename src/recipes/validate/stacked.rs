@@ -17,6 +17,8 @@ const ENOUGH_LABELS: f64 = 50.0;
 /// likelihood of each label by its square times this.
 const GROWTHS: [f64; 3] = [0.0, 0.5, 1.0];
 const GROWTH_PENALTY: f64 = 0.25;
+/// Where a greater share of the labels is 0, errors are not divided by their predictions. Those for the zeros are so tiny that
+/// only their errors would count.
 const MOST_ZEROS: f64 = 0.1;
 
 /// Each learner's weight, by all held-out labels but those of the `ignored_fold`.
@@ -26,10 +28,9 @@ pub(super) fn weights(problem: &Problem, learners: &[Validated], ignored_fold: O
     let errors = DMatrix::from_fn(labels.len(), sound.len(), |row, column| {
         sound[column].held_out.values[labels[row]] - f64::from(targets.values[labels[row]])
     });
-    let errors = {
-        let is_zero = Vec::from_iter(labels.iter().map(|&label| problem.values[label] == 0.0));
-        evened_out(errors, &log_sizes(problem, &sound, &labels), &is_zero)
-    };
+    let zeros = labels.iter().filter(|&&label| problem.values[label] == 0.0).count();
+    let has_many_zeros = zeros as f64 > MOST_ZEROS * labels.len() as f64;
+    let errors = if has_many_zeros { errors } else { evened_out(errors, &log_sizes(problem, &sound, &labels)) };
     let squares = DVector::from_iterator(sound.len(), errors.column_iter().map(|it| it.norm_squared().max(1e-24)));
     let power = PRIOR_POWER * (labels.len() as f64 / ENOUGH_LABELS).min(1.0);
     let prior = squares.map(|square| (square / squares.min()).powf(power));
@@ -54,12 +55,7 @@ fn log_sizes(problem: &Problem, learners: &[&Validated], labels: &[usize]) -> DV
 
 /// Where errors grow with the prediction, the few largest labels would choose the weights alone. So each error is divided
 /// by the power of its prediction that makes the best learner's errors likeliest.
-///
-/// That is not done where many labels are 0. Dividing by the tiny predictions for those would leave only them to count.
-fn evened_out(errors: DMatrix<f64>, log_sizes: &DVector<f64>, is_zero: &[bool]) -> DMatrix<f64> {
-    if is_zero.iter().filter(|&&is_zero| is_zero).count() as f64 > MOST_ZEROS * is_zero.len() as f64 {
-        return errors;
-    }
+fn evened_out(errors: DMatrix<f64>, log_sizes: &DVector<f64>) -> DMatrix<f64> {
     let centre = log_sizes.mean();
     let candidates = GROWTHS.map(|growth| {
         let divided = errors.map_with_location(|row, _, error| error * (growth * (centre - log_sizes[row])).exp());
