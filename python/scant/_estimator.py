@@ -138,7 +138,8 @@ class Estimator(BaseEstimator):
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Writes a model file if `path` ends in `.safetensors`, and otherwise a run's folder, which also serves reports.
 
-        `scant.load` and the command line read both. A run's folder is replaced only with `overwrite`.
+        `scant.load` and the command line read both. A run's folder is replaced only with `overwrite`. A name that
+        promises another format, such as `model.onnx`, is refused.
         """
         self._require_fitted()
         with Listener(self.verbose) as listener:

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::console::Bar;
 use super::global::Global;
-use super::output::Output;
+use super::output::{Kind, Output, Replacing};
 use crate::report::suspect_table;
 use crate::run::Run;
 use crate::{Error, Result};
@@ -20,19 +20,15 @@ pub(super) struct Args {
     /// The file to write [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Replace that file, with any corrections that were made in it
-    #[arg(long)]
-    overwrite: bool,
+    #[command(flatten)]
+    replacing: Replacing,
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let runs = Run::open_all(&args.run)?;
     let run = &runs[0];
-    let output = Output::reserve(args.output.as_ref(), &run.files(&args.run)?)?;
-    if let Some(path) = output.path().filter(|path| !args.overwrite && path.metadata().is_ok_and(|it| it.len() > 0)) {
-        let remedy = "give -o another name, or add --overwrite";
-        return Err(Error::input(format!("{} exists, and may hold corrections; {remedy}", path.display())));
-    }
+    let output =
+        Output::reserve(args.output.as_ref(), Kind::Worksheet, args.replacing, &Run::training_files(&args.run))?;
     let runtime = global.runtime()?;
     let audit = |run: &Run| {
         let data = run.training_data(global.reading_bar()).map_err(|cause| {

@@ -4,6 +4,7 @@ use crate::Result;
 use crate::cases::{Case, Measurement, benchmarks, for_f16};
 use crate::gpu::{Gpu, Precision};
 
+pub(super) const HEADING: &str = "### scant selftest";
 /// A large product, a convolution with its gradients, and a chain of small launches.
 const TIMED: [&str; 3] = ["matmul/512x512x512", "conv2d-train/16x16x16x64-3x3x64", "cholesky/128"];
 
@@ -16,7 +17,7 @@ pub(super) fn bug_report(gpu: &Gpu, precision: Precision, passed: usize, failure
     let time = |case: &Case| timing(case.name(), gpu.with_precision(precision, || case.measure(gpu)));
     let timings = cases.iter().filter(|case| TIMED.contains(&case.name())).map(time);
 
-    let mut lines = vec!["### scant selftest".to_owned(), String::new()];
+    let mut lines = vec![HEADING.to_owned(), String::new()];
     lines.extend(setting(gpu, precision).into_iter().map(|(what, value)| format!("- {what}: {value}")));
     lines.extend([String::new(), format!("{passed} passed, {} failed", failures.len()), String::new()]);
     if !failures.is_empty() {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::console::{Bar, print, print_json};
 use super::global::{Global, TestData};
-use super::output::Output;
+use super::output::{Kind, Output, Replacing};
 use crate::data::{KeepLabels, Purpose};
 use crate::gpu::GpuOptions;
 use crate::metrics::rounded;
@@ -42,6 +42,8 @@ pub(super) struct Args {
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
     #[command(flatten)]
+    replacing: Replacing,
+    #[command(flatten)]
     options: Options,
     #[command(flatten)]
     pretrained: PretrainedChoice,
@@ -53,7 +55,8 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     let Args { data, options, pretrained, roles, mut methods, seeds, .. } = args;
     methods.extend((options.method != Method::Auto).then_some(options.method));
     let job = &Job { data, earlier: None, options, pretrained, roles, keep_labels: None };
-    let plot = Output::reserve(args.plot.as_ref(), job.files().chain(args.test.files()))?;
+    let inputs = job.files().chain(args.test.files());
+    let plot = Output::reserve(args.plot.as_ref(), Kind::Marked("<svg "), args.replacing, inputs)?;
     let runtime = global.runtime_for(job, GpuOptions::default())?;
     let [(data, options)] = &runtime.read(job, Purpose::Training, global.reading_bar())?[..] else {
         return Err(Error::input("compare takes one target at a time; name one, and --ignore the others"));

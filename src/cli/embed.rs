@@ -7,11 +7,11 @@ use serde_json::json;
 
 use super::console::{Bar, check_interrupt, print, print_json};
 use super::global::Global;
-use super::output::Output;
+use super::output::{Kind, Output, Replacing};
 use super::reading::ReaderFlags;
 use crate::data::{Reader, Resolution, Source};
 use crate::model::Model;
-use crate::run::PretrainedChoice;
+use crate::run::{PretrainedChoice, Run};
 use crate::runtime::Embedder;
 use crate::{Error, Result};
 
@@ -31,6 +31,8 @@ pub(super) struct Args {
     #[arg(long, value_name = "FILE")]
     ids: Option<PathBuf>,
     #[command(flatten)]
+    replacing: Replacing,
+    #[command(flatten)]
     reading: ReaderFlags,
     #[command(flatten)]
     pretrained: PretrainedChoice,
@@ -43,9 +45,10 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     if args.ids.as_ref().is_some_and(|ids| absolute(ids).ok() == absolute(&args.output).ok()) {
         return Err(Error::input("-o and --ids name one file; give each its own"));
     }
-    let inputs = args.second.iter().chain(&args.pretrained.name).chain([&args.first]);
-    let output = Output::reserve(Some(&args.output), inputs.clone())?;
-    let id_output = Output::reserve(args.ids.as_ref(), inputs)?;
+    let of_run = Run::training_files(&args.first);
+    let inputs = args.second.iter().chain(&args.pretrained.name).chain([&args.first]).chain(&of_run);
+    let output = Output::reserve(Some(&args.output), Kind::Marked("'descr': '<f4'"), args.replacing, inputs.clone())?;
+    let id_output = Output::reserve(args.ids.as_ref(), Kind::Ids, args.replacing, inputs)?;
     if output.is_terminal() {
         return Err(Error::input("a .npy file is not for a terminal; give -o a file, or redirect the output"));
     } else if output.is_named_as_table() {

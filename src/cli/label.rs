@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::console::{catch_interrupts, warnings};
 use super::global::Global;
 use super::listen::{Listening, is_told_to_stop, print_address};
-use super::output::Output;
+use super::output::{Kind, Output, Replacing};
 use crate::data::Task;
 use crate::gpu::GpuOptions;
 use crate::labeling::{Session, Settings, Workers};
@@ -48,7 +48,8 @@ pub(super) fn run(Args { output, mut classes, run, no_open, listening, mut job }
     }
     // Labeling goes on from its own file anyway.
     job.roles.labels.retain(|file| !same_file::is_same_file(file, &output).unwrap_or(false));
-    Output::reserve(Some(&output), job.files())?;
+    // The page reads its file before it writes it, and refuses one that is not a label file.
+    Output::reserve(Some(&output), Kind::Worksheet, Replacing { overwrite: true }, job.files())?;
     let listener = listening.bind(&USUAL_PORTS, random_token)?;
     let runtime = global.runtime_for(&job, GpuOptions::default())?;
     let settings = Settings { job, device: global.device.clone(), output: output.clone(), run, classes, warnings };

@@ -7,11 +7,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::console::{Bar, check_interrupt};
 use super::global::{Global, probability};
-use super::output::{Output, SortedFolder};
+use super::output::{Kind, Output, Replacing, SortedFolder};
 use super::reading::ReaderFlags;
 use crate::data::{Reader, ReaderOptions, Source};
 use crate::model::Model;
 use crate::report::{CautionCounts, PredictionColumns, PredictionTable, SideBySide};
+use crate::run::Run;
 use crate::runtime::read_ahead;
 use crate::{Error, Result};
 
@@ -25,13 +26,18 @@ pub(super) struct Args {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
+    replacing: Replacing,
+    #[command(flatten)]
     columns: ColumnFlags,
     /// Add a last column that says why a prediction is doubtful, such as an input far outside the training data
     #[arg(long)]
     cautions: bool,
-    /// Also link or copy the files of DATA into this new folder, with a folder in it for each class
+    /// Also copy the files of DATA into this new folder, with a folder in it for each class
     #[arg(long, value_name = "FOLDER")]
     sort_into: Option<PathBuf>,
+    /// For --sort-into: hard links in place of copies. They take no room, but editing one edits its original too
+    #[arg(long, requires = "sort_into", hide_short_help = true)]
+    link: bool,
     /// For --sort-into: labels that win over the predictions, as those that the model was trained on do
     #[arg(long, value_name = "FILE", requires = "sort_into", hide_short_help = true)]
     labels: Vec<PathBuf>,
@@ -70,8 +76,9 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let models = Vec::from_iter(Model::load_all(&args.run)?.into_iter().map(Arc::new));
     let columns = args.columns.columns(args.cautions);
     columns.require_suited(&models)?;
-    let inputs = [&args.data, &args.run].into_iter().chain(&args.labels);
-    let output = Output::reserve(args.output.as_ref(), inputs)?;
+    let of_run = Run::training_files(&args.run);
+    let inputs = [&args.data, &args.run].into_iter().chain(&args.labels).chain(&of_run);
+    let output = Output::reserve(args.output.as_ref(), Kind::Predictions, args.replacing, inputs)?;
     let sort_into = |folder| SortedFolder::reserve(folder, (&args.data, &args.labels), &models);
     let mut sorted = args.sort_into.as_deref().map(sort_into).transpose()?;
     let options = args.reading.options();
@@ -79,7 +86,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
         [model] => predict_one(model, columns, (args, &options), (&output, sorted.as_mut()), global)?,
         _ => predict_several(&models, columns, (args, &options), &output, global)?,
     };
-    sorted.map_or(Ok(()), SortedFolder::write)?;
+    sorted.map_or(Ok(()), |sorted| sorted.write(args.link))?;
     counts.batch_shift(&models[0]).inspect(|warning| log::warn!("{warning}"));
     match counts.summary() {
         Some(summary) if args.cautions => log::info!("{summary}"),

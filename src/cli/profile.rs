@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::console::{Bar, catch_interrupts, print, print_json};
 use super::global::Global;
-use super::output::Output;
+use super::output::{Kind, Output, Replacing};
 use crate::Result;
 use crate::data::Purpose;
 use crate::gpu::GpuOptions;
@@ -19,11 +19,13 @@ pub(super) struct Args {
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
     #[command(flatten)]
+    replacing: Replacing,
+    #[command(flatten)]
     job: Job,
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
-    let trace = Output::reserve(args.trace.as_ref(), args.job.files())?;
+    let trace = Output::reserve(args.trace.as_ref(), Kind::Marked("traceEvents"), args.replacing, args.job.files())?;
     let runtime = global.runtime_for(&args.job, GpuOptions { tune_at_once: true, ..Default::default() })?;
     // Several targets take the same steps, so the first stands for all.
     let (data, options) = &runtime.read(&args.job, Purpose::Training, global.reading_bar())?[0];

@@ -6,7 +6,7 @@ use serde_json::{Map, json};
 
 use super::console::{print, print_json};
 use super::global::{Global, TestData};
-use super::output::Output;
+use super::output::{Kind, Output, Replacing};
 use crate::Result;
 use crate::run::{REPORT, Run};
 
@@ -18,13 +18,16 @@ pub(super) struct Args {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
+    replacing: Replacing,
+    #[command(flatten)]
     test: TestData,
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let runs = Run::open_all(&args.run)?;
     let path = args.output.clone().unwrap_or_else(|| args.run.join(REPORT));
-    let output = Output::reserve(Some(&path), runs[0].files(&args.run)?.iter().chain(args.test.files()))?;
+    let (kind, inputs) = (Kind::Marked("<title>scant report"), Run::training_files(&args.run));
+    let output = Output::reserve(Some(&path), kind, args.replacing, inputs.iter().chain(args.test.files()))?;
     let tests = runs.iter().map(|run| args.test.open(run.model().schema(), None)).collect::<Result<Vec<_>>>()?;
     let runtime = global.runtime()?;
     let data = Vec::from_iter(runs.iter().map(|run| {

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::bug_report::bug_report;
+use super::bug_report::{HEADING, bug_report};
 use super::console::{Bar, print, print_json};
 use super::global::Global;
-use super::output::Output;
+use super::output::{Kind, Output, Replacing};
 use crate::cases::{checks, matching};
 use crate::gpu::{Gpu, GpuOptions, Precision, TileFamily};
 use crate::{Error, Result};
@@ -25,10 +25,16 @@ pub(super) struct Args {
     /// Also write the device, its driver, the failures and a few timings, to paste into a bug report; - prints them
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
+    #[command(flatten)]
+    replacing: Replacing,
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
-    let report = args.report.as_ref().map(|path| Output::reserve(Some(path), [])).transpose()?;
+    let report = args
+        .report
+        .as_ref()
+        .map(|path| Output::reserve(Some(path), Kind::Marked(HEADING), args.replacing, []))
+        .transpose()?;
     if global.json && report.as_ref().is_some_and(|report| report.path().is_none()) {
         return Err(Error::input("--json and --report cannot both go to standard output; give --report a file"));
     }

@@ -47,7 +47,7 @@ pub(crate) use copies::{Sets, copies_among};
 pub(crate) use dataset::{Censored, Field, Form, Side};
 pub use dataset::{Column, ColumnKind, Dataset, Examples, ImageSize, Images, Input, Labels, Origin, Pixels};
 pub use dataset::{KeepLabels, Purpose, Resolution, Rows, Schema, Skipped, Task, Texts, UNKNOWN_CLASS};
-pub(crate) use formats::{image_format, json_fields, parse_json};
+pub(crate) use formats::{TableOutline, image_format, json_fields, parse_json};
 pub use io::{Cells, Source};
 pub(crate) use labels::{EXACT_ID, PageRow, exact_prefix, page_file_bytes, read_page_file};
 pub use load::{Chunk, Progress, ReadOptions, Reader, ReaderOptions, for_each_target, load, load_for_space};

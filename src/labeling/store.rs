@@ -14,7 +14,7 @@ use serde_json::json;
 use super::ledger::{Entry, Given, Ledger, Picked, without_limit};
 use crate::data::{Dataset, Examples, Listing, PageRow, Source, Task};
 use crate::data::{exact_prefix, page_file_bytes, read_page_file, typed_number};
-use crate::files::{TEMPORARY_PREFIX, write_durably};
+use crate::files::write_durably;
 use crate::run::Job;
 use crate::{Error, Result};
 
@@ -123,15 +123,7 @@ fn lock(path: &Path) -> Result<File> {
     let file = options.read(true).write(true).create(true).open(path.with_file_name(format!(".{name}.scant")));
     let file = file.map_err(|cause| Error::write(path, cause.kind()))?;
     match file.try_lock() {
-        Ok(()) => {
-            // A process that was killed while it saved has left its temporary file, which ends in six random letters.
-            let prefix = format!("{TEMPORARY_PREFIX}{name}");
-            let is_leftover = |other: &str| other.strip_prefix(&prefix).is_some_and(|end| end.len() == 6);
-            let beside = crate::files::folder_of(path).read_dir().into_iter().flatten().flatten();
-            beside
-                .filter(|it| is_leftover(&it.file_name().to_string_lossy()))
-                .for_each(|it| drop(std::fs::remove_file(it.path())));
-        }
+        Ok(()) => {}
         Err(TryLockError::WouldBlock) => {
             let remedy = "open its page in another tab, stop it, or choose another -o";
             return Err(Error::input(format!("another `scant label` is writing {}; {remedy}", path.display())));

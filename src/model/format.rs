@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::container::{Container, Views, array_of, view_of};
 use super::{Member, Model, Novelty};
 use crate::data::Input;
-use crate::files::write_bytes;
+use crate::files::{format_named_by, note_data, write_bytes};
 use crate::nn::Arrays;
 use crate::{Error, Result};
 
@@ -33,15 +33,28 @@ struct Description<M> {
 /// Reads a model's file, or the one in a run's folder.
 pub(super) fn read_with<T>(path: &Path, unpack: impl FnOnce(&[u8]) -> Result<T, String>) -> Result<T> {
     let file = if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() };
+    // A model holds some of its training data.
+    note_data(&file);
     let bytes = std::fs::read(&file).map_err(|cause| format!("{cause}; give the folder that `scant train -o` wrote"));
     let unpacked = bytes.and_then(|bytes| unpack(&bytes));
     unpacked.map_err(|cause| Error::input(format!("cannot read the model {}: {cause}", file.display())))
 }
 
+/// Writes a model's file, unless its name promises another format.
+pub(super) fn write_model(path: &Path, bytes: &[u8]) -> Result<()> {
+    match format_named_by(path) {
+        None | Some("safetensors" | "bin") => write_bytes(path, bytes),
+        Some(other) => Err(Error::input(format!(
+            "{} is named as a .{other} file, but scant stores models as safetensors; end the name in .safetensors",
+            path.display()
+        ))),
+    }
+}
+
 impl Model {
-    /// Writes the model to a file, which appears whole or not at all.
+    /// Writes the model to a safetensors file, which appears whole or not at all. A name like `model.onnx` is refused.
     pub fn save(&self, path: &Path) -> Result<()> {
-        write_bytes(path, &self.pack().map_err(|cause| Error::write(path, cause))?)
+        write_model(path, &self.pack().map_err(|cause| Error::write(path, cause))?)
     }
 
     /// Reads a model from its file, or from the run's folder that holds it. For several targets there is

@@ -8,8 +8,7 @@ use serde::Serialize;
 
 use super::Model;
 use super::container::Views;
-use super::format::{FILE, FIRST_OF_SEVERAL, FORMAT_VERSION, read_with};
-use crate::files::write_bytes;
+use super::format::{FILE, FIRST_OF_SEVERAL, FORMAT_VERSION, read_with, write_model};
 use crate::{Error, Result};
 
 #[derive(Serialize)]
@@ -38,7 +37,7 @@ impl Model {
         match models {
             [] => Err(Error::input("there is no model to save")),
             [only] => only.save(path),
-            _ => write_bytes(path, &pack(models).map_err(|cause| Error::write(path, cause))?),
+            _ => write_model(path, &pack(models).map_err(|cause| Error::write(path, cause))?),
         }
     }
 

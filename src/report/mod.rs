@@ -3,7 +3,6 @@
 
 mod cautions;
 mod cells;
-mod filled_in;
 mod new_rows;
 mod page;
 mod plot;
@@ -16,14 +15,13 @@ mod verdict;
 
 #[doc(hidden)]
 pub use cautions::CautionCounts;
-pub(crate) use filled_in::holds_labels;
 pub(crate) use new_rows::new_rows;
 pub(crate) use page::{TradeOff, page, section};
 pub use plot::learning_curves;
-pub(crate) use predictions::{PredictionColumns, PredictionTable};
+pub(crate) use predictions::{PredictionColumns, PredictionTable, are_prediction_columns};
 pub(crate) use prospects::prospect_table;
 pub(crate) use several::SideBySide;
-pub(crate) use suggestions::suggestion_table;
+pub(crate) use suggestions::{are_suggestion_columns, is_label_column, suggestion_table};
 pub(crate) use suspects::suspect_table;
 pub(crate) use verdict::{against_baselines, how_held_out, remarks};
 

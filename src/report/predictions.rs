@@ -51,6 +51,18 @@ impl PredictionColumns {
     }
 }
 
+/// Whether a table has the columns of predictions, of one target or several, and no column that someone has added.
+pub(crate) fn are_prediction_columns(header: &[String]) -> bool {
+    let is_ours = |name: &String| {
+        let without_rank = name.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end_matches('_');
+        let last_word = without_rank.rsplit('_').next().unwrap_or_default();
+        let is_probability = name.starts_with("p_") || name.contains("_p_");
+        is_probability
+            || ["prediction", "confidence", "std", "lower", "upper", "status", "caution"].contains(&last_word)
+    };
+    matches!(header, [id, others @ ..] if id == "id" && others.iter().any(|it| it == "status") && others.iter().all(is_ours))
+}
+
 /// The float that is nearest to `value` with so many `decimals`, and so prints with no more.
 fn rounded(value: f64, decimals: i32) -> f64 {
     // These powers of ten and these whole numbers are exact, so their quotient is rounded only once.

@@ -7,6 +7,16 @@ use crate::recipes::Suggestion;
 
 const EXCERPT_CHARS: usize = 300;
 
+/// Whether a table has the columns of suggestions, with or without a goal.
+pub(crate) fn are_suggestion_columns(header: &[String]) -> bool {
+    matches!(header, [id, label, others @ ..] if id == "id" && is_label_column(label) && others.contains(&"score".into()))
+}
+
+/// Whether the user is to fill in this column of a table of suggestions.
+pub(crate) fn is_label_column(name: &str) -> bool {
+    name == "label" || (name.ends_with("_label") && !name.starts_with("input_"))
+}
+
 /// The header and the rows. With `with_labeled`, the examples that have a label follow the picks.
 ///
 /// A spreadsheet may change an id that looks like a number or a date, so a table `for_spreadsheet` may end in a column

@@ -8,10 +8,11 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::folder::{CONFIG, FILES, HELD_OUT, METRICS, REPORT, RunFolder};
+use super::folder::RunFolder;
+use super::staging::{self, CONFIG, HELD_OUT, METRICS, current};
 use super::{Invocation, Verdict};
 use crate::data::{Dataset, Progress, SplitKind};
-use crate::files::write_bytes;
+use crate::files::{folder_of, write_bytes};
 use crate::gpu::AdapterInfo;
 use crate::metrics::HeldOut;
 use crate::migrations::{self, RUN_FORMAT};
@@ -88,8 +89,8 @@ impl Run {
     }
 
     fn with_models(models: Vec<Model>, folder: &Path) -> Result<Vec<Self>> {
-        let config: Value = read_values(&folder.join(CONFIG))?.pop().unwrap_or_default();
-        let (losses, verdicts) = (read_values(&folder.join(METRICS))?, read_values(&folder.join(HELD_OUT))?);
+        let config: Value = read_values(&current(folder, CONFIG))?.pop().unwrap_or_default();
+        let (losses, verdicts) = (read_values(&current(folder, METRICS))?, read_values(&current(folder, HELD_OUT))?);
         let has_several = models.len() > 1;
         let run = |model: Model| {
             let target = has_several.then(|| model.target());
@@ -135,20 +136,16 @@ impl Run {
         }
     }
 
-    /// The model goes first: a full disk is likeliest to refuse it, and then the old run stays whole. The checkpoint is
-    /// removed last, so that `resume` can finish a save that was cut short.
+    /// The checkpoint is removed last, so that `resume` can finish a save that failed.
     pub(super) fn save_in(runs: &mut [Self], folder: &RunFolder) -> Result<()> {
         let model_path = folder.path.join(FILE_NAME);
         runs.iter_mut().for_each(|run| run.config["result"]["model"] = model_path.to_string_lossy().into());
-        let replaces_run = model_path.exists();
-        Model::save_all(&Vec::from_iter(runs.iter().map(|run| &*run.model)), &model_path)?;
-        if replaces_run {
-            // The report describes the model that is now gone.
-            folder.remove(REPORT)?;
-        }
-        write_bytes(&folder.path.join(CONFIG), format!("{:#}\n", Self::config_of(runs)).as_bytes())?;
-        write_bytes(&folder.path.join(METRICS), &json_lines(runs, |run| &run.losses))?;
-        write_bytes(&folder.path.join(HELD_OUT), &json_lines(runs, |run| &run.verdicts))?;
+        staging::replace(folder.path, |name, path| match name {
+            CONFIG => write_bytes(path, format!("{:#}\n", Self::config_of(runs)).as_bytes()),
+            METRICS => write_bytes(path, &json_lines(runs, |run| &run.losses)),
+            HELD_OUT => write_bytes(path, &json_lines(runs, |run| &run.verdicts)),
+            _ => Model::save_all(&Vec::from_iter(runs.iter().map(|run| &*run.model)), path),
+        })?;
         folder.remove_checkpoint()
     }
 
@@ -242,16 +239,18 @@ impl Run {
             && labeled.iter().all(is_learned)
     }
 
-    /// The files in its `folder` and those that it was trained on, which no output may replace.
-    pub(crate) fn files(&self, folder: &Path) -> Result<Vec<PathBuf>> {
-        let invocation = Some(&self.config["invocation"]).filter(|stored| !stored.is_null());
-        let inputs = invocation.map(|stored| Invocation::from_json(stored)?.files()).transpose()?;
-        Ok(FILES.iter().map(|name| folder.join(name)).chain(inputs.into_iter().flatten()).collect())
+    /// The files that the run at `path` was trained on. A model without its run's folder has none that are known.
+    pub(crate) fn training_files(path: &Path) -> Vec<PathBuf> {
+        let folder = if path.ends_with(FILE_NAME) { folder_of(path) } else { path };
+        let config = read_values::<Value>(&current(folder, CONFIG)).unwrap_or_default().pop().unwrap_or_default();
+        let of_first_target = config["targets"].as_object().and_then(|targets| targets.values().next());
+        let invocation = Invocation::from_json(&of_first_target.unwrap_or(&config)["invocation"]);
+        invocation.and_then(|invocation| invocation.files()).unwrap_or_default()
     }
 
     /// What `train --json` printed for the run in this folder.
     pub(crate) fn result_in(folder: &Path) -> Result<Value> {
-        Ok(read_values::<Value>(&folder.join(CONFIG))?.pop().unwrap_or_default()["result"].clone())
+        Ok(read_values::<Value>(&current(folder, CONFIG))?.pop().unwrap_or_default()["result"].clone())
     }
 }
 

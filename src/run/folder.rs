@@ -1,23 +1,18 @@
 //! A run's folder, and the lock that keeps two processes from writing it at once.
 
 use std::fs::{self, File, TryLockError};
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use crate::files::{TEMPORARY_PREFIX, folder_of};
+use super::staging::{self, CONFIG, HELD_OUT, METRICS, if_present};
+use crate::files::{folder_of, format_named_by, remove_leftovers};
 use crate::model::FILE_NAME;
 use crate::{Error, Result};
 
 pub(super) const CHECKPOINT: &str = "checkpoint.safetensors";
-pub(super) const CONFIG: &str = "config.json";
-pub(super) const METRICS: &str = "metrics.jsonl";
-pub(super) const HELD_OUT: &str = "held_out.jsonl";
-pub(super) const FILES: [&str; 5] = [CHECKPOINT, FILE_NAME, CONFIG, METRICS, HELD_OUT];
+const FILES: [&str; 5] = [CHECKPOINT, FILE_NAME, CONFIG, METRICS, HELD_OUT];
 /// It stays after the run. If it were removed, a process that had opened it before could still lock it, while another
 /// locked a new file of that name.
 const LOCK: &str = ".lock";
-/// Where `scant report` writes by default.
-pub(crate) const REPORT: &str = "report.html";
 
 /// Whether this path is, or would become, one of the files that make up a run. Case is ignored, as some file systems
 /// ignore it.
@@ -44,13 +39,16 @@ impl<'a> RunFolder<'a> {
         let created = Vec::from_iter(path.ancestors().take_while(|it| !it.as_os_str().is_empty() && !it.exists()));
         if let Some(file) = path.ancestors().find(|ancestor| ancestor.exists()).filter(|it| !it.is_dir()) {
             return Err(Error::input(format!("{} is a file; give -o the name of a folder", file.display())));
+        } else if let Some(format) = format_named_by(path).filter(|_| !path.exists()) {
+            let problem = format!("{} is named as a .{format} file, but a run is a folder", path.display());
+            return Err(Error::input(format!("{problem}, which holds {FILE_NAME}; leave out that ending")));
         }
         let (shown, failed) = (path.display(), |cause: std::io::Error| Error::write(path, cause.kind()));
         fs::create_dir_all(path).map_err(failed)?;
         // Windows cannot lock a file that is open only for appending.
         let lock = File::options().write(true).create(true).truncate(false).open(path.join(LOCK)).map_err(failed)?;
         match lock.try_lock() {
-            Ok(()) => remove_leftovers(path),
+            Ok(()) => remove_leftovers(&path.join(CHECKPOINT)),
             Err(TryLockError::WouldBlock) => {
                 return Err(Error::input(format!(
                     "another process is writing {shown}; wait for it, or choose another -o"
@@ -58,6 +56,7 @@ impl<'a> RunFolder<'a> {
             }
             Err(TryLockError::Error(cause)) => log::warn!("{shown} cannot be locked against other runs: {cause}"),
         }
+        staging::settle(path)?;
         match FILES.into_iter().find(|name| !may_be_used && path.join(name).exists()) {
             Some(CHECKPOINT) => Err(Error::input(format!(
                 "{shown} holds an unfinished run; go on with `scant resume {shown}`, or add --overwrite to replace it"
@@ -74,16 +73,7 @@ impl<'a> RunFolder<'a> {
     }
 
     pub fn remove_checkpoint(&self) -> Result<()> {
-        self.remove(CHECKPOINT)
-    }
-
-    /// Removes the file of this name, if there is one.
-    pub fn remove(&self, name: &str) -> Result<()> {
-        let path = self.path.join(name);
-        match fs::remove_file(&path) {
-            Err(cause) if cause.kind() != ErrorKind::NotFound => Err(Error::write(&path, cause)),
-            _ => Ok(()),
-        }
+        if_present(fs::remove_file(self.checkpoint())).map_err(|cause| Error::write(&self.checkpoint(), cause))
     }
 }
 
@@ -92,16 +82,6 @@ impl Drop for RunFolder<'_> {
     fn drop(&mut self) {
         if !self.created.is_empty() && fs::read_dir(self.path).is_ok_and(|entries| entries.count() == 1) {
             drop(fs::remove_file(self.path.join(LOCK)).and_then(|()| self.created.iter().try_for_each(fs::remove_dir)));
-        }
-    }
-}
-
-/// Removes the half-written files of a process that was killed.
-fn remove_leftovers(folder: &Path) {
-    let is_leftover = |name: &str| FILES.iter().any(|file| name.starts_with(&format!("{TEMPORARY_PREFIX}{file}")));
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        if is_leftover(&entry.file_name().to_string_lossy()) {
-            drop(fs::remove_file(entry.path()));
         }
     }
 }

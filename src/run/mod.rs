@@ -6,14 +6,16 @@ mod finished;
 mod folder;
 mod invocation;
 mod job;
+mod staging;
 mod unfinished;
 mod verdict;
 
 pub(crate) use finished::Loss;
 pub use finished::Run;
-pub(crate) use folder::{REPORT, belongs_to_run};
+pub(crate) use folder::belongs_to_run;
 use invocation::Invocation;
 pub(crate) use invocation::{DeviceChoice, TrainSettings};
 pub(crate) use job::{Job, PretrainedChoice, Reading, Roles, describe, label_columns, open_auto};
+pub(crate) use staging::REPORT;
 pub(crate) use unfinished::UnfinishedRun;
 pub(crate) use verdict::{Outcome, Verdict};

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::Ranks;
 use crate::data::Dataset;
-use crate::files::write_bytes;
+use crate::files::{note_data, write_bytes};
 use crate::migrations::{self, CHECKPOINT_FORMAT, Kept, Unfinished};
 use crate::model::container::{Container, Views, array_of, view_of};
 use crate::nn::Arrays;
@@ -92,6 +92,7 @@ impl Checkpoints {
 
     /// Opens a checkpoint file to resume the run that saved it. That run must get the same data and options again.
     pub fn open(path: &Path) -> Result<Self> {
+        note_data(path);
         let contents = std::fs::read(path).map_err(|cause| cause.to_string()).and_then(|bytes| Contents::read(&bytes));
         let contents = contents.map_err(|cause| unreadable(path, cause))?;
         let saved_entries = Some(contents.entries.len());

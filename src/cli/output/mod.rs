@@ -12,22 +12,37 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+pub(super) use self::protected::Kind;
 pub(super) use self::sorted::SortedFolder;
 use self::table::{Table, TableFormat};
 use super::console::{STDOUT_NAME, Stdout, catch_interrupts, for_stdout, is_terminal};
 use crate::data::{Form, delimited, escape_cell, escape_table_cell};
-use crate::files::{folder_of, write_atomically};
+use crate::files::{behind_links, folder_of, remove_leftovers, write_atomically};
 use crate::{Error, Result};
+
+// The flag of every command that writes a file.
+#[derive(Clone, Copy, clap::Args)]
+pub(super) struct Replacing {
+    /// Replace the output file, even if it holds data or labels
+    #[arg(long)]
+    pub overwrite: bool,
+}
 
 /// A file that appears whole or not at all, or standard output.
 pub(super) struct Output<'a>(Option<&'a Path>);
 
 impl<'a> Output<'a> {
-    /// Finds out before the work whether `path` can be written, and that it is none of the `inputs` and no run's file.
-    pub fn reserve<'b>(path: Option<&'a PathBuf>, inputs: impl IntoIterator<Item = &'b PathBuf>) -> Result<Self> {
+    /// Finds out before the work whether `path` can be written, and that nothing of the user's would be lost by that.
+    pub fn reserve<'b>(
+        path: Option<&'a PathBuf>,
+        kind: Kind,
+        Replacing { overwrite }: Replacing,
+        inputs: impl IntoIterator<Item = &'b PathBuf>,
+    ) -> Result<Self> {
         let Some(path) = path.filter(|path| *path != Path::new("-")) else { return Ok(Self(None)) };
-        protected::check(path, inputs)?;
-        tempfile::tempfile_in(folder_of(path)).map_err(|cause| Error::write(path, cause.kind()))?;
+        protected::check(path, kind, overwrite, inputs)?;
+        tempfile::tempfile_in(folder_of(&behind_links(path))).map_err(|cause| Error::write(path, cause.kind()))?;
+        remove_leftovers(path);
         Ok(Self(Some(path)))
     }
 
@@ -98,10 +113,8 @@ impl<'a> Output<'a> {
     /// Reading a label file of any format takes the apostrophe off a cell like `'=x`, since CSV puts it there and a
     /// spreadsheet keeps it. So text that really begins that way gets a second one, in the other formats as in CSV.
     pub fn write_label_table(&self, header: Vec<String>, json: bool, mut rows: Vec<Vec<Value>>) -> Result<()> {
-        if matches!(
-            TableFormat::of(self.0, json),
-            TableFormat::JsonLines | TableFormat::Workbook | TableFormat::Parquet
-        ) {
+        let is_for_a_program = json && self.0.is_none();
+        if !is_for_a_program && !matches!(TableFormat::of(self.0, json), TableFormat::Csv | TableFormat::Tsv) {
             for cell in rows.iter_mut().flatten() {
                 if let Some(text) = cell.as_str().filter(|text| text.starts_with('\'')) {
                     *cell = escape_cell(text).into_owned().into();

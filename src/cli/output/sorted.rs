@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use crate::cli::console::{catch_interrupts, check_interrupt};
 use crate::data::{NameIndex, Source, files_of, fold};
-use crate::files::{TEMPORARY_PREFIX, folder_of};
+use crate::files::{folder_of, keep_to_readers_of_data, remove_leftovers, temporary};
 use crate::model::Model;
 use crate::{Error, Result};
 
@@ -78,19 +78,22 @@ impl<'a> SortedFolder<'a> {
         self.done += 1;
     }
 
-    /// The folder appears whole or not at all.
-    pub fn write(self) -> Result<()> {
+    /// The folder appears whole or not at all. It holds copies, or `with_links` hard links where the system allows them.
+    pub fn write(self, with_links: bool) -> Result<()> {
         if self.done != self.files.len() {
             return Err(Error::input("the data changed while it was being read; run again"));
         }
         let failed = |cause: std::io::Error| Error::write(self.path, cause.kind());
         catch_interrupts();
         fs::create_dir_all(folder_of(self.path)).map_err(failed)?;
-        let staging =
-            tempfile::Builder::new().prefix(TEMPORARY_PREFIX).tempdir_in(folder_of(self.path)).map_err(failed)?;
+        remove_leftovers(self.path);
+        let staging = temporary(|names| names.tempdir_in(folder_of(self.path)), self.path).map_err(failed)?;
+        // The lock tells `remove_leftovers` that the folder is in use.
+        let _lock = fs::File::open(staging.path()).inspect(|folder| drop(folder.try_lock()));
         let (root, mut taken) = (staging.path().join("sorted"), HashSet::new());
         let folders = Vec::from_iter(self.classes.iter().map(|class| unused(folder_name(class).into(), &mut taken)));
         fs::create_dir(&root).map_err(failed)?;
+        keep_to_readers_of_data(&root, self.path);
         for Placed { original, class, .. } in &self.files {
             check_interrupt()?;
             let folder = class.map_or(Path::new(UNLABELED), |class| &folders[class]);
@@ -98,10 +101,12 @@ impl<'a> SortedFolder<'a> {
             // A link to a symbolic link would break if that is relative. One that is broken already is passed over.
             let Ok(original) = original.canonicalize() else { continue };
             fs::create_dir_all(root.join(folder)).map_err(failed)?;
-            let linked = fs::hard_link(&original, &place).or_else(|_| fs::copy(&original, &place).map(drop));
-            linked.map_err(|cause| {
-                Error::write(self.path, format!("copying {}: {}", original.display(), cause.kind()))
-            })?;
+            // Where the file system can, the copy is a reflink, which shares its blocks until either file is changed.
+            if !(with_links && fs::hard_link(&original, &place).is_ok()) {
+                fs::copy(&original, &place).map_err(|cause| {
+                    Error::write(self.path, format!("copying {}: {}", original.display(), cause.kind()))
+                })?;
+            }
         }
         if self.path.exists() {
             fs::remove_dir(self.path).map_err(failed)?;

@@ -33,6 +33,7 @@ impl TableFormat {
         match path.extension()?.to_ascii_lowercase().to_str()? {
             "csv" => Some(Self::Csv),
             "tsv" => Some(Self::Tsv),
+            "json" => Some(Self::Json),
             "jsonl" => Some(Self::JsonLines),
             "xlsx" => Some(Self::Workbook),
             "parquet" => Some(Self::Parquet),

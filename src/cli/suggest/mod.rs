@@ -7,12 +7,12 @@ use std::path::PathBuf;
 use self::goals::GoalFlags;
 use super::console::Bar;
 use super::global::Global;
-use super::output::Output;
+use super::output::{Kind, Output, Replacing};
 use crate::data::{Dataset, KeepLabels, Purpose, Source, Space};
 use crate::metrics::rounded_for;
 use crate::recipes::{Design, Options, Request, Round, design, optimise, suggest};
-use crate::report::{holds_labels, new_rows, prospect_table, suggestion_table};
-use crate::run::{Job, PretrainedChoice, Reading, Roles};
+use crate::report::{new_rows, prospect_table, suggestion_table};
+use crate::run::{Job, PretrainedChoice, Reading, Roles, Run};
 use crate::train::Ranks;
 use crate::{Error, Result};
 
@@ -40,9 +40,8 @@ pub(super) struct Args {
     /// The file to write: .csv, .tsv, .jsonl, .xlsx or .parquet [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Replace that file, with any labels that were filled in
-    #[arg(long)]
-    overwrite: bool,
+    #[command(flatten)]
+    replacing: Replacing,
     /// End with the examples that have a label, so that this one file holds all labels
     #[arg(long)]
     with_labeled: bool,
@@ -64,12 +63,10 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     goals.add_to(&mut roles, model.as_deref())?;
     let job =
         &Job { data, earlier: model, options: Options { seed, ..Default::default() }, pretrained, roles, keep_labels };
-    let output = &Output::reserve(args.output.as_ref(), job.files().chain(&args.space))?;
-    if let Some(path) = output.path().filter(|&path| !args.overwrite && holds_labels(path)) {
-        let keep = if args.space.is_some() { "append its rows to the data" } else { "pass it to --labels" };
-        let remedy = format!("{keep} and give -o another name, or add --overwrite");
-        return Err(Error::input(format!("{} may hold labels that were filled in; {remedy}", path.display())));
-    }
+    let kind = if args.space.is_some() { Kind::Worksheet } else { Kind::Suggestions };
+    let of_run = job.earlier.as_deref().map(Run::training_files).unwrap_or_default();
+    let output =
+        &Output::reserve(args.output.as_ref(), kind, args.replacing, job.files().chain(&args.space).chain(&of_run))?;
     if let Some(space) = args.space {
         return make_up_rows(job, &Space::read(&Source::path(space))?, (&goals, count), output, global);
     }

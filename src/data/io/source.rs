@@ -12,6 +12,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use flate2::read::MultiGzDecoder;
 
 use super::{Cells, limits};
+use crate::files::note_data;
 use crate::{Error, Result};
 
 /// One pass over a source's bytes.
@@ -106,7 +107,7 @@ impl Source {
     /// into memory.
     pub(in crate::data) fn open_seekable(&self) -> Result<Box<dyn Seekable>> {
         Ok(match self.file_path().filter(|path| path.is_file()) {
-            Some(path) => Box::new(BufReader::new(File::open(path).map_err(|cause| self.error(cause))?)),
+            Some(path) => Box::new(BufReader::new(open_data(path).map_err(|cause| self.error(cause))?)),
             None => Box::new(Cursor::new(self.head(self.stored()?, limits::FILE_BYTES + 1)?)),
         })
     }
@@ -132,10 +133,14 @@ impl Source {
     fn stored(&self) -> Result<Box<dyn Read + Send>> {
         if let Location::Path { path, copy, .. } = &*self.0 {
             let unreadable = |cause| self.error(format!("{cause}; check the path and its permissions"));
-            let open = || File::open(path).map_err(unreadable);
+            let open = || open_data(path).map_err(unreadable);
             let is_stdin = path == Path::new("-");
             if !is_stdin && path.is_file() {
                 return Ok(Box::new(open()?));
+            }
+            if is_stdin {
+                // This leads to the file that standard input is redirected from, if there is one.
+                note_data(Path::new("/dev/stdin"));
             }
             let copy = copy.get_or_init(|| if is_stdin { self.spool(io::stdin()) } else { self.spool(open()?) });
             copy.as_ref().map_err(Error::clone)?;
@@ -152,6 +157,11 @@ impl Source {
         }
         Ok(Mutex::new(file))
     }
+}
+
+fn open_data(path: &Path) -> io::Result<File> {
+    note_data(path);
+    File::open(path)
 }
 
 impl fmt::Display for Source {

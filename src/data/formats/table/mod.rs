@@ -11,6 +11,7 @@ mod layout;
 mod merged;
 mod normalizer;
 mod options;
+mod outline;
 mod parquet;
 mod record;
 mod rows;
@@ -25,6 +26,7 @@ pub use fasttext::FASTTEXT_COLUMNS;
 pub use json_lines::{json_fields, parse_json};
 use layout::{Layout, SampleKind};
 pub use options::{NumberedColumns, TableOptions};
+pub use outline::TableOutline;
 pub use record::{Record, Records, TableName};
 
 use self::parquet::ParquetFile;
