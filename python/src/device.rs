@@ -189,13 +189,13 @@ impl Device {
             let make = |round: Round| design(&lead.0.0, &space, round, &mut caller.observer());
             let made = runtime.with_gpu(|_| goals.in_round(&lead, count, make))?;
             let columns = made.columns.iter().enumerate().map(|(index, column)| {
-                let cell = |value: f64| match column.kind {
-                    _ if value.is_nan() => Value::Null,
-                    ColumnKind::Number => json!(value),
-                    ColumnKind::Boolean => json!(value != 0.0),
-                    _ => json!(column.cell(value)),
+                let cell = |row: usize| match (&column.kind, made.rows.row(row)[index]) {
+                    (_, value) if value.is_nan() => Value::Null,
+                    (ColumnKind::Number, value) => json!(value),
+                    (ColumnKind::Boolean, value) => json!(value != 0.0),
+                    _ => json!(made.cell(row, index)),
                 };
-                (column.name.clone(), (0..made.rows.len()).map(|row| cell(made.rows.row(row)[index])).collect())
+                (column.name.clone(), (0..made.rows.len()).map(cell).collect())
             });
             Ok(Value::Object(columns.collect()).to_string())
         })

@@ -34,22 +34,12 @@ struct Block {
 }
 
 impl TermMatrix {
-    /// Chooses as many words and word pairs as leave room for `outputs` weights each.
-    pub fn new(gpu: &Gpu, texts: &[&str], outputs: usize, on_progress: &mut OnProgress) -> Result<Self> {
-        Self::of_terms(gpu, Terms::fit(texts, Self::most_terms(gpu, outputs)), texts, outputs, on_progress)
-    }
-
+    /// As many terms as leave room for `outputs` weights each.
     pub fn most_terms(gpu: &Gpu, outputs: usize) -> usize {
         MOST_TERMS.min(MOST_WEIGHTS / outputs).min(room(gpu, outputs).1)
     }
 
-    pub fn of_terms(
-        gpu: &Gpu,
-        terms: Terms,
-        texts: &[&str],
-        outputs: usize,
-        on_progress: &mut OnProgress,
-    ) -> Result<Self> {
+    pub fn new(gpu: &Gpu, terms: Terms, texts: &[&str], outputs: usize, on_progress: &mut OnProgress) -> Result<Self> {
         let (buffer_len, most_rows) = room(gpu, outputs);
         if terms.is_empty() {
             let remedy = "check that this is the right column, or add more texts";

@@ -58,7 +58,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let source = &Source::path(args.second.as_ref().unwrap_or(&args.first));
     let embedder = match args.second {
         Some(_) => Embedder::Model(Model::load(&args.first)?.into()),
-        None => runtime.pretrained_embedder(&args.pretrained, source, args.image_size)?,
+        None => runtime.pretrained_embedder(&args.pretrained, source, &args.reading.options(), args.image_size)?,
     };
     let (tokens, mut partly_read) = (runtime.tokens_of(&embedder)?, 0);
     let options = args.reading.options();

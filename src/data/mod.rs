@@ -44,10 +44,10 @@ pub(crate) use check::check_before_training;
 pub use check::{ColumnReport, Copies, Findings, Leak, Overlap, check};
 pub(crate) use columns::{mean_and_std, wild_labels};
 pub(crate) use copies::{Sets, copies_among};
-pub(crate) use dataset::{Censored, Field, Form, Side};
+pub(crate) use dataset::{Censored, Field, Form, Side, WordRules};
 pub use dataset::{Column, ColumnKind, Dataset, Examples, ImageSize, Images, Input, Labels, Origin, Pixels};
 pub use dataset::{KeepLabels, Purpose, Resolution, Rows, Schema, Skipped, Task, Texts, UNKNOWN_CLASS};
-pub(crate) use formats::{TableOutline, image_format, json_fields, parse_json};
+pub(crate) use formats::{TableOutline, image_format, json_fields, without_python_words};
 pub use io::{Cells, Source};
 pub(crate) use labels::{EXACT_ID, PageRow, exact_prefix, page_file_bytes, read_page_file};
 pub use load::{Chunk, Progress, ReadOptions, Reader, ReaderOptions, for_each_target, load, load_for_space};
@@ -59,7 +59,8 @@ pub use space::Space;
 #[doc(hidden)]
 pub use strings::escape_cell;
 pub(crate) use strings::{
-    NameIndex, delimited, escape_table_cell, fold, list, quote, suggest as nearest_name, typed_number, unambiguous,
+    NameIndex, delimited, escape_table_cell, fold, is_odd_spelling, list, quote, suggest as nearest_name, typed_number,
+    unambiguous,
 };
 pub use structure::SplitKind;
 pub(crate) use structure::{Structure, mirroring_hurts};

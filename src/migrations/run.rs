@@ -26,10 +26,11 @@ fn is_group_flag(word: &Value) -> bool {
     word.as_str().is_some_and(|word| word == "--group" || word.starts_with("--group="))
 }
 
-/// Releases 0.1 and 0.2 looked for no groups and no order, and knew no marks for "no label". A run that a program began
-/// has no `invocation`.
+/// Releases 0.1 and 0.2 looked for no groups and no order, knew no marks for "no label", and made fewer repairs. A run
+/// that a program began has no `invocation`.
 pub(super) fn spell_out_reading(invocation: &mut Value) {
     if invocation.is_object() {
-        invocation["kept"] = json!({ "group": "none", "order": "none", "labels_as_written": true });
+        invocation["kept"] =
+            json!({ "group": "none", "order": "none", "labels_as_written": true, "basic_reading": true });
     }
 }

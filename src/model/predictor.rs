@@ -52,9 +52,11 @@ impl Model {
                 Some(Familiar::Rows(known))
             }
             (_, Examples::Rows(_)) => None,
-            (_, Examples::Texts(texts)) => {
-                Some(Familiar::Texts(KnownWords::fit(texts, &different_examples(data, KnownWords::REFERENCES))))
-            }
+            (_, Examples::Texts(texts)) => Some(Familiar::Texts(KnownWords::fit(
+                texts,
+                data.word_rules,
+                &different_examples(data, KnownWords::REFERENCES),
+            ))),
             (_, Examples::Images(_)) => {
                 let (chosen, mut features) = (different_examples(data, KnownImages::REFERENCES), Vec::new());
                 self.predictor(gpu)?.blend(&data.examples, &chosen, Some(&mut features))?;

@@ -3,29 +3,34 @@
 use serde_json::{Value, json};
 
 use super::cells::cell;
-use crate::data::{ColumnKind, Field, Form, unambiguous};
+use crate::data::{ColumnKind, Field, Form, is_odd_spelling, unambiguous};
 use crate::recipes::Design;
 
 /// `separator` is that of the text that they go into, or `None` for a format that has numbers of its own.
-pub(crate) fn new_rows(form: &Form, Design { columns, rows, .. }: &Design, separator: Option<u8>) -> Vec<Vec<Value>> {
+pub(crate) fn new_rows(form: &Form, design: &Design, separator: Option<u8>) -> Vec<Vec<Value>> {
+    let Design { columns, rows, .. } = design;
     let write = |row: usize, field: &Field| match field {
         Field::Blank => Value::Null,
         Field::Same(text) => json!(text),
         Field::Serial { prefix, next, digits: ..=1 } if prefix.is_empty() => json!(next + row as u64),
         Field::Serial { prefix, next, digits } => json!(format!("{prefix}{:0digits$}", next + row as u64)),
-        Field::Input { index, around: [before, after], flags } => {
+        Field::Input { index, around: [before, after], flags, spellings } => {
             let (column, value) = (&columns[*index], rows.row(row)[*index]);
-            match column.kind {
+            let of_data = spellings.iter().find(|(own, _)| *own == value).map(|(_, spelling)| spelling.clone());
+            let of_space = || design.cell(row, *index).filter(|spelling| is_odd_spelling(spelling));
+            match (&column.kind, of_data.or_else(of_space)) {
                 _ if value.is_nan() => Value::Null,
-                ColumnKind::Boolean => json!(flags[usize::from(value != 0.0)]),
-                ColumnKind::Number if separator.is_some() || !(before.is_empty() && after.is_empty()) => {
+                (ColumnKind::Number | ColumnKind::Date { .. }, Some(spelling)) => json!(spelling),
+                (ColumnKind::Boolean, _) => json!(flags[usize::from(value != 0.0)]),
+                (ColumnKind::Number, _) if separator.is_some() || !(before.is_empty() && after.is_empty()) => {
                     // Only between commas is 1.234 sure not to mean 1234.
                     let is_plain = separator == Some(b',') && !form.has_decimal_comma;
                     let digits = if is_plain { value.to_string() } else { unambiguous(value) };
                     let digits = if form.has_decimal_comma { digits.replace('.', ",") } else { digits };
                     json!(format!("{before}{digits}{after}"))
                 }
-                ColumnKind::Number | ColumnKind::Date { .. } | ColumnKind::Category(_) => cell(column, value),
+                (ColumnKind::Number, _) => cell(column, value),
+                (ColumnKind::Date { .. } | ColumnKind::Category(_), _) => json!(design.cell(row, *index)),
             }
         }
     };

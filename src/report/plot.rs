@@ -128,7 +128,8 @@ impl Plot {
         let room = |parts: usize| (self.size[0] as usize - 96) / parts / 8;
         let name = |&x: &f64| match &self.ticks {
             Ticks::Numbers => tick(&x),
-            Ticks::Dates => ColumnKind::Date { day_first: None }.show(x),
+            // A tick has room for a date or for a time, but not for both.
+            Ticks::Dates => ColumnKind::Date { day_first: None }.show(x).split(' ').take(1).collect(),
             Ticks::Levels(names) if x.fract() == 0.0 => {
                 names.get(x as usize).map_or(String::new(), |it| cut(it, room(names.len())))
             }

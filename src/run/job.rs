@@ -198,7 +198,13 @@ impl PretrainedChoice {
         let data = space.map_or_else(|| load(source, options), |space| load_for_space(source, options, space))?;
         let pretrained = match (named, &data.examples) {
             (None, Examples::Rows(_)) if self.is_auto() => return Err(Pretrained::unsuited_to_tables()),
-            (None, examples) if self.is_auto() => Some(open_auto(matches!(examples, Examples::Images(_)), ranks)?),
+            (None, Examples::Texts(_)) if self.is_auto() && options.basic_reading => {
+                Some(ranks.in_turns(Pretrained::for_texts)?)
+            }
+            (None, Examples::Texts(texts)) if self.is_auto() => {
+                Some(ranks.in_turns(|| Pretrained::for_language_of(texts))?)
+            }
+            (None, Examples::Images(_)) if self.is_auto() => Some(ranks.in_turns(Pretrained::for_images)?),
             (named, _) => named,
         };
         log::info!("{}", describe(&data));
@@ -228,11 +234,6 @@ impl PretrainedChoice {
             .map(|it| it.image_size(if it.is_transformer() { for_transformer } else { largest_side }));
         of_named.or(self.is_auto().then_some(Resolution { width: side, height: side }))
     }
-}
-
-/// The encoder of `--pretrained auto`, for images or else for texts.
-pub(crate) fn open_auto(for_images: bool, ranks: &Ranks) -> Result<Pretrained> {
-    ranks.in_turns(|| if for_images { Pretrained::for_images() } else { Pretrained::for_texts() })
 }
 
 #[derive(Clone, Default, Serialize, Deserialize, clap::Args)]
@@ -275,6 +276,9 @@ pub(crate) struct Roles {
     /// Take every label as it is written: NA, ? and -1 do not mean "no label", and >50 is 50
     #[arg(long, hide_short_help = true)]
     labels_as_written: bool,
+    /// Do without the repairs for subtotals, rows under the header, durations, formulas, and Turkish and Arabic spellings
+    #[arg(long, hide_short_help = true)]
+    basic_reading: bool,
     /// Columns that hold categories, even if they look like numbers
     #[arg(long, value_name = "A,B", value_delimiter = ',', hide_short_help = true)]
     categories: Vec<String>,
@@ -313,6 +317,7 @@ impl Roles {
             group: self.group.clone(),
             order: self.order.clone(),
             labels_as_written: self.labels_as_written,
+            basic_reading: self.basic_reading,
             sheet: self.sheet.clone(),
             no_header: self.no_header,
             missing: self.missing.clone(),

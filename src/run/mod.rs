@@ -15,7 +15,7 @@ pub use finished::Run;
 pub(crate) use folder::belongs_to_run;
 use invocation::Invocation;
 pub(crate) use invocation::{DeviceChoice, TrainSettings};
-pub(crate) use job::{Job, PretrainedChoice, Reading, Roles, describe, label_columns, open_auto};
+pub(crate) use job::{Job, PretrainedChoice, Reading, Roles, describe, label_columns};
 pub(crate) use staging::REPORT;
 pub(crate) use unfinished::UnfinishedRun;
 pub(crate) use verdict::{Outcome, Verdict};

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use super::Runtime;
 use crate::data::{Chunk, ImageSize, Input, Resolution, Schema, Source, Tokens, holds_images, image_schema};
+use crate::data::{Examples, Reader, ReaderOptions, Texts};
 use crate::model::{Model, Pretrained};
-use crate::run::{PretrainedChoice, open_auto};
-use crate::{Error, Result};
+use crate::run::PretrainedChoice;
+use crate::{Error, Result, messages};
 
 /// Gives a row of features for each example of a chunk. The row of an unreadable file is NaN.
 type Embed<'a> = dyn Fn(&Chunk) -> Result<Vec<Vec<f32>>> + 'a;
@@ -29,18 +30,29 @@ impl Embedder {
     }
 }
 
+fn first_texts(source: &Source, options: &ReaderOptions) -> Result<Texts> {
+    // The reader's warnings come when all texts are read.
+    let schema = &Schema::new(Input::Text { column: None }, None);
+    match messages::collect(|| Reader::open(source, schema, options)?.next().transpose()).0? {
+        Some(Chunk { examples: Examples::Texts(texts), .. }) => Ok(texts),
+        _ => Ok(Texts::default()),
+    }
+}
+
 impl Runtime {
     /// For the examples of `source`. By default, images have the encoder's own size, reduced to suit this device.
     pub(crate) fn pretrained_embedder(
         &self,
         choice: &PretrainedChoice,
         source: &Source,
+        options: &ReaderOptions,
         size: Option<Resolution>,
     ) -> Result<Embedder> {
         let (has_images, alone) = (holds_images(source)?, &Default::default());
         let pretrained = match choice.open_named(Path::new(""), alone)? {
             Some(named) => named,
-            None if choice.is_auto() => open_auto(has_images, alone)?,
+            None if choice.is_auto() && has_images => Pretrained::for_images()?,
+            None if choice.is_auto() => Pretrained::for_language_of(&first_texts(source, options)?)?,
             None => return Err(Error::input("embed needs a model; give RUN before DATA, or --pretrained")),
         };
         if pretrained.reads_texts() == has_images {

@@ -27,6 +27,7 @@ impl Encoder {
     pub fn new(survey: &Survey, columns: &[Column], style: &TableStyle) -> Result<Self> {
         let field = |(column, position): (&Column, Option<usize>)| {
             let Some(position) = position else { return Ok(Field::Absent) };
+            survey.require_computed(position)?;
             if let ColumnKind::Category(levels) = &column.kind {
                 let name = quote(&column.name);
                 return Ok(Field::Category { position, name, levels: NameIndex::new(levels), warned: false });

@@ -6,6 +6,7 @@ use super::left_out::FREE_TEXT;
 use super::{Encoder, LeftOut, Survey, positions, require_columns};
 use crate::Result;
 use crate::data::dataset::{Column, ColumnKind, Rows, TableStyle};
+use crate::data::formats::Table;
 use crate::data::io::limits;
 use crate::data::strings::{Cell, Spellings, have_decimal_twins, quote};
 
@@ -28,12 +29,26 @@ pub fn read(
             left_out.add(&format!("#{}", position + 1), "no name in the header");
         }
     }
+    refuse_sparse_vectors(&first.table, &columns)?;
     let columns = name_categories(surveys, columns, wanted, left_out)?;
     for (column, position) in columns.iter().zip(positions(&first.table, &columns)) {
         position.filter(|_| column.kind == ColumnKind::Number).into_iter().for_each(|at| first.report_twins(at));
     }
     let style = TableStyle { units: units(first, &columns), ..TableStyle::default() };
     encode(surveys, &columns, &style).map(|rows| (columns, rows))
+}
+
+/// Spark stores a sparse vector as a list of positions and a list of values, so a column of either has no one meaning.
+fn refuse_sparse_vectors(table: &Table, columns: &[Column]) -> Result<()> {
+    let has_part = |vector: &str, part: &str| table.header.contains(&format!("{vector}.{part}"));
+    let mut vectors = columns.iter().filter_map(|column| column.name.strip_suffix(".indices.0"));
+    match vectors.find(|vector| has_part(vector, "size") && has_part(vector, "values.0")) {
+        Some(vector) => table.refuse(format!(
+            "column {} holds sparse vectors, as Spark stores them; write it through pyspark.ml.functions.vector_to_array",
+            quote(vector)
+        )),
+        None => Ok(()),
+    }
 }
 
 /// The units of those columns of numbers that have one. Categories count only if they are percentages, since later
@@ -105,7 +120,7 @@ fn name_categories(
             let row = row?;
             for &(i, position) in &text_columns {
                 if !table.notation.is_absent(row.get(position)) && spellings[i].distinct() <= limits::LEVELS {
-                    spellings[i].add(row.get(position));
+                    spellings[i].add(table.notation.unescaped(row.get(position)));
                 }
             }
         }
@@ -127,7 +142,7 @@ fn name_categories(
                 }
                 return None;
             }
-            *levels = spellings.into_names(&format!("column {}", quote(&column.name)));
+            *levels = spellings.into_names(&format!("column {}", quote(&column.name)), &surveys[0].table.notation);
         }
         Some(column)
     };

@@ -5,7 +5,7 @@ use super::units::Unit;
 use crate::data::dataset::ColumnKind;
 use crate::data::formats::{Record, Records, Table};
 use crate::data::io::limits;
-use crate::data::strings::{Cell, Convention, Notation, Qualifier, Reading, is_currency, quote};
+use crate::data::strings::{Cell, Convention, Notation, Qualifier, Reading, UNCOMPUTED, duration, is_currency, quote};
 use crate::{Error, Result};
 
 /// The type of a cell that is not missing.
@@ -55,6 +55,10 @@ struct ColumnSurvey {
     counts: Vec<TypeCount>,
     /// The first infinity or spreadsheet error.
     first_failed: Option<SampleCell>,
+    /// The line of the first formula without a value.
+    first_uncomputed: Option<u64>,
+    /// How many cells are a time of day alone. Beside `45:30:00`, or for a model of seconds, those are durations too.
+    clock_times: usize,
     /// The first number other than 0 and 1.
     first_non_binary: Option<SampleCell>,
     /// For each [`Qualifier`], how many cells have it, and the first of them.
@@ -76,6 +80,10 @@ impl ColumnSurvey {
         }
         let (cell_type, reading) = match cell {
             Cell::Missing => return,
+            Cell::Failed if text == UNCOMPUTED => {
+                self.first_uncomputed.get_or_insert(line);
+                return;
+            }
             Cell::Failed => {
                 self.first_failed.get_or_insert_with(sample);
                 return;
@@ -91,7 +99,13 @@ impl ColumnSurvey {
                 }
                 (CellType::Number(unit), Some(reading))
             }
-            Cell::Date(reading) => (CellType::Date, Some(reading)),
+            Cell::Date(reading) => {
+                if let Some((seconds, _)) = duration::read(text) {
+                    self.clock_times += 1;
+                    self.levels.add(seconds, text.len());
+                }
+                (CellType::Date, Some(reading))
+            }
             Cell::Boolean(_) => (CellType::Boolean, None),
             Cell::Word => (CellType::Word, None),
         };
@@ -119,6 +133,12 @@ impl ColumnSurvey {
 
     fn count(&self, wanted: impl Fn(CellType) -> bool) -> usize {
         self.of(wanted).map(|typed| typed.count).sum()
+    }
+
+    /// Whether all its cells are spans of time in one spelling, or times of day.
+    fn holds_durations(&self) -> bool {
+        let spans = self.count(|it| duration::is_duration(self.unit()) && it == CellType::Number(self.unit()));
+        spans + self.clock_times > 0 && spans + self.clock_times == self.count(|_| true)
     }
 
     /// The unit of the column's numbers: a currency if any of them has one, and otherwise the commonest unit.
@@ -248,9 +268,12 @@ impl Survey {
         let [_, (bounds, _), (undetected, _)] = survey.qualified;
         // A bound beside a few levels, as in 1, 2, 3 and >3, names a category. And so does "ND" beside "yes".
         let has_open_level = bounds > 0 && !is_nearly_all(numbers.saturating_sub(bounds)) && survey.levels.are_few();
-        if (present > 0 && self.table.declares_categories(column)) || has_open_level || (booleans > 0 && undetected > 0)
-        {
+        let are_ratios = duration::may_be_ratios(survey.unit()) && survey.levels.are_few();
+        let are_names = has_open_level || are_ratios || (booleans > 0 && undetected > 0);
+        if are_names || (present > 0 && self.table.declares_categories(column)) {
             return ColumnKind::Category(Vec::new());
+        } else if numbers > 0 && survey.holds_durations() {
+            return ColumnKind::Number;
         } else if booleans > 0 && booleans + numbers == present && survey.first_non_binary.is_none() {
             return ColumnKind::Boolean;
         } else if present == 0 || is_nearly_all(numbers) {
@@ -295,6 +318,7 @@ impl Survey {
         let survey = &self.columns[column];
         let stray = |cell_type| survey.stray(cell_type);
         let (stray, expected) = match (kind, survey.unit()) {
+            (ColumnKind::Number | ColumnKind::Date { .. }, _) if survey.holds_durations() => (None, String::new()),
             (ColumnKind::Category(_), _) => return Ok(Convention::American),
             (ColumnKind::Boolean, _) => {
                 let word = survey.of(|cell_type| cell_type != CellType::Boolean && !is_number(cell_type)).next();
@@ -317,6 +341,14 @@ impl Survey {
         }
     }
 
+    /// Refuses a column that is needed, if a formula in it has no value.
+    pub fn require_computed(&self, column: usize) -> Result<()> {
+        let Some(line) = self.columns[column].first_uncomputed else { return Ok(()) };
+        let problem = "the workbook holds a formula here, but not its value";
+        let remedy = "open it in a spreadsheet, have it recalculate, and save it";
+        Err(Error::input(format!("{}: {problem}; {remedy}", self.table.cell(line, column))))
+    }
+
     /// The unit that a column's cells are written with, or nothing.
     pub fn cell_unit(&self, column: usize) -> &'static str {
         self.columns[column].unit()
@@ -324,8 +356,8 @@ impl Survey {
 
     /// The unit of a column's numbers, from its cells or else from the row of units.
     pub fn unit(&self, column: usize) -> Unit {
-        let name =
-            Some(self.cell_unit(column)).filter(|unit| !unit.is_empty()).unwrap_or(self.table.stated_unit(column));
+        let own = Some(self.cell_unit(column)).filter(|unit| !unit.is_empty() && !duration::is_duration(unit));
+        let name = own.unwrap_or(self.table.stated_unit(column));
         let largest = self.columns[column].largest;
         Unit { name: name.into(), may_be_fractions: 0.0 < largest && largest <= 1.0 }
     }

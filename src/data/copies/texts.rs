@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::search::Sketches;
 use crate::Key;
-use crate::data::dataset::Texts;
+use crate::data::dataset::{Texts, WordRules};
 use crate::data::prepare::for_each_word;
 
 /// Only this many bytes of a text are read.
@@ -20,7 +20,7 @@ impl Shingles {
     pub fn new(texts: &Texts, chosen: &[usize]) -> Self {
         let shingles = |&i: &usize| {
             let (mut hashes, mut previous) = (Vec::new(), None);
-            for_each_word(texts.start(i, MOST_BYTES), |word, _| {
+            for_each_word(texts.start(i, MOST_BYTES), WordRules::LowerCase, |word, _| {
                 if !matches!(word, "!" | "?") {
                     let own = Key(0).named(word);
                     hashes.push(own.0 as u32);

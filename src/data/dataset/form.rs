@@ -19,6 +19,8 @@ pub enum Field {
         around: [String; 2],
         /// The table's words for false and true.
         flags: [String; 2],
+        /// The values that it spells otherwise than a number is, such as `030` and `16:30`.
+        spellings: Vec<(f64, String)>,
     },
     /// What every row has.
     Same(String),

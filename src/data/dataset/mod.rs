@@ -12,6 +12,7 @@ mod purpose;
 mod resolution;
 mod schema;
 mod style;
+mod word_rules;
 
 use std::collections::BTreeSet;
 
@@ -26,6 +27,7 @@ pub use purpose::Purpose;
 pub use resolution::Resolution;
 pub use schema::{Column, ColumnKind, ImageSize, Input, Schema, Task, numbered_columns};
 pub use style::TableStyle;
+pub(crate) use word_rules::WordRules;
 
 use crate::{Error, Key, Result};
 
@@ -45,6 +47,8 @@ pub struct Dataset {
     pub origin: Origin,
     pub(crate) censored: Censored,
     pub(crate) clues: Clues,
+    /// For the words that a model learns from these texts.
+    pub(crate) word_rules: WordRules,
 }
 
 impl Dataset {
@@ -90,6 +94,7 @@ impl Dataset {
             origin: Origin::default(),
             censored: Censored::default(),
             clues: Clues::default(),
+            word_rules: WordRules::Folded,
         }
     }
 
@@ -113,6 +118,7 @@ impl Dataset {
             origin: self.origin.select(examples),
             censored: self.censored.select(examples),
             clues: self.clues.select(examples),
+            word_rules: self.word_rules,
         }
     }
 

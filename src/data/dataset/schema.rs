@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::style::TableStyle;
 
+const SECONDS_A_DAY: f64 = 86_400.0;
+
 /// The inputs and the target of a data set.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -33,6 +35,9 @@ pub struct Schema {
     /// this is empty, only the first channel is read.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) channel_ranges: Vec<Option<[f64; 2]>>,
+    /// Whether a band of a TIFF file that is marked as opacity is left out if it is hardly anywhere opaque.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) doubts_alpha: bool,
     #[serde(default, skip_serializing_if = "TableStyle::is_plain")]
     pub(crate) style: TableStyle,
     /// The columns that new data may lack, as the model can do without them.
@@ -52,6 +57,7 @@ impl Schema {
             array_width: None,
             pixel_range: None,
             channel_ranges: Vec::new(),
+            doubts_alpha: false,
             style: TableStyle::default(),
             optional_columns: Vec::new(),
         }
@@ -180,7 +186,14 @@ impl ColumnKind {
     pub(crate) fn show(&self, value: f64) -> String {
         match self {
             Self::Date { .. } => {
-                chrono::DateTime::from_timestamp(value as i64, 0).unwrap_or_default().date_naive().to_string()
+                let moment = chrono::DateTime::from_timestamp(value as i64, 0).unwrap_or_default();
+                let time = if value % 60.0 == 0.0 { "%H:%M" } else { "%H:%M:%S" };
+                match value {
+                    // A time of day without a date is read as one on the first day of 1970.
+                    0.0..SECONDS_A_DAY => moment.format(time).to_string(),
+                    _ if value % SECONDS_A_DAY == 0.0 => moment.date_naive().to_string(),
+                    _ => format!("{} {}", moment.date_naive(), moment.format(time)),
+                }
             }
             Self::Boolean => (value != 0.0).to_string(),
             Self::Number | Self::Category(_) => format!("{value:?}").trim_end_matches(".0").into(),

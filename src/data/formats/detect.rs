@@ -38,6 +38,7 @@ impl Format {
             Some(Values::Labels(_)) => return Ok(Self::Labels),
             Some(Values::ImageFiles(_)) => return Ok(Self::Folder),
             None if source.folder().is_some() => return Ok(Self::Folder),
+            None if source.parquet_parts().is_some() => return Ok(Self::Table(TableFormat::Parquet)),
             None => {}
         }
         let archive = || source.refuse("it is an archive; unpack it, and give the folder or the file that it holds");

@@ -19,4 +19,4 @@ pub use idx::ImageFile;
 pub use images::{MemoryBudget, Picture, PixelScale, Remarks, decode};
 pub use npy::ArrayFile;
 pub use table::{FASTTEXT_COLUMNS, NumberedColumns, Record, Records, Table, TableName, TableOptions, is_fasttext};
-pub use table::{TableOutline, json_fields, parse_json};
+pub use table::{TableOutline, json_fields, without_python_words};

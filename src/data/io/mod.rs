@@ -3,6 +3,7 @@
 
 mod fence;
 pub mod limits;
+mod parts;
 mod source;
 mod text;
 mod values;

@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use flate2::read::MultiGzDecoder;
 
-use super::{Cells, limits};
+use super::{Cells, limits, parts};
 use crate::files::note_data;
 use crate::{Error, Result};
 
@@ -88,9 +88,21 @@ impl Source {
         catch_unwind(AssertUnwindSafe(decoder)).unwrap_or_else(|_| self.refuse("the file is damaged; save it again"))
     }
 
-    /// The path, if this source is a folder.
+    /// The path, if this source is a folder of examples.
     pub(in crate::data) fn folder(&self) -> Option<&Path> {
-        self.file_path().filter(|path| path.is_dir())
+        self.file_path().filter(|path| path.is_dir() && parts::find(path).is_none())
+    }
+
+    /// If this source is a folder of Parquet files: each of them, with the names of the folders that lead to it.
+    pub(in crate::data) fn parquet_parts(&self) -> Option<Vec<(Vec<String>, Self)>> {
+        let folder = self.file_path().filter(|path| path.is_dir())?;
+        let part = |path: PathBuf| {
+            let inside = path.strip_prefix(folder).unwrap_or(&path);
+            let folders = inside.parent().into_iter().flatten().map(|name| name.to_string_lossy().into()).collect();
+            let name = Path::new(&self.to_string()).join(inside).display().to_string();
+            (folders, Self(Arc::new(Location::Path { name, path, copy: OnceLock::new() })))
+        };
+        Some(parts::find(folder)?.into_iter().map(part).collect())
     }
 
     pub(in crate::data) fn is_standard_input(&self) -> bool {

@@ -6,7 +6,7 @@ use crate::Result;
 use crate::data::columns::{Survey, Unit, number_groups};
 use crate::data::formats::TableName;
 use crate::data::io::Source;
-use crate::data::strings::{Cell, Convention, Notation, Qualifier, is_currency, quote};
+use crate::data::strings::{Cell, Convention, Notation, Qualifier, duration, is_currency, quote};
 
 /// What a label means if the target turns out to be numeric.
 #[derive(Clone, Copy, PartialEq)]
@@ -47,6 +47,9 @@ impl LabelParser {
                 } else {
                     Meaning::Number(value)
                 }
+            }
+            Cell::Date(reading) if duration::is_duration(self.unit) && duration::read(text).is_some() => {
+                Meaning::Number(reading.value(self.convention))
             }
             Cell::Missing if qualifier.is_some() => Meaning::Censored(None),
             Cell::Missing | Cell::Failed => Meaning::Missing,
@@ -160,6 +163,7 @@ impl RawLabels {
             is_of_folders: false,
         });
         self.are_classes |= survey.table.declares_categories(column);
+        survey.require_computed(column)?;
         survey.report_failed(column);
         let convention = survey.number_convention(column)?;
         Ok(LabelParser {
@@ -189,7 +193,7 @@ impl RawLabels {
         let column = raw.add_column(survey, target)?;
         raw.has_target_column = true;
         for (label, row) in raw.labels.iter_mut().zip(survey.table.rows()?) {
-            *label = row.map(|row| column.read(row.get(target), row.line))?;
+            *label = row.map(|row| column.read(survey.table.notation.unescaped(row.get(target)), row.line))?;
         }
         Ok(raw)
     }

@@ -7,7 +7,7 @@ use super::{RawLabels, doubts};
 use crate::data::columns::Levels;
 use crate::data::dataset::{Censored, Labels, Schema, Side, Task, UNKNOWN_CLASS};
 use crate::data::io::{Source, limits};
-use crate::data::strings::{Cell, NameIndex, Spellings, have_decimal_twins, quote};
+use crate::data::strings::{Cell, NameIndex, Notation, Spellings, have_decimal_twins, quote};
 use crate::{Error, Result};
 
 /// Labels with up to this many different whole numbers may be classes just as well as measurements.
@@ -66,7 +66,7 @@ pub fn choose_task(source: &Source, raw: &RawLabels, task: Option<Task>, needs_t
 }
 
 /// The labels of training data as classes, and the names of those.
-pub fn to_named_classes(source: &Source, raw: &RawLabels) -> Result<(Labels, Vec<String>)> {
+pub fn to_named_classes(source: &Source, raw: &RawLabels, notation: &Notation) -> Result<(Labels, Vec<String>)> {
     let are_numbers =
         raw.labels.iter().flatten().all(|label| matches!(label.meaning, Meaning::Number(_) | Meaning::Missing));
     let mut spellings = Spellings::default();
@@ -80,7 +80,7 @@ pub fn to_named_classes(source: &Source, raw: &RawLabels) -> Result<(Labels, Vec
         let problem = format!("{} classes are over the limit of {}", spellings.distinct(), limits::CLASSES);
         return source.refuse(format!("{problem}; check that the target is the right column"));
     }
-    let classes = spellings.into_names("the labels");
+    let classes = spellings.into_names("the labels", notation);
     log::info!("task: classification, with {} classes", classes.len());
     doubts::report_lists(&classes);
     Ok((to_classes(raw, &classes, are_numbers), classes))

@@ -66,7 +66,7 @@ pub fn load_array(source: &Source, mut file: ArrayFile, options: &ReadOptions) -
     let mut data =
         Dataset { groups, origin, censored, clues, ..Dataset::with_schema(schema, Examples::Rows(rows), labels) };
     if may_be_codes {
-        settle_codes(source, raw, &mut data)?;
+        settle_codes(source, raw, &mut data, options)?;
     }
     Ok(data)
 }

@@ -1,10 +1,12 @@
 //! Works out the [`Form`] of a table.
 
+use std::collections::BTreeSet;
+
 use super::roles::Roles;
 use crate::Result;
 use crate::data::columns::{Survey, positions};
 use crate::data::dataset::{Column, ColumnKind, Field, Form};
-use crate::data::strings::{Cell, is_currency};
+use crate::data::strings::{Cell, Convention, Notation, duration, is_currency, is_odd_spelling};
 
 pub fn form_of(survey: &Survey, inputs: &[Column], roles: &Roles) -> Result<Form> {
     let (table, mut columns) = (&survey.table, Vec::new());
@@ -13,8 +15,14 @@ pub fn form_of(survey: &Survey, inputs: &[Column], roles: &Roles) -> Result<Form
         let is_id = roles.id_name.as_ref() == Some(name);
         let field = match positions.iter().position(|&it| it == Some(position)) {
             Some(index) => {
-                let cells = if inputs[index].kind == ColumnKind::Boolean { table.cells(name)? } else { Vec::new() };
-                Field::Input { index, around: around(survey.cell_unit(position)), flags: flags(&cells) }
+                let (kind, cells) = (&inputs[index].kind, table.cells(name)?);
+                let spellings = spellings(
+                    &cells,
+                    survey.evident_convention(position, kind).unwrap_or(Convention::American),
+                    &table.notation,
+                );
+                let flags = flags(if *kind == ColumnKind::Boolean { &cells } else { &[] });
+                Field::Input { index, around: around(survey.cell_unit(position)), flags, spellings }
             }
             None if name.is_empty() || (roles.taken.contains(&position) && !is_id) => Field::Blank,
             None => match &table.cells(name)?[..] {
@@ -33,10 +41,19 @@ pub fn form_of(survey: &Survey, inputs: &[Column], roles: &Roles) -> Result<Form
 
 fn around(unit: &str) -> [String; 2] {
     match unit {
+        _ if duration::is_duration(unit) => Default::default(),
         "" | "%" => [String::new(), unit.into()],
         _ if is_currency(unit) => [unit.into(), String::new()],
         _ => [String::new(), format!(" {unit}")],
     }
+}
+
+fn spellings(cells: &[String], convention: Convention, notation: &Notation) -> Vec<(f64, String)> {
+    let spelling = |text: &String| match notation.read(text) {
+        (Cell::Number(reading, _) | Cell::Date(reading), None) => Some((reading.value(convention), text.clone())),
+        _ => None,
+    };
+    BTreeSet::from_iter(cells).into_iter().filter(|text| is_odd_spelling(text)).filter_map(spelling).collect()
 }
 
 fn flags(cells: &[String]) -> [String; 2] {

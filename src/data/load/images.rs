@@ -88,7 +88,8 @@ fn fit_scale(source: &Source, folders: &[&Folder], options: &ReadOptions) -> Res
             options.report_progress(done, files.len())?;
         }
     }
-    let scale = PixelScale::fit(&levels);
+    let mut scale = PixelScale::fit(&levels);
+    scale.doubts_alpha = !options.basic_reading && !files.is_empty();
     scale.notes().for_each(|note| log::info!("{source}: {note}"));
     Ok(scale)
 }

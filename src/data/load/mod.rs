@@ -33,7 +33,7 @@ pub use targets::for_each_target;
 use texts::{load_text_folder, load_text_table};
 
 use crate::Result;
-use crate::data::dataset::{Dataset, Input, OrderChoice, Purpose, Task};
+use crate::data::dataset::{Dataset, Input, OrderChoice, Purpose, Task, WordRules};
 use crate::data::formats::{ArrayFile, FASTTEXT_COLUMNS, Folder, Format, ImageFile, is_fasttext};
 use crate::data::io::Source;
 use crate::data::space::Space;
@@ -46,6 +46,9 @@ pub fn load(source: &Source, options: &ReadOptions) -> Result<Dataset> {
     data.clues.has_no_groups = options.has_no_groups();
     if options.has_no_order() {
         data.clues.order = OrderChoice::None;
+    }
+    if options.basic_reading {
+        data.word_rules = WordRules::LowerCase;
     }
     warn_of_columns(source, &data);
     match options.model_input().filter(|input| !input.is_like(&data.schema.input)) {

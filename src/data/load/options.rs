@@ -79,6 +79,8 @@ pub struct ReadOptions {
     /// Takes every label as it is written: `NA` and -1 are no marks for "no label", `>50` is 50, and whole numbers are
     /// numbers unless `task` says otherwise.
     pub labels_as_written: bool,
+    /// Does without some of the repairs that `docs/data.md` lists, such as skipping subtotals and reading durations.
+    pub basic_reading: bool,
 }
 
 /// The value of `--group` and `--order` that names no column.

@@ -26,7 +26,7 @@ impl ReadOptions {
     }
 
     pub(super) fn notation(&self) -> Notation {
-        Notation::new(&self.style().missing)
+        Notation::new(&self.style().missing).basic(self.basic_reading)
     }
 
     /// For the main table.

@@ -69,7 +69,7 @@ pub fn load_table(source: &Source, options: &ReadOptions, space: Option<&Space>)
     let schema = roles.into_schema(Input::Table(columns), classes, style);
     let mut data =
         Dataset { groups, origin, censored, clues, ..Dataset::with_schema(schema, Examples::Rows(rows), labels) };
-    codes.map_or(Ok(()), |raw| settle_codes(source, raw, &mut data))?;
+    codes.map_or(Ok(()), |raw| settle_codes(source, raw, &mut data, options))?;
     Ok(data)
 }
 

@@ -56,7 +56,7 @@ pub fn visible_labels(
             VisibleLabels { labels, classes: None, censored }
         }
         Some(Task::Classification) => {
-            let (labels, classes) = target::to_named_classes(source, raw)?;
+            let (labels, classes) = target::to_named_classes(source, raw, &options.notation())?;
             VisibleLabels { labels, classes: Some(classes), censored: Censored::default() }
         }
     };
@@ -82,7 +82,7 @@ pub fn visible_labels(
 }
 
 /// Decides the task of a table whose labels [`may_be_codes`](VisibleLabels::may_be_codes), now that its columns are read.
-pub fn settle_codes(source: &Source, mut raw: RawLabels, data: &mut Dataset) -> Result<()> {
+pub fn settle_codes(source: &Source, mut raw: RawLabels, data: &mut Dataset, options: &ReadOptions) -> Result<()> {
     if !are_codes_of_classes(data) {
         log::info!("{REGRESSION_NOTE}");
         return Ok(());
@@ -90,7 +90,7 @@ pub fn settle_codes(source: &Source, mut raw: RawLabels, data: &mut Dataset) -> 
     log::info!("the target's numbers are taken for the codes of classes; --task regression overrides this");
     raw.remove_marks(Some(Task::Classification), None);
     data.unlabeled().into_iter().for_each(|hidden| raw.labels[hidden] = None);
-    let (labels, classes) = target::to_named_classes(source, &raw)?;
+    let (labels, classes) = target::to_named_classes(source, &raw, &options.notation())?;
     data.labels = labels;
     data.schema.classes = Some(classes);
     data.schema.style.label_marks = raw.marks;

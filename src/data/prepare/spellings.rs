@@ -4,6 +4,7 @@
 use std::ops::RangeInclusive;
 
 use super::words::for_each_word;
+use crate::data::dataset::WordRules;
 
 const GRAM_LENGTHS: RangeInclusive<usize> = 2..=5;
 /// Only so many words of a text are cut into n-grams. Short texts need them most, and a long one has words enough.
@@ -12,9 +13,9 @@ const MOST_WORDS: usize = 64;
 const OPENING: char = '^';
 
 /// Visits the text's first word, its first two words, and the n-grams of each word with a space on either side.
-pub(super) fn for_each_spelling(text: &str, mut visit: impl FnMut(&str)) {
+pub(super) fn for_each_spelling(text: &str, rules: WordRules, mut visit: impl FnMut(&str)) {
     let (mut opening, mut count) = (String::new(), 0);
-    for_each_word(text, |word, _| {
+    for_each_word(text, rules, |word, _| {
         count += 1;
         if count <= 2 {
             opening.extend([OPENING].into_iter().chain(word.chars()));
@@ -40,7 +41,7 @@ mod tests {
     #[test]
     fn a_text_gives_its_opening_and_the_grams_of_its_words() {
         let mut all = Vec::new();
-        for_each_spelling("Où a", |spelling| all.push(spelling.to_owned()));
+        for_each_spelling("Où a", WordRules::Folded, |spelling| all.push(spelling.to_owned()));
         assert_eq!(all.join("|"), "^où| o|où|ù | où|où | où |^où^a| a|a | a ");
     }
 }

@@ -10,36 +10,53 @@ use serde::{Deserialize, Serialize};
 use super::Entry;
 use super::spellings::{for_each_spelling, is_gram};
 use super::words::for_each_word;
+use crate::data::dataset::WordRules;
 
 /// The known words, ordered by how many texts contain them. A word's id is its index, and all unknown words share the
 /// id after the last.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(from = "Vec<String>", into = "Vec<String>")]
+#[serde(from = "StoredWords", into = "StoredWords")]
 pub struct Vocabulary {
     words: Arc<[String]>,
     ids: Arc<HashMap<String, u32>>,
+    rules: WordRules,
 }
 
-impl From<Vec<String>> for Vocabulary {
-    fn from(words: Vec<String>) -> Self {
-        Self { ids: Arc::new(words.iter().cloned().zip(0..).collect()), words: words.into() }
+/// What a saved model holds of a [`Vocabulary`].
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+enum StoredWords {
+    InLowerCase(Vec<String>),
+    WithRules { words: Vec<String>, rules: WordRules },
+}
+
+impl From<StoredWords> for Vocabulary {
+    fn from(stored: StoredWords) -> Self {
+        match stored {
+            StoredWords::InLowerCase(words) => Self::new(words, WordRules::LowerCase),
+            StoredWords::WithRules { words, rules } => Self::new(words, rules),
+        }
     }
 }
 
-impl From<Vocabulary> for Vec<String> {
-    fn from(vocabulary: Vocabulary) -> Self {
-        vocabulary.words().to_vec()
+impl From<Vocabulary> for StoredWords {
+    fn from(Vocabulary { words, rules, .. }: Vocabulary) -> Self {
+        Self::WithRules { words: words.to_vec(), rules }
     }
 }
 
 impl Vocabulary {
+    pub(crate) fn new(words: Vec<String>, rules: WordRules) -> Self {
+        Self { ids: Arc::new(words.iter().cloned().zip(0..).collect()), words: words.into(), rules }
+    }
+
     /// Keeps the `most` words that occur in the largest number of texts.
-    pub(crate) fn fit<'a>(texts: impl IntoIterator<Item = &'a str>, most: usize) -> Self {
+    pub(crate) fn fit<'a>(texts: impl IntoIterator<Item = &'a str>, rules: WordRules, most: usize) -> Self {
         let split = |text: &str| {
             // One string for all of a text's words saves an allocation per word.
             let mut joined = String::new();
             let mut ends = vec![0];
-            for_each_word(text, |word, _| {
+            for_each_word(text, rules, |word, _| {
                 joined.push_str(word);
                 ends.push(joined.len());
             });
@@ -49,7 +66,7 @@ impl Vocabulary {
         for (index, (joined, ends)) in split_in_parallel(&Vec::from_iter(texts), split).enumerate() {
             ends.windows(2).for_each(|bounds| frequencies.add(&joined[bounds[0]..bounds[1]], index));
         }
-        frequencies.commonest(most, 1).into_iter().map(|(word, _)| word).collect::<Vec<String>>().into()
+        Self::new(frequencies.commonest(most, 1).into_iter().map(|(word, _)| word).collect(), rules)
     }
 
     /// The known words, in the order of their ids.
@@ -60,7 +77,7 @@ impl Vocabulary {
     /// The ids of each sentence's words. A sentence of more than `longest` words is cut into several.
     pub(crate) fn sentences(&self, text: &str, longest: usize) -> Vec<Vec<u32>> {
         let mut sentences: Vec<Vec<u32>> = Vec::new();
-        for_each_word(text, |word, starts| {
+        for_each_word(text, self.rules, |word, starts| {
             let id = self.id(word).unwrap_or(self.words().len() as u32);
             match sentences.last_mut() {
                 Some(last) if !starts && last.len() < longest => last.push(id),
@@ -77,7 +94,7 @@ impl Vocabulary {
     /// Visits each known word, and each pair of known words that are neighbours within a sentence.
     fn for_each_term(&self, text: &str, mut visit: impl FnMut(Term)) {
         let mut previous = None;
-        for_each_word(text, |word, starts| {
+        for_each_word(text, self.rules, |word, starts| {
             let id = self.id(word);
             id.into_iter().for_each(|id| visit((id, None)));
             previous.filter(|_| !starts && id.is_some()).into_iter().for_each(|first| visit((first, id)));
@@ -129,8 +146,8 @@ impl From<Terms> for StoredTerms {
 impl Terms {
     /// Keeps the `most` terms that occur in the largest number of texts. A term that occurs in only one is left out,
     /// since it cannot link that text to another.
-    pub(crate) fn fit(texts: &[&str], most: usize) -> Self {
-        let words = Vocabulary::fit(texts.iter().copied(), most);
+    pub(crate) fn fit(texts: &[&str], rules: WordRules, most: usize) -> Self {
+        let words = Vocabulary::fit(texts.iter().copied(), rules, most);
         let mut frequencies = DocumentFrequencies::default();
         let split = |text: &str| {
             let mut terms = Vec::new();
@@ -144,17 +161,17 @@ impl Terms {
         // Words are ranked by frequency as terms are, so the words that no kept term uses are the last ones, and can be
         // cut off.
         let needed = terms.iter().map(|&((first, second), _)| first.max(second.unwrap_or(0)) as usize + 1).max();
-        let words = words.words()[..needed.unwrap_or(0)].to_vec().into();
+        let words = Vocabulary::new(words.words()[..needed.unwrap_or(0)].to_vec(), rules);
         StoredTerms { words, terms, texts: texts.len() as u32, spellings: Vec::new() }.into()
     }
 
     /// Like [`Self::fit`], but half of the terms may be character n-grams, and the openings of texts.
-    pub(crate) fn with_spellings(texts: &[&str], most: usize) -> Self {
+    pub(crate) fn with_spellings(texts: &[&str], rules: WordRules, most: usize) -> Self {
         let mut frequencies = DocumentFrequencies::default();
         for (index, text) in texts.iter().enumerate() {
-            for_each_spelling(text, |spelling| frequencies.add(spelling, index));
+            for_each_spelling(text, rules, |spelling| frequencies.add(spelling, index));
         }
-        StoredTerms { spellings: frequencies.commonest(most / 2, 2), ..Self::fit(texts, most / 2).into() }.into()
+        StoredTerms { spellings: frequencies.commonest(most / 2, 2), ..Self::fit(texts, rules, most / 2).into() }.into()
     }
 
     pub(crate) fn has_spellings(&self) -> bool {
@@ -180,7 +197,7 @@ impl Terms {
         if !self.has_spellings() {
             return self.weighted(words, 1.0);
         }
-        for_each_spelling(text, |it| {
+        for_each_spelling(text, stored.words.rules, |it| {
             if is_gram(it) { &mut grams } else { &mut openings }.extend(spelling_columns.get(it))
         });
         [self.weighted(words, 0.3), self.weighted(grams, 0.64), self.weighted(openings, 0.06)].concat()
@@ -245,14 +262,14 @@ mod tests {
 
     #[test]
     fn words_rank_by_texts_and_long_sentences_are_cut() {
-        let vocabulary = Vocabulary::fit(TEXTS, 3);
+        let vocabulary = Vocabulary::fit(TEXTS, WordRules::Folded, 3);
         assert_eq!(vocabulary.words(), ["good", "not", "!"]);
         assert_eq!(vocabulary.sentences("Not so good at all. Good!", 3), [&[1, 3, 0][..], &[3, 3], &[0, 2]]);
     }
 
     #[test]
     fn a_bag_holds_shared_words_and_pairs_and_survives_saving() {
-        let terms = Terms::fit(&TEXTS, 100);
+        let terms = Terms::fit(&TEXTS, WordRules::Folded, 100);
         let saved: Terms = serde_json::from_str(&serde_json::to_string(&terms).unwrap()).unwrap();
         assert_eq!(saved.stored.terms, [((0, None), 3), ((1, None), 2), ((1, Some(0)), 2)]);
         let values: Vec<_> = saved.bag("Not good. Good?").iter().map(|entry| entry.value).collect();

@@ -1,8 +1,10 @@
-//! Splits text into sentences and words. Saved vocabularies depend on these rules, so they must never change.
+//! Splits text into sentences and words. Saved vocabularies depend on these rules, so a change needs new [`WordRules`].
 
 use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::canonical_combining_class;
 use unicode_segmentation::UnicodeSegmentation;
 
+use crate::data::dataset::WordRules;
 use crate::data::strings::markup;
 
 /// A longer word is cut to this many characters.
@@ -13,7 +15,7 @@ const SIGN_RUN: usize = 16;
 
 /// Gives `visit` each word, in lower case and NFKC, and whether it starts a sentence. Emoji, `!` and `?` are words;
 /// other signs and markup are not. Scripts without spaces give one word per character.
-pub fn for_each_word(text: &str, mut visit: impl FnMut(&str, bool)) {
+pub fn for_each_word(text: &str, rules: WordRules, mut visit: impl FnMut(&str, bool)) {
     let mut lower = String::new();
     for sentence in paragraphs(&markup::strip(text)).split_sentence_bounds() {
         let mut starts = true;
@@ -22,12 +24,24 @@ pub fn for_each_word(text: &str, mut visit: impl FnMut(&str, bool)) {
             if word.is_ascii() {
                 word.clone_into(&mut lower);
                 lower.make_ascii_lowercase();
+            } else if rules == WordRules::Folded {
+                lower = folded(word);
             } else {
                 lower = word.to_lowercase();
             }
             visit(&lower, std::mem::take(&mut starts));
         });
     }
+}
+
+/// One spelling for a word in any letter case, and with or without the marks that most writers leave out.
+fn folded(word: &str) -> String {
+    // Unicode gives the vowel points of Hebrew, Arabic and Syriac these classes. The tatweel only stretches a word.
+    let is_optional = |c: char| (10..=36).contains(&canonical_combining_class(c)) || c == '\u{640}';
+    // The way through capitals joins `ı` with `i`, and `ß` with `ss`. It leaves `İ` as an `i` with a second dot.
+    let mut folded = word.to_uppercase().to_lowercase().replace("i\u{307}", "i");
+    folded.retain(|c| !is_optional(c));
+    if folded.is_empty() { word.into() } else { folded }
 }
 
 /// The text in NFKC, with single spaces, and with a line break only where a sentence must end.
@@ -128,7 +142,7 @@ mod tests {
     /// The words, with `|` between sentences.
     fn split(text: &str) -> String {
         let mut all = String::new();
-        for_each_word(text, |word, starts| all.extend([if starts { " | " } else { " " }, word]));
+        for_each_word(text, WordRules::Folded, |word, starts| all.extend([if starts { " | " } else { " " }, word]));
         all.strip_prefix(" | ").unwrap_or(&all).into()
     }
 
@@ -154,6 +168,8 @@ mod tests {
             ("Don\u{2019}t DON'T don\u{b4}t don`t \u{2018}don't\u{2019}", "don't don't don't don't don't"),
             ("Cafe\u{301} CAF\u{c9} Ｃａｆ\u{e9} ca\u{ad}f\u{e9}", "café café café café"),
             ("\u{feff}\u{fb01}ne\u{a0}ΟΔΟΣ", "fine οδος"),
+            ("KIRIK kırık İYİ iyi Straße STRASSE", "kirik kirik iyi iyi strasse strasse"),
+            ("كَتَبَ كتـــب كتب", "كتب كتب كتب"),
         ]);
     }
 

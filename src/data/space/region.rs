@@ -7,7 +7,7 @@ use super::file::{Allowed, Rule};
 use super::sums::Sum;
 use super::values::Values;
 use crate::data::dataset::{Column, ColumnKind, Rows};
-use crate::data::strings::{Cell, Convention, NameIndex, list, quote, suggest};
+use crate::data::strings::{Cell, Convention, NameIndex, Notation, are_one_name, duration, list, quote, suggest};
 use crate::{Key, Result};
 
 /// How many rows are drawn before a sum is taken to be impossible on its columns' steps.
@@ -22,6 +22,8 @@ pub struct Region {
     pub columns: Vec<Column>,
     /// The dates that the space does not name. New rows count as of the latest, and leave the cell blank.
     pub open_dates: Vec<usize>,
+    /// For each column, the values of the space's levels, and how the space spells each.
+    pub spellings: Vec<Vec<(f64, String)>>,
     values: Vec<Values>,
     sums: Vec<Sum>,
     /// Each column's ends, over the space and the data.
@@ -33,12 +35,13 @@ impl Region {
         let names = Vec::from_iter(columns.iter().map(|column| column.name.clone()));
         let (mut columns, found) = (columns.to_vec(), space.find_among(&names, "the model")?);
         let (mut values, mut spans, mut open_dates, mut unnamed) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let mut spellings = vec![Vec::new(); columns.len()];
         for (index, column) in columns.iter_mut().enumerate() {
             let mut seen = Vec::from_iter((0..rows.len()).map(|i| rows.row(i)[index]).filter(|cell| !cell.is_nan()));
             seen.sort_by(f64::total_cmp);
             seen.dedup();
             let own = match found.iter().position(|&it| it == index) {
-                Some(rule) => of_rule(space, &space.rules[rule], column, seen.is_empty())?,
+                Some(rule) => of_rule(space, &space.rules[rule], column, seen.is_empty(), &mut spellings[index])?,
                 None if matches!(column.kind, ColumnKind::Date { .. }) || seen.is_empty() => {
                     open_dates.push(index);
                     Values::OneOf(vec![seen.last().copied().unwrap_or(0.0)])
@@ -60,7 +63,7 @@ impl Region {
                 list(&unnamed)
             );
         }
-        let mut region = Self { columns, open_dates, values, sums: Vec::new(), spans };
+        let mut region = Self { columns, open_dates, spellings, values, sums: Vec::new(), spans };
         for rule in &space.sums {
             let parts = Vec::from_iter(rule.rules.iter().map(|&rule| found[rule]));
             region.add_sum(parts, rule.total).map_err(|problem| space.error(rule.line, problem))?;
@@ -150,8 +153,14 @@ fn as_in_the_data(kind: &ColumnKind, seen: &[f64]) -> Values {
     }
 }
 
-/// A column that `is_blank` in the data takes its kind from the rule.
-fn of_rule(space: &Space, rule: &Rule, column: &mut Column, is_blank: bool) -> Result<Values> {
+/// A column that `is_blank` in the data takes its kind from the rule. Each level is added to the `spellings`.
+fn of_rule(
+    space: &Space,
+    rule: &Rule,
+    column: &mut Column,
+    is_blank: bool,
+    spellings: &mut Vec<(f64, String)>,
+) -> Result<Values> {
     let name = quote(&column.name);
     let levels = match (&rule.allowed, &column.kind) {
         (&Allowed::Between { min, max, step }, ColumnKind::Number) => return Ok(Values::Between { min, max, step }),
@@ -167,8 +176,8 @@ fn of_rule(space: &Space, rule: &Rule, column: &mut Column, is_blank: bool) -> R
     }
     let mut values = Vec::new();
     for level in levels {
-        values.push(match (&mut column.kind, Cell::read(level)) {
-            (ColumnKind::Category(known), _) => NameIndex::new(known).find(level).unwrap_or_else(|| {
+        values.push(match (&mut column.kind, Notation::default().read(level).0) {
+            (ColumnKind::Category(known), _) => find_level(known, level, levels).unwrap_or_else(|| {
                 let remedy = suggest(level, known);
                 if !is_blank && remedy.starts_with("did you mean") {
                     log::warn!("{}: no row has {} as its {name} yet; {remedy}", space.place(rule.line), quote(level));
@@ -179,6 +188,12 @@ fn of_rule(space: &Space, rule: &Rule, column: &mut Column, is_blank: bool) -> R
             (ColumnKind::Number, Cell::Number(reading, _)) | (ColumnKind::Date { .. }, Cell::Date(reading)) => {
                 reading.value(Convention::American)
             }
+            // Times of day and longer durations are both seconds.
+            (ColumnKind::Number | ColumnKind::Date { .. }, Cell::Number(reading, _) | Cell::Date(reading))
+                if duration::read(level).is_some() =>
+            {
+                reading.value(Convention::American)
+            }
             (ColumnKind::Boolean, Cell::Boolean(flag)) => flag.into(),
             (ColumnKind::Boolean, _) if level == "0" || level == "1" => f64::from(level == "1"),
             _ => {
@@ -187,7 +202,14 @@ fn of_rule(space: &Space, rule: &Rule, column: &mut Column, is_blank: bool) -> R
             }
         });
     }
+    spellings.extend(values.iter().copied().zip(levels.iter().cloned()));
     values.sort_by(f64::total_cmp);
     values.dedup();
     Ok(Values::OneOf(values))
+}
+
+/// The `known` category that one of a space's `levels` means. A loose spelling does not reach one that another level names.
+fn find_level(known: &[String], level: &str, levels: &[String]) -> Option<usize> {
+    let is_free = |&index: &usize| are_one_name(&known[index], level) || !levels.contains(&known[index]);
+    NameIndex::new(known).find(level).filter(is_free)
 }

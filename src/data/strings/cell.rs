@@ -2,6 +2,9 @@
 
 use super::{Reading, date, number};
 
+/// The text of a workbook's cell that holds a formula without its value. It reads as a spreadsheet's error.
+pub const UNCOMPUTED: &str = "#UNCOMPUTED!";
+
 /// What a cell holds, judged from its own text without regard to the rest of its column.
 #[derive(Clone, Copy)]
 pub enum Cell {

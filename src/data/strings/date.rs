@@ -41,6 +41,12 @@ pub fn read(text: &str) -> Option<Reading> {
         .or_else(|| time_of_day(text).or_else(|| timestamp(&format!("01 {text}"), MONTHS)).map(Reading::Plain))
 }
 
+/// Whether it is a date that databases write for "never" or "no end", such as 9999-12-31.
+pub fn is_placeholder(text: &str) -> bool {
+    let has_year = |year: &&str| text.contains(year) && read(&text.replacen(year, "2000", 1)).is_some();
+    (10..=60).contains(&text.len()) && (text.starts_with("0000-00-00") || ["9999", "4712", "0001"].iter().any(has_year))
+}
+
 /// The seconds since 1970 under the first of `formats` that fits. A time of day may follow the date.
 fn timestamp(text: &str, formats: &[&str]) -> Option<f64> {
     formats.iter().find_map(|format| {

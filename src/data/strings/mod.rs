@@ -3,6 +3,7 @@
 
 mod cell;
 mod date;
+pub mod duration;
 mod escape;
 pub mod markup;
 mod names;
@@ -13,11 +14,11 @@ mod quoting;
 mod reading;
 mod units;
 
-pub use cell::{Cell, is_absent, is_any, trim};
+pub use cell::{Cell, UNCOMPUTED, is_absent, is_any, trim};
 pub use escape::{delimited, escape_cell, escape_table_cell, unescape_cell};
-pub use names::{NameIndex, Spellings, fold, have_decimal_twins, suggest};
+pub use names::{NameIndex, Spellings, are_one_name, fold, have_decimal_twins, suggest};
 pub use notation::Notation;
-pub use number::{is_currency, typed_number, unambiguous};
+pub use number::{is_currency, is_odd_spelling, typed_number, unambiguous};
 pub use qualified::Qualifier;
 pub use quoting::{list, quote};
 pub use reading::{Convention, Reading};

@@ -1,19 +1,31 @@
 //! Names of columns, categories and classes, which one file may spell in several ways.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Convention, Reading, list, number, quote};
+use super::{Convention, Notation, Reading, list, number, quote, unambiguous, unescape_cell};
 
-/// The spelling under which a name is stored: accents are composed, spaces are single, and `1.0` becomes `1`.
+/// A name with its accents composed and its spaces single.
+fn spaced(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ").nfc().collect()
+}
+
+/// The spelling under which a name is stored. It is the user's own, so `250.10` keeps its zero. Only the zero that
+/// [`unambiguous`] adds to the numbers of JSON and of workbooks goes.
+fn as_written(text: &str) -> String {
+    spaced(text.strip_suffix('0').filter(|number| unambiguous(number) == text).unwrap_or(text))
+}
+
+/// Like [`spaced`], and a number has its shortest spelling: `1.0` becomes `1`.
 fn tidy(text: &str) -> String {
     if let Some((reading @ (Reading::Only(..) | Reading::Ambiguous { .. }), "")) = number::read(text)
         && text.contains(['.', ','])
     {
         return reading.value(Convention::American).to_string();
     }
-    text.split_whitespace().collect::<Vec<_>>().join(" ").nfc().collect()
+    spaced(text)
 }
 
 /// A key under which two spellings of one name are equal. It ignores letter case, full-width forms, the style of
@@ -25,6 +37,17 @@ pub fn fold(text: &str) -> String {
         _ => c,
     };
     tidy(text).nfkc().map(plain).collect::<String>().to_lowercase().trim_end_matches('.').into()
+}
+
+/// In short codes the case may be the meaning, as in the genotypes AA, Aa and aa.
+fn is_code(folded: &str) -> bool {
+    folded.chars().count() <= 2 && folded != "no"
+}
+
+/// Whether training takes two names in one file for the same class or category.
+pub fn are_one_name(a: &str, b: &str) -> bool {
+    let folded = fold(a);
+    folded == fold(b) && !have_decimal_twins([a, b]) && (!is_code(&folded) || tidy(a) == tidy(b))
 }
 
 /// Finds a name's index by its exact spelling, or else by a looser one if that fits only one name.
@@ -48,8 +71,16 @@ impl NameIndex {
     }
 
     pub fn find(&self, name: &str) -> Option<usize> {
-        let exact = self.exact.get(name).or_else(|| self.exact.get(&tidy(name))).copied();
-        exact.or_else(|| Self::loose_keys(name).iter().find_map(|key| *self.loose.get(key)?))
+        let exact = self.exact.get(name).or_else(|| self.exact.get(&tidy(name)));
+        exact
+            .or_else(|| self.exact.get(unescape_cell(name)))
+            .copied()
+            .or_else(|| Self::loose_keys(name).iter().find_map(|key| *self.loose.get(key)?))
+    }
+
+    /// Whether one name or several are spelled like this one.
+    pub fn has_one_like(&self, name: &str) -> bool {
+        self.exact.contains_key(name) || Self::loose_keys(name).iter().any(|key| self.loose.contains_key(key))
     }
 
     /// The folded name, and the same without separators, which lets `Fly Ash` find `fly_ash`. A name with a digit keeps
@@ -108,11 +139,17 @@ impl Spellings {
 
     /// Merges the spellings of each name into the commonest one, and sorts the names: by value if all are numbers, and
     /// otherwise alphabetically without regard to case. Notes about the spellings begin with `subject`.
-    pub fn into_names(self, subject: &str) -> Vec<String> {
+    pub fn into_names(self, subject: &str, notation: &Notation) -> Vec<String> {
         let mut alike: BTreeMap<String, BTreeMap<String, usize>> = BTreeMap::new();
+        // For each tidy spelling, the commonest of the written ones behind it, and how often that occurs.
+        let mut written = HashMap::<String, (usize, Reverse<String>)>::new();
         for (text, count) in self.counts {
             let is_exact = self.keeps_decimals && fractional_value(&text).is_some();
-            let (key, spelling) = if is_exact { (text.clone(), text) } else { (fold(&text), tidy(&text)) };
+            let (key, spelling) = if is_exact { (text.clone(), text.clone()) } else { (fold(&text), tidy(&text)) };
+            if !is_exact && !notation.is_basic {
+                let commonest = written.entry(spelling.clone()).or_default();
+                *commonest = std::mem::take(commonest).max((count, Reverse(as_written(&text))));
+            }
             *alike.entry(key).or_default().entry(spelling).or_default() += count;
         }
         if self.keeps_decimals {
@@ -123,15 +160,14 @@ impl Spellings {
         let (mut merged, mut apart) = (None, None);
         for (folded, spellings) in alike {
             let mut spellings: Vec<(String, usize)> = spellings.into_iter().collect();
-            spellings.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-            // In short codes the case may be the meaning, as in the genotypes AA, Aa and aa.
-            let is_code = folded.chars().count() <= 2 && folded != "no";
+            spellings.sort_by_key(|&(_, count)| Reverse(count));
+            let is_code = is_code(&folded);
             if let [(usual, _), (other, _), ..] = &spellings[..] {
                 let example = if is_code { &mut apart } else { &mut merged };
                 example.get_or_insert((quote(other), quote(usual)));
             }
             spellings.truncate(if is_code { usize::MAX } else { 1 });
-            names.extend(spellings.into_iter().map(|(name, _)| name));
+            names.extend(spellings.into_iter().map(|(name, _)| written.remove(&name).map_or(name, |(_, own)| own.0)));
         }
         if let Some((other, usual)) = merged {
             log::info!("{subject}: {other} is read as {usual}");

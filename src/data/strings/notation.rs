@@ -1,18 +1,24 @@
 //! The rules by which one table's cells are read, with the user's own marks for a missing cell.
 
-use super::{Cell, Convention, Qualifier, is_absent, number, qualified};
+use super::{Cell, Convention, Qualifier, Reading, date, duration, is_absent, number, qualified, unescape_cell};
 
 #[derive(Clone, Default)]
 pub struct Notation {
     missing: Vec<String>,
     /// The values of those marks that are numbers, so that `-9999` finds `-9999.0` too.
     missing_numbers: Vec<f64>,
+    /// See [`ReadOptions::basic_reading`](crate::data::ReadOptions::basic_reading).
+    pub is_basic: bool,
 }
 
 impl Notation {
     pub fn new(missing: &[String]) -> Self {
         let missing_numbers = missing.iter().filter_map(|mark| value_of(mark)).collect();
-        Self { missing: missing.iter().map(|mark| mark.to_lowercase()).collect(), missing_numbers }
+        Self { missing: missing.iter().map(|mark| mark.to_lowercase()).collect(), missing_numbers, is_basic: false }
+    }
+
+    pub fn basic(self, is_basic: bool) -> Self {
+        Self { is_basic, ..self }
     }
 
     /// Whether a cell is one of the user's marks.
@@ -35,10 +41,20 @@ impl Notation {
         is_absent(text) || self.is_marked_missing(text)
     }
 
+    /// A name without the apostrophe that scant put before it, where rows that scant wrote have joined the data.
+    pub fn unescaped<'a>(&self, text: &'a str) -> &'a str {
+        if self.is_basic { text } else { unescape_cell(text) }
+    }
+
     pub fn read(&self, text: &str) -> (Cell, Option<Qualifier>) {
         match Cell::read(text) {
             _ if self.is_marked_missing(text) => (Cell::Missing, None),
-            Cell::Word => qualified::read(text).unwrap_or((Cell::Word, None)),
+            Cell::Word => qualified::read(text).unwrap_or_else(|| match duration::read(text) {
+                _ if self.is_basic => (Cell::Word, None),
+                Some((seconds, spelling)) => (Cell::Number(Reading::Plain(seconds), spelling), None),
+                None if date::is_placeholder(text) => (Cell::Failed, None),
+                None => (Cell::Word, None),
+            }),
             cell => (cell, None),
         }
     }

@@ -43,6 +43,12 @@ pub fn unambiguous(number: impl ToString) -> String {
     if matches!(read(&text), Some((Reading::Ambiguous { .. }, _))) { text + "0" } else { text }
 }
 
+/// Whether writing a value as a number would not give this text back, in any country and with any unit. That is so for
+/// `030`, and for times and dates.
+pub fn is_odd_spelling(text: &str) -> bool {
+    matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]) || read(text).is_none()
+}
+
 /// A number that a person has typed on its own, where no other cell can settle what a comma means.
 pub fn typed_number(text: &str) -> Result<f64, String> {
     let (text, shown) = (text.trim(), super::quoting::quote(text));

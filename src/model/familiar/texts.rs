@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Caution;
 use super::threshold::lowest_usual;
-use crate::data::{Texts, for_each_word};
+use crate::data::{Texts, WordRules, for_each_word};
 
 /// Only the start of a text is read, which is enough to tell its subject and its language.
 const START_BYTES: usize = 500;
@@ -23,14 +23,17 @@ pub struct KnownWords {
     words: Vec<u32>,
     /// A text with a lower share of known words is unfamiliar.
     least_share: f32,
+    #[serde(default)]
+    rules: WordRules,
 }
 
 impl KnownWords {
     /// How many training texts the words are taken from.
     pub const REFERENCES: usize = 5000;
 
-    pub fn fit(texts: &Texts, chosen: &[usize]) -> Self {
-        let all: Vec<_> = chosen.par_iter().map(|&i| words_of(texts, i)).filter(|words| !words.is_empty()).collect();
+    pub fn fit(texts: &Texts, rules: WordRules, chosen: &[usize]) -> Self {
+        let all: Vec<_> =
+            chosen.par_iter().map(|&i| words_of(texts, i, rules)).filter(|words| !words.is_empty()).collect();
         let mut texts_with = HashMap::<u32, usize>::new();
         all.iter().flatten().for_each(|&word| *texts_with.entry(word).or_default() += 1);
         let mut words = Vec::from_iter(texts_with.keys().copied());
@@ -41,12 +44,12 @@ impl KnownWords {
         let is_known = |word: &u32| texts_with[word] > 1 && words.binary_search(word).is_ok();
         let least_share =
             lowest_usual(all.iter().map(|own| share(own, is_known)).collect(), FALSE_CAUTIONS).unwrap_or_default();
-        Self { words, least_share: least_share.min(ENOUGH_KNOWN) }
+        Self { words, least_share: least_share.min(ENOUGH_KNOWN), rules }
     }
 
     pub fn cautions(&self, texts: &Texts, chosen: &[usize]) -> Vec<Option<Caution>> {
         let caution = |&i: &usize| {
-            let own = words_of(texts, i);
+            let own = words_of(texts, i, self.rules);
             if own.is_empty() {
                 return Some(Caution::new("the text has no words", ""));
             }
@@ -59,11 +62,11 @@ impl KnownWords {
 }
 
 /// The different words at the start of a text. If markup fills that start, more of the text is read.
-fn words_of(texts: &Texts, i: usize) -> Vec<u32> {
+fn words_of(texts: &Texts, i: usize, rules: WordRules) -> Vec<u32> {
     let mut words = Vec::new();
     for bytes in [START_BYTES, usize::MAX] {
         if words.is_empty() {
-            for_each_word(texts.start(i, bytes), |word, _| words.push(crc32fast::hash(word.as_bytes())));
+            for_each_word(texts.start(i, bytes), rules, |word, _| words.push(crc32fast::hash(word.as_bytes())));
         }
     }
     words.sort_unstable();

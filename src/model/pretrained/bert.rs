@@ -39,6 +39,9 @@ struct Config {
 struct Module {
     #[serde(rename = "type")]
     kind: String,
+    /// The folder of its settings.
+    #[serde(default)]
+    path: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -46,6 +49,12 @@ struct Module {
 struct Sentences {
     max_seq_length: Option<usize>,
     do_lower_case: bool,
+}
+
+#[derive(Deserialize)]
+struct TokenizerConfig {
+    /// A tokenizer without a limit has 1e30 here.
+    model_max_length: Option<f64>,
 }
 
 #[derive(Default, Deserialize)]
@@ -59,7 +68,10 @@ pub(super) fn read(files: &mut Files) -> Result<Pretrained> {
     let blocks = read_spec(files, 1e-12)?;
     let Config { vocab_size: vocabulary, max_position_embeddings: positions, type_vocab_size } =
         files.settings("config.json")?;
-    let (unit, pools_first_token) = (scales_to_unit_length(files)?, pools_first_token(files)?);
+    let modules = modules(files)?;
+    let unit = modules.contains_key("Normalize");
+    // A plain BERT says nothing of pooling, and gets the mean.
+    let pools_first_token = modules.get("Pooling").map_or(Ok(false), |folder| pools_first_token(files, folder))?;
     let layers = BertSpec { blocks, vocabulary, positions, pools_first_token, unit };
     let tokens = read_tokens(files, positions)?;
     if tokens.vocabulary() > vocabulary {
@@ -85,21 +97,21 @@ pub(super) fn read(files: &mut Files) -> Result<Pretrained> {
     })
 }
 
-/// Also refuses any step that scant lacks.
-fn scales_to_unit_length(files: &mut Files) -> Result<bool> {
+/// The folder of each step from a text to its features, by the step's name. It refuses any step that scant lacks.
+fn modules(files: &mut Files) -> Result<BTreeMap<String, String>> {
     let modules: Vec<Module> = files.optional_settings("modules.json")?.unwrap_or_default();
-    let kinds = Vec::from_iter(modules.iter().filter_map(|module| module.kind.rsplit('.').next()));
-    match kinds.iter().find(|kind| !["Transformer", "Pooling", "Normalize"].contains(kind)) {
-        Some(other) => Err(files.foreign(format!("it has a {other:?} module"))),
-        None => Ok(kinds.contains(&"Normalize")),
-    }
+    let named = |Module { kind, path }| match kind.rsplit('.').next().unwrap_or_default() {
+        _ if !path.chars().all(|c| c.is_alphanumeric() || "_-".contains(c)) => {
+            Err(files.mismatched(format!("its modules.json names {path:?}, which is no plain folder")))
+        }
+        name @ ("Transformer" | "Pooling" | "Normalize") => Ok((name.into(), path)),
+        other => Err(files.foreign(format!("it has a {other:?} module"))),
+    };
+    modules.into_iter().map(named).collect()
 }
 
-/// A plain BERT says nothing of pooling, and gets the mean.
-fn pools_first_token(files: &mut Files) -> Result<bool> {
-    let Some(settings) = files.optional_settings::<BTreeMap<String, Value>>("1_Pooling/config.json")? else {
-        return Ok(false);
-    };
+fn pools_first_token(files: &mut Files, folder: &str) -> Result<bool> {
+    let settings: BTreeMap<String, Value> = files.settings(format!("{folder}/config.json").trim_start_matches('/'))?;
     if settings.get("include_prompt").is_some_and(|value| *value == false) {
         return Err(files.foreign("it leaves its prefix out of the pooling"));
     }
@@ -118,7 +130,15 @@ fn read_tokens(files: &mut Files, positions: usize) -> Result<Tokens> {
     let mut prompts: Prompts = files.optional_settings("config_sentence_transformers.json")?.unwrap_or_default();
     let named_prefix = prompts.default_prompt_name.and_then(|name| prompts.prompts.remove(&name));
     let prefix = named_prefix.unwrap_or_else(|| if is_e5(&files.name) { E5_PREFIX } else { "" }.into());
-    let window = sentences.max_seq_length.unwrap_or(LONGEST_WINDOW).min(positions).min(LONGEST_WINDOW);
+    // Since its version 6, sentence-transformers keeps this limit with the tokenizer.
+    let longest = match sentences.max_seq_length {
+        Some(longest) => Some(longest),
+        None => {
+            let config: Option<TokenizerConfig> = files.optional_settings("tokenizer_config.json")?;
+            config.and_then(|config| Some(config.model_max_length? as usize))
+        }
+    };
+    let window = longest.unwrap_or(LONGEST_WINDOW).min(positions).min(LONGEST_WINDOW);
     let (path, tokenizer) = files.text("tokenizer.json")?;
     let lower_case = sentences.do_lower_case;
     let settings =

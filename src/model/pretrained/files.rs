@@ -33,15 +33,16 @@ impl Files {
             let weights = if name.is_dir() { name.join(WEIGHTS) } else { name.to_owned() };
             return Ok(Self { name: name.display().to_string(), place: Place::Local(weights) });
         }
-        name.to_str().filter(|name| hub::is_name(name)).map(Self::on_hub).ok_or_else(|| {
+        name.to_str().filter(|name| hub::is_name(name)).map(|name| Self::on_hub(name, None)).ok_or_else(|| {
             let remedy =
                 format!("give auto, a folder or safetensors file, or a model of the hub such as {USUAL_PRETRAINED}");
             Error::input(format!("--pretrained {} is neither a file nor a name; {remedy}", name.display()))
         })
     }
 
-    pub fn on_hub(name: &str) -> Self {
-        Self { name: name.into(), place: Place::Hub(Repository::new(name).into()) }
+    /// Without a `commit`, it is the one in the cache, or else the latest.
+    pub fn on_hub(name: &str, commit: Option<&str>) -> Self {
+        Self { name: name.into(), place: Place::Hub(Repository::new(name, commit).into()) }
     }
 
     pub fn is_on_hub(&self) -> bool {

@@ -52,7 +52,7 @@ struct Listing {
     sha256: Option<String>,
 }
 
-/// One model of the hub. All its files come from one commit: the one in the cache, or else the latest.
+/// One model of the hub. All its files come from one commit: a pinned one, or the one in the cache, or else the latest.
 pub(super) struct Repository {
     name: String,
     settings: HubSettings,
@@ -63,10 +63,11 @@ pub(super) struct Repository {
 }
 
 impl Repository {
-    pub fn new(name: &str) -> Self {
+    pub fn new(name: &str, pinned: Option<&str>) -> Self {
         let settings = HubSettings::from_environment();
         let folder = settings.cache.join(format!("models--{}", name.replace('/', "--")));
-        let commit = fs::read_to_string(folder.join("refs/main")).ok().map(|text| text.trim().to_owned());
+        let cached = || fs::read_to_string(folder.join("refs/main")).ok().map(|text| text.trim().to_owned());
+        let commit = pinned.map(String::from).or_else(cached);
         #[expect(
             deprecated,
             reason = "it lacks only post-quantum key exchange, and its successor takes minutes to compile"
@@ -94,10 +95,7 @@ impl Repository {
     pub fn required(&mut self, file: &str) -> Result<PathBuf> {
         match self.cached(file) {
             Some(path) => Ok(path),
-            None if self.settings.is_offline => {
-                let problem = format!("{file} of {} is not in the hub's cache, and HF_HUB_OFFLINE is set", self.name);
-                Err(Error::input(format!("{problem}; unset it, or give --pretrained a file")))
-            }
+            None if self.settings.is_offline => Err(self.lacks_offline(file)),
             None => self.download(file).map_err(|failure| self.explain(file, failure)),
         }
     }
@@ -108,16 +106,18 @@ impl Repository {
         if self.cached(file).is_some() || absence.exists() {
             return Ok(self.cached(file));
         } else if self.settings.is_offline {
-            log::warn!(
-                "{file} of {} is not in the hub's cache, and HF_HUB_OFFLINE is set; its defaults are used",
-                self.name
-            );
-            return Ok(None);
+            // Only the hub can tell whether the model has this file, and its defaults may give other features.
+            return Err(self.lacks_offline(file));
         }
         match self.download(file) {
             Err(Failure::Status(404)) => create(&absence).map(|_| None).map_err(|cause| Error::write(&absence, cause)),
             other => other.map(Some).map_err(|failure| self.explain(file, failure)),
         }
+    }
+
+    fn lacks_offline(&self, file: &str) -> Error {
+        let problem = format!("{file} of {} is not in the hub's cache, and HF_HUB_OFFLINE is set", self.name);
+        Error::input(format!("{problem}; unset it, or give --pretrained a file"))
     }
 
     fn revision(&self) -> &str {

@@ -7,6 +7,7 @@ mod bert;
 mod files;
 mod hub;
 mod hub_settings;
+mod language;
 mod open;
 mod tensors;
 mod timm;

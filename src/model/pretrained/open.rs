@@ -5,14 +5,36 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::files::Files;
+use super::language::are_english;
 use super::{Family, Pretrained, bert, timm, vit};
 use crate::Result;
+use crate::data::Texts;
 
 const CONFIG: &str = "config.json";
 
-/// What `--pretrained auto` means. `docs/methods.md` says why.
-const FOR_IMAGES: &str = "facebook/dinov2-small";
-const FOR_TEXTS: &str = "intfloat/e5-small-v2";
+/// An encoder that `--pretrained auto` may mean. `docs/methods.md` says why. Its commit is pinned, so that a later change
+/// on the hub changes nobody's model.
+struct Recommended {
+    name: &'static str,
+    commit: &'static str,
+    remark: &'static str,
+}
+
+const FOR_IMAGES: Recommended = Recommended {
+    name: "facebook/dinov2-small",
+    commit: "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    remark: "(Apache-2.0)",
+};
+const FOR_ENGLISH: Recommended = Recommended {
+    name: "intfloat/e5-small-v2",
+    commit: "ffb93f3bd4047442299a41ebb6fa998a38507c52",
+    remark: "(MIT), which knows English",
+};
+const FOR_OTHER_LANGUAGES: Recommended = Recommended {
+    name: "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    commit: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    remark: "(Apache-2.0), as many of the texts are not in English",
+};
 /// The side of the images and of the patches of [`FOR_IMAGES`]. Images are read before it is known to be needed.
 pub(crate) const AUTO_IMAGE_SIDE: usize = 224;
 pub(crate) const AUTO_IMAGE_PATCH: usize = 14;
@@ -26,15 +48,25 @@ impl Pretrained {
 
     /// The encoder that we recommend for photos. It is downloaded once.
     pub fn for_images() -> Result<Self> {
-        log::info!("--pretrained auto is {FOR_IMAGES} (Apache-2.0)");
-        read(Files::on_hub(FOR_IMAGES))
+        FOR_IMAGES.open()
     }
 
     /// The encoder that we recommend for English texts. It is downloaded once. On a slow device it reads only some
     /// windows of a long text.
     pub fn for_texts() -> Result<Self> {
-        log::info!("--pretrained auto is {FOR_TEXTS} (MIT), which knows English");
-        let mut pretrained = read(Files::on_hub(FOR_TEXTS))?;
+        FOR_ENGLISH.open()
+    }
+
+    /// The encoder that we recommend for the language of these texts.
+    pub(crate) fn for_language_of(texts: &Texts) -> Result<Self> {
+        if are_english(texts) { FOR_ENGLISH } else { FOR_OTHER_LANGUAGES }.open()
+    }
+}
+
+impl Recommended {
+    fn open(self) -> Result<Pretrained> {
+        log::info!("--pretrained auto is {} {}", self.name, self.remark);
+        let mut pretrained = read(Files::on_hub(self.name, Some(self.commit)))?;
         if let Family::Bert { fits_budget, .. } = &mut pretrained.family {
             *fits_budget = true;
         }

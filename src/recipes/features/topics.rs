@@ -4,7 +4,7 @@ use super::encoded::{Encoded, FeaturePurpose, extract};
 use super::{FeatureSet, Featurizer, Pool};
 use crate::algorithms::matrix::Matrix;
 use crate::algorithms::term_matrix::TermMatrix;
-use crate::data::Examples;
+use crate::data::{Examples, Terms};
 use crate::model::Frozen;
 use crate::nn::{Array, EncoderSpec, NetworkSpec, Pooling, Preprocessing, TERM_WEIGHTS};
 use crate::recipes::progress::as_stage;
@@ -62,7 +62,8 @@ fn term_matrix(
 ) -> Result<TermMatrix> {
     let Examples::Texts(all) = &pool.data.examples else { return Err(Error::input("only texts have topics")) };
     let texts = Vec::from_iter(positions.map(|position| all.text(pool.examples[position])));
-    TermMatrix::new(pool.gpu, &texts, outputs, &mut as_stage(observer, "terms"))
+    let terms = Terms::fit(&texts, pool.data.word_rules, TermMatrix::most_terms(pool.gpu, outputs));
+    TermMatrix::new(pool.gpu, terms, &texts, outputs, &mut as_stage(observer, "terms"))
 }
 
 /// The encoder that gives any text the weighted sum of its terms' columns of `per_term`.

@@ -67,10 +67,14 @@ impl Learner for LogisticOnTerms {
         let Examples::Texts(all) = &problem.data.examples else { return Err(Error::input("only texts have terms")) };
         let finished = problem.options.checkpoints.remember(self.name(), || {
             let texts = Vec::from_iter(problem.labeled_and_sample(MOST_COUNTED).into_iter().map(|i| all.text(i)));
-            let terms = Terms::with_spellings(&texts, TermMatrix::most_terms(problem.gpu, problem.outputs()));
+            let terms = Terms::with_spellings(
+                &texts,
+                problem.data.word_rules,
+                TermMatrix::most_terms(problem.gpu, problem.outputs()),
+            );
             let labeled = &texts[..problem.labeled.len()];
             let matrix =
-                TermMatrix::of_terms(problem.gpu, terms, labeled, problem.outputs(), &mut as_stage(observer, "terms"))?;
+                TermMatrix::new(problem.gpu, terms, labeled, problem.outputs(), &mut as_stage(observer, "terms"))?;
             let times_gram = |rows: &Matrix| matrix.times_gram(rows);
             let (Dual { coefficients, bias }, held_out) =
                 fit_folds(problem, folds, TERM_PENALTY, times_gram, observer)?;

@@ -8,7 +8,7 @@ use super::space_filling::fill;
 use super::{Goal, Outlook, Round};
 use crate::algorithms::acquisition::{Acquisition, Measurements, spread_weights};
 use crate::algorithms::surrogate::{Points, Prior};
-use crate::data::{Column, Dataset, Examples, Input, Region, Rows, Space};
+use crate::data::{Column, ColumnKind, Dataset, Examples, Input, Region, Rows, Space};
 use crate::metrics::ranked;
 use crate::recipes::progress::as_stage;
 use crate::train::Observer;
@@ -35,6 +35,18 @@ pub struct Design {
     pub rows: Rows,
     /// For each row, one for each goal. They are empty in a round that only explores.
     pub outlooks: Vec<Vec<Outlook>>,
+    spellings: Vec<Vec<(f64, String)>>,
+}
+
+impl Design {
+    /// A cell of the new rows as text, spelled as the space spells it if it is one of its levels. `None` if it is blank.
+    pub fn cell(&self, row: usize, column: usize) -> Option<String> {
+        let (value, own) = (self.rows.row(row)[column], &self.columns[column]);
+        let level = self.spellings[column].iter().find(|(level, _)| *level == value);
+        // The data's own spelling of a category goes before the space's.
+        let level = level.filter(|_| !matches!(own.kind, ColumnKind::Category(_)));
+        level.map(|(_, spelling)| spelling.clone()).or_else(|| own.cell(value))
+    }
 }
 
 /// New rows inside the `space` that promise most for the goals. Without a goal, or until each has five labels, they fill
@@ -82,6 +94,7 @@ pub fn design(data: &Dataset, space: &Space, round: Round, observer: &mut Observ
         columns: region.columns.clone(),
         rows: Rows { columns: columns.len(), values: new.concat() },
         outlooks,
+        spellings: region.spellings.clone(),
     })
 }
 

@@ -100,7 +100,8 @@ fn on_pretrained(planner: &mut Planner, texts: &Texts, pretrained: Arc<Pretraine
 
 /// Adds the two classifiers that need no download, each with this `prior` weight.
 fn add_term_candidates(planner: &mut Planner, texts: &Texts, prior: f64) {
-    let share_a_word = |count| !Terms::fit(&Vec::from_iter(texts.iter().take(count)), 1).is_empty();
+    let rules = planner.data.word_rules;
+    let share_a_word = |count| !Terms::fit(&Vec::from_iter(texts.iter().take(count)), rules, 1).is_empty();
     if [100, MOST_UNLABELED].into_iter().any(share_a_word) {
         let outputs = planner.data.schema.classes.as_ref().map_or(1, Vec::len);
         let topics = Topics { outputs, key: planner.flags.key.named("topics") };
@@ -136,7 +137,7 @@ fn add_classifier(planner: &mut Planner, texts: &Texts, method: Method, loss: Cl
 }
 
 /// The contrastive paper's sentence encoder in the size that the user chose, and the context network that suits it.
-fn encoder(Planner { flags, .. }: &Planner, texts: &Texts) -> Result<(TrainableEncoder, ContextSettings)> {
+fn encoder(Planner { flags, data, .. }: &Planner, texts: &Texts) -> Result<(TrainableEncoder, ContextSettings)> {
     use EncoderKind::*;
     let (words, embedding, filters, units, lr) = match flag!(flags.encoder).unwrap_or(Small) {
         Small => (10_000, 32, 32, 64, 3e-3),
@@ -145,7 +146,7 @@ fn encoder(Planner { flags, .. }: &Planner, texts: &Texts) -> Result<(TrainableE
             return Err(Error::input("that --encoder reads images; for texts use small or paper"));
         }
     };
-    let preprocessing = Preprocessing::Words(Vocabulary::fit(texts.iter(), words));
+    let preprocessing = Preprocessing::Words(Vocabulary::fit(texts.iter(), data.word_rules, words));
     let encoder = EncoderSpec::Sentences { embedding, filters };
     let start =
         Frozen { network: NetworkSpec { preprocessing, encoder, pooling: Pooling::Mean }, arrays: Arrays::new() };

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::sample::Sample;
 use crate::Result;
-use crate::data::{Examples, for_each_word};
+use crate::data::{Examples, WordRules, for_each_word};
 use crate::metrics::ranked;
 use crate::model::{Predictions, Predictor};
 
@@ -40,7 +40,8 @@ pub(super) fn section(predictor: &Predictor, Sample { data, predictions }: &Samp
     let (of_texts, mut texts_with) = (chances(predictions), BTreeMap::<String, Vec<usize>>::new());
     for (i, text) in texts.iter().enumerate() {
         let mut words = BTreeSet::new();
-        for_each_word(text, |word, _| _ = words.insert(word.to_owned()));
+        // The words are shown as people spell them, and the model folds them itself.
+        for_each_word(text, WordRules::LowerCase, |word, _| _ = words.insert(word.to_owned()));
         words.into_iter().for_each(|word| texts_with.entry(word).or_default().push(i));
     }
     let words = Vec::from_iter(texts_with.into_iter().filter(|(_, own)| own.len() >= FEWEST_TEXTS));

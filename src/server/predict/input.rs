@@ -1,11 +1,14 @@
 //! The examples in a request's body. They go through the reader of files, so they get the values that a file would.
 
+use std::collections::BTreeMap;
+
 use hyper::StatusCode;
 use hyper::body::Bytes;
-use serde_json::Value;
+use serde_json::value::RawValue;
 
+use super::fields::WantedFields;
 use crate::data::{self, Cells, Chunk, NameIndex, Reader, ReaderOptions, Schema, Source};
-use crate::data::{image_format, json_fields, list, nearest_name, parse_json, quote};
+use crate::data::{image_format, list, nearest_name, quote, without_python_words};
 use crate::messages;
 use crate::server::exchange::Refusal;
 
@@ -32,7 +35,7 @@ pub fn needed_fields(schema: &Schema) -> Vec<&str> {
 
 impl Input {
     /// It goes by what the model reads and not by `Content-Type`, which `curl` sets to that of a form unless told.
-    pub fn parse(body: &Bytes, schema: &Schema) -> Result<Self, Refusal> {
+    pub fn parse(body: &Bytes, schema: &Schema, wanted: &WantedFields) -> Result<Self, Refusal> {
         let (keys, expected): (&[_], _) = match schema.input {
             data::Input::Images(_) if image_format(body).is_some() => return Ok(Self::Image(body.clone())),
             data::Input::Images(_) => {
@@ -46,9 +49,12 @@ impl Input {
         };
         let refuse = |problem: String| Refusal::bad_request(format!("{problem}; this model takes {expected}"));
         let text = str::from_utf8(body).map_err(|_| refuse("the body is not JSON in UTF-8".into()))?;
-        let value = parse_json(text.trim_start_matches('\u{feff}'));
-        let value = value.map_err(|cause| refuse(format!("the body is not JSON ({cause})")))?;
-        let Value::Object(object) = value else { return Err(refuse("the body is not a JSON object".into())) };
+        let text = text.trim_start_matches('\u{feff}');
+        let repaired = serde_json::from_str::<&RawValue>(text).is_err().then(|| without_python_words(text));
+        let whole = serde_json::from_str::<&RawValue>(repaired.as_deref().unwrap_or(text));
+        let whole = whole.map_err(|cause| refuse(format!("the body is not JSON ({cause})")))?;
+        let object = serde_json::from_str::<BTreeMap<String, &RawValue>>(whole.get());
+        let object = object.map_err(|_| refuse("the body is not a JSON object".into()))?;
         if let Some(other) = object.keys().find(|key| !keys.contains(&key.as_str())) {
             return Err(refuse(format!("the field {} is unknown", quote(other))));
         } else if object.len() > 1 {
@@ -56,21 +62,23 @@ impl Input {
         }
         let (key, items) =
             object.into_iter().next().ok_or_else(|| refuse(format!("the field {} is missing", keys[0])))?;
-        let Value::Array(items) = items else { return Err(refuse(format!("the field {key} is not a list"))) };
+        let items = serde_json::from_str::<Vec<&RawValue>>(items.get());
+        let items = items.map_err(|_| refuse(format!("the field {key} is not a list")))?;
         if items.len() > MOST_ROWS {
             let problem = format!("{} {key} are over the limit of {MOST_ROWS}; send fewer at a time", items.len());
             return Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, problem));
         }
-        let (mut rows, mut texts) = (Vec::new(), Vec::new());
-        for (number, item) in (1..).zip(items) {
-            match (key.as_str(), item) {
-                ("rows", object @ Value::Object(_)) => rows.push(json_fields(object)),
-                ("rows", _) => return Err(refuse(format!("rows, row {number}: it is not an object"))),
-                (_, Value::String(text)) => texts.push(text),
-                (_, _) => return Err(refuse(format!("texts, text {number}: it is not a string"))),
-            }
-        }
-        Ok(if key == "rows" { Self::Rows(rows) } else { Self::Texts(texts) })
+        let row = |(number, item): (usize, &RawValue)| match item.get().starts_with('{') {
+            true => wanted.of_row(item).map_err(|cause| refuse(format!("rows, row {number}: {cause}"))),
+            false => Err(refuse(format!("rows, row {number}: it is not an object"))),
+        };
+        let text = |(number, item): (usize, &RawValue)| {
+            serde_json::from_str(item.get()).map_err(|_| refuse(format!("texts, text {number}: it is not a string")))
+        };
+        Ok(match key.as_str() {
+            "rows" => Self::Rows((1..).zip(items).map(row).collect::<Result<_, _>>()?),
+            _ => Self::Texts((1..).zip(items).map(text).collect::<Result<_, _>>()?),
+        })
     }
 
     /// The examples as a model with this schema reads them, and the warnings about them.

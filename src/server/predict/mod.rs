@@ -1,5 +1,6 @@
 //! The routes of `scant serve`. `input.rs` reads a request's examples, and `openapi.rs` describes the routes.
 
+mod fields;
 mod input;
 mod openapi;
 
@@ -8,7 +9,8 @@ use std::sync::Arc;
 use hyper::{Method, StatusCode};
 use serde_json::{Map, Value, json};
 
-use self::input::Input;
+use self::fields::WantedFields;
+use self::input::{Input, needed_fields};
 use super::exchange::{Refusal, Reply, Request, Routes};
 use crate::data::Chunk;
 use crate::model::Model;
@@ -24,6 +26,7 @@ pub struct PredictRoutes {
     /// Only where there are several targets.
     side_by_side: Option<SideBySide>,
     fields: Vec<String>,
+    wanted: WantedFields,
     description: Value,
 }
 
@@ -34,12 +37,15 @@ impl PredictRoutes {
         let side_by_side = (models.len() > 1).then(|| SideBySide::new(headers, columns.cautions));
         let fields = side_by_side.as_ref().map_or_else(|| header(&models[0]), SideBySide::header);
         let description = openapi::describe(&Vec::from_iter(models.iter().map(|model| model.schema())), &fields);
+        let schemas = models.iter().map(|model| model.schema());
+        let wanted = schemas.flat_map(|schema| needed_fields(schema).into_iter().chain(schema.id.as_deref()));
+        let wanted = WantedFields::new(&Vec::from_iter(wanted));
         let batchers = models.into_iter().map(|model| Batcher::new(&runtime, model)).collect::<Result<_>>()?;
-        Ok(Self { runtime, batchers, columns, side_by_side, fields, description })
+        Ok(Self { runtime, batchers, columns, side_by_side, fields, wanted, description })
     }
 
     fn predict(&self, request: &Request) -> Result<Reply, Refusal> {
-        let input = Input::parse(&request.body, self.batchers[0].model.schema())?;
+        let input = Input::parse(&request.body, self.batchers[0].model.schema(), &self.wanted)?;
         let (mut tables, mut warnings) = (Vec::new(), Vec::new());
         for batcher in &self.batchers {
             let (chunks, own) = input.read(batcher.model.schema())?;

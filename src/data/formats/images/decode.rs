@@ -11,7 +11,7 @@ use super::encoded::EncodedImage;
 use super::header::Header;
 use super::levels::Levels;
 use super::remarks::Remark;
-use super::samples::Samples;
+use super::samples::{Samples, without_false_opacity};
 use super::tiff_file::TiffFile;
 use super::{MemoryBudget, Picture, PixelScale};
 use crate::data::dataset::Resolution;
@@ -37,11 +37,15 @@ pub fn levels(file: &File, budget: &MemoryBudget) -> Result<Option<Levels>, Flaw
             return Ok(None);
         }
         let _reservation = budget.take(header.memory(encoded.len));
+        let format = encoded.format;
         let samples = match tiff {
             Some(tiff) => Some(tiff.decode(encoded.rewound()?, true)?),
             None => Samples::of_deep(&encoded.decode()?),
         };
-        Ok(samples.as_ref().map(Samples::levels))
+        Ok(samples.map(|mut samples| {
+            samples.opacity.take_if(|band| format == ImageFormat::Tiff && band.is_no_opacity());
+            samples.levels()
+        }))
     })
 }
 
@@ -98,13 +102,21 @@ impl OpenImage {
         } else if self.channels < scale.channels() {
             remarks.push(Remark::ChannelsMissing { wanted: scale.channels() });
         }
+        let doubts_alpha = scale.doubts_alpha && self.encoded.format == ImageFormat::Tiff;
         if let Some(tiff) = self.tiff {
-            let samples = tiff.decode(self.encoded.rewound()?, scale.channels() > 1)?;
+            let mut samples = tiff.decode(self.encoded.rewound()?, scale.channels() > 1)?;
+            remarks.extend(
+                samples.opacity.take_if(|band| doubts_alpha && band.is_no_opacity()).map(|_| Remark::NoOpacity),
+            );
             let levels = samples.levels();
             let ranges = scale.ranges(&levels, remarks).filter(|_| !scale.is_foreign(&levels));
             return samples.to_picture(&ranges.ok_or(Flaw::UnknownRange)?);
         }
-        let image = self.encoded.decode()?;
+        let mut image = self.encoded.decode()?;
+        if doubts_alpha && let Some(without) = without_false_opacity(&image) {
+            remarks.push(Remark::NoOpacity);
+            image = without;
+        }
         match Samples::of_deep(&image) {
             Some(samples) => match scale.ranges(&samples.levels(), remarks) {
                 Some(ranges) if scale.has_range() => samples.to_picture(&ranges),

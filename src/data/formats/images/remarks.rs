@@ -20,6 +20,8 @@ pub enum Remark {
     Flat,
     /// It has 8 bits, whereas the data set's deeper images are scaled.
     NotScaled,
+    /// Its last band is marked as opacity, but is hardly anywhere opaque.
+    NoOpacity,
 }
 
 /// The ids of files, by remark.
@@ -60,6 +62,10 @@ impl Remarks {
                 Remark::Flat => (
                     format!("hardly more than one grey is left of {files} whose values fill little of the range"),
                     "check the exposure and the bit depth, or train a new model on such images alone",
+                ),
+                Remark::NoOpacity => (
+                    format!("the last band is left out of {files}, as it is marked as alpha but is no transparency"),
+                    "to learn from it, save it among the first three",
                 ),
                 Remark::NotScaled => {
                     (format!("images of more than 8 bits are scaled by their range, but not {files} of 8 bits"), ALIKE)

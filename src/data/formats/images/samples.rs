@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use image::{DynamicImage, ImageBuffer};
+use image::{ColorType, DynamicImage, ImageBuffer};
 use tiff::decoder::DecodingResult;
 
 use super::Picture;
@@ -37,6 +37,14 @@ impl Channel {
         }
     }
 
+    /// Whether a band that is marked as opacity is rather a measurement, as the infrared of aerial photos often is. In a
+    /// real one, most of what can be seen at all is quite opaque.
+    pub fn is_no_opacity(&self) -> bool {
+        let Some([clear, opaque]) = self.depth().full_range() else { return true };
+        let visible = || self.values().filter(|&value| value != clear);
+        10 * visible().filter(|&value| value == opaque).count() < visible().count()
+    }
+
     fn values(&self) -> Box<dyn Iterator<Item = f64> + '_> {
         use DecodingResult::*;
         match &*self.buffer {
@@ -57,6 +65,22 @@ impl Channel {
     fn pick<'a, T: Copy>(&self, all: &'a [T], convert: impl Fn(T) -> f64 + 'a) -> Box<dyn Iterator<Item = f64> + 'a> {
         Box::new(all.iter().copied().skip(self.start).step_by(self.step).map(convert))
     }
+}
+
+/// The image without its last band, if that [is no opacity](Channel::is_no_opacity).
+pub fn without_false_opacity(image: &DynamicImage) -> Option<DynamicImage> {
+    let colour = Some(image.color()).filter(|colour| colour.has_alpha())?;
+    let band = match Samples::of_deep(image) {
+        Some(samples) => samples.opacity,
+        None => Channel::interleaved(DecodingResult::U8(image.as_bytes().into()), colour.channel_count().into()).pop(),
+    };
+    band?.is_no_opacity().then(|| match colour {
+        ColorType::La8 => image.to_luma8().into(),
+        ColorType::La16 => image.to_luma16().into(),
+        ColorType::Rgba16 => image.to_rgb16().into(),
+        ColorType::Rgba32F => image.to_rgb32f().into(),
+        _ => image.to_rgb8().into(),
+    })
 }
 
 pub struct Samples {

@@ -18,11 +18,17 @@ pub struct PixelScale {
     range: Option<Range>,
     /// See [`Schema::channel_ranges`].
     channel_ranges: Vec<Option<Range>>,
+    /// See [`Schema::doubts_alpha`].
+    pub doubts_alpha: bool,
 }
 
 impl PixelScale {
     pub fn of(schema: &Schema) -> Self {
-        Self { range: schema.pixel_range, channel_ranges: schema.channel_ranges.clone() }
+        Self {
+            range: schema.pixel_range,
+            channel_ranges: schema.channel_ranges.clone(),
+            doubts_alpha: schema.doubts_alpha,
+        }
     }
 
     /// The scale that suits images with these levels.
@@ -33,11 +39,12 @@ impl PixelScale {
         };
         let channels = images.iter().filter(|it| it.are_separate).map(|it| it.extents.len()).max().unwrap_or(0);
         let channel_ranges = (0..channels).map(|channel| range_of(true, channel)).collect();
-        Self { range: range_of(false, 0), channel_ranges }
+        Self { range: range_of(false, 0), channel_ranges, doubts_alpha: true }
     }
 
     pub fn store_in(self, schema: &mut Schema) {
         (schema.pixel_range, schema.channel_ranges) = (self.range, self.channel_ranges);
+        schema.doubts_alpha = self.doubts_alpha;
     }
 
     /// A note for each way in which this differs from reading first pages with their full range.

@@ -1,4 +1,4 @@
-//! JSON Lines: one object per line. Nested values become columns such as `size.width` and `scores.0`.
+//! JSON Lines, with one object per line, and JSON arrays of objects. Nested values become columns such as `size.width` and `scores.0`.
 
 use std::collections::HashMap;
 use std::io::{BufRead, Read};
@@ -6,17 +6,21 @@ use std::iter;
 
 use serde_json::Value;
 
+use super::json_array::ArrayItems;
 use super::{Record, Records};
 use crate::data::io::{DecodedText, limits};
 use crate::data::strings::{trim, unambiguous};
 use crate::{Error, Result};
+
+const LINES_REMEDY: &str = "write one whole JSON object per line";
+const ARRAY_REMEDY: &str = "write one JSON object for each row";
 
 /// One object's column names and cells.
 type Fields = Vec<(String, String)>;
 
 /// Whether text starts as JSON does. One bracket is not enough to tell, since a CSV header may start with one too.
 pub fn begins(start: &[u8]) -> bool {
-    // JSON below a comment counts too. It is refused either way, but with a clearer message than it would get as CSV.
+    // JSON below a comment counts too. It is refused, but with a clearer message than it would get as CSV.
     let has_preface = start.starts_with(b"//");
     let mut marks =
         start.iter().skip_while(|&&byte| has_preface && byte != b'\n').filter(|byte| !byte.is_ascii_whitespace());
@@ -37,8 +41,8 @@ pub fn header(text: &DecodedText) -> Result<Record> {
         }
         if seen.len() > limits::COLUMNS {
             break;
-        } else if rows * seen.len() > limits::FREE_JSON_CELLS.max(limits::CELLS_PER_JSON_VALUE * values) {
-            let (keys, limit) = (seen.len(), limits::CELLS_PER_JSON_VALUE);
+        } else if rows * seen.len() > limits::FREE_PADDED_CELLS.max(limits::CELLS_PER_VALUE * values) {
+            let (keys, limit) = (seen.len(), limits::CELLS_PER_VALUE);
             let problem =
                 format!("up to line {line} there are {keys} keys, over the limit of {limit} cells for each value");
             return text.source.refuse(format!("{problem}; give the lines the same keys, with ids as values"));
@@ -63,12 +67,19 @@ pub fn records(text: &DecodedText, header: &[String]) -> Result<Records> {
 }
 
 /// Each object with the number of its line. Blank lines are skipped.
-fn objects(text: &DecodedText) -> Result<impl Iterator<Item = Result<(u64, Fields)>> + use<>> {
+fn objects(text: &DecodedText) -> Result<Box<dyn Iterator<Item = Result<(u64, Fields)>> + Send>> {
     let limit = limits::ROW_BYTES;
     let source = text.source.clone();
     let mut lines = text.open()?;
     let mut line = 0;
-    Ok(iter::from_fn(move || {
+    if source.head(text.open()?, 4096)?.trim_ascii_start().starts_with(b"[") {
+        let parse_at = move |(line, json): (u64, Result<String, String>)| {
+            let at_line = |cause| Error::input(format!("{source}, line {line}: {cause}"));
+            json.and_then(|json| parse(&json, ARRAY_REMEDY)).map(|fields| (line, fields)).map_err(at_line)
+        };
+        return Ok(Box::new(ArrayItems::new(lines).map(parse_at)));
+    }
+    Ok(Box::new(iter::from_fn(move || {
         let mut json = String::new();
         let fields = loop {
             line += 1;
@@ -79,44 +90,33 @@ fn objects(text: &DecodedText) -> Result<impl Iterator<Item = Result<(u64, Field
                     break Err(format!("it is over the limit of {} MiB; write one object per line", limit >> 20));
                 }
                 Ok(_) if json.trim().is_empty() => {}
-                Ok(_) => break parse(&json),
+                Ok(_) => break parse(&json, LINES_REMEDY),
                 Err(cause) => break Err(cause.to_string()),
             }
         };
         let at_line = |cause| Error::input(format!("{source}, line {line}: {cause}"));
         Some(fields.map(|fields| (line, fields)).map_err(at_line))
-    }))
+    })))
 }
 
-fn parse(json: &str) -> Result<Fields, String> {
-    const REMEDY: &str = "write one whole JSON object per line";
-    if json.trim_start().starts_with('[') {
-        return Err(format!("this is a JSON array; {REMEDY}"));
-    }
+fn parse(json: &str, remedy: &str) -> Result<Fields, String> {
     match parse_json(json) {
-        Ok(object @ Value::Object(_)) => Ok(json_fields(object)),
-        Ok(_) => Err(format!("this is not a JSON object; {REMEDY}")),
+        Ok(object @ Value::Object(_)) => Ok(json_fields("", object)),
+        Ok(_) => Err(format!("this is not a JSON object; {remedy}")),
         Err(cause) => {
             let cause = cause.to_string().replace(" at line 1 column ", " at byte ");
-            Err(format!("invalid JSON ({}); {REMEDY}", cause.trim_end_matches(" at line 2 column 0")))
+            Err(format!("invalid JSON ({}); {remedy}", cause.trim_end_matches(" at line 2 column 0")))
         }
     }
 }
 
 /// Reads JSON, also as Python writes it.
-pub fn parse_json(json: &str) -> serde_json::Result<Value> {
+fn parse_json(json: &str) -> serde_json::Result<Value> {
     serde_json::from_str(json).or_else(|_| serde_json::from_str(&without_python_words(json)))
 }
 
-/// The column names and the cells of the row that an object stands for.
-pub fn json_fields(object: Value) -> Fields {
-    let mut fields = Vec::new();
-    flatten(String::new(), object, &mut fields);
-    fields
-}
-
 /// Python writes `NaN` and `Infinity`, which are not JSON. They are replaced wherever they stand outside a string.
-fn without_python_words(json: &str) -> String {
+pub fn without_python_words(json: &str) -> String {
     const WORDS: [(&str, &str); 4] =
         [("NaN", "null"), ("-NaN", "null"), ("Infinity", "\"inf\""), ("-Infinity", "\"inf\"")];
     let (mut valid, mut rest) = (String::new(), json);
@@ -130,6 +130,13 @@ fn without_python_words(json: &str) -> String {
         is_escaped = next == '\\' && !is_escaped;
     }
     valid
+}
+
+/// The column names and the cells that a value under this `name` stands for. A whole row has no name.
+pub fn json_fields(name: &str, value: Value) -> Fields {
+    let mut fields = Vec::new();
+    flatten(name.into(), value, &mut fields);
+    fields
 }
 
 fn flatten(key: String, value: Value, fields: &mut Fields) {

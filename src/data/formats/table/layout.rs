@@ -4,10 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use super::options::{NumberedColumns, TableOptions};
 use super::record::Record;
-use crate::data::strings::{Cell, Notation, looks_like_unit, without_brackets};
+use crate::data::strings::{Cell, Notation, is_any, looks_like_unit, without_brackets};
 
 /// How many rows a header may have.
 const MOST_LEVELS: usize = 4;
+/// What Orange writes in the two rows below the names.
+const ORANGE_TYPES: &[&str] = &["continuous", "discrete", "string", "time", "c", "d", "s", "t"];
+const ORANGE_ROLES: &[&str] = &["class", "meta", "ignore", "weight", "c", "m", "i", "w"];
 pub const HEADER_NOTE: &str = "taken as the header";
 
 /// What stands above a table's data.
@@ -46,6 +49,9 @@ impl Layout {
         if !kind.is_of_texts {
             let last = layout.join_levels(sample, at);
             layout.take_units(&sample[last + 1..]);
+        }
+        if !options.notation.is_basic {
+            layout.skip_descriptions(&sample[sample.partition_point(|row| row.line <= layout.last_line)..]);
         }
         if kind.is_delimited {
             layout.allow_row_names(&sample[at + 1..], kind.is_of_texts);
@@ -122,6 +128,29 @@ impl Layout {
             self.last_line = row.line;
             self.note(log::Level::Info, row.line, "skipped, because it is a row of units");
         }
+    }
+
+    /// Skips the first of `rows` if they describe the columns, as the questions of a survey and the types of Orange do.
+    fn skip_descriptions(&mut self, rows: &[Record]) {
+        let has_no_value = |row: &&Record| !row.iter().any(is_value);
+        let (leading, below) = rows.split_at(rows.iter().take(MOST_LEVELS).take_while(has_no_value).count());
+        let value_columns = Vec::from_iter((0..self.names.cells.len()).filter(|&column| holds_values(below, column)));
+        let words = |row: &Record| value_columns.iter().filter(|&&column| is_word(row.get(column))).count();
+        // A row of data may lack its values too, but then it repeats one word for that, such as "lost".
+        let is_description = |row: &Record| {
+            let first = value_columns.first().map_or("", |&column| row.get(column));
+            let differ = value_columns.iter().any(|&column| row.get(column) != first);
+            words(row) == value_columns.len() && differ
+        };
+        let is_of_qualtrics = |row: &Record| row.get(0).starts_with(r#"{"ImportId""#);
+        let has_types =
+            |row: &Record| row.filled().filter(|cell| is_any(cell, ORANGE_TYPES)).count() > 1 && words(row) > 0;
+        let describes = |row: &Record| is_description(row) || is_of_qualtrics(row) || has_types(row);
+        let Some(last) = leading.iter().rposition(describes) else { return };
+        let roles = leading.get(last + 1).filter(|row| row.filled().all(|cell| is_any(cell, ORANGE_ROLES)));
+        self.last_line = roles.unwrap_or(&leading[last]).line;
+        let note = format!("skipped down to line {}, because these rows describe the columns", self.last_line);
+        self.note(log::Level::Info, leading[0].line, &note);
     }
 
     /// R leaves the column of row names out of the header. Those names all differ, and hold no decimals.

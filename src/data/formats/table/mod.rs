@@ -6,6 +6,7 @@
 mod delimited;
 mod fasttext;
 mod header;
+mod json_array;
 mod json_lines;
 mod layout;
 mod merged;
@@ -15,21 +16,23 @@ mod outline;
 mod parquet;
 mod record;
 mod rows;
+mod sheet_traits;
+mod subtotals;
 mod summary;
 mod workbook;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 pub use fasttext::FASTTEXT_COLUMNS;
-pub use json_lines::{json_fields, parse_json};
+pub use json_lines::{json_fields, without_python_words};
 use layout::{Layout, SampleKind};
 pub use options::{NumberedColumns, TableOptions};
 pub use outline::TableOutline;
 pub use record::{Record, Records, TableName};
 
-use self::parquet::ParquetFile;
+use self::parquet::ParquetTable;
 use super::detect::TableFormat;
 use super::{Format, memory};
 use crate::data::io::{DecodedText, Source, is_binary, limits};
@@ -44,7 +47,7 @@ pub enum Body {
     JsonLines(DecodedText),
     FastText(DecodedText),
     Sheet(Arc<[Record]>),
-    Parquet(Arc<ParquetFile>),
+    Parquet(Arc<ParquetTable>),
     Memory(Source),
 }
 
@@ -65,6 +68,8 @@ pub struct Table {
     index_columns: usize,
     /// The verdict on the table's last rows, once a pass has reached them.
     summary: Arc<OnceLock<summary::Verdict>>,
+    /// The lines of its subtotals, once a pass has met a row that may be one.
+    subtotals: Arc<OnceLock<BTreeSet<u64>>>,
     /// The column of texts, if the table is read for its texts.
     texts: Option<usize>,
 }
@@ -102,9 +107,9 @@ impl Table {
                 source.refuse("it is not an .xlsx workbook; leave out --sheet")
             }
             Format::Table(TableFormat::Parquet) => {
-                let file = ParquetFile::open(source)?;
+                let file = ParquetTable::open(source)?;
                 let mut table = named("row", file.header(), Body::Parquet(file.clone()))?;
-                table.categories.extend(file.categories());
+                table.categories.extend(file.first().categories());
                 Ok(table)
             }
             Format::Table(TableFormat::Text) => {
@@ -175,7 +180,7 @@ impl Table {
         let index = NameIndex::new(&names);
         let categories = options.categories.iter().filter_map(|name| index.find(name.trim())).collect();
         let (notation, layout, summary) = (options.notation.clone(), layout.into(), Arc::default());
-        let index_columns = if let Body::Parquet(file) = &body { file.index_columns() } else { 0 };
+        let index_columns = if let Body::Parquet(file) = &body { file.first().index_columns() } else { 0 };
         Ok(Self {
             name,
             header: names,
@@ -187,6 +192,7 @@ impl Table {
             categories,
             index_columns,
             summary,
+            subtotals: Arc::default(),
             texts: None,
         })
     }
@@ -233,7 +239,7 @@ impl Table {
 
     /// The number of rows, if the format states it.
     pub fn stated_rows(&self) -> Option<u64> {
-        if let Body::Parquet(file) = &self.body { Some(file.rows) } else { None }
+        if let Body::Parquet(file) = &self.body { Some(file.rows()) } else { None }
     }
 
     pub fn find(&self, column: &str) -> Option<usize> {
@@ -242,7 +248,7 @@ impl Table {
 
     /// Finds a column that must exist. If it does not, `purpose` tells the user what it was wanted for.
     pub fn require(&self, column: &str, purpose: &str) -> Result<usize> {
-        let unsupported = if let Body::Parquet(file) = &self.body { &file.unsupported[..] } else { &[] };
+        let unsupported = if let Body::Parquet(file) = &self.body { &file.first().unsupported[..] } else { &[] };
         if self.find(column).is_none() && NameIndex::new(unsupported).find(column).is_some() {
             return self.refuse(format!(
                 "column {} holds {}, which cannot be read",

@@ -4,7 +4,7 @@ use std::iter;
 use std::sync::Arc;
 
 use super::summary::{self, Verdict};
-use super::{Body, Record, Records, Table, delimited, fasttext, json_lines, parquet};
+use super::{Body, Record, Records, Table, delimited, fasttext, json_lines, parquet, subtotals};
 use crate::data::formats::memory;
 use crate::data::strings::{Cell, is_any, list};
 use crate::{Error, Result};
@@ -13,7 +13,7 @@ use crate::{Error, Result};
 const SHEET_ROWS: u64 = 1 << 20;
 
 impl Table {
-    /// The rows of data. Empty rows, rows of dashes, repeats of the header and a summary at the end are left out.
+    /// The rows of data. Empty rows, rows of dashes, repeats of the header, subtotals and a summary at the end are left out.
     pub fn rows(&self) -> Result<Records> {
         data_rows(self, false)
     }
@@ -36,12 +36,11 @@ fn data_rows(table: &Table, report: bool) -> Result<Records> {
     if !matches!(table.body, Body::Delimited(..) | Body::Sheet(_)) {
         return Ok(rows);
     }
-    let may_have_summary = table.texts.is_none();
-    Ok(check_rows(
-        table.clone(),
-        if may_have_summary { skip_summary(table.clone(), rows, report) } else { rows },
-        report,
-    ))
+    let rows = match table.texts {
+        None => skip_summary(table.clone(), skip_subtotals(table.clone(), rows, report), report),
+        Some(_) => rows,
+    };
+    Ok(check_rows(table.clone(), rows, report))
 }
 
 /// The rows below the header that hold something.
@@ -51,12 +50,12 @@ fn filled_rows(table: &Table, report: bool) -> Result<Records> {
         Body::JsonLines(text) => return json_lines::records(text, &table.header),
         Body::FastText(text) => return fasttext::records(text),
         Body::Parquet(file) => {
-            if report && !file.unsupported.is_empty() {
+            if report && !file.first().unsupported.is_empty() {
                 log::warn!(
                     "{}: left out, as they hold {}: {}",
                     table.name,
                     parquet::UNSUPPORTED,
-                    list(&file.unsupported)
+                    list(&file.first().unsupported)
                 );
             }
             return file.records();
@@ -71,12 +70,29 @@ fn filled_rows(table: &Table, report: bool) -> Result<Records> {
     Ok(skip_filler(table.clone(), records, report))
 }
 
+/// Finding them takes a pass of its own, which is made once, and only if some row is named like a subtotal.
+fn skip_subtotals(table: Table, rows: Records, report: bool) -> Records {
+    Box::new(rows.filter(move |row| {
+        let Some(row) = row.as_ref().ok().filter(|row| !table.notation.is_basic && subtotals::may_be_one(row)) else {
+            return true;
+        };
+        // An error in that pass comes again in this one.
+        let lines =
+            table.subtotals.get_or_init(|| filled_rows(&table, false).and_then(subtotals::find).unwrap_or_default());
+        if report && lines.first() == Some(&row.line) {
+            let rows = format!("this row and others like it, {} in all,", lines.len());
+            log::info!("{}: {rows} are skipped, because they are subtotals", table.name.at(row.line));
+        }
+        !lines.contains(&row.line)
+    }))
+}
+
 /// Drops the rows of statistics at the end. Judging them takes a pass of its own, so the verdict is kept.
 fn skip_summary(table: Table, rows: Records, report: bool) -> Records {
     summary::without_summary(rows, move |last| {
         let verdict = match table.summary.get() {
             Some(&verdict) => verdict,
-            None => summary::judge(filled_rows(&table, false)?, last)?,
+            None => summary::judge(skip_subtotals(table.clone(), filled_rows(&table, false)?, false), last)?,
         };
         let is_lone_total = matches!(last, [row] if row.filled().next().is_some_and(is_total));
         match *table.summary.get_or_init(|| verdict) {

@@ -15,7 +15,7 @@ const MOST_ROWS: usize = 30;
 const FEWEST_FOR_SUSPICION: usize = 10;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Statistic {
+pub enum Statistic {
     Sum,
     Mean,
     Deviation,
@@ -47,7 +47,7 @@ pub enum Verdict {
 }
 
 /// The word that a row begins with, if it names a statistic, and its column.
-fn heading(row: &Record) -> Option<(Statistic, &'static str, usize)> {
+pub fn heading(row: &Record) -> Option<(Statistic, &'static str, usize)> {
     let (column, cell) = row.iter().enumerate().find(|(_, cell)| !cell.is_empty())?;
     if !cell.starts_with(char::is_alphabetic) && !cell.ends_with('%') {
         return None;
@@ -107,12 +107,16 @@ pub fn judge(all: Records, last: &[Record]) -> Result<Verdict> {
         }
         seen.extend(word);
         count += 1;
-        columns.resize(columns.len().max(row.cells.len()), Moments::default());
-        for (column, cell) in columns.iter_mut().zip(row.iter()) {
-            value_of(cell).into_iter().for_each(|value| column.add(value));
-        }
+        add_row(&mut columns, &row);
     }
     Ok(Verdict::Data)
+}
+
+pub fn add_row(columns: &mut Vec<Moments>, row: &Record) {
+    columns.resize(columns.len().max(row.cells.len()), Moments::default());
+    for (column, cell) in columns.iter_mut().zip(row.iter()) {
+        value_of(cell).into_iter().for_each(|value| column.add(value));
+    }
 }
 
 fn value_of(cell: &str) -> Option<f64> {
@@ -120,10 +124,15 @@ fn value_of(cell: &str) -> Option<f64> {
     Some(reading.value(Convention::American))
 }
 
-/// Whether two thirds of a row's numbers are the statistic that it names, or its name stands in a column of numbers.
+/// Whether a row's numbers are the statistic that it names, or its name stands in a column of numbers.
 fn summarises(row: &Record, columns: &[Moments], rows: usize) -> bool {
     let Some((statistic, word, position)) = heading(row) else { return false };
     let is_among_numbers = columns.get(position).is_some_and(|column| 2.0 * column.count > rows as f64);
+    (is_among_numbers && !Cell::is_number(word)) || agrees_with(row, columns, statistic)
+}
+
+/// Whether two thirds of a row's numbers are this statistic of their columns.
+pub fn agrees_with(row: &Record, columns: &[Moments], statistic: Statistic) -> bool {
     let agreements = Vec::from_iter(row.iter().zip(columns).filter_map(|(cell, column)| {
         let value = value_of(cell).filter(|_| column.count > 0.0)?;
         let decimals =
@@ -132,12 +141,12 @@ fn summarises(row: &Record, columns: &[Moments], rows: usize) -> bool {
         Some(column.values_of(statistic).iter().any(|exact| (value - exact).abs() <= rounding))
     }));
     let agreeing = agreements.iter().filter(|&&agrees| agrees).count();
-    (is_among_numbers && !Cell::is_number(word)) || (agreeing > 0 && 3 * agreeing >= 2 * agreements.len())
+    agreeing > 0 && 3 * agreeing >= 2 * agreements.len()
 }
 
 /// The running statistics of a column, by Welford's method.
 #[derive(Clone, Default)]
-struct Moments {
+pub struct Moments {
     count: f64,
     mean: f64,
     squared_deviations: f64,

@@ -1,5 +1,6 @@
 //! Excel workbooks (`.xlsx`).
 
+use std::collections::HashSet;
 use std::io::{Cursor, Read};
 
 use calamine::{DataRef, Dimensions, Reader, SheetType, SheetVisible, Style, Xlsx, XlsxError};
@@ -8,9 +9,10 @@ use zip::ZipArchive;
 
 use super::layout::{Layout, SampleKind};
 use super::options::TableOptions;
+use super::sheet_traits::SheetTraits;
 use super::{Record, TableName, header, merged};
 use crate::data::io::{Source, limits};
-use crate::data::strings::{NameIndex, list, quote, suggest, unambiguous};
+use crate::data::strings::{NameIndex, UNCOMPUTED, list, quote, suggest, unambiguous};
 use crate::{Error, Result};
 
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
@@ -41,9 +43,15 @@ pub fn read(source: &Source, options: &TableOptions, expected: &NameIndex, is_of
     };
     let name = TableName::new(format!("{source}, sheet {}", quote(&sheet)), "row");
     let ranges = book.merge_cells_by_sheet_name(&sheet).map_err(|cause| damaged(source, cause))?;
+    let traits = SheetTraits::of(&bytes, &sheet);
+    let uncomputed = match traits.has_formulas && !options.notation.is_basic {
+        true => uncomputed_cells(&mut book, &sheet, &traits).map_err(|cause| damaged(source, cause))?,
+        false => HashSet::new(),
+    };
     let mut read = |max_rows, as_percent: &mut dyn FnMut(usize) -> bool| {
-        let mut rows = read_sheet(source, &mut book, &sheet, max_rows, as_percent)?;
-        let layout = arrange(&name, &mut rows, &ranges, options, expected, is_of_texts)?;
+        let mut rows = read_sheet(source, &mut book, &sheet, max_rows, &uncomputed, as_percent)?;
+        let mut layout = arrange(&name, &mut rows, &ranges, options, expected, is_of_texts)?;
+        warn_of_hidden_rows(&mut layout, &rows, &traits);
         Ok::<_, Error>(Sheet { name: name.clone(), layout, rows })
     };
     let Some(percent_columns) = &options.percent_columns else { return read(usize::MAX, &mut |_| true) };
@@ -62,6 +70,32 @@ pub fn read(source: &Source, options: &TableOptions, expected: &NameIndex, is_of
         sheet.layout.notes.push((log::Level::Warn, names.line.max(1), note));
     }
     Ok(sheet)
+}
+
+/// A row may be hidden because it is spoiled, or only by a filter that someone left on. So it is read, with a warning.
+fn warn_of_hidden_rows(layout: &mut Layout, rows: &[Record], traits: &SheetTraits) {
+    let is_hidden_data = |line: &u64| *line > layout.last_line && traits.hidden_rows.contains(line);
+    if let hidden @ [first, ..] = &Vec::from_iter(rows.iter().map(|row| row.line).filter(is_hidden_data))[..] {
+        let finding = format!("this is the first of {} hidden rows, which are read like the others", hidden.len());
+        layout.notes.push((log::Level::Warn, *first, format!("{finding}; delete them if they do not belong")));
+    }
+}
+
+/// The positions of the formulas without a value. Some libraries store none, and others store 0 for every formula.
+fn uncomputed_cells(book: &mut Workbook, sheet: &str, traits: &SheetTraits) -> Result<HashSet<(u32, u32)>, XlsxError> {
+    let mut reader = book.worksheet_cells_reader(sheet)?;
+    let (mut blanks, mut zeros, mut has_other_value) = (HashSet::new(), Vec::new(), false);
+    while let Some(cell) = reader.next_cell_with_formula()? {
+        match cell.value {
+            _ if cell.formula.is_none() => {}
+            DataRef::Empty => _ = blanks.insert(cell.pos),
+            DataRef::Float(0.0) | DataRef::Int(0) => zeros.push(cell.pos),
+            DataRef::DateTime(date) if date.as_f64() == 0.0 => zeros.push(cell.pos),
+            _ => has_other_value = true,
+        }
+    }
+    blanks.extend(zeros.into_iter().filter(|_| traits.awaits_calculation && !has_other_value));
+    Ok(blanks)
 }
 
 /// Fills the merged cells of a sheet's rows, and finds its header.
@@ -119,7 +153,7 @@ fn choose_sheet(source: &Source, book: &mut Workbook, expected: &NameIndex) -> R
     let mut fits = Vec::new();
     for sheet in book.sheets_metadata().to_vec() {
         if sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible {
-            let sample = read_sheet(source, book, &sheet.name, header::SAMPLE_ROWS, &mut |_| false)?;
+            let sample = read_sheet(source, book, &sheet.name, header::SAMPLE_ROWS, &HashSet::new(), &mut |_| false)?;
             if let Some(header) = header::find(&sample, expected) {
                 fits.push(((header.matches, header.record.filled().count() > 1), sheet.name));
             }
@@ -146,6 +180,7 @@ fn read_sheet(
     book: &mut Workbook,
     sheet: &str,
     max_rows: usize,
+    uncomputed: &HashSet<(u32, u32)>,
     as_percent: &mut dyn FnMut(usize) -> bool,
 ) -> Result<Vec<Record>> {
     let mut reader = book.worksheet_cells_reader(sheet).map_err(|cause| damaged(source, cause))?;
@@ -155,6 +190,7 @@ fn read_sheet(
     while let Some((cell, style)) = reader.next_cell_with_style_id().map_err(|cause| damaged(source, cause))? {
         let (line, column) = (u64::from(cell.get_position().0) + 1, cell.get_position().1 as usize);
         let text = match cell.get_value() {
+            _ if uncomputed.contains(&cell.get_position()) => UNCOMPUTED.into(),
             &DataRef::Float(share) if percent_styles.get(style) == Some(&true) && as_percent(column) => percent(share),
             value => cell_text(value),
         };

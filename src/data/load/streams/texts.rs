@@ -60,6 +60,7 @@ impl TextStream {
     }
 
     pub fn of_table(survey: Survey, column: usize, id: Option<&str>) -> Result<Self> {
+        survey.require_computed(column)?;
         let id = id.and_then(|id| survey.table.find(id));
         Ok(Self::Table { rows: survey.table.rows()?, survey: Box::new(survey), column, id })
     }

@@ -12,7 +12,7 @@ use super::values::Meaning;
 
 /// One column of the file. A list fills several columns of the table.
 pub struct Field {
-    name: String,
+    pub name: String,
     /// For a list of structs, what follows the item's number in a name.
     suffix: String,
     pub stored: Stored,

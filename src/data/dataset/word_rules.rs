@@ -1,0 +1,14 @@
+//! Which spellings count as one word.
+
+use serde::{Deserialize, Serialize};
+
+/// A model stores its rules beside its words.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WordRules {
+    /// Words are only put in lower case. A model that names no rules has these.
+    #[default]
+    LowerCase,
+    /// Also `ı` is `i` and `ß` is `ss`, as they are in capitals, and the vowel marks of Arabic and Hebrew are dropped.
+    Folded,
+}
