@@ -1,12 +1,16 @@
 // Giving an answer: a button and a key for each class, a field that finds or adds one, or a field for a number.
 
 import { byId, make, redraw } from "./dom.js";
+import { classOfKey, isTyping } from "./keys.js";
 import { summary } from "./server.js";
+import { say } from "./status.js";
 
-const KEYS = "1234567890";
+/** With more classes than there are digits, most answers are typed. */
+const MOST_KEYED = 10;
 const MOST_BUTTONS = 100;
+const UNMARKED = -1;
 
-const field = byId("typed", HTMLInputElement);
+export const field = byId("typed", HTMLInputElement);
 const buttons = byId("class-buttons");
 
 /** @typedef {{ label: string, isNew: boolean }} Answer */
@@ -16,96 +20,123 @@ let answers = [];
 let marked = 0;
 /** @type {string | null} */
 let guessed = null;
-/** @type {(answer: Answer) => void} */
+/** When the text in the field was begun. */
+export let typedAt = 0;
+/** @type {(answer: Answer, event: Event) => void} */
 let onAnswer;
 
-/** The class that a key stands for. @param {KeyboardEvent} event */
-export function classOfKey(event) {
-  // On some keyboards the top row gives digits only with Shift.
-  const digit = KEYS.includes(event.key) ? event.key : /^Digit(\d)$/.exec(event.code)?.[1];
-  return digit && event.key !== "/" && event.key !== "?" ? summary.classes[KEYS.indexOf(digit)]?.name : undefined;
-}
-
 /** Whether most answers are typed, so that the field keeps the focus. */
-const isTyped = () => summary.task === "regression" || summary.classes.length < 2 || summary.classes.length > KEYS.length;
+const isMostlyTyped = () => summary.task === "regression" || summary.classes.length < 2 || summary.classes.length > MOST_KEYED;
 
 /** @param {string} text */
-const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replace(/[\s_]+/g, " ").trim();
+const spaced = (text) => text.normalize("NFC").replace(/\s+/g, " ").trim();
+/** @param {string} text */
+const lower = (text) => spaced(text.toLowerCase().replaceAll("_", " "));
+/** Finding a class may ignore accents, but naming one may not: in many scripts a mark makes another word. @param {string} text */
+const bare = (text) => lower(text).normalize("NFKD").replace(/\p{M}/gu, "");
 
-/** The classes that hold all typed words, the closest first; and last, the offer to add a class. */
+/** Whether each typed word begins a word of the name. @param {string} name */
+const abbreviates = (name) => lower(field.value).split(" ").every((word) => ` ${lower(name)}`.includes(` ${word}`));
+
+/** What was typed, as a known class or a new one; and after it the classes that hold all typed words, the closest first. */
 function matches() {
-  const typed = plain(field.value);
-  const names = summary.classes.map((it) => ({ label: it.name, isNew: false, plain: plain(it.name) }));
-  const found = names.filter((name) => typed.split(" ").every((word) => name.plain.includes(word)));
-  const distance = (/** @type {string} */ name) => (name === typed ? 0 : name.startsWith(typed) ? 1 : 2);
-  found.sort((a, b) => distance(a.plain) - distance(b.plain));
-  const isKnown = !typed || found[0]?.plain === typed;
-  return [...found.slice(0, MOST_BUTTONS), ...(isKnown ? [] : [{ label: field.value.trim(), isNew: true }])];
+  const typed = spaced(field.value);
+  const names = summary.classes.map(({ name }) => name);
+  // As in training, letter case matters only in short codes like AA and Aa.
+  const same = names.find((name) => name === typed) ?? names.find((name) => lower(name) === lower(typed) && (typed.length > 2 || lower(name) === "no"));
+  const others = names.filter((name) => name !== same && bare(typed).split(" ").every((word) => bare(name).includes(word)));
+  const distance = (/** @type {string} */ name) => (lower(name).startsWith(lower(typed)) ? 0 : abbreviates(name) ? 1 : 2);
+  const known = others.sort((a, b) => distance(a) - distance(b)).slice(0, MOST_BUTTONS).map((label) => ({ label, isNew: false }));
+  return typed ? [{ label: same ?? typed, isNew: same === undefined }, ...known] : known;
 }
 
 /** @param {string | null} [guess] The class to mark. */
 export function draw(guess = guessed) {
   const isNumber = summary.task === "regression";
+  // In the field a digit is typed, so no key is shown then.
+  const keys = new Map(field.value || document.activeElement === field ? [] : summary.classes.map(({ name, key }) => [name, key]));
   guessed = guess;
+  // The box keeps its height while typing narrows the classes down.
+  buttons.style.minHeight = field.value ? `${buttons.offsetHeight}px` : "";
   answers = isNumber ? [] : matches();
-  redraw(buttons, [answers, field.value !== ""], () => answers.map(button));
-  const isMarked = (/** @type {number} */ index) => (field.value ? index === marked : answers[index].label === guessed);
-  [...buttons.children].forEach((button, index) => button.classList.toggle("is-marked", isMarked(index)));
-  byId("save-number").hidden = !isNumber;
+  redraw(buttons, answers, () => answers.map(button));
+  [...buttons.children].forEach((element, index) => {
+    element.classList.toggle("is-marked", field.value ? index === marked : answers[index].label === guessed);
+    element.children[0].textContent = keys.get(answers[index].label) ?? "";
+  });
+  byId("save-number").hidden = byId("sign").hidden = !isNumber;
   field.inputMode = isNumber ? "decimal" : "text";
   field.placeholder = field.ariaLabel = isNumber
     ? `Type ${summary.target ?? "the number"}`
-    : summary.classes.length < 2 ? "Type the name of its class, then Enter" : "Find or add a class (F)";
+    : summary.classes.length < 2 ? "Type the name of its class, then Enter" : "Type to find or add a class";
 }
 
-/** @param {Answer} answer @param {number} index */
-function button(answer, index) {
-  const key = !field.value && index < KEYS.length ? [make("kbd", {}, KEYS[index])] : [];
-  return make("button", { onclick: () => onAnswer(answer) }, ...key, answer.isNew ? `Add the class “${answer.label}”` : answer.label);
+/** @param {Answer} answer */
+function button(answer) {
+  const onclick = (/** @type {Event} */ event) => onAnswer(answer, event);
+  // The keys of a class that can have one keep their room, so that no button moves when they are hidden.
+  const className = summary.classes.some(({ name, key }) => name === answer.label && key) && !isMostlyTyped() ? "has-room" : "";
+  return make("button", { onclick }, make("kbd", { className }), answer.isNew ? `Add the class “${answer.label}”` : answer.label);
 }
 
-/** Readies it for another example. */
-export function reset() {
-  field.value = "";
-  draw();
-  if (isTyped()) field.focus({ preventScroll: true });
+/** Puts text into the field, and selects it so that typing replaces it. @param {string} text */
+export function setTyped(text) {
+  field.value = text;
+  field.dispatchEvent(new Event("input"));
+  if (text) field.focus({ preventScroll: true });
+  field.select();
+}
+
+/** Readies it for another example. What has been typed ahead stays. */
+export function settleFocus() {
+  if (isMostlyTyped() || field.value) field.focus({ preventScroll: true });
   else if (!buttons.contains(document.activeElement)) byId("one").focus({ preventScroll: true });
+  draw();
 }
 
 /** Whether a key that was pressed in the field is a command, and not part of an answer. @param {KeyboardEvent} event */
 export function passesOn(event) {
-  if (event.target !== field || field.value) return false;
-  const isCommand = summary.task === "regression" ? /^[a-z/?]$/i.test(event.key) : event.key === "Enter";
-  return isCommand || event.key === "ArrowRight" || (event.key === "z" && (event.ctrlKey || event.metaKey));
+  return event.target === field && !field.value && (!isTyping(event) || "/?".includes(event.key));
 }
 
-/** @param {KeyboardEvent} event */
+/** Returns whether the key was used up. Typing is not: it moves the focus, and then goes into the field. @param {KeyboardEvent} event */
 export function onKey(event) {
-  const label = classOfKey(event);
-  if (label) onAnswer({ label, isNew: false });
-  else if (event.key.toLowerCase() === "f") field.focus();
-  else return false;
-  return true;
+  const label = field.value || isMostlyTyped() && !buttons.querySelector("kbd:not(:empty)") ? undefined : classOfKey(event);
+  if (label) onAnswer({ label, isNew: false }, event);
+  else if (isTyping(event) && (field.value || !" /?".includes(event.key))) field.focus({ preventScroll: true });
+  return label !== undefined;
 }
 
-/** @param {(answer: Answer) => void} listener */
+/** @param {(answer: Answer, event: Event) => void} listener */
 export function listen(listener) {
   onAnswer = listener;
+  field.onfocus = field.onblur = () => draw();
+  field.onbeforeinput = (event) => {
+    if (field.selectionStart === 0 && field.selectionEnd === field.value.length) typedAt = event.timeStamp;
+  };
   field.oninput = () => {
-    marked = 0;
+    // Among many classes, a few letters may be meant to find one. So Enter neither adds them nor guesses which.
+    const [typed, ...known] = matches();
+    marked = typed?.isNew && summary.classes.length > MOST_KEYED && known.some(({ label }) => abbreviates(label)) ? UNMARKED : 0;
     draw();
   };
   field.onkeydown = (event) => {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (!step || !field.value || answers.length === 0) return;
     event.preventDefault();
-    marked = (marked + step + answers.length) % answers.length;
+    marked = marked === UNMARKED ? Math.max(step, 0) : (marked + step + answers.length) % answers.length;
     draw();
     buttons.children[marked].scrollIntoView({ block: "nearest" });
   };
   byId("typing").onsubmit = (event) => {
     event.preventDefault();
     const answer = summary.task === "regression" ? { label: field.value, isNew: false } : answers[marked];
-    if (field.value.trim() && answer) onAnswer(answer);
+    if (field.value.trim() && answer) onAnswer(answer, event);
+    else if (field.value.trim()) say("Not saved yet: press ↓ for a class that is there, or ↑ to add this one. Then Enter.");
+  };
+  // A phone's keypad for numbers has no minus.
+  byId("sign").onclick = () => {
+    field.value = field.value.startsWith("-") ? field.value.slice(1) : `-${field.value}`;
+    field.focus();
   };
 }

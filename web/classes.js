@@ -10,10 +10,20 @@ const into = byId("merge-into", HTMLSelectElement);
 const outcome = byId("class-outcome");
 
 function draw() {
-  offer(chosen, summary.classes.map(({ name, count }) => [name, `${name} (${counted(count, "label")})`]));
-  offer(into, summary.classes.filter(({ name }) => name !== chosen.value).map(({ name }) => [name, name]));
+  /** @type {[string, string]} */
+  const none = ["", "Choose a class"];
+  const others = summary.classes.filter(({ name }) => name !== chosen.value);
+  offer(chosen, [none, ...summary.classes.map(({ name, count }) => /** @type {[string, string]} */ ([name, `${name} (${counted(count, "label")})`]))]);
+  offer(into, [none, ...others.map(({ name }) => /** @type {[string, string]} */ ([name, name]))]);
   byId("class-changes").hidden = summary.classes.length === 0;
-  byId("remove-class", HTMLButtonElement).disabled = summary.classes.some(({ name, count }) => name === chosen.value && count > 0);
+  byId("remove-class", HTMLButtonElement).disabled = !summary.classes.some(({ name, count }) => name === chosen.value && count === 0);
+  for (const button of dialog.querySelectorAll("#rename-form button, #merge-form button")) button.toggleAttribute("disabled", !chosen.value);
+}
+
+/** No class stays chosen after a change, so a second press cannot apply it to another. */
+function chooseNone() {
+  chosen.value = into.value = "";
+  draw();
 }
 
 /**
@@ -28,7 +38,8 @@ function handler(change, field) {
       try {
         await change(field?.value ?? "");
         if (field) field.value = "";
-        Object.assign(outcome, { className: "faint", textContent: "✓ Saved." });
+        chooseNone();
+        Object.assign(outcome, { className: "faint", textContent: field?.id === "add-name" ? "✓ Added." : byId("saved").textContent });
       } catch (error) {
         Object.assign(outcome, { className: "banner bad", textContent: `Not saved: ${error instanceof Error ? error.message : error}` });
       }
@@ -38,7 +49,7 @@ function handler(change, field) {
 
 export function openClasses() {
   if (summary.task !== "classification") return;
-  draw();
+  chooseNone();
   Object.assign(outcome, { className: "", textContent: "" });
   dialog.showModal();
 }

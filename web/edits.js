@@ -2,14 +2,13 @@
 
 import { byId, counted } from "./dom.js";
 import { Refused, post, summary } from "./server.js";
-import { complain, say } from "./status.js";
+import { complain, say, sayIfSlow } from "./status.js";
 
-/**
- * For each change, the edits that take it back, and the example to show again then.
- * @type {{ edits: Edit[], what: string, example?: number }[]}
- */
+/** @typedef {{ view: "one" | "grid", show: () => Promise<void> }} Scene Where a change was made. */
+
+/** For each change, the edits that take it back, and what to show again then. @type {{ edits: Edit[], what: string, scene?: Scene }[]} */
 const undoable = [];
-let isBusy = false;
+export let isBusy = false;
 
 /**
  * Runs `work` unless other work is under way. A key that comes before the next example is on the screen cannot have
@@ -30,62 +29,83 @@ export async function exclusively(work, failure = "Not saved") {
   }
 }
 
+/** @param {Edit} edit @param {string} what @param {boolean} [wantsNext] */
+function save(edit, what, wantsNext = false) {
+  return sayIfSlow(`Waiting for scant to confirm ${what}…`, post("edit", { edit, wantsNext }));
+}
+
 /**
- * Gives the items a label, or none.
+ * Gives the items a label, or none. From the scene of one example at a time, it also asks for the next.
  * @param {Item[]} items
- * @param {string | null} label
+ * @param {string | null} typed
  * @param {Change["picked"]} picked
- * @param {boolean} [wantsNext]
+ * @param {Scene} [scene]
  */
-export async function giveLabel(items, label, picked, wantsNext = false) {
-  const changes = items.map((item) => ({ example: item.example, was: item.label, label, picked }));
-  const outcome = await post("edit", { edit: { action: "label", changes }, wantsNext });
+export async function giveLabel(items, typed, picked, scene) {
+  const changes = items.map((item) => ({ example: item.example, was: item.label, label: typed, picked }));
   const name = items.length === 1 ? items[0].id : counted(items.length, "example");
-  const what = picked === "skipped" ? `${name} as skipped` : label === null ? `${name} without a label` : `${name} as ${label}`;
+  /** @param {string | null} label */
+  const what = (label) => (picked === "skipped" ? `${name} as skipped` : label === null ? `${name} without a label` : `${name} as ${label}`);
+  const outcome = await save({ action: "label", changes }, what(typed), scene?.view === "one");
+  const { stored } = outcome;
   /** @type {Change[]} */
-  const back = items.map((item) => ({ example: item.example, was: label, label: item.label, ...(item.is_skipped && { picked: "skipped" }) }));
-  undoable.push({ edits: [{ action: "label", changes: back }], what, example: wantsNext ? items[0].example : undefined });
-  say(`✓ Saved ${what}, in ${summary.file}`);
+  const back = items.map((item) => ({ example: item.example, was: stored, label: item.label, ...(item.is_skipped && { picked: "skipped" }) }));
+  undoable.push({ edits: [{ action: "label", changes: back }], what: what(stored), scene });
+  say(`✓ Saved ${what(stored)}, in ${summary.file}`);
   return outcome;
 }
 
 /** Returns the class's name, which is that of an earlier one if only the spelling differs. @param {string} name */
 export async function addClass(name) {
-  const outcome = await post("edit", { edit: { action: "add_class", name } });
+  const outcome = await save({ action: "add_class", name }, `the class ${name}`);
   return outcome.summary.classes[outcome.changed[0]].name;
 }
+
+/** The edit that puts a class back where it is now, with its key. @param {string} name @returns {Edit} */
+const addingBack = (name) => ({ action: "add_class", name, seat: summary.classes.find((known) => known.name === name)?.seat });
 
 /** @param {string} name @param {string} typed */
 export async function renameClass(name, typed) {
   const position = summary.classes.findIndex((known) => known.name === name);
-  const to = (await post("edit", { edit: { action: "rename_class", name, to: typed } })).summary.classes[position].name;
+  const to = (await save({ action: "rename_class", name, to: typed }, `renaming ${name}`)).summary.classes[position].name;
   undoable.push({ edits: [{ action: "rename_class", name: to, to: name }], what: `renaming ${name}` });
+  say(`✓ Renamed ${name} to ${to}`);
 }
 
 /** @param {string} name @param {string} into */
 export async function mergeClass(name, into) {
-  const { changed } = await post("edit", { edit: { action: "merge_class", name, into } });
+  const back = addingBack(name);
+  const { changed } = await save({ action: "merge_class", name, into }, `merging ${name}`);
   const changes = changed.map((example) => ({ example, was: into, label: name }));
-  undoable.push({ edits: [{ action: "add_class", name }, { action: "label", changes }], what: `merging ${name}` });
+  undoable.push({ edits: [back, { action: "label", changes }], what: `merging ${name}` });
+  say(`✓ Merged ${name} into ${into}`);
 }
 
 /** @param {string} name */
 export async function removeClass(name) {
-  await post("edit", { edit: { action: "remove_class", name } });
-  undoable.push({ edits: [{ action: "add_class", name }], what: `removing ${name}` });
+  const back = addingBack(name);
+  await save({ action: "remove_class", name }, `removing ${name}`);
+  undoable.push({ edits: [back], what: `removing ${name}` });
+  say(`✓ Removed the class ${name}`);
 }
 
-/** Returns the example to show again, if the change came from labeling one after another. */
+/** Answers the question about labels that have vanished from the file. @param {boolean} restore */
+export async function settleVanished(restore) {
+  const { changed } = await save({ action: "settle_vanished", restore }, "that");
+  say(restore ? `✓ Put back ${counted(changed.length, "label")}` : "✓ Those labels stay out.");
+}
+
+/** Returns the scene of the change, if it had one. */
 export async function undo() {
   const last = undoable.pop();
   if (!last) return undefined;
   try {
-    for (const edit of last.edits) await post("edit", { edit });
+    for (const edit of last.edits) await save(edit, `undoing ${last.what}`);
   } catch (error) {
-    // What the server has refused would be refused again, but a lost connection or a full disk may pass.
+    // What the server has refused would be refused again, but a full disk may pass.
     if (!(error instanceof Refused)) undoable.push(last);
     throw error;
   }
   say(`✓ Undone: ${last.what}`);
-  return last.example;
+  return last.scene;
 }

@@ -30,7 +30,7 @@ function textOrCells({ text, cells, is_cut }) {
     return make("p", { className: "content", dir: "auto" }, (text.replaceAll("<br />", "\n") || "(an empty text)") + (is_cut ? " …" : ""));
   }
   const shown = is_cut ? [...cells, ["…", ""]] : cells;
-  const pairs = shown.map(([name, cell]) => make("div", {}, make("dt", {}, name), make("dd", {}, cell || "–")));
+  const pairs = shown.map(([name, cell]) => make("div", {}, make("dt", {}, name), make("dd", { dir: "auto" }, cell || "–")));
   return make("dl", { className: "content" }, ...pairs);
 }
 
@@ -50,9 +50,12 @@ export function card(item, ...caption) {
   return make("button", { className: "card", title: item.id }, content, make("span", { className: "caption" }, ...caption));
 }
 
+/** A number as the user would type it. @param {string} number */
+const asInData = (number) => (summary.has_decimal_comma ? number.replace(".", ",") : number);
+
 /** The guess, and how sure the model is of it. @param {Guess} guess */
 export function guessWords(guess) {
   if ("label" in guess) return [guess.label, `${percent(guess.confidence)} sure`];
-  const [value, lower, upper] = [guess.value, guess.lower, guess.upper].map((it) => rounded(it, guess.upper - guess.value));
+  const [value, lower, upper] = [guess.value, guess.lower, guess.upper].map((it) => asInData(rounded(it, guess.upper - guess.value)));
   return [value, `roughly ${lower} to ${upper}`];
 }

@@ -1,13 +1,14 @@
 // The two lists of examples: the labels to review, and the results of a search.
 
-import { classOfKey } from "./chooser.js";
 import { byId, counted, make, moveFocus, offer } from "./dom.js";
 import { exclusively, giveLabel } from "./edits.js";
 import { card, guessWords } from "./example.js";
+import { classOfKey, isTyping } from "./keys.js";
 import { ask, summary } from "./server.js";
 import { complain } from "./status.js";
 
 const TYPING_PAUSE = 200;
+const PAGE_LENGTH = 24;
 
 /** @param {Item} item */
 function caption({ label, guess, is_skipped, is_suspect }) {
@@ -19,12 +20,14 @@ function caption({ label, guess, is_skipped, is_suspect }) {
 class List {
   /** @type {Item[]} */
   items = [];
+  /** The examples that follow, in the order that the list had when it was opened. @type {number[]} */
+  rest = [];
   /** Counts the fresh starts, so that a slow answer to an earlier one is dropped. */
   starts = 0;
 
   /**
    * @param {"review" | "search"} name
-   * @param {(offset: number) => Promise<Page>} fetchPage
+   * @param {() => Promise<Page>} fetchPage
    * @param {() => string} nothing What to say of an empty list.
    */
   constructor(name, fetchPage, nothing) {
@@ -34,19 +37,31 @@ class List {
     this.cards = byId(`${name}-cards`);
     /** Shows an example whole, and calls `back` afterwards. @type {(example: number, back: () => Promise<void>) => void} */
     this.onVisit = () => {};
-    byId(`${name}-more`).onclick = () => exclusively(() => this.load(this.items.length), "Not loaded");
+    byId(`${name}-more`).onclick = () => exclusively(() => this.showMore(), "Not loaded");
   }
 
-  /** @param {number} offset */
-  async load(offset) {
-    const start = offset === 0 ? (this.starts += 1) : this.starts;
-    const { total, items } = await this.fetchPage(offset);
+  async open() {
+    const start = (this.starts += 1);
+    const { total, items, rest } = await this.fetchPage();
     if (start !== this.starts) return;
-    if (offset === 0) this.cards.replaceChildren(...(total === 0 ? [make("p", { className: "empty" }, this.nothing())] : []));
-    this.items = [...this.items.slice(0, offset), ...items];
-    this.cards.append(...items.map((item, index) => this.card(item, offset + index)));
+    this.cards.replaceChildren(...(total === 0 ? [make("p", { className: "empty" }, this.nothing())] : []));
     byId(`${this.name}-count`).textContent = total > 0 ? counted(total, "example") : "";
-    byId(`${this.name}-more`).hidden = this.items.length >= total;
+    this.items = [];
+    this.append(items, rest);
+  }
+
+  async showMore() {
+    const start = this.starts;
+    const items = await ask("api/cards", { examples: this.rest.slice(0, PAGE_LENGTH).join(",") });
+    if (start === this.starts) this.append(items, this.rest.slice(items.length));
+  }
+
+  /** @param {Item[]} items @param {number[]} rest */
+  append(items, rest) {
+    this.cards.append(...items.map((item, index) => this.card(item, this.items.length + index)));
+    this.items.push(...items);
+    this.rest = rest;
+    byId(`${this.name}-more`).hidden = rest.length === 0;
   }
 
   /** @param {Item} item @param {number} position */
@@ -67,14 +82,11 @@ class List {
     element.focus();
   }
 
-  open() {
-    return this.load(0);
-  }
-
   /** @param {KeyboardEvent} event */
   onKey(event) {
     const position = [...this.cards.children].findIndex((element) => element === document.activeElement);
     const label = event.key === "Delete" ? null : classOfKey(event);
+    if ((position < 0 || label === undefined) && this.name === "search" && isTyping(event) && !" /?".includes(event.key)) beginSearch();
     if (position < 0 || label === undefined) return moveFocus(this.cards, event);
     exclusively(() => giveLabel([this.items[position]], label, "searched").finally(() => this.refresh(position)));
     return true;
@@ -84,19 +96,23 @@ class List {
 const filter = byId("review-filter", HTMLSelectElement);
 const words = byId("words", HTMLInputElement);
 
-/** @param {number} offset */
-function fetchReview(offset) {
+/** Typing replaces the words of the last search. */
+export function beginSearch() {
+  words.focus();
+  words.select();
+}
+
+function fetchReview() {
   /** @type {[string, string][]} */
   const classes = summary.classes.map(({ name }) => [`=${name}`, name]);
   offer(filter, [["all", "all labels"], ["skipped", "skipped examples"], ...classes]);
-  if (filter.value === "skipped") return ask("api/skipped", { offset });
-  return ask("api/review", { offset, ...(filter.value !== "all" && { class: filter.value.slice(1) }) });
+  if (filter.value === "skipped") return ask("api/skipped");
+  return ask("api/review", filter.value === "all" ? {} : { class: filter.value.slice(1) });
 }
 
-/** @param {number} offset */
-async function fetchMatches(offset) {
+async function fetchMatches() {
   words.placeholder = { texts: "Words in the text", images: "Part of a file name", rows: "A value in any column" }[summary.kind];
-  return words.value.trim() ? ask("api/search", { words: words.value, offset }) : { total: 0, items: [] };
+  return words.value.trim() ? ask("api/search", { words: words.value }) : { total: 0, items: [], rest: [] };
 }
 
 export const review = new List("review", fetchReview, () => "There are none yet.");

@@ -3,10 +3,11 @@
 import "./sidebar.js";
 import { passesOn } from "./chooser.js";
 import { dialog, openClasses } from "./classes.js";
-import { byId } from "./dom.js";
-import { exclusively, undo } from "./edits.js";
+import { byId, counted } from "./dom.js";
+import { exclusively, settleVanished, undo } from "./edits.js";
 import { grid } from "./grid.js";
-import { review, search } from "./lists.js";
+import { commandOf, isUndo } from "./keys.js";
+import { beginSearch, review, search } from "./lists.js";
 import { one, visit } from "./one.js";
 import { onSummary, post, start, summary } from "./server.js";
 
@@ -40,7 +41,7 @@ function display(name) {
 async function open(name) {
   chosen = summary.task === null ? "welcome" : name === "grid" && summary.task === "regression" ? "one" : name;
   display(chosen);
-  if (chosen === "search") byId("words").focus();
+  if (chosen === "search") beginSearch();
   await VIEWS[chosen].open();
 }
 
@@ -52,8 +53,9 @@ const chooseTask = (task) => exclusively(() => post("edit", { edit: { action: "c
 
 function undoLast() {
   exclusively(async () => {
-    const example = await undo();
-    await (example !== undefined && chosen === "one" ? visit(example, null) : open(chosen));
+    const scene = await undo();
+    if (scene) display((chosen = scene.view));
+    await (scene ? scene.show() : open(chosen));
   }, "Not undone");
 }
 
@@ -63,31 +65,36 @@ function train() {
   exclusively(() => post("train").then(() => window.open("report", "_blank")), "Not trained");
 }
 
-/** @type {Map<string, () => void>} */
+/** By the letter that goes with the modifier. @type {Map<string | undefined, () => void>} */
 const COMMANDS = new Map([
   ["l", () => go("one")],
   ["g", () => go("grid")],
   ["r", () => go("review")],
-  ["/", () => go("search")],
   ["u", undoLast],
   ["c", openClasses],
   ["t", train],
+]);
+/** No answer begins with one of these signs. @type {Map<string, () => void>} */
+const SIGNS = new Map([
+  ["/", () => go("search")],
   ["?", () => byId("help", HTMLDialogElement).showModal()],
 ]);
 
 /** Returns whether the key was used. @param {KeyboardEvent} event */
 function onKey(event) {
-  const key = event.key.toLowerCase();
-  if (document.querySelector("dialog[open]") || event.isComposing || event.altKey) return false;
-  if (event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement) {
-    if (key === "escape") byId(visible).focus({ preventScroll: true });
-    if (!passesOn(event) && key !== "escape") return false;
-  }
-  // A key that is held down would label examples unseen.
-  if (event.repeat && !(key.startsWith("arrow") && visible !== "one")) return key === "enter";
-  const isControl = event.ctrlKey || event.metaKey;
-  if (!isControl && VIEWS[visible].onKey(event)) return true;
-  const command = isControl ? (key === "z" && !event.shiftKey ? undoLast : undefined) : COMMANDS.get(key);
+  if (document.querySelector("dialog[open]") || event.isComposing) return false;
+  const letter = commandOf(event);
+  const isInField = event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement;
+  if (isInField && event.key === "Escape") byId(visible).focus({ preventScroll: true });
+  else if (isInField && !letter && !passesOn(event)) return event.repeat && event.key === "Enter";
+  // A key that is held down may move and scroll, but would label examples unseen.
+  const moves = /^(Arrow|Page)/.test(event.key) && !(visible === "one" && event.key === "ArrowRight");
+  if (event.repeat && !moves) return event.key === "Enter";
+  // Other combinations belong to the browser. AltGr arrives as Control and Alt together.
+  const isPlain = !event.metaKey && event.ctrlKey === event.altKey;
+  if ((letter || isPlain) && VIEWS[visible].onKey(event)) return true;
+  const isInText = document.activeElement instanceof HTMLInputElement && document.activeElement.value !== "";
+  const command = isUndo(event) ? undoLast : letter ? COMMANDS.get(letter) : isPlain && !isInText ? SIGNS.get(event.key) : undefined;
   command?.();
   return command !== undefined;
 }
@@ -104,6 +111,8 @@ for (const name of /** @type {ViewName[]} */ (Object.keys(VIEWS))) {
 byId("choose-classes").onclick = () => chooseTask("classification");
 byId("choose-numbers").onclick = () => chooseTask("regression");
 byId("undo").onclick = undoLast;
+byId("restore-vanished").onclick = () => exclusively(() => settleVanished(true).then(() => open(chosen)));
+byId("drop-vanished").onclick = () => exclusively(() => settleVanished(false));
 byId("train").onclick = train;
 byId("show-help").onclick = () => byId("help", HTMLDialogElement).showModal();
 dialog.onclose = () => go(chosen);
@@ -118,6 +127,10 @@ onSummary(() => {
   document.title = `${summary.data} · scant label`;
   document.body.classList.add(`of-${summary.kind}`);
   document.querySelector("[data-view=grid]")?.toggleAttribute("hidden", summary.task === "regression");
+  const { file, file_problem, vanished } = summary;
+  Object.assign(byId("file-problem"), { hidden: !file_problem, textContent: `Nothing can be saved until the label file is mended. ${file_problem}.` });
+  byId("vanished").hidden = vanished === 0;
+  byId("vanished").children[0].textContent = `Another program has saved ${file} without ${counted(vanished, "label")} that it had.`;
   if (chosen === "welcome" && summary.task !== null) go("one");
 });
 

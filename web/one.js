@@ -2,34 +2,42 @@
 
 import * as chooser from "./chooser.js";
 import { byId, counted, make } from "./dom.js";
-import { addClass, exclusively, giveLabel } from "./edits.js";
+import { addClass, exclusively, giveLabel, isBusy } from "./edits.js";
 import { guessWords, loadAhead, whole } from "./example.js";
+import { commandOf } from "./keys.js";
+import { DWELL } from "./seen.js";
 import { Refused, ask, onSummary, post, summary } from "./server.js";
+import { say } from "./status.js";
 
-/** A guess is replaced only within this many milliseconds. After that the user may be about to accept the old one. */
-const GUESS_SETTLES = 300;
+/** How far each key scrolls a long example, in heights of its box. */
+const SCROLLING = new Map([["ArrowDown", 0.15], ["ArrowUp", -0.15], ["PageDown", 0.9], ["PageUp", -0.9], [" ", 0.9], ["End", 1e6], ["Home", -1e6]]);
 
 /** @type {Item | null} */
 let current = null;
 let shownAt = 0;
-let guessedAt = 0;
+/** The revision of the model whose guess is shown, and since when there has been a guess to accept. */
+let guessRevision = 0;
+let acceptableAt = 0;
 /** Set while the example is from a list, to go back to that. @type {(() => Promise<void>) | null} */
 let goBack = null;
 
 /** @param {Item | null} item */
 async function show(item) {
   const content = item ? [await whole(item), make("p", { className: "id faint" }, summary.kind === "images" ? item.id : `id ${item.id}`)] : [];
-  [current, shownAt, guessedAt] = [item, performance.now(), summary.fitted];
+  current = item;
+  shownAt = acceptableAt = performance.now();
+  guessRevision = summary.fitted;
   byId("example").replaceChildren(...content);
   byId("example").dataset.id = item?.id ?? "";
-  byId("answer").hidden = !item;
+  byId("example").hidden = byId("answer").hidden = !item;
   byId("finished").hidden = Boolean(item);
   byId("finished").textContent = `No example is left to label${summary.skipped ? `, but for ${counted(summary.skipped, "skipped one")} in Review` : ""}. Train when you are ready.`;
   byId("back").hidden = !goBack;
   byId("skip").hidden = Boolean(goBack);
   byId("unlabel").hidden = !item || item.label === null;
   drawGuess();
-  chooser.reset();
+  chooser.settleFocus();
+  keepDraft(chooser.field.value);
 }
 
 /** The class of the guess, unless it has been renamed since. */
@@ -55,38 +63,67 @@ function whyNoGuess() {
   return summary.task === "regression" ? "The model starts guessing after five labels." : "The model starts guessing once two classes have a label.";
 }
 
-/** The fit that follows a label ends a moment after the next example has appeared. */
+/** The fit that follows a label ends a moment after the next example has appeared. Once a guess can be accepted, it stays. */
 async function refreshGuess() {
   const item = current;
-  const mayChange = () => current === item && (byId("accept").hidden || performance.now() - shownAt < GUESS_SETTLES);
-  if (!item || guessedAt === summary.fitted || !mayChange()) return;
-  guessedAt = summary.fitted;
+  const mayChange = () => current === item && (byId("accept").hidden || performance.now() - shownAt < DWELL);
+  if (!item || guessRevision === summary.fitted || !mayChange()) return;
+  guessRevision = summary.fitted;
   const { guess } = await ask("api/item", { example: item.example });
-  if (mayChange()) item.guess = guess;
+  if (!mayChange()) return;
+  const before = guessedClass();
+  item.guess = guess;
+  if (guessedClass() !== before) acceptableAt = performance.now();
   drawGuess();
 }
 
-/** @param {chooser.Answer | null} answer @param {boolean} [skips] */
-function give(answer, skips = false) {
+/** What has been typed for an example outlasts a reload. @param {string} text */
+function keepDraft(text) {
+  if (text && current) sessionStorage.draft = JSON.stringify({ session: summary.session, example: current.example, id: current.id, label: current.label, text });
+  else sessionStorage.removeItem("draft");
+}
+
+/**
+ * @param {chooser.Answer | "skip" | "unlabel"} answer
+ * @param {Event} event
+ * @param {number} [since] When what it answers appeared.
+ */
+function give(answer, event, since = shownAt) {
   const item = current;
+  const typed = chooser.field.value;
+  // Whoever began to type after the example had appeared is not pressing a key twice.
+  const isTypedForIt = typed !== "" && chooser.typedAt > shownAt && event.type === "submit";
   if (!item) return;
+  if (isBusy || (event.timeStamp - since < DWELL && !isTypedForIt)) {
+    if (typed && event.type === "submit") chooser.field.select();
+    if (!isBusy) say(`Not saved: ${item.id} had only just appeared. Answer again.`);
+    return;
+  }
+  // The field is emptied at once, so that what is typed while this is saved goes to the next example whole.
+  chooser.setTyped("");
+  keepDraft(typed);
   exclusively(async () => {
-    const label = answer?.isNew ? await addClass(answer.label) : (answer?.label ?? null);
     try {
-      const { next } = await giveLabel([item], label, skips ? "skipped" : goBack ? "searched" : "model", !goBack);
+      const label = typeof answer === "string" ? null : answer.isNew ? await addClass(answer.label) : answer.label;
+      /** @type {import("./edits.js").Scene | undefined} */
+      const scene = goBack ? undefined : { view: "one", show: () => visit(item.example, null) };
+      const { next } = await giveLabel([item], label, answer === "skip" ? "skipped" : goBack ? "searched" : "model", scene);
+      keepDraft("");
       await (goBack ? goBack() : show(next));
     } catch (error) {
       // If another tab has labeled this example, there is no use in staying on it.
       const now = error instanceof Refused ? await ask("api/item", { example: item.example }) : item;
       if (now.label !== item.label) await (goBack ? show(now) : one.open());
+      else if (current === item) chooser.setTyped(typed);
       throw error;
     }
   });
 }
 
-function accept() {
+/** @param {Event} event */
+function accept(event) {
   const label = guessedClass();
-  if (label !== null) give({ label, isNew: false });
+  if (label !== null) give({ label, isNew: false }, event, acceptableAt);
 }
 
 /**
@@ -96,30 +133,53 @@ function accept() {
  */
 export async function visit(example, back) {
   goBack = back;
-  await show(await ask("api/item", { example }));
+  const item = await ask("api/item", { example });
+  if (example !== current?.example) chooser.setTyped("");
+  await show(item);
+}
+
+/** Goes back to the example that something was typed for before the page was loaded again. Returns whether it did. */
+async function restoreDraft() {
+  const draft = current ? null : JSON.parse(sessionStorage.draft ?? "null");
+  if (!draft) return false;
+  const item = draft.session === summary.session ? await ask("api/item", { example: draft.example }) : null;
+  if (!item) say(`The data has changed. You had typed “${draft.text}” for ${draft.id}; Search shows whether that was saved.`);
+  else if (item.label !== draft.label) say(`✓ Saved ${item.id} as ${item.label}, in ${summary.file}`);
+  if (!item || item.label !== draft.label) return false;
+  await show(item);
+  chooser.setTyped(draft.text);
+  return true;
 }
 
 /** @type {View} */
 export const one = {
   async open() {
     goBack = null;
-    await show((await post("next", { wantsNext: true })).next);
+    if (await restoreDraft()) return;
+    const { next } = await post("next", { wantsNext: true });
+    if (current && next?.example !== current.example) chooser.setTyped("");
+    await show(next);
   },
   onKey(event) {
-    const key = event.key.toLowerCase();
-    if (key === "enter" && !(event.target instanceof Element && event.target.closest("button, a, summary"))) accept();
-    else if ((key === "s" || key === "arrowright") && !goBack) give(null, true);
-    else if (key === "delete" && current?.label != null) give(null);
-    else if (key === "escape" && goBack) exclusively(goBack);
+    const content = byId("example").querySelector(".content");
+    const isOnControl = event.target instanceof Element && event.target.closest("button, a, summary");
+    const scrolling = SCROLLING.get(event.key);
+    if ((commandOf(event) === "s" || event.key === "ArrowRight") && !goBack) give("skip", event);
+    else if (commandOf(event)) return false;
+    else if (event.key === "Enter" && !isOnControl && !chooser.field.value) accept(event);
+    else if (event.key === "Delete" && current?.label != null) give("unlabel", event);
+    else if (event.key === "Escape" && goBack) exclusively(goBack);
+    else if (scrolling && content && !isOnControl && !chooser.field.value) content.scrollBy(0, scrolling * content.clientHeight);
     else return chooser.onKey(event);
     return true;
   },
 };
 
 chooser.listen(give);
+chooser.field.addEventListener("input", () => isBusy || keepDraft(chooser.field.value));
 byId("accept").onclick = accept;
-byId("skip").onclick = () => give(null, true);
-byId("unlabel").onclick = () => give(null);
+byId("skip").onclick = (event) => give("skip", event);
+byId("unlabel").onclick = (event) => give("unlabel", event);
 byId("back").onclick = () => goBack && exclusively(goBack);
 onSummary(() => {
   if (byId("one").hidden) return;

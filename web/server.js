@@ -3,7 +3,7 @@
 import { byId } from "./dom.js";
 
 /** In milliseconds. While the model is being fitted, its news is fetched sooner. */
-const POLL = { idle: 1000, fitting: 80, patience: 15000 };
+const POLL = { idle: 1000, fitting: 80, retry: 300, patience: 15000 };
 const GONE = "scant is not answering. Every label shown as saved is in its file. Start the same scant label command again, and this page goes on.";
 
 /** Tells the server which tab is asking, so that two tabs get different examples. */
@@ -50,22 +50,31 @@ function showConnection(problem) {
 }
 
 /**
+ * If no answer comes, nobody knows whether the change was saved. So it waits, and sends the change again until one does.
+ * The server takes a change that comes twice as one.
  * @param {"edit" | "next" | "train"} route
  * @param {{ edit?: Edit, wantsNext?: boolean }} [request]
  * @returns {Promise<Outcome>}
  */
 export async function post(route, { edit, wantsNext } = {}) {
-  traffic += 1;
   const parameters = { session: summary.session, ...(wantsNext && { tab }) };
-  const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(edit ?? {}) };
-  const outcome = await ask(`api/${route}`, parameters, options).finally(() => (traffic += 1));
-  publish(outcome.summary);
-  return outcome;
+  const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(edit ?? {}), signal: null };
+  for (;;) {
+    traffic += 1;
+    try {
+      const outcome = await ask(`api/${route}`, parameters, options).finally(() => (traffic += 1));
+      publish(outcome.summary);
+      return outcome;
+    } catch (error) {
+      if (!(error instanceof Offline)) throw error;
+      await new Promise((resolve) => setTimeout(resolve, POLL.retry));
+    }
+  }
 }
 
 /** @param {Summary} latest */
 function publish(latest) {
-  // The server has been started again, perhaps on other data, so all that the page holds may be wrong.
+  // The server has been started again on other data, so all that the page holds may be wrong.
   if (summary && summary.session !== latest.session) return location.reload();
   summary = latest;
   listeners.forEach((listener) => listener(latest));

@@ -88,6 +88,14 @@ function trainingParts({ training: { run, labels, held_out, error, has_report, h
   return parts.filter((part) => part instanceof Node);
 }
 
+/** Fills a box that unfolds, or hides it. @param {string} id @param {string} title @param {string[]} lines */
+function showList(id, title, lines) {
+  const [heading, list] = byId(id).children;
+  byId(id).hidden = lines.length === 0;
+  redraw(heading, title, () => [title]);
+  redraw(list, lines, () => lines.map((line) => make("li", {}, line)));
+}
+
 onSummary((summary) => {
   const { standing, training, warnings, trouble } = summary;
   const remark = summary.featured > 0 ? `The model uses ${counted(summary.featured, "example")} so far.` : "Until then, examples come at random.";
@@ -100,8 +108,6 @@ onSummary((summary) => {
   redraw(byId("counts"), [summary.classes, summary.skipped, summary.labeled, summary.examples], () => countParts(summary));
   redraw(byId("training"), [{ ...training, step: null }, summary.has_model], () => trainingParts(summary));
   byId("train", HTMLButtonElement).disabled = Boolean(training.step) || summary.labeled < 2;
-  const [heading, list] = byId("warnings").children;
-  byId("warnings").hidden = warnings.length === 0;
-  heading.textContent = `${counted(warnings.length, "warning")} about the data`;
-  redraw(list, warnings, () => warnings.map((warning) => make("li", {}, warning)));
+  showList("warnings", `${counted(warnings.length, "warning")} about the data`, warnings);
+  showList("unreadable", "Files that cannot be read, and are left out", summary.unreadable);
 });

@@ -3,6 +3,9 @@
 import { byId } from "./dom.js";
 import { Offline } from "./server.js";
 
+/** In milliseconds. */
+const SLOW = 250;
+
 /** The stages that have a better name than the engine's. */
 const STAGES = new Map([
   ["reading", "Reading the data"],
@@ -20,6 +23,17 @@ const STAGES = new Map([
 export function say(message) {
   byId("saved").textContent = message;
   byId("problem").hidden = true;
+}
+
+/**
+ * Says `message` while `work` takes unusually long, so that the status never shows an earlier save as if it were this one.
+ * @template T
+ * @param {string} message
+ * @param {Promise<T>} work
+ */
+export function sayIfSlow(message, work) {
+  const timer = setTimeout(() => say(message), SLOW);
+  return work.finally(() => clearTimeout(timer));
 }
 
 /** It stays until something succeeds. @param {string} lead @param {unknown} error */

@@ -33,15 +33,21 @@ interface Training {
 
 type Task = "classification" | "regression";
 
+/** Where a class is in the list, and its key. */
+interface Seat {
+  position: number;
+  key: string | null;
+}
+
 interface Summary {
-  /** It differs each time that the server is started. */
+  /** It differs once the server has been started on other data. */
   session: string;
   data: string;
   file: string;
   kind: "images" | "texts" | "rows";
   target: string | null;
   task: Task | null;
-  classes: { name: string; count: number }[];
+  classes: { name: string; count: number; key: string | null; seat: Seat }[];
   examples: number;
   labeled: number;
   skipped: number;
@@ -54,6 +60,12 @@ interface Summary {
   featured: number;
   preparing: Step | null;
   trouble: string | null;
+  /** Why the label file cannot be read, since another program changed it. */
+  file_problem: string | null;
+  /** How many labels that program has taken out of it. */
+  vanished: number;
+  unreadable: string[];
+  has_decimal_comma: boolean;
   warnings: string[];
   standing: Standing | null;
   training: Training;
@@ -78,6 +90,8 @@ interface Item {
 interface Page {
   total: number;
   items: Item[];
+  /** The examples that follow. */
+  rest: number[];
 }
 
 interface Change {
@@ -90,13 +104,17 @@ interface Change {
 type Edit =
   | { action: "label"; changes: Change[] }
   | { action: "choose_task"; task: Task }
-  | { action: "add_class" | "remove_class"; name: string }
+  | { action: "add_class"; name: string; seat?: Seat }
+  | { action: "remove_class"; name: string }
+  | { action: "settle_vanished"; restore: boolean }
   | { action: "rename_class"; name: string; to: string }
   | { action: "merge_class"; name: string; into: string };
 
 interface Outcome {
   /** The examples whose labels have changed; after `add_class`, the position of that class. */
   changed: number[];
+  /** The label that the first of them has now. */
+  stored: string | null;
   next: Item | null;
   summary: Summary;
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::console::Bar;
 use super::global::Global;
 use super::output::{Kind, Output, Replacing};
-use crate::report::suspect_table;
+use crate::report::{Worksheet, suspect_table};
 use crate::run::Run;
 use crate::{Error, Result};
 
@@ -34,10 +34,17 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
         let data = run.training_data(global.reading_bar()).map_err(|cause| {
             Error::input(format!("audit needs the data that the run was trained on, and cannot read it: {cause}"))
         })?;
+        data.origin.fingerprints(&[])?;
         runtime.audit(run, &data, Bar::observer(global.quiet)).map(|suspects| (data, suspects))
     };
     let targets = runs.iter().map(audit).collect::<Result<Vec<_>>>()?;
-    let (header, rows) = suspect_table(&targets, args.count.get(), [!global.json, run.ignores_columns()]);
+    let sheet = Worksheet {
+        with_labeled: false,
+        for_spreadsheet: !global.json,
+        is_text: output.is_text(global.json),
+        ignores_columns: run.ignores_columns(),
+    };
+    let (header, rows) = suspect_table(&targets, args.count.get(), sheet)?;
     output.write_label_table(header, global.json, rows)?;
 
     log::info!("these are the least plausible labels, and some may be right; check each against its example");

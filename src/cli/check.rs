@@ -8,6 +8,7 @@ use super::console::{print, print_json, printable, warnings};
 use super::global::Global;
 use crate::Result;
 use crate::data::{Copies, Findings, Source, check, for_each_target, list};
+use crate::migrations::require_same_rows;
 use crate::run::Roles;
 
 /// How many of each kind of fault are named; `--json` has all.
@@ -38,6 +39,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let targets = for_each_target(source, &args.roles.read_options(Path::new(""), global.reading_bar()))?;
     let mut outputs = Vec::new();
     for options in &targets {
+        require_same_rows(&args.roles.labels, source, options)?;
         let before = warnings().len();
         outputs
             .push(Output { findings: check(source, options, test.as_ref())?, warnings: warnings().split_off(before) });

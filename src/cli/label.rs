@@ -9,7 +9,7 @@ use super::listen::{Listening, is_told_to_stop, print_address};
 use super::output::{Kind, Output, Replacing};
 use crate::data::Task;
 use crate::gpu::GpuOptions;
-use crate::labeling::{Session, Settings, Workers};
+use crate::labeling::{Companion, Session, Settings, Workers};
 use crate::run::Job;
 use crate::server::{LabelRoutes, random_token};
 use crate::{Error, Result};
@@ -50,10 +50,12 @@ pub(super) fn run(Args { output, mut classes, run, no_open, listening, mut job }
     job.roles.labels.retain(|file| !same_file::is_same_file(file, &output).unwrap_or(false));
     // The page reads its file before it writes it, and refuses one that is not a label file.
     Output::reserve(Some(&output), Kind::Worksheet, Replacing { overwrite: true }, job.files())?;
-    let listener = listening.bind(&USUAL_PORTS, random_token)?;
+    let mut companion = Companion::lock(&output)?;
+    // Other users of this machine can reach the loopback address too.
+    let listener = listening.with_token(|| companion.token(random_token))?.bind(&USUAL_PORTS, random_token)?;
     let runtime = global.runtime_for(&job, GpuOptions::default())?;
     let settings = Settings { job, device: global.device.clone(), output: output.clone(), run, classes, warnings };
-    let session = Arc::new(Session::open(settings, global.reading_bar())?);
+    let session = Arc::new(Session::open(settings, companion, global.reading_bar())?);
     catch_interrupts();
     print_address(&listener.page_url(), global)?;
     log::info!("each label is saved in {} at once. Ctrl-C stops the page", output.display());

@@ -15,12 +15,18 @@ pub(super) struct Listening {
     /// The address to listen on. Other machines can reach 0.0.0.0, and then need a token
     #[arg(long, default_value = "127.0.0.1", value_name = "H")]
     host: String,
-    /// A secret that every request must bring
+    /// A secret that every request must bring [default: for label, a random one]
     #[arg(long, env = "SCANT_TOKEN", hide_env_values = true, value_name = "SECRET", hide_short_help = true)]
     token: Option<String>,
 }
 
 impl Listening {
+    /// The same, with a token from `make_token` unless the user has given one.
+    pub fn with_token(self, make_token: impl FnOnce() -> Result<String>) -> Result<Self> {
+        let token = self.token.filter(|token| !token.is_empty()).map_or_else(make_token, Ok)?;
+        Ok(Self { token: Some(token), ..self })
+    }
+
     pub fn bind(&self, usual_ports: &[u16], make_token: impl FnOnce() -> Result<String>) -> Result<Listener> {
         let ports = self.port.as_ref().map_or(usual_ports, std::slice::from_ref);
         Listener::bind(&self.host, ports, self.token.clone().filter(|token| !token.is_empty()), make_token)

@@ -49,7 +49,7 @@ pub use dataset::{Column, ColumnKind, Dataset, Examples, ImageSize, Images, Inpu
 pub use dataset::{KeepLabels, Purpose, Resolution, Rows, Schema, Skipped, Task, Texts, UNKNOWN_CLASS};
 pub(crate) use formats::{TableOutline, image_format, json_fields, without_python_words};
 pub use io::{Cells, Source};
-pub(crate) use labels::{EXACT_ID, PageRow, exact_prefix, page_file_bytes, read_page_file};
+pub(crate) use labels::{EXACT_ID, FINGERPRINT, Mention, PageFile, PageRow, Placement, exact_prefix};
 pub use load::{Chunk, Progress, ReadOptions, Reader, ReaderOptions, for_each_target, load, load_for_space};
 pub(crate) use load::{Listing, ROWS_ARE_NUMBERED, SLOW_CHUNK_LEN, files_of, holds_images, image_schema, load_listing};
 pub use prepare::{Batch, BatchSize, Entry, Sampler, Scaling, Share, SparseRows, Terms, Tokens, Vocabulary};
@@ -59,8 +59,8 @@ pub use space::Space;
 #[doc(hidden)]
 pub use strings::escape_cell;
 pub(crate) use strings::{
-    NameIndex, delimited, escape_table_cell, fold, is_odd_spelling, list, quote, suggest as nearest_name, typed_number,
-    unambiguous,
+    NameIndex, are_one_name, delimited, escape_table_cell, fold, is_odd_spelling, list, quote, suggest as nearest_name,
+    typed_number, unambiguous,
 };
 pub use structure::SplitKind;
 pub(crate) use structure::{Structure, mirroring_hurts};

@@ -9,7 +9,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-pub(crate) use audience::{keep_to_readers_of_data, note_data};
+pub(crate) use audience::{keep_to_owner, keep_to_readers_of_data, note_data};
 pub(crate) use names::format_named_by;
 
 use crate::{Error, Result};
@@ -28,6 +28,12 @@ pub(crate) fn behind_links(path: &Path) -> PathBuf {
     const MOST_LINKS: usize = 40;
     let next = |link: &PathBuf| Some(folder_of(link).join(link.read_link().ok()?));
     std::iter::successors(Some(path.to_owned()), next).take(MOST_LINKS).last().unwrap_or_default()
+}
+
+/// The hidden file in which `scant label` keeps its notes on the label file at `path`.
+pub(crate) fn companion_of(path: &Path) -> PathBuf {
+    let path = behind_links(path);
+    path.with_file_name(format!(".{}.scant", path.file_name().unwrap_or_default().to_string_lossy()))
 }
 
 /// Lets `fill` write a temporary file beside `path`, then moves it into place. On any error the old file stays.

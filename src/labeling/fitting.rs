@@ -37,8 +37,8 @@ impl Session {
 
     fn snapshot(&self, state: &State) -> Option<Snapshot> {
         let (features, ledger) = (state.features.clone()?, &state.ledger);
-        let classes = (ledger.task != Some(Task::Regression)).then(|| ledger.classes.clone());
-        let indices = HashMap::<&str, usize>::from_iter(ledger.classes.iter().map(String::as_str).zip(0..));
+        let classes = (ledger.task != Some(Task::Regression)).then(|| ledger.classes.names().to_vec());
+        let indices = HashMap::<&str, usize>::from_iter(ledger.classes.names().iter().map(String::as_str).zip(0..));
         let labels = ledger.labels().filter_map(|(example, label, picked)| {
             // The live model reads `>50` as 50. Only a trained run learns it as a limit.
             let value =

@@ -1,14 +1,12 @@
 //! The labels and the classes, and the rules for changing them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Dataset, Task, fold, quote, typed_number, unambiguous};
+use super::classes::{Classes, Seat};
+use crate::data::{Dataset, Task, quote, typed_number, unambiguous};
 use crate::{Error, Result};
-
-const MOST_CLASSES: usize = 10_000;
-const MOST_NAME_CHARS: usize = 200;
 
 /// How an example came to be labeled, or why it is not. The label file holds these names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,12 +47,31 @@ pub struct Change {
 #[derive(Deserialize)]
 #[serde(tag = "action", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Edit {
-    Label { changes: Vec<Change> },
-    ChooseTask { task: Task },
-    AddClass { name: String },
-    RemoveClass { name: String },
-    RenameClass { name: String, to: String },
-    MergeClass { name: String, into: String },
+    Label {
+        changes: Vec<Change>,
+    },
+    ChooseTask {
+        task: Task,
+    },
+    AddClass {
+        name: String,
+        seat: Option<Seat>,
+    },
+    RemoveClass {
+        name: String,
+    },
+    RenameClass {
+        name: String,
+        to: String,
+    },
+    MergeClass {
+        name: String,
+        into: String,
+    },
+    /// The answer to labels that have vanished from the file: whether to put them back.
+    SettleVanished {
+        restore: bool,
+    },
 }
 
 /// What the data itself says of the examples.
@@ -62,16 +79,16 @@ pub struct Given<'a> {
     pub data: &'a Dataset,
     /// The examples that no label file can name, ascending.
     pub unnameable: &'a [usize],
-    /// Whether `train` would read the data's labels again, whatever the label file leaves out.
-    pub are_permanent: bool,
 }
 
 #[derive(Clone, Default)]
 pub struct Ledger {
     /// `None` until the user has said whether the labels are classes or numbers.
     pub task: Option<Task>,
-    pub classes: Vec<String>,
+    pub classes: Classes,
     pub entries: BTreeMap<usize, Entry>,
+    /// The labels whose rows another program has taken out of the file. It may have saved an older copy.
+    pub vanished: BTreeMap<usize, Entry>,
 }
 
 impl Ledger {
@@ -89,29 +106,10 @@ impl Ledger {
         self.entries.get(&example).is_none_or(|entry| entry.picked == Picked::Removed)
     }
 
-    /// The class that `train` would take this name for. It is added if there is none.
-    pub fn find_or_add_class(&mut self, name: &str) -> Result<String> {
-        let name = Vec::from_iter(name.split_whitespace()).join(" ");
-        if let Some(known) = self.classes.iter().find(|&known| *known == name).or_else(|| self.twin_of(&name)) {
-            return Ok(known.clone());
-        } else if fold(&name).is_empty() || name.chars().count() > MOST_NAME_CHARS || name.contains(char::is_control) {
-            return Err(Error::input(format!("a class needs a name of 1 to {MOST_NAME_CHARS} characters")));
-        } else if self.classes.len() >= MOST_CLASSES {
-            return Err(Error::input(format!("there can be at most {MOST_CLASSES} classes; merge some")));
-        }
+    /// The name under which this class is known. It is added if it is new.
+    pub fn find_or_add_class(&mut self, name: &str, seat: Option<Seat>) -> Result<String> {
         self.task = Some(Task::Classification);
-        self.classes.push(name.clone());
-        Ok(name)
-    }
-
-    fn twin_of(&self, name: &str) -> Option<&String> {
-        let folded = fold(name);
-        self.classes.iter().find(|known| fold(known) == folded)
-    }
-
-    fn position(&self, class: &str) -> Result<usize> {
-        let gone = || Error::input(format!("there is no class {}; another tab may have changed it", quote(class)));
-        self.classes.iter().position(|known| known == class).ok_or_else(gone)
+        self.classes.find_or_add(name, seat)
     }
 
     /// Returns the examples whose labels it has changed, or the position of a class that was to be added.
@@ -127,26 +125,35 @@ impl Ledger {
             Edit::AddClass { .. } if has_labels && self.task == Some(Task::Regression) => {
                 return Err(Error::input("the labels are numbers, so there are no classes"));
             }
-            Edit::AddClass { name } => {
-                return self.find_or_add_class(&name).and_then(|it| Ok(vec![self.position(&it)?]));
+            Edit::AddClass { name, seat } => {
+                return self.find_or_add_class(&name, seat).and_then(|it| Ok(vec![self.classes.position(&it)?]));
             }
+            // The same edit may come twice, if the answer to the first was lost.
+            Edit::RenameClass { name, to: other } | Edit::MergeClass { name, into: other }
+                if self.classes.is_retired(&name) && self.classes.find(&other).is_some() => {}
+            Edit::RemoveClass { name } if self.classes.is_retired(&name) => {}
             Edit::RemoveClass { name } if self.labels().any(|(_, label, _)| label == name) => {
                 return Err(Error::input(format!("{} has labels; merge it into another class", quote(&name))));
             }
-            Edit::RemoveClass { name } => drop(self.classes.remove(self.position(&name)?)),
+            Edit::RemoveClass { name } => _ = self.classes.remove(&name)?,
             Edit::RenameClass { name, to } => {
-                let position = self.position(&name)?;
-                self.classes.remove(position);
-                if let Some(twin) = self.twin_of(&to) {
+                let seat = self.classes.remove(&name)?;
+                if let Some(twin) = self.classes.find(&to) {
                     return Err(Error::input(format!("there is a class {} already; merge the two", quote(twin))));
                 }
-                let to = self.find_or_add_class(&to)?;
-                self.classes[position..].rotate_right(1);
+                let to = self.classes.find_or_add(&to, Some(seat))?;
                 return self.move_labels(&name, &to, given);
             }
             Edit::MergeClass { name, into } => {
-                self.classes.remove(self.position(&name)?);
-                return self.position(&into).and_then(|_| self.move_labels(&name, &into, given));
+                self.classes.remove(&name)?;
+                self.classes.hand_out_keys();
+                return self.classes.position(&into).and_then(|_| self.move_labels(&name, &into, given));
+            }
+            Edit::SettleVanished { restore } => {
+                let mut vanished = std::mem::take(&mut self.vanished);
+                vanished.retain(|&example, _| restore && self.label(example).is_none());
+                self.restore(vanished.clone(), false)?;
+                return Ok(vanished.into_keys().collect());
             }
         }
         Ok(Vec::new())
@@ -163,25 +170,22 @@ impl Ledger {
 
     fn change(&mut self, Change { example, was, label, picked }: Change, given: &Given) -> Result<usize> {
         given.require_nameable(example)?;
-        let label = label.map(|label| self.checked(label)).transpose()?;
-        // An undo gives a number as it was typed.
-        let was = was.map(|was| self.checked(was.clone()).unwrap_or(was));
+        let has_decimal_comma = given.data.origin.has_decimal_comma();
+        let label = label.map(|label| self.checked(label, has_decimal_comma)).transpose()?;
+        let was = was.map(|was| self.checked(was.clone(), has_decimal_comma).unwrap_or(was));
         let (id, now) = (quote(&given.data.origin.id(example)), self.label(example));
         // The same change may come twice, if the answer to the first was lost.
         if now != was.as_deref() && now != label.as_deref() {
             let state = now.map_or("has no label any more".into(), |now| format!("has been labeled {}", quote(now)));
-            return Err(Error::input(format!("{id} {state} in another tab, and stays so; Review can change that")));
+            return Err(Error::input(format!(
+                "{id} {state} in another tab or in the file, and stays so; Review can change that"
+            )));
         }
         let is_given = given.data.label(example).is_some();
         let kept = self.entries.get(&example).filter(|entry| entry.label.is_some()).map(|entry| entry.picked);
         let picked = match (&label, picked) {
             (Some(_), Some(Picked::Skipped | Picked::Removed)) => return Err(Error::input("that takes no label")),
             (Some(_), _) => kept.or(picked).or(Some(if is_given { Picked::Given } else { Picked::Searched })),
-            (None, _) if is_given && given.are_permanent => {
-                return Err(Error::input(format!(
-                    "the data holds a label for {id}, so it can be changed but not removed"
-                )));
-            }
             (None, Some(Picked::Skipped)) => picked,
             (None, _) => is_given.then_some(Picked::Removed),
         };
@@ -192,27 +196,39 @@ impl Ledger {
         Ok(example)
     }
 
-    /// The label as it is stored.
-    fn checked(&self, label: String) -> Result<String> {
+    /// The label as it is stored. A number keeps its spelling if every program reads that alike.
+    fn checked(&self, label: String, has_decimal_comma: bool) -> Result<String> {
         match self.task {
-            Some(Task::Classification) => self.position(&label).map(|_| label),
+            Some(Task::Classification) => self.classes.position(&label).map(|_| label),
             Some(Task::Regression) => {
                 let (typed, number) = (label.trim_start(), without_limit(&label));
                 let sign = &typed[..typed.len() - number.len()];
-                Ok(sign.to_owned() + &unambiguous(typed_number(number).map_err(Error::Input)?))
+                let value = typed_number(number, has_decimal_comma).map_err(Error::Input)?;
+                let is_plain = number.parse() == Ok(value) && !number.starts_with('+');
+                Ok(sign.to_owned() + &if is_plain { unambiguous(number) } else { unambiguous(value) })
             }
             None => Err(Error::input("first say whether the labels are classes or numbers")),
         }
     }
 
     /// Takes in entries from the data or from the label file, with any classes that are new.
-    pub fn restore(&mut self, entries: impl IntoIterator<Item = (usize, Entry)>) -> Result<()> {
+    pub fn restore(
+        &mut self,
+        entries: impl IntoIterator<Item = (usize, Entry)>,
+        has_decimal_comma: bool,
+    ) -> Result<()> {
+        let entries = Vec::from_iter(entries);
+        let written = HashSet::<String>::from_iter(entries.iter().filter_map(|(_, entry)| entry.label.clone()));
         let mut stored_as = HashMap::<String, String>::new();
         for (example, Entry { label, picked }) in entries {
             if let Some(label) = label.as_ref().filter(|&label| !stored_as.contains_key(label)) {
-                let are_numbers = self.task == Some(Task::Regression);
-                let stored = if are_numbers { self.checked(label.clone()) } else { self.find_or_add_class(label) };
-                stored_as.insert(label.clone(), stored?);
+                let respelled = self.classes.find_respelled(label).filter(|&class| !written.contains(class));
+                let stored = match respelled {
+                    _ if self.task == Some(Task::Regression) => self.checked(label.clone(), has_decimal_comma)?,
+                    Some(class) => class.clone(),
+                    None => self.find_or_add_class(label, None)?,
+                };
+                stored_as.insert(label.clone(), stored);
             }
             self.entries.insert(example, Entry { label: label.map(|label| stored_as[&label].clone()), picked });
         }

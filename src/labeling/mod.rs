@@ -5,13 +5,15 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `ledger.rs` | The labels and the classes, and the rules for changing them |
-//! | `store.rs` | Their file |
+//! | `classes.rs`, `ledger.rs` | The classes and the labels, and the rules for changing them |
+//! | `store.rs`, `companion.rs` | Their file, and the hidden one beside it |
 //! | `session.rs` | What the threads share, and changes that are saved before they count |
 //! | `picking.rs` | Which example a tab gets next |
 //! | `views.rs` | What the page shows, as JSON |
 //! | `fitting.rs`, `features.rs`, `training.rs` | The work of those two threads, which `workers.rs` starts and stops |
 
+mod classes;
+mod companion;
 mod features;
 mod fitting;
 mod ledger;
@@ -22,5 +24,6 @@ mod training;
 mod views;
 mod workers;
 
+pub(crate) use companion::Companion;
 pub(crate) use session::{Session, Settings};
 pub(crate) use workers::Workers;

@@ -1,21 +1,24 @@
 //! What the threads of the labeling page share.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
+use super::companion::Companion;
 use super::ledger::{Edit, Given, Ledger};
 use super::store::Store;
 use crate::data::{Listing, Progress};
 use crate::recipes::live::{LiveFeatures, LiveModel, Standing};
-use crate::run::{DeviceChoice, Job};
+use crate::run::{DeviceChoice, Job, REPORT, Run};
 use crate::{Key, Result};
 
 /// How long a list waits for the fit that orders it.
 const FIT_PATIENCE: Duration = Duration::from_secs(3);
+
+pub(super) const PREDICTIONS: &str = "predictions.csv";
 
 pub struct Settings {
     pub job: Job,
@@ -32,7 +35,7 @@ pub struct Settings {
 
 pub struct Session {
     pub(super) settings: Settings,
-    /// It tells a page that is still open from an earlier start of the server, whose examples may have been others.
+    /// A hash of the examples. It tells a page that is still open from an earlier start whether they are the same.
     pub id: String,
     pub(super) listing: Listing,
     /// The examples that can be labeled, in a random order that depends only on their ids and the seed.
@@ -55,7 +58,9 @@ pub(super) struct State {
     pub preparing: Option<Step>,
     /// Why there is no live model, or only an old one.
     pub trouble: Option<String>,
-    pub unreadable: HashSet<usize>,
+    /// Why the label file cannot be read since another program changed it. Nothing is saved until it can.
+    pub file_problem: Option<String>,
+    pub unreadable: BTreeSet<usize>,
     pub fit: Arc<Fit>,
     /// The example that each tab shows, and since when.
     pub shown: HashMap<String, (usize, Instant)>,
@@ -105,12 +110,36 @@ pub struct Training {
     pub folder: PathBuf,
 }
 
+impl Training {
+    /// What the page shows of a finished run, if that is still there.
+    pub(super) fn of_run(folder: &Path) -> Option<Self> {
+        let run = crate::messages::collect(|| Run::open(folder)).0.ok()?;
+        let shown = std::env::current_dir().ok().and_then(|here| folder.strip_prefix(here).ok()).unwrap_or(folder);
+        Some(Self {
+            run: Some(shown.display().to_string()),
+            labels: Run::result_in(folder).ok()?["labeled"].as_u64()? as usize,
+            held_out: run.held_out(),
+            has_report: folder.join(REPORT).exists(),
+            has_predictions: folder.join(PREDICTIONS).exists(),
+            folder: folder.into(),
+            ..Self::default()
+        })
+    }
+}
+
 impl Session {
     /// Reads the data and the labels. It does nothing slow, so the page can open before there are any features.
-    pub fn open(settings: Settings, progress: Progress) -> Result<Self> {
-        let listing = settings.job.listing(progress)?;
-        let (store, mut ledger) = Store::open(&settings.output, &listing, &settings.job)?;
-        settings.classes.iter().try_for_each(|class| ledger.find_or_add_class(class).map(drop))?;
+    pub fn open(settings: Settings, companion: Companion, progress: Progress) -> Result<Self> {
+        let listing = settings.job.listing(&settings.output, progress)?;
+        let training = companion.notes.run.as_deref().and_then(Training::of_run).unwrap_or_default();
+        let (store, mut ledger) = Store::open(&settings.output, companion, &listing.data, &settings.job)?;
+        for class in &settings.classes {
+            if !ledger.classes.is_retired(class) {
+                ledger.find_or_add_class(class, None)?;
+            }
+        }
+        let labeled = ledger.labels().count();
+        log::info!("{labeled} of {} examples have a label", listing.data.examples.len());
         let (data, key) = (&listing.data, Key(settings.job.options.seed).named("order"));
         let unnameable = data.origin.unnameable();
         if !unnameable.is_empty() {
@@ -129,15 +158,20 @@ impl Session {
             features: None,
             preparing: Some(Step::new("reading", 0, 0)),
             trouble: None,
-            unreadable: HashSet::new(),
+            file_problem: None,
+            unreadable: BTreeSet::new(),
             fit: Arc::default(),
             shown: HashMap::new(),
             random: HashSet::new(),
-            training: Training::default(),
+            training,
             is_stopping: false,
         };
         let warnings_at_start = (settings.warnings)();
-        let id = format!("{:016x}", Key(std::process::id().into()).named(&format!("{:?}", SystemTime::now())).0);
+        let ids = data.origin.ids.iter().flatten().map(String::as_str);
+        let id = ids
+            .chain([&*settings.output.to_string_lossy()])
+            .fold(Key(listing.fingerprint(usize::MAX)), |key, id| key.named(id));
+        let id = format!("{:016x}", id.0);
         Ok(Self {
             settings,
             id,
@@ -175,13 +209,24 @@ impl Session {
     }
 
     pub(super) fn given(&self) -> Given<'_> {
-        let data = &self.listing.data;
-        let are_permanent = data.schema.target.is_some() && !self.settings.job.hides_labels();
-        Given { data, unnameable: &self.unnameable, are_permanent }
+        Given { data: &self.listing.data, unnameable: &self.unnameable }
+    }
+
+    /// Takes in what another program has written to the label file.
+    pub(super) fn read_changes(&self, state: &mut State) -> Result<()> {
+        let changed = state.store.read_changes(&state.ledger, &self.listing.data);
+        state.file_problem = changed.as_ref().err().map(ToString::to_string);
+        if let Some(ledger) = changed? {
+            log::info!("{} has been edited, and is read again", self.settings.output.display());
+            state.ledger = ledger;
+            state.revision += 1;
+        }
+        Ok(())
     }
 
     /// The edit counts only once it is on the disk, so what any tab sees has been saved.
     pub(super) fn save(&self, state: &mut State, edit: Edit) -> Result<Vec<usize>> {
+        self.read_changes(state)?;
         let mut ledger = state.ledger.clone();
         let changed = ledger.apply(edit, &self.given())?;
         let saved = state.store.save(&ledger, &self.given());

@@ -1,103 +1,201 @@
-//! The label file, and a hidden file beside it.
+//! The label file.
 //!
-//! The label file is written whole for each change, so a crash or a full disk leaves the last whole one. The hidden file
-//! is the lock, and holds only what may be lost: the order of the classes, those without a label, and which data it was.
+//! It is written whole for each change, so a crash or a full disk leaves the last whole one. Before that it is read again,
+//! so an edit that the user has made in another program is not lost.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::fs::{File, TryLockError};
-use std::io::{Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::json;
 
+use super::companion::Companion;
 use super::ledger::{Entry, Given, Ledger, Picked, without_limit};
-use crate::data::{Dataset, Examples, Listing, PageRow, Source, Task};
-use crate::data::{exact_prefix, page_file_bytes, read_page_file, typed_number};
-use crate::files::write_durably;
+use crate::data::{Dataset, Mention, PageFile, PageRow, Placement, Source, Task, exact_prefix, typed_number};
+use crate::files::{note_data, write_durably};
 use crate::run::Job;
-use crate::{Error, Result};
-
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-struct Notes {
-    task: Option<Task>,
-    classes: Vec<String>,
-    /// Where ids are row numbers: the data's file name, how many examples it had, and their fingerprint.
-    numbered: Option<(String, usize, u64)>,
-}
+use crate::{Error, Result, messages};
 
 pub struct Store {
     path: PathBuf,
-    hidden: File,
-    notes: Notes,
+    pub companion: Companion,
+    /// The file as it was last read or written. It is empty if there was none.
+    bytes: Vec<u8>,
+    /// The rows whose examples are gone, and the user's own columns. Both are written back as they are.
+    kept: PageFile,
+    added_cells: HashMap<usize, Vec<String>>,
     /// Groups that came from a label file, which this one must pass on.
-    pub groups: BTreeMap<usize, String>,
+    groups: BTreeMap<usize, String>,
+    /// Each fingerprint that has been read or written, with the ids and the examples that it went with.
+    known: HashMap<String, HashMap<String, usize>>,
     exact_prefix: Option<&'static str>,
 }
 
 impl Store {
-    /// Locks the file at `path`, and gives the data's labels with those of the file in their place.
-    pub fn open(path: &Path, listing: &Listing, job: &Job) -> Result<(Self, Ledger)> {
-        let (data, mut hidden, mut stored) = (&listing.data, lock(path)?, String::new());
-        let notes = hidden.read_to_string(&mut stored).ok().filter(|_| path.exists());
-        let notes: Notes = notes.and_then(|_| serde_json::from_str(&stored).ok()).unwrap_or_default();
-        let rows = if path.exists() { read_page_file(&Source::path(path), data)? } else { Vec::new() };
-        let name = job.data.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        if !rows.is_empty() {
-            check_same_data(path, listing, &name, &notes)?;
-        }
-        let has_labels = rows.iter().any(|row| !row.label.is_empty());
+    /// Gives the data's labels, with those of the file at `path` in their place.
+    pub fn open(path: &Path, companion: Companion, data: &Dataset, job: &Job) -> Result<(Self, Ledger)> {
+        let bytes = read(path)?.unwrap_or_default();
+        let file = parse(path, &bytes)?;
+        let placements = file.place_rows(&path.display().to_string(), data)?;
+        data.origin.fingerprints(&[])?;
+
+        let notes = &companion.notes;
+        let has_labels = file.rows.iter().any(|row| !row.label.is_empty());
         let of_data = (!data.labeled().is_empty()).then(|| data.schema.task());
         let task = job.roles.task.or(notes.task.filter(|_| has_labels)).or(of_data).or(notes.task);
-        let task = task.or_else(|| has_labels.then(|| likely_task(&rows)));
-        let mut ledger = Ledger { task, ..Ledger::default() };
-        if task != Some(Task::Regression) {
-            notes.classes.iter().try_for_each(|class| ledger.find_or_add_class(class).map(drop))?;
-        }
-        let in_file = Vec::from_iter(rows.iter().filter_map(|row| Some((row.example, entry_of(row)?))));
+        let task = task.or_else(|| has_labels.then(|| likely_task(&file)));
+        let classes = if task == Some(Task::Regression) { Default::default() } else { notes.classes.clone() };
+        let mut ledger = Ledger { task, classes, ..Ledger::default() };
+        ledger.classes.hand_out_keys();
+
+        let exact_prefix = exact_prefix(data, 0..data.examples.len(), !job.roles.ignore.is_empty());
+        let mut store = Self {
+            path: path.into(),
+            companion,
+            bytes,
+            kept: PageFile::default(),
+            added_cells: HashMap::new(),
+            groups: BTreeMap::new(),
+            known: HashMap::new(),
+            exact_prefix,
+        };
+        store.take_in(file, placements, &mut ledger, data)?;
+        Ok((store, ledger))
+    }
+
+    /// Sets the ledger's entries to the data's labels and the file's.
+    fn take_in(
+        &mut self,
+        file: PageFile,
+        placements: Vec<Placement>,
+        ledger: &mut Ledger,
+        data: &Dataset,
+    ) -> Result<()> {
+        let placed = || file.rows.iter().zip(placements.iter().copied());
+        let entry = |(row, placement)| {
+            if let Placement::At(example) = placement { Some((example, entry_of(row)?)) } else { None }
+        };
+        let in_file = Vec::from_iter(placed().filter_map(entry));
         let replaced = HashSet::<usize>::from_iter(in_file.iter().map(|it| it.0));
         let picked = if data.origin.suggested { Picked::Model } else { Picked::Given };
         let given = data.labeled().into_iter().filter(|example| !replaced.contains(example));
         let given =
             Vec::from_iter(given.map(|example| (example, Entry { label: data.written_label(example), picked })));
-        // The data's classes may differ in letter case alone, so they are taken as they are.
+        // The data's classes come in its own order.
         let used = HashSet::<&String>::from_iter(given.iter().chain(&in_file).filter_map(|it| it.1.label.as_ref()));
-        let new = data.schema.classes.iter().flatten().filter(|it| used.contains(it) && !ledger.classes.contains(it));
-        ledger.classes.extend(Vec::from_iter(new.filter(|_| task != Some(Task::Regression)).cloned()));
-        ledger.restore(given)?;
-        ledger.restore(in_file).map_err(|cause| Error::input(format!("{}: {cause}", path.display())))?;
+        let has_classes = ledger.task != Some(Task::Regression);
+        for class in data.schema.classes.iter().flatten().filter(|class| has_classes && used.contains(class)) {
+            ledger.find_or_add_class(class, None)?;
+        }
+        ledger.entries.clear();
+        ledger.restore(given, false)?;
+        let in_this_file = |cause| Error::input(format!("{}: {cause}", self.path.display()));
+        ledger.restore(in_file, file.has_decimal_comma).map_err(in_this_file)?;
 
-        let groups = match data.groups.as_ref().filter(|_| data.schema.group.is_none()) {
-            Some(groups) => shared_groups(groups),
-            None => rows.into_iter().filter(|row| !row.group.is_empty()).map(|row| (row.example, row.group)).collect(),
+        self.kept = PageFile { added_columns: file.added_columns.clone(), ..PageFile::default() };
+        self.added_cells.clear();
+        self.groups.clear();
+        for (row, placement) in placed() {
+            let (Placement::At(example) | Placement::Outdated(example)) = placement else {
+                self.kept.rows.extend((!row.mention.copies_folder(&row.label)).then(|| row.clone()));
+                continue;
+            };
+            if placement == Placement::At(example) {
+                self.remember(&row.mention, example);
+            }
+            self.added_cells
+                .extend(row.added_cells.iter().any(|it| !it.is_empty()).then(|| (example, row.added_cells.clone())));
+            self.groups.extend((!row.group.is_empty()).then(|| (example, row.group.clone())));
+        }
+        if let Some(groups) = data.groups.as_ref().filter(|_| data.schema.group.is_none()) {
+            self.groups = shared_groups(groups);
+        }
+        Ok(())
+    }
+
+    fn remember(&mut self, Mention { fingerprint, id, .. }: &Mention, example: usize) {
+        if !fingerprint.is_empty() {
+            self.known.entry(fingerprint.to_lowercase()).or_default().insert(id.clone(), example);
+        }
+    }
+
+    /// The example of a fingerprint. Copies share theirs, and are told apart by their ids.
+    fn recall(&self, Mention { fingerprint, id, exact_id, .. }: &Mention) -> Option<usize> {
+        let by_id = self.known.get(&fingerprint.to_lowercase())?;
+        let id = exact_id.split_once(':').map_or(id.as_str(), |(_, id)| id);
+        by_id.get(id).or(by_id.values().next().filter(|_| by_id.len() == 1)).copied()
+    }
+
+    /// The ledger that the file stands for, if another program has changed it. A file that has been deleted is written anew
+    /// with the next change.
+    pub fn read_changes(&mut self, ledger: &Ledger, data: &Dataset) -> Result<Option<Ledger>> {
+        let Some(bytes) = read(&self.path)?.filter(|bytes| *bytes != self.bytes) else { return Ok(None) };
+        let mut changed = ledger.clone();
+        // The page polls, so the notes on the file would come again and again.
+        let read = || {
+            let file = parse(&self.path, &bytes)?;
+            let placements = file.place_rows_again(data, |mention| self.recall(mention))?;
+            changed.task =
+                changed.task.or_else(|| file.rows.iter().any(|row| !row.label.is_empty()).then(|| likely_task(&file)));
+            self.take_in(file, placements, &mut changed, data)
         };
-        let count = data.examples.len();
-        let numbered = data.origin.ids.is_none().then(|| (name, count, listing.fingerprint(count)));
-        let exact_prefix = exact_prefix(data, 0..count, !job.roles.ignore.is_empty());
-        Ok((Self { path: path.into(), hidden, notes: Notes { numbered, ..notes }, groups, exact_prefix }, ledger))
+        messages::collect(read).0?;
+        let has_vanished =
+            |(example, entry): &(&usize, &Entry)| entry.label.is_some() && !changed.entries.contains_key(example);
+        let vanished = Vec::from_iter(
+            ledger.entries.iter().filter(has_vanished).map(|(&example, entry)| (example, entry.clone())),
+        );
+        changed.vanished.extend(vanished);
+        self.bytes = bytes;
+        Ok(Some(changed))
     }
 
     /// What the label file holds for this ledger.
-    pub fn contents(&self, ledger: &Ledger, Given { data, unnameable, .. }: &Given) -> Result<Vec<u8>> {
-        let only_grouped = self.groups.keys().filter(|example| !ledger.entries.contains_key(example));
-        let examples = ledger.entries.keys().chain(only_grouped).filter(|it| unnameable.binary_search(it).is_err());
-        let row = |&example: &usize| PageRow {
-            example,
-            label: ledger.label(example).unwrap_or_default().into(),
-            picked: json!(ledger.entries.get(&example).map(|entry| entry.picked)).as_str().unwrap_or_default().into(),
-            group: self.groups.get(&example).cloned().unwrap_or_default(),
+    pub fn contents(&mut self, ledger: &Ledger, Given { data, unnameable }: &Given) -> Result<Vec<u8>> {
+        let mut examples =
+            Vec::from_iter(ledger.entries.keys().chain(self.groups.keys()).chain(self.added_cells.keys()).copied());
+        examples.sort_unstable();
+        examples.dedup();
+        examples.retain(|example| unnameable.binary_search(example).is_err());
+        let row = |&example: &usize| {
+            let id = data.origin.id(example);
+            let exact_id = self.exact_prefix.map(|prefix| format!("{prefix}{id}")).unwrap_or_default();
+            PageRow {
+                mention: Mention { id, exact_id, is_ours: true, ..Mention::default() },
+                label: ledger.label(example).unwrap_or_default().into(),
+                picked: json!(ledger.entries.get(&example).map(|entry| entry.picked))
+                    .as_str()
+                    .unwrap_or_default()
+                    .into(),
+                group: self.groups.get(&example).cloned().unwrap_or_default(),
+                added_cells: self.added_cells.get(&example).cloned().unwrap_or_default(),
+            }
         };
-        page_file_bytes(&Vec::from_iter(examples.map(row)), data, self.exact_prefix)
+        let mut rows = Vec::from_iter(examples.iter().map(row));
+        // A folder may hold a great many labeled files, and reading them all would take long.
+        let is_copy =
+            |row: &PageRow| data.has_files() && row.picked == "given" && row.mention.copies_folder(&row.label);
+        let (printed, examples): (Vec<_>, Vec<_>) =
+            rows.iter_mut().zip(examples).filter(|(row, _)| !is_copy(row)).unzip();
+        for ((row, &example), fingerprint) in
+            printed.into_iter().zip(&examples).zip(data.origin.fingerprints(&examples)?)
+        {
+            row.mention.fingerprint = fingerprint;
+            self.remember(&row.mention, example);
+        }
+        rows.extend(self.kept.rows.iter().cloned());
+        PageFile { rows, added_columns: self.kept.added_columns.clone(), has_decimal_comma: false }.to_bytes()
     }
 
     pub fn save(&mut self, ledger: &Ledger, given: &Given) -> Result<()> {
-        write_durably(&self.path, &self.contents(ledger, given)?)?;
-        (self.notes.task, self.notes.classes) = (ledger.task, ledger.classes.clone());
-        let notes = json!(self.notes).to_string();
-        let written = self.hidden.rewind().and_then(|()| self.hidden.write_all(notes.as_bytes()));
-        // The labels are saved, and the next change tries these notes again.
-        drop(written.and_then(|()| self.hidden.set_len(notes.len() as u64)));
+        let bytes = self.contents(ledger, given)?;
+        write_durably(&self.path, &bytes)?;
+        self.bytes = bytes;
+        let notes = &mut self.companion.notes;
+        notes.task = ledger.task;
+        notes.classes = ledger.classes.clone();
+        notes.earlier.clear();
+        self.companion.save();
         Ok(())
     }
 
@@ -110,6 +208,24 @@ impl Store {
     }
 }
 
+/// `None` if there is no such file.
+fn read(path: &Path) -> Result<Option<Vec<u8>>> {
+    match std::fs::read(path) {
+        Ok(bytes) => Ok(Some(bytes)),
+        Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => Ok(None),
+        Err(cause) => Err(Error::input(format!("{} cannot be read: {}", path.display(), cause.kind()))),
+    }
+}
+
+fn parse(path: &Path, bytes: &[u8]) -> Result<PageFile> {
+    note_data(path);
+    if bytes.is_empty() {
+        Ok(PageFile::default())
+    } else {
+        PageFile::read(&Source::memory(&path.display().to_string(), bytes.to_vec()))
+    }
+}
+
 /// An example without a group is one of its own, so only those that share theirs need a row in the file.
 fn shared_groups(groups: &[u32]) -> BTreeMap<usize, String> {
     let mut sizes = HashMap::<u32, usize>::new();
@@ -117,59 +233,23 @@ fn shared_groups(groups: &[u32]) -> BTreeMap<usize, String> {
     groups.iter().enumerate().filter(|(_, group)| sizes[group] > 1).map(|(i, group)| (i, group.to_string())).collect()
 }
 
-fn lock(path: &Path) -> Result<File> {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let mut options = File::options();
-    let file = options.read(true).write(true).create(true).open(path.with_file_name(format!(".{name}.scant")));
-    let file = file.map_err(|cause| Error::write(path, cause.kind()))?;
-    match file.try_lock() {
-        Ok(()) => {}
-        Err(TryLockError::WouldBlock) => {
-            let remedy = "open its page in another tab, stop it, or choose another -o";
-            return Err(Error::input(format!("another `scant label` is writing {}; {remedy}", path.display())));
-        }
-        Err(TryLockError::Error(cause)) => {
-            log::warn!("{} cannot be locked against other programs: {cause}", path.display())
-        }
-    }
-    Ok(file)
-}
-
-/// Row numbers fit any data, so nothing else would notice if the labels were of other rows.
-fn check_same_data(path: &Path, listing: &Listing, name: &str, notes: &Notes) -> Result<()> {
-    let Some((earlier, count, fingerprint)) = &notes.numbered else { return Ok(()) };
-    if listing.data.origin.ids.is_some() || listing.fingerprint(*count) == *fingerprint {
-        return Ok(());
-    } else if earlier != name {
-        return Err(Error::input(format!("{} holds the labels of {earlier}; give -o another name", path.display())));
-    }
-    let unit = if let Examples::Images(_) = listing.data.examples { "images" } else { "rows" };
-    log::warn!(
-        "{name} or its flags have changed since {} was saved, which names {unit} by their numbers; if any were inserted, \
-         removed or sorted, the labels are now of the wrong ones",
-        path.display()
-    );
-    Ok(())
-}
-
 /// `None` for a row that says nothing of its example's label.
 fn entry_of(row: &PageRow) -> Option<Entry> {
-    let picked = Picked::deserialize(json!(row.picked.to_lowercase())).ok();
-    match (row.label.is_empty(), picked) {
-        (true, None) => None,
-        (true, Some(Picked::Skipped)) => Some(Entry { label: None, picked: Picked::Skipped }),
-        (true, Some(_)) => Some(Entry { label: None, picked: Picked::Removed }),
-        (false, None) => Some(Entry { label: Some(row.label.clone()), picked: Picked::Given }),
-        (false, Some(Picked::Skipped | Picked::Removed)) => {
-            Some(Entry { label: Some(row.label.clone()), picked: Picked::Searched })
-        }
-        (false, Some(picked)) => Some(Entry { label: Some(row.label.clone()), picked }),
-    }
+    let label = (!row.label.is_empty()).then(|| row.label.clone());
+    let picked = match (&label, Picked::deserialize(json!(row.picked.to_lowercase())).ok()) {
+        (None, None) => return None,
+        (None, Some(Picked::Skipped)) => Picked::Skipped,
+        (None, Some(_)) => Picked::Removed,
+        (Some(_), None) => Picked::Given,
+        (Some(_), Some(Picked::Skipped | Picked::Removed)) => Picked::Searched,
+        (Some(_), Some(picked)) => picked,
+    };
+    Some(Entry { label, picked })
 }
 
 /// For a file that has lost its notes. As in `train`, more than two different numbers are measurements.
-fn likely_task(rows: &[PageRow]) -> Task {
-    let labels = HashSet::<&str>::from_iter(rows.iter().map(|row| row.label.as_str()).filter(|it| !it.is_empty()));
-    let are_numbers = labels.len() > 2 && labels.iter().all(|label| typed_number(without_limit(label)).is_ok());
-    if are_numbers { Task::Regression } else { Task::Classification }
+fn likely_task(file: &PageFile) -> Task {
+    let labels = HashSet::<&str>::from_iter(file.rows.iter().map(|row| row.label.as_str()).filter(|it| !it.is_empty()));
+    let is_number = |label: &&str| typed_number(without_limit(label), file.has_decimal_comma).is_ok();
+    if labels.len() > 2 && labels.iter().all(is_number) { Task::Regression } else { Task::Classification }
 }

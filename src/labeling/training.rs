@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::session::{Session, Step, Training};
+use super::session::{PREDICTIONS, Session, Step, Training};
 use crate::data::{self, Chunk, Dataset, SLOW_CHUNK_LEN, delimited, escape_cell};
 use crate::files::write_bytes;
 use crate::report::{PredictionColumns, PredictionTable};
@@ -16,7 +16,6 @@ use crate::{Error, Result};
 
 /// The run keeps the labels that it was trained on, since the page's own file goes on changing.
 const LABELS: &str = "labels.csv";
-const PREDICTIONS: &str = "predictions.csv";
 
 impl Session {
     pub fn ask_for_training(&self) -> Result<()> {
@@ -65,6 +64,8 @@ impl Session {
             let training = &mut state.training;
             (training.run, training.folder) = (Some(folder.display().to_string()), folder.clone());
             training.held_out = run.held_out();
+            state.store.companion.notes.run = std::path::absolute(folder).ok();
+            state.store.companion.save();
         });
         let data = &crate::messages::collect(|| run.training_data(reading)).0?;
         self.note_training("report", 0, 0)?;
@@ -76,12 +77,13 @@ impl Session {
     }
 
     fn train_into(&self, folder: &Path, runtime: &Runtime, reading: data::Progress) -> Result<Run> {
-        let mut state = self.state();
-        let (labels, task) = (state.store.contents(&state.ledger, &self.given())?, state.ledger.task);
-        state.training.labels = state.ledger.labels().count();
-        drop(state);
+        let (labels, task) = self.update(|state| {
+            self.read_changes(state)?;
+            state.training.labels = state.ledger.labels().count();
+            Ok::<_, Error>((state.store.contents(&state.ledger, &self.given())?, state.ledger.task))
+        })?;
         write_bytes(&folder.join(LABELS), &labels)?;
-        let job = self.settings.job.with_labels_from(folder.join(LABELS), task, &self.listing.data);
+        let job = self.settings.job.with_labels_from(folder.join(LABELS), task);
         let (largest_side, alone) = (runtime.largest_side(&job)?, Ranks::default());
         let settings = TrainSettings { checkpoint_every: None, job, device: self.settings.device.clone() };
         let unfinished = UnfinishedRun::start(folder, false, settings, largest_side, &alone)?;
@@ -104,6 +106,10 @@ impl Session {
                 |(row, &example): (Vec<Value>, &usize)| [row, vec![data.written_label(example).into()]].concat();
             rows.extend(table.rows(chunk, predictions).zip(chosen).map(with_label));
         }
+        // As in `predict`, a file that cannot be read has a row that says so.
+        let unreadable = Chunk::of_unreadable(data);
+        let blanks = runtime.predict_with_cautions(run.model(), &unreadable.examples)?;
+        rows.extend(table.rows(unreadable, blanks).map(|row| [row, vec![Value::Null]].concat()));
         delimited(rows, b',', escape_cell)
     }
 }

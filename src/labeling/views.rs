@@ -1,6 +1,7 @@
 //! What the page shows, as JSON. `web/types.d.ts` gives the shapes.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde_json::{Value, json};
@@ -16,8 +17,10 @@ use crate::{Error, Result};
 const PAGE_LEN: usize = 24;
 /// The grid is drawn from this many unlabeled examples, and the review weighs this many labels.
 const MOST_RANKED: usize = 20_000;
+/// The page names this many files that cannot be read. The downloads have them all.
+const MOST_UNREADABLE: usize = 200;
 /// How much of an example is sent, when it is shown alone and in a list.
-const TEXT_BYTES: [usize; 2] = [50_000, 400];
+const TEXT_BYTES: [usize; 2] = [1 << 20, 400];
 const CELLS: [usize; 2] = [500, 6];
 /// For a normal error, the half-width of the interval that holds 90%.
 const REACH: f64 = 1.645;
@@ -67,11 +70,20 @@ impl Fit {
 impl Session {
     /// All that is not about one example.
     pub fn summary(&self) -> Value {
+        // A file that cannot be read shows as `file_problem`.
+        drop(self.update(|state| self.read_changes(state)));
         let (state, data) = (self.state(), &self.listing.data);
         let mut counts = HashMap::<&str, usize>::new();
         state.ledger.labels().for_each(|(_, label, _)| *counts.entry(label).or_default() += 1);
-        let class = |name: &String| json!({ "name": name, "count": counts.get(name.as_str()).unwrap_or(&0) });
-        let classes = state.ledger.classes.iter().filter(|_| state.ledger.task != Some(Task::Regression));
+        let keys = state.ledger.classes.keys();
+        let class = |(position, name): (usize, &String)| {
+            let seat = json!({ "position": position, "key": state.ledger.classes.stored_key(name) });
+            json!({ "name": name, "count": counts.get(&**name).unwrap_or(&0), "key": keys.get(&**name), "seat": seat })
+        };
+        let classes =
+            state.ledger.classes.names().iter().enumerate().filter(|_| state.ledger.task != Some(Task::Regression));
+        let skipped_files = data.origin.unreadable.iter().map(|file| file.name.clone());
+        let unreadable = skipped_files.chain(state.unreadable.iter().map(|&example| data.origin.id(example)));
         json!({
             "session": self.id,
             "data": self.settings.job.data.file_name().unwrap_or(self.settings.job.data.as_os_str()).to_string_lossy(),
@@ -94,11 +106,20 @@ impl Session {
             "featured": state.features.as_ref().map_or(0, |features| features.examples.len()),
             "preparing": state.preparing,
             "trouble": state.trouble,
+            "file_problem": state.file_problem,
+            "vanished": state.ledger.vanished.len(),
+            "unreadable": Vec::from_iter(unreadable.take(MOST_UNREADABLE)),
+            "has_decimal_comma": data.origin.has_decimal_comma(),
             "warnings": self.warnings_at_start,
             "standing": state.fit.standing,
             "training": state.training,
             "upcoming": self.upcoming(&state),
         })
+    }
+
+    /// The label that an example has now.
+    pub fn label(&self, example: usize) -> Option<String> {
+        self.state().ledger.label(example).map(Into::into)
     }
 
     /// One example, whole.
@@ -107,8 +128,20 @@ impl Session {
         Ok(self.items(&[example], true).remove(0))
     }
 
-    pub fn picture(&self, example: usize, side: usize) -> Result<(&'static str, Vec<u8>)> {
-        self.require_example(example).and_then(|()| self.listing.picture(example, side))
+    /// Some examples, as a list shows them.
+    pub fn cards(&self, examples: &[usize]) -> Result<Value> {
+        let examples = &examples[..examples.len().min(PAGE_LEN)];
+        examples.iter().try_for_each(|&example| self.require_example(example))?;
+        Ok(self.items(examples, false).into())
+    }
+
+    pub fn picture(self: &Arc<Self>, example: usize, side: usize) -> Result<(&'static str, Vec<u8>)> {
+        self.require_example(example)?;
+        let picture = self.listing.picture(example, side);
+        // Its fingerprint is made while the user looks at it, so that saving its label need not wait for that.
+        let session = self.clone();
+        std::thread::spawn(move || drop(session.listing.data.origin.fingerprints(&[example])));
+        picture
     }
 
     fn require_example(&self, example: usize) -> Result<()> {
@@ -146,10 +179,12 @@ impl Session {
         examples.iter().zip(entries).map(item).collect()
     }
 
-    /// The part of a list that starts at `offset`.
+    /// The part of a list that starts at `offset`, and the examples that follow it. The page fetches those as `cards`, since
+    /// the list itself may have another order by then.
     fn page(&self, examples: &[usize], offset: usize) -> Value {
-        let shown = &examples[offset.min(examples.len())..];
-        json!({ "total": examples.len(), "items": self.items(&shown[..shown.len().min(PAGE_LEN)], false) })
+        let listed = &examples[offset.min(examples.len())..];
+        let (shown, rest) = listed.split_at(listed.len().min(PAGE_LEN));
+        json!({ "total": examples.len(), "items": self.items(shown, false), "rest": rest[..rest.len().min(MOST_RANKED)] })
     }
 
     /// The unlabeled examples that the model takes for a class, surest first, apart from those `passed_over`.
@@ -191,19 +226,19 @@ impl Session {
         self.page(&examples, offset)
     }
 
-    /// The examples whose text, cells or id hold all of the words, in any letter case.
+    /// The examples whose text, cells or id hold all of the words, in any letter case and with any kind of apostrophe.
     pub fn search(&self, words: &str, offset: usize) -> Value {
-        let (words, data) = (Vec::from_iter(words.split_whitespace().map(str::to_lowercase)), &self.listing.data);
+        let plain =
+            |text: &str| text.to_lowercase().replace(['‘', '’', 'ʼ', '`', '´'], "'").replace(['“', '”', '„'], "\"");
+        let (words, data) = (Vec::from_iter(words.split_whitespace().map(plain)), &self.listing.data);
         let matches = |&example: &usize| {
             let content = match &data.examples {
-                Examples::Texts(texts) => texts.text(example).to_lowercase(),
+                Examples::Texts(texts) => plain(texts.text(example)),
                 Examples::Rows(_) | Examples::Images(_) => {
-                    Vec::from_iter(self.listing.cells(example).into_iter().map(|[_, cell]| cell))
-                        .join(" ")
-                        .to_lowercase()
+                    plain(&Vec::from_iter(self.listing.cells(example).into_iter().map(|[_, cell]| cell)).join(" "))
                 }
             };
-            let id = data.origin.id(example).to_lowercase();
+            let id = plain(&data.origin.id(example));
             words.iter().all(|word| {
                 content.contains(word) || if data.origin.ids.is_some() { id.contains(word) } else { id == *word }
             })
@@ -234,6 +269,8 @@ impl Session {
                 )
             }));
         }
+        let blank = |id: &String| [vec![json!(id)], vec![Value::Null; names.len() + 1]].concat();
+        rows.extend(data.origin.unreadable.iter().map(|file| blank(&file.name)));
         delimited(rows, b',', escape_cell)
     }
 }

@@ -14,23 +14,31 @@ pub(crate) fn run(mut config: Value) -> Value {
     if let Some(invocation) = config.get_mut("invocation") {
         spell_out_reading(invocation);
     }
-    let had_groups = !config["invocation"]["settings"]["job"]["roles"]["group"].is_null()
-        || config["invocation"]["arguments"].as_array().is_some_and(|words| words.iter().any(is_group_flag));
+    let had_groups = has_flag(&config["invocation"], "group");
     if let Some(held_out) = config.pointer_mut("/result/held_out").and_then(Value::as_object_mut) {
         held_out.insert("split".into(), if had_groups { "group" } else { "random" }.into());
     }
     config
 }
 
-fn is_group_flag(word: &Value) -> bool {
-    word.as_str().is_some_and(|word| word == "--group" || word.starts_with("--group="))
+/// Whether a run was given this flag about its data. Release 0.1 stored only the arguments.
+fn has_flag(invocation: &Value, name: &str) -> bool {
+    let setting = &invocation["settings"]["job"]["roles"][name];
+    let is_flag =
+        |word: &Value| word.as_str().and_then(|word| word.split('=').next()?.strip_prefix("--")) == Some(name);
+    !(setting.is_null() || *setting == json!([]))
+        || invocation["arguments"].as_array().is_some_and(|it| it.iter().any(is_flag))
 }
 
-/// Releases 0.1 and 0.2 looked for no groups and no order, knew no marks for "no label", and made fewer repairs. A run
-/// that a program began has no `invocation`.
+/// Releases 0.1 and 0.2 looked for no groups and no order, knew no marks for "no label", and made fewer repairs. Their label
+/// files replaced the names of folders. A run that a program began has no `invocation`.
 pub(super) fn spell_out_reading(invocation: &mut Value) {
     if invocation.is_object() {
+        let had_label_files = has_flag(invocation, "labels");
         invocation["kept"] =
             json!({ "group": "none", "order": "none", "labels_as_written": true, "basic_reading": true });
+        if had_label_files {
+            invocation["kept"]["folder_classes"] = "none".into();
+        }
     }
 }

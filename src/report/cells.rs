@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::data::{Column, ColumnKind};
+use crate::data::{Column, ColumnKind, escape_cell, is_odd_spelling, unambiguous};
 
 /// A number stays one, and a whole one has no decimal point.
 pub(super) fn cell(column: &Column, value: f64) -> Value {
@@ -11,4 +11,13 @@ pub(super) fn cell(column: &Column, value: f64) -> Value {
         ColumnKind::Number => json!(value),
         ColumnKind::Boolean | ColumnKind::Date { .. } | ColumnKind::Category(_) => json!(column.cell(value)),
     }
+}
+
+/// A cell with this `value`, as the `text` that the data has for it. Where the format has types, a number stays one, unless
+/// that would lose something, as for `030`.
+pub(super) fn written_cell(column: &Column, value: f64, text: &str, is_text: bool) -> Value {
+    // Workbooks and JSON have no spellings of their own, and `-1,5` would need an apostrophe before it.
+    let is_plain = text == unambiguous(value) || escape_cell(text) != text;
+    let stays_a_number = column.kind == ColumnKind::Number && (is_plain || !is_text && !is_odd_spelling(text));
+    if stays_a_number || value.is_nan() && !is_text { cell(column, value) } else { json!(text) }
 }

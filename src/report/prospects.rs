@@ -2,22 +2,24 @@
 
 use serde_json::{Value, json};
 
-use super::cells::cell;
-use super::suggestions::suggestion_table;
-use crate::data::{EXACT_ID, Examples, Input, NameIndex};
+use super::cells::{cell, written_cell};
+use super::suggestions::{HeaderAndRows, Worksheet, suggestion_table};
+use crate::Result;
+use crate::data::{EXACT_ID, Examples, FINGERPRINT, Input, NameIndex};
 use crate::metrics::rounded;
 use crate::recipes::{Goal, Prospect, Suggestion};
 
 const OUTLOOK: [&str; 3] = ["prediction", "lower", "upper"];
 /// A label file's reader gives these columns a meaning of their own, so an input cannot have one's name.
-const RESERVED: [&str; 7] = ["label", "group", "target", "suggested", "annotation_id", EXACT_ID, "id"];
+const RESERVED: [&str; 9] =
+    ["label", "group", "picked", FINGERPRINT, "target", "suggested", "annotation_id", EXACT_ID, "id"];
 
 /// The table of suggestions, with the predictions and a table's inputs after the score. With several goals, each has its own
-/// columns, such as `cost_label`. The `flags` are those of [`suggestion_table`].
-pub(crate) fn prospect_table(goals: &[Goal], picks: &[Prospect], flags: [bool; 3]) -> (Vec<String>, Vec<Vec<Value>>) {
+/// columns, such as `cost_label`.
+pub(crate) fn prospect_table(goals: &[Goal], picks: &[Prospect], sheet: Worksheet) -> Result<HeaderAndRows> {
     let data = goals[0].data;
     let plain = Vec::from_iter(picks.iter().map(|pick| Suggestion { example: pick.example, score: pick.score }));
-    let (mut header, mut rows) = suggestion_table(data, &plain, flags);
+    let (mut header, mut rows) = suggestion_table(data, &plain, sheet)?;
     let named = |goal: &Goal, name: &str| match &goal.data.schema.target {
         Some(target) if goals.len() > 1 => format!("{target}_{name}"),
         Some(_) | None => name.into(),
@@ -35,17 +37,24 @@ pub(crate) fn prospect_table(goals: &[Goal], picks: &[Prospect], flags: [bool; 3
     let start = 2 + goals.len() * (1 + OUTLOOK.len());
     header.splice(start..start, inputs.iter().flat_map(|(columns, _)| columns.iter().map(|column| name(&column.name))));
 
-    let labeled = data.labeled().into_iter().map(|i| (i, None));
-    for (row, (i, pick)) in rows.iter_mut().zip(picks.iter().map(|pick| (pick.example, Some(pick))).chain(labeled)) {
+    let labeled = data.labeled().into_iter().filter(|_| sheet.with_labeled).map(|i| (i, None));
+    let listed = Vec::from_iter(picks.iter().map(|pick| (pick.example, Some(pick))).chain(labeled));
+    let names = Vec::from_iter(inputs.iter().flat_map(|(columns, _)| columns.iter().map(|column| &*column.name)));
+    let written = data.origin.written_cells(&Vec::from_iter(listed.iter().map(|it| it.0)), &names)?;
+    for (line, (row, (i, pick))) in rows.iter_mut().zip(listed).enumerate() {
         let outlook = |goal: usize| match pick.and_then(|pick| pick.outlooks.get(goal)) {
             Some(it) => numbers([it.prediction, it.interval[0], it.interval[1]]),
             None => [const { Value::Null }; 3],
         };
         let cells = inputs.iter().flat_map(|(columns, rows)| columns.iter().zip(rows.row(i)));
-        row.splice(3..3, (0..goals.len()).flat_map(outlook).chain(cells.map(|(column, &value)| cell(column, value))));
+        let cells = cells.enumerate().map(|(index, (column, &value))| match &written {
+            Some(texts) => written_cell(column, value, &texts[line][index], sheet.is_text),
+            None => cell(column, value),
+        });
+        row.splice(3..3, (0..goals.len()).flat_map(outlook).chain(cells));
         row.splice(1..2, goals.iter().map(|goal| json!(goal.data.written_label(i).filter(|_| pick.is_none()))));
     }
-    (header, rows)
+    Ok((header, rows))
 }
 
 /// A prediction and the ends of its interval, with the digits that the interval's width calls for.

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::data::{Dataset, EXACT_ID, Examples, exact_prefix};
+use crate::Result;
+use crate::data::{Dataset, EXACT_ID, Examples, FINGERPRINT, exact_prefix};
 use crate::recipes::Suggestion;
 
 const EXCERPT_CHARS: usize = 300;
@@ -17,29 +18,55 @@ pub(crate) fn is_label_column(name: &str) -> bool {
     name == "label" || (name.ends_with("_label") && !name.starts_with("input_"))
 }
 
-/// The header and the rows. With `with_labeled`, the examples that have a label follow the picks.
-///
-/// A spreadsheet may change an id that looks like a number or a date, so a table `for_spreadsheet` may end in a column
-/// that keeps it exact. `ignores_columns` says whether the data was read with `--ignore`.
-pub(crate) fn suggestion_table(
-    data: &Dataset,
-    picks: &[Suggestion],
-    [with_labeled, for_spreadsheet, ignores_columns]: [bool; 3],
-) -> (Vec<String>, Vec<Vec<Value>>) {
-    let labeled = data.labeled().into_iter().filter(|_| with_labeled).map(|i| (i, None));
-    let listed = Vec::from_iter(picks.iter().map(|pick| (pick.example, Some(pick.score))).chain(labeled));
-    let prefix = exact_prefix(data, listed.iter().map(|&(i, _)| i), ignores_columns).filter(|_| for_spreadsheet);
-    let excerpt = matches!(data.examples, Examples::Texts(_)).then_some("excerpt");
-    let header = ["id", "label", "score"].into_iter().chain(excerpt).chain(prefix.map(|_| EXACT_ID));
-    (header.map(String::from).collect(), listed.into_iter().map(|(i, score)| row(data, i, score, prefix)).collect())
+/// How a table that will come back as a label file is written.
+#[derive(Clone, Copy)]
+pub(crate) struct Worksheet {
+    /// Whether the examples that have a label follow the picks.
+    pub with_labeled: bool,
+    /// A spreadsheet may change an id that looks like a number or a date, so its table may get a column that keeps it exact.
+    pub for_spreadsheet: bool,
+    /// Whether the format has no types, so that each cell can keep the spelling that it has in the data.
+    pub is_text: bool,
+    /// Whether the data was read with `--ignore`.
+    pub ignores_columns: bool,
 }
 
-fn row(data: &Dataset, i: usize, score: Option<f64>, prefix: Option<&str>) -> Vec<Value> {
-    let (id, score) = (data.origin.id(i), score.map(|score| (score * 1e6).round() / 1e6));
-    let mut row = vec![json!(id), json!(data.written_label(i)), json!(score)];
+pub(crate) type HeaderAndRows = (Vec<String>, Vec<Vec<Value>>);
+
+impl Worksheet {
+    /// Appends the columns that tie each row to its example, which is given with the data of its target.
+    pub(super) fn identify(self, (header, rows): &mut HeaderAndRows, examples: &[(&Dataset, usize)]) -> Result<()> {
+        let data = examples.first().map(|&(data, _)| data).filter(|_| self.for_spreadsheet);
+        let prefix = data.and_then(|data| exact_prefix(data, examples.iter().map(|it| it.1), self.ignores_columns));
+        header.extend(prefix.map(|_| EXACT_ID).into_iter().chain([FINGERPRINT]).map(String::from));
+        let mut rows = rows.iter_mut();
+        for alike in examples.chunk_by(|a, b| std::ptr::eq(a.0, b.0)) {
+            let origin = &alike[0].0.origin;
+            let fingerprints = origin.fingerprints(&Vec::from_iter(alike.iter().map(|it| it.1)))?;
+            for ((&(_, example), fingerprint), row) in alike.iter().zip(fingerprints).zip(&mut rows) {
+                row.extend(prefix.map(|prefix| format!("{prefix}{}", origin.id(example)).into()));
+                row.push(fingerprint.into());
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn suggestion_table(data: &Dataset, picks: &[Suggestion], sheet: Worksheet) -> Result<HeaderAndRows> {
+    let labeled = data.labeled().into_iter().filter(|_| sheet.with_labeled).map(|i| (i, None));
+    let listed = Vec::from_iter(picks.iter().map(|pick| (pick.example, Some(pick.score))).chain(labeled));
+    let excerpt = matches!(data.examples, Examples::Texts(_)).then_some("excerpt");
+    let header = ["id", "label", "score"].into_iter().chain(excerpt).map(String::from).collect();
+    let mut table = (header, listed.iter().map(|&(i, score)| row(data, i, score)).collect());
+    sheet.identify(&mut table, &Vec::from_iter(listed.iter().map(|&(i, _)| (data, i))))?;
+    Ok(table)
+}
+
+fn row(data: &Dataset, i: usize, score: Option<f64>) -> Vec<Value> {
+    let score = score.map(|score| (score * 1e6).round() / 1e6);
+    let mut row = vec![json!(data.origin.id(i)), json!(data.written_label(i)), json!(score)];
     if let Examples::Texts(texts) = &data.examples {
         row.push(texts.excerpt(i, EXCERPT_CHARS).into());
     }
-    row.extend(prefix.map(|prefix| format!("{prefix}{id}").into()));
     row
 }

@@ -1,29 +1,26 @@
 //! Suspect labels as the rows of a table.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::data::{Dataset, EXACT_ID, Labels, exact_prefix, mean_and_std};
+use super::suggestions::{HeaderAndRows, Worksheet};
+use crate::Result;
+use crate::data::{Dataset, Labels, mean_and_std};
 use crate::metrics::rounded_for;
 use crate::recipes::{Guess, Suspect};
 
 /// The header and the rows, from the suspects of each target. Several targets add a column that names each label's.
-///
-/// A table `for_spreadsheet` may end in a column that keeps the ids exact, as that of suggestions does. `ignores_columns`
-/// says whether the data was read with `--ignore`.
 pub(crate) fn suspect_table(
     targets: &[(Dataset, Vec<Suspect>)],
     count: usize,
-    [for_spreadsheet, ignores_columns]: [bool; 2],
-) -> (Vec<String>, Vec<Vec<Value>>) {
+    sheet: Worksheet,
+) -> Result<HeaderAndRows> {
     let mut suspects = Vec::from_iter(
         targets.iter().enumerate().flat_map(|(target, (_, own))| own.iter().map(move |it| (target, it))),
     );
     suspects.sort_by(|a, b| b.1.score.total_cmp(&a.1.score));
     suspects.truncate(count);
-    let (examples, has_several) = (suspects.iter().map(|(_, it)| it.example), targets.len() > 1);
-    let prefix = exact_prefix(&targets[0].0, examples, ignores_columns).filter(|_| for_spreadsheet);
-    let more = has_several.then_some("target").into_iter().chain(prefix.map(|_| EXACT_ID));
-    let header = ["id", "label", "suggested", "score"].into_iter().chain(more);
+    let has_several = targets.len() > 1;
+    let header = ["id", "label", "suggested", "score"].into_iter().chain(has_several.then_some("target"));
     // The suggestions themselves give the spread, as wild labels would hide it.
     let spread = |(_, own): &(Dataset, Vec<Suspect>)| {
         let number = |it: &Suspect| if let Guess::Number(value) = it.suggested { Some(value) } else { None };
@@ -33,7 +30,9 @@ pub(crate) fn suspect_table(
     let row = |&(target, suspect): &(usize, &Suspect)| {
         let data = &targets[target].0;
         let label = match &data.labels {
-            Labels::Values(values) if data.censored.side(suspect.example).is_none() => json!(values[suspect.example]),
+            Labels::Values(values) if !sheet.is_text && data.censored.side(suspect.example).is_none() => {
+                json!(values[suspect.example])
+            }
             Labels::Values(_) | Labels::Classes(_) => json!(data.written_label(suspect.example)),
         };
         let suggested = match &suspect.suggested {
@@ -41,12 +40,13 @@ pub(crate) fn suspect_table(
             Guess::Class(name) => json!(name),
         };
         let (id, score) = (data.origin.id(suspect.example), (suspect.score * 1e4).round() / 1e4);
-        let exact_id = prefix.map(|prefix| json!(format!("{prefix}{id}")));
         [json!(id), label, suggested, json!(score)]
             .into_iter()
             .chain(has_several.then(|| json!(data.schema.target)))
-            .chain(exact_id)
             .collect()
     };
-    (header.map(String::from).collect(), suspects.iter().map(row).collect())
+    let mut table = (header.map(String::from).collect(), suspects.iter().map(row).collect());
+    sheet
+        .identify(&mut table, &Vec::from_iter(suspects.iter().map(|&(target, it)| (&targets[target].0, it.example))))?;
+    Ok(table)
 }

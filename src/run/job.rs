@@ -8,10 +8,10 @@ use serde_json::{Map, Value};
 use walkdir::WalkDir;
 
 use crate::data::{Dataset, Examples, KeepLabels, Progress, Purpose, ReadOptions, Resolution, Schema, Source, Task};
-use crate::data::{Input, Listing, NameIndex, Space, check_before_training, fold, for_each_target};
+use crate::data::{Listing, NameIndex, Space, check_before_training, for_each_target};
 use crate::data::{load, load_for_space, load_listing};
 use crate::gpu::Gpu;
-use crate::migrations::fill_in;
+use crate::migrations::{fill_in, require_same_rows};
 use crate::model::{AUTO_IMAGE_PATCH, AUTO_IMAGE_SIDE, Model, Pretrained};
 use crate::recipes::Options;
 use crate::train::Ranks;
@@ -89,6 +89,7 @@ impl Job {
                 log::warn!("the earlier run has no model of {name:?}, so that target starts afresh");
             }
             options.like = from.map(|model| model.schema().clone());
+            require_same_rows(self.roles.labels.iter().map(|file| reading.folder.join(file)), source, &options)?;
             let (data, pretrained) = self.pretrained.read(source, options, reading, ranks)?;
             Ok((data, Options { from: from.cloned(), pretrained, ranks: ranks.clone(), ..self.options.clone() }))
         };
@@ -110,33 +111,35 @@ impl Job {
     }
 
     /// Its data, for a person to label. It has one target, and opens no pretrained encoder.
-    pub fn listing(&self, progress: Progress) -> Result<Listing> {
+    /// The `page_file` holds the labels that the page has saved so far, if it is there.
+    pub fn listing(&self, page_file: &Path, progress: Progress) -> Result<Listing> {
         let source = &Source::path(&self.data);
         let like = self.earlier.as_deref().map(Model::load).transpose()?.map(|model| model.schema().clone());
         let options =
             ReadOptions { image_size: None, ..self.read_options(&Reading::new(Purpose::Suggesting, progress)) };
         match <[_; 1]>::try_from(for_each_target(source, &options)?) {
-            Ok([options]) => load_listing(source, &ReadOptions { like, ..options }),
+            Ok([options]) => {
+                let options = &ReadOptions { like, ..options };
+                require_same_rows(self.roles.labels.iter().map(PathBuf::as_path).chain([page_file]), source, options)?;
+                load_listing(source, options, page_file.exists().then(|| Source::path(page_file)))
+            }
             Err(_) => Err(Error::input("label takes one target at a time; name one, and --ignore the others")),
         }
     }
 
-    /// Whether some labels in the target column are not read.
-    pub fn hides_labels(&self) -> bool {
+    /// Whether some of the data's own labels are not read.
+    fn hides_labels(&self) -> bool {
         self.keep_labels.is_some() || !self.roles.corrections.is_empty()
     }
 
-    /// The same job with all its labels in one `file`. `data` is what it has read so far.
-    pub fn with_labels_from(&self, file: PathBuf, task: Option<Task>, data: &Dataset) -> Self {
+    /// The same job with all its labels in one `file`.
+    pub fn with_labels_from(&self, file: PathBuf, task: Option<Task>) -> Self {
         let (labels, corrections) = (vec![file], Vec::new());
         let mut roles = Roles { labels, corrections, label_columns: None, task, ..self.roles.clone() };
         if self.hides_labels() {
             roles.ignore.extend(roles.target.take());
+            roles.folder_classes = Some("none".into());
         }
-        // The file's ids are row numbers, which training would not tell from those of a column called `id`.
-        let columns = if let Input::Table(columns) = &data.schema.input { &columns[..] } else { &[] };
-        let names = columns.iter().map(|column| &column.name).chain(data.origin.left_out.iter().map(|it| &it.name));
-        roles.ignore.extend(names.filter(|name| data.schema.id.is_none() && fold(name) == "id").cloned());
         Self { roles, keep_labels: None, ..self.clone() }
     }
 
@@ -207,8 +210,8 @@ impl PretrainedChoice {
             (None, Examples::Images(_)) if self.is_auto() => Some(ranks.in_turns(Pretrained::for_images)?),
             (named, _) => named,
         };
-        log::info!("{}", describe(&data));
         if purpose == Purpose::Training {
+            log::info!("{}", describe(&data));
             check_before_training(&data)?;
         }
         Ok((data, pretrained.map(Arc::new)))
@@ -285,6 +288,9 @@ pub(crate) struct Roles {
     /// The columns of ids and of labels in --labels; 0,1 if it has no header
     #[arg(long, value_name = "ID,LABEL", value_parser = label_columns, hide_short_help = true)]
     pub label_columns: Option<[String; 2]>,
+    /// The sub-folders whose names are classes [default: all, unless --labels has other classes]
+    #[arg(long, value_name = "A,B|all|none", hide_short_help = true)]
+    pub folder_classes: Option<String>,
     /// The file of `scant audit` with its labels corrected; they replace any others, and a blank one removes the label
     #[arg(long, value_name = "FILE", hide_short_help = true)]
     corrections: Vec<PathBuf>,
@@ -318,6 +324,7 @@ impl Roles {
             order: self.order.clone(),
             labels_as_written: self.labels_as_written,
             basic_reading: self.basic_reading,
+            folder_classes: self.folder_classes.as_ref().map(|list| list.split(',').map(Into::into).collect()),
             sheet: self.sheet.clone(),
             no_header: self.no_header,
             missing: self.missing.clone(),

@@ -18,7 +18,7 @@ macro_rules! web_files {
     ($($name:literal),*) => { [$((concat!("/", $name), include_str!(concat!("../../web/", $name)))),*] };
 }
 
-const FILES: [(&str, &str); 17] = web_files![
+const FILES: [(&str, &str); 19] = web_files![
     "index.html",
     "training.html",
     "style.css",
@@ -27,6 +27,8 @@ const FILES: [(&str, &str); 17] = web_files![
     "training.js",
     "server.js",
     "dom.js",
+    "keys.js",
+    "seen.js",
     "edits.js",
     "example.js",
     "chooser.js",
@@ -56,7 +58,10 @@ impl LabelRoutes {
     fn post(&self, request: &Request) -> Result<Reply, Refusal> {
         let (session, tab) = (&self.0, parameter(&request.query, "tab").filter(|tab| tab.len() <= MOST_TAB_BYTES));
         if parameter(&request.query, "session").is_some_and(|id| id != session.id) {
-            return Err(Refusal::new(StatusCode::CONFLICT, "scant has been started again since; load the page again"));
+            return Err(Refusal::new(
+                StatusCode::CONFLICT,
+                "scant has been started again on other data; load the page again",
+            ));
         }
         let (changed, next) = match request.path.as_str() {
             "/api/edit" => {
@@ -67,7 +72,8 @@ impl LabelRoutes {
             _ => session.ask_for_training().map(|()| Default::default())?,
         };
         let next = next.map(|example| session.item(example)).transpose()?;
-        Ok(Reply::json(&json!({ "changed": changed, "next": next, "summary": session.summary() })))
+        let stored = changed.first().and_then(|&example| session.label(example));
+        Ok(Reply::json(&json!({ "changed": changed, "stored": stored, "next": next, "summary": session.summary() })))
     }
 
     fn get(&self, request: &Request) -> Result<Reply, Refusal> {
@@ -76,6 +82,13 @@ impl LabelRoutes {
             given.parse::<usize>().map_err(|_| Refusal::bad_request(format!("{name} must be a whole number")))
         };
         let example = || number("example", &text("example").unwrap_or_default());
+        let examples = |name: &str| {
+            text(name)
+                .unwrap_or_default()
+                .split_terminator(',')
+                .map(|it| number(name, it))
+                .collect::<Result<Vec<_>, _>>()
+        };
         let offset = text("offset").map_or(Ok(0), |offset| number("offset", &offset))?;
         let not_found = || Refusal::new(StatusCode::NOT_FOUND, "there is no such page");
         let download = |name: &str, bytes: Vec<u8>| {
@@ -85,12 +98,8 @@ impl LabelRoutes {
         Ok(match request.path.as_str() {
             "/api/summary" => Reply::json(&session.summary()),
             "/api/item" => Reply::json(&session.item(example()?)?),
-            "/api/grid" => {
-                let without = text("without").unwrap_or_default();
-                let without =
-                    without.split_terminator(',').map(|it| number("without", it)).collect::<Result<Vec<_>, _>>()?;
-                Reply::json(&session.grid(&text("class").unwrap_or_default(), &without))
-            }
+            "/api/cards" => Reply::json(&session.cards(&examples("examples")?)?),
+            "/api/grid" => Reply::json(&session.grid(&text("class").unwrap_or_default(), &examples("without")?)),
             "/api/review" => Reply::json(&session.review(text("class").as_deref(), offset)),
             "/api/skipped" => Reply::json(&session.skipped(offset)),
             "/api/search" => Reply::json(&session.search(&text("words").unwrap_or_default(), offset)),

@@ -60,6 +60,11 @@ impl<'a> Output<'a> {
         self.0.is_some_and(|path| TableFormat::named_by(path).is_some())
     }
 
+    /// Whether a table would be written as delimited text.
+    pub fn is_text(&self, json: bool) -> bool {
+        matches!(TableFormat::of(self.0, json), TableFormat::Csv | TableFormat::Tsv)
+    }
+
     /// `fill` also gets the name to report a failure under.
     pub fn write(&self, fill: impl FnOnce(&mut dyn Write, &Path) -> Result<()>) -> Result<()> {
         let Some(path) = self.0 else { return fill(&mut Stdout, Path::new(STDOUT_NAME)) };
@@ -114,7 +119,7 @@ impl<'a> Output<'a> {
     /// spreadsheet keeps it. So text that really begins that way gets a second one, in the other formats as in CSV.
     pub fn write_label_table(&self, header: Vec<String>, json: bool, mut rows: Vec<Vec<Value>>) -> Result<()> {
         let is_for_a_program = json && self.0.is_none();
-        if !is_for_a_program && !matches!(TableFormat::of(self.0, json), TableFormat::Csv | TableFormat::Tsv) {
+        if !is_for_a_program && !self.is_text(json) {
             for cell in rows.iter_mut().flatten() {
                 if let Some(text) = cell.as_str().filter(|text| text.starts_with('\'')) {
                     *cell = escape_cell(text).into_owned().into();

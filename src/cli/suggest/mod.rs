@@ -11,8 +11,8 @@ use super::output::{Kind, Output, Replacing};
 use crate::data::{Dataset, KeepLabels, Purpose, Source, Space};
 use crate::metrics::rounded_for;
 use crate::recipes::{Design, Options, Request, Round, design, optimise, suggest};
-use crate::report::{new_rows, prospect_table, suggestion_table};
-use crate::run::{Job, PretrainedChoice, Reading, Roles, Run};
+use crate::report::{Worksheet, new_rows, prospect_table, suggestion_table};
+use crate::run::{Job, PretrainedChoice, Reading, Roles, Run, describe};
 use crate::train::Ranks;
 use crate::{Error, Result};
 
@@ -73,11 +73,19 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     let runtime = global.runtime()?;
     let targets = &runtime.read(job, Purpose::Suggesting, global.reading_bar())?;
     let (data, Options { from, pretrained, .. }) = &targets[0];
-    let (pretrained, flags) = (pretrained.as_deref(), [args.with_labeled, !global.json, !job.roles.ignore.is_empty()]);
+    targets.iter().for_each(|(data, _)| log::info!("{}", describe(data)));
+    data.origin.fingerprints(&[])?;
+    let pretrained = pretrained.as_deref();
+    let sheet = Worksheet {
+        with_labeled: args.with_labeled,
+        for_spreadsheet: !global.json,
+        is_text: output.is_text(global.json),
+        ignores_columns: !job.roles.ignore.is_empty(),
+    };
     let (header, rows) = if goals.are_given() {
         let round = Round { goals: &goals.goals(targets)?, count, pretrained, seed };
         let picks = runtime.with_gpu_retrying(|gpu| optimise(gpu, round, &mut Bar::observer(global.quiet)))?;
-        prospect_table(round.goals, &picks, flags)
+        prospect_table(round.goals, &picks, sheet)?
     } else if targets.len() > 1 {
         return Err(Error::input(
             "without a goal, suggest takes one target at a time; name one, and --ignore the others",
@@ -85,16 +93,13 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     } else {
         let request = Request { count, class: args.class.as_deref(), model: from.as_deref(), pretrained, seed };
         let picks = runtime.with_gpu_retrying(|gpu| suggest(gpu, data, request, &mut Bar::observer(global.quiet)))?;
-        suggestion_table(data, &picks, flags)
+        suggestion_table(data, &picks, sheet)?
     };
     output.write_label_table(header, global.json, rows)?;
 
     let file = output.path().map_or("FILE".into(), |path| path.display().to_string());
     let next = if goals.are_given() { "suggest again" } else { "train on the same data" };
     log::info!("fill in the labels, then {next} with --labels {file}, beside all earlier labels");
-    if job.data.is_dir() && job.roles.labels.is_empty() && !args.with_labeled && !data.labeled().is_empty() {
-        log::warn!("--labels replaces folder names; to keep their labels too, add --with-labeled here");
-    }
     if goals.are_given() {
         warn_without_target(job, data);
     } else {
@@ -122,6 +127,7 @@ fn make_up_rows(
     let targets = &job.read(&reading, &Ranks::default())?;
     let (data, round) =
         (&targets[0].0, Round { goals: &goals.goals(targets)?, count, pretrained: None, seed: job.options.seed });
+    targets.iter().for_each(|(data, _)| log::info!("{}", describe(data)));
     let form = data.origin.form.as_deref().ok_or(Error::input("--space is for a table with named columns"))?;
     let design = &design(data, space, round, &mut Bar::observer(global.quiet))?;
     output.write_in_form(form, global.json, |separator| new_rows(form, design, separator))?;

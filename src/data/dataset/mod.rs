@@ -7,6 +7,7 @@ mod examples;
 mod form;
 mod labels;
 mod origin;
+mod originals;
 mod pixels;
 mod purpose;
 mod resolution;
@@ -22,6 +23,7 @@ pub use examples::{Examples, Images, Rows, Texts};
 pub use form::{Field, Form};
 pub use labels::{KeepLabels, Labels, UNKNOWN_CLASS};
 pub use origin::{Origin, Skipped};
+pub(crate) use originals::{Match, Originals, Written};
 pub use pixels::Pixels;
 pub use purpose::Purpose;
 pub use resolution::Resolution;
@@ -108,6 +110,11 @@ impl Dataset {
         self.labels.indices(false)
     }
 
+    /// Whether its examples are files, whose ids are their paths.
+    pub(crate) fn has_files(&self) -> bool {
+        self.origin.ids.is_some() && matches!(self.schema.input, Input::Images(_) | Input::Text { column: None })
+    }
+
     /// A copy of the given examples, in the given order.
     pub fn select(&self, examples: &[usize]) -> Dataset {
         Dataset {
@@ -136,9 +143,11 @@ impl Dataset {
         }
     }
 
-    /// The same as a label file must hold it, where a limit keeps its `<` or `>`.
+    /// The same as a label file must hold it: a limit keeps its `<` or `>`, and a number its spelling.
     pub(crate) fn written_label(&self, i: usize) -> Option<String> {
-        Some(String::from_iter(self.censored.side(i).map(Side::symbol)) + &self.label(i)?)
+        let label = self.label(i)?;
+        let spelling = self.origin.label_spelling(i).filter(|_| self.schema.classes.is_none());
+        Some(String::from_iter(self.censored.side(i).map(Side::symbol)) + spelling.unwrap_or(&label))
     }
 
     /// Two hashes by which labeled example `i` can be recognised in other data: one of its content, and one of its id

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::Form;
+use super::{Form, Written};
 
 /// Where a data set came from. Training uses none of it.
 #[derive(Clone, Debug, Default)]
@@ -23,6 +23,10 @@ pub struct Origin {
     pub(crate) has_doubtful_classes: bool,
     /// Only for a table that was read for a space.
     pub(crate) form: Option<Arc<Form>>,
+    /// Only for data that was read for a person to look at, not for training.
+    pub(crate) written: Option<Arc<Written>>,
+    /// The position of each example in `written`, where some have been left out.
+    pub(in crate::data) positions: Option<Vec<usize>>,
 }
 
 /// A column or a file that was left out.
@@ -43,8 +47,33 @@ impl Origin {
             left_out: self.left_out.clone(),
             unreadable: self.unreadable.clone(),
             form: self.form.clone(),
+            written: self.written.clone(),
+            positions: Some(examples.iter().map(|&i| self.position(i)).collect()),
             ..*self
         }
+    }
+
+    pub(in crate::data) fn position(&self, i: usize) -> usize {
+        self.positions.as_ref().map_or(i, |positions| positions[i])
+    }
+
+    pub(super) fn label_spelling(&self, i: usize) -> Option<&str> {
+        self.written.as_ref()?.label_spellings.get(&self.position(i)).map(|text| &**text)
+    }
+
+    /// Whether the data writes numbers like `1,5`.
+    pub(crate) fn has_decimal_comma(&self) -> bool {
+        self.written.as_ref().is_some_and(|written| written.has_decimal_comma)
+    }
+
+    /// For each of these examples, its cells in the named columns as the table spells them.
+    pub(crate) fn written_cells(
+        &self,
+        examples: &[usize],
+        columns: &[&str],
+    ) -> crate::Result<Option<Vec<Vec<String>>>> {
+        let positions = Vec::from_iter(examples.iter().map(|&i| self.position(i)));
+        self.written.as_ref().map_or(Ok(None), |written| written.originals.cells(&positions, columns))
     }
 
     /// The id of example `i`, as a label file would give it.

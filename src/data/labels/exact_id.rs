@@ -5,6 +5,7 @@
 //! tells a row number from a value of the id column.
 
 use super::Ids;
+use super::ids::Miss;
 use crate::data::columns::are_distinct_integers;
 use crate::data::dataset::{Dataset, Examples};
 use crate::data::strings::{Cell, quote};
@@ -33,9 +34,11 @@ pub fn exact_prefix(
 
 /// The index of the example that a label file's row means. Its `exact` id decides if it has one, but the row is refused
 /// if its plain `id` names another example, since someone may have changed that on purpose.
-pub fn find(ids: &Ids, id: &str, exact: &str, examples: usize) -> Result<usize, String> {
+pub fn find(ids: &Ids, id: &str, exact: &str, examples: usize) -> Result<usize, Miss> {
     let (ids, meant) = match (exact.strip_prefix(OF_ROW), exact.strip_prefix(OF_COLUMN), ids) {
-        (_, Some(_), Ids::Numbers) => return Err("is a value of an id column; name that column with --id".into()),
+        (_, Some(_), Ids::Numbers) => {
+            return Err(Miss::Unclear("is a value of an id column; name that column with --id".into()));
+        }
         (Some(number), ..) => (&Ids::Numbers, number),
         (_, Some(value), _) => (ids, value),
         (None, None, _) => return ids.find(id, examples),
@@ -44,7 +47,8 @@ pub fn find(ids: &Ids, id: &str, exact: &str, examples: usize) -> Result<usize, 
     let is_same_number = id.parse::<f64>().is_ok_and(|number| meant.parse() == Ok(number));
     match ids.find(id, examples) {
         Ok(other) if other != example && !is_same_number => {
-            Err(format!("differs from its {EXACT_ID}, {}; if it was changed on purpose, clear that cell", quote(exact)))
+            let remedy = "if it was changed on purpose, clear that cell and any fingerprint";
+            Err(Miss::Contradicted(format!("differs from its {EXACT_ID}, {}; {remedy}", quote(exact))))
         }
         Ok(_) | Err(_) => Ok(example),
     }

@@ -1,11 +1,8 @@
 //! Reads label files: arrays with one label per example, and tables that name each example by its id.
 
-use std::collections::HashSet;
-
-use super::layout::{GROUP, LabelCells, LabelLayout, usual_names};
-use super::page_file::PICKED;
-use super::raw::{Meaning, RawLabel};
-use super::{EXACT_ID, Ids, RawLabels, exact_id};
+use super::layout::{GROUP, LabelCells, LabelLayout, PICKED, usual_names};
+use super::raw::RawLabel;
+use super::{EXACT_ID, FINGERPRINT, Ids, Mention, RawLabels};
 use crate::data::columns::Survey;
 use crate::data::formats::{Format, Table, TableName, TableOptions, idx, memory, npy};
 use crate::data::io::Source;
@@ -24,19 +21,39 @@ pub struct LabelFiles<'a> {
     pub notation: Notation,
     /// Whether a workbook's 12% is read as it is shown.
     pub shows_percent: bool,
+    /// See [`ReadOptions::folder_classes`](crate::data::ReadOptions::folder_classes).
+    pub folder_classes: Option<&'a [String]>,
+    /// Whether to keep what writing a label file for this data needs.
+    pub keeps_written: bool,
 }
 
-/// The examples that a file names, each with its label unless that is blank.
-type Entries = Vec<(usize, Option<RawLabel>)>;
+/// A label file that has been read.
+pub struct LabelFile {
+    pub name: String,
+    /// The labels of an array, which go to the examples in their order.
+    pub in_order: Vec<Option<RawLabel>>,
+    pub rows: Vec<LabelRow>,
+    /// Whether `scant label` wrote it.
+    pub is_of_page: bool,
+    /// Whether it has the labels of several targets side by side. Its fingerprints know only the first target's labels.
+    pub has_several_targets: bool,
+}
+
+pub struct LabelRow {
+    pub mention: Mention,
+    pub label: Option<RawLabel>,
+    pub group: String,
+    pub picked: String,
+}
+
+impl LabelFile {
+    fn empty(file: &Source) -> Self {
+        let name = file.to_string();
+        Self { name, in_order: Vec::new(), rows: Vec::new(), is_of_page: false, has_several_targets: false }
+    }
+}
 
 impl LabelFiles<'_> {
-    /// Adds the labels, which replace those of a target column, and then the corrections. An array labels the first
-    /// `own` examples in order, and a table names examples by their `ids`.
-    pub fn add_to(&self, raw: &mut RawLabels, own: usize, ids: &Ids) -> Result<()> {
-        self.add_labels(raw, own, ids)?;
-        self.corrections.iter().try_for_each(|file| self.correct(raw, file, ids))
-    }
-
     /// With several targets, each label must say which of them it is for.
     pub fn require_targets(&self, targets: &[String]) -> Result<()> {
         for file in self.labels.iter().chain(self.corrections) {
@@ -67,67 +84,8 @@ impl LabelFiles<'_> {
         Ok(())
     }
 
-    /// No example may get a label from these files twice.
-    fn add_labels(&self, raw: &mut RawLabels, own: usize, ids: &Ids) -> Result<()> {
-        let first_file = raw.lists.len();
-        let mut replaced = Vec::new();
-        for file in self.labels {
-            for (example, label) in self.read_file(raw, file, own, ids)? {
-                let Some(label) = label else { continue };
-                if let Some(earlier) = &raw.labels[example] {
-                    let is_from_files = earlier.list >= first_file;
-                    let is_from_elsewhere = earlier.list != label.list;
-                    // What could not be measured in one round of labeling may be measured in another. So between two
-                    // files a mark like `NA` gives way to a real label, whichever comes first.
-                    let is_replaceable = is_from_elsewhere && earlier.meaning == Meaning::Missing;
-                    if is_from_files && !is_replaceable {
-                        if is_from_elsewhere && label.meaning == Meaning::Missing {
-                            continue;
-                        }
-                        let problem =
-                            format!("this id is already labeled in {}; keep one of the two", raw.place(earlier));
-                        return Err(Error::input(format!("{}: {problem}", raw.place(&label))));
-                    } else if !is_replaceable && earlier.text != label.text {
-                        replaced.push(raw.place(earlier));
-                    }
-                }
-                raw.labels[example] = Some(label);
-            }
-        }
-        if let Some(first) = replaced.first() {
-            log::warn!("--labels replaces {} of the target column's labels, the first in {first}", replaced.len());
-        }
-        Ok(())
-    }
-
-    /// `audit` fills in every label that it lists, so a blank one was deleted on purpose, and removes the label.
-    fn correct(&self, raw: &mut RawLabels, file: &Source, ids: &Ids) -> Result<()> {
-        let (mut changed, mut removed, mut named) = (0, 0, HashSet::new());
-        for (example, label) in self.read_table(raw, file, ids, true)? {
-            if let Some(label) = label.as_ref().filter(|_| !named.insert(example)) {
-                return Err(Error::input(format!("{}: this id is corrected twice; keep one", raw.place(label))));
-            }
-            let is_same = |(a, b): (&RawLabel, &RawLabel)| match (a.meaning, b.meaning) {
-                (Meaning::Number(a) | Meaning::Censored(Some(a)), Meaning::Number(b)) if !raw.are_classes => a == b,
-                _ => fold(&a.text) == fold(&b.text),
-            };
-            if !raw.labels[example].as_ref().zip(label.as_ref()).is_some_and(is_same) {
-                changed += usize::from(label.is_some());
-                removed += usize::from(label.is_none() && raw.labels[example].is_some());
-                raw.labels[example] = label;
-            }
-        }
-        match changed + removed {
-            0 if target_column(&self.open_table(file, None)?).is_some() => {
-                log::info!("{file} changes no label of this target")
-            }
-            0 => log::warn!("{file} corrects nothing; edit its column label, as the column suggested is not read"),
-            _ => log::info!("{file} changes {changed} labels and removes {removed}"),
-        }
-        Ok(())
-    }
-
-    fn read_file(&self, raw: &mut RawLabels, file: &Source, own: usize, ids: &Ids) -> Result<Entries> {
+    /// An array must have a label for each of the data's `own` examples.
+    pub(super) fn read_file(&self, raw: &mut RawLabels, file: &Source, own: usize, ids: &Ids) -> Result<LabelFile> {
         let mismatch =
             |count| format!("it has {count} labels for {own} examples; give the file that goes with the data");
         let check_count = |count| if count == own { Ok(()) } else { file.refuse(mismatch(count)) };
@@ -140,7 +98,8 @@ impl LabelFiles<'_> {
         };
         raw.are_classes |= are_classes;
         let column = raw.add_list(TableName::new(file, "label"), &self.notation);
-        Ok(texts.iter().enumerate().map(|(i, text)| (i, column.read(text.trim(), i as u64 + 1))).collect())
+        let in_order = texts.iter().zip(1..).map(|(text, line)| column.read(text.trim(), line)).collect();
+        Ok(LabelFile { in_order, ..LabelFile::empty(file) })
     }
 
     fn open_table(&self, file: &Source, named: Option<&[String; 2]>) -> Result<Table> {
@@ -153,7 +112,18 @@ impl LabelFiles<'_> {
         Table::open(file, &options, &named.map_or(usual_names(), |[id, label]| vec![id, label]))
     }
 
-    fn read_table(&self, raw: &mut RawLabels, file: &Source, ids: &Ids, corrects: bool) -> Result<Entries> {
+    /// Whether it is an audit of several targets.
+    pub(super) fn names_targets(&self, file: &Source) -> Result<bool> {
+        Ok(target_column(&self.open_table(file, None)?).is_some())
+    }
+
+    pub(super) fn read_table(
+        &self,
+        raw: &mut RawLabels,
+        file: &Source,
+        ids: &Ids,
+        corrects: bool,
+    ) -> Result<LabelFile> {
         // The files of `suggest` and `audit` keep their own columns beside those of another tool.
         let named =
             self.columns.filter(|_| !corrects && !self.open_table(file, None).is_ok_and(|table| is_ours(&table)));
@@ -164,7 +134,7 @@ impl LabelFiles<'_> {
                 (Some(id), Some(column)) => LabelLayout { id, label: LabelCells::Column(column) },
                 (None, _) | (_, None) => {
                     log::info!("{file} has no labels of {}", quote(target));
-                    return Ok(Vec::new());
+                    return Ok(LabelFile::empty(file));
                 }
             },
             None => LabelLayout::find(table, named, ids)?,
@@ -178,22 +148,35 @@ impl LabelFiles<'_> {
         raw.are_suggested |= table.find(PICKED).is_some();
         let has_other_role = |column: usize| column == layout.id || Some(column) == label_column;
         let group_column = table.find(GROUP).filter(|&column| !has_other_role(column));
-        let exact_column = table.find(EXACT_ID);
-        let (mut entries, own_target) = (Vec::new(), target_column(table).zip(self.target));
+        let [exact_column, fingerprint_column, picked_column] =
+            [EXACT_ID, FINGERPRINT, PICKED].map(|it| table.find(it));
+        let has_several_targets = has_column_per_target(table);
+        let is_ours = is_ours(table) || has_several_targets;
+        let own_target = target_column(table).zip(self.target);
+        let mut rows = Vec::new();
         for row in table.rows()? {
             let row = row?;
             if own_target.is_some_and(|(column, target)| fold(unescape_cell(row.get(column))) != fold(target)) {
                 continue;
             }
-            let cell = |column: Option<usize>| column.map_or("", |column| row.get(column));
-            let id = unescape_cell(row.get(layout.id));
-            let bad_id = |why| Error::input(format!("{}: the id {} {why}", table.name.at(row.line), quote(id)));
-            let example = exact_id::find(ids, id, cell(exact_column), raw.labels.len()).map_err(bad_id)?;
-            raw.groups.extend((!cell(group_column).is_empty()).then(|| (example, cell(group_column).into())));
-            entries.push((example, column.read(unescape_cell(layout.label(table, &row)?), row.line)));
+            let cell = |column: Option<usize>| column.map_or("", |column| row.get(column)).to_owned();
+            let mention = Mention {
+                id: unescape_cell(row.get(layout.id)).into(),
+                exact_id: cell(exact_column),
+                fingerprint: cell(fingerprint_column),
+                place: table.name.at(row.line),
+                is_ours,
+            };
+            let label = column.read(unescape_cell(layout.label(table, &row)?), row.line);
+            rows.push(LabelRow {
+                mention,
+                label,
+                group: cell(group_column),
+                picked: cell(picked_column).to_lowercase(),
+            });
         }
-        ids.report_loose_match(&table.name);
-        Ok(entries)
+        let is_of_page = is_ours && picked_column.is_some();
+        Ok(LabelFile { rows, is_of_page, has_several_targets, ..LabelFile::empty(file) })
     }
 }
 
@@ -222,9 +205,18 @@ fn target_column(table: &Table) -> Option<usize> {
     table.find("target").filter(|_| is_ours(table) && table.find("suggested").is_some())
 }
 
-/// The data's own column `id`, if it has one and a label file is a table. Where no id column was named, a label
-/// file's ids are taken as row numbers, but the user may have meant the values of this column.
+/// The data's own column `id`, if it has one and a label file is a table without fingerprints. Where no id column was
+/// named, such a file's ids are taken as row numbers, but the user may have meant the values of this column.
 pub fn rival_id(table: &Table, label_files: &[Source]) -> Result<Option<usize>> {
-    let formats = label_files.iter().map(Format::of).collect::<Result<Vec<_>>>()?;
-    Ok(table.find("id").filter(|_| formats.iter().any(|format| matches!(format, Format::Table(_)))))
+    let has_fingerprints = |file: &Source| {
+        let table = Table::open(file, &TableOptions::default(), &usual_names());
+        table.is_ok_and(|table| table.find(FINGERPRINT).is_some() && (is_ours(&table) || has_column_per_target(&table)))
+    };
+    let Some(column) = table.find("id") else { return Ok(None) };
+    for file in label_files {
+        if matches!(Format::of(file)?, Format::Table(_)) && !has_fingerprints(file) {
+            return Ok(Some(column));
+        }
+    }
+    Ok(None)
 }

@@ -1,50 +1,82 @@
-//! The labels of a folder's files, from the names of its sub-folders or from label files.
+//! The labels of a folder's files, from the names of its sub-folders and from label files.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
 use super::{Ids, LabelFiles, RawLabels};
-use crate::Result;
-use crate::data::formats::{FILES_NAMED, Folder, Format, count_files, list_files};
+use crate::data::dataset::Originals;
+use crate::data::formats::{FILES_NAMED, Folder, Format, list_files};
 use crate::data::io::Source;
-use crate::data::strings::fold;
+use crate::data::strings::{NameIndex, list, quote, suggest};
+use crate::{Result, messages};
 
-/// The labels of the examples with these `ids`, which begin with the folder's own files. Label files, if there are
-/// any, replace the folder names entirely. With `required`, a folder that has neither is refused.
-pub fn folder_labels(folder: &Folder, ids: &[String], files: &LabelFiles, required: bool) -> Result<RawLabels> {
-    let mut raw = RawLabels::blank(ids.len());
-    if files.labels.is_empty() {
-        if required && folder.files.iter().all(|file| file.class().is_none()) {
-            let remedy = "put the labeled files in one folder per class, or give labels with --labels FILE";
-            return folder.source.refuse(format!("no example has a label; {remedy}"));
-        }
-        raw.add_folder_names(&folder.source, folder.files.iter().map(|file| file.class()));
-    }
+/// The labels of the examples with these `ids`, which begin with the folder's own files. With `required`, a folder that
+/// has neither class folders nor label files is refused.
+pub fn folder_labels(
+    folder: &Folder,
+    ids: &[String],
+    originals: impl Originals + 'static,
+    files: &LabelFiles,
+    required: bool,
+) -> Result<RawLabels> {
     for file in files.labels.iter().filter(|_| !folder.is_list()) {
         // Labels without ids would depend on the order of the files, which the user cannot see.
         if matches!(Format::of(file)?, Format::Idx | Format::Npy | Format::Labels) {
             return file.refuse("it does not name the files; give a table with the columns file and label");
         }
     }
-    if !files.labels.is_empty() || !files.corrections.is_empty() {
-        files.add_to(&mut raw, folder.files.len(), &Ids::paths(ids.iter().map(String::as_str)))?;
+    let classes = class_folders(folder, files)?;
+    if required && classes.is_empty() && files.labels.is_empty() {
+        let remedy = "put the labeled files in one folder per class, or give labels with --labels FILE";
+        return folder.source.refuse(format!("no example has a label; {remedy}"));
     }
-    if !files.labels.is_empty() {
-        report_replaced_classes(folder, &raw);
-    }
+    let mut raw = RawLabels::blank(ids.len());
+    let names = Vec::from_iter(folder.files.iter().map(|file| file.class()));
+    raw.add_folder_names(&folder.source, &names, |name| classes.contains(name));
+    let is_named = !files.labels.is_empty() || !files.corrections.is_empty();
+    let ids = Ids::paths(ids.iter().filter(|_| is_named).map(String::as_str));
+    files.add_to(&mut raw, folder.files.len(), &ids, originals)?;
     Ok(raw)
 }
 
-/// Warns of files that the label files leave unlabeled though their folder is named after a class. The user probably
-/// expected those folder names to count as well.
-fn report_replaced_classes(folder: &Folder, raw: &RawLabels) {
-    let classes: HashSet<_> = raw.labels.iter().flatten().map(|label| fold(&label.text)).collect();
-    let unlabeled = folder.files.iter().zip(&raw.labels).filter(|(_, label)| label.is_none());
-    let lost = unlabeled.filter_map(|(file, _)| file.class()).filter(|class| classes.contains(&fold(class))).count();
-    if lost > 0 {
-        let files = count_files(lost);
-        let remedy = "`scant suggest --with-labeled` lists them";
-        log::warn!("--labels replaces folder names, so {files} in class folders have no label; {remedy}");
+/// The sub-folders whose names are labels. The others only keep the files tidy, as `june/` and `batch_2/` do.
+pub fn class_folders<'a>(folder: &'a Folder, files: &LabelFiles) -> Result<BTreeSet<&'a str>> {
+    let all = BTreeSet::from_iter(folder.files.iter().filter_map(|file| file.class()));
+    match files.folder_classes {
+        Some([word]) if word == "all" => return Ok(all),
+        Some([word]) if word == "none" => return Ok(BTreeSet::new()),
+        Some(names) => {
+            let known = Vec::from_iter(all.iter().map(|&name| name.to_owned()));
+            let lacks = |name| {
+                format!("there is no sub-folder {} for --folder-classes; {}", quote(name), suggest(name, &known))
+            };
+            let find = |name| all.get(name).copied().ok_or_else(|| folder.source.error(lacks(name)));
+            return names.iter().map(|name| find(name.trim())).collect();
+        }
+        None if all.is_empty() || files.labels.is_empty() => return Ok(all),
+        None => {}
     }
+    // The files are read again for their labels, and give their notes then.
+    let read =
+        |file| files.read_file(&mut RawLabels::blank(0), file, folder.files.len(), &Ids::paths(std::iter::empty()));
+    let read = messages::collect(|| files.labels.iter().map(read).collect::<Result<Vec<_>>>()).0?;
+    let labeled =
+        || read.iter().flat_map(|file| &file.rows).filter_map(|row| Some((&row.mention, &*row.label.as_ref()?.text)));
+    let labels = Vec::from_iter(BTreeSet::from_iter(labeled().map(|(_, label)| label)));
+    let index = NameIndex::new(&labels);
+    let (named, others): (BTreeSet<&str>, BTreeSet<&str>) = all.iter().partition(|name| index.has_one_like(name));
+    // The page's file lists every class that the project had, unless a class folder has been renamed since.
+    let is_renamed =
+        labeled().any(|(row, label)| row.copies_folder(label) && row.folder().is_some_and(|it| !all.contains(it)));
+    let lists_all_classes = read.iter().any(|file| file.is_of_page) && !labels.is_empty() && !is_renamed;
+    if others.is_empty() || !(lists_all_classes || (named.is_empty() && labels.len() > 1 && !is_renamed)) {
+        return Ok(all);
+    }
+    let finding = format!("the labels have no class like {}", list(&Vec::from_iter(others)));
+    log::info!(
+        "{}: {finding}, so the names of those folders are no labels; --folder-classes overrides this",
+        folder.source
+    );
+    Ok(named)
 }
 
 /// Warns of labels that label files give to unreadable files.

@@ -13,6 +13,15 @@ use crate::data::strings::quote;
 /// The index of each id's example, or `None` where several examples share the id.
 type Index<Id> = HashMap<Id, Option<usize>>;
 
+/// Why an id names no example. Each text is the end of a sentence that begins with the id.
+pub enum Miss {
+    Absent(String),
+    /// It may mean several examples, or be of another kind than the data's ids.
+    Unclear(String),
+    /// Its row also names another example.
+    Contradicted(String),
+}
+
 /// The ids of a data set's examples: their numbers counted from 1, the cells of an id column, or the paths of files.
 pub enum Ids<'a> {
     Numbers,
@@ -43,19 +52,29 @@ impl<'a> Ids<'a> {
         }
     }
 
-    /// The index of the example with this id. An error is the end of a sentence that begins with the id.
-    pub fn find(&self, id: &str, examples: usize) -> Result<usize, String> {
+    /// The index of the example with this id.
+    pub fn find(&self, id: &str, examples: usize) -> Result<usize, Miss> {
         match self {
             Self::Numbers => match id.trim_end_matches(".0").parse::<usize>() {
                 Ok(number) if (1..=examples).contains(&number) => Ok(number - 1),
-                _ => Err(format!("is not a number from 1 to {examples}; name the id column with --id")),
+                // If a row is gone, the numbers of the others have changed too.
+                _ => Err(Miss::Unclear(format!("is not a number from 1 to {examples}; name the id column with --id"))),
             },
-            Self::Column(ids) => ids
-                .get(id)
-                .ok_or("is not in the data; spell it as the --id column does")?
-                .ok_or_else(|| "names several rows of the data; give --id a column without repeats".into()),
+            Self::Column(ids) => match ids.get(id) {
+                Some(Some(example)) => Ok(*example),
+                Some(None) => {
+                    Err(Miss::Unclear("names several rows of the data; give --id a column without repeats".into()))
+                }
+                None => Err(Miss::Absent("is not in the data; spell it as the --id column does".into())),
+            },
             Self::Paths(paths) => paths.find(id),
         }
+    }
+
+    /// The only file whose path differs from this one in its extension alone.
+    pub fn converted(&self, id: &str) -> Option<usize> {
+        let Self::Paths(paths) = self else { return None };
+        *paths.stems.get(stem(&plain_path(id)))?
     }
 }
 
@@ -81,13 +100,13 @@ impl<'a> Paths<'a> {
         Self { exact, names, stems, plain: index(plain.into_iter()), all, loose_match: RefCell::default() }
     }
 
-    fn find(&self, id: &str) -> Result<usize, String> {
+    fn find(&self, id: &str) -> Result<usize, Miss> {
         let path = plain_path(id);
         let remedy = || format!("give its path from the data's folder, like {:?}", self.all.first().unwrap_or(&""));
         let usual = self.exact.get(id).or_else(|| self.plain.get(&path)).or_else(|| self.names.get(&path));
-        let found =
-            usual.or_else(|| self.find_exported(&path)).ok_or_else(|| format!("is not in the data; {}", remedy()))?;
-        let example = found.ok_or_else(|| format!("names several files; {}", remedy()))?;
+        let found = usual.or_else(|| self.find_exported(&path));
+        let found = found.ok_or_else(|| Miss::Absent(format!("is not in the data; {}", remedy())))?;
+        let example = found.ok_or_else(|| Miss::Unclear(format!("names several files; {}", remedy())))?;
         if usual.is_none() {
             self.loose_match.borrow_mut().get_or_insert_with(|| (id.into(), example));
         }

@@ -11,6 +11,8 @@ const FILE_NAMES: &[&str] =
 const LABEL_NAMES: &[&str] =
     &["labels", "class", "class_name", "choice", "category", "target", "sentiment", "annotation", "tag", "y"];
 pub const GROUP: &str = "group";
+/// The column in which `scant label` says how each example was picked.
+pub const PICKED: &str = "picked";
 const REMEDY: &str = "name them with --label-columns ID,LABEL, or with 0,1 if there is no header";
 
 /// The names by which a label file's header can be recognised.

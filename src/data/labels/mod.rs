@@ -4,17 +4,22 @@
 pub mod doubts;
 mod exact_id;
 mod files;
+mod fingerprint;
 mod folders;
 mod ids;
 mod layout;
 mod marks;
+mod mentions;
+mod merging;
 mod page_file;
 mod raw;
 pub mod target;
 
 pub use exact_id::{EXACT_ID, exact_prefix};
 pub use files::{LabelFiles, rival_id};
-pub use folders::{folder_labels, report_unused_labels};
+pub use fingerprint::{FINGERPRINT, Part, Pictures, RowFinder, Sheet};
+pub use folders::{class_folders, folder_labels, report_unused_labels};
 pub use ids::Ids;
-pub use page_file::{PageRow, page_file_bytes, read_page_file};
+pub use mentions::Mention;
+pub use page_file::{PageFile, PageRow, Placement};
 pub use raw::RawLabels;

@@ -1,76 +1,164 @@
 //! The label file of `scant label`: an ordinary one, with a column that says how each example was picked.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
-use super::layout::GROUP;
-use super::{EXACT_ID, Ids, exact_id};
-use crate::data::dataset::{Dataset, Examples, Input};
+use super::fingerprint::label_hash;
+use super::layout::{GROUP, PICKED};
+use super::mentions::{Catalogue, Found, Mention, report, report_outdated};
+use super::{EXACT_ID, FINGERPRINT, Ids};
+use crate::data::columns::Survey;
+use crate::data::dataset::Dataset;
 use crate::data::formats::{Table, TableOptions};
 use crate::data::io::Source;
-use crate::data::strings::{escape_cell, fold, quote, unescape_cell};
+use crate::data::strings::{Convention, delimited, escape_cell, unescape_cell};
 use crate::{Error, Result};
 
-pub const PICKED: &str = "picked";
-const COLUMNS: [&str; 5] = ["id", "label", PICKED, GROUP, EXACT_ID];
+const COLUMNS: [&str; 6] = ["id", "label", PICKED, GROUP, EXACT_ID, FINGERPRINT];
+
+#[derive(Default)]
+pub struct PageFile {
+    pub rows: Vec<PageRow>,
+    /// The names of the columns that the user has added, such as one for notes.
+    pub added_columns: Vec<String>,
+    /// Whether a spreadsheet has saved its numbers like `1,5`.
+    pub has_decimal_comma: bool,
+}
 
 /// Any of its texts may be blank.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct PageRow {
-    pub example: usize,
+    pub mention: Mention,
     pub label: String,
     pub picked: String,
     pub group: String,
+    pub added_cells: Vec<String>,
 }
 
-/// Refuses a file with other columns, as writing it again would lose them.
-pub fn read_page_file(file: &Source, data: &Dataset) -> Result<Vec<PageRow>> {
-    let table = Table::open(file, &TableOptions::default(), &COLUMNS)?;
-    let [id, label, picked, group, exact] = COLUMNS.map(|name| table.find(name));
-    let is_foreign = |name: &String| !COLUMNS.contains(&fold(name).as_str());
-    if id.is_none() || label.is_none() || table.header.iter().any(is_foreign) {
-        return table.refuse(
-            "`scant label` did not write it, and would replace it; pass it to --labels, and give -o another name",
-        );
-    }
-    let are_files = matches!(data.examples, Examples::Images(_)) || data.schema.input == Input::Text { column: None };
-    let ids = match data.origin.ids.as_deref() {
-        Some(paths) if are_files => Ids::paths(paths.iter().map(String::as_str)),
-        cells => Ids::column(cells),
-    };
-    let (mut rows, mut named) = (Vec::new(), HashSet::new());
-    for row in table.rows()? {
-        let row = row?;
-        let cell = |column: Option<usize>| unescape_cell(column.map_or("", |column| row.get(column)));
-        let bad_id =
-            |why: String| Error::input(format!("{}: the id {} {why}", table.name.at(row.line), quote(cell(id))));
-        let of_other_data = |why| bad_id(format!("{why}. If these labels are of other data, give -o another name"));
-        let example = exact_id::find(&ids, cell(id), cell(exact), data.examples.len()).map_err(of_other_data)?;
-        if !named.insert(example) {
-            return Err(bad_id("is listed twice; keep one".into()));
+/// What a row means for today's data.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Placement {
+    At(usize),
+    /// The data has been given another label for this example since, which counts in place of the row's.
+    Outdated(usize),
+    Gone,
+}
+
+impl PageFile {
+    pub fn read(file: &Source) -> Result<Self> {
+        let survey = Survey::to_hold(Table::open(file, &TableOptions::default(), &COLUMNS)?)?;
+        let table = &survey.table;
+        let known @ [id, label, picked, group, exact_id, fingerprint] = COLUMNS.map(|name| table.find(name));
+        let added = Vec::from_iter((0..table.header.len()).filter(|&column| !known.contains(&Some(column))));
+        let is_foreign = picked.is_none() && added.iter().any(|&column| !table.header[column].is_empty());
+        let Some(label_column) = label.filter(|_| id.is_some() && !is_foreign) else {
+            let remedy = "pass it to --labels, and give -o another name";
+            return table.refuse(format!("`scant label` did not write it, and would replace it; {remedy}"));
+        };
+        let mut rows = Vec::new();
+        for row in table.rows()? {
+            let row = row?;
+            let cell = |column: Option<usize>| unescape_cell(column.map_or("", |column| row.get(column))).to_owned();
+            let mention = Mention {
+                id: cell(id),
+                exact_id: cell(exact_id),
+                fingerprint: cell(fingerprint),
+                place: table.name.at(row.line),
+                is_ours: picked.is_some(),
+            };
+            let added_cells = added.iter().map(|&column| cell(Some(column))).collect();
+            rows.push(PageRow { mention, label: cell(label), picked: cell(picked), group: cell(group), added_cells });
         }
-        rows.push(PageRow {
-            example,
-            label: cell(label).into(),
-            picked: cell(picked).into(),
-            group: cell(group).into(),
-        });
+        let has_decimal_comma = survey.number_convention(label_column).is_ok_and(|it| it == Convention::European);
+        let added_columns = added.iter().map(|&column| table.header[column].clone()).collect();
+        Ok(Self { rows, added_columns, has_decimal_comma })
     }
-    Ok(rows)
+
+    /// Finds each row's example in data that has just been read, and reports what has changed. The file has this `name`.
+    pub fn place_rows(&self, name: &str, data: &Dataset) -> Result<Vec<Placement>> {
+        let mentions = Vec::from_iter(self.rows.iter().map(|row| &row.mention));
+        let found = find(&mentions, data)?;
+        let is_own_work = |row: &PageRow| !row.label.is_empty() && !row.mention.copies_folder(&row.label);
+        let labeled = self.rows.iter().zip(&found).filter(|(row, _)| is_own_work(row));
+        report(&name, &Vec::from_iter(labeled.map(|(row, found)| (&row.mention, *found))), "give -o another name")?;
+
+        let own_labels = data.origin.written.as_ref().map_or(&[][..], |written| &written.own_labels);
+        let mut outdated = Vec::new();
+        let place = |(row, found): (&PageRow, Found)| {
+            let Some(example) = found.example else { return Placement::Gone };
+            let position = data.origin.position(example);
+            let hash = label_hash(&row.label, None);
+            match row.mention.outdated_label(position, own_labels) {
+                Some(then) if hash == then && !row.label.is_empty() || data.label(example).is_some() => {
+                    outdated.extend(
+                        (!row.label.is_empty() && hash != own_labels[position]).then(|| row.mention.id.clone()),
+                    );
+                    Placement::Outdated(example)
+                }
+                Some(_) | None => Placement::At(example),
+            }
+        };
+        let placements = Vec::from_iter(self.rows.iter().zip(found).map(place));
+        report_outdated(&name, &outdated);
+        self.refuse_repeats(placements)
+    }
+
+    /// The same while the page is open. The data's files may have changed since they were read, so a fingerprint counts
+    /// only if it is `known`.
+    pub fn place_rows_again(
+        &self,
+        data: &Dataset,
+        known: impl Fn(&Mention) -> Option<usize>,
+    ) -> Result<Vec<Placement>> {
+        let mentions = || self.rows.iter().map(|row| &row.mention);
+        let mut by_id = find(&Vec::from_iter(mentions().filter(|it| it.fingerprint.is_empty())), data)?.into_iter();
+        let example = |it: &Mention| if it.fingerprint.is_empty() { by_id.next()?.example } else { known(it) };
+        self.refuse_repeats(mentions().map(example).map(|it| it.map_or(Placement::Gone, Placement::At)).collect())
+    }
+
+    fn refuse_repeats(&self, placements: Vec<Placement>) -> Result<Vec<Placement>> {
+        let mut places = HashMap::new();
+        for (PageRow { mention, .. }, placement) in self.rows.iter().zip(&placements) {
+            if let Placement::At(example) = placement
+                && let Some(earlier) = places.insert(example, &mention.place)
+            {
+                return Err(mention.error(format!("is listed twice, as in {earlier}; keep one")));
+            }
+        }
+        Ok(placements)
+    }
+
+    /// A column that would be blank throughout is left out, apart from the first three.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        fn own_cells(PageRow { mention, label, picked, group, .. }: &PageRow) -> [&str; 6] {
+            [&mention.id, label, picked, group, &mention.exact_id, &mention.fingerprint]
+        }
+        let is_used = |&column: &usize| column < 3 || self.rows.iter().any(|row| !own_cells(row)[column].is_empty());
+        let used = Vec::from_iter((0..COLUMNS.len()).filter(is_used));
+        let line = |own: [&str; 6], added: &[String]| {
+            let added = (0..self.added_columns.len()).map(|column| added.get(column).map_or("", String::as_str));
+            used.iter().map(|&column| own[column]).chain(added).map(Into::into).collect()
+        };
+        let rows = self.rows.iter().map(|row| line(own_cells(row), &row.added_cells));
+        delimited([line(COLUMNS, &self.added_columns)].into_iter().chain(rows), b',', escape_cell)
+    }
 }
 
-/// `exact_prefix` is what [`exact_prefix`](super::exact_prefix) gives for the data.
-pub fn page_file_bytes(rows: &[PageRow], data: &Dataset, exact_prefix: Option<&str>) -> Result<Vec<u8>> {
-    let is_used = [true, true, true, rows.iter().any(|row| !row.group.is_empty()), exact_prefix.is_some()];
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    let failed = |cause: &dyn std::fmt::Display| Error::Check(format!("cannot write the labels: {cause}"));
-    let mut write = |cells: [&str; 5]| {
-        let used = cells.into_iter().zip(is_used).filter(|(_, is_used)| *is_used);
-        writer.write_record(used.map(|(cell, _)| escape_cell(cell).into_owned())).map_err(|cause| failed(&cause))
+/// Looks for rows among the examples of loaded data, which may lack some unreadable files.
+fn find(mentions: &[&Mention], data: &Dataset) -> Result<Vec<Found>> {
+    let written = data.origin.written.as_ref().ok_or_else(|| Error::Check("the data was read for training".into()))?;
+    let positions = Vec::from_iter((0..data.examples.len()).map(|example| data.origin.position(example)));
+    let count = positions.last().map_or(0, |last| last + 1);
+    let mut names = vec![String::new(); if data.origin.ids.is_some() { count } else { 0 }];
+    data.origin.ids.iter().flatten().zip(&positions).for_each(|(id, &position)| names[position].clone_from(id));
+    let ids = match &data.origin.ids {
+        Some(_) if data.has_files() => Ids::paths(names.iter().map(String::as_str)),
+        Some(_) => Ids::column(Some(&names)),
+        None => Ids::Numbers,
     };
-    write(COLUMNS)?;
-    for PageRow { example, label, picked, group } in rows {
-        let id = data.origin.id(*example);
-        write([&id, label, picked, group, &format!("{}{id}", exact_prefix.unwrap_or_default())])?;
-    }
-    writer.into_inner().map_err(|cause| failed(&cause))
+    let catalogue = Catalogue { ids: &ids, originals: &*written.originals, count, own_labels: &written.own_labels };
+    let of_other_data =
+        |error| Error::input(format!("{error}. If these labels are of other data, give -o another name"));
+    let among_loaded =
+        |found: Found| Found { example: found.example.and_then(|it| positions.binary_search(&it).ok()), ..found };
+    Ok(catalogue.find(mentions).map_err(of_other_data)?.into_iter().map(among_loaded).collect())
 }

@@ -1,12 +1,15 @@
 //! Labels as they were written, before it is known whether they are classes or numbers.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
+use super::fingerprint::label_hash;
 use crate::Result;
 use crate::data::columns::{Survey, Unit, number_groups};
+use crate::data::dataset::Written;
 use crate::data::formats::TableName;
 use crate::data::io::Source;
-use crate::data::strings::{Cell, Convention, Notation, Qualifier, duration, is_currency, quote};
+use crate::data::strings::{Cell, Convention, Notation, Qualifier, duration, is_currency, quote, unambiguous};
 
 /// What a label means if the target turns out to be numeric.
 #[derive(Clone, Copy, PartialEq)]
@@ -25,6 +28,17 @@ pub struct RawLabel {
     /// The index in [`RawLabels::lists`] of the file or column that it came from.
     pub list: usize,
     line: u64,
+}
+
+impl RawLabel {
+    /// Whether it is a lower limit, like `>50`.
+    pub fn is_above(&self) -> bool {
+        self.text.starts_with(['>', '≥'])
+    }
+
+    pub fn hash(&self) -> u32 {
+        label_hash(&self.text, if let Meaning::Number(value) = self.meaning { Some(value) } else { None })
+    }
 }
 
 /// Parses the labels of one column of one file. Each gets its own parser, since files write numbers differently.
@@ -84,6 +98,11 @@ pub struct RawLabels {
     pub groups: BTreeMap<usize, String>,
     /// The marks for "no label" that have been removed.
     pub marks: Vec<String>,
+    /// Whether the data's table writes numbers like `1,5`.
+    pub has_decimal_comma: bool,
+    /// For a folder, a hash of the name of each file's sub-folder, whether or not that is a class.
+    folder_hashes: Vec<u32>,
+    pub(crate) written: Option<Arc<Written>>,
 }
 
 impl RawLabels {
@@ -97,7 +116,32 @@ impl RawLabels {
             lists: Vec::new(),
             groups: BTreeMap::new(),
             marks: Vec::new(),
+            has_decimal_comma: false,
+            folder_hashes: Vec::new(),
+            written: None,
         }
+    }
+
+    /// See [`Written::own_labels`]. It must be called before label files are added.
+    pub fn own_labels(&self) -> Vec<u32> {
+        let blank = label_hash("", None);
+        match self.has_target_column {
+            true => self.labels.iter().map(|label| label.as_ref().map_or(blank, RawLabel::hash)).collect(),
+            false => self.folder_hashes.clone(),
+        }
+    }
+
+    /// See [`Written::label_spellings`]. A number like `1,5` is left out, as its meaning depends on the file around it.
+    pub fn spellings(&self) -> BTreeMap<usize, Box<str>> {
+        let spelling = |label: &RawLabel| {
+            let value = label.text.parse().ok().filter(|&value| label.meaning == Meaning::Number(value))?;
+            (*label.text != value.to_string() && *label.text != unambiguous(value)).then(|| label.text.clone())
+        };
+        self.labels
+            .iter()
+            .enumerate()
+            .filter_map(|(example, label)| Some((example, spelling(label.as_ref()?)?)))
+            .collect()
     }
 
     pub fn is_blank(&self) -> bool {
@@ -188,7 +232,8 @@ impl RawLabels {
 
     /// Labels for this many `examples`, of which the first are the rows of a table that may have a `target` column.
     pub fn of_target(examples: usize, survey: Option<&Survey>, target: Option<usize>) -> Result<Self> {
-        let mut raw = Self::blank(examples);
+        let mut raw =
+            Self { has_decimal_comma: survey.is_some_and(Survey::has_decimal_commas), ..Self::blank(examples) };
         let (Some(survey), Some(target)) = (survey, target) else { return Ok(raw) };
         let column = raw.add_column(survey, target)?;
         raw.has_target_column = true;
@@ -198,14 +243,21 @@ impl RawLabels {
         Ok(raw)
     }
 
-    /// Takes each example's label from the name of its folder. Every name is a class, even one like `NA` that would
-    /// mean a missing value in a table.
-    pub fn add_folder_names<'a>(&mut self, folder: &Source, names: impl Iterator<Item = Option<&'a str>>) {
+    /// Takes each example's label from the name of its folder, if that is a class. A name like `NA` can be one, though it
+    /// would mean a missing value in a table.
+    pub fn add_folder_names(&mut self, folder: &Source, names: &[Option<&str>], is_class: impl Fn(&str) -> bool) {
+        let name_of = |example: usize| names.get(example).copied().flatten();
+        self.folder_hashes =
+            (0..self.labels.len()).map(|it| label_hash(name_of(it).unwrap_or_default(), None)).collect();
+        if !names.iter().flatten().any(|name| is_class(name)) {
+            return;
+        }
         let column = self.add_list(TableName::new(folder, "file"), &Notation::default());
         self.lists[column.list].is_of_folders = true;
         self.are_classes = true;
-        for (i, (label, name)) in self.labels.iter_mut().zip(names).enumerate() {
-            *label = name.and_then(|name| column.read(name, i as u64 + 1));
+        for (example, label) in self.labels.iter_mut().enumerate() {
+            *label =
+                name_of(example).filter(|name| is_class(name)).and_then(|name| column.read(name, example as u64 + 1));
             if let Some(RawLabel { meaning: meaning @ (Meaning::Missing | Meaning::Censored(_)), .. }) = label {
                 *meaning = Meaning::Word;
             }

@@ -115,7 +115,7 @@ pub fn to_values(raw: &RawLabels, keeps_limits: bool) -> Result<(Labels, Censore
             Meaning::Word => return Err(not_a_number(raw, label, "correct it or leave it blank")),
         };
         if keeps_limits && values[example].is_some() && matches!(label.meaning, Meaning::Censored(_)) {
-            censored.0.insert(example, if label.text.starts_with(['>', '≥']) { Side::Above } else { Side::Below });
+            censored.0.insert(example, if label.is_above() { Side::Above } else { Side::Below });
         }
     }
     doubts::report_qualified(raw, detection_limit);

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::ReadOptions;
 use super::training_labels::{VisibleLabels, settle_codes, style_with_labels, visible_labels};
+use super::{ReadOptions, originals};
 use crate::Result;
 use crate::data::columns::{LeftOut, Pruning, prune, retain_columns};
 use crate::data::dataset::{Clues, Dataset, Examples, Input, Origin, Rows, Schema, numbered_columns};
@@ -17,6 +17,7 @@ pub fn load_array(source: &Source, mut file: ArrayFile, options: &ReadOptions) -
     let ArrayFile { columns: width, rows: own, .. } = file;
     let mut rows = Rows { columns: width, values: Vec::new() };
     file.read(own, &mut rows.values)?;
+    let mut arrays = vec![(source.clone(), own)];
     for more in &options.unlabeled {
         if Format::of(more)? != Format::Npy {
             return more.refuse(format!("it is not a .npy file; --unlabeled needs an array like {source}"));
@@ -25,11 +26,12 @@ pub fn load_array(source: &Source, mut file: ArrayFile, options: &ReadOptions) -
         if file.columns != width {
             return more.refuse(format!("it has {} columns, but {source} has {width}; make them match", file.columns));
         }
+        arrays.push((more.clone(), file.rows));
         file.read(file.rows, &mut rows.values)?;
     }
     options.notation().blank_missing_codes(&mut rows.values);
     let mut raw = RawLabels::blank(rows.len());
-    options.label_files().add_to(&mut raw, own, &Ids::Numbers)?;
+    options.label_files().add_to(&mut raw, own, &Ids::Numbers, originals::of_arrays(arrays, width))?;
     let visible = visible_labels(source, &mut raw, options, false)?;
     let may_be_codes = visible.may_be_codes(options);
     let VisibleLabels { labels, classes, censored } = visible;
@@ -59,7 +61,7 @@ pub fn load_array(source: &Source, mut file: ArrayFile, options: &ReadOptions) -
         prune(&mut columns, &mut rows, own, &labels, &pruning, |_| true, &mut left_out);
     }
     let left_out = left_out.report(source, &columns)?;
-    let origin = Origin { left_out, suggested: raw.are_suggested, ..Origin::default() };
+    let origin = Origin { left_out, suggested: raw.are_suggested, written: raw.written.clone(), ..Origin::default() };
     let style = style_with_labels(&raw, options);
     let schema = Schema { array_width: Some(width), style, ..Schema::new(Input::Table(columns), classes) };
     let groups = raw.numbered_groups();

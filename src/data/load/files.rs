@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use super::ReaderOptions;
+use super::originals::folder_labels_for;
 use crate::data::dataset::{Input, Schema};
 use crate::data::formats::{File, Folder};
 use crate::data::io::Source;
-use crate::data::labels::{Ids, RawLabels};
+use crate::data::labels::LabelFiles;
 use crate::{Result, messages};
 
 /// A file, the name of its first-level folder, and the label that a label file gives it.
@@ -20,12 +21,11 @@ pub fn files_of(source: &Source, schema: &Schema, labels: &[Source]) -> Result<V
         (Input::Text { .. }, Some(_)) => Folder::open(source)?.into_texts(),
         (Input::Table(_), _) | (_, None) => source.refuse("--sort-into needs a folder of images or .txt files"),
     });
-    let files = folder?.files;
-    let mut raw = RawLabels::blank(files.len());
+    let folder = folder?;
     let options = ReaderOptions { labels: labels.into(), ..Default::default() };
-    if !labels.is_empty() {
-        options.label_files(schema).add_to(&mut raw, files.len(), &Ids::paths(files.iter().map(|file| &*file.id)))?;
-    }
+    // The caller weighs the names of the folders itself.
+    let label_files = LabelFiles { folder_classes: Some(&[]), ..options.label_files(schema) };
+    let (raw, files) = (folder_labels_for(&folder, schema, &label_files, false)?, &folder.files);
     let path = |file: &File| file.source.file_path().map(PathBuf::from).unwrap_or_default();
     let labels = raw.labels.into_iter().map(|label| label.map(|label| label.text.into()));
     Ok(files.iter().zip(labels).map(|(file, label)| (path(file), [file.class().map(Into::into), label])).collect())

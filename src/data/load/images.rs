@@ -2,10 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::ReadOptions;
 use super::image_store::ImageStore;
 use super::streams::ImageStream;
 use super::training_labels::{label_examples, task_of};
+use super::{ReadOptions, originals};
 use crate::Result;
 use crate::data::dataset::{Dataset, Examples, ImageSize, Input, Purpose, Resolution, Schema};
 use crate::data::formats::{Folder, Format, MemoryBudget, PixelScale, added_ids, decode};
@@ -28,8 +28,9 @@ pub fn load_images(own: ImageStream, options: &ReadOptions) -> Result<Dataset> {
     let ids = streams[0].folder().map(|folder| Vec::from_iter(folder.ids().into_iter().chain(added())));
     let required = options.purpose == Purpose::Training;
     let own_folder = streams[0].folder().zip(ids.as_ref());
-    let mut raw =
-        own_folder.map(|(folder, ids)| folder_labels(folder, ids, &options.label_files(), required)).transpose()?;
+    let pictures = || originals::of_pictures(streams.iter().map(|stream| (stream.folder(), stream.count())));
+    let raw = own_folder.map(|(folder, ids)| folder_labels(folder, ids, pictures(), &options.label_files(), required));
+    let mut raw = raw.transpose()?;
     raw.iter_mut().try_for_each(|raw| task_of(source, raw, options, true).map(drop))?;
 
     let size = choose_size(&streams[0], options);
@@ -58,7 +59,9 @@ pub fn load_images(own: ImageStream, options: &ReadOptions) -> Result<Dataset> {
     let mut raw = raw.unwrap_or_else(|| RawLabels::blank(total));
     match streams[0].folder() {
         Some(folder) => report_unused_labels(folder, &raw, &is_read, &options.labels),
-        None => options.label_files().add_to(&mut raw, streams[0].count(), &Ids::Numbers)?,
+        None => {
+            options.label_files().add_to(&mut raw, streams[0].count(), &Ids::Numbers, originals::of_idx(&streams))?
+        }
     }
     let folders = streams.iter().filter_map(ImageStream::folder);
     let mut data = label_examples(source, Examples::Images(store.finish()?), raw, ids, &is_read, folders, options)?;

@@ -6,9 +6,9 @@ use std::sync::OnceLock;
 use image::{ExtendedColorType, ImageFormat};
 use rayon::prelude::*;
 
-use super::ReadOptions;
 use super::roles::Roles;
 use super::training_labels::label_examples;
+use super::{ReadOptions, originals};
 use crate::data::dataset::{Dataset, Examples, ImageSize, Input};
 use crate::data::formats::{File, Flaw, Folder, Format, MemoryBudget, Picture, PixelScale, Record, Table};
 use crate::data::formats::{added_ids, decode, image_format};
@@ -26,10 +26,10 @@ const JPEG_BYTES_PER_PIXEL: usize = 4;
 pub struct Listing {
     /// If the examples are image files, each is one blank pixel here, and some may turn out to be unreadable.
     pub data: Dataset,
-    originals: Originals,
+    shown: Shown,
 }
 
-enum Originals {
+enum Shown {
     Files {
         files: Vec<File>,
         scale: OnceLock<PixelScale>,
@@ -50,40 +50,41 @@ impl Listing {
             options.unlabeled.iter().map(|more| Folder::open(more)?.into_images()).collect::<Result<Vec<_>>>()?;
         let mut ids = own.ids();
         ids.extend(added.iter().flat_map(|more| added_ids(&more.source, Some(more), more.files.len())));
-        let raw = folder_labels(&own, &ids, &options.label_files(), false)?;
+        let pictures = originals::of_pictures([&own].into_iter().chain(&added).map(|it| (Some(it), it.files.len())));
+        let raw = folder_labels(&own, &ids, pictures, &options.label_files(), false)?;
         let blanks = Examples::images(ImageSize { height: 1, width: 1, channels: 1 }, vec![0; ids.len()])?;
         let is_read = vec![true; ids.len()];
         let data = label_examples(&own.source, blanks, raw, Some(ids), &is_read, std::iter::empty(), options)?;
         let files = [own].into_iter().chain(added).flat_map(|folder| folder.files).collect();
         let budget = MemoryBudget::new(limits::DECODING_BYTES);
-        Ok(Self { data, originals: Originals::Files { files, scale: OnceLock::new(), budget } })
+        Ok(Self { data, shown: Shown::Files { files, scale: OnceLock::new(), budget } })
     }
 
     pub(super) fn of_loaded(data: Dataset, source: &Source, options: &ReadOptions) -> Result<Self> {
         if !matches!((&data.examples, Format::of(source)?), (Examples::Rows(_), Format::Table(_))) {
-            return Ok(Self { data, originals: Originals::None });
+            return Ok(Self { data, shown: Shown::None });
         }
         // Loading has given this table's warnings already.
         let table = messages::collect(|| Table::open(source, &options.table_options(), &Roles::names(options))).0?;
         let rows = table.rows()?.take(MOST_WRITTEN_CELLS / table.header.len().max(1)).collect::<Result<_>>()?;
         let is_shown = |(_, name): &(usize, String)| !name.is_empty() && Some(name) != data.schema.target.as_ref();
         let columns = table.header.iter().cloned().enumerate().filter(is_shown).collect();
-        Ok(Self { data, originals: Originals::Rows { rows, columns } })
+        Ok(Self { data, shown: Shown::Rows { rows, columns } })
     }
 
     /// Whether `data` holds the examples themselves.
     pub fn is_loaded(&self) -> bool {
-        !matches!(self.originals, Originals::Files { .. })
+        !matches!(self.shown, Shown::Files { .. })
     }
 
     /// A hash of the first `count` examples. That of image files covers their names, sizes and times of change.
     pub fn fingerprint(&self, count: usize) -> u64 {
-        let of_example = |i: usize| match &self.originals {
-            Originals::Files { files, .. } => {
+        let of_example = |i: usize| match &self.shown {
+            Shown::Files { files, .. } => {
                 let facts = files[i].source.file_path().and_then(|path| path.metadata().ok());
                 Key(0).named(&format!("{:?}", (&files[i].id, facts.map(|it| (it.len(), it.modified().ok()))))).0
             }
-            Originals::Rows { .. } | Originals::None => self.data.examples.fingerprint(i),
+            Shown::Rows { .. } | Shown::None => self.data.examples.fingerprint(i),
         };
         let all: Vec<_> = (0..count.min(self.data.examples.len())).into_par_iter().map(of_example).collect();
         all.into_iter().fold(Key(0), |key, own| Key(key.0 ^ own).at(0)).0
@@ -91,8 +92,8 @@ impl Listing {
 
     /// The name and the text of each cell of row `i`.
     pub fn cells(&self, i: usize) -> Vec<[String; 2]> {
-        match (&self.originals, &self.data.schema.input, &self.data.examples) {
-            (Originals::Rows { rows, columns }, ..) if i < rows.len() => {
+        match (&self.shown, &self.data.schema.input, &self.data.examples) {
+            (Shown::Rows { rows, columns }, ..) if i < rows.len() => {
                 columns.iter().map(|(column, name)| [name.clone(), rows[i].get(*column).into()]).collect()
             }
             (_, Input::Table(columns), Examples::Rows(rows)) => {
@@ -106,8 +107,8 @@ impl Listing {
     /// Image `i` in a format that browsers show, with that format's media type. It is meant to be about `side` pixels wide.
     pub fn picture(&self, i: usize, side: usize) -> Result<(&'static str, Vec<u8>)> {
         let unreadable = |flaw: Flaw| Error::input(format!("{} cannot be read: {flaw}", self.data.origin.id(i)));
-        let picture = match (&self.originals, &self.data.examples) {
-            (Originals::Files { files, scale, budget }, _) => {
+        let picture = match (&self.shown, &self.data.examples) {
+            (Shown::Files { files, scale, budget }, _) => {
                 let (source, most) = (&files[i].source, JPEG_BYTES_PER_PIXEL * side * side);
                 let bytes = source.open_seekable().and_then(|file| source.head(file, most as u64)).unwrap_or_default();
                 if bytes.len() < most && image_format(&bytes) == Some(ImageFormat::Jpeg) {

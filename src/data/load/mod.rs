@@ -10,6 +10,7 @@ mod image_store;
 mod images;
 mod listing;
 mod options;
+mod originals;
 mod reader;
 mod roles;
 mod streams;
@@ -36,6 +37,7 @@ use crate::Result;
 use crate::data::dataset::{Dataset, Input, OrderChoice, Purpose, Task, WordRules};
 use crate::data::formats::{ArrayFile, FASTTEXT_COLUMNS, Folder, Format, ImageFile, is_fasttext};
 use crate::data::io::Source;
+use crate::data::labels::{LabelFiles, class_folders};
 use crate::data::space::Space;
 
 const NO_IMAGES: &str = "its examples are not images; leave out --image-size";
@@ -78,10 +80,19 @@ pub fn holds_images(source: &Source) -> Result<bool> {
 }
 
 /// Reads data for a person to look at. It is like [`load`], but quick on folders of images, of which it decodes none.
-pub fn load_listing(source: &Source, options: &ReadOptions) -> Result<Listing> {
-    if [source].into_iter().chain(&options.unlabeled).all(|source| source.folder().is_some()) {
+/// The labels of the `page_file` are not added, but they show which sub-folders are classes.
+pub fn load_listing(source: &Source, options: &ReadOptions, page_file: Option<Source>) -> Result<Listing> {
+    let options = &mut options.clone();
+    if source.folder().is_some() && Format::of(source)? == Format::Folder {
         let folder = open_folder(source, options)?;
-        if folder.has_images() && !folder.is_of_texts() {
+        let labels = Vec::from_iter(options.labels.iter().cloned().chain(page_file));
+        let classes = class_folders(&folder, &LabelFiles { labels: &labels, ..options.label_files() })?;
+        let leaves_some_out =
+            folder.files.iter().any(|file| file.class().is_some_and(|class| !classes.contains(class)));
+        options.folder_classes =
+            Some(if leaves_some_out { classes.into_iter().map(Into::into).collect() } else { vec!["all".into()] });
+        if options.unlabeled.iter().all(|more| more.folder().is_some()) && folder.has_images() && !folder.is_of_texts()
+        {
             return Listing::of_images(folder, options);
         }
     }

@@ -81,6 +81,9 @@ pub struct ReadOptions {
     pub labels_as_written: bool,
     /// Does without some of the repairs that `docs/data.md` lists, such as skipping subtotals and reading durations.
     pub basic_reading: bool,
+    /// The sub-folders whose names are classes, or the one word `all` or `none`. By default all are, unless the label
+    /// files show otherwise.
+    pub folder_classes: Option<Vec<String>>,
 }
 
 /// The value of `--group` and `--order` that names no column.

@@ -1,12 +1,12 @@
 //! Streams data for a trained model.
 
-use super::ReaderOptions;
 use super::streams::{ImageStream, LABEL, TextChunk, TextColumns, TextStream};
+use super::{ReaderOptions, originals};
 use crate::data::columns::{Encoder, Survey, require_columns};
 use crate::data::dataset::{Censored, Column, Dataset, Examples, ImageSize, Input, Labels, Rows, Schema};
 use crate::data::formats::{ArrayFile, Folder, Format, ImageFile, Records, Table};
 use crate::data::io::{Source, limits};
-use crate::data::labels::{Ids, RawLabels, folder_labels, rival_id, target};
+use crate::data::labels::{Ids, RawLabels, rival_id, target};
 use crate::data::strings::{Notation, fold, quote};
 use crate::{Error, Result};
 
@@ -38,6 +38,13 @@ impl Chunk {
         let ids = chosen.iter().map(|&example| data.origin.id(example)).collect();
         let unreadable = vec![false; chosen.len()];
         Self { ids, examples: data.examples.select(chosen), labels: None, unreadable, censored: Censored::default() }
+    }
+
+    /// The files that loading has skipped. The first example stands in for each.
+    pub(crate) fn of_unreadable(data: &Dataset) -> Self {
+        let ids = Vec::from_iter(data.origin.unreadable.iter().map(|file| file.name.clone()));
+        let stand_ins = Self::of(data, &vec![0; ids.len()]);
+        Self { unreadable: vec![true; ids.len()], ids, ..stand_ins }
     }
 }
 
@@ -106,7 +113,7 @@ impl Reader {
             log::warn!("{source}: there is no column {}, {ROWS_ARE_NUMBERED}", quote(name));
         }
         let raw = options.with_labels.then(|| match stream.folder() {
-            Some(folder) => folder_labels(folder, &folder.ids(), &options.label_files(schema), true),
+            Some(folder) => originals::folder_labels_for(folder, schema, &options.label_files(schema), true),
             None => read_labels(source, survey, schema, options, count),
         });
         let (labels, censored) = raw.map(|raw| target::for_model(raw?, schema)).transpose()?.unzip();
@@ -260,7 +267,12 @@ fn read_labels(
             log::warn!("{source}: the ids in --labels are taken as row numbers, as the model was trained without --id");
         }
     }
-    options.label_files(schema).add_to(&mut raw, count, &Ids::column(ids.as_deref()))?;
+    let originals = match survey {
+        Some(survey) => originals::of_table(survey, [schema.id.as_ref().and_then(|id| survey.table.find(id)), target]),
+        None if Format::of(source)? == Format::Idx => originals::of_idx(&[ImageStream::Idx(ImageFile::open(source)?)]),
+        None => originals::of_arrays([(source.clone(), count)], ArrayFile::open(source)?.columns),
+    };
+    options.label_files(schema).add_to(&mut raw, count, &Ids::column(ids.as_deref()), originals)?;
     Ok(raw)
 }
 

@@ -11,7 +11,9 @@ use crate::data::strings::{list, quote};
 pub struct Roles {
     pub target: Option<usize>,
     target_name: Option<String>,
+    pub id: Option<usize>,
     pub id_name: Option<String>,
+    pub group: Option<usize>,
     group_name: Option<String>,
     /// It may be an input too.
     pub order: Option<usize>,
@@ -68,14 +70,18 @@ impl Roles {
         }
         if let Some(column) = table.find("id").filter(is_rival).filter(|_| options.purpose == Purpose::Suggesting) {
             let name = &table.header[column];
-            log::warn!("these ids are row numbers, so train with --ignore {name}; or suggest again with --id {name}");
+            log::info!(
+                "the examples are named by their row numbers; to name them by the column {name}, add --id {name}"
+            );
         }
         let name = |column: Option<usize>| column.map(|column| table.header[column].clone());
         let numbered = table.is_headerless.then_some(NumberedColumns { width: table.header.len(), target });
         Ok(Self {
             target,
             target_name: name(target),
+            id,
             id_name: name(id),
+            group,
             group_name: name(group),
             order,
             numbered,

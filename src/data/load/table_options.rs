@@ -1,7 +1,7 @@
 //! How tables and label files are opened, given the user's options and the model that they are read for.
 
 use super::{ReadOptions, ReaderOptions};
-use crate::data::dataset::{Schema, TableStyle};
+use crate::data::dataset::{Purpose, Schema, TableStyle, Task};
 use crate::data::formats::{NumberedColumns, TableOptions};
 use crate::data::labels::LabelFiles;
 use crate::data::strings::Notation;
@@ -45,6 +45,7 @@ impl ReadOptions {
     }
 
     pub(super) fn label_files(&self) -> LabelFiles<'_> {
+        let is_for_numbers = self.task == Some(Task::Regression) && !self.labels.is_empty();
         LabelFiles {
             labels: &self.labels,
             corrections: &self.corrections,
@@ -52,6 +53,8 @@ impl ReadOptions {
             columns: self.label_columns.as_ref(),
             notation: self.notation(),
             shows_percent: self.model_of_labels().is_none_or(|schema| schema.style.label_unit == "%"),
+            folder_classes: self.folder_classes.as_deref().or(is_for_numbers.then_some(&[])),
+            keeps_written: self.purpose != Purpose::Training,
         }
     }
 }
@@ -69,6 +72,8 @@ impl ReaderOptions {
             columns: self.label_columns.as_ref(),
             notation: Notation::new(&schema.style.missing),
             shows_percent: schema.style.label_unit == "%",
+            folder_classes: (schema.classes.is_none() && !self.labels.is_empty()).then_some(&[]),
+            keeps_written: false,
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::form::form_of;
 use super::roles::Roles;
 use super::training_labels::{VisibleLabels, settle_codes, style_with_labels, visible_labels};
-use super::{ReadOptions, clues};
+use super::{ReadOptions, clues, originals};
 use crate::Result;
 use crate::data::columns::{LeftOut, Pruning, Survey, features, prune, require_columns};
 use crate::data::dataset::{Clues, Column, Dataset, Examples, Input, Origin, Purpose};
@@ -28,7 +28,12 @@ pub fn load_table(source: &Source, options: &ReadOptions, space: Option<&Space>)
     let own = surveys[0].rows;
     let mut raw = RawLabels::of_target(surveys.iter().map(|survey| survey.rows).sum(), surveys.first(), roles.target)?;
     let ids = roles.id_name.as_ref().map(|id| cells(&surveys, id)).transpose()?;
-    options.label_files().add_to(&mut raw, own, &Ids::column(ids.as_deref()))?;
+    options.label_files().add_to(
+        &mut raw,
+        own,
+        &Ids::column(ids.as_deref()),
+        originals::of_tables(&surveys, &roles),
+    )?;
     let visible = visible_labels(source, &mut raw, options, false)?;
     let may_be_codes = visible.may_be_codes(options);
     let VisibleLabels { labels, classes, censored } = visible;

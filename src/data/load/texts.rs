@@ -5,7 +5,7 @@ use std::path::Path;
 use super::roles::Roles;
 use super::streams::{TextColumns, TextStream, open_table};
 use super::training_labels::label_examples;
-use super::{ReadOptions, clues};
+use super::{ReadOptions, clues, originals};
 use crate::Result;
 use crate::data::columns::Survey;
 use crate::data::dataset::{Clues, Dataset, Examples, Input, Purpose, Skipped, Texts};
@@ -26,7 +26,8 @@ pub fn load_text_folder(folder: Folder, options: &ReadOptions) -> Result<Dataset
     for (stream, source) in added.iter().zip(&options.unlabeled) {
         ids.extend(added_ids(source, stream.folder(), stream.count()));
     }
-    let raw = folder_labels(&folder, &ids, &options.label_files(), options.purpose == Purpose::Training)?;
+    let originals = originals::of_text_files(&folder, &added);
+    let raw = folder_labels(&folder, &ids, originals, &options.label_files(), options.purpose == Purpose::Training)?;
     let mut streams = Vec::from_iter([TextStream::of_folder(folder)].into_iter().chain(added));
     let (texts, is_read) = read_all(source, &mut streams, options)?;
     if let Some(folder) = streams[0].folder() {
@@ -58,14 +59,15 @@ pub fn load_text_table(source: &Source, name: &str, options: &ReadOptions) -> Re
     let clue_names =
         Vec::from_iter(order.into_iter().chain(unused.into_iter().filter(|&it| Some(it) != order)).cloned());
 
-    let survey = Survey::to_hold(table)?.require_rows()?;
+    let survey = Survey::to_hold(table.clone())?.require_rows()?;
     let order = clues::order_choice(&survey, &roles)?;
     let own = TextStream::of_table(survey, column, None)?;
     let added = open_unlabeled(options, roles.numbered, TextColumns { trained: Some(&name), ..Default::default() })?;
     let mut streams = Vec::from_iter([own].into_iter().chain(added));
     let mut raw = RawLabels::of_target(streams.iter().map(TextStream::count).sum(), streams[0].survey(), roles.target)?;
     let ids = roles.id_name.as_ref().map(|id| cells(&streams, id)).transpose()?;
-    options.label_files().add_to(&mut raw, streams[0].count(), &Ids::column(ids.as_deref()))?;
+    let originals = originals::of_text_table(&streams, &table, column, &roles);
+    options.label_files().add_to(&mut raw, streams[0].count(), &Ids::column(ids.as_deref()), originals)?;
 
     let (texts, is_read) = read_all(source, &mut streams, options)?;
     refuse_file_names(source, &name, &texts)?;

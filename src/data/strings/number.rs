@@ -49,16 +49,15 @@ pub fn is_odd_spelling(text: &str) -> bool {
     matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]) || read(text).is_none()
 }
 
-/// A number that a person has typed on its own, where no other cell can settle what a comma means.
-pub fn typed_number(text: &str) -> Result<f64, String> {
+/// A number that a person has typed beside data that `has_decimal_comma`, or has none.
+pub fn typed_number(text: &str, has_decimal_comma: bool) -> Result<f64, String> {
     let (text, shown) = (text.trim(), super::quoting::quote(text));
+    let convention = if has_decimal_comma { Convention::European } else { Convention::American };
     match read(text) {
-        Some((Reading::Ambiguous { .. }, _)) if text.contains(',') => {
+        Some((Reading::Ambiguous { .. }, _)) if text.contains(',') && !has_decimal_comma => {
             Err(format!("the comma in {shown} may mark decimals or thousands; use a point, or leave it out"))
         }
-        Some((reading, "")) if reading.value(Convention::American).is_finite() => {
-            Ok(reading.value(Convention::American))
-        }
+        Some((reading, "")) if reading.value(convention).is_finite() => Ok(reading.value(convention)),
         Some(_) | None => Err(format!("{shown} is not a plain number; type one like 12.5, without a unit")),
     }
 }

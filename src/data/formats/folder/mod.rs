@@ -5,6 +5,7 @@ mod unreadable;
 mod walk;
 
 use std::collections::HashSet;
+use std::io::Read;
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -14,10 +15,11 @@ use unreadable::Unreadable;
 pub use unreadable::{FILES_NAMED, Flaw, count_files, list_files};
 
 use crate::Result;
-use crate::data::io::{Source, Values};
+use crate::data::io::{DecodedText, Source, Values, is_binary, limits};
 use crate::data::strings::is_any;
 
 /// A file that may be an example.
+#[derive(Clone)]
 pub struct File {
     /// Its path from the folder, with `/` between the names.
     pub id: String,
@@ -34,6 +36,19 @@ impl File {
 
     fn stem(&self) -> &str {
         self.name().rsplit_once('.').map_or(self.name(), |(stem, _)| stem)
+    }
+
+    pub fn read_text(&self) -> Result<String, Flaw> {
+        let limit = limits::ROW_BYTES as u64;
+        let reader = DecodedText::new(&self.source).and_then(|text| text.open()).map_err(|_| Flaw::CannotOpen)?;
+        let mut bytes = Vec::new();
+        if reader.take(limit + 1).read_to_end(&mut bytes).map_err(|_| Flaw::Damaged)? as u64 > limit {
+            return Err(Flaw::TooManyBytes(limit));
+        }
+        if is_binary(&bytes) {
+            return Err(Flaw::NoText);
+        }
+        String::from_utf8(bytes).map_err(|_| Flaw::Damaged)
     }
 
     /// The name of its first-level folder. It is `None` for a loose file, and in a folder of unlabeled examples.

@@ -1,7 +1,6 @@
 //! Texts from a table's column or from `.txt` files.
 
 use std::collections::VecDeque;
-use std::io::Read;
 
 use rayon::prelude::*;
 
@@ -11,7 +10,7 @@ use crate::Result;
 use crate::data::columns::Survey;
 use crate::data::dataset::Texts;
 use crate::data::formats::{File, Flaw, Folder, Format, Records, TableOptions};
-use crate::data::io::{DecodedText, Source, is_binary, limits};
+use crate::data::io::{Source, limits};
 
 /// How many files are read in parallel.
 const BATCH: usize = 32;
@@ -94,7 +93,7 @@ impl TextStream {
                 }
                 Self::Files { folder, done, ahead } => {
                     if ahead.is_empty() {
-                        ahead.par_extend(folder.files[*done..].par_iter().take(BATCH).map(read_file));
+                        ahead.par_extend(folder.files[*done..].par_iter().take(BATCH).map(File::read_text));
                     }
                     let Some(text) = ahead.pop_front() else { break };
                     let text = text.map_err(|flaw| folder.unreadable.add(&folder.files[*done].id, flaw));
@@ -106,17 +105,4 @@ impl TextStream {
         }
         Ok(chunk)
     }
-}
-
-fn read_file(file: &File) -> Result<String, Flaw> {
-    let limit = limits::ROW_BYTES as u64;
-    let reader = DecodedText::new(&file.source).and_then(|text| text.open()).map_err(|_| Flaw::CannotOpen)?;
-    let mut bytes = Vec::new();
-    if reader.take(limit + 1).read_to_end(&mut bytes).map_err(|_| Flaw::Damaged)? as u64 > limit {
-        return Err(Flaw::TooManyBytes(limit));
-    }
-    if is_binary(&bytes) {
-        return Err(Flaw::NoText);
-    }
-    String::from_utf8(bytes).map_err(|_| Flaw::Damaged)
 }

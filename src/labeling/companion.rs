@@ -1,0 +1,77 @@
+//! The hidden file beside the label file. It is the lock, and holds only what may be lost.
+
+use std::fs::{File, TryLockError};
+use std::io::{self, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::classes::Classes;
+use crate::data::Task;
+use crate::files::{companion_of, keep_to_owner};
+use crate::{Error, Result};
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Notes {
+    pub task: Option<Task>,
+    #[serde(flatten)]
+    pub classes: Classes,
+    /// The folder of the latest run that the page has trained.
+    pub run: Option<PathBuf>,
+    token: Option<String>,
+    /// What an earlier release noted. It is kept until the label file has been saved in today's form.
+    #[serde(flatten)]
+    pub earlier: Map<String, Value>,
+}
+
+pub struct Companion {
+    file: File,
+    pub(super) notes: Notes,
+}
+
+impl Companion {
+    /// Locks the label file at `path` against a second page.
+    pub fn lock(path: &Path) -> Result<Self> {
+        let file = File::options().read(true).write(true).create(true).truncate(false).open(companion_of(path));
+        let mut file = file.map_err(|cause| Error::write(path, cause.kind()))?;
+        match file.try_lock() {
+            Ok(()) => {}
+            Err(TryLockError::WouldBlock) => {
+                let remedy = "open its page in another tab, stop it, or choose another -o";
+                return Err(Error::input(format!("another `scant label` is writing {}; {remedy}", path.display())));
+            }
+            Err(TryLockError::Error(cause)) => {
+                log::warn!("{} cannot be locked against other programs: {cause}", path.display())
+            }
+        }
+        let was_private = keep_to_owner(&file);
+        let mut text = String::new();
+        let notes = file.read_to_string(&mut text).ok().and_then(|_| serde_json::from_str::<Notes>(&text).ok());
+        let notes = notes.unwrap_or_default();
+        // Whoever could read the token could use it. The other notes are of no use without their label file.
+        let token = notes.token.clone().filter(|_| was_private);
+        Ok(Self { file, notes: Notes { token, ..if path.exists() { notes } else { Notes::default() } } })
+    }
+
+    /// The token of earlier starts, so that their tabs go on working, or else a new one.
+    pub fn token(&mut self, make_token: impl FnOnce() -> Result<String>) -> Result<String> {
+        let token = self.notes.token.clone().map_or_else(make_token, Ok)?;
+        // A file system without permissions cannot keep it secret.
+        self.notes.token = keep_to_owner(&self.file).then(|| token.clone());
+        self.save();
+        Ok(token)
+    }
+
+    /// A failure loses no label, and the next change tries again.
+    pub(super) fn save(&mut self) {
+        let mut write = || -> io::Result<()> {
+            let text = serde_json::to_vec(&self.notes)?;
+            self.file.rewind()?;
+            self.file.write_all(&text)?;
+            self.file.set_len(text.len() as u64)
+        };
+        drop(write());
+    }
+}
