@@ -1,4 +1,4 @@
-.PHONY: demo test test-python test-installs test-drivers test-f16 test-hub test-mpi test-neon check-targets registers fuzz lint lint-rust lint-scripts bench compare setup vulkan
+.PHONY: demo test test-python test-firefox test-installs test-drivers test-f16 test-hub test-mpi test-neon check-targets registers fuzz lint lint-rust lint-scripts bench compare setup vulkan
 
 # Keeps Mesa quiet on a machine without a desktop, as src/main.rs does for the binary.
 export WAYLAND_DISPLAY ?= /nonexistent
@@ -16,6 +16,7 @@ UNOPTIMISED := --config profile.dev.package.scant.opt-level=0
 # With the Python package beside it, so that all targets share one build of each dependency.
 ALL := --locked --workspace
 TESTS := --lib --test kernels --test cli --test readers --test library --example custom_objective --example custom_op
+PAGE_TESTS := node --test --test-concurrency=1 tests/page/*.test.js
 # Runs two commands at once, and fails if either does. The first is one that would leave cores idle on its own.
 BESIDE = ($1) & first=$$!; ($2); second=$$?; wait $$first && exit $$second
 
@@ -23,13 +24,19 @@ demo: setup
 	cargo run --release --locked -- demo
 
 # These targets all compile their tests unoptimised, and so share one build of the library.
-test test-python test-drivers test-f16 test-hub: export RUSTC_WORKSPACE_WRAPPER := $(CURDIR)/scripts/unoptimised_tests.sh
+test test-python test-firefox test-drivers test-f16 test-hub: export RUSTC_WORKSPACE_WRAPPER := $(CURDIR)/scripts/unoptimised_tests.sh
 
 test: vulkan
 	@scripts/setup.sh browser && scripts/setup.sh linters && scripts/setup.sh node
 	$(call BESIDE, $(MAKE) lint-scripts, $(MAKE) lint-rust && cargo test $(ALL) $(TESTS) --no-run)
 	cargo test $(ALL) $(TESTS)
-	$(call BESIDE, node --test tests/page/label.test.js, cargo test $(ALL) --doc && $(MAKE) test-python)
+	$(call BESIDE, $(PAGE_TESTS), cargo test $(ALL) --doc && $(MAKE) test-python)
+
+# The labeling page's tests once more, in Firefox.
+test-firefox: node_modules/.package-lock.json
+	@scripts/setup.sh firefox
+	cargo build $(ALL) --bin scant --test cli
+	PAGE_BROWSER=firefox $(PAGE_TESTS)
 
 # Naming a test makes cargo build the library with the features that the tests gave it, and so not again.
 test-python: $(VENV)/installed

@@ -8,15 +8,15 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 
-import { launchChromium, startServer } from "../tests/page/launch.js";
+import { launchBrowser, startServer } from "../tests/page/launch.js";
 
 const KEYS = 200;
-/** In milliseconds, between an example's appearing and the next key. That is faster than anyone reads. */
-const PAUSE = 150;
+/** In milliseconds, between an example's appearing and the next key. The page takes none much sooner. */
+const PAUSE = 350;
 
 const [binary, data, ...flags] = process.argv.slice(2);
 const folder = mkdtempSync(join(tmpdir(), "scant-bench-"));
-const browser = await launchChromium();
+const browser = await launchBrowser();
 const page = await browser.newPage({ viewport: { width: 1280, height: 720 } });
 
 /** @param {string} name */

@@ -12,6 +12,7 @@ import csv
 import json
 import os
 import shutil
+import secrets
 import subprocess
 import time
 from collections.abc import Iterator
@@ -28,6 +29,8 @@ LABELS = 25
 SEEDS = 5
 CLIENTS = 64
 LOAD_SECONDS = 60
+TOKEN = secrets.token_hex()
+HEADERS = {"Authorization": f"Bearer {TOKEN}"}
 
 
 @contextmanager
@@ -36,14 +39,14 @@ def started(bench: Bench, *arguments: object) -> Iterator[tuple[int, int]]:
     command = [bench.binary, *map(str, arguments), "--port", "0", "--quiet"]
     with subprocess.Popen(command, cwd=bench.scratch, stdout=subprocess.PIPE, text=True) as process:
         try:
-            yield int((process.stdout.readline() if process.stdout else "").rsplit(":", 1)[1]), process.pid
+            yield int((process.stdout.readline() if process.stdout else "").rsplit(":", 1)[1].split("/")[0]), process.pid
         finally:
             process.terminate()
     assert process.returncode == 0
 
 
 def ask(connection: HTTPConnection, path: str, body: object = None) -> Any:
-    connection.request("GET" if body is None else "POST", path, None if body is None else json.dumps(body).encode())
+    connection.request("GET" if body is None else "POST", path, None if body is None else json.dumps(body).encode(), HEADERS)
     response = connection.getresponse()
     reply = json.loads(response.read())
     assert response.status == 200, reply
@@ -71,7 +74,7 @@ def labeling(bench: Bench) -> None:
         truths[name] = file.parent.name
     scores = []
     for seed in range(SEEDS):
-        flags = ["-o", f"{seed}.csv", "--run", f"run{seed}", "--seed", seed, "--no-open", *bench.flags]
+        flags = ["-o", f"{seed}.csv", "--run", f"run{seed}", "--seed", seed, "--no-open", "--token", TOKEN, *bench.flags]
         with started(bench, "label", "loose", *flags) as (port, _):
             page = HTTPConnection("127.0.0.1", port)
             settled(page)
@@ -81,7 +84,7 @@ def labeling(bench: Bench) -> None:
                 change = {"example": item["example"], "was": None, "label": truths[item["id"]], "picked": "model"}
                 item = ask(page, "/api/edit?tab=a", {"action": "label", "changes": [change]})["next"]
                 settled(page)
-            page.request("GET", "/guesses.csv")
+            page.request("GET", "/guesses.csv", headers=HEADERS)
             guesses = [
                 row for row in csv.DictReader(page.getresponse().read().decode().splitlines()) if not row["label"]
             ]

@@ -3,7 +3,8 @@
 # With the argument "vulkan", also a Vulkan loader and a driver, for the tests and benchmarks of WGSL; with "arm", a
 # cross compiler and an emulator for 64-bit Arm.
 # With "linters", what `make lint` needs; with "node", what the page's linters and tests run on;
-# with "browser", the Chromium that tests open pages in; with "mpi", Open MPI and the libclang that reads its headers.
+# with "browser", the Chromium that tests open pages in; with "firefox", that browser;
+# with "mpi", Open MPI and the libclang that reads its headers.
 set -euo pipefail
 
 have() { command -v "$1" >/dev/null; }
@@ -64,6 +65,9 @@ if [ "${1:-}" = browser ]; then
         [ "$(uname)" != Darwin ] || fail "the tests open pages in Chrome; install it, or name a Chromium in CHROMIUM"
         missing+=("chromium chromium chromium")
     fi
+fi
+if [ "${1:-}" = firefox ]; then
+    have firefox-esr || have firefox || [ -d /Applications/Firefox.app ] || missing+=("firefox-esr firefox firefox")
 fi
 if [ "${1:-}" = mpi ]; then
     { have mpirun && mpicc -fsyntax-only -include mpi.h -x c /dev/null 2>/dev/null; } || missing+=("libopenmpi-dev openmpi-devel openmpi" "openmpi-bin openmpi openmpi")

@@ -118,12 +118,12 @@ class Store:
         line = f"label texts.csv --text text --classes good,bad --no-open -o {self.stored / name / 'labels.csv'}"
         with subprocess.Popen(self.command(line), cwd=self.scratch, stdout=subprocess.PIPE, text=True) as server:
             assert server.stdout
-            address = server.stdout.readline().split()[-1]
+            address, _, token = server.stdout.readline().strip().partition("/?")
             moods = ["good" if row % 5 > 2 else "bad" for row in range(12)]
             changes = [{"example": row, "label": mood, "picked": "random"} for row, mood in enumerate(moods)]
             edit = json.dumps({"action": "label", "changes": changes}).encode()
             try:
-                urllib.request.urlopen(f"{address.rstrip('/')}/api/edit", edit, timeout=60).close()
+                urllib.request.urlopen(f"{address}/api/edit?{token}", edit, timeout=60).close()
             finally:
                 server.terminate()
 

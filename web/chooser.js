@@ -50,6 +50,16 @@ function matches() {
   return typed ? [{ label: same ?? typed, isNew: same === undefined }, ...known] : known;
 }
 
+/**
+ * Whether the typed text would add a class, but may be meant to find one: a few letters among many classes, or a digit that
+ * was pressed as a key. Enter then waits for a choice.
+ */
+function mayBeMeantOtherwise() {
+  const [typed, ...known] = matches();
+  const isLikeKey = /^\d+$/.test(field.value) && summary.classes.length > 1 && summary.classes.every(({ name }) => !/^\d/.test(name));
+  return typed?.isNew && (isLikeKey || (summary.classes.length > MOST_KEYED && known.some(({ label }) => abbreviates(label))));
+}
+
 /** @param {string | null} [guess] The class to mark. */
 export function draw(guess = guessed) {
   const isNumber = summary.task === "regression";
@@ -115,16 +125,14 @@ export function listen(listener) {
     if (field.selectionStart === 0 && field.selectionEnd === field.value.length) typedAt = event.timeStamp;
   };
   field.oninput = () => {
-    // Among many classes, a few letters may be meant to find one. So Enter neither adds them nor guesses which.
-    const [typed, ...known] = matches();
-    marked = typed?.isNew && summary.classes.length > MOST_KEYED && known.some(({ label }) => abbreviates(label)) ? UNMARKED : 0;
+    marked = mayBeMeantOtherwise() ? UNMARKED : 0;
     draw();
   };
   field.onkeydown = (event) => {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (!step || !field.value || answers.length === 0) return;
     event.preventDefault();
-    marked = marked === UNMARKED ? Math.max(step, 0) : (marked + step + answers.length) % answers.length;
+    marked = marked === UNMARKED ? Math.min(Math.max(step, 0), answers.length - 1) : (marked + step + answers.length) % answers.length;
     draw();
     buttons.children[marked].scrollIntoView({ block: "nearest" });
   };
@@ -132,7 +140,7 @@ export function listen(listener) {
     event.preventDefault();
     const answer = summary.task === "regression" ? { label: field.value, isNew: false } : answers[marked];
     if (field.value.trim() && answer) onAnswer(answer, event);
-    else if (field.value.trim()) say("Not saved yet: press ↓ for a class that is there, or ↑ to add this one. Then Enter.");
+    else if (field.value.trim()) say(`Not saved yet: press ${answers.length > 1 ? "↓ for a class that is there, or " : ""}↑ to add this class. Then Enter.`);
   };
   // A phone's keypad for numbers has no minus.
   byId("sign").onclick = () => {

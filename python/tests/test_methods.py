@@ -114,6 +114,9 @@ def test_saved_files_work_on_the_command_line(cli, plots, model):
     cli.run("report run")
     with pytest.raises(ValueError, match="overwrite=True"):
         model.save("run")
+    with pytest.raises(ValueError, match="onnx"):
+        model.save("m.onnx")
+    assert not Path("m.onnx").exists()
     with pytest.raises(OSError, match="cannot write"):
         model.save("absent/model.safetensors")
     Path("model.safetensors").write_bytes(Path("model.safetensors").read_bytes()[:-9])

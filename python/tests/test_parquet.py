@@ -159,3 +159,40 @@ def test_a_class_label_of_hugging_face_holds_classes(cli):
     pq.write_table(table.replace_schema_metadata({"huggingface": notes}), "marked.parquet")
     tasks = [cli.json(f"check {name}.parquet --target grade")["task"] for name in ("plain", "marked")]
     assert tasks == ["regression", "classification"]
+
+
+def test_a_folder_of_parts_is_one_table_with_the_columns_of_its_folders(cli):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(size=60), "y": rng.normal(size=60), "site": np.repeat(list("abc"), 20)})
+    frame.to_parquet("parts.parquet", partition_cols=["site"], index=False)
+    Path("parts.parquet/_SUCCESS").touch()
+    frame.to_csv("whole.csv", index=False)
+    assert cli.json("check parts.parquet --target y") == cli.json("check whole.csv --target y")
+
+
+def test_the_last_possible_date_is_missing_and_ragged_or_sparse_vectors_are_refused_by_name(cli):
+    dates = [datetime.date.max, *(datetime.date(2020, 1, day * 7 % 10 + 1) for day in range(9))]
+    pq.write_table(pa.table({"until": dates, "y": np.arange(10.0)}), "dates.parquet")
+    found = cli.json("check dates.parquet --target y")
+    assert found["labeled"] == 10 and "9999-12-31" in str(found["warnings"])
+
+    for longest in (20_000, 90_000):
+        table = pa.table({"e": [[0.0] * longest] + [[1.0]] * 6000, "y": np.arange(6001.0) % 7})
+        pq.write_table(table, "ragged.parquet", compression="zstd")
+        assert '"e"' in cli.refusal("check ragged.parquet --target y")
+
+    vectors = [{"type": 0, "size": 9, "indices": [i % 9], "values": [1.0 + i]} for i in range(20)]
+    pq.write_table(pa.table({"features": vectors, "y": np.arange(20.0)}), "sparse.parquet")
+    assert "sparse" in cli.refusal("check sparse.parquet --target y")
+
+
+def test_labels_follow_their_rows_into_parquet_with_fewer_bits_and_a_new_index(cli, plots):
+    rows = plots.drop(columns="crop").assign(depth=np.random.default_rng(1).normal(size=len(plots)))
+    rows.to_csv("plots.csv")
+    picks = cli.table("suggest plots.csv -n 20")
+    picks.assign(label=picks.id.astype(int) + 0.5).to_parquet("picks.parquet")
+    moved = rows.astype({"depth": "float32"}).sample(frac=1, random_state=0)
+    moved.reset_index(drop=True).to_parquet("moved.parquet")
+    found = cli.table("suggest moved.parquet --labels picks.parquet --with-labeled -n 1").dropna(subset="label")
+    assert len(found) == 20
+    assert list(moved.index[found.id.astype(int) - 1] + 1.5) == list(found.label.astype(float))

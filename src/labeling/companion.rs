@@ -50,9 +50,11 @@ impl Companion {
         let mut text = String::new();
         let notes = file.read_to_string(&mut text).ok().and_then(|_| serde_json::from_str::<Notes>(&text).ok());
         let notes = notes.unwrap_or_default();
-        // Whoever could read the token could use it. The other notes are of no use without their label file.
+        // Whoever could read the token could use it.
         let token = notes.token.clone().filter(|_| was_private);
-        Ok(Self { file, notes: Notes { token, ..if path.exists() { notes } else { Notes::default() } } })
+        // Deleting the label file starts afresh, with no classes.
+        let notes = if path.exists() { notes } else { Notes { run: notes.run, ..Notes::default() } };
+        Ok(Self { file, notes: Notes { token, ..notes } })
     }
 
     /// The token of earlier starts, so that their tabs go on working, or else a new one.

@@ -23,7 +23,7 @@ fn slipped_decimal_points_come_first_with_the_right_values() {
     assert!(rows.iter().all(|(id, guess)| (number(guess) - truth(*id)).abs() < 1.5), "{rows:?}");
 
     desk.run("audit run -o suspects.csv");
-    assert!(desk.text("suspects.csv").starts_with("id,label,suggested,score\n"));
+    assert!(desk.text("suspects.csv").starts_with("id,label,suggested,score,fingerprint\n"));
     desk.assert_fails("audit run -o suspects.csv", 2, &["suspects.csv", "--overwrite"]);
     std::fs::remove_file(desk.path("train.csv")).unwrap();
     desk.assert_fails("audit run", 2, &["train.csv", "cannot read"]);

@@ -14,9 +14,9 @@ const PATIENCE: Duration = Duration::from_secs(120);
 /// Dropping it kills the process, as `kill -9` does.
 pub struct Server {
     pub child: Child,
-    /// The first line that it printed.
-    pub address: String,
     pub port: u16,
+    /// That of the address that it printed. `get` and `post` send it.
+    pub token: Option<String>,
 }
 
 pub struct Response {
@@ -59,7 +59,7 @@ impl Server {
         let address =
             BufReader::new(child.stdout.take().unwrap()).lines().next().and_then(Result::ok).unwrap_or_default();
         let port = address.strip_prefix("http://127.0.0.1:").and_then(|rest| rest.split('/').next()?.parse().ok());
-        let mut server = Self { child, address, port: 0 };
+        let mut server = Self { child, port: 0, token: address.split_once("?token=").map(|(_, token)| token.into()) };
         server.port = port.unwrap_or_else(|| panic!("{}", desk.text("server.log")));
         server
     }
@@ -83,12 +83,17 @@ impl Server {
         Response::read(stream)
     }
 
+    fn send_with_token(&self, target: &str, body: &[u8]) -> Response {
+        let header = self.token.as_ref().map(|token| format!("Authorization: Bearer {token}"));
+        self.send(target, header.as_deref().as_slice(), body)
+    }
+
     pub fn get(&self, path: &str) -> Response {
-        self.send(&format!("GET {path}"), &[], b"")
+        self.send_with_token(&format!("GET {path}"), b"")
     }
 
     pub fn post(&self, path: &str, body: &Value) -> Response {
-        self.send(&format!("POST {path}"), &[], body.to_string().as_bytes())
+        self.send_with_token(&format!("POST {path}"), body.to_string().as_bytes())
     }
 }
 

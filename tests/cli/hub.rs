@@ -81,7 +81,9 @@ fn answer(head: &str, repeats: usize) -> (String, Vec<u8>) {
         // The main branch has moved on since its commit was named.
         ("us", _, "model.safetensors") => Some(if revision == COMMIT { WEIGHTS } else { b"later" }.to_vec()),
         ("facebook", "dinov2-small", _) => std::fs::read(golden("tiny_dinov2").join(file)).ok(),
-        ("intfloat", "e5-small-v2", _) => std::fs::read(golden("tiny_bert").join(file)).ok(),
+        ("intfloat", "e5-small-v2", _) | ("sentence-transformers", ..) => {
+            std::fs::read(golden("tiny_bert").join(file)).ok()
+        }
         _ => return empty("401 Unauthorized"),
     };
     let Some(mut content) = content else { return empty("404 Absent") };
@@ -183,4 +185,25 @@ fn auto_suits_the_data_and_asks_for_no_file_twice() {
     let before = hub.count("");
     hub.command("embed reviews.csv --text text --pretrained AUTO -o out.npy").assert().success();
     assert_eq!(hub.count(""), before);
+}
+
+#[test]
+fn auto_pins_its_commits_follows_the_language_and_misses_no_file_offline() {
+    let hub = Hub::start();
+    hub.desk.write_table(
+        "texts.csv",
+        "text",
+        (0..30).map(|i| format!("meine Karte {i} ist leider noch nicht angekommen")),
+    );
+    let embed = || hub.command("embed texts.csv --text text --pretrained auto -o out.npy --overwrite");
+    embed().assert().success();
+    assert!(hub.count("multilingual") > 0 && hub.count("/intfloat/") == 0 && hub.count("/main/") == 0);
+
+    embed().env("HF_HUB_OFFLINE", "1").assert().success();
+    let entries = walkdir::WalkDir::new(hub.desk.path("xdg")).into_iter().flatten();
+    let absent = Vec::from_iter(entries.filter(|entry| entry.file_name() == ".no_exist"));
+    std::fs::remove_dir_all(absent[0].path()).unwrap();
+    let mut offline = embed();
+    offline.env("HF_HUB_OFFLINE", "1");
+    assert_fails(offline, 2, &["HF_HUB_OFFLINE", ".json"]);
 }

@@ -7,7 +7,7 @@ use crate::photos::album;
 use crate::texts::reviews;
 use crate::{Desk, draw, number};
 
-fn start(desk: &Desk, data: &str) -> Server {
+pub fn start(desk: &Desk, data: &str) -> Server {
     Server::start(desk, &format!("label {data} --no-open"))
 }
 
@@ -19,17 +19,22 @@ fn summary_when(server: &Server, holds: impl Fn(&Value) -> bool) -> Value {
     { summaries }.find(holds).unwrap()
 }
 
-fn settled(server: &Server) -> Value {
+pub fn settled(server: &Server) -> Value {
     summary_when(server, |it| {
         it["preparing"].is_null() && it["is_fitting"] == false && it["training"]["step"].is_null()
     })
 }
 
-fn change(server: &Server, example: usize, was: Option<&str>, label: Option<&str>) -> Response {
+pub fn change(server: &Server, example: usize, was: Option<&str>, label: Option<&str>) -> Response {
     server.post(
         "/api/edit",
         &json!({ "action": "label", "changes": [{ "example": example, "was": was, "label": label }] }),
     )
+}
+
+/// The first example that a search finds.
+pub fn find(server: &Server, words: &str) -> usize {
+    server.get(&format!("/api/search?words={words}")).ok()["items"][0]["example"].as_u64().unwrap() as usize
 }
 
 /// Answers the examples that the page is shown.
@@ -43,14 +48,14 @@ fn answer(server: &Server, count: usize, truth: impl Fn(usize) -> String) {
     }
 }
 
-fn train(server: &Server) -> Value {
+pub fn train(server: &Server) -> Value {
     server.post("/api/train", &json!({})).ok();
     let training = settled(server)["training"].clone();
     assert!(training["error"].is_null() && training["has_predictions"] == true, "{training}");
     training
 }
 
-fn counts(server: &Server) -> String {
+pub fn counts(server: &Server) -> String {
     let classes = server.get("/api/summary").ok()["classes"].clone();
     Vec::from_iter(
         classes.as_array().unwrap().iter().map(|it| format!("{} {}", it["name"].as_str().unwrap(), it["count"])),
@@ -77,14 +82,11 @@ fn labels_from_nothing_outlast_a_kill_are_scored_on_random_picks_and_train() {
         "{standing}"
     );
     desk.assert_fails("label rows.csv --ignore id --no-open --port 0", 2, &["another `scant label`"]);
-    let session = server.get("/api/summary").ok()["session"].clone();
     drop(server);
 
     let server = start(&desk, "rows.csv");
     assert_eq!((counts(&server), &settled(&server)["standing"]), (known, &standing));
-    server
-        .post(&format!("/api/train?session={}", session.as_str().unwrap()), &json!({}))
-        .assert_refused(409, &["again"]);
+    server.post("/api/train?session=of-other-data", &json!({})).assert_refused(409, &["again"]);
     assert_eq!([train(&server)["run"].clone(), train(&server)["run"].clone()], ["run", "run-2"]);
     let [predictions, guesses] =
         ["/predictions.csv", "/guesses.csv"].map(|path| String::from_utf8(server.get(path).body).unwrap());
@@ -137,9 +139,7 @@ fn a_folders_labels_can_be_renamed_merged_and_removed_and_stay_so() {
     edit(json!({ "action": "remove_class", "name": "level" })).assert_refused(400, &["has labels"]);
     edit(json!({ "action": "add_class", "name": "Level" })).ok();
     edit(json!({ "action": "add_class", "name": "odd" })).ok();
-    let find = |id: &str| {
-        server.get(&format!("/api/search?words={id}")).ok()["items"][0]["example"].as_u64().unwrap() as usize
-    };
+    let find = |id: &str| find(&server, id);
     change(&server, find("ACROSS/0"), Some("level"), None).ok();
     change(&server, find("2001"), None, Some("odd")).ok();
     assert_eq!(
@@ -176,7 +176,6 @@ fn numbers_are_typed_as_people_type_them_and_a_wrong_one_is_reviewed_first() {
     change(&server, 40, None, Some(" 71,5 ")).ok();
     let first = server.get("/api/item?example=0").ok();
     assert_eq!(first["cells"], json!([["sample", "s0"], ["dose", draw(0, 0).to_string()]]));
-    change(&server, 0, first["label"].as_str(), None).assert_refused(400, &["not removed"]);
     settled(&server);
     let worst = server.get("/api/review").ok()["items"][0].clone();
     assert!(worst["id"] == "s40" && worst["label"] == "71.5" && worst["is_suspect"] == true, "{worst}");
@@ -196,17 +195,16 @@ fn a_label_file_that_is_not_its_own_or_is_of_other_rows_is_left_alone() {
     let server = start(&desk, "reviews.csv --text text --labels mine.csv");
     change(&server, 9, None, Some("good")).ok();
     drop(server);
-    fails("diabetes.csv", &["labels of reviews.csv"]);
+    fails("diabetes.csv", &["none of its 3", "give -o another name"]);
 
     // As a spreadsheet may save it.
     desk.write("labels.csv", format!("\u{feff}{}", desk.text("labels.csv").replace(',', ";").replace('\n', "\r\n")));
     desk.write("reviews.csv", desk.text("reviews.csv").replacen('\n', "\nA new first row.,\n", 1));
     let server = start(&desk, "reviews.csv --text text");
-    assert!(server.get("/api/summary").ok()["warnings"].to_string().contains("inserted"));
-    change(&server, 10, None, Some("bad")).ok();
+    change(&server, 11, None, Some("bad")).ok();
     let text = desk.text("labels.csv");
     let grouped = text.lines().skip(1).map(|line| Vec::from_iter(line.split(','))).filter(|row| !row[3].is_empty());
-    assert_eq!(Vec::from_iter(grouped.map(|row| [row[0], row[3]])), [["1", "0"], ["2", "0"]]);
+    assert_eq!(Vec::from_iter(grouped.map(|row| [row[0], row[3]])), [["2", "0"], ["3", "0"]]);
     assert_eq!(counts(&server), "bad 2, good 2");
 }
 

@@ -1,6 +1,7 @@
 //! The binary, end to end. Commands run on the native back end, unless they name an adapter with [`WGSL`].
 
 mod as_saved;
+mod as_written;
 mod audit;
 mod browser;
 mod cautions;
@@ -11,6 +12,8 @@ mod devices;
 mod failures;
 #[cfg(target_os = "linux")]
 mod faulty_driver;
+mod fingerprints;
+mod guarded_files;
 mod guide;
 mod hard_tables;
 mod honest_scores;
@@ -18,8 +21,10 @@ mod http;
 mod hub;
 mod images;
 mod label;
+mod label_file;
 mod limits;
 mod memory;
+mod moving_rows;
 mod new_examples;
 mod numbers;
 mod odd_targets;

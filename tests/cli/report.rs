@@ -138,7 +138,7 @@ fn a_table_report_shows_the_score_that_training_printed_and_outlives_its_data() 
     assert!(desk.run("report run --test moved.csv -o tested.html").1.contains("without the training data"));
     let rmse = number(&desk.json("eval run moved.csv")["rmse"]);
     assert_has(&desk.text("tested.html"), &[&format!("RMSE {rmse:.2}"), "60 of these"]);
-    desk.assert_fails("report run -o run/config.json", 2, &["is an input", "another name"]);
+    desk.assert_fails("report run -o run/config.json", 2, &["files of a run", "another name"]);
 }
 
 #[test]

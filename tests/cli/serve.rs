@@ -135,15 +135,22 @@ fn other_web_pages_and_strangers_are_kept_out_of_both_servers() {
     for (line, path) in [("serve run", "/health"), ("label diabetes.csv --no-open", "/api/summary")] {
         let server = Server::start(&desk, line);
         let status = |server: &Server, headers: &[&str]| server.send(&format!("GET {path}"), headers, b"").status;
-        let own = format!("Origin: {}", server.address);
+        let own = format!("Origin: http://127.0.0.1:{}", server.port);
+        // The page always has a token, which a stranger lacks.
+        let [of_stranger, of_other_host] = if server.token.is_some() { [401, 401] } else { [200, 403] };
+        assert_eq!(server.token.is_some(), line.starts_with("label"));
         for headers in [&[own.as_str()][..], &["Host: LOCALHOST:9"], &["Host: [::1]"], &["Sec-Fetch-Site: none"]] {
-            assert_eq!(status(&server, headers), 200, "{headers:?}");
+            assert_eq!(status(&server, headers), of_stranger, "{headers:?}");
         }
         for headers in [
             &["Host: example.com"][..],
             &["Host: localhost.example.com"],
             &["Host: example.com", "Origin: http://example.com"],
-            &["Origin: http://example.com"],
+        ] {
+            assert_eq!(status(&server, headers), of_other_host, "{headers:?}");
+        }
+        for headers in [
+            &["Origin: http://example.com"][..],
             &["Origin: http://127.0.0.1:1"],
             &["Origin: null"],
             &["Sec-Fetch-Site: cross-site"],
@@ -197,4 +204,23 @@ fn sigterm_lets_the_request_under_way_finish_and_ends_with_success() {
     stream.write_all(body.as_bytes()).unwrap();
     assert_eq!(crate::http::Response::read(stream).ok()["predictions"][0]["id"], "p0");
     assert_eq!(server.child.wait().unwrap().code(), Some(0));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_field_that_the_model_does_not_read_takes_little_more_memory_than_its_text() {
+    let desk = plots("yield");
+    let server = Server::start(&desk, "serve run");
+    let peak_bytes = || {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", server.child.id())).unwrap();
+        let line = status.lines().find(|line| line.starts_with("VmHWM")).unwrap();
+        1024 * line.split_whitespace().nth(1).unwrap().parse::<usize>().unwrap()
+    };
+    let mut rows = Vec::from_iter((0..1000).map(row));
+    let plain = server.post("/predict", &json!({ "rows": rows })).ok();
+    let before = peak_bytes();
+    rows.iter_mut().for_each(|row| row["embedding"] = json!(vec![0; 2000]));
+    let body = json!({ "rows": rows });
+    assert_eq!(server.post("/predict", &body).ok()["predictions"], plain["predictions"]);
+    assert!(peak_bytes() - before < 10 * body.to_string().len());
 }

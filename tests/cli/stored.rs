@@ -150,3 +150,30 @@ impl Desk {
         self.write(file, whole);
     }
 }
+
+#[test]
+fn a_label_file_without_fingerprints_is_refused_once_its_rows_have_moved_until_it_has_gained_them() {
+    let desk = versions().nth(1).unwrap();
+    let page = "label texts.csv --text text --no-open -o labeling/labels.csv";
+    let before = desk.text("texts.csv");
+    let (header, rows) = before.split_once('\n').unwrap();
+    let reversed = format!("{header}\n{}\n", Vec::from_iter(rows.lines().rev()).join("\n"));
+    desk.write("texts.csv", &reversed);
+    for line in ["train texts.csv --text text --labels labeling/labels.csv -o run", &format!("{page} --port 0")] {
+        desk.assert_fails(line, 2, &["by their numbers", "on the data as it was", ".labels.csv.scant"]);
+    }
+    desk.write("texts.csv", &before);
+    let labeled_texts = |server: &Server| {
+        let items = server.get("/api/review").ok()["items"].take();
+        let mut all =
+            Vec::from_iter(items.as_array().unwrap().iter().map(|it| format!("{} {}", it["text"], it["label"])));
+        all.sort();
+        all
+    };
+    let server = Server::start(&desk, page);
+    crate::label::change(&server, 20, None, Some("good")).ok();
+    let expected = labeled_texts(&server);
+    drop(server);
+    desk.write("texts.csv", &reversed);
+    assert!(expected.len() == 13 && labeled_texts(&Server::start(&desk, page)) == expected);
+}

@@ -96,10 +96,12 @@ fn texts_go_round_twice() {
 #[test]
 fn class_folders_keep_their_labels_with_the_suggestions() {
     let desk = album(2, 2);
-    assert!(desk.run("suggest photos -n 3 -o new.csv").1.contains("--with-labeled"));
-    desk.run("suggest photos -n 3 -o new.csv --with-labeled");
-    fill_in(&desk, "new.csv", |_| "down".into());
-    assert_eq!(desk.json("check photos --labels new.csv")["classes"], serde_json::json!({ "across": 2, "down": 5 }));
+    for (file, flag) in [("new.csv", ""), ("all.csv", "--with-labeled")] {
+        desk.run(&format!("suggest photos -n 3 -o {file} {flag}"));
+        fill_in(&desk, file, |_| "down".into());
+        let classes = desk.json(&format!("check photos --labels {file}"))["classes"].take();
+        assert_eq!(classes, serde_json::json!({ "across": 2, "down": 5 }));
+    }
 }
 
 #[test]

@@ -86,7 +86,7 @@ fn an_audit_names_each_labels_target_and_corrects_only_that() {
     desk.run("audit run -n 1 -o fixes.csv");
     let audit = desk.text("fixes.csv");
     assert!(
-        audit.starts_with("id,label,suggested,score,target,exact_id\n10,25") && audit.contains(",cost,"),
+        audit.starts_with("id,label,suggested,score,target,exact_id,fingerprint\n10,25") && audit.contains(",cost,"),
         "{audit}"
     );
 

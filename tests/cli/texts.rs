@@ -107,3 +107,24 @@ fn the_names_of_files_are_not_learned_as_texts() {
     desk.write_table("clips.csv", "path,label", (0..20).map(|i| format!("{},{}", name(i), CLASSES[i % 2])));
     desk.assert_fails("train clips.csv --text path --target label -o run", 2, &["names of files", "--labels"]);
 }
+
+#[test]
+fn turkish_capitals_and_arabic_vowel_marks_are_the_same_words() {
+    let desk = Desk::new();
+    let turkish = |word: &str| word.replace('i', "İ").to_uppercase();
+    let arabic = |word: &str| String::from_iter(word.chars().flat_map(|letter| [letter, '\u{64e}']));
+    let languages: [(_, &dyn Fn(&str) -> String); 2] = [
+        ([["kırık", "ılık", "sıkıcı"], ["iyi", "ilginç", "nefis"]], &turkish),
+        ([["سيء", "ممل", "ضعيف"], ["جيد", "رائع", "جميل"]], &arabic),
+    ];
+    for (words, respell) in languages {
+        let rows = |spell: &dyn Fn(&str) -> String| {
+            Vec::from_iter((0..48).map(|i| format!("{},{}", spell(words[i % 2][i / 2 % 3]), CLASSES[i % 2])))
+        };
+        desk.write_table("plain.csv", "text,label", rows(&|word| word.into()));
+        desk.write_table("other.csv", "text,label", rows(respell));
+        desk.run("train plain.csv --text text --target label -o run --overwrite");
+        let confidences = ["plain", "other"].map(|file| desk.predicted(&format!("run {file}.csv"), "confidence"));
+        assert!(desk.json("eval run other.csv")["accuracy"] == 1.0 && confidences[0] == confidences[1]);
+    }
+}

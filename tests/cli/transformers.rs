@@ -99,7 +99,7 @@ fn cut_oversized_mismatched_and_foreign_files_get_their_cause() {
         (config("\"gelu\"", "\"relu\""), "\"relu\""),
         (config("\"bert\"", "\"mpnet\""), "\"mpnet\"; use --pretrained auto"),
         (("modules.json", br#"[{"type": "sentence_transformers.models.Dense"}]"#.into()), "\"Dense\""),
-        (("1_Pooling/config.json", br#"{"pooling_mode_max_tokens": true}"#.into()), "max_tokens"),
+        (("modules.json", br#"[{"type": "sentence_transformers.models.Pooling", "path": "gone"}]"#.into()), "gone"),
     ];
     let refuses = |words| desk.assert_fails("embed new.csv --pretrained tiny_bert -o out.npy", 2, &[words]);
     for ((file, bytes), words) in cases {
@@ -140,4 +140,28 @@ fn texts_that_share_no_word_are_learned_by_their_letters() {
     desk.write("new.csv", String::from("text,label\n") + &String::from_iter((30..50).map(row)));
     assert!(desk.run("train names.csv --text text --target label -o run").1.contains("no word occurs in two texts"));
     assert_eq!(desk.json("eval run new.csv")["accuracy"], 1.0);
+}
+
+#[test]
+fn pooling_and_the_window_are_read_where_sentence_transformers_keeps_them() {
+    let desk = desk();
+    let features = || {
+        desk.run("embed new.csv --pretrained tiny_bert -o out.npy --overwrite");
+        desk.read("out.npy")
+    };
+    let plain = features();
+    desk.write("tiny_bert/1_Pooling/config.json", r#"{"pooling_mode_max_tokens": true}"#);
+    desk.write("tiny_bert/pool/config.json", r#"{"pooling_mode_cls_token": true}"#);
+    let modules = |folder: &str| format!(r#"[{{"type": "sentence_transformers.models.Pooling", "path": "{folder}"}}]"#);
+    desk.write("tiny_bert/modules.json", modules("1_Pooling"));
+    desk.assert_fails("embed new.csv --pretrained tiny_bert -o other.npy", 2, &["max_tokens"]);
+    desk.write("tiny_bert/modules.json", modules("pool"));
+    let first_token = features();
+
+    desk.write("tiny_bert/tokenizer_config.json", r#"{"model_max_length": 8}"#);
+    let short = features();
+    desk.write("tiny_bert/tokenizer_config.json", r#"{"model_max_length": 1e30}"#);
+    assert!(features() == first_token && first_token != plain && short != first_token);
+    desk.write("tiny_bert/sentence_bert_config.json", r#"{"max_seq_length": 8}"#);
+    assert!(features() == short);
 }

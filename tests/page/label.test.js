@@ -1,64 +1,11 @@
-// The labeling page in Chromium, by keyboard, on each kind of data. Screenshots go to target/screenshots.
+// The labeling page by keyboard, on each kind of data. Screenshots go to target/screenshots.
 
 import assert from "node:assert/strict";
-import { copyFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
-import { after, before, test } from "node:test";
+import { copyFileSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
 
-import { launchChromium, startServer } from "./launch.js";
-
-const SCANT = resolve(process.env.SCANT ?? "target/debug/scant");
-const MARKUP = "<img src=x onerror=alert(1)>";
-
-let browser;
-before(async () => (browser = await launchChromium()));
-after(() => browser.close());
-
-/** A folder with these files, and what a test does in it. Any script error or dialog fails the test. */
-async function desk(t, files) {
-  const folder = mkdtempSync(join(tmpdir(), "scant-page-"));
-  const context = await browser.newContext({ viewport: { width: 1280, height: 720 } });
-  const [faults, servers] = [[], []];
-  Object.entries(files).forEach(([name, text]) => writeFileSync(join(folder, name), text));
-  context.setDefaultTimeout(90_000);
-  context.on("weberror", (error) => faults.push(error.error()));
-  context.on("dialog", (dialog) => faults.push(dialog.message()));
-  context.on("console", (message) => message.text().includes("Content Security Policy") && faults.push(message.text()));
-  t.after(async () => {
-    await context.close();
-    await Promise.all(servers.map((server) => server.stop("SIGKILL")));
-    rmSync(folder, { recursive: true });
-    assert.deepEqual(faults, []);
-  });
-  return {
-    folder,
-    context,
-    async start(line, { port = 0, wrapper = [] } = {}) {
-      servers.push(await startServer([...wrapper, SCANT, "label", ...line.split(" "), "--no-open", "--port", `${port}`], folder));
-      return servers.at(-1);
-    },
-    async open({ address }) {
-      const page = await context.newPage();
-      await page.goto(address);
-      await page.locator("#example .content, #welcome").locator("visible=true").waitFor();
-      return page;
-    },
-    saved: () => readFileSync(join(folder, "labels.csv"), "utf8").trim().split("\n").slice(1).map((line) => line.split(",")),
-  };
-}
-
-const shownId = (page) => page.locator("#example").getAttribute("data-id");
-const shows = (page, selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
-const featuresAreReady = (page) => page.locator("#preparing").waitFor({ state: "hidden" });
-
-/** Presses keys, types the strings that are in lists, and returns the id of the example that this has answered. */
-async function answer(page, ...keys) {
-  const id = await shownId(page);
-  for (const key of keys) await (Array.isArray(key) ? page.keyboard.type(key[0]) : page.keyboard.press(key));
-  await page.waitForFunction((id) => document.getElementById("example").dataset.id !== id, id);
-  return id;
-}
+import { MARKUP, answer, desk, featuresAreReady, reviews, shownId, shows } from "./desk.js";
 
 /** In light and dark, at a laptop's and a tablet's width: nothing sticks out, and all text stands out from its ground. */
 async function assertLooksRight(page, name) {
@@ -82,12 +29,6 @@ async function assertLooksRight(page, name) {
   }
 }
 
-function reviews(count) {
-  const words = [["dull", "awful", "slow", "weak", "boring"], ["fine", "great", "witty", "moving", "superb"]];
-  const text = (row) => `The ${["film", "cast", "plot"][row % 3]} was ${words[row % 2][row % 5]} and ${words[row % 2][(row >> 2) % 5]} on day ${row}`;
-  return `text\n${Array.from({ length: count }, (_, row) => `${text(row)}${row === 6 ? ` ${MARKUP}` : ""}\n`).join("")}`;
-}
-
 test("images: label, skip, undo, confirm a grid, train, and download", async (t) => {
   const { folder, context, start, open, saved } = await desk(t, {});
   copyFileSync("assets/digits-images.idx.gz", join(folder, "digits.gz"));
@@ -99,16 +40,17 @@ test("images: label, skip, undo, confirm a grid, train, and download", async (t)
   await shows(page, ".score", "right");
   await assertLooksRight(page, "images");
 
-  const skipped = await answer(page, "s");
+  const skipped = await answer(page, "ArrowRight");
   const guess = await page.waitForTimeout(400).then(() => page.locator("#guess strong").textContent());
   const accepted = await answer(page, "Enter");
   assert.deepEqual([skipped, accepted].map((id) => saved().find((row) => row[0] === id)[1]), ["", guess]);
-  await answer(page, "u");
+  await answer(page, "Alt+u");
   assert.equal(await shownId(page), accepted);
   await answer(page, "Control+z");
   assert.deepEqual([await shownId(page), saved().length], [skipped, 35]);
 
-  await page.keyboard.press("g");
+  await page.setViewportSize({ width: 1280, height: 1000 });
+  await page.keyboard.press("Alt+g");
   await shows(page, "#grid-confirm", "Confirm 24");
   await page.keyboard.press("ArrowRight");
   await page.keyboard.press("Space");
@@ -119,7 +61,7 @@ test("images: label, skip, undo, confirm a grid, train, and download", async (t)
   const confirmed = saved().filter((row) => row[2] === "confirmed");
   assert.ok(confirmed.length === 23 && confirmed.filter(([id, label]) => digit(id) === label).length > 20);
 
-  const [report] = await Promise.all([context.waitForEvent("page"), page.keyboard.press("t")]);
+  const [report] = await Promise.all([context.waitForEvent("page"), page.keyboard.press("Alt+t")]);
   await report.locator(".verdict").waitFor();
   const [download] = await Promise.all([page.waitForEvent("download"), page.getByText("Download its predictions").click()]);
   assert.equal(readFileSync(await download.path(), "utf8").trim().split("\n").length, 1 + 1797);
@@ -134,10 +76,7 @@ test("texts: start from nothing, search, review, rename and merge; markup stays 
   const mood = (id) => (id % 2 ? "bad" : "good");
   const labelOf = (id) => saved().find((row) => row[0] === id)[1];
   await featuresAreReady(page);
-  for (let count = 0; count < 16; count++) {
-    const keys = (await page.locator("#typed:focus").count()) ? [] : ["f"];
-    await answer(page, ...keys, [mood(await shownId(page))], "Enter");
-  }
+  for (let count = 0; count < 16; count++) await answer(page, [mood(await shownId(page))], "Enter");
   assert.ok(saved().every(([id, label]) => label === mood(id)));
   await assertLooksRight(page, "texts");
 
@@ -147,30 +86,31 @@ test("texts: start from nothing, search, review, rename and merge; markup stays 
   await shows(page, "#search .card:focus", MARKUP);
   await page.keyboard.press("Enter");
   await shows(page, "#example", MARKUP);
-  await page.keyboard.press("f");
   await page.keyboard.type("goo");
+  await page.keyboard.press("ArrowDown");
   await page.keyboard.press("Enter");
   await shows(page, "#search .card:focus strong", "good");
 
-  await page.keyboard.press("r");
+  await page.keyboard.press("Alt+r");
   await page.locator("#review .card").first().waitFor();
   assert.equal(await page.locator("#review .card").first().getAttribute("title"), "7");
   await assertLooksRight(page, "review");
 
-  await page.keyboard.press("c");
+  await page.keyboard.press("Alt+c");
   await page.locator("#chosen-class").selectOption("good");
   await page.locator("#new-name").fill(MARKUP);
   await page.keyboard.press("Enter");
   await shows(page, "#counts li", MARKUP);
   await page.screenshot({ path: "target/screenshots/classes.png" });
   await page.locator("#chosen-class").selectOption(MARKUP);
+  await page.locator("#merge-into").selectOption("bad");
   await page.locator("#merge-form button").press("Enter");
   await page.locator("#counts li", { hasText: MARKUP }).waitFor({ state: "detached" });
   assert.equal(labelOf("7"), "bad");
   await page.keyboard.press("Escape");
   await shows(page, "#review .card strong", "bad");
   await page.waitForFunction(() => !document.getElementById("review-cards").querySelector("strong")?.textContent.startsWith("good"));
-  await page.keyboard.press("u");
+  await page.keyboard.press("Alt+u");
   await shows(page, "#saved", "Undone");
   assert.equal(labelOf("7"), MARKUP);
 });
@@ -196,25 +136,28 @@ test("rows: numbers in two tabs, and a server that is killed and comes back", as
   await page.locator("#typed").fill("100");
   await page.keyboard.press("Enter");
   await shows(page, "#offline", "not answering");
-  await shows(page, "#saved", "Not saved");
+  await shows(page, "#saved", "Waiting for scant to confirm");
   await page.screenshot({ path: "target/screenshots/offline.png" });
-  await Promise.all([page.waitForEvent("load"), start("patients.csv", { port: new URL(server.address).port })]);
-  await page.locator("#typed:focus").waitFor();
+  const id = await shownId(page);
+  await start("patients.csv", { port: new URL(server.address).port });
+  await shows(page, "#saved", `Saved ${id} as 100,`);
   await labelOne(page);
-  await shows(page, "#label-count", "29 labels");
+  await shows(page, "#label-count", "30 labels");
 });
 
 test("many classes are found by typing, and a full disk is shown and loses nothing", async (t) => {
   const { start, open, saved } = await desk(t, { "reviews.csv": reviews(120) });
   const classes = Array.from({ length: 30 }, (_, index) => `topic_${index}_of_a_long_list`);
-  // No file of the server can grow past one block.
-  const wrapper = ["sh", "-c", 'trap "" XFSZ; ulimit -f 1; exec "$0" "$@"'];
+  // No file of the server can grow past four blocks.
+  const wrapper = ["sh", "-c", 'trap "" XFSZ; ulimit -f 4; exec "$0" "$@"'];
   const page = await open(await start(`reviews.csv --text text --classes ${classes}`, { wrapper }));
   await page.locator("#typed:focus").waitFor();
   let count = 0;
   for (; count < 60; count++) {
     const id = await shownId(page);
-    await page.keyboard.type("LIST 17\n");
+    await page.keyboard.type("LIST 17");
+    await page.keyboard.press("ArrowDown");
+    await page.keyboard.press("Enter");
     await page.waitForFunction((id) => document.getElementById("example").dataset.id !== id || !document.getElementById("problem").hidden, id);
     if ((await shownId(page)) === id) break;
   }

@@ -1,4 +1,4 @@
-// Starting `scant label` and Chromium, for the page's tests and its benchmark.
+// Starting `scant label` and a browser, for the page's tests and its benchmark.
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -6,15 +6,20 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
-/** tests/cli/browser.rs tries the same ones. */
-export function launchChromium() {
+export const IS_FIREFOX = process.env.PAGE_BROWSER === "firefox";
+
+/** Chromium, or Firefox where PAGE_BROWSER says so. tests/cli/browser.rs tries the same Chromiums. */
+export function launchBrowser() {
   const folders = (process.env.PATH ?? "").split(delimiter);
-  const names = [process.env.CHROMIUM ?? "chromium", "chromium-browser", "google-chrome"];
-  const onMacOS = ["/", homedir()].flatMap((root) => ["Google Chrome", "Chromium"].map((app) => join(root, `Applications/${app}.app/Contents/MacOS/${app}`)));
+  const names = IS_FIREFOX ? ["firefox-esr", "firefox"] : [process.env.CHROMIUM ?? "chromium", "chromium-browser", "google-chrome"];
+  const apps = IS_FIREFOX ? ["Firefox"] : ["Google Chrome", "Chromium"];
+  const onMacOS = ["/", homedir()].flatMap((root) => apps.map((app) => join(root, `Applications/${app}.app/Contents/MacOS/${app}`)));
   const executablePath = [...names.flatMap((name) => folders.map((folder) => resolve(folder, name))), ...onMacOS].find(existsSync);
-  if (!executablePath) throw new Error("install Chromium, or name it in CHROMIUM");
+  if (!executablePath) throw new Error(IS_FIREFOX ? "install Firefox" : "install Chromium, or name it in CHROMIUM");
+  // This channel drives an ordinary Firefox through WebDriver BiDi.
+  if (IS_FIREFOX) return firefox.launch({ executablePath, channel: "moz-firefox" });
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }
 
@@ -31,7 +36,7 @@ export async function startServer([program, ...flags], folder) {
   child.stderr.on("data", (text) => (log += text));
   /** @param {NodeJS.Signals} signal */
   const stop = (signal) => (child.kill(signal), exited);
-  for await (const address of createInterface(child.stdout)) return { address, stop };
+  for await (const address of createInterface(child.stdout)) return { address, stop, child };
   await exited;
   throw new Error(`scant printed no address: ${log}`);
 }

@@ -285,3 +285,13 @@ fn a_model_without_ranges_for_channels_reads_only_the_first() {
     let (chunk, log) = predicted(&schema_without_range(2), channels);
     assert!(pixels(&chunk.examples) == [1, 2] && log.contains("only the first channel"), "{log}");
 }
+
+#[test]
+fn a_fourth_band_that_is_nowhere_opaque_is_no_transparency() {
+    let rgba = |values: &[u8]| {
+        let page = Page::of(values).with_samples(4).with(Tag::PhotometricInterpretation, &[2]);
+        tiff(&[page.with(Tag::BitsPerSample, &[8; 4]).with(Tag::SampleFormat, &[1; 4]).with(Tag::ExtraSamples, &[2])])
+    };
+    assert_reads(rgba(&[200, 10, 20, 40, 30, 220, 50, 90]), &[200, 10, 20, 30, 220, 50], &["no transparency"]);
+    assert_reads(rgba(&[200, 10, 20, 255, 30, 220, 50, 0]), &[200, 10, 20, 255, 255, 255], &[]);
+}

@@ -145,7 +145,7 @@ fn broken_files_are_refused_with_their_cause() {
         (CLEAN.encode_utf16().flat_map(u16::to_le_bytes).collect(), &["byte-order mark"]),
         ("{\"x\": 1, \"y\": 2}\n{\"x\": 1,\n".into(), &["line 2", "invalid JSON"]),
         ("// note\n{\"x\": 1, \"y\": 2}\n".into(), &["line 1", "invalid JSON"]),
-        ("[{\"x\": 1, \"y\": 2}]".into(), &["JSON array"]),
+        ("[{\"x\": 1, \"y\": 2}, {\"x\"".into(), &["JSON"]),
         (format!("{too_wide}y\n").into(), &["limit of 100000"]),
         (format!("x,y\n1,\"{}", "a".repeat(17 << 20)).into(), &["line 2", "limit of 16 MiB"]),
     ];

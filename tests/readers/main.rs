@@ -3,6 +3,7 @@
 mod arrays;
 mod columns;
 mod deep_images;
+mod exports;
 mod folders;
 mod formats;
 mod images;

@@ -1,6 +1,6 @@
 //! Reads label files: arrays with one label per example, and tables that name each example by its id.
 
-use super::layout::{GROUP, LabelCells, LabelLayout, PICKED, usual_names};
+use super::layout::{GROUP, LabelCells, LabelLayout, PICKED, allowing_short_rows, usual_names};
 use super::raw::RawLabel;
 use super::{EXACT_ID, FINGERPRINT, Ids, Mention, RawLabels};
 use crate::data::columns::Survey;
@@ -110,6 +110,7 @@ impl LabelFiles<'_> {
             ..TableOptions::default()
         };
         Table::open(file, &options, &named.map_or(usual_names(), |[id, label]| vec![id, label]))
+            .map(allowing_short_rows)
     }
 
     /// Whether it is an audit of several targets.

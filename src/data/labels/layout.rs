@@ -1,6 +1,6 @@
 //! Which columns of a label file hold the ids and the labels. Labeling tools each name them in their own way.
 
-use super::Ids;
+use super::{FINGERPRINT, Ids};
 use crate::data::formats::{Record, Table};
 use crate::data::strings::{is_any, list, quote};
 use crate::{Error, Result};
@@ -18,6 +18,13 @@ const REMEDY: &str = "name them with --label-columns ID,LABEL, or with 0,1 if th
 /// The names by which a label file's header can be recognised.
 pub fn usual_names() -> Vec<&'static str> {
     [&["id", "label"], FILE_NAMES, LABEL_NAMES].concat()
+}
+
+/// Lets the rows of a file that scant wrote end after their labels, as those do that people add by hand.
+pub fn allowing_short_rows(mut table: Table) -> Table {
+    let is_ours = [PICKED, FINGERPRINT].iter().any(|name| table.find(name).is_some());
+    table.needed_columns = table.find("label").max(table.find("id")).filter(|_| is_ours).map(|last| last + 1);
+    table
 }
 
 pub struct LabelLayout {

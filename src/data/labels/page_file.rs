@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::fingerprint::label_hash;
-use super::layout::{GROUP, PICKED};
+use super::layout::{GROUP, PICKED, allowing_short_rows};
 use super::mentions::{Catalogue, Found, Mention, report, report_outdated};
 use super::{EXACT_ID, FINGERPRINT, Ids};
 use crate::data::columns::Survey;
@@ -45,7 +45,7 @@ pub enum Placement {
 
 impl PageFile {
     pub fn read(file: &Source) -> Result<Self> {
-        let survey = Survey::to_hold(Table::open(file, &TableOptions::default(), &COLUMNS)?)?;
+        let survey = Survey::to_hold(allowing_short_rows(Table::open(file, &TableOptions::default(), &COLUMNS)?))?;
         let table = &survey.table;
         let known @ [id, label, picked, group, exact_id, fingerprint] = COLUMNS.map(|name| table.find(name));
         let added = Vec::from_iter((0..table.header.len()).filter(|&column| !known.contains(&Some(column))));

@@ -72,6 +72,8 @@ pub struct Table {
     subtotals: Arc<OnceLock<BTreeSet<u64>>>,
     /// The column of texts, if the table is read for its texts.
     texts: Option<usize>,
+    /// A row may end after so many columns. `None` stands for all of them.
+    pub needed_columns: Option<usize>,
 }
 
 impl Table {
@@ -194,6 +196,7 @@ impl Table {
             summary,
             subtotals: Arc::default(),
             texts: None,
+            needed_columns: None,
         })
     }
 

@@ -167,7 +167,13 @@ fn check_rows(table: Table, rows: Records, report: bool) -> Records {
         if is_blank_text && !std::mem::replace(&mut warned, true) {
             log::warn!("{}: this row and any other empty ones are read as empty texts", table.name.at(row.line));
         }
-        Some(if table.separator().is_some() && !is_blank_text { check_width(row, &table) } else { Ok(row) })
+        let ends_early =
+            table.needed_columns.is_some_and(|needed| (needed..table.header.len()).contains(&row.cells.len()));
+        Some(if table.separator().is_some() && !is_blank_text && !ends_early {
+            check_width(row, &table)
+        } else {
+            Ok(row)
+        })
     }))
 }
 

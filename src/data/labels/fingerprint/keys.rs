@@ -39,7 +39,10 @@ impl CoarseCells {
         let is_convincing = self.agreeing(prints, &mapping) as f64 / prints.len() as f64 > 0.5 + by_chance;
         let rows_of = |print: &&RowPrint| {
             let found = rows.get(&print_keys(print, &mapping)).filter(|_| print.has_telling_keys);
-            found.filter(|found| is_complete || (is_convincing && found.len() == 1)).cloned().unwrap_or_default()
+            found
+                .filter(|found| is_complete || (is_convincing && (found.len() == 1 || !print.is_unique)))
+                .cloned()
+                .unwrap_or_default()
         };
         prints.iter().map(rows_of).collect()
     }
