@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { after, before } from "node:test";
 
-import { launchBrowser, startServer } from "./launch.js";
+import { IS_FIREFOX, launchBrowser, startServer } from "./launch.js";
 
 const SCANT = resolve(process.env.SCANT ?? "target/debug/scant");
 export const DWELL = 300;
@@ -58,6 +58,9 @@ export async function desk(t, files) {
 export const shownId = (page) => page.locator("#example").getAttribute("data-id");
 export const shows = (page, selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
 export const featuresAreReady = (page) => page.locator("#preparing").waitFor({ state: "hidden" });
+
+/** In Firefox, taking one would add a style to the page, which its policy forbids. */
+export const screenshot = (page, name) => IS_FIREFOX || page.screenshot({ path: `target/screenshots/${name}.png` });
 
 /** Waits as a person does, until what has appeared can be answered. */
 export const look = (page) => page.waitForTimeout(DWELL + 30);

@@ -5,7 +5,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { answer, desk, featuresAreReady, look, reviews, shownId, shows } from "./desk.js";
+import { answer, desk, featuresAreReady, look, reviews, screenshot, shownId, shows } from "./desk.js";
 
 /** Rows whose class is plain to see. The first `labeled` have it, and the first `wrong` of those have the other one. */
 function blobs(count, labeled, wrong = 0) {
@@ -121,7 +121,7 @@ test("with 77 classes the keys that are shown work, and the field and the status
 
   for (const [width, height] of [[1366, 650], [360, 640]]) {
     await page.setViewportSize({ width, height });
-    await page.screenshot({ path: `target/screenshots/many-classes-${width}.png` });
+    await screenshot(page, `many-classes-${width}`);
     for (const selector of ["#typed", "#saved", "#class-buttons", "#example .content"]) {
       const box = await page.locator(selector).boundingBox();
       assert.ok(box.y >= 0 && box.y + box.height <= height + 1 && box.x + box.width <= width, `${selector} at ${width}: ${JSON.stringify(box)}`);

@@ -5,14 +5,17 @@ import { copyFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { MARKUP, answer, desk, featuresAreReady, reviews, shownId, shows } from "./desk.js";
+import { MARKUP, answer, desk, featuresAreReady, reviews, screenshot, shownId, shows } from "./desk.js";
+import { IS_FIREFOX } from "./launch.js";
 
 /** In light and dark, at a laptop's and a tablet's width: nothing sticks out, and all text stands out from its ground. */
 async function assertLooksRight(page, name) {
   for (const [colorScheme, width, height] of [["dark", 768, 1024], ["light", 768, 1024], ["dark", 1280, 720], ["light", 1280, 720]]) {
+    // Firefox's driver cannot choose a colour scheme.
+    if (IS_FIREFOX && colorScheme === "dark") continue;
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height });
-    await page.screenshot({ path: `target/screenshots/${name}-${colorScheme}-${width}.png` });
+    await screenshot(page, `${name}-${colorScheme}-${width}`);
     const seen = await page.evaluate(() => {
       const linear = (part) => (part < 10 ? part / 3294 : ((part / 255 + 0.055) / 1.055) ** 2.4);
       const luminance = (colour) => [0.2126, 0.7152, 0.0722].reduce((sum, weight, i) => sum + weight * linear(colour.match(/[\d.]+/g)[i]), 0.05);
@@ -101,7 +104,7 @@ test("texts: start from nothing, search, review, rename and merge; markup stays 
   await page.locator("#new-name").fill(MARKUP);
   await page.keyboard.press("Enter");
   await shows(page, "#counts li", MARKUP);
-  await page.screenshot({ path: "target/screenshots/classes.png" });
+  await screenshot(page, "classes");
   await page.locator("#chosen-class").selectOption(MARKUP);
   await page.locator("#merge-into").selectOption("bad");
   await page.locator("#merge-form button").press("Enter");
@@ -137,7 +140,7 @@ test("rows: numbers in two tabs, and a server that is killed and comes back", as
   await page.keyboard.press("Enter");
   await shows(page, "#offline", "not answering");
   await shows(page, "#saved", "Waiting for scant to confirm");
-  await page.screenshot({ path: "target/screenshots/offline.png" });
+  await screenshot(page, "offline");
   const id = await shownId(page);
   await start("patients.csv", { port: new URL(server.address).port });
   await shows(page, "#saved", `Saved ${id} as 100,`);

@@ -18,7 +18,7 @@ export function launchBrowser() {
   const onMacOS = ["/", homedir()].flatMap((root) => apps.map((app) => join(root, `Applications/${app}.app/Contents/MacOS/${app}`)));
   const executablePath = [...names.flatMap((name) => folders.map((folder) => resolve(folder, name))), ...onMacOS].find(existsSync);
   if (!executablePath) throw new Error(IS_FIREFOX ? "install Firefox" : "install Chromium, or name it in CHROMIUM");
-  // This channel drives an ordinary Firefox through WebDriver BiDi.
+  // This channel drives an ordinary Firefox through WebDriver BiDi. From 1.65 on, Playwright needs a command that Firefox 153 lacks.
   if (IS_FIREFOX) return firefox.launch({ executablePath, channel: "moz-firefox" });
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }
