@@ -37,12 +37,13 @@ impl CoarseCells {
         let twins = rows.values().filter(|rows| rows.len() > 1).map(Vec::len).sum::<usize>();
         let by_chance = twins as f64 / (self.cells.len() / self.width) as f64;
         let is_convincing = self.agreeing(prints, &mapping) as f64 / prints.len() as f64 > 0.5 + by_chance;
+        // Rows that differed only in a column that is gone are copies now.
+        let contents = |row: usize| layout.content.iter().map(move |&column| self.cells[row * self.width + column]);
+        let are_copies = |rows: &[usize]| rows.iter().all(|&row| contents(row).eq(contents(rows[0])));
         let rows_of = |print: &&RowPrint| {
             let found = rows.get(&print_keys(print, &mapping)).filter(|_| print.has_telling_keys);
-            found
-                .filter(|found| is_complete || (is_convincing && (found.len() == 1 || !print.is_unique)))
-                .cloned()
-                .unwrap_or_default()
+            let is_clear = |found: &&Vec<usize>| is_complete || (is_convincing && (!print.is_unique || are_copies(found)));
+            found.filter(is_clear).cloned().unwrap_or_default()
         };
         prints.iter().map(rows_of).collect()
     }
