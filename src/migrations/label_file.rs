@@ -7,9 +7,9 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::data::{PageFile, Purpose, ReadOptions, Source, load_listing};
+use crate::data::{Examples, Listing, PageFile, Purpose, ReadOptions, Source, load_listing};
 use crate::files::companion_of;
-use crate::{Error, Result, messages};
+use crate::{Error, Key, Result, messages};
 
 #[derive(Deserialize)]
 struct Companion {
@@ -31,8 +31,9 @@ pub(crate) fn require_same_rows(
             let rows = PageFile::read(&Source::path(file)).map(|file| file.rows).unwrap_or_default();
             !rows.is_empty() && rows.iter().all(|row| row.mention.fingerprint.is_empty())
         };
-        let has_hash =
-            |options: ReadOptions| load_listing(data, &options, None).is_ok_and(|it| it.fingerprint(count) == hash);
+        let has_hash = |options: ReadOptions| {
+            load_listing(data, &options, None).is_ok_and(|it| hashes(&it, count).any(|own| own == hash))
+        };
         if messages::collect(|| goes_by_numbers() && !readings(options).any(has_hash)).0 {
             // Data that cannot be read at all has an error of its own.
             messages::collect(|| {
@@ -46,13 +47,32 @@ pub(crate) fn require_same_rows(
             return Err(Error::input(format!(
                 "{} names the rows of {name} by their numbers, and {data} is not as that was, so the labels may land on \
                  other rows. Run `scant label` on the data as it was and save one label, which adds fingerprints to the \
-                 file. Or, if no row has been moved, inserted or removed, delete {}",
+                 file. Or, if only the flags differ and no row has moved, delete {}",
                 file.display(),
                 hidden.display()
             )));
         }
     }
     Ok(())
+}
+
+/// The hash of the first `count` examples. For a table, it is followed by those without any one or two of the columns, which
+/// the page may have been told to ignore.
+fn hashes(listing: &Listing, count: usize) -> impl Iterator<Item = u64> {
+    const MOST_CELLS_HASHED: usize = 100_000_000;
+    let table = if let Examples::Rows(rows) = &listing.data.examples { Some(rows) } else { None };
+    let without = table.into_iter().flat_map(move |rows| {
+        let singles = (0..rows.columns).map(|column| [column; 2]);
+        let pairs = (0..rows.columns).flat_map(|first| (0..first).map(move |second| [first, second]));
+        singles.chain(pairs).take(MOST_CELLS_HASHED / rows.values.len().max(1)).filter_map(move |ignored| {
+            let kept = |row| {
+                rows.row(row).iter().enumerate().filter(move |(it, _)| !ignored.contains(it)).map(|(_, &value)| value)
+            };
+            let examples = Examples::rows((0..count.min(rows.len())).map(|row| Vec::from_iter(kept(row)))).ok()?;
+            Some((0..examples.len()).fold(Key(0), |key, row| Key(key.0 ^ examples.fingerprint(row)).at(0)).0)
+        })
+    });
+    [listing.fingerprint(count)].into_iter().chain(without)
 }
 
 /// The ways in which release 0.2 may have read the data for the page, whose flags were not stored.

@@ -10,7 +10,12 @@ const EXCERPT_CHARS: usize = 300;
 
 /// Whether a table has the columns of suggestions, with or without a goal.
 pub(crate) fn are_suggestion_columns(header: &[String]) -> bool {
-    matches!(header, [id, label, others @ ..] if id == "id" && is_label_column(label) && others.contains(&"score".into()))
+    let is_own = |name: &String| ["score", "excerpt", EXACT_ID, FINGERPRINT].contains(&name.as_str());
+    let [id, label, others @ ..] = header else { return false };
+    // With a goal, the inputs stand before the fingerprint. A column after it is the user's.
+    let has_goal =
+        others.iter().any(|name| name.ends_with("prediction")) && others.last().is_some_and(|it| it == FINGERPRINT);
+    id == "id" && is_label_column(label) && others.contains(&"score".into()) && (has_goal || others.iter().all(is_own))
 }
 
 /// Whether the user is to fill in this column of a table of suggestions.

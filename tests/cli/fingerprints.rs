@@ -240,3 +240,76 @@ fn class_folders_join_label_files_and_other_folders_are_no_classes() {
         "5.png cat, cat/1.png cat, hound/2.png hound, hound/3.png hound"
     );
 }
+
+#[test]
+fn rows_that_are_gone_pass_no_label_to_rows_that_are_much_like_them() {
+    let desk = Desk::new();
+    let read = |options| shown(labels(&desk, "rows.csv", &["labels.csv"], options));
+    let start_anew = |flags: &str, answers: &[(usize, &str)]| {
+        drop(std::fs::remove_file(desk.path("labels.csv")));
+        label(&desk, &format!("rows.csv {flags}"), answers);
+    };
+    // One level of a factorial experiment is dropped.
+    let run = |i: usize| format!("{},{},{}", ["Pd", "Ni"][i / 20], 20 + 10 * (i % 5), 1.5 * (i % 20 / 5) as f64);
+    desk.write_table("rows.csv", "catalyst,heat,hours", (0..40).map(run));
+    start_anew("", &[(0, "a"), (3, "a"), (7, "b"), (11, "b"), (25, "c")]);
+    desk.write_table("rows.csv", "catalyst,heat,hours", (20..40).map(run));
+    assert_eq!(read(ReadOptions::default()), "6 c");
+
+    // An input that counts is all that tells the rows apart, and is renamed.
+    let dose = |i: usize| format!("{i},{}", ["f", "m"][i % 2]);
+    desk.write_table("rows.csv", "dose,sex", (1..=60).map(dose));
+    start_anew("", &[(0, "a"), (1, "a"), (5, "b"), (50, "c")]);
+    desk.write_table("rows.csv", "dose_mg,sex", (3..=60).rev().map(dose));
+    assert_eq!(read(ReadOptions::default()), "10 c, 55 b");
+
+    // The last labeled ticket is deleted, and the others are numbered anew. An edit alone keeps its label.
+    let write = |tickets: Vec<String>| {
+        desk.write_table("rows.csv", "id,text", tickets.iter().zip(1..).map(|(text, id)| format!("{id},{text}")))
+    };
+    let ticket = |i: usize| format!("about topic {i}");
+    write((0..40).map(ticket).collect());
+    start_anew("--id id --text text", &[(0, "a"), (5, "b"), (30, "c")]);
+    write((0..40).filter(|&i| i != 30).map(ticket).collect());
+    assert_eq!(read(with(Some("id"), Some("text"), None)), "1 a, 6 b");
+    write((0..40).map(|i| if i == 30 { "edited".into() } else { ticket(i) }).collect());
+    assert_eq!(read(with(Some("id"), Some("text"), None)), "1 a, 31 c, 6 b");
+}
+
+#[test]
+fn a_wide_table_of_ticks_may_gain_a_block_of_columns_or_have_one_renamed() {
+    let desk = Desk::new();
+    let write = |columns: &[usize], renamed: usize| {
+        let name = |&column: &usize| format!("{}{column}", if column == renamed { "new" } else { "q" });
+        let row = |i: usize| {
+            Vec::from_iter(columns.iter().map(|&column| ["no", "yes"][usize::from(draw(i, column) > 0.5)])).join(",")
+        };
+        desk.write_table("rows.csv", &Vec::from_iter(columns.iter().map(name)).join(","), (0..200).map(row));
+    };
+    write(&Vec::from_iter(0..30), 99);
+    label(&desk, "rows.csv", &[(0, "a"), (1, "b"), (2, "c")]);
+    for (columns, renamed) in [(Vec::from_iter((30..37).chain(0..30)), 99), ((0..30).collect(), 12)] {
+        write(&columns, renamed);
+        assert_eq!(shown(labels(&desk, "rows.csv", &["labels.csv"], ReadOptions::default())), "1 a, 2 b, 3 c");
+    }
+}
+
+#[test]
+fn photos_keep_their_labels_when_their_folders_are_moved_into_others() {
+    let desk = Desk::new();
+    ["cat/1", "dog/2", "3"]
+        .into_iter()
+        .enumerate()
+        .for_each(|(number, path)| save_picture(&desk, &format!("photos/{path}.png"), number));
+    label(&desk, "photos", &[(0, "a")]);
+    let rename = |from: &str, to: &str| {
+        std::fs::create_dir_all(desk.path(to).parent().unwrap()).unwrap();
+        std::fs::rename(desk.path(from), desk.path(to)).unwrap();
+    };
+    let read = |data| shown(labels(&desk, data, &["labels.csv"], ReadOptions::default()));
+    rename("photos", "all/2024");
+    assert_eq!(read("all"), "2024/3.png a, 2024/cat/1.png cat, 2024/dog/2.png dog");
+    rename("all/2024/cat", "all/2024/cats");
+    rename("all/2024/3.png", "all/2024/june/3.png");
+    assert_eq!(read("all/2024"), "cats/1.png cats, dog/2.png dog, june/3.png a");
+}

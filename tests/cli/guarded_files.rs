@@ -30,6 +30,8 @@ fn every_output_spares_labels_and_data_but_replaces_its_own_kind() {
         desk.run(line);
         desk.run(line);
     }
+    desk.write("noted.csv", desk.text("picks.csv").replace('\n', ",note\n"));
+    desk.assert_fails("suggest new.csv -n 1 -o noted.csv", 2, &["filled in"]);
     desk.write("picks.csv", desk.text("picks.csv").replacen(",,", ",4,", 1));
     desk.assert_fails("suggest new.csv -n 1 -o picks.csv", 2, &["filled in"]);
     desk.run("predict run new.csv -o labels.csv --overwrite");

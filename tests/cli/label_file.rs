@@ -145,3 +145,27 @@ fn a_link_to_a_file_in_use_is_refused_and_a_token_that_others_could_read_is_repl
     change(&server, 1, None, Some("b")).ok();
     assert!(server.token != token && desk.path("link.csv").is_symlink() && desk.text("labels.csv").contains("\nr1,b,"));
 }
+
+#[test]
+fn rows_pasted_from_suggest_count_at_once_and_other_files_are_heard_when_they_change() {
+    let desk = plants();
+    desk.write("mine.csv", "id,label\nr0,a\nr1,a\nr2,a\n");
+    let line = "plants.csv --id id --classes a,b,c --labels mine.csv";
+    let server = start(&desk, line);
+    change(&server, 1, Some("a"), Some("c")).ok();
+    let pick = desk.json("suggest plants.csv --id id --labels mine.csv -n 1")[0].take();
+    let [id, fingerprint] = ["id", "fingerprint"].map(|key| pick[key].as_str().unwrap());
+    desk.write("labels.csv", format!("{}{id},b,,,{fingerprint}\n", desk.text("labels.csv")));
+    assert_eq!(counts(&server), "a 2, b 1, c 1");
+    drop(server);
+
+    // The copy of r0 gives way, and the page's own correction of r1 does not.
+    desk.write("mine.csv", "id,label\nr0,b\nr1,b\nr2,a\n");
+    desk.write("fixes.csv", "id,label\nr2,c\n");
+    let line = &format!("{line} --corrections fixes.csv");
+    let server = start(&desk, line);
+    assert_eq!([0, 1, 2].map(|example| label_of(&server, example).unwrap()), ["b", "c", "c"]);
+    change(&server, 2, Some("c"), Some("b")).ok();
+    drop(server);
+    assert_eq!(label_of(&start(&desk, line), 2).unwrap(), "b");
+}

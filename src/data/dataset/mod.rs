@@ -23,7 +23,7 @@ pub use examples::{Examples, Images, Rows, Texts};
 pub use form::{Field, Form};
 pub use labels::{KeepLabels, Labels, UNKNOWN_CLASS};
 pub use origin::{Origin, Skipped};
-pub(crate) use originals::{Match, Originals, Written};
+pub(crate) use originals::{AddedLabel, Match, Originals, Written};
 pub use pixels::Pixels;
 pub use purpose::Purpose;
 pub use resolution::Resolution;

@@ -36,9 +36,17 @@ pub(crate) struct Written {
     pub originals: Box<dyn Originals>,
     /// For each example, a hash of the label that its own row or folder gives it. It is empty if the data holds no labels.
     pub own_labels: Vec<u32>,
+    /// The labels that label files have given or removed.
+    pub added_labels: BTreeMap<usize, AddedLabel>,
     /// The numeric labels that are spelled otherwise than their values print, such as `250.10`.
     pub label_spellings: BTreeMap<usize, Box<str>>,
     pub has_decimal_comma: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct AddedLabel {
+    pub hash: u32,
+    pub is_correction: bool,
 }
 
 impl fmt::Debug for Written {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Ids, LabelFiles, RawLabels};
+use super::{Ids, LabelFiles, Mention, RawLabels};
 use crate::data::dataset::Originals;
 use crate::data::formats::{FILES_NAMED, Folder, Format, list_files};
 use crate::data::io::Source;
@@ -63,12 +63,21 @@ pub fn class_folders<'a>(folder: &'a Folder, files: &LabelFiles) -> Result<BTree
         || read.iter().flat_map(|file| &file.rows).filter_map(|row| Some((&row.mention, &*row.label.as_ref()?.text)));
     let labels = Vec::from_iter(BTreeSet::from_iter(labeled().map(|(_, label)| label)));
     let index = NameIndex::new(&labels);
-    let (named, others): (BTreeSet<&str>, BTreeSet<&str>) = all.iter().partition(|name| index.has_one_like(name));
-    // The page's file lists every class that the project had, unless a class folder has been renamed since.
-    let is_renamed =
-        labeled().any(|(row, label)| row.copies_folder(label) && row.folder().is_some_and(|it| !all.contains(it)));
-    let lists_all_classes = read.iter().any(|file| file.is_of_page) && !labels.is_empty() && !is_renamed;
-    if others.is_empty() || !(lists_all_classes || (named.is_empty() && labels.len() > 1 && !is_renamed)) {
+    // A class folder that has been renamed holds the files whose labels the page copied from its old name.
+    let inside = |id: &'_ str| id.split_once('/').map(|(_, rest)| rest.to_owned());
+    let has_lost_folder =
+        |(row, label): &(&Mention, &str)| row.copies_folder(label) && row.folder().is_some_and(|it| !all.contains(it));
+    let orphans = BTreeSet::from_iter(labeled().filter(has_lost_folder).filter_map(|(row, _)| inside(&row.id)));
+    let holders = folder
+        .files
+        .iter()
+        .filter(|file| !orphans.is_empty() && inside(&file.id).is_some_and(|it| orphans.contains(&it)));
+    let renamed = BTreeSet::from_iter(holders.filter_map(|file| file.class()));
+    let (named, others): (BTreeSet<&str>, BTreeSet<&str>) =
+        all.iter().partition(|name| index.has_one_like(name) || renamed.contains(*name));
+    // The page's file lists every class that the project has.
+    let lists_all_classes = read.iter().any(|file| file.is_of_page) && !labels.is_empty();
+    if others.is_empty() || !(lists_all_classes || (named.is_empty() && labels.len() > 1)) {
         return Ok(all);
     }
     let finding = format!("the labels have no class like {}", list(&Vec::from_iter(others)));

@@ -1,6 +1,6 @@
 //! Finds the example that an id in a label file means.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::fmt::Display;
 use std::hash::Hash;
@@ -71,6 +71,24 @@ impl<'a> Ids<'a> {
         }
     }
 
+    /// The only file whose path ends in this one, as after its folder has been moved into another.
+    pub fn moved_deeper(&self, id: &str) -> Option<usize> {
+        let Self::Paths(paths) = self else { return None };
+        let endings = paths.endings.get_or_init(|| {
+            let mut endings = Index::new();
+            for (example, path) in paths.all.iter().enumerate() {
+                for (slash, _) in path.match_indices('/') {
+                    endings
+                        .entry(plain_path(&path[slash + 1..]))
+                        .and_modify(|found| *found = None)
+                        .or_insert(Some(example));
+                }
+            }
+            endings
+        });
+        *endings.get(&plain_path(id))?
+    }
+
     /// The only file whose path differs from this one in its extension alone.
     pub fn converted(&self, id: &str) -> Option<usize> {
         let Self::Paths(paths) = self else { return None };
@@ -86,6 +104,7 @@ pub struct Paths<'a> {
     plain: Index<String>,
     names: Index<String>,
     stems: Index<String>,
+    endings: OnceCell<Index<String>>,
     /// The first id of the current file that was found in a tool's spelling, and its example.
     loose_match: RefCell<Option<(String, usize)>>,
 }
@@ -97,7 +116,15 @@ impl<'a> Paths<'a> {
         stems.extend(index(plain.iter().map(|path| stem(path).to_owned())));
         let names = index(plain.iter().map(|path| file_name(path).to_owned()));
         let exact = index(all.iter().copied());
-        Self { exact, names, stems, plain: index(plain.into_iter()), all, loose_match: RefCell::default() }
+        Self {
+            exact,
+            names,
+            stems,
+            plain: index(plain.into_iter()),
+            all,
+            endings: OnceCell::new(),
+            loose_match: RefCell::default(),
+        }
     }
 
     fn find(&self, id: &str) -> Result<usize, Miss> {

@@ -84,7 +84,9 @@ impl Catalogue<'_> {
                     printed.push((index, print, by_id.ok().or_else(|| self.ids.converted(&mention.id))))
                 }
                 (Ok(example), None) => found[index].example = Some(example),
-                (Err(Miss::Absent(_)), None) if mention.is_ours => {}
+                (Err(Miss::Absent(_)), None) if mention.is_ours => {
+                    found[index].example = mention.folder().and_then(|_| self.ids.moved_deeper(&mention.id));
+                }
                 (Err(Miss::Absent(why)), None) => unknown.push((mention, why)),
             }
         }
@@ -187,7 +189,11 @@ pub fn report(file: &impl Display, rows: &[(&Mention, Found)], remedy: &str) -> 
 /// Says that the data's own labels of these examples have won over a file's.
 pub fn report_outdated(file: &impl Display, ids: &[String]) {
     if !ids.is_empty() {
-        log::warn!("{file}: the data's own labels are newer for {} examples, and are used: {}", ids.len(), named(ids));
+        log::warn!(
+            "{file}: newer labels have come with the data for {} examples, and are used: {}",
+            ids.len(),
+            named(ids)
+        );
     }
 }
 

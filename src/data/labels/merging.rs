@@ -1,13 +1,14 @@
 //! Joins the labels of label files to those that the data itself holds.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::files::{LabelFile, LabelRow};
+use super::fingerprint::label_hash;
 use super::mentions::{Catalogue, Found, report, report_outdated};
 use super::raw::{Meaning, RawLabel};
 use super::{Ids, LabelFiles, RawLabels};
-use crate::data::dataset::{Originals, Written};
+use crate::data::dataset::{AddedLabel, Originals, Written};
 use crate::data::strings::are_one_name;
 use crate::{Error, Result};
 
@@ -41,9 +42,15 @@ impl LabelFiles<'_> {
 
         let verdicts = find_examples(files, catalogue, raw)?;
         add_labels(raw, verdicts, first_file)?;
+        let of_files = raw.labels.iter().enumerate().filter(|_| self.keeps_written);
+        let of_files =
+            of_files.filter_map(|(example, label)| Some((example, label.as_ref().filter(|it| it.list >= first_file)?)));
+        let mut added_labels = BTreeMap::from_iter(
+            of_files.map(|(example, it)| (example, AddedLabel { hash: it.hash(), is_correction: false })),
+        );
         for (file, source) in corrections.into_iter().zip(self.corrections) {
             let verdicts = find_examples(vec![file], catalogue, raw)?;
-            match correct(raw, verdicts)? {
+            match correct(raw, verdicts, &mut added_labels)? {
                 [0, 0] if self.names_targets(source)? => log::info!("{source} changes no label of this target"),
                 [0, 0] => {
                     log::warn!("{source} corrects nothing; edit its column label, as the column suggested is not read")
@@ -59,6 +66,7 @@ impl LabelFiles<'_> {
             raw.written = Some(Arc::new(Written {
                 originals: Box::new(originals),
                 own_labels,
+                added_labels,
                 label_spellings,
                 has_decimal_comma,
             }));
@@ -116,7 +124,7 @@ fn add_labels(raw: &mut RawLabels, verdicts: Vec<Verdict>, first_file: usize) ->
             let is_from_elsewhere = earlier.list != label.list;
             // What could not be measured in one round of labeling may be measured in another. So between two files a mark
             // like `NA` gives way to a real label, whichever comes first.
-            let is_replaceable = is_from_elsewhere && (earlier.meaning == Meaning::Missing || is_same(earlier, &label));
+            let is_replaceable = (is_from_elsewhere && earlier.meaning == Meaning::Missing) || is_same(earlier, &label);
             if earlier.list >= first_file && !is_replaceable {
                 if is_from_elsewhere && label.meaning == Meaning::Missing {
                     continue;
@@ -138,7 +146,7 @@ fn add_labels(raw: &mut RawLabels, verdicts: Vec<Verdict>, first_file: usize) ->
 
 /// Gives how many labels it has changed and removed. `audit` fills in every label that it lists, so a blank one was
 /// deleted on purpose.
-fn correct(raw: &mut RawLabels, verdicts: Vec<Verdict>) -> Result<[usize; 2]> {
+fn correct(raw: &mut RawLabels, verdicts: Vec<Verdict>, added: &mut BTreeMap<usize, AddedLabel>) -> Result<[usize; 2]> {
     let (mut changed, mut removed, mut named) = (0, 0, HashSet::new());
     for Verdict { example, label, .. } in verdicts {
         if let Some(label) = label.as_ref().filter(|_| !named.insert(example)) {
@@ -151,6 +159,8 @@ fn correct(raw: &mut RawLabels, verdicts: Vec<Verdict>) -> Result<[usize; 2]> {
             _ => are_one_name(&old.text, &new.text),
         };
         if !raw.labels[example].as_ref().zip(label.as_ref()).is_some_and(is_kept) {
+            let hash = label.as_ref().map_or(label_hash("", None), RawLabel::hash);
+            added.insert(example, AddedLabel { hash, is_correction: true });
             changed += usize::from(label.is_some());
             removed += usize::from(label.is_none() && raw.labels[example].is_some());
             raw.labels[example] = label;

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::fingerprint::label_hash;
+use super::fingerprint::{Fingerprint, label_hash};
 use super::layout::{GROUP, PICKED, allowing_short_rows};
 use super::mentions::{Catalogue, Found, Mention, report, report_outdated};
 use super::{EXACT_ID, FINGERPRINT, Ids};
 use crate::data::columns::Survey;
-use crate::data::dataset::Dataset;
+use crate::data::dataset::{Dataset, Written};
 use crate::data::formats::{Table, TableOptions};
 use crate::data::io::Source;
 use crate::data::strings::{Convention, delimited, escape_cell, unescape_cell};
@@ -38,7 +38,7 @@ pub struct PageRow {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Placement {
     At(usize),
-    /// The data has been given another label for this example since, which counts in place of the row's.
+    /// Another label counts in place of this row's, such as one that the data has been given since.
     Outdated(usize),
     Gone,
 }
@@ -81,21 +81,25 @@ impl PageFile {
         let labeled = self.rows.iter().zip(&found).filter(|(row, _)| is_own_work(row));
         report(&name, &Vec::from_iter(labeled.map(|(row, found)| (&row.mention, *found))), "give -o another name")?;
 
-        let own_labels = data.origin.written.as_ref().map_or(&[][..], |written| &written.own_labels);
+        let written = written(data)?;
         let mut outdated = Vec::new();
         let place = |(row, found): (&PageRow, Found)| {
             let Some(example) = found.example else { return Placement::Gone };
-            let position = data.origin.position(example);
-            let hash = label_hash(&row.label, None);
-            match row.mention.outdated_label(position, own_labels) {
-                Some(then) if hash == then && !row.label.is_empty() || data.label(example).is_some() => {
-                    outdated.extend(
-                        (!row.label.is_empty() && hash != own_labels[position]).then(|| row.mention.id.clone()),
-                    );
-                    Placement::Outdated(example)
-                }
-                Some(_) | None => Placement::At(example),
+            let (position, hash) = (data.origin.position(example), label_hash(&row.label, None));
+            let is_copy = |then: u32| hash == then && !row.label.is_empty();
+            let is_own_newer = row
+                .mention
+                .outdated_label(position, &written.own_labels)
+                .is_some_and(|then| is_copy(then) || data.label(example).is_some());
+            // A correction counts once. Another file's label replaces only the copy of an earlier one.
+            let then = Fingerprint::parse(&row.mention.fingerprint).and_then(|print| print.added_label);
+            let added = written.added_labels.get(&position).filter(|added| Some(added.hash) != then);
+            if !is_own_newer && !added.is_some_and(|added| added.is_correction || then.is_some_and(is_copy)) {
+                return Placement::At(example);
             }
+            let now = label_hash(&data.written_label(example).unwrap_or_default(), None);
+            outdated.extend((!row.label.is_empty() && hash != now).then(|| row.mention.id.clone()));
+            Placement::Outdated(example)
         };
         let placements = Vec::from_iter(self.rows.iter().zip(found).map(place));
         report_outdated(&name, &outdated);
@@ -103,25 +107,46 @@ impl PageFile {
     }
 
     /// The same while the page is open. The data's files may have changed since they were read, so a fingerprint counts
-    /// only if it is `known`.
+    /// only if it is `known`, or is that of the example with its id.
     pub fn place_rows_again(
         &self,
         data: &Dataset,
         known: impl Fn(&Mention) -> Option<usize>,
     ) -> Result<Vec<Placement>> {
-        let mentions = || self.rows.iter().map(|row| &row.mention);
-        let mut by_id = find(&Vec::from_iter(mentions().filter(|it| it.fingerprint.is_empty())), data)?.into_iter();
-        let example = |it: &Mention| if it.fingerprint.is_empty() { by_id.next()?.example } else { known(it) };
-        self.refuse_repeats(mentions().map(example).map(|it| it.map_or(Placement::Gone, Placement::At)).collect())
+        let by_id_alone = |row: &PageRow| Mention { fingerprint: String::new(), ..row.mention.clone() };
+        let unknown = Vec::from_iter(self.rows.iter().filter(|row| known(&row.mention).is_none()).map(by_id_alone));
+        // A row whose example is gone may have a number beyond the last, which would be refused.
+        let is_possible = |it: &Mention| {
+            data.origin.ids.is_some() || it.id.parse().is_ok_and(|number: usize| number <= data.examples.len())
+        };
+        let mut by_id = find(&Vec::from_iter(unknown.iter().filter(|it| is_possible(it))), data)?.into_iter();
+        let place = |PageRow { mention, .. }: &PageRow| {
+            let of_example = |text| Fingerprint::parse(text).map(|print| print.of_example.to_owned());
+            let fits = |&example: &usize| {
+                let own = data.origin.fingerprints(&[example]).unwrap_or_default().concat();
+                mention.fingerprint.is_empty()
+                    || Fingerprint::parse(&own).map(|print| print.of_example.into()) == of_example(&mention.fingerprint)
+            };
+            known(mention)
+                .or_else(|| is_possible(mention).then(|| by_id.next()?.example.filter(fits))?)
+                .map_or(Placement::Gone, Placement::At)
+        };
+        self.refuse_repeats(self.rows.iter().map(place).collect())
     }
 
-    fn refuse_repeats(&self, placements: Vec<Placement>) -> Result<Vec<Placement>> {
-        let mut places = HashMap::new();
-        for (PageRow { mention, .. }, placement) in self.rows.iter().zip(&placements) {
-            if let Placement::At(example) = placement
-                && let Some(earlier) = places.insert(example, &mention.place)
-            {
-                return Err(mention.error(format!("is listed twice, as in {earlier}; keep one")));
+    /// A row that says what an earlier one did is dropped.
+    fn refuse_repeats(&self, mut placements: Vec<Placement>) -> Result<Vec<Placement>> {
+        let mut rows = HashMap::<usize, &PageRow>::new();
+        for (row, placement) in self.rows.iter().zip(&mut placements) {
+            let Placement::At(example) = *placement else { continue };
+            match rows.insert(example, row) {
+                Some(earlier) if earlier.label == row.label => *placement = Placement::Outdated(example),
+                Some(earlier) => {
+                    return Err(row
+                        .mention
+                        .error(format!("is listed twice, as in {}; keep one", earlier.mention.place)));
+                }
+                None => {}
             }
         }
         Ok(placements)
@@ -143,9 +168,13 @@ impl PageFile {
     }
 }
 
+fn written(data: &Dataset) -> Result<&Written> {
+    data.origin.written.as_deref().ok_or_else(|| Error::Check("the data was read for training".into()))
+}
+
 /// Looks for rows among the examples of loaded data, which may lack some unreadable files.
 fn find(mentions: &[&Mention], data: &Dataset) -> Result<Vec<Found>> {
-    let written = data.origin.written.as_ref().ok_or_else(|| Error::Check("the data was read for training".into()))?;
+    let written = written(data)?;
     let positions = Vec::from_iter((0..data.examples.len()).map(|example| data.origin.position(example)));
     let count = positions.last().map_or(0, |last| last + 1);
     let mut names = vec![String::new(); if data.origin.ids.is_some() { count } else { 0 }];

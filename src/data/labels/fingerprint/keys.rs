@@ -32,6 +32,14 @@ impl CoarseCells {
         let mut rows = HashMap::<u64, Vec<usize>>::new();
         self.row_keys(&mapping).enumerate().for_each(|(row, keys)| rows.entry(keys).or_default().push(row));
         let is_complete = mapping.len() == prints[0].keys.len();
+        // A column that is there but disagrees may have been rewritten. Or the labeled rows are gone, and others are like them
+        // in all else. Only a row that had no such twins can tell.
+        let is_dropped = |key: usize| mapping.iter().all(|&(mapped, _)| mapped != key);
+        let disagrees = prints[0]
+            .keys
+            .iter()
+            .enumerate()
+            .any(|(key, it)| is_dropped(key) && layout.tagged(it.tag).next().is_some());
         // The share of rows that have a twin estimates how often a row of other data would find one here. With fewer
         // keys than were written, the fingerprints must agree far more often than that.
         let twins = rows.values().filter(|rows| rows.len() > 1).map(Vec::len).sum::<usize>();
@@ -41,8 +49,10 @@ impl CoarseCells {
         let contents = |row: usize| layout.content.iter().map(move |&column| self.cells[row * self.width + column]);
         let are_copies = |rows: &[usize]| rows.iter().all(|&row| contents(row).eq(contents(rows[0])));
         let rows_of = |print: &&RowPrint| {
-            let found = rows.get(&print_keys(print, &mapping)).filter(|_| print.has_telling_keys);
-            let is_clear = |found: &&Vec<usize>| is_complete || (is_convincing && (!print.is_unique || are_copies(found)));
+            let found = rows.get(&print_keys(print, &mapping));
+            let found = found.filter(|_| print.has_telling_keys && (print.has_spare_key || !disagrees));
+            let is_clear =
+                |found: &&Vec<usize>| is_complete || (is_convincing && (!print.is_unique || are_copies(found)));
             found.filter(is_clear).cloned().unwrap_or_default()
         };
         prints.iter().map(rows_of).collect()
@@ -76,12 +86,6 @@ impl CoarseCells {
 
     fn row_keys(&self, mapping: &Mapping) -> impl Iterator<Item = u64> {
         self.cells.chunks(self.width).map(|row| mapping.iter().map(|&(_, column)| row[column].into()).fold(0, combine))
-    }
-
-    /// Whether a row still has at least half of the fingerprint's keys, in any of its columns.
-    pub fn resembles(&self, row: usize, print: &RowPrint) -> bool {
-        let cells = &self.cells[row * self.width..][..self.width];
-        2 * print.keys.iter().filter(|key| cells.contains(&(key.cell as u32))).count() >= print.keys.len()
     }
 }
 

@@ -57,7 +57,8 @@ impl Layout {
         let mut keys = content.clone();
         keys.sort_by_key(|&column| Reverse(varieties[column]));
         keys.truncate(MOST_KEYS);
-        Ok(Self { name_hashes: sheet.name_hashes(), content, name, keys, counters })
+        let name_hashes = sheet.name_hashes().into_iter().map(|hash| shorten(hash, COLUMNS_DIGITS)).collect();
+        Ok(Self { name_hashes, content, name, keys, counters })
     }
 
     pub fn tag(&self, column: usize) -> u64 {
@@ -70,22 +71,49 @@ impl Layout {
     }
 
     pub fn checksum(&self, columns: &[usize]) -> u64 {
-        shorten(columns.iter().fold(0, |sum, &column| sum ^ self.name_hashes[column]), COLUMNS_DIGITS)
+        columns.iter().fold(0, |sum, &column| sum ^ self.name_hashes[column])
     }
 
-    pub fn content_hash(&self, row: &Row, columns: &[usize]) -> u64 {
-        let of_cell = |&column: &usize| combine(self.name_hashes[column], row[column].exact);
-        shorten(columns.iter().map(of_cell).fold(0, u64::wrapping_add), CONTENT_DIGITS)
+    /// These columns, under their present names.
+    pub fn named(&self, columns: &[usize]) -> NamedColumns {
+        NamedColumns(columns.iter().map(|&column| (column, self.name_hashes[column])).collect())
     }
 
-    /// The columns that have this `checksum`. They may be the first of today's content columns, if others were appended,
-    /// or differ from those in up to four columns, or be any four. It is `None` if one of them was renamed or removed.
-    pub fn columns_with(&self, checksum: u64) -> Option<Vec<usize>> {
-        let mut remainder = checksum;
-        for (index, &column) in self.content.iter().enumerate() {
-            remainder ^= self.checksum(&[column]);
-            if remainder == 0 {
-                return Some(self.content[..=index].into());
+    /// The columns behind the fingerprints that have this `checksum` and these `contents`, under the names that they had then.
+    /// It is `None` if one has been removed, or too much has changed.
+    pub fn recover(&self, checksum: u64, contents: &HashSet<u64>, sheet: &Sheet) -> Result<Option<NamedColumns>> {
+        if let Some(columns) = self.columns_with(checksum) {
+            return Ok(Some(self.named(&columns)));
+        }
+        // If one column was renamed, the checksum gives the hash of its old name. Which one it was shows in the rows.
+        let (mut columns, change) = (self.named(&self.content), checksum ^ self.checksum(&self.content));
+        let mut hits = vec![0; columns.0.len()];
+        for row in sheet.rows() {
+            let row = row?;
+            let sum = columns.content_hash(&row);
+            for (&(column, name), hits) in columns.0.iter().zip(&mut hits) {
+                let [now, then] = [name, name ^ change].map(|name| combine(name, row[column].exact));
+                *hits +=
+                    usize::from(contents.contains(&shorten(sum.wrapping_sub(now).wrapping_add(then), CONTENT_DIGITS)));
+            }
+        }
+        let Some(renamed) = (0..hits.len()).filter(|&index| hits[index] > 0).max_by_key(|&index| hits[index]) else {
+            return Ok(None);
+        };
+        columns.0[renamed].1 ^= change;
+        Ok(Some(columns))
+    }
+
+    /// The columns whose present names have this `checksum`. They may be today's content columns without a block that was
+    /// inserted, or differ from those in up to four columns, or be any four.
+    fn columns_with(&self, checksum: u64) -> Option<Vec<usize>> {
+        let inserted = checksum ^ self.checksum(&self.content);
+        let (mut starts, mut before) = (HashMap::from([(0, 0)]), 0);
+        for (end, &column) in (1..).zip(&self.content) {
+            before ^= self.name_hashes[column];
+            starts.insert(before, end);
+            if let Some(&start) = starts.get(&(before ^ inserted)) {
+                return Some([&self.content[..start], &self.content[end..]].concat());
             }
         }
         // Two sets of up to two columns each make up the difference, so one is looked up while the other is tried.
@@ -106,6 +134,16 @@ impl Layout {
             }
             Some(columns.into_iter().collect())
         })
+    }
+}
+
+/// Columns of a sheet, each with a hash of its name.
+pub struct NamedColumns(Vec<(usize, u64)>);
+
+impl NamedColumns {
+    pub fn content_hash(&self, row: &Row) -> u64 {
+        let of_cell = |&(column, name): &(usize, u64)| combine(name, row[column].exact);
+        shorten(self.0.iter().map(of_cell).fold(0, u64::wrapping_add), CONTENT_DIGITS)
     }
 }
 

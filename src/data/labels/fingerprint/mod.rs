@@ -39,16 +39,21 @@ pub struct Fingerprint<'a> {
     pub of_example: &'a str,
     /// A hash of the label that the data itself gave the example at the time. It shows whose edit is the newer one.
     pub own_label: Option<u32>,
+    /// The same for the label that another label file gave it.
+    pub added_label: Option<u32>,
 }
 
 impl<'a> Fingerprint<'a> {
     pub fn parse(text: &'a str) -> Option<Self> {
-        let (of_example, own_label) = match text.split_once('-') {
-            Some((of_example, label)) => (of_example, Some(Digits::whole(label, LABEL_DIGITS)? as u32)),
-            None => (text, None),
+        let mut parts = text.splitn(3, '-');
+        let of_example = parts.next()?;
+        let mut label = || match parts.next() {
+            None | Some("") => Some(None),
+            Some(digits) => Digits::whole(digits, LABEL_DIGITS).map(|hash| Some(hash as u32)),
         };
+        let (own_label, added_label) = (label()?, label()?);
         let is_valid = row_print::RowPrint::parse(of_example).is_some() || pictures::is_fingerprint(of_example);
-        is_valid.then_some(Self { of_example, own_label })
+        is_valid.then_some(Self { of_example, own_label, added_label })
     }
 }
 
@@ -68,10 +73,12 @@ impl Origin {
         let positions = Vec::from_iter(examples.iter().map(|&example| self.position(example)));
         let mut all = written.originals.fingerprints(&positions)?;
         for (text, &position) in all.iter_mut().zip(&positions).filter(|(text, _)| !text.is_empty()) {
-            if let Some(&label) = written.own_labels.get(position) {
+            let added = written.added_labels.get(&position).map(|added| added.hash);
+            for label in [written.own_labels.get(position).copied(), added] {
                 text.push('-');
-                push_digits(text, label.into(), LABEL_DIGITS);
+                label.into_iter().for_each(|label| push_digits(text, label.into(), LABEL_DIGITS));
             }
+            text.truncate(text.trim_end_matches('-').len());
         }
         Ok(all)
     }

@@ -5,6 +5,7 @@ use std::fmt;
 use super::digits::{Digits, push_digits};
 
 const LETTER: char = 'r';
+const FLAG_DIGITS: u32 = 2;
 pub const COLUMNS_DIGITS: u32 = 8;
 pub const CONTENT_DIGITS: u32 = 10;
 pub const TAG_DIGITS: u32 = 2;
@@ -29,10 +30,15 @@ pub struct RowPrint {
     pub name: Option<Tagged>,
     /// The coarse hashes of the most telling cells. They find the row after its columns have changed.
     pub keys: Vec<Tagged>,
+    /// Where the name is a counter: a hash of the name and the content of the table's last row. While that row has both, the
+    /// rows have not been renumbered.
+    pub anchor: Option<u64>,
     /// Whether no other row had this content.
     pub is_unique: bool,
     /// Whether only its copies had these keys.
     pub has_telling_keys: bool,
+    /// Whether that would still hold without any one of the keys. In a factorial experiment it does not.
+    pub has_spare_key: bool,
     /// Whether a cell of it may be rounded by another program.
     pub is_fragile: bool,
     /// Whether the user gave the name's column to `--id`.
@@ -42,18 +48,21 @@ pub struct RowPrint {
 impl RowPrint {
     pub fn parse(text: &str) -> Option<Self> {
         let mut digits = Digits::after(LETTER, text)?;
-        let flags = digits.take(1)?;
-        let [has_name, is_unique, has_telling_keys, is_fragile, has_id] =
+        let flags = digits.take(FLAG_DIGITS)?;
+        let [has_name, has_anchor, is_unique, has_telling_keys, has_spare_key, is_fragile, has_id] =
             std::array::from_fn(|bit| flags >> bit & 1 == 1);
         let key_count = digits.take(1).filter(|&count| count <= MOST_KEYS as u64)?;
         let columns = digits.take(COLUMNS_DIGITS)?;
         let content = digits.take(CONTENT_DIGITS)?;
+        let anchor = if has_anchor { Some(digits.take(CELL_DIGITS)?) } else { None };
         let mut tagged = || Some(Tagged { tag: digits.take(TAG_DIGITS)?, cell: digits.take(CELL_DIGITS)? });
         let name = if has_name { Some(tagged()?) } else { None };
         let keys = (0..key_count).map(|_| tagged()).collect::<Option<_>>()?;
         digits.is_empty().then_some(Self {
             columns,
             content,
+            anchor,
+            has_spare_key,
             name,
             keys,
             is_unique,
@@ -71,12 +80,14 @@ impl RowPrint {
 
 impl fmt::Display for RowPrint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let flags = [self.name.is_some(), self.is_unique, self.has_telling_keys, self.is_fragile, self.has_id];
+        let Self { name, anchor, is_unique, has_telling_keys, has_spare_key, is_fragile, has_id, .. } = *self;
+        let flags = [name.is_some(), anchor.is_some(), is_unique, has_telling_keys, has_spare_key, is_fragile, has_id];
         let mut text = String::from(LETTER);
-        push_digits(&mut text, flags.iter().rev().fold(0, |bits, &flag| bits << 1 | u64::from(flag)), 1);
+        push_digits(&mut text, flags.iter().rev().fold(0, |bits, &flag| bits << 1 | u64::from(flag)), FLAG_DIGITS);
         push_digits(&mut text, self.keys.len() as u64, 1);
         push_digits(&mut text, self.columns, COLUMNS_DIGITS);
         push_digits(&mut text, self.content, CONTENT_DIGITS);
+        anchor.into_iter().for_each(|anchor| push_digits(&mut text, anchor, CELL_DIGITS));
         for Tagged { tag, cell } in self.name.iter().chain(&self.keys) {
             push_digits(&mut text, *tag, TAG_DIGITS);
             push_digits(&mut text, *cell, CELL_DIGITS);

@@ -1,9 +1,10 @@
 //! Gives rows their fingerprints, and finds them again.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::Hash;
 use std::sync::{Arc, OnceLock};
 
+use super::digits::combine;
 use super::keys::CoarseCells;
 use super::layout::{Layout, short};
 use super::row_print::{MOST_KEYS, RowPrint, Tagged};
@@ -26,9 +27,9 @@ struct RowHashes {
     name: u32,
     keys: [u32; MOST_KEYS],
     is_fragile: bool,
-    /// How many rows have this content, and how many these keys.
     copies: usize,
-    key_twins: usize,
+    has_telling_keys: bool,
+    has_spare_key: bool,
 }
 
 /// What today's rows have in common with one fingerprint.
@@ -36,6 +37,8 @@ struct Candidates {
     same_content: Arc<[usize]>,
     /// `None` if the row had no name, or its column is gone.
     same_name: Option<Vec<usize>>,
+    /// Whether the row of its anchor is still there, under the same name.
+    is_anchored: bool,
 }
 
 impl RowFinder {
@@ -48,23 +51,30 @@ impl RowFinder {
     }
 
     fn hash_rows(&self, layout: &Layout) -> Result<Vec<RowHashes>> {
-        let mut all = Vec::new();
+        let (mut all, columns) = (Vec::new(), layout.named(&layout.content));
         for row in self.sheet.rows() {
             let row = row?;
             all.push(RowHashes {
-                content: layout.content_hash(&row, &layout.content),
+                content: columns.content_hash(&row),
                 name: layout.name.map_or(0, |column| short(row[column].exact)),
                 keys: std::array::from_fn(|key| layout.keys.get(key).map_or(0, |&column| short(row[column].coarse))),
                 is_fragile: layout.content.iter().any(|&column| row[column].is_fragile),
                 copies: 0,
-                key_twins: 0,
+                has_telling_keys: true,
+                has_spare_key: true,
             });
         }
         let by_content = counts(all.iter().map(|row| row.content));
-        let by_keys = counts(all.iter().map(|row| row.keys));
-        for row in &mut all {
-            row.copies = by_content[&row.content];
-            row.key_twins = by_keys[&row.keys];
+        all.iter_mut().for_each(|row| row.copies = by_content[&row.content]);
+        for dropped in (0..layout.keys.len()).map(Some).chain([None]) {
+            let keys = |row: &RowHashes| {
+                std::array::from_fn::<_, MOST_KEYS, _>(|key| if Some(key) == dropped { 0 } else { row.keys[key] })
+            };
+            let by_keys = counts(all.iter().map(keys));
+            for row in &mut all {
+                let tells = by_keys[&keys(row)] == row.copies;
+                *(if dropped.is_some() { &mut row.has_spare_key } else { &mut row.has_telling_keys }) &= tells;
+            }
         }
         Ok(all)
     }
@@ -72,20 +82,20 @@ impl RowFinder {
     /// Looks for fingerprints that have one layout.
     fn find_alike(&self, prints: &[&RowPrint], coarse: &OnceLock<CoarseCells>) -> Result<Vec<Match>> {
         let layout = self.layout()?;
-        let name_column = prints[0].name.and_then(|name| {
-            let tagged = layout.tagged(name.tag).max_by_key(|&column| Some(column) == layout.name);
-            tagged.or(self.sheet.id.filter(|_| prints[0].has_id))
-        });
+        let tagged =
+            prints[0].name.and_then(|name| layout.tagged(name.tag).max_by_key(|&column| Some(column) == layout.name));
+        // The column of names may have been renamed itself.
+        let name_column = tagged.or(layout.name.filter(|_| prints[0].name.is_some()));
         let (mut candidates, has_few_copies) = self.candidates(prints, name_column)?;
         let is_missing = |found: &Candidates| found.same_content.is_empty();
-        let coarse = || get_or_compute(coarse, || CoarseCells::of(&self.sheet));
 
         // If most rows are missing, a column has changed. Otherwise only the rows that were rounded get a second look.
         let are_most_missing = 2 * candidates.iter().filter(|found| is_missing(found)).count() > prints.len();
         let is_retried =
             |print: &RowPrint, found: &Candidates| is_missing(found) && (are_most_missing || print.is_fragile);
         if prints.iter().zip(&candidates).any(|(print, found)| is_retried(print, found)) {
-            for ((print, found), rows) in prints.iter().zip(&mut candidates).zip(coarse()?.find(prints, layout)) {
+            let coarse = get_or_compute(coarse, || CoarseCells::of(&self.sheet))?;
+            for ((print, found), rows) in prints.iter().zip(&mut candidates).zip(coarse.find(prints, layout)) {
                 if is_retried(print, found) {
                     found.same_content = rows.into();
                 }
@@ -93,35 +103,34 @@ impl RowFinder {
         }
 
         let is_renumbered = is_renumbered(prints, &candidates, has_few_copies);
-        let is_id = name_column.is_some() && (prints[0].has_id || name_column == self.sheet.id);
-        let is_counter = name_column.is_some_and(|column| layout.counters.contains(&column));
-        let are_most_missing = 2 * candidates.iter().filter(|found| is_missing(found)).count() > prints.len();
-        // Ids that only count fit any other data, too. So a row with such an id must still be much as it was.
-        let is_edited = |row: usize, print: &RowPrint| {
-            let is_much_as_it_was =
-                || Ok(if print.keys.len() > 1 { coarse()?.resembles(row, print) } else { !are_most_missing });
-            if is_id && !is_renumbered && is_counter { is_much_as_it_was() } else { Ok(is_id && !is_renumbered) }
-        };
-        let decide = |(print, Candidates { same_content, same_name }): (&&RowPrint, Candidates)| {
+        let signs_of_an_id =
+            [tagged.is_some(), prints[0].has_id, name_column.is_some() && name_column == self.sheet.id];
+        let keeps_ids = !is_renumbered && signs_of_an_id.iter().filter(|&&sign| sign).count() >= 2;
+        let decide = |(print, Candidates { same_content, same_name, is_anchored }): (&&RowPrint, Candidates)| {
             let has_content = |row: &&usize| same_content.binary_search(row).is_ok();
             let with_both = Vec::from_iter(same_name.iter().flatten().filter(has_content).copied());
             let follows_content = same_name.is_none() || is_renumbered || (print.is_unique && has_few_copies);
-            Ok(match (&with_both[..], &same_content[..], same_name.as_deref()) {
+            // Ids that only count fit any other data too, and any renumbering.
+            let may_be_edited = keeps_ids && (print.anchor.is_none() || is_anchored);
+            match (&with_both[..], &same_content[..], same_name.as_deref()) {
                 (&[row], ..) => Match::Exactly(row),
                 ([_, ..], ..) => Match::AnyOf(with_both.into()),
                 (_, &[row], _) if follows_content && print.is_unique => Match::Exactly(row),
                 (_, [_, ..], _) if follows_content => Match::AnyOf(same_content),
-                (_, _, Some(&[row])) if is_edited(row, print)? => Match::Edited(row),
+                (_, _, Some(&[row])) if may_be_edited => Match::Edited(row),
                 _ => Match::Gone,
-            })
+            }
         };
-        prints.iter().zip(candidates).map(decide).collect()
+        Ok(prints.iter().zip(candidates).map(decide).collect())
     }
 
     /// Those of each fingerprint, and whether few of all rows have a copy.
     fn candidates(&self, prints: &[&RowPrint], name_column: Option<usize>) -> Result<(Vec<Candidates>, bool)> {
         let layout = self.layout()?;
-        let columns = layout.columns_with(prints[0].columns);
+        let columns =
+            layout.recover(prints[0].columns, &prints.iter().map(|print| print.content).collect(), &self.sheet)?;
+        let columns = columns.unwrap_or_else(|| layout.named(&layout.content));
+        let mut lost_anchors = HashSet::<u64>::from_iter(prints.iter().filter_map(|print| print.anchor));
         let name_of =
             |print: &RowPrint| print.name.map(|name| name.cell as u32).filter(|&it| it != 0 && name_column.is_some());
         let mut by_content = HashMap::<u64, Vec<usize>>::from_iter(prints.iter().map(|it| (it.content, Vec::new())));
@@ -130,10 +139,12 @@ impl RowFinder {
         let mut contents = Vec::new();
         for (index, row) in self.sheet.rows().enumerate() {
             let row = row?;
-            let content = layout.content_hash(&row, columns.as_ref().unwrap_or(&layout.content));
+            let content = columns.content_hash(&row);
             by_content.entry(content).and_modify(|rows| rows.push(index));
             if let Some(column) = name_column {
-                by_name.entry(short(row[column].exact)).and_modify(|rows| rows.push(index));
+                let name = short(row[column].exact);
+                by_name.entry(name).and_modify(|rows| rows.push(index));
+                lost_anchors.remove(&anchor(name, content));
             }
             contents.push(content);
         }
@@ -143,6 +154,7 @@ impl RowFinder {
         let of_print = |print: &&RowPrint| Candidates {
             same_content: by_content[&print.content].clone(),
             same_name: name_of(print).map(|name| by_name[&name].clone()),
+            is_anchored: print.anchor.is_some_and(|anchor| !lost_anchors.contains(&anchor)),
         };
         Ok((prints.iter().map(of_print).collect(), ROWS_PER_COPY * copies <= self.sheet.len()))
     }
@@ -152,11 +164,12 @@ impl RowFinder {
 /// still there while their names have gone to others, or in most rows having lost their names.
 fn is_renumbered(prints: &[&RowPrint], candidates: &[Candidates], has_few_copies: bool) -> bool {
     let (mut passed_on, mut renamed) = (0, 0);
-    for (print, Candidates { same_content, same_name }) in prints.iter().zip(candidates) {
+    for (print, Candidates { same_content, same_name, .. }) in prints.iter().zip(candidates) {
         let Some(named) = same_name else { continue };
         if !same_content.is_empty() && named.iter().all(|row| same_content.binary_search(row).is_err()) {
             passed_on += usize::from(print.is_unique && !named.is_empty());
-            renamed += 1;
+            // A name that is gone may have gone with its row, and left copies of that behind.
+            renamed += usize::from(!named.is_empty() || (print.is_unique && has_few_copies));
         }
     }
     passed_on > usize::from(!has_few_copies) || (renamed > 1 && 2 * renamed > prints.len())
@@ -167,6 +180,7 @@ impl Originals for RowFinder {
         let layout = self.layout()?;
         let hashes = get_or_compute(&self.hashes, || self.hash_rows(layout))?;
         let columns = layout.checksum(&layout.content);
+        let last = hashes.last().filter(|_| layout.name.is_some_and(|column| layout.counters.contains(&column)));
         let tagged = |column: usize, cell: u32| Tagged { tag: layout.tag(column), cell: cell.into() };
         let print = |row: &RowHashes| RowPrint {
             columns,
@@ -174,7 +188,9 @@ impl Originals for RowFinder {
             name: layout.name.map(|column| tagged(column, row.name)),
             keys: layout.keys.iter().zip(row.keys).map(|(&column, cell)| tagged(column, cell)).collect(),
             is_unique: row.copies == 1,
-            has_telling_keys: row.key_twins == row.copies,
+            has_telling_keys: row.has_telling_keys,
+            has_spare_key: row.has_spare_key,
+            anchor: last.map(|last| anchor(last.name, last.content)),
             is_fragile: row.is_fragile,
             has_id: self.sheet.id.is_some(),
         };
@@ -198,6 +214,10 @@ impl Originals for RowFinder {
     fn cells(&self, examples: &[usize], columns: &[&str]) -> Result<Option<Vec<Vec<String>>>> {
         self.sheet.cells(examples, columns)
     }
+}
+
+fn anchor(name: u32, content: u64) -> u64 {
+    short(combine(name.into(), content)).into()
 }
 
 fn counts<T: Hash + Eq>(values: impl Iterator<Item = T>) -> HashMap<T, usize> {
