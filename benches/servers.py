@@ -39,14 +39,19 @@ def started(bench: Bench, *arguments: object) -> Iterator[tuple[int, int]]:
     command = [bench.binary, *map(str, arguments), "--port", "0", "--quiet"]
     with subprocess.Popen(command, cwd=bench.scratch, stdout=subprocess.PIPE, text=True) as process:
         try:
-            yield int((process.stdout.readline() if process.stdout else "").rsplit(":", 1)[1].split("/")[0]), process.pid
+            yield (
+                int((process.stdout.readline() if process.stdout else "").rsplit(":", 1)[1].split("/")[0]),
+                process.pid,
+            )
         finally:
             process.terminate()
     assert process.returncode == 0
 
 
 def ask(connection: HTTPConnection, path: str, body: object = None) -> Any:
-    connection.request("GET" if body is None else "POST", path, None if body is None else json.dumps(body).encode(), HEADERS)
+    connection.request(
+        "GET" if body is None else "POST", path, None if body is None else json.dumps(body).encode(), HEADERS
+    )
     response = connection.getresponse()
     reply = json.loads(response.read())
     assert response.status == 200, reply
@@ -74,7 +79,18 @@ def labeling(bench: Bench) -> None:
         truths[name] = file.parent.name
     scores = []
     for seed in range(SEEDS):
-        flags = ["-o", f"{seed}.csv", "--run", f"run{seed}", "--seed", seed, "--no-open", "--token", TOKEN, *bench.flags]
+        flags = [
+            "-o",
+            f"{seed}.csv",
+            "--run",
+            f"run{seed}",
+            "--seed",
+            seed,
+            "--no-open",
+            "--token",
+            TOKEN,
+            *bench.flags,
+        ]
         with started(bench, "label", "loose", *flags) as (port, _):
             page = HTTPConnection("127.0.0.1", port)
             settled(page)

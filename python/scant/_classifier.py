@@ -33,7 +33,8 @@ class Classifier(ClassifierMixin, Estimator):
     folds, steps, time : Folds of the labels; updates in each stage; or seconds for a network to train, in their place.
     options : The other flags under Tuning and Images in `scant train --help`, such as {"no_flip": True}.
     random_state : Decides every random draw.
-    device, threads : "cpu", or a GPU's index or name; the threads of the CPU. By default a GPU, or else all cores.
+    device, threads : "cpu", or a GPU's index or name; the threads of the CPU. By default a GPU for large jobs, and
+        all cores.
     verbose : Shows notes and progress on standard error.
     class_shares : The classes' true shares, as a dict, or "labels" for those of the labels. By default they are
         estimated from the unlabeled examples.

@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import sys
 
 from ._messages import Listener
 from ._native import Device
@@ -17,5 +18,16 @@ def open_device(listener: Listener, name: str | int | None, threads: int | None)
         raise ValueError(f"threads must be 1 or more, or None for all cores; got {threads}")
     key = (os.getpid(), None if name is None else str(name), threads)
     if key not in OPEN:
+        quieten_mesa()
         OPEN[key] = Device(listener, *key[1:])
     return OPEN[key]
+
+
+def quieten_mesa() -> None:
+    """Mesa looks for a Wayland display, and without a runtime folder prints an error, unless the display is a whole path.
+
+    No program can reach a display of another name without that folder, so none loses anything by this.
+    """
+    is_absolute = os.environ.get("WAYLAND_DISPLAY", "").startswith("/")
+    if sys.platform == "linux" and "XDG_RUNTIME_DIR" not in os.environ and not is_absolute:
+        os.environ["WAYLAND_DISPLAY"] = "/nonexistent"

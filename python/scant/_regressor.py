@@ -30,7 +30,8 @@ class Regressor(RegressorMixin, Estimator):
     folds, steps, time : Folds of the labels; updates in each stage; or seconds for a network to train, in their place.
     options : The other flags under Tuning and Images in `scant train --help`, such as {"no_flip": True}.
     random_state : Decides every random draw.
-    device, threads : "cpu", or a GPU's index or name; the threads of the CPU. By default a GPU, or else all cores.
+    device, threads : "cpu", or a GPU's index or name; the threads of the CPU. By default a GPU for large jobs, and
+        all cores.
     verbose : Shows notes and progress on standard error.
     scale : "linear" or "log", the scale on which the number is learned. By default held-out labels decide.
     range : The least and the greatest value that the target can take, such as (0, 100) or (0, None).

@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use scant::data::{ColumnKind, Reader, ReaderOptions, Space, load_for_space};
 use scant::gpu::GpuOptions;
 use scant::model::Predictions;
-use scant::recipes::{Direction, Goal, Guess, Request, Round, design, optimise, share_between_targets, suggest};
+use scant::recipes::{Direction, Goal, Guess, Request, Round, design, share_between_targets};
 use scant::report::CautionCounts;
 use scant::runtime::Runtime;
 use serde_json::{Value, json};
@@ -76,7 +76,7 @@ impl Device {
             reading.progress = Some(caller.reading());
             let (mut data, options) = match space {
                 Some(space) => {
-                    (runtime.with_gpu(|_| load_for_space(&source, &reading, &Space::read(&space)?))?, options)
+                    (runtime.on_its_threads(|| load_for_space(&source, &reading, &Space::read(&space)?))?, options)
                 }
                 None => runtime.load(&source, &reading, &options, pretrained.as_deref())?,
             };
@@ -113,12 +113,12 @@ impl Device {
             let (schema, options) =
                 (without_roles(model.schema().clone()), ReaderOptions { text, ..Default::default() });
             let mut reader = runtime
-                .with_gpu(|_| Reader::open(&source, &schema, &options))?
+                .on_its_threads(|| Reader::open(&source, &schema, &options))?
                 .for_slow_encoder(model.is_slow_on_texts());
             let (total, mut bytes, mut cautions) = (reader.examples(), Vec::new(), Vec::new());
             let mut counts = CautionCounts::default();
-            while let Some(chunk) = runtime.with_gpu(|_| reader.next().transpose())? {
-                let (predictions, own) = runtime.predict_with_cautions(&model, &chunk.examples)?;
+            while let Some(chunk) = runtime.on_its_threads(|| reader.next().transpose())? {
+                let (predictions, own) = runtime.predict_chunk(&model, &chunk.examples, total)?;
                 counts.watch(&model, &chunk, &own);
                 let rows = match predictions {
                     Predictions::Classes(rows) => rows,
@@ -154,7 +154,7 @@ impl Device {
             let ((data, options), class, model) = (&*target, class.as_deref(), model.as_deref());
             let request =
                 Request { count, class, model, pretrained: options.pretrained.as_deref(), seed: options.seed };
-            let picks = runtime.with_gpu(|gpu| suggest(gpu, data, request, &mut caller.observer()))?;
+            let picks = runtime.suggest(data, request, caller.observer())?;
             Ok(picks.iter().map(|pick| pick.example).collect())
         })
     }
@@ -168,8 +168,8 @@ impl Device {
     ) -> PyResult<Vec<usize>> {
         let (runtime, lead, goals) = (self.runtime.clone(), Data(lead.0.clone()), Goals::new(goals));
         call(listener, move |caller| {
-            let pick = |gpu: &_| goals.in_round(&lead, count, |round| optimise(gpu, round, &mut caller.observer()));
-            Ok(runtime.with_gpu(pick)?.iter().map(|pick| pick.example).collect())
+            let picks = goals.in_round(&lead, count, |round| runtime.optimise(round, caller.observer()))?;
+            Ok(picks.iter().map(|pick| pick.example).collect())
         })
     }
 
@@ -187,7 +187,7 @@ impl Device {
         call(listener, move |caller| {
             let space = Space::read(&space)?;
             let make = |round: Round| design(&lead.0.0, &space, round, &mut caller.observer());
-            let made = runtime.with_gpu(|_| goals.in_round(&lead, count, make))?;
+            let made = runtime.on_its_threads(|| goals.in_round(&lead, count, make))?;
             let columns = made.columns.iter().enumerate().map(|(index, column)| {
                 let cell = |row: usize| match (&column.kind, made.rows.row(row)[index]) {
                     (_, value) if value.is_nan() => Value::Null,
@@ -231,7 +231,8 @@ impl Device {
                 let open = |ReadRequest { source, reading, .. }: &ReadRequest| {
                     let (labels, text) = (reading.labels.clone(), reading.text.clone());
                     let options = ReaderOptions { with_labels: true, labels, text, ..Default::default() };
-                    runtime.with_gpu(|_| Reader::open(source, &without_roles(run.model().schema().clone()), &options))
+                    runtime
+                        .on_its_threads(|| Reader::open(source, &without_roles(run.model().schema().clone()), &options))
                 };
                 Ok((run, data.as_ref().map(|data| &data.0), test.as_ref().map(open).transpose()?))
             });

@@ -1,5 +1,6 @@
 """Threads, signals, processes, messages, and life without scikit-learn."""
 
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -102,3 +103,12 @@ def test_the_stubs_match_the_native_module():
     command = [sys.executable, "-m", "mypy.stubtest", "scant._native", "--mypy-config-file", "pyproject.toml"]
     done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout
+
+
+def test_opening_an_adapter_without_a_desktop_prints_nothing():
+    environment = {
+        name: value for name, value in os.environ.items() if name not in ("XDG_RUNTIME_DIR", "WAYLAND_DISPLAY")
+    }
+    script = "import scant; scant.Regressor(method='linear', device=0).fit([[i % 7] for i in range(20)], [i % 7 for i in range(20)])"
+    done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, timeout=120, check=True)
+    assert b"XDG_RUNTIME_DIR" not in done.stderr

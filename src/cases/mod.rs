@@ -6,6 +6,7 @@ mod attention;
 mod case;
 mod conv;
 mod elementwise;
+mod first_use;
 mod gp;
 mod gru;
 mod image;
@@ -19,6 +20,7 @@ mod text;
 
 pub(crate) use case::spelled;
 pub use case::{Case, Measurement, relative_error};
+pub(crate) use first_use::KernelFamily;
 pub use matmul::BASELINE;
 pub(crate) use peak::peaks;
 

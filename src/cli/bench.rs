@@ -17,7 +17,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let options = GpuOptions { precision: args.precision, tune_at_once: true, ..Default::default() };
-    global.runtime_with(options)?.with_gpu(|gpu| print_times(gpu, args, global))
+    global.runtime_of_one_device(options)?.with_gpu(|gpu| print_times(gpu, args, global))
 }
 
 fn print_times(gpu: &Gpu, args: &Args, global: &Global) -> Result<()> {

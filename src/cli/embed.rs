@@ -64,7 +64,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let options = args.reading.options();
     let reader = Reader::open(source, &embedder.schema(source)?, &options)?.for_slow_encoder(tokens.is_some());
     let (count, mut ids, mut done) = (reader.examples(), Vec::new(), 0);
-    let width = runtime.with_embedder(&embedder, |width, embed| {
+    let width = runtime.with_embedder(&embedder, count, |width, embed| {
         let written = output.write(|out, name| {
             let (failed, bar) = (|cause| Error::write(name, cause), Bar::new(global.quiet));
             let array = npyz::WriteOptions::<f32>::new().default_dtype().shape(&[count as u64, width as u64]);

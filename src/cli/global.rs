@@ -42,6 +42,11 @@ impl Global {
         Runtime::open(GpuOptions { device, threads, max_memory_bytes, turn: self.ranks.local_rank(), ..options })
     }
 
+    /// For testing and timing a device. Where none is named it is the best GPU, even if that has failed its check.
+    pub fn runtime_of_one_device(&self, options: GpuOptions) -> Result<Runtime> {
+        self.runtime_with(GpuOptions { is_device_fixed: true, ..options })
+    }
+
     /// A progress bar for reading, which appears only if the reader reports any.
     pub fn reading_bar(&self) -> Progress {
         let (bar, quiet) = (OnceLock::new(), self.quiet);

@@ -115,18 +115,22 @@ fn predict_one(
     let bar = Bar::new(global.quiet || output.is_terminal());
     read_ahead(open, |chunks| {
         let runtime = global.runtime()?;
+        // The first chunk shows how many examples there are, which decides the device.
+        let mut chunks = chunks.peekable();
+        chunks.peek();
+        let total = total.load(Ordering::Relaxed);
         // A model that cannot run is refused before anything is written.
-        runtime.with_predictor(model, |_| Ok(()))?;
+        runtime.with_gpu_and_predictor(model, total, |_, _| Ok(()))?;
         output.write_table(layout.header(), global.json, |write_row| {
             for chunk in chunks {
                 let chunk = chunk?;
-                let predictions = runtime.predict_with_cautions(model, &chunk.examples)?;
+                let predictions = runtime.predict_chunk(model, &chunk.examples, total)?;
                 let readable = predictions.1.iter().zip(&chunk.unreadable).filter(|(_, unreadable)| !**unreadable);
                 readable.for_each(|(caution, _)| counts.add(caution.as_ref()));
                 counts.watch(model, &chunk, &predictions.1);
                 partly_read += tokens.map_or(0, |tokens| tokens.count_partly_read(&chunk.examples));
                 done += chunk.ids.len();
-                bar.advance("predicting", done, total.load(Ordering::Relaxed));
+                bar.advance("predicting", done, total);
                 let learned = sorted.as_ref().map_or(Vec::new(), |_| model.learned_classes(&chunk.examples));
                 for (index, row) in layout.rows(chunk, predictions).enumerate() {
                     sorted.iter_mut().for_each(|sorted| sorted.add(learned[index], row[1].as_str()));
@@ -161,13 +165,13 @@ fn predict_several(
     let joined =
         SideBySide::new(models.iter().map(|it| it.target()).zip(layouts.iter().map(|it| it.header())), args.cautions);
     let (runtime, bar) = (global.runtime()?, Bar::new(global.quiet || output.is_terminal()));
-    models.iter().try_for_each(|model| runtime.with_predictor(model, |_| Ok(())))?;
+    models.iter().try_for_each(|model| runtime.with_gpu_and_predictor(model, total, |_, _| Ok(())))?;
     let (mut counts, mut waiting) = (CautionCounts::default(), vec![VecDeque::new(); models.len()]);
     output.write_table(joined.header(), global.json, |write_row| {
         for done in 0..total {
             for (target, rows) in waiting.iter_mut().enumerate().filter(|(_, rows)| rows.is_empty()) {
                 let Some(chunk) = readers[target].next().transpose()? else { continue };
-                let (predictions, cautions) = runtime.predict_with_cautions(&models[target], &chunk.examples)?;
+                let (predictions, cautions) = runtime.predict_chunk(&models[target], &chunk.examples, total)?;
                 if target == 0 {
                     counts.watch(&models[0], &chunk, &cautions);
                 }

@@ -10,6 +10,7 @@ use crate::data::Purpose;
 use crate::gpu::GpuOptions;
 use crate::profile::profile;
 use crate::run::Job;
+use crate::runtime::Demand;
 
 #[derive(clap::Args)]
 #[command(mut_arg("steps", |steps| steps.help("Steps to profile in each stage [default: 20]")))]
@@ -30,7 +31,9 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     // Several targets take the same steps, so the first stands for all.
     let (data, options) = &runtime.read(&args.job, Purpose::Training, global.reading_bar())?[0];
     catch_interrupts();
-    let profile = runtime.with_gpu(|gpu| profile(gpu, data, options, &mut Bar::observer(global.quiet)))?;
+    let profile = runtime.with_device(&Demand::of_training(data, options), |gpu| {
+        profile(gpu, data, options, &mut Bar::observer(global.quiet))
+    })?;
     // Neither output should be lost to a failure of the other.
     let traced = args.trace.as_ref().map_or(Ok(()), |_| trace.write_text(&profile.trace().to_string()));
     let printed = if global.json { print_json(&profile) } else { print(&profile) };

@@ -10,6 +10,7 @@ use super::global::Global;
 use super::output::{Kind, Output, Replacing};
 use crate::cases::{checks, matching};
 use crate::gpu::{Gpu, GpuOptions, Precision, TileFamily};
+use crate::runtime::Verdict;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
@@ -39,7 +40,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
         return Err(Error::input("--json and --report cannot both go to standard output; give --report a file"));
     }
     let options = GpuOptions { precision: args.precision, ..Default::default() };
-    let mut runtime = global.runtime_with(options.clone())?;
+    let mut runtime = global.runtime_of_one_device(options.clone())?;
     if args.other_tiles && runtime.device().is_native() {
         log::warn!("--other-tiles changes nothing on the native back end; name an adapter with --device");
     } else if args.other_tiles {
@@ -47,7 +48,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
             TileFamily::Register => TileFamily::Workgroup,
             TileFamily::Workgroup => TileFamily::Register,
         };
-        runtime = global.runtime_with(GpuOptions { family: Some(family), ..options })?;
+        runtime = global.runtime_of_one_device(GpuOptions { family: Some(family), ..options })?;
     }
     runtime.with_gpu(|gpu| print_checks(gpu, args, report.as_ref(), global))
 }
@@ -68,6 +69,10 @@ fn print_checks(gpu: &Gpu, args: &Args, report: Option<&Output>, global: &Global
     }
     drop(bar);
     let (passed, failed) = (cases.len() - failures.len(), failures.len());
+    // The whole test includes the check on first use, and clears an earlier failure of that.
+    if failed == 0 && args.filter.is_none() && !args.other_tiles && !args.precision.is_half() && !gpu.info().software {
+        Verdict::all_passed().store(gpu.cache());
+    }
     let printed = match (global.json, report.map(Output::path)) {
         (true, _) => print_json(&results),
         // A report on standard output has the counts in it.

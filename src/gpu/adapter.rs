@@ -3,7 +3,7 @@
 use serde::Serialize;
 use wgpu::DeviceType;
 
-use super::{Cpu, GpuOptions, Instructions};
+use super::{Cpu, Gpu, GpuOptions, Instructions};
 use crate::{Error, Result};
 
 /// One adapter under one back end, or the native back end. A card that has two drivers is listed twice.
@@ -81,34 +81,50 @@ pub fn adapters() -> Vec<AdapterInfo> {
 
 /// The [`adapters`], and after them the native back end.
 pub fn devices() -> Vec<AdapterInfo> {
-    candidates().into_iter().map(|(_, info)| info).collect()
+    candidates().into_iter().map(|chosen| chosen.info).collect()
 }
 
-/// A device that can be opened.
 pub(super) enum Choice {
     Adapter(wgpu::Adapter),
     Native(Instructions),
 }
 
-fn candidates() -> Vec<(Choice, AdapterInfo)> {
-    let mut all = Vec::from_iter(ranked().into_iter().map(|(adapter, info)| (Choice::Adapter(adapter), info)));
+/// A device that can be opened.
+pub(crate) struct Chosen {
+    pub(super) choice: Choice,
+    pub(super) info: AdapterInfo,
+}
+
+impl Chosen {
+    pub fn info(&self) -> &AdapterInfo {
+        &self.info
+    }
+
+    pub fn open(self, options: GpuOptions) -> Result<Gpu> {
+        Gpu::open_chosen(self, options)
+    }
+}
+
+fn candidates() -> Vec<Chosen> {
+    let mut all =
+        Vec::from_iter(ranked().into_iter().map(|(adapter, info)| Chosen { choice: Choice::Adapter(adapter), info }));
     let instructions = Instructions::best();
-    all.push((Choice::Native(instructions), AdapterInfo { index: all.len(), ..Cpu::describe(instructions) }));
+    let info = AdapterInfo { index: all.len(), ..Cpu::describe(instructions) };
+    all.push(Chosen { choice: Choice::Native(instructions), info });
     all
 }
 
-/// Which of all [`devices`] is used if none is named: the best real GPU, or else the native back end.
-pub(crate) fn default_device<'a>(all: impl IntoIterator<Item = &'a AdapterInfo>) -> usize {
-    all.into_iter().position(|info| !info.software || info.is_native()).unwrap_or(0)
+/// Where several are equally good, the one whose `turn` it is.
+pub(crate) fn best_real_gpu(turn: usize) -> Option<Chosen> {
+    let mut all = candidates();
+    let index = in_turn(all.iter().map(Chosen::info), "", turn)?;
+    Some(all.swap_remove(index)).filter(|chosen| !chosen.info.software)
 }
 
-pub(super) fn choose(options: &GpuOptions) -> Result<(Choice, AdapterInfo)> {
-    let from_environment =
-        || ["SCANT_DEVICE", "WGPU_ADAPTER_NAME"].into_iter().find_map(|name| std::env::var(name).ok());
-    let wanted = options.device.clone().or_else(from_environment).unwrap_or_default();
-    let wanted = wanted.trim();
+pub(super) fn choose(options: &GpuOptions) -> Result<Chosen> {
+    let wanted = &options.named_device().unwrap_or_default();
     if let Some(instructions) = Cpu::named(wanted)? {
-        return Ok((Choice::Native(instructions), Cpu::describe(instructions)));
+        return Ok(Chosen { choice: Choice::Native(instructions), info: Cpu::describe(instructions) });
     }
     let mut all = candidates();
     let native = all.len() - 1;
@@ -116,16 +132,15 @@ pub(super) fn choose(options: &GpuOptions) -> Result<(Choice, AdapterInfo)> {
         Ok(index) if index < all.len() => Some(index),
         // "4090" is part of a name; "7" is an index that does not exist.
         Ok(index) if index < 100 => None,
-        _ if wanted.is_empty() && options.prefer_native && default_device(all.iter().map(|it| &it.1)) == native => {
-            Some(native)
-        }
-        _ => in_turn(all.iter().map(|(_, info)| info), wanted, options.turn),
+        _ if wanted.is_empty() && options.prefer_native && all[0].info.software => Some(native),
+        _ => in_turn(all.iter().map(Chosen::info), wanted, options.turn),
     };
     match found {
         Some(index) => Ok(all.swap_remove(index)),
         None if native == 0 => Err(Error::NoAdapter),
         None => {
-            let names: Vec<_> = all.iter().map(|(_, info)| format!("{} ({})", info.index, info.name)).collect();
+            let names: Vec<_> =
+                all.iter().map(Chosen::info).map(|info| format!("{} ({})", info.index, info.name)).collect();
             Err(Error::input(format!("no adapter matches {wanted:?}; give --device one of: {}", names.join(", "))))
         }
     }

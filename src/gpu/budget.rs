@@ -1,10 +1,15 @@
 //! What a recipe may spend on a device.
 
-use super::{Engine, Gpu};
+use super::{AdapterInfo, Gpu};
 
-/// The processor's memory is also the user's. Lavapipe has the same bound, so a run that was stored on it goes on
-/// natively with the same plan.
-const NATIVE_BUFFER_LEN: usize = 1 << 25;
+/// The memory of the processor, and of most integrated GPUs, is also the user's. Lavapipe has the same bound, so a run that
+/// was stored on it goes on natively with the same plan.
+const MODEST_BUFFER_LEN: usize = 1 << 25;
+
+/// Cards with less memory, like the GeForce GT 1030 and MX150, are no faster than an integrated GPU.
+const LEAST_POWERFUL_BYTES: u64 = 3 << 30;
+/// Parts of the names of the GPUs that are not discrete, but as fast as such a card. An Intel UHD has about a tenth of that.
+const POWERFUL_NAMES: [&str; 5] = ["Apple M", "NVIDIA", "Radeon 8040S", "Radeon 8050S", "Radeon 8060S"];
 
 /// A step keeps up to four of the largest buffers for its backward pass, and a Gaussian process about eight matrices.
 /// Gradients, parameters and the rounding of sizes take the rest.
@@ -36,12 +41,39 @@ impl Budget {
 impl Gpu {
     pub(crate) fn budget(&self) -> Budget {
         let max_buffer_len = self.max_buffer_len();
-        let (buffer_len, is_ample) = match self.0.engine {
-            Engine::Native(_) => (max_buffer_len.min(NATIVE_BUFFER_LEN), false),
-            Engine::Wgpu(_) => (max_buffer_len, !self.info().software),
-        };
+        let is_ample = is_powerful(self.info());
+        let buffer_len = if is_ample { max_buffer_len } else { max_buffer_len.min(MODEST_BUFFER_LEN) };
         let memory = self.planned_memory().unwrap_or(u64::MAX).max(LEAST_MEMORY_BYTES);
         let buffer_len = (buffer_len as u64).min(memory / 4 / BUFFERS_IN_MEMORY) as usize;
         Budget { buffer_len, max_buffer_len, is_ample }
+    }
+}
+
+fn is_powerful(adapter: &AdapterInfo) -> bool {
+    let is_of_fast_kind = adapter.kind == "discrete" || POWERFUL_NAMES.iter().any(|name| adapter.name.contains(name));
+    !adapter.software && is_of_fast_kind && adapter.memory_bytes.is_none_or(|bytes| bytes >= LEAST_POWERFUL_BYTES)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_fast_gpus_are_ample() {
+        let native = Gpu::for_native_tests().info().clone();
+        for (name, kind, gibibytes, is_ample) in [
+            ("NVIDIA GeForce RTX 3060", "discrete", 12, true),
+            ("Intel(R) Arc(tm) A750 Graphics", "discrete", 8, true),
+            ("Apple M2", "integrated", 10, true),
+            ("NVIDIA GeForce MX150", "discrete", 2, false),
+            ("Intel(R) UHD Graphics 620", "integrated", 12, false),
+            ("AMD Radeon Graphics (RADV RENOIR)", "integrated", 8, false),
+            ("Apple Paravirtual device", "integrated", 4, false),
+        ] {
+            let memory_bytes = Some(gibibytes << 30);
+            let adapter = AdapterInfo { name: name.into(), kind, software: false, memory_bytes, ..native.clone() };
+            assert_eq!(is_powerful(&adapter), is_ample, "{name}");
+        }
+        assert!(!is_powerful(&native));
     }
 }

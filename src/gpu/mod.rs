@@ -15,6 +15,7 @@ mod failure;
 mod inaccuracy;
 mod launch;
 mod memory;
+mod missing_driver;
 mod name;
 mod pipeline;
 mod pool;
@@ -31,14 +32,16 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-pub(crate) use adapter::default_device;
+pub(crate) use adapter::best_real_gpu;
 pub use adapter::{AdapterInfo, adapters, devices};
 pub(crate) use budget::{Budget, LEAST_MEMORY_BYTES};
 pub use buffer::Buffer;
+pub(crate) use cache::DiskCache;
 #[doc(hidden)]
 pub use cpu::native_devices;
 pub(crate) use cpu::{Cpu, HostMemory, Instructions};
 pub use launch::Launch;
+pub(crate) use missing_driver::missing_driver;
 pub use precision::Precision;
 pub(crate) use receipts::RECEIPT;
 pub use shader::Shader;
@@ -47,7 +50,7 @@ pub use shader::Variant;
 pub(crate) use shader::shader;
 pub use timing::{Clock, KernelTime, Phase, Timings};
 
-use self::adapter::Choice;
+use self::adapter::{Choice, Chosen};
 use crate::{Error, Result};
 
 /// Which tile shapes the kernels use.
@@ -68,6 +71,9 @@ pub struct GpuOptions {
     pub device: Option<String>,
     /// Where no device is named and there is no real GPU, takes the native back end rather than a software driver.
     pub prefer_native: bool,
+    /// Has a [`Runtime`](crate::runtime::Runtime) treat the best device as if it had been named.
+    #[doc(hidden)]
+    pub is_device_fixed: bool,
     /// The threads of the native back end; by default, one for each core. Results do not depend on it.
     pub threads: Option<NonZero<usize>>,
     /// Where several adapters suit equally, takes the one with this number, counting around.
@@ -110,6 +116,13 @@ pub struct GpuOptions {
 }
 
 impl GpuOptions {
+    /// The device that these options or the environment name.
+    pub(crate) fn named_device(&self) -> Option<String> {
+        let from_environment =
+            || ["SCANT_DEVICE", "WGPU_ADAPTER_NAME"].into_iter().find_map(|name| std::env::var(name).ok());
+        self.device.clone().or_else(from_environment).map(|name| name.trim().to_owned()).filter(|name| !name.is_empty())
+    }
+
     fn buffer_limit(&self, info: &AdapterInfo) -> u64 {
         info.max_buffer_bytes.min(self.max_buffer_bytes.unwrap_or(u64::MAX))
     }
@@ -185,8 +198,8 @@ impl Drop for Context {
 }
 
 impl Gpu {
-    /// Opens the fastest device, as the command line does: a real GPU, or else the native back end. The environment
-    /// variable `SCANT_DEVICE` can name another.
+    /// Opens a real GPU, or else the native back end. The environment variable `SCANT_DEVICE` can name another. To have
+    /// the GPU checked first, and used only for the jobs that it speeds up, use a [`Runtime`](crate::runtime::Runtime).
     pub fn best() -> Result<Self> {
         Self::open(GpuOptions { prefer_native: true, ..Default::default() })
     }
@@ -199,7 +212,10 @@ impl Gpu {
 
     /// Opens a device with the given options.
     pub fn open(options: GpuOptions) -> Result<Self> {
-        let (choice, info) = adapter::choose(&options)?;
+        Self::open_chosen(adapter::choose(&options)?, options)
+    }
+
+    fn open_chosen(Chosen { choice, info }: Chosen, options: GpuOptions) -> Result<Self> {
         let cache = cache::DiskCache::new(options.cache.as_ref(), &info);
         let failures = failure::Failures::default();
         let engine = match choice {

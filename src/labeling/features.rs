@@ -10,7 +10,7 @@ use super::session::{Session, Step};
 use crate::data::{self, Dataset, Purpose};
 use crate::recipes::Options;
 use crate::recipes::live::{LiveFeatures, StoredFeatures};
-use crate::runtime::Runtime;
+use crate::runtime::{Demand, Runtime};
 use crate::{Error, Key, Result, messages};
 
 const FIRST_ROUND: usize = 400;
@@ -26,7 +26,7 @@ impl Session {
         let (job, total) = (&self.settings.job, self.listing.data.examples.len());
         let file =
             format!("{FILE_PREFIX}{:016x}", Key(self.listing.fingerprint(total)).named(&job.describe_features()).0);
-        let cached = runtime.with_gpu(|gpu| Ok(gpu.cache().read(&file)))?.unwrap_or_default();
+        let cached = runtime.ask(&Demand::CPU, |gpu| gpu.cache().read(&file))?.unwrap_or_default();
         // The last byte says whether the rounds were over.
         let stored =
             cached.split_last().and_then(|(&last, bytes)| Some((StoredFeatures::from_bytes(bytes, total)?, last == 1)));
@@ -42,20 +42,20 @@ impl Session {
         let target = &self.read_examples(runtime)?;
         let (listed, wanted) = self.match_examples(&target.0)?;
         let has_rounds = target.1.pretrained.is_some() || target.1.from.is_some();
+        let demand = &Demand::of_picking(&target.0, target.1.pretrained.as_deref(), target.1.from.as_deref());
         loop {
             let labeled = self.count_labels();
             let count = if has_rounds { (GROWTH * done).max(labeled + FIRST_ROUND) } else { usize::MAX };
             let (examples, is_whole) = (&wanted[..count.min(wanted.len())], count >= wanted.len());
             let observer = &mut |step: crate::train::Progress| self.note_step(step.stage, step.step, step.steps);
             let mut stored =
-                runtime.with_gpu_retrying(|gpu| StoredFeatures::compute(gpu, target, examples.into(), observer))?;
+                runtime.run(demand, |gpu| StoredFeatures::compute(gpu, target, examples.into(), observer))?;
             stored.examples.iter_mut().for_each(|example| *example = listed[*example]);
             let bytes = [stored.to_bytes(), vec![is_whole.into()]].concat();
             self.publish(stored, is_whole);
-            runtime.with_gpu(|gpu| {
+            runtime.ask(&Demand::CPU, |gpu| {
                 gpu.cache().write(&file, &bytes);
                 gpu.cache().trim(FILE_PREFIX, MOST_CACHED_BYTES);
-                Ok(())
             })?;
             if is_whole {
                 return Ok(());

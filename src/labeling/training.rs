@@ -101,14 +101,14 @@ impl Session {
         for chosen in Vec::from_iter(0..data.examples.len()).chunks(SLOW_CHUNK_LEN) {
             self.note_training("predicting", chosen[0], data.examples.len())?;
             let chunk = Chunk::of(data, chosen);
-            let predictions = runtime.predict_with_cautions(run.model(), &chunk.examples)?;
+            let predictions = runtime.predict_chunk(run.model(), &chunk.examples, data.examples.len())?;
             let with_label =
                 |(row, &example): (Vec<Value>, &usize)| [row, vec![data.written_label(example).into()]].concat();
             rows.extend(table.rows(chunk, predictions).zip(chosen).map(with_label));
         }
         // As in `predict`, a file that cannot be read has a row that says so.
         let unreadable = Chunk::of_unreadable(data);
-        let blanks = runtime.predict_with_cautions(run.model(), &unreadable.examples)?;
+        let blanks = runtime.predict_chunk(run.model(), &unreadable.examples, data.examples.len())?;
         rows.extend(table.rows(unreadable, blanks).map(|row| [row, vec![Value::Null]].concat()));
         delimited(rows, b',', escape_cell)
     }

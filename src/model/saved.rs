@@ -104,6 +104,13 @@ impl Model {
         self.members.iter().chain(others.flat_map(|blend| &blend.members))
     }
 
+    /// Whether it is built on a pretrained encoder, frozen or fine-tuned.
+    pub(crate) fn has_pretrained_encoder(&self) -> bool {
+        let is_pretrained =
+            |encoder: &EncoderSpec| encoder.is_transformer() || matches!(encoder, EncoderSpec::Pretrained { .. });
+        self.networks().any(|(network, _)| is_pretrained(network.encoder.base()))
+    }
+
     pub(super) fn all_members_mut(&mut self) -> impl Iterator<Item = &mut Member> {
         let others = self.novelty.iter_mut().flat_map(|novelty| &mut novelty.blends);
         self.members.iter_mut().chain(others.flat_map(|blend| &mut blend.members))

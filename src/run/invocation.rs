@@ -18,7 +18,7 @@ const MOST_THREADS: usize = 4096;
 // The flags that choose a device.
 #[derive(Clone, Default, Serialize, Deserialize, clap::Args)]
 pub(crate) struct DeviceChoice {
-    /// cpu, or an index or part of a name from `scant devices` [default: a real GPU, or else cpu; env: SCANT_DEVICE]
+    /// cpu, or an index or part of a name from `scant devices` [default: a real GPU for large jobs, or else cpu; env: SCANT_DEVICE]
     #[arg(long, global = true, value_name = "INDEX|NAME")]
     pub device: Option<String>,
     /// Threads for computing on the CPU and for reading; results do not depend on it [default: all cores]

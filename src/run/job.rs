@@ -63,10 +63,6 @@ impl Reading<'_> {
 }
 
 impl Job {
-    pub fn largest_side(&self, gpu: &Gpu) -> usize {
-        self.pretrained.largest_side(&self.options, gpu)
-    }
-
     /// For each target, its data, and the options with the earlier model and the pretrained encoder opened.
     pub fn read(&self, reading: &Reading, ranks: &Ranks) -> Result<Vec<(Dataset, Options)>> {
         let earlier = self.earlier.as_ref().map(|run| Model::load_all(&reading.folder.join(run))).transpose()?;

@@ -10,6 +10,8 @@ use crate::{Error, Result};
 
 /// A batch takes in no more callers once it has this many examples.
 const FULL_BATCH: usize = 1024;
+/// All calls run on the device that suits a batch of this many, so an example's answer does not depend on its company.
+const USUAL_BATCH: usize = 128;
 
 type Answer = (Predictions, Vec<Option<Caution>>);
 
@@ -26,7 +28,7 @@ pub(crate) struct Batcher {
 impl Batcher {
     /// Moves the model to the device, so that one that cannot run is refused before any call.
     pub fn new(runtime: &Runtime, model: Arc<Model>) -> Result<Self> {
-        runtime.with_predictor(&model, |_| Ok(()))?;
+        runtime.with_gpu_and_predictor(&model, USUAL_BATCH, |_, _| Ok(()))?;
         Ok(Self { model, waiting: Mutex::default() })
     }
 
@@ -35,7 +37,7 @@ impl Batcher {
     pub fn predict(&self, runtime: &Runtime, examples: Examples) -> Result<Answer> {
         let (reply, answer) = channel();
         self.waiting.lock().unwrap_or_else(PoisonError::into_inner).push(Call { examples, reply });
-        runtime.with_gpu_and_predictor(&self.model, |gpu, predictor| {
+        runtime.with_gpu_and_predictor(&self.model, USUAL_BATCH, |gpu, predictor| {
             serve(&self.take_batch(), |examples| {
                 gpu.in_smaller_pieces_if_need_be(|| predictor.predict_with_cautions(examples))
             });

@@ -2,7 +2,7 @@
 
 use rand::seq::SliceRandom;
 
-use super::Runtime;
+use super::{Demand, Runtime};
 use crate::data::{Dataset, Examples, KeepLabels, ReadOptions, Source, load};
 use crate::model::Evaluation;
 use crate::recipes::{Method, Options, train};
@@ -72,7 +72,7 @@ impl Demo {
         let images = matches!(data.examples, Examples::Images(_));
         let steps = if images { (method != Method::Auto).then(|| steps.unwrap_or(200)) } else { steps };
         let options = Options { method, seed: self.seed, steps, no_flip: images, ..Default::default() };
-        runtime.with_gpu(|gpu| {
+        runtime.run(&Demand::of_training(data, &options), |gpu| {
             let model = train(gpu, data, &options, &mut observer)?.model;
             let mut evaluator = model.predictor(gpu)?.evaluator(0.9);
             evaluator.add(&self.test.examples, &self.test.labels).and_then(|()| evaluator.finish())

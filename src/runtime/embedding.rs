@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::Runtime;
+use super::{Demand, Runtime};
 use crate::data::{Chunk, ImageSize, Input, Resolution, Schema, Source, Tokens, holds_images, image_schema};
 use crate::data::{Examples, Reader, ReaderOptions, Texts};
+use crate::gpu::Gpu;
 use crate::model::{Model, Pretrained};
 use crate::run::PretrainedChoice;
 use crate::{Error, Result, messages};
@@ -58,7 +59,8 @@ impl Runtime {
         if pretrained.reads_texts() == has_images {
             return Err(pretrained.unsuited());
         }
-        let largest_side = self.with_gpu(|gpu| Ok(choice.largest_side(&Default::default(), gpu)))?;
+        let largest_side =
+            self.ask(&Demand::of_encoder(&pretrained), |gpu| choice.largest_side(&Default::default(), gpu))?;
         Ok(match choice.image_size(Some(&pretrained), largest_side).filter(|_| has_images) {
             Some(usual) => Embedder::OfImages(pretrained, size.unwrap_or(usual).with_channels(3)),
             None => Embedder::OfTexts(pretrained),
@@ -70,14 +72,18 @@ impl Runtime {
         match embedder {
             Embedder::Model(model) => Ok(model.tokens().cloned()),
             Embedder::OfImages(..) => Ok(None),
-            Embedder::OfTexts(pretrained) => self.with_gpu(|gpu| Ok(pretrained.tokens(gpu.budget()))),
+            Embedder::OfTexts(pretrained) => {
+                self.ask(&Demand::of_encoder(pretrained), |gpu| pretrained.tokens(gpu.budget()))
+            }
         }
     }
 
-    /// Runs `work` on the device's thread, with the number of features and a function that computes them.
+    /// Runs `work` on the device's thread, with the number of features and a function that computes them for a chunk
+    /// of all those `examples`.
     pub(crate) fn with_embedder<T: Send>(
         &self,
         embedder: &Embedder,
+        examples: usize,
         work: impl FnOnce(usize, &Embed) -> Result<T> + Send,
     ) -> Result<T> {
         let blanked = |chunk: &Chunk, mut rows: Vec<Vec<f32>>| {
@@ -86,7 +92,7 @@ impl Runtime {
         };
         let (pretrained, size) = match embedder {
             Embedder::Model(model) => {
-                return self.with_gpu_and_predictor(model, |gpu, predictor| {
+                return self.with_gpu_and_predictor(model, examples, |gpu, predictor| {
                     work(predictor.width(), &|chunk| {
                         blanked(chunk, gpu.in_smaller_pieces_if_need_be(|| predictor.features(&chunk.examples))?)
                     })
@@ -95,9 +101,16 @@ impl Runtime {
             Embedder::OfImages(pretrained, size) => (pretrained, Some(*size)),
             Embedder::OfTexts(pretrained) => (pretrained, None),
         };
-        self.with_gpu(|gpu| {
-            let extractor =
-                size.map_or_else(|| pretrained.text_extractor(gpu), |size| pretrained.extractor(gpu, size))?;
+        let open =
+            |gpu: &Gpu| size.map_or_else(|| pretrained.text_extractor(gpu), |size| pretrained.extractor(gpu, size));
+        let (demand, input) =
+            (&Demand::of_encoder(pretrained), size.map_or(Input::Text { column: None }, Input::Images));
+        if self.ask(demand, |gpu| !gpu.info().software)? {
+            // This compiles the encoder's shaders, while the work can still go elsewhere if that fails.
+            self.run(demand, |gpu| open(gpu)?.features(&Schema::new(input.clone(), None).blank_example()))?;
+        }
+        self.with_device(demand, |gpu| {
+            let extractor = open(gpu)?;
             work(extractor.width(), &|chunk| {
                 blanked(chunk, gpu.in_smaller_pieces_if_need_be(|| extractor.features(&chunk.examples))?)
             })

@@ -1,30 +1,32 @@
-//! The thread that owns a device, and handing work to it.
+//! The thread that owns the devices, and handing work to it.
 
 use std::num::NonZero;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::rc::Rc;
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::demand::Demand;
+use super::devices::Devices;
+use super::verdict::usual_cache;
 use crate::gpu::{AdapterInfo, Gpu, GpuOptions};
-use crate::model::{Model, OnDevice, Predictor};
+use crate::model::{Model, Predictor};
 use crate::{Error, Result};
 
 /// The stack size of Linux's main thread. Shader compilers recurse deeply.
 const STACK_BYTES: usize = 8 << 20;
 
-type Task<'a> = Box<dyn FnOnce(&mut Device) + Send + 'a>;
+/// Where a caller does not say how many examples it will predict, it is taken to be so many.
+pub(super) const USUAL_EXAMPLES: usize = 1000;
 
-/// What only the runtime's thread touches.
-struct Device {
-    gpu: Gpu,
-    /// The device's copy of each model that has been used, for as long as the caller holds that model.
-    models: Vec<(Weak<Model>, Rc<OnDevice>)>,
-}
+type Task<'a> = Box<dyn FnOnce(&mut Devices) + Send + 'a>;
 
-/// A device that any thread can use. Calls take turns, and each returns when its work is done.
+/// Devices that any thread can use. Calls take turns, and each returns when its work is done.
+///
+/// Unless a device is named, each job gets the one that suits its size: the CPU for small tables, terms and small
+/// predictions, and a GPU for networks, transformers and large Gaussian processes. A GPU must first agree with the CPU in a
+/// short check. If it does not, or fails later, the job runs on the CPU.
 pub struct Runtime {
     /// Each task comes with a sender that is dropped when the task is over.
     tasks: Sender<(Task<'static>, Sender<()>)>,
@@ -33,19 +35,18 @@ pub struct Runtime {
     pool: ThreadPool,
     /// Its sender is dropped once the device has been closed.
     closed: Mutex<Receiver<()>>,
-    device: AdapterInfo,
+    /// That of the device that was named, or else of the native back end.
+    usual: AdapterInfo,
+    for_large_jobs: OnceLock<AdapterInfo>,
 }
 
 impl Runtime {
-    /// Opens the device that `options` name, or else a real GPU, or else the native back end.
+    /// Opens the device that `options` name. If they name none, no driver is loaded before a job needs it.
     ///
     /// If they name no cache folder, it is the one in `SCANT_CACHE`, or else `scant` in the user's cache folder. An
     /// empty `SCANT_CACHE` turns the cache off.
     pub fn open(mut options: GpuOptions) -> Result<Self> {
-        options.cache = options.cache.or_else(|| match std::env::var_os("SCANT_CACHE") {
-            Some(folder) => (!folder.is_empty()).then(|| folder.into()),
-            None => dirs::cache_dir().map(|folder| folder.join("scant")),
-        });
+        options.cache = options.cache.or_else(usual_cache);
         let (tasks, queue) = channel::<(Task, Sender<()>)>();
         let pool = ThreadPoolBuilder::new().num_threads(options.threads.map_or(0, NonZero::get));
         let pool = pool.stack_size(STACK_BYTES).panic_handler(drop).build();
@@ -53,66 +54,104 @@ impl Runtime {
         let ((announce, opened), (until_closed, closed)) = (channel(), channel());
         pool.spawn(move || {
             let _until_closed = until_closed;
-            let gpu = Gpu::open(GpuOptions { prefer_native: true, ..options });
-            drop(announce.send(gpu.clone().map(|gpu| gpu.info().clone())));
-            let Ok(mut device) = gpu.map(|gpu| Device { gpu, models: Vec::new() }) else { return };
-            queue.into_iter().for_each(|(task, _until_over)| task(&mut device));
+            let devices = Devices::open(options);
+            drop(announce.send(devices.as_ref().map(|it| it.usual().info().clone()).map_err(Error::clone)));
+            let Ok(mut devices) = devices else { return };
+            queue.into_iter().for_each(|(task, _until_over)| task(&mut devices));
         });
-        let device = opened.recv().map_err(|_| thread_has_ended())??;
-        log::info!("running on {device}");
-        Ok(Self { tasks, pool, closed: closed.into(), device })
+        let usual = opened.recv().map_err(|_| thread_has_ended())??;
+        Ok(Self { tasks, pool, closed: closed.into(), usual, for_large_jobs: OnceLock::new() })
     }
 
-    /// The device that it runs on.
+    /// The device that was named, or else the one that large jobs get.
     pub fn device(&self) -> &AdapterInfo {
-        &self.device
+        let chosen = || self.call(|devices| Ok(devices.choose(&Demand::any()).info().clone()));
+        self.for_large_jobs
+            .get()
+            .or_else(|| chosen().ok().map(|it| self.for_large_jobs.get_or_init(|| it)))
+            .unwrap_or(&self.usual)
     }
 
-    /// Runs `work` on the device's thread, for what has no method here, such as [`suggest`](crate::recipes::suggest).
-    /// The work itself cannot call the runtime.
+    /// Runs `work` on the [`device`](Self::device) and its thread, for what has no method here. The work itself cannot
+    /// call the runtime.
     pub fn with_gpu<T: Send>(&self, work: impl FnOnce(&Gpu) -> Result<T> + Send) -> Result<T> {
-        self.call(|device| work(&device.gpu))
+        self.with_device(&Demand::any(), work)
     }
 
-    /// Like [`Self::with_gpu`], for work that can start again in smaller pieces if the device runs out of memory.
-    pub(crate) fn with_gpu_retrying<T: Send>(&self, mut work: impl FnMut(&Gpu) -> Result<T> + Send) -> Result<T> {
-        self.with_gpu(|gpu| gpu.in_smaller_pieces_if_need_be(|| work(gpu)))
+    /// Runs work that needs no device on the runtime's threads.
+    #[doc(hidden)]
+    pub fn on_its_threads<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        self.call(|_| work())
     }
 
-    /// Like [`Self::with_gpu`], with a predictor. The model is moved to the device once, and stays there while the
-    /// caller holds it.
+    /// For work that cannot start again, and so ends with the error of a device that fails.
+    pub(crate) fn with_device<T: Send>(
+        &self,
+        demand: &Demand,
+        work: impl FnOnce(&Gpu) -> Result<T> + Send,
+    ) -> Result<T> {
+        self.call(|devices| work(&devices.begin(demand)))
+    }
+
+    /// Asks about the device that a job would get, and runs nothing on it.
+    pub(crate) fn ask<T: Send>(&self, demand: &Demand, question: impl FnOnce(&Gpu) -> T + Send) -> Result<T> {
+        self.call(|devices| Ok(question(&devices.choose(demand))))
+    }
+
+    /// For work that can start again: in smaller pieces if the device runs out of memory, and natively if it fails.
+    pub(crate) fn run<T: Send>(&self, demand: &Demand, mut work: impl FnMut(&Gpu) -> Result<T> + Send) -> Result<T> {
+        self.call(|devices| devices.run(demand, |_, gpu| gpu.in_smaller_pieces_if_need_be(|| work(gpu))))
+    }
+
+    /// Runs `work` with a predictor, on the device that suits a thousand examples. The model is moved to the device once,
+    /// and stays there while the caller holds it.
     pub fn with_predictor<T: Send>(
         &self,
         model: &Arc<Model>,
         work: impl FnOnce(Predictor) -> Result<T> + Send,
     ) -> Result<T> {
-        self.with_gpu_and_predictor(model, |_, predictor| work(predictor))
+        self.with_gpu_and_predictor(model, USUAL_EXAMPLES, |_, predictor| work(predictor))
     }
 
-    pub(super) fn with_gpu_and_predictor<T: Send>(
+    /// The same on the device that suits so many `examples`.
+    pub(crate) fn with_gpu_and_predictor<T: Send>(
         &self,
         model: &Arc<Model>,
+        examples: usize,
         work: impl FnOnce(&Gpu, Predictor) -> Result<T> + Send,
     ) -> Result<T> {
-        self.call(|Device { gpu, models }| {
-            if let Some((_, on_device)) = models.iter().find(|(known, _)| known.as_ptr() == Arc::as_ptr(model)) {
-                return work(gpu, Predictor { model, on_device: on_device.clone() });
-            }
-            let predictor = model.predictor(gpu)?;
-            models.push((Arc::downgrade(model), predictor.on_device.clone()));
-            work(gpu, predictor)
+        let demand = &Demand::of_predicting(model, examples);
+        self.call(|devices| {
+            let (gpu, predictor) =
+                devices.run(demand, |devices, gpu| Ok((gpu.clone(), devices.predictor(gpu, model)?)))?;
+            work(&gpu, predictor)
         })
     }
 
+    /// Like [`Self::run`], with a predictor for so many `examples` in all.
+    pub(super) fn run_predictor<T: Send>(
+        &self,
+        model: &Arc<Model>,
+        examples: usize,
+        work: impl Fn(&Predictor) -> Result<T> + Sync,
+    ) -> Result<T> {
+        let demand = &Demand::of_predicting(model, examples);
+        let attempt = |devices: &mut Devices, gpu: &Gpu| {
+            let predictor = devices.predictor(gpu, model)?;
+            gpu.in_smaller_pieces_if_need_be(|| work(&predictor))
+        };
+        self.call(|devices| devices.run(demand, attempt))
+    }
+
     /// A panic in `work` goes on in the caller's thread, and leaves the runtime usable.
-    fn call<T: Send>(&self, work: impl FnOnce(&mut Device) -> Result<T> + Send) -> Result<T> {
+    fn call<T: Send>(&self, work: impl FnOnce(&mut Devices) -> Result<T> + Send) -> Result<T> {
         if self.pool.current_thread_index().is_some() {
             return Err(Error::input("work that a runtime is running cannot call that runtime: it would wait forever"));
         }
         let mut outcome = None;
-        let task: Task = Box::new(|device| {
-            device.models.retain(|(model, _)| model.strong_count() > 0);
-            outcome = Some(catch_unwind(AssertUnwindSafe(|| work(device))));
+        let task: Task = Box::new(|devices| {
+            devices.forget_dropped_models();
+            outcome = Some(catch_unwind(AssertUnwindSafe(|| work(devices))));
         });
         // SAFETY: only the lifetime changes. The task borrows from this call and its caller, and this call does not
         // return before `until_over` is dropped. That happens only after the task has been run or dropped.

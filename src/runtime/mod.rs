@@ -1,6 +1,6 @@
 //! What every front end calls: the command line, and any server or binding to another language.
 //!
-//! A [`Runtime`] owns a device on a thread of its own, and any thread can use it. The default device, the cache folder
+//! A [`Runtime`] owns the devices on a thread of its own, and any thread can use it. The default device, the cache folder
 //! and the warnings about a result are decided here or further down, so that all front ends behave alike. A new front
 //! end goes in a folder beside `cli/`, and holds only its own parsing and output.
 //!
@@ -19,15 +19,20 @@
 //! ```
 
 mod batching;
+mod demand;
 mod demo;
+mod devices;
 mod embedding;
 mod handle;
 mod read_ahead;
 mod tasks;
+mod verdict;
 
 pub(crate) use batching::Batcher;
+pub(crate) use demand::Demand;
 pub(crate) use demo::{Demo, DemoKind};
 pub(crate) use embedding::Embedder;
 pub use handle::Runtime;
 pub(crate) use handle::limit_threads;
 pub(crate) use read_ahead::read_ahead;
+pub(crate) use verdict::{Verdict, usual_cache};

@@ -6,20 +6,37 @@ use std::time::Instant;
 
 use serde_json::{Value, json};
 
-use super::Runtime;
-use crate::Result;
-use crate::data::{self, Chunk, Dataset, Examples, Purpose, ReadOptions, Reader, Source};
+use super::handle::USUAL_EXAMPLES;
+use super::{Demand, Runtime};
+use crate::data::{self, Chunk, Dataset, Examples, Purpose, ReadOptions, Reader, Source, holds_image_files};
 use crate::gpu::Gpu;
 use crate::model::{Caution, Evaluation, Model, Predictions, Pretrained};
-use crate::recipes::{Options, Suspect, Trained, audit, train};
+use crate::recipes::{
+    Options, Prospect, Request, Round, Suggestion, Suspect, Trained, audit, optimise, suggest, train,
+};
 use crate::report::{TradeOff, page, section};
 use crate::run::{Job, Loss, PretrainedChoice, Reading, Run, UnfinishedRun};
 use crate::train::{Progress, Ranks};
+use crate::{Result, messages};
 
 impl Runtime {
-    /// The largest side of images that suits a job on this device.
+    /// The largest side of images that suits a job on the device that it will get.
     pub(crate) fn largest_side(&self, job: &Job) -> Result<usize> {
-        self.with_gpu(|gpu| Ok(job.largest_side(gpu)))
+        self.largest_side_for(&Source::path(&job.data), &job.pretrained, &job.options)
+    }
+
+    pub(super) fn largest_side_for(
+        &self,
+        source: &Source,
+        choice: &PretrainedChoice,
+        options: &Options,
+    ) -> Result<usize> {
+        // Reading gives the notes on the source, and its errors.
+        let has_images = self.on_its_threads(|| Ok(messages::collect(|| holds_image_files(source)).0))?;
+        // A pretrained encoder has the images of an IDX file resized too.
+        let demand =
+            if has_images || choice.name.is_some() { Demand::of_images(choice.name.is_some()) } else { Demand::CPU };
+        self.ask(&demand, |gpu| choice.largest_side(options, gpu))
     }
 
     /// Reads a run's data, trains from its checkpoint, and saves it. `observer` is made when the reading is over.
@@ -71,8 +88,9 @@ impl Runtime {
     ) -> Result<(Dataset, Options)> {
         options.check()?;
         let choice = PretrainedChoice { name: pretrained.map(Into::into) };
-        self.with_gpu(|gpu| {
-            let largest_side = reading.largest_side.or(Some(choice.largest_side(options, gpu)));
+        let largest_side =
+            Some(reading.largest_side.map_or_else(|| self.largest_side_for(source, &choice, options), Ok)?);
+        self.on_its_threads(|| {
             let circumstances =
                 Reading { largest_side, ..Reading::new(reading.purpose, data::Progress::new(|_, _| Ok(()))) };
             let reading = ReadOptions { largest_side, ..reading.clone() };
@@ -101,13 +119,15 @@ impl Runtime {
                 }));
                 observer(progress)
             };
-            Ok((train(gpu, data, options, record)?, losses))
+            Ok((train(gpu, data, options, record)?, losses, gpu.info().clone()))
         };
         // One rank cannot start again while the others go on.
         let is_alone = options.ranks.share().ranks == 1;
-        let (trained, losses) = if is_alone { self.with_gpu_retrying(attempt) } else { self.with_gpu(&mut attempt) }?;
+        let demand = &Demand::of_training(data, options);
+        let (trained, losses, device) =
+            if is_alone { self.run(demand, attempt) } else { self.with_device(demand, &mut attempt) }?;
         warn_of_score(&trained, data, options);
-        let mut run = Run::new(trained, losses, data, options, self.device());
+        let mut run = Run::new(trained, losses, data, options, &device);
         run.config["result"]["seconds"] = started.elapsed().as_secs_f64().into();
         if let Some(traffic) = options.ranks.traffic().filter(|traffic| traffic.steps > 0) {
             let share = 100.0 * traffic.communication_seconds / traffic.seconds;
@@ -119,9 +139,7 @@ impl Runtime {
 
     /// Predicts for examples that follow the model's schema.
     pub fn predict(&self, model: &Arc<Model>, examples: &Examples) -> Result<Predictions> {
-        self.with_gpu_and_predictor(model, |gpu, predictor| {
-            gpu.in_smaller_pieces_if_need_be(|| predictor.predict(examples))
-        })
+        self.run_predictor(model, examples.len(), |predictor| predictor.predict(examples))
     }
 
     /// Like [`predict`](Self::predict), and says for each example why its prediction is doubtful, if it is.
@@ -130,9 +148,41 @@ impl Runtime {
         model: &Arc<Model>,
         examples: &Examples,
     ) -> Result<(Predictions, Vec<Option<Caution>>)> {
-        self.with_gpu_and_predictor(model, |gpu, predictor| {
-            gpu.in_smaller_pieces_if_need_be(|| predictor.predict_with_cautions(examples))
+        self.predict_chunk(model, examples, examples.len())
+    }
+
+    /// The same for one chunk of a `total` number of examples, which decides the device.
+    #[doc(hidden)]
+    pub fn predict_chunk(
+        &self,
+        model: &Arc<Model>,
+        examples: &Examples,
+        total: usize,
+    ) -> Result<(Predictions, Vec<Option<Caution>>)> {
+        self.run_predictor(model, total, |predictor| predictor.predict_with_cautions(examples))
+    }
+
+    /// The examples that are most worth a label; see [`suggest`].
+    pub fn suggest(
+        &self,
+        data: &Dataset,
+        request: Request,
+        mut observer: impl FnMut(Progress) -> Result<()> + Send,
+    ) -> Result<Vec<Suggestion>> {
+        self.run(&Demand::of_picking(data, request.pretrained, request.model), |gpu| {
+            suggest(gpu, data, request, &mut observer)
         })
+    }
+
+    /// The examples that are most worth measuring, to reach the goals of a round; see [`optimise`].
+    pub fn optimise(
+        &self,
+        round: Round,
+        mut observer: impl FnMut(Progress) -> Result<()> + Send,
+    ) -> Result<Vec<Prospect>> {
+        let lead = round.goals.iter().min_by_key(|goal| goal.data.labeled().len());
+        let demand = lead.map_or(Demand::CPU, |goal| Demand::of_picking(goal.data, round.pretrained, goal.model));
+        self.run(&demand, |gpu| optimise(gpu, round, &mut observer))
     }
 
     /// The labels of a run's training `data`, from the likeliest to be wrong to the least likely; see [`audit`].
@@ -148,13 +198,13 @@ impl Runtime {
             );
         }
         let options = Options { pretrained: Pretrained::of(run.model()).map(Arc::new), ..run.options() };
-        self.with_gpu_retrying(|gpu| audit(gpu, data, &options, &mut observer))
+        self.run(&Demand::of_picking(data, None, Some(run.model())), |gpu| audit(gpu, data, &options, &mut observer))
     }
 
     /// Scores a model on the labeled examples of a reader, with intervals that should hold a share `level` of the truths.
     /// It warns if the model was trained on some of them.
     pub fn evaluate(&self, model: &Arc<Model>, reader: Reader, level: f64) -> Result<Evaluation> {
-        let evaluation = self.with_gpu_and_predictor(model, |gpu, predictor| {
+        let evaluation = self.with_gpu_and_predictor(model, reader.examples(), |gpu, predictor| {
             let mut evaluator = predictor.evaluator(level);
             for chunk in reader {
                 if let Chunk { examples, labels: Some(labels), censored, .. } = chunk? {
@@ -198,7 +248,10 @@ impl Runtime {
     ) -> Result<(String, Vec<Value>)> {
         let (has_several, mut sections, mut trade_off) = (targets.len() > 1, Vec::new(), TradeOff::default());
         for (run, data, test) in targets {
-            sections.push(self.with_gpu_and_predictor(run.model(), |gpu, it| section(gpu, run, &it, data, test))?);
+            let examples = USUAL_EXAMPLES + test.as_ref().map_or(0, Reader::examples);
+            sections.push(
+                self.with_gpu_and_predictor(run.model(), examples, |gpu, it| section(gpu, run, &it, data, test))?,
+            );
             if let Some(data) = data.filter(|_| has_several) {
                 trade_off.add(data, |examples| self.predict(run.model(), examples))?;
             }

@@ -6,7 +6,7 @@ use crate::memory::{LARGE_BATCH, assert_same_probabilities};
 use crate::{Desk, WGSL, assert_fails};
 
 /// A desk with the faulty loader in its folder `loader`.
-fn desk() -> Desk {
+pub fn desk() -> Desk {
     let desk = Desk::new();
     let real = Command::new("cc").arg("-print-file-name=libvulkan.so.1").output().unwrap().stdout;
     desk.write("loader/loader.c", include_str!("faulty_driver.c"));

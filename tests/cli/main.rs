@@ -8,6 +8,8 @@ mod cautions;
 mod check;
 mod commands;
 mod compare;
+#[cfg(target_os = "linux")]
+mod default_device;
 mod devices;
 mod failures;
 #[cfg(target_os = "linux")]

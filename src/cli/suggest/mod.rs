@@ -10,7 +10,7 @@ use super::global::Global;
 use super::output::{Kind, Output, Replacing};
 use crate::data::{Dataset, KeepLabels, Purpose, Source, Space};
 use crate::metrics::rounded_for;
-use crate::recipes::{Design, Options, Request, Round, design, optimise, suggest};
+use crate::recipes::{Design, Options, Request, Round, design};
 use crate::report::{Worksheet, new_rows, prospect_table, suggestion_table};
 use crate::run::{Job, PretrainedChoice, Reading, Roles, Run, describe};
 use crate::train::Ranks;
@@ -84,7 +84,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     };
     let (header, rows) = if goals.are_given() {
         let round = Round { goals: &goals.goals(targets)?, count, pretrained, seed };
-        let picks = runtime.with_gpu_retrying(|gpu| optimise(gpu, round, &mut Bar::observer(global.quiet)))?;
+        let picks = runtime.optimise(round, Bar::observer(global.quiet))?;
         prospect_table(round.goals, &picks, sheet)?
     } else if targets.len() > 1 {
         return Err(Error::input(
@@ -92,7 +92,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
         ));
     } else {
         let request = Request { count, class: args.class.as_deref(), model: from.as_deref(), pretrained, seed };
-        let picks = runtime.with_gpu_retrying(|gpu| suggest(gpu, data, request, &mut Bar::observer(global.quiet)))?;
+        let picks = runtime.suggest(data, request, Bar::observer(global.quiet))?;
         suggestion_table(data, &picks, sheet)?
     };
     output.write_label_table(header, global.json, rows)?;

@@ -7,6 +7,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::style::TableStyle;
+use super::{Examples, Images, Rows};
 
 const SECONDS_A_DAY: f64 = 86_400.0;
 
@@ -46,6 +47,17 @@ pub struct Schema {
 }
 
 impl Schema {
+    /// One example that fits it.
+    pub(crate) fn blank_example(&self) -> Examples {
+        match &self.input {
+            Input::Table(columns) => {
+                Examples::Rows(Rows { columns: columns.len(), values: vec![f64::NAN; columns.len()] })
+            }
+            &Input::Images(size) => Examples::Images(Images { size, pixels: vec![0; size.bytes()].into() }),
+            Input::Text { .. } => Examples::texts(["a"]),
+        }
+    }
+
     /// A schema with no target, id or group column.
     pub fn new(input: Input, classes: Option<Vec<String>>) -> Self {
         Self {

@@ -79,6 +79,12 @@ pub fn holds_images(source: &Source) -> Result<bool> {
     })
 }
 
+/// Whether the source is a folder or a list of image files, whose size must be chosen before they are read.
+pub fn holds_image_files(source: &Source) -> bool {
+    let may_be_folder = source.folder().is_some() || source.values().is_some();
+    may_be_folder && holds_images(source).unwrap_or(false)
+}
+
 /// Reads data for a person to look at. It is like [`load`], but quick on folders of images, of which it decodes none.
 /// The labels of the `page_file` are not added, but they show which sub-folders are classes.
 pub fn load_listing(source: &Source, options: &ReadOptions, page_file: Option<Source>) -> Result<Listing> {
