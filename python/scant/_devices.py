@@ -3,24 +3,27 @@
 import atexit
 import os
 import sys
+import threading
 
 from ._messages import Listener
 from ._native import Device
 
-# A forked process cannot use its parent's devices, so the key holds the process.
-OPEN: dict[tuple[int, str | None, int | None], Device] = {}
+# A device does one job at a time, so each thread has its own. They close when the thread ends.
+OF_THREAD = threading.local()
 # Closing a device saves its caches.
-atexit.register(OPEN.clear)
+atexit.register(lambda: vars(OF_THREAD).clear())
 
 
 def open_device(listener: Listener, name: str | int | None, threads: int | None) -> Device:
     if threads is not None and threads < 1:
         raise ValueError(f"threads must be 1 or more, or None for all cores; got {threads}")
+    devices: dict[tuple[int, str | None, int | None], Device] = vars(OF_THREAD).setdefault("devices", {})
+    # A forked process cannot use its parent's devices, so the key holds the process.
     key = (os.getpid(), None if name is None else str(name), threads)
-    if key not in OPEN:
+    if key not in devices:
         quieten_mesa()
-        OPEN[key] = Device(listener, *key[1:])
-    return OPEN[key]
+        devices[key] = Device(listener, *key[1:])
+    return devices[key]
 
 
 def quieten_mesa() -> None:

@@ -83,9 +83,6 @@ class Estimator(BaseEstimator):
             training = self._read(listener, examples, readings, groups)
             data = [own.data for own in training]
             left_out = dict(data[0].left_out_columns())
-            for reason in dict.fromkeys(it for it in left_out.values() if it.startswith("free text")):
-                names = ", ".join(f'"{name}"' for name, own in left_out.items() if own == reason)
-                listener("warning", f"left out {names}: {reason}; say so with ignore=, or learn from words with text=")
             runs = [(model, json.loads(record)) for model, record in device.train(listener, data)]
         for _, record in runs:
             record["config"]["warnings"] = listener.warnings

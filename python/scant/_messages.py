@@ -1,11 +1,10 @@
-"""The library's messages, as Python's warnings, exceptions and log records, and in the names of Python's arguments."""
+"""The library's messages, as Python's warnings and log records."""
 
 import logging
-import re
 import sys
 import warnings
 from pathlib import Path
-from types import FrameType, TracebackType
+from types import FrameType
 from typing import Self
 
 
@@ -15,55 +14,6 @@ class ScantWarning(UserWarning):
 
 class UnfamiliarWarning(ScantWarning):
     """Some examples are unlike those of training, so their predictions are doubtful."""
-
-
-# Remedies that take another form in Python.
-PHRASES = {
-    "; --task overrides this": "",
-    "pass --task classification": "use a Classifier",
-    "another --task": "the other estimator",
-    "fill in some, or give a label file with --labels": "y holds only blanks",
-    "with --unlabeled": "to X, with None or NaN in y",
-    "name the samples' column with --group": "give the samples as groups=",
-    "--labels names files": "y has labels of files",
-    "--labels-as-written": "labels_as_written=True",
-    "--class-shares": "class_shares=",
-    "--labels": "y",
-    "--group": "groups=",
-    "--class": "of_class=",
-    "--seed": "random_state=",
-    "-n must": "n must",
-    "add --overwrite": "pass overwrite=True",
-    "another -o": "another path",
-    "`scant audit`": "audit()",
-    "`scant check` lists all": "there are",
-    "`scant predict --cautions`": "cautions()",
-    "`scant train`": "`scant train` or save()",
-    "--text COLUMN": "text=COLUMN",
-}
-ARGUMENTS = {"method", "pretrained", "text", "categories", "ignore", "missing", "image_size", "folds", "steps", "time"}
-ARGUMENTS |= {"device", "space", "scale", "trust_labels", "order", "range", "class_shares", "labels_as_written"}
-SWITCHES = {"trust_labels", "fine_tune", "no_flip", "as_published", "flip", "no_calendar", "labels_as_written"}
-QUOTED = r'"(?:[^"\\]|\\.)*"'
-NAMED_VALUE = r"auto|gp|nn-gp|nn|dkl|ssdkl|supervised|forest|linear|log|small|dictionary|cpu|none|timm/[\w.]+\w"
-# Users' own text is quoted, and stays as it is.
-PARTS = re.compile(
-    rf"{QUOTED}|(?P<phrase>{'|'.join(map(re.escape, PHRASES))})"
-    rf"|(?<![\w/.-])--(?P<flag>[a-z][a-z-]*)(?:[ =](?:(?P<literal>{QUOTED}|-?\d+(?:\.\d+)?)|(?P<name>{NAMED_VALUE}))(?![\w+]))?"
-)
-
-
-def in_python_words(message: str) -> str:
-    def replace(match: re.Match[str]) -> str:
-        if not match["flag"]:
-            return PHRASES[match["phrase"]] if match["phrase"] else match[0]
-        name = match["flag"].replace("-", "_")
-        value = f'"{match["name"]}"' if match["name"] else match["literal"] or ("True" if name in SWITCHES else "")
-        if name in ARGUMENTS:
-            return f"{name}={value}"
-        return f'options={{"{name}": {value}}}' if value else f'options["{name}"]'
-
-    return PARTS.sub(replace, message)
 
 
 def warn(message: str, category: type[Warning] = ScantWarning) -> None:
@@ -76,7 +26,7 @@ def warn(message: str, category: type[Warning] = ScantWarning) -> None:
 
 
 class Listener:
-    """Hears the messages of one method's native calls. As a context, it also rewords their exceptions."""
+    """Hears the messages of one method's native calls. As a context, it clears the line of progress at the end."""
 
     def __init__(self, verbose: bool) -> None:
         self.verbose = verbose
@@ -84,7 +34,6 @@ class Listener:
         self.progress_width = 0
 
     def __call__(self, kind: str, text: str) -> None:
-        text = in_python_words(text)
         self.show_progress(text if kind == "progress" else "")
         if kind == "note":
             logging.getLogger("scant").info(text)
@@ -102,9 +51,5 @@ class Listener:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
-    ) -> None:
+    def __exit__(self, *exception: object) -> None:
         self.show_progress("")
-        if error and kind in (ValueError, OSError, MemoryError, RuntimeError) and len(error.args) == 1:
-            error.args = (in_python_words(str(error)),)

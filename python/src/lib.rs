@@ -7,12 +7,13 @@ mod data;
 mod device;
 mod model;
 mod source;
+mod wording;
 
 use pyo3::prelude::*;
 
 #[pymodule]
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
-    calls::start_logging();
+    scant::notices::set_front_end(std::sync::Arc::new(wording::PythonWords));
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<data::Data>()?;
     module.add_class::<device::Device>()?;

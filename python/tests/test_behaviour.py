@@ -1,8 +1,11 @@
 """Threads, signals, processes, messages, and life without scikit-learn."""
 
+import collections
+import contextlib
 import os
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -10,7 +13,8 @@ import numpy as np
 import pytest
 
 from scant import Regressor, ScantWarning
-from scant._messages import in_python_words
+from scant._labels import targets_of
+from scant._messages import Listener
 
 pytestmark = pytest.mark.filterwarnings("ignore::scant.ScantWarning")
 X = np.random.default_rng(0).normal(size=(40, 3))
@@ -94,9 +98,62 @@ def test_warnings_and_notes(capsys):
     with pytest.warns(ScantWarning):
         Regressor(method="forest").fit(X, np.arange(40) * 7 % 5)
     assert not capsys.readouterr().err
-    message = 'column "--text" is odd; pass --missing=-9999, --method nn-gp, or add --fine-tune'
-    expected = 'column "--text" is odd; pass missing=-9999, method="nn-gp", or add options={"fine_tune": True}'
-    assert in_python_words(message) == expected
+
+
+def test_two_threads_fit_at_once_and_each_hears_its_own_notices(monkeypatch):
+    heard, both_are_fitting = collections.defaultdict(list), threading.Barrier(2, timeout=120)
+    hear = Listener.__call__
+
+    def meet_and_hear(listener, kind, text):
+        if "no better than a constant" in text:
+            both_are_fitting.wait()
+        heard[threading.current_thread().name].append(text)
+        hear(listener, "note", text)
+
+    monkeypatch.setattr(Listener, "__call__", meet_and_hear)
+    fits = {
+        "first": lambda: Regressor(method="forest").fit(X, np.arange(40) * 7 % 5),
+        "second": lambda: Regressor(method="forest").fit(X[:30], np.arange(30) * 7 % 5),
+    }
+    threads = [threading.Thread(target=fit, name=name) for name, fit in fits.items()]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    first, second = (" ".join(heard[name]) for name in fits)
+    assert "40 labeled" in first and "30 labeled" not in first and first.count("no better than a constant") == 1
+    assert "30 labeled" in second and "40 labeled" not in second and second.count("no better than a constant") == 1
+
+
+def test_a_short_fit_does_not_wait_for_a_long_one_on_another_thread():
+    has_begun, may_end = threading.Event(), threading.Event()
+
+    class Stopped(Exception):
+        pass
+
+    def wait_then_stop(kind, text):
+        if kind == "progress":
+            has_begun.set()
+            may_end.wait(120)
+            raise Stopped
+
+    def fit_without_end():
+        model = Regressor(method="nn", steps=10**9, folds=1)
+        examples, listener = model._examples(X), Listener(False)
+        reading = model._reading(examples, targets_of(X[:, 0], 40)[0], "training")
+        device = model._device(listener)
+        with contextlib.suppress(Stopped):
+            device.train(wait_then_stop, [device.read(listener, reading, None)])
+
+    thread = threading.Thread(target=fit_without_end)
+    thread.start()
+    try:
+        assert has_begun.wait(120)
+        assert Regressor(method="linear").fit(X, X[:, 0]).score(X, X[:, 0]) > 0.9
+        assert thread.is_alive()
+    finally:
+        may_end.set()
+        thread.join()
 
 
 def test_the_stubs_match_the_native_module():

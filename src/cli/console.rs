@@ -10,9 +10,11 @@ use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use log::{Level, LevelFilter};
 use serde::Serialize;
 
+use super::wording::CommandLine;
 use crate::metrics::rounded;
+use crate::notices::set_front_end;
 use crate::train::Progress;
-use crate::{Error, Result, messages};
+use crate::{Error, Result};
 
 /// Draws only on a terminal.
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
@@ -30,7 +32,7 @@ impl log::Log for Logger {
     }
 
     fn log(&self, record: &log::Record) {
-        if self.enabled(record.metadata()) && !messages::divert(record) {
+        if self.enabled(record.metadata()) {
             let prefix = match record.level() {
                 Level::Error => "error: ",
                 Level::Warn => "warning: ",
@@ -53,6 +55,7 @@ pub(super) fn warnings() -> Vec<String> {
 }
 
 pub(super) fn start_logging(quiet: bool) {
+    set_front_end(Arc::new(CommandLine));
     if log::set_logger(&Logger).is_ok() {
         log::set_max_level(if quiet { LevelFilter::Warn } else { LevelFilter::Info });
     }

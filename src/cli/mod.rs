@@ -23,6 +23,7 @@ mod selftest;
 mod serve;
 mod suggest;
 mod train;
+pub mod wording;
 
 use std::process::ExitCode;
 use std::time::Duration;

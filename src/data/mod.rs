@@ -51,9 +51,7 @@ pub(crate) use formats::{TableOutline, image_format, json_fields, without_python
 pub use io::{Cells, Source};
 pub(crate) use labels::{EXACT_ID, FINGERPRINT, Mention, PageFile, PageRow, Placement, exact_prefix};
 pub use load::{Chunk, Progress, ReadOptions, Reader, ReaderOptions, for_each_target, load, load_for_space};
-pub(crate) use load::{
-    Listing, ROWS_ARE_NUMBERED, SLOW_CHUNK_LEN, files_of, holds_image_files, holds_images, image_schema, load_listing,
-};
+pub(crate) use load::{Listing, SLOW_CHUNK_LEN, files_of, holds_image_files, holds_images, image_schema, load_listing};
 pub use prepare::{Batch, BatchSize, Entry, Sampler, Scaling, Share, SparseRows, Terms, Tokens, Vocabulary};
 pub(crate) use prepare::{ColumnUse, TokenSettings, for_each_word};
 pub(crate) use space::Region;

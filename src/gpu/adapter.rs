@@ -4,6 +4,7 @@ use serde::Serialize;
 use wgpu::DeviceType;
 
 use super::{Cpu, Gpu, GpuOptions, Instructions};
+use crate::notices::setting;
 use crate::{Error, Result};
 
 /// One adapter under one back end, or the native back end. A card that has two drivers is listed twice.
@@ -141,7 +142,11 @@ pub(super) fn choose(options: &GpuOptions) -> Result<Chosen> {
         None => {
             let names: Vec<_> =
                 all.iter().map(Chosen::info).map(|info| format!("{} ({})", info.index, info.name)).collect();
-            Err(Error::input(format!("no adapter matches {wanted:?}; give --device one of: {}", names.join(", "))))
+            Err(Error::input(format!(
+                "no adapter matches {wanted:?}; give {} one of: {}",
+                setting("device"),
+                names.join(", ")
+            )))
         }
     }
 }

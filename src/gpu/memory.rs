@@ -2,6 +2,7 @@
 //! that fails too, the work can start again in smaller pieces.
 
 use super::Gpu;
+use crate::notices::{setting, setting_to, warning};
 use crate::{Error, Result};
 
 /// Idle blocks are freed once the pool holds this many times the most that was ever in use, and [`SPARE_BYTES`] more.
@@ -36,7 +37,7 @@ impl Gpu {
         let needed = counters.live_bytes + bytes;
         if needed > limit {
             self.note_shortage(bytes);
-            return Err(Error::Limit { what: "the work, in bytes of --memory,".into(), needed, limit });
+            return Err(Error::Limit { what: format!("the work, in bytes of {},", setting("memory")), needed, limit });
         }
         // The desktop and other programs need some of a GPU's memory too.
         let of_device = self.info().memory_bytes.map_or(u64::MAX, |bytes| bytes / 4 * 3);
@@ -82,9 +83,12 @@ impl Gpu {
             if self.budget() == budget {
                 break;
             }
-            log::warn!(
-                "the device ran out of memory, so the work starts again in smaller pieces, as with --memory {}M",
-                self.budget().memory_bytes() >> 20
+            warning!(
+                "out_of_memory",
+                format!(
+                    "the device ran out of memory, so the work starts again in smaller pieces, as with {}",
+                    setting_to("memory", format!("{}M", self.budget().memory_bytes() >> 20))
+                )
             );
             outcome = work();
         }

@@ -88,7 +88,8 @@ impl Classes {
 
     pub fn remove(&mut self, name: &str) -> Result<Seat> {
         let position = self.position(name)?;
-        let key = self.keys.extract_if(.., |_, class| class == name).next().map(|(key, _)| key);
+        let key = self.keys.iter().find(|(_, class)| *class == name).map(|(&key, _)| key);
+        self.keys.retain(|_, class| class != name);
         self.retired.insert(self.names.remove(position));
         Ok(Seat { position, key })
     }

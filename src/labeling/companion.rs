@@ -10,6 +10,7 @@ use serde_json::{Map, Value};
 use super::classes::Classes;
 use crate::data::Task;
 use crate::files::{companion_of, keep_to_owner};
+use crate::notices::{command, setting, warning};
 use crate::{Error, Result};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -39,11 +40,15 @@ impl Companion {
         match file.try_lock() {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => {
-                let remedy = "open its page in another tab, stop it, or choose another -o";
-                return Err(Error::input(format!("another `scant label` is writing {}; {remedy}", path.display())));
+                let remedy = format!("open its page in another tab, stop it, or choose another {}", setting("output"));
+                return Err(Error::input(format!(
+                    "another `{}` is writing {}; {remedy}",
+                    command("label"),
+                    path.display()
+                )));
             }
             Err(TryLockError::Error(cause)) => {
-                log::warn!("{} cannot be locked against other programs: {cause}", path.display())
+                warning!("not_locked", format!("{} cannot be locked against other programs: {cause}", path.display()))
             }
         }
         let was_private = keep_to_owner(&file);

@@ -11,7 +11,7 @@ use crate::data::{self, Dataset, Purpose};
 use crate::recipes::Options;
 use crate::recipes::live::{LiveFeatures, StoredFeatures};
 use crate::runtime::{Demand, Runtime};
-use crate::{Error, Key, Result, messages};
+use crate::{Error, Key, Result, notices};
 
 const FIRST_ROUND: usize = 400;
 const GROWTH: usize = 4;
@@ -77,7 +77,7 @@ impl Session {
         let read = || runtime.read(job, Purpose::Suggesting, progress);
         // The notes on the data have been printed once. Those on images and on a download have not.
         let has_news = !self.listing.is_loaded() || job.pretrained.name.is_some();
-        Ok(if has_news { read() } else { messages::collect(read).0 }?.swap_remove(0))
+        Ok(if has_news { read() } else { notices::collect(read).0 }?.swap_remove(0))
     }
 
     /// The listing's index of each of the data's examples; and the examples to featurize, the labeled ones first.

@@ -11,6 +11,7 @@ use super::companion::Companion;
 use super::ledger::{Edit, Given, Ledger};
 use super::store::Store;
 use crate::data::{Listing, Progress};
+use crate::notices::{failure, note, warning};
 use crate::recipes::live::{LiveFeatures, LiveModel, Standing};
 use crate::run::{DeviceChoice, Job, REPORT, Run};
 use crate::{Key, Result};
@@ -113,7 +114,7 @@ pub struct Training {
 impl Training {
     /// What the page shows of a finished run, if that is still there.
     pub(super) fn of_run(folder: &Path) -> Option<Self> {
-        let run = crate::messages::collect(|| Run::open(folder)).0.ok()?;
+        let run = crate::notices::collect(|| Run::open(folder)).0.ok()?;
         let shown = std::env::current_dir().ok().and_then(|here| folder.strip_prefix(here).ok()).unwrap_or(folder);
         Some(Self {
             run: Some(shown.display().to_string()),
@@ -139,13 +140,16 @@ impl Session {
             }
         }
         let labeled = ledger.labels().count();
-        log::info!("{labeled} of {} examples have a label", listing.data.examples.len());
+        note!("labeled_examples", format!("{labeled} of {} examples have a label", listing.data.examples.len()));
         let (data, key) = (&listing.data, Key(settings.job.options.seed).named("order"));
         let unnameable = data.origin.unnameable();
         if !unnameable.is_empty() {
-            log::warn!(
-                "passed over {} examples whose id is blank or shared: no label file can name them",
-                unnameable.len()
+            warning!(
+                "unnameable_examples",
+                format!(
+                    "passed over {} examples whose id is blank or shared: no label file can name them",
+                    unnameable.len()
+                )
             );
         }
         let mut order = Vec::from_iter((0..data.examples.len()).filter(|i| unnameable.binary_search(i).is_err()));
@@ -217,7 +221,10 @@ impl Session {
         let changed = state.store.read_changes(&state.ledger, &self.listing.data);
         state.file_problem = changed.as_ref().err().map(ToString::to_string);
         if let Some(ledger) = changed? {
-            log::info!("{} has been edited, and is read again", self.settings.output.display());
+            note!(
+                "label_file_edited",
+                format!("{} has been edited, and is read again", self.settings.output.display())
+            );
             state.ledger = ledger;
             state.revision += 1;
         }
@@ -230,7 +237,7 @@ impl Session {
         let mut ledger = state.ledger.clone();
         let changed = ledger.apply(edit, &self.given())?;
         let saved = state.store.save(&ledger, &self.given());
-        saved.inspect_err(|error| log::error!("{error}"))?;
+        saved.inspect_err(|error| failure!("label_not_saved", error))?;
         state.ledger = ledger;
         state.revision += 1;
         Ok(changed)

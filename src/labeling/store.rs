@@ -14,7 +14,7 @@ use super::ledger::{Entry, Given, Ledger, Picked, without_limit};
 use crate::data::{Dataset, Mention, PageFile, PageRow, Placement, Source, Task, exact_prefix, typed_number};
 use crate::files::{note_data, write_durably};
 use crate::run::Job;
-use crate::{Error, Result, messages};
+use crate::{Error, Result, notices};
 
 pub struct Store {
     path: PathBuf,
@@ -139,7 +139,7 @@ impl Store {
                 changed.task.or_else(|| file.rows.iter().any(|row| !row.label.is_empty()).then(|| likely_task(&file)));
             self.take_in(file, placements, &mut changed, data)
         };
-        messages::collect(read).0?;
+        notices::collect(read).0?;
         let has_vanished =
             |(example, entry): &(&usize, &Entry)| entry.label.is_some() && !changed.entries.contains_key(example);
         let vanished = Vec::from_iter(

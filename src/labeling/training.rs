@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::session::{PREDICTIONS, Session, Step, Training};
 use crate::data::{self, Chunk, Dataset, SLOW_CHUNK_LEN, delimited, escape_cell};
 use crate::files::write_bytes;
+use crate::notices::note;
 use crate::report::{PredictionColumns, PredictionTable};
 use crate::run::{REPORT, Run, TrainSettings, UnfinishedRun};
 use crate::runtime::Runtime;
@@ -59,7 +60,7 @@ impl Session {
                 drop(std::fs::remove_dir_all(folder));
             }
         })?;
-        log::info!("saved the run in {}", folder.display());
+        note!("run_saved", format!("saved the run in {}", folder.display()));
         self.update(|state| {
             let training = &mut state.training;
             (training.run, training.folder) = (Some(folder.display().to_string()), folder.clone());
@@ -67,7 +68,7 @@ impl Session {
             state.store.companion.notes.run = std::path::absolute(folder).ok();
             state.store.companion.save();
         });
-        let data = &crate::messages::collect(|| run.training_data(reading)).0?;
+        let data = &crate::notices::collect(|| run.training_data(reading)).0?;
         self.note_training("report", 0, 0)?;
         write_bytes(&folder.join(REPORT), runtime.report(&run, Some(data), None)?.as_bytes())?;
         self.state().training.has_report = true;

@@ -6,6 +6,7 @@ use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
 use super::session::Session;
+use crate::notices::failure;
 use crate::runtime::Runtime;
 use crate::{Error, Result};
 
@@ -50,7 +51,8 @@ impl Session {
             if let Err(Error::Interrupted) = outcome {
                 continue;
             }
-            let error = outcome.inspect_err(|error| log::error!("{error}")).err().map(|error| error.to_string());
+            let error =
+                outcome.inspect_err(|error| failure!("page_work_failed", error)).err().map(|error| error.to_string());
             self.update(|state| match trains {
                 true => (state.training.step, state.training.error) = (None, error),
                 false => (state.preparing, state.trouble) = (None, error),

@@ -12,6 +12,7 @@ use serde_json::{Map, Value, json};
 use super::defaults::is_unset;
 use super::run::spell_out_reading;
 use crate::data::{Dataset, Sets};
+use crate::notices::warning;
 
 /// Releases 0.1 and 0.2 both wrote format 1. Only 0.2 gave it a `revision`.
 pub(crate) const CHECKPOINT_FORMAT: u32 = 2;
@@ -101,7 +102,10 @@ impl Unfinished {
             true => "training starts again",
             false => "its network goes on from its step, and gets no held-out score",
         };
-        log::warn!("the data has changed since release 0.1 began this run, or is read more exactly now; {effect}");
+        warning!(
+            "data_changed",
+            format!("the data has changed since release 0.1 began this run, or is read more exactly now; {effect}")
+        );
         (!entries.is_empty()).then(|| vec![0; data.labeled().len()])
     }
 }

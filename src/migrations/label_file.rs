@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use crate::data::{Examples, Listing, PageFile, Purpose, ReadOptions, Source, load_listing};
 use crate::files::companion_of;
-use crate::{Error, Key, Result, messages};
+use crate::{Error, Key, Result, notices};
 
 #[derive(Deserialize)]
 struct Companion {
@@ -34,9 +34,9 @@ pub(crate) fn require_same_rows(
         let has_hash = |options: ReadOptions| {
             load_listing(data, &options, None).is_ok_and(|it| hashes(&it, count).any(|own| own == hash))
         };
-        if messages::collect(|| goes_by_numbers() && !readings(options).any(has_hash)).0 {
+        if notices::collect(|| goes_by_numbers() && !readings(options).any(has_hash)).0 {
             // Data that cannot be read at all has an error of its own.
-            messages::collect(|| {
+            notices::collect(|| {
                 load_listing(
                     data,
                     &ReadOptions { labels: Vec::new(), purpose: Purpose::Suggesting, ..options.clone() },

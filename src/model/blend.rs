@@ -4,6 +4,7 @@ use super::{Calibration, Member, Outputs, Predictions, Runner};
 use crate::data::{Examples, Scaling};
 use crate::gpu::Gpu;
 use crate::nn::Preprocessing;
+use crate::notices::setting;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy)]
@@ -65,9 +66,10 @@ impl<'a> Blend<'a> {
 
     pub fn calibrated(self, sum: &Outputs) -> Result<Predictions> {
         if !sum.is_finite() {
-            return Err(Error::Check(
-                "the model gave a prediction that is not finite; train it again with a lower --lr".into(),
-            ));
+            return Err(Error::Check(format!(
+                "the model gave a prediction that is not finite; train it again with a lower {}",
+                setting("lr")
+            )));
         }
         Ok(self.calibration.apply(sum, 0..sum.variances.len()))
     }

@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::{BatchShift, Predictions, Predictor};
 use crate::data::{Censored, Examples, Labels};
 use crate::metrics::{ClassificationScorer, ClassificationScores, RegressionScorer, RegressionScores};
+use crate::notices::command;
 use crate::{Error, Result};
 
 /// A model's scores on labeled data.
@@ -100,7 +101,10 @@ impl Evaluator<'_> {
     /// The scores of all that was added.
     pub fn finish(self) -> Result<Evaluation> {
         if self.n == 0 {
-            return Err(Error::input("no example has a label to score; fill in the target, or use `scant predict`"));
+            return Err(Error::input(format!(
+                "no example has a label to score; fill in the target, or use `{}`",
+                command("predict")
+            )));
         }
         let scores = match self.scorer {
             Scorer::Regression(scorer) => Scores::Regression(scorer.scores()),

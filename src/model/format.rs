@@ -11,6 +11,7 @@ use super::{Member, Model, Novelty};
 use crate::data::Input;
 use crate::files::{format_named_by, note_data, write_bytes};
 use crate::nn::Arrays;
+use crate::notices::command;
 use crate::{Error, Result};
 
 /// The version that this release writes, and the newest that it reads.
@@ -35,7 +36,8 @@ pub(super) fn read_with<T>(path: &Path, unpack: impl FnOnce(&[u8]) -> Result<T, 
     let file = if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() };
     // A model holds some of its training data.
     note_data(&file);
-    let bytes = std::fs::read(&file).map_err(|cause| format!("{cause}; give the folder that `scant train -o` wrote"));
+    let bytes =
+        std::fs::read(&file).map_err(|cause| format!("{cause}; give the folder that `{}` wrote", command("train")));
     let unpacked = bytes.and_then(|bytes| unpack(&bytes));
     unpacked.map_err(|cause| Error::input(format!("cannot read the model {}: {cause}", file.display())))
 }

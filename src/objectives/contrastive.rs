@@ -4,6 +4,7 @@
 use super::Step;
 use crate::autograd::{Activation, Tensor};
 use crate::nn::{Builder, Gru, Init, Linear, Param, Parts, Role, Weights, fan_in};
+use crate::notices::setting_to;
 use crate::{Error, Result};
 
 /// The context's log-variance starts here, so that its noise does not drown the first gradients.
@@ -72,7 +73,10 @@ impl Predictors {
         context: ContextSettings,
     ) -> Result<Self> {
         if length <= context.parts {
-            return Err(Error::input("cpc predicts some patches from others, so it needs --grid 2 or more"));
+            return Err(Error::input(format!(
+                "cpc predicts some patches from others, so it needs {} or more",
+                setting_to("grid", "2")
+            )));
         }
         let shape = [length - context.parts, width, context.units];
         let maps = builder.declare(&format!("{prefix}.predictors"), &shape, Role::Weight, fan_in(context.units))?;

@@ -8,6 +8,7 @@ use crate::autograd::{Faults, GpData, Tensor, Weighting};
 use crate::data::BatchSize;
 use crate::gpu::{Buffer, Gpu};
 use crate::nn::{Array, Arrays, GpHead, LengthPrior, Parameters, Weights};
+use crate::notices::warning;
 use crate::{Error, Result};
 
 /// The fraction of the signal's variance that is added to the noise, so that the covariance can be factored in f32.
@@ -29,7 +30,10 @@ impl Jitter {
         if raised > 1.01 * Self::LARGEST {
             return Err(Error::NotPositiveDefinite);
         }
-        log::warn!("a Cholesky factorisation failed; the jitter is now {raised:.0e} of the signal's variance");
+        warning!(
+            "jitter_raised",
+            format!("a Cholesky factorisation failed; the jitter is now {raised:.0e} of the signal's variance")
+        );
         self.0 = raised;
         Ok(())
     }

@@ -12,6 +12,7 @@ use crate::data::{Dataset, Examples, Labels};
 use crate::gpu::Gpu;
 use crate::metrics::{Estimate, ranked};
 use crate::model::{Predictions, Pretrained};
+use crate::notices::warning;
 use crate::train::Observer;
 use crate::{Error, Result};
 
@@ -79,7 +80,10 @@ pub fn audit(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observ
     match data.labeled().len() - suspects.len() {
         _ if suspects.is_empty() => return Err(Error::input("there are too few labels to check any; label more")),
         0 => {}
-        count => log::warn!("{count} labels cannot be checked, as their class has no other label to judge them by"),
+        count => warning!(
+            "labels_unchecked",
+            format!("{count} labels cannot be checked, as their class has no other label to judge them by")
+        ),
     }
     Ok(suspects)
 }

@@ -11,6 +11,7 @@ use crate::algorithms::censored::Tobit;
 use crate::algorithms::matrix::centred;
 use crate::data::{Examples, Input, Scaling, Side, mean_and_std};
 use crate::model::{LogScale, TargetRange};
+use crate::notices::setting_to;
 use crate::train::Observer;
 use crate::{Error, Result};
 
@@ -25,9 +26,10 @@ pub(super) fn impute<'a>(
     if sides.iter().all(Option::is_none) {
         return Ok(problem.clone());
     } else if sides.iter().filter(|side| side.is_none()).count() < 3 {
-        return Err(Error::input(
-            "nearly every label is only a limit; give three measured ones, or use --task classification",
-        ));
+        return Err(Error::input(format!(
+            "nearly every label is only a limit; give three measured ones, or use {}",
+            setting_to("task", "classification")
+        )));
     }
     let (points, labels) = (&points(problem, observer)?, &problem.values);
     let log = LogScale::fit(labels).filter(|_| labels.iter().all(|&label| label >= 0.0));

@@ -9,6 +9,7 @@ use crate::data::{Dataset, Examples, KeepLabels, Labels, Task};
 use crate::gpu::Gpu;
 use crate::metrics::mean_with_error;
 use crate::model::Scores;
+use crate::notices::{note, setting, setting_to, warning};
 use crate::train::Observer;
 use crate::{Error, Key, Result};
 
@@ -89,7 +90,7 @@ pub fn compare(
     observer: &mut Observer,
 ) -> Result<Comparison> {
     if !(1..=MOST_SEEDS).contains(&contest.seeds) {
-        return Err(Error::input(format!("--seeds must be from 1 to {MOST_SEEDS}")));
+        return Err(Error::input(format!("{} must be from 1 to {MOST_SEEDS}", setting("seeds"))));
     }
     let is_regression = data.schema.task() == Task::Regression;
     let (metric, plain) = if is_regression { ("rmse", Method::Nn) } else { ("accuracy", Method::Supervised) };
@@ -121,13 +122,19 @@ pub fn compare(
                 examples.iter().zip(&truths).try_for_each(|(examples, truths)| evaluator.add(examples, truths))?;
                 let evaluation = evaluator.finish()?;
                 if evaluation.n_seen > 0 && scores.is_empty() && method == methods[0] {
-                    log::warn!("{} test examples equal ones trained on, which flatters the scores", evaluation.n_seen);
+                    warning!(
+                        "test_examples_seen",
+                        format!("{} test examples equal ones trained on, which flatters the scores", evaluation.n_seen)
+                    );
                 }
                 let score = match evaluation.scores {
                     Scores::Regression(scores) => scores.rmse,
                     Scores::Classification(scores) => scores.accuracy,
                 };
-                log::info!("seed {seed}, {labeled} labels, {method}: {metric} {}", score as f32);
+                note!(
+                    "comparison_progress",
+                    format!("seed {seed}, {labeled} labels, {method}: {metric} {}", score as f32)
+                );
                 *labels += labeled;
                 scores.push(score);
             }
@@ -153,7 +160,10 @@ fn split(data: &Dataset, seed: u64) -> Result<(Dataset, Vec<(Examples, Labels)>)
     let folds = Folds::new(data, clusters_of(data), TEST_EVERY, Key(seed).named("test"), |_| false);
     let tested = Vec::from_iter(folds.first_only().scored().into_iter().map(|label| labeled[label]));
     if tested.is_empty() {
-        return Err(Error::input("there are too few labels to set any aside; label more, or give --test DATA"));
+        return Err(Error::input(format!(
+            "there are too few labels to set any aside; label more, or give {}",
+            setting_to("test", "DATA")
+        )));
     }
     let group = |i: usize| data.groups.as_ref().map_or(i, |groups| groups[i] as usize);
     let tested_groups: std::collections::HashSet<_> = tested.iter().map(|&i| group(i)).collect();
@@ -165,8 +175,8 @@ fn split(data: &Dataset, seed: u64) -> Result<(Dataset, Vec<(Examples, Labels)>)
 fn with_labels(data: &Dataset, keep: KeepLabels, seed: u64) -> Result<Dataset> {
     let (mut training, available) = (data.clone(), data.labeled().len());
     if matches!(keep, KeepLabels::Count(count) if count > available) {
-        let remedy = "ask for fewer; without --test, a quarter is set aside for testing";
-        return Err(Error::input(format!("--keep-labels can keep at most {available} labels; {remedy}")));
+        let remedy = format!("ask for fewer; without {}, a quarter is set aside for testing", setting("test"));
+        return Err(Error::input(format!("{} can keep at most {available} labels; {remedy}", setting("keep_labels"))));
     }
     training.keep_labels(keep, seed).map(|()| training)
 }

@@ -7,6 +7,7 @@ use super::validate::{Folds, Validated, clusters_in, clusters_of};
 use crate::data::{Examples, Sets, SplitKind, Structure, Task};
 use crate::metrics::HeldOut;
 use crate::model::Calibration;
+use crate::notices::setting;
 use crate::train::Observer;
 use crate::{Error, Key, Result};
 
@@ -54,7 +55,10 @@ pub(super) fn fit(
 /// The calibration of a blend, whose held-out predictions are first brought into the target's range.
 pub(super) fn calibrate(plan: &RecipePlan, problem: &Problem, blend: &mut Validated) -> Result<Calibration> {
     if !blend.held_out.is_finite() {
-        return Err(Error::Check("a held-out prediction is not finite; train again with a lower --lr".into()));
+        return Err(Error::Check(format!(
+            "a held-out prediction is not finite; train again with a lower {}",
+            setting("lr")
+        )));
     }
     Ok(match problem.data.schema.task() {
         Task::Regression => {

@@ -12,6 +12,7 @@ use crate::algorithms::slips::Normal;
 use crate::data::{Examples, Side, SplitKind, quote};
 use crate::metrics::softmax;
 use crate::model::{Model, Predictions};
+use crate::notices::{note, setting};
 
 /// So many unlabeled examples are predicted: rows, or the slower images and texts.
 const MOST_ROWS: usize = 500;
@@ -88,7 +89,11 @@ impl LabelShift {
             "{} has {labeled}% of the labels, but about {estimated}% of the unlabeled examples",
             quote(&names[class])
         );
-        log::info!("{finding}, so predictions and scores follow the latter; --class-shares states the true shares");
+        note!(
+            "class_shares",
+            format!("{finding}, so predictions and scores follow the latter"),
+            format!("{} states the true shares", setting("class_shares"))
+        );
     }
 }
 

@@ -13,6 +13,7 @@ use crate::gpu::{Gpu, Precision};
 use crate::migrations::fill_in;
 use crate::model::{Model, Pretrained, TargetRange};
 use crate::nn::{Augment, Pooling};
+use crate::notices::setting;
 use crate::objectives::{CustomObjective, Head};
 use crate::train::{Checkpoints, Ranks};
 use crate::{Error, Key, Result};
@@ -217,18 +218,24 @@ impl Options {
     pub(crate) fn check(&self) -> Result<()> {
         let at_least = |value: Option<f32>, least: f32| value.is_none_or(|value| value.is_finite() && value >= least);
         let rules = [
-            (self.steps != Some(0), "--steps must be 1 or more".into()),
-            (self.time != Some(Duration::ZERO), "--time must be above 0".into()),
-            (self.batch.is_none_or(|batch| batch > 1), "--batch must be 2 or more".into()),
-            (at_least(self.lr, f32::MIN_POSITIVE), "--lr must be a number above 0".into()),
-            (at_least(self.weight_decay, 0.0), "--weight-decay must be a number, 0 or more".into()),
-            (at_least(self.alpha, 0.0), "--alpha must be a number, 0 or more".into()),
+            (self.steps != Some(0), format!("{} must be 1 or more", setting("steps"))),
+            (self.time != Some(Duration::ZERO), format!("{} must be above 0", setting("time"))),
+            (self.batch.is_none_or(|batch| batch > 1), format!("{} must be 2 or more", setting("batch"))),
+            (at_least(self.lr, f32::MIN_POSITIVE), format!("{} must be a number above 0", setting("lr"))),
+            (at_least(self.weight_decay, 0.0), format!("{} must be a number, 0 or more", setting("weight_decay"))),
+            (at_least(self.alpha, 0.0), format!("{} must be a number, 0 or more", setting("alpha"))),
             (
                 self.range.is_none_or(TargetRange::is_sound),
-                "--range must go from a lower number to a higher one".into(),
+                format!("{} must go from a lower number to a higher one", setting("range")),
             ),
-            (!(self.flip && self.no_flip), "--flip and --no-flip say the opposite; leave one out".into()),
-            (self.folds.is_none_or(|n| (1..=MAX_FOLDS).contains(&n)), format!("--folds must be from 1 to {MAX_FOLDS}")),
+            (
+                !(self.flip && self.no_flip),
+                format!("{} and {} say the opposite; leave one out", setting("flip"), setting("no_flip")),
+            ),
+            (
+                self.folds.is_none_or(|n| (1..=MAX_FOLDS).contains(&n)),
+                format!("{} must be from 1 to {MAX_FOLDS}", setting("folds")),
+            ),
         ];
         rules
             .into_iter()

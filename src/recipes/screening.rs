@@ -13,6 +13,7 @@ use crate::algorithms::slips::{Judgement, Normal, judge, leave_one_out};
 use crate::data::{Examples, mean_and_std, wild_labels};
 use crate::metrics::rounded_for;
 use crate::model::LogScale;
+use crate::notices::{command, setting, warning};
 use crate::train::{Observer, Progress};
 use crate::{Key, Result};
 
@@ -200,9 +201,15 @@ pub(super) fn warn_of(bad: &[BadLabel], problem: &Problem, spread: f64) {
         count => format!("{count} labels look mistyped, so they are"),
     };
     if bad.len() > MOST_NAMED {
-        named += &format!("; and {} more, which `scant audit` lists", bad.len() - MOST_NAMED);
+        named += &format!("; and {} more, which `{}` lists", bad.len() - MOST_NAMED, command("audit"));
     }
     let target = problem.data.schema.target.as_ref().filter(|_| problem.options.has_other_targets());
     let finding = target.map_or(finding.clone(), |target| format!("in {target:?}, {finding}"));
-    log::warn!("{finding} neither learned nor scored: {named}. Correct the data, or add --trust-labels if it is right");
+    warning!(
+        "mistyped_labels",
+        format!(
+            "{finding} neither learned nor scored: {named}. Correct the data, or add {} if it is right",
+            setting("trust_labels")
+        )
+    );
 }

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use crate::notices::note;
 use crate::train::{Progress, roughly};
 
 const LEAST_TIMED: Duration = Duration::from_secs(2);
@@ -46,7 +47,7 @@ impl TimeLeft {
         let left = elapsed.as_secs_f64() * (self.parts as f64 / done - 1.0);
         if left > SHORTEST_SECONDS {
             self.silence = elapsed + Duration::from_secs_f64(left);
-            log::info!("the {} learners should take {} more", self.parts, roughly(left));
+            note!("time_left", format!("the {} learners should take {} more", self.parts, roughly(left)));
         }
     }
 }

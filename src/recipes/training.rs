@@ -15,6 +15,7 @@ use crate::data::{Dataset, Input, Labels, Structure, Task, mean_and_std, quote};
 use crate::gpu::Gpu;
 use crate::metrics::HeldOut;
 use crate::model::{Calibration, Member, Model, Predictions};
+use crate::notices::{Notice, note, setting, setting_to};
 use crate::train::{Observer, Progress};
 use crate::{Error, Result};
 
@@ -55,7 +56,7 @@ pub fn train(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observ
     let problem = &Problem::new(gpu, data, options, &plan.featurizer);
     plan.learners.iter().try_for_each(|learner| learner.check(problem))?;
     log::debug!("{plan}");
-    plan.messages.iter().for_each(|(level, message)| log::log!(*level, "{message}"));
+    plan.notices.iter().for_each(Notice::tell);
 
     let observer = &mut |progress: Progress| options.ranks.defer_stop(observer(progress));
     let trained = carry_out(&plan, problem, structure, learned_before, observer);
@@ -109,9 +110,21 @@ fn carry_out(
         let takes_over = plan.learners.iter().any(|learner| learner.takes_over_learned_weights());
         if takes_over || earlier.has_tuned_encoder() {
             let (new, all) = (labeled.iter().filter(|&&i| !learned[i]).count(), labeled.len());
-            log::info!("{new} of the {all} labels are new to the model of --from, and only those are held out");
+            note!(
+                "held_out_labels",
+                format!(
+                    "{new} of the {all} labels are new to the model of {}, and only those are held out",
+                    setting("from")
+                )
+            );
         } else {
-            log::info!("nothing that is taken from the model of --from has seen a label, so all labels are held out");
+            note!(
+                "held_out_labels",
+                format!(
+                    "nothing that is taken from the model of {} has seen a label, so all labels are held out",
+                    setting("from")
+                )
+            );
             learned.fill(false);
         }
     }
@@ -180,7 +193,11 @@ fn note_giveaways(data: &Dataset, structure: &Structure) {
     let Input::Table(columns) = &data.schema.input else { return };
     for name in structure.giveaways.iter().map(|&column| quote(&columns[column].name)) {
         let finding = format!("the classes come one after another along column {name}");
-        log::info!("{finding}, which would tell nothing of later rows, so it is no input; --order none keeps it");
+        note!(
+            "column_gives_order",
+            format!("{finding}, which would tell nothing of later rows, so it is no input"),
+            format!("{} keeps it", setting_to("order", "none"))
+        );
     }
 }
 
@@ -189,7 +206,7 @@ fn note_blend(plan: &RecipePlan, weights: Vec<f64>) {
         let mut shares = Vec::from_iter(plan.learner_names().into_iter().zip(weights).filter(|it| it.1 > 0.0));
         shares.sort_by(|a, b| b.1.total_cmp(&a.1));
         let shares = Vec::from_iter(shares.iter().map(|(name, share)| format!("{name} {:.0}%", 100.0 * share)));
-        log::info!("blended by held-out error: {}", shares.join(", "));
+        note!("blend", format!("blended by held-out error: {}", shares.join(", ")));
     }
 }
 

@@ -3,6 +3,7 @@
 use crate::data::{Dataset, Scaling};
 use crate::model::{Architecture, Frozen, Member, Model};
 use crate::nn::{Arrays, EncoderSpec, Preprocessing};
+use crate::notices::{setting, warning};
 use crate::{Error, Result};
 
 /// The earlier model, if there is one.
@@ -15,13 +16,25 @@ impl WarmStart<'_> {
     pub fn learned_examples(self, data: &Dataset) -> Result<Vec<bool>> {
         let Some(model) = self.0 else { return Ok(vec![false; data.examples.len()]) };
         if !model.schema.input.is_like(&data.schema.input) || model.schema.task() != data.schema.task() {
-            let problem = format!("the model of --from is for {} on other {}", model.schema.task(), model.schema.input);
-            return Err(Error::input(format!("{problem}; read the data as it was read then, or leave out --from")));
+            let problem = format!(
+                "the model of {} is for {} on other {}",
+                setting("from"),
+                model.schema.task(),
+                model.schema.input
+            );
+            return Err(Error::input(format!(
+                "{problem}; read the data as it was read then, or leave out {}",
+                setting("from")
+            )));
         }
         let (learned, missing) = model.learned_among(data);
         if missing > 0 {
-            let remedy = "give every round's --labels, or the new model loses them";
-            log::warn!("{missing} labels of the model of --from are not in this data; {remedy}");
+            let remedy = format!("give every round's {}, or the new model loses them", setting("labels"));
+            warning!(
+                "earlier_labels_missing",
+                format!("{missing} labels of the model of {} are not in this data", setting("from")),
+                remedy
+            );
         }
         Ok(learned)
     }

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use crate::data::Chunk;
 use crate::metrics::{Estimate, ranked};
 use crate::model::{Caution, Model, Predictions};
+use crate::notices::{setting, warning};
 use crate::{Error, Result};
 
 /// What the user wants to see of each prediction.
@@ -39,13 +40,16 @@ impl PredictionColumns {
     pub fn require_suited(self, models: &[Arc<Model>]) -> Result<()> {
         let has_classes = models.iter().any(|model| model.schema().classes.is_some());
         if !has_classes && (self.top.is_some() || self.probabilities || self.abstain_below.is_some()) {
-            return Err(Error::input(
-                "this model predicts a number; leave out --top, --probabilities and --abstain-below",
-            ));
+            return Err(Error::input(format!(
+                "this model predicts a number; leave out {}, {} and {}",
+                setting("top"),
+                setting("probabilities"),
+                setting("abstain_below")
+            )));
         }
         if (self.cautions || self.abstain_unfamiliar) && !models.iter().any(|model| model.gives_cautions()) {
             let problem = "this model holds no record of its training inputs, so no example gets a caution";
-            log::warn!("{problem}; train it again, on more than five examples");
+            warning!("no_cautions", problem, "train it again, on more than five examples");
         }
         Ok(())
     }

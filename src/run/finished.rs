@@ -17,6 +17,7 @@ use crate::gpu::AdapterInfo;
 use crate::metrics::HeldOut;
 use crate::migrations::{self, RUN_FORMAT};
 use crate::model::{FILE_NAME, Model};
+use crate::notices::{command, warning};
 use crate::recipes::{Options, Trained};
 use crate::{Error, Key, Result};
 
@@ -209,7 +210,11 @@ impl Run {
         let data = Invocation::from_json(&self.config["invocation"])?.read_again(self.model.schema(), progress)?;
         if !self.was_trained_on(&data) {
             let effect = "the scores are from before, and the parts that show examples use it as it is now";
-            log::warn!("the training data has changed since the model was trained: {effect}; train again");
+            warning!(
+                "data_changed",
+                format!("the training data has changed since the model was trained: {effect}"),
+                "train again"
+            );
         }
         Ok(data)
     }
@@ -283,7 +288,11 @@ fn lines_of<T: Clone>(lines: &[Line<T>], target: Option<&str>) -> Vec<T> {
 
 fn read_values<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
     let failed = |cause: &dyn std::fmt::Display| {
-        Error::input(format!("cannot read {}: {cause}; give the whole folder that `scant train` wrote", path.display()))
+        Error::input(format!(
+            "cannot read {}: {cause}; give the whole folder that `{}` wrote",
+            path.display(),
+            command("train")
+        ))
     };
     let bytes = std::fs::read(path).map_err(|cause| failed(&cause))?;
     serde_json::Deserializer::from_slice(&bytes).into_iter().collect::<Result<_, _>>().map_err(|cause| failed(&cause))

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::staging::{self, CONFIG, HELD_OUT, METRICS, if_present};
 use crate::files::{folder_of, format_named_by, remove_leftovers};
 use crate::model::FILE_NAME;
+use crate::notices::{command_with, setting, warning};
 use crate::{Error, Result};
 
 pub(super) const CHECKPOINT: &str = "checkpoint.safetensors";
@@ -38,7 +39,11 @@ impl<'a> RunFolder<'a> {
     pub fn lock(path: &'a Path, may_be_used: bool) -> Result<Self> {
         let created = Vec::from_iter(path.ancestors().take_while(|it| !it.as_os_str().is_empty() && !it.exists()));
         if let Some(file) = path.ancestors().find(|ancestor| ancestor.exists()).filter(|it| !it.is_dir()) {
-            return Err(Error::input(format!("{} is a file; give -o the name of a folder", file.display())));
+            return Err(Error::input(format!(
+                "{} is a file; give {} the name of a folder",
+                file.display(),
+                setting("output")
+            )));
         } else if let Some(format) = format_named_by(path).filter(|_| !path.exists()) {
             let problem = format!("{} is named as a .{format} file, but a run is a folder", path.display());
             return Err(Error::input(format!("{problem}, which holds {FILE_NAME}; leave out that ending")));
@@ -51,18 +56,25 @@ impl<'a> RunFolder<'a> {
             Ok(()) => remove_leftovers(&path.join(CHECKPOINT)),
             Err(TryLockError::WouldBlock) => {
                 return Err(Error::input(format!(
-                    "another process is writing {shown}; wait for it, or choose another -o"
+                    "another process is writing {shown}; wait for it, or choose another {}",
+                    setting("output")
                 )));
             }
-            Err(TryLockError::Error(cause)) => log::warn!("{shown} cannot be locked against other runs: {cause}"),
+            Err(TryLockError::Error(cause)) => {
+                warning!("not_locked", format!("{shown} cannot be locked against other runs: {cause}"))
+            }
         }
         staging::settle(path)?;
         match FILES.into_iter().find(|name| !may_be_used && path.join(name).exists()) {
             Some(CHECKPOINT) => Err(Error::input(format!(
-                "{shown} holds an unfinished run; go on with `scant resume {shown}`, or add --overwrite to replace it"
+                "{shown} holds an unfinished run; go on with `{}`, or add {} to replace it",
+                command_with("resume", &shown.to_string(), &[]),
+                setting("overwrite")
             ))),
             Some(name) => Err(Error::input(format!(
-                "{shown} already holds a {name}; add --overwrite to replace it, or choose another -o"
+                "{shown} already holds a {name}; add {} to replace it, or choose another {}",
+                setting("overwrite"),
+                setting("output")
             ))),
             None => Ok(Self { path, created, _lock: lock }),
         }

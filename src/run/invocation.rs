@@ -11,6 +11,7 @@ use serde_json::{Map, Value};
 use super::{Job, Reading};
 use crate::data::{Dataset, Progress, Purpose, Schema};
 use crate::gpu::LEAST_MEMORY_BYTES;
+use crate::notices::command;
 use crate::{Error, Result};
 
 const MOST_THREADS: usize = 4096;
@@ -143,7 +144,8 @@ impl Invocation {
     }
 
     pub(super) fn from_json(value: &Value) -> Result<Self> {
-        Self::deserialize(value).map_err(|_| Error::input("the run was not made from files by `scant train`"))
+        Self::deserialize(value)
+            .map_err(|_| Error::input(format!("the run was not made from files by `{}`", command("train"))))
     }
 
     pub(super) fn settings(&self) -> Result<TrainSettings> {

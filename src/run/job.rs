@@ -13,6 +13,7 @@ use crate::data::{load, load_for_space, load_listing};
 use crate::gpu::Gpu;
 use crate::migrations::{fill_in, require_same_rows};
 use crate::model::{AUTO_IMAGE_PATCH, AUTO_IMAGE_SIDE, Model, Pretrained};
+use crate::notices::{note, setting, warning};
 use crate::recipes::Options;
 use crate::train::Ranks;
 use crate::{Error, Result};
@@ -77,12 +78,15 @@ impl Job {
         let read = |mut options: ReadOptions| {
             let name = options.target.clone().unwrap_or_default();
             if has_several {
-                log::info!("target {name:?}:");
+                note!("target", format!("target {name:?}:"));
             }
             let is_own = |model: &&Arc<Model>| NameIndex::new(&[model.target().to_owned()]).find(&name).is_some();
             let from = if has_several || earlier.len() > 1 { earlier.iter().find(is_own) } else { earlier.first() };
             if from.is_none() && !earlier.is_empty() {
-                log::warn!("the earlier run has no model of {name:?}, so that target starts afresh");
+                warning!(
+                    "fresh_target",
+                    format!("the earlier run has no model of {name:?}, so that target starts afresh")
+                );
             }
             options.like = from.map(|model| model.schema().clone());
             require_same_rows(self.roles.labels.iter().map(|file| reading.folder.join(file)), source, &options)?;
@@ -119,7 +123,10 @@ impl Job {
                 require_same_rows(self.roles.labels.iter().map(PathBuf::as_path).chain([page_file]), source, options)?;
                 load_listing(source, options, page_file.exists().then(|| Source::path(page_file)))
             }
-            Err(_) => Err(Error::input("label takes one target at a time; name one, and --ignore the others")),
+            Err(_) => Err(Error::input(format!(
+                "label takes one target at a time; name one, and {} the others",
+                setting("ignore")
+            ))),
         }
     }
 
@@ -207,7 +214,7 @@ impl PretrainedChoice {
             (named, _) => named,
         };
         if purpose == Purpose::Training {
-            log::info!("{}", describe(&data));
+            note!("data_read", describe(&data));
             check_before_training(&data)?;
         }
         Ok((data, pretrained.map(Arc::new)))

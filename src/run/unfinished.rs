@@ -9,6 +9,7 @@ use super::folder::{CHECKPOINT, RunFolder};
 use super::{Invocation, Reading, Run, TrainSettings};
 use crate::data::{Dataset, Progress, Purpose};
 use crate::model::FILE_NAME;
+use crate::notices::{command, command_with, note, warning};
 use crate::recipes::{Options, share_between_targets};
 use crate::train::{Checkpoints, Ranks};
 use crate::{Error, Result};
@@ -49,7 +50,7 @@ impl<'a> UnfinishedRun<'a> {
     pub fn resume(path: &'a Path, ranks: &'a Ranks) -> Result<Option<Self>> {
         let checkpoint = path.join(CHECKPOINT);
         if ranks.is_leader() && !checkpoint.exists() && !path.join(FILE_NAME).exists() {
-            let remedy = "give the folder of an interrupted `scant train`";
+            let remedy = format!("give the folder of an interrupted `{}`", command("train"));
             return Err(Error::input(format!("{} holds no checkpoint; {remedy}", path.display())));
         }
         let folder = ranks.is_leader().then(|| RunFolder::lock(path, true)).transpose()?;
@@ -58,10 +59,13 @@ impl<'a> UnfinishedRun<'a> {
         // It is wrapped in an array, because JSON cannot tell `Some(null)` from `None`.
         let Some([stored]) = ranks.leaders(checkpoints.as_ref().map(|it| [it.invocation()]))? else { return Ok(None) };
         let invocation = Invocation::from_json(&stored)?;
-        log::info!("going on with `{invocation}`");
+        note!("resuming", format!("going on with `{invocation}`"));
         let [before, now] = [invocation.ranks.unwrap_or(1), ranks.share().ranks];
         if before != now {
-            log::warn!("the run began on {before} ranks; on {now} its model will differ from an uninterrupted run's");
+            warning!(
+                "other_ranks",
+                format!("the run began on {before} ranks; on {now} its model will differ from an uninterrupted run's")
+            );
         }
         let (settings, checkpoints) = (invocation.settings()?, checkpoints.unwrap_or_default());
         Ok(Some(Self { invocation, settings, ranks, folder, checkpoints, keeps_empty_checkpoint: true }))
@@ -89,7 +93,11 @@ impl<'a> UnfinishedRun<'a> {
         let Some(folder) = &self.folder else { return outcome };
         if let Err(Error::Interrupted) = outcome {
             self.keeps_empty_checkpoint = true;
-            log::warn!("saved a checkpoint; go on with `scant resume {}`", folder.path.display());
+            warning!(
+                "checkpoint_saved",
+                "saved a checkpoint",
+                format!("go on with `{}`", command_with("resume", &folder.path.display().to_string(), &[]))
+            );
         }
         let mut runs = outcome?;
         let paths = Vec::from_iter(self.settings.job.files().map(PathBuf::as_path).chain([folder.path]));

@@ -8,6 +8,7 @@ use super::demand::Demand;
 use super::verdict::Verdict;
 use crate::gpu::{AdapterInfo, Gpu, GpuOptions, best_real_gpu, missing_driver};
 use crate::model::{Model, OnDevice, Predictor};
+use crate::notices::{command_with, note};
 use crate::{Error, Result};
 
 /// Only the runtime's thread touches it.
@@ -78,7 +79,7 @@ impl Devices {
 
     fn seek_gpu(&self) -> Candidate {
         let Some(adapter) = best_real_gpu(self.options.turn) else {
-            missing_driver(&[]).inspect(|advice| log::info!("{advice}"));
+            missing_driver(&[]).inspect(|advice| note!("driver_missing", advice));
             return Candidate::None;
         };
         let (info, verdict) = (adapter.info().clone(), Verdict::of(adapter.info(), self.options.cache.as_ref()));
@@ -109,7 +110,7 @@ impl Devices {
 
     fn announce(&mut self, gpu: Gpu) {
         if self.announced.as_ref() != Some(&gpu) {
-            log::info!("running on {}", gpu.info());
+            note!("device", format!("running on {}", gpu.info()));
         }
         self.announced = Some(gpu);
     }
@@ -154,6 +155,9 @@ fn cause_of(error: &Error) -> String {
 }
 
 fn note_passing_over(adapter: &AdapterInfo, cause: &str) {
-    let remedy = format!("update its driver, or see `scant selftest --device {}`", adapter.index);
-    log::info!("{adapter} is passed over, and the CPU is used: {cause}; {remedy}");
+    let remedy = format!(
+        "update its driver, or see `{}`",
+        command_with("selftest", "", &[("device", &adapter.index.to_string())])
+    );
+    note!("gpu_passed_over", format!("{adapter} is passed over, and the CPU is used: {cause}"), remedy);
 }

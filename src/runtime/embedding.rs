@@ -8,8 +8,9 @@ use crate::data::{Chunk, ImageSize, Input, Resolution, Schema, Source, Tokens, h
 use crate::data::{Examples, Reader, ReaderOptions, Texts};
 use crate::gpu::Gpu;
 use crate::model::{Model, Pretrained};
+use crate::notices::setting;
 use crate::run::PretrainedChoice;
-use crate::{Error, Result, messages};
+use crate::{Error, Result, notices};
 
 /// Gives a row of features for each example of a chunk. The row of an unreadable file is NaN.
 type Embed<'a> = dyn Fn(&Chunk) -> Result<Vec<Vec<f32>>> + 'a;
@@ -34,7 +35,7 @@ impl Embedder {
 fn first_texts(source: &Source, options: &ReaderOptions) -> Result<Texts> {
     // The reader's warnings come when all texts are read.
     let schema = &Schema::new(Input::Text { column: None }, None);
-    match messages::collect(|| Reader::open(source, schema, options)?.next().transpose()).0? {
+    match notices::collect(|| Reader::open(source, schema, options)?.next().transpose()).0? {
         Some(Chunk { examples: Examples::Texts(texts), .. }) => Ok(texts),
         _ => Ok(Texts::default()),
     }
@@ -54,7 +55,12 @@ impl Runtime {
             Some(named) => named,
             None if choice.is_auto() && has_images => Pretrained::for_images()?,
             None if choice.is_auto() => Pretrained::for_language_of(&first_texts(source, options)?)?,
-            None => return Err(Error::input("embed needs a model; give RUN before DATA, or --pretrained")),
+            None => {
+                return Err(Error::input(format!(
+                    "embed needs a model; give RUN before DATA, or {}",
+                    setting("pretrained")
+                )));
+            }
         };
         if pretrained.reads_texts() == has_images {
             return Err(pretrained.unsuited());

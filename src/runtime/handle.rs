@@ -12,6 +12,7 @@ use super::devices::Devices;
 use super::verdict::usual_cache;
 use crate::gpu::{AdapterInfo, Gpu, GpuOptions};
 use crate::model::{Model, Predictor};
+use crate::notices::{FrontEnd, front_end_of_thread, set_front_end_of_thread};
 use crate::{Error, Result};
 
 /// The stack size of Linux's main thread. Shader compilers recurse deeply.
@@ -52,9 +53,12 @@ impl Runtime {
         let pool = pool.stack_size(STACK_BYTES).panic_handler(drop).build();
         let pool = pool.map_err(|cause| Error::DeviceLost(cause.to_string()))?;
         let ((announce, opened), (until_closed, closed)) = (channel(), channel());
+        let front_end = front_end_of_thread();
         pool.spawn(move || {
             let _until_closed = until_closed;
+            set_front_end_of_thread(front_end);
             let devices = Devices::open(options);
+            set_front_end_of_thread(None);
             drop(announce.send(devices.as_ref().map(|it| it.usual().info().clone()).map_err(Error::clone)));
             let Ok(mut devices) = devices else { return };
             queue.into_iter().for_each(|(task, _until_over)| task(&mut devices));
@@ -148,10 +152,15 @@ impl Runtime {
         if self.pool.current_thread_index().is_some() {
             return Err(Error::input("work that a runtime is running cannot call that runtime: it would wait forever"));
         }
-        let mut outcome = None;
+        let (mut outcome, front_end) = (None, front_end_of_thread());
         let task: Task = Box::new(|devices| {
             devices.forget_dropped_models();
+            // Any thread of the pool may find something to tell this caller.
+            let lend =
+                |lent: Option<Arc<dyn FrontEnd>>| drop(rayon::broadcast(|_| set_front_end_of_thread(lent.clone())));
+            front_end.iter().for_each(|front_end| lend(Some(front_end.clone())));
             outcome = Some(catch_unwind(AssertUnwindSafe(|| work(devices))));
+            front_end.iter().for_each(|_| lend(None));
         });
         // SAFETY: only the lifetime changes. The task borrows from this call and its caller, and this call does not
         // return before `until_over` is dropped. That happens only after the task has been run or dropped.

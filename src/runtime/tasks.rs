@@ -11,13 +11,14 @@ use super::{Demand, Runtime};
 use crate::data::{self, Chunk, Dataset, Examples, Purpose, ReadOptions, Reader, Source, holds_image_files};
 use crate::gpu::Gpu;
 use crate::model::{Caution, Evaluation, Model, Predictions, Pretrained};
+use crate::notices::{command_with, note, setting, warning};
 use crate::recipes::{
     Options, Prospect, Request, Round, Suggestion, Suspect, Trained, audit, optimise, suggest, train,
 };
 use crate::report::{TradeOff, page, section};
 use crate::run::{Job, Loss, PretrainedChoice, Reading, Run, UnfinishedRun};
 use crate::train::{Progress, Ranks};
-use crate::{Result, messages};
+use crate::{Result, notices};
 
 impl Runtime {
     /// The largest side of images that suits a job on the device that it will get.
@@ -32,7 +33,7 @@ impl Runtime {
         options: &Options,
     ) -> Result<usize> {
         // Reading gives the notes on the source, and its errors.
-        let has_images = self.on_its_threads(|| Ok(messages::collect(|| holds_image_files(source)).0))?;
+        let has_images = self.on_its_threads(|| Ok(notices::collect(|| holds_image_files(source)).0))?;
         // A pretrained encoder has the images of an IDX file resized too.
         let demand =
             if has_images || choice.name.is_some() { Demand::of_images(choice.name.is_some()) } else { Demand::CPU };
@@ -56,7 +57,7 @@ impl Runtime {
         let of_reading = warnings();
         let train = |(data, options): &(Dataset, Options)| {
             if let (Some(name), 2..) = (&data.schema.target, targets.len()) {
-                log::info!("learning {name:?}");
+                note!("target", format!("learning {name:?}"));
             }
             let earlier = warnings().len();
             let mut run = self.train(data, options, &mut observer)?;
@@ -131,7 +132,10 @@ impl Runtime {
         run.config["result"]["seconds"] = started.elapsed().as_secs_f64().into();
         if let Some(traffic) = options.ranks.traffic().filter(|traffic| traffic.steps > 0) {
             let share = 100.0 * traffic.communication_seconds / traffic.seconds;
-            log::info!("averaging the gradients of {} ranks took {share:.1}% of a step", options.ranks.share().ranks);
+            note!(
+                "rank_traffic",
+                format!("averaging the gradients of {} ranks took {share:.1}% of a step", options.ranks.share().ranks)
+            );
             run.config["result"]["traffic"] = json!(traffic);
         }
         Ok(run)
@@ -193,8 +197,10 @@ impl Runtime {
         mut observer: impl FnMut(Progress) -> Result<()> + Send,
     ) -> Result<Vec<Suspect>> {
         if run.model().has_tuned_encoder() {
-            log::warn!(
-                "the encoder was fine-tuned on these labels, so it may hide wrong ones; audit a run without --fine-tune"
+            warning!(
+                "tuned_on_labels",
+                "the encoder was fine-tuned on these labels, so it may hide wrong ones",
+                format!("audit a run without {}", setting("fine_tune"))
             );
         }
         let options = Options { pretrained: Pretrained::of(run.model()).map(Arc::new), ..run.options() };
@@ -214,17 +220,23 @@ impl Runtime {
             evaluator.finish()
         })?;
         if let Evaluation { n, n_seen: seen @ 1.., .. } = evaluation {
-            log::warn!(
-                "{seen} of these {n} examples, labels included, are the same as ones trained on, which flatters the scores"
+            warning!(
+                "test_examples_seen",
+                format!(
+                    "{seen} of these {n} examples, labels included, are the same as ones trained on, which flatters \
+                 the scores"
+                )
             );
         }
-        evaluation.batch_shift.iter().for_each(|warning| log::warn!("{warning}"));
+        evaluation.batch_shift.iter().for_each(|warning| warning!("batch_shift", warning));
         // A few ordinary examples get a caution too.
         if let Evaluation { n, n_cautions: count @ 3.., .. } = evaluation
             && 10 * count > n
         {
-            log::warn!(
-                "{count} of these {n} examples are unlike those of training; `scant predict --cautions` says why"
+            warning!(
+                "unfamiliar_examples",
+                format!("{count} of these {n} examples are unlike those of training"),
+                format!("`{}` says why", command_with("predict", "", &[("cautions", "")]))
             );
         }
         Ok(evaluation)
@@ -268,13 +280,17 @@ fn warn_of_score(trained: &Trained, data: &Dataset, options: &Options) {
     if !held_out.beats_baseline() && !are_all_chosen {
         let name = data.schema.target.as_ref().filter(|_| options.has_other_targets());
         let model = name.map_or("the model".into(), |name| format!("the model of {name:?}"));
-        log::warn!(
-            "{model} does no better than a constant on held-out labels; label more examples, or check the labels"
+        warning!(
+            "no_better_than_constant",
+            format!("{model} does no better than a constant on held-out labels"),
+            "label more examples, or check the labels"
         );
     }
     if were_chosen {
-        log::info!(
-            "chosen labels are harder than a random sample, so where labels were chosen, the held-out score is cautious"
+        note!(
+            "cautious_score",
+            "chosen labels are harder than a random sample, so where labels were chosen, the held-out score \
+                 is cautious"
         );
     }
 }

@@ -15,6 +15,7 @@ use ring::digest::{SHA256, digest};
 use ring::rand::SystemRandom;
 
 use super::exchange::{Refusal, parameter};
+use crate::notices::setting;
 use crate::{Error, Result};
 
 const FEWEST_TOKEN_CHARS: usize = 12;
@@ -46,7 +47,10 @@ impl Guard {
         let host = header(HOST.as_str()).unwrap_or_default();
         // A page under a borrowed name does not have the token, so with one, any name may lead here.
         if self.token.is_none() && !is_loopback(host) {
-            return forbidden("the header Host must name localhost; to be reached by another name, start with --token");
+            return forbidden(&format!(
+                "the header Host must name localhost; to be reached by another name, start with {}",
+                setting("token")
+            ));
         }
         let is_ours = |origin: &str| origin.split_once("://").is_some_and(|(_, it)| it.eq_ignore_ascii_case(host));
         // A link from elsewhere may open the first page, which neither changes nor gives away anything.
@@ -85,6 +89,8 @@ fn is_loopback(host: &str) -> bool {
 
 pub fn random_token() -> Result<String> {
     let bytes = ring::rand::generate::<[u8; 18]>(&SystemRandom::new());
-    let bytes = bytes.map_err(|_| Error::input("the system gives no random numbers for a token; give --token"))?;
+    let bytes = bytes.map_err(|_| {
+        Error::input(format!("the system gives no random numbers for a token; give {}", setting("token")))
+    })?;
     Ok(base64::prelude::BASE64_URL_SAFE_NO_PAD.encode(bytes.expose()))
 }

@@ -19,6 +19,7 @@ use tokio::time::{sleep, timeout};
 
 use super::exchange::{Refusal, Reply, Request, Routes};
 use super::guard::Guard;
+use crate::notices::{setting, warning};
 use crate::{Error, Result};
 
 /// Further connections wait in the system's queue. It is below the usual limit of 1,024 open files.
@@ -59,8 +60,15 @@ impl Listener {
         make_token: impl FnOnce() -> Result<String>,
     ) -> Result<Self> {
         let failed = |cause: std::io::Error| match cause.kind() {
-            ErrorKind::AddrInUse => Error::input(format!("port {} is in use; choose another --port, or 0", ports[0])),
-            _ => Error::input(format!("cannot listen on {host}, port {}: {cause}; check --host and --port", ports[0])),
+            ErrorKind::AddrInUse => {
+                Error::input(format!("port {} is in use; choose another {}, or 0", ports[0], setting("port")))
+            }
+            _ => Error::input(format!(
+                "cannot listen on {host}, port {}: {cause}; check {} and {}",
+                ports[0],
+                setting("host"),
+                setting("port")
+            )),
         };
         let resolved = (host.trim_matches(['[', ']']), 0).to_socket_addrs().map_err(failed)?;
         let ip = resolved.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| failed(ErrorKind::NotFound.into()))?.ip();
@@ -69,8 +77,10 @@ impl Listener {
         let socket = std::net::TcpListener::bind(&addresses[..]).map_err(failed)?;
         let address = socket.set_nonblocking(true).and_then(|()| socket.local_addr()).map_err(failed)?;
         if !ip.is_loopback() {
-            log::warn!(
-                "other machines can connect, and plain HTTP is not encrypted; use a trusted network or a tunnel"
+            warning!(
+                "unencrypted",
+                "other machines can connect, and plain HTTP is not encrypted",
+                "use a trusted network or a tunnel"
             );
         }
         Ok(Self { guard: Guard::new(token, address.port())?, socket, address })

@@ -16,6 +16,7 @@ use crate::files::{note_data, write_bytes};
 use crate::migrations::{self, CHECKPOINT_FORMAT, Kept, Unfinished};
 use crate::model::container::{Container, Views, array_of, view_of};
 use crate::nn::Arrays;
+use crate::notices::setting;
 use crate::{Error, Result};
 
 const FILE: Container = Container { key: "scant-checkpoint", name: "checkpoint", version: CHECKPOINT_FORMAT };
@@ -193,7 +194,7 @@ impl Checkpoints {
                 return self.save();
             }
         };
-        let remedy = "put them back, or train again with --overwrite";
+        let remedy = format!("put them back, or train again with {}", setting("overwrite"));
         Err(Error::input(format!("{what} changed since {} was written; {remedy}", journal.path.display())))
     }
 

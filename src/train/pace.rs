@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use crate::notices::note;
+
 /// No forecast is shown for a stage that has less time than this to go.
 const SHORTEST_FORECAST: Duration = Duration::from_secs(10);
 /// A forecast waits until steps have been timed for this long.
@@ -47,7 +49,7 @@ impl Pace {
         self.has_forecast = true;
         let left = self.per_step().as_secs_f64() * steps.saturating_sub(self.done) as f64;
         if left > SHORTEST_FORECAST.as_secs_f64() {
-            log::info!("{stage} should take {}", roughly(left));
+            note!("time_left", format!("{stage} should take {}", roughly(left)));
         }
     }
 

@@ -9,6 +9,7 @@ use crate::autograd::{Fault, Tape};
 use crate::data::{Examples, Sampler};
 use crate::gpu::{Phase, Precision};
 use crate::nn::{AdamW, Arrays, Augmentation, Network, Parameters, Rates, prefixed, unprefixed};
+use crate::notices::note;
 use crate::objectives::{Objective, Step};
 use crate::{Error, Key, Result};
 
@@ -258,7 +259,7 @@ impl<'a> Trainer<'a> {
     pub(crate) fn with_checkpoints(mut self, checkpoints: &Checkpoints) -> Result<Self> {
         self.checkpoints = checkpoints.clone();
         let Some(State(at, arrays)) = checkpoints.get(&self.plan.stage)? else { return Ok(self) };
-        log::info!("{} goes on from step {}", self.plan.stage, at.confirmed);
+        note!("resuming", format!("{} goes on from step {}", self.plan.stage, at.confirmed));
         self.parameters.restore(&unprefixed(&arrays, "weights."))?;
         self.optimizer.restore(&self.parameters, &arrays, &at.status)?;
         self.objective.restore(&unprefixed(&arrays, "objective."), &self.parameters)?;

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::leaks::leaks;
 use crate::data::dataset::{Dataset, Examples, Labels};
 use crate::data::strings::{list, quote};
+use crate::notices::{command, setting, warning};
 use crate::{Error, Result};
 
 const MOST_NAMED: usize = 3;
@@ -20,15 +21,22 @@ pub fn check_before_training(data: &Dataset) -> Result<()> {
         let example = quote(&labeled.first().and_then(|&i| data.label(i)).unwrap_or_default());
         let problem = format!("no class occurs twice among the {} labels, such as {example}", labeled.len());
         if data.origin.has_doubtful_classes {
-            return Err(Error::input(format!("{problem}; check the target, or say what it holds with --task")));
+            return Err(Error::input(format!(
+                "{problem}; check the target, or say what it holds with {}",
+                setting("task")
+            )));
         }
-        log::warn!("{problem}, so nothing can be scored; label more examples of each");
+        warning!("nothing_to_score", format!("{problem}, so nothing can be scored"), "label more examples of each");
     }
     // Reading has already warned of the columns that all but equal the target.
     for leak in leaks(data, labeled, false).iter().take(MOST_NAMED) {
         let finding =
             format!("column {} alone explains {:.0}% of the target", quote(&leak.column), 100.0 * leak.explained);
-        log::warn!("{finding}; if it is unknown when you predict, leave it out with --ignore");
+        warning!(
+            "leaking_column",
+            finding,
+            format!("if it is unknown when you predict, leave it out with {}", setting("ignore"))
+        );
     }
     // Rows may well be equal in the few things that were recorded, and differ in their class.
     if let (Labels::Classes(classes), Examples::Images(_) | Examples::Texts(_)) = (&data.labels, &data.examples) {
@@ -37,15 +45,17 @@ pub fn check_before_training(data: &Dataset) -> Result<()> {
         let conflicts = Vec::from_iter(pairs.filter(|&[first, i]| classes[first] != classes[i]));
         if let Some(pair) = conflicts.first() {
             let (ids, count) = (list(&pair.map(|i| data.origin.id(i))), conflicts.len());
-            log::warn!(
-                "the examples {ids} are equal but differ in their class; `scant check` lists all {count} conflicts"
+            warning!(
+                "conflicting_labels",
+                format!("the examples {ids} are equal but differ in their class"),
+                format!("`{}` lists all {count} conflicts", command("check"))
             );
         }
     }
     if let Examples::Texts(texts) = &data.examples {
         let empty = Vec::from_iter(labeled.iter().filter(|&&i| texts.text(i).is_empty()).map(|&i| data.origin.id(i)));
         if !empty.is_empty() {
-            log::warn!("these examples have a label but no text: {}", list(&empty));
+            warning!("empty_texts", format!("these examples have a label but no text: {}", list(&empty)));
         }
     }
     Ok(())

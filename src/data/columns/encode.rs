@@ -5,6 +5,7 @@ use crate::Result;
 use crate::data::dataset::{Column, ColumnKind, TableStyle};
 use crate::data::formats::{Record, Table, TableName};
 use crate::data::strings::{Cell, Convention, NameIndex, Notation, list, quote};
+use crate::notices::{note, warning};
 
 /// How one of the model's columns is read from this table. `Absent` is a column that the table lacks, and `Value` one
 /// of numbers, dates or booleans.
@@ -38,7 +39,7 @@ impl Encoder {
                 survey.unit(position).compare(style.unit(&column.name), &place, "the training data")?;
             }
             if survey.cell_unit(position) == "%" {
-                log::info!("{place}: 12% is read as 12");
+                note!("percent_as_number", format!("{place}: 12% is read as 12"));
             }
             Ok(Field::Value { position, convention })
         };
@@ -70,7 +71,10 @@ impl Encoder {
                 let level = levels.find(row.get(*position));
                 if level.is_none() && !std::mem::replace(warned, true) {
                     let cell = format!("{}, column {name}: {}", self.table.at(row.line), quote(row.get(*position)));
-                    log::warn!("{cell} and any other category unseen in training count as missing");
+                    warning!(
+                        "unseen_category",
+                        format!("{cell} and any other category unseen in training count as missing")
+                    );
                 }
                 level.map_or(f64::NAN, |level| level as f64)
             }

@@ -9,6 +9,7 @@ use crate::data::dataset::{Column, ColumnKind, Rows, TableStyle};
 use crate::data::formats::Table;
 use crate::data::io::limits;
 use crate::data::strings::{Cell, Spellings, have_decimal_twins, quote};
+use crate::notices::warning;
 
 /// Reads all columns but those in `skip`. The first table decides the columns and their kinds, and the others only add
 /// rows and categories. The `wanted` columns are not left out.
@@ -138,7 +139,7 @@ fn name_categories(
                 if let Some(unit) = unknown_unit(&spellings) {
                     let problem =
                         format!("column {} is left out, as {} is no unit known here", quote(&column.name), quote(unit));
-                    log::warn!("{problem}; if it holds measurements, move the unit to the header");
+                    warning!("units_in_cells", problem, "if it holds measurements, move the unit to the header");
                 }
                 return None;
             }

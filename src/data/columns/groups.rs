@@ -3,13 +3,17 @@
 use std::collections::HashMap;
 
 use crate::data::strings::{Cell, fold, have_decimal_twins, quote};
+use crate::notices::warning;
 
 /// Numbers the groups in order of appearance. Spellings are merged more freely than for categories, because joining two
 /// groups by mistake is harmless, whereas splitting one leaks labels between the folds.
 pub fn number_groups(column: &str, texts: &[String]) -> Vec<u32> {
     let blank = texts.iter().filter(|text| text.is_empty()).count();
     if blank > 0 {
-        log::warn!("column {} is blank in {blank} rows, which count as one group", quote(column));
+        warning!(
+            "blank_groups",
+            format!("column {} is blank in {blank} rows, which count as one group", quote(column))
+        );
     }
     let keeps_decimals = have_decimal_twins(texts.iter().map(String::as_str));
     let mut groups = HashMap::new();

@@ -4,6 +4,7 @@ use crate::Result;
 use crate::data::dataset::{Column, Skipped};
 use crate::data::io::Source;
 use crate::data::strings::{list, quote};
+use crate::notices::{note, setting_to, warning};
 
 /// The reason for leaving out a column of text that is no category. `--text` could still learn from it.
 pub const FREE_TEXT: &str = "free text or identifiers, with too many different values";
@@ -39,13 +40,21 @@ impl LeftOut {
             let why: String = notes.map(|note| format!(" ({note})")).collect();
             let remedy = match self.0.iter().find(|(reason, _)| *reason == FREE_TEXT).map(|(_, names)| &names[..]) {
                 None => "add one of numbers, dates or categories".into(),
-                Some([column]) => format!("to learn from its words, pass --text {}", quote(column)),
-                Some(columns) => format!("to learn from the words in one of {}, pass --text COLUMN", list(columns)),
+                Some([column]) => format!("to learn from its words, pass {}", setting_to("text", quote(column))),
+                Some(columns) => format!(
+                    "to learn from the words in one of {}, pass {}",
+                    list(columns),
+                    setting_to("text", "COLUMN")
+                ),
             };
             return source.refuse(format!("no column is left to learn from{why}; {remedy}"));
         }
         for (note, &(reason, _)) in notes.zip(&self.0) {
-            log::log!(if reason == OTHER_RESULT { log::Level::Warn } else { log::Level::Info }, "{note}");
+            match reason {
+                OTHER_RESULT => warning!("other_result_left_out", note),
+                FREE_TEXT => note!("free_text_left_out", note),
+                _ => note!("columns_left_out", note),
+            }
         }
         let each = self.0.iter().flat_map(|(reason, columns)| columns.iter().map(move |name| (name, *reason)));
         Ok(each.map(|(name, reason)| Skipped { name: name.clone(), reason: reason.into() }).collect())

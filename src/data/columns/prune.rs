@@ -6,6 +6,7 @@ use super::left_out::{OTHER_RESULT, ROW_NUMBERS};
 use super::{LeftOut, repeats_target};
 use crate::data::dataset::{Column, ColumnKind, Dataset, Examples, Input, Labels, Purpose, Rows};
 use crate::data::strings::{is_any, quote};
+use crate::notices::{setting, warning};
 
 /// Fewer unlabeled rows may just be measurements that failed.
 const FEWEST_UNLABELED: usize = 5;
@@ -65,9 +66,10 @@ pub fn prune(
         let reason = reason.or_else(|| is_result().then_some(OTHER_RESULT)).filter(|_| !wanted.contains(&column.name));
         match reason {
             Some(reason) => left_out.add(&column.name, reason),
-            None if purpose == Purpose::Training && repeats_target(&labeled, value, labels) => log::warn!(
-                "column {} all but equals the target; if it is unknown when you predict, leave it out with --ignore",
-                quote(&column.name)
+            None if purpose == Purpose::Training && repeats_target(&labeled, value, labels) => warning!(
+                "leaking_column",
+                format!("column {} all but equals the target", quote(&column.name)),
+                format!("if it is unknown when you predict, leave it out with {}", setting("ignore"))
             ),
             None => {}
         }

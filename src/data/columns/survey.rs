@@ -6,6 +6,7 @@ use crate::data::dataset::ColumnKind;
 use crate::data::formats::{Record, Records, Table};
 use crate::data::io::limits;
 use crate::data::strings::{Cell, Convention, Notation, Qualifier, Reading, UNCOMPUTED, duration, is_currency, quote};
+use crate::notices::{note, setting, warning};
 use crate::{Error, Result};
 
 /// The type of a cell that is not missing.
@@ -289,7 +290,11 @@ impl Survey {
         // Many numbers or dates among the words suggest that the column was not meant as a category.
         if let Some(SampleCell { line, text }) = survey.stray(cell_type).filter(|_| 10 * count >= present) {
             let problem = format!("cells like {} among the {what} make this column text", quote(text));
-            log::warn!("{}: {problem}; blank them to keep it as {what}", self.table.cell(*line, column));
+            warning!(
+                "column_read_as_text",
+                format!("{}: {problem}", self.table.cell(*line, column)),
+                format!("blank them to keep it as {what}")
+            );
         }
         ColumnKind::Category(Vec::new())
     }
@@ -367,7 +372,10 @@ impl Survey {
         let kinds = [Qualifier::Uncertain, Qualifier::Bound, Qualifier::NotDetected];
         for (qualifier, (count, first)) in kinds.into_iter().zip(&self.columns[column].qualified) {
             if let Some(SampleCell { line, text }) = first {
-                log::info!("{}: {}", self.table.cell(*line, column), qualifier.note(text, *count));
+                note!(
+                    "qualified_numbers",
+                    format!("{}: {}", self.table.cell(*line, column), qualifier.note(text, *count))
+                );
             }
         }
     }
@@ -376,14 +384,21 @@ impl Survey {
     pub fn report_twins(&self, column: usize) {
         if let Some(value) = self.columns[column].levels.twin() {
             let column = format!("{}, column {}", self.table.name, quote(&self.table.header[column]));
-            log::warn!("{column}: {value} and {value}0 are read as one number; if they are names, pass --categories");
+            warning!(
+                "decimal_twins",
+                format!("{column}: {value} and {value}0 are read as one number"),
+                format!("if they are names, pass {}", setting("categories"))
+            );
         }
     }
 
     /// Warns if the column has infinities or spreadsheet errors.
     pub fn report_failed(&self, column: usize) {
         if let Some(SampleCell { line, text }) = &self.columns[column].first_failed {
-            log::warn!("{}: {} and any cells like it count as missing", self.table.cell(*line, column), quote(text));
+            warning!(
+                "failed_cells",
+                format!("{}: {} and any cells like it count as missing", self.table.cell(*line, column), quote(text))
+            );
         }
     }
 
@@ -401,9 +416,13 @@ impl Survey {
         let (cell, text) = (self.table.cell(sample.line, column), quote(&sample.text));
         match (sample.text.contains(','), self.table.separator()) {
             // Files with decimal commas usually have semicolons as separators, so there a point may mark thousands.
-            (false, Some(b';')) => log::warn!("{cell}: the point in {text} is read as a decimal point"),
+            (false, Some(b';')) => {
+                warning!("ambiguous_number", format!("{cell}: the point in {text} is read as a decimal point"))
+            }
             (false, _) => {}
-            (true, Some(b',')) if own == [false; 2] => log::warn!("{cell}: the comma in {text} is read as thousands"),
+            (true, Some(b',')) if own == [false; 2] => {
+                warning!("ambiguous_number", format!("{cell}: the comma in {text} is read as thousands"))
+            }
             (true, _) => {
                 let problem = "may have a decimal comma or a thousands comma; write it like 1234 or 1.234";
                 return Err(self.error(column, sample, problem));
@@ -425,7 +444,10 @@ impl Survey {
             (false, None, Some(day_first)) => {
                 let cell = self.table.cell(sample.line, column);
                 let first = if day_first { "day" } else { "month" };
-                log::warn!("{cell}: {} is read with the {first} first, as in the training file", quote(&sample.text));
+                warning!(
+                    "ambiguous_date",
+                    format!("{cell}: {} is read with the {first} first, as in the training file", quote(&sample.text))
+                );
                 Ok(if day_first { Convention::European } else { Convention::American })
             }
             _ => Err(self.error(column, sample, "may have the day or the month first; write dates like 2024-01-31")),

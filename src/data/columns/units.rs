@@ -1,6 +1,7 @@
 //! Checks that a column has the same unit in every file. Units are never converted.
 
 use crate::data::strings::{is_same_unit, quote};
+use crate::notices::warning;
 use crate::{Error, Result};
 
 /// The unit of a column of numbers.
@@ -19,13 +20,20 @@ impl Unit {
         match (self.name.as_str(), expected) {
             (own, _) if is_same_unit(own, expected) => {}
             ("", "%") if self.may_be_fractions => {
-                log::warn!("{column}: it is in % in {reference}, so 0.5 is read as 0.5%; if it means 50%, write that");
+                warning!(
+                    "unit_missing",
+                    format!("{column}: it is in % in {reference}, so 0.5 is read as 0.5%"),
+                    "if it means 50%, write that"
+                );
             }
             ("", _) => {}
             (own, "") => {
                 let own = quote(own);
-                log::warn!(
-                    "{column}: it is in {own} here and has no unit in {reference}; the numbers are read as written"
+                warning!(
+                    "unit_added",
+                    format!(
+                        "{column}: it is in {own} here and has no unit in {reference}; the numbers are read as written"
+                    )
                 );
             }
             (own, _) => {

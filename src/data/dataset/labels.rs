@@ -7,6 +7,7 @@ use rand::rngs::ChaCha8Rng;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
+use crate::notices::{setting, warning};
 use crate::{Error, Result};
 
 /// The label of an example whose class the [`Schema`](crate::data::Schema) lacks.
@@ -59,7 +60,14 @@ impl Labels {
             KeepLabels::Percent(share) => ((order.len() as f64 * share / 100.0).round() as usize).max(1),
         };
         if count > order.len() {
-            log::warn!("--keep-labels asks for {count} labels, but there are only {}; all are kept", order.len());
+            warning!(
+                "too_few_labels_to_keep",
+                format!(
+                    "{} asks for {count} labels, but there are only {}; all are kept",
+                    setting("keep_labels"),
+                    order.len()
+                )
+            );
             return Ok(());
         }
         order.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
@@ -70,7 +78,8 @@ impl Labels {
                 order.sort_by_key(|&i| classes[i]);
                 let members: Vec<&[usize]> = order.chunk_by(|&a, &b| classes[a] == classes[b]).collect();
                 if count < members.len() {
-                    let problem = format!("--keep-labels keeps {count} labels, too few for one of each class");
+                    let problem =
+                        format!("{} keeps {count} labels, too few for one of each class", setting("keep_labels"));
                     return Err(Error::input(format!("{problem}; keep at least {}", members.len())));
                 }
                 // The labels are shared among the classes as seats are among parties by the Sainte-Laguë method: a

@@ -5,6 +5,7 @@ use std::io::Read;
 use crate::Result;
 use crate::data::dataset::ImageSize;
 use crate::data::io::{Bytes, Source, limits};
+use crate::notices::setting;
 
 const UNSIGNED_BYTE: u8 = 0x08;
 
@@ -62,7 +63,12 @@ impl ImageFile {
         let (count, height, width, channels) = match idx.shape[..] {
             [count, height, width] => (count, height, width, 1),
             [count, height, width, channels] => (count, height, width, channels),
-            [_] => return source.refuse("this IDX file holds labels; give the images as DATA, and it with --labels"),
+            [_] => {
+                return source.refuse(format!(
+                    "this IDX file holds labels; give the images as DATA, and it with {}",
+                    setting("labels")
+                ));
+            }
             _ => return source.refuse(format!("IDX images have 3 or 4 dimensions, but this file has {rank}")),
         };
         let size = ImageSize { height, width, channels };
@@ -102,7 +108,10 @@ pub fn read_labels(source: &Source, check_count: impl Fn(usize) -> Result<()>) -
     }
     let mut idx = Idx::open(source)?;
     let ([count] | [count, 1]) = idx.shape[..] else {
-        return source.refuse("this IDX file holds images or rows; give --labels a file with one label per example");
+        return source.refuse(format!(
+            "this IDX file holds images or rows; give {} a file with one label per example",
+            setting("labels")
+        ));
     };
     check_count(count)?;
     match idx.value_type {

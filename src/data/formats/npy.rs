@@ -7,6 +7,7 @@ use npyz::{DType, Deserialize, NpyFile, Order, TypeChar};
 
 use crate::data::io::{Bytes, Source, limits};
 use crate::data::strings::quote;
+use crate::notices::{setting, warning};
 use crate::{Error, Result};
 
 type Values<T> = Box<dyn Iterator<Item = io::Result<T>> + Send>;
@@ -75,7 +76,10 @@ impl ArrayFile {
         let file = open(source)?;
         let &[rows @ 1..=0xffff_ffff, columns @ 1..=u64::MAX] = file.shape() else {
             let problem = format!("the array has the shape {:?}", file.shape());
-            return source.refuse(format!("{problem}; features need one row per example, and labels go with --labels"));
+            return source.refuse(format!(
+                "{problem}; features need one row per example, and labels go with {}",
+                setting("labels")
+            ));
         };
         if columns > limits::COLUMNS as u64 {
             return source.refuse(format!("{columns} columns are over the limit of {}; keep fewer", limits::COLUMNS));
@@ -104,7 +108,7 @@ impl ArrayFile {
         for value in self.values.by_ref().take(cells) {
             let value = value.map_err(|cause| damaged(&self.source, cause))?;
             if value.is_infinite() && !std::mem::replace(&mut self.warned, true) {
-                log::warn!("{}: infinite values count as missing", self.source);
+                warning!("failed_cells", format!("{}: infinite values count as missing", self.source));
             }
             into.push(if value.is_finite() { value } else { f64::NAN });
         }

@@ -6,6 +6,7 @@ use super::RawLabels;
 use crate::data::columns::{Wild, missing_code, wild_values};
 use crate::data::dataset::Labels;
 use crate::data::strings::{Notation, Qualifier, fold, quote};
+use crate::notices::{command, note, setting_to, warning};
 
 const MOST_NAMED: usize = 5;
 
@@ -24,12 +25,12 @@ pub fn report_qualified(raw: &RawLabels, detection_limit: Option<f64>) {
         let note = match (qualifier, detection_limit) {
             (Qualifier::Bound, Some(_)) => format!("{labels} are learned and scored as limits"),
             (Qualifier::NotDetected, Some(limit)) => {
-                let remedy = format!("if they mean \"no label\", pass --missing {}", quote(&label.text));
+                let remedy = format!("if they mean \"no label\", pass {}", setting_to("missing", quote(&label.text)));
                 format!("{labels} are learned and scored as below {limit}, the least label; {remedy}")
             }
             (Qualifier::Uncertain, _) | (_, None) => qualifier.note(&label.text, count),
         };
-        log::info!("{}: {note}", raw.place(label));
+        note!("qualified_labels", format!("{}: {note}", raw.place(label)));
     }
 }
 
@@ -47,7 +48,11 @@ pub fn report_wild(raw: &RawLabels, labels: &Labels) {
             let labels = having(vec![code]);
             let finding =
                 format!("the label {code} (in {} rows) is far from the others, {least} to {most}", labels.len());
-            log::warn!("{}: {finding}; if it means no value, pass --missing={code}", raw.place(labels[0]));
+            warning!(
+                "missing_value_code",
+                format!("{}: {finding}", raw.place(labels[0])),
+                format!("if it means no value, pass {}", setting_to("missing", &code))
+            );
         }
         codes = values;
     }
@@ -56,10 +61,14 @@ pub fn report_wild(raw: &RawLabels, labels: &Labels) {
         let labels = having(values);
         for label in labels.iter().take(MOST_NAMED) {
             let finding = format!("the label {} is far from the others, {least} to {most}", label.text);
-            log::warn!("{}: {finding}; check it for a slipped decimal point", raw.place(label));
+            warning!("far_label", format!("{}: {finding}", raw.place(label)), "check it for a slipped decimal point");
         }
         if labels.len() > MOST_NAMED {
-            log::warn!("{} more labels lie as far out; `scant audit` lists them", labels.len() - MOST_NAMED);
+            warning!(
+                "far_labels",
+                format!("{} more labels lie as far out", labels.len() - MOST_NAMED),
+                format!("`{}` lists them", command("audit"))
+            );
         }
     }
 }
@@ -81,6 +90,10 @@ pub fn report_lists(classes: &[String]) {
     let lists = Vec::from_iter(classes.iter().filter(is_list));
     if let Some(first) = lists.first() {
         let finding = format!("labels like {} seem to list several classes ({} such lists)", quote(first), lists.len());
-        log::warn!("{finding}, and each is learned as a class of its own; keep one class, or train once for each");
+        warning!(
+            "classes_like_lists",
+            format!("{finding}, and each is learned as a class of its own"),
+            "keep one class, or train once for each"
+        );
     }
 }

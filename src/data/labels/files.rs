@@ -7,6 +7,7 @@ use crate::data::columns::Survey;
 use crate::data::formats::{Format, Table, TableName, TableOptions, idx, memory, npy};
 use crate::data::io::Source;
 use crate::data::strings::{Notation, fold, quote, unescape_cell};
+use crate::notices::{command, note};
 use crate::{Error, Result};
 
 /// The label files of a data set, and how they are read.
@@ -70,8 +71,10 @@ impl LabelFiles<'_> {
                     "with several targets, it needs a column for each, like {}",
                     quote(&label_column(&targets[0]))
                 );
-                return file
-                    .refuse(format!("{need}, or those that `scant audit` writes; or put these labels in the data"));
+                return file.refuse(format!(
+                    "{need}, or those that `{}` writes; or put these labels in the data",
+                    command("audit")
+                ));
             };
             for row in table.rows()? {
                 let row = row?;
@@ -134,7 +137,7 @@ impl LabelFiles<'_> {
             Some(target) => match (table.find("id"), table.find(&label_column(target))) {
                 (Some(id), Some(column)) => LabelLayout { id, label: LabelCells::Column(column) },
                 (None, _) | (_, None) => {
-                    log::info!("{file} has no labels of {}", quote(target));
+                    note!("no_labels_of_target", format!("{file} has no labels of {}", quote(target)));
                     return Ok(LabelFile::empty(file));
                 }
             },

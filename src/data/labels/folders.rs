@@ -7,7 +7,8 @@ use crate::data::dataset::Originals;
 use crate::data::formats::{FILES_NAMED, Folder, Format, list_files};
 use crate::data::io::Source;
 use crate::data::strings::{NameIndex, list, quote, suggest};
-use crate::{Result, messages};
+use crate::notices::{note, setting, setting_to, warning};
+use crate::{Result, notices};
 
 /// The labels of the examples with these `ids`, which begin with the folder's own files. With `required`, a folder that
 /// has neither class folders nor label files is refused.
@@ -26,7 +27,10 @@ pub fn folder_labels(
     }
     let classes = class_folders(folder, files)?;
     if required && classes.is_empty() && files.labels.is_empty() {
-        let remedy = "put the labeled files in one folder per class, or give labels with --labels FILE";
+        let remedy = format!(
+            "put the labeled files in one folder per class, or give labels with {}",
+            setting_to("labels", "FILE")
+        );
         return folder.source.refuse(format!("no example has a label; {remedy}"));
     }
     let mut raw = RawLabels::blank(ids.len());
@@ -47,7 +51,12 @@ pub fn class_folders<'a>(folder: &'a Folder, files: &LabelFiles) -> Result<BTree
         Some(names) => {
             let known = Vec::from_iter(all.iter().map(|&name| name.to_owned()));
             let lacks = |name| {
-                format!("there is no sub-folder {} for --folder-classes; {}", quote(name), suggest(name, &known))
+                format!(
+                    "there is no sub-folder {} for {}; {}",
+                    quote(name),
+                    setting("folder_classes"),
+                    suggest(name, &known)
+                )
             };
             let find = |name| all.get(name).copied().ok_or_else(|| folder.source.error(lacks(name)));
             return names.iter().map(|name| find(name.trim())).collect();
@@ -58,7 +67,7 @@ pub fn class_folders<'a>(folder: &'a Folder, files: &LabelFiles) -> Result<BTree
     // The files are read again for their labels, and give their notes then.
     let read =
         |file| files.read_file(&mut RawLabels::blank(0), file, folder.files.len(), &Ids::paths(std::iter::empty()));
-    let read = messages::collect(|| files.labels.iter().map(read).collect::<Result<Vec<_>>>()).0?;
+    let read = notices::collect(|| files.labels.iter().map(read).collect::<Result<Vec<_>>>()).0?;
     let labeled =
         || read.iter().flat_map(|file| &file.rows).filter_map(|row| Some((&row.mention, &*row.label.as_ref()?.text)));
     let labels = Vec::from_iter(BTreeSet::from_iter(labeled().map(|(_, label)| label)));
@@ -81,9 +90,10 @@ pub fn class_folders<'a>(folder: &'a Folder, files: &LabelFiles) -> Result<BTree
         return Ok(all);
     }
     let finding = format!("the labels have no class like {}", list(&Vec::from_iter(others)));
-    log::info!(
-        "{}: {finding}, so the names of those folders are no labels; --folder-classes overrides this",
-        folder.source
+    note!(
+        "folders_are_no_classes",
+        format!("{}: {finding}, so the names of those folders are no labels", folder.source),
+        format!("{} overrides this", setting("folder_classes"))
     );
     Ok(named)
 }
@@ -94,6 +104,9 @@ pub fn report_unused_labels(folder: &Folder, raw: &RawLabels, is_read: &[bool], 
     let lost: Vec<String> = lost.map(|i| folder.files[i].id.clone()).collect();
     if !lost.is_empty() && !label_files.is_empty() {
         let names = list_files(&lost, FILES_NAMED);
-        log::warn!("--labels names files that cannot be read, so their labels are unused: {names}");
+        warning!(
+            "labels_of_unreadable_files",
+            format!("{} names files that cannot be read, so their labels are unused: {names}", setting("labels"))
+        );
     }
 }

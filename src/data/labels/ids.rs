@@ -9,6 +9,7 @@ use percent_encoding::percent_decode_str;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::data::strings::quote;
+use crate::notices::{note, setting};
 
 /// The index of each id's example, or `None` where several examples share the id.
 type Index<Id> = HashMap<Id, Option<usize>>;
@@ -48,7 +49,10 @@ impl<'a> Ids<'a> {
         if let Self::Paths(paths) = self
             && let Some((id, example)) = paths.loose_match.take()
         {
-            log::info!("{file}: ids like {} are taken for files like {}", quote(&id), quote(paths.all[example]));
+            note!(
+                "ids_matched_loosely",
+                format!("{file}: ids like {} are taken for files like {}", quote(&id), quote(paths.all[example]))
+            );
         }
     }
 
@@ -58,14 +62,18 @@ impl<'a> Ids<'a> {
             Self::Numbers => match id.trim_end_matches(".0").parse::<usize>() {
                 Ok(number) if (1..=examples).contains(&number) => Ok(number - 1),
                 // If a row is gone, the numbers of the others have changed too.
-                _ => Err(Miss::Unclear(format!("is not a number from 1 to {examples}; name the id column with --id"))),
+                _ => Err(Miss::Unclear(format!(
+                    "is not a number from 1 to {examples}; name the id column with {}",
+                    setting("id")
+                ))),
             },
             Self::Column(ids) => match ids.get(id) {
                 Some(Some(example)) => Ok(*example),
-                Some(None) => {
-                    Err(Miss::Unclear("names several rows of the data; give --id a column without repeats".into()))
-                }
-                None => Err(Miss::Absent("is not in the data; spell it as the --id column does".into())),
+                Some(None) => Err(Miss::Unclear(format!(
+                    "names several rows of the data; give {} a column without repeats",
+                    setting("id")
+                ))),
+                None => Err(Miss::Absent(format!("is not in the data; spell it as the {} column does", setting("id")))),
             },
             Self::Paths(paths) => paths.find(id),
         }

@@ -3,6 +3,7 @@
 use super::{FINGERPRINT, Ids};
 use crate::data::formats::{Record, Table};
 use crate::data::strings::{is_any, list, quote};
+use crate::notices::{note, setting, setting_to, warning};
 use crate::{Error, Result};
 
 /// Names for a column of paths, the likeliest first.
@@ -13,7 +14,6 @@ const LABEL_NAMES: &[&str] =
 pub const GROUP: &str = "group";
 /// The column in which `scant label` says how each example was picked.
 pub const PICKED: &str = "picked";
-const REMEDY: &str = "name them with --label-columns ID,LABEL, or with 0,1 if there is no header";
 
 /// The names by which a label file's header can be recognised.
 pub fn usual_names() -> Vec<&'static str> {
@@ -42,20 +42,29 @@ impl LabelLayout {
     /// The columns that the user has `named`, or else those with a usual name.
     pub fn find(table: &Table, named: Option<&[String; 2]>, ids: &Ids) -> Result<Self> {
         if let Some([id, label]) = named {
-            let [id, label] = [id, label].map(|name| table.require(name, "for --label-columns"));
+            let [id, label] = [id, label].map(|name| table.require(name, &format!("for {}", setting("label_columns"))));
             return Ok(Self { id: id?, label: LabelCells::Column(label?) });
         }
         let lacks = |name: &str| {
             let problem = format!("there is no column {name:?} (a label file has the columns id and label)");
-            table.error(format!("{problem}; it has {}; {REMEDY}", list(&table.header)))
+            let remedy = format!(
+                "name them with {}, or with 0,1 if there is no header",
+                setting_to("label_columns", "ID,LABEL")
+            );
+            table.error(format!("{problem}; it has {}; {remedy}", list(&table.header)))
         };
         let are_paths = matches!(ids, Ids::Paths(_));
         // Where a folder's labels have both columns, `id` is the numbering of the tool that exported them.
         let file = FILE_NAMES.iter().find_map(|name| table.find(name)).filter(|_| are_paths);
         let id = file.or(table.find("id")).or(table.find("file")).ok_or_else(|| lacks("id"))?;
         if !are_paths && table.find("annotation_id").is_some() {
-            let remedy = "if those are not the data's ids, name another column with --label-columns";
-            log::warn!("{}: its column id holds the labeling tool's own numbers; {remedy}", table.name);
+            let remedy =
+                format!("if those are not the data's ids, name another column with {}", setting("label_columns"));
+            warning!(
+                "ids_of_labeling_tool",
+                format!("{}: its column id holds the labeling tool's own numbers", table.name),
+                remedy
+            );
         }
         let usual = Vec::from_iter(LABEL_NAMES.iter().filter_map(|name| table.find(name)));
         let label = match (table.find("label"), one_hot_columns(table, id)?, &usual[..]) {
@@ -75,7 +84,10 @@ impl LabelLayout {
             LabelCells::Column(column) => quote(&table.header[*column]),
             LabelCells::OneHot(columns) => format!("the {} columns of 0 and 1", columns.len()),
         };
-        log::info!("{}: the ids are read from {}, and the labels from {labels}", table.name, quote(id));
+        note!(
+            "label_columns_chosen",
+            format!("{}: the ids are read from {}, and the labels from {labels}", table.name, quote(id))
+        );
     }
 
     /// The label in a row; it is empty if there is none.
@@ -91,7 +103,7 @@ impl LabelLayout {
             [class] => Ok(class),
             ref several => {
                 let problem = format!("it has the classes {}, but an example can have only one", list(several));
-                let remedy = "keep one, or learn one column with --label-columns ID,LABEL";
+                let remedy = format!("keep one, or learn one column with {}", setting_to("label_columns", "ID,LABEL"));
                 Err(Error::input(format!("{}: {problem}; {remedy}", table.name.at(row.line))))
             }
         }

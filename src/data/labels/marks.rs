@@ -9,6 +9,7 @@ use super::raw::{Meaning, RawLabel};
 use crate::data::columns::missing_code;
 use crate::data::dataset::{Schema, Task};
 use crate::data::strings::{NameIndex, fold, is_absent, is_any, quote};
+use crate::notices::{note, setting};
 
 /// Words that never name a class.
 const NEVER_CLASSES: &[&str] = &[
@@ -72,7 +73,11 @@ impl RawLabels {
         }
         for (mark, (count, place)) in found {
             let finding = format!("{} is taken for \"no label\", in {count} rows", quote(&mark));
-            log::info!("{place}: {finding}; if it is a label, train with --labels-as-written");
+            note!(
+                "mark_for_no_label",
+                format!("{place}: {finding}"),
+                format!("if it is a label, train with {}", setting("labels_as_written"))
+            );
             self.marks.push(mark.into());
         }
     }

@@ -9,6 +9,7 @@ use super::{Ids, exact_id};
 use crate::data::dataset::{Match, Originals};
 use crate::data::formats::{FILES_NAMED, list_files};
 use crate::data::strings::{are_one_name, quote};
+use crate::notices::{note, setting, warning};
 use crate::{Error, Result};
 
 /// A file with so many labels, of which none has its example, is of other data.
@@ -171,17 +172,20 @@ pub fn report(file: &impl Display, rows: &[(&Mention, Found)], remedy: &str) -> 
         let problem =
             format!("none of its {} labeled examples is in the data, such as {}", gone.len(), list_files(&gone, 3));
         let by_ids = format!("if they are the same examples, and their ids are right, delete its column {FINGERPRINT}");
-        let by_ids = if rows[0].0.fingerprint.is_empty() { "or check --id" } else { &by_ids };
+        let by_ids = if rows[0].0.fingerprint.is_empty() { format!("or check {}", setting("id")) } else { by_ids };
         return Err(Error::input(format!("{file}: {problem}; if they are of other data, {remedy}; {by_ids}")));
     } else if !gone.is_empty() {
         let finding = format!("the examples of {} labels are gone or have changed: {}", gone.len(), named(&gone));
-        log::warn!("{file}: {finding}; those labels stay in the file, and are not used");
+        warning!("examples_gone", format!("{file}: {finding}; those labels stay in the file, and are not used"));
     }
     if let edited @ [_, ..] = &ids(|found| found.is_edited)[..] {
-        log::warn!("{file}: {} labeled rows have been edited, and keep their labels: {}", edited.len(), named(edited));
+        warning!(
+            "rows_edited",
+            format!("{file}: {} labeled rows have been edited, and keep their labels: {}", edited.len(), named(edited))
+        );
     }
     if let moved @ 1.. = ids(|found| found.has_moved).len() {
-        log::info!("{file}: {moved} labels have followed their examples, which have other ids now");
+        note!("labels_moved", format!("{file}: {moved} labels have followed their examples, which have other ids now"));
     }
     Ok(())
 }
@@ -189,10 +193,13 @@ pub fn report(file: &impl Display, rows: &[(&Mention, Found)], remedy: &str) -> 
 /// Says that the data's own labels of these examples have won over a file's.
 pub fn report_outdated(file: &impl Display, ids: &[String]) {
     if !ids.is_empty() {
-        log::warn!(
-            "{file}: newer labels have come with the data for {} examples, and are used: {}",
-            ids.len(),
-            named(ids)
+        warning!(
+            "labels_outdated",
+            format!(
+                "{file}: newer labels have come with the data for {} examples, and are used: {}",
+                ids.len(),
+                named(ids)
+            )
         );
     }
 }

@@ -10,6 +10,7 @@ use super::raw::{Meaning, RawLabel};
 use super::{Ids, LabelFiles, RawLabels};
 use crate::data::dataset::{AddedLabel, Originals, Written};
 use crate::data::strings::are_one_name;
+use crate::notices::{note, setting, warning};
 use crate::{Error, Result};
 
 /// What a file says of one example. A label of `None` is a blank cell.
@@ -51,11 +52,19 @@ impl LabelFiles<'_> {
         for (file, source) in corrections.into_iter().zip(self.corrections) {
             let verdicts = find_examples(vec![file], catalogue, raw)?;
             match correct(raw, verdicts, &mut added_labels)? {
-                [0, 0] if self.names_targets(source)? => log::info!("{source} changes no label of this target"),
-                [0, 0] => {
-                    log::warn!("{source} corrects nothing; edit its column label, as the column suggested is not read")
+                [0, 0] if self.names_targets(source)? => {
+                    note!("no_corrections", format!("{source} changes no label of this target"))
                 }
-                [changed, removed] => log::info!("{source} changes {changed} labels and removes {removed}"),
+                [0, 0] => {
+                    warning!(
+                        "no_corrections",
+                        format!("{source} corrects nothing"),
+                        "edit its column label, as the column suggested is not read"
+                    )
+                }
+                [changed, removed] => {
+                    note!("corrections", format!("{source} changes {changed} labels and removes {removed}"))
+                }
             }
         }
         for label in raw.labels.iter_mut().flatten().filter(|label| !padded.is_empty() && label.list >= first_file) {
@@ -139,7 +148,10 @@ fn add_labels(raw: &mut RawLabels, verdicts: Vec<Verdict>, first_file: usize) ->
     }
     if let Some(first) = replaced.first() {
         let whose = if raw.has_target_column { "the target column's" } else { "the folders'" };
-        log::warn!("--labels replaces {} of {whose} labels, the first in {first}", replaced.len());
+        warning!(
+            "labels_replaced",
+            format!("{} replaces {} of {whose} labels, the first in {first}", setting("labels"), replaced.len())
+        );
     }
     Ok(())
 }

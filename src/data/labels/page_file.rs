@@ -11,6 +11,7 @@ use crate::data::dataset::{Dataset, Written};
 use crate::data::formats::{Table, TableOptions};
 use crate::data::io::Source;
 use crate::data::strings::{Convention, delimited, escape_cell, unescape_cell};
+use crate::notices::{command, setting};
 use crate::{Error, Result};
 
 const COLUMNS: [&str; 6] = ["id", "label", PICKED, GROUP, EXACT_ID, FINGERPRINT];
@@ -51,8 +52,8 @@ impl PageFile {
         let added = Vec::from_iter((0..table.header.len()).filter(|&column| !known.contains(&Some(column))));
         let is_foreign = picked.is_none() && added.iter().any(|&column| !table.header[column].is_empty());
         let Some(label_column) = label.filter(|_| id.is_some() && !is_foreign) else {
-            let remedy = "pass it to --labels, and give -o another name";
-            return table.refuse(format!("`scant label` did not write it, and would replace it; {remedy}"));
+            let remedy = format!("pass it to {}, and give {} another name", setting("labels"), setting("output"));
+            return table.refuse(format!("`{}` did not write it, and would replace it; {remedy}", command("label")));
         };
         let mut rows = Vec::new();
         for row in table.rows()? {
@@ -79,7 +80,11 @@ impl PageFile {
         let found = find(&mentions, data)?;
         let is_own_work = |row: &PageRow| !row.label.is_empty() && !row.mention.copies_folder(&row.label);
         let labeled = self.rows.iter().zip(&found).filter(|(row, _)| is_own_work(row));
-        report(&name, &Vec::from_iter(labeled.map(|(row, found)| (&row.mention, *found))), "give -o another name")?;
+        report(
+            &name,
+            &Vec::from_iter(labeled.map(|(row, found)| (&row.mention, *found))),
+            &format!("give {} another name", setting("output")),
+        )?;
 
         let written = written(data)?;
         let mut outdated = Vec::new();
@@ -185,8 +190,9 @@ fn find(mentions: &[&Mention], data: &Dataset) -> Result<Vec<Found>> {
         None => Ids::Numbers,
     };
     let catalogue = Catalogue { ids: &ids, originals: &*written.originals, count, own_labels: &written.own_labels };
-    let of_other_data =
-        |error| Error::input(format!("{error}. If these labels are of other data, give -o another name"));
+    let of_other_data = |error| {
+        Error::input(format!("{error}. If these labels are of other data, give {} another name", setting("output")))
+    };
     let among_loaded =
         |found: Found| Found { example: found.example.and_then(|it| positions.binary_search(&it).ok()), ..found };
     Ok(catalogue.find(mentions).map_err(of_other_data)?.into_iter().map(among_loaded).collect())

@@ -8,6 +8,7 @@ use crate::data::columns::Levels;
 use crate::data::dataset::{Censored, Labels, Schema, Side, Task, UNKNOWN_CLASS};
 use crate::data::io::{Source, limits};
 use crate::data::strings::{Cell, NameIndex, Notation, Spellings, have_decimal_twins, quote};
+use crate::notices::{note, setting, setting_to, warning};
 use crate::{Error, Result};
 
 /// Labels with up to this many different whole numbers may be classes just as well as measurements.
@@ -36,7 +37,8 @@ pub fn choose_task(source: &Source, raw: &RawLabels, task: Option<Task>, needs_t
         }
     }
     if numbers.is_empty() && words.is_empty() {
-        return source.refuse("no example has a label; fill in some, or give a label file with --labels");
+        return source
+            .refuse(format!("no example has a label; fill in some, or give labels with {}", setting("labels")));
     }
     if let Some(task) = task.or(raw.are_classes.then_some(Task::Classification)) {
         return Ok(task);
@@ -47,18 +49,28 @@ pub fn choose_task(source: &Source, raw: &RawLabels, task: Option<Task>, needs_t
         // most labels are numbers, or if the numbers vary more than the words, as when many rows say "unknown".
         let names = words.iter().map(|label| &label.text).collect::<HashSet<_>>().len();
         if numbers.len() > words.len() || values > names.max(2) {
-            return Err(not_a_number(raw, word, "correct it, leave it blank, or pass --task classification"));
+            return Err(not_a_number(
+                raw,
+                word,
+                &format!("correct it, leave it blank, or use {}", setting_to("task", "classification")),
+            ));
         }
     }
     if !words.is_empty() || values <= 2 {
         Ok(Task::Classification)
     } else if needs_task && values <= FEW_VALUES && numbers.iter().all(|value| value.fract() == 0.0) {
         let problem = format!("the labels are {values} whole numbers, which may be classes or measurements");
-        source.refuse(format!("{problem}; pass --task classification or --task regression"))
+        source.refuse(format!(
+            "{problem}; use {} or {}",
+            setting_to("task", "classification"),
+            setting_to("task", "regression")
+        ))
     } else {
         if let Some(value) = levels.twin() {
-            log::warn!(
-                "{source}: {value} and {value}0 are read as one number; for classes, pass --task classification"
+            warning!(
+                "decimal_twins",
+                format!("{source}: {value} and {value}0 are read as one number"),
+                format!("for classes, use {}", setting_to("task", "classification"))
             );
         }
         Ok(Task::Regression)
@@ -81,7 +93,7 @@ pub fn to_named_classes(source: &Source, raw: &RawLabels, notation: &Notation) -
         return source.refuse(format!("{problem}; check that the target is the right column"));
     }
     let classes = spellings.into_names("the labels", notation);
-    log::info!("task: classification, with {} classes", classes.len());
+    note!("task", format!("task: classification, with {} classes", classes.len()));
     doubts::report_lists(&classes);
     Ok((to_classes(raw, &classes, are_numbers), classes))
 }

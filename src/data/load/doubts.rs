@@ -4,6 +4,7 @@ use crate::data::columns::{Wild, is_code, missing_code};
 use crate::data::dataset::{ColumnKind, Dataset, Examples, Input};
 use crate::data::io::Source;
 use crate::data::strings::quote;
+use crate::notices::{setting_to, warning};
 
 const MOST_NAMED: usize = 5;
 
@@ -25,6 +26,10 @@ pub fn warn_of_columns(source: &Source, data: &Dataset) {
         let count = values(index).filter(|&value| value == code).count();
         let finding =
             format!("{code} (in {count} rows, first in row {first}) is far from the other values, {least} to {most}");
-        log::warn!("{source}, column {}: {finding}; if it means no value, pass --missing={code}", quote(&column.name));
+        warning!(
+            "missing_value_code",
+            format!("{source}, column {}: {finding}", quote(&column.name)),
+            format!("if it means no value, pass {}", setting_to("missing", &code))
+        );
     }
 }

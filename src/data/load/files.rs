@@ -8,7 +8,8 @@ use crate::data::dataset::{Input, Schema};
 use crate::data::formats::{File, Folder};
 use crate::data::io::Source;
 use crate::data::labels::LabelFiles;
-use crate::{Result, messages};
+use crate::notices::setting;
+use crate::{Result, notices};
 
 /// A file, the name of its first-level folder, and the label that a label file gives it.
 type LabeledFile = (PathBuf, [Option<String>; 2]);
@@ -16,10 +17,12 @@ type LabeledFile = (PathBuf, [Option<String>; 2]);
 /// The files of a folder, in the order in which a [`Reader`](super::Reader) with this schema gives their examples.
 pub fn files_of(source: &Source, schema: &Schema, labels: &[Source]) -> Result<Vec<LabeledFile>> {
     // The reader will tell which files it passes over.
-    let (folder, _) = messages::collect(|| match (&schema.input, source.folder()) {
+    let (folder, _) = notices::collect(|| match (&schema.input, source.folder()) {
         (Input::Images(_), Some(_)) => Folder::open(source)?.into_images(),
         (Input::Text { .. }, Some(_)) => Folder::open(source)?.into_texts(),
-        (Input::Table(_), _) | (_, None) => source.refuse("--sort-into needs a folder of images or .txt files"),
+        (Input::Table(_), _) | (_, None) => {
+            source.refuse(format!("{} needs a folder of images or .txt files", setting("sort_into")))
+        }
     });
     let folder = folder?;
     let options = ReaderOptions { labels: labels.into(), ..Default::default() };

@@ -11,6 +11,7 @@ use crate::data::dataset::{Dataset, Examples, ImageSize, Input, Purpose, Resolut
 use crate::data::formats::{Folder, Format, MemoryBudget, PixelScale, added_ids, decode};
 use crate::data::io::{Source, limits};
 use crate::data::labels::{Ids, RawLabels, folder_labels, report_unused_labels};
+use crate::notices::{note, setting};
 
 /// By default, a folder's images are scaled down to the area of a square with this side.
 const LARGEST_SIDE: usize = 64;
@@ -20,7 +21,10 @@ pub fn load_images(own: ImageStream, options: &ReadOptions) -> Result<Dataset> {
     let source = &own.source().clone();
     let mut streams = vec![own];
     for more in &options.unlabeled {
-        streams.push(ImageStream::open(more, "--unlabeled needs images too; give a folder of them, or an IDX file")?);
+        streams.push(ImageStream::open(
+            more,
+            &format!("{} needs images too; give a folder of them, or an IDX file", setting("unlabeled")),
+        )?);
     }
     // Decoding takes long, so a folder's labels are read and checked first. An IDX file's labels wait until its images
     // have been read, because its header may state more images than there is memory to label.
@@ -93,7 +97,7 @@ fn fit_scale(source: &Source, folders: &[&Folder], options: &ReadOptions) -> Res
     }
     let mut scale = PixelScale::fit(&levels);
     scale.doubts_alpha = !options.basic_reading && !files.is_empty();
-    scale.notes().for_each(|note| log::info!("{source}: {note}"));
+    scale.notes().for_each(|note| note!("pixel_scale", format!("{source}: {note}")));
     Ok(scale)
 }
 
@@ -123,7 +127,11 @@ fn median_resolution(folder: &Folder, options: &ReadOptions) -> Resolution {
     let chosen = median.within(options.largest_side.unwrap_or(LARGEST_SIDE));
     if all.iter().any(|&own| own != chosen) {
         let from = if chosen == median { "their median size".into() } else { format!("from a median of {median}") };
-        log::info!("images are resized to {chosen} (width x height), {from}; --image-size overrides this");
+        note!(
+            "image_size",
+            format!("images are resized to {chosen} (width x height), {from}"),
+            format!("{} overrides this", setting("image_size"))
+        );
     }
     chosen
 }

@@ -14,7 +14,7 @@ use crate::data::formats::{File, Flaw, Folder, Format, MemoryBudget, Picture, Pi
 use crate::data::formats::{added_ids, decode, image_format};
 use crate::data::io::{Source, limits};
 use crate::data::labels::folder_labels;
-use crate::{Error, Key, Result, messages};
+use crate::{Error, Key, Result, notices};
 
 /// A larger table is shown as the model reads it, and not kept twice.
 const MOST_WRITTEN_CELLS: usize = 20_000_000;
@@ -65,7 +65,7 @@ impl Listing {
             return Ok(Self { data, shown: Shown::None });
         }
         // Loading has given this table's warnings already.
-        let table = messages::collect(|| Table::open(source, &options.table_options(), &Roles::names(options))).0?;
+        let table = notices::collect(|| Table::open(source, &options.table_options(), &Roles::names(options))).0?;
         let rows = table.rows()?.take(MOST_WRITTEN_CELLS / table.header.len().max(1)).collect::<Result<_>>()?;
         let is_shown = |(_, name): &(usize, String)| !name.is_empty() && Some(name) != data.schema.target.as_ref();
         let columns = table.header.iter().cloned().enumerate().filter(is_shown).collect();

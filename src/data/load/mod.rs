@@ -27,7 +27,7 @@ pub use images::image_schema;
 use images::load_images;
 pub use listing::Listing;
 pub use options::{Progress, ReadOptions, ReaderOptions};
-pub use reader::{Chunk, ROWS_ARE_NUMBERED, Reader, SLOW_CHUNK_LEN};
+pub use reader::{Chunk, Reader, SLOW_CHUNK_LEN};
 use streams::ImageStream;
 use tables::load_table;
 pub use targets::for_each_target;
@@ -39,8 +39,7 @@ use crate::data::formats::{ArrayFile, FASTTEXT_COLUMNS, Folder, Format, ImageFil
 use crate::data::io::Source;
 use crate::data::labels::{LabelFiles, class_folders};
 use crate::data::space::Space;
-
-const NO_IMAGES: &str = "its examples are not images; leave out --image-size";
+use crate::notices::{note, setting, setting_to};
 
 /// Reads training data and works out its schema. Notes and warnings go to the [`log`] crate.
 pub fn load(source: &Source, options: &ReadOptions) -> Result<Dataset> {
@@ -63,7 +62,7 @@ pub fn load(source: &Source, options: &ReadOptions) -> Result<Dataset> {
 /// `space` names are kept even if they are constant so far. The options' purpose is taken to be suggesting.
 pub fn load_for_space(source: &Source, options: &ReadOptions, space: &Space) -> Result<Dataset> {
     if options.text.is_some() || !matches!(options.model_input(), None | Some(Input::Table(_))) {
-        return source.refuse("--space is for a table's columns, not for images or texts");
+        return source.refuse(format!("{} is for a table's columns, not for images or texts", setting("space")));
     }
     let data = load_table(source, &ReadOptions { purpose: Purpose::Suggesting, ..options.clone() }, Some(space))?;
     warn_of_columns(source, &data);
@@ -111,8 +110,9 @@ fn load_by_format(source: &Source, options: &ReadOptions) -> Result<Dataset> {
         Format::Folder => load_folder(source, options),
         Format::Idx => load_idx(source, options),
         Format::Image => source.refuse("it is a single image; give a folder that holds one folder per class"),
-        Format::Labels => source.refuse("it holds only labels; give the examples as the data, and it with --labels"),
-        Format::Npy | Format::Table(_) if options.image_size.is_some() => source.refuse(NO_IMAGES),
+        Format::Labels => source
+            .refuse(format!("it holds only labels; give the examples as the data, and it with {}", setting("labels"))),
+        Format::Npy | Format::Table(_) if options.image_size.is_some() => refuse_image_size(source),
         Format::Npy => {
             let file = ArrayFile::open(source)?;
             check_array_options(source, options)?;
@@ -120,7 +120,7 @@ fn load_by_format(source: &Source, options: &ReadOptions) -> Result<Dataset> {
         }
         Format::Table(_) if is_fasttext(source)? => {
             let [label, text] = FASTTEXT_COLUMNS;
-            log::info!("{source}: read in fastText's format, as the columns {label} and {text}");
+            note!("fasttext_format", format!("{source}: read in fastText's format, as the columns {label} and {text}"));
             let target = options.target.clone().or(Some(label.into()));
             let task = options.task.or(options.like.is_none().then_some(Task::Classification));
             load_text_table(
@@ -137,12 +137,15 @@ fn load_by_format(source: &Source, options: &ReadOptions) -> Result<Dataset> {
 }
 
 fn open_folder(source: &Source, options: &ReadOptions) -> Result<Folder> {
-    if let Some(flag) = table_flag(options).or((!options.ignore.is_empty()).then_some("--ignore")) {
-        let remedy = match flag {
-            "--group" => "give the groups in a column `group` of --labels FILE",
-            _ => "leave it out, since a folder's labels are its folder names or come from --labels FILE",
+    if let Some(name) = table_setting(options).or((!options.ignore.is_empty()).then_some("ignore")) {
+        let remedy = match name {
+            "group" => format!("give the groups in a column `group` of {}", setting_to("labels", "FILE")),
+            _ => format!(
+                "leave it out, since a folder's labels are its folder names or come from {}",
+                setting_to("labels", "FILE")
+            ),
         };
-        return source.refuse(format!("{flag} is for tables; {remedy}"));
+        return source.refuse(format!("{} is for tables; {remedy}", setting(name)));
     }
     Folder::open(source)
 }
@@ -150,7 +153,7 @@ fn open_folder(source: &Source, options: &ReadOptions) -> Result<Folder> {
 fn load_folder(source: &Source, options: &ReadOptions) -> Result<Dataset> {
     let folder = open_folder(source, options)?;
     match (folder.is_of_texts(), folder.has_images()) {
-        (true, _) if options.image_size.is_some() => source.refuse(NO_IMAGES),
+        (true, _) if options.image_size.is_some() => refuse_image_size(source),
         (true, _) => load_text_folder(folder, options),
         (false, true) => load_images(ImageStream::of(folder)?, options),
         (false, false) => source.refuse("it holds no images and no .txt files; for a table, give the file itself"),
@@ -161,34 +164,42 @@ fn load_idx(source: &Source, options: &ReadOptions) -> Result<Dataset> {
     let file = ImageFile::open(source)?;
     check_array_options(source, options)?;
     if !options.ignore.is_empty() {
-        return source.refuse("images have no columns; leave out --ignore");
+        return source.refuse(format!("images have no columns; leave out {}", setting("ignore")));
     }
     load_images(ImageStream::Idx(file), options)
 }
 
-/// The first flag in `options` that makes sense only for a table.
-fn table_flag(options: &ReadOptions) -> Option<&'static str> {
+/// The first setting in `options` that makes sense only for a table.
+fn table_setting(options: &ReadOptions) -> Option<&'static str> {
     let flags = [
-        ("--target", options.target.is_some()),
-        ("--text", options.text.is_some()),
-        ("--id", options.id.is_some()),
-        ("--group", options.group_column().is_some()),
-        ("--order", options.order_column().is_some()),
-        ("--sheet", options.sheet.is_some()),
-        ("--categories", !options.categories.is_empty()),
-        ("--no-header", options.no_header),
+        ("target", options.target.is_some()),
+        ("text", options.text.is_some()),
+        ("id", options.id.is_some()),
+        ("group", options.group_column().is_some()),
+        ("order", options.order_column().is_some()),
+        ("sheet", options.sheet.is_some()),
+        ("categories", !options.categories.is_empty()),
+        ("no_header", options.no_header),
     ];
-    flags.into_iter().find_map(|(flag, is_set)| is_set.then_some(flag))
+    flags.into_iter().find_map(|(name, is_set)| is_set.then_some(name))
 }
 
-/// IDX and `.npy` files have neither named columns nor labels, so they take no flag that names a column, and training
+/// IDX and `.npy` files have neither named columns nor labels, so they take no name that names a column, and training
 /// on them needs a label file.
 fn check_array_options(source: &Source, options: &ReadOptions) -> Result<()> {
-    match table_flag(options) {
-        Some(flag) => source.refuse(format!("{flag} is for tables; leave it out, and give labels with --labels FILE")),
+    match table_setting(options) {
+        Some(name) => source.refuse(format!(
+            "{} is for tables; leave it out, and give labels with {}",
+            setting(name),
+            setting_to("labels", "FILE")
+        )),
         None if options.labels.is_empty() && options.purpose == Purpose::Training => {
-            source.refuse("this format holds no labels; give them with --labels FILE")
+            source.refuse(format!("this format holds no labels; give them with {}", setting_to("labels", "FILE")))
         }
         None => Ok(()),
     }
+}
+
+fn refuse_image_size<T>(source: &Source) -> Result<T> {
+    source.refuse(format!("its examples are not images; leave out {}", setting("image_size")))
 }

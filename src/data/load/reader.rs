@@ -8,13 +8,11 @@ use crate::data::formats::{ArrayFile, Folder, Format, ImageFile, Records, Table}
 use crate::data::io::{Source, limits};
 use crate::data::labels::{Ids, RawLabels, rival_id, target};
 use crate::data::strings::{Notation, fold, quote};
+use crate::notices::{setting, setting_to, warning};
 use crate::{Error, Result};
 
 /// How many texts go to a transformer between two reports of progress.
 pub const SLOW_CHUNK_LEN: usize = 256;
-
-/// Ends the warning that the model's id column is absent.
-pub const ROWS_ARE_NUMBERED: &str = "so rows are numbered from 1";
 
 /// Consecutive examples of a file or a folder.
 #[derive(Clone, Debug)]
@@ -85,13 +83,13 @@ impl Reader {
         let (stream, count) = match (&schema.input, schema.array_width) {
             (Input::Text { column }, _) => open_texts(source, schema, column.as_deref(), options)?,
             _ if options.text.is_some() => {
-                return source.refuse("the model was not trained on texts; leave out --text");
+                return source.refuse(format!("the model was not trained on texts; leave out {}", setting("text")));
             }
             (Input::Images(size), _) => {
                 let remedy = "the model was trained on images; give a folder of them, one image or an IDX file";
                 let images = ImageStream::open_for(source, schema, remedy)?;
                 if options.sheet.is_some() {
-                    return source.refuse("--sheet is for tables; leave it out");
+                    return source.refuse(format!("{} is for tables; leave it out", setting("sheet")));
                 }
                 images.prepare(*size)?;
                 let count = images.count();
@@ -110,7 +108,10 @@ impl Reader {
         };
         let survey = if let Stream::Texts(texts) = &stream { texts.survey() } else { survey.as_ref() };
         if let Some(name) = schema.id.as_ref().filter(|&id| survey.is_some_and(|open| open.table.find(id).is_none())) {
-            log::warn!("{source}: there is no column {}, {ROWS_ARE_NUMBERED}", quote(name));
+            warning!(
+                "rows_are_numbered",
+                format!("{source}: there is no column {}, so rows are numbered from 1", quote(name))
+            );
         }
         let raw = options.with_labels.then(|| match stream.folder() {
             Some(folder) => originals::folder_labels_for(folder, schema, &options.label_files(schema), true),
@@ -118,7 +119,8 @@ impl Reader {
         });
         let (labels, censored) = raw.map(|raw| target::for_model(raw?, schema)).transpose()?.unzip();
         if labels.as_ref().is_some_and(|labels| labels.indices(true).is_empty()) {
-            return source.refuse("no example has a label; fill in some, or give a label file with --labels");
+            return source
+                .refuse(format!("no example has a label; fill in some, or give labels with {}", setting("labels")));
         }
         Ok(Reader { stream, labels, censored: censored.unwrap_or_default(), count, done: 0, most_texts: usize::MAX })
     }
@@ -249,9 +251,9 @@ fn read_labels(
     let target = survey.and_then(|survey| names.iter().flatten().find_map(|name| survey.table.find(name)));
     if target.is_none() && !has_files {
         if let (Some(survey), Some(name)) = (survey, names.iter().flatten().next()) {
-            survey.table.require(name, "with the labels, and no --labels file")?;
+            survey.table.require(name, &format!("with the labels, and no {} file", setting("labels")))?;
         }
-        return source.refuse("the labels are missing; give them with --labels FILE");
+        return source.refuse(format!("the labels are missing; give them with {}", setting_to("labels", "FILE")));
     }
     // A damaged IDX or `.npy` header may state any count, so the file is checked to its end before memory is taken for
     // that many labels.
@@ -264,7 +266,14 @@ fn read_labels(
         let id = schema.id.as_ref().filter(|id| has_files && survey.table.find(id).is_some());
         ids = id.map(|id| survey.table.cells(id)).transpose()?;
         if ids.is_none() && rival_id(&survey.table, &options.labels)?.is_some() {
-            log::warn!("{source}: the ids in --labels are taken as row numbers, as the model was trained without --id");
+            warning!(
+                "ids_are_row_numbers",
+                format!(
+                    "{source}: the ids in {} are taken as row numbers, as the model was trained without {}",
+                    setting("labels"),
+                    setting("id")
+                )
+            );
         }
     }
     let originals = match survey {

@@ -13,6 +13,7 @@ use crate::data::formats::{Folder, NumberedColumns, added_ids};
 use crate::data::io::Source;
 use crate::data::labels::{Ids, RawLabels, folder_labels, report_unused_labels};
 use crate::data::strings::{list, quote};
+use crate::notices::{note, setting};
 
 /// So many texts are tried as the names of files.
 const FILE_NAME_SAMPLE: usize = 20;
@@ -44,7 +45,13 @@ pub fn load_text_table(source: &Source, name: &str, options: &ReadOptions) -> Re
     let roles = Roles::find(&table, options)?;
     let name = table.header[column].clone();
     if roles.target == Some(column) || options.ignore.iter().any(|ignored| table.find(ignored) == Some(column)) {
-        let problem = format!("the column {} is given to --text and to --target or --ignore", quote(&name));
+        let problem = format!(
+            "the column {} is given to {} and to {} or {}",
+            quote(&name),
+            setting("text"),
+            setting("target"),
+            setting("ignore")
+        );
         return table.refuse(format!("{problem}; give it one role"));
     }
     let unused = table.header.iter().enumerate().filter(|&(i, _)| i != column && !roles.taken.contains(&i));
@@ -52,7 +59,10 @@ pub fn load_text_table(source: &Source, name: &str, options: &ReadOptions) -> Re
     let reason = "not the column of texts";
     let left_out = unused.iter().map(|&name| Skipped { name: name.clone(), reason: reason.into() }).collect();
     if !unused.is_empty() {
-        log::info!("only the column {} is learned from; left out {}", quote(&name), list(&unused));
+        note!(
+            "columns_left_out",
+            format!("only the column {} is learned from; left out {}", quote(&name), list(&unused))
+        );
     }
 
     let order = roles.order.map(|position| &table.header[position]);
@@ -106,7 +116,8 @@ fn refuse_file_names(source: &Source, column: &str, texts: &Texts) -> Result<()>
     let problem =
         format!("the column {} holds the names of files, such as {}, and no texts", quote(column), quote(files[0]));
     source.refuse(format!(
-        "{problem}; for images or .txt files, give their folder as the data, and this table as --labels"
+        "{problem}; for images or .txt files, give their folder as the data, and this table as {}",
+        setting("labels")
     ))
 }
 

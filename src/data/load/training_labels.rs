@@ -8,8 +8,7 @@ use crate::data::io::Source;
 use crate::data::labels::{RawLabels, doubts, target};
 use crate::data::strings::quote;
 use crate::data::structure::{are_codes_of_classes, may_be_codes};
-
-const REGRESSION_NOTE: &str = "task: regression, because the target holds numbers; --task overrides this";
+use crate::notices::{note, setting, setting_to};
 
 /// The labels that training may see.
 pub struct VisibleLabels {
@@ -64,7 +63,7 @@ pub fn visible_labels(
         visible.labels.keep(keep, options.seed)?;
     }
     if visible.classes.is_none() && !visible.may_be_codes(options) {
-        log::info!("{REGRESSION_NOTE}");
+        note_regression();
     }
     let only_label = match (&visible.labels, visible.classes.as_deref()) {
         (Labels::Values(values), _) => {
@@ -84,10 +83,14 @@ pub fn visible_labels(
 /// Decides the task of a table whose labels [`may_be_codes`](VisibleLabels::may_be_codes), now that its columns are read.
 pub fn settle_codes(source: &Source, mut raw: RawLabels, data: &mut Dataset, options: &ReadOptions) -> Result<()> {
     if !are_codes_of_classes(data) {
-        log::info!("{REGRESSION_NOTE}");
+        note_regression();
         return Ok(());
     }
-    log::info!("the target's numbers are taken for the codes of classes; --task regression overrides this");
+    note!(
+        "task",
+        "the target's numbers are taken for the codes of classes",
+        format!("{} overrides this", setting_to("task", "regression"))
+    );
     raw.remove_marks(Some(Task::Classification), None);
     data.unlabeled().into_iter().for_each(|hidden| raw.labels[hidden] = None);
     let (labels, classes) = target::to_named_classes(source, &raw, &options.notation())?;
@@ -139,4 +142,8 @@ pub fn label_examples<'a>(
         Dataset { origin, censored, groups: raw.numbered_groups(), ..Dataset::new(examples, labels, classes)? };
     data.schema.style = style_with_labels(&raw, options);
     Ok(data)
+}
+
+fn note_regression() {
+    note!("task", "task: regression, because the target holds numbers", format!("{} overrides this", setting("task")));
 }

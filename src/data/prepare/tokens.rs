@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use tokenizers::{EncodeOptions, Override, Tokenizer};
 
 use crate::data::dataset::Examples;
+use crate::notices::note;
 use crate::{Error, Result};
 
 /// A tokenizer, and the way in which a long text is cut into windows.
@@ -122,8 +123,12 @@ impl Tokens {
     pub(crate) fn note_partly_read(&self, count: usize) {
         if count > 0 {
             let (windows, most) = (self.settings.most_windows, self.most_read());
-            log::info!(
-                "{count} texts have over {most} tokens; the encoder reads {windows} windows of each, spread from start to end"
+            note!(
+                "texts_partly_read",
+                format!(
+                    "{count} texts have over {most} tokens; the encoder reads {windows} windows of each, spread from \
+                 start to end"
+                )
             );
         }
     }

@@ -9,6 +9,7 @@ use toml::{Spanned, Value};
 use crate::data::formats::Table;
 use crate::data::io::{DecodedText, Source};
 use crate::data::strings::{NameIndex, fold, quote, suggest};
+use crate::notices::setting;
 use crate::{Error, Result};
 
 const MOST_BYTES: u64 = 1 << 20;
@@ -158,7 +159,12 @@ impl Space {
         let positions = self.find_among(&table.header, &table.name.to_string())?;
         match positions.iter().zip(&self.rules).find(|(position, _)| taken.contains(position)) {
             Some((_, rule)) => {
-                let problem = "is a target, or is given to --id, --group or --ignore, and a space has only inputs";
+                let problem = format!(
+                    "is a target, or is given to {}, {} or {}, and a space has only inputs",
+                    setting("id"),
+                    setting("group"),
+                    setting("ignore")
+                );
                 Err(self.error(rule.line, format!("{} {problem}", quote(&rule.column))))
             }
             None => Ok(positions.into_iter().map(|position| table.header[position].clone()).collect()),

@@ -8,6 +8,7 @@ use super::sums::Sum;
 use super::values::Values;
 use crate::data::dataset::{Column, ColumnKind, Rows};
 use crate::data::strings::{Cell, Convention, NameIndex, Notation, are_one_name, duration, list, quote, suggest};
+use crate::notices::{setting, setting_to, warning};
 use crate::{Key, Result};
 
 /// How many rows are drawn before a sum is taken to be impossible on its columns' steps.
@@ -56,11 +57,12 @@ impl Region {
             values.push(own);
         }
         if !unnamed.is_empty() {
-            let remedy = "give each its bounds or its value, or --ignore one that you cannot choose";
-            log::warn!(
-                "{} does not name {}, so new rows range over the data's values; {remedy}",
-                space.name,
-                list(&unnamed)
+            let remedy =
+                format!("give each its bounds or its value, or {} one that you cannot choose", setting("ignore"));
+            warning!(
+                "input_not_in_space",
+                format!("{} does not name {}, so new rows range over the data's values", space.name, list(&unnamed)),
+                remedy
             );
         }
         let mut region = Self { columns, open_dates, spellings, values, sums: Vec::new(), spans };
@@ -180,7 +182,11 @@ fn of_rule(
             (ColumnKind::Category(known), _) => find_level(known, level, levels).unwrap_or_else(|| {
                 let remedy = suggest(level, known);
                 if !is_blank && remedy.starts_with("did you mean") {
-                    log::warn!("{}: no row has {} as its {name} yet; {remedy}", space.place(rule.line), quote(level));
+                    warning!(
+                        "level_not_in_data",
+                        format!("{}: no row has {} as its {name} yet", space.place(rule.line), quote(level)),
+                        remedy
+                    );
                 }
                 known.push(level.clone());
                 known.len() - 1
@@ -198,7 +204,10 @@ fn of_rule(
             (ColumnKind::Boolean, _) if level == "0" || level == "1" => f64::from(level == "1"),
             _ => {
                 let problem = format!("{} is not like the data's values of {name}", quote(level));
-                return Err(space.error(rule.line, format!("{problem}; if they are names, pass --categories {name}")));
+                return Err(space.error(
+                    rule.line,
+                    format!("{problem}; if they are names, pass {}", setting_to("categories", &name)),
+                ));
             }
         });
     }

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Convention, Notation, Reading, list, number, quote, unambiguous, unescape_cell};
+use crate::notices::{note, warning};
 
 /// A name with its accents composed and its spaces single.
 fn spaced(text: &str) -> String {
@@ -153,7 +154,11 @@ impl Spellings {
             *alike.entry(key).or_default().entry(spelling).or_default() += count;
         }
         if self.keeps_decimals {
-            log::warn!("{subject}: names like 1.1 and 1.10 are kept apart; if they mean the same, spell them alike");
+            warning!(
+                "decimal_twins",
+                format!("{subject}: names like 1.1 and 1.10 are kept apart"),
+                "if they mean the same, spell them alike"
+            );
         }
         let mut names = Vec::new();
         // One example of each outcome, for the notes.
@@ -170,10 +175,14 @@ impl Spellings {
             names.extend(spellings.into_iter().map(|(name, _)| written.remove(&name).map_or(name, |(_, own)| own.0)));
         }
         if let Some((other, usual)) = merged {
-            log::info!("{subject}: {other} is read as {usual}");
+            note!("spellings_merged", format!("{subject}: {other} is read as {usual}"));
         }
         if let Some((other, usual)) = apart {
-            log::warn!("{subject}: {other} and {usual} are kept apart; if they mean the same, spell them alike");
+            warning!(
+                "spellings_kept_apart",
+                format!("{subject}: {other} and {usual} are kept apart"),
+                "if they mean the same, spell them alike"
+            );
         }
         let value = |name: &str| number::read(name).map(|(reading, _)| reading.value(Convention::American));
         if names.iter().all(|name| value(name).is_some()) {

@@ -9,6 +9,7 @@ use super::{groups, order};
 use crate::data::dataset::{Dataset, OrderChoice};
 use crate::data::prepare::ColumnUse;
 use crate::data::strings::quote;
+use crate::notices::{note, setting, setting_to};
 use crate::{Error, Result};
 
 /// Fewer labels can show no structure.
@@ -145,15 +146,26 @@ impl Structure {
         } else {
             return;
         };
-        log::info!("no later labels are held out by {}: {problem}", order.source);
+        note!("order_unused", format!("no later labels are held out by {}: {problem}", order.source));
         self.order = None;
     }
 
     fn refusal(&self, split: SplitKind) -> Error {
         Error::input(match split {
-            SplitKind::Random => "--split random would cut through the groups that are given; leave out one of the two",
-            SplitKind::Group => "--split group needs groups, and none were found; name their column with --group",
-            SplitKind::Later => "--split later needs an order that labels can be held out by; name one with --order",
+            SplitKind::Random => format!(
+                "{} would cut through the groups that are given; leave out one of the two",
+                setting_to("split", "random")
+            ),
+            SplitKind::Group => format!(
+                "{} needs groups, and none were found; name their column with {}",
+                setting_to("split", "group"),
+                setting("group")
+            ),
+            SplitKind::Later => format!(
+                "{} needs an order that labels can be held out by; name one with {}",
+                setting_to("split", "later"),
+                setting("order")
+            ),
         })
     }
 }

@@ -14,6 +14,7 @@ pub(crate) use instructions::Instructions;
 pub(crate) use memory::HostMemory;
 
 use super::{AdapterInfo, GpuOptions};
+use crate::notices::setting;
 use crate::{Error, Result};
 
 /// What `--device` calls it. A colon and the name of an instruction set may follow.
@@ -59,7 +60,8 @@ impl Cpu {
         match Instructions::available().find(|instructions| instructions.name() == wanted) {
             Some(instructions) => Ok(Some(instructions)),
             None => Err(Error::input(format!(
-                "this processor has no {wanted:?} instructions; give --device one of: {NAME}, {}",
+                "this processor has no {wanted:?} instructions; give {} one of: {NAME}, {}",
+                setting("device"),
                 native_devices().join(", ")
             ))),
         }

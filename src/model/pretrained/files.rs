@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::hub::{self, Repository};
 use super::{LARGEST_WEIGHTS, USUAL_PRETRAINED};
+use crate::notices::setting_to;
 use crate::{Error, Result};
 
 const WEIGHTS: &str = "model.safetensors";
@@ -36,7 +37,7 @@ impl Files {
         name.to_str().filter(|name| hub::is_name(name)).map(|name| Self::on_hub(name, None)).ok_or_else(|| {
             let remedy =
                 format!("give auto, a folder or safetensors file, or a model of the hub such as {USUAL_PRETRAINED}");
-            Error::input(format!("--pretrained {} is neither a file nor a name; {remedy}", name.display()))
+            Error::input(format!("{} is neither a file nor a name; {remedy}", setting_to("pretrained", name.display())))
         })
     }
 
@@ -84,8 +85,10 @@ impl Files {
 
     /// The refusal of an architecture that scant lacks.
     pub fn foreign(&self, cause: impl Display) -> Error {
-        let remedy =
-            "use --pretrained auto, timm's ResNet-18, -34 or -50, a DINOv2 or ViT, or a BERT such as all-MiniLM-L6-v2";
+        let remedy = format!(
+            "use {}, timm's ResNet-18, -34 or -50, a DINOv2 or ViT, or a BERT such as all-MiniLM-L6-v2",
+            setting_to("pretrained", "auto")
+        );
         Error::input(format!("{} is of another architecture than those that scant runs: {cause}; {remedy}", self.name))
     }
 

@@ -14,6 +14,7 @@ use ureq::{Agent, Body};
 
 use super::hub_settings::HubSettings;
 use super::{LARGEST_WEIGHTS, USUAL_PRETRAINED};
+use crate::notices::{note, setting};
 use crate::{Error, Result};
 
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -117,7 +118,7 @@ impl Repository {
 
     fn lacks_offline(&self, file: &str) -> Error {
         let problem = format!("{file} of {} is not in the hub's cache, and HF_HUB_OFFLINE is set", self.name);
-        Error::input(format!("{problem}; unset it, or give --pretrained a file"))
+        Error::input(format!("{problem}; unset it, or give {} a file", setting("pretrained")))
     }
 
     fn revision(&self) -> &str {
@@ -149,10 +150,13 @@ impl Repository {
         drop(lock.lock());
         if !path.exists() {
             if let Some(megabytes @ 1..) = listing.bytes.map(|bytes| bytes / 1_000_000) {
-                log::info!(
-                    "downloading {megabytes} MB, {file} of {}, into {}",
-                    self.name,
-                    self.settings.cache.display()
+                note!(
+                    "downloading",
+                    format!(
+                        "downloading {megabytes} MB, {file} of {}, into {}",
+                        self.name,
+                        self.settings.cache.display()
+                    )
                 );
             }
             self.transfer(file, &partial)?;
@@ -224,7 +228,7 @@ impl Repository {
                 status @ (429 | 500..) if attempt < ATTEMPTS => {
                     let named = answer.headers().get("retry-after").and_then(|it| it.to_str().ok()?.parse().ok());
                     let seconds = named.unwrap_or(1 << (attempt - 1)).min(LONGEST_WAIT_SECONDS);
-                    log::info!("the hub answered with status {status}; asking again in {seconds} s");
+                    note!("hub_busy", format!("the hub answered with status {status}; asking again in {seconds} s"));
                     std::thread::sleep(Duration::from_secs(seconds));
                     attempt += 1;
                 }
@@ -251,7 +255,10 @@ impl Repository {
             }
             Failure::Status(_) => format!("{failure}; try again later"),
             Failure::Network(_) => {
-                format!("{failure}; check the network, HTTPS_PROXY and HF_ENDPOINT, or give --pretrained a file")
+                format!(
+                    "{failure}; check the network, HTTPS_PROXY and HF_ENDPOINT, or give {} a file",
+                    setting("pretrained")
+                )
             }
             Failure::Transfer(_) => {
                 format!("{failure}; it was cut short, so check the network and the free space, and run again to go on")

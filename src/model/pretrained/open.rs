@@ -9,6 +9,7 @@ use super::language::are_english;
 use super::{Family, Pretrained, bert, timm, vit};
 use crate::Result;
 use crate::data::Texts;
+use crate::notices::{note, setting_to};
 
 const CONFIG: &str = "config.json";
 
@@ -65,7 +66,7 @@ impl Pretrained {
 
 impl Recommended {
     fn open(self) -> Result<Pretrained> {
-        log::info!("--pretrained auto is {} {}", self.name, self.remark);
+        note!("encoder_chosen", format!("{} is {} {}", setting_to("pretrained", "auto"), self.name, self.remark));
         let mut pretrained = read(Files::on_hub(self.name, Some(self.commit)))?;
         if let Family::Bert { fits_budget, .. } = &mut pretrained.family {
             *fits_budget = true;

@@ -9,6 +9,7 @@ use super::transformer::{BlockNames, Converter, read_spec};
 use super::{Family, Pretrained};
 use crate::Result;
 use crate::nn::VitSpec;
+use crate::notices::warning;
 
 const PIXELS: &str = "preprocessor_config.json";
 
@@ -73,7 +74,10 @@ pub(super) fn read(files: &mut Files, variant: &Variant) -> Result<Pretrained> {
     let blocks = read_spec(files, variant.epsilon)?;
     let Config { image_size, patch_size: patch } = files.settings("config.json")?;
     let pixels = files.optional_settings(PIXELS)?.unwrap_or_else(|| {
-        log::warn!("{} has no {PIXELS}, so pixels are standardised as is usual for a {}", files.name, variant.name);
+        warning!(
+            "usual_pixel_statistics",
+            format!("{} has no {PIXELS}, so pixels are standardised as is usual for a {}", files.name, variant.name)
+        );
         Pixels::default()
     });
     let (mean, std) = pixels.standardisation(variant);

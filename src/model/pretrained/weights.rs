@@ -6,6 +6,7 @@ use crate::model::frozen::fingerprint;
 use crate::model::{Extractor, Frozen, Model};
 use crate::nn::{Arrays, EncoderSpec, MID_GREY, NARROWING, NetworkSpec, PROJECTION, Pooling};
 use crate::nn::{BertSpec, Preprocessing, PretrainedSpec, VitSpec};
+use crate::notices::{setting, setting_to};
 use crate::{Error, Result};
 
 /// The encoder that messages suggest where a transformer will not do.
@@ -108,14 +109,19 @@ impl Pretrained {
     }
 
     pub(crate) fn unsuited_to_tables() -> Error {
-        Error::input(
-            "--pretrained is for images and texts, not for a table; name a column of texts with --text, or leave it out",
-        )
+        Error::input(format!(
+            "{} is for images and texts, not for a table; name a column of texts with {}, or leave it out",
+            setting("pretrained"),
+            setting("text")
+        ))
     }
 
     pub(crate) fn unsuited(&self) -> Error {
         let (own, other) = if self.reads_texts() { ("texts", "images") } else { ("images", "texts") };
-        Error::input(format!("this pretrained encoder is for {own}, not for {other}; use --pretrained auto"))
+        Error::input(format!(
+            "this pretrained encoder is for {own}, not for {other}; use {}",
+            setting_to("pretrained", "auto")
+        ))
     }
 
     /// As an encoder of images. A ResNet reads a `grid` of patches, and gives the features of so many of its last `stages`.

@@ -7,6 +7,7 @@ use super::{Encoder, Footprint, Inputs, Parts};
 use crate::autograd::Tensor;
 use crate::kernels::image::Patches;
 use crate::nn::Weights;
+use crate::notices::setting;
 use crate::{Error, Result};
 
 const MAX_GRID: usize = 32;
@@ -32,7 +33,8 @@ pub(super) fn encoder<T: PatchEncoder + 'static>(
     let largest = (height.min(width).saturating_sub(1)).clamp(1, MAX_GRID);
     if !(1..=largest).contains(&grid) {
         return Err(Error::input(format!(
-            "images of {width} x {height} px need a --grid from 1 to {largest}, not {grid}"
+            "images of {width} x {height} px need a {} from 1 to {largest}, not {grid}",
+            setting("grid")
         )));
     }
     let sides = [height, width].map(|side| Patches::along(side, grid).1);

@@ -14,6 +14,7 @@ use crate::algorithms::ridge::Affine;
 use crate::autograd::Transpose;
 use crate::model::Frozen;
 use crate::nn::{Augmentation, DictionarySpec, EncoderSpec, FILTERS, NetworkSpec, Pooling, Preprocessing};
+use crate::notices::note;
 use crate::train::{Observer, roughly};
 use crate::{Key, Result};
 
@@ -49,7 +50,7 @@ impl Featurizer for Dictionary {
             let (examples, started) = (&pool.data.examples, Instant::now());
             let encoder = self.encoder(pool, observer)?;
             let seconds_each = started.elapsed().as_secs_f64() / examples.len().min(COMPONENT_EXAMPLES) as f64;
-            log::info!("the rest should take {}", roughly(seconds_each * pool.examples.len() as f64));
+            note!("time_left", format!("the rest should take {}", roughly(seconds_each * pool.examples.len() as f64)));
             Ok(Encoded {
                 values: extract(pool.gpu, &encoder, (examples, &pool.examples), "features", observer)?,
                 encoder,

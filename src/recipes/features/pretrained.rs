@@ -12,6 +12,7 @@ use crate::data::{Examples, Texts, Tokens};
 use crate::gpu::Budget;
 use crate::model::Pretrained;
 use crate::nn::Preprocessing;
+use crate::notices::{note, setting};
 use crate::train::Observer;
 use crate::{Key, Result};
 
@@ -57,8 +58,8 @@ impl Featurizer for PretrainedFeatures {
             let base = self.pretrained.frozen(pool.data, pool.gpu.budget())?;
             match &base.network.preprocessing {
                 Preprocessing::Pixels { size, .. } if size.height.max(size.width) < SMALLEST_USEFUL_SIDE => {
-                    let remedy = "give a larger --image-size, and no earlier model of that size";
-                    log::info!("a pretrained encoder sees little in {size}; {remedy}");
+                    let remedy = format!("give a larger {}, and no earlier model of that size", setting("image_size"));
+                    note!("small_images", format!("a pretrained encoder sees little in {size}"), remedy);
                 }
                 Preprocessing::Tokens(tokens) => {
                     tokens.note_partly_read(tokens.count_partly_read(&pool.data.examples.select(&pool.examples)));

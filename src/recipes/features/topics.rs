@@ -7,6 +7,7 @@ use crate::algorithms::term_matrix::TermMatrix;
 use crate::data::{Examples, Terms};
 use crate::model::Frozen;
 use crate::nn::{Array, EncoderSpec, NetworkSpec, Pooling, Preprocessing, TERM_WEIGHTS};
+use crate::notices::{setting, warning};
 use crate::recipes::progress::as_stage;
 use crate::train::Observer;
 use crate::{Error, Key, Result};
@@ -40,7 +41,7 @@ impl Featurizer for TopicEncoder {
         if purpose == FeaturePurpose::NumbersWithFewUnlabeled {
             let problem =
                 "the topics are fitted to the labeled texts, so the score flatters and the intervals may be too narrow";
-            log::warn!("{problem}; add some hundred texts with --unlabeled");
+            warning!("few_unlabeled", problem, format!("add some hundred texts with {}", setting("unlabeled")));
         }
         pool.encoded(|| {
             let fitted = purpose.fitted_positions(pool.data, &pool.examples);

@@ -12,6 +12,7 @@ use crate::data::{BatchSize, Examples, Sampler};
 use crate::metrics::Temperature;
 use crate::model::{Architecture, Frozen, HeadSpec, Member, Outputs, Runner};
 use crate::nn::{Arrays, Augmentation, Builder, DECODER, Network, PROJECTION, Rates};
+use crate::notices::{setting, warning};
 use crate::objectives::{self, ClassifierSettings, ContextSettings, Head, Objective, Targets};
 use crate::recipes::flags::{Flags, flag};
 use crate::recipes::method::ClassifierLoss;
@@ -88,7 +89,15 @@ impl Classifier {
             // The earlier weights only work with the earlier preprocessing.
             network.preprocessing = earlier.network.preprocessing;
         } else if problem.options.from.is_some() && arrays.is_empty() {
-            log::warn!("the model of --from has no network of this --encoder and --grid, so this one starts afresh");
+            warning!(
+                "fresh_network",
+                format!(
+                    "the model of {} has no network of this {} and {}, so this one starts afresh",
+                    setting("from"),
+                    setting("encoder"),
+                    setting("grid")
+                )
+            );
         }
         let architecture = Architecture { network, head: HeadSpec::Linear, outputs: problem.outputs() };
         let inherited = warm_start.weights(problem.data, &architecture).into_iter().next();

@@ -13,6 +13,7 @@ use crate::algorithms::soft_labels::balancing_offsets;
 use crate::algorithms::{class_shares, term_ridge};
 use crate::metrics::Temperature;
 use crate::model::Member;
+use crate::notices::note;
 use crate::recipes::features::{FeatureSet, term_encoder};
 use crate::recipes::problem::Problem;
 use crate::recipes::validate::{Folds, Validated};
@@ -55,7 +56,10 @@ fn fit_fold(Fold { features, smoothed, known, unlabeled, held_out, keep_going }:
     let (terms, topics) = (features.terms()?, &features.values);
     let estimate = class_shares::estimate(smoothed, unlabeled, &known, PENALTY.into())?;
     if estimate.is_some() && held_out.is_empty() {
-        log::info!("the unlabeled texts seem to hold the classes in other shares than the labels; auto follows them");
+        note!(
+            "class_shares",
+            "the unlabeled texts seem to hold the classes in other shares than the labels; auto follows them"
+        );
     }
     let shares = estimate.unwrap_or_else(|| known.shares());
     let teacher = Affine::fit(&smoothed.select_columns(&known.columns), &known.one_hot, PENALTY.into())?;

@@ -13,6 +13,7 @@ use crate::model::{Architecture, HeadSpec, Member, Outputs, Runner, as_rows};
 use crate::nn::{
     Arrays, Builder, EncoderSpec, GpHead, GpKernel, LengthPrior, NetworkSpec, Preprocessing, Rates, stack,
 };
+use crate::notices::warning;
 use crate::objectives::{GaussianProcess, Head, Jitter, Objective, SquaredError, Supervised, Targets};
 use crate::recipes::Method;
 use crate::recipes::flags::Flags;
@@ -182,7 +183,10 @@ impl<'a> SideBySide<'a> {
         let fits = |&rows: &usize| len(rows) <= self.problem.gpu.budget().buffer_len;
         let labeled = (2..=wanted).rev().find(fits).unwrap_or(wanted);
         if labeled < wanted {
-            log::warn!("a step takes {labeled} labeled rows, not {wanted}: all folds together must fit this device");
+            warning!(
+                "smaller_batch",
+                format!("a step takes {labeled} labeled rows, not {wanted}: all folds together must fit this device")
+            );
         }
         BatchSize { labeled, unlabeled }
     }

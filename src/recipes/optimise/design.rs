@@ -10,6 +10,7 @@ use crate::algorithms::acquisition::{Acquisition, Measurements, spread_weights};
 use crate::algorithms::surrogate::{Points, Prior};
 use crate::data::{Column, ColumnKind, Dataset, Examples, Input, Region, Rows, Space};
 use crate::metrics::ranked;
+use crate::notices::{note, setting, warning};
 use crate::recipes::progress::as_stage;
 use crate::train::Observer;
 use crate::{Error, Key, Result};
@@ -57,12 +58,12 @@ impl Design {
 pub fn design(data: &Dataset, space: &Space, round: Round, observer: &mut Observer) -> Result<Design> {
     round.check(data)?;
     let (Input::Table(columns), Examples::Rows(rows)) = (&data.schema.input, &data.examples) else {
-        return Err(Error::input("--space is for a table's columns, not for images or texts"));
+        return Err(Error::input(format!("{} is for a table's columns, not for images or texts", setting("space"))));
     };
     let region = &Region::new(space, columns, rows)?;
     if region.width() > MOST_WIDTH {
         let problem = format!("the inputs and their levels number {}, over the limit of {MOST_WIDTH}", region.width());
-        return Err(Error::input(format!("{problem}; leave some out with --ignore")));
+        return Err(Error::input(format!("{problem}; leave some out with {}", setting("ignore"))));
     }
     let lead = round.goals.iter().map(|goal| goal.data).min_by_key(|data| data.labeled().len()).unwrap_or(data);
     let [labeled, planned] = [lead.labeled(), planned(lead, rows, round.count)]
@@ -85,7 +86,10 @@ pub fn design(data: &Dataset, space: &Space, round: Round, observer: &mut Observ
             ));
         }
         found if found < round.count => {
-            log::warn!("the space has only {found} row{} not in the data yet", if found == 1 { "" } else { "s" })
+            warning!(
+                "space_exhausted",
+                format!("the space has only {found} row{} not in the data yet", if found == 1 { "" } else { "s" })
+            )
         }
         _ => {}
     }
@@ -109,10 +113,17 @@ fn planned(data: &Dataset, rows: &Rows, count: usize) -> Vec<usize> {
     match unlabeled.len() {
         0 => {}
         len if len <= data.labeled().len().max(count).min(MOST_PLANNED) => {
-            log::info!("the {len} rows without a label count as under way, so the new ones keep away from them")
+            note!(
+                "rows_under_way",
+                format!("the {len} rows without a label count as under way, so the new ones keep away from them")
+            )
         }
         len => {
-            log::info!("the {len} rows without a label play no part; to choose among them, leave out --space");
+            note!(
+                "rows_unused",
+                format!("the {len} rows without a label play no part"),
+                format!("to choose among them, leave out {}", setting("space"))
+            );
             unlabeled.clear();
         }
     }

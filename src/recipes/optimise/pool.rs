@@ -13,6 +13,7 @@ use crate::data::{Dataset, Examples, Input, SLOW_CHUNK_LEN, Scaling, mean_and_st
 use crate::gpu::Gpu;
 use crate::metrics::{Estimate, ranked};
 use crate::model::{Model, Predictions};
+use crate::notices::warning;
 use crate::recipes::features::affordable_texts;
 use crate::recipes::progress::as_stage;
 use crate::recipes::suggest::{features, labeled_and_candidates};
@@ -94,7 +95,7 @@ pub fn optimise(gpu: &Gpu, round: Round, observer: &mut Observer) -> Result<Vec<
     let acquisition = Acquisition::fit(&measurements, PRIOR, Key(seed))?;
     let weights = spread_weights(goals.len(), count.min(listed.len()), rng);
     if weights.len() < count {
-        log::warn!("only {} examples are left to suggest", weights.len());
+        warning!("few_examples_left", format!("only {} examples are left to suggest", weights.len()));
     }
     let picks = acquisition.choose_among(&points, &opinions, &weights, &mut as_stage(observer, "choosing"))?;
     let prospect = |(pick, log_score): (usize, f64)| {
@@ -120,9 +121,12 @@ fn model_of<'a>(gpu: &Gpu, goal: &Goal<'a>, round: Round, observer: &mut Observe
         Options { seed: round.seed, pretrained: round.pretrained.cloned().map(Into::into), ..Options::default() };
     let mut trained = train_quietly(gpu, goal.data, &options, observer)?;
     if trained.held_out.as_ref().is_some_and(|held_out| !held_out.beats_baseline()) {
-        log::warn!(
-            "no model predicts {} better than its mean yet, so these picks are little more than guesses",
-            goal.name()
+        warning!(
+            "only_exploring",
+            format!(
+                "no model predicts {} better than its mean yet, so these picks are little more than guesses",
+                goal.name()
+            )
         );
     }
     trained.model.learn_what_is_familiar(gpu, goal.data, goal.data.examples.len())?;
@@ -139,7 +143,10 @@ fn keep_affordable(gpu: &Gpu, data: &Dataset, model: &Model, candidates: &mut Ve
         (Examples::Texts(_) | Examples::Images(_), _) => MOST_OTHERS,
     };
     if candidates.len() > most {
-        log::warn!("only a random {most} of the {} unlabeled examples are considered", candidates.len());
+        warning!(
+            "examples_sampled",
+            format!("only a random {most} of the {} unlabeled examples are considered", candidates.len())
+        );
         candidates.truncate(most);
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::data::{Dataset, Labels};
 use crate::model::{Model, Pretrained};
+use crate::notices::{note, setting};
 use crate::{Error, Result};
 
 const MOST_PICKS: usize = 500;
@@ -86,7 +87,7 @@ impl Goal<'_> {
     /// Says that the round explores, for want of this goal's labels.
     pub(super) fn note_too_few_labels(&self) {
         let need = format!("{} needs {FEWEST_LABELS} labels that are not all equal to be predicted", self.name());
-        log::info!("{need}, and has {}; so this round only explores", self.data.labeled().len());
+        note!("only_exploring", format!("{need}, and has {}; so this round only explores", self.data.labeled().len()));
     }
 }
 
@@ -100,13 +101,14 @@ impl Round<'_> {
             goal.data.schema.classes.is_some() || goal.model.is_some_and(|it| it.schema().classes.is_some())
         };
         let problem = if !(1..=MOST_PICKS).contains(&self.count) {
-            format!("with a goal or a space, -n must be from 1 to {MOST_PICKS}")
+            format!("with a goal or a space, {} must be from 1 to {MOST_PICKS}", setting("count"))
         } else if self.goals.len() > MOST_GOALS {
             format!("there can be at most {MOST_GOALS} goals")
         } else if let Some(goal) = self.goals.iter().find(has_classes) {
             format!(
-                "{} holds classes, and only a number can be made high or low; --class hunts for a class",
-                goal.name()
+                "{} holds classes, and only a number can be made high or low; {} hunts for a class",
+                goal.name(),
+                setting("class")
             )
         } else if self
             .goals

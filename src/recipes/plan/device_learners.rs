@@ -1,11 +1,10 @@
 //! The learners that train on the device, GPs and small networks. They read a table's rows, or the features of images and
 //! texts.
 
-use log::Level;
-
 use super::planner::Planner;
 use crate::data::Examples;
 use crate::nn::Augment;
+use crate::notices::{Notice, setting_to};
 use crate::recipes::flags::flag;
 use crate::recipes::learners::{FoldNetworks, Gp, GpVariant, Input, OnLogScale, SsdklStart, most_exact_labels};
 use crate::recipes::method::{Family, Regressor};
@@ -112,16 +111,21 @@ fn choose_method(planner: &mut Planner, gp_input: &Input) -> Result<Method> {
         (None, true) => Ok(best),
         (None, false) => Ok(asked),
         (Some(problem), true) => {
-            planner.say(Level::Warn, format!("{problem}, so auto trains networks instead (--method {without_gp})"));
+            planner.say(Notice::warning(
+                "no_gp",
+                format!("{problem}, so auto trains networks instead ({})", setting_to("method", &without_gp)),
+            ));
             Ok(without_gp)
         }
-        (Some(problem), false) => Err(Error::input(format!("{problem}; use --method auto or {without_gp}"))),
+        (Some(problem), false) => {
+            Err(Error::input(format!("{problem}; use {} or {without_gp}", setting_to("method", "auto"))))
+        }
     }
 }
 
 pub(super) fn suits_gp(planner: &mut Planner, input: &Input) -> bool {
     let problem = why_no_gp(planner, input);
-    problem.iter().for_each(|problem| planner.say(Level::Info, format!("{problem}, so auto goes without")));
+    problem.iter().for_each(|problem| planner.say(Notice::note("no_gp", format!("{problem}, so auto goes without"))));
     problem.is_none()
 }
 

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use log::Level;
-
 use super::device_learners::{self, MOST_UNLABELED};
 use super::image_networks::{Start, classifier_defaults};
 use super::planner::{BESIDE_PRETRAINED, Planner};
 use crate::data::ImageSize;
 use crate::model::{Pretrained, USUAL_PRETRAINED};
 use crate::nn::EncoderSpec;
+use crate::notices::{Notice, setting, setting_to};
 use crate::recipes::Method;
 use crate::recipes::features::{COMPONENT_EXAMPLES, Dictionary, PretrainedFeatures, UntrainedNetwork};
 use crate::recipes::flags::flag;
@@ -41,11 +40,20 @@ impl Encoder {
             (None, Some(kind), false) => return Ok(Start::of(kind).map_or(Self::Dictionary, Self::Network)),
             (Some(pretrained), None, false) => return Ok(Self::Frozen(pretrained)),
             (Some(pretrained), None, true) if pretrained.is_transformer() => {
-                format!("a pretrained transformer stays frozen; leave out --fine-tune, or use {USUAL_PRETRAINED}")
+                format!(
+                    "a pretrained transformer stays frozen; leave out {}, or use {USUAL_PRETRAINED}",
+                    setting("fine_tune")
+                )
             }
             (Some(pretrained), None, true) => return Ok(Self::FineTuned(pretrained)),
-            (Some(_), Some(_), _) => "--pretrained and --encoder both name an encoder; leave one out".into(),
-            (None, _, true) => format!("--fine-tune needs weights to start at; add --pretrained {USUAL_PRETRAINED}"),
+            (Some(_), Some(_), _) => {
+                format!("{} and {} both name an encoder; leave one out", setting("pretrained"), setting("encoder"))
+            }
+            (None, _, true) => format!(
+                "{} needs weights to start at; add {}",
+                setting("fine_tune"),
+                setting_to("pretrained", USUAL_PRETRAINED)
+            ),
         };
         Err(Error::Input(problem))
     }
@@ -75,12 +83,20 @@ impl Encoder {
 pub(super) fn plan(planner: &mut Planner, size: ImageSize) -> Result<()> {
     let (options, encoder) = (planner.options, &Encoder::asked_for(planner)?);
     if encoder.pretrained().is_none() && options.method == Method::Auto && (size.channels == 3 || size.height > 32) {
-        let hint = "for photos, --pretrained auto (a download of 88 MB) usually does far better";
-        planner.say(Level::Info, hint);
+        let hint =
+            format!("for photos, {} (a download of 88 MB) usually does far better", setting_to("pretrained", "auto"));
+        planner.say(Notice::note("pretrained_hint", hint));
     }
     let was_fine_tuned = options.warm_start().encoder(EncoderSpec::is_fine_tuned).is_some();
     if options.pretrained.is_some() && options.fine_tune && was_fine_tuned {
-        planner.say(Level::Warn, "where it fits, the fine-tuned encoder of --from goes on in place of --pretrained");
+        planner.say(Notice::warning(
+            "tuned_encoder_kept",
+            format!(
+                "where it fits, the fine-tuned encoder of {} goes on in place of {}",
+                setting("from"),
+                setting("pretrained")
+            ),
+        ));
     }
     // If the images are not varied, a frozen encoder's features never change, and can be learned as a table.
     let has_fixed_features =
@@ -115,11 +131,17 @@ fn dictionary(planner @ Planner { flags, options, .. }: &Planner) -> Dictionary 
 
 fn auto_for_classes(planner: &mut Planner, size: ImageSize, encoder: &Encoder) -> Result<()> {
     let (spreading, first, adds_network) = match encoder.pretrained() {
-        Some(it) if it.is_transformer() => {
-            (Spreading::ON_EMBEDDINGS, "freezes the pretrained encoder", "a ResNet with --fine-tune")
-        }
-        Some(_) => (Spreading::ON_RESNET, "freezes the pretrained encoder", "--fine-tune"),
-        None => (Spreading::ON_DICTIONARY, "fits --encoder dictionary", "--encoder small"),
+        Some(it) if it.is_transformer() => (
+            Spreading::ON_EMBEDDINGS,
+            "freezes the pretrained encoder".into(),
+            format!("a ResNet with {}", setting("fine_tune")),
+        ),
+        Some(_) => (Spreading::ON_RESNET, "freezes the pretrained encoder".into(), setting("fine_tune")),
+        None => (
+            Spreading::ON_DICTIONARY,
+            format!("fits {}", setting_to("encoder", "dictionary")),
+            setting_to("encoder", "small"),
+        ),
     };
     let most_unlabeled = use_frozen_features(planner, encoder, MOST_UNLABELED);
     let network = encoder.network(planner.labels >= MANY_LABELS);
@@ -136,10 +158,14 @@ fn auto_for_classes(planner: &mut Planner, size: ImageSize, encoder: &Encoder) -
     let images = planner.data.examples.len().min(planner.labels + most_unlabeled);
     let last = if network.is_some() { ", then blends in a fixmatch network" } else { "" };
     let note = format!("auto {first}, and spreads the labels over the neighbours of {images} images{last}");
-    planner.say(Level::Info, note);
+    planner.say(Notice::note("plan", note));
     if network.is_none() {
         planner.why_unused = format!(", which trains no network here; {adds_network} adds one");
-        return planner.options.ranks.require_one("auto without --encoder or --fine-tune");
+        return planner.options.ranks.require_one(&format!(
+            "auto without {} or {}",
+            setting("encoder"),
+            setting("fine_tune")
+        ));
     }
     // One step for each label, within what the device can afford.
     let fewest = encoder.classifier_steps();
@@ -154,9 +180,9 @@ fn classifier(planner: &mut Planner, size: ImageSize, encoder: &Encoder, loss: C
     if network.is_none() {
         if loss.is_contrastive() || loss == ClassifierLoss::Bsvm {
             let remedy = match encoder.pretrained() {
-                Some(pretrained) if pretrained.is_transformer() => "leave out --pretrained",
-                Some(_) => "add --fine-tune",
-                None => "name another --encoder",
+                Some(pretrained) if pretrained.is_transformer() => format!("leave out {}", setting("pretrained")),
+                Some(_) => format!("add {}", setting("fine_tune")),
+                None => format!("name another {}", setting("encoder")),
             };
             return Err(Error::input(format!("{method} trains its encoder, and this one is fixed; {remedy}")));
         }
@@ -170,7 +196,10 @@ fn classifier(planner: &mut Planner, size: ImageSize, encoder: &Encoder, loss: C
 
 fn gp(planner: &mut Planner, size: ImageSize, encoder: &Encoder) -> Result<()> {
     if encoder.network(false).is_some() {
-        planner.say(Level::Warn, "gp leaves the encoder as it starts; --method dkl trains it under a Gaussian process");
+        planner.say(
+            Notice::warning("untrained_encoder", "gp leaves the encoder as it starts")
+                .with_remedy(format!("{} trains it under a Gaussian process", setting_to("method", "dkl"))),
+        );
     }
     let Encoder::Network(start) = encoder else { return as_table(planner, size, encoder, None) };
     let network = start.encoder(planner, size, 1)?.start.network;

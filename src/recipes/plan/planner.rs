@@ -2,13 +2,12 @@
 
 use std::cell::OnceCell;
 
-use log::Level;
-
 use crate::Result;
 use crate::data::{Dataset, Examples, Labels, SplitKind, Structure, mirroring_hurts};
 use crate::gpu::Budget;
 use crate::model::TargetRange;
 use crate::nn::{Augment, Augmentation};
+use crate::notices::{Notice, setting, setting_to};
 use crate::recipes::features::Featurizer;
 use crate::recipes::flags::{Flags, flag};
 use crate::recipes::label_shift::shares_of;
@@ -44,7 +43,7 @@ pub struct RecipePlan {
     /// What the result is set against.
     pub baselines: Vec<Yardstick>,
     /// Notes and warnings for the user.
-    pub messages: Vec<(Level, String)>,
+    pub notices: Vec<Notice>,
 }
 
 /// A baseline: one of the plan's learners, by its index, or one that is fitted only to be compared with.
@@ -101,7 +100,7 @@ impl<'a> Planner<'a> {
             trains_encoder: false,
             screening: None,
             baselines: Vec::new(),
-            messages: Vec::new(),
+            notices: Vec::new(),
         };
         let (flags, labels) = (Flags::new(options), data.labeled().len());
         Self {
@@ -125,8 +124,8 @@ impl<'a> Planner<'a> {
         }
     }
 
-    pub fn say(&mut self, level: Level, message: impl Into<String>) {
-        self.plan.messages.push((level, message.into()));
+    pub fn say(&mut self, notice: Notice) {
+        self.plan.notices.push(notice);
     }
 
     pub fn featurize(&mut self, featurizer: impl Featurizer + 'static, most_unlabeled: usize) {
@@ -166,7 +165,9 @@ impl<'a> Planner<'a> {
         let is_as_published = matches!(loss, ClassifierLoss::Cpc | ClassifierLoss::Ccpc) && self.options.as_published;
         if self.plan.learners.is_empty() && self.options.folds.map_or(is_as_published, |folds| folds == 1) {
             let note = format!("{method} trains on every label, so its confidences are not calibrated");
-            self.say(Level::Info, format!("{note}; --folds 5 holds some out"));
+            self.say(
+                Notice::note("uncalibrated", note).with_remedy(format!("{} holds some out", setting_to("folds", "5"))),
+            );
             self.plan.validation = Validation::Folds(1);
             classifier.overconfidence = 1.0;
         }
@@ -209,7 +210,10 @@ impl<'a> Planner<'a> {
         let all_labeled = self.labels == self.data.examples.len();
         if all_labeled {
             let problem = format!("every example has a label, so {method} has no others to learn from");
-            self.say(Level::Warn, format!("{problem}; add some with --unlabeled"));
+            self.say(
+                Notice::warning("few_unlabeled", problem)
+                    .with_remedy(format!("add some with {}", setting("unlabeled"))),
+            );
         }
         all_labeled
     }
@@ -217,13 +221,13 @@ impl<'a> Planner<'a> {
     pub fn finish(mut self) -> RecipePlan {
         if self.mirrors.get() == Some(&false) {
             self.say(
-                Level::Info,
-                "images are not mirrored, as that makes held-out labels harder to tell; --flip overrides this",
+                Notice::note("not_mirrored", "images are not mirrored, as that makes held-out labels harder to tell")
+                    .with_remedy(format!("{} overrides this", setting("flip"))),
             );
         }
         let what = format!("{} for {}{}", self.plan.method, self.kind_of_data(), self.why_unused);
         for flag in self.flags.unused() {
-            self.say(Level::Warn, format!("{flag} has no effect on {what}"));
+            self.say(Notice::warning("unused_setting", format!("{flag} has no effect on {what}")));
         }
         self.plan
     }

@@ -1,11 +1,10 @@
 //! The values that a number can take. A share or a percentage is known by its `%`, or by labels that crowd a bound. Labels
 //! that merely lie within 0 to 100 show nothing.
 
-use log::Level;
-
 use super::planner::Planner;
 use crate::data::{Labels, Schema};
 use crate::model::TargetRange;
+use crate::notices::{Notice, setting};
 use crate::recipes::flags::flag;
 use crate::{Error, Result};
 
@@ -21,13 +20,17 @@ impl Planner<'_> {
             if let Some(label) = values.iter().position(|&value| range.clamp(value) != value) {
                 let (id, value) = (self.data.origin.id(self.data.labeled()[label]), values[label]);
                 return Err(Error::input(format!(
-                    "id {id} is {value}, which is outside --range; correct one of the two"
+                    "id {id} is {value}, which is outside {}; correct one of the two",
+                    setting("range")
                 )));
             }
             self.plan.range = range;
         } else if let Some((most, reason)) = upper_bound(&self.data.schema, &values) {
             self.plan.range = TargetRange(Some(0.0), Some(most));
-            self.say(Level::Info, format!("predictions stay within 0 to {most}, as {reason}; --range overrides this"));
+            self.say(
+                Notice::note("range", format!("predictions stay within 0 to {most}, as {reason}"))
+                    .with_remedy(format!("{} overrides this", setting("range"))),
+            );
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use super::planner::Planner;
 use crate::data::{Labels, wild_labels};
+use crate::notices::setting_to;
 use crate::recipes::Scale;
 use crate::recipes::flags::{Flags, flag};
 use crate::recipes::learners::{Gp, GpVariant, Input, Learner, OnLogScale};
@@ -22,7 +23,10 @@ impl Planner<'_> {
             Scale::Log => match values.iter().position(|&value| value < 0.0) {
                 Some(label) => {
                     let (id, value) = (self.data.origin.id(self.data.labeled()[label]), values[label]);
-                    return Err(Error::input(format!("--scale log takes no negative label, and id {id} is {value}")));
+                    return Err(Error::input(format!(
+                        "{} takes no negative label, and id {id} is {value}",
+                        setting_to("scale", "log")
+                    )));
                 }
                 None => Scale::Log,
             },

@@ -2,13 +2,12 @@
 
 use std::collections::HashSet;
 
-use log::Level;
-
 use super::device_learners::{self, MOST_UNLABELED, add_learners};
 use super::planner::{Planner, Yardstick};
 use super::scalings::{Alternatives, Scalings};
 use crate::data::{self, ColumnKind, Dataset, Examples, Scaling, SplitKind};
 use crate::nn::Preprocessing;
+use crate::notices::{Notice, setting_to};
 use crate::recipes::features::{Columns, Embeddings};
 use crate::recipes::flags::Flags;
 use crate::recipes::learners::{
@@ -260,7 +259,10 @@ fn auto_for_classes(planner: &mut Planner, scalings: &Scalings, classes: usize) 
 }
 
 fn auto_for_embeddings(planner: &mut Planner, scalings: &Scalings) {
-    planner.say(Level::Info, "auto takes this wide table for embeddings, and fits no GP; --method gp does");
+    planner.say(
+        Notice::note("plan", "auto takes this wide table for embeddings, and fits no GP")
+            .with_remedy(format!("{} does", setting_to("method", "gp"))),
+    );
     let columns = Columns(Preprocessing::Table(scalings.warped.clone()));
     planner.featurize(Embeddings { columns, key: planner.flags.key }, MOST_UNLABELED);
     planner.add_candidate(Spreading::ON_EMBEDDINGS.on_trunk(), 1.0);

@@ -1,10 +1,12 @@
 //! What each choice of data and flags leads to.
 
-use log::Level;
+use std::sync::Arc;
 
 use super::{RecipePlan, plain_plan};
 use crate::Result;
+use crate::cli::wording::CommandLine;
 use crate::gpu::Budget;
+use crate::notices::{Level, with_front_end};
 use crate::recipes::toy_data::{data, options};
 
 /// `auto` then has room for an exact GP on 2,048 labels, and a named method for one on 4,096.
@@ -14,7 +16,7 @@ const BUDGET: Budget = Budget { buffer_len: 1 << 22, max_buffer_len: 1 << 24, is
 fn planned(case: &str) -> Result<RecipePlan> {
     let words = Vec::from_iter(case.splitn(4, ' '));
     let data = data(words[0], words[1] == "classes", words[2].parse().unwrap(), 10);
-    plain_plan(&options(words.get(3).unwrap_or(&"")), &data, BUDGET)
+    with_front_end(Arc::new(CommandLine), || plain_plan(&options(words.get(3).unwrap_or(&"")), &data, BUDGET))
 }
 
 fn rows(table: &str) -> impl Iterator<Item = (&str, &str)> {
@@ -96,12 +98,12 @@ fn exactly_the_flags_without_an_effect_draw_a_warning() {
         texts numbers 30 --method gp --encoder small   | --encoder --lr --weight-decay --alpha --precision --grid --pool --augment --no-flip
     ";
     for (case, wanted) in rows(table) {
-        let warnings = planned(&format!("{case} {all}")).unwrap().messages;
-        let unused = warnings.iter().filter_map(|(_, message)| Some(message.split_once(" has no effect")?.0));
+        let warnings = planned(&format!("{case} {all}")).unwrap().notices;
+        let unused = warnings.iter().filter_map(|notice| Some(notice.finding.split_once(" has no effect")?.0));
         assert_eq!(Vec::from_iter(unused).join(" "), wanted, "{case}");
     }
     for case in ["table numbers 30", "table classes 30", "images classes 30", "images numbers 30", "texts classes 30"] {
-        assert!(planned(case).unwrap().messages.iter().all(|(level, _)| *level == Level::Info), "{case}");
+        assert!(planned(case).unwrap().notices.iter().all(|notice| notice.level == Level::Note), "{case}");
     }
 }
 

@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use log::Level;
-
 use super::device_learners;
 use super::planner::{BESIDE_PRETRAINED, Planner};
 use crate::data::{BatchSize, Terms, Texts, Vocabulary};
 use crate::model::{Frozen, Pretrained};
 use crate::nn::{Arrays, EncoderSpec, NetworkSpec, Pooling, Preprocessing, SENTENCE_LEN};
+use crate::notices::{Notice, setting, setting_to};
 use crate::objectives::ContextSettings;
 use crate::recipes::features::{PretrainedFeatures, TopicEncoder, Topics};
 use crate::recipes::flags::flag;
@@ -32,19 +31,27 @@ pub(super) fn plan(planner: &mut Planner, texts: &Texts) -> Result<()> {
     let trains_its_encoder = matches!(method.family(), Family::Classifier(loss) if loss.is_contrastive());
     match planner.options.pretrained.clone().or_else(|| inherited().filter(|_| !trains_its_encoder)) {
         Some(_) if names_encoder => {
-            return Err(Error::input("--pretrained and --encoder both name an encoder; leave one out"));
+            return Err(Error::input(format!(
+                "{} and {} both name an encoder; leave one out",
+                setting("pretrained"),
+                setting("encoder")
+            )));
         }
         Some(_) if trains_its_encoder || planner.options.objective.is_some() => {
             return Err(Error::input(format!(
-                "{method} trains its encoder, and this one is fixed; leave out --pretrained"
+                "{method} trains its encoder, and this one is fixed; leave out {}",
+                setting("pretrained")
             )));
         }
         Some(pretrained) => return on_pretrained(planner, texts, pretrained),
         None if method == Method::Auto => {
-            planner.say(
-                Level::Info,
-                "for English texts, --pretrained auto (a download of 134 MB) usually does far better",
-            );
+            planner.say(Notice::note(
+                "pretrained_hint",
+                format!(
+                    "for English texts, {} (a download of 134 MB) usually does far better",
+                    setting_to("pretrained", "auto")
+                ),
+            ));
         }
         None => {}
     }
@@ -54,7 +61,7 @@ pub(super) fn plan(planner: &mut Planner, texts: &Texts) -> Result<()> {
             let topics = Topics { outputs: classes.len(), key };
             let count = texts.len().min(planner.labels + MOST_UNLABELED);
             let note = format!("auto self-trains a linear classifier on the words and word pairs of {count} texts");
-            planner.say(Level::Info, note + if names_encoder { ", blended with a cpc network" } else { "" });
+            planner.say(Notice::note("plan", note + if names_encoder { ", blended with a cpc network" } else { "" }));
             if names_encoder {
                 planner.featurize(topics, MOST_UNLABELED);
                 planner.add(SelfTraining);
@@ -64,8 +71,8 @@ pub(super) fn plan(planner: &mut Planner, texts: &Texts) -> Result<()> {
             if names_encoder {
                 return add_classifier(planner, texts, Method::Cpc, ClassifierLoss::Cpc);
             }
-            planner.why_unused = ", which trains no network here; --encoder small adds one".into();
-            planner.options.ranks.require_one("auto without --encoder")
+            planner.why_unused = format!(", which trains no network here; {} adds one", setting_to("encoder", "small"));
+            planner.options.ranks.require_one(&format!("auto without {}", setting("encoder")))
         }
         (family @ (Family::Gp | Family::Auto), _) => {
             planner.featurize(TopicEncoder { key }, device_learners::MOST_UNLABELED);
@@ -89,13 +96,13 @@ fn on_pretrained(planner: &mut Planner, texts: &Texts, pretrained: Arc<Pretraine
     planner.featurize(featurizer, most_unlabeled);
     planner.why_unused = " with a frozen encoder".into();
     let count = texts.len().min(planner.labels + most_unlabeled);
-    planner.say(Level::Info, format!("the pretrained encoder stays frozen, and reads {count} texts"));
+    planner.say(Notice::note("plan", format!("the pretrained encoder stays frozen, and reads {count} texts")));
     if planner.options.method != Method::Auto || planner.data.schema.classes.is_none() {
         return device_learners::add_learners(planner, Input::Features, Input::Features);
     }
     planner.add_linear_candidates(Spreading::ON_EMBEDDINGS);
     add_term_candidates(planner, texts, BESIDE_PRETRAINED);
-    planner.options.ranks.require_one("auto with --pretrained")
+    planner.options.ranks.require_one(&format!("auto with {}", setting("pretrained")))
 }
 
 /// Adds the two classifiers that need no download, each with this `prior` weight.
@@ -108,8 +115,8 @@ fn add_term_candidates(planner: &mut Planner, texts: &Texts, prior: f64) {
         planner.add_candidate(Beside::new(topics, MOST_UNLABELED, SelfTraining), prior);
     } else {
         planner.say(
-            Level::Warn,
-            "no word occurs in two texts, so there is no self-training; check that this is the right column",
+            Notice::warning("short_texts", "no word occurs in two texts, so there is no self-training")
+                .with_remedy("check that this is the right column"),
         );
     }
     planner.add_candidate(LogisticOnTerms, prior);
@@ -121,7 +128,10 @@ fn add_classifier(planner: &mut Planner, texts: &Texts, method: Method, loss: Cl
         && texts.iter().all(|text| vocabulary.sentences(text, SENTENCE_LEN).len() <= CONTEXT_SENTENCES)
     {
         let problem = format!("no text has more than {CONTEXT_SENTENCES} sentences, so {method} has none to predict");
-        planner.say(Level::Warn, format!("{problem}; --method auto suits them"));
+        planner.say(
+            Notice::warning("unsuited_method", problem)
+                .with_remedy(format!("{} suits them", setting_to("method", "auto"))),
+        );
     }
     let defaults = ClassifierDefaults {
         encoder: Some(encoder),
@@ -143,7 +153,10 @@ fn encoder(Planner { flags, data, .. }: &Planner, texts: &Texts) -> Result<(Trai
         Small => (10_000, 32, 32, 64, 3e-3),
         Paper => (20_000, 128, 128, 256, 1e-5),
         Dictionary | Resnet8 | Resnet18 | Resnet34 | Resnet50 => {
-            return Err(Error::input("that --encoder reads images; for texts use small or paper"));
+            return Err(Error::input(format!(
+                "that {} reads images; for texts use small or paper",
+                setting("encoder")
+            )));
         }
     };
     let preprocessing = Preprocessing::Words(Vocabulary::fit(texts.iter(), data.word_rules, words));

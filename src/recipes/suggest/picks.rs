@@ -11,6 +11,7 @@ use crate::data::{Dataset, Examples, Labels, NameIndex, SLOW_CHUNK_LEN, nearest_
 use crate::gpu::Gpu;
 use crate::metrics::ranked;
 use crate::model::{Model, Predictions};
+use crate::notices::{setting, warning};
 use crate::recipes::features::affordable_texts;
 use crate::recipes::progress::as_stage;
 use crate::train::Observer;
@@ -28,13 +29,13 @@ const MOST_LABELED: usize = 1000;
 /// A varied batch of unlabeled examples, best first. It is smaller than asked only where there are too few.
 pub fn suggest(gpu: &Gpu, data: &Dataset, request: Request, observer: &mut Observer) -> Result<Vec<Suggestion>> {
     if !(1..=MOST_PICKS).contains(&request.count) {
-        return Err(Error::input(format!("-n must be from 1 to {MOST_PICKS}")));
+        return Err(Error::input(format!("{} must be from 1 to {MOST_PICKS}", setting("count"))));
     }
     request.pretrained.map_or(Ok(()), |pretrained| pretrained.require_suited(data))?;
     let (mut labeled, mut candidates) = labeled_and_candidates(data, request)?;
     let count = request.count.min(candidates.len());
     if count < request.count {
-        log::warn!("only {count} examples are left to suggest");
+        warning!("few_examples_left", format!("only {count} examples are left to suggest"));
     }
     let is_hunt = request.class.is_some();
     let [in_model, in_data] = request.class.map_or(Ok([None; 2]), |name| hunted_class(data, request.model, name))?;
@@ -98,10 +99,16 @@ pub fn labeled_and_candidates(data: &Dataset, request: Request) -> Result<(Vec<u
     let (unnameable, before) = (data.origin.unnameable(), candidates.len());
     candidates.retain(|i| unnameable.binary_search(i).is_err());
     if let passed_over @ 1.. = before - candidates.len() {
-        log::warn!("passed over {passed_over} examples whose id is blank or shared: no label file can name them");
+        warning!(
+            "unnameable_examples",
+            format!("passed over {passed_over} examples whose id is blank or shared: no label file can name them")
+        );
     }
     if candidates.is_empty() {
-        return Err(Error::input("no unlabeled example is left to suggest; add some with --unlabeled"));
+        return Err(Error::input(format!(
+            "no unlabeled example is left to suggest; add some with {}",
+            setting("unlabeled")
+        )));
     }
     let mut rng = Key(request.seed).named("suggest").rng();
     labeled.shuffle(&mut rng);
@@ -117,10 +124,15 @@ pub fn labeled_and_candidates(data: &Dataset, request: Request) -> Result<(Vec<u
 fn hunted_class(data: &Dataset, model: Option<&Model>, name: &str) -> Result<[Option<usize>; 2]> {
     let classes = [model.map(Model::schema), Some(&data.schema)].map(|schema| schema?.classes.as_deref());
     match (classes.map(|classes| NameIndex::new(classes?).find(name)), classes[0].or(classes[1])) {
-        (_, None) => Err(Error::input("--class needs labels that are classes; label one example of it first")),
-        ([None, None], Some(names)) => {
-            Err(Error::input(format!("no label is {name:?}, and --class needs one; {}", nearest_name(name, names))))
-        }
+        (_, None) => Err(Error::input(format!(
+            "{} needs labels that are classes; label one example of it first",
+            setting("class")
+        ))),
+        ([None, None], Some(names)) => Err(Error::input(format!(
+            "no label is {name:?}, and {} needs one; {}",
+            setting("class"),
+            nearest_name(name, names)
+        ))),
         (found, _) => Ok(found),
     }
 }

@@ -6,6 +6,7 @@ use super::Validated;
 use crate::data::Side;
 use crate::metrics::{HeldOut, Intervals, mean_with_error};
 use crate::model::{Calibration, LogScale, Predictions, Shape, TargetRange};
+use crate::notices::{setting, warning};
 use crate::recipes::Scale;
 use crate::recipes::problem::{Problem, StandardTargets};
 
@@ -36,7 +37,13 @@ impl Validated {
             problem.options.from.as_ref().map(|it| &it.calibration)
             && labels.len() < FEWEST_FOR_INTERVALS
         {
-            log::warn!("too few new labels are held out to calibrate on, so the intervals follow the model of --from");
+            warning!(
+                "uncalibrated",
+                format!(
+                    "too few new labels are held out to calibrate on, so the intervals follow the model of {}",
+                    setting("from")
+                )
+            );
             let intervals = intervals.rescaled(if let Shape::Relative(_) = shape { 1.0 } else { earlier_std / std });
             return Calibration::Regression { mean, std, intervals, shape: *shape, range, measured: measured(problem) };
         }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Folds;
 use crate::data::{Dataset, SplitKind};
+use crate::notices::{note, setting, warning};
 
 /// With fewer independent labels, the held-out errors say little about new examples.
 const ENOUGH_CLUSTERS: usize = 10;
@@ -18,7 +19,10 @@ impl Folds {
         } else if count < labels && self.kind == SplitKind::Random {
             let finding =
                 format!("the {labels} labeled examples are replicates or near-copies of {count} different ones");
-            log::info!("{finding}; copies share a fold, so that the held-out score is that of new examples");
+            note!(
+                "copies",
+                format!("{finding}; copies share a fold, so that the held-out score is that of new examples")
+            );
         }
         if count >= ENOUGH_CLUSTERS || self.scored().is_empty() {
             return;
@@ -28,7 +32,11 @@ impl Folds {
             _ if count < labels => (format!("only {count} labeled examples differ"), "at least 10 different ones"),
             _ => (format!("there are only {count} labels"), "at least 10 examples"),
         };
-        log::warn!("{problem}, too few to trust the score and the uncertainty; label {needed}");
+        warning!(
+            "few_labels",
+            format!("{problem}, too few to trust the score and the uncertainty"),
+            format!("label {needed}")
+        );
     }
 
     /// Names the classes of which no fold holds out a label. `classes` are those of the labels, and `learned` says for each
@@ -44,10 +52,16 @@ impl Folds {
         let (known, rare): (Vec<_>, Vec<_>) =
             unscored.partition(|(_, class)| learned_counts.get(class).is_some_and(|&count| count > 0));
         if let Some(names) = name_some(&rare) {
-            log::warn!("too few labels to hold one out, so trained on but not scored: {names}");
+            warning!(
+                "classes_not_scored",
+                format!("too few labels to hold one out, so trained on but not scored: {names}")
+            );
         }
         if let Some(names) = name_some(&known) {
-            log::info!("no label is new to the model of --from, so trained on but not scored: {names}");
+            note!(
+                "classes_not_scored",
+                format!("no label is new to the model of {}, so trained on but not scored: {names}", setting("from"))
+            );
         }
     }
 }

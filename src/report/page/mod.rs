@@ -33,6 +33,7 @@ use super::plot::Plot;
 use crate::data::{Dataset, Input, Reader, quote};
 use crate::gpu::Gpu;
 use crate::model::Predictor;
+use crate::notices::{command_with, setting, setting_to};
 use crate::recipes::learning_curve;
 use crate::run::{Loss, Run};
 use crate::{Error, Result};
@@ -119,6 +120,13 @@ pub(crate) fn page(targets: &[Section], trade_off: &TradeOff) -> Result<String> 
     let context = json!({ "targets": targets, "trade_offs": trade_off.section()? });
     let mut templates = Environment::new();
     templates.set_auto_escape_callback(|_| AutoEscape::Html);
+    // The advice is worded for the front end that has asked for the report.
+    templates.add_function("setting", |name: &str, value: Option<&str>| {
+        value.map_or_else(|| setting(name), |value| setting_to(name, value))
+    });
+    templates.add_function("command", |name: &str, operands: &str, settings: Vec<Vec<String>>| {
+        command_with(name, operands, &Vec::from_iter(settings.iter().map(|pair| (&*pair[0], &*pair[1]))))
+    });
     let page = TEMPLATES.iter().try_for_each(|(name, source)| templates.add_template(name, source));
     let page = page.and_then(|()| templates.get_template("page")?.render(minijinja::value::Serde(context)));
     page.map_err(|cause| Error::Check(format!("cannot make the report: {cause}")))

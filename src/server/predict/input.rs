@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use super::fields::WantedFields;
 use crate::data::{self, Cells, Chunk, NameIndex, Reader, ReaderOptions, Schema, Source};
 use crate::data::{image_format, list, nearest_name, quote, without_python_words};
-use crate::messages;
+use crate::notices;
 use crate::server::exchange::Refusal;
 
 pub const MOST_BYTES: usize = 32 << 20;
@@ -39,8 +39,7 @@ impl Input {
         let (keys, expected): (&[_], _) = match schema.input {
             data::Input::Images(_) if image_format(body).is_some() => return Ok(Self::Image(body.clone())),
             data::Input::Images(_) => {
-                let expected =
-                    "the bytes of one JPEG, PNG, WebP, BMP, TIFF or GIF file, as `curl --data-binary @FILE` does";
+                let expected = "the bytes of one JPEG, PNG, WebP, BMP, TIFF or GIF file, as the whole body";
                 let problem = format!("the body is no image, and this model reads images; send {expected}");
                 return Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, problem));
             }
@@ -85,11 +84,11 @@ impl Input {
     pub fn read(&self, schema: &Schema) -> Result<(Vec<Chunk>, Vec<String>), Refusal> {
         let chunks = |source: &Source, text: Option<&str>| {
             let options = ReaderOptions { text: text.map(Into::into), ..Default::default() };
-            let (chunks, mut warnings) =
-                messages::collect(|| Reader::open(source, schema, &options)?.collect::<crate::Result<Vec<_>>>());
+            let (chunks, warnings) =
+                notices::collect(|| Reader::open(source, schema, &options)?.collect::<crate::Result<Vec<_>>>());
             // A request seldom has ids, and its answers are in its own order.
-            warnings.retain(|warning| !warning.ends_with(data::ROWS_ARE_NUMBERED));
-            Ok::<_, Refusal>((chunks?, warnings))
+            let warnings = warnings.iter().filter(|warning| warning.code != "rows_are_numbered");
+            Ok::<_, Refusal>((chunks?, Vec::from_iter(warnings.map(ToString::to_string))))
         };
         let text_field = matches!(schema.input, data::Input::Text { .. }).then(|| needed_fields(schema)[0]);
         match self {

@@ -14,6 +14,7 @@ use self::input::{Input, needed_fields};
 use super::exchange::{Refusal, Reply, Request, Routes};
 use crate::data::Chunk;
 use crate::model::Model;
+use crate::notices::failure;
 use crate::report::{PredictionColumns, PredictionTable, SideBySide};
 use crate::runtime::{Batcher, Runtime};
 use crate::{Error, Result};
@@ -77,7 +78,7 @@ impl PredictRoutes {
 /// Whoever runs the server needs to know of a failure that is not the caller's.
 fn report_if_ours(error: &Error) {
     if !error.is_input() {
-        log::error!("{error}");
+        failure!("request_failed", error);
     }
 }
 

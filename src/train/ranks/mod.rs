@@ -16,6 +16,7 @@ use self::placement::Placement;
 use self::world::World;
 use crate::data::Share;
 use crate::gpu::{AdapterInfo, Buffer};
+use crate::notices::{setting_to, warning};
 use crate::{Error, Result};
 
 /// The bit that asks all ranks to stop. It is sent in the same word as the fault flags, which use only the lowest bits.
@@ -100,7 +101,10 @@ impl Ranks {
     }
 
     pub(crate) fn require_one(&self, what: &str) -> Result<()> {
-        let remedy = "run it as one process, or train a network with --method supervised, fixmatch, cpc or nn";
+        let remedy = format!(
+            "run it as one process, or train a network with {}, fixmatch, cpc or nn",
+            setting_to("method", "supervised")
+        );
         self.world().map_or(Ok(()), |_| Err(Error::input(format!("{what} cannot be split over ranks; {remedy}"))))
     }
 
@@ -179,7 +183,7 @@ impl Ranks {
         if let Some((own, leaders)) = instructions.clone().zip(self.leaders(instructions)?)
             && own != leaders
         {
-            let remedy = "give all ranks a set that they share, like --device cpu:avx2";
+            let remedy = format!("give all ranks a set that they share, like {}", setting_to("device", "cpu:avx2"));
             return Err(Error::input(format!(
                 "it computes with {own} instructions, and rank 0 with {leaders}; {remedy}"
             )));
@@ -196,7 +200,7 @@ impl Ranks {
         let own = serde_json::to_vec(&Placement::new(world.machine(), device)).unwrap_or_default();
         let all = world.gather(&own).iter().map(|bytes| serde_json::from_slice(bytes).ok()).collect::<Option<Vec<_>>>();
         for warning in placement::warnings(&all.unwrap_or_default()).iter().filter(|_| self.is_leader()) {
-            log::warn!("{warning}");
+            warning!("ranks", warning);
         }
     }
 

@@ -26,7 +26,7 @@ impl World {
         let world = universe.world();
         let share = Share { rank: world.rank() as usize, ranks: world.size() as usize };
         if share.ranks == 1 {
-            let remedy = "build scant with the MPI whose mpirun starts it, or give srun --mpi=pmix";
+            let remedy = "build scant with the MPI whose mpirun starts it, or have srun use PMIx";
             return Err(Error::input(format!("this process is one of several, but MPI sees no other; {remedy}")));
         }
         let (neighbours, mut machine) = (world.split_shared(world.rank()), share.rank);

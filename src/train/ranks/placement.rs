@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::gpu::AdapterInfo;
+use crate::notices::{command, setting};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Placement {
@@ -29,16 +30,19 @@ impl Placement {
 pub(super) fn warnings(all: &[Placement]) -> Vec<String> {
     let unlike = all.iter().position(|placement| placement.device != all[0].device).map(|rank| {
         format!(
-            "the ranks have unlike devices, and each step waits for the slowest: rank 0 has {}, but rank {rank} has {}; \
-             check `scant devices` there",
-            all[0].device, all[rank].device
+            "the ranks have unlike devices, and each step waits for the slowest: rank 0 has {}, but rank \
+                 {rank} has {}; check `{}` there",
+            all[0].device,
+            all[rank].device,
+            command("devices")
         )
     });
     let shared = all.iter().enumerate().find_map(|(rank, placement)| {
         let earlier = all[..rank].iter().position(|other| other.shares_card_with(placement))?;
         Some(format!(
-            "ranks {earlier} and {rank} share one GPU, {}; start one rank for each GPU, and give --device no index",
-            placement.device
+            "ranks {earlier} and {rank} share one GPU, {}; start one rank for each GPU, and give {} no index",
+            placement.device,
+            setting("device")
         ))
     });
     unlike.into_iter().chain(shared).collect()

@@ -17,6 +17,7 @@ pub use unreadable::{FILES_NAMED, Flaw, count_files, list_files};
 use crate::Result;
 use crate::data::io::{DecodedText, Source, Values, is_binary, limits};
 use crate::data::strings::is_any;
+use crate::notices::{note, warning};
 
 /// A file that may be an example.
 #[derive(Clone)]
@@ -144,7 +145,10 @@ impl Folder {
         let others: Vec<String> = self.files.extract_if(.., |file| !is_wanted(file.kind)).map(|file| file.id).collect();
         if !others.is_empty() {
             let names = list_files(&others, 3);
-            log::info!("{}: passed over {} other than {what}: {names}", self.source, count_files(others.len()));
+            note!(
+                "other_files",
+                format!("{}: passed over {} other than {what}: {names}", self.source, count_files(others.len()))
+            );
         }
         self
     }
@@ -159,7 +163,10 @@ impl Folder {
         match unreadable.count() {
             0 => {}
             all if all == files.len() => return source.refuse(format!("no file can be read; {unreadable}")),
-            some => log::warn!("{source}: skipped {} that cannot be read; {unreadable}", count_files(some)),
+            some => warning!(
+                "unreadable_files",
+                format!("{source}: skipped {} that cannot be read; {unreadable}", count_files(some))
+            ),
         }
         Ok(())
     }
@@ -167,7 +174,10 @@ impl Folder {
     /// Warns of the unreadable files, for which prediction gives blank rows.
     pub fn report_blank(&self) {
         if let count @ 1.. = self.unreadable.count() {
-            log::warn!("{}: {} cannot be read; {}", self.source, count_files(count), self.unreadable);
+            warning!(
+                "unreadable_files",
+                format!("{}: {} cannot be read; {}", self.source, count_files(count), self.unreadable)
+            );
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::data::formats::{Folder, count_files, list_files};
+use crate::notices::warning;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Remark {
@@ -71,7 +72,7 @@ impl Remarks {
                     (format!("images of more than 8 bits are scaled by their range, but not {files} of 8 bits"), ALIKE)
                 }
             };
-            log::warn!("{}: {problem} ({}); {remedy}", folder.source, list_files(&ids, 3));
+            warning!("image_changed", format!("{}: {problem} ({})", folder.source, list_files(&ids, 3)), remedy);
         }
     }
 }

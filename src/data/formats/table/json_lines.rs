@@ -66,8 +66,11 @@ pub fn records(text: &DecodedText, header: &[String]) -> Result<Records> {
     })))
 }
 
-/// Each object with the number of its line. Blank lines are skipped.
-fn objects(text: &DecodedText) -> Result<Box<dyn Iterator<Item = Result<(u64, Fields)>> + Send>> {
+/// Each object with the number of its line.
+type Objects = Box<dyn Iterator<Item = Result<(u64, Fields)>> + Send>;
+
+/// Blank lines are skipped.
+fn objects(text: &DecodedText) -> Result<Objects> {
     let limit = limits::ROW_BYTES;
     let source = text.source.clone();
     let mut lines = text.open()?;

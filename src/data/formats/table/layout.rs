@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::options::{NumberedColumns, TableOptions};
 use super::record::Record;
 use crate::data::strings::{Cell, Notation, is_any, looks_like_unit, without_brackets};
+use crate::notices::{Level, setting};
 
 /// How many rows a header may have.
 const MOST_LEVELS: usize = 4;
@@ -23,7 +24,7 @@ pub struct Layout {
     /// Each column's cell in the row of units. The list is empty without such a row.
     pub units: Vec<String>,
     /// What to tell the user, and about which line.
-    pub notes: Vec<(log::Level, u64, String)>,
+    pub notes: Vec<(Level, u64, String)>,
 }
 
 impl Layout {
@@ -44,7 +45,11 @@ impl Layout {
         }
         let mut layout = Self::plain(sample[at].clone());
         if options.lacks_header() {
-            layout.note(log::Level::Warn, sample[at].line, "taken as the header; if it is data, pass --no-header");
+            layout.note(
+                Level::Warning,
+                sample[at].line,
+                &format!("taken as the header; if it is data, pass {}", setting("no_header")),
+            );
         }
         if !kind.is_of_texts {
             let last = layout.join_levels(sample, at);
@@ -57,12 +62,12 @@ impl Layout {
             layout.allow_row_names(&sample[at + 1..], kind.is_of_texts);
         }
         if layout.names.line > 1 && layout.notes.is_empty() {
-            layout.note(log::Level::Info, layout.names.line, HEADER_NOTE);
+            layout.note(Level::Note, layout.names.line, HEADER_NOTE);
         }
         Ok(layout)
     }
 
-    fn note(&mut self, level: log::Level, line: u64, text: &str) {
+    fn note(&mut self, level: Level, line: u64, text: &str) {
         self.notes.push((level, line, text.into()));
     }
 
@@ -81,7 +86,7 @@ impl Layout {
         };
         if let Some(target) = skipped.filter(|&target| target < width) {
             let note = format!("there is one column less than in training, which is taken to be the target, {target}");
-            layout.note(log::Level::Warn, rows[0].line, &note);
+            layout.note(Level::Warning, rows[0].line, &note);
         }
         let numbers = (0..).filter(|&number| Some(number) != skipped).take(width);
         layout.names.cells = numbers.map(|number| number.to_string()).collect();
@@ -105,7 +110,7 @@ impl Layout {
         if last > at || !names.iter().map(String::as_str).eq(sample[at].iter()) {
             self.names = Record { line: sample[first].line, cells: names.into() };
             self.last_line = sample[last].line;
-            self.note(log::Level::Info, sample[first].line, &format!("the header has {} rows", last - first + 1));
+            self.note(Level::Note, sample[first].line, &format!("the header has {} rows", last - first + 1));
         }
         last
     }
@@ -126,7 +131,7 @@ impl Layout {
             let unit = |column| if over_values.contains(&column) { without_brackets(cell(column)) } else { "" };
             self.units = (0..row.cells.len()).map(|column| unit(column).into()).collect();
             self.last_line = row.line;
-            self.note(log::Level::Info, row.line, "skipped, because it is a row of units");
+            self.note(Level::Note, row.line, "skipped, because it is a row of units");
         }
     }
 
@@ -150,7 +155,7 @@ impl Layout {
         let roles = leading.get(last + 1).filter(|row| row.filled().all(|cell| is_any(cell, ORANGE_ROLES)));
         self.last_line = roles.unwrap_or(&leading[last]).line;
         let note = format!("skipped down to line {}, because these rows describe the columns", self.last_line);
-        self.note(log::Level::Info, leading[0].line, &note);
+        self.note(Level::Note, leading[0].line, &note);
     }
 
     /// R leaves the column of row names out of the header. Those names all differ, and hold no decimals.
@@ -169,7 +174,7 @@ impl Layout {
         if has_more && rows.len() > 1 && (1..).zip(rows).all(|row| row.1.cells.len() == width + 1 && is_name(row)) {
             self.names.cells = [""].into_iter().chain(self.names.iter()).collect();
             let note = "the header is one cell short, so each row's first cell is taken as its name, as R writes it";
-            self.note(log::Level::Warn, self.names.line, note);
+            self.note(Level::Warning, self.names.line, note);
         }
     }
 }

@@ -37,6 +37,7 @@ use super::detect::TableFormat;
 use super::{Format, memory};
 use crate::data::io::{DecodedText, Source, is_binary, limits};
 use crate::data::strings::{Cell, NameIndex, Notation, quote, suggest};
+use crate::notices::{Level, setting};
 use crate::{Error, Result};
 
 /// What a table's rows are read from on each pass.
@@ -106,7 +107,7 @@ impl Table {
                 Self::new(sheet.name, sheet.layout, Body::Sheet(sheet.rows.into()), options, Some(&expected))
             }
             Format::Table(_) if options.sheet.is_some() => {
-                source.refuse("it is not an .xlsx workbook; leave out --sheet")
+                source.refuse(format!("it is not an .xlsx workbook; leave out {}", setting("sheet")))
             }
             Format::Table(TableFormat::Parquet) => {
                 let file = ParquetTable::open(source)?;
@@ -131,7 +132,7 @@ impl Table {
                 if text.is_fenced {
                     layout.notes.retain(|(.., note)| note != layout::HEADER_NOTE);
                     let note = "the table is read from the Markdown code block around this line";
-                    layout.notes.push((log::Level::Info, sample.rows[sample.header].line, note.into()));
+                    layout.notes.push((Level::Note, sample.rows[sample.header].line, note.into()));
                 }
                 let body = Body::Delimited(text, sample.separator);
                 Self::new(TableName::new(source, "line"), layout, body, options, Some(&expected))
@@ -173,10 +174,10 @@ impl Table {
         let twice = header.filled().find(|&cell| !seen.insert(cell));
         let are_names = is_headerless || layout::counts_up(header) || (is_recognised && twice.is_none());
         if !are_names && 2 * numbers > header.filled().count() {
-            let remedy = "add a header row that names the columns, or pass --no-header";
+            let remedy = format!("add a header row that names the columns, or pass {}", setting("no_header"));
             return refuse(format!("the first row holds numbers; {remedy}"));
         } else if let Some(twice) = twice {
-            let remedy = "rename one, or pass --no-header if this row is data";
+            let remedy = format!("rename one, or pass {} if this row is data", setting("no_header"));
             return refuse(format!("two columns are named {}; {remedy}", quote(twice)));
         }
         let index = NameIndex::new(&names);
@@ -265,7 +266,7 @@ impl Table {
 
     fn remedy_for(&self, missing: &str) -> String {
         match missing.trim().parse::<usize>() {
-            Ok(_) if !self.is_headerless => "if the first row is data, pass --no-header".into(),
+            Ok(_) if !self.is_headerless => format!("if the first row is data, pass {}", setting("no_header")),
             Ok(_) | Err(_) => suggest(missing, &self.header),
         }
     }

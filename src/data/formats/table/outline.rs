@@ -2,7 +2,7 @@
 
 use super::{Table, TableOptions};
 use crate::data::io::Source;
-use crate::{Result, messages};
+use crate::{Result, notices};
 
 pub struct TableOutline {
     pub header: Vec<String>,
@@ -22,6 +22,6 @@ impl TableOutline {
             }
             Ok(Self { header: table.header, is_filled_in })
         };
-        messages::collect(read).0
+        notices::collect(read).0
     }
 }

@@ -7,6 +7,7 @@ use super::summary::{self, Verdict};
 use super::{Body, Record, Records, Table, delimited, fasttext, json_lines, parquet, subtotals};
 use crate::data::formats::memory;
 use crate::data::strings::{Cell, is_any, list};
+use crate::notices::{Notice, note, warning};
 use crate::{Error, Result};
 
 /// The last row that a sheet can have.
@@ -51,11 +52,14 @@ fn filled_rows(table: &Table, report: bool) -> Result<Records> {
         Body::FastText(text) => return fasttext::records(text),
         Body::Parquet(file) => {
             if report && !file.first().unsupported.is_empty() {
-                log::warn!(
-                    "{}: left out, as they hold {}: {}",
-                    table.name,
-                    parquet::UNSUPPORTED,
-                    list(&file.first().unsupported)
+                warning!(
+                    "unsupported_columns",
+                    format!(
+                        "{}: left out, as they hold {}: {}",
+                        table.name,
+                        parquet::UNSUPPORTED,
+                        list(&file.first().unsupported)
+                    )
                 );
             }
             return file.records();
@@ -65,7 +69,7 @@ fn filled_rows(table: &Table, report: bool) -> Result<Records> {
         Body::Sheet(rows) => sheet_records(Arc::clone(rows), has_only_texts(table)),
     };
     for (level, line, note) in table.layout.notes.iter().filter(|_| report) {
-        log::log!(*level, "{}: {note}", table.name.at(*line));
+        Notice::new(*level, "table_layout", format!("{}: {note}", table.name.at(*line))).tell();
     }
     Ok(skip_filler(table.clone(), records, report))
 }
@@ -81,7 +85,7 @@ fn skip_subtotals(table: Table, rows: Records, report: bool) -> Records {
             table.subtotals.get_or_init(|| filled_rows(&table, false).and_then(subtotals::find).unwrap_or_default());
         if report && lines.first() == Some(&row.line) {
             let rows = format!("this row and others like it, {} in all,", lines.len());
-            log::info!("{}: {rows} are skipped, because they are subtotals", table.name.at(row.line));
+            note!("subtotals", format!("{}: {rows} are skipped, because they are subtotals", table.name.at(row.line)));
         }
         !lines.contains(&row.line)
     }))
@@ -99,10 +103,14 @@ fn skip_summary(table: Table, rows: Records, report: bool) -> Records {
             Verdict::Summary(line) if report => {
                 let what =
                     if is_lone_total { "it is a row of totals" } else { "the rows from here on summarise those above" };
-                log::warn!("{}: left out, because {what}", table.name.at(line));
+                warning!("summary_rows", format!("{}: left out, because {what}", table.name.at(line)));
             }
             Verdict::Doubtful(line) if report && !is_lone_total => {
-                log::warn!("{}: read as an example; remove it if it summarises the rows above", table.name.at(line));
+                warning!(
+                    "possible_summary_row",
+                    format!("{}: read as an example", table.name.at(line)),
+                    "remove it if it summarises the rows above"
+                );
             }
             Verdict::Summary(_) | Verdict::Doubtful(_) | Verdict::Data => {}
         }
@@ -131,7 +139,10 @@ fn skip_filler(table: Table, records: Records, report: bool) -> Records {
         if row.line > table.layout.last_line && !has_content && row.filled().next().is_none() {
             first_blank.get_or_insert(row.line);
         } else if let Some(line) = first_blank.filter(|_| has_content && !std::mem::replace(&mut warned, true)) {
-            log::warn!("{}: this row and any other empty ones are skipped, and get no number", table.name.at(line));
+            warning!(
+                "empty_rows",
+                format!("{}: this row and any other empty ones are skipped, and get no number", table.name.at(line))
+            );
         }
         row.line > table.layout.last_line
             && has_content
@@ -154,18 +165,28 @@ fn check_rows(table: Table, rows: Records, report: bool) -> Records {
             if !total_is_a_value && row.line > table.layout.last_line + 1 && rows.peek().is_none() {
                 if table.texts.is_none_or(|column| row.get(column).is_empty()) {
                     if report {
-                        log::warn!("{}: left out, because it is a row of totals", table.name.at(row.line));
+                        warning!(
+                            "total_row",
+                            format!("{}: left out, because it is a row of totals", table.name.at(row.line))
+                        );
                     }
                     return None;
                 } else if report && !has_only_texts(&table) {
-                    log::warn!("{}: read as a text; remove it if it is a row of totals", table.name.at(row.line));
+                    warning!(
+                        "possible_summary_row",
+                        format!("{}: read as a text", table.name.at(row.line)),
+                        "remove it if it is a row of totals"
+                    );
                 }
             }
             total_is_a_value = true;
         }
         let is_blank_text = row.filled().next().is_none();
         if is_blank_text && !std::mem::replace(&mut warned, true) {
-            log::warn!("{}: this row and any other empty ones are read as empty texts", table.name.at(row.line));
+            warning!(
+                "empty_texts",
+                format!("{}: this row and any other empty ones are read as empty texts", table.name.at(row.line))
+            );
         }
         let ends_early =
             table.needed_columns.is_some_and(|needed| (needed..table.header.len()).contains(&row.cells.len()));

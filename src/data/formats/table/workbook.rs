@@ -13,6 +13,7 @@ use super::sheet_traits::SheetTraits;
 use super::{Record, TableName, header, merged};
 use crate::data::io::{Source, limits};
 use crate::data::strings::{NameIndex, UNCOMPUTED, list, quote, suggest, unambiguous};
+use crate::notices::{Level, note, setting};
 use crate::{Error, Result};
 
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
@@ -67,7 +68,7 @@ pub fn read(source: &Source, options: &TableOptions, expected: &NameIndex, is_of
     let doubtful = names.iter().zip(as_stored).filter(|&(name, as_stored)| as_stored && expected.find(name).is_some());
     for (column, _) in doubtful {
         let note = format!("12% in column {} is read as 0.12, as the model did not learn percentages", quote(column));
-        sheet.layout.notes.push((log::Level::Warn, names.line.max(1), note));
+        sheet.layout.notes.push((Level::Warning, names.line.max(1), note));
     }
     Ok(sheet)
 }
@@ -77,7 +78,7 @@ fn warn_of_hidden_rows(layout: &mut Layout, rows: &[Record], traits: &SheetTrait
     let is_hidden_data = |line: &u64| *line > layout.last_line && traits.hidden_rows.contains(line);
     if let hidden @ [first, ..] = &Vec::from_iter(rows.iter().map(|row| row.line).filter(is_hidden_data))[..] {
         let finding = format!("this is the first of {} hidden rows, which are read like the others", hidden.len());
-        layout.notes.push((log::Level::Warn, *first, format!("{finding}; delete them if they do not belong")));
+        layout.notes.push((Level::Warning, *first, format!("{finding}; delete them if they do not belong")));
     }
 }
 
@@ -118,11 +119,12 @@ fn arrange(
     fill(&mut sample, u64::MAX)?;
     let header =
         if options.lacks_header() { header::first_row(&sample, true) } else { header::find(&sample, expected) };
-    let header = header.ok_or_else(|| refusal("the sheet is empty; choose another with --sheet"))?;
+    let header =
+        header.ok_or_else(|| refusal(&format!("the sheet is empty; choose another with {}", setting("sheet"))))?;
     let kind = SampleKind { is_delimited: false, is_of_texts };
     let mut layout = Layout::find(&sample, header.index, options, kind).map_err(|problem| refusal(&problem))?;
     if let Some(line) = fill(rows, layout.last_line)? {
-        layout.notes.push((log::Level::Info, line, "a merged cell's value is read in each cell that it covers".into()));
+        layout.notes.push((Level::Note, line, "a merged cell's value is read in each cell that it covers".into()));
     }
     Ok(layout)
 }
@@ -165,11 +167,11 @@ fn choose_sheet(source: &Source, book: &mut Workbook, expected: &NameIndex) -> R
         [] => source.refuse("the workbook is empty; export it again"),
         [name] => {
             if fits.len() > 1 {
-                log::info!("{source}: reading sheet {}", quote(name));
+                note!("sheet_chosen", format!("{source}: reading sheet {}", quote(name)));
             }
             Ok(name.clone())
         }
-        _ => source.refuse(format!("the sheets {} all hold data; choose one with --sheet", list(&names))),
+        _ => source.refuse(format!("the sheets {} all hold data; choose one with {}", list(&names), setting("sheet"))),
     }
 }
 

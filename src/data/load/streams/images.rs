@@ -6,6 +6,7 @@ use crate::Result;
 use crate::data::dataset::{ImageSize, Images, Resolution, Schema};
 use crate::data::formats::{Folder, Format, ImageFile, MemoryBudget, Picture, PixelScale, Remarks, decode};
 use crate::data::io::{Source, limits};
+use crate::notices::note;
 
 /// The images of an IDX file or a folder, read in order.
 pub enum ImageStream {
@@ -81,7 +82,7 @@ impl ImageStream {
             return source.refuse(format!("{problem}; give an IDX file with that many"));
         }
         if own != size && self.folder().is_none() {
-            log::info!("{source}: its images of {own} are converted to {size}");
+            note!("images_converted", format!("{source}: its images of {own} are converted to {size}"));
         }
         Ok(())
     }

@@ -4,6 +4,7 @@ use crate::Result;
 use crate::data::formats::{Table, TableOptions, is_fasttext, is_txt};
 use crate::data::io::{Cells, DecodedText, Source, is_binary, limits};
 use crate::data::strings::{list, quote};
+use crate::notices::{note, setting, warning};
 
 /// The columns that are looked for where neither the user nor the model names any.
 const TEXT: &str = "text";
@@ -36,8 +37,8 @@ pub fn open_table(
     let options = TableOptions { one_column, ..options.clone() };
     Table::open_texts(source, &options, &expected, |table| match (named, trained) {
         (None, _) if table.is_headerless && table.header.len() == 1 => Ok(0),
-        (Some(name), _) => table.require(name, "for --text"),
-        (None, Some(name)) => table.require(name, "with the texts (--text names another)"),
+        (Some(name), _) => table.require(name, &format!("for {}", setting("text"))),
+        (None, Some(name)) => table.require(name, &format!("with the texts ({} names another)", setting("text"))),
         (None, None) => table.find(TEXT).map_or_else(|| only_candidate(table), Ok),
     })
 }
@@ -50,13 +51,24 @@ fn only_candidate(table: &Table) -> Result<usize> {
         // would lose that text and shift the numbers of all the others.
         [column] if !table.header[column].chars().all(|c| c.is_alphanumeric() || c == '_') => {
             let problem = format!("the first row, {}, may be a text", quote(&table.header[column]));
-            table.refuse(format!("{problem}; add a header row, pass --no-header, or name the column with --text"))
+            table.refuse(format!(
+                "{problem}; add a header row, pass {}, or name the column with {}",
+                setting("no_header"),
+                setting("text")
+            ))
         }
         [column] => {
-            log::info!("{}: the texts are taken from the column {}", table.name, quote(&table.header[column]));
+            note!(
+                "text_column_chosen",
+                format!("{}: the texts are taken from the column {}", table.name, quote(&table.header[column]))
+            );
             Ok(column)
         }
-        _ => table.refuse(format!("name the column of texts with --text; there are {}", list(&table.header))),
+        _ => table.refuse(format!(
+            "name the column of texts with {}; there are {}",
+            setting("text"),
+            list(&table.header)
+        )),
     }
 }
 
@@ -98,7 +110,11 @@ pub fn piped_text(source: &Source, options: &TableOptions, columns: TextColumns)
     if is_table || lines == 0 || is_binary(&bytes) || bytes.len() > limits::ROW_BYTES {
         return Ok(None);
     } else if lines > 1 {
-        log::warn!("{source}: its {lines} lines are read as one text; for one text per line, pass --no-header");
+        warning!(
+            "lines_as_one_text",
+            format!("{source}: its {lines} lines are read as one text"),
+            format!("for one text per line, pass {}", setting("no_header"))
+        );
     }
     Source::table(&source.to_string(), [(name, Cells::text([text]))]).map(Some)
 }

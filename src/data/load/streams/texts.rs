@@ -11,6 +11,7 @@ use crate::data::columns::Survey;
 use crate::data::dataset::Texts;
 use crate::data::formats::{File, Flaw, Folder, Format, Records, TableOptions};
 use crate::data::io::{Source, limits};
+use crate::notices::{note, setting};
 
 /// How many files are read in parallel.
 const BATCH: usize = 32;
@@ -36,12 +37,16 @@ impl TextStream {
     pub fn open(source: &Source, options: &TableOptions, columns: TextColumns) -> Result<Self> {
         let is_folder = source.folder().is_some();
         if is_folder || is_one_text(source, options, columns) {
-            if let Some(flag) = options.sheet.as_ref().map(|_| "--sheet").or(columns.named.map(|_| "--text")) {
+            if let Some(flag) =
+                options.sheet.as_ref().map(|_| setting("sheet")).or(columns.named.map(|_| setting("text")))
+            {
                 return source.refuse(format!("{flag} is for tables; leave it out"));
             }
             if !is_folder {
-                log::info!(
-                    "{source}: read as one text; for one per row, give a .csv file with a header, or pass --no-header"
+                note!(
+                    "lines_as_one_text",
+                    format!("{source}: read as one text"),
+                    format!("for one per row, give a .csv file with a header, or pass {}", setting("no_header"))
                 );
             }
             return Ok(Self::of_folder(Folder::open(source)?.into_texts()?));
