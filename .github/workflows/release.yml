@@ -16,8 +16,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # The oldest Linux, so that the binary runs on older systems too.
-        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-15, windows-2025]
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, windows-2025]
     runs-on: ${{ matrix.os }}
     defaults:
       run:
@@ -27,8 +26,15 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
+      # A binary needs the glibc that it was linked against. AlmaLinux 8 has 2.28, which is what the wheel needs too.
+      - if: runner.os == 'Linux'
+        run: |
+          docker run --rm --volume "$PWD:/scant" --volume "$(rustc --print sysroot):/rust:ro" --workdir /scant almalinux:8 \
+            sh -c 'dnf install -y gcc && PATH=/rust/bin:$PATH cargo install --locked --path . --root staged --target-dir /tmp/target'
+          sudo chown -R "$(id -u)" staged
       # Without DXC, DX12 falls back to FXC, which is slow and gets only the small tiles.
-      - run: cargo install --locked --path . --root staged ${{ runner.os == 'Windows' && '--features static-dxc' || '' }}
+      - if: runner.os != 'Linux'
+        run: cargo install --locked --path . --root staged ${{ runner.os == 'Windows' && '--features static-dxc' || '' }}
       - name: Try the binary, and pack it with its licences
         run: |
           python scripts/main_job.py staged/bin/scant
