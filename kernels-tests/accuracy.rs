@@ -2,10 +2,11 @@
 
 use naga::{Expression, MathFunction};
 use scant::autograd::Tensor;
-use scant::cases::{checks, shader_variants};
+use scant::cases::checks;
 use scant::{Key, Result};
 
 use crate::catalogue::assert_pass;
+use crate::shaders::one_variant_of_each_tile_and_all_others;
 use crate::{native, wgsl_with};
 
 /// These are correctly rounded, or as accurate as the sums and products that define them.
@@ -23,13 +24,7 @@ const INEXACT: [MathFunction; 5] = {
 /// Some of the others promise very little: `cos` may be off by 2^-11, and `tanh` by 1e-5 even near 0.
 #[test]
 fn shaders_call_only_built_in_functions_whose_error_is_tested() -> Result<()> {
-    // The variants of a product differ in where they load, and there are thousands.
-    let mut variants = shader_variants();
-    variants.dedup_by_key(|variant| match variant.to_string().split_once(' ') {
-        Some((shader_and_tile, _)) if shader_and_tile.matches('/').count() > 1 => shader_and_tile.to_owned(),
-        _ => variant.to_string(),
-    });
-    for variant in variants {
+    for variant in one_variant_of_each_tile_and_all_others() {
         let (module, _) = variant.module()?;
         let entries = module.entry_points.iter().map(|entry| &entry.function);
         let functions = module.functions.iter().map(|(_, function)| function).chain(entries);

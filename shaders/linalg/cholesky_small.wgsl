@@ -3,11 +3,16 @@
 //
 // It goes through the columns of 4 x 4 blocks, and each row of them has one thread. The steps that turn the matrix into
 // L turn the identity into U. So in each column a row gets a block of L if it is below the diagonal, and one of U
-// otherwise, in the same way. The matrix does not fit workgroup memory, so the blocks pass through storage.
+// otherwise, in the same way.
+//
+// The matrix does not fit workgroup memory, so a row's finished blocks wait in storage. A GPU need not show one
+// thread's stores there to another, so a thread reads back only its own rows. All that the threads share is the
+// pivot row, the one whose diagonal block is in the current column, and that goes through workgroup memory.
 //
 // A block is held with its rows as the columns of a mat4x4f, which is its transpose.
 
-alias Pack = f32;
+#set width = 1
+#include "common/pack"
 #include "common/math"
 
 struct Params {
@@ -31,6 +36,13 @@ const NOT_POSITIVE_DEFINITE = 2u;
 
 // The inverse of each diagonal block of L.
 var<workgroup> inverses: array<mat4x4f, MAX_BLOCKS>;
+// The blocks of L left of the diagonal, in two pivot rows. While one is read, the next one's thread fills the other,
+// so one barrier in each column is enough.
+var<workgroup> pivot_rows: array<mat4x4f, 2 * MAX_BLOCKS>;
+
+fn in_pivot_row(row: u32, column: u32) -> u32 {
+    return row % 2 * MAX_BLOCKS + column;
+}
 
 #for name in ["matrices", "factors"]
 fn {{ name }}_block(at: u32) -> mat4x4f {
@@ -90,7 +102,6 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
 #endfor
 
     for (var column = 0u; column < p.blocks; column++) {
-        let pivot_start = corner + column * row_len;
         if thread == column % THREADS {
             var remainder = remainder0;
 #for own in range(1, rows_per_thread)
@@ -99,10 +110,9 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
             }
 #endfor
             let factored = factor_block(remainder);
-            store(pivot_start + column, factored[0]);
+            store(corner + column * row_len + column, factored[0]);
             inverses[column] = factored[1];
         }
-        storageBarrier();
         workgroupBarrier();
 
 #for own in range(rows_per_thread)
@@ -113,20 +123,33 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
             block{{ own }} = matrices_block(start{{ own }} + column);
         }
 #endfor
+        let next = column + 1;
+        let owns_next = thread == next % THREADS && next < p.blocks;
         for (var k = 0u; k < column; k++) {
-            let pivot_block = transpose(factors_block(pivot_start + k));
+            let pivot_block = transpose(pivot_rows[in_pivot_row(column, k)]);
+            var next_block = mat4x4f();
 #for own in range(rows_per_thread)
             // A row of U is zero left of its diagonal.
             if in_l{{ own }} || k >= row{{ own }} {
-                block{{ own }} -= pivot_block * factors_block(at{{ own }} + k);
+                let earlier = factors_block(at{{ own }} + k);
+                block{{ own }} -= pivot_block * earlier;
+                if row{{ own }} == next {
+                    next_block = earlier;
+                }
             }
 #endfor
+            if owns_next {
+                pivot_rows[in_pivot_row(next, k)] = next_block;
+            }
         }
         let inverse = transpose(inverses[column]);
 #for own in range(rows_per_thread)
         if row{{ own }} < p.blocks {
             let block = inverse * block{{ own }};
             store(at{{ own }} + column, block);
+            if row{{ own }} == next {
+                pivot_rows[in_pivot_row(next, column)] = block;
+            }
             remainder{{ own }} -= transpose(block) * block;
             if row{{ own }} != column {
                 store(start{{ own }} + select(0, p.inverses_start, in_l{{ own }}) + column, mat4x4f());
