@@ -13,5 +13,6 @@ var<immediate> p: Params;
 @group(0) @binding(1) var<storage, read_write> averages: array<vec4f>;
 
 fn each(i: u32) {
-    averages[i] = mix(averages[i], weights[i], p.rate);
+    // A rate of 1 must copy, but a driver may compute mix() as x + (y - x) * rate, which rounds y.
+    averages[i] = select(mix(averages[i], weights[i], p.rate), weights[i], p.rate == 1.0);
 }

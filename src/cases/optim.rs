@@ -14,7 +14,7 @@ const DECAY: f32 = 0.2;
 pub(super) fn checks() -> Vec<Case> {
     let single = [4, 252, 260].into_iter().flat_map(|len| [steps(len, f32::MAX), steps(len, 1.5), averaged(len)]);
     let lens: [&[usize]; 4] = [&[64, 128], &[192, 64, 64], &[64, 20_032, 128, 64], &[64, 128, 64, 64, 320, 64]];
-    single.chain(lens.map(several_flats)).collect()
+    single.chain(lens.map(several_flats)).chain([replaced_average()]).collect()
 }
 
 pub(super) fn benchmarks() -> Vec<Case> {
@@ -28,6 +28,15 @@ fn averaged(len: usize) -> Case {
     };
     let reference = |x: &[Values]| vec![x[0].iter().zip(&x[1]).map(|(a, w)| a + f64::from(RATE) * (w - a)).collect()];
     Case::kernel(format!("average/{len}"), &[&[len], &[len]], run, reference)
+}
+
+/// At a rate of 1 nothing is left of the old average, not even a rounding error of its size.
+fn replaced_average() -> Case {
+    let run = |_: &Gpu, x: &[Tensor]| {
+        let averages = x[0].scale(1e6)?;
+        average(averages.buffer(), x[1].buffer(), 1.0).map(|()| vec![averages])
+    };
+    Case::kernel("average/replaced-8".into(), &[&[8], &[8]], run, |x| vec![x[1].clone()])
 }
 
 /// Gradients grow from step to step: Adam would not notice clipping that scaled them all alike.

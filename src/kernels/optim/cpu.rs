@@ -102,7 +102,7 @@ fn follow<V: Vector>(averages: &mut [f32], weights: &[f32], rate: f32) {
     }
 }
 
-/// WGSL's `mix`, which gives exactly `goal` at a rate of 1.
+/// Like WGSL's `mix`. It gives exactly `goal` at a rate of 1.
 #[inline(always)]
 fn toward<V: Vector>(start: V, goal: V, rate: f32) -> V {
     goal.mul_add(V::splat(rate), start.mul_add(V::splat(-rate), start))
