@@ -30,10 +30,10 @@ fn sigmoid_backward(y: Pack, dy: Pack) -> Pack { return dy * y * (1.0 - y); }
 fn tanh_forward(x: Pack) -> Pack { return safe_tanh(x); }
 fn tanh_backward(y: Pack, dy: Pack) -> Pack { return dy * (1.0 - y * y); }
 
-fn exp_forward(x: Pack) -> Pack { return exp(p.scale * x); }
+fn exp_forward(x: Pack) -> Pack { return safe_exp(p.scale * x); }
 fn exp_backward(y: Pack, dy: Pack) -> Pack { return dy * y * p.scale; }
 
-fn log_forward(x: Pack) -> Pack { return log(x); }
+fn log_forward(x: Pack) -> Pack { return safe_log(x); }
 fn log_backward(x: Pack, dy: Pack) -> Pack { return dy / x; }
 
 fn square_forward(x: Pack) -> Pack { return x * x; }

@@ -3,6 +3,7 @@
 
 #include "common/each"
 #include "common/pack"
+#include "common/math"
 
 struct Params {
     first_group: u32,
@@ -22,7 +23,7 @@ var<immediate> p: Params;
 
 fn each(i: u32) {
     let at = i + i / p.units * p.units;
-    let deviation = exp(0.5 * gaussians[at + p.units]) * noise[i];
+    let deviation = safe_exp(0.5 * gaussians[at + p.units]) * noise[i];
 #if direction == "forward"
     result[i] = gaussians[at] + deviation;
 #else

@@ -77,7 +77,8 @@ fn {{ name }}_block(outer: Places, inner: Places) -> mat4x4f {
 #endfor
 
 // Adds one k's outer product to a 4 x 4 block of C, whose matrix columns are rows of C.
-// Every f32 tile adds its terms in order of k through this function, so all give the same bits.
+// Every f32 tile adds its terms in order of k through this function. So all give the same bits, provided that the
+// driver fuses fma() in all of them or in none. WGSL does not promise that, so src/cases/tiles.rs checks it.
 fn add_outer(sum: mat4x4f, a: vec4f, b: vec4f) -> mat4x4f {
     return mat4x4f(
         fma(vec4f(a.x), b, sum[0]),
@@ -120,8 +121,10 @@ fn store(row_offset: u32, column: u32, sum: vec4f, shift: vec4f) {
     let value = sum;
 #else
     let linear = p.scale * sum + shift;
-    // Unlike max(), this lets NaN through, so that a diverging run is noticed.
-    let value = select(linear, vec4f(), (linear < vec4f()) & vec4(p.relu == 1));
+    // ReLU must let NaN through, so that a diverging run is noticed. Fast math would turn a comparison of floats into
+    // max(), which does not. The bits of the negative numbers run from those of -0 to those of -infinity.
+    let is_negative = bitcast<vec4u>(linear) - 0x80000000u <= vec4u(0x7f800000u);
+    let value = select(linear, vec4f(), is_negative & vec4(p.relu == 1));
 #endif
 #for lane in range(4 // c)
     if row_offset != FAR && column + {{ lane }} < p.n {

@@ -5,7 +5,8 @@
 // The backward pass writes each pair's slope, from which point_gradient.wgsl gathers, and the block's share of the
 // variance's gradient.
 
-alias Pack = f32;
+#set width = 1
+#include "common/pack"
 #include "common/each"
 #include "common/math"
 
@@ -69,7 +70,7 @@ fn each(block: u32) {
     if rows[{{ i }}] < p.rows && columns[{{ j }}] < p.columns {
         let index = (member * p.rows + rows[{{ i }}]) * p.columns + columns[{{ j }}];
         #if direction == "forward"
-        result[index] = scale * correlation(r2[{{ i }}][{{ j }}]).x;
+        result[index] = keeping_nan(r2[{{ i }}][{{ j }}], scale * correlation(r2[{{ i }}][{{ j }}]).x);
         #else
         let terms = d_covariance[index] * correlation(r2[{{ i }}][{{ j }}]);
         sum += terms.x;

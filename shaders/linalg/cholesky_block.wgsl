@@ -1,7 +1,8 @@
 // One workgroup factors one diagonal block of one matrix, and inverts the factor. With those inverses, the rest of
 // the factorisation and both triangular solves are matrix products.
 
-alias Pack = f32;
+#set width = 1
+#include "common/pack"
 #include "common/math"
 
 struct Params {

@@ -1,7 +1,8 @@
 // AdamW on several flat buffers of parameters, with the gradient clipped on the way in. Their gradients lie in one
 // buffer, and so does each moment, which is what lets four of them fit the eight bindings that every device has.
 
-alias Pack = vec4f;
+#set width = 4
+#include "common/pack"
 #include "common/each"
 #include "common/math"
 #include "optim/status"

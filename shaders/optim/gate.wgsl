@@ -1,6 +1,7 @@
 // Decides, without the host, whether this step's update is made, and by how much its gradient is clipped.
 
-alias Pack = f32;
+#set width = 1
+#include "common/pack"
 #include "common/math"
 #include "common/rows"
 #include "optim/status"

@@ -1,6 +1,9 @@
 // Each row's softmax cross-entropy. Columns whose mask is 0 are not candidates, and a row whose target is not a
 // column has no loss.
 
+#set width = 1
+#include "common/pack"
+#include "common/math"
 #include "common/rows"
 
 struct Params {
@@ -37,9 +40,9 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
     let peak = row_max(thread, own_peak);
     var sum = 0.0;
     for (var j = row.lane; j < p.len; j += LANES) {
-        sum += exp(score(row.index, j) - peak);
+        sum += safe_exp(score(row.index, j) - peak);
     }
-    let log_sum = log(row_sum(thread, sum));
+    let log_sum = safe_log(row_sum(thread, sum));
 
     if row.real && row.lane == 0 {
         let truth = targets[row.index];
