@@ -65,6 +65,13 @@ fn every_workgroup_tile_gives_the_same_bits() {
 }
 
 #[test]
+fn the_comparison_of_tiles_runs_each_tile() {
+    let (gpu, cases) = (wgsl_of(TileFamily::Workgroup), checks());
+    cases.iter().find(|case| case.name().starts_with("tiles/")).unwrap().check(&gpu).unwrap();
+    assert_eq!(gpu.counters().pipelines, 4);
+}
+
+#[test]
 fn a_cap_of_three_workgroups_changes_nothing() {
     for family in FAMILIES {
         assert_same_results(family, &checks(), [|options: &mut GpuOptions| options.max_workgroups = Some(3)]);

@@ -25,7 +25,7 @@ pub(super) fn benchmarks() -> Vec<Case> {
 }
 
 /// Fills a batch of n x n matrices with covariances of scattered points, plus a little noise.
-fn positive_definite(n: usize) -> impl Fn(usize, f32) -> f32 {
+pub(super) fn positive_definite(n: usize) -> impl Fn(usize, f32) -> f32 {
     move |index, _| {
         let point = |i: usize| ((index / (n * n) * n + i) as f32 * 0.618_034).fract() * 8.0;
         let (row, column) = (index / n % n, index % n);
@@ -39,7 +39,7 @@ pub(super) fn factor(matrix: DMatrix<f64>) -> DMatrix<f64> {
     matrix.cholesky().map_or_else(|| DMatrix::from_element(n, n, f64::NAN), |factor| factor.unpack())
 }
 
-fn duplicate(tensor: &Tensor) -> Result<Buffer> {
+pub(super) fn duplicate(tensor: &Tensor) -> Result<Buffer> {
     let copy = tensor.gpu().alloc(tensor.len())?;
     copy.copy_from(tensor.buffer());
     Ok(copy)

@@ -12,11 +12,13 @@ mod gru;
 mod image;
 mod linalg;
 mod matmul;
+mod not_finite;
 mod optim;
 mod peak;
 mod random;
 mod rows;
 mod text;
+mod tiles;
 
 pub(crate) use case::spelled;
 pub use case::{Case, Measurement, relative_error};
@@ -45,6 +47,8 @@ pub fn checks() -> Vec<Case> {
         gp::checks,
         text::checks,
         attention::checks,
+        not_finite::checks,
+        tiles::checks,
     ];
     families.into_iter().flat_map(|family| family()).collect()
 }

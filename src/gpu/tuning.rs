@@ -18,6 +18,8 @@ pub(super) struct Choices {
     made: Option<BTreeMap<String, String>>,
     /// The work spent on each job that has no choice yet.
     spent: HashMap<String, usize>,
+    /// The tile that [`Gpu::with_tile`] has put in place of any choice.
+    imposed: Option<usize>,
 }
 
 impl Gpu {
@@ -35,7 +37,7 @@ impl Gpu {
         if names.len() < 2 || flops < LEAST_FLOPS {
             return Ok(0);
         }
-        let (job, Choices { made, spent }) = (job(), &mut *self.driver().choices.borrow_mut());
+        let (job, Choices { made, spent, .. }) = (job(), &mut *self.driver().choices.borrow_mut());
         let stored = || serde_json::from_slice(&self.0.cache.read(FILE)?).ok();
         let made = made.get_or_insert_with(|| stored().unwrap_or_default());
         if let Some(index) = made.get(&job).and_then(|choice| names.iter().position(|name| name == choice)) {
@@ -59,6 +61,19 @@ impl Gpu {
         made.insert(job, names[index].to_owned());
         self.0.cache.write(FILE, &serde_json::to_vec(made).unwrap_or_default());
         Ok(index)
+    }
+
+    /// Runs `work` on an adapter, giving every product the family's tile with this index.
+    pub(crate) fn with_tile<T>(&self, index: usize, work: impl FnOnce() -> T) -> T {
+        let outer = self.driver().choices.borrow_mut().imposed.replace(index);
+        let outcome = work();
+        self.driver().choices.borrow_mut().imposed = outer;
+        outcome
+    }
+
+    /// The index of the tile that every product must use now, if there is one.
+    pub(crate) fn imposed_tile(&self) -> Option<usize> {
+        self.driver().choices.borrow().imposed.or(self.forced_tile())
     }
 
     /// The mean time of `work`, from recording to completion.

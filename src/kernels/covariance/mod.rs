@@ -25,7 +25,7 @@ pub enum Correlation {
 }
 
 impl Correlation {
-    fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Rbf => "rbf",
             Self::Matern12 => "matern12",

@@ -4,6 +4,7 @@ pub(super) mod cpu;
 mod tiles;
 pub(super) mod wgsl;
 
+pub(crate) use self::wgsl::usable_tiles;
 use crate::gpu::Buffer;
 
 /// What happens to a sum on its way out: `c = relu(scale * sum + bias)`, or `c += scale * sum`.

@@ -86,15 +86,12 @@ impl Tile {
         m.div_ceil(self.rows) * n.div_ceil(self.columns)
     }
 
-    /// The tiles that `runs` products, each `depth` deep, can use now, by their estimated time.
-    pub fn ranked(gpu: &Gpu, runs: usize, m: usize, n: usize, depth: usize) -> Vec<Self> {
-        let in_registers = match gpu.family() {
-            TileFamily::Register => true,
-            TileFamily::Workgroup => false,
-        };
+    /// The tiles that products can use now.
+    pub fn usable(gpu: &Gpu) -> impl Iterator<Item = Self> {
+        let in_registers = keeps_tiles_in_registers(gpu);
         let subgroups @ [_, largest] = gpu.info().subgroup_sizes.map(|size| size as usize);
         let compilable = TILES.iter().copied().filter(|tile| tile.compiles_soon_on(gpu.info()));
-        let usable = compilable.filter(|tile| match (tile.worker, gpu.f16_fragment()) {
+        compilable.filter(move |tile| match (tile.worker, gpu.f16_fragment()) {
             (Worker::Thread, None) => in_registers,
             (Worker::Subgroup, None) => in_registers && subgroups == [LANES; 2],
             (Worker::Workgroup, None) => !in_registers,
@@ -104,8 +101,13 @@ impl Tile {
             (Worker::Thread | Worker::Subgroup | Worker::Workgroup, Some(_)) | (Worker::MatrixUnits { .. }, None) => {
                 false
             }
-        });
-        if let Some(index) = gpu.forced_tile().or(gpu.f16_fragment().map(|_| 0)) {
+        })
+    }
+
+    /// The usable tiles for `runs` products, each `depth` deep, by their estimated time.
+    pub fn ranked(gpu: &Gpu, runs: usize, m: usize, n: usize, depth: usize) -> Vec<Self> {
+        let (usable, in_registers) = (Self::usable(gpu), keeps_tiles_in_registers(gpu));
+        if let Some(index) = gpu.imposed_tile().or(gpu.f16_fragment().map(|_| 0)) {
             return Vec::from_iter(usable.take(index + 1).last());
         }
         let per_group = |tile: &Tile| match tile.worker {
@@ -123,6 +125,13 @@ impl Tile {
             rounds * per_group(tile) * (area * depth + memory_cost * (tile.loads * depth + 2 * area))
         });
         tiles
+    }
+}
+
+fn keeps_tiles_in_registers(gpu: &Gpu) -> bool {
+    match gpu.family() {
+        TileFamily::Register => true,
+        TileFamily::Workgroup => false,
     }
 }
 

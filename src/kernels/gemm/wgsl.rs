@@ -46,6 +46,11 @@ pub(crate) fn aligned(sizes: &[usize]) -> bool {
     sizes.iter().all(|size| size.is_multiple_of(4))
 }
 
+/// The names of the tiles that products can use now, in the order in which [`Gpu::with_tile`] counts them.
+pub(crate) fn usable_tiles(gpu: &Gpu) -> Vec<&'static str> {
+    Tile::usable(gpu).map(|tile| tile.name).collect()
+}
+
 pub(crate) struct Gemm<'a> {
     pub dims: Dims,
     pub a: (&'a Buffer, Vectors),
