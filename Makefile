@@ -24,7 +24,7 @@ demo: setup
 	cargo run --release --locked -- demo
 
 # These targets all compile their tests unoptimised, and so share one build of the library.
-test test-python test-firefox test-drivers test-f16 test-hub: export RUSTC_WORKSPACE_WRAPPER := $(CURDIR)/scripts/unoptimised_tests.sh
+test test-python test-firefox test-drivers test-f16 test-hub registers: export RUSTC_WORKSPACE_WRAPPER := $(CURDIR)/scripts/unoptimised_tests.sh
 
 test: vulkan
 	@scripts/setup.sh browser && scripts/setup.sh linters && scripts/setup.sh node
@@ -79,10 +79,9 @@ test-neon:
 check-targets: setup
 	scripts/check_targets.sh
 
-# Mesa's driver for AMD pretends to have a card of each family: GCN 5, RDNA 2 and RDNA 3.
-registers: AMD_FAMILIES := vega10 navi21 gfx1100
 registers: vulkan
-	for family in $(AMD_FAMILIES); do RADV_FORCE_FAMILY=$$family cargo run --locked --example registers || exit; done
+	cargo build $(ALL) --example registers
+	scripts/for_amd_cards.sh target/debug/examples/registers
 
 # The property tests of the parsers that are ours, on many more cases, from a new seed.
 fuzz: export PROPTEST_RNG_SEED ?= $(shell date +%s)
