@@ -28,20 +28,23 @@ pub struct Builder<'a> {
     given: Option<&'a Arrays>,
     /// Inside [`Self::twin`]: the prefix being declared, and the prefix whose random values it repeats.
     twins: Option<[String; 2]>,
+    /// Inside [`Self::stacked_on`]: the prefix being declared, and the prefix whose tensors it extends.
+    stacking: Option<[String; 2]>,
     /// Inside [`Self::as_role`]: the role that every declared parameter gets.
     role: Option<Role>,
-    declared: Vec<(String, Role, Cow<'a, Array>)>,
+    /// Each tensor has one name, or one for each of the parameters that are stacked in it.
+    declared: Vec<(Vec<String>, Role, Cow<'a, Array>)>,
 }
 
 impl<'a> Builder<'a> {
     /// Initialises `members` members at random. A parameter's values depend only on the key and on its name.
     pub fn random(members: usize, key: Key) -> Self {
-        Self { members, key: Some(key), given: None, twins: None, role: None, declared: Vec::new() }
+        Self { members, key: Some(key), given: None, twins: None, stacking: None, role: None, declared: Vec::new() }
     }
 
     /// Takes every value from `arrays`; a parameter that they lack is an error.
     pub fn stored(members: usize, arrays: &'a Arrays) -> Self {
-        Self { members, key: None, given: Some(arrays), twins: None, role: None, declared: Vec::new() }
+        Self { members, key: None, given: Some(arrays), twins: None, stacking: None, role: None, declared: Vec::new() }
     }
 
     /// Takes each parameter from `arrays` if they hold it, instead of initialising it.
@@ -67,8 +70,34 @@ impl<'a> Builder<'a> {
             }
             _ => return Err(Error::input(format!("the weights hold no {name} of shape {shape:?}"))),
         };
-        self.declared.push((name.to_owned(), self.role.unwrap_or(role), array));
+        if let Some([own, base]) = &self.stacking {
+            return self.extend(&name.replacen(own, base, 1), name, &array);
+        }
+        self.declared.push((vec![name.to_owned()], self.role.unwrap_or(role), array));
         Ok(Param(self.declared.len() - 1))
+    }
+
+    /// Puts the parameter `name` at the end of the tensor that begins with the parameter `base`.
+    fn extend(&mut self, base: &str, name: &str, array: &Array) -> Result<Param> {
+        let index =
+            self.declared.iter().position(|(names, _, stack)| names[0] == base && stack.shape[1..] == array.shape[1..]);
+        let index = index.ok_or_else(|| Error::shape("declare", format!("no {base} has the shape of {name}")))?;
+        let (names, _, stack) = &mut self.declared[index];
+        names.push(name.to_owned());
+        let stack = stack.to_mut();
+        stack.shape[0] += array.shape[0];
+        stack.values.extend(&array.values);
+        Ok(Param(index))
+    }
+
+    /// Runs `declare`, stacking each parameter under the prefix `name` on its counterpart under the prefix `base`. The two
+    /// then share a handle and a tensor, whose leading axis grows, so that one batched kernel can serve both. Each is still
+    /// initialised and stored under its own name.
+    pub(crate) fn stacked_on<T>(&mut self, name: &str, base: &str, declare: impl FnOnce(&mut Self) -> T) -> T {
+        self.stacking = Some([name.into(), base.into()]);
+        let declared = declare(self);
+        self.stacking = None;
+        declared
     }
 
     /// Runs `declare`, giving each parameter under the prefix `name` the same random values as its counterpart under
@@ -99,14 +128,14 @@ impl<'a> Builder<'a> {
         let padded = |len: usize| len.max(1).next_multiple_of(gpu.view_alignment());
         let mut flat_lens: Vec<(Role, usize)> = Vec::new();
         let mut slots = Vec::new();
-        for (name, role, array) in &self.declared {
+        for (names, role, array) in &self.declared {
             let len = array.values.len();
             let has_room = |&(own, used): &(Role, usize)| own == *role && used + padded(len) <= gpu.max_buffer_len();
             let flat = flat_lens.iter().position(has_room).unwrap_or_else(|| {
                 flat_lens.push((*role, 0));
                 flat_lens.len() - 1
             });
-            slots.push(Slot { name: name.clone(), flat, offset: flat_lens[flat].1, len, shape: array.shape.clone() });
+            slots.push(Slot { names: names.clone(), flat, offset: flat_lens[flat].1, len, shape: array.shape.clone() });
             flat_lens[flat].1 += padded(len);
         }
         let flats = flat_lens.into_iter().map(|(role, len)| Ok((role, gpu.alloc(len)?))).collect::<Result<Vec<_>>>()?;

@@ -1,6 +1,6 @@
 //! Parameters on the device, in a few flat buffers.
 
-use std::ops::Index;
+use std::ops::{Index, Range};
 
 use super::{Array, Arrays};
 use crate::autograd::{Tape, Tensor};
@@ -28,10 +28,11 @@ pub enum Role {
     Fixed,
 }
 
-/// Where one parameter lies in the flat buffers.
+/// Where one tensor lies in the flat buffers.
 #[derive(Clone)]
 pub(super) struct Slot {
-    pub name: String,
+    /// Its parameter, or the several that are stacked along its leading axis.
+    pub names: Vec<String>,
     pub flat: usize,
     pub offset: usize,
     pub len: usize,
@@ -42,6 +43,17 @@ impl Slot {
     /// The parameter's slice of its flat buffer, or of a buffer with the same layout, such as its gradients'.
     pub fn within(&self, flat: &Buffer) -> Buffer {
         flat.view(self.offset, self.len)
+    }
+
+    /// The name of each of its parameters, and that parameter's elements in the tensor.
+    fn shares(&self) -> impl Iterator<Item = (&String, Range<usize>)> {
+        let len = self.len / self.names.len();
+        self.names.iter().enumerate().map(move |(index, name)| (name, index * len..(index + 1) * len))
+    }
+
+    /// The shape of each of its parameters.
+    fn share_shape(&self) -> Vec<usize> {
+        [&[self.shape[0] / self.names.len()], &self.shape[1..]].concat()
     }
 }
 
@@ -96,9 +108,17 @@ impl Parameters {
         self.flats.iter().map(|(_, flat)| flat).collect()
     }
 
-    /// The handle of the parameter with this name.
+    /// The handle of the parameter with this name. Parameters that are stacked in one tensor share its handle.
     pub fn find(&self, name: &str) -> Option<Param> {
-        self.slots.iter().position(|slot| slot.name == name).map(Param)
+        self.locate(name).map(|(param, _)| param)
+    }
+
+    /// Like [`Self::find`], with the elements of the tensor that are this parameter's.
+    #[doc(hidden)]
+    pub fn locate(&self, name: &str) -> Option<(Param, Range<usize>)> {
+        self.slots.iter().enumerate().find_map(|(index, slot)| {
+            slot.shares().find(|(own, _)| *own == name).map(|(_, elements)| (Param(index), elements))
+        })
     }
 
     /// Reads all parameters back.
@@ -113,20 +133,29 @@ impl Parameters {
 
     /// Fills buffers that are laid out like the parameters.
     pub(super) fn write_to(&self, flats: &[&Buffer], arrays: &Arrays) -> Result<()> {
-        self.slots.iter().try_for_each(|slot| match arrays.get(&slot.name).filter(|array| array.shape == slot.shape) {
-            Some(array) => slot.within(flats[slot.flat]).write(&array.values),
-            None => Err(Error::input(format!("the weights hold no {} of shape {:?}", slot.name, slot.shape))),
+        self.slots.iter().try_for_each(|slot| {
+            let (shape, mut values) = (slot.share_shape(), Vec::with_capacity(slot.len));
+            for name in &slot.names {
+                match arrays.get(name).filter(|array| array.shape == shape) {
+                    Some(array) => values.extend_from_slice(&array.values),
+                    None => return Err(Error::input(format!("the weights hold no {name} of shape {shape:?}"))),
+                }
+            }
+            slot.within(flats[slot.flat]).write(&values)
         })
     }
 
     /// Reads buffers that are laid out like the parameters.
     pub(super) fn read_from<'a>(&self, flats: impl Iterator<Item = &'a Buffer>) -> Result<Arrays> {
         let flats = flats.map(Buffer::read::<f32>).collect::<Result<Vec<_>>>()?;
-        let array = |slot: &Slot| Array {
-            shape: slot.shape.clone(),
-            values: flats[slot.flat][slot.offset..][..slot.len].to_vec(),
-        };
-        Ok(self.slots.iter().map(|slot| (slot.name.clone(), array(slot))).collect())
+        let mut arrays = Arrays::new();
+        for slot in &self.slots {
+            for (name, elements) in slot.shares() {
+                let values = flats[slot.flat][slot.offset..][elements].to_vec();
+                arrays.insert(name.clone(), Array { shape: slot.share_shape(), values });
+            }
+        }
+        Ok(arrays)
     }
 }
 
