@@ -1,7 +1,7 @@
 // A GRU's gates, in PyTorch's order (reset, update, new) and with its convention that the reset gate applies
 // after the hidden product. Both products arrive with their biases added, as three gates of `units` to a row.
 // The inputs' product may hold all steps, of which this one starts at `input_start`. For a state of zero, the state's
-// product is just its bias, so one row serves every sequence.
+// product is just its bias, so one row serves a whole group of sequences.
 
 #include "common/each"
 #include "common/pack"
@@ -14,7 +14,8 @@ struct Params {
     units: u32,
     input_row: u32,
     input_start: u32,
-    state_row: u32,
+    // How many sequences in turn read the same row of the state's product.
+    sharing: u32,
 }
 var<immediate> p: Params;
 
@@ -44,7 +45,7 @@ fn gate_offsets(i: u32, row: u32) -> vec3u {
 
 fn gates_of(i: u32) -> Gates {
     let input_at = p.input_start + gate_offsets(i, p.input_row);
-    let state_at = gate_offsets(i, p.state_row);
+    let state_at = i / p.units / p.sharing * 3 * p.units + gate_offsets(i, 0);
     let reset = sigmoid(from_input[input_at.x] + from_state[state_at.x]);
     let update = sigmoid(from_input[input_at.y] + from_state[state_at.y]);
     let recalled = from_state[state_at.z];

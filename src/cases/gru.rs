@@ -12,6 +12,7 @@ pub(super) fn checks() -> Vec<Case> {
     let mut cases = Vec::from([[1, 1], [2, 3], [5, 13], [33, 8]].map(|size| step("", size)));
     cases.extend([step("extreme-", [7, 5]).fill(0, extreme), sequence([3, 4, 5, 6])]);
     cases.extend([[1, 1, 2, 3], [5, 1, 3, 8], [2, 6, 4, 20]].map(sequence));
+    cases.extend([in_groups(4, [12, 1, 5, 8]), in_groups(3, [6, 3, 4, 5])]);
     cases
 }
 
@@ -34,22 +35,31 @@ fn step(kind: &str, size @ [sequences, units]: [usize; 2]) -> Case {
     Case::op(name, &[&gates, &gates, &size], |x| x[2].gru_step(&x[0], &x[1]), reference).flops(20 * sequences * units)
 }
 
-fn sequence(size @ [sequences, steps, inputs, units]: [usize; 4]) -> Case {
-    let reference = move |x: &[Values]| {
+fn sequence(size: [usize; 4]) -> Case {
+    in_groups(1, size)
+}
+
+/// Each group has its own weights, and an equal run of the sequences.
+fn in_groups(groups: usize, size @ [sequences, steps, inputs, units]: [usize; 4]) -> Case {
+    let (each, gates) = (sequences / groups, 3 * units);
+    let of_group = move |x: &[Values], group: usize| {
         let layer = |rows: DMatrix<f64>, weights: usize| {
-            let product = &rows * matrix(&x[weights], 0, 3 * units, rows.ncols()).transpose();
-            rows_of(&product.map_with_location(|_, gate, value| value + x[weights + 1][gate]))
+            let product = &rows * matrix(&x[weights], group, gates, rows.ncols()).transpose();
+            rows_of(&product.map_with_location(|_, gate, value| value + x[weights + 1][group * gates + gate]))
         };
-        (0..steps).fold(vec![0.0; sequences * units], |state, step| {
-            let own = DMatrix::from_fn(sequences, inputs, |row, i| x[0][(row * steps + step) * inputs + i]);
-            next_state(&layer(own, 1), &layer(matrix(&state, 0, sequences, units), 3), &state, units)
+        (0..steps).fold(vec![0.0; each * units], |state, step| {
+            let own = DMatrix::from_fn(each, inputs, |row, i| x[0][((group * each + row) * steps + step) * inputs + i]);
+            next_state(&layer(own, 1), &layer(matrix(&state, 0, each, units), 3), &state, units)
         })
     };
-    let shapes: [&[usize]; 5] = [&size[..3], &[3 * units, inputs], &[3 * units], &[3 * units, units], &[3 * units]];
+    let reference = move |x: &[Values]| (0..groups).flat_map(|group| of_group(x, group)).collect();
+    let (weights, bias) = ([inputs, units].map(|width| [groups, gates, width]), [groups, gates]);
+    let shapes: [&[usize]; 5] = [&size[..3], &weights[0], &bias, &weights[1], &bias];
     let run = |x: &[Tensor]| x[0].gru([&x[1], &x[2]], [&x[3], &x[4]]);
     let small = move |_, draw: f32| draw / (units as f32).sqrt();
-    Case::op(format!("gru-sequence/{}", spelled(&size)), &shapes, run, reference)
+    let suffix = if groups > 1 { format!("-groups{groups}") } else { String::new() };
+    Case::op(format!("gru-sequence/{}{suffix}", spelled(&size)), &shapes, run, reference)
         .fill(1, small)
         .fill(3, small)
-        .flops(2 * sequences * steps * 3 * units * (inputs + units))
+        .flops(2 * sequences * steps * gates * (inputs + units))
 }

@@ -38,6 +38,7 @@ pub(super) fn checks() -> Vec<Case> {
         linear([2, 2], [9, 5, 3], Activation::Relu),
         linear([2, 1], [3, 5, 601], Activation::Relu),
         bilinear([3, 2, 5, 7, 9]),
+        grouped_scores(4, [12, 2, 5, 7, 9]),
     ]);
     let gram = |x: &[Values]| rows_of(&(matrix(&x[0], 0, 5, 3) * matrix(&x[0], 0, 5, 3).transpose()));
     cases.push(Case::op("shared-operand/product".into(), &[&[5, 3]], |x| x[0].matmul(&x[0], Transpose::Right), gram));
@@ -106,14 +107,22 @@ fn linear(batches: [usize; 2], size @ [m, n, k]: [usize; 3], activation: Activat
     Case::op(name, &shapes, move |x| x[0].linear(&x[1], &x[2], activation), reference)
 }
 
-fn bilinear(size @ [sequences, steps, width, units, count]: [usize; 5]) -> Case {
+fn bilinear(size @ [_, steps, width, units, _]: [usize; 5]) -> Case {
+    scores(format!("bilinear/{}", spelled(&size)), size, &[steps, width, units])
+}
+
+fn grouped_scores(groups: usize, size @ [_, steps, width, units, _]: [usize; 5]) -> Case {
+    scores(format!("grouped-scores/{}-groups{groups}", spelled(&size)), size, &[groups, steps, width, units])
+}
+
+fn scores(name: String, [sequences, steps, width, units, count]: [usize; 5], maps: &[usize]) -> Case {
+    let rows_of_group = sequences * steps / if maps.len() == 4 { maps[0] } else { 1 };
     let reference = move |x: &[Values]| {
         let candidates = matrix(&x[2], 0, count, width);
-        let scores =
-            |row| &candidates * (matrix(&x[1], row % steps, width, units) * matrix(&x[0], row / steps, units, 1));
+        let map = |row: usize| matrix(&x[1], row / rows_of_group * steps + row % steps, width, units);
+        let scores = |row| &candidates * (map(row) * matrix(&x[0], row / steps, units, 1));
         (0..sequences * steps).flat_map(|row| rows_of(&scores(row))).collect()
     };
-    let shapes: [&[usize]; 3] = [&[sequences, units], &[steps, width, units], &[count, width]];
-    Case::op(format!("bilinear/{}", spelled(&size)), &shapes, |x| x[0].bilinear_scores(&x[1], &x[2]), reference)
+    Case::op(name, &[&[sequences, units], maps, &[count, width]], |x| x[0].bilinear_scores(&x[1], &x[2]), reference)
         .flops(2 * sequences * steps * width * (units + count))
 }

@@ -12,21 +12,29 @@ use crate::kernels::gru::GruStep;
 
 impl Tensor {
     /// Reads `[sequences, steps, inputs]` from a state of zero, and returns the last state, `[sequences, units]`.
-    /// Each pair is the weights and the bias of a [`linear`](Self::linear) layer to `3 * units` gates.
+    /// Each pair is the weights and the bias of a [`linear`](Self::linear) layer to `3 * units` gates. Where they have a
+    /// leading axis of groups, each group reads its own equal run of the sequences, and all share the launches.
     pub(crate) fn gru(&self, from_input: [&Self; 2], from_state: [&Self; 2]) -> Result<Self> {
         let [sequences, steps, inputs] = self.dims("gru")?;
-        let gates = from_state[1].len();
-        let fits = gates.is_multiple_of(3) && from_state[0].len() == gates * (gates / 3);
+        let (groups, gates) = match from_state[1].shape[..] {
+            [groups, gates] => (groups, gates),
+            _ => (1, from_state[1].len()),
+        };
+        let fits = gates.is_multiple_of(3) && from_state[0].len() == groups * gates * (gates / 3);
         require(fits, "gru", "weights and a bias from the state to three gates", &from_state)?;
+        let is_shared_out = groups > 0 && sequences.is_multiple_of(groups);
+        require(is_shared_out, "gru", "as many sequences for each group of weights", &[self, from_state[0]])?;
         if steps == 0 {
             return Self::full(self.gpu(), 0.0, &[sequences, gates / 3]);
         }
-        let layer = |x: &Self, [weights, bias]: [&Self; 2]| x.linear(weights, bias, Activation::Identity);
+        let layer = |x: &Self, [rows, width]: [usize; 2], [weights, bias]: [&Self; 2]| {
+            x.reshape(&[groups, rows / groups, width])?.linear(weights, bias, Activation::Identity)
+        };
         // The inputs of all steps are known at once, so they share one product.
-        let from_inputs = layer(&self.reshape(&[sequences * steps, inputs])?, from_input)?;
-        let from_inputs = from_inputs.reshape(&[sequences, steps, gates])?;
-        (1..steps).try_fold(from_inputs.first_gru_step(from_state)?, |state, step| {
-            from_inputs.later_gru_step(step, &layer(&state, from_state)?.reshape(&[sequences, gates])?, &state)
+        let from_inputs = layer(self, [sequences * steps, inputs], from_input)?.reshape(&[sequences, steps, gates])?;
+        (1..steps).try_fold(from_inputs.first_gru_step(from_state, groups)?, |state, step| {
+            let product = layer(&state, [sequences, gates / 3], from_state)?.reshape(&[sequences, gates])?;
+            from_inputs.later_gru_step(step, &product, &state)
         })
     }
 
@@ -42,8 +50,8 @@ impl Tensor {
     }
 
     /// The state's product is its bias here, as the state is zero. So the weights' gradient is zero too.
-    fn first_gru_step(&self, [weights, bias]: [&Self; 2]) -> Result<Self> {
-        let kernel = self.gru_kernel(0, bias, None)?;
+    fn first_gru_step(&self, [weights, bias]: [&Self; 2], groups: usize) -> Result<Self> {
+        let kernel = GruStep { groups, ..self.gru_kernel(0, bias, None)? };
         let (shape, weights_len) = ([kernel.sequences, kernel.units], weights.len());
         // Any later step gives the weights a gradient, to which these zeros would add nothing.
         let is_only = kernel.steps == 1;
@@ -54,7 +62,7 @@ impl Tensor {
             Ok([
                 Some(among_all_steps(&kernel, d_from_input)),
                 when(wanted[1], || filled(d.gpu(), weights_len, 0.0).map(Addend::from))?,
-                when(wanted[2], || Addend::sum(&d_from_state, [1, kernel.sequences, 3 * kernel.units]))?,
+                when(wanted[2], || Addend::sum(&d_from_state, [groups, kernel.sequences / groups, 3 * kernel.units]))?,
             ])
         })
     }
@@ -81,6 +89,7 @@ impl Tensor {
             from_state: from_state.buffer.clone(),
             state: state.map(|state| state.buffer.clone()),
             sequences,
+            groups: 1,
             steps,
             step,
             units: gates / 3,

@@ -64,7 +64,7 @@ impl<'a> Sequence<'a> {
     fn new([from_inputs, from_state, state]: [&'a [f32]; 3], strides: Strides, index: usize, units: usize) -> Self {
         Self {
             from_input: &from_inputs[index * strides.input_row + strides.input_start..][..3 * units],
-            from_state: &from_state[index * strides.state_row..][..3 * units],
+            from_state: &from_state[index / strides.sharing * 3 * units..][..3 * units],
             state: state.get(index * units..(index + 1) * units),
             units,
         }

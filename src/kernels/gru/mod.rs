@@ -11,22 +11,25 @@ use crate::gpu::Buffer;
 pub(crate) struct GruStep {
     /// The inputs' product, `[sequences, steps, 3 * units]`, of which it reads the step with the index `step`.
     pub from_inputs: Buffer,
-    /// The state's product, `[sequences, 3 * units]`. Without a state it is the bias, `[3 * units]`.
+    /// The state's product, `[sequences, 3 * units]`. Without a state it is the bias, `[groups, 3 * units]`.
     pub from_state: Buffer,
     /// `[sequences, units]`, or `None` for zeros.
     pub state: Option<Buffer>,
     pub sequences: usize,
+    /// The sequences fall into this many equal runs, each of which has a bias of its own.
+    pub groups: usize,
     pub steps: usize,
     pub step: usize,
     pub units: usize,
 }
 
-/// Where the sequences lie in the two products, in elements.
+/// Where the sequences lie in the two products. The inputs' sizes count elements.
 #[derive(Clone, Copy)]
 struct Strides {
     input_row: usize,
     input_start: usize,
-    state_row: usize,
+    /// How many sequences in turn read the same row of the state's product.
+    sharing: usize,
 }
 
 impl GruStep {
@@ -47,7 +50,7 @@ impl GruStep {
 
     fn strides(&self) -> Strides {
         let gates = 3 * self.units;
-        let state_row = if self.state.is_some() { gates } else { 0 };
-        Strides { input_row: self.steps * gates, input_start: self.step * gates, state_row }
+        let sharing = if self.state.is_some() { 1 } else { (self.sequences / self.groups).max(1) };
+        Strides { input_row: self.steps * gates, input_start: self.step * gates, sharing }
     }
 }

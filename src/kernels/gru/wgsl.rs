@@ -27,7 +27,7 @@ pub(super) fn backward(step: &GruStep, d_next_state: &Buffer, gradients: [&Buffe
 
 fn run(step: &GruStep, launch: Launch) -> Result<()> {
     let (width, width_name) = pack_width(&[step.units]);
-    let Strides { input_row, input_start, state_row } = step.strides();
+    let Strides { input_row, input_start, sharing } = step.strides();
     launch
         .option("start", if step.state.is_some() { "state" } else { "zero" })
         .option("width", width_name)
@@ -37,7 +37,7 @@ fn run(step: &GruStep, launch: Launch) -> Result<()> {
         .size("units", step.units / width)
         .size("input_row", input_row / width)
         .size("input_start", input_start / width)
-        .size("state_row", state_row / width)
+        .size("sharing", sharing)
         .shape(&[3 * step.sequences * step.units])
         .threads(step.sequences * step.units / width)
 }
