@@ -125,9 +125,10 @@ impl Golden {
         let loss = loss(&weights, &inputs)?;
         self.assert_close("out.loss", &loss);
         let gradients = tape.backward(&loss)?;
-        inputs
-            .iter()
-            .for_each(|(input, tensor)| self.assert_close(&format!("grad.{input}"), &gradients.of(tensor).unwrap()));
+        for (input, tensor) in &inputs {
+            let own = parameters.locate(&rename(input)).map_or(0..tensor.len(), |(_, elements)| elements);
+            self.assert_values(&format!("grad.{input}"), &gradients.of(tensor).unwrap().to_vec()?[own]);
+        }
         Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! How many dispatches the two steps of `make compare` take. On a GPU, a small step costs what its launches cost.
+//! How many dispatches the steps of `make compare` take. On a GPU, a small step costs what its launches cost.
 
 use scant::data::{Dataset, KeepLabels, ReadOptions, Source, load};
 use scant::nn::{Augment, Pooling};
@@ -54,6 +54,13 @@ fn a_cpc_step_takes_at_most_70_dispatches() -> Result<()> {
     (options.encoder, options.grid) = (Some(EncoderKind::Small), Some(3));
     (options.pool, options.augment) = (Some(Pooling::Mean), Some(Augment::None));
     assert_at_most(70.0, &images()?, &options)
+}
+
+#[test]
+fn the_default_cpc_step_in_four_directions_takes_at_most_75_dispatches() -> Result<()> {
+    let mut options = Options::default();
+    (options.method, options.steps) = (Method::Cpc, Some(1));
+    assert_at_most(75.0, &images()?, &options)
 }
 
 /// Ten steps include one of the checks for early stopping, which count too.

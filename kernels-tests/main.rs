@@ -3,6 +3,7 @@
 
 mod accuracy;
 mod catalogue;
+mod directions;
 mod encoders;
 mod engine;
 mod golden_values;

@@ -5,7 +5,7 @@
 //! `q`, which a KL term keeps close to a prior `p`.
 
 use super::classifier::LinearClassifier;
-use super::contrastive::{ContextModel, Gaussian, Predictors, noise_of};
+use super::contrastive::{ContextModel, Gaussian, Predictors};
 use super::direction::Direction;
 use super::{ClassifierSettings, ContextSettings, Head, Objective, Step};
 use crate::Result;
@@ -18,16 +18,15 @@ const TEMPERATURES: [f32; 2] = [1.0, 0.5];
 
 /// The class-conditional contrastive objective.
 pub struct Ccpc {
-    readers: Vec<Reader>,
+    reader: Reader,
     classifier: LinearClassifier,
     rho: f32,
     /// The log of each class's share of the labels, if the batch's mean prediction is held to those.
     log_shares: Option<Vec<f32>>,
 }
 
-/// What predicts in one direction.
+/// What predicts some parts from others, in one direction or in all at once.
 struct Reader {
-    direction: Direction,
     posterior: ContextModel,
     prior: ContextModel,
     predictors: Predictors,
@@ -36,15 +35,14 @@ struct Reader {
 impl Reader {
     fn new(
         builder: &mut Builder,
-        direction: Direction,
+        prefix: &str,
         settings: &ClassifierSettings,
         context: ContextSettings,
     ) -> Result<Self> {
-        let (inputs, prefix) = (settings.parts[2] + settings.classes, direction.prefix());
+        let inputs = settings.parts[2] + settings.classes;
         let (q, p) = (&format!("{prefix}.q"), &format!("{prefix}.p"));
         let model = |builder: &mut Builder, name| ContextModel::new(builder, name, inputs, context.units);
         Ok(Self {
-            direction,
             posterior: model(builder, q)?,
             // The prior starts as a copy of the posterior, since two narrow Gaussians that start apart have a huge KL
             // divergence.
@@ -53,11 +51,17 @@ impl Reader {
         })
     }
 
-    /// The summed contrastive loss, and the contexts' KL divergence. `classes` is `[sequences, steps, classes]`.
+    /// The summed contrastive loss, and the contexts' KL divergence. `classes` is `[examples, classes]`.
     fn terms(&self, weights: &Weights, parts: &Parts, classes: &Tensor, noise: &Tensor) -> Result<[Tensor; 2]> {
-        let parts = &self.direction.turn(parts)?;
-        let inputs = self.predictors.context_parts(parts)?.concat(classes, 2)?;
-        let (posterior, prior) = (self.posterior.read(weights, &inputs)?, self.prior.read(weights, &inputs)?);
+        let (inputs, directions) = (self.predictors.context_parts(parts)?, self.predictors.directions.len());
+        let ([sequences, steps, _], [examples, width]) = (inputs.dims("ccpc")?, classes.dims("ccpc")?);
+        // Every step of every sequence also reads the class of its example.
+        let steps_of_example = parts.features.shape()[2] * steps;
+        let owners = (0..sequences * steps).map(|step| Some((step / steps_of_example % examples) as u32));
+        let classes = classes.embedding(&Vec::from_iter(owners))?.reshape(&[sequences, steps, width])?;
+        let inputs = inputs.concat(&classes, 2)?;
+        let posterior = self.posterior.read(weights, &inputs, directions)?;
+        let prior = self.prior.read(weights, &inputs, directions)?;
         Ok([self.predictors.nce(weights, parts, &posterior, noise)?.0.sum()?, kl_divergence(&posterior, &prior)?])
     }
 }
@@ -93,16 +97,15 @@ impl Ccpc {
         context: ContextSettings,
         rho: f32,
     ) -> Result<Self> {
-        let readers = vec![Reader::new(builder, Direction::Down, &settings, context)?];
-        Ok(Self { readers, classifier: LinearClassifier::new(builder, settings)?, rho, log_shares: None })
+        let reader = Reader::new(builder, Direction::Down.prefix(), &settings, context)?;
+        Ok(Self { reader, classifier: LinearClassifier::new(builder, settings)?, rho, log_shares: None })
     }
 
     /// Also predicts an image's patches upward, to the right and to the left.
     pub fn in_all_directions(mut self, builder: &mut Builder) -> Result<Self> {
-        let context = self.readers[0].predictors.context;
-        for direction in Direction::OTHERS {
-            self.readers.push(Reader::new(builder, direction, &self.classifier.settings, context)?);
-        }
+        let (settings, context) = (&self.classifier.settings, self.reader.predictors.context);
+        Direction::declare_others(builder, |builder, prefix| Reader::new(builder, prefix, settings, context))?;
+        self.reader.predictors.directions = Direction::ALL;
         Ok(self)
     }
 
@@ -132,19 +135,7 @@ impl Ccpc {
         let one_hot = labels.iter().flat_map(|&label| (0..classes).map(move |i| f32::from(i == label as usize)));
         let known = Tensor::new(gpu, &one_hot.collect::<Vec<_>>(), &[labels.len(), classes])?;
 
-        let (sequences, steps) = (self.classifier.settings.parts[0], self.readers[0].predictors.context.parts);
-        let each_step = Tensor::full(gpu, 0.0, &[sequences * steps, 1])?;
-        let class = known.concat(&sampled, 0)?.reshape(&[examples, 1, classes])?.add(&each_step)?;
-        let (class, directions) = (&class.reshape(&[examples * sequences, steps, classes])?, self.readers.len());
-        let terms_in = |index: usize| {
-            self.readers[index].terms(weights, parts, class, &noise_of(&draws.noise, index, directions)?)
-        };
-        let [mut nce, mut kl_context] = terms_in(0)?;
-        for index in 1..directions {
-            let [own_nce, own_kl] = terms_in(index)?;
-            (nce, kl_context) = (nce.add(&own_nce)?, kl_context.add(&own_kl)?);
-        }
-
+        let [nce, kl_context] = self.reader.terms(weights, parts, &known.concat(&sampled, 0)?, &draws.noise)?;
         let kl_label = self.kl_label(&log_probabilities)?;
         let loss = Tensor::weighted_sum([
             (&nce.add(&kl_context)?.add(&kl_label)?, Weighting::All(1.0 / examples as f32)),
@@ -185,7 +176,7 @@ impl Objective for Ccpc {
         let shape = [step.batch.examples.len() - labels.len(), self.classifier.settings.classes];
         let uniform = Tensor::uniform(&step.network.gpu, step.key.named("gumbel"), &shape)?;
         let draws = CcpcDraws {
-            noise: self.readers[0].predictors.noise(step, self.readers.len())?,
+            noise: self.reader.predictors.noise(step)?,
             // Gumbel noise is `-log(-log u)`. The 1e-6 keeps it finite where a GPU rounds `log u` to 0.
             gumbel: uniform.log()?.affine(-1.0, 1e-6)?.log()?.scale(-1.0)?,
             temperature: TEMPERATURES[0] + step.share * (TEMPERATURES[1] - TEMPERATURES[0]),

@@ -1,7 +1,13 @@
 //! What the contrastive objectives share. A GRU reads the first parts of each sequence (patches or sentences) into a
 //! Gaussian context. From that context, each later part must be picked out among all parts of the batch.
+//!
+//! Each direction of reading has its own weights, stacked in shared tensors. The sequences of all directions follow one
+//! another in one batch, so four directions take no more launches than one.
+
+use std::ops::Range;
 
 use super::Step;
+use super::direction::Direction;
 use crate::autograd::{Activation, Tensor};
 use crate::nn::{Builder, Gru, Init, Linear, Param, Parts, Role, Weights, fan_in};
 use crate::notices::setting_to;
@@ -17,12 +23,6 @@ pub struct ContextSettings {
     pub parts: usize,
     /// The size of the GRU's state.
     pub units: usize,
-}
-
-/// The part of the contexts' `noise` that belongs to the `index`th of so many `directions`.
-pub(super) fn noise_of(noise: &Tensor, index: usize, directions: usize) -> Result<Tensor> {
-    let sequences = noise.shape()[0] / directions;
-    if directions == 1 { Ok(noise.clone()) } else { noise.narrow(0, index * sequences..(index + 1) * sequences) }
 }
 
 /// A diagonal Gaussian for each sequence: its means and then its log-variances, `[sequences, 2 * units]`.
@@ -51,10 +51,12 @@ impl ContextModel {
         })
     }
 
-    /// The context after reading `steps`, which is `[sequences, steps, inputs]`.
-    pub fn read(&self, weights: &Weights, steps: &Tensor) -> Result<Gaussian> {
-        let both = self.gaussian.forward(weights, &self.gru.last_state(weights, steps)?, Activation::Identity)?;
-        both.reshape(&both.shape()[1..]).map(Gaussian)
+    /// The context after reading `steps`, which is `[sequences, steps, inputs]` with each direction's sequences in turn.
+    pub fn read(&self, weights: &Weights, steps: &Tensor, directions: usize) -> Result<Gaussian> {
+        let states = self.gru.last_state(weights, steps)?;
+        let [sequences, units] = states.dims("cpc")?;
+        let states = states.reshape(&[directions, sequences / directions, units])?;
+        self.gaussian.forward(weights, &states, Activation::Identity)?.reshape(&[sequences, 2 * units]).map(Gaussian)
     }
 }
 
@@ -62,6 +64,8 @@ impl ContextModel {
 pub(super) struct Predictors {
     maps: Param,
     pub context: ContextSettings,
+    /// One for each set of maps that is stacked in `maps`.
+    pub directions: &'static [Direction],
 }
 
 impl Predictors {
@@ -80,31 +84,55 @@ impl Predictors {
         }
         let shape = [length - context.parts, width, context.units];
         let maps = builder.declare(&format!("{prefix}.predictors"), &shape, Role::Weight, fan_in(context.units))?;
-        Ok(Self { maps, context })
+        Ok(Self { maps, context, directions: Direction::PUBLISHED })
     }
 
-    /// The parts that the context is read from, `[sequences, steps, width]`.
+    /// The index in the batch of the part at each of these `steps`, for each sequence of each direction in turn.
+    fn parts_at(&self, parts: &Parts, steps: Range<usize>) -> Result<Vec<usize>> {
+        let [_, examples, sequences, length, _] = parts.features.dims("cpc")?;
+        if self.directions != Direction::PUBLISHED && sequences != length {
+            return Err(Error::shape("cpc", format!("all directions need a square grid, not {sequences} x {length}")));
+        }
+        let mut indices = Vec::with_capacity(self.directions.len() * examples * sequences * steps.len());
+        for direction in self.directions {
+            for first in (0..examples).map(|example| example * sequences * length) {
+                for sequence in 0..sequences {
+                    indices.extend(steps.clone().map(|step| first + direction.part_at(sequence, step, length)));
+                }
+            }
+        }
+        Ok(indices)
+    }
+
+    /// The parts that the contexts are read from, `[directions * sequences, steps, width]`.
     pub fn context_parts(&self, parts: &Parts) -> Result<Tensor> {
         let [_, examples, sequences, length, width] = parts.features.dims("cpc")?;
-        parts.features.reshape(&[examples * sequences, length, width])?.narrow(1, 0..self.context.parts)
+        let (sequences, steps) = (examples * sequences, self.context.parts);
+        // The parts already lie in this direction's order, and a slice's gradient needs no launch.
+        if self.directions == Direction::PUBLISHED {
+            return parts.features.reshape(&[sequences, length, width])?.narrow(1, 0..steps);
+        }
+        let indices = Vec::from_iter(self.parts_at(parts, 0..steps)?.into_iter().map(|part| Some(part as u32)));
+        let rows = parts.features.reshape(&[sequences * length, width])?.embedding(&indices)?;
+        rows.reshape(&[self.directions.len() * sequences, steps, width])
     }
 
-    /// Standard normal noise for the step's contexts, in each of so many `directions` in turn.
-    pub fn noise(&self, step: &Step, directions: usize) -> Result<Tensor> {
+    /// Standard normal noise for the step's contexts, in each direction in turn.
+    pub fn noise(&self, step: &Step) -> Result<Tensor> {
         let sequences = step.batch.examples.len() * step.network.encoder.shape()[0];
-        Tensor::normal(&step.network.gpu, step.key, &[directions * sequences, self.context.units])
+        Tensor::normal(&step.network.gpu, step.key, &[self.directions.len() * sequences, self.context.units])
     }
 
     /// The cross-entropy of picking out each true part, and how many of those parts are real. The sum of the
     /// cross-entropies is the InfoNCE loss.
     pub fn nce(&self, weights: &Weights, parts: &Parts, context: &Gaussian, noise: &Tensor) -> Result<(Tensor, usize)> {
         let [_, examples, sequences, length, width] = parts.features.dims("cpc")?;
-        let count = examples * sequences * length;
-        let drawn = context.0.gaussian_draw(noise)?;
-        let scores = drawn.bilinear_scores(&weights.single(self.maps)?, &parts.features.reshape(&[count, width])?)?;
+        // The order of the candidates makes no difference, so all directions share them and differ in their targets.
+        let candidates = parts.features.reshape(&[examples * sequences * length, width])?;
+        let scores = context.0.gaussian_draw(noise)?.bilinear_scores(&weights[self.maps], &candidates)?;
         let is_real = |part: usize| parts.real.as_ref().is_none_or(|real| real.get(part) == Some(&true));
-        let predicted = (0..count).filter(|part| part % length >= self.context.parts);
-        let targets: Vec<_> = predicted.map(|part| is_real(part).then_some(part as u32)).collect();
+        let predicted = self.parts_at(parts, self.context.parts..length)?;
+        let targets = Vec::from_iter(predicted.into_iter().map(|part| is_real(part).then_some(part as u32)));
         Ok((scores.cross_entropy(&targets, parts.real.as_deref())?, targets.iter().flatten().count()))
     }
 }

@@ -2,7 +2,7 @@
 //! predictions, and the labeled ones also a linear classifier on the pooled parts.
 
 use super::classifier::LinearClassifier;
-use super::contrastive::{ContextModel, Predictors, noise_of};
+use super::contrastive::{ContextModel, Predictors};
 use super::direction::Direction;
 use super::{ClassifierSettings, ContextSettings, Head, Objective, Step};
 use crate::Result;
@@ -12,32 +12,30 @@ use crate::nn::{Builder, Parts, Weights};
 
 /// The contrastive objective.
 pub struct Cpc {
-    readers: Vec<Reader>,
+    reader: Reader,
     classifier: LinearClassifier,
     rho: f32,
 }
 
-/// What predicts in one direction.
+/// What predicts some parts from others, in one direction or in all at once.
 struct Reader {
-    direction: Direction,
     context: ContextModel,
     predictors: Predictors,
 }
 
 impl Reader {
-    fn new(builder: &mut Builder, direction: Direction, parts: [usize; 3], context: ContextSettings) -> Result<Self> {
+    fn new(builder: &mut Builder, prefix: &str, parts: [usize; 3], context: ContextSettings) -> Result<Self> {
         Ok(Self {
-            direction,
-            context: ContextModel::new(builder, direction.prefix(), parts[2], context.units)?,
-            predictors: Predictors::new(builder, direction.prefix(), parts, context)?,
+            context: ContextModel::new(builder, prefix, parts[2], context.units)?,
+            predictors: Predictors::new(builder, prefix, parts, context)?,
         })
     }
 
     /// The cross-entropy of each prediction.
     fn nce(&self, weights: &Weights, parts: &Parts, noise: &Tensor) -> Result<Tensor> {
-        let parts = &self.direction.turn(parts)?;
-        let context = self.context.read(weights, &self.predictors.context_parts(parts)?)?;
-        Ok(self.predictors.nce(weights, parts, &context, noise)?.0)
+        let Self { context, predictors } = self;
+        let context = context.read(weights, &predictors.context_parts(parts)?, predictors.directions.len())?;
+        Ok(predictors.nce(weights, parts, &context, noise)?.0)
     }
 }
 
@@ -62,16 +60,15 @@ impl Cpc {
         context: ContextSettings,
         rho: f32,
     ) -> Result<Self> {
-        let readers = vec![Reader::new(builder, Direction::Down, settings.parts, context)?];
-        Ok(Self { readers, classifier: LinearClassifier::new(builder, settings)?, rho })
+        let reader = Reader::new(builder, Direction::Down.prefix(), settings.parts, context)?;
+        Ok(Self { reader, classifier: LinearClassifier::new(builder, settings)?, rho })
     }
 
     /// Also predicts an image's patches upward, to the right and to the left.
     pub fn in_all_directions(mut self, builder: &mut Builder) -> Result<Self> {
-        let (parts, context) = (self.classifier.settings.parts, self.readers[0].predictors.context);
-        for direction in Direction::OTHERS {
-            self.readers.push(Reader::new(builder, direction, parts, context)?);
-        }
+        let (parts, context) = (self.classifier.settings.parts, self.reader.predictors.context);
+        Direction::declare_others(builder, |builder, prefix| Reader::new(builder, prefix, parts, context))?;
+        self.reader.predictors.directions = Direction::ALL;
         Ok(self)
     }
 
@@ -90,9 +87,7 @@ impl Cpc {
 
     /// The same, with `nce` for each prediction and `cross_entropy` for each example. Training needs neither's sum.
     fn unsummed_terms(&self, weights: &Weights, parts: &Parts, labels: &[u32], noise: &Tensor) -> Result<CpcTerms> {
-        let directions = self.readers.len();
-        let nce_in = |index: usize| self.readers[index].nce(weights, parts, &noise_of(noise, index, directions)?);
-        let nce = (1..directions).try_fold(nce_in(0)?, |sum, index| sum.add(&nce_in(index)?))?;
+        let nce = self.reader.nce(weights, parts, noise)?;
         let logits = self.classifier.logits(weights, parts)?;
         let cross_entropy = self.classifier.losses(&logits, labels)?;
         let share = 1.0 / logits.shape()[0] as f32;
@@ -108,7 +103,7 @@ impl Objective for Cpc {
 
     fn loss(&self, step: &Step) -> Result<Tensor> {
         let parts = step.parts()?;
-        let noise = self.readers[0].predictors.noise(step, self.readers.len())?;
+        let noise = self.reader.predictors.noise(step)?;
         Ok(self.unsummed_terms(step.weights, &parts, &self.classifier.labels(step), &noise)?.loss)
     }
 }

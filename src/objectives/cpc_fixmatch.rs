@@ -42,8 +42,8 @@ impl Objective for CpcFixMatch {
 
     fn loss(&self, step: &Step) -> Result<Tensor> {
         let (loss, parts) = self.fixmatch.loss_and_parts(step)?;
-        let context = self.context.read(step.weights, &self.predictors.context_parts(&parts)?)?;
-        let (nce, count) = self.predictors.nce(step.weights, &parts, &context, &self.predictors.noise(step, 1)?)?;
+        let context = self.context.read(step.weights, &self.predictors.context_parts(&parts)?, 1)?;
+        let (nce, count) = self.predictors.nce(step.weights, &parts, &context, &self.predictors.noise(step)?)?;
         Tensor::weighted_sum([(&loss, Weighting::All(1.0)), (&nce, Weighting::All(1.0 / count.max(1) as f32))])
     }
 }

@@ -1,7 +1,7 @@
 //! The directions in which a square grid of patches can be read.
 
 use crate::Result;
-use crate::nn::Parts;
+use crate::nn::Builder;
 
 /// Where the predicted parts lie, seen from their context.
 #[derive(Clone, Copy, PartialEq)]
@@ -14,7 +14,16 @@ pub(super) enum Direction {
 }
 
 impl Direction {
-    pub const OTHERS: [Self; 3] = [Self::Up, Self::Right, Self::Left];
+    pub const PUBLISHED: &[Self] = &[Self::Down];
+    pub const ALL: &[Self] = &[Self::Down, Self::Up, Self::Right, Self::Left];
+
+    /// Stacks the other directions' parameters on those of `Down`, in the order of [`Self::ALL`]. `declare` makes the
+    /// layers of one direction from its prefix. The layers that were made for `Down` then serve all four at once.
+    pub fn declare_others<T>(builder: &mut Builder, declare: impl Fn(&mut Builder, &str) -> Result<T>) -> Result<()> {
+        Self::ALL[1..].iter().map(|direction| direction.prefix()).try_for_each(|prefix| {
+            builder.stacked_on(prefix, Self::Down.prefix(), |builder| declare(builder, prefix)).map(drop)
+        })
+    }
 
     /// What the names of its parameters start with.
     pub fn prefix(self) -> &'static str {
@@ -26,26 +35,15 @@ impl Direction {
         }
     }
 
-    /// The same patches, ordered so that each sequence runs in this direction.
-    pub fn turn(self, parts: &Parts) -> Result<Parts> {
-        if self == Self::Down {
-            return Ok(parts.clone());
-        }
-        let [_, examples, _, side, width] = parts.features.dims("cpc")?;
-        let (patches, count) = (side * side, examples * side * side);
-        let source = |i: usize| Some((i - i % patches + self.patch_at(i % patches / side, i % side, side)) as u32);
-        let turned = parts.features.reshape(&[count, width])?.embedding(&Vec::from_iter((0..count).map(source)))?;
-        Ok(Parts { features: turned.reshape(parts.features.shape())?, real: None })
-    }
-
-    /// The patch at one `step` of one of its sequences. An encoder gives patches column by column.
-    fn patch_at(self, sequence: usize, step: usize, side: usize) -> usize {
+    /// The part of an example at one `step` of one of its sequences, which have this `length`. An encoder gives patches
+    /// column by column.
+    pub fn part_at(self, sequence: usize, step: usize, length: usize) -> usize {
         let (column, row) = match self {
             Self::Down => (sequence, step),
-            Self::Up => (sequence, side - 1 - step),
+            Self::Up => (sequence, length - 1 - step),
             Self::Right => (step, sequence),
-            Self::Left => (side - 1 - step, sequence),
+            Self::Left => (length - 1 - step, sequence),
         };
-        column * side + row
+        column * length + row
     }
 }
