@@ -42,6 +42,18 @@ fn selftest_writes_a_report_with_the_device_and_timings() {
 }
 
 #[test]
+fn bench_sweeps_the_tiles_of_an_adapter() {
+    let desk = Desk::new();
+    let rows = desk.json(&format!("bench bilinear --tiles {WGSL}"));
+    let rows = rows.as_array().unwrap();
+    let mut tiles = Vec::from_iter(rows.iter().map(|row| row["tile"].as_str().unwrap()));
+    tiles.dedup();
+    assert!(tiles.len() == rows.len() && tiles.len() >= 4 && tiles[0] == "tuned", "{tiles:?}");
+    assert!(rows.iter().all(|row| row["name"] == rows[0]["name"] && number(&row["error"]) < 1e-4));
+    desk.assert_fails("bench --tiles --device cpu", 2, &["no tiles", "--device"]);
+}
+
+#[test]
 fn bench_gives_checked_figures_under_the_documented_names() {
     let desk = Desk::new();
     let row = desk.json("bench bilinear")[0].clone();
