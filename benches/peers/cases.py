@@ -99,7 +99,7 @@ def step(model: models.Module, batch: Arrays, flags: str, burn: dict[str, object
             loss = own(*inputs)
             loss.backward()
             first = own.encoder[0].weight.grad.clone()
-            if isinstance(own, models.Cpc):
+            if isinstance(own, models.Cpc | models.FourWayCpc):
                 nn.utils.clip_grad_norm_(own.parameters(), 5.0)
             optimiser.step()
             # Mixed precision would otherwise go on using its copies of the old weights.
@@ -120,6 +120,16 @@ def cpc(encoder: str, side: int, width: int) -> Case:
     flags = f"--method cpc --as-published --encoder {encoder} --grid 3 --alpha {models.RHO}"
     model = models.Cpc(getattr(models, encoder)(), width)
     return step(model, batch, flags, {"family": "cpc"} if encoder == "small" else None)
+
+
+def four_way_cpc() -> Case:
+    """The step that `--method cpc` takes on small images when no other flag is given."""
+    grid = torch.arange(32 * 9.0).reshape(32, 3, 3)
+    # The patches in sequences that run down, up, to the right and to the left. The first of each is its context.
+    sequences = torch.stack([grid, grid.flip(2), grid.mT, grid.mT.flip(2)])
+    batch = {"images": torch.randn(32, 1, 28, 28), "noise": torch.randn(4, 32 * 3, models.UNITS)}
+    batch |= {"labels": torch.arange(16.0) % 10, "truths": sequences[..., 1:].flatten()}
+    return step(models.FourWayCpc(models.small(), 64), batch, f"--method cpc --encoder small --alpha {models.RHO}")
 
 
 def ssdkl() -> Case:
@@ -144,6 +154,7 @@ CASES: dict[str, Callable[[], Case]] = {
     **{f"cholesky/{n}": partial(cholesky, n) for n in (128, 512, 1024, 4096)},
     **{f"solve/1x{n}x128": partial(cholesky, n, 128) for n in (128, 1024, 4096)},
     "step/cpc": partial(cpc, "small", 28, 64),
+    "step/cpc-four-directions": four_way_cpc,
     FOR_GPUS: partial(cpc, "resnet18", 128, 512),
     "step/ssdkl": ssdkl,
 }

@@ -10,15 +10,13 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
-from transformers import AutoModel, AutoTokenizer, logging
 
 from sides import Scant, Time, check
-
-logging.disable_progress_bar()
 
 ROUNDS = 5
 # The batch of the `sentence-transformers` library, which also sorts texts by length.
@@ -36,6 +34,14 @@ class Encoding:
     prepare: Callable[[str], Callable[[], Tensor]]
 
 
+def library() -> Any:
+    """`transformers`, which is imported this late so that the other cases also run on a machine that lacks it."""
+    import transformers
+
+    transformers.logging.disable_progress_bar()
+    return transformers
+
+
 def photos(name: str, count: int) -> Encoding:
     pixels = torch.randint(256, (count, SIDE, SIDE, 3), dtype=torch.uint8)
 
@@ -44,7 +50,7 @@ def photos(name: str, count: int) -> Encoding:
         return [path, "--pretrained", name, "--image-size", SIDE]
 
     def prepare(device: str) -> Callable[[], Tensor]:
-        model = AutoModel.from_pretrained(name).to(device)
+        model = library().AutoModel.from_pretrained(name).to(device)
         mean, std = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], device=device)
         batches = [((batch.to(device) / 255 - mean) / std).permute(0, 3, 1, 2) for batch in pixels.split(BATCH)]
         return lambda: torch.cat([model(batch).pooler_output for batch in batches]).cpu()
@@ -61,7 +67,8 @@ def short_texts(name: str, count: int) -> Encoding:
         return [path, "--pretrained", name, "--text", "text"]
 
     def prepare(device: str) -> Callable[[], Tensor]:
-        model, tokenizer = AutoModel.from_pretrained(name).to(device), AutoTokenizer.from_pretrained(name)
+        model = library().AutoModel.from_pretrained(name).to(device)
+        tokenizer = library().AutoTokenizer.from_pretrained(name)
 
         def run() -> Tensor:
             features = torch.empty(count, model.config.hidden_size)

@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING, Any
 
-import gpytorch
 import torch
 from torch import Tensor, nn
 
@@ -54,6 +53,18 @@ def scores(contexts: Tensor, maps: Tensor, candidates: Tensor) -> Tensor:
     return (contexts @ maps.flatten(0, 1).T).reshape(-1, maps.shape[1]) @ candidates.T
 
 
+def patches(images: Tensor) -> Tensor:
+    """Each image's 3 x 3 patches, which overlap by half, column by column."""
+    side = images.shape[2] // 2
+    return images.unfold(2, side, side // 2).unfold(3, side, side // 2).permute(0, 3, 2, 1, 4, 5).flatten(0, 2)
+
+
+def cpc_loss(scores: Tensor, truths: Tensor, logits: Tensor, labels: Tensor) -> Tensor:
+    nce = nn.functional.cross_entropy(scores, truths.long(), reduction="sum")
+    labeled = nn.functional.cross_entropy(logits[: len(labels)], labels.long(), reduction="sum")
+    return (nce + (1 + RHO) * labeled) / len(logits)
+
+
 class Cpc(Module):
     """On 3 x 3 patches, of which each column's first is the context. The first half of a batch is labeled."""
 
@@ -64,30 +75,57 @@ class Cpc(Module):
         self.maps = nn.Parameter(torch.randn(2, width, UNITS) / 16)
 
     def forward(self, images: Tensor, noise: Tensor, labels: Tensor, truths: Tensor) -> Tensor:
-        count, side = len(images), images.shape[2] // 2
-        patches = images.unfold(2, side, side // 2).unfold(3, side, side // 2).permute(0, 3, 2, 1, 4, 5)
-        parts = self.encoder(patches.flatten(0, 2))
+        parts = self.encoder(patches(images))
         mean, log_variance = self.gaussian(self.gru(parts.unflatten(0, (-1, 3))[:, :1])[1][0]).chunk(2, 1)
         contexts = mean + (log_variance / 2).exp() * noise
-        nce = nn.functional.cross_entropy(scores(contexts, self.maps, parts), truths.long(), reduction="sum")
-        logits = self.head(parts.unflatten(0, (count, 9)).mean(1))[: count // 2]
-        return (nce + (1 + RHO) * nn.functional.cross_entropy(logits, labels.long(), reduction="sum")) / count
+        logits = self.head(parts.unflatten(0, (-1, 9)).mean(1))
+        return cpc_loss(scores(contexts, self.maps, parts), truths, logits, labels)
+
+
+class FourWayCpc(Module):
+    """scant's default. Each direction has its own GRU and maps, and the head reads every patch.
+
+    `nn.GRU` cannot batch over weights, so the GRUs take turns. All that follows them is batched over the directions, as
+    it is in scant.
+    """
+
+    def __init__(self, encoder: nn.Module, width: int) -> None:
+        super().__init__()
+        self.encoder, self.head = encoder, nn.Linear(9 * width, 10)
+        self.grus = nn.ModuleList(nn.GRU(width, UNITS, batch_first=True) for _ in range(4))
+        self.gaussian_weights = nn.Parameter(torch.randn(4, UNITS, 2 * UNITS) / 16)
+        self.gaussian_biases = nn.Parameter(torch.zeros(4, 1, 2 * UNITS))
+        self.maps = nn.Parameter(torch.randn(4, UNITS, 2 * width) / 16)
+
+    def forward(self, images: Tensor, noise: Tensor, labels: Tensor, truths: Tensor) -> Tensor:
+        parts = self.encoder(patches(images))
+        grid = parts.unflatten(0, (-1, 3, 3))
+        edges = grid[:, :, 0], grid[:, :, -1], grid[:, 0], grid[:, -1]
+        states = torch.cat([gru(edge.flatten(0, 1)[:, None])[1] for gru, edge in zip(self.grus, edges)])
+        mean, log_variance = torch.baddbmm(self.gaussian_biases, states, self.gaussian_weights).chunk(2, 2)
+        contexts = mean + (log_variance / 2).exp() * noise
+        predictions = (contexts @ self.maps).reshape(-1, parts.shape[1])
+        return cpc_loss(predictions @ parts.T, truths, self.head(grid.flatten(1)), labels)
 
 
 class Ssdkl(Module):
     """The paper's network under GPyTorch's RBF kernel and Gaussian likelihood, with alpha = 1."""
 
     def __init__(self, columns: int) -> None:
+        # Only this case needs GPyTorch, so the others also run on a machine that lacks it.
+        import gpytorch
+
         super().__init__()
         widths = [columns, 100, 50, 50, 2]
         layers = [layer for linear in map(nn.Linear, widths, widths[1:]) for layer in (linear, nn.ReLU())]
         self.encoder = nn.Sequential(*layers[:-1])
         self.kernel = gpytorch.kernels.ScaleKernel(gpytorch.kernels.RBFKernel())
         self.likelihood = gpytorch.likelihoods.GaussianLikelihood()
+        self.normal = gpytorch.distributions.MultivariateNormal
 
     def forward(self, rows: Tensor, targets: Tensor) -> Tensor:
         labeled, unlabeled = self.encoder(rows).tensor_split([len(targets)])
-        prior = gpytorch.distributions.MultivariateNormal(torch.zeros_like(targets), self.kernel(labeled))
+        prior = self.normal(torch.zeros_like(targets), self.kernel(labeled))
         marginal, cross = self.likelihood(prior), self.kernel(labeled, unlabeled).to_dense()
         explained = marginal.lazy_covariance_matrix.inv_quad(cross) / len(unlabeled)
         return -marginal.log_prob(targets) / len(targets) + self.kernel.outputscale - explained

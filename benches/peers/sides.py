@@ -1,6 +1,7 @@
 """Timing one case on scant, on Burn and on PyTorch. Each side's result is checked against float64."""
 
 import json
+import math
 import os
 import statistics
 import struct
@@ -11,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from cases import Case
@@ -87,12 +87,22 @@ class Burn:
     def time(self, case: Case, expected: list[Tensor]) -> Time | None:
         if case.burn is None:
             return None
+        # Only Burn needs this package, so the other sides also run on a machine that lacks it.
+        from safetensors.torch import save_file
+
         save_file(case.inputs, self.files["inputs"])
         print(json.dumps(case.burn | self.files), file=self.process.stdin, flush=True)
         samples = self.answer()
         results = torch.frombuffer(bytearray(Path(self.files["results"]).read_bytes()), dtype=torch.float32)
         check("Burn", results.split([len(truth) for truth in expected]), expected, case.tolerance)
         return Time.of(samples)
+
+
+def encoder_parameters(model: Path) -> int:
+    """A safetensors file starts with the length of its header, which is JSON and holds the shapes."""
+    with model.open("rb") as file:
+        header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
+    return sum(math.prod(entry["shape"]) for name, entry in header.items() if ".encoder." in name)
 
 
 @dataclass
@@ -116,7 +126,7 @@ class Scant:
         start = time.perf_counter()
         model = self.call("train", *flags, "--steps", 1, "-o", self.scratch / "run", "--overwrite")["model"]
         first = time.perf_counter() - start
-        size = sum(array.numel() for key, array in load_file(model).items() if ".encoder." in key)
+        size = encoder_parameters(Path(model))
         if size != case.encoder_parameters:
             raise SystemExit(f"scant's encoder has {size} parameters, and the peers' {case.encoder_parameters}")
         host = statistics.median(stage["host_ms"] / stage["unprofiled_ms"] for stage in stages)
