@@ -1,4 +1,4 @@
-.PHONY: demo test test-python test-firefox test-installs test-drivers test-f16 test-hub test-mpi test-neon check-targets registers fuzz lint lint-rust lint-scripts bench compare setup vulkan
+.PHONY: demo test test-python test-firefox test-installs test-drivers test-f16 test-hub test-mpi test-neon check-targets registers fuzz lint lint-rust lint-scripts bench compare gpu-pack setup vulkan
 
 # Keeps Mesa quiet on a machine without a desktop, as src/main.rs does for the binary.
 export WAYLAND_DISPLAY ?= /nonexistent
@@ -113,6 +113,11 @@ compare: vulkan $(PEER_PYTHON)
 	cargo build --release --locked
 	cargo build --release --locked $(BURN)
 	$(PEER_PYTHON) benches/peers/compare.py target/release/scant --burn benches/peers/burn/target/release/burn-peer
+
+# All that a GPU machine without a network or a compiler needs. BINARY= names a build to pack in place of a new one.
+gpu-pack: vulkan
+	$(if $(BINARY),,cargo build --release --locked)
+	scripts/gpu_pack/pack.sh $(or $(BINARY),target/release/scant) target
 
 target/peers/bin/python:
 	@scripts/setup.sh linters
