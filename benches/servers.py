@@ -11,8 +11,8 @@ tables/concrete.csv and text/imdb-train.csv.gz. `benches/label_speed.js` times t
 import csv
 import json
 import os
-import shutil
 import secrets
+import shutil
 import subprocess
 import time
 from collections.abc import Iterator

@@ -113,7 +113,8 @@ fn turkish_capitals_and_arabic_vowel_marks_are_the_same_words() {
     let desk = Desk::new();
     let turkish = |word: &str| word.replace('i', "İ").to_uppercase();
     let arabic = |word: &str| String::from_iter(word.chars().flat_map(|letter| [letter, '\u{64e}']));
-    let languages: [(_, &dyn Fn(&str) -> String); 2] = [
+    type Respell<'a> = &'a dyn Fn(&str) -> String;
+    let languages: [(_, Respell); 2] = [
         ([["kırık", "ılık", "sıkıcı"], ["iyi", "ilginç", "nefis"]], &turkish),
         ([["سيء", "ممل", "ضعيف"], ["جيد", "رائع", "جميل"]], &arabic),
     ];
