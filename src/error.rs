@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::notices::{setting, setting_to};
+use crate::settings::{BATCH, DEVICE, DEVICE_CPU, LR, METHOD_NN};
 
 /// A result whose error is scant's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -42,7 +42,7 @@ pub enum Error {
     #[error(
         "no Vulkan, Metal or DX12 adapter found; use {}, or install your GPU's driver or a software one \
                  (Debian and Ubuntu: apt-get install libvulkan1 mesa-vulkan-drivers)",
-        setting_to("device", "cpu")
+        DEVICE_CPU
     )]
     NoAdapter,
     /// A job needs more than the adapter or a kernel allows.
@@ -58,28 +58,24 @@ pub enum Error {
     /// The device ran out of memory.
     #[error(
         "the device is out of memory; close other programs that use it, or use a smaller {} or another {}",
-        setting("batch"),
-        setting("device")
+        BATCH,
+        DEVICE
     )]
     OutOfMemory,
     /// The driver reset or destroyed the device.
-    #[error("the device was lost ({0}); run again, or choose another {device}", device = setting("device"))]
+    #[error("the device was lost ({0}); run again, or choose another {device}", device = DEVICE)]
     DeviceLost(String),
     /// A shader or a command was rejected.
     #[error("the device rejected a command: {0}")]
     Device(String),
     /// The loss or the weights grew without bound, or stopped being finite.
-    #[error("training diverged at step {step}: the loss or the weights blew up; try a lower {}", setting("lr"))]
+    #[error("training diverged at step {step}: the loss or the weights blew up; try a lower {}", LR)]
     Diverged {
         /// The first step that failed, counted from 1.
         step: usize,
     },
     /// A covariance matrix could not be factored, even with the most jitter allowed.
-    #[error(
-        "the Gaussian process's covariance matrix cannot be factored; try a lower {}, or {}",
-        setting("lr"),
-        setting_to("method", "nn")
-    )]
+    #[error("the Gaussian process's covariance matrix cannot be factored; try a lower {}, or {}", LR, METHOD_NN)]
     NotPositiveDefinite,
     /// A kernel's result differs from its reference.
     #[error("{0}")]

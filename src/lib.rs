@@ -58,6 +58,7 @@ pub mod report;
 pub mod run;
 pub mod runtime;
 mod server;
+mod settings;
 pub mod train;
 
 pub use error::{Error, Result};

@@ -144,14 +144,9 @@ fn front_end() -> Arc<dyn FrontEnd> {
     front_end_of_thread().or_else(|| OF_PROCESS.get().cloned()).unwrap_or_else(|| Arc::new(RustProgram))
 }
 
-/// A setting as the user writes it. Its `name` is that of the field in the library's options.
-pub(crate) fn setting(name: &str) -> String {
-    front_end().spell_setting(name, None)
-}
-
-/// The same with a value.
-pub(crate) fn setting_to(name: &str, value: impl fmt::Display) -> String {
-    front_end().spell_setting(name, Some(&value.to_string()))
+/// A setting as the user writes it. The library's messages use the constants of `settings.rs`.
+pub(crate) fn spell_setting(name: &str, value: Option<&str>) -> String {
+    front_end().spell_setting(name, value)
 }
 
 /// A command as the user writes it.

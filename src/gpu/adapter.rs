@@ -4,7 +4,7 @@ use serde::Serialize;
 use wgpu::DeviceType;
 
 use super::{Cpu, Gpu, GpuOptions, Instructions};
-use crate::notices::setting;
+use crate::settings::DEVICE;
 use crate::{Error, Result};
 
 /// One adapter under one back end, or the native back end. A card that has two drivers is listed twice.
@@ -142,11 +142,7 @@ pub(super) fn choose(options: &GpuOptions) -> Result<Chosen> {
         None => {
             let names: Vec<_> =
                 all.iter().map(Chosen::info).map(|info| format!("{} ({})", info.index, info.name)).collect();
-            Err(Error::input(format!(
-                "no adapter matches {wanted:?}; give {} one of: {}",
-                setting("device"),
-                names.join(", ")
-            )))
+            Err(Error::input(format!("no adapter matches {wanted:?}; give {DEVICE} one of: {}", names.join(", "))))
         }
     }
 }

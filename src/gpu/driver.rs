@@ -9,7 +9,7 @@ use super::cache::DiskCache;
 use super::failure::Failures;
 use super::receipts::Receipts;
 use super::{AdapterInfo, Engine, Gpu, GpuOptions, pipeline, precision, stream, tuning};
-use crate::notices::setting;
+use crate::settings::DEVICE;
 use crate::{Error, Result};
 
 pub(super) struct Driver {
@@ -47,9 +47,7 @@ impl Driver {
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
         }))
-        .map_err(|cause| {
-            Error::Device(format!("cannot open {}: {cause}; choose another {}", info.name, setting("device")))
-        })?;
+        .map_err(|cause| Error::Device(format!("cannot open {}: {cause}; choose another {DEVICE}", info.name)))?;
         failures.watch(&device);
         let cores = device.as_core().zip(queue.as_core());
         let (core_device, core_queue) =

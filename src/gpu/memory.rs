@@ -2,7 +2,8 @@
 //! that fails too, the work can start again in smaller pieces.
 
 use super::Gpu;
-use crate::notices::{setting, setting_to, warning};
+use crate::notices::warning;
+use crate::settings::MEMORY;
 use crate::{Error, Result};
 
 /// Idle blocks are freed once the pool holds this many times the most that was ever in use, and [`SPARE_BYTES`] more.
@@ -37,7 +38,7 @@ impl Gpu {
         let needed = counters.live_bytes + bytes;
         if needed > limit {
             self.note_shortage(bytes);
-            return Err(Error::Limit { what: format!("the work, in bytes of {},", setting("memory")), needed, limit });
+            return Err(Error::Limit { what: format!("the work, in bytes of {MEMORY},"), needed, limit });
         }
         // The desktop and other programs need some of a GPU's memory too.
         let of_device = self.info().memory_bytes.map_or(u64::MAX, |bytes| bytes / 4 * 3);
@@ -87,7 +88,7 @@ impl Gpu {
                 "out_of_memory",
                 format!(
                     "the device ran out of memory, so the work starts again in smaller pieces, as with {}",
-                    setting_to("memory", format!("{}M", self.budget().memory_bytes() >> 20))
+                    MEMORY.with(format!("{}M", self.budget().memory_bytes() >> 20))
                 )
             );
             outcome = work();

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use wgpu::{CooperativeScalarType, ExperimentalFeatures, Features};
 
 use super::{AdapterInfo, Gpu};
-use crate::notices::{setting, setting_to};
+use crate::settings::{DEVICE, PRECISION_F16};
 use crate::{Error, Result};
 
 const FEATURES: Features =
@@ -55,13 +55,9 @@ pub(super) fn fragment_side(adapter: &wgpu::Adapter) -> Option<u32> {
 pub(super) fn check(precision: Precision, info: &AdapterInfo) -> Result<()> {
     if precision.is_half() && info.f16_fragment.is_none() {
         return Err(Error::input(format!(
-            "{} needs cooperative matrices of f16 with f32 sums, which {} ({}, {}) lacks; leave the flag \
-                 out, update the driver, or choose another {}",
-            setting_to("precision", "f16"),
-            info.name,
-            info.backend,
-            info.driver,
-            setting("device")
+            "{PRECISION_F16} needs cooperative matrices of f16 with f32 sums, which {} ({}, {}) lacks; leave the flag \
+                 out, update the driver, or choose another {DEVICE}",
+            info.name, info.backend, info.driver
         )));
     }
     Ok(())

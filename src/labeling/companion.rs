@@ -10,7 +10,8 @@ use serde_json::{Map, Value};
 use super::classes::Classes;
 use crate::data::Task;
 use crate::files::{companion_of, keep_to_owner};
-use crate::notices::{command, setting, warning};
+use crate::notices::{command, warning};
+use crate::settings::OUTPUT;
 use crate::{Error, Result};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -40,7 +41,7 @@ impl Companion {
         match file.try_lock() {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => {
-                let remedy = format!("open its page in another tab, stop it, or choose another {}", setting("output"));
+                let remedy = format!("open its page in another tab, stop it, or choose another {OUTPUT}");
                 return Err(Error::input(format!(
                     "another `{}` is writing {}; {remedy}",
                     command("label"),

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::classes::{Classes, Seat};
 use crate::data::{Dataset, Task, quote, typed_number, unambiguous};
-use crate::notices::setting;
+use crate::settings::OUTPUT;
 use crate::{Error, Result};
 
 /// How an example came to be labeled, or why it is not. The label file holds these names.
@@ -121,8 +121,7 @@ impl Ledger {
             Edit::Label { changes } => return changes.into_iter().map(|change| self.change(change, given)).collect(),
             Edit::ChooseTask { task } if has_labels && self.task != Some(task) => {
                 return Err(Error::input(format!(
-                    "there are labels of the other kind already; start again with another {}",
-                    setting("output")
+                    "there are labels of the other kind already; start again with another {OUTPUT}"
                 )));
             }
             Edit::ChooseTask { task } => self.task = Some(task),

@@ -4,7 +4,7 @@ use super::{Calibration, Member, Outputs, Predictions, Runner};
 use crate::data::{Examples, Scaling};
 use crate::gpu::Gpu;
 use crate::nn::Preprocessing;
-use crate::notices::setting;
+use crate::settings::LR;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy)]
@@ -67,8 +67,7 @@ impl<'a> Blend<'a> {
     pub fn calibrated(self, sum: &Outputs) -> Result<Predictions> {
         if !sum.is_finite() {
             return Err(Error::Check(format!(
-                "the model gave a prediction that is not finite; train it again with a lower {}",
-                setting("lr")
+                "the model gave a prediction that is not finite; train it again with a lower {LR}"
             )));
         }
         Ok(self.calibration.apply(sum, 0..sum.variances.len()))

@@ -10,7 +10,7 @@ use super::Step;
 use super::direction::Direction;
 use crate::autograd::{Activation, Tensor};
 use crate::nn::{Builder, Gru, Init, Linear, Param, Parts, Role, Weights, fan_in};
-use crate::notices::setting_to;
+use crate::settings::GRID_2;
 use crate::{Error, Result};
 
 /// The context's log-variance starts here, so that its noise does not drown the first gradients.
@@ -77,10 +77,7 @@ impl Predictors {
         context: ContextSettings,
     ) -> Result<Self> {
         if length <= context.parts {
-            return Err(Error::input(format!(
-                "cpc predicts some patches from others, so it needs {} or more",
-                setting_to("grid", "2")
-            )));
+            return Err(Error::input(format!("cpc predicts some patches from others, so it needs {GRID_2} or more")));
         }
         let shape = [length - context.parts, width, context.units];
         let maps = builder.declare(&format!("{prefix}.predictors"), &shape, Role::Weight, fan_in(context.units))?;

@@ -11,7 +11,7 @@ use crate::algorithms::censored::Tobit;
 use crate::algorithms::matrix::centred;
 use crate::data::{Examples, Input, Scaling, Side, mean_and_std};
 use crate::model::{LogScale, TargetRange};
-use crate::notices::setting_to;
+use crate::settings::TASK_CLASSIFICATION;
 use crate::train::Observer;
 use crate::{Error, Result};
 
@@ -27,8 +27,7 @@ pub(super) fn impute<'a>(
         return Ok(problem.clone());
     } else if sides.iter().filter(|side| side.is_none()).count() < 3 {
         return Err(Error::input(format!(
-            "nearly every label is only a limit; give three measured ones, or use {}",
-            setting_to("task", "classification")
+            "nearly every label is only a limit; give three measured ones, or use {TASK_CLASSIFICATION}"
         )));
     }
     let (points, labels) = (&points(problem, observer)?, &problem.values);

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use crate::data::{NameIndex, list, quote};
-use crate::notices::setting;
+use crate::settings::CLASS_SHARES;
 use crate::{Error, Result};
 
 /// Stated shares may miss a sum of 1 by this much, as 0.33 three times does.
@@ -30,18 +30,14 @@ impl ClassShares {
         let Self::Stated(stated) = self else { return Ok(of_labels.into()) };
         let (index, mut shares) = (NameIndex::new(classes), vec![None; classes.len()]);
         for (name, &share) in stated {
-            let unknown =
-                || format!("{} names {}, but the classes are {}", setting("class_shares"), quote(name), list(classes));
+            let unknown = || format!("{CLASS_SHARES} names {}, but the classes are {}", quote(name), list(classes));
             shares[index.find(name).ok_or_else(|| Error::Input(unknown()))?] = Some(share);
         }
         let rest = 1.0 - shares.iter().flatten().sum::<f64>();
         let unstated: f64 = shares.iter().zip(of_labels).filter(|(share, _)| share.is_none()).map(|it| it.1).sum();
         let adds_up = if shares.contains(&None) { rest > 1e-9 } else { rest.abs() <= ROUNDING };
         if !adds_up || !stated.values().all(|&share| share > 0.0) {
-            return Err(Error::input(format!(
-                "{} must each be above 0, and add up to 1 over all classes",
-                setting("class_shares")
-            )));
+            return Err(Error::input(format!("{CLASS_SHARES} must each be above 0, and add up to 1 over all classes")));
         }
         let all = Vec::from_iter(shares.iter().zip(of_labels).map(|(it, own)| it.unwrap_or(rest * own / unstated)));
         Ok(all.iter().map(|share| share / all.iter().sum::<f64>()).collect())

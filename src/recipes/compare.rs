@@ -9,7 +9,8 @@ use crate::data::{Dataset, Examples, KeepLabels, Labels, Task};
 use crate::gpu::Gpu;
 use crate::metrics::mean_with_error;
 use crate::model::Scores;
-use crate::notices::{note, setting, setting_to, warning};
+use crate::notices::{note, warning};
+use crate::settings::{KEEP_LABELS, SEEDS, TEST, TEST_DATA};
 use crate::train::Observer;
 use crate::{Error, Key, Result};
 
@@ -90,7 +91,7 @@ pub fn compare(
     observer: &mut Observer,
 ) -> Result<Comparison> {
     if !(1..=MOST_SEEDS).contains(&contest.seeds) {
-        return Err(Error::input(format!("{} must be from 1 to {MOST_SEEDS}", setting("seeds"))));
+        return Err(Error::input(format!("{SEEDS} must be from 1 to {MOST_SEEDS}")));
     }
     let is_regression = data.schema.task() == Task::Regression;
     let (metric, plain) = if is_regression { ("rmse", Method::Nn) } else { ("accuracy", Method::Supervised) };
@@ -161,8 +162,7 @@ fn split(data: &Dataset, seed: u64) -> Result<(Dataset, Vec<(Examples, Labels)>)
     let tested = Vec::from_iter(folds.first_only().scored().into_iter().map(|label| labeled[label]));
     if tested.is_empty() {
         return Err(Error::input(format!(
-            "there are too few labels to set any aside; label more, or give {}",
-            setting_to("test", "DATA")
+            "there are too few labels to set any aside; label more, or give {TEST_DATA}"
         )));
     }
     let group = |i: usize| data.groups.as_ref().map_or(i, |groups| groups[i] as usize);
@@ -175,8 +175,8 @@ fn split(data: &Dataset, seed: u64) -> Result<(Dataset, Vec<(Examples, Labels)>)
 fn with_labels(data: &Dataset, keep: KeepLabels, seed: u64) -> Result<Dataset> {
     let (mut training, available) = (data.clone(), data.labeled().len());
     if matches!(keep, KeepLabels::Count(count) if count > available) {
-        let remedy = format!("ask for fewer; without {}, a quarter is set aside for testing", setting("test"));
-        return Err(Error::input(format!("{} can keep at most {available} labels; {remedy}", setting("keep_labels"))));
+        let remedy = format!("ask for fewer; without {TEST}, a quarter is set aside for testing");
+        return Err(Error::input(format!("{KEEP_LABELS} can keep at most {available} labels; {remedy}")));
     }
     training.keep_labels(keep, seed).map(|()| training)
 }

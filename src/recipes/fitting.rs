@@ -7,7 +7,7 @@ use super::validate::{Folds, Validated, clusters_in, clusters_of};
 use crate::data::{Examples, Sets, SplitKind, Structure, Task};
 use crate::metrics::HeldOut;
 use crate::model::Calibration;
-use crate::notices::setting;
+use crate::settings::LR;
 use crate::train::Observer;
 use crate::{Error, Key, Result};
 
@@ -55,10 +55,7 @@ pub(super) fn fit(
 /// The calibration of a blend, whose held-out predictions are first brought into the target's range.
 pub(super) fn calibrate(plan: &RecipePlan, problem: &Problem, blend: &mut Validated) -> Result<Calibration> {
     if !blend.held_out.is_finite() {
-        return Err(Error::Check(format!(
-            "a held-out prediction is not finite; train again with a lower {}",
-            setting("lr")
-        )));
+        return Err(Error::Check(format!("a held-out prediction is not finite; train again with a lower {LR}")));
     }
     Ok(match problem.data.schema.task() {
         Task::Regression => {

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::Options;
 use crate::Key;
 use crate::nn::Augmentation;
-use crate::notices::setting;
+use crate::notices::spell_setting;
 
 /// `flag!(flags.lr)` is the option `lr`. Read an option only where its value will have an effect.
 macro_rules! flag {
@@ -52,6 +52,6 @@ impl<'a> Flags<'a> {
         let kept = self.options.checkpoints.kept().options;
         let was_given = names.filter(|&name| given[name] != defaults[name] && !kept.contains_key(name));
         let unused = was_given.filter(|name| !self.read.borrow().contains(&name.as_str()));
-        unused.map(|name| setting(name)).collect()
+        unused.map(|name| spell_setting(name, None)).collect()
     }
 }

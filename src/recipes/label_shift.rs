@@ -12,7 +12,8 @@ use crate::algorithms::slips::Normal;
 use crate::data::{Examples, Side, SplitKind, quote};
 use crate::metrics::softmax;
 use crate::model::{Model, Predictions};
-use crate::notices::{note, setting};
+use crate::notices::note;
+use crate::settings::CLASS_SHARES;
 
 /// So many unlabeled examples are predicted: rows, or the slower images and texts.
 const MOST_ROWS: usize = 500;
@@ -92,7 +93,7 @@ impl LabelShift {
         note!(
             "class_shares",
             format!("{finding}, so predictions and scores follow the latter"),
-            format!("{} states the true shares", setting("class_shares"))
+            format!("{CLASS_SHARES} states the true shares")
         );
     }
 }

@@ -13,8 +13,8 @@ use crate::gpu::{Gpu, Precision};
 use crate::migrations::fill_in;
 use crate::model::{Model, Pretrained, TargetRange};
 use crate::nn::{Augment, Pooling};
-use crate::notices::setting;
 use crate::objectives::{CustomObjective, Head};
+use crate::settings::{ALPHA, BATCH, FLIP, FOLDS, LR, NO_FLIP, RANGE, STEPS, TIME, WEIGHT_DECAY};
 use crate::train::{Checkpoints, Ranks};
 use crate::{Error, Key, Result};
 
@@ -218,24 +218,18 @@ impl Options {
     pub(crate) fn check(&self) -> Result<()> {
         let at_least = |value: Option<f32>, least: f32| value.is_none_or(|value| value.is_finite() && value >= least);
         let rules = [
-            (self.steps != Some(0), format!("{} must be 1 or more", setting("steps"))),
-            (self.time != Some(Duration::ZERO), format!("{} must be above 0", setting("time"))),
-            (self.batch.is_none_or(|batch| batch > 1), format!("{} must be 2 or more", setting("batch"))),
-            (at_least(self.lr, f32::MIN_POSITIVE), format!("{} must be a number above 0", setting("lr"))),
-            (at_least(self.weight_decay, 0.0), format!("{} must be a number, 0 or more", setting("weight_decay"))),
-            (at_least(self.alpha, 0.0), format!("{} must be a number, 0 or more", setting("alpha"))),
+            (self.steps != Some(0), format!("{STEPS} must be 1 or more")),
+            (self.time != Some(Duration::ZERO), format!("{TIME} must be above 0")),
+            (self.batch.is_none_or(|batch| batch > 1), format!("{BATCH} must be 2 or more")),
+            (at_least(self.lr, f32::MIN_POSITIVE), format!("{LR} must be a number above 0")),
+            (at_least(self.weight_decay, 0.0), format!("{WEIGHT_DECAY} must be a number, 0 or more")),
+            (at_least(self.alpha, 0.0), format!("{ALPHA} must be a number, 0 or more")),
             (
                 self.range.is_none_or(TargetRange::is_sound),
-                format!("{} must go from a lower number to a higher one", setting("range")),
+                format!("{RANGE} must go from a lower number to a higher one"),
             ),
-            (
-                !(self.flip && self.no_flip),
-                format!("{} and {} say the opposite; leave one out", setting("flip"), setting("no_flip")),
-            ),
-            (
-                self.folds.is_none_or(|n| (1..=MAX_FOLDS).contains(&n)),
-                format!("{} must be from 1 to {MAX_FOLDS}", setting("folds")),
-            ),
+            (!(self.flip && self.no_flip), format!("{FLIP} and {NO_FLIP} say the opposite; leave one out")),
+            (self.folds.is_none_or(|n| (1..=MAX_FOLDS).contains(&n)), format!("{FOLDS} must be from 1 to {MAX_FOLDS}")),
         ];
         rules
             .into_iter()

@@ -13,7 +13,8 @@ use crate::algorithms::slips::{Judgement, Normal, judge, leave_one_out};
 use crate::data::{Examples, mean_and_std, wild_labels};
 use crate::metrics::rounded_for;
 use crate::model::LogScale;
-use crate::notices::{command, setting, warning};
+use crate::notices::{command, warning};
+use crate::settings::TRUST_LABELS;
 use crate::train::{Observer, Progress};
 use crate::{Key, Result};
 
@@ -208,8 +209,7 @@ pub(super) fn warn_of(bad: &[BadLabel], problem: &Problem, spread: f64) {
     warning!(
         "mistyped_labels",
         format!(
-            "{finding} neither learned nor scored: {named}. Correct the data, or add {} if it is right",
-            setting("trust_labels")
+            "{finding} neither learned nor scored: {named}. Correct the data, or add {TRUST_LABELS} if it is right"
         )
     );
 }

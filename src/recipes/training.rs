@@ -15,7 +15,8 @@ use crate::data::{Dataset, Input, Labels, Structure, Task, mean_and_std, quote};
 use crate::gpu::Gpu;
 use crate::metrics::HeldOut;
 use crate::model::{Calibration, Member, Model, Predictions};
-use crate::notices::{Notice, note, setting, setting_to};
+use crate::notices::{Notice, note};
+use crate::settings::{FROM, ORDER_NONE};
 use crate::train::{Observer, Progress};
 use crate::{Error, Result};
 
@@ -112,18 +113,12 @@ fn carry_out(
             let (new, all) = (labeled.iter().filter(|&&i| !learned[i]).count(), labeled.len());
             note!(
                 "held_out_labels",
-                format!(
-                    "{new} of the {all} labels are new to the model of {}, and only those are held out",
-                    setting("from")
-                )
+                format!("{new} of the {all} labels are new to the model of {FROM}, and only those are held out")
             );
         } else {
             note!(
                 "held_out_labels",
-                format!(
-                    "nothing that is taken from the model of {} has seen a label, so all labels are held out",
-                    setting("from")
-                )
+                format!("nothing that is taken from the model of {FROM} has seen a label, so all labels are held out")
             );
             learned.fill(false);
         }
@@ -196,7 +191,7 @@ fn note_giveaways(data: &Dataset, structure: &Structure) {
         note!(
             "column_gives_order",
             format!("{finding}, which would tell nothing of later rows, so it is no input"),
-            format!("{} keeps it", setting_to("order", "none"))
+            format!("{ORDER_NONE} keeps it")
         );
     }
 }

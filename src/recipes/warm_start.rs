@@ -3,7 +3,8 @@
 use crate::data::{Dataset, Scaling};
 use crate::model::{Architecture, Frozen, Member, Model};
 use crate::nn::{Arrays, EncoderSpec, Preprocessing};
-use crate::notices::{setting, warning};
+use crate::notices::warning;
+use crate::settings::{FROM, LABELS};
 use crate::{Error, Result};
 
 /// The earlier model, if there is one.
@@ -16,23 +17,15 @@ impl WarmStart<'_> {
     pub fn learned_examples(self, data: &Dataset) -> Result<Vec<bool>> {
         let Some(model) = self.0 else { return Ok(vec![false; data.examples.len()]) };
         if !model.schema.input.is_like(&data.schema.input) || model.schema.task() != data.schema.task() {
-            let problem = format!(
-                "the model of {} is for {} on other {}",
-                setting("from"),
-                model.schema.task(),
-                model.schema.input
-            );
-            return Err(Error::input(format!(
-                "{problem}; read the data as it was read then, or leave out {}",
-                setting("from")
-            )));
+            let problem = format!("the model of {FROM} is for {} on other {}", model.schema.task(), model.schema.input);
+            return Err(Error::input(format!("{problem}; read the data as it was read then, or leave out {FROM}")));
         }
         let (learned, missing) = model.learned_among(data);
         if missing > 0 {
-            let remedy = format!("give every round's {}, or the new model loses them", setting("labels"));
+            let remedy = format!("give every round's {LABELS}, or the new model loses them");
             warning!(
                 "earlier_labels_missing",
-                format!("{missing} labels of the model of {} are not in this data", setting("from")),
+                format!("{missing} labels of the model of {FROM} are not in this data"),
                 remedy
             );
         }

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use crate::data::Chunk;
 use crate::metrics::{Estimate, ranked};
 use crate::model::{Caution, Model, Predictions};
-use crate::notices::{setting, warning};
+use crate::notices::warning;
+use crate::settings::{ABSTAIN_BELOW, PROBABILITIES, TOP};
 use crate::{Error, Result};
 
 /// What the user wants to see of each prediction.
@@ -41,10 +42,7 @@ impl PredictionColumns {
         let has_classes = models.iter().any(|model| model.schema().classes.is_some());
         if !has_classes && (self.top.is_some() || self.probabilities || self.abstain_below.is_some()) {
             return Err(Error::input(format!(
-                "this model predicts a number; leave out {}, {} and {}",
-                setting("top"),
-                setting("probabilities"),
-                setting("abstain_below")
+                "this model predicts a number; leave out {TOP}, {PROBABILITIES} and {ABSTAIN_BELOW}"
             )));
         }
         if (self.cautions || self.abstain_unfamiliar) && !models.iter().any(|model| model.gives_cautions()) {

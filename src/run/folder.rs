@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use super::staging::{self, CONFIG, HELD_OUT, METRICS, if_present};
 use crate::files::{folder_of, format_named_by, remove_leftovers};
 use crate::model::FILE_NAME;
-use crate::notices::{command_with, setting, warning};
+use crate::notices::{command_with, warning};
+use crate::settings::{OUTPUT, OVERWRITE};
 use crate::{Error, Result};
 
 pub(super) const CHECKPOINT: &str = "checkpoint.safetensors";
@@ -39,11 +40,7 @@ impl<'a> RunFolder<'a> {
     pub fn lock(path: &'a Path, may_be_used: bool) -> Result<Self> {
         let created = Vec::from_iter(path.ancestors().take_while(|it| !it.as_os_str().is_empty() && !it.exists()));
         if let Some(file) = path.ancestors().find(|ancestor| ancestor.exists()).filter(|it| !it.is_dir()) {
-            return Err(Error::input(format!(
-                "{} is a file; give {} the name of a folder",
-                file.display(),
-                setting("output")
-            )));
+            return Err(Error::input(format!("{} is a file; give {OUTPUT} the name of a folder", file.display())));
         } else if let Some(format) = format_named_by(path).filter(|_| !path.exists()) {
             let problem = format!("{} is named as a .{format} file, but a run is a folder", path.display());
             return Err(Error::input(format!("{problem}, which holds {FILE_NAME}; leave out that ending")));
@@ -56,8 +53,7 @@ impl<'a> RunFolder<'a> {
             Ok(()) => remove_leftovers(&path.join(CHECKPOINT)),
             Err(TryLockError::WouldBlock) => {
                 return Err(Error::input(format!(
-                    "another process is writing {shown}; wait for it, or choose another {}",
-                    setting("output")
+                    "another process is writing {shown}; wait for it, or choose another {OUTPUT}"
                 )));
             }
             Err(TryLockError::Error(cause)) => {
@@ -67,14 +63,11 @@ impl<'a> RunFolder<'a> {
         staging::settle(path)?;
         match FILES.into_iter().find(|name| !may_be_used && path.join(name).exists()) {
             Some(CHECKPOINT) => Err(Error::input(format!(
-                "{shown} holds an unfinished run; go on with `{}`, or add {} to replace it",
-                command_with("resume", &shown.to_string(), &[]),
-                setting("overwrite")
+                "{shown} holds an unfinished run; go on with `{}`, or add {OVERWRITE} to replace it",
+                command_with("resume", &shown.to_string(), &[])
             ))),
             Some(name) => Err(Error::input(format!(
-                "{shown} already holds a {name}; add {} to replace it, or choose another {}",
-                setting("overwrite"),
-                setting("output")
+                "{shown} already holds a {name}; add {OVERWRITE} to replace it, or choose another {OUTPUT}"
             ))),
             None => Ok(Self { path, created, _lock: lock }),
         }

@@ -7,14 +7,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use walkdir::WalkDir;
 
-use crate::data::{Dataset, Examples, KeepLabels, Progress, Purpose, ReadOptions, Resolution, Schema, Source, Task};
-use crate::data::{Listing, NameIndex, Space, check_before_training, for_each_target};
-use crate::data::{load, load_for_space, load_listing};
+use crate::data::{
+    Dataset, Examples, KeepLabels, Listing, NameIndex, Progress, Purpose, ReadOptions, Resolution, Schema, Source,
+    Space, Task, check_before_training, for_each_target, load, load_for_space, load_listing,
+};
 use crate::gpu::Gpu;
 use crate::migrations::{fill_in, require_same_rows};
 use crate::model::{AUTO_IMAGE_PATCH, AUTO_IMAGE_SIDE, Model, Pretrained};
-use crate::notices::{note, setting, warning};
+use crate::notices::{note, warning};
 use crate::recipes::Options;
+use crate::settings::IGNORE;
 use crate::train::Ranks;
 use crate::{Error, Result};
 
@@ -123,10 +125,7 @@ impl Job {
                 require_same_rows(self.roles.labels.iter().map(PathBuf::as_path).chain([page_file]), source, options)?;
                 load_listing(source, options, page_file.exists().then(|| Source::path(page_file)))
             }
-            Err(_) => Err(Error::input(format!(
-                "label takes one target at a time; name one, and {} the others",
-                setting("ignore")
-            ))),
+            Err(_) => Err(Error::input(format!("label takes one target at a time; name one, and {IGNORE} the others"))),
         }
     }
 

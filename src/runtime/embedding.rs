@@ -4,12 +4,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Demand, Runtime};
-use crate::data::{Chunk, ImageSize, Input, Resolution, Schema, Source, Tokens, holds_images, image_schema};
-use crate::data::{Examples, Reader, ReaderOptions, Texts};
+use crate::data::{
+    Chunk, Examples, ImageSize, Input, Reader, ReaderOptions, Resolution, Schema, Source, Texts, Tokens, holds_images,
+    image_schema,
+};
 use crate::gpu::Gpu;
 use crate::model::{Model, Pretrained};
-use crate::notices::setting;
 use crate::run::PretrainedChoice;
+use crate::settings::PRETRAINED;
 use crate::{Error, Result, notices};
 
 /// Gives a row of features for each example of a chunk. The row of an unreadable file is NaN.
@@ -56,10 +58,7 @@ impl Runtime {
             None if choice.is_auto() && has_images => Pretrained::for_images()?,
             None if choice.is_auto() => Pretrained::for_language_of(&first_texts(source, options)?)?,
             None => {
-                return Err(Error::input(format!(
-                    "embed needs a model; give RUN before DATA, or {}",
-                    setting("pretrained")
-                )));
+                return Err(Error::input(format!("embed needs a model; give RUN before DATA, or {PRETRAINED}")));
             }
         };
         if pretrained.reads_texts() == has_images {

@@ -11,12 +11,13 @@ use super::{Demand, Runtime};
 use crate::data::{self, Chunk, Dataset, Examples, Purpose, ReadOptions, Reader, Source, holds_image_files};
 use crate::gpu::Gpu;
 use crate::model::{Caution, Evaluation, Model, Predictions, Pretrained};
-use crate::notices::{command_with, note, setting, warning};
+use crate::notices::{command_with, note, warning};
 use crate::recipes::{
     Options, Prospect, Request, Round, Suggestion, Suspect, Trained, audit, optimise, suggest, train,
 };
 use crate::report::{TradeOff, page, section};
 use crate::run::{Job, Loss, PretrainedChoice, Reading, Run, UnfinishedRun};
+use crate::settings::FINE_TUNE;
 use crate::train::{Progress, Ranks};
 use crate::{Result, notices};
 
@@ -200,7 +201,7 @@ impl Runtime {
             warning!(
                 "tuned_on_labels",
                 "the encoder was fine-tuned on these labels, so it may hide wrong ones",
-                format!("audit a run without {}", setting("fine_tune"))
+                format!("audit a run without {FINE_TUNE}")
             );
         }
         let options = Options { pretrained: Pretrained::of(run.model()).map(Arc::new), ..run.options() };

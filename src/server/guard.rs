@@ -15,7 +15,7 @@ use ring::digest::{SHA256, digest};
 use ring::rand::SystemRandom;
 
 use super::exchange::{Refusal, parameter};
-use crate::notices::setting;
+use crate::settings::TOKEN;
 use crate::{Error, Result};
 
 const FEWEST_TOKEN_CHARS: usize = 12;
@@ -48,8 +48,7 @@ impl Guard {
         // A page under a borrowed name does not have the token, so with one, any name may lead here.
         if self.token.is_none() && !is_loopback(host) {
             return forbidden(&format!(
-                "the header Host must name localhost; to be reached by another name, start with {}",
-                setting("token")
+                "the header Host must name localhost; to be reached by another name, start with {TOKEN}"
             ));
         }
         let is_ours = |origin: &str| origin.split_once("://").is_some_and(|(_, it)| it.eq_ignore_ascii_case(host));
@@ -89,8 +88,7 @@ fn is_loopback(host: &str) -> bool {
 
 pub fn random_token() -> Result<String> {
     let bytes = ring::rand::generate::<[u8; 18]>(&SystemRandom::new());
-    let bytes = bytes.map_err(|_| {
-        Error::input(format!("the system gives no random numbers for a token; give {}", setting("token")))
-    })?;
+    let bytes =
+        bytes.map_err(|_| Error::input(format!("the system gives no random numbers for a token; give {TOKEN}")))?;
     Ok(base64::prelude::BASE64_URL_SAFE_NO_PAD.encode(bytes.expose()))
 }

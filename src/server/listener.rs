@@ -19,7 +19,8 @@ use tokio::time::{sleep, timeout};
 
 use super::exchange::{Refusal, Reply, Request, Routes};
 use super::guard::Guard;
-use crate::notices::{setting, warning};
+use crate::notices::warning;
+use crate::settings::{HOST, PORT};
 use crate::{Error, Result};
 
 /// Further connections wait in the system's queue. It is below the usual limit of 1,024 open files.
@@ -60,15 +61,8 @@ impl Listener {
         make_token: impl FnOnce() -> Result<String>,
     ) -> Result<Self> {
         let failed = |cause: std::io::Error| match cause.kind() {
-            ErrorKind::AddrInUse => {
-                Error::input(format!("port {} is in use; choose another {}, or 0", ports[0], setting("port")))
-            }
-            _ => Error::input(format!(
-                "cannot listen on {host}, port {}: {cause}; check {} and {}",
-                ports[0],
-                setting("host"),
-                setting("port")
-            )),
+            ErrorKind::AddrInUse => Error::input(format!("port {} is in use; choose another {PORT}, or 0", ports[0])),
+            _ => Error::input(format!("cannot listen on {host}, port {}: {cause}; check {HOST} and {PORT}", ports[0])),
         };
         let resolved = (host.trim_matches(['[', ']']), 0).to_socket_addrs().map_err(failed)?;
         let ip = resolved.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| failed(ErrorKind::NotFound.into()))?.ip();

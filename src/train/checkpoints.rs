@@ -16,7 +16,7 @@ use crate::files::{note_data, write_bytes};
 use crate::migrations::{self, CHECKPOINT_FORMAT, Kept, Unfinished};
 use crate::model::container::{Container, Views, array_of, view_of};
 use crate::nn::Arrays;
-use crate::notices::setting;
+use crate::settings::OVERWRITE;
 use crate::{Error, Result};
 
 const FILE: Container = Container { key: "scant-checkpoint", name: "checkpoint", version: CHECKPOINT_FORMAT };
@@ -194,7 +194,7 @@ impl Checkpoints {
                 return self.save();
             }
         };
-        let remedy = format!("put them back, or train again with {}", setting("overwrite"));
+        let remedy = format!("put them back, or train again with {OVERWRITE}");
         Err(Error::input(format!("{what} changed since {} was written; {remedy}", journal.path.display())))
     }
 

@@ -5,7 +5,8 @@ use std::collections::{HashMap, HashSet};
 use super::leaks::leaks;
 use crate::data::dataset::{Dataset, Examples, Labels};
 use crate::data::strings::{list, quote};
-use crate::notices::{command, setting, warning};
+use crate::notices::{command, warning};
+use crate::settings::{IGNORE, TASK};
 use crate::{Error, Result};
 
 const MOST_NAMED: usize = 3;
@@ -21,10 +22,7 @@ pub fn check_before_training(data: &Dataset) -> Result<()> {
         let example = quote(&labeled.first().and_then(|&i| data.label(i)).unwrap_or_default());
         let problem = format!("no class occurs twice among the {} labels, such as {example}", labeled.len());
         if data.origin.has_doubtful_classes {
-            return Err(Error::input(format!(
-                "{problem}; check the target, or say what it holds with {}",
-                setting("task")
-            )));
+            return Err(Error::input(format!("{problem}; check the target, or say what it holds with {TASK}")));
         }
         warning!("nothing_to_score", format!("{problem}, so nothing can be scored"), "label more examples of each");
     }
@@ -32,11 +30,7 @@ pub fn check_before_training(data: &Dataset) -> Result<()> {
     for leak in leaks(data, labeled, false).iter().take(MOST_NAMED) {
         let finding =
             format!("column {} alone explains {:.0}% of the target", quote(&leak.column), 100.0 * leak.explained);
-        warning!(
-            "leaking_column",
-            finding,
-            format!("if it is unknown when you predict, leave it out with {}", setting("ignore"))
-        );
+        warning!("leaking_column", finding, format!("if it is unknown when you predict, leave it out with {IGNORE}"));
     }
     // Rows may well be equal in the few things that were recorded, and differ in their class.
     if let (Labels::Classes(classes), Examples::Images(_) | Examples::Texts(_)) = (&data.labels, &data.examples) {

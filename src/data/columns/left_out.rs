@@ -4,7 +4,8 @@ use crate::Result;
 use crate::data::dataset::{Column, Skipped};
 use crate::data::io::Source;
 use crate::data::strings::{list, quote};
-use crate::notices::{note, setting_to, warning};
+use crate::notices::{note, warning};
+use crate::settings::{TEXT, TEXT_COLUMN};
 
 /// The reason for leaving out a column of text that is no category. `--text` could still learn from it.
 pub const FREE_TEXT: &str = "free text or identifiers, with too many different values";
@@ -40,12 +41,8 @@ impl LeftOut {
             let why: String = notes.map(|note| format!(" ({note})")).collect();
             let remedy = match self.0.iter().find(|(reason, _)| *reason == FREE_TEXT).map(|(_, names)| &names[..]) {
                 None => "add one of numbers, dates or categories".into(),
-                Some([column]) => format!("to learn from its words, pass {}", setting_to("text", quote(column))),
-                Some(columns) => format!(
-                    "to learn from the words in one of {}, pass {}",
-                    list(columns),
-                    setting_to("text", "COLUMN")
-                ),
+                Some([column]) => format!("to learn from its words, pass {}", TEXT.with(quote(column))),
+                Some(columns) => format!("to learn from the words in one of {}, pass {TEXT_COLUMN}", list(columns)),
             };
             return source.refuse(format!("no column is left to learn from{why}; {remedy}"));
         }

@@ -6,7 +6,8 @@ use super::left_out::{OTHER_RESULT, ROW_NUMBERS};
 use super::{LeftOut, repeats_target};
 use crate::data::dataset::{Column, ColumnKind, Dataset, Examples, Input, Labels, Purpose, Rows};
 use crate::data::strings::{is_any, quote};
-use crate::notices::{setting, warning};
+use crate::notices::warning;
+use crate::settings::IGNORE;
 
 /// Fewer unlabeled rows may just be measurements that failed.
 const FEWEST_UNLABELED: usize = 5;
@@ -69,7 +70,7 @@ pub fn prune(
             None if purpose == Purpose::Training && repeats_target(&labeled, value, labels) => warning!(
                 "leaking_column",
                 format!("column {} all but equals the target", quote(&column.name)),
-                format!("if it is unknown when you predict, leave it out with {}", setting("ignore"))
+                format!("if it is unknown when you predict, leave it out with {IGNORE}")
             ),
             None => {}
         }

@@ -6,7 +6,8 @@ use crate::data::dataset::ColumnKind;
 use crate::data::formats::{Record, Records, Table};
 use crate::data::io::limits;
 use crate::data::strings::{Cell, Convention, Notation, Qualifier, Reading, UNCOMPUTED, duration, is_currency, quote};
-use crate::notices::{note, setting, warning};
+use crate::notices::{note, warning};
+use crate::settings::CATEGORIES;
 use crate::{Error, Result};
 
 /// The type of a cell that is not missing.
@@ -387,7 +388,7 @@ impl Survey {
             warning!(
                 "decimal_twins",
                 format!("{column}: {value} and {value}0 are read as one number"),
-                format!("if they are names, pass {}", setting("categories"))
+                format!("if they are names, pass {CATEGORIES}")
             );
         }
     }

@@ -7,7 +7,8 @@ use rand::rngs::ChaCha8Rng;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
-use crate::notices::{setting, warning};
+use crate::notices::warning;
+use crate::settings::KEEP_LABELS;
 use crate::{Error, Result};
 
 /// The label of an example whose class the [`Schema`](crate::data::Schema) lacks.
@@ -62,11 +63,7 @@ impl Labels {
         if count > order.len() {
             warning!(
                 "too_few_labels_to_keep",
-                format!(
-                    "{} asks for {count} labels, but there are only {}; all are kept",
-                    setting("keep_labels"),
-                    order.len()
-                )
+                format!("{KEEP_LABELS} asks for {count} labels, but there are only {}; all are kept", order.len())
             );
             return Ok(());
         }
@@ -78,8 +75,7 @@ impl Labels {
                 order.sort_by_key(|&i| classes[i]);
                 let members: Vec<&[usize]> = order.chunk_by(|&a, &b| classes[a] == classes[b]).collect();
                 if count < members.len() {
-                    let problem =
-                        format!("{} keeps {count} labels, too few for one of each class", setting("keep_labels"));
+                    let problem = format!("{KEEP_LABELS} keeps {count} labels, too few for one of each class");
                     return Err(Error::input(format!("{problem}; keep at least {}", members.len())));
                 }
                 // The labels are shared among the classes as seats are among parties by the Sainte-Laguë method: a

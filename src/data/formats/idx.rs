@@ -5,7 +5,7 @@ use std::io::Read;
 use crate::Result;
 use crate::data::dataset::ImageSize;
 use crate::data::io::{Bytes, Source, limits};
-use crate::notices::setting;
+use crate::settings::LABELS;
 
 const UNSIGNED_BYTE: u8 = 0x08;
 
@@ -64,10 +64,8 @@ impl ImageFile {
             [count, height, width] => (count, height, width, 1),
             [count, height, width, channels] => (count, height, width, channels),
             [_] => {
-                return source.refuse(format!(
-                    "this IDX file holds labels; give the images as DATA, and it with {}",
-                    setting("labels")
-                ));
+                return source
+                    .refuse(format!("this IDX file holds labels; give the images as DATA, and it with {LABELS}"));
             }
             _ => return source.refuse(format!("IDX images have 3 or 4 dimensions, but this file has {rank}")),
         };
@@ -108,10 +106,8 @@ pub fn read_labels(source: &Source, check_count: impl Fn(usize) -> Result<()>) -
     }
     let mut idx = Idx::open(source)?;
     let ([count] | [count, 1]) = idx.shape[..] else {
-        return source.refuse(format!(
-            "this IDX file holds images or rows; give {} a file with one label per example",
-            setting("labels")
-        ));
+        return source
+            .refuse(format!("this IDX file holds images or rows; give {LABELS} a file with one label per example"));
     };
     check_count(count)?;
     match idx.value_type {

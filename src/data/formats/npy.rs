@@ -7,7 +7,8 @@ use npyz::{DType, Deserialize, NpyFile, Order, TypeChar};
 
 use crate::data::io::{Bytes, Source, limits};
 use crate::data::strings::quote;
-use crate::notices::{setting, warning};
+use crate::notices::warning;
+use crate::settings::LABELS;
 use crate::{Error, Result};
 
 type Values<T> = Box<dyn Iterator<Item = io::Result<T>> + Send>;
@@ -76,10 +77,7 @@ impl ArrayFile {
         let file = open(source)?;
         let &[rows @ 1..=0xffff_ffff, columns @ 1..=u64::MAX] = file.shape() else {
             let problem = format!("the array has the shape {:?}", file.shape());
-            return source.refuse(format!(
-                "{problem}; features need one row per example, and labels go with {}",
-                setting("labels")
-            ));
+            return source.refuse(format!("{problem}; features need one row per example, and labels go with {LABELS}"));
         };
         if columns > limits::COLUMNS as u64 {
             return source.refuse(format!("{columns} columns are over the limit of {}; keep fewer", limits::COLUMNS));

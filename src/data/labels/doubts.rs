@@ -6,7 +6,8 @@ use super::RawLabels;
 use crate::data::columns::{Wild, missing_code, wild_values};
 use crate::data::dataset::Labels;
 use crate::data::strings::{Notation, Qualifier, fold, quote};
-use crate::notices::{command, note, setting_to, warning};
+use crate::notices::{command, note, warning};
+use crate::settings::MISSING;
 
 const MOST_NAMED: usize = 5;
 
@@ -25,7 +26,7 @@ pub fn report_qualified(raw: &RawLabels, detection_limit: Option<f64>) {
         let note = match (qualifier, detection_limit) {
             (Qualifier::Bound, Some(_)) => format!("{labels} are learned and scored as limits"),
             (Qualifier::NotDetected, Some(limit)) => {
-                let remedy = format!("if they mean \"no label\", pass {}", setting_to("missing", quote(&label.text)));
+                let remedy = format!("if they mean \"no label\", pass {}", MISSING.with(quote(&label.text)));
                 format!("{labels} are learned and scored as below {limit}, the least label; {remedy}")
             }
             (Qualifier::Uncertain, _) | (_, None) => qualifier.note(&label.text, count),
@@ -51,7 +52,7 @@ pub fn report_wild(raw: &RawLabels, labels: &Labels) {
             warning!(
                 "missing_value_code",
                 format!("{}: {finding}", raw.place(labels[0])),
-                format!("if it means no value, pass {}", setting_to("missing", &code))
+                format!("if it means no value, pass {}", MISSING.with(&code))
             );
         }
         codes = values;

@@ -9,7 +9,7 @@ use super::ids::Miss;
 use crate::data::columns::are_distinct_integers;
 use crate::data::dataset::{Dataset, Examples};
 use crate::data::strings::{Cell, quote};
-use crate::notices::setting;
+use crate::settings::ID;
 
 pub const EXACT_ID: &str = "exact_id";
 const OF_COLUMN: &str = "id:";
@@ -38,7 +38,7 @@ pub fn exact_prefix(
 pub fn find(ids: &Ids, id: &str, exact: &str, examples: usize) -> Result<usize, Miss> {
     let (ids, meant) = match (exact.strip_prefix(OF_ROW), exact.strip_prefix(OF_COLUMN), ids) {
         (_, Some(_), Ids::Numbers) => {
-            return Err(Miss::Unclear(format!("is a value of an id column; name that column with {}", setting("id"))));
+            return Err(Miss::Unclear(format!("is a value of an id column; name that column with {ID}")));
         }
         (Some(number), ..) => (&Ids::Numbers, number),
         (_, Some(value), _) => (ids, value),

@@ -7,7 +7,8 @@ use crate::data::dataset::Originals;
 use crate::data::formats::{FILES_NAMED, Folder, Format, list_files};
 use crate::data::io::Source;
 use crate::data::strings::{NameIndex, list, quote, suggest};
-use crate::notices::{note, setting, setting_to, warning};
+use crate::notices::{note, warning};
+use crate::settings::{FOLDER_CLASSES, LABELS, LABELS_FILE};
 use crate::{Result, notices};
 
 /// The labels of the examples with these `ids`, which begin with the folder's own files. With `required`, a folder that
@@ -27,10 +28,7 @@ pub fn folder_labels(
     }
     let classes = class_folders(folder, files)?;
     if required && classes.is_empty() && files.labels.is_empty() {
-        let remedy = format!(
-            "put the labeled files in one folder per class, or give labels with {}",
-            setting_to("labels", "FILE")
-        );
+        let remedy = format!("put the labeled files in one folder per class, or give labels with {LABELS_FILE}");
         return folder.source.refuse(format!("no example has a label; {remedy}"));
     }
     let mut raw = RawLabels::blank(ids.len());
@@ -51,12 +49,7 @@ pub fn class_folders<'a>(folder: &'a Folder, files: &LabelFiles) -> Result<BTree
         Some(names) => {
             let known = Vec::from_iter(all.iter().map(|&name| name.to_owned()));
             let lacks = |name| {
-                format!(
-                    "there is no sub-folder {} for {}; {}",
-                    quote(name),
-                    setting("folder_classes"),
-                    suggest(name, &known)
-                )
+                format!("there is no sub-folder {} for {FOLDER_CLASSES}; {}", quote(name), suggest(name, &known))
             };
             let find = |name| all.get(name).copied().ok_or_else(|| folder.source.error(lacks(name)));
             return names.iter().map(|name| find(name.trim())).collect();
@@ -93,7 +86,7 @@ pub fn class_folders<'a>(folder: &'a Folder, files: &LabelFiles) -> Result<BTree
     note!(
         "folders_are_no_classes",
         format!("{}: {finding}, so the names of those folders are no labels", folder.source),
-        format!("{} overrides this", setting("folder_classes"))
+        format!("{FOLDER_CLASSES} overrides this")
     );
     Ok(named)
 }
@@ -106,7 +99,7 @@ pub fn report_unused_labels(folder: &Folder, raw: &RawLabels, is_read: &[bool], 
         let names = list_files(&lost, FILES_NAMED);
         warning!(
             "labels_of_unreadable_files",
-            format!("{} names files that cannot be read, so their labels are unused: {names}", setting("labels"))
+            format!("{LABELS} names files that cannot be read, so their labels are unused: {names}")
         );
     }
 }

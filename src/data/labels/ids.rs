@@ -9,7 +9,8 @@ use percent_encoding::percent_decode_str;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::data::strings::quote;
-use crate::notices::{note, setting};
+use crate::notices::note;
+use crate::settings::ID;
 
 /// The index of each id's example, or `None` where several examples share the id.
 type Index<Id> = HashMap<Id, Option<usize>>;
@@ -62,18 +63,14 @@ impl<'a> Ids<'a> {
             Self::Numbers => match id.trim_end_matches(".0").parse::<usize>() {
                 Ok(number) if (1..=examples).contains(&number) => Ok(number - 1),
                 // If a row is gone, the numbers of the others have changed too.
-                _ => Err(Miss::Unclear(format!(
-                    "is not a number from 1 to {examples}; name the id column with {}",
-                    setting("id")
-                ))),
+                _ => Err(Miss::Unclear(format!("is not a number from 1 to {examples}; name the id column with {ID}"))),
             },
             Self::Column(ids) => match ids.get(id) {
                 Some(Some(example)) => Ok(*example),
-                Some(None) => Err(Miss::Unclear(format!(
-                    "names several rows of the data; give {} a column without repeats",
-                    setting("id")
-                ))),
-                None => Err(Miss::Absent(format!("is not in the data; spell it as the {} column does", setting("id")))),
+                Some(None) => {
+                    Err(Miss::Unclear(format!("names several rows of the data; give {ID} a column without repeats")))
+                }
+                None => Err(Miss::Absent(format!("is not in the data; spell it as the {ID} column does"))),
             },
             Self::Paths(paths) => paths.find(id),
         }

@@ -3,7 +3,8 @@
 use super::{FINGERPRINT, Ids};
 use crate::data::formats::{Record, Table};
 use crate::data::strings::{is_any, list, quote};
-use crate::notices::{note, setting, setting_to, warning};
+use crate::notices::{note, warning};
+use crate::settings::LABEL_COLUMNS;
 use crate::{Error, Result};
 
 /// Names for a column of paths, the likeliest first.
@@ -42,15 +43,13 @@ impl LabelLayout {
     /// The columns that the user has `named`, or else those with a usual name.
     pub fn find(table: &Table, named: Option<&[String; 2]>, ids: &Ids) -> Result<Self> {
         if let Some([id, label]) = named {
-            let [id, label] = [id, label].map(|name| table.require(name, &format!("for {}", setting("label_columns"))));
+            let [id, label] = [id, label].map(|name| table.require(name, &format!("for {LABEL_COLUMNS}")));
             return Ok(Self { id: id?, label: LabelCells::Column(label?) });
         }
         let lacks = |name: &str| {
             let problem = format!("there is no column {name:?} (a label file has the columns id and label)");
-            let remedy = format!(
-                "name them with {}, or with 0,1 if there is no header",
-                setting_to("label_columns", "ID,LABEL")
-            );
+            let remedy =
+                format!("name them with {}, or with 0,1 if there is no header", LABEL_COLUMNS.with("ID,LABEL"));
             table.error(format!("{problem}; it has {}; {remedy}", list(&table.header)))
         };
         let are_paths = matches!(ids, Ids::Paths(_));
@@ -58,8 +57,7 @@ impl LabelLayout {
         let file = FILE_NAMES.iter().find_map(|name| table.find(name)).filter(|_| are_paths);
         let id = file.or(table.find("id")).or(table.find("file")).ok_or_else(|| lacks("id"))?;
         if !are_paths && table.find("annotation_id").is_some() {
-            let remedy =
-                format!("if those are not the data's ids, name another column with {}", setting("label_columns"));
+            let remedy = format!("if those are not the data's ids, name another column with {LABEL_COLUMNS}");
             warning!(
                 "ids_of_labeling_tool",
                 format!("{}: its column id holds the labeling tool's own numbers", table.name),
@@ -103,7 +101,7 @@ impl LabelLayout {
             [class] => Ok(class),
             ref several => {
                 let problem = format!("it has the classes {}, but an example can have only one", list(several));
-                let remedy = format!("keep one, or learn one column with {}", setting_to("label_columns", "ID,LABEL"));
+                let remedy = format!("keep one, or learn one column with {}", LABEL_COLUMNS.with("ID,LABEL"));
                 Err(Error::input(format!("{}: {problem}; {remedy}", table.name.at(row.line))))
             }
         }

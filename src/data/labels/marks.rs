@@ -9,7 +9,8 @@ use super::raw::{Meaning, RawLabel};
 use crate::data::columns::missing_code;
 use crate::data::dataset::{Schema, Task};
 use crate::data::strings::{NameIndex, fold, is_absent, is_any, quote};
-use crate::notices::{note, setting};
+use crate::notices::note;
+use crate::settings::LABELS_AS_WRITTEN;
 
 /// Words that never name a class.
 const NEVER_CLASSES: &[&str] = &[
@@ -76,7 +77,7 @@ impl RawLabels {
             note!(
                 "mark_for_no_label",
                 format!("{place}: {finding}"),
-                format!("if it is a label, train with {}", setting("labels_as_written"))
+                format!("if it is a label, train with {LABELS_AS_WRITTEN}")
             );
             self.marks.push(mark.into());
         }

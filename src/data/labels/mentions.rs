@@ -9,7 +9,8 @@ use super::{Ids, exact_id};
 use crate::data::dataset::{Match, Originals};
 use crate::data::formats::{FILES_NAMED, list_files};
 use crate::data::strings::{are_one_name, quote};
-use crate::notices::{note, setting, warning};
+use crate::notices::{note, warning};
+use crate::settings::ID;
 use crate::{Error, Result};
 
 /// A file with so many labels, of which none has its example, is of other data.
@@ -172,7 +173,7 @@ pub fn report(file: &impl Display, rows: &[(&Mention, Found)], remedy: &str) -> 
         let problem =
             format!("none of its {} labeled examples is in the data, such as {}", gone.len(), list_files(&gone, 3));
         let by_ids = format!("if they are the same examples, and their ids are right, delete its column {FINGERPRINT}");
-        let by_ids = if rows[0].0.fingerprint.is_empty() { format!("or check {}", setting("id")) } else { by_ids };
+        let by_ids = if rows[0].0.fingerprint.is_empty() { format!("or check {ID}") } else { by_ids };
         return Err(Error::input(format!("{file}: {problem}; if they are of other data, {remedy}; {by_ids}")));
     } else if !gone.is_empty() {
         let finding = format!("the examples of {} labels are gone or have changed: {}", gone.len(), named(&gone));

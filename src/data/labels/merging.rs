@@ -10,7 +10,8 @@ use super::raw::{Meaning, RawLabel};
 use super::{Ids, LabelFiles, RawLabels};
 use crate::data::dataset::{AddedLabel, Originals, Written};
 use crate::data::strings::are_one_name;
-use crate::notices::{note, setting, warning};
+use crate::notices::{note, warning};
+use crate::settings::LABELS;
 use crate::{Error, Result};
 
 /// What a file says of one example. A label of `None` is a blank cell.
@@ -150,7 +151,7 @@ fn add_labels(raw: &mut RawLabels, verdicts: Vec<Verdict>, first_file: usize) ->
         let whose = if raw.has_target_column { "the target column's" } else { "the folders'" };
         warning!(
             "labels_replaced",
-            format!("{} replaces {} of {whose} labels, the first in {first}", setting("labels"), replaced.len())
+            format!("{LABELS} replaces {} of {whose} labels, the first in {first}", replaced.len())
         );
     }
     Ok(())

@@ -11,7 +11,8 @@ use crate::data::dataset::{Dataset, Written};
 use crate::data::formats::{Table, TableOptions};
 use crate::data::io::Source;
 use crate::data::strings::{Convention, delimited, escape_cell, unescape_cell};
-use crate::notices::{command, setting};
+use crate::notices::command;
+use crate::settings::{LABELS, OUTPUT};
 use crate::{Error, Result};
 
 const COLUMNS: [&str; 6] = ["id", "label", PICKED, GROUP, EXACT_ID, FINGERPRINT];
@@ -52,7 +53,7 @@ impl PageFile {
         let added = Vec::from_iter((0..table.header.len()).filter(|&column| !known.contains(&Some(column))));
         let is_foreign = picked.is_none() && added.iter().any(|&column| !table.header[column].is_empty());
         let Some(label_column) = label.filter(|_| id.is_some() && !is_foreign) else {
-            let remedy = format!("pass it to {}, and give {} another name", setting("labels"), setting("output"));
+            let remedy = format!("pass it to {LABELS}, and give {OUTPUT} another name");
             return table.refuse(format!("`{}` did not write it, and would replace it; {remedy}", command("label")));
         };
         let mut rows = Vec::new();
@@ -83,7 +84,7 @@ impl PageFile {
         report(
             &name,
             &Vec::from_iter(labeled.map(|(row, found)| (&row.mention, *found))),
-            &format!("give {} another name", setting("output")),
+            &format!("give {OUTPUT} another name"),
         )?;
 
         let written = written(data)?;
@@ -190,9 +191,8 @@ fn find(mentions: &[&Mention], data: &Dataset) -> Result<Vec<Found>> {
         None => Ids::Numbers,
     };
     let catalogue = Catalogue { ids: &ids, originals: &*written.originals, count, own_labels: &written.own_labels };
-    let of_other_data = |error| {
-        Error::input(format!("{error}. If these labels are of other data, give {} another name", setting("output")))
-    };
+    let of_other_data =
+        |error| Error::input(format!("{error}. If these labels are of other data, give {OUTPUT} another name"));
     let among_loaded =
         |found: Found| Found { example: found.example.and_then(|it| positions.binary_search(&it).ok()), ..found };
     Ok(catalogue.find(mentions).map_err(of_other_data)?.into_iter().map(among_loaded).collect())

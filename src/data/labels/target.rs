@@ -8,7 +8,8 @@ use crate::data::columns::Levels;
 use crate::data::dataset::{Censored, Labels, Schema, Side, Task, UNKNOWN_CLASS};
 use crate::data::io::{Source, limits};
 use crate::data::strings::{Cell, NameIndex, Notation, Spellings, have_decimal_twins, quote};
-use crate::notices::{note, setting, setting_to, warning};
+use crate::notices::{note, warning};
+use crate::settings::{LABELS, TASK_CLASSIFICATION, TASK_REGRESSION};
 use crate::{Error, Result};
 
 /// Labels with up to this many different whole numbers may be classes just as well as measurements.
@@ -37,8 +38,7 @@ pub fn choose_task(source: &Source, raw: &RawLabels, task: Option<Task>, needs_t
         }
     }
     if numbers.is_empty() && words.is_empty() {
-        return source
-            .refuse(format!("no example has a label; fill in some, or give labels with {}", setting("labels")));
+        return source.refuse(format!("no example has a label; fill in some, or give labels with {LABELS}"));
     }
     if let Some(task) = task.or(raw.are_classes.then_some(Task::Classification)) {
         return Ok(task);
@@ -49,28 +49,20 @@ pub fn choose_task(source: &Source, raw: &RawLabels, task: Option<Task>, needs_t
         // most labels are numbers, or if the numbers vary more than the words, as when many rows say "unknown".
         let names = words.iter().map(|label| &label.text).collect::<HashSet<_>>().len();
         if numbers.len() > words.len() || values > names.max(2) {
-            return Err(not_a_number(
-                raw,
-                word,
-                &format!("correct it, leave it blank, or use {}", setting_to("task", "classification")),
-            ));
+            return Err(not_a_number(raw, word, &format!("correct it, leave it blank, or use {TASK_CLASSIFICATION}")));
         }
     }
     if !words.is_empty() || values <= 2 {
         Ok(Task::Classification)
     } else if needs_task && values <= FEW_VALUES && numbers.iter().all(|value| value.fract() == 0.0) {
         let problem = format!("the labels are {values} whole numbers, which may be classes or measurements");
-        source.refuse(format!(
-            "{problem}; use {} or {}",
-            setting_to("task", "classification"),
-            setting_to("task", "regression")
-        ))
+        source.refuse(format!("{problem}; use {TASK_CLASSIFICATION} or {TASK_REGRESSION}"))
     } else {
         if let Some(value) = levels.twin() {
             warning!(
                 "decimal_twins",
                 format!("{source}: {value} and {value}0 are read as one number"),
-                format!("for classes, use {}", setting_to("task", "classification"))
+                format!("for classes, use {TASK_CLASSIFICATION}")
             );
         }
         Ok(Task::Regression)

@@ -12,7 +12,7 @@ use crate::data::io::Source;
 use crate::data::labels::{Ids, RawLabels};
 use crate::data::strings::quote;
 use crate::data::structure::remove_counters;
-use crate::notices::setting;
+use crate::settings::{IGNORE, UNLABELED};
 
 pub fn load_array(source: &Source, mut file: ArrayFile, options: &ReadOptions) -> Result<Dataset> {
     let ArrayFile { columns: width, rows: own, .. } = file;
@@ -21,8 +21,7 @@ pub fn load_array(source: &Source, mut file: ArrayFile, options: &ReadOptions) -
     let mut arrays = vec![(source.clone(), own)];
     for more in &options.unlabeled {
         if Format::of(more)? != Format::Npy {
-            return more
-                .refuse(format!("it is not a .npy file; {} needs an array like {source}", setting("unlabeled")));
+            return more.refuse(format!("it is not a .npy file; {UNLABELED} needs an array like {source}"));
         }
         let mut file = ArrayFile::open(more)?;
         if file.columns != width {
@@ -48,8 +47,7 @@ pub fn load_array(source: &Source, mut file: ArrayFile, options: &ReadOptions) -
         keep = columns.iter().map(|column| !same_width || used.contains(&column.name)).collect();
     }
     for name in &options.ignore {
-        let unknown =
-            || format!("there is no column {} for {}; count from 0 to {}", quote(name), setting("ignore"), width - 1);
+        let unknown = || format!("there is no column {} for {IGNORE}; count from 0 to {}", quote(name), width - 1);
         let column = name.trim().parse().ok().filter(|&column: &usize| column < width);
         keep[column.ok_or_else(|| source.error(unknown()))?] = false;
     }

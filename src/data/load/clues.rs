@@ -5,7 +5,7 @@ use crate::data::columns::Survey;
 use crate::data::dataset::{Clue, Column, ColumnKind, OrderChoice};
 use crate::data::formats::Table;
 use crate::data::strings::{Cell, Convention, fold, quote};
-use crate::notices::setting;
+use crate::settings::ORDER;
 use crate::{Key, Result};
 
 /// Only this many columns are read, which bounds the memory that they take.
@@ -17,7 +17,7 @@ pub fn order_choice(survey: &Survey, roles: &Roles) -> Result<OrderChoice> {
     let name = &survey.table.header[position];
     let kind = survey.plain_kind(position);
     if !matches!(kind, ColumnKind::Number | ColumnKind::Date { .. }) {
-        let problem = format!("the column {} of {} holds neither dates nor numbers", quote(name), setting("order"));
+        let problem = format!("the column {} of {ORDER} holds neither dates nor numbers", quote(name));
         return survey.table.refuse(format!("{problem}; write dates like 2024-01-31, or number the rows"));
     }
     // An order that is ambiguous, like that of 01/02/2024, is refused here.

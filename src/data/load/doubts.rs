@@ -4,7 +4,8 @@ use crate::data::columns::{Wild, is_code, missing_code};
 use crate::data::dataset::{ColumnKind, Dataset, Examples, Input};
 use crate::data::io::Source;
 use crate::data::strings::quote;
-use crate::notices::{setting_to, warning};
+use crate::notices::warning;
+use crate::settings::MISSING;
 
 const MOST_NAMED: usize = 5;
 
@@ -29,7 +30,7 @@ pub fn warn_of_columns(source: &Source, data: &Dataset) {
         warning!(
             "missing_value_code",
             format!("{source}, column {}: {finding}", quote(&column.name)),
-            format!("if it means no value, pass {}", setting_to("missing", &code))
+            format!("if it means no value, pass {}", MISSING.with(&code))
         );
     }
 }

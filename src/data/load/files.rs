@@ -8,7 +8,7 @@ use crate::data::dataset::{Input, Schema};
 use crate::data::formats::{File, Folder};
 use crate::data::io::Source;
 use crate::data::labels::LabelFiles;
-use crate::notices::setting;
+use crate::settings::SORT_INTO;
 use crate::{Result, notices};
 
 /// A file, the name of its first-level folder, and the label that a label file gives it.
@@ -21,7 +21,7 @@ pub fn files_of(source: &Source, schema: &Schema, labels: &[Source]) -> Result<V
         (Input::Images(_), Some(_)) => Folder::open(source)?.into_images(),
         (Input::Text { .. }, Some(_)) => Folder::open(source)?.into_texts(),
         (Input::Table(_), _) | (_, None) => {
-            source.refuse(format!("{} needs a folder of images or .txt files", setting("sort_into")))
+            source.refuse(format!("{SORT_INTO} needs a folder of images or .txt files"))
         }
     });
     let folder = folder?;

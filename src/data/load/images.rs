@@ -11,7 +11,8 @@ use crate::data::dataset::{Dataset, Examples, ImageSize, Input, Purpose, Resolut
 use crate::data::formats::{Folder, Format, MemoryBudget, PixelScale, added_ids, decode};
 use crate::data::io::{Source, limits};
 use crate::data::labels::{Ids, RawLabels, folder_labels, report_unused_labels};
-use crate::notices::{note, setting};
+use crate::notices::note;
+use crate::settings::{IMAGE_SIZE, UNLABELED};
 
 /// By default, a folder's images are scaled down to the area of a square with this side.
 const LARGEST_SIDE: usize = 64;
@@ -23,7 +24,7 @@ pub fn load_images(own: ImageStream, options: &ReadOptions) -> Result<Dataset> {
     for more in &options.unlabeled {
         streams.push(ImageStream::open(
             more,
-            &format!("{} needs images too; give a folder of them, or an IDX file", setting("unlabeled")),
+            &format!("{UNLABELED} needs images too; give a folder of them, or an IDX file"),
         )?);
     }
     // Decoding takes long, so a folder's labels are read and checked first. An IDX file's labels wait until its images
@@ -130,7 +131,7 @@ fn median_resolution(folder: &Folder, options: &ReadOptions) -> Resolution {
         note!(
             "image_size",
             format!("images are resized to {chosen} (width x height), {from}"),
-            format!("{} overrides this", setting("image_size"))
+            format!("{IMAGE_SIZE} overrides this")
         );
     }
     chosen

@@ -20,6 +20,17 @@ mod targets;
 mod texts;
 mod training_labels;
 
+use crate::Result;
+use crate::data::dataset::{Dataset, Input, OrderChoice, Purpose, Task, WordRules};
+use crate::data::formats::{ArrayFile, FASTTEXT_COLUMNS, Folder, Format, ImageFile, is_fasttext};
+use crate::data::io::Source;
+use crate::data::labels::{LabelFiles, class_folders};
+use crate::data::space::Space;
+use crate::notices::note;
+use crate::settings::{
+    CATEGORIES, GROUP, ID, IGNORE, IMAGE_SIZE, LABELS, LABELS_FILE, NO_HEADER, ORDER, SHEET, SPACE, Setting, TARGET,
+    TEXT,
+};
 use arrays::load_array;
 use doubts::warn_of_columns;
 pub use files::files_of;
@@ -32,14 +43,6 @@ use streams::ImageStream;
 use tables::load_table;
 pub use targets::for_each_target;
 use texts::{load_text_folder, load_text_table};
-
-use crate::Result;
-use crate::data::dataset::{Dataset, Input, OrderChoice, Purpose, Task, WordRules};
-use crate::data::formats::{ArrayFile, FASTTEXT_COLUMNS, Folder, Format, ImageFile, is_fasttext};
-use crate::data::io::Source;
-use crate::data::labels::{LabelFiles, class_folders};
-use crate::data::space::Space;
-use crate::notices::{note, setting, setting_to};
 
 /// Reads training data and works out its schema. Notes and warnings go to the [`log`] crate.
 pub fn load(source: &Source, options: &ReadOptions) -> Result<Dataset> {
@@ -62,7 +65,7 @@ pub fn load(source: &Source, options: &ReadOptions) -> Result<Dataset> {
 /// `space` names are kept even if they are constant so far. The options' purpose is taken to be suggesting.
 pub fn load_for_space(source: &Source, options: &ReadOptions, space: &Space) -> Result<Dataset> {
     if options.text.is_some() || !matches!(options.model_input(), None | Some(Input::Table(_))) {
-        return source.refuse(format!("{} is for a table's columns, not for images or texts", setting("space")));
+        return source.refuse(format!("{SPACE} is for a table's columns, not for images or texts"));
     }
     let data = load_table(source, &ReadOptions { purpose: Purpose::Suggesting, ..options.clone() }, Some(space))?;
     warn_of_columns(source, &data);
@@ -110,8 +113,9 @@ fn load_by_format(source: &Source, options: &ReadOptions) -> Result<Dataset> {
         Format::Folder => load_folder(source, options),
         Format::Idx => load_idx(source, options),
         Format::Image => source.refuse("it is a single image; give a folder that holds one folder per class"),
-        Format::Labels => source
-            .refuse(format!("it holds only labels; give the examples as the data, and it with {}", setting("labels"))),
+        Format::Labels => {
+            source.refuse(format!("it holds only labels; give the examples as the data, and it with {LABELS}"))
+        }
         Format::Npy | Format::Table(_) if options.image_size.is_some() => refuse_image_size(source),
         Format::Npy => {
             let file = ArrayFile::open(source)?;
@@ -137,15 +141,12 @@ fn load_by_format(source: &Source, options: &ReadOptions) -> Result<Dataset> {
 }
 
 fn open_folder(source: &Source, options: &ReadOptions) -> Result<Folder> {
-    if let Some(name) = table_setting(options).or((!options.ignore.is_empty()).then_some("ignore")) {
+    if let Some(name) = table_setting(options).or((!options.ignore.is_empty()).then_some(IGNORE)) {
         let remedy = match name {
-            "group" => format!("give the groups in a column `group` of {}", setting_to("labels", "FILE")),
-            _ => format!(
-                "leave it out, since a folder's labels are its folder names or come from {}",
-                setting_to("labels", "FILE")
-            ),
+            GROUP => format!("give the groups in a column `group` of {LABELS_FILE}"),
+            _ => format!("leave it out, since a folder's labels are its folder names or come from {LABELS_FILE}"),
         };
-        return source.refuse(format!("{} is for tables; {remedy}", setting(name)));
+        return source.refuse(format!("{name} is for tables; {remedy}"));
     }
     Folder::open(source)
 }
@@ -164,42 +165,38 @@ fn load_idx(source: &Source, options: &ReadOptions) -> Result<Dataset> {
     let file = ImageFile::open(source)?;
     check_array_options(source, options)?;
     if !options.ignore.is_empty() {
-        return source.refuse(format!("images have no columns; leave out {}", setting("ignore")));
+        return source.refuse(format!("images have no columns; leave out {IGNORE}"));
     }
     load_images(ImageStream::Idx(file), options)
 }
 
 /// The first setting in `options` that makes sense only for a table.
-fn table_setting(options: &ReadOptions) -> Option<&'static str> {
-    let flags = [
-        ("target", options.target.is_some()),
-        ("text", options.text.is_some()),
-        ("id", options.id.is_some()),
-        ("group", options.group_column().is_some()),
-        ("order", options.order_column().is_some()),
-        ("sheet", options.sheet.is_some()),
-        ("categories", !options.categories.is_empty()),
-        ("no_header", options.no_header),
+fn table_setting(options: &ReadOptions) -> Option<Setting> {
+    let settings = [
+        (TARGET, options.target.is_some()),
+        (TEXT, options.text.is_some()),
+        (ID, options.id.is_some()),
+        (GROUP, options.group_column().is_some()),
+        (ORDER, options.order_column().is_some()),
+        (SHEET, options.sheet.is_some()),
+        (CATEGORIES, !options.categories.is_empty()),
+        (NO_HEADER, options.no_header),
     ];
-    flags.into_iter().find_map(|(name, is_set)| is_set.then_some(name))
+    settings.into_iter().find_map(|(name, is_set)| is_set.then_some(name))
 }
 
 /// IDX and `.npy` files have neither named columns nor labels, so they take no name that names a column, and training
 /// on them needs a label file.
 fn check_array_options(source: &Source, options: &ReadOptions) -> Result<()> {
     match table_setting(options) {
-        Some(name) => source.refuse(format!(
-            "{} is for tables; leave it out, and give labels with {}",
-            setting(name),
-            setting_to("labels", "FILE")
-        )),
+        Some(name) => source.refuse(format!("{name} is for tables; leave it out, and give labels with {LABELS_FILE}")),
         None if options.labels.is_empty() && options.purpose == Purpose::Training => {
-            source.refuse(format!("this format holds no labels; give them with {}", setting_to("labels", "FILE")))
+            source.refuse(format!("this format holds no labels; give them with {LABELS_FILE}"))
         }
         None => Ok(()),
     }
 }
 
 fn refuse_image_size<T>(source: &Source) -> Result<T> {
-    source.refuse(format!("its examples are not images; leave out {}", setting("image_size")))
+    source.refuse(format!("its examples are not images; leave out {IMAGE_SIZE}"))
 }

@@ -8,7 +8,8 @@ use crate::data::formats::{ArrayFile, Folder, Format, ImageFile, Records, Table}
 use crate::data::io::{Source, limits};
 use crate::data::labels::{Ids, RawLabels, rival_id, target};
 use crate::data::strings::{Notation, fold, quote};
-use crate::notices::{setting, setting_to, warning};
+use crate::notices::warning;
+use crate::settings::{ID, LABELS, LABELS_FILE, SHEET, TEXT};
 use crate::{Error, Result};
 
 /// How many texts go to a transformer between two reports of progress.
@@ -83,13 +84,13 @@ impl Reader {
         let (stream, count) = match (&schema.input, schema.array_width) {
             (Input::Text { column }, _) => open_texts(source, schema, column.as_deref(), options)?,
             _ if options.text.is_some() => {
-                return source.refuse(format!("the model was not trained on texts; leave out {}", setting("text")));
+                return source.refuse(format!("the model was not trained on texts; leave out {TEXT}"));
             }
             (Input::Images(size), _) => {
                 let remedy = "the model was trained on images; give a folder of them, one image or an IDX file";
                 let images = ImageStream::open_for(source, schema, remedy)?;
                 if options.sheet.is_some() {
-                    return source.refuse(format!("{} is for tables; leave it out", setting("sheet")));
+                    return source.refuse(format!("{SHEET} is for tables; leave it out"));
                 }
                 images.prepare(*size)?;
                 let count = images.count();
@@ -119,8 +120,7 @@ impl Reader {
         });
         let (labels, censored) = raw.map(|raw| target::for_model(raw?, schema)).transpose()?.unzip();
         if labels.as_ref().is_some_and(|labels| labels.indices(true).is_empty()) {
-            return source
-                .refuse(format!("no example has a label; fill in some, or give labels with {}", setting("labels")));
+            return source.refuse(format!("no example has a label; fill in some, or give labels with {LABELS}"));
         }
         Ok(Reader { stream, labels, censored: censored.unwrap_or_default(), count, done: 0, most_texts: usize::MAX })
     }
@@ -251,9 +251,9 @@ fn read_labels(
     let target = survey.and_then(|survey| names.iter().flatten().find_map(|name| survey.table.find(name)));
     if target.is_none() && !has_files {
         if let (Some(survey), Some(name)) = (survey, names.iter().flatten().next()) {
-            survey.table.require(name, &format!("with the labels, and no {} file", setting("labels")))?;
+            survey.table.require(name, &format!("with the labels, and no {LABELS} file"))?;
         }
-        return source.refuse(format!("the labels are missing; give them with {}", setting_to("labels", "FILE")));
+        return source.refuse(format!("the labels are missing; give them with {LABELS_FILE}"));
     }
     // A damaged IDX or `.npy` header may state any count, so the file is checked to its end before memory is taken for
     // that many labels.
@@ -269,9 +269,7 @@ fn read_labels(
             warning!(
                 "ids_are_row_numbers",
                 format!(
-                    "{source}: the ids in {} are taken as row numbers, as the model was trained without {}",
-                    setting("labels"),
-                    setting("id")
+                    "{source}: the ids in {LABELS} are taken as row numbers, as the model was trained without {ID}"
                 )
             );
         }

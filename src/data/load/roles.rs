@@ -7,7 +7,8 @@ use crate::data::dataset::{Input, Purpose, Schema, TableStyle};
 use crate::data::formats::{NumberedColumns, Table};
 use crate::data::labels::rival_id;
 use crate::data::strings::{list, quote};
-use crate::notices::{note, setting, setting_to, warning};
+use crate::notices::{note, warning};
+use crate::settings::{CATEGORIES, GROUP, ID, IGNORE, LABELS, ORDER, Setting, TARGET};
 
 pub struct Roles {
     pub target: Option<usize>,
@@ -39,40 +40,26 @@ impl Roles {
 
     pub fn find(table: &Table, options: &ReadOptions) -> Result<Self> {
         let target = match &options.target {
-            Some(name) => Some(table.require(name, &format!("for {}", setting("target")))?),
+            Some(name) => Some(table.require(name, &format!("for {TARGET}"))?),
             None => options.like.as_ref().and_then(|schema| table.find(schema.target.as_ref()?)),
         };
-        let id = find_or_inherit(table, options, "id", options.id.as_ref(), |schema| &schema.id)?;
+        let id = find_or_inherit(table, options, ID, options.id.as_ref(), |schema| &schema.id)?;
         let group = match options.has_no_groups() && options.like.is_none() {
             true => None,
-            false => find_or_inherit(table, options, "group", options.group_column(), |schema| &schema.group)?,
+            false => find_or_inherit(table, options, GROUP, options.group_column(), |schema| &schema.group)?,
         };
-        let order =
-            options.order_column().map(|name| table.require(name, &format!("for {}", setting("order")))).transpose()?;
-        options
-            .categories
-            .iter()
-            .try_for_each(|name| table.require(name, &format!("for {}", setting("categories"))).map(drop))?;
+        let order = options.order_column().map(|name| table.require(name, &format!("for {ORDER}"))).transpose()?;
+        options.categories.iter().try_for_each(|name| table.require(name, &format!("for {CATEGORIES}")).map(drop))?;
         let ignored = options.ignore.iter().filter(|name| !name.trim().is_empty());
-        let mut taken = ignored
-            .map(|name| table.require(name, &format!("for {}", setting("ignore"))))
-            .collect::<Result<Vec<_>>>()?;
+        let mut taken =
+            ignored.map(|name| table.require(name, &format!("for {IGNORE}"))).collect::<Result<Vec<_>>>()?;
         taken.extend([id, group].into_iter().flatten());
         if target.is_none() && options.labels.is_empty() && options.purpose == Purpose::Training {
-            return table.refuse(format!(
-                "name the column to predict with {}; there are {}",
-                setting("target"),
-                list(&table.header)
-            ));
+            return table
+                .refuse(format!("name the column to predict with {TARGET}; there are {}", list(&table.header)));
         } else if let Some(target) = target.filter(|&target| taken.contains(&target) || order == Some(target)) {
             let name = quote(&table.header[target]);
-            let problem = format!(
-                "the target {name} is also given to {}, {}, {} or {}",
-                setting("id"),
-                setting("group"),
-                setting("order"),
-                setting("ignore")
-            );
+            let problem = format!("the target {name} is also given to {ID}, {GROUP}, {ORDER} or {IGNORE}");
             return table.refuse(format!("{problem}; give it one role"));
         }
         taken.extend(target);
@@ -80,13 +67,8 @@ impl Roles {
         let is_rival = |column: &usize| id.is_none() && !taken.contains(column);
         if let Some(column) = rival_id(table, &[&options.labels[..], &options.corrections].concat())?.filter(is_rival) {
             let name = &table.header[column];
-            let remedy = format!(
-                "add {} for the column, or {} for row numbers",
-                setting_to("id", &name),
-                setting_to("ignore", &name)
-            );
-            let problem =
-                format!("the ids in {} could be row numbers or this table's column {}", setting("labels"), quote(name));
+            let remedy = format!("add {} for the column, or {} for row numbers", ID.with(&name), IGNORE.with(&name));
+            let problem = format!("the ids in {LABELS} could be row numbers or this table's column {}", quote(name));
             return table.refuse(format!("{problem}; {remedy}"));
         }
         if let Some(column) = table.find("id").filter(is_rival).filter(|_| options.purpose == Purpose::Suggesting) {
@@ -94,7 +76,7 @@ impl Roles {
             note!(
                 "ids_are_row_numbers",
                 "the examples are named by their row numbers",
-                format!("to name them by the column {name}, add {}", setting_to("id", &name))
+                format!("to name them by the column {name}, add {}", ID.with(&name))
             );
         }
         let name = |column: Option<usize>| column.map(|column| table.header[column].clone());
@@ -122,11 +104,7 @@ impl Roles {
         if of_labels.is_some() {
             warning!(
                 "groups_unused",
-                format!(
-                    "the groups are those of the column {}, so those in {} are not used",
-                    quote(name),
-                    setting("labels")
-                )
+                format!("the groups are those of the column {}, so those in {LABELS} are not used", quote(name))
             );
         }
         Ok(Some(number_groups(name, &cells(name)?)))
@@ -139,21 +117,20 @@ impl Roles {
     }
 }
 
-/// The column that the setting of this `name` has `named`, or else the one that had this `role` for the model in `options.like`. The
+/// The column that this `setting` has `named`, or else the one that had this `role` for the model in `options.like`. The
 /// model's column is required: without its ids labels would go to the wrong rows, and without its groups training
 /// would split them.
 fn find_or_inherit(
     table: &Table,
     options: &ReadOptions,
-    name: &str,
+    setting: Setting,
     named: Option<&String>,
     role: fn(&Schema) -> &Option<String>,
 ) -> Result<Option<usize>> {
-    let flag = setting(name);
-    let of_model = format!("which was the model's {flag} ({flag} names another)");
+    let of_model = format!("which was the model's {setting} ({setting} names another)");
     match (named, options.like.as_ref().and_then(|schema| role(schema).as_ref())) {
-        (Some(name), _) => table.require(name, &format!("for {flag}")).map(Some),
-        (None, Some(column)) if name == "group" && options.purpose != Purpose::Training => Ok(table.find(column)),
+        (Some(name), _) => table.require(name, &format!("for {setting}")).map(Some),
+        (None, Some(column)) if setting == GROUP && options.purpose != Purpose::Training => Ok(table.find(column)),
         (None, Some(name)) => table.require(name, &of_model).map(Some),
         (None, None) => Ok(None),
     }

@@ -6,7 +6,7 @@ use crate::Result;
 use crate::data::formats::{Format, Table};
 use crate::data::io::Source;
 use crate::data::strings::quote;
-use crate::notices::setting;
+use crate::settings::TARGET;
 
 /// The options that read each target of `options.target`. Each leaves the other targets out of its inputs. A column whose
 /// own name has a comma wins over the columns that its parts name.
@@ -22,12 +22,10 @@ pub fn for_each_target(source: &Source, options: &ReadOptions) -> Result<Vec<Rea
     while let Some(first) = rest.first() {
         let longest = (1..=rest.len()).rev().find_map(|len| Some((len, table.find(rest[..len].join(",").trim())?)));
         if longest.is_some() || !first.trim().is_empty() {
-            let column = longest.map_or_else(
-                || table.require(first.trim(), &format!("for {}", setting("target"))),
-                |(_, column)| Ok(column),
-            )?;
+            let column = longest
+                .map_or_else(|| table.require(first.trim(), &format!("for {TARGET}")), |(_, column)| Ok(column))?;
             if names.contains(&table.header[column]) {
-                return table.refuse(format!("{} names {} twice", setting("target"), quote(&table.header[column])));
+                return table.refuse(format!("{TARGET} names {} twice", quote(&table.header[column])));
             }
             names.push(table.header[column].clone());
         }

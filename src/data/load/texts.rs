@@ -13,7 +13,8 @@ use crate::data::formats::{Folder, NumberedColumns, added_ids};
 use crate::data::io::Source;
 use crate::data::labels::{Ids, RawLabels, folder_labels, report_unused_labels};
 use crate::data::strings::{list, quote};
-use crate::notices::{note, setting};
+use crate::notices::note;
+use crate::settings::{IGNORE, LABELS, TARGET, TEXT};
 
 /// So many texts are tried as the names of files.
 const FILE_NAME_SAMPLE: usize = 20;
@@ -45,13 +46,7 @@ pub fn load_text_table(source: &Source, name: &str, options: &ReadOptions) -> Re
     let roles = Roles::find(&table, options)?;
     let name = table.header[column].clone();
     if roles.target == Some(column) || options.ignore.iter().any(|ignored| table.find(ignored) == Some(column)) {
-        let problem = format!(
-            "the column {} is given to {} and to {} or {}",
-            quote(&name),
-            setting("text"),
-            setting("target"),
-            setting("ignore")
-        );
+        let problem = format!("the column {} is given to {TEXT} and to {TARGET} or {IGNORE}", quote(&name));
         return table.refuse(format!("{problem}; give it one role"));
     }
     let unused = table.header.iter().enumerate().filter(|&(i, _)| i != column && !roles.taken.contains(&i));
@@ -116,8 +111,7 @@ fn refuse_file_names(source: &Source, column: &str, texts: &Texts) -> Result<()>
     let problem =
         format!("the column {} holds the names of files, such as {}, and no texts", quote(column), quote(files[0]));
     source.refuse(format!(
-        "{problem}; for images or .txt files, give their folder as the data, and this table as {}",
-        setting("labels")
+        "{problem}; for images or .txt files, give their folder as the data, and this table as {LABELS}"
     ))
 }
 

@@ -8,7 +8,8 @@ use crate::data::io::Source;
 use crate::data::labels::{RawLabels, doubts, target};
 use crate::data::strings::quote;
 use crate::data::structure::{are_codes_of_classes, may_be_codes};
-use crate::notices::{note, setting, setting_to};
+use crate::notices::note;
+use crate::settings::{TASK, TASK_REGRESSION};
 
 /// The labels that training may see.
 pub struct VisibleLabels {
@@ -89,7 +90,7 @@ pub fn settle_codes(source: &Source, mut raw: RawLabels, data: &mut Dataset, opt
     note!(
         "task",
         "the target's numbers are taken for the codes of classes",
-        format!("{} overrides this", setting_to("task", "regression"))
+        format!("{TASK_REGRESSION} overrides this")
     );
     raw.remove_marks(Some(Task::Classification), None);
     data.unlabeled().into_iter().for_each(|hidden| raw.labels[hidden] = None);
@@ -145,5 +146,5 @@ pub fn label_examples<'a>(
 }
 
 fn note_regression() {
-    note!("task", "task: regression, because the target holds numbers", format!("{} overrides this", setting("task")));
+    note!("task", "task: regression, because the target holds numbers", format!("{TASK} overrides this"));
 }

@@ -9,7 +9,7 @@ use toml::{Spanned, Value};
 use crate::data::formats::Table;
 use crate::data::io::{DecodedText, Source};
 use crate::data::strings::{NameIndex, fold, quote, suggest};
-use crate::notices::setting;
+use crate::settings::{GROUP, ID, IGNORE};
 use crate::{Error, Result};
 
 const MOST_BYTES: u64 = 1 << 20;
@@ -159,12 +159,8 @@ impl Space {
         let positions = self.find_among(&table.header, &table.name.to_string())?;
         match positions.iter().zip(&self.rules).find(|(position, _)| taken.contains(position)) {
             Some((_, rule)) => {
-                let problem = format!(
-                    "is a target, or is given to {}, {} or {}, and a space has only inputs",
-                    setting("id"),
-                    setting("group"),
-                    setting("ignore")
-                );
+                let problem =
+                    format!("is a target, or is given to {ID}, {GROUP} or {IGNORE}, and a space has only inputs");
                 Err(self.error(rule.line, format!("{} {problem}", quote(&rule.column))))
             }
             None => Ok(positions.into_iter().map(|position| table.header[position].clone()).collect()),

@@ -8,7 +8,8 @@ use super::sums::Sum;
 use super::values::Values;
 use crate::data::dataset::{Column, ColumnKind, Rows};
 use crate::data::strings::{Cell, Convention, NameIndex, Notation, are_one_name, duration, list, quote, suggest};
-use crate::notices::{setting, setting_to, warning};
+use crate::notices::warning;
+use crate::settings::{CATEGORIES, IGNORE};
 use crate::{Key, Result};
 
 /// How many rows are drawn before a sum is taken to be impossible on its columns' steps.
@@ -57,8 +58,7 @@ impl Region {
             values.push(own);
         }
         if !unnamed.is_empty() {
-            let remedy =
-                format!("give each its bounds or its value, or {} one that you cannot choose", setting("ignore"));
+            let remedy = format!("give each its bounds or its value, or {IGNORE} one that you cannot choose");
             warning!(
                 "input_not_in_space",
                 format!("{} does not name {}, so new rows range over the data's values", space.name, list(&unnamed)),
@@ -204,10 +204,9 @@ fn of_rule(
             (ColumnKind::Boolean, _) if level == "0" || level == "1" => f64::from(level == "1"),
             _ => {
                 let problem = format!("{} is not like the data's values of {name}", quote(level));
-                return Err(space.error(
-                    rule.line,
-                    format!("{problem}; if they are names, pass {}", setting_to("categories", &name)),
-                ));
+                return Err(
+                    space.error(rule.line, format!("{problem}; if they are names, pass {}", CATEGORIES.with(&name)))
+                );
             }
         });
     }

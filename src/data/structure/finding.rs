@@ -9,7 +9,8 @@ use super::{groups, order};
 use crate::data::dataset::{Dataset, OrderChoice};
 use crate::data::prepare::ColumnUse;
 use crate::data::strings::quote;
-use crate::notices::{note, setting, setting_to};
+use crate::notices::note;
+use crate::settings::{GROUP, ORDER, SPLIT_GROUP, SPLIT_LATER, SPLIT_RANDOM};
 use crate::{Error, Result};
 
 /// Fewer labels can show no structure.
@@ -152,20 +153,15 @@ impl Structure {
 
     fn refusal(&self, split: SplitKind) -> Error {
         Error::input(match split {
-            SplitKind::Random => format!(
-                "{} would cut through the groups that are given; leave out one of the two",
-                setting_to("split", "random")
-            ),
-            SplitKind::Group => format!(
-                "{} needs groups, and none were found; name their column with {}",
-                setting_to("split", "group"),
-                setting("group")
-            ),
-            SplitKind::Later => format!(
-                "{} needs an order that labels can be held out by; name one with {}",
-                setting_to("split", "later"),
-                setting("order")
-            ),
+            SplitKind::Random => {
+                format!("{SPLIT_RANDOM} would cut through the groups that are given; leave out one of the two")
+            }
+            SplitKind::Group => {
+                format!("{SPLIT_GROUP} needs groups, and none were found; name their column with {GROUP}")
+            }
+            SplitKind::Later => {
+                format!("{SPLIT_LATER} needs an order that labels can be held out by; name one with {ORDER}")
+            }
         })
     }
 }

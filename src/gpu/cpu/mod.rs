@@ -10,12 +10,12 @@ mod threads;
 use std::num::NonZero;
 use std::sync::Mutex;
 
+use super::{AdapterInfo, GpuOptions};
+use crate::settings::DEVICE;
+use crate::{Error, Result};
+
 pub(crate) use instructions::Instructions;
 pub(crate) use memory::HostMemory;
-
-use super::{AdapterInfo, GpuOptions};
-use crate::notices::setting;
-use crate::{Error, Result};
 
 /// What `--device` calls it. A colon and the name of an instruction set may follow.
 const NAME: &str = "cpu";
@@ -60,8 +60,7 @@ impl Cpu {
         match Instructions::available().find(|instructions| instructions.name() == wanted) {
             Some(instructions) => Ok(Some(instructions)),
             None => Err(Error::input(format!(
-                "this processor has no {wanted:?} instructions; give {} one of: {NAME}, {}",
-                setting("device"),
+                "this processor has no {wanted:?} instructions; give {DEVICE} one of: {NAME}, {}",
                 native_devices().join(", ")
             ))),
         }

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::hub::{self, Repository};
 use super::{LARGEST_WEIGHTS, USUAL_PRETRAINED};
-use crate::notices::setting_to;
+use crate::settings::{PRETRAINED, PRETRAINED_AUTO};
 use crate::{Error, Result};
 
 const WEIGHTS: &str = "model.safetensors";
@@ -37,7 +37,7 @@ impl Files {
         name.to_str().filter(|name| hub::is_name(name)).map(|name| Self::on_hub(name, None)).ok_or_else(|| {
             let remedy =
                 format!("give auto, a folder or safetensors file, or a model of the hub such as {USUAL_PRETRAINED}");
-            Error::input(format!("{} is neither a file nor a name; {remedy}", setting_to("pretrained", name.display())))
+            Error::input(format!("{} is neither a file nor a name; {remedy}", PRETRAINED.with(name.display())))
         })
     }
 
@@ -86,8 +86,7 @@ impl Files {
     /// The refusal of an architecture that scant lacks.
     pub fn foreign(&self, cause: impl Display) -> Error {
         let remedy = format!(
-            "use {}, timm's ResNet-18, -34 or -50, a DINOv2 or ViT, or a BERT such as all-MiniLM-L6-v2",
-            setting_to("pretrained", "auto")
+            "use {PRETRAINED_AUTO}, timm's ResNet-18, -34 or -50, a DINOv2 or ViT, or a BERT such as all-MiniLM-L6-v2"
         );
         Error::input(format!("{} is of another architecture than those that scant runs: {cause}; {remedy}", self.name))
     }

@@ -14,7 +14,8 @@ use ureq::{Agent, Body};
 
 use super::hub_settings::HubSettings;
 use super::{LARGEST_WEIGHTS, USUAL_PRETRAINED};
-use crate::notices::{note, setting};
+use crate::notices::note;
+use crate::settings::PRETRAINED;
 use crate::{Error, Result};
 
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -118,7 +119,7 @@ impl Repository {
 
     fn lacks_offline(&self, file: &str) -> Error {
         let problem = format!("{file} of {} is not in the hub's cache, and HF_HUB_OFFLINE is set", self.name);
-        Error::input(format!("{problem}; unset it, or give {} a file", setting("pretrained")))
+        Error::input(format!("{problem}; unset it, or give {PRETRAINED} a file"))
     }
 
     fn revision(&self) -> &str {
@@ -255,10 +256,7 @@ impl Repository {
             }
             Failure::Status(_) => format!("{failure}; try again later"),
             Failure::Network(_) => {
-                format!(
-                    "{failure}; check the network, HTTPS_PROXY and HF_ENDPOINT, or give {} a file",
-                    setting("pretrained")
-                )
+                format!("{failure}; check the network, HTTPS_PROXY and HF_ENDPOINT, or give {PRETRAINED} a file")
             }
             Failure::Transfer(_) => {
                 format!("{failure}; it was cut short, so check the network and the free space, and run again to go on")

@@ -9,7 +9,8 @@ use super::language::are_english;
 use super::{Family, Pretrained, bert, timm, vit};
 use crate::Result;
 use crate::data::Texts;
-use crate::notices::{note, setting_to};
+use crate::notices::note;
+use crate::settings::PRETRAINED_AUTO;
 
 const CONFIG: &str = "config.json";
 
@@ -66,7 +67,7 @@ impl Pretrained {
 
 impl Recommended {
     fn open(self) -> Result<Pretrained> {
-        note!("encoder_chosen", format!("{} is {} {}", setting_to("pretrained", "auto"), self.name, self.remark));
+        note!("encoder_chosen", format!("{PRETRAINED_AUTO} is {} {}", self.name, self.remark));
         let mut pretrained = read(Files::on_hub(self.name, Some(self.commit)))?;
         if let Family::Bert { fits_budget, .. } = &mut pretrained.family {
             *fits_budget = true;

@@ -4,9 +4,11 @@ use crate::data::{Dataset, Examples, ImageSize, Resolution, Tokens};
 use crate::gpu::{Budget, Gpu};
 use crate::model::frozen::fingerprint;
 use crate::model::{Extractor, Frozen, Model};
-use crate::nn::{Arrays, EncoderSpec, MID_GREY, NARROWING, NetworkSpec, PROJECTION, Pooling};
-use crate::nn::{BertSpec, Preprocessing, PretrainedSpec, VitSpec};
-use crate::notices::{setting, setting_to};
+use crate::nn::{
+    Arrays, BertSpec, EncoderSpec, MID_GREY, NARROWING, NetworkSpec, PROJECTION, Pooling, Preprocessing,
+    PretrainedSpec, VitSpec,
+};
+use crate::settings::{PRETRAINED, PRETRAINED_AUTO, TEXT};
 use crate::{Error, Result};
 
 /// The encoder that messages suggest where a transformer will not do.
@@ -110,18 +112,13 @@ impl Pretrained {
 
     pub(crate) fn unsuited_to_tables() -> Error {
         Error::input(format!(
-            "{} is for images and texts, not for a table; name a column of texts with {}, or leave it out",
-            setting("pretrained"),
-            setting("text")
+            "{PRETRAINED} is for images and texts, not for a table; name a column of texts with {TEXT}, or leave it out"
         ))
     }
 
     pub(crate) fn unsuited(&self) -> Error {
         let (own, other) = if self.reads_texts() { ("texts", "images") } else { ("images", "texts") };
-        Error::input(format!(
-            "this pretrained encoder is for {own}, not for {other}; use {}",
-            setting_to("pretrained", "auto")
-        ))
+        Error::input(format!("this pretrained encoder is for {own}, not for {other}; use {PRETRAINED_AUTO}"))
     }
 
     /// As an encoder of images. A ResNet reads a `grid` of patches, and gives the features of so many of its last `stages`.

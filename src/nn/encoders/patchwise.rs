@@ -7,7 +7,7 @@ use super::{Encoder, Footprint, Inputs, Parts};
 use crate::autograd::Tensor;
 use crate::kernels::image::Patches;
 use crate::nn::Weights;
-use crate::notices::setting;
+use crate::settings::GRID;
 use crate::{Error, Result};
 
 const MAX_GRID: usize = 32;
@@ -33,8 +33,7 @@ pub(super) fn encoder<T: PatchEncoder + 'static>(
     let largest = (height.min(width).saturating_sub(1)).clamp(1, MAX_GRID);
     if !(1..=largest).contains(&grid) {
         return Err(Error::input(format!(
-            "images of {width} x {height} px need a {} from 1 to {largest}, not {grid}",
-            setting("grid")
+            "images of {width} x {height} px need a {GRID} from 1 to {largest}, not {grid}"
         )));
     }
     let sides = [height, width].map(|side| Patches::along(side, grid).1);

@@ -7,7 +7,7 @@ use super::patchwise::PatchEncoder;
 use super::residual::{STEM_POOL, block_layers, he_init, mean_of_maps};
 use crate::autograd::{Activation, Tensor};
 use crate::nn::{Builder, Weights};
-use crate::notices::setting;
+use crate::settings::PRETRAINED;
 use crate::{Error, Result};
 
 /// The mean that [`Preprocessing::Pixels`](crate::nn::Preprocessing::Pixels) must subtract for a pretrained encoder.
@@ -102,8 +102,7 @@ pub(super) fn require_grey_or_rgb(channels: usize) -> Result<()> {
         return Ok(());
     }
     Err(Error::input(format!(
-        "a pretrained encoder reads grey or RGB images, not {channels} channels; leave out {}",
-        setting("pretrained")
+        "a pretrained encoder reads grey or RGB images, not {channels} channels; leave out {PRETRAINED}"
     )))
 }
 

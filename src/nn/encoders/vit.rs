@@ -8,7 +8,7 @@ use super::{Encoder, Footprint, Inputs, Parts};
 use crate::autograd::{Activation, Sliding};
 use crate::data::{Entry, SparseRows};
 use crate::nn::{Builder, Param, Weights};
-use crate::notices::setting;
+use crate::settings::IMAGE_SIZE;
 use crate::{Error, Result};
 
 /// An image may have this many patches. Attention takes time that grows with their square.
@@ -49,7 +49,7 @@ impl Vit {
         if !(1..=MOST_PATCHES).contains(&(grid[0] * grid[1])) || spec.trained_grid == 0 {
             let problem =
                 format!("the encoder reads 1 to {MOST_PATCHES} patches of {patch} px, not {columns} x {rows} px");
-            return Err(Error::input(format!("{problem}; give another {}", setting("image_size"))));
+            return Err(Error::input(format!("{problem}; give another {IMAGE_SIZE}")));
         }
         let learned_positions = spec.trained_grid.saturating_pow(2).saturating_add(1);
         Ok(Self {

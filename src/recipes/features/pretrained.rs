@@ -12,7 +12,8 @@ use crate::data::{Examples, Texts, Tokens};
 use crate::gpu::Budget;
 use crate::model::Pretrained;
 use crate::nn::Preprocessing;
-use crate::notices::{note, setting};
+use crate::notices::note;
+use crate::settings::IMAGE_SIZE;
 use crate::train::Observer;
 use crate::{Key, Result};
 
@@ -58,7 +59,7 @@ impl Featurizer for PretrainedFeatures {
             let base = self.pretrained.frozen(pool.data, pool.gpu.budget())?;
             match &base.network.preprocessing {
                 Preprocessing::Pixels { size, .. } if size.height.max(size.width) < SMALLEST_USEFUL_SIDE => {
-                    let remedy = format!("give a larger {}, and no earlier model of that size", setting("image_size"));
+                    let remedy = format!("give a larger {IMAGE_SIZE}, and no earlier model of that size");
                     note!("small_images", format!("a pretrained encoder sees little in {size}"), remedy);
                 }
                 Preprocessing::Tokens(tokens) => {

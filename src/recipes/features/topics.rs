@@ -7,8 +7,9 @@ use crate::algorithms::term_matrix::TermMatrix;
 use crate::data::{Examples, Terms};
 use crate::model::Frozen;
 use crate::nn::{Array, EncoderSpec, NetworkSpec, Pooling, Preprocessing, TERM_WEIGHTS};
-use crate::notices::{setting, warning};
+use crate::notices::warning;
 use crate::recipes::progress::as_stage;
+use crate::settings::UNLABELED;
 use crate::train::Observer;
 use crate::{Error, Key, Result};
 
@@ -41,7 +42,7 @@ impl Featurizer for TopicEncoder {
         if purpose == FeaturePurpose::NumbersWithFewUnlabeled {
             let problem =
                 "the topics are fitted to the labeled texts, so the score flatters and the intervals may be too narrow";
-            warning!("few_unlabeled", problem, format!("add some hundred texts with {}", setting("unlabeled")));
+            warning!("few_unlabeled", problem, format!("add some hundred texts with {UNLABELED}"));
         }
         pool.encoded(|| {
             let fitted = purpose.fitted_positions(pool.data, &pool.examples);

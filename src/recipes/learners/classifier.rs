@@ -12,12 +12,13 @@ use crate::data::{BatchSize, Examples, Sampler};
 use crate::metrics::Temperature;
 use crate::model::{Architecture, Frozen, HeadSpec, Member, Outputs, Runner};
 use crate::nn::{Arrays, Augmentation, Builder, DECODER, Network, PROJECTION, Rates};
-use crate::notices::{setting, warning};
+use crate::notices::warning;
 use crate::objectives::{self, ClassifierSettings, ContextSettings, Head, Objective, Targets};
 use crate::recipes::flags::{Flags, flag};
 use crate::recipes::method::ClassifierLoss;
 use crate::recipes::problem::Problem;
 use crate::recipes::validate::{Folds, Validated};
+use crate::settings::{ENCODER, FROM, GRID};
 use crate::train::{CheckpointEntry, Checkpointable, Observer, Plan, Schedule, Trainer};
 use crate::{Error, Key, Result};
 
@@ -91,12 +92,7 @@ impl Classifier {
         } else if problem.options.from.is_some() && arrays.is_empty() {
             warning!(
                 "fresh_network",
-                format!(
-                    "the model of {} has no network of this {} and {}, so this one starts afresh",
-                    setting("from"),
-                    setting("encoder"),
-                    setting("grid")
-                )
+                format!("the model of {FROM} has no network of this {ENCODER} and {GRID}, so this one starts afresh")
             );
         }
         let architecture = Architecture { network, head: HeadSpec::Linear, outputs: problem.outputs() };

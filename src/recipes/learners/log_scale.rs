@@ -3,9 +3,9 @@
 use super::Learner;
 use crate::data::mean_and_std;
 use crate::model::{LogScale, Units};
-use crate::notices::setting_to;
 use crate::recipes::problem::Problem;
 use crate::recipes::validate::{Folds, Validated};
+use crate::settings::SCALE_LINEAR;
 use crate::train::Observer;
 use crate::{Error, Result};
 
@@ -23,7 +23,7 @@ impl Learner for OnLogScale {
 
     fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
         let log = LogScale::fit(&problem.values)
-            .ok_or_else(|| Error::input(format!("no label is above 0; use {}", setting_to("scale", "linear"))))?;
+            .ok_or_else(|| Error::input(format!("no label is above 0; use {SCALE_LINEAR}")))?;
         let logs = problem.mapped(|value| log.apply(value));
         let (mean, std) = mean_and_std(&logs.values);
         Ok(self.0.fit(&logs, folds, observer)?.in_units(Units { mean, std, log: Some(log) }, problem))

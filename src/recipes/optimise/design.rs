@@ -10,8 +10,9 @@ use crate::algorithms::acquisition::{Acquisition, Measurements, spread_weights};
 use crate::algorithms::surrogate::{Points, Prior};
 use crate::data::{Column, ColumnKind, Dataset, Examples, Input, Region, Rows, Space};
 use crate::metrics::ranked;
-use crate::notices::{note, setting, warning};
+use crate::notices::{note, warning};
 use crate::recipes::progress::as_stage;
+use crate::settings::{IGNORE, SPACE};
 use crate::train::Observer;
 use crate::{Error, Key, Result};
 
@@ -58,12 +59,12 @@ impl Design {
 pub fn design(data: &Dataset, space: &Space, round: Round, observer: &mut Observer) -> Result<Design> {
     round.check(data)?;
     let (Input::Table(columns), Examples::Rows(rows)) = (&data.schema.input, &data.examples) else {
-        return Err(Error::input(format!("{} is for a table's columns, not for images or texts", setting("space"))));
+        return Err(Error::input(format!("{SPACE} is for a table's columns, not for images or texts")));
     };
     let region = &Region::new(space, columns, rows)?;
     if region.width() > MOST_WIDTH {
         let problem = format!("the inputs and their levels number {}, over the limit of {MOST_WIDTH}", region.width());
-        return Err(Error::input(format!("{problem}; leave some out with {}", setting("ignore"))));
+        return Err(Error::input(format!("{problem}; leave some out with {IGNORE}")));
     }
     let lead = round.goals.iter().map(|goal| goal.data).min_by_key(|data| data.labeled().len()).unwrap_or(data);
     let [labeled, planned] = [lead.labeled(), planned(lead, rows, round.count)]
@@ -122,7 +123,7 @@ fn planned(data: &Dataset, rows: &Rows, count: usize) -> Vec<usize> {
             note!(
                 "rows_unused",
                 format!("the {len} rows without a label play no part"),
-                format!("to choose among them, leave out {}", setting("space"))
+                format!("to choose among them, leave out {SPACE}")
             );
             unlabeled.clear();
         }

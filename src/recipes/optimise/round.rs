@@ -2,7 +2,8 @@
 
 use crate::data::{Dataset, Labels};
 use crate::model::{Model, Pretrained};
-use crate::notices::{note, setting};
+use crate::notices::note;
+use crate::settings::{CLASS, COUNT};
 use crate::{Error, Result};
 
 const MOST_PICKS: usize = 500;
@@ -101,14 +102,13 @@ impl Round<'_> {
             goal.data.schema.classes.is_some() || goal.model.is_some_and(|it| it.schema().classes.is_some())
         };
         let problem = if !(1..=MOST_PICKS).contains(&self.count) {
-            format!("with a goal or a space, {} must be from 1 to {MOST_PICKS}", setting("count"))
+            format!("with a goal or a space, {COUNT} must be from 1 to {MOST_PICKS}")
         } else if self.goals.len() > MOST_GOALS {
             format!("there can be at most {MOST_GOALS} goals")
         } else if let Some(goal) = self.goals.iter().find(has_classes) {
             format!(
-                "{} holds classes, and only a number can be made high or low; {} hunts for a class",
-                goal.name(),
-                setting("class")
+                "{} holds classes, and only a number can be made high or low; {CLASS} hunts for a class",
+                goal.name()
             )
         } else if self
             .goals

@@ -4,12 +4,13 @@
 use super::planner::Planner;
 use crate::data::Examples;
 use crate::nn::Augment;
-use crate::notices::{Notice, setting_to};
+use crate::notices::Notice;
 use crate::recipes::flags::flag;
 use crate::recipes::learners::{FoldNetworks, Gp, GpVariant, Input, OnLogScale, SsdklStart, most_exact_labels};
 use crate::recipes::method::{Family, Regressor};
 use crate::recipes::validate::{Blend, Validation};
 use crate::recipes::{Method, Scale};
+use crate::settings::{METHOD, METHOD_AUTO};
 use crate::{Error, Result};
 
 /// A featurizer for these learners is given at most this many unlabeled examples.
@@ -113,13 +114,11 @@ fn choose_method(planner: &mut Planner, gp_input: &Input) -> Result<Method> {
         (Some(problem), true) => {
             planner.say(Notice::warning(
                 "no_gp",
-                format!("{problem}, so auto trains networks instead ({})", setting_to("method", &without_gp)),
+                format!("{problem}, so auto trains networks instead ({})", METHOD.with(&without_gp)),
             ));
             Ok(without_gp)
         }
-        (Some(problem), false) => {
-            Err(Error::input(format!("{problem}; use {} or {without_gp}", setting_to("method", "auto"))))
-        }
+        (Some(problem), false) => Err(Error::input(format!("{problem}; use {METHOD_AUTO} or {without_gp}"))),
     }
 }
 

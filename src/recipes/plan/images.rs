@@ -8,12 +8,15 @@ use super::planner::{BESIDE_PRETRAINED, Planner};
 use crate::data::ImageSize;
 use crate::model::{Pretrained, USUAL_PRETRAINED};
 use crate::nn::EncoderSpec;
-use crate::notices::{Notice, setting, setting_to};
+use crate::notices::Notice;
 use crate::recipes::Method;
 use crate::recipes::features::{COMPONENT_EXAMPLES, Dictionary, PretrainedFeatures, UntrainedNetwork};
 use crate::recipes::flags::flag;
 use crate::recipes::learners::{Beside, Input, Spreading};
 use crate::recipes::method::{ClassifierLoss, Family};
+use crate::settings::{
+    ENCODER, ENCODER_DICTIONARY, ENCODER_SMALL, FINE_TUNE, FROM, METHOD_DKL, PRETRAINED, PRETRAINED_AUTO,
+};
 use crate::{Error, Result};
 
 /// From this many labels on, a network adds to what the dictionary can do.
@@ -40,20 +43,15 @@ impl Encoder {
             (None, Some(kind), false) => return Ok(Start::of(kind).map_or(Self::Dictionary, Self::Network)),
             (Some(pretrained), None, false) => return Ok(Self::Frozen(pretrained)),
             (Some(pretrained), None, true) if pretrained.is_transformer() => {
-                format!(
-                    "a pretrained transformer stays frozen; leave out {}, or use {USUAL_PRETRAINED}",
-                    setting("fine_tune")
-                )
+                format!("a pretrained transformer stays frozen; leave out {FINE_TUNE}, or use {USUAL_PRETRAINED}")
             }
             (Some(pretrained), None, true) => return Ok(Self::FineTuned(pretrained)),
             (Some(_), Some(_), _) => {
-                format!("{} and {} both name an encoder; leave one out", setting("pretrained"), setting("encoder"))
+                format!("{PRETRAINED} and {ENCODER} both name an encoder; leave one out")
             }
-            (None, _, true) => format!(
-                "{} needs weights to start at; add {}",
-                setting("fine_tune"),
-                setting_to("pretrained", USUAL_PRETRAINED)
-            ),
+            (None, _, true) => {
+                format!("{FINE_TUNE} needs weights to start at; add {}", PRETRAINED.with(USUAL_PRETRAINED))
+            }
         };
         Err(Error::Input(problem))
     }
@@ -83,19 +81,14 @@ impl Encoder {
 pub(super) fn plan(planner: &mut Planner, size: ImageSize) -> Result<()> {
     let (options, encoder) = (planner.options, &Encoder::asked_for(planner)?);
     if encoder.pretrained().is_none() && options.method == Method::Auto && (size.channels == 3 || size.height > 32) {
-        let hint =
-            format!("for photos, {} (a download of 88 MB) usually does far better", setting_to("pretrained", "auto"));
+        let hint = format!("for photos, {PRETRAINED_AUTO} (a download of 88 MB) usually does far better");
         planner.say(Notice::note("pretrained_hint", hint));
     }
     let was_fine_tuned = options.warm_start().encoder(EncoderSpec::is_fine_tuned).is_some();
     if options.pretrained.is_some() && options.fine_tune && was_fine_tuned {
         planner.say(Notice::warning(
             "tuned_encoder_kept",
-            format!(
-                "where it fits, the fine-tuned encoder of {} goes on in place of {}",
-                setting("from"),
-                setting("pretrained")
-            ),
+            format!("where it fits, the fine-tuned encoder of {FROM} goes on in place of {PRETRAINED}"),
         ));
     }
     // If the images are not varied, a frozen encoder's features never change, and can be learned as a table.
@@ -131,17 +124,11 @@ fn dictionary(planner @ Planner { flags, options, .. }: &Planner) -> Dictionary 
 
 fn auto_for_classes(planner: &mut Planner, size: ImageSize, encoder: &Encoder) -> Result<()> {
     let (spreading, first, adds_network) = match encoder.pretrained() {
-        Some(it) if it.is_transformer() => (
-            Spreading::ON_EMBEDDINGS,
-            "freezes the pretrained encoder".into(),
-            format!("a ResNet with {}", setting("fine_tune")),
-        ),
-        Some(_) => (Spreading::ON_RESNET, "freezes the pretrained encoder".into(), setting("fine_tune")),
-        None => (
-            Spreading::ON_DICTIONARY,
-            format!("fits {}", setting_to("encoder", "dictionary")),
-            setting_to("encoder", "small"),
-        ),
+        Some(it) if it.is_transformer() => {
+            (Spreading::ON_EMBEDDINGS, "freezes the pretrained encoder".into(), format!("a ResNet with {FINE_TUNE}"))
+        }
+        Some(_) => (Spreading::ON_RESNET, "freezes the pretrained encoder".into(), FINE_TUNE.to_string()),
+        None => (Spreading::ON_DICTIONARY, format!("fits {ENCODER_DICTIONARY}"), ENCODER_SMALL.to_string()),
     };
     let most_unlabeled = use_frozen_features(planner, encoder, MOST_UNLABELED);
     let network = encoder.network(planner.labels >= MANY_LABELS);
@@ -161,11 +148,7 @@ fn auto_for_classes(planner: &mut Planner, size: ImageSize, encoder: &Encoder) -
     planner.say(Notice::note("plan", note));
     if network.is_none() {
         planner.why_unused = format!(", which trains no network here; {adds_network} adds one");
-        return planner.options.ranks.require_one(&format!(
-            "auto without {} or {}",
-            setting("encoder"),
-            setting("fine_tune")
-        ));
+        return planner.options.ranks.require_one(&format!("auto without {ENCODER} or {FINE_TUNE}"));
     }
     // One step for each label, within what the device can afford.
     let fewest = encoder.classifier_steps();
@@ -180,9 +163,9 @@ fn classifier(planner: &mut Planner, size: ImageSize, encoder: &Encoder, loss: C
     if network.is_none() {
         if loss.is_contrastive() || loss == ClassifierLoss::Bsvm {
             let remedy = match encoder.pretrained() {
-                Some(pretrained) if pretrained.is_transformer() => format!("leave out {}", setting("pretrained")),
-                Some(_) => format!("add {}", setting("fine_tune")),
-                None => format!("name another {}", setting("encoder")),
+                Some(pretrained) if pretrained.is_transformer() => format!("leave out {PRETRAINED}"),
+                Some(_) => format!("add {FINE_TUNE}"),
+                None => format!("name another {ENCODER}"),
             };
             return Err(Error::input(format!("{method} trains its encoder, and this one is fixed; {remedy}")));
         }
@@ -198,7 +181,7 @@ fn gp(planner: &mut Planner, size: ImageSize, encoder: &Encoder) -> Result<()> {
     if encoder.network(false).is_some() {
         planner.say(
             Notice::warning("untrained_encoder", "gp leaves the encoder as it starts")
-                .with_remedy(format!("{} trains it under a Gaussian process", setting_to("method", "dkl"))),
+                .with_remedy(format!("{METHOD_DKL} trains it under a Gaussian process")),
         );
     }
     let Encoder::Network(start) = encoder else { return as_table(planner, size, encoder, None) };

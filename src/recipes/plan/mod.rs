@@ -18,13 +18,14 @@ mod texts;
 use clap::ValueEnum;
 
 use self::planner::Planner;
-pub(super) use self::planner::{RecipePlan, Yardstick};
 use super::method::{ClassifierLoss, Family};
 use super::{Method, Options};
 use crate::data::{Dataset, Examples, SplitKind, Structure, Task};
 use crate::gpu::Budget;
-use crate::notices::{setting, setting_to};
+use crate::settings::{FINE_TUNE, METHOD, TASK};
 use crate::{Error, Result};
+
+pub(super) use self::planner::{RecipePlan, Yardstick};
 
 /// The plan for this data, or the reason why the options do not suit it. Its learners are for the examples that one `split`
 /// of the data's `structure` stands for.
@@ -76,15 +77,11 @@ fn refuse_unsuited(planner: &Planner) -> Result<()> {
     let problem = if !suits(method, data) {
         let suited = Method::value_variants().iter().filter(|&&other| suits(other, data));
         let suited = Vec::from_iter(suited.map(Method::to_string)).join(", ");
-        format!(
-            "{} does not apply to {task} on {kind}; use one of {suited}, or another {}",
-            setting_to("method", &method),
-            setting("task")
-        )
+        format!("{} does not apply to {task} on {kind}; use one of {suited}, or another {TASK}", METHOD.with(&method))
     } else if options.objective.is_some() && !has_objective {
         "a custom objective needs images or texts, and a method such as fixmatch or cpc".into()
     } else if options.fine_tune && !matches!(data.examples, Examples::Images(_)) {
-        format!("{} is for images, not for {kind}; leave it out", setting("fine_tune"))
+        format!("{FINE_TUNE} is for images, not for {kind}; leave it out")
     } else {
         return options.pretrained.as_ref().map_or(Ok(()), |pretrained| pretrained.require_suited(data));
     };

@@ -7,7 +7,7 @@ use crate::data::{Dataset, Examples, Labels, SplitKind, Structure, mirroring_hur
 use crate::gpu::Budget;
 use crate::model::TargetRange;
 use crate::nn::{Augment, Augmentation};
-use crate::notices::{Notice, setting, setting_to};
+use crate::notices::Notice;
 use crate::recipes::features::Featurizer;
 use crate::recipes::flags::{Flags, flag};
 use crate::recipes::label_shift::shares_of;
@@ -16,6 +16,7 @@ use crate::recipes::method::ClassifierLoss;
 use crate::recipes::problem::FeaturePlan;
 use crate::recipes::validate::{Blend, Validation};
 use crate::recipes::{Method, Options, Scale};
+use crate::settings::{FLIP, FOLDS_5, UNLABELED};
 
 const USUAL_FOLDS: usize = 5;
 /// The prior weight of a candidate that needs no download, beside those on pretrained features.
@@ -165,9 +166,7 @@ impl<'a> Planner<'a> {
         let is_as_published = matches!(loss, ClassifierLoss::Cpc | ClassifierLoss::Ccpc) && self.options.as_published;
         if self.plan.learners.is_empty() && self.options.folds.map_or(is_as_published, |folds| folds == 1) {
             let note = format!("{method} trains on every label, so its confidences are not calibrated");
-            self.say(
-                Notice::note("uncalibrated", note).with_remedy(format!("{} holds some out", setting_to("folds", "5"))),
-            );
+            self.say(Notice::note("uncalibrated", note).with_remedy(format!("{FOLDS_5} holds some out")));
             self.plan.validation = Validation::Folds(1);
             classifier.overconfidence = 1.0;
         }
@@ -210,10 +209,7 @@ impl<'a> Planner<'a> {
         let all_labeled = self.labels == self.data.examples.len();
         if all_labeled {
             let problem = format!("every example has a label, so {method} has no others to learn from");
-            self.say(
-                Notice::warning("few_unlabeled", problem)
-                    .with_remedy(format!("add some with {}", setting("unlabeled"))),
-            );
+            self.say(Notice::warning("few_unlabeled", problem).with_remedy(format!("add some with {UNLABELED}")));
         }
         all_labeled
     }
@@ -222,7 +218,7 @@ impl<'a> Planner<'a> {
         if self.mirrors.get() == Some(&false) {
             self.say(
                 Notice::note("not_mirrored", "images are not mirrored, as that makes held-out labels harder to tell")
-                    .with_remedy(format!("{} overrides this", setting("flip"))),
+                    .with_remedy(format!("{FLIP} overrides this")),
             );
         }
         let what = format!("{} for {}{}", self.plan.method, self.kind_of_data(), self.why_unused);

@@ -4,8 +4,9 @@
 use super::planner::Planner;
 use crate::data::{Labels, Schema};
 use crate::model::TargetRange;
-use crate::notices::{Notice, setting};
+use crate::notices::Notice;
 use crate::recipes::flags::flag;
+use crate::settings::RANGE;
 use crate::{Error, Result};
 
 /// Labels crowd a bound if this share of them, and this many, lie within a fiftieth of the range from it.
@@ -20,8 +21,7 @@ impl Planner<'_> {
             if let Some(label) = values.iter().position(|&value| range.clamp(value) != value) {
                 let (id, value) = (self.data.origin.id(self.data.labeled()[label]), values[label]);
                 return Err(Error::input(format!(
-                    "id {id} is {value}, which is outside {}; correct one of the two",
-                    setting("range")
+                    "id {id} is {value}, which is outside {RANGE}; correct one of the two"
                 )));
             }
             self.plan.range = range;
@@ -29,7 +29,7 @@ impl Planner<'_> {
             self.plan.range = TargetRange(Some(0.0), Some(most));
             self.say(
                 Notice::note("range", format!("predictions stay within 0 to {most}, as {reason}"))
-                    .with_remedy(format!("{} overrides this", setting("range"))),
+                    .with_remedy(format!("{RANGE} overrides this")),
             );
         }
         Ok(())

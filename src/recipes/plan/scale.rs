@@ -2,11 +2,11 @@
 
 use super::planner::Planner;
 use crate::data::{Labels, wild_labels};
-use crate::notices::setting_to;
 use crate::recipes::Scale;
 use crate::recipes::flags::{Flags, flag};
 use crate::recipes::learners::{Gp, GpVariant, Input, Learner, OnLogScale};
 use crate::recipes::screening::FEWEST_LABELS;
+use crate::settings::SCALE_LOG;
 use crate::{Error, Result};
 
 /// Where the greatest label is under this many times the least, the logarithm is almost a line.
@@ -23,10 +23,7 @@ impl Planner<'_> {
             Scale::Log => match values.iter().position(|&value| value < 0.0) {
                 Some(label) => {
                     let (id, value) = (self.data.origin.id(self.data.labeled()[label]), values[label]);
-                    return Err(Error::input(format!(
-                        "{} takes no negative label, and id {id} is {value}",
-                        setting_to("scale", "log")
-                    )));
+                    return Err(Error::input(format!("{SCALE_LOG} takes no negative label, and id {id} is {value}")));
                 }
                 None => Scale::Log,
             },

@@ -7,7 +7,7 @@ use super::planner::{Planner, Yardstick};
 use super::scalings::{Alternatives, Scalings};
 use crate::data::{self, ColumnKind, Dataset, Examples, Scaling, SplitKind};
 use crate::nn::Preprocessing;
-use crate::notices::{Notice, setting_to};
+use crate::notices::Notice;
 use crate::recipes::features::{Columns, Embeddings};
 use crate::recipes::flags::Flags;
 use crate::recipes::learners::{
@@ -15,6 +15,7 @@ use crate::recipes::learners::{
 };
 use crate::recipes::method::{Baseline, Family};
 use crate::recipes::validate::{Blend, Validation};
+use crate::settings::METHOD_GP;
 use crate::{Error, Result};
 
 const FEWEST_EMBEDDING_COLUMNS: usize = 100;
@@ -261,7 +262,7 @@ fn auto_for_classes(planner: &mut Planner, scalings: &Scalings, classes: usize) 
 fn auto_for_embeddings(planner: &mut Planner, scalings: &Scalings) {
     planner.say(
         Notice::note("plan", "auto takes this wide table for embeddings, and fits no GP")
-            .with_remedy(format!("{} does", setting_to("method", "gp"))),
+            .with_remedy(format!("{METHOD_GP} does")),
     );
     let columns = Columns(Preprocessing::Table(scalings.warped.clone()));
     planner.featurize(Embeddings { columns, key: planner.flags.key }, MOST_UNLABELED);

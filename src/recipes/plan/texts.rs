@@ -7,7 +7,7 @@ use super::planner::{BESIDE_PRETRAINED, Planner};
 use crate::data::{BatchSize, Terms, Texts, Vocabulary};
 use crate::model::{Frozen, Pretrained};
 use crate::nn::{Arrays, EncoderSpec, NetworkSpec, Pooling, Preprocessing, SENTENCE_LEN};
-use crate::notices::{Notice, setting, setting_to};
+use crate::notices::Notice;
 use crate::objectives::ContextSettings;
 use crate::recipes::features::{PretrainedFeatures, TopicEncoder, Topics};
 use crate::recipes::flags::flag;
@@ -16,6 +16,7 @@ use crate::recipes::learners::{
 };
 use crate::recipes::method::{ClassifierLoss, Family};
 use crate::recipes::{EncoderKind, Method};
+use crate::settings::{ENCODER, ENCODER_SMALL, METHOD_AUTO, PRETRAINED, PRETRAINED_AUTO};
 use crate::{Error, Result};
 
 /// `auto` for classes learns from at most this many unlabeled texts.
@@ -31,26 +32,18 @@ pub(super) fn plan(planner: &mut Planner, texts: &Texts) -> Result<()> {
     let trains_its_encoder = matches!(method.family(), Family::Classifier(loss) if loss.is_contrastive());
     match planner.options.pretrained.clone().or_else(|| inherited().filter(|_| !trains_its_encoder)) {
         Some(_) if names_encoder => {
-            return Err(Error::input(format!(
-                "{} and {} both name an encoder; leave one out",
-                setting("pretrained"),
-                setting("encoder")
-            )));
+            return Err(Error::input(format!("{PRETRAINED} and {ENCODER} both name an encoder; leave one out")));
         }
         Some(_) if trains_its_encoder || planner.options.objective.is_some() => {
             return Err(Error::input(format!(
-                "{method} trains its encoder, and this one is fixed; leave out {}",
-                setting("pretrained")
+                "{method} trains its encoder, and this one is fixed; leave out {PRETRAINED}"
             )));
         }
         Some(pretrained) => return on_pretrained(planner, texts, pretrained),
         None if method == Method::Auto => {
             planner.say(Notice::note(
                 "pretrained_hint",
-                format!(
-                    "for English texts, {} (a download of 134 MB) usually does far better",
-                    setting_to("pretrained", "auto")
-                ),
+                format!("for English texts, {PRETRAINED_AUTO} (a download of 134 MB) usually does far better"),
             ));
         }
         None => {}
@@ -71,8 +64,8 @@ pub(super) fn plan(planner: &mut Planner, texts: &Texts) -> Result<()> {
             if names_encoder {
                 return add_classifier(planner, texts, Method::Cpc, ClassifierLoss::Cpc);
             }
-            planner.why_unused = format!(", which trains no network here; {} adds one", setting_to("encoder", "small"));
-            planner.options.ranks.require_one(&format!("auto without {}", setting("encoder")))
+            planner.why_unused = format!(", which trains no network here; {ENCODER_SMALL} adds one");
+            planner.options.ranks.require_one(&format!("auto without {ENCODER}"))
         }
         (family @ (Family::Gp | Family::Auto), _) => {
             planner.featurize(TopicEncoder { key }, device_learners::MOST_UNLABELED);
@@ -102,7 +95,7 @@ fn on_pretrained(planner: &mut Planner, texts: &Texts, pretrained: Arc<Pretraine
     }
     planner.add_linear_candidates(Spreading::ON_EMBEDDINGS);
     add_term_candidates(planner, texts, BESIDE_PRETRAINED);
-    planner.options.ranks.require_one(&format!("auto with {}", setting("pretrained")))
+    planner.options.ranks.require_one(&format!("auto with {PRETRAINED}"))
 }
 
 /// Adds the two classifiers that need no download, each with this `prior` weight.
@@ -128,10 +121,7 @@ fn add_classifier(planner: &mut Planner, texts: &Texts, method: Method, loss: Cl
         && texts.iter().all(|text| vocabulary.sentences(text, SENTENCE_LEN).len() <= CONTEXT_SENTENCES)
     {
         let problem = format!("no text has more than {CONTEXT_SENTENCES} sentences, so {method} has none to predict");
-        planner.say(
-            Notice::warning("unsuited_method", problem)
-                .with_remedy(format!("{} suits them", setting_to("method", "auto"))),
-        );
+        planner.say(Notice::warning("unsuited_method", problem).with_remedy(format!("{METHOD_AUTO} suits them")));
     }
     let defaults = ClassifierDefaults {
         encoder: Some(encoder),
@@ -153,10 +143,7 @@ fn encoder(Planner { flags, data, .. }: &Planner, texts: &Texts) -> Result<(Trai
         Small => (10_000, 32, 32, 64, 3e-3),
         Paper => (20_000, 128, 128, 256, 1e-5),
         Dictionary | Resnet8 | Resnet18 | Resnet34 | Resnet50 => {
-            return Err(Error::input(format!(
-                "that {} reads images; for texts use small or paper",
-                setting("encoder")
-            )));
+            return Err(Error::input(format!("that {ENCODER} reads images; for texts use small or paper")));
         }
     };
     let preprocessing = Preprocessing::Words(Vocabulary::fit(texts.iter(), data.word_rules, words));

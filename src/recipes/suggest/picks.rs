@@ -11,9 +11,10 @@ use crate::data::{Dataset, Examples, Labels, NameIndex, SLOW_CHUNK_LEN, nearest_
 use crate::gpu::Gpu;
 use crate::metrics::ranked;
 use crate::model::{Model, Predictions};
-use crate::notices::{setting, warning};
+use crate::notices::warning;
 use crate::recipes::features::affordable_texts;
 use crate::recipes::progress::as_stage;
+use crate::settings::{CLASS, COUNT, UNLABELED};
 use crate::train::Observer;
 use crate::{Error, Key, Result};
 
@@ -29,7 +30,7 @@ const MOST_LABELED: usize = 1000;
 /// A varied batch of unlabeled examples, best first. It is smaller than asked only where there are too few.
 pub fn suggest(gpu: &Gpu, data: &Dataset, request: Request, observer: &mut Observer) -> Result<Vec<Suggestion>> {
     if !(1..=MOST_PICKS).contains(&request.count) {
-        return Err(Error::input(format!("{} must be from 1 to {MOST_PICKS}", setting("count"))));
+        return Err(Error::input(format!("{COUNT} must be from 1 to {MOST_PICKS}")));
     }
     request.pretrained.map_or(Ok(()), |pretrained| pretrained.require_suited(data))?;
     let (mut labeled, mut candidates) = labeled_and_candidates(data, request)?;
@@ -105,10 +106,7 @@ pub fn labeled_and_candidates(data: &Dataset, request: Request) -> Result<(Vec<u
         );
     }
     if candidates.is_empty() {
-        return Err(Error::input(format!(
-            "no unlabeled example is left to suggest; add some with {}",
-            setting("unlabeled")
-        )));
+        return Err(Error::input(format!("no unlabeled example is left to suggest; add some with {UNLABELED}")));
     }
     let mut rng = Key(request.seed).named("suggest").rng();
     labeled.shuffle(&mut rng);
@@ -124,15 +122,10 @@ pub fn labeled_and_candidates(data: &Dataset, request: Request) -> Result<(Vec<u
 fn hunted_class(data: &Dataset, model: Option<&Model>, name: &str) -> Result<[Option<usize>; 2]> {
     let classes = [model.map(Model::schema), Some(&data.schema)].map(|schema| schema?.classes.as_deref());
     match (classes.map(|classes| NameIndex::new(classes?).find(name)), classes[0].or(classes[1])) {
-        (_, None) => Err(Error::input(format!(
-            "{} needs labels that are classes; label one example of it first",
-            setting("class")
-        ))),
-        ([None, None], Some(names)) => Err(Error::input(format!(
-            "no label is {name:?}, and {} needs one; {}",
-            setting("class"),
-            nearest_name(name, names)
-        ))),
+        (_, None) => Err(Error::input(format!("{CLASS} needs labels that are classes; label one example of it first"))),
+        ([None, None], Some(names)) => {
+            Err(Error::input(format!("no label is {name:?}, and {CLASS} needs one; {}", nearest_name(name, names))))
+        }
         (found, _) => Ok(found),
     }
 }

@@ -6,9 +6,10 @@ use super::Validated;
 use crate::data::Side;
 use crate::metrics::{HeldOut, Intervals, mean_with_error};
 use crate::model::{Calibration, LogScale, Predictions, Shape, TargetRange};
-use crate::notices::{setting, warning};
+use crate::notices::warning;
 use crate::recipes::Scale;
 use crate::recipes::problem::{Problem, StandardTargets};
+use crate::settings::FROM;
 
 /// A 90% interval needs this many held-out errors.
 const FEWEST_FOR_INTERVALS: usize = 9;
@@ -39,10 +40,7 @@ impl Validated {
         {
             warning!(
                 "uncalibrated",
-                format!(
-                    "too few new labels are held out to calibrate on, so the intervals follow the model of {}",
-                    setting("from")
-                )
+                format!("too few new labels are held out to calibrate on, so the intervals follow the model of {FROM}")
             );
             let intervals = intervals.rescaled(if let Shape::Relative(_) = shape { 1.0 } else { earlier_std / std });
             return Calibration::Regression { mean, std, intervals, shape: *shape, range, measured: measured(problem) };

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Folds;
 use crate::data::{Dataset, SplitKind};
-use crate::notices::{note, setting, warning};
+use crate::notices::{note, warning};
+use crate::settings::FROM;
 
 /// With fewer independent labels, the held-out errors say little about new examples.
 const ENOUGH_CLUSTERS: usize = 10;
@@ -60,7 +61,7 @@ impl Folds {
         if let Some(names) = name_some(&known) {
             note!(
                 "classes_not_scored",
-                format!("no label is new to the model of {}, so trained on but not scored: {names}", setting("from"))
+                format!("no label is new to the model of {FROM}, so trained on but not scored: {names}")
             );
         }
     }

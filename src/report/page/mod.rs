@@ -28,15 +28,16 @@ use serde_json::{Value, json};
 use self::sample::Sample;
 use self::scored::{Basis, Scored};
 use self::summary::Grade;
-pub(crate) use self::trade_off::TradeOff;
 use super::plot::Plot;
 use crate::data::{Dataset, Input, Reader, quote};
 use crate::gpu::Gpu;
 use crate::model::Predictor;
-use crate::notices::{command_with, setting, setting_to};
+use crate::notices::{command_with, spell_setting};
 use crate::recipes::learning_curve;
 use crate::run::{Loss, Run};
 use crate::{Error, Result};
+
+pub(crate) use self::trade_off::TradeOff;
 
 const MOST_CURVE_POINTS: usize = 500;
 const TEMPLATES: [(&str, &str); 5] = [
@@ -121,9 +122,7 @@ pub(crate) fn page(targets: &[Section], trade_off: &TradeOff) -> Result<String> 
     let mut templates = Environment::new();
     templates.set_auto_escape_callback(|_| AutoEscape::Html);
     // The advice is worded for the front end that has asked for the report.
-    templates.add_function("setting", |name: &str, value: Option<&str>| {
-        value.map_or_else(|| setting(name), |value| setting_to(name, value))
-    });
+    templates.add_function("setting", spell_setting);
     templates.add_function("command", |name: &str, operands: &str, settings: Vec<Vec<String>>| {
         command_with(name, operands, &Vec::from_iter(settings.iter().map(|pair| (&*pair[0], &*pair[1]))))
     });

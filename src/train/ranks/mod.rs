@@ -16,7 +16,8 @@ use self::placement::Placement;
 use self::world::World;
 use crate::data::Share;
 use crate::gpu::{AdapterInfo, Buffer};
-use crate::notices::{setting_to, warning};
+use crate::notices::warning;
+use crate::settings::{DEVICE_CPU_AVX2, METHOD_SUPERVISED};
 use crate::{Error, Result};
 
 /// The bit that asks all ranks to stop. It is sent in the same word as the fault flags, which use only the lowest bits.
@@ -101,10 +102,7 @@ impl Ranks {
     }
 
     pub(crate) fn require_one(&self, what: &str) -> Result<()> {
-        let remedy = format!(
-            "run it as one process, or train a network with {}, fixmatch, cpc or nn",
-            setting_to("method", "supervised")
-        );
+        let remedy = format!("run it as one process, or train a network with {METHOD_SUPERVISED}, fixmatch, cpc or nn");
         self.world().map_or(Ok(()), |_| Err(Error::input(format!("{what} cannot be split over ranks; {remedy}"))))
     }
 
@@ -183,7 +181,7 @@ impl Ranks {
         if let Some((own, leaders)) = instructions.clone().zip(self.leaders(instructions)?)
             && own != leaders
         {
-            let remedy = format!("give all ranks a set that they share, like {}", setting_to("device", "cpu:avx2"));
+            let remedy = format!("give all ranks a set that they share, like {DEVICE_CPU_AVX2}");
             return Err(Error::input(format!(
                 "it computes with {own} instructions, and rank 0 with {leaders}; {remedy}"
             )));

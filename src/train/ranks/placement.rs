@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::gpu::AdapterInfo;
-use crate::notices::{command, setting};
+use crate::notices::command;
+use crate::settings::DEVICE;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Placement {
@@ -40,9 +41,8 @@ pub(super) fn warnings(all: &[Placement]) -> Vec<String> {
     let shared = all.iter().enumerate().find_map(|(rank, placement)| {
         let earlier = all[..rank].iter().position(|other| other.shares_card_with(placement))?;
         Some(format!(
-            "ranks {earlier} and {rank} share one GPU, {}; start one rank for each GPU, and give {} no index",
-            placement.device,
-            setting("device")
+            "ranks {earlier} and {rank} share one GPU, {}; start one rank for each GPU, and give {DEVICE} no index",
+            placement.device
         ))
     });
     unlike.into_iter().chain(shared).collect()

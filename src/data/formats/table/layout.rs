@@ -5,7 +5,8 @@ use std::collections::{HashMap, HashSet};
 use super::options::{NumberedColumns, TableOptions};
 use super::record::Record;
 use crate::data::strings::{Cell, Notation, is_any, looks_like_unit, without_brackets};
-use crate::notices::{Level, setting};
+use crate::notices::Level;
+use crate::settings::NO_HEADER;
 
 /// How many rows a header may have.
 const MOST_LEVELS: usize = 4;
@@ -48,7 +49,7 @@ impl Layout {
             layout.note(
                 Level::Warning,
                 sample[at].line,
-                &format!("taken as the header; if it is data, pass {}", setting("no_header")),
+                &format!("taken as the header; if it is data, pass {NO_HEADER}"),
             );
         }
         if !kind.is_of_texts {

@@ -25,20 +25,21 @@ use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-pub use fasttext::FASTTEXT_COLUMNS;
-pub use json_lines::{json_fields, without_python_words};
-use layout::{Layout, SampleKind};
-pub use options::{NumberedColumns, TableOptions};
-pub use outline::TableOutline;
-pub use record::{Record, Records, TableName};
-
 use self::parquet::ParquetTable;
 use super::detect::TableFormat;
 use super::{Format, memory};
 use crate::data::io::{DecodedText, Source, is_binary, limits};
 use crate::data::strings::{Cell, NameIndex, Notation, quote, suggest};
-use crate::notices::{Level, setting};
+use crate::notices::Level;
+use crate::settings::{NO_HEADER, SHEET};
 use crate::{Error, Result};
+use layout::{Layout, SampleKind};
+
+pub use fasttext::FASTTEXT_COLUMNS;
+pub use json_lines::{json_fields, without_python_words};
+pub use options::{NumberedColumns, TableOptions};
+pub use outline::TableOutline;
+pub use record::{Record, Records, TableName};
 
 /// What a table's rows are read from on each pass.
 #[derive(Clone)]
@@ -107,7 +108,7 @@ impl Table {
                 Self::new(sheet.name, sheet.layout, Body::Sheet(sheet.rows.into()), options, Some(&expected))
             }
             Format::Table(_) if options.sheet.is_some() => {
-                source.refuse(format!("it is not an .xlsx workbook; leave out {}", setting("sheet")))
+                source.refuse(format!("it is not an .xlsx workbook; leave out {SHEET}"))
             }
             Format::Table(TableFormat::Parquet) => {
                 let file = ParquetTable::open(source)?;
@@ -174,10 +175,10 @@ impl Table {
         let twice = header.filled().find(|&cell| !seen.insert(cell));
         let are_names = is_headerless || layout::counts_up(header) || (is_recognised && twice.is_none());
         if !are_names && 2 * numbers > header.filled().count() {
-            let remedy = format!("add a header row that names the columns, or pass {}", setting("no_header"));
+            let remedy = format!("add a header row that names the columns, or pass {NO_HEADER}");
             return refuse(format!("the first row holds numbers; {remedy}"));
         } else if let Some(twice) = twice {
-            let remedy = format!("rename one, or pass {} if this row is data", setting("no_header"));
+            let remedy = format!("rename one, or pass {NO_HEADER} if this row is data");
             return refuse(format!("two columns are named {}; {remedy}", quote(twice)));
         }
         let index = NameIndex::new(&names);
@@ -266,7 +267,7 @@ impl Table {
 
     fn remedy_for(&self, missing: &str) -> String {
         match missing.trim().parse::<usize>() {
-            Ok(_) if !self.is_headerless => format!("if the first row is data, pass {}", setting("no_header")),
+            Ok(_) if !self.is_headerless => format!("if the first row is data, pass {NO_HEADER}"),
             Ok(_) | Err(_) => suggest(missing, &self.header),
         }
     }

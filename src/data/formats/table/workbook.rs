@@ -13,7 +13,8 @@ use super::sheet_traits::SheetTraits;
 use super::{Record, TableName, header, merged};
 use crate::data::io::{Source, limits};
 use crate::data::strings::{NameIndex, UNCOMPUTED, list, quote, suggest, unambiguous};
-use crate::notices::{Level, note, setting};
+use crate::notices::{Level, note};
+use crate::settings::SHEET;
 use crate::{Error, Result};
 
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
@@ -119,8 +120,7 @@ fn arrange(
     fill(&mut sample, u64::MAX)?;
     let header =
         if options.lacks_header() { header::first_row(&sample, true) } else { header::find(&sample, expected) };
-    let header =
-        header.ok_or_else(|| refusal(&format!("the sheet is empty; choose another with {}", setting("sheet"))))?;
+    let header = header.ok_or_else(|| refusal(&format!("the sheet is empty; choose another with {SHEET}")))?;
     let kind = SampleKind { is_delimited: false, is_of_texts };
     let mut layout = Layout::find(&sample, header.index, options, kind).map_err(|problem| refusal(&problem))?;
     if let Some(line) = fill(rows, layout.last_line)? {
@@ -171,7 +171,7 @@ fn choose_sheet(source: &Source, book: &mut Workbook, expected: &NameIndex) -> R
             }
             Ok(name.clone())
         }
-        _ => source.refuse(format!("the sheets {} all hold data; choose one with {}", list(&names), setting("sheet"))),
+        _ => source.refuse(format!("the sheets {} all hold data; choose one with {SHEET}", list(&names))),
     }
 }
 

@@ -4,10 +4,11 @@ use crate::Result;
 use crate::data::formats::{Table, TableOptions, is_fasttext, is_txt};
 use crate::data::io::{Cells, DecodedText, Source, is_binary, limits};
 use crate::data::strings::{list, quote};
-use crate::notices::{note, setting, warning};
+use crate::notices::{note, warning};
+use crate::settings::{NO_HEADER, TEXT};
 
 /// The columns that are looked for where neither the user nor the model names any.
-const TEXT: &str = "text";
+const USUAL_NAME: &str = "text";
 pub const LABEL: &str = "label";
 
 /// The names under which a table's texts, ids and labels are looked for.
@@ -30,16 +31,16 @@ pub fn open_table(
     others: &[&str],
 ) -> Result<(Table, usize)> {
     let TextColumns { named, trained, id, target } = columns;
-    let mut expected = vec![named.or(trained).unwrap_or(TEXT), target.unwrap_or(LABEL)];
+    let mut expected = vec![named.or(trained).unwrap_or(USUAL_NAME), target.unwrap_or(LABEL)];
     expected.extend(id.iter().chain(others).map(|name| name.trim()));
     // Without a header, a column that is not named by its number can only be the whole line.
     let one_column = options.no_header && named.or(trained).is_none_or(|name| name.trim().parse::<usize>().is_err());
     let options = TableOptions { one_column, ..options.clone() };
     Table::open_texts(source, &options, &expected, |table| match (named, trained) {
         (None, _) if table.is_headerless && table.header.len() == 1 => Ok(0),
-        (Some(name), _) => table.require(name, &format!("for {}", setting("text"))),
-        (None, Some(name)) => table.require(name, &format!("with the texts ({} names another)", setting("text"))),
-        (None, None) => table.find(TEXT).map_or_else(|| only_candidate(table), Ok),
+        (Some(name), _) => table.require(name, &format!("for {TEXT}")),
+        (None, Some(name)) => table.require(name, &format!("with the texts ({TEXT} names another)")),
+        (None, None) => table.find(USUAL_NAME).map_or_else(|| only_candidate(table), Ok),
     })
 }
 
@@ -51,11 +52,7 @@ fn only_candidate(table: &Table) -> Result<usize> {
         // would lose that text and shift the numbers of all the others.
         [column] if !table.header[column].chars().all(|c| c.is_alphanumeric() || c == '_') => {
             let problem = format!("the first row, {}, may be a text", quote(&table.header[column]));
-            table.refuse(format!(
-                "{problem}; add a header row, pass {}, or name the column with {}",
-                setting("no_header"),
-                setting("text")
-            ))
+            table.refuse(format!("{problem}; add a header row, pass {NO_HEADER}, or name the column with {TEXT}"))
         }
         [column] => {
             note!(
@@ -64,18 +61,14 @@ fn only_candidate(table: &Table) -> Result<usize> {
             );
             Ok(column)
         }
-        _ => table.refuse(format!(
-            "name the column of texts with {}; there are {}",
-            setting("text"),
-            list(&table.header)
-        )),
+        _ => table.refuse(format!("name the column of texts with {TEXT}; there are {}", list(&table.header))),
     }
 }
 
 /// Whether a source is a single text rather than a table of them. Spreadsheets save tables as `.txt` too, so such a
 /// file is a table if its first line is a header with the column of texts.
 pub fn is_one_text(source: &Source, options: &TableOptions, columns: TextColumns) -> bool {
-    let name = columns.trained.unwrap_or(TEXT);
+    let name = columns.trained.unwrap_or(USUAL_NAME);
     let is_table = |table: Table| table.starts_with_header() && table.header.len() > 1 && table.find(name).is_some();
     let is_txt_file = source.values().is_none() && is_txt(&source.to_string());
     let has_header = || Table::open(source, &TableOptions::default(), &[name]).is_ok_and(is_table);
@@ -93,7 +86,7 @@ pub fn piped_text(source: &Source, options: &TableOptions, columns: TextColumns)
     }
     let bytes = source.head(DecodedText::new(source)?.open()?, limits::ROW_BYTES as u64 + 1)?;
     let text = String::from_utf8_lossy(&bytes);
-    let (lines, name) = (text.trim().lines().count(), columns.trained.unwrap_or(TEXT));
+    let (lines, name) = (text.trim().lines().count(), columns.trained.unwrap_or(USUAL_NAME));
     let is_table = match open_table(source, options, columns, &[]) {
         Ok((table, _)) if table.is_headerless => lines > 1,
         // A table without rows is a single word that was taken for its header, unless that is the expected one.
@@ -113,7 +106,7 @@ pub fn piped_text(source: &Source, options: &TableOptions, columns: TextColumns)
         warning!(
             "lines_as_one_text",
             format!("{source}: its {lines} lines are read as one text"),
-            format!("for one text per line, pass {}", setting("no_header"))
+            format!("for one text per line, pass {NO_HEADER}")
         );
     }
     Source::table(&source.to_string(), [(name, Cells::text([text]))]).map(Some)

@@ -11,7 +11,8 @@ use crate::data::columns::Survey;
 use crate::data::dataset::Texts;
 use crate::data::formats::{File, Flaw, Folder, Format, Records, TableOptions};
 use crate::data::io::{Source, limits};
-use crate::notices::{note, setting};
+use crate::notices::note;
+use crate::settings::{NO_HEADER, SHEET, TEXT};
 
 /// How many files are read in parallel.
 const BATCH: usize = 32;
@@ -37,16 +38,14 @@ impl TextStream {
     pub fn open(source: &Source, options: &TableOptions, columns: TextColumns) -> Result<Self> {
         let is_folder = source.folder().is_some();
         if is_folder || is_one_text(source, options, columns) {
-            if let Some(flag) =
-                options.sheet.as_ref().map(|_| setting("sheet")).or(columns.named.map(|_| setting("text")))
-            {
+            if let Some(flag) = options.sheet.as_ref().map(|_| SHEET).or(columns.named.map(|_| TEXT)) {
                 return source.refuse(format!("{flag} is for tables; leave it out"));
             }
             if !is_folder {
                 note!(
                     "lines_as_one_text",
                     format!("{source}: read as one text"),
-                    format!("for one per row, give a .csv file with a header, or pass {}", setting("no_header"))
+                    format!("for one per row, give a .csv file with a header, or pass {NO_HEADER}")
                 );
             }
             return Ok(Self::of_folder(Folder::open(source)?.into_texts()?));
