@@ -44,14 +44,16 @@ pub(crate) use check::check_before_training;
 pub use check::{ColumnReport, Copies, Findings, Leak, Overlap, check};
 pub(crate) use columns::{mean_and_std, wild_labels};
 pub(crate) use copies::{Sets, copies_among};
-pub(crate) use dataset::{Censored, Field, Form, Side, WordRules};
+pub(crate) use dataset::{Censored, Content, Form, NewCell, Side, WordRules, each_field, excerpt, start_of};
 pub use dataset::{Column, ColumnKind, Dataset, Examples, ImageSize, Images, Input, Labels, Origin, Pixels};
 pub use dataset::{KeepLabels, Purpose, Resolution, Rows, Schema, Skipped, Task, Texts, UNKNOWN_CLASS};
-pub(crate) use formats::{TableOutline, image_format, json_fields, without_python_words};
+pub(crate) use formats::{TableOutline, json_fields, without_python_words};
 pub use io::{Cells, Source};
 pub(crate) use labels::{EXACT_ID, FINGERPRINT, Mention, PageFile, PageRow, Placement, exact_prefix};
 pub use load::{Chunk, Progress, ReadOptions, Reader, ReaderOptions, for_each_target, load, load_for_space};
-pub(crate) use load::{Listing, SLOW_CHUNK_LEN, files_of, holds_image_files, holds_images, image_schema, load_listing};
+pub(crate) use load::{
+    Listing, Payload, SLOW_CHUNK_LEN, files_of, holds_image_files, holds_images, image_schema, load_listing,
+};
 pub use prepare::{Batch, BatchSize, Entry, Sampler, Scaling, Share, SparseRows, Terms, Tokens, Vocabulary};
 pub(crate) use prepare::{ColumnUse, TokenSettings, for_each_word};
 pub(crate) use space::Region;

@@ -159,7 +159,7 @@ struct Context {
     info: AdapterInfo,
     options: GpuOptions,
     failures: failure::Failures,
-    pool: RefCell<pool::Pool>,
+    pool: RefCell<pool::BufferPool>,
     shortage: Cell<memory::Shortage>,
     stopwatch: RefCell<timing::Stopwatch>,
     counters: RefCell<Counters>,

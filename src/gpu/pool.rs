@@ -22,12 +22,12 @@ pub(super) enum Memory {
 }
 
 #[derive(Default)]
-pub(super) struct Pool {
+pub(super) struct BufferPool {
     /// By size, with the next to be taken at the end.
     idle: BTreeMap<u64, Vec<Block>>,
 }
 
-impl Pool {
+impl BufferPool {
     pub fn take(&mut self, bytes: u64) -> Option<Block> {
         self.idle.get_mut(&bytes)?.pop()
     }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::ledger::Picked;
 use super::session::{Fit, Session, State};
-use crate::data::{Examples, Task, delimited, escape_cell};
+use crate::data::{Content, Task, delimited, escape_cell, start_of};
 use crate::metrics::{Estimate, Surprise, ranked};
 use crate::model::Predictions;
 use crate::recipes::live::LiveModel;
@@ -88,10 +88,10 @@ impl Session {
             "session": self.id,
             "data": self.settings.job.data.file_name().unwrap_or(self.settings.job.data.as_os_str()).to_string_lossy(),
             "file": self.settings.output.display().to_string(),
-            "kind": match data.examples {
-                Examples::Rows(_) => "rows",
-                Examples::Images(_) => "images",
-                Examples::Texts(_) => "texts",
+            "kind": match data.content(0) {
+                Content::Cells(..) => "rows",
+                Content::Picture(..) => "images",
+                Content::Text(_) => "texts",
             },
             "target": data.schema.target,
             "task": state.ledger.task,
@@ -157,12 +157,9 @@ impl Session {
         let guesses = HashMap::<_, _>::from_iter(fit.guesses(examples.iter().copied()));
         let item = |(&example, entry): (&usize, Option<super::ledger::Entry>)| {
             let (label, guess) = (entry.as_ref().and_then(|entry| entry.label.as_deref()), guesses.get(&example));
-            let (text, cells) = match &data.examples {
-                Examples::Texts(texts) => {
-                    (Some((texts.start(example, TEXT_BYTES[size]), texts.text(example))), Vec::new())
-                }
-                Examples::Rows(_) | Examples::Images(_) => (None, self.listing.cells(example)),
-            };
+            let whole = if let Content::Text(text) = data.content(example) { Some(text) } else { None };
+            let text = whole.as_deref().map(|whole| (start_of(whole, TEXT_BYTES[size]), whole));
+            let cells = self.listing.cells(example);
             let surprise = guess.zip(label).and_then(|(guess, label)| guess.surprise(label));
             json!({
                 "example": example,
@@ -232,9 +229,9 @@ impl Session {
             |text: &str| text.to_lowercase().replace(['‘', '’', 'ʼ', '`', '´'], "'").replace(['“', '”', '„'], "\"");
         let (words, data) = (Vec::from_iter(words.split_whitespace().map(plain)), &self.listing.data);
         let matches = |&example: &usize| {
-            let content = match &data.examples {
-                Examples::Texts(texts) => plain(texts.text(example)),
-                Examples::Rows(_) | Examples::Images(_) => {
+            let content = match data.content(example) {
+                Content::Text(text) => plain(&text),
+                Content::Cells(..) | Content::Picture(..) => {
                     plain(&Vec::from_iter(self.listing.cells(example).into_iter().map(|[_, cell]| cell)).join(" "))
                 }
             };

@@ -2,7 +2,7 @@
 
 use super::Model;
 use super::familiar::BatchSums;
-use crate::data::{Examples, Input};
+use crate::data::Examples;
 
 /// Ordinary data gets a caution for a few examples in a hundred. This share of at least so many is no chance.
 const UNUSUAL_SHARE: f64 = 0.3;
@@ -21,19 +21,15 @@ impl BatchShift {
     pub fn add(&mut self, model: &Model, examples: &Examples, chosen: &[usize], cautions: usize) {
         self.examples += chosen.len();
         self.cautions += cautions;
-        if let (Some(spread), Examples::Rows(rows)) = (&model.spread, examples)
-            && spread.suits(rows.columns)
-        {
+        let rows = examples.cells();
+        if let Some(spread) = model.spread.as_ref().filter(|spread| spread.suits(rows.columns)) {
             chosen.iter().for_each(|&row| spread.add(&mut self.sums, rows.row(row)));
         }
     }
 
     /// A warning, if the examples so far have moved.
     pub fn warning(&self, model: &Model) -> Option<String> {
-        let moved = match (&model.spread, &model.schema.input) {
-            (Some(spread), Input::Table(columns)) => spread.shift(columns, &self.sums),
-            _ => None,
-        };
+        let moved = model.spread.as_ref().and_then(|spread| spread.shift(model.schema.input.columns(), &self.sums));
         let share = self.cautions as f64 / self.examples as f64;
         let are_many = self.examples >= FEWEST_EXAMPLES && share > UNUSUAL_SHARE;
         let how = moved.or_else(|| are_many.then(|| format!("{:.0}% of them are unfamiliar", 100.0 * share)))?;

@@ -38,7 +38,7 @@ impl<'a> Blend<'a> {
     /// Each member's scaling, if all read rows of so many columns.
     fn scalings(self, columns: usize) -> Option<Vec<&'a Scaling>> {
         let scaling = |member: &'a Member| match &member.architecture.network.preprocessing {
-            Preprocessing::Table(scaling) if scaling.columns() == columns => Some(scaling),
+            Preprocessing::Table(scaling) if scaling.columns() == columns && columns > 0 => Some(scaling),
             _ => None,
         };
         self.members.iter().map(scaling).collect()
@@ -47,7 +47,7 @@ impl<'a> Blend<'a> {
     /// The members' weighted outputs, if the examples are rows that each reads through a scaling. Members with the same
     /// scaling share its result, which costs as much as a small network.
     pub fn of_rows(self, examples: &Examples, chosen: &[usize]) -> Result<Option<Outputs>> {
-        let Examples::Rows(rows) = examples else { return Ok(None) };
+        let rows = examples.cells();
         let Some(scalings) = self.scalings(rows.columns) else { return Ok(None) };
         let firsts = Vec::from_iter(scalings.iter().map(|own| scalings.iter().take_while(|it| *it != own).count()));
         let mut all = Outputs::default();

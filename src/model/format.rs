@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 
 use super::container::{Container, Views, array_of, view_of};
 use super::{Member, Model, Novelty};
-use crate::data::Input;
 use crate::files::{format_named_by, note_data, write_bytes};
 use crate::nn::Arrays;
 use crate::notices::command;
@@ -138,14 +137,14 @@ impl Model {
     fn is_consistent(&self) -> bool {
         let classes = self.schema.classes.as_ref().map(Vec::len);
         let outputs = classes.unwrap_or(1);
-        let columns = if let Input::Table(columns) = &self.schema.input { columns.len() } else { 0 };
+        let columns = self.schema.input.columns().len();
         let member_suits = |it: &Member| it.architecture.outputs == outputs && (it.units.is_none() || outputs == 1);
         let novelty_suits = |novelty: &Novelty| {
             novelty.suits(columns)
                 && novelty.blends.iter().all(|it| !it.members.is_empty() && it.calibration.suits(classes))
         };
         self.calibration.suits(classes)
-            && self.familiar.as_ref().is_none_or(|familiar| familiar.suits(&self.schema.input))
+            && self.schema.input.blanks(0).familiarity().suits(self)
             && self.spread.as_ref().is_none_or(|spread| spread.suits(columns))
             && self.novelty.as_ref().is_none_or(novelty_suits)
             && outputs > 0

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::feature_cache::FeatureCache;
 use crate::Result;
-use crate::data::{Examples, ImageSize, Images, Rows};
+use crate::data::{Examples, Images};
 use crate::gpu::Gpu;
 use crate::nn::{Arrays, Builder, EncoderSpec, Network, NetworkSpec, PROJECTION, Parameters, Preprocessing};
 
@@ -105,13 +105,13 @@ impl Extractor {
 
     /// Cuts the `chosen` examples into runs that each take a few seconds at most, so that progress can be shown between them.
     pub(crate) fn runs<'a>(&self, examples: &Examples, chosen: &'a [usize]) -> Vec<&'a [usize]> {
-        let (Preprocessing::Tokens(tokens), Examples::Texts(texts)) = (&self.network.preprocessing, examples) else {
+        let Preprocessing::Tokens(tokens) = &self.network.preprocessing else {
             // Cached examples are skipped, so several chunks go in at once to leave full chunks of the others.
             return chosen.chunks(4 * self.network.chunk_len(0, 1)).collect();
         };
         let mut count = 0;
         let ends_run = |&text: &usize| {
-            count = if count < TOKENS_PER_RUN { count } else { 0 } + tokens.estimate(texts.text(text));
+            count = if count < TOKENS_PER_RUN { count } else { 0 } + tokens.estimate(examples, text);
             count >= TOKENS_PER_RUN
         };
         chosen.split_inclusive(ends_run).collect()
@@ -150,16 +150,5 @@ impl Extractor {
 
 /// An example's fingerprint, which for a grey image is that of the same image in RGB.
 fn cache_key(examples: &Examples, i: usize) -> u64 {
-    match examples {
-        Examples::Images(images) if images.size.channels == 1 => {
-            let pixels = Vec::from_iter(images.image(i).iter().flat_map(|&grey| [grey; 3])).into();
-            Examples::Images(Images { size: ImageSize { channels: 3, ..images.size }, pixels }).fingerprint(0)
-        }
-        Examples::Images(_) | Examples::Rows(_) | Examples::Texts(_) => examples.fingerprint(i),
-    }
-}
-
-/// Features as rows, which is how a member reads those of the trunk.
-pub(crate) fn as_rows(values: &[f32], width: usize) -> Examples {
-    Examples::Rows(Rows { columns: width, values: values.iter().copied().map(f64::from).collect() })
+    examples.get::<Images>().map_or_else(|| examples.fingerprint(i), |images| images.fingerprint_in_rgb(i))
 }

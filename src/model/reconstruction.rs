@@ -4,13 +4,14 @@ use super::{Model, Runner};
 use crate::Result;
 use crate::data::{Examples, Images};
 use crate::gpu::Gpu;
-use crate::nn::{Builder, DECODER, Decoder};
+use crate::nn::{Builder, DECODER, Decoder, Preprocessing};
 
 impl Model {
     /// The `chosen` images, each decoded from the mean of its code. `None` if the model has no decoder.
     pub(crate) fn reconstruct(&self, gpu: &Gpu, examples: &Examples, chosen: &[usize]) -> Result<Option<Images>> {
         let member = self.members.iter().find(|member| member.arrays.keys().any(|name| name.starts_with(DECODER)));
-        let (Some(member), Examples::Images(Images { size, .. })) = (member, examples) else { return Ok(None) };
+        let Some(member) = member else { return Ok(None) };
+        let Preprocessing::Pixels { size, .. } = &member.architecture.network.preprocessing else { return Ok(None) };
         let runner = Runner::new(gpu, &member.architecture, 1, &member.arrays)?;
         let codes = runner.embedding(examples, chosen)?.reshape(&[chosen.len(), runner.width()])?;
         let mut builder = Builder::stored(1, &member.arrays);

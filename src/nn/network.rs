@@ -158,17 +158,11 @@ impl Network {
         chosen: &[usize],
         len: usize,
     ) -> Result<Tensor> {
-        // A transformer of texts pads its own batches of tokens.
-        if let Preprocessing::Tokens(_) = self.preprocessing {
-            return self.features(weights, examples, chosen, Augmentation::NONE);
-        }
-        let Examples::Texts(texts) = examples else {
+        let Some(padded) = self.padded_texts(examples, chosen, len) else {
             let padded = Vec::from_iter(chosen.iter().copied().cycle().take(len));
             return self.features(weights, examples, &padded, Augmentation::NONE);
         };
-        // A text may be huge, so the filler is empty texts rather than repeats.
-        let padded = chosen.iter().map(|&i| texts.text(i)).chain(std::iter::repeat("")).take(len);
-        self.features(weights, &Examples::Texts(padded.collect()), &Vec::from_iter(0..len), Augmentation::NONE)
+        self.features(weights, &padded, &Vec::from_iter(0..padded.len()), Augmentation::NONE)
     }
 
     /// One vector for each of the `chosen` examples: `[members, examples, width]`. A text's is the mean over all
@@ -180,8 +174,8 @@ impl Network {
         chosen: &[usize],
         views: Augmentation,
     ) -> Result<Tensor> {
-        if let (Preprocessing::Words(vocabulary), Examples::Texts(texts)) = (&self.preprocessing, examples) {
-            return self.whole_texts(weights, vocabulary, &chosen.iter().map(|&i| texts.text(i)).collect::<Vec<_>>());
+        if let Preprocessing::Words(vocabulary) = &self.preprocessing {
+            return self.whole_texts(weights, vocabulary, examples, chosen);
         }
         self.pooling.apply(&self.parts(weights, examples, chosen, views)?)
     }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Augmentation;
 use crate::autograd::Tensor;
-use crate::data::{Dataset, Examples, ImageSize, Images, Input, Scaling, SparseRows, Terms, Tokens, Vocabulary};
+use crate::data::{Dataset, Examples, ImageSize, Images, Scaling, SparseRows, Terms, Tokens, Vocabulary};
 use crate::gpu::Gpu;
 use crate::kernels::image::prepare;
 use crate::{Error, Key, Result};
@@ -72,11 +72,9 @@ pub enum Preprocessing {
 impl Preprocessing {
     /// Fits on all rows or images, labeled or not.
     pub fn fit(data: &Dataset) -> Result<Self> {
-        match (&data.schema.input, &data.examples) {
-            (Input::Table(columns), Examples::Rows(rows)) if columns.len() == rows.columns => {
-                Ok(Self::Table(Scaling::fit(columns, rows)))
-            }
-            (Input::Images(size), Examples::Images(images)) if *size == images.size => Ok(Self::pixels(images)),
+        match (data.table(), data.examples.get::<Images>()) {
+            (Some((columns, rows)), _) => Ok(Self::Table(Scaling::fit(columns, rows))),
+            (_, Some(images)) if data.examples.field().input() == data.schema.input => Ok(Self::pixels(images)),
             _ => Err(Error::input("the examples are not what their schema describes")),
         }
     }
@@ -116,12 +114,13 @@ impl Preprocessing {
         augmentation: Augmentation,
     ) -> Result<Inputs> {
         let shape = [vec![chosen.len()], self.shape()].concat();
+        let rows = examples.cells();
         match (self, examples) {
-            (Self::Table(scaling), Examples::Rows(rows)) if rows.columns == scaling.columns() => {
+            (Self::Table(scaling), _) if rows.columns == scaling.columns() => {
                 let values = scaling.inputs(rows, chosen);
                 Tensor::new(gpu, &values, &shape).map(Inputs::Values)
             }
-            (Self::Features { width }, Examples::Rows(rows)) if rows.columns == *width => {
+            (Self::Features { width }, _) if rows.columns == *width => {
                 let values = chosen.iter().flat_map(|&row| rows.row(row)).map(|x| (x * (*width as f64).sqrt()) as f32);
                 Tensor::new(gpu, &Vec::from_iter(values), &shape).map(Inputs::Values)
             }

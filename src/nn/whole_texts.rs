@@ -1,18 +1,36 @@
 //! Training sees a window of each text's sentences; prediction takes the mean over all of them.
 
-use super::preprocessing::{SENTENCE_LEN, WINDOW};
+use super::preprocessing::{Preprocessing, SENTENCE_LEN, WINDOW};
 use super::{Inputs, Network, Weights};
-use crate::Result;
 use crate::autograd::Tensor;
-use crate::data::Vocabulary;
+use crate::data::{Examples, Texts, Vocabulary};
+use crate::{Error, Result};
 
 const WINDOWS_AT_ONCE: usize = 32;
 
 impl Network {
+    /// The `chosen` examples, if they are texts, padded to `len`. A text may be huge, so the filler is empty texts rather
+    /// than repeats. A transformer gets none, as it pads its own batches of tokens.
+    pub(super) fn padded_texts(&self, examples: &Examples, chosen: &[usize], len: usize) -> Option<Examples> {
+        let texts = examples.get::<Texts>()?;
+        let len = if let Preprocessing::Tokens(_) = self.preprocessing { chosen.len() } else { len };
+        Some(Examples::texts(chosen.iter().map(|&i| texts.text(i)).chain(std::iter::repeat("")).take(len)))
+    }
+
     /// The mean features of each text's sentences. All sentences go through the encoder as one stream, in pieces of a
     /// fixed size. So a text's features do not depend on the rest of its batch, and a long text needs no more device
     /// memory than a short one.
-    pub(super) fn whole_texts(&self, weights: &Weights, vocabulary: &Vocabulary, texts: &[&str]) -> Result<Tensor> {
+    pub(super) fn whole_texts(
+        &self,
+        weights: &Weights,
+        vocabulary: &Vocabulary,
+        examples: &Examples,
+        chosen: &[usize],
+    ) -> Result<Tensor> {
+        let all = examples
+            .get::<Texts>()
+            .ok_or_else(|| Error::input("the model was trained on texts, and these are none"))?;
+        let texts = Vec::from_iter(chosen.iter().map(|&i| all.text(i)));
         let width = self.encoder.shape()[2];
         let piece_len = WINDOW * self.piece_len().min(WINDOWS_AT_ONCE);
         let mut stream = texts.iter().enumerate().flat_map(|(owner, text)| {

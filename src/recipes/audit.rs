@@ -7,8 +7,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::training::train_quietly;
-use super::{EncoderKind, Method, Options};
-use crate::data::{Dataset, Examples, Labels};
+use super::{Method, Options};
+use crate::data::{Dataset, Labels};
 use crate::gpu::Gpu;
 use crate::metrics::{Estimate, ranked};
 use crate::model::{Predictions, Pretrained};
@@ -100,9 +100,9 @@ fn judging_options(
         Labels::Values(_) if data.labeled().len() < MANY_LABELS => Method::Gp,
         Labels::Values(_) => Method::Nn,
     };
-    // Naming the dictionary keeps `auto` from adding a network, which would hold out only one fold.
-    let has_dictionary = matches!(data.examples, Examples::Images(_)) && pretrained.is_none();
-    let (encoder, seed) = (has_dictionary.then_some(EncoderKind::Dictionary), seed.wrapping_add(round as u64));
+    // Naming a fixed encoder keeps `auto` from adding a network, which would hold out only one fold.
+    let encoder = data.examples.learnable().fixed_encoder().filter(|_| pretrained.is_none());
+    let seed = seed.wrapping_add(round as u64);
     Options { method, encoder, pretrained, no_flip, seed, ..Options::default() }
 }
 

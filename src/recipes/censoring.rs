@@ -5,11 +5,12 @@
 
 use nalgebra::DMatrix;
 
+use super::features::scaled_columns;
 use super::problem::Problem;
 use super::validate::Folds;
 use crate::algorithms::censored::Tobit;
 use crate::algorithms::matrix::centred;
-use crate::data::{Examples, Input, Scaling, Side, mean_and_std};
+use crate::data::{Scaling, Side, mean_and_std};
 use crate::model::{LogScale, TargetRange};
 use crate::settings::TASK_CLASSIFICATION;
 use crate::train::Observer;
@@ -60,10 +61,9 @@ pub(super) fn impute<'a>(
 
 /// A column for each label, with a mean squared length of 1.
 fn points(problem: &Problem, observer: &mut Observer) -> Result<DMatrix<f64>> {
-    let points = match (&problem.data.schema.input, &problem.data.examples) {
-        (Input::Table(columns), Examples::Rows(rows)) => {
-            let scaling = Scaling::fit_straight(columns, rows, &Default::default());
-            DMatrix::from_vec(scaling.width(), problem.labeled.len(), scaling.inputs(rows, &problem.labeled))
+    let points = match problem.data.table() {
+        Some((columns, rows)) => {
+            scaled_columns(&Scaling::fit_straight(columns, rows, &Default::default()), problem.data, &problem.labeled)
         }
         // Without features, each limit only moves by what the spread of the other labels suggests.
         _ if problem.featurizer().is_err() => DMatrix::zeros(1, problem.labeled.len()),

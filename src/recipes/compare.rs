@@ -97,8 +97,7 @@ pub fn compare(
     let (metric, plain) = if is_regression { ("rmse", Method::Nn) } else { ("accuracy", Method::Supervised) };
     let mut methods = contest.methods.clone();
     if methods.is_empty() {
-        let baselines =
-            [Method::Forest, Method::Linear].into_iter().filter(|_| matches!(data.examples, Examples::Rows(_)));
+        let baselines = [Method::Forest, Method::Linear].into_iter().filter(|_| !data.examples.need_encoder());
         methods.extend([Method::Auto, plain].into_iter().chain(baselines));
     }
     let methods = &methods;

@@ -4,7 +4,7 @@ use super::plan::RecipePlan;
 use super::problem::Problem;
 use super::time_left::TimeLeft;
 use super::validate::{Folds, Validated, clusters_in, clusters_of};
-use crate::data::{Examples, Sets, SplitKind, Structure, Task};
+use crate::data::{Sets, SplitKind, Structure, Task};
 use crate::metrics::HeldOut;
 use crate::model::Calibration;
 use crate::settings::LR;
@@ -37,8 +37,8 @@ pub(super) fn fit(
     folds: &Folds,
     observer: &mut Observer,
 ) -> Result<Vec<Validated>> {
-    let is_table = matches!(problem.data.examples, Examples::Rows(_));
-    let parts = if is_table { plan.learners.len() } else { 0 };
+    // With an encoder, the learners differ too much in length for one to foretell the next.
+    let parts = if problem.data.examples.need_encoder() { 0 } else { plan.learners.len() };
     let mut time_left = TimeLeft::start(parts, problem.labeled.len() <= MOST_LABELS_TIMED_BY_STEPS);
     let mut all = Vec::new();
     for learner in &plan.learners {

@@ -18,7 +18,7 @@ macro_rules! flag {
 }
 pub(super) use flag;
 
-pub(super) struct Flags<'a> {
+pub(crate) struct Flags<'a> {
     pub options: &'a Options,
     /// Where all random draws come from.
     pub key: Key,

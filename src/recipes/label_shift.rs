@@ -9,7 +9,7 @@ use super::validate::{Folds, Validated};
 use crate::Result;
 use crate::algorithms::censored::mean_beyond;
 use crate::algorithms::slips::Normal;
-use crate::data::{Examples, Side, SplitKind, quote};
+use crate::data::{Side, SplitKind, quote};
 use crate::metrics::softmax;
 use crate::model::{Model, Predictions};
 use crate::notices::note;
@@ -117,7 +117,7 @@ fn variance_of_mean(values: impl Iterator<Item = f64> + Clone) -> f64 {
 
 /// The probabilities of some unlabeled examples; none if there are too few to tell anything.
 fn predict_unlabeled(problem: &Problem, model: &Model) -> Result<Vec<Vec<f64>>> {
-    let most = if let Examples::Rows(_) = problem.data.examples { MOST_ROWS } else { MOST_OTHERS };
+    let most = if problem.data.examples.need_encoder() { MOST_OTHERS } else { MOST_ROWS };
     // A frozen encoder's features of the pool are in the cache already.
     let mut examples = problem.pool("").examples.split_off(problem.labeled.len());
     if examples.is_empty() {

@@ -8,12 +8,13 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::Request;
+use super::features::scaled_columns;
 use super::suggest::features;
 use super::validate::{Folds, Split, clusters_of};
 use crate::algorithms::linear::{Discriminant, ridge};
 use crate::algorithms::matrix::Matrix;
 use crate::algorithms::trees::{Forest, Targets, Thresholds};
-use crate::data::{Dataset, Examples, Input, Labels, Scaling};
+use crate::data::{Dataset, Labels, Scaling};
 use crate::gpu::Gpu;
 use crate::metrics::{ranked, softmax};
 use crate::model::{Model, Pretrained};
@@ -120,9 +121,8 @@ pub(crate) fn learning_curve(
 
 /// A column for each of the `labeled` examples. No label has shaped them.
 fn inputs(gpu: &Gpu, model: &Model, data: &Dataset, labeled: &[usize]) -> Result<Matrix> {
-    if let (Input::Table(columns), Examples::Rows(rows)) = (&data.schema.input, &data.examples) {
-        let scaling = Scaling::fit(columns, rows);
-        return Ok(Matrix::from_vec(scaling.width(), labeled.len(), scaling.inputs(rows, labeled)));
+    if let Some((columns, rows)) = data.table() {
+        return Ok(scaled_columns(&Scaling::fit(columns, rows), data, labeled));
     }
     let count = if Pretrained::of(model).is_some() { 0 } else { MOST_UNLABELED };
     let unlabeled = Vec::from_iter(data.unlabeled().sample(&mut Key(0).rng(), count).copied());

@@ -45,7 +45,7 @@ pub enum Method {
 
 /// Methods that are planned alike.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Family {
+pub(crate) enum Family {
     Auto,
     Gp,
     /// A network under a linear classifier.
@@ -57,7 +57,7 @@ pub(super) enum Family {
 
 /// What a user would otherwise have fitted to a table.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Baseline {
+pub(crate) enum Baseline {
     Forest,
     Linear,
 }
@@ -72,7 +72,7 @@ impl Baseline {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum ClassifierLoss {
+pub(crate) enum ClassifierLoss {
     Supervised,
     Cpc,
     Ccpc,
@@ -83,7 +83,7 @@ pub(super) enum ClassifierLoss {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Regressor {
+pub(crate) enum Regressor {
     Nn,
     NnGp,
     Dkl,

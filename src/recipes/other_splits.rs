@@ -9,7 +9,7 @@ use super::plan::plan;
 use super::problem::Problem;
 use super::validate::Folds;
 use crate::Result;
-use crate::data::{Examples, Input, Rows, Sets, SplitKind, Structure};
+use crate::data::{Input, Rows, Sets, SplitKind, Structure};
 use crate::metrics::{HeldOut, SplitScore};
 use crate::model::{Calibration, KnownGroups, KnownPeriod, Member, Model, Novelty, OtherBlend};
 use crate::train::{Observer, Progress};
@@ -51,7 +51,7 @@ impl Settled<'_> {
             let later = outcomes.iter_mut().filter(|outcome| outcome.blend.split == SplitKind::Later);
             later.for_each(|outcome| average_with(&mut outcome.blend.members, &model.members));
         }
-        if let (Examples::Rows(rows), true) = (&self.problem.data.examples, structure.can_choose(structure.leading)) {
+        if let Some((_, rows)) = self.problem.data.table().filter(|_| structure.can_choose(structure.leading)) {
             model.novelty = self.novelty(rows, outcomes, held_out);
         }
         Ok(())
@@ -133,7 +133,7 @@ fn usual_over_later_error(held_out: &HeldOut, usual: SplitKind) -> f64 {
 
 /// The columns that no blend of the model needs: those that only name a group, and those that give the labels away.
 pub(super) fn optional_columns(input: &Input, structure: &Structure, model: &Model) -> Vec<String> {
-    let Input::Table(columns) = input else { return Vec::new() };
+    let columns = input.columns();
     let has_blend =
         structure.leading == SplitKind::Group || model.novelty.as_ref().is_some_and(|it| it.groups.is_some());
     let key = structure.groups.as_ref().and_then(|groups| groups.key.as_ref()).filter(|key| key.is_name && has_blend);

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use rand::seq::IndexedRandom;
 
 use super::Options;
-use super::features::{FeatureSet, Featurizer, Pool, get_or_try_init};
+use super::features::{ExamplePool, FeatureSet, Featurizer, get_or_try_init};
 use crate::algorithms::censored::mean_beyond;
 use crate::algorithms::slips::Normal;
 use crate::data::{Dataset, Labels, Side, mean_and_std};
@@ -18,11 +18,11 @@ use crate::{Error, Key, Result};
 const EXPECTATION_ROUNDS: usize = 30;
 
 /// A featurizer, and the most unlabeled examples that it is given beside the labeled ones.
-pub(super) type FeaturePlan = Option<(Box<dyn Featurizer>, usize)>;
+pub(crate) type FeaturePlan = Option<(Box<dyn Featurizer>, usize)>;
 
 /// One data set to learn from, and what all learners share while they do.
 #[derive(Clone)]
-pub(super) struct Problem<'a> {
+pub(crate) struct Problem<'a> {
     pub gpu: &'a Gpu,
     pub data: &'a Dataset,
     /// For the seed, the checkpoints, the ranks and the earlier model. The plan has resolved all other options.
@@ -135,9 +135,9 @@ impl<'a> Problem<'a> {
         self.featurizer.as_ref().map(|it| &*it.0).ok_or_else(|| Error::input("the plan has no featurizer"))
     }
 
-    pub fn pool<'b>(&'b self, entry_prefix: &'b str) -> Pool<'b> {
+    pub fn pool<'b>(&'b self, entry_prefix: &'b str) -> ExamplePool<'b> {
         let examples = self.labeled_and_sample(self.featurizer.as_ref().map_or(0, |it| it.1));
-        Pool { gpu: self.gpu, data: self.data, examples, checkpoints: &self.options.checkpoints, entry_prefix }
+        ExamplePool { gpu: self.gpu, data: self.data, examples, checkpoints: &self.options.checkpoints, entry_prefix }
     }
 
     /// The labeled examples, and then a random sample of the others.
@@ -167,7 +167,7 @@ impl<'a> Problem<'a> {
 }
 
 /// The labeled numbers, or one-hot classes, standardised.
-pub(super) struct StandardTargets {
+pub(crate) struct StandardTargets {
     /// `[labels, outputs]`.
     pub values: Rc<[f32]>,
     of_folds: Vec<Rc<[f32]>>,

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::learners::Gp;
 use super::problem::Problem;
 use crate::algorithms::slips::{Judgement, Normal, judge, leave_one_out};
-use crate::data::{Examples, mean_and_std, wild_labels};
+use crate::data::{mean_and_std, wild_labels};
 use crate::metrics::rounded_for;
 use crate::model::LogScale;
 use crate::notices::{command, warning};
@@ -168,13 +168,14 @@ impl Screen<'_> {
 
     /// Whether some column gives a `pair` of labels a value that none of the `others` has, or puts both beyond all of those.
     fn is_set_apart(self, pair: [usize; 2], others: &[usize]) -> bool {
-        let Examples::Rows(rows) = &self.problem.data.examples else { return true };
-        (0..rows.columns).any(|column| {
-            let cell = |label: usize| rows.row(self.problem.labeled[label])[column];
-            let ([a, b], others) = (pair.map(cell), others.iter().map(|&label| cell(label)));
-            let is_beyond = |sign: f64| others.clone().all(|other| sign * other < (sign * a).min(sign * b));
-            (a == b && others.clone().all(|other| other != a)) || is_beyond(1.0) || is_beyond(-1.0)
-        })
+        let rows = self.problem.data.examples.cells();
+        rows.columns == 0
+            || (0..rows.columns).any(|column| {
+                let cell = |label: usize| rows.row(self.problem.labeled[label])[column];
+                let ([a, b], others) = (pair.map(cell), others.iter().map(|&label| cell(label)));
+                let is_beyond = |sign: f64| others.clone().all(|other| sign * other < (sign * a).min(sign * b));
+                (a == b && others.clone().all(|other| other != a)) || is_beyond(1.0) || is_beyond(-1.0)
+            })
     }
 }
 

@@ -11,7 +11,7 @@ use super::problem::Problem;
 use super::screening::{bad_labels, warn_of};
 use super::validate::{Blend, Folds, LabelScores, Validated};
 use super::{Method, Options};
-use crate::data::{Dataset, Input, Labels, Structure, Task, mean_and_std, quote};
+use crate::data::{Dataset, Labels, Structure, Task, mean_and_std, quote};
 use crate::gpu::Gpu;
 use crate::metrics::HeldOut;
 use crate::model::{Calibration, Member, Model, Predictions};
@@ -185,7 +185,7 @@ fn screen(plan: &RecipePlan, problem: &Problem, observer: &mut Observer) -> Resu
 }
 
 fn note_giveaways(data: &Dataset, structure: &Structure) {
-    let Input::Table(columns) = &data.schema.input else { return };
+    let columns = data.schema.input.columns();
     for name in structure.giveaways.iter().map(|&column| quote(&columns[column].name)) {
         let finding = format!("the classes come one after another along column {name}");
         note!(

@@ -3,18 +3,18 @@
 use serde_json::{Value, json};
 
 use super::cells::cell;
-use crate::data::{ColumnKind, Field, Form, is_odd_spelling, unambiguous};
+use crate::data::{ColumnKind, Form, NewCell, is_odd_spelling, unambiguous};
 use crate::recipes::Design;
 
 /// `separator` is that of the text that they go into, or `None` for a format that has numbers of its own.
 pub(crate) fn new_rows(form: &Form, design: &Design, separator: Option<u8>) -> Vec<Vec<Value>> {
     let Design { columns, rows, .. } = design;
-    let write = |row: usize, field: &Field| match field {
-        Field::Blank => Value::Null,
-        Field::Same(text) => json!(text),
-        Field::Serial { prefix, next, digits: ..=1 } if prefix.is_empty() => json!(next + row as u64),
-        Field::Serial { prefix, next, digits } => json!(format!("{prefix}{:0digits$}", next + row as u64)),
-        Field::Input { index, around: [before, after], flags, spellings } => {
+    let write = |row: usize, field: &NewCell| match field {
+        NewCell::Blank => Value::Null,
+        NewCell::Same(text) => json!(text),
+        NewCell::Serial { prefix, next, digits: ..=1 } if prefix.is_empty() => json!(next + row as u64),
+        NewCell::Serial { prefix, next, digits } => json!(format!("{prefix}{:0digits$}", next + row as u64)),
+        NewCell::Input { index, around: [before, after], flags, spellings } => {
             let (column, value) = (&columns[*index], rows.row(row)[*index]);
             let of_data = spellings.iter().find(|(own, _)| *own == value).map(|(_, spelling)| spelling.clone());
             let of_space = || design.cell(row, *index).filter(|spelling| is_odd_spelling(spelling));

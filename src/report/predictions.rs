@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::data::Chunk;
 use crate::metrics::{Estimate, ranked};
-use crate::model::{Caution, Model, Predictions};
+use crate::model::{Cautioned, Model, Predictions};
 use crate::notices::warning;
 use crate::settings::{ABSTAIN_BELOW, PROBABILITIES, TOP};
 use crate::{Error, Result};
@@ -102,7 +102,7 @@ impl<'a> PredictionTable<'a> {
     pub fn rows(
         &self,
         Chunk { ids, unreadable, .. }: Chunk,
-        (predictions, cautions): (Predictions, Vec<Option<Caution>>),
+        (predictions, cautions): Cautioned,
     ) -> impl Iterator<Item = Vec<Value>> {
         let status = if self.classes.is_empty() { 5 } else { 3 };
         ids.into_iter().zip(cautions).enumerate().map(move |(i, (id, caution))| {

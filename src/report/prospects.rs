@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::cells::{cell, written_cell};
 use super::suggestions::{HeaderAndRows, Worksheet, suggestion_table};
 use crate::Result;
-use crate::data::{EXACT_ID, Examples, FINGERPRINT, Input, NameIndex};
+use crate::data::{EXACT_ID, FINGERPRINT, NameIndex};
 use crate::metrics::rounded;
 use crate::recipes::{Goal, Prospect, Suggestion};
 
@@ -26,27 +26,24 @@ pub(crate) fn prospect_table(goals: &[Goal], picks: &[Prospect], sheet: Workshee
     };
     header.splice(3..3, goals.iter().flat_map(|goal| OUTLOOK.map(|name| named(goal, name))));
     header.splice(1..2, goals.iter().map(|goal| named(goal, "label")));
-    let inputs = match (&data.schema.input, &data.examples) {
-        (Input::Table(columns), Examples::Rows(rows)) => Some((columns, rows)),
-        _ => None,
-    };
+    let columns = data.schema.input.columns();
     let taken = NameIndex::new(&Vec::from_iter(header.iter().map(String::as_str).chain(RESERVED)));
     let name = |name: &String| {
         if taken.find(name).is_some() || name.ends_with("_label") { format!("input_{name}") } else { name.clone() }
     };
     let start = 2 + goals.len() * (1 + OUTLOOK.len());
-    header.splice(start..start, inputs.iter().flat_map(|(columns, _)| columns.iter().map(|column| name(&column.name))));
+    header.splice(start..start, columns.iter().map(|column| name(&column.name)));
 
     let labeled = data.labeled().into_iter().filter(|_| sheet.with_labeled).map(|i| (i, None));
     let listed = Vec::from_iter(picks.iter().map(|pick| (pick.example, Some(pick))).chain(labeled));
-    let names = Vec::from_iter(inputs.iter().flat_map(|(columns, _)| columns.iter().map(|column| &*column.name)));
+    let names = Vec::from_iter(columns.iter().map(|column| &*column.name));
     let written = data.origin.written_cells(&Vec::from_iter(listed.iter().map(|it| it.0)), &names)?;
     for (line, (row, (i, pick))) in rows.iter_mut().zip(listed).enumerate() {
         let outlook = |goal: usize| match pick.and_then(|pick| pick.outlooks.get(goal)) {
             Some(it) => numbers([it.prediction, it.interval[0], it.interval[1]]),
             None => [const { Value::Null }; 3],
         };
-        let cells = inputs.iter().flat_map(|(columns, rows)| columns.iter().zip(rows.row(i)));
+        let cells = columns.iter().zip(data.examples.cells().row(i));
         let cells = cells.enumerate().map(|(index, (column, &value))| match &written {
             Some(texts) => written_cell(column, value, &texts[line][index], sheet.is_text),
             None => cell(column, value),

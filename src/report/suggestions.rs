@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::Result;
-use crate::data::{Dataset, EXACT_ID, Examples, FINGERPRINT, exact_prefix};
+use crate::data::{Content, Dataset, EXACT_ID, FINGERPRINT, exact_prefix, excerpt};
 use crate::recipes::Suggestion;
 
 const EXCERPT_CHARS: usize = 300;
@@ -60,8 +60,8 @@ impl Worksheet {
 pub(crate) fn suggestion_table(data: &Dataset, picks: &[Suggestion], sheet: Worksheet) -> Result<HeaderAndRows> {
     let labeled = data.labeled().into_iter().filter(|_| sheet.with_labeled).map(|i| (i, None));
     let listed = Vec::from_iter(picks.iter().map(|pick| (pick.example, Some(pick.score))).chain(labeled));
-    let excerpt = matches!(data.examples, Examples::Texts(_)).then_some("excerpt");
-    let header = ["id", "label", "score"].into_iter().chain(excerpt).map(String::from).collect();
+    let of_texts = matches!(data.content(0), Content::Text(_)).then_some("excerpt");
+    let header = ["id", "label", "score"].into_iter().chain(of_texts).map(String::from).collect();
     let mut table = (header, listed.iter().map(|&(i, score)| row(data, i, score)).collect());
     sheet.identify(&mut table, &Vec::from_iter(listed.iter().map(|&(i, _)| (data, i))))?;
     Ok(table)
@@ -70,8 +70,8 @@ pub(crate) fn suggestion_table(data: &Dataset, picks: &[Suggestion], sheet: Work
 fn row(data: &Dataset, i: usize, score: Option<f64>) -> Vec<Value> {
     let score = score.map(|score| (score * 1e6).round() / 1e6);
     let mut row = vec![json!(data.origin.id(i)), json!(data.written_label(i)), json!(score)];
-    if let Examples::Texts(texts) = &data.examples {
-        row.push(texts.excerpt(i, EXCERPT_CHARS).into());
+    if let Content::Text(text) = data.content(i) {
+        row.push(excerpt(&text, EXCERPT_CHARS).into());
     }
     row
 }

@@ -8,8 +8,8 @@ use serde_json::{Map, Value};
 use walkdir::WalkDir;
 
 use crate::data::{
-    Dataset, Examples, KeepLabels, Listing, NameIndex, Progress, Purpose, ReadOptions, Resolution, Schema, Source,
-    Space, Task, check_before_training, for_each_target, load, load_for_space, load_listing,
+    Dataset, KeepLabels, Listing, NameIndex, Progress, Purpose, ReadOptions, Resolution, Schema, Source, Space, Task,
+    check_before_training, for_each_target, load, load_for_space, load_listing,
 };
 use crate::gpu::Gpu;
 use crate::migrations::{fill_in, require_same_rows};
@@ -201,17 +201,8 @@ impl PretrainedChoice {
         let usual_image_size = self.image_size(named.as_ref(), largest_side.unwrap_or(AMPLE_SIDE));
         let options = &ReadOptions { usual_image_size, ..options };
         let data = space.map_or_else(|| load(source, options), |space| load_for_space(source, options, space))?;
-        let pretrained = match (named, &data.examples) {
-            (None, Examples::Rows(_)) if self.is_auto() => return Err(Pretrained::unsuited_to_tables()),
-            (None, Examples::Texts(_)) if self.is_auto() && options.basic_reading => {
-                Some(ranks.in_turns(Pretrained::for_texts)?)
-            }
-            (None, Examples::Texts(texts)) if self.is_auto() => {
-                Some(ranks.in_turns(|| Pretrained::for_language_of(texts))?)
-            }
-            (None, Examples::Images(_)) if self.is_auto() => Some(ranks.in_turns(Pretrained::for_images)?),
-            (named, _) => named,
-        };
+        let usual = || ranks.in_turns(|| Pretrained::usual_for(&data.examples, !options.basic_reading));
+        let pretrained = if self.is_auto() { Some(usual()?) } else { named };
         if purpose == Purpose::Training {
             note!("data_read", describe(&data));
             check_before_training(&data)?;

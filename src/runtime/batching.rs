@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Runtime;
 use crate::data::Examples;
-use crate::model::{Caution, Model, Predictions};
+use crate::model::{Cautioned, Model};
 use crate::{Error, Result};
 
 /// A batch takes in no more callers once it has this many examples.
@@ -13,11 +13,9 @@ const FULL_BATCH: usize = 1024;
 /// All calls run on the device that suits a batch of this many, so an example's answer does not depend on its company.
 const USUAL_BATCH: usize = 128;
 
-type Answer = (Predictions, Vec<Option<Caution>>);
-
 struct Call {
     examples: Examples,
-    reply: Sender<Result<Answer>>,
+    reply: Sender<Result<Cautioned>>,
 }
 
 pub(crate) struct Batcher {
@@ -34,7 +32,7 @@ impl Batcher {
 
     /// Like [`Runtime::predict_with_cautions`]. Every call queues its examples and then takes a turn on the device, in
     /// which it serves the oldest that are waiting. So a lone call never waits for company, and none is left unserved.
-    pub fn predict(&self, runtime: &Runtime, examples: Examples) -> Result<Answer> {
+    pub fn predict(&self, runtime: &Runtime, examples: Examples) -> Result<Cautioned> {
         let (reply, answer) = channel();
         self.waiting.lock().unwrap_or_else(PoisonError::into_inner).push(Call { examples, reply });
         runtime.with_gpu_and_predictor(&self.model, USUAL_BATCH, |gpu, predictor| {
@@ -59,7 +57,7 @@ impl Batcher {
 }
 
 /// If the batch fails, its calls are tried one by one, so that one caller's input cannot fail another's.
-fn serve(calls: &[Call], predict: impl Fn(&Examples) -> Result<Answer>) {
+fn serve(calls: &[Call], predict: impl Fn(&Examples) -> Result<Cautioned>) {
     let parts = Vec::from_iter(calls.iter().map(|call| &call.examples));
     let mut together = (calls.len() > 1).then(|| predict(&Examples::joined(&parts)?).ok()).flatten();
     for Call { examples, reply } in calls {

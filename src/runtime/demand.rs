@@ -5,17 +5,11 @@
 //! timings, so the same job gets the same device every time.
 
 use crate::cases::KernelFamily::{self, GaussianProcesses, Images, Products, Sequences, Texts, Transformers};
-use crate::data::{Dataset, Examples, Input};
+use crate::data::{Dataset, Input};
 use crate::model::{HeadSpec, Model, Pretrained};
 use crate::nn::EncoderSpec;
 use crate::recipes::{Method, Options};
 
-/// From this many labels on, the time of a Gaussian process goes into large matrices.
-const LARGE_GP: usize = 1000;
-/// A table with this many labeled cells has large products, even with fewer labels.
-const MANY_CELLS: usize = 500_000;
-/// Learning a dictionary of patches from fewer pixels takes the CPU a few seconds.
-const MANY_PIXELS: usize = 4_000_000;
 /// About as much arithmetic as the CPU does while a GPU starts.
 const MANY_FLOPS: f64 = 2e11;
 /// The tokens of a usual text, and the pixels for which a convolution or a vision transformer uses each weight once.
@@ -61,15 +55,9 @@ impl Demand {
         let labels = data.labeled().len();
         let has_pretrained = pretrained.is_some() || earlier.is_some_and(|model| model.has_pretrained_encoder());
         let trains_encoder = !matches!(method, Method::Auto | Method::Gp);
-        let is_large = match &data.examples {
-            _ if matches!(method, Method::Forest | Method::Linear) => false,
-            Examples::Rows(rows) => labels >= LARGE_GP || labels * rows.columns >= MANY_CELLS,
-            Examples::Images(images) => has_pretrained || trains_encoder || images.pixels.len() >= MANY_PIXELS,
-            // The classes of a text's terms are learned on the host.
-            Examples::Texts(_) => {
-                has_pretrained || trains_encoder || (labels >= LARGE_GP && data.schema.classes.is_none())
-            }
-        };
+        let runs_encoder = data.examples.need_encoder() && (has_pretrained || trains_encoder);
+        let is_on_host = matches!(method, Method::Forest | Method::Linear);
+        let is_large = !is_on_host && (runs_encoder || data.examples.learnable().is_large(data, labels));
         let is_contrastive = matches!(method, Method::Cpc | Method::Ccpc | Method::CpcFixmatch);
         let may_fit_gp = !trains_encoder || data.schema.classes.is_none();
         let of_input = Self::of_input(&data.schema.input, has_pretrained);

@@ -137,7 +137,7 @@ impl Devices {
         let predictor = model.predictor(gpu)?;
         if *gpu != self.usual {
             // This compiles its shaders, while the work can still go elsewhere if that fails.
-            gpu.in_smaller_pieces_if_need_be(|| predictor.predict(&model.schema().blank_example()))?;
+            gpu.in_smaller_pieces_if_need_be(|| predictor.predict(&model.schema().input.blanks(1)))?;
         }
         self.models.push((Arc::downgrade(model), gpu.clone(), predictor.on_device.clone()));
         Ok(predictor)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Demand, Runtime};
 use crate::data::{
-    Chunk, Examples, ImageSize, Input, Reader, ReaderOptions, Resolution, Schema, Source, Texts, Tokens, holds_images,
+    Chunk, Examples, ImageSize, Input, Reader, ReaderOptions, Resolution, Schema, Source, Tokens, holds_images,
     image_schema,
 };
 use crate::gpu::Gpu;
@@ -34,13 +34,11 @@ impl Embedder {
     }
 }
 
-fn first_texts(source: &Source, options: &ReaderOptions) -> Result<Texts> {
+fn first_texts(source: &Source, options: &ReaderOptions) -> Result<Examples> {
     // The reader's warnings come when all texts are read.
     let schema = &Schema::new(Input::Text { column: None }, None);
-    match notices::collect(|| Reader::open(source, schema, options)?.next().transpose()).0? {
-        Some(Chunk { examples: Examples::Texts(texts), .. }) => Ok(texts),
-        _ => Ok(Texts::default()),
-    }
+    let first = notices::collect(|| Reader::open(source, schema, options)?.next().transpose()).0?;
+    Ok(first.map_or_else(|| schema.input.blanks(0), |chunk| chunk.examples))
 }
 
 impl Runtime {
@@ -56,7 +54,7 @@ impl Runtime {
         let pretrained = match choice.open_named(Path::new(""), alone)? {
             Some(named) => named,
             None if choice.is_auto() && has_images => Pretrained::for_images()?,
-            None if choice.is_auto() => Pretrained::for_language_of(&first_texts(source, options)?)?,
+            None if choice.is_auto() => Pretrained::usual_for(&first_texts(source, options)?, true)?,
             None => {
                 return Err(Error::input(format!("embed needs a model; give RUN before DATA, or {PRETRAINED}")));
             }
@@ -112,7 +110,7 @@ impl Runtime {
             (&Demand::of_encoder(pretrained), size.map_or(Input::Text { column: None }, Input::Images));
         if self.ask(demand, |gpu| !gpu.info().software)? {
             // This compiles the encoder's shaders, while the work can still go elsewhere if that fails.
-            self.run(demand, |gpu| open(gpu)?.features(&Schema::new(input.clone(), None).blank_example()))?;
+            self.run(demand, |gpu| open(gpu)?.features(&input.blanks(1)))?;
         }
         self.with_device(demand, |gpu| {
             let extractor = open(gpu)?;

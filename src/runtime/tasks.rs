@@ -10,7 +10,7 @@ use super::handle::USUAL_EXAMPLES;
 use super::{Demand, Runtime};
 use crate::data::{self, Chunk, Dataset, Examples, Purpose, ReadOptions, Reader, Source, holds_image_files};
 use crate::gpu::Gpu;
-use crate::model::{Caution, Evaluation, Model, Predictions, Pretrained};
+use crate::model::{Cautioned, Evaluation, Model, Predictions, Pretrained};
 use crate::notices::{command_with, note, warning};
 use crate::recipes::{
     Options, Prospect, Request, Round, Suggestion, Suspect, Trained, audit, optimise, suggest, train,
@@ -148,22 +148,13 @@ impl Runtime {
     }
 
     /// Like [`predict`](Self::predict), and says for each example why its prediction is doubtful, if it is.
-    pub fn predict_with_cautions(
-        &self,
-        model: &Arc<Model>,
-        examples: &Examples,
-    ) -> Result<(Predictions, Vec<Option<Caution>>)> {
+    pub fn predict_with_cautions(&self, model: &Arc<Model>, examples: &Examples) -> Result<Cautioned> {
         self.predict_chunk(model, examples, examples.len())
     }
 
     /// The same for one chunk of a `total` number of examples, which decides the device.
     #[doc(hidden)]
-    pub fn predict_chunk(
-        &self,
-        model: &Arc<Model>,
-        examples: &Examples,
-        total: usize,
-    ) -> Result<(Predictions, Vec<Option<Caution>>)> {
+    pub fn predict_chunk(&self, model: &Arc<Model>, examples: &Examples, total: usize) -> Result<Cautioned> {
         self.run_predictor(model, total, |predictor| predictor.predict_with_cautions(examples))
     }
 

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::leaks::leaks;
-use crate::data::dataset::{Dataset, Examples, Labels};
+use super::columns::leaks;
+use crate::data::dataset::{Content, Dataset};
 use crate::data::strings::{list, quote};
 use crate::notices::{command, warning};
 use crate::settings::{IGNORE, TASK};
@@ -33,10 +33,10 @@ pub fn check_before_training(data: &Dataset) -> Result<()> {
         warning!("leaking_column", finding, format!("if it is unknown when you predict, leave it out with {IGNORE}"));
     }
     // Rows may well be equal in the few things that were recorded, and differ in their class.
-    if let (Labels::Classes(classes), Examples::Images(_) | Examples::Texts(_)) = (&data.labels, &data.examples) {
+    if !data.examples.field().repeats_by_chance() {
         let mut first_with = HashMap::new();
         let pairs = labeled.iter().map(|&i| [*first_with.entry(data.examples.fingerprint(i)).or_insert(i), i]);
-        let conflicts = Vec::from_iter(pairs.filter(|&[first, i]| classes[first] != classes[i]));
+        let conflicts = Vec::from_iter(pairs.filter(|&[first, i]| data.labels.class(first) != data.labels.class(i)));
         if let Some(pair) = conflicts.first() {
             let (ids, count) = (list(&pair.map(|i| data.origin.id(i))), conflicts.len());
             warning!(
@@ -46,11 +46,13 @@ pub fn check_before_training(data: &Dataset) -> Result<()> {
             );
         }
     }
-    if let Examples::Texts(texts) = &data.examples {
-        let empty = Vec::from_iter(labeled.iter().filter(|&&i| texts.text(i).is_empty()).map(|&i| data.origin.id(i)));
-        if !empty.is_empty() {
-            warning!("empty_texts", format!("these examples have a label but no text: {}", list(&empty)));
-        }
+    let empty = Vec::from_iter(labeled.iter().filter(|&&i| is_empty_text(data, i)).map(|&i| data.origin.id(i)));
+    if !empty.is_empty() {
+        warning!("empty_texts", format!("these examples have a label but no text: {}", list(&empty)));
     }
     Ok(())
+}
+
+pub(super) fn is_empty_text(data: &Dataset, i: usize) -> bool {
+    matches!(data.content(i), Content::Text(text) if text.is_empty())
 }

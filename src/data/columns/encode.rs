@@ -16,13 +16,13 @@ enum Field {
 }
 
 /// Turns one table's rows into the values of a model's columns.
-pub struct Encoder {
+pub struct RowEncoder {
     table: TableName,
     notation: Notation,
     fields: Vec<Field>,
 }
 
-impl Encoder {
+impl RowEncoder {
     /// Matches `columns` by name and checks all their cells, so that encoding cannot fail. Their units must be those of
     /// the `style`.
     pub fn new(survey: &Survey, columns: &[Column], style: &TableStyle) -> Result<Self> {

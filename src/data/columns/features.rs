@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::left_out::FREE_TEXT;
-use super::{Encoder, LeftOut, Survey, positions, require_columns};
+use super::{LeftOut, RowEncoder, Survey, positions, require_columns};
 use crate::Result;
 use crate::data::dataset::{Column, ColumnKind, Rows, TableStyle};
 use crate::data::formats::Table;
@@ -94,7 +94,7 @@ fn encode(surveys: &[Survey], columns: &[Column], style: &TableStyle) -> Result<
     }
     let mut values = Vec::with_capacity(cells);
     for survey in surveys {
-        let mut encoder = Encoder::new(survey, columns, style)?;
+        let mut encoder = RowEncoder::new(survey, columns, style)?;
         for row in survey.table.rows()? {
             encoder.encode(&row?, &mut values);
         }

@@ -15,7 +15,7 @@ mod units;
 mod wild;
 
 pub use counters::counter_column;
-pub use encode::{Encoder, positions, require_columns};
+pub use encode::{RowEncoder, positions, require_columns};
 pub use groups::number_groups;
 pub use leaks::{explained, repeats_target};
 pub use left_out::{LeftOut, ROW_NUMBERS};

@@ -4,9 +4,10 @@
 use rand::RngExt;
 use rayon::prelude::*;
 
-use super::search::{ORDERS, Sketches};
+use super::compared::Compared;
+use super::search::{ORDERS, Pair, Sketches, near_pairs};
 use crate::Key;
-use crate::data::dataset::{ImageSize, Images};
+use crate::data::dataset::{ImageSize, Images, Input};
 
 const SIDE: usize = 16;
 const HALF: usize = SIDE / 2;
@@ -144,6 +145,12 @@ fn invariants(thumbnail: &Thumbnail) -> [f32; INVARIANTS] {
         pair.copy_from_slice(&[own_mean - mean, own_spread].map(|value| value / spread.max(1.0)));
     }
     invariants
+}
+
+impl Compared for Images {
+    fn near_copies(&self, _: &Input, _: &[usize], _: &[Vec<usize>], different: &[usize]) -> Option<Vec<Pair>> {
+        Some(near_pairs(&Thumbnails::new(self, different), 1.0))
+    }
 }
 
 #[cfg(test)]

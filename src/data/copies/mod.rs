@@ -3,6 +3,7 @@
 //! `search.rs` holds the search, whose time is about linear in the number of examples. Each other file says what
 //! "nearly equal" means for one kind of example.
 
+mod compared;
 mod images;
 mod rows;
 mod search;
@@ -11,4 +12,5 @@ mod sets;
 mod tests;
 mod texts;
 
-pub(crate) use sets::{Sets, copies_among};
+pub(crate) use compared::copies_among;
+pub(crate) use sets::Sets;

@@ -2,10 +2,11 @@
 
 use rand::RngExt;
 
+use super::compared::{Compared, FEWEST_DIFFERENT};
 use super::search::{ORDERS, Pair, Sketches, near_pairs};
 use crate::Key;
 use crate::data::columns::mean_and_std;
-use crate::data::dataset::{Column, ColumnKind, Rows};
+use crate::data::dataset::{Column, ColumnKind, Input, Rows};
 
 /// With this many columns or fewer, all of categories, new rows are expected to equal the known ones.
 const FEW_COLUMNS: usize = 5;
@@ -115,5 +116,19 @@ impl Sketches for ScaledRows<'_> {
     /// However many columns agree, rows that clearly differ in one are different samples.
     fn may_be_near(&self, a: usize, b: usize) -> bool {
         self.squared_differences(a, b).all(|squared| squared < 0.5)
+    }
+}
+
+impl Compared for Rows {
+    fn near_copies(
+        &self,
+        input: &Input,
+        chosen: &[usize],
+        equal: &[Vec<usize>],
+        different: &[usize],
+    ) -> Option<Vec<Pair>> {
+        let has_copies =
+            different.len() >= FEWEST_DIFFERENT && !equal_rows_are_normal(self, input.columns(), chosen, equal);
+        has_copies.then(|| near_rows(self, input.columns(), different))
     }
 }

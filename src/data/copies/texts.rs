@@ -3,9 +3,10 @@
 
 use rayon::prelude::*;
 
-use super::search::Sketches;
+use super::compared::{Compared, FEWEST_DIFFERENT};
+use super::search::{Pair, Sketches, near_pairs};
 use crate::Key;
-use crate::data::dataset::{Texts, WordRules};
+use crate::data::dataset::{Input, Texts, WordRules, start_of};
 use crate::data::prepare::for_each_word;
 
 /// Only this many bytes of a text are read.
@@ -20,7 +21,7 @@ impl Shingles {
     pub fn new(texts: &Texts, chosen: &[usize]) -> Self {
         let shingles = |&i: &usize| {
             let (mut hashes, mut previous) = (Vec::new(), None);
-            for_each_word(texts.start(i, MOST_BYTES), WordRules::LowerCase, |word, _| {
+            for_each_word(start_of(texts.text(i), MOST_BYTES), WordRules::LowerCase, |word, _| {
                 if !matches!(word, "!" | "?") {
                     let own = Key(0).named(word);
                     hashes.push(own.0 as u32);
@@ -64,5 +65,11 @@ impl Sketches for Shingles {
             all += 1;
         }
         1.0 - shared as f32 / all.max(1) as f32
+    }
+}
+
+impl Compared for Texts {
+    fn near_copies(&self, _: &Input, _: &[usize], _: &[Vec<usize>], different: &[usize]) -> Option<Vec<Pair>> {
+        (different.len() >= FEWEST_DIFFERENT).then(|| near_pairs(&Shingles::new(self, different), 1.0))
     }
 }

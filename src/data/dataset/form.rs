@@ -2,7 +2,7 @@
 
 #[derive(Clone, Debug)]
 pub struct Form {
-    pub columns: Vec<(String, Field)>,
+    pub columns: Vec<(String, NewCell)>,
     pub has_header: bool,
     /// `None` unless it is delimited text.
     pub separator: Option<u8>,
@@ -11,7 +11,7 @@ pub struct Form {
 
 /// What a new row has in one of the table's columns.
 #[derive(Clone, Debug)]
-pub enum Field {
+pub enum NewCell {
     Input {
         /// Among the columns of the schema.
         index: usize,

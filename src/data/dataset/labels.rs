@@ -46,6 +46,11 @@ impl Labels {
         }
     }
 
+    /// The class of example `i`. A number has none.
+    pub(crate) fn class(&self, i: usize) -> Option<u32> {
+        if let Self::Classes(classes) = self { classes[i] } else { None }
+    }
+
     pub(crate) fn remove(&mut self, example: usize) {
         match self {
             Self::Classes(classes) => classes[example] = None,

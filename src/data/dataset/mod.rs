@@ -4,31 +4,42 @@
 mod censoring;
 mod clues;
 mod examples;
+mod field;
 mod form;
+mod images;
 mod labels;
 mod origin;
 mod originals;
 mod pixels;
 mod purpose;
 mod resolution;
+mod rows;
 mod schema;
 mod style;
+mod tables;
+mod texts;
 mod word_rules;
 
 use std::collections::BTreeSet;
 
 pub(crate) use censoring::{Censored, Side};
 pub(crate) use clues::{Clue, Clues, OrderChoice};
-pub use examples::{Examples, Images, Rows, Texts};
-pub use form::{Field, Form};
+pub use examples::Examples;
+pub(crate) use examples::each_field;
+pub(crate) use field::Content;
+pub use form::{Form, NewCell};
+pub use images::Images;
 pub use labels::{KeepLabels, Labels, UNKNOWN_CLASS};
 pub use origin::{Origin, Skipped};
 pub(crate) use originals::{AddedLabel, Match, Originals, Written};
 pub use pixels::Pixels;
 pub use purpose::Purpose;
 pub use resolution::Resolution;
+pub use rows::Rows;
 pub use schema::{Column, ColumnKind, ImageSize, Input, Schema, Task, numbered_columns};
 pub use style::TableStyle;
+pub use texts::Texts;
+pub(crate) use texts::{excerpt, start_of};
 pub(crate) use word_rules::WordRules;
 
 use crate::{Error, Key, Result};
@@ -78,12 +89,9 @@ impl Dataset {
         if labels.len() != examples.len() {
             return Err(Error::input(format!("{} examples came with {} labels", examples.len(), labels.len())));
         }
-        let (input, array_width) = match &examples {
-            Examples::Rows(rows) => (Input::Table(numbered_columns(rows.columns)), Some(rows.columns)),
-            Examples::Images(images) => (Input::Images(images.size), None),
-            Examples::Texts(_) => (Input::Text { column: None }, None),
-        };
-        let schema = Schema { array_width, ..Schema::new(input, classes) };
+        let input = examples.field().input();
+        let schema =
+            Schema { array_width: Some(input.columns().len()).filter(|&it| it > 0), ..Schema::new(input, classes) };
         Ok(Self::with_schema(schema, examples, labels))
     }
 
@@ -112,7 +120,12 @@ impl Dataset {
 
     /// Whether its examples are files, whose ids are their paths.
     pub(crate) fn has_files(&self) -> bool {
-        self.origin.ids.is_some() && matches!(self.schema.input, Input::Images(_) | Input::Text { column: None })
+        self.origin.ids.is_some() && self.schema.input.columns().is_empty() && self.schema.input.text_column().is_none()
+    }
+
+    /// Example `i`, as a person sees it.
+    pub(crate) fn content(&self, i: usize) -> Content<'_> {
+        self.examples.field().content(&self.schema.input, i)
     }
 
     /// A copy of the given examples, in the given order.

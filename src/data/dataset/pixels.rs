@@ -28,3 +28,9 @@ impl fmt::Debug for Pixels {
         write!(f, "Pixels({} bytes)", self.len())
     }
 }
+
+impl Default for Pixels {
+    fn default() -> Self {
+        Vec::new().into()
+    }
+}

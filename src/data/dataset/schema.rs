@@ -7,7 +7,6 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::style::TableStyle;
-use super::{Examples, Images, Rows};
 
 const SECONDS_A_DAY: f64 = 86_400.0;
 
@@ -47,17 +46,6 @@ pub struct Schema {
 }
 
 impl Schema {
-    /// One example that fits it.
-    pub(crate) fn blank_example(&self) -> Examples {
-        match &self.input {
-            Input::Table(columns) => {
-                Examples::Rows(Rows { columns: columns.len(), values: vec![f64::NAN; columns.len()] })
-            }
-            &Input::Images(size) => Examples::Images(Images { size, pixels: vec![0; size.bytes()].into() }),
-            Input::Text { .. } => Examples::texts(["a"]),
-        }
-    }
-
     /// A schema with no target, id or group column.
     pub fn new(input: Input, classes: Option<Vec<String>>) -> Self {
         Self {
@@ -125,23 +113,6 @@ pub enum Input {
         /// The column that held the texts; `None` where they were files.
         column: Option<String>,
     },
-}
-
-impl Input {
-    /// Whether a model of this input can read the other. Texts are alike whichever column or files they came from.
-    pub(crate) fn is_like(&self, other: &Self) -> bool {
-        self == other || matches!((self, other), (Self::Text { .. }, Self::Text { .. }))
-    }
-}
-
-impl fmt::Display for Input {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Table(columns) => write!(f, "rows of {} columns", columns.len()),
-            Self::Images(size) => write!(f, "images of {size}"),
-            Self::Text { .. } => f.write_str("texts"),
-        }
-    }
 }
 
 /// A column that the model uses.
@@ -214,7 +185,7 @@ impl ColumnKind {
 }
 
 /// The shape of an image.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ImageSize {
     /// Rows of pixels.
     pub height: usize,

@@ -7,7 +7,7 @@
 use super::Ids;
 use super::ids::Miss;
 use crate::data::columns::are_distinct_integers;
-use crate::data::dataset::{Dataset, Examples};
+use crate::data::dataset::Dataset;
 use crate::data::strings::{Cell, quote};
 use crate::settings::ID;
 
@@ -28,8 +28,8 @@ pub fn exact_prefix(
             |id: String| id.contains(|c: char| c.is_ascii_digit()) || matches!(Cell::read(&id), Cell::Boolean(_));
         return examples.any(|i| may_change(data.origin.id(i))).then_some(OF_COLUMN);
     }
-    let has_rival = matches!(&data.examples, Examples::Rows(rows)
-        if (0..rows.columns).any(|column| are_distinct_integers((0..rows.len()).map(|i| rows.row(i)[column]))));
+    let rows = data.examples.cells();
+    let has_rival = (0..rows.columns).any(|column| are_distinct_integers((0..rows.len()).map(|i| rows.row(i)[column])));
     (has_rival || ignores_columns || !data.origin.left_out.is_empty()).then_some(OF_ROW)
 }
 

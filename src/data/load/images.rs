@@ -3,22 +3,65 @@
 use rayon::prelude::*;
 
 use super::image_store::ImageStore;
+use super::options::ReaderOptions;
+use super::readable::{Found, Payload, Piece, Readable, Stream};
+use super::refusals::{check_array_options, refuse_text_column};
 use super::streams::ImageStream;
 use super::training_labels::{label_examples, task_of};
 use super::{ReadOptions, originals};
 use crate::Result;
-use crate::data::dataset::{Dataset, Examples, ImageSize, Input, Purpose, Resolution, Schema};
-use crate::data::formats::{Folder, Format, MemoryBudget, PixelScale, added_ids, decode};
+use crate::data::dataset::{Dataset, Examples, ImageSize, Images, Input, Purpose, Resolution, Schema};
+use crate::data::formats::idx::ImageFile;
+use crate::data::formats::{Folder, Format, MemoryBudget, PixelScale, added_ids, decode, image_format};
 use crate::data::io::{Source, limits};
-use crate::data::labels::{Ids, RawLabels, folder_labels, report_unused_labels};
+use crate::data::labels::{Ids, RawLabels, RowFinder, folder_labels, report_unused_labels};
 use crate::notices::note;
-use crate::settings::{IMAGE_SIZE, UNLABELED};
+use crate::settings::{IGNORE, IMAGE_SIZE, SHEET, UNLABELED};
 
 /// By default, a folder's images are scaled down to the area of a square with this side.
 const LARGEST_SIDE: usize = 64;
 
+impl Readable for Images {
+    fn is_in(&self, found: &Found) -> bool {
+        found.format == Format::Idx || found.folder.as_ref().is_some_and(Folder::has_images)
+    }
+
+    fn load(&self, Found { source, folder, options, .. }: Found) -> Result<Dataset> {
+        if let Some(folder) = folder {
+            return load_images(ImageStream::of(folder)?, options);
+        }
+        let file = ImageFile::open(source)?;
+        check_array_options(source, options)?;
+        if !options.ignore.is_empty() {
+            return source.refuse(format!("images have no columns; leave out {IGNORE}"));
+        }
+        load_images(ImageStream::Idx(file), options)
+    }
+
+    fn stream(&self, source: &Source, schema: &Schema, options: &ReaderOptions) -> Result<Box<dyn Stream>> {
+        refuse_text_column(source, options)?;
+        let remedy = "the model was trained on images; give a folder of them, one image or an IDX file";
+        let mut images = ImageStream::open(source, remedy)?;
+        if options.sheet.is_some() {
+            return source.refuse(format!("{SHEET} is for tables; leave it out"));
+        }
+        images.set_scale(&PixelScale::of(schema));
+        images.prepare(self.size)?;
+        Ok(Box::new(ResizedImages { images, size: self.size }))
+    }
+
+    fn own_files(&self, folder: Folder) -> Option<Result<Folder>> {
+        Some(folder.into_images())
+    }
+
+    fn payload<'a>(&self, _: &'a Input) -> Payload<'a> {
+        let formats = "JPEG, PNG, WebP, BMP, TIFF or GIF file";
+        Payload::File { what: "image", formats, is_known: |bytes| image_format(bytes).is_some() }
+    }
+}
+
 /// Reads the images of `own`, which is the main source, and then those of the `--unlabeled` sources.
-pub fn load_images(own: ImageStream, options: &ReadOptions) -> Result<Dataset> {
+fn load_images(own: ImageStream, options: &ReadOptions) -> Result<Dataset> {
     let source = &own.source().clone();
     let mut streams = vec![own];
     for more in &options.unlabeled {
@@ -135,4 +178,43 @@ fn median_resolution(folder: &Folder, options: &ReadOptions) -> Resolution {
         );
     }
     chosen
+}
+
+/// Images at a model's size.
+struct ResizedImages {
+    images: ImageStream,
+    size: ImageSize,
+}
+
+impl Stream for ResizedImages {
+    fn count(&self) -> usize {
+        self.images.count()
+    }
+
+    /// An unreadable image is all zeros.
+    fn read(&mut self, _: usize) -> Result<Piece> {
+        let size = self.size;
+        let pictures = self.images.read(limits::chunk_len(size.bytes()), Resolution::of(size))?;
+        let mut pixels = Vec::with_capacity(pictures.len() * size.bytes());
+        for picture in &pictures {
+            match picture {
+                Some(picture) => picture.append_to(&mut pixels, size.channels),
+                None => pixels.resize(pixels.len() + size.bytes(), 0),
+            }
+        }
+        let unreadable = pictures.iter().map(Option::is_none).collect();
+        Ok(Piece { examples: Examples::Images(Images { size, pixels: pixels.into() }), ids: Vec::new(), unreadable })
+    }
+
+    fn folder(&self) -> Option<&Folder> {
+        self.images.folder()
+    }
+
+    fn originals(&self) -> Result<RowFinder> {
+        // A damaged header may state any count, so the file is read to its end before memory is taken for that many labels.
+        let mut file = ImageFile::open(self.images.source())?;
+        let len = limits::chunk_len(file.size.bytes());
+        (0..file.count).step_by(len).try_for_each(|_| file.read(len, &mut Vec::new()))?;
+        Ok(originals::of_idx(std::slice::from_ref(&self.images)))
+    }
 }

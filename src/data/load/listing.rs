@@ -9,9 +9,10 @@ use rayon::prelude::*;
 use super::roles::Roles;
 use super::training_labels::label_examples;
 use super::{ReadOptions, originals};
-use crate::data::dataset::{Dataset, Examples, ImageSize, Input};
-use crate::data::formats::{File, Flaw, Folder, Format, MemoryBudget, Picture, PixelScale, Record, Table};
-use crate::data::formats::{added_ids, decode, image_format};
+use crate::data::dataset::{Content, Dataset, Examples, ImageSize};
+use crate::data::formats::{
+    File, Flaw, Folder, Format, MemoryBudget, Picture, PixelScale, Record, Table, added_ids, decode, image_format,
+};
 use crate::data::io::{Source, limits};
 use crate::data::labels::folder_labels;
 use crate::{Error, Key, Result, notices};
@@ -61,7 +62,7 @@ impl Listing {
     }
 
     pub(super) fn of_loaded(data: Dataset, source: &Source, options: &ReadOptions) -> Result<Self> {
-        if !matches!((&data.examples, Format::of(source)?), (Examples::Rows(_), Format::Table(_))) {
+        if data.schema.input.columns().is_empty() || !matches!(Format::of(source)?, Format::Table(_)) {
             return Ok(Self { data, shown: Shown::None });
         }
         // Loading has given this table's warnings already.
@@ -92,12 +93,12 @@ impl Listing {
 
     /// The name and the text of each cell of row `i`.
     pub fn cells(&self, i: usize) -> Vec<[String; 2]> {
-        match (&self.shown, &self.data.schema.input, &self.data.examples) {
-            (Shown::Rows { rows, columns }, ..) if i < rows.len() => {
+        match (&self.shown, self.data.content(i)) {
+            (Shown::Rows { rows, columns }, _) if i < rows.len() => {
                 columns.iter().map(|(column, name)| [name.clone(), rows[i].get(*column).into()]).collect()
             }
-            (_, Input::Table(columns), Examples::Rows(rows)) => {
-                let cells = columns.iter().zip(rows.row(i));
+            (_, Content::Cells(columns, values)) => {
+                let cells = columns.iter().zip(values);
                 cells.map(|(column, &value)| [column.name.clone(), column.cell(value).unwrap_or_default()]).collect()
             }
             _ => Vec::new(),
@@ -107,7 +108,7 @@ impl Listing {
     /// Image `i` in a format that browsers show, with that format's media type. It is meant to be about `side` pixels wide.
     pub fn picture(&self, i: usize, side: usize) -> Result<(&'static str, Vec<u8>)> {
         let unreadable = |flaw: Flaw| Error::input(format!("{} cannot be read: {flaw}", self.data.origin.id(i)));
-        let picture = match (&self.shown, &self.data.examples) {
+        let picture = match (&self.shown, self.data.content(i)) {
             (Shown::Files { files, scale, budget }, _) => {
                 let (source, most) = (&files[i].source, JPEG_BYTES_PER_PIXEL * side * side);
                 let bytes = source.open_seekable().and_then(|file| source.head(file, most as u64)).unwrap_or_default();
@@ -120,8 +121,8 @@ impl Listing {
                 let resolution = decode::resolution(&files[i]).map_err(unreadable)?.within(side);
                 decode::read(&files[i], resolution, scale, budget).map_err(unreadable)?.0
             }
-            (_, Examples::Images(images)) => Picture { size: images.size, pixels: images.image(i).into() },
-            (_, Examples::Rows(_) | Examples::Texts(_)) => return Err(Error::input("the examples are not images")),
+            (_, Content::Picture(size, pixels)) => Picture { size, pixels: pixels.into() },
+            _ => return Err(Error::input("the examples are not images")),
         };
         Ok(("image/png", png(picture).ok_or_else(|| unreadable(Flaw::Damaged))?))
     }

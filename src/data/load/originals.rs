@@ -4,7 +4,6 @@ use super::roles::Roles;
 use super::streams::{ImageStream, TextStream};
 use crate::Result;
 use crate::data::columns::Survey;
-use crate::data::dataset::{Input, Schema};
 use crate::data::formats::{Folder, Table};
 use crate::data::io::Source;
 use crate::data::labels::{LabelFiles, Part, Pictures, RawLabels, RowFinder, Sheet, folder_labels};
@@ -36,15 +35,13 @@ pub fn of_text_files(folder: &Folder, added: &[TextStream]) -> RowFinder {
     RowFinder::new(Sheet::of_inputs(parts.collect(), vec![ONLY_COLUMN.into()]))
 }
 
-/// For the files of a trained model's folder, and the labels that label files give them.
-pub fn folder_labels_for(folder: &Folder, schema: &Schema, files: &LabelFiles, required: bool) -> Result<RawLabels> {
-    match schema.input {
-        Input::Images(_) => {
+/// For a trained model's folder, which holds only the files of its kind, and the labels that label files give them.
+pub fn folder_labels_for(folder: &Folder, files: &LabelFiles, required: bool) -> Result<RawLabels> {
+    match folder.has_images() {
+        true => {
             folder_labels(folder, &folder.ids(), of_pictures([(Some(folder), folder.files.len())]), files, required)
         }
-        Input::Text { .. } | Input::Table(_) => {
-            folder_labels(folder, &folder.ids(), of_text_files(folder, &[]), files, required)
-        }
+        false => folder_labels(folder, &folder.ids(), of_text_files(folder, &[]), files, required),
     }
 }
 

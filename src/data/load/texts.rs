@@ -2,14 +2,17 @@
 
 use std::path::Path;
 
+use super::options::ReaderOptions;
+use super::readable::{Found, Payload, Readable, Stream};
+use super::refusals::refuse_image_size;
 use super::roles::Roles;
 use super::streams::{TextColumns, TextStream, open_table};
 use super::training_labels::label_examples;
 use super::{ReadOptions, clues, originals};
 use crate::Result;
 use crate::data::columns::Survey;
-use crate::data::dataset::{Clues, Dataset, Examples, Input, Purpose, Skipped, Texts};
-use crate::data::formats::{Folder, NumberedColumns, added_ids};
+use crate::data::dataset::{Clues, Dataset, Examples, Input, Purpose, Schema, Skipped, Task, Texts};
+use crate::data::formats::{FASTTEXT_COLUMNS, Folder, Format, NumberedColumns, added_ids, is_fasttext};
 use crate::data::io::Source;
 use crate::data::labels::{Ids, RawLabels, folder_labels, report_unused_labels};
 use crate::data::strings::{list, quote};
@@ -19,8 +22,62 @@ use crate::settings::{IGNORE, LABELS, TARGET, TEXT};
 /// So many texts are tried as the names of files.
 const FILE_NAME_SAMPLE: usize = 20;
 
+/// The field of a request's row that holds its text, for a model that was trained on files.
+const USUAL_FIELD: &str = "text";
+
+impl Readable for Texts {
+    fn is_in(&self, Found { source, format, folder, options }: &Found) -> bool {
+        let has_column = || options.text.is_some() || options.model_input().and_then(Input::text_column).is_some();
+        match folder {
+            Some(folder) => folder.is_of_texts(),
+            None => matches!(format, Format::Table(_)) && (has_column() || is_fasttext(source).unwrap_or(false)),
+        }
+    }
+
+    fn load(&self, Found { source, folder, options, .. }: Found) -> Result<Dataset> {
+        if options.image_size.is_some() {
+            return refuse_image_size(source);
+        } else if let Some(folder) = folder {
+            return load_text_folder(folder, options);
+        }
+        match options.text.as_ref().or(options.model_input().and_then(Input::text_column)) {
+            Some(column) if !is_fasttext(source)? => load_text_table(source, column, options),
+            _ => load_fasttext(source, options),
+        }
+    }
+
+    fn stream(&self, source: &Source, schema: &Schema, options: &ReaderOptions) -> Result<Box<dyn Stream>> {
+        let columns = TextColumns {
+            named: options.text.as_deref(),
+            trained: schema.input.text_column().map(String::as_str),
+            id: schema.id.as_deref(),
+            target: schema.target.as_deref(),
+        };
+        match TextStream::open(source, &options.table_options(schema), columns)? {
+            texts if texts.count() == 0 => source.refuse("there is a header but no rows; export it again"),
+            texts => Ok(Box::new(texts)),
+        }
+    }
+
+    fn own_files(&self, folder: Folder) -> Option<Result<Folder>> {
+        Some(folder.into_texts())
+    }
+
+    fn payload<'a>(&self, input: &'a Input) -> Payload<'a> {
+        Payload::Strings(input.text_column().map_or(USUAL_FIELD, String::as_str))
+    }
+}
+
+fn load_fasttext(source: &Source, options: &ReadOptions) -> Result<Dataset> {
+    let [label, text] = FASTTEXT_COLUMNS;
+    note!("fasttext_format", format!("{source}: read in fastText's format, as the columns {label} and {text}"));
+    let target = options.target.clone().or(Some(label.into()));
+    let task = options.task.or(options.like.is_none().then_some(Task::Classification));
+    load_text_table(source, options.text.as_deref().unwrap_or(text), &ReadOptions { target, task, ..options.clone() })
+}
+
 /// Reads a folder in which each `.txt` file is one text.
-pub fn load_text_folder(folder: Folder, options: &ReadOptions) -> Result<Dataset> {
+fn load_text_folder(folder: Folder, options: &ReadOptions) -> Result<Dataset> {
     let source = &folder.source.clone();
     let folder = folder.into_texts()?;
     let added = open_unlabeled(options, None, TextColumns::default())?;
@@ -40,7 +97,7 @@ pub fn load_text_folder(folder: Folder, options: &ReadOptions) -> Result<Dataset
 }
 
 /// Reads the texts in a table's column `name`. No other column becomes an input.
-pub fn load_text_table(source: &Source, name: &str, options: &ReadOptions) -> Result<Dataset> {
+fn load_text_table(source: &Source, name: &str, options: &ReadOptions) -> Result<Dataset> {
     let named = TextColumns { named: Some(name), target: options.target.as_deref(), ..Default::default() };
     let (table, column) = open_table(source, &options.table_options(), named, &Roles::names(options))?;
     let roles = Roles::find(&table, options)?;
@@ -142,10 +199,10 @@ fn read_all(source: &Source, streams: &mut [TextStream], options: &ReadOptions) 
         let end = is_read.len() + stream.count();
         while is_read.len() < end {
             let chunk = stream.read(end - is_read.len())?;
-            if chunk.texts.is_empty() {
+            let Some(own) = chunk.examples.get::<Texts>().filter(|own| !own.is_empty()) else {
                 return source.refuse("the data changed while it was being read; run again");
-            }
-            let readable = chunk.texts.iter().zip(&chunk.unreadable).filter(|&(_, &unreadable)| !unreadable);
+            };
+            let readable = own.iter().zip(&chunk.unreadable).filter(|&(_, &unreadable)| !unreadable);
             readable.for_each(|(text, _)| texts.push(text));
             is_read.extend(chunk.unreadable.iter().map(|lost| !lost));
             options.report_progress(is_read.len(), total)?;

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tokenizers::{EncodeOptions, Override, Tokenizer};
 
-use crate::data::dataset::Examples;
+use crate::data::dataset::{Examples, Texts};
 use crate::notices::note;
 use crate::{Error, Result};
 
@@ -86,10 +86,16 @@ impl Tokens {
         self.room().saturating_mul(self.settings.most_windows)
     }
 
-    /// About how many tokens the windows of a text have in all, without running the tokenizer.
-    pub(crate) fn estimate(&self, text: &str) -> usize {
+    /// About how many tokens the windows of example `i` have in all, without running the tokenizer.
+    pub(crate) fn estimate(&self, examples: &Examples, i: usize) -> usize {
         const BYTES_PER_TOKEN: usize = 4;
-        (text.len() / BYTES_PER_TOKEN).min(self.most_read()) + self.window() - self.room()
+        let bytes = examples.get::<Texts>().map_or(0, |texts| texts.text(i).len());
+        (bytes / BYTES_PER_TOKEN).min(self.most_read()) + self.window() - self.room()
+    }
+
+    /// The mean of that over all examples.
+    pub(crate) fn mean_estimate(&self, examples: &Examples) -> usize {
+        (0..examples.len()).map(|i| self.estimate(examples, i)).sum::<usize>() / examples.len().max(1)
     }
 
     pub(crate) fn vocabulary(&self) -> usize {

@@ -7,7 +7,7 @@ use nalgebra::DMatrix;
 use super::grouping::{CLEARLY_NEWER, GroupKey, Grouping};
 use super::likeness::Evidence;
 use super::names::{names_individuals, names_quantities, names_times, names_units};
-use super::series::{Series, Study, distinct, table};
+use super::series::{Series, Study, distinct};
 use super::sorting::by_value;
 use crate::data::columns::counter_column;
 use crate::data::dataset::ColumnKind;
@@ -128,7 +128,7 @@ fn constant_together(study: &Study, repeating: &[Series], compared: &[usize]) ->
 
 /// Rows that differ only in a column that counts their repeats.
 fn replicates(study: &Study) -> Option<Grouping> {
-    let (columns, rows) = table(study.data)?;
+    let (columns, rows) = study.data.table()?;
     let counter = counter_column(columns, rows, study.labeled())?;
     let others = Vec::from_iter(study.series.iter().copied().filter(|it| it.input.is_some() && it.column != counter));
     let source = format!("rows that differ only in {}", quote(&counter.name));

@@ -5,7 +5,7 @@ use super::likeness::Evidence;
 use super::series::Study;
 use crate::Key;
 use crate::data::copies::Sets;
-use crate::data::dataset::{Examples, Images, Labels};
+use crate::data::dataset::{Images, Labels};
 
 /// Images are compared as grids of this many cells on each side.
 const SIDE: usize = 6;
@@ -24,9 +24,7 @@ pub fn candidates(study: &Study) -> Vec<Grouping> {
         all.push(by("folders", |id| Some(id.rsplit_once('/')?.0)));
         all.push(by("names that differ in a counter", before_counter));
     }
-    if let Examples::Images(images) = &study.data.examples {
-        all.extend(runs(study, images));
-    }
+    all.extend(study.data.examples.get::<Images>().and_then(|images| runs(study, images)));
     all
 }
 

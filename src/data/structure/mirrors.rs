@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::quick_model::{self, centred};
 use crate::Key;
 use crate::data::columns::mean_and_std;
-use crate::data::dataset::{Dataset, Examples, Images};
+use crate::data::dataset::{Dataset, Images};
 
 const LABELS: std::ops::RangeInclusive<usize> = 6..=300;
 /// Edges are found on a grey copy with at most this side, and counted by direction in a grid of overlapping cells.
@@ -24,7 +24,7 @@ const LEAST_DEVIATIONS: f64 = 2.0;
 
 /// Whether held-out labels are predicted clearly worse by a model that takes each image and its mirror image for the same.
 pub fn mirroring_hurts(data: &Dataset) -> bool {
-    let Examples::Images(images) = &data.examples else { return false };
+    let Some(images) = data.examples.get::<Images>() else { return false };
     let examples = Vec::from_iter(data.labeled().sample(&mut Key(0).named("mirrors").rng(), *LABELS.end()).copied());
     if !LABELS.contains(&examples.len()) {
         return false;

@@ -5,7 +5,7 @@ use rand::seq::IndexedRandom;
 
 use super::quick_model;
 use crate::Key;
-use crate::data::dataset::{Column, Dataset, Examples, Input, Rows};
+use crate::data::dataset::{Column, Dataset, Rows};
 use crate::data::prepare::ColumnUse;
 
 /// This many unlabeled examples show well enough how many of them are new.
@@ -57,7 +57,7 @@ pub struct Study<'a> {
 impl<'a> Study<'a> {
     pub fn new(data: &'a Dataset) -> Self {
         let mut series = Vec::new();
-        if let Some((columns, rows)) = table(data) {
+        if let Some((columns, rows)) = data.table().filter(|_| !data.examples.is_empty()) {
             let own = |(index, column)| Series {
                 column,
                 input: Some(index),
@@ -83,7 +83,7 @@ impl<'a> Study<'a> {
 
     /// The quick model's inputs for the tested labels. Images and texts give none, so their residuals are their labels.
     pub fn inputs(&self, usage: &ColumnUse) -> DMatrix<f64> {
-        let Some((columns, rows)) = table(self.data) else { return DMatrix::zeros(self.tested.len(), 0) };
+        let Some((columns, rows)) = self.data.table() else { return DMatrix::zeros(self.tested.len(), 0) };
         let values = self.tested_examples.iter().flat_map(|&example| rows.row(example)).copied().collect();
         quick_model::inputs(columns, &Rows { columns: rows.columns, values }, usage)
     }
@@ -92,15 +92,5 @@ impl<'a> Study<'a> {
     pub fn residuals(&self, usage: &ColumnUse) -> DMatrix<f64> {
         let targets = quick_model::targets(&self.data.labels, &self.tested_examples);
         quick_model::residuals(&quick_model::with_squares(self.inputs(usage)), &targets)
-    }
-}
-
-/// The columns and the rows of a table whose parts fit together.
-pub fn table(data: &Dataset) -> Option<(&[Column], &Rows)> {
-    match (&data.schema.input, &data.examples) {
-        (Input::Table(columns), Examples::Rows(rows)) if columns.len() == rows.columns && !rows.is_empty() => {
-            Some((columns, rows))
-        }
-        _ => None,
     }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{KnownColumns, KnownImages, KnownWords};
 use crate::Key;
-use crate::data::{Dataset, Input, copies_among};
+use crate::data::{Dataset, copies_among};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -13,17 +13,6 @@ pub enum Familiar {
     Rows(KnownColumns),
     Images(KnownImages),
     Texts(KnownWords),
-}
-
-impl Familiar {
-    /// Checks what is read from a file.
-    pub fn suits(&self, input: &Input) -> bool {
-        match self {
-            Self::Rows(known) => matches!(input, Input::Table(columns) if known.suits(columns)),
-            Self::Images(_) => matches!(input, Input::Images(_)),
-            Self::Texts(_) => matches!(input, Input::Text { .. }),
-        }
-    }
 }
 
 /// Up to `most` random examples, no two of them copies. Copies would vouch for each other, and so set a threshold that new

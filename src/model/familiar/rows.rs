@@ -124,7 +124,7 @@ impl KnownColumns {
         self.0[column].familiar[1] = f64::MAX;
     }
 
-    pub(super) fn suits(&self, columns: &[Column]) -> bool {
+    pub fn suits(&self, columns: &[Column]) -> bool {
         self.0.len() == columns.len()
     }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Caution;
 use super::threshold::lowest_usual;
-use crate::data::{Texts, WordRules, for_each_word};
+use crate::data::{Texts, WordRules, for_each_word, start_of};
 
 /// Only the start of a text is read, which is enough to tell its subject and its language.
 const START_BYTES: usize = 500;
@@ -66,7 +66,9 @@ fn words_of(texts: &Texts, i: usize, rules: WordRules) -> Vec<u32> {
     let mut words = Vec::new();
     for bytes in [START_BYTES, usize::MAX] {
         if words.is_empty() {
-            for_each_word(texts.start(i, bytes), rules, |word, _| words.push(crc32fast::hash(word.as_bytes())));
+            for_each_word(start_of(texts.text(i), bytes), rules, |word, _| {
+                words.push(crc32fast::hash(word.as_bytes()))
+            });
         }
     }
     words.sort_unstable();

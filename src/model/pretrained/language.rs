@@ -2,7 +2,7 @@
 
 use whatlang::{Detector, Lang};
 
-use crate::data::Texts;
+use crate::data::{Texts, excerpt};
 
 const SAMPLE: usize = 600;
 /// A few words cannot show their language, so short texts are joined into passages of this length.
@@ -14,8 +14,8 @@ pub(super) fn are_english(texts: &Texts) -> bool {
     let mut passages = vec![String::new()];
     for index in (0..texts.len()).step_by(texts.len().div_ceil(SAMPLE).max(1)) {
         match passages.last_mut().filter(|passage| passage.chars().count() < PASSAGE_CHARS) {
-            Some(passage) => passage.extend([" ", &texts.excerpt(index, PASSAGE_CHARS)]),
-            None => passages.push(texts.excerpt(index, PASSAGE_CHARS)),
+            Some(passage) => passage.extend([" ", &excerpt(texts.text(index), PASSAGE_CHARS)]),
+            None => passages.push(excerpt(texts.text(index), PASSAGE_CHARS)),
         }
     }
     // Among all languages, close relatives like Danish and Norwegian make a guess unsure. Against English alone it is sure.

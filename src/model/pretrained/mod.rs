@@ -9,6 +9,7 @@ mod hub;
 mod hub_settings;
 mod language;
 mod open;
+mod suiting;
 mod tensors;
 mod timm;
 mod transformer;

@@ -1,6 +1,6 @@
 //! A pretrained encoder, in memory.
 
-use crate::data::{Dataset, Examples, ImageSize, Resolution, Tokens};
+use crate::data::{ImageSize, Resolution, Tokens};
 use crate::gpu::{Budget, Gpu};
 use crate::model::frozen::fingerprint;
 use crate::model::{Extractor, Frozen, Model};
@@ -8,7 +8,7 @@ use crate::nn::{
     Arrays, BertSpec, EncoderSpec, MID_GREY, NARROWING, NetworkSpec, PROJECTION, Pooling, Preprocessing,
     PretrainedSpec, VitSpec,
 };
-use crate::settings::{PRETRAINED, PRETRAINED_AUTO, TEXT};
+use crate::settings::PRETRAINED_AUTO;
 use crate::{Error, Result};
 
 /// The encoder that messages suggest where a transformer will not do.
@@ -93,29 +93,6 @@ impl Pretrained {
         self.for_budget(gpu.budget())?.extractor(gpu)
     }
 
-    /// The encoder whose features training learns from.
-    pub(crate) fn frozen(&self, data: &Dataset, budget: Budget) -> Result<Frozen> {
-        self.require_suited(data)?;
-        match &data.examples {
-            Examples::Images(images) => self.for_size(images.size, 1, Self::STAGES),
-            Examples::Texts(_) | Examples::Rows(_) => self.for_budget(budget),
-        }
-    }
-
-    pub(crate) fn require_suited(&self, data: &Dataset) -> Result<()> {
-        match (&data.examples, self.reads_texts()) {
-            (Examples::Images(_), false) | (Examples::Texts(_), true) => Ok(()),
-            (Examples::Images(_), true) | (Examples::Texts(_), false) => Err(self.unsuited()),
-            (Examples::Rows(_), _) => Err(Self::unsuited_to_tables()),
-        }
-    }
-
-    pub(crate) fn unsuited_to_tables() -> Error {
-        Error::input(format!(
-            "{PRETRAINED} is for images and texts, not for a table; name a column of texts with {TEXT}, or leave it out"
-        ))
-    }
-
     pub(crate) fn unsuited(&self) -> Error {
         let (own, other) = if self.reads_texts() { ("texts", "images") } else { ("images", "texts") };
         Error::input(format!("this pretrained encoder is for {own}, not for {other}; use {PRETRAINED_AUTO}"))
@@ -132,7 +109,7 @@ impl Pretrained {
     }
 
     /// As an encoder of texts.
-    fn for_budget(&self, budget: Budget) -> Result<Frozen> {
+    pub(super) fn for_budget(&self, budget: Budget) -> Result<Frozen> {
         let (Family::Bert { layers, .. }, Some(tokens)) = (&self.family, self.tokens(budget)) else {
             return Err(self.unsuited());
         };

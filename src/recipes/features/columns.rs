@@ -1,8 +1,8 @@
 //! The features of a table: its columns, scaled, with categories one-hot.
 
-use super::{FeatureSet, Featurizer, Pool};
+use super::{ExamplePool, FeatureSet, Featurizer};
 use crate::algorithms::matrix::Matrix;
-use crate::data::Examples;
+use crate::data::{Dataset, Scaling};
 use crate::model::Frozen;
 use crate::nn::{Arrays, NetworkSpec, Preprocessing};
 use crate::train::Observer;
@@ -12,12 +12,17 @@ use crate::{Error, Result};
 pub struct Columns(pub Preprocessing);
 
 impl Featurizer for Columns {
-    fn featurize(&self, pool: &Pool, _: &mut Observer) -> Result<FeatureSet> {
-        let (Preprocessing::Table(scaling), Examples::Rows(rows)) = (&self.0, &pool.data.examples) else {
+    fn featurize(&self, pool: &ExamplePool, _: &mut Observer) -> Result<FeatureSet> {
+        let Preprocessing::Table(scaling) = &self.0 else {
             return Err(Error::input("the examples are not what their schema describes"));
         };
-        let values = Matrix::from_vec(scaling.width(), pool.examples.len(), scaling.inputs(rows, &pool.examples));
+        let values = scaled_columns(scaling, pool.data, &pool.examples);
         let encoder = Frozen { network: NetworkSpec::mlp(self.0.clone(), &[]), arrays: Arrays::new() };
         Ok(FeatureSet::new(pool, values, Some(encoder), None))
     }
+}
+
+/// The scaled cells of some `examples`, with a column for each example.
+pub fn scaled_columns(scaling: &Scaling, data: &Dataset, examples: &[usize]) -> Matrix {
+    Matrix::from_vec(scaling.width(), examples.len(), scaling.inputs(data.examples.cells(), examples))
 }

@@ -7,7 +7,7 @@ use nalgebra::DVector;
 use rand::seq::{IndexedRandom, index};
 
 use super::encoded::{COMPONENT_EXAMPLES, Encoded, FeaturePurpose, extract};
-use super::{FeatureSet, Featurizer, Pool};
+use super::{ExamplePool, FeatureSet, Featurizer};
 use crate::algorithms::kmeans::{Geometry, kmeans};
 use crate::algorithms::matrix::{Matrix, download, minus, normalise_columns, upload};
 use crate::algorithms::ridge::Affine;
@@ -45,7 +45,7 @@ pub struct Dictionary {
 }
 
 impl Featurizer for Dictionary {
-    fn featurize(&self, pool: &Pool, observer: &mut Observer) -> Result<FeatureSet> {
+    fn featurize(&self, pool: &ExamplePool, observer: &mut Observer) -> Result<FeatureSet> {
         pool.encoded(|| {
             let (examples, started) = (&pool.data.examples, Instant::now());
             let encoder = self.encoder(pool, observer)?;
@@ -58,7 +58,7 @@ impl Featurizer for Dictionary {
         })
     }
 
-    fn encoder(&self, pool: &Pool, observer: &mut Observer) -> Result<Frozen> {
+    fn encoder(&self, pool: &ExamplePool, observer: &mut Observer) -> Result<Frozen> {
         self.inherited.clone().map_or_else(|| pool.checkpoints.remember("dictionary", || self.fit(pool, observer)), Ok)
     }
 }
@@ -69,8 +69,8 @@ impl Dictionary {
     }
 
     /// Fits on a sample of all the data's images, whichever of them are in the pool.
-    fn fit(&self, pool: &Pool, observer: &mut Observer) -> Result<Frozen> {
-        let Pool { gpu, data, .. } = *pool;
+    fn fit(&self, pool: &ExamplePool, observer: &mut Observer) -> Result<Frozen> {
+        let ExamplePool { gpu, data, .. } = *pool;
         let (preprocessing, purpose) = (Preprocessing::fit(data)?, FeaturePurpose::of(data));
         let (spec, key) = (sizes(&preprocessing.shape(), self.longest_side), self.key.named("dictionary"));
         let fitted = purpose.fitted_positions(data, &Vec::from_iter(0..data.examples.len()));
@@ -112,7 +112,7 @@ fn sizes(image: &[usize], longest_side: usize) -> DictionarySpec {
 
 /// Windows drawn at random from some `images` of the data, a column for each.
 fn draw_windows(
-    pool: &Pool,
+    pool: &ExamplePool,
     images: &[usize],
     pixels: &Preprocessing,
     spec: DictionarySpec,

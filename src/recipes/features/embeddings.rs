@@ -1,7 +1,7 @@
 //! The features of a wide table, such as the embeddings that some other program gave: its principal components.
 
 use super::encoded::Encoded;
-use super::{Columns, FeatureSet, Featurizer, Pool};
+use super::{Columns, ExamplePool, FeatureSet, Featurizer};
 use crate::train::Observer;
 use crate::{Key, Result};
 
@@ -11,7 +11,7 @@ pub struct Embeddings {
 }
 
 impl Featurizer for Embeddings {
-    fn featurize(&self, pool: &Pool, observer: &mut Observer) -> Result<FeatureSet> {
+    fn featurize(&self, pool: &ExamplePool, observer: &mut Observer) -> Result<FeatureSet> {
         pool.encoded(|| {
             let scaled = self.columns.featurize(pool, observer)?;
             Encoded::principal(

@@ -23,16 +23,16 @@ pub trait Featurizer {
     }
 
     /// The features of the pool's examples.
-    fn featurize(&self, pool: &Pool, observer: &mut Observer) -> Result<FeatureSet>;
+    fn featurize(&self, pool: &ExamplePool, observer: &mut Observer) -> Result<FeatureSet>;
 
     /// Only the encoder that gives them, for a learner that runs it on new views of the examples in every step.
-    fn encoder(&self, pool: &Pool, observer: &mut Observer) -> Result<Frozen> {
+    fn encoder(&self, pool: &ExamplePool, observer: &mut Observer) -> Result<Frozen> {
         self.featurize(pool, observer)?.encoder().cloned()
     }
 }
 
 /// The examples to featurize.
-pub struct Pool<'a> {
+pub struct ExamplePool<'a> {
     pub gpu: &'a Gpu,
     pub data: &'a Dataset,
     /// Indices into the data, in any order.
@@ -42,7 +42,7 @@ pub struct Pool<'a> {
     pub entry_prefix: &'a str,
 }
 
-impl Pool<'_> {
+impl ExamplePool<'_> {
     /// The result of `work`, which a resumed run takes from its checkpoint.
     pub(super) fn remember<T: Checkpointable>(&self, name: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.checkpoints.remember(&format!("{}{name}", self.entry_prefix), work)
@@ -68,7 +68,7 @@ pub struct FeatureSet {
 }
 
 impl FeatureSet {
-    pub(super) fn new(pool: &Pool, values: Matrix, encoder: Option<Frozen>, terms: Option<TermMatrix>) -> Self {
+    pub(super) fn new(pool: &ExamplePool, values: Matrix, encoder: Option<Frozen>, terms: Option<TermMatrix>) -> Self {
         let mut columns = vec![None; pool.data.examples.len()];
         pool.examples.iter().enumerate().for_each(|(column, &example)| columns[example] = Some(column));
         Self { values, columns, encoder, terms, neighbours: OnceCell::new() }

@@ -12,11 +12,11 @@ mod pretrained;
 mod topics;
 mod untrained;
 
-pub(super) use columns::Columns;
+pub(super) use columns::{Columns, scaled_columns};
 pub(super) use dictionary::Dictionary;
 pub(super) use embeddings::Embeddings;
 pub(super) use encoded::COMPONENT_EXAMPLES;
-pub(super) use featurizer::{FeatureSet, Featurizer, Pool, get_or_try_init};
-pub(super) use pretrained::{PretrainedFeatures, affordable_texts};
+pub(super) use featurizer::{ExamplePool, FeatureSet, Featurizer, get_or_try_init};
+pub(super) use pretrained::{PretrainedFeatures, affordable_for};
 pub(super) use topics::{TopicEncoder, Topics, term_encoder};
 pub(super) use untrained::UntrainedNetwork;

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use nalgebra::DVector;
 
 use super::encoded::{Encoded, extract};
-use super::{FeatureSet, Featurizer, Pool};
+use super::{ExamplePool, FeatureSet, Featurizer};
 use crate::algorithms::matrix::Matrix;
-use crate::data::{Examples, Texts, Tokens};
+use crate::data::Examples;
 use crate::gpu::Budget;
-use crate::model::Pretrained;
+use crate::model::{Model, Pretrained};
 use crate::nn::Preprocessing;
 use crate::notices::note;
 use crate::settings::IMAGE_SIZE;
@@ -35,18 +35,13 @@ pub struct PretrainedFeatures {
 impl PretrainedFeatures {
     /// How many of the unlabeled examples to encode.
     pub fn affordable(&self, examples: &Examples, budget: Budget) -> usize {
-        let limit = match examples {
-            Examples::Texts(texts) => self.pretrained.tokens(budget).map(|it| affordable_texts(&it, texts, budget)),
-            Examples::Images(images) => self.pretrained.patches(images.size).map(|tokens| affordable(tokens, budget)),
-            Examples::Rows(_) => None,
-        };
-        limit.unwrap_or(usize::MAX)
+        self.pretrained.tokens_per_example(examples, budget).map_or(usize::MAX, |tokens| affordable(tokens, budget))
     }
 }
 
-/// How many of these texts a device can afford to run a transformer on.
-pub fn affordable_texts(tokens: &Tokens, texts: &Texts, budget: Budget) -> usize {
-    affordable(texts.iter().map(|text| tokens.estimate(text)).sum::<usize>() / texts.len().max(1), budget)
+/// How many of these examples a device can afford to run a model on. Only a transformer of texts sets a limit.
+pub fn affordable_for(model: &Model, examples: &Examples, budget: Budget) -> usize {
+    model.tokens().map_or(usize::MAX, |tokens| affordable(tokens.mean_estimate(examples), budget))
 }
 
 fn affordable(tokens_per_example: usize, budget: Budget) -> usize {
@@ -54,7 +49,7 @@ fn affordable(tokens_per_example: usize, budget: Budget) -> usize {
 }
 
 impl Featurizer for PretrainedFeatures {
-    fn featurize(&self, pool: &Pool, observer: &mut Observer) -> Result<FeatureSet> {
+    fn featurize(&self, pool: &ExamplePool, observer: &mut Observer) -> Result<FeatureSet> {
         pool.encoded(|| {
             let base = self.pretrained.frozen(pool.data, pool.gpu.budget())?;
             match &base.network.preprocessing {

@@ -1,7 +1,7 @@
 //! The features of texts: their topics, by latent semantic analysis of words and word pairs.
 
 use super::encoded::{Encoded, FeaturePurpose, extract};
-use super::{FeatureSet, Featurizer, Pool};
+use super::{ExamplePool, FeatureSet, Featurizer};
 use crate::algorithms::matrix::Matrix;
 use crate::algorithms::term_matrix::TermMatrix;
 use crate::data::{Examples, Terms};
@@ -24,7 +24,7 @@ pub struct Topics {
 }
 
 impl Featurizer for Topics {
-    fn featurize(&self, pool: &Pool, observer: &mut Observer) -> Result<FeatureSet> {
+    fn featurize(&self, pool: &ExamplePool, observer: &mut Observer) -> Result<FeatureSet> {
         let terms = term_matrix(pool, 0..pool.examples.len(), self.outputs, observer)?;
         let values = pool.remember("topics", || terms.topics(self.key, &mut as_stage(observer, "topics")))?;
         Ok(FeatureSet::new(pool, values, None, Some(terms)))
@@ -37,7 +37,7 @@ pub struct TopicEncoder {
 }
 
 impl Featurizer for TopicEncoder {
-    fn featurize(&self, pool: &Pool, observer: &mut Observer) -> Result<FeatureSet> {
+    fn featurize(&self, pool: &ExamplePool, observer: &mut Observer) -> Result<FeatureSet> {
         let purpose = FeaturePurpose::of(pool.data);
         if purpose == FeaturePurpose::NumbersWithFewUnlabeled {
             let problem =
@@ -57,7 +57,7 @@ impl Featurizer for TopicEncoder {
 
 /// The tf-idf matrix of the texts at some `positions` of the pool.
 fn term_matrix(
-    pool: &Pool,
+    pool: &ExamplePool,
     positions: impl Iterator<Item = usize>,
     outputs: usize,
     observer: &mut Observer,

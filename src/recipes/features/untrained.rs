@@ -1,7 +1,7 @@
 //! The features of a network with random weights. `--method gp` reads these when `--encoder` names a network.
 
 use super::encoded::{Encoded, FeaturePurpose, extract};
-use super::{FeatureSet, Featurizer, Pool};
+use super::{ExamplePool, FeatureSet, Featurizer};
 use crate::model::Frozen;
 use crate::nn::{Builder, NetworkSpec};
 use crate::train::Observer;
@@ -13,7 +13,7 @@ pub struct UntrainedNetwork {
 }
 
 impl Featurizer for UntrainedNetwork {
-    fn featurize(&self, pool: &Pool, observer: &mut Observer) -> Result<FeatureSet> {
+    fn featurize(&self, pool: &ExamplePool, observer: &mut Observer) -> Result<FeatureSet> {
         pool.encoded(|| {
             let mut builder = Builder::random(1, self.key.named("weights"));
             self.network.build(pool.gpu, &mut builder)?;

@@ -8,10 +8,10 @@ use rand::RngExt;
 
 use super::{Learner, TrainableEncoder};
 use crate::algorithms::matrix::Matrix;
-use crate::data::{BatchSize, Examples, Sampler};
+use crate::data::{BatchSize, Sampler};
 use crate::metrics::Temperature;
 use crate::model::{Architecture, Frozen, HeadSpec, Member, Outputs, Runner};
-use crate::nn::{Arrays, Augmentation, Builder, DECODER, Network, PROJECTION, Rates};
+use crate::nn::{Arrays, Augmentation, Builder, DECODER, Network, PROJECTION, Preprocessing, Rates};
 use crate::notices::warning;
 use crate::objectives::{self, ClassifierSettings, ContextSettings, Head, Objective, Targets};
 use crate::recipes::flags::{Flags, flag};
@@ -134,10 +134,10 @@ impl Classifier {
                 Box::new(CpcFixMatch::new(builder, settings, context, alpha(1.0))?.with_head(head))
             }
             ClassifierLoss::Bsvm => {
-                let Examples::Images(images) = &problem.data.examples else {
+                let Preprocessing::Pixels { size, .. } = network.preprocessing else {
                     return Err(Error::input("bsvm needs images"));
                 };
-                Box::new(Bsvm::new(builder, settings, images.size, alpha(10.0))?.with_head(head))
+                Box::new(Bsvm::new(builder, settings, size, alpha(10.0))?.with_head(head))
             }
         })
     }

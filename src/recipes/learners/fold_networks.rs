@@ -7,7 +7,7 @@
 use rand::seq::SliceRandom;
 
 use super::side_by_side::{SideBySide, Stage, Trainee, most_exact_labels};
-use super::{Input, Learner};
+use super::{Learner, LearnerInput};
 use crate::data::SplitKind;
 use crate::metrics::{Temperature, softmax};
 use crate::model::{HeadSpec, Outputs};
@@ -27,7 +27,7 @@ const MOST_CHECKED: usize = 512;
 const AUTHORS_UNLABELED_ROWS: usize = 1000;
 
 pub struct FoldNetworks {
-    input: Input,
+    input: LearnerInput,
     /// Each goes on from the weights of the one before.
     pub stages: Vec<Stage>,
     /// Whether early stopping looks after every step, and not only after every tenth.
@@ -43,7 +43,7 @@ pub enum SsdklStart {
 }
 
 impl FoldNetworks {
-    pub fn for_classes(flags: &Flags, input: Input, labels: usize) -> Self {
+    pub fn for_classes(flags: &Flags, input: LearnerInput, labels: usize) -> Self {
         let class_loss = flag!(flags.head).unwrap_or_default();
         let stages = vec![Stage { class_loss, ..stage(flags, &input, labels, "supervised", HeadSpec::Linear) }];
         Self { input, stages, checks_every_step: false }
@@ -52,7 +52,7 @@ impl FoldNetworks {
     /// As in the paper, `nn-gp` goes on from `nn`, and `dkl` from `nn-gp`. `ssdkl` chooses among the `alphas`.
     pub fn for_numbers(
         flags: &Flags,
-        input: Input,
+        input: LearnerInput,
         labels: usize,
         regressor: Regressor,
         (start, alphas): (SsdklStart, Vec<f32>),
@@ -131,7 +131,7 @@ impl Learner for FoldNetworks {
     }
 
     fn takes_over_learned_weights(&self) -> bool {
-        !matches!(self.input, Input::Features)
+        !matches!(self.input, LearnerInput::Features)
     }
 
     fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
@@ -157,10 +157,10 @@ impl Learner for FoldNetworks {
     }
 }
 
-fn stage(flags: &Flags, input: &Input, labels: usize, name: &str, head: HeadSpec) -> Stage {
+fn stage(flags: &Flags, input: &LearnerInput, labels: usize, name: &str, head: HeadSpec) -> Stage {
     let (batch, lr) = match input {
-        Input::Rows(_) | Input::Features => (256, 1e-3),
-        Input::Encoder(encoder) => (64, encoder.lr),
+        LearnerInput::Rows(_) | LearnerInput::Features => (256, 1e-3),
+        LearnerInput::Encoder(encoder) => (64, encoder.lr),
     };
     let (batch, network) = (flag!(flags.batch).unwrap_or(batch), flag!(flags.lr).unwrap_or(lr));
     let weight_decay = flag!(flags.weight_decay).unwrap_or(0.0);

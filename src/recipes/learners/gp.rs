@@ -3,7 +3,7 @@
 use nalgebra::DMatrix;
 
 use super::side_by_side::{SideBySide, Stage};
-use super::{Input, Learner};
+use super::{Learner, LearnerInput};
 use crate::Result;
 use crate::metrics::Temperature;
 use crate::model::HeadSpec;
@@ -40,18 +40,18 @@ impl GpVariant {
 }
 
 pub struct Gp {
-    input: Input,
+    input: LearnerInput,
     stage: Stage,
 }
 
 impl Gp {
-    pub fn new(flags: &Flags, input: &Input, name: &str, GpVariant(kernel, prior, steps): GpVariant) -> Self {
+    pub fn new(flags: &Flags, input: &LearnerInput, name: &str, GpVariant(kernel, prior, steps): GpVariant) -> Self {
         let stage = Stage::new(flags, name, HeadSpec::Gp(kernel), steps, flag!(flags.batch).unwrap_or(BATCH), RATES);
         Self { input: input.clone(), stage: Stage { prior: Some(prior), ..stage } }
     }
 
     /// A quick one, whose judgement of the labels does not depend on `--steps` or `--batch`.
-    pub fn for_screening(flags: &Flags, input: &Input) -> Self {
+    pub fn for_screening(flags: &Flags, input: &LearnerInput) -> Self {
         let mut gp = Self::new(flags, input, "screening", GpVariant::SPARSE);
         (gp.stage.plan.steps, gp.stage.batch) = (flags.options.profiled_steps.unwrap_or(SCREENING_STEPS), BATCH / 2);
         gp
@@ -82,7 +82,7 @@ impl Learner for Gp {
     }
 
     fn takes_over_learned_weights(&self) -> bool {
-        !matches!(self.input, Input::Features)
+        !matches!(self.input, LearnerInput::Features)
     }
 
     /// One GP for each fold gives the held-out predictions. One more learns from every label, and is the one saved.

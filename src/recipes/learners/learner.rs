@@ -29,7 +29,7 @@ pub trait Learner {
 
 /// What a learner that trains on the device reads.
 #[derive(Clone)]
-pub enum Input {
+pub enum LearnerInput {
     /// The rows of a table, with this scaling.
     Rows(Preprocessing),
     /// The output of the plan's featurizer.

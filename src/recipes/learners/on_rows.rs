@@ -4,14 +4,15 @@ use super::fold_by_fold::{Finished, linear_member};
 use crate::algorithms::matrix::Matrix;
 use crate::algorithms::ridge::Affine;
 use crate::algorithms::trees::Targets;
-use crate::data::{Examples, Scaling};
+use crate::data::Scaling;
 use crate::model::{Architecture, Frozen, HeadSpec, Member, Outputs, TreeHead};
 use crate::nn::{Arrays, NetworkSpec, Preprocessing};
+use crate::recipes::features::scaled_columns;
 use crate::recipes::problem::Problem;
 use crate::recipes::progress::as_stage;
 use crate::recipes::validate::Folds;
 use crate::train::Observer;
-use crate::{Error, Key, Result};
+use crate::{Key, Result};
 
 /// What one fit is given.
 pub(super) struct Training<'a> {
@@ -30,14 +31,6 @@ pub(super) enum Fitted {
     Trees(TreeHead),
 }
 
-/// The scaled rows of some examples, as columns.
-pub(super) fn scaled_rows(problem: &Problem, scaling: &Scaling, examples: &[usize]) -> Result<Matrix> {
-    match &problem.data.examples {
-        Examples::Rows(rows) => Ok(Matrix::from_vec(scaling.width(), examples.len(), scaling.inputs(rows, examples))),
-        Examples::Images(_) | Examples::Texts(_) => Err(Error::input("this learner reads only tables")),
-    }
-}
-
 pub(super) fn fit_rows(
     name: &str,
     scaling: &Scaling,
@@ -47,7 +40,7 @@ pub(super) fn fit_rows(
     fit: impl Fn(Training) -> Result<Fitted>,
 ) -> Result<Finished> {
     problem.options.checkpoints.remember(name, || {
-        let (rows, outputs) = (scaled_rows(problem, scaling, &problem.labeled)?, problem.outputs());
+        let (rows, outputs) = (scaled_columns(scaling, problem.data, &problem.labeled), problem.outputs());
         let numbers = problem.classes.is_empty().then(|| problem.standard_targets());
         let mut fit = |fold: usize, labels: &[usize]| {
             let values =

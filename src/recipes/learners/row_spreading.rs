@@ -5,13 +5,14 @@
 
 use super::Learner;
 use super::linear::DISCRIMINANT_TEMPERATURE;
-use super::on_rows::{Fitted, Training, fit_rows, scaled_rows};
+use super::on_rows::{Fitted, Training, fit_rows};
 use crate::algorithms::linear::Discriminant;
 use crate::algorithms::matrix::{centred, normalise_columns};
 use crate::algorithms::neighbours::{nearest, smoothed};
 use crate::algorithms::trees::Targets;
 use crate::data::Scaling;
 use crate::metrics::Temperature;
+use crate::recipes::features::scaled_columns;
 use crate::recipes::problem::Problem;
 use crate::recipes::progress::as_stage;
 use crate::recipes::validate::{Folds, Validated};
@@ -35,7 +36,7 @@ impl Learner for RowSpreading {
     }
 
     fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
-        let rows = scaled_rows(problem, &self.0, &problem.labeled_and_sample(MOST_UNLABELED))?;
+        let rows = scaled_columns(&self.0, problem.data, &problem.labeled_and_sample(MOST_UNLABELED));
         // Neighbours are found by angle. Seen from far above, angles between rows are as their distances.
         let (width, offsets) = (rows.nrows(), centred(rows.clone()));
         let height = (HEIGHT * offsets.norm() / (rows.ncols() as f32).sqrt()).max(1.0);

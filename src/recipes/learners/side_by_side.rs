@@ -6,10 +6,10 @@ use std::rc::Rc;
 use nalgebra::DMatrix;
 use rand::seq::IndexedRandom;
 
-use super::Input;
+use super::learner::LearnerInput;
 use crate::data::{BatchSize, Examples, Sampler};
 use crate::gpu::Precision;
-use crate::model::{Architecture, HeadSpec, Member, Outputs, Runner, as_rows};
+use crate::model::{Architecture, HeadSpec, Member, Outputs, Runner};
 use crate::nn::{
     Arrays, Builder, EncoderSpec, GpHead, GpKernel, LengthPrior, NetworkSpec, Preprocessing, Rates, stack,
 };
@@ -87,7 +87,7 @@ pub(super) type Trainee<'a> = (Option<&'a Split>, f32);
 /// The examples as these members read them.
 pub(super) struct SideBySide<'a> {
     pub problem: &'a Problem<'a>,
-    input: &'a Input,
+    input: &'a LearnerInput,
     /// The data's examples, or their features as rows.
     examples: Cow<'a, Examples>,
     /// Indices into `examples`.
@@ -99,19 +99,24 @@ pub(super) struct SideBySide<'a> {
 
 impl<'a> SideBySide<'a> {
     /// Members have dense layers of these `widths` on rows, or only the last of them on a trainable encoder.
-    pub fn new(problem: &'a Problem, input: &'a Input, widths: &[usize], observer: &mut Observer) -> Result<Self> {
+    pub fn new(
+        problem: &'a Problem,
+        input: &'a LearnerInput,
+        widths: &[usize],
+        observer: &mut Observer,
+    ) -> Result<Self> {
         let (data, mut examples) = (problem.data, Cow::Borrowed(&problem.data.examples));
         let (mut labeled, mut unlabeled) = (problem.labeled.clone(), data.unlabeled());
         let network = match input {
-            Input::Rows(scaling) => NetworkSpec::mlp(scaling.clone(), widths),
-            Input::Features => {
+            LearnerInput::Rows(scaling) => NetworkSpec::mlp(scaling.clone(), widths),
+            LearnerInput::Features => {
                 let features = problem.features("", observer)?;
                 let width = features.values.nrows();
-                examples = Cow::Owned(as_rows(features.values.as_slice(), width));
+                examples = Cow::Owned(Examples::of_features(features.values.as_slice(), width));
                 (labeled, unlabeled) = (features.columns_of(&labeled), features.unlabeled_columns(data));
                 NetworkSpec::mlp(Preprocessing::Features { width }, widths)
             }
-            Input::Encoder(encoder) => {
+            LearnerInput::Encoder(encoder) => {
                 let mut network = encoder.start.network.clone();
                 // Weights that are taken over from an earlier model only work with that model's preprocessing.
                 if let Some(earlier) = problem.options.warm_start().encoder(|it| *it.base() == network.encoder) {
@@ -136,7 +141,7 @@ impl<'a> SideBySide<'a> {
         let inherited = options.warm_start().weights(data, &self.architecture(stage.head));
         let start = if !weights.is_empty() {
             stack(trainees.iter().filter_map(|&(split, _)| weights.get(split?.fold)))
-        } else if let (Input::Encoder(encoder), []) = (self.input, &inherited[..]) {
+        } else if let (LearnerInput::Encoder(encoder), []) = (self.input, &inherited[..]) {
             stack(trainees.iter().map(|_| &encoder.start.arrays))
         } else {
             stack(inherited.iter().cycle().take(trainees.len()))
@@ -173,8 +178,10 @@ impl<'a> SideBySide<'a> {
     /// The stage's batch, as far as the linear systems of all trainees, one for each alpha, fit one buffer.
     fn gp_batch(&self, stage: &Stage, kernel: GpKernel, alphas: &[f32]) -> BatchSize {
         let (width, unlabeled) = match self.input {
-            Input::Rows(_) | Input::Features => (self.network.preprocessing.shape()[0], stage.unlabeled_rows),
-            Input::Encoder(_) => (0, UNLABELED_ENCODED),
+            LearnerInput::Rows(_) | LearnerInput::Features => {
+                (self.network.preprocessing.shape()[0], stage.unlabeled_rows)
+            }
+            LearnerInput::Encoder(_) => (0, UNLABELED_ENCODED),
         };
         let unlabeled = if alphas.iter().any(|&alpha| alpha > 0.0) { unlabeled } else { 0 };
         let (right_sides, wanted) = (unlabeled + self.problem.outputs(), stage.batch.min(self.labeled.len()));

@@ -3,12 +3,11 @@
 use crate::algorithms::matrix::{Matrix, centred};
 use crate::algorithms::neighbours::{nearest, smoothed};
 use crate::algorithms::pca::{LARGEST_RANK, principal_components};
-use crate::data::{Dataset, Examples, Labels};
+use crate::data::{Dataset, Labels};
 use crate::gpu::Gpu;
 use crate::model::Pretrained;
-use crate::nn::Preprocessing;
 use crate::recipes::Options;
-use crate::recipes::features::{Columns, Dictionary, Featurizer, Pool, PretrainedFeatures, Topics};
+use crate::recipes::features::{ExamplePool, Featurizer, PretrainedFeatures};
 use crate::recipes::progress::as_stage;
 use crate::train::{Checkpoints, Observer};
 use crate::{Key, Result};
@@ -16,8 +15,6 @@ use crate::{Key, Result};
 const NEIGHBOURS: usize = 10;
 /// A neighbourhood must be much smaller than a class, so there is one neighbour for every so many examples at most.
 const EXAMPLES_PER_NEIGHBOUR: usize = 40;
-/// The most values of a table to hold. Of a very wide one, only some rows get features.
-const MOST_VALUES: usize = 1 << 26;
 
 /// The part of the features that takes long to compute.
 #[derive(Debug, PartialEq)]
@@ -40,22 +37,14 @@ impl StoredFeatures {
         let data = &mut data.clone();
         (data.labels, data.schema.classes) = (Labels::Values(vec![None; data.examples.len()]), None);
         let (key, inherited) = (Key(options.seed), || Some(Pretrained::of(options.from.as_deref()?)?.into()));
-        let featurizer: Box<dyn Featurizer> = match (&data.examples, options.pretrained.clone().or_else(inherited)) {
-            (_, Some(pretrained)) => {
-                pretrained.require_suited(data)?;
-                Box::new(PretrainedFeatures { pretrained, key })
-            }
-            (Examples::Images(_), None) => Box::new(Dictionary::new(None, !options.no_flip, key)),
-            (Examples::Texts(_), None) => Box::new(Topics { outputs: 1, key }),
-            (Examples::Rows(_), None) => {
-                let scaling = Preprocessing::fit(data)?;
-                examples.truncate(MOST_VALUES / scaling.shape()[0].max(1));
-                Box::new(Columns(scaling))
-            }
+        let (featurizer, most): (Box<dyn Featurizer>, _) = match options.pretrained.clone().or_else(inherited) {
+            Some(pretrained) => (Box::new(PretrainedFeatures { pretrained, key }), usize::MAX),
+            None => data.examples.learnable().usual_featurizer(data, !options.no_flip, key)?,
         };
-        let pool = Pool { gpu, data, examples, checkpoints: &Checkpoints::default(), entry_prefix: "" };
+        examples.truncate(most);
+        let pool = ExamplePool { gpu, data, examples, checkpoints: &Checkpoints::default(), entry_prefix: "" };
         let (mut values, mut neighbours) = (featurizer.featurize(&pool, observer)?.values, Vec::new());
-        if let Examples::Rows(_) = data.examples {
+        if !data.examples.need_encoder() {
             values = if values.nrows() > LARGEST_RANK {
                 principal_components(values, LARGEST_RANK)?
             } else {

@@ -8,7 +8,7 @@ use super::space_filling::fill;
 use super::{Goal, Outlook, Round};
 use crate::algorithms::acquisition::{Acquisition, Measurements, spread_weights};
 use crate::algorithms::surrogate::{Points, Prior};
-use crate::data::{Column, ColumnKind, Dataset, Examples, Input, Region, Rows, Space};
+use crate::data::{Column, ColumnKind, Dataset, Region, Rows, Space};
 use crate::metrics::ranked;
 use crate::notices::{note, warning};
 use crate::recipes::progress::as_stage;
@@ -58,7 +58,7 @@ impl Design {
 /// outnumber both the labeled rows and the new ones. The goals' models are not used.
 pub fn design(data: &Dataset, space: &Space, round: Round, observer: &mut Observer) -> Result<Design> {
     round.check(data)?;
-    let (Input::Table(columns), Examples::Rows(rows)) = (&data.schema.input, &data.examples) else {
+    let Some((columns, rows)) = data.table() else {
         return Err(Error::input(format!("{SPACE} is for a table's columns, not for images or texts")));
     };
     let region = &Region::new(space, columns, rows)?;

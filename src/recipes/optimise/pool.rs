@@ -9,12 +9,12 @@ use crate::algorithms::acquisition::{Acquisition, Measurements, Opinion, spread_
 use crate::algorithms::pca::principal_components;
 use crate::algorithms::slips::Normal;
 use crate::algorithms::surrogate::{Points, Prior};
-use crate::data::{Dataset, Examples, Input, SLOW_CHUNK_LEN, Scaling, mean_and_std};
+use crate::data::{Dataset, SLOW_CHUNK_LEN, Scaling, mean_and_std};
 use crate::gpu::Gpu;
 use crate::metrics::{Estimate, ranked};
 use crate::model::{Model, Predictions};
 use crate::notices::warning;
-use crate::recipes::features::affordable_texts;
+use crate::recipes::features::{affordable_for, scaled_columns};
 use crate::recipes::progress::as_stage;
 use crate::recipes::suggest::{features, labeled_and_candidates};
 use crate::recipes::training::train_quietly;
@@ -135,12 +135,9 @@ fn model_of<'a>(gpu: &Gpu, goal: &Goal<'a>, round: Round, observer: &mut Observe
 
 /// The `candidates` are in random order.
 fn keep_affordable(gpu: &Gpu, data: &Dataset, model: &Model, candidates: &mut Vec<usize>, count: usize) {
-    let most = match (&data.examples, model.tokens()) {
-        (Examples::Rows(_), _) => MOST_ROWS,
-        (Examples::Texts(texts), Some(tokens)) => {
-            affordable_texts(tokens, texts, gpu.budget()).clamp(4 * count, MOST_OTHERS)
-        }
-        (Examples::Texts(_) | Examples::Images(_), _) => MOST_OTHERS,
+    let most = match data.examples.need_encoder() {
+        true => affordable_for(model, &data.examples, gpu.budget()).clamp(4 * count, MOST_OTHERS),
+        false => MOST_ROWS,
     };
     if candidates.len() > most {
         warning!(
@@ -200,12 +197,11 @@ fn points(
     request: Request,
     observer: &mut Observer,
 ) -> Result<[Points; 2]> {
-    if let (Input::Table(columns), Examples::Rows(rows)) = (&data.schema.input, &data.examples)
+    if let Some((columns, rows)) = data.table()
         && let scaling = Scaling::fit(columns, rows)
         && scaling.width() <= MOST_INPUTS
     {
-        let inputs = |chosen: &[usize]| scaling.inputs(rows, chosen).into_iter().map(f64::from);
-        return Ok(examples.map(|chosen| Points::from_iterator(scaling.width(), chosen.len(), inputs(chosen))));
+        return Ok(examples.map(|chosen| scaled_columns(&scaling, data, chosen).cast()));
     }
     let [mut all, candidates] = features(gpu, data, examples, request, observer)?;
     let labeled = all.ncols();

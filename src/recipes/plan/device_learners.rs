@@ -2,11 +2,10 @@
 //! texts.
 
 use super::planner::Planner;
-use crate::data::Examples;
-use crate::nn::Augment;
+use crate::nn::{Augment, Preprocessing};
 use crate::notices::Notice;
 use crate::recipes::flags::flag;
-use crate::recipes::learners::{FoldNetworks, Gp, GpVariant, Input, OnLogScale, SsdklStart, most_exact_labels};
+use crate::recipes::learners::{FoldNetworks, Gp, GpVariant, LearnerInput, OnLogScale, SsdklStart, most_exact_labels};
 use crate::recipes::method::{Family, Regressor};
 use crate::recipes::validate::{Blend, Validation};
 use crate::recipes::{Method, Scale};
@@ -23,7 +22,7 @@ const MOST_GP_INPUTS: usize = 10_000;
 const MANY_LABELS: usize = 1000;
 
 /// Adds the learners of the user's method. Plain GPs read `gp_input`, and networks read `network_input`.
-pub(super) fn add_learners(planner: &mut Planner, gp_input: Input, network_input: Input) -> Result<()> {
+pub(super) fn add_learners(planner: &mut Planner, gp_input: LearnerInput, network_input: LearnerInput) -> Result<()> {
     planner.plan.method = choose_method(planner, &gp_input)?;
     if planner.options.folds == Some(1) {
         planner.plan.validation = Validation::Tenth;
@@ -42,7 +41,7 @@ pub(super) fn add_learners(planner: &mut Planner, gp_input: Input, network_input
     Ok(())
 }
 
-fn add_gps(planner: &mut Planner, input: &Input) {
+fn add_gps(planner: &mut Planner, input: &LearnerInput) {
     if planner.data.schema.classes.is_some() {
         return planner.add(Gp::new(&planner.flags, input, "gp", GpVariant::FOR_CLASSES));
     }
@@ -50,20 +49,22 @@ fn add_gps(planner: &mut Planner, input: &Input) {
     planner.add_gp("rough gp", GpVariant::ROUGH, input);
     planner.add_gp("smooth gp", GpVariant::SMOOTH, input);
     planner.add_on_log_scale_too("smooth gp", |flags, name| Box::new(Gp::new(flags, input, &name, GpVariant::SMOOTH)));
-    if let Input::Rows(_) = input {
+    if let LearnerInput::Rows(_) = input {
         planner.add_gp("sparse gp", GpVariant::SPARSE, input);
         planner.plan.blend = Blend::Stacked;
     }
 }
 
 /// The network of `auto` for numbers. Held-out labels say whether `ssdkl` has gained from the unlabeled examples.
-pub(super) fn add_network_to_auto(planner: &mut Planner, input: Input) {
+pub(super) fn add_network_to_auto(planner: &mut Planner, input: LearnerInput) {
     let regressor = if planner.labels > MANY_LABELS { Regressor::Nn } else { Regressor::Ssdkl };
     add_regressor(planner, input, regressor);
 }
 
-fn add_regressor(planner: &mut Planner, input: Input, regressor: Regressor) {
-    let (asked, has_encoder) = (planner.options.method, matches!(input, Input::Encoder(_)));
+fn add_regressor(planner: &mut Planner, input: LearnerInput, regressor: Regressor) {
+    let asked = planner.options.method;
+    let has_encoder = matches!(input, LearnerInput::Encoder(_));
+    let reads_pixels = matches!(&input, LearnerInput::Encoder(it) if matches!(it.start.network.preprocessing, Preprocessing::Pixels { .. }));
     let has_no_use_for_alpha =
         regressor != Regressor::Ssdkl || (asked == Method::Ssdkl && planner.warn_if_all_labeled(asked));
     let flags = &planner.flags;
@@ -84,7 +85,7 @@ fn add_regressor(planner: &mut Planner, input: Input, regressor: Regressor) {
     }
     for stage in networks.stages.iter_mut().filter(|_| has_encoder) {
         // A number may change in a mirror or under a shift, so images are varied only on request.
-        if let Examples::Images(_) = planner.data.examples {
+        if reads_pixels {
             stage.plan.augmentation = planner.augmentation_or(Augment::None);
         }
         // The other methods have a GP, which needs f32.
@@ -97,7 +98,7 @@ fn add_regressor(planner: &mut Planner, input: Input, regressor: Regressor) {
 }
 
 /// The method that will run. `auto` turns to networks where a GP does not fit the device; a named method is refused.
-fn choose_method(planner: &mut Planner, gp_input: &Input) -> Result<Method> {
+fn choose_method(planner: &mut Planner, gp_input: &LearnerInput) -> Result<Method> {
     let asked = planner.options.method;
     let (best, without_gp) = match planner.data.schema.classes {
         Some(_) => (Method::Gp, Method::Supervised),
@@ -122,18 +123,18 @@ fn choose_method(planner: &mut Planner, gp_input: &Input) -> Result<Method> {
     }
 }
 
-pub(super) fn suits_gp(planner: &mut Planner, input: &Input) -> bool {
+pub(super) fn suits_gp(planner: &mut Planner, input: &LearnerInput) -> bool {
     let problem = why_no_gp(planner, input);
     problem.iter().for_each(|problem| planner.say(Notice::note("no_gp", format!("{problem}, so auto goes without"))));
     problem.is_none()
 }
 
-fn why_no_gp(&Planner { options, data, labels, budget, .. }: &Planner, input: &Input) -> Option<String> {
+fn why_no_gp(&Planner { options, data, labels, budget, .. }: &Planner, input: &LearnerInput) -> Option<String> {
     // `auto` keeps to the budget, and a method that the user has named gets all that there is.
     let buffer_len = if options.method == Method::Auto { budget.buffer_len } else { budget.max_buffer_len };
     let most_exact = most_exact_labels(buffer_len);
     // A plain GP's inputs and targets must fit one buffer. Features, and the output of a network, are never too wide.
-    let inputs = if let Input::Rows(scaling) = input { scaling.shape()[0] } else { 0 };
+    let inputs = if let LearnerInput::Rows(scaling) = input { scaling.shape()[0] } else { 0 };
     let width = inputs.max(data.schema.classes.as_ref().map_or(1, Vec::len));
     let most = (buffer_len / labels.min(most_exact) / 2).min(MOST_GP_INPUTS);
     (matches!(options.method, Method::Auto | Method::Gp) && width > most).then(|| {

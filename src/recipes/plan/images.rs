@@ -4,20 +4,22 @@ use std::sync::Arc;
 
 use super::device_learners::{self, MOST_UNLABELED};
 use super::image_networks::{Start, classifier_defaults};
+use super::learnable::Learnable;
 use super::planner::{BESIDE_PRETRAINED, Planner};
-use crate::data::ImageSize;
+use crate::data::{Dataset, ImageSize, Images};
 use crate::model::{Pretrained, USUAL_PRETRAINED};
 use crate::nn::EncoderSpec;
 use crate::notices::Notice;
 use crate::recipes::Method;
-use crate::recipes::features::{COMPONENT_EXAMPLES, Dictionary, PretrainedFeatures, UntrainedNetwork};
+use crate::recipes::features::{COMPONENT_EXAMPLES, Dictionary, Featurizer, PretrainedFeatures, UntrainedNetwork};
 use crate::recipes::flags::flag;
-use crate::recipes::learners::{Beside, Input, Spreading};
+use crate::recipes::learners::{Beside, LearnerInput, Spreading};
 use crate::recipes::method::{ClassifierLoss, Family};
+use crate::recipes::options::EncoderKind;
 use crate::settings::{
     ENCODER, ENCODER_DICTIONARY, ENCODER_SMALL, FINE_TUNE, FROM, METHOD_DKL, PRETRAINED, PRETRAINED_AUTO,
 };
-use crate::{Error, Result};
+use crate::{Error, Key, Result};
 
 /// From this many labels on, a network adds to what the dictionary can do.
 const MANY_LABELS: usize = 2000;
@@ -25,7 +27,7 @@ const MANY_LABELS: usize = 2000;
 const TINY_SIDE: usize = 32;
 
 /// What `--encoder`, `--pretrained`, `--fine-tune` and `--from` together ask for.
-enum Encoder {
+enum EncoderChoice {
     /// Nothing, so the method chooses.
     Unnamed,
     Dictionary,
@@ -34,7 +36,7 @@ enum Encoder {
     FineTuned(Arc<Pretrained>),
 }
 
-impl Encoder {
+impl EncoderChoice {
     fn asked_for(Planner { flags, options, .. }: &Planner) -> Result<Self> {
         let kind = flag!(flags.encoder);
         let inherited = || options.from.as_deref().filter(|_| kind.is_none()).and_then(Pretrained::of).map(Arc::new);
@@ -78,8 +80,33 @@ impl Encoder {
     }
 }
 
-pub(super) fn plan(planner: &mut Planner, size: ImageSize) -> Result<()> {
-    let (options, encoder) = (planner.options, &Encoder::asked_for(planner)?);
+/// Learning a dictionary of patches from fewer pixels takes the CPU a few seconds.
+const MANY_PIXELS: usize = 4_000_000;
+
+impl Learnable for Images {
+    fn suits(&self, family: Family) -> bool {
+        !matches!(family, Family::Baseline(_))
+    }
+
+    fn plan(&self, planner: &mut Planner) -> Result<()> {
+        plan(planner, self.size)
+    }
+
+    fn usual_featurizer(&self, _: &Dataset, mirrors: bool, key: Key) -> Result<(Box<dyn Featurizer>, usize)> {
+        Ok((Box::new(Dictionary::new(None, mirrors, key)), usize::MAX))
+    }
+
+    fn fixed_encoder(&self) -> Option<EncoderKind> {
+        Some(EncoderKind::Dictionary)
+    }
+
+    fn is_large(&self, _: &Dataset, _: usize) -> bool {
+        self.pixels.len() >= MANY_PIXELS
+    }
+}
+
+fn plan(planner: &mut Planner, size: ImageSize) -> Result<()> {
+    let (options, encoder) = (planner.options, &EncoderChoice::asked_for(planner)?);
     if encoder.pretrained().is_none() && options.method == Method::Auto && (size.channels == 3 || size.height > 32) {
         let hint = format!("for photos, {PRETRAINED_AUTO} (a download of 88 MB) usually does far better");
         planner.say(Notice::note("pretrained_hint", hint));
@@ -93,7 +120,7 @@ pub(super) fn plan(planner: &mut Planner, size: ImageSize) -> Result<()> {
     }
     // If the images are not varied, a frozen encoder's features never change, and can be learned as a table.
     let has_fixed_features =
-        matches!(encoder, Encoder::Frozen(_)) && options.augment.is_none() && options.objective.is_none();
+        matches!(encoder, EncoderChoice::Frozen(_)) && options.augment.is_none() && options.objective.is_none();
     match options.method.family() {
         Family::Auto if planner.data.schema.classes.is_some() => auto_for_classes(planner, size, encoder),
         Family::Auto => as_table(planner, size, encoder, encoder.network(false)),
@@ -106,7 +133,7 @@ pub(super) fn plan(planner: &mut Planner, size: ImageSize) -> Result<()> {
 }
 
 /// Features from the pretrained encoder, or else from a dictionary. Gives the most unlabeled images that it will read.
-fn use_frozen_features(planner: &mut Planner, encoder: &Encoder, most_unlabeled: usize) -> usize {
+fn use_frozen_features(planner: &mut Planner, encoder: &EncoderChoice, most_unlabeled: usize) -> usize {
     let Some(pretrained) = encoder.pretrained().cloned() else {
         planner.featurize(dictionary(planner), most_unlabeled);
         return most_unlabeled;
@@ -122,7 +149,7 @@ fn dictionary(planner @ Planner { flags, options, .. }: &Planner) -> Dictionary 
     Dictionary::new(inherited, planner.mirrors(), flags.key)
 }
 
-fn auto_for_classes(planner: &mut Planner, size: ImageSize, encoder: &Encoder) -> Result<()> {
+fn auto_for_classes(planner: &mut Planner, size: ImageSize, encoder: &EncoderChoice) -> Result<()> {
     let (spreading, first, adds_network) = match encoder.pretrained() {
         Some(it) if it.is_transformer() => {
             (Spreading::ON_EMBEDDINGS, "freezes the pretrained encoder".into(), format!("a ResNet with {FINE_TUNE}"))
@@ -158,7 +185,7 @@ fn auto_for_classes(planner: &mut Planner, size: ImageSize, encoder: &Encoder) -
     Ok(())
 }
 
-fn classifier(planner: &mut Planner, size: ImageSize, encoder: &Encoder, loss: ClassifierLoss) -> Result<()> {
+fn classifier(planner: &mut Planner, size: ImageSize, encoder: &EncoderChoice, loss: ClassifierLoss) -> Result<()> {
     let (method, network) = (planner.options.method, encoder.network(true));
     if network.is_none() {
         if loss.is_contrastive() || loss == ClassifierLoss::Bsvm {
@@ -177,31 +204,31 @@ fn classifier(planner: &mut Planner, size: ImageSize, encoder: &Encoder, loss: C
     Ok(())
 }
 
-fn gp(planner: &mut Planner, size: ImageSize, encoder: &Encoder) -> Result<()> {
+fn gp(planner: &mut Planner, size: ImageSize, encoder: &EncoderChoice) -> Result<()> {
     if encoder.network(false).is_some() {
         planner.say(
             Notice::warning("untrained_encoder", "gp leaves the encoder as it starts")
                 .with_remedy(format!("{METHOD_DKL} trains it under a Gaussian process")),
         );
     }
-    let Encoder::Network(start) = encoder else { return as_table(planner, size, encoder, None) };
+    let EncoderChoice::Network(start) = encoder else { return as_table(planner, size, encoder, None) };
     let network = start.encoder(planner, size, 1)?.start.network;
     planner.featurize(UntrainedNetwork { network, key: planner.flags.key }, MOST_UNLABELED);
-    device_learners::add_learners(planner, Input::Features, Input::Features)
+    device_learners::add_learners(planner, LearnerInput::Features, LearnerInput::Features)
 }
 
 /// The learners of tables. GPs read frozen features. So do networks, unless there is a `network` to train on the images.
-fn as_table(planner: &mut Planner, size: ImageSize, encoder: &Encoder, network: Option<Start>) -> Result<()> {
+fn as_table(planner: &mut Planner, size: ImageSize, encoder: &EncoderChoice, network: Option<Start>) -> Result<()> {
     if network.is_none() || planner.options.method == Method::Auto {
         use_frozen_features(planner, encoder, MOST_UNLABELED);
     }
     let flags = &planner.flags;
     let network_input = match network {
-        Some(start) => Input::Encoder(start.encoder(planner, size, flag!(flags.grid).unwrap_or(1))?),
+        Some(start) => LearnerInput::Encoder(start.encoder(planner, size, flag!(flags.grid).unwrap_or(1))?),
         None => {
             planner.why_unused = " with a frozen encoder".into();
-            Input::Features
+            LearnerInput::Features
         }
     };
-    device_learners::add_learners(planner, Input::Features, network_input)
+    device_learners::add_learners(planner, LearnerInput::Features, network_input)
 }

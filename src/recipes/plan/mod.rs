@@ -6,6 +6,7 @@
 mod device_learners;
 mod image_networks;
 mod images;
+mod learnable;
 mod planner;
 mod range;
 mod scale;
@@ -18,9 +19,9 @@ mod texts;
 use clap::ValueEnum;
 
 use self::planner::Planner;
-use super::method::{ClassifierLoss, Family};
+use super::method::Family;
 use super::{Method, Options};
-use crate::data::{Dataset, Examples, SplitKind, Structure, Task};
+use crate::data::{Dataset, Images, SplitKind, Structure, Task};
 use crate::gpu::Budget;
 use crate::settings::{FINE_TUNE, METHOD, TASK};
 use crate::{Error, Result};
@@ -41,11 +42,7 @@ pub(super) fn plan(
     planner.choose_range()?;
     planner.choose_scale()?;
     planner.check_class_shares()?;
-    match &data.examples {
-        Examples::Rows(_) => tables::plan(&mut planner)?,
-        Examples::Images(all) => images::plan(&mut planner, all.size)?,
-        Examples::Texts(all) => texts::plan(&mut planner, all)?,
-    }
+    data.examples.learnable().plan(&mut planner)?;
     Ok(planner.finish())
 }
 
@@ -56,31 +53,26 @@ pub(super) fn plain_plan(options: &Options, data: &Dataset, budget: Budget) -> R
 }
 
 fn suits(method: Method, data: &Dataset) -> bool {
-    use ClassifierLoss::*;
     let has_classes = data.schema.task() == Task::Classification;
-    match method.family() {
-        Family::Auto | Family::Gp => true,
-        Family::Baseline(_) => matches!(data.examples, Examples::Rows(_)),
+    let suits_target = match method.family() {
+        Family::Auto | Family::Gp | Family::Baseline(_) => true,
         Family::Regressor(_) => !has_classes,
-        Family::Classifier(Supervised) => has_classes,
-        Family::Classifier(Cpc | Ccpc) => has_classes && !matches!(data.examples, Examples::Rows(_)),
-        Family::Classifier(MeanTeacher | FixMatch | CpcFixMatch | Bsvm) => {
-            has_classes && matches!(data.examples, Examples::Images(_))
-        }
-    }
+        Family::Classifier(_) => has_classes,
+    };
+    suits_target && data.examples.learnable().suits(method.family())
 }
 
 fn refuse_unsuited(planner: &Planner) -> Result<()> {
     let Planner { options, data, .. } = planner;
-    let (method, task, kind) = (options.method, data.schema.task(), planner.kind_of_data());
-    let has_objective = matches!(method.family(), Family::Classifier(_)) && !matches!(data.examples, Examples::Rows(_));
+    let (method, task, kind) = (options.method, data.schema.task(), data.examples.field().kind_in_words());
+    let has_objective = matches!(method.family(), Family::Classifier(_)) && data.examples.need_encoder();
     let problem = if !suits(method, data) {
         let suited = Method::value_variants().iter().filter(|&&other| suits(other, data));
         let suited = Vec::from_iter(suited.map(Method::to_string)).join(", ");
         format!("{} does not apply to {task} on {kind}; use one of {suited}, or another {TASK}", METHOD.with(&method))
     } else if options.objective.is_some() && !has_objective {
         "a custom objective needs images or texts, and a method such as fixmatch or cpc".into()
-    } else if options.fine_tune && !matches!(data.examples, Examples::Images(_)) {
+    } else if options.fine_tune && data.examples.get::<Images>().is_none() {
         format!("{FINE_TUNE} is for images, not for {kind}; leave it out")
     } else {
         return options.pretrained.as_ref().map_or(Ok(()), |pretrained| pretrained.require_suited(data));

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use crate::Result;
-use crate::data::{Dataset, Examples, Labels, SplitKind, Structure, mirroring_hurts};
+use crate::data::{Dataset, Labels, SplitKind, Structure, mirroring_hurts};
 use crate::gpu::Budget;
 use crate::model::TargetRange;
 use crate::nn::{Augment, Augmentation};
@@ -67,7 +67,7 @@ impl std::fmt::Display for RecipePlan {
 }
 
 /// A plan in the making, and what it is made from.
-pub(super) struct Planner<'a> {
+pub(crate) struct Planner<'a> {
     pub options: &'a Options,
     pub flags: Flags<'a>,
     pub data: &'a Dataset,
@@ -114,14 +114,6 @@ impl<'a> Planner<'a> {
             mirrors: OnceCell::new(),
             plan,
             why_unused: String::new(),
-        }
-    }
-
-    pub fn kind_of_data(&self) -> &'static str {
-        match self.data.examples {
-            Examples::Rows(_) => "a table",
-            Examples::Images(_) => "images",
-            Examples::Texts(_) => "texts",
         }
     }
 
@@ -221,7 +213,8 @@ impl<'a> Planner<'a> {
                     .with_remedy(format!("{FLIP} overrides this")),
             );
         }
-        let what = format!("{} for {}{}", self.plan.method, self.kind_of_data(), self.why_unused);
+        let what =
+            format!("{} for {}{}", self.plan.method, self.data.examples.field().kind_in_words(), self.why_unused);
         for flag in self.flags.unused() {
             self.say(Notice::warning("unused_setting", format!("{flag} has no effect on {what}")));
         }

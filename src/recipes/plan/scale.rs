@@ -4,7 +4,7 @@ use super::planner::Planner;
 use crate::data::{Labels, wild_labels};
 use crate::recipes::Scale;
 use crate::recipes::flags::{Flags, flag};
-use crate::recipes::learners::{Gp, GpVariant, Input, Learner, OnLogScale};
+use crate::recipes::learners::{Gp, GpVariant, Learner, LearnerInput, OnLogScale};
 use crate::recipes::screening::FEWEST_LABELS;
 use crate::settings::SCALE_LOG;
 use crate::{Error, Result};
@@ -51,11 +51,11 @@ impl Planner<'_> {
         self.plan.scale == Scale::Auto
     }
 
-    pub fn add_gp(&mut self, name: &str, variant: GpVariant, input: &Input) {
+    pub fn add_gp(&mut self, name: &str, variant: GpVariant, input: &LearnerInput) {
         self.add_on_usual_scale(name, |flags, name| Box::new(Gp::new(flags, input, &name, variant)));
     }
 
-    pub fn screen_labels(&mut self, input: &Input) {
+    pub fn screen_labels(&mut self, input: &LearnerInput) {
         let flags = &self.flags;
         if !flag!(flags.trust_labels) && self.labels >= FEWEST_LABELS {
             self.plan.screening = Some(Gp::for_screening(flags, input));

@@ -3,20 +3,22 @@
 use std::collections::HashSet;
 
 use super::device_learners::{self, MOST_UNLABELED, add_learners};
+use super::learnable::{LARGE_GP, Learnable};
 use super::planner::{Planner, Yardstick};
 use super::scalings::{Alternatives, Scalings};
-use crate::data::{self, ColumnKind, Dataset, Examples, Scaling, SplitKind};
+use crate::data::{self, ColumnKind, Dataset, Rows, Scaling, SplitKind};
 use crate::nn::Preprocessing;
 use crate::notices::Notice;
-use crate::recipes::features::{Columns, Embeddings};
+use crate::recipes::features::{Columns, Embeddings, Featurizer};
 use crate::recipes::flags::Flags;
 use crate::recipes::learners::{
-    Borrowing, Gp, GpVariant, Input, Learner, Linear, LogisticOnFeatures, RowSpreading, Spreading, TreeMethod, Trees,
+    Borrowing, Gp, GpVariant, Learner, LearnerInput, Linear, LogisticOnFeatures, RowSpreading, Spreading, TreeMethod,
+    Trees,
 };
-use crate::recipes::method::{Baseline, Family};
+use crate::recipes::method::{Baseline, ClassifierLoss, Family};
 use crate::recipes::validate::{Blend, Validation};
 use crate::settings::METHOD_GP;
-use crate::{Error, Result};
+use crate::{Error, Key, Result};
 
 const FEWEST_EMBEDDING_COLUMNS: usize = 100;
 /// Past this many labels, one fold is enough to score and to blend by.
@@ -38,17 +40,38 @@ const MOST_BORROWED: usize = 3;
 /// Makes a learner of the given name.
 type LearnerMaker<'a> = Box<dyn FnOnce(&Flags, String) -> Box<dyn Learner> + 'a>;
 
-pub(super) fn plan(planner: &mut Planner) -> Result<()> {
-    let (data::Input::Table(columns), Examples::Rows(rows)) = (&planner.data.schema.input, &planner.data.examples)
-    else {
+/// The most scaled cells to hold as features. Of a very wide table, fewer rows get any.
+const MOST_VALUES: usize = 1 << 26;
+/// A table with this many labeled cells has large products, even with few labels.
+const MANY_CELLS: usize = 500_000;
+
+impl Learnable for Rows {
+    fn suits(&self, family: Family) -> bool {
+        !matches!(family, Family::Classifier(loss) if loss != ClassifierLoss::Supervised)
+    }
+
+    fn plan(&self, planner: &mut Planner) -> Result<()> {
+        plan(planner)
+    }
+
+    fn usual_featurizer(&self, data: &Dataset, _: bool, _: Key) -> Result<(Box<dyn Featurizer>, usize)> {
+        let scaling = Preprocessing::fit(data)?;
+        let most = MOST_VALUES / scaling.shape()[0].max(1);
+        Ok((Box::new(Columns(scaling)), most))
+    }
+
+    fn is_large(&self, _: &Dataset, labels: usize) -> bool {
+        labels >= LARGE_GP || labels * self.columns >= MANY_CELLS
+    }
+}
+
+fn plan(planner: &mut Planner) -> Result<()> {
+    let Some((columns, rows)) = planner.data.table() else {
         return Err(Error::input("the examples are not what their schema describes"));
     };
-    if columns.len() != rows.columns {
-        return Err(Error::input("the examples are not what their schema describes"));
-    }
     let scalings = &Scalings::fit(planner, columns, rows);
     let (method, warped) = (planner.options.method, Preprocessing::Table(scalings.warped.clone()));
-    let input = Input::Rows(warped.clone());
+    let input = LearnerInput::Rows(warped.clone());
     planner.featurize(Columns(warped), MOST_UNLABELED);
     match method.family() {
         Family::Auto => {
@@ -144,7 +167,7 @@ fn few_learners(planner: &mut Planner, scalings: &Scalings, Alternatives { other
 
 /// Whether it is a table of classes with so many numbers that no single one says much.
 fn holds_embeddings(data: &Dataset) -> bool {
-    let data::Input::Table(columns) = &data.schema.input else { return false };
+    let columns = data.schema.input.columns();
     let numbers = columns.iter().filter(|column| column.kind == ColumnKind::Number).count();
     numbers >= FEWEST_EMBEDDING_COLUMNS && 10 * numbers >= 9 * columns.len()
 }
@@ -156,8 +179,8 @@ fn can_weigh_candidates(data: &Dataset) -> bool {
     HashSet::<Option<String>>::from_iter(labels.filter(|label| !seen.insert(label.clone()))).len() > 1
 }
 
-fn rows_of(scaling: &Scaling) -> Input {
-    Input::Rows(Preprocessing::Table(scaling.clone()))
+fn rows_of(scaling: &Scaling) -> LearnerInput {
+    LearnerInput::Rows(Preprocessing::Table(scaling.clone()))
 }
 
 fn trees(name: impl Into<String>, method: TreeMethod, scalings: &Scalings) -> Trees {
@@ -225,7 +248,7 @@ fn are_mostly_replicates(data: &Dataset) -> bool {
 }
 
 /// Adds a learner for each of the other targets that most rows have without this one.
-fn add_borrowing(planner: &mut Planner, input: &Input) {
+fn add_borrowing(planner: &mut Planner, input: &LearnerInput) {
     let others = planner.options.other_targets.iter().filter(|other| other.values.len() == planner.data.examples.len());
     let mut others = Vec::from_iter(others.map(|it| (Borrowing::lenders(planner.data, &it.values).len(), it)));
     others.sort_by_key(|&(lenders, _)| std::cmp::Reverse(lenders));

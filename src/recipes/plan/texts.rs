@@ -3,28 +3,49 @@
 use std::sync::Arc;
 
 use super::device_learners;
+use super::learnable::{LARGE_GP, Learnable};
 use super::planner::{BESIDE_PRETRAINED, Planner};
-use crate::data::{BatchSize, Terms, Texts, Vocabulary};
+use crate::data::{BatchSize, Dataset, Terms, Texts, Vocabulary};
 use crate::model::{Frozen, Pretrained};
 use crate::nn::{Arrays, EncoderSpec, NetworkSpec, Pooling, Preprocessing, SENTENCE_LEN};
 use crate::notices::Notice;
 use crate::objectives::ContextSettings;
-use crate::recipes::features::{PretrainedFeatures, TopicEncoder, Topics};
+use crate::recipes::features::{Featurizer, PretrainedFeatures, TopicEncoder, Topics};
 use crate::recipes::flags::flag;
 use crate::recipes::learners::{
-    Beside, ClassifierDefaults, Input, LogisticOnTerms, SelfTraining, Spreading, TrainableEncoder,
+    Beside, ClassifierDefaults, LearnerInput, LogisticOnTerms, SelfTraining, Spreading, TrainableEncoder,
 };
 use crate::recipes::method::{ClassifierLoss, Family};
 use crate::recipes::{EncoderKind, Method};
 use crate::settings::{ENCODER, ENCODER_SMALL, METHOD_AUTO, PRETRAINED, PRETRAINED_AUTO};
-use crate::{Error, Result};
+use crate::{Error, Key, Result};
 
 /// `auto` for classes learns from at most this many unlabeled texts.
 const MOST_UNLABELED: usize = 50_000;
 /// The contrastive methods read this many sentences, and predict those that follow.
 const CONTEXT_SENTENCES: usize = 2;
 
-pub(super) fn plan(planner: &mut Planner, texts: &Texts) -> Result<()> {
+impl Learnable for Texts {
+    fn suits(&self, family: Family) -> bool {
+        use ClassifierLoss::*;
+        !matches!(family, Family::Baseline(_) | Family::Classifier(MeanTeacher | FixMatch | CpcFixMatch | Bsvm))
+    }
+
+    fn plan(&self, planner: &mut Planner) -> Result<()> {
+        plan(planner, self)
+    }
+
+    fn usual_featurizer(&self, _: &Dataset, _: bool, key: Key) -> Result<(Box<dyn Featurizer>, usize)> {
+        Ok((Box::new(Topics { outputs: 1, key }), usize::MAX))
+    }
+
+    /// The classes of a text's terms are learned on the host.
+    fn is_large(&self, data: &Dataset, labels: usize) -> bool {
+        labels >= LARGE_GP && data.schema.classes.is_none()
+    }
+}
+
+fn plan(planner: &mut Planner, texts: &Texts) -> Result<()> {
     let (method, key) = (planner.options.method, planner.flags.key.named("topics"));
     let names_encoder = planner.options.encoder.is_some();
     let inherited =
@@ -70,13 +91,14 @@ pub(super) fn plan(planner: &mut Planner, texts: &Texts) -> Result<()> {
         (family @ (Family::Gp | Family::Auto), _) => {
             planner.featurize(TopicEncoder { key }, device_learners::MOST_UNLABELED);
             let trains_encoder = family == Family::Auto && names_encoder;
-            let input = if trains_encoder { Input::Encoder(encoder(planner, texts)?.0) } else { Input::Features };
-            device_learners::add_learners(planner, Input::Features, input)
+            let input =
+                if trains_encoder { LearnerInput::Encoder(encoder(planner, texts)?.0) } else { LearnerInput::Features };
+            device_learners::add_learners(planner, LearnerInput::Features, input)
         }
         (Family::Baseline(_), _) => Err(Error::input("only a table has a forest or a linear baseline")),
         (Family::Regressor(_), _) => {
-            let input = Input::Encoder(encoder(planner, texts)?.0);
-            device_learners::add_learners(planner, Input::Features, input)
+            let input = LearnerInput::Encoder(encoder(planner, texts)?.0);
+            device_learners::add_learners(planner, LearnerInput::Features, input)
         }
     }
 }
@@ -91,7 +113,7 @@ fn on_pretrained(planner: &mut Planner, texts: &Texts, pretrained: Arc<Pretraine
     let count = texts.len().min(planner.labels + most_unlabeled);
     planner.say(Notice::note("plan", format!("the pretrained encoder stays frozen, and reads {count} texts")));
     if planner.options.method != Method::Auto || planner.data.schema.classes.is_none() {
-        return device_learners::add_learners(planner, Input::Features, Input::Features);
+        return device_learners::add_learners(planner, LearnerInput::Features, LearnerInput::Features);
     }
     planner.add_linear_candidates(Spreading::ON_EMBEDDINGS);
     add_term_candidates(planner, texts, BESIDE_PRETRAINED);

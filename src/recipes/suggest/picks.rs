@@ -7,12 +7,12 @@ use rand::seq::SliceRandom;
 use super::{Request, Suggestion, space};
 use crate::algorithms::greedy_design::{Posterior, posterior_mean};
 use crate::algorithms::kmeans::representatives;
-use crate::data::{Dataset, Examples, Labels, NameIndex, SLOW_CHUNK_LEN, nearest_name};
+use crate::data::{Dataset, Labels, NameIndex, SLOW_CHUNK_LEN, nearest_name};
 use crate::gpu::Gpu;
 use crate::metrics::ranked;
 use crate::model::{Model, Predictions};
 use crate::notices::warning;
-use crate::recipes::features::affordable_texts;
+use crate::recipes::features::affordable_for;
 use crate::recipes::progress::as_stage;
 use crate::settings::{CLASS, COUNT, UNLABELED};
 use crate::train::Observer;
@@ -53,8 +53,8 @@ pub fn suggest(gpu: &Gpu, data: &Dataset, request: Request, observer: &mut Obser
 
     // A classifier keeps the likeliest examples of the hunted class, or else the half that it is least certain of.
     let mut chances = Vec::new();
-    if let (Examples::Texts(texts), Some(tokens)) = (&data.examples, request.model.and_then(Model::tokens)) {
-        candidates.truncate(affordable_texts(tokens, texts, gpu.budget()).max(4 * count));
+    if let Some(model) = request.model {
+        candidates.truncate(affordable_for(model, &data.examples, gpu.budget()).max(4 * count));
     }
     if let Some(model) = request.model.filter(|model| model.schema.classes.is_some() && is_hunt == in_model.is_some()) {
         candidates.truncate(if is_hunt { usize::MAX } else { MOST_CONSIDERED });

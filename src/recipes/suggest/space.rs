@@ -2,16 +2,14 @@
 
 use super::Request;
 use crate::algorithms::matrix::{Matrix, centred};
-use crate::data::{Dataset, Examples};
+use crate::data::Dataset;
 use crate::gpu::Gpu;
 use crate::model::{HeadSpec, Model, Pretrained};
-use crate::nn::{GpKernel, LOG_LENGTHS, Preprocessing};
-use crate::recipes::features::{Columns, Dictionary, Featurizer, Pool, PretrainedFeatures, Topics};
+use crate::nn::{GpKernel, LOG_LENGTHS};
+use crate::recipes::features::{ExamplePool, Featurizer, PretrainedFeatures};
 use crate::train::{Checkpoints, Observer};
 use crate::{Key, Result};
 
-/// The most feature values of a table to hold. A very wide table gets fewer candidates.
-const MOST_VALUES: usize = 1 << 26;
 /// The product of many GPs' length scales would leave a single column that counts, so their powers sum to at most this.
 const MOST_POWER: f32 = 1.5;
 
@@ -26,24 +24,18 @@ pub fn features(
 ) -> Result<[Matrix; 2]> {
     let (mut examples, key) = ([labeled, candidates].concat(), Key(request.seed));
     let pretrained = request.pretrained.cloned().or_else(|| request.model.and_then(Pretrained::of));
-    let featurizer: Box<dyn Featurizer> = match (&data.examples, pretrained) {
-        (Examples::Rows(_), _) => {
-            let scaling = Preprocessing::fit(data)?;
-            examples.truncate((MOST_VALUES / scaling.shape()[0].max(1)).max(labeled.len() + request.count));
-            Box::new(Columns(scaling))
-        }
-        (Examples::Images(_), None) => Box::new(Dictionary::new(None, true, key)),
-        (Examples::Texts(_), None) => Box::new(Topics { outputs: 1, key }),
-        (Examples::Images(_) | Examples::Texts(_), Some(pretrained)) => {
+    let (featurizer, most): (Box<dyn Featurizer>, _) = match pretrained {
+        Some(pretrained) => {
             let featurizer = PretrainedFeatures { pretrained: pretrained.into(), key };
             let affordable = featurizer.affordable(&data.examples, gpu.budget());
-            examples.truncate(affordable.max(2 * request.count).saturating_add(labeled.len()));
-            Box::new(featurizer)
+            (Box::new(featurizer), affordable.max(2 * request.count).saturating_add(labeled.len()))
         }
+        None => data.examples.learnable().usual_featurizer(data, true, key)?,
     };
-    let pool = Pool { gpu, data, examples, checkpoints: &Checkpoints::default(), entry_prefix: "" };
+    examples.truncate(most.max(labeled.len() + request.count));
+    let pool = ExamplePool { gpu, data, examples, checkpoints: &Checkpoints::default(), entry_prefix: "" };
     let mut values = featurizer.featurize(&pool, observer)?.values;
-    if let (Examples::Rows(_), Some(model)) = (&data.examples, request.model) {
+    if let Some(model) = request.model.filter(|_| !data.examples.need_encoder()) {
         let lengths = length_scales(model, values.nrows());
         values.iter_mut().zip(lengths.iter().cycle()).for_each(|(value, length)| *value /= length);
     }

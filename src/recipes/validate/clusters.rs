@@ -1,6 +1,6 @@
 //! Which labels would give each other away, and so must share a fold. Such a set of labels is a *cluster*.
 
-use crate::data::{Dataset, Examples, Sets, copies_among};
+use crate::data::{Dataset, Sets, copies_among};
 
 /// For each label, the first label of its cluster. A cluster is a group, or a set of replicates or near-copies.
 pub fn clusters_of(data: &Dataset) -> Vec<usize> {
@@ -15,7 +15,7 @@ pub fn clusters_of(data: &Dataset) -> Vec<usize> {
 pub fn clusters_in(data: &Dataset, groups: Sets) -> Vec<usize> {
     let labeled = &data.labeled();
     // Different groups are often measured at the same settings, and their rows are then equal without being copies.
-    if let Examples::Rows(_) = data.examples {
+    if data.examples.field().repeats_by_chance() {
         return groups.firsts();
     }
     let mut joined = groups.clone();

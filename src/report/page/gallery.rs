@@ -8,7 +8,7 @@ use super::fit::LEVEL;
 use super::glimpses::{glimpse, short_id};
 use super::sample::Sample;
 use super::wording::percent;
-use crate::data::Examples;
+use crate::data::Content;
 use crate::metrics::ranked;
 use crate::model::{Model, Predictions};
 
@@ -18,7 +18,7 @@ const IMAGES_SHOWN: usize = 12;
 pub(super) fn section(model: &Model, Sample { data, predictions }: &Sample) -> Value {
     let mut seen = HashSet::new();
     let unlabeled = Vec::from_iter(data.unlabeled().into_iter().filter(|&i| seen.insert(data.examples.fingerprint(i))));
-    let is_images = matches!(data.examples, Examples::Images(_));
+    let is_images = matches!(data.content(0), Content::Picture(..));
     let count = if is_images { IMAGES_SHOWN } else { SHOWN }.min(unlabeled.len() / 2);
     // How sure it is, the class, and the words for the prediction and for its doubt.
     let describe = |&i: &usize| match predictions {

@@ -8,7 +8,7 @@ use base64::Engine;
 use image::{DynamicImage, GrayImage, ImageFormat, RgbImage};
 use serde_json::{Value, json};
 
-use crate::data::{Examples, Images, Input};
+use crate::data::{Content, Examples, ImageSize, Input, excerpt};
 
 const EXCERPT_CHARS: usize = 300;
 const COLUMNS_SHOWN: usize = 8;
@@ -18,16 +18,15 @@ const THUMBNAIL: u32 = 96;
 pub(super) type Glimpses = HashMap<u64, Value>;
 
 pub(super) fn glimpse(input: &Input, examples: &Examples, i: usize) -> Value {
-    match (examples, input) {
-        (Examples::Images(images), _) => json!({ "png": thumbnail(images, i) }),
-        (Examples::Texts(texts), _) => json!({ "text": texts.excerpt(i, EXCERPT_CHARS) }),
-        (Examples::Rows(rows), Input::Table(columns)) => {
-            let cells = columns.iter().zip(rows.row(i)).take(COLUMNS_SHOWN);
+    match examples.field().content(input, i) {
+        Content::Picture(size, pixels) => json!({ "png": thumbnail(size, &pixels) }),
+        Content::Text(text) => json!({ "text": excerpt(&text, EXCERPT_CHARS) }),
+        Content::Cells(columns, values) => {
+            let cells = columns.iter().zip(values).take(COLUMNS_SHOWN);
             let cells = cells
                 .map(|(column, &value)| format!("{}: {}", column.name, column.cell(value).unwrap_or("missing".into())));
             json!({ "text": Vec::from_iter(cells.chain((columns.len() > COLUMNS_SHOWN).then(|| "...".into()))).join(", ") })
         }
-        _ => json!({}),
     }
 }
 
@@ -43,9 +42,9 @@ pub(super) fn short_id(id: &str) -> String {
 }
 
 /// The image as the model sees it, as a PNG in base 64. Of two or four channels it shows the first.
-pub(super) fn thumbnail(images: &Images, i: usize) -> Option<String> {
-    let (pixels, [width, height]) = (images.image(i), [images.size.width, images.size.height].map(|side| side as u32));
-    let image: DynamicImage = match images.size.channels {
+pub(super) fn thumbnail(size: ImageSize, pixels: &[u8]) -> Option<String> {
+    let [width, height] = [size.width, size.height].map(|side| side as u32);
+    let image: DynamicImage = match size.channels {
         3 => RgbImage::from_raw(width, height, pixels.into())?.into(),
         channels => GrayImage::from_raw(width, height, pixels.iter().step_by(channels).copied().collect())?.into(),
     };

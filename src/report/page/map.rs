@@ -7,7 +7,7 @@ use super::glimpses::{short_id, thumbnail};
 use super::sample::Sample;
 use crate::Result;
 use crate::algorithms::pca::principal_plane;
-use crate::data::{Dataset, Examples, Labels};
+use crate::data::{Content, Dataset, Labels};
 use crate::model::{Model, Predictor};
 use crate::report::plot::{GREY, Plot, colour, shade};
 
@@ -26,14 +26,15 @@ pub(super) fn section(predictor: &Predictor, Sample { data, .. }: &Sample) -> Re
     let points = principal_plane(&predictor.features(&shown.examples)?)?;
     let dots = points.into_iter().map(|point| (point, None)).zip(colours).collect();
     let (svg, places) = Plot { dots, size: SIZE, is_bare: true, ..Plot::new("", "") }.svg_with_places()?;
-    let images = if let Examples::Images(images) = &shown.examples { Some(images) } else { None };
-    let (room, mut marked) = (if images.is_some() { THUMBNAIL_ROOM } else { ID_ROOM }, Vec::<[f64; 2]>::new());
+    let picture =
+        |i: usize| if let Content::Picture(size, pixels) = shown.content(i) { thumbnail(size, &pixels) } else { None };
+    let (room, mut marked) = (if picture(0).is_some() { THUMBNAIL_ROOM } else { ID_ROOM }, Vec::<[f64; 2]>::new());
     // The labeled examples are last, and get the first claim to a mark.
     let spot = |(i, place): (usize, [f64; 2])| {
         let has_room =
             marked.iter().all(|other| [0, 1].iter().any(|&axis| (other[axis] - place[axis]).abs() > room[axis]));
         marked.extend(has_room.then_some(place));
-        let png = images.filter(|_| has_room).and_then(|images| thumbnail(images, i));
+        let png = has_room.then(|| picture(i)).flatten();
         json!({ "at": place, "id": short_id(&shown.origin.id(i)), "label": shown.written_label(i), "is_marked": has_room, "png": png })
     };
     let spots = Vec::from_iter(places.into_iter().enumerate().rev().map(spot));

@@ -3,21 +3,21 @@
 //! Each part has a file here that gives its facts as JSON, or null where there is nothing to show. The templates in
 //! `templates/` turn those into HTML, and escape all text.
 
+mod column_effects;
 mod columns;
-mod effects;
 mod fit;
 mod forecast;
 mod gallery;
 mod glimpses;
+mod images;
 mod map;
 mod mistakes;
-mod reconstructions;
 mod sample;
 mod scored;
 mod summary;
+mod texts;
 mod trade_off;
 mod wording;
-mod words;
 mod worst;
 
 use std::path::Path;
@@ -29,7 +29,7 @@ use self::sample::Sample;
 use self::scored::{Basis, Scored};
 use self::summary::Grade;
 use super::plot::Plot;
-use crate::data::{Dataset, Input, Reader, quote};
+use crate::data::{Dataset, Reader, quote};
 use crate::gpu::Gpu;
 use crate::model::Predictor;
 use crate::notices::{command_with, spell_setting};
@@ -80,7 +80,8 @@ pub(crate) fn section(
         curve.as_ref().zip(scored.score).map(|(curve, [.., constant])| forecast::section(model, curve, constant));
     let sample = data.map(|data| Sample::new(predictor, data)).transpose()?;
     let ranking = sample.as_ref().map(|sample| columns::rank(predictor, sample)).transpose()?.flatten();
-    let effects = ranking.as_ref().map(|ranking| effects::of(predictor, ranking)).transpose()?.unwrap_or_default();
+    let effects =
+        ranking.as_ref().map(|ranking| column_effects::of(predictor, ranking)).transpose()?.unwrap_or_default();
     let shown_ranking = ranking.as_ref().filter(|_| !grade.lacks_skill());
     let mistakes = mistakes::section(predictor, &scored, data.map(|data| (data, &left_out[..])), !grade.lacks_skill())?;
     let result = &run.config["result"];
@@ -90,7 +91,7 @@ pub(crate) fn section(
         "numbers": model.schema().classes.is_none(),
         "has_data": data.is_some(),
         "has_changed": data.is_some_and(|data| !run.was_trained_on(data)),
-        "is_table": matches!(model.schema().input, Input::Table(_)),
+        "is_table": !model.schema().input.columns().is_empty(),
         "target_argument": wording::shell_word(model.target()),
         "lacks_skill": grade.lacks_skill(),
         "run": { "method": result["method"], "labeled": result["labeled"], "unlabeled": result["unlabeled"] },
@@ -100,17 +101,17 @@ pub(crate) fn section(
         "summary": summary::section(run, &scored, grade),
         "forecast": forecast.transpose()?,
         "columns": shown_ranking.map(columns::section),
-        "effects": shown_ranking.map(|ranking| effects::section(predictor, ranking, &effects)).transpose()?,
-        "words": sample.as_ref().filter(|_| !grade.lacks_skill()).map(|sample| words::section(predictor, sample)).transpose()?,
+        "effects": shown_ranking.map(|ranking| column_effects::section(predictor, ranking, &effects)).transpose()?,
+        "words": sample.as_ref().filter(|_| !grade.lacks_skill()).map(|sample| texts::section(predictor, sample)).transpose()?,
         "fit": fit,
         "mistakes": mistakes,
         "gallery": sample.as_ref().map(|sample| gallery::section(model, sample)),
         "map": sample.as_ref().map(|sample| map::section(predictor, sample)).transpose()?,
-        "reconstructions": data.map(|data| reconstructions::section(gpu, model, data)).transpose()?,
+        "reconstructions": data.map(|data| images::reconstructions(gpu, model, data)).transpose()?,
         "curves": curves(&run.losses)?,
     });
     let (past, future) = curve.map(|curve| (curve.past, curve.future)).unwrap_or_default();
-    let columns = ranking.map_or(Vec::new(), |ranking| effects::facts(model, &ranking, &effects));
+    let columns = ranking.map_or(Vec::new(), |ranking| column_effects::facts(model, &ranking, &effects));
     Ok(Section { context, facts: json!({ "columns": columns, "learning_curve": past, "forecast": future }) })
 }
 

@@ -2,7 +2,7 @@
 
 use rand::seq::IndexedRandom;
 
-use crate::data::{Dataset, Examples};
+use crate::data::{Content, Dataset};
 use crate::model::{Predictions, Predictor, Pretrained};
 use crate::{Key, Result};
 
@@ -23,7 +23,7 @@ pub(super) fn some_of(all: &[usize], count: usize) -> Vec<usize> {
 
 impl Sample {
     pub fn new(predictor: &Predictor, data: &Dataset) -> Result<Self> {
-        let is_quick = matches!(data.examples, Examples::Texts(_)) && Pretrained::of(predictor.model).is_none();
+        let is_quick = matches!(data.content(0), Content::Text(_)) && Pretrained::of(predictor.model).is_none();
         let most = if is_quick { MOST_PLAIN_TEXTS } else { MOST };
         let data = data.select(&[data.unlabeled(), data.labeled()].map(|all| some_of(&all, most)).concat());
         Ok(Self { predictions: predictor.predict(&data.examples)?, data })

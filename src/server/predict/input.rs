@@ -7,44 +7,45 @@ use hyper::body::Bytes;
 use serde_json::value::RawValue;
 
 use super::fields::WantedFields;
-use crate::data::{self, Cells, Chunk, NameIndex, Reader, ReaderOptions, Schema, Source};
-use crate::data::{image_format, list, nearest_name, quote, without_python_words};
+use crate::data::{
+    Cells, Chunk, NameIndex, Payload, Reader, ReaderOptions, Schema, Source, list, nearest_name, quote,
+    without_python_words,
+};
 use crate::notices;
 use crate::server::exchange::Refusal;
 
 pub const MOST_BYTES: usize = 32 << 20;
 pub const MOST_ROWS: usize = 10_000;
-/// The field of a row that holds its text, for a model that was trained on files.
-const TEXT: &str = "text";
 
-pub enum Input {
+pub enum Body {
     /// The names and the cells of each row's fields.
     Rows(Vec<Vec<(String, String)>>),
     Texts(Vec<String>),
-    Image(Bytes),
+    /// What messages call the file, and its bytes.
+    File(&'static str, Bytes),
 }
 
 /// The fields that each row needs.
 pub fn needed_fields(schema: &Schema) -> Vec<&str> {
-    match &schema.input {
-        data::Input::Table(columns) => columns.iter().map(|column| column.name.as_str()).collect(),
-        data::Input::Text { column } => vec![column.as_deref().unwrap_or(TEXT)],
-        data::Input::Images(_) => Vec::new(),
+    match schema.input.payload() {
+        Payload::Cells(columns) => columns.iter().map(|column| column.name.as_str()).collect(),
+        Payload::Strings(field) => vec![field],
+        Payload::File { .. } => Vec::new(),
     }
 }
 
-impl Input {
+impl Body {
     /// It goes by what the model reads and not by `Content-Type`, which `curl` sets to that of a form unless told.
     pub fn parse(body: &Bytes, schema: &Schema, wanted: &WantedFields) -> Result<Self, Refusal> {
-        let (keys, expected): (&[_], _) = match schema.input {
-            data::Input::Images(_) if image_format(body).is_some() => return Ok(Self::Image(body.clone())),
-            data::Input::Images(_) => {
-                let expected = "the bytes of one JPEG, PNG, WebP, BMP, TIFF or GIF file, as the whole body";
-                let problem = format!("the body is no image, and this model reads images; send {expected}");
+        let (keys, expected): (&[_], _) = match schema.input.payload() {
+            Payload::File { what, is_known, .. } if is_known(body) => return Ok(Self::File(what, body.clone())),
+            Payload::File { what, formats, .. } => {
+                let expected = format!("the bytes of one {formats}, as the whole body");
+                let problem = format!("the body is no {what}, and this model reads {what}s; send {expected}");
                 return Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, problem));
             }
-            data::Input::Table(_) => (&["rows"], r#"{"rows": [{"COLUMN": VALUE, ...}, ...]}"#),
-            data::Input::Text { .. } => (&["texts", "rows"], r#"{"texts": ["...", ...]}"#),
+            Payload::Cells(_) => (&["rows"], r#"{"rows": [{"COLUMN": VALUE, ...}, ...]}"#),
+            Payload::Strings(_) => (&["texts", "rows"], r#"{"texts": ["...", ...]}"#),
         };
         let refuse = |problem: String| Refusal::bad_request(format!("{problem}; this model takes {expected}"));
         let text = str::from_utf8(body).map_err(|_| refuse("the body is not JSON in UTF-8".into()))?;
@@ -90,16 +91,16 @@ impl Input {
             let warnings = warnings.iter().filter(|warning| warning.code != "rows_are_numbered");
             Ok::<_, Refusal>((chunks?, Vec::from_iter(warnings.map(ToString::to_string))))
         };
-        let text_field = matches!(schema.input, data::Input::Text { .. }).then(|| needed_fields(schema)[0]);
+        let text_field = if let Payload::Strings(field) = schema.input.payload() { Some(field) } else { None };
         match self {
             Self::Rows(rows) if !rows.is_empty() => chunks(&table(rows, schema)?, text_field),
             Self::Texts(texts) if !texts.is_empty() => {
-                chunks(&Source::table("texts", [(text_field.unwrap_or(TEXT), Cells::text(texts))])?, text_field)
+                chunks(&Source::table("texts", [(text_field.unwrap_or_default(), Cells::text(texts))])?, text_field)
             }
             Self::Rows(_) | Self::Texts(_) => Ok(Default::default()),
-            Self::Image(bytes) => {
+            Self::File(what, bytes) => {
                 // On rayon's threads, only so many images are decoded at once, however many requests wait.
-                let (chunks, warnings) = rayon::scope(|_| chunks(&Source::memory("image", bytes.to_vec()), None))?;
+                let (chunks, warnings) = rayon::scope(|_| chunks(&Source::memory(*what, bytes.to_vec()), None))?;
                 if chunks.iter().any(|chunk| chunk.unreadable.contains(&true)) {
                     return Err(Refusal::bad_request(warnings.join("; ")));
                 }

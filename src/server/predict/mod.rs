@@ -10,7 +10,7 @@ use hyper::{Method, StatusCode};
 use serde_json::{Map, Value, json};
 
 use self::fields::WantedFields;
-use self::input::{Input, needed_fields};
+use self::input::{Body, needed_fields};
 use super::exchange::{Refusal, Reply, Request, Routes};
 use crate::data::Chunk;
 use crate::model::Model;
@@ -46,7 +46,7 @@ impl PredictRoutes {
     }
 
     fn predict(&self, request: &Request) -> Result<Reply, Refusal> {
-        let input = Input::parse(&request.body, self.batchers[0].model.schema(), &self.wanted)?;
+        let input = Body::parse(&request.body, self.batchers[0].model.schema(), &self.wanted)?;
         let (mut tables, mut warnings) = (Vec::new(), Vec::new());
         for batcher in &self.batchers {
             let (chunks, own) = input.read(batcher.model.schema())?;

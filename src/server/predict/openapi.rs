@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use super::input::{MOST_BYTES, MOST_ROWS, needed_fields};
-use crate::data::{Column, ColumnKind, Input, Schema};
+use super::input::{MOST_BYTES, MOST_ROWS};
+use crate::data::{Column, ColumnKind, Payload, Schema};
 
 /// Takes the schema of each target, and the `fields` of a prediction.
 pub fn describe(schemas: &[&Schema], fields: &[String]) -> Value {
@@ -53,16 +53,16 @@ fn body(schemas: &[&Schema]) -> Value {
     };
     let mut fields = Map::new();
     for schema in schemas {
-        match &schema.input {
-            Input::Table(columns) => fields.extend(columns.iter().map(|column| (column.name.clone(), cell(column)))),
-            Input::Text { .. } => _ = fields.insert(needed_fields(schema)[0].into(), json!({ "type": "string" })),
-            Input::Images(_) => return json!({ "image/*": {}, "application/octet-stream": {} }),
+        match schema.input.payload() {
+            Payload::Cells(columns) => fields.extend(columns.iter().map(|column| (column.name.clone(), cell(column)))),
+            Payload::Strings(field) => _ = fields.insert(field.into(), json!({ "type": "string" })),
+            Payload::File { what, .. } => return json!({ format!("{what}/*"): {}, "application/octet-stream": {} }),
         }
     }
     let rows =
         list("rows", json!({ "type": "object", "required": Vec::from_iter(fields.keys()), "properties": fields }));
     let or_texts = json!({ "oneOf": [list("texts", json!({ "type": "string" })), rows] });
-    json!({ "application/json": { "schema": if let Input::Text { .. } = schemas[0].input { or_texts } else { rows } } })
+    json!({ "application/json": { "schema": if let Payload::Strings(_) = schemas[0].input.payload() { or_texts } else { rows } } })
 }
 
 fn cell(column: &Column) -> Value {

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use crate::Result;
-use crate::data::dataset::{ImageSize, Images, Resolution, Schema};
+use crate::data::dataset::{ImageSize, Resolution};
 use crate::data::formats::{Folder, Format, ImageFile, MemoryBudget, Picture, PixelScale, Remarks, decode};
 use crate::data::io::{Source, limits};
 use crate::notices::note;
@@ -15,13 +15,6 @@ pub enum ImageStream {
 }
 
 impl ImageStream {
-    /// Opens images for a model with this schema.
-    pub fn open_for(source: &Source, schema: &Schema, remedy: &str) -> Result<Self> {
-        let mut stream = Self::open(source, remedy)?;
-        stream.set_scale(&PixelScale::of(schema));
-        Ok(stream)
-    }
-
     /// Opens an IDX file, a folder or a single image. Anything else is refused with the message `remedy`.
     pub fn open(source: &Source, remedy: &str) -> Result<Self> {
         let format = Format::of(source);
@@ -117,18 +110,5 @@ impl ImageStream {
                 Ok(pictures)
             }
         }
-    }
-
-    /// The next images at a model's size, and for each whether it is unreadable. An unreadable image is all zeros.
-    pub fn read_chunk(&mut self, size: ImageSize) -> Result<(Images, Vec<bool>)> {
-        let pictures = self.read(limits::chunk_len(size.bytes()), Resolution::of(size))?;
-        let mut pixels = Vec::with_capacity(pictures.len() * size.bytes());
-        for picture in &pictures {
-            match picture {
-                Some(picture) => picture.append_to(&mut pixels, size.channels),
-                None => pixels.resize(pixels.len() + size.bytes(), 0),
-            }
-        }
-        Ok((Images { size, pixels: pixels.into() }, pictures.iter().map(Option::is_none).collect()))
     }
 }

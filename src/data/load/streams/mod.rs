@@ -7,4 +7,4 @@ mod texts;
 
 pub use images::ImageStream;
 pub use text_column::{LABEL, TextColumns, open_table};
-pub use texts::{TextChunk, TextStream};
+pub use texts::TextStream;

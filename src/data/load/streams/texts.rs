@@ -8,9 +8,10 @@ use super::text_column::{is_one_text, piped_text};
 use super::{TextColumns, open_table};
 use crate::Result;
 use crate::data::columns::Survey;
-use crate::data::dataset::Texts;
+use crate::data::dataset::{Examples, Texts};
 use crate::data::formats::{File, Flaw, Folder, Format, Records, TableOptions};
 use crate::data::io::{Source, limits};
+use crate::data::load::readable::{Piece, Stream};
 use crate::notices::note;
 use crate::settings::{NO_HEADER, SHEET, TEXT};
 
@@ -22,15 +23,6 @@ const BATCH: usize = 32;
 pub enum TextStream {
     Table { survey: Box<Survey>, rows: Records, column: usize, id: Option<usize> },
     Files { folder: Folder, done: usize, ahead: VecDeque<Result<String, Flaw>> },
-}
-
-/// Consecutive texts.
-#[derive(Default)]
-pub struct TextChunk {
-    pub texts: Texts,
-    /// The cells of the id column. The list is empty if there is no such column.
-    pub ids: Vec<String>,
-    pub unreadable: Vec<bool>,
 }
 
 impl TextStream {
@@ -67,17 +59,18 @@ impl TextStream {
         let id = id.and_then(|id| survey.table.find(id));
         Ok(Self::Table { rows: survey.table.rows()?, survey: Box::new(survey), column, id })
     }
+}
 
-    pub fn survey(&self) -> Option<&Survey> {
+impl Stream for TextStream {
+    fn survey(&self) -> Option<&Survey> {
         if let Self::Table { survey, .. } = self { Some(survey) } else { None }
     }
 
-    pub fn folder(&self) -> Option<&Folder> {
+    fn folder(&self) -> Option<&Folder> {
         if let Self::Files { folder, .. } = self { Some(folder) } else { None }
     }
 
-    /// How many texts there are, including those that cannot be read.
-    pub fn count(&self) -> usize {
+    fn count(&self) -> usize {
         match self {
             Self::Table { survey, .. } => survey.rows,
             Self::Files { folder, .. } => folder.files.len(),
@@ -85,15 +78,17 @@ impl TextStream {
     }
 
     /// Reads up to `most` further texts, or fewer if they are long. An unreadable file gives an empty text.
-    pub fn read(&mut self, most: usize) -> Result<TextChunk> {
-        let mut chunk = TextChunk::default();
-        while chunk.texts.len() < most.min(limits::CHUNK_LEN) && chunk.texts.bytes() < limits::CHUNK_VALUES {
+    fn read(&mut self, most: usize) -> Result<Piece> {
+        let mut texts = Texts::default();
+        let mut ids = Vec::new();
+        let mut unreadable = Vec::new();
+        while texts.len() < most.min(limits::CHUNK_LEN) && texts.bytes() < limits::CHUNK_VALUES {
             match self {
                 Self::Table { rows, column, id, .. } => {
                     let Some(row) = rows.next().transpose()? else { break };
-                    chunk.texts.push(row.get(*column));
-                    chunk.ids.extend(id.map(|id| row.get(id).to_owned()));
-                    chunk.unreadable.push(false);
+                    texts.push(row.get(*column));
+                    ids.extend(id.map(|id| row.get(id).to_owned()));
+                    unreadable.push(false);
                 }
                 Self::Files { folder, done, ahead } => {
                     if ahead.is_empty() {
@@ -101,12 +96,12 @@ impl TextStream {
                     }
                     let Some(text) = ahead.pop_front() else { break };
                     let text = text.map_err(|flaw| folder.unreadable.add(&folder.files[*done].id, flaw));
-                    chunk.texts.push(text.as_deref().unwrap_or_default());
-                    chunk.unreadable.push(text.is_err());
+                    texts.push(text.as_deref().unwrap_or_default());
+                    unreadable.push(text.is_err());
                     *done += 1;
                 }
             }
         }
-        Ok(chunk)
+        Ok(Piece { examples: Examples::Texts(texts), ids, unreadable })
     }
 }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::roles::Roles;
 use crate::Result;
 use crate::data::columns::{Survey, positions};
-use crate::data::dataset::{Column, ColumnKind, Field, Form};
+use crate::data::dataset::{Column, ColumnKind, Form, NewCell};
+use crate::data::load::roles::Roles;
 use crate::data::strings::{Cell, Convention, Notation, duration, is_currency, is_odd_spelling};
 
 pub fn form_of(survey: &Survey, inputs: &[Column], roles: &Roles) -> Result<Form> {
@@ -22,15 +22,15 @@ pub fn form_of(survey: &Survey, inputs: &[Column], roles: &Roles) -> Result<Form
                     &table.notation,
                 );
                 let flags = flags(if *kind == ColumnKind::Boolean { &cells } else { &[] });
-                Field::Input { index, around: around(survey.cell_unit(position)), flags, spellings }
+                NewCell::Input { index, around: around(survey.cell_unit(position)), flags, spellings }
             }
-            None if name.is_empty() || (roles.taken.contains(&position) && !is_id) => Field::Blank,
+            None if name.is_empty() || (roles.taken.contains(&position) && !is_id) => NewCell::Blank,
             None => match &table.cells(name)?[..] {
-                [] if is_id => Field::Serial { prefix: String::new(), next: 1, digits: 1 },
+                [] if is_id => NewCell::Serial { prefix: String::new(), next: 1, digits: 1 },
                 [first, rest @ ..] if !first.is_empty() && !rest.is_empty() && rest.iter().all(|it| it == first) => {
-                    Field::Same(first.clone())
+                    NewCell::Same(first.clone())
                 }
-                cells => serial(cells).unwrap_or(Field::Blank),
+                cells => serial(cells).unwrap_or(NewCell::Blank),
             },
         };
         columns.push((name.clone(), field));
@@ -65,12 +65,12 @@ fn flags(cells: &[String]) -> [String; 2] {
 }
 
 /// If all cells are one prefix and a number, and no number occurs twice.
-fn serial(cells: &[String]) -> Option<Field> {
+fn serial(cells: &[String]) -> Option<NewCell> {
     let prefix = cells.first()?.trim_end_matches(|c: char| c.is_ascii_digit());
     let number = |cell: &String| Some((cell.strip_prefix(prefix)?.parse::<u32>().ok()?, cell.len() - prefix.len()));
     let mut numbers = cells.iter().map(number).collect::<Option<Vec<_>>>()?;
     numbers.sort_unstable();
     let &(last, digits) = numbers.last().filter(|_| numbers.is_sorted_by(|a, b| a.0 < b.0))?;
     let is_value = !prefix.is_empty() && !matches!(Cell::read(&cells[0]), Cell::Word);
-    (!is_value).then(|| Field::Serial { prefix: prefix.into(), next: u64::from(last) + 1, digits })
+    (!is_value).then(|| NewCell::Serial { prefix: prefix.into(), next: u64::from(last) + 1, digits })
 }

@@ -1,15 +1,15 @@
 //! Reads a table for training, with its columns as the inputs.
 
 use super::form::form_of;
-use super::roles::Roles;
-use super::training_labels::{VisibleLabels, settle_codes, style_with_labels, visible_labels};
-use super::{ReadOptions, clues, originals};
 use crate::Result;
 use crate::data::columns::{LeftOut, Pruning, Survey, features, prune, require_columns};
 use crate::data::dataset::{Clues, Column, Dataset, Examples, Input, Origin, Purpose};
 use crate::data::formats::Table;
 use crate::data::io::Source;
 use crate::data::labels::{Ids, RawLabels};
+use crate::data::load::roles::Roles;
+use crate::data::load::training_labels::{VisibleLabels, settle_codes, style_with_labels, visible_labels};
+use crate::data::load::{ReadOptions, clues, originals};
 use crate::data::space::Space;
 use crate::data::structure::remove_counters;
 

@@ -1,7 +1,7 @@
 //! Warnings about input columns that can be read, but would mislead training.
 
 use crate::data::columns::{Wild, is_code, missing_code};
-use crate::data::dataset::{ColumnKind, Dataset, Examples, Input};
+use crate::data::dataset::{ColumnKind, Dataset};
 use crate::data::io::Source;
 use crate::data::strings::quote;
 use crate::notices::warning;
@@ -11,7 +11,7 @@ const MOST_NAMED: usize = 5;
 
 /// Names codes for a missing value.
 pub fn warn_of_columns(source: &Source, data: &Dataset) {
-    let (Input::Table(columns), Examples::Rows(rows)) = (&data.schema.input, &data.examples) else { return };
+    let Some((columns, rows)) = data.table() else { return };
     // One pass along the rows finds the few columns that are worth a pass of their own.
     let mut has_code = vec![false; columns.len()];
     for row in rows.values.chunks(columns.len().max(1)) {

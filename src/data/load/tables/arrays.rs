@@ -2,14 +2,14 @@
 
 use std::collections::HashSet;
 
-use super::training_labels::{VisibleLabels, settle_codes, style_with_labels, visible_labels};
-use super::{ReadOptions, originals};
 use crate::Result;
 use crate::data::columns::{LeftOut, Pruning, prune, retain_columns};
 use crate::data::dataset::{Clues, Dataset, Examples, Input, Origin, Rows, Schema, numbered_columns};
 use crate::data::formats::{ArrayFile, Format};
 use crate::data::io::Source;
 use crate::data::labels::{Ids, RawLabels};
+use crate::data::load::training_labels::{VisibleLabels, settle_codes, style_with_labels, visible_labels};
+use crate::data::load::{ReadOptions, originals};
 use crate::data::strings::quote;
 use crate::data::structure::remove_counters;
 use crate::settings::{IGNORE, UNLABELED};

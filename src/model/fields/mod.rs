@@ -1,0 +1,5 @@
+//! How each kind of field is found unfamiliar, and what that does to its predictions.
+
+mod images;
+mod rows;
+mod texts;
