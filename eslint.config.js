@@ -6,5 +6,5 @@ export default [
   js.configs.recommended,
   { files: ["web/**"], languageOptions: { globals: globals.browser } },
   // These run in Node, and pass some functions to the browser.
-  { files: ["tests/**", "benches/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  { files: ["tests/**", "benches/**", "scripts/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];
