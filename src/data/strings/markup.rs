@@ -1,5 +1,5 @@
 //! Removes HTML from text that may or may not be HTML. Anything that is not clearly markup is kept. Saved vocabularies
-//! depend on these rules, so they must never change.
+//! depend on these rules, so a change alters what stored models predict.
 
 use std::borrow::Cow;
 
@@ -8,10 +8,6 @@ const BLOCKS: &str = "p br div hr li ul ol dl dt dd h1 h2 h3 h4 h5 h6 table thea
     pre center html head title body section article header footer nav aside main figure figcaption form script style";
 /// Tags that may stand inside a word.
 const INLINE: &str = "a b i u s q em strong span font small big sub sup code tt cite abbr mark del ins strike wbr";
-/// Entities for spaces and symbols. None of them is part of a word, so each becomes a space.
-const SIGNS: &str = "nbsp ensp emsp thinsp zwj zwnj lrm rlm ndash mdash minus ldquo rdquo bdquo sbquo laquo raquo \
-    lsaquo rsaquo bull middot copy reg trade deg plusmn times divide euro pound yen cent sect para dagger prime acute \
-    iexcl iquest larr rarr uarr darr le ge ne frac12 frac14 frac34 sup2 sup3 hearts";
 
 /// The text without its tags and entities, and with a blank line where a block begins or ends.
 pub fn strip(text: &str) -> Cow<'_, str> {
@@ -34,41 +30,19 @@ fn decode_entities(text: &str) -> String {
     plain
 }
 
-/// The text that `&name;` stands for, if the entity is known.
-fn entity(name: &str) -> Option<Cow<'static, str>> {
-    const ACCENTS: [(&str, char); 7] = [
-        ("grave", '\u{300}'),
-        ("acute", '\u{301}'),
-        ("circ", '\u{302}'),
-        ("tilde", '\u{303}'),
-        ("uml", '\u{308}'),
-        ("ring", '\u{30a}'),
-        ("cedil", '\u{327}'),
-    ];
-    if let Some(number) = name.strip_prefix('#') {
-        let code = number.strip_prefix(['x', 'X']).map_or_else(|| number.parse(), |hex| u32::from_str_radix(hex, 16));
-        return Some(char::from_u32(code.ok()?)?.to_string().into());
-    }
-    if !(2..=8).contains(&name.len()) || !name.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
-        return None;
-    }
-    if let Some((_, accent)) = ACCENTS.iter().find(|(known, _)| *known == &name[1..]) {
-        return Some(format!("{}{accent}", &name[..1]).into());
-    }
-    Some(Cow::Borrowed(match name {
-        "lt" => "<",
-        "gt" => ">",
-        "quot" => "\"",
-        "apos" | "rsquo" | "lsquo" => "'",
-        "szlig" => "ß",
-        "oslash" | "Oslash" => "ø",
-        "aelig" | "AElig" => "æ",
-        "oelig" | "OElig" => "œ",
-        "shy" => "",
-        "hellip" => "...",
-        _ if SIGNS.split_ascii_whitespace().any(|sign| sign == name) => " ",
-        _ => return None,
-    }))
+/// The text that `&name;` stands for, if that is an entity.
+fn entity(name: &str) -> Option<String> {
+    let written = format!("&{name};");
+    let decoded = html_escape::decode_html_entities(&written);
+    Some(match name {
+        _ if decoded == written => return None,
+        "rsquo" | "lsquo" => "'".into(),
+        "shy" => String::new(),
+        "hellip" => "...".into(),
+        _ if name.starts_with('#') || decoded.is_ascii() || decoded.contains(char::is_alphabetic) => decoded.into(),
+        // Named symbols such as `&trade;` and `&frac12;` would otherwise join the word before them.
+        _ => " ".into(),
+    })
 }
 
 fn remove_tags(text: &str) -> String {
