@@ -49,12 +49,9 @@ fn thread_count(text: &str) -> Result<NonZero<usize>, String> {
 
 /// Units are powers of 1,024 however they are spelled, as they are for Slurm and for the makers of GPUs.
 fn memory_bytes(text: &str) -> Result<u64, String> {
-    let text = text.to_ascii_uppercase();
-    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-    let is_spelled = |letter: &str| ["", "B", "IB"].iter().any(|ending| unit == format!("{letter}{ending}"));
-    let power = ["", "K", "M", "G", "T"].into_iter().position(is_spelled);
-    let bytes = number.trim().parse::<f64>().ok().zip(power).map(|(number, power)| number * 1024f64.powi(power as i32));
-    let bytes = bytes.map(|bytes| bytes as u64).filter(|&bytes| bytes >= LEAST_MEMORY_BYTES);
+    // The parser needs a digit before the point, which `.5G` lacks.
+    let bytes = parse_size::Config::new().with_binary().parse_size(format!("0{}", text.trim()));
+    let bytes = bytes.ok().filter(|&bytes| bytes >= LEAST_MEMORY_BYTES);
     bytes.ok_or_else(|| format!("expected a size of {}M or more, like 512M or 4G", LEAST_MEMORY_BYTES >> 20))
 }
 

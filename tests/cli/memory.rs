@@ -43,7 +43,9 @@ fn what_cannot_be_cut_to_fit_is_refused_with_the_limit() {
 #[test]
 fn sizes_are_read_in_any_usual_spelling_and_kept_for_resuming() {
     let desk = Desk::new();
-    for (size, bytes) in [("512m", 512u64 << 20), ("1.5G", 3 << 29), ("4GB", 4 << 30), ("2GiB", 2 << 30)] {
+    for (size, bytes) in
+        [("512m", 512u64 << 20), (".5G", 1 << 29), ("1.5G", 3 << 29), ("4GB", 4 << 30), ("2GiB", 2 << 30)]
+    {
         let table = "diabetes.csv --target progression --keep-labels 20 --method gp --steps 1";
         desk.run(&format!("train {table} -o run --overwrite --memory {size}"));
         assert!(desk.text("run/config.json").contains(&format!("\"memory\": {bytes}")), "{size}");
