@@ -50,7 +50,7 @@ impl Source {
         Self::path_from(Path::new(""), &path.into())
     }
 
-    /// The same for a path that starts in `folder`. Messages and ids still spell it as it is given here.
+    /// Like [`Source::path`], for a path relative to `folder`. Messages and ids show `path` without the folder.
     pub(crate) fn path_from(folder: &Path, path: &Path) -> Self {
         let (name, path) = if path == Path::new("-") {
             ("standard input".into(), path.into())
@@ -69,7 +69,7 @@ impl Source {
         Self(Arc::new(Location::Values { name: name.into(), values }))
     }
 
-    /// The source's values, if it holds values. It then has no bytes.
+    /// The typed values, if this source holds values in place of bytes.
     pub(in crate::data) fn values(&self) -> Option<&Values> {
         if let Location::Values { values, .. } = &*self.0 { Some(values) } else { None }
     }
@@ -77,6 +77,10 @@ impl Source {
     /// An input error whose message begins with this source's name.
     pub(in crate::data) fn error(&self, problem: impl fmt::Display) -> Error {
         Error::input(format!("{self}: {problem}"))
+    }
+
+    pub(in crate::data) fn error_in_line(&self, line: u64, problem: impl fmt::Display) -> Error {
+        Error::input(format!("{self}, line {line}: {problem}"))
     }
 
     pub(in crate::data) fn refuse<T>(&self, problem: impl fmt::Display) -> Result<T> {
@@ -151,7 +155,7 @@ impl Source {
                 return Ok(Box::new(open()?));
             }
             if is_stdin {
-                // This leads to the file that standard input is redirected from, if there is one.
+                // If standard input is redirected from a file, this link leads to that file and its permissions.
                 note_data(Path::new("/dev/stdin"));
             }
             let copy = copy.get_or_init(|| if is_stdin { self.spool(io::stdin()) } else { self.spool(open()?) });

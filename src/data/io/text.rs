@@ -1,13 +1,14 @@
 //! Guesses a source's text encoding, and decodes it to UTF-8.
 
-use std::io::BufReader;
+use std::io::{BufRead, BufReader, Read};
+use std::iter;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::fence::{InsideFence, is_fenced};
-use super::{Bytes, Source};
+use super::{Bytes, Source, limits};
 use crate::Result;
 
 /// A source together with the encoding that was guessed for it.
@@ -23,8 +24,8 @@ impl DecodedText {
     pub fn new(source: &Source) -> Result<Self> {
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
         let mut bytes = source.open()?;
-        // The detector passes over ASCII quickly, but is slow from the first other byte on. So it sees only 16 blocks,
-        // or 1 MiB, from there, which is plenty for a guess.
+        // The detector passes over ASCII quickly, but is slow after the first non-ASCII byte. So it gets only 16 more
+        // blocks, or 1 MiB, which is plenty for a guess.
         let mut blocks_left = 16;
         while blocks_left > 0 {
             let block = source.head(&mut bytes, 1 << 16)?;
@@ -46,6 +47,28 @@ impl DecodedText {
         decoder.encoding(Some(self.encoding)).bom_override(true).strip_bom(true);
         let text = Box::new(BufReader::with_capacity(1 << 16, decoder.build(self.source.open()?)));
         Ok(if self.is_fenced { Box::new(BufReader::new(InsideFence::new(text))) } else { text })
+    }
+
+    /// Each line that is not blank, with its number. `item` names what a line should hold, for the error at a long line.
+    pub fn lines(&self, item: &'static str) -> Result<impl Iterator<Item = Result<(u64, String)>> + use<>> {
+        const LIMIT: usize = limits::ROW_BYTES;
+        let source = self.source.clone();
+        let mut text = self.open()?;
+        let mut line = 0;
+        Ok(iter::from_fn(move || {
+            loop {
+                line += 1;
+                let mut content = String::new();
+                let problem = match (&mut text).take(LIMIT as u64 + 1).read_line(&mut content) {
+                    Ok(0) => return None,
+                    Ok(..=LIMIT) if content.trim().is_empty() => continue,
+                    Ok(..=LIMIT) => return Some(Ok((line, content))),
+                    Ok(_) => format!("it is over the limit of {} MiB; write one {item} per line", LIMIT >> 20),
+                    Err(cause) => cause.to_string(),
+                };
+                return Some(Err(source.error_in_line(line, problem)));
+            }
+        }))
     }
 }
 

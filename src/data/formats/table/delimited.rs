@@ -7,9 +7,9 @@ use csv::{ReaderBuilder, StringRecord};
 use super::normalizer::Normalizer;
 use super::options::TableOptions;
 use super::{Record, Records, header};
+use crate::Result;
 use crate::data::io::{DecodedText, limits};
 use crate::data::strings::{Cell, NameIndex};
-use crate::{Error, Result};
 
 /// The separators that are tried. If several fit equally well the last one wins, so the comma comes first: it is the
 /// likeliest to occur inside cells.
@@ -102,7 +102,7 @@ pub fn records(text: &DecodedText, separator: u8) -> Result<Records> {
         let line = reader.position().line();
         match reader.read_record(&mut cells) {
             Ok(more) => more.then(|| Ok(Record { line, cells: cells.clone() })),
-            Err(cause) => Some(Err(Error::input(format!("{source}, line {line}: {cause}")))),
+            Err(cause) => Some(Err(source.error_in_line(line, cause))),
         }
     })))
 }

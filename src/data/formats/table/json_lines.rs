@@ -1,16 +1,15 @@
-//! JSON Lines, with one object per line, and JSON arrays of objects. Nested values become columns such as `size.width` and `scores.0`.
+//! JSON Lines, with one object per line, and JSON arrays of objects. Nested values become columns such as `size.width`
+//! and `scores.0`.
 
 use std::collections::HashMap;
-use std::io::{BufRead, Read};
-use std::iter;
 
 use serde_json::Value;
 
 use super::json_array::ArrayItems;
 use super::{Record, Records};
+use crate::Result;
 use crate::data::io::{DecodedText, limits};
 use crate::data::strings::{trim, unambiguous};
-use crate::{Error, Result};
 
 const LINES_REMEDY: &str = "write one whole JSON object per line";
 const ARRAY_REMEDY: &str = "write one JSON object for each row";
@@ -71,34 +70,16 @@ type Objects = Box<dyn Iterator<Item = Result<(u64, Fields)>> + Send>;
 
 /// Blank lines are skipped.
 fn objects(text: &DecodedText) -> Result<Objects> {
-    let limit = limits::ROW_BYTES;
     let source = text.source.clone();
-    let mut lines = text.open()?;
-    let mut line = 0;
     if source.head(text.open()?, 4096)?.trim_ascii_start().starts_with(b"[") {
-        let parse_at = move |(line, json): (u64, Result<String, String>)| {
-            let at_line = |cause| Error::input(format!("{source}, line {line}: {cause}"));
-            json.and_then(|json| parse(&json, ARRAY_REMEDY)).map(|fields| (line, fields)).map_err(at_line)
-        };
-        return Ok(Box::new(ArrayItems::new(lines).map(parse_at)));
+        return Ok(Box::new(ArrayItems::new(text.open()?).map(move |(line, json)| {
+            let fields = json.and_then(|json| parse(&json, ARRAY_REMEDY));
+            Ok((line, fields.map_err(|problem| source.error_in_line(line, problem))?))
+        })));
     }
-    Ok(Box::new(iter::from_fn(move || {
-        let mut json = String::new();
-        let fields = loop {
-            line += 1;
-            json.clear();
-            match (&mut lines).take(limit as u64 + 1).read_line(&mut json) {
-                Ok(0) => return None,
-                Ok(len) if len > limit => {
-                    break Err(format!("it is over the limit of {} MiB; write one object per line", limit >> 20));
-                }
-                Ok(_) if json.trim().is_empty() => {}
-                Ok(_) => break parse(&json, LINES_REMEDY),
-                Err(cause) => break Err(cause.to_string()),
-            }
-        };
-        let at_line = |cause| Error::input(format!("{source}, line {line}: {cause}"));
-        Some(fields.map(|fields| (line, fields)).map_err(at_line))
+    Ok(Box::new(text.lines("object")?.map(move |numbered| {
+        let (line, json) = numbered?;
+        Ok((line, parse(&json, LINES_REMEDY).map_err(|problem| source.error_in_line(line, problem))?))
     })))
 }
 
@@ -113,7 +94,7 @@ fn parse(json: &str, remedy: &str) -> Result<Fields, String> {
     }
 }
 
-/// Reads JSON, also as Python writes it.
+/// Parses JSON, and accepts the `NaN` and `Infinity` that Python writes.
 fn parse_json(json: &str) -> serde_json::Result<Value> {
     serde_json::from_str(json).or_else(|_| serde_json::from_str(&without_python_words(json)))
 }
@@ -135,7 +116,7 @@ pub fn without_python_words(json: &str) -> String {
     valid
 }
 
-/// The column names and the cells that a value under this `name` stands for. A whole row has no name.
+/// Flattens a value into column names and cells. `name` is the value's key, or empty for a whole row.
 pub fn json_fields(name: &str, value: Value) -> Fields {
     let mut fields = Vec::new();
     flatten(name.into(), value, &mut fields);
