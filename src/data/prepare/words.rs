@@ -35,10 +35,13 @@ pub fn for_each_word(text: &str, rules: WordRules, mut visit: impl FnMut(&str, b
 }
 
 /// One spelling for a word in any letter case, and with or without the marks that most writers leave out.
+///
+/// Stored vocabularies hold these spellings, so a crate's Unicode case folding cannot be used: it keeps `ı` apart from
+/// `i`, and turns a final `ς` into `σ`.
 fn folded(word: &str) -> String {
     // Unicode gives the vowel points of Hebrew, Arabic and Syriac these classes. The tatweel only stretches a word.
     let is_optional = |c: char| (10..=36).contains(&canonical_combining_class(c)) || c == '\u{640}';
-    // The way through capitals joins `ı` with `i`, and `ß` with `ss`. It leaves `İ` as an `i` with a second dot.
+    // Upper-casing first merges `ı` with `i`, and `ß` with `ss`. Lower-casing `İ` gives an `i` with a combining dot.
     let mut folded = word.to_uppercase().to_lowercase().replace("i\u{307}", "i");
     folded.retain(|c| !is_optional(c));
     if folded.is_empty() { word.into() } else { folded }
@@ -187,6 +190,7 @@ mod tests {
             ("One<br /><BR>two<p class=\"x y\">th<b>re</b>e</p>four", "one | two | three | four"),
             ("Tom &amp; Jerry&#39;s caf&eacute;&nbsp;&#x1F600; &amp;quot;x&amp;quot;", "tom jerry's café 😀 x"),
             ("One&lt;br /&gt;two", "one | two"),
+            ("It&rsquo;s Acme&trade; 1&frac12; co&shy;op &Scaron;koda &alpha;", "it's acme 1 coop škoda α"),
             ("<!-- no --><a href=x.html>See</a><img src=\"a.png\"/>it<o:p/>", "see it"),
             ("<style>p { color: red }</style>Hi <script> stays", "hi | stays"),
         ]);

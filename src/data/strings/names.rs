@@ -13,8 +13,8 @@ fn spaced(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ").nfc().collect()
 }
 
-/// The spelling under which a name is stored. It is the user's own, so `250.10` keeps its zero. Only the zero that
-/// [`unambiguous`] adds to the numbers of JSON and of workbooks goes.
+/// The spelling under which a name is stored. It is the user's own, so `250.10` keeps its zero. Only a zero that
+/// [`unambiguous`] added to a number from JSON or a workbook is removed.
 fn as_written(text: &str) -> String {
     spaced(text.strip_suffix('0').filter(|number| unambiguous(number) == text).unwrap_or(text))
 }
@@ -31,6 +31,9 @@ fn tidy(text: &str) -> String {
 
 /// A key under which two spellings of one name are equal. It ignores letter case, full-width forms, the style of
 /// apostrophes and dashes, and a final period.
+///
+/// Label fingerprints hash this key, so it must never change. That rules out a crate's Unicode case folding, which
+/// turns `ß` into `ss`.
 pub fn fold(text: &str) -> String {
     let plain = |c| match c {
         '\u{2018}' | '\u{2019}' => '\'',
@@ -40,7 +43,7 @@ pub fn fold(text: &str) -> String {
     tidy(text).nfkc().map(plain).collect::<String>().to_lowercase().trim_end_matches('.').into()
 }
 
-/// In short codes the case may be the meaning, as in the genotypes AA, Aa and aa.
+/// Whether a name is so short that its letter case may carry meaning, as in the genotypes AA, Aa and aa.
 fn is_code(folded: &str) -> bool {
     folded.chars().count() <= 2 && folded != "no"
 }
@@ -79,7 +82,7 @@ impl NameIndex {
             .or_else(|| Self::loose_keys(name).iter().find_map(|key| *self.loose.get(key)?))
     }
 
-    /// Whether one name or several are spelled like this one.
+    /// Whether any name matches `name`, even if several match and [`Self::find`] cannot choose.
     pub fn has_one_like(&self, name: &str) -> bool {
         self.exact.contains_key(name) || Self::loose_keys(name).iter().any(|key| self.loose.contains_key(key))
     }
@@ -100,8 +103,8 @@ fn fractional_value(text: &str) -> Option<f64> {
     Some(reading.value(Convention::American)).filter(|value| value.fract() != 0.0)
 }
 
-/// Whether two of the names differ only in zeros at the end, as `1.1` and `1.10` do. A file that has both numbers
-/// sections or versions, so its names must be taken as they are written.
+/// Whether two of the names differ only in zeros at the end, as `1.1` and `1.10` do. Such names are section or
+/// version numbers, so they must be taken as they are written.
 pub fn have_decimal_twins<'a>(names: impl IntoIterator<Item = &'a str>) -> bool {
     let mut lengths = HashMap::new();
     names.into_iter().any(|name| {
@@ -142,7 +145,7 @@ impl Spellings {
     /// otherwise alphabetically without regard to case. Notes about the spellings begin with `subject`.
     pub fn into_names(self, subject: &str, notation: &Notation) -> Vec<String> {
         let mut alike: BTreeMap<String, BTreeMap<String, usize>> = BTreeMap::new();
-        // For each tidy spelling, the commonest of the written ones behind it, and how often that occurs.
+        // For each tidy spelling, the count and the text of its commonest spelling in the file.
         let mut written = HashMap::<String, (usize, Reverse<String>)>::new();
         for (text, count) in self.counts {
             let is_exact = self.keeps_decimals && fractional_value(&text).is_some();
