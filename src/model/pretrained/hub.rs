@@ -1,4 +1,8 @@
 //! Files from the Hugging Face hub, through the cache that its other clients use.
+//!
+//! The `hf-hub` crate cannot replace this file. Version 1.0 always brings in `reqwest`, `hf-xet` and their async stack.
+//! Version 0.5 can use `ureq`, but it checks no hash, ignores `HF_HUB_OFFLINE` and `Retry-After`, does not cache that a
+//! file is absent, and asks for the commit with GET, though mirrors give it only for HEAD.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek};
@@ -18,13 +22,13 @@ use crate::notices::note;
 use crate::settings::PRETRAINED;
 use crate::{Error, Result};
 
-const PATIENCE: Duration = Duration::from_secs(120);
+const TIMEOUT: Duration = Duration::from_secs(120);
 const MOST_REDIRECTS: u32 = 5;
-/// A busy or failing server is asked this often, with waits that double from a second, unless it names one.
+/// How often a request to a busy or failing server is tried. The wait doubles from a second, unless `Retry-After` sets it.
 const ATTEMPTS: u32 = 5;
 const LONGEST_WAIT_SECONDS: u64 = 60;
 
-/// Whether it is `owner/model`, and not a mistyped file.
+/// Whether `name` has the form `owner/model`, and is not a mistyped path to a file of weights.
 pub(super) fn is_name(name: &str) -> bool {
     let is_part = |part: &str| {
         part.starts_with(|c: char| c.is_ascii_alphanumeric())
@@ -43,23 +47,23 @@ enum Failure {
     #[error(transparent)]
     Transfer(#[from] io::Error),
     #[error("{0}")]
-    Unsound(&'static str),
+    Rejected(&'static str),
 }
 
 /// What the hub says of a file before it is downloaded.
 struct Listing {
     commit: String,
     bytes: Option<u64>,
-    /// In hexadecimal. The hub gives it for large files only.
+    /// In hexadecimal. The hub gives a hash only for large files.
     sha256: Option<String>,
 }
 
-/// One model of the hub. All its files come from one commit: a pinned one, or the one in the cache, or else the latest.
+/// One model of the hub. All its files come from the same commit: the pinned commit, else the cached, else the latest.
 pub(super) struct Repository {
     name: String,
     settings: HubSettings,
     agent: Agent,
-    /// Its folder in the cache.
+    /// The model's folder in the cache.
     folder: PathBuf,
     commit: Option<String>,
 }
@@ -82,8 +86,8 @@ impl Repository {
             .tls_config(tls.build())
             .http_status_as_error(false)
             .redirect_auth_headers(RedirectAuthHeaders::SameHost)
-            .timeout_connect(Some(PATIENCE))
-            .timeout_per_read(Some(PATIENCE));
+            .timeout_connect(Some(TIMEOUT))
+            .timeout_per_read(Some(TIMEOUT));
         Self {
             name: name.into(),
             settings,
@@ -97,7 +101,7 @@ impl Repository {
     pub fn required(&mut self, file: &str) -> Result<PathBuf> {
         match self.cached(file) {
             Some(path) => Ok(path),
-            None if self.settings.is_offline => Err(self.lacks_offline(file)),
+            None if self.settings.is_offline => Err(self.offline_error(file)),
             None => self.download(file).map_err(|failure| self.explain(file, failure)),
         }
     }
@@ -108,8 +112,8 @@ impl Repository {
         if self.cached(file).is_some() || absence.exists() {
             return Ok(self.cached(file));
         } else if self.settings.is_offline {
-            // Only the hub can tell whether the model has this file, and its defaults may give other features.
-            return Err(self.lacks_offline(file));
+            // Only the hub can tell whether the model has this file. Going on without it could change the features.
+            return Err(self.offline_error(file));
         }
         match self.download(file) {
             Err(Failure::Status(404)) => create(&absence).map(|_| None).map_err(|cause| Error::write(&absence, cause)),
@@ -117,7 +121,7 @@ impl Repository {
         }
     }
 
-    fn lacks_offline(&self, file: &str) -> Error {
+    fn offline_error(&self, file: &str) -> Error {
         let problem = format!("{file} of {} is not in the hub's cache, and HF_HUB_OFFLINE is set", self.name);
         Error::input(format!("{problem}; unset it, or give {PRETRAINED} a file"))
     }
@@ -141,13 +145,14 @@ impl Repository {
     fn download(&mut self, file: &str) -> Result<PathBuf, Failure> {
         let listing = self.listing(file)?;
         if listing.bytes.is_some_and(|bytes| bytes > LARGEST_WEIGHTS) {
-            return Err(Failure::Unsound("it is larger than the 4 GiB that an encoder may take; choose a smaller one"));
+            return Err(Failure::Rejected("it is larger than the limit of 4 GiB; choose a smaller encoder"));
         }
         let is_first = self.commit.is_none();
         self.commit.get_or_insert(listing.commit.clone());
-        let (path, partial) = (self.path_of(file), self.path_of(&format!("{file}.part")));
+        let path = self.path_of(file);
+        let partial = self.path_of(&format!("{file}.part"));
         let lock = create(&self.path_of(&format!("{file}.lock")))?;
-        // Some network file systems have no locks.
+        // A failure is ignored, because some network file systems have no locks.
         drop(lock.lock());
         if !path.exists() {
             if let Some(megabytes @ 1..) = listing.bytes.map(|bytes| bytes / 1_000_000) {
@@ -161,9 +166,9 @@ impl Repository {
                 );
             }
             self.transfer(file, &partial)?;
-            if !listing.describes(&partial)? {
+            if !listing.matches(&partial)? {
                 fs::remove_file(&partial)?;
-                return Err(Failure::Unsound("its size or hash is not the one that the hub lists; run again"));
+                return Err(Failure::Rejected("its size or hash is not the one that the hub lists; run again"));
             }
             fs::rename(&partial, &path)?;
         }
@@ -173,15 +178,15 @@ impl Repository {
         Ok(path)
     }
 
-    /// Asks with HEAD, since mirrors name the commit only then. A renamed model redirects within the hub, which is followed.
-    /// A large file redirects to a server that knows nothing of commits, which is not.
+    /// Uses HEAD, because mirrors give the commit only for HEAD. Redirects within the hub, as for a renamed model, are
+    /// followed. Redirects to the storage of large files are not, because that server does not know the commit.
     fn listing(&self, file: &str) -> Result<Listing, Failure> {
         let mut url = self.url_of(file);
         for _ in 0..=MOST_REDIRECTS {
-            let answer = self.ask(Method::HEAD, &url, None)?;
-            let header = |name: &str| answer.headers().get(name)?.to_str().ok();
+            let response = self.request(Method::HEAD, &url, None)?;
+            let header = |name: &str| response.headers().get(name)?.to_str().ok();
             if let Some(commit) = header("x-repo-commit").filter(|commit| is_hex(commit)) {
-                let own = |name| header(name).filter(|_| answer.status().is_success());
+                let own = |name| header(name).filter(|_| response.status().is_success());
                 let tag = header("x-linked-etag").or(own("etag")).map(|tag| tag.trim_matches('"').to_lowercase());
                 return Ok(Listing {
                     commit: commit.into(),
@@ -195,22 +200,22 @@ impl Repository {
                 Some(_) | None => break,
             }
         }
-        Err(Failure::Unsound("the answer names no commit; check HTTPS_PROXY and HF_ENDPOINT"))
+        Err(Failure::Rejected("the answer names no commit; check HTTPS_PROXY and HF_ENDPOINT"))
     }
 
     /// Fetches whatever the `partial` file still lacks.
     fn transfer(&self, file: &str, partial: &Path) -> Result<(), Failure> {
         // One byte is fetched again, since a range may not be empty.
         let kept = fs::metadata(partial).map_or(0, |known| known.len().saturating_sub(1));
-        let answer = self.ask(Method::GET, &self.url_of(file), Some(kept))?;
+        let response = self.request(Method::GET, &self.url_of(file), Some(kept))?;
         let mut out = File::options().write(true).create(true).truncate(false).open(partial)?;
-        out.set_len(if answer.status() == 206 { kept } else { 0 })?;
+        out.set_len(if response.status() == 206 { kept } else { 0 })?;
         out.seek(io::SeekFrom::End(0))?;
-        io::copy(&mut answer.into_body().into_reader().take(LARGEST_WEIGHTS), &mut out)?;
+        io::copy(&mut response.into_body().into_reader().take(LARGEST_WEIGHTS), &mut out)?;
         Ok(out.sync_all()?)
     }
 
-    fn ask(&self, method: Method, url: &str, first_byte: Option<u64>) -> Result<Response<Body>, Failure> {
+    fn request(&self, method: Method, url: &str, first_byte: Option<u64>) -> Result<Response<Body>, Failure> {
         let mut attempt = 1;
         loop {
             let mut request = Request::builder().method(&method).uri(url);
@@ -221,13 +226,13 @@ impl Repository {
                 request = request.header("Range", format!("bytes={first}-"));
             }
             let request = self.agent.configure_request(request.body(()).map_err(ureq::Error::Http)?);
-            let answer = self
+            let response = self
                 .agent
                 .run(request.max_redirects(if method == Method::HEAD { 0 } else { MOST_REDIRECTS }).build())?;
-            match answer.status().as_u16() {
-                ..400 => return Ok(answer),
+            match response.status().as_u16() {
+                ..400 => return Ok(response),
                 status @ (429 | 500..) if attempt < ATTEMPTS => {
-                    let named = answer.headers().get("retry-after").and_then(|it| it.to_str().ok()?.parse().ok());
+                    let named = response.headers().get("retry-after").and_then(|it| it.to_str().ok()?.parse().ok());
                     let seconds = named.unwrap_or(1 << (attempt - 1)).min(LONGEST_WAIT_SECONDS);
                     note!("hub_busy", format!("the hub answered with status {status}; asking again in {seconds} s"));
                     std::thread::sleep(Duration::from_secs(seconds));
@@ -261,15 +266,18 @@ impl Repository {
             Failure::Transfer(_) => {
                 format!("{failure}; it was cut short, so check the network and the free space, and run again to go on")
             }
-            Failure::Unsound(problem) => problem.into(),
+            Failure::Rejected(problem) => problem.into(),
         };
         Error::Download { what: format!("{file} of {name}"), cause }
     }
 }
 
 impl Listing {
-    fn describes(&self, path: &Path) -> io::Result<bool> {
-        let (mut file, mut hash, mut block) = (File::open(path)?, Context::new(&SHA256), vec![0; 1 << 20]);
+    /// Whether the file at `path` has the listed size and hash.
+    fn matches(&self, path: &Path) -> io::Result<bool> {
+        let mut file = File::open(path)?;
+        let mut hash = Context::new(&SHA256);
+        let mut block = vec![0; 1 << 20];
         while let count @ 1.. = file.read(&mut block)? {
             hash.update(&block[..count]);
         }
