@@ -12,7 +12,8 @@ use crate::{Key, Result};
 
 /// A surrogate learns from at most this many measurements: the best ones, and as many others.
 const MOST_MEASUREMENTS: usize = 300;
-/// The bad tail is compressed from about this many times the good half's mean distance from the median.
+/// The bad tail is compressed from about this many times the good half's mean distance from the median. How badly a
+/// recipe fails is of no interest.
 const KNEE: f64 = 3.0;
 /// The trade-off is sought this far past its known ends, as a share of its width.
 const MARGIN: f64 = 0.1;
@@ -118,6 +119,7 @@ pub struct Correction {
 }
 
 /// What one pick should improve: the least of `(value - origin) / unit` over the goals, which is a Chebyshev sum.
+/// Each pick of a batch has its own weights, as in ParEGO (Knowles, 2006).
 pub struct Aim {
     origins: Vec<f64>,
     units: Vec<f64>,

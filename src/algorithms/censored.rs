@@ -1,7 +1,7 @@
 //! The likely values of censored labels, which are only known to lie beyond a limit (a Tobit model).
 //!
 //! A Gaussian process of the measured labels gives the censored ones a joint normal distribution. Each then takes its mean
-//! beyond its limit, given the others, in turn. `docs/methods.md` says how training uses the result.
+//! beyond its limit, given the others, in turn. `recipes/censoring.rs` says how training uses the result.
 
 use nalgebra::{DMatrix, DVector};
 

@@ -9,7 +9,8 @@ use super::OnProgress;
 use super::matrix::Matrix;
 use crate::{Error, Result};
 
-/// The length scale, for points whose mean squared length is 1.
+/// The length scale, for points whose mean squared length is 1. On tables, other lengths, more noise and additive terms
+/// picked no better.
 const LENGTH: f32 = 1.5;
 const LINEAR_VARIANCE: f32 = 0.3;
 const NOISE: f32 = 0.1;

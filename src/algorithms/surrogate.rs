@@ -134,7 +134,7 @@ impl Fitting<'_> {
 }
 
 impl Surrogate {
-    /// The `values` should be standardised.
+    /// The `values` should be standardised. The hyperparameters are the posterior mode; averaging over draws gained nothing.
     pub fn fit(points: &Points, values: &[f64], prior: Prior) -> Result<Self> {
         let fitting = Fitting { points, values: DVector::from_column_slice(values), prior };
         Ok(fitting.condition(&fitting.mode()).ok_or(Error::NotPositiveDefinite)?.0)

@@ -1,7 +1,7 @@
 //! How a model's error has fallen with its labels, and how far more of them should take it.
 //!
 //! Training the model itself dozens of times would take minutes. So the curve's shape comes from trees and a linear model,
-//! and its height from the model's own score. `docs/methods.md` gives the method and its record.
+//! and its height from the model's own score. `docs/results.md` says how well it forecasts.
 
 use rand::seq::{IndexedRandom, SliceRandom};
 use rayon::prelude::*;

@@ -44,7 +44,7 @@ pub(crate) struct ColumnUse {
 }
 
 /// Compresses a column's tails, so that outliers do not dominate. All forms give the same result if the column is
-/// shifted or scaled.
+/// shifted or scaled. Learned warps, ranks and whitening each gained under 1% for a GP.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Warp {

@@ -1,4 +1,4 @@
-//! What the labels show of a data set, before any model is trained. `docs/groups-and-time.md` explains the main findings.
+//! What the labels show of a data set, before any model is trained. `docs/methods.md` explains the main findings.
 //!
 //! A held-out score is right only if the held-out labels are as far from the other labels as new examples will be. So this
 //! looks for groups and for an order in time. Each candidate gets one test: are the held-out residuals of a quick model

@@ -14,19 +14,21 @@ use crate::settings::PRETRAINED_AUTO;
 
 const CONFIG: &str = "config.json";
 
-/// An encoder that `--pretrained auto` may mean. `docs/methods.md` says why. Its commit is pinned, so that a later change
-/// on the hub changes nobody's model.
+/// An encoder that `--pretrained auto` may mean. Its commit is pinned, so that a later change on the hub changes nobody's
+/// model.
 struct Recommended {
     name: &'static str,
     commit: &'static str,
     remark: &'static str,
 }
 
+/// Far ahead of the ResNets on photos with few labels.
 const FOR_IMAGES: Recommended = Recommended {
     name: "facebook/dinov2-small",
     commit: "ed25f3a31f01632728cabb09d1542f84ab7b0056",
     remark: "(Apache-2.0)",
 };
+/// On the development splits it beat `all-MiniLM-L6-v2`, which is twice as fast but poor at sentiment.
 const FOR_ENGLISH: Recommended = Recommended {
     name: "intfloat/e5-small-v2",
     commit: "ffb93f3bd4047442299a41ebb6fa998a38507c52",

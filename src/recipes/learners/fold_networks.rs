@@ -39,6 +39,7 @@ pub struct FoldNetworks {
 pub enum SsdklStart {
     /// Where `dkl` does, so that the unlabeled examples are the only difference between the two.
     AsDkl,
+    /// The paper's start. `auto` also uses it, to save the time of the earlier stages.
     Random,
 }
 

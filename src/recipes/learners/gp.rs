@@ -23,6 +23,7 @@ const SCREENING_STEPS: usize = 30;
 pub struct GpVariant(GpKernel, LengthPrior, usize);
 
 impl GpVariant {
+    /// The rough GP wins where a few columns matter at a fine scale, and the smooth GP where all matter a little.
     pub const ROUGH: Self = Self(GpKernel::Rough, LengthPrior::HeavyTailed, 60);
     pub const SMOOTH: Self = Self(GpKernel::Smooth, LengthPrior::Normal(0.5), 40);
     pub const SPARSE: Self = Self(GpKernel::Sparse, LengthPrior::HeavyTailed, 60);

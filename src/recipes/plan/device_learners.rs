@@ -14,7 +14,7 @@ use crate::{Error, Result};
 
 /// A featurizer for these learners is given at most this many unlabeled examples.
 pub(super) const MOST_UNLABELED: usize = 20_000;
-/// The paper chooses the weight of the unlabeled examples' variance among these.
+/// The paper chooses the weight of the unlabeled examples' variance among these. No value up to 1,000 beat `dkl`.
 const ALPHAS: [f32; 3] = [0.1, 1.0, 10.0];
 /// The most inputs for which a GP has a length scale each.
 const MOST_GP_INPUTS: usize = 10_000;
