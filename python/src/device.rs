@@ -9,9 +9,9 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 use scant::data::{ColumnKind, Reader, ReaderOptions, Space, load_for_space};
 use scant::gpu::GpuOptions;
-use scant::model::Predictions;
-use scant::recipes::{Direction, Goal, Guess, Request, Round, design, share_between_targets};
-use scant::report::CautionCounts;
+use scant::notices::{Level, Notice};
+use scant::recipes::{Direction, Goal, Request, Round, design, share_between_targets};
+
 use scant::runtime::Runtime;
 use serde_json::{Value, json};
 
@@ -115,29 +115,24 @@ impl Device {
             let mut reader = runtime
                 .on_its_threads(|| Reader::open(&source, &schema, &options))?
                 .for_slow_encoder(model.is_slow_on_texts());
-            let (total, mut bytes, mut cautions) = (reader.examples(), Vec::new(), Vec::new());
-            let mut counts = CautionCounts::default();
-            while let Some(chunk) = runtime.on_its_threads(|| reader.next().transpose())? {
-                let (predictions, own) = runtime.predict_chunk(&model, &chunk.examples, total)?;
-                counts.watch(&model, &chunk, &own);
-                let rows = match predictions {
-                    Predictions::Classes(rows) => rows,
-                    Predictions::Values(all) => Vec::from_iter(all.into_iter().map(|estimate| {
-                        let interval = model.interval(estimate, level).into_iter().flatten();
-                        [estimate.mean, estimate.std].into_iter().chain(interval).collect()
-                    })),
-                };
-                for ((row, caution), is_unreadable) in rows.into_iter().zip(own).zip(chunk.unreadable) {
-                    bytes
-                        .extend(row.into_iter().flat_map(|it| if is_unreadable { f64::NAN } else { it }.to_ne_bytes()));
-                    counts.add(caution.as_ref().filter(|_| !is_unreadable));
-                    let caution = caution.map_or(String::new(), |caution| caution.to_string());
-                    cautions.push(if is_unreadable { "the file cannot be read".into() } else { caution });
-                }
+            let total = reader.examples();
+            let chunks = std::iter::from_fn(|| runtime.on_its_threads(|| reader.next().transpose()).transpose());
+            let mut rows = runtime.predict_rows(std::slice::from_ref(&model), vec![Box::new(chunks)], total)?;
+            let mut bytes = Vec::new();
+            let mut cautions = Vec::new();
+            for row in rows.by_ref() {
+                let row = row?;
+                let numbers = row.answers[0].numbers(&model, level).into_iter();
+                bytes.extend(numbers.flat_map(|it| if row.is_unreadable { f64::NAN } else { it }.to_ne_bytes()));
+                let caution = row.caution().map_or(String::new(), ToString::to_string);
+                cautions.push(if row.is_unreadable { "the file cannot be read".into() } else { caution });
                 caller.advance("predicting", cautions.len(), total)?;
             }
-            let doubtful = counts.summary().map(|summary| format!("{summary}; cautions(X) says which"));
-            Ok((bytes, cautions, counts.batch_shift(&model).into_iter().chain(doubtful).collect()))
+            let in_words = |notice: Notice| match notice.code {
+                "doubtful_predictions" => Some(format!("{notice}; cautions(X) says which")),
+                _ => (notice.level > Level::Note).then(|| notice.to_string()),
+            };
+            Ok((bytes, cautions, rows.notices().into_iter().filter_map(in_words).collect()))
         })
     }
 
@@ -206,11 +201,7 @@ impl Device {
         let (runtime, run, data) = (self.runtime.clone(), to_run(&target)?, data.0.clone());
         call(listener, move |caller| {
             let suspects = runtime.audit(&run, &data.0, caller.observer())?.into_iter();
-            let as_text = |guess| match guess {
-                Guess::Number(value) => value.to_string(),
-                Guess::Class(name) => name,
-                other => format!("{other:?}"),
-            };
+            let as_text = |guess: Value| guess.as_str().map_or_else(|| guess.to_string(), String::from);
             Ok(suspects.map(|suspect| (suspect.example, as_text(suspect.suggested), suspect.score)).collect())
         })
     }

@@ -5,8 +5,6 @@ use serde_json::{Value, json};
 use super::console::{Bar, print, print_json};
 use super::global::Global;
 use crate::Result;
-use crate::metrics::rounded;
-use crate::model::Scores;
 use crate::run::describe;
 use crate::runtime::{Demo, DemoKind, Runtime};
 
@@ -48,10 +46,7 @@ fn show(runtime: &Runtime, kind: DemoKind, args: &Args, global: &Global) -> Resu
         json!({ "data": name, "labeled": training.labeled().len(), "unlabeled": training.unlabeled().len() });
     for ((key, caption), method) in CAPTIONS.into_iter().zip(demo.methods) {
         let evaluation = demo.score(runtime, method, args.steps, Bar::observer(global.quiet))?;
-        let score = match &evaluation.scores {
-            Scores::Regression(s) => format!("rmse {}, 90% intervals hold {:.0}%", rounded(s.rmse), 100.0 * s.coverage),
-            Scores::Classification(s) => format!("accuracy {:.1}%", 100.0 * s.accuracy),
-        };
+        let score = &evaluation.summary.phrase;
         say(format!("  {:41} {score}", format!("{caption} ({method}):")))?;
         result[key] = json!({ "method": method, "held_out": evaluation });
     }

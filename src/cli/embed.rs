@@ -11,6 +11,7 @@ use super::output::{Kind, Output, Replacing};
 use super::reading::ReaderFlags;
 use crate::data::{Reader, Resolution, Source};
 use crate::model::Model;
+use crate::notices::Notice;
 use crate::run::{PretrainedChoice, Run};
 use crate::runtime::Embedder;
 use crate::{Error, Result};
@@ -82,7 +83,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
         });
         written.map(|()| width)
     })?;
-    tokens.inspect(|tokens| tokens.note_partly_read(partly_read));
+    tokens.and_then(|tokens| tokens.partly_read(partly_read)).inspect(Notice::tell);
     if args.ids.is_some() {
         id_output.write_table(vec!["id".into()], false, |write_row| {
             ids.into_iter().try_for_each(|id| write_row(vec![id.into()]))

@@ -39,7 +39,7 @@ pub(super) struct Args {
 
 pub(super) fn run(Args { output, mut classes, run, no_open, listening, mut job }: Args, global: &Global) -> Result<()> {
     classes.retain(|class| !class.trim().is_empty());
-    if !classes.is_empty() && job.roles.task.replace(Task::Classification) == Some(Task::Regression) {
+    if !classes.is_empty() && job.roles.task.get_or_insert(Task::Classification).is_numeric() {
         return Err(Error::input("--classes and --task regression contradict each other; leave one out"));
     } else if job.data == Path::new("-") {
         return Err(Error::input("label reads the data more than once; give a file in place of standard input"));

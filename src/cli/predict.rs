@@ -1,20 +1,22 @@
 //! `scant predict`.
 
-use std::collections::VecDeque;
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use super::console::{Bar, check_interrupt};
 use super::global::{Global, probability};
 use super::output::{Kind, Output, Replacing, SortedFolder};
 use super::reading::ReaderFlags;
-use crate::data::{Reader, ReaderOptions, Source};
+use crate::data::{Reader, Source};
 use crate::model::Model;
-use crate::report::{CautionCounts, PredictionColumns, PredictionTable, SideBySide};
+use crate::notices::Notice;
+use crate::report::{Chunks, PredictionColumns, PredictionTable};
 use crate::run::Run;
 use crate::runtime::read_ahead;
 use crate::{Error, Result};
+
+/// The progress bar moves, and Ctrl-C takes effect, once in this many rows.
+const ROWS_PER_UPDATE: usize = 64;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -81,109 +83,63 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let output = Output::reserve(args.output.as_ref(), Kind::Predictions, args.replacing, inputs)?;
     let sort_into = |folder| SortedFolder::reserve(folder, (&args.data, &args.labels), &models);
     let mut sorted = args.sort_into.as_deref().map(sort_into).transpose()?;
-    let options = args.reading.options();
-    let counts = match &models[..] {
-        [model] => predict_one(model, columns, (args, &options), (&output, sorted.as_mut()), global)?,
-        _ => predict_several(&models, columns, (args, &options), &output, global)?,
-    };
+    let notices = write_rows(PredictionTable { columns, models: &models }, args, &output, sorted.as_mut(), global)?;
     sorted.map_or(Ok(()), |sorted| sorted.write(args.link))?;
-    counts.batch_shift(&models[0]).inspect(|warning| log::warn!("{warning}"));
-    match counts.summary() {
-        Some(summary) if args.cautions => log::info!("{summary}"),
-        Some(summary) => log::warn!("{summary}; their status is unfamiliar, and --cautions says why"),
-        None => {}
+    for notice in notices {
+        match notice.code {
+            "doubtful_predictions" if args.cautions => log::info!("{notice}"),
+            "doubtful_predictions" => log::warn!("{notice}; their status is unfamiliar, and --cautions says why"),
+            _ => notice.tell(),
+        }
     }
     Ok(())
 }
 
-fn predict_one(
-    model: &Arc<Model>,
-    columns: PredictionColumns,
-    (args, options): (&Args, &ReaderOptions),
-    (output, mut sorted): (&Output, Option<&mut SortedFolder>),
+fn write_rows(
+    table: PredictionTable,
+    args: &Args,
+    output: &Output,
+    mut sorted: Option<&mut SortedFolder>,
     global: &Global,
-) -> Result<CautionCounts> {
-    let layout = PredictionTable::new(columns, model);
-    let (tokens, total) = (model.tokens(), AtomicUsize::new(0));
-    let open = || {
-        let reader = Reader::open(&Source::path(&args.data), model.schema(), options)?;
-        total.store(reader.examples(), Ordering::Relaxed);
-        Ok(reader.for_slow_encoder(tokens.is_some()))
+) -> Result<Vec<Notice>> {
+    let source = &Source::path(&args.data);
+    let open = |model: &Model| {
+        Ok(Reader::open(source, model.schema(), &args.reading.options())?.for_slow_encoder(model.is_slow_on_texts()))
     };
-    let (mut counts, mut done, mut partly_read) = (CautionCounts::default(), 0, 0);
-    // On a terminal, the rows themselves show the progress.
-    let bar = Bar::new(global.quiet || output.is_terminal());
-    read_ahead(open, |chunks| {
+    let total = OnceLock::new();
+    let open_first = || open(&table.models[0]).inspect(|reader| _ = total.set(reader.examples()));
+    read_ahead(open_first, |first| {
+        // The number of examples decides the device.
+        let total = total.get().copied().unwrap_or_default();
+        let mut sources: Vec<Chunks> = vec![Box::new(first)];
+        for model in &table.models[1..] {
+            let reader = open(model)?;
+            if reader.examples() != total {
+                return Err(Error::input(
+                    "the targets' models find different rows in the data; remove any titles and totals",
+                ));
+            }
+            sources.push(Box::new(reader));
+        }
         let runtime = global.runtime()?;
-        // The first chunk shows how many examples there are, which decides the device.
-        let mut chunks = chunks.peekable();
-        chunks.peek();
-        let total = total.load(Ordering::Relaxed);
-        // A model that cannot run is refused before anything is written.
-        runtime.with_gpu_and_predictor(model, total, |_, _| Ok(()))?;
-        output.write_table(layout.header(), global.json, |write_row| {
-            for chunk in chunks {
-                let chunk = chunk?;
-                let predictions = runtime.predict_chunk(model, &chunk.examples, total)?;
-                let readable = predictions.1.iter().zip(&chunk.unreadable).filter(|(_, unreadable)| !**unreadable);
-                readable.for_each(|(caution, _)| counts.add(caution.as_ref()));
-                counts.watch(model, &chunk, &predictions.1);
-                partly_read += tokens.map_or(0, |tokens| tokens.count_partly_read(&chunk.examples));
-                done += chunk.ids.len();
-                bar.advance("predicting", done, total);
-                let learned = sorted.as_ref().map_or(Vec::new(), |_| model.learned_classes(&chunk.examples));
-                for (index, row) in layout.rows(chunk, predictions).enumerate() {
-                    sorted.iter_mut().for_each(|sorted| sorted.add(learned[index], row[1].as_str()));
-                    write_row(row)?;
+        let mut rows = runtime.predict_rows(table.models, sources, total)?;
+        // On a terminal, the rows themselves show the progress.
+        let bar = Bar::new(global.quiet || output.is_terminal());
+        output.write_table(table.header(), global.json, |write_row| {
+            for (done, row) in rows.by_ref().enumerate() {
+                let row = row?;
+                let cells = table.cells(&row);
+                if let Some(sorted) = &mut sorted {
+                    sorted.add(table.models[0].learned_class(row.answers[0].fingerprint()), cells[1].as_str());
                 }
-                check_interrupt()?;
+                write_row(cells)?;
+                if done % ROWS_PER_UPDATE == 0 {
+                    bar.advance("predicting", done, total);
+                    check_interrupt()?;
+                }
             }
             Ok(())
-        })
-    })?;
-    drop(bar);
-    tokens.inspect(|tokens| tokens.note_partly_read(partly_read));
-    Ok(counts)
-}
-
-/// Each target's model has its own columns, so each reads the data for itself, and all go through it in step.
-fn predict_several(
-    models: &[Arc<Model>],
-    columns: PredictionColumns,
-    (args, options): (&Args, &ReaderOptions),
-    output: &Output,
-    global: &Global,
-) -> Result<CautionCounts> {
-    let source = Source::path(&args.data);
-    let mut readers =
-        models.iter().map(|it| Reader::open(&source, it.schema(), options)).collect::<Result<Vec<_>>>()?;
-    let total = readers[0].examples();
-    if readers.iter().any(|reader| reader.examples() != total) {
-        return Err(Error::input("the targets' models find different rows in the data; remove any titles and totals"));
-    }
-    let layouts = Vec::from_iter(models.iter().map(|model| PredictionTable::new(columns, model)));
-    let joined =
-        SideBySide::new(models.iter().map(|it| it.target()).zip(layouts.iter().map(|it| it.header())), args.cautions);
-    let (runtime, bar) = (global.runtime()?, Bar::new(global.quiet || output.is_terminal()));
-    models.iter().try_for_each(|model| runtime.with_gpu_and_predictor(model, total, |_, _| Ok(())))?;
-    let (mut counts, mut waiting) = (CautionCounts::default(), vec![VecDeque::new(); models.len()]);
-    output.write_table(joined.header(), global.json, |write_row| {
-        for done in 0..total {
-            for (target, rows) in waiting.iter_mut().enumerate().filter(|(_, rows)| rows.is_empty()) {
-                let Some(chunk) = readers[target].next().transpose()? else { continue };
-                let (predictions, cautions) = runtime.predict_chunk(&models[target], &chunk.examples, total)?;
-                if target == 0 {
-                    counts.watch(&models[0], &chunk, &cautions);
-                }
-                rows.extend(layouts[target].rows(chunk, (predictions, cautions.clone())).zip(cautions));
-                bar.advance("predicting", done, total);
-                check_interrupt()?;
-            }
-            let (rows, cautions): (_, Vec<_>) = waiting.iter_mut().filter_map(VecDeque::pop_front).unzip();
-            counts.add(cautions.iter().flatten().next());
-            write_row(joined.row(rows))?;
-        }
-        Ok(())
-    })?;
-    Ok(counts)
+        })?;
+        Ok(rows.notices())
+    })
 }

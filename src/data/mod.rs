@@ -42,9 +42,10 @@ mod structure;
 
 pub(crate) use check::check_before_training;
 pub use check::{ColumnReport, Copies, Findings, Leak, Overlap, check};
-pub(crate) use columns::{mean_and_std, wild_labels};
+pub(crate) use columns::wild_labels;
 pub(crate) use copies::{Sets, copies_among};
 pub(crate) use dataset::{Censored, Content, Form, NewCell, Side, WordRules, each_field, excerpt, start_of};
+pub(crate) use dataset::{Classes, Numbers, mean_and_std, target_of};
 pub use dataset::{Column, ColumnKind, Dataset, Examples, ImageSize, Images, Input, Labels, Origin, Pixels};
 pub use dataset::{KeepLabels, Purpose, Resolution, Rows, Schema, Skipped, Task, Texts, UNKNOWN_CLASS};
 pub(crate) use formats::{TableOutline, json_fields, without_python_words};

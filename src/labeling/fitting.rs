@@ -6,7 +6,6 @@ use std::sync::Arc;
 use super::ledger::without_limit;
 use super::picking::is_fair;
 use super::session::{Fit, Session, State};
-use crate::data::Task;
 use crate::recipes::live::{Label, LiveFeatures, LiveModel, Standing, picks};
 use crate::{Key, Result};
 
@@ -37,12 +36,12 @@ impl Session {
 
     fn snapshot(&self, state: &State) -> Option<Snapshot> {
         let (features, ledger) = (state.features.clone()?, &state.ledger);
-        let classes = (ledger.task != Some(Task::Regression)).then(|| ledger.classes.names().to_vec());
+        let classes = (!ledger.takes_numbers()).then(|| ledger.classes.names().to_vec());
         let indices = HashMap::<&str, usize>::from_iter(ledger.classes.names().iter().map(String::as_str).zip(0..));
         let labels = ledger.labels().filter_map(|(example, label, picked)| {
             // The live model reads `>50` as 50. Only a trained run learns it as a limit.
             let value =
-                if classes.is_some() { *indices.get(label)? as f64 } else { without_limit(label).parse().ok()? };
+                if ledger.takes_numbers() { without_limit(label).parse().ok()? } else { *indices.get(label)? as f64 };
             Some(Label { example, value, group: self.groups.get(&example).copied(), is_fair: is_fair(picked) })
         });
         let mut is_free = vec![false; self.listing.data.examples.len()];

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::classes::{Classes, Seat};
-use crate::data::{Dataset, Task, quote, typed_number, unambiguous};
+use crate::data::{Dataset, PageFile, Task, quote, typed_number, unambiguous};
 use crate::settings::OUTPUT;
 use crate::{Error, Result};
 
@@ -93,6 +93,10 @@ pub struct Ledger {
 }
 
 impl Ledger {
+    pub fn takes_numbers(&self) -> bool {
+        self.task.is_some_and(Task::is_numeric)
+    }
+
     pub fn label(&self, example: usize) -> Option<&str> {
         self.entries.get(&example)?.label.as_deref()
     }
@@ -109,7 +113,7 @@ impl Ledger {
 
     /// The name under which this class is known. It is added if it is new.
     pub fn find_or_add_class(&mut self, name: &str, seat: Option<Seat>) -> Result<String> {
-        self.task = Some(Task::Classification);
+        self.task = self.task.filter(|task| !task.is_numeric()).or(Some(Task::Classification));
         self.classes.find_or_add(name, seat)
     }
 
@@ -125,7 +129,7 @@ impl Ledger {
                 )));
             }
             Edit::ChooseTask { task } => self.task = Some(task),
-            Edit::AddClass { .. } if has_labels && self.task == Some(Task::Regression) => {
+            Edit::AddClass { .. } if has_labels && self.takes_numbers() => {
                 return Err(Error::input("the labels are numbers, so there are no classes"));
             }
             Edit::AddClass { name, seat } => {
@@ -201,9 +205,9 @@ impl Ledger {
 
     /// The label as it is stored. A number keeps its spelling if every program reads that alike.
     fn checked(&self, label: String, has_decimal_comma: bool) -> Result<String> {
-        match self.task {
-            Some(Task::Classification) => self.classes.position(&label).map(|_| label),
-            Some(Task::Regression) => {
+        match self.task.map(Task::is_numeric) {
+            Some(false) => self.classes.position(&label).map(|_| label),
+            Some(true) => {
                 let (typed, number) = (label.trim_start(), without_limit(&label));
                 let sign = &typed[..typed.len() - number.len()];
                 let value = typed_number(number, has_decimal_comma).map_err(Error::Input)?;
@@ -227,7 +231,7 @@ impl Ledger {
             if let Some(label) = label.as_ref().filter(|&label| !stored_as.contains_key(label)) {
                 let respelled = self.classes.find_respelled(label).filter(|&class| !written.contains(class));
                 let stored = match respelled {
-                    _ if self.task == Some(Task::Regression) => self.checked(label.clone(), has_decimal_comma)?,
+                    _ if self.takes_numbers() => self.checked(label.clone(), has_decimal_comma)?,
                     Some(class) => class.clone(),
                     None => self.find_or_add_class(label, None)?,
                 };
@@ -257,4 +261,11 @@ impl Given<'_> {
         }
         Ok(())
     }
+}
+
+/// For a file that has lost its notes. As in `train`, more than two different numbers are measurements.
+pub(super) fn likely_task(file: &PageFile) -> Task {
+    let labels = HashSet::<&str>::from_iter(file.rows.iter().map(|row| row.label.as_str()).filter(|it| !it.is_empty()));
+    let is_number = |label: &&str| typed_number(without_limit(label), file.has_decimal_comma).is_ok();
+    if labels.len() > 2 && labels.iter().all(is_number) { Task::Regression } else { Task::Classification }
 }

@@ -16,6 +16,7 @@ mod classes;
 mod companion;
 mod features;
 mod fitting;
+mod guess;
 mod ledger;
 mod picking;
 mod session;

@@ -10,8 +10,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::companion::Companion;
-use super::ledger::{Entry, Given, Ledger, Picked, without_limit};
-use crate::data::{Dataset, Mention, PageFile, PageRow, Placement, Source, Task, exact_prefix, typed_number};
+use super::ledger::{Entry, Given, Ledger, Picked, likely_task};
+use crate::data::{Dataset, Mention, PageFile, PageRow, Placement, Source, Task, exact_prefix};
 use crate::files::{note_data, write_durably};
 use crate::run::Job;
 use crate::{Error, Result, notices};
@@ -44,7 +44,7 @@ impl Store {
         let of_data = (!data.labeled().is_empty()).then(|| data.schema.task());
         let task = job.roles.task.or(notes.task.filter(|_| has_labels)).or(of_data).or(notes.task);
         let task = task.or_else(|| has_labels.then(|| likely_task(&file)));
-        let classes = if task == Some(Task::Regression) { Default::default() } else { notes.classes.clone() };
+        let classes = if task.is_some_and(Task::is_numeric) { Default::default() } else { notes.classes.clone() };
         let mut ledger = Ledger { task, classes, ..Ledger::default() };
         ledger.classes.hand_out_keys();
 
@@ -83,8 +83,8 @@ impl Store {
             Vec::from_iter(given.map(|example| (example, Entry { label: data.written_label(example), picked })));
         // The data's classes come in its own order.
         let used = HashSet::<&String>::from_iter(given.iter().chain(&in_file).filter_map(|it| it.1.label.as_ref()));
-        let has_classes = ledger.task != Some(Task::Regression);
-        for class in data.schema.classes.iter().flatten().filter(|class| has_classes && used.contains(class)) {
+        let has_classes = !ledger.takes_numbers();
+        for class in data.schema.class_names().iter().filter(|class| has_classes && used.contains(class)) {
             ledger.find_or_add_class(class, None)?;
         }
         ledger.entries.clear();
@@ -245,11 +245,4 @@ fn entry_of(row: &PageRow) -> Option<Entry> {
         (Some(_), Some(picked)) => picked,
     };
     Some(Entry { label, picked })
-}
-
-/// For a file that has lost its notes. As in `train`, more than two different numbers are measurements.
-fn likely_task(file: &PageFile) -> Task {
-    let labels = HashSet::<&str>::from_iter(file.rows.iter().map(|row| row.label.as_str()).filter(|it| !it.is_empty()));
-    let is_number = |label: &&str| typed_number(without_limit(label), file.has_decimal_comma).is_ok();
-    if labels.len() > 2 && labels.iter().all(is_number) { Task::Regression } else { Task::Classification }
 }

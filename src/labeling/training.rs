@@ -97,20 +97,19 @@ impl Session {
 
     /// The table of `predict --cautions`, and a last column with the label that each example had.
     fn predict_all(&self, runtime: &Runtime, run: &Run, data: &Dataset) -> Result<Vec<u8>> {
-        let table = PredictionTable::new(PredictionColumns::WITH_CAUTIONS, run.model());
-        let mut rows = vec![Vec::from_iter(table.header().into_iter().chain(["label".into()]).map(Value::from))];
-        for chosen in Vec::from_iter(0..data.examples.len()).chunks(SLOW_CHUNK_LEN) {
-            self.note_training("predicting", chosen[0], data.examples.len())?;
-            let chunk = Chunk::of(data, chosen);
-            let predictions = runtime.predict_chunk(run.model(), &chunk.examples, data.examples.len())?;
-            let with_label =
-                |(row, &example): (Vec<Value>, &usize)| [row, vec![data.written_label(example).into()]].concat();
-            rows.extend(table.rows(chunk, predictions).zip(chosen).map(with_label));
-        }
+        let table =
+            PredictionTable { columns: PredictionColumns::WITH_CAUTIONS, models: std::slice::from_ref(run.model()) };
+        let all = Vec::from_iter(0..data.examples.len());
+        let readable = all
+            .chunks(SLOW_CHUNK_LEN)
+            .map(|chosen| self.note_training("predicting", chosen[0], all.len()).map(|()| Chunk::of(data, chosen)));
         // As in `predict`, a file that cannot be read has a row that says so.
-        let unreadable = Chunk::of_unreadable(data);
-        let blanks = runtime.predict_chunk(run.model(), &unreadable.examples, data.examples.len())?;
-        rows.extend(table.rows(unreadable, blanks).map(|row| [row, vec![Value::Null]].concat()));
+        let chunks = readable.chain([Ok(Chunk::of_unreadable(data))]);
+        let labels = all.iter().map(|&example| data.written_label(example)).chain(std::iter::repeat(None));
+        let mut rows = vec![Vec::from_iter(table.header().into_iter().chain(["label".into()]).map(Value::from))];
+        for (row, label) in runtime.predict_rows(table.models, vec![Box::new(chunks)], all.len())?.zip(labels) {
+            rows.push([table.cells(&row?), vec![label.into()]].concat());
+        }
         delimited(rows, b',', escape_cell)
     }
 }

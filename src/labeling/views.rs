@@ -6,12 +6,11 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
+use super::guess::Guess;
 use super::ledger::Picked;
-use super::session::{Fit, Session, State};
-use crate::data::{Content, Task, delimited, escape_cell, start_of};
-use crate::metrics::{Estimate, Surprise, ranked};
-use crate::model::Predictions;
-use crate::recipes::live::LiveModel;
+use super::session::{Session, State};
+use crate::data::{Content, delimited, escape_cell, start_of};
+use crate::metrics::Surprise;
 use crate::{Error, Result};
 
 const PAGE_LEN: usize = 24;
@@ -22,50 +21,6 @@ const MOST_UNREADABLE: usize = 200;
 /// How much of an example is sent, when it is shown alone and in a list.
 const TEXT_BYTES: [usize; 2] = [1 << 20, 400];
 const CELLS: [usize; 2] = [500, 6];
-/// For a normal error, the half-width of the interval that holds 90%.
-const REACH: f64 = 1.645;
-
-/// What the live model takes an example for.
-enum Guess<'a> {
-    Number(Estimate, &'a LiveModel),
-    Class(&'a [String], Vec<f64>),
-}
-
-impl Guess<'_> {
-    fn to_json(&self) -> Value {
-        match self {
-            Self::Number(Estimate { mean, std, .. }, _) => {
-                json!({ "value": mean, "lower": mean - REACH * std, "upper": mean + REACH * std })
-            }
-            Self::Class(names, shares) => {
-                json!({ "label": names[ranked(shares)[0]], "confidence": shares[ranked(shares)[0]] })
-            }
-        }
-    }
-
-    /// How much it disagrees with a label.
-    fn surprise(&self, label: &str) -> Option<Surprise> {
-        match self {
-            Self::Number(estimate, model) => model.surprise(label.parse().ok()?, *estimate),
-            Self::Class(names, shares) => {
-                Some(Surprise::of_class(shares[names.iter().position(|name| name == label)?], names.len()))
-            }
-        }
-    }
-}
-
-impl Fit {
-    /// The guesses for those of the examples that have features.
-    fn guesses(&self, examples: impl IntoIterator<Item = usize>) -> Vec<(usize, Guess<'_>)> {
-        let Some(model) = &self.model else { return Vec::new() };
-        let examples = Vec::from_iter(examples.into_iter().filter(|&example| model.features().has(example)));
-        let guesses = match model.predict(&examples) {
-            Predictions::Values(all) => Vec::from_iter(all.into_iter().map(|estimate| Guess::Number(estimate, model))),
-            Predictions::Classes(all) => all.into_iter().map(|shares| Guess::Class(&self.classes, shares)).collect(),
-        };
-        examples.into_iter().zip(guesses).collect()
-    }
-}
 
 impl Session {
     /// All that is not about one example.
@@ -80,8 +35,7 @@ impl Session {
             let seat = json!({ "position": position, "key": state.ledger.classes.stored_key(name) });
             json!({ "name": name, "count": counts.get(&**name).unwrap_or(&0), "key": keys.get(&**name), "seat": seat })
         };
-        let classes =
-            state.ledger.classes.names().iter().enumerate().filter(|_| state.ledger.task != Some(Task::Regression));
+        let classes = state.ledger.classes.names().iter().enumerate().filter(|_| !state.ledger.takes_numbers());
         let skipped_files = data.origin.unreadable.iter().map(|file| file.name.clone());
         let unreadable = skipped_files.chain(state.unreadable.iter().map(|&example| data.origin.id(example)));
         json!({
@@ -192,12 +146,7 @@ impl Session {
         let (open, fit) = (Vec::from_iter(open.take(MOST_RANKED)), state.fit.clone());
         drop(state);
         let wanted = fit.classes.iter().position(|name| name == class);
-        let confidence = |(example, guess)| match guess {
-            Guess::Class(_, shares) => {
-                wanted.filter(|&it| shares.iter().all(|&share| share <= shares[it])).map(|it| (example, shares[it]))
-            }
-            Guess::Number(..) => None,
-        };
+        let confidence = |(example, guess): (usize, Guess)| Some((example, guess.confidence_in(wanted?)?));
         self.page(&highest_first(fit.guesses(open).into_iter().filter_map(confidence).collect()), 0)
     }
 
@@ -251,9 +200,9 @@ impl Session {
         if fit.model.is_none() {
             return Err(Error::input("there is no model yet; label a few more examples"));
         }
-        let (names, keys): (&[_], &[_]) = match ledger.task {
-            Some(Task::Regression) => (&["prediction", "lower", "upper"], &["value", "lower", "upper"]),
-            Some(Task::Classification) | None => (&["prediction", "confidence"], &["label", "confidence"]),
+        let (names, keys): (&[_], &[_]) = match ledger.takes_numbers() {
+            true => (&["prediction", "lower", "upper"], &["value", "lower", "upper"]),
+            false => (&["prediction", "confidence"], &["label", "confidence"]),
         };
         let mut rows = vec![["id"].iter().chain(names).chain(&["label"]).map(|&name| name.into()).collect()];
         for chunk in Vec::from_iter(0..data.examples.len()).chunks(MOST_RANKED) {

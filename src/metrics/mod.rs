@@ -3,12 +3,14 @@
 mod calibration;
 mod classification;
 mod label_noise;
+mod metric;
 mod regression;
 
 pub(crate) use calibration::{Intervals, Temperature, fit_temperature, softmax};
 pub use classification::{ClassScores, ClassificationScores};
 pub(crate) use classification::{ClassificationScorer, ranked};
 pub(crate) use label_noise::Surprise;
+pub use metric::Metric;
 pub(crate) use regression::RegressionScorer;
 pub use regression::{Estimate, RegressionScores};
 
@@ -19,11 +21,11 @@ use serde::{Deserialize, Serialize};
 use crate::data::SplitKind;
 
 /// How well a recipe did on labels that it had held out.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct HeldOut {
-    /// `rmse` or `accuracy`.
-    pub metric: &'static str,
+    /// What the scores are.
+    pub metric: Metric,
     /// The score.
     pub score: f64,
     /// Its standard error.
@@ -38,7 +40,7 @@ pub struct HeldOut {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub split_by: Option<String>,
     /// Where the data has groups or an order: the scores for the other kinds of example.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub other_splits: Vec<SplitScore>,
     /// Where labels were left out as mistyped: the score with them.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -59,7 +61,7 @@ pub struct HeldOut {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub baseline_nll: Option<f64>,
     /// For a table: how the usual baselines did on the same folds.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub baselines: Vec<Baseline>,
 }
 
@@ -88,7 +90,7 @@ pub struct SplitScore {
 }
 
 impl HeldOut {
-    pub(crate) fn new(metric: &'static str, [score, standard_error, baseline]: [f64; 3], n: usize) -> Self {
+    pub(crate) fn new(metric: Metric, [score, standard_error, baseline]: [f64; 3], n: usize) -> Self {
         Self {
             metric,
             score,
@@ -116,8 +118,7 @@ impl HeldOut {
             Some((nll, baseline)) => {
                 nll < baseline || self.balanced_accuracy > self.baseline_balanced_accuracy.map(|it| it + 1e-9)
             }
-            None if self.metric == "rmse" => self.score < self.baseline,
-            None => self.score > self.baseline,
+            None => self.metric.lead(self.score, self.baseline) > 0.0,
         }
     }
 }

@@ -29,8 +29,8 @@ pub(super) fn runners(gpu: &Gpu, members: &[Member]) -> Result<Vec<Runner>> {
 
 impl<'a> Blend<'a> {
     pub fn add_to(self, sum: &mut Outputs, member: &Member, mut outputs: Outputs) {
-        if let (Some(units), &Calibration::Regression { mean, std, .. }) = (member.units, self.calibration) {
-            units.convert(&mut outputs, [mean, std]);
+        if let Some((units, wanted)) = member.units.zip(self.calibration.units()) {
+            units.convert(&mut outputs, wanted);
         }
         sum.add(&outputs, member.weight);
     }

@@ -20,6 +20,24 @@ pub enum Predictions {
 }
 
 impl Predictions {
+    /// The estimates, if the target is a number, and otherwise none.
+    pub(crate) fn estimates(&self) -> &[Estimate] {
+        if let Self::Values(all) = self { all } else { &[] }
+    }
+
+    /// Each example's probabilities, if the target has classes, and otherwise none.
+    pub(crate) fn probabilities(&self) -> &[Vec<f64>] {
+        if let Self::Classes(all) = self { all } else { &[] }
+    }
+
+    /// The mean of example `i`'s number, or the probabilities of its classes.
+    pub(crate) fn outputs(&self, i: usize) -> &[f64] {
+        match self {
+            Self::Values(all) => std::slice::from_ref(&all[i].mean),
+            Self::Classes(all) => &all[i],
+        }
+    }
+
     /// Takes the first `count` out of it.
     pub(crate) fn take_first(&mut self, count: usize) -> Self {
         match self {
@@ -137,6 +155,11 @@ impl Shape {
 }
 
 impl Calibration {
+    /// The mean and the standard deviation by which members standardise a number.
+    pub fn units(&self) -> Option<[f64; 2]> {
+        if let &Self::Regression { mean, std, .. } = self { Some([mean, std]) } else { None }
+    }
+
     /// The predictions for the `chosen` examples among those of the `blend`.
     pub fn apply(&self, blend: &Outputs, chosen: impl IntoIterator<Item = usize>) -> Predictions {
         match self {

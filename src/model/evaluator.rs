@@ -1,10 +1,13 @@
 //! Scoring a model's predictions against labels.
 
+use std::ops::Range;
+
 use serde::Serialize;
 
+use super::saved::Model;
 use super::{BatchShift, Predictions, Predictor};
-use crate::data::{Censored, Examples, Labels};
-use crate::metrics::{ClassificationScorer, ClassificationScores, RegressionScorer, RegressionScores};
+use crate::data::{Censored, Examples, Labels, Task, target_of};
+use crate::metrics::{ClassificationScores, Metric, RegressionScores, rounded};
 use crate::notices::command;
 use crate::{Error, Result};
 
@@ -24,11 +27,14 @@ pub struct Evaluation {
     /// The scores.
     #[serde(flatten)]
     pub scores: Scores,
+    #[serde(skip)]
+    pub(crate) summary: Summary,
 }
 
 /// The scores of either task.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
+#[non_exhaustive]
 pub enum Scores {
     /// For numbers.
     Regression(RegressionScores),
@@ -36,16 +42,34 @@ pub enum Scores {
     Classification(ClassificationScores),
 }
 
-enum Scorer {
-    Regression(RegressionScorer),
-    Classification(ClassificationScorer),
+/// Scores in the forms that people read.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Summary {
+    /// The score by the target's [`Metric`].
+    pub score: f64,
+    /// The main scores, as a phrase.
+    pub phrase: String,
+    /// All scores, as the lines of a table.
+    pub lines: Vec<String>,
+}
+
+/// Adds up the scores of one kind of target.
+pub(crate) trait Scorer {
+    /// Takes the `predictions` for the `chosen` examples, which all have `labels`. `None` if those are of another kind.
+    fn add(&mut self, labels: (&Labels, &Censored), chosen: &[usize], predictions: &Predictions) -> Option<()>;
+
+    fn finish(&self) -> (Scores, Summary);
+}
+
+/// The lines of a [`Summary`] for the scores that have a value.
+pub(crate) fn score_lines(scores: &[(&str, Option<f64>)]) -> Vec<String> {
+    scores.iter().filter_map(|(name, value)| Some(format!("{name:18} {}", rounded((*value)?)))).collect()
 }
 
 /// Scores a model on labeled data, one chunk at a time.
 pub struct Evaluator<'a> {
     predictor: Predictor<'a>,
-    level: f64,
-    scorer: Scorer,
+    scorer: Box<dyn Scorer + 'a>,
     n: usize,
     n_seen: usize,
     n_cautions: usize,
@@ -55,11 +79,8 @@ pub struct Evaluator<'a> {
 impl<'a> Predictor<'a> {
     /// Starts an evaluation, with intervals that should hold the truth with probability `level`.
     pub fn evaluator(self, level: f64) -> Evaluator<'a> {
-        let scorer = match &self.model.schema.classes {
-            Some(classes) => Scorer::Classification(ClassificationScorer::new(classes)),
-            None => Scorer::Regression(RegressionScorer::default()),
-        };
-        Evaluator { predictor: self, level, scorer, n: 0, n_seen: 0, n_cautions: 0, shift: BatchShift::default() }
+        let scorer = self.model.schema.task().predicted().scorer(self.model, level);
+        Evaluator { predictor: self, scorer, n: 0, n_seen: 0, n_cautions: 0, shift: BatchShift::default() }
     }
 }
 
@@ -78,18 +99,8 @@ impl Evaluator<'_> {
         let (chosen, fingerprints): (Vec<_>, Vec<_>) =
             (0..examples.len()).filter_map(|i| Some((i, examples.labeled_fingerprint(labels, i)?))).unzip();
         let (predictions, cautions) = self.predictor.predict_chosen_with_cautions(examples, &chosen)?;
-        match (&mut self.scorer, labels, predictions) {
-            (Scorer::Regression(scorer), Labels::Values(truths), Predictions::Values(estimates)) => {
-                for ((&label, estimate), &example) in truths.iter().flatten().zip(estimates).zip(&chosen) {
-                    let truth = censored.truth(example, label, estimate.mean);
-                    scorer.add(truth, estimate, model.interval(estimate, self.level).unwrap_or_default());
-                }
-            }
-            (Scorer::Classification(scorer), Labels::Classes(truths), Predictions::Classes(probabilities)) => {
-                truths.iter().flatten().zip(&probabilities).for_each(|(&truth, row)| scorer.add(truth, row));
-            }
-            _ => return Err(Error::input("the labels are not of the kind that the model predicts")),
-        }
+        let added = self.scorer.add((labels, censored), &chosen, &predictions);
+        added.ok_or_else(|| Error::input("the labels are not of the kind that the model predicts"))?;
         self.n += chosen.len();
         let with_caution = cautions.iter().flatten().count();
         self.shift.add(model, examples, &chosen, with_caution);
@@ -106,11 +117,32 @@ impl Evaluator<'_> {
                 command("predict")
             )));
         }
-        let scores = match self.scorer {
-            Scorer::Regression(scorer) => Scores::Regression(scorer.scores()),
-            Scorer::Classification(scorer) => Scores::Classification(scorer.scores()),
-        };
+        let (scores, summary) = self.scorer.finish();
         let batch_shift = self.shift.warning(self.predictor.model);
-        Ok(Evaluation { n: self.n, n_seen: self.n_seen, n_cautions: self.n_cautions, batch_shift, scores })
+        Ok(Evaluation { n: self.n, n_seen: self.n_seen, n_cautions: self.n_cautions, batch_shift, scores, summary })
+    }
+}
+
+/// How the predictions of a kind of target are scored, and made less sure for an unfamiliar row.
+pub(crate) trait Predicted {
+    fn metric(&self) -> Metric;
+
+    /// For intervals that should hold the truth with probability `level`.
+    fn scorer<'a>(&self, model: &'a Model, level: f64) -> Box<dyn Scorer + 'a>;
+
+    /// Whether a missing cell is imputed, in a column where this share of the labeled rows lacked a value.
+    fn imputes(&self, blank_share: f64) -> bool;
+
+    /// Takes into the prediction at `position` those among the `guesses` that were made with stand-ins for its row's
+    /// missing cells (multiple imputation).
+    fn pool(&self, predictions: &mut Predictions, position: usize, guesses: &Predictions, own: Range<usize>);
+
+    /// Makes the prediction at `position` less sure, as a cell of its row lies so many ranges outside what is familiar.
+    fn doubt(&self, model: &Model, predictions: &mut Predictions, position: usize, excess: f64);
+}
+
+impl Task {
+    pub(crate) fn predicted(self) -> &'static dyn Predicted {
+        target_of!(self)
     }
 }

@@ -136,7 +136,7 @@ impl Model {
     /// Checks the counts that prediction indexes by. The shapes of the weights are checked on the way to a device.
     fn is_consistent(&self) -> bool {
         let classes = self.schema.classes.as_ref().map(Vec::len);
-        let outputs = classes.unwrap_or(1);
+        let outputs = self.schema.outputs();
         let columns = self.schema.input.columns().len();
         let member_suits = |it: &Member| it.architecture.outputs == outputs && (it.units.is_none() || outputs == 1);
         let novelty_suits = |novelty: &Novelty| {

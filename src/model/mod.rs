@@ -27,6 +27,7 @@ mod reconstruction;
 mod runner;
 mod saved;
 mod several;
+mod targets;
 mod trees;
 mod units;
 

@@ -133,7 +133,7 @@ impl Predictor<'_> {
     }
 
     pub(super) fn zeros(&self, examples: usize) -> Outputs {
-        Outputs::zeros(examples, self.model.schema.classes.as_ref().map_or(1, Vec::len))
+        Outputs::zeros(examples, self.model.schema.outputs())
     }
 
     /// The members' weighted outputs. `features` gets those by which an image is judged familiar or not: the trunk's, before

@@ -127,17 +127,12 @@ impl Model {
         self.labeled.binary_search_by_key(&fingerprint, |[content, _]| *content).is_ok()
     }
 
-    /// For each example, the class that it had in training, if it had exactly one.
-    pub(crate) fn learned_classes(&self, examples: &Examples) -> Vec<Option<usize>> {
-        let classes = 0..self.schema.classes.as_ref().map_or(0, Vec::len);
-        let learned_class = |fingerprint: u64| {
-            let had = |&class: &usize| {
-                self.trained_on.binary_search(&Examples::with_label(fingerprint, class as u64)).is_ok()
-            };
-            let mut found = classes.clone().filter(had);
-            found.next().filter(|_| found.next().is_none())
-        };
-        (0..examples.len()).map(|i| learned_class(examples.fingerprint(i))).collect()
+    /// The class that the example with this fingerprint had in training, if it had exactly one.
+    pub(crate) fn learned_class(&self, fingerprint: u64) -> Option<usize> {
+        let had =
+            |&class: &usize| self.trained_on.binary_search(&Examples::with_label(fingerprint, class as u64)).is_ok();
+        let mut found = (0..self.schema.class_names().len()).filter(had);
+        found.next().filter(|_| found.next().is_none())
     }
 
     /// For each example of the data, whether it was trained on its label; and how many of its own labels the data lacks.
@@ -162,7 +157,7 @@ impl Model {
 
     /// The standard deviation of the numbers that it has learned, and 0 for classes.
     pub(crate) fn label_spread(&self) -> f64 {
-        if let Calibration::Regression { std, .. } = self.calibration { std } else { 0.0 }
+        self.calibration.units().map_or(0.0, |[_, std]| std)
     }
 
     /// A value of its target as text, with the digits that tell its labels apart.

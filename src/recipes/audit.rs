@@ -4,14 +4,14 @@
 //! the others, so this is done in rounds, and each round hides the last one's suspects from training.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+
+use serde_json::Value;
 
 use super::training::train_quietly;
 use super::{Method, Options};
-use crate::data::{Dataset, Labels};
+use crate::data::{Dataset, target_of};
 use crate::gpu::Gpu;
-use crate::metrics::{Estimate, ranked};
-use crate::model::{Predictions, Pretrained};
+use crate::model::Predictions;
 use crate::notices::warning;
 use crate::train::Observer;
 use crate::{Error, Result};
@@ -19,11 +19,6 @@ use crate::{Error, Result};
 const ROUNDS: usize = 3;
 /// A round hides at most this share of the labels.
 const MOST_HIDDEN: f64 = 0.15;
-/// A number is a suspect from this many standard deviations on.
-const SUSPECT_DEVIATIONS: f64 = 2.5;
-const LEAST_PROBABILITY: f64 = 1e-9;
-/// From this many labels on, numbers are judged by networks, as a GP would be slow.
-const MANY_LABELS: usize = 2000;
 
 /// A label, and how much it disagrees with the others.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,21 +26,34 @@ const MANY_LABELS: usize = 2000;
 pub struct Suspect {
     /// The example's index in the data.
     pub example: usize,
-    /// What the other labels suggest that its label is.
-    pub suggested: Guess,
+    /// What the other labels suggest that its label is: a number, or the name of a class.
+    pub suggested: Value,
     /// For a number, its distance from the suggested one, in standard deviations. For a class, the natural logarithm
     /// of how many times likelier the likeliest other class is.
     pub score: f64,
 }
 
-/// A predicted label.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Guess {
-    /// A number.
-    Number(f64),
-    /// The name of a class.
-    Class(String),
+/// How the labels of a kind of target are judged.
+pub(crate) trait Audited {
+    /// The method of the judging models, for so many `labels`.
+    fn judging_method(&self, labels: usize) -> Method;
+
+    /// The suspects before any model is fitted.
+    fn first_suspects(&self, _: &Dataset) -> Vec<Suspect> {
+        Vec::new()
+    }
+
+    /// Judges an example's label by the `predictions` at `index`. `rounds` is kept for that example from round to round.
+    fn judge(
+        &self,
+        data: &Dataset,
+        example: usize,
+        prediction: (&Predictions, usize),
+        rounds: &mut Vec<Vec<f64>>,
+    ) -> Option<Suspect>;
+
+    /// A suspect with a higher score is hidden from the next round.
+    fn least_hidden_score(&self, data: &Dataset) -> f64;
 }
 
 /// The labels of the data, from the likeliest to be wrong to the least likely. Those that cannot be held out, such as the
@@ -54,22 +62,24 @@ pub enum Guess {
 /// Of the `options`, it uses the `seed`, `no_flip` and the frozen `pretrained` encoder. It judges with the quick default
 /// learners, whatever their `method` is.
 pub fn audit(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observer) -> Result<Vec<Suspect>> {
-    let mut suspects = far_from_the_median(data);
-    let mut probabilities = HashMap::<usize, Vec<Vec<f64>>>::new();
+    let target: &dyn Audited = target_of!(data.schema.task());
+    let mut suspects = worst_first(target.first_suspects(data).into_iter());
+    let mut rounds = HashMap::<usize, Vec<Vec<f64>>>::new();
     for round in 0..ROUNDS {
-        let options = judging_options(data, options.pretrained.clone(), options.no_flip, options.seed, round);
+        let options = Options {
+            method: target.judging_method(data.labeled().len()),
+            // Naming a fixed encoder keeps `auto` from adding a network, which would hold out only one fold.
+            encoder: data.examples.learnable().fixed_encoder().filter(|_| options.pretrained.is_none()),
+            pretrained: options.pretrained.clone(),
+            no_flip: options.no_flip,
+            seed: options.seed.wrapping_add(round as u64),
+            ..Options::default()
+        };
+        let hidden = to_hide(data, &suspects, target.least_hidden_score(data));
         let mut judged = HashMap::new();
-        for (examples, predictions) in judge(gpu, data, &to_hide(data, &suspects), &options, observer)? {
+        for (examples, predictions) in judge(gpu, data, &hidden, &options, observer)? {
             for (index, example) in examples.into_iter().enumerate() {
-                let suspect = match &predictions {
-                    Predictions::Values(all) => of_number(data, example, all[index]),
-                    // A few wrong classes do little harm, so the mean of all rounds is better than the last alone.
-                    Predictions::Classes(all) => {
-                        let own = probabilities.entry(example).or_default();
-                        own.push(all[index].clone());
-                        of_class(data, example, own)
-                    }
-                };
+                let suspect = target.judge(data, example, (&predictions, index), rounds.entry(example).or_default());
                 judged.extend(suspect.map(|suspect| (example, suspect)));
             }
         }
@@ -88,24 +98,6 @@ pub fn audit(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observ
     Ok(suspects)
 }
 
-fn judging_options(
-    data: &Dataset,
-    pretrained: Option<Arc<Pretrained>>,
-    no_flip: bool,
-    seed: u64,
-    round: usize,
-) -> Options {
-    let method = match data.labels {
-        Labels::Classes(_) => Method::Auto,
-        Labels::Values(_) if data.labeled().len() < MANY_LABELS => Method::Gp,
-        Labels::Values(_) => Method::Nn,
-    };
-    // Naming a fixed encoder keeps `auto` from adding a network, which would hold out only one fold.
-    let encoder = data.examples.learnable().fixed_encoder().filter(|_| pretrained.is_none());
-    let seed = seed.wrapping_add(round as u64);
-    Options { method, encoder, pretrained, no_flip, seed, ..Options::default() }
-}
-
 /// Predictions for the labeled examples by models that have not seen their labels, nor any of the `hidden` ones.
 fn judge(
     gpu: &Gpu,
@@ -122,57 +114,17 @@ fn judge(
 }
 
 /// The examples of the worst `suspects`. Each class keeps at least two thirds of its labels.
-fn to_hide(data: &Dataset, suspects: &[Suspect]) -> Vec<usize> {
-    let mut spare = HashMap::<Option<String>, f64>::new();
-    let class = |example: usize| data.schema.classes.as_ref().and(data.label(example));
+fn to_hide(data: &Dataset, suspects: &[Suspect], least_score: f64) -> Vec<usize> {
+    let mut spare = HashMap::<Option<u32>, f64>::new();
+    let class = |example: usize| data.labels.class(example);
     data.labeled().into_iter().for_each(|example| *spare.entry(class(example)).or_default() += 1.0 / 3.0);
-    let least_score = if data.schema.classes.is_some() { 0.0 } else { SUSPECT_DEVIATIONS };
     let can_be_spared = |&example: &usize| {
         let left = spare.entry(class(example)).or_default();
         *left -= 1.0;
         *left > -1e-6
     };
     let examples = suspects.iter().take_while(|suspect| suspect.score > least_score).map(|suspect| suspect.example);
-    let hidden =
-        Vec::from_iter(examples.filter(can_be_spared).take((MOST_HIDDEN * data.labeled().len() as f64) as usize));
-    // Where nearly all labels are equal, the few others are all there is to learn. A model without them would be certain, and
-    // find each of them impossibly far off.
-    let mut counts = HashMap::<Option<String>, usize>::new();
-    data.labeled().into_iter().for_each(|example| *counts.entry(data.label(example)).or_default() += 1);
-    let unusual = data.labeled().len() - counts.into_values().max().unwrap_or(0);
-    if data.schema.classes.is_none() && 4 * unusual <= data.labeled().len() { Vec::new() } else { hidden }
-}
-
-/// The suspects before any model is fitted. A wild number would otherwise set the scale of the first one.
-fn far_from_the_median(data: &Dataset) -> Vec<Suspect> {
-    let Labels::Values(values) = &data.labels else { return Vec::new() };
-    let median = |mut values: Vec<f64>| {
-        values.sort_by(f64::total_cmp);
-        values.get(values.len() / 2).copied().unwrap_or_default()
-    };
-    let mean = median(values.iter().flatten().copied().collect());
-    // For normal values, 1.48 times the median distance is the standard deviation.
-    let std = 1.48 * median(values.iter().flatten().map(|value| (value - mean).abs()).collect());
-    let labeled = data.labeled().into_iter().filter(|_| std > 0.0);
-    worst_first(labeled.filter_map(|example| of_number(data, example, Estimate::new(mean, std))))
-}
-
-fn of_number(data: &Dataset, example: usize, Estimate { mean, std, .. }: Estimate) -> Option<Suspect> {
-    let Labels::Values(values) = &data.labels else { return None };
-    let truth = data.censored.truth(example, values[example]?, mean);
-    Some(Suspect { example, suggested: Guess::Number(mean), score: (truth - mean).abs() / std })
-}
-
-/// `rounds` holds the probabilities that each round gave the classes.
-fn of_class(data: &Dataset, example: usize, rounds: &[Vec<f64>]) -> Option<Suspect> {
-    let (Labels::Classes(labels), Some(names)) = (&data.labels, &data.schema.classes) else { return None };
-    let mean = |class: usize| rounds.iter().map(|round| round[class]).sum::<f64>() / rounds.len() as f64;
-    let (label, order) = (labels[example]? as usize, ranked(&Vec::from_iter((0..names.len()).map(mean))));
-    let rival = *order.iter().find(|&&class| class != label)?;
-    // A ratio finds more wrong labels than a difference does, since it also counts a class that is ruled out where
-    // several others share the probability.
-    let score = (mean(rival).max(LEAST_PROBABILITY) / mean(label).max(LEAST_PROBABILITY)).ln();
-    Some(Suspect { example, suggested: Guess::Class(names[order[0]].clone()), score })
+    examples.filter(can_be_spared).take((MOST_HIDDEN * data.labeled().len() as f64) as usize).collect()
 }
 
 fn worst_first(suspects: impl Iterator<Item = Suspect>) -> Vec<Suspect> {

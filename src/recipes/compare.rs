@@ -5,10 +5,9 @@ use serde::Serialize;
 
 use super::validate::{Folds, clusters_of};
 use super::{Method, Options, train};
-use crate::data::{Dataset, Examples, KeepLabels, Labels, Task};
+use crate::data::{Dataset, Examples, KeepLabels, Labels};
 use crate::gpu::Gpu;
-use crate::metrics::mean_with_error;
-use crate::model::Scores;
+use crate::metrics::{Metric, mean_with_error};
 use crate::notices::{note, warning};
 use crate::settings::{KEEP_LABELS, SEEDS, TEST, TEST_DATA};
 use crate::train::Observer;
@@ -36,8 +35,8 @@ pub struct Contest {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Comparison {
-    /// `rmse` or `accuracy`.
-    pub metric: &'static str,
+    /// What the scores are.
+    pub metric: Metric,
     /// For each label count in turn, one for each method.
     pub results: Vec<Standing>,
 }
@@ -93,8 +92,8 @@ pub fn compare(
     if !(1..=MOST_SEEDS).contains(&contest.seeds) {
         return Err(Error::input(format!("{SEEDS} must be from 1 to {MOST_SEEDS}")));
     }
-    let is_regression = data.schema.task() == Task::Regression;
-    let (metric, plain) = if is_regression { ("rmse", Method::Nn) } else { ("accuracy", Method::Supervised) };
+    let metric = data.schema.task().predicted().metric();
+    let plain = data.schema.task().planned().plain_network();
     let mut methods = contest.methods.clone();
     if methods.is_empty() {
         let baselines = [Method::Forest, Method::Linear].into_iter().filter(|_| !data.examples.need_encoder());
@@ -127,10 +126,7 @@ pub fn compare(
                         format!("{} test examples equal ones trained on, which flatters the scores", evaluation.n_seen)
                     );
                 }
-                let score = match evaluation.scores {
-                    Scores::Regression(scores) => scores.rmse,
-                    Scores::Classification(scores) => scores.accuracy,
-                };
+                let score = evaluation.summary.score;
                 note!(
                     "comparison_progress",
                     format!("seed {seed}, {labeled} labels, {method}: {metric} {}", score as f32)

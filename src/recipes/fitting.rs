@@ -4,7 +4,7 @@ use super::plan::RecipePlan;
 use super::problem::Problem;
 use super::time_left::TimeLeft;
 use super::validate::{Folds, Validated, clusters_in, clusters_of};
-use crate::data::{Sets, SplitKind, Structure, Task};
+use crate::data::{Sets, SplitKind, Structure};
 use crate::metrics::HeldOut;
 use crate::model::Calibration;
 use crate::settings::LR;
@@ -57,15 +57,7 @@ pub(super) fn calibrate(plan: &RecipePlan, problem: &Problem, blend: &mut Valida
     if !blend.held_out.is_finite() {
         return Err(Error::Check(format!("a held-out prediction is not finite; train again with a lower {LR}")));
     }
-    Ok(match problem.data.schema.task() {
-        Task::Regression => {
-            blend.clamp(problem, plan.range);
-            blend.intervals(problem, plan.scale, plan.range)
-        }
-        Task::Classification => {
-            Calibration::Classification { temperature: blend.temperature(problem), shifts: Vec::new() }
-        }
-    })
+    Ok(problem.target().calibrate(problem, blend, plan.scale, plan.range))
 }
 
 /// The score of a calibrated blend, whose held-out scores then take in the calibration's shifts. A label counts as much as
@@ -77,12 +69,6 @@ pub(super) fn score(
     calibration: &Calibration,
     weights: &[f64],
 ) -> Option<HeldOut> {
-    let score = match calibration {
-        Calibration::Regression { .. } => blend.rmse(problem),
-        Calibration::Classification { temperature, shifts } => {
-            blend.shift(shifts, *temperature);
-            blend.accuracy(problem, *temperature, weights)
-        }
-    };
+    let score = problem.target().score(problem, blend, calibration, weights);
     score.filter(|_| plan.validation.gives_a_score()).map(|score| HeldOut { split: plan.split, ..score })
 }

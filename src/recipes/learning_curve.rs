@@ -11,12 +11,11 @@ use super::Request;
 use super::features::scaled_columns;
 use super::suggest::features;
 use super::validate::{Folds, Split, clusters_of};
-use crate::algorithms::linear::{Discriminant, ridge};
 use crate::algorithms::matrix::Matrix;
 use crate::algorithms::trees::{Forest, Targets, Thresholds};
-use crate::data::{Dataset, Labels, Scaling};
+use crate::data::{Dataset, Labels, Scaling, target_of};
 use crate::gpu::Gpu;
-use crate::metrics::{ranked, softmax};
+use crate::metrics::Metric;
 use crate::model::{Model, Pretrained};
 use crate::{Key, Result};
 
@@ -61,20 +60,20 @@ pub(crate) struct LearningCurve {
 }
 
 /// An accuracy as a rate of errors that is above 0, and that rate as an accuracy. An RMSE stays as it is.
-fn flipped(has_classes: bool, value: f64) -> f64 {
-    if has_classes { 1.0 + LEAST_ERROR_RATE - value } else { value }
+fn flipped(metric: Metric, value: f64) -> f64 {
+    if metric.is_share() { 1.0 + LEAST_ERROR_RATE - value } else { value }
 }
 
 /// Where the true score lies nine times in ten, given the relative `doubt` about its error.
-fn range(has_classes: bool, error: f64, doubt: f64) -> [f64; 2] {
-    let [a, b] = [-REACH, REACH].map(|reach| flipped(has_classes, error * (reach * doubt).exp()));
-    if has_classes { [b.max(0.0), a.min(1.0)] } else { [a, b] }
+fn range(metric: Metric, error: f64, doubt: f64) -> [f64; 2] {
+    let [a, b] = [-REACH, REACH].map(|reach| flipped(metric, error * (reach * doubt).exp()));
+    if metric.is_share() { [b.max(0.0), a.min(1.0)] } else { [a, b] }
 }
 
 /// The same from a measured score.
-pub(crate) fn range_of_score(has_classes: bool, score: f64, standard_error: f64) -> [f64; 2] {
-    let error = flipped(has_classes, score);
-    range(has_classes, error, relative(standard_error, error))
+pub(crate) fn range_of_score(metric: Metric, score: f64, standard_error: f64) -> [f64; 2] {
+    let error = flipped(metric, score);
+    range(metric, error, relative(standard_error, error))
 }
 
 /// A perfect accuracy has a large relative error, but its range must stay near it.
@@ -90,20 +89,21 @@ pub(crate) fn learning_curve(
     (data, distrusted): (&Dataset, &[usize]),
     [score, standard_error, constant]: [f64; 3],
 ) -> Result<Option<LearningCurve>> {
-    let (labels, has_classes) = (data.labeled().len(), data.schema.classes.is_some());
+    let labels = data.labeled().len();
+    let metric = data.schema.task().predicted().metric();
     let trusted = Vec::from_iter(data.labeled().into_iter().filter(|i| !distrusted.contains(i)));
     if !LABELS.contains(&trusted.len()) {
         return Ok(None);
     }
     let errors = stand_in_errors(&inputs(gpu, model, data, &trusted)?, &data.select(&trusted));
-    let as_error = |score: f64| flipped(has_classes, score);
+    let as_error = |score: f64| flipped(metric, score);
     let (error, last) = (as_error(score), errors[SHARES.len() - 1]);
     if !(error > 0.0 && standard_error.is_finite() && errors.iter().all(|&it| it > 0.0 && it.is_finite())) {
         return Ok(None);
     }
     let point = |multiple: f64, ratio: f64, doubt: f64| {
-        let [lower, upper] = range(has_classes, error * ratio, doubt.hypot(relative(standard_error, error)));
-        let score = flipped(has_classes, error * ratio).min(upper).max(lower);
+        let [lower, upper] = range(metric, error * ratio, doubt.hypot(relative(standard_error, error)));
+        let score = flipped(metric, error * ratio).min(upper).max(lower);
         Point { labels: (multiple * labels as f64).round() as usize, score, lower, upper }
     };
     // With fewer labels a model falls back towards a constant, and hardly below it.
@@ -144,46 +144,52 @@ fn stand_in_errors(inputs: &Matrix, data: &Dataset) -> [f64; SHARES.len()] {
         let losses = Vec::from_par_iter(splits.par_iter().map(|split| losses(inputs, data, split, share)));
         let least =
             (0..3).map(|learner| losses.iter().map(|it| it[learner]).sum::<f64>() / count).fold(f64::MAX, f64::min);
-        if data.schema.classes.is_some() { least + LEAST_ERROR_RATE } else { least.sqrt() }
+        if data.schema.task().predicted().metric().is_share() { least + LEAST_ERROR_RATE } else { least.sqrt() }
     })
 }
 
-/// The summed squared errors, or the mistakes, of those three after they learn from a `share` of the training labels.
-fn losses(inputs: &Matrix, data: &Dataset, Split { training, held_out, fold }: &Split, share: f64) -> [f64; 3] {
-    let training = &training[..((share * training.len() as f64).round() as usize).max(2)];
-    let (known, new, width) = (inputs.select_columns(training), inputs.select_columns(held_out), inputs.nrows());
-    let trees = |targets| {
+/// One fit of the quick learners that stand in for a model.
+pub(crate) struct StandIns<'a> {
+    /// The labels that they learn from, and those labels' inputs.
+    pub training: &'a [usize],
+    pub known: Matrix,
+    pub held_out: &'a [usize],
+    pub new: Matrix,
+    /// Whether a linear model is quick enough.
+    pub is_small: bool,
+    key: Key,
+}
+
+/// How the stand-ins learn a kind of target.
+pub(crate) trait Extrapolated {
+    /// Calls [`StandIns::losses`] with these `labels`.
+    fn losses(&self, labels: &Labels, stand_ins: &StandIns) -> [f64; 3];
+}
+
+impl StandIns<'_> {
+    /// The summed `loss` of the held-out labels under trees, under the `linear` model's outputs, and under their mean.
+    pub fn losses(&self, targets: Targets, linear: Option<Vec<f64>>, loss: impl Fn(usize, &[f64]) -> f64) -> [f64; 3] {
+        let width = self.known.nrows();
         let forest = Forest { trees: TREES, thresholds: Thresholds::Random, features_tried: width.min(50) };
-        let [means, _] = forest.fit(&known, targets, Key(*fold as u64)).predict(new.as_slice(), width);
-        means
-    };
-    let is_small = width.min(inputs.ncols()) <= MOST_LINEAR_RANK;
-    let each = |of_trees: Vec<f64>, linear: Option<Vec<f64>>, loss: &dyn Fn(usize, &[f64]) -> f64| {
+        let [of_trees, _] = forest.fit(&self.known, targets, self.key).predict(self.new.as_slice(), width);
         let linear = linear.unwrap_or_else(|| of_trees.clone());
         let mean = of_trees.iter().zip(&linear).map(|(a, b)| a.midpoint(*b)).collect();
-        [of_trees, linear, mean]
-            .map(|all| all.chunks(all.len() / held_out.len()).zip(held_out).map(|(it, &i)| loss(i, it)).sum())
-    };
-    match &data.labels {
-        Labels::Values(labels) => {
-            // The offset is taken off, and the size divided out, while the values are still f64.
-            let (mean, std) = crate::data::mean_and_std(&Vec::from_iter(labels.iter().flatten().copied()));
-            let value = |i: usize| (labels[i].unwrap_or(mean) - mean) / std.max(f64::MIN_POSITIVE);
-            let values = Vec::from_iter(training.iter().map(|&i| value(i) as f32));
-            let linear = is_small.then(|| ridge(&known, &values).apply(&new).iter().map(|&it| it.into()).collect());
-            each(trees(Targets::Numbers(&values)), linear, &|i, predicted| (predicted[0] - value(i)).powi(2))
-        }
-        Labels::Classes(labels) => {
-            // Only the classes that these few labels have are learned.
-            let class = |i: usize| labels[i].unwrap_or(0);
-            let present = Vec::from_iter(std::collections::BTreeSet::from_iter(training.iter().map(|&i| class(i))));
-            let classes = Vec::from_iter(training.iter().map(|&i| present.partition_point(|&it| it < class(i)) as u32));
-            let linear = is_small.then(|| {
-                let logits = Discriminant::fit(&known, &classes, present.len()).logits().apply(&new).cast::<f64>();
-                logits.as_slice().chunks(present.len()).flat_map(|own| softmax(own, 2.0)).collect()
-            });
-            let is_wrong = |i: usize, chances: &[f64]| f64::from(present[ranked(chances)[0]] != class(i));
-            each(trees(Targets::Classes(&classes, present.len())), linear, &is_wrong)
-        }
+        let each = of_trees.len() / self.held_out.len();
+        [of_trees, linear, mean].map(|all| all.chunks(each).zip(self.held_out).map(|(it, &i)| loss(i, it)).sum())
     }
+}
+
+/// The summed losses of those three after they learn from a `share` of the training labels.
+fn losses(inputs: &Matrix, data: &Dataset, Split { training, held_out, fold }: &Split, share: f64) -> [f64; 3] {
+    let training = &training[..((share * training.len() as f64).round() as usize).max(2)];
+    let stand_ins = StandIns {
+        training,
+        known: inputs.select_columns(training),
+        held_out,
+        new: inputs.select_columns(held_out),
+        is_small: inputs.nrows().min(inputs.ncols()) <= MOST_LINEAR_RANK,
+        key: Key(*fold as u64),
+    };
+    let target: &dyn Extrapolated = target_of!(data.schema.task());
+    target.losses(&data.labels, &stand_ins)
 }

@@ -4,7 +4,7 @@
 //!
 //! ```text
 //! Dataset -> its structure -> plan/ -> features/ -> screening -> censoring -> learners/, on the folds of validate/
-//!         -> blend -> calibrate -> label_shift -> other_splits -> Model
+//!         -> blend -> calibrate -> class_shift -> other_splits -> Model
 //! ```
 //!
 //! | Folder | Holds |
@@ -20,11 +20,11 @@
 mod audit;
 mod censoring;
 mod class_shares;
+mod class_shift;
 mod compare;
 mod features;
 mod fitting;
 mod flags;
-mod label_shift;
 mod learners;
 mod learning_curve;
 pub(crate) mod live;
@@ -38,6 +38,7 @@ mod progress;
 mod screening;
 mod several;
 mod suggest;
+mod targets;
 mod time_left;
 #[cfg(test)]
 mod toy_data;
@@ -45,7 +46,7 @@ mod training;
 mod validate;
 mod warm_start;
 
-pub use audit::{Guess, Suspect, audit};
+pub use audit::{Suspect, audit};
 pub use class_shares::ClassShares;
 pub use compare::{Comparison, Contest, Gap, Standing, compare};
 pub(crate) use learning_curve::{LearningCurve, Point as CurvePoint, learning_curve, range_of_score};

@@ -3,15 +3,15 @@
 
 use super::Options;
 use super::censoring::impute;
+use super::class_shift::LabelShift;
 use super::fitting::{calibrate, fit, folds, score};
-use super::label_shift::LabelShift;
 use super::plan::plan;
 use super::problem::Problem;
 use super::validate::Folds;
 use crate::Result;
 use crate::data::{Input, Rows, Sets, SplitKind, Structure};
 use crate::metrics::{HeldOut, SplitScore};
-use crate::model::{Calibration, KnownGroups, KnownPeriod, Member, Model, Novelty, OtherBlend};
+use crate::model::{KnownGroups, KnownPeriod, Member, Model, Novelty, OtherBlend};
 use crate::train::{Observer, Progress};
 
 /// However well later labels were predicted, this share of their squared error is taken to grow with time.
@@ -47,7 +47,7 @@ impl Settled<'_> {
         held_out.other_splits = outcomes.iter().map(|outcome| outcome.score.clone()).collect();
         outcomes.retain(|outcome| structure.can_choose(outcome.blend.split));
         let is_steady = structure.order.as_ref().is_some_and(|order| order.is_steady);
-        if is_steady && structure.leading == structure.usual() && self.problem.classes.is_empty() {
+        if is_steady && structure.leading == structure.usual() && self.problem.data.labels.list().are_ordered() {
             let later = outcomes.iter_mut().filter(|outcome| outcome.blend.split == SplitKind::Later);
             later.for_each(|outcome| average_with(&mut outcome.blend.members, &model.members));
         }
@@ -73,9 +73,7 @@ impl Settled<'_> {
         let problem = &impute(problem, &folds, plan.range, observer)?;
         let (mut blend, _) = plan.blend.apply(problem, fit(plan, problem, &folds, observer)?)?;
         let mut calibration = calibrate(plan, problem, &mut blend)?;
-        if let (Calibration::Classification { shifts, .. }, Some(shift)) = (&mut calibration, self.shift) {
-            shifts.clone_from(&shift.shifts);
-        }
+        self.shift.inspect(|shift| shift.apply_to(&mut calibration));
         let weights = LabelShift::weights(self.shift, problem, &blend.folds);
         let held_out = score(plan, problem, &mut blend, &calibration, &weights);
         let outcome = |HeldOut { score, standard_error, .. }| Outcome {

@@ -9,7 +9,7 @@ use super::Options;
 use super::features::{ExamplePool, FeatureSet, Featurizer, get_or_try_init};
 use crate::algorithms::censored::mean_beyond;
 use crate::algorithms::slips::Normal;
-use crate::data::{Dataset, Labels, Side, mean_and_std};
+use crate::data::{Dataset, Side, mean_and_std};
 use crate::gpu::Gpu;
 use crate::train::Observer;
 use crate::{Error, Key, Result};
@@ -44,17 +44,14 @@ pub(crate) struct Problem<'a> {
 
 impl<'a> Problem<'a> {
     pub fn new(gpu: &'a Gpu, data: &'a Dataset, options: &'a Options, featurizer: &'a FeaturePlan) -> Self {
-        let (classes, values) = match &data.labels {
-            Labels::Classes(classes) => (classes.iter().flatten().copied().collect(), Rc::from([])),
-            Labels::Values(values) => (Rc::from([]), values.iter().flatten().copied().collect()),
-        };
+        let labeled = data.labeled();
         Self {
             gpu,
             data,
             options,
-            labeled: data.labeled(),
-            classes,
-            values,
+            classes: labeled.iter().filter_map(|&i| data.labels.class(i)).collect(),
+            values: labeled.iter().filter_map(|&i| data.labels.number(i)).collect(),
+            labeled,
             fold_values: Rc::default(),
             limits: Rc::default(),
             featurizer,
@@ -120,7 +117,7 @@ impl<'a> Problem<'a> {
 
     /// How many values a model gives for an example: one for each class, or one for a number.
     pub fn outputs(&self) -> usize {
-        self.data.schema.classes.as_ref().map_or(1, Vec::len)
+        self.data.schema.outputs()
     }
 
     /// The features of the [`pool`](Self::pool). They are computed when they are first asked for, so a resumed run
@@ -150,10 +147,7 @@ impl<'a> Problem<'a> {
     /// The labels as numbers to regress on.
     pub fn standard_targets(&self) -> StandardTargets {
         let one_hot = |&class: &u32| (0..self.outputs()).map(move |output| f64::from(output == class as usize));
-        let values: Vec<_> = match &self.data.labels {
-            Labels::Values(_) => self.values.to_vec(),
-            Labels::Classes(_) => self.classes.iter().flat_map(one_hot).collect(),
-        };
+        let values = Vec::from_iter(self.values.iter().copied().chain(self.classes.iter().flat_map(one_hot)));
         let (mean, std) = mean_and_std(&values);
         let standardised = |values: &[f64]| values.iter().map(|value| ((value - mean) / std) as f32).collect();
         StandardTargets {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Options;
 use super::options::OtherTarget;
-use crate::data::{Dataset, Labels};
+use crate::data::Dataset;
 use crate::{Key, Result};
 
 /// Lets each target's `auto` learn from the others' labels, and gives each a part of the checkpoint, which they share.
@@ -15,15 +15,14 @@ pub fn share_between_targets(targets: &mut [(Dataset, Options)]) -> Result<()> {
         targets.iter().fold(Key(0), |key, it| Key(key.0 ^ hash(it)).at(0)).0
     };
     first.checkpoints.bind(|| [joined(&|it| it.0.fingerprint()), joined(&|it| it.1.fingerprint())])?;
-    let numbers = Vec::from_iter(targets.iter().map(|(data, _)| match &data.labels {
-        Labels::Values(values) => {
-            Some(Arc::new(OtherTarget { name: data.schema.target.clone().unwrap_or_default(), values: values.clone() }))
-        }
-        Labels::Classes(_) => None,
-    }));
+    let as_other = |(data, _): &(Dataset, Options)| {
+        let name = data.schema.target.clone().unwrap_or_default();
+        Arc::new(OtherTarget { name, values: data.labels.numbers().into() })
+    };
+    let all = Vec::from_iter(targets.iter().map(as_other));
     for (index, (_, options)) in targets.iter_mut().enumerate() {
-        let others = numbers.iter().enumerate().filter(|&(other, _)| other != index);
-        options.other_targets = others.filter_map(|(_, it)| it.clone()).collect();
+        let others = all.iter().enumerate().filter(|(other, it)| *other != index && !it.values.is_empty());
+        options.other_targets = others.map(|(_, it)| it.clone()).collect();
         options.checkpoints = options.checkpoints.part(index);
     }
     Ok(())

@@ -3,18 +3,18 @@
 use std::collections::HashSet;
 
 use super::censoring::impute;
+use super::class_shift::{LabelShift, shift_classes};
 use super::fitting::{calibrate, fit, folds, score};
-use super::label_shift::LabelShift;
 use super::other_splits::{Settled, optional_columns};
 use super::plan::{RecipePlan, Yardstick, plain_plan, plan};
 use super::problem::Problem;
 use super::screening::{bad_labels, warn_of};
-use super::validate::{Blend, Folds, LabelScores, Validated};
+use super::validate::{Blend, Folds, Validated};
 use super::{Method, Options};
-use crate::data::{Dataset, Labels, Structure, Task, mean_and_std, quote};
+use crate::data::{Dataset, Structure, mean_and_std, quote};
 use crate::gpu::Gpu;
 use crate::metrics::HeldOut;
-use crate::model::{Calibration, Member, Model, Predictions};
+use crate::model::{Member, Model, Predictions};
 use crate::notices::{Notice, note};
 use crate::settings::{FROM, ORDER_NONE};
 use crate::train::{Observer, Progress};
@@ -71,11 +71,7 @@ pub fn train(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observ
 /// A data set's fields are public, so it may not have come from a reader, and its parts may not fit together.
 fn check(data: &Dataset) -> Result<()> {
     let count = data.examples.len();
-    let labels_fit = match (&data.labels, &data.schema.classes) {
-        (Labels::Classes(labels), Some(names)) => labels.iter().flatten().all(|&class| (class as usize) < names.len()),
-        (Labels::Values(values), None) => values.iter().flatten().all(|value| value.is_finite()),
-        (Labels::Classes(_), None) | (Labels::Values(_), Some(_)) => false,
-    };
+    let labels_fit = data.labels.list().suit(data.schema.class_names());
     if !labels_fit || data.labels.len() != count || data.groups.as_ref().is_some_and(|groups| groups.len() != count) {
         return Err(Error::input("the labels or groups do not match the examples and their schema"));
     }
@@ -147,7 +143,7 @@ fn carry_out(
             baselines.into_iter().map(|(name, it)| blend.against(problem, name, &it, weights)).collect();
         held_out.split_by = structure.source(plan.split, data);
         held_out.score_with_left_out = score_with(gpu, model, data, held_out, left_out)?;
-        let names = data.schema.classes.iter().flatten().cloned();
+        let names = data.schema.class_names().iter().cloned();
         held_out.class_shares = shift.as_ref().map(|shift| names.zip(shift.shares.iter().copied()).collect());
         if !plan.trains_encoder && options.profiled_steps.is_none() {
             let (learned, shift) = (&learned, shift.as_ref());
@@ -162,7 +158,7 @@ fn carry_out(
 
 fn usable_folds(plan: &RecipePlan, problem: &Problem, structure: &Structure, learned: &[bool]) -> Result<Folds> {
     let folds = folds(plan, problem, structure, learned);
-    if problem.data.schema.task() == Task::Regression && problem.options.from.is_none() && folds.scored().is_empty() {
+    if problem.data.labels.list().are_ordered() && problem.options.from.is_none() && folds.scored().is_empty() {
         let problem = "there is only one labeled row, or one group of them, so none can be held out";
         return Err(Error::input(format!("{problem}; label some others")));
     }
@@ -211,10 +207,11 @@ fn baseline_scores(
     learners: &[Validated],
     folds: &Folds,
     observer: &mut Observer,
-) -> Result<Vec<(String, LabelScores)>> {
+) -> Result<Vec<(String, Vec<f64>)>> {
+    let of_labels = |learned: &Validated| problem.target().label_scores(problem, learned);
     let scores = |baseline: &Yardstick| match baseline {
-        &Yardstick::InBlend(index) => Ok((plan.learners[index].name().into(), learners[index].label_scores(problem))),
-        Yardstick::Apart(it) => Ok((it.name().into(), it.fit(problem, folds, observer)?.label_scores(problem))),
+        &Yardstick::InBlend(index) => Ok((plan.learners[index].name().into(), of_labels(&learners[index]))),
+        Yardstick::Apart(it) => Ok((it.name().into(), of_labels(&it.fit(problem, folds, observer)?))),
     };
     plan.baselines.iter().filter(|_| !folds.scored().is_empty()).map(scores).collect()
 }
@@ -225,17 +222,6 @@ fn model_of(plan: &RecipePlan, problem: &Problem, blend: &mut Validated, observe
     let members = std::mem::take(&mut blend.members);
     let trunk = members.iter().any(Member::reads_trunk).then(|| problem.features("", observer)?.encoder().cloned());
     Ok(Model::new(problem.data, trunk.transpose()?, members, calibration, problem.options.from.as_deref()))
-}
-
-/// Moves a classifier toward the classes' shares among the examples to predict, where those are not the labels' shares.
-fn shift_classes(problem: &Problem, blend: &Validated, model: &mut Model) -> Result<Option<LabelShift>> {
-    let Calibration::Classification { temperature, .. } = model.calibration else { return Ok(None) };
-    let Some(shift) = LabelShift::find(problem, blend, model, temperature)? else { return Ok(None) };
-    if problem.options.class_shares.is_none() {
-        shift.note(problem);
-    }
-    model.calibration = Calibration::Classification { temperature, shifts: shift.shifts.clone() };
-    Ok(Some(shift))
 }
 
 fn scored(plan: &RecipePlan, problem: &Problem, blend: &mut Validated, model: Model, weights: &[f64]) -> Trained {
@@ -254,11 +240,12 @@ fn scored(plan: &RecipePlan, problem: &Problem, blend: &mut Validated, model: Mo
 
 /// The RMSE if the labels that were `left_out` are true after all. The model has not learned them, so it can be scored on them.
 fn score_with(gpu: &Gpu, model: &Model, data: &Dataset, held_out: &HeldOut, left_out: &[usize]) -> Result<Option<f64>> {
-    let (Labels::Values(labels), [_, ..]) = (&data.labels, left_out) else { return Ok(None) };
-    let Predictions::Values(estimates) = model.predictor(gpu)?.predict_chosen(&data.examples, left_out)? else {
+    if left_out.is_empty() {
         return Ok(None);
-    };
-    let errors = left_out.iter().zip(estimates).filter_map(|(&example, it)| Some(labels[example]? - it.mean));
+    }
+    let predictions = model.predictor(gpu)?.predict_chosen(&data.examples, left_out)?;
+    let errors =
+        left_out.iter().zip(predictions.estimates()).filter_map(|(&i, it)| Some(data.labels.number(i)? - it.mean));
     let all = data.labeled().len();
     let of_kept = held_out.score * ((all - left_out.len()) as f64).sqrt();
     Ok(Some(errors.fold(of_kept, f64::hypot) / (all as f64).sqrt()))

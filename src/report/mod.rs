@@ -1,26 +1,27 @@
 //! What is made for people to read: a run's HTML report, learning curves, and tables of predictions, suggestions and
 //! suspect labels.
 
-mod cautions;
+mod answers;
 mod cells;
+mod classes;
 mod new_rows;
+mod numbers;
 mod page;
 mod plot;
 mod predictions;
 mod prospects;
-mod several;
 mod suggestions;
 mod suspects;
 mod verdict;
 
 #[doc(hidden)]
-pub use cautions::CautionCounts;
+pub use answers::{Answer, Chunks, PredictedRow, PredictedRows};
 pub(crate) use new_rows::new_rows;
 pub(crate) use page::{TradeOff, page, section};
 pub use plot::learning_curves;
 pub(crate) use predictions::{PredictionColumns, PredictionTable, are_prediction_columns};
 pub(crate) use prospects::prospect_table;
-pub(crate) use several::SideBySide;
+
 pub(crate) use suggestions::{Worksheet, are_suggestion_columns, is_label_column, suggestion_table};
 pub(crate) use suspects::suspect_table;
 pub(crate) use verdict::{against_baselines, how_held_out, remarks};

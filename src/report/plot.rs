@@ -214,7 +214,7 @@ fn tick(value: &f64) -> String {
 
 /// Each method's score against the number of labels, with its standard error, as SVG.
 pub fn learning_curves(comparison: &Comparison) -> Result<String> {
-    let mut plot = Plot::new("labels", comparison.metric);
+    let mut plot = Plot::new("labels", &comparison.metric.to_string());
     for result in &comparison.results {
         let (name, mean) = (result.method.to_string(), result.score.mean);
         let point =

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::data::Chunk;
-use crate::metrics::{Estimate, ranked};
-use crate::model::{Cautioned, Model, Predictions};
+use super::answers::{Answer, PredictedRow};
+use crate::data::target_of;
+use crate::model::{Caution, Model, Predictions};
 use crate::notices::warning;
 use crate::settings::{ABSTAIN_BELOW, PROBABILITIES, TOP};
 use crate::{Error, Result};
@@ -39,7 +40,7 @@ impl PredictionColumns {
 
     /// Takes the model of each target.
     pub fn require_suited(self, models: &[Arc<Model>]) -> Result<()> {
-        let has_classes = models.iter().any(|model| model.schema().classes.is_some());
+        let has_classes = models.iter().any(|model| !model.schema().class_names().is_empty());
         if !has_classes && (self.top.is_some() || self.probabilities || self.abstain_below.is_some()) {
             return Err(Error::input(format!(
                 "this model predicts a number; leave out {TOP}, {PROBABILITIES} and {ABSTAIN_BELOW}"
@@ -65,84 +66,71 @@ pub(crate) fn are_prediction_columns(header: &[String]) -> bool {
     matches!(header, [id, others @ ..] if id == "id" && others.iter().any(|it| it == "status") && others.iter().all(is_ours))
 }
 
-/// The float that is nearest to `value` with so many `decimals`, and so prints with no more.
-fn rounded(value: f64, decimals: i32) -> f64 {
-    // These powers of ten and these whole numbers are exact, so their quotient is rounded only once.
-    let power = 10f64.powi(decimals);
-    let whole = (value * power).round();
-    if (0..=20).contains(&decimals) && whole.abs() < (1u64 << 53) as f64 { whole / power } else { value }
+/// How the predictions of a kind of target become cells.
+pub(crate) trait Tabulated {
+    /// The names of the columns that go before `status`, and of those that go after it.
+    fn header(&self, model: &Model, columns: PredictionColumns) -> [Vec<String>; 2];
+
+    /// The cells of both parts, for the prediction at an index. The first cell is null where the model abstains.
+    fn cells(&self, model: &Model, columns: PredictionColumns, prediction: (&Predictions, usize)) -> [Vec<Value>; 2];
 }
 
+fn tabulated(model: &Model) -> &'static dyn Tabulated {
+    target_of!(model.schema().task())
+}
+
+/// From the mildest to the gravest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Status {
+    Ok,
+    Unfamiliar,
+    Abstained,
+    Unreadable,
+}
+
+/// The predictions of one target, or of several side by side.
+#[derive(Clone, Copy)]
 pub(crate) struct PredictionTable<'a> {
-    columns: PredictionColumns,
-    model: &'a Model,
-    classes: &'a [String],
-    ranks: usize,
+    pub columns: PredictionColumns,
+    pub models: &'a [Arc<Model>],
 }
 
-impl<'a> PredictionTable<'a> {
-    pub fn new(columns: PredictionColumns, model: &'a Model) -> Self {
-        let classes = model.schema().classes.as_deref().unwrap_or_default();
-        Self { ranks: classes.len().min(columns.top.unwrap_or(1) as usize), columns, model, classes }
-    }
-
-    pub fn header(&self) -> Vec<String> {
-        let first: &[_] = match self.classes {
-            [] => &["id", "prediction", "std", "lower", "upper", "status"],
-            [_, ..] => &["id", "prediction", "confidence", "status"],
+impl PredictionTable<'_> {
+    pub fn header(self) -> Vec<String> {
+        let of_target = |model: &Arc<Model>| {
+            let prefix = if self.models.len() > 1 { format!("{}_", model.target()) } else { String::new() };
+            let with_prefix = |names: Vec<String>| names.iter().map(|name| format!("{prefix}{name}")).collect();
+            tabulated(model).header(model, self.columns).map(with_prefix)
         };
-        let mut header = Vec::from_iter(first.iter().copied().map(String::from));
-        header.extend((2..=self.ranks).flat_map(|rank| [format!("prediction_{rank}"), format!("confidence_{rank}")]));
-        header.extend(self.classes.iter().filter(|_| self.columns.probabilities).map(|name| format!("p_{name}")));
-        header.extend(self.columns.cautions.then(|| "caution".into()));
-        header
+        self.arranged("id".into(), self.models.iter().map(of_target).collect(), "status".into(), "caution".into())
     }
 
-    /// A row for each example of the chunk.
-    pub fn rows(
-        &self,
-        Chunk { ids, unreadable, .. }: Chunk,
-        (predictions, cautions): Cautioned,
-    ) -> impl Iterator<Item = Vec<Value>> {
-        let status = if self.classes.is_empty() { 5 } else { 3 };
-        ids.into_iter().zip(cautions).enumerate().map(move |(i, (id, caution))| {
-            let mut row = match &predictions {
-                Predictions::Values(all) => self.value_row(id, all[i]),
-                Predictions::Classes(all) => self.class_row(id, &all[i]),
-            };
-            let caution = caution.filter(|_| !unreadable[i]);
+    pub fn cells(self, row: &PredictedRow) -> Vec<Value> {
+        let mut gravest = Status::Ok;
+        let of_target = |(model, answer): (&Arc<Model>, &Answer)| {
+            let mut cells = tabulated(model).cells(model, self.columns, answer.prediction());
             // The confidence or the interval of an unfamiliar example is as doubtful as its prediction, so all of it goes.
-            if unreadable[i] || (self.columns.abstain_unfamiliar && caution.is_some()) {
-                row[1..].fill(Value::Null);
-                row[status] = if unreadable[i] { "unreadable" } else { "abstained" }.into();
-            } else if caution.is_some() && row[status] == "ok" {
-                row[status] = "unfamiliar".into();
+            if row.is_unreadable || (self.columns.abstain_unfamiliar && answer.caution.is_some()) {
+                cells.iter_mut().for_each(|part| part.fill(Value::Null));
             }
-            row.extend(self.columns.cautions.then(|| caution.map_or(String::new(), |it| it.to_string()).into()));
-            row
-        })
-    }
-
-    fn value_row(&self, id: String, estimate: Estimate) -> Vec<Value> {
-        // Digits far below the error are noise. Rounding by the error, and not to significant digits, keeps the
-        // precision of a target with a large offset.
-        let decimals = 6i32.saturating_sub(estimate.std.log10().floor() as i32);
-        let tidy = |value: f64| json!(rounded(value, decimals));
-        let [lower, upper] = self.model.interval(estimate, self.columns.interval).unwrap_or_default();
-        vec![id.into(), tidy(estimate.mean), tidy(estimate.std), tidy(lower), tidy(upper), "ok".into()]
-    }
-
-    fn class_row(&self, id: String, probabilities: &[f64]) -> Vec<Value> {
-        let share = |class: usize| json!((probabilities[class] * 1e8).round() / 1e8);
-        let (order, name) = (ranked(probabilities), |class: usize| json!(self.classes[class]));
-        let mut row = match self.columns.abstain_below {
-            Some(least) if probabilities[order[0]] < least => {
-                vec![id.into(), Value::Null, share(order[0]), "abstained".into()]
-            }
-            _ => vec![id.into(), name(order[0]), share(order[0]), "ok".into()],
+            gravest = gravest.max(match answer.caution {
+                _ if row.is_unreadable => Status::Unreadable,
+                _ if cells[0][0].is_null() => Status::Abstained,
+                Some(_) => Status::Unfamiliar,
+                None => Status::Ok,
+            });
+            cells
         };
-        row.extend(order[1..self.ranks].iter().flat_map(|&class| [name(class), share(class)]));
-        row.extend((0..self.classes.len()).filter(|_| self.columns.probabilities).map(share));
-        row
+        let targets = self.models.iter().zip(&row.answers).map(of_target).collect();
+        let caution = row.caution().filter(|_| self.columns.cautions).map_or(String::new(), Caution::to_string);
+        self.arranged(row.id.clone().into(), targets, json!(gravest), caution.into())
+    }
+
+    /// A single target has the status between its two parts. Several targets have it after them all.
+    fn arranged<T>(self, id: T, mut targets: Vec<[Vec<T>; 2]>, status: T, caution: T) -> Vec<T> {
+        let after_status = if let [[_, after]] = &mut targets[..] { std::mem::take(after) } else { Vec::new() };
+        let before_status = [id].into_iter().chain(targets.into_iter().flatten().flatten());
+        before_status.chain([status]).chain(after_status).chain(self.columns.cautions.then_some(caution)).collect()
     }
 }

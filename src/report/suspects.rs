@@ -1,12 +1,12 @@
 //! Suspect labels as the rows of a table.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::suggestions::{HeaderAndRows, Worksheet};
 use crate::Result;
-use crate::data::{Dataset, Labels, mean_and_std};
+use crate::data::{Dataset, mean_and_std};
 use crate::metrics::rounded_for;
-use crate::recipes::{Guess, Suspect};
+use crate::recipes::Suspect;
 
 /// The header and the rows, from the suspects of each target. Several targets add a column that names each label's.
 pub(crate) fn suspect_table(
@@ -23,22 +23,16 @@ pub(crate) fn suspect_table(
     let header = ["id", "label", "suggested", "score"].into_iter().chain(has_several.then_some("target"));
     // The suggestions themselves give the spread, as wild labels would hide it.
     let spread = |(_, own): &(Dataset, Vec<Suspect>)| {
-        let number = |it: &Suspect| if let Guess::Number(value) = it.suggested { Some(value) } else { None };
-        mean_and_std(&Vec::from_iter(own.iter().filter_map(number))).1
+        mean_and_std(&Vec::from_iter(own.iter().filter_map(|it| it.suggested.as_f64()))).1
     };
     let spreads = Vec::from_iter(targets.iter().map(spread));
     let row = |&(target, suspect): &(usize, &Suspect)| {
         let data = &targets[target].0;
-        let label = match &data.labels {
-            Labels::Values(values) if !sheet.is_text && data.censored.side(suspect.example).is_none() => {
-                json!(values[suspect.example])
-            }
-            Labels::Values(_) | Labels::Classes(_) => json!(data.written_label(suspect.example)),
-        };
-        let suggested = match &suspect.suggested {
-            Guess::Number(value) => json!(rounded_for(*value, spreads[target]).parse().unwrap_or(*value)),
-            Guess::Class(name) => json!(name),
-        };
+        let is_typed = !sheet.is_text && data.censored.side(suspect.example).is_none();
+        let number = data.labels.number(suspect.example).filter(|_| is_typed);
+        let label = number.map_or_else(|| json!(data.written_label(suspect.example)), Value::from);
+        let tidy = |value: f64| json!(rounded_for(value, spreads[target]).parse().unwrap_or(value));
+        let suggested = suspect.suggested.as_f64().map_or_else(|| suspect.suggested.clone(), tidy);
         let (id, score) = (data.origin.id(suspect.example), (suspect.score * 1e4).round() / 1e4);
         [json!(id), label, suggested, json!(score)]
             .into_iter()

@@ -8,7 +8,7 @@ const CLEAR_GAP: f64 = 2.0;
 
 /// By how much the model beats another's `score`.
 fn lead(held_out: &HeldOut, score: f64) -> f64 {
-    if held_out.metric == "rmse" { score - held_out.score } else { held_out.score - score }
+    held_out.metric.lead(held_out.score, score)
 }
 
 /// The `--method` of a baseline that did clearly better than the model, and than a constant.

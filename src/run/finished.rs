@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::folder::RunFolder;
 use super::staging::{self, CONFIG, HELD_OUT, METRICS, current};
 use super::{Invocation, Verdict};
-use crate::data::{Dataset, Progress, SplitKind};
+use crate::data::{Dataset, Progress};
 use crate::files::{folder_of, write_bytes};
 use crate::gpu::AdapterInfo;
 use crate::metrics::HeldOut;
@@ -172,25 +172,7 @@ impl Run {
 
     /// The model's score on labels that it held out, if it held out any.
     pub fn held_out(&self) -> Option<HeldOut> {
-        let stored = &self.config["result"]["held_out"];
-        let metric = ["rmse", "accuracy"].into_iter().find(|&metric| stored["metric"] == metric)?;
-        let [score, standard_error, baseline] = ["score", "standard_error", "baseline"].map(|key| stored[key].as_f64());
-        let [balanced_accuracy, baseline_balanced_accuracy, nll, baseline_nll] =
-            ["balanced_accuracy", "baseline_balanced_accuracy", "nll", "baseline_nll"].map(|key| stored[key].as_f64());
-        let plain = HeldOut::new(metric, [score?, standard_error?, baseline?], stored["n"].as_u64()? as usize);
-        Some(HeldOut {
-            balanced_accuracy,
-            baseline_balanced_accuracy,
-            nll,
-            baseline_nll,
-            baselines: Vec::deserialize(&stored["baselines"]).unwrap_or_default(),
-            split: SplitKind::deserialize(&stored["split"]).unwrap_or_default(),
-            split_by: stored["split_by"].as_str().map(String::from),
-            other_splits: Vec::deserialize(&stored["other_splits"]).unwrap_or_default(),
-            score_with_left_out: stored["score_with_left_out"].as_f64(),
-            class_shares: Option::deserialize(&stored["class_shares"]).unwrap_or_default(),
-            ..plain
-        })
+        HeldOut::deserialize(&self.config["result"]["held_out"]).ok()
     }
 
     /// The options that it was trained with, apart from its earlier model and its pretrained encoder.

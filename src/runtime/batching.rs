@@ -19,7 +19,7 @@ struct Call {
 }
 
 pub(crate) struct Batcher {
-    pub model: Arc<Model>,
+    model: Arc<Model>,
     waiting: Mutex<Vec<Call>>,
 }
 
@@ -30,7 +30,7 @@ impl Batcher {
         Ok(Self { model, waiting: Mutex::default() })
     }
 
-    /// Like [`Runtime::predict_with_cautions`]. Every call queues its examples and then takes a turn on the device, in
+    /// Every call queues its examples and then takes a turn on the device, in
     /// which it serves the oldest that are waiting. So a lone call never waits for company, and none is left unserved.
     pub fn predict(&self, runtime: &Runtime, examples: Examples) -> Result<Cautioned> {
         let (reply, answer) = channel();

@@ -59,7 +59,7 @@ impl Demand {
         let is_on_host = matches!(method, Method::Forest | Method::Linear);
         let is_large = !is_on_host && (runs_encoder || data.examples.learnable().is_large(data, labels));
         let is_contrastive = matches!(method, Method::Cpc | Method::Ccpc | Method::CpcFixmatch);
-        let may_fit_gp = !trains_encoder || data.schema.classes.is_none();
+        let may_fit_gp = !trains_encoder || data.labels.list().are_ordered();
         let of_input = Self::of_input(&data.schema.input, has_pretrained);
         let families = of_input.into_iter().chain([(Sequences, is_contrastive), (GaussianProcesses, may_fit_gp)]);
         if is_large { Self::of(families) } else { Self::CPU }

@@ -10,12 +10,12 @@ use super::handle::USUAL_EXAMPLES;
 use super::{Demand, Runtime};
 use crate::data::{self, Chunk, Dataset, Examples, Purpose, ReadOptions, Reader, Source, holds_image_files};
 use crate::gpu::Gpu;
-use crate::model::{Cautioned, Evaluation, Model, Predictions, Pretrained};
+use crate::model::{Evaluation, Model, Predictions, Pretrained};
 use crate::notices::{command_with, note, warning};
 use crate::recipes::{
     Options, Prospect, Request, Round, Suggestion, Suspect, Trained, audit, optimise, suggest, train,
 };
-use crate::report::{TradeOff, page, section};
+use crate::report::{Chunks, PredictedRows, TradeOff, page, section};
 use crate::run::{Job, Loss, PretrainedChoice, Reading, Run, UnfinishedRun};
 use crate::settings::FINE_TUNE;
 use crate::train::{Progress, Ranks};
@@ -147,15 +147,20 @@ impl Runtime {
         self.run_predictor(model, examples.len(), |predictor| predictor.predict(examples))
     }
 
-    /// Like [`predict`](Self::predict), and says for each example why its prediction is doubtful, if it is.
-    pub fn predict_with_cautions(&self, model: &Arc<Model>, examples: &Examples) -> Result<Cautioned> {
-        self.predict_chunk(model, examples, examples.len())
-    }
-
-    /// The same for one chunk of a `total` number of examples, which decides the device.
+    /// Predicts a `total` number of examples, which each model reads from its own source of chunks. A model that cannot run
+    /// is refused here, before any row is given.
     #[doc(hidden)]
-    pub fn predict_chunk(&self, model: &Arc<Model>, examples: &Examples, total: usize) -> Result<Cautioned> {
-        self.run_predictor(model, total, |predictor| predictor.predict_with_cautions(examples))
+    pub fn predict_rows<'a>(
+        &'a self,
+        models: &'a [Arc<Model>],
+        sources: Vec<Chunks<'a>>,
+        total: usize,
+    ) -> Result<PredictedRows<'a>> {
+        models.iter().try_for_each(|model| self.with_gpu_and_predictor(model, total, |_, _| Ok(())))?;
+        let predict = move |target: usize, examples: &Examples| {
+            self.run_predictor(&models[target], total, |predictor| predictor.predict_with_cautions(examples))
+        };
+        Ok(PredictedRows::new(models, sources, Box::new(predict)))
     }
 
     /// The examples that are most worth a label; see [`suggest`].

@@ -87,7 +87,7 @@ fn every_advised_command_runs_and_each_target_has_its_own_warnings() {
             all.push(command);
         }
     }
-    let expected = ["predict", "audit", "--test", "--class=rare", "--target=flow", "--target=strength"];
+    let expected = ["predict", "audit", "--test", "--class rare", "--target flow", "--target strength"];
     assert!(expected.iter().all(|part| all.iter().any(|command| command.contains(part))), "{all:?}");
     let page = desk.text("run/report.html");
     let warns = page.split("<section class=\"verdict").skip(1).map(|part| part.contains("looks mistyped"));

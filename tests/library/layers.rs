@@ -16,8 +16,8 @@ const ORDERS: [(&[&str], &str); 3] = [
     (&["data"], "io strings dataset formats columns labels space prepare copies structure load check"),
     (
         &["recipes"],
-        "progress time_left method class_shares warm_start options flags features problem validate learners screening censoring label_shift \
-         plan fitting other_splits training several audit compare suggest optimise learning_curve live",
+        "progress time_left method class_shares warm_start options flags features problem validate learners screening censoring class_shift \
+         plan fitting other_splits training several audit compare suggest optimise learning_curve live targets",
     ),
 ];
 

@@ -22,7 +22,7 @@ fn idx_images_with_idx_labels() {
 fn whole_numbers_for_images_need_a_task() {
     let images = file(idx(&[4, 1, 1], &[1, 2, 3, 4]));
     for labels in [floats("(4,)", &[5.0, f64::NAN, 6.0, 7.0]), "id,label\n1,5\n3,6\n4,7\n".into()] {
-        assert_refused(load(&images, &label_file(&labels)), &["3 whole numbers", "--task"]);
+        assert_refused(load(&images, &label_file(&labels)), &["3 whole numbers", "`task`"]);
         let data = load(&images, &ReadOptions { task: Some(Task::Regression), ..label_file(&labels) }).unwrap();
         assert_eq!(data.labels, Labels::Values(vec![Some(5.0), None, Some(6.0), Some(7.0)]));
     }
@@ -47,8 +47,8 @@ fn bad_idx_files_are_refused() {
     for (images, labels, cause) in cases {
         assert_refused(load(&file(images), &label_file(labels)), &[cause]);
     }
-    assert_refused(load(&file(&images), &ReadOptions::default()), &["--labels"]);
-    assert_refused(load(&file(&images), &target("y")), &["--target is for tables"]);
+    assert_refused(load(&file(&images), &ReadOptions::default()), &["`labels`"]);
+    assert_refused(load(&file(&images), &target("y")), &["`target` is for tables"]);
 }
 
 #[test]
@@ -63,7 +63,7 @@ fn images_stream_with_their_labels() {
     assert_eq!((&chunks[1].ids, &chunks[1].labels), (&vec!["8193".into()], &Some(Labels::Classes(vec![Some(1)]))));
     assert_refused(Reader::open(&file(idx(&[u32::MAX, 1, 2], &all)), &schema, &options).map(drop), &["holds 8193"]);
     assert_eq!(pixels(&read(idx(&[1, 2, 1], &[10, 20]), &schema, false).unwrap()[0].examples), [15, 15]);
-    assert_refused(read(idx(&[1, 1, 2], &[1, 2]), &schema, true), &["--labels"]);
+    assert_refused(read(idx(&[1, 1, 2], &[1, 2]), &schema, true), &["`labels`"]);
     assert_refused(read("x\n1\n", &schema, false), &["trained on images"]);
 }
 

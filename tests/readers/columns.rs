@@ -85,10 +85,10 @@ fn ids_groups_and_ignored_columns_are_not_features() {
 #[test]
 fn wrong_names_get_a_remedy() {
     let text = file("width,strength\n1,2\n");
-    assert_refused(load(&text, &target("strenght")), &["--target", "did you mean \"strength\"?"]);
+    assert_refused(load(&text, &target("strenght")), &["`target`", "did you mean \"strength\"?"]);
     assert_refused(load(&text, &target("price")), &["\"width\", \"strength\""]);
-    assert_refused(load(&text, &ReadOptions::default()), &["--target", "\"width\", \"strength\""]);
-    assert_refused(load(&text, &ReadOptions { ignore: vec!["z".into()], ..target("width") }), &["\"z\" for --ignore"]);
+    assert_refused(load(&text, &ReadOptions::default()), &["`target`", "\"width\", \"strength\""]);
+    assert_refused(load(&text, &ReadOptions { ignore: vec!["z".into()], ..target("width") }), &["\"z\" for `ignore`"]);
     assert_refused(load(&text, &ReadOptions { id: Some("width".into()), ..target("width") }), &["one role"]);
 }
 

@@ -114,7 +114,7 @@ fn ids_that_fit_no_file_or_several_are_refused() {
     refused("a/2.png,u\nb/2.png,v\n", &["line 3", "\"b/2.png\" is not in the data", "like \"a/1.png\""]);
     refused("1.png,u\n", &["line 2", "several files"]);
     refused("a/2.png,u\n2.png,v\n", &["line 3", "already labeled", "line 2"]);
-    refused("a/1.png,1\na/2.png,2\nb/1.png,3\n", &["3 whole numbers", "--task"]);
+    refused("a/1.png,1\na/2.png,2\nb/1.png,3\n", &["3 whole numbers", "`task`"]);
     assert_refused(folder.load(&label_file(idx(&[3], &[0, 1, 0]))), &["does not name the files"]);
 }
 
@@ -129,7 +129,7 @@ fn more_folders_and_idx_files_are_all_unlabeled() {
     let data = load(&file(idx(&[2, 1, 1], &[4, 5])), &options).unwrap();
     assert_eq!((pixels(&data.examples), class_names(&data)), (&[4, 5, 7][..], vec!["0", "1", ""]));
     let table = ReadOptions { unlabeled: vec![file("x\n1\n")], ..Default::default() };
-    assert_refused(folder.load(&table), &["--unlabeled needs images"]);
+    assert_refused(folder.load(&table), &["`unlabeled` needs images"]);
 }
 
 #[test]
@@ -137,7 +137,7 @@ fn a_test_folder_that_lacks_a_class_is_matched_by_name() {
     let schema = dots(&["ant/a.png", "bee/a.png", "cow/a.png"]).load(&ReadOptions::default()).unwrap().schema;
     let chunk = dots(&["Cow/a.png", "bee/a.png", "dog/a.png", "loose.png"]).read(&schema, true).unwrap();
     assert_eq!(chunk.labels, Some(Labels::Classes(vec![Some(2), Some(1), Some(UNKNOWN_CLASS), None])));
-    assert_refused(dots(&["loose.png"]).read(&schema, true), &["one folder per class", "--labels"]);
+    assert_refused(dots(&["loose.png"]).read(&schema, true), &["one folder per class", "`labels`"]);
 }
 
 #[test]
@@ -157,11 +157,11 @@ fn a_single_image_can_be_predicted_but_not_trained_on() {
 fn what_does_not_suit_a_folder_is_refused() {
     let (folder, name) = (dots(&["a/a.png", "b/b.png"]), || Some("x".to_owned()));
     for (options, flag) in [
-        (target("x"), "--target"),
-        (ReadOptions { id: name(), ..Default::default() }, "--id"),
-        (ReadOptions { group: name(), ..Default::default() }, "--group"),
-        (ReadOptions { sheet: name(), ..Default::default() }, "--sheet"),
-        (ReadOptions { ignore: vec!["x".into()], ..Default::default() }, "--ignore"),
+        (target("x"), "`target`"),
+        (ReadOptions { id: name(), ..Default::default() }, "`id`"),
+        (ReadOptions { group: name(), ..Default::default() }, "`group`"),
+        (ReadOptions { sheet: name(), ..Default::default() }, "`sheet`"),
+        (ReadOptions { ignore: vec!["x".into()], ..Default::default() }, "`ignore`"),
     ] {
         assert_refused(folder.load(&options), &[&format!("{flag} is for tables")]);
     }

@@ -120,9 +120,9 @@ fn json_may_nest_and_hold_nan() {
 fn several_sheets_of_data_need_a_choice() {
     let book = file(workbook(&["North", "South"]));
     let sheet = |name: &str| ReadOptions { sheet: Some(name.into()), ..target("y") };
-    assert_refused(load(&book, &target("y")), &["\"North\", \"South\"", "--sheet"]);
+    assert_refused(load(&book, &target("y")), &["\"North\", \"South\"", "`sheet`"]);
     assert_refused(load(&book, &sheet("Soutj")), &["did you mean \"South\"?"]);
-    assert_refused(load(&file(CLEAN), &sheet("South")), &["leave out --sheet"]);
+    assert_refused(load(&file(CLEAN), &sheet("South")), &["leave out `sheet`"]);
     assert_same(&load(&book, &sheet("south")).unwrap(), &table(CLEAN).unwrap(), "chosen sheet");
 }
 
@@ -159,7 +159,7 @@ fn paths_are_read_or_named() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("plots.csv");
     assert_refused(load(&Source::path(&path), &target("y")), &["plots.csv", "check the path"]);
-    assert_refused(load(&Source::path(folder.path()), &target("y")), &["--target is for tables"]);
+    assert_refused(load(&Source::path(folder.path()), &target("y")), &["`target` is for tables"]);
     std::fs::write(&path, CLEAN).unwrap();
     assert_same(&load(&Source::path(&path), &target("y")).unwrap(), &table(CLEAN).unwrap(), "path");
     assert_eq!(Source::path("-").to_string(), "standard input");

@@ -110,7 +110,7 @@ fn the_size_is_the_median_scaled_down_to_the_largest_side() {
         let files: Vec<_> = sizes.iter().map(|&(width, height)| grey(width, height, 9)).collect();
         let (images, log) = logged(|| load_with(&files, &ReadOptions { largest_side, ..Default::default() }));
         assert!(images.pixels.iter().all(|&shade| shade == 9));
-        (images.size.width, images.size.height, log.contains("--image-size"))
+        (images.size.width, images.size.height, log.contains("`image_size`"))
     };
     assert_eq!(size(&[(32, 20), (32, 20)], None), (32, 20, false));
     assert_eq!(size(&[(5, 90), (30, 20), (200, 8)], None), (30, 20, true));
@@ -129,7 +129,7 @@ fn sizes_are_parsed_and_checked() {
     }
     let nothing = ReadOptions { image_size: Some(Resolution { width: 0, height: 3 }), ..Default::default() };
     assert_refused(folder(&[dot(0), dot(1)]).load(&nothing), &["cannot be 0x3"]);
-    assert_refused(load(&file("x,y\n5,1\n"), &sized("8")), &["leave out --image-size"]);
+    assert_refused(load(&file("x,y\n5,1\n"), &sized("8")), &["leave out `image_size`"]);
 }
 
 #[test]

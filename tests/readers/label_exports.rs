@@ -37,8 +37,8 @@ fn the_exports_of_labeling_tools_are_read_as_they_are() {
 #[test]
 fn an_export_that_could_mean_several_things_is_refused() {
     let load = |text: &str| eggs().with("egg 0.jpg", dot(9)).load(&label_file(text));
-    assert_refused(load("photo,state\negg 1.png,whole\n"), &["\"photo\"", "--label-columns"]);
-    assert_refused(load("file,class,category\negg 1.png,a,b\n"), &["--label-columns"]);
+    assert_refused(load("photo,state\negg 1.png,whole\n"), &["\"photo\"", "`label_columns`"]);
+    assert_refused(load("file,class,category\negg 1.png,a,b\n"), &["`label_columns`"]);
     assert_refused(load("id,label\negg 0,whole\n"), &["\"egg 0\"", "several files"]);
     assert_refused(load("id,label\ntest/egg 1.png,whole\n"), &["not in the data"]);
     assert_refused(load("file,a,b\negg 1.png,0,1\negg 2.png,1,1\n"), &["line 3", "\"a\", \"b\"", "only one"]);

@@ -49,7 +49,7 @@ fn unusable_targets_are_refused() {
         (&["", "NA"], &["no example has a label"]),
         (&["cat", "", "Cat"], &["every label is"]),
         (&["3.5", ""], &["every label is \"3.5\""]),
-        (&["0", "1", "l", "1"], &["line 4", "column \"y\"", "\"l\" is not a number", "--task classification"]),
+        (&["0", "1", "l", "1"], &["line 4", "column \"y\"", "\"l\" is not a number", "`task` = classification"]),
         (&["1", "2", "3", "lost", "lost", "lost", "lost"], &["line 5", "\"lost\" is not a number"]),
     ];
     for (labels, parts) in cases {
@@ -64,7 +64,7 @@ fn label_files_add_to_the_target() {
     assert_eq!(class_names(&data), ["cat", "dog", "cat", ""]);
     let replace = ReadOptions { labels: vec![file("id,label\n1,emu\n")], ..target("y") };
     let (data, log) = logged(|| with_labels(&["cat", "dog"], replace).unwrap());
-    assert!(class_names(&data) == ["emu", "dog"] && log.contains("WARN --labels replaces 1"), "{log}");
+    assert!(class_names(&data) == ["emu", "dog"] && log.contains("WARN `labels` replaces 1"), "{log}");
 }
 
 #[test]
@@ -89,8 +89,8 @@ fn bad_ids_are_refused() {
     assert_refused(with(Some("name"), "id,label\nc,1\n"), &["labels, line 2", "\"c\" is not in the data"]);
     assert_refused(with(Some("name"), "id,label\nb,1\n"), &["several rows"]);
     assert_refused(with(Some("name"), "id,label\na,1\na,2\n"), &["line 3", "already labeled", "line 2"]);
-    assert_refused(with(None, "id,label\n0,1\n"), &["from 1 to 3", "--id"]);
-    assert_refused(with(None, "id,age\n1,1\n"), &["no column \"label\"", "--label-columns"]);
+    assert_refused(with(None, "id,label\n0,1\n"), &["from 1 to 3", "`id`"]);
+    assert_refused(with(None, "id,age\n1,1\n"), &["no column \"label\"", "`label_columns`"]);
 }
 
 #[test]
@@ -132,7 +132,7 @@ fn hidden_labels_reach_nothing() {
 #[test]
 fn label_ids_that_could_mean_a_column_or_row_numbers_must_be_told_apart() {
     let (data, labels) = (file("id,x\n3,0.5\n1,1.5\n2,4.5\n"), label_file("id,label\n1,a\n3,b\n"));
-    assert_refused(load(&data, &labels), &["--id id", "--ignore id"]);
+    assert_refused(load(&data, &labels), &["`id` = id", "`ignore` = id"]);
     let by_column = load(&data, &ReadOptions { id: Some("id".into()), ..labels.clone() }).unwrap();
     assert_eq!(by_column.labels, Labels::Classes(vec![Some(1), Some(0), None]));
     let by_number = load(&data, &ReadOptions { ignore: vec!["id".into()], ..labels }).unwrap();

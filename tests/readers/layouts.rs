@@ -172,9 +172,9 @@ fn the_tables_of_r_and_of_chat_programs_are_read() {
 
 #[test]
 fn a_table_without_a_header_is_numbered_and_its_model_remembers() {
-    assert_refused(load(&file("8,8,1\n2,3,0\n"), &target("2")), &["--no-header"]);
-    assert_refused(load(&file("5,3,1\n2,3,0\n"), &target("1")), &["--no-header"]);
-    assert_refused(load(&file("a,b,c\nd,e,f\n"), &target("2")), &["--no-header"]);
+    assert_refused(load(&file("8,8,1\n2,3,0\n"), &target("2")), &["`no_header`"]);
+    assert_refused(load(&file("5,3,1\n2,3,0\n"), &target("1")), &["`no_header`"]);
+    assert_refused(load(&file("a,b,c\nd,e,f\n"), &target("2")), &["`no_header`"]);
     let plain = table(HEADER.to_owned() + &rows()).unwrap();
     let options = ReadOptions { no_header: true, ..target("3") };
     for bytes in [rows().into_bytes(), format!("# lab 2\n{}", rows()).replace(',', " ").into(), workbook(&rows(), &[])]

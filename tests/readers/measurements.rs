@@ -88,7 +88,7 @@ fn a_code_for_no_value_is_named_in_an_input_is_no_label_and_can_be_declared() {
             };
             let whole = code.trim_end_matches(".0");
             if column == 0 {
-                assert_warns(with(code), &["column \"a\"", "in 4 rows", &format!("--missing={whole}")]);
+                assert_warns(with(code), &["column \"a\"", "in 4 rows", &format!("`missing`={whole}")]);
             } else {
                 assert_eq!(table(with(code)).unwrap().labels, table(with("")).unwrap().labels);
             }
@@ -139,7 +139,7 @@ fn a_second_result_is_left_out_and_an_input_with_gaps_is_not() {
 fn numbers_can_be_names_and_then_keep_their_zeros() {
     let sections = ["1.1", "1.10", "1.2", "1.20", "2", "2.0"].repeat(4);
     let text = with_column(&sections);
-    assert_warns(text.clone(), &["1.1 and 1.10", "--categories"]);
+    assert_warns(text.clone(), &["1.1 and 1.10", "`categories`"]);
     let data = load(&file(&text), &ReadOptions { categories: vec!["X".into()], ..target("y") }).unwrap();
     assert_eq!(
         columns(&data)[0].kind,
@@ -150,7 +150,7 @@ fn numbers_can_be_names_and_then_keep_their_zeros() {
     assert_eq!(class_names(&classes)[..6], ["1.1", "1.10", "1.2", "1.20", "2", "2"]);
     let groups = load(&file(&text), &ReadOptions { group: Some("x".into()), ..target("y") }).unwrap().groups.unwrap();
     assert_eq!(groups[..4], [0, 1, 2, 3]);
-    assert_refused(load(&file(&text), &ReadOptions { categories: vec!["z".into()], ..target("y") }), &["--categories"]);
+    assert_refused(load(&file(&text), &ReadOptions { categories: vec!["z".into()], ..target("y") }), &["`categories`"]);
 
     let options = ReadOptions { target: Some("x".into()), ..label_file("id,label\n3,1.10\n") };
     let two_files = load(&file(with_column(&["1.1", "2.5", "", "2.5"])), &options).unwrap();

@@ -136,8 +136,8 @@ fn bad_tables_are_refused() {
     };
     refused(vec![x(), ("y", Cells::numbers([1.0]))], &["frame: ", "\"x\" has 3 and \"y\" has 1"]);
     refused(vec![x(), x(), y()], &["frame: two columns are named \"x\""]);
-    refused(vec![x()], &["no column \"y\" for --target"]);
-    refused(vec![], &["no column \"y\" for --target"]);
+    refused(vec![x()], &["no column \"y\" for `target`"]);
+    refused(vec![], &["no column \"y\" for `target`"]);
     refused(vec![("x", Cells::text([""; 0])), ("y", Cells::text([""; 0]))], &["no rows"]);
     refused(vec![("x", Cells::text(["1", "oops", "3"])), y()], &["frame, row 2, column \"x\"", "is not a number"]);
     refused(vec![("x", Cells::numbers([7.0; 3])), y()], &["no column is left to learn from"]);
@@ -145,7 +145,7 @@ fn bad_tables_are_refused() {
     refused(vec![x(), ("y", Cells::numbers([f64::NAN; 3]))], &["no example has a label"]);
 
     let sheet = ReadOptions { sheet: Some("Plots".into()), ..target("y") };
-    assert_refused(load(&memory([x(), y()]), &sheet), &["leave out --sheet"]);
+    assert_refused(load(&memory([x(), y()]), &sheet), &["leave out `sheet`"]);
 }
 
 #[test]

@@ -48,7 +48,7 @@ fn labels_are_read_only_on_request() {
     let options = ReaderOptions { with_labels: true, labels: vec![file("id,label\nc,high\n")], ..Default::default() };
     let chunk = Reader::open(&file(text), &schema(), &options).unwrap().next().unwrap().unwrap();
     assert_eq!(chunk.labels, Some(Labels::Classes(vec![Some(1), Some(UNKNOWN_CLASS), Some(0)])));
-    assert_refused(read("fly_ash,soil,wet,day\n1,,1,\n", &schema(), true), &["no column \"y\"", "--labels"]);
+    assert_refused(read("fly_ash,soil,wet,day\n1,,1,\n", &schema(), true), &["no column \"y\"", "`labels`"]);
 
     let regression = table("x,y\n5,1\n7,2\n8,3\n").unwrap().schema;
     assert_eq!(read("x,y\n1,soon\n", &regression, false).unwrap()[0].ids, ["1"]);

@@ -85,14 +85,14 @@ fn a_text_of_ten_megabytes_is_one_example() {
 
 #[test]
 fn mistakes_are_named() {
-    assert_refused(reviews("texts,label\na,pos\n"), &["--text", "did you mean", "texts"]);
+    assert_refused(reviews("texts,label\na,pos\n"), &["`text`", "did you mean", "texts"]);
     assert_refused(reviews("text,label\n,pos\n,neg\n"), &["every text is empty"]);
     assert_refused(reviews("text,label\nGood, really,pos\nBad,neg\n"), &["line 2", "quotes"]);
-    assert_refused(reviews("text,label\na,1\nb,2\nc,5\n"), &["--task"]);
+    assert_refused(reviews("text,label\na,1\nb,2\nc,5\n"), &["`task`"]);
     assert_refused(load(&file(REVIEWS), &ReadOptions { text: Some("label".into()), ..by_column() }), &["one role"]);
-    assert_refused(load(&file(REVIEWS), &target("label")), &["pass --text"]);
-    assert_refused(imdb().load(&ReadOptions { target: None, ..by_column() }), &["--text is for tables"]);
-    assert_refused(read("body\nGood\n", &reviews(REVIEWS).unwrap().schema, false), &["--text", "body"]);
+    assert_refused(load(&file(REVIEWS), &target("label")), &["pass `text`"]);
+    assert_refused(imdb().load(&ReadOptions { target: None, ..by_column() }), &["`text` is for tables"]);
+    assert_refused(read("body\nGood\n", &reviews(REVIEWS).unwrap().schema, false), &["`text`", "body"]);
 }
 
 #[test]
@@ -150,7 +150,7 @@ fn a_model_of_files_finds_the_texts_of_a_table() {
     let chunk = &read("review;label\nGood, yes;pos\n", &schema, true).unwrap()[0];
     assert_eq!((texts(&chunk.examples), &chunk.labels), (vec!["Good, yes"], &Some(Labels::Classes(vec![Some(1)]))));
     assert_refused(read("Loved it\nHated it\n", &schema, false), &["add a header row"]);
-    assert_refused(read("title,body\na,b\n", &schema, false), &["--text", "title"]);
+    assert_refused(read("title,body\na,b\n", &schema, false), &["`text`", "title"]);
     let named = ReaderOptions { text: Some("body".into()), ..Default::default() };
     assert_eq!(texts(&read_whole(&file("title,body\na,b\n"), &schema, &named).unwrap().examples), ["b"]);
 }

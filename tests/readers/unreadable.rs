@@ -119,6 +119,6 @@ fn their_labels_are_neither_kept_nor_an_error() {
     let (data, log) = logged(|| mixed().load(&labels).unwrap());
     assert_eq!(data.schema.classes.unwrap(), ["u", "v"]);
     assert!(
-        log.contains("WARN --labels names files that cannot be read, so their labels are unused: \"a/half.jpg\"\n")
+        log.contains("WARN `labels` names files that cannot be read, so their labels are unused: \"a/half.jpg\"\n")
     );
 }

@@ -38,7 +38,7 @@ struct Placed {
 impl<'a> SortedFolder<'a> {
     /// Finds out before the work whether the files of `data` can be sorted into `path`.
     pub fn reserve(path: &'a Path, (data, labels): (&Path, &[PathBuf]), models: &[Arc<Model>]) -> Result<Self> {
-        let ([model], Some(classes)) = (models, &models[0].schema().classes) else {
+        let ([model], classes @ [_, ..]) = (models, models[0].schema().class_names()) else {
             return Err(Error::input("--sort-into needs a model that predicts one class for each file"));
         };
         let refuse = |problem: &str| Err(Error::input(format!("{} {problem}", path.display())));
@@ -52,7 +52,7 @@ impl<'a> SortedFolder<'a> {
                 "is inside the data, which would then hold every file twice; give --sort-into another place",
             );
         }
-        let (mut classes, index) = (classes.clone(), NameIndex::new(classes));
+        let (mut classes, index) = (classes.to_vec(), NameIndex::new(classes));
         let (labels, mut files) = (Vec::from_iter(labels.iter().map(Source::path)), Vec::new());
         for (original, [folder, label]) in files_of(&Source::path(data), model.schema(), &labels)? {
             let class = label.map(|label| {

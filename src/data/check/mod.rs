@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::Result;
 use crate::data::copies::copies_among;
-use crate::data::dataset::{Dataset, Images, Labels, Purpose};
+use crate::data::dataset::{Dataset, Images, Purpose};
 use crate::data::io::Source;
 use crate::data::load::{ReadOptions, Reader, ReaderOptions, load};
 use columns::{leaks, range, roles};
@@ -41,7 +41,7 @@ pub fn check(source: &Source, options: &ReadOptions, test: Option<&Source>) -> R
         unlabeled: data.examples.len() - labeled.len(),
         task: (!labeled.is_empty()).then(|| data.schema.task()),
         classes: BTreeMap::new(),
-        range: None,
+        range: range(data.labels.numbers().iter().flatten().copied()),
         image_size: data.examples.get::<Images>().map(|images| images.size),
         empty_texts: (0..data.examples.len()).filter(|&i| is_empty_text(data, i)).count(),
         columns: roles(data, options),
@@ -53,13 +53,8 @@ pub fn check(source: &Source, options: &ReadOptions, test: Option<&Source>) -> R
         ambiguous_ids: data.origin.unnameable().len(),
         test: test.map(|test| overlap(data, &by_content, test)).transpose()?,
     };
-    match &data.labels {
-        Labels::Values(values) => findings.range = range(values.iter().flatten().copied()),
-        Labels::Classes(_) => {
-            let names = labeled.iter().filter_map(|&i| data.label(i));
-            names.for_each(|name| *findings.classes.entry(name).or_default() += 1);
-        }
-    }
+    let names = labeled.iter().filter_map(|&i| data.labels.class(i).and(data.label(i)));
+    names.for_each(|name| *findings.classes.entry(name).or_default() += 1);
     Ok(findings)
 }
 

@@ -18,7 +18,7 @@ const MOST_NAMED: usize = 3;
 pub fn check_before_training(data: &Dataset) -> Result<()> {
     let labeled = &data.labeled();
     let mut seen = HashSet::new();
-    if data.schema.classes.is_some() && labeled.iter().all(|&i| seen.insert(data.label(i))) {
+    if !data.labels.list().are_ordered() && labeled.iter().all(|&i| seen.insert(data.label(i))) {
         let example = quote(&labeled.first().and_then(|&i| data.label(i)).unwrap_or_default());
         let problem = format!("no class occurs twice among the {} labels, such as {example}", labeled.len());
         if data.origin.has_doubtful_classes {

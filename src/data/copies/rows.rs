@@ -5,8 +5,7 @@ use rand::RngExt;
 use super::compared::{Compared, FEWEST_DIFFERENT};
 use super::search::{ORDERS, Pair, Sketches, near_pairs};
 use crate::Key;
-use crate::data::columns::mean_and_std;
-use crate::data::dataset::{Column, ColumnKind, Input, Rows};
+use crate::data::dataset::{Column, ColumnKind, Input, Rows, mean_and_std};
 
 /// With this many columns or fewer, all of categories, new rows are expected to equal the known ones.
 const FEW_COLUMNS: usize = 5;

@@ -7,9 +7,9 @@ use strum::{EnumIter, IntoEnumIterator};
 
 use super::field::Field;
 use super::images::Images;
-use super::labels::Labels;
 use super::rows::Rows;
 use super::schema::{ImageSize, Input};
+use super::target::Labels;
 use super::texts::Texts;
 use crate::Result;
 
@@ -105,11 +105,7 @@ impl Examples {
 
     /// A hash of example `i` together with its label, or `None` if it has no label. Saved models hold these hashes.
     pub(crate) fn labeled_fingerprint(&self, labels: &Labels, i: usize) -> Option<u64> {
-        let label = match labels {
-            Labels::Classes(classes) => classes[i]?.into(),
-            Labels::Values(values) => (values[i]? + 0.0).to_bits(),
-        };
-        Some(Self::with_label(self.fingerprint(i), label))
+        Some(Self::with_label(self.fingerprint(i), labels.list().bits(i)?))
     }
 
     /// Joins an example's fingerprint with its label, which is the index of a class or the bits of a number.

@@ -2,12 +2,14 @@
 //! These types know nothing of files or formats.
 
 mod censoring;
+mod classes;
 mod clues;
 mod examples;
 mod field;
 mod form;
 mod images;
-mod labels;
+mod keep_labels;
+mod numbers;
 mod origin;
 mod originals;
 mod pixels;
@@ -15,34 +17,38 @@ mod purpose;
 mod resolution;
 mod rows;
 mod schema;
+mod statistics;
 mod style;
 mod tables;
+mod target;
 mod texts;
 mod word_rules;
 
-use std::collections::BTreeSet;
+use crate::{Error, Key, Result};
 
 pub(crate) use censoring::{Censored, Side};
+pub use classes::UNKNOWN_CLASS;
 pub(crate) use clues::{Clue, Clues, OrderChoice};
 pub use examples::Examples;
 pub(crate) use examples::each_field;
 pub(crate) use field::Content;
 pub use form::{Form, NewCell};
 pub use images::Images;
-pub use labels::{KeepLabels, Labels, UNKNOWN_CLASS};
+pub use keep_labels::KeepLabels;
 pub use origin::{Origin, Skipped};
 pub(crate) use originals::{AddedLabel, Match, Originals, Written};
 pub use pixels::Pixels;
 pub use purpose::Purpose;
 pub use resolution::Resolution;
 pub use rows::Rows;
-pub use schema::{Column, ColumnKind, ImageSize, Input, Schema, Task, numbered_columns};
+pub use schema::{Column, ColumnKind, ImageSize, Input, Schema, numbered_columns};
+pub(crate) use statistics::mean_and_std;
 pub use style::TableStyle;
+pub(crate) use target::{Classes, Numbers, target_of};
+pub use target::{Labels, Task};
 pub use texts::Texts;
 pub(crate) use texts::{excerpt, start_of};
 pub(crate) use word_rules::WordRules;
-
-use crate::{Error, Key, Result};
 
 /// Everything that training reads.
 #[derive(Clone, Debug)]
@@ -65,25 +71,6 @@ pub struct Dataset {
 }
 
 impl Dataset {
-    /// Examples with a number to predict; `None` is unlabeled. The examples are taken as they are. To have named
-    /// columns, and the pruning and checks that files get, [`load`](crate::data::load()) a
-    /// [`Source::table`](crate::data::Source::table) instead.
-    pub fn regression(examples: Examples, values: impl IntoIterator<Item = Option<f64>>) -> Result<Self> {
-        Self::new(examples, Labels::Values(values.into_iter().collect()), None)
-    }
-
-    /// Examples with a class to predict; `None` is unlabeled. Predictions list the classes in order of name.
-    pub fn classification<S: AsRef<str>>(
-        examples: Examples,
-        names: impl IntoIterator<Item = Option<S>>,
-    ) -> Result<Self> {
-        let names = Vec::from_iter(names);
-        let classes = Vec::from_iter(names.iter().flatten().map(S::as_ref).collect::<BTreeSet<_>>());
-        let class = |name: &Option<S>| Some(classes.binary_search(&name.as_ref()?.as_ref()).ok()? as u32);
-        let labels = Labels::Classes(names.iter().map(class).collect());
-        Self::new(examples, labels, Some(classes.into_iter().map(String::from).collect()))
-    }
-
     /// A data set with no named columns, ids or groups. Its schema follows from the examples.
     pub(in crate::data) fn new(examples: Examples, labels: Labels, classes: Option<Vec<String>>) -> Result<Self> {
         if labels.len() != examples.len() {
@@ -150,26 +137,20 @@ impl Dataset {
 
     /// Example `i`'s label, as text.
     pub fn label(&self, i: usize) -> Option<String> {
-        match &self.labels {
-            Labels::Classes(classes) => self.schema.classes.as_ref()?.get(classes[i]? as usize).cloned(),
-            Labels::Values(values) => Some(values[i]?.to_string()),
-        }
+        self.labels.list().text(i, self.schema.class_names())
     }
 
     /// The same as a label file must hold it: a limit keeps its `<` or `>`, and a number its spelling.
     pub(crate) fn written_label(&self, i: usize) -> Option<String> {
         let label = self.label(i)?;
-        let spelling = self.origin.label_spelling(i).filter(|_| self.schema.classes.is_none());
+        let spelling = self.origin.label_spelling(i).filter(|_| self.labels.number(i).is_some());
         Some(String::from_iter(self.censored.side(i).map(Side::symbol)) + spelling.unwrap_or(&label))
     }
 
     /// Two hashes by which labeled example `i` can be recognised in other data: one of its content, and one of its id
     /// and label. Saved models hold both, so neither may change.
     pub(crate) fn identity(&self, i: usize) -> [u64; 2] {
-        let label = match &self.labels {
-            Labels::Values(values) => values[i].map(|value| format!("{value:.5e}")),
-            Labels::Classes(_) => self.label(i),
-        };
+        let label = self.labels.number(i).map(|value| format!("{value:.5e}")).or_else(|| self.label(i));
         [self.examples.fingerprint(i), Key(0).named(&self.origin.id(i)).at(256).named(&label.unwrap_or_default()).0]
     }
 

@@ -2,11 +2,11 @@
 //! change.
 
 use std::fmt;
-use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
 use super::style::TableStyle;
+use super::target::Task;
 
 const SECONDS_A_DAY: f64 = 86_400.0;
 
@@ -20,6 +20,9 @@ pub struct Schema {
     pub target: Option<String>,
     /// The class names, sorted (numbers by value); `None` for regression.
     pub classes: Option<Vec<String>>,
+    /// The task, where the presence of `classes` does not imply it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(in crate::data) task: Option<Task>,
     /// The column that names rows.
     pub id: Option<String>,
     /// The column of groups.
@@ -52,6 +55,7 @@ impl Schema {
             input,
             target: None,
             classes,
+            task: None,
             id: None,
             group: None,
             array_width: None,
@@ -65,37 +69,17 @@ impl Schema {
 
     /// What is predicted.
     pub fn task(&self) -> Task {
-        if self.classes.is_some() { Task::Classification } else { Task::Regression }
+        self.task.unwrap_or(Task::implied(self.classes.is_some()))
     }
-}
 
-/// What is predicted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Task {
-    /// A number.
-    Regression,
-    /// One of several classes.
-    Classification,
-}
-
-impl fmt::Display for Task {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Regression => "regression",
-            Self::Classification => "classification",
-        })
+    /// The names of the classes. A number has none.
+    pub(crate) fn class_names(&self) -> &[String] {
+        self.classes.as_deref().unwrap_or_default()
     }
-}
 
-impl FromStr for Task {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        [Self::Regression, Self::Classification]
-            .into_iter()
-            .find(|task| task.to_string().eq_ignore_ascii_case(text.trim()))
-            .ok_or_else(|| "expected regression or classification".into())
+    /// How many values a model gives for an example: one for each class, or one for a number.
+    pub(crate) fn outputs(&self) -> usize {
+        self.classes.as_ref().map_or(1, Vec::len)
     }
 }
 

@@ -37,7 +37,7 @@ pub fn report_qualified(raw: &RawLabels, detection_limit: Option<f64>) {
 
 /// Names the numbers that look like a code for a missing value, and those that lie far from all others.
 pub fn report_wild(raw: &RawLabels, labels: &Labels) {
-    let Labels::Values(values) = labels else { return };
+    let values = labels.numbers();
     let having = |wanted: Vec<f64>| {
         let wanted: HashSet<_> = wanted.iter().map(|value| value.to_bits()).collect();
         let has = move |value: &Option<f64>| value.is_some_and(|value| wanted.contains(&value.to_bits()));

@@ -58,11 +58,11 @@ impl RawLabels {
     /// Makes the examples with a mark unlabeled, and says so. No class of the `model` is a mark, and its own marks all are.
     pub fn remove_marks(&mut self, task: Option<Task>, model: Option<&Schema>) {
         let seen = Seen::among(self);
-        let task = task.or(self.are_classes.then_some(Task::Classification));
-        let codes = seen.codes(task);
-        let mut words = seen.words(task);
+        let is_numeric = task.map(Task::is_numeric).or(self.are_classes.then_some(false));
+        let codes = seen.codes(is_numeric);
+        let mut words = seen.words(is_numeric);
         words.extend(model.iter().flat_map(|schema| &schema.style.label_marks).cloned());
-        let classes = NameIndex::new(model.and_then(|schema| schema.classes.as_deref()).unwrap_or_default());
+        let classes = NameIndex::new(model.map(Schema::class_names).unwrap_or_default());
         let is_mark = |label: &RawLabel| {
             let is_code = matches!(label.meaning, Meaning::Number(value) if codes.contains(&value));
             (is_code || words.contains(&*label.text)) && self.may_be_mark(label) && classes.find(&label.text).is_none()
@@ -114,10 +114,9 @@ impl Seen {
         self.texts.keys().map(String::as_str).filter(|text| !is_never_a_class(text) && !is_short_mark(text))
     }
 
-    fn words(&self, task: Option<Task>) -> BTreeSet<String> {
+    fn words(&self, is_numeric: Option<bool>) -> BTreeSet<String> {
         let may_be_class = |text: &str| is_any(&fold(text), MAY_BE_CLASSES);
-        let is_among_numbers =
-            task == Some(Task::Regression) || (!self.numbers.is_empty() && self.names().all(may_be_class));
+        let is_among_numbers = is_numeric == Some(true) || (!self.numbers.is_empty() && self.names().all(may_be_class));
         let total = self.numbers.len() + self.texts.values().sum::<usize>();
         let is_mark = |text: &str, count: usize| {
             let is_most = 2 * count > total && !self.has_blanks;
@@ -141,7 +140,7 @@ impl Seen {
     }
 
     /// The numbers that are marks.
-    fn codes(&self, task: Option<Task>) -> Vec<f64> {
+    fn codes(&self, is_numeric: Option<bool>) -> Vec<f64> {
         let count = |code: f64| self.numbers.iter().filter(|&&value| value == code).count();
         let mut codes = missing_code(self.numbers.iter().copied()).map_or(Vec::new(), |far| far.values);
         // A single -9 may be the one frost among the temperatures, and a single 99 the one experiment that worked.
@@ -156,8 +155,8 @@ impl Seen {
             _ if others.first().is_some_and(|&least| least < 0.0) => false,
             0 => self.names().count() > 1,
             1 => false,
-            2 => is_most && task != Some(Task::Regression),
-            _ if are_from_zero && task == Some(Task::Classification) => true,
+            2 => is_most && is_numeric != Some(true),
+            _ if are_from_zero && is_numeric == Some(false) => true,
             3..MANY_VALUES => is_most,
             // Among measurements, it must be far commoner than a real value is.
             different => count(-1.0) >= 5 * other_rows.div_ceil(different) && (is_most || !are_from_zero),

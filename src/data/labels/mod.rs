@@ -1,6 +1,7 @@
 //! Gathers labels from a target column, folder names and label files, matches them to their examples, and turns them
 //! into classes or numbers. A new layout of label file goes in `layout.rs`.
 
+mod classes;
 pub mod doubts;
 mod exact_id;
 mod files;
@@ -11,6 +12,7 @@ mod layout;
 mod marks;
 mod mentions;
 mod merging;
+mod numbers;
 mod page_file;
 mod raw;
 pub mod target;

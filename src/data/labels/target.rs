@@ -1,14 +1,14 @@
-//! Turns labels as they are written into classes or values.
+//! Choosing the kind of target, and what each kind supplies to read its labels.
 
 use std::collections::HashSet;
 
+use super::RawLabels;
 use super::raw::{Meaning, RawLabel};
-use super::{RawLabels, doubts};
 use crate::data::columns::Levels;
-use crate::data::dataset::{Censored, Labels, Schema, Side, Task, UNKNOWN_CLASS};
-use crate::data::io::{Source, limits};
-use crate::data::strings::{Cell, NameIndex, Notation, Spellings, have_decimal_twins, quote};
-use crate::notices::{note, warning};
+use crate::data::dataset::{Censored, Labels, Schema, Task, target_of};
+use crate::data::io::Source;
+use crate::data::strings::{Notation, quote};
+use crate::notices::warning;
 use crate::settings::{LABELS, TASK_CLASSIFICATION, TASK_REGRESSION};
 use crate::{Error, Result};
 
@@ -69,74 +69,41 @@ pub fn choose_task(source: &Source, raw: &RawLabels, task: Option<Task>, needs_t
     }
 }
 
-/// The labels of training data as classes, and the names of those.
-pub fn to_named_classes(source: &Source, raw: &RawLabels, notation: &Notation) -> Result<(Labels, Vec<String>)> {
-    let are_numbers =
-        raw.labels.iter().flatten().all(|label| matches!(label.meaning, Meaning::Number(_) | Meaning::Missing));
-    let mut spellings = Spellings::default();
-    // Another file may write 1.1 as 1.10, so they are two classes only where one file has both.
-    let texts_of = |list| raw.labels.iter().flatten().filter(move |label| label.list == list).map(|label| &*label.text);
-    spellings.keeps_decimals = (0..raw.lists.len()).any(|list| have_decimal_twins(texts_of(list)));
-    for label in raw.labels.iter().flatten().filter(|label| !are_numbers || label.meaning != Meaning::Missing) {
-        spellings.add(&label.text);
-    }
-    if spellings.distinct() > limits::CLASSES {
-        let problem = format!("{} classes are over the limit of {}", spellings.distinct(), limits::CLASSES);
-        return source.refuse(format!("{problem}; check that the target is the right column"));
-    }
-    let classes = spellings.into_names("the labels", notation);
-    note!("task", format!("task: classification, with {} classes", classes.len()));
-    doubts::report_lists(&classes);
-    Ok((to_classes(raw, &classes, are_numbers), classes))
+/// The labels of training data.
+pub(crate) struct ReadLabels {
+    pub labels: Labels,
+    pub classes: Option<Vec<String>>,
+    pub censored: Censored,
 }
 
-/// The labels of data for a trained model, and those of them that are limits.
+/// The user's choices that bear on labels.
+pub(crate) struct LabelOptions<'a> {
+    pub notation: Notation,
+    /// Whether `>50` is a limit, rather than 50.
+    pub keeps_limits: bool,
+    /// The schema of an earlier model of the same target.
+    pub earlier: Option<&'a Schema>,
+}
+
+/// How a kind of target is read from labels as they are written. The marks for "no label" are gone by then.
+pub(crate) trait ReadsLabels {
+    fn for_training(&self, source: &Source, raw: &RawLabels, options: &LabelOptions) -> Result<ReadLabels>;
+
+    /// The labels of data for a trained model, and those of them that are limits.
+    fn for_model(&self, raw: &RawLabels, schema: &Schema) -> Result<(Labels, Censored)>;
+}
+
+impl Task {
+    pub(in crate::data) fn reader(self) -> &'static dyn ReadsLabels {
+        target_of!(self)
+    }
+}
+
 pub fn for_model(mut raw: RawLabels, schema: &Schema) -> Result<(Labels, Censored)> {
     raw.remove_marks(Some(schema.task()), Some(schema));
-    match &schema.classes {
-        Some(classes) => {
-            Ok((to_classes(&raw, classes, classes.iter().all(|class| Cell::is_number(class))), Censored::default()))
-        }
-        None => raw.check_units(Some(&schema.style.label_unit)).and_then(|()| to_values(&raw, true)),
-    }
+    schema.task().reader().for_model(&raw, schema)
 }
 
-/// The labels as numbers. With `keeps_limits`, a censored label is its limit, and is noted as such. Otherwise `<0.5` is an
-/// ordinary 0.5, and `n.d.` is no label.
-pub fn to_values(raw: &RawLabels, keeps_limits: bool) -> Result<(Labels, Censored)> {
-    // What was not detected lies below all that was, and below any limit of detection that another label states.
-    let stated = raw.labels.iter().flatten().filter_map(|label| match label.meaning {
-        Meaning::Number(value) | Meaning::Censored(Some(value)) => Some(value),
-        Meaning::Censored(None) | Meaning::Missing | Meaning::Word => None,
-    });
-    let detection_limit = stated.reduce(f64::min).filter(|_| keeps_limits);
-    let (mut values, mut censored) = (vec![None; raw.labels.len()], Censored::default());
-    for (example, label) in raw.labels.iter().enumerate().filter_map(|(i, label)| Some((i, label.as_ref()?))) {
-        values[example] = match label.meaning {
-            Meaning::Number(value) => Some(value),
-            Meaning::Censored(limit) => limit.or(detection_limit),
-            Meaning::Missing => None,
-            Meaning::Word => return Err(not_a_number(raw, label, "correct it or leave it blank")),
-        };
-        if keeps_limits && values[example].is_some() && matches!(label.meaning, Meaning::Censored(_)) {
-            censored.0.insert(example, if label.is_above() { Side::Above } else { Side::Below });
-        }
-    }
-    doubts::report_qualified(raw, detection_limit);
-    Ok((Labels::Values(values), censored))
-}
-
-/// Looks up each label's class. If the classes `are_numbers`, a mark like `NA` means that there is no label. Among
-/// names it is a name like any other.
-fn to_classes(raw: &RawLabels, classes: &[String], are_numbers: bool) -> Labels {
-    let index = NameIndex::new(classes);
-    let class = |label: &Option<RawLabel>| {
-        let label = label.as_ref().filter(|label| !are_numbers || label.meaning != Meaning::Missing)?;
-        Some(index.find(&label.text).map_or(UNKNOWN_CLASS, |class| class as u32))
-    };
-    Labels::Classes(raw.labels.iter().map(class).collect())
-}
-
-fn not_a_number(raw: &RawLabels, word: &RawLabel, remedy: &str) -> Error {
+pub(super) fn not_a_number(raw: &RawLabels, word: &RawLabel, remedy: &str) -> Error {
     Error::input(format!("{}: the label {} is not a number; {remedy}", raw.place(word), quote(&word.text)))
 }

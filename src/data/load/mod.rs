@@ -6,6 +6,7 @@ mod files;
 mod image_store;
 mod images;
 mod listing;
+mod numbers;
 mod options;
 mod originals;
 mod readable;
@@ -52,6 +53,7 @@ pub fn load(source: &Source, options: &ReadOptions) -> Result<Dataset> {
         });
     };
     let mut data = kind.readable().load(found)?;
+    data.schema.task = options.wanted_task().filter(|&task| task != data.schema.task() && !data.labeled().is_empty());
     data.clues.has_no_groups = options.has_no_groups();
     if options.has_no_order() {
         data.clues.order = OrderChoice::None;

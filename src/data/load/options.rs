@@ -106,6 +106,10 @@ impl ReadOptions {
         self.order.as_deref() == Some(NONE)
     }
 
+    pub(super) fn wanted_task(&self) -> Option<Task> {
+        self.task.or(self.like.as_ref().map(Schema::task))
+    }
+
     pub(super) fn model_input(&self) -> Option<&Input> {
         self.like.as_ref().map(|schema| &schema.input)
     }

@@ -4,6 +4,7 @@ use super::{ReadOptions, ReaderOptions};
 use crate::data::dataset::{Purpose, Schema, TableStyle, Task};
 use crate::data::formats::{NumberedColumns, TableOptions};
 use crate::data::labels::LabelFiles;
+use crate::data::labels::target::LabelOptions;
 use crate::data::strings::Notation;
 
 impl ReadOptions {
@@ -44,8 +45,16 @@ impl ReadOptions {
         TableOptions { sheet: None, numbered_like: numbered, ..self.table_options() }
     }
 
+    pub(super) fn label_options(&self) -> LabelOptions<'_> {
+        LabelOptions {
+            notation: self.notation(),
+            keeps_limits: !self.labels_as_written,
+            earlier: self.model_of_labels(),
+        }
+    }
+
     pub(super) fn label_files(&self) -> LabelFiles<'_> {
-        let is_for_numbers = self.task == Some(Task::Regression) && !self.labels.is_empty();
+        let is_for_numbers = self.task.is_some_and(Task::is_numeric) && !self.labels.is_empty();
         LabelFiles {
             labels: &self.labels,
             corrections: &self.corrections,
@@ -72,7 +81,7 @@ impl ReaderOptions {
             columns: self.label_columns.as_ref(),
             notation: Notation::new(&schema.style.missing),
             shows_percent: schema.style.label_unit == "%",
-            folder_classes: (schema.classes.is_none() && !self.labels.is_empty()).then_some(&[]),
+            folder_classes: (schema.task().is_numeric() && !self.labels.is_empty()).then_some(&[]),
             keeps_written: false,
         }
     }

@@ -1,35 +1,19 @@
 //! From labels as they were written to the labels that training may see. All kinds of data share these steps.
 
 use super::ReadOptions;
+use super::numbers::note_numbers;
 use crate::Result;
-use crate::data::dataset::{Censored, Dataset, Examples, Labels, Origin, Purpose, Schema, TableStyle, Task};
+use crate::data::dataset::{Censored, Dataset, Examples, Labels, Origin, Purpose, TableStyle, Task};
 use crate::data::formats::Folder;
 use crate::data::io::Source;
+use crate::data::labels::target::ReadLabels;
 use crate::data::labels::{RawLabels, doubts, target};
 use crate::data::strings::quote;
-use crate::data::structure::{are_codes_of_classes, may_be_codes};
-use crate::notices::note;
-use crate::settings::{TASK, TASK_REGRESSION};
-
-/// The labels that training may see.
-pub struct VisibleLabels {
-    pub labels: Labels,
-    pub classes: Option<Vec<String>>,
-    pub censored: Censored,
-}
-
-impl VisibleLabels {
-    /// Whether they are numbers only by default, and so few whole ones that they may be the codes of classes.
-    pub fn may_be_codes(&self, options: &ReadOptions) -> bool {
-        let is_open = options.task.is_none() && options.like.is_none() && !options.labels_as_written;
-        is_open && options.purpose != Purpose::Suggesting && self.censored.0.is_empty() && may_be_codes(&self.labels)
-    }
-}
 
 /// Removes the marks for "no label". Gives the task, or `None` if there are no labels and the purpose needs none. With
 /// `needs_task`, labels that are whole numbers are refused unless the options name the task.
 pub fn task_of(source: &Source, raw: &mut RawLabels, options: &ReadOptions, needs_task: bool) -> Result<Option<Task>> {
-    let wanted = options.task.or(options.like.as_ref().map(Schema::task));
+    let wanted = options.wanted_task();
     if !options.labels_as_written {
         raw.remove_marks(wanted, options.model_of_labels());
     }
@@ -44,61 +28,25 @@ pub fn visible_labels(
     raw: &mut RawLabels,
     options: &ReadOptions,
     needs_task: bool,
-) -> Result<VisibleLabels> {
-    let mut visible = match task_of(source, raw, options, needs_task)? {
-        None => {
-            let labels = Labels::Values(vec![None; raw.labels.len()]);
-            return Ok(VisibleLabels { labels, classes: None, censored: Censored::default() });
-        }
-        Some(Task::Regression) => {
-            let (labels, censored) = target::to_values(raw, !options.labels_as_written)?;
-            raw.check_units(options.model_of_labels().map(|schema| &schema.style.label_unit[..]))?;
-            VisibleLabels { labels, classes: None, censored }
-        }
-        Some(Task::Classification) => {
-            let (labels, classes) = target::to_named_classes(source, raw, &options.notation())?;
-            VisibleLabels { labels, classes: Some(classes), censored: Censored::default() }
-        }
+) -> Result<ReadLabels> {
+    let Some(task) = task_of(source, raw, options, needs_task)? else {
+        return Ok(ReadLabels { labels: Labels::none(raw.labels.len()), classes: None, censored: Censored::default() });
     };
+    let mut visible = task.reader().for_training(source, raw, &options.label_options())?;
     if let Some(keep) = options.keep_labels {
         visible.labels.keep(keep, options.seed)?;
     }
-    if visible.classes.is_none() && !visible.may_be_codes(options) {
-        note_regression();
-    }
-    let only_label = match (&visible.labels, visible.classes.as_deref()) {
-        (Labels::Values(values), _) => {
-            let first = values.iter().flatten().next();
-            first.filter(|&first| values.iter().flatten().all(|value| value == first)).map(f64::to_string)
-        }
-        (Labels::Classes(_), Some([only])) => Some(quote(only)),
-        (Labels::Classes(_), _) => None,
-    };
+    note_numbers(task, &visible, options);
+    let list = visible.labels.list();
+    let labeled = visible.labels.indices(true);
+    let are_alike = labeled.iter().all(|&i| list.bits(i) == list.bits(labeled[0]));
+    let first = labeled.first().and_then(|&i| list.text(i, visible.classes.as_deref().unwrap_or_default()));
+    let only_label = first.filter(|_| are_alike).map(|label| if task.is_numeric() { label } else { quote(&label) });
     if let Some(only) = only_label.filter(|_| options.purpose != Purpose::Suggesting) {
         return source.refuse(format!("every label is {only}; label examples with at least two different values"));
     }
     doubts::report_wild(raw, &visible.labels);
     Ok(visible)
-}
-
-/// Decides the task of a table whose labels [`may_be_codes`](VisibleLabels::may_be_codes), now that its columns are read.
-pub fn settle_codes(source: &Source, mut raw: RawLabels, data: &mut Dataset, options: &ReadOptions) -> Result<()> {
-    if !are_codes_of_classes(data) {
-        note_regression();
-        return Ok(());
-    }
-    note!(
-        "task",
-        "the target's numbers are taken for the codes of classes",
-        format!("{TASK_REGRESSION} overrides this")
-    );
-    raw.remove_marks(Some(Task::Classification), None);
-    data.unlabeled().into_iter().for_each(|hidden| raw.labels[hidden] = None);
-    let (labels, classes) = target::to_named_classes(source, &raw, &options.notation())?;
-    data.labels = labels;
-    data.schema.classes = Some(classes);
-    data.schema.style.label_marks = raw.marks;
-    Ok(())
 }
 
 impl Origin {
@@ -137,14 +85,10 @@ pub fn label_examples<'a>(
         origin = origin.select(&Vec::from_iter((0..is_read.len()).filter(|&i| is_read[i])));
     }
     raw.retain(is_read);
-    let VisibleLabels { labels, classes, censored } = visible_labels(source, &mut raw, options, true)?;
+    let ReadLabels { labels, classes, censored } = visible_labels(source, &mut raw, options, true)?;
     origin.describe_labels(&raw, classes.as_deref(), options);
     let mut data =
         Dataset { origin, censored, groups: raw.numbered_groups(), ..Dataset::new(examples, labels, classes)? };
     data.schema.style = style_with_labels(&raw, options);
     Ok(data)
-}
-
-fn note_regression() {
-    note!("task", "task: regression, because the target holds numbers", format!("{TASK} overrides this"));
 }

@@ -4,8 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::calendar::Cycle;
-use crate::data::columns::mean_and_std;
-use crate::data::dataset::{Column, ColumnKind, Rows};
+use crate::data::dataset::{Column, ColumnKind, Rows, mean_and_std};
 
 /// How many rows are used to estimate a column's quantiles. A longer table is sampled evenly.
 const SAMPLE: usize = 100_000;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use tokenizers::{EncodeOptions, Override, Tokenizer};
 
 use crate::data::dataset::{Examples, Texts};
-use crate::notices::note;
+use crate::notices::Notice;
 use crate::{Error, Result};
 
 /// A tokenizer, and the way in which a long text is cut into windows.
@@ -125,18 +125,12 @@ impl Tokens {
         (0..texts.len()).into_par_iter().filter(|&i| is_too_long(texts.text(i))).count()
     }
 
-    /// Tells the user of that count.
-    pub(crate) fn note_partly_read(&self, count: usize) {
-        if count > 0 {
-            let (windows, most) = (self.settings.most_windows, self.most_read());
-            note!(
-                "texts_partly_read",
-                format!(
-                    "{count} texts have over {most} tokens; the encoder reads {windows} windows of each, spread from \
-                 start to end"
-                )
-            );
-        }
+    /// The note about that count, unless it is 0.
+    pub(crate) fn partly_read(&self, count: usize) -> Option<Notice> {
+        let finding = format!("{count} texts have over {} tokens", self.most_read());
+        let effect =
+            format!("the encoder reads {} windows of each, spread from start to end", self.settings.most_windows);
+        (count > 0).then(|| Notice::note("texts_partly_read", format!("{finding}; {effect}")))
     }
 
     /// One window or more, of about equal length.

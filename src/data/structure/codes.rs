@@ -20,7 +20,7 @@ const LEAST_SHARE_OF_CODE: f64 = 0.4;
 
 /// Whether the labels are a few whole numbers that count from -1, 0 or 1, with hardly a gap.
 pub fn may_be_codes(labels: &Labels) -> bool {
-    let Labels::Values(values) = labels else { return false };
+    let values = labels.numbers();
     let is_small_and_whole = |value: &f64| value.fract() == 0.0 && (-1.0..=MOST_CODES as f64).contains(value);
     if !values.iter().flatten().all(is_small_and_whole) {
         return false;
@@ -34,12 +34,12 @@ pub fn may_be_codes(labels: &Labels) -> bool {
 
 /// For data whose labels [`may_be_codes`].
 pub fn are_codes_of_classes(data: &Dataset) -> bool {
-    let Labels::Values(values) = &data.labels else { return false };
     if data.schema.target.as_deref().is_some_and(names_classes) {
         return true;
     }
     let study = Study::new(data);
-    let own = Vec::from_iter(study.tested_examples.iter().map(|&example| values[example].unwrap_or_default()));
+    let own =
+        Vec::from_iter(study.tested_examples.iter().map(|&example| data.labels.number(example).unwrap_or_default()));
     let (codes, inputs) = (distinct(&own), study.inputs(&ColumnUse::default()));
     let code = centred(&DMatrix::from_vec(own.len(), 1, own.clone())).normalize();
     let one_hot =

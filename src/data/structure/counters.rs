@@ -4,7 +4,7 @@
 use super::names::{names_moments, names_quantities, names_times};
 use super::quick_model;
 use super::series::distinct;
-use super::sorting::{are_sorted, by_value, direction};
+use super::sorting::{by_value, direction};
 use crate::data::columns::{LeftOut, ROW_NUMBERS, is_named_like_an_id, retain_columns};
 use crate::data::dataset::{Clue, Column, ColumnKind, Labels, Rows};
 use crate::data::prepare::ColumnUse;
@@ -79,11 +79,11 @@ fn is_borne_out(columns: &[Column], rows: &Rows, counter: usize, is_in_order: bo
     let is_value = !is_in_order || names_times(name);
     if examples.len() < FEWEST_LABELS {
         return is_value;
-    } else if are_sorted(labels, &examples) {
+    } else if labels.list().are_sorted(&examples) {
         return false;
     }
     let values = examples.iter().flat_map(|&row| rows.row(row)).copied().collect();
-    let (rows, targets) = (Rows { columns: rows.columns, values }, quick_model::targets(labels, &examples));
+    let (rows, targets) = (Rows { columns: rows.columns, values }, labels.list().regressands(&examples));
     let inputs = |unread| quick_model::inputs(columns, &rows, &ColumnUse { unread, ..ColumnUse::default() });
     is_value || quick_model::later_rows_bear_out(&inputs(Vec::new()), &inputs(vec![counter]), &targets)
 }

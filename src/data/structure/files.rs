@@ -5,7 +5,7 @@ use super::likeness::Evidence;
 use super::series::Study;
 use crate::Key;
 use crate::data::copies::Sets;
-use crate::data::dataset::{Images, Labels};
+use crate::data::dataset::Images;
 
 /// Images are compared as grids of this many cells on each side.
 const SIDE: usize = 6;
@@ -44,7 +44,7 @@ fn runs(study: &Study, images: &Images) -> Option<Grouping> {
     let labeled = Some(study.labeled()).filter(|labeled| labeled.len() <= MOST_COMPARED)?;
     let grids = Vec::from_iter(labeled.iter().map(|&example| grid(images, example)));
     let distance = |a: usize, b: usize| grids[a].iter().zip(&grids[b]).map(|(x, y)| (x - y).powi(2)).sum::<f32>();
-    let class = |label: usize| if let Labels::Classes(all) = &study.data.labels { all[labeled[label]] } else { None };
+    let class = |label: usize| study.data.labels.class(labeled[label]);
     let mut shuffled = Vec::from_iter(0..labeled.len());
     shuffled.sort_by_key(|&label| (class(label), Key(0).at(label).0));
     let mut usual = Vec::from_iter(shuffled.windows(2).map(|pair| distance(pair[0], pair[1])));

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::likeness::Evidence;
 use super::series::Study;
 use crate::data::copies::Sets;
-use crate::data::dataset::{Labels, Rows};
+use crate::data::dataset::Rows;
 
 /// With fewer groups, holding whole ones out leaves too little to learn from or to score on.
 const FEWEST_GROUPS: usize = 4;
@@ -65,12 +65,13 @@ impl Grouping {
         if sets.len() < FEWEST_GROUPS || largest < 2 || largest as f64 > LARGEST_SHARE * study.labels as f64 {
             return false;
         }
-        let Labels::Classes(classes) = &study.data.labels else { return true };
+        // Numbers all count as one class, which recurs in every group.
+        let labels = &study.data.labels;
         let mut groups_of = HashMap::<_, HashSet<usize>>::new();
         for (label, &example) in study.labeled().iter().enumerate() {
-            groups_of.entry(classes[example]).or_default().insert(self.firsts[label]);
+            groups_of.entry(labels.class(example)).or_default().insert(self.firsts[label]);
         }
-        let recurring = study.labeled().iter().filter(|&&example| groups_of[&classes[example]].len() > 1).count();
+        let recurring = study.labeled().iter().filter(|&&example| groups_of[&labels.class(example)].len() > 1).count();
         5 * recurring >= 4 * study.labels
     }
 

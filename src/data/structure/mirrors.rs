@@ -9,8 +9,7 @@ use rayon::prelude::*;
 
 use super::quick_model::{self, centred};
 use crate::Key;
-use crate::data::columns::mean_and_std;
-use crate::data::dataset::{Dataset, Images};
+use crate::data::dataset::{Dataset, Images, mean_and_std};
 
 const LABELS: std::ops::RangeInclusive<usize> = 6..=300;
 /// Edges are found on a grey copy with at most this side, and counted by direction in a grid of overlapping cells.
@@ -40,7 +39,7 @@ pub fn mirroring_hurts(data: &Dataset) -> bool {
     let (direct, across) = (kernel(&plain, &plain), kernel(&plain, &mirrored));
     // Mirroring does not quite keep the histograms' distances, so only the mean of all four pairings is a kernel.
     let blind = (&direct + across.transpose() + across + kernel(&mirrored, &mirrored)) / 4.0;
-    let targets = centred(&quick_model::targets(&data.labels, &examples));
+    let targets = centred(&data.labels.list().regressands(&examples));
     let (Some(without), Some(with)) = (errors(&direct, &targets), errors(&blind, &targets)) else { return false };
     let (harm, spread) = mean_and_std(&Vec::from_iter(with.iter().zip(&without).map(|(with, without)| with - without)));
     let standard_error = spread / (examples.len() as f64).sqrt();

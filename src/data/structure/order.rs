@@ -6,7 +6,7 @@ use super::likeness::{Evidence, Neighbours};
 use super::names::{names_births, names_moments, names_quantities, names_times};
 use super::quick_model;
 use super::series::{Series, Study, distinct};
-use super::sorting::{are_sorted, by_value, direction};
+use super::sorting::{by_value, direction};
 use crate::data::dataset::{ColumnKind, OrderChoice};
 use crate::data::prepare::ColumnUse;
 use crate::data::strings::quote;
@@ -60,7 +60,7 @@ impl Order {
 
     fn is_sorted_by_target(&self, study: &Study) -> bool {
         let examples = self.sequence(study).into_iter().map(|position| study.tested_examples[position]);
-        are_sorted(&study.data.labels, &Vec::from_iter(examples))
+        study.data.labels.list().are_sorted(&Vec::from_iter(examples))
     }
 
     fn windows(&self, study: &Study) -> Vec<Vec<usize>> {
@@ -71,7 +71,7 @@ impl Order {
         let sequence = self.sequence(study);
         let inputs =
             |without_trend| study.inputs(&ColumnUse { without_trend, ..ColumnUse::default() }).select_rows(&sequence);
-        let targets = quick_model::targets(&study.data.labels, &study.tested_examples).select_rows(&sequence);
+        let targets = study.data.labels.list().regressands(&study.tested_examples).select_rows(&sequence);
         self.has_trend =
             self.column.is_some() && quick_model::later_rows_bear_out(&inputs(None), &inputs(self.column), &targets);
     }
@@ -116,7 +116,7 @@ pub fn named(study: &Study) -> Option<Order> {
 pub fn of_dates(study: &Study) -> Option<Order> {
     let dates = study.series.iter().filter(|series| series.input.is_some() && series.column.kind.is_date());
     let mut orders = dates.filter(|series| hint(study, series).is_some()).map(|it| Order::of_column(study, it));
-    let order = orders.find(|order| study.data.schema.classes.is_none() || !order.is_sorted_by_target(study))?;
+    let order = orders.find(|order| study.data.labels.list().are_ordered() || !order.is_sorted_by_target(study))?;
     Some(Order { is_steady: true, ..order })
 }
 
@@ -124,7 +124,7 @@ pub fn of_dates(study: &Study) -> Option<Order> {
 /// date tells the labels' classes, and those of no later example.
 pub fn dates_that_tell_classes(study: &Study) -> Vec<usize> {
     let dates = study.series.iter().filter(|series| series.column.kind.is_date());
-    let times = dates.filter(|series| study.data.schema.classes.is_some() && hint(study, series).is_some());
+    let times = dates.filter(|series| !study.data.labels.list().are_ordered() && hint(study, series).is_some());
     times
         .filter(|series| Order::of_column(study, series).is_sorted_by_target(study))
         .filter_map(|it| it.input)
@@ -146,7 +146,7 @@ pub fn find(study: &Study, plain: &DMatrix<f64>, groups: Option<&[Vec<usize>]>) 
     for &(hint, series) in hinted.iter().take(MOST_TESTED) {
         let order = Order::of_column(study, series);
         // A number may well rise with time, but classes that come in blocks cannot be held out by it.
-        let may_be_sorted = hint == Hint::InOrder || study.data.schema.classes.is_some();
+        let may_be_sorted = hint == Hint::InOrder || !study.data.labels.list().are_ordered();
         if (may_be_sorted && order.is_sorted_by_target(study)) || names_quantities(&series.column.name) {
             continue;
         }

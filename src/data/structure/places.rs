@@ -4,9 +4,8 @@ use super::grouping::{GroupKey, Grouping};
 use super::likeness::Evidence;
 use super::names::names_coordinates;
 use super::series::{Series, Study, distinct};
-use crate::data::columns::mean_and_std;
 use crate::data::copies::Sets;
-use crate::data::dataset::ColumnKind;
+use crate::data::dataset::{ColumnKind, mean_and_std};
 use crate::data::strings::quote;
 
 /// Only so many pairs of columns are tried, on up to so many examples.

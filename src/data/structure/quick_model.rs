@@ -3,16 +3,15 @@
 use nalgebra::DMatrix;
 
 use crate::Key;
-use crate::data::columns::mean_and_std;
-use crate::data::dataset::{Column, Labels, Rows};
+use crate::data::dataset::{Column, Rows};
 use crate::data::prepare::{ColumnUse, Scaling};
 
 /// Of more labels, the model sees this many runs of consecutive ones, so that neighbours stay neighbours.
 const MOST_RUNS: usize = 30;
 const RUN_LEN: usize = 100;
-/// More inputs, or more classes, are added onto these.
+/// More inputs are added onto these.
 const MOST_INPUTS: usize = 96;
-const MOST_OUTPUTS: usize = 32;
+
 /// With this many labels for each input, the model also reads the inputs' squares.
 const LABELS_PER_CURVED_INPUT: usize = 8;
 /// The penalties that are tried, for each label.
@@ -27,26 +26,6 @@ pub fn sample(labels: usize) -> Vec<usize> {
     }
     let starts = (0..MOST_RUNS).map(|run| run * (labels - RUN_LEN) / (MOST_RUNS - 1));
     starts.flat_map(|start| start..start + RUN_LEN).collect()
-}
-
-/// A row for each of some labeled `examples`: its class as one-hot, or its number with long tails compressed.
-pub fn targets(labels: &Labels, examples: &[usize]) -> DMatrix<f64> {
-    match labels {
-        Labels::Classes(classes) => {
-            let outputs = Vec::from_iter(examples.iter().map(|&i| classes[i].unwrap_or(0) as usize % MOST_OUTPUTS));
-            let count = outputs.iter().max().map_or(1, |last| last + 1);
-            DMatrix::from_fn(examples.len(), count, |row, output| f64::from(outputs[row] == output))
-        }
-        Labels::Values(values) => {
-            let own = Vec::from_iter(examples.iter().map(|&i| values[i].unwrap_or_default()));
-            let mut sorted = own.clone();
-            sorted.sort_by(f64::total_cmp);
-            let [low, median, high] =
-                [1, 5, 9].map(|tenths| sorted.get(sorted.len() * tenths / 10).map_or(0.0, |&it| it));
-            let spread = if high > low { 2.0 * (high - low) } else { mean_and_std(&own).1 };
-            DMatrix::from_iterator(own.len(), 1, own.iter().map(|value| ((value - median) / spread).asinh()))
-        }
-    }
 }
 
 /// A row of inputs for each of the `rows`.

@@ -90,7 +90,7 @@ impl<'a> Study<'a> {
 
     /// The held-out residuals of the tested labels.
     pub fn residuals(&self, usage: &ColumnUse) -> DMatrix<f64> {
-        let targets = quick_model::targets(&self.data.labels, &self.tested_examples);
+        let targets = self.data.labels.list().regressands(&self.tested_examples);
         quick_model::residuals(&quick_model::with_squares(self.inputs(usage)), &targets)
     }
 }

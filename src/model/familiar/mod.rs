@@ -10,12 +10,10 @@ mod knowledge;
 mod rows;
 mod texts;
 mod threshold;
-mod widening;
 
 pub(super) use batch::{BatchSums, KnownSpread};
 pub use caution::Caution;
 pub(super) use images::KnownImages;
 pub(super) use knowledge::{Familiar, different_examples};
-pub(super) use rows::KnownColumns;
+pub(super) use rows::{KnownColumn, KnownColumns, STAND_INS};
 pub(super) use texts::KnownWords;
-pub(super) use widening::widen;

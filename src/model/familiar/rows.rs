@@ -25,7 +25,7 @@ const SAMPLE: usize = 10_000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct KnownColumns(pub(super) Vec<KnownColumn>);
+pub struct KnownColumns(pub Vec<KnownColumn>);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct KnownColumn {
@@ -34,11 +34,11 @@ pub struct KnownColumn {
     /// The values that get no caution.
     familiar: [f64; 2],
     /// The share of the labeled rows that lacked a value.
-    pub(super) blank_share: f64,
+    pub blank_share: f64,
     /// Whether so many rows lacked a value that it gets no caution.
     blank_is_usual: bool,
     /// Evenly spaced quantiles, in a random order, so that those of several columns form a Latin hypercube.
-    pub(super) stand_ins: [f64; STAND_INS],
+    pub stand_ins: [f64; STAND_INS],
 }
 
 /// The two least and the two greatest values of a column, each with its row, and how many rows lack a value.
@@ -129,7 +129,7 @@ impl KnownColumns {
     }
 
     /// The column of a row that lies furthest outside its familiar values, and by how many lengths of its range.
-    pub(super) fn furthest(&self, columns: &[Column], row: &[f64]) -> Option<(usize, f64)> {
+    pub fn furthest(&self, columns: &[Column], row: &[f64]) -> Option<(usize, f64)> {
         let excess = |(index, (known, &value)): (usize, (&KnownColumn, &f64))| {
             let [least, greatest] = known.familiar;
             ((value < least || value > greatest) && has_range(&columns[index])).then(|| {

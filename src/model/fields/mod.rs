@@ -3,3 +3,4 @@
 mod images;
 mod rows;
 mod texts;
+mod widening;

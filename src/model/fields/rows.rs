@@ -1,11 +1,12 @@
 //! A row is judged by its cells. They also choose its blend, and may widen its interval.
 
+use super::widening::widen;
 use crate::data::{Dataset, Examples, Rows, SplitKind};
 use crate::gpu::Gpu;
 use crate::metrics::Estimate;
 use crate::model::blend::Blend;
 use crate::model::calibration::Predictions;
-use crate::model::familiar::{Familiar, KnownColumns, KnownSpread, widen};
+use crate::model::familiar::{Familiar, KnownColumns, KnownSpread};
 use crate::model::predictor::{Cautioned, Familiarity, Predictor};
 use crate::model::saved::Model;
 use crate::{Error, Result};
@@ -40,7 +41,7 @@ impl Familiarity for Rows {
                 let all = Vec::from_iter(0..rows.len());
                 predictor.by_kind_of_row(&Examples::Rows(rows), &all)
             };
-            widen((known, model.schema.input.columns(), &model.calibration), (self, chosen), &mut predictions, plain)?;
+            widen(model, known, (self, chosen), &mut predictions, plain)?;
         }
         Ok(predictions)
     }
@@ -81,11 +82,9 @@ impl Predictor<'_> {
             let damaged = || Error::input("the model's blends do not fit its columns; train it again");
             all.replace(&positions, blend.calibrated(&blend.of_rows(examples, &own)?.ok_or_else(damaged)?)?);
         }
-        if let Predictions::Values(estimates) = &mut all {
-            for ((Estimate { std, split, .. }, &kind), &row) in estimates.iter_mut().zip(&splits).zip(chosen) {
-                *split = novelty.blend_for(kind).map(|blend| blend.split);
-                *std *= novelty.period.as_ref().map_or(1.0, |period| period.widening(rows.row(row)));
-            }
+        for ((Estimate { std, split, .. }, &kind), &row) in all.estimates_mut().iter_mut().zip(&splits).zip(chosen) {
+            *split = novelty.blend_for(kind).map(|blend| blend.split);
+            *std *= novelty.period.as_ref().map_or(1.0, |period| period.widening(rows.row(row)));
         }
         Ok(all)
     }

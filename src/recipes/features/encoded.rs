@@ -35,7 +35,7 @@ pub(super) enum FeaturePurpose {
 impl FeaturePurpose {
     pub fn of(data: &Dataset) -> Self {
         match data.unlabeled().len() {
-            unlabeled if data.schema.classes.is_some() || unlabeled == data.examples.len() => Self::Classes,
+            unlabeled if !data.labels.list().are_ordered() || unlabeled == data.examples.len() => Self::Classes,
             FEWEST_UNLABELED.. => Self::Numbers,
             _ => Self::NumbersWithFewUnlabeled,
         }

@@ -12,7 +12,7 @@ use crate::data::Examples;
 use crate::gpu::Budget;
 use crate::model::{Model, Pretrained};
 use crate::nn::Preprocessing;
-use crate::notices::note;
+use crate::notices::{Notice, note};
 use crate::settings::IMAGE_SIZE;
 use crate::train::Observer;
 use crate::{Key, Result};
@@ -58,7 +58,8 @@ impl Featurizer for PretrainedFeatures {
                     note!("small_images", format!("a pretrained encoder sees little in {size}"), remedy);
                 }
                 Preprocessing::Tokens(tokens) => {
-                    tokens.note_partly_read(tokens.count_partly_read(&pool.data.examples.select(&pool.examples)));
+                    let count = tokens.count_partly_read(&pool.data.examples.select(&pool.examples));
+                    tokens.partly_read(count).inspect(Notice::tell);
                 }
                 _ => {}
             }

@@ -136,7 +136,7 @@ impl Learner for FoldNetworks {
     }
 
     fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
-        let widths = if problem.classes.is_empty() { &WIDTHS } else { &WIDTHS[..3] };
+        let widths = if problem.data.labels.list().are_ordered() { &WIDTHS } else { &WIDTHS[..3] };
         let training = SideBySide::new(problem, &self.input, widths, observer)?;
         let (mut splits, mut weights) = (folds.splits(), Vec::new());
         // No fold that holds out later labels has learned the latest ones, so one more network learns all, and is saved.

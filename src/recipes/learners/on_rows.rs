@@ -41,14 +41,14 @@ pub(super) fn fit_rows(
 ) -> Result<Finished> {
     problem.options.checkpoints.remember(name, || {
         let (rows, outputs) = (scaled_columns(scaling, problem.data, &problem.labeled), problem.outputs());
-        let numbers = problem.classes.is_empty().then(|| problem.standard_targets());
+        let numbers = problem.data.labels.list().are_ordered().then(|| problem.standard_targets());
         let mut fit = |fold: usize, labels: &[usize]| {
             let values =
                 numbers.as_ref().map_or(&[][..], |numbers| numbers.in_fold(Some(fold).filter(|&it| it < folds.count)));
             let values = Vec::from_iter(labels.iter().filter_map(|&label| values.get(label).copied()));
             let classes = Vec::from_iter(labels.iter().filter_map(|&label| problem.classes.get(label).copied()));
             let targets =
-                if classes.is_empty() { Targets::Numbers(&values) } else { Targets::Classes(&classes, outputs) };
+                if numbers.is_some() { Targets::Numbers(&values) } else { Targets::Classes(&classes, outputs) };
             let keep_going = &mut || as_stage(observer, name)(fold, folds.count + 1);
             keep_going()?;
             let key = Key(problem.options.seed).named(name).at(fold);

@@ -149,14 +149,19 @@ impl<'a> SideBySide<'a> {
         let mut builder = Builder::random(trainees.len(), stage.plan.key.named("weights")).starting_from(&start);
         let network = self.network.build(gpu, &mut builder)?;
         let (width, batch, targets) = (network.width(), stage.batch, self.targets_of(trainees));
-        let objective: Box<dyn Objective> = match (stage.head, &data.schema.classes) {
-            (HeadSpec::Linear, None) => Box::new(SquaredError::new(&mut builder, width, targets, batch)?),
-            (HeadSpec::Linear, Some(names)) => {
-                let classes = self.masked(&self.problem.classes, trainees);
-                Box::new(Supervised::new(&mut builder, width, names.len(), classes, batch)?.with_head(stage.class_loss))
+        let objective: Box<dyn Objective> = match stage.head {
+            HeadSpec::Linear if data.labels.list().are_ordered() => {
+                Box::new(SquaredError::new(&mut builder, width, targets, batch)?)
             }
-            (HeadSpec::Trees(_), _) => return Err(Error::input("trees are not trained by gradients")),
-            (HeadSpec::Gp(kernel), _) => {
+            HeadSpec::Linear => {
+                let classes = self.masked(&self.problem.classes, trainees);
+                Box::new(
+                    Supervised::new(&mut builder, width, data.schema.outputs(), classes, batch)?
+                        .with_head(stage.class_loss),
+                )
+            }
+            HeadSpec::Trees(_) => return Err(Error::input("trees are not trained by gradients")),
+            HeadSpec::Gp(kernel) => {
                 let alphas = Vec::from_iter(trainees.iter().map(|&(_, alpha)| alpha));
                 let (head, batch) = (GpHead::new(&mut builder, kernel, width)?, self.gp_batch(stage, kernel, &alphas));
                 Box::new(GaussianProcess {

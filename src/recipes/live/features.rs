@@ -35,7 +35,8 @@ impl StoredFeatures {
         observer: &mut Observer,
     ) -> Result<Self> {
         let data = &mut data.clone();
-        (data.labels, data.schema.classes) = (Labels::Values(vec![None; data.examples.len()]), None);
+        data.labels = Labels::none(data.examples.len());
+        data.schema.classes = None;
         let (key, inherited) = (Key(options.seed), || Some(Pretrained::of(options.from.as_deref()?)?.into()));
         let (featurizer, most): (Box<dyn Featurizer>, _) = match options.pretrained.clone().or_else(inherited) {
             Some(pretrained) => (Box::new(PretrainedFeatures { pretrained, key }), usize::MAX),

@@ -9,7 +9,7 @@ use nalgebra::DMatrix;
 use super::LiveFeatures;
 use crate::algorithms::quick_gp::{Hyperparameters, QuickGp};
 use crate::data::mean_and_std;
-use crate::metrics::{Estimate, Surprise, Temperature, fit_temperature, softmax};
+use crate::metrics::{Estimate, Metric, Surprise, Temperature, fit_temperature, softmax};
 use crate::model::Predictions;
 use crate::{Key, Result};
 
@@ -153,6 +153,10 @@ impl LiveModel {
         Some(Surprise::of_number(label - estimate.mean, estimate.std * typical_widening / widening, std))
     }
 
+    pub(super) fn metric(&self) -> Metric {
+        if let Scale::Classes { .. } = self.scale { Metric::Accuracy } else { Metric::Rmse }
+    }
+
     pub fn features(&self) -> &LiveFeatures {
         &self.sample.features
     }
@@ -216,4 +220,12 @@ fn arranged(features: &LiveFeatures, labels: &[Label], are_classes: bool) -> (Ve
     let next_range = |end: &mut usize, block: &[(u64, Label)]| Some(std::mem::replace(end, *end + block.len())..*end);
     let blocks = keyed.chunk_by(|a, b| a.0 == b.0).scan(0, next_range).collect();
     (keyed.into_iter().map(|(_, label)| label).collect(), blocks)
+}
+
+/// The size of each error, or the probability of the wrong classes. That shows a gain on fewer labels than accuracy does.
+pub(super) fn losses(predictions: &Predictions, truths: &[f64]) -> Vec<f64> {
+    match predictions {
+        Predictions::Classes(all) => all.iter().zip(truths).map(|(own, &truth)| 1.0 - own[truth as usize]).collect(),
+        Predictions::Values(all) => all.iter().zip(truths).map(|(own, truth)| (own.mean - truth).abs()).collect(),
+    }
 }

@@ -30,7 +30,8 @@ pub fn picks(
         return Ok(candidates);
     }
     let doubting = model.filter(|_| seen.len() >= FEWEST_FOR_DOUBT && candidates.len() > 4 * PICKS);
-    if let Some(Predictions::Classes(all)) = doubting.map(|model| model.predict(&candidates)) {
+    let predictions = doubting.map(|model| model.predict(&candidates));
+    if let Some(all @ [_, ..]) = predictions.as_ref().map(Predictions::probabilities) {
         let doubts =
             Vec::from_iter(all.iter().map(|own| (own, ranked(own))).map(|(own, order)| own[order[1]] - own[order[0]]));
         let mut kept = ranked(&doubts);

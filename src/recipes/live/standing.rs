@@ -7,9 +7,10 @@ use nalgebra::DMatrix;
 use serde::Serialize;
 
 use super::LiveModel;
+use super::model::losses;
 use crate::Result;
 use crate::data::mean_and_std;
-use crate::metrics::{accuracy_error, ranked};
+use crate::metrics::{Metric, accuracy_error, ranked};
 use crate::model::Predictions;
 
 const FEWEST_TO_SCORE: usize = 5;
@@ -22,8 +23,8 @@ const LEAST_GAIN: f64 = 0.02;
 
 #[derive(Clone, Serialize)]
 pub struct Standing {
-    /// `accuracy` or `rmse`.
-    pub metric: &'static str,
+    /// What the scores are.
+    pub metric: Metric,
     pub score: f64,
     pub standard_error: f64,
     /// The score of the commonest class, or of the mean.
@@ -55,33 +56,34 @@ impl Standing {
         let truths = Vec::from_iter(fair.iter().map(|&i| labels[i].value));
         let predict =
             |means: &DMatrix<f64>| model.calibrated(means.select_columns(&fair).as_slice(), &vec![0.0; fair.len()]);
+        let metric = model.metric();
         let (last, mut curve, mut trend) = (predict(&model.held_out.0), Vec::new(), Trend::Unclear);
         for eighths in EIGHTHS {
             let count = model.sample.whole_blocks((labels.len() * eighths / 8).max(2));
             if count == labels.len() {
-                curve.push((count, score(&last, &truths)));
+                curve.push((count, score(metric, &last, &truths)));
                 break;
             }
             let earlier = predict(&model.sample.held_out_means(count, model.setting)?);
-            curve.push((count, score(&earlier, &truths)));
+            curve.push((count, score(metric, &earlier, &truths)));
             if eighths == 4 && fair.len() >= FEWEST_FOR_TREND {
-                trend = trend_between(&earlier, &last, &truths);
+                trend = trend_between(metric, &earlier, &last, &truths);
             }
         }
         curve.dedup_by_key(|point| point.0);
-        let (score, scored) = (score(&last, &truths), fair.len() as f64);
-        let (metric, standard_error, baseline) = match &last {
-            Predictions::Classes(_) => {
+        let (score, scored) = (score(metric, &last, &truths), fair.len() as f64);
+        let (standard_error, baseline) = match metric.is_share() {
+            true => {
                 let commonest = truths.iter().map(|own| truths.iter().filter(|it| *it == own).count()).max();
-                ("accuracy", accuracy_error(score, scored), commonest.unwrap_or(0) as f64 / scored)
+                (accuracy_error(score, scored), commonest.unwrap_or(0) as f64 / scored)
             }
-            Predictions::Values(_) => {
+            false => {
                 let squares = Vec::from_iter(losses(&last, &truths).iter().map(|error| error * error));
-                ("rmse", standard_error(&squares) / (2.0 * score).max(f64::MIN_POSITIVE), mean_and_std(&truths).1)
+                (standard_error(&squares) / (2.0 * score).max(f64::MIN_POSITIVE), mean_and_std(&truths).1)
             }
         };
         // A model that has learned nothing yet, or has a label or two of each class, has a flat curve that will still rise.
-        let lead = if let Predictions::Classes(_) = last { score - baseline } else { baseline - score };
+        let lead = metric.lead(score, baseline);
         let has_enough = labels.len() >= FEWEST_PER_CLASS_FOR_FLAT * model.held_out.0.nrows();
         if trend == Trend::Flat && !(has_enough && lead > 2.0 * standard_error) {
             trend = Trend::Unclear;
@@ -100,29 +102,19 @@ fn standard_error(values: &[f64]) -> f64 {
     (mean(values.iter().map(|value| (value - centre).powi(2))) / (values.len() - 1) as f64).sqrt()
 }
 
-fn score(predictions: &Predictions, truths: &[f64]) -> f64 {
-    match predictions {
-        Predictions::Classes(all) => {
-            mean(all.iter().zip(truths).map(|(own, &it)| f64::from(ranked(own)[0] == it as usize)))
-        }
-        Predictions::Values(_) => mean(losses(predictions, truths).iter().map(|error| error * error)).sqrt(),
+fn score(metric: Metric, predictions: &Predictions, truths: &[f64]) -> f64 {
+    let is_right = |(i, &truth): (usize, &f64)| f64::from(ranked(predictions.outputs(i))[0] == truth as usize);
+    match metric.is_share() {
+        true => mean(truths.iter().enumerate().map(is_right)),
+        false => mean(losses(predictions, truths).iter().map(|error| error * error)).sqrt(),
     }
 }
 
-/// The size of each error, or the probability of the wrong classes. That shows a gain on fewer labels than accuracy does.
-fn losses(predictions: &Predictions, truths: &[f64]) -> Vec<f64> {
-    match predictions {
-        Predictions::Classes(all) => all.iter().zip(truths).map(|(own, &truth)| 1.0 - own[truth as usize]).collect(),
-        Predictions::Values(all) => all.iter().zip(truths).map(|(own, truth)| (own.mean - truth).abs()).collect(),
-    }
-}
-
-fn trend_between(half: &Predictions, whole: &Predictions, truths: &[f64]) -> Trend {
+fn trend_between(metric: Metric, half: &Predictions, whole: &Predictions, truths: &[f64]) -> Trend {
     let (before, after) = (losses(half, truths), losses(whole, truths));
     let loss = mean(before.iter().copied());
     // Where the true class gets little probability, a small gain is a large share of it.
-    let unit =
-        if let Predictions::Values(_) = half { loss } else { (2.0 * (1.0 - loss)).min(1.0) }.max(f64::MIN_POSITIVE);
+    let unit = if metric.is_share() { (2.0 * (1.0 - loss)).min(1.0) } else { loss }.max(f64::MIN_POSITIVE);
     let gains = Vec::from_iter(before.iter().zip(after).map(|(before, after)| (before - after) / unit));
     match (mean(gains.iter().copied()), standard_error(&gains)) {
         (gain, error) if gain > LEAST_GAIN.max(1.5 * error) => Trend::Rising,

@@ -12,7 +12,7 @@ use crate::algorithms::surrogate::{Points, Prior};
 use crate::data::{Dataset, SLOW_CHUNK_LEN, Scaling, mean_and_std};
 use crate::gpu::Gpu;
 use crate::metrics::{Estimate, ranked};
-use crate::model::{Model, Predictions};
+use crate::model::Model;
 use crate::notices::warning;
 use crate::recipes::features::{affordable_for, scaled_columns};
 use crate::recipes::progress::as_stage;
@@ -158,10 +158,9 @@ fn estimates(
 ) -> Result<Vec<Estimate>> {
     let (predictor, mut all) = (model.predictor(gpu)?, Vec::new());
     for chunk in chosen.chunks(if model.is_slow_on_texts() { SLOW_CHUNK_LEN } else { 4096 }) {
-        if let Predictions::Values(estimates) = predictor.predict_chosen(&goal.data.examples, chunk)? {
-            let known = |(&i, estimate)| goal.label(i).map_or(estimate, |mean| Estimate::new(mean, 0.0));
-            all.extend(chunk.iter().zip(estimates).map(known));
-        }
+        let predictions = predictor.predict_chosen(&goal.data.examples, chunk)?;
+        let known = |(&i, &estimate)| goal.label(i).map_or(estimate, |mean| Estimate::new(mean, 0.0));
+        all.extend(chunk.iter().zip(predictions.estimates()).map(known));
         as_stage(observer, "predicting")(all.len(), chosen.len())?;
     }
     Ok(all)

@@ -1,6 +1,6 @@
 //! What a caller asks of one round of optimisation.
 
-use crate::data::{Dataset, Labels};
+use crate::data::Dataset;
 use crate::model::{Model, Pretrained};
 use crate::notices::note;
 use crate::settings::{CLASS, COUNT};
@@ -69,7 +69,7 @@ impl Goal<'_> {
     }
 
     pub(super) fn label(&self, example: usize) -> Option<f64> {
-        if let Labels::Values(values) = &self.data.labels { values[example] } else { None }
+        self.data.labels.number(example)
     }
 
     /// The labels of these examples, so that higher is better.
@@ -99,7 +99,7 @@ pub(super) fn can_be_fitted(values: &[f64]) -> bool {
 impl Round<'_> {
     pub(super) fn check(&self, data: &Dataset) -> Result<()> {
         let has_classes = |goal: &&Goal| {
-            goal.data.schema.classes.is_some() || goal.model.is_some_and(|it| it.schema().classes.is_some())
+            !goal.data.schema.task().is_numeric() || goal.model.is_some_and(|it| !it.schema().task().is_numeric())
         };
         let problem = if !(1..=MOST_PICKS).contains(&self.count) {
             format!("with a goal or a space, {COUNT} must be from 1 to {MOST_PICKS}")

@@ -5,9 +5,9 @@ use super::planner::Planner;
 use crate::nn::{Augment, Preprocessing};
 use crate::notices::Notice;
 use crate::recipes::flags::flag;
-use crate::recipes::learners::{FoldNetworks, Gp, GpVariant, LearnerInput, OnLogScale, SsdklStart, most_exact_labels};
+use crate::recipes::learners::{FoldNetworks, LearnerInput, OnLogScale, SsdklStart, most_exact_labels};
 use crate::recipes::method::{Family, Regressor};
-use crate::recipes::validate::{Blend, Validation};
+use crate::recipes::validate::Validation;
 use crate::recipes::{Method, Scale};
 use crate::settings::{METHOD, METHOD_AUTO};
 use crate::{Error, Result};
@@ -28,9 +28,9 @@ pub(super) fn add_learners(planner: &mut Planner, gp_input: LearnerInput, networ
         planner.plan.validation = Validation::Tenth;
     }
     match planner.plan.method.family() {
-        Family::Gp => add_gps(planner, &gp_input),
+        Family::Gp => planner.target().add_gps(planner, &gp_input),
         Family::Auto => {
-            add_gps(planner, &gp_input);
+            planner.target().add_gps(planner, &gp_input);
             add_network_to_auto(planner, network_input);
         }
         Family::Baseline(_) => return Err(Error::input("only a table has a forest or a linear baseline")),
@@ -39,20 +39,6 @@ pub(super) fn add_learners(planner: &mut Planner, gp_input: LearnerInput, networ
         Family::Classifier(_) => planner.add(FoldNetworks::for_classes(&planner.flags, network_input, planner.labels)),
     }
     Ok(())
-}
-
-fn add_gps(planner: &mut Planner, input: &LearnerInput) {
-    if planner.data.schema.classes.is_some() {
-        return planner.add(Gp::new(&planner.flags, input, "gp", GpVariant::FOR_CLASSES));
-    }
-    planner.screen_labels(input);
-    planner.add_gp("rough gp", GpVariant::ROUGH, input);
-    planner.add_gp("smooth gp", GpVariant::SMOOTH, input);
-    planner.add_on_log_scale_too("smooth gp", |flags, name| Box::new(Gp::new(flags, input, &name, GpVariant::SMOOTH)));
-    if let LearnerInput::Rows(_) = input {
-        planner.add_gp("sparse gp", GpVariant::SPARSE, input);
-        planner.plan.blend = Blend::Stacked;
-    }
 }
 
 /// The network of `auto` for numbers. Held-out labels say whether `ssdkl` has gained from the unlabeled examples.
@@ -100,17 +86,14 @@ fn add_regressor(planner: &mut Planner, input: LearnerInput, regressor: Regresso
 /// The method that will run. `auto` turns to networks where a GP does not fit the device; a named method is refused.
 fn choose_method(planner: &mut Planner, gp_input: &LearnerInput) -> Result<Method> {
     let asked = planner.options.method;
-    let (best, without_gp) = match planner.data.schema.classes {
-        Some(_) => (Method::Gp, Method::Supervised),
-        None => (Method::Auto, Method::Nn),
-    };
+    let without_gp = planner.target().plain_network();
     match asked.family() {
         Family::Baseline(_) | Family::Classifier(_) | Family::Regressor(Regressor::Nn) => return Ok(asked),
         Family::Auto | Family::Gp | Family::Regressor(Regressor::NnGp | Regressor::Dkl | Regressor::Ssdkl) => {}
     }
     planner.options.ranks.require_one(&format!("{asked}, whose Gaussian process needs all labels at once,"))?;
     match (why_no_gp(planner, gp_input), asked == Method::Auto) {
-        (None, true) => Ok(best),
+        (None, true) => Ok(planner.target().method_with_gp()),
         (None, false) => Ok(asked),
         (Some(problem), true) => {
             planner.say(Notice::warning(
@@ -135,7 +118,7 @@ fn why_no_gp(&Planner { options, data, labels, budget, .. }: &Planner, input: &L
     let most_exact = most_exact_labels(buffer_len);
     // A plain GP's inputs and targets must fit one buffer. Features, and the output of a network, are never too wide.
     let inputs = if let LearnerInput::Rows(scaling) = input { scaling.shape()[0] } else { 0 };
-    let width = inputs.max(data.schema.classes.as_ref().map_or(1, Vec::len));
+    let width = inputs.max(data.schema.outputs());
     let most = (buffer_len / labels.min(most_exact) / 2).min(MOST_GP_INPUTS);
     (matches!(options.method, Method::Auto | Method::Gp) && width > most).then(|| {
         format!("a Gaussian process on {labels} labeled rows takes up to {most} inputs or classes here, not {width}")

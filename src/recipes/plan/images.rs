@@ -122,7 +122,7 @@ fn plan(planner: &mut Planner, size: ImageSize) -> Result<()> {
     let has_fixed_features =
         matches!(encoder, EncoderChoice::Frozen(_)) && options.augment.is_none() && options.objective.is_none();
     match options.method.family() {
-        Family::Auto if planner.data.schema.classes.is_some() => auto_for_classes(planner, size, encoder),
+        Family::Auto if planner.can_classify() => auto_for_classes(planner, size, encoder),
         Family::Auto => as_table(planner, size, encoder, encoder.network(false)),
         Family::Baseline(_) => Err(Error::input("only a table has a forest or a linear baseline")),
         Family::Gp => gp(planner, size, encoder),

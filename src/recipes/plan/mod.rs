@@ -3,14 +3,18 @@
 //! This is where a `--method` gets its featurizer, its learners and its defaults, with a file for each kind of data.
 //! Planning trains nothing and touches no device, so `tests.rs` can hold a table of what every choice leads to.
 
+mod classes;
 mod device_learners;
 mod image_networks;
 mod images;
 mod learnable;
+mod numbers;
+mod planned;
 mod planner;
 mod range;
 mod scale;
 mod scalings;
+mod table_learners;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -21,7 +25,7 @@ use clap::ValueEnum;
 use self::planner::Planner;
 use super::method::Family;
 use super::{Method, Options};
-use crate::data::{Dataset, Images, SplitKind, Structure, Task};
+use crate::data::{Dataset, Images, SplitKind, Structure};
 use crate::gpu::Budget;
 use crate::settings::{FINE_TUNE, METHOD, TASK};
 use crate::{Error, Result};
@@ -39,9 +43,7 @@ pub(super) fn plan(
 ) -> Result<RecipePlan> {
     let mut planner = Planner::new(options, data, budget, structure, split);
     refuse_unsuited(&planner)?;
-    planner.choose_range()?;
-    planner.choose_scale()?;
-    planner.check_class_shares()?;
+    planner.target().prepare(&mut planner)?;
     data.examples.learnable().plan(&mut planner)?;
     Ok(planner.finish())
 }
@@ -53,13 +55,7 @@ pub(super) fn plain_plan(options: &Options, data: &Dataset, budget: Budget) -> R
 }
 
 fn suits(method: Method, data: &Dataset) -> bool {
-    let has_classes = data.schema.task() == Task::Classification;
-    let suits_target = match method.family() {
-        Family::Auto | Family::Gp | Family::Baseline(_) => true,
-        Family::Regressor(_) => !has_classes,
-        Family::Classifier(_) => has_classes,
-    };
-    suits_target && data.examples.learnable().suits(method.family())
+    data.schema.task().planned().suits(method.family()) && data.examples.learnable().suits(method.family())
 }
 
 fn refuse_unsuited(planner: &Planner) -> Result<()> {

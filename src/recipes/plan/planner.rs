@@ -2,15 +2,13 @@
 
 use std::cell::OnceCell;
 
-use crate::Result;
-use crate::data::{Dataset, Labels, SplitKind, Structure, mirroring_hurts};
+use crate::data::{Dataset, SplitKind, Structure, mirroring_hurts};
 use crate::gpu::Budget;
 use crate::model::TargetRange;
 use crate::nn::{Augment, Augmentation};
 use crate::notices::Notice;
 use crate::recipes::features::Featurizer;
 use crate::recipes::flags::{Flags, flag};
-use crate::recipes::label_shift::shares_of;
 use crate::recipes::learners::{Classifier, ClassifierDefaults, Gp, Learner, LogisticOnFeatures, Spreading};
 use crate::recipes::method::ClassifierLoss;
 use crate::recipes::problem::FeaturePlan;
@@ -182,18 +180,6 @@ impl<'a> Planner<'a> {
             flip: self.mirrors(),
             ..flags.no_augmentation()
         }
-    }
-
-    /// Refuses shares that do not suit the classes, before any training.
-    pub fn check_class_shares(&self) -> Result<()> {
-        let (Labels::Classes(classes), Some(names), flags) =
-            (&self.data.labels, &self.data.schema.classes, &self.flags)
-        else {
-            return Ok(());
-        };
-        let classes = Vec::from_iter(classes.iter().flatten().map(|&class| class as usize));
-        let of_labels = shares_of(classes.into_iter(), names.len());
-        flag!(flags.class_shares).iter().try_for_each(|stated| stated.resolve(names, &of_labels).map(drop))
     }
 
     /// Returns whether it warned.

@@ -2,7 +2,7 @@
 //! that merely lie within 0 to 100 show nothing.
 
 use super::planner::Planner;
-use crate::data::{Labels, Schema};
+use crate::data::Schema;
 use crate::model::TargetRange;
 use crate::notices::Notice;
 use crate::recipes::flags::flag;
@@ -14,9 +14,8 @@ const CROWDED_SHARE: f64 = 0.1;
 const FEWEST_IN_CROWD: usize = 5;
 
 impl Planner<'_> {
-    pub fn choose_range(&mut self) -> Result<()> {
-        let (Labels::Values(values), flags) = (&self.data.labels, &self.flags) else { return Ok(()) };
-        let values = Vec::from_iter(values.iter().flatten().copied());
+    pub fn choose_range(&mut self, values: &[f64]) -> Result<()> {
+        let flags = &self.flags;
         if let Some(range) = flag!(flags.range) {
             if let Some(label) = values.iter().position(|&value| range.clamp(value) != value) {
                 let (id, value) = (self.data.origin.id(self.data.labeled()[label]), values[label]);
@@ -25,7 +24,7 @@ impl Planner<'_> {
                 )));
             }
             self.plan.range = range;
-        } else if let Some((most, reason)) = upper_bound(&self.data.schema, &values) {
+        } else if let Some((most, reason)) = upper_bound(&self.data.schema, values) {
             self.plan.range = TargetRange(Some(0.0), Some(most));
             self.say(
                 Notice::note("range", format!("predictions stay within 0 to {most}, as {reason}"))

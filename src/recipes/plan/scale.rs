@@ -1,7 +1,7 @@
 //! On which scales a number is learned, and whether its labels are screened first.
 
 use super::planner::Planner;
-use crate::data::{Labels, wild_labels};
+use crate::data::wild_labels;
 use crate::recipes::Scale;
 use crate::recipes::flags::{Flags, flag};
 use crate::recipes::learners::{Gp, GpVariant, Learner, LearnerInput, OnLogScale};
@@ -14,10 +14,9 @@ const LEAST_RATIO: f64 = 2.0;
 
 impl Planner<'_> {
     /// `Auto` only where the two scales are both possible, and differ.
-    pub fn choose_scale(&mut self) -> Result<()> {
-        let (Labels::Values(values), flags) = (&self.data.labels, &self.flags) else { return Ok(()) };
-        let values = Vec::from_iter(values.iter().flatten().copied());
-        let tame = values.iter().zip(wild_labels(&values)).filter(|(_, is_wild)| !is_wild);
+    pub fn choose_scale(&mut self, values: &[f64]) -> Result<()> {
+        let flags = &self.flags;
+        let tame = values.iter().zip(wild_labels(values)).filter(|(_, is_wild)| !is_wild);
         let [least, most] = tame.fold([f64::MAX, f64::MIN], |[least, most], (&it, _)| [least.min(it), most.max(it)]);
         self.plan.scale = match flag!(flags.scale).unwrap_or_default() {
             Scale::Log => match values.iter().position(|&value| value < 0.0) {

@@ -5,14 +5,14 @@ use crate::data::{Column, ColumnUse, Rows, Scaling, SplitKind};
 use crate::recipes::flags::flag;
 
 /// Two ways to scale the columns. Neither wins everywhere.
-pub(super) struct Scalings {
+pub(crate) struct Scalings {
     /// With long tails compressed.
     pub warped: Scaling,
     pub straight: Scaling,
 }
 
 #[derive(Default)]
-pub(super) struct Alternatives {
+pub(crate) struct Alternatives {
     /// With a trend in time if the usual scalings have none, and the other way round. For new groups, without the columns
     /// that are constant within groups.
     pub other: Option<Scalings>,

@@ -41,7 +41,7 @@ impl Learnable for Texts {
 
     /// The classes of a text's terms are learned on the host.
     fn is_large(&self, data: &Dataset, labels: usize) -> bool {
-        labels >= LARGE_GP && data.schema.classes.is_none()
+        labels >= LARGE_GP && data.labels.list().are_ordered()
     }
 }
 
@@ -69,10 +69,10 @@ fn plan(planner: &mut Planner, texts: &Texts) -> Result<()> {
         }
         None => {}
     }
-    match (method.family(), &planner.data.schema.classes) {
-        (Family::Classifier(loss), _) => add_classifier(planner, texts, method, loss),
-        (Family::Auto, Some(classes)) => {
-            let topics = Topics { outputs: classes.len(), key };
+    match method.family() {
+        Family::Classifier(loss) => add_classifier(planner, texts, method, loss),
+        Family::Auto if planner.can_classify() => {
+            let topics = Topics { outputs: planner.data.schema.outputs(), key };
             let count = texts.len().min(planner.labels + MOST_UNLABELED);
             let note = format!("auto self-trains a linear classifier on the words and word pairs of {count} texts");
             planner.say(Notice::note("plan", note + if names_encoder { ", blended with a cpc network" } else { "" }));
@@ -88,15 +88,15 @@ fn plan(planner: &mut Planner, texts: &Texts) -> Result<()> {
             planner.why_unused = format!(", which trains no network here; {ENCODER_SMALL} adds one");
             planner.options.ranks.require_one(&format!("auto without {ENCODER}"))
         }
-        (family @ (Family::Gp | Family::Auto), _) => {
+        family @ (Family::Gp | Family::Auto) => {
             planner.featurize(TopicEncoder { key }, device_learners::MOST_UNLABELED);
             let trains_encoder = family == Family::Auto && names_encoder;
             let input =
                 if trains_encoder { LearnerInput::Encoder(encoder(planner, texts)?.0) } else { LearnerInput::Features };
             device_learners::add_learners(planner, LearnerInput::Features, input)
         }
-        (Family::Baseline(_), _) => Err(Error::input("only a table has a forest or a linear baseline")),
-        (Family::Regressor(_), _) => {
+        Family::Baseline(_) => Err(Error::input("only a table has a forest or a linear baseline")),
+        Family::Regressor(_) => {
             let input = LearnerInput::Encoder(encoder(planner, texts)?.0);
             device_learners::add_learners(planner, LearnerInput::Features, input)
         }
@@ -112,7 +112,7 @@ fn on_pretrained(planner: &mut Planner, texts: &Texts, pretrained: Arc<Pretraine
     planner.why_unused = " with a frozen encoder".into();
     let count = texts.len().min(planner.labels + most_unlabeled);
     planner.say(Notice::note("plan", format!("the pretrained encoder stays frozen, and reads {count} texts")));
-    if planner.options.method != Method::Auto || planner.data.schema.classes.is_none() {
+    if planner.options.method != Method::Auto || !planner.can_classify() {
         return device_learners::add_learners(planner, LearnerInput::Features, LearnerInput::Features);
     }
     planner.add_linear_candidates(Spreading::ON_EMBEDDINGS);
@@ -125,7 +125,7 @@ fn add_term_candidates(planner: &mut Planner, texts: &Texts, prior: f64) {
     let rules = planner.data.word_rules;
     let share_a_word = |count| !Terms::fit(&Vec::from_iter(texts.iter().take(count)), rules, 1).is_empty();
     if [100, MOST_UNLABELED].into_iter().any(share_a_word) {
-        let outputs = planner.data.schema.classes.as_ref().map_or(1, Vec::len);
+        let outputs = planner.data.schema.outputs();
         let topics = Topics { outputs, key: planner.flags.key.named("topics") };
         planner.add_candidate(Beside::new(topics, MOST_UNLABELED, SelfTraining), prior);
     } else {

@@ -1,5 +1,6 @@
 //! Which examples to label next. `docs/methods.md` explains the choice.
 
+mod classes;
 mod picks;
 mod request;
 mod space;

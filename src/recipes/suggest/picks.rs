@@ -4,17 +4,17 @@ use std::collections::HashSet;
 
 use rand::seq::SliceRandom;
 
+use super::classes::{hunted_class, rate_predictions, uncertainty};
 use super::{Request, Suggestion, space};
 use crate::algorithms::greedy_design::{Posterior, posterior_mean};
 use crate::algorithms::kmeans::representatives;
-use crate::data::{Dataset, Labels, NameIndex, SLOW_CHUNK_LEN, nearest_name};
+use crate::data::Dataset;
 use crate::gpu::Gpu;
 use crate::metrics::ranked;
-use crate::model::{Model, Predictions};
 use crate::notices::warning;
 use crate::recipes::features::affordable_for;
 use crate::recipes::progress::as_stage;
-use crate::settings::{CLASS, COUNT, UNLABELED};
+use crate::settings::{COUNT, UNLABELED};
 use crate::train::Observer;
 use crate::{Error, Key, Result};
 
@@ -40,7 +40,8 @@ pub fn suggest(gpu: &Gpu, data: &Dataset, request: Request, observer: &mut Obser
     }
     let is_hunt = request.class.is_some();
     let [in_model, in_data] = request.class.map_or(Ok([None; 2]), |name| hunted_class(data, request.model, name))?;
-    let is_hunted = |i: usize| matches!(&data.labels, Labels::Classes(all) if all[i].map(|it| it as usize) == in_data);
+    let is_hunted =
+        |i: usize| !data.labels.list().are_ordered() && data.labels.class(i).map(|it| it as usize) == in_data;
     // The hunted class goes first, so that its few labels are never the ones left out.
     labeled.sort_by_key(|&i| !is_hunted(i));
     if is_hunt {
@@ -56,7 +57,9 @@ pub fn suggest(gpu: &Gpu, data: &Dataset, request: Request, observer: &mut Obser
     if let Some(model) = request.model {
         candidates.truncate(affordable_for(model, &data.examples, gpu.budget()).max(4 * count));
     }
-    if let Some(model) = request.model.filter(|model| model.schema.classes.is_some() && is_hunt == in_model.is_some()) {
+    if let Some(model) =
+        request.model.filter(|model| !model.schema.task().is_numeric() && is_hunt == in_model.is_some())
+    {
         candidates.truncate(if is_hunt { usize::MAX } else { MOST_CONSIDERED });
         let rate = |probabilities: &[f64]| in_model.map_or_else(|| uncertainty(probabilities), |it| probabilities[it]);
         let ratings = rate_predictions(gpu, model, data, &candidates, rate, observer)?;
@@ -116,43 +119,6 @@ pub fn labeled_and_candidates(data: &Dataset, request: Request) -> Result<(Vec<u
         candidates.into_iter().partition(|&i| seen.insert(examples.fingerprint(i)));
     distinct.extend(copies.into_iter().take(request.count.saturating_sub(distinct.len())));
     Ok((labeled, distinct))
-}
-
-/// The index of a class among the model's classes and among the data's. At least one of the two must have it.
-fn hunted_class(data: &Dataset, model: Option<&Model>, name: &str) -> Result<[Option<usize>; 2]> {
-    let classes = [model.map(Model::schema), Some(&data.schema)].map(|schema| schema?.classes.as_deref());
-    match (classes.map(|classes| NameIndex::new(classes?).find(name)), classes[0].or(classes[1])) {
-        (_, None) => Err(Error::input(format!("{CLASS} needs labels that are classes; label one example of it first"))),
-        ([None, None], Some(names)) => {
-            Err(Error::input(format!("no label is {name:?}, and {CLASS} needs one; {}", nearest_name(name, names))))
-        }
-        (found, _) => Ok(found),
-    }
-}
-
-/// One less the margin between the two likeliest classes.
-fn uncertainty(probabilities: &[f64]) -> f64 {
-    let order = ranked(probabilities);
-    1.0 - probabilities[order[0]] + order.get(1).map_or(0.0, |&second| probabilities[second])
-}
-
-/// `rate` of the class probabilities of each `chosen` example.
-fn rate_predictions(
-    gpu: &Gpu,
-    model: &Model,
-    data: &Dataset,
-    chosen: &[usize],
-    rate: impl Fn(&[f64]) -> f64,
-    observer: &mut Observer,
-) -> Result<Vec<f64>> {
-    let (predictor, mut all) = (model.predictor(gpu)?, Vec::new());
-    for chunk in chosen.chunks(if model.is_slow_on_texts() { SLOW_CHUNK_LEN } else { 1024 }) {
-        if let Predictions::Classes(rows) = predictor.predict_chosen(&data.examples, chunk)? {
-            all.extend(rows.iter().map(|row| rate(row)));
-        }
-        as_stage(observer, "predicting")(all.len(), chosen.len())?;
-    }
-    Ok(all)
 }
 
 /// The `count` items with the highest values, and those values, in the order that they had.

@@ -1,8 +1,36 @@
 //! From a classifier's held-out scores to a temperature and a held-out accuracy.
 
 use super::Validated;
-use crate::metrics::{HeldOut, accuracy_error, fit_temperature, mean_with_error, ranked, softmax};
+use super::calibrated::Calibrated;
+use crate::data::Classes;
+use crate::metrics::{HeldOut, Metric, accuracy_error, fit_temperature, mean_with_error, ranked, softmax};
+use crate::model::{Calibration, TargetRange};
+use crate::recipes::options::Scale;
 use crate::recipes::problem::Problem;
+
+impl Calibrated for Classes {
+    fn calibrate(&self, problem: &Problem, blend: &mut Validated, _: Scale, _: TargetRange) -> Calibration {
+        Calibration::Classification { temperature: blend.temperature(problem), shifts: Vec::new() }
+    }
+
+    /// The held-out scores first take in the calibration's shifts.
+    fn score(
+        &self,
+        problem: &Problem,
+        blend: &mut Validated,
+        calibration: &Calibration,
+        weights: &[f64],
+    ) -> Option<HeldOut> {
+        let Calibration::Classification { temperature, shifts } = calibration else { return None };
+        blend.shift(shifts, *temperature);
+        blend.accuracy(problem, *temperature, weights)
+    }
+
+    fn label_scores(&self, problem: &Problem, Validated { folds, held_out, .. }: &Validated) -> Vec<f64> {
+        let is_right = |label: usize| f64::from(ranked(held_out.of(label))[0] == problem.classes[label] as usize);
+        folds.scored().into_iter().map(is_right).collect()
+    }
+}
 
 impl Validated {
     pub fn temperature(&self, problem: &Problem) -> f64 {
@@ -21,14 +49,14 @@ impl Validated {
     }
 
     /// Adds one of the `shifts` to the logit of each class, which the held-out scores give at this `temperature`.
-    pub fn shift(&mut self, shifts: &[f64], temperature: f64) {
+    fn shift(&mut self, shifts: &[f64], temperature: f64) {
         let scores = self.held_out.values.iter_mut().zip(shifts.iter().cycle());
         scores.for_each(|(score, shift)| *score += temperature * shift);
     }
 
     /// A label counts as much as its class's entry in `weights`. `None` unless at least two classes were held out, as the
     /// accuracy on a single one would flatter.
-    pub fn accuracy(&self, problem: &Problem, temperature: f64, weights: &[f64]) -> Option<HeldOut> {
+    fn accuracy(&self, problem: &Problem, temperature: f64, weights: &[f64]) -> Option<HeldOut> {
         let (Self { folds, held_out, .. }, classes) = (self, &problem.classes);
         let labels = folds.scored();
         labels.iter().find(|&&label| classes[label] != classes[labels[0]])?;
@@ -54,7 +82,7 @@ impl Validated {
             baseline_balanced_accuracy: Some(scored_classes.recip()),
             nll: Some(nll(&|label| softmax(held_out.of(label), temperature)[classes[label] as usize])),
             baseline_nll: Some(nll(&share_of)),
-            ..HeldOut::new("accuracy", [score, standard_error, commonest], labels.len())
+            ..HeldOut::new(Metric::Accuracy, [score, standard_error, commonest], labels.len())
         })
     }
 

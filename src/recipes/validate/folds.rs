@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rand::seq::SliceRandom;
 
-use crate::data::{Dataset, Labels, SplitKind};
+use crate::data::{Dataset, SplitKind};
 use crate::model::Outputs;
 use crate::{Key, Result};
 
@@ -77,15 +77,14 @@ impl Folds {
         clusters.retain(|cluster| !cluster.is_empty() && !cluster.iter().any(|&label| must_train(labeled[label])));
         let mut rng = key.rng();
         clusters.shuffle(&mut rng);
-        let target = |label: usize| match &data.labels {
-            Labels::Classes(classes) => classes[labeled[label]].map_or(0.0, f64::from),
-            Labels::Values(values) => values[labeled[label]].unwrap_or_default(),
-        };
+        let class = |label: usize| data.labels.class(labeled[label]);
+        let target =
+            |label: usize| data.labels.number(labeled[label]).or(class(label).map(f64::from)).unwrap_or_default();
         // Dealing them out by size and then by target gives every fold about the same size and the same mix.
         clusters.sort_by(|a, b| b.len().cmp(&a.len()).then(target(a[0]).total_cmp(&target(b[0]))));
 
         let count = count.min(clusters.len());
-        if let Labels::Values(_) = data.labels {
+        if data.labels.list().are_ordered() {
             // Without this, the first fold would get the lowest target in every round of the deal.
             clusters.chunks_mut(count.max(1)).for_each(|round| round.shuffle(&mut rng));
         }
@@ -95,13 +94,13 @@ impl Folds {
             sizes[smallest] += cluster.len();
             cluster.iter().for_each(|&label| fold_of[label] = Some(smallest));
         }
-        if let Labels::Classes(_) = data.labels {
-            let mut by_class: BTreeMap<u32, Vec<usize>> = BTreeMap::new();
-            (0..labeled.len()).for_each(|label| by_class.entry(target(label) as u32).or_default().push(label));
-            for labels in by_class.values() {
-                if labels.iter().all(|&label| fold_of[label] == fold_of[labels[0]]) {
-                    labels.iter().for_each(|&label| fold_of[label] = None);
-                }
+        let mut by_class = BTreeMap::<u32, Vec<usize>>::new();
+        for (label, class) in (0..labeled.len()).filter_map(|label| Some((label, class(label)?))) {
+            by_class.entry(class).or_default().push(label);
+        }
+        for labels in by_class.values() {
+            if labels.iter().all(|&label| fold_of[label] == fold_of[labels[0]]) {
+                labels.iter().for_each(|&label| fold_of[label] = None);
             }
         }
         Self { count: count.max(1), kind: SplitKind::Random, fold_of, cluster_of }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::{Folds, Validation};
-use crate::data::{Dataset, Labels, SplitKind};
+use crate::data::{Dataset, SplitKind};
 
 /// The earliest share of the labels is never held out, so that every fold has enough to learn from.
 const ALWAYS_LEARNED: f64 = 0.35;
@@ -42,8 +42,7 @@ impl Validation {
             let observation = (lateness.min(0.999) * (count * OBSERVATIONS_PER_BLOCK) as f64) as usize;
             for (_, labels) in moment {
                 // Every fold must learn every class, so the first labels of each are never held out.
-                let class_of =
-                    |label: usize| if let Labels::Classes(all) = &data.labels { all[labeled[label]] } else { None };
+                let class_of = |label: usize| data.labels.class(labeled[label]);
                 let has_new_class = labels.iter().filter(|&&label| seen_classes.insert(class_of(label))).count() > 0;
                 for &label in labels.iter().filter(|_| earlier > 0.0 && (lateness < 1.0 || is_last) && !has_new_class) {
                     fold_of[label] = Some(observation / OBSERVATIONS_PER_BLOCK);

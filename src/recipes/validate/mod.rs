@@ -5,6 +5,7 @@
 
 mod baselines;
 mod blend;
+mod calibrated;
 mod candidates;
 mod classes;
 mod clusters;
@@ -16,7 +17,6 @@ mod validated;
 mod warnings;
 mod weights;
 
-pub(super) use baselines::LabelScores;
 pub(super) use blend::Blend;
 pub(super) use clusters::{clusters_in, clusters_of};
 pub(super) use folds::{Folds, Split, Validation};

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::Validated;
-use crate::data::Side;
-use crate::metrics::{HeldOut, Intervals, mean_with_error};
+use super::calibrated::Calibrated;
+use crate::data::{Numbers, Side};
+use crate::metrics::{HeldOut, Intervals, Metric, mean_with_error};
 use crate::model::{Calibration, LogScale, Predictions, Shape, TargetRange};
 use crate::notices::warning;
 use crate::recipes::Scale;
@@ -29,9 +30,24 @@ struct Shaped {
     interval_score: f64,
 }
 
+impl Calibrated for Numbers {
+    fn calibrate(&self, problem: &Problem, blend: &mut Validated, scale: Scale, range: TargetRange) -> Calibration {
+        blend.clamp(problem, range);
+        blend.intervals(problem, scale, range)
+    }
+
+    fn score(&self, problem: &Problem, blend: &mut Validated, _: &Calibration, _: &[f64]) -> Option<HeldOut> {
+        blend.rmse(problem)
+    }
+
+    fn label_scores(&self, problem: &Problem, Validated { folds, held_out, .. }: &Validated) -> Vec<f64> {
+        problem.standard_targets().expected_squared_errors(&folds.scored(), |label| held_out.values[label])
+    }
+}
+
 impl Validated {
     /// Of the shapes that the `scale` allows, the intervals take the one under which the held-out labels are likeliest.
-    pub fn intervals(&self, problem: &Problem, scale: Scale, range: TargetRange) -> Calibration {
+    fn intervals(&self, problem: &Problem, scale: Scale, range: TargetRange) -> Calibration {
         let StandardTargets { mean, std, .. } = problem.standard_targets();
         let labels = self.calibrating_labels(problem);
         if let Some(Calibration::Regression { std: earlier_std, intervals, shape, .. }) =
@@ -102,14 +118,14 @@ impl Validated {
     }
 
     /// Moves the held-out predictions into the `range`, as the model's own will be.
-    pub fn clamp(&mut self, problem: &Problem, range: TargetRange) {
+    fn clamp(&mut self, problem: &Problem, range: TargetRange) {
         let StandardTargets { mean, std, .. } = problem.standard_targets();
         let [least, most] = [range.0, range.1].map(|end| end.map(|end| (end - mean) / std));
         self.held_out.values.iter_mut().for_each(|value| *value = TargetRange(least, most).clamp(*value));
     }
 
     /// Its baseline predicts, for each fold, the mean of that fold's training labels.
-    pub fn rmse(&self, problem: &Problem) -> Option<HeldOut> {
+    fn rmse(&self, problem: &Problem) -> Option<HeldOut> {
         let Self { folds, held_out, .. } = self;
         let targets = problem.standard_targets();
         let labels = Some(folds.scored()).filter(|labels| labels.len() > 1)?;
@@ -124,7 +140,7 @@ impl Validated {
         // The standard error of a square root, by the delta method.
         let standard_error = targets.std * error / (2.0 * mean_square.sqrt()).max(1e-12);
         let score = targets.std * mean_square.sqrt();
-        Some(HeldOut::new("rmse", [score, standard_error, baseline], labels.len()))
+        Some(HeldOut::new(Metric::Rmse, [score, standard_error, baseline], labels.len()))
     }
 }
 

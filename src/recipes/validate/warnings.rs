@@ -49,7 +49,7 @@ impl Folds {
         for (example, &class) in data.labeled().into_iter().zip(classes) {
             *learned_counts.entry(class).or_default() += usize::from(learned[example]);
         }
-        let unscored = data.schema.classes.iter().flatten().zip(0..).filter(|(_, class)| !scored.contains(class));
+        let unscored = data.schema.class_names().iter().zip(0..).filter(|(_, class)| !scored.contains(class));
         let (known, rare): (Vec<_>, Vec<_>) =
             unscored.partition(|(_, class)| learned_counts.get(class).is_some_and(|&count| count > 0));
         if let Some(names) = name_some(&rare) {

@@ -4,7 +4,6 @@
 use serde_json::{Value, json};
 
 use super::columns::Ranking;
-use super::fit::LEVEL;
 use super::wording::{percent, roughly};
 use crate::Result;
 use crate::data::{Column, ColumnKind, Examples, Rows};
@@ -75,10 +74,7 @@ fn range(values: impl Iterator<Item = f64> + Clone) -> f64 {
 
 /// The predicted numbers, or the probabilities of a class.
 fn outputs(predictions: &Predictions, class: Option<usize>) -> Vec<f64> {
-    match predictions {
-        Predictions::Values(all) => all.iter().map(|it| it.mean).collect(),
-        Predictions::Classes(all) => all.iter().map(|it| it[class.unwrap_or(0)]).collect(),
-    }
+    (0..predictions.len()).map(|i| predictions.outputs(i)[class.unwrap_or(0)]).collect()
 }
 
 /// The curves of the leading columns, in their order.
@@ -91,29 +87,21 @@ pub(super) fn of(predictor: &Predictor, ranking: &Ranking) -> Result<Vec<Effect>
         let predictions = predict_with(predictor, rows, &[column], &Vec::from_iter(values.iter().map(|&it| vec![it])))?;
         let means = |class| Vec::from_iter(outputs(&predictions, class).chunks(rows.len()).map(mean));
         // Of two classes, each changes as much as the other. The second is usually the "yes".
-        let classes = predictor.model.schema().classes.as_ref().map_or(0, Vec::len);
+        let classes = predictor.model.schema().class_names().len();
         let swing = |class: usize| range(means(Some(class)).into_iter());
         let class = (usize::from(classes == 2)..classes).max_by(|&a, &b| swing(a).total_cmp(&swing(b)));
-        let points = values.iter().zip(means(class)).zip(bands(predictor.model, &predictions, class, rows.len()));
+        let band = |first: usize| {
+            predictor.model.pictured().band(
+                predictor.model,
+                &predictions,
+                first..first + rows.len(),
+                class.unwrap_or(0),
+            )
+        };
+        let points = values.iter().zip(means(class)).zip((0..).step_by(rows.len()).map(band));
         Ok(Effect { column, class, curve: points.map(|((&x, y), band)| ([x, y], Some(band))).collect() })
     };
     ranking.order[..count].iter().map(effect).collect()
-}
-
-/// For a number, the mean ends of the intervals at each setting. For a class, the middle half of the rows' probabilities.
-fn bands(model: &Model, predictions: &Predictions, class: Option<usize>, rows: usize) -> Vec<[f64; 2]> {
-    if let Predictions::Values(all) = predictions {
-        let ends = Vec::from_iter(all.iter().map(|&it| model.interval(it, LEVEL).unwrap_or_default()));
-        return ends
-            .chunks(rows)
-            .map(|own| [0, 1].map(|end| own.iter().map(|it| it[end]).sum::<f64>() / rows as f64))
-            .collect();
-    }
-    let quartiles = |own: &mut [f64]| {
-        own.sort_by(f64::total_cmp);
-        [own[rows / 4].min(mean(own)), own[3 * rows / 4].max(mean(own))]
-    };
-    outputs(predictions, class).chunks_mut(rows).map(quartiles).collect()
 }
 
 fn class_name(model: &Model, class: Option<usize>) -> Option<&String> {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::sample::{Sample, some_of};
 use crate::data::{Column, Examples, Input, Rows};
 use crate::metrics::{ranked, rounded};
-use crate::model::{Predictions, Predictor};
+use crate::model::Predictor;
 use crate::{Key, Result};
 
 /// Each question that the report asks of a table's model may have it read about so many cells, and so many rows.
@@ -50,7 +50,8 @@ impl Ranking<'_> {
             }
         }
         let predictions = predictor.predict(&Examples::Rows(Rows { values, ..rows }))?;
-        let moved = |set: usize| (0..len).map(|row| distance(&predictions, row, (set + 1) * len + row)).sum::<f64>();
+        let distance = |a, b| predictor.model.pictured().distance(predictions.outputs(a), predictions.outputs(b));
+        let moved = |set: usize| (0..len).map(|row| distance(row, (set + 1) * len + row)).sum::<f64>();
         Ok((0..sets.len()).map(|set| moved(set) / len as f64).collect())
     }
 
@@ -85,14 +86,6 @@ pub(super) fn rank<'a>(predictor: &Predictor, Sample { data, .. }: &'a Sample) -
     let moves = ranking.moves(predictor, &Vec::from_iter(tried.iter().map(|&column| vec![column])))?;
     ranking.order = ranked(&moves).into_iter().map(|i| (tried[i], moves[i])).collect();
     Ok(Some(ranking))
-}
-
-/// How far apart two of the predictions are: in the target's unit, or as the probability that goes to other classes.
-fn distance(predictions: &Predictions, a: usize, b: usize) -> f64 {
-    match predictions {
-        Predictions::Values(all) => (all[a].mean - all[b].mean).abs(),
-        Predictions::Classes(all) => all[a].iter().zip(&all[b]).map(|(a, b)| (a - b).abs() / 2.0).sum(),
-    }
 }
 
 pub(super) fn section(Ranking { columns, order, .. }: &Ranking) -> Value {

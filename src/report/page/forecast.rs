@@ -13,7 +13,7 @@ const WORTHWHILE: f64 = 0.07;
 
 /// `constant` is the score of always predicting the mean or the commonest class.
 pub(super) fn section(model: &Model, LearningCurve { past, future }: &LearningCurve, constant: f64) -> Result<Value> {
-    let has_classes = model.schema().classes.is_some();
+    let metric = model.metric();
     let Some(now) = past.last() else { return Ok(Value::Null) };
     let line = |points: &mut dyn Iterator<Item = &CurvePoint>| -> Curve {
         points.map(|it| ([it.labels as f64, it.score], Some([it.lower, it.upper]))).collect()
@@ -22,18 +22,21 @@ pub(super) fn section(model: &Model, LearningCurve { past, future }: &LearningCu
         ("so far".into(), line(&mut past.iter())),
         ("forecast".into(), line(&mut [now].into_iter().chain(future))),
     ];
-    let plot =
-        Plot { lines, has_bands: true, ..Plot::new("labels", if has_classes { "accuracy" } else { "error (RMSE)" }) };
-    let plainly = |score: f64| plain_score(score, has_classes);
+    let plot = Plot {
+        lines,
+        has_bands: true,
+        ..Plot::new("labels", if metric.is_share() { "accuracy" } else { "error (RMSE)" })
+    };
+    let plainly = |score: f64| plain_score(score, metric);
     let row = |it: &CurvePoint| {
         let range = [it.lower, it.upper].map(plainly);
         json!({ "labels": it.labels, "more": it.labels - now.labels, "score": plainly(it.score), "range": range })
     };
     let twice = future.iter().find(|it| it.labels == 2 * now.labels).unwrap_or(now);
-    let gain = if has_classes { twice.score - now.score } else { now.score - twice.score };
+    let gain = metric.lead(twice.score, now.score);
     // Two points of accuracy are worth as much near 50% as a far larger share of the mistakes is near 100%.
-    let is_worthwhile = gain >= if has_classes { 0.02 } else { WORTHWHILE * now.score };
-    let is_open = if has_classes { twice.lower <= constant } else { twice.upper >= constant };
+    let is_worthwhile = gain >= if metric.is_share() { 0.02 } else { WORTHWHILE * now.score };
+    let is_open = if metric.is_share() { twice.lower <= constant } else { twice.upper >= constant };
     let rows = Vec::from_iter([now].into_iter().chain(future).map(row));
     Ok(
         json!({ "svg": plot.svg()?, "rows": rows, "twice": row(twice), "is_worthwhile": is_worthwhile, "is_open": is_open }),

@@ -4,13 +4,12 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
 
-use super::fit::LEVEL;
 use super::glimpses::{glimpse, short_id};
+use super::pictured::Card;
 use super::sample::Sample;
-use super::wording::percent;
 use crate::data::Content;
 use crate::metrics::ranked;
-use crate::model::{Model, Predictions};
+use crate::model::Model;
 
 const SHOWN: usize = 6;
 const IMAGES_SHOWN: usize = 12;
@@ -20,29 +19,18 @@ pub(super) fn section(model: &Model, Sample { data, predictions }: &Sample) -> V
     let unlabeled = Vec::from_iter(data.unlabeled().into_iter().filter(|&i| seen.insert(data.examples.fingerprint(i))));
     let is_images = matches!(data.content(0), Content::Picture(..));
     let count = if is_images { IMAGES_SHOWN } else { SHOWN }.min(unlabeled.len() / 2);
-    // How sure it is, the class, and the words for the prediction and for its doubt.
-    let describe = |&i: &usize| match predictions {
-        Predictions::Values(all) => {
-            let ends = model.interval(all[i], LEVEL).unwrap_or_default();
-            (ends[0] - ends[1], 0, model.show(all[i].mean), ends.map(|end| model.show(end)).join(" to "))
-        }
-        Predictions::Classes(all) => {
-            let best = ranked(&all[i])[0];
-            let name = model.schema().classes.as_ref().map_or(String::new(), |names| names[best].clone());
-            (all[i][best], best, name, percent(all[i][best]))
-        }
-    };
-    let described = Vec::from_iter(unlabeled.iter().map(describe));
-    let mut order = ranked(&Vec::from_iter(described.iter().map(|it| it.0)));
+    let described = Vec::from_iter(unlabeled.iter().map(|&i| model.pictured().card(model, predictions, i)));
+    let mut order = ranked(&Vec::from_iter(described.iter().map(|it| it.sureness)));
     let least_sure = Vec::from_iter(order.drain(order.len() - count..).rev());
     // The surest of each class take turns, or the easiest class would fill the gallery.
     let (mut counts, mut surest) = (HashMap::new(), Vec::new());
     for place in order {
-        surest.push((*counts.entry(described[place].1).and_modify(|count| *count += 1).or_insert(0), place));
+        surest.push((*counts.entry(described[place].group).and_modify(|count| *count += 1).or_insert(0), place));
     }
     surest.sort_by_key(|&(turn, _)| turn);
     let card = |place: usize| {
-        let (i, (.., prediction, doubt)) = (unlabeled[place], &described[place]);
+        let i = unlabeled[place];
+        let Card { prediction, doubt, .. } = &described[place];
         let glimpse = glimpse(&data.schema.input, &data.examples, i);
         json!({ "id": short_id(&data.origin.id(i)), "prediction": prediction, "doubt": doubt, "glimpse": glimpse })
     };

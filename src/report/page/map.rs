@@ -7,13 +7,13 @@ use super::glimpses::{short_id, thumbnail};
 use super::sample::Sample;
 use crate::Result;
 use crate::algorithms::pca::principal_plane;
-use crate::data::{Content, Dataset, Labels};
-use crate::model::{Model, Predictor};
-use crate::report::plot::{GREY, Plot, colour, shade};
+use crate::data::Content;
+use crate::model::Predictor;
+use crate::report::plot::{GREY, Plot};
 
 /// The map shows at most this many labeled examples, and as many unlabeled ones.
 const MOST_MAPPED: usize = 600;
-const MOST_NAMED: usize = 12;
+
 const SIZE: [u32; 2] = [800, 520];
 /// The room that a thumbnail and an id need, as percentages of the map's width and height.
 const THUMBNAIL_ROOM: [f64; 2] = [9.0, 14.0];
@@ -22,7 +22,8 @@ const ID_ROOM: [f64; 2] = [17.0, 11.0];
 pub(super) fn section(predictor: &Predictor, Sample { data, .. }: &Sample) -> Result<Value> {
     let chosen = [data.unlabeled(), data.labeled()].into_iter().flat_map(|all| all.into_iter().take(MOST_MAPPED));
     let shown = data.select(&Vec::from_iter(chosen));
-    let (colours, legend) = colours(predictor.model, &shown);
+    let (colours, mut legend) = predictor.model.pictured().colours(predictor.model, &shown);
+    legend.extend(colours.contains(&GREY).then(|| ("unlabeled".into(), GREY)));
     let points = principal_plane(&predictor.features(&shown.examples)?)?;
     let dots = points.into_iter().map(|point| (point, None)).zip(colours).collect();
     let (svg, places) = Plot { dots, size: SIZE, is_bare: true, ..Plot::new("", "") }.svg_with_places()?;
@@ -40,28 +41,4 @@ pub(super) fn section(predictor: &Predictor, Sample { data, .. }: &Sample) -> Re
     let spots = Vec::from_iter(places.into_iter().enumerate().rev().map(spot));
     let key = |(name, RGBColor(red, green, blue))| json!([name, format!("#{red:02X}{green:02X}{blue:02X}")]);
     Ok(json!({ "svg": svg, "spots": spots, "legend": Vec::from_iter(legend.into_iter().map(key)) }))
-}
-
-/// Each example's colour, and the legend.
-fn colours(model: &Model, shown: &Dataset) -> (Vec<RGBColor>, Vec<(String, RGBColor)>) {
-    let (colours, mut legend): (Vec<_>, Vec<_>) = match &shown.labels {
-        Labels::Classes(classes) => {
-            let names = shown.schema.classes.iter().flatten().take(MOST_NAMED).enumerate();
-            let colours = classes.iter().map(|class| class.map_or(GREY, |class| colour(class as usize)));
-            (colours.collect(), names.map(|(class, name)| (name.clone(), colour(class))).collect())
-        }
-        Labels::Values(values) => {
-            // Colours go by rank, so that an outlier does not take all the colours.
-            let mut sorted = Vec::from_iter(values.iter().flatten().copied());
-            sorted.sort_by(f64::total_cmp);
-            let of = |value: f64| shade(sorted.partition_point(|&other| other < value) as f64 / sorted.len() as f64);
-            let marks = [sorted.first(), sorted.get(sorted.len() / 2), sorted.last()].into_iter().flatten();
-            (
-                values.iter().map(|value| value.map_or(GREY, of)).collect(),
-                marks.map(|&v| (model.show(v), of(v))).collect(),
-            )
-        }
-    };
-    legend.extend(colours.contains(&GREY).then(|| ("unlabeled".into(), GREY)));
-    (colours, legend)
 }

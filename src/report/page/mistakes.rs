@@ -2,15 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::fit::{LEVEL, UNKNOWN};
 use super::glimpses::{glimpse, short_id};
 use super::scored::{Scored, verdicts_of};
-use super::wording::percent;
 use super::worst::{MOST_SUSPECTS, worst};
 use crate::Result;
-use crate::data::{Dataset, Side};
+use crate::data::Dataset;
 use crate::model::{Model, Predictor};
-use crate::run::{Outcome, Verdict};
+use crate::run::Verdict;
 
 /// `left_out` has the training data, and its examples whose labels training took for mistyped. Only a model that
 /// `has_skill` can cast doubt on any other label. The count of suspects is that of the marked rows.
@@ -37,16 +35,7 @@ pub(super) fn section(
 }
 
 fn row(model: &Model, verdict: &Verdict, mark: Option<&str>, glimpse: Value) -> Value {
-    let [label, prediction, doubt] = match verdict.outcome.clone() {
-        Outcome::Number { label, prediction, side, .. } => {
-            let ends = verdict.number().and_then(|(_, estimate)| model.interval(estimate, LEVEL)).unwrap_or_default();
-            let sign = String::from_iter(side.map(Side::symbol));
-            [format!("{sign}{label}"), model.show(prediction), ends.map(|end| model.show(end)).join(" to ")]
-        }
-        Outcome::Class { label, prediction, confidence, .. } => {
-            [label.unwrap_or(UNKNOWN.into()), prediction, percent(confidence)]
-        }
-    };
+    let [label, prediction, doubt] = model.pictured().verdict_in_words(model, verdict).unwrap_or_default();
     let id = short_id(&verdict.id);
     json!({ "id": id, "mark": mark, "label": label, "prediction": prediction, "doubt": doubt, "glimpse": glimpse })
 }

@@ -3,15 +3,18 @@
 //! Each part has a file here that gives its facts as JSON, or null where there is nothing to show. The templates in
 //! `templates/` turn those into HTML, and escape all text.
 
+mod classes;
 mod column_effects;
 mod columns;
-mod fit;
 mod forecast;
 mod gallery;
 mod glimpses;
 mod images;
 mod map;
 mod mistakes;
+mod numbers;
+mod pictured;
+mod reliability;
 mod sample;
 mod scored;
 mod summary;
@@ -66,8 +69,10 @@ pub(crate) fn section(
 ) -> Result<Section> {
     let (model, scored) = (run.model(), Scored::new(run, predictor, data, test)?);
     let left_out = data.map_or(Vec::new(), |data| run.left_out(data));
-    let fit =
-        scored.score.map(|_| fit::section(model, &scored.verdicts, scored.basis == Basis::HeldOut)).transpose()?;
+    let fit = scored
+        .score
+        .map(|_| model.pictured().fit(model, &scored.verdicts, scored.basis == Basis::HeldOut))
+        .transpose()?;
     let misses_a_class = fit.as_ref().is_some_and(|fit| fit["weakest"]["is_mostly_missed"] == true);
     let grade = Grade::of(run, &scored, misses_a_class);
     let curve = match (data, scored.score.filter(|_| grade != Grade::Untested && !grade.lacks_skill())) {
@@ -88,7 +93,7 @@ pub(crate) fn section(
     let context = json!({
         "target": model.schema().target,
         "input": model.schema().input.to_string(),
-        "numbers": model.schema().classes.is_none(),
+        "numbers": !model.metric().is_share(),
         "has_data": data.is_some(),
         "has_changed": data.is_some_and(|data| !run.was_trained_on(data)),
         "is_table": !model.schema().input.columns().is_empty(),

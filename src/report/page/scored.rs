@@ -1,16 +1,13 @@
 //! The labels that the report scores the model on.
 
-use std::collections::HashMap;
-
 use serde::Serialize;
 
 use super::glimpses::Glimpses;
 use super::worst;
 use crate::Result;
-use crate::data::{Chunk, Dataset, Reader, mean_and_std};
-use crate::metrics::accuracy_error;
+use crate::data::{Chunk, Dataset, Reader};
 use crate::model::Predictor;
-use crate::run::{Outcome, Run, Verdict};
+use crate::run::{Run, Verdict};
 
 /// If no label was held out, the report scores up to this many of those that the model was trained on.
 const MOST_TRAINING_LABELS: usize = 2000;
@@ -49,7 +46,8 @@ impl Scored {
         };
         let stored =
             run.held_out().filter(|_| basis == Basis::HeldOut).map(|it| [it.score, it.standard_error, it.baseline]);
-        let score = (!verdicts.is_empty()).then(|| stored.unwrap_or_else(|| score(&verdicts)));
+        let score =
+            (!verdicts.is_empty()).then(|| stored.unwrap_or_else(|| predictor.model.pictured().score(&verdicts)));
         Ok(Self { basis, verdicts, glimpses, score })
     }
 }
@@ -83,21 +81,4 @@ pub(super) fn verdicts_of(predictor: &Predictor, data: &Dataset, chosen: &[usize
         chosen,
         &predictions,
     ))
-}
-
-fn score(verdicts: &[Verdict]) -> [f64; 3] {
-    let (n, mut values, mut classes) = (verdicts.len() as f64, Vec::new(), HashMap::new());
-    for verdict in verdicts {
-        match &verdict.outcome {
-            Outcome::Number { .. } => values.extend(verdict.number().map(|(truth, _)| truth)),
-            Outcome::Class { label, .. } => *classes.entry(label).or_insert(0.0) += 1.0 / n,
-        }
-    }
-    if values.is_empty() {
-        let accuracy = verdicts.iter().filter(|verdict| verdict.badness() == 0.0).count() as f64 / n;
-        return [accuracy, accuracy_error(accuracy, n), classes.into_values().fold(0.0, f64::max)];
-    }
-    let (mean_square, spread) = mean_and_std(&Vec::from_iter(verdicts.iter().map(|verdict| verdict.badness().powi(2))));
-    let rmse = mean_square.sqrt();
-    [rmse, spread / n.sqrt() / (2.0 * rmse).max(f64::MIN_POSITIVE), mean_and_std(&values).1]
 }

@@ -1,16 +1,15 @@
 //! The facts of the report's verdict: how good the model is, against what, and how sure that is.
 
-use std::collections::BTreeMap;
-
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::classes::Balanced;
 use super::scored::{Basis, Scored};
 use super::wording::{percent, plain_score};
-use crate::metrics::{accuracy_error, rounded};
+use crate::metrics::{Metric, rounded};
 use crate::recipes::range_of_score;
 use crate::report::verdict::{against_baselines, clearly_better_baseline, how_held_out, remarks};
-use crate::run::{Outcome, Run, Verdict};
+use crate::run::Run;
 
 /// A classifier is clearly better than a constant by this many standard errors. Folds share their training labels, so on
 /// labels that are noise their score varies by more than one of those.
@@ -43,22 +42,23 @@ impl Grade {
     /// `misses_a_class` says whether the model finds under half of some class.
     pub fn of(run: &Run, Scored { basis, verdicts, score, .. }: &Scored, misses_a_class: bool) -> Self {
         let Some([score, error, constant]) = score.filter(|_| *basis != Basis::Trained) else { return Self::Untested };
-        let has_classes = run.model().schema().classes.is_some();
-        let removed = share_removed(has_classes, score, constant);
-        let [lower, upper] = range_of_score(has_classes, score, error);
-        let is_clear = if has_classes { lower.min(score - CLEAR_LEAD * error) > constant } else { upper < constant };
+        let metric = run.model().metric();
+        let removed = share_removed(metric, score, constant);
+        let [lower, upper] = range_of_score(metric, score, error);
+        let is_clear =
+            if metric.is_share() { lower.min(score - CLEAR_LEAD * error) > constant } else { upper < constant };
         // A model that finds a rare class may be no more accurate than a constant, and still of use.
         let balanced = Balanced::of(verdicts);
         let finds_classes = balanced.is_some_and(|it| it.score - CLEAR_LEAD * it.standard_error > it.constant);
         let held_out = run.held_out().filter(|_| *basis == Basis::HeldOut);
         let gain = held_out.and_then(|it| Some((it.baseline_nll? - it.nll?) * it.n as f64));
-        let is_uneven = balanced.is_some_and(|it| share_removed(true, it.score, it.constant) < ROUGH);
+        let is_uneven = balanced.is_some_and(|it| share_removed(metric, it.score, it.constant) < ROUGH);
         match removed {
             _ if !is_clear && (finds_classes || gain > Some(CLEAR_LIKELIHOOD)) => Self::Weak,
             ..=0.0 => Self::Useless,
             _ if !is_clear => Self::Unproven,
             ..WEAK => Self::Weak,
-            _ if removed < ROUGH || (has_classes && score < GOOD_ACCURACY) || is_uneven || misses_a_class => {
+            _ if removed < ROUGH || (metric.is_share() && score < GOOD_ACCURACY) || is_uneven || misses_a_class => {
                 Self::Rough
             }
             _ => Self::Good,
@@ -67,44 +67,18 @@ impl Grade {
 }
 
 /// The share of a constant's error that a model with this score removes.
-fn share_removed(has_classes: bool, score: f64, constant: f64) -> f64 {
-    let as_error = |score: f64| if has_classes { 1.0 - score } else { score };
+fn share_removed(metric: Metric, score: f64, constant: f64) -> f64 {
+    let as_error = |score: f64| if metric.is_share() { 1.0 - score } else { score };
     1.0 - as_error(score) / as_error(constant).max(f64::MIN_POSITIVE)
-}
-
-/// The mean recall of the classes.
-#[derive(Clone, Copy)]
-struct Balanced {
-    score: f64,
-    standard_error: f64,
-    constant: f64,
-}
-
-impl Balanced {
-    /// `None` for numbers, and for a single class.
-    fn of(verdicts: &[Verdict]) -> Option<Self> {
-        let mut hits_and_counts = BTreeMap::<_, [f64; 2]>::new();
-        for verdict in verdicts {
-            let Outcome::Class { label, .. } = &verdict.outcome else { return None };
-            let [hits, count] = hits_and_counts.entry(label).or_default();
-            *hits += f64::from(verdict.badness() == 0.0);
-            *count += 1.0;
-        }
-        let classes = Some(hits_and_counts.len() as f64).filter(|&classes| classes > 1.0)?;
-        let recalls = hits_and_counts.values().map(|[hits, count]| (hits / count, *count));
-        let variance: f64 = recalls.clone().map(|(recall, count)| accuracy_error(recall, count).powi(2)).sum();
-        let score = recalls.map(|(recall, _)| recall).sum::<f64>() / classes;
-        Some(Self { score, standard_error: variance.sqrt() / classes, constant: classes.recip() })
-    }
 }
 
 pub(super) fn section(run: &Run, Scored { basis, verdicts, score, .. }: &Scored, grade: Grade) -> Value {
     let Some([score, error, constant]) = *score else { return Value::Null };
     // The baselines and the other splits were scored on the training labels, so they stand beside no test score.
     let (model, held_out) = (run.model(), run.held_out().filter(|_| *basis == Basis::HeldOut));
-    let has_classes = model.schema().classes.is_some();
-    let removed = Some(share_removed(has_classes, score, constant)).filter(|&it| it >= 0.01 && !grade.lacks_skill());
-    let plainly = |score: f64| plain_score(score, has_classes);
+    let metric = model.metric();
+    let removed = Some(share_removed(metric, score, constant)).filter(|&it| it >= 0.01 && !grade.lacks_skill());
+    let plainly = |score: f64| plain_score(score, metric);
     json!({
         "grade": grade,
         "basis": basis,
@@ -112,7 +86,7 @@ pub(super) fn section(run: &Run, Scored { basis, verdicts, score, .. }: &Scored,
         "seen": verdicts.iter().filter(|verdict| model.has_learned(verdict.fingerprint)).count(),
         "exact": ([score, error].map(rounded)),
         "score": plainly(score),
-        "range": range_of_score(has_classes, score, error).map(plainly),
+        "range": range_of_score(metric, score, error).map(plainly),
         "constant": plainly(constant),
         "removed": removed.map(percent),
         "balanced": Balanced::of(verdicts).map(|it| percent(it.score)).filter(|own| *own != percent(score)),

@@ -17,27 +17,13 @@ const SHOWN: usize = 10;
 /// A word is a candidate if it lies this many standard deviations from what chance would give.
 const LEAST_DEVIATIONS: f64 = 1.5;
 
-/// Each example's chance of each class. For a number, the classes are "higher" and "lower", by its rank.
-fn chances(predictions: &Predictions) -> Vec<Vec<f64>> {
-    match predictions {
-        Predictions::Classes(all) => all.clone(),
-        Predictions::Values(all) => {
-            let mut chances = vec![Vec::new(); all.len()];
-            for (rank, i) in ranked(&Vec::from_iter(all.iter().map(|it| it.mean))).into_iter().enumerate() {
-                let lower = (rank as f64 + 0.5) / all.len() as f64;
-                chances[i] = vec![1.0 - lower, lower];
-            }
-            chances
-        }
-    }
-}
-
 /// A class's candidates are the words whose texts the model most often gives to it. A word may only keep company with the
 /// real cause, so it is shown only if it also leads to that class on its own.
 pub(super) fn section(predictor: &Predictor, Sample { data, predictions }: &Sample) -> Result<Value> {
     let Examples::Texts(texts) = &data.examples else { return Ok(Value::Null) };
-    let names = predictor.model.schema().classes.clone().unwrap_or_else(|| vec!["higher".into(), "lower".into()]);
-    let (of_texts, mut texts_with) = (chances(predictions), BTreeMap::<String, Vec<usize>>::new());
+    let leanings = |predictions: &Predictions| predictor.model.pictured().leanings(predictor.model, predictions);
+    let (names, of_texts) = leanings(predictions);
+    let mut texts_with = BTreeMap::<String, Vec<usize>>::new();
     for (i, text) in texts.iter().enumerate() {
         let mut words = BTreeSet::new();
         // The words are shown as people spell them, and the model folds them itself.
@@ -60,7 +46,7 @@ pub(super) fn section(predictor: &Predictor, Sample { data, predictions }: &Samp
     if candidates.is_empty() {
         return Ok(Value::Null);
     }
-    let alone = chances(&predictor.predict(&Examples::texts(candidates.iter().map(|(_, word)| word)))?);
+    let (_, alone) = leanings(&predictor.predict(&Examples::texts(candidates.iter().map(|(_, word)| word)))?);
     let row = |(class, name): (usize, &String)| {
         let least = usual(&alone, class);
         let own = candidates.iter().zip(&alone).filter(|((own, _), chances)| *own == class && chances[class] >= least);

@@ -6,8 +6,8 @@ use super::glimpses::short_id;
 use super::sample::some_of;
 use crate::Result;
 use crate::algorithms::acquisition::undominated;
-use crate::data::{Dataset, Examples, Labels, mean_and_std};
-use crate::metrics::rounded_for;
+use crate::data::{Dataset, Examples, mean_and_std};
+use crate::metrics::{Estimate, rounded_for};
 use crate::model::Predictions;
 use crate::report::plot::{GREY, Plot, colour};
 
@@ -35,12 +35,11 @@ impl TradeOff {
             self.ids = self.rows.iter().map(|&i| data.origin.id(i)).collect();
         }
         let is_same = |(&i, id): (&usize, &String)| i < data.examples.len() && data.origin.id(i) == *id;
-        if let Labels::Values(labels) = &data.labels
-            && self.rows.iter().zip(&self.ids).all(is_same)
-            && let Predictions::Values(predicted) = predict(&data.examples.select(&self.rows))?
-        {
-            let values =
-                self.rows.iter().zip(predicted).map(|(&i, it)| (labels[i].unwrap_or(it.mean), labels[i].is_some()));
+        if data.schema.task().is_numeric() && self.rows.iter().zip(&self.ids).all(is_same) {
+            let predicted = predict(&data.examples.select(&self.rows))?;
+            let value =
+                |(&i, it): (&usize, &Estimate)| data.labels.number(i).map_or((it.mean, false), |label| (label, true));
+            let values = self.rows.iter().zip(predicted.estimates()).map(value);
             self.targets.push((data.schema.target.clone().unwrap_or_default(), values.collect()));
         }
         Ok(())

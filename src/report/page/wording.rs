@@ -1,5 +1,7 @@
 //! Numbers as a sentence has them, and names as a command has them.
 
+use crate::metrics::Metric;
+
 pub(super) fn percent(share: f64) -> String {
     format!("{:.0}%", 100.0 * share)
 }
@@ -11,8 +13,8 @@ pub(super) fn roughly(value: f64) -> String {
 }
 
 /// An accuracy, or else an RMSE.
-pub(super) fn plain_score(score: f64, has_classes: bool) -> String {
-    if has_classes { percent(score) } else { roughly(score) }
+pub(super) fn plain_score(score: f64, metric: Metric) -> String {
+    if metric.is_share() { percent(score) } else { roughly(score) }
 }
 
 /// A user's text as one argument of a command, which a POSIX shell passes on unchanged.

@@ -2,38 +2,21 @@
 
 use std::collections::HashMap;
 
-use super::fit::LEVEL;
 use super::glimpses::{Glimpses, glimpse};
 use crate::data::Examples;
 use crate::metrics::Surprise;
 use crate::model::Model;
-use crate::run::{Outcome, Verdict};
+use crate::run::Verdict;
 
 /// The report lists this many errors, or all suspects up to the second number.
 const SHOWN: usize = 12;
 pub(super) const MOST_SUSPECTS: usize = 50;
-/// A normal distribution's interval at the report's level reaches this many standard deviations.
-const NORMAL_REACH: f64 = 1.645;
-
-fn surprise(model: &Model, verdict: &Verdict) -> Surprise {
-    if let Some((truth, estimate)) = verdict.number() {
-        // An interval may reach further on one side, so the error is measured by the side that it lies on.
-        let [lower, upper] = model.interval(estimate, LEVEL).unwrap_or_default();
-        let reach = if truth > estimate.mean { upper - estimate.mean } else { estimate.mean - lower };
-        return Surprise::of_number(
-            truth - estimate.mean,
-            (reach / NORMAL_REACH).max(estimate.std / 2.0),
-            model.label_spread(),
-        );
-    }
-    let Outcome::Class { label: Some(_), confidence, chance, .. } = verdict.outcome else { return Surprise(1.0) };
-    let at_most = if verdict.badness() > 0.0 { 1.0 - confidence } else { confidence };
-    Surprise::of_class(chance.unwrap_or(at_most), model.schema().classes.as_ref().map_or(0, Vec::len))
-}
 
 /// The verdicts that the report shows. The suspects, which are likelier wrong than right, come first and are marked.
 pub(super) fn worst<'a>(model: &Model, verdicts: &'a [Verdict]) -> Vec<(bool, &'a Verdict)> {
-    let marked = verdicts.iter().map(|verdict| (surprise(model, verdict).is_suspect(), verdict));
+    let marked = verdicts
+        .iter()
+        .map(|verdict| (model.pictured().surprise(model, verdict).unwrap_or(Surprise(1.0)).is_suspect(), verdict));
     let mut wrong = Vec::from_iter(marked.filter(|(_, verdict)| verdict.badness() > 0.0));
     wrong.sort_by(|a, b| b.0.cmp(&a.0).then(b.1.badness().total_cmp(&a.1.badness())));
     wrong.truncate(wrong.iter().filter(|(is_suspect, _)| *is_suspect).count().clamp(SHOWN, MOST_SUSPECTS));

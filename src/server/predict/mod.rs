@@ -12,20 +12,19 @@ use serde_json::{Map, Value, json};
 use self::fields::WantedFields;
 use self::input::{Body, needed_fields};
 use super::exchange::{Refusal, Reply, Request, Routes};
-use crate::data::Chunk;
+use crate::data::Examples;
 use crate::model::Model;
 use crate::notices::failure;
-use crate::report::{PredictionColumns, PredictionTable, SideBySide};
+use crate::report::{Chunks, PredictedRow, PredictedRows, PredictionColumns, PredictionTable};
 use crate::runtime::{Batcher, Runtime};
 use crate::{Error, Result};
 
 pub struct PredictRoutes {
     runtime: Runtime,
-    /// One for each target.
+    /// One of each for each target.
+    models: Vec<Arc<Model>>,
     batchers: Vec<Batcher>,
     columns: PredictionColumns,
-    /// Only where there are several targets.
-    side_by_side: Option<SideBySide>,
     fields: Vec<String>,
     wanted: WantedFields,
     description: Value,
@@ -33,45 +32,35 @@ pub struct PredictRoutes {
 
 impl PredictRoutes {
     pub fn new(runtime: Runtime, models: Vec<Arc<Model>>, columns: PredictionColumns) -> Result<Self> {
-        let header = |model: &Model| PredictionTable::new(columns, model).header();
-        let headers = models.iter().map(|model| (model.target(), header(model)));
-        let side_by_side = (models.len() > 1).then(|| SideBySide::new(headers, columns.cautions));
-        let fields = side_by_side.as_ref().map_or_else(|| header(&models[0]), SideBySide::header);
+        let fields = PredictionTable { columns, models: &models }.header();
         let description = openapi::describe(&Vec::from_iter(models.iter().map(|model| model.schema())), &fields);
         let schemas = models.iter().map(|model| model.schema());
         let wanted = schemas.flat_map(|schema| needed_fields(schema).into_iter().chain(schema.id.as_deref()));
         let wanted = WantedFields::new(&Vec::from_iter(wanted));
-        let batchers = models.into_iter().map(|model| Batcher::new(&runtime, model)).collect::<Result<_>>()?;
-        Ok(Self { runtime, batchers, columns, side_by_side, fields, wanted, description })
+        let batchers = models.iter().map(|model| Batcher::new(&runtime, model.clone())).collect::<Result<_>>()?;
+        Ok(Self { runtime, models, batchers, columns, fields, wanted, description })
     }
 
     fn predict(&self, request: &Request) -> Result<Reply, Refusal> {
-        let input = Body::parse(&request.body, self.batchers[0].model.schema(), &self.wanted)?;
-        let (mut tables, mut warnings) = (Vec::new(), Vec::new());
-        for batcher in &self.batchers {
-            let (chunks, own) = input.read(batcher.model.schema())?;
+        let body = Body::parse(&request.body, self.models[0].schema(), &self.wanted)?;
+        let mut sources = Vec::<Chunks>::new();
+        let mut warnings = Vec::new();
+        for model in &self.models {
+            let (chunks, own) = body.read(model.schema())?;
             warnings.extend(Vec::from_iter(own.into_iter().filter(|warning| !warnings.contains(warning))));
-            tables.push(self.rows(batcher, chunks)?.into_iter());
+            sources.push(Box::new(chunks.into_iter().map(Ok)));
         }
-        let next_row = || {
-            let mut rows = tables.iter_mut().map(Iterator::next).collect::<Option<Vec<_>>>()?;
-            let row = if let Some(joined) = &self.side_by_side { joined.row(rows) } else { rows.pop()? };
-            Some(Map::from_iter(self.fields.iter().cloned().zip(row)))
+        let predict = |target: usize, examples: &Examples| {
+            self.batchers[target].predict(&self.runtime, examples.clone()).inspect_err(report_if_ours)
         };
-        let mut reply = json!({ "predictions": Vec::from_iter(std::iter::from_fn(next_row)) });
+        let table = PredictionTable { columns: self.columns, models: &self.models };
+        let as_object = |row: PredictedRow| Map::from_iter(self.fields.iter().cloned().zip(table.cells(&row)));
+        let rows = PredictedRows::new(&self.models, sources, Box::new(predict)).map(|row| row.map(as_object));
+        let mut reply = json!({ "predictions": rows.collect::<Result<Vec<_>>>()? });
         if !warnings.is_empty() {
             reply["warnings"] = warnings.into();
         }
         Ok(Reply::json(&reply))
-    }
-
-    fn rows(&self, batcher: &Batcher, chunks: Vec<Chunk>) -> Result<Vec<Vec<Value>>> {
-        let (layout, mut rows) = (PredictionTable::new(self.columns, &batcher.model), Vec::new());
-        for chunk in chunks {
-            let answer = batcher.predict(&self.runtime, chunk.examples.clone());
-            rows.extend(layout.rows(chunk, answer.inspect_err(report_if_ours)?));
-        }
-        Ok(rows)
     }
 }
 

@@ -7,7 +7,7 @@ pub(super) enum World {}
 
 impl World {
     pub fn join() -> Result<Self> {
-        let remedy = "install MPI and build scant with its feature mpi, or start it without mpirun";
+        let remedy = "install MPI and build scant with --features mpi, or start it without mpirun";
         Err(Error::input(format!("this process is one of several ranks, but was built without MPI; {remedy}")))
     }
 

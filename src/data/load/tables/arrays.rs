@@ -7,8 +7,10 @@ use crate::data::columns::{LeftOut, Pruning, prune, retain_columns};
 use crate::data::dataset::{Clues, Dataset, Examples, Input, Origin, Rows, Schema, numbered_columns};
 use crate::data::formats::{ArrayFile, Format};
 use crate::data::io::Source;
+use crate::data::labels::target::ReadLabels;
 use crate::data::labels::{Ids, RawLabels};
-use crate::data::load::training_labels::{VisibleLabels, settle_codes, style_with_labels, visible_labels};
+use crate::data::load::numbers::settle_codes;
+use crate::data::load::training_labels::{style_with_labels, visible_labels};
 use crate::data::load::{ReadOptions, originals};
 use crate::data::strings::quote;
 use crate::data::structure::remove_counters;
@@ -35,7 +37,7 @@ pub fn load_array(source: &Source, mut file: ArrayFile, options: &ReadOptions) -
     options.label_files().add_to(&mut raw, own, &Ids::Numbers, originals::of_arrays(arrays, width))?;
     let visible = visible_labels(source, &mut raw, options, false)?;
     let may_be_codes = visible.may_be_codes(options);
-    let VisibleLabels { labels, classes, censored } = visible;
+    let ReadLabels { labels, classes, censored } = visible;
 
     let mut columns = numbered_columns(width);
     let mut keep = vec![true; width];

@@ -6,9 +6,11 @@ use crate::data::columns::{LeftOut, Pruning, Survey, features, prune, require_co
 use crate::data::dataset::{Clues, Column, Dataset, Examples, Input, Origin, Purpose};
 use crate::data::formats::Table;
 use crate::data::io::Source;
+use crate::data::labels::target::ReadLabels;
 use crate::data::labels::{Ids, RawLabels};
+use crate::data::load::numbers::settle_codes;
 use crate::data::load::roles::Roles;
-use crate::data::load::training_labels::{VisibleLabels, settle_codes, style_with_labels, visible_labels};
+use crate::data::load::training_labels::{style_with_labels, visible_labels};
 use crate::data::load::{ReadOptions, clues, originals};
 use crate::data::space::Space;
 use crate::data::structure::remove_counters;
@@ -36,7 +38,7 @@ pub fn load_table(source: &Source, options: &ReadOptions, space: Option<&Space>)
     )?;
     let visible = visible_labels(source, &mut raw, options, false)?;
     let may_be_codes = visible.may_be_codes(options);
-    let VisibleLabels { labels, classes, censored } = visible;
+    let ReadLabels { labels, classes, censored } = visible;
     let mut origin = Origin { ids, ..Origin::default() };
     origin.describe_labels(&raw, classes.as_deref(), options);
     let (mut style, groups_of_labels) = (style_with_labels(&raw, options), raw.numbered_groups());

@@ -11,7 +11,7 @@ use crate::algorithms::censored::mean_beyond;
 use crate::algorithms::slips::Normal;
 use crate::data::{Side, SplitKind, quote};
 use crate::metrics::softmax;
-use crate::model::{Model, Predictions};
+use crate::model::{Calibration, Model};
 use crate::notices::note;
 use crate::settings::CLASS_SHARES;
 
@@ -79,9 +79,16 @@ impl LabelShift {
         shares.iter().zip(&scored).map(|(share, scored)| share / (total * scored).max(1e-12)).collect()
     }
 
+    /// Gives another split's calibration the same shifts.
+    pub fn apply_to(&self, calibration: &mut Calibration) {
+        if let Calibration::Classification { shifts, .. } = calibration {
+            shifts.clone_from(&self.shifts);
+        }
+    }
+
     /// Tells the user of estimated shares.
     pub fn note(&self, problem: &Problem) {
-        let names = problem.data.schema.classes.as_deref().unwrap_or_default();
+        let names = problem.data.schema.class_names();
         let of_labels = shares_of(problem.classes.iter().map(|&class| class as usize), names.len());
         let change = |class: usize| (self.shares[class] / of_labels[class]).ln().abs();
         let Some(class) = (0..names.len()).max_by(|&a, &b| change(a).total_cmp(&change(b))) else { return };
@@ -127,10 +134,7 @@ fn predict_unlabeled(problem: &Problem, model: &Model) -> Result<Vec<Vec<f64>>> 
     if sample.len() < FEWEST_UNLABELED {
         return Ok(Vec::new());
     }
-    match model.predictor(problem.gpu)?.predict_chosen(&problem.data.examples, &sample)? {
-        Predictions::Classes(all) => Ok(all),
-        Predictions::Values(_) => Ok(Vec::new()),
-    }
+    Ok(model.predictor(problem.gpu)?.predict_chosen(&problem.data.examples, &sample)?.probabilities().into())
 }
 
 impl HeldOutLabels {
@@ -178,4 +182,15 @@ impl HeldOutLabels {
             if raw < 0.5 { mean_beyond(estimate, 0.0, Side::Above) } else { mean_beyond(estimate, 1.0, Side::Below) };
         Some((1.0 - SHRINKAGE) * possible.clamp(0.0, 1.0) + SHRINKAGE * of_labels[class])
     }
+}
+
+/// Moves a classifier toward the classes' shares among the examples to predict, where those are not the labels' shares.
+pub(super) fn shift_classes(problem: &Problem, blend: &Validated, model: &mut Model) -> Result<Option<LabelShift>> {
+    let Calibration::Classification { temperature, .. } = model.calibration else { return Ok(None) };
+    let Some(shift) = LabelShift::find(problem, blend, model, temperature)? else { return Ok(None) };
+    if problem.options.class_shares.is_none() {
+        shift.note(problem);
+    }
+    model.calibration = Calibration::Classification { temperature, shifts: shift.shifts.clone() };
+    Ok(Some(shift))
 }

@@ -1,0 +1,160 @@
+//! The kinds of target, and the labels of examples.
+
+use std::str::FromStr;
+
+use nalgebra::DMatrix;
+use serde::{Deserialize, Serialize};
+use strum::{Display, VariantArray};
+
+use crate::Result;
+
+/// What is predicted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, VariantArray)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum Task {
+    /// A number.
+    Regression,
+    /// One of several classes.
+    Classification,
+}
+
+/// The type that stands for a task. Each layer uses this once, to reach the trait that it asks of all kinds of target.
+macro_rules! target_of {
+    ($task:expr) => {
+        match $task {
+            $crate::data::Task::Regression => &$crate::data::Numbers,
+            $crate::data::Task::Classification => &$crate::data::Classes,
+        }
+    };
+}
+pub(crate) use target_of;
+
+pub(crate) struct Numbers;
+pub(crate) struct Classes;
+
+/// What is known of a kind of target before any label is read.
+pub(crate) trait Target {
+    /// Whether its labels are written as numbers, rather than as names.
+    fn is_numeric(&self) -> bool;
+}
+
+impl Task {
+    pub(crate) fn is_numeric(self) -> bool {
+        let target: &dyn Target = target_of!(self);
+        target.is_numeric()
+    }
+
+    /// The task of a schema that names none.
+    pub(super) fn implied(has_classes: bool) -> Self {
+        if has_classes { Self::Classification } else { Self::Regression }
+    }
+}
+
+impl FromStr for Task {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let names = Vec::from_iter(Self::VARIANTS.iter().map(Self::to_string));
+        let found = names.iter().position(|name| name.eq_ignore_ascii_case(text.trim()));
+        found.map(|index| Self::VARIANTS[index]).ok_or_else(|| format!("expected {}", names.join(" or ")))
+    }
+}
+
+/// One entry per example; `None` is unlabeled.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Labels {
+    /// Indices into [`Schema::classes`](crate::data::Schema::classes).
+    Classes(Vec<Option<u32>>),
+    /// Regression targets, all finite.
+    Values(Vec<Option<f64>>),
+}
+
+/// What reading and checking need to know of labels of one form. `classes` are the names that the schema has.
+pub(crate) trait LabelList {
+    fn count(&self) -> usize;
+
+    /// Label `i` as the 64 bits that go into a fingerprint.
+    fn bits(&self, i: usize) -> Option<u64>;
+
+    fn text(&self, i: usize, classes: &[String]) -> Option<String>;
+
+    /// Whether every label is one that a model with these classes can learn.
+    fn suit(&self, classes: &[String]) -> bool;
+
+    /// Whether near labels mean near things, as numbers do.
+    fn are_ordered(&self) -> bool;
+
+    /// The `shuffled` examples, rearranged so that the first `count` are a fair sample of their labels.
+    fn in_order_of_keeping(&self, shuffled: Vec<usize>, _count: usize) -> Result<Vec<usize>> {
+        Ok(shuffled)
+    }
+
+    /// What a quick linear model regresses on: a row for each of some labeled `examples`.
+    fn regressands(&self, examples: &[usize]) -> DMatrix<f64>;
+
+    /// Whether these labeled examples, in this order, are arranged by their labels. That looks like a drift in time, and
+    /// is none.
+    fn are_sorted(&self, examples: &[usize]) -> bool;
+
+    /// How much the labels of neighbours differ in this `order` of examples, and how much any two labels do.
+    fn differences(&self, order: &[usize]) -> [f64; 2];
+
+    /// Whether a column's `value` nearly repeats the labels of these `examples`, in another unit or under other names.
+    fn are_repeated_by(&self, examples: &[usize], value: &dyn Fn(usize) -> f64) -> bool;
+}
+
+impl Labels {
+    /// So many examples without a label.
+    pub(crate) fn none(count: usize) -> Self {
+        Self::Values(vec![None; count])
+    }
+
+    pub(crate) fn list(&self) -> &dyn LabelList {
+        match self {
+            Self::Classes(classes) => classes,
+            Self::Values(values) => values,
+        }
+    }
+
+    pub(in crate::data) fn select(&self, examples: &[usize]) -> Self {
+        match self {
+            Self::Classes(classes) => Self::Classes(examples.iter().map(|&i| classes[i]).collect()),
+            Self::Values(values) => Self::Values(examples.iter().map(|&i| values[i]).collect()),
+        }
+    }
+
+    pub(crate) fn remove(&mut self, example: usize) {
+        match self {
+            Self::Classes(classes) => classes[example] = None,
+            Self::Values(values) => values[example] = None,
+        }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.list().count()
+    }
+
+    /// The indices of the examples that have a label, or of those that have none.
+    pub(in crate::data) fn indices(&self, labeled: bool) -> Vec<usize> {
+        let list = self.list();
+        (0..list.count()).filter(|&i| list.bits(i).is_some() == labeled).collect()
+    }
+
+    /// The label of example `i`, if it is a class.
+    pub(crate) fn class(&self, i: usize) -> Option<u32> {
+        if let Self::Classes(classes) = self { classes[i] } else { None }
+    }
+
+    /// The label of example `i`, if it is a number.
+    pub(crate) fn number(&self, i: usize) -> Option<f64> {
+        *self.numbers().get(i)?
+    }
+
+    /// An entry for each example if the labels are numbers, and otherwise none.
+    pub(crate) fn numbers(&self) -> &[Option<f64>] {
+        if let Self::Values(values) = self { values } else { &[] }
+    }
+}

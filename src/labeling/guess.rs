@@ -1,0 +1,58 @@
+//! What the live model takes an example for.
+
+use serde_json::{Value, json};
+
+use super::session::Fit;
+use crate::metrics::{Estimate, Surprise, ranked};
+use crate::model::Predictions;
+use crate::recipes::live::LiveModel;
+
+/// For a normal error, the half-width of the interval that holds 90%.
+const REACH: f64 = 1.645;
+
+pub(super) enum Guess<'a> {
+    Number(Estimate, &'a LiveModel),
+    Class(&'a [String], Vec<f64>),
+}
+
+impl Guess<'_> {
+    pub(super) fn to_json(&self) -> Value {
+        match self {
+            Self::Number(Estimate { mean, std, .. }, _) => {
+                json!({ "value": mean, "lower": mean - REACH * std, "upper": mean + REACH * std })
+            }
+            Self::Class(names, shares) => {
+                json!({ "label": names[ranked(shares)[0]], "confidence": shares[ranked(shares)[0]] })
+            }
+        }
+    }
+
+    /// The probability of the class with this index, if no other class is likelier.
+    pub(super) fn confidence_in(&self, class: usize) -> Option<f64> {
+        let Self::Class(_, shares) = self else { return None };
+        shares.iter().all(|&share| share <= shares[class]).then_some(shares[class])
+    }
+
+    /// How much it disagrees with a label.
+    pub(super) fn surprise(&self, label: &str) -> Option<Surprise> {
+        match self {
+            Self::Number(estimate, model) => model.surprise(label.parse().ok()?, *estimate),
+            Self::Class(names, shares) => {
+                Some(Surprise::of_class(shares[names.iter().position(|name| name == label)?], names.len()))
+            }
+        }
+    }
+}
+
+impl Fit {
+    /// The guesses for those of the examples that have features.
+    pub(super) fn guesses(&self, examples: impl IntoIterator<Item = usize>) -> Vec<(usize, Guess<'_>)> {
+        let Some(model) = &self.model else { return Vec::new() };
+        let examples = Vec::from_iter(examples.into_iter().filter(|&example| model.features().has(example)));
+        let guesses = match model.predict(&examples) {
+            Predictions::Values(all) => Vec::from_iter(all.into_iter().map(|estimate| Guess::Number(estimate, model))),
+            Predictions::Classes(all) => all.into_iter().map(|shares| Guess::Class(&self.classes, shares)).collect(),
+        };
+        examples.into_iter().zip(guesses).collect()
+    }
+}

@@ -1,0 +1,32 @@
+//! The scores by which models are compared.
+
+use serde::{Deserialize, Serialize};
+
+/// The score that leads for a kind of target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum Metric {
+    /// The root of the mean squared error.
+    Rmse,
+    /// The share of right classes.
+    Accuracy,
+}
+
+impl Metric {
+    /// Whether a score is a share of hits, from 0 to 1. Otherwise it is an error, in the unit of the target.
+    pub(crate) fn is_share(self) -> bool {
+        self != Self::Rmse
+    }
+
+    /// By how much a `score` is better than an `other`.
+    pub(crate) fn lead(self, score: f64, other: f64) -> f64 {
+        if self.is_share() { score - other } else { other - score }
+    }
+
+    /// The best prediction that knows nothing of the example.
+    pub(crate) fn constant(self) -> &'static str {
+        if self.is_share() { "the commonest class" } else { "the mean" }
+    }
+}

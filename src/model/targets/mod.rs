@@ -1,0 +1,4 @@
+//! How the predictions of each kind of target are scored and widened.
+
+mod classes;
+mod numbers;
