@@ -100,7 +100,8 @@ function give(answer, event, since = shownAt) {
     return;
   }
   // The field is emptied at once, so that what is typed while this is saved goes to the next example whole.
-  chooser.setTyped("");
+  // An empty one is left alone: drawing it again would hold the next example back by a frame.
+  if (typed) chooser.setTyped("");
   keepDraft(typed);
   exclusively(async () => {
     try {
