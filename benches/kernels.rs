@@ -5,7 +5,7 @@ use scant::gpu::{Gpu, GpuOptions};
 
 fn main() -> scant::Result<()> {
     let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
-    for device in ["0", "cpu"].into_iter().skip(usize::from(scant::gpu::adapters().is_empty())) {
+    for device in ["0", "cpu"].into_iter().skip(usize::from(scant::gpu::devices().len() == 1)) {
         let mut options = GpuOptions::default();
         options.device = Some(device.into());
         options.tune_at_once = true;

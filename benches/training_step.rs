@@ -35,7 +35,7 @@ fn table() -> Result<Dataset> {
 
 fn main() -> Result<()> {
     for (data, method) in [(images()?, Method::Cpc), (table()?, Method::Ssdkl)] {
-        for name in ["0", "cpu"].into_iter().skip(usize::from(scant::gpu::adapters().is_empty())) {
+        for name in ["0", "cpu"].into_iter().skip(usize::from(scant::gpu::devices().len() == 1)) {
             let (mut device, mut options) = (GpuOptions::default(), Options::default());
             device.device = Some(name.into());
             device.tune_at_once = true;

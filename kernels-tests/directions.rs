@@ -7,6 +7,7 @@ use scant::cases::relative_error;
 use scant::data::BatchSize;
 use scant::gpu::Gpu;
 use scant::nn::{Arrays, Builder, Parts, Pooling, Weights};
+use scant::objectives::Head;
 use scant::objectives::{Ccpc, CcpcDraws, ClassifierSettings, ContextSettings, Cpc, Targets};
 use scant::{Key, Result};
 

@@ -7,6 +7,7 @@ use scant::gpu::{Gpu, GpuOptions};
 use scant::nn::{
     Arrays, Augment, Augmentation, Builder, EncoderSpec, NetworkSpec, Pooling, Preprocessing, ResidualSpec,
 };
+use scant::objectives::Head;
 use scant::objectives::{ClassifierSettings, ContextSettings, Cpc, Targets};
 use scant::{Key, Result};
 

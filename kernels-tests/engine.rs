@@ -42,7 +42,7 @@ fn two_hundred_thousand_ones_add_up_exactly() -> Result<()> {
             gradient(&filter, |w| conv(&image, w, &one)),
             gradient(&one, |b| conv(&image, &filter, b)),
             gradient(&filter, |x| conv(x, &many_filters, &ones(&gpu, &[MANY]))),
-            gradient(&one, |b| image.layer_norm(&one, b, Activation::Identity)),
+            gradient(&one, |b| image.layer_norm(&one, b, 1e-5, Activation::Identity)),
             gradient(&one, |v| points.covariance(&ones(&gpu, &[1, 1, 1]), v, Correlation::Rbf)),
         ];
         assert_eq!(totals, [[MANY as f32]; 13], "{}, {:?}", gpu.info(), gpu.family());
@@ -50,7 +50,7 @@ fn two_hundred_thousand_ones_add_up_exactly() -> Result<()> {
         // These sums are seen only through a later function of them.
         let uniform = row.cross_entropy(&[Some(MANY as u32 - 1)], None)?.to_vec()?;
         assert!((uniform[0] - (MANY as f32).ln()).abs() < 1e-5, "{uniform:?}");
-        assert!(image.layer_norm(&one, &zero, Activation::Identity)?.to_vec()?.iter().all(|y| y.abs() < 1e-4));
+        assert!(image.layer_norm(&one, &zero, 1e-5, Activation::Identity)?.to_vec()?.iter().all(|y| y.abs() < 1e-4));
         let pull = gradient(&zero.reshape(&[1, 1, 1])?, |a| a.covariance(&points, &one, Correlation::Rbf));
         assert!((pull[0] / (MANY as f32 * (-0.5f32).exp()) - 1.0).abs() < 1e-4, "{pull:?}");
     }

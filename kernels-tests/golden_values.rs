@@ -220,8 +220,8 @@ fn margin(devices: Vec<Gpu>) -> Result<()> {
     with_golden(devices, "margin", 1e-4, |golden| {
         let arrays = golden.arrays(parameter_name);
         let mut builder = Builder::stored(1, &arrays);
-        let cpc =
-            Cpc::new(&mut builder, golden.classifier(), CONTEXT, golden.values("rho")[0])?.with_head(Head::Margin);
+        let classifier = ClassifierSettings { head: Head::Margin, ..golden.classifier() };
+        let cpc = Cpc::new(&mut builder, classifier, CONTEXT, golden.values("rho")[0])?;
         golden.assert_loss(&builder.build(&golden.gpu)?, parameter_name, |weights, inputs| {
             let terms = cpc.terms(weights, &golden.parts(&inputs["z"])?, &golden.labels(), &golden.tensor("noise")?)?;
             golden.assert_close("out.hinge", &terms.cross_entropy);

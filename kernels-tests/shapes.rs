@@ -21,7 +21,7 @@ fn apply(op: usize, [a, b, c]: &[Tensor; 3], n: usize) -> Result<Tensor> {
         7 => a.conv2d(b, c, sliding, Activation::Relu),
         8 => a.max_pool(2, sliding),
         9 => a.patches(n),
-        10 => a.layer_norm(c, c, Activation::Relu),
+        10 => a.layer_norm(c, c, 1e-5, Activation::Relu),
         11 => a.gru_step(b, b),
         12 => a.bilinear_scores(b, c),
         13 => a.cross_entropy(&vec![Some(1); n], None),

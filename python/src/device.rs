@@ -227,7 +227,7 @@ impl Device {
                 };
                 Ok((run, data.as_ref().map(|data| &data.0), test.as_ref().map(open).transpose()?))
             });
-            runtime.report_all(sections.collect::<scant::Result<_>>()?)
+            Ok(runtime.report_on(sections.collect::<scant::Result<_>>()?)?.0)
         })
     }
 }

@@ -45,7 +45,7 @@ impl Model {
     #[staticmethod]
     fn open(listener: &Bound<PyAny>, path: PathBuf, is_run: bool) -> PyResult<Vec<(Self, String)>> {
         call(listener, move |_| match is_run {
-            true => Ok(Run::open_all(&path)?.iter().map(from_run).collect()),
+            true => Ok(Run::open(&path)?.iter().map(from_run).collect()),
             false => Ok(scant::model::Model::load_all(&path)?
                 .into_iter()
                 .map(|it| (Self(it.into()), "null".into()))
@@ -63,7 +63,7 @@ impl Model {
     ) -> PyResult<()> {
         let runs = targets.iter().map(to_run).collect::<PyResult<Vec<_>>>()?;
         call(listener, move |_| match is_run {
-            true => Run::save_all(&runs, &path, overwrite),
+            true => Run::save(&runs, &path, overwrite),
             false => scant::model::Model::save_all(&Vec::from_iter(runs.iter().map(|run| &**run.model())), &path),
         })
     }

@@ -48,7 +48,7 @@ pub(super) fn checks() -> Vec<Case> {
         nan_rows("product-relu", &[&[1, 6, 4], &[1, 8, 4], &[1, 8]], 8, |x| {
             x[0].linear(&x[1], &x[2], Activation::Relu)
         }),
-        nan_rows("norm-relu", &[&[6, 1, 4], &[4], &[4]], 4, |x| x[0].layer_norm(&x[1], &x[2], Activation::Relu)),
+        nan_rows("norm-relu", &[&[6, 1, 4], &[4], &[4]], 4, |x| x[0].layer_norm(&x[1], &x[2], 1e-5, Activation::Relu)),
         nan_rows("softmax-loss", &[&[6, 5]], 1, |x| x[0].cross_entropy(&[Some(2); 6], None)),
         nan_rows("log-variance", &[&[6, 1], &[6, 1], &[6, 1]], 1, |x| x[1].concat(&x[0], 1)?.gaussian_draw(&x[2])),
         // The NaN is in the reset gate, from which only a sigmoid and then a tanh lead to the result.

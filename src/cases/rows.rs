@@ -52,7 +52,7 @@ fn layer_norm_with_epsilon(kind: &str, shape: [usize; 3], epsilon: f32, activati
     Case::op(
         name,
         &[&shape, &[channels], &[channels]],
-        move |x| x[0].layer_norm_with_epsilon(&x[1], &x[2], epsilon, activation),
+        move |x| x[0].layer_norm(&x[1], &x[2], epsilon, activation),
         reference,
     )
     .flops(8 * rows * len)

@@ -25,7 +25,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
-    let runs = Run::open_all(&args.run)?;
+    let runs = Run::open(&args.run)?;
     let run = &runs[0];
     let output =
         Output::reserve(args.output.as_ref(), Kind::Worksheet, args.replacing, &Run::training_files(&args.run))?;

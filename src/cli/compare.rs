@@ -11,7 +11,6 @@ use crate::metrics::rounded;
 use crate::recipes::{Comparison, Contest, Gap, Method, Options, compare};
 use crate::report::learning_curves;
 use crate::run::{Job, PretrainedChoice, Roles};
-use crate::runtime::Demand;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
@@ -65,14 +64,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     let chunks = args.test.open(&data.schema, job.roles.label_columns.clone())?.into_iter().flatten();
     let test = chunks.filter_map(|chunk| chunk.map(|it| Some((it.examples, it.labels?))).transpose());
     let contest = &Contest { methods, labels: args.keep_labels, seeds, test: test.collect::<Result<_>>()? };
-    // All methods run on one device, so that their times can be compared. By default, one of them is a network.
-    let methods = if contest.methods.is_empty() { &[Method::Auto, Method::Supervised][..] } else { &contest.methods };
-    let each = methods
-        .iter()
-        .map(|&method| Demand::of_method(method, data, options.pretrained.as_deref(), options.from.as_deref()));
-    let demand = &Demand(each.flat_map(|demand| demand.0).collect());
-    let comparison =
-        runtime.run(demand, |gpu| compare(gpu, data, contest, options, &mut Bar::observer(global.quiet)))?;
+    let comparison = runtime.compare(data, contest, options, Bar::observer(global.quiet))?;
     // Neither output should be lost to a failure of the other.
     let printed = if global.json { print_json(&comparison) } else { print_table(&comparison) };
     args.plot.iter().try_for_each(|_| plot.write_text(&learning_curves(&comparison)?)).and(printed)

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::console::{print, print_json, printable};
+use super::flags::label_columns;
 use super::global::{Global, probability};
 use super::reading::ReaderFlags;
 use crate::data::{Reader, ReaderOptions, Source};
 use crate::model::{Evaluation, Model};
-use crate::run::label_columns;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]

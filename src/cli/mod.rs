@@ -10,6 +10,7 @@ mod demo;
 mod devices;
 mod embed;
 mod eval;
+mod flags;
 mod global;
 mod label;
 mod listen;

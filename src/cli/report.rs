@@ -24,7 +24,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
-    let runs = Run::open_all(&args.run)?;
+    let runs = Run::open(&args.run)?;
     let path = args.output.clone().unwrap_or_else(|| args.run.join(REPORT));
     let (kind, inputs) = (Kind::Marked("<title>scant report"), Run::training_files(&args.run));
     let output = Output::reserve(Some(&path), kind, args.replacing, inputs.iter().chain(args.test.files()))?;
@@ -35,7 +35,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
         data.inspect_err(|cause| log::warn!("the report goes without the training data: {cause}")).ok()
     }));
     let targets = runs.iter().zip(&data).zip(tests).map(|((run, data), test)| (run, data.as_ref(), test));
-    let (page, facts) = runtime.report_with_facts(targets.collect())?;
+    let (page, facts) = runtime.report_on(targets.collect())?;
     output.write_text(&page)?;
     match output.path() {
         Some(path) if global.json => {

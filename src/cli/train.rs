@@ -8,7 +8,7 @@ use crate::Result;
 use crate::gpu::GpuOptions;
 use crate::metrics::{HeldOut, rounded};
 use crate::report::{against_baselines, how_held_out, remarks};
-use crate::run::{Run, TrainSettings, UnfinishedRun};
+use crate::run::{Run, RunResult, TrainSettings, UnfinishedRun};
 use crate::runtime::Runtime;
 
 #[derive(clap::Args)]
@@ -42,8 +42,8 @@ pub(super) fn finish(runtime: &Runtime, unfinished: UnfinishedRun, global: &Glob
     } else if global.json {
         return print_json(result);
     }
-    let [method, model] = ["method", "model"].map(|key| runs[0].config["result"][key].as_str().unwrap_or_default());
-    print(format!("Trained {method} in {:.0} s, and saved {model}", result["seconds"].as_f64().unwrap_or_default()))?;
+    let RunResult { method, seconds, model, .. } = &runs[0].config.result;
+    print(format!("Trained {method} in {seconds:.0} s, and saved {}", model.as_deref().unwrap_or_default()))?;
     for run in &runs {
         if runs.len() > 1 {
             print(format!("\n{}", printable(run.model().target())))?;

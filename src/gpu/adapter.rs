@@ -75,12 +75,7 @@ fn null_if_unlisted<S: serde::Serializer>(index: &usize, serializer: S) -> Resul
     (*index != AdapterInfo::UNLISTED).then_some(index).serialize(serializer)
 }
 
-/// Every usable wgpu adapter, best first.
-pub fn adapters() -> Vec<AdapterInfo> {
-    ranked().into_iter().map(|(_, info)| info).collect()
-}
-
-/// The [`adapters`], and after them the native back end.
+/// Every usable wgpu adapter, best first, and after them the native back end.
 pub fn devices() -> Vec<AdapterInfo> {
     candidates().into_iter().map(|chosen| chosen.info).collect()
 }

@@ -33,7 +33,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 pub(crate) use adapter::best_real_gpu;
-pub use adapter::{AdapterInfo, adapters, devices};
+pub use adapter::{AdapterInfo, devices};
 pub(crate) use budget::{Budget, LEAST_MEMORY_BYTES};
 pub use buffer::Buffer;
 pub(crate) use cache::DiskCache;

@@ -15,7 +15,20 @@ const WORKGROUP_BYTES: u32 = 24 << 10;
 const LARGEST_SUBGROUP: u32 = 64;
 
 /// What the operands of products and convolutions are rounded to. Tensors and sums are always f32.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::VariantArray,
+    strum::IntoStaticStr,
+    strum::EnumMessage,
+)]
+#[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Precision {

@@ -114,7 +114,7 @@ pub struct Training {
 impl Training {
     /// What the page shows of a finished run, if that is still there.
     pub(super) fn of_run(folder: &Path) -> Option<Self> {
-        let run = crate::notices::collect(|| Run::open(folder)).0.ok()?;
+        let run = crate::notices::collect(|| Run::open(folder)).0.ok()?.pop()?;
         let shown = std::env::current_dir().ok().and_then(|here| folder.strip_prefix(here).ok()).unwrap_or(folder);
         Some(Self {
             run: Some(shown.display().to_string()),

@@ -10,11 +10,13 @@
 //! To change a default, give the old behaviour a setting that any user may choose, raise the format of what depends on it,
 //! and name that setting here. Then store samples with `scripts/store_models.py`, before the next default changes.
 
+mod arguments;
 mod checkpoint;
 mod defaults;
 mod label_file;
 mod run;
 
+pub(crate) use arguments::settings_of_arguments;
 pub(crate) use checkpoint::{CHECKPOINT_FORMAT, Kept, Unfinished, checkpoint};
 pub(crate) use defaults::fill_in;
 pub(crate) use label_file::require_same_rows;

@@ -98,7 +98,7 @@ impl Evaluator<'_> {
         }
         let (chosen, fingerprints): (Vec<_>, Vec<_>) =
             (0..examples.len()).filter_map(|i| Some((i, examples.labeled_fingerprint(labels, i)?))).unzip();
-        let (predictions, cautions) = self.predictor.predict_chosen_with_cautions(examples, &chosen)?;
+        let (predictions, cautions) = self.predictor.predict_cautiously(examples, &chosen)?;
         let added = self.scorer.add((labels, censored), &chosen, &predictions);
         added.ok_or_else(|| Error::input("the labels are not of the kind that the model predicts"))?;
         self.n += chosen.len();

@@ -2,16 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{TreeKind, Units};
-use crate::nn::{Arrays, GpKernel, NetworkSpec, Preprocessing};
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum HeadSpec {
-    Linear,
-    Gp(GpKernel),
-    Trees(TreeKind),
-}
+use super::Units;
+use super::heads::HeadSpec;
+use crate::nn::{Arrays, NetworkSpec, Preprocessing};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Architecture {

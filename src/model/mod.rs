@@ -2,11 +2,12 @@
 //!
 //! A model is a weighted list of *members*, each a network and a head, and a calibration of their blend. Where members
 //! share a frozen encoder, the model holds it once, as its *trunk*. A new kind of predictor is a new
-//! head: `member.rs` describes it, and `runner.rs` runs it.
+//! file in `heads/`.
 
 mod batch_shift;
 mod blend;
 mod calibration;
+mod conditioning;
 pub(crate) mod container;
 #[cfg(test)]
 mod damage_tests;
@@ -16,7 +17,7 @@ mod feature_cache;
 mod fields;
 mod format;
 mod frozen;
-mod inducing;
+mod heads;
 mod member;
 mod novelty;
 mod outputs;
@@ -28,7 +29,6 @@ mod runner;
 mod saved;
 mod several;
 mod targets;
-mod trees;
 mod units;
 
 pub(crate) use batch_shift::BatchShift;
@@ -39,15 +39,16 @@ pub use familiar::Caution;
 pub use format::{FILE_NAME, FORMAT_VERSION};
 pub use frozen::Extractor;
 pub(crate) use frozen::Frozen;
-pub(crate) use member::{Architecture, HeadSpec, Member};
+pub(crate) use heads::{HeadSpec, TreeHead, TreeKind};
+pub(crate) use member::{Architecture, Member};
 pub(crate) use novelty::{KnownGroups, KnownPeriod, Novelty, OtherBlend};
 pub(crate) use outputs::Outputs;
+pub(crate) use predictor::Cautioned;
 pub(crate) use predictor::OnDevice;
-pub use predictor::{Cautioned, Predictor};
+pub use predictor::Predictor;
 pub use pretrained::Pretrained;
 pub(crate) use pretrained::{AUTO_IMAGE_PATCH, AUTO_IMAGE_SIDE, USUAL_PRETRAINED};
 pub use range::TargetRange;
 pub(crate) use runner::Runner;
 pub use saved::Model;
-pub(crate) use trees::{TreeHead, TreeKind};
 pub(crate) use units::{LogScale, Units};

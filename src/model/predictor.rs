@@ -42,7 +42,7 @@ pub(crate) trait Familiarity {
         predictor.by_own_blend(examples, chosen, None)
     }
 
-    fn predict_with_cautions(&self, predictor: &Predictor, examples: &Examples, chosen: &[usize]) -> Result<Cautioned> {
+    fn predict_cautiously(&self, predictor: &Predictor, examples: &Examples, chosen: &[usize]) -> Result<Cautioned> {
         Ok((self.predict(predictor, examples, chosen)?, vec![None; chosen.len()]))
     }
 }
@@ -74,12 +74,6 @@ impl Predictor<'_> {
     /// Predicts for examples that follow the model's schema.
     pub fn predict(&self, examples: &Examples) -> Result<Predictions> {
         self.predict_chosen(examples, &(0..examples.len()).collect::<Vec<_>>())
-    }
-
-    /// Like [`predict`](Self::predict), and says for each example why its prediction is doubtful, if it is. No example gets
-    /// a caution unless the model [`gives_cautions`](Model::gives_cautions).
-    pub fn predict_with_cautions(&self, examples: &Examples) -> Result<Cautioned> {
-        self.predict_chosen_with_cautions(examples, &Vec::from_iter(0..examples.len()))
     }
 
     /// What the heads see of each example: the features of the members, side by side. A GP's are divided by its
@@ -162,8 +156,9 @@ impl Predictor<'_> {
         examples.familiarity().predict(self, examples, chosen)
     }
 
-    pub(super) fn predict_chosen_with_cautions(&self, examples: &Examples, chosen: &[usize]) -> Result<Cautioned> {
-        examples.familiarity().predict_with_cautions(self, examples, chosen)
+    /// Also says for each example why its prediction is doubtful, if it is.
+    pub(crate) fn predict_cautiously(&self, examples: &Examples, chosen: &[usize]) -> Result<Cautioned> {
+        examples.familiarity().predict_cautiously(self, examples, chosen)
     }
 
     /// The calibrated blend, with no regard to how familiar the examples are. `features` is as for [`Self::blend`].

@@ -16,7 +16,19 @@ const MAX_SAVED_BUFFERS: usize = 4;
 const MAX_SAVED_ELEMENTS: usize = 1 << 29;
 
 /// How the features of an example's parts become one vector.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::VariantArray,
+    strum::IntoStaticStr,
+    strum::EnumMessage,
+)]
+#[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "snake_case")]
 pub enum Pooling {
     /// Their mean, as in the paper.

@@ -2,7 +2,7 @@
 //! machine for each class. The network's features are the mean of the code, so prediction needs nothing else.
 
 use super::classifier::LinearClassifier;
-use super::{ClassifierSettings, Head, Objective, Step};
+use super::{ClassifierSettings, Objective, Step};
 use crate::Result;
 use crate::autograd::{Activation, Tensor, Weighting};
 use crate::data::{BatchSize, ImageSize};
@@ -40,15 +40,10 @@ impl Bsvm {
         Ok(Self {
             log_variance: Linear::starting_at(builder, "bsvm.log_variance", [width; 2], fan_in(width), bias)?,
             decoder: Decoder::new(builder, width, size)?,
-            classifier: LinearClassifier::new(builder, settings)?.with_head(Head::Margin),
+            classifier: LinearClassifier::new(builder, settings)?,
             size,
             weight,
         })
-    }
-
-    /// Scores the labeled examples by another head than the margin.
-    pub fn with_head(self, head: Head) -> Self {
-        Self { classifier: self.classifier.with_head(head), ..self }
     }
 
     /// The loss of a batch whose first examples have `labels`. The codes' `means` and their standard normal `noise` are

@@ -7,7 +7,7 @@
 use super::classifier::LinearClassifier;
 use super::contrastive::{ContextModel, Gaussian, Predictors};
 use super::direction::Direction;
-use super::{ClassifierSettings, ContextSettings, Head, Objective, Step};
+use super::{ClassifierSettings, ContextSettings, Objective, Step};
 use crate::Result;
 use crate::autograd::{Tensor, Weighting};
 use crate::data::BatchSize;
@@ -118,11 +118,6 @@ impl Ccpc {
         labels.values.iter().for_each(|&class| counts[class as usize] += 1.0);
         let total: f32 = counts.iter().sum();
         Self { log_shares: Some(counts.iter().map(|count| (count / total).ln()).collect()), ..self }
-    }
-
-    /// Scores the labeled examples by this head.
-    pub fn with_head(self, head: Head) -> Self {
-        Self { classifier: self.classifier.with_head(head), ..self }
     }
 
     /// The loss of a batch whose first examples have `labels`.

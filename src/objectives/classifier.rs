@@ -21,6 +21,8 @@ pub struct ClassifierSettings {
     pub labels: Targets<u32>,
     /// The examples of one step.
     pub batch: BatchSize,
+    /// What the labeled examples are scored by.
+    pub head: Head,
 }
 
 type Make = dyn Fn(&mut Builder, ClassifierSettings) -> Result<Box<dyn Objective>> + Send + Sync;
@@ -47,21 +49,15 @@ impl std::fmt::Debug for CustomObjective {
 /// The layer that turns pooled parts into a score for each class.
 pub struct LinearClassifier {
     layer: Linear,
-    head: Head,
     /// What it learns from.
     pub settings: ClassifierSettings,
 }
 
 impl LinearClassifier {
-    /// Declares its parameters. It learns by cross-entropy.
+    /// Declares its parameters.
     pub fn new(builder: &mut Builder, settings: ClassifierSettings) -> Result<Self> {
         let layer = Linear::new(builder, HEAD, settings.pooling.width(settings.parts), settings.classes)?;
-        Ok(Self { layer, head: Head::Softmax, settings })
-    }
-
-    /// Scores the labeled examples by this head.
-    pub fn with_head(self, head: Head) -> Self {
-        Self { head, ..self }
+        Ok(Self { layer, settings })
     }
 
     /// `[examples, classes]`. With the margin head these are the margins, which serve as logits.
@@ -90,6 +86,6 @@ impl LinearClassifier {
 
     /// The loss of each row of `logits`. The first rows have `labels`, and the others a loss of 0.
     pub(super) fn losses(&self, logits: &Tensor, labels: &[u32]) -> Result<Tensor> {
-        self.head.losses(logits, labels)
+        self.settings.head.losses(logits, labels)
     }
 }

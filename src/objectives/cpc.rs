@@ -4,7 +4,7 @@
 use super::classifier::LinearClassifier;
 use super::contrastive::{ContextModel, Predictors};
 use super::direction::Direction;
-use super::{ClassifierSettings, ContextSettings, Head, Objective, Step};
+use super::{ClassifierSettings, ContextSettings, Objective, Step};
 use crate::Result;
 use crate::autograd::{Tensor, Weighting};
 use crate::data::BatchSize;
@@ -70,11 +70,6 @@ impl Cpc {
         Direction::declare_others(builder, |builder, prefix| Reader::new(builder, prefix, parts, context))?;
         self.reader.predictors.directions = Direction::ALL;
         Ok(self)
-    }
-
-    /// Scores the labeled examples by this head.
-    pub fn with_head(self, head: Head) -> Self {
-        Self { classifier: self.classifier.with_head(head), ..self }
     }
 
     /// The loss of a batch whose first examples have `labels`, with standard normal `noise` of

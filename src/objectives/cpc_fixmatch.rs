@@ -1,7 +1,7 @@
 //! `cpc+fixmatch`, which the contrastive paper's conclusion proposes. Both terms share one pass of the encoder.
 
 use super::contrastive::{ContextModel, Predictors};
-use super::{ClassifierSettings, ContextSettings, FixMatch, Head, Objective, Step};
+use super::{ClassifierSettings, ContextSettings, FixMatch, Objective, Step};
 use crate::Result;
 use crate::autograd::{Tensor, Weighting};
 use crate::data::BatchSize;
@@ -27,11 +27,6 @@ impl CpcFixMatch {
             predictors: Predictors::new(builder, "cpc", settings.parts, context)?,
             fixmatch: FixMatch::new(builder, settings, weight)?,
         })
-    }
-
-    /// Scores the labeled examples by this head.
-    pub fn with_head(self, head: Head) -> Self {
-        Self { fixmatch: self.fixmatch.with_head(head), ..self }
     }
 }
 

@@ -2,7 +2,7 @@
 //! becomes a pseudo-label for a strongly augmented copy.
 
 use super::classifier::LinearClassifier;
-use super::{ClassifierSettings, Head, Objective, Step};
+use super::{ClassifierSettings, Objective, Step};
 use crate::Result;
 use crate::autograd::Tensor;
 use crate::data::BatchSize;
@@ -22,11 +22,6 @@ impl FixMatch {
     /// `weight` multiplies the pseudo-label loss.
     pub fn new(builder: &mut Builder, settings: ClassifierSettings, weight: f32) -> Result<Self> {
         Ok(Self { classifier: LinearClassifier::new(builder, settings)?, weight })
-    }
-
-    /// Scores the labeled examples by this head.
-    pub fn with_head(self, head: Head) -> Self {
-        Self { classifier: self.classifier.with_head(head), ..self }
     }
 
     /// The loss, and the encoded parts that it was computed on, so that another loss can reuse them.

@@ -2,7 +2,7 @@
 //! another view of it. The teacher's weights are a moving average of the network's.
 
 use super::classifier::LinearClassifier;
-use super::{ClassifierSettings, Head, Objective, Step};
+use super::{ClassifierSettings, Objective, Step};
 use crate::Result;
 use crate::autograd::Tensor;
 use crate::data::BatchSize;
@@ -25,11 +25,6 @@ impl MeanTeacher {
     /// `weight` multiplies the squared difference once the ramp-up is over.
     pub fn new(builder: &mut Builder, settings: ClassifierSettings, weight: f32) -> Result<Self> {
         Ok(Self { classifier: LinearClassifier::new(builder, settings)?, weight, teacher: None })
-    }
-
-    /// Scores the labeled examples by this head.
-    pub fn with_head(self, head: Head) -> Self {
-        Self { classifier: self.classifier.with_head(head), ..self }
     }
 }
 

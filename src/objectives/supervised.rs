@@ -22,13 +22,9 @@ impl Supervised {
         classes: usize,
         targets: Targets<u32>,
         batch: usize,
+        head: Head,
     ) -> Result<Self> {
-        Ok(Self { layer: Linear::new(builder, HEAD, width, classes)?, head: Head::Softmax, targets, batch })
-    }
-
-    /// Scores the labeled examples by this head.
-    pub fn with_head(self, head: Head) -> Self {
-        Self { head, ..self }
+        Ok(Self { layer: Linear::new(builder, HEAD, width, classes)?, head, targets, batch })
     }
 }
 

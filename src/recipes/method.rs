@@ -1,10 +1,23 @@
 //! The methods that a user can name, and the family that each belongs to.
 
-use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 /// A way to train.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::VariantArray,
+    strum::IntoStaticStr,
+    strum::EnumMessage,
+)]
+#[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Method {
@@ -23,7 +36,7 @@ pub enum Method {
     Fixmatch,
     /// The sum of fixmatch and the contrastive loss.
     #[serde(rename = "cpc+fixmatch")]
-    #[value(name = "cpc+fixmatch")]
+    #[strum(serialize = "cpc+fixmatch")]
     CpcFixmatch,
     /// Numbers or classes, by Gaussian processes with one length per column, or per feature of a frozen encoder.
     Gp,
@@ -118,11 +131,5 @@ impl ClassifierLoss {
             Self::Cpc | Self::Ccpc | Self::CpcFixMatch => true,
             Self::Supervised | Self::MeanTeacher | Self::FixMatch | Self::Bsvm => false,
         }
-    }
-}
-
-impl std::fmt::Display for Method {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.to_possible_value().map_or(Ok(()), |value| f.pad(value.get_name()))
     }
 }

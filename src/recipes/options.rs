@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 use super::warm_start::WarmStart;
@@ -21,7 +20,19 @@ use crate::{Error, Key, Result};
 const MAX_FOLDS: usize = 20;
 
 /// The encoders that a user can name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::VariantArray,
+    strum::IntoStaticStr,
+    strum::EnumMessage,
+)]
+#[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum EncoderKind {
@@ -42,7 +53,20 @@ pub enum EncoderKind {
 }
 
 /// The scale on which a number is learned.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::VariantArray,
+    strum::IntoStaticStr,
+    strum::EnumMessage,
+)]
+#[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Scale {
@@ -63,115 +87,80 @@ pub(crate) struct OtherTarget {
 }
 
 /// The options of [`train`](super::train). Each `None` is chosen to suit the method and the data.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, clap::Args)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Options {
-    /// How to train
-    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    /// How to train.
     pub method: Method,
-    /// Decides every random draw, also of --keep-labels
-    #[arg(long, default_value_t = 0, value_name = "N")]
+    /// Decides every random draw.
     pub seed: u64,
-    /// Updates in each stage of training [default: 1500 for images and texts (more for auto on many labels), 300 with --pretrained, 40 to 60 for gp, 200 for the networks of tables and of numbers]
-    #[arg(long, value_name = "N")]
+    /// The updates in each stage of training.
     pub steps: Option<usize>,
-    /// How long a network trains, like 20m or 2h, in place of --steps
-    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration, conflicts_with = "steps")]
+    /// How long a network trains, in place of `steps`.
     pub time: Option<Duration>,
-    /// What reads images or texts [default: small]; auto trains a network only if one is named, or on 2000 labeled images
-    #[arg(long, value_enum, help_heading = "Tuning", hide_short_help = true, ignore_case = true)]
+    /// What reads images or texts.
     pub encoder: Option<EncoderKind>,
-    /// Images or texts in a step [default: 32; fixmatch, texts: 64]; labeled rows in a step [default: 256; gp: 512]
-    #[arg(long, value_name = "N", help_heading = "Tuning", hide_short_help = true)]
+    /// The images, texts or labeled rows in a step.
     pub batch: Option<usize>,
-    /// The network's learning rate [default: 0.001 for tables; otherwise set by --encoder, about 0.002 for small]
-    #[arg(long, value_name = "RATE", help_heading = "Tuning", hide_short_help = true, allow_negative_numbers = true)]
+    /// The network's learning rate.
     pub lr: Option<f32>,
-    /// AdamW's decay of weights [default: 0.0001 for images, 0.001 for texts, 0 for tables]
-    #[arg(long, value_name = "RATE", help_heading = "Tuning", hide_short_help = true, allow_negative_numbers = true)]
+    /// AdamW's decay of weights.
     pub weight_decay: Option<f32>,
-    /// cpc: the labels' extra weight [default: unlabeled / labeled]; ssdkl: the unlabeled variance's weight
-    /// [default: the best of 0.1, 1 and 10; auto: 1]; mean-teacher, fixmatch: the unlabeled term's [default: 30, 1];
-    /// bsvm: the hinge's [default: 10]
-    #[arg(long, value_name = "WEIGHT", help_heading = "Tuning", hide_short_help = true, allow_negative_numbers = true)]
+    /// The weight of the second term of the method's loss.
     pub alpha: Option<f32>,
-    /// Folds of the labels, for the held-out score and the calibration [default: 5]; a table's network with 1 holds
-    /// out a tenth; other networks hold out one fold, or none with 1
-    #[arg(long, value_name = "N", help_heading = "Tuning", hide_short_help = true)]
+    /// The folds of the labels, for the held-out score and the calibration.
     pub folds: Option<usize>,
-    /// What a network of images or texts rounds the operands of its products to, while it trains
-    #[arg(long, value_enum, default_value_t, help_heading = "Tuning", hide_short_help = true, ignore_case = true)]
+    /// What a network of images or texts rounds the operands of its products to, while it trains.
     pub precision: Precision,
-    /// Patches per side; 1 is the whole image [default: 3 for the contrastive methods, otherwise 1]
-    #[arg(long, value_name = "N", help_heading = "Images", hide_short_help = true)]
+    /// The patches along a side of an image; 1 is the whole image.
     pub grid: Option<usize>,
-    /// How the classifier combines the patches [default: grid]
-    #[arg(long, value_enum, help_heading = "Images", hide_short_help = true, ignore_case = true)]
+    /// How the classifier combines the patches.
     pub pool: Option<Pooling>,
-    /// How training images are varied [default: none for cpc, ccpc, bsvm and for numbers; otherwise weak]
-    #[arg(long, value_enum, help_heading = "Images", hide_short_help = true, ignore_case = true)]
+    /// How training images are varied.
     pub augment: Option<Augment>,
-    /// Never mirror an image [default: held-out labels decide]
-    #[arg(long, help_heading = "Images", hide_short_help = true)]
+    /// Never mirror an image.
     pub no_flip: bool,
-    /// Train a pretrained ResNet too, at a hundredth of --lr
-    #[arg(long, help_heading = "Images", hide_short_help = true)]
+    /// Train a pretrained ResNet too, at a hundredth of `lr`.
     pub fine_tune: bool,
-    /// What a network's classifier learns by [default: softmax; bsvm: margin]
-    #[arg(long, value_enum, help_heading = "Tuning", hide_short_help = true, ignore_case = true)]
+    /// What a network's classifier learns by.
     pub head: Option<Head>,
-    /// Run cpc, ccpc, nn, nn-gp, dkl or ssdkl by its paper's recipe, without our departures
-    #[arg(long, help_heading = "Tuning", hide_short_help = true)]
+    /// Run a paper's method by its recipe, without our departures.
     pub as_published: bool,
-    /// The scale on which a number is learned [default: auto]
-    #[arg(long, value_enum, hide_short_help = true, ignore_case = true)]
+    /// The scale on which a number is learned.
     pub scale: Option<Scale>,
-    /// Learn from every number, even one that looks like a slipped decimal point
-    #[arg(long, hide_short_help = true)]
+    /// Learn from every number, even one that looks like a slipped decimal point.
     pub trust_labels: bool,
-    /// How labels are held out for the score that leads [default: as far from the others as the unlabeled examples are]
-    #[arg(long, value_enum, hide_short_help = true, ignore_case = true)]
+    /// How labels are held out for the score that leads.
     pub split: Option<SplitKind>,
-    /// The values that the target can take; either may be blank, and none says that it has no bound [default: 0,100 for a percentage, 0,1 for a share]
-    #[arg(long, value_name = "MIN,MAX", hide_short_help = true, allow_hyphen_values = true)]
+    /// The values that the target can take.
     pub range: Option<TargetRange>,
-    /// The classes' true shares, or `labels` for those of the labels [default: estimated from the unlabeled examples]
-    #[arg(long, value_name = "A=0.95,B=0.05", hide_short_help = true)]
+    /// The classes' true shares.
     pub class_shares: Option<ClassShares>,
-    /// Read a date as a number alone, without its hour, weekday and season
-    #[arg(long, help_heading = "Tuning", hide_short_help = true)]
+    /// Read a date as a number alone, without its hour, weekday and season.
     pub no_calendar: bool,
-    /// Always take an image and its mirror image for the same
-    #[arg(long, help_heading = "Images", hide_short_help = true, conflicts_with = "no_flip")]
+    /// Always take an image and its mirror image for the same.
     pub flip: bool,
     /// What `auto` may learn from, beside this target.
-    #[arg(skip)]
     #[serde(skip)]
     pub(crate) other_targets: Vec<Arc<OtherTarget>>,
-    /// An encoder of images or texts to use. It is frozen, unless it is a ResNet and `fine_tune` is set
-    #[arg(skip)]
+    /// An encoder of images or texts to use. It is frozen, unless it is a ResNet and `fine_tune` is set.
     #[serde(skip)]
     pub pretrained: Option<Arc<Pretrained>>,
-    /// The processes that share each step. All must call `train` with the same data and options
-    #[arg(skip)]
+    /// The processes that share each step. All must call `train` with the same data and options.
     #[serde(skip)]
     pub ranks: Ranks,
-    /// A model to start from. The data must have been read [`like`](crate::data::ReadOptions::like) it
-    #[arg(skip)]
+    /// A model to start from. The data must have been read [`like`](crate::data::ReadOptions::like) it.
     #[serde(skip)]
     pub from: Option<Arc<Model>>,
-    /// Where progress is saved, and resumed from
-    #[arg(skip)]
+    /// Where progress is saved, and resumed from.
     #[serde(skip)]
     pub checkpoints: Checkpoints,
     /// Takes the place of the method's loss. The method, which must train a classifier of images or texts, still
-    /// decides the encoder and the batch
-    #[arg(skip)]
+    /// decides the encoder and the batch.
     #[serde(skip)]
     pub objective: Option<CustomObjective>,
     /// The steps of every stage while it is profiled. Unlike `steps`, this draws no warning where there is no stage.
-    #[arg(skip)]
     #[serde(skip)]
     pub(crate) profiled_steps: Option<usize>,
 }

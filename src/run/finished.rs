@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::folder::RunFolder;
+use super::record::{Record, RunResult, damaged};
 use super::staging::{self, CONFIG, HELD_OUT, METRICS, current};
 use super::{Invocation, Verdict};
 use crate::data::{Dataset, Progress};
@@ -33,8 +34,7 @@ pub(crate) struct Loss {
 #[derive(Clone, Debug)]
 pub struct Run {
     model: Arc<Model>,
-    /// The contents of `config.json`. Its `result` is what `train --json` prints.
-    pub(crate) config: Value,
+    pub(crate) config: Record,
     pub(crate) losses: Vec<Loss>,
     pub(crate) verdicts: Vec<Verdict>,
 }
@@ -47,25 +47,25 @@ impl Run {
         options: &Options,
         device: &AdapterInfo,
     ) -> Self {
-        let config = json!({
-            "format_version": RUN_FORMAT,
-            "version": env!("CARGO_PKG_VERSION"),
-            "adapter": device,
-            "data": null,
-            "data_fingerprint": fingerprint(data),
-            "invocation": null,
-            "options": options,
-            "suggested": data.origin.suggested,
-            "result": {
-                "model": null,
-                "method": trained.method,
-                "task": data.schema.task(),
-                "labeled": data.labeled().len(),
-                "unlabeled": data.unlabeled().len(),
-                "held_out": trained.held_out,
-                "left_out": Vec::from_iter(trained.left_out.iter().map(|&i| data.origin.id(i))),
-            },
-        });
+        let result = RunResult {
+            method: trained.method.to_string(),
+            task: Some(data.schema.task()),
+            labeled: data.labeled().len(),
+            unlabeled: data.unlabeled().len(),
+            held_out: trained.held_out.clone(),
+            left_out: trained.left_out.iter().map(|&i| data.origin.id(i)).collect(),
+            ..RunResult::default()
+        };
+        let config = Record {
+            format_version: RUN_FORMAT,
+            version: env!("CARGO_PKG_VERSION").into(),
+            adapter: json!(device),
+            data_fingerprint: Some(fingerprint(data)),
+            options: json!(options),
+            suggested: data.origin.suggested,
+            result,
+            ..Record::default()
+        };
         let verdicts = trained.held_out_predictions.iter().flat_map(|(chosen, predictions)| {
             Verdict::all(
                 &trained.model,
@@ -78,61 +78,47 @@ impl Run {
         Self { verdicts: verdicts.collect(), model: trained.model.into(), config, losses }
     }
 
-    /// Reads the folder that [`save`](Self::save) or `scant train` wrote. For several targets there is
-    /// [`open_all`](Self::open_all).
-    pub fn open(folder: &Path) -> Result<Self> {
-        Ok(Self::with_models(vec![Model::load(folder)?], folder)?.remove(0))
-    }
-
-    /// Reads a run for each of the folder's targets.
-    pub fn open_all(folder: &Path) -> Result<Vec<Self>> {
-        Self::with_models(Model::load_all(folder)?, folder)
-    }
-
-    fn with_models(models: Vec<Model>, folder: &Path) -> Result<Vec<Self>> {
+    /// Reads the folder that [`save`](Self::save) or `scant train` wrote. It gives a run for each target.
+    pub fn open(folder: &Path) -> Result<Vec<Self>> {
+        let models = Model::load_all(folder)?;
         let config: Value = read_values(&current(folder, CONFIG))?.pop().unwrap_or_default();
         let (losses, verdicts) = (read_values(&current(folder, METRICS))?, read_values(&current(folder, HELD_OUT))?);
         let has_several = models.len() > 1;
         let run = |model: Model| {
             let target = has_several.then(|| model.target());
-            let config = migrations::run(target.map_or(&config, |target| &config["targets"][target]).clone());
-            Self {
-                config,
+            Ok(Self {
+                config: Record::read(target.map_or(&config, |target| &config["targets"][target]))?,
                 losses: lines_of(&losses, target),
                 verdicts: lines_of(&verdicts, target),
                 model: model.into(),
-            }
+            })
         };
-        Ok(models.into_iter().map(run).collect())
+        models.into_iter().map(run).collect()
     }
 
-    /// Writes a folder that every command can read. One that holds a run already is refused, unless `overwrite` is set.
-    pub fn save(&self, folder: &Path, overwrite: bool) -> Result<()> {
-        Self::save_all(std::slice::from_ref(self), folder, overwrite)
-    }
-
-    /// The same for the runs of several targets of one table.
-    pub fn save_all(runs: &[Self], folder: &Path, overwrite: bool) -> Result<()> {
+    /// Writes the runs of one or more targets as a folder that every command can read. A folder that holds a run already is
+    /// refused, unless `overwrite` is set.
+    pub fn save(runs: &[Self], folder: &Path, overwrite: bool) -> Result<()> {
         Self::save_in(&mut runs.to_vec(), &RunFolder::lock(folder, overwrite)?)
     }
 
     /// What `config.json` holds for these runs.
     pub(crate) fn config_of(runs: &[Self]) -> Value {
-        let by_target = |part: fn(&Self) -> &Value| {
-            Value::Object(runs.iter().map(|run| (run.model.target().into(), part(run).clone())).collect())
+        let by_target = |part: fn(&Self) -> Value| {
+            Value::Object(runs.iter().map(|run| (run.model.target().into(), part(run))).collect())
         };
         match runs {
             [] => Value::Null,
-            [only] => only.config.clone(),
+            [only] => json!(only.config),
             [Self { config, .. }, ..] => json!({
                 "format_version": RUN_FORMAT,
-                "version": config["version"],
+                "version": config.version,
                 "result": {
-                    "model": config["result"]["model"],
-                    "seconds": config["result"]["seconds"],
-                    "targets": by_target(|run| &run.config["result"]),
+                    "model": config.result.model,
+                    "seconds": config.result.seconds,
+                    "targets": by_target(|run| json!(run.config.result)),
                 },
-                "targets": by_target(|run| &run.config),
+                "targets": by_target(|run| json!(run.config)),
             }),
         }
     }
@@ -140,7 +126,7 @@ impl Run {
     /// The checkpoint is removed last, so that `resume` can finish a save that failed.
     pub(super) fn save_in(runs: &mut [Self], folder: &RunFolder) -> Result<()> {
         let model_path = folder.path.join(FILE_NAME);
-        runs.iter_mut().for_each(|run| run.config["result"]["model"] = model_path.to_string_lossy().into());
+        runs.iter_mut().for_each(|run| run.config.result.model = Some(model_path.to_string_lossy().into()));
         staging::replace(folder.path, |name, path| match name {
             CONFIG => write_bytes(path, format!("{:#}\n", Self::config_of(runs)).as_bytes()),
             METRICS => write_bytes(path, &json_lines(runs, |run| &run.losses)),
@@ -159,10 +145,9 @@ impl Run {
     /// The inverse of [`record`](Self::record). A model that was stored alone has a null record.
     #[doc(hidden)]
     pub fn from_record(model: Arc<Model>, record: &Value) -> Result<Self> {
-        let damaged = |cause| Error::input(format!("the record of the model's training is damaged ({cause})"));
         let losses = Option::deserialize(&record["metrics"]).map_err(damaged)?.unwrap_or_default();
         let verdicts = Option::deserialize(&record["held_out"]).map_err(damaged)?.unwrap_or_default();
-        Ok(Self { model, config: migrations::run(record["config"].clone()), losses, verdicts })
+        Ok(Self { model, config: Record::read(&record["config"])?, losses, verdicts })
     }
 
     /// The model.
@@ -172,24 +157,24 @@ impl Run {
 
     /// The model's score on labels that it held out, if it held out any.
     pub fn held_out(&self) -> Option<HeldOut> {
-        HeldOut::deserialize(&self.config["result"]["held_out"]).ok()
+        self.config.result.held_out.clone()
     }
 
     /// The options that it was trained with, apart from its earlier model and its pretrained encoder.
     pub(crate) fn options(&self) -> Options {
-        Options::deserialize(&self.config["options"]).unwrap_or_default()
+        Options::deserialize(&self.config.options).unwrap_or_default()
     }
 
     /// Whether its data was read with `--ignore`.
     pub(crate) fn ignores_columns(&self) -> bool {
-        let settings = Invocation::from_json(&self.config["invocation"]).and_then(|invocation| invocation.settings());
+        let settings = Invocation::from_json(&self.config.invocation).and_then(|invocation| invocation.settings());
         settings.is_ok_and(|settings| !settings.job.roles.ignore.is_empty())
     }
 
     /// Reads the training data again, from where the run found it, and warns if it has changed since.
     #[doc(hidden)]
     pub fn training_data(&self, progress: Progress) -> Result<Dataset> {
-        let data = Invocation::from_json(&self.config["invocation"])?.read_again(self.model.schema(), progress)?;
+        let data = Invocation::from_json(&self.config.invocation)?.read_again(self.model.schema(), progress)?;
         if !self.was_trained_on(&data) {
             let effect = "the scores are from before, and the parts that show examples use it as it is now";
             warning!(
@@ -203,27 +188,25 @@ impl Run {
 
     /// Whether the data is as it was in training.
     pub(crate) fn was_trained_on(&self, data: &Dataset) -> bool {
-        let stored = self.config["data_fingerprint"].as_str();
+        let stored = self.config.data_fingerprint.as_deref();
         stored.map_or_else(|| self.may_have_learned(data), |stored| stored == fingerprint(data))
     }
 
     /// The examples of its training data whose labels looked mistyped.
     pub(crate) fn left_out(&self, data: &Dataset) -> Vec<usize> {
-        let ids = HashSet::<String>::deserialize(&self.config["result"]["left_out"]).unwrap_or_default();
+        let ids = HashSet::<&String>::from_iter(&self.config.result.left_out);
         data.labeled().into_iter().filter(|&i| !ids.is_empty() && ids.contains(&data.origin.id(i))).collect()
     }
 
     /// Whether the data has as many examples as the run counted, and only labels that the model has learned.
     #[doc(hidden)]
     pub fn may_have_learned(&self, data: &Dataset) -> bool {
-        let (result, labeled) = (&self.config["result"], data.labeled());
+        let (result, labeled) = (&self.config.result, data.labeled());
         let is_learned = |&i: &usize| {
             let own = data.examples.labeled_fingerprint(&data.labels, i);
             own.is_some_and(|own| self.model.trained_on.binary_search(&own).is_ok())
         };
-        result["labeled"] == labeled.len()
-            && result["unlabeled"] == data.unlabeled().len()
-            && labeled.iter().all(is_learned)
+        result.labeled == labeled.len() && result.unlabeled == data.unlabeled().len() && labeled.iter().all(is_learned)
     }
 
     /// The files that the run at `path` was trained on. A model without its run's folder has none that are known.

@@ -4,29 +4,22 @@ use std::ffi::OsString;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
-use clap::Parser;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Job, Reading};
 use crate::data::{Dataset, Progress, Purpose, Schema};
-use crate::gpu::LEAST_MEMORY_BYTES;
+use crate::migrations::settings_of_arguments;
 use crate::notices::command;
 use crate::{Error, Result};
 
-const MOST_THREADS: usize = 4096;
-
-// The flags that choose a device.
-#[derive(Clone, Default, Serialize, Deserialize, clap::Args)]
+/// Which device a user has asked for.
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct DeviceChoice {
-    /// cpu, or an index or part of a name from `scant devices` [default: a real GPU for large jobs, or else cpu; env: SCANT_DEVICE]
-    #[arg(long, global = true, value_name = "INDEX|NAME")]
+    /// An index, part of a name, or `cpu`.
     pub device: Option<String>,
-    /// Threads for computing on the CPU and for reading; results do not depend on it [default: all cores]
-    #[arg(long, global = true, value_name = "N", value_parser = thread_count)]
     pub threads: Option<NonZero<usize>>,
-    /// The most device memory to plan for, like 512M or 4G [default: all of a GPU's]
-    #[arg(long, global = true, value_name = "SIZE", value_parser = memory_bytes, hide_short_help = true)]
+    /// In bytes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub memory: Option<u64>,
 }
@@ -42,28 +35,11 @@ impl DeviceChoice {
     }
 }
 
-fn thread_count(text: &str) -> Result<NonZero<usize>, String> {
-    let count = text.parse().ok().filter(|count: &NonZero<usize>| count.get() <= MOST_THREADS);
-    count.ok_or_else(|| format!("expected a whole number from 1 to {MOST_THREADS}"))
-}
-
-/// Units are powers of 1,024 however they are spelled, as they are for Slurm and for the makers of GPUs.
-fn memory_bytes(text: &str) -> Result<u64, String> {
-    // The parser needs a digit before the point, which `.5G` lacks.
-    let bytes = parse_size::Config::new().with_binary().parse_size(format!("0{}", text.trim()));
-    let bytes = bytes.ok().filter(|&bytes| bytes >= LEAST_MEMORY_BYTES);
-    bytes.ok_or_else(|| format!("expected a size of {}M or more, like 512M or 4G", LEAST_MEMORY_BYTES >> 20))
-}
-
-// All that is needed to go on with a run.
-#[derive(Clone, Serialize, Deserialize, clap::Args)]
+/// All that is needed to go on with a run.
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct TrainSettings {
-    /// Save a checkpoint after this many steps, and after each stage [default: about twice a minute]
-    #[arg(long, value_name = "STEPS", hide_short_help = true)]
     pub checkpoint_every: Option<NonZero<usize>>,
-    #[command(flatten)]
     pub job: Job,
-    #[arg(skip)]
     pub device: DeviceChoice,
 }
 
@@ -108,25 +84,6 @@ impl Word {
     }
 }
 
-/// The arguments of `scant train`. The word `train` is the first of them that is not a flag.
-#[derive(Parser)]
-#[command(no_binary_name = true, args_override_self = true)]
-struct TypedCommand {
-    _name: String,
-    #[command(flatten)]
-    settings: TrainSettings,
-    #[command(flatten)]
-    device: DeviceChoice,
-    #[arg(short = 'o', long = "output")]
-    _output: PathBuf,
-    #[arg(long = "overwrite")]
-    _overwrite: bool,
-    #[arg(long = "json")]
-    _json: bool,
-    #[arg(short = 'q', long = "quiet")]
-    _quiet: bool,
-}
-
 impl Invocation {
     /// For a run that this process starts.
     pub fn new(settings: &TrainSettings, largest_side: usize, ranks: usize) -> Self {
@@ -147,8 +104,8 @@ impl Invocation {
 
     pub(super) fn settings(&self) -> Result<TrainSettings> {
         let settings = TrainSettings::deserialize(&self.settings).ok().or_else(|| {
-            let typed = TypedCommand::try_parse_from(self.arguments.iter().map(Word::get)).ok()?;
-            Some(TrainSettings { device: typed.device, ..typed.settings })
+            let (settings, device) = settings_of_arguments(self.arguments.iter().map(Word::get))?;
+            Some(TrainSettings { device, ..settings })
         });
         let mut settings = settings
             .ok_or_else(|| Error::input("the run was started with flags that this scant lacks; upgrade scant"))?;

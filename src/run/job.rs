@@ -1,4 +1,4 @@
-//! A job: which files to learn from, what is in them, and how to learn. The command line parses one from its flags.
+//! A job: which files to learn from, what is in them, and how to learn.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -27,23 +27,15 @@ const MODEST_SIDE: usize = 128;
 /// A transformer loses more on small images than a ResNet does. This side keeps two thirds of what 224 px would gain.
 const MODEST_TRANSFORMER_SIDE: usize = 168;
 
-#[derive(Clone, Serialize, Deserialize, clap::Args)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Job {
-    /// A table (.csv, .tsv, .jsonl, each also .gz; .xlsx; .parquet; .npy; - for standard input), a folder of images or .txt files
-    /// with a folder for each class, or an IDX file of images
     pub data: PathBuf,
-    /// Start from this run's model, with its columns and roles; where its weights are taken over, only new labels are held out
-    #[arg(long = "from", value_name = "RUN")]
+    /// The run to start from.
     pub earlier: Option<PathBuf>,
-    #[command(flatten)]
     pub options: Options,
-    #[command(flatten)]
     pub pretrained: PretrainedChoice,
-    #[command(flatten)]
     pub roles: Roles,
-    /// Hide all other labels, to see what a few can do
-    #[arg(long, value_name = "N|P%", help_heading = "Data")]
     pub keep_labels: Option<KeepLabels>,
 }
 
@@ -171,11 +163,10 @@ impl Job {
     }
 }
 
-#[derive(Clone, Serialize, Deserialize, clap::Args)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(transparent)]
 pub(crate) struct PretrainedChoice {
-    /// For images or texts: an encoder to build on. auto, or a name like facebook/dinov2-small, is downloaded; a folder is not
-    #[arg(id = "pretrained", long = "pretrained", value_name = "auto|NAME|PATH")]
+    /// `auto`, a name on the hub, or a path.
     pub name: Option<PathBuf>,
 }
 
@@ -232,67 +223,29 @@ impl PretrainedChoice {
     }
 }
 
-#[derive(Clone, Default, Serialize, Deserialize, clap::Args)]
+/// The [`ReadOptions`] that a user can choose, with paths in place of sources, so that a run can store them.
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[command(next_help_heading = "Data")]
 pub(crate) struct Roles {
-    /// The column to predict, or several like A,B; rows where it is blank are unlabeled
-    #[arg(long, value_name = "COLUMN")]
     pub target: Option<String>,
-    /// The column of texts to learn from, in place of all other columns
-    #[arg(long, value_name = "COLUMN")]
-    text: Option<String>,
-    /// Labels in a file of their own: IDX, .npy, or a table with the columns id and label
-    #[arg(long, value_name = "FILE")]
+    pub text: Option<String>,
     pub labels: Vec<PathBuf>,
-    /// More examples, without labels
-    #[arg(long, value_name = "PATH")]
-    unlabeled: Vec<PathBuf>,
-    /// The column that names the rows
-    #[arg(long, value_name = "COLUMN")]
-    id: Option<String>,
-    /// Columns to leave out
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub unlabeled: Vec<PathBuf>,
+    pub id: Option<String>,
     pub ignore: Vec<String>,
-    /// A column such as the patient or the lot; each of its values stays on one side of every split [default: found from the data; none turns that off]
-    #[arg(long, value_name = "COLUMN")]
-    group: Option<String>,
-    /// The column that orders the rows in time [default: found from the data; none turns that off]
-    #[arg(long, value_name = "COLUMN")]
-    order: Option<String>,
-    /// The sheet of a workbook
-    #[arg(long, value_name = "NAME", hide_short_help = true)]
-    sheet: Option<String>,
-    /// The table has no header; its columns are named 0, 1, ...
-    #[arg(long, hide_short_help = true)]
-    no_header: bool,
-    /// More marks for a missing cell, such as -9999; the model remembers them
-    #[arg(long, value_name = "A,B", value_delimiter = ',', allow_hyphen_values = true, hide_short_help = true)]
-    missing: Vec<String>,
-    /// Take every label as it is written: NA, ? and -1 do not mean "no label", and >50 is 50
-    #[arg(long, hide_short_help = true)]
-    labels_as_written: bool,
-    /// Do without the repairs for subtotals, rows under the header, durations, formulas, and Turkish and Arabic spellings
-    #[arg(long, hide_short_help = true)]
-    basic_reading: bool,
-    /// Columns that hold categories, even if they look like numbers
-    #[arg(long, value_name = "A,B", value_delimiter = ',', hide_short_help = true)]
-    categories: Vec<String>,
-    /// The columns of ids and of labels in --labels; 0,1 if it has no header
-    #[arg(long, value_name = "ID,LABEL", value_parser = label_columns, hide_short_help = true)]
+    pub group: Option<String>,
+    pub order: Option<String>,
+    pub sheet: Option<String>,
+    pub no_header: bool,
+    pub missing: Vec<String>,
+    pub labels_as_written: bool,
+    pub basic_reading: bool,
+    pub categories: Vec<String>,
     pub label_columns: Option<[String; 2]>,
-    /// The sub-folders whose names are classes [default: all, unless --labels has other classes]
-    #[arg(long, value_name = "A,B|all|none", hide_short_help = true)]
     pub folder_classes: Option<String>,
-    /// The file of `scant audit` with its labels corrected; they replace any others, and a blank one removes the label
-    #[arg(long, value_name = "FILE", hide_short_help = true)]
-    corrections: Vec<PathBuf>,
-    /// regression or classification [default: regression for numbers, unless they are two, or codes whose order means nothing]
-    #[arg(long, hide_short_help = true)]
+    pub corrections: Vec<PathBuf>,
     pub task: Option<Task>,
-    /// The size that images are stretched to [default: their usual size or that of --pretrained, reduced to suit the device]
-    #[arg(long, value_name = "N|WxH", help_heading = "Images", hide_short_help = true)]
-    image_size: Option<Resolution>,
+    pub image_size: Option<Resolution>,
 }
 
 impl Roles {
@@ -330,12 +283,6 @@ impl Roles {
             ..Default::default()
         }
     }
-}
-
-/// Parses the value of `--label-columns`.
-pub(crate) fn label_columns(text: &str) -> Result<[String; 2], &'static str> {
-    let names = <[String; 2]>::try_from(Vec::from_iter(text.split(',').map(|name| name.trim().to_owned())));
-    names.ok().filter(|[id, label]| id != label).ok_or("expected two different columns, like file,class")
 }
 
 pub(crate) fn describe(data: &Dataset) -> String {

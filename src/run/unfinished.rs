@@ -102,12 +102,10 @@ impl<'a> UnfinishedRun<'a> {
         let mut runs = outcome?;
         let paths = Vec::from_iter(self.settings.job.files().map(PathBuf::as_path).chain([folder.path]));
         for run in &mut runs {
-            for warning in run.config["warnings"].as_array_mut().into_iter().flatten() {
-                *warning = without_folders(warning.as_str().unwrap_or_default().into(), &paths).into();
-            }
-            run.config["data"] = self.settings.job.data.to_string_lossy().into();
-            run.config["invocation"] = json!(self.invocation);
-            run.config["result"]["seconds"] = started.elapsed().as_secs_f64().into();
+            run.config.warnings.iter_mut().for_each(|warning| *warning = without_folders(warning.clone(), &paths));
+            run.config.data = Some(self.settings.job.data.to_string_lossy().into());
+            run.config.invocation = json!(self.invocation);
+            run.config.result.seconds = started.elapsed().as_secs_f64();
         }
         Run::save_in(&mut runs, folder).map(|()| runs)
     }

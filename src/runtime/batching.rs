@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Runtime;
 use crate::data::Examples;
-use crate::model::{Cautioned, Model};
+use crate::model::{Cautioned, Model, Predictions};
 use crate::{Error, Result};
 
 /// A batch takes in no more callers once it has this many examples.
@@ -37,7 +37,9 @@ impl Batcher {
         self.waiting.lock().unwrap_or_else(PoisonError::into_inner).push(Call { examples, reply });
         runtime.with_gpu_and_predictor(&self.model, USUAL_BATCH, |gpu, predictor| {
             serve(&self.take_batch(), |examples| {
-                gpu.in_smaller_pieces_if_need_be(|| predictor.predict_with_cautions(examples))
+                gpu.in_smaller_pieces_if_need_be(|| {
+                    predictor.predict_cautiously(examples, &Vec::from_iter(0..examples.len()))
+                })
             });
             Ok(())
         })?;

@@ -11,7 +11,8 @@ use crate::{Key, Result};
 
 const LABELS: usize = 50;
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, strum::VariantArray, strum::IntoStaticStr, strum::EnumMessage)]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum DemoKind {
     /// Predict how far diabetes has progressed after a year
     Table,

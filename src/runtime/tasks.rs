@@ -13,7 +13,8 @@ use crate::gpu::Gpu;
 use crate::model::{Evaluation, Model, Predictions, Pretrained};
 use crate::notices::{command_with, note, warning};
 use crate::recipes::{
-    Options, Prospect, Request, Round, Suggestion, Suspect, Trained, audit, optimise, suggest, train,
+    Comparison, Contest, Method, Options, Prospect, Request, Round, Suggestion, Suspect, Trained, audit, compare,
+    optimise, suggest, train,
 };
 use crate::report::{Chunks, PredictedRows, TradeOff, page, section};
 use crate::run::{Job, Loss, PretrainedChoice, Reading, Run, UnfinishedRun};
@@ -62,7 +63,7 @@ impl Runtime {
             }
             let earlier = warnings().len();
             let mut run = self.train(data, options, &mut observer)?;
-            run.config["warnings"] = of_reading.iter().cloned().chain(warnings().into_iter().skip(earlier)).collect();
+            run.config.warnings = of_reading.iter().cloned().chain(warnings().into_iter().skip(earlier)).collect();
             Ok(run)
         };
         run.finish(targets.iter().map(train).collect(), started)
@@ -130,14 +131,14 @@ impl Runtime {
             if is_alone { self.run(demand, attempt) } else { self.with_device(demand, &mut attempt) }?;
         warn_of_score(&trained, data, options);
         let mut run = Run::new(trained, losses, data, options, &device);
-        run.config["result"]["seconds"] = started.elapsed().as_secs_f64().into();
+        run.config.result.seconds = started.elapsed().as_secs_f64();
         if let Some(traffic) = options.ranks.traffic().filter(|traffic| traffic.steps > 0) {
             let share = 100.0 * traffic.communication_seconds / traffic.seconds;
             note!(
                 "rank_traffic",
                 format!("averaging the gradients of {} ranks took {share:.1}% of a step", options.ranks.share().ranks)
             );
-            run.config["result"]["traffic"] = json!(traffic);
+            run.config.result.traffic = json!(traffic);
         }
         Ok(run)
     }
@@ -158,7 +159,9 @@ impl Runtime {
     ) -> Result<PredictedRows<'a>> {
         models.iter().try_for_each(|model| self.with_gpu_and_predictor(model, total, |_, _| Ok(())))?;
         let predict = move |target: usize, examples: &Examples| {
-            self.run_predictor(&models[target], total, |predictor| predictor.predict_with_cautions(examples))
+            self.run_predictor(&models[target], total, |predictor| {
+                predictor.predict_cautiously(examples, &Vec::from_iter(0..examples.len()))
+            })
         };
         Ok(PredictedRows::new(models, sources, Box::new(predict)))
     }
@@ -204,6 +207,25 @@ impl Runtime {
         self.run(&Demand::of_picking(data, None, Some(run.model())), |gpu| audit(gpu, data, &options, &mut observer))
     }
 
+    /// Scores methods and label counts on the same splits. All run on one device, so that their times can be compared.
+    pub(crate) fn compare(
+        &self,
+        data: &Dataset,
+        contest: &Contest,
+        options: &Options,
+        mut observer: impl FnMut(Progress) -> Result<()> + Send,
+    ) -> Result<Comparison> {
+        // By default, one of the methods is a network.
+        let methods =
+            if contest.methods.is_empty() { &[Method::Auto, Method::Supervised][..] } else { &contest.methods };
+        let demand = |&method: &Method| {
+            Demand::of_method(method, data, options.pretrained.as_deref(), options.from.as_deref()).0
+        };
+        self.run(&Demand(methods.iter().flat_map(demand).collect()), |gpu| {
+            compare(gpu, data, contest, options, &mut observer)
+        })
+    }
+
     /// Scores a model on the labeled examples of a reader, with intervals that should hold a share `level` of the truths.
     /// It warns if the model was trained on some of them.
     pub fn evaluate(&self, model: &Arc<Model>, reader: Reader, level: f64) -> Result<Evaluation> {
@@ -242,19 +264,12 @@ impl Runtime {
     /// A run's report, as one HTML page. It scores the model on `test`, or else on the labels that the run held out.
     /// Without the training `data`, it leaves out the parts that show examples.
     pub fn report(&self, run: &Run, data: Option<&Dataset>, test: Option<Reader>) -> Result<String> {
-        self.report_all(vec![(run, data, test)])
+        Ok(self.report_on(vec![(run, data, test)])?.0)
     }
 
-    /// The same for the runs of several targets, each with its own data, on one page.
-    pub fn report_all(&self, targets: Vec<(&Run, Option<&Dataset>, Option<Reader>)>) -> Result<String> {
-        Ok(self.report_with_facts(targets)?.0)
-    }
-
-    /// The page, and for each target the figures behind its columns and its forecast.
-    pub(crate) fn report_with_facts(
-        &self,
-        targets: Vec<(&Run, Option<&Dataset>, Option<Reader>)>,
-    ) -> Result<(String, Vec<Value>)> {
+    /// One page for the runs of one or more targets, and for each the figures behind its columns and its forecast.
+    #[doc(hidden)]
+    pub fn report_on(&self, targets: Vec<(&Run, Option<&Dataset>, Option<Reader>)>) -> Result<(String, Vec<Value>)> {
         let (has_several, mut sections, mut trade_off) = (targets.len() > 1, Vec::new(), TradeOff::default());
         for (run, data, test) in targets {
             let examples = USUAL_EXAMPLES + test.as_ref().map_or(0, Reader::examples);

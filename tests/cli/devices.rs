@@ -80,7 +80,7 @@ fn the_native_back_end_is_listed_last_and_is_the_default_without_a_real_gpu() {
     let listed = desk.json("devices");
     let (native, adapters) = listed.as_array().unwrap().split_last().unwrap();
     assert!(native["backend"] == "native" && native["index"] == adapters.len());
-    assert_eq!(adapters.len(), scant::gpu::adapters().len());
+    assert_eq!(adapters.len(), scant::gpu::devices().len() - 1);
     let has_gpu = adapters.iter().any(|adapter| adapter["software"] == false);
     assert_eq!(native["default"], !has_gpu);
 
@@ -100,7 +100,7 @@ fn the_native_back_end_is_listed_last_and_is_the_default_without_a_real_gpu() {
 
 #[test]
 fn the_environment_variables_of_wgpu_choose_the_back_end_and_the_adapter() {
-    let (desk, adapter) = (Desk::new(), scant::gpu::adapters().remove(0));
+    let (desk, adapter) = (Desk::new(), scant::gpu::devices().remove(0));
     let listed = |backends: &str| {
         let output = desk.command("devices --json").env("WGPU_BACKEND", backends).output().unwrap().stdout;
         let devices: Vec<Value> = serde_json::from_slice(&output).unwrap();

@@ -56,7 +56,7 @@ fn a_device_that_runs_out_of_memory_trains_in_smaller_pieces_or_says_so() {
 
 #[test]
 fn the_report_of_a_device_that_fails_its_selftest_still_names_it_and_each_failure() {
-    let (desk, adapter) = (desk(), scant::gpu::adapters().remove(0));
+    let (desk, adapter) = (desk(), scant::gpu::devices().remove(0));
     let output = with_fault(&desk, "selftest bilinear --report -", "LOST_AT_WAIT", 1).assert().code(1);
     let report = String::from_utf8_lossy(&output.get_output().stdout).into_owned();
     assert!(report.starts_with("### ") && report.contains(&adapter.name) && report.contains(&adapter.driver));

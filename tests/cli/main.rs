@@ -58,7 +58,7 @@ use serde_json::Value;
 
 /// The best adapter.
 const WGSL: &str = "--device 0";
-static HAS_ADAPTER: LazyLock<bool> = LazyLock::new(|| !scant::gpu::adapters().is_empty());
+static HAS_ADAPTER: LazyLock<bool> = LazyLock::new(|| scant::gpu::devices().len() > 1);
 
 /// A folder to run the binary in. It starts with the demo data.
 struct Desk(tempfile::TempDir);

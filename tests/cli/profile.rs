@@ -88,7 +88,7 @@ fn f16_trains_where_the_adapter_has_it_and_is_refused_with_a_remedy_elsewhere() 
     let (desk, line) = (Desk::new(), format!("train {IMAGES} --steps 2 --precision f16 -o run"));
     desk.assert_fails(&line, 2, &["--precision f16", "cooperative matrices", "--device"]);
     let line = format!("{line} {WGSL}");
-    if scant::gpu::adapters()[0].f16_fragment.is_some() {
+    if scant::gpu::devices()[0].f16_fragment.is_some() {
         assert_eq!(desk.json(&line)["method"], "cpc");
     } else {
         desk.assert_fails(&line, 2, &["--precision f16", "cooperative matrices", "--device"]);

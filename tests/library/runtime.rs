@@ -45,9 +45,10 @@ fn a_run_made_in_memory_has_a_report_and_a_folder_that_the_commands_read() {
     assert!(["rain", "soil: ", "data in memory", "<svg"].iter().all(|part| page.contains(part)));
 
     let path = folder.path().join("run");
-    run.save(&path, false).unwrap();
-    assert!(run.save(&path, false).is_err_and(|error| error.is_input()) && run.save(&path, true).is_ok());
-    let opened = Run::open(&path).unwrap();
+    let save = |overwrite| Run::save(std::slice::from_ref(&run), &path, overwrite);
+    save(false).unwrap();
+    assert!(save(false).is_err_and(|error| error.is_input()) && save(true).is_ok());
+    let opened = Run::open(&path).unwrap().remove(0);
     assert!(opened.model() == run.model() && opened.held_out() == run.held_out());
     assert_eq!(runtime.report(&opened, Some(&data), None).unwrap(), page);
 

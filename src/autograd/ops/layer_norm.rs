@@ -7,20 +7,9 @@ use crate::autograd::Tensor;
 use crate::kernels::norm::LayerNorm;
 
 impl Tensor {
-    /// Gives each item along the first axis mean 0 and variance 1 (epsilon 1e-5), then applies a gain and a bias
-    /// for each index of the last axis, then `activation`. On images this is group norm with one group.
-    pub fn layer_norm(&self, gain: &Self, bias: &Self, activation: Activation) -> Result<Self> {
-        self.layer_norm_with_epsilon(gain, bias, 1e-5, activation)
-    }
-
-    /// The same, with `epsilon` added to the variance.
-    pub(crate) fn layer_norm_with_epsilon(
-        &self,
-        gain: &Self,
-        bias: &Self,
-        epsilon: f32,
-        activation: Activation,
-    ) -> Result<Self> {
+    /// Gives each item along the first axis mean 0 and variance 1, with `epsilon` added to the variance. Then it applies a
+    /// gain and a bias for each index of the last axis, and `activation`. On images this is group norm with one group.
+    pub fn layer_norm(&self, gain: &Self, bias: &Self, epsilon: f32, activation: Activation) -> Result<Self> {
         let [_, rows, len] = self.around("layer_norm", 0)?;
         let fits = self.shape.len() > 1 && len > 0 && gain.shape == self.shape[self.shape.len() - 1..];
         let expected = "two axes or more, and a gain and a bias as long as the last";

@@ -19,7 +19,20 @@ const FEWEST_LABELS: usize = 12;
 const LONGEST_GROUP: f64 = 0.25;
 
 /// A way to hold labels out, and so the kind of example that their score is for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::VariantArray,
+    strum::IntoStaticStr,
+    strum::EnumMessage,
+)]
+#[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum SplitKind {

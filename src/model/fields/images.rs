@@ -22,7 +22,7 @@ impl Familiarity for Images {
         matches!(model.familiar, None | Some(Familiar::Images(_)))
     }
 
-    fn predict_with_cautions(&self, predictor: &Predictor, examples: &Examples, chosen: &[usize]) -> Result<Cautioned> {
+    fn predict_cautiously(&self, predictor: &Predictor, examples: &Examples, chosen: &[usize]) -> Result<Cautioned> {
         let Some(Familiar::Images(known)) = &predictor.model.familiar else {
             return Ok((self.predict(predictor, examples, chosen)?, vec![None; chosen.len()]));
         };

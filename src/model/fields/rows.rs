@@ -46,7 +46,7 @@ impl Familiarity for Rows {
         Ok(predictions)
     }
 
-    fn predict_with_cautions(&self, predictor: &Predictor, examples: &Examples, chosen: &[usize]) -> Result<Cautioned> {
+    fn predict_cautiously(&self, predictor: &Predictor, examples: &Examples, chosen: &[usize]) -> Result<Cautioned> {
         let known = known_columns(predictor.model, self);
         let cautions = chosen.iter().map(|&i| known?.caution(predictor.model.schema.input.columns(), self.row(i)));
         Ok((self.predict(predictor, examples, chosen)?, cautions.collect()))

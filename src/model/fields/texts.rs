@@ -18,7 +18,7 @@ impl Familiarity for Texts {
         matches!(model.familiar, None | Some(Familiar::Texts(_)))
     }
 
-    fn predict_with_cautions(&self, predictor: &Predictor, examples: &Examples, chosen: &[usize]) -> Result<Cautioned> {
+    fn predict_cautiously(&self, predictor: &Predictor, examples: &Examples, chosen: &[usize]) -> Result<Cautioned> {
         let cautions = match &predictor.model.familiar {
             Some(Familiar::Texts(known)) => known.cautions(self, chosen),
             _ => vec![None; chosen.len()],

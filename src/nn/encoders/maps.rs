@@ -88,6 +88,6 @@ pub(super) struct Norm {
 
 impl Norm {
     pub fn forward(&self, weights: &Weights, maps: &Tensor) -> Result<Tensor> {
-        maps.layer_norm(&weights.single(self.gain)?, &weights.single(self.bias)?, Activation::Relu)
+        maps.layer_norm(&weights.single(self.gain)?, &weights.single(self.bias)?, 1e-5, Activation::Relu)
     }
 }

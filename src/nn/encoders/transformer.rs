@@ -62,7 +62,7 @@ impl TokenNorm {
 
     pub fn forward(&self, weights: &Weights, tokens: &Tensor) -> Result<Tensor> {
         let (gain, bias) = (weights.single(self.gain)?, weights.single(self.bias)?);
-        tokens.layer_norm_with_epsilon(&gain, &bias, self.epsilon, Activation::Identity)
+        tokens.layer_norm(&gain, &bias, self.epsilon, Activation::Identity)
     }
 }
 

@@ -108,37 +108,41 @@ impl Classifier {
         let unlabeled = (self.batch.saturating_mul(usual.unlabeled) / (usual.labeled + usual.unlabeled)).min(available);
         let batch = BatchSize { labeled: self.batch - unlabeled, unlabeled };
         let (classes, labels) = (problem.outputs(), Targets::single(problem.classes.clone(), 1));
-        let settings =
-            ClassifierSettings { parts: network.encoder.shape(), pooling: network.pooling, classes, labels, batch };
+        let settings = ClassifierSettings {
+            parts: network.encoder.shape(),
+            pooling: network.pooling,
+            classes,
+            labels,
+            batch,
+            head: self.head,
+        };
         if let Some(custom) = &problem.options.objective {
             return custom.0(builder, settings);
         }
         // The contrastive paper's extra weight for the labels.
         let rho = self.alpha.unwrap_or((available as f32 / problem.labeled.len() as f32).max(1.0));
-        let (alpha, head) = (|default| self.alpha.unwrap_or(default), self.head);
+        let alpha = |default| self.alpha.unwrap_or(default);
         Ok(match self.loss {
-            ClassifierLoss::Supervised => Box::new(
-                Supervised::new(builder, network.width(), classes, settings.labels, self.batch)?.with_head(head),
-            ),
+            ClassifierLoss::Supervised => {
+                Box::new(Supervised::new(builder, network.width(), classes, settings.labels, self.batch, self.head)?)
+            }
             ClassifierLoss::Cpc => {
-                let cpc = Cpc::new(builder, settings, context, rho)?.with_head(head);
+                let cpc = Cpc::new(builder, settings, context, rho)?;
                 Box::new(if in_all_directions { cpc.in_all_directions(builder)? } else { cpc })
             }
             ClassifierLoss::Ccpc => {
-                let ccpc = Ccpc::new(builder, settings, context, rho)?.with_head(head);
+                let ccpc = Ccpc::new(builder, settings, context, rho)?;
                 let ccpc = if self.holds_class_shares { ccpc.with_class_shares() } else { ccpc };
                 Box::new(if in_all_directions { ccpc.in_all_directions(builder)? } else { ccpc })
             }
-            ClassifierLoss::MeanTeacher => Box::new(MeanTeacher::new(builder, settings, alpha(30.0))?.with_head(head)),
-            ClassifierLoss::FixMatch => Box::new(FixMatch::new(builder, settings, alpha(1.0))?.with_head(head)),
-            ClassifierLoss::CpcFixMatch => {
-                Box::new(CpcFixMatch::new(builder, settings, context, alpha(1.0))?.with_head(head))
-            }
+            ClassifierLoss::MeanTeacher => Box::new(MeanTeacher::new(builder, settings, alpha(30.0))?),
+            ClassifierLoss::FixMatch => Box::new(FixMatch::new(builder, settings, alpha(1.0))?),
+            ClassifierLoss::CpcFixMatch => Box::new(CpcFixMatch::new(builder, settings, context, alpha(1.0))?),
             ClassifierLoss::Bsvm => {
                 let Preprocessing::Pixels { size, .. } = network.preprocessing else {
                     return Err(Error::input("bsvm needs images"));
                 };
-                Box::new(Bsvm::new(builder, settings, size, alpha(10.0))?.with_head(head))
+                Box::new(Bsvm::new(builder, settings, size, alpha(10.0))?)
             }
         })
     }

@@ -76,7 +76,7 @@ impl Fitted {
             Self::Linear(head) => {
                 Outputs { values: head.apply(rows).cast().data.into(), variances: vec![0.0; rows.ncols()] }
             }
-            Self::Trees(head) => head.outputs(rows.as_slice()),
+            Self::Trees(head) => head.predict(rows.as_slice()),
         }
     }
 }

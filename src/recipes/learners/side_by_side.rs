@@ -155,10 +155,7 @@ impl<'a> SideBySide<'a> {
             }
             HeadSpec::Linear => {
                 let classes = self.masked(&self.problem.classes, trainees);
-                Box::new(
-                    Supervised::new(&mut builder, width, data.schema.outputs(), classes, batch)?
-                        .with_head(stage.class_loss),
-                )
+                Box::new(Supervised::new(&mut builder, width, data.schema.outputs(), classes, batch, stage.class_loss)?)
             }
             HeadSpec::Trees(_) => return Err(Error::input("trees are not trained by gradients")),
             HeadSpec::Gp(kernel) => {

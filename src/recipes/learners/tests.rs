@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use clap::ValueEnum;
+use strum::VariantArray;
 
 use crate::data::{Dataset, Labels};
 use crate::gpu::{Gpu, GpuOptions};
@@ -36,8 +36,7 @@ fn cases(gpu: &Gpu, steps: usize) -> Vec<(String, Dataset, Options)> {
         }
         let data = data(kind, has_classes, LABELS, 64);
         let encoders = ["", "--encoder small", "--pretrained", "--bert"];
-        for (encoder, method) in
-            encoders.iter().flat_map(|it| Method::value_variants().iter().map(move |method| (it, method)))
+        for (encoder, method) in encoders.iter().flat_map(|it| Method::VARIANTS.iter().map(move |method| (it, method)))
         {
             let options = options(&format!(
                 "--method {method} {encoder} --steps {steps} --batch 6 --alpha 1 --lr 0.01 --folds 2"

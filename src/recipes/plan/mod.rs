@@ -20,7 +20,7 @@ mod tables;
 mod tests;
 mod texts;
 
-use clap::ValueEnum;
+use strum::VariantArray;
 
 use self::planner::Planner;
 use super::method::Family;
@@ -63,7 +63,7 @@ fn refuse_unsuited(planner: &Planner) -> Result<()> {
     let (method, task, kind) = (options.method, data.schema.task(), data.examples.field().kind_in_words());
     let has_objective = matches!(method.family(), Family::Classifier(_)) && data.examples.need_encoder();
     let problem = if !suits(method, data) {
-        let suited = Method::value_variants().iter().filter(|&&other| suits(other, data));
+        let suited = Method::VARIANTS.iter().filter(|&&other| suits(other, data));
         let suited = Vec::from_iter(suited.map(Method::to_string)).join(", ");
         format!("{} does not apply to {task} on {kind}; use one of {suited}, or another {TASK}", METHOD.with(&method))
     } else if options.objective.is_some() && !has_objective {

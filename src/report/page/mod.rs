@@ -89,7 +89,7 @@ pub(crate) fn section(
         ranking.as_ref().map(|ranking| column_effects::of(predictor, ranking)).transpose()?.unwrap_or_default();
     let shown_ranking = ranking.as_ref().filter(|_| !grade.lacks_skill());
     let mistakes = mistakes::section(predictor, &scored, data.map(|data| (data, &left_out[..])), !grade.lacks_skill())?;
-    let result = &run.config["result"];
+    let result = &run.config.result;
     let context = json!({
         "target": model.schema().target,
         "input": model.schema().input.to_string(),
@@ -99,10 +99,10 @@ pub(crate) fn section(
         "is_table": !model.schema().input.columns().is_empty(),
         "target_argument": wording::shell_word(model.target()),
         "lacks_skill": grade.lacks_skill(),
-        "run": { "method": result["method"], "labeled": result["labeled"], "unlabeled": result["unlabeled"] },
-        "file": run.config["data"].as_str().and_then(|path| Path::new(path).file_name()?.to_str()),
-        "version": run.config["version"],
-        "warnings": run.config["warnings"].as_array().cloned().unwrap_or_default(),
+        "run": { "method": result.method, "labeled": result.labeled, "unlabeled": result.unlabeled },
+        "file": run.config.data.as_ref().and_then(|path| Path::new(path).file_name()?.to_str()),
+        "version": run.config.version,
+        "warnings": run.config.warnings,
         "summary": summary::section(run, &scored, grade),
         "forecast": forecast.transpose()?,
         "columns": shown_ranking.map(columns::section),

@@ -94,6 +94,6 @@ pub(super) fn section(run: &Run, Scored { basis, verdicts, score, .. }: &Scored,
         "remarks": Vec::from_iter(held_out.iter().flat_map(|it| remarks(it, plainly))),
         "baselines": held_out.as_ref().and_then(|it| against_baselines(it, plainly)),
         "better_method": held_out.as_ref().and_then(clearly_better_baseline),
-        "were_chosen": run.config["suggested"],
+        "were_chosen": run.config.suggested,
     })
 }

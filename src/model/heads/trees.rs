@@ -3,10 +3,13 @@
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::Outputs;
+use super::head::PredictionHead;
+use crate::Result;
 use crate::algorithms::matrix::Matrix;
 use crate::algorithms::trees::Ensemble;
-use crate::nn::{Array, Arrays};
+use crate::autograd::Tensor;
+use crate::model::outputs::Outputs;
+use crate::nn::{Array, Arrays, Weights};
 
 const DIRECTIONS: &str = "trees.directions";
 /// A forest may give a class no vote at all. This, over the root of the number of classes, is added to each one's share.
@@ -56,7 +59,7 @@ impl TreeHead {
         Matrix::from_vec(width + count, features.len() / width, all)
     }
 
-    pub fn outputs(&self, features: &[f32]) -> Outputs {
+    pub fn predict(&self, features: &[f32]) -> Outputs {
         let predict = |features: &[f32]| {
             let extended = Self::extended(&self.directions, features);
             self.ensemble.predict(extended.as_slice(), extended.nrows())
@@ -71,5 +74,15 @@ impl TreeHead {
             (TreeKind::Boosted, _) => variances.fill(0.0),
         }
         Outputs { values, variances }
+    }
+}
+
+impl PredictionHead for TreeHead {
+    fn outputs(&self, _: &Weights, features: &Tensor) -> Result<Outputs> {
+        Ok(self.predict(&features.to_vec()?))
+    }
+
+    fn outputs_on_host(&self, features: &[f32]) -> Option<Outputs> {
+        Some(self.predict(features))
     }
 }

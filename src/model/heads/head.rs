@@ -1,0 +1,44 @@
+//! What every head does.
+
+use std::any::Any;
+
+use crate::Result;
+use crate::autograd::Tensor;
+use crate::gpu::Gpu;
+use crate::model::outputs::Outputs;
+use crate::nn::{Arrays, Weights};
+
+/// The last part of a member, on a device. One head may serve several members side by side.
+pub(crate) trait PredictionHead: Any {
+    /// What all members say about `features` of `[members, examples, width]`, one member after another.
+    fn outputs(&self, weights: &Weights, features: &Tensor) -> Result<Outputs>;
+
+    /// The same for features on the host, if the head runs there.
+    fn outputs_on_host(&self, _features: &[f32]) -> Option<Outputs> {
+        None
+    }
+
+    /// Takes in what it has stored besides its parameters, once those are on the device.
+    fn restore(&mut self, _: &Gpu, _: &Weights, _: &Arrays) -> Result<()> {
+        Ok(())
+    }
+
+    /// The arrays that [`restore`](Self::restore) needs.
+    fn state(&self) -> Result<Arrays> {
+        Ok(Arrays::new())
+    }
+
+    /// How many values it holds on the device for each example that it predicts.
+    fn values_per_example(&self) -> usize {
+        0
+    }
+
+    /// The features in the units in which distances matter to this head.
+    fn embedding(&self, _: &Weights, features: Tensor) -> Result<Tensor> {
+        Ok(features)
+    }
+}
+
+pub(super) fn read(tensor: &Tensor) -> Result<Vec<f64>> {
+    Ok(tensor.to_vec()?.into_iter().map(f64::from).collect())
+}
