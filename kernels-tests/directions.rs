@@ -30,7 +30,14 @@ type Declare = fn(&mut Builder, bool) -> Result<Loss>;
 fn settings() -> ClassifierSettings {
     let (labels, batch) = (Targets::single(LABELS, 1), BatchSize { labeled: 2, unlabeled: EXAMPLES - 2 });
     // The mean of the patches does not change when the grid is turned.
-    ClassifierSettings { parts: [SIDE, SIDE, WIDTH], pooling: Pooling::Mean, classes: CLASSES, labels, batch }
+    ClassifierSettings {
+        parts: [SIDE, SIDE, WIDTH],
+        pooling: Pooling::Mean,
+        classes: CLASSES,
+        labels,
+        batch,
+        head: Head::Softmax,
+    }
 }
 
 fn cpc(builder: &mut Builder, in_all_directions: bool) -> Result<Loss> {

@@ -34,8 +34,14 @@ fn loss_and_gradients(gpu: &Gpu, encoder: &EncoderSpec, start: &Arrays) -> Resul
     let mut builder = Builder::random(1, Key(1)).starting_from(start);
     let network = spec(SIZE, encoder.clone()).build(gpu, &mut builder)?;
     let (labels, batch) = (Targets::single(vec![0, 1], 1), BatchSize { labeled: 2, unlabeled: IMAGES - 2 });
-    let settings =
-        ClassifierSettings { parts: network.encoder.shape(), pooling: Pooling::Mean, classes: 2, labels, batch };
+    let settings = ClassifierSettings {
+        parts: network.encoder.shape(),
+        pooling: Pooling::Mean,
+        classes: 2,
+        labels,
+        batch,
+        head: Head::Softmax,
+    };
     let cpc = Cpc::new(&mut builder, settings, ContextSettings { parts: 1, units: 4 }, 2.0)?;
     let (parameters, tape) = (builder.build(gpu)?, Tape::new());
     let weights = parameters.watch(&tape, |_| true);

@@ -175,7 +175,7 @@ impl Golden {
 
     fn classifier(&self) -> ClassifierSettings {
         let (labels, batch) = (Targets::single(self.labels(), 1), BatchSize { labeled: 2, unlabeled: 3 });
-        ClassifierSettings { parts: [3, 5, 6], pooling: Pooling::Mean, classes: 4, labels, batch }
+        ClassifierSettings { parts: [3, 5, 6], pooling: Pooling::Mean, classes: 4, labels, batch, head: Head::Softmax }
     }
 
     fn parts(&self, features: &Tensor) -> Result<Parts> {

@@ -18,11 +18,15 @@ mod ops;
 mod tape;
 mod tensor;
 
+#[doc(hidden)]
 pub use faults::{Fault, Faults};
 pub(crate) use ops::cholesky::Factor;
 pub use ops::conv::Sliding;
+#[doc(hidden)]
 pub use ops::covariance::Correlation;
-pub use ops::gp::{GpData, GpPosterior, GpTerms};
+#[doc(hidden)]
+pub use ops::gp::GpData;
+pub(crate) use ops::gp::GpPosterior;
 pub use ops::linear::Activation;
 pub use ops::matmul::Transpose;
 pub(crate) use ops::sum::Weighting;

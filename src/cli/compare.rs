@@ -8,7 +8,7 @@ use super::output::{Kind, Output, Replacing};
 use crate::data::{KeepLabels, Purpose};
 use crate::gpu::GpuOptions;
 use crate::metrics::rounded;
-use crate::recipes::{Comparison, Contest, Gap, Method, Options, compare};
+use crate::recipes::{Comparison, Contest, Gap, Method, Options};
 use crate::report::learning_curves;
 use crate::run::{Job, PretrainedChoice, Roles};
 use crate::{Error, Result};

@@ -29,41 +29,46 @@
 // check/    `check`, which reports what looks wrong in a data set
 mod check;
 mod columns;
-mod copies;
-mod dataset;
+pub(crate) mod copies;
+pub(crate) mod dataset;
 mod formats;
 mod io;
-mod labels;
-mod load;
+pub(crate) mod labels;
+pub(crate) mod load;
 mod prepare;
 mod space;
 mod strings;
 mod structure;
 
-pub(crate) use check::check_before_training;
 pub use check::{ColumnReport, Copies, Findings, Leak, Overlap, check};
+pub use dataset::{Dataset, Examples, ImageSize, KeepLabels, Labels, Resolution, Schema, Task};
+pub use io::{Cells, Source};
+pub use load::{Chunk, Progress, ReadOptions, Reader, ReaderOptions, load};
+pub use prepare::BatchSize;
+
+#[doc(hidden)]
+pub use {
+    dataset::{Column, ColumnKind, Images, Input, Purpose, UNKNOWN_CLASS},
+    load::load_for_space,
+    prepare::Sampler,
+    space::Space,
+    strings::escape_cell,
+};
+
+pub(crate) use check::check_before_training;
 pub(crate) use columns::wild_labels;
 pub(crate) use copies::{Sets, copies_among};
-pub(crate) use dataset::{Censored, Content, Form, NewCell, Side, WordRules, each_field, excerpt, start_of};
-pub(crate) use dataset::{Classes, Numbers, mean_and_std, target_of};
-pub use dataset::{Column, ColumnKind, Dataset, Examples, ImageSize, Images, Input, Labels, Origin, Pixels};
-pub use dataset::{KeepLabels, Purpose, Resolution, Rows, Schema, Skipped, Task, Texts, UNKNOWN_CLASS};
+pub(crate) use dataset::{Censored, Content, Form, NewCell, Side, WordRules, excerpt, start_of};
+pub(crate) use dataset::{Classes, Numbers, Rows, Texts, each_field, mean_and_std, target_of};
 pub(crate) use formats::{TableOutline, json_fields, without_python_words};
-pub use io::{Cells, Source};
 pub(crate) use labels::{EXACT_ID, FINGERPRINT, Mention, PageFile, PageRow, Placement, exact_prefix};
-pub use load::{Chunk, Progress, ReadOptions, Reader, ReaderOptions, for_each_target, load, load_for_space};
-pub(crate) use load::{
-    Listing, Payload, SLOW_CHUNK_LEN, files_of, holds_image_files, holds_images, image_schema, load_listing,
-};
-pub use prepare::{Batch, BatchSize, Entry, Sampler, Scaling, Share, SparseRows, Terms, Tokens, Vocabulary};
-pub(crate) use prepare::{ColumnUse, TokenSettings, for_each_word};
+pub(crate) use load::{Listing, Payload, SLOW_CHUNK_LEN, files_of, for_each_target, load_listing};
+pub(crate) use load::{holds_image_files, holds_images, image_schema};
+pub(crate) use prepare::{Batch, ColumnUse, Entry, Scaling, Share, SparseRows};
+pub(crate) use prepare::{Terms, TokenSettings, Tokens, Vocabulary, for_each_word};
 pub(crate) use space::Region;
-pub use space::Space;
-#[doc(hidden)]
-pub use strings::escape_cell;
 pub(crate) use strings::{
     NameIndex, are_one_name, delimited, escape_table_cell, fold, is_odd_spelling, list, quote, suggest as nearest_name,
     typed_number, unambiguous,
 };
-pub use structure::SplitKind;
-pub(crate) use structure::{Structure, mirroring_hurts};
+pub(crate) use structure::{SplitKind, Structure, mirroring_hurts};

@@ -32,8 +32,10 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::rc::Rc;
 
+pub use adapter::AdapterInfo;
 pub(crate) use adapter::best_real_gpu;
-pub use adapter::{AdapterInfo, devices};
+#[doc(hidden)]
+pub use adapter::devices;
 pub(crate) use budget::{Budget, LEAST_MEMORY_BYTES};
 pub use buffer::Buffer;
 pub(crate) use cache::DiskCache;
@@ -48,7 +50,7 @@ pub use shader::Shader;
 #[doc(hidden)]
 pub use shader::Variant;
 pub(crate) use shader::shader;
-pub use timing::{Clock, KernelTime, Phase, Timings};
+pub(crate) use timing::{Clock, KernelTime, Phase, Timings};
 
 use self::adapter::{Choice, Chosen};
 use crate::{Error, Result};

@@ -16,20 +16,33 @@ mod parameters;
 mod preprocessing;
 mod whole_texts;
 
-pub use adamw::{AdamW, Rates, Tally};
+#[doc(hidden)]
+pub use adamw::{AdamW, Rates};
+#[doc(hidden)]
 pub use arrays::{Array, Arrays};
 pub(crate) use arrays::{member_of, prefixed, stack, unprefixed};
+#[doc(hidden)]
 pub use augment::{Augment, Augmentation};
 pub use builder::{Builder, Init};
 pub(crate) use decoder::{DECODER, Decoder};
-pub use encoders::{BertSpec, TransformerSpec, VitSpec};
-pub use encoders::{DictionarySpec, Encoder, EncoderSpec, Footprint, Parts, PretrainedSpec, ResidualSpec};
+pub(crate) use encoders::{BertSpec, TransformerSpec, VitSpec};
+pub(crate) use encoders::{DictionarySpec, Footprint, PretrainedSpec};
+#[doc(hidden)]
+pub use encoders::{Encoder, EncoderSpec, Parts, ResidualSpec};
 pub(crate) use encoders::{FILTERS, MID_GREY, NARROWING, PROJECTION, TERM_WEIGHTS, WORDS_PER_TABLE};
 pub(crate) use gp_head::LOG_LENGTHS;
-pub use gp_head::{GpHead, GpKernel, LengthPrior};
+pub(crate) use gp_head::LengthPrior;
+#[doc(hidden)]
+pub use gp_head::{GpHead, GpKernel};
+#[doc(hidden)]
+pub use layers::Gru;
+pub use layers::Linear;
 pub(crate) use layers::fan_in;
-pub use layers::{Gru, Linear};
+#[doc(hidden)]
 pub use network::{Network, NetworkSpec, Pooling};
-pub use parameters::{Param, Parameters, Role, Weights};
+#[doc(hidden)]
+pub use parameters::Parameters;
+pub use parameters::{Param, Role, Weights};
 pub(crate) use preprocessing::SENTENCE_LEN;
+#[doc(hidden)]
 pub use preprocessing::{Inputs, Preprocessing};

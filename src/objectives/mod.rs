@@ -15,23 +15,30 @@ mod mean_teacher;
 mod squared_error;
 mod supervised;
 
+#[doc(hidden)]
 pub use bsvm::Bsvm;
 #[doc(hidden)]
-pub use bsvm::BsvmTerms;
 pub use ccpc::Ccpc;
 #[doc(hidden)]
-pub use ccpc::{CcpcDraws, CcpcTerms};
+pub use ccpc::CcpcDraws;
 pub use classifier::{ClassifierSettings, CustomObjective, LinearClassifier};
+#[doc(hidden)]
 pub use contrastive::ContextSettings;
+#[doc(hidden)]
 pub use cpc::Cpc;
 #[doc(hidden)]
-pub use cpc::CpcTerms;
 pub use cpc_fixmatch::CpcFixMatch;
+#[doc(hidden)]
 pub use fixmatch::FixMatch;
+#[doc(hidden)]
 pub use gaussian_process::{GaussianProcess, Jitter};
+#[doc(hidden)]
 pub use head::Head;
+#[doc(hidden)]
 pub use mean_teacher::MeanTeacher;
+#[doc(hidden)]
 pub use squared_error::SquaredError;
+#[doc(hidden)]
 pub use supervised::Supervised;
 
 use std::rc::Rc;

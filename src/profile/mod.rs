@@ -5,4 +5,4 @@ mod table;
 mod trace;
 
 pub use profiler::profile;
-pub use table::{KernelRow, Peak, PhaseRow, Profile, StageProfile};
+pub use table::Profile;

@@ -17,7 +17,7 @@
 //! | `live/` | The quick model behind the labeling page, which is fitted again after each label |
 //! | `optimise/` | What to measure next, to find the highest or the lowest value |
 
-mod audit;
+pub(crate) mod audit;
 mod censoring;
 mod class_shares;
 mod class_shift;
@@ -26,13 +26,13 @@ mod features;
 mod fitting;
 mod flags;
 mod learners;
-mod learning_curve;
+pub(crate) mod learning_curve;
 pub(crate) mod live;
 mod method;
 mod optimise;
 mod options;
 mod other_splits;
-mod plan;
+pub(crate) mod plan;
 mod problem;
 mod progress;
 mod screening;
@@ -43,16 +43,24 @@ mod time_left;
 #[cfg(test)]
 mod toy_data;
 mod training;
-mod validate;
+pub(crate) mod validate;
 mod warm_start;
 
-pub use audit::{Suspect, audit};
-pub use class_shares::ClassShares;
-pub use compare::{Comparison, Contest, Gap, Standing, compare};
+pub(crate) use audit::{Suspect, audit};
+pub(crate) use class_shares::ClassShares;
+pub(crate) use compare::{Comparison, Contest, Gap, compare};
 pub(crate) use learning_curve::{LearningCurve, Point as CurvePoint, learning_curve, range_of_score};
 pub use method::Method;
-pub use optimise::{Design, Direction, Goal, Outlook, Prospect, Round, design, optimise};
-pub use options::{EncoderKind, Options, Scale};
+pub(crate) use optimise::{Design, Prospect, optimise};
+#[doc(hidden)]
+pub use optimise::{Direction, Goal, Round, design};
+#[doc(hidden)]
+pub use options::EncoderKind;
+pub use options::Options;
+pub(crate) use options::Scale;
+#[doc(hidden)]
 pub use several::share_between_targets;
-pub use suggest::{Request, Suggestion, suggest};
+#[doc(hidden)]
+pub use suggest::Request;
+pub(crate) use suggest::{Suggestion, suggest};
 pub use training::{Trained, train};

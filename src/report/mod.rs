@@ -6,19 +6,18 @@ mod cells;
 mod classes;
 mod new_rows;
 mod numbers;
-mod page;
+pub(crate) mod page;
 mod plot;
-mod predictions;
+pub(crate) mod predictions;
 mod prospects;
 mod suggestions;
 mod suspects;
 mod verdict;
 
-#[doc(hidden)]
-pub use answers::{Answer, Chunks, PredictedRow, PredictedRows};
+pub(crate) use answers::{Chunks, PredictedRow, PredictedRows};
 pub(crate) use new_rows::new_rows;
 pub(crate) use page::{TradeOff, page, section};
-pub use plot::learning_curves;
+pub(crate) use plot::learning_curves;
 pub(crate) use predictions::{PredictionColumns, PredictionTable, are_prediction_columns};
 pub(crate) use prospects::prospect_table;
 
@@ -26,4 +25,5 @@ pub(crate) use suggestions::{Worksheet, are_suggestion_columns, is_label_column,
 pub(crate) use suspects::suspect_table;
 pub(crate) use verdict::{against_baselines, how_held_out, remarks};
 
-pub use crate::profile::{KernelRow, Peak, PhaseRow, Profile, StageProfile, profile};
+#[doc(hidden)]
+pub use crate::profile::profile;

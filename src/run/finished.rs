@@ -16,7 +16,7 @@ use crate::data::{Dataset, Progress};
 use crate::files::{folder_of, write_bytes};
 use crate::gpu::AdapterInfo;
 use crate::metrics::HeldOut;
-use crate::migrations::{self, RUN_FORMAT};
+use crate::migrations::RUN_FORMAT;
 use crate::model::{FILE_NAME, Model};
 use crate::notices::{command, warning};
 use crate::recipes::{Options, Trained};

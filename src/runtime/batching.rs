@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Runtime;
 use crate::data::Examples;
-use crate::model::{Cautioned, Model, Predictions};
+use crate::model::{Cautioned, Model};
 use crate::{Error, Result};
 
 /// A batch takes in no more callers once it has this many examples.
@@ -77,6 +77,7 @@ mod tests {
     use std::cell::Cell;
 
     use super::*;
+    use crate::model::Predictions;
 
     /// The answers to calls with these texts, and the number of predictions that they took. An empty text fails.
     fn served(calls: &[&[&str]]) -> (Vec<Option<Predictions>>, usize) {

@@ -5,7 +5,7 @@
 //! timings, so the same job gets the same device every time.
 
 use crate::cases::KernelFamily::{self, GaussianProcesses, Images, Products, Sequences, Texts, Transformers};
-use crate::data::{Dataset, Examples, Input};
+use crate::data::{Dataset, Input};
 use crate::model::{HeadSpec, Model, Pretrained};
 use crate::nn::EncoderSpec;
 use crate::recipes::{Method, Options};
@@ -109,6 +109,7 @@ impl Demand {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::data::Examples;
     use crate::data::ImageSize;
 
     #[test]

@@ -8,9 +8,15 @@ mod schedule;
 mod state;
 mod trainer;
 
+#[doc(hidden)]
 pub use checkpoints::Checkpoints;
 pub(crate) use checkpoints::{CheckpointEntry, Checkpointable};
 pub(crate) use pace::{Pace, roughly};
-pub use ranks::{Ranks, Traffic};
+#[doc(hidden)]
+pub use ranks::Ranks;
+#[doc(hidden)]
 pub use schedule::Schedule;
-pub use trainer::{Observer, Plan, Progress, Trainer};
+pub(crate) use trainer::Observer;
+pub use trainer::Progress;
+#[doc(hidden)]
+pub use trainer::{Plan, Trainer};

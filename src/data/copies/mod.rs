@@ -3,7 +3,7 @@
 //! `search.rs` holds the search, whose time is about linear in the number of examples. Each other file says what
 //! "nearly equal" means for one kind of example.
 
-mod compared;
+pub(crate) mod compared;
 mod images;
 mod rows;
 mod search;

@@ -5,7 +5,7 @@ mod censoring;
 mod classes;
 mod clues;
 mod examples;
-mod field;
+pub(crate) mod field;
 mod form;
 mod images;
 mod keep_labels;
@@ -20,7 +20,7 @@ mod schema;
 mod statistics;
 mod style;
 mod tables;
-mod target;
+pub(crate) mod target;
 mod texts;
 mod word_rules;
 

@@ -9,7 +9,7 @@ mod listing;
 mod numbers;
 mod options;
 mod originals;
-mod readable;
+pub(crate) mod readable;
 mod reader;
 mod refusals;
 mod roles;

@@ -7,7 +7,7 @@ use nalgebra::DMatrix;
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 
-use super::quick_model::{self, centred};
+use super::quick_model::centred;
 use crate::Key;
 use crate::data::dataset::{Dataset, Images, mean_and_std};
 

@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::device_learners::{self, MOST_UNLABELED, add_learners};
+use super::device_learners::{MOST_UNLABELED, add_learners};
 use super::learnable::{LARGE_GP, Learnable};
 use super::planner::{Planner, Yardstick};
 use super::scalings::Scalings;
 use super::table_learners::{add_baseline, learner_of};
-use crate::data::{self, Dataset, Rows, SplitKind};
+use crate::data::{Dataset, Rows, SplitKind};
 use crate::nn::Preprocessing;
 use crate::recipes::features::{Columns, Featurizer};
 use crate::recipes::learners::LearnerInput;

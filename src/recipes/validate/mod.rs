@@ -5,7 +5,7 @@
 
 mod baselines;
 mod blend;
-mod calibrated;
+pub(crate) mod calibrated;
 mod candidates;
 mod classes;
 mod clusters;

@@ -13,7 +13,7 @@ mod images;
 mod map;
 mod mistakes;
 mod numbers;
-mod pictured;
+pub(crate) mod pictured;
 mod reliability;
 mod sample;
 mod scored;
