@@ -48,7 +48,7 @@ pub use prepare::BatchSize;
 
 #[doc(hidden)]
 pub use {
-    dataset::{Column, ColumnKind, Images, Input, Purpose, UNKNOWN_CLASS},
+    dataset::{Column, ColumnKind, Images, Input, Purpose, Rows, UNKNOWN_CLASS},
     load::load_for_space,
     prepare::Sampler,
     space::Space,
@@ -59,7 +59,7 @@ pub(crate) use check::check_before_training;
 pub(crate) use columns::wild_labels;
 pub(crate) use copies::{Sets, copies_among};
 pub(crate) use dataset::{Censored, Content, Form, NewCell, Side, WordRules, excerpt, start_of};
-pub(crate) use dataset::{Classes, Numbers, Rows, Texts, each_field, mean_and_std, target_of};
+pub(crate) use dataset::{Classes, Numbers, Texts, each_field, mean_and_std, target_of};
 pub(crate) use formats::{TableOutline, json_fields, without_python_words};
 pub(crate) use labels::{EXACT_ID, FINGERPRINT, Mention, PageFile, PageRow, Placement, exact_prefix};
 pub(crate) use load::{Listing, Payload, SLOW_CHUNK_LEN, files_of, for_each_target, load_listing};
@@ -68,7 +68,7 @@ pub(crate) use prepare::{Batch, ColumnUse, Entry, Scaling, Share, SparseRows};
 pub(crate) use prepare::{Terms, TokenSettings, Tokens, Vocabulary, for_each_word};
 pub(crate) use space::Region;
 pub(crate) use strings::{
-    NameIndex, are_one_name, delimited, escape_table_cell, fold, is_odd_spelling, list, quote, suggest as nearest_name,
-    typed_number, unambiguous,
+    NameIndex, are_one_name, delimited, did_you_mean, escape_table_cell, fold, is_odd_spelling, list, quote,
+    suggest as nearest_name, typed_number, unambiguous,
 };
 pub(crate) use structure::{SplitKind, Structure, mirroring_hurts};

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::data::{Examples, Listing, PageFile, Purpose, ReadOptions, Rows, Source, load_listing};
+use crate::data::{Examples, Listing, PageFile, Purpose, ReadOptions, Source, load_listing};
 use crate::files::companion_of;
 use crate::{Error, Key, Result, notices};
 
@@ -60,7 +60,7 @@ pub(crate) fn require_same_rows(
 /// the page may have been told to ignore.
 fn hashes(listing: &Listing, count: usize) -> impl Iterator<Item = u64> {
     const MOST_CELLS_HASHED: usize = 100_000_000;
-    let table = listing.data.examples.get::<Rows>();
+    let table = Some(listing.data.examples.cells()).filter(|rows| rows.columns > 0);
     let without = table.into_iter().flat_map(move |rows| {
         let singles = (0..rows.columns).map(|column| [column; 2]);
         let pairs = (0..rows.columns).flat_map(|first| (0..first).map(move |second| [first, second]));

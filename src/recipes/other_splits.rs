@@ -51,7 +51,8 @@ impl Settled<'_> {
             let later = outcomes.iter_mut().filter(|outcome| outcome.blend.split == SplitKind::Later);
             later.for_each(|outcome| average_with(&mut outcome.blend.members, &model.members));
         }
-        if let Some((_, rows)) = self.problem.data.table().filter(|_| structure.can_choose(structure.leading)) {
+        let rows = self.problem.data.examples.cells();
+        if rows.columns > 0 && structure.can_choose(structure.leading) {
             model.novelty = self.novelty(rows, outcomes, held_out);
         }
         Ok(())
@@ -86,7 +87,8 @@ impl Settled<'_> {
 
     /// `None` if there is only one kind of row.
     fn novelty(&self, rows: &Rows, outcomes: Vec<Outcome>, leading: &HeldOut) -> Option<Novelty> {
-        let (structure, labeled) = (self.structure, &self.problem.labeled);
+        let structure = self.structure;
+        let labeled = &self.problem.labeled;
         let folds_of = |split: SplitKind| {
             let other = outcomes.iter().find(|outcome| outcome.blend.split == split).map(|outcome| &outcome.folds);
             other.or((split == structure.leading).then_some(self.leading_folds))

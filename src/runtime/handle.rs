@@ -52,7 +52,8 @@ impl Runtime {
         let pool = ThreadPoolBuilder::new().num_threads(options.threads.map_or(0, NonZero::get));
         let pool = pool.stack_size(STACK_BYTES).panic_handler(drop).build();
         let pool = pool.map_err(|cause| Error::DeviceLost(cause.to_string()))?;
-        let ((announce, opened), (until_closed, closed)) = (channel(), channel());
+        let (announce, opened) = channel();
+        let (until_closed, closed) = channel();
         let front_end = front_end_of_thread();
         pool.spawn(move || {
             let _until_closed = until_closed;
@@ -107,17 +108,8 @@ impl Runtime {
         self.call(|devices| devices.run(demand, |_, gpu| gpu.in_smaller_pieces_if_need_be(|| work(gpu))))
     }
 
-    /// Runs `work` with a predictor, on the device that suits a thousand examples. The model is moved to the device once,
+    /// Runs `work` with a predictor, on the device that suits so many `examples`. The model is moved to the device once,
     /// and stays there while the caller holds it.
-    pub fn with_predictor<T: Send>(
-        &self,
-        model: &Arc<Model>,
-        work: impl FnOnce(Predictor) -> Result<T> + Send,
-    ) -> Result<T> {
-        self.with_gpu_and_predictor(model, USUAL_EXAMPLES, |_, predictor| work(predictor))
-    }
-
-    /// The same on the device that suits so many `examples`.
     pub(crate) fn with_gpu_and_predictor<T: Send>(
         &self,
         model: &Arc<Model>,
@@ -152,7 +144,8 @@ impl Runtime {
         if self.pool.current_thread_index().is_some() {
             return Err(Error::input("work that a runtime is running cannot call that runtime: it would wait forever"));
         }
-        let (mut outcome, front_end) = (None, front_end_of_thread());
+        let mut outcome = None;
+        let front_end = front_end_of_thread();
         let task: Task = Box::new(|devices| {
             devices.forget_dropped_models();
             // Any thread of the pool may find something to tell this caller.

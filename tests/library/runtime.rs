@@ -88,12 +88,14 @@ fn threads_share_a_runtime_which_keeps_each_model_while_they_hold_it() {
         });
 
         let dispatches = || runtime.with_gpu(|gpu| Ok(gpu.counters().dispatches)).unwrap();
-        let cost_of_loading = |model: &Arc<Model>| {
+        let cost = |model: &Arc<Model>| {
             let before = dispatches();
-            runtime.with_predictor(model, |_| Ok(())).unwrap();
+            runtime.predict(model, &data.examples).unwrap();
             dispatches() - before
         };
-        assert!(cost_of_loading(&models[0]) == 0 && cost_of_loading(&Arc::new((*models[0]).clone())) > 0);
+        // A model that is on the device already is not loaded again, as its copy is.
+        let loaded = cost(&models[0]);
+        assert!(cost(&models[0]) == loaded && cost(&Arc::new((*models[0]).clone())) > loaded);
         assert_eq!(Arc::strong_count(&models[0]), 1);
     }
 }

@@ -13,7 +13,10 @@ const SUSPECT: f64 = 0.9;
 
 /// Only `with_repeats` does it list the columns that all but equal the target.
 pub fn leaks(data: &Dataset, labeled: &[usize], with_repeats: bool) -> Vec<Leak> {
-    let Some((columns, rows)) = data.table() else { return Vec::new() };
+    let (columns, rows) = data.cells();
+    if columns.is_empty() {
+        return Vec::new();
+    }
     // Duplicate rows are neighbours in the order of every column and share their label, so they would make every column
     // look like a leak. Only one of each is used.
     let mut seen = HashSet::new();

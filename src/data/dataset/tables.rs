@@ -69,6 +69,12 @@ impl Input {
 }
 
 impl Dataset {
+    /// The columns that a model can read without an encoder, and their cells. Images and texts have no columns.
+    pub(crate) fn cells(&self) -> (&[Column], &Rows) {
+        let rows = self.examples.cells();
+        (self.schema.input.columns().get(..rows.columns).unwrap_or_default(), rows)
+    }
+
     /// The columns and the rows, if the data is a table and the two fit together.
     pub(crate) fn table(&self) -> Option<(&[Column], &Rows)> {
         let columns = self.schema.input.columns();

@@ -165,7 +165,8 @@ impl Spellings {
         }
         let mut names = Vec::new();
         // One example of each outcome, for the notes.
-        let (mut merged, mut apart) = (None, None);
+        let mut merged = None;
+        let mut apart = None;
         for (folded, spellings) in alike {
             let mut spellings: Vec<(String, usize)> = spellings.into_iter().collect();
             spellings.sort_by_key(|&(_, count)| Reverse(count));
@@ -197,11 +198,14 @@ impl Spellings {
 
 /// The remedy for a name that was not found: the nearest of `names`, or else the list of them.
 pub fn suggest(wanted: &str, names: &[String]) -> String {
+    did_you_mean(wanted, names).unwrap_or_else(|| format!("the file has {}", list(names)))
+}
+
+/// Asks whether the nearest of `names` was meant, if any is near.
+pub fn did_you_mean(wanted: &str, names: &[String]) -> Option<String> {
     let key = |name: &str| fold(name).chars().take(100).collect::<String>();
     let wanted = key(wanted);
     let scored = names.iter().map(|name| (strsim::normalized_damerau_levenshtein(&wanted, &key(name)), name));
-    match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
-        Some((likeness, name)) if likeness >= 0.7 => format!("did you mean {}?", quote(name)),
-        _ => format!("the file has {}", list(names)),
-    }
+    let (likeness, name) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
+    (likeness >= 0.7).then(|| format!("did you mean {}?", quote(name)))
 }

@@ -57,7 +57,8 @@ pub struct Study<'a> {
 impl<'a> Study<'a> {
     pub fn new(data: &'a Dataset) -> Self {
         let mut series = Vec::new();
-        if let Some((columns, rows)) = data.table().filter(|_| !data.examples.is_empty()) {
+        if !data.examples.is_empty() {
+            let (columns, rows) = data.cells();
             let own = |(index, column)| Series {
                 column,
                 input: Some(index),
@@ -68,8 +69,10 @@ impl<'a> Study<'a> {
         }
         let clues = data.clues.columns.iter();
         series.extend(clues.map(|clue| Series { column: &clue.column, input: None, values: &clue.values, stride: 1 }));
-        let (mut examples, unlabeled) = (data.labeled(), data.unlabeled());
-        let (labels, tested) = (examples.len(), quick_model::sample(examples.len()));
+        let mut examples = data.labeled();
+        let unlabeled = data.unlabeled();
+        let labels = examples.len();
+        let tested = quick_model::sample(examples.len());
         let tested_examples = tested.iter().map(|&label| examples[label]).collect();
         if unlabeled.len() >= FEWEST_UNLABELED {
             examples.extend(unlabeled.sample(&mut Key(0).named("structure").rng(), MOST_UNLABELED));
@@ -83,7 +86,10 @@ impl<'a> Study<'a> {
 
     /// The quick model's inputs for the tested labels. Images and texts give none, so their residuals are their labels.
     pub fn inputs(&self, usage: &ColumnUse) -> DMatrix<f64> {
-        let Some((columns, rows)) = self.data.table() else { return DMatrix::zeros(self.tested.len(), 0) };
+        let (columns, rows) = self.data.cells();
+        if columns.is_empty() {
+            return DMatrix::zeros(self.tested.len(), 0);
+        }
         let values = self.tested_examples.iter().flat_map(|&example| rows.row(example)).copied().collect();
         quick_model::inputs(columns, &Rows { columns: rows.columns, values }, usage)
     }

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::fields::WantedFields;
 use crate::data::{
-    Cells, Chunk, NameIndex, Payload, Reader, ReaderOptions, Schema, Source, list, nearest_name, quote,
+    Cells, Chunk, NameIndex, Payload, Reader, ReaderOptions, Schema, Source, did_you_mean, list, quote,
     without_python_words,
 };
 use crate::notices;
@@ -116,10 +116,12 @@ fn table(rows: &[Vec<(String, String)>], schema: &Schema) -> Result<Source, Refu
     let mut names = needed_fields(schema);
     let needed = names.len();
     names.extend(schema.id.as_deref().filter(|id| !names.contains(id)));
-    let (index, mut columns) = (NameIndex::new(&names), vec![Vec::new(); names.len()]);
+    let index = NameIndex::new(&names);
+    let mut columns = vec![Vec::new(); names.len()];
     for (number, fields) in (1..).zip(rows) {
         let refuse = |problem: String| Err(Refusal::bad_request(format!("rows, row {number}: {problem}")));
-        let (mut own, mut others) = (vec![None::<&(String, String)>; names.len()], Vec::new());
+        let mut own = vec![None::<&(String, String)>; names.len()];
+        let mut others = Vec::new();
         for field in fields {
             match index.find(&field.0).map(|column| &mut own[column]) {
                 Some(Some(twin)) => return refuse(format!("{} are one field; keep one", list(&[&twin.0, &field.0]))),
@@ -129,7 +131,7 @@ fn table(rows: &[Vec<(String, String)>], schema: &Schema) -> Result<Source, Refu
         }
         let is_optional = |column: usize| schema.optional_columns.iter().any(|name| name == names[column]);
         if let Some(lacking) = (0..needed).find(|&column| own[column].is_none() && !is_optional(column)) {
-            let guess = Some(nearest_name(names[lacking], &others)).filter(|guess| guess.ends_with('?'));
+            let guess = did_you_mean(names[lacking], &others);
             let remedy = guess.unwrap_or_else(|| "give one value, or null if it is not known".into());
             return refuse(format!("the field {} is missing; {remedy}", quote(names[lacking])));
         }
