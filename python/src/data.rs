@@ -95,7 +95,8 @@ impl Reading<'_> {
             seed: options.seed,
             ..Default::default()
         };
-        let (source, pretrained) = (self.examples.0.clone(), self.pretrained);
+        let source = self.examples.0.clone();
+        let pretrained = self.pretrained;
         Ok(ReadRequest {
             source,
             reading,

@@ -71,7 +71,8 @@ impl Device {
 
     fn read(&self, listener: &Bound<PyAny>, reading: Reading, space: Option<&Source>) -> PyResult<Data> {
         let ReadRequest { source, mut reading, options, pretrained, target, groups, ids } = reading.into_request()?;
-        let (runtime, space) = (self.runtime.clone(), space.map(|space| space.0.clone()));
+        let runtime = self.runtime.clone();
+        let space = space.map(|space| space.0.clone());
         call(listener, move |caller| {
             reading.progress = Some(caller.reading());
             let (mut data, options) = match space {
@@ -87,7 +88,8 @@ impl Device {
     }
 
     fn train(&self, listener: &Bound<PyAny>, targets: Vec<PyRef<Data>>) -> PyResult<Vec<(Model, String)>> {
-        let (runtime, targets) = (self.runtime.clone(), Vec::from_iter(targets.iter().map(|it| it.0.clone())));
+        let runtime = self.runtime.clone();
+        let targets = Vec::from_iter(targets.iter().map(|it| it.0.clone()));
         call(listener, move |caller| {
             let mut targets = Vec::from_iter(targets.iter().map(|target| (**target).clone()));
             share_between_targets(&mut targets)?;
@@ -107,11 +109,12 @@ impl Device {
         examples: (PyRef<Source>, Option<String>),
         level: f64,
     ) -> PyResult<(Vec<u8>, Vec<String>, Vec<String>)> {
-        let (runtime, model, (source, text)) =
-            (self.runtime.clone(), model.0.clone(), (examples.0.0.clone(), examples.1));
+        let runtime = self.runtime.clone();
+        let model = model.0.clone();
+        let (source, text) = (examples.0.0.clone(), examples.1);
         call(listener, move |caller| {
-            let (schema, options) =
-                (without_roles(model.schema().clone()), ReaderOptions { text, ..Default::default() });
+            let schema = without_roles(model.schema().clone());
+            let options = ReaderOptions { text, ..Default::default() };
             let mut reader = runtime
                 .on_its_threads(|| Reader::open(&source, &schema, &options))?
                 .for_slow_encoder(model.is_slow_on_texts());
@@ -144,9 +147,13 @@ impl Device {
         count: usize,
         class: Option<String>,
     ) -> PyResult<Vec<usize>> {
-        let (runtime, target, model) = (self.runtime.clone(), data.0.clone(), model.map(|model| model.0.clone()));
+        let runtime = self.runtime.clone();
+        let target = data.0.clone();
+        let model = model.map(|model| model.0.clone());
         call(listener, move |caller| {
-            let ((data, options), class, model) = (&*target, class.as_deref(), model.as_deref());
+            let (data, options) = &*target;
+            let class = class.as_deref();
+            let model = model.as_deref();
             let request =
                 Request { count, class, model, pretrained: options.pretrained.as_deref(), seed: options.seed };
             let picks = runtime.suggest(data, request, caller.observer())?;
@@ -161,7 +168,9 @@ impl Device {
         goals: Vec<GivenGoal>,
         count: usize,
     ) -> PyResult<Vec<usize>> {
-        let (runtime, lead, goals) = (self.runtime.clone(), Data(lead.0.clone()), Goals::new(goals));
+        let runtime = self.runtime.clone();
+        let lead = Data(lead.0.clone());
+        let goals = Goals::new(goals);
         call(listener, move |caller| {
             let picks = goals.in_round(&lead, count, |round| runtime.optimise(round, caller.observer()))?;
             Ok(picks.iter().map(|pick| pick.example).collect())
@@ -177,8 +186,10 @@ impl Device {
         count: usize,
         space: &Source,
     ) -> PyResult<String> {
-        let (runtime, lead, goals, space) =
-            (self.runtime.clone(), Data(lead.0.clone()), Goals::new(goals), space.0.clone());
+        let runtime = self.runtime.clone();
+        let lead = Data(lead.0.clone());
+        let goals = Goals::new(goals);
+        let space = space.0.clone();
         call(listener, move |caller| {
             let space = Space::read(&space)?;
             let make = |round: Round| design(&lead.0.0, &space, round, &mut caller.observer());
@@ -198,7 +209,9 @@ impl Device {
 
     /// Each label's example, the label that the others suggest, and its score; the likeliest to be wrong first.
     fn audit(&self, listener: &Bound<PyAny>, target: Stored, data: &Data) -> PyResult<Vec<(usize, String, f64)>> {
-        let (runtime, run, data) = (self.runtime.clone(), to_run(&target)?, data.0.clone());
+        let runtime = self.runtime.clone();
+        let run = to_run(&target)?;
+        let data = data.0.clone();
         call(listener, move |caller| {
             let suspects = runtime.audit(&run, &data.0, caller.observer())?.into_iter();
             let as_text = |guess: Value| guess.as_str().map_or_else(|| guess.to_string(), String::from);
@@ -220,7 +233,8 @@ impl Device {
         call(listener, move |_| {
             let sections = targets.iter().map(|(run, data, test)| {
                 let open = |ReadRequest { source, reading, .. }: &ReadRequest| {
-                    let (labels, text) = (reading.labels.clone(), reading.text.clone());
+                    let labels = reading.labels.clone();
+                    let text = reading.text.clone();
                     let options = ReaderOptions { with_labels: true, labels, text, ..Default::default() };
                     runtime
                         .on_its_threads(|| Reader::open(source, &without_roles(run.model().schema().clone()), &options))

@@ -212,7 +212,8 @@ impl Acquisition {
     ) -> Result<Vec<(usize, f64)>> {
         let corrections =
             Vec::from_iter(self.objectives.iter().zip(opinions).map(|(it, own)| it.corrections(points, own)));
-        let (mut left, mut picks) = (Vec::from_iter(0..points.ncols()), Vec::new());
+        let mut left = Vec::from_iter(0..points.ncols());
+        let mut picks = Vec::new();
         for own in weights {
             let scores = self.scores(&self.aim(own), points, &corrections);
             let Some(pick) = left.iter().copied().max_by(|&a, &b| scores[a].total_cmp(&scores[b])) else { break };
@@ -227,7 +228,8 @@ impl Acquisition {
 
 /// The indices of the `points` that no other equals or beats in every coordinate: the Pareto front.
 pub fn undominated(points: &[Vec<f64>]) -> Vec<usize> {
-    let (mut order, mut front) = (Vec::from_iter(0..points.len()), Vec::<usize>::new());
+    let mut order = Vec::from_iter(0..points.len());
+    let mut front = Vec::<usize>::new();
     // In this order, a point can be beaten only by one before it.
     order.sort_by(|&a, &b| points[b].partial_cmp(&points[a]).unwrap_or(std::cmp::Ordering::Equal));
     for i in order {
@@ -240,7 +242,8 @@ pub fn undominated(points: &[Vec<f64>]) -> Vec<usize> {
 
 /// Weights of the goals for each of `count` picks. Each set sums to 1, and together they cover all such sets evenly.
 pub fn spread_weights(goals: usize, count: usize, rng: &mut impl Rng) -> Vec<Vec<f64>> {
-    let (mut all, mut strata) = (vec![vec![1.0]; count], Vec::from_iter(0..count));
+    let mut all = vec![vec![1.0]; count];
+    let mut strata = Vec::from_iter(0..count);
     for later_goals in (1..goals).rev() {
         strata.shuffle(rng);
         for (weights, &stratum) in all.iter_mut().zip(&strata) {

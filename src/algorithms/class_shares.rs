@@ -44,7 +44,8 @@ pub fn estimate(
     }
 
     let shares = known.shares().map_with_location(|class, _, share| {
-        let (scores, member) = (scores.row(class), known.one_hot.row(class));
+        let scores = scores.row(class);
+        let member = known.one_hot.row(class);
         if member.sum() < FEWEST_LABELS {
             return share;
         }

@@ -32,7 +32,8 @@ pub fn kmeans(
     let block_len = MOST_PRODUCTS.div_ceil(centres.ncols());
     for round in 0..rounds {
         on_progress(round, rounds)?;
-        let (rows, half_squares) = (centres.transpose(), centres.component_mul(&centres).row_sum_tr() / 2.0);
+        let rows = centres.transpose();
+        let half_squares = centres.component_mul(&centres).row_sum_tr() / 2.0;
         let mut sums = match geometry {
             Geometry::Euclidean => Matrix::zeros(centres.nrows(), centres.ncols()),
             // Starting from the old centre keeps an empty cluster's direction.
@@ -84,7 +85,8 @@ pub fn representatives(
 fn spread_centres(points: &Matrix, count: usize, key: Key) -> Matrix {
     let mut rng = key.named("centres").rng();
     let all = Vec::from_iter(0..points.ncols());
-    let (mut distances, mut chosen) = (vec![f32::MAX; all.len()], vec![0]);
+    let mut distances = vec![f32::MAX; all.len()];
+    let mut chosen = vec![0];
     while chosen.len() < count {
         let last = chosen[chosen.len() - 1];
         all.iter().for_each(|&i| distances[i] = distances[i].min(squared_distance(points, i, points, last)));

@@ -38,13 +38,16 @@ impl Centred {
     fn solve(&self, penalty: f64, sides: Exact) -> Exact {
         let dots = |a: &Exact, b: &Exact| a.component_mul(b).row_sum_tr().add_scalar(1e-300);
         let scaled = |matrix: &Exact, factors: &DVector<f64>| matrix.map_with_location(|_, j, it| it * factors[j]);
-        let (mut solution, mut direction, enough) = (&sides * 0.0, sides.clone(), 1e-7 * sides.norm());
+        let mut solution = &sides * 0.0;
+        let mut direction = sides.clone();
+        let enough = 1e-7 * sides.norm();
         let mut residual = sides;
         for _ in 0..MOST_STEPS {
             if residual.norm() <= enough {
                 break;
             }
-            let (product, old) = (self.times_scatter(&direction) + &direction * penalty, dots(&residual, &residual));
+            let product = self.times_scatter(&direction) + &direction * penalty;
+            let old = dots(&residual, &residual);
             let steps = old.component_div(&dots(&direction, &product));
             solution += scaled(&direction, &steps);
             residual -= scaled(&product, &steps);
@@ -65,7 +68,8 @@ fn mean_of(features: &Matrix) -> DVector<f64> {
 
 /// Ridge regression, with the penalty from 0.001 to 1,000 that has the least leave-one-out error.
 pub fn ridge(features: &Matrix, values: &[f32]) -> Affine {
-    let (mean, values) = (mean_of(features), DVector::from_column_slice(values).cast::<f64>());
+    let mean = mean_of(features);
+    let values = DVector::from_column_slice(values).cast::<f64>();
     let centred = Centred::new(features, |feature, _| mean[feature]);
     let sides = &centred.by_example * Exact::from_column_slice(values.len(), 1, values.as_slice());
     let weights = centred.solve(best_penalty(features, &values), sides);
@@ -75,11 +79,14 @@ pub fn ridge(features: &Matrix, values: &[f32]) -> Affine {
 fn best_penalty(features: &Matrix, values: &DVector<f64>) -> f64 {
     let count = values.len().min(MOST_FOR_PENALTY);
     let sample = Vec::from_iter((0..count).map(|i| i * values.len() / count));
-    let (features, values) = (features.select_columns(&sample), values.select_rows(&sample));
-    let (mean, values) = (mean_of(&features), values.add_scalar(-values.mean()));
+    let features = features.select_columns(&sample);
+    let values = values.select_rows(&sample);
+    let mean = mean_of(&features);
+    let values = values.add_scalar(-values.mean());
     let Centred { by_example, by_feature } = Centred::new(&features, |feature, _| mean[feature]);
     let eigen = (by_feature * by_example).symmetric_eigen();
-    let (along, squares) = (eigen.eigenvectors.tr_mul(&values), eigen.eigenvectors.map(|it| it * it));
+    let along = eigen.eigenvectors.tr_mul(&values);
+    let squares = eigen.eigenvectors.map(|it| it * it);
     let error = |penalty: f64| {
         let kept = eigen.eigenvalues.map(|value| value.max(0.0) / (value.max(0.0) + penalty));
         let errors = &values - &eigen.eigenvectors * along.component_mul(&kept);
@@ -138,7 +145,8 @@ pub struct Discriminant {
 
 impl Discriminant {
     pub fn fit(features: &Matrix, classes: &[u32], count: usize) -> Self {
-        let (mean, shares) = (mean_of(features), shares(classes, count));
+        let mean = mean_of(features);
+        let shares = shares(classes, count);
         let mut offsets = Exact::zeros(mean.len(), count);
         for (example, &class) in features.column_iter().zip(classes) {
             let share = 1.0 / (shares[class as usize] * classes.len() as f64);

@@ -36,9 +36,13 @@ pub fn fit(one_hot: &Matrix, penalty: f32, mut times_gram: impl FnMut(&Matrix) -
 
     // Each vector of coefficients is kept beside its scores, which are its product with the centred Gram matrix.
     let zeros = one_hot * 0.0;
-    let (mut coefficients, mut scores, mut guesses) = (zeros.clone(), zeros.clone(), probabilities(&zeros));
-    let (mut direction, mut direction_scores) = (zeros.clone(), zeros.clone());
-    let (mut last_gradient, mut last_square) = (zeros, f32::INFINITY);
+    let mut coefficients = zeros.clone();
+    let mut scores = zeros.clone();
+    let mut guesses = probabilities(&zeros);
+    let mut direction = zeros.clone();
+    let mut direction_scores = zeros.clone();
+    let mut last_gradient = zeros;
+    let mut last_square = f32::INFINITY;
     for _ in 0..STEPS {
         let gradient = scale_columns(&guesses - one_hot, &weights) + &coefficients * penalty;
         let gradient_scores = centred(times_gram(&centred(gradient.clone()))?);
@@ -53,7 +57,8 @@ pub fn fit(one_hot: &Matrix, penalty: f32, mut times_gram: impl FnMut(&Matrix) -
         let variances =
             weighted.component_mul(&direction_scores).row_sum_tr() - weighted.row_sum_tr().map(|mean| mean * mean);
         let curvature = variances.dot(&weights) + penalty * direction.dot(&direction_scores);
-        let (newton, before) = (-gradient.dot(&direction_scores) / curvature, loss(&coefficients, &scores, &guesses));
+        let newton = -gradient.dot(&direction_scores) / curvature;
+        let before = loss(&coefficients, &scores, &guesses);
         let mut moved = (0..MOST_HALVINGS).map(|halvings| {
             let step = newton / (1 << halvings) as f32;
             let scores = &scores + &direction_scores * step;

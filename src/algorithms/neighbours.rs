@@ -34,11 +34,13 @@ pub fn smoothed(features: &Matrix, nearest: &[Vec<usize>], count: usize) -> Matr
 /// For each example, the `count` others whose products with it are largest, in descending order. For features of unit
 /// length these are the nearest.
 pub fn nearest(gpu: &Gpu, features: &Matrix, count: usize, on_progress: &mut OnProgress) -> Result<Vec<Vec<usize>>> {
-    let (examples, buffer_len) = (features.ncols(), gpu.budget().buffer_len);
+    let examples = features.ncols();
+    let buffer_len = gpu.budget().buffer_len;
     let among = examples.min(MOST_CANDIDATES).min(buffer_len / features.nrows());
     let candidates: Vec<_> = (0..among).map(|i| i * examples / among).collect();
     let on_device = upload(gpu, &features.select_columns(&candidates).transpose())?;
-    let (mut all, at_once) = (Vec::new(), QUERIES_AT_ONCE.min(buffer_len / among));
+    let mut all = Vec::new();
+    let at_once = QUERIES_AT_ONCE.min(buffer_len / among);
     for first in (0..examples).step_by(at_once) {
         let queries = upload(gpu, &features.columns(first, at_once.min(examples - first)).into())?;
         for products in queries.matmul(&on_device, Transpose::Neither)?.to_vec()?.chunks(among) {
@@ -51,7 +53,8 @@ pub fn nearest(gpu: &Gpu, features: &Matrix, count: usize, on_progress: &mut OnP
 
 /// The `count` candidates with the largest products, apart from the `query` itself.
 fn largest(products: &[f32], candidates: &[usize], query: usize, count: usize) -> Vec<usize> {
-    let (mut best, mut to_beat) = (Vec::<(f32, usize)>::new(), f32::MIN);
+    let mut best = Vec::<(f32, usize)>::new();
+    let mut to_beat = f32::MIN;
     for (products, others) in products.chunks(RUN_LEN).zip(candidates.chunks(RUN_LEN)) {
         // Unlike `any`, a fold has no early exit, so the compiler can compare a whole vector at a time.
         if !products.iter().fold(false, |any, &product| any | (product > to_beat)) {

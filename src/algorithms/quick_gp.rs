@@ -51,7 +51,8 @@ impl QuickGp {
     /// The means and the variances that it would give its own points, if it had not seen the `block` that each is in.
     /// The blocks cover all points, and `targets` are those that it was fitted to.
     pub fn held_out(&self, targets: &DMatrix<f64>, blocks: &[Range<usize>]) -> Result<(DMatrix<f64>, Vec<f64>)> {
-        let (mut means, mut variances) = (targets.clone(), Vec::new());
+        let mut means = targets.clone();
+        let mut variances = Vec::new();
         for block in blocks {
             let precision = self.inverse.view((block.start, block.start), (block.len(), block.len()));
             let covariance = precision.cholesky().ok_or(Error::NotPositiveDefinite)?.inverse();

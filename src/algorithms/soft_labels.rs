@@ -44,7 +44,8 @@ pub(super) fn softmax(scores: &Matrix, temperature: f32) -> Matrix {
 
 /// What to add to each class's scores so that their softmax gives the classes these shares, by Sinkhorn's iteration.
 pub fn balancing_offsets(scores: &Matrix, temperature: f32, shares: &DVector<f32>) -> DVector<f32> {
-    let (labels, mut factors) = (softmax(scores, temperature).cast::<f64>(), DVector::repeat(shares.len(), 1.0));
+    let labels = softmax(scores, temperature).cast::<f64>();
+    let mut factors = DVector::repeat(shares.len(), 1.0);
     for _ in 0..BALANCING_ROUNDS {
         let share_per_factor = &labels * labels.tr_mul(&factors).map(f64::recip) / labels.ncols() as f64;
         factors = shares.map(|share| f64::from(share).max(1e-9)).component_div(&share_per_factor);

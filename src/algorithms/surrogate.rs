@@ -81,7 +81,8 @@ impl Fitting<'_> {
             distances(&known, &known).map(|r| signal * matern(r)) + DMatrix::identity(count, count) * noise;
         let whitener = covariance.cholesky()?.l().solve_lower_triangular(&DMatrix::identity(count, count))?;
         // The plain mean would count each of the many points near the optimum, and make all unknown places look good.
-        let (ones, values) = (whitener.column_sum(), &whitener * &self.values);
+        let ones = whitener.column_sum();
+        let values = &whitener * &self.values;
         let mean = ones.dot(&values) / ones.norm_squared();
         let whitened = values - ones * mean;
         let penalty = |(index, log): (usize, &f64)| {
@@ -115,8 +116,9 @@ impl Fitting<'_> {
     fn mode(&self) -> DVector<f64> {
         let len = self.points.nrows() + 2;
         let mut logs = DVector::from_fn(len, |index, _| self.prior(index)[0]);
-        let (mut steps, mut last, mut best) =
-            (DVector::repeat(len, 0.1), DVector::zeros(len), (logs.clone(), f64::MIN));
+        let mut steps = DVector::repeat(len, 0.1);
+        let mut last = DVector::zeros(len);
+        let mut best = (logs.clone(), f64::MIN);
         for _ in 0..FITTING_STEPS {
             let Some((gp, density)) = self.condition(&logs).filter(|_| steps.max() > 0.01) else { break };
             if density > best.1 {
@@ -166,7 +168,8 @@ impl Surrogate {
     /// Takes a `point` as measured, with the value that is predicted for it. That leaves all means as they are, and lowers
     /// the variances around it.
     pub fn expect(&mut self, point: &Points) {
-        let (point, count) = (scaled(point, &self.inverse_lengths), self.whitened.len());
+        let point = scaled(point, &self.inverse_lengths);
+        let count = self.whitened.len();
         let explained = self.explained(&point);
         let std = ((self.signal - explained.norm_squared()).max(0.0) + self.noise).sqrt();
         let row = (explained.tr_mul(&self.whitener) / -std).insert_column(count, 1.0 / std);

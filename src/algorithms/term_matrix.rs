@@ -45,7 +45,8 @@ impl TermMatrix {
             let remedy = "check that this is the right column, or add more texts";
             return Err(Error::input(format!("no word occurs in two texts; {remedy}")));
         }
-        let (mut blocks, mut rows) = (Vec::new(), SparseRows::new(terms.len()));
+        let mut blocks = Vec::new();
+        let mut rows = SparseRows::new(terms.len());
         for (index, chunk) in texts.chunks(TEXTS_AT_ONCE).enumerate() {
             for bag in chunk.par_iter().map(|text| terms.bag(text)).collect::<Vec<_>>() {
                 if rows.len() == most_rows || rows.entries().len() + bag.len() > buffer_len / 2 {
@@ -76,7 +77,8 @@ impl TermMatrix {
 
     /// Each text's coordinates along the leading principal components, its topics, scaled to unit length.
     pub fn topics(&self, key: Key, on_progress: &mut OnProgress) -> Result<Matrix> {
-        let (texts, mut done) = (self.blocks.iter().map(|block| block.texts).sum(), 0);
+        let texts = self.blocks.iter().map(|block| block.texts).sum();
+        let mut done = 0;
         let times_gram = |rows: &Matrix| {
             on_progress(done, PASSES)?;
             done += 1;
@@ -102,7 +104,8 @@ impl TermMatrix {
 
     /// [`Self::sum_by_term`], with the result left on the device.
     fn scatter(&self, per_text: &Matrix) -> Result<Buffer> {
-        let (len, mut rest) = (per_text.nrows(), per_text.as_slice());
+        let len = per_text.nrows();
+        let mut rest = per_text.as_slice();
         let mut sum_over = |block: &Block| {
             let columns;
             (columns, rest) = rest.split_at(block.texts * len);
@@ -122,7 +125,8 @@ fn room(gpu: &Gpu, outputs: usize) -> (usize, usize) {
 
 impl Block {
     fn new(gpu: &Gpu, rows: &SparseRows) -> Result<Self> {
-        let (by_text, by_term) = (Sparse::upload(gpu, rows, 0)?, Sparse::upload(gpu, &rows.transposed(), 0)?);
+        let by_text = Sparse::upload(gpu, rows, 0)?;
+        let by_term = Sparse::upload(gpu, &rows.transposed(), 0)?;
         Ok(Self { texts: rows.len(), by_text, by_term })
     }
 }

@@ -25,7 +25,8 @@ pub fn fit(matrix: &TermMatrix, labels: &Matrix, weights: &DVector<f32>, penalty
     };
     let row_dots = |a: &Matrix, b: &Matrix| a.component_mul(b).column_sum().add_scalar(1e-30);
     let mut residual = backward(labels.clone())?;
-    let (mut solution, mut direction) = (&residual * 0.0, residual.clone());
+    let mut solution = &residual * 0.0;
+    let mut direction = residual.clone();
     for _ in 0..CONJUGATE_GRADIENT_STEPS {
         let product = backward(forward(&direction)?)? + &direction * penalty;
         let old_squares = row_dots(&residual, &residual);
@@ -40,9 +41,11 @@ pub fn fit(matrix: &TermMatrix, labels: &Matrix, weights: &DVector<f32>, penalty
 /// From each term's count in each class, the size of the log ratio between its frequency in that class and in the
 /// others. They are scaled to a mean square of 1 over all uses of terms.
 fn naive_bayes_ratios(counts: &Matrix) -> Matrix {
-    let (totals, mut ratios) = (counts.row_sum(), counts.clone());
+    let totals = counts.row_sum();
+    let mut ratios = counts.clone();
     for mut row in ratios.row_iter_mut() {
-        let (inside, outside) = (row.add_scalar(SMOOTHING), (&totals - &row).map(|count| count.max(0.0) + SMOOTHING));
+        let inside = row.add_scalar(SMOOTHING);
+        let outside = (&totals - &row).map(|count| count.max(0.0) + SMOOTHING);
         let balance = outside.sum() / inside.sum();
         let sizes = inside.zip_map(&outside, |inside, outside| (balance * inside / outside).ln().abs());
         let mean_square = sizes.component_mul(&sizes).dot(&totals) / totals.sum().max(1e-12);

@@ -80,7 +80,8 @@ impl Tape {
     }
 
     fn backward_from(self, result: &Tensor, gradient: Buffer) -> Result<PendingGradients> {
-        let (tape, entries) = (Rc::downgrade(&self.0), self.0.take());
+        let tape = Rc::downgrade(&self.0);
+        let entries = self.0.take();
         let last = result.index_on(&tape).ok_or_else(|| Error::shape("backward", "the loss is not on this tape"))?;
         drop(self);
         let mut addends = Vec::from_iter(entries.iter().map(|_| Addends::default()));

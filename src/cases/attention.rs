@@ -29,7 +29,8 @@ fn attention(kind: &str, shape @ [tokens, heads, head_width]: [usize; 3], length
         let part = |token: usize, which: usize, head: usize| {
             &x[0][(3 * token + which) * width + head * head_width..][..head_width]
         };
-        let (mut result, mut first) = (Vec::new(), 0);
+        let mut result = Vec::new();
+        let mut first = 0;
         for &len in lengths {
             let sequence = first..first + len;
             for (token, head) in sequence.clone().flat_map(|token| (0..heads).map(move |head| (token, head))) {

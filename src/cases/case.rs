@@ -87,7 +87,8 @@ impl Case {
         reference: impl Fn(&[Values]) -> Vec<Values> + 'static,
     ) -> Self {
         let inputs = shapes.iter().map(|shape| (shape.to_vec(), Box::new(|_, draw| draw) as Box<Fill>)).collect();
-        let (run, reference) = (Box::new(run), Box::new(reference));
+        let run = Box::new(run);
+        let reference = Box::new(reference);
         Self { name, inputs, run, reference, differentiable: false, tolerance: 1e-4, flops: 0, fits_f16: false }
     }
 
@@ -135,13 +136,15 @@ impl Case {
 
     /// Times warm runs, and checks the result.
     pub fn measure(&self, gpu: &Gpu) -> Result<Measurement> {
-        let (inputs, results) = (self.upload(gpu, &self.draw())?, self.results(gpu)?);
+        let inputs = self.upload(gpu, &self.draw())?;
+        let results = self.results(gpu)?;
         let error = self.value_error(&results, &(self.reference)(&self.draw()))?;
         let time = |repeats| gpu.time_repeats(repeats, || (self.run)(gpu, &inputs).map(drop));
         // Short runs are repeated within a sample, so that the round trip to the device does not count.
         let repeats = Duration::from_millis(20).div_duration_f64(time(1)?).clamp(1.0, 100.0) as u32;
         // Samples span a second or more, so that a moment of other load cannot move their median.
-        let (start, mut samples) = (Instant::now(), Vec::new());
+        let start = Instant::now();
+        let mut samples = Vec::new();
         while samples.len() < 7 || start.elapsed() < Duration::from_millis(1500) {
             samples.push(time(repeats)?);
         }
@@ -149,7 +152,8 @@ impl Case {
         let nanoseconds = samples[samples.len() / 2].as_nanos() as f64;
         let spread = (samples[3 * samples.len() / 4] - samples[samples.len() / 4]).as_nanos() as f64 / nanoseconds;
         let elements = inputs.iter().map(Tensor::len).chain(results.iter().map(Vec::len)).sum::<usize>();
-        let (gflops, gbps) = (self.flops as f64 / nanoseconds, 4.0 * elements as f64 / nanoseconds);
+        let gflops = self.flops as f64 / nanoseconds;
+        let gbps = 4.0 * elements as f64 / nanoseconds;
         Ok(Measurement { name: self.name.clone(), ms: nanoseconds / 1e6, spread, gflops, gbps, error })
     }
 
@@ -209,7 +213,8 @@ impl Case {
                 self.remembered(&format!("input {index} {name}"), || vec![vec![self.slope(&probe, index, direction)]])
                     [0][0]
             };
-            let (len, samples) = (gradient.len(), SAMPLES.min(gradient.len()));
+            let len = gradient.len();
+            let samples = SAMPLES.min(gradient.len());
             let largest = (0..len).max_by(|&a, &b| gradient[a].abs().total_cmp(&gradient[b].abs()));
             let spread = (0..samples).map(|k| k * (len - 1) / (samples - 1).max(1));
             let (mut got, mut expected): (Vec<_>, Vec<_>) = spread

@@ -97,7 +97,8 @@ fn op(conv: Conv, activation: Activation) -> Case {
 }
 
 fn transposed(conv: Conv) -> Case {
-    let ((name, [_, weights]), w) = (describe("conv2d-transposed", conv), conv.window);
+    let (name, [_, weights]) = describe("conv2d-transposed", conv);
+    let w = conv.window;
     let sliding = Sliding { stride: w.stride, padding: w.padding };
     let reference = move |x: &[Values]| {
         let mut images = vec![0.0; w.input_len()];
@@ -124,8 +125,9 @@ fn training(conv: Conv) -> Case {
         ])
     };
     let reference = move |x: &[Values]| {
-        let (mut y, mut d_image, mut d_weights) =
-            (x[2].repeat(outputs[0]), vec![0.0; x[0].len()], vec![0.0; x[1].len()]);
+        let mut y = x[2].repeat(outputs[0]);
+        let mut d_image = vec![0.0; x[0].len()];
+        let mut d_weights = vec![0.0; x[1].len()];
         for_each_product(&conv, |output, weight, input| {
             y[output] += x[0][input] * x[1][weight];
             d_image[input] += x[3][output] * x[1][weight];

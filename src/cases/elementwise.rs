@@ -84,13 +84,15 @@ pub(super) fn checks() -> Vec<Case> {
 fn many_uses(shape @ [outer, len, inner]: [usize; 3]) -> Case {
     let run = move |x: &[Tensor]| {
         let slice = |at: usize| x[0].narrow(1, at..at + 1)?.reshape(&[outer, inner]);
-        let (sums, squares) = (x[0].sum_axis(1)?, x[0].square()?.sum_axis(1)?);
+        let sums = x[0].sum_axis(1)?;
+        let squares = x[0].square()?.sum_axis(1)?;
         sums.mul(&slice(0)?)?.add(&slice(len - 1)?.mul(&x[0].mean_axis(1)?)?)?.add(&squares.mul(&slice(1)?)?)
     };
     let reference = move |x: &[Values]| {
         let element = |[o, _, i]: [usize; 3]| {
             let line = Vec::from_iter((0..len).map(|j| x[0][(o * len + j) * inner + i]));
-            let (sum, squares) = (line.iter().sum::<f64>(), line.iter().map(|x| x * x).sum::<f64>());
+            let sum = line.iter().sum::<f64>();
+            let squares = line.iter().map(|x| x * x).sum::<f64>();
             sum * line[0] + line[len - 1] * sum / len as f64 + squares * line[1]
         };
         indices([outer, 1, inner]).map(element).collect()

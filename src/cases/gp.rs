@@ -76,8 +76,8 @@ fn on_device<T>(x: &[Tensor], run: impl FnOnce(GpData, &Tensor, &Faults) -> Resu
 /// One member's factor, and its inverse times the targets and times the cross-covariances.
 fn on_host(x: &[Values], [_, n, m, outputs]: [usize; 4], member: usize) -> [DMatrix<f64>; 3] {
     let used: Vec<_> = (0..n).filter(|&point| is_used(member, point)).collect();
-    let (points, targets) =
-        (matrix(&x[0], member, n, 2).select_rows(&used), matrix(&x[4], member, n, outputs).select_rows(&used));
+    let points = matrix(&x[0], member, n, 2).select_rows(&used);
+    let targets = matrix(&x[4], member, n, outputs).select_rows(&used);
     let with = |others: &DMatrix<f64>| covariances(Correlation::Rbf, &points, others, x[2][member]);
     let l = factor(with(&points) + DMatrix::identity(used.len(), used.len()) * x[3][member]);
     let [w, v] = [targets, with(&matrix(&x[1], member, m, 2))].map(|sides| l.solve_lower_triangular_unchecked(&sides));

@@ -23,14 +23,16 @@ pub(super) fn benchmarks() -> Vec<Case> {
 fn next_state(from_input: &[f64], from_state: &[f64], state: &[f64], units: usize) -> Values {
     let next = |i: usize| {
         let [r, z, n] = [0, 1, 2].map(|gate| (i / units * 3 + gate) * units + i % units);
-        let (reset, update) = (sigmoid(from_input[r] + from_state[r]), sigmoid(from_input[z] + from_state[z]));
+        let reset = sigmoid(from_input[r] + from_state[r]);
+        let update = sigmoid(from_input[z] + from_state[z]);
         (1.0 - update) * (from_input[n] + reset * from_state[n]).tanh() + update * state[i]
     };
     (0..state.len()).map(next).collect()
 }
 
 fn step(kind: &str, size @ [sequences, units]: [usize; 2]) -> Case {
-    let (name, gates) = (format!("gru-step/{kind}{}", spelled(&size)), [sequences, 3 * units]);
+    let name = format!("gru-step/{kind}{}", spelled(&size));
+    let gates = [sequences, 3 * units];
     let reference = move |x: &[Values]| next_state(&x[0], &x[1], &x[2], units);
     Case::op(name, &[&gates, &gates, &size], |x| x[2].gru_step(&x[0], &x[1]), reference).flops(20 * sequences * units)
 }
@@ -41,7 +43,8 @@ fn sequence(size: [usize; 4]) -> Case {
 
 /// Each group has its own weights, and an equal run of the sequences.
 fn in_groups(groups: usize, size @ [sequences, steps, inputs, units]: [usize; 4]) -> Case {
-    let (each, gates) = (sequences / groups, 3 * units);
+    let each = sequences / groups;
+    let gates = 3 * units;
     let of_group = move |x: &[Values], group: usize| {
         let layer = |rows: DMatrix<f64>, weights: usize| {
             let product = &rows * matrix(&x[weights], group, gates, rows.ncols()).transpose();
@@ -53,7 +56,8 @@ fn in_groups(groups: usize, size @ [sequences, steps, inputs, units]: [usize; 4]
         })
     };
     let reference = move |x: &[Values]| (0..groups).flat_map(|group| of_group(x, group)).collect();
-    let (weights, bias) = ([inputs, units].map(|width| [groups, gates, width]), [groups, gates]);
+    let weights = [inputs, units].map(|width| [groups, gates, width]);
+    let bias = [groups, gates];
     let shapes: [&[usize]; 5] = [&size[..3], &weights[0], &bias, &weights[1], &bias];
     let run = |x: &[Tensor]| x[0].gru([&x[1], &x[2]], [&x[3], &x[4]]);
     let small = move |_, draw: f32| draw / (units as f32).sqrt();

@@ -29,7 +29,8 @@ pub(super) fn checks() -> Vec<Case> {
 }
 
 fn pool(images: [usize; 4], size: usize, stride: usize, padding: usize, max: bool) -> Case {
-    let (w, sliding) = (window(images, [size; 2], stride, [padding; 2]), Sliding { stride, padding: [padding; 2] });
+    let w = window(images, [size; 2], stride, [padding; 2]);
+    let sliding = Sliding { stride, padding: [padding; 2] };
     let reference = move |x: &[Values]| {
         let mut y = vec![if max { f64::MIN } else { 0.0 }; w.out_pixels() * w.channels];
         for_each_tap(&w, |output, _, pixel| {
@@ -91,7 +92,8 @@ fn prepared() -> Case {
         let value = |image: &[u8], view: View, [y, x, channel]: [usize; 3]| {
             let (y, x) = (y as i32, x as i32);
             let blank = |at: i32, axis: usize| (0..view.blank_size as i32).contains(&(at - view.blank_corner[axis]));
-            let (row, column) = ((y + view.shift[0]).clamp(0, 4), (x + view.shift[1]).clamp(0, 6));
+            let row = (y + view.shift[0]).clamp(0, 4);
+            let column = (x + view.shift[1]).clamp(0, 6);
             let raw = image[(row * 7 + if view.flip == 1 { 6 - column } else { column }) as usize * 3 + channel];
             let toned = ((f64::from(raw) / 255.0).powf(view.gamma.into()) * f64::from(view.brightness)).min(1.0);
             if blank(y, 0) && blank(x, 1) { 0.0 } else { (toned - 0.25) / 0.5 }

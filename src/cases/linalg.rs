@@ -28,7 +28,8 @@ pub(super) fn benchmarks() -> Vec<Case> {
 pub(super) fn positive_definite(n: usize) -> impl Fn(usize, f32) -> f32 {
     move |index, _| {
         let point = |i: usize| ((index / (n * n) * n + i) as f32 * 0.618_034).fract() * 8.0;
-        let (row, column) = (index / n % n, index % n);
+        let row = index / n % n;
+        let column = index % n;
         (-0.5 * (point(row) - point(column)).powi(2)).exp() + if row == column { 0.25 } else { 0.0 }
     }
 }
@@ -74,7 +75,8 @@ fn solve(size @ [batches, n, columns]: [usize; 3]) -> Case {
     let reference = move |x: &[Values]| {
         let mut solved = vec![Vec::new(); 2];
         for batch in 0..batches {
-            let (factor, sides) = (factor(matrix(&x[0], batch, n, n)), matrix(&x[1], batch, n, columns));
+            let factor = factor(matrix(&x[0], batch, n, n));
+            let sides = matrix(&x[1], batch, n, columns);
             solved[0].extend(rows_of(&factor.solve_lower_triangular_unchecked(&sides)));
             solved[1].extend(rows_of(&factor.tr_solve_lower_triangular_unchecked(&sides)));
         }

@@ -96,8 +96,8 @@ pub(super) fn activate(value: f64, activation: Activation) -> f64 {
 fn linear(batches: [usize; 2], size @ [m, n, k]: [usize; 3], activation: Activation) -> Case {
     let reference = move |x: &[Values]| {
         let member = |batch| {
-            let (product, bias) =
-                (matrix(&x[0], batch, m, k) * matrix(&x[1], batch, n, k).transpose(), matrix(&x[2], batch, 1, n));
+            let product = matrix(&x[0], batch, m, k) * matrix(&x[1], batch, n, k).transpose();
+            let bias = matrix(&x[2], batch, 1, n);
             rows_of(&product.map_with_location(|_, column, value| activate(value + bias[column], activation)))
         };
         (0..batches[0].max(batches[1])).flat_map(member).collect()

@@ -74,7 +74,8 @@ enum Culprit {
 /// A good step, a bad one and another good one. The bad one must set the flag, which then holds back both updates.
 fn bad_step(culprit: Culprit, (bad_name, bad): Named<f32>, len: usize) -> Case {
     let run = move |gpu: &Gpu, x: &[Tensor]| {
-        let (weights, status) = (duplicate(&x[0])?, gpu.upload(&[Status::default()])?);
+        let weights = duplicate(&x[0])?;
+        let status = gpu.upload(&[Status::default()])?;
         let [means, squares] = [gpu.zeros(len)?, gpu.zeros(len)?];
         let step = |loss: &Tensor, gradient: &Tensor| {
             gate(&status, loss.buffer(), &[gradient.buffer()], 1.5, 1.0)?;
@@ -86,7 +87,8 @@ fn bad_step(culprit: Culprit, (bad_name, bad): Named<f32>, len: usize) -> Case {
         let before = state()?;
         step(&x[3], &x[4])?;
         step(&x[1], &x[2])?;
-        let (Status { faults, good_steps, loss_sum, .. }, is_unchanged) = (status.read()?[0], state()? == before);
+        let Status { faults, good_steps, loss_sum, .. } = status.read()?[0];
+        let is_unchanged = state()? == before;
         on_device(gpu, &[faults as f32, good_steps as f32, loss_sum, f32::from(is_unchanged)])
     };
     let reference = |x: &[Values]| vec![vec![NOT_FINITE.into(), 1.0, x[1][0], 1.0]];

@@ -42,7 +42,8 @@ fn replaced_average() -> Case {
 /// Gradients grow from step to step: Adam would not notice clipping that scaled them all alike.
 fn steps(len: usize, max_norm: f32) -> Case {
     let run = move |gpu: &Gpu, x: &[Tensor]| {
-        let (weights, status) = (x[0].scale(1.0)?, gpu.upload(&[Status::default()])?);
+        let weights = x[0].scale(1.0)?;
+        let status = gpu.upload(&[Status::default()])?;
         let [means, squares, loss] = [gpu.zeros(len)?, gpu.zeros(len)?, gpu.zeros(1)?];
         for (gradient, loss_scale) in x[1..].iter().zip([1.0, 1024.0, 0.25]) {
             let gradient = gradient.scale(loss_scale)?;
@@ -53,13 +54,16 @@ fn steps(len: usize, max_norm: f32) -> Case {
         Ok(vec![weights, Tensor::from_buffer(means, &[len])?, Tensor::from_buffer(squares, &[len])?])
     };
     let reference = move |x: &[Values]| {
-        let (mut weights, mut means, mut squares) = (x[0].clone(), vec![0.0; len], vec![0.0; len]);
+        let mut weights = x[0].clone();
+        let mut means = vec![0.0; len];
+        let mut squares = vec![0.0; len];
         for (step, gradient) in (1..).zip(&x[1..]) {
             let clip = (f64::from(max_norm) / gradient.iter().map(|g| g * g).sum::<f64>().sqrt()).min(1.0);
             for i in 0..len {
                 means[i] = 0.9 * means[i] + 0.1 * clip * gradient[i];
                 squares[i] = 0.999 * squares[i] + 0.001 * (clip * gradient[i]).powi(2);
-                let (mean, square) = (means[i] / (1.0 - 0.9f64.powi(step)), squares[i] / (1.0 - 0.999f64.powi(step)));
+                let mean = means[i] / (1.0 - 0.9f64.powi(step));
+                let square = squares[i] / (1.0 - 0.999f64.powi(step));
                 weights[i] -= f64::from(RATE) * (mean / (square.sqrt() + 1e-8) + f64::from(DECAY) * weights[i]);
             }
         }
@@ -79,7 +83,8 @@ fn several_flats(lens: &'static [usize]) -> Case {
     let run = move |gpu: &Gpu, x: &[Tensor]| {
         let own = |flat: usize| x[0].narrow(0, offset(flat)..offset(flat + 1));
         let mut results = (0..lens.len()).map(own).collect::<Result<Vec<_>>>()?;
-        let (status, gradients) = (gpu.upload(&[Status::default()])?, x[1].buffer());
+        let status = gpu.upload(&[Status::default()])?;
+        let gradients = x[1].buffer();
         let [means, squares, loss] = [gpu.zeros(total)?, gpu.zeros(total)?, gpu.zeros(1)?];
         let views = Vec::from_iter((0..lens.len()).map(|flat| gradients.view(offset(flat), lens[flat])));
         gate(&status, &loss, &Vec::from_iter(&views), MAX_NORM, 1.0)?;

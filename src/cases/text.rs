@@ -40,7 +40,8 @@ fn sparse_product(sizes @ [rows, columns, width, per_row]: [usize; 4]) -> Case {
         sparse
             .push(draws.map(|draw| Entry { column: (draw % columns as u64) as u32, value: (draw >> 61) as f32 - 3.5 }));
     }
-    let (name, on_host) = (format!("sparse-product/{}", spelled(&sizes)), sparse.clone());
+    let name = format!("sparse-product/{}", spelled(&sizes));
+    let on_host = sparse.clone();
     let reference = move |x: &[Values]| {
         let term = |entry: &Entry, j| f64::from(entry.value) * x[0][entry.column as usize * width + j];
         on_host.rows().flat_map(|row| (0..width).map(move |j| row.iter().map(|entry| term(entry, j)).sum())).collect()
@@ -50,7 +51,8 @@ fn sparse_product(sizes @ [rows, columns, width, per_row]: [usize; 4]) -> Case {
 }
 
 fn conv1d_max(sizes @ [sequences, steps, channels, filters, taps]: [usize; 5]) -> Case {
-    let (windows, window) = (steps - taps + 1, taps * channels);
+    let windows = steps - taps + 1;
+    let window = taps * channels;
     let length = move |sequence: usize| windows - sequence % (windows + 1);
     let reference = move |x: &[Values]| {
         let peak = |[_, sequence, filter]: [usize; 3]| {

@@ -60,7 +60,9 @@ fn sweep_tiles(options: GpuOptions, args: &Args, global: &Global) -> Result<()> 
     let cases = || matching(benchmarks(), args.filter.as_deref(), args.precision);
     let is_swept = |name: &str| args.filter.is_some() || name.starts_with("matmul") || name.starts_with("conv");
     let print_row = |row: String| if global.json { Ok(()) } else { print(row) };
-    let (all, mut rows, mut failures) = (cases()?, Vec::new(), 0);
+    let all = cases()?;
+    let mut rows = Vec::new();
+    let mut failures = 0;
     print_row(format!("{:46} {:22} {:>9} {:>9} {:>8}", "name", "tile", "ms", "GFLOP/s", "x tuned"))?;
     for (index, name) in all.iter().map(Case::name).enumerate().filter(|(_, name)| is_swept(name)) {
         let mut tuned_ms = None;

@@ -82,8 +82,8 @@ fn understood(found: &Findings) -> Vec<String> {
     if let Some(width) = found.columns.iter().map(|column| column.name.chars().count().clamp(6, 30)).max() {
         lines.extend([String::new(), format!("{:width$}  {:8}  {:8}  missing", "column", "role", "type")]);
         lines.extend(found.columns.iter().map(|column| {
-            let (kind, missing) =
-                (column.kind.unwrap_or_default(), column.missing.map_or(String::new(), |n| n.to_string()));
+            let kind = column.kind.unwrap_or_default();
+            let missing = column.missing.map_or(String::new(), |n| n.to_string());
             format!("{:width$}  {:8}  {kind:8}  {missing:>7}  {}", column.name, column.role, column.note)
                 .trim_end()
                 .into()

@@ -20,7 +20,8 @@ struct Listed<'a> {
 }
 
 pub(super) fn run(global: &Global) -> Result<()> {
-    let (all, cache) = (devices(), usual_cache());
+    let all = devices();
+    let cache = usual_cache();
     missing_driver(&all).inspect(|advice| log::info!("{advice}"));
     let check = |info: &AdapterInfo| (!info.software).then(|| Verdict::of(info, cache.as_ref()));
     let default = if check(&all[0]).is_some_and(|verdict| verdict.failure.is_none()) { 0 } else { all.len() - 1 };

@@ -61,13 +61,17 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
         Some(_) => Embedder::Model(Model::load(&args.first)?.into()),
         None => runtime.pretrained_embedder(&args.pretrained, source, &args.reading.options(), args.image_size)?,
     };
-    let (tokens, mut partly_read) = (runtime.tokens_of(&embedder)?, 0);
+    let tokens = runtime.tokens_of(&embedder)?;
+    let mut partly_read = 0;
     let options = args.reading.options();
     let reader = Reader::open(source, &embedder.schema(source)?, &options)?.for_slow_encoder(tokens.is_some());
-    let (count, mut ids, mut done) = (reader.examples(), Vec::new(), 0);
+    let count = reader.examples();
+    let mut ids = Vec::new();
+    let mut done = 0;
     let width = runtime.with_embedder(&embedder, count, |width, embed| {
         let written = output.write(|out, name| {
-            let (failed, bar) = (|cause| Error::write(name, cause), Bar::new(global.quiet));
+            let failed = |cause| Error::write(name, cause);
+            let bar = Bar::new(global.quiet);
             let array = npyz::WriteOptions::<f32>::new().default_dtype().shape(&[count as u64, width as u64]);
             let mut array = array.writer(out).begin_nd().map_err(failed)?;
             for chunk in reader {

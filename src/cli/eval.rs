@@ -53,7 +53,8 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     if let (Err(cause), true) = (&readers[0], readers.iter().all(Result::is_err)) {
         return Err(cause.clone());
     }
-    let (runtime, mut targets) = (global.runtime()?, serde_json::Map::new());
+    let runtime = global.runtime()?;
+    let mut targets = serde_json::Map::new();
     for (model, reader) in models.iter().zip(readers) {
         let reader = reader.inspect_err(|cause| log::warn!("{:?} is not scored: {cause}", model.target())).ok();
         let evaluation = reader.map(|reader| runtime.evaluate(model, reader, args.interval)).transpose()?;

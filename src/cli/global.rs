@@ -49,7 +49,8 @@ impl Global {
 
     /// A progress bar for reading, which appears only if the reader reports any.
     pub fn reading_bar(&self) -> Progress {
-        let (bar, quiet) = (OnceLock::new(), self.quiet);
+        let bar = OnceLock::new();
+        let quiet = self.quiet;
         Progress::new(move |done, total| {
             bar.get_or_init(|| Bar::new(quiet)).advance("reading", done, total);
             Ok(())

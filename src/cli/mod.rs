@@ -111,8 +111,8 @@ pub fn main() -> ExitCode {
     console::handle_interrupts();
     limit_threads(global.device.threads);
     let outcome = join_ranks(&command, &mut global).and_then(|()| run(command, &global));
-    let (ranks, outcome) =
-        (&global.ranks, outcome.or_else(|error| if console::reader_has_left() { Ok(()) } else { Err(error) }));
+    let ranks = &global.ranks;
+    let outcome = outcome.or_else(|error| if console::reader_has_left() { Ok(()) } else { Err(error) });
     let Err(error) = outcome else {
         ranks.wait_for_all();
         return ExitCode::SUCCESS;

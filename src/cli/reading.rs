@@ -18,7 +18,8 @@ pub(super) struct ReaderFlags {
 impl ReaderFlags {
     /// For reading examples without their labels.
     pub fn options(&self) -> ReaderOptions {
-        let (sheet, text) = (self.sheet.clone(), self.text.clone());
+        let sheet = self.sheet.clone();
+        let text = self.text.clone();
         ReaderOptions { sheet, text, no_header: self.no_header, ..Default::default() }
     }
 }

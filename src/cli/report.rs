@@ -26,7 +26,8 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let runs = Run::open(&args.run)?;
     let path = args.output.clone().unwrap_or_else(|| args.run.join(REPORT));
-    let (kind, inputs) = (Kind::Marked("<title>scant report"), Run::training_files(&args.run));
+    let kind = Kind::Marked("<title>scant report");
+    let inputs = Run::training_files(&args.run);
     let output = Output::reserve(Some(&path), kind, args.replacing, inputs.iter().chain(args.test.files()))?;
     let tests = runs.iter().map(|run| args.test.open(run.model().schema(), None)).collect::<Result<Vec<_>>>()?;
     let runtime = global.runtime()?;

@@ -55,7 +55,9 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
 
 fn print_checks(gpu: &Gpu, args: &Args, report: Option<&Output>, global: &Global) -> Result<()> {
     let cases = matching(checks(), args.filter.as_deref(), args.precision)?;
-    let (bar, mut results, mut failures) = (Bar::new(global.quiet), Vec::new(), Vec::new());
+    let bar = Bar::new(global.quiet);
+    let mut results = Vec::new();
+    let mut failures = Vec::new();
     for (index, case) in cases.iter().enumerate() {
         let outcome = gpu.with_precision(args.precision, || case.check(gpu));
         let failure = outcome.as_ref().err().map(Error::to_string);
@@ -68,7 +70,8 @@ fn print_checks(gpu: &Gpu, args: &Args, report: Option<&Output>, global: &Global
         bar.advance("selftest", index + 1, cases.len());
     }
     drop(bar);
-    let (passed, failed) = (cases.len() - failures.len(), failures.len());
+    let passed = cases.len() - failures.len();
+    let failed = failures.len();
     // The whole test includes the check on first use, and clears an earlier failure of that.
     if failed == 0 && args.filter.is_none() && !args.other_tiles && !args.precision.is_half() && !gpu.info().software {
         Verdict::all_passed().store(gpu.cache());

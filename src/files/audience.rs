@@ -57,7 +57,8 @@ mod unix {
         } else if !own.is_file() {
             return;
         }
-        let (folder, mut noted) = (path.parent().unwrap_or(path), noted());
+        let folder = path.parent().unwrap_or(path);
+        let mut noted = noted();
         noted.restrictions.extend(Restriction::of(&own, READ, None));
         if !noted.folders.contains(folder) {
             noted.folders.insert(folder.into());

@@ -38,7 +38,8 @@ pub(crate) fn companion_of(path: &Path) -> PathBuf {
 
 /// Lets `fill` write a temporary file beside `path`, then moves it into place. On any error the old file stays.
 pub(crate) fn write_atomically(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    let (target, failed) = (&behind_links(path), |cause: io::Error| Error::write(path, cause));
+    let target = &behind_links(path);
+    let failed = |cause: io::Error| Error::write(path, cause);
     let file =
         temporary(|names| names.tempfile_in(folder_of(target)), target).map_err(|it| failed(it.kind().into()))?;
     // The lock tells `remove_leftovers` that the file is in use.

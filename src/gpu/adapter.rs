@@ -157,7 +157,8 @@ fn ranked() -> Vec<(wgpu::Adapter, AdapterInfo)> {
         ..wgpu::InstanceDescriptor::new_without_display_handle()
     }
     .with_env();
-    let (backends, instance) = (descriptor.backends, wgpu::Instance::new(descriptor));
+    let backends = descriptor.backends;
+    let instance = wgpu::Instance::new(descriptor);
     let mut all = pollster::block_on(instance.enumerate_adapters(backends));
     all.retain(|adapter| adapter.features().contains(wgpu::Features::IMMEDIATES));
     // Vulkan before DX12 on the same card: DX12 may fall back to the slow FXC compiler.
@@ -176,7 +177,8 @@ fn rank_and_kind(adapter: &wgpu::Adapter) -> (u8, &'static str) {
 }
 
 fn describe(index: usize, adapter: &wgpu::Adapter) -> AdapterInfo {
-    let (info, limits) = (adapter.get_info(), adapter.limits());
+    let info = adapter.get_info();
+    let limits = adapter.limits();
     let has_subgroups = adapter.features().contains(wgpu::Features::SUBGROUP);
     let software = info.device_type == DeviceType::Cpu;
     let features = [

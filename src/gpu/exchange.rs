@@ -21,7 +21,8 @@ impl Gpu {
         let buckets = buffers.iter().enumerate().flat_map(|(index, buffer)| {
             (0..buffer.len()).step_by(BUCKET).map(move |at| (index, buffer.view(at, BUCKET.min(buffer.len() - at))))
         });
-        let (buckets, kept) = (Vec::from_iter(buckets), self.driver().stream.borrow_mut().exchanges.take());
+        let buckets = Vec::from_iter(buckets);
+        let kept = self.driver().stream.borrow_mut().exchanges.take();
         let create = || self.create_buffer(4 * BUCKET as u64, BufferUsages::MAP_READ | BufferUsages::COPY_DST, false);
         let stagings = kept.map_or_else(|| Ok::<_, crate::Error>([create()?, create()?]), Ok)?;
         let start_copy = |turn: usize| {

@@ -10,7 +10,8 @@ pub(super) struct Failures(Arc<Mutex<Option<Error>>>);
 
 impl Failures {
     pub fn watch(&self, device: &wgpu::Device) {
-        let (on_error, on_loss) = (self.clone(), self.clone());
+        let on_error = self.clone();
+        let on_loss = self.clone();
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
             on_error.report(match error {
                 wgpu::Error::OutOfMemory { .. } => Error::OutOfMemory,

@@ -174,7 +174,8 @@ impl<'a> Launch<'a> {
         for start in (0..groups).step_by(slice) {
             let count = slice.min(groups - start);
             let part = |whole: u64| (whole as f64 * count as f64 / groups as f64) as u64;
-            let (flops, lens) = (part(self.flops), || buffers.iter().map(|buffer| buffer.len()));
+            let flops = part(self.flops);
+            let lens = || buffers.iter().map(|buffer| buffer.len());
             let describe = || KernelTime {
                 name: pipeline.name.clone(),
                 shape: if self.shape.is_empty() { Vec::from_iter(lens().max()) } else { self.shape.clone() },

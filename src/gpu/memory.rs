@@ -34,7 +34,8 @@ impl Gpu {
     /// Frees the idle blocks if a new one of `bytes` would not fit beside them. Fails if it would pass the user's limit
     /// even then.
     pub(super) fn make_room(&self, bytes: u64) -> Result<()> {
-        let (counters, limit) = (self.counters(), self.0.options.max_memory_bytes.unwrap_or(u64::MAX));
+        let counters = self.counters();
+        let limit = self.0.options.max_memory_bytes.unwrap_or(u64::MAX);
         let needed = counters.live_bytes + bytes;
         if needed > limit {
             self.note_shortage(bytes);

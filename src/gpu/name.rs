@@ -8,7 +8,8 @@ pub(super) struct Name(u64);
 impl Name {
     #[inline(always)]
     pub const fn of(text: &str) -> Self {
-        let (mut hash, mut at) = (0xcbf2_9ce4_8422_2325_u64, 0);
+        let mut hash = 0xcbf2_9ce4_8422_2325_u64;
+        let mut at = 0;
         while at < text.len() {
             hash = (hash ^ text.as_bytes()[at] as u64).wrapping_mul(0x0100_0000_01b3);
             at += 1;

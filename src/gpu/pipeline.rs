@@ -108,7 +108,9 @@ impl Gpu {
         let (module, _) = variant.parse(&with_errors(variant.wgsl()?, self.0.options.built_in_error))?;
         let [entry] = &module.entry_points[..] else { return Err(variant.failure("needs exactly one entry point")) };
         let workgroup_size = entry.workgroup_size.iter().product::<u32>() as usize;
-        let (mut buffers, mut entries, mut params) = (Declared::default(), Vec::new(), Declared::default());
+        let mut buffers = Declared::default();
+        let mut entries = Vec::new();
+        let mut params = Declared::default();
         for (_, global) in module.global_variables.iter() {
             match (global.space, global.binding, &module.types[global.ty].inner) {
                 (AddressSpace::Storage { access }, Some(naga::ResourceBinding { binding, .. }), _) => {
@@ -125,7 +127,8 @@ impl Gpu {
             }
         }
 
-        let (device, name) = (&self.driver().device, variant.to_string());
+        let device = &self.driver().device;
+        let name = variant.to_string();
         let label = Some(name.as_str());
         let descriptor = wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Naga(Cow::Owned(module)) };
         let shader = if variant.shader.is_trusted() && !self.0.options.checked_shaders {

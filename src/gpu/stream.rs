@@ -139,7 +139,8 @@ impl Gpu {
         let submission = driver.core_queue.submit(commands.as_core().as_slice());
         // Mesa blocks in there until the submission before has ended.
         self.note_wait(since);
-        let (current, was_rejected) = (stream.current, self.0.failures.is_pending());
+        let current = stream.current;
+        let was_rejected = self.0.failures.is_pending();
         stream.slots[current].submission = submission.filter(|_| !was_rejected);
         stream.uploads().after_submit();
         if was_rejected {
@@ -167,7 +168,8 @@ impl Gpu {
 
     /// Waits for a submission, or else for the last one, and checks that all work up to there ran.
     pub(super) fn poll(&self, submission_index: Option<Submission>) -> Result<()> {
-        let (driver, since) = (self.driver(), Instant::now());
+        let driver = self.driver();
+        let since = Instant::now();
         let outcome = match driver.core_device.poll(wgpu::wgt::PollType::Wait { submission_index, timeout: None }) {
             Ok(_) => driver.stream.borrow_mut().receipts.check(),
             Err(WaitIdleError::Device(cause)) => Err(Error::DeviceLost(format!("during a wait: {cause}"))),

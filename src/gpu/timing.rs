@@ -99,7 +99,8 @@ impl Gpu {
     pub fn time_kernels(&self, mut work: impl FnMut() -> Result<()>) -> Result<Timings> {
         loop {
             self.start_timer()?;
-            let (outcome, timings) = (work(), self.stop_timer());
+            let outcome = work();
+            let timings = self.stop_timer();
             if let Some(timings) = outcome.and(timings)? {
                 return Ok(timings);
             }
@@ -125,7 +126,8 @@ impl Gpu {
     /// None if no timer ran, or if the timestamps were zeros; after that, timers use the host's clock.
     pub(crate) fn stop_timer(&self) -> Result<Option<Timings>> {
         // Queries are resolved only after the work has ended: some Metal drivers report stale values otherwise.
-        let (ended, timer) = (self.wait(), self.0.stopwatch.borrow_mut().timer.take());
+        let ended = self.wait();
+        let timer = self.0.stopwatch.borrow_mut().timer.take();
         let Some(Timer { started, mut timings, query_sets }) = ended.map(|()| timer)? else { return Ok(None) };
         timings.wall = started.elapsed();
         let Some(driver) = self.0.engine.driver() else { return Ok(Some(timings)) };
@@ -180,7 +182,8 @@ impl Gpu {
             Clock::Device => {
                 let query = 2 * timer.timings.kernels.len() as u32 % QUERIES_PER_SET;
                 if query == 0 {
-                    let (ty, count) = (wgpu::QueryType::Timestamp, QUERIES_PER_SET);
+                    let ty = wgpu::QueryType::Timestamp;
+                    let count = QUERIES_PER_SET;
                     let descriptor = wgpu::QuerySetDescriptor { label: None, ty, count };
                     timer.query_sets.push(self.driver().device.create_query_set(&descriptor));
                 }

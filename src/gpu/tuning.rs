@@ -37,14 +37,15 @@ impl Gpu {
         if names.len() < 2 || flops < LEAST_FLOPS {
             return Ok(0);
         }
-        let (job, Choices { made, spent, .. }) = (job(), &mut *self.driver().choices.borrow_mut());
+        let job = job();
+        let Choices { made, spent, .. } = &mut *self.driver().choices.borrow_mut();
         let stored = || serde_json::from_slice(&self.0.cache.read(FILE)?).ok();
         let made = made.get_or_insert_with(|| stored().unwrap_or_default());
         if let Some(index) = made.get(&job).and_then(|choice| names.iter().position(|name| name == choice)) {
             return Ok(index);
         }
-        let (spent, worthwhile) =
-            (spent.entry(job.clone()).or_default(), if self.0.info.software { 5e10 } else { 2e11 });
+        let spent = spent.entry(job.clone()).or_default();
+        let worthwhile = if self.0.info.software { 5e10 } else { 2e11 };
         *spent += flops;
         if (*spent as f64) < worthwhile && !self.0.options.tune_at_once {
             return Ok(0);

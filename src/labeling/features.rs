@@ -23,7 +23,8 @@ const MOST_CACHED_BYTES: u64 = 1 << 30;
 impl Session {
     /// It gives way with [`Error::Interrupted`] when the session stops or the user asks for training.
     pub(super) fn prepare_features(self: &Arc<Self>, runtime: &Runtime) -> Result<()> {
-        let (job, total) = (&self.settings.job, self.listing.data.examples.len());
+        let job = &self.settings.job;
+        let total = self.listing.data.examples.len();
         let file =
             format!("{FILE_PREFIX}{:016x}", Key(self.listing.fingerprint(total)).named(&job.describe_features()).0);
         let cached = runtime.ask(&Demand::CPU, |gpu| gpu.cache().read(&file))?.unwrap_or_default();
@@ -46,7 +47,8 @@ impl Session {
         loop {
             let labeled = self.count_labels();
             let count = if has_rounds { (GROWTH * done).max(labeled + FIRST_ROUND) } else { usize::MAX };
-            let (examples, is_whole) = (&wanted[..count.min(wanted.len())], count >= wanted.len());
+            let examples = &wanted[..count.min(wanted.len())];
+            let is_whole = count >= wanted.len();
             let observer = &mut |step: crate::train::Progress| self.note_step(step.stage, step.step, step.steps);
             let mut stored =
                 runtime.run(demand, |gpu| StoredFeatures::compute(gpu, target, examples.into(), observer))?;
@@ -72,7 +74,8 @@ impl Session {
 
     /// The data as training reads it, with its pretrained encoder.
     fn read_examples(self: &Arc<Self>, runtime: &Runtime) -> Result<(Dataset, Options)> {
-        let (job, session) = (&self.settings.job, self.clone());
+        let job = &self.settings.job;
+        let session = self.clone();
         let progress = data::Progress::new(move |done, total| session.note_step("reading", done, total));
         let read = || runtime.read(job, Purpose::Suggesting, progress);
         // The notes on the data have been printed once. Those on images and on a download have not.
@@ -82,7 +85,8 @@ impl Session {
 
     /// The listing's index of each of the data's examples; and the examples to featurize, the labeled ones first.
     fn match_examples(&self, data: &Dataset) -> Result<(Vec<usize>, Vec<usize>)> {
-        let (own, count) = (&self.listing.data, data.examples.len());
+        let own = &self.listing.data;
+        let count = data.examples.len();
         let listed = if self.listing.is_loaded() {
             (count == own.examples.len()).then(|| Vec::from_iter(0..count))
         } else {

@@ -24,7 +24,8 @@ impl Session {
     /// Returns when the session stops.
     pub(super) fn keep_fitting(&self) {
         while let Some(state) = self.wait_until(State::is_fitting) {
-            let (revision, snapshot) = (state.revision, self.snapshot(&state));
+            let revision = state.revision;
+            let snapshot = self.snapshot(&state);
             drop(state);
             let fit = snapshot.map_or(Ok(Fit::default()), |snapshot| snapshot.fit(Key(self.settings.job.options.seed)));
             self.update(|state| {
@@ -35,7 +36,8 @@ impl Session {
     }
 
     fn snapshot(&self, state: &State) -> Option<Snapshot> {
-        let (features, ledger) = (state.features.clone()?, &state.ledger);
+        let features = state.features.clone()?;
+        let ledger = &state.ledger;
         let classes = (!ledger.takes_numbers()).then(|| ledger.classes.names().to_vec());
         let indices = HashMap::<&str, usize>::from_iter(ledger.classes.names().iter().map(String::as_str).zip(0..));
         let labels = ledger.labels().filter_map(|(example, label, picked)| {

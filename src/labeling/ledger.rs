@@ -180,7 +180,8 @@ impl Ledger {
         let has_decimal_comma = given.data.origin.has_decimal_comma();
         let label = label.map(|label| self.checked(label, has_decimal_comma)).transpose()?;
         let was = was.map(|was| self.checked(was.clone(), has_decimal_comma).unwrap_or(was));
-        let (id, now) = (quote(&given.data.origin.id(example)), self.label(example));
+        let id = quote(&given.data.origin.id(example));
+        let now = self.label(example);
         // The same change may come twice, if the answer to the first was lost.
         if now != was.as_deref() && now != label.as_deref() {
             let state = now.map_or("has no label any more".into(), |now| format!("has been labeled {}", quote(now)));
@@ -208,7 +209,8 @@ impl Ledger {
         match self.task.map(Task::is_numeric) {
             Some(false) => self.classes.position(&label).map(|_| label),
             Some(true) => {
-                let (typed, number) = (label.trim_start(), without_limit(&label));
+                let typed = label.trim_start();
+                let number = without_limit(&label);
                 let sign = &typed[..typed.len() - number.len()];
                 let value = typed_number(number, has_decimal_comma).map_err(Error::Input)?;
                 let is_plain = number.parse() == Ok(value) && !number.starts_with('+');

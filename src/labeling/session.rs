@@ -141,7 +141,8 @@ impl Session {
         }
         let labeled = ledger.labels().count();
         note!("labeled_examples", format!("{labeled} of {} examples have a label", listing.data.examples.len()));
-        let (data, key) = (&listing.data, Key(settings.job.options.seed).named("order"));
+        let data = &listing.data;
+        let key = Key(settings.job.options.seed).named("order");
         let unnameable = data.origin.unnameable();
         if !unnameable.is_empty() {
             warning!(

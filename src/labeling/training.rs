@@ -51,7 +51,8 @@ impl Session {
     }
 
     pub(super) fn train(self: &Arc<Self>, runtime: &Runtime) -> Result<()> {
-        let (folder, session) = (&new_folder(&self.settings.run)?, self.clone());
+        let folder = &new_folder(&self.settings.run)?;
+        let session = self.clone();
         let reading = data::Progress::new(move |done, total| session.note_training("reading", done, total));
         let run = self.train_into(folder, runtime, reading.clone()).inspect_err(|_| {
             // A run that has left no checkpoint to go on from leaves nothing.
@@ -85,7 +86,8 @@ impl Session {
         })?;
         write_bytes(&folder.join(LABELS), &labels)?;
         let job = self.settings.job.with_labels_from(folder.join(LABELS), task);
-        let (largest_side, alone) = (runtime.largest_side(&job)?, Ranks::default());
+        let largest_side = runtime.largest_side(&job)?;
+        let alone = Ranks::default();
         let settings = TrainSettings { checkpoint_every: None, job, device: self.settings.device.clone() };
         let unfinished = UnfinishedRun::start(folder, false, settings, largest_side, &alone)?;
         let earlier = (self.settings.warnings)().len();

@@ -27,7 +27,8 @@ impl Session {
     pub fn summary(&self) -> Value {
         // A file that cannot be read shows as `file_problem`.
         drop(self.update(|state| self.read_changes(state)));
-        let (state, data) = (self.state(), &self.listing.data);
+        let state = self.state();
+        let data = &self.listing.data;
         let mut counts = HashMap::<&str, usize>::new();
         state.ledger.labels().for_each(|(_, label, _)| *counts.entry(label).or_default() += 1);
         let keys = state.ledger.classes.keys();
@@ -104,13 +105,16 @@ impl Session {
     }
 
     fn items(&self, examples: &[usize], is_whole: bool) -> Vec<Value> {
-        let (state, data, size) = (self.state(), &self.listing.data, usize::from(!is_whole));
-        let (fit, entries) =
-            (state.fit.clone(), Vec::from_iter(examples.iter().map(|it| state.ledger.entries.get(it).cloned())));
+        let state = self.state();
+        let data = &self.listing.data;
+        let size = usize::from(!is_whole);
+        let fit = state.fit.clone();
+        let entries = Vec::from_iter(examples.iter().map(|it| state.ledger.entries.get(it).cloned()));
         drop(state);
         let guesses = HashMap::<_, _>::from_iter(fit.guesses(examples.iter().copied()));
         let item = |(&example, entry): (&usize, Option<super::ledger::Entry>)| {
-            let (label, guess) = (entry.as_ref().and_then(|entry| entry.label.as_deref()), guesses.get(&example));
+            let label = entry.as_ref().and_then(|entry| entry.label.as_deref());
+            let guess = guesses.get(&example);
             let whole = if let Content::Text(text) = data.content(example) { Some(text) } else { None };
             let text = whole.as_deref().map(|whole| (start_of(whole, TEXT_BYTES[size]), whole));
             let cells = self.listing.cells(example);
@@ -143,7 +147,8 @@ impl Session {
         let state = self.state_when_fitted();
         let open =
             self.order.iter().copied().filter(|example| state.is_open(*example) && !passed_over.contains(example));
-        let (open, fit) = (Vec::from_iter(open.take(MOST_RANKED)), state.fit.clone());
+        let open = Vec::from_iter(open.take(MOST_RANKED));
+        let fit = state.fit.clone();
         drop(state);
         let wanted = fit.classes.iter().position(|name| name == class);
         let confidence = |(example, guess): (usize, Guess)| Some((example, guess.confidence_in(wanted?)?));
@@ -154,8 +159,8 @@ impl Session {
     pub fn review(&self, class: Option<&str>, offset: usize) -> Value {
         let state = self.state_when_fitted();
         let labels = state.ledger.labels().filter(|it| class.is_none_or(|class| class == it.1));
-        let (labels, fit) =
-            (Vec::from_iter(labels.map(|(example, label, _)| (example, label.to_owned()))), state.fit.clone());
+        let labels = Vec::from_iter(labels.map(|(example, label, _)| (example, label.to_owned())));
+        let fit = state.fit.clone();
         drop(state);
         let guesses = HashMap::<_, _>::from_iter(fit.guesses(labels.iter().take(MOST_RANKED).map(|it| it.0)));
         let doubt = |(example, label): &(usize, String)| {
@@ -176,7 +181,8 @@ impl Session {
     pub fn search(&self, words: &str, offset: usize) -> Value {
         let plain =
             |text: &str| text.to_lowercase().replace(['‘', '’', 'ʼ', '`', '´'], "'").replace(['“', '”', '„'], "\"");
-        let (words, data) = (Vec::from_iter(words.split_whitespace().map(plain)), &self.listing.data);
+        let words = Vec::from_iter(words.split_whitespace().map(plain));
+        let data = &self.listing.data;
         let matches = |&example: &usize| {
             let content = match data.content(example) {
                 Content::Text(text) => plain(&text),
@@ -195,7 +201,9 @@ impl Session {
     /// The live model's guess for every example, beside its label, as CSV.
     pub fn guesses(&self) -> Result<Vec<u8>> {
         let state = self.state_when_fitted();
-        let (ledger, fit, data) = (state.ledger.clone(), state.fit.clone(), &self.listing.data);
+        let ledger = state.ledger.clone();
+        let fit = state.fit.clone();
+        let data = &self.listing.data;
         drop(state);
         if fit.model.is_none() {
             return Err(Error::input("there is no model yet; label a few more examples"));

@@ -22,7 +22,8 @@ pub struct Workers {
 
 impl Workers {
     pub fn start(session: &Arc<Session>, runtime: Runtime) -> Self {
-        let ([fitter, device], (until_closed, closed)) = ([session.clone(), session.clone()], channel());
+        let [fitter, device] = [session.clone(), session.clone()];
+        let (until_closed, closed) = channel();
         std::thread::spawn(move || fitter.keep_fitting());
         std::thread::spawn(move || {
             device.use_device(&runtime);

@@ -28,7 +28,8 @@ impl Intervals {
 
     /// The same for variances that may exaggerate how much the errors differ. More added variance evens them out.
     pub(crate) fn fit_evenly(errors: &[f64], variances: &[f64]) -> Self {
-        let (plain, mean) = (Self::fit(errors, variances), variances.iter().sum::<f64>() / variances.len() as f64);
+        let plain = Self::fit(errors, variances);
+        let mean = variances.iter().sum::<f64>() / variances.len() as f64;
         let more = |share: f64| Self::with_added_variance(errors, variances, plain.added_variance + share * mean);
         let cost = |intervals: &Self| intervals.cost(errors, variances);
         [0.0, 0.1, 0.5, 3.0].map(more).into_iter().min_by(|a, b| cost(a).total_cmp(&cost(b))).unwrap_or(plain)

@@ -71,7 +71,8 @@ impl ClassificationScorer {
     /// Adds one prediction, with a probability for each class. A `truth` past the last class is one that the model
     /// lacks.
     pub fn add(&mut self, truth: u32, probabilities: &[f64]) {
-        let (truth, order) = ((truth as usize).min(self.classes.len()), ranked(probabilities));
+        let truth = (truth as usize).min(self.classes.len());
+        let order = ranked(probabilities);
         let confidence = probabilities[order[0]];
         self.confusion[truth][order[0]] += 1;
         self.in_top5 += f64::from(order.iter().take(5).any(|&class| class == truth));

@@ -19,7 +19,8 @@ impl Surprise {
     /// For a number with this `error`, where the predicted standard deviation is `std`. A right label's error follows
     /// Student's t with four degrees of freedom. A wrong one is as far off as the labels' own `spread`, or much further.
     pub fn of_number(error: f64, std: f64, spread: f64) -> Self {
-        let (deviations, width) = ((error / std).abs().min(1e12), 2.0 * spread.max(std));
+        let deviations = (error / std).abs().min(1e12);
+        let width = 2.0 * spread.max(std);
         let if_right = 0.53 / std * (1.0 + deviations * deviations / 2.0).powf(-2.5);
         let if_wrong = std::f64::consts::FRAC_1_PI / width / (1.0 + (deviations * std / width).powi(2));
         Self(Some(if_wrong / if_right).filter(|ratio| ratio.is_finite()).unwrap_or(1.0))

@@ -24,7 +24,8 @@ pub(super) struct FeatureCache {
 impl FeatureCache {
     /// For the encoder with this hash, if the device has a cache.
     pub fn open(gpu: &Gpu, encoder: u32, width: usize) -> Option<Self> {
-        let (file, record_len) = (format!("{FILE_PREFIX}{encoder:08x}-{width}"), 8 + 4 * width);
+        let file = format!("{FILE_PREFIX}{encoder:08x}-{width}");
+        let record_len = 8 + 4 * width;
         let is_wanted = gpu.cache().is_enabled() && !gpu.serves_requests();
         let records = is_wanted.then(|| gpu.cache().read(&file).unwrap_or_default())?;
         let prints = records.chunks_exact(record_len).map(|record| bytemuck::pod_read_unaligned(&record[..8]));

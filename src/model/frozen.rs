@@ -22,7 +22,8 @@ pub(crate) struct Frozen {
 impl Frozen {
     /// Moves it to a device.
     pub fn extractor(&self, gpu: &Gpu) -> Result<Extractor> {
-        let (mut spec, mut projection) = (self.network.clone(), None);
+        let mut spec = self.network.clone();
+        let mut projection = None;
         if let Some(base) = Self::pretrained_base(&self.network) {
             // Building the whole network checks the projection's shape.
             self.network.build(gpu, &mut Builder::stored(1, &self.arrays))?;

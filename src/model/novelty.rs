@@ -81,7 +81,8 @@ impl Novelty {
 impl KnownGroups {
     /// From the rows of each group. Rows that only lie close together may lie somewhat further apart than these do.
     pub fn new(columns: Vec<usize>, groups: &[Vec<&[f64]>]) -> Self {
-        let (mut reaches, mut centres) = (vec![0.0f64; columns.len()], Vec::new());
+        let mut reaches = vec![0.0f64; columns.len()];
+        let mut centres = Vec::new();
         for rows in groups.iter().filter(|rows| columns.iter().all(|&column| !rows[0][column].is_nan())) {
             let ends = |&column: &usize| {
                 let cells = rows.iter().map(|row| row[column]);
@@ -96,7 +97,8 @@ impl KnownGroups {
     }
 
     fn hold(&self, row: &[f64]) -> bool {
-        let (first, reach) = (row[self.columns[0]], self.reaches[0]);
+        let first = row[self.columns[0]];
+        let reach = self.reaches[0];
         let start = self.centres.partition_point(|centre| centre[0] < first - reach);
         let is_near = |centre: &Vec<f64>| {
             let cells = self.columns.iter().map(|&column| row[column]);

@@ -79,7 +79,8 @@ impl Predictor<'_> {
     /// What the heads see of each example: the features of the members, side by side. A GP's are divided by its
     /// lengths, so that distances mean what they do to the model. Trees add none, unless there is nothing else.
     pub fn features(&self, examples: &Examples) -> Result<Vec<Vec<f32>>> {
-        let (mut rows, all) = (vec![Vec::new(); examples.len()], Vec::from_iter(0..examples.len()));
+        let mut rows = vec![Vec::new(); examples.len()];
+        let all = Vec::from_iter(0..examples.len());
         self.each_member(examples, &all, None, |index, runner, examples, all| {
             for chunk in all.chunks(runner.chunk_len()).filter(|_| self.has_features(index)) {
                 let features = runner.embedding(examples, chunk)?.to_vec()?;
@@ -119,7 +120,8 @@ impl Predictor<'_> {
             unprojected.into_iter().for_each(|kept| kept.clone_from(&features));
             Ok::<_, Error>(rows)
         };
-        let (rows, all) = (self.on_device.trunk.as_ref().map(encode).transpose()?, Vec::from_iter(0..chosen.len()));
+        let rows = self.on_device.trunk.as_ref().map(encode).transpose()?;
+        let all = Vec::from_iter(0..chosen.len());
         self.on_device.runners.iter().enumerate().try_for_each(|(index, runner)| match &rows {
             Some(rows) if self.model.members[index].reads_trunk() => visit(index, runner, rows, &all),
             _ => visit(index, runner, examples, chosen),

@@ -67,7 +67,8 @@ impl Runner {
 
     /// The same for a single member, and `count` rows that its [`Scaling`](crate::data::Scaling) has been applied to.
     pub fn outputs_of_scaled(&self, inputs: &[f32], count: usize) -> Result<Outputs> {
-        let (width, chunk_len) = (inputs.len() / count, self.network.padded_len(self.chunk_len(), count));
+        let width = inputs.len() / count;
+        let chunk_len = self.network.padded_len(self.chunk_len(), count);
         if let Some(outputs) = self.reads_inputs.then(|| self.head.outputs_on_host(inputs)).flatten() {
             return Ok(outputs);
         }
@@ -87,7 +88,8 @@ impl Runner {
     /// Adds what each member says about the first `count` of some examples.
     fn append_outputs(&self, features: &Tensor, count: usize, all: &mut [Outputs]) -> Result<()> {
         let Outputs { values, variances } = self.head.outputs(self.parameters.weights(), features)?;
-        let (outputs, chunk_len) = (values.len() / variances.len(), variances.len() / all.len());
+        let outputs = values.len() / variances.len();
+        let chunk_len = variances.len() / all.len();
         for (member, own) in all.iter_mut().enumerate() {
             own.values.extend(&values[member * chunk_len * outputs..][..count * outputs]);
             own.variances.extend(&variances[member * chunk_len..][..count]);

@@ -60,7 +60,8 @@ impl Model {
         trained_on.dedup();
         labeled.sort_unstable();
         labeled.dedup();
-        let (schema, inherits_tuned_encoder) = (data.schema.clone(), earlier.is_some_and(Self::has_tuned_encoder));
+        let schema = data.schema.clone();
+        let inherits_tuned_encoder = earlier.is_some_and(Self::has_tuned_encoder);
         Self {
             schema,
             trunk,

@@ -52,7 +52,8 @@ fn tensor_name(index: usize) -> String {
 }
 
 fn pack(models: &[&Model]) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
-    let (files, mut views) = (models.iter().map(|model| model.to_bytes()).collect::<Result<Vec<_>>>()?, Views::new());
+    let files = models.iter().map(|model| model.to_bytes()).collect::<Result<Vec<_>>>()?;
+    let mut views = Views::new();
     for (index, bytes) in files.iter().enumerate() {
         views.insert(tensor_name(index), TensorView::new(Dtype::U8, vec![bytes.len()], bytes)?);
     }

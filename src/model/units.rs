@@ -36,7 +36,8 @@ impl LogScale {
     /// exponential goes on as its tangent, so that a small error of extrapolation does not become a huge one.
     fn invert(self, mean: f64, variance: f64) -> [f64; 2] {
         let [least, most] = self.range.map(|label| self.apply(label));
-        let (log, top) = (mean + variance.min(MOST_LOG_VARIANCE) / 2.0, most + HEADROOM * (most - least));
+        let log = mean + variance.min(MOST_LOG_VARIANCE) / 2.0;
+        let top = most + HEADROOM * (most - least);
         let value = log.min(top).exp() * (1.0 + (log - top).max(0.0));
         [value - self.offset, value * variance.sqrt()]
     }

@@ -63,7 +63,8 @@ struct Bank {
 impl Bank {
     /// Takes as many flat buffers from `first` on as one launch and one buffer can, and at least one.
     fn starting_at(gpu: &Gpu, parameters: &Parameters, first: usize) -> Result<Self> {
-        let (mut flats, mut len) = (Vec::new(), 0);
+        let mut flats = Vec::new();
+        let mut len = 0;
         for (index, (_, flat)) in parameters.flats.iter().enumerate().skip(first).take(MAX_FLATS) {
             if index > first && len + flat.len() > gpu.max_buffer_len() {
                 break;
@@ -91,7 +92,8 @@ impl AdamW {
         if parameters.flats.iter().any(|(_, flat)| flat.gpu() != gpu) {
             return Err(crate::Error::Device("AdamW and its parameters are on different devices".into()));
         }
-        let (mut banks, mut state) = (Vec::new(), Vec::new());
+        let mut banks = Vec::new();
+        let mut state = Vec::new();
         while state.len() < parameters.flats.len() {
             let bank = Bank::starting_at(gpu, parameters, state.len())?;
             for &(index, offset) in &bank.flats {

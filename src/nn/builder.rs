@@ -159,7 +159,8 @@ impl Init {
                 limit: MAX_LEN as u64,
             });
         }
-        let (mut rng, last) = (key.rng(), shape[shape.len() - 1]);
+        let mut rng = key.rng();
+        let last = shape[shape.len() - 1];
         let value = |i: usize| match self {
             Self::Constant(value) => value,
             Self::Uniform(bound) => bound * (2.0 * rng.random::<f32>() - 1.0),

@@ -30,10 +30,13 @@ impl Decoder {
     /// Declares a decoder for codes of `width`.
     pub fn new(builder: &mut Builder, width: usize, size: ImageSize) -> Result<Self> {
         // The maps are worked out from the image inward, as the encoder's are, since halving rounds up.
-        let (mut sides, mut channels, mut layers) = ([size.height, size.width], size.channels, Vec::new());
+        let mut sides = [size.height, size.width];
+        let mut channels = size.channels;
+        let mut layers = Vec::new();
         while layers.len() < 3 || sides[0].max(sides[1]) > LARGEST_FIRST_SIDE {
             let index = layers.len();
-            let (filters, stride) = (16 << index.min(2), if index == 0 { 1 } else { 2 });
+            let filters = 16 << index.min(2);
+            let stride = if index == 0 { 1 } else { 2 };
             let init = fan_in(filters * KERNEL * KERNEL / (stride * stride));
             let mut declare =
                 |part, shape: &[usize], role| builder.declare(&format!("{DECODER}.{index}.{part}"), shape, role, init);

@@ -162,7 +162,8 @@ impl GpHead {
         jitter: f32,
     ) -> Result<JointPrior> {
         let [members, examples, _] = features.dims("gp")?;
-        let (amplitudes, scaled) = (self.amplitudes(weights)?, self.scaled(weights, features)?);
+        let amplitudes = self.amplitudes(weights)?;
+        let scaled = self.scaled(weights, features)?;
         let signal = amplitudes.signal.reshape(&[members])?;
         let mut covariance = scaled.narrow(1, 0..labeled)?.covariance(&scaled, &signal, self.correlation())?;
         let mut unlabeled_variance = (labeled < examples).then_some(signal);
@@ -242,7 +243,8 @@ impl GpHead {
             GpKernel::Rough | GpKernel::Sparse => squared(&weights[log_slope].sub(&weights[self.log_lengths])?),
             GpKernel::Additive => {
                 let sizes = squared(&weights[log_slope])?;
-                let (members, ones) = (sizes.shape()[0], Tensor::full(sizes.gpu(), 1.0, &[STEPS.len()])?);
+                let members = sizes.shape()[0];
+                let ones = Tensor::full(sizes.gpu(), 1.0, &[STEPS.len()])?;
                 sizes.reshape(&[members, self.width, 1])?.mul(&ones)?.reshape(&[members, 1, self.width * STEPS.len()])
             }
             GpKernel::Rbf | GpKernel::Smooth | GpKernel::Offset => {

@@ -128,7 +128,8 @@ impl Network {
             return self.encoder.encode(weights, &inputs(chosen, 0)?);
         }
         let encode = |piece, first| {
-            let (encoder, inputs) = (self.encoder.clone(), inputs(piece, first)?);
+            let encoder = self.encoder.clone();
+            let inputs = inputs(piece, first)?;
             let Parts { features, real } = encoder.encode(&weights.detach(), &inputs)?;
             let encode_again = move |weights| Ok(encoder.encode(&Weights(weights), &inputs)?.features);
             Ok(Parts { features: features.recomputed(&weights.0, encode_again)?, real })
@@ -143,7 +144,8 @@ impl Network {
 
     /// How many examples can be encoded at once on this device; at least one.
     pub(super) fn piece_len(&self) -> usize {
-        let (Footprint { widest, kept }, room) = (self.encoder.footprint(), self.gpu.budget().buffer_len);
+        let Footprint { widest, kept } = self.encoder.footprint();
+        let room = self.gpu.budget().buffer_len;
         (room / widest.max(1)).min((MAX_SAVED_BUFFERS * room).min(MAX_SAVED_ELEMENTS) / kept.max(1)).max(1)
     }
 

@@ -134,7 +134,8 @@ impl Parameters {
     /// Fills buffers that are laid out like the parameters.
     pub(super) fn write_to(&self, flats: &[&Buffer], arrays: &Arrays) -> Result<()> {
         self.slots.iter().try_for_each(|slot| {
-            let (shape, mut values) = (slot.share_shape(), Vec::with_capacity(slot.len));
+            let shape = slot.share_shape();
+            let mut values = Vec::with_capacity(slot.len);
             for name in &slot.names {
                 match arrays.get(name).filter(|array| array.shape == shape) {
                     Some(array) => values.extend_from_slice(&array.values),

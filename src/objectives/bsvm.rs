@@ -36,7 +36,8 @@ pub struct BsvmTerms {
 impl Bsvm {
     /// For images of this `size`. `weight` multiplies the hinge loss.
     pub fn new(builder: &mut Builder, settings: ClassifierSettings, size: ImageSize, weight: f32) -> Result<Self> {
-        let (width, bias) = (settings.pooling.width(settings.parts), Init::Constant(FIRST_LOG_VARIANCE));
+        let width = settings.pooling.width(settings.parts);
+        let bias = Init::Constant(FIRST_LOG_VARIANCE);
         Ok(Self {
             log_variance: Linear::starting_at(builder, "bsvm.log_variance", [width; 2], fan_in(width), bias)?,
             decoder: Decoder::new(builder, width, size)?,
@@ -77,7 +78,8 @@ impl Objective for Bsvm {
     }
 
     fn loss(&self, step: &Step) -> Result<Tensor> {
-        let (gpu, chosen) = (&step.network.gpu, &step.batch.examples);
+        let gpu = &step.network.gpu;
+        let chosen = &step.batch.examples;
         // The decoder must give back the same view that the encoder saw.
         let unscaled = Preprocessing::Pixels { size: self.size, mean: 0.0, std: 1.0 };
         let pixels = unscaled.inputs(gpu, step.examples, chosen, 0, step.augmentation)?;

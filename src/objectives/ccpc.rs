@@ -53,8 +53,10 @@ impl Reader {
 
     /// The summed contrastive loss, and the contexts' KL divergence. `classes` is `[examples, classes]`.
     fn terms(&self, weights: &Weights, parts: &Parts, classes: &Tensor, noise: &Tensor) -> Result<[Tensor; 2]> {
-        let (inputs, directions) = (self.predictors.context_parts(parts)?, self.predictors.directions.len());
-        let ([sequences, steps, _], [examples, width]) = (inputs.dims("ccpc")?, classes.dims("ccpc")?);
+        let inputs = self.predictors.context_parts(parts)?;
+        let directions = self.predictors.directions.len();
+        let [sequences, steps, _] = inputs.dims("ccpc")?;
+        let [examples, width] = classes.dims("ccpc")?;
         // Every step of every sequence also reads the class of its example.
         let steps_of_example = parts.features.shape()[2] * steps;
         let owners = (0..sequences * steps).map(|step| Some((step / steps_of_example % examples) as u32));
@@ -103,7 +105,8 @@ impl Ccpc {
 
     /// Also predicts an image's patches upward, to the right and to the left.
     pub fn in_all_directions(mut self, builder: &mut Builder) -> Result<Self> {
-        let (settings, context) = (&self.classifier.settings, self.reader.predictors.context);
+        let settings = &self.classifier.settings;
+        let context = self.reader.predictors.context;
         Direction::declare_others(builder, |builder, prefix| Reader::new(builder, prefix, settings, context))?;
         self.reader.predictors.directions = Direction::ALL;
         Ok(self)
@@ -124,7 +127,8 @@ impl Ccpc {
     #[doc(hidden)]
     pub fn terms(&self, weights: &Weights, parts: &Parts, labels: &[u32], draws: &CcpcDraws) -> Result<CcpcTerms> {
         let logits = self.classifier.logits(weights, parts)?;
-        let (gpu, [examples, classes]) = (logits.gpu(), logits.dims("ccpc")?);
+        let gpu = logits.gpu();
+        let [examples, classes] = logits.dims("ccpc")?;
         let log_probabilities = logits.narrow(0, labels.len()..examples)?.log_softmax()?;
         let sampled = log_probabilities.add(&draws.gumbel)?.scale(draws.temperature.recip())?.softmax()?;
         let one_hot = labels.iter().flat_map(|&label| (0..classes).map(move |i| f32::from(i == label as usize)));
@@ -141,7 +145,8 @@ impl Ccpc {
 
     /// The term on the unlabeled examples' predictions, which are `[examples, classes]`.
     fn kl_label(&self, log_probabilities: &Tensor) -> Result<Tensor> {
-        let ([examples, classes], probabilities) = (log_probabilities.dims("ccpc")?, log_probabilities.exp()?);
+        let [examples, classes] = log_probabilities.dims("ccpc")?;
+        let probabilities = log_probabilities.exp()?;
         let Some(log_shares) = self.log_shares.as_ref().filter(|_| examples > 0) else {
             return probabilities.mul(&log_probabilities.affine(1.0, (classes as f32).ln())?)?.sum();
         };

@@ -72,7 +72,8 @@ impl LinearClassifier {
 
     /// The mean loss of the step's labeled examples, and the logits of its unlabeled ones.
     pub fn split(&self, step: &Step, parts: &Parts) -> Result<[Tensor; 2]> {
-        let (logits, labels) = (self.logits(step.weights, parts)?, self.labels(step));
+        let logits = self.logits(step.weights, parts)?;
+        let labels = self.labels(step);
         let share = Weighting::All(1.0 / labels.len().max(1) as f32);
         let mean = Tensor::weighted_sum([(&self.losses(&logits, &labels)?, share)])?;
         Ok([mean, logits.narrow(0, labels.len()..step.batch.examples.len())?])

@@ -44,7 +44,8 @@ pub(super) struct ContextModel {
 
 impl ContextModel {
     pub fn new(builder: &mut Builder, name: &str, inputs: usize, units: usize) -> Result<Self> {
-        let (size, bias) = ([units, 2 * units], Init::Halves(0.0, FIRST_LOG_VARIANCE));
+        let size = [units, 2 * units];
+        let bias = Init::Halves(0.0, FIRST_LOG_VARIANCE);
         Ok(Self {
             gru: Gru::new(builder, &format!("{name}.gru"), inputs, units)?,
             gaussian: Linear::starting_at(builder, &format!("{name}.gaussian"), size, fan_in(units), bias)?,
@@ -104,7 +105,8 @@ impl Predictors {
     /// The parts that the contexts are read from, `[directions * sequences, steps, width]`.
     pub fn context_parts(&self, parts: &Parts) -> Result<Tensor> {
         let [_, examples, sequences, length, width] = parts.features.dims("cpc")?;
-        let (sequences, steps) = (examples * sequences, self.context.parts);
+        let sequences = examples * sequences;
+        let steps = self.context.parts;
         // The parts already lie in this direction's order, and a slice's gradient needs no launch.
         if self.directions == Direction::PUBLISHED {
             return parts.features.reshape(&[sequences, length, width])?.narrow(1, 0..steps);

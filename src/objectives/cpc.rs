@@ -66,7 +66,8 @@ impl Cpc {
 
     /// Also predicts an image's patches upward, to the right and to the left.
     pub fn in_all_directions(mut self, builder: &mut Builder) -> Result<Self> {
-        let (parts, context) = (self.classifier.settings.parts, self.reader.predictors.context);
+        let parts = self.classifier.settings.parts;
+        let context = self.reader.predictors.context;
         Direction::declare_others(builder, |builder, prefix| Reader::new(builder, prefix, parts, context))?;
         self.reader.predictors.directions = Direction::ALL;
         Ok(self)

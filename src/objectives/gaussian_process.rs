@@ -95,7 +95,8 @@ impl GaussianProcess {
         faults: &Faults,
     ) -> Result<Tensor> {
         let Constants { targets, mask, term_weights, alphas } = constants;
-        let ([_, examples, _], [_, labeled]) = (features.dims("gp")?, mask.dims("gp")?);
+        let [_, examples, _] = features.dims("gp")?;
+        let [_, labeled] = mask.dims("gp")?;
         let prior = self.head.joint_prior(weights, features, labeled, self.jitter.0)?;
         let data = GpData { covariance: &prior.covariance, noise: &prior.noise, targets: &targets, mask: &mask };
         let terms = (&data.joint_terms(examples - labeled, faults)?, Weighting::Each(term_weights));
@@ -118,7 +119,8 @@ impl Objective for GaussianProcess {
         let Some(prior) = self.prior else { return Ok(loss) };
         // The likelihood is a mean over the labels, so the prior is divided by their number too.
         let shares: Vec<_> = self.targets.used_counts(places).into_iter().map(|count| 1.0 / count as f32).collect();
-        let (penalty, shares) = (self.head.penalty(step.weights, prior)?, loss.gpu().upload(&shares)?);
+        let penalty = self.head.penalty(step.weights, prior)?;
+        let shares = loss.gpu().upload(&shares)?;
         Tensor::weighted_sum([(&loss, Weighting::All(1.0)), (&penalty, Weighting::Each(shares))])
     }
 

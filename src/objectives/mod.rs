@@ -161,7 +161,8 @@ impl<T: Copy> Targets<T> {
     /// A weight for each member and labeled example of the batch, `[members, labeled]`. The weighted sum of the losses,
     /// once averaged over the ranks, is each member's mean loss over the examples that it learns from.
     fn mean_weights(&self, gpu: &Gpu, Batch { labeled: places, labeled_of_all, .. }: &Batch) -> Result<Tensor> {
-        let (counts, ranks) = (self.used_counts(labeled_of_all), labeled_of_all.len() / places.len().max(1));
+        let counts = self.used_counts(labeled_of_all);
+        let ranks = labeled_of_all.len() / places.len().max(1);
         let weight = |(i, used): (usize, bool)| f32::from(used) * ranks as f32 / counts[i / places.len()] as f32;
         let weights = self.used_at(places).into_iter().enumerate().map(weight);
         Tensor::new(gpu, &weights.collect::<Vec<_>>(), &[self.used.len(), places.len()])

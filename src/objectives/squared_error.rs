@@ -26,7 +26,8 @@ impl Objective for SquaredError {
     }
 
     fn loss(&self, step: &Step) -> Result<Tensor> {
-        let (gpu, places) = (&step.network.gpu, &step.batch.labeled);
+        let gpu = &step.network.gpu;
+        let places = &step.batch.labeled;
         let [targets, _] = self.targets.tensors(gpu, places)?;
         let weights = self.targets.mean_weights(gpu, step.batch)?;
         let predictions = self.head.forward(step.weights, &step.features()?, Activation::Identity)?;

@@ -35,7 +35,8 @@ pub fn profile(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Obse
         let timings = gpu.time_kernels(|| train(gpu, data, options, observer).map(drop))?;
         stages.push((options.method.to_string(), None, timings));
     }
-    let (peak_bytes, peak) = (gpu.counters().peak_bytes, Peak::measure(gpu)?);
+    let peak_bytes = gpu.counters().peak_bytes;
+    let peak = Peak::measure(gpu)?;
     Ok(Profile {
         adapter: gpu.info().clone(),
         clock: stages[0].2.clock,
@@ -62,7 +63,8 @@ struct Profiler<'a> {
 
 impl Profiler<'_> {
     fn hear(&mut self, Progress { stage, step, loss, .. }: Progress) -> Result<()> {
-        let (gpu, steps) = (self.gpu, self.steps);
+        let gpu = self.gpu;
+        let steps = self.steps;
         let measured = step.checked_sub(WARM_STEPS);
         self.state = match self.state {
             // Only the training loop reports a loss, and it always does after its first step.

@@ -127,7 +127,8 @@ impl StageProfile {
             let rate = |amount: fn(&&KernelTime) -> u64| {
                 calls.iter().map(amount).sum::<u64>() as f64 / (1e6 * steps * total.ms).max(1.0)
             };
-            let (gflops, gbps) = (rate(|call| call.flops), rate(|call| call.bytes));
+            let gflops = rate(|call| call.flops);
+            let gbps = rate(|call| call.bytes);
             let of_peak = (gflops / peak.gflops).max(gbps / peak.gbps);
             KernelRow { name: calls[0].name.clone(), shape: spelled(&calls[0].shape), total, gflops, gbps, of_peak }
         };
@@ -182,7 +183,8 @@ impl fmt::Display for StageProfile {
             )?,
             _ => writeln!(f, "{stage} takes no training steps; a whole warm run took {ms:.0} ms")?,
         }
-        let (host, idle) = (100.0 * host_ms / self.unprofiled_ms.unwrap_or(*ms), 100.0 * idle_ms / ms);
+        let host = 100.0 * host_ms / self.unprofiled_ms.unwrap_or(*ms);
+        let idle = 100.0 * idle_ms / ms;
         writeln!(f, "Host {host_ms:.2} ms ({host:.1}%), idle gaps {idle_ms:.2} ms ({idle:.1}%)\n")?;
         writeln!(f, "  calls        ms   share  GFLOP/s     GB/s  of peak  {:20} kernel", "shape")?;
         for phase in &self.phases {
@@ -195,7 +197,9 @@ impl fmt::Display for StageProfile {
             }
             if !small.is_empty() {
                 let sum = |value: fn(&PhaseRow) -> f64| small.iter().map(|row| value(&row.total)).sum();
-                let (calls, ms, share) = (sum(|row| row.calls), sum(|row| row.ms), sum(|row| row.share));
+                let calls = sum(|row| row.calls);
+                let ms = sum(|row| row.ms);
+                let share = sum(|row| row.share);
                 writeln!(f, "{}{:50}{} smaller ones", PhaseRow { calls, ms, share, ..*phase }, "", small.len())?;
             }
         }

@@ -14,7 +14,8 @@ impl Profile {
     /// The profiled steps as a Chrome trace: the stages follow each other, each with tracks for the device's
     /// kernels, for the phases that the host records, and for its waits.
     pub fn trace(&self) -> Value {
-        let (mut events, mut origin) = (Vec::new(), Duration::ZERO);
+        let mut events = Vec::new();
+        let mut origin = Duration::ZERO;
         for (pid, stage) in (1..).zip(&self.stages) {
             let title =
                 |kind, tid, name| json!({ "ph": "M", "name": kind, "pid": pid, "tid": tid, "args": { "name": name } });
@@ -23,14 +24,16 @@ impl Profile {
 
             let micros = |time: Duration| time.as_nanos() as f64 / 1e3;
             let slice = |tid: u32, name: &str, Range { start, end }: Range<Duration>, args: Value| {
-                let (ts, dur) = (micros(origin + start), micros(end.saturating_sub(start)));
+                let ts = micros(origin + start);
+                let dur = micros(end.saturating_sub(start));
                 json!({ "ph": "X", "name": name, "pid": pid, "tid": tid, "ts": ts, "dur": dur, "args": args })
             };
             let timings = &stage.timings;
             // A GPU may overlap two passes, but the slices of one track must not.
             let next_starts = timings.kernels.iter().skip(1).map(|next| next.start).chain([timings.wall]);
             events.extend(timings.kernels.iter().zip(next_starts).map(|(call, next)| {
-                let (shape, end) = (spelled(&call.shape), next.min(call.start + call.duration));
+                let shape = spelled(&call.shape);
+                let end = next.min(call.start + call.duration);
                 let args = json!({ "phase": call.phase, "shape": shape, "flops": call.flops, "bytes": call.bytes });
                 slice(1, &call.name, call.start..end, args)
             }));

@@ -31,7 +31,8 @@ pub(super) fn impute<'a>(
             "nearly every label is only a limit; give three measured ones, or use {TASK_CLASSIFICATION}"
         )));
     }
-    let (points, labels) = (&points(problem, observer)?, &problem.values);
+    let points = &points(problem, observer)?;
+    let labels = &problem.values;
     let log = LogScale::fit(labels).filter(|_| labels.iter().all(|&label| label >= 0.0));
     let values_from = |used: &[usize]| {
         let on_scale = |log: Option<LogScale>| {

@@ -28,7 +28,8 @@ impl ClassShares {
     /// A share for each of the `classes`, whose labels have the shares `of_labels`.
     pub(super) fn resolve(&self, classes: &[String], of_labels: &[f64]) -> Result<Vec<f64>> {
         let Self::Stated(stated) = self else { return Ok(of_labels.into()) };
-        let (index, mut shares) = (NameIndex::new(classes), vec![None; classes.len()]);
+        let index = NameIndex::new(classes);
+        let mut shares = vec![None; classes.len()];
         for (name, &share) in stated {
             let unknown = || format!("{CLASS_SHARES} names {}, but the classes are {}", quote(name), list(classes));
             shares[index.find(name).ok_or_else(|| Error::Input(unknown()))?] = Some(share);
@@ -51,7 +52,8 @@ impl FromStr for ClassShares {
         if text == "labels" {
             return Ok(Self::OfLabels);
         }
-        let (mut shares, mut name) = (BTreeMap::new(), String::new());
+        let mut shares = BTreeMap::new();
+        let mut name = String::new();
         // A class's name may hold commas and equals signs, so a share is what parses as one after the last of those.
         for part in text.split(',') {
             let share = |text: &str| match text.trim().strip_suffix('%') {

@@ -106,7 +106,8 @@ impl LabelShift {
 }
 
 pub(super) fn shares_of(classes: impl ExactSizeIterator<Item = usize>, count: usize) -> Vec<f64> {
-    let (total, mut counts) = (classes.len().max(1) as f64, vec![0.0; count]);
+    let total = classes.len().max(1) as f64;
+    let mut counts = vec![0.0; count];
     classes.for_each(|class| counts[class] += 1.0);
     counts.into_iter().map(|count| count / total).collect()
 }
@@ -161,9 +162,11 @@ impl HeldOutLabels {
             return None;
         }
         let part = |is_inside: bool| self.0.iter().filter(move |it| (it.0 == class) == is_inside).map(|it| it.1[class]);
-        let (inside, outside) = (mean(part(true)), mean(part(false)));
+        let inside = mean(part(true));
+        let outside = mean(part(false));
         let [of_inside, of_outside] = [true, false].map(|is_inside| variance_of_mean(part(is_inside)));
-        let (all, new) = (self.0.iter().map(|it| it.1[class]), unlabeled.iter().map(|own| own[class]));
+        let all = self.0.iter().map(|it| it.1[class]);
+        let new = unlabeled.iter().map(|own| own[class]);
         let is_uneven = of_labels.iter().any(|share| (share * of_labels.len() as f64 - 1.0).abs() > 0.05);
         // Among many classes, some would pass a fixed number of standard errors by chance.
         let evidence = (2.0 * (ODDS_AGAINST[usize::from(is_uneven)] * of_labels.len() as f64).ln()).sqrt();

@@ -137,7 +137,8 @@ pub fn compare(
         }
     }
     let standing = |(index, (labels, scores)): (usize, &(usize, Vec<f64>))| {
-        let (method, against) = (index % methods.len(), |other: usize| Gap::between(scores, &cells[other].1));
+        let method = index % methods.len();
+        let against = |other: usize| Gap::between(scores, &cells[other].1);
         Standing {
             method: methods[method],
             labels: labels / contest.seeds,
@@ -168,7 +169,8 @@ fn split(data: &Dataset, seed: u64) -> Result<(Dataset, Vec<(Examples, Labels)>)
 }
 
 fn with_labels(data: &Dataset, keep: KeepLabels, seed: u64) -> Result<Dataset> {
-    let (mut training, available) = (data.clone(), data.labeled().len());
+    let mut training = data.clone();
+    let available = data.labeled().len();
     if matches!(keep, KeepLabels::Count(count) if count > available) {
         let remedy = format!("ask for fewer; without {TEST}, a quarter is set aside for testing");
         return Err(Error::input(format!("{KEEP_LABELS} can keep at most {available} labels; {remedy}")));

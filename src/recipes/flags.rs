@@ -47,7 +47,8 @@ impl<'a> Flags<'a> {
 
     /// The flags that differ from their defaults, and that nothing has read.
     pub fn unused(&self) -> Vec<String> {
-        let (given, defaults) = (json!(self.options), json!(Options::default()));
+        let given = json!(self.options);
+        let defaults = json!(Options::default());
         let names = given.as_object().into_iter().flat_map(|all| all.keys());
         let kept = self.options.checkpoints.kept().options;
         let was_given = names.filter(|&name| given[name] != defaults[name] && !kept.contains_key(name));

@@ -97,7 +97,8 @@ pub(crate) fn learning_curve(
     }
     let errors = stand_in_errors(&inputs(gpu, model, data, &trusted)?, &data.select(&trusted));
     let as_error = |score: f64| flipped(metric, score);
-    let (error, last) = (as_error(score), errors[SHARES.len() - 1]);
+    let error = as_error(score);
+    let last = errors[SHARES.len() - 1];
     if !(error > 0.0 && standard_error.is_finite() && errors.iter().all(|&it| it > 0.0 && it.is_finite())) {
         return Ok(None);
     }
@@ -133,7 +134,8 @@ fn inputs(gpu: &Gpu, model: &Model, data: &Dataset, labeled: &[usize]) -> Result
 
 /// For each of the [`SHARES`], the cross-validated error of the best of trees, a linear model and their mean.
 fn stand_in_errors(inputs: &Matrix, data: &Dataset) -> [f64; SHARES.len()] {
-    let (clusters, mut splits) = (clusters_of(data), Vec::new());
+    let clusters = clusters_of(data);
+    let mut splits = Vec::new();
     for deal in 0..PREDICTIONS.div_ceil(inputs.ncols()) {
         splits.extend(Folds::new(data, clusters.clone(), 5, Key(0).at(deal), |_| false).splits());
     }

@@ -139,7 +139,8 @@ impl<'a> Problem<'a> {
 
     /// The labeled examples, and then a random sample of the others.
     pub fn labeled_and_sample(&self, most_unlabeled: usize) -> Vec<usize> {
-        let (mut examples, mut rng) = (self.data.labeled(), Key(self.options.seed).named("pool").rng());
+        let mut examples = self.data.labeled();
+        let mut rng = Key(self.options.seed).named("pool").rng();
         examples.extend(self.data.unlabeled().sample(&mut rng, most_unlabeled));
         examples
     }

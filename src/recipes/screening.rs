@@ -172,7 +172,8 @@ impl Screen<'_> {
         rows.columns == 0
             || (0..rows.columns).any(|column| {
                 let cell = |label: usize| rows.row(self.problem.labeled[label])[column];
-                let ([a, b], others) = (pair.map(cell), others.iter().map(|&label| cell(label)));
+                let [a, b] = pair.map(cell);
+                let others = others.iter().map(|&label| cell(label));
                 let is_beyond = |sign: f64| others.clone().all(|other| sign * other < (sign * a).min(sign * b));
                 (a == b && others.clone().all(|other| other != a)) || is_beyond(1.0) || is_beyond(-1.0)
             })

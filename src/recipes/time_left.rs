@@ -40,7 +40,8 @@ impl TimeLeft {
     }
 
     fn reach(&mut self, share_of_part: f64) {
-        let (done, elapsed) = (self.done as f64 + share_of_part, self.started.elapsed());
+        let done = self.done as f64 + share_of_part;
+        let elapsed = self.started.elapsed();
         if elapsed < self.silence || done <= 0.0 {
             return;
         }

@@ -106,7 +106,8 @@ fn carry_out(
     if let Some(earlier) = &options.from {
         let takes_over = plan.learners.iter().any(|learner| learner.takes_over_learned_weights());
         if takes_over || earlier.has_tuned_encoder() {
-            let (new, all) = (labeled.iter().filter(|&&i| !learned[i]).count(), labeled.len());
+            let new = labeled.iter().filter(|&&i| !learned[i]).count();
+            let all = labeled.len();
             note!(
                 "held_out_labels",
                 format!("{new} of the {all} labels are new to the model of {FROM}, and only those are held out")
@@ -123,7 +124,8 @@ fn carry_out(
     let folds = usable_folds(plan, whole, structure, &learned)?;
     folds.report_clusters();
     let (kept, left_out) = &screen(plan, whole, observer)?;
-    let (screened, folds) = (&if left_out.is_empty() { whole.clone() } else { whole.only(kept) }, &folds.only(kept));
+    let screened = &if left_out.is_empty() { whole.clone() } else { whole.only(kept) };
+    let folds = &folds.only(kept);
     let problem = &impute(screened, folds, plan.range, observer)?;
     let learners = fit(plan, problem, folds, observer)?;
     let baselines = baseline_scores(plan, problem, &learners, folds, observer)?;
@@ -146,7 +148,8 @@ fn carry_out(
         let names = data.schema.class_names().iter().cloned();
         held_out.class_shares = shift.as_ref().map(|shift| names.zip(shift.shares.iter().copied()).collect());
         if !plan.trains_encoder && options.profiled_steps.is_none() {
-            let (learned, shift) = (&learned, shift.as_ref());
+            let learned = &learned;
+            let shift = shift.as_ref();
             Settled { structure, kept, problem: screened, learned, shift, leading_folds: folds }
                 .add_other_splits(model, held_out, observer)?;
         }

@@ -15,7 +15,8 @@ pub(crate) fn new_rows(form: &Form, design: &Design, separator: Option<u8>) -> V
         NewCell::Serial { prefix, next, digits: ..=1 } if prefix.is_empty() => json!(next + row as u64),
         NewCell::Serial { prefix, next, digits } => json!(format!("{prefix}{:0digits$}", next + row as u64)),
         NewCell::Input { index, around: [before, after], flags, spellings } => {
-            let (column, value) = (&columns[*index], rows.row(row)[*index]);
+            let column = &columns[*index];
+            let value = rows.row(row)[*index];
             let of_data = spellings.iter().find(|(own, _)| *own == value).map(|(_, spelling)| spelling.clone());
             let of_space = || design.cell(row, *index).filter(|spelling| is_odd_spelling(spelling));
             match (&column.kind, of_data.or_else(of_space)) {

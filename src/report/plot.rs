@@ -97,7 +97,8 @@ impl Plot {
     }
 
     fn draw(&self, svg: &mut String) -> Drawn<Vec<[f64; 2]>> {
-        let (page, (across, up)) = (SVGBackend::with_string(svg, self.size.into()).into_drawing_area(), self.ranges());
+        let page = SVGBackend::with_string(svg, self.size.into()).into_drawing_area();
+        let (across, up) = self.ranges();
         page.fill(&WHITE)?;
         let mut chart = ChartBuilder::on(&page);
         chart.margin(10).margin_right(20);
@@ -216,7 +217,8 @@ fn tick(value: &f64) -> String {
 pub fn learning_curves(comparison: &Comparison) -> Result<String> {
     let mut plot = Plot::new("labels", &comparison.metric.to_string());
     for result in &comparison.results {
-        let (name, mean) = (result.method.to_string(), result.score.mean);
+        let name = result.method.to_string();
+        let mean = result.score.mean;
         let point =
             ([result.labels as f64, mean], result.score.standard_error.map(|error| [mean - error, mean + error]));
         match plot.lines.iter_mut().find(|(known, _)| *known == name) {

@@ -33,7 +33,8 @@ pub(crate) fn suspect_table(
         let label = number.map_or_else(|| json!(data.written_label(suspect.example)), Value::from);
         let tidy = |value: f64| json!(rounded_for(value, spreads[target]).parse().unwrap_or(value));
         let suggested = suspect.suggested.as_f64().map_or_else(|| suspect.suggested.clone(), tidy);
-        let (id, score) = (data.origin.id(suspect.example), (suspect.score * 1e4).round() / 1e4);
+        let id = data.origin.id(suspect.example);
+        let score = (suspect.score * 1e4).round() / 1e4;
         [json!(id), label, suggested, json!(score)]
             .into_iter()
             .chain(has_several.then(|| json!(data.schema.target)))

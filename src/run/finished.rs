@@ -82,7 +82,8 @@ impl Run {
     pub fn open(folder: &Path) -> Result<Vec<Self>> {
         let models = Model::load_all(folder)?;
         let config: Value = read_values(&current(folder, CONFIG))?.pop().unwrap_or_default();
-        let (losses, verdicts) = (read_values(&current(folder, METRICS))?, read_values(&current(folder, HELD_OUT))?);
+        let losses = read_values(&current(folder, METRICS))?;
+        let verdicts = read_values(&current(folder, HELD_OUT))?;
         let has_several = models.len() > 1;
         let run = |model: Model| {
             let target = has_several.then(|| model.target());
@@ -201,7 +202,8 @@ impl Run {
     /// Whether the data has as many examples as the run counted, and only labels that the model has learned.
     #[doc(hidden)]
     pub fn may_have_learned(&self, data: &Dataset) -> bool {
-        let (result, labeled) = (&self.config.result, data.labeled());
+        let result = &self.config.result;
+        let labeled = data.labeled();
         let is_learned = |&i: &usize| {
             let own = data.examples.labeled_fingerprint(&data.labels, i);
             own.is_some_and(|own| self.model.trained_on.binary_search(&own).is_ok())

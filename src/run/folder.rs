@@ -45,7 +45,8 @@ impl<'a> RunFolder<'a> {
             let problem = format!("{} is named as a .{format} file, but a run is a folder", path.display());
             return Err(Error::input(format!("{problem}, which holds {FILE_NAME}; leave out that ending")));
         }
-        let (shown, failed) = (path.display(), |cause: std::io::Error| Error::write(path, cause.kind()));
+        let shown = path.display();
+        let failed = |cause: std::io::Error| Error::write(path, cause.kind());
         fs::create_dir_all(path).map_err(failed)?;
         // Windows cannot lock a file that is open only for appending.
         let lock = File::options().write(true).create(true).truncate(false).open(path.join(LOCK)).map_err(failed)?;

@@ -128,7 +128,8 @@ impl Job {
 
     /// The same job with all its labels in one `file`.
     pub fn with_labels_from(&self, file: PathBuf, task: Option<Task>) -> Self {
-        let (labels, corrections) = (vec![file], Vec::new());
+        let labels = vec![file];
+        let corrections = Vec::new();
         let mut roles = Roles { labels, corrections, label_columns: None, task, ..self.roles.clone() };
         if self.hides_labels() {
             roles.ignore.extend(roles.target.take());

@@ -35,7 +35,8 @@ fn steps() -> impl Iterator<Item = Step> {
 
 impl Step {
     fn take(self, folder: &Path, write: &impl Fn(&str, &Path) -> Result<()>) -> Result<()> {
-        let (staging, failed) = (folder.join(STAGING), |cause| Error::write(folder, cause));
+        let staging = folder.join(STAGING);
+        let failed = |cause| Error::write(folder, cause);
         match self {
             Self::Write(name) => {
                 fs::create_dir_all(&staging).map_err(failed)?;

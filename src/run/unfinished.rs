@@ -67,13 +67,15 @@ impl<'a> UnfinishedRun<'a> {
                 format!("the run began on {before} ranks; on {now} its model will differ from an uninterrupted run's")
             );
         }
-        let (settings, checkpoints) = (invocation.settings()?, checkpoints.unwrap_or_default());
+        let settings = invocation.settings()?;
+        let checkpoints = checkpoints.unwrap_or_default();
         Ok(Some(Self { invocation, settings, ranks, folder, checkpoints, keeps_empty_checkpoint: true }))
     }
 
     /// For each target, the data and the options to train it with.
     pub fn read(&self, progress: Progress) -> Result<Vec<(Dataset, Options)>> {
-        let (job, largest_side) = (&self.settings.job, self.invocation.largest_side);
+        let job = &self.settings.job;
+        let largest_side = self.invocation.largest_side;
         let reading = Reading {
             folder: &self.invocation.folder_of(job),
             largest_side,

@@ -47,7 +47,8 @@ impl Batcher {
     }
 
     fn take_batch(&self) -> Vec<Call> {
-        let (mut waiting, mut examples) = (self.waiting.lock().unwrap_or_else(PoisonError::into_inner), 0);
+        let mut waiting = self.waiting.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut examples = 0;
         let has_room = |call: &&Call| {
             let had_room = examples < FULL_BATCH;
             examples += call.examples.len();

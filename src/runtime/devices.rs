@@ -82,7 +82,8 @@ impl Devices {
             missing_driver(&[]).inspect(|advice| note!("driver_missing", advice));
             return Candidate::None;
         };
-        let (info, verdict) = (adapter.info().clone(), Verdict::of(adapter.info(), self.options.cache.as_ref()));
+        let info = adapter.info().clone();
+        let verdict = Verdict::of(adapter.info(), self.options.cache.as_ref());
         // Memory that another program holds can keep a GPU from opening, so that is tried again next time.
         let opened =
             verdict.failure.clone().map_or_else(|| adapter.open(self.options.clone()).map_err(|it| cause_of(&it)), Err);

@@ -50,7 +50,8 @@ impl Runtime {
         options: &ReaderOptions,
         size: Option<Resolution>,
     ) -> Result<Embedder> {
-        let (has_images, alone) = (holds_images(source)?, &Default::default());
+        let has_images = holds_images(source)?;
+        let alone = &Default::default();
         let pretrained = match choice.open_named(Path::new(""), alone)? {
             Some(named) => named,
             None if choice.is_auto() && has_images => Pretrained::for_images()?,
@@ -106,8 +107,8 @@ impl Runtime {
         };
         let open =
             |gpu: &Gpu| size.map_or_else(|| pretrained.text_extractor(gpu), |size| pretrained.extractor(gpu, size));
-        let (demand, input) =
-            (&Demand::of_encoder(pretrained), size.map_or(Input::Text { column: None }, Input::Images));
+        let demand = &Demand::of_encoder(pretrained);
+        let input = size.map_or(Input::Text { column: None }, Input::Images);
         if self.ask(demand, |gpu| !gpu.info().software)? {
             // This compiles the encoder's shaders, while the work can still go elsewhere if that fails.
             self.run(demand, |gpu| open(gpu)?.features(&input.blanks(1)))?;

@@ -55,7 +55,8 @@ impl Runtime {
         O: FnMut(Progress) -> Result<()> + Send,
     {
         let started = Instant::now();
-        let (targets, mut observer) = (run.read(reading)?, observer());
+        let targets = run.read(reading)?;
+        let mut observer = observer();
         let of_reading = warnings();
         let train = |(data, options): &(Dataset, Options)| {
             if let (Some(name), 2..) = (&data.schema.target, targets.len()) {
@@ -270,7 +271,9 @@ impl Runtime {
     /// One page for the runs of one or more targets, and for each the figures behind its columns and its forecast.
     #[doc(hidden)]
     pub fn report_on(&self, targets: Vec<(&Run, Option<&Dataset>, Option<Reader>)>) -> Result<(String, Vec<Value>)> {
-        let (has_several, mut sections, mut trade_off) = (targets.len() > 1, Vec::new(), TradeOff::default());
+        let has_several = targets.len() > 1;
+        let mut sections = Vec::new();
+        let mut trade_off = TradeOff::default();
         for (run, data, test) in targets {
             let examples = USUAL_EXAMPLES + test.as_ref().map_or(0, Reader::examples);
             sections.push(

@@ -56,7 +56,8 @@ impl Routes for LabelRoutes {
 
 impl LabelRoutes {
     fn post(&self, request: &Request) -> Result<Reply, Refusal> {
-        let (session, tab) = (&self.0, parameter(&request.query, "tab").filter(|tab| tab.len() <= MOST_TAB_BYTES));
+        let session = &self.0;
+        let tab = parameter(&request.query, "tab").filter(|tab| tab.len() <= MOST_TAB_BYTES);
         if parameter(&request.query, "session").is_some_and(|id| id != session.id) {
             return Err(Refusal::new(
                 StatusCode::CONFLICT,
@@ -77,7 +78,8 @@ impl LabelRoutes {
     }
 
     fn get(&self, request: &Request) -> Result<Reply, Refusal> {
-        let (session, text) = (&self.0, |name: &str| parameter(&request.query, name));
+        let session = &self.0;
+        let text = |name: &str| parameter(&request.query, name);
         let number = |name: &str, given: &str| {
             given.parse::<usize>().map_err(|_| Refusal::bad_request(format!("{name} must be a whole number")))
         };

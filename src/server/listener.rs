@@ -120,7 +120,8 @@ struct Server<R> {
 
 impl<R: Routes> Server<R> {
     async fn accept(self: Arc<Self>, socket: tokio::net::TcpListener, should_stop: impl Fn() -> bool) {
-        let (shutdown, places) = (GracefulShutdown::new(), Arc::new(Semaphore::new(MOST_CONNECTIONS)));
+        let shutdown = GracefulShutdown::new();
+        let places = Arc::new(Semaphore::new(MOST_CONNECTIONS));
         while !should_stop() {
             let next = async { Some((places.clone().acquire_owned().await.ok()?, socket.accept().await.ok()?.0)) };
             let Ok(next) = timeout(STOP_CHECK, next).await else { continue };
@@ -170,7 +171,8 @@ impl<R: Routes> Server<R> {
         let (body, bytes_held) = timeout(READING_TIME, self.read(body)).await.map_err(|_| too_slow())??;
         let place = self.waiting.clone().try_acquire_owned().map_err(|_| busy())?;
         let method = if parts.method == Method::HEAD { Method::GET } else { parts.method };
-        let (path, query) = (parts.uri.path().into(), parts.uri.query().unwrap_or_default().into());
+        let path = parts.uri.path().into();
+        let query = parts.uri.query().unwrap_or_default().into();
         let request = Request { method, path, query, body };
         // The permits go with the work, which goes on even if its client leaves.
         let reply = tokio::task::spawn_blocking(move || {
@@ -185,7 +187,8 @@ impl<R: Routes> Server<R> {
 
     /// The whole body, and the permits that count its bytes.
     async fn read(&self, body: &mut Incoming) -> Result<(Bytes, Vec<OwnedSemaphorePermit>), Refusal> {
-        let (mut bytes, mut permits) = (Vec::new(), Vec::new());
+        let mut bytes = Vec::new();
+        let mut permits = Vec::new();
         // The hint is what Content-Length says is still to come.
         while body.size_hint().lower().saturating_add(bytes.len() as u64) <= R::MOST_BODY_BYTES as u64 {
             let Some(frame) = body.frame().await else { return Ok((bytes.into(), permits)) };

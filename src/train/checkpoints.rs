@@ -218,7 +218,8 @@ impl Checkpoints {
         if let Some(result) = self.get(name)? {
             return Ok(result);
         }
-        let (result, prefix) = (work()?, format!("{}{name}/", self.prefix));
+        let result = work()?;
+        let prefix = format!("{}{name}/", self.prefix);
         self.journal()
             .iter_mut()
             .for_each(|journal| journal.contents.entries.retain(|key, _| !key.starts_with(&prefix)));
@@ -240,7 +241,8 @@ impl Checkpoints {
     /// Writes the file. If that fails, the previous checkpoint is left intact.
     pub(crate) fn save(&self) -> Result<()> {
         let Some(mut journal) = self.writable() else { return Ok(()) };
-        let (started, path) = (Instant::now(), &journal.path);
+        let started = Instant::now();
+        let path = &journal.path;
         write_bytes(path, &journal.contents.to_bytes().map_err(|cause| Error::write(path, cause))?)?;
         journal.next_save = Instant::now() + USUAL_INTERVAL.max(started.elapsed() * WORK_PER_SAVE);
         journal.saved_entries = Some(journal.contents.entries.len());

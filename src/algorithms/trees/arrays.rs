@@ -28,8 +28,8 @@ impl Ensemble {
         let mut nodes = arrays.get(NODES)?.values.as_chunks().0;
         let mut entries = arrays.get(ENTRIES)?.values.as_chunks().0;
         let tree = |&[node_count, entry_count]: &[f32; 2]| {
-            let (nodes, entries) =
-                (nodes.split_off(..node_count as usize)?, entries.split_off(..entry_count as usize)?);
+            let nodes = nodes.split_off(..node_count as usize)?;
+            let entries = entries.split_off(..entry_count as usize)?;
             let node = |(index, &[feature, middle, last]): (usize, &[f32; 3])| {
                 let (first, last) = (middle as u32, last as u32);
                 if feature < 0.0 {

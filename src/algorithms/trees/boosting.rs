@@ -42,14 +42,17 @@ impl Boosting {
             fewest_in_leaf: FEWEST_IN_LEAF,
             most_depth: depth,
         };
-        let (count, outputs) = (features.ncols(), targets.outputs());
-        let (by_feature, all) = (features.transpose(), Vec::from_iter(0..count as u32));
+        let count = features.ncols();
+        let outputs = targets.outputs();
+        let by_feature = features.transpose();
+        let all = Vec::from_iter(0..count as u32);
         let sampled = ((SAMPLED_SHARE * count as f64).ceil() as usize).min(MOST_SAMPLED);
         let truths = Matrix::from_fn(outputs, count, |output, i| match targets {
             Targets::Numbers(values) => values[i],
             Targets::Classes(classes, _) => f32::from(classes[i] as usize == output),
         });
-        let (mut scores, mut trees) = (&truths * 0.0, Vec::new());
+        let mut scores = &truths * 0.0;
+        let mut trees = Vec::new();
         for round in 0..rounds {
             keep_going()?;
             let errors = match targets {
@@ -57,7 +60,8 @@ impl Boosting {
                 Targets::Classes(..) => &truths - softmax(&scores, 1.0),
             };
             let tree_for = |output: usize| {
-                let (rng, errors) = (&mut key.at(round).at(output).rng(), errors.row(output).transpose());
+                let rng = &mut key.at(round).at(output).rng();
+                let errors = errors.row(output).transpose();
                 let examples = all.sample(rng, sampled).copied().collect();
                 let tree = grow(&by_feature, Targets::Numbers(errors.as_slice()), examples, growth, rng);
                 let step = |example: &[f32]| tree.leaf_of(example).first().map_or(0.0, |(_, error)| rate * error);

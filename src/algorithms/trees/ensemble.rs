@@ -50,7 +50,8 @@ impl Ensemble {
     /// variance among the trees, summed over the outputs.
     pub fn predict(&self, examples: &[f32], width: usize) -> [Vec<f64>; 2] {
         let count = examples.len() / width;
-        let (mut means, mut squares) = (vec![0.0; count * self.outputs], vec![0.0; count]);
+        let mut means = vec![0.0; count * self.outputs];
+        let mut squares = vec![0.0; count];
         let share = 1.0 / self.trees.len() as f64;
         // One tree at a time stays in the cache.
         for tree in &self.trees {

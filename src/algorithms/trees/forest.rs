@@ -28,7 +28,8 @@ impl Forest {
     /// `features` has a column for each example.
     pub fn fit(self, features: &Matrix, targets: Targets, key: Key) -> Ensemble {
         let Self { trees, thresholds, features_tried } = self;
-        let (by_feature, count) = (&features.transpose(), features.ncols() as u32);
+        let by_feature = &features.transpose();
+        let count = features.ncols() as u32;
         let fewest_to_split = ((LEAST_SHARE_TO_SPLIT * f64::from(count)) as usize).max(2);
         let growth = Growth { thresholds, features_tried, fewest_to_split, fewest_in_leaf: 1, most_depth: MOST_DEPTH };
         let tree = |index: usize| {

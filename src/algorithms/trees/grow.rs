@@ -87,7 +87,8 @@ pub(super) fn grow(
             continue;
         };
         // Both sides keep their random order, so that their first examples are a fair sample.
-        let (values, mut left_len) = (column(by_feature, feature), 0);
+        let values = column(by_feature, feature);
+        let mut left_len = 0;
         for i in 0..own.len() {
             if values[own[i] as usize] <= threshold {
                 own[left_len] = own[i];
@@ -98,7 +99,8 @@ pub(super) fn grow(
         }
         own[left_len..].copy_from_slice(&right);
         right.clear();
-        let (left, middle) = (tree.nodes.len(), range.start + left_len);
+        let left = tree.nodes.len();
+        let middle = range.start + left_len;
         tree.nodes[node] = Node::Split { feature: feature as u32, threshold, left: left as u32 };
         tree.nodes.extend([Node::leaf(0..0); 2]);
         open.extend([(left + 1, middle..range.end, depth + 1), (left, range.start..middle, depth + 1)]);
@@ -138,11 +140,13 @@ impl Search<'_> {
         // A rare class may be absent from the sample.
         let examples = [sample, examples].into_iter().find(|examples| varies(examples))?;
         self.add_up(examples);
-        let (mut best, mut tried) = (None::<(f64, usize, f32)>, 0);
+        let mut best = None::<(f64, usize, f32)>;
+        let mut tried = 0;
         for drawn in 0..self.features.len() {
             let other = self.rng.random_range(drawn..self.features.len());
             self.features.swap(drawn, other);
-            let (feature, values) = (self.features[drawn], column(self.by_feature, self.features[drawn]));
+            let feature = self.features[drawn];
+            let values = column(self.by_feature, self.features[drawn]);
             self.cells.clear();
             self.cells.extend(examples.iter().map(|&example| (values[example as usize], example)));
             self.left.fill(0.0);
@@ -174,7 +178,8 @@ impl Search<'_> {
         let mut squares = [0.0, self.totals.iter().map(|total| total * total).sum()];
         let mut best = None::<(f64, f32)>;
         for i in 1..self.cells.len() {
-            let ((below, example), (above, _)) = (self.cells[i - 1], self.cells[i]);
+            let (below, example) = self.cells[i - 1];
+            let (above, _) = self.cells[i];
             let (output, value) = self.targets.of(example);
             squares[0] += value * (2.0 * self.left[output] + value);
             squares[1] -= value * (2.0 * (self.totals[output] - self.left[output]) - value);
@@ -196,7 +201,8 @@ impl Search<'_> {
         let mut left_count = 0;
         for &(cell, example) in &self.cells {
             // A branch here would be mispredicted half of the time.
-            let (is_left, (output, value)) = (cell <= threshold, self.targets.of(example));
+            let is_left = cell <= threshold;
+            let (output, value) = self.targets.of(example);
             self.left[output] += f64::from(is_left) * value;
             left_count += usize::from(is_left);
         }

@@ -39,7 +39,9 @@ impl Tensor {
     /// `self * other`.
     pub fn mul(&self, other: &Self) -> Result<Self> {
         let (result, shape) = self.combine("mul", Binary::Multiply, other)?;
-        let (a, b, full) = (self.detach(), other.detach(), shape.clone());
+        let a = self.detach();
+        let b = other.detach();
+        let full = shape.clone();
         self.record("mul", other, result, shape, move |d, wanted| {
             let times = |x: &Self| Binary::Multiply.broadcast((&d, &full), (&x.buffer, &x.shape), &full, 1.0);
             Ok([when(wanted[0], || times(&b))?, when(wanted[1], || times(&a))?])
@@ -49,7 +51,9 @@ impl Tensor {
     /// `y = self / other`, with derivatives `1 / other` and `-y / other`.
     pub fn div(&self, other: &Self) -> Result<Self> {
         let (result, shape) = self.combine("div", Binary::Divide, other)?;
-        let (y, b, full) = (result.clone(), other.detach(), shape.clone());
+        let y = result.clone();
+        let b = other.detach();
+        let full = shape.clone();
         self.record("div", other, result, shape, move |d, wanted| {
             let d_a = Binary::Divide.broadcast((&d, &full), (&b.buffer, &b.shape), &full, 1.0)?;
             let d_b = when(wanted[1], || Binary::Multiply.broadcast((&d_a, &full), (&y, &full), &full, -1.0))?;
@@ -75,7 +79,8 @@ impl Tensor {
         shape: Vec<usize>,
         backward: impl FnOnce(Buffer, [bool; 2]) -> Result<[Option<Buffer>; 2]> + 'static,
     ) -> Result<Self> {
-        let (own, full) = ([self, other].map(|x| with_rank(&x.shape, shape.len())), shape.clone());
+        let own = [self, other].map(|x| with_rank(&x.shape, shape.len()));
+        let full = shape.clone();
         Self::from_op_with_addends(op, [self, other], result, &shape, move |d, wanted| {
             let [d_a, d_b] = backward(d, wanted)?;
             let reduce = |d: Option<Buffer>, i: usize| d.filter(|_| wanted[i]).map(|d| sum_to(d, &full, &own[i]));
@@ -90,7 +95,8 @@ fn with_rank(shape: &[usize], rank: usize) -> Vec<usize> {
 
 /// Sums a buffer of shape `full` down to `shape`, one run of neighbouring axes at a time.
 fn sum_to(mut buffer: Buffer, full: &[usize], shape: &[usize]) -> Result<Addend> {
-    let (mut start, mut stages) = (0, Vec::new());
+    let mut start = 0;
+    let mut stages = Vec::new();
     while start < shape.len() {
         let end = (start..shape.len()).find(|&axis| shape[axis] != 1).unwrap_or(shape.len());
         let sizes = [&shape[..start], &full[start..end], &full[end..]].map(|sizes| sizes.iter().product());

@@ -14,7 +14,8 @@ pub(crate) struct Factor {
 impl Factor {
     /// Factors `matrix + shift I`, for a symmetric `[n, n]` matrix. `None` if that is not positive definite in f32.
     pub fn new(matrix: &Tensor, shift: f32) -> Result<Option<Self>> {
-        let ([n, _], faults) = (matrix.dims("cholesky")?, Faults::new(matrix.gpu())?);
+        let [n, _] = matrix.dims("cholesky")?;
+        let faults = Faults::new(matrix.gpu())?;
         require(matrix.shape == [n, n] && n > 0, "cholesky", "a square matrix", &[matrix])?;
         let diagonal = Vec::from_iter((0..n * n).map(|i| if i % (n + 1) == 0 { shift } else { 0.0 }));
         let shifted = matrix.add(&Tensor::new(matrix.gpu(), &diagonal, &[n, n])?)?;

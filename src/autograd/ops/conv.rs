@@ -76,7 +76,8 @@ impl Tensor {
     /// these `sides`. It is the convolution's input gradient, so its own gradients are the other two passes.
     pub(crate) fn conv2d_transposed(&self, weights: &Self, sliding: Sliding, sides: [usize; 2]) -> Result<Self> {
         let op = "conv2d_transposed";
-        let ([images, ..], [filters, rows, columns, channels]) = (self.dims::<4>(op)?, weights.dims(op)?);
+        let [images, ..] = self.dims::<4>(op)?;
+        let [filters, rows, columns, channels] = weights.dims(op)?;
         let shape = [images, sides[0], sides[1], channels];
         element_count(op, &shape)?;
         let window = sliding.window(shape, [rows, columns]);

@@ -12,8 +12,10 @@ impl Tensor {
     /// The covariances `[members, n, m]` between points `[members, n, dims]` and `[members, m, dims]`, with one
     /// variance per member. The length is 1: scale the points first, by one length or by one per dimension.
     pub fn covariance(&self, other: &Self, variance: &Self, correlation: Correlation) -> Result<Self> {
-        let (op, inputs) = ("covariance", [self, other, variance]);
-        let ([members, rows, dims], [_, columns, _]) = (self.dims(op)?, other.dims(op)?);
+        let op = "covariance";
+        let inputs = [self, other, variance];
+        let [members, rows, dims] = self.dims(op)?;
+        let [_, columns, _] = other.dims(op)?;
         let fits = other.shape == [members, columns, dims] && variance.len() == members;
         require(fits, op, "points of equal members and dimensions, and a variance per member", &inputs)?;
         let shape = [members, rows, columns];

@@ -52,7 +52,8 @@ impl Tensor {
     /// The state's product is its bias here, as the state is zero. So the weights' gradient is zero too.
     fn first_gru_step(&self, [weights, bias]: [&Self; 2], groups: usize) -> Result<Self> {
         let kernel = GruStep { groups, ..self.gru_kernel(0, bias, None)? };
-        let (shape, weights_len) = ([kernel.sequences, kernel.units], weights.len());
+        let shape = [kernel.sequences, kernel.units];
+        let weights_len = weights.len();
         // Any later step gives the weights a gradient, to which these zeros would add nothing.
         let is_only = kernel.steps == 1;
         let unused = weights.detach();

@@ -51,7 +51,8 @@ impl Tensor {
         require(fits, "linear", "a bias for each row of the weights", &[weights, bias])?;
         let Dims { batches, m, n, .. } = product.dims;
         let bias_sum = if bias.len() == n { [1, batches * m, n] } else { [batches, m, n] };
-        let (result, shape) = (product.forward(activation.after_bias(bias))?, product.shape.clone());
+        let result = product.forward(activation.after_bias(bias))?;
+        let shape = product.shape.clone();
         let undo_activation = activation.backward(&result);
         Self::from_op_with_addends("linear", [self, weights, bias], result, &shape, move |d, wanted| {
             let d = undo_activation(d)?;

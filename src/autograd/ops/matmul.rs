@@ -27,7 +27,8 @@ impl Tensor {
     /// shared by the other operand's whole batch.
     pub fn matmul(&self, other: &Self, transpose: Transpose) -> Result<Self> {
         let product = Product::new("matmul", self, other, transpose)?;
-        let (result, shape) = (product.forward(Epilogue::NONE)?, product.shape.clone());
+        let result = product.forward(Epilogue::NONE)?;
+        let shape = product.shape.clone();
         Self::from_op("matmul", [self, other], result, &shape, move |d, wanted| product.backward(&d, wanted))
     }
 }

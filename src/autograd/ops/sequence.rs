@@ -12,7 +12,8 @@ impl Tensor {
     /// where there is no window. Only the winning window gets a gradient.
     pub fn conv1d_max(&self, weights: &Self, bias: &Self, lengths: &[u32]) -> Result<Self> {
         let op = "conv1d_max";
-        let ([sequences, steps, channels], [filters, taps, _]) = (self.dims(op)?, weights.dims(op)?);
+        let [sequences, steps, channels] = self.dims(op)?;
+        let [filters, taps, _] = weights.dims(op)?;
         let fits = weights.shape[2] == channels && !weights.is_empty() && taps <= steps && bias.shape == [filters];
         require(fits, op, "filters that fit the sequences, and a bias for each", &[self, weights, bias])?;
         let fits = lengths.len() == sequences && lengths.iter().all(|&len| len as usize + taps <= steps + 1);

@@ -27,7 +27,9 @@ impl Tensor {
         if range.len() == len {
             return Ok(self.clone());
         }
-        let (row, start, run) = (len * inner, range.start * inner, range.len() * inner);
+        let row = len * inner;
+        let start = range.start * inner;
+        let run = range.len() * inner;
         let result = Columns { buffer: &self.buffer, row, start }.take(outer, run)?;
         Self::from_op_with_addends("narrow", [self], result, &self.resized(axis, range.len()), move |d, _| {
             Ok([Some(Placed::padded(d, [outer, row], start, run).into())])
@@ -36,11 +38,13 @@ impl Tensor {
 
     /// `self` followed by `other` along `axis`.
     pub fn concat(&self, other: &Self, axis: usize) -> Result<Self> {
-        let ([outer, first, inner], [_, second, _]) = (self.around("concat", axis)?, other.around("concat", axis)?);
+        let [outer, first, inner] = self.around("concat", axis)?;
+        let [_, second, _] = other.around("concat", axis)?;
         require(self.resized(axis, second) == other.shape, "concat", "the other axes to match", &[self, other])?;
         let shape = self.resized(axis, first + second);
         let result = self.gpu().alloc(element_count("concat", &shape)?)?;
-        let (row, parts) = ((first + second) * inner, [(0, first * inner), (first * inner, second * inner)]);
+        let row = (first + second) * inner;
+        let parts = [(0, first * inner), (first * inner, second * inner)];
         for (Self { buffer, .. }, (start, run)) in [self, other].into_iter().zip(parts) {
             Columns { buffer, row: run, start: 0 }.copy_to(Columns { buffer: &result, row, start }, outer, run)?;
         }

@@ -42,7 +42,8 @@ impl Tensor {
         require(len > 0, "log_softmax", "one or more columns", &[self])?;
         let y = log_softmax(&self.buffer, len)?;
         Self::from_op("log_softmax", [self], y.clone(), &shape, move |d, _| {
-            let (probabilities, totals) = (Unary::Exp { scale: 1.0 }.forward(&y)?, sum(&d, [rows, len, 1], 1.0)?);
+            let probabilities = Unary::Exp { scale: 1.0 }.forward(&y)?;
+            let totals = sum(&d, [rows, len, 1], 1.0)?;
             let shared = Binary::Multiply.broadcast((&probabilities, &shape), (&totals, &[rows, 1]), &shape, 1.0)?;
             Ok([Some(Binary::Subtract.flat(&d, &shared)?)])
         })

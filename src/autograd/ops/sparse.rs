@@ -24,7 +24,8 @@ impl Tensor {
     fn mixed(&self, op: &'static str, sparse: &SparseRows) -> Result<Self> {
         let [rows, len] = self.dims(op)?;
         require(rows == sparse.columns() && len > 0, op, &format!("{} rows of values", sparse.columns()), &[self])?;
-        let (shape, room) = ([sparse.len(), len], sparse.len());
+        let shape = [sparse.len(), len];
+        let room = sparse.len();
         element_count(op, &shape)?;
         let result = Sparse::upload(self.gpu(), sparse, room)?.times(&self.buffer, len)?;
         let transposed = if self.is_tracked() { sparse.transposed() } else { SparseRows::new(0) };

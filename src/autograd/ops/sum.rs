@@ -36,7 +36,8 @@ impl Tensor {
     /// otherwise end in half a dozen. No gradient flows to the weights.
     pub(crate) fn weighted_sum<const N: usize>(terms: [(&Self, Weighting); N]) -> Result<Self> {
         const { assert!(N == 1 || N == 2) };
-        let (op, inputs) = ("weighted_sum", terms.each_ref().map(|&(tensor, _)| tensor));
+        let op = "weighted_sum";
+        let inputs = terms.each_ref().map(|&(tensor, _)| tensor);
         let fits = terms.iter().all(|(tensor, weighting)| match weighting {
             Weighting::All(_) => true,
             Weighting::Each(weights) => weights.len() == tensor.len(),

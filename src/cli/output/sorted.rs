@@ -53,7 +53,8 @@ impl<'a> SortedFolder<'a> {
             );
         }
         let (mut classes, index) = (classes.to_vec(), NameIndex::new(classes));
-        let (labels, mut files) = (Vec::from_iter(labels.iter().map(Source::path)), Vec::new());
+        let labels = Vec::from_iter(labels.iter().map(Source::path));
+        let mut files = Vec::new();
         for (original, [folder, label]) in files_of(&Source::path(data), model.schema(), &labels)? {
             let class = label.map(|label| {
                 let known = index.find(&label).or_else(|| classes.iter().position(|class| fold(class) == fold(&label)));
@@ -90,7 +91,8 @@ impl<'a> SortedFolder<'a> {
         let staging = temporary(|names| names.tempdir_in(folder_of(self.path)), self.path).map_err(failed)?;
         // The lock tells `remove_leftovers` that the folder is in use.
         let _lock = fs::File::open(staging.path()).inspect(|folder| drop(folder.try_lock()));
-        let (root, mut taken) = (staging.path().join("sorted"), HashSet::new());
+        let root = staging.path().join("sorted");
+        let mut taken = HashSet::new();
         let folders = Vec::from_iter(self.classes.iter().map(|class| unused(folder_name(class).into(), &mut taken)));
         fs::create_dir(&root).map_err(failed)?;
         keep_to_readers_of_data(&root, self.path);
@@ -112,7 +114,8 @@ impl<'a> SortedFolder<'a> {
             fs::remove_dir(self.path).map_err(failed)?;
         }
         fs::rename(root, self.path).map_err(failed)?;
-        let (all, given) = (self.files.len(), self.given);
+        let all = self.files.len();
+        let given = self.given;
         let left = self.files.iter().filter(|file| file.class.is_none()).count();
         let counts = format!("{given} by their labels, {} by prediction, {left} left unlabeled", all - given - left);
         log::info!("sorted {all} files into {}: {counts}", self.path.display());
@@ -131,7 +134,8 @@ fn folder_name(class: &str) -> String {
 
 /// The path, with a number before its extension if it is `taken`. Letter case is ignored, as some file systems ignore it.
 fn unused(wanted: PathBuf, taken: &mut HashSet<String>) -> PathBuf {
-    let (mut path, mut number) = (wanted.clone(), 1_u64);
+    let mut path = wanted.clone();
+    let mut number = 1_u64;
     while !taken.insert(path.to_string_lossy().to_lowercase()) {
         // After the first few, numbers go on from the count of all names, so that many files of one name stay quick.
         number = if number < 9 { number + 1 } else { (number + 1).max(taken.len() as u64) };

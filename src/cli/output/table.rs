@@ -95,7 +95,8 @@ impl<'a> Table<'a> {
         let written = match &mut self.writer {
             Writer::Delimited(writer) => write_record(writer, &row, self.is_terminal),
             Writer::Json { out, header, separator } => {
-                let (separator, object) = (std::mem::replace(separator, ","), object(header, row).to_string());
+                let separator = std::mem::replace(separator, ",");
+                let object = object(header, row).to_string();
                 write!(out, "{separator}\n{}", if self.is_terminal { printable_json(&object) } else { object })
             }
             Writer::JsonLines { out, header } => writeln!(out, "{}", object(header, row)),

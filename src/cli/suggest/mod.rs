@@ -125,8 +125,8 @@ fn make_up_rows(
 ) -> Result<()> {
     let reading = Reading { space: Some(space), ..Reading::new(Purpose::Suggesting, global.reading_bar()) };
     let targets = &job.read(&reading, &Ranks::default())?;
-    let (data, round) =
-        (&targets[0].0, Round { goals: &goals.goals(targets)?, count, pretrained: None, seed: job.options.seed });
+    let data = &targets[0].0;
+    let round = Round { goals: &goals.goals(targets)?, count, pretrained: None, seed: job.options.seed };
     targets.iter().for_each(|(data, _)| log::info!("{}", describe(data)));
     let form = data.origin.form.as_deref().ok_or(Error::input("--space is for a table with named columns"))?;
     let design = &design(data, space, round, &mut Bar::observer(global.quiet))?;

@@ -38,7 +38,8 @@ pub fn check_before_training(data: &Dataset) -> Result<()> {
         let pairs = labeled.iter().map(|&i| [*first_with.entry(data.examples.fingerprint(i)).or_insert(i), i]);
         let conflicts = Vec::from_iter(pairs.filter(|&[first, i]| data.labels.class(first) != data.labels.class(i)));
         if let Some(pair) = conflicts.first() {
-            let (ids, count) = (list(&pair.map(|i| data.origin.id(i))), conflicts.len());
+            let ids = list(&pair.map(|i| data.origin.id(i)));
+            let count = conflicts.len();
             warning!(
                 "conflicting_labels",
                 format!("the examples {ids} are equal but differ in their class"),

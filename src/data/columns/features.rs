@@ -132,7 +132,8 @@ fn name_categories(
     }
     let finish = |(mut column, spellings): (Column, Spellings)| {
         if let ColumnKind::Category(levels) = &mut column.kind {
-            let (distinct, total) = (spellings.distinct(), spellings.total());
+            let distinct = spellings.distinct();
+            let total = spellings.total();
             let hardly_repeats = distinct == total || (distinct > 20 && 2 * distinct > total);
             if distinct > limits::LEVELS || (hardly_repeats && !wanted.contains(&column.name)) {
                 left_out.add(&column.name, FREE_TEXT);

@@ -414,7 +414,8 @@ impl Survey {
         if let Some(convention) = only_convention(own).or(self.file_numbers.filter(|_| own == [false; 2])) {
             return Ok(convention);
         }
-        let (cell, text) = (self.table.cell(sample.line, column), quote(&sample.text));
+        let cell = self.table.cell(sample.line, column);
+        let text = quote(&sample.text);
         match (sample.text.contains(','), self.table.separator()) {
             // Files with decimal commas usually have semicolons as separators, so there a point may mark thousands.
             (false, Some(b';')) => {

@@ -47,7 +47,8 @@ pub fn wild_values(values: impl Iterator<Item = f64>) -> Option<Wild> {
         return None;
     }
     let scaled = |value: f64| if is_logarithmic { value.ln() } else { value };
-    let (last, tail) = (counted.len() - 1, (counted.len() / 10).max(1));
+    let last = counted.len() - 1;
+    let tail = (counted.len() / 10).max(1);
     let [low, median, high] = [tail, last / 2, last - tail].map(|index| scaled(counted[index]));
     let is_far = |value: f64, decile: f64| {
         let spread = (decile - median).abs().max((high - low) / 4.0);

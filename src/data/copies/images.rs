@@ -63,7 +63,8 @@ impl Sketches for Thumbnails {
 
     /// 1 minus the correlation of their edges, however one of them is turned.
     fn distance(&self, a: usize, b: usize) -> f32 {
-        let (own, other) = (&self.thumbnails[a], &self.thumbnails[b]);
+        let own = &self.thumbnails[a];
+        let other = &self.thumbnails[b];
         let own_laplacian = laplacian(own);
         // No turn changes the size of a thumbnail's edges.
         let sizes = edge_product(&own_laplacian, own) * edge_product(&laplacian(other), other);

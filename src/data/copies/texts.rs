@@ -20,7 +20,8 @@ pub struct Shingles(Vec<Vec<u32>>);
 impl Shingles {
     pub fn new(texts: &Texts, chosen: &[usize]) -> Self {
         let shingles = |&i: &usize| {
-            let (mut hashes, mut previous) = (Vec::new(), None);
+            let mut hashes = Vec::new();
+            let mut previous = None;
             for_each_word(start_of(texts.text(i), MOST_BYTES), WordRules::LowerCase, |word, _| {
                 if !matches!(word, "!" | "?") {
                     let own = Key(0).named(word);
@@ -56,7 +57,10 @@ impl Sketches for Shingles {
 
     fn distance(&self, a: usize, b: usize) -> f32 {
         let (a, b) = (&self.0[a], &self.0[b]);
-        let (mut in_a, mut in_b, mut shared, mut all) = (0, 0, 0, 0);
+        let mut in_a = 0;
+        let mut in_b = 0;
+        let mut shared = 0;
+        let mut all = 0;
         while all < MOST_HASHES && (in_a < a.len() || in_b < b.len()) {
             let [own, other] = [a.get(in_a), b.get(in_b)].map(|hash| hash.map_or(u64::MAX, |&hash| hash.into()));
             in_a += usize::from(own <= other);

@@ -90,7 +90,8 @@ impl LabelList for Vec<Option<u32>> {
     fn are_sorted(&self, examples: &[usize]) -> bool {
         let classes = &Vec::from_iter(examples.iter().filter_map(|&i| self[i]));
         let (early, later) = classes.split_at(classes.len() / 3);
-        let (seen, all) = (HashSet::<_>::from_iter(early), HashSet::<_>::from_iter(classes));
+        let seen = HashSet::<_>::from_iter(early);
+        let all = HashSet::<_>::from_iter(classes);
         let unseen = later.iter().filter(|class| !seen.contains(class)).count();
         classes.chunk_by(u32::eq).count() <= MOST_RUNS_PER_CLASS * all.len() || 3 * unseen > later.len()
     }

@@ -83,7 +83,8 @@ impl ArrayFile {
             return source.refuse(format!("{columns} columns are over the limit of {}; keep fewer", limits::COLUMNS));
         }
         let (rows, columns) = (rows as usize, columns as usize);
-        let (order, dtype) = (file.order(), file.dtype());
+        let order = file.order();
+        let dtype = file.dtype();
         let values = numbers(file).ok_or_else(|| unsupported(source, &dtype))?;
         let mut array = Self { source: source.clone(), rows, columns, values, warned: false };
         // An array that is stored column by column must be held whole before its first row is known.

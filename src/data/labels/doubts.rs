@@ -84,7 +84,8 @@ pub fn report_lists(classes: &[String]) {
             parts.filter(|part| !part.is_empty()).map(|part| known.contains(&part)).collect::<Vec<_>>()
         };
         // Signs like `+` and spaces are common inside one name, so with them every part must be a class.
-        let (plain, loose) = (known_parts(&[',', ';', '|']), known_parts(&['+', '&', '/', ' ']));
+        let plain = known_parts(&[',', ';', '|']);
+        let loose = known_parts(&['+', '&', '/', ' ']);
         let is_bracketed = class.ends_with([']', '}']) && class.starts_with(['[', '{']) && class.contains(['"', '\'']);
         (plain.len() > 1 && (plain.contains(&true) || is_bracketed)) || (loose.len() > 1 && !loose.contains(&false))
     };

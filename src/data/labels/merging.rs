@@ -72,7 +72,8 @@ impl LabelFiles<'_> {
             label.text = padded.get(&label.text).unwrap_or(&label.text).clone();
         }
         if self.keeps_written {
-            let (label_spellings, has_decimal_comma) = (raw.spellings(), raw.has_decimal_comma);
+            let label_spellings = raw.spellings();
+            let has_decimal_comma = raw.has_decimal_comma;
             raw.written = Some(Arc::new(Written {
                 originals: Box::new(originals),
                 own_labels,
@@ -160,7 +161,9 @@ fn add_labels(raw: &mut RawLabels, verdicts: Vec<Verdict>, first_file: usize) ->
 /// Gives how many labels it has changed and removed. `audit` fills in every label that it lists, so a blank one was
 /// deleted on purpose.
 fn correct(raw: &mut RawLabels, verdicts: Vec<Verdict>, added: &mut BTreeMap<usize, AddedLabel>) -> Result<[usize; 2]> {
-    let (mut changed, mut removed, mut named) = (0, 0, HashSet::new());
+    let mut changed = 0;
+    let mut removed = 0;
+    let mut named = HashSet::new();
     for Verdict { example, label, .. } in verdicts {
         if let Some(label) = label.as_ref().filter(|_| !named.insert(example)) {
             return Err(Error::input(format!("{}: this id is corrected twice; keep one", raw.place(label))));

@@ -29,7 +29,8 @@ fn to_values(raw: &RawLabels, keeps_limits: bool) -> Result<(Labels, Censored)> 
         Meaning::Censored(None) | Meaning::Missing | Meaning::Word => None,
     });
     let detection_limit = stated.reduce(f64::min).filter(|_| keeps_limits);
-    let (mut values, mut censored) = (vec![None; raw.labels.len()], Censored::default());
+    let mut values = vec![None; raw.labels.len()];
+    let mut censored = Censored::default();
     for (example, label) in raw.labels.iter().enumerate().filter_map(|(i, label)| Some((i, label.as_ref()?))) {
         values[example] = match label.meaning {
             Meaning::Number(value) => Some(value),

@@ -91,7 +91,8 @@ impl PageFile {
         let mut outdated = Vec::new();
         let place = |(row, found): (&PageRow, Found)| {
             let Some(example) = found.example else { return Placement::Gone };
-            let (position, hash) = (data.origin.position(example), label_hash(&row.label, None));
+            let position = data.origin.position(example);
+            let hash = label_hash(&row.label, None);
             let is_copy = |then: u32| hash == then && !row.label.is_empty();
             let is_own_newer = row
                 .mention

@@ -20,7 +20,8 @@ const FEW_VALUES: usize = 1_000;
 /// Whole numbers are usually measurements in a table, but for images and texts they are as often the numbers of
 /// classes. With `needs_task` they are therefore refused unless a task is given.
 pub fn choose_task(source: &Source, raw: &RawLabels, task: Option<Task>, needs_task: bool) -> Result<Task> {
-    let (mut numbers, mut words) = (Vec::new(), Vec::new());
+    let mut numbers = Vec::new();
+    let mut words = Vec::new();
     let mut levels = Levels::default();
     for label in raw.labels.iter().flatten() {
         if let Meaning::Number(value) = label.meaning {

@@ -130,7 +130,9 @@ pub fn image_schema(source: &Source, size: ImageSize) -> Result<Schema> {
 /// that it depends on are decoded twice. Of the others only the header is read here.
 fn fit_scale(source: &Source, folders: &[&Folder], options: &ReadOptions) -> Result<PixelScale> {
     let files = Vec::from_iter(folders.iter().flat_map(|folder| &folder.files));
-    let (budget, mut levels, mut done) = (MemoryBudget::new(limits::DECODING_BYTES), Vec::new(), 0);
+    let budget = MemoryBudget::new(limits::DECODING_BYTES);
+    let mut levels = Vec::new();
+    let mut done = 0;
     for batch in files.chunks(64 * rayon::current_num_threads()) {
         // A file that cannot be read is reported when its pixels are wanted.
         levels.par_extend(batch.par_iter().with_max_len(1).filter_map(|file| decode::levels(file, &budget).ok()?));

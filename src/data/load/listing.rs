@@ -110,7 +110,8 @@ impl Listing {
         let unreadable = |flaw: Flaw| Error::input(format!("{} cannot be read: {flaw}", self.data.origin.id(i)));
         let picture = match (&self.shown, self.data.content(i)) {
             (Shown::Files { files, scale, budget }, _) => {
-                let (source, most) = (&files[i].source, JPEG_BYTES_PER_PIXEL * side * side);
+                let source = &files[i].source;
+                let most = JPEG_BYTES_PER_PIXEL * side * side;
                 let bytes = source.open_seekable().and_then(|file| source.head(file, most as u64)).unwrap_or_default();
                 if bytes.len() < most && image_format(&bytes) == Some(ImageFormat::Jpeg) {
                     return Ok(("image/jpeg", bytes));
@@ -134,7 +135,8 @@ fn png(Picture { size, pixels }: Picture) -> Option<Vec<u8>> {
         3 => (pixels, ExtendedColorType::Rgb8),
         channels => (pixels.into_iter().step_by(channels).collect(), ExtendedColorType::L8),
     };
-    let (mut file, [width, height]) = (Cursor::new(Vec::new()), [size.width, size.height].map(|side| side as u32));
+    let mut file = Cursor::new(Vec::new());
+    let [width, height] = [size.width, size.height].map(|side| side as u32);
     image::write_buffer_with_format(&mut file, &pixels, width, height, colour, ImageFormat::Png).ok()?;
     Some(file.into_inner())
 }

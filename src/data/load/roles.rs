@@ -112,7 +112,9 @@ impl Roles {
 
     pub fn into_schema(self, input: Input, classes: Option<Vec<String>>, style: TableStyle) -> Schema {
         let headerless_width = style.headerless_width.or(self.numbered.map(|columns| columns.width));
-        let (target, id, group) = (self.target_name, self.id_name, self.group_name);
+        let target = self.target_name;
+        let id = self.id_name;
+        let group = self.group_name;
         Schema { target, id, group, style: TableStyle { headerless_width, ..style }, ..Schema::new(input, classes) }
     }
 }

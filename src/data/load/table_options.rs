@@ -36,7 +36,8 @@ impl ReadOptions {
         if self.model_of_labels().is_none() {
             of_model.percent_columns.iter_mut().for_each(|columns| columns.extend(self.target.clone()));
         }
-        let (sheet, categories) = (self.sheet.clone(), self.categories.clone());
+        let sheet = self.sheet.clone();
+        let categories = self.categories.clone();
         TableOptions { sheet, categories, no_header: self.no_header, notation: self.notation(), ..of_model }
     }
 

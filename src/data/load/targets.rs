@@ -18,7 +18,8 @@ pub fn for_each_target(source: &Source, options: &ReadOptions) -> Result<Vec<Rea
     let parts = Vec::from_iter(whole.split(','));
     let expected = Roles::names(options).into_iter().chain(parts.iter().map(|part| part.trim()));
     let table = Table::open(source, &options.table_options(), &Vec::from_iter(expected))?;
-    let (mut rest, mut names) = (&parts[..], Vec::new());
+    let mut rest = &parts[..];
+    let mut names = Vec::new();
     while let Some(first) = rest.first() {
         let longest = (1..=rest.len()).rev().find_map(|len| Some((len, table.find(rest[..len].join(",").trim())?)));
         if longest.is_some() || !first.trim().is_empty() {

@@ -80,7 +80,8 @@ impl Sampler {
         let labeled_of_all: Vec<_> = all.into_iter().map(|i| self.in_use[i]).collect();
         let unlabeled = self.shufflers[1].draw_for_ranks(self.unlabeled.len(), size.unlabeled, step, share.ranks);
         let own = |all: &[usize]| Vec::from_iter(all.iter().copied().skip(share.rank).step_by(share.ranks));
-        let (labeled, unlabeled) = (own(&labeled_of_all), own(&unlabeled));
+        let labeled = own(&labeled_of_all);
+        let unlabeled = own(&unlabeled);
         let examples = labeled.iter().map(|&i| self.labeled[i]).chain(unlabeled.iter().map(|&i| self.unlabeled[i]));
         Batch { examples: examples.collect(), labeled, labeled_of_all }
     }

@@ -14,7 +14,8 @@ const OPENING: char = '^';
 
 /// Visits the text's first word, its first two words, and the n-grams of each word with a space on either side.
 pub(super) fn for_each_spelling(text: &str, rules: WordRules, mut visit: impl FnMut(&str)) {
-    let (mut opening, mut count) = (String::new(), 0);
+    let mut opening = String::new();
+    let mut count = 0;
     for_each_word(text, rules, |word, _| {
         count += 1;
         if count <= 2 {

@@ -42,8 +42,8 @@ impl TryFrom<TokenSettings> for Tokens {
         let one_line = |cause: tokenizers::Error| cause.to_string().replace('\n', " ");
         let tokenizer = tokenizers::from_str(&settings.tokenizer).map_err(one_line)?;
         // The special tokens are what the tokenizer puts around any word.
-        let (word, wrapped) =
-            (ids(&tokenizer, "a", false).map_err(one_line)?, ids(&tokenizer, "a", true).map_err(one_line)?);
+        let word = ids(&tokenizer, "a", false).map_err(one_line)?;
+        let wrapped = ids(&tokenizer, "a", true).map_err(one_line)?;
         let start = wrapped.windows(word.len().max(1)).position(|run| run == word).ok_or("it gives no tokens")?;
         let opening = [&wrapped[..start], &ids(&tokenizer, settings.prefix.trim(), false).map_err(one_line)?].concat();
         let closing = wrapped[start + word.len()..].to_vec();

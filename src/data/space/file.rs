@@ -105,7 +105,8 @@ impl Space {
         let mut columns = Vec::from_iter(file.columns);
         columns.sort_by_key(|(name, _)| name.span().start);
         for (name, value) in columns {
-            let (line, column) = (line_at(name.span().start), name.into_inner());
+            let line = line_at(name.span().start);
+            let column = name.into_inner();
             let allowed =
                 allowed(&value).map_err(|problem| space.error(line, format!("{}: {problem}", quote(&column))))?;
             space.rules.push(Rule { column, line, allowed });
@@ -139,7 +140,8 @@ impl Space {
 
     /// For each rule, the index of its column among the `names` of some data.
     pub(super) fn find_among(&self, names: &[String], data: &str) -> Result<Vec<usize>> {
-        let (index, mut found) = (NameIndex::new(names), Vec::new());
+        let index = NameIndex::new(names);
+        let mut found = Vec::new();
         for Rule { column, line, .. } in &self.rules {
             let problem = match index.find(column.trim()) {
                 None => format!("{data} has no column {}; {}", quote(column), suggest(column, names)),
@@ -186,7 +188,9 @@ fn allowed(value: &Value) -> Result<Allowed, String> {
         [None, None, None, None, Some(value)] => Ok(Allowed::Levels(vec![cell(value)?])),
         [Some(min), Some(max), step, None, None] => {
             let read = |value| number(value).ok_or("min, max and step must be finite numbers, without quotes");
-            let (min, max, step) = (read(min)?, read(max)?, step.map(read).transpose()?);
+            let min = read(min)?;
+            let max = read(max)?;
+            let step = step.map(read).transpose()?;
             match step {
                 _ if min > max => Err(format!("min, {min}, is above max, {max}")),
                 Some(step) if step <= 0.0 || (min < max && step > (max - min) * (1.0 + 1e-9)) => {

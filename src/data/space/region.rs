@@ -35,8 +35,12 @@ pub struct Region {
 impl Region {
     pub fn new(space: &Space, columns: &[Column], rows: &Rows) -> Result<Self> {
         let names = Vec::from_iter(columns.iter().map(|column| column.name.clone()));
-        let (mut columns, found) = (columns.to_vec(), space.find_among(&names, "the model")?);
-        let (mut values, mut spans, mut open_dates, mut unnamed) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let mut columns = columns.to_vec();
+        let found = space.find_among(&names, "the model")?;
+        let mut values = Vec::new();
+        let mut spans = Vec::new();
+        let mut open_dates = Vec::new();
+        let mut unnamed = Vec::new();
         let mut spellings = vec![Vec::new(); columns.len()];
         for (index, column) in columns.iter_mut().enumerate() {
             let mut seen = Vec::from_iter((0..rows.len()).map(|i| rows.row(i)[index]).filter(|cell| !cell.is_nan()));
@@ -98,7 +102,8 @@ impl Region {
     pub fn near(&self, row: &[f64], size: f64, rng: &mut impl Rng) -> Option<Vec<f64>> {
         let chance = COLUMNS_MOVED / self.values.iter().filter(|values| values.varies()).count() as f64;
         let moved = |((values, column), &cell): ((&Values, &Column), &f64)| {
-            let ([least, most], moves) = (values.ends(), rng.random::<f64>() < chance);
+            let [least, most] = values.ends();
+            let moves = rng.random::<f64>() < chance;
             let is_ordered = column.kind == ColumnKind::Number && matches!(values, Values::Between { .. });
             if cell.is_nan() || (moves && !is_ordered && rng.random::<f64>() < 2.0 * size) {
                 return values.at(rng.random());

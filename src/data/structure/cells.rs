@@ -110,7 +110,8 @@ fn constant_together(study: &Study, repeating: &[Series], compared: &[usize]) ->
     let may_lead = |&column: &usize| (FEWEST_UNITS..compared.len() * 3 / 5).contains(&distinct(&cells[column]).len());
     for leader in (0..cells.len()).filter(may_lead) {
         let follows = |&other: &usize| {
-            let (agreement, chance) = (equal_pairs(leader, other) / own_pairs[leader], own_pairs[other] / all_pairs);
+            let agreement = equal_pairs(leader, other) / own_pairs[leader];
+            let chance = own_pairs[other] / all_pairs;
             other != leader && chance < 0.6 && (agreement - chance) / (1.0 - chance) >= LEAST_AGREEMENT
         };
         if !found.iter().any(|set| set.contains(&leader)) {

@@ -40,7 +40,8 @@ pub fn are_codes_of_classes(data: &Dataset) -> bool {
     let study = Study::new(data);
     let own =
         Vec::from_iter(study.tested_examples.iter().map(|&example| data.labels.number(example).unwrap_or_default()));
-    let (codes, inputs) = (distinct(&own), study.inputs(&ColumnUse::default()));
+    let codes = distinct(&own);
+    let inputs = study.inputs(&ColumnUse::default());
     let code = centred(&DMatrix::from_vec(own.len(), 1, own.clone())).normalize();
     let one_hot =
         centred(&DMatrix::from_fn(own.len(), codes.len(), |row, column| f64::from(own[row] == codes[column])));

@@ -83,7 +83,8 @@ fn is_borne_out(columns: &[Column], rows: &Rows, counter: usize, is_in_order: bo
         return false;
     }
     let values = examples.iter().flat_map(|&row| rows.row(row)).copied().collect();
-    let (rows, targets) = (Rows { columns: rows.columns, values }, labels.list().regressands(&examples));
+    let rows = Rows { columns: rows.columns, values };
+    let targets = labels.list().regressands(&examples);
     let inputs = |unread| quick_model::inputs(columns, &rows, &ColumnUse { unread, ..ColumnUse::default() });
     is_value || quick_model::later_rows_bear_out(&inputs(Vec::new()), &inputs(vec![counter]), &targets)
 }

@@ -63,7 +63,8 @@ fn runs(study: &Study, images: &Images) -> Option<Grouping> {
 /// The sums of each channel over a coarse grid, less their mean, at unit length.
 fn grid(images: &Images, example: usize) -> Vec<f32> {
     let size = images.size;
-    let (mut sums, mut counts) = (vec![0.0; SIDE * SIDE * size.channels], vec![0.0f32; SIDE * SIDE]);
+    let mut sums = vec![0.0; SIDE * SIDE * size.channels];
+    let mut counts = vec![0.0f32; SIDE * SIDE];
     for (pixel, channels) in images.image(example).chunks(size.channels).enumerate() {
         let cell = pixel / size.width * SIDE / size.height * SIDE + pixel % size.width * SIDE / size.width;
         counts[cell] += 1.0;

@@ -67,7 +67,8 @@ impl Structure {
 
     /// With a `wanted` split, that one leads.
     pub fn find(data: &Dataset, wanted: Option<SplitKind>) -> Result<Self> {
-        let (study, mut structure) = (Study::new(data), Self::plain(data));
+        let study = Study::new(data);
+        let mut structure = Self::plain(data);
         let mut correlations = [0.0, 1.0];
         structure.order = order::named(&study);
         if study.labels >= FEWEST_LABELS {

@@ -36,7 +36,8 @@ pub fn mirroring_hurts(data: &Dataset) -> bool {
     let distances = |a: &DMatrix<f64>, b: &DMatrix<f64>| (a.transpose() * b).map(|product| 2.0 - 2.0 * product);
     let scale = distances(&plain, &plain).mean().max(1e-9);
     let kernel = |a, b| distances(a, b).map(|distance| (-distance / scale).exp());
-    let (direct, across) = (kernel(&plain, &plain), kernel(&plain, &mirrored));
+    let direct = kernel(&plain, &plain);
+    let across = kernel(&plain, &mirrored);
     // Mirroring does not quite keep the histograms' distances, so only the mean of all four pairings is a kernel.
     let blind = (&direct + across.transpose() + across + kernel(&mirrored, &mirrored)) / 4.0;
     let targets = centred(&data.labels.list().regressands(&examples));
@@ -58,7 +59,8 @@ fn errors(kernel: &DMatrix<f64>, targets: &DMatrix<f64>) -> Option<Vec<f64>> {
 fn edges(images: &Images, example: usize, is_mirrored: bool) -> Vec<f64> {
     let size = images.size;
     let [height, width] = [size.height.min(SIDE), size.width.min(SIDE)];
-    let (mut grey, mut counts) = (DMatrix::<f64>::zeros(height, width), DMatrix::<f64>::zeros(height, width));
+    let mut grey = DMatrix::<f64>::zeros(height, width);
+    let mut counts = DMatrix::<f64>::zeros(height, width);
     for (pixel, channels) in images.image(example).chunks(size.channels).enumerate() {
         let column = if is_mirrored { size.width - 1 - pixel % size.width } else { pixel % size.width };
         let cell =

@@ -87,7 +87,8 @@ impl Order {
 }
 
 fn hint(study: &Study, series: &Series) -> Option<Hint> {
-    let (name, values) = (&series.column.name, series.values(&study.tested_examples));
+    let name = &series.column.name;
+    let values = series.values(&study.tested_examples);
     let is_date = series.column.kind.is_date();
     let is_in_order = direction(&values).is_some();
     if !(is_date || series.column.kind == ColumnKind::Number && (is_in_order || names_moments(name))) {

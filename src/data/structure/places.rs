@@ -44,7 +44,8 @@ fn clustered(study: &Study, pair: [&Series; 2]) -> Option<Grouping> {
     let following = |rank: usize| points[rank + 1..].iter().copied().take(MOST_COMPARED);
 
     let to_nearest = |rank: usize| {
-        let (own, mut least) = (points[rank], f64::MAX);
+        let own = points[rank];
+        let mut least = f64::MAX;
         let preceding = &mut points[..rank].iter().rev().copied().take(MOST_COMPARED);
         for others in [&mut following(rank) as &mut dyn Iterator<Item = usize>, preceding] {
             for other in others {

@@ -89,8 +89,10 @@ fn later_residuals(inputs: &DMatrix<f64>, targets: &DMatrix<f64>, later: std::op
         let means = all.rows(0, later.start).row_mean();
         all.map_with_location(|_, column, value| value - means[column])
     };
-    let (inputs, targets) = (from_earlier_mean(inputs), from_earlier_mean(targets));
-    let (known, width) = (inputs.rows(0, later.start), inputs.ncols());
+    let inputs = from_earlier_mean(inputs);
+    let targets = from_earlier_mean(targets);
+    let known = inputs.rows(0, later.start);
+    let width = inputs.ncols();
     let system = known.transpose() * known + DMatrix::identity(width, width);
     let moments = known.transpose() * targets.rows(0, later.start);
     let weights = system.cholesky().map_or(0.0 * &moments, |factor| factor.solve(&moments));

@@ -40,8 +40,10 @@ fn add<V: Vector>(term: &Term, first: usize, piece: &mut [f32]) {
     let Term { source, scale, row, start, run, period } = *term;
     let end = first + piece.len();
     for line in first / row..end.div_ceil(row) {
-        let (values, run_start) = (&source[line * period..][..period], line * row + start);
-        let (from, to) = (run_start.max(first), (run_start + run).min(end));
+        let values = &source[line * period..][..period];
+        let run_start = line * row + start;
+        let from = run_start.max(first);
+        let to = (run_start + run).min(end);
         if from >= to {
             continue;
         }

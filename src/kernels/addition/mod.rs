@@ -55,7 +55,8 @@ impl Placed {
 
 /// The sum of one to [`MAX_TERMS`] terms of one length, added in their order.
 pub(crate) fn add_up(terms: &[Placed]) -> Result<Buffer> {
-    let (gpu, len) = (terms[0].source.gpu(), terms[0].len);
+    let gpu = terms[0].source.gpu();
+    let len = terms[0].len;
     assert!(terms.len() <= MAX_TERMS && terms.iter().all(|term| term.len == len), "the terms must match");
     match (terms.len(), terms[0].as_buffer(), terms[terms.len() - 1].as_buffer()) {
         (1, Some(only), _) => Ok(only.clone()),

@@ -10,10 +10,12 @@ use crate::kernels::simd::{MAX_LANES, Math, Scratch, Vector, vectorised};
 const QUERIES_PER_JOB: usize = 16 * TILE_ROWS;
 
 pub(super) fn forward(attention: Attention, projections: &Buffer, result: &Buffer) -> Result<()> {
-    let (shape, width) = (attention.shape(), attention.width());
+    let shape = attention.shape();
+    let width = attention.width();
     let call = result.gpu().call("attention/forward", &shape).flops(attention.flops());
     call.run([projections], [result], |cpu, [projections], [mut rest]| {
-        let (mut jobs, mut sequence) = (Vec::new(), Strided::row_major(projections, 3 * width));
+        let mut jobs = Vec::new();
+        let mut sequence = Strided::row_major(projections, 3 * width);
         for &len in attention.lengths {
             let own;
             (own, rest) = rest.split_at_mut(len * width);
@@ -36,7 +38,8 @@ pub(super) fn forward(attention: Attention, projections: &Buffer, result: &Buffe
 
 /// Fills `result` for as many queries as it has rows, each of which sees `len` keys.
 fn attend(cpu: &Cpu, [queries, keys, values]: [Strided; 3], len: usize, scale: f32, result: Region) {
-    let (rows, stride) = (result.rows(), len.next_multiple_of(MAX_LANES));
+    let rows = result.rows();
+    let stride = len.next_multiple_of(MAX_LANES);
     let mut scratch = Scratch::take();
     let scores = &mut scratch.room(rows * stride)[..rows * stride];
     let similarities = Block {

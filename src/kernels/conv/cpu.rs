@@ -38,7 +38,8 @@ pub(super) fn forward(
 /// The product gives `[taps, filters]`, since only its left operand can be windows. That is then transposed.
 pub(super) fn weight_gradient(conv: &Conv, image: &Buffer, d_output: &Buffer, d_weights: &Buffer) -> Result<()> {
     let (window, image) = padded(conv.window, image)?;
-    let (taps, filters) = (window.taps(), conv.filters);
+    let taps = window.taps();
+    let filters = conv.filters;
     let dims = Dims { batches: 1, m: taps, n: filters, k: window.out_pixels() };
     let shape = [filters, taps, dims.k];
     let call = d_weights.gpu().call("conv/weight_gradient", &shape).flops(conv.flops());
@@ -137,7 +138,8 @@ fn padded(window: Window, images: &Buffer) -> Result<(Window, Buffer)> {
 #[inline(always)]
 fn pad<V: Vector>(window: &Window, images: &[f32], padded: &mut [f32]) {
     let Window { height, width, channels, padding, .. } = *window;
-    let (line_len, margin) = (width * channels, padding[1] * channels);
+    let line_len = width * channels;
+    let margin = padding[1] * channels;
     let mut lines = images.chunks(line_len);
     for (target, y) in padded.chunks_mut(line_len + 2 * margin).zip((0..height + 2 * padding[0]).cycle()) {
         let is_inside = (padding[0]..padding[0] + height).contains(&y);

@@ -162,7 +162,10 @@ pub(super) fn point_gradient(covariance: &Covariance, slopes: &Buffer, own: Side
         result.clear();
         return Ok(result);
     }
-    let (count, other_count, row_stride, column_stride) = (own.count, other.count, other.stride, own.stride);
+    let count = own.count;
+    let other_count = other.count;
+    let row_stride = other.stride;
+    let column_stride = own.stride;
     let shape = [covariance.variance.len(), count, other_count, dims];
     let call = result.gpu().call("gp/point_gradient", &shape).flops(covariance.flops());
     call.run([slopes, own.points, other.points], [&result], |cpu, [slopes, points, others], [result]| {

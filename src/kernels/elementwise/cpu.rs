@@ -38,7 +38,8 @@ fn apply<V: Vector>(op: Unary, x: &[f32], y: &mut [f32]) {
 }
 
 pub(super) fn unary_gradient(op: Unary, saved: &Buffer, d_output: &Buffer, d_input: &Buffer) -> Result<()> {
-    let (shape, variant) = ([saved.len()], [op.name(), "backward"]);
+    let shape = [saved.len()];
+    let variant = [op.name(), "backward"];
     let call = saved.gpu().call("elementwise/unary", &shape).variant(&variant);
     call.run([saved, d_output], [d_input], |cpu, [saved, dy], [dx]| {
         cpu.fill(dx, MOVING_CYCLES, |first, dx| {
@@ -73,7 +74,8 @@ fn differentiate<V: Vector>(op: Unary, saved: &[f32], dy: &[f32], dx: &mut [f32]
 }
 
 pub(super) fn binary(op: Binary, [a, b]: [&Buffer; 2], axes: &[Axis], scale: f32, result: &Buffer) -> Result<()> {
-    let (shape, variant) = ([result.len()], [op.name()]);
+    let shape = [result.len()];
+    let variant = [op.name()];
     let mut all_axes = [Axis { size: 1, strides: [0, 0] }; MAX_AXES];
     all_axes[..axes.len()].copy_from_slice(axes);
     result.gpu().call("elementwise/binary", &shape).variant(&variant).run(
@@ -139,7 +141,10 @@ pub(super) fn copy_columns(source: Columns, result: Columns, rows: usize, run: u
     if rows * run == 0 {
         return Ok(());
     }
-    let (source_row, source_start, result_row, result_start) = (source.row, source.start, result.row, result.start);
+    let source_row = source.row;
+    let source_start = source.start;
+    let result_row = result.row;
+    let result_start = result.start;
     let shape = [rows, run];
     let call = source.buffer.gpu().call("elementwise/copy", &shape).moves(2 * rows * run);
     call.run([source.buffer], [result.buffer], |cpu, [source], [result]| {

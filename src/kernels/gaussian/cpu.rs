@@ -8,7 +8,8 @@ use crate::kernels::simd::{Math, Vector, vectorised};
 const CYCLES_PER_UNIT: usize = 2;
 
 pub(super) fn forward(draw: &GaussianDraw, draws: &Buffer) -> Result<()> {
-    let (units, shape) = (draw.units, [draw.gaussians.len()]);
+    let units = draw.units;
+    let shape = [draw.gaussians.len()];
     let call = draws.gpu().call("gaussian/draw", &shape).variant(&["forward"]);
     call.run([&draw.gaussians, &draw.noise], [draws], |cpu, [gaussians, noise], [draws]| {
         cpu.fill_rows(draws, units, units * CYCLES_PER_UNIT, |first, rows| {
@@ -20,12 +21,14 @@ pub(super) fn forward(draw: &GaussianDraw, draws: &Buffer) -> Result<()> {
 }
 
 pub(super) fn backward(draw: &GaussianDraw, d_draws: &Buffer, d_gaussians: &Buffer) -> Result<()> {
-    let (units, shape) = (draw.units, [draw.gaussians.len()]);
+    let units = draw.units;
+    let shape = [draw.gaussians.len()];
     let call = d_draws.gpu().call("gaussian/draw", &shape).variant(&["backward"]);
     call.run([&draw.gaussians, &draw.noise, d_draws], [d_gaussians], |cpu, [gaussians, noise, d_draws], [result]| {
         cpu.fill_rows(result, 2 * units, units * CYCLES_PER_UNIT, |first, rows| {
             for (row, result) in (first..).zip(rows.chunks_mut(2 * units)) {
-                let (gaussian, start) = (&gaussians[2 * row * units..], row * units);
+                let gaussian = &gaussians[2 * row * units..];
+                let start = row * units;
                 vectorised!(cpu, differentiate(gaussian, &noise[start..], &d_draws[start..][..units], result));
             }
         });

@@ -106,7 +106,8 @@ impl Tile {
 
     /// The usable tiles for `runs` products, each `depth` deep, by their estimated time.
     pub fn ranked(gpu: &Gpu, runs: usize, m: usize, n: usize, depth: usize) -> Vec<Self> {
-        let (usable, in_registers) = (Self::usable(gpu), keeps_tiles_in_registers(gpu));
+        let usable = Self::usable(gpu);
+        let in_registers = keeps_tiles_in_registers(gpu);
         if let Some(index) = gpu.imposed_tile().or(gpu.f16_fragment().map(|_| 0)) {
             return Vec::from_iter(usable.take(index + 1).last());
         }
@@ -120,8 +121,8 @@ impl Tile {
         // How many workgroups run at once, and what a load or a store costs in multiply-adds.
         let (at_once, memory_cost) = if in_registers { (2, 20) } else { (128, 32) };
         tiles.sort_by_cached_key(|tile| {
-            let (area, rounds) =
-                (tile.rows * tile.columns, (runs * tile.count(m, n)).div_ceil(at_once * per_group(tile)));
+            let area = tile.rows * tile.columns;
+            let rounds = (runs * tile.count(m, n)).div_ceil(at_once * per_group(tile));
             rounds * per_group(tile) * (area * depth + memory_cost * (tile.loads * depth + 2 * area))
         });
         tiles

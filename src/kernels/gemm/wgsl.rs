@@ -67,7 +67,8 @@ impl Gemm<'_> {
     /// `start` gives a launch of the shader with its own parameters set.
     pub fn run<'l>(&self, start: impl Fn() -> Launch<'l>) -> Result<()> {
         let Dims { batches, m, n, k } = self.dims;
-        let (gpu, outputs) = (self.c.gpu(), batches * m * n);
+        let gpu = self.c.gpu();
+        let outputs = batches * m * n;
         if outputs == 0 {
             return Ok(());
         }
@@ -108,8 +109,8 @@ impl Gemm<'_> {
                 None => launch(tile.name, epilogue, c),
             };
             let read = self.a.0.len().min(batches * m * k) + self.b.0.len().min(batches * k * n);
-            let (product, jobs) =
-                (product.flops(self.flops).moves(read + outputs), batches * splits * tile.count(m, n));
+            let product = product.flops(self.flops).moves(read + outputs);
+            let jobs = batches * splits * tile.count(m, n);
             match tile.worker {
                 Worker::Thread => product.threads(jobs),
                 Worker::Subgroup | Worker::Workgroup | Worker::MatrixUnits { .. } => product.groups(jobs),

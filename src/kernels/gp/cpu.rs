@@ -6,13 +6,16 @@ use crate::gpu::Buffer;
 use crate::kernels::elementwise::Columns;
 
 pub(super) fn system(layout: &Layout, covariance: Columns, noise: &Buffer, result: &Buffer) -> Result<()> {
-    let (n, padded, shape) = (layout.n, layout.padded(), [result.len()]);
+    let n = layout.n;
+    let padded = layout.padded();
+    let shape = [result.len()];
     let Columns { buffer: covariance, row: source_row, start } = covariance;
     let inputs = [covariance, noise, &layout.mask];
     result.gpu().call("gp/system", &shape).run(inputs, [result], |cpu, [covariance, noise, mask], [result]| {
         cpu.fill_rows(result, padded, 20 + padded, |first, rows| {
             for (index, row) in (first..).zip(rows.chunks_mut(padded)) {
-                let (member, point) = (index / padded, index % padded);
+                let member = index / padded;
+                let point = index % padded;
                 let mask = &mask[member * n..][..n];
                 if point < n && mask[point] != 0.0 {
                     let covariances = &covariance[(member * n + point) * source_row + start..][..n];
@@ -32,13 +35,17 @@ pub(super) fn system(layout: &Layout, covariance: Columns, noise: &Buffer, resul
 
 pub(super) fn right_sides(layout: &Layout, cross_covariance: Columns, targets: &Buffer, result: &Buffer) -> Result<()> {
     let Layout { n, m, outputs, with_identity, .. } = *layout;
-    let (padded, identity, columns) = (layout.padded(), layout.identity(), layout.columns());
+    let padded = layout.padded();
+    let identity = layout.identity();
+    let columns = layout.columns();
     let Columns { buffer: cross_covariance, row: source_row, start } = cross_covariance;
-    let (inputs, shape) = ([cross_covariance, targets, &layout.mask], [result.len()]);
+    let inputs = [cross_covariance, targets, &layout.mask];
+    let shape = [result.len()];
     result.gpu().call("gp/right_sides", &shape).run(inputs, [result], |cpu, [cross, targets, mask], [result]| {
         cpu.fill_rows(result, columns, 40 + columns / 3, |first, rows| {
             for (index, row) in (first..).zip(rows.chunks_mut(columns)) {
-                let (member, point) = (index / padded, index % padded);
+                let member = index / padded;
+                let point = index % padded;
                 let source = member * n + point;
                 if point >= n || mask[source] == 0.0 {
                     row.fill(0.0);
@@ -56,7 +63,10 @@ pub(super) fn right_sides(layout: &Layout, cross_covariance: Columns, targets: &
 }
 
 pub(super) fn terms(layout: &Layout, [squares, log_determinants]: [&Buffer; 2], results: [&Buffer; 2]) -> Result<()> {
-    let (n, m, outputs, columns) = (layout.n, layout.m, layout.outputs, layout.columns());
+    let n = layout.n;
+    let m = layout.m;
+    let outputs = layout.outputs;
+    let columns = layout.columns();
     let half_log_tau = 0.5 * std::f32::consts::TAU.ln();
     let inputs = [squares, log_determinants, &layout.mask];
     squares.gpu().call("gp/terms", &[layout.members]).run(inputs, results, |_, inputs, [result, counts]| {
@@ -72,8 +82,11 @@ pub(super) fn terms(layout: &Layout, [squares, log_determinants]: [&Buffer; 2], 
 
 pub(super) fn covariances_gradient(layout: &Layout, solved: Solved, products: &Buffer, result: &Buffer) -> Result<()> {
     let Layout { members, n, m, outputs, .. } = *layout;
-    let (padded, identity, columns) = (layout.padded(), layout.identity(), layout.columns());
-    let (inputs, shape) = ([solved.solutions, products, solved.d_terms, solved.counts], [members, n, m]);
+    let padded = layout.padded();
+    let identity = layout.identity();
+    let columns = layout.columns();
+    let inputs = [solved.solutions, products, solved.d_terms, solved.counts];
+    let shape = [members, n, m];
     result.gpu().call("gp/gradient", &shape).variant(&["covariances"]).run(inputs, [result], |cpu, inputs, [result]| {
         let [solutions, outer_products, d_terms, counts] = inputs;
         // `index` counts the points of all members.
@@ -85,7 +98,8 @@ pub(super) fn covariances_gradient(layout: &Layout, solved: Solved, products: &B
         );
         cpu.fill_rows(result, n + m, 30 + (n * (2 + outputs) + m) / 3, |first, rows| {
             for (index, row) in (first..).zip(rows.chunks_mut(n + m)) {
-                let (member, (row, cross)) = (index / n, row.split_at_mut(n));
+                let member = index / n;
+                let (row, cross) = row.split_at_mut(n);
                 row.copy_from_slice(&solution(index)[identity..][..n]);
                 for fit in fits.chunks(members * n) {
                     let own = fit[index] / outputs as f32;
@@ -105,8 +119,10 @@ pub(super) fn covariances_gradient(layout: &Layout, solved: Solved, products: &B
 
 pub(super) fn targets_gradient(layout: &Layout, solved: Solved, result: &Buffer) -> Result<()> {
     let Layout { members, n, m, outputs, .. } = *layout;
-    let (padded, columns) = (layout.padded(), layout.columns());
-    let (inputs, shape) = ([solved.solutions, solved.d_terms, solved.counts], [members, n, outputs]);
+    let padded = layout.padded();
+    let columns = layout.columns();
+    let inputs = [solved.solutions, solved.d_terms, solved.counts];
+    let shape = [members, n, outputs];
     result.gpu().call("gp/gradient", &shape).variant(&["targets"]).run(inputs, [result], |_, inputs, [result]| {
         let [solutions, d_terms, counts] = inputs;
         for (index, row) in result.chunks_mut(outputs).enumerate() {

@@ -53,7 +53,8 @@ impl Factored {
     /// Takes covariances `[members, n, n]`, which may have more columns that it does not read, noise variances
     /// `[members]`, targets `[members, n, outputs]` and masks `[members, n]`.
     pub fn new([covariance, noise, targets, mask]: [&Buffer; 4], purpose: Purpose, faults: &Buffer) -> Result<Self> {
-        let (members, n) = (noise.len(), mask.len() / noise.len());
+        let members = noise.len();
+        let n = mask.len() / noise.len();
         let outputs = targets.len() / mask.len();
         within_limit("a GP's outputs", outputs, MAX_LOOP)?;
         let layout = Layout { members, n, m: 0, outputs, with_identity: false, mask: mask.clone() };
@@ -81,7 +82,8 @@ impl Factored {
         let layout = Layout { m, with_identity: for_gradient, ..self.layout.clone() };
         let (sides, squares) = self.whiten(&layout, Columns { buffer: joint, row: layout.n + m, start: layout.n })?;
         let log_determinants = self.cholesky.log_determinants()?;
-        let (terms, counts) = (layout.for_each_member(2)?, layout.for_each_member(1)?);
+        let terms = layout.for_each_member(2)?;
+        let counts = layout.for_each_member(1)?;
         on_backend!(terms.gpu(), terms(&layout, [&squares, &log_determinants], [&terms, &counts]))?;
         Ok((terms, Whitened { layout, cholesky: self.cholesky, sides, counts }))
     }

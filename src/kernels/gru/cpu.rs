@@ -8,7 +8,9 @@ use crate::kernels::simd::{Math, Vector, vectorised};
 const CYCLES_PER_UNIT: usize = 7;
 
 pub(super) fn forward(step: &GruStep, next_state: &Buffer) -> Result<()> {
-    let (units, strides, shape) = (step.units, step.strides(), [3 * next_state.len()]);
+    let units = step.units;
+    let strides = step.strides();
+    let shape = [3 * next_state.len()];
     let inputs = [Some(&step.from_inputs), Some(&step.from_state), step.state.as_ref()];
     next_state.gpu().call("gru/forward", &shape).run(inputs, [next_state], |cpu, inputs, [next]| {
         cpu.fill_rows(next, units, units * CYCLES_PER_UNIT, |first, next| {
@@ -23,7 +25,9 @@ pub(super) fn backward(step: &GruStep, d_next_state: &Buffer, gradients: [&Buffe
     if d_next_state.is_empty() {
         return Ok(());
     }
-    let (units, strides, shape) = (step.units, step.strides(), [3 * d_next_state.len()]);
+    let units = step.units;
+    let strides = step.strides();
+    let shape = [3 * d_next_state.len()];
     let inputs = [Some(d_next_state), Some(&step.from_inputs), Some(&step.from_state), step.state.as_ref()];
     d_next_state.gpu().call("gru/backward", &shape).run(inputs, gradients, |cpu, [d_next, inputs @ ..], gradients| {
         let [d_from_input, d_from_state, d_state] = gradients;
@@ -34,8 +38,8 @@ pub(super) fn backward(step: &GruStep, d_next_state: &Buffer, gradients: [&Buffe
             d_next.len() * CYCLES_PER_UNIT,
             sequences,
             |(index, ((d_from_input, d_from_state), d_state))| {
-                let (sequence, d_next) =
-                    (Sequence::new(inputs, strides, index, units), &d_next[index * units..][..units]);
+                let sequence = Sequence::new(inputs, strides, index, units);
+                let d_next = &d_next[index * units..][..units];
                 vectorised!(cpu, differentiate(sequence, d_next, [d_from_input, d_from_state, d_state]));
             },
         );
@@ -104,7 +108,8 @@ fn differentiate<V: Vector>(
     d_next: &[f32],
     [d_from_input, d_from_state, d_state]: [&mut [f32]; 3],
 ) {
-    let (one, units) = (V::splat(1.0), d_next.len());
+    let one = V::splat(1.0);
+    let units = d_next.len();
     for unit in V::starts(units) {
         let Gates { reset, update, candidate, recalled } = sequence.gates::<V>(unit);
         let d = V::load(&d_next[unit..]);

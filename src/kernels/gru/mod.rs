@@ -42,7 +42,8 @@ impl GruStep {
     /// The gradients of this step's part of both products, each `[sequences, 3 * units]`, and of the state. The gates
     /// are computed again: that is cheaper than storing and loading them.
     pub fn backward(&self, d_next_state: &Buffer) -> Result<[Buffer; 3]> {
-        let (gpu, len) = (d_next_state.gpu(), d_next_state.len());
+        let gpu = d_next_state.gpu();
+        let len = d_next_state.len();
         let gradients = [gpu.alloc(3 * len)?, gpu.alloc(3 * len)?, gpu.alloc(len)?];
         on_backend!(gpu, backward(self, d_next_state, gradients.each_ref()))?;
         Ok(gradients)

@@ -46,7 +46,8 @@ impl Affine {
 
 pub(super) fn forward(norm: &LayerNorm, y: &Buffer) -> Result<()> {
     let LayerNorm { rows, len, epsilon, relu, .. } = *norm;
-    let (shape, period) = ([rows, len], Affine::period(norm));
+    let shape = [rows, len];
+    let period = Affine::period(norm);
     let call = y.gpu().call("norm/forward", &shape).flops(8 * y.len());
     call.run([&norm.x, &norm.gains, &norm.biases], [y, &norm.moments], |cpu, [x, gains, biases], [y, moments]| {
         let affine = Affine::new(gains, biases, period, relu);
@@ -75,7 +76,9 @@ fn normalise<V: Vector>(affine: &Affine, len: usize, epsilon: f32, x: &[f32], y:
 /// are then merged by the rule of Chan, Golub and LeVeque.
 #[inline(always)]
 fn moments_of<V: Vector>(row: &[f32], epsilon: f32) -> [f32; 2] {
-    let (mut seen, mut mean, mut squares) = (0.0, 0.0, 0.0);
+    let mut seen = 0.0;
+    let mut mean = 0.0;
+    let mut squares = 0.0;
     for run in row.chunks(RUN) {
         let centre = short_sum::<V>(run) / run.len() as f32;
         let mut gaps = V::zero();
@@ -99,7 +102,8 @@ fn moments_of<V: Vector>(row: &[f32], epsilon: f32) -> [f32; 2] {
 /// Returns partial sums of the gradients of the gains and of the biases, each `[runs, channels]`.
 pub(super) fn backward(norm: &LayerNorm, dy: &Buffer, dx: &Buffer) -> Result<[Buffer; 2]> {
     let LayerNorm { rows, len, relu, .. } = *norm;
-    let (shape, period) = ([rows, len], Affine::period(norm));
+    let shape = [rows, len];
+    let period = Affine::period(norm);
     let per_job = rows.div_ceil(MAX_JOBS).max(1 + (1 << 14) / len);
     let partials_len = rows.div_ceil(per_job) * period;
     let partials = [dy.gpu().alloc(partials_len)?, dy.gpu().alloc(partials_len)?];

@@ -45,7 +45,8 @@ pub(super) fn weighted_sum(terms: &[(&Buffer, &Weighting)], result: &Buffer) -> 
         Some(&(values, weighting)) => (Some(values), weighting.scale_and_weights()),
         None => (None, (0.0, None)),
     });
-    let ((a, (a_scale, a_weights)), (b, (b_scale, b_weights))) = (first, second);
+    let (a, (a_scale, a_weights)) = first;
+    let (b, (b_scale, b_weights)) = second;
     let shape = [terms.iter().map(|(values, _)| values.len()).sum()];
     let call = result.gpu().call("reduce/weighted_sum", &shape);
     call.run([a, a_weights, b, b_weights], [result], |_, [a, a_weights, b, b_weights], [result]| {

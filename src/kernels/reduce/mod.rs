@@ -95,7 +95,8 @@ impl PendingSum {
     /// The results, in order. They may be views of one buffer.
     pub fn finish_all(sums: &[&Self]) -> Result<Vec<Buffer>> {
         let Some(gpu) = sums.first().map(|sum| sum.source.gpu()) else { return Ok(Vec::new()) };
-        let (mut placed, mut len) = (Vec::new(), 0);
+        let mut placed = Vec::new();
+        let mut len = 0;
         for &sum in sums {
             let padded = sum.len().max(1).next_multiple_of(gpu.view_alignment());
             if len > 0 && len + padded > gpu.max_buffer_len() {

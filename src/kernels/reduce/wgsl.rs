@@ -98,7 +98,8 @@ fn stage(term: Term, source: &Buffer, [outer, len, inner]: [usize; 3], scale: f3
 
 fn short_sums(sums: &[(&PendingSum, usize)], scale: f32, result: &Buffer) -> Result<()> {
     let mut launch = result.gpu().launch(&SHORT_SUMS).option("sums", SUM_COUNTS[sums.len() - 1]);
-    let (mut outputs, mut read) = (0, 0);
+    let mut outputs = 0;
+    let mut read = 0;
     for (&(sum, place), [source, first, offset, len, inner]) in sums.iter().zip(SUM_NAMES) {
         launch = launch.buffer(source, &sum.source).size(first, outputs).size(offset, place);
         launch = launch.size(len, sum.shape[1]).size(inner, sum.shape[2]);

@@ -6,7 +6,8 @@ use crate::gpu::Buffer;
 use crate::kernels::simd::{Math, Vector, vectorised};
 
 pub(super) fn find_peaks(pass: &Peaks, responses: &Buffer, lengths: &Buffer) -> Result<()> {
-    let (filters, positions) = (pass.sizes.filters, pass.sizes.positions());
+    let filters = pass.sizes.filters;
+    let positions = pass.sizes.positions();
     let shape = [responses.len()];
     let call = responses.gpu().call("sequence/peaks", &shape);
     call.run([responses, lengths], [&pass.peaks, &pass.winners], |cpu, [responses, lengths], [peaks, winners]| {
@@ -42,7 +43,8 @@ fn pool<V: Vector>(responses: &[f32], peaks: &mut [f32], winners: &mut [f32]) {
 
 pub(super) fn input_gradient(pass: &Peaks, weights: &Buffer, d_peaks: &Buffer, dx: &Buffer) -> Result<()> {
     let Sizes { steps, channels, filters, taps, .. } = pass.sizes;
-    let (window, shape) = (taps * channels, [dx.len()]);
+    let window = taps * channels;
+    let shape = [dx.len()];
     let call = dx.gpu().call("sequence/peak_gradient", &shape).variant(&["input"]);
     call.run([weights, d_peaks, &pass.winners], [dx], |cpu, [weights, d_peaks, winners], [dx]| {
         cpu.fill_rows(dx, steps * channels, filters * window / 4, |first, part| {
@@ -62,7 +64,8 @@ pub(super) fn input_gradient(pass: &Peaks, weights: &Buffer, d_peaks: &Buffer, d
 pub(super) fn weight_gradient(pass: &Peaks, x: &Buffer, d_peaks: &Buffer) -> Result<Buffer> {
     let Sizes { sequences, steps, channels, filters, taps } = pass.sizes;
     let window = taps * channels;
-    let (d_weights, shape) = (x.gpu().alloc(filters * window)?, [x.len()]);
+    let d_weights = x.gpu().alloc(filters * window)?;
+    let shape = [x.len()];
     let call = x.gpu().call("sequence/peak_gradient", &shape).variant(&["weights"]);
     call.run([x, d_peaks, &pass.winners], [&d_weights], |cpu, [x, d_peaks, winners], [d_weights]| {
         cpu.fill_rows(d_weights, window, sequences * window / 4, |first, part| {

@@ -40,9 +40,11 @@ pub(crate) struct Peaks {
 impl Peaks {
     /// `lengths` says how many windows of each sequence count.
     pub fn forward(sizes: Sizes, [x, weights, bias]: [&Buffer; 3], lengths: &[u32]) -> Result<Self> {
-        let (gpu, Sizes { sequences, steps, channels, filters, taps }) = (x.gpu(), sizes);
+        let gpu = x.gpu();
+        let Sizes { sequences, steps, channels, filters, taps } = sizes;
         within_limit("a sequence, or its filters' taps,", steps.max(filters * taps), MAX_LOOP)?;
-        let (kernel, padding) = ([1, taps], [0; 2]);
+        let kernel = [1, taps];
+        let padding = [0; 2];
         let window = Window { images: sequences, height: 1, width: steps, channels, kernel, stride: 1, padding };
         let responses =
             Conv { window, filters }.forward(x, weights, Epilogue { bias: Some(bias), ..Epilogue::NONE })?;

@@ -31,7 +31,8 @@ pub(super) fn input_gradient(pass: &Peaks, weights: &Buffer, d_peaks: &Buffer, d
 
 pub(super) fn weight_gradient(pass: &Peaks, x: &Buffer, d_peaks: &Buffer) -> Result<Buffer> {
     let Sizes { sequences, channels, filters, taps, .. } = pass.sizes;
-    let (runs, len) = (sequences.div_ceil(RUN).max(1), filters * taps * channels);
+    let runs = sequences.div_ceil(RUN).max(1);
+    let len = filters * taps * channels;
     let partials = x.gpu().alloc(runs * len)?;
     gradient(pass, "weights", [x, d_peaks, &partials], partials.len())?;
     combine(partials, [1, runs, len])

@@ -63,7 +63,8 @@ impl Vector for Portable {
 
     #[inline(always)]
     fn zip(self, other: Self) -> [Self; 2] {
-        let (Self(a), Self(b)) = (self, other);
+        let Self(a) = self;
+        let Self(b) = other;
         [Self([a[0], b[0], a[1], b[1]]), Self([a[2], b[2], a[3], b[3]])]
     }
 

@@ -16,7 +16,8 @@ fn cycles_per_row(len: usize) -> usize {
 }
 
 pub(super) fn forward(rows: &CrossEntropy, losses: &Buffer) -> Result<()> {
-    let (len, shape) = (rows.len, [losses.len(), rows.len]);
+    let len = rows.len;
+    let shape = [losses.len(), rows.len];
     let inputs = [Some(&rows.scores), Some(&rows.targets), rows.mask.as_ref()];
     let call = losses.gpu().call("softmax/forward", &shape);
     call.run(inputs, [losses, &rows.normalisers], |cpu, [scores, targets, mask], [losses, normalisers]| {
@@ -34,7 +35,8 @@ pub(super) fn forward(rows: &CrossEntropy, losses: &Buffer) -> Result<()> {
 }
 
 pub(super) fn backward(rows: &CrossEntropy, d_losses: &Buffer, d_scores: &Buffer) -> Result<()> {
-    let (len, shape) = (rows.len, [d_losses.len(), rows.len]);
+    let len = rows.len;
+    let shape = [d_losses.len(), rows.len];
     let inputs = [Some(&rows.scores), Some(&rows.targets), rows.mask.as_ref(), Some(&rows.normalisers), Some(d_losses)];
     d_scores.gpu().call("softmax/backward", &shape).run(inputs, [d_scores], |cpu, inputs, [d_scores]| {
         let [scores, targets, mask, normalisers, d_losses] = inputs;
@@ -54,12 +56,14 @@ pub(super) fn backward(rows: &CrossEntropy, d_losses: &Buffer, d_scores: &Buffer
 }
 
 pub(super) fn log_softmax(rows: &CrossEntropy, result: &Buffer) -> Result<()> {
-    let (len, shape) = (rows.len, [result.len()]);
+    let len = rows.len;
+    let shape = [result.len()];
     let call = result.gpu().call("softmax/log", &shape);
     call.run([&rows.scores, &rows.normalisers], [result], |cpu, [scores, normalisers], [result]| {
         cpu.fill_rows(result, len, 10 + len / 2, |first, part| {
             for (index, logs) in (first..).zip(part.chunks_mut(len)) {
-                let (peak, log_sum) = (normalisers[2 * index], normalisers[2 * index + 1]);
+                let peak = normalisers[2 * index];
+                let log_sum = normalisers[2 * index + 1];
                 logs.iter_mut().zip(&scores[index * len..]).for_each(|(log, score)| *log = score - peak - log_sum);
             }
         });

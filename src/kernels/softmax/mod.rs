@@ -40,7 +40,8 @@ impl CrossEntropy {
     /// Also returns each row's loss. There is one row of `len` scores for each target.
     pub fn forward(scores: &Buffer, len: usize, targets: Buffer, mask: Option<Buffer>) -> Result<(Self, Buffer)> {
         check_row_len(len)?;
-        let (gpu, rows) = (scores.gpu(), targets.len());
+        let gpu = scores.gpu();
+        let rows = targets.len();
         let saved = Self { scores: scores.clone(), targets, mask, normalisers: gpu.alloc(2 * rows)?, len };
         let losses = gpu.alloc(rows)?;
         on_backend!(gpu, forward(&saved, &losses))?;

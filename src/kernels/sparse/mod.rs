@@ -20,7 +20,8 @@ pub(crate) struct Sparse {
 impl Sparse {
     /// Leaves `room` for entries, so that batches with more or fewer of them reuse one buffer.
     pub fn upload(gpu: &Gpu, matrix: &SparseRows, room: usize) -> Result<Self> {
-        let (mut starts, mut joiner) = (vec![0], SparseRows::new(0));
+        let mut starts = vec![0];
+        let mut joiner = SparseRows::new(0);
         for row in matrix.rows() {
             let first = starts.len() - 1;
             for piece in 0..row.len().div_ceil(MAX_LOOP).max(1) {

@@ -109,10 +109,12 @@ impl KnownSpread {
         let mean = DVector::from_column_slice(&batch.sums) / batch.rows as f64;
         let (furthest, shift) = mean.iter().enumerate().max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))?;
         if is_clear(*shift) {
-            let (name, side) = (&columns[self.columns[furthest].0].name, if *shift > 0.0 { "higher" } else { "lower" });
+            let name = &columns[self.columns[furthest].0].name;
+            let side = if *shift > 0.0 { "higher" } else { "lower" };
             return Some(format!("on average, {name} is {:.1} standard deviations {side}", shift.abs()));
         }
-        let (mut rest, mut largest) = (mean.clone(), 0.0f64);
+        let mut rest = mean.clone();
+        let mut largest = 0.0f64;
         for (direction, variance) in &self.components {
             let direction = DVector::from_iterator(mean.len(), direction.iter().map(|&value| f64::from(value)));
             let along = direction.dot(&mean);

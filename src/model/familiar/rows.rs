@@ -144,7 +144,8 @@ impl KnownColumns {
 
     pub fn caution(&self, columns: &[Column], row: &[f64]) -> Option<Caution> {
         if let Some((index, _)) = self.furthest(columns, row) {
-            let (Column { name, kind }, KnownColumn { range, .. }) = (&columns[index], &self.0[index]);
+            let Column { name, kind } = &columns[index];
+            let KnownColumn { range, .. } = &self.0[index];
             let [value, least, greatest] = [row[index], range[0], range[1]].map(|value| kind.show(value));
             let is_inside = (range[0]..=range[1]).contains(&row[index]);
             return Some(match is_inside {

@@ -4,7 +4,8 @@
 /// example as if training had not seen it.
 pub fn lowest_usual(mut scores: Vec<f32>, share: f64) -> Option<f32> {
     scores.sort_by(f32::total_cmp);
-    let (lowest, median) = (*scores.first()?, scores[scores.len() / 2]);
+    let lowest = *scores.first()?;
+    let median = scores[scores.len() / 2];
     // A new score falls below the k-th of n old ones with probability k / (n + 1).
     match (share * (scores.len() + 1) as f64) as usize {
         // There are too few for that share, so the threshold lies a margin below them all.

@@ -66,7 +66,8 @@ impl Inducing {
         else {
             return Ok(None);
         };
-        let (points, shift) = (points.upload(gpu)?, shift.first().copied().unwrap_or_default());
+        let points = points.upload(gpu)?;
+        let shift = shift.first().copied().unwrap_or_default();
         let prior =
             Factor::new(&between(head, weights, &points, &points)?, shift)?.ok_or(Error::NotPositiveDefinite)?;
         Self::new((head, weights), points, (shift, prior), [scatter.upload(gpu)?, moments.upload(gpu)?]).map(Some)

@@ -42,7 +42,8 @@ impl TreeHead {
     }
 
     pub fn arrays(&self) -> Arrays {
-        let (mut arrays, (count, width)) = (self.ensemble.to_arrays(), self.directions.shape());
+        let mut arrays = self.ensemble.to_arrays();
+        let (count, width) = self.directions.shape();
         let directions = Array { shape: vec![count, width], values: self.directions.transpose().as_slice().into() };
         arrays.extend((count > 0).then(|| (DIRECTIONS.into(), directions)));
         arrays

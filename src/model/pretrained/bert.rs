@@ -80,7 +80,8 @@ pub(super) fn read(files: &mut Files) -> Result<Pretrained> {
     }
 
     with_tensors(files, |files, tensors| {
-        let (mut converter, width) = (Converter::new(files, tensors, "bert"), blocks.width);
+        let mut converter = Converter::new(files, tensors, "bert");
+        let width = blocks.width;
         let words = converter.take("embeddings.word_embeddings.weight", &[vocabulary, width])?;
         for (index, table) in words.chunks(WORDS_PER_TABLE * width).enumerate() {
             converter.put(&format!("words.{index}"), &[table.len() / width, width], table.to_vec());

@@ -33,6 +33,8 @@ pub(super) fn floats(tensors: &SafeTensors, name: &str) -> Result<Array, String>
 
 /// Where element `i` of filters with their channels last lies in PyTorch's filters, which have them first.
 pub(super) fn channels_first(i: usize, channels: usize, taps: usize) -> usize {
-    let (filter, tap, channel) = (i / channels / taps, i / channels % taps, i % channels);
+    let filter = i / channels / taps;
+    let tap = i / channels % taps;
+    let channel = i % channels;
     (filter * channels + channel) * taps + tap
 }

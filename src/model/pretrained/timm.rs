@@ -66,12 +66,14 @@ pub(super) fn read(files: &mut Files) -> Result<Pretrained> {
 fn convert(tensors: &SafeTensors, Pixels { input_size, mean, std }: Pixels) -> Result<Pretrained, String> {
     let has = |name: &str| tensors.tensor(name).is_ok();
     let count = |stage| (0..).take_while(|index| has(&format!("layer{stage}.{index}.conv1.weight"))).count();
-    let (blocks, bottleneck) = ((1..=4).map(count).collect(), has("layer1.0.conv3.weight"));
+    let blocks = (1..=4).map(count).collect();
+    let bottleneck = has("layer1.0.conv3.weight");
     let filters =
         floats(tensors, "bn1.bias").map_err(|_| "it is no ResNet, and no config.json says what it is")?.values.len();
     let layers = PretrainedSpec { blocks, filters, bottleneck, mean, std };
 
-    let (mut arrays, mut names) = (Arrays::new(), tensors.names());
+    let mut arrays = Arrays::new();
+    let mut names = tensors.names();
     names.sort_unstable();
     for name in names.into_iter().filter(|name| !name.starts_with("fc.")) {
         let (layer, kind) = name.rsplit_once('.').unwrap_or_default();

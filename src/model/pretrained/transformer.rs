@@ -42,7 +42,8 @@ pub(super) struct BlockNames {
 /// `usual_epsilon` is the family's default.
 pub(super) fn read_spec(files: &mut Files, usual_epsilon: f32) -> Result<TransformerSpec> {
     let config: Config = files.settings("config.json")?;
-    let (width, heads) = (config.hidden_size, config.num_attention_heads);
+    let width = config.hidden_size;
+    let heads = config.num_attention_heads;
     let epsilon = config.layer_norm_eps.unwrap_or(usual_epsilon);
     let cause = if let Some(activation) = config.hidden_act.filter(|it| it != "gelu") {
         format!("its activation is {activation:?}, not the exact GELU")
@@ -130,7 +131,8 @@ impl<'a> Converter<'a> {
         [outputs, inputs]: [usize; 2],
         scale: Option<String>,
     ) -> Result<()> {
-        let (mut weight, mut bias) = (Vec::new(), Vec::new());
+        let mut weight = Vec::new();
+        let mut bias = Vec::new();
         for layer in theirs {
             weight.extend(self.take(&format!("{layer}.weight"), &[outputs, inputs])?);
             bias.extend(self.take(&format!("{layer}.bias"), &[outputs])?);

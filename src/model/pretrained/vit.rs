@@ -90,7 +90,8 @@ pub(super) fn read(files: &mut Files, variant: &Variant) -> Result<Pretrained> {
     let layers = VitSpec { blocks, patch, trained_grid: image_size / patch.max(1), mean, std };
 
     with_tensors(files, |files, tensors| {
-        let (mut converter, width) = (Converter::new(files, tensors, variant.name), blocks.width);
+        let mut converter = Converter::new(files, tensors, variant.name);
+        let width = blocks.width;
         let filters = converter.take("embeddings.patch_embeddings.projection.weight", &[width, 3, patch, patch])?;
         let filters = (0..filters.len()).map(|i| filters[channels_first(i, 3, patch * patch)]).collect();
         converter.put("patches.weight", &[width, patch, patch, 3], filters);

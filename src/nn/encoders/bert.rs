@@ -81,7 +81,8 @@ impl Bert {
         let first = self.norm.forward(weights, &sum)?;
         let last = self.blocks.iter().try_fold(first, |x, block| block.post_norm(weights, &x, &lengths))?;
 
-        let (mut pooling, mut start) = (SparseRows::new(batch_len), 0);
+        let mut pooling = SparseRows::new(batch_len);
+        let mut start = 0;
         for len in lengths {
             let pooled = if self.spec.pools_first_token { 1 } else { len };
             pooling.push(
@@ -105,7 +106,8 @@ impl Encoder for Bert {
         if let Some(id) = windows.iter().copied().flatten().find(|&&id| id as usize >= self.spec.vocabulary) {
             return Err(Error::input(format!("the tokenizer gives the token {id}, which its encoder lacks")));
         }
-        let (gpu, width) = (weights[self.positions].gpu(), self.spec.blocks.width);
+        let gpu = weights[self.positions].gpu();
+        let width = self.spec.blocks.width;
         let usual = if gpu.budget().is_ample { AMPLE_BATCH } else { MODEST_BATCH };
         let batch_len =
             usual.min(gpu.budget().buffer_len / self.spec.blocks.elements_per_token().max(1)).max(self.window);
@@ -115,7 +117,8 @@ impl Encoder for Bert {
             let features = self.encode_batch(weights, &Vec::from_iter(batch.iter().map(|&i| windows[i])), batch_len)?;
             batch.into_iter().zip(features.chunks(width)).for_each(|(i, own)| of_window[i] = own.to_vec());
         }
-        let (mut features, mut rest) = (Vec::new(), &of_window[..]);
+        let mut features = Vec::new();
+        let mut rest = &of_window[..];
         for text in texts {
             let own;
             (own, rest) = rest.split_at(text.len());
@@ -132,7 +135,8 @@ impl Encoder for Bert {
 fn batches(windows: &[&[u32]], batch_len: usize) -> Vec<Vec<usize>> {
     let mut order = Vec::from_iter(0..windows.len());
     order.sort_by_key(|&i| Reverse(windows[i].len()));
-    let (mut batches, mut used) = (Vec::<Vec<usize>>::new(), Vec::<usize>::new());
+    let mut batches = Vec::<Vec<usize>>::new();
+    let mut used = Vec::<usize>::new();
     for i in order {
         let batch = used.iter().position(|used| used + windows[i].len() <= batch_len).unwrap_or_else(|| {
             batches.push(Vec::new());

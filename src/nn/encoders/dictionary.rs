@@ -73,7 +73,8 @@ impl Dictionary {
 
     /// Pools the middle axis of `[batch, places, rest]` with tent-shaped weights, so a small shift changes little.
     fn pool(&self, responses: &Tensor) -> Result<Tensor> {
-        let (places, cells) = (responses.shape()[1], self.spec.cells);
+        let places = responses.shape()[1];
+        let cells = self.spec.cells;
         let tent = |cell: usize| {
             let offset = |place: usize| (place as f32 + 0.5) * cells as f32 / places as f32 - (cell as f32 + 0.5);
             let weights: Vec<_> = (0..places).map(|place| (1.0 - offset(place).abs()).max(TINY)).collect();

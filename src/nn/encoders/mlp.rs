@@ -13,7 +13,8 @@ pub(super) struct Mlp {
 
 impl Mlp {
     pub fn new(builder: &mut Builder, inputs: usize, widths: &[usize]) -> Result<Self> {
-        let (mut layers, mut width) = (Vec::new(), inputs);
+        let mut layers = Vec::new();
+        let mut width = inputs;
         for (index, &outputs) in widths.iter().enumerate() {
             layers.push(Linear::xavier(builder, &format!("encoder.{index}"), width, outputs)?);
             width = outputs;

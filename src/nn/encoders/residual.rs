@@ -89,7 +89,8 @@ impl ResidualSpec {
         stride: usize,
     ) -> Result<Block> {
         let layers = block_layers(self.bottleneck, filters, stride);
-        let (mut input, mut branch) = (*maps, Vec::new());
+        let mut input = *maps;
+        let mut branch = Vec::new();
         for (index, &(filters, window)) in layers.iter().enumerate() {
             let name = format!("{name}.{index}");
             let inits = if index + 1 < layers.len() { he_init } else { near_zero_init };
@@ -109,7 +110,8 @@ impl Residual {
         if spec.large_stem {
             maps.step(spec.filters, STEM_POOL.stride);
         }
-        let (mut blocks, mut filters) = (Vec::new(), spec.filters);
+        let mut blocks = Vec::new();
+        let mut filters = spec.filters;
         for (stage, &count) in spec.blocks.iter().enumerate() {
             for index in 0..count {
                 let stride = if stage > 0 && index == 0 { 2 } else { 1 };

@@ -44,10 +44,13 @@ impl Resnet {
         maps.step(3, 1);
         let stem = maps.conv(builder, "encoder.conv1", spec.filters, Window { size: 7, stride: 2 }, he_init)?;
         maps.step(spec.filters, STEM_POOL.stride);
-        let (mut blocks, mut filters, mut stage_ends) = (Vec::new(), spec.filters, Vec::new());
+        let mut blocks = Vec::new();
+        let mut filters = spec.filters;
+        let mut stage_ends = Vec::new();
         for (stage, &count) in (1..).zip(&spec.blocks) {
             for index in 0..count {
-                let (name, mut input) = (format!("encoder.layer{stage}.{index}"), *maps);
+                let name = format!("encoder.layer{stage}.{index}");
+                let mut input = *maps;
                 let stride = if stage > 1 && index == 0 { 2 } else { 1 };
                 let layers = (1..).zip(block_layers(spec.bottleneck, filters, stride));
                 let branch = layers

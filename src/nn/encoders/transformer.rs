@@ -61,7 +61,8 @@ impl TokenNorm {
     }
 
     pub fn forward(&self, weights: &Weights, tokens: &Tensor) -> Result<Tensor> {
-        let (gain, bias) = (weights.single(self.gain)?, weights.single(self.bias)?);
+        let gain = weights.single(self.gain)?;
+        let bias = weights.single(self.bias)?;
         tokens.layer_norm(&gain, &bias, self.epsilon, Activation::Identity)
     }
 }

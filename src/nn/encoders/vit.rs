@@ -44,7 +44,8 @@ pub(super) struct Vit {
 impl Vit {
     pub fn new(builder: &mut Builder, [rows, columns, channels]: [usize; 3], spec: &VitSpec) -> Result<Self> {
         require_grey_or_rgb(channels)?;
-        let (patch, width) = (spec.patch, spec.blocks.width);
+        let patch = spec.patch;
+        let width = spec.blocks.width;
         let grid = [rows, columns].map(|side| side.checked_div(patch).unwrap_or(0));
         if !(1..=MOST_PATCHES).contains(&(grid[0] * grid[1])) || spec.trained_grid == 0 {
             let problem =
@@ -81,9 +82,12 @@ impl Encoder for Vit {
 
     fn encode(&self, weights: &Weights, inputs: &Inputs) -> Result<Parts> {
         let pixels = standardised(inputs.values()?, self.spec.mean, self.spec.std)?;
-        let (images, len, width) = (pixels.shape()[0], self.position_resizing.len(), self.spec.blocks.width);
+        let images = pixels.shape()[0];
+        let len = self.position_resizing.len();
+        let width = self.spec.blocks.width;
 
-        let (filters, bias) = (weights.single(self.patch_filters[0])?, weights.single(self.patch_filters[1])?);
+        let filters = weights.single(self.patch_filters[0])?;
+        let bias = weights.single(self.patch_filters[1])?;
         let side_by_side = Sliding { stride: self.spec.patch, padding: [0; 2] };
         let patches = pixels.conv2d(&filters, &bias, side_by_side, Activation::Identity)?;
         let class_tokens = weights.single(self.class_token)?.embedding(&vec![Some(0); images])?;
@@ -104,8 +108,8 @@ fn position_resizing(trained: usize, [rows, columns]: [usize; 2]) -> SparseRows 
     let mut matrix = SparseRows::new(1 + trained * trained);
     matrix.push([Entry { column: 0, value: 1.0 }]);
     for patch in 0..rows * columns {
-        let (down, across) =
-            (bicubic_taps(patch / columns, rows, trained), bicubic_taps(patch % columns, columns, trained));
+        let down = bicubic_taps(patch / columns, rows, trained);
+        let across = bicubic_taps(patch % columns, columns, trained);
         matrix.push(down.into_iter().flat_map(|(y, y_weight)| {
             across.map(|(x, x_weight)| Entry {
                 column: (1 + y * trained + x) as u32,

@@ -47,7 +47,8 @@ pub struct Dictionary {
 impl Featurizer for Dictionary {
     fn featurize(&self, pool: &ExamplePool, observer: &mut Observer) -> Result<FeatureSet> {
         pool.encoded(|| {
-            let (examples, started) = (&pool.data.examples, Instant::now());
+            let examples = &pool.data.examples;
+            let started = Instant::now();
             let encoder = self.encoder(pool, observer)?;
             let seconds_each = started.elapsed().as_secs_f64() / examples.len().min(COMPONENT_EXAMPLES) as f64;
             note!("time_left", format!("the rest should take {}", roughly(seconds_each * pool.examples.len() as f64)));
@@ -71,8 +72,10 @@ impl Dictionary {
     /// Fits on a sample of all the data's images, whichever of them are in the pool.
     fn fit(&self, pool: &ExamplePool, observer: &mut Observer) -> Result<Frozen> {
         let ExamplePool { gpu, data, .. } = *pool;
-        let (preprocessing, purpose) = (Preprocessing::fit(data)?, FeaturePurpose::of(data));
-        let (spec, key) = (sizes(&preprocessing.shape(), self.longest_side), self.key.named("dictionary"));
+        let preprocessing = Preprocessing::fit(data)?;
+        let purpose = FeaturePurpose::of(data);
+        let spec = sizes(&preprocessing.shape(), self.longest_side);
+        let key = self.key.named("dictionary");
         let fitted = purpose.fitted_positions(data, &Vec::from_iter(0..data.examples.len()));
         let sample = index::sample(&mut key.rng(), fitted.len(), fitted.len().min(COMPONENT_EXAMPLES));
         let sample = Vec::from_iter(sample.into_iter().map(|position| fitted[position]));
@@ -86,7 +89,8 @@ impl Dictionary {
         // A number, such as an angle, often changes in a mirror, so nothing is mixed in for numbers.
         let difference = if self.flip && purpose == FeaturePurpose::Classes { MIRROR_DIFFERENCE } else { 1.0 };
         let [own_weight, mirror_weight] = [0.5 + difference / 2.0, 0.5 - difference / 2.0];
-        let (mirrored, mean) = (mirrored_responses(spec), responses.column_mean());
+        let mirrored = mirrored_responses(spec);
+        let mean = responses.column_mean();
         let count = responses.ncols().min(gpu.budget().buffer_len / mirrored.len());
         let centred = minus(responses.columns(0, count).into(), &mean);
         let x = upload(gpu, &(centred.select_rows(&mirrored) * mirror_weight + centred * own_weight))?;
@@ -100,7 +104,8 @@ impl Dictionary {
 
 /// Sizes that give about 30 windows along a side, whatever the size of the images.
 fn sizes(image: &[usize], longest_side: usize) -> DictionarySpec {
-    let (shorter, longer) = (image[0].min(image[1]), image[0].max(image[1]));
+    let shorter = image[0].min(image[1]);
+    let longer = image[0].max(image[1]);
     let reduction = longer.div_ceil(longest_side).min(shorter.div_ceil(8));
     let (window, stride) = match longer / reduction {
         ..=12 => (3, 1),
@@ -118,7 +123,9 @@ fn draw_windows(
     spec: DictionarySpec,
     key: Key,
 ) -> Result<Matrix> {
-    let (mut rng, mut values, mut len) = (key.named("windows").rng(), Vec::new(), 1);
+    let mut rng = key.named("windows").rng();
+    let mut values = Vec::new();
+    let mut len = 1;
     for &image in images {
         let all =
             spec.windows(pixels.inputs(pool.gpu, &pool.data.examples, &[image], 0, Augmentation::NONE)?.values()?)?;
@@ -134,7 +141,8 @@ fn filters(windows: &Matrix, side: usize, channels: usize, key: Key) -> Result<A
     let eigen = (windows * windows.transpose() / windows.ncols() as f32).symmetric_eigen();
     let scales = Matrix::from_diagonal(&eigen.eigenvalues.map(|variance| (variance + WHITENING_FLOOR).sqrt().recip()));
     let whitening = &eigen.eigenvectors * scales * eigen.eigenvectors.transpose();
-    let (white, mut rng) = (&whitening * windows, key.named("centres").rng());
+    let white = &whitening * windows;
+    let mut rng = key.named("centres").rng();
     // Flat windows, such as a plain background's, would make useless first centres, so they are drawn by contrast.
     let contrasts: Vec<_> = (0..white.ncols()).map(|i| (i, white.column(i).norm_squared())).collect();
     let first = (0..CENTRES).map(|_| contrasts.choose_weighted(&mut rng, |it| it.1).map_or(0, |it| it.0));

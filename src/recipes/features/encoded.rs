@@ -57,7 +57,8 @@ impl FeaturePurpose {
         key: Key,
         times_covariance: impl FnMut(&Matrix) -> Result<Matrix>,
     ) -> Result<Matrix> {
-        let (size, key) = ([rank_for(examples), width], key.named("components"));
+        let size = [rank_for(examples), width];
+        let key = key.named("components");
         let times_identity = |rows: &Matrix| Ok(rows.clone());
         match self {
             Self::Classes => leading_directions(size, power, 3, key, times_covariance),
@@ -131,7 +132,8 @@ pub(super) fn extract(
     observer: &mut Observer,
 ) -> Result<Matrix> {
     let extractor = encoder.extractor(gpu)?;
-    let (mut values, mut pace) = (Vec::new(), Pace::start(0));
+    let mut values = Vec::new();
+    let mut pace = Pace::start(0);
     for chunk in extractor.runs(examples, chosen) {
         values.extend(extractor.features_of(examples, chunk)?.concat());
         pace.reach(values.len() / extractor.width());

@@ -50,7 +50,8 @@ impl Learner for Borrowing {
 
     fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
         let lenders = Self::lenders(problem.data, &self.other);
-        let (no_folds, values) = (Folds::none(lenders.len()), lenders.iter().filter_map(|&i| self.other[i]).collect());
+        let no_folds = Folds::none(lenders.len());
+        let values = lenders.iter().filter_map(|&i| self.other[i]).collect();
         let lent = self.of_other.fit(&problem.of_examples(lenders, values), &no_folds, observer)?.members.remove(0);
         let runner = Runner::new(problem.gpu, &lent.architecture, 1, &lent.arrays)?;
         let guide = runner.outputs(&problem.data.examples, &problem.labeled, runner.chunk_len())?.remove(0);
@@ -82,7 +83,8 @@ impl Learner for Borrowing {
         let (mean, std) = mean_and_std(&problem.values);
         let lent_units = |slope: f64| Units { mean, std: slope, log: None };
         rest.held_out = folds.cross_validate(1, |split, outputs| {
-            let (mut sum, mut lent) = (rest.held_out.clone(), guide.clone());
+            let mut sum = rest.held_out.clone();
+            let mut lent = guide.clone();
             fold_units[split.fold].convert(&mut sum, [mean, std]);
             lent_units(slopes[split.fold]).convert(&mut lent, [mean, std]);
             sum.add(&lent, 1.0);

@@ -107,7 +107,8 @@ impl Classifier {
         let available = problem.data.examples.len() - problem.labeled.len();
         let unlabeled = (self.batch.saturating_mul(usual.unlabeled) / (usual.labeled + usual.unlabeled)).min(available);
         let batch = BatchSize { labeled: self.batch - unlabeled, unlabeled };
-        let (classes, labels) = (problem.outputs(), Targets::single(problem.classes.clone(), 1));
+        let classes = problem.outputs();
+        let labels = Targets::single(problem.classes.clone(), 1);
         let settings = ClassifierSettings {
             parts: network.encoder.shape(),
             pooling: network.pooling,
@@ -152,7 +153,8 @@ impl Classifier {
 /// components that would whiten them fully, and drown the few that matter.
 fn rotated(mut encoder: Frozen, key: Key) -> Frozen {
     for (_, array) in encoder.arrays.iter_mut().filter(|(name, _)| name.starts_with(PROJECTION)) {
-        let (mut rng, width) = (key.named("rotation").rng(), array.shape[1]);
+        let mut rng = key.named("rotation").rng();
+        let width = array.shape[1];
         let rotation = Matrix::from_fn(width, width, |_, _| rng.random_range(-1.0..1.0)).qr().q();
         array.values =
             (Matrix::from_column_slice(array.values.len() / width, width, &array.values) * rotation).data.into();

@@ -55,7 +55,8 @@ pub(super) fn fold_by_fold(
         let features = problem.features(feature_prefix, observer)?;
         let smooth = || features.smoothed(gpu, problem.outputs(), observer);
         let smoothed = &options.checkpoints.remember(&format!("{name}/smoothed"), smooth)?;
-        let (labeled, unlabeled) = (features.labeled_columns(data), &features.unlabeled_columns(data));
+        let labeled = features.labeled_columns(data);
+        let unlabeled = &features.unlabeled_columns(data);
         let mut fit = |Split { fold, training, held_out }: &Split| {
             let is_class = |class: usize, i: usize| f32::from(classes[training[i]] == class as u32);
             let [columns, held_out] = [training, held_out].map(|labels| labels.iter().map(|&i| labeled[i]).collect());

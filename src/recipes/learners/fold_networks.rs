@@ -61,7 +61,8 @@ impl FoldNetworks {
         let stage = |name, head| stage(flags, &input, labels, name, head);
         let (nn, mut nn_gp) = (stage("nn", HeadSpec::Linear), stage("nn-gp", DEEP_KERNEL));
         nn_gp.plan.rates.network = 0.0;
-        let (dkl, mut ssdkl) = (stage("dkl", DEEP_KERNEL), Stage { alphas, ..stage("ssdkl", DEEP_KERNEL) });
+        let dkl = stage("dkl", DEEP_KERNEL);
+        let mut ssdkl = Stage { alphas, ..stage("ssdkl", DEEP_KERNEL) };
         if start == SsdklStart::AsDkl {
             // The two then see their labels in the same order.
             ssdkl.plan.key = dkl.plan.key;
@@ -93,7 +94,8 @@ impl FoldNetworks {
         weights: &[Arrays],
         observer: &mut Observer,
     ) -> Result<Vec<Arrays>> {
-        let (problem, folds) = (training.problem, splits.len());
+        let problem = training.problem;
+        let folds = splits.len();
         let trainees =
             Vec::from_iter(stage.alphas.iter().flat_map(|&alpha| splits.iter().map(move |it| (Some(it), alpha))));
         let scored_folds = splits.iter().filter(|split| !split.held_out.is_empty()).count();
@@ -103,7 +105,8 @@ impl FoldNetworks {
         let most_that_fit = most_exact_labels(problem.gpu.budget().max_buffer_len / trainees.len());
         checked.truncate(if stage.head == HeadSpec::Linear { MOST_CHECKED } else { MOST_CHECKED.min(most_that_fit) });
 
-        let (checkpoints, entry) = (&problem.options.checkpoints, &format!("best of {}", stage.plan.stage));
+        let checkpoints = &problem.options.checkpoints;
+        let entry = &format!("best of {}", stage.plan.stage);
         let mut best = checkpoints.get(entry)?.unwrap_or(BestPerFold(vec![(f64::INFINITY, Arrays::new()); folds]));
         let mut trainer = training.trainer(stage, &trainees, weights)?;
         if self.checks_every_step {
@@ -138,7 +141,8 @@ impl Learner for FoldNetworks {
     fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
         let widths = if problem.data.labels.list().are_ordered() { &WIDTHS } else { &WIDTHS[..3] };
         let training = SideBySide::new(problem, &self.input, widths, observer)?;
-        let (mut splits, mut weights) = (folds.splits(), Vec::new());
+        let mut splits = folds.splits();
+        let mut weights = Vec::new();
         // No fold that holds out later labels has learned the latest ones, so one more network learns all, and is saved.
         if folds.kind == SplitKind::Later {
             splits.push(Split {
@@ -163,7 +167,8 @@ fn stage(flags: &Flags, input: &LearnerInput, labels: usize, name: &str, head: H
         LearnerInput::Rows(_) | LearnerInput::Features => (256, 1e-3),
         LearnerInput::Encoder(encoder) => (64, encoder.lr),
     };
-    let (batch, network) = (flag!(flags.batch).unwrap_or(batch), flag!(flags.lr).unwrap_or(lr));
+    let batch = flag!(flags.batch).unwrap_or(batch);
+    let network = flag!(flags.lr).unwrap_or(lr);
     let weight_decay = flag!(flags.weight_decay).unwrap_or(0.0);
     // A step without a GP is cheap, so on many labels such a stage may take some 30 passes over them.
     let steps = if head == HeadSpec::Linear { (30 * labels / batch).clamp(200, 4000) } else { 200 };

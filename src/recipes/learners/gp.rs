@@ -88,7 +88,8 @@ impl Learner for Gp {
 
     /// One GP for each fold gives the held-out predictions. One more learns from every label, and is the one saved.
     fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
-        let (training, splits) = (SideBySide::new(problem, &self.input, &[], observer)?, folds.splits());
+        let training = SideBySide::new(problem, &self.input, &[], observer)?;
+        let splits = folds.splits();
         let trainees = Vec::from_iter(splits.iter().map(Some).chain([None]).map(|split| (split, 0.0)));
         let mut trainer = training.trainer(&self.stage, &trainees, &[])?;
         let weights = trainer.run(observer).and_then(|()| trainer.download())?;

@@ -94,7 +94,8 @@ fn fit_folds(
     times_gram: impl Fn(&Matrix) -> Result<Matrix>,
     observer: &mut Observer,
 ) -> Result<(Dual, Outputs)> {
-    let (classes, labels) = (problem.outputs(), problem.labeled.len());
+    let classes = problem.outputs();
+    let labels = problem.labeled.len();
     let mut fit = |fold: usize, training: &[usize]| {
         // Labels that are held out get coefficients of zero.
         let among_all = |own: &Matrix| {

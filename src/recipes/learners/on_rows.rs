@@ -40,7 +40,8 @@ pub(super) fn fit_rows(
     fit: impl Fn(Training) -> Result<Fitted>,
 ) -> Result<Finished> {
     problem.options.checkpoints.remember(name, || {
-        let (rows, outputs) = (scaled_columns(scaling, problem.data, &problem.labeled), problem.outputs());
+        let rows = scaled_columns(scaling, problem.data, &problem.labeled);
+        let outputs = problem.outputs();
         let numbers = problem.data.labels.list().are_ordered().then(|| problem.standard_targets());
         let mut fit = |fold: usize, labels: &[usize]| {
             let values =

@@ -38,7 +38,8 @@ impl Learner for RowSpreading {
     fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
         let rows = scaled_columns(&self.0, problem.data, &problem.labeled_and_sample(MOST_UNLABELED));
         // Neighbours are found by angle. Seen from far above, angles between rows are as their distances.
-        let (width, offsets) = (rows.nrows(), centred(rows.clone()));
+        let width = rows.nrows();
+        let offsets = centred(rows.clone());
         let height = (HEIGHT * offsets.norm() / (rows.ncols() as f32).sqrt()).max(1.0);
         let lifted = normalise_columns(offsets.insert_row(width, height));
         let neighbours = nearest(problem.gpu, &lifted, NEIGHBOURS, &mut as_stage(observer, "neighbours"))?;

@@ -53,7 +53,8 @@ impl Learner for SelfTraining {
 }
 
 fn fit_fold(Fold { features, smoothed, known, unlabeled, held_out, keep_going }: Fold) -> Result<(Affine, Matrix)> {
-    let (terms, topics) = (features.terms()?, &features.values);
+    let terms = features.terms()?;
+    let topics = &features.values;
     let estimate = class_shares::estimate(smoothed, unlabeled, &known, PENALTY.into())?;
     if estimate.is_some() && held_out.is_empty() {
         note!(
@@ -95,7 +96,8 @@ fn fit_fold(Fold { features, smoothed, known, unlabeled, held_out, keep_going }:
 
 /// Its encoder gives the class scores followed by the topics, and its head only picks out the scores and adds the bias.
 fn member(features: &FeatureSet, Affine { weight, bias }: Affine) -> Result<Member> {
-    let (terms, outputs) = (features.terms()?, weight.nrows());
+    let terms = features.terms()?;
+    let outputs = weight.nrows();
     let axes = terms.topic_axes(&features.values, SAVED_TOPICS)?;
     let mut table = weight.resize_vertically(outputs + axes.nrows(), 0.0);
     table.rows_mut(outputs, axes.nrows()).copy_from(&axes);

@@ -105,8 +105,10 @@ impl<'a> SideBySide<'a> {
         widths: &[usize],
         observer: &mut Observer,
     ) -> Result<Self> {
-        let (data, mut examples) = (problem.data, Cow::Borrowed(&problem.data.examples));
-        let (mut labeled, mut unlabeled) = (problem.labeled.clone(), data.unlabeled());
+        let data = problem.data;
+        let mut examples = Cow::Borrowed(&problem.data.examples);
+        let mut labeled = problem.labeled.clone();
+        let mut unlabeled = data.unlabeled();
         let network = match input {
             LearnerInput::Rows(scaling) => NetworkSpec::mlp(scaling.clone(), widths),
             LearnerInput::Features => {
@@ -148,7 +150,9 @@ impl<'a> SideBySide<'a> {
         };
         let mut builder = Builder::random(trainees.len(), stage.plan.key.named("weights")).starting_from(&start);
         let network = self.network.build(gpu, &mut builder)?;
-        let (width, batch, targets) = (network.width(), stage.batch, self.targets_of(trainees));
+        let width = network.width();
+        let batch = stage.batch;
+        let targets = self.targets_of(trainees);
         let objective: Box<dyn Objective> = match stage.head {
             HeadSpec::Linear if data.labels.list().are_ordered() => {
                 Box::new(SquaredError::new(&mut builder, width, targets, batch)?)
@@ -160,7 +164,8 @@ impl<'a> SideBySide<'a> {
             HeadSpec::Trees(_) => return Err(Error::input("trees are not trained by gradients")),
             HeadSpec::Gp(kernel) => {
                 let alphas = Vec::from_iter(trainees.iter().map(|&(_, alpha)| alpha));
-                let (head, batch) = (GpHead::new(&mut builder, kernel, width)?, self.gp_batch(stage, kernel, &alphas));
+                let head = GpHead::new(&mut builder, kernel, width)?;
+                let batch = self.gp_batch(stage, kernel, &alphas);
                 Box::new(GaussianProcess {
                     head,
                     prior: stage.prior,
@@ -186,7 +191,8 @@ impl<'a> SideBySide<'a> {
             LearnerInput::Encoder(_) => (0, UNLABELED_ENCODED),
         };
         let unlabeled = if alphas.iter().any(|&alpha| alpha > 0.0) { unlabeled } else { 0 };
-        let (right_sides, wanted) = (unlabeled + self.problem.outputs(), stage.batch.min(self.labeled.len()));
+        let right_sides = unlabeled + self.problem.outputs();
+        let wanted = stage.batch.min(self.labeled.len());
         // The 4 and the 8 leave room for padding.
         let len = |rows: usize| alphas.len() * (rows + 4) * (width * kernel.basis_len()).max(rows + right_sides + 8);
         let fits = |&rows: &usize| len(rows) <= self.problem.gpu.budget().buffer_len;
@@ -264,7 +270,8 @@ impl<'a> SideBySide<'a> {
         [per_fold, saved]: [&[Arrays]; 2],
         observer: &mut Observer,
     ) -> Result<(Vec<Member>, Outputs)> {
-        let (head, mut done) = (stage.head, 0);
+        let head = stage.head;
+        let mut done = 0;
         let mut runner = |weights: &Arrays, split: Option<&Split>, labels: &[usize]| {
             done += 1;
             let keep_going = &mut || as_stage(observer, "scoring")(done, per_fold.len() + saved.len());
@@ -288,7 +295,8 @@ impl<'a> SideBySide<'a> {
                     held_out,
                 )
             })?;
-        let (all, weight) = (Vec::from_iter(0..self.labeled.len()), 1.0 / saved.len() as f64);
+        let all = Vec::from_iter(0..self.labeled.len());
+        let weight = 1.0 / saved.len() as f64;
         let member =
             |it| Ok(Member { weight, ..Member::new(self.architecture(head), runner(it, None, &all)?.arrays()?) });
         Ok((saved.iter().map(member).collect::<Result<_>>()?, held_out))

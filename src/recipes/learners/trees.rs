@@ -40,27 +40,31 @@ impl Trees {
             _ => Matrix::zeros(0, features.nrows()),
         };
         let features = TreeHead::extended(&directions, features.as_slice());
-        let ((width, labels), are_classes) = (features.shape(), matches!(targets, Targets::Classes(..)));
+        let (width, labels) = features.shape();
+        let are_classes = matches!(targets, Targets::Classes(..));
         // On a wide table, a split tries no more than 100 of the features, or a tenth.
         let share = |share: f64| ((share * width as f64).ceil() as usize).min((width / 10).max(100));
         let forest = |trees, thresholds, features_tried| {
             let ensemble = Forest { trees, thresholds, features_tried }.fit(&features, targets, key);
             (TreeKind::Forest, ensemble)
         };
-        let (doublings, has_many) = (labels.ilog2() as usize, labels >= MANY_LABELS);
+        let doublings = labels.ilog2() as usize;
+        let has_many = labels >= MANY_LABELS;
         let (kind, ensemble) = match (self.method, are_classes) {
             (TreeMethod::RandomForest, false) => forest(100, Thresholds::All, share(1.0)),
             (TreeMethod::RandomForest, true) => forest(100, Thresholds::All, width.isqrt()),
             (TreeMethod::ExtraTrees, false) => forest(100, Thresholds::Random, share(1.0)),
             (TreeMethod::ExtraTrees, true) => forest(200, Thresholds::Random, share(0.4)),
             (TreeMethod::Boosting, false) => {
-                let (rate, depth) = (if has_many { 0.05 } else { 0.03 }, doublings.clamp(6, 10) - 2);
+                let rate = if has_many { 0.05 } else { 0.03 };
+                let depth = doublings.clamp(6, 10) - 2;
                 let boosting =
                     Boosting { rounds: 400, rate, depth, thresholds: Thresholds::Random, features_tried: share(1.0) };
                 (TreeKind::Boosted, boosting.fit(&features, targets, key, keep_going)?)
             }
             (TreeMethod::Boosting, true) => {
-                let (rounds, depth) = (if has_many { 160 } else { 80 }, doublings.clamp(6, 10) - 4);
+                let rounds = if has_many { 160 } else { 80 };
+                let depth = doublings.clamp(6, 10) - 4;
                 let boosting =
                     Boosting { rounds, rate: 0.3, depth, thresholds: Thresholds::All, features_tried: share(0.3) };
                 (TreeKind::Boosted, boosting.fit(&features, targets, key, keep_going)?)

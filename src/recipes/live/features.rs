@@ -37,14 +37,16 @@ impl StoredFeatures {
         let data = &mut data.clone();
         data.labels = Labels::none(data.examples.len());
         data.schema.classes = None;
-        let (key, inherited) = (Key(options.seed), || Some(Pretrained::of(options.from.as_deref()?)?.into()));
+        let key = Key(options.seed);
+        let inherited = || Some(Pretrained::of(options.from.as_deref()?)?.into());
         let (featurizer, most): (Box<dyn Featurizer>, _) = match options.pretrained.clone().or_else(inherited) {
             Some(pretrained) => (Box::new(PretrainedFeatures { pretrained, key }), usize::MAX),
             None => data.examples.learnable().usual_featurizer(data, !options.no_flip, key)?,
         };
         examples.truncate(most);
         let pool = ExamplePool { gpu, data, examples, checkpoints: &Checkpoints::default(), entry_prefix: "" };
-        let (mut values, mut neighbours) = (featurizer.featurize(&pool, observer)?.values, Vec::new());
+        let mut values = featurizer.featurize(&pool, observer)?.values;
+        let mut neighbours = Vec::new();
         if !data.examples.need_encoder() {
             values = if values.nrows() > LARGEST_RANK {
                 principal_components(values, LARGEST_RANK)?
@@ -76,7 +78,8 @@ impl StoredFeatures {
         let [count, width, links] = words(sizes).try_into().ok()?;
         let (examples, rest) = rest.split_at_checked(4 * count)?;
         let (neighbours, values) = rest.split_at_checked(count.checked_mul(4 * links)?)?;
-        let (examples, neighbours) = (words(examples), words(neighbours));
+        let examples = words(examples);
+        let neighbours = words(neighbours);
         let are_known = examples.iter().all(|&i| i < total) && neighbours.iter().all(|&column| column < count);
         (are_known && Some(values.len()) == count.checked_mul(4 * width)).then(|| Self {
             examples,

@@ -75,7 +75,8 @@ impl Sample {
 
     fn choose_setting(&self) -> Result<Setting> {
         let on_view = |view| CANDIDATES.map(|[length, noise]| (view, Hyperparameters { length, noise }));
-        let (mut best, mut to_beat) = (on_view(0)[0], f64::INFINITY);
+        let mut best = on_view(0)[0];
+        let mut to_beat = f64::INFINITY;
         let count = self.whole_blocks(CHOOSING_LABELS[1]);
         for setting in (0..self.features.views()).flat_map(on_view).filter(|_| count >= CHOOSING_LABELS[0]) {
             let error = (self.fit(count, setting)?.1 - self.targets.columns(0, count)).norm_squared();
@@ -163,7 +164,8 @@ impl LiveModel {
 
     /// For examples that have features. One whose label it has learned gets the prediction that it would without that.
     pub fn predict(&self, examples: &[usize]) -> Predictions {
-        let (mut means, mut variances) = (Vec::new(), Vec::new());
+        let mut means = Vec::new();
+        let mut variances = Vec::new();
         for chunk in examples.chunks(POINTS_AT_ONCE) {
             let points = self.features().points(self.setting.0, chunk);
             let mut own_means = self.gp.means(&points);

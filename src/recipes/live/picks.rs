@@ -38,7 +38,8 @@ pub fn picks(
         kept.truncate(candidates.len() / 2);
         candidates = kept.into_iter().map(|index| candidates[index]).collect();
     }
-    let (view, count) = (model.map_or(0, |model| model.setting.0), PICKS.min(candidates.len()));
+    let view = model.map_or(0, |model| model.setting.0);
+    let count = PICKS.min(candidates.len());
     let (points, no_progress) = (features.points(view, &candidates), &mut |_, _| Ok(()));
     let picks = match Vec::from_iter(seen.sample(&mut rng, MOST_SEEN).copied()) {
         seen if seen.is_empty() => representatives(&points, count, key, no_progress)?,

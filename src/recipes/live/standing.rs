@@ -57,7 +57,9 @@ impl Standing {
         let predict =
             |means: &DMatrix<f64>| model.calibrated(means.select_columns(&fair).as_slice(), &vec![0.0; fair.len()]);
         let metric = model.metric();
-        let (last, mut curve, mut trend) = (predict(&model.held_out.0), Vec::new(), Trend::Unclear);
+        let last = predict(&model.held_out.0);
+        let mut curve = Vec::new();
+        let mut trend = Trend::Unclear;
         for eighths in EIGHTHS {
             let count = model.sample.whole_blocks((labels.len() * eighths / 8).max(2));
             if count == labels.len() {
@@ -71,7 +73,8 @@ impl Standing {
             }
         }
         curve.dedup_by_key(|point| point.0);
-        let (score, scored) = (score(metric, &last, &truths), fair.len() as f64);
+        let score = score(metric, &last, &truths);
+        let scored = fair.len() as f64;
         let (standard_error, baseline) = match metric.is_share() {
             true => {
                 let commonest = truths.iter().map(|own| truths.iter().filter(|it| *it == own).count()).max();

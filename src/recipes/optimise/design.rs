@@ -43,7 +43,8 @@ pub struct Design {
 impl Design {
     /// A cell of the new rows as text, spelled as the space spells it if it is one of its levels. `None` if it is blank.
     pub fn cell(&self, row: usize, column: usize) -> Option<String> {
-        let (value, own) = (self.rows.row(row)[column], &self.columns[column]);
+        let value = self.rows.row(row)[column];
+        let own = &self.columns[column];
         let level = self.spellings[column].iter().find(|(level, _)| *level == value);
         // The data's own spelling of a category goes before the space's.
         let level = level.filter(|_| !matches!(own.kind, ColumnKind::Category(_)));
@@ -142,20 +143,24 @@ fn promising(
     Round { goals, count, seed, .. }: Round,
     observer: &mut Observer,
 ) -> Result<(Vec<Row>, Vec<Vec<Outlook>>)> {
-    let (mut measurements, mut starts) = (Vec::new(), Vec::new());
+    let mut measurements = Vec::new();
+    let mut starts = Vec::new();
     for goal in goals {
         let labeled = goal.data.labeled();
-        let (own, values) = (copy(rows, &labeled), goal.gains(&labeled));
+        let own = copy(rows, &labeled);
+        let values = goal.gains(&labeled);
         starts.extend(ranked(&values).into_iter().take(STARTS).map(|i| own[i].clone()));
         measurements.push(Measurements { points: points(region, &own), values });
     }
     // The seed is often the same in every round, and the same samples would then be tried each time.
     let key = Key(seed).named("design").at(settled.len());
-    let (fitted, rng) = (Acquisition::fit(&measurements, PRIOR, key)?, &mut key.rng());
+    let fitted = Acquisition::fit(&measurements, PRIOR, key)?;
+    let rng = &mut key.rng();
     let mut acquisition = fitted.clone();
     planned.chunks(1).for_each(|row| acquisition.choose(&points(region, row), &[]));
     let identity = |row: &Row| Vec::from_iter(region.encode(row).into_iter().map(f64::to_bits));
-    let (mut taken, mut new) = (HashSet::<Vec<u64>>::from_iter(settled.iter().map(identity)), Vec::new());
+    let mut taken = HashSet::<Vec<u64>>::from_iter(settled.iter().map(identity));
+    let mut new = Vec::new();
     for weights in spread_weights(goals.len(), count, rng) {
         let aim = acquisition.aim(&weights);
         let score = |rows: &[Row]| {

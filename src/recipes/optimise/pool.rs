@@ -76,11 +76,13 @@ pub fn optimise(gpu: &Gpu, round: Round, observer: &mut Observer) -> Result<Vec<
     let mut listed = shortlist(goals, &estimates, &spread_weights(goals.len(), DIRECTIONS, rng));
 
     let labeled = BTreeSet::from_iter(goals.iter().flat_map(|goal| goal.data.labeled().into_iter().take(MOST_OTHERS)));
-    let (labeled, examples) = (Vec::from_iter(labeled), Vec::from_iter(listed.iter().map(|&i| candidates[i])));
+    let labeled = Vec::from_iter(labeled);
+    let examples = Vec::from_iter(listed.iter().map(|&i| candidates[i]));
     let [known, points] =
         points(gpu, goals[0].data, [&labeled, &examples], Request { model: Some(model), ..request }, observer)?;
     listed.truncate(points.ncols());
-    let (mut measurements, mut opinions) = (Vec::new(), Vec::new());
+    let mut measurements = Vec::new();
+    let mut opinions = Vec::new();
     for (goal, estimates) in goals.iter().zip(&estimates) {
         let predicted = listed.iter().map(|&i| Normal { mean: goal.sign() * estimates[i].mean, std: estimates[i].std });
         let predicted = Vec::from_iter(predicted);
@@ -156,7 +158,8 @@ fn estimates(
     chosen: &[usize],
     observer: &mut Observer,
 ) -> Result<Vec<Estimate>> {
-    let (predictor, mut all) = (model.predictor(gpu)?, Vec::new());
+    let predictor = model.predictor(gpu)?;
+    let mut all = Vec::new();
     for chunk in chosen.chunks(if model.is_slow_on_texts() { SLOW_CHUNK_LEN } else { 4096 }) {
         let predictions = predictor.predict_chosen(&goal.data.examples, chunk)?;
         let known = |(&i, &estimate)| goal.label(i).map_or(estimate, |mean| Estimate::new(mean, 0.0));

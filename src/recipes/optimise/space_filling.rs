@@ -27,7 +27,8 @@ pub(super) fn fill(
     key: Key,
     on_progress: &mut OnProgress,
 ) -> Result<Vec<Row>> {
-    let (rng, columns) = (&mut key.named("filling").at(at_hand.len()).rng(), region.columns.len());
+    let rng = &mut key.named("filling").at(at_hand.len()).rng();
+    let columns = region.columns.len();
     let mut shares = vec![vec![0.0; columns]; count];
     let mut strata = Vec::from_iter(0..count);
     for column in 0..columns {
@@ -51,10 +52,12 @@ pub(super) fn fill(
     };
     let swaps = (SWAPS_PER_ROW * count).min(MOST_WORK / (4 * points.len() * region.width().max(1)));
     for swap in 0..swaps {
-        let (pair, column) = ([(); 2].map(|()| rng.random_range(0..count)), rng.random_range(0..columns));
+        let pair = [(); 2].map(|()| rng.random_range(0..count));
+        let column = rng.random_range(0..columns);
         let mut swapped = pair.map(|row| shares[row].clone());
         (swapped[0][column], swapped[1][column]) = (swapped[1][column], swapped[0][column]);
-        let (before, kept) = (crowding(&points, pair), pair.map(|row| points[row].clone()));
+        let before = crowding(&points, pair);
+        let kept = pair.map(|row| points[row].clone());
         pair.iter().zip(&swapped).for_each(|(&row, shares)| points[row] = point_at(shares));
         if crowding(&points, pair) <= before {
             pair.into_iter().zip(swapped).for_each(|(row, own)| shares[row] = own);
@@ -65,7 +68,8 @@ pub(super) fn fill(
             on_progress(swap, swaps)?;
         }
     }
-    let (mut taken, mut rows) = (Vec::from_iter(points.drain(count..).flatten()), Vec::new());
+    let mut taken = Vec::from_iter(points.drain(count..).flatten());
+    let mut rows = Vec::new();
     for own in &shares {
         let mut tries = region.at(own).into_iter().chain((0..TRIES).filter_map(|_| region.sample(rng)));
         let Some(row) = tries.find(|row| !taken.contains(&region.encode(row))) else { break };

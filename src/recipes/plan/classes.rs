@@ -83,7 +83,8 @@ fn can_weigh_candidates(data: &Dataset) -> bool {
 }
 
 fn auto_for_classes(planner: &mut Planner, scalings: &Scalings, classes: usize) {
-    let (warped, straight) = (&rows_of(&scalings.warped), &rows_of(&scalings.straight));
+    let warped = &rows_of(&scalings.warped);
+    let straight = &rows_of(&scalings.straight);
     planner.add_candidate(trees("extra trees", TreeMethod::ExtraTrees, scalings), 1.0);
     if device_learners::suits_gp(planner, warped) {
         planner.add_candidate(Gp::new(&planner.flags, warped, "gp", GpVariant::selective(classes)), 1.0);

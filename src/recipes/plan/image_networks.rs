@@ -88,7 +88,8 @@ pub(super) fn classifier_defaults(
     steps: usize,
 ) -> Result<ClassifierDefaults> {
     use ClassifierLoss::*;
-    let (flags, is_paper) = (&planner.flags, matches!(start, Some(Start::Paper)));
+    let flags = &planner.flags;
+    let is_paper = matches!(start, Some(Start::Paper));
     let (patches, labeled, units) = if is_paper { (7, 8, 256) } else { (3, 16, 64) };
     // Only the contrastive methods cut an image into patches, unless the user says otherwise.
     let usual_grid = if loss.is_contrastive() { patches.min(size.height.min(size.width).max(2) - 1) } else { 1 };

@@ -106,7 +106,8 @@ impl Learnable for Images {
 }
 
 fn plan(planner: &mut Planner, size: ImageSize) -> Result<()> {
-    let (options, encoder) = (planner.options, &EncoderChoice::asked_for(planner)?);
+    let options = planner.options;
+    let encoder = &EncoderChoice::asked_for(planner)?;
     if encoder.pretrained().is_none() && options.method == Method::Auto && (size.channels == 3 || size.height > 32) {
         let hint = format!("for photos, {PRETRAINED_AUTO} (a download of 88 MB) usually does far better");
         planner.say(Notice::note("pretrained_hint", hint));
@@ -186,7 +187,8 @@ fn auto_for_classes(planner: &mut Planner, size: ImageSize, encoder: &EncoderCho
 }
 
 fn classifier(planner: &mut Planner, size: ImageSize, encoder: &EncoderChoice, loss: ClassifierLoss) -> Result<()> {
-    let (method, network) = (planner.options.method, encoder.network(true));
+    let method = planner.options.method;
+    let network = encoder.network(true);
     if network.is_none() {
         if loss.is_contrastive() || loss == ClassifierLoss::Bsvm {
             let remedy = match encoder.pretrained() {

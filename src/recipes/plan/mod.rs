@@ -60,7 +60,9 @@ fn suits(method: Method, data: &Dataset) -> bool {
 
 fn refuse_unsuited(planner: &Planner) -> Result<()> {
     let Planner { options, data, .. } = planner;
-    let (method, task, kind) = (options.method, data.schema.task(), data.examples.field().kind_in_words());
+    let method = options.method;
+    let task = data.schema.task();
+    let kind = data.examples.field().kind_in_words();
     let has_objective = matches!(method.family(), Family::Classifier(_)) && data.examples.need_encoder();
     let problem = if !suits(method, data) {
         let suited = Method::VARIANTS.iter().filter(|&&other| suits(other, data));

@@ -55,8 +55,10 @@ impl Planned for Numbers {
     }
 
     fn add_all_for_table(&self, planner: &mut Planner, scalings: &Scalings) -> Result<()> {
-        let (warped, straight) = (&rows_of(&scalings.warped), &rows_of(&scalings.straight));
-        let (width, has_few) = (scalings.warped.width(), planner.labels <= MANY_LABELS);
+        let warped = &rows_of(&scalings.warped);
+        let straight = &rows_of(&scalings.straight);
+        let width = scalings.warped.width();
+        let has_few = planner.labels <= MANY_LABELS;
         let has_gps = device_learners::suits_gp(planner, warped);
         if has_gps {
             planner.screen_labels(warped);
@@ -124,7 +126,8 @@ fn add_borrowing(planner: &mut Planner, input: &LearnerInput) {
     let least = FEWEST_LENDERS.max(planner.labels / 4);
     for (index, (_, other)) in others.into_iter().filter(|it| it.0 >= least).take(MOST_BORROWED).enumerate() {
         let gp = |name: &str, variant| Gp::new(&planner.flags, input, &format!("{name} {}", index + 1), variant);
-        let (of_other, of_remainder) = (gp("other target", GpVariant::SPARSE), gp("remainder", GpVariant::SMOOTH));
+        let of_other = gp("other target", GpVariant::SPARSE);
+        let of_remainder = gp("remainder", GpVariant::SMOOTH);
         planner.add(Borrowing {
             name: format!("through {}", other.name),
             other: other.values.clone(),

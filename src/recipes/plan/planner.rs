@@ -101,7 +101,8 @@ impl<'a> Planner<'a> {
             baselines: Vec::new(),
             notices: Vec::new(),
         };
-        let (flags, labels) = (Flags::new(options), data.labeled().len());
+        let flags = Flags::new(options);
+        let labels = data.labeled().len();
         Self {
             options,
             flags,

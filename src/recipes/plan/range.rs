@@ -18,7 +18,8 @@ impl Planner<'_> {
         let flags = &self.flags;
         if let Some(range) = flag!(flags.range) {
             if let Some(label) = values.iter().position(|&value| range.clamp(value) != value) {
-                let (id, value) = (self.data.origin.id(self.data.labeled()[label]), values[label]);
+                let id = self.data.origin.id(self.data.labeled()[label]);
+                let value = values[label];
                 return Err(Error::input(format!(
                     "id {id} is {value}, which is outside {RANGE}; correct one of the two"
                 )));

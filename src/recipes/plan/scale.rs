@@ -21,7 +21,8 @@ impl Planner<'_> {
         self.plan.scale = match flag!(flags.scale).unwrap_or_default() {
             Scale::Log => match values.iter().position(|&value| value < 0.0) {
                 Some(label) => {
-                    let (id, value) = (self.data.origin.id(self.data.labeled()[label]), values[label]);
+                    let id = self.data.origin.id(self.data.labeled()[label]);
+                    let value = values[label];
                     return Err(Error::input(format!("{SCALE_LOG} takes no negative label, and id {id} is {value}")));
                 }
                 None => Scale::Log,

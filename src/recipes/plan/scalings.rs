@@ -27,7 +27,8 @@ fn usual_use(Planner { structure, flags, plan, .. }: &Planner, columns: &[Column
     // A new group's name says nothing about it.
     let key = structure.groups.as_ref().and_then(|groups| groups.key.as_ref());
     let names = key.filter(|key| key.is_name && plan.split == SplitKind::Group).map_or(&[][..], |key| &key.columns);
-    let (order, is_later) = (structure.order.as_ref(), plan.split == SplitKind::Later);
+    let order = structure.order.as_ref();
+    let is_later = plan.split == SplitKind::Later;
     let lacks_trend = order.is_some_and(|order| if is_later { !order.has_trend } else { order.is_steady });
     let time = order.and_then(|order| order.column);
     ColumnUse {

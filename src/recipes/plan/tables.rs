@@ -48,7 +48,8 @@ fn plan(planner: &mut Planner) -> Result<()> {
         return Err(Error::input("the examples are not what their schema describes"));
     };
     let scalings = &Scalings::fit(planner, columns, rows);
-    let (method, warped) = (planner.options.method, Preprocessing::Table(scalings.warped.clone()));
+    let method = planner.options.method;
+    let warped = Preprocessing::Table(scalings.warped.clone());
     let input = LearnerInput::Rows(warped.clone());
     planner.featurize(Columns(warped), MOST_UNLABELED);
     match method.family() {

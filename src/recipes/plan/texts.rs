@@ -46,7 +46,8 @@ impl Learnable for Texts {
 }
 
 fn plan(planner: &mut Planner, texts: &Texts) -> Result<()> {
-    let (method, key) = (planner.options.method, planner.flags.key.named("topics"));
+    let method = planner.options.method;
+    let key = planner.flags.key.named("topics");
     let names_encoder = planner.options.encoder.is_some();
     let inherited =
         || planner.options.from.as_deref().filter(|_| !names_encoder).and_then(Pretrained::of).map(Arc::new);

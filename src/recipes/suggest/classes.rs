@@ -36,7 +36,8 @@ pub(super) fn rate_predictions(
     rate: impl Fn(&[f64]) -> f64,
     observer: &mut Observer,
 ) -> Result<Vec<f64>> {
-    let (predictor, mut all) = (model.predictor(gpu)?, Vec::new());
+    let predictor = model.predictor(gpu)?;
+    let mut all = Vec::new();
     for chunk in chosen.chunks(if model.is_slow_on_texts() { SLOW_CHUNK_LEN } else { 1024 }) {
         all.extend(predictor.predict_chosen(&data.examples, chunk)?.probabilities().iter().map(|row| rate(row)));
         as_stage(observer, "predicting")(all.len(), chosen.len())?;

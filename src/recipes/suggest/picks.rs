@@ -90,7 +90,8 @@ pub fn suggest(gpu: &Gpu, data: &Dataset, request: Request, observer: &mut Obser
 
 /// The examples that have been labeled, and those that may be suggested, each in a random order.
 pub fn labeled_and_candidates(data: &Dataset, request: Request) -> Result<(Vec<usize>, Vec<usize>)> {
-    let (examples, mut labeled) = (&data.examples, data.labeled());
+    let examples = &data.examples;
+    let mut labeled = data.labeled();
     let mut seen: HashSet<_> = labeled.iter().map(|&i| examples.fingerprint(i)).collect();
     // The model knows which examples it has learned, so their labels need not be given again.
     let is_learned = |&i: &usize| {
@@ -100,7 +101,8 @@ pub fn labeled_and_candidates(data: &Dataset, request: Request) -> Result<(Vec<u
     let (learned, mut candidates): (Vec<_>, Vec<_>) = data.unlabeled().into_iter().partition(is_learned);
     labeled.extend(learned);
 
-    let (unnameable, before) = (data.origin.unnameable(), candidates.len());
+    let unnameable = data.origin.unnameable();
+    let before = candidates.len();
     candidates.retain(|i| unnameable.binary_search(i).is_err());
     if let passed_over @ 1.. = before - candidates.len() {
         warning!(

@@ -22,7 +22,8 @@ pub fn features(
     request: Request,
     observer: &mut Observer,
 ) -> Result<[Matrix; 2]> {
-    let (mut examples, key) = ([labeled, candidates].concat(), Key(request.seed));
+    let mut examples = [labeled, candidates].concat();
+    let key = Key(request.seed);
     let pretrained = request.pretrained.cloned().or_else(|| request.model.and_then(Pretrained::of));
     let (featurizer, most): (Box<dyn Featurizer>, _) = match pretrained {
         Some(pretrained) => {
@@ -48,7 +49,8 @@ pub fn features(
 /// A length scale for each of a table's inputs: the product of those of the model's GPs. With few labels, those with a
 /// heavy-tailed prior are unreliable, so they enter as their square roots.
 fn length_scales(model: &Model, width: usize) -> Vec<f32> {
-    let (mut logs, mut powers) = (vec![0.0; width], 0.0_f32);
+    let mut logs = vec![0.0; width];
+    let mut powers = 0.0_f32;
     for member in &model.members {
         let power = if member.architecture.head == HeadSpec::Gp(GpKernel::Smooth) { 1.0 } else { 0.5 };
         if let Some(own) = member.arrays.get(LOG_LENGTHS).filter(|own| own.values.len() == width) {

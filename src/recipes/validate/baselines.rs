@@ -19,7 +19,8 @@ impl Validated {
             return Baseline { method, score: theirs, standard_error_of_gap: error };
         }
         // The gap between two roots is that between their squares, over their sum.
-        let (std, roots) = (problem.standard_targets().std, (ours.sqrt() + theirs.sqrt()).max(1e-12));
+        let std = problem.standard_targets().std;
+        let roots = (ours.sqrt() + theirs.sqrt()).max(1e-12);
         Baseline { method, score: std * theirs.sqrt(), standard_error_of_gap: std * error / roots }
     }
 }

@@ -38,7 +38,8 @@ impl Validated {
     }
 
     pub(super) fn temperature_without(&self, problem: &Problem, ignored_fold: Option<usize>) -> f64 {
-        let (Self { folds, held_out, usual_temperature, .. }, classes) = (self, &problem.classes);
+        let Self { folds, held_out, usual_temperature, .. } = self;
+        let classes = &problem.classes;
         let scored = Vec::from_iter(
             folds.scored_outside(ignored_fold).into_iter().map(|label| (held_out.of(label), classes[label])),
         );
@@ -57,12 +58,14 @@ impl Validated {
     /// A label counts as much as its class's entry in `weights`. `None` unless at least two classes were held out, as the
     /// accuracy on a single one would flatter.
     fn accuracy(&self, problem: &Problem, temperature: f64, weights: &[f64]) -> Option<HeldOut> {
-        let (Self { folds, held_out, .. }, classes) = (self, &problem.classes);
+        let Self { folds, held_out, .. } = self;
+        let classes = &problem.classes;
         let labels = folds.scored();
         labels.iter().find(|&&label| classes[label] != classes[labels[0]])?;
         let is_right = |&label: &usize| f64::from(ranked(held_out.of(label))[0] == classes[label] as usize);
         let weight_of = |label: usize| weights[classes[label] as usize];
-        let (counts, n) = (self.scored_per_class(problem), labels.len() as f64);
+        let counts = self.scored_per_class(problem);
+        let n = labels.len() as f64;
         let score = labels.iter().map(|label| weight_of(*label) * is_right(label)).sum::<f64>() / n;
         let deviations = Vec::from_iter(labels.iter().map(|label| weight_of(*label) * (is_right(label) - score)));
         let clusters = Vec::from_iter(labels.iter().map(|&label| folds.cluster_of[label]));

@@ -88,7 +88,8 @@ impl Folds {
             // Without this, the first fold would get the lowest target in every round of the deal.
             clusters.chunks_mut(count.max(1)).for_each(|round| round.shuffle(&mut rng));
         }
-        let (mut fold_of, mut sizes) = (vec![None; labeled.len()], vec![0; count]);
+        let mut fold_of = vec![None; labeled.len()];
+        let mut sizes = vec![0; count];
         for cluster in clusters.iter().filter(|_| count > 1) {
             let smallest = (0..count).min_by_key(|&fold| sizes[fold]).unwrap_or(0);
             sizes[smallest] += cluster.len();

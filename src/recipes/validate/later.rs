@@ -31,8 +31,10 @@ impl Validation {
         timed.sort_by(|a, b| a.0.total_cmp(&b.0));
 
         let total = timed.iter().map(|(_, labels)| labels.len()).sum::<usize>() as f64;
-        let (mut fold_of, mut observation_of) = (vec![None; labeled.len()], vec![0; labeled.len()]);
-        let (mut earlier, mut seen_classes) = (0.0, HashSet::new());
+        let mut fold_of = vec![None; labeled.len()];
+        let mut observation_of = vec![0; labeled.len()];
+        let mut earlier = 0.0;
+        let mut seen_classes = HashSet::new();
         // Labels of one time stay together too.
         for moment in timed.chunk_by(|a, b| a.0 == b.0) {
             let size = moment.iter().map(|(_, labels)| labels.len()).sum::<usize>() as f64;

@@ -68,7 +68,8 @@ impl Validated {
                 (Scale::Log, Some(log)) => fit(Shape::Relative(log)),
                 (Scale::Auto, Some(_)) if labels.len() < FEWEST_FOR_INTERVALS => fit(Shape::Plain),
                 (Scale::Auto, Some(log)) => {
-                    let (absolute, relative) = (fit(Shape::NotNegative), fit(Shape::Relative(log)));
+                    let absolute = fit(Shape::NotNegative);
+                    let relative = fit(Shape::Relative(log));
                     let is_tight = relative.interval_score < MOST_INTERVAL_SCORE_RATIO * absolute.interval_score;
                     if absolute.cost - relative.cost > LEAST_EVIDENCE && is_tight { relative } else { absolute }
                 }
@@ -89,9 +90,12 @@ impl Validated {
     fn shaped(&self, problem: &Problem, labels: &[usize], shape: Shape, range: TargetRange) -> Shaped {
         let Self { folds, held_out, .. } = self;
         let StandardTargets { values, mean, std, .. } = problem.standard_targets();
-        let (mut errors, mut variances, mut log_units) = (Vec::new(), Vec::new(), 0.0);
+        let mut errors = Vec::new();
+        let mut variances = Vec::new();
+        let mut log_units = 0.0;
         for &label in labels {
-            let (prediction, truth) = (shape.bounded(mean + std * held_out.values[label]), problem.values[label]);
+            let prediction = shape.bounded(mean + std * held_out.values[label]);
+            let truth = problem.values[label];
             errors.push(match shape {
                 Shape::Plain => held_out.values[label] - f64::from(values[label]),
                 Shape::NotNegative => (prediction - truth) / std,

@@ -23,7 +23,8 @@ const MOST_ZEROS: f64 = 0.1;
 
 /// Each learner's weight, by all held-out labels but those of the `ignored_fold`.
 pub(super) fn weights(problem: &Problem, learners: &[Validated], ignored_fold: Option<usize>) -> Vec<f64> {
-    let (targets, labels) = (problem.standard_targets(), learners[0].folds.scored_outside(ignored_fold));
+    let targets = problem.standard_targets();
+    let labels = learners[0].folds.scored_outside(ignored_fold);
     let (indices, sound): (Vec<_>, Vec<_>) = learners.iter().enumerate().filter(|it| it.1.held_out.is_finite()).unzip();
     let errors = DMatrix::from_fn(labels.len(), sound.len(), |row, column| {
         sound[column].held_out.values[labels[row]] - f64::from(targets.values[labels[row]])

@@ -14,7 +14,8 @@ const MOST_NAMED: usize = 10;
 impl Folds {
     /// Says whether replicates were kept together, and warns if too few labels are independent of each other.
     pub fn report_clusters(&self) {
-        let (labels, count) = (self.cluster_of.len(), BTreeSet::from_iter(&self.cluster_of).len());
+        let labels = self.cluster_of.len();
+        let count = BTreeSet::from_iter(&self.cluster_of).len();
         if self.kind == SplitKind::Later {
             return;
         } else if count < labels && self.kind == SplitKind::Random {

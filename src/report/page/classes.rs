@@ -36,7 +36,8 @@ impl Pictured for Classes {
     }
 
     fn fit(&self, model: &Model, verdicts: &[Verdict], _: bool) -> Result<Value> {
-        let (mut counts, mut hits) = (BTreeMap::<(&str, &str), usize>::new(), Vec::new());
+        let mut counts = BTreeMap::<(&str, &str), usize>::new();
+        let mut hits = Vec::new();
         for verdict in verdicts {
             if let Outcome::Class { label, prediction, confidence, .. } = &verdict.outcome {
                 *counts.entry((label.as_deref().unwrap_or(UNKNOWN), prediction)).or_default() += 1;
@@ -114,7 +115,8 @@ impl Pictured for Classes {
 /// Each class's precision and recall, from the `counts` of each pair of a true class and a predicted one. Of many classes,
 /// only the hardest are listed.
 fn per_class(names: &[&str], counts: &BTreeMap<(&str, &str), usize>) -> Value {
-    let (mut labels, mut named) = (BTreeMap::<&str, usize>::new(), BTreeMap::<&str, usize>::new());
+    let mut labels = BTreeMap::<&str, usize>::new();
+    let mut named = BTreeMap::<&str, usize>::new();
     for (&(label, prediction), count) in counts {
         *labels.entry(label).or_default() += count;
         *named.entry(prediction).or_default() += count;

@@ -111,9 +111,11 @@ fn class_name(model: &Model, class: Option<usize>) -> Option<&String> {
 /// Each ranked column's name and importance, and the points of its curve if it has one.
 pub(super) fn facts(model: &Model, Ranking { columns, order, .. }: &Ranking, effects: &[Effect]) -> Vec<Value> {
     let fact = |(rank, &(column, importance)): (usize, &(usize, f64))| {
-        let (column, effect) = (&columns[column], effects.get(rank));
+        let column = &columns[column];
+        let effect = effects.get(rank);
         let point = |&([x, y], band): &([f64; 2], Option<[f64; 2]>)| {
-            let (value, [lower, upper]) = (crate::report::cells::cell(column, x), band.unwrap_or([y; 2]));
+            let value = crate::report::cells::cell(column, x);
+            let [lower, upper] = band.unwrap_or([y; 2]);
             json!({ "value": value, "prediction": y, "lower": lower, "upper": upper })
         };
         let points = Vec::from_iter(effect.iter().flat_map(|effect| effect.curve.iter().map(point)));
@@ -160,7 +162,9 @@ fn in_words(column: &Column, Effect { class, curve, .. }: &Effect) -> String {
     let (Some(low), Some(high)) = (points.iter().min_by(by_height), points.iter().max_by(by_height)) else {
         return String::new();
     };
-    let (first, last, swing) = (points[0], points[points.len() - 1], high[1] - low[1]);
+    let first = points[0];
+    let last = points[points.len() - 1];
+    let swing = high[1] - low[1];
     let size = |change: f64| {
         if class.is_some() { percent(change.abs()).replace('%', " points") } else { roughly(change.abs()) }
     };
@@ -188,7 +192,8 @@ pub(super) fn section(predictor: &Predictor, ranking: &Ranking, effects: &[Effec
     let panel = |effect: &&Effect| {
         let column = &ranking.columns[effect.column];
         let plot = plot(predictor.model, column, effect.class, vec![(String::new(), effect.curve.clone())]);
-        let (subject, svg) = (plot.labels[1].clone(), Plot { heights: heights.clone(), ..plot }.svg()?);
+        let subject = plot.labels[1].clone();
+        let svg = Plot { heights: heights.clone(), ..plot }.svg()?;
         Ok(json!({ "name": column.name, "subject": subject, "words": in_words(column, effect), "svg": svg }))
     };
     let panels = drawn.iter().map(panel).collect::<Result<Vec<_>>>()?;
@@ -199,12 +204,15 @@ pub(super) fn section(predictor: &Predictor, ranking: &Ranking, effects: &[Effec
 /// The pair whose joint effect is furthest from the sum of the two, unless there is hardly any.
 fn interaction(predictor: &Predictor, ranking: &Ranking, effects: &[&Effect], least: f64) -> Result<Value> {
     let pairs = Vec::from_iter((0..effects.len()).flat_map(|b| (0..b).map(move |a| [effects[a], effects[b]])));
-    let (rows, mut strongest) = (&ranking.rows_for(pairs.len() * 5 * 3), (least / 5.0, Value::Null));
+    let rows = &ranking.rows_for(pairs.len() * 5 * 3);
+    let mut strongest = (least / 5.0, Value::Null);
     for mut pair in pairs {
         // A number goes along the axis, and a category gets the lines.
         pair.sort_by_key(|effect| ranking.columns[effect.column].kind != ColumnKind::Number);
-        let ([along, across], class) = (pair.map(|effect| effect.column), pair[0].class);
-        let (xs, others) = (grid(ranking, along, 5), grid(ranking, across, 3));
+        let [along, across] = pair.map(|effect| effect.column);
+        let class = pair[0].class;
+        let xs = grid(ranking, along, 5);
+        let others = grid(ranking, across, 3);
         let settings = Vec::from_iter(others.iter().flat_map(|&other| xs.iter().map(move |&x| vec![x, other])));
         let predictions = predict_with(predictor, rows, &[along, across], &settings)?;
         let means = Vec::from_iter(outputs(&predictions, class).chunks(rows.len()).map(mean));

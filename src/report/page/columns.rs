@@ -41,7 +41,8 @@ impl Ranking<'_> {
     /// The mean change of a prediction when each of these sets of columns is taken from the next row.
     fn moves(&self, predictor: &Predictor, sets: &[Vec<usize>]) -> Result<Vec<f64>> {
         let rows = self.rows_for(sets.len());
-        let (mut values, len) = (rows.values.clone(), rows.len());
+        let mut values = rows.values.clone();
+        let len = rows.len();
         for set in sets {
             for row in 0..len {
                 let start = values.len();
@@ -58,7 +59,8 @@ impl Ranking<'_> {
     /// The columns that are worth a trial of their own. One that matters moves the predictions in every group that it is
     /// dealt into, whereas an idle one seldom has such company each time.
     fn screen(&self, predictor: &Predictor) -> Result<Vec<usize>> {
-        let (mut all, mut groups) = (Vec::from_iter(0..self.columns.len()), Vec::new());
+        let mut all = Vec::from_iter(0..self.columns.len());
+        let mut groups = Vec::new();
         if all.len() <= MOST_RANKED {
             return Ok(all);
         }

@@ -23,7 +23,8 @@ pub(super) fn section(model: &Model, Sample { data, predictions }: &Sample) -> V
     let mut order = ranked(&Vec::from_iter(described.iter().map(|it| it.sureness)));
     let least_sure = Vec::from_iter(order.drain(order.len() - count..).rev());
     // The surest of each class take turns, or the easiest class would fill the gallery.
-    let (mut counts, mut surest) = (HashMap::new(), Vec::new());
+    let mut counts = HashMap::new();
+    let mut surest = Vec::new();
     for place in order {
         surest.push((*counts.entry(described[place].group).and_modify(|count| *count += 1).or_insert(0), place));
     }

@@ -29,7 +29,8 @@ pub(super) fn section(predictor: &Predictor, Sample { data, .. }: &Sample) -> Re
     let (svg, places) = Plot { dots, size: SIZE, is_bare: true, ..Plot::new("", "") }.svg_with_places()?;
     let picture =
         |i: usize| if let Content::Picture(size, pixels) = shown.content(i) { thumbnail(size, &pixels) } else { None };
-    let (room, mut marked) = (if picture(0).is_some() { THUMBNAIL_ROOM } else { ID_ROOM }, Vec::<[f64; 2]>::new());
+    let room = if picture(0).is_some() { THUMBNAIL_ROOM } else { ID_ROOM };
+    let mut marked = Vec::<[f64; 2]>::new();
     // The labeled examples are last, and get the first claim to a mark.
     let spot = |(i, place): (usize, [f64; 2])| {
         let has_room =

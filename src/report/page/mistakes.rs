@@ -18,7 +18,8 @@ pub(super) fn section(
     left_out: Option<(&Dataset, &[usize])>,
     has_skill: bool,
 ) -> Result<Value> {
-    let (model, mut rows) = (predictor.model, Vec::new());
+    let model = predictor.model;
+    let mut rows = Vec::new();
     if let Some((data, examples @ [_, ..])) = left_out {
         let examples = &examples[..examples.len().min(MOST_SUSPECTS)];
         for (verdict, &i) in verdicts_of(predictor, data, examples)?.iter().zip(examples) {

@@ -67,7 +67,8 @@ pub(crate) fn section(
     data: Option<&Dataset>,
     test: Option<Reader>,
 ) -> Result<Section> {
-    let (model, scored) = (run.model(), Scored::new(run, predictor, data, test)?);
+    let model = run.model();
+    let scored = Scored::new(run, predictor, data, test)?;
     let left_out = data.map_or(Vec::new(), |data| run.left_out(data));
     let fit = scored
         .score

@@ -53,10 +53,12 @@ impl Scored {
 }
 
 fn on_test_data(predictor: &Predictor, test: Reader) -> Result<(Vec<Verdict>, Glimpses)> {
-    let (mut verdicts, mut seen) = (Vec::new(), Glimpses::new());
+    let mut verdicts = Vec::new();
+    let mut seen = Glimpses::new();
     for chunk in test {
         let Chunk { ids, examples, labels: Some(labels), censored, .. } = chunk? else { continue };
-        let (all, predictions) = (Vec::from_iter(0..ids.len()), predictor.predict(&examples)?);
+        let all = Vec::from_iter(0..ids.len());
+        let predictions = predictor.predict(&examples)?;
         let own =
             Verdict::all(predictor.model, (&examples, &labels, &censored), |i| ids[i].clone(), &all, &predictions);
         seen.extend(worst::glimpses(predictor.model, &own, &examples));

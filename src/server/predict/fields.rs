@@ -27,7 +27,8 @@ impl WantedFields {
 
     /// The names and the cells of the wanted fields, and then some other names with blank cells.
     pub fn of_row(&self, row: &RawValue) -> serde_json::Result<Vec<(String, String)>> {
-        let (mut fields, mut others) = (Vec::new(), Vec::new());
+        let mut fields = Vec::new();
+        let mut others = Vec::new();
         let mut nested = vec![(String::new(), row)];
         while let Some((parent, value)) = nested.pop() {
             for (key, value) in self.parts_of(value)? {

@@ -206,7 +206,8 @@ impl Ranks {
     /// all ranks make the same update, or all skip it.
     pub(super) fn average(&self, faults: &Buffer, means: &[&Buffer]) -> Result<()> {
         let (Some(world), Some(mut state)) = (self.world(), self.state()) else { return Ok(()) };
-        let (gpu, mut arrived) = (faults.gpu(), Instant::now());
+        let gpu = faults.gpu();
+        let mut arrived = Instant::now();
         gpu.exchange(&[&[faults], means].concat(), |index, values| {
             if index > 0 {
                 world.sum(values);

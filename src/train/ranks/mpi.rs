@@ -29,7 +29,8 @@ impl World {
             let remedy = "build scant with the MPI whose mpirun starts it, or have srun use PMIx";
             return Err(Error::input(format!("this process is one of several, but MPI sees no other; {remedy}")));
         }
-        let (neighbours, mut machine) = (world.split_shared(world.rank()), share.rank);
+        let neighbours = world.split_shared(world.rank());
+        let mut machine = share.rank;
         neighbours.process_at_rank(0).broadcast_into(&mut machine);
         let local_rank = neighbours.rank() as usize;
         Ok(Self { universe: Mutex::new(universe), share, local_rank, machine })
@@ -53,7 +54,8 @@ impl World {
         let mut lens = vec![0usize; self.share.ranks];
         self.with(|world| world.all_gather_into(&own.len(), &mut lens[..]));
         let longest = lens.iter().copied().fold(1, usize::max);
-        let (mut padded, mut all) = (own.to_vec(), vec![0u8; longest * lens.len()]);
+        let mut padded = own.to_vec();
+        let mut all = vec![0u8; longest * lens.len()];
         padded.resize(longest, 0);
         self.with(|world| world.all_gather_into(&padded[..], &mut all[..]));
         all.chunks(longest).zip(lens).map(|(bytes, len)| bytes[..len].to_vec()).collect()

@@ -38,7 +38,8 @@ impl fmt::Display for Flaw {
             Self::NoImage => f.write_str("with no image inside (copy again)"),
             Self::NoText => f.write_str("binary, or UTF-16 with no byte-order mark (save as UTF-8)"),
             Self::TooManyPixels => {
-                let (megapixels, side) = (limits::FILE_PIXELS / 1_000_000, limits::FILE_SIDE);
+                let megapixels = limits::FILE_PIXELS / 1_000_000;
+                let side = limits::FILE_SIDE;
                 write!(f, "over the limit of {megapixels} megapixels or {side} pixels a side (shrink)")
             }
             Self::TooManyBytes(limit) => write!(f, "over the limit of {} MiB (shrink)", limit >> 20),

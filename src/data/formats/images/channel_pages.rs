@@ -63,7 +63,8 @@ impl Stack {
         let attribute =
             |element: &BytesStart, name: &str| Some(element.try_get_attribute(name).ok()??.value.into_owned());
         let number = |element: &BytesStart, name: &str| attribute(element, name)?.trim().parse::<usize>().ok();
-        let (mut reader, mut stack) = (Reader::from_str(text), None);
+        let mut reader = Reader::from_str(text);
+        let mut stack = None;
         loop {
             match reader.read_event().ok()? {
                 Event::Start(element) | Event::Empty(element) => match (element.local_name().as_ref(), &mut stack) {

@@ -54,7 +54,8 @@ pub struct Extent {
 impl Extent {
     /// Of values in the order of their pixels, with NaN for a missing one.
     pub fn of(values: impl Iterator<Item = f64>) -> Option<Self> {
-        let (mut extent, mut previous) = (None::<Self>, f64::NAN);
+        let mut extent = None::<Self>;
+        let mut previous = f64::NAN;
         let nothing = [f64::INFINITY, f64::NEG_INFINITY];
         for value in values.filter(|value| value.is_finite()) {
             let paired = if previous.is_nan() { nothing } else { [value.max(previous), value.min(previous)] };
@@ -82,7 +83,8 @@ pub fn common_range(extents: &[Extent]) -> Option<Range> {
         let mut ends = Vec::from_iter(extents.iter().map(|extent| extent.bulk()[end]));
         *ends.select_nth_unstable_by(rank, f64::total_cmp).1
     };
-    let (last, outliers) = (extents.len().checked_sub(1)?, extents.len() / IMAGES_PER_OUTLIER);
+    let last = extents.len().checked_sub(1)?;
+    let outliers = extents.len() / IMAGES_PER_OUTLIER;
     let usual = [usual_end(0, outliers), usual_end(1, last - outliers)];
     let reach = if span(usual) > 0.0 { FAR_OUT * span(usual) } else { f64::INFINITY };
     let ends = extents.iter().flat_map(|extent| [extent.all, extent.bulk()]).flatten();

@@ -106,7 +106,8 @@ impl TiffFile {
 
     /// Decodes the image, with only the first of its separate channels unless it is `with_channels`.
     pub fn decode(&self, bytes: &mut dyn Seekable, with_channels: bool) -> Result<Samples, Flaw> {
-        let (mut layout, resolution) = (self.layout.ok_or(Flaw::UnsupportedVariant)?, self.header()?.resolution);
+        let mut layout = self.layout.ok_or(Flaw::UnsupportedVariant)?;
+        let resolution = self.header()?.resolution;
         let pages = if with_channels { &self.pages[..] } else { &[0] };
         let has_palette = layout.meaning == Meaning::Palette;
         let mut copy;
@@ -147,8 +148,8 @@ impl Layout {
         let extra_is_opacity = first(Tag::ExtraSamples)?.is_some_and(|extra| opacities.contains(&extra));
         let has_palette =
             first(Tag::PhotometricInterpretation)? == Some(PhotometricInterpretation::RGBPalette.to_u16());
-        let (bits, is_alone) =
-            (first(Tag::BitsPerSample)?.unwrap_or(1), first(Tag::SamplesPerPixel)?.unwrap_or(1) == 1);
+        let bits = first(Tag::BitsPerSample)?.unwrap_or(1);
+        let is_alone = first(Tag::SamplesPerPixel)?.unwrap_or(1) == 1;
         let (meaning, values_per_pixel, has_opacity) = match file.colortype() {
             _ if has_palette && is_alone && is_unsigned && bits <= 16 => (Meaning::Palette, 1, false),
             Ok(ColorType::Gray(_)) => (Meaning::Grey, 1, false),
@@ -219,13 +220,15 @@ fn read_page(file: &mut Pages, layout: Layout) -> Result<Vec<Channel>, Flaw> {
     }
     // The decoder holds a whole row of a tile, which may be wider than the image.
     layout.bytes(file.chunk_dimensions().0.max(layout.size.0))?;
-    let (planes, mut buffer) = (file.image_buffer_layout().map_err(flaw)?, DecodingResult::U8(Vec::new()));
+    let planes = file.image_buffer_layout().map_err(flaw)?;
+    let mut buffer = DecodingResult::U8(Vec::new());
     buffer.resize_to(&planes, &Limits::unlimited()).map_err(flaw)?;
     file.read_image_bytes(buffer.as_buffer(0).as_bytes_mut()).map_err(flaw)?;
     if planes.planes == 1 {
         return Ok(Channel::interleaved(buffer, layout.values_per_pixel));
     }
-    let (buffer, pixels) = (Rc::new(buffer), layout.size.0 as usize * layout.size.1 as usize);
+    let buffer = Rc::new(buffer);
+    let pixels = layout.size.0 as usize * layout.size.1 as usize;
     Ok((0..planes.planes).map(|plane| Channel { buffer: buffer.clone(), start: plane * pixels, step: 1 }).collect())
 }
 

@@ -71,7 +71,8 @@ pub fn sample(text: &DecodedText, expected: &NameIndex, options: &TableOptions, 
             false => header::find(&rows, expected),
         };
         let Some(header::Header { record, index, matches }) = header else { continue };
-        let (width, below) = (record.cells.len(), &rows[index + 1..]);
+        let width = record.cells.len();
+        let below = &rows[index + 1..];
         // Nearly any text has spaces, so they separate only where they reveal a name, or mostly numbers.
         let is_numeric = |row: &Record| 2 * row.filled().filter(|cell| Cell::is_number(cell)).count() >= width.max(3);
         if separator == b' ' && (width == 1 || (matches == 0 && !rows.last().is_some_and(is_numeric))) {

@@ -22,7 +22,9 @@ impl ArrayItems {
 
     /// The next item's bytes, which are none at the end of the file.
     fn read(&mut self, first_line: &mut u64) -> Result<Vec<u8>, String> {
-        let (mut item, mut is_in_string, mut is_escaped) = (Vec::new(), false, false);
+        let mut item = Vec::new();
+        let mut is_in_string = false;
+        let mut is_escaped = false;
         while let Some(byte) = self.bytes.next().transpose().map_err(|cause| cause.to_string())? {
             self.line += u64::from(byte == b'\n');
             match (byte, self.depth) {

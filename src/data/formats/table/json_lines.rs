@@ -41,7 +41,8 @@ pub fn header(text: &DecodedText) -> Result<Record> {
         if seen.len() > limits::COLUMNS {
             break;
         } else if rows * seen.len() > limits::FREE_PADDED_CELLS.max(limits::CELLS_PER_VALUE * values) {
-            let (keys, limit) = (seen.len(), limits::CELLS_PER_VALUE);
+            let keys = seen.len();
+            let limit = limits::CELLS_PER_VALUE;
             let problem =
                 format!("up to line {line} there are {keys} keys, over the limit of {limit} cells for each value");
             return text.source.refuse(format!("{problem}; give the lines the same keys, with ids as values"));
@@ -103,8 +104,10 @@ fn parse_json(json: &str) -> serde_json::Result<Value> {
 pub fn without_python_words(json: &str) -> String {
     const WORDS: [(&str, &str); 4] =
         [("NaN", "null"), ("-NaN", "null"), ("Infinity", "\"inf\""), ("-Infinity", "\"inf\"")];
-    let (mut valid, mut rest) = (String::new(), json);
-    let (mut is_in_string, mut is_escaped) = (false, false);
+    let mut valid = String::new();
+    let mut rest = json;
+    let mut is_in_string = false;
+    let mut is_escaped = false;
     while let Some(next) = rest.chars().next() {
         let word = WORDS.into_iter().find(|(word, _)| !is_in_string && rest.starts_with(word));
         let (taken, put) = word.unwrap_or((&rest[..next.len_utf8()], &rest[..next.len_utf8()]));

@@ -18,7 +18,8 @@ struct OpenRange {
 /// the first such row that changed, or `None` if the copies would take more than `room` bytes.
 pub fn fill(rows: &mut [Record], mut ranges: Vec<Dimensions>, header_line: u64, mut room: u64) -> Option<Option<u64>> {
     ranges.sort_by_key(|range| std::cmp::Reverse(range.start));
-    let (mut open, mut first_filled) = (Vec::<OpenRange>::new(), None);
+    let mut open = Vec::<OpenRange>::new();
+    let mut first_filled = None;
     for row in rows {
         open.retain(|range| range.last_line >= row.line);
         while let Some(range) = ranges.pop_if(|range| u64::from(range.start.0) < row.line) {

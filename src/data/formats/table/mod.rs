@@ -183,7 +183,9 @@ impl Table {
         }
         let index = NameIndex::new(&names);
         let categories = options.categories.iter().filter_map(|name| index.find(name.trim())).collect();
-        let (notation, layout, summary) = (options.notation.clone(), layout.into(), Arc::default());
+        let notation = options.notation.clone();
+        let layout = layout.into();
+        let summary = Arc::default();
         let index_columns = if let Body::Parquet(file) = &body { file.first().index_columns() } else { 0 };
         Ok(Self {
             name,

@@ -217,7 +217,8 @@ fn is_total(cell: &str) -> bool {
 }
 
 fn check_width(row: Record, table: &Table) -> Result<Record> {
-    let (width, cells) = (table.header.len(), row.cells.len());
+    let width = table.header.len();
+    let cells = row.cells.len();
     let remedy = if cells < width {
         "complete or remove the row"
     } else if (width..cells).any(|column| !row.get(column).is_empty()) {

@@ -20,7 +20,10 @@ pub struct SheetTraits {
 impl SheetTraits {
     /// Damage is left for calamine to report.
     pub fn of(workbook: &[u8], sheet: &str) -> Self {
-        let (mut traits, mut relation, mut part, mut row) = (Self::default(), None, None, 0);
+        let mut traits = Self::default();
+        let mut relation = None;
+        let mut part = None;
+        let mut row = 0;
         let Ok(archive) = &mut ZipArchive::new(Cursor::new(workbook)) else { return traits };
         for_each_element(archive, "xl/workbook.xml", |name, element| match name {
             "sheet" if attribute(element, "name").as_deref() == Some(sheet) => relation = attribute(element, "id"),
@@ -47,7 +50,8 @@ impl SheetTraits {
 
 fn for_each_element(archive: &mut Archive, part: &str, mut visit: impl FnMut(&str, &BytesStart)) {
     let Ok(part) = archive.by_name(part) else { return };
-    let (mut reader, mut buffer) = (quick_xml::Reader::from_reader(BufReader::new(part)), Vec::new());
+    let mut reader = quick_xml::Reader::from_reader(BufReader::new(part));
+    let mut buffer = Vec::new();
     loop {
         buffer.clear();
         match reader.read_event_into(&mut buffer) {

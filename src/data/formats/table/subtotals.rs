@@ -47,7 +47,8 @@ pub fn may_be_one(row: &Record) -> bool {
 pub fn find(rows: Records) -> Result<BTreeSet<u64>> {
     // For each level, the columns of the rows since its last subtotal.
     let mut blocks = [const { Vec::<Moments>::new() }; MOST_LEVELS];
-    let (mut lines, mut is_followed_by_data) = (BTreeSet::new(), false);
+    let mut lines = BTreeSet::new();
+    let mut is_followed_by_data = false;
     for row in rows {
         let row = row?;
         let adds_up =

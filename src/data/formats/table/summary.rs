@@ -65,7 +65,8 @@ pub fn without_summary(
     mut rows: Records,
     mut judge: impl FnMut(&[Record]) -> Result<Verdict> + Send + 'static,
 ) -> Records {
-    let (mut held, mut ready) = (Vec::<Record>::new(), VecDeque::new());
+    let mut held = Vec::<Record>::new();
+    let mut ready = VecDeque::new();
     Box::new(std::iter::from_fn(move || {
         while ready.is_empty() {
             match rows.next() {
@@ -93,7 +94,9 @@ pub fn without_summary(
 
 /// Judges the `last` rows of a table against `all` its rows, which include them.
 pub fn judge(all: Records, last: &[Record]) -> Result<Verdict> {
-    let (mut columns, mut seen, mut count) = (Vec::<Moments>::new(), HashSet::new(), 0);
+    let mut columns = Vec::<Moments>::new();
+    let mut seen = HashSet::new();
+    let mut count = 0;
     for row in all {
         let row = row?;
         let word = heading(&row).map(|(_, word, _)| word);

@@ -86,7 +86,9 @@ fn warn_of_hidden_rows(layout: &mut Layout, rows: &[Record], traits: &SheetTrait
 /// The positions of the formulas without a value. Some libraries store none, and others store 0 for every formula.
 fn uncomputed_cells(book: &mut Workbook, sheet: &str, traits: &SheetTraits) -> Result<HashSet<(u32, u32)>, XlsxError> {
     let mut reader = book.worksheet_cells_reader(sheet)?;
-    let (mut blanks, mut zeros, mut has_other_value) = (HashSet::new(), Vec::new(), false);
+    let mut blanks = HashSet::new();
+    let mut zeros = Vec::new();
+    let mut has_other_value = false;
     while let Some(cell) = reader.next_cell_with_formula()? {
         match cell.value {
             _ if cell.formula.is_none() => {}
@@ -190,7 +192,8 @@ fn read_sheet(
     let mut size = 0;
     let percent_styles = Vec::from_iter(reader.styles().iter().map(shows_percent));
     while let Some((cell, style)) = reader.next_cell_with_style_id().map_err(|cause| damaged(source, cause))? {
-        let (line, column) = (u64::from(cell.get_position().0) + 1, cell.get_position().1 as usize);
+        let line = u64::from(cell.get_position().0) + 1;
+        let column = cell.get_position().1 as usize;
         let text = match cell.get_value() {
             _ if uncomputed.contains(&cell.get_position()) => UNCOMPUTED.into(),
             &DataRef::Float(share) if percent_styles.get(style) == Some(&true) && as_percent(column) => percent(share),

@@ -86,7 +86,8 @@ impl Layout {
             return Ok(Some(self.named(&columns)));
         }
         // If one column was renamed, the checksum gives the hash of its old name. Which one it was shows in the rows.
-        let (mut columns, change) = (self.named(&self.content), checksum ^ self.checksum(&self.content));
+        let mut columns = self.named(&self.content);
+        let change = checksum ^ self.checksum(&self.content);
         let mut hits = vec![0; columns.0.len()];
         for row in sheet.rows() {
             let row = row?;
@@ -108,7 +109,8 @@ impl Layout {
     /// inserted, or differ from those in up to four columns, or be any four.
     fn columns_with(&self, checksum: u64) -> Option<Vec<usize>> {
         let inserted = checksum ^ self.checksum(&self.content);
-        let (mut starts, mut before) = (HashMap::from([(0, 0)]), 0);
+        let mut starts = HashMap::from([(0, 0)]);
+        let mut before = 0;
         for (end, &column) in (1..).zip(&self.content) {
             before ^= self.name_hashes[column];
             starts.insert(before, end);

@@ -51,7 +51,8 @@ impl<'a> Fingerprint<'a> {
             None | Some("") => Some(None),
             Some(digits) => Digits::whole(digits, LABEL_DIGITS).map(|hash| Some(hash as u32)),
         };
-        let (own_label, added_label) = (label()?, label()?);
+        let own_label = label()?;
+        let added_label = label()?;
         let is_valid = row_print::RowPrint::parse(of_example).is_some() || pictures::is_fingerprint(of_example);
         is_valid.then_some(Self { of_example, own_label, added_label })
     }

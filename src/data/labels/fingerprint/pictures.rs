@@ -103,7 +103,8 @@ impl Pictures {
         let entry = &self.entries[example];
         *entry.length_and_bytes.get_or_init(|| {
             let mut reader = entry.file.as_ref()?.source.open_seekable().ok()?;
-            let (mut length, mut hasher) = (0, Xxh3::new());
+            let mut length = 0;
+            let mut hasher = Xxh3::new();
             while let block @ [_, ..] = reader.fill_buf().ok()? {
                 let count = block.len();
                 hasher.update(block);
@@ -187,7 +188,8 @@ impl Originals for Pictures {
             index.get(&print.bytes).cloned()
         };
         let find = |index: usize| {
-            let (print, by_id) = (prints[index].as_ref()?, wanted[index].1);
+            let print = prints[index].as_ref()?;
+            let by_id = wanted[index].1;
             let alike = || by_id.filter(|&example| self.looks_like(example, print, &all_looks));
             in_place[index].map(|it| [it].into()).or_else(|| copies(print)).or_else(|| alike().map(|it| [it].into()))
         };

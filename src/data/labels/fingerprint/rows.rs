@@ -51,7 +51,8 @@ impl RowFinder {
     }
 
     fn hash_rows(&self, layout: &Layout) -> Result<Vec<RowHashes>> {
-        let (mut all, columns) = (Vec::new(), layout.named(&layout.content));
+        let mut all = Vec::new();
+        let columns = layout.named(&layout.content);
         for row in self.sheet.rows() {
             let row = row?;
             all.push(RowHashes {
@@ -163,7 +164,8 @@ impl RowFinder {
 /// Whether names have been dealt out anew, so that they no longer say which row is which. That shows in rows that are
 /// still there while their names have gone to others, or in most rows having lost their names.
 fn is_renumbered(prints: &[&RowPrint], candidates: &[Candidates], has_few_copies: bool) -> bool {
-    let (mut passed_on, mut renamed) = (0, 0);
+    let mut passed_on = 0;
+    let mut renamed = 0;
     for (print, Candidates { same_content, same_name, .. }) in prints.iter().zip(candidates) {
         let Some(named) = same_name else { continue };
         if !same_content.is_empty() && named.iter().all(|row| same_content.binary_search(row).is_err()) {

@@ -86,7 +86,8 @@ pub fn piped_text(source: &Source, options: &TableOptions, columns: TextColumns)
     }
     let bytes = source.head(DecodedText::new(source)?.open()?, limits::ROW_BYTES as u64 + 1)?;
     let text = String::from_utf8_lossy(&bytes);
-    let (lines, name) = (text.trim().lines().count(), columns.trained.unwrap_or(USUAL_NAME));
+    let lines = text.trim().lines().count();
+    let name = columns.trained.unwrap_or(USUAL_NAME);
     let is_table = match open_table(source, options, columns, &[]) {
         Ok((table, _)) if table.is_headerless => lines > 1,
         // A table without rows is a single word that was taken for its header, unless that is the expected one.

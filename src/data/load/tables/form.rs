@@ -9,13 +9,15 @@ use crate::data::load::roles::Roles;
 use crate::data::strings::{Cell, Convention, Notation, duration, is_currency, is_odd_spelling};
 
 pub fn form_of(survey: &Survey, inputs: &[Column], roles: &Roles) -> Result<Form> {
-    let (table, mut columns) = (&survey.table, Vec::new());
+    let table = &survey.table;
+    let mut columns = Vec::new();
     let positions = positions(table, inputs);
     for (position, name) in table.header.iter().enumerate() {
         let is_id = roles.id_name.as_ref() == Some(name);
         let field = match positions.iter().position(|&it| it == Some(position)) {
             Some(index) => {
-                let (kind, cells) = (&inputs[index].kind, table.cells(name)?);
+                let kind = &inputs[index].kind;
+                let cells = table.cells(name)?;
                 let spellings = spellings(
                     &cells,
                     survey.evident_convention(position, kind).unwrap_or(Convention::American),
@@ -35,7 +37,8 @@ pub fn form_of(survey: &Survey, inputs: &[Column], roles: &Roles) -> Result<Form
         };
         columns.push((name.clone(), field));
     }
-    let (has_header, separator) = (!table.is_headerless, table.separator());
+    let has_header = !table.is_headerless;
+    let separator = table.separator();
     Ok(Form { columns, has_header, separator, has_decimal_comma: survey.has_decimal_commas() })
 }
 

@@ -41,7 +41,8 @@ pub fn load_table(source: &Source, options: &ReadOptions, space: Option<&Space>)
     let ReadLabels { labels, classes, censored } = visible;
     let mut origin = Origin { ids, ..Origin::default() };
     origin.describe_labels(&raw, classes.as_deref(), options);
-    let (mut style, groups_of_labels) = (style_with_labels(&raw, options), raw.numbered_groups());
+    let mut style = style_with_labels(&raw, options);
+    let groups_of_labels = raw.numbered_groups();
     // The labels' texts are freed before the much larger columns are read, unless the columns must decide the task.
     let codes = may_be_codes.then_some(raw);
     let mut clues = Clues { order: clues::order_choice(&surveys[0], &roles)?, ..Clues::default() };

@@ -68,7 +68,9 @@ fn multiply_pass<V: Vector>(
     finish: Finish,
     result: &mut Region,
 ) {
-    let (rows, columns, depth) = (result.rows(), result.columns(), terms.len());
+    let rows = result.rows();
+    let columns = result.columns();
+    let depth = terms.len();
     let mut right_scratch = Scratch::take();
     let panels = panels::<V>(cpu, right, [depth, columns], rows, &mut right_scratch);
     let panel_width = most_vectors::<V>() * V::LANES;

@@ -21,7 +21,8 @@ pub(in crate::kernels::image) fn cut_patches(patches: &Patches, images: &Buffer,
     let starts = line_starts(patches);
     let line_len: usize = patches.shape()[2..].iter().product();
     let image_len: usize = patches.images[1..].iter().product();
-    let (patches_len, shape) = (starts.len() * line_len, [result.len()]);
+    let patches_len = starts.len() * line_len;
+    let shape = [result.len()];
     images.gpu().call("image/patches", &shape).variant(&["forward"]).run(
         [images],
         [result],
@@ -42,7 +43,8 @@ pub(in crate::kernels::image) fn add_patches(patches: &Patches, d_patches: &Buff
     let starts = line_starts(patches);
     let line_len: usize = patches.shape()[2..].iter().product();
     let image_len: usize = patches.images[1..].iter().product();
-    let (patches_len, shape) = (starts.len() * line_len, [d_patches.len()]);
+    let patches_len = starts.len() * line_len;
+    let shape = [d_patches.len()];
     let call = d_images.gpu().call("image/patches", &shape).variant(&["backward"]);
     call.run([d_patches], [d_images], |cpu, [d_patches], [d_images]| {
         cpu.fill_rows(d_images, image_len, patches_len, |first, part| {
@@ -63,7 +65,8 @@ pub(in crate::kernels::image) fn windows(
     variance_floor: f32,
     result: &Buffer,
 ) -> Result<()> {
-    let (row_len, shape) = (window.taps().next_multiple_of(4), [result.len()]);
+    let row_len = window.taps().next_multiple_of(4);
+    let shape = [result.len()];
     images.gpu().call("image/windows", &shape).run([images], [result], |cpu, [images], [result]| {
         cpu.fill_rows(result, row_len, 60 + row_len, |first, rows| {
             vectorised!(cpu, standardise_windows(images, &window, variance_floor, first, rows));
@@ -81,7 +84,8 @@ fn standardise_windows<V: Vector>(
     rows: &mut [f32],
 ) {
     let Window { height, width, channels, kernel, stride, .. } = *window;
-    let (taps, line_len) = (window.taps(), kernel[1] * channels);
+    let taps = window.taps();
+    let line_len = kernel[1] * channels;
     let per_tap = (taps as f32).recip();
     for (row, place) in rows.chunks_exact_mut(taps.next_multiple_of(4)).zip(window.places(first)) {
         let corner = ((place.image * height + place.y * stride) * width + place.x * stride) * channels;

@@ -9,7 +9,9 @@ use crate::kernels::image::Pool;
 use crate::kernels::simd::{Math, Vector, vectorised};
 
 pub(in crate::kernels::image) fn pool(pool: &Pool, images: &Buffer, pooled: &Buffer) -> Result<()> {
-    let (window, shape, variant) = (pool.window, [images.len()], [pool.name(), "forward"]);
+    let window = pool.window;
+    let shape = [images.len()];
+    let variant = [pool.name(), "forward"];
     let cycles_per_pixel = 20 + window.taps() / 3;
     let call = images.gpu().call("image/pool", &shape).variant(&variant);
     let Some(winners) = &pool.winners else {
@@ -77,7 +79,9 @@ fn find_maxima<V: Vector>(window: &Window, images: &[f32], first: usize, maxima:
 }
 
 pub(in crate::kernels::image) fn unpool(pool: &Pool, d_pooled: &Buffer, d_images: &Buffer) -> Result<()> {
-    let (window, shape, variant) = (pool.window, [d_images.len()], [pool.name(), "backward"]);
+    let window = pool.window;
+    let shape = [d_images.len()];
+    let variant = [pool.name(), "backward"];
     let image_len = window.height * window.width * window.channels;
     let pooled_len = window.out_height() * window.out_width() * window.channels;
     let call = d_images.gpu().call("image/pool", &shape).variant(&variant);
@@ -92,7 +96,8 @@ pub(in crate::kernels::image) fn unpool(pool: &Pool, d_pooled: &Buffer, d_images
 /// Gives each gradient to its winner, or else an equal share to every pixel.
 #[inline(always)]
 fn spread<V: Vector>(window: &Window, d_pooled: &[f32], winners: Option<&[f32]>, d_images: &mut [f32]) {
-    let (channels, area) = (window.channels, (window.kernel[0] * window.kernel[1]) as f32);
+    let channels = window.channels;
+    let area = (window.kernel[0] * window.kernel[1]) as f32;
     let mut starts = Vec::new();
     d_images.fill(0.0);
     for (first, place) in (0..d_pooled.len()).step_by(channels).zip(window.places(0)) {

@@ -11,7 +11,8 @@ pub(in crate::kernels::image) fn prepare(
     [mean, std]: [f32; 2],
     result: &Buffer,
 ) -> Result<()> {
-    let (line_len, shape) = (width * channels, [result.len()]);
+    let line_len = width * channels;
+    let shape = [result.len()];
     let image_len = height * line_len;
     result.gpu().call("image/prepare", &shape).run([bytes, views], [result], |cpu, [bytes, views], [result]| {
         let bytes: &[u8] = bytemuck::cast_slice(bytes);

@@ -27,7 +27,8 @@ impl Factors {
     pub fn new(matrices: &Buffer, batches: usize, n: usize, faults: &Buffer) -> Result<Self> {
         let strips = Strips::new(n);
         let upper = matrices.gpu().alloc_padded(batches * strips.len())?;
-        let (shape, flops) = ([batches, n], batches * n * n * n / 3);
+        let shape = [batches, n];
+        let flops = batches * n * n * n / 3;
         let call = matrices.gpu().call("linalg/cholesky", &shape).flops(flops);
         call.run([matrices], [&upper, faults], |cpu, [matrices], [upper, faults]| {
             let found = AtomicU32::new(faults[0].to_bits());
@@ -41,7 +42,8 @@ impl Factors {
     }
 
     pub fn lower(&self) -> Result<Buffer> {
-        let (strips, n) = (&self.strips, self.strips.n);
+        let strips = &self.strips;
+        let n = self.strips.n;
         let lower = self.upper.gpu().alloc(self.batches * n * n)?;
         lower.gpu().call("linalg/lower", &[self.batches, n]).run(
             [&self.upper],
@@ -64,7 +66,8 @@ impl Factors {
     }
 
     pub fn log_determinants(&self, result: &Buffer) -> Result<()> {
-        let (strips, n) = (&self.strips, self.strips.n);
+        let strips = &self.strips;
+        let n = self.strips.n;
         let shape = [self.batches, n];
         let call = result.gpu().call("linalg/diagonal", &shape).variant(&["log"]).moves(self.batches * (n + 1));
         call.run([&self.upper], [result], |_, [upper], [result]| {
@@ -76,8 +79,10 @@ impl Factors {
 
     /// Solves in place. Columns are independent, so each thread takes some.
     pub fn substitute(&self, sides: Buffer, columns: usize, transposed: bool) -> Result<Buffer> {
-        let (strips, n) = (&self.strips, self.strips.n);
-        let (shape, flops) = ([self.batches, n, columns], sides.len() * n);
+        let strips = &self.strips;
+        let n = self.strips.n;
+        let shape = [self.batches, n, columns];
+        let flops = sides.len() * n;
         let variant = [if transposed { "transposed" } else { "plain" }];
         let call = sides.gpu().call("linalg/solve", &shape).variant(&variant).flops(flops);
         call.run([&self.upper], [&sides], |cpu, [upper], [sides]| {

@@ -28,9 +28,11 @@ impl Blocked {
             TileFamily::Register => (32, "32"),
             TileFamily::Workgroup => (64, "64"),
         };
-        let (lower, block_inverses) = (filled(gpu, matrices.len(), 0.0)?, gpu.alloc(batches * n * block)?);
+        let lower = filled(gpu, matrices.len(), 0.0)?;
+        let block_inverses = gpu.alloc(batches * n * block)?;
         let this = Self { lower, block_inverses, batches, n, block };
-        let (work, l) = (Matrix::new(&matrices, n, n), this.matrix());
+        let work = Matrix::new(&matrices, n, n);
+        let l = this.matrix();
         for (start, size) in this.blocks() {
             if start > 0 {
                 let dims = Dims { batches, m: n - start, n: size, k: start };
@@ -58,7 +60,8 @@ impl Blocked {
 
     pub fn substitute(&self, sides: Buffer, columns: usize, transposed: bool) -> Result<Buffer> {
         let solutions = sides.gpu().alloc(sides.len())?;
-        let (work, x) = (Matrix::new(&sides, self.n, columns), Matrix::new(&solutions, self.n, columns));
+        let work = Matrix::new(&sides, self.n, columns);
+        let x = Matrix::new(&solutions, self.n, columns);
         let triangle = self.matrix().t_if(transposed);
         let mut blocks: Vec<_> = self.blocks().collect();
         if transposed {

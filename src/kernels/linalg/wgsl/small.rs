@@ -28,7 +28,9 @@ impl Small {
     }
 
     pub fn new(matrices: &Buffer, batches: usize, n: usize, faults: &Buffer) -> Result<Self> {
-        let (gpu, len, inverses_start) = (matrices.gpu(), matrices.len(), Self::inverses_start(matrices));
+        let gpu = matrices.gpu();
+        let len = matrices.len();
+        let inverses_start = Self::inverses_start(matrices);
         let factors = gpu.alloc(inverses_start + len)?;
         // A software driver wants each load to serve many sums, and a GPU wants many threads.
         let rows_per_thread = match gpu.family() {

@@ -38,7 +38,9 @@ impl Chunk {
         if self.batch.done == self.batch.places {
             self.batch = self.decode(rows.max(1))?;
         }
-        let (batch, descriptor, mut items) = (&mut self.batch, &self.leaf.descriptor, 0);
+        let batch = &mut self.batch;
+        let descriptor = &self.leaf.descriptor;
+        let mut items = 0;
         loop {
             let definition = batch.definitions.get(batch.done).copied().unwrap_or(0);
             // A list that is empty or null has a place, but no item.
@@ -72,7 +74,9 @@ impl Chunk {
 
 impl Batch {
     fn read<T: DataType>(reader: &mut ColumnReaderImpl<T>, rows: usize, wrap: fn(T::T) -> Raw) -> Result<Self> {
-        let (mut definitions, mut repetitions, mut values) = (Vec::new(), Vec::new(), Vec::new());
+        let mut definitions = Vec::new();
+        let mut repetitions = Vec::new();
+        let mut values = Vec::new();
         let (_, _, places) = reader.read_records(rows, Some(&mut definitions), Some(&mut repetitions), &mut values)?;
         let values = Vec::from_iter(values.into_iter().map(wrap)).into_iter();
         if places == 0 { Err(too_short()) } else { Ok(Self { definitions, repetitions, values, places, done: 0 }) }

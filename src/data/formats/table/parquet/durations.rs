@@ -23,7 +23,8 @@ pub fn ticks_of_columns(metadata: &FileMetaData) -> Option<Vec<Option<i64>>> {
     let MessageHeaderRef::Schema(schema) = message.header().ok()?? else { return None };
     let columns = metadata.schema_descr().num_columns();
     // Both schemas have the same leaves, in the same order.
-    let (mut ticks, mut levels) = (Vec::new(), vec![schema.fields().ok()??.iter()]);
+    let mut ticks = Vec::new();
+    let mut levels = vec![schema.fields().ok()??.iter()];
     for _ in 0..=FIELDS_PER_COLUMN * columns {
         let Some(level) = levels.last_mut() else { return (ticks.len() == columns).then_some(ticks) };
         let Some(field) = level.next().transpose().ok()? else {

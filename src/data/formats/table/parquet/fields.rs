@@ -70,7 +70,9 @@ pub fn of(metadata: &FileMetaData) -> (Vec<Field>, Vec<String>) {
     let [indices, columns] =
         ["index_columns", "columns"].map(|key| pandas[key].as_array().map_or(&[][..], Vec::as_slice));
     let types = HashMap::<_, _>::from_iter(columns.iter().map(|column| (column["field_name"].as_str(), column)));
-    let (schema, mut fields, mut unsupported) = (metadata.schema_descr(), Vec::new(), Vec::new());
+    let schema = metadata.schema_descr();
+    let mut fields = Vec::new();
+    let mut unsupported = Vec::new();
     let durations = ticks_of_columns(metadata).unwrap_or_default();
     for (position, descriptor) in schema.columns().iter().cloned().enumerate() {
         let root = schema.get_column_root(position);
@@ -116,7 +118,10 @@ pub fn of(metadata: &FileMetaData) -> (Vec<Field>, Vec<String>) {
 /// The parts of a leaf's name before and after an item's number, or `None` inside a map. A list is stored as a group that
 /// holds a repeated group that holds the item, and those two inner names are left out.
 fn split_name(root: &Type, path: &[String]) -> Option<[String; 2]> {
-    let (mut node, mut parts, mut is_in_list, mut wrappers) = (root, [Vec::new(), vec![""]], false, 0);
+    let mut node = root;
+    let mut parts = [Vec::new(), vec![""]];
+    let mut is_in_list = false;
+    let mut wrappers = 0;
     for (depth, name) in path.iter().enumerate() {
         if depth > 0 {
             node = node.get_fields().iter().find(|child| child.name() == name)?;

@@ -73,7 +73,9 @@ impl ParquetFile {
 
     /// A small file can state any size, so that is checked before anything is unpacked.
     fn checked_rows(&self, reader: &dyn FileReader) -> Result<u64> {
-        let (mut rows, mut values, mut bytes) = (0u64, 0u64, 0u64);
+        let mut rows = 0u64;
+        let mut values = 0u64;
+        let mut bytes = 0u64;
         for group in reader.metadata().row_groups() {
             rows = rows.saturating_add(u64::try_from(group.num_rows()).map_err(|cause| self.damaged(cause))?);
             for column in group.columns() {
@@ -105,7 +107,9 @@ impl ParquetFile {
     fn survey(&mut self, reader: &dyn FileReader, index: usize) -> Result<()> {
         let field = &self.fields[index];
         let Stored::Leaf(leaf) = &field.stored else { return Ok(()) };
-        let (mut width, mut are_numbers, mut text) = (field.width, field.is_categorical, String::new());
+        let mut width = field.width;
+        let mut are_numbers = field.is_categorical;
+        let mut text = String::new();
         let mut values = 0;
         for group in (0..reader.num_row_groups()).filter(|_| leaf.is_list() || field.is_categorical) {
             let group = reader.get_row_group(group).map_err(|cause| self.damaged(cause))?;
@@ -157,7 +161,8 @@ impl ParquetFile {
     }
 
     pub fn records(self: &Arc<Self>) -> Result<Records> {
-        let (file, reader) = (self.clone(), self.source.decode(|| self.reader())?);
+        let file = self.clone();
+        let reader = self.source.decode(|| self.reader())?;
         let batch = (BATCH_CELLS / self.width().max(1)).clamp(1, 1024);
         let mut pass = Pass { file, reader, batch, chunks: Vec::new(), groups: 0, left_in_group: 0, done: 0, bytes: 0 };
         let source = self.source.clone();
@@ -196,7 +201,9 @@ impl Pass {
             self.left_in_group = group.metadata().num_rows();
             self.groups += 1;
         }
-        let (mut cells, mut text, mut chunks) = (StringRecord::new(), String::new(), self.chunks.iter_mut());
+        let mut cells = StringRecord::new();
+        let mut text = String::new();
+        let mut chunks = self.chunks.iter_mut();
         for field in &file.fields {
             let end = cells.len() + field.width;
             if let Stored::Range { start, step } = field.stored {

@@ -30,11 +30,14 @@ struct Part {
 
 impl ParquetTable {
     pub fn open(source: &Source) -> Result<Arc<Self>> {
-        let (mut names, mut known, mut parts) = (Vec::new(), HashMap::new(), Vec::new());
+        let mut names = Vec::new();
+        let mut known = HashMap::new();
+        let mut parts = Vec::new();
         for (folders, part) in source.parquet_parts().unwrap_or_else(|| vec![(Vec::new(), source.clone())]) {
-            let (file, decode) =
-                (ParquetFile::open(&part)?, |text| percent_decode_str(text).decode_utf8_lossy().into_owned());
-            let (mut own, mut of_folders) = (Vec::from_iter(file.header().cells.iter().map(String::from)), Vec::new());
+            let file = ParquetFile::open(&part)?;
+            let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
+            let mut own = Vec::from_iter(file.header().cells.iter().map(String::from));
+            let mut of_folders = Vec::new();
             for (name, value) in folders.iter().filter_map(|folder| folder.split_once('=')) {
                 if !own.contains(&decode(name)) {
                     own.push(decode(name));
@@ -80,7 +83,8 @@ impl ParquetTable {
             let table = table.clone();
             let rows = table.parts[index].file.records().unwrap_or_else(|error| Box::new([Err(error)].into_iter()));
             rows.map(move |row| {
-                let (row, Part { of_folders, columns, .. }) = (row?, &table.parts[index]);
+                let row = row?;
+                let Part { of_folders, columns, .. } = &table.parts[index];
                 let mut cells = vec![""; table.names.len()];
                 let own = row.cells.iter().chain(of_folders.iter().map(String::as_str));
                 own.zip(columns).for_each(|(cell, &column)| cells[column] = cell);

@@ -129,7 +129,8 @@ fn integer(value: i64, meaning: Meaning) -> Option<String> {
 
 /// The point is placed in the text, so no digit of a long id or a price is lost.
 fn decimal(unscaled: i128, scale: i32) -> String {
-    let (sign, scale) = (if unscaled < 0 { "-" } else { "" }, scale.clamp(0, 1000) as usize);
+    let sign = if unscaled < 0 { "-" } else { "" };
+    let scale = scale.clamp(0, 1000) as usize;
     let digits = format!("{:0width$}", unscaled.unsigned_abs(), width = scale + 1);
     let (whole, fraction) = digits.split_at(digits.len() - scale);
     unambiguous(format!("{sign}{whole}{}{fraction}", if scale > 0 { "." } else { "" }))
