@@ -71,10 +71,8 @@ impl RowEncoder {
                 let level = levels.find(row.get(*position));
                 if level.is_none() && !std::mem::replace(warned, true) {
                     let cell = format!("{}, column {name}: {}", self.table.at(row.line), quote(row.get(*position)));
-                    warning!(
-                        "unseen_category",
-                        format!("{cell} and any other category unseen in training count as missing")
-                    );
+                    let finding = format!("{cell} and any other category unseen in training count as missing");
+                    warning!("unseen_category", finding);
                 }
                 level.map_or(f64::NAN, |level| level as f64)
             }

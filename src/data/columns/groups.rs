@@ -10,10 +10,8 @@ use crate::notices::warning;
 pub fn number_groups(column: &str, texts: &[String]) -> Vec<u32> {
     let blank = texts.iter().filter(|text| text.is_empty()).count();
     if blank > 0 {
-        warning!(
-            "blank_groups",
-            format!("column {} is blank in {blank} rows, which count as one group", quote(column))
-        );
+        let column = quote(column);
+        warning!("blank_groups", format!("column {column} is blank in {blank} rows, which count as one group"));
     }
     let keeps_decimals = have_decimal_twins(texts.iter().map(String::as_str));
     let mut groups = HashMap::new();

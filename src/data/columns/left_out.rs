@@ -39,10 +39,10 @@ impl LeftOut {
         });
         if remaining.is_empty() {
             let why: String = notes.map(|note| format!(" ({note})")).collect();
-            let remedy = match self.0.iter().find(|(reason, _)| *reason == FREE_TEXT).map(|(_, names)| &names[..]) {
-                None => "add one of numbers, dates or categories".into(),
-                Some([column]) => format!("to learn from its words, pass {}", TEXT.with(quote(column))),
-                Some(columns) => format!("to learn from the words in one of {}, pass {TEXT_COLUMN}", list(columns)),
+            let remedy = match &Vec::from_iter(self.free_text())[..] {
+                [] => "add one of numbers, dates or categories".into(),
+                [column] => format!("to learn from its words, pass {}", TEXT.with(quote(column))),
+                columns => format!("to learn from the words in one of {}, pass {TEXT_COLUMN}", list(columns)),
             };
             return source.refuse(format!("no column is left to learn from{why}; {remedy}"));
         }

@@ -20,7 +20,6 @@ pub use leaks::{explained, repeats_target};
 pub use left_out::{LeftOut, ROW_NUMBERS};
 pub use levels::Levels;
 pub use prune::{Pruning, are_distinct_integers, is_named_like_an_id, prune, retain_columns};
-
 pub use survey::Survey;
 pub use units::Unit;
 pub use wild::{Wild, is_code, missing_code, wild_labels, wild_values};

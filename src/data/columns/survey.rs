@@ -222,10 +222,9 @@ impl Survey {
         let mut rows = batch.len();
         let mut count_cells = |batch: &[Record]| {
             for row in batch {
-                columns
-                    .iter_mut()
-                    .zip(row.iter())
-                    .for_each(|(column, text)| column.add(text, row.line, &table.notation));
+                for (column, text) in columns.iter_mut().zip(row.iter()) {
+                    column.add(text, row.line, &table.notation);
+                }
             }
         };
         // Another thread counts the cells of one batch while this one reads the next.
@@ -290,12 +289,9 @@ impl Survey {
         };
         // Many numbers or dates among the words suggest that the column was not meant as a category.
         if let Some(SampleCell { line, text }) = survey.stray(cell_type).filter(|_| 10 * count >= present) {
-            let problem = format!("cells like {} among the {what} make this column text", quote(text));
-            warning!(
-                "column_read_as_text",
-                format!("{}: {problem}", self.table.cell(*line, column)),
-                format!("blank them to keep it as {what}")
-            );
+            let cell = self.table.cell(*line, column);
+            let finding = format!("{cell}: cells like {} among the {what} make this column text", quote(text));
+            warning!("column_read_as_text", finding, format!("blank them to keep it as {what}"));
         }
         ColumnKind::Category(Vec::new())
     }
@@ -373,10 +369,8 @@ impl Survey {
         let kinds = [Qualifier::Uncertain, Qualifier::Bound, Qualifier::NotDetected];
         for (qualifier, (count, first)) in kinds.into_iter().zip(&self.columns[column].qualified) {
             if let Some(SampleCell { line, text }) = first {
-                note!(
-                    "qualified_numbers",
-                    format!("{}: {}", self.table.cell(*line, column), qualifier.note(text, *count))
-                );
+                let cell = self.table.cell(*line, column);
+                note!("qualified_numbers", format!("{cell}: {}", qualifier.note(text, *count)));
             }
         }
     }
@@ -385,21 +379,16 @@ impl Survey {
     pub fn report_twins(&self, column: usize) {
         if let Some(value) = self.columns[column].levels.twin() {
             let column = format!("{}, column {}", self.table.name, quote(&self.table.header[column]));
-            warning!(
-                "decimal_twins",
-                format!("{column}: {value} and {value}0 are read as one number"),
-                format!("if they are names, pass {CATEGORIES}")
-            );
+            let finding = format!("{column}: {value} and {value}0 are read as one number");
+            warning!("decimal_twins", finding, format!("if they are names, pass {CATEGORIES}"));
         }
     }
 
     /// Warns if the column has infinities or spreadsheet errors.
     pub fn report_failed(&self, column: usize) {
         if let Some(SampleCell { line, text }) = &self.columns[column].first_failed {
-            warning!(
-                "failed_cells",
-                format!("{}: {} and any cells like it count as missing", self.table.cell(*line, column), quote(text))
-            );
+            let cell = self.table.cell(*line, column);
+            warning!("failed_cells", format!("{cell}: {} and any cells like it count as missing", quote(text)));
         }
     }
 
@@ -446,10 +435,8 @@ impl Survey {
             (false, None, Some(day_first)) => {
                 let cell = self.table.cell(sample.line, column);
                 let first = if day_first { "day" } else { "month" };
-                warning!(
-                    "ambiguous_date",
-                    format!("{cell}: {} is read with the {first} first, as in the training file", quote(&sample.text))
-                );
+                let reading = format!("{} is read with the {first} first", quote(&sample.text));
+                warning!("ambiguous_date", format!("{cell}: {reading}, as in the training file"));
                 Ok(if day_first { Convention::European } else { Convention::American })
             }
             _ => Err(self.error(column, sample, "may have the day or the month first; write dates like 2024-01-31")),

@@ -20,21 +20,13 @@ impl Unit {
         match (self.name.as_str(), expected) {
             (own, _) if is_same_unit(own, expected) => {}
             ("", "%") if self.may_be_fractions => {
-                warning!(
-                    "unit_missing",
-                    format!("{column}: it is in % in {reference}, so 0.5 is read as 0.5%"),
-                    "if it means 50%, write that"
-                );
+                let problem = format!("it is in % in {reference}, so 0.5 is read as 0.5%");
+                warning!("unit_missing", format!("{column}: {problem}"), "if it means 50%, write that");
             }
             ("", _) => {}
             (own, "") => {
-                let own = quote(own);
-                warning!(
-                    "unit_added",
-                    format!(
-                        "{column}: it is in {own} here and has no unit in {reference}; the numbers are read as written"
-                    )
-                );
+                let problem = format!("it is in {} here and has no unit in {reference}", quote(own));
+                warning!("unit_added", format!("{column}: {problem}; the numbers are read as written"));
             }
             (own, _) => {
                 let problem = format!("it is in {} here, but in {} in {reference}", quote(own), quote(expected));

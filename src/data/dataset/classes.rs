@@ -4,9 +4,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use nalgebra::DMatrix;
 
-use super::Dataset;
-use super::examples::Examples;
 use super::target::{Classes, LabelList, Labels, Target};
+use super::{Dataset, Examples};
 use crate::settings::KEEP_LABELS;
 use crate::{Error, Result};
 

@@ -6,11 +6,7 @@ use std::fmt;
 use strum::{EnumIter, IntoEnumIterator};
 
 use super::field::Field;
-use super::images::Images;
-use super::rows::Rows;
-use super::schema::{ImageSize, Input};
-use super::target::Labels;
-use super::texts::Texts;
+use super::{ImageSize, Images, Input, Labels, Rows, Texts};
 use crate::Result;
 
 /// Examples of one kind.

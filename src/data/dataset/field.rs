@@ -3,8 +3,7 @@
 use std::any::Any;
 use std::borrow::Cow;
 
-use super::rows::Rows;
-use super::schema::{Column, ImageSize, Input};
+use super::{Column, ImageSize, Input, Rows};
 
 static NO_CELLS: Rows = Rows { columns: 0, values: Vec::new() };
 

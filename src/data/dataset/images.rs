@@ -1,9 +1,7 @@
 //! Images of one size, in memory.
 
 use super::field::{Content, Field, gather, hash};
-use super::pixels::Pixels;
-use super::resolution::Resolution;
-use super::schema::{ImageSize, Input};
+use super::{ImageSize, Input, Pixels, Resolution};
 use crate::{Error, Result};
 
 /// Images of one size.

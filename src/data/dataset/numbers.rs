@@ -2,10 +2,8 @@
 
 use nalgebra::DMatrix;
 
-use super::Dataset;
-use super::examples::Examples;
-use super::statistics::mean_and_std;
 use super::target::{LabelList, Labels, Numbers, Target};
+use super::{Dataset, Examples, mean_and_std};
 use crate::Result;
 
 /// Sorted rows may start again a few times, as where each site's rows were sorted, or two sorted files were joined.

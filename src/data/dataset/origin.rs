@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::{Form, Written};
+use crate::Result;
 
 /// Where a data set came from. Training uses none of it.
 #[derive(Clone, Debug, Default)]
@@ -41,9 +42,8 @@ pub struct Skipped {
 
 impl Origin {
     pub(in crate::data) fn select(&self, examples: &[usize]) -> Self {
-        let ids = Some(examples.iter().map(|&i| self.id(i)).collect());
         Self {
-            ids,
+            ids: Some(examples.iter().map(|&i| self.id(i)).collect()),
             left_out: self.left_out.clone(),
             unreadable: self.unreadable.clone(),
             form: self.form.clone(),
@@ -67,11 +67,7 @@ impl Origin {
     }
 
     /// For each of these examples, its cells in the named columns as the table spells them.
-    pub(crate) fn written_cells(
-        &self,
-        examples: &[usize],
-        columns: &[&str],
-    ) -> crate::Result<Option<Vec<Vec<String>>>> {
+    pub(crate) fn written_cells(&self, examples: &[usize], columns: &[&str]) -> Result<Option<Vec<Vec<String>>>> {
         let positions = Vec::from_iter(examples.iter().map(|&i| self.position(i)));
         self.written.as_ref().map_or(Ok(None), |written| written.originals.cells(&positions, columns))
     }

@@ -5,8 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::style::TableStyle;
-use super::target::Task;
+use super::{TableStyle, Task};
 
 const SECONDS_A_DAY: f64 = 86_400.0;
 

@@ -1,10 +1,7 @@
 //! A table's rows as a kind of field.
 
-use super::Dataset;
-use super::examples::Examples;
 use super::field::{Content, Field, gather, hash};
-use super::rows::Rows;
-use super::schema::{Column, Input, numbered_columns};
+use super::{Column, Dataset, Examples, Input, Rows, numbered_columns};
 use crate::{Error, Result};
 
 impl Field for Rows {

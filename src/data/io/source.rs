@@ -116,7 +116,7 @@ impl Source {
     /// The path, unless the source is standard input or lies in memory.
     pub(in crate::data) fn file_path(&self) -> Option<&Path> {
         let Location::Path { path, .. } = &*self.0 else { return None };
-        (path != Path::new("-")).then_some(path)
+        (!self.is_standard_input()).then_some(path)
     }
 
     /// The bytes without unpacking gzip, for a decoder that needs to seek. Anything but a regular file is first read
@@ -150,7 +150,7 @@ impl Source {
         if let Location::Path { path, copy, .. } = &*self.0 {
             let unreadable = |cause| self.error(format!("{cause}; check the path and its permissions"));
             let open = || open_data(path).map_err(unreadable);
-            let is_stdin = path == Path::new("-");
+            let is_stdin = self.is_standard_input();
             if !is_stdin && path.is_file() {
                 return Ok(Box::new(open()?));
             }

@@ -144,6 +144,7 @@ impl Spellings {
     /// Merges the spellings of each name into the commonest one, and sorts the names: by value if all are numbers, and
     /// otherwise alphabetically without regard to case. Notes about the spellings begin with `subject`.
     pub fn into_names(self, subject: &str, notation: &Notation) -> Vec<String> {
+        const REMEDY: &str = "if they mean the same, spell them alike";
         let mut alike: BTreeMap<String, BTreeMap<String, usize>> = BTreeMap::new();
         // For each tidy spelling, the count and the text of its commonest spelling in the file.
         let mut written = HashMap::<String, (usize, Reverse<String>)>::new();
@@ -157,11 +158,7 @@ impl Spellings {
             *alike.entry(key).or_default().entry(spelling).or_default() += count;
         }
         if self.keeps_decimals {
-            warning!(
-                "decimal_twins",
-                format!("{subject}: names like 1.1 and 1.10 are kept apart"),
-                "if they mean the same, spell them alike"
-            );
+            warning!("decimal_twins", format!("{subject}: names like 1.1 and 1.10 are kept apart"), REMEDY);
         }
         let mut names = Vec::new();
         // One example of each outcome, for the notes.
@@ -182,15 +179,10 @@ impl Spellings {
             note!("spellings_merged", format!("{subject}: {other} is read as {usual}"));
         }
         if let Some((other, usual)) = apart {
-            warning!(
-                "spellings_kept_apart",
-                format!("{subject}: {other} and {usual} are kept apart"),
-                "if they mean the same, spell them alike"
-            );
+            warning!("spellings_kept_apart", format!("{subject}: {other} and {usual} are kept apart"), REMEDY);
         }
-        let value = |name: &str| number::read(name).map(|(reading, _)| reading.value(Convention::American));
-        if names.iter().all(|name| value(name).is_some()) {
-            names.sort_by(|a, b| value(a).unwrap_or(0.0).total_cmp(&value(b).unwrap_or(0.0)));
+        if names.iter().all(|name| number::value(name).is_some()) {
+            names.sort_by(|a, b| number::value(a).unwrap_or(0.0).total_cmp(&number::value(b).unwrap_or(0.0)));
         }
         names
     }

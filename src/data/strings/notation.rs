@@ -1,6 +1,6 @@
 //! The rules by which one table's cells are read, with the user's own marks for a missing cell.
 
-use super::{Cell, Convention, Qualifier, Reading, date, duration, is_absent, number, qualified, unescape_cell};
+use super::{Cell, Qualifier, Reading, date, duration, is_absent, number, qualified, unescape_cell};
 
 #[derive(Clone, Default)]
 pub struct Notation {
@@ -13,7 +13,7 @@ pub struct Notation {
 
 impl Notation {
     pub fn new(missing: &[String]) -> Self {
-        let missing_numbers = missing.iter().filter_map(|mark| value_of(mark)).collect();
+        let missing_numbers = missing.iter().filter_map(|mark| number::value(mark)).collect();
         Self { missing: missing.iter().map(|mark| mark.to_lowercase()).collect(), missing_numbers, is_basic: false }
     }
 
@@ -24,7 +24,7 @@ impl Notation {
     /// Whether a cell is one of the user's marks.
     pub fn is_marked_missing(&self, text: &str) -> bool {
         !self.missing.is_empty()
-            && (value_of(text).is_some_and(|value| self.missing_numbers.contains(&value))
+            && (number::value(text).is_some_and(|value| self.missing_numbers.contains(&value))
                 || self.missing.contains(&text.to_lowercase()))
     }
 
@@ -58,8 +58,4 @@ impl Notation {
             cell => (cell, None),
         }
     }
-}
-
-fn value_of(text: &str) -> Option<f64> {
-    number::read(text).map(|(reading, _)| reading.value(Convention::American))
 }

@@ -36,6 +36,11 @@ pub fn read(text: &str) -> Option<(Reading, &'static str)> {
     }
 }
 
+/// The value of a number without its unit. An ambiguous number such as `1,234` is read the American way.
+pub fn value(text: &str) -> Option<f64> {
+    read(text).map(|(reading, _)| reading.value(Convention::American))
+}
+
 /// Writes a number that was stored as a number, as in JSON or a workbook, so that [`read`] cannot mistake it. `1.234`
 /// could mean 1234 in Europe, so it becomes `1.2340`.
 pub fn unambiguous(number: impl ToString) -> String {

@@ -2,8 +2,6 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::is_any;
-
 /// Units that are only letters. Any short word could be a category, so only these count.
 const LETTER_UNITS: &str = "a atm au bar bpm c cal cm count counts d day days db deg degc degf degrees eur f ft g gb gbp \
     gpa grams h ha hours hpa hr hrs hz in j k kb kcal kg khz kj km kn kpa kv kw kwh l lb lbs lux m ma mb mbar meters \
@@ -14,7 +12,7 @@ const LETTER_UNITS: &str = "a atm au bar bpm c cal cm count counts d day days db
 pub fn looks_like_unit(text: &str) -> bool {
     let has_sign = text.contains(['/', '%', '°', 'º', '℃', 'µ', 'μ', '²', '³', '^', '‰', '$', '€', '£', '¥', 'Ω', 'Å']);
     let is_format = ["yy", "hh"].iter().any(|part| text.to_lowercase().contains(part));
-    let is_known = |word: &str| LETTER_UNITS.split_whitespace().any(|unit| is_any(word, &[unit]));
+    let is_known = |word: &str| LETTER_UNITS.split_whitespace().any(|unit| unit.eq_ignore_ascii_case(word));
     let mut words = text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).peekable();
     let starts_with_unit = text.starts_with(char::is_alphabetic) && words.peek().is_some() && words.all(is_known);
     text.chars().count() <= 24 && (without_brackets(text) != text || has_sign || is_format || starts_with_unit)

@@ -84,13 +84,8 @@ impl Folder {
                 vec![(id, source.clone())]
             }
         };
-        let files = found.into_par_iter().map(|(id, source)| File {
-            kind: Kind::of(&id, &source),
-            id,
-            source,
-            is_listed: false,
-        });
-        let mut files: Vec<File> = files.collect();
+        let file = |(id, source): (String, Source)| File { kind: Kind::of(&id, &source), id, source, is_listed: false };
+        let mut files: Vec<File> = found.into_par_iter().map(file).collect();
         exclude_documentation(&mut files);
         Ok(Self { source: source.clone(), files, unreadable: Unreadable::default() })
     }
@@ -145,10 +140,8 @@ impl Folder {
         let others: Vec<String> = self.files.extract_if(.., |file| !is_wanted(file.kind)).map(|file| file.id).collect();
         if !others.is_empty() {
             let names = list_files(&others, 3);
-            note!(
-                "other_files",
-                format!("{}: passed over {} other than {what}: {names}", self.source, count_files(others.len()))
-            );
+            let files = count_files(others.len());
+            note!("other_files", format!("{}: passed over {files} other than {what}: {names}", self.source));
         }
         self
     }
@@ -173,11 +166,9 @@ impl Folder {
 
     /// Warns of the unreadable files, for which prediction gives blank rows.
     pub fn report_blank(&self) {
-        if let count @ 1.. = self.unreadable.count() {
-            warning!(
-                "unreadable_files",
-                format!("{}: {} cannot be read; {}", self.source, count_files(count), self.unreadable)
-            );
+        let Self { source, unreadable, .. } = self;
+        if let count @ 1.. = unreadable.count() {
+            warning!("unreadable_files", format!("{source}: {} cannot be read; {unreadable}", count_files(count)));
         }
     }
 }

@@ -37,13 +37,12 @@ pub fn levels(file: &File, budget: &MemoryBudget) -> Result<Option<Levels>, Flaw
             return Ok(None);
         }
         let _reservation = budget.take(header.memory(encoded.len));
-        let format = encoded.format;
         let samples = match tiff {
             Some(tiff) => Some(tiff.decode(encoded.rewound()?, true)?),
             None => Samples::of_deep(&encoded.decode()?),
         };
         Ok(samples.map(|mut samples| {
-            samples.opacity.take_if(|band| format == ImageFormat::Tiff && band.is_no_opacity());
+            samples.opacity.take_if(|band| encoded.format == ImageFormat::Tiff && band.is_no_opacity());
             samples.levels()
         }))
     })
@@ -105,9 +104,9 @@ impl OpenImage {
         let doubts_alpha = scale.doubts_alpha && self.encoded.format == ImageFormat::Tiff;
         if let Some(tiff) = self.tiff {
             let mut samples = tiff.decode(self.encoded.rewound()?, scale.channels() > 1)?;
-            remarks.extend(
-                samples.opacity.take_if(|band| doubts_alpha && band.is_no_opacity()).map(|_| Remark::NoOpacity),
-            );
+            if samples.opacity.take_if(|band| doubts_alpha && band.is_no_opacity()).is_some() {
+                remarks.push(Remark::NoOpacity);
+            }
             let levels = samples.levels();
             let ranges = scale.ranges(&levels, remarks).filter(|_| !scale.is_foreign(&levels));
             return samples.to_picture(&ranges.ok_or(Flaw::UnknownRange)?);
@@ -117,16 +116,14 @@ impl OpenImage {
             remarks.push(Remark::NoOpacity);
             image = without;
         }
-        match Samples::of_deep(&image) {
-            Some(samples) => match scale.ranges(&samples.levels(), remarks) {
-                Some(ranges) if scale.has_range() => samples.to_picture(&ranges),
-                // The full range is left to the `image` crate, whose rounding stored models were trained on.
-                Some(_) | None => Ok(Picture::flatten(image)),
-            },
-            None => {
-                remarks.extend(scale.has_range().then_some(Remark::NotScaled));
-                Ok(Picture::flatten(image))
-            }
+        let Some(samples) = Samples::of_deep(&image) else {
+            remarks.extend(scale.has_range().then_some(Remark::NotScaled));
+            return Ok(Picture::flatten(image));
+        };
+        match scale.ranges(&samples.levels(), remarks) {
+            Some(ranges) if scale.has_range() => samples.to_picture(&ranges),
+            // The full range is left to the `image` crate, whose rounding stored models were trained on.
+            Some(_) | None => Ok(Picture::flatten(image)),
         }
     }
 }

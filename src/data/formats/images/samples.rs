@@ -27,7 +27,7 @@ impl Channel {
         (0..count).map(|start| Self { buffer: buffer.clone(), start, step: count }).collect()
     }
 
-    pub fn depth(&self) -> Depth {
+    fn depth(&self) -> Depth {
         use DecodingResult::*;
         match *self.buffer {
             U8(_) => Depth::Eight,
@@ -85,9 +85,7 @@ pub fn without_false_opacity(image: &DynamicImage) -> Option<DynamicImage> {
 
 pub struct Samples {
     pub resolution: Resolution,
-    /// The type of all its channels.
-    pub depth: Depth,
-    /// Grey; red, green and blue; or up to three separate channels.
+    /// Grey; red, green and blue; or up to three separate channels. All have the same depth.
     pub channels: Vec<Channel>,
     /// See [`Levels::are_separate`].
     pub are_separate: bool,
@@ -99,14 +97,14 @@ pub struct Samples {
 impl Samples {
     /// `None` for an image of bytes.
     pub fn of_deep(image: &DynamicImage) -> Option<Self> {
-        let (buffer, depth) = match (image.as_flat_samples_u16(), image.as_flat_samples_f32()) {
-            (Some(flat), _) => (DecodingResult::U16(flat.samples.into()), Depth::Sixteen),
-            (None, flat) => (DecodingResult::F32(flat?.samples.into()), Depth::Float),
+        let buffer = match image.as_flat_samples_u16() {
+            Some(flat) => DecodingResult::U16(flat.samples.into()),
+            None => DecodingResult::F32(image.as_flat_samples_f32()?.samples.into()),
         };
         let mut channels = Channel::interleaved(buffer, image.color().channel_count().into());
         let opacity = channels.pop_if(|_| image.color().has_alpha());
         let resolution = Resolution { width: image.width() as usize, height: image.height() as usize };
-        Some(Self { resolution, depth, channels, are_separate: false, opacity, no_data: None })
+        Some(Self { resolution, channels, are_separate: false, opacity, no_data: None })
     }
 
     /// A channel's values, with NaN for a missing one.
@@ -125,7 +123,7 @@ impl Samples {
         };
         let each = self.channels.iter().map(extent);
         let extents = if self.are_separate { each.collect() } else { vec![each.flatten().reduce(Extent::join)] };
-        Levels { depth: self.depth, are_separate: self.are_separate, extents }
+        Levels { depth: self.channels[0].depth(), are_separate: self.are_separate, extents }
     }
 
     /// Scales to bytes, with one of the `ranges` for each extent of its [`levels`](Self::levels). Separate channels
@@ -147,7 +145,7 @@ impl Samples {
             }
         }
         if let Some(opacity) = &self.opacity {
-            fill(colours, opacity, self.depth.full_range().ok_or(Flaw::UnsupportedVariant)?);
+            fill(colours, opacity, self.channels[0].depth().full_range().ok_or(Flaw::UnsupportedVariant)?);
         }
         let (width, height) = (width as u32, height as u32);
         let image = match step {

@@ -65,7 +65,6 @@ impl TiffFile {
         let orientation = file.get_tag_unsigned(Tag::Orientation).ok().and_then(Orientation::from_exif);
         let no_data = file.get_tag_ascii_string(Tag::GdalNodata).ok().and_then(|text| text.trim().parse().ok());
         let description = file.get_tag_ascii_string(Tag::ImageDescription).unwrap_or_default();
-        let has_more_pages = file.more_images();
         let mut tiff = Self {
             channels: layout.filter(|it| it.meaning == Meaning::Separate).map_or(1, |it| it.values_per_pixel),
             has_other_pages: false,
@@ -77,7 +76,7 @@ impl TiffFile {
         let may_be_channel = layout.is_some_and(|it| it.values_per_pixel == 1 && it.bits >= 8);
         match Stack::described_by(&description).filter(|stack| stack.pages > 1) {
             // ImageJ may list only the first page of a stack. OME may describe pages that lie in other files.
-            Some(_) if !has_more_pages => tiff.has_other_pages = description.starts_with("ImageJ"),
+            Some(_) if !file.more_images() => tiff.has_other_pages = description.starts_with("ImageJ"),
             Some(stack) if may_be_channel && stack.channels > 1 && has_all_pages(&mut file, &stack) => {
                 tiff.has_other_pages = stack.pages > stack.channels || has_further_image(&mut file);
                 (tiff.channels, tiff.pages) = (stack.channels, stack.channel_pages);
@@ -131,11 +130,10 @@ impl TiffFile {
         }
         let opacity = channels.pop_if(|_| layout.has_opacity);
         channels.truncate(if self.channels > 1 && !with_channels { 1 } else { MOST_CHANNELS });
-        let depth = channels[0].depth();
         // The mark is written in decimal, so it is rounded as the file's values were.
         let is_single = matches!(*channels[0].buffer, DecodingResult::F32(_));
         let no_data = self.no_data.filter(|_| !has_palette).map(|it| if is_single { f64::from(it as f32) } else { it });
-        Ok(Samples { resolution, depth, channels, are_separate, opacity, no_data })
+        Ok(Samples { resolution, channels, are_separate, opacity, no_data })
     }
 }
 

@@ -5,8 +5,7 @@ use std::iter;
 use csv::{ReaderBuilder, StringRecord};
 
 use super::normalizer::Normalizer;
-use super::options::TableOptions;
-use super::{Record, Records, header};
+use super::{Record, Records, TableOptions, header};
 use crate::Result;
 use crate::data::io::{DecodedText, limits};
 use crate::data::strings::{Cell, NameIndex};

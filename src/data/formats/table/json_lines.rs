@@ -85,7 +85,8 @@ fn objects(text: &DecodedText) -> Result<Objects> {
 }
 
 fn parse(json: &str, remedy: &str) -> Result<Fields, String> {
-    match parse_json(json) {
+    // The second try accepts the `NaN` and `Infinity` that Python writes.
+    match serde_json::from_str(json).or_else(|_| serde_json::from_str(&without_python_words(json))) {
         Ok(object @ Value::Object(_)) => Ok(json_fields("", object)),
         Ok(_) => Err(format!("this is not a JSON object; {remedy}")),
         Err(cause) => {
@@ -93,11 +94,6 @@ fn parse(json: &str, remedy: &str) -> Result<Fields, String> {
             Err(format!("invalid JSON ({}); {remedy}", cause.trim_end_matches(" at line 2 column 0")))
         }
     }
-}
-
-/// Parses JSON, and accepts the `NaN` and `Infinity` that Python writes.
-fn parse_json(json: &str) -> serde_json::Result<Value> {
-    serde_json::from_str(json).or_else(|_| serde_json::from_str(&without_python_words(json)))
 }
 
 /// Python writes `NaN` and `Infinity`, which are not JSON. They are replaced wherever they stand outside a string.

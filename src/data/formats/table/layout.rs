@@ -2,8 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::options::{NumberedColumns, TableOptions};
-use super::record::Record;
+use super::{NumberedColumns, Record, TableOptions};
 use crate::data::strings::{Cell, Notation, is_any, looks_like_unit, without_brackets};
 use crate::notices::Level;
 use crate::settings::NO_HEADER;
@@ -39,18 +38,12 @@ impl Layout {
     pub fn find(sample: &[Record], at: usize, options: &TableOptions, kind: SampleKind) -> Result<Self, String> {
         // A sheet's rows end at their last filled cell, so only all of them show how wide it is.
         if options.no_header || (options.lacks_header() && !counts_up(&sample[at])) {
-            return Self::numbered(
-                &sample[at..if kind.is_delimited { at + 1 } else { sample.len() }],
-                options.numbered_like,
-            );
+            let end = if kind.is_delimited { at + 1 } else { sample.len() };
+            return Self::numbered(&sample[at..end], options.numbered_like);
         }
         let mut layout = Self::plain(sample[at].clone());
         if options.lacks_header() {
-            layout.note(
-                Level::Warning,
-                sample[at].line,
-                &format!("taken as the header; if it is data, pass {NO_HEADER}"),
-            );
+            layout.note(Level::Warning, sample[at].line, &format!("{HEADER_NOTE}; if it is data, pass {NO_HEADER}"));
         }
         if !kind.is_of_texts {
             let last = layout.join_levels(sample, at);
@@ -68,7 +61,7 @@ impl Layout {
         Ok(layout)
     }
 
-    fn note(&mut self, level: Level, line: u64, text: &str) {
+    pub fn note(&mut self, level: Level, line: u64, text: &str) {
         self.notes.push((level, line, text.into()));
     }
 

@@ -25,7 +25,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use self::parquet::ParquetTable;
+use self::parquet::{ParquetTable, UNSUPPORTED};
 use super::detect::TableFormat;
 use super::{Format, memory};
 use crate::data::io::{DecodedText, Source, is_binary, limits};
@@ -67,7 +67,6 @@ pub struct Table {
     body: Body,
     /// The columns that the user or the file said hold categories.
     categories: Vec<usize>,
-    index_columns: usize,
     /// The verdict on the table's last rows, once a pass has reached them.
     summary: Arc<OnceLock<summary::Verdict>>,
     /// The lines of its subtotals, once a pass has met a row that may be one.
@@ -133,7 +132,7 @@ impl Table {
                 if text.is_fenced {
                     layout.notes.retain(|(.., note)| note != layout::HEADER_NOTE);
                     let note = "the table is read from the Markdown code block around this line";
-                    layout.notes.push((Level::Note, sample.rows[sample.header].line, note.into()));
+                    layout.note(Level::Note, sample.rows[sample.header].line, note);
                 }
                 let body = Body::Delimited(text, sample.separator);
                 Self::new(TableName::new(source, "line"), layout, body, options, Some(&expected))
@@ -183,21 +182,16 @@ impl Table {
         }
         let index = NameIndex::new(&names);
         let categories = options.categories.iter().filter_map(|name| index.find(name.trim())).collect();
-        let notation = options.notation.clone();
-        let layout = layout.into();
-        let summary = Arc::default();
-        let index_columns = if let Body::Parquet(file) = &body { file.first().index_columns() } else { 0 };
         Ok(Self {
             name,
             header: names,
-            notation,
+            notation: options.notation.clone(),
             is_headerless,
-            layout,
+            layout: layout.into(),
             index,
             body,
             categories,
-            index_columns,
-            summary,
+            summary: Arc::default(),
             subtotals: Arc::default(),
             texts: None,
             needed_columns: None,
@@ -232,16 +226,13 @@ impl Table {
 
     /// Whether the user or the format itself says that a column holds categories, whatever its cells look like.
     pub fn declares_categories(&self, column: usize) -> bool {
-        match &self.body {
-            _ if self.categories.contains(&column) => true,
-            Body::Memory(source) => memory::columns(source)[column].1.are_categories(),
-            Body::Delimited(..) | Body::JsonLines(_) | Body::FastText(_) | Body::Sheet(_) | Body::Parquet(_) => false,
-        }
+        self.categories.contains(&column)
+            || matches!(&self.body, Body::Memory(source) if memory::columns(source)[column].1.are_categories())
     }
 
     /// Whether a column is the index of a stored frame. It names the rows, and is no input.
     pub fn is_index(&self, column: usize) -> bool {
-        column < self.index_columns
+        matches!(&self.body, Body::Parquet(file) if column < file.first().index_columns())
     }
 
     /// The number of rows, if the format states it.
@@ -255,23 +246,19 @@ impl Table {
 
     /// Finds a column that must exist. If it does not, `purpose` tells the user what it was wanted for.
     pub fn require(&self, column: &str, purpose: &str) -> Result<usize> {
-        let unsupported = if let Body::Parquet(file) = &self.body { &file.first().unsupported[..] } else { &[] };
-        if self.find(column).is_none() && NameIndex::new(unsupported).find(column).is_some() {
-            return self.refuse(format!(
-                "column {} holds {}, which cannot be read",
-                quote(column),
-                parquet::UNSUPPORTED
-            ));
-        }
-        let problem = || format!("there is no column {} {purpose}; {}", quote(column), self.remedy_for(column));
-        self.find(column).ok_or_else(|| self.error(problem()))
+        self.find(column).ok_or_else(|| self.missing_column(column, purpose))
     }
 
-    fn remedy_for(&self, missing: &str) -> String {
-        match missing.trim().parse::<usize>() {
-            Ok(_) if !self.is_headerless => format!("if the first row is data, pass {NO_HEADER}"),
-            Ok(_) | Err(_) => suggest(missing, &self.header),
+    fn missing_column(&self, column: &str, purpose: &str) -> Error {
+        let unsupported = if let Body::Parquet(file) = &self.body { &file.first().unsupported[..] } else { &[] };
+        if NameIndex::new(unsupported).find(column).is_some() {
+            return self.error(format!("column {} holds {UNSUPPORTED}, which cannot be read", quote(column)));
         }
+        let remedy = match column.trim().parse::<usize>() {
+            Ok(_) if !self.is_headerless => format!("if the first row is data, pass {NO_HEADER}"),
+            Ok(_) | Err(_) => suggest(column, &self.header),
+        };
+        self.error(format!("there is no column {} {purpose}; {remedy}", quote(column)))
     }
 }
 

@@ -3,8 +3,9 @@
 use std::iter;
 use std::sync::Arc;
 
+use super::parquet::UNSUPPORTED;
 use super::summary::{self, Verdict};
-use super::{Body, Record, Records, Table, delimited, fasttext, json_lines, parquet, subtotals};
+use super::{Body, Record, Records, Table, delimited, fasttext, json_lines, subtotals};
 use crate::data::formats::memory;
 use crate::data::strings::{Cell, is_any, list};
 use crate::notices::{Notice, note, warning};
@@ -52,15 +53,8 @@ fn filled_rows(table: &Table, report: bool) -> Result<Records> {
         Body::FastText(text) => return fasttext::records(text),
         Body::Parquet(file) => {
             if report && !file.first().unsupported.is_empty() {
-                warning!(
-                    "unsupported_columns",
-                    format!(
-                        "{}: left out, as they hold {}: {}",
-                        table.name,
-                        parquet::UNSUPPORTED,
-                        list(&file.first().unsupported)
-                    )
-                );
+                let finding = format!("left out, as they hold {UNSUPPORTED}: {}", list(&file.first().unsupported));
+                warning!("unsupported_columns", format!("{}: {finding}", table.name));
             }
             return file.records();
         }
@@ -106,11 +100,8 @@ fn skip_summary(table: Table, rows: Records, report: bool) -> Records {
                 warning!("summary_rows", format!("{}: left out, because {what}", table.name.at(line)));
             }
             Verdict::Doubtful(line) if report && !is_lone_total => {
-                warning!(
-                    "possible_summary_row",
-                    format!("{}: read as an example", table.name.at(line)),
-                    "remove it if it summarises the rows above"
-                );
+                let finding = format!("{}: read as an example", table.name.at(line));
+                warning!("possible_summary_row", finding, "remove it if it summarises the rows above");
             }
             Verdict::Summary(_) | Verdict::Doubtful(_) | Verdict::Data => {}
         }
@@ -135,18 +126,15 @@ fn skip_filler(table: Table, records: Records, report: bool) -> Records {
         let is_whole = row.cells.len() >= table.header.len() || table.separator().is_none();
         let is_bare_text = table.texts.is_some() && row.filled().count() <= 1 && is_whole;
         let has_content = is_bare_text || only_texts || !row.iter().all(is_rule);
+        let is_below_header = row.line > table.layout.last_line;
         // Empty rows matter only if data follows them, since they then shift the numbers of the later rows.
-        if row.line > table.layout.last_line && !has_content && row.filled().next().is_none() {
+        if is_below_header && !has_content && row.filled().next().is_none() {
             first_blank.get_or_insert(row.line);
         } else if let Some(line) = first_blank.filter(|_| has_content && !std::mem::replace(&mut warned, true)) {
-            warning!(
-                "empty_rows",
-                format!("{}: this row and any other empty ones are skipped, and get no number", table.name.at(line))
-            );
+            let finding = "this row and any other empty ones are skipped, and get no number";
+            warning!("empty_rows", format!("{}: {finding}", table.name.at(line)));
         }
-        row.line > table.layout.last_line
-            && has_content
-            && (only_texts || !table.header.iter().enumerate().all(is_name))
+        is_below_header && has_content && (only_texts || !table.header.iter().enumerate().all(is_name))
     }))
 }
 
@@ -163,38 +151,28 @@ fn check_rows(table: Table, rows: Records, report: bool) -> Records {
         };
         if row.filled().next().is_some_and(is_total) {
             if !total_is_a_value && row.line > table.layout.last_line + 1 && rows.peek().is_none() {
+                let place = table.name.at(row.line);
                 if table.texts.is_none_or(|column| row.get(column).is_empty()) {
                     if report {
-                        warning!(
-                            "total_row",
-                            format!("{}: left out, because it is a row of totals", table.name.at(row.line))
-                        );
+                        warning!("total_row", format!("{place}: left out, because it is a row of totals"));
                     }
                     return None;
                 } else if report && !has_only_texts(&table) {
-                    warning!(
-                        "possible_summary_row",
-                        format!("{}: read as a text", table.name.at(row.line)),
-                        "remove it if it is a row of totals"
-                    );
+                    let remedy = "remove it if it is a row of totals";
+                    warning!("possible_summary_row", format!("{place}: read as a text"), remedy);
                 }
             }
             total_is_a_value = true;
         }
         let is_blank_text = row.filled().next().is_none();
         if is_blank_text && !std::mem::replace(&mut warned, true) {
-            warning!(
-                "empty_texts",
-                format!("{}: this row and any other empty ones are read as empty texts", table.name.at(row.line))
-            );
+            let place = table.name.at(row.line);
+            warning!("empty_texts", format!("{place}: this row and any other empty ones are read as empty texts"));
         }
         let ends_early =
             table.needed_columns.is_some_and(|needed| (needed..table.header.len()).contains(&row.cells.len()));
-        Some(if table.separator().is_some() && !is_blank_text && !ends_early {
-            check_width(row, &table)
-        } else {
-            Ok(row)
-        })
+        let must_fit_header = table.separator().is_some() && !is_blank_text && !ends_early;
+        Some(if must_fit_header { check_width(row, &table) } else { Ok(row) })
     }))
 }
 

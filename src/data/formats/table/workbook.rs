@@ -8,9 +8,8 @@ use chrono::NaiveTime;
 use zip::ZipArchive;
 
 use super::layout::{Layout, SampleKind};
-use super::options::TableOptions;
 use super::sheet_traits::SheetTraits;
-use super::{Record, TableName, header, merged};
+use super::{Record, TableName, TableOptions, header, merged};
 use crate::data::io::{Source, limits};
 use crate::data::strings::{NameIndex, UNCOMPUTED, list, quote, suggest, unambiguous};
 use crate::notices::{Level, note};
@@ -69,7 +68,7 @@ pub fn read(source: &Source, options: &TableOptions, expected: &NameIndex, is_of
     let doubtful = names.iter().zip(as_stored).filter(|&(name, as_stored)| as_stored && expected.find(name).is_some());
     for (column, _) in doubtful {
         let note = format!("12% in column {} is read as 0.12, as the model did not learn percentages", quote(column));
-        sheet.layout.notes.push((Level::Warning, names.line.max(1), note));
+        sheet.layout.note(Level::Warning, names.line.max(1), &note);
     }
     Ok(sheet)
 }
@@ -79,7 +78,7 @@ fn warn_of_hidden_rows(layout: &mut Layout, rows: &[Record], traits: &SheetTrait
     let is_hidden_data = |line: &u64| *line > layout.last_line && traits.hidden_rows.contains(line);
     if let hidden @ [first, ..] = &Vec::from_iter(rows.iter().map(|row| row.line).filter(is_hidden_data))[..] {
         let finding = format!("this is the first of {} hidden rows, which are read like the others", hidden.len());
-        layout.notes.push((Level::Warning, *first, format!("{finding}; delete them if they do not belong")));
+        layout.note(Level::Warning, *first, &format!("{finding}; delete them if they do not belong"));
     }
 }
 
@@ -126,7 +125,7 @@ fn arrange(
     let kind = SampleKind { is_delimited: false, is_of_texts };
     let mut layout = Layout::find(&sample, header.index, options, kind).map_err(|problem| refusal(&problem))?;
     if let Some(line) = fill(rows, layout.last_line)? {
-        layout.notes.push((Level::Note, line, "a merged cell's value is read in each cell that it covers".into()));
+        layout.note(Level::Note, line, "a merged cell's value is read in each cell that it covers");
     }
     Ok(layout)
 }

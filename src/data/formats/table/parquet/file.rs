@@ -140,24 +140,19 @@ impl ParquetFile {
         Ok(())
     }
 
-    pub fn header(&self) -> Record {
-        Record { line: 0, cells: self.fields.iter().flat_map(Field::names).collect() }
+    pub fn column_names(&self) -> Vec<String> {
+        self.fields.iter().flat_map(Field::names).collect()
     }
 
-    /// The columns of the fields that pass a test.
-    fn columns(&self, test: impl Fn(&Field) -> bool) -> Vec<usize> {
-        let each = self.fields.iter().flat_map(|field| std::iter::repeat_n(test(field), field.width));
-        each.enumerate().filter_map(|(column, passes)| passes.then_some(column)).collect()
-    }
-
-    /// Those that the writer marks as categories, and that would otherwise be read as numbers.
+    /// The columns that the writer marks as categories, and that would otherwise be read as numbers.
     pub fn categories(&self) -> Vec<usize> {
-        self.columns(|field| field.is_categorical)
+        let each = self.fields.iter().flat_map(|field| std::iter::repeat_n(field.is_categorical, field.width));
+        each.enumerate().filter_map(|(column, is_categorical)| is_categorical.then_some(column)).collect()
     }
 
     /// How many of the first columns are the index of a pandas frame.
     pub fn index_columns(&self) -> usize {
-        self.columns(|field| field.is_index).len()
+        self.fields.iter().take_while(|field| field.is_index).map(|field| field.width).sum()
     }
 
     pub fn records(self: &Arc<Self>) -> Result<Records> {

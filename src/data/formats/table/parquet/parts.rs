@@ -36,7 +36,7 @@ impl ParquetTable {
         for (folders, part) in source.parquet_parts().unwrap_or_else(|| vec![(Vec::new(), source.clone())]) {
             let file = ParquetFile::open(&part)?;
             let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
-            let mut own = Vec::from_iter(file.header().cells.iter().map(String::from));
+            let mut own = file.column_names();
             let mut of_folders = Vec::new();
             for (name, value) in folders.iter().filter_map(|folder| folder.split_once('=')) {
                 if !own.contains(&decode(name)) {
