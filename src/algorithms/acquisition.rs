@@ -8,6 +8,7 @@ use super::OnProgress;
 use super::improvement::log_improvement;
 use super::slips::Normal;
 use super::surrogate::{Points, Prior, Surrogate};
+use crate::metrics::ranked;
 use crate::{Key, Result};
 
 /// A surrogate learns from at most this many measurements: the best ones, and as many others.
@@ -78,7 +79,7 @@ impl Objective {
     fn fit(Measurements { points, values }: &Measurements, prior: Prior, key: Key) -> Result<Self> {
         let mut kept = Vec::from_iter(0..values.len());
         if values.len() > MOST_MEASUREMENTS {
-            kept.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
+            kept = ranked(values);
             kept[MOST_MEASUREMENTS / 2..].shuffle(&mut key.named("kept").rng());
             kept.truncate(MOST_MEASUREMENTS);
         }

@@ -20,12 +20,6 @@ fn log_share_below(z: f64) -> f64 {
     if z > FAR_TAIL { share_below(z).ln() } else { log_density(z) - (-z).ln() - 1.0 / (z * z) }
 }
 
-/// The logarithm of the mean of some values that are given as logarithms.
-fn log_mean(logs: impl Iterator<Item = f64> + Clone) -> f64 {
-    let (most, count) = logs.clone().fold((f64::MIN, 0.0), |(most, count), log| (most.max(log), count + 1.0));
-    most + (logs.map(|log| (log - most).exp()).sum::<f64>() / count).ln()
-}
-
 /// The logarithm of the expected amount by which the least of some independent `values` exceeds `best`.
 pub fn log_improvement(values: &[Normal], best: f64) -> f64 {
     if let [Normal { mean, std }] = values {
@@ -46,7 +40,9 @@ pub fn log_improvement(values: &[Normal], best: f64) -> f64 {
         (f64::from(MARGINS) * (high - low)).ln() + values.iter().map(log_chance).sum::<f64>()
     };
     let parts: [f64; MARGINS as usize] = std::array::from_fn(|step| log_part(step as i32));
-    log_mean(parts.into_iter())
+    // The logarithm of the parts' mean. Subtracting the largest first keeps them from underflowing.
+    let most = parts.into_iter().fold(f64::MIN, f64::max);
+    most + (parts.iter().map(|log| (log - most).exp()).sum::<f64>() / f64::from(MARGINS)).ln()
 }
 
 #[cfg(test)]

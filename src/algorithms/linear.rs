@@ -6,6 +6,7 @@ use nalgebra::{DMatrix, DVector};
 
 use super::matrix::Matrix;
 use super::ridge::Affine;
+use crate::metrics::ranked;
 
 /// Each example is a column.
 type Exact = DMatrix<f64>;
@@ -176,8 +177,7 @@ impl Discriminant {
         let roots = Exact::from_diagonal(&self.shares.map(f64::sqrt));
         let weights = &self.weights * &roots;
         let eigen = (roots * self.offsets.transpose() * &weights).symmetric_eigen();
-        let mut order = Vec::from_iter(0..count);
-        order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
+        let order = ranked(eigen.eigenvalues.as_slice());
         (weights * eigen.eigenvectors.select_columns(&order[..width.min(count - 1)])).transpose().cast()
     }
 }

@@ -23,6 +23,13 @@ pub fn normalise_columns(mut matrix: Matrix) -> Matrix {
     matrix
 }
 
+/// Scales the whole matrix so that the mean squared length of its columns is 1.
+pub fn normalise_mean_length(matrix: Matrix) -> Matrix {
+    let total: f64 = matrix.column_iter().map(|column| f64::from(column.norm_squared())).sum();
+    let length = (total / matrix.ncols() as f64).sqrt().max(1e-12) as f32;
+    matrix / length
+}
+
 /// Subtracts `offset` from every column.
 pub fn minus(mut matrix: Matrix, offset: &DVector<f32>) -> Matrix {
     matrix.column_iter_mut().for_each(|mut column| column -= offset);

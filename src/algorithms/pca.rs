@@ -4,6 +4,7 @@ use nalgebra::DMatrix;
 use rand::RngExt;
 
 use super::matrix::{Matrix, centred};
+use crate::metrics::ranked;
 use crate::{Key, Result};
 
 pub const LARGEST_RANK: usize = 256;
@@ -59,8 +60,7 @@ pub fn principal_plane(rows: &[Vec<f32>]) -> Result<Vec<[f64; 2]>> {
 fn eigenvectors(symmetric: DMatrix<f64>, count: usize, noise: f64, scale: impl Fn(f64, f64) -> f64) -> DMatrix<f64> {
     let eigen = symmetric.symmetric_eigen();
     let values = &eigen.eigenvalues;
-    let mut order = Vec::from_iter(0..values.len());
-    order.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
+    let order = ranked(values.as_slice());
     let largest = values[order[0]];
     let factor = |&i: &usize| if values[i] > noise * largest.max(0.0) { scale(values[i], largest) } else { 0.0 };
     let factors = Vec::from_iter(order.iter().map(factor));

@@ -48,9 +48,8 @@ struct Fitting<'a> {
 
 fn distances(a: &Points, b: &Points) -> DMatrix<f64> {
     let [squares_a, squares_b] = [a, b].map(|points| points.component_mul(points).row_sum());
-    let distance =
-        |i: usize, j: usize, product: f64| (5.0 * (squares_a[i] + squares_b[j] - 2.0 * product).max(0.0)).sqrt();
-    (a.transpose() * b).map_with_location(distance)
+    let products = a.transpose() * b;
+    products.map_with_location(|i, j, product| (5.0 * (squares_a[i] + squares_b[j] - 2.0 * product).max(0.0)).sqrt())
 }
 
 fn matern(r: f64) -> f64 {

@@ -35,14 +35,20 @@ impl ClassShares {
             shares[index.find(name).ok_or_else(|| Error::Input(unknown()))?] = Some(share);
         }
         let rest = 1.0 - shares.iter().flatten().sum::<f64>();
-        let unstated: f64 = shares.iter().zip(of_labels).filter(|(share, _)| share.is_none()).map(|it| it.1).sum();
         let adds_up = if shares.contains(&None) { rest > 1e-9 } else { rest.abs() <= ROUNDING };
         if !adds_up || !stated.values().all(|&share| share > 0.0) {
             return Err(Error::input(format!("{CLASS_SHARES} must each be above 0, and add up to 1 over all classes")));
         }
-        let all = Vec::from_iter(shares.iter().zip(of_labels).map(|(it, own)| it.unwrap_or(rest * own / unstated)));
-        Ok(all.iter().map(|share| share / all.iter().sum::<f64>()).collect())
+        Ok(complete_shares(&shares, of_labels, 0.0))
     }
+}
+
+/// Shares that add up to 1. The classes whose share is not `known` divide the rest in the ratio of their shares `of_labels`, and get at least `least_fraction` of those shares before all are rescaled.
+pub(super) fn complete_shares(known: &[Option<f64>], of_labels: &[f64], least_fraction: f64) -> Vec<f64> {
+    let unknown: f64 = known.iter().zip(of_labels).filter(|(share, _)| share.is_none()).map(|it| it.1).sum();
+    let rest = (1.0 - known.iter().flatten().sum::<f64>()).max(least_fraction * unknown);
+    let all = Vec::from_iter(known.iter().zip(of_labels).map(|(it, own)| it.unwrap_or(rest * own / unknown)));
+    all.iter().map(|share| share / all.iter().sum::<f64>()).collect()
 }
 
 impl FromStr for ClassShares {

@@ -4,6 +4,7 @@
 //! The model's mean probability of a class is a mixture of its means inside and outside that class. Held-out labels give
 //! those two, and the unlabeled examples give the mixture, from which the share follows (Forman's adjusted count).
 
+use super::class_shares::complete_shares;
 use super::problem::Problem;
 use super::validate::{Folds, Validated};
 use crate::Result;
@@ -79,7 +80,7 @@ impl LabelShift {
         shares.iter().zip(&scored).map(|(share, scored)| share / (total * scored).max(1e-12)).collect()
     }
 
-    /// Gives another split's calibration the same shifts.
+    /// Puts the shifts into a classifier's calibration.
     pub fn apply_to(&self, calibration: &mut Calibration) {
         if let Calibration::Classification { shifts, .. } = calibration {
             shifts.clone_from(&self.shifts);
@@ -146,13 +147,7 @@ impl HeldOutLabels {
     /// The classes without clear evidence divide what the others leave, as their labels do.
     fn estimate(&self, unlabeled: &[Vec<f64>], of_labels: &[f64]) -> Vec<f64> {
         let clear = Vec::from_iter((0..of_labels.len()).map(|class| self.clear_share(unlabeled, class, of_labels)));
-        if clear.iter().all(Option::is_none) {
-            return of_labels.into();
-        }
-        let unclear: f64 = clear.iter().zip(of_labels).filter(|(share, _)| share.is_none()).map(|it| it.1).sum();
-        let rest = (1.0 - clear.iter().flatten().sum::<f64>()).max(SHRINKAGE * unclear);
-        let all = Vec::from_iter(clear.iter().zip(of_labels).map(|(it, own)| it.unwrap_or(rest * own / unclear)));
-        all.iter().map(|share| share / all.iter().sum::<f64>()).collect()
+        if clear.iter().all(Option::is_none) { of_labels.into() } else { complete_shares(&clear, of_labels, SHRINKAGE) }
     }
 
     /// A class's share of the unlabeled examples, if the labels cannot be a random sample of those.
@@ -194,6 +189,6 @@ pub(super) fn shift_classes(problem: &Problem, blend: &Validated, model: &mut Mo
     if problem.options.class_shares.is_none() {
         shift.note(problem);
     }
-    model.calibration = Calibration::Classification { temperature, shifts: shift.shifts.clone() };
+    shift.apply_to(&mut model.calibration);
     Ok(Some(shift))
 }

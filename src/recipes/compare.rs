@@ -99,7 +99,6 @@ pub fn compare(
         let baselines = [Method::Forest, Method::Linear].into_iter().filter(|_| !data.examples.need_encoder());
         methods.extend([Method::Auto, plain].into_iter().chain(baselines));
     }
-    let methods = &methods;
     let usual = Vec::from([25.0, 50.0, 100.0].map(KeepLabels::Percent));
     let counts = if contest.labels.is_empty() { &usual } else { &contest.labels };
 

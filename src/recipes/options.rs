@@ -220,8 +220,6 @@ impl Options {
             (!(self.flip && self.no_flip), format!("{FLIP} and {NO_FLIP} say the opposite; leave one out")),
             (self.folds.is_none_or(|n| (1..=MAX_FOLDS).contains(&n)), format!("{FOLDS} must be from 1 to {MAX_FOLDS}")),
         ];
-        rules
-            .into_iter()
-            .try_for_each(|(holds, rule): (bool, String)| if holds { Ok(()) } else { Err(Error::Input(rule)) })
+        rules.into_iter().try_for_each(|(holds, rule)| if holds { Ok(()) } else { Err(Error::Input(rule)) })
     }
 }

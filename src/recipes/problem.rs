@@ -8,6 +8,7 @@ use rand::seq::IndexedRandom;
 use super::Options;
 use super::features::{ExamplePool, FeatureSet, Featurizer, get_or_try_init};
 use crate::algorithms::censored::mean_beyond;
+use crate::algorithms::matrix::Matrix;
 use crate::algorithms::slips::Normal;
 use crate::data::{Dataset, Side, mean_and_std};
 use crate::gpu::Gpu;
@@ -65,11 +66,8 @@ impl<'a> Problem<'a> {
     }
 
     /// The same labels and features, under other options.
-    pub fn with_options<'b>(&self, options: &'b Options) -> Problem<'b>
-    where
-        'a: 'b,
-    {
-        Problem { options, ..self.clone() }
+    pub fn with_options(&self, options: &'a Options) -> Self {
+        Self { options, ..self.clone() }
     }
 
     /// The same labels, with other numbers to learn in each fold, and in the fit to all.
@@ -143,6 +141,11 @@ impl<'a> Problem<'a> {
         let mut rng = Key(self.options.seed).named("pool").rng();
         examples.extend(self.data.unlabeled().sample(&mut rng, most_unlabeled));
         examples
+    }
+
+    /// The classes of some `labels`, as a one-hot column for each.
+    pub fn one_hot(&self, labels: &[usize]) -> Matrix {
+        Matrix::from_fn(self.outputs(), labels.len(), |class, i| f32::from(self.classes[labels[i]] == class as u32))
     }
 
     /// The labels as numbers to regress on.

@@ -105,20 +105,14 @@ fn carry_out(
     let Problem { gpu, data, options, labeled, .. } = whole;
     if let Some(earlier) = &options.from {
         let takes_over = plan.learners.iter().any(|learner| learner.takes_over_learned_weights());
-        if takes_over || earlier.has_tuned_encoder() {
+        let finding = if takes_over || earlier.has_tuned_encoder() {
             let new = labeled.iter().filter(|&&i| !learned[i]).count();
-            let all = labeled.len();
-            note!(
-                "held_out_labels",
-                format!("{new} of the {all} labels are new to the model of {FROM}, and only those are held out")
-            );
+            format!("{new} of the {} labels are new to the model of {FROM}, and only those are held out", labeled.len())
         } else {
-            note!(
-                "held_out_labels",
-                format!("nothing that is taken from the model of {FROM} has seen a label, so all labels are held out")
-            );
             learned.fill(false);
-        }
+            format!("nothing that is taken from the model of {FROM} has seen a label, so all labels are held out")
+        };
+        note!("held_out_labels", finding);
     }
     note_giveaways(data, structure);
     let folds = usable_folds(plan, whole, structure, &learned)?;

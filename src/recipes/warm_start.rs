@@ -22,12 +22,9 @@ impl WarmStart<'_> {
         }
         let (learned, missing) = model.learned_among(data);
         if missing > 0 {
+            let finding = format!("{missing} labels of the model of {FROM} are not in this data");
             let remedy = format!("give every round's {LABELS}, or the new model loses them");
-            warning!(
-                "earlier_labels_missing",
-                format!("{missing} labels of the model of {FROM} are not in this data"),
-                remedy
-            );
+            warning!("earlier_labels_missing", finding, remedy);
         }
         Ok(learned)
     }

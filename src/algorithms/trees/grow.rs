@@ -146,7 +146,7 @@ impl Search<'_> {
             let other = self.rng.random_range(drawn..self.features.len());
             self.features.swap(drawn, other);
             let feature = self.features[drawn];
-            let values = column(self.by_feature, self.features[drawn]);
+            let values = column(self.by_feature, feature);
             self.cells.clear();
             self.cells.extend(examples.iter().map(|&example| (values[example as usize], example)));
             self.left.fill(0.0);

@@ -6,7 +6,7 @@ use std::time::Instant;
 use nalgebra::DVector;
 use rand::seq::{IndexedRandom, index};
 
-use super::encoded::{COMPONENT_EXAMPLES, Encoded, FeaturePurpose, extract};
+use super::encoded::{COMPONENT_EXAMPLES, Encoded, FeaturePurpose};
 use super::{ExamplePool, FeatureSet, Featurizer};
 use crate::algorithms::kmeans::{Geometry, kmeans};
 use crate::algorithms::matrix::{Matrix, download, minus, normalise_columns, upload};
@@ -47,15 +47,12 @@ pub struct Dictionary {
 impl Featurizer for Dictionary {
     fn featurize(&self, pool: &ExamplePool, observer: &mut Observer) -> Result<FeatureSet> {
         pool.encoded(|| {
-            let examples = &pool.data.examples;
             let started = Instant::now();
             let encoder = self.encoder(pool, observer)?;
-            let seconds_each = started.elapsed().as_secs_f64() / examples.len().min(COMPONENT_EXAMPLES) as f64;
+            let seconds_each =
+                started.elapsed().as_secs_f64() / pool.data.examples.len().min(COMPONENT_EXAMPLES) as f64;
             note!("time_left", format!("the rest should take {}", roughly(seconds_each * pool.examples.len() as f64)));
-            Ok(Encoded {
-                values: extract(pool.gpu, &encoder, (examples, &pool.examples), "features", observer)?,
-                encoder,
-            })
+            Ok(Encoded { values: pool.extract_all(&encoder, observer)?, encoder })
         })
     }
 
@@ -83,7 +80,7 @@ impl Dictionary {
         let arrays = filters(&windows, spec.window, preprocessing.shape()[2], key)?.to_layer(FILTERS);
         let network = NetworkSpec { preprocessing, encoder: EncoderSpec::Dictionary(spec), pooling: Pooling::Mean };
         let base = Frozen { network, arrays };
-        let responses = extract(gpu, &base, (&data.examples, &sample), "dictionary", observer)?;
+        let responses = pool.extract(&base, &sample, "dictionary", observer)?;
 
         // Mirroring an image only permutes its responses, so the projection can mix in the mirror image's at no cost.
         // A number, such as an angle, often changes in a mirror, so nothing is mixed in for numbers.

@@ -2,11 +2,11 @@
 
 use nalgebra::DVector;
 
+use super::{ExamplePool, FeatureSet};
 use crate::algorithms::matrix::{Matrix, minus, normalise_columns, scale_columns};
 use crate::algorithms::pca::{LARGEST_RANK, leading_directions, rank_for};
 use crate::algorithms::ridge::Affine;
-use crate::data::{Dataset, Examples};
-use crate::gpu::Gpu;
+use crate::data::Dataset;
 use crate::model::Frozen;
 use crate::nn::{Array, EncoderSpec, PROJECTION};
 use crate::recipes::progress::as_stage;
@@ -82,10 +82,10 @@ impl Encoded {
         Self::projected(base, raw, Affine { weight, bias: -raw.column_mean() }, purpose)
     }
 
-    /// Like [`Self::projected`], on the principal components of the `raw` features of some `examples`. For classes, each component is
+    /// Like [`Self::projected`], on the principal components of the `raw` features of a pool. For classes, each component is
     /// scaled by its variance to the `power`. Before that, `scales_of` may give a factor for each of the centred features.
     pub fn principal(
-        (data, examples): (&Dataset, &[usize]),
+        ExamplePool { data, examples, .. }: &ExamplePool,
         base: Frozen,
         raw: &Matrix,
         power: f64,
@@ -123,24 +123,38 @@ impl Encoded {
     }
 }
 
-/// Runs an encoder on the `chosen` examples, and reports its progress as `stage`.
-pub(super) fn extract(
-    gpu: &Gpu,
-    encoder: &Frozen,
-    (examples, chosen): (&Examples, &[usize]),
-    stage: &str,
-    observer: &mut Observer,
-) -> Result<Matrix> {
-    let extractor = encoder.extractor(gpu)?;
-    let mut values = Vec::new();
-    let mut pace = Pace::start(0);
-    for chunk in extractor.runs(examples, chosen) {
-        values.extend(extractor.features_of(examples, chunk)?.concat());
-        pace.reach(values.len() / extractor.width());
-        pace.forecast(&format!("the {stage}"), chosen.len());
-        as_stage(observer, stage)(values.len() / extractor.width(), chosen.len())?;
+impl ExamplePool<'_> {
+    /// The feature set of a frozen encoder. `encode` fits that encoder and runs it on the pool.
+    pub(super) fn encoded(&self, encode: impl FnOnce() -> Result<Encoded>) -> Result<FeatureSet> {
+        let Encoded { encoder, values } = self.remember("features", encode)?;
+        Ok(FeatureSet::new(self, values, Some(encoder), None))
     }
-    Ok(Matrix::from_vec(extractor.width(), chosen.len(), values))
+
+    /// Runs an encoder on all examples of the pool.
+    pub(super) fn extract_all(&self, encoder: &Frozen, observer: &mut Observer) -> Result<Matrix> {
+        self.extract(encoder, &self.examples, "features", observer)
+    }
+
+    /// Runs an encoder on the `chosen` examples of the data, and reports its progress as `stage`.
+    pub(super) fn extract(
+        &self,
+        encoder: &Frozen,
+        chosen: &[usize],
+        stage: &str,
+        observer: &mut Observer,
+    ) -> Result<Matrix> {
+        let examples = &self.data.examples;
+        let extractor = encoder.extractor(self.gpu)?;
+        let mut values = Vec::new();
+        let mut pace = Pace::start(0);
+        for chunk in extractor.runs(examples, chosen) {
+            values.extend(extractor.features_of(examples, chunk)?.concat());
+            pace.reach(values.len() / extractor.width());
+            pace.forecast(&format!("the {stage}"), chosen.len());
+            as_stage(observer, stage)(values.len() / extractor.width(), chosen.len())?;
+        }
+        Ok(Matrix::from_vec(extractor.width(), chosen.len(), values))
+    }
 }
 
 impl Checkpointable for Matrix {

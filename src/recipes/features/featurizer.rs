@@ -2,7 +2,6 @@
 
 use std::cell::OnceCell;
 
-use super::encoded::Encoded;
 use crate::algorithms::matrix::Matrix;
 use crate::algorithms::neighbours::{nearest, smoothed};
 use crate::algorithms::term_matrix::TermMatrix;
@@ -46,12 +45,6 @@ impl ExamplePool<'_> {
     /// The result of `work`, which a resumed run takes from its checkpoint.
     pub(super) fn remember<T: Checkpointable>(&self, name: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.checkpoints.remember(&format!("{}{name}", self.entry_prefix), work)
-    }
-
-    /// The feature set of a frozen encoder. `encode` fits that encoder and runs it on the pool.
-    pub(super) fn encoded(&self, encode: impl FnOnce() -> Result<Encoded>) -> Result<FeatureSet> {
-        let Encoded { encoder, values } = self.remember("features", encode)?;
-        Ok(FeatureSet::new(self, values, Some(encoder), None))
     }
 }
 

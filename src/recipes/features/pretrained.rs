@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use nalgebra::DVector;
 
-use super::encoded::{Encoded, extract};
+use super::encoded::Encoded;
 use super::{ExamplePool, FeatureSet, Featurizer};
 use crate::algorithms::matrix::Matrix;
 use crate::data::Examples;
@@ -63,17 +63,10 @@ impl Featurizer for PretrainedFeatures {
                 }
                 _ => {}
             }
-            let raw = extract(pool.gpu, &base, (&pool.data.examples, &pool.examples), "features", observer)?;
+            let raw = pool.extract_all(&base, observer)?;
             match self.pretrained.is_transformer() {
-                true => Encoded::principal((pool.data, &pool.examples), base, &raw, TRANSFORMER_POWER, self.key, None),
-                false => Encoded::principal(
-                    (pool.data, &pool.examples),
-                    base,
-                    &raw,
-                    RESNET_POWER,
-                    self.key,
-                    Some(stage_scales),
-                ),
+                true => Encoded::principal(pool, base, &raw, TRANSFORMER_POWER, self.key, None),
+                false => Encoded::principal(pool, base, &raw, RESNET_POWER, self.key, Some(stage_scales)),
             }
         })
     }

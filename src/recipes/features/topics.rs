@@ -1,6 +1,6 @@
 //! The features of texts: their topics, by latent semantic analysis of words and word pairs.
 
-use super::encoded::{Encoded, FeaturePurpose, extract};
+use super::encoded::{Encoded, FeaturePurpose};
 use super::{ExamplePool, FeatureSet, Featurizer};
 use crate::algorithms::matrix::Matrix;
 use crate::algorithms::term_matrix::TermMatrix;
@@ -49,7 +49,7 @@ impl Featurizer for TopicEncoder {
             let terms = term_matrix(pool, fitted.into_iter(), ENCODED_TOPICS, observer)?;
             let topics = terms.topics(self.key, &mut as_stage(observer, "topics"))?;
             let base = term_encoder(&terms, &terms.topic_axes(&topics, ENCODED_TOPICS)?);
-            let raw = extract(pool.gpu, &base, (&pool.data.examples, &pool.examples), "features", observer)?;
+            let raw = pool.extract_all(&base, observer)?;
             Ok(Encoded::centred(base, &raw, purpose))
         })
     }

@@ -1,6 +1,6 @@
 //! The features of a network with random weights. `--method gp` reads these when `--encoder` names a network.
 
-use super::encoded::{Encoded, FeaturePurpose, extract};
+use super::encoded::{Encoded, FeaturePurpose};
 use super::{ExamplePool, FeatureSet, Featurizer};
 use crate::model::Frozen;
 use crate::nn::{Builder, NetworkSpec};
@@ -18,7 +18,7 @@ impl Featurizer for UntrainedNetwork {
             let mut builder = Builder::random(1, self.key.named("weights"));
             self.network.build(pool.gpu, &mut builder)?;
             let base = Frozen { network: self.network.clone(), arrays: builder.build(pool.gpu)?.download()? };
-            let raw = extract(pool.gpu, &base, (&pool.data.examples, &pool.examples), "features", observer)?;
+            let raw = pool.extract_all(&base, observer)?;
             Ok(Encoded::centred(base, &raw, FeaturePurpose::of(pool.data)))
         })
     }

@@ -28,12 +28,7 @@ impl<L: Learner> Learner for Beside<L> {
         self.learner.takes_over_learned_weights()
     }
 
-    fn fit(
-        &self,
-        &Problem { gpu, data, options, .. }: &Problem,
-        folds: &Folds,
-        observer: &mut Observer,
-    ) -> Result<Validated> {
-        self.learner.fit(&Problem::new(gpu, data, options, &self.featurizer), folds, observer)
+    fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
+        self.learner.fit(&Problem::new(problem.gpu, problem.data, problem.options, &self.featurizer), folds, observer)
     }
 }

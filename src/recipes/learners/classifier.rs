@@ -108,12 +108,11 @@ impl Classifier {
         let unlabeled = (self.batch.saturating_mul(usual.unlabeled) / (usual.labeled + usual.unlabeled)).min(available);
         let batch = BatchSize { labeled: self.batch - unlabeled, unlabeled };
         let classes = problem.outputs();
-        let labels = Targets::single(problem.classes.clone(), 1);
         let settings = ClassifierSettings {
             parts: network.encoder.shape(),
             pooling: network.pooling,
             classes,
-            labels,
+            labels: Targets::single(problem.classes.clone(), 1),
             batch,
             head: self.head,
         };

@@ -46,7 +46,7 @@ pub(super) fn fold_by_fold(
     member: impl Fn(&FeatureSet, Affine) -> Result<Member>,
     observer: &mut Observer,
 ) -> Result<Finished> {
-    let Problem { gpu, data, options, classes, .. } = problem;
+    let Problem { gpu, data, options, .. } = problem;
     let (name, feature_prefix) = match entries {
         Entries::WithFeatures => ("linear", "linear/"),
         Entries::OnTrunk => ("spreading", ""),
@@ -58,9 +58,8 @@ pub(super) fn fold_by_fold(
         let labeled = features.labeled_columns(data);
         let unlabeled = &features.unlabeled_columns(data);
         let mut fit = |Split { fold, training, held_out }: &Split| {
-            let is_class = |class: usize, i: usize| f32::from(classes[training[i]] == class as u32);
             let [columns, held_out] = [training, held_out].map(|labels| labels.iter().map(|&i| labeled[i]).collect());
-            let known = KnownLabels { columns, one_hot: Matrix::from_fn(problem.outputs(), training.len(), is_class) };
+            let known = KnownLabels { columns, one_hot: problem.one_hot(training) };
             let keep_going = &mut || as_stage(observer, "labels")(*fold, folds.count + 1);
             fit(Fold { features, smoothed, known, unlabeled, held_out, keep_going })
         };
@@ -70,8 +69,7 @@ pub(super) fn fold_by_fold(
             split.held_out.iter().for_each(|&label| outputs.set(label, scores.column(label).as_slice(), 0.0));
             Ok(())
         })?;
-        let all = Split { fold: folds.count, training: (0..labeled.len()).collect(), held_out: Vec::new() };
-        Ok(Finished(member(features, fit(&all)?.0)?, held_out))
+        Ok(Finished(member(features, fit(&folds.final_split())?.0)?, held_out))
     })
 }
 

@@ -59,7 +59,8 @@ impl FoldNetworks {
         (start, alphas): (SsdklStart, Vec<f32>),
     ) -> Self {
         let stage = |name, head| stage(flags, &input, labels, name, head);
-        let (nn, mut nn_gp) = (stage("nn", HeadSpec::Linear), stage("nn-gp", DEEP_KERNEL));
+        let nn = stage("nn", HeadSpec::Linear);
+        let mut nn_gp = stage("nn-gp", DEEP_KERNEL);
         nn_gp.plan.rates.network = 0.0;
         let dkl = stage("dkl", DEEP_KERNEL);
         let mut ssdkl = Stage { alphas, ..stage("ssdkl", DEEP_KERNEL) };
@@ -145,11 +146,7 @@ impl Learner for FoldNetworks {
         let mut weights = Vec::new();
         // No fold that holds out later labels has learned the latest ones, so one more network learns all, and is saved.
         if folds.kind == SplitKind::Later {
-            splits.push(Split {
-                fold: folds.count,
-                training: (0..problem.labeled.len()).collect(),
-                held_out: Vec::new(),
-            });
+            splits.push(folds.final_split());
         }
         for stage in &self.stages {
             weights = self.run_stage(&training, stage, &splits, &weights, observer)?;

@@ -15,7 +15,7 @@ use crate::model::Outputs;
 use crate::recipes::features::term_encoder;
 use crate::recipes::problem::Problem;
 use crate::recipes::progress::as_stage;
-use crate::recipes::validate::{Folds, Validated};
+use crate::recipes::validate::{Folds, Split, Validated};
 use crate::train::Observer;
 use crate::{Error, Result};
 
@@ -64,17 +64,13 @@ impl Learner for LogisticOnTerms {
     }
 
     fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
-        let Examples::Texts(all) = &problem.data.examples else { return Err(Error::input("only texts have terms")) };
+        let Problem { gpu, data, .. } = *problem;
+        let Examples::Texts(all) = &data.examples else { return Err(Error::input("only texts have terms")) };
         let finished = problem.options.checkpoints.remember(self.name(), || {
             let texts = Vec::from_iter(problem.labeled_and_sample(MOST_COUNTED).into_iter().map(|i| all.text(i)));
-            let terms = Terms::with_spellings(
-                &texts,
-                problem.data.word_rules,
-                TermMatrix::most_terms(problem.gpu, problem.outputs()),
-            );
+            let terms = Terms::with_spellings(&texts, data.word_rules, TermMatrix::most_terms(gpu, problem.outputs()));
             let labeled = &texts[..problem.labeled.len()];
-            let matrix =
-                TermMatrix::new(problem.gpu, terms, labeled, problem.outputs(), &mut as_stage(observer, "terms"))?;
+            let matrix = TermMatrix::new(gpu, terms, labeled, problem.outputs(), &mut as_stage(observer, "terms"))?;
             let times_gram = |rows: &Matrix| matrix.times_gram(rows);
             let (Dual { coefficients, bias }, held_out) =
                 fit_folds(problem, folds, TERM_PENALTY, times_gram, observer)?;
@@ -95,28 +91,24 @@ fn fit_folds(
     observer: &mut Observer,
 ) -> Result<(Dual, Outputs)> {
     let classes = problem.outputs();
-    let labels = problem.labeled.len();
-    let mut fit = |fold: usize, training: &[usize]| {
+    let mut fit = |Split { fold, training, .. }: &Split| {
         // Labels that are held out get coefficients of zero.
         let among_all = |own: &Matrix| {
-            let mut all = Matrix::zeros(classes, labels);
+            let mut all = Matrix::zeros(classes, problem.labeled.len());
             training.iter().zip(own.column_iter()).for_each(|(&label, column)| all.set_column(label, &column));
             all
         };
-        let one_hot = Matrix::from_fn(classes, training.len(), |class, i| {
-            f32::from(problem.classes[training[i]] == class as u32)
-        });
-        let Dual { coefficients, bias } = logistic::fit(&one_hot, penalty, |own| {
-            as_stage(observer, "labels")(fold, folds.count + 1)?;
+        let Dual { coefficients, bias } = logistic::fit(&problem.one_hot(training), penalty, |own| {
+            as_stage(observer, "labels")(*fold, folds.count + 1)?;
             Ok(times_gram(&among_all(own))?.select_columns(training))
         })?;
         Ok::<_, Error>(Dual { coefficients: among_all(&coefficients), bias })
     };
     let held_out = folds.cross_validate(classes, |split, outputs| {
-        let Dual { coefficients, bias } = fit(split.fold, &split.training)?;
+        let Dual { coefficients, bias } = fit(split)?;
         let scores = minus(times_gram(&coefficients)?, &-bias).cast();
         split.held_out.iter().for_each(|&label| outputs.set(label, scores.column(label).as_slice(), 0.0));
         Ok(())
     })?;
-    Ok((fit(folds.count, &Vec::from_iter(0..labels))?, held_out))
+    Ok((fit(&folds.final_split())?, held_out))
 }

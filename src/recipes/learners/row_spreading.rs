@@ -53,9 +53,8 @@ impl Learner for RowSpreading {
             let teacher = Discriminant::fit(&smoothed.select_columns(labels), classes, count).logits();
             let scores = teacher.apply(&smoothed.select_columns(&unlabeled));
             let all = Vec::from_iter(classes.iter().copied().chain(scores.column_iter().map(|it| it.imax() as u32)));
-            Ok(Fitted::Linear(
-                Discriminant::fit(&rows.select_columns(&[labels, &unlabeled].concat()), &all, count).logits(),
-            ))
+            let used = rows.select_columns(&[labels, &unlabeled].concat());
+            Ok(Fitted::Linear(Discriminant::fit(&used, &all, count).logits()))
         };
         // Pseudo-labels are more regular than true ones, which makes it surer still.
         let temperature = Temperature::near(1.5 * DISCRIMINANT_TEMPERATURE.usual);

@@ -47,7 +47,7 @@ pub struct Stage {
     /// The unlabeled rows in a step, where an alpha is above 0.
     pub unlabeled_rows: usize,
     /// Whether its GP keeps to the device's budget. One that the user has named gets all that there is.
-    pub is_thrifty: bool,
+    pub is_in_auto: bool,
 }
 
 impl Stage {
@@ -70,7 +70,7 @@ impl Stage {
             class_loss: Head::Softmax,
             alphas: vec![0.0],
             unlabeled_rows: UNLABELED_ROWS,
-            is_thrifty: flags.options.method == Method::Auto,
+            is_in_auto: flags.options.method == Method::Auto,
         }
     }
 }
@@ -151,29 +151,23 @@ impl<'a> SideBySide<'a> {
         let mut builder = Builder::random(trainees.len(), stage.plan.key.named("weights")).starting_from(&start);
         let network = self.network.build(gpu, &mut builder)?;
         let width = network.width();
-        let batch = stage.batch;
         let targets = self.targets_of(trainees);
         let objective: Box<dyn Objective> = match stage.head {
             HeadSpec::Linear if data.labels.list().are_ordered() => {
-                Box::new(SquaredError::new(&mut builder, width, targets, batch)?)
+                Box::new(SquaredError::new(&mut builder, width, targets, stage.batch)?)
             }
             HeadSpec::Linear => {
                 let classes = self.masked(&self.problem.classes, trainees);
-                Box::new(Supervised::new(&mut builder, width, data.schema.outputs(), classes, batch, stage.class_loss)?)
+                let outputs = self.problem.outputs();
+                Box::new(Supervised::new(&mut builder, width, outputs, classes, stage.batch, stage.class_loss)?)
             }
             HeadSpec::Trees(_) => return Err(Error::input("trees are not trained by gradients")),
             HeadSpec::Gp(kernel) => {
                 let alphas = Vec::from_iter(trainees.iter().map(|&(_, alpha)| alpha));
                 let head = GpHead::new(&mut builder, kernel, width)?;
                 let batch = self.gp_batch(stage, kernel, &alphas);
-                Box::new(GaussianProcess {
-                    head,
-                    prior: stage.prior,
-                    targets,
-                    alphas,
-                    batch,
-                    jitter: Jitter::default(),
-                })
+                let jitter = Jitter::default();
+                Box::new(GaussianProcess { head, prior: stage.prior, targets, alphas, batch, jitter })
             }
         };
         let sampler = Sampler::new(self.labeled.clone(), self.unlabeled.clone(), stage.plan.key.named("batches"));
@@ -256,8 +250,8 @@ impl<'a> SideBySide<'a> {
     /// How many inducing points a GP on all labels needs, if it cannot be exact.
     fn inducing_points(&self, stage: &Stage) -> Option<usize> {
         let budget = self.problem.gpu.budget();
-        let buffer_len = if stage.is_thrifty { budget.buffer_len } else { budget.max_buffer_len };
-        let most = most_exact_labels(buffer_len).min(if stage.is_thrifty { MOST_EXACT_IN_AUTO } else { usize::MAX });
+        let buffer_len = if stage.is_in_auto { budget.buffer_len } else { budget.max_buffer_len };
+        let most = most_exact_labels(buffer_len).min(if stage.is_in_auto { MOST_EXACT_IN_AUTO } else { usize::MAX });
         (self.labeled.len() > most).then_some(INDUCING_POINTS.min(most / 2))
     }
 
@@ -286,15 +280,10 @@ impl<'a> SideBySide<'a> {
             runner.condition_through(&self.examples, &points, (&self.labeled, &targets), labels, keep_going)?;
             Ok(runner)
         };
-        let held_out =
-            folds.cross_validate(self.problem.outputs(), |split @ Split { fold, training, held_out }, outputs| {
-                runner(&per_fold[*fold], Some(split), training)?.predict_into(
-                    outputs,
-                    &self.examples,
-                    &self.labeled,
-                    held_out,
-                )
-            })?;
+        let held_out = folds.cross_validate(self.problem.outputs(), |split, outputs| {
+            let runner = runner(&per_fold[split.fold], Some(split), &split.training)?;
+            runner.predict_into(outputs, &self.examples, &self.labeled, &split.held_out)
+        })?;
         let all = Vec::from_iter(0..self.labeled.len());
         let weight = 1.0 / saved.len() as f64;
         let member =

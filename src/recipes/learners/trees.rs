@@ -45,8 +45,7 @@ impl Trees {
         // On a wide table, a split tries no more than 100 of the features, or a tenth.
         let share = |share: f64| ((share * width as f64).ceil() as usize).min((width / 10).max(100));
         let forest = |trees, thresholds, features_tried| {
-            let ensemble = Forest { trees, thresholds, features_tried }.fit(&features, targets, key);
-            (TreeKind::Forest, ensemble)
+            (TreeKind::Forest, Forest { trees, thresholds, features_tried }.fit(&features, targets, key))
         };
         let doublings = labels.ilog2() as usize;
         let has_many = labels >= MANY_LABELS;

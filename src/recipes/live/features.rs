@@ -1,6 +1,6 @@
 //! The features that the live model reads. They depend on no label, so they can be kept from one sitting to the next.
 
-use crate::algorithms::matrix::{Matrix, centred};
+use crate::algorithms::matrix::{Matrix, centred, normalise_mean_length};
 use crate::algorithms::neighbours::{nearest, smoothed};
 use crate::algorithms::pca::{LARGEST_RANK, principal_components};
 use crate::data::{Dataset, Labels};
@@ -48,13 +48,9 @@ impl StoredFeatures {
         let mut values = featurizer.featurize(&pool, observer)?.values;
         let mut neighbours = Vec::new();
         if !data.examples.need_encoder() {
-            values = if values.nrows() > LARGEST_RANK {
-                principal_components(values, LARGEST_RANK)?
-            } else {
-                centred(values)
-            };
-            let total: f64 = values.column_iter().map(|column| f64::from(column.norm_squared())).sum();
-            values /= (total / values.ncols() as f64).sqrt().max(1e-12) as f32;
+            let is_wide = values.nrows() > LARGEST_RANK;
+            let centred = if is_wide { principal_components(values, LARGEST_RANK)? } else { centred(values) };
+            values = normalise_mean_length(centred);
         } else if let count @ 1.. = NEIGHBOURS.min(values.ncols() / EXAMPLES_PER_NEIGHBOUR) {
             neighbours = nearest(gpu, &values, count, &mut as_stage(observer, "neighbours"))?;
         }

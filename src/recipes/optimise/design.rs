@@ -81,19 +81,12 @@ pub fn design(data: &Dataset, space: &Space, round: Round, observer: &mut Observ
     } else {
         promising(region, rows, [&settled, &planned], round, observer)?
     };
-    match new.len() {
-        0 => {
-            return Err(Error::input(
-                "every row of the space is in the data already; widen it, or make its steps finer",
-            ));
-        }
-        found if found < round.count => {
-            warning!(
-                "space_exhausted",
-                format!("the space has only {found} row{} not in the data yet", if found == 1 { "" } else { "s" })
-            )
-        }
-        _ => {}
+    let found = new.len();
+    if found == 0 {
+        return Err(Error::input("every row of the space is in the data already; widen it, or make its steps finer"));
+    } else if found < round.count {
+        let plural = if found == 1 { "" } else { "s" };
+        warning!("space_exhausted", format!("the space has only {found} row{plural} not in the data yet"));
     }
     new.iter_mut().for_each(|row| region.open_dates.iter().for_each(|&column| row[column] = f64::NAN));
     Ok(Design {
@@ -167,7 +160,7 @@ fn promising(
             let scores = acquisition.scores(&aim, &points(region, rows), &[]).into_iter().zip(rows);
             scores.map(|(score, row)| if taken.contains(&identity(row)) { f64::NEG_INFINITY } else { score }).collect()
         };
-        let Some((row, _)) = highest(region, &starts, score, rng) else { break };
+        let Some(row) = highest(region, &starts, score, rng) else { break };
         acquisition.choose(&points(region, std::slice::from_ref(&row)), &[]);
         taken.insert(identity(&row));
         new.push(row);

@@ -101,6 +101,7 @@ impl Round<'_> {
         let has_classes = |goal: &&Goal| {
             !goal.data.schema.task().is_numeric() || goal.model.is_some_and(|it| !it.schema().task().is_numeric())
         };
+        let fits = |goal: &Goal| [goal.data.examples.len(), goal.data.labels.len()] == [data.examples.len(); 2];
         let problem = if !(1..=MOST_PICKS).contains(&self.count) {
             format!("with a goal or a space, {COUNT} must be from 1 to {MOST_PICKS}")
         } else if self.goals.len() > MOST_GOALS {
@@ -110,11 +111,7 @@ impl Round<'_> {
                 "{} holds classes, and only a number can be made high or low; {CLASS} hunts for a class",
                 goal.name()
             )
-        } else if self
-            .goals
-            .iter()
-            .any(|goal| [goal.data.examples.len(), goal.data.labels.len()] != [data.examples.len(); 2])
-        {
+        } else if !self.goals.iter().all(fits) {
             "the goals do not have the same examples".into()
         } else {
             return self.pretrained.map_or(Ok(()), |pretrained| pretrained.require_suited(data));

@@ -16,14 +16,14 @@ const MOVES: [f64; 10] = [0.2, 0.1, 0.1, 0.05, 0.05, 0.025, 0.015, 0.01, 0.005, 
 
 pub(super) type Row = Vec<f64>;
 
-/// The best row that was found, and its score. `starts` are rows near which it also looks, and need not be in the region.
+/// The best row that was found. `starts` are rows near which it also looks, and need not be in the region.
 /// A row that scores minus infinity is never returned.
 pub(super) fn highest(
     region: &Region,
     starts: &[Row],
     score: impl Fn(&[Row]) -> Vec<f64>,
     rng: &mut impl Rng,
-) -> Option<(Row, f64)> {
+) -> Option<Row> {
     let mut leaders = Vec::new();
     let mut keep_best = |rows: Vec<Row>, count: usize| {
         let scores = score(&rows);
@@ -43,5 +43,5 @@ pub(super) fn highest(
             }
         }
     }
-    leaders.into_iter().filter(|leader| leader.1.is_finite()).max_by(|a, b| a.1.total_cmp(&b.1))
+    leaders.into_iter().filter(|leader| leader.1.is_finite()).max_by(|a, b| a.1.total_cmp(&b.1)).map(|it| it.0)
 }

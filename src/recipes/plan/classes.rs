@@ -53,7 +53,7 @@ impl Planned for Classes {
         if holds_embeddings(planner.data) {
             auto_for_embeddings(planner, scalings);
         } else if can_weigh_candidates(planner.data) {
-            auto_for_classes(planner, scalings, planner.data.schema.outputs());
+            auto_for_classes(planner, scalings);
         } else {
             add_learners(planner, rows_of(&scalings.warped), rows_of(&scalings.warped))?;
         }
@@ -82,7 +82,8 @@ fn can_weigh_candidates(data: &Dataset) -> bool {
     HashSet::<Option<String>>::from_iter(labels.filter(|label| !seen.insert(label.clone()))).len() > 1
 }
 
-fn auto_for_classes(planner: &mut Planner, scalings: &Scalings, classes: usize) {
+fn auto_for_classes(planner: &mut Planner, scalings: &Scalings) {
+    let classes = planner.data.schema.outputs();
     let warped = &rows_of(&scalings.warped);
     let straight = &rows_of(&scalings.straight);
     planner.add_candidate(trees("extra trees", TreeMethod::ExtraTrees, scalings), 1.0);
@@ -97,7 +98,7 @@ fn auto_for_classes(planner: &mut Planner, scalings: &Scalings, classes: usize) 
     if planner.labels <= MANY_LABELS && planner.data.examples.len() >= 2 * planner.labels {
         planner.add_candidate(RowSpreading(scalings.warped.clone()), 1.0);
     }
-    add_usual_classifiers(planner, scalings, classes);
+    add_usual_classifiers(planner, scalings);
 }
 
 fn auto_for_embeddings(planner: &mut Planner, scalings: &Scalings) {
@@ -110,11 +111,11 @@ fn auto_for_embeddings(planner: &mut Planner, scalings: &Scalings) {
     planner.add_candidate(Spreading::ON_EMBEDDINGS.on_trunk(), 1.0);
     planner.add_candidate(LogisticOnFeatures, 1.0);
     // The columns may also be measurements, of which only a few matter.
-    add_usual_classifiers(planner, scalings, planner.data.schema.class_names().len());
+    add_usual_classifiers(planner, scalings);
 }
 
-fn add_usual_classifiers(planner: &mut Planner, scalings: &Scalings, classes: usize) {
-    if classes <= MOST_BOOSTED_CLASSES {
+fn add_usual_classifiers(planner: &mut Planner, scalings: &Scalings) {
+    if planner.data.schema.outputs() <= MOST_BOOSTED_CLASSES {
         planner.add_candidate(trees("boosting", TreeMethod::Boosting, scalings), 1.0);
     }
     for baseline in [Baseline::Forest, Baseline::Linear] {

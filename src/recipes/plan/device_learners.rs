@@ -50,7 +50,8 @@ pub(super) fn add_network_to_auto(planner: &mut Planner, input: LearnerInput) {
 fn add_regressor(planner: &mut Planner, input: LearnerInput, regressor: Regressor) {
     let asked = planner.options.method;
     let has_encoder = matches!(input, LearnerInput::Encoder(_));
-    let reads_pixels = matches!(&input, LearnerInput::Encoder(it) if matches!(it.start.network.preprocessing, Preprocessing::Pixels { .. }));
+    let reads_pixels = matches!(&input, LearnerInput::Encoder(it)
+        if matches!(it.start.network.preprocessing, Preprocessing::Pixels { .. }));
     let has_no_use_for_alpha =
         regressor != Regressor::Ssdkl || (asked == Method::Ssdkl && planner.warn_if_all_labeled(asked));
     let flags = &planner.flags;
@@ -87,9 +88,8 @@ fn add_regressor(planner: &mut Planner, input: LearnerInput, regressor: Regresso
 fn choose_method(planner: &mut Planner, gp_input: &LearnerInput) -> Result<Method> {
     let asked = planner.options.method;
     let without_gp = planner.target().plain_network();
-    match asked.family() {
-        Family::Baseline(_) | Family::Classifier(_) | Family::Regressor(Regressor::Nn) => return Ok(asked),
-        Family::Auto | Family::Gp | Family::Regressor(Regressor::NnGp | Regressor::Dkl | Regressor::Ssdkl) => {}
+    if matches!(asked.family(), Family::Baseline(_) | Family::Classifier(_) | Family::Regressor(Regressor::Nn)) {
+        return Ok(asked);
     }
     planner.options.ranks.require_one(&format!("{asked}, whose Gaussian process needs all labels at once,"))?;
     match (why_no_gp(planner, gp_input), asked == Method::Auto) {

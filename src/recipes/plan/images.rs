@@ -10,12 +10,11 @@ use crate::data::{Dataset, ImageSize, Images};
 use crate::model::{Pretrained, USUAL_PRETRAINED};
 use crate::nn::EncoderSpec;
 use crate::notices::Notice;
-use crate::recipes::Method;
 use crate::recipes::features::{COMPONENT_EXAMPLES, Dictionary, Featurizer, PretrainedFeatures, UntrainedNetwork};
 use crate::recipes::flags::flag;
 use crate::recipes::learners::{Beside, LearnerInput, Spreading};
 use crate::recipes::method::{ClassifierLoss, Family};
-use crate::recipes::options::EncoderKind;
+use crate::recipes::{EncoderKind, Method};
 use crate::settings::{
     ENCODER, ENCODER_DICTIONARY, ENCODER_SMALL, FINE_TUNE, FROM, METHOD_DKL, PRETRAINED, PRETRAINED_AUTO,
 };
@@ -48,9 +47,7 @@ impl EncoderChoice {
                 format!("a pretrained transformer stays frozen; leave out {FINE_TUNE}, or use {USUAL_PRETRAINED}")
             }
             (Some(pretrained), None, true) => return Ok(Self::FineTuned(pretrained)),
-            (Some(_), Some(_), _) => {
-                format!("{PRETRAINED} and {ENCODER} both name an encoder; leave one out")
-            }
+            (Some(_), Some(_), _) => format!("{PRETRAINED} and {ENCODER} both name an encoder; leave one out"),
             (None, _, true) => {
                 format!("{FINE_TUNE} needs weights to start at; add {}", PRETRAINED.with(USUAL_PRETRAINED))
             }

@@ -88,9 +88,7 @@ impl Planned for Numbers {
         add_baseline(planner, Baseline::Forest, scalings);
         if !has_gps || !are_mostly_replicates(planner.data) {
             add_baseline(planner, Baseline::Linear, scalings);
-            planner.add_on_log_scale_too("linear", |_, name| {
-                Box::new(Linear { name, is_discriminant: false, scaling: scalings.warped.clone() })
-            });
+            add_log_linear(planner, scalings);
         }
         if width <= MOST_DENSE_INPUTS {
             device_learners::add_network_to_auto(planner, warped.clone());
@@ -105,11 +103,15 @@ impl Planned for Numbers {
             planner.screen_labels(&rows_of(&scalings.warped));
         }
         learners.into_iter().for_each(|(name, make)| planner.add_on_usual_scale(name, make));
-        planner.add_on_log_scale_too("linear", |_, name| {
-            Box::new(Linear { name, is_discriminant: false, scaling: scalings.warped.clone() })
-        });
+        add_log_linear(planner, scalings);
         planner.plan.blend = Blend::Stacked;
     }
+}
+
+/// Adds ridge regression of the logarithm, if held-out labels are to choose the scale.
+fn add_log_linear(planner: &mut Planner, scalings: &Scalings) {
+    let scaling = scalings.warped.clone();
+    planner.add_on_log_scale_too("linear", |_, name| Box::new(Linear { name, is_discriminant: false, scaling }));
 }
 
 /// Replicates share a fold, so no held-out label shows that a linear model misses a setting which was measured often.
@@ -126,13 +128,11 @@ fn add_borrowing(planner: &mut Planner, input: &LearnerInput) {
     let least = FEWEST_LENDERS.max(planner.labels / 4);
     for (index, (_, other)) in others.into_iter().filter(|it| it.0 >= least).take(MOST_BORROWED).enumerate() {
         let gp = |name: &str, variant| Gp::new(&planner.flags, input, &format!("{name} {}", index + 1), variant);
-        let of_other = gp("other target", GpVariant::SPARSE);
-        let of_remainder = gp("remainder", GpVariant::SMOOTH);
         planner.add(Borrowing {
             name: format!("through {}", other.name),
             other: other.values.clone(),
-            of_other,
-            of_remainder,
+            of_other: gp("other target", GpVariant::SPARSE),
+            of_remainder: gp("remainder", GpVariant::SMOOTH),
         });
     }
 }

@@ -101,13 +101,11 @@ impl<'a> Planner<'a> {
             baselines: Vec::new(),
             notices: Vec::new(),
         };
-        let flags = Flags::new(options);
-        let labels = data.labeled().len();
         Self {
             options,
-            flags,
+            flags: Flags::new(options),
             data,
-            labels,
+            labels: data.labeled().len(),
             budget,
             structure,
             mirrors: OnceCell::new(),

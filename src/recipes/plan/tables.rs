@@ -90,9 +90,9 @@ fn plan(planner: &mut Planner) -> Result<()> {
 /// make a single fold less sure, so a group counts as at most ten, and labels in time order as a tenth of their number.
 fn independent_labels(Planner { structure, labels, plan, .. }: &Planner) -> usize {
     match (plan.split, &structure.groups) {
-        (SplitKind::Later, ..) => labels / 10,
+        (SplitKind::Later, _) => labels / 10,
         (SplitKind::Group, Some(groups)) => HashSet::<&usize>::from_iter(&groups.firsts[..*labels]).len() * 10,
-        (SplitKind::Group | SplitKind::Random, ..) => *labels,
+        (SplitKind::Group | SplitKind::Random, _) => *labels,
     }
     .min(*labels)
 }

@@ -73,19 +73,15 @@ fn plan(planner: &mut Planner, texts: &Texts) -> Result<()> {
     match method.family() {
         Family::Classifier(loss) => add_classifier(planner, texts, method, loss),
         Family::Auto if planner.can_classify() => {
-            let topics = Topics { outputs: planner.data.schema.outputs(), key };
             let count = texts.len().min(planner.labels + MOST_UNLABELED);
             let note = format!("auto self-trains a linear classifier on the words and word pairs of {count} texts");
             planner.say(Notice::note("plan", note + if names_encoder { ", blended with a cpc network" } else { "" }));
             if names_encoder {
-                planner.featurize(topics, MOST_UNLABELED);
+                planner.featurize(Topics { outputs: planner.data.schema.outputs(), key }, MOST_UNLABELED);
                 planner.add(SelfTraining);
-            } else {
-                add_term_candidates(planner, texts, 1.0);
-            }
-            if names_encoder {
                 return add_classifier(planner, texts, Method::Cpc, ClassifierLoss::Cpc);
             }
+            add_term_candidates(planner, texts, 1.0);
             planner.why_unused = format!(", which trains no network here; {ENCODER_SMALL} adds one");
             planner.options.ranks.require_one(&format!("auto without {ENCODER}"))
         }

@@ -1,7 +1,7 @@
 //! The space in which suggestions are spread out: features that need no labels, centred and scaled.
 
 use super::Request;
-use crate::algorithms::matrix::{Matrix, centred};
+use crate::algorithms::matrix::{Matrix, centred, normalise_mean_length};
 use crate::data::Dataset;
 use crate::gpu::Gpu;
 use crate::model::{HeadSpec, Model, Pretrained};
@@ -40,9 +40,7 @@ pub fn features(
         let lengths = length_scales(model, values.nrows());
         values.iter_mut().zip(lengths.iter().cycle()).for_each(|(value, length)| *value /= length);
     }
-    let mut values = centred(values);
-    let total: f64 = values.column_iter().map(|column| f64::from(column.norm_squared())).sum();
-    values /= (total / values.ncols() as f64).sqrt().max(1e-12) as f32;
+    let values = normalise_mean_length(centred(values));
     Ok([values.columns(0, labeled.len()).into(), values.remove_columns(0, labeled.len())])
 }
 

@@ -57,11 +57,8 @@ fn error_weights(problem: &Problem, learners: &[Validated], ignored_fold: Option
         if !held_out.is_finite() {
             return f64::NAN;
         }
-        folds
-            .scored_outside(ignored_fold)
-            .into_iter()
-            .map(|label| targets.squared_error(held_out.of(label), label))
-            .sum()
+        let labels = folds.scored_outside(ignored_fold);
+        labels.into_iter().map(|label| targets.squared_error(held_out.of(label), label)).sum()
     };
     weights_for(&Vec::from_iter(learners.iter().map(error)))
 }

@@ -145,6 +145,11 @@ impl Folds {
         (0..self.count).map(split).collect()
     }
 
+    /// The split of the final fit, which learns every label. It is numbered after the last fold.
+    pub fn final_split(&self) -> Split {
+        Split { fold: self.count, training: (0..self.fold_of.len()).collect(), held_out: Vec::new() }
+    }
+
     /// The outputs for each label from the fold that held it out, or zeros if none did. For each fold, `predict` learns
     /// from the training labels alone, and writes its outputs for the held-out ones.
     pub fn cross_validate(

@@ -62,18 +62,18 @@ impl Validated {
             return Calibration::Regression { mean, std, intervals, shape: *shape, range, measured: measured(problem) };
         }
         let fit = |shape: Shape| self.shaped(problem, &labels, shape, range);
-        let chosen =
-            match (scale, LogScale::fit(&problem.values).filter(|_| problem.values.iter().all(|&it| it >= 0.0))) {
-                (Scale::Linear, _) | (_, None) => fit(Shape::Plain),
-                (Scale::Log, Some(log)) => fit(Shape::Relative(log)),
-                (Scale::Auto, Some(_)) if labels.len() < FEWEST_FOR_INTERVALS => fit(Shape::Plain),
-                (Scale::Auto, Some(log)) => {
-                    let absolute = fit(Shape::NotNegative);
-                    let relative = fit(Shape::Relative(log));
-                    let is_tight = relative.interval_score < MOST_INTERVAL_SCORE_RATIO * absolute.interval_score;
-                    if absolute.cost - relative.cost > LEAST_EVIDENCE && is_tight { relative } else { absolute }
-                }
-            };
+        let log = LogScale::fit(&problem.values).filter(|_| problem.values.iter().all(|&it| it >= 0.0));
+        let chosen = match (scale, log) {
+            (Scale::Linear, _) | (_, None) => fit(Shape::Plain),
+            (Scale::Log, Some(log)) => fit(Shape::Relative(log)),
+            (Scale::Auto, Some(_)) if labels.len() < FEWEST_FOR_INTERVALS => fit(Shape::Plain),
+            (Scale::Auto, Some(log)) => {
+                let absolute = fit(Shape::NotNegative);
+                let relative = fit(Shape::Relative(log));
+                let is_tight = relative.interval_score < MOST_INTERVAL_SCORE_RATIO * absolute.interval_score;
+                if absolute.cost - relative.cost > LEAST_EVIDENCE && is_tight { relative } else { absolute }
+            }
+        };
         chosen.calibration
     }
 

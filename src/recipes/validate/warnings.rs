@@ -1,6 +1,6 @@
 //! What the user must know about the folds before trusting a held-out score.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::Folds;
 use crate::data::{Dataset, SplitKind};
@@ -46,13 +46,10 @@ impl Folds {
     pub fn warn_of_unscored_classes(&self, data: &Dataset, classes: &[u32], learned: &[bool]) {
         let scored: BTreeSet<_> =
             classes.iter().zip(&self.fold_of).filter_map(|(&class, fold)| fold.and(Some(class))).collect();
-        let mut learned_counts = BTreeMap::<u32, usize>::new();
-        for (example, &class) in data.labeled().into_iter().zip(classes) {
-            *learned_counts.entry(class).or_default() += usize::from(learned[example]);
-        }
+        let learned_classes: BTreeSet<_> =
+            data.labeled().into_iter().zip(classes).filter_map(|(i, class)| learned[i].then_some(class)).collect();
         let unscored = data.schema.class_names().iter().zip(0..).filter(|(_, class)| !scored.contains(class));
-        let (known, rare): (Vec<_>, Vec<_>) =
-            unscored.partition(|(_, class)| learned_counts.get(class).is_some_and(|&count| count > 0));
+        let (known, rare): (Vec<_>, Vec<_>) = unscored.partition(|(_, class)| learned_classes.contains(class));
         if let Some(names) = name_some(&rare) {
             warning!(
                 "classes_not_scored",
