@@ -52,7 +52,7 @@ pub struct RegressionScorer {
     truth_norm: f64,
     error_norm: f64,
     absolute_error: f64,
-    excess: f64,
+    signed_error: f64,
     nll: f64,
     covered: f64,
     width: f64,
@@ -69,7 +69,7 @@ impl RegressionScorer {
         self.truth_norm = self.truth_norm.hypot(deviation * (1.0 - 1.0 / self.count).sqrt());
         self.error_norm = self.error_norm.hypot(error);
         self.absolute_error += error.abs();
-        self.excess -= error;
+        self.signed_error -= error;
         self.nll += 0.5 * ((error / estimate.std).powi(2) + std::f64::consts::TAU.ln()) + estimate.std.ln();
         self.covered += f64::from((lower..=upper).contains(&truth));
         self.width += upper - lower;
@@ -80,7 +80,7 @@ impl RegressionScorer {
         RegressionScores {
             rmse: self.error_norm / self.count.sqrt(),
             mae: self.absolute_error / self.count,
-            bias: self.excess / self.count,
+            bias: self.signed_error / self.count,
             r2: (self.truth_norm > 0.0).then(|| 1.0 - (self.error_norm / self.truth_norm).powi(2)),
             nll: self.nll / self.count,
             coverage: self.covered / self.count,

@@ -24,7 +24,8 @@ pub(crate) fn require_same_rows(
     options: &ReadOptions,
 ) -> Result<()> {
     for file in files {
-        let (file, hidden) = (file.as_ref(), companion_of(file.as_ref()));
+        let file = file.as_ref();
+        let hidden = companion_of(file);
         let companion = std::fs::read(&hidden).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
         let Some(Companion { numbered: (name, count, hash) }) = companion else { continue };
         let goes_by_numbers = || {
@@ -36,18 +37,12 @@ pub(crate) fn require_same_rows(
         };
         if notices::collect(|| goes_by_numbers() && !readings(options).any(has_hash)).0 {
             // Data that cannot be read at all has an error of its own.
-            notices::collect(|| {
-                load_listing(
-                    data,
-                    &ReadOptions { labels: Vec::new(), purpose: Purpose::Suggesting, ..options.clone() },
-                    None,
-                )
-            })
-            .0?;
+            let without_labels = ReadOptions { labels: Vec::new(), purpose: Purpose::Suggesting, ..options.clone() };
+            notices::collect(|| load_listing(data, &without_labels, None)).0?;
             return Err(Error::input(format!(
-                "{} names the rows of {name} by their numbers, and {data} is not as that was, so the labels may land on \
-                 other rows. Run `scant label` on the data as it was and save one label, which adds fingerprints to the \
-                 file. Or, if only the flags differ and no row has moved, delete {}",
+                "{} names the rows of {name} by their numbers, and {data} is not as that was, so the labels may land \
+                 on other rows. Run `scant label` on the data as it was and save one label, which adds fingerprints \
+                 to the file. Or, if only the flags differ and no row has moved, delete {}",
                 file.display(),
                 hidden.display()
             )));

@@ -25,6 +25,7 @@ pub(crate) struct Container {
 impl Container {
     pub fn pack(&self, description: String, views: Views) -> Result<Vec<u8>, SafeTensorError> {
         let sum = checksum(&description, &views);
+        // Rebinding shortens the lifetime of the views, so that the checksum can join them.
         let mut views: Views = views;
         views.insert(CHECKSUM.into(), TensorView::new(Dtype::U32, vec![1], &sum)?);
         safetensors::serialize(views, Some(HashMap::from([(self.key.into(), description)])))

@@ -56,7 +56,7 @@ pub(crate) struct Summary {
 /// Adds up the scores of one kind of target.
 pub(crate) trait Scorer {
     /// Takes the `predictions` for the `chosen` examples, which all have `labels`. `None` if those are of another kind.
-    fn add(&mut self, labels: (&Labels, &Censored), chosen: &[usize], predictions: &Predictions) -> Option<()>;
+    fn add(&mut self, labels: &Labels, censored: &Censored, chosen: &[usize], predictions: &Predictions) -> Option<()>;
 
     fn finish(&self) -> (Scores, Summary);
 }
@@ -99,7 +99,7 @@ impl Evaluator<'_> {
         let (chosen, fingerprints): (Vec<_>, Vec<_>) =
             (0..examples.len()).filter_map(|i| Some((i, examples.labeled_fingerprint(labels, i)?))).unzip();
         let (predictions, cautions) = self.predictor.predict_cautiously(examples, &chosen)?;
-        let added = self.scorer.add((labels, censored), &chosen, &predictions);
+        let added = self.scorer.add(labels, censored, &chosen, &predictions);
         added.ok_or_else(|| Error::input("the labels are not of the kind that the model predicts"))?;
         self.n += chosen.len();
         let with_caution = cautions.iter().flatten().count();
@@ -112,10 +112,8 @@ impl Evaluator<'_> {
     /// The scores of all that was added.
     pub fn finish(self) -> Result<Evaluation> {
         if self.n == 0 {
-            return Err(Error::input(format!(
-                "no example has a label to score; fill in the target, or use `{}`",
-                command("predict")
-            )));
+            let remedy = format!("fill in the target, or use `{}`", command("predict"));
+            return Err(Error::input(format!("no example has a label to score; {remedy}")));
         }
         let (scores, summary) = self.scorer.finish();
         let batch_shift = self.shift.warning(self.predictor.model);

@@ -37,26 +37,16 @@ impl Frozen {
         if let Preprocessing::Pixels { size, .. } = &mut spec.preprocessing {
             size.channels = 3;
         }
-        let cache = (spec.encoder.is_transformer() || matches!(spec.encoder, EncoderSpec::Pretrained { .. }))
-            .then(|| FeatureCache::open(gpu, fingerprint(&spec, &self.arrays), network.width()));
+        let open_cache = || FeatureCache::open(gpu, fingerprint(&spec, &self.arrays), network.width());
+        let cache = is_pretrained(&spec.encoder).then(open_cache).flatten().into();
         let unit = matches!(self.network.encoder, EncoderSpec::Projected { unit: true, .. });
-        Ok(Extractor {
-            unit,
-            network,
-            parameters: builder.build(gpu)?,
-            cache: cache.flatten().into(),
-            projection,
-            skipped: 0,
-        })
+        Ok(Extractor { unit, network, parameters: builder.build(gpu)?, cache, projection, skipped: 0 })
     }
 
     /// How many stages of a pretrained ResNet its unprojected features come from; 1 for any other encoder.
     pub(super) fn stages(&self) -> usize {
-        if let Some(EncoderSpec::Pretrained { stages, .. }) = Self::pretrained_base(&self.network) {
-            *stages
-        } else {
-            1
-        }
+        let Some(EncoderSpec::Pretrained { stages, .. }) = Self::pretrained_base(&self.network) else { return 1 };
+        *stages
     }
 
     /// If this network is a projection on top of a pretrained encoder of whole examples, that encoder.
@@ -64,6 +54,10 @@ impl Frozen {
         let EncoderSpec::Projected { base, .. } = &network.encoder else { return None };
         base.is_pretrained_on_whole_examples().then_some(base)
     }
+}
+
+pub(super) fn is_pretrained(encoder: &EncoderSpec) -> bool {
+    encoder.is_transformer() || matches!(encoder, EncoderSpec::Pretrained { .. })
 }
 
 /// A hash of an encoder's description and weights. It leaves out any projection, as the cache does.

@@ -39,15 +39,13 @@ pub(crate) use familiar::Caution;
 pub(crate) use format::FILE_NAME;
 #[doc(hidden)]
 pub use format::FORMAT_VERSION;
-pub(crate) use frozen::Extractor;
-pub(crate) use frozen::Frozen;
+pub(crate) use frozen::{Extractor, Frozen};
 pub(crate) use heads::{HeadSpec, TreeHead, TreeKind};
 pub(crate) use member::{Architecture, Member};
 pub(crate) use novelty::{KnownGroups, KnownPeriod, Novelty, OtherBlend};
 pub(crate) use outputs::Outputs;
-pub(crate) use predictor::Cautioned;
-pub(crate) use predictor::OnDevice;
 pub use predictor::Predictor;
+pub(crate) use predictor::{Cautioned, OnDevice};
 #[doc(hidden)]
 pub use pretrained::Pretrained;
 pub(crate) use pretrained::{AUTO_IMAGE_PATCH, AUTO_IMAGE_SIDE, USUAL_PRETRAINED};

@@ -52,7 +52,7 @@ pub(crate) struct KnownPeriod {
 impl Novelty {
     /// The split whose held-out labels were like this row.
     pub fn split_of(&self, row: &[f64]) -> SplitKind {
-        if self.groups.as_ref().is_some_and(|groups| !groups.hold(row)) {
+        if self.groups.as_ref().is_some_and(|groups| !groups.contains(row)) {
             SplitKind::Group
         } else if self.period.as_ref().is_some_and(|period| period.gap(row).is_none_or(|gap| gap > 0.0)) {
             SplitKind::Later
@@ -68,8 +68,8 @@ impl Novelty {
     /// Checks what is read from a file.
     pub fn suits(&self, columns: usize) -> bool {
         let groups_suit = |KnownGroups { columns: own, reaches, centres }: &KnownGroups| {
-            let lengths = centres.iter().map(Vec::len).chain([reaches.len()]);
-            own.iter().max().is_some_and(|&last| last < columns) && { lengths }.all(|len| len == own.len())
+            let mut lengths = centres.iter().map(Vec::len).chain([reaches.len()]);
+            own.iter().max().is_some_and(|&last| last < columns) && lengths.all(|len| len == own.len())
         };
         let period_suits = |it: &KnownPeriod| {
             it.column < columns && it.tested_gap > 0.0 && it.drift_share >= 0.0 && it.least_widening >= 1.0
@@ -96,7 +96,7 @@ impl KnownGroups {
         Self { columns, reaches, centres }
     }
 
-    fn hold(&self, row: &[f64]) -> bool {
+    fn contains(&self, row: &[f64]) -> bool {
         let first = row[self.columns[0]];
         let reach = self.reaches[0];
         let start = self.centres.partition_point(|centre| centre[0] < first - reach);

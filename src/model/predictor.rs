@@ -113,12 +113,9 @@ impl Predictor<'_> {
     ) -> Result<()> {
         let encode = |trunk: &Extractor| {
             let features = trunk.unprojected(examples, chosen)?;
-            let rows = Examples::of_features(
-                &Vec::from_iter(features.iter().flat_map(|row| trunk.project(row))),
-                trunk.width(),
-            );
+            let projected = Vec::from_iter(features.iter().flat_map(|row| trunk.project(row)));
             unprojected.into_iter().for_each(|kept| kept.clone_from(&features));
-            Ok::<_, Error>(rows)
+            Ok::<_, Error>(Examples::of_features(&projected, trunk.width()))
         };
         let rows = self.on_device.trunk.as_ref().map(encode).transpose()?;
         let all = Vec::from_iter(0..chosen.len());

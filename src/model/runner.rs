@@ -67,21 +67,20 @@ impl Runner {
 
     /// The same for a single member, and `count` rows that its [`Scaling`](crate::data::Scaling) has been applied to.
     pub fn outputs_of_scaled(&self, inputs: &[f32], count: usize) -> Result<Outputs> {
-        let width = inputs.len() / count;
-        let chunk_len = self.network.padded_len(self.chunk_len(), count);
         if let Some(outputs) = self.reads_inputs.then(|| self.head.outputs_on_host(inputs)).flatten() {
             return Ok(outputs);
         }
-        let mut all = [Outputs::default()];
+        let width = inputs.len() / count;
+        let chunk_len = self.network.padded_len(self.chunk_len(), count);
+        let mut outputs = Outputs::default();
         for first in (0..count).step_by(chunk_len) {
             let real = chunk_len.min(count - first);
             let mut chunk = inputs[first * width..][..real * width].to_vec();
             chunk.resize(chunk_len * width, 0.0);
             let inputs = Inputs::Values(Tensor::new(&self.network.gpu, &chunk, &[chunk_len, width])?);
             let parts = self.network.encoder.encode(self.parameters.weights(), &inputs)?;
-            self.append_outputs(&self.network.pooling.apply(&parts)?, real, &mut all)?;
+            self.append_outputs(&self.network.pooling.apply(&parts)?, real, std::slice::from_mut(&mut outputs))?;
         }
-        let [outputs] = all;
         Ok(outputs)
     }
 
@@ -112,10 +111,9 @@ impl Runner {
         labels: &[usize],
     ) -> Result<()> {
         let outputs = &self.outputs_of_labels(examples, labeled, labels)?[0];
-        labels
-            .iter()
-            .enumerate()
-            .for_each(|(index, &label)| all.set(label, outputs.of(index), outputs.variances[index]));
+        for (index, &label) in labels.iter().enumerate() {
+            all.set(label, outputs.of(index), outputs.variances[index]);
+        }
         Ok(())
     }
 

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::familiar::{Familiar, KnownSpread};
+use super::frozen::is_pretrained;
 use super::{Calibration, Frozen, Member, Novelty};
 use crate::data::{Dataset, Examples, Schema, Tokens};
 use crate::metrics::{Estimate, rounded_for};
@@ -60,17 +61,15 @@ impl Model {
         trained_on.dedup();
         labeled.sort_unstable();
         labeled.dedup();
-        let schema = data.schema.clone();
-        let inherits_tuned_encoder = earlier.is_some_and(Self::has_tuned_encoder);
         Self {
-            schema,
+            schema: data.schema.clone(),
             trunk,
             members,
             calibration,
             novelty: None,
             spread: None,
             familiar: None,
-            inherits_tuned_encoder,
+            inherits_tuned_encoder: earlier.is_some_and(Self::has_tuned_encoder),
             trained_on,
             labeled,
         }
@@ -107,8 +106,6 @@ impl Model {
 
     /// Whether it is built on a pretrained encoder, frozen or fine-tuned.
     pub(crate) fn has_pretrained_encoder(&self) -> bool {
-        let is_pretrained =
-            |encoder: &EncoderSpec| encoder.is_transformer() || matches!(encoder, EncoderSpec::Pretrained { .. });
         self.networks().any(|(network, _)| is_pretrained(network.encoder.base()))
     }
 
@@ -145,9 +142,9 @@ impl Model {
         let changed: HashSet<_> =
             self.labeled.iter().filter(|[it, _]| !contents.contains(it)).map(|[_, name]| *name).collect();
         let mut learned = vec![false; data.examples.len()];
-        labeled
-            .into_iter()
-            .for_each(|(i, [content, name])| learned[i] = self.has_learned(content) || changed.contains(&name));
+        for (i, [content, name]) in labeled {
+            learned[i] = self.has_learned(content) || changed.contains(&name);
+        }
         (learned, changed.difference(&names).count())
     }
 

@@ -113,8 +113,8 @@ impl<'a> PredictedRows<'a> {
             }
         }
         let Some(mut row) = self.waiting[0].pop_front() else { return Ok(None) };
-        row.answers
-            .extend(self.waiting[1..].iter_mut().filter_map(VecDeque::pop_front).flat_map(|other| other.answers));
+        let of_other_targets = self.waiting[1..].iter_mut().filter_map(VecDeque::pop_front);
+        row.answers.extend(of_other_targets.flat_map(|other| other.answers));
         self.readable += usize::from(!row.is_unreadable);
         row.caution().inspect(|caution| *self.cautions_by_cause.entry(caution.cause().into()).or_default() += 1);
         Ok(Some(row))

@@ -20,7 +20,6 @@ pub(crate) use page::{TradeOff, page, section};
 pub(crate) use plot::learning_curves;
 pub(crate) use predictions::{PredictionColumns, PredictionTable, are_prediction_columns};
 pub(crate) use prospects::prospect_table;
-
 pub(crate) use suggestions::{Worksheet, are_suggestion_columns, is_label_column, suggestion_table};
 pub(crate) use suspects::suspect_table;
 pub(crate) use verdict::{against_baselines, how_held_out, remarks};

@@ -153,10 +153,8 @@ impl Plot {
             let style = colour(index).stroke_width(2);
             if self.has_bands && are_joined {
                 let edge = |end: usize| points.iter().filter_map(move |&([x, _], bar)| Some((x, bar?[end])));
-                chart.draw_series([Polygon::new(
-                    Vec::from_iter(edge(0).chain(edge(1).rev())),
-                    colour(index).mix(0.18),
-                )])?;
+                let outline = Vec::from_iter(edge(0).chain(edge(1).rev()));
+                chart.draw_series([Polygon::new(outline, colour(index).mix(0.18))])?;
             } else {
                 chart.draw_series(points.iter().filter_map(|point| bar(point, colour(index).into())))?;
             }
@@ -171,12 +169,8 @@ impl Plot {
         if self.lines.iter().any(|(name, _)| !name.is_empty()) {
             let falls = self.lines[0].1.first().zip(self.lines[0].1.last()).is_some_and(|(a, b)| a.0[1] > b.0[1]);
             let corner = if falls { SeriesLabelPosition::UpperRight } else { SeriesLabelPosition::LowerRight };
-            chart
-                .configure_series_labels()
-                .position(corner)
-                .label_font(FONT)
-                .background_style(WHITE.mix(0.7))
-                .draw()?;
+            let mut legend = chart.configure_series_labels();
+            legend.position(corner).label_font(FONT).background_style(WHITE.mix(0.7)).draw()?;
         }
         Ok(())
     }
@@ -188,11 +182,8 @@ fn bar(&([x, y], ends): &Barred, style: RGBAColor) -> Option<ErrorBar<f64, f64, 
 
 /// At most so many letters of a text.
 fn cut(text: &str, letters: usize) -> String {
-    if text.chars().count() <= letters {
-        text.into()
-    } else {
-        text.chars().take(letters.saturating_sub(1)).chain(['…']).collect()
-    }
+    let fits = text.chars().count() <= letters;
+    if fits { text.into() } else { text.chars().take(letters.saturating_sub(1)).chain(['…']).collect() }
 }
 
 /// The range of the values, with a margin. Ticks cannot be placed on one that is lost in rounding.

@@ -63,7 +63,8 @@ pub(crate) fn are_prediction_columns(header: &[String]) -> bool {
         is_probability
             || ["prediction", "confidence", "std", "lower", "upper", "status", "caution"].contains(&last_word)
     };
-    matches!(header, [id, others @ ..] if id == "id" && others.iter().any(|it| it == "status") && others.iter().all(is_ours))
+    let [id, others @ ..] = header else { return false };
+    id == "id" && others.iter().any(|it| it == "status") && others.iter().all(is_ours)
 }
 
 /// How the predictions of a kind of target become cells.

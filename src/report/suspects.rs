@@ -14,9 +14,8 @@ pub(crate) fn suspect_table(
     count: usize,
     sheet: Worksheet,
 ) -> Result<HeaderAndRows> {
-    let mut suspects = Vec::from_iter(
-        targets.iter().enumerate().flat_map(|(target, (_, own))| own.iter().map(move |it| (target, it))),
-    );
+    let suspects = targets.iter().enumerate().flat_map(|(target, (_, own))| own.iter().map(move |it| (target, it)));
+    let mut suspects = Vec::from_iter(suspects);
     suspects.sort_by(|a, b| b.1.score.total_cmp(&a.1.score));
     suspects.truncate(count);
     let has_several = targets.len() > 1;
@@ -33,15 +32,12 @@ pub(crate) fn suspect_table(
         let label = number.map_or_else(|| json!(data.written_label(suspect.example)), Value::from);
         let tidy = |value: f64| json!(rounded_for(value, spreads[target]).parse().unwrap_or(value));
         let suggested = suspect.suggested.as_f64().map_or_else(|| suspect.suggested.clone(), tidy);
-        let id = data.origin.id(suspect.example);
         let score = (suspect.score * 1e4).round() / 1e4;
-        [json!(id), label, suggested, json!(score)]
-            .into_iter()
-            .chain(has_several.then(|| json!(data.schema.target)))
-            .collect()
+        let cells = [json!(data.origin.id(suspect.example)), label, suggested, json!(score)];
+        cells.into_iter().chain(has_several.then(|| json!(data.schema.target))).collect()
     };
     let mut table = (header.map(String::from).collect(), suspects.iter().map(row).collect());
-    sheet
-        .identify(&mut table, &Vec::from_iter(suspects.iter().map(|&(target, it)| (&targets[target].0, it.example))))?;
+    let examples = Vec::from_iter(suspects.iter().map(|&(target, it)| (&targets[target].0, it.example)));
+    sheet.identify(&mut table, &examples)?;
     Ok(table)
 }

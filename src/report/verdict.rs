@@ -74,9 +74,6 @@ pub(crate) fn remarks(held_out: &HeldOut, show: impl Fn(f64) -> String) -> impl 
     let with_left_out = held_out.score_with_left_out.map(show);
     let with_left_out =
         with_left_out.map(|score| format!("If the labels that look mistyped are right, the rmse is {score}"));
-    let shares = held_out
-        .class_shares
-        .as_ref()
-        .map(|_| "The scores count each class by its share of the examples, not of the labels");
-    with_left_out.into_iter().chain(shares.map(String::from))
+    let shares = "The scores count each class by its share of the examples, not of the labels";
+    with_left_out.into_iter().chain(held_out.class_shares.is_some().then(|| shares.into()))
 }

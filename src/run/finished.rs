@@ -66,22 +66,15 @@ impl Run {
             result,
             ..Record::default()
         };
-        let verdicts = trained.held_out_predictions.iter().flat_map(|(chosen, predictions)| {
-            Verdict::all(
-                &trained.model,
-                (&data.examples, &data.labels, &data.censored),
-                |i| data.origin.id(i),
-                chosen,
-                predictions,
-            )
-        });
+        let held_out = trained.held_out_predictions.iter();
+        let verdicts = held_out.flat_map(|(chosen, own)| Verdict::of_dataset(&trained.model, data, chosen, own));
         Self { verdicts: verdicts.collect(), model: trained.model.into(), config, losses }
     }
 
     /// Reads the folder that [`save`](Self::save) or `scant train` wrote. It gives a run for each target.
     pub fn open(folder: &Path) -> Result<Vec<Self>> {
         let models = Model::load_all(folder)?;
-        let config: Value = read_values(&current(folder, CONFIG))?.pop().unwrap_or_default();
+        let config = read_config(folder)?;
         let losses = read_values(&current(folder, METRICS))?;
         let verdicts = read_values(&current(folder, HELD_OUT))?;
         let has_several = models.len() > 1;
@@ -178,11 +171,8 @@ impl Run {
         let data = Invocation::from_json(&self.config.invocation)?.read_again(self.model.schema(), progress)?;
         if !self.was_trained_on(&data) {
             let effect = "the scores are from before, and the parts that show examples use it as it is now";
-            warning!(
-                "data_changed",
-                format!("the training data has changed since the model was trained: {effect}"),
-                "train again"
-            );
+            let finding = format!("the training data has changed since the model was trained: {effect}");
+            warning!("data_changed", finding, "train again");
         }
         Ok(data)
     }
@@ -214,7 +204,7 @@ impl Run {
     /// The files that the run at `path` was trained on. A model without its run's folder has none that are known.
     pub(crate) fn training_files(path: &Path) -> Vec<PathBuf> {
         let folder = if path.ends_with(FILE_NAME) { folder_of(path) } else { path };
-        let config = read_values::<Value>(&current(folder, CONFIG)).unwrap_or_default().pop().unwrap_or_default();
+        let config = read_config(folder).unwrap_or_default();
         let of_first_target = config["targets"].as_object().and_then(|targets| targets.values().next());
         let invocation = Invocation::from_json(&of_first_target.unwrap_or(&config)["invocation"]);
         invocation.and_then(|invocation| invocation.files()).unwrap_or_default()
@@ -222,7 +212,7 @@ impl Run {
 
     /// What `train --json` printed for the run in this folder.
     pub(crate) fn result_in(folder: &Path) -> Result<Value> {
-        Ok(read_values::<Value>(&current(folder, CONFIG))?.pop().unwrap_or_default()["result"].clone())
+        Ok(read_config(folder)?["result"].clone())
     }
 }
 
@@ -253,13 +243,14 @@ fn lines_of<T: Clone>(lines: &[Line<T>], target: Option<&str>) -> Vec<T> {
     lines.iter().filter(|line| line.target.as_deref() == target).map(|line| line.content.clone()).collect()
 }
 
+fn read_config(folder: &Path) -> Result<Value> {
+    Ok(read_values(&current(folder, CONFIG))?.pop().unwrap_or_default())
+}
+
 fn read_values<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
     let failed = |cause: &dyn std::fmt::Display| {
-        Error::input(format!(
-            "cannot read {}: {cause}; give the whole folder that `{}` wrote",
-            path.display(),
-            command("train")
-        ))
+        let remedy = format!("give the whole folder that `{}` wrote", command("train"));
+        Error::input(format!("cannot read {}: {cause}; {remedy}", path.display()))
     };
     let bytes = std::fs::read(path).map_err(|cause| failed(&cause))?;
     serde_json::Deserializer::from_slice(&bytes).into_iter().collect::<Result<_, _>>().map_err(|cause| failed(&cause))

@@ -117,11 +117,8 @@ impl Invocation {
     pub(super) fn folder_of(&self, job: &Job) -> PathBuf {
         let folder = PathBuf::from(self.folder.get());
         let is_elsewhere = std::env::current_dir().is_ok_and(|current| current != folder);
-        if is_elsewhere && (folder.join(&job.data).exists() || job.data == Path::new("-")) {
-            folder
-        } else {
-            PathBuf::new()
-        }
+        let has_data = folder.join(&job.data).exists() || job.data == Path::new("-");
+        if is_elsewhere && has_data { folder } else { PathBuf::new() }
     }
 
     pub(super) fn files(&self) -> Result<Vec<PathBuf>> {
@@ -135,14 +132,7 @@ impl Invocation {
         if job.data == Path::new("-") {
             return Err(Error::input("it came from standard input"));
         }
-        let reading = Reading {
-            folder: &self.folder_of(&job),
-            largest_side: None,
-            purpose: Purpose::Checking,
-            space: None,
-            progress,
-        };
-        job.load_like(&reading, schema)
+        job.load_like(&Reading { folder: &self.folder_of(&job), ..Reading::new(Purpose::Checking, progress) }, schema)
     }
 }
 

@@ -77,10 +77,8 @@ impl Job {
             let is_own = |model: &&Arc<Model>| NameIndex::new(&[model.target().to_owned()]).find(&name).is_some();
             let from = if has_several || earlier.len() > 1 { earlier.iter().find(is_own) } else { earlier.first() };
             if from.is_none() && !earlier.is_empty() {
-                warning!(
-                    "fresh_target",
-                    format!("the earlier run has no model of {name:?}, so that target starts afresh")
-                );
+                let finding = format!("the earlier run has no model of {name:?}, so that target starts afresh");
+                warning!("fresh_target", finding);
             }
             options.like = from.map(|model| model.schema().clone());
             require_same_rows(self.roles.labels.iter().map(|file| reading.folder.join(file)), source, &options)?;
@@ -111,27 +109,20 @@ impl Job {
         let like = self.earlier.as_deref().map(Model::load).transpose()?.map(|model| model.schema().clone());
         let options =
             ReadOptions { image_size: None, ..self.read_options(&Reading::new(Purpose::Suggesting, progress)) };
-        match <[_; 1]>::try_from(for_each_target(source, &options)?) {
-            Ok([options]) => {
-                let options = &ReadOptions { like, ..options };
-                require_same_rows(self.roles.labels.iter().map(PathBuf::as_path).chain([page_file]), source, options)?;
-                load_listing(source, options, page_file.exists().then(|| Source::path(page_file)))
-            }
-            Err(_) => Err(Error::input(format!("label takes one target at a time; name one, and {IGNORE} the others"))),
-        }
-    }
-
-    /// Whether some of the data's own labels are not read.
-    fn hides_labels(&self) -> bool {
-        self.keep_labels.is_some() || !self.roles.corrections.is_empty()
+        let Ok([options]) = <[_; 1]>::try_from(for_each_target(source, &options)?) else {
+            return Err(Error::input(format!("label takes one target at a time; name one, and {IGNORE} the others")));
+        };
+        let options = &ReadOptions { like, ..options };
+        require_same_rows(self.roles.labels.iter().map(PathBuf::as_path).chain([page_file]), source, options)?;
+        load_listing(source, options, page_file.exists().then(|| Source::path(page_file)))
     }
 
     /// The same job with all its labels in one `file`.
     pub fn with_labels_from(&self, file: PathBuf, task: Option<Task>) -> Self {
-        let labels = vec![file];
-        let corrections = Vec::new();
-        let mut roles = Roles { labels, corrections, label_columns: None, task, ..self.roles.clone() };
-        if self.hides_labels() {
+        let mut roles =
+            Roles { labels: vec![file], corrections: Vec::new(), label_columns: None, task, ..self.roles.clone() };
+        let hides_own_labels = self.keep_labels.is_some() || !self.roles.corrections.is_empty();
+        if hides_own_labels {
             roles.ignore.extend(roles.target.take());
             roles.folder_classes = Some("none".into());
         }
@@ -140,12 +131,8 @@ impl Job {
 
     /// All that decides the features of its examples, besides the examples themselves.
     pub fn describe_features(&self) -> String {
-        let weights = self
-            .pretrained
-            .name
-            .iter()
-            .chain(&self.earlier)
-            .flat_map(|path| WalkDir::new(path).max_depth(1).sort_by_file_name());
+        let paths = self.pretrained.name.iter().chain(&self.earlier);
+        let weights = paths.flat_map(|path| WalkDir::new(path).max_depth(1).sort_by_file_name());
         let changed =
             Vec::from_iter(weights.filter_map(|entry| std::fs::metadata(entry.ok()?.path()).ok()?.modified().ok()));
         let Options { seed, no_flip, .. } = self.options;
@@ -153,14 +140,8 @@ impl Job {
     }
 
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.roles
-            .labels
-            .iter()
-            .chain(&self.roles.corrections)
-            .chain(&self.roles.unlabeled)
-            .chain([&self.data])
-            .chain(&self.earlier)
-            .chain(&self.pretrained.name)
+        let of_roles = self.roles.labels.iter().chain(&self.roles.corrections).chain(&self.roles.unlabeled);
+        of_roles.chain([&self.data]).chain(&self.earlier).chain(&self.pretrained.name)
     }
 }
 

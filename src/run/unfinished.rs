@@ -76,13 +76,8 @@ impl<'a> UnfinishedRun<'a> {
     pub fn read(&self, progress: Progress) -> Result<Vec<(Dataset, Options)>> {
         let job = &self.settings.job;
         let largest_side = self.invocation.largest_side;
-        let reading = Reading {
-            folder: &self.invocation.folder_of(job),
-            largest_side,
-            purpose: Purpose::Training,
-            space: None,
-            progress,
-        };
+        let folder = &self.invocation.folder_of(job);
+        let reading = Reading { folder, largest_side, ..Reading::new(Purpose::Training, progress) };
         let mut targets = job.read(&reading, self.ranks)?;
         let checkpoints = self.checkpoints.clone().every(self.settings.checkpoint_every.map(Into::into));
         targets.iter_mut().for_each(|(_, options)| options.checkpoints = checkpoints.clone());
@@ -95,11 +90,8 @@ impl<'a> UnfinishedRun<'a> {
         let Some(folder) = &self.folder else { return outcome };
         if let Err(Error::Interrupted) = outcome {
             self.keeps_empty_checkpoint = true;
-            warning!(
-                "checkpoint_saved",
-                "saved a checkpoint",
-                format!("go on with `{}`", command_with("resume", &folder.path.display().to_string(), &[]))
-            );
+            let resume = command_with("resume", &folder.path.display().to_string(), &[]);
+            warning!("checkpoint_saved", "saved a checkpoint", format!("go on with `{resume}`"));
         }
         let mut runs = outcome?;
         let paths = Vec::from_iter(self.settings.job.files().map(PathBuf::as_path).chain([folder.path]));

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Censored, Examples, Labels, Side, SplitKind};
+use crate::data::{Censored, Dataset, Examples, Labels, Side, SplitKind};
 use crate::metrics::{Estimate, ranked};
 use crate::model::{Model, Predictions};
 
@@ -72,6 +72,11 @@ impl Verdict {
             Some(Self { id: id(i), fingerprint: examples.fingerprint(i), outcome })
         };
         chosen.iter().enumerate().filter_map(verdict).collect()
+    }
+
+    /// Like [`Self::all`], for the `chosen` examples of a data set.
+    pub fn of_dataset(model: &Model, data: &Dataset, chosen: &[usize], predictions: &Predictions) -> Vec<Self> {
+        Self::all(model, (&data.examples, &data.labels, &data.censored), |i| data.origin.id(i), chosen, predictions)
     }
 
     /// For a number: the truth and its estimate. A limit stands for the nearest value that agrees with it.

@@ -77,14 +77,13 @@ impl Demand {
             EncoderSpec::Dictionary(_) => pixels,
             _ => 1.0,
         };
-        let is_on_host = |head: &HeadSpec| matches!(head, HeadSpec::Trees(_));
-        let members = model.members.iter().filter(|member| !is_on_host(&member.architecture.head));
+        // Trees run on the host, whatever the device.
+        let members = model.members.iter().filter(|member| !matches!(member.architecture.head, HeadSpec::Trees(_)));
         let trunk = model.trunk.iter().map(|trunk| (&trunk.network, &trunk.arrays));
-        let uses = trunk.chain(members.map(|member| (&member.architecture.network, &member.arrays))).map(
-            |(network, arrays)| {
-                arrays.values().map(|array| array.values.len() as f64).sum::<f64>() * uses_of_a_weight(&network.encoder)
-            },
-        );
+        let networks = trunk.chain(members.map(|member| (&member.architecture.network, &member.arrays)));
+        let uses = networks.map(|(network, arrays)| {
+            arrays.values().map(|array| array.values.len() as f64).sum::<f64>() * uses_of_a_weight(&network.encoder)
+        });
         // A Gaussian process stores its labels, and takes a product with an n x n factor for each example.
         let of_gps = model.members.iter().filter(|member| matches!(member.architecture.head, HeadSpec::Gp(_))).count();
         let flops = 2.0 * uses.sum::<f64>() + of_gps as f64 * (model.labeled.len() as f64).powi(2);
@@ -94,10 +93,8 @@ impl Demand {
     }
 
     pub fn of_encoder(pretrained: &Pretrained) -> Self {
-        Self::of([
-            (if pretrained.reads_texts() { Texts } else { Images }, true),
-            (Transformers, pretrained.is_transformer()),
-        ])
+        let of_input = if pretrained.reads_texts() { Texts } else { Images };
+        Self::of([(of_input, true), (Transformers, pretrained.is_transformer())])
     }
 
     fn of_input(input: &Input, has_pretrained: bool) -> [(KernelFamily, bool); 3] {

@@ -43,12 +43,8 @@ impl Demo {
             DemoKind::Images => {
                 options.labels.push(Source::memory("labels", &include_bytes!("../../assets/digits-labels.idx")[..]));
                 let credit = "Handwritten digits of 8 x 8 px (Alpaydin and Kaynak, 1998)";
-                (
-                    "digits",
-                    credit,
-                    include_bytes!("../../assets/digits-images.idx.gz"),
-                    [Method::Supervised, Method::Cpc],
-                )
+                let images = include_bytes!("../../assets/digits-images.idx.gz");
+                ("digits", credit, images, [Method::Supervised, Method::Cpc])
             }
         };
         let all = load(&Source::memory(name, bytes), &options)?;

@@ -156,9 +156,7 @@ fn cause_of(error: &Error) -> String {
 }
 
 fn note_passing_over(adapter: &AdapterInfo, cause: &str) {
-    let remedy = format!(
-        "update its driver, or see `{}`",
-        command_with("selftest", "", &[("device", &adapter.index.to_string())])
-    );
+    let selftest = command_with("selftest", "", &[("device", &adapter.index.to_string())]);
+    let remedy = format!("update its driver, or see `{selftest}`");
     note!("gpu_passed_over", format!("{adapter} is passed over, and the CPU is used: {cause}"), remedy);
 }

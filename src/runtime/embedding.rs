@@ -12,6 +12,7 @@ use crate::gpu::Gpu;
 use crate::model::{Model, Pretrained};
 use crate::run::PretrainedChoice;
 use crate::settings::PRETRAINED;
+use crate::train::Ranks;
 use crate::{Error, Result, notices};
 
 /// Gives a row of features for each example of a chunk. The row of an unreadable file is NaN.
@@ -51,14 +52,11 @@ impl Runtime {
         size: Option<Resolution>,
     ) -> Result<Embedder> {
         let has_images = holds_images(source)?;
-        let alone = &Default::default();
-        let pretrained = match choice.open_named(Path::new(""), alone)? {
+        let pretrained = match choice.open_named(Path::new(""), &Ranks::default())? {
             Some(named) => named,
             None if choice.is_auto() && has_images => Pretrained::for_images()?,
             None if choice.is_auto() => Pretrained::usual_for(&first_texts(source, options)?, true)?,
-            None => {
-                return Err(Error::input(format!("embed needs a model; give RUN before DATA, or {PRETRAINED}")));
-            }
+            None => return Err(Error::input(format!("embed needs a model; give RUN before DATA, or {PRETRAINED}"))),
         };
         if pretrained.reads_texts() == has_images {
             return Err(pretrained.unsuited());
@@ -90,16 +88,17 @@ impl Runtime {
         examples: usize,
         work: impl FnOnce(usize, &Embed) -> Result<T> + Send,
     ) -> Result<T> {
-        let blanked = |chunk: &Chunk, mut rows: Vec<Vec<f32>>| {
-            rows.iter_mut().zip(&chunk.unreadable).filter(|it| *it.1).for_each(|(row, _)| row.fill(f32::NAN));
-            Ok(rows)
+        let work_with = |gpu: &Gpu, width: usize, features: &dyn Fn(&Examples) -> Result<Vec<Vec<f32>>>| {
+            work(width, &|chunk| {
+                let mut rows = gpu.in_smaller_pieces_if_need_be(|| features(&chunk.examples))?;
+                rows.iter_mut().zip(&chunk.unreadable).filter(|it| *it.1).for_each(|(row, _)| row.fill(f32::NAN));
+                Ok(rows)
+            })
         };
         let (pretrained, size) = match embedder {
             Embedder::Model(model) => {
                 return self.with_gpu_and_predictor(model, examples, |gpu, predictor| {
-                    work(predictor.width(), &|chunk| {
-                        blanked(chunk, gpu.in_smaller_pieces_if_need_be(|| predictor.features(&chunk.examples))?)
-                    })
+                    work_with(gpu, predictor.width(), &|examples| predictor.features(examples))
                 });
             }
             Embedder::OfImages(pretrained, size) => (pretrained, Some(*size)),
@@ -115,9 +114,7 @@ impl Runtime {
         }
         self.with_device(demand, |gpu| {
             let extractor = open(gpu)?;
-            work(extractor.width(), &|chunk| {
-                blanked(chunk, gpu.in_smaller_pieces_if_need_be(|| extractor.features(&chunk.examples))?)
-            })
+            work_with(gpu, extractor.width(), &|examples| extractor.features(examples))
         })
     }
 }

@@ -18,9 +18,6 @@ use crate::{Error, Result};
 /// The stack size of Linux's main thread. Shader compilers recurse deeply.
 const STACK_BYTES: usize = 8 << 20;
 
-/// Where a caller does not say how many examples it will predict, it is taken to be so many.
-pub(super) const USUAL_EXAMPLES: usize = 1000;
-
 type Task<'a> = Box<dyn FnOnce(&mut Devices) + Send + 'a>;
 
 /// Devices that any thread can use. Calls take turns, and each returns when its work is done.
@@ -71,10 +68,8 @@ impl Runtime {
     /// The device that was named, or else the one that large jobs get.
     pub fn device(&self) -> &AdapterInfo {
         let chosen = || self.call(|devices| Ok(devices.choose(&Demand::any()).info().clone()));
-        self.for_large_jobs
-            .get()
-            .or_else(|| chosen().ok().map(|it| self.for_large_jobs.get_or_init(|| it)))
-            .unwrap_or(&self.usual)
+        let remember = || chosen().ok().map(|it| self.for_large_jobs.get_or_init(|| it));
+        self.for_large_jobs.get().or_else(remember).unwrap_or(&self.usual)
     }
 
     /// Runs `work` on the [`device`](Self::device) and its thread, for what has no method here. The work itself cannot

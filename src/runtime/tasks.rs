@@ -6,7 +6,6 @@ use std::time::Instant;
 
 use serde_json::{Value, json};
 
-use super::handle::USUAL_EXAMPLES;
 use super::{Demand, Runtime};
 use crate::data::{self, Chunk, Dataset, Examples, Purpose, ReadOptions, Reader, Source, holds_image_files};
 use crate::gpu::Gpu;
@@ -22,18 +21,16 @@ use crate::settings::FINE_TUNE;
 use crate::train::{Progress, Ranks};
 use crate::{Result, notices};
 
+/// Roughly how many examples a report predicts besides its test data. The count decides which device the report gets.
+const REPORT_EXAMPLES: usize = 1000;
+
 impl Runtime {
     /// The largest side of images that suits a job on the device that it will get.
     pub(crate) fn largest_side(&self, job: &Job) -> Result<usize> {
         self.largest_side_for(&Source::path(&job.data), &job.pretrained, &job.options)
     }
 
-    pub(super) fn largest_side_for(
-        &self,
-        source: &Source,
-        choice: &PretrainedChoice,
-        options: &Options,
-    ) -> Result<usize> {
+    fn largest_side_for(&self, source: &Source, choice: &PretrainedChoice, options: &Options) -> Result<usize> {
         // Reading gives the notes on the source, and its errors.
         let has_images = self.on_its_threads(|| Ok(notices::collect(|| holds_image_files(source)).0))?;
         // A pretrained encoder has the images of an IDX file resized too.
@@ -116,29 +113,23 @@ impl Runtime {
         let mut attempt = |gpu: &Gpu| {
             let mut losses = Vec::new();
             let record = &mut |progress: Progress| {
-                losses.extend(progress.loss.map(|loss| Loss {
-                    stage: progress.stage.into(),
-                    step: progress.step,
-                    loss,
-                }));
+                let Progress { stage, step, loss, .. } = progress;
+                losses.extend(loss.map(|loss| Loss { stage: stage.into(), step, loss }));
                 observer(progress)
             };
             Ok((train(gpu, data, options, record)?, losses, gpu.info().clone()))
         };
         // One rank cannot start again while the others go on.
-        let is_alone = options.ranks.share().ranks == 1;
+        let ranks = options.ranks.share().ranks;
         let demand = &Demand::of_training(data, options);
         let (trained, losses, device) =
-            if is_alone { self.run(demand, attempt) } else { self.with_device(demand, &mut attempt) }?;
+            if ranks == 1 { self.run(demand, attempt) } else { self.with_device(demand, &mut attempt) }?;
         warn_of_score(&trained, data, options);
         let mut run = Run::new(trained, losses, data, options, &device);
         run.config.result.seconds = started.elapsed().as_secs_f64();
         if let Some(traffic) = options.ranks.traffic().filter(|traffic| traffic.steps > 0) {
             let share = 100.0 * traffic.communication_seconds / traffic.seconds;
-            note!(
-                "rank_traffic",
-                format!("averaging the gradients of {} ranks took {share:.1}% of a step", options.ranks.share().ranks)
-            );
+            note!("rank_traffic", format!("averaging the gradients of {ranks} ranks took {share:.1}% of a step"));
             run.config.result.traffic = json!(traffic);
         }
         Ok(run)
@@ -240,13 +231,8 @@ impl Runtime {
             evaluator.finish()
         })?;
         if let Evaluation { n, n_seen: seen @ 1.., .. } = evaluation {
-            warning!(
-                "test_examples_seen",
-                format!(
-                    "{seen} of these {n} examples, labels included, are the same as ones trained on, which flatters \
-                 the scores"
-                )
-            );
+            let finding = format!("{seen} of these {n} examples, labels included, are the same as ones trained on");
+            warning!("test_examples_seen", format!("{finding}, which flatters the scores"));
         }
         evaluation.batch_shift.iter().for_each(|warning| warning!("batch_shift", warning));
         // A few ordinary examples get a caution too.
@@ -275,10 +261,10 @@ impl Runtime {
         let mut sections = Vec::new();
         let mut trade_off = TradeOff::default();
         for (run, data, test) in targets {
-            let examples = USUAL_EXAMPLES + test.as_ref().map_or(0, Reader::examples);
-            sections.push(
-                self.with_gpu_and_predictor(run.model(), examples, |gpu, it| section(gpu, run, &it, data, test))?,
-            );
+            let examples = REPORT_EXAMPLES + test.as_ref().map_or(0, Reader::examples);
+            let own =
+                self.with_gpu_and_predictor(run.model(), examples, |gpu, it| section(gpu, run, &it, data, test))?;
+            sections.push(own);
             if let Some(data) = data.filter(|_| has_several) {
                 trade_off.add(data, |examples| self.predict(run.model(), examples))?;
             }
@@ -304,8 +290,7 @@ fn warn_of_score(trained: &Trained, data: &Dataset, options: &Options) {
     if were_chosen {
         note!(
             "cautious_score",
-            "chosen labels are harder than a random sample, so where labels were chosen, the held-out score \
-                 is cautious"
+            "chosen labels are harder than a random sample, so where labels were chosen, the held-out score is cautious"
         );
     }
 }

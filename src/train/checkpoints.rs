@@ -183,8 +183,7 @@ impl Checkpoints {
     pub(crate) fn bind(&self, identity: impl FnOnce() -> [u64; 2]) -> Result<()> {
         let Some(mut journal) = self.writable().filter(|_| !self.is_part()) else { return Ok(()) };
         let identity = identity();
-        let bound = journal.contents.identity;
-        let what = match bound {
+        let what = match journal.contents.identity {
             [Some(data), _] if data != identity[0] => "the data or its labels have",
             [_, Some(options)] if options != identity[1] => "the options, or the model that it starts from, have",
             [Some(_), Some(_)] => return Ok(()),
@@ -220,9 +219,9 @@ impl Checkpoints {
         }
         let result = work()?;
         let prefix = format!("{}{name}/", self.prefix);
-        self.journal()
-            .iter_mut()
-            .for_each(|journal| journal.contents.entries.retain(|key, _| !key.starts_with(&prefix)));
+        if let Some(mut journal) = self.journal() {
+            journal.contents.entries.retain(|key, _| !key.starts_with(&prefix));
+        }
         self.put(name, || Ok(result.to_entry()))?;
         if self.is_due(None) {
             self.save()?;

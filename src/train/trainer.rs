@@ -121,7 +121,8 @@ impl<'a> Trainer<'a> {
     /// Shares each step with the other ranks, which must all run the same stage.
     pub fn with_ranks(mut self, ranks: &Ranks) -> Result<Self> {
         ranks.begin(&self.parameters.flats())?;
-        (self.plan.steps, self.ranks) = (ranks.leaders(self.plan.steps)?, ranks.clone());
+        self.plan.steps = ranks.leaders(self.plan.steps)?;
+        self.ranks = ranks.clone();
         Ok(self)
     }
 
@@ -240,10 +241,8 @@ impl<'a> Trainer<'a> {
         }
         let loss = (tally.steps > 0).then_some(tally.mean_loss);
         self.losses.extend(loss.map(|loss| (self.confirmed, loss)));
-        if loss
-            .zip(self.losses.first())
-            .is_some_and(|(loss, (_, first))| loss > DIVERGED_LOSS_RATIO * (1.0 + first.abs()))
-        {
+        let limit = self.losses.first().map(|(_, first)| DIVERGED_LOSS_RATIO * (1.0 + first.abs()));
+        if loss.zip(limit).is_some_and(|(loss, limit)| loss > limit) {
             return Err(Error::Diverged { step: self.confirmed });
         }
         match tally.fault {
@@ -264,8 +263,12 @@ impl<'a> Trainer<'a> {
         self.optimizer.restore(&self.parameters, &arrays, &at.status)?;
         self.objective.restore(&unprefixed(&arrays, "objective."), &self.parameters)?;
         (self.recorded, self.confirmed, self.checked) = (at.recorded, at.confirmed, at.checked);
-        (self.plan.steps, self.plan.time, self.pace) = (at.steps, at.time_left, Pace::start(at.confirmed));
-        (self.unreported, self.losses, self.loss_scale) = (at.losses.clone(), at.losses, at.loss_scale);
+        self.plan.steps = at.steps;
+        self.plan.time = at.time_left;
+        self.pace = Pace::start(at.confirmed);
+        self.unreported = at.losses.clone();
+        self.losses = at.losses;
+        self.loss_scale = at.loss_scale;
         Ok(self)
     }
 

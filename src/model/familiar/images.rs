@@ -107,7 +107,7 @@ fn with_equal_stages(features: &[f32], stages: usize) -> Vec<f32> {
 /// For each column, the mean of its largest cosines.
 fn likenesses(mut cosines: Matrix) -> Vec<f32> {
     let references = cosines.nrows();
-    let count = NEIGHBOURS.min(cosines.nrows());
+    let count = NEIGHBOURS.min(references);
     let likeness = |own: &mut [f32]| {
         own.select_nth_unstable_by(count - 1, |a, b| b.total_cmp(a));
         own[..count].iter().sum::<f32>() / count as f32

@@ -81,7 +81,8 @@ impl Extremes {
 
 impl KnownColumns {
     pub fn fit(columns: &[Column], rows: &Rows, labeled: &[usize]) -> Self {
-        let [all, of_labeled] = [Extremes::of(rows, 0..rows.len()), Extremes::of(rows, labeled.iter().copied())];
+        let all = Extremes::of(rows, 0..rows.len());
+        let of_labeled = Extremes::of(rows, labeled.iter().copied());
         let allowed = (FALSE_CAUTIONS * rows.len() as f64) as usize;
         let margin = margin(all.iter().zip(columns).filter(|(_, column)| has_range(column)).map(|it| it.0), allowed);
         // Blanks get a caution in the columns that have the fewest, for as long as few rows would get one in all.
@@ -145,17 +146,13 @@ impl KnownColumns {
     pub fn caution(&self, columns: &[Column], row: &[f64]) -> Option<Caution> {
         if let Some((index, _)) = self.furthest(columns, row) {
             let Column { name, kind } = &columns[index];
-            let KnownColumn { range, .. } = &self.0[index];
+            let range = self.0[index].range;
             let [value, least, greatest] = [row[index], range[0], range[1]].map(|value| kind.show(value));
-            let is_inside = (range[0]..=range[1]).contains(&row[index]);
-            return Some(match is_inside {
-                true => {
-                    Caution::new(format!("{name} is far from its values in the labeled rows"), format!(": {value}"))
-                }
-                false => Caution::new(
-                    format!("{name} is far outside its training range"),
-                    format!(": {value}, against {least} to {greatest}"),
-                ),
+            return Some(if (range[0]..=range[1]).contains(&row[index]) {
+                Caution::new(format!("{name} is far from its values in the labeled rows"), format!(": {value}"))
+            } else {
+                let detail = format!(": {value}, against {least} to {greatest}");
+                Caution::new(format!("{name} is far outside its training range"), detail)
             });
         }
         let mut blank = (0..row.len()).filter(|&i| row[i].is_nan() && !self.0[i].blank_is_usual).map(|i| &columns[i]);

@@ -65,10 +65,9 @@ impl KnownWords {
 fn words_of(texts: &Texts, i: usize, rules: WordRules) -> Vec<u32> {
     let mut words = Vec::new();
     for bytes in [START_BYTES, usize::MAX] {
-        if words.is_empty() {
-            for_each_word(start_of(texts.text(i), bytes), rules, |word, _| {
-                words.push(crc32fast::hash(word.as_bytes()))
-            });
+        for_each_word(start_of(texts.text(i), bytes), rules, |word, _| words.push(crc32fast::hash(word.as_bytes())));
+        if !words.is_empty() {
+            break;
         }
     }
     words.sort_unstable();

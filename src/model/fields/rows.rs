@@ -27,10 +27,8 @@ impl Familiarity for Rows {
     }
 
     fn suits(&self, model: &Model) -> bool {
-        model
-            .familiar
-            .as_ref()
-            .is_none_or(|it| matches!(it, Familiar::Rows(known) if known.suits(model.schema.input.columns())))
+        let columns = model.schema.input.columns();
+        model.familiar.as_ref().is_none_or(|it| matches!(it, Familiar::Rows(known) if known.suits(columns)))
     }
 
     fn predict(&self, predictor: &Predictor, examples: &Examples, chosen: &[usize]) -> Result<Predictions> {
@@ -41,7 +39,7 @@ impl Familiarity for Rows {
                 let all = Vec::from_iter(0..rows.len());
                 predictor.by_kind_of_row(&Examples::Rows(rows), &all)
             };
-            widen(model, known, (self, chosen), &mut predictions, plain)?;
+            widen(model, known, self, chosen, &mut predictions, plain)?;
         }
         Ok(predictions)
     }

@@ -16,7 +16,8 @@ const CELLS_AT_ONCE: usize = 1 << 20;
 pub fn widen(
     model: &Model,
     known: &KnownColumns,
-    (rows, chosen): (&Rows, &[usize]),
+    rows: &Rows,
+    chosen: &[usize],
     predictions: &mut Predictions,
     predict: impl Fn(Rows) -> Result<Predictions>,
 ) -> Result<()> {

@@ -1,11 +1,11 @@
 //! A Gaussian process as a head, with the labeled points that it is conditioned on.
 
-use super::head::{PredictionHead, read};
+use super::head::{PredictionHead, download, read};
 use super::inducing::Inducing;
 use crate::autograd::{Faults, GpData, GpPosterior, Tensor};
 use crate::gpu::Gpu;
 use crate::model::outputs::Outputs;
-use crate::nn::{Array, Arrays, GpHead, Weights};
+use crate::nn::{Arrays, GpHead, Weights};
 use crate::objectives::Jitter;
 use crate::{Error, Result};
 
@@ -83,10 +83,7 @@ impl PredictionHead for ConditionedGp {
 
     fn state(&self) -> Result<Arrays> {
         match &self.points {
-            Some(Points::Exact { features, targets, .. }) => {
-                Ok([(GP_FEATURES.into(), Array::download(features)?), (GP_TARGETS.into(), Array::download(targets)?)]
-                    .into())
-            }
+            Some(Points::Exact { features, targets, .. }) => download([(GP_FEATURES, features), (GP_TARGETS, targets)]),
             Some(Points::Inducing(inducing)) => inducing.arrays(),
             None => Ok(Arrays::new()),
         }

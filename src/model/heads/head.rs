@@ -6,7 +6,7 @@ use crate::Result;
 use crate::autograd::Tensor;
 use crate::gpu::Gpu;
 use crate::model::outputs::Outputs;
-use crate::nn::{Arrays, Weights};
+use crate::nn::{Array, Arrays, Weights};
 
 /// The last part of a member, on a device. One head may serve several members side by side.
 pub(crate) trait PredictionHead: Any {
@@ -37,6 +37,10 @@ pub(crate) trait PredictionHead: Any {
     fn embedding(&self, _: &Weights, features: Tensor) -> Result<Tensor> {
         Ok(features)
     }
+}
+
+pub(super) fn download<const N: usize>(tensors: [(&str, &Tensor); N]) -> Result<Arrays> {
+    tensors.into_iter().map(|(name, tensor)| Ok((name.into(), Array::download(tensor)?))).collect()
 }
 
 pub(super) fn read(tensor: &Tensor) -> Result<Vec<f64>> {

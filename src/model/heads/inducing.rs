@@ -4,6 +4,7 @@
 //! examples. Then the posterior needs only `V V'` and `V y`. Both are sums over the labels, so the time is linear in the
 //! labels, and the memory does not depend on them.
 
+use super::head::download;
 use crate::autograd::{Factor, Tensor, Transpose};
 use crate::gpu::Gpu;
 use crate::nn::{Array, Arrays, GpHead, Weights};
@@ -84,9 +85,9 @@ impl Inducing {
     }
 
     pub fn arrays(&self) -> Result<Arrays> {
-        let tensors = [(POINTS, &self.points), (SCATTER, &self.scatter), (MOMENTS, &self.moments)];
-        let shift = Ok((SHIFT.into(), Array { shape: vec![1], values: vec![self.shift] }));
-        tensors.into_iter().map(|(name, it)| Ok((name.into(), Array::download(it)?))).chain([shift]).collect()
+        let mut arrays = download([(POINTS, &self.points), (SCATTER, &self.scatter), (MOMENTS, &self.moments)])?;
+        arrays.insert(SHIFT.into(), Array { shape: vec![1], values: vec![self.shift] });
+        Ok(arrays)
     }
 
     /// The means `[examples, outputs]` and the variances, noise included, at features `[1, examples, width]`.

@@ -132,13 +132,11 @@ fn read_tokens(files: &mut Files, positions: usize) -> Result<Tokens> {
     let named_prefix = prompts.default_prompt_name.and_then(|name| prompts.prompts.remove(&name));
     let prefix = named_prefix.unwrap_or_else(|| if is_e5(&files.name) { E5_PREFIX } else { "" }.into());
     // Since its version 6, sentence-transformers keeps this limit with the tokenizer.
-    let longest = match sentences.max_seq_length {
-        Some(longest) => Some(longest),
-        None => {
-            let config: Option<TokenizerConfig> = files.optional_settings("tokenizer_config.json")?;
-            config.and_then(|config| Some(config.model_max_length? as usize))
-        }
-    };
+    let mut longest = sentences.max_seq_length;
+    if longest.is_none() {
+        let config: Option<TokenizerConfig> = files.optional_settings("tokenizer_config.json")?;
+        longest = config.and_then(|config| Some(config.model_max_length? as usize));
+    }
     let window = longest.unwrap_or(LONGEST_WINDOW).min(positions).min(LONGEST_WINDOW);
     let (path, tokenizer) = files.text("tokenizer.json")?;
     let lower_case = sentences.do_lower_case;

@@ -73,7 +73,7 @@ impl Repository {
         let settings = HubSettings::from_environment();
         let folder = settings.cache.join(format!("models--{}", name.replace('/', "--")));
         let cached = || fs::read_to_string(folder.join("refs/main")).ok().map(|text| text.trim().to_owned());
-        let commit = pinned.map(String::from).or_else(cached);
+        let commit = pinned.map(String::from).or_else(cached).filter(|commit| is_hex(commit));
         #[expect(
             deprecated,
             reason = "it lacks only post-quantum key exchange, and its successor takes minutes to compile"
@@ -88,13 +88,7 @@ impl Repository {
             .redirect_auth_headers(RedirectAuthHeaders::SameHost)
             .timeout_connect(Some(TIMEOUT))
             .timeout_per_read(Some(TIMEOUT));
-        Self {
-            name: name.into(),
-            settings,
-            agent: config.build().into(),
-            folder,
-            commit: commit.filter(|it| is_hex(it)),
-        }
+        Self { name: name.into(), settings, agent: config.build().into(), folder, commit }
     }
 
     /// The path of a file that the model must have.
@@ -156,14 +150,8 @@ impl Repository {
         drop(lock.lock());
         if !path.exists() {
             if let Some(megabytes @ 1..) = listing.bytes.map(|bytes| bytes / 1_000_000) {
-                note!(
-                    "downloading",
-                    format!(
-                        "downloading {megabytes} MB, {file} of {}, into {}",
-                        self.name,
-                        self.settings.cache.display()
-                    )
-                );
+                let cache = self.settings.cache.display();
+                note!("downloading", format!("downloading {megabytes} MB, {file} of {}, into {cache}", self.name));
             }
             self.transfer(file, &partial)?;
             if !listing.matches(&partial)? {
@@ -226,9 +214,8 @@ impl Repository {
                 request = request.header("Range", format!("bytes={first}-"));
             }
             let request = self.agent.configure_request(request.body(()).map_err(ureq::Error::Http)?);
-            let response = self
-                .agent
-                .run(request.max_redirects(if method == Method::HEAD { 0 } else { MOST_REDIRECTS }).build())?;
+            let redirects = if method == Method::HEAD { 0 } else { MOST_REDIRECTS };
+            let response = self.agent.run(request.max_redirects(redirects).build())?;
             match response.status().as_u16() {
                 ..400 => return Ok(response),
                 status @ (429 | 500..) if attempt < ATTEMPTS => {
@@ -248,9 +235,8 @@ impl Repository {
         let cause = match failure {
             Failure::Status(401) if self.settings.token.is_some() => {
                 let problem = format!("the hub refused your token for {name}, which may have expired");
-                return Error::input(format!(
-                    "{problem}; renew it, or set HF_HUB_DISABLE_IMPLICIT_TOKEN=1 for a public model"
-                ));
+                let remedy = "renew it, or set HF_HUB_DISABLE_IMPLICIT_TOKEN=1 for a public model";
+                return Error::input(format!("{problem}; {remedy}"));
             }
             // The hub does not tell a private model from one that does not exist.
             Failure::Status(401 | 403 | 404) => {

@@ -21,9 +21,8 @@ impl Pretrained {
     /// The encoder whose features training learns from.
     pub(crate) fn frozen(&self, data: &Dataset, budget: Budget) -> Result<Frozen> {
         self.require_suited(data)?;
-        data.examples
-            .get::<Images>()
-            .map_or_else(|| self.for_budget(budget), |it| self.for_size(it.size, 1, Self::STAGES))
+        let Some(images) = data.examples.get::<Images>() else { return self.for_budget(budget) };
+        self.for_size(images.size, 1, Self::STAGES)
     }
 
     pub(crate) fn require_suited(&self, data: &Dataset) -> Result<()> {

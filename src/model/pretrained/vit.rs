@@ -95,18 +95,12 @@ pub(super) fn read(files: &mut Files, variant: &Variant) -> Result<Pretrained> {
         let filters = converter.take("embeddings.patch_embeddings.projection.weight", &[width, 3, patch, patch])?;
         let filters = (0..filters.len()).map(|i| filters[channels_first(i, 3, patch * patch)]).collect();
         converter.put("patches.weight", &[width, patch, patch, 3], filters);
-        converter.put(
-            "patches.bias",
-            &[width],
-            converter.take("embeddings.patch_embeddings.projection.bias", &[width])?,
-        );
+        let biases = converter.take("embeddings.patch_embeddings.projection.bias", &[width])?;
+        converter.put("patches.bias", &[width], biases);
         converter.put("class_token", &[1, width], converter.take("embeddings.cls_token", &[1, 1, width])?);
         let count = layers.trained_grid.saturating_pow(2).saturating_add(1);
-        converter.put(
-            "positions",
-            &[count, width],
-            converter.take("embeddings.position_embeddings", &[1, count, width])?,
-        );
+        let positions = converter.take("embeddings.position_embeddings", &[1, count, width])?;
+        converter.put("positions", &[count, width], positions);
         converter.blocks(blocks, &variant.blocks)?;
         converter.norm("layernorm", "norm", width)?;
         Ok(Pretrained { family: Family::Vit { layers, side }, arrays: converter.arrays })

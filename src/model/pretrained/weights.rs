@@ -119,11 +119,8 @@ impl Pretrained {
     /// How an encoder of texts reads them on a device with this budget.
     pub(crate) fn tokens(&self, budget: Budget) -> Option<Tokens> {
         let Family::Bert { tokens, fits_budget, .. } = &self.family else { return None };
-        Some(if *fits_budget && !budget.is_ample {
-            tokens.within(MODEST_WINDOWS, MODEST_WINDOW)
-        } else {
-            tokens.clone()
-        })
+        let is_limited = *fits_budget && !budget.is_ample;
+        Some(if is_limited { tokens.within(MODEST_WINDOWS, MODEST_WINDOW) } else { tokens.clone() })
     }
 
     fn with(&self, preprocessing: Preprocessing, encoder: EncoderSpec) -> Frozen {

@@ -43,7 +43,7 @@ impl Predicted for Classes {
 }
 
 impl Scorer for ClassificationScorer {
-    fn add(&mut self, (labels, _): (&Labels, &Censored), chosen: &[usize], predictions: &Predictions) -> Option<()> {
+    fn add(&mut self, labels: &Labels, _: &Censored, chosen: &[usize], predictions: &Predictions) -> Option<()> {
         let mut pairs = chosen.iter().zip(predictions.probabilities());
         pairs.try_for_each(|(&example, own)| labels.class(example).map(|truth| self.add(truth, own)))
     }
@@ -65,11 +65,8 @@ impl Scorer for ClassificationScorer {
             lines.push(format!("{:>8} {precision:>10} {recall:>7}  {name}", class.count));
         }
         lines.push(String::new());
-        lines.extend(if scores.classes.len() <= WIDEST_MATRIX {
-            confusion_matrix(&scores)
-        } else {
-            commonest_mistakes(&scores)
-        });
+        let fits_terminal = scores.classes.len() <= WIDEST_MATRIX;
+        lines.extend(if fits_terminal { confusion_matrix(&scores) } else { commonest_mistakes(&scores) });
         let summary =
             Summary { score: scores.accuracy, phrase: format!("accuracy {:.1}%", 100.0 * scores.accuracy), lines };
         (Scores::Classification(scores), summary)

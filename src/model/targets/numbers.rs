@@ -54,12 +54,7 @@ struct NumberScorer<'a> {
 }
 
 impl Scorer for NumberScorer<'_> {
-    fn add(
-        &mut self,
-        (labels, censored): (&Labels, &Censored),
-        chosen: &[usize],
-        predictions: &Predictions,
-    ) -> Option<()> {
+    fn add(&mut self, labels: &Labels, censored: &Censored, chosen: &[usize], predictions: &Predictions) -> Option<()> {
         for (&example, &estimate) in chosen.iter().zip(predictions.estimates()) {
             let truth = censored.truth(example, labels.number(example)?, estimate.mean);
             self.sums.add(truth, estimate, self.model.interval(estimate, self.level).unwrap_or_default());

@@ -66,7 +66,8 @@ impl Pictured for Classes {
             Some(json!({ "name": label, "cells": Vec::from_iter(cells.iter().zip(&names).map(cell)) }))
         };
         let matrix = Vec::from_iter(names.iter().chain(&[UNKNOWN]).filter_map(row));
-        (section["classes"], section["matrix"]) = (json!(names), json!(matrix));
+        section["classes"] = json!(names);
+        section["matrix"] = json!(matrix);
         Ok(section)
     }
 

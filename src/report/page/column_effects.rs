@@ -40,8 +40,9 @@ fn grid(Ranking { columns, rows, .. }: &Ranking, column: usize, count: usize) ->
         runs.truncate(count.min(MOST_LEVELS));
         runs.sort_by(|a, b| a[0].total_cmp(&b[0]));
     }
-    if runs.len() <= count {
-        return runs.iter().map(|run| run[0]).collect();
+    let distinct = Vec::from_iter(runs.iter().map(|run| run[0]));
+    if distinct.len() <= count {
+        return distinct;
     }
     let quantiles = |cells: &[f64]| {
         let share = |i: usize| (i as f64 + 0.3) / (count as f64 - 0.4);
@@ -50,9 +51,8 @@ fn grid(Ranking { columns, rows, .. }: &Ranking, column: usize, count: usize) ->
         values
     };
     // A column that is nearly always one value is measured by its others.
-    Some(quantiles(&cells))
-        .filter(|it| it.len() > 2)
-        .unwrap_or_else(|| quantiles(&Vec::from_iter(runs.iter().map(|run| run[0]))))
+    let values = quantiles(&cells);
+    if values.len() > 2 { values } else { quantiles(&distinct) }
 }
 
 /// The predictions for the `rows` under each of the `settings` of these `columns`, one setting after another.
@@ -72,9 +72,10 @@ fn range(values: impl Iterator<Item = f64> + Clone) -> f64 {
     values.clone().fold(f64::MIN, f64::max) - values.fold(f64::MAX, f64::min)
 }
 
-/// The predicted numbers, or the probabilities of a class.
-fn outputs(predictions: &Predictions, class: Option<usize>) -> Vec<f64> {
-    (0..predictions.len()).map(|i| predictions.outputs(i)[class.unwrap_or(0)]).collect()
+/// The mean predicted number, or the mean probability of a `class`, for each block of `rows` predictions.
+fn block_means(predictions: &Predictions, class: Option<usize>, rows: usize) -> Vec<f64> {
+    let outputs = Vec::from_iter((0..predictions.len()).map(|i| predictions.outputs(i)[class.unwrap_or(0)]));
+    outputs.chunks(rows).map(mean).collect()
 }
 
 /// The curves of the leading columns, in their order.
@@ -82,22 +83,16 @@ pub(super) fn of(predictor: &Predictor, ranking: &Ranking) -> Result<Vec<Effect>
     let count =
         ranking.order.len().min(if ranking.columns.len() > MOST_COLUMNS_FOR_ALL { MOST_DRAWN } else { MOST_CURVES });
     let rows = &ranking.rows_for(count * POINTS);
+    let model = predictor.model;
     let effect = |&(column, _): &(usize, f64)| {
         let values = grid(ranking, column, POINTS);
         let predictions = predict_with(predictor, rows, &[column], &Vec::from_iter(values.iter().map(|&it| vec![it])))?;
-        let means = |class| Vec::from_iter(outputs(&predictions, class).chunks(rows.len()).map(mean));
+        let means = |class| block_means(&predictions, class, rows.len());
         // Of two classes, each changes as much as the other. The second is usually the "yes".
-        let classes = predictor.model.schema().class_names().len();
+        let classes = model.schema().class_names().len();
         let swing = |class: usize| range(means(Some(class)).into_iter());
         let class = (usize::from(classes == 2)..classes).max_by(|&a, &b| swing(a).total_cmp(&swing(b)));
-        let band = |first: usize| {
-            predictor.model.pictured().band(
-                predictor.model,
-                &predictions,
-                first..first + rows.len(),
-                class.unwrap_or(0),
-            )
-        };
+        let band = |first| model.pictured().band(model, &predictions, first..first + rows.len(), class.unwrap_or(0));
         let points = values.iter().zip(means(class)).zip((0..).step_by(rows.len()).map(band));
         Ok(Effect { column, class, curve: points.map(|((&x, y), band)| ([x, y], Some(band))).collect() })
     };
@@ -143,10 +138,9 @@ fn plot(model: &Model, column: &Column, class: Option<usize>, mut lines: Vec<(St
         ColumnKind::Date { .. } => Ticks::Dates,
         ColumnKind::Boolean | ColumnKind::Category(_) => {
             let names = lines[0].1.iter().map(|([x, _], _)| show(column, *x, &[])).collect();
-            lines
-                .iter_mut()
-                .flat_map(|line| line.1.iter_mut().enumerate())
-                .for_each(|(i, point)| point.0[0] = i as f64);
+            for (i, ([x, _], _)) in lines.iter_mut().flat_map(|line| line.1.iter_mut().enumerate()) {
+                *x = i as f64;
+            }
             Ticks::Levels(names)
         }
     };
@@ -215,7 +209,7 @@ fn interaction(predictor: &Predictor, ranking: &Ranking, effects: &[&Effect], le
         let others = grid(ranking, across, 3);
         let settings = Vec::from_iter(others.iter().flat_map(|&other| xs.iter().map(move |&x| vec![x, other])));
         let predictions = predict_with(predictor, rows, &[along, across], &settings)?;
-        let means = Vec::from_iter(outputs(&predictions, class).chunks(rows.len()).map(mean));
+        let means = block_means(&predictions, class, rows.len());
         let lines = Vec::from_iter(means.chunks(xs.len()));
         let at_x = |x: usize| lines.iter().map(|line| line[x]).sum::<f64>() / lines.len() as f64;
         let residual =
@@ -224,19 +218,13 @@ fn interaction(predictor: &Predictor, ranking: &Ranking, effects: &[&Effect], le
         if strength > strongest.0 {
             let [along, across] = [along, across].map(|column| &ranking.columns[column]);
             let line = |(line, &other): (&&[f64], &f64)| {
-                (
-                    format!("{}: {}", across.name, show(across, other, &others)),
-                    xs.iter().zip(*line).map(|(&x, &y)| ([x, y], None)).collect(),
-                )
+                let name = format!("{}: {}", across.name, show(across, other, &others));
+                (name, xs.iter().zip(*line).map(|(&x, &y)| ([x, y], None)).collect())
             };
-            let plot = Plot {
-                size: Plot::USUAL_SIZE,
-                ..plot(predictor.model, along, class, lines.iter().zip(&others).map(line).collect())
-            };
-            strongest = (
-                strength,
-                json!({ "along": along.name, "across": across.name, "is_slight": strength < least, "svg": plot.svg()? }),
-            );
+            let lines = lines.iter().zip(&others).map(line).collect();
+            let svg = Plot { size: Plot::USUAL_SIZE, ..plot(predictor.model, along, class, lines) }.svg()?;
+            let pair = json!({ "along": along.name, "across": across.name, "is_slight": strength < least, "svg": svg });
+            strongest = (strength, pair);
         }
     }
     Ok(strongest.1)

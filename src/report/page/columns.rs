@@ -19,7 +19,7 @@ const MOST_RANKED: usize = 100;
 const SCREENED: usize = 30;
 /// Screening deals the columns into so many groups, so many times.
 const GROUPS: usize = 48;
-const DEALS: usize = 3;
+const SHUFFLES: usize = 3;
 const MOST_LISTED: usize = 15;
 
 pub(super) struct Ranking<'a> {
@@ -60,12 +60,12 @@ impl Ranking<'_> {
     /// dealt into, whereas an idle one seldom has such company each time.
     fn screen(&self, predictor: &Predictor) -> Result<Vec<usize>> {
         let mut all = Vec::from_iter(0..self.columns.len());
-        let mut groups = Vec::new();
         if all.len() <= MOST_RANKED {
             return Ok(all);
         }
-        for deal in 0..DEALS {
-            all.shuffle(&mut Key(1).at(deal).rng());
+        let mut groups = Vec::new();
+        for shuffle in 0..SHUFFLES {
+            all.shuffle(&mut Key(1).at(shuffle).rng());
             groups.extend(all.chunks(all.len().div_ceil(GROUPS)).map(Vec::from));
         }
         let mut least = vec![f64::MAX; all.len()];
@@ -95,5 +95,6 @@ pub(super) fn section(Ranking { columns, order, .. }: &Ranking) -> Value {
     let row = |&(column, moved): &(usize, f64)| {
         json!([columns[column].name, rounded(moved), (100.0 * moved / largest).round()])
     };
-    json!({ "rows": Vec::from_iter(order.iter().take(MOST_LISTED).map(row)), "others": columns.len().saturating_sub(MOST_LISTED) })
+    let rows = Vec::from_iter(order.iter().take(MOST_LISTED).map(row));
+    json!({ "rows": rows, "others": columns.len().saturating_sub(MOST_LISTED) })
 }

@@ -22,11 +22,8 @@ pub(super) fn section(model: &Model, LearningCurve { past, future }: &LearningCu
         ("so far".into(), line(&mut past.iter())),
         ("forecast".into(), line(&mut [now].into_iter().chain(future))),
     ];
-    let plot = Plot {
-        lines,
-        has_bands: true,
-        ..Plot::new("labels", if metric.is_share() { "accuracy" } else { "error (RMSE)" })
-    };
+    let up = if metric.is_share() { "accuracy" } else { "error (RMSE)" };
+    let svg = Plot { lines, has_bands: true, ..Plot::new("labels", up) }.svg()?;
     let plainly = |score: f64| plain_score(score, metric);
     let row = |it: &CurvePoint| {
         let range = [it.lower, it.upper].map(plainly);
@@ -38,7 +35,5 @@ pub(super) fn section(model: &Model, LearningCurve { past, future }: &LearningCu
     let is_worthwhile = gain >= if metric.is_share() { 0.02 } else { WORTHWHILE * now.score };
     let is_open = if metric.is_share() { twice.lower <= constant } else { twice.upper >= constant };
     let rows = Vec::from_iter([now].into_iter().chain(future).map(row));
-    Ok(
-        json!({ "svg": plot.svg()?, "rows": rows, "twice": row(twice), "is_worthwhile": is_worthwhile, "is_open": is_open }),
-    )
+    Ok(json!({ "svg": svg, "rows": rows, "twice": row(twice), "is_worthwhile": is_worthwhile, "is_open": is_open }))
 }

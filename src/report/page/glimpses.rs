@@ -22,10 +22,12 @@ pub(super) fn glimpse(input: &Input, examples: &Examples, i: usize) -> Value {
         Content::Picture(size, pixels) => json!({ "png": thumbnail(size, &pixels) }),
         Content::Text(text) => json!({ "text": excerpt(&text, EXCERPT_CHARS) }),
         Content::Cells(columns, values) => {
-            let cells = columns.iter().zip(values).take(COLUMNS_SHOWN);
-            let cells = cells
-                .map(|(column, &value)| format!("{}: {}", column.name, column.cell(value).unwrap_or("missing".into())));
-            json!({ "text": Vec::from_iter(cells.chain((columns.len() > COLUMNS_SHOWN).then(|| "...".into()))).join(", ") })
+            let mut cells = Vec::new();
+            for (column, &value) in columns.iter().zip(values).take(COLUMNS_SHOWN) {
+                cells.push(format!("{}: {}", column.name, column.cell(value).unwrap_or("missing".into())));
+            }
+            cells.extend((columns.len() > COLUMNS_SHOWN).then(|| "...".into()));
+            json!({ "text": cells.join(", ") })
         }
     }
 }
@@ -36,9 +38,8 @@ pub(super) fn short_id(id: &str) -> String {
     if !path.is_absolute() {
         return id.into();
     }
-    PathBuf::from_iter(path.parent().and_then(Path::file_name).into_iter().chain(path.file_name()))
-        .display()
-        .to_string()
+    let folder = path.parent().and_then(Path::file_name);
+    PathBuf::from_iter(folder.into_iter().chain(path.file_name())).display().to_string()
 }
 
 /// The image as the model sees it, as a PNG in base 64. Of two or four channels it shows the first.

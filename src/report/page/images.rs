@@ -16,6 +16,10 @@ pub(super) fn reconstructions(gpu: &Gpu, model: &Model, data: &Dataset) -> Resul
     let count = data.examples.len();
     let chosen = Vec::from_iter((0..count).step_by(count.div_ceil(SHOWN).max(1)));
     let Some(decoded) = model.reconstruct(gpu, &data.examples, &chosen)? else { return Ok(Vec::new()) };
-    let pair = |(place, &i): (usize, &usize)| json!({ "id": short_id(&data.origin.id(i)), "original": thumbnail(images.size, images.image(i)), "decoded": thumbnail(decoded.size, decoded.image(place)) });
+    let pair = |(place, &i): (usize, &usize)| {
+        let original = thumbnail(images.size, images.image(i));
+        let decoded = thumbnail(decoded.size, decoded.image(place));
+        json!({ "id": short_id(&data.origin.id(i)), "original": original, "decoded": decoded })
+    };
     Ok(chosen.iter().enumerate().map(pair).collect())
 }

@@ -37,7 +37,8 @@ pub(super) fn section(predictor: &Predictor, Sample { data, .. }: &Sample) -> Re
             marked.iter().all(|other| [0, 1].iter().any(|&axis| (other[axis] - place[axis]).abs() > room[axis]));
         marked.extend(has_room.then_some(place));
         let png = has_room.then(|| picture(i)).flatten();
-        json!({ "at": place, "id": short_id(&shown.origin.id(i)), "label": shown.written_label(i), "is_marked": has_room, "png": png })
+        let id = short_id(&shown.origin.id(i));
+        json!({ "at": place, "id": id, "label": shown.written_label(i), "is_marked": has_room, "png": png })
     };
     let spots = Vec::from_iter(places.into_iter().enumerate().rev().map(spot));
     let key = |(name, RGBColor(red, green, blue))| json!([name, format!("#{red:02X}{green:02X}{blue:02X}")]);

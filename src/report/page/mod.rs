@@ -70,13 +70,12 @@ pub(crate) fn section(
     let model = run.model();
     let scored = Scored::new(run, predictor, data, test)?;
     let left_out = data.map_or(Vec::new(), |data| run.left_out(data));
-    let fit = scored
-        .score
-        .map(|_| model.pictured().fit(model, &scored.verdicts, scored.basis == Basis::HeldOut))
-        .transpose()?;
+    let is_held_out = scored.basis == Basis::HeldOut;
+    let fit = scored.score.map(|_| model.pictured().fit(model, &scored.verdicts, is_held_out)).transpose()?;
     let misses_a_class = fit.as_ref().is_some_and(|fit| fit["weakest"]["is_mostly_missed"] == true);
     let grade = Grade::of(run, &scored, misses_a_class);
-    let curve = match (data, scored.score.filter(|_| grade != Grade::Untested && !grade.lacks_skill())) {
+    let has_skill = !grade.lacks_skill();
+    let curve = match (data, scored.score.filter(|_| grade != Grade::Untested && has_skill)) {
         (Some(data), Some(score)) if run.may_have_learned(data) => {
             learning_curve(gpu, model, (data, &left_out), score)?
         }
@@ -88,8 +87,8 @@ pub(crate) fn section(
     let ranking = sample.as_ref().map(|sample| columns::rank(predictor, sample)).transpose()?.flatten();
     let effects =
         ranking.as_ref().map(|ranking| column_effects::of(predictor, ranking)).transpose()?.unwrap_or_default();
-    let shown_ranking = ranking.as_ref().filter(|_| !grade.lacks_skill());
-    let mistakes = mistakes::section(predictor, &scored, data.map(|data| (data, &left_out[..])), !grade.lacks_skill())?;
+    let shown_ranking = ranking.as_ref().filter(|_| has_skill);
+    let mistakes = mistakes::section(predictor, &scored, data.map(|data| (data, &left_out[..])), has_skill)?;
     let result = &run.config.result;
     let context = json!({
         "target": model.schema().target,
@@ -108,7 +107,7 @@ pub(crate) fn section(
         "forecast": forecast.transpose()?,
         "columns": shown_ranking.map(columns::section),
         "effects": shown_ranking.map(|ranking| column_effects::section(predictor, ranking, &effects)).transpose()?,
-        "words": sample.as_ref().filter(|_| !grade.lacks_skill()).map(|sample| texts::section(predictor, sample)).transpose()?,
+        "words": sample.as_ref().filter(|_| has_skill).map(|sample| texts::section(predictor, sample)).transpose()?,
         "fit": fit,
         "mistakes": mistakes,
         "gallery": sample.as_ref().map(|sample| gallery::section(model, sample)),

@@ -75,12 +75,5 @@ fn on_training_labels(predictor: &Predictor, data: &Dataset) -> Result<Vec<Verdi
 }
 
 pub(super) fn verdicts_of(predictor: &Predictor, data: &Dataset, chosen: &[usize]) -> Result<Vec<Verdict>> {
-    let predictions = predictor.predict_chosen(&data.examples, chosen)?;
-    Ok(Verdict::all(
-        predictor.model,
-        (&data.examples, &data.labels, &data.censored),
-        |i| data.origin.id(i),
-        chosen,
-        &predictions,
-    ))
+    Ok(Verdict::of_dataset(predictor.model, data, chosen, &predictor.predict_chosen(&data.examples, chosen)?))
 }

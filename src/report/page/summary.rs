@@ -74,8 +74,8 @@ fn share_removed(metric: Metric, score: f64, constant: f64) -> f64 {
 
 pub(super) fn section(run: &Run, Scored { basis, verdicts, score, .. }: &Scored, grade: Grade) -> Value {
     let Some([score, error, constant]) = *score else { return Value::Null };
-    // The baselines and the other splits were scored on the training labels, so they stand beside no test score.
     let model = run.model();
+    // The baselines and the other splits were scored on the training labels, so they are not shown with a test score.
     let held_out = run.held_out().filter(|_| *basis == Basis::HeldOut);
     let metric = model.metric();
     let removed = Some(share_removed(metric, score, constant)).filter(|&it| it >= 0.01 && !grade.lacks_skill());

@@ -60,15 +60,12 @@ impl TradeOff {
         // The report knows no goal. So it draws the edge on which the two conflict, where there is a choice to make.
         let sign = if correlation > 0.0 { -1.0 } else { 1.0 };
         let front = undominated(&Vec::from_iter(points.iter().map(|&([x, y], _)| vec![x, sign * y])));
-        let mut dots = Vec::from_iter(
-            points.iter().map(|&(point, is_measured)| ((point, None), if is_measured { colour(1) } else { GREY })),
-        );
+        let dots = points.iter().map(|&(at, is_measured)| ((at, None), if is_measured { colour(1) } else { GREY }));
+        let mut dots = Vec::from_iter(dots);
         dots.sort_by_key(|dot| dot.1 != GREY);
         let lines = vec![(String::new(), front.iter().map(|&i| (points[i].0, None)).collect())];
-        let [x_spread, y_spread] =
-            [xs, ys].map(|all| crate::data::mean_and_std(&Vec::from_iter(all.iter().map(|it| it.0))).1);
         let row = |&i: &usize| {
-            json!([short_id(&self.ids[i]), rounded_for(xs[i].0, x_spread), rounded_for(ys[i].0, y_spread), points[i].1])
+            json!([short_id(&self.ids[i]), rounded_for(xs[i].0, x_std), rounded_for(ys[i].0, y_std), points[i].1])
         };
         Ok(json!({
             "names": [across, up],

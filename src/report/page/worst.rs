@@ -14,9 +14,8 @@ pub(super) const MOST_SUSPECTS: usize = 50;
 
 /// The verdicts that the report shows. The suspects, which are likelier wrong than right, come first and are marked.
 pub(super) fn worst<'a>(model: &Model, verdicts: &'a [Verdict]) -> Vec<(bool, &'a Verdict)> {
-    let marked = verdicts
-        .iter()
-        .map(|verdict| (model.pictured().surprise(model, verdict).unwrap_or(Surprise(1.0)).is_suspect(), verdict));
+    let is_suspect = |verdict| model.pictured().surprise(model, verdict).is_some_and(Surprise::is_suspect);
+    let marked = verdicts.iter().map(|verdict| (is_suspect(verdict), verdict));
     let mut wrong = Vec::from_iter(marked.filter(|(_, verdict)| verdict.badness() > 0.0));
     wrong.sort_by(|a, b| b.0.cmp(&a.0).then(b.1.badness().total_cmp(&a.1.badness())));
     wrong.truncate(wrong.iter().filter(|(is_suspect, _)| *is_suspect).count().clamp(SHOWN, MOST_SUSPECTS));

@@ -182,9 +182,8 @@ impl Ranks {
             && own != leaders
         {
             let remedy = format!("give all ranks a set that they share, like {DEVICE_CPU_AVX2}");
-            return Err(Error::input(format!(
-                "it computes with {own} instructions, and rank 0 with {leaders}; {remedy}"
-            )));
+            let problem = format!("it computes with {own} instructions, and rank 0 with {leaders}");
+            return Err(Error::input(format!("{problem}; {remedy}")));
         }
         self.state().iter_mut().for_each(|state| state.last = None);
         first.gpu().exchange(weights, |_, values| world.broadcast(bytemuck::cast_slice_mut(values)))
@@ -227,13 +226,11 @@ impl Ranks {
 impl RankState {
     fn count_step(&mut self, communication: Duration, bytes: u64, flops: u64) {
         if let Some((since, flops_before)) = self.last.replace((Instant::now(), flops)) {
-            self.traffic = Traffic {
-                steps: self.traffic.steps + 1,
-                seconds: self.traffic.seconds + since.elapsed().as_secs_f64(),
-                communication_seconds: self.traffic.communication_seconds + communication.as_secs_f64(),
-                bytes_per_step: bytes,
-                flops_per_step: flops - flops_before,
-            };
+            self.traffic.steps += 1;
+            self.traffic.seconds += since.elapsed().as_secs_f64();
+            self.traffic.communication_seconds += communication.as_secs_f64();
+            self.traffic.bytes_per_step = bytes;
+            self.traffic.flops_per_step = flops - flops_before;
         }
     }
 }
