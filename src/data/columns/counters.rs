@@ -1,4 +1,5 @@
-//! Finds a column that only numbers the repeated measurements of each sample. It hides that those rows are replicates.
+//! Finds a column that only numbers the repeated measurements of each sample. Such a column makes replicate rows look
+//! different.
 
 use std::collections::HashMap;
 
@@ -11,13 +12,14 @@ const NAMES: &[&str] =
 /// Only this many rows are looked at.
 const MOST_ROWS: usize = 5000;
 
-/// The column in which most of the `chosen` rows differ from other rows that they otherwise equal, if it counts them.
+/// Finds a replicate counter: a column of integers without which most of the `chosen` rows would have duplicates.
 ///
-/// In a factorial experiment every column is like that. So unless its name says that it counts, it must be the only one.
+/// In a factorial experiment every column passes that test. So a column must also be named like a counter, or else be
+/// the only candidate and go up in steps of 1.
 pub fn counter_column<'a>(columns: &'a [Column], rows: &Rows, chosen: &[usize]) -> Option<&'a Column> {
     let chosen = &chosen[..chosen.len().min(MOST_ROWS)];
     let hash = |row: usize, column: usize| Key((rows.row(row)[column] + 0.0).to_bits()).at(column).0;
-    // A row's hash is a sum, so that of the row without one cell costs a subtraction.
+    // A row's hash is a sum, so hashing the row without one cell takes only a subtraction.
     let sums =
         Vec::from_iter(chosen.iter().map(|&row| (0..rows.columns).fold(0, |sum, c| hash(row, c).wrapping_add(sum))));
     let mut candidates = Vec::new();

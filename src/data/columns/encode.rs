@@ -7,8 +7,8 @@ use crate::data::formats::{Record, Table, TableName};
 use crate::data::strings::{Cell, Convention, NameIndex, Notation, list, quote};
 use crate::notices::{note, warning};
 
-/// How one of the model's columns is read from this table. `Absent` is a column that the table lacks, and `Value` one
-/// of numbers, dates or booleans.
+/// How one of the model's columns is read from this table. `Absent` is a column that the table lacks, and `Value` is a
+/// column of numbers, dates or booleans.
 enum Field {
     Absent,
     Value { position: usize, convention: Convention },
@@ -23,8 +23,8 @@ pub struct RowEncoder {
 }
 
 impl RowEncoder {
-    /// Matches `columns` by name and checks all their cells, so that encoding cannot fail. Their units must be those of
-    /// the `style`.
+    /// Matches `columns` by name and checks all their cells, so that encoding cannot fail. Their units must match the
+    /// units in `style`.
     pub fn new(survey: &Survey, columns: &[Column], style: &TableStyle) -> Result<Self> {
         let field = |(column, position): (&Column, Option<usize>)| {
             let Some(position) = position else { return Ok(Field::Absent) };
@@ -47,7 +47,7 @@ impl RowEncoder {
         Ok(Self { table: survey.table.name.clone(), notation: survey.table.notation.clone(), fields })
     }
 
-    /// Does not warn of unseen categories in the `columns` of these `names`.
+    /// Turns off the warning about unseen categories for the columns listed in `names`.
     pub fn expecting_new(mut self, columns: &[Column], names: &[String]) -> Self {
         for (field, _) in self.fields.iter_mut().zip(columns).filter(|(_, column)| names.contains(&column.name)) {
             if let Field::Category { warned, .. } = field {

@@ -39,7 +39,8 @@ pub fn read(
     encode(surveys, &columns, &style).map(|rows| (columns, rows))
 }
 
-/// Spark stores a sparse vector as a list of positions and a list of values, so a column of either has no one meaning.
+/// Spark stores a sparse vector as a list of positions and a list of values, so a list's n-th item means something else
+/// in each row.
 fn refuse_sparse_vectors(table: &Table, columns: &[Column]) -> Result<()> {
     let has_part = |vector: &str, part: &str| table.header.contains(&format!("{vector}.{part}"));
     let mut vectors = columns.iter().filter_map(|column| column.name.strip_suffix(".indices.0"));
@@ -52,8 +53,8 @@ fn refuse_sparse_vectors(table: &Table, columns: &[Column]) -> Result<()> {
     }
 }
 
-/// The units of those columns of numbers that have one. Categories count only if they are percentages, since later
-/// workbooks must then be read as they are shown.
+/// The unit of each numeric column that has a unit. A category column is included only if it holds percentages, since
+/// later workbooks must then be read as displayed (12%) rather than as stored (0.12).
 pub fn units(survey: &Survey, columns: &[Column]) -> BTreeMap<String, String> {
     let unit = |column: &Column| {
         let unit = survey.unit(survey.table.find(&column.name)?).name;
@@ -125,7 +126,7 @@ fn name_categories(
                 }
             }
         }
-        // Another file may write 1.1 as 1.10, so only the first decides whether those are two names.
+        // Another file may write 1.1 as 1.10, so only the first table decides whether these are two categories.
         if std::ptr::eq(table, &surveys[0].table) {
             spellings.iter_mut().for_each(|column| column.keeps_decimals = have_decimal_twins(column.texts()));
         }
@@ -151,7 +152,7 @@ fn name_categories(
     Ok(columns.into_iter().zip(spellings).filter_map(finish).collect())
 }
 
-/// The words that follow a number in every cell, if there are such.
+/// The suffix that follows the number in every cell, if all cells share a suffix.
 fn unknown_unit(spellings: &Spellings) -> Option<&str> {
     let mut units = spellings.texts().map(|text| {
         let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && !"+-.,".contains(c))?);

@@ -6,7 +6,7 @@ use crate::data::strings::{Cell, fold, have_decimal_twins, quote};
 use crate::notices::warning;
 
 /// Numbers the groups in order of appearance. Spellings are merged more freely than for categories, because joining two
-/// groups by mistake is harmless, whereas splitting one leaks labels between the folds.
+/// groups by mistake is harmless, whereas splitting a group leaks labels between the folds.
 pub fn number_groups(column: &str, texts: &[String]) -> Vec<u32> {
     let blank = texts.iter().filter(|text| text.is_empty()).count();
     if blank > 0 {

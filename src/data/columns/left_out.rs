@@ -7,7 +7,7 @@ use crate::data::strings::{list, quote};
 use crate::notices::{note, warning};
 use crate::settings::{TEXT, TEXT_COLUMN};
 
-/// The reason for leaving out a column of text that is no category. `--text` could still learn from it.
+/// The reason for leaving out a column of text that is not categorical. The `text` setting could still use it.
 pub const FREE_TEXT: &str = "free text or identifiers, with too many different values";
 
 /// The reason for leaving out a column that would flatter the score and be missing in use. It is given as a warning.

@@ -1,7 +1,8 @@
 //! Whether a column's numbers are a few levels that repeat, and so may be names rather than measurements.
 
-/// Only this many numbers at the top of a column are looked at, and only until this many differ.
+/// Only this many numbers at the top of a column are looked at.
 const MOST_SEEN: usize = 2000;
+/// Looking stops early once there are more distinct numbers than this.
 const MOST_DIFFERENT: usize = 40;
 const FEW: usize = 10;
 
@@ -26,7 +27,7 @@ impl Levels {
         self.different.len() <= MOST_DIFFERENT && self.seen >= 3 * self.different.len()
     }
 
-    /// It is also true if there are no numbers.
+    /// Whether there are only a few distinct numbers, and they repeat. This also holds if there are no numbers.
     pub fn are_few(&self) -> bool {
         self.different.len() <= FEW && self.repeat()
     }

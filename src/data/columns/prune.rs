@@ -9,20 +9,21 @@ use crate::data::strings::{is_any, quote};
 use crate::notices::warning;
 use crate::settings::IGNORE;
 
-/// Fewer unlabeled rows may just be measurements that failed.
+/// With fewer unlabeled rows than this, their blank cells may just be failed measurements.
 const FEWEST_UNLABELED: usize = 5;
 
 /// What decides which columns stay, besides their values.
 pub struct Pruning<'a> {
     pub purpose: Purpose,
-    /// These all stay.
+    /// The columns that are never removed.
     pub wanted: &'a [String],
-    /// Whether a column that counts from 0 or 1 goes, untested. Where an order is looked for, counters have had a test.
+    /// Whether to remove every column that counts up from 0 or 1. This is off when time order is looked for, because
+    /// `remove_counters` has then already judged such columns.
     pub removes_row_numbers: bool,
 }
 
 /// Removes row numbers, identifiers and constant columns. Only the first `own_rows` rows, which are the main file's,
-/// are used to recognise row numbers and identifiers, since those may start again in an `--unlabeled` file.
+/// are used to recognise row numbers and identifiers, since the numbering may start again in an `unlabeled` file.
 ///
 /// A column that `may_be_result` is also removed if only the labeled rows have it.
 pub fn prune(

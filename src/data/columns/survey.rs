@@ -59,15 +59,16 @@ struct ColumnSurvey {
     first_failed: Option<SampleCell>,
     /// The line of the first formula without a value.
     first_uncomputed: Option<u64>,
-    /// How many cells are a time of day alone. Beside `45:30:00`, or for a model of seconds, those are durations too.
+    /// How many cells are a time of day alone. They count as durations if the column also has cells like `45:30:00`, or
+    /// if the model expects seconds.
     clock_times: usize,
     /// The first number other than 0 and 1.
     first_non_binary: Option<SampleCell>,
     /// For each [`Qualifier`], how many cells have it, and the first of them.
     qualified: [(usize, Option<SampleCell>); 3],
-    /// The size of the largest number.
+    /// The largest absolute value.
     largest: f64,
-    /// The numbers that are no bounds.
+    /// The distinct numbers, without bounds such as `<0.5`.
     levels: Levels,
 }
 
@@ -137,7 +138,7 @@ impl ColumnSurvey {
         self.of(wanted).map(|typed| typed.count).sum()
     }
 
-    /// Whether all its cells are spans of time in one spelling, or times of day.
+    /// Whether all cells are durations in one format, or times of day.
     fn holds_durations(&self) -> bool {
         let spans = self.count(|it| duration::is_duration(self.unit()) && it == CellType::Number(self.unit()));
         spans + self.clock_times > 0 && spans + self.clock_times == self.count(|_| true)
@@ -206,7 +207,7 @@ impl Survey {
         Self::up_to(table, usize::MAX)
     }
 
-    /// For a table whose rows or labels will be held in memory. One that is too long is refused as soon as that shows.
+    /// For a table whose rows or labels will be held in memory. The pass stops with an error at the row limit.
     pub fn to_hold(table: Table) -> Result<Self> {
         Self::up_to(table, limits::ROWS)
     }
@@ -247,7 +248,7 @@ impl Survey {
         if self.rows == 0 { self.table.refuse("there is a header but no rows; export it again") } else { Ok(self) }
     }
 
-    /// Whether its numbers are written like `1,5`. A file that gives no clue has them if its separator is a semicolon.
+    /// Whether numbers are written like `1,5`. If no cell shows that, a semicolon as the separator implies it.
     pub fn has_decimal_commas(&self) -> bool {
         self.file_numbers.map_or(self.table.separator() == Some(b';'), |it| it == Convention::European)
     }
@@ -296,7 +297,7 @@ impl Survey {
         ColumnKind::Category(Vec::new())
     }
 
-    /// The kind of most cells of a column that is no input. Unlike [`kind`](Self::kind), it warns of nothing.
+    /// The kind of most cells of a column that is not an input. Unlike [`kind`](Self::kind), it warns of nothing.
     pub fn plain_kind(&self, column: usize) -> ColumnKind {
         let survey = &self.columns[column];
         match [is_number, is_date].map(|wanted| 2 * survey.count(wanted) > survey.count(|_| true)) {
@@ -343,7 +344,7 @@ impl Survey {
         }
     }
 
-    /// Refuses a column that is needed, if a formula in it has no value.
+    /// Refuses a column in which a formula has no stored value.
     pub fn require_computed(&self, column: usize) -> Result<()> {
         let Some(line) = self.columns[column].first_uncomputed else { return Ok(()) };
         let problem = "the workbook holds a formula here, but not its value";

@@ -7,14 +7,14 @@ use crate::{Error, Result};
 /// The unit of a column of numbers.
 #[derive(Clone, Default)]
 pub struct Unit {
-    /// It is empty if none is written.
+    /// Empty if the table states no unit.
     pub name: String,
     /// Whether no number is larger than 1.
     pub may_be_fractions: bool,
 }
 
 impl Unit {
-    /// Refuses a unit other than the `expected` one, and warns where only one of them is known and that may matter.
+    /// Refuses a unit other than the `expected` one, and warns where only one of the two is known and that may matter.
     /// `column` names the column in a message, and `reference` says where the expected unit was found.
     pub fn compare(&self, expected: &str, column: &str, reference: &str) -> Result<()> {
         match (self.name.as_str(), expected) {

@@ -1,4 +1,4 @@
-//! Numbers that lie far from all others in their column: codes for a missing value, and slips of the hand.
+//! Outliers, or "wild" values, that lie far from all others in their column: codes for a missing value, and typos.
 
 /// With fewer other values, anything may look far from them.
 const FEWEST_VALUES: usize = 8;
@@ -41,7 +41,7 @@ pub fn wild_values(values: impl Iterator<Item = f64>) -> Option<Wild> {
     let mut sorted = Vec::from_iter(values);
     sorted.sort_by(f64::total_cmp);
     let is_logarithmic = *sorted.first()? >= 0.0;
-    // Zeros are a kind of their own, such as days without rain.
+    // Zeros, such as days without rain, are set aside: they have no logarithm and are not outliers.
     let counted = &sorted[if is_logarithmic { sorted.partition_point(|&value| value == 0.0) } else { 0 }..];
     if counted.len() <= FEWEST_VALUES {
         return None;

@@ -38,13 +38,13 @@ impl Censored {
         self.0.get(&example).copied()
     }
 
-    /// The value that a `prediction` for an example is scored against: its `label`, or if that is a limit, the nearest value
-    /// that agrees with it.
+    /// The value that a `prediction` for an example is scored against. That is the `label`, or for a censored label
+    /// the nearest value that agrees with the limit.
     pub fn truth(&self, example: usize, label: f64, prediction: f64) -> f64 {
         self.side(example).map_or(label, |side| side.nearest(label, prediction))
     }
 
-    /// The same for the given examples, numbered in the given order.
+    /// The censoring of the given examples, renumbered in the given order.
     pub fn select(&self, examples: &[usize]) -> Self {
         Self(examples.iter().enumerate().filter_map(|(new, &old)| Some((new, self.side(old)?))).collect())
     }

@@ -15,7 +15,7 @@ pub const UNKNOWN_CLASS: u32 = u32::MAX;
 /// Sorted rows may start again, as where two sorted files were joined.
 const MOST_RUNS_PER_CLASS: usize = 2;
 
-/// A quick model adds further classes onto this many.
+/// A quick linear model has at most this many outputs. Further classes wrap around and share them.
 const MOST_OUTPUTS: usize = 32;
 
 impl Target for Classes {
@@ -69,8 +69,8 @@ impl LabelList for Vec<Option<u32>> {
             return Err(Error::input(format!("{problem}; keep at least {}", members.len())));
         }
         // The labels are shared among the classes as seats are among parties by the Sainte-Laguë method: a class's k-th
-        // label gets the rank (k + 1/2) / size, and the lowest ranks are kept. Each class's first label gets the rank 0,
-        // so that no class is lost.
+        // label gets the rank (k + 1/2) / size, and the lowest ranks are kept. Each class's first label gets the rank
+        // 0, so that no class is lost.
         let rank = |k: usize, size: usize| if k == 0 { 0.0 } else { (k as f64 + 0.5) / size as f64 };
         let ranks = members.iter().flat_map(|class| class.iter().enumerate().map(|(k, &i)| (rank(k, class.len()), i)));
         let mut ranked = Vec::from_iter(ranks);

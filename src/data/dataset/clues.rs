@@ -9,19 +9,19 @@ pub(crate) struct Clues {
     /// The user has said that there are no groups.
     pub has_no_groups: bool,
     pub order: OrderChoice,
-    /// Columns that are no inputs, such as counters, repeated identifiers, and the other columns of a table of texts.
+    /// Columns that are not inputs, such as counters, repeated identifiers, and the other columns of a table of texts.
     pub columns: Vec<Clue>,
 }
 
 /// What the user has said about time order.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) enum OrderChoice {
-    /// Nothing, so it is looked for.
+    /// The user has said nothing, so time order is looked for.
     #[default]
     Unsaid,
-    /// There is none.
+    /// There is no time order.
     None,
-    /// This column gives it.
+    /// This column gives the time order.
     Column(String),
 }
 
@@ -33,7 +33,7 @@ pub(crate) struct Clue {
 }
 
 impl Clues {
-    /// The same for the given examples, in the given order.
+    /// The clues for the given examples, in the given order.
     pub fn select(&self, examples: &[usize]) -> Self {
         let select = |Clue { column, values }: &Clue| Clue {
             column: column.clone(),

@@ -21,8 +21,8 @@ pub enum Examples {
     Texts(Texts),
 }
 
-/// `each_field!(examples, field => body)` is a `match` with the same body for every kind of field. Each layer uses it once,
-/// to reach the trait that it asks of all kinds. `variant(field) => body` also names the variant's constructor.
+/// `each_field!(examples, field => body)` is a `match` with the same body for every kind of field. Each layer uses it
+/// once, to reach the trait that it asks of all kinds. `variant(field) => body` also names the variant's constructor.
 macro_rules! each_field {
     ([$($kind:ident),*] $examples:expr, $variant:ident($field:ident) => $body:expr) => {
         match $examples {
@@ -67,7 +67,7 @@ impl Examples {
         self.field().cells()
     }
 
-    /// Whether a model needs an encoder to read them, which makes it far slower than one of a table.
+    /// Whether a model needs an encoder to read these examples, which makes it far slower than a model of a table.
     pub(crate) fn need_encoder(&self) -> bool {
         self.cells().columns == 0
     }
@@ -77,7 +77,7 @@ impl Examples {
         self.field().count()
     }
 
-    /// Whether there is none.
+    /// Whether there are no examples.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
@@ -87,7 +87,7 @@ impl Examples {
         each_field!(self, variant(field) => variant(field.select(examples)))
     }
 
-    /// The examples of all `parts`, in order. It is `None` unless there are some, all of one kind and size.
+    /// The examples of all `parts`, in order. It is `None` if there are no parts, or they differ in kind or size.
     pub(crate) fn joined(parts: &[&Self]) -> Option<Self> {
         each_field!(parts.first()?, variant(first) => {
             first.joined(&parts.iter().map(|part| part.get()).collect::<Option<Vec<_>>>()?).map(variant)
@@ -111,7 +111,7 @@ impl Examples {
 }
 
 impl Input {
-    /// So many examples without content that fit this input. With a count of 0 they stand for the kind of field alone.
+    /// `count` placeholder examples that fit this input. A count of 0 serves to get just the kind of field.
     pub(crate) fn blanks(&self, count: usize) -> Examples {
         let blanks = |kind: Examples| each_field!(kind, variant(field) => field.blanks(self, count).map(variant));
         Examples::iter().find_map(blanks).unwrap_or(Examples::Rows(Rows::default()))

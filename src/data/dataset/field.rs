@@ -27,7 +27,7 @@ pub(crate) trait Field: Any {
     /// What a schema says of these examples, if they did not come from a file.
     fn input(&self) -> Input;
 
-    /// So many examples without content that fit this `input`, or `None` if the input is of another kind.
+    /// `count` placeholder examples that fit this `input`, or `None` if the input is of another kind.
     fn blanks(&self, input: &Input, count: usize) -> Option<Self>
     where
         Self: Sized;
@@ -37,7 +37,7 @@ pub(crate) trait Field: Any {
     where
         Self: Sized;
 
-    /// The examples of all `parts`, or `None` if one has another shape than this field.
+    /// The examples of all `parts`, or `None` if a part differs in shape from this field.
     fn joined(&self, parts: &[&Self]) -> Option<Self>
     where
         Self: Sized;
@@ -53,7 +53,8 @@ pub(crate) trait Field: Any {
         &NO_CELLS
     }
 
-    /// Whether different things often give equal values, as in a table of few columns. Otherwise equal examples are copies.
+    /// Whether different things often give equal values, as in a table of few columns. Otherwise equal examples are
+    /// copies.
     fn repeats_by_chance(&self) -> bool {
         false
     }

@@ -4,7 +4,7 @@
 pub struct Form {
     pub columns: Vec<(String, NewCell)>,
     pub has_header: bool,
-    /// `None` unless it is delimited text.
+    /// `None` unless the table is delimited text.
     pub separator: Option<u8>,
     pub has_decimal_comma: bool,
 }
@@ -13,16 +13,16 @@ pub struct Form {
 #[derive(Clone, Debug)]
 pub enum NewCell {
     Input {
-        /// Among the columns of the schema.
+        /// The column's index in the schema.
         index: usize,
         /// The text before and after a number, such as its unit.
         around: [String; 2],
         /// The table's words for false and true.
         flags: [String; 2],
-        /// The values that it spells otherwise than a number is, such as `030` and `16:30`.
+        /// The values that the table does not write as plain numbers, such as `030` and `16:30`.
         spellings: Vec<(f64, String)>,
     },
-    /// What every row has.
+    /// A text that is the same in every row.
     Same(String),
     /// A serial number, like `run-007`.
     Serial {

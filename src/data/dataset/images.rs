@@ -7,7 +7,7 @@ use crate::{Error, Result};
 /// Images of one size.
 #[derive(Clone, Debug, Default)]
 pub struct Images {
-    /// The shape of each.
+    /// The shape of each image.
     pub size: ImageSize,
     /// All pixels, in NHWC order.
     pub pixels: Pixels,
@@ -28,7 +28,7 @@ impl Images {
         self.pixels.len().checked_div(self.size.bytes()).unwrap_or(0)
     }
 
-    /// Whether there is none.
+    /// Whether there are no images.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }

@@ -66,7 +66,7 @@ pub struct Dataset {
     pub origin: Origin,
     pub(crate) censored: Censored,
     pub(crate) clues: Clues,
-    /// For the words that a model learns from these texts.
+    /// Which spellings count as one word when a model learns from these texts.
     pub(crate) word_rules: WordRules,
 }
 
@@ -140,7 +140,7 @@ impl Dataset {
         self.labels.list().text(i, self.schema.class_names())
     }
 
-    /// The same as a label file must hold it: a limit keeps its `<` or `>`, and a number its spelling.
+    /// Example `i`'s label as a label file must hold it: a limit keeps its `<` or `>`, and a number its spelling.
     pub(crate) fn written_label(&self, i: usize) -> Option<String> {
         let label = self.label(i)?;
         let spelling = self.origin.label_spelling(i).filter(|_| self.labels.number(i).is_some());
@@ -159,7 +159,7 @@ impl Dataset {
         self.fingerprint_with(&self.schema)
     }
 
-    /// The same hash, as it would be under another schema.
+    /// The [`fingerprint`](Self::fingerprint) that the data would have under another schema.
     pub(crate) fn fingerprint_with(&self, schema: &Schema) -> u64 {
         let Self { examples, labels, .. } = self;
         let example = |key: Key, i: usize| {

@@ -56,14 +56,14 @@ impl LabelList for Vec<Option<f64>> {
         DMatrix::from_iterator(own.len(), 1, own.iter().map(|value| ((value - median) / spread).asinh()))
     }
 
-    /// Whether the numbers hardly ever step back, and step on by amounts as uneven as the gaps between sorted draws are. A
-    /// steady response to a dose or to time never steps back either, but each of its steps is like the one before.
+    /// Whether the numbers are nearly monotonic, with steps as uneven as the gaps in a sorted random sample. A steady
+    /// response to a dose or to time is monotonic too, but its neighbouring steps are of similar size.
     fn are_sorted(&self, examples: &[usize]) -> bool {
         let values = Vec::from_iter(examples.iter().filter_map(|&i| self[i]));
         let steps = Vec::from_iter(values.windows(2).map(|pair| pair[1] - pair[0]));
         let [up, down] = [1.0, -1.0].map(|sign| steps.iter().filter(|&step| sign * step > 0.0).count());
         let is_even = |pair: &&[f64]| (0.5..=2.0).contains(&(pair[1] / pair[0]));
-        // Of two neighbouring gaps between sorted draws, one is over twice the other two times in three.
+        // In a sorted random sample, two thirds of neighbouring gaps differ by more than a factor of two.
         let are_uneven = 5 * steps.windows(2).filter(is_even).count() < 3 * steps.len();
         up.min(down) as f64 <= MOST_STEPS_BACK * (up + down) as f64 && are_uneven
     }

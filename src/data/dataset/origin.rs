@@ -22,11 +22,11 @@ pub struct Origin {
     pub suggested: bool,
     /// Whether the target column was taken for classes only by default, and no class occurs twice in it.
     pub(crate) has_doubtful_classes: bool,
-    /// Only for a table that was read for a space.
+    /// How the table writes its rows. It is set only by `load_for_space`.
     pub(crate) form: Option<Arc<Form>>,
-    /// Only for data that was read for a person to look at, not for training.
+    /// The data as its files hold it. It is set only for data that a person will look at, not for training.
     pub(crate) written: Option<Arc<Written>>,
-    /// The position of each example in `written`, where some have been left out.
+    /// The position of each example in `written`, if some examples have been left out.
     pub(in crate::data) positions: Option<Vec<usize>>,
 }
 

@@ -11,7 +11,7 @@ pub(crate) trait Originals: Send + Sync {
     /// The fingerprint of each of these examples. It is empty for a file that cannot be read.
     fn fingerprints(&self, examples: &[usize]) -> Result<Vec<String>>;
 
-    /// Looks for each fingerprint. The example that comes with it is the one that its id names today, if any.
+    /// Looks for each fingerprint. Each comes with the example that its id now names, if any.
     fn find(&self, wanted: &[(&str, Option<usize>)]) -> Result<Vec<Match>>;
 
     /// For each of these examples, the text of its cells in the named columns. Only a table has any.
@@ -34,11 +34,12 @@ pub(crate) enum Match {
 /// What a data set remembers of how it was written. Examples are counted as in the files, unreadable ones included.
 pub(crate) struct Written {
     pub originals: Box<dyn Originals>,
-    /// For each example, a hash of the label that its own row or folder gives it. It is empty if the data holds no labels.
+    /// For each example, a hash of the label that its own row or folder gives it. It is empty if the data holds no
+    /// labels.
     pub own_labels: Vec<u32>,
     /// The labels that label files have given or removed.
     pub added_labels: BTreeMap<usize, AddedLabel>,
-    /// The numeric labels that are spelled otherwise than their values print, such as `250.10`.
+    /// The numeric labels whose spelling differs from their printed value, such as `250.10`.
     pub label_spellings: BTreeMap<usize, Box<str>>,
     pub has_decimal_comma: bool,
 }

@@ -15,7 +15,7 @@ impl Rows {
         self.values.len().checked_div(self.columns).unwrap_or(0)
     }
 
-    /// Whether there is none.
+    /// Whether there are no rows.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }

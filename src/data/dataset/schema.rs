@@ -33,8 +33,8 @@ pub struct Schema {
     /// For images with more than 8 bits in a channel: the values that become 0 and 255.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) pixel_range: Option<[f64; 2]>,
-    /// The same for each channel that is read from a TIFF file of several channels, where `None` is the full range. If
-    /// this is empty, only the first channel is read.
+    /// Like `pixel_range`, for each channel that is read from a TIFF file of several channels. `None` is the full
+    /// range. If the list is empty, only the first channel is read.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) channel_ranges: Vec<Option<[f64; 2]>>,
     /// Whether a band of a TIFF file that is marked as opacity is left out if it is hardly anywhere opaque.
@@ -71,7 +71,7 @@ impl Schema {
         self.task.unwrap_or(Task::implied(self.classes.is_some()))
     }
 
-    /// The names of the classes. A number has none.
+    /// The names of the classes. The list is empty for regression.
     pub(crate) fn class_names(&self) -> &[String] {
         self.classes.as_deref().unwrap_or_default()
     }

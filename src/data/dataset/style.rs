@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-/// It is empty for a plain table, and for other kinds of data.
+/// A table's marks, units and lack of a header. All fields are empty for a plain table and for other kinds of data.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct TableStyle {

@@ -46,7 +46,7 @@ impl Task {
         target.is_numeric()
     }
 
-    /// The task of a schema that names none.
+    /// The task of a schema that does not state its task.
     pub(super) fn implied(has_classes: bool) -> Self {
         if has_classes { Self::Classification } else { Self::Regression }
     }
@@ -84,7 +84,7 @@ pub(crate) trait LabelList {
     /// Whether every label is one that a model with these classes can learn.
     fn suit(&self, classes: &[String]) -> bool;
 
-    /// Whether near labels mean near things, as numbers do.
+    /// Whether the labels have an order, as numbers do.
     fn are_ordered(&self) -> bool;
 
     /// The `shuffled` examples, rearranged so that the first `count` are a fair sample of their labels.
@@ -95,8 +95,8 @@ pub(crate) trait LabelList {
     /// What a quick linear model regresses on: a row for each of some labeled `examples`.
     fn regressands(&self, examples: &[usize]) -> DMatrix<f64>;
 
-    /// Whether these labeled examples, in this order, are arranged by their labels. That looks like a drift in time, and
-    /// is none.
+    /// Whether these labeled examples, in this order, are sorted by their labels. Sorting could otherwise be
+    /// mistaken for a drift in time.
     fn are_sorted(&self, examples: &[usize]) -> bool;
 
     /// How much the labels of neighbours differ in this `order` of examples, and how much any two labels do.
@@ -107,7 +107,7 @@ pub(crate) trait LabelList {
 }
 
 impl Labels {
-    /// So many examples without a label.
+    /// The labels of `count` unlabeled examples.
     pub(crate) fn none(count: usize) -> Self {
         Self::Values(vec![None; count])
     }
@@ -137,7 +137,7 @@ impl Labels {
         self.list().count()
     }
 
-    /// The indices of the examples that have a label, or of those that have none.
+    /// The indices of the labeled examples, or of the unlabeled examples if `labeled` is false.
     pub(in crate::data) fn indices(&self, labeled: bool) -> Vec<usize> {
         let list = self.list();
         (0..list.count()).filter(|&i| list.bits(i).is_some() == labeled).collect()

@@ -4,7 +4,7 @@ use super::field::{Content, Field, hash};
 use super::schema::Input;
 use crate::data::strings::{markup, trim};
 
-/// Texts, each without the white space around it. Collect strings to make some.
+/// Texts, each without the white space around it. Build them by collecting an iterator of strings.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Texts {
     joined: String,
@@ -18,7 +18,7 @@ impl Texts {
         self.ends.len()
     }
 
-    /// Whether there is none.
+    /// Whether there are no texts.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
@@ -87,7 +87,8 @@ impl Field for Texts {
 }
 
 impl Input {
-    /// Whether a model of this input can read the other. Texts are alike whichever column or files they came from.
+    /// Whether a model of this input can read the `other` input. Texts are alike whichever column or files they came
+    /// from.
     pub(crate) fn is_like(&self, other: &Self) -> bool {
         self == other || matches!((self, other), (Self::Text { .. }, Self::Text { .. }))
     }

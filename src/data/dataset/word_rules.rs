@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum WordRules {
-    /// Words are only put in lower case. A model that names no rules has these.
+    /// Words are only put in lower case. This applies to a stored model that states no rules.
     #[default]
     LowerCase,
     /// Also `ı` is `i` and `ß` is `ss`, as they are in capitals, and the vowel marks of Arabic and Hebrew are dropped.

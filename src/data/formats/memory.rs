@@ -53,9 +53,9 @@ impl Source {
         Ok(Self::memory(name, idx::encode_images(Images::count_in(pixels, size)?, size, pixels)))
     }
 
-    /// Image files in this order, each from [`Source::path`] or [`Source::memory`], whose names are their ids. They are read
-    /// as those of a folder are, so they may differ in size, and training skips any that cannot be read. Their labels
-    /// come from [`Source::labels`].
+    /// Image files in this order, each from [`Source::path`] or [`Source::memory`], whose names are their ids. They are
+    /// read like the files of a folder, so they may differ in size, and training skips any that cannot be read. Their
+    /// labels come from [`Source::labels`].
     pub fn image_files(name: &str, files: impl IntoIterator<Item = Self>) -> Self {
         Self::of_values(name, Values::ImageFiles(files.into_iter().collect()))
     }

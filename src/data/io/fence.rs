@@ -10,8 +10,8 @@ const MOST_INTRODUCTION: usize = 3;
 /// A long line is passed on in pieces of this size.
 const PIECE: u64 = 1 << 16;
 
-/// Whether a file that starts so is a code block. A table's cells may hold code blocks too, so only lines that read as
-/// sentences or headings may come first.
+/// Whether a file with this `start` is a code block. A table's cells may hold code blocks too, so only lines that read
+/// as sentences or headings may come first.
 pub fn is_fenced(start: &str) -> bool {
     let is_prose = |line: &&str| !line.contains('"') && (line.ends_with([':', '.', '!']) || line.starts_with('#'));
     let lines = start.lines().map(str::trim).filter(|line| !line.is_empty());
@@ -19,7 +19,7 @@ pub fn is_fenced(start: &str) -> bool {
     first_other.and_then(|line| line.strip_prefix(FENCE)).is_some_and(|tag| tag.chars().all(char::is_alphanumeric))
 }
 
-/// A reader that empties the lines outside the block, so that those inside keep their numbers.
+/// A reader that empties the lines outside the block, so that the lines inside keep their numbers.
 pub struct InsideFence {
     text: Bytes,
     piece: Cursor<Vec<u8>>,

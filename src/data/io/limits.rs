@@ -8,9 +8,10 @@ pub const ROW_BYTES: usize = 16 << 20;
 pub const CELLS: usize = 500_000_000;
 /// Rows of a table that is trained on or scored. Each takes about 120 bytes besides its cells, mostly for its label.
 pub const ROWS: usize = 25_000_000;
-/// Every key of JSON, and every item of the longest list in Parquet, is a column of every row, which is padded with blanks.
-/// Past this many cells, there may be only so many for each value.
+/// Every JSON key, and every item of the longest Parquet list, becomes a column, and rows are padded with blanks. A
+/// table of up to this many cells may have any amount of padding.
 pub const FREE_PADDED_CELLS: usize = 10_000_000;
+/// Cells for each real value, in a padded table of more than [`FREE_PADDED_CELLS`].
 pub const CELLS_PER_VALUE: usize = 500;
 /// Different values in a category column. A column with more is left out.
 pub const LEVELS: usize = 1_000;

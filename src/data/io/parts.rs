@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 /// The files in order, or `None` if the folder holds none, or anything else. Like other readers of Parquet, this passes
-/// over hidden files and those like `_SUCCESS`.
+/// over hidden files and markers like `_SUCCESS`.
 pub fn find(folder: &Path) -> Option<Vec<PathBuf>> {
     let is_data = |entry: &DirEntry| !entry.file_name().to_string_lossy().starts_with(['.', '_']);
     let entries = WalkDir::new(folder).min_depth(1).follow_links(true).into_iter().filter_entry(is_data);

@@ -18,7 +18,7 @@ use crate::{Error, Result};
 /// One pass over a source's bytes.
 pub type Bytes = Box<dyn BufRead + Send>;
 
-/// A reader that can also seek. A trait object can name only one trait, so this one joins the two.
+/// A reader that can also seek. A trait object can name only one trait, so this trait joins the two.
 pub trait Seekable: BufRead + Seek {}
 
 impl<T: BufRead + Seek> Seekable for T {}

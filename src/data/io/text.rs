@@ -49,7 +49,8 @@ impl DecodedText {
         Ok(if self.is_fenced { Box::new(BufReader::new(InsideFence::new(text))) } else { text })
     }
 
-    /// Each line that is not blank, with its number. `item` names what a line should hold, for the error at a long line.
+    /// Each line that is not blank, with its number. `item` names what a line should hold, for the error at a long
+    /// line.
     pub fn lines(&self, item: &'static str) -> Result<impl Iterator<Item = Result<(u64, String)>> + use<>> {
         const LIMIT: usize = limits::ROW_BYTES;
         let source = self.source.clone();

@@ -1,7 +1,7 @@
 //! Spans of time as spreadsheets, pandas and Python write them, in seconds.
 
-/// These stand in for a unit, so that a column which mixes the two spellings is refused: beside `1:05:30`, `45:30` would
-/// mean minutes and seconds.
+/// The two formats of a duration. Each acts as a unit, so that a column which mixes them is refused: beside `1:05:30`,
+/// `45:30` would mean minutes and seconds.
 const WITH_SECONDS: &str = "h:mm:ss";
 const WITHOUT_SECONDS: &str = "h:mm";
 

@@ -13,8 +13,8 @@ pub fn escape_cell(text: &str) -> Cow<'_, str> {
     if needs_escape(text) { format!("'{text}").into() } else { text.into() }
 }
 
-/// Like [`escape_cell`], for rows that go back into a user's table. A number like `-1,5 mm` and a sign alone are safe too,
-/// and stay as the table spells them.
+/// Like [`escape_cell`], for rows that go back into a user's table. A number like `-1,5 mm` and a sign alone are safe
+/// too, and stay as the table spells them.
 pub fn escape_table_cell(text: &str) -> Cow<'_, str> {
     if Cell::is_number(text) || ["+", "-"].contains(&text) { text.into() } else { escape_cell(text) }
 }
@@ -41,7 +41,7 @@ pub fn unescape_cell(text: &str) -> &str {
     text.strip_prefix('\'').filter(|rest| needs_escape(rest)).unwrap_or(text)
 }
 
-/// Text that looks escaped already is escaped again, so that undoing it is exact.
+/// Text that looks escaped already is escaped again, so that [`unescape_cell`] restores it exactly.
 fn needs_escape(text: &str) -> bool {
     let bare = text.trim_start_matches('\'');
     bare.starts_with(['=', '+', '-', '@', '\t', '\r']) && !bare.parse().is_ok_and(f64::is_finite)

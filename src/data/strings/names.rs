@@ -8,7 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::{Convention, Notation, Reading, list, number, quote, unambiguous, unescape_cell};
 use crate::notices::{note, warning};
 
-/// A name with its accents composed and its spaces single.
+/// A name with its accents composed and its runs of white space collapsed.
 fn spaced(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ").nfc().collect()
 }
@@ -54,7 +54,7 @@ pub fn are_one_name(a: &str, b: &str) -> bool {
     folded == fold(b) && !have_decimal_twins([a, b]) && (!is_code(&folded) || tidy(a) == tidy(b))
 }
 
-/// Finds a name's index by its exact spelling, or else by a looser one if that fits only one name.
+/// Finds a name's index by its exact spelling, or else by a looser spelling that fits only one name.
 #[derive(Clone)]
 pub struct NameIndex {
     exact: HashMap<String, usize>,

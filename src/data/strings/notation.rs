@@ -5,7 +5,7 @@ use super::{Cell, Qualifier, Reading, date, duration, is_absent, number, qualifi
 #[derive(Clone, Default)]
 pub struct Notation {
     missing: Vec<String>,
-    /// The values of those marks that are numbers, so that `-9999` finds `-9999.0` too.
+    /// The values of the numeric marks in `missing`, so that `-9999` finds `-9999.0` too.
     missing_numbers: Vec<f64>,
     /// See [`ReadOptions::basic_reading`](crate::data::ReadOptions::basic_reading).
     pub is_basic: bool,
@@ -28,7 +28,7 @@ impl Notation {
                 || self.missing.contains(&text.to_lowercase()))
     }
 
-    /// For an array, whose cells are numbers already. It may hold them in 32 bits.
+    /// Replaces the user's numeric marks by NaN in an array's values. The array may have rounded a mark to 32 bits.
     pub fn blank_missing_codes(&self, values: &mut [f64]) {
         for &code in &self.missing_numbers {
             let is_code = |value: &&mut f64| [code, f64::from(code as f32)].contains(value);
@@ -41,7 +41,7 @@ impl Notation {
         is_absent(text) || self.is_marked_missing(text)
     }
 
-    /// A name without the apostrophe that scant put before it, where rows that scant wrote have joined the data.
+    /// A name without the apostrophe that `escape_cell` adds, since rows that scant wrote may have joined the data.
     pub fn unescaped<'a>(&self, text: &'a str) -> &'a str {
         if self.is_basic { text } else { unescape_cell(text) }
     }

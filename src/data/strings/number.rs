@@ -48,13 +48,13 @@ pub fn unambiguous(number: impl ToString) -> String {
     if matches!(read(&text), Some((Reading::Ambiguous { .. }, _))) { text + "0" } else { text }
 }
 
-/// Whether writing a value as a number would not give this text back, in any country and with any unit. That is so for
-/// `030`, and for times and dates.
+/// Whether this text cannot be reproduced by formatting a number, under any convention and with any unit. Examples are
+/// `030`, times and dates.
 pub fn is_odd_spelling(text: &str) -> bool {
     matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]) || read(text).is_none()
 }
 
-/// A number that a person has typed beside data that `has_decimal_comma`, or has none.
+/// Reads a number that a person has typed. `has_decimal_comma` says whether their data writes numbers like `1,5`.
 pub fn typed_number(text: &str, has_decimal_comma: bool) -> Result<f64, String> {
     let (text, shown) = (text.trim(), super::quoting::quote(text));
     let convention = if has_decimal_comma { Convention::European } else { Convention::American };

@@ -24,7 +24,7 @@ pub enum Qualifier {
 }
 
 impl Qualifier {
-    /// Tells the user how this many cells like `text` are read.
+    /// The note that says how cells like `text` are read, and that there are `count` of them.
     pub fn note(self, text: &str, count: usize) -> String {
         let reading = match self {
             Self::Uncertain => "as the value alone",

@@ -8,7 +8,7 @@ const LETTER_UNITS: &str = "a atm au bar bpm c cal cm count counts d day days db
     metres mg mhz mi min minutes ml mm mmhg mmol mol months mpa mph ms mv mw n ng nm ntu ohm oz pa pcs percent ph ppb \
     ppm psi psu rad rpm s sec seconds t ug ul um unit unitless units usd v w weeks y years yr";
 
-/// Whether a cell that is no number could be the unit or the date format of its column.
+/// Whether a cell that is not a number could be the unit or the date format of its column.
 pub fn looks_like_unit(text: &str) -> bool {
     let has_sign = text.contains(['/', '%', '°', 'º', '℃', 'µ', 'μ', '²', '³', '^', '‰', '$', '€', '£', '¥', 'Ω', 'Å']);
     let is_format = ["yy", "hh"].iter().any(|part| text.to_lowercase().contains(part));

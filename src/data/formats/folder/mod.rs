@@ -26,7 +26,7 @@ pub struct File {
     pub id: String,
     pub source: Source,
     pub kind: Kind,
-    /// Whether a program listed it. Its id is then any name, and says nothing of its class.
+    /// Whether the file came from [`Source::image_files`]. Its id is then arbitrary, and says nothing of its class.
     is_listed: bool,
 }
 
@@ -90,7 +90,7 @@ impl Folder {
         Ok(Self { source: source.clone(), files, unreadable: Unreadable::default() })
     }
 
-    /// Each file was meant as an image, so one that is none counts as unreadable, and keeps its place.
+    /// Every listed file was meant as an image, so any other file counts as unreadable and keeps its place.
     fn of_list(source: &Source, files: &[Source]) -> Self {
         let files = files.par_iter().cloned().map(|source| {
             let id = source.to_string();
@@ -173,7 +173,7 @@ impl Folder {
     }
 }
 
-/// The ids of the examples of an `--unlabeled` source: its path, followed by each file's id or each example's number.
+/// The ids of the examples of an `unlabeled` source: its path, followed by each file's id or each example's number.
 /// The path keeps them apart from the ids of the main folder.
 pub fn added_ids(source: &Source, folder: Option<&Folder>, count: usize) -> Vec<String> {
     let path = source.to_string().replace('\\', "/");
@@ -181,8 +181,8 @@ pub fn added_ids(source: &Source, folder: Option<&Folder>, count: usize) -> Vec<
     ids.iter().map(|id| format!("{}/{id}", path.trim_end_matches('/'))).collect()
 }
 
-/// Marks as no examples the `.txt` files beside the class folders that only describe the data: a README, a licence, or
-/// a list like IMDB's `urls_pos.txt` for `pos/`.
+/// Marks as [`Kind::Other`] the `.txt` files beside the class folders that only describe the data: a README, a licence,
+/// or a list like IMDB's `urls_pos.txt` for `pos/`.
 fn exclude_documentation(files: &mut [File]) {
     let folders: HashSet<String> = files.iter().filter_map(|file| Some(file.id.split_once('/')?.0.into())).collect();
     for file in files.iter_mut().filter(|file| file.kind == Kind::Text && !file.id.contains('/')) {

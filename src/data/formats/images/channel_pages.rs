@@ -26,7 +26,7 @@ impl Stack {
         }
     }
 
-    /// From the letter and the length of each axis along which pages lie, beginning with the one that changes fastest.
+    /// `axes` has the letter and the length of each axis along which pages lie, with the fastest-changing axis first.
     fn of_axes(axes: &[(char, usize)]) -> Option<Self> {
         let product = |axes: &[(char, usize)]| axes.iter().try_fold(1usize, |all, axis| all.checked_mul(axis.1));
         let pages = product(axes).filter(|&pages| pages > 0)?;

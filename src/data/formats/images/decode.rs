@@ -25,7 +25,7 @@ pub fn resolution(file: &File) -> Result<Resolution, Flaw> {
     })
 }
 
-/// The levels of an image that has a say in the data set's scale; `None` for an ordinary image of bytes.
+/// The levels of an image that affects the data set's scale; `None` for an ordinary image of bytes.
 pub fn levels(file: &File, budget: &MemoryBudget) -> Result<Option<Levels>, Flaw> {
     catch_panic(|| {
         let encoded = EncodedImage::open(file)?;
@@ -42,7 +42,7 @@ pub fn levels(file: &File, budget: &MemoryBudget) -> Result<Option<Levels>, Flaw
             None => Samples::of_deep(&encoded.decode()?),
         };
         Ok(samples.map(|mut samples| {
-            samples.opacity.take_if(|band| encoded.format == ImageFormat::Tiff && band.is_no_opacity());
+            samples.opacity.take_if(|band| encoded.format == ImageFormat::Tiff && band.is_false_opacity());
             samples.levels()
         }))
     })
@@ -104,8 +104,8 @@ impl OpenImage {
         let doubts_alpha = scale.doubts_alpha && self.encoded.format == ImageFormat::Tiff;
         if let Some(tiff) = self.tiff {
             let mut samples = tiff.decode(self.encoded.rewound()?, scale.channels() > 1)?;
-            if samples.opacity.take_if(|band| doubts_alpha && band.is_no_opacity()).is_some() {
-                remarks.push(Remark::NoOpacity);
+            if samples.opacity.take_if(|band| doubts_alpha && band.is_false_opacity()).is_some() {
+                remarks.push(Remark::FalseOpacity);
             }
             let levels = samples.levels();
             let ranges = scale.ranges(&levels, remarks).filter(|_| !scale.is_foreign(&levels));
@@ -113,7 +113,7 @@ impl OpenImage {
         }
         let mut image = self.encoded.decode()?;
         if doubts_alpha && let Some(without) = without_false_opacity(&image) {
-            remarks.push(Remark::NoOpacity);
+            remarks.push(Remark::FalseOpacity);
             image = without;
         }
         let Some(samples) = Samples::of_deep(&image) else {

@@ -68,7 +68,7 @@ impl EncodedImage {
         DynamicImage::from_decoder(decoder(self.rewound()?, format)?).map_err(flaw)
     }
 
-    /// Whether it is an animation. A GIF's header does not say, so its first two frames are decoded.
+    /// Whether the file is an animation. A GIF's header does not say, so its first two frames are decoded.
     pub fn has_more_frames(&mut self) -> bool {
         let format = self.format;
         let Ok(bytes) = self.rewound() else { return false };

@@ -40,7 +40,7 @@ pub struct Levels {
     /// Whether its channels are separate measurements, which each need a range of their own. Red, green and blue share
     /// a range, since the colours would otherwise change.
     pub are_separate: bool,
-    /// One for each separate channel, or else one in all; `None` where no value is a number.
+    /// An extent for each separate channel, or else one for the whole image; `None` where all values are missing.
     pub extents: Vec<Option<Extent>>,
 }
 
@@ -52,7 +52,7 @@ pub struct Extent {
 }
 
 impl Extent {
-    /// Of values in the order of their pixels, with NaN for a missing one.
+    /// The extent of values given in the order of their pixels, with NaN for a missing one.
     pub fn of(values: impl Iterator<Item = f64>) -> Option<Self> {
         let mut extent = None::<Self>;
         let mut previous = f64::NAN;
@@ -70,14 +70,14 @@ impl Extent {
         Self { all: join(self.all, other.all), paired: join(self.paired, other.paired) }
     }
 
-    /// The range of the picture itself.
+    /// The range without lone pixels, or the range of all pixels if that leaves no spread.
     pub fn bulk(self) -> Range {
         if span(self.paired) > 0.0 { self.paired } else { self.all }
     }
 }
 
-/// The range from the least to the greatest value of these images, but for outliers. One hot pixel or one overexposed
-/// image would otherwise press all the rest into a single grey.
+/// The range from the least to the greatest value of these images, ignoring outliers. One hot pixel or one
+/// overexposed image would otherwise compress all the rest into a single grey.
 pub fn common_range(extents: &[Extent]) -> Option<Range> {
     let usual_end = |end: usize, rank: usize| {
         let mut ends = Vec::from_iter(extents.iter().map(|extent| extent.bulk()[end]));

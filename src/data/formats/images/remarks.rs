@@ -7,7 +7,7 @@ use crate::notices::warning;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Remark {
-    /// It is a stack of slices, a series in time or an animation.
+    /// The file is a stack of slices, a series in time or an animation.
     PagesLeftOut,
     ChannelsLeftOut {
         read: usize,
@@ -15,14 +15,14 @@ pub enum Remark {
     ChannelsMissing {
         wanted: usize,
     },
-    /// Its values lie well outside the range.
+    /// The image's values lie well outside the range that is scaled to bytes.
     Clipped,
-    /// Its values differ, but hardly any of that is left in 8 bits.
+    /// The image's values vary, but hardly any contrast is left in 8 bits.
     Flat,
-    /// It has 8 bits, whereas the data set's deeper images are scaled.
+    /// The image has 8 bits, whereas the data set's deeper images are scaled.
     NotScaled,
-    /// Its last band is marked as opacity, but is hardly anywhere opaque.
-    NoOpacity,
+    /// The image's last band is marked as opacity, but is hardly anywhere opaque.
+    FalseOpacity,
 }
 
 /// The ids of files, by remark.
@@ -64,7 +64,7 @@ impl Remarks {
                     format!("hardly more than one grey is left of {files} whose values fill little of the range"),
                     "check the exposure and the bit depth, or train a new model on such images alone",
                 ),
-                Remark::NoOpacity => (
+                Remark::FalseOpacity => (
                     format!("the last band is left out of {files}, as it is marked as alpha but is no transparency"),
                     "to learn from it, save it among the first three",
                 ),

@@ -37,9 +37,9 @@ impl Channel {
         }
     }
 
-    /// Whether a band that is marked as opacity is rather a measurement, as the infrared of aerial photos often is. In a
-    /// real one, most of what can be seen at all is quite opaque.
-    pub fn is_no_opacity(&self) -> bool {
+    /// Whether a band that is marked as opacity is rather a measurement, as the infrared of aerial photos often is. In
+    /// a real alpha band, at least a tenth of the visible pixels are fully opaque.
+    pub fn is_false_opacity(&self) -> bool {
         let Some([clear, opaque]) = self.depth().full_range() else { return true };
         let visible = || self.values().filter(|&value| value != clear);
         10 * visible().filter(|&value| value == opaque).count() < visible().count()
@@ -67,14 +67,14 @@ impl Channel {
     }
 }
 
-/// The image without its last band, if that [is no opacity](Channel::is_no_opacity).
+/// The image without its last band, if that band is [wrongly marked as opacity](Channel::is_false_opacity).
 pub fn without_false_opacity(image: &DynamicImage) -> Option<DynamicImage> {
     let colour = Some(image.color()).filter(|colour| colour.has_alpha())?;
     let band = match Samples::of_deep(image) {
         Some(samples) => samples.opacity,
         None => Channel::interleaved(DecodingResult::U8(image.as_bytes().into()), colour.channel_count().into()).pop(),
     };
-    band?.is_no_opacity().then(|| match colour {
+    band?.is_false_opacity().then(|| match colour {
         ColorType::La8 => image.to_luma8().into(),
         ColorType::La16 => image.to_luma16().into(),
         ColorType::Rgba16 => image.to_rgb16().into(),

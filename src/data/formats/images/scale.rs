@@ -78,16 +78,16 @@ impl PixelScale {
         stored.iter().copied().zip(levels.extents.iter().copied())
     }
 
-    /// Whether the image's values lie far outside the conventional range, where no other is stored. They are then in
-    /// some unit that the model knows nothing of.
+    /// Whether the image's values lie far outside the conventional range, while the model stores no range of its
+    /// own. The values are then in some unit that the model knows nothing of.
     pub(super) fn is_foreign(&self, levels: &Levels) -> bool {
         self.stored(levels).any(|(stored, extent)| {
             stored.is_none() && levels.depth.full_range().zip(extent).is_some_and(|(full, own)| excess(own, full) > 1.0)
         })
     }
 
-    /// The range for each of an image's extents, or `None` if one has neither a stored nor a conventional range. It
-    /// adds a remark if they suit the image badly.
+    /// The range for each of an image's extents, or `None` if an extent has neither a stored nor a conventional range.
+    /// A remark is added if the ranges suit the image badly.
     pub(super) fn ranges(&self, levels: &Levels, remarks: &mut Vec<Remark>) -> Option<Vec<Range>> {
         let full = levels.depth.full_range();
         if levels.depth == Depth::Eight {
@@ -112,7 +112,7 @@ fn excess(extent: Extent, range: Range) -> f64 {
     (range[0] - low).max(high - range[1]) / span(range)
 }
 
-/// The range of these images, or `None` if the full range of each one's type serves well.
+/// The range of these images, or `None` if the full range of each image's type serves well.
 fn fit_range(images: &[(Depth, Extent)]) -> Option<Range> {
     let range_of = |depth: Option<Depth>| {
         common_range(&Vec::from_iter(images.iter().filter(|it| depth.is_none_or(|own| own == it.0)).map(|it| it.1)))

@@ -15,7 +15,7 @@ use super::samples::{Channel, Samples};
 use crate::data::formats::Flaw;
 use crate::data::io::{Seekable, limits};
 
-/// A file has no more smaller copies of its image than this.
+/// At most this many pages are skipped as thumbnails or masks.
 const MOST_THUMBNAILS: usize = 32;
 /// A page may unpack to no more than the largest RGBA image of floats does.
 const MOST_PAGE_BYTES: u64 = 16 * limits::FILE_PIXELS;
@@ -28,7 +28,7 @@ enum Meaning {
     Grey,
     Colour,
     Palette,
-    /// Each is a measurement of its own.
+    /// Each value is a separate measurement.
     Separate,
 }
 
@@ -49,7 +49,7 @@ pub struct TiffFile {
     pub channels: usize,
     /// Whether it holds more than one image, leaving aside channels and thumbnails.
     pub has_other_pages: bool,
-    /// The first page's, unless that is of a kind that is not read here.
+    /// The first page's layout; `None` if it is unsupported.
     layout: Option<Layout>,
     /// The page of each channel that is read, or else only the first page.
     pages: Vec<usize>,
@@ -103,7 +103,7 @@ impl TiffFile {
         })
     }
 
-    /// Decodes the image, with only the first of its separate channels unless it is `with_channels`.
+    /// Decodes the image, with only the first of its separate channels unless `with_channels` is set.
     pub fn decode(&self, bytes: &mut dyn Seekable, with_channels: bool) -> Result<Samples, Flaw> {
         let mut layout = self.layout.ok_or(Flaw::UnsupportedVariant)?;
         let resolution = self.header()?.resolution;
@@ -130,7 +130,7 @@ impl TiffFile {
         }
         let opacity = channels.pop_if(|_| layout.has_opacity);
         channels.truncate(if self.channels > 1 && !with_channels { 1 } else { MOST_CHANNELS });
-        // The mark is written in decimal, so it is rounded as the file's values were.
+        // The no-data value is written in decimal, so it must be rounded as the file's values were.
         let is_single = matches!(*channels[0].buffer, DecodingResult::F32(_));
         let no_data = self.no_data.filter(|_| !has_palette).map(|it| if is_single { f64::from(it as f32) } else { it });
         Ok(Samples { resolution, channels, are_separate, opacity, no_data })
@@ -138,7 +138,7 @@ impl TiffFile {
 }
 
 impl Layout {
-    /// That of the current page; `None` if it is of a kind that is not read here.
+    /// The layout of the current page; `None` if it is unsupported.
     fn of(file: &mut Pages) -> TiffResult<Option<Self>> {
         let mut first = |tag| file.find_tag_unsigned_vec::<u16>(tag).map(|values| values?.first().copied());
         let is_unsigned = first(Tag::SampleFormat)?.is_none_or(|format| format == SampleFormat::Uint.to_u16());
@@ -169,7 +169,8 @@ impl Layout {
     }
 }
 
-/// Whether this file holds all of the stack, with each channel on a page of its own. It ends on the stack's last page.
+/// Whether this file holds all of the stack, with each channel on a page of its own. If so, the decoder is left on the
+/// stack's last page.
 fn has_all_pages(file: &mut Pages, Stack { pages, channel_pages, .. }: &Stack) -> bool {
     let is_own = |(i, page): (usize, &usize)| page < pages && !channel_pages[..i].contains(page);
     channel_pages.iter().enumerate().all(is_own) && file.seek_to_image(pages - 1).is_ok()

@@ -10,8 +10,8 @@ use crate::Result;
 use crate::data::io::{DecodedText, limits};
 use crate::data::strings::{Cell, NameIndex};
 
-/// The separators that are tried. If several fit equally well the last one wins, so the comma comes first: it is the
-/// likeliest to occur inside cells.
+/// The separators that are tried. If several fit equally well the last separator wins, so the comma comes first: it is
+/// the likeliest to occur inside cells.
 const SEPARATORS: [u8; 4] = [b',', b'|', b';', b'\t'];
 
 /// The most bytes of rows that the search for the header holds in memory.

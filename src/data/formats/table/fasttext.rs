@@ -8,7 +8,8 @@ const PREFIX: &str = "__label__";
 /// A fastText file is read as a table with these columns.
 pub const FASTTEXT_COLUMNS: [&str; 2] = ["label", "text"];
 
-/// Whether text starts as a fastText file does. A CSV file may hold `__label__` too, but below a header or before a comma.
+/// Whether text starts as a fastText file does. A CSV file may hold `__label__` too, but below a header or before a
+/// comma.
 pub fn begins(start: &[u8]) -> bool {
     let first_word = start.trim_ascii_start().split(u8::is_ascii_whitespace).next().unwrap_or_default();
     first_word.starts_with(PREFIX.as_bytes()) && !first_word.contains(&b',')

@@ -15,7 +15,7 @@ pub struct Header<'a> {
 }
 
 /// Finds the header among a table's first rows. It is the row with the most `expected` names. Ties go to a row that is
-/// no comment, then to one that fills over half of the table's width, and then to the earliest.
+/// not a comment, then to a row that fills over half of the table's width, and then to the earliest.
 pub fn find<'a>(sample: &'a [Record], expected: &NameIndex) -> Option<Header<'a>> {
     let filled = |row: &Record| row.filled().count();
     let width = sample.iter().map(filled).max()?;
@@ -31,7 +31,8 @@ pub fn find<'a>(sample: &'a [Record], expected: &NameIndex) -> Option<Header<'a>
         .max_by_key(|header| (header.matches, !is_comment(header.record), 2 * filled(header.record) > width))
 }
 
-/// In a table without a header, the first row of data. With `has_titles`, comments and lines of one cell may stand above.
+/// Finds the first row of data in a table without a header. With `has_titles`, comments and lines of one cell may stand
+/// above that row.
 pub fn first_row(sample: &[Record], has_titles: bool) -> Option<Header<'_>> {
     let is_data = |row: &Record| !has_titles || (row.cells.len() > 1 && !is_comment(row) && row.get(0) != "#");
     let index = sample.iter().position(is_data).or_else(|| sample.iter().position(|row| !is_comment(row)))?;

@@ -20,7 +20,7 @@ impl ArrayItems {
         Self { bytes: text.bytes(), line: 1, depth: 0, has_failed: false }
     }
 
-    /// The next item's bytes, which are none at the end of the file.
+    /// The next item's bytes. They are empty at the end of the file.
     fn read(&mut self, first_line: &mut u64) -> Result<Vec<u8>, String> {
         let mut item = Vec::new();
         let mut is_in_string = false;

@@ -23,7 +23,7 @@ pub struct Layout {
     pub last_line: u64,
     /// Each column's cell in the row of units. The list is empty without such a row.
     pub units: Vec<String>,
-    /// What to tell the user, and about which line.
+    /// Notices for the user: the level, the line concerned and the text.
     pub notes: Vec<(Level, u64, String)>,
 }
 
@@ -33,8 +33,8 @@ impl Layout {
         Self { last_line: names.line, names, ..Self::default() }
     }
 
-    /// `sample` holds the first rows that are not empty, and `at` is the index of the header or, if there is none, of the
-    /// first row of data. An error is a problem with that row.
+    /// `sample` holds the first rows that are not empty, and `at` is the index of the header or, if there is none, of
+    /// the first row of data. An error is a problem with that row.
     pub fn find(sample: &[Record], at: usize, options: &TableOptions, kind: SampleKind) -> Result<Self, String> {
         // A sheet's rows end at their last filled cell, so only all of them show how wide it is.
         if options.no_header || (options.lacks_header() && !counts_up(&sample[at])) {
@@ -65,7 +65,7 @@ impl Layout {
         self.notes.push((level, line, text.into()));
     }
 
-    /// Names the columns by their number. Without names only the width shows whether they line up with those of training.
+    /// Names the columns by their number. Without names, only the width shows whether they match the training columns.
     fn numbered(rows: &[Record], like: Option<NumberedColumns>) -> Result<Self, String> {
         let width = rows.iter().map(|row| row.cells.len()).max().unwrap_or(0);
         let mut layout = Self { last_line: rows[0].line - 1, ..Self::default() };
@@ -163,7 +163,7 @@ impl Layout {
                 !name.is_empty() && !name.parse().is_ok_and(|v: f64| v.fract() != 0.0) && seen.insert(name.to_owned())
             }
         };
-        // One cell more that is always blank is a separator at the end of each line.
+        // An extra cell that is always blank comes from a separator at the end of each line.
         let has_more = rows.iter().any(|row| !row.get(width).is_empty());
         if has_more && rows.len() > 1 && (1..).zip(rows).all(|row| row.1.cells.len() == width + 1 && is_name(row)) {
             self.names.cells = [""].into_iter().chain(self.names.iter()).collect();
@@ -199,13 +199,13 @@ fn holds_values(rows: &[Record], column: usize) -> bool {
     2 * cells().filter(|cell| is_value(cell)).count() > cells().count()
 }
 
-/// The columns that only `lower` names, to the right of a name in `upper`.
+/// The columns that are named only in `lower`, to the right of a name in `upper`.
 fn grouped_columns(upper: &Record, lower: &Record) -> Vec<usize> {
     let start = upper.iter().position(|cell| !cell.is_empty()).unwrap_or(usize::MAX);
     (start..lower.cells.len()).filter(|&column| upper.get(column).is_empty() && !lower.get(column).is_empty()).collect()
 }
 
-/// Whether the second of `rows` belongs to the header, which the first is part of.
+/// Whether the second of `rows` belongs to the header, given that the first row does.
 fn continues_header(rows: &[Record]) -> bool {
     let [upper, lower, below @ ..] = rows else { return false };
     let grouped = grouped_columns(upper, lower);
@@ -215,7 +215,7 @@ fn continues_header(rows: &[Record]) -> bool {
     lower.line == upper.line + 1 && !grouped.is_empty() && (shares_a_name || names_values)
 }
 
-/// Whether the row above a header names groups of its columns, and is no title or line like `Operator: Kim`.
+/// Whether the row above a header names groups of its columns, and is not a title or a line like `Operator: Kim`.
 fn is_heading(upper: &Record, header: &Record) -> bool {
     let is_title =
         upper.filled().count() < 2 || upper.filled().any(|cell| cell.ends_with(':') || cell.starts_with('#'));

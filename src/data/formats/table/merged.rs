@@ -33,7 +33,7 @@ pub fn fill(rows: &mut [Record], mut ranges: Vec<Dimensions>, header_line: u64, 
         if open.is_empty() {
             continue;
         }
-        // A row with a single cell is the heading of a section or a footnote, which is no value of any column.
+        // A row with a single cell is the heading of a section or a footnote, which belongs to no column.
         let fills_across = row.line > header_line && row.filled().count() > 1;
         let mut cells = Vec::from_iter(row.iter());
         for range in &open {

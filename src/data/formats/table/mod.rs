@@ -69,11 +69,11 @@ pub struct Table {
     categories: Vec<usize>,
     /// The verdict on the table's last rows, once a pass has reached them.
     summary: Arc<OnceLock<summary::Verdict>>,
-    /// The lines of its subtotals, once a pass has met a row that may be one.
+    /// The lines of its subtotals, once a pass has met a row that is named like a subtotal.
     subtotals: Arc<OnceLock<BTreeSet<u64>>>,
     /// The column of texts, if the table is read for its texts.
     texts: Option<usize>,
-    /// A row may end after so many columns. `None` stands for all of them.
+    /// A row may be shorter than the header if it has at least this many cells. With `None`, every cell is needed.
     pub needed_columns: Option<usize>,
 }
 
@@ -164,8 +164,9 @@ impl Table {
             return refuse(format!("{} columns are over the limit of {}; keep fewer", names.len(), limits::COLUMNS));
         }
         let is_expected = |cell: &str| expected.is_none_or(|names| names.find(cell).is_some());
-        // A header of numbers usually means that there is no header. But pandas counts an array's columns, and those of
-        // a spectrum are named by wavelength. A small whole number that was expected is rather a column's position.
+        // A header of numbers usually means that there is no header. But pandas counts an array's columns, and a
+        // spectrum's columns are named by wavelength. An expected name that is a small integer is more likely a
+        // column's position.
         let is_position = |cell: &str| cell.parse().is_ok_and(|position: usize| position < names.len());
         let is_recognised =
             header.filled().all(is_expected) || header.filled().any(|it| is_expected(it) && !is_position(it));
@@ -230,7 +231,7 @@ impl Table {
             || matches!(&self.body, Body::Memory(source) if memory::columns(source)[column].1.are_categories())
     }
 
-    /// Whether a column is the index of a stored frame. It names the rows, and is no input.
+    /// Whether a column is the index of a stored frame. An index names the rows, and is not an input.
     pub fn is_index(&self, column: usize) -> bool {
         matches!(&self.body, Body::Parquet(file) if column < file.first().index_columns())
     }

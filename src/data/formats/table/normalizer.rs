@@ -3,8 +3,8 @@
 //! That crate silently misreads three things. It takes a quote after a space literally, it lets an open quote swallow
 //! the rest of the file, and it miscounts lines at carriage returns and empty rows.
 //!
-//! One pass of `csv-core` cannot replace this file. It has the same three faults and hides its state, so it would have to
-//! be fed one cell at a time. That takes nearly as much code, and splits rows of numbers half as fast.
+//! One pass of `csv-core` cannot replace this file. It has the same three faults and hides its state, so it would have
+//! to be fed one cell at a time. That takes nearly as much code, and splits rows of numbers half as fast.
 
 use std::io::{self, BufRead, Read};
 

@@ -15,7 +15,7 @@ pub struct TableOptions {
     pub notation: Notation,
     /// The columns that the user said hold categories.
     pub categories: Vec<String>,
-    /// A workbook stores 12% as 0.12. It is read as it is shown in these columns, or without a list in all.
+    /// A workbook stores 12% as 0.12. It is read as 12% in these columns, or in all columns if this is `None`.
     pub percent_columns: Option<Vec<String>>,
 }
 

@@ -1,4 +1,4 @@
-//! A glance at a table that an output is about to replace.
+//! The header of a table that an output is about to replace, and whether the user has filled in any of its cells.
 
 use super::{Table, TableOptions};
 use crate::data::io::Source;

@@ -15,7 +15,8 @@ use crate::{Error, Result};
 const SHEET_ROWS: u64 = 1 << 20;
 
 impl Table {
-    /// The rows of data. Empty rows, rows of dashes, repeats of the header, subtotals and a summary at the end are left out.
+    /// The rows of data. Empty rows, rows of dashes, repeats of the header, subtotals and a summary at the end are left
+    /// out.
     pub fn rows(&self) -> Result<Records> {
         data_rows(self, false)
     }
@@ -68,13 +69,15 @@ fn filled_rows(table: &Table, report: bool) -> Result<Records> {
     Ok(skip_filler(table.clone(), records, report))
 }
 
-/// Finding them takes a pass of its own, which is made once, and only if some row is named like a subtotal.
+/// Drops subtotals. Finding them takes a pass of its own, which is made once, and only if some row is named like a
+/// subtotal.
 fn skip_subtotals(table: Table, rows: Records, report: bool) -> Records {
     Box::new(rows.filter(move |row| {
-        let Some(row) = row.as_ref().ok().filter(|row| !table.notation.is_basic && subtotals::may_be_one(row)) else {
+        let Some(row) = row.as_ref().ok().filter(|row| !table.notation.is_basic && subtotals::has_total_name(row))
+        else {
             return true;
         };
-        // An error in that pass comes again in this one.
+        // An error in the extra pass is ignored, because the current pass will meet it too.
         let lines =
             table.subtotals.get_or_init(|| filled_rows(&table, false).and_then(subtotals::find).unwrap_or_default());
         if report && lines.first() == Some(&row.line) {
@@ -176,7 +179,7 @@ fn check_rows(table: Table, rows: Records, report: bool) -> Records {
     }))
 }
 
-/// A sheet's rows. A sheet does not store empty rows, so `with_gaps` puts back those that lie between the others.
+/// A sheet's rows. A sheet does not store empty rows, so `with_gaps` puts back the empty rows between the filled rows.
 fn sheet_records(rows: Arc<[Record]>, with_gaps: bool) -> Records {
     Box::new((0..rows.len()).flat_map(move |i| {
         let gap = if with_gaps && i > 0 { rows[i - 1].line + 1..rows[i].line.min(SHEET_ROWS) } else { 0..0 };

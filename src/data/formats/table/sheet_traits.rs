@@ -10,10 +10,10 @@ type Archive<'a> = ZipArchive<Cursor<&'a [u8]>>;
 
 #[derive(Default)]
 pub struct SheetTraits {
-    /// Their numbers, counted from 1.
+    /// The numbers of the hidden rows, counted from 1.
     pub hidden_rows: BTreeSet<u64>,
     pub has_formulas: bool,
-    /// Libraries that write formulas cannot compute them, and ask the next spreadsheet to.
+    /// Whether the workbook asks to be recalculated on opening. Libraries set this, as they cannot compute formulas.
     pub awaits_calculation: bool,
 }
 

@@ -1,6 +1,7 @@
 //! Subtotals in mid-table, such as `site A Total` below the rows of that site.
 //!
-//! A row is one only if it is named like one, and its numbers really are the sums or the means of the rows above it.
+//! A row counts as a subtotal only if it has such a name, and its numbers really are the sums or the means of the rows
+//! above it.
 
 use std::collections::BTreeSet;
 
@@ -31,11 +32,11 @@ const WORDS: &[&str] = &[
     "totaal",
     "suma",
 ];
-/// Subtotals may be nested so deeply, the grand total included. Their names stand in as many of the first columns.
+/// The most levels of nested subtotals, the grand total included. Names are sought in this many leading columns.
 const MOST_LEVELS: usize = 4;
 
 /// Whether a row is named like a subtotal.
-pub fn may_be_one(row: &Record) -> bool {
+pub fn has_total_name(row: &Record) -> bool {
     let is_named = |cell: &str| {
         let mut words = cell.trim_end_matches(':').split_ascii_whitespace();
         words.next().into_iter().chain(words.next_back()).any(|word| is_any(word, WORDS))
@@ -43,7 +44,8 @@ pub fn may_be_one(row: &Record) -> bool {
     row.iter().take(MOST_LEVELS).any(is_named)
 }
 
-/// The lines of the subtotals among all `rows`. There are none if only the last rows add up: those are a summary.
+/// The lines of the subtotals among all `rows`. There are none if only the last rows add up, as `summary.rs` handles
+/// that case.
 pub fn find(rows: Records) -> Result<BTreeSet<u64>> {
     // For each level, the columns of the rows since its last subtotal.
     let mut blocks = [const { Vec::<Moments>::new() }; MOST_LEVELS];
@@ -53,14 +55,14 @@ pub fn find(rows: Records) -> Result<BTreeSet<u64>> {
         let row = row?;
         let adds_up =
             |block: &Vec<Moments>| [Statistic::Sum, Statistic::Mean].iter().any(|&it| agrees_with(&row, block, it));
-        match may_be_one(&row).then(|| blocks.iter().position(adds_up)).flatten() {
+        match has_total_name(&row).then(|| blocks.iter().position(adds_up)).flatten() {
             Some(level) => {
                 lines.insert(row.line);
                 blocks[..=level].iter_mut().for_each(Vec::clear);
             }
             None => {
                 is_followed_by_data |=
-                    !lines.is_empty() && !may_be_one(&row) && heading(&row).is_none() && row.filled().count() > 1;
+                    !lines.is_empty() && !has_total_name(&row) && heading(&row).is_none() && row.filled().count() > 1;
                 blocks.iter_mut().for_each(|block| add_row(block, &row));
             }
         }

@@ -11,7 +11,7 @@ use crate::data::strings::{Cell, Convention, Notation};
 
 /// How many rows a summary may have.
 const MOST_ROWS: usize = 30;
-/// Under fewer rows, a word that none of them has is no sign of a summary.
+/// With fewer rows of data than this, a new word like "mean" in a last row is too weak a sign to warn of a summary.
 const FEWEST_FOR_SUSPICION: usize = 10;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -22,7 +22,7 @@ pub enum Statistic {
     Least,
     Most,
     Count,
-    /// One that is not checked, such as the median.
+    /// A statistic that is not checked, such as the median.
     Other,
 }
 

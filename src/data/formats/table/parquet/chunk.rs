@@ -1,7 +1,7 @@
 //! One column of one row group, read row by row.
 //!
-//! Parquet stores only the values that are there. Beside them, a *definition level* says of each place whether it has one,
-//! and a *repetition level* of 0 marks the first place of a row.
+//! Parquet stores only the values that are there. Beside them, a *definition level* says whether each place holds a
+//! value, and a *repetition level* of 0 marks the first place of a row.
 
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::DataType;
@@ -32,8 +32,8 @@ impl Chunk {
         Ok(Self { reader: group.get_column_reader(leaf.position)?, leaf: leaf.clone(), batch: Batch::default() })
     }
 
-    /// Visits the next row's value, or each item of its list, and returns their number. If it must decode more, it takes
-    /// this many `rows`.
+    /// Visits the next row's value, or each item of its list, and returns their number. When the batch is used up, the
+    /// next `rows` rows are decoded.
     pub fn next_row(&mut self, rows: usize, mut visit: impl FnMut(Value) -> Result<()>) -> Result<usize> {
         if self.batch.done == self.batch.places {
             self.batch = self.decode(rows.max(1))?;

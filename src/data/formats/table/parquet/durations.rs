@@ -1,7 +1,7 @@
 //! Which columns hold durations.
 //!
-//! Parquet has no such type, so writers store plain integers. Polars and pyarrow, and pandas through it, put the unit in
-//! an Arrow schema beside the file's own.
+//! Parquet has no such type, so writers store plain integers. Polars and pyarrow, and pandas through it, put the unit
+//! in an Arrow schema beside the file's own.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;

@@ -1,4 +1,5 @@
-//! From a file's schema to a table's columns. As in JSON Lines, nested values get names like `size.width` and `scores.0`.
+//! From a file's schema to a table's columns. As in JSON Lines, nested values get names like `size.width` and
+//! `scores.0`.
 
 use std::collections::HashMap;
 
@@ -23,7 +24,7 @@ pub struct Field {
 
 pub enum Stored {
     Leaf(Leaf),
-    /// pandas stores an index that counts as its start and its step.
+    /// pandas stores a `RangeIndex` as just its start and its step.
     Range {
         start: i64,
         step: i64,
@@ -57,8 +58,8 @@ impl Field {
     }
 }
 
-/// The fields, with a stored index first as in pandas' CSV; and the names of the columns that cannot be read. A list has
-/// no width yet.
+/// The fields, with a stored index first as in pandas' CSV; and the names of the columns that cannot be read. A list's
+/// width is 0 until the file's values have been surveyed.
 pub fn of(metadata: &FileMetaData) -> (Vec<Field>, Vec<String>) {
     let notes_of = |writer: &str| -> Value {
         let entry = metadata.key_value_metadata().into_iter().flatten().find(|entry| entry.key == writer);
@@ -115,8 +116,8 @@ pub fn of(metadata: &FileMetaData) -> (Vec<Field>, Vec<String>) {
     (fields, unsupported)
 }
 
-/// The parts of a leaf's name before and after an item's number, or `None` inside a map. A list is stored as a group that
-/// holds a repeated group that holds the item, and those two inner names are left out.
+/// The parts of a leaf's name before and after an item's number, or `None` inside a map. A list is stored as a group
+/// that holds a repeated group that holds the item, and those two inner names are left out.
 fn split_name(root: &Type, path: &[String]) -> Option<[String; 2]> {
     let mut node = root;
     let mut parts = [Vec::new(), vec![""]];

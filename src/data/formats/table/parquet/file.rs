@@ -179,6 +179,7 @@ struct Pass {
     batch: usize,
     /// For each field that has values in the file, its part of the current row group.
     chunks: Vec<Chunk>,
+    /// How many row groups have been opened.
     groups: usize,
     left_in_group: i64,
     /// The rows so far, and their size as text.

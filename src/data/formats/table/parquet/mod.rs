@@ -1,5 +1,5 @@
-//! Parquet, as rows of text. `file.rs` reads one file, whose columns `fields.rs` finds and whose values `values.rs` spells.
-//! `parts.rs` joins the files of a folder into one table.
+//! Parquet, as rows of text. `file.rs` reads one file, whose columns `fields.rs` finds and whose values `values.rs`
+//! spells. `parts.rs` joins the files of a folder into one table.
 
 mod chunk;
 mod durations;

@@ -1,6 +1,7 @@
 //! A table in one Parquet file, or in a folder of them as Spark, Hive and pyarrow write it.
 //!
-//! The parts are joined by the names of their columns. A folder like `site=a` gives the rows below it the column `site`.
+//! The parts are joined by the names of their columns. A folder like `site=a` gives the rows below it the column
+//! `site`.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -24,7 +25,7 @@ struct Part {
     file: Arc<ParquetFile>,
     /// The cells that its folders' names give each row, after the file's own.
     of_folders: Vec<String>,
-    /// The table's column for each of all those cells.
+    /// The table's column for each cell of a row: first the file's cells, then the folders' cells.
     columns: Vec<usize>,
 }
 
@@ -44,7 +45,7 @@ impl ParquetTable {
                     of_folders.push(if value == NO_VALUE { String::new() } else { decode(value) });
                 }
             }
-            // The first part's names are taken as they are, so that one which occurs twice is refused like any header's.
+            // The first part's names are taken as they are, so that a repeated name is refused as in any header.
             let column = |name: String| match known.get(&name).filter(|_| !parts.is_empty()) {
                 Some(&column) => column,
                 None => {
@@ -59,7 +60,7 @@ impl ParquetTable {
         Ok(Self { parts, names }.into())
     }
 
-    /// It speaks for all parts where only a file's notes can tell, as of its index and its categories.
+    /// The first file. Its metadata, such as which columns are an index or categories, is used for all parts.
     pub fn first(&self) -> &ParquetFile {
         &self.parts[0].file
     }

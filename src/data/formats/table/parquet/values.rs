@@ -22,7 +22,7 @@ pub enum Raw {
     Bytes(ByteArray),
 }
 
-/// What a column's integers or bytes stand for. Times are counted in *ticks*, of which a second has so many.
+/// What a column's integers or bytes stand for. For times, `ticks` is the number of stored units in a second.
 #[derive(Clone, Copy)]
 pub enum Meaning {
     Plain,
@@ -104,7 +104,7 @@ impl Value {
     }
 }
 
-/// With the fewest digits that tell it from its neighbours, so a 32-bit 0.1 is read as the 0.1 that was typed.
+/// Writes a float with the fewest digits that identify it, so a 32-bit 0.1 is read as the 0.1 that was typed.
 fn float(value: impl Into<f64> + ToString + Copy) -> String {
     if value.into().is_nan() { String::new() } else { unambiguous(value) }
 }
@@ -136,7 +136,7 @@ fn decimal(unscaled: i128, scale: i32) -> String {
     unambiguous(format!("{sign}{whole}{}{fraction}", if scale > 0 { "." } else { "" }))
 }
 
-/// From a signed integer of any length, with its highest byte first.
+/// Writes a decimal that is stored as a signed, big-endian integer of any length.
 fn wide_decimal(bytes: &[u8], scale: i32) -> String {
     let start = if bytes.first().is_some_and(|&byte| byte > 127) { -1 } else { 0 };
     let exact = bytes.iter().try_fold(start, |sum: i128, &byte| sum.checked_mul(256)?.checked_add(byte.into()));
@@ -144,7 +144,7 @@ fn wide_decimal(bytes: &[u8], scale: i32) -> String {
     exact.map_or_else(|| unambiguous(rounded()), |unscaled| decimal(unscaled, scale))
 }
 
-/// In seconds.
+/// Writes an interval in seconds.
 fn interval(bytes: &[u8]) -> String {
     let units = [DAYS_A_MONTH * SECONDS_A_DAY as f64, SECONDS_A_DAY as f64, 1e-3];
     let counts = bytes.as_chunks().0.iter().map(|&count| f64::from(u32::from_le_bytes(count)));
