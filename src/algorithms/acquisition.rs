@@ -1,4 +1,5 @@
-//! How much a measurement at a point promises for one goal or several, given those made and those already chosen.
+//! How much a measurement at a point promises for one goal or several, given the measurements that are made or already
+//! chosen.
 
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
@@ -11,21 +12,20 @@ use super::surrogate::{Points, Prior, Surrogate};
 use crate::metrics::ranked;
 use crate::{Key, Result};
 
-/// A surrogate learns from at most this many measurements: the best ones, and as many others.
+/// A surrogate learns from at most this many measurements: half are the best, and half are drawn from the rest.
 const MOST_MEASUREMENTS: usize = 300;
-/// The bad tail is compressed from about this many times the good half's mean distance from the median. How badly a
-/// recipe fails is of no interest.
+/// The bad tail is compressed from about this many times the good half's mean distance from the median.
 const KNEE: f64 = 3.0;
 /// The trade-off is sought this far past its known ends, as a share of its width.
 const MARGIN: f64 = 0.1;
 /// The least width of the trade-off, in standard deviations of a goal.
 const NARROWEST_FRONT: f64 = 0.5;
 
-/// A value that is known keeps this share of its doubt, so that nothing is divided by zero.
+/// A known value keeps this share of its standard deviation, so that nothing is divided by zero.
 const LEAST_STRETCH: f64 = 1e-3;
 
 /// How much wider an interval gets for each hyperparameter per point.
-const DOUBT_PER_PARAMETER: f64 = 1.5;
+const WIDENING_PER_PARAMETER: f64 = 1.5;
 
 /// What is known of a goal. Higher values are better, and they must not all be equal.
 pub struct Measurements {
@@ -33,8 +33,8 @@ pub struct Measurements {
     pub values: Vec<f64>,
 }
 
-/// A rising map from a goal's values to standardised ones. It compresses the bad tail: how badly a recipe fails is of no
-/// interest, and would set the surrogate's scale.
+/// An increasing map that standardises a goal's values. It compresses the bad tail: how badly an experiment fails is of
+/// no interest, and would set the surrogate's scale.
 #[derive(Clone)]
 struct Warp {
     median: f64,
@@ -71,7 +71,7 @@ impl Warp {
 struct Objective {
     warp: Warp,
     surrogate: Surrogate,
-    /// Those that it was fitted to.
+    /// The points that the surrogate was fitted to.
     points: Points,
 }
 
@@ -124,7 +124,7 @@ pub struct Correction {
 pub struct Aim {
     origins: Vec<f64>,
     units: Vec<f64>,
-    /// The best that a settled point is believed to reach. The best measurement may have been luck.
+    /// The best posterior mean of a measured or chosen point. The best measurement may have been luck.
     best: f64,
 }
 
@@ -146,12 +146,14 @@ impl Acquisition {
         Ok(Self { shifts: vec![vec![0.0; settled.ncols()]; goals.len()], settled, objectives })
     }
 
-    /// For each goal and point: the median of the measurement, and the values `reach` standard deviations below and above.
+    /// For each goal and point: the median of the measurement, and the values `reach` standard deviations below and
+    /// above.
     pub fn predict(&self, points: &Points, reach: f64) -> Vec<Vec<[f64; 3]>> {
         let of_goal = |it: &Objective| {
-            // The surrogate takes its hyperparameters for known. They are not, the more so the fewer points it has for each.
+            // The surrogate treats its hyperparameters as known, so widen its intervals where it has few points for
+            // each.
             let (width, count) = it.points.shape();
-            let reach = reach * (1.0 + DOUBT_PER_PARAMETER * (width + 2) as f64 / count as f64);
+            let reach = reach * (1.0 + WIDENING_PER_PARAMETER * (width + 2) as f64 / count as f64);
             let ends = |Normal { mean, std }| [0.0, -reach, reach].map(|reach| it.warp.undo(mean + reach * std));
             it.measurements(points).into_iter().map(ends).collect()
         };
@@ -179,7 +181,7 @@ impl Acquisition {
         Aim { best: means.iter().map(reached).fold(f64::MIN, f64::max), origins, units }
     }
 
-    /// The logarithm of each point's expected improvement. `corrections` has those of each goal, or is empty.
+    /// The logarithm of each point's expected improvement. `corrections` has a list for each goal, or is empty.
     pub fn scores(&self, aim: &Aim, points: &Points, corrections: &[Vec<Correction>]) -> Vec<f64> {
         let beliefs = Vec::from_iter(self.objectives.iter().map(|it| it.surrogate.predict(points)));
         let value = |point: usize, goal: usize| {
@@ -193,8 +195,8 @@ impl Acquisition {
         (0..points.ncols()).into_par_iter().map(score).collect()
     }
 
-    /// Takes a point as chosen, so that later picks gain little from being near it. `corrections` has its own for each
-    /// goal, or is empty.
+    /// Takes a point as chosen, so that later picks gain little from being near it. `corrections` has the point's
+    /// correction for each goal, or is empty.
     pub fn choose(&mut self, point: &Points, corrections: &[Correction]) {
         for (goal, objective) in self.objectives.iter_mut().enumerate() {
             objective.surrogate.expect(point);
@@ -203,7 +205,8 @@ impl Acquisition {
         self.settled.extend([point.column(0)]);
     }
 
-    /// For each set of `weights`, the index of one more of the `points`, and its score. `opinions` has those of each goal.
+    /// For each set of `weights`, picks one of the `points`, and gives its index and score. `opinions` has a list for
+    /// each goal.
     pub fn choose_among(
         mut self,
         points: &Points,

@@ -1,14 +1,15 @@
 //! The likely values of censored labels, which are only known to lie beyond a limit (a Tobit model).
 //!
-//! A Gaussian process of the measured labels gives the censored ones a joint normal distribution. Each then takes its mean
-//! beyond its limit, given the others, in turn. `recipes/censoring.rs` says how training uses the result.
+//! A Gaussian process of the measured labels gives the censored ones a joint normal distribution. In turn, each
+//! censored label then takes its conditional mean beyond its limit. `recipes/censoring.rs` says how training uses the
+//! result.
 
 use nalgebra::{DMatrix, DVector};
 
 use super::slips::Normal;
 use crate::data::Side;
 
-/// The process is fitted to this many measured labels, and takes in so many censored ones at a time.
+/// The most measured labels that the GP is fitted to, and the most censored labels that it imputes at a time.
 const MOST_MEASURED: usize = 200;
 const CENSORED_AT_ONCE: usize = 200;
 /// The variances that are tried for the curved part and for the noise, beside a linear part of variance 1.
@@ -82,7 +83,7 @@ pub fn mean_beyond(Normal { mean, std }: Normal, limit: f64, side: Side) -> f64 
     let deviations = side.sign() * (limit - mean) / std;
     let tail = libm::erfc(deviations / 2f64.sqrt()) / 2.0;
     let density = (-deviations * deviations / 2.0).exp() / std::f64::consts::TAU.sqrt();
-    // Far out, both of those underflow, and their ratio approaches this.
+    // Far out, the density and the tail both underflow, so use the asymptote of their ratio.
     let hazard = if deviations > 20.0 { deviations + deviations.recip() } else { density / tail };
     mean + side.sign() * std * hazard
 }

@@ -20,8 +20,8 @@ const LEAST_FRACTION: f32 = 0.02;
 
 /// The class shares among the `unlabeled` columns of `features`, or `None` if the labels' own shares are plausible.
 ///
-/// This is Forman's adjusted count. A classifier's mean score on the unlabeled examples is a mixture of its mean
-/// scores inside and outside a class, so measuring those two on labels that it has not seen gives the mixing share.
+/// This is Forman's adjusted count. A classifier's mean score on the unlabeled examples is a mixture of its mean scores
+/// inside and outside a class, so measuring those two means on held-out labels gives the mixing share.
 pub fn estimate(
     features: &Matrix,
     unlabeled: &[usize],

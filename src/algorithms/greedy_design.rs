@@ -26,7 +26,7 @@ pub(super) fn covariances(a: &Matrix, b: &Matrix, length: f32) -> Matrix {
     })
 }
 
-/// The same between a point and itself.
+/// The covariance of point `i` with itself.
 pub(super) fn prior_variance(points: &Matrix, i: usize) -> f32 {
     1.0 + LINEAR_VARIANCE * points.column(i).norm_squared()
 }

@@ -27,8 +27,8 @@ pub fn log_improvement(values: &[Normal], best: f64) -> f64 {
         let tail = || log_density(z) - 2.0 * (-z).ln() - 3.0 / (z * z);
         return std.ln() + if z > FAR_TAIL { (log_density(z).exp() + z * share_below(z)).ln() } else { tail() };
     }
-    // It is the integral, over margins, of the chance that all values exceed `best` by that margin. The margins grow in a
-    // geometric series, down from one that the least value hardly ever reaches.
+    // The expected improvement is the integral, over margins, of the chance that all values exceed `best` by that
+    // margin. The margins grow in a geometric series, down from a margin that the least value hardly ever reaches.
     const MARGINS: i32 = 24;
     const RATIO: f64 = 0.75;
     let reach = |it: &Normal| (it.mean - best).max(0.0) + 4.0 * it.std;

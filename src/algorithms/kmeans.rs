@@ -15,8 +15,8 @@ const REPRESENTATIVE_ROUNDS: usize = 15;
 pub enum Geometry {
     /// Their distance.
     Euclidean,
-    /// Spherical k-means that ignores signs (Coates and Ng): centres have unit length, and a point joins the one with
-    /// which its product is largest in size.
+    /// Spherical k-means that ignores signs (Coates and Ng): centres have unit length, and a point joins the centre
+    /// with which its absolute dot product is largest.
     Axial,
 }
 
@@ -81,7 +81,7 @@ pub fn representatives(
     Ok(order.into_iter().filter_map(pick).collect())
 }
 
-/// k-means++: each centre is drawn in proportion to its squared distance from those before it.
+/// k-means++: each centre is drawn in proportion to its squared distance from the earlier centres.
 fn spread_centres(points: &Matrix, count: usize, key: Key) -> Matrix {
     let mut rng = key.named("centres").rng();
     let all = Vec::from_iter(0..points.ncols());

@@ -14,11 +14,12 @@ type Exact = DMatrix<f64>;
 const MOST_STEPS: usize = 100;
 /// The best penalty hardly depends on the number of examples, so it is chosen on at most this many.
 const MOST_FOR_PENALTY: usize = 256;
-/// The share of the covariance within classes that is replaced by a sphere, as few examples estimate it poorly.
+/// The share of the covariance within classes that is replaced by a multiple of the identity, as few examples estimate
+/// it poorly.
 const SHRINKAGE: f64 = 0.2;
 const MOST_CANONICAL_CLASSES: usize = 200;
 
-/// Features without their mean, in both layouts, so that every product is a fast one.
+/// Features without their mean, in both layouts, so that no product needs a transpose.
 struct Centred {
     by_example: Exact,
     by_feature: Exact,
@@ -98,7 +99,7 @@ fn best_penalty(features: &Matrix, values: &DVector<f64>) -> f64 {
     (-6..=6).map(|half| 10f64.powf(f64::from(half) / 2.0)).min_by(|&a, &b| error(a).total_cmp(&error(b))).unwrap_or(1.0)
 }
 
-/// Each class's share of the labels. One that has no label gets a tenth of one.
+/// Each class's share of the labels. A class without labels counts as having a tenth of a label.
 fn shares(classes: &[u32], count: usize) -> DVector<f64> {
     let mut counts = DVector::<f64>::zeros(count);
     classes.iter().for_each(|&class| counts[class as usize] += 1.0);
@@ -139,7 +140,7 @@ pub fn logistic(features: &Matrix, classes: &[u32], count: usize) -> Affine {
 pub struct Discriminant {
     mean: DVector<f64>,
     shares: DVector<f64>,
-    /// Each class's mean less the overall one, and that times the inverse covariance.
+    /// Each class's mean less the overall mean, and those offsets times the inverse covariance.
     offsets: Exact,
     weights: Exact,
 }
@@ -167,8 +168,8 @@ impl Discriminant {
         affine(&self.weights, self.shares.map(f64::ln) - distances / 2.0, &self.mean)
     }
 
-    /// Fisher's canonical directions, as rows: those along which the classes lie furthest apart. There are none for
-    /// very many classes, where finding them would be slow.
+    /// Fisher's canonical directions, as rows. The classes lie furthest apart along them. There are none for very many
+    /// classes, where finding them would be slow.
     pub fn directions(&self) -> Matrix {
         let (width, count) = self.weights.shape();
         if count > MOST_CANONICAL_CLASSES {

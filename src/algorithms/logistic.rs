@@ -1,6 +1,6 @@
 //! Multinomial logistic regression, for more features than examples.
 //!
-//! Its weights are a weighted sum of the examples, so it needs only their Gram matrix, and only times some coefficients.
+//! Its weights are a weighted sum of the examples, so it needs only products with their Gram matrix.
 
 use nalgebra::DVector;
 
@@ -10,11 +10,12 @@ use crate::Result;
 
 const STEPS: usize = 25;
 const MOST_HALVINGS: usize = 8;
-/// A class's bias is this times the log of its share of the labels, and is not fitted. A few examples are easily told apart,
-/// so a fitted bias would just count them, and would then outweigh the weak evidence in a new example.
+/// A class's bias is this times the log of its share of the labels, and is not fitted. A few examples are easily told
+/// apart, so a fitted bias would just count them, and would then outweigh the weak evidence in a new example.
 const PRIOR_POWER: f32 = 0.25;
 
-/// A score is the sum over the training examples of `coefficients` times the dot product with that example, plus `bias`.
+/// A score is the sum over the training examples of `coefficients` times the dot product with that example, plus
+/// `bias`.
 pub struct Dual {
     /// `[classes, examples]`.
     pub coefficients: Matrix,

@@ -23,5 +23,5 @@ pub mod term_matrix;
 pub mod term_ridge;
 pub mod trees;
 
-/// Is told how much of some work is done, and how much there is in all. An error from it stops the work.
+/// A progress callback, which takes the steps done and their total. An error from it stops the work.
 pub type OnProgress<'a> = dyn FnMut(usize, usize) -> crate::Result<()> + 'a;

@@ -8,7 +8,7 @@ use crate::metrics::ranked;
 use crate::{Key, Result};
 
 pub const LARGEST_RANK: usize = 256;
-/// The iteration carries this many directions beyond the wanted ones, which makes those converge sooner.
+/// The iteration carries this many directions more than are wanted, which speeds up convergence.
 pub const OVERSAMPLING: usize = 16;
 
 /// The number of components that this many examples can support.
@@ -49,7 +49,7 @@ pub fn principal_components(points: Matrix, count: usize) -> Result<Matrix> {
     Ok(axes * points)
 }
 
-/// The first two, for points that are given as rows.
+/// The first two principal components, for points that are given as rows.
 pub fn principal_plane(rows: &[Vec<f32>]) -> Result<Vec<[f64; 2]>> {
     let plane = principal_components(Matrix::from_vec(rows.first().map_or(0, Vec::len), rows.len(), rows.concat()), 2)?;
     Ok(plane.column_iter().map(|point| [point[0].into(), point[1].into()]).collect())

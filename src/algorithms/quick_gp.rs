@@ -18,7 +18,7 @@ pub struct Hyperparameters {
 pub struct QuickGp {
     points: Matrix,
     hyperparameters: Hyperparameters,
-    /// Of the points' covariance matrix, noise included.
+    /// The inverse of the points' covariance matrix, noise included.
     inverse: DMatrix<f64>,
     /// The targets times that inverse.
     weights: DMatrix<f64>,
@@ -48,8 +48,8 @@ impl QuickGp {
         (0..points.ncols()).map(|i| latent(i) + f64::from(noise)).collect()
     }
 
-    /// The means and the variances that it would give its own points, if it had not seen the `block` that each is in.
-    /// The blocks cover all points, and `targets` are those that it was fitted to.
+    /// The means and the variances of the training points, each predicted without the block that it is in. The blocks
+    /// cover all points, and `targets` are the targets that the GP was fitted to.
     pub fn held_out(&self, targets: &DMatrix<f64>, blocks: &[Range<usize>]) -> Result<(DMatrix<f64>, Vec<f64>)> {
         let mut means = targets.clone();
         let mut variances = Vec::new();

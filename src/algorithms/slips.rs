@@ -1,11 +1,11 @@
-//! Telling slips of the hand among measured numbers from a heavy tail that is real.
+//! Telling slips, which are numbers with a misplaced decimal point, from a heavy tail that is real.
 //!
 //! Each label is set against a Gaussian process's prediction from the others. It may be sound, with an error from a
 //! heavy-tailed distribution; or its decimal point may have slipped; or, if it stands apart from all others, it may be
-//! anything. Expectation-maximisation finds how common slips are, so on clean labels it takes much to name one.
+//! anything. Expectation-maximisation finds how common slips are, so among clean labels a slip needs strong evidence.
 //!
-//! All of those that look bad are hidden from the process. But only a label that a slip explains is called one, and only if the
-//! other errors have no tail that would reach as far.
+//! Every label that looks bad is hidden from the GP. But a label is reported only if a slip explains it, and the tail
+//! of the other errors would not reach as far.
 
 use nalgebra::{DMatrix, DVector};
 
@@ -27,17 +27,19 @@ const SLIPS: [(f64, f64); 9] = [
 /// The degrees of freedom of a sound label's error, and the 70th percentile of its size.
 const FREEDOM: f64 = 5.0;
 const TYPICAL_ERROR: f64 = 1.16;
-/// Before it sees any label, it expects this many slips among that many labels.
+/// The prior on the rate of slips, as a number of slips and the number of labels that they are among.
 const PRIOR_SLIPS: [f64; 2] = [0.1, 20.0];
-/// A label within so many standard deviations of its prediction is always kept.
+/// A label within this many standard deviations of its prediction is always kept.
 const LEAST_DEVIATIONS: f64 = 3.0;
-/// A label inside the range of the sound ones does less harm, and is more often real, so it must be this surely wrong.
+/// A label inside the range of the sound ones does less harm, and is more often real, so its chance of being bad must
+/// exceed this.
 const CERTAINTY_INSIDE: f64 = 0.95;
-/// A slip explains a label if putting it right brings it within the first number of standard deviations of its prediction;
-/// or within the second, where that is a third of its error at most.
+/// A slip explains a label if putting it right brings it within the first number of standard deviations of its
+/// prediction; or within the second, where that is a third of its error at most.
 const MOST_DEVIATIONS_PUT_RIGHT: [f64; 2] = [4.0, 10.0];
-/// A label is kept if the other errors' tail would give the second number of labels as far out, and is a slip if it would give
-/// fewer than the first. Between them, a slip must fit so exactly that it is `LEAST_ODDS` times likelier than that tail.
+/// A label is kept if the other errors' tail would give the second number of labels as far out, and is a slip if it
+/// would give fewer than the first. Between them, a slip must fit so exactly that it is `LEAST_ODDS` times likelier
+/// than that tail.
 const EXPECTED_IN_TAIL: [f64; 2] = [0.01, 0.7];
 const LEAST_ODDS: f64 = 2.0;
 
@@ -48,7 +50,7 @@ pub struct Normal {
     pub std: f64,
 }
 
-/// For each value, its distribution given those of the others that are not `hidden`. `prior` includes the noise.
+/// For each value, its distribution given the other values that are not `hidden`. `prior` includes the noise.
 pub fn leave_one_out(prior: &DMatrix<f64>, values: &[f64], hidden: &[bool]) -> Result<Vec<Normal>> {
     let seen = Vec::from_iter((0..values.len()).filter(|&i| !hidden[i]));
     let with_seen = prior.select_rows(&seen);
@@ -142,8 +144,8 @@ impl Tail {
         Self { threshold, count: count as f64, total_excess }
     }
 
-    /// How many errors beyond this one it expects, and how many for each unit at that point. As the excesses' mean is
-    /// itself in doubt, they fall off as a power.
+    /// The expected number of errors beyond `error`, and their density there. As the mean excess is itself uncertain,
+    /// the tail follows a power law.
     fn beyond(&self, error: f64) -> [f64; 2] {
         let stretch = 1.0 + (error - self.threshold).max(0.0) / self.total_excess;
         let expected = self.count * stretch.powf(-self.count);

@@ -26,7 +26,8 @@ impl KnownLabels {
         all
     }
 
-    /// The same, with the classes held to the given shares. Otherwise the largest class grows with each round.
+    /// Like [`Self::soft_labels`], with the classes held to the given shares. Otherwise the largest class grows with
+    /// each round.
     pub fn balanced_soft_labels(&self, scores: &Matrix, temperature: f32, shares: &DVector<f32>) -> Matrix {
         self.soft_labels(&minus(scores.clone(), &-balancing_offsets(scores, temperature, shares)), temperature)
     }

@@ -7,7 +7,7 @@ const HUBER_BOUND: f64 = 1.0;
 const SWEEPS: usize = 200;
 
 /// Weights that are not negative and add up to 1. `errors` has a column for each predictor. Few examples would give
-/// erratic weights, so these are drawn toward the `prior` ones, as strongly as `prior_examples` examples would.
+/// erratic weights, so the weights are shrunk toward the `prior`, as strongly as `prior_examples` examples would.
 pub fn weights(errors: &DMatrix<f64>, prior: &DVector<f64>, prior_examples: f64) -> DVector<f64> {
     let (examples, count) = errors.shape();
     let least = errors.column_iter().map(|column| column.norm_squared()).fold(f64::MAX, f64::min).max(1e-24);

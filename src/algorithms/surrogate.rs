@@ -32,14 +32,15 @@ pub struct Surrogate {
     signal: f64,
     noise: f64,
     mean: f64,
-    /// Divided by the lengths.
+    /// The known points, divided by the length scales.
     known: Points,
     /// The inverse of the lower Cholesky factor of their covariance, and that times their values less the mean.
     whitener: DMatrix<f64>,
     whitened: DVector<f64>,
 }
 
-/// The fitting of the logarithms of the hyperparameters: a length for each coordinate, the signal's size, and the noise's.
+/// The fitting of the logarithms of the hyperparameters: a length for each coordinate, the signal's size, and the
+/// noise's.
 struct Fitting<'a> {
     points: &'a Points,
     values: DVector<f64>,
@@ -93,7 +94,7 @@ impl Fitting<'_> {
         Some((Surrogate { inverse_lengths, signal, noise, mean, known, whitener, whitened }, density))
     }
 
-    /// The slope of that density.
+    /// The gradient of the log posterior density.
     fn gradient(&self, logs: &DVector<f64>, gp: &Surrogate) -> DVector<f64> {
         let Surrogate { signal, noise, known, whitener, whitened, .. } = gp;
         let weights = whitener.tr_mul(whitened);
@@ -135,13 +136,14 @@ impl Fitting<'_> {
 }
 
 impl Surrogate {
-    /// The `values` should be standardised. The hyperparameters are the posterior mode; averaging over draws gained nothing.
+    /// The `values` should be standardised. The hyperparameters are the posterior mode; averaging over draws gained
+    /// nothing.
     pub fn fit(points: &Points, values: &[f64], prior: Prior) -> Result<Self> {
         let fitting = Fitting { points, values: DVector::from_column_slice(values), prior };
         Ok(fitting.condition(&fitting.mode()).ok_or(Error::NotPositiveDefinite)?.0)
     }
 
-    /// For each of the scaled `points`, a column of what the known ones explain.
+    /// For each of the scaled `points`, a column of its whitened covariances with the known points.
     fn explained(&self, points: &Points) -> DMatrix<f64> {
         &self.whitener * distances(&self.known, points).map(|r| self.signal * matern(r))
     }
@@ -164,8 +166,8 @@ impl Surrogate {
         self.noise.sqrt()
     }
 
-    /// Takes a `point` as measured, with the value that is predicted for it. That leaves all means as they are, and lowers
-    /// the variances around it.
+    /// Takes a `point` as measured, with the value that is predicted for it. That leaves all means as they are, and
+    /// lowers the variances around it.
     pub fn expect(&mut self, point: &Points) {
         let point = scaled(point, &self.inverse_lengths);
         let count = self.whitened.len();

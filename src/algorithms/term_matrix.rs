@@ -89,7 +89,7 @@ impl TermMatrix {
         Ok(normalise_columns(topics))
     }
 
-    /// The first `count` of those `topics`, as rows of unit length with a weight for each term.
+    /// The first `count` of the `topics`, as rows of unit length with a weight for each term.
     pub fn topic_axes(&self, topics: &Matrix, count: usize) -> Result<Matrix> {
         let leading = centred(topics.rows(0, count.min(topics.nrows())).into());
         Ok(normalise_columns(self.sum_by_term(&leading)?.transpose()).transpose())
@@ -119,7 +119,8 @@ impl TermMatrix {
 /// The most elements in a buffer, and the most rows of a sparse product with this many `outputs`.
 fn room(gpu: &Gpu, outputs: usize) -> (usize, usize) {
     let buffer_len = gpu.budget().buffer_len.min(1 << 25);
-    // The sparse product splits the row of a very common term into several, so an eighth is kept free for those.
+    // The sparse product splits the row of a very common term into several, so an eighth is kept free for the extra
+    // rows.
     (buffer_len, buffer_len / outputs.max(LARGEST_RANK + OVERSAMPLING) * 7 / 8)
 }
 

@@ -1,7 +1,8 @@
 //! Finding the training labels that are likeliest to be wrong.
 //!
-//! Each label is compared with what a model predicts that has not seen it. Wrong labels also mislead the models that judge
-//! the others, so this is done in rounds, and each round hides the last one's suspects from training.
+//! Each label is compared with what a model predicts without having seen that label. Wrong labels also mislead the
+//! models that judge the others, so this is done in rounds, and each round hides the previous round's suspects from
+//! training.
 
 use std::collections::HashMap;
 
@@ -35,7 +36,7 @@ pub struct Suspect {
 
 /// How the labels of a kind of target are judged.
 pub(crate) trait Audited {
-    /// The method of the judging models, for so many `labels`.
+    /// The method of the judging models, for this number of `labels`.
     fn judging_method(&self, labels: usize) -> Method;
 
     /// The suspects before any model is fitted.
@@ -43,7 +44,8 @@ pub(crate) trait Audited {
         Vec::new()
     }
 
-    /// Judges an example's label by the `predictions` at `index`. `rounds` is kept for that example from round to round.
+    /// Judges an example's label by the `predictions` at `index`. `rounds` is kept for that example from round to
+    /// round.
     fn judge(
         &self,
         data: &Dataset,
@@ -56,11 +58,11 @@ pub(crate) trait Audited {
     fn least_hidden_score(&self, data: &Dataset) -> f64;
 }
 
-/// The labels of the data, from the likeliest to be wrong to the least likely. Those that cannot be held out, such as the
-/// only label of a class, are left out with a warning.
+/// The labels of the data, from the likeliest to be wrong to the least likely. Labels that cannot be held out, such as
+/// the only label of a class, are left out with a warning.
 ///
-/// Of the `options`, it uses the `seed`, `no_flip` and the frozen `pretrained` encoder. It judges with the quick default
-/// learners, whatever their `method` is.
+/// Of the `options`, it uses the `seed`, `no_flip` and the frozen `pretrained` encoder. It judges with the quick
+/// default learners, whatever their `method` is.
 pub fn audit(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observer) -> Result<Vec<Suspect>> {
     let target: &dyn Audited = target_of!(data.schema.task());
     let mut suspects = worst_first(target.first_suspects(data).into_iter());

@@ -1,7 +1,7 @@
 //! Learning from labels that are only limits, such as `>50`.
 //!
-//! Each gets its likely value, which any learner can then learn. Those values follow from the other labels, so each fold gets
-//! its own, from its training labels alone.
+//! Each such label gets its likely value, which any learner can then learn. Those values follow from the other labels,
+//! so each fold computes its own values, from its training labels alone.
 
 use nalgebra::DMatrix;
 

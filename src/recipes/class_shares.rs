@@ -43,7 +43,8 @@ impl ClassShares {
     }
 }
 
-/// Shares that add up to 1. The classes whose share is not `known` divide the rest in the ratio of their shares `of_labels`, and get at least `least_fraction` of those shares before all are rescaled.
+/// Shares that add up to 1. The classes whose share is not `known` divide the rest in the ratio of their shares
+/// `of_labels`, and get at least `least_fraction` of those shares before all are rescaled.
 pub(super) fn complete_shares(known: &[Option<f64>], of_labels: &[f64], least_fraction: f64) -> Vec<f64> {
     let unknown: f64 = known.iter().zip(of_labels).filter(|(share, _)| share.is_none()).map(|it| it.1).sum();
     let rest = (1.0 - known.iter().flatten().sum::<f64>()).max(least_fraction * unknown);
@@ -60,7 +61,8 @@ impl FromStr for ClassShares {
         }
         let mut shares = BTreeMap::new();
         let mut name = String::new();
-        // A class's name may hold commas and equals signs, so a share is what parses as one after the last of those.
+        // A class's name may hold commas and equals signs, so a share is the number after the last equals sign of a
+        // part.
         for part in text.split(',') {
             let share = |text: &str| match text.trim().strip_suffix('%') {
                 Some(percent) => percent.trim().parse().ok().map(|percent: f64| percent / 100.0),

@@ -1,8 +1,9 @@
-//! Classes that were labeled in other shares than they occur in. Many users label as many of a rare class as of a common
-//! one, and a model of those labels then finds the rare class everywhere.
+//! Classes that were labeled in other shares than they occur in. Many users label as many examples of a rare class as
+//! of a common class, and a model of those labels then finds the rare class everywhere.
 //!
-//! The model's mean probability of a class is a mixture of its means inside and outside that class. Held-out labels give
-//! those two, and the unlabeled examples give the mixture, from which the share follows (Forman's adjusted count).
+//! The model's mean probability of a class is a mixture of its means inside and outside that class. Held-out labels
+//! give those two means, and the unlabeled examples give the mixture, from which the share follows (Forman's adjusted
+//! count).
 
 use super::class_shares::complete_shares;
 use super::problem::Problem;
@@ -16,19 +17,20 @@ use crate::model::{Calibration, Model};
 use crate::notices::note;
 use crate::settings::CLASS_SHARES;
 
-/// So many unlabeled examples are predicted: rows, or the slower images and texts.
+/// The most unlabeled examples that are predicted: rows, or the slower images and texts.
 const MOST_ROWS: usize = 500;
 const MOST_OTHERS: usize = 300;
 const FEWEST_UNLABELED: usize = 50;
 /// Fewer labels say almost nothing of how a class's probabilities vary.
 const FEWEST_LABELS: usize = 5;
-/// The model must tell a class well: its mean probability must be this much higher inside that class than outside. The
-/// estimate is divided by that gap, so a small one magnifies every error. The first gap applies where all classes have about
-/// as many labels, and the second otherwise.
+/// The model must recognise a class well: its mean probability must be this much higher inside that class than outside.
+/// The estimate is divided by that gap, so a small one magnifies every error. The first gap applies where all classes
+/// have about as many labels, and the second otherwise.
 const LEAST_GAPS: [f64; 2] = [0.15, 0.3];
 /// The gap must also be this many standard errors.
 const LEAST_SEPARATION: f64 = 3.0;
-/// The odds against other shares: where the classes have about equal numbers of labels, which is a common habit, and otherwise.
+/// The odds against other shares: where the classes have about equal numbers of labels, which is a common habit, and
+/// otherwise.
 const ODDS_AGAINST: [f64; 2] = [7.0, 250.0];
 /// The estimate is noisy, so the labels' own share keeps this weight in it.
 const SHRINKAGE: f64 = 0.1;
@@ -44,15 +46,16 @@ pub(super) struct LabelShift {
 struct HeldOutLabels(Vec<(usize, Vec<f64>)>);
 
 impl LabelShift {
-    /// The shares that the user has stated, or else those that the unlabeled examples clearly have. `None` if the labels'
-    /// own are as good. `model` is that of the `blend`, at this `temperature`, and has no shifts yet.
+    /// The shares that the user has stated, or else the shares that the unlabeled examples clearly have. `None` if the
+    /// labels' own shares are as good. `model` is that of the `blend`, at this `temperature`, and has no shifts yet.
     pub fn find(problem: &Problem, blend: &Validated, model: &Model, temperature: f64) -> Result<Option<Self>> {
         let Some(names) = &problem.data.schema.classes else { return Ok(None) };
         let of_labels = shares_of(problem.classes.iter().map(|&class| class as usize), names.len());
         let probabilities =
             |label: usize| (problem.classes[label] as usize, softmax(blend.held_out.of(label), temperature));
         let held_out = HeldOutLabels(blend.folds.scored().into_iter().map(probabilities).collect());
-        // Labels that were chosen for being hard, or that come from other groups or times, differ in more than their shares.
+        // Labels that were chosen for being hard, or that come from other groups or times, differ in more than their
+        // shares.
         let are_alike = !problem.data.origin.suggested && blend.folds.kind == SplitKind::Random;
         let shares = match &problem.options.class_shares {
             Some(stated) => stated.resolve(names, &of_labels)?,
@@ -150,7 +153,7 @@ impl HeldOutLabels {
         if clear.iter().all(Option::is_none) { of_labels.into() } else { complete_shares(&clear, of_labels, SHRINKAGE) }
     }
 
-    /// A class's share of the unlabeled examples, if the labels cannot be a random sample of those.
+    /// A class's share of the unlabeled examples, if the labels cannot be a random sample of the same population.
     fn clear_share(&self, unlabeled: &[Vec<f64>], class: usize, of_labels: &[f64]) -> Option<f64> {
         let count = self.count(class);
         if unlabeled.is_empty() || count.min(self.0.len() - count) < FEWEST_LABELS {
@@ -175,7 +178,7 @@ impl HeldOutLabels {
         let own = raw.clamp(0.0, 1.0);
         let variance = variance_of_mean(new) + own * own * of_inside + (1.0 - own).powi(2) * of_outside;
         let estimate = Normal { mean: raw, std: variance.sqrt().max(1e-6) / (inside - outside) };
-        // The mean of the estimate's possible part is never 0 or 1, so no class vanishes.
+        // The mean of the truncated estimate is never 0 or 1, so no class vanishes.
         let possible =
             if raw < 0.5 { mean_beyond(estimate, 0.0, Side::Above) } else { mean_beyond(estimate, 1.0, Side::Below) };
         Some((1.0 - SHRINKAGE) * possible.clamp(0.0, 1.0) + SHRINKAGE * of_labels[class])

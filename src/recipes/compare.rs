@@ -1,5 +1,5 @@
-//! Comparing methods at several label counts, over several seeds. Within a seed, all methods get the same labels and the
-//! same test examples.
+//! Comparing methods at several label counts, over several seeds. Within a seed, all methods get the same labels and
+//! the same test examples.
 
 use serde::Serialize;
 
@@ -37,7 +37,7 @@ pub struct Contest {
 pub struct Comparison {
     /// What the scores are.
     pub metric: Metric,
-    /// For each label count in turn, one for each method.
+    /// A result for each label count and method. The method varies fastest.
     pub results: Vec<Standing>,
 }
 
@@ -107,7 +107,7 @@ pub fn compare(
     for seed in (0..contest.seeds as u64).map(|offset| options.seed.wrapping_add(offset)) {
         let (all, test) =
             if contest.test.is_empty() { split(data, seed)? } else { (data.clone(), contest.test.clone()) };
-        // All counts are checked before any training, so that an impossible one is refused at once.
+        // All counts are checked before any training, so that an impossible count is refused at once.
         counts.iter().try_for_each(|&keep| with_labels(&all, keep, seed).map(drop))?;
         for (&keep, cells) in counts.iter().zip(cells.chunks_mut(methods.len())) {
             let mut training = with_labels(&all, keep, seed)?;
@@ -150,7 +150,8 @@ pub fn compare(
     Ok(Comparison { metric, results: cells.iter().enumerate().map(standing).collect() })
 }
 
-/// The training data and the test examples. Those leave the training data altogether, along with their groups.
+/// The training data and the test examples. The test examples leave the training data altogether, along with their
+/// groups.
 fn split(data: &Dataset, seed: u64) -> Result<(Dataset, Vec<(Examples, Labels)>)> {
     let labeled = data.labeled();
     let folds = Folds::new(data, clusters_of(data), TEST_EVERY, Key(seed).named("test"), |_| false);

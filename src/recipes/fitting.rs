@@ -1,4 +1,5 @@
-//! The steps that every plan takes: dealing its folds, fitting its learners, and blending, calibrating and scoring them.
+//! The steps that every plan takes: dealing its folds, fitting its learners, and blending, calibrating and scoring
+//! them.
 
 use super::plan::RecipePlan;
 use super::problem::Problem;
@@ -37,7 +38,7 @@ pub(super) fn fit(
     folds: &Folds,
     observer: &mut Observer,
 ) -> Result<Vec<Validated>> {
-    // With an encoder, the learners differ too much in length for one to foretell the next.
+    // With an encoder, the learners differ too much in length for one learner's time to predict the next's.
     let parts = if problem.data.examples.need_encoder() { 0 } else { plan.learners.len() };
     let mut time_left = TimeLeft::start(parts, problem.labeled.len() <= MOST_LABELS_TIMED_BY_STEPS);
     let mut all = Vec::new();
@@ -60,8 +61,8 @@ pub(super) fn calibrate(plan: &RecipePlan, problem: &Problem, blend: &mut Valida
     Ok(problem.target().calibrate(problem, blend, plan.scale, plan.range))
 }
 
-/// The score of a calibrated blend, whose held-out scores then take in the calibration's shifts. A label counts as much as
-/// its class's entry in `weights`.
+/// The score of a calibrated blend, whose held-out scores then take in the calibration's shifts. A label counts as much
+/// as its class's entry in `weights`.
 pub(super) fn score(
     plan: &RecipePlan,
     problem: &Problem,

@@ -1,5 +1,5 @@
-//! Reading the `Options` while a plan is made. Each read is noted, so that the plan can warn of every flag that was given
-//! but has no effect, without keeping a list of them.
+//! Reading the `Options` while a plan is made. Each read is noted, so that the plan can warn of every option that was
+//! given but has no effect, without keeping a list of them.
 
 use std::cell::RefCell;
 
@@ -45,7 +45,7 @@ impl<'a> Flags<'a> {
         Augmentation { key: self.key.named("views"), ..Augmentation::NONE }
     }
 
-    /// The flags that differ from their defaults, and that nothing has read.
+    /// The options that differ from their defaults, and that nothing has read.
     pub fn unused(&self) -> Vec<String> {
         let given = json!(self.options);
         let defaults = json!(Options::default());

@@ -1,7 +1,7 @@
 //! How a model's error has fallen with its labels, and how far more of them should take it.
 //!
-//! Training the model itself dozens of times would take minutes. So the curve's shape comes from trees and a linear model,
-//! and its height from the model's own score. `docs/results.md` says how well it forecasts.
+//! Training the model itself dozens of times would take minutes. So the curve's shape comes from trees and a linear
+//! model, and its height from the model's own score. `docs/results.md` says how well it forecasts.
 
 use rand::seq::{IndexedRandom, SliceRandom};
 use rayon::prelude::*;
@@ -23,25 +23,26 @@ const LABELS: std::ops::RangeInclusive<usize> = 15..=5000;
 /// The shares of the labels that are tried, and the multiples of them that are forecast.
 const SHARES: [f64; 4] = [0.25, 0.5, 0.75, 1.0];
 const MULTIPLES: [f64; 3] = [1.5, 2.0, 4.0];
-/// The folds are dealt again until about so many labels have been predicted.
+/// The folds are dealt again until about this many labels have been predicted.
 const PREDICTIONS: usize = 400;
 const TREES: usize = 30;
 /// A linear model is slow where both the labels and the inputs outnumber this.
 const MOST_LINEAR_RANK: usize = 400;
-/// Features that are learned without labels get so many unlabeled examples.
+/// Features that are learned without labels get at most this many unlabeled examples.
 const MOST_UNLABELED: usize = 2000;
-/// Added to an error rate, so that one of 0 has a logarithm.
+/// Added to an error rate, so that a rate of 0 has a logarithm.
 const LEAST_ERROR_RATE: f64 = 0.01;
 
-/// What a doubling of the labels takes off the logarithm of the error. These weigh what one has taken off so far, the share
-/// of the variance that the model explains, and the score's relative standard error: a few large errors are soon learned.
+/// The gain is what a doubling of the labels takes off the logarithm of the error. It is forecast with these weights of
+/// the past gain, R² and the score's relative standard error. That last term counts because a few large errors are soon
+/// learned.
 const GAINS: [f64; 3] = [0.3, 0.1, 0.4];
 const MOST_RELATIVE_ERROR: f64 = 0.25;
-/// Each further doubling gains this share of the one before.
+/// Each further doubling gains this share of the previous gain.
 const FADING: f64 = 0.85;
-/// The doubt about a doubling's gain: a constant, and a share of that gain.
-const DOUBT: [f64; 2] = [0.11, 1.0];
-/// The range is meant to hold nine truths in ten.
+/// The standard deviation of a doubling's gain: a constant, and a share of that gain.
+const GAIN_STD: [f64; 2] = [0.11, 1.0];
+/// Half the width of a 90% interval, in standard deviations.
 const REACH: f64 = 1.645;
 
 /// An RMSE or an accuracy at some number of labels.
@@ -59,18 +60,18 @@ pub(crate) struct LearningCurve {
     pub future: Vec<Point>,
 }
 
-/// An accuracy as a rate of errors that is above 0, and that rate as an accuracy. An RMSE stays as it is.
+/// Turns an accuracy into an error rate above 0, or that rate back into an accuracy. An RMSE stays as it is.
 fn flipped(metric: Metric, value: f64) -> f64 {
     if metric.is_share() { 1.0 + LEAST_ERROR_RATE - value } else { value }
 }
 
-/// Where the true score lies nine times in ten, given the relative `doubt` about its error.
-fn range(metric: Metric, error: f64, doubt: f64) -> [f64; 2] {
-    let [a, b] = [-REACH, REACH].map(|reach| flipped(metric, error * (reach * doubt).exp()));
+/// The 90% interval of a score, given the `relative_std` of its error.
+fn range(metric: Metric, error: f64, relative_std: f64) -> [f64; 2] {
+    let [a, b] = [-REACH, REACH].map(|reach| flipped(metric, error * (reach * relative_std).exp()));
     if metric.is_share() { [b.max(0.0), a.min(1.0)] } else { [a, b] }
 }
 
-/// The same from a measured score.
+/// The 90% interval of a measured score.
 pub(crate) fn range_of_score(metric: Metric, score: f64, standard_error: f64) -> [f64; 2] {
     let error = flipped(metric, score);
     range(metric, error, relative(standard_error, error))
@@ -81,8 +82,8 @@ fn relative(standard_error: f64, error: f64) -> f64 {
     (standard_error / error.max(f64::MIN_POSITIVE)).asinh()
 }
 
-/// From the model's score, its standard error and the score of a constant. The `distrusted` examples are not learned from.
-/// `None` for too few labels or too many.
+/// The curve that follows from the model's score, its standard error and the score of a constant. The `distrusted`
+/// examples are not learned from. `None` for too few labels or too many.
 pub(crate) fn learning_curve(
     gpu: &Gpu,
     model: &Model,
@@ -102,8 +103,8 @@ pub(crate) fn learning_curve(
     if !(error > 0.0 && standard_error.is_finite() && errors.iter().all(|&it| it > 0.0 && it.is_finite())) {
         return Ok(None);
     }
-    let point = |multiple: f64, ratio: f64, doubt: f64| {
-        let [lower, upper] = range(metric, error * ratio, doubt.hypot(relative(standard_error, error)));
+    let point = |multiple: f64, ratio: f64, relative_std: f64| {
+        let [lower, upper] = range(metric, error * ratio, relative_std.hypot(relative(standard_error, error)));
         let score = flipped(metric, error * ratio).min(upper).max(lower);
         Point { labels: (multiple * labels as f64).round() as usize, score, lower, upper }
     };
@@ -115,7 +116,7 @@ pub(crate) fn learning_curve(
     let gain: f64 = signs.iter().zip(GAINS).map(|(sign, weight)| sign * weight).sum();
     let ahead = |multiple: f64| {
         let doublings = (1.0 - FADING.powf(multiple.log2())) / (1.0 - FADING);
-        point(multiple, (-gain * doublings).exp(), (DOUBT[0] + DOUBT[1] * gain) * doublings)
+        point(multiple, (-gain * doublings).exp(), (GAIN_STD[0] + GAIN_STD[1] * gain) * doublings)
     };
     Ok(Some(LearningCurve { past, future: MULTIPLES.map(ahead).into() }))
 }
@@ -181,7 +182,7 @@ impl StandIns<'_> {
     }
 }
 
-/// The summed losses of those three after they learn from a `share` of the training labels.
+/// The summed losses of trees, a linear model and their mean, after they learn from a `share` of the training labels.
 fn losses(inputs: &Matrix, data: &Dataset, Split { training, held_out, fold }: &Split, share: f64) -> [f64; 3] {
     let training = &training[..((share * training.len() as f64).round() as usize).max(2)];
     let stand_ins = StandIns {

@@ -1,4 +1,4 @@
-//! What each `--method` does: training a model, suggesting what to label, auditing labels, and comparing methods.
+//! What each method does: training a model, suggesting what to label, auditing labels, and comparing methods.
 //!
 //! Every method on every kind of data takes the same path, which `training.rs` walks:
 //!

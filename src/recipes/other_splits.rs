@@ -1,5 +1,6 @@
-//! The splits that do not lead. Where data has groups or an order, each way to hold labels out gets its own score. Where a
-//! row's inputs also tell which way suits it, the model keeps each way's blend.
+//! The splits other than the leading split, which gives the main score. Where data has groups or an order, each way to
+//! hold labels out gets its own score. Where a row's inputs also tell which way suits it, the model keeps each way's
+//! blend.
 
 use super::Options;
 use super::censoring::impute;
@@ -20,10 +21,10 @@ const LEAST_DRIFT_SHARE: f64 = 0.1;
 /// What the leading split has settled for all splits.
 pub(super) struct Settled<'a> {
     pub structure: &'a Structure,
-    /// The labels that screening has kept, as positions among all, and the problem of learning those.
+    /// The labels that screening has kept, as positions among all, and the problem of learning them.
     pub kept: &'a [usize],
     pub problem: &'a Problem<'a>,
-    /// Whether the model of `--from` has learned each example's label.
+    /// Whether the earlier model (`from`) has learned each example's label.
     pub learned: &'a [bool],
     pub shift: Option<&'a LabelShift>,
     pub leading_folds: &'a Folds,
@@ -116,8 +117,8 @@ impl Settled<'_> {
     }
 }
 
-/// Where nothing drifts, random folds judge the learners about as well as later blocks do, whose models have seen only some of
-/// the seasons. So later rows get the mean of both blends.
+/// Where nothing drifts, random folds judge the learners about as well as later blocks do, whose models have seen only
+/// some of the seasons. So later rows get the mean of both blends.
 fn average_with(members: &mut Vec<Member>, others: &[Member]) {
     members.extend_from_slice(others);
     members.iter_mut().for_each(|member| member.weight /= 2.0);
@@ -131,7 +132,7 @@ fn usual_over_later_error(held_out: &HeldOut, usual: SplitKind) -> f64 {
     Some(score(usual) / score(SplitKind::Later)).filter(|ratio| ratio.is_finite()).unwrap_or(1.0)
 }
 
-/// The columns that no blend of the model needs: those that only name a group, and those that give the labels away.
+/// The columns that no blend of the model needs: columns that only name a group, or that give the labels away.
 pub(super) fn optional_columns(input: &Input, structure: &Structure, model: &Model) -> Vec<String> {
     let columns = input.columns();
     let has_blend =

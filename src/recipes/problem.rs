@@ -15,7 +15,7 @@ use crate::gpu::Gpu;
 use crate::train::Observer;
 use crate::{Error, Key, Result};
 
-/// The expected errors at limits depend on the mean of all errors, and settle within so many rounds.
+/// The expected errors at limits depend on the mean of all errors, and settle within this many rounds.
 const EXPECTATION_ROUNDS: usize = 30;
 
 /// A featurizer, and the most unlabeled examples that it is given beside the labeled ones.
@@ -34,10 +34,11 @@ pub(crate) struct Problem<'a> {
     pub classes: Rc<[u32]>,
     /// The number of each label; empty for classes.
     pub values: Rc<[f64]>,
-    /// For each fold, the numbers that it learns in place of `values`, where those follow from labels that it holds out.
-    /// It is empty where all folds learn the `values`.
+    /// For each fold, the numbers that it learns in place of `values`, where `values` depend on labels that the fold
+    /// holds out. It is empty where all folds learn the `values`.
     pub fold_values: Rc<[Rc<[f64]>]>,
-    /// For each label that is only a limit, that limit and its side. It is empty until the `values` are likely ones.
+    /// For each label that is only a limit, that limit and its side. It is empty until imputation has replaced the
+    /// limits in `values`.
     limits: Rc<[Option<(f64, Side)>]>,
     featurizer: &'a FeaturePlan,
     features: Rc<OnceCell<FeatureSet>>,
@@ -60,7 +61,7 @@ impl<'a> Problem<'a> {
         }
     }
 
-    /// The problem of learning these `values` of some examples. It shares this one's features.
+    /// The problem of learning these `values` of some examples. It shares the features of `self`.
     pub fn of_examples(&self, labeled: Vec<usize>, values: Rc<[f64]>) -> Self {
         Self { labeled, values, fold_values: Rc::default(), limits: Rc::default(), ..self.clone() }
     }
@@ -75,7 +76,7 @@ impl<'a> Problem<'a> {
         Self { fold_values, ..self.with_values(values) }
     }
 
-    /// The same, where the numbers are likely values of the labels that are limits. Scores still go by those limits.
+    /// The same labels, with each limit replaced by its likely value. Scores still go by the limits.
     pub fn with_likely_values(&self, values: Rc<[f64]>, fold_values: Rc<[Rc<[f64]>]>) -> Self {
         let limits = (0..self.labeled.len()).map(|label| Some((self.values[label], self.side(label)?))).collect();
         Self { values, fold_values, limits, ..self.clone() }
@@ -107,7 +108,7 @@ impl<'a> Problem<'a> {
         self.of_examples(self.labeled.clone(), values.into())
     }
 
-    /// Only some of its numbers.
+    /// The problem of learning only some `labels`, which must be numbers.
     pub fn only(&self, labels: &[usize]) -> Self {
         let examples = labels.iter().map(|&label| self.labeled[label]).collect();
         self.of_examples(examples, labels.iter().map(|&label| self.values[label]).collect())
@@ -185,8 +186,8 @@ impl StandardTargets {
         !self.of_folds.is_empty()
     }
 
-    /// The squared error of a number that is predicted for each of the `labels`. Where a label is only a limit, it is the
-    /// error that the others lead one to expect, given the side on which the truth lies.
+    /// The squared error of a number that is predicted for each of the `labels`. Where a label is only a limit, it is
+    /// the expected error, given the other errors and the side on which the truth lies.
     pub fn expected_squared_errors(&self, labels: &[usize], predict: impl Fn(usize) -> f64) -> Vec<f64> {
         let mut errors = Vec::from_iter(labels.iter().map(|&label| self.squared_error(&[predict(label)], label)));
         let limits = labels.iter().enumerate().filter_map(|(at, &label)| Some((at, (*self.limits.get(label)?)?)));

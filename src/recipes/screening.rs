@@ -1,8 +1,8 @@
 //! Finding numbers whose decimal point has slipped, before they can set the scale of the target.
 //!
 //! Wrong labels spoil the model that should find them. So a first GP is fitted without the labels that are far from the
-//! median, and judges all labels; then it is fitted again without those that it found bad. That is done on the linear and
-//! on the logarithmic scale, and the one that explains the labels better decides.
+//! median, and judges all labels; then it is fitted again without the labels that it found bad. That is done on the
+//! linear and on the logarithmic scale, and the scale that explains the labels better decides.
 
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
@@ -71,7 +71,7 @@ pub(super) fn bad_labels(gp: &Gp, problem: &Problem, observer: &mut Observer) ->
     if bad.len() as f64 > MOST_BAD * is_slip.len() as f64 {
         return Ok(Vec::new());
     }
-    widest.without_those_that_agree(bad, observer)
+    widest.drop_suspects_that_agree(bad, observer)
 }
 
 impl Screen<'_> {
@@ -131,7 +131,7 @@ impl Screen<'_> {
 
     /// A few rows of a rare kind may all be ten times as large as the rest. Hidden together, they look like slips, but
     /// they predict each other, which slips do not. So each is judged once more, by a GP that hides nothing.
-    fn without_those_that_agree(self, bad: Vec<BadLabel>, observer: &mut Observer) -> Result<Vec<BadLabel>> {
+    fn drop_suspects_that_agree(self, bad: Vec<BadLabel>, observer: &mut Observer) -> Result<Vec<BadLabel>> {
         let labels = &self.problem.values;
         if bad.len() < 2 {
             return Ok(bad);
@@ -159,14 +159,16 @@ impl Screen<'_> {
                 || (values[it.label] - by_all).abs() > 0.5 * (values[it.label] - self.scaled(it.expected)).abs()
         };
         let (off, agreeing): (Vec<_>, Vec<_>) = bad.into_iter().zip(by_all).partition(is_still_off);
-        // Among several slips, a GP often finds some way to link two. So a pair must also have something to itself.
+        // Among several slips, a GP often finds some way to link two. So a pair is kept only if some column also sets
+        // it apart.
         let is_chance = matches!(&agreeing[..], [(a, _), (b, _)] if !self.is_set_apart([a.label, b.label], &sound));
         let mut bad = Vec::from_iter(off.into_iter().chain(agreeing.into_iter().filter(|_| is_chance)).map(|it| it.0));
         bad.sort_by_key(|it| it.label);
         Ok(bad)
     }
 
-    /// Whether some column gives a `pair` of labels a value that none of the `others` has, or puts both beyond all of those.
+    /// Whether some column gives a `pair` of labels a value that none of the `others` has, or puts both beyond all the
+    /// `others`.
     fn is_set_apart(self, pair: [usize; 2], others: &[usize]) -> bool {
         let rows = self.problem.data.examples.cells();
         rows.columns == 0
@@ -191,7 +193,7 @@ fn far_from_the_median(values: &[f64]) -> Vec<bool> {
     values.iter().map(is_far).collect()
 }
 
-/// `spread` is the standard deviation of the other labels.
+/// Warns of the `bad` labels. `spread` is the standard deviation of the other labels.
 pub(super) fn warn_of(bad: &[BadLabel], problem: &Problem, spread: f64) {
     let describe = |&BadLabel { label, expected }: &BadLabel| {
         let id = problem.data.origin.id(problem.labeled[label]);

@@ -6,18 +6,18 @@ use crate::notices::note;
 use crate::train::{Progress, roughly};
 
 const LEAST_TIMED: Duration = Duration::from_secs(2);
-/// It says nothing of a run that has less than this to go.
+/// No forecast is given with fewer seconds than this to go.
 const SHORTEST_SECONDS: f64 = 5.0;
 
-/// It takes each part of the work to be as long as those before. That may be wrong by a factor of two, so it speaks again
-/// once its forecast has passed.
+/// Forecasts the time left, assuming that all parts of the work take equally long. That may be wrong by a factor of
+/// two, so a new forecast is given once the forecast time has passed.
 pub(super) struct TimeLeft {
     started: Instant,
     parts: usize,
     done: usize,
     /// Whether a part's steps are most of its time. If not, only whole parts can be timed.
     counts_steps: bool,
-    /// It is silent until so much time has passed.
+    /// No forecast is given until this much time has passed.
     silence: Duration,
 }
 

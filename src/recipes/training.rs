@@ -38,7 +38,7 @@ pub struct Trained {
     pub(crate) scores_only_new_labels: bool,
 }
 
-/// Rows in time order are worth about this many times fewer independent ones.
+/// Rows in time order are worth about this many times fewer independent rows.
 const ROWS_PER_OBSERVATION: usize = 10;
 
 /// Trains a model. The same data, options and device give the same model, bit for bit.
@@ -81,8 +81,8 @@ fn check(data: &Dataset) -> Result<()> {
     Ok(())
 }
 
-/// Trains without checkpoints, an earlier model, screening, baselines or messages, as a step of some other job. It looks for
-/// no groups or order, and takes the labels' shares as they are.
+/// Trains without checkpoints, an earlier model, screening, baselines or messages, as a step of some other job. It
+/// looks for no groups or order, and takes the labels' shares as they are.
 pub(super) fn train_quietly(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observer) -> Result<Trained> {
     check(data)?;
     let plan = &plain_plan(options, data, gpu.budget())?;
@@ -94,7 +94,7 @@ pub(super) fn train_quietly(gpu: &Gpu, data: &Dataset, options: &Options, observ
     Ok(scored(plan, problem, &mut blend, model, &vec![1.0; problem.outputs()]))
 }
 
-/// `learned` says for each example whether the model of `--from` has learned its label.
+/// `learned` says for each example whether the earlier model (`from`) has learned its label.
 fn carry_out(
     plan: &RecipePlan,
     whole: &Problem,
@@ -162,7 +162,7 @@ fn usable_folds(plan: &RecipePlan, problem: &Problem, structure: &Structure, lea
     Ok(folds)
 }
 
-/// The labels that are kept, and the examples of those that look mistyped.
+/// The labels that are kept, and the examples whose labels look mistyped.
 fn screen(plan: &RecipePlan, problem: &Problem, observer: &mut Observer) -> Result<(Vec<usize>, Vec<usize>)> {
     let all = 0..problem.labeled.len();
     let Some(gp) = &plan.screening else { return Ok((all.collect(), Vec::new())) };
@@ -235,7 +235,8 @@ fn scored(plan: &RecipePlan, problem: &Problem, blend: &mut Validated, model: Mo
     }
 }
 
-/// The RMSE if the labels that were `left_out` are true after all. The model has not learned them, so it can be scored on them.
+/// The RMSE if the labels that were `left_out` are true after all. The model has not learned them, so it can be scored
+/// on them.
 fn score_with(gpu: &Gpu, model: &Model, data: &Dataset, held_out: &HeldOut, left_out: &[usize]) -> Result<Option<f64>> {
     if left_out.is_empty() {
         return Ok(None);

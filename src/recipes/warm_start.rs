@@ -1,4 +1,4 @@
-//! `--from`: what a run takes over from an earlier model.
+//! What a run takes over from an earlier model, which the setting `from` names.
 
 use crate::data::{Dataset, Scaling};
 use crate::model::{Architecture, Frozen, Member, Model};
@@ -35,7 +35,7 @@ impl WarmStart<'_> {
         Some(Frozen { network: network.clone(), arrays: encoder_weights(arrays) })
     }
 
-    /// How it scaled a table's columns, in the straight way or in the usual one.
+    /// How the earlier model scaled a table's columns: straight, or with long tails compressed.
     pub fn scaling(self, is_straight: bool) -> Option<Scaling> {
         self.0?.networks().find_map(|(network, _)| match &network.preprocessing {
             Preprocessing::Table(scaling) if scaling.is_straight() == is_straight => Some(scaling.clone()),
@@ -49,7 +49,8 @@ impl WarmStart<'_> {
         let Some(model) = self.0 else { return Vec::new() };
         let has_encoder = |member: &&Member| {
             let own = &member.architecture.network;
-            // The trunk's principal components are fitted anew, so what was learned on the old ones means nothing.
+            // The trunk's principal components are fitted anew, so what was learned on the old components means
+            // nothing.
             !member.reads_trunk()
                 && own.encoder == wanted.network.encoder
                 && own.preprocessing == wanted.network.preprocessing

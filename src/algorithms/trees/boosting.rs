@@ -1,4 +1,4 @@
-//! Gradient boosting: shallow trees, each fitted to the errors of those before it.
+//! Gradient boosting: shallow trees, each fitted to the errors of the earlier trees.
 
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Node {
-    /// An example goes to the node `left` if its feature is at most the threshold, and otherwise to the node after that.
+    /// An example goes to the node `left` if its feature is at most the threshold, and otherwise to the node after
+    /// that.
     Split { feature: u32, threshold: f32, left: u32 },
     /// A range of the tree's entries.
     Leaf { first: u32, len: u32 },

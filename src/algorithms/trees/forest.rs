@@ -9,8 +9,8 @@ use super::grow::{Growth, Targets, Thresholds, grow};
 use crate::Key;
 use crate::algorithms::matrix::Matrix;
 
-/// A node with less than this share of the examples is not split. That bounds a forest's size, and changes nothing below
-/// 6,000 examples.
+/// A node with less than this share of the examples is not split. That bounds a forest's size, and changes nothing
+/// below 6,000 examples.
 const LEAST_SHARE_TO_SPLIT: f64 = 1.0 / 2000.0;
 /// A one-hot category can be split one level at a time, which would take long.
 const MOST_DEPTH: usize = 64;
@@ -19,7 +19,7 @@ const MOST_DEPTH: usize = 64;
 pub struct Forest {
     pub trees: usize,
     /// With all thresholds it is a random forest, and each tree gets a bootstrap sample of the examples. With random
-    /// ones the trees are extremely randomised, and each gets them all.
+    /// thresholds the trees are extremely randomised, and each gets all examples.
     pub thresholds: Thresholds,
     pub features_tried: usize,
 }

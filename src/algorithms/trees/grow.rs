@@ -54,7 +54,8 @@ pub(super) struct Growth {
     pub most_depth: usize,
 }
 
-/// A tree for these `examples`, which may repeat and should be in random order. `by_feature` has a column for each feature.
+/// A tree for these `examples`, which may repeat and should be in random order. `by_feature` has a column for each
+/// feature.
 pub(super) fn grow(
     by_feature: &Matrix,
     targets: Targets,

@@ -30,12 +30,12 @@ const WHITENING_FLOOR: f32 = 0.1;
 const THRESHOLD: f32 = 0.75;
 /// Components are scaled by their variance to this power: -0.5 would whiten them fully.
 const COMPONENT_POWER: f64 = -0.3;
-/// The weight of the difference between an image and its mirror image. It is small, as most classes look the same
-/// in a mirror, but enough for one that does not.
+/// The weight of the difference between an image and its mirror image. It is small, as most classes look the same in a
+/// mirror, but enough for a class that does not.
 const MIRROR_DIFFERENCE: f32 = 0.4;
 
 pub struct Dictionary {
-    /// The dictionary of an earlier model, to use in place of a new one.
+    /// The dictionary of an earlier model, to use in place of fitting a dictionary.
     pub inherited: Option<Frozen>,
     /// Whether an image and its mirror image usually have the same class.
     pub flip: bool,
@@ -157,8 +157,9 @@ fn filters(windows: &Matrix, side: usize, channels: usize, key: Key) -> Result<A
     Ok(Affine { weight, bias: DVector::repeat(4 * CENTRES, -THRESHOLD) })
 }
 
-/// For each pooled response, the one that has its value in the mirrored image: that of the opposite cell in the same
-/// row, and of the mirrored filter. A filter and its mirror image are stored side by side, so `^ 1` swaps them.
+/// For each pooled response, the index of the response that has its value in the mirrored image: that of the opposite
+/// cell in the same row, and of the mirrored filter. A filter and its mirror image are stored side by side, so `^ 1`
+/// swaps them.
 fn mirrored_responses(spec: DictionarySpec) -> Vec<usize> {
     let DictionarySpec { filters, cells, .. } = spec;
     let opposite = |cell: usize| cell / cells * cells + cells - 1 - cell % cells;

@@ -41,14 +41,14 @@ impl FeaturePurpose {
         }
     }
 
-    /// The positions in `examples` of those that components may be fitted to.
+    /// The positions of the `examples` that components may be fitted to.
     pub fn fitted_positions(self, data: &Dataset, examples: &[usize]) -> Vec<usize> {
         let all = 0..examples.len();
         let unlabeled = Vec::from_iter(all.clone().filter(|&position| data.label(examples[position]).is_none()));
         if self == Self::Numbers && unlabeled.len() >= FEWEST_UNLABELED { unlabeled } else { all.collect() }
     }
 
-    /// The principal components of so many examples of this width, as rows. For classes, each is scaled by its
+    /// The principal components of a number of `examples` of this `width`, as rows. For classes, each is scaled by its
     /// variance to the `power`. `times_covariance` multiplies rows by the examples' covariance matrix.
     pub fn components(
         self,
@@ -82,8 +82,9 @@ impl Encoded {
         Self::projected(base, raw, Affine { weight, bias: -raw.column_mean() }, purpose)
     }
 
-    /// Like [`Self::projected`], on the principal components of the `raw` features of a pool. For classes, each component is
-    /// scaled by its variance to the `power`. Before that, `scales_of` may give a factor for each of the centred features.
+    /// Like [`Self::projected`], on the principal components of the `raw` features of a pool. For classes, each
+    /// component is scaled by its variance to the `power`. Before that, `scales_of` may give a factor for each of the
+    /// centred features.
     pub fn principal(
         ExamplePool { data, examples, .. }: &ExamplePool,
         base: Frozen,

@@ -14,7 +14,7 @@ use crate::{Error, Result};
 
 const NEIGHBOURS: usize = 10;
 
-/// Turns examples into vectors in which near examples tend to have like labels. It never reads a label's value.
+/// Turns examples into vectors in which near examples tend to have similar labels. It never reads a label's value.
 pub trait Featurizer {
     /// The name of its type, for the description of a plan.
     fn name(&self) -> &'static str {
@@ -24,7 +24,7 @@ pub trait Featurizer {
     /// The features of the pool's examples.
     fn featurize(&self, pool: &ExamplePool, observer: &mut Observer) -> Result<FeatureSet>;
 
-    /// Only the encoder that gives them, for a learner that runs it on new views of the examples in every step.
+    /// Only the encoder that gives the features, for a learner that runs it on new views of the examples in every step.
     fn encoder(&self, pool: &ExamplePool, observer: &mut Observer) -> Result<Frozen> {
         self.featurize(pool, observer)?.encoder().cloned()
     }

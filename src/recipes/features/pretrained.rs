@@ -1,5 +1,5 @@
-//! The features of a frozen pretrained encoder: the principal components of a transformer's output, or of a ResNet's last
-//! three stages.
+//! The features of a frozen pretrained encoder: the principal components of a transformer's output, or of a ResNet's
+//! last three stages.
 
 use std::sync::Arc;
 
@@ -23,7 +23,8 @@ const TRANSFORMER_POWER: f64 = 0.0;
 /// The spread that each stage's features are scaled to. The last stage alone is too specialised in ImageNet's classes.
 const STAGE_WEIGHTS: [f32; Pretrained::STAGES] = [0.5, 1.0, 1.0];
 const SMALLEST_USEFUL_SIDE: usize = 64;
-/// On a slow device, a transformer encodes unlabeled examples of about this many tokens in all, or the fewest that help.
+/// On a slow device, a transformer encodes unlabeled examples of about this many tokens in all, or the fewest that
+/// help.
 const MODEST_TOKENS: usize = 1_000_000;
 const FEWEST_EXAMPLES: usize = 2000;
 
@@ -72,7 +73,8 @@ impl Featurizer for PretrainedFeatures {
     }
 }
 
-/// A factor for each feature that gives its stage the wanted spread. Each stage has twice the features of the last.
+/// A factor for each feature that gives its stage the wanted spread. Each stage has twice the features of the stage
+/// before.
 fn stage_scales(centred: &Matrix) -> DVector<f32> {
     let first = centred.nrows() / ((1 << STAGE_WEIGHTS.len()) - 1);
     let scales = STAGE_WEIGHTS.iter().enumerate().flat_map(|(stage, weight)| {

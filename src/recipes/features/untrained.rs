@@ -1,4 +1,4 @@
-//! The features of a network with random weights. `--method gp` reads these when `--encoder` names a network.
+//! The features of a network with random weights. The method `gp` reads them when `encoder` names a network.
 
 use super::encoded::{Encoded, FeaturePurpose};
 use super::{ExamplePool, FeatureSet, Featurizer};

@@ -1,4 +1,4 @@
-//! A learner with a featurizer of its own, so that features which need no download can join pretrained ones.
+//! A learner with a featurizer of its own, so that features which need no download can join pretrained features.
 
 use super::Learner;
 use crate::Result;

@@ -1,6 +1,6 @@
-//! Learning one target with the help of another, which more rows have.
+//! Learning a target with the help of another target, which more rows have.
 //!
-//! A GP learns the other target from the rows that have only that one. This target is then a multiple of that GP's
+//! A GP learns the other target from the rows that lack this target. This target is then a multiple of that GP's
 //! prediction, plus a second GP of what remains. So the other target is never an input, and a new row need not have it.
 
 use std::collections::HashSet;
@@ -26,8 +26,8 @@ pub struct Borrowing {
 }
 
 impl Borrowing {
-    /// The examples that have the other target, and are no replicates or group mates of one that has this target. What is
-    /// learned from them cannot give a held-out label away.
+    /// The examples that have the other target, and are no replicates or group mates of an example that has this
+    /// target. What is learned from them cannot give a held-out label away.
     pub fn lenders(data: &Dataset, other: &[Option<f64>]) -> Vec<usize> {
         let own: HashSet<_> = data.labeled().into_iter().collect();
         let mut both = data.clone();
@@ -66,7 +66,8 @@ impl Learner for Borrowing {
         let (slopes, of_folds): (Vec<_>, Vec<_>) =
             splits.iter().map(|it| fit_slope(Some(it.fold), &it.training)).unzip();
         let (slope, remainders) = fit_slope(None, &Vec::from_iter(0..problem.labeled.len()));
-        // Each fold's remainders also get their own mean and spread, as the slope of all labels has a hand in the others.
+        // Each fold's remainders also get their own mean and spread, as the overall mean and spread depend on a slope
+        // that was fitted to held-out labels too.
         let units_of = |remainders: &[f64], labels: &[usize]| {
             let (mean, std) = mean_and_std(&Vec::from_iter(labels.iter().map(|&label| remainders[label])));
             Units { mean, std, log: None }

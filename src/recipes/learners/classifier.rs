@@ -27,7 +27,7 @@ const HELD_OUT_UNTIL: f32 = 0.6;
 /// The learning rate of a linear layer on frozen features of unit length.
 const FROZEN_LR: f32 = 2e-2;
 
-/// What suits a kind of data and an encoder. The user's flags override it.
+/// What suits a kind of data and an encoder. The user's options override it.
 pub struct ClassifierDefaults {
     /// `None` leaves only the linear layer to train, on the frozen encoder of the plan's featurizer.
     pub encoder: Option<TrainableEncoder>,

@@ -28,7 +28,7 @@ const AUTHORS_UNLABELED_ROWS: usize = 1000;
 
 pub struct FoldNetworks {
     input: LearnerInput,
-    /// Each goes on from the weights of the one before.
+    /// Each stage starts from the weights of the stage before.
     pub stages: Vec<Stage>,
     /// Whether early stopping looks after every step, and not only after every tenth.
     checks_every_step: bool,
@@ -144,7 +144,8 @@ impl Learner for FoldNetworks {
         let training = SideBySide::new(problem, &self.input, widths, observer)?;
         let mut splits = folds.splits();
         let mut weights = Vec::new();
-        // No fold that holds out later labels has learned the latest ones, so one more network learns all, and is saved.
+        // No fold that holds out later labels has learned the latest ones, so one more network learns all labels, and
+        // is saved.
         if folds.kind == SplitKind::Later {
             splits.push(folds.final_split());
         }
@@ -172,7 +173,7 @@ fn stage(flags: &Flags, input: &LearnerInput, labels: usize, name: &str, head: H
     Stage::new(flags, name, head, steps, batch, Rates { network, kernel: 0.1, weight_decay, max_gradient_norm: None })
 }
 
-/// A trainee's total loss on those of the `checked` labels that it holds out. Its `outputs` are for all of them.
+/// A trainee's total loss on the `checked` labels that it holds out. Its `outputs` are for all `checked` labels.
 fn held_out_error(training: &SideBySide, ((split, _), outputs): (&Trainee, &Outputs), checked: &[usize]) -> f64 {
     let error = |(index, &label): (usize, &usize)| match training.problem.classes.get(label) {
         Some(&class) => -softmax(outputs.of(index), 1.0)[class as usize].clamp(1e-15, 1.0).ln(),

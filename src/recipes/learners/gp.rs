@@ -51,7 +51,7 @@ impl Gp {
         Self { input: input.clone(), stage: Stage { prior: Some(prior), ..stage } }
     }
 
-    /// A quick one, whose judgement of the labels does not depend on `--steps` or `--batch`.
+    /// A quick GP, whose judgement of the labels does not depend on `steps` or `batch`.
     pub fn for_screening(flags: &Flags, input: &LearnerInput) -> Self {
         let mut gp = Self::new(flags, input, "screening", GpVariant::SPARSE);
         (gp.stage.plan.steps, gp.stage.batch) = (flags.options.profiled_steps.unwrap_or(SCREENING_STEPS), BATCH / 2);
@@ -86,7 +86,7 @@ impl Learner for Gp {
         !matches!(self.input, LearnerInput::Features)
     }
 
-    /// One GP for each fold gives the held-out predictions. One more learns from every label, and is the one saved.
+    /// One GP for each fold gives the held-out predictions. One more GP learns from every label, and is saved.
     fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
         let training = SideBySide::new(problem, &self.input, &[], observer)?;
         let splits = folds.splits();

@@ -1,7 +1,7 @@
 //! Logistic regression on the labels alone.
 //!
-//! Unlabeled examples can mislead, as where many classes are alike. So `auto` cross-validates these beside the learners that
-//! use them, and trusts those only as far as the held-out labels bear them out.
+//! Unlabeled examples can mislead, as where many classes are alike. So `auto` cross-validates these learners beside the
+//! semi-supervised ones, and lets held-out labels weigh them.
 
 use super::Learner;
 use super::fold_by_fold::{Finished, linear_member, trunk_member};
@@ -22,10 +22,10 @@ use crate::{Error, Result};
 const FEATURE_PENALTY: f32 = 0.15;
 const TERM_PENALTY: f32 = 0.03;
 const USUAL_TEMPERATURE: Temperature = Temperature::near(0.45);
-/// How common each term is, is counted in the labeled texts and so many others.
+/// Term frequencies are counted in the labeled texts and at most this many others.
 const MOST_COUNTED: usize = 5000;
 
-/// On the plan's features.
+/// Logistic regression on the plan's features.
 pub struct LogisticOnFeatures;
 
 impl Learner for LogisticOnFeatures {
@@ -51,7 +51,7 @@ impl Learner for LogisticOnFeatures {
     }
 }
 
-/// On the words, word pairs and character n-grams of texts.
+/// Logistic regression on the words, word pairs and character n-grams of texts.
 pub struct LogisticOnTerms;
 
 impl Learner for LogisticOnTerms {

@@ -1,4 +1,4 @@
-//! What every learner does, and the forms in which one can read the examples.
+//! What every learner does, and the forms in which a learner can read the examples.
 
 use crate::Result;
 use crate::model::Frozen;
@@ -16,7 +16,8 @@ pub trait Learner {
     /// members to save.
     fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated>;
 
-    /// Whether it may start from weights that the model of `--from` fitted to labels. Those labels cannot be held out then.
+    /// Whether it may start from weights that the earlier model (`from`) fitted to labels. Those labels cannot be held
+    /// out then.
     fn takes_over_learned_weights(&self) -> bool {
         true
     }

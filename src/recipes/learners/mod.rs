@@ -1,14 +1,14 @@
 //! Learners, which fit the labels and give the members of a model.
 //!
-//! To add one, implement [`Learner`] in a file here and name it in `plan/`. `tests.rs` then runs on it too. Its numerical
-//! method goes in `algorithms/`. If it predicts with something other than a linear layer, a GP or trees, that is a new head in
-//! `model/`.
+//! To add one, implement [`Learner`] in a file here and name it in `plan/`. `tests.rs` then runs on it too. Its
+//! numerical method goes in `algorithms/`. If it predicts with something other than a linear layer, a GP or trees, that
+//! is a new head in `model/`.
 //!
 //! | Files | Hold |
 //! |---|---|
 //! | `learner` | The trait |
-//! | `fold_by_fold`, `on_rows`, `side_by_side` | Ways to fit the folds: in turn on the host, from features or from rows; or as one batch on the device |
-//! | `beside`, `log_scale` | Wrappers that give a learner other features than the plan's, or the target's logarithm |
+//! | `fold_by_fold`, `on_rows`, `side_by_side` | Ways to fit folds: on the host (features or rows), or on the device |
+//! | `beside`, `log_scale` | Wrappers that give a learner its own features, or the target's logarithm |
 //! | The others | One kind of learner each |
 
 mod beside;

@@ -1,7 +1,7 @@
-//! Label spreading on a table's rows: a discriminant analysis that also learns from the unlabeled ones.
+//! Label spreading on a table's rows: a discriminant analysis that also learns from the unlabeled rows.
 //!
-//! A teacher is fitted to rows that were averaged with their neighbours, and labels the others. The saved classifier learns
-//! from all of them, so it knows the shape of the classes far better than a few labels can tell.
+//! A teacher is fitted to rows that were averaged with their neighbours, and labels the others. The saved classifier
+//! learns from all of them, so it knows the shape of the classes far better than a few labels can tell.
 
 use super::Learner;
 use super::linear::DISCRIMINANT_TEMPERATURE;
@@ -21,7 +21,7 @@ use crate::{Error, Result};
 
 const MOST_UNLABELED: usize = 4000;
 const NEIGHBOURS: usize = 7;
-/// How high above the rows, in their typical distance from the centre, the point is from which they are seen.
+/// The value of an extra coordinate that all rows share, as a multiple of their typical distance from the centre.
 const HEIGHT: f32 = 5.0;
 
 pub struct RowSpreading(pub Scaling);
@@ -37,7 +37,8 @@ impl Learner for RowSpreading {
 
     fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
         let rows = scaled_columns(&self.0, problem.data, &problem.labeled_and_sample(MOST_UNLABELED));
-        // Neighbours are found by angle. Seen from far above, angles between rows are as their distances.
+        // Neighbours are found by angle. With a large shared coordinate, angles between rows are proportional to
+        // distances.
         let width = rows.nrows();
         let offsets = centred(rows.clone());
         let height = (HEIGHT * offsets.norm() / (rows.ncols() as f32).sqrt()).max(1.0);
@@ -56,7 +57,7 @@ impl Learner for RowSpreading {
             let used = rows.select_columns(&[labels, &unlabeled].concat());
             Ok(Fitted::Linear(Discriminant::fit(&used, &all, count).logits()))
         };
-        // Pseudo-labels are more regular than true ones, which makes it surer still.
+        // Pseudo-labels are more regular than true labels, which makes the discriminant even more overconfident.
         let temperature = Temperature::near(1.5 * DISCRIMINANT_TEMPERATURE.usual);
         Ok(fit_rows(self.name(), &self.0, problem, folds, observer, fit)?.validated(folds, temperature))
     }

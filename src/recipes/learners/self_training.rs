@@ -1,7 +1,8 @@
 //! Self-training of a linear classifier on the terms of texts.
 //!
 //! A few labels can fit a classifier on some hundred topics, but not on 100,000 terms. So the labels teach a classifier
-//! of topics, and its soft labels for all texts teach the classifier of terms. Each relearns its own a few times.
+//! of topics, and its soft labels for all texts teach the classifier of terms. Each classifier is refitted to its own
+//! soft labels a few times.
 
 use nalgebra::DVector;
 
@@ -25,7 +26,7 @@ const TOPIC_ROUNDS: usize = 5;
 const TOPIC_TEMPERATURE: f32 = 0.1;
 const TERM_ROUNDS: usize = 3;
 const TERM_TEMPERATURE: f32 = 0.15;
-/// A true label weighs as much as this many soft ones.
+/// A true label weighs as much as this many soft labels.
 const LABEL_WEIGHT: f32 = 3.0;
 /// The last round reserves one unlabeled text in this many, if that gives at least `FEWEST_RESERVED`.
 const RESERVE_EVERY: usize = 10;
@@ -82,8 +83,8 @@ fn fit_fold(Fold { features, smoothed, known, unlabeled, held_out, keep_going }:
     for _ in 1..TERM_ROUNDS {
         scores = term_round(&scores, &[])?.0;
     }
-    // The model is less confident about new texts than about those it was fitted to, so new ones would mostly go to
-    // the largest class. Some texts are reserved to stand for new ones, and give offsets that correct this.
+    // The model is less confident about new texts than about its training texts, so new texts would mostly go to the
+    // largest class. Some texts are reserved to stand for new ones, and give offsets that correct this.
     let reserved = Vec::from_iter(unlabeled.iter().copied().step_by(RESERVE_EVERY));
     let reserved = if reserved.len() < FEWEST_RESERVED { &[][..] } else { &reserved };
     let (scores, model) = term_round(&scores, &[&held_out, reserved].concat())?;

@@ -40,13 +40,13 @@ pub struct Stage {
     /// The labeled examples in a step.
     pub batch: usize,
     pub prior: Option<LengthPrior>,
-    /// What a linear head of classes learns by.
+    /// The loss of a linear head of classes.
     pub class_loss: Head,
     /// The weights of the unlabeled examples' variance to choose from.
     pub alphas: Vec<f32>,
     /// The unlabeled rows in a step, where an alpha is above 0.
     pub unlabeled_rows: usize,
-    /// Whether its GP keeps to the device's budget. One that the user has named gets all that there is.
+    /// The GPs of `auto` keep to the device's budget. An explicit `method` may use the largest buffer.
     pub is_in_auto: bool,
 }
 
@@ -220,14 +220,14 @@ impl<'a> SideBySide<'a> {
         Targets { values: own.copied().collect(), ..shared }
     }
 
-    /// Puts trainees with these `weights` on the device. A GP is conditioned on those `labels` that it does not hold out.
+    /// Puts trainees with these `weights` on the device. A GP is conditioned on the `labels` that it does not hold out.
     fn runner(&self, head: HeadSpec, trainees: &[Trainee], weights: &Arrays, labels: &[usize]) -> Result<Runner> {
         let mut runner = Runner::new(self.problem.gpu, &self.architecture(head), trainees.len(), weights)?;
         runner.condition(&self.examples, &self.labeled, &self.targets_of(trainees), labels)?;
         Ok(runner)
     }
 
-    /// Each trainee's outputs for some `labels`. A GP is conditioned on those of them that it does not hold out.
+    /// Each trainee's outputs for some `labels`. A GP is conditioned on the `labels` that it does not hold out.
     pub fn outputs(&self, head: HeadSpec, all: &[Trainee], weights: &Arrays, labels: &[usize]) -> Result<Vec<Outputs>> {
         self.runner(head, all, weights, labels)?.outputs_of_labels(&self.examples, &self.labeled, labels)
     }
@@ -255,8 +255,9 @@ impl<'a> SideBySide<'a> {
         (self.labeled.len() > most).then_some(INDUCING_POINTS.min(most / 2))
     }
 
-    /// Predicts each fold with its weights of `per_fold`, and makes a member of each of `saved`, whose GP takes in all
-    /// labels. They are put on the device one at a time, so that a GP may fill the largest buffer.
+    /// Predicts each fold with its weights in `per_fold`. Each set of `saved` weights becomes a member, whose GP is
+    /// conditioned on all labels. The models are put on the device one at a time, so that a GP may fill the largest
+    /// buffer.
     pub fn finish(
         &self,
         stage: &Stage,

@@ -44,12 +44,12 @@ impl Spreading {
     };
     pub const ON_EMBEDDINGS: Self = Self { temperature: Temperature::near(0.135), ..Self::ON_RESNET };
 
-    /// The same, on features that it shares with other learners.
+    /// This learner, on features that it shares with other learners.
     pub fn on_trunk(self) -> Self {
         Self { entries: Entries::OnTrunk, ..self }
     }
 
-    /// The same, under a name that tells it from another in the plan.
+    /// This learner, under a name that tells it from another `Spreading` in the plan.
     pub fn named(self, name: &'static str) -> Self {
         Self { name, ..self }
     }

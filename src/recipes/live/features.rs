@@ -13,7 +13,7 @@ use crate::train::{Checkpoints, Observer};
 use crate::{Key, Result};
 
 const NEIGHBOURS: usize = 10;
-/// A neighbourhood must be much smaller than a class, so there is one neighbour for every so many examples at most.
+/// A neighbourhood must be much smaller than a class, so there is one neighbour for every this many examples at most.
 const EXAMPLES_PER_NEIGHBOUR: usize = 40;
 
 /// The part of the features that takes long to compute.
@@ -21,9 +21,9 @@ const EXAMPLES_PER_NEIGHBOUR: usize = 40;
 pub struct StoredFeatures {
     /// The example that each column is of.
     pub examples: Vec<usize>,
-    /// Their mean squared length is 1.
+    /// A column for each example, with a mean squared length of 1.
     values: Matrix,
-    /// For each column, the same number of nearest ones. A table has none.
+    /// For each column, its nearest columns, in lists of equal length. A table has none.
     neighbours: Vec<Vec<usize>>,
 }
 
@@ -58,7 +58,8 @@ impl StoredFeatures {
         Ok(Self { examples: pool.examples, values, neighbours })
     }
 
-    /// Words of 32 bits: the number of examples, of features and of neighbours; and then those three lists.
+    /// Words of 32 bits: the number of examples, of features and of neighbours; then the examples, the neighbours and
+    /// the features.
     pub fn to_bytes(&self) -> Vec<u8> {
         let sizes = [self.examples.len(), self.values.nrows(), self.neighbours.first().map_or(0, Vec::len)];
         let indices = sizes.iter().chain(&self.examples).chain(self.neighbours.iter().flatten());

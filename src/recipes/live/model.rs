@@ -13,7 +13,7 @@ use crate::metrics::{Estimate, Metric, Surprise, Temperature, fit_temperature, s
 use crate::model::Predictions;
 use crate::{Key, Result};
 
-/// Fitting is O(n³), so above this many labels it learns a sample.
+/// Fitting is O(n³), so the GP learns a sample of at most this many labels.
 const MOST_LABELS: usize = 800;
 /// In that sample, each class keeps at least this many.
 const FEWEST_OF_CLASS: usize = 3;
@@ -21,7 +21,7 @@ const FEWEST_NUMBERS: usize = 5;
 /// Held-out errors choose among these lengths and noises. The first is taken unless another is clearly better.
 const CANDIDATES: [[f32; 2]; 5] = [[1.5, 0.1], [0.7, 0.1], [1.5, 0.01], [4.0, 0.01], [1.5, 0.6]];
 const CLEARLY_BETTER: f64 = 0.97;
-/// That choice takes at least the first of these numbers of labels, and uses about the second at most.
+/// The fewest labels that are needed to choose hyperparameters, and about the most that are used.
 const CHOOSING_LABELS: [usize; 2] = [15, 200];
 const POINTS_AT_ONCE: usize = 1024;
 /// In standard deviations.
@@ -37,7 +37,7 @@ pub struct Label {
     pub is_fair: bool,
 }
 
-/// Labels in a random order, but with those that are held out together side by side.
+/// Labels in a random order, except that each block of labels that are held out together is contiguous.
 pub(super) struct Sample {
     features: Arc<LiveFeatures>,
     pub labels: Vec<Label>,
@@ -64,7 +64,8 @@ impl Sample {
         self.blocks.iter().map(|block| block.end).find(|&end| end >= count).unwrap_or(self.labels.len())
     }
 
-    /// The outputs for all labels, from a model that knows the first `count` but for the block of each.
+    /// The outputs for all labels, from a model that knows the first `count` labels, apart from the predicted label's
+    /// own block.
     pub fn held_out_means(&self, count: usize, setting: Setting) -> Result<DMatrix<f64>> {
         let (gp, means, _) = self.fit(count, setting)?;
         let others = Vec::from_iter(self.labels[count..].iter().map(|label| label.example));
@@ -94,8 +95,8 @@ enum Scale {
     Classes {
         temperature: f64,
     },
-    /// `widening` makes the predicted errors as large as the held-out ones. The `typical_widening` does that for the median
-    /// error, which a wrong label cannot raise to hide behind.
+    /// `widening` makes the predicted errors as large as the held-out ones. The `typical_widening` does that for the
+    /// median error, which a wrong label cannot raise to hide behind.
     Number {
         mean: f64,
         std: f64,
@@ -162,7 +163,7 @@ impl LiveModel {
         &self.sample.features
     }
 
-    /// For examples that have features. One whose label it has learned gets the prediction that it would without that.
+    /// Predicts examples that have features. A learned example gets its held-out prediction.
     pub fn predict(&self, examples: &[usize]) -> Predictions {
         let mut means = Vec::new();
         let mut variances = Vec::new();
@@ -224,7 +225,8 @@ fn arranged(features: &LiveFeatures, labels: &[Label], are_classes: bool) -> (Ve
     (keyed.into_iter().map(|(_, label)| label).collect(), blocks)
 }
 
-/// The size of each error, or the probability of the wrong classes. That shows a gain on fewer labels than accuracy does.
+/// The size of each error, or the probability of the wrong classes. That shows a gain on fewer labels than accuracy
+/// does.
 pub(super) fn losses(predictions: &Predictions, truths: &[f64]) -> Vec<f64> {
     match predictions {
         Predictions::Classes(all) => all.iter().zip(truths).map(|(own, &truth)| 1.0 - own[truth as usize]).collect(),

@@ -14,10 +14,10 @@ const PICKS: usize = 12;
 const CANDIDATES: usize = 1200;
 /// The variance is conditioned on at most this many of the examples that have been seen.
 const MOST_SEEN: usize = 400;
-/// Until then the model has not met all classes, and is surest where it knows least.
-const FEWEST_FOR_DOUBT: usize = 10;
+/// With fewer labels than this, the model has not met all classes, and is surest where it knows least.
+const FEWEST_FOR_UNCERTAINTY: usize = 10;
 
-/// Some of the `free` examples, best first. They are unlike each other and those `seen`. All must have features.
+/// Some of the `free` examples, best first. They are unlike each other and the `seen` examples. All must have features.
 pub fn picks(
     features: &LiveFeatures,
     model: Option<&LiveModel>,
@@ -29,7 +29,7 @@ pub fn picks(
     if candidates.len() <= 1 {
         return Ok(candidates);
     }
-    let doubting = model.filter(|_| seen.len() >= FEWEST_FOR_DOUBT && candidates.len() > 4 * PICKS);
+    let doubting = model.filter(|_| seen.len() >= FEWEST_FOR_UNCERTAINTY && candidates.len() > 4 * PICKS);
     let predictions = doubting.map(|model| model.predict(&candidates));
     if let Some(all @ [_, ..]) = predictions.as_ref().map(Predictions::probabilities) {
         let doubts =

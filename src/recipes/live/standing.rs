@@ -1,7 +1,7 @@
 //! How good the live model is, and whether more labels still make it better.
 //!
-//! Only fair labels are scored. Those that the model asked for are harder than new examples, and those that were
-//! confirmed from its own guesses are easier.
+//! Only fair labels are scored, whose examples were picked without regard to the model. Labels that the model asked for
+//! are harder than new examples, and labels that were confirmed from its own guesses are easier.
 
 use nalgebra::DMatrix;
 use serde::Serialize;
@@ -85,7 +85,8 @@ impl Standing {
                 (standard_error(&squares) / (2.0 * score).max(f64::MIN_POSITIVE), mean_and_std(&truths).1)
             }
         };
-        // A model that has learned nothing yet, or has a label or two of each class, has a flat curve that will still rise.
+        // A model that has learned nothing yet, or has a label or two of each class, has a flat curve that will still
+        // rise.
         let lead = metric.lead(score, baseline);
         let has_enough = labels.len() >= FEWEST_PER_CLASS_FOR_FLAT * model.held_out.0.nrows();
         if trend == Trend::Flat && !(has_enough && lead > 2.0 * standard_error) {

@@ -16,7 +16,7 @@ use crate::settings::{IGNORE, SPACE};
 use crate::train::Observer;
 use crate::{Error, Key, Result};
 
-/// The search also looks near so many of each goal's best rows.
+/// The search also looks near this many of each goal's best rows.
 const STARTS: usize = 5;
 const MOST_PLANNED: usize = 500;
 /// A design keeps away from at most this many of the rows at hand.
@@ -41,7 +41,8 @@ pub struct Design {
 }
 
 impl Design {
-    /// A cell of the new rows as text, spelled as the space spells it if it is one of its levels. `None` if it is blank.
+    /// A cell of the new rows as text, spelled as the space spells it if it is one of its levels. `None` if it is
+    /// blank.
     pub fn cell(&self, row: usize, column: usize) -> Option<String> {
         let value = self.rows.row(row)[column];
         let own = &self.columns[column];
@@ -52,11 +53,12 @@ impl Design {
     }
 }
 
-/// New rows inside the `space` that promise most for the goals. Without a goal, or until each has five labels, they fill
-/// the space evenly. No row repeats another or one of the `data`, so a small space may give fewer than asked.
+/// New rows inside the `space` that promise most for the goals. Without a goal, or until each has five labels, they
+/// fill the space evenly. No row repeats another new row or a row of the `data`, so a small space may give fewer than
+/// asked.
 ///
-/// Read the data with [`load_for_space`](crate::data::load_for_space). Its unlabeled rows count as under way, unless they
-/// outnumber both the labeled rows and the new ones. The goals' models are not used.
+/// Read the data with [`load_for_space`](crate::data::load_for_space). Its unlabeled rows count as under way, unless
+/// they outnumber both the labeled rows and the new ones. The goals' models are not used.
 pub fn design(data: &Dataset, space: &Space, round: Round, observer: &mut Observer) -> Result<Design> {
     round.check(data)?;
     let Some((columns, rows)) = data.table() else {

@@ -1,4 +1,5 @@
-//! Bayesian optimisation: what to measure next, to find the highest or the lowest value. `docs/optimising.md` shows its use.
+//! Bayesian optimisation: what to measure next, to find the highest or the lowest value. `docs/optimising.md` shows its
+//! use.
 //!
 //! `pool.rs` picks among given examples, and `design.rs` makes up new rows.
 

@@ -25,13 +25,15 @@ use crate::{Error, Key, Result};
 /// The most unlabeled rows, and the most images or texts, that are predicted.
 const MOST_ROWS: usize = 1_000_000;
 const MOST_OTHERS: usize = 20_000;
-/// Those with the highest upper bounds are weighed against each other. For several goals, they are sought in some directions.
+/// This many candidates with the highest upper bounds are weighed against each other. Several goals are combined with
+/// `DIRECTIONS` sets of weights to find them.
 const SHORTLIST: usize = 2000;
 const DIRECTIONS: usize = 20;
-/// The surrogate reads up to this many of a table's inputs as they are, and otherwise so many principal components.
+/// The surrogate reads up to this many of a table's inputs as they are, and otherwise `COMPONENTS` principal
+/// components.
 const MOST_INPUTS: usize = 40;
 const COMPONENTS: usize = 16;
-/// Where the data lacks the labels that a model has learned, so many of its predictions stand in for them.
+/// Where the data lacks the labels that a model has learned, this many of its predictions stand in for them.
 const STAND_INS: usize = 40;
 
 /// In real tables the best rows lie where broad trends lead, so the surrogate expects those.
@@ -43,8 +45,8 @@ const PRIOR: Prior = Prior { length: 4.0, noise: 0.14 };
 pub struct Prospect {
     /// Its index in the data.
     pub example: usize,
-    /// By how much it is expected to beat the best so far and the picks before it, roughly in standard deviations of the
-    /// labels. In a round that only explores, it is the score of [`suggest`].
+    /// By how much it is expected to beat the best so far and the picks before it, roughly in standard deviations of
+    /// the labels. In a round that only explores, it is the score of [`suggest`].
     pub score: f64,
     /// One for each goal. It is empty in a round that only explores.
     pub outlooks: Vec<Outlook>,
@@ -54,7 +56,8 @@ pub struct Prospect {
 /// too few. Until each goal has five labels or a model, it explores as [`suggest`] does.
 pub fn optimise(gpu: &Gpu, round: Round, observer: &mut Observer) -> Result<Vec<Prospect>> {
     let Round { goals, count, pretrained, seed } = round;
-    // A goal such as the cost may be known for every example. The one with the fewest labels says what is left to measure.
+    // A goal such as the cost may be known for every example. The goal with the fewest labels says what is left to
+    // measure.
     let lead = goals.iter().min_by_key(|goal| goal.data.labeled().len()).ok_or(Error::input("name a goal"))?;
     round.check(lead.data)?;
     let request = Request { count, class: None, model: lead.model, pretrained, seed };
@@ -135,7 +138,7 @@ fn model_of<'a>(gpu: &Gpu, goal: &Goal<'a>, round: Round, observer: &mut Observe
     Ok(Cow::Owned(trained.model))
 }
 
-/// The `candidates` are in random order.
+/// Truncates the `candidates`, which are in random order, to as many as the device can afford to predict.
 fn keep_affordable(gpu: &Gpu, data: &Dataset, model: &Model, candidates: &mut Vec<usize>, count: usize) {
     let most = match data.examples.need_encoder() {
         true => affordable_for(model, &data.examples, gpu.budget()).clamp(4 * count, MOST_OTHERS),
@@ -150,7 +153,7 @@ fn keep_affordable(gpu: &Gpu, data: &Dataset, model: &Model, candidates: &mut Ve
     }
 }
 
-/// The prediction for each of the `chosen` examples, or its label with no doubt if it has one.
+/// The prediction for each of the `chosen` examples, or, if it is labeled, its label with no variance.
 fn estimates(
     gpu: &Gpu,
     goal: &Goal,
@@ -219,7 +222,8 @@ fn measured(goal: &Goal, examples: &[usize], known: &Points) -> Measurements {
     Measurements { points: known.select_columns(&own), values: goal.gains(examples) }
 }
 
-/// They tell the surrogate which points are alike. The best are left out, as a point that counts as measured is not picked.
+/// Predictions that stand in for measurements, to tell the surrogate which points are alike. The best are left out, as
+/// a point that counts as measured is not picked.
 fn stand_ins(predicted: &[Normal], points: &Points) -> Measurements {
     let order = ranked(&Vec::from_iter(predicted.iter().map(|it| it.mean)));
     let chosen = Vec::from_iter(order.iter().copied().skip(order.len() / 10).step_by(order.len().div_ceil(STAND_INS)));

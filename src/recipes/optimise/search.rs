@@ -29,7 +29,7 @@ pub(super) fn highest(
         let scores = score(&rows);
         leaders.extend(ranked(&scores).into_iter().take(count).map(|i| (rows[i].clone(), scores[i])));
     };
-    // Rows near the best known ones start ahead, and would crowd out those that lead to another peak.
+    // Rows near the best known rows start ahead, and would crowd out rows that lead to another peak.
     keep_best((0..SAMPLES).filter_map(|_| region.sample(rng)).collect(), LEADERS / 2);
     let starts = starts.iter().cycle().take(NEAR_EACH_START * starts.len());
     keep_best(starts.filter_map(|start| region.near(start, 0.1, rng)).collect(), LEADERS / 2);

@@ -12,14 +12,14 @@ use crate::{Key, Result};
 const SWAPS_PER_ROW: usize = 300;
 /// The most differences of coordinates to compute for all swaps.
 const MOST_WORK: usize = 500_000_000;
-/// How many random rows may replace one that repeats another or cannot meet a sum.
+/// How many random rows are tried in place of a row that repeats another or cannot meet a sum.
 const TRIES: usize = 5000;
 
 fn squared_distance(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum()
 }
 
-/// Up to `count` rows that differ from each other and from those `at_hand`, and keep away from both.
+/// Up to `count` rows that differ from each other and from the rows `at_hand`, and keep away from both.
 pub(super) fn fill(
     region: &Region,
     at_hand: &[Row],

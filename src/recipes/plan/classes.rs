@@ -75,7 +75,8 @@ fn holds_embeddings(data: &Dataset) -> bool {
     numbers >= FEWEST_EMBEDDING_COLUMNS && 10 * numbers >= 9 * columns.len()
 }
 
-/// Whether two classes have two or more labels. On a single held-out class, the most confident candidate would always win.
+/// Whether two classes have two or more labels. On a single held-out class, the most confident candidate would always
+/// win.
 fn can_weigh_candidates(data: &Dataset) -> bool {
     let mut seen = HashSet::new();
     let labels = data.labeled().into_iter().map(|i| data.label(i));

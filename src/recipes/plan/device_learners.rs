@@ -1,5 +1,5 @@
-//! The learners that train on the device, GPs and small networks. They read a table's rows, or the features of images and
-//! texts.
+//! The learners that train on the device, GPs and small networks. They read a table's rows, or the features of images
+//! and texts.
 
 use super::planner::Planner;
 use crate::nn::{Augment, Preprocessing};
@@ -113,7 +113,7 @@ pub(super) fn suits_gp(planner: &mut Planner, input: &LearnerInput) -> bool {
 }
 
 fn why_no_gp(&Planner { options, data, labels, budget, .. }: &Planner, input: &LearnerInput) -> Option<String> {
-    // `auto` keeps to the budget, and a method that the user has named gets all that there is.
+    // `auto` keeps to the budget, and an explicit `method` may use the largest buffer.
     let buffer_len = if options.method == Method::Auto { budget.buffer_len } else { budget.max_buffer_len };
     let most_exact = most_exact_labels(buffer_len);
     // A plain GP's inputs and targets must fit one buffer. Features, and the output of a network, are never too wide.

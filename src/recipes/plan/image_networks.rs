@@ -20,7 +20,7 @@ const LARGE_PATCH: usize = 64;
 #[derive(Clone, Copy)]
 pub(super) enum Start<'a> {
     Small,
-    /// A residual network with so many `blocks` in each stage, and `filters` in the first.
+    /// A residual network with these numbers of `blocks` in each stage, and `filters` in the first.
     Basic {
         blocks: &'static [usize],
         filters: usize,

@@ -22,10 +22,11 @@ use crate::{Error, Key, Result};
 
 /// From this many labels on, a network adds to what the dictionary can do.
 const MANY_LABELS: usize = 2000;
-/// A dictionary can beat a pretrained encoder only on tiny pictures, so beside one it sees them at this size.
+/// A dictionary can beat a pretrained encoder only on tiny pictures, so beside such an encoder it sees them at this
+/// size.
 const TINY_SIDE: usize = 32;
 
-/// What `--encoder`, `--pretrained`, `--fine-tune` and `--from` together ask for.
+/// What `encoder`, `pretrained`, `fine_tune` and `from` together ask for.
 enum EncoderChoice {
     /// Nothing, so the method chooses.
     Unnamed,
@@ -62,7 +63,7 @@ impl EncoderChoice {
         }
     }
 
-    /// The network to train, if any. Where the user has named none, the small one is trained only `by_default`.
+    /// The network to train, if any. Where the user has named none, the small network is trained only `by_default`.
     fn network(&self, by_default: bool) -> Option<Start<'_>> {
         match self {
             Self::Unnamed => by_default.then_some(Start::Small),
@@ -216,7 +217,8 @@ fn gp(planner: &mut Planner, size: ImageSize, encoder: &EncoderChoice) -> Result
     device_learners::add_learners(planner, LearnerInput::Features, LearnerInput::Features)
 }
 
-/// The learners of tables. GPs read frozen features. So do networks, unless there is a `network` to train on the images.
+/// The learners of tables. GPs read frozen features. So do networks, unless there is a `network` to train on the
+/// images.
 fn as_table(planner: &mut Planner, size: ImageSize, encoder: &EncoderChoice, network: Option<Start>) -> Result<()> {
     if network.is_none() || planner.options.method == Method::Auto {
         use_frozen_features(planner, encoder, MOST_UNLABELED);

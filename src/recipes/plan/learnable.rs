@@ -14,8 +14,8 @@ pub(crate) trait Learnable {
     /// Adds the featurizer and the learners that the planner's options lead to.
     fn plan(&self, planner: &mut Planner) -> Result<()>;
 
-    /// The featurizer for jobs that need features before any label, and the most examples that it can take. `mirrors` says
-    /// whether an example and its mirror image are the same.
+    /// The featurizer for jobs that need features before any label, and the most examples that it can take. `mirrors`
+    /// says whether an example and its mirror image are the same.
     fn usual_featurizer(&self, data: &Dataset, mirrors: bool, key: Key) -> Result<(Box<dyn Featurizer>, usize)>;
 
     /// An encoder to name, so that `auto` trains no network.
@@ -23,7 +23,7 @@ pub(crate) trait Learnable {
         None
     }
 
-    /// Whether even `auto` without a pretrained encoder is enough work for a GPU, given so many `labels`.
+    /// Whether even `auto` without a pretrained encoder is enough work for a GPU, with this number of `labels`.
     fn is_large(&self, data: &Dataset, labels: usize) -> bool;
 }
 

@@ -1,6 +1,6 @@
 //! Choosing what to run: from the options, the data and the device's budget to a [`RecipePlan`].
 //!
-//! This is where a `--method` gets its featurizer, its learners and its defaults, with a file for each kind of data.
+//! This is where a method gets its featurizer, its learners and its defaults, with a file for each kind of data.
 //! Planning trains nothing and touches no device, so `tests.rs` can hold a table of what every choice leads to.
 
 mod classes;
@@ -32,8 +32,8 @@ use crate::{Error, Result};
 
 pub(super) use self::planner::{RecipePlan, Yardstick};
 
-/// The plan for this data, or the reason why the options do not suit it. Its learners are for the examples that one `split`
-/// of the data's `structure` stands for.
+/// The plan for this data, or the reason why the options do not suit it. Its learners are for the examples that one
+/// `split` of the data's `structure` stands for.
 pub(super) fn plan(
     options: &Options,
     data: &Dataset,
@@ -48,7 +48,7 @@ pub(super) fn plan(
     Ok(planner.finish())
 }
 
-/// The same with no regard to groups or an order that the user has not named.
+/// Like [`plan`], but ignores groups or an order that the user has not named.
 pub(super) fn plain_plan(options: &Options, data: &Dataset, budget: Budget) -> Result<RecipePlan> {
     let structure = Structure::plain(data);
     plan(options, data, budget, &structure, structure.leading)

@@ -19,7 +19,7 @@ const MOST_FOR_TWO_FORESTS: usize = 20_000;
 const MOST_ADDITIVE_INPUTS: usize = 128;
 /// With more inputs than this, a GP with a free length scale for each and a network are slow, and learn little.
 const MOST_DENSE_INPUTS: usize = 256;
-/// Another target helps only if at least this many rows have it alone.
+/// Another target is used only if this many rows have that target but not this one.
 const FEWEST_LENDERS: usize = 10;
 const MOST_BORROWED: usize = 3;
 
@@ -120,7 +120,7 @@ fn are_mostly_replicates(data: &Dataset) -> bool {
     2 * HashSet::<u64>::from_iter(labeled.iter().map(|&i| data.examples.fingerprint(i))).len() <= labeled.len()
 }
 
-/// Adds a learner for each of the other targets that most rows have without this one.
+/// Adds a learner for each of the few other targets with the most rows that lack this target.
 fn add_borrowing(planner: &mut Planner, input: &LearnerInput) {
     let others = planner.options.other_targets.iter().filter(|other| other.values.len() == planner.data.examples.len());
     let mut others = Vec::from_iter(others.map(|it| (Borrowing::lenders(planner.data, &it.values).len(), it)));

@@ -26,7 +26,7 @@ pub(crate) trait Planned {
     /// Adds the learners that `auto` blends on a table.
     fn add_all_for_table(&self, planner: &mut Planner, scalings: &Scalings) -> Result<()>;
 
-    /// Adds the few learners that it blends for new groups or later rows.
+    /// Adds the few learners that `auto` blends for new groups or later rows.
     fn add_few_for_table(&self, planner: &mut Planner, scalings: &Scalings, alternatives: &Alternatives);
 }
 

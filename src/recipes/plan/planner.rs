@@ -17,10 +17,10 @@ use crate::recipes::{Method, Options, Scale};
 use crate::settings::{FLIP, FOLDS_5, UNLABELED};
 
 const USUAL_FOLDS: usize = 5;
-/// The prior weight of a candidate that needs no download, beside those on pretrained features.
+/// The prior weight of a candidate that needs no download, beside candidates on pretrained features.
 pub(super) const BESIDE_PRETRAINED: f64 = 0.1;
 
-/// All that a run will do, with every flag resolved.
+/// All that a run will do, with every option resolved.
 pub struct RecipePlan {
     /// The method that `auto` chose, or `Auto` itself for a recipe that has no other name.
     pub method: Method,
@@ -45,7 +45,7 @@ pub struct RecipePlan {
     pub notices: Vec<Notice>,
 }
 
-/// A baseline: one of the plan's learners, by its index, or one that is fitted only to be compared with.
+/// A baseline: one of the plan's learners, by its index, or a learner that is fitted only to be compared with.
 pub enum Yardstick {
     InBlend(usize),
     Apart(Box<dyn Learner>),
@@ -75,7 +75,7 @@ pub(crate) struct Planner<'a> {
     /// Whether images are mirrored, once that has been asked.
     mirrors: OnceCell<bool>,
     pub plan: RecipePlan,
-    /// Ends the warning about each unused flag, to say why it is unused.
+    /// Ends the warning about each unused option, to say why it is unused.
     pub why_unused: String,
 }
 
@@ -139,7 +139,8 @@ impl<'a> Planner<'a> {
         self.plan.learners.push(learner);
     }
 
-    /// Adds the two candidates on the plan's features. With very few labels, spreading them is nearly always the better.
+    /// Adds the two candidates on the plan's features. With very few labels, spreading them is nearly always the
+    /// better.
     pub fn add_linear_candidates(&mut self, spreading: Spreading) {
         self.add_candidate(spreading.on_trunk(), 1.0);
         self.add_candidate(LogisticOnFeatures, 0.15);
@@ -164,7 +165,7 @@ impl<'a> Planner<'a> {
         self.add(classifier);
     }
 
-    /// Whether an image and its mirror image are taken for the same. Unless the user has said, held-out labels decide.
+    /// Whether an image and its mirror image are treated as the same. Unless the user has said, held-out labels decide.
     pub fn mirrors(&self) -> bool {
         let flags = &self.flags;
         let is_asked_for = flag!(flags.flip);
@@ -181,7 +182,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// Returns whether it warned.
+    /// Warns if `method` has no unlabeled example to learn from, and returns whether it warned.
     pub fn warn_if_all_labeled(&mut self, method: Method) -> bool {
         let all_labeled = self.labels == self.data.examples.len();
         if all_labeled {

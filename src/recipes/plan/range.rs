@@ -1,5 +1,5 @@
-//! The values that a number can take. A share or a percentage is known by its `%`, or by labels that crowd a bound. Labels
-//! that merely lie within 0 to 100 show nothing.
+//! The values that a number can take. A share or a percentage is known by its `%`, or by labels that crowd a bound.
+//! Labels that merely lie within 0 to 100 show nothing.
 
 use super::planner::Planner;
 use crate::data::Schema;

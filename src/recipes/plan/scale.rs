@@ -35,7 +35,8 @@ impl Planner<'_> {
         Ok(())
     }
 
-    /// Adds a learner on the linear scale, or on the logarithmic one if the user has asked for that. `make` gets its name.
+    /// Adds a learner on the linear scale, or on the logarithmic scale if the user has asked for that. `make` gets its
+    /// name.
     pub fn add_on_usual_scale(&mut self, name: &str, make: impl FnOnce(&Flags, String) -> Box<dyn Learner>) {
         match self.plan.scale {
             Scale::Log => self.add(OnLogScale(make(&self.flags, format!("log {name}")))),

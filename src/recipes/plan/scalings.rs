@@ -13,16 +13,17 @@ pub(crate) struct Scalings {
 
 #[derive(Default)]
 pub(crate) struct Alternatives {
-    /// With a trend in time if the usual scalings have none, and the other way round. For new groups, without the columns
-    /// that are constant within groups.
+    /// With a trend in time if the usual scalings have none, and the other way round. For new groups, without the
+    /// columns that are constant within groups.
     pub other: Option<Scalings>,
-    /// A later date counts as the last one of training, which carries the last level forward.
+    /// A later date counts as the last date of training, which carries the last level forward.
     pub last_level: Option<Scalings>,
     /// Without a trend, and without a season that the dates show only a part of.
     pub steady: Option<Scalings>,
 }
 
-/// The time itself is an input only where something drifts along it, and for later examples only if those bear out a trend.
+/// The time itself is an input only where something drifts along it, and for later examples only if later labels
+/// confirm a trend.
 fn usual_use(Planner { structure, flags, plan, .. }: &Planner, columns: &[Column]) -> ColumnUse {
     // A new group's name says nothing about it.
     let key = structure.groups.as_ref().and_then(|groups| groups.key.as_ref());
@@ -49,7 +50,8 @@ impl Scalings {
         if scalings.warped.width() > 0 { scalings } else { Self::for_use(planner, columns, rows, &plain) }
     }
 
-    /// The scalings under other choices about what a few blocks or groups can hardly teach, where those differ from these.
+    /// Scalings that choose otherwise where a few blocks or groups give little evidence. A scaling that equals `self`
+    /// is left out.
     pub fn alternatives(&self, planner: &Planner, columns: &[Column], rows: &Rows) -> Alternatives {
         let usual = || usual_use(planner, columns);
         let fit = |usage: ColumnUse| {
@@ -68,7 +70,7 @@ impl Scalings {
         }
     }
 
-    /// A run that starts from an earlier model scales its columns as that did, if both read the same inputs.
+    /// A run that starts from an earlier model scales its columns as that model did, if both read the same inputs.
     fn for_use(planner: &Planner, columns: &[Column], rows: &Rows, usage: &ColumnUse) -> Self {
         let or_inherited = |own: Scaling, is_straight: bool| {
             planner.options.warm_start().scaling(is_straight).filter(|earlier| earlier.reads_like(&own)).unwrap_or(own)

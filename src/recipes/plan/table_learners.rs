@@ -9,7 +9,7 @@ use crate::recipes::flags::Flags;
 use crate::recipes::learners::{Gp, GpVariant, Learner, LearnerInput, Linear, TreeMethod, Trees};
 use crate::recipes::method::Baseline;
 
-/// Past this many labels, the slower of two like learners is left out, and unlabeled rows have little to add.
+/// Past this many labels, the slower of two similar learners is left out, and unlabeled rows have little to add.
 pub(super) const MANY_LABELS: usize = 1000;
 
 /// Makes a learner of the given name.
@@ -34,8 +34,8 @@ pub(super) fn add_baseline(planner: &mut Planner, baseline: Baseline, scalings: 
     planner.add_on_usual_scale(baseline.name(), |_, name| learner_of(baseline, name, scalings));
 }
 
-/// A few groups or blocks of time cannot weigh a dozen learners, so new examples get one of each kind, and a few that read
-/// the columns in another way. It also says whether a Gaussian process is among them.
+/// A few groups or blocks of time cannot weigh a dozen learners, so new groups and later rows get one learner of each
+/// kind, and a few that read the columns in another way. It also says whether a Gaussian process is among them.
 pub(super) fn few_learners<'a>(
     planner: &mut Planner,
     scalings: &'a Scalings,

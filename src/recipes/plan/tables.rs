@@ -86,8 +86,9 @@ fn plan(planner: &mut Planner) -> Result<()> {
     Ok(())
 }
 
-/// How many labels the data counts as, when deciding whether one held-out fold is enough. Labels that resemble each other
-/// make a single fold less sure, so a group counts as at most ten, and labels in time order as a tenth of their number.
+/// How many labels the data counts as, when deciding whether one held-out fold is enough. Labels that resemble each
+/// other make a single fold less sure, so a group counts as at most ten, and labels in time order as a tenth of their
+/// number.
 fn independent_labels(Planner { structure, labels, plan, .. }: &Planner) -> usize {
     match (plan.split, &structure.groups) {
         (SplitKind::Later, _) => labels / 10,
@@ -97,8 +98,8 @@ fn independent_labels(Planner { structure, labels, plan, .. }: &Planner) -> usiz
     .min(*labels)
 }
 
-/// Only one split of a run gets all learners of `auto`. That is the usual split if the model can tell which rows it is for,
-/// and otherwise the leading one, whose blend then serves every row.
+/// Only one split of a run gets all learners of `auto`. That is the usual split if the model can tell which rows it is
+/// for, and otherwise the leading split, whose blend then serves every row.
 fn takes_few_learners(Planner { structure, plan, .. }: &Planner) -> bool {
     let has_all = if structure.can_choose(structure.usual()) { structure.usual() } else { structure.leading };
     plan.split != has_all

@@ -21,7 +21,7 @@ pub(super) fn hunted_class(data: &Dataset, model: Option<&Model>, name: &str) ->
     }
 }
 
-/// One less the margin between the two likeliest classes.
+/// 1 minus the margin between the two likeliest classes.
 pub(super) fn uncertainty(probabilities: &[f64]) -> f64 {
     let order = ranked(probabilities);
     1.0 - probabilities[order[0]] + order.get(1).map_or(0.0, |&second| probabilities[second])

@@ -1,4 +1,4 @@
-//! Narrowing the unlabeled examples down to some candidates, and picking a varied batch of those.
+//! Narrowing the unlabeled examples down to some candidates, and picking a varied batch of them.
 
 use std::collections::HashSet;
 
@@ -19,7 +19,8 @@ use crate::train::Observer;
 use crate::{Error, Key, Result};
 
 const MOST_PICKS: usize = 5000;
-/// Only a random sample of the unlabeled examples is considered. It is larger in a hunt for one class, which may be rare.
+/// Only a random sample of the unlabeled examples is considered. It is larger in a hunt for one class, which may be
+/// rare.
 const MOST_CONSIDERED: usize = 20_000;
 const MOST_HUNTED: usize = 200_000;
 /// Of that sample, this many are weighed against each other.
@@ -42,10 +43,10 @@ pub fn suggest(gpu: &Gpu, data: &Dataset, request: Request, observer: &mut Obser
     let [in_model, in_data] = request.class.map_or(Ok([None; 2]), |name| hunted_class(data, request.model, name))?;
     let is_hunted =
         |i: usize| !data.labels.list().are_ordered() && data.labels.class(i).map(|it| it as usize) == in_data;
-    // The hunted class goes first, so that its few labels are never the ones left out.
+    // The hunted class goes first, so that truncation never drops its few labels.
     labeled.sort_by_key(|&i| !is_hunted(i));
     if is_hunt {
-        // Nor may it crowd out the others, without which every example would look like one of that class.
+        // Nor may it crowd out the others, without which every example would seem to be of that class.
         let hunted = labeled.partition_point(|&i| is_hunted(i));
         let room = MOST_LABELED - (labeled.len() - hunted).min(MOST_LABELED / 2);
         labeled.drain(room.min(hunted)..hunted);

@@ -13,8 +13,8 @@ use crate::{Key, Result};
 /// The product of many GPs' length scales would leave a single column that counts, so their powers sum to at most this.
 const MOST_POWER: f32 = 1.5;
 
-/// The features of the `labeled` examples, and those of the `candidates` from the first on. Together they have a mean of
-/// zero and a mean squared length of 1.
+/// The features of the `labeled` examples, and of as many of the first `candidates` as can be afforded. Together they
+/// have a mean of zero and a mean squared length of 1.
 pub fn features(
     gpu: &Gpu,
     data: &Dataset,
@@ -44,8 +44,8 @@ pub fn features(
     Ok([values.columns(0, labeled.len()).into(), values.remove_columns(0, labeled.len())])
 }
 
-/// A length scale for each of a table's inputs: the product of those of the model's GPs. With few labels, those with a
-/// heavy-tailed prior are unreliable, so they enter as their square roots.
+/// A length scale for each of a table's inputs: the product of its length scales in the model's GPs. With few labels,
+/// length scales with a heavy-tailed prior are unreliable, so they enter as their square roots.
 fn length_scales(model: &Model, width: usize) -> Vec<f32> {
     let mut logs = vec![0.0; width];
     let mut powers = 0.0_f32;

@@ -18,7 +18,8 @@ impl Audited for Classes {
         Method::Auto
     }
 
-    /// A few wrong classes do little harm, so the mean probabilities of all rounds are better than the last round's alone.
+    /// A few wrong classes do little harm, so the mean probabilities of all rounds are better than the last round's
+    /// alone.
     fn judge(
         &self,
         data: &Dataset,

@@ -21,7 +21,7 @@ impl Audited for Numbers {
         if labels < MANY_LABELS { Method::Gp } else { Method::Nn }
     }
 
-    /// Those far from the median. A wild number would otherwise set the scale of the first model.
+    /// The labels far from the median. A wild number would otherwise set the scale of the first model.
     fn first_suspects(&self, data: &Dataset) -> Vec<Suspect> {
         let values = data.labels.numbers().iter().flatten();
         let median = |mut values: Vec<f64>| {
@@ -45,8 +45,8 @@ impl Audited for Numbers {
         suspect(data, example, all.estimates()[index])
     }
 
-    /// Nothing is hidden where nearly all labels are equal. A model without the few others would be certain, and find each
-    /// of them impossibly far off.
+    /// Nothing is hidden where nearly all labels are equal. A model without the few others would be certain, and find
+    /// each of them impossibly far off.
     fn least_hidden_score(&self, data: &Dataset) -> f64 {
         let labeled = data.labeled();
         let mut counts = HashMap::<Option<String>, usize>::new();

@@ -5,8 +5,8 @@ use crate::metrics::{Baseline, mean_with_error};
 use crate::recipes::problem::Problem;
 
 impl Validated {
-    /// `theirs` are the [label scores](super::calibrated::Calibrated::label_scores) of a baseline, and must come from the same folds.
-    /// A label counts as much as its class's entry in `weights`, if it has one.
+    /// `theirs` are the [label scores](super::calibrated::Calibrated::label_scores) of a baseline, and must come from
+    /// the same folds. A label counts as much as its class's entry in `weights`, if it has one.
     pub fn against(&self, problem: &Problem, method: String, theirs: &[f64], weights: &[f64]) -> Baseline {
         let weight_of = |label: usize| problem.classes.get(label).map_or(1.0, |&class| weights[class as usize]);
         let [ours, theirs] = [&problem.target().label_scores(problem, self), theirs].map(|scores| {

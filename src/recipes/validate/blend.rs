@@ -1,6 +1,6 @@
 //! Blending several learners into one model, by weights that their held-out predictions decide.
 
-use super::weights::{blend_held_out, without_the_least};
+use super::weights::{blend_held_out, prune_and_normalise};
 use super::{Validated, candidates, stacked};
 use crate::Result;
 use crate::metrics::Temperature;
@@ -14,13 +14,14 @@ const ERROR_POWER: i32 = -8;
 pub enum Blend {
     /// Weighs the learners by their held-out squared errors. All must predict standardised targets, on every fold.
     ByError,
-    /// The same, and then moves the weights toward those at which the learners' errors cancel best.
+    /// Starts from weights by squared error, and then moves the weights toward those at which the learners' errors
+    /// cancel best.
     Stacked,
     /// Averages the learners' calibrated logits, and is scored on the first fold. That fold has too few labels to
     /// choose unequal weights by.
     MeanLogits,
-    /// Weighs the learners' calibrated logits by their held-out Brier scores, and by this prior weight for each. Those
-    /// that read the trunk must be linear.
+    /// Weighs the learners' calibrated logits by their held-out Brier scores, and by this prior weight for each.
+    /// Learners that read the trunk must be linear.
     ByBrierScore(Vec<f64>),
 }
 
@@ -67,7 +68,7 @@ fn error_weights(problem: &Problem, learners: &[Validated], ignored_fold: Option
 fn weights_for(errors: &[f64]) -> Vec<f64> {
     let errors = Vec::from_iter(errors.iter().map(|&error| if error.is_finite() { error } else { f64::MAX }));
     let least = errors.iter().copied().fold(f64::MAX, f64::min).max(1e-12);
-    without_the_least(errors.iter().map(|error| (error / least).max(1.0).powi(ERROR_POWER)))
+    prune_and_normalise(errors.iter().map(|error| (error / least).max(1.0).powi(ERROR_POWER)))
 }
 
 #[cfg(test)]

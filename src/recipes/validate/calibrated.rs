@@ -20,7 +20,8 @@ pub(crate) trait Calibrated {
         weights: &[f64],
     ) -> Option<HeldOut>;
 
-    /// For each scored label, its part in that score: the squared error of a standardised number, or 1 for a right class.
+    /// For each scored label, its part in that score: the squared error of a standardised number, or 1 for a right
+    /// class.
     fn label_scores(&self, problem: &Problem, learned: &Validated) -> Vec<f64>;
 }
 

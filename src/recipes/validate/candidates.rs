@@ -1,7 +1,8 @@
-//! Blending classifiers whose scores are on different scales. Each is calibrated, and weighed by its held-out Brier score.
+//! Blending classifiers whose scores are on different scales. Each is calibrated, and weighed by its held-out Brier
+//! score.
 
 use super::Validated;
-use super::weights::{blend_held_out, without_the_least};
+use super::weights::{blend_held_out, prune_and_normalise};
 use crate::Result;
 use crate::metrics::{Temperature, softmax};
 use crate::model::Member;
@@ -11,8 +12,8 @@ use crate::recipes::problem::Problem;
 const SCORE_POWER: i32 = -6;
 /// Added to the sum of each candidate's squared errors, so that less than one mistake decides nothing.
 const SCORE_FLOOR: f64 = 1.0;
-/// A fold lacks a label of each class, which leaves a class of two with one. The saved model is then much better than those
-/// that were scored. So held-out labels move a temperature freely only from this many labels for each class on.
+/// A fold holds out a label of each class, which may be half of a small class. The saved model is then much better than
+/// the folds' models. So held-out labels move a temperature freely only with at least this many labels per class.
 const TRUSTED_LABELS_PER_CLASS: f64 = 5.0;
 const LEAST_TRUST: f64 = 0.1;
 /// How far the blend's temperature may be from 1, as its candidates are calibrated already.
@@ -31,9 +32,10 @@ pub(super) fn blend(
     // Each candidate's share, and the factor that also turns its scores into logits.
     let weigh = |ignored_fold| -> (Vec<f64>, Vec<f64>) {
         let temperatures = Vec::from_iter(candidates.iter().map(|it| it.temperature_without(problem, ignored_fold)));
-        let errors = candidates.iter().zip(&temperatures).map(|(it, &t)| squared_errors(problem, it, t, ignored_fold));
+        let errors =
+            candidates.iter().zip(&temperatures).map(|(it, &t)| summed_brier_score(problem, it, t, ignored_fold));
         let shares =
-            without_the_least(errors.zip(priors).map(|(sum, prior)| prior * (SCORE_FLOOR + sum).powi(SCORE_POWER)));
+            prune_and_normalise(errors.zip(priors).map(|(sum, prior)| prior * (SCORE_FLOOR + sum).powi(SCORE_POWER)));
         let factors = shares.iter().zip(temperatures).map(|(share, temperature)| share / temperature).collect();
         (shares, factors)
     };
@@ -52,7 +54,7 @@ pub(super) fn blend(
 }
 
 /// The sum of the Brier scores of all held-out labels but those of the `ignored_fold`.
-fn squared_errors(problem: &Problem, candidate: &Validated, temperature: f64, ignored_fold: Option<usize>) -> f64 {
+fn summed_brier_score(problem: &Problem, candidate: &Validated, temperature: f64, ignored_fold: Option<usize>) -> f64 {
     let of_label = |label: usize| -> f64 {
         let probabilities = softmax(candidate.held_out.of(label), temperature);
         probabilities.iter().zip(0..).map(|(p, class)| (p - f64::from(class == problem.classes[label])).powi(2)).sum()

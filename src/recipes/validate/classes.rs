@@ -55,8 +55,8 @@ impl Validated {
         scores.for_each(|(score, shift)| *score += temperature * shift);
     }
 
-    /// A label counts as much as its class's entry in `weights`. `None` unless at least two classes were held out, as the
-    /// accuracy on a single one would flatter.
+    /// A label counts as much as its class's entry in `weights`. `None` unless at least two classes were held out, as
+    /// the accuracy on a single class would flatter.
     fn accuracy(&self, problem: &Problem, temperature: f64, weights: &[f64]) -> Option<HeldOut> {
         let Self { folds, held_out, .. } = self;
         let classes = &problem.classes;

@@ -11,7 +11,7 @@ pub fn clusters_of(data: &Dataset) -> Vec<usize> {
     }
 }
 
-/// The same where the labels come in these `groups`.
+/// Like [`clusters_of`], where the labels come in these `groups`.
 pub fn clusters_in(data: &Dataset, groups: Sets) -> Vec<usize> {
     let labeled = &data.labeled();
     // Different groups are often measured at the same settings, and their rows are then equal without being copies.

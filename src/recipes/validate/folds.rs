@@ -50,7 +50,7 @@ pub struct Split {
 #[derive(Clone, Debug)]
 pub struct Folds {
     pub count: usize,
-    /// Later blocks are numbered from the last, and each learns only from those before it in time.
+    /// Later blocks are numbered from the last, and each learns only from the blocks before it in time.
     pub kind: SplitKind,
     /// `None` for a label that every fold trains on.
     pub fold_of: Vec<Option<usize>>,
@@ -107,7 +107,7 @@ impl Folds {
         Self { count: count.max(1), kind: SplitKind::Random, fold_of, cluster_of }
     }
 
-    /// Holds out none of so many labels.
+    /// Holds out none of this number of `labels`.
     pub fn none(labels: usize) -> Self {
         Self { count: 1, kind: SplitKind::Random, fold_of: vec![None; labels], cluster_of: (0..labels).collect() }
     }
@@ -129,7 +129,7 @@ impl Folds {
         (0..self.fold_of.len()).filter(|&label| self.fold_of[label].is_some()).collect()
     }
 
-    /// Those of them that the `ignored` fold does not hold out.
+    /// The labels that some fold other than the `ignored` fold holds out.
     pub fn scored_outside(&self, ignored: Option<usize>) -> Vec<usize> {
         self.scored().into_iter().filter(|&label| self.fold_of[label] != ignored).collect()
     }

@@ -1,4 +1,4 @@
-//! Folds in time order. Each holds out a block of labels, and learns only from those before it.
+//! Folds in time order. Each holds out a block of labels, and learns only from earlier labels.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -7,14 +7,14 @@ use crate::data::{Dataset, SplitKind};
 
 /// The earliest share of the labels is never held out, so that every fold has enough to learn from.
 const ALWAYS_LEARNED: f64 = 0.35;
-/// More blocks would each be so short that their labels lay much closer to the last known one than new examples do.
+/// More blocks would each be so short that their labels lay much closer to the last known label than new examples do.
 const MOST_BLOCKS: usize = 3;
 /// Errors drift together, so a block counts as only this many independent observations.
 const OBSERVATIONS_PER_BLOCK: usize = 4;
 
 impl Validation {
-    /// `times` has one for each label, or NaN. The labels of a cluster stay together, at their mean time. No fold holds out
-    /// an example that an earlier model has `learned`.
+    /// `times` has each label's time, or NaN. The labels of a cluster stay together, at their mean time. No fold holds
+    /// out an example that an earlier model has `learned`.
     pub fn later_folds(self, data: &Dataset, cluster_of: &[usize], times: &[f64], learned: &[bool]) -> Folds {
         let (count, held_out_share) = match self {
             Self::Folds(1) => (1, 0.0),
@@ -61,7 +61,7 @@ impl Validation {
 }
 
 impl Folds {
-    /// The mean time from a fold's last training label to a label that it holds out. `times` has one for each label.
+    /// The mean time from a fold's last training label to a label that it holds out. `times` has each label's time.
     pub fn mean_gap(&self, times: &[f64]) -> f64 {
         let mut gaps = Vec::new();
         for split in self.splits() {

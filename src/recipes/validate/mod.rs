@@ -1,5 +1,5 @@
-//! The one cross-validation, and what follows from it: which labels each fold holds out, predicting those, blending several
-//! learners, and calibrating and scoring the result on its held-out predictions.
+//! The one cross-validation, and what follows from it: which labels each fold holds out, predicting them, blending
+//! several learners, and calibrating and scoring the result on its held-out predictions.
 //!
 //! Rules for which examples must share a fold go in `clusters.rs`.
 

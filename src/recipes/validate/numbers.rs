@@ -14,11 +14,12 @@ use crate::settings::FROM;
 
 /// A 90% interval needs this many held-out errors.
 const FEWEST_FOR_INTERVALS: usize = 9;
-/// Relative intervals must raise the log likelihood of all held-out labels by this much. Where both shapes fit alike, they
-/// would be lopsided for no reason once an unfamiliar row widens them.
+/// Relative intervals must raise the log likelihood of all held-out labels by this much. Where both shapes fit alike,
+/// they would be lopsided for no reason once an unfamiliar row widens them.
 const LEAST_EVIDENCE: f64 = 3.0;
-/// Nor may their interval score, which counts width and misses in the target's unit, be over this many times as large. Where
-/// many labels are 0, relative intervals are likely because they are so narrow there, and absurdly wide elsewhere.
+/// Nor may their interval score, which counts width and misses in the target's unit, be over this many times as large.
+/// Where many labels are 0, relative intervals are likely because they are so narrow there, and absurdly wide
+/// elsewhere.
 const MOST_INTERVAL_SCORE_RATIO: f64 = 1.15;
 const LEVEL: f64 = 0.9;
 
@@ -46,7 +47,8 @@ impl Calibrated for Numbers {
 }
 
 impl Validated {
-    /// Of the shapes that the `scale` allows, the intervals take the one under which the held-out labels are likeliest.
+    /// Of the shapes that the `scale` allows, the intervals take the shape under which the held-out labels are
+    /// likeliest.
     fn intervals(&self, problem: &Problem, scale: Scale, range: TargetRange) -> Calibration {
         let StandardTargets { mean, std, .. } = problem.standard_targets();
         let labels = self.calibrating_labels(problem);
@@ -77,7 +79,7 @@ impl Validated {
         chosen.calibration
     }
 
-    /// The scored labels whose errors are known. Nobody knows that of a prediction which lies beyond its label's limit.
+    /// The scored labels whose errors are known. The error is unknown where a prediction lies beyond its label's limit.
     fn calibrating_labels(&self, problem: &Problem) -> Vec<usize> {
         let targets = problem.standard_targets();
         let is_known = |&label: &usize| {

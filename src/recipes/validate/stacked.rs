@@ -3,12 +3,12 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::Validated;
-use super::weights::without_the_least;
+use super::weights::prune_and_normalise;
 use crate::algorithms::stacking;
 use crate::data::mean_and_std;
 use crate::recipes::problem::Problem;
 
-/// Stacking starts from weights by this power of the squared errors, and trusts them as much as so many labels.
+/// Stacking starts from weights by this power of the squared errors, and trusts them as much as `PRIOR_LABELS` labels.
 const PRIOR_POWER: f64 = -4.0;
 const PRIOR_LABELS: f64 = 20.0;
 /// With fewer held-out labels than this, that power shrinks in proportion.
@@ -17,8 +17,8 @@ const ENOUGH_LABELS: f64 = 50.0;
 /// likelihood of each label by its square times this.
 const GROWTHS: [f64; 3] = [0.0, 0.5, 1.0];
 const GROWTH_PENALTY: f64 = 0.25;
-/// Where a greater share of the labels is 0, errors are not divided by their predictions. Those for the zeros are so tiny that
-/// only their errors would count.
+/// Where a greater share of the labels is 0, errors are not divided by their predictions. The predictions for the zeros
+/// are so tiny that only their errors would count.
 const MOST_ZEROS: f64 = 0.1;
 
 /// Each learner's weight, by all held-out labels but those of the `ignored_fold`.
@@ -38,7 +38,7 @@ pub(super) fn weights(problem: &Problem, learners: &[Validated], ignored_fold: O
     let mut all = vec![0.0; learners.len()];
     let weights = stacking::weights(&errors, &(&prior / prior.sum()), PRIOR_LABELS);
     indices.iter().zip(&weights).for_each(|(&index, &weight)| all[index] = weight);
-    without_the_least(all.into_iter())
+    prune_and_normalise(all.into_iter())
 }
 
 /// The mean logarithm that the learners on a log scale predict for each label; zeros if there are none.
@@ -54,8 +54,8 @@ fn log_sizes(problem: &Problem, learners: &[&Validated], labels: &[usize]) -> DV
     DVector::from_iterator(labels.len(), labels.iter().map(size))
 }
 
-/// Where errors grow with the prediction, the few largest labels would choose the weights alone. So each error is divided
-/// by the power of its prediction that makes the best learner's errors likeliest.
+/// Where errors grow with the prediction, the few largest labels would choose the weights alone. So each error is
+/// divided by the power of its prediction that makes the best learner's errors likeliest.
 fn evened_out(errors: DMatrix<f64>, log_sizes: &DVector<f64>) -> DMatrix<f64> {
     let centre = log_sizes.mean();
     let candidates = GROWTHS.map(|growth| {

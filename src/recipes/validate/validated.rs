@@ -10,7 +10,7 @@ use crate::recipes::problem::Problem;
 pub struct Validated {
     /// Their weights add up to 1, unless each predicts only a part of the target.
     pub members: Vec<Member>,
-    /// The folds that it used. A slow learner may use only the first of those that it was given.
+    /// The folds that it used. A slow learner may use only the first of the folds that it was given.
     pub folds: Folds,
     pub held_out: Outputs,
     /// For classes: the temperature that usually turns such outputs into honest probabilities.

@@ -41,8 +41,8 @@ impl Folds {
         );
     }
 
-    /// Names the classes of which no fold holds out a label. `classes` are those of the labels, and `learned` says for each
-    /// example whether it had to be trained on because an earlier model was.
+    /// Names the classes of which no fold holds out a label. `classes` are those of the labels, and `learned` says for
+    /// each example whether it had to be trained on because an earlier model was.
     pub fn warn_of_unscored_classes(&self, data: &Dataset, classes: &[u32], learned: &[bool]) {
         let scored: BTreeSet<_> =
             classes.iter().zip(&self.fold_of).filter_map(|(&class, fold)| fold.and(Some(class))).collect();
