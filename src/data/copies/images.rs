@@ -20,14 +20,14 @@ const MOST_DIFFERENT_BITS: u32 = 64;
 
 type Thumbnail = [u8; SIDE * SIDE];
 
-pub struct Thumbnails {
+struct Thumbnails {
     thumbnails: Vec<Thumbnail>,
     /// The signs of random projections of each thumbnail's [`invariants`] (SimHash).
     signatures: Vec<[u32; ORDERS]>,
 }
 
 impl Thumbnails {
-    pub fn new(images: &Images, chosen: &[usize]) -> Self {
+    fn new(images: &Images, chosen: &[usize]) -> Self {
         let thumbnails: Vec<_> = chosen.par_iter().map(|&i| thumbnail(images.image(i), images.size)).collect();
         // What all pictures share is taken away first, or it would decide most bits.
         let sample = Vec::from_iter(thumbnails.iter().step_by(thumbnails.len() / 500 + 1).map(invariants));

@@ -18,7 +18,7 @@ const SAMPLE: usize = 10_000;
 
 /// Whether the `chosen` rows have so few possible values that different samples are often equal. Keeping those in one fold
 /// would score the model on combinations that it never saw, which new rows will not be. `equal` are the sets of equal rows.
-pub fn equal_rows_are_normal(rows: &Rows, columns: &[Column], chosen: &[usize], equal: &[Vec<usize>]) -> bool {
+fn equal_rows_are_normal(rows: &Rows, columns: &[Column], chosen: &[usize], equal: &[Vec<usize>]) -> bool {
     if equal.len() == chosen.len() {
         return false;
     }
@@ -41,7 +41,7 @@ pub fn equal_rows_are_normal(rows: &Rows, columns: &[Column], chosen: &[usize], 
 }
 
 /// The pairs of nearly equal rows among the `chosen` ones, which must all differ.
-pub fn near_rows(rows: &Rows, columns: &[Column], chosen: &[usize]) -> Vec<Pair> {
+fn near_rows(rows: &Rows, columns: &[Column], chosen: &[usize]) -> Vec<Pair> {
     let (near, beyond): (Vec<_>, Vec<_>) =
         near_pairs(&ScaledRows::new(rows, columns, chosen), 2.0).into_iter().partition(|pair| pair.reach <= 1.0);
     // Rows that are merely dense have at least as many pairs just beyond the limit as within it. Around replicates there

@@ -15,10 +15,10 @@ const MOST_BYTES: usize = 1 << 13;
 const MOST_HASHES: usize = 128;
 
 /// For each text, the hashes of its words and word pairs, ascending.
-pub struct Shingles(Vec<Vec<u32>>);
+struct Shingles(Vec<Vec<u32>>);
 
 impl Shingles {
-    pub fn new(texts: &Texts, chosen: &[usize]) -> Self {
+    fn new(texts: &Texts, chosen: &[usize]) -> Self {
         let shingles = |&i: &usize| {
             let mut hashes = Vec::new();
             let mut previous = None;

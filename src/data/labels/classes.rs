@@ -28,11 +28,8 @@ impl ReadsLabels for Classes {
         let classes = spellings.into_names("the labels", &options.notation);
         note!("task", format!("task: classification, with {} classes", classes.len()));
         doubts::report_lists(&classes);
-        Ok(ReadLabels {
-            labels: to_classes(raw, &classes, are_numbers),
-            classes: Some(classes),
-            censored: Censored::default(),
-        })
+        let labels = to_classes(raw, &classes, are_numbers);
+        Ok(ReadLabels { labels, classes: Some(classes), censored: Censored::default() })
     }
 
     fn for_model(&self, raw: &RawLabels, schema: &Schema) -> Result<(Labels, Censored)> {

@@ -67,14 +67,10 @@ impl LabelFiles<'_> {
                 }
             }
             let Some(column) = target_column(&table) else {
-                let need = format!(
-                    "with several targets, it needs a column for each, like {}",
-                    quote(&label_column(&targets[0]))
-                );
-                return file.refuse(format!(
-                    "{need}, or those that `{}` writes; or put these labels in the data",
-                    command("audit")
-                ));
+                let example = quote(&label_column(&targets[0]));
+                let need = format!("with several targets, it needs a column for each, like {example}");
+                let remedy = format!("or those that `{}` writes; or put these labels in the data", command("audit"));
+                return file.refuse(format!("{need}, {remedy}"));
             };
             for row in table.rows()? {
                 let row = row?;
@@ -172,12 +168,8 @@ impl LabelFiles<'_> {
                 is_ours,
             };
             let label = column.read(unescape_cell(layout.label(table, &row)?), row.line);
-            rows.push(LabelRow {
-                mention,
-                label,
-                group: cell(group_column),
-                picked: cell(picked_column).to_lowercase(),
-            });
+            let picked = cell(picked_column).to_lowercase();
+            rows.push(LabelRow { mention, label, group: cell(group_column), picked });
         }
         let is_of_page = is_ours && picked_column.is_some();
         Ok(LabelFile { rows, is_of_page, has_several_targets, ..LabelFile::empty(file) })

@@ -70,10 +70,8 @@ pub fn class_folders<'a>(folder: &'a Folder, files: &LabelFiles) -> Result<BTree
     let has_lost_folder =
         |(row, label): &(&Mention, &str)| row.copies_folder(label) && row.folder().is_some_and(|it| !all.contains(it));
     let orphans = BTreeSet::from_iter(labeled().filter(has_lost_folder).filter_map(|(row, _)| inside(&row.id)));
-    let holders = folder
-        .files
-        .iter()
-        .filter(|file| !orphans.is_empty() && inside(&file.id).is_some_and(|it| orphans.contains(&it)));
+    let is_orphan = |id: &str| !orphans.is_empty() && inside(id).is_some_and(|rest| orphans.contains(&rest));
+    let holders = folder.files.iter().filter(|file| is_orphan(&file.id));
     let renamed = BTreeSet::from_iter(holders.filter_map(|file| file.class()));
     let (named, others): (BTreeSet<&str>, BTreeSet<&str>) =
         all.iter().partition(|name| index.has_one_like(name) || renamed.contains(*name));
@@ -96,10 +94,7 @@ pub fn report_unused_labels(folder: &Folder, raw: &RawLabels, is_read: &[bool], 
     let lost = (0..folder.files.len()).filter(|&i| !is_read[i] && raw.labels[i].is_some());
     let lost: Vec<String> = lost.map(|i| folder.files[i].id.clone()).collect();
     if !lost.is_empty() && !label_files.is_empty() {
-        let names = list_files(&lost, FILES_NAMED);
-        warning!(
-            "labels_of_unreadable_files",
-            format!("{LABELS} names files that cannot be read, so their labels are unused: {names}")
-        );
+        let finding = format!("{LABELS} names files that cannot be read, so their labels are unused");
+        warning!("labels_of_unreadable_files", format!("{finding}: {}", list_files(&lost, FILES_NAMED)));
     }
 }

@@ -35,7 +35,7 @@ impl<'a> Ids<'a> {
     /// The cells of an id column or, without one, the examples' numbers.
     pub fn column(cells: Option<&'a [String]>) -> Self {
         cells.map_or(Self::Numbers, |cells| {
-            let mut ids = index(cells.iter().map(String::as_str));
+            let mut ids = index(cells.iter().map(String::as_str).zip(0..));
             ids.remove("");
             Self::Column(ids)
         })
@@ -50,10 +50,8 @@ impl<'a> Ids<'a> {
         if let Self::Paths(paths) = self
             && let Some((id, example)) = paths.loose_match.take()
         {
-            note!(
-                "ids_matched_loosely",
-                format!("{file}: ids like {} are taken for files like {}", quote(&id), quote(paths.all[example]))
-            );
+            let finding = format!("ids like {} are taken for files like {}", quote(&id), quote(paths.all[example]));
+            note!("ids_matched_loosely", format!("{file}: {finding}"));
         }
     }
 
@@ -79,19 +77,9 @@ impl<'a> Ids<'a> {
     /// The only file whose path ends in this one, as after its folder has been moved into another.
     pub fn moved_deeper(&self, id: &str) -> Option<usize> {
         let Self::Paths(paths) = self else { return None };
-        let endings = paths.endings.get_or_init(|| {
-            let mut endings = Index::new();
-            for (example, path) in paths.all.iter().enumerate() {
-                for (slash, _) in path.match_indices('/') {
-                    endings
-                        .entry(plain_path(&path[slash + 1..]))
-                        .and_modify(|found| *found = None)
-                        .or_insert(Some(example));
-                }
-            }
-            endings
-        });
-        *endings.get(&plain_path(id))?
+        let all = paths.all.iter().enumerate();
+        let ends = all.flat_map(|(example, path)| endings(path).map(move |end| (plain_path(end), example)));
+        *paths.endings.get_or_init(|| index(ends)).get(&plain_path(id))?
     }
 
     /// The only file whose path differs from this one in its extension alone.
@@ -117,19 +105,13 @@ pub struct Paths<'a> {
 impl<'a> Paths<'a> {
     fn new(all: Vec<&'a str>) -> Self {
         let plain = Vec::from_iter(all.iter().map(|path| plain_path(path)));
-        let mut stems = index(plain.iter().map(|path| stem(file_name(path)).to_owned()));
-        stems.extend(index(plain.iter().map(|path| stem(path).to_owned())));
-        let names = index(plain.iter().map(|path| file_name(path).to_owned()));
-        let exact = index(all.iter().copied());
-        Self {
-            exact,
-            names,
-            stems,
-            plain: index(plain.into_iter()),
-            all,
-            endings: OnceCell::new(),
-            loose_match: RefCell::default(),
-        }
+        let by = |part: fn(&str) -> &str| index(plain.iter().map(|path| part(path).to_owned()).zip(0..));
+        let mut stems = by(|path| stem(file_name(path)));
+        stems.extend(by(stem));
+        let names = by(file_name);
+        let exact = index(all.iter().copied().zip(0..));
+        let plain = index(plain.into_iter().zip(0..));
+        Self { all, exact, plain, names, stems, endings: OnceCell::new(), loose_match: RefCell::default() }
     }
 
     fn find(&self, id: &str) -> Result<usize, Miss> {
@@ -148,16 +130,20 @@ impl<'a> Paths<'a> {
     fn find_exported(&self, path: &str) -> Option<&Option<usize>> {
         // Addresses write a space as %20, and Label Studio puts a local path after `?d=`.
         let path = percent_decode_str(path).decode_utf8_lossy().replace("?d=", "").nfc().collect::<String>();
-        let mut ends = path.match_indices('/').map(|(at, _)| &path[at + 1..]);
         // A relative path such as `test/1.jpg` may well mean a file outside the data.
         let is_absolute = path.starts_with('/') || path.contains(":/");
         // Label Studio keeps an upload under eight hexadecimal digits, a hyphen and its name.
         let is_hash = |&(hash, _): &(&str, &str)| hash.len() == 8 && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
         let uploaded = file_name(&path).split_once('-').filter(is_hash).map(|(_, name)| name);
         (self.stems.get(&path))
-            .or_else(|| ends.find_map(|end| self.plain.get(end)).filter(|_| is_absolute))
+            .or_else(|| endings(&path).find_map(|end| self.plain.get(end)).filter(|_| is_absolute))
             .or_else(|| self.names.get(uploaded?))
     }
+}
+
+/// What follows each slash of a path.
+fn endings(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').map(|(slash, _)| &path[slash + 1..])
 }
 
 fn file_name(path: &str) -> &str {
@@ -168,9 +154,9 @@ fn stem(path: &str) -> &str {
     path.rsplit_once('.').map_or(path, |(stem, _)| stem)
 }
 
-fn index<Id: Hash + Eq>(ids: impl Iterator<Item = Id>) -> Index<Id> {
+fn index<Id: Hash + Eq>(ids: impl Iterator<Item = (Id, usize)>) -> Index<Id> {
     let mut index = Index::new();
-    for (example, id) in ids.enumerate() {
+    for (id, example) in ids {
         index.entry(id).and_modify(|found| *found = None).or_insert(Some(example));
     }
     index

@@ -95,7 +95,7 @@ impl Catalogue<'_> {
         if let [(first, why), others @ ..] = &unknown[..] {
             let others = Vec::from_iter(others.iter().map(|(mention, _)| mention.id.clone()));
             let more =
-                if others.is_empty() { String::new() } else { format!(". The same goes for {}", named(&others)) };
+                if others.is_empty() { String::new() } else { format!(". The same goes for {}", list_ids(&others)) };
             return Err(first.error(format!("{why}{more}")));
         }
         if printed.is_empty() {
@@ -176,13 +176,17 @@ pub fn report(file: &impl Display, rows: &[(&Mention, Found)], remedy: &str) -> 
         let by_ids = if rows[0].0.fingerprint.is_empty() { format!("or check {ID}") } else { by_ids };
         return Err(Error::input(format!("{file}: {problem}; if they are of other data, {remedy}; {by_ids}")));
     } else if !gone.is_empty() {
-        let finding = format!("the examples of {} labels are gone or have changed: {}", gone.len(), named(&gone));
+        let finding = format!("the examples of {} labels are gone or have changed: {}", gone.len(), list_ids(&gone));
         warning!("examples_gone", format!("{file}: {finding}; those labels stay in the file, and are not used"));
     }
     if let edited @ [_, ..] = &ids(|found| found.is_edited)[..] {
         warning!(
             "rows_edited",
-            format!("{file}: {} labeled rows have been edited, and keep their labels: {}", edited.len(), named(edited))
+            format!(
+                "{file}: {} labeled rows have been edited, and keep their labels: {}",
+                edited.len(),
+                list_ids(edited)
+            )
         );
     }
     if let moved @ 1.. = ids(|found| found.has_moved).len() {
@@ -194,17 +198,11 @@ pub fn report(file: &impl Display, rows: &[(&Mention, Found)], remedy: &str) -> 
 /// Says that the data's own labels of these examples have won over a file's.
 pub fn report_outdated(file: &impl Display, ids: &[String]) {
     if !ids.is_empty() {
-        warning!(
-            "labels_outdated",
-            format!(
-                "{file}: newer labels have come with the data for {} examples, and are used: {}",
-                ids.len(),
-                named(ids)
-            )
-        );
+        let finding = format!("newer labels have come with the data for {} examples, and are used", ids.len());
+        warning!("labels_outdated", format!("{file}: {finding}: {}", list_ids(ids)));
     }
 }
 
-fn named(ids: &[String]) -> String {
+fn list_ids(ids: &[String]) -> String {
     list_files(ids, FILES_NAMED)
 }

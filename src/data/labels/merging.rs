@@ -44,12 +44,12 @@ impl LabelFiles<'_> {
 
         let verdicts = find_examples(files, catalogue, raw)?;
         add_labels(raw, verdicts, first_file)?;
-        let of_files = raw.labels.iter().enumerate().filter(|_| self.keeps_written);
-        let of_files =
-            of_files.filter_map(|(example, label)| Some((example, label.as_ref().filter(|it| it.list >= first_file)?)));
-        let mut added_labels = BTreeMap::from_iter(
-            of_files.map(|(example, it)| (example, AddedLabel { hash: it.hash(), is_correction: false })),
-        );
+        let mut added_labels = BTreeMap::new();
+        for (example, label) in raw.labels.iter().enumerate() {
+            if let Some(label) = label.as_ref().filter(|label| self.keeps_written && label.list >= first_file) {
+                added_labels.insert(example, AddedLabel { hash: label.hash(), is_correction: false });
+            }
+        }
         for (file, source) in corrections.into_iter().zip(self.corrections) {
             let verdicts = find_examples(vec![file], catalogue, raw)?;
             match correct(raw, verdicts, &mut added_labels)? {
@@ -57,11 +57,8 @@ impl LabelFiles<'_> {
                     note!("no_corrections", format!("{source} changes no label of this target"))
                 }
                 [0, 0] => {
-                    warning!(
-                        "no_corrections",
-                        format!("{source} corrects nothing"),
-                        "edit its column label, as the column suggested is not read"
-                    )
+                    let remedy = "edit its column label, as the column suggested is not read";
+                    warning!("no_corrections", format!("{source} corrects nothing"), remedy)
                 }
                 [changed, removed] => {
                     note!("corrections", format!("{source} changes {changed} labels and removes {removed}"))
@@ -72,14 +69,12 @@ impl LabelFiles<'_> {
             label.text = padded.get(&label.text).unwrap_or(&label.text).clone();
         }
         if self.keeps_written {
-            let label_spellings = raw.spellings();
-            let has_decimal_comma = raw.has_decimal_comma;
             raw.written = Some(Arc::new(Written {
                 originals: Box::new(originals),
                 own_labels,
                 added_labels,
-                label_spellings,
-                has_decimal_comma,
+                label_spellings: raw.spellings(),
+                has_decimal_comma: raw.has_decimal_comma,
             }));
         }
         Ok(())
@@ -98,11 +93,9 @@ fn find_examples(files: Vec<LabelFile>, catalogue: Catalogue, raw: &mut RawLabel
         report(&name, &Vec::from_iter(labeled), "leave that file out")?;
         catalogue.ids.report_loose_match(&name);
 
-        verdicts.extend(in_order.into_iter().enumerate().map(|(example, label)| Verdict {
-            example,
-            label,
-            removes: false,
-        }));
+        for (example, label) in in_order.into_iter().enumerate() {
+            verdicts.push(Verdict { example, label, removes: false });
+        }
         let mut outdated = Vec::new();
         for (LabelRow { mention, label, group, picked }, found) in rows {
             let Some(example) = found.example else { continue };

@@ -81,11 +81,8 @@ impl PageFile {
         let found = find(&mentions, data)?;
         let is_own_work = |row: &PageRow| !row.label.is_empty() && !row.mention.copies_folder(&row.label);
         let labeled = self.rows.iter().zip(&found).filter(|(row, _)| is_own_work(row));
-        report(
-            &name,
-            &Vec::from_iter(labeled.map(|(row, found)| (&row.mention, *found))),
-            &format!("give {OUTPUT} another name"),
-        )?;
+        let labeled = Vec::from_iter(labeled.map(|(row, found)| (&row.mention, *found)));
+        report(&name, &labeled, &format!("give {OUTPUT} another name"))?;
 
         let written = written(data)?;
         let mut outdated = Vec::new();
@@ -94,10 +91,8 @@ impl PageFile {
             let position = data.origin.position(example);
             let hash = label_hash(&row.label, None);
             let is_copy = |then: u32| hash == then && !row.label.is_empty();
-            let is_own_newer = row
-                .mention
-                .outdated_label(position, &written.own_labels)
-                .is_some_and(|then| is_copy(then) || data.label(example).is_some());
+            let old_label = row.mention.outdated_label(position, &written.own_labels);
+            let is_own_newer = old_label.is_some_and(|then| is_copy(then) || data.label(example).is_some());
             // A correction counts once. Another file's label replaces only the copy of an earlier one.
             let then = Fingerprint::parse(&row.mention.fingerprint).and_then(|print| print.added_label);
             let added = written.added_labels.get(&position).filter(|added| Some(added.hash) != then);
@@ -128,11 +123,10 @@ impl PageFile {
         };
         let mut by_id = find(&Vec::from_iter(unknown.iter().filter(|it| is_possible(it))), data)?.into_iter();
         let place = |PageRow { mention, .. }: &PageRow| {
-            let of_example = |text| Fingerprint::parse(text).map(|print| print.of_example.to_owned());
             let fits = |&example: &usize| {
                 let own = data.origin.fingerprints(&[example]).unwrap_or_default().concat();
-                mention.fingerprint.is_empty()
-                    || Fingerprint::parse(&own).map(|print| print.of_example.into()) == of_example(&mention.fingerprint)
+                let [now, then] = [&own, &mention.fingerprint].map(|text| Some(Fingerprint::parse(text)?.of_example));
+                mention.fingerprint.is_empty() || now == then
             };
             known(mention)
                 .or_else(|| is_possible(mention).then(|| by_id.next()?.example.filter(fits))?)
@@ -149,9 +143,8 @@ impl PageFile {
             match rows.insert(example, row) {
                 Some(earlier) if earlier.label == row.label => *placement = Placement::Outdated(example),
                 Some(earlier) => {
-                    return Err(row
-                        .mention
-                        .error(format!("is listed twice, as in {}; keep one", earlier.mention.place)));
+                    let problem = format!("is listed twice, as in {}; keep one", earlier.mention.place);
+                    return Err(row.mention.error(problem));
                 }
                 None => {}
             }

@@ -83,6 +83,7 @@ pub struct LabelList {
 }
 
 /// The labels of all examples, from all the places that gave some.
+#[derive(Default)]
 pub struct RawLabels {
     /// One entry per example.
     pub labels: Vec<Option<RawLabel>>,
@@ -107,19 +108,7 @@ pub struct RawLabels {
 
 impl RawLabels {
     pub fn blank(examples: usize) -> Self {
-        let labels = (0..examples).map(|_| None).collect();
-        Self {
-            labels,
-            are_classes: false,
-            are_suggested: false,
-            has_target_column: false,
-            lists: Vec::new(),
-            groups: BTreeMap::new(),
-            marks: Vec::new(),
-            has_decimal_comma: false,
-            folder_hashes: Vec::new(),
-            written: None,
-        }
+        Self { labels: (0..examples).map(|_| None).collect(), ..Self::default() }
     }
 
     /// See [`Written::own_labels`]. It must be called before label files are added.
@@ -137,11 +126,8 @@ impl RawLabels {
             let value = label.text.parse().ok().filter(|&value| label.meaning == Meaning::Number(value))?;
             (*label.text != value.to_string() && *label.text != unambiguous(value)).then(|| label.text.clone())
         };
-        self.labels
-            .iter()
-            .enumerate()
-            .filter_map(|(example, label)| Some((example, spelling(label.as_ref()?)?)))
-            .collect()
+        let labels = self.labels.iter().enumerate();
+        labels.filter_map(|(example, label)| Some((example, spelling(label.as_ref()?)?))).collect()
     }
 
     pub fn is_blank(&self) -> bool {
@@ -164,12 +150,9 @@ impl RawLabels {
 
     /// Where a label was written, for a message.
     pub fn place(&self, label: &RawLabel) -> String {
-        match &self.lists[label.list] {
-            LabelList { file, column: Some(column), .. } => {
-                format!("{}, column {}", file.at(label.line), quote(column))
-            }
-            LabelList { file, column: None, .. } => file.at(label.line),
-        }
+        let LabelList { file, column, .. } = &self.lists[label.list];
+        let line = file.at(label.line);
+        column.as_ref().map(|column| format!("{line}, column {}", quote(column))).unwrap_or(line)
     }
 
     /// The first unit that any list has, or nothing.
@@ -198,36 +181,22 @@ impl RawLabels {
 
     /// Registers a table's column as a list of labels, and returns the parser for it.
     pub fn add_column(&mut self, survey: &Survey, column: usize) -> Result<LabelParser> {
-        let Survey { table, .. } = survey;
-        let name = Some(table.header[column].clone());
-        self.lists.push(LabelList {
-            file: table.name.clone(),
-            column: name,
-            unit: survey.unit(column),
-            is_of_folders: false,
-        });
-        self.are_classes |= survey.table.declares_categories(column);
+        let table = &survey.table;
+        let parser = self.add_list(table.name.clone(), &table.notation);
+        self.lists[parser.list].column = Some(table.header[column].clone());
+        self.lists[parser.list].unit = survey.unit(column);
+        self.are_classes |= table.declares_categories(column);
         survey.require_computed(column)?;
         survey.report_failed(column);
-        let convention = survey.number_convention(column)?;
-        Ok(LabelParser {
-            list: self.lists.len() - 1,
-            convention,
-            unit: survey.cell_unit(column),
-            notation: table.notation.clone(),
-        })
+        Ok(LabelParser { convention: survey.number_convention(column)?, unit: survey.cell_unit(column), ..parser })
     }
 
     /// Registers a list of labels that is not a table's column, and returns the parser for it. Its numbers are taken to
     /// have a decimal point and no unit.
     pub fn add_list(&mut self, file: TableName, notation: &Notation) -> LabelParser {
+        let list = self.lists.len();
         self.lists.push(LabelList { file, column: None, unit: Unit::default(), is_of_folders: false });
-        LabelParser {
-            list: self.lists.len() - 1,
-            convention: Convention::American,
-            unit: "",
-            notation: notation.clone(),
-        }
+        LabelParser { list, convention: Convention::American, unit: "", notation: notation.clone() }
     }
 
     /// Labels for this many `examples`, of which the first are the rows of a table that may have a `target` column.

@@ -26,8 +26,8 @@ pub fn files_of(source: &Source, schema: &Schema, labels: &[Source]) -> Result<V
     // The caller weighs the names of the folders itself.
     let label_files = LabelFiles { folder_classes: Some(&[]), ..options.label_files(schema) };
     let raw = folder_labels_for(&folder, &label_files, false)?;
-    let files = &folder.files;
     let path = |file: &File| file.source.file_path().map(PathBuf::from).unwrap_or_default();
     let labels = raw.labels.into_iter().map(|label| label.map(|label| label.text.into()));
-    Ok(files.iter().zip(labels).map(|(file, label)| (path(file), [file.class().map(Into::into), label])).collect())
+    let labeled = folder.files.iter().zip(labels);
+    Ok(labeled.map(|(file, label)| (path(file), [file.class().map(Into::into), label])).collect())
 }

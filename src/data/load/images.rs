@@ -3,16 +3,14 @@
 use rayon::prelude::*;
 
 use super::image_store::ImageStore;
-use super::options::ReaderOptions;
 use super::readable::{Found, Payload, Piece, Readable, Stream};
 use super::refusals::{check_array_options, refuse_text_column};
 use super::streams::ImageStream;
 use super::training_labels::{label_examples, task_of};
-use super::{ReadOptions, originals};
+use super::{ReadOptions, ReaderOptions, originals};
 use crate::Result;
 use crate::data::dataset::{Dataset, Examples, ImageSize, Images, Input, Purpose, Resolution, Schema};
-use crate::data::formats::idx::ImageFile;
-use crate::data::formats::{Folder, Format, MemoryBudget, PixelScale, added_ids, decode, image_format};
+use crate::data::formats::{Folder, Format, ImageFile, MemoryBudget, PixelScale, added_ids, decode, image_format};
 use crate::data::io::{Source, limits};
 use crate::data::labels::{Ids, RawLabels, RowFinder, folder_labels, report_unused_labels};
 use crate::notices::note;
@@ -65,10 +63,8 @@ fn load_images(own: ImageStream, options: &ReadOptions) -> Result<Dataset> {
     let source = &own.source().clone();
     let mut streams = vec![own];
     for more in &options.unlabeled {
-        streams.push(ImageStream::open(
-            more,
-            &format!("{UNLABELED} needs images too; give a folder of them, or an IDX file"),
-        )?);
+        let remedy = format!("{UNLABELED} needs images too; give a folder of them, or an IDX file");
+        streams.push(ImageStream::open(more, &remedy)?);
     }
     // Decoding takes long, so a folder's labels are read and checked first. An IDX file's labels wait until its images
     // have been read, because its header may state more images than there is memory to label.

@@ -20,8 +20,11 @@ mod targets;
 mod texts;
 mod training_labels;
 
+use strum::IntoEnumIterator;
+
 use self::readable::Found;
 use self::refusals::open_folder;
+use self::tables::warn_of_columns;
 use crate::Result;
 use crate::data::dataset::{Dataset, Examples, OrderChoice, WordRules};
 use crate::data::formats::{Folder, Format};
@@ -35,9 +38,7 @@ pub use listing::Listing;
 pub use options::{Progress, ReadOptions, ReaderOptions};
 pub(crate) use readable::Payload;
 pub use reader::{Chunk, Reader, SLOW_CHUNK_LEN};
-use strum::IntoEnumIterator;
 pub use tables::load_for_space;
-use tables::warn_of_columns;
 pub use targets::for_each_target;
 
 /// Reads training data and works out its schema. Notes and warnings go to the [front end](crate::notices).

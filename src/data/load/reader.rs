@@ -64,10 +64,8 @@ impl Reader {
         let count = stream.count();
         let survey = stream.survey();
         if let Some(name) = schema.id.as_ref().filter(|&id| survey.is_some_and(|open| open.table.find(id).is_none())) {
-            warning!(
-                "rows_are_numbered",
-                format!("{source}: there is no column {}, so rows are numbered from 1", quote(name))
-            );
+            let finding = format!("there is no column {}, so rows are numbered from 1", quote(name));
+            warning!("rows_are_numbered", format!("{source}: {finding}"));
         }
         let raw = options.with_labels.then(|| match stream.folder() {
             Some(folder) => originals::folder_labels_for(folder, &options.label_files(schema), true),
@@ -151,12 +149,9 @@ fn read_labels(source: &Source, stream: &dyn Stream, schema: &Schema, options: &
         let id = schema.id.as_ref().filter(|id| has_files && survey.table.find(id).is_some());
         ids = id.map(|id| survey.table.cells(id)).transpose()?;
         if ids.is_none() && rival_id(&survey.table, &options.labels)?.is_some() {
-            warning!(
-                "ids_are_row_numbers",
-                format!(
-                    "{source}: the ids in {LABELS} are taken as row numbers, as the model was trained without {ID}"
-                )
-            );
+            let finding =
+                format!("the ids in {LABELS} are taken as row numbers, as the model was trained without {ID}");
+            warning!("ids_are_row_numbers", format!("{source}: {finding}"));
         }
     }
     options.label_files(schema).add_to(&mut raw, count, &Ids::column(ids.as_deref()), originals)?;

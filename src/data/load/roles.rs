@@ -30,12 +30,8 @@ impl Roles {
     pub fn names(options: &ReadOptions) -> Vec<&str> {
         let of_model = options.like.iter().flat_map(|schema| [&schema.target, &schema.id, &schema.group]);
         let named = [&options.target, &options.id].into_iter().chain(of_model).flatten();
-        let named = named
-            .chain(options.group_column())
-            .chain(options.order_column())
-            .chain(&options.ignore)
-            .chain(&options.categories);
-        named.map(|name| name.trim()).collect()
+        let named = named.chain(options.group_column()).chain(options.order_column());
+        named.chain(&options.ignore).chain(&options.categories).map(|name| name.trim()).collect()
     }
 
     pub fn find(table: &Table, options: &ReadOptions) -> Result<Self> {
@@ -111,10 +107,8 @@ impl Roles {
     }
 
     pub fn into_schema(self, input: Input, classes: Option<Vec<String>>, style: TableStyle) -> Schema {
-        let headerless_width = style.headerless_width.or(self.numbered.map(|columns| columns.width));
-        let target = self.target_name;
-        let id = self.id_name;
-        let group = self.group_name;
+        let Self { target_name: target, id_name: id, group_name: group, numbered, .. } = self;
+        let headerless_width = style.headerless_width.or(numbered.map(|columns| columns.width));
         Schema { target, id, group, style: TableStyle { headerless_width, ..style }, ..Schema::new(input, classes) }
     }
 }

@@ -22,15 +22,16 @@ pub fn for_each_target(source: &Source, options: &ReadOptions) -> Result<Vec<Rea
     let mut names = Vec::new();
     while let Some(first) = rest.first() {
         let longest = (1..=rest.len()).rev().find_map(|len| Some((len, table.find(rest[..len].join(",").trim())?)));
-        if longest.is_some() || !first.trim().is_empty() {
-            let column = longest
-                .map_or_else(|| table.require(first.trim(), &format!("for {TARGET}")), |(_, column)| Ok(column))?;
-            if names.contains(&table.header[column]) {
-                return table.refuse(format!("{TARGET} names {} twice", quote(&table.header[column])));
-            }
-            names.push(table.header[column].clone());
-        }
         rest = &rest[longest.map_or(1, |(len, _)| len)..];
+        let name = match longest {
+            Some((_, column)) => &table.header[column],
+            None if first.trim().is_empty() => continue,
+            None => &table.header[table.require(first.trim(), &format!("for {TARGET}"))?],
+        };
+        if names.contains(name) {
+            return table.refuse(format!("{TARGET} names {} twice", quote(name)));
+        }
+        names.push(name.clone());
     }
     if names.len() > 1 {
         options.label_files().require_targets(&names)?;

@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use super::options::ReaderOptions;
 use super::readable::{Found, Payload, Readable, Stream};
 use super::refusals::refuse_image_size;
 use super::roles::Roles;
 use super::streams::{TextColumns, TextStream, open_table};
 use super::training_labels::label_examples;
-use super::{ReadOptions, clues, originals};
+use super::{ReadOptions, ReaderOptions, clues, originals};
 use crate::Result;
 use crate::data::columns::Survey;
 use crate::data::dataset::{Clues, Dataset, Examples, Input, Purpose, Schema, Skipped, Task, Texts};
@@ -136,11 +135,8 @@ fn load_text_table(source: &Source, name: &str, options: &ReadOptions) -> Result
     let folders = streams.iter().filter_map(TextStream::folder);
     let mut data = label_examples(source, Examples::Texts(texts), raw, ids, &is_read, folders, options)?;
     let read_cells = |name: &str| {
-        Ok(cells(&streams, name)?
-            .into_iter()
-            .zip(&is_read)
-            .filter_map(|(cell, is_read)| is_read.then_some(cell))
-            .collect())
+        let all = cells(&streams, name)?.into_iter().zip(&is_read);
+        Ok(all.filter_map(|(cell, is_read)| is_read.then_some(cell)).collect())
     };
     data.groups = roles.groups(data.groups, read_cells)?;
     data.origin.left_out = left_out;
@@ -150,10 +146,8 @@ fn load_text_table(source: &Source, name: &str, options: &ReadOptions) -> Result
         let readable = Vec::from_iter((0..is_read.len()).filter(|&example| is_read[example]));
         data.clues = Clues { order, columns, ..Clues::default() }.select(&readable);
     }
-    Ok(Dataset {
-        schema: roles.into_schema(Input::Text { column: Some(name) }, data.schema.classes, data.schema.style),
-        ..data
-    })
+    data.schema = roles.into_schema(Input::Text { column: Some(name) }, data.schema.classes, data.schema.style);
+    Ok(data)
 }
 
 /// A model of the names of files would learn their folders, and score perfectly.

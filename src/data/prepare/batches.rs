@@ -110,9 +110,10 @@ impl Shuffler {
         }
         // The examples left over after an epoch's last full batch are skipped in that epoch.
         let batches_per_epoch = len / count;
-        if self.epoch.replace(step / batches_per_epoch) != Some(step / batches_per_epoch) {
+        let epoch = step / batches_per_epoch;
+        if self.epoch.replace(epoch) != Some(epoch) {
             self.order = (0..len).collect();
-            self.order.shuffle(&mut self.key.at(step / batches_per_epoch).rng());
+            self.order.shuffle(&mut self.key.at(epoch).rng());
         }
         self.order[step % batches_per_epoch * count..][..count].to_vec()
     }

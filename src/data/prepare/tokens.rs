@@ -48,10 +48,8 @@ impl TryFrom<TokenSettings> for Tokens {
         let opening = [&wrapped[..start], &ids(&tokenizer, settings.prefix.trim(), false).map_err(one_line)?].concat();
         let closing = wrapped[start + word.len()..].to_vec();
         if start == 0 || settings.window <= opening.len() + closing.len() || settings.most_windows == 0 {
-            return Err(format!(
-                "it starts a text with no special token, or leaves no room in {} tokens",
-                settings.window
-            ));
+            let window = settings.window;
+            return Err(format!("it starts a text with no special token, or leaves no room in {window} tokens"));
         }
         Ok(Self { settings, tokenizer, opening, closing })
     }

@@ -220,8 +220,8 @@ fn cell(value: &Value) -> Result<String, String> {
         Value::String(text) if !text.trim().is_empty() => Ok(text.trim().into()),
         Value::Boolean(flag) => Ok(flag.to_string()),
         Value::Datetime(date) => Ok(date.to_string()),
-        other => number(other)
-            .map(|it| it.to_string())
-            .ok_or("a level must be a number, a date, true, false, or a text in quotes".into()),
+        other => {
+            Ok(number(other).ok_or("a level must be a number, a date, true, false, or a text in quotes")?.to_string())
+        }
     }
 }

@@ -62,12 +62,9 @@ impl Region {
             values.push(own);
         }
         if !unnamed.is_empty() {
+            let finding = format!("does not name {}, so new rows range over the data's values", list(&unnamed));
             let remedy = format!("give each its bounds or its value, or {IGNORE} one that you cannot choose");
-            warning!(
-                "input_not_in_space",
-                format!("{} does not name {}, so new rows range over the data's values", space.name, list(&unnamed)),
-                remedy
-            );
+            warning!("input_not_in_space", format!("{} {finding}", space.name), remedy);
         }
         let mut region = Self { columns, open_dates, spellings, values, sums: Vec::new(), spans };
         for rule in &space.sums {
@@ -83,10 +80,8 @@ impl Region {
         }
         self.sums.push(Sum::new(parts, total, &self.values)?);
         let rng = &mut Key(0).rng();
-        let found = (0..TRIES).find_map(|_| self.sample(rng));
-        found
-            .map(drop)
-            .ok_or_else(|| format!("no values were found on these columns' steps and levels that add up to {total}"))
+        let problem = format!("no values were found on these columns' steps and levels that add up to {total}");
+        (0..TRIES).find_map(|_| self.sample(rng)).map(drop).ok_or(problem)
     }
 
     /// The row that has, in each column, these `shares` of its values below it. `None` if it cannot meet the sums.
@@ -169,12 +164,11 @@ fn of_rule(
     spellings: &mut Vec<(f64, String)>,
 ) -> Result<Values> {
     let name = quote(&column.name);
+    let error = |problem: String| space.error(rule.line, problem);
     let levels = match (&rule.allowed, &column.kind) {
         (&Allowed::Between { min, max, step }, ColumnKind::Number) => return Ok(Values::Between { min, max, step }),
         (Allowed::Between { .. }, _) => {
-            return Err(
-                space.error(rule.line, format!("{name} holds no numbers in the data; give it levels or a value"))
-            );
+            return Err(error(format!("{name} holds no numbers in the data; give it levels or a value")));
         }
         (Allowed::Levels(levels), _) => levels,
     };
@@ -187,11 +181,8 @@ fn of_rule(
             (ColumnKind::Category(known), _) => find_level(known, level, levels).unwrap_or_else(|| {
                 let remedy = suggest(level, known);
                 if !is_blank && remedy.starts_with("did you mean") {
-                    warning!(
-                        "level_not_in_data",
-                        format!("{}: no row has {} as its {name} yet", space.place(rule.line), quote(level)),
-                        remedy
-                    );
+                    let finding = format!("no row has {} as its {name} yet", quote(level));
+                    warning!("level_not_in_data", format!("{}: {finding}", space.place(rule.line)), remedy);
                 }
                 known.push(level.clone());
                 known.len() - 1
@@ -209,9 +200,7 @@ fn of_rule(
             (ColumnKind::Boolean, _) if level == "0" || level == "1" => f64::from(level == "1"),
             _ => {
                 let problem = format!("{} is not like the data's values of {name}", quote(level));
-                return Err(
-                    space.error(rule.line, format!("{problem}; if they are names, pass {}", CATEGORIES.with(&name)))
-                );
+                return Err(error(format!("{problem}; if they are names, pass {}", CATEGORIES.with(&name))));
             }
         });
     }

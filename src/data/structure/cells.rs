@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use nalgebra::DMatrix;
 
-use super::grouping::{CLEARLY_NEWER, GroupKey, Grouping};
+use super::grouping::{GroupKey, Grouping};
 use super::likeness::Evidence;
 use super::names::{names_individuals, names_quantities, names_times, names_units};
 use super::series::{Series, Study, distinct};
@@ -36,7 +36,6 @@ pub fn candidates(study: &Study, residuals: &DMatrix<f64>) -> Vec<Grouping> {
     };
     let repeating = Vec::from_iter(undated.filter(repeats).copied());
     let mut all = Vec::from_iter(repeating.iter().filter_map(|series| of_names(study, series, residuals)));
-    all.sort_by_key(|grouping| grouping.evidence != Evidence::MODEST);
     all.extend(constant_together(study, &repeating[..repeating.len().min(MOST_COMPARED)], compared));
     all.extend(replicates(study));
     all
@@ -62,10 +61,11 @@ fn of_names(study: &Study, series: &Series, residuals: &DMatrix<f64>) -> Option<
     }
     let grouping = equal_in(study, format!("column {}", quote(name)), &[*series], true);
     let is_named = names_individuals(name) || (names_units(name) && values.len() >= FEWEST_UNITS);
-    let meets_new = grouping.excess_of_new(study).is_some_and(|excess| excess > CLEARLY_NEWER);
-    let has_many =
-        values.len() >= FEWEST_UNNAMED || meets_new || (has_numbered_levels(series) && values.len() >= FEWEST_UNITS);
-    if is_named || (names_units(name) && meets_new) {
+    let has_new_groups = grouping.has_new_groups(study);
+    let has_many = values.len() >= FEWEST_UNNAMED
+        || has_new_groups
+        || (has_numbered_levels(series) && values.len() >= FEWEST_UNITS);
+    if is_named || (names_units(name) && has_new_groups) {
         return Some(Grouping { evidence: Evidence::MODEST, ..grouping });
     }
     let is_measured = names_quantities(name) || names_times(name);

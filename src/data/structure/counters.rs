@@ -4,7 +4,7 @@
 use super::names::{names_moments, names_quantities, names_times};
 use super::quick_model;
 use super::series::distinct;
-use super::sorting::{by_value, direction};
+use super::sorting::{by_value, is_monotonic};
 use crate::data::columns::{LeftOut, ROW_NUMBERS, is_named_like_an_id, retain_columns};
 use crate::data::dataset::{Clue, Column, ColumnKind, Labels, Rows};
 use crate::data::prepare::ColumnUse;
@@ -32,9 +32,9 @@ pub fn remove_counters(
     let has_others = !counters.is_empty() && (0..columns.len()).any(|it| !counters.contains(&it) && varies(it));
     let is_input = |column: usize| {
         let name = &columns[column].name;
-        let is_in_order = direction(&Vec::from_iter(values(column, own_rows))).is_some();
-        let is_all_there_is = !has_others && !is_named_like_an_id(name);
-        is_all_there_is || wanted.contains(name) || is_borne_out(columns, table, column, is_in_order, labels)
+        let is_in_order = is_monotonic(&Vec::from_iter(values(column, own_rows)));
+        let is_only_input = !has_others && !is_named_like_an_id(name);
+        is_only_input || wanted.contains(name) || is_useful_input(columns, table, column, is_in_order, labels)
     };
     let keep = Vec::from_iter((0..columns.len()).map(|column| !counters.contains(&column) || is_input(column)));
     let clue = |column: usize| {
@@ -65,7 +65,7 @@ fn counts(values: impl ExactSizeIterator<Item = f64> + Clone) -> bool {
     has_no_gap || (count >= FEWEST_ROWS[1] && 20 * distinct(&Vec::from_iter(values)).len() > 19 * count)
 }
 
-fn is_borne_out(columns: &[Column], rows: &Rows, counter: usize, is_in_order: bool, labels: &Labels) -> bool {
+fn is_useful_input(columns: &[Column], rows: &Rows, counter: usize, is_in_order: bool, labels: &Labels) -> bool {
     let name = &columns[counter].name;
     // A dose may act through a curve that no line extrapolates, and a year is held out by later blocks in training.
     if is_named_like_an_id(name) || names_quantities(name) || names_moments(name) {

@@ -1,6 +1,7 @@
 //! The structure of a data set, and which way of holding labels out matches the examples that will be predicted.
 
 use serde::{Deserialize, Serialize};
+use strum::{EnumMessage, IntoStaticStr, VariantArray};
 
 use super::grouping::{CLEARLY_NEWER, Grouping};
 use super::order::Order;
@@ -20,17 +21,7 @@ const LONGEST_GROUP: f64 = 0.25;
 
 /// A way to hold labels out, and so the kind of example that their score is for.
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::VariantArray,
-    strum::IntoStaticStr,
-    strum::EnumMessage,
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, VariantArray, IntoStaticStr, EnumMessage,
 )]
 #[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "snake_case")]

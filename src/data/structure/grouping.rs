@@ -75,6 +75,11 @@ impl Grouping {
         5 * recurring >= 4 * study.labels
     }
 
+    /// Whether clearly many unlabeled examples come from groups without a label.
+    pub(super) fn has_new_groups(&self, study: &Study) -> bool {
+        self.excess_of_new(study).is_some_and(|excess| excess > CLEARLY_NEWER)
+    }
+
     /// The share of unlabeled examples whose group has no label, less the share of labels that are alone in theirs. Labels
     /// that are held out at random already stand for that second share. `None` without unlabeled examples.
     pub(super) fn excess_of_new(&self, study: &Study) -> Option<f64> {

@@ -2,7 +2,7 @@
 
 use nalgebra::DMatrix;
 
-use super::grouping::{CLEARLY_NEWER, Grouping};
+use super::grouping::Grouping;
 use super::likeness::{Evidence, Neighbours};
 use super::series::Study;
 use super::{cells, files, places};
@@ -22,10 +22,7 @@ pub fn find(study: &Study, residuals: &DMatrix<f64>) -> Option<(Grouping, f64)> 
     candidates.extend(places::candidates(study));
     candidates.retain(|grouping| grouping.can_be_held_out(study));
     // Groups that the unlabeled examples are new to matter most. The sort is stable, so the likeliest then come first.
-    candidates.sort_by_cached_key(|grouping| {
-        let meets_new = grouping.excess_of_new(study).is_some_and(|excess| excess > CLEARLY_NEWER);
-        (!meets_new, grouping.evidence != Evidence::MODEST)
-    });
+    candidates.sort_by_cached_key(|grouping| (!grouping.has_new_groups(study), grouping.evidence != Evidence::MODEST));
     candidates.into_iter().take(MOST_TESTED).find_map(|grouping| {
         let correlation = correlation(study, &grouping, residuals)?;
         Some((grouping, correlation))

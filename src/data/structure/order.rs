@@ -6,7 +6,7 @@ use super::likeness::{Evidence, Neighbours};
 use super::names::{names_births, names_moments, names_quantities, names_times};
 use super::quick_model;
 use super::series::{Series, Study, distinct};
-use super::sorting::{by_value, direction};
+use super::sorting::{by_value, is_monotonic};
 use crate::data::dataset::{ColumnKind, OrderChoice};
 use crate::data::prepare::ColumnUse;
 use crate::data::strings::quote;
@@ -90,7 +90,7 @@ fn hint(study: &Study, series: &Series) -> Option<Hint> {
     let name = &series.column.name;
     let values = series.values(&study.tested_examples);
     let is_date = series.column.kind.is_date();
-    let is_in_order = direction(&values).is_some();
+    let is_in_order = is_monotonic(&values);
     if !(is_date || series.column.kind == ColumnKind::Number && (is_in_order || names_moments(name))) {
         return None;
     }
@@ -126,10 +126,8 @@ pub fn of_dates(study: &Study) -> Option<Order> {
 pub fn dates_that_tell_classes(study: &Study) -> Vec<usize> {
     let dates = study.series.iter().filter(|series| series.column.kind.is_date());
     let times = dates.filter(|series| !study.data.labels.list().are_ordered() && hint(study, series).is_some());
-    times
-        .filter(|series| Order::of_column(study, series).is_sorted_by_target(study))
-        .filter_map(|it| it.input)
-        .collect()
+    let telling = times.filter(|series| Order::of_column(study, series).is_sorted_by_target(study));
+    telling.filter_map(|series| series.input).collect()
 }
 
 /// The order along which residuals drift, and the correlation between neighbours in it. `plain` are the residuals of a model
@@ -162,7 +160,7 @@ pub fn find(study: &Study, plain: &DMatrix<f64>, groups: Option<&[Vec<usize>]>) 
         }
     }
     // Where groups come in blocks, or the file is sorted by a column, its order has had its test already.
-    let is_sorted_by = |series: &Series| direction(&series.values(&study.tested_examples)).is_some();
+    let is_sorted_by = |series: &Series| is_monotonic(&series.values(&study.tested_examples));
     let order = Order::of_file(study);
     if groups.is_some() || hinted.iter().any(|(_, series)| is_sorted_by(series)) || order.is_sorted_by_target(study) {
         return None;

@@ -59,7 +59,9 @@ pub fn centred(values: &DMatrix<f64>) -> DMatrix<f64> {
 
 /// Each label's residual from a fit to all others, under the penalty that makes those residuals smallest.
 pub fn residuals(inputs: &DMatrix<f64>, targets: &DMatrix<f64>) -> DMatrix<f64> {
-    let (inputs, targets, labels) = (centred(inputs), centred(targets), targets.nrows() as f64);
+    let inputs = centred(inputs);
+    let targets = centred(targets);
+    let labels = targets.nrows() as f64;
     if inputs.ncols() == 0 {
         return targets;
     }

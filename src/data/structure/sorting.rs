@@ -1,9 +1,9 @@
 //! The order in which a column puts the rows.
 
-/// Whether the values that are not missing never fall, or never rise. Gives 1 for the first, and -1 for the second.
-pub fn direction(values: &[f64]) -> Option<f64> {
+/// Whether the values that are not missing never fall, or never rise.
+pub fn is_monotonic(values: &[f64]) -> bool {
     let known = Vec::from_iter(values.iter().copied().filter(|value| !value.is_nan()));
-    [1.0, -1.0].into_iter().find(|sign| known.windows(2).all(|pair| sign * (pair[1] - pair[0]) >= 0.0))
+    [1.0, -1.0].into_iter().any(|sign| known.windows(2).all(|pair| sign * (pair[1] - pair[0]) >= 0.0))
 }
 
 /// The positions of the values that are not missing, by rising value. Equal values come in a random order, as the file's

@@ -31,15 +31,12 @@ impl CoarseCells {
         let mapping = self.map_keys(prints, layout);
         let mut rows = HashMap::<u64, Vec<usize>>::new();
         self.row_keys(&mapping).enumerate().for_each(|(row, keys)| rows.entry(keys).or_default().push(row));
-        let is_complete = mapping.len() == prints[0].keys.len();
+        let keys = &prints[0].keys;
+        let is_complete = mapping.len() == keys.len();
         // A column that is there but disagrees may have been rewritten. Or the labeled rows are gone, and others are like them
         // in all else. Only a row that had no such twins can tell.
         let is_dropped = |key: usize| mapping.iter().all(|&(mapped, _)| mapped != key);
-        let disagrees = prints[0]
-            .keys
-            .iter()
-            .enumerate()
-            .any(|(key, it)| is_dropped(key) && layout.tagged(it.tag).next().is_some());
+        let disagrees = (0..keys.len()).any(|key| is_dropped(key) && layout.tagged(keys[key].tag).next().is_some());
         // The share of rows that have a twin estimates how often a row of other data would find one here. With fewer
         // keys than were written, the fingerprints must agree far more often than that.
         let twins = rows.values().filter(|rows| rows.len() > 1).map(Vec::len).sum::<usize>();

@@ -141,9 +141,9 @@ impl Pictures {
     fn by_bytes(&self, examples: &[usize]) -> HashMap<u64, Arc<[usize]>> {
         let mut index = HashMap::<u64, Vec<usize>>::new();
         for &example in examples {
-            self.length_and_bytes(example)
-                .into_iter()
-                .for_each(|(_, bytes)| index.entry(bytes).or_default().push(example));
+            if let Some((_, bytes)) = self.length_and_bytes(example) {
+                index.entry(bytes).or_default().push(example);
+            }
         }
         index.into_iter().map(|(bytes, examples)| (bytes, examples.into())).collect()
     }
@@ -180,9 +180,7 @@ impl Originals for Pictures {
         let by_length = if in_place.contains(&None) { self.by_length() } else { HashMap::new() };
         let all_looks = Vec::from_iter(prints.iter().filter_map(|print| print.as_ref()?.looks));
         // Uncompressed pictures of one size all have one length, so the files of a length are indexed only once.
-        let by_bytes = HashMap::<u64, OnceLock<HashMap<u64, Arc<[usize]>>>>::from_iter(
-            by_length.keys().map(|&it| (it, OnceLock::new())),
-        );
+        let by_bytes: HashMap<_, _> = by_length.keys().map(|&length| (length, OnceLock::new())).collect();
         let copies = |print: &PicturePrint| {
             let index = by_bytes.get(&print.length)?.get_or_init(|| self.by_bytes(&by_length[&print.length]));
             index.get(&print.bytes).cloned()

@@ -29,12 +29,8 @@ impl ImageStream {
     }
 
     pub fn of(folder: Folder) -> Result<Self> {
-        Ok(Self::Files {
-            folder: folder.into_images()?,
-            done: 0,
-            scale: PixelScale::default(),
-            remarks: Remarks::default(),
-        })
+        let folder = folder.into_images()?;
+        Ok(Self::Files { folder, done: 0, scale: PixelScale::default(), remarks: Remarks::default() })
     }
 
     /// Sets how the files' values become bytes. An IDX file holds bytes already.

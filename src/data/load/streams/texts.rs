@@ -4,8 +4,7 @@ use std::collections::VecDeque;
 
 use rayon::prelude::*;
 
-use super::text_column::{is_one_text, piped_text};
-use super::{TextColumns, open_table};
+use super::text_column::{TextColumns, is_one_text, open_table, piped_text};
 use crate::Result;
 use crate::data::columns::Survey;
 use crate::data::dataset::{Examples, Texts};
@@ -30,8 +29,8 @@ impl TextStream {
     pub fn open(source: &Source, options: &TableOptions, columns: TextColumns) -> Result<Self> {
         let is_folder = source.folder().is_some();
         if is_folder || is_one_text(source, options, columns) {
-            if let Some(flag) = options.sheet.as_ref().map(|_| SHEET).or(columns.named.map(|_| TEXT)) {
-                return source.refuse(format!("{flag} is for tables; leave it out"));
+            if let Some(setting) = options.sheet.as_ref().map(|_| SHEET).or(columns.named.map(|_| TEXT)) {
+                return source.refuse(format!("{setting} is for tables; leave it out"));
             }
             if !is_folder {
                 note!(

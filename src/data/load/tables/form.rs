@@ -18,11 +18,8 @@ pub fn form_of(survey: &Survey, inputs: &[Column], roles: &Roles) -> Result<Form
             Some(index) => {
                 let kind = &inputs[index].kind;
                 let cells = table.cells(name)?;
-                let spellings = spellings(
-                    &cells,
-                    survey.evident_convention(position, kind).unwrap_or(Convention::American),
-                    &table.notation,
-                );
+                let convention = survey.evident_convention(position, kind).unwrap_or(Convention::American);
+                let spellings = spellings(&cells, convention, &table.notation);
                 let flags = flags(if *kind == ColumnKind::Boolean { &cells } else { &[] });
                 NewCell::Input { index, around: around(survey.cell_unit(position)), flags, spellings }
             }

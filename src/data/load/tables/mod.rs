@@ -6,19 +6,18 @@ mod form;
 mod streams;
 mod training;
 
+use self::arrays::load_array;
 use self::streams::{ArrayStream, TableStream};
 use self::training::load_table;
 use crate::Result;
 use crate::data::dataset::{Dataset, Input, Purpose, Rows, Schema};
-use crate::data::formats::Format;
-use crate::data::formats::npy::ArrayFile;
+use crate::data::formats::{ArrayFile, Format};
 use crate::data::io::Source;
 use crate::data::load::options::{ReadOptions, ReaderOptions};
 use crate::data::load::readable::{Found, Payload, Readable, Stream};
 use crate::data::load::refusals::{check_array_options, refuse_image_size, refuse_text_column};
 use crate::data::space::Space;
 use crate::settings::SPACE;
-use arrays::load_array;
 
 pub(super) use doubts::warn_of_columns;
 

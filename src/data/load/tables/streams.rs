@@ -3,13 +3,11 @@
 use crate::Result;
 use crate::data::columns::{RowEncoder, Survey, require_columns};
 use crate::data::dataset::{Examples, Rows, Schema};
-use crate::data::formats::npy::ArrayFile;
-use crate::data::formats::{Records, Table};
+use crate::data::formats::{ArrayFile, Records, Table};
 use crate::data::io::{Source, limits};
 use crate::data::labels::RowFinder;
-use crate::data::load::options::ReaderOptions;
-use crate::data::load::originals;
 use crate::data::load::readable::{Piece, Stream};
+use crate::data::load::{ReaderOptions, originals};
 use crate::data::strings::Notation;
 
 pub struct TableStream {

@@ -30,12 +30,8 @@ pub fn load_table(source: &Source, options: &ReadOptions, space: Option<&Space>)
     let own = surveys[0].rows;
     let mut raw = RawLabels::of_target(surveys.iter().map(|survey| survey.rows).sum(), surveys.first(), roles.target)?;
     let ids = roles.id_name.as_ref().map(|id| cells(&surveys, id)).transpose()?;
-    options.label_files().add_to(
-        &mut raw,
-        own,
-        &Ids::column(ids.as_deref()),
-        originals::of_tables(&surveys, &roles),
-    )?;
+    let originals = originals::of_tables(&surveys, &roles);
+    options.label_files().add_to(&mut raw, own, &Ids::column(ids.as_deref()), originals)?;
     let visible = visible_labels(source, &mut raw, options, false)?;
     let may_be_codes = visible.may_be_codes(options);
     let ReadLabels { labels, classes, censored } = visible;
