@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// The most held-out errors that a model stores. That is enough to place any quantile that an interval may ask for.
 const MAX_SCORES: usize = 2000;
-/// In standard errors. With 100 labels, a 90% interval then aims at 91%.
+/// How far above its nominal coverage an interval aims, in standard errors. With 100 labels, 90% becomes 91%.
 const MARGIN: f64 = 0.4;
 
 /// Conformal prediction intervals, sized by the held-out errors measured in predicted standard deviations.
@@ -26,7 +26,8 @@ impl Intervals {
         Self::with_added_variance(errors, variances, added_variance)
     }
 
-    /// The same for variances that may exaggerate how much the errors differ. More added variance evens them out.
+    /// Like [`Self::fit`], for variances that may exaggerate how much the errors differ. It tries more added variance,
+    /// which evens them out.
     pub(crate) fn fit_evenly(errors: &[f64], variances: &[f64]) -> Self {
         let plain = Self::fit(errors, variances);
         let mean = variances.iter().sum::<f64>() / variances.len() as f64;
@@ -35,7 +36,8 @@ impl Intervals {
         [0.0, 0.1, 0.5, 3.0].map(more).into_iter().min_by(|a, b| cost(a).total_cmp(&cost(b))).unwrap_or(plain)
     }
 
-    /// The errors' mean negative log likelihood, up to a constant. It takes them for Laplacian, so no single one decides.
+    /// The errors' mean negative log likelihood, up to a constant. It assumes Laplace errors, so that no single outlier
+    /// decides.
     pub(crate) fn cost(&self, errors: &[f64], variances: &[f64]) -> f64 {
         let stds = variances.iter().map(|&variance| self.std(variance));
         let size = errors.iter().zip(stds.clone()).map(|(error, std)| error.abs() / std).sum::<f64>();
@@ -70,8 +72,8 @@ impl Intervals {
         score(n) * ((1.0 - level).ln() / -(n + 1.0).ln()).sqrt()
     }
 
-    /// Conformal intervals hold their share of the truths on average over all sets of labels, so for half of those they
-    /// hold less. These aim higher, by part of that share's standard error among so many `independent` errors.
+    /// Conformal intervals reach their coverage on average over all sets of labels, so they fall short for half of the
+    /// sets. The result aims higher, by part of the standard error of the coverage on `independent` errors.
     pub(crate) fn with_margin(&self, independent: usize) -> Self {
         let count = self.scores.len() as f64;
         let score = |rank: usize| {
@@ -127,7 +129,7 @@ pub(crate) fn fit_temperature(held_out: &[(&[f64], u32)], Temperature { usual, s
             held_out.iter().map(|(scores, truth)| -softmax(scores, temperature)[*truth as usize].max(1e-300).ln());
         losses.sum::<f64>() + 0.5 * (log_ratio / spread).powi(2)
     };
-    // The cost has one minimum, so it is sought among every sixth step first, and then around the best of those.
+    // The cost has one minimum, so search every sixth step first, and then the neighbours of the best step.
     let best = |steps: &mut dyn Iterator<Item = i32>| {
         steps
             .map(|step| (cost(f64::from(step) / 20.0), step))

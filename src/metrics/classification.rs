@@ -34,7 +34,7 @@ pub struct ClassificationScores {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct ClassScores {
-    /// The examples that truly have it.
+    /// How many examples truly belong to the class.
     pub count: u32,
     /// `None` if it was never predicted.
     pub precision: Option<f64>,

@@ -2,8 +2,8 @@
 //!
 //! A label that the model doubts is usually right all the same, as wrong labels are rare and models err often.
 
-/// The odds against any one label being wrong. On public data sets with a few labels flipped, six in ten of the labels that
-/// pass this are flipped ones, against three in ten at odds of 5.
+/// The prior odds that a label is right. On public data sets with a few labels flipped, six in ten of the labels that
+/// are flagged at these odds were flipped, against three in ten at odds of 5.
 const ODDS_OF_RIGHT: f64 = 30.0;
 
 /// How many times likelier a label is if it is wrong than if it is right.
@@ -17,7 +17,8 @@ impl Surprise {
     }
 
     /// For a number with this `error`, where the predicted standard deviation is `std`. A right label's error follows
-    /// Student's t with four degrees of freedom. A wrong one is as far off as the labels' own `spread`, or much further.
+    /// Student's t with four degrees of freedom. A wrong label's error follows a Cauchy distribution that is wider than
+    /// the labels' own `spread`.
     pub fn of_number(error: f64, std: f64, spread: f64) -> Self {
         let deviations = (error / std).abs().min(1e12);
         let width = 2.0 * spread.max(std);

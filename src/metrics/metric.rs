@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// The score that leads for a kind of target.
+/// The main score for a kind of target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -15,7 +15,7 @@ pub enum Metric {
 }
 
 impl Metric {
-    /// Whether a score is a share of hits, from 0 to 1. Otherwise it is an error, in the unit of the target.
+    /// Whether a score is a share of right predictions, from 0 to 1. Otherwise it is an error, in the target's unit.
     pub(crate) fn is_share(self) -> bool {
         self != Self::Rmse
     }
@@ -25,7 +25,7 @@ impl Metric {
         if self.is_share() { score - other } else { other - score }
     }
 
-    /// The best prediction that knows nothing of the example.
+    /// The best constant prediction, in words.
     pub(crate) fn constant(self) -> &'static str {
         if self.is_share() { "the commonest class" } else { "the mean" }
     }

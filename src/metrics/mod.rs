@@ -24,7 +24,7 @@ use crate::data::SplitKind;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct HeldOut {
-    /// What the scores are.
+    /// The metric of the scores.
     pub metric: Metric,
     /// The score.
     pub score: f64,
@@ -36,7 +36,7 @@ pub struct HeldOut {
     pub n: usize,
     /// How they were held out, and so which examples the score is for.
     pub split: SplitKind,
-    /// What shows the groups or the order, such as a column.
+    /// What defines the groups or the order, such as a column.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub split_by: Option<String>,
     /// Where the data has groups or an order: the scores for the other kinds of example.
@@ -45,10 +45,11 @@ pub struct HeldOut {
     /// Where labels were left out as mistyped: the score with them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub score_with_left_out: Option<f64>,
-    /// Where the classes occur in other shares than the labels have: those shares, which all scores here are for.
+    /// If the classes have other shares in the data than among the labels: the data's shares. All scores here are
+    /// weighted by them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub class_shares: Option<BTreeMap<String, f64>>,
-    /// For classes: the mean recall of those that were scored.
+    /// For classes: the mean recall of the classes that were scored.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub balanced_accuracy: Option<f64>,
     /// For classes: the balanced accuracy of any constant, which is 1 over the number of classes that were scored.
@@ -111,7 +112,7 @@ impl HeldOut {
     }
 
     /// Whether the model is better than the baseline, by any margin. A classifier is judged by its likelihood or its
-    /// balanced accuracy, as one that finds a rare class may be less accurate than always naming the common one.
+    /// balanced accuracy, because finding a rare class may be less accurate than always naming the common class.
     pub fn beats_baseline(&self) -> bool {
         match self.nll.zip(self.baseline_nll) {
             // The margin is for rounding: the recalls of a constant need not add up to exactly 1.
@@ -132,7 +133,7 @@ pub(crate) fn rounded(value: f64) -> String {
     }
 }
 
-/// Formats a number to four significant digits, or to as many more as tell apart values of this `spread`.
+/// Formats a number to four significant digits, or to more if that is needed to tell apart values of this `spread`.
 pub(crate) fn rounded_for(value: f64, spread: f64) -> String {
     let [magnitude, of_spread] = [value, spread].map(|it| it.abs().log10().floor() as i32);
     let decimals = 2i32.saturating_sub(of_spread).clamp(0, 15);

@@ -1,8 +1,8 @@
 //! An unfinished run's checkpoint.
 //!
-//! The run keeps its folds, and every network keeps its weights, its step and its optimiser's state. Today's code finishes
-//! it, under the defaults that it began with. That takes two steps, as some defaults depended on the options and the data,
-//! which a checkpoint does not hold.
+//! The run keeps its folds, and every network keeps its weights, its step and its optimiser's state. Today's code
+//! finishes it, under the defaults that it began with. That takes two steps, as some defaults depended on the options
+//! and the data, which a checkpoint does not hold.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,7 +17,7 @@ use crate::notices::warning;
 /// Releases 0.1 and 0.2 both wrote format 1. Only 0.2 gave it a `revision`.
 pub(crate) const CHECKPOINT_FORMAT: u32 = 2;
 
-/// The methods whose one network trained on every label, unless `--folds` was given.
+/// The methods that trained a single network on every label, unless `--folds` was given.
 const CLASSIFIERS: [&str; 7] = ["supervised", "cpc", "ccpc", "mean-teacher", "fixmatch", "cpc+fixmatch", "bsvm"];
 
 /// What a run keeps from the release that began it.
@@ -25,7 +25,7 @@ const CLASSIFIERS: [&str; 7] = ["supervised", "cpc", "ccpc", "mean-teacher", "fi
 pub(crate) struct Kept {
     /// Values for the options that the user left unset.
     pub options: Map<String, Value>,
-    /// For each label, the first label that must share its fold, if the folds were dealt by another rule than today's.
+    /// For each label, the first label that must share its fold. `None` if today's rule assigned the folds.
     pub clusters: Option<Vec<usize>>,
 }
 
@@ -52,8 +52,8 @@ pub(crate) fn checkpoint(mut description: Value, tensors: &[(&str, &[usize])]) -
 
     spell_out_reading(&mut description["invocation"]);
     description["format_version"] = CHECKPOINT_FORMAT.into();
-    // The options' hash took in the model of --from in that model's old format, so it is made anew. Release 0.1 read some
-    // files otherwise than any setting can ask for, so the second step judges its data.
+    // The old hash of the options covered the `--from` model in its old format, so the hash is computed again. No
+    // setting reproduces how release 0.1 read some files, so the second step checks the hash of its data.
     description["identity"] = json!([data_hash.filter(|_| !is_of_first_release), null]);
     description["kept"] = json!(Kept::default());
     description["migration"] = json!(Unfinished { is_of_first_release, data_hash, classifiers });
@@ -78,7 +78,8 @@ impl Unfinished {
             defaults["scale"] = "linear".into();
             defaults["trust_labels"] = true.into();
             if options["method"] == "cpc" || options["method"] == "ccpc" {
-                // These read patches downward only, as the paper does, but unlike it kept each patch's features apart.
+                // These methods predicted patches downward only, as the paper does. Unlike the paper, they did not pool
+                // the patches' features.
                 defaults["as_published"] = true.into();
                 defaults["pool"] = if options["encoder"] == "paper" { "mean" } else { "grid" }.into();
             }
@@ -94,8 +95,8 @@ impl Unfinished {
         Kept { options: defaults, clusters }
     }
 
-    /// Nobody can tell now which labels each fold's network has learned, so only a single classifier goes on. All labels
-    /// then form one cluster, which no fold can hold out.
+    /// With changed data, it is unknown which labels each fold's network has learned, so only a single classifier
+    /// resumes. All labels then form one cluster, which no fold can hold out.
     fn go_on_with_other_data<E>(&self, data: &Dataset, entries: &mut BTreeMap<String, E>) -> Option<Vec<usize>> {
         entries.retain(|name, _| self.classifiers.contains(name));
         let effect = match entries.is_empty() {
@@ -110,14 +111,15 @@ impl Unfinished {
     }
 }
 
-/// Release 0.1 noted no units in a schema.
+/// Whether the data still has the stored `hash`. Release 0.1 stored no units in a schema, so they are left out.
 fn reads_as_before(data: &Dataset, hash: u64) -> bool {
     let mut schema = data.schema.clone();
     schema.style = Default::default();
     data.fingerprint_with(&schema) == hash
 }
 
-/// Without groups, release 0.1 kept examples in one fold only if their labels were equal too, and at least ten differed.
+/// Without groups, release 0.1 kept copies in one fold only if their labels were equal too, and only if that left at
+/// least ten clusters.
 fn first_release_clusters(data: &Dataset) -> Vec<usize> {
     let labeled = data.labeled();
     let clusters = Sets::by_key(labeled.iter().map(|&i| match &data.groups {

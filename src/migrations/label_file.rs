@@ -1,7 +1,7 @@
 //! The label file of release 0.2, which has no fingerprints.
 //!
-//! Where its ids are row numbers, they would fit any data. But its hidden companion holds a hash of the rows that it was
-//! made for. The file is used as it is if that hash still holds, and `scant label` adds fingerprints at its next save.
+//! Ids that are row numbers would fit any data. But the file's hidden companion holds a hash of the rows that were
+//! labeled. The file is used as it is if that hash still matches, and `scant label` adds fingerprints at its next save.
 
 use std::path::Path;
 
@@ -51,8 +51,8 @@ pub(crate) fn require_same_rows(
     Ok(())
 }
 
-/// The hash of the first `count` examples. For a table, it is followed by those without any one or two of the columns, which
-/// the page may have been told to ignore.
+/// The hash of the first `count` examples. For a table, the hashes without any one or two of the columns follow,
+/// because the labeling page may have been told to ignore those columns.
 fn hashes(listing: &Listing, count: usize) -> impl Iterator<Item = u64> {
     const MOST_CELLS_HASHED: usize = 100_000_000;
     let table = Some(listing.data.examples.cells()).filter(|rows| rows.columns > 0);
@@ -70,7 +70,7 @@ fn hashes(listing: &Listing, count: usize) -> impl Iterator<Item = u64> {
     [listing.fingerprint(count)].into_iter().chain(without)
 }
 
-/// The ways in which release 0.2 may have read the data for the page, whose flags were not stored.
+/// The ways in which release 0.2 may have read the data for the labeling page, which did not store its flags.
 fn readings(today: &ReadOptions) -> impl Iterator<Item = ReadOptions> {
     let as_then = ReadOptions {
         labels: Vec::new(),

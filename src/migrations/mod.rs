@@ -2,13 +2,13 @@
 //!
 //! | Stored | Migration |
 //! |---|---|
-//! | Models of formats 1 and 2 | None is needed. Each later format only adds parts, and a model without a part predicts as it did |
+//! | Models of formats 1 and 2 | None. Later formats only add parts, and a model without them predicts as before |
 //! | Runs of format 1 | `run.rs` spells out how their data was read |
 //! | Checkpoints of format 1 | `checkpoint.rs` does the same, and spells out the defaults of training too |
 //! | Label files without fingerprints | `label_file.rs` checks that their rows are still where they were |
 //!
-//! To change a default, give the old behaviour a setting that any user may choose, raise the format of what depends on it,
-//! and name that setting here. Then store samples with `scripts/store_models.py`, before the next default changes.
+//! To change a default, give the old behaviour a setting that any user may choose, raise the format of what depends on
+//! it, and name that setting here. Then store samples with `scripts/store_models.py`, before the next default changes.
 
 mod arguments;
 mod checkpoint;

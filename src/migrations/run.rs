@@ -30,8 +30,8 @@ fn has_flag(invocation: &Value, name: &str) -> bool {
         || invocation["arguments"].as_array().is_some_and(|it| it.iter().any(is_flag))
 }
 
-/// Releases 0.1 and 0.2 looked for no groups and no order, knew no marks for "no label", and made fewer repairs. Their label
-/// files replaced the names of folders. A run that a program began has no `invocation`.
+/// Releases 0.1 and 0.2 looked for no groups and no order, knew no marks for "no label", and made fewer repairs. Their
+/// label files replaced the names of folders. A run that a program began has no `invocation`.
 pub(super) fn spell_out_reading(invocation: &mut Value) {
     if invocation.is_object() {
         let had_label_files = has_flag(invocation, "labels");

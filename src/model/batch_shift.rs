@@ -1,10 +1,11 @@
-//! Whether the examples that are predicted differ from those of training as a whole.
+//! Detects when the examples being predicted differ, as a whole, from the training data.
 
 use super::Model;
 use super::familiar::BatchSums;
 use crate::data::Examples;
 
-/// Ordinary data gets a caution for a few examples in a hundred. This share of at least so many is no chance.
+/// Ordinary data gets a caution for a few examples in a hundred. This share, among at least `FEWEST_EXAMPLES`, is too
+/// high to be chance.
 const UNUSUAL_SHARE: f64 = 0.3;
 const FEWEST_EXAMPLES: usize = 20;
 
@@ -17,7 +18,7 @@ pub(crate) struct BatchShift {
 }
 
 impl BatchShift {
-    /// Adds the `chosen` examples, of which so many have a caution.
+    /// Adds the `chosen` examples. `cautions` counts those that have a caution.
     pub fn add(&mut self, model: &Model, examples: &Examples, chosen: &[usize], cautions: usize) {
         self.examples += chosen.len();
         self.cautions += cautions;
@@ -27,7 +28,7 @@ impl BatchShift {
         }
     }
 
-    /// A warning, if the examples so far have moved.
+    /// A warning, if the examples so far have shifted from the training data.
     pub fn warning(&self, model: &Model) -> Option<String> {
         let moved = model.spread.as_ref().and_then(|spread| spread.shift(model.schema.input.columns(), &self.sums));
         let share = self.cautions as f64 / self.examples as f64;

@@ -35,7 +35,7 @@ impl<'a> Blend<'a> {
         sum.add(&outputs, member.weight);
     }
 
-    /// Each member's scaling, if all read rows of so many columns.
+    /// Each member's scaling. `None` unless every member reads rows with this number of `columns`.
     fn scalings(self, columns: usize) -> Option<Vec<&'a Scaling>> {
         let scaling = |member: &'a Member| match &member.architecture.network.preprocessing {
             Preprocessing::Table(scaling) if scaling.columns() == columns && columns > 0 => Some(scaling),
@@ -44,8 +44,8 @@ impl<'a> Blend<'a> {
         self.members.iter().map(scaling).collect()
     }
 
-    /// The members' weighted outputs, if the examples are rows that each reads through a scaling. Members with the same
-    /// scaling share its result, which costs as much as a small network.
+    /// The members' weighted outputs. `None` unless the examples are rows and every member scales them. Members with
+    /// the same scaling share the scaled rows, because scaling costs as much as a small network.
     pub fn of_rows(self, examples: &Examples, chosen: &[usize]) -> Result<Option<Outputs>> {
         let rows = examples.cells();
         let Some(scalings) = self.scalings(rows.columns) else { return Ok(None) };

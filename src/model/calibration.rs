@@ -7,7 +7,7 @@ use crate::metrics::{Estimate, Intervals, softmax};
 
 /// The greatest standard deviation of a logarithm. It keeps an interval finite.
 const WIDEST_LOG: f64 = 5.0;
-/// How far a prediction beyond all measured labels is in doubt, as a share of its distance from them.
+/// The extra standard deviation of a prediction beyond all measured labels, as a share of its distance from them.
 const UNMEASURED_DOUBT: f64 = 0.25;
 
 /// One prediction per example.
@@ -38,7 +38,7 @@ impl Predictions {
         }
     }
 
-    /// Takes the first `count` out of it.
+    /// Removes and returns the first `count` predictions.
     pub(crate) fn take_first(&mut self, count: usize) -> Self {
         match self {
             Self::Values(all) => Self::Values(all.drain(..count).collect()),
@@ -63,7 +63,7 @@ impl Predictions {
         }
     }
 
-    /// Whether there is none.
+    /// Whether there are no examples.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
@@ -79,7 +79,7 @@ pub(crate) enum Calibration {
         intervals: Intervals,
         #[serde(default, skip_serializing_if = "Shape::is_plain")]
         shape: Shape,
-        /// No prediction and no interval leaves it.
+        /// Predictions and intervals are clamped to this range.
         #[serde(default, skip_serializing_if = "TargetRange::is_unbounded")]
         range: TargetRange,
         /// Beyond this range, the labels were only limits, so no held-out error has checked a prediction there.
@@ -95,16 +95,16 @@ pub(crate) enum Calibration {
     },
 }
 
-/// How the truth lies around a predicted number.
+/// The shape of the interval around a predicted number.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Shape {
-    /// As far above as below.
+    /// Symmetric around the prediction.
     #[default]
     Plain,
-    /// The same, but never below 0.
+    /// Symmetric, but cut off at 0.
     NotNegative,
-    /// As many times above as below. The [`Intervals`] are then those of the logarithm.
+    /// Symmetric on a logarithmic scale. The [`Intervals`] are then those of the logarithm.
     Relative(LogScale),
 }
 
@@ -132,8 +132,8 @@ impl Shape {
         }
     }
 
-    /// A blend's variance in that unit. Members on the linear scale may be unsure by many times a small prediction, though
-    /// the truth is not negative, so relative variances are capped.
+    /// A blend's variance, in the unit of [`Self::unit_at`]. Members on the linear scale may have a standard deviation
+    /// of many times a small prediction, though the truth is not negative, so relative variances are capped.
     pub fn variance_at(self, prediction: f64, std: f64, variance: f64) -> f64 {
         match self {
             Self::Plain | Self::NotNegative => variance,
@@ -141,7 +141,7 @@ impl Shape {
         }
     }
 
-    /// The ends of the interval that reaches so many standard deviations.
+    /// The ends of the interval whose half-width is `reach` standard deviations.
     pub fn interval(self, Estimate { mean, std, .. }: Estimate, reach: f64) -> [f64; 2] {
         match self {
             Self::Plain => [mean - reach * std, mean + reach * std],
@@ -168,7 +168,7 @@ impl Calibration {
                     let mean = range.clamp(shape.bounded(mean + std * blend.values[i]));
                     let unit = shape.unit_at(mean, *std);
                     let spread = intervals.std(shape.variance_at(mean, *std, blend.variances[i]));
-                    // The standard deviation is half the way from one spread below to one above.
+                    // On the logarithmic scale, report half the distance from exp(-spread) to exp(spread).
                     let spread = if let Shape::Relative(_) = shape { spread.min(WIDEST_LOG).sinh() } else { spread };
                     Estimate::new(mean, (unit * spread).hypot(UNMEASURED_DOUBT * (mean - measured.clamp(mean))))
                 };
@@ -191,7 +191,7 @@ impl Calibration {
         Some(shape.interval(estimate, intervals.reach(level)).map(|end| range.clamp(end)))
     }
 
-    /// Checks what is read from a file, for a model with these `classes`.
+    /// Validates a calibration that was read from a file. `classes` is the model's number of classes, if any.
     pub fn suits(&self, classes: Option<usize>) -> bool {
         match (self, classes) {
             (Self::Classification { temperature, shifts }, Some(count)) => {

@@ -14,7 +14,8 @@ impl Runner {
         Some(((&mut *self.head as &mut dyn Any).downcast_mut()?, self.parameters.weights()))
     }
 
-    /// Gives a GP its labeled points: some `labels`, which are positions among the `labeled` examples. Other heads need none.
+    /// Conditions a GP on some `labels`, which are positions among the `labeled` examples. Other heads are left
+    /// unchanged.
     pub fn condition(
         &mut self,
         examples: &Examples,
@@ -30,7 +31,8 @@ impl Runner {
         self.gp().map_or(Ok(()), |(gp, weights)| gp.condition(weights, features, targets, &mask))
     }
 
-    /// The same for a single GP, through inducing points at the examples of `points`. `targets` are those of all labels.
+    /// Like [`Self::condition`] for a single GP, with the examples of `points` as inducing points. `targets` covers all
+    /// labels.
     pub fn condition_through(
         &mut self,
         examples: &Examples,

@@ -14,9 +14,10 @@ pub(crate) type Views<'a> = BTreeMap<String, TensorView<'a>>;
 
 /// One kind of file.
 pub(crate) struct Container {
-    /// The only metadata key: safetensors writes several in no fixed order, and the same model should be the same bytes.
+    /// The only metadata key: safetensors writes several in no fixed order, and the same model should be the same
+    /// bytes.
     pub key: &'static str,
-    /// What a message calls it.
+    /// What error messages call the file.
     pub name: &'static str,
     /// The newest `format_version` that can be read.
     pub version: u32,
@@ -53,7 +54,7 @@ impl Container {
         Ok((description.clone(), views.collect::<Result<_, _>>().map_err(|cause| self.damaged(cause))?))
     }
 
-    /// The second half: checks the version and the checksum, which it takes out of `views`.
+    /// The second half of [`Self::unpack`]: checks the version and the checksum, and removes the checksum from `views`.
     pub fn verify(&self, description: &str, views: &mut Views) -> Result<(), String> {
         #[derive(Deserialize)]
         struct Versioned {

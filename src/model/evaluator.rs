@@ -55,7 +55,8 @@ pub(crate) struct Summary {
 
 /// Adds up the scores of one kind of target.
 pub(crate) trait Scorer {
-    /// Takes the `predictions` for the `chosen` examples, which all have `labels`. `None` if those are of another kind.
+    /// Adds the `predictions` for the `chosen` examples, which all have `labels`. `None` if the labels are for another
+    /// kind of target.
     fn add(&mut self, labels: &Labels, censored: &Censored, chosen: &[usize], predictions: &Predictions) -> Option<()>;
 
     fn finish(&self) -> (Scores, Summary);
@@ -90,7 +91,7 @@ impl Evaluator<'_> {
         self.add_censored(examples, labels, &Censored::default())
     }
 
-    /// The same where some labels are limits. A prediction beyond its limit has no error.
+    /// Like [`Self::add`], where some labels are only limits. A prediction beyond its limit has no error.
     pub(crate) fn add_censored(&mut self, examples: &Examples, labels: &Labels, censored: &Censored) -> Result<()> {
         let model = self.predictor.model;
         if labels.len() != examples.len() {
@@ -125,17 +126,18 @@ impl Evaluator<'_> {
 pub(crate) trait Predicted {
     fn metric(&self) -> Metric;
 
-    /// For intervals that should hold the truth with probability `level`.
+    /// A scorer whose intervals should hold the truth with probability `level`.
     fn scorer<'a>(&self, model: &'a Model, level: f64) -> Box<dyn Scorer + 'a>;
 
     /// Whether a missing cell is imputed, in a column where this share of the labeled rows lacked a value.
     fn imputes(&self, blank_share: f64) -> bool;
 
-    /// Takes into the prediction at `position` those among the `guesses` that were made with stand-ins for its row's
-    /// missing cells (multiple imputation).
+    /// Multiple imputation: updates the prediction at `position` from the range `own` of the `guesses`, which were made
+    /// with stand-ins for the missing cells of its row.
     fn pool(&self, predictions: &mut Predictions, position: usize, guesses: &Predictions, own: Range<usize>);
 
-    /// Makes the prediction at `position` less sure, as a cell of its row lies so many ranges outside what is familiar.
+    /// Makes the prediction at `position` less sure, because a cell of its row is unfamiliar. `excess` is the cell's
+    /// distance from the familiar values, in lengths of its column's range.
     fn doubt(&self, model: &Model, predictions: &mut Predictions, position: usize, excess: f64);
 }
 

@@ -1,12 +1,13 @@
-//! A pretrained encoder's features take long, so they are kept in the device's cache for later rounds and commands.
+//! A pretrained encoder's features are slow to compute, so the device's disk cache keeps them for later rounds and
+//! commands.
 
 use std::collections::HashMap;
 
 use crate::gpu::Gpu;
 
-/// A file keeps the latest examples that fit this.
+/// The size limit of one file. The newest examples are kept.
 const MOST_BYTES: usize = 256 << 20;
-/// The files of all encoders, image sizes and devices together stay within this.
+/// The size limit of all files together, over all encoders, image sizes and devices.
 const MOST_BYTES_IN_ALL: u64 = 1 << 30;
 const FILE_PREFIX: &str = "features-";
 
@@ -47,7 +48,7 @@ impl FeatureCache {
 }
 
 impl Drop for FeatureCache {
-    /// Also after Ctrl-C, so that the next run goes on from there.
+    /// Writes the file. This happens after Ctrl-C too, so that the next run reuses the features.
     fn drop(&mut self) {
         if self.records.len() > self.stored_bytes {
             let first = self.records.len().saturating_sub(MOST_BYTES / self.record_len * self.record_len);

@@ -41,7 +41,7 @@ pub(super) fn read_with<T>(path: &Path, unpack: impl FnOnce(&[u8]) -> Result<T, 
     unpacked.map_err(|cause| Error::input(format!("cannot read the model {}: {cause}", file.display())))
 }
 
-/// Writes a model's file, unless its name promises another format.
+/// Writes a model's file, unless its extension names another format.
 pub(super) fn write_model(path: &Path, bytes: &[u8]) -> Result<()> {
     match format_named_by(path) {
         None | Some("safetensors" | "bin") => write_bytes(path, bytes),

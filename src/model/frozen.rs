@@ -20,7 +20,7 @@ pub(crate) struct Frozen {
 }
 
 impl Frozen {
-    /// Moves it to a device.
+    /// Moves the encoder to a device.
     pub fn extractor(&self, gpu: &Gpu) -> Result<Extractor> {
         let mut spec = self.network.clone();
         let mut projection = None;
@@ -74,7 +74,8 @@ pub struct Extractor {
     network: Network,
     parameters: Parameters,
     cache: RefCell<Option<FeatureCache>>,
-    /// The weights and biases of a last linear layer. It differs from run to run, so it is applied after the cache.
+    /// The weights and biases of a final linear layer. They differ from run to run, so the cache holds the features
+    /// before this layer.
     projection: Option<[Vec<f32>; 2]>,
     /// Whether the projected features are scaled to unit length.
     unit: bool,
@@ -98,10 +99,10 @@ impl Extractor {
         self.features_of(examples, &Vec::from_iter(0..examples.len()))
     }
 
-    /// Cuts the `chosen` examples into runs that each take a few seconds at most, so that progress can be shown between them.
+    /// Cuts the `chosen` examples into batches of a few seconds at most, so that progress can be shown between them.
     pub(crate) fn runs<'a>(&self, examples: &Examples, chosen: &'a [usize]) -> Vec<&'a [usize]> {
         let Preprocessing::Tokens(tokens) = &self.network.preprocessing else {
-            // Cached examples are skipped, so several chunks go in at once to leave full chunks of the others.
+            // Cached examples are skipped, so take several chunks at once to keep the chunks of uncached examples full.
             return chosen.chunks(4 * self.network.chunk_len(0, 1)).collect();
         };
         let mut count = 0;

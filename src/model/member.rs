@@ -1,4 +1,4 @@
-//! One member of a model, and what it says about examples.
+//! One member of a model: its architecture, its arrays and its weight in the blend.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +10,7 @@ use crate::nn::{Arrays, NetworkSpec, Preprocessing};
 pub(crate) struct Architecture {
     pub network: NetworkSpec,
     pub head: HeadSpec,
-    /// One for a number, and one per class otherwise.
+    /// The number of outputs: 1 for a number, or else the number of classes.
     pub outputs: usize,
 }
 

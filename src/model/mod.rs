@@ -1,8 +1,7 @@
 //! The saved model, prediction with it, and reading the weights of pretrained encoders.
 //!
 //! A model is a weighted list of *members*, each a network and a head, and a calibration of their blend. Where members
-//! share a frozen encoder, the model holds it once, as its *trunk*. A new kind of predictor is a new
-//! file in `heads/`.
+//! share a frozen encoder, the model holds it once, as its *trunk*. A new kind of predictor is a new file in `heads/`.
 
 mod batch_shift;
 mod blend;

@@ -1,7 +1,8 @@
 //! Examples from a new group or a later time.
 //!
-//! A learner that remembers groups predicts a known one well, and a new one badly. So where a row's inputs tell which it is,
-//! a model holds a blend for each kind of row, weighed and calibrated on labels that were held out in the matching way.
+//! A learner that memorises groups predicts a known group well, and a new group badly. So if a row's inputs show
+//! whether it is new, a model holds a blend for each kind of row, weighted and calibrated on labels that were held out
+//! in the matching way.
 
 use serde::{Deserialize, Serialize};
 
@@ -43,9 +44,10 @@ pub(crate) struct KnownPeriod {
     pub span: [f64; 2],
     /// The mean time from a fold's last training label to a label that it held out.
     pub tested_gap: f64,
-    /// The share of those labels' squared error that was owed to that gap.
+    /// The share of the held-out squared error that `tested_gap` caused.
     pub drift_share: f64,
-    /// At least 1. The last blocks may have been easy by chance, but a later row is taken to be no easier than others.
+    /// A factor of at least 1 on later rows' standard deviations. The last time blocks may have been easy by chance,
+    /// but a later row is assumed to be no easier than any other.
     pub least_widening: f64,
 }
 
@@ -65,7 +67,7 @@ impl Novelty {
         self.blends.iter().find(|blend| blend.split == split)
     }
 
-    /// Checks what is read from a file.
+    /// Validates what was read from a file, for a model with this number of `columns`.
     pub fn suits(&self, columns: usize) -> bool {
         let groups_suit = |KnownGroups { columns: own, reaches, centres }: &KnownGroups| {
             let mut lengths = centres.iter().map(Vec::len).chain([reaches.len()]);
@@ -79,7 +81,8 @@ impl Novelty {
 }
 
 impl KnownGroups {
-    /// From the rows of each group. Rows that only lie close together may lie somewhat further apart than these do.
+    /// Takes the rows of each group. A reach is the full width of the widest group, not half of it, because new rows
+    /// may lie somewhat further out than these.
     pub fn new(columns: Vec<usize>, groups: &[Vec<&[f64]>]) -> Self {
         let mut reaches = vec![0.0f64; columns.len()];
         let mut centres = Vec::new();

@@ -1,4 +1,4 @@
-//! What a member says about some examples, before calibration.
+//! A member's outputs for some examples, before calibration.
 
 use serde::{Deserialize, Serialize};
 

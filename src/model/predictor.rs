@@ -18,7 +18,7 @@ pub struct Predictor<'a> {
 pub(crate) struct OnDevice {
     trunk: Option<Extractor>,
     runners: Vec<Runner>,
-    /// Those of each of the model's other blends.
+    /// The runners of each of the model's other blends.
     pub(super) other_runners: Vec<Vec<Runner>>,
 }
 
@@ -27,12 +27,13 @@ pub type Cautioned = (Predictions, Vec<Option<Caution>>);
 
 /// How a model tells that a field is unlike those of training. By default it cannot. `fields/` has the implementations.
 pub(crate) trait Familiarity {
-    /// Stores in the model what it needs to know of the `data`, in which so many examples are `independent`.
+    /// Stores in the model what it needs to recognise inputs like the `data`. `independent` counts the examples that
+    /// are independent of each other.
     fn learn(&self, _: &mut Model, _: &Gpu, _data: &Dataset, _independent: usize) -> Result<()> {
         Ok(())
     }
 
-    /// Checks that knowledge, where the model was read from a file.
+    /// Validates what [`Self::learn`] stored, in a model that was read from a file.
     fn suits(&self, model: &Model) -> bool {
         model.familiar.is_none()
     }
@@ -63,8 +64,8 @@ impl Model {
         Ok(Predictor { model: self, on_device: Rc::new(on_device) })
     }
 
-    /// Stores what it needs to tell an input that is unlike the `data` that it was trained on, in which so many examples are
-    /// `independent` of each other.
+    /// Stores what the model needs to recognise an input that is unlike its training `data`. `independent` counts the
+    /// examples that are independent of each other.
     pub(crate) fn learn_what_is_familiar(&mut self, gpu: &Gpu, data: &Dataset, independent: usize) -> Result<()> {
         data.examples.familiarity().learn(self, gpu, data, independent)
     }
@@ -76,8 +77,9 @@ impl Predictor<'_> {
         self.predict_chosen(examples, &(0..examples.len()).collect::<Vec<_>>())
     }
 
-    /// What the heads see of each example: the features of the members, side by side. A GP's are divided by its
-    /// lengths, so that distances mean what they do to the model. Trees add none, unless there is nothing else.
+    /// What the heads see of each example: the features of the members, side by side. A GP's features are divided by
+    /// its length scales, so that distances are those that the model uses. Members with trees add no features, unless
+    /// all members have trees.
     pub fn features(&self, examples: &Examples) -> Result<Vec<Vec<f32>>> {
         let mut rows = vec![Vec::new(); examples.len()];
         let all = Vec::from_iter(0..examples.len());
@@ -102,8 +104,8 @@ impl Predictor<'_> {
         !has_trees(&self.model.members[index]) || (index == 0 && self.model.members.iter().all(has_trees))
     }
 
-    /// Visits each member, by its index, with the `chosen` examples as it reads them: themselves, or the trunk's features of
-    /// them. If there is a trunk, its features before their projection go to `unprojected`.
+    /// Calls `visit` with each member's index, its runner and its inputs: the `chosen` examples, or the trunk's
+    /// features of them. If there is a trunk, `unprojected` receives its features before the projection.
     fn each_member(
         &self,
         examples: &Examples,
@@ -129,8 +131,9 @@ impl Predictor<'_> {
         Outputs::zeros(examples, self.model.schema.outputs())
     }
 
-    /// The members' weighted outputs. `features` gets those by which an image is judged familiar or not: the trunk's, before
-    /// a projection drops all that the training images did not vary in, or else the first member's.
+    /// The members' weighted outputs. `features` receives the features by which an image is judged familiar. They are
+    /// the trunk's before its projection, which drops every direction that the training images did not vary in. Without
+    /// a trunk, they are the first member's.
     pub(super) fn blend(
         &self,
         examples: &Examples,

@@ -39,13 +39,14 @@ impl Runner {
 
     /// Each member's outputs for the `chosen` examples.
     ///
-    /// They go in chunks of one fixed size, with the last one padded. The order of a sum depends on the shapes, so this
-    /// keeps an example's outputs from depending on the rest of its batch.
+    /// The examples go in chunks of one fixed size, and the last chunk is padded. The order of a sum depends on the
+    /// shapes, so this keeps an example's outputs from depending on the rest of its batch.
     pub fn outputs(&self, examples: &Examples, chosen: &[usize], chunk_len: usize) -> Result<Vec<Outputs>> {
         self.outputs_and_features(examples, chosen, chunk_len, None)
     }
 
-    /// The same. For a single member, it also adds the features that its head saw of each example to `seen`.
+    /// Like [`Self::outputs`]. For a single member, it also appends to `seen` the features that the head saw of each
+    /// example.
     pub fn outputs_and_features(
         &self,
         examples: &Examples,
@@ -65,7 +66,8 @@ impl Runner {
         Ok(all)
     }
 
-    /// The same for a single member, and `count` rows that its [`Scaling`](crate::data::Scaling) has been applied to.
+    /// A single member's outputs for `count` rows that its [`Scaling`](crate::data::Scaling) has already been applied
+    /// to.
     pub fn outputs_of_scaled(&self, inputs: &[f32], count: usize) -> Result<Outputs> {
         if let Some(outputs) = self.reads_inputs.then(|| self.head.outputs_on_host(inputs)).flatten() {
             return Ok(outputs);
@@ -84,7 +86,7 @@ impl Runner {
         Ok(outputs)
     }
 
-    /// Adds what each member says about the first `count` of some examples.
+    /// Appends to `all` each member's outputs for the first `count` examples. The other examples are padding.
     fn append_outputs(&self, features: &Tensor, count: usize, all: &mut [Outputs]) -> Result<()> {
         let Outputs { values, variances } = self.head.outputs(self.parameters.weights(), features)?;
         let outputs = values.len() / variances.len();
@@ -102,7 +104,7 @@ impl Runner {
         self.outputs(examples, &chosen, self.chunk_len().min(labels.len().max(1)))
     }
 
-    /// The same for a single member, written to those positions of `all`.
+    /// Like [`Self::outputs_of_labels`] for a single member, but writes the outputs to the `labels` positions of `all`.
     pub fn predict_into(
         &self,
         all: &mut Outputs,

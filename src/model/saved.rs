@@ -42,7 +42,8 @@ pub struct Model {
 }
 
 impl Model {
-    /// It records the labels of `data` as learned, and also those of any `earlier` model that it started from.
+    /// The model records the labels of `data` as learned, and also the labels of any `earlier` model that it started
+    /// from.
     pub(crate) fn new(
         data: &Dataset,
         trunk: Option<Frozen>,
@@ -133,8 +134,9 @@ impl Model {
         found.next().filter(|_| found.next().is_none())
     }
 
-    /// For each example of the data, whether it was trained on its label; and how many of its own labels the data lacks.
-    /// An example that has been edited since, or saved with fewer digits, is recognised by its id and label.
+    /// For each example of the data, whether the model was trained on its label; and how many of the model's labels the
+    /// data lacks. An example that has been edited since, or saved with fewer digits, is recognised by its id and
+    /// label.
     pub(crate) fn learned_among(&self, data: &Dataset) -> (Vec<bool>, usize) {
         let labeled = Vec::from_iter(data.labeled().into_iter().map(|i| (i, data.identity(i))));
         let (contents, names): (HashSet<_>, HashSet<_>) =

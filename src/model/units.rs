@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Outputs;
 
-/// The mean of a log-normal grows without bound with its variance. Far from the labels that would be no useful prediction.
+/// The mean of a log-normal grows without bound with its variance. Far from the labels that would be no useful
+/// prediction.
 const MOST_LOG_VARIANCE: f64 = 1.0;
 /// How far past the greatest label the logarithm is undone exactly, as a share of the logarithms' range.
 const HEADROOM: f64 = 0.15;

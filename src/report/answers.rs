@@ -11,7 +11,7 @@ use crate::notices::Notice;
 
 /// One example, with an answer for each target.
 pub struct PredictedRow {
-    /// As a label file would name it.
+    /// The example's id, as a label file would give it.
     pub id: String,
     /// Its file could not be read, so its answers mean nothing.
     pub is_unreadable: bool,
@@ -24,7 +24,7 @@ pub struct Answer {
     /// The examples of its chunk and their predictions, and its own index among them.
     chunk: Rc<(Examples, Predictions)>,
     index: usize,
-    /// Why it is doubtful, if it is.
+    /// Why the prediction is doubtful, if it is.
     pub caution: Option<Caution>,
 }
 
@@ -37,7 +37,8 @@ impl Answer {
         self.chunk.0.fingerprint(self.index)
     }
 
-    /// The probabilities of the classes; or the mean, the standard deviation and the ends of the interval at this `level`.
+    /// The probabilities of the classes; or the mean, the standard deviation and the ends of the interval at this
+    /// `level`.
     pub fn numbers(&self, model: &Model, level: f64) -> Vec<f64> {
         let (predictions, index) = self.prediction();
         let of_estimate = predictions.estimates().get(index).into_iter();
@@ -68,7 +69,7 @@ pub struct PredictedRows<'a> {
     waiting: Vec<VecDeque<PredictedRow>>,
     readable: usize,
     cautions_by_cause: BTreeMap<String, usize>,
-    /// Of the first target's examples.
+    /// Watches only the first target's examples.
     shift: BatchShift,
     partly_read: usize,
 }

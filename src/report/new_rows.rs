@@ -1,4 +1,4 @@
-//! The rows of a design, written as the table that they will be appended to writes its own.
+//! The rows of a design, formatted like the table that they will be appended to.
 
 use serde_json::{Value, json};
 
@@ -6,7 +6,7 @@ use super::cells::cell;
 use crate::data::{ColumnKind, Form, NewCell, is_odd_spelling, unambiguous};
 use crate::recipes::Design;
 
-/// `separator` is that of the text that they go into, or `None` for a format that has numbers of its own.
+/// `separator` is the delimiter of the text file that the rows go into, or `None` for a format with typed numbers.
 pub(crate) fn new_rows(form: &Form, design: &Design, separator: Option<u8>) -> Vec<Vec<Value>> {
     let Design { columns, rows, .. } = design;
     let write = |row: usize, field: &NewCell| match field {
@@ -24,7 +24,7 @@ pub(crate) fn new_rows(form: &Form, design: &Design, separator: Option<u8>) -> V
                 (ColumnKind::Number | ColumnKind::Date { .. }, Some(spelling)) => json!(spelling),
                 (ColumnKind::Boolean, _) => json!(flags[usize::from(value != 0.0)]),
                 (ColumnKind::Number, _) if separator.is_some() || !(before.is_empty() && after.is_empty()) => {
-                    // Only between commas is 1.234 sure not to mean 1234.
+                    // Only in a comma-separated file is 1.234 sure not to mean 1234.
                     let is_plain = separator == Some(b',') && !form.has_decimal_comma;
                     let digits = if is_plain { value.to_string() } else { unambiguous(value) };
                     let digits = if form.has_decimal_comma { digits.replace('.', ",") } else { digits };

@@ -13,15 +13,15 @@ impl Tabulated for Numbers {
 
     fn cells(&self, model: &Model, columns: PredictionColumns, (all, index): (&Predictions, usize)) -> [Vec<Value>; 2] {
         let estimate = all.estimates()[index];
-        // Digits far below the error are noise. Rounding by the error, and not to significant digits, keeps the precision
-        // of a target with a large offset.
+        // Digits far below the error are noise. Rounding by the error, and not to significant digits, keeps the
+        // precision of a target with a large offset.
         let decimals = 6i32.saturating_sub(estimate.std.log10().floor() as i32);
         let [lower, upper] = model.interval(estimate, columns.interval).unwrap_or_default();
         [[estimate.mean, estimate.std, lower, upper].map(|value| json!(rounded(value, decimals))).into(), Vec::new()]
     }
 }
 
-/// The float that is nearest to `value` with so many `decimals`, and so prints with no more.
+/// The float that is nearest to `value` rounded to `decimals` places, so that it prints with no more digits.
 fn rounded(value: f64, decimals: i32) -> f64 {
     // These powers of ten and these whole numbers are exact, so their quotient is rounded only once.
     let power = 10f64.powi(decimals);

@@ -10,7 +10,7 @@ use crate::data::ColumnKind;
 use crate::recipes::Comparison;
 use crate::{Error, Result};
 
-/// Told apart with any colour vision for the first seven (Okabe and Ito).
+/// The first seven colours can be told apart with any colour vision (Okabe and Ito).
 const PALETTE: [u32; 12] = [
     0x0072b2, 0xd55e00, 0x009e73, 0xe69f00, 0xcc79a7, 0x56b4e9, 0x000000, 0x882255, 0x999933, 0x332288, 0x44aa99,
     0x8b4513,
@@ -180,13 +180,14 @@ fn bar(&([x, y], ends): &Barred, style: RGBAColor) -> Option<ErrorBar<f64, f64, 
     ends.map(|[low, high]| ErrorBar::new_vertical(x, low, y, high, style, 4))
 }
 
-/// At most so many letters of a text.
+/// Shortens a text to at most this many `letters`, ending in an ellipsis.
 fn cut(text: &str, letters: usize) -> String {
     let fits = text.chars().count() <= letters;
     if fits { text.into() } else { text.chars().take(letters.saturating_sub(1)).chain(['…']).collect() }
 }
 
-/// The range of the values, with a margin. Ticks cannot be placed on one that is lost in rounding.
+/// The range of the values, with a margin. A range that is as narrow as rounding error is widened, since no ticks could
+/// be placed on it.
 fn span(values: impl Iterator<Item = f64>) -> Range<f64> {
     let ends = values.filter(|value| value.abs() < 1e300).map(|value| [value; 2]);
     let [low, high] = ends.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or([0.0, 1.0]);

@@ -28,7 +28,7 @@ pub(crate) struct PredictionColumns {
 }
 
 impl PredictionColumns {
-    /// Those of `predict --cautions`.
+    /// The default columns, and the caution.
     pub const WITH_CAUTIONS: Self = Self {
         interval: 0.9,
         top: None,
@@ -111,7 +111,8 @@ impl PredictionTable<'_> {
         let mut gravest = Status::Ok;
         let of_target = |(model, answer): (&Arc<Model>, &Answer)| {
             let mut cells = tabulated(model).cells(model, self.columns, answer.prediction());
-            // The confidence or the interval of an unfamiliar example is as doubtful as its prediction, so all of it goes.
+            // The confidence or the interval of an unfamiliar example is as doubtful as its prediction, so all of it
+            // goes.
             if row.is_unreadable || (self.columns.abstain_unfamiliar && answer.caution.is_some()) {
                 cells.iter_mut().for_each(|part| part.fill(Value::Null));
             }

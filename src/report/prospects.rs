@@ -10,12 +10,12 @@ use crate::metrics::rounded;
 use crate::recipes::{Goal, Prospect, Suggestion};
 
 const OUTLOOK: [&str; 3] = ["prediction", "lower", "upper"];
-/// A label file's reader gives these columns a meaning of their own, so an input cannot have one's name.
+/// A label file's reader gives these columns a meaning of their own, so an input with such a name is renamed.
 const RESERVED: [&str; 9] =
     ["label", "group", "picked", FINGERPRINT, "target", "suggested", "annotation_id", EXACT_ID, "id"];
 
-/// The table of suggestions, with the predictions and a table's inputs after the score. With several goals, each has its own
-/// columns, such as `cost_label`.
+/// The table of suggestions, with the predictions and a table's inputs after the score. With several goals, each has
+/// its own columns, such as `cost_label`.
 pub(crate) fn prospect_table(goals: &[Goal], picks: &[Prospect], sheet: Worksheet) -> Result<HeaderAndRows> {
     let data = goals[0].data;
     let plain = Vec::from_iter(picks.iter().map(|pick| Suggestion { example: pick.example, score: pick.score }));

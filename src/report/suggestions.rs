@@ -28,11 +28,12 @@ pub(crate) fn is_label_column(name: &str) -> bool {
 pub(crate) struct Worksheet {
     /// Whether the examples that have a label follow the picks.
     pub with_labeled: bool,
-    /// A spreadsheet may change an id that looks like a number or a date, so its table may get a column that keeps it exact.
+    /// A spreadsheet may change an id that looks like a number or a date, so its table may get a column that keeps it
+    /// exact.
     pub for_spreadsheet: bool,
     /// Whether the format has no types, so that each cell can keep the spelling that it has in the data.
     pub is_text: bool,
-    /// Whether the data was read with `--ignore`.
+    /// Whether the data was read with the setting `ignore`.
     pub ignores_columns: bool,
 }
 

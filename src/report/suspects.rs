@@ -8,7 +8,7 @@ use crate::data::{Dataset, mean_and_std};
 use crate::metrics::rounded_for;
 use crate::recipes::Suspect;
 
-/// The header and the rows, from the suspects of each target. Several targets add a column that names each label's.
+/// The header and the rows, from the suspects of each target. With several targets, a column names each label's target.
 pub(crate) fn suspect_table(
     targets: &[(Dataset, Vec<Suspect>)],
     count: usize,
@@ -20,7 +20,7 @@ pub(crate) fn suspect_table(
     suspects.truncate(count);
     let has_several = targets.len() > 1;
     let header = ["id", "label", "suggested", "score"].into_iter().chain(has_several.then_some("target"));
-    // The suggestions themselves give the spread, as wild labels would hide it.
+    // Take the spread from the suggested values, because wild labels would inflate it.
     let spread = |(_, own): &(Dataset, Vec<Suspect>)| {
         mean_and_std(&Vec::from_iter(own.iter().filter_map(|it| it.suggested.as_f64()))).1
     };

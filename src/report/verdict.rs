@@ -11,7 +11,7 @@ fn lead(held_out: &HeldOut, score: f64) -> f64 {
     held_out.metric.lead(held_out.score, score)
 }
 
-/// The `--method` of a baseline that did clearly better than the model, and than a constant.
+/// The `method` of a baseline that did clearly better than both the model and a constant.
 pub(super) fn clearly_better_baseline(held_out: &HeldOut) -> Option<String> {
     let over_constant = |it: &Baseline| lead(held_out, held_out.baseline) - lead(held_out, it.score);
     let is_better = |it: &&Baseline| {
@@ -39,8 +39,8 @@ pub(crate) fn against_baselines(held_out: &HeldOut, show: impl Fn(f64) -> String
     (!sentences.is_empty()).then(|| format!("On the same folds, {}", sentences.join(", and ")))
 }
 
-/// How the labels were held out, and which examples the score is therefore for. It adds the scores for other examples, where
-/// they differ by more than chance. `show` writes a score.
+/// How the labels were held out, and which examples the score is therefore for. It adds the scores for other examples,
+/// where they differ by more than chance. `show` writes a score.
 pub(crate) fn how_held_out(held_out: &HeldOut, show: impl Fn(f64) -> String) -> String {
     let by = held_out.split_by.as_ref().map_or(String::new(), |source| format!(" (by {source})"));
     let has = |split: SplitKind| held_out.split == split || held_out.other_splits.iter().any(|it| it.split == split);

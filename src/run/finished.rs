@@ -90,8 +90,8 @@ impl Run {
         models.into_iter().map(run).collect()
     }
 
-    /// Writes the runs of one or more targets as a folder that every command can read. A folder that holds a run already is
-    /// refused, unless `overwrite` is set.
+    /// Writes the runs of one or more targets as a folder that every command can read. A folder that holds a run
+    /// already is refused, unless `overwrite` is set.
     pub fn save(runs: &[Self], folder: &Path, overwrite: bool) -> Result<()> {
         Self::save_in(&mut runs.to_vec(), &RunFolder::lock(folder, overwrite)?)
     }
@@ -159,7 +159,7 @@ impl Run {
         Options::deserialize(&self.config.options).unwrap_or_default()
     }
 
-    /// Whether its data was read with `--ignore`.
+    /// Whether its data was read with the setting `ignore`.
     pub(crate) fn ignores_columns(&self) -> bool {
         let settings = Invocation::from_json(&self.config.invocation).and_then(|invocation| invocation.settings());
         settings.is_ok_and(|settings| !settings.job.roles.ignore.is_empty())
@@ -210,14 +210,14 @@ impl Run {
         invocation.and_then(|invocation| invocation.files()).unwrap_or_default()
     }
 
-    /// What `train --json` printed for the run in this folder.
+    /// The result that `train` prints as JSON, for the run in this folder.
     pub(crate) fn result_in(folder: &Path) -> Result<Value> {
         Ok(read_config(folder)?["result"].clone())
     }
 }
 
-/// A hash of the examples and their labels. It leaves out the schema, which says more when it is worked out for training
-/// than when it is taken from a model. It is text because many readers of JSON round large numbers.
+/// A hash of the examples and their labels. It leaves out the schema, which says more when it is worked out for
+/// training than when it is taken from a model. It is text because many readers of JSON round large numbers.
 fn fingerprint(data: &Dataset) -> String {
     let example =
         |key: Key, i| Key(key.0 ^ data.examples.fingerprint(i)).at(0).named(&data.label(i).unwrap_or_default());

@@ -12,8 +12,8 @@ use crate::{Error, Result};
 
 pub(super) const CHECKPOINT: &str = "checkpoint.safetensors";
 const FILES: [&str; 5] = [CHECKPOINT, FILE_NAME, CONFIG, METRICS, HELD_OUT];
-/// It stays after the run. If it were removed, a process that had opened it before could still lock it, while another
-/// locked a new file of that name.
+/// The lock file stays after the run. If it were removed, a process that had already opened it could still lock it,
+/// while another process locked a new file of that name.
 const LOCK: &str = ".lock";
 
 /// Whether this path is, or would become, one of the files that make up a run. Case is ignored, as some file systems
@@ -36,7 +36,7 @@ pub(super) struct RunFolder<'a> {
 }
 
 impl<'a> RunFolder<'a> {
-    /// Creates the folder if need be. Unless `may_be_used` is set, one that holds a run already is refused.
+    /// Creates the folder if need be. Unless `may_be_used` is set, a folder that already holds a run is refused.
     pub fn lock(path: &'a Path, may_be_used: bool) -> Result<Self> {
         let created = Vec::from_iter(path.ancestors().take_while(|it| !it.as_os_str().is_empty() && !it.exists()));
         if let Some(file) = path.ancestors().find(|ancestor| ancestor.exists()).filter(|it| !it.is_dir()) {

@@ -51,7 +51,7 @@ pub(crate) struct Invocation {
     folder: Word,
     /// The image size that the device allowed, so that the run reads its images at that size on any other device too.
     pub largest_side: Option<usize>,
-    /// The number of processes that shared it; `None` for one.
+    /// The number of processes that shared the run; `None` for a single process.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ranks: Option<usize>,
     /// The [`TrainSettings`]. Where they are null, as when a path is not Unicode, or have fields of a later release,
@@ -113,7 +113,8 @@ impl Invocation {
         Ok(settings)
     }
 
-    /// Where the job's paths start: in the folder that it was typed in or, if the data is no longer there, the current one.
+    /// Where the job's relative paths start: the folder that the command was typed in or, if the data is no longer
+    /// there, the current folder.
     pub(super) fn folder_of(&self, job: &Job) -> PathBuf {
         let folder = PathBuf::from(self.folder.get());
         let is_elsewhere = std::env::current_dir().is_ok_and(|current| current != folder);

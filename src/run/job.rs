@@ -20,8 +20,8 @@ use crate::settings::IGNORE;
 use crate::train::Ranks;
 use crate::{Error, Result};
 
-/// The largest side of images for a pretrained encoder, on a device with an ample budget and on one without. On the
-/// latter, the usual 224 px would take three times as long.
+/// The largest side of images for a pretrained encoder, on a device with an ample budget and on a slower device. On the
+/// slower device, the usual 224 px would take three times as long.
 const AMPLE_SIDE: usize = 1024;
 const MODEST_SIDE: usize = 128;
 /// A transformer loses more on small images than a ResNet does. This side keeps two thirds of what 224 px would gain.
@@ -102,8 +102,8 @@ impl Job {
         ReadOptions { keep_labels: self.keep_labels, seed: self.options.seed, largest_side, purpose, ..roles }
     }
 
-    /// Its data, for a person to label. It has one target, and opens no pretrained encoder.
-    /// The `page_file` holds the labels that the page has saved so far, if it is there.
+    /// The job's data, for a person to label. It must have one target, and no pretrained encoder is opened. The
+    /// `page_file`, if it exists, holds the labels that the labeling page has saved so far.
     pub fn listing(&self, page_file: &Path, progress: Progress) -> Result<Listing> {
         let source = &Source::path(&self.data);
         let like = self.earlier.as_deref().map(Model::load).transpose()?.map(|model| model.schema().clone());
@@ -233,7 +233,7 @@ pub(crate) struct Roles {
 impl Roles {
     /// The same, with each setting that was left unset taken from `defaults`.
     pub(super) fn with_defaults(self, defaults: &Map<String, Value>) -> Result<Self> {
-        // JSON cannot hold a path that is not Unicode, so the paths go around it.
+        // JSON cannot hold a path that is not Unicode, so the paths are taken out first and put back afterwards.
         let Self { labels, unlabeled, corrections, .. } = self.clone();
         let pathless = Self { labels: Vec::new(), unlabeled: Vec::new(), corrections: Vec::new(), ..self };
         Ok(Self { labels, unlabeled, corrections, ..fill_in(&pathless, defaults)? })

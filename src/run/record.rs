@@ -11,7 +11,7 @@ use crate::{Error, Result, migrations};
 #[serde(default)]
 pub(crate) struct Record {
     pub format_version: u32,
-    /// That of the scant that trained it.
+    /// The version of scant that trained the model.
     pub version: String,
     pub adapter: Value,
     /// The path of the data, if it came from files.
@@ -27,7 +27,7 @@ pub(crate) struct Record {
     pub warnings: Vec<String>,
 }
 
-/// What `train --json` prints.
+/// The result that `train` prints as JSON.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct RunResult {

@@ -1,8 +1,8 @@
 //! Replacing the files of a run all at once.
 //!
-//! The new files are first written into a hidden folder inside the run's, the model before the others. The moment at which
-//! the model moves into place decides: until then the old run counts, and from then on the new one. If the process ends
-//! before the other files have followed, readers take them from the hidden folder, and the next writer moves them.
+//! The new files are first written into a hidden subfolder, the model before the others. Moving the model into place is
+//! the commit point: until then the old run counts, and from then on the new run. If the process ends before the other
+//! files have moved, readers take them from the hidden folder, and the next writer moves them.
 
 use std::fs;
 use std::io::{self, ErrorKind};
@@ -76,7 +76,7 @@ pub(super) fn replace(folder: &Path, write: impl Fn(&str, &Path) -> Result<()>) 
 pub(super) fn settle(folder: &Path) -> Result<()> {
     let staging = folder.join(STAGING);
     let is_abandoned = staging.join(FILE_NAME).exists();
-    // The model is discarded last, since the other files without it would pass for a replacement that counts.
+    // Discard the model last, because the other files without it would look like a committed replacement.
     let clear = |name: &&str| match is_abandoned {
         true => if_present(fs::remove_file(staging.join(name))),
         false => if_present(move_into_place(folder, name)),
@@ -85,7 +85,7 @@ pub(super) fn settle(folder: &Path) -> Result<()> {
     cleared.and_then(|()| if_present(fs::remove_dir_all(&staging))).map_err(|cause| Error::write(folder, cause))
 }
 
-/// Where the file of this name is that belongs to the model in `folder`.
+/// The path of the file `name` that belongs to the model in `folder`. It may still be in the hidden folder.
 pub(super) fn current(folder: &Path, name: &str) -> PathBuf {
     let staging = folder.join(STAGING);
     let has_yet_to_follow = staging.join(name).exists() && !staging.join(FILE_NAME).exists();

@@ -26,7 +26,7 @@ pub(crate) struct UnfinishedRun<'a> {
 }
 
 impl<'a> UnfinishedRun<'a> {
-    /// `largest_side` is that of the images on the device that the run starts on.
+    /// `largest_side` is the limit on an image's side for the device that the run starts on.
     pub fn start(
         path: &'a Path,
         overwrite: bool,
@@ -85,7 +85,7 @@ impl<'a> UnfinishedRun<'a> {
         Ok(targets)
     }
 
-    /// Takes the `outcome` of the work that `started` then, and saves the run if there is one.
+    /// Takes the `outcome` of training, and saves the runs if it succeeded. `started` is when the work began.
     pub fn finish(mut self, outcome: Result<Vec<Run>>, started: Instant) -> Result<Vec<Run>> {
         let Some(folder) = &self.folder else { return outcome };
         if let Err(Error::Interrupted) = outcome {
@@ -105,7 +105,7 @@ impl<'a> UnfinishedRun<'a> {
     }
 }
 
-/// A message with the absolute ones of these `paths` cut down to their last part. The report shows it, and gets passed on.
+/// Removes the parent folders of any absolute `paths` from a message, because the report shows it and gets passed on.
 fn without_folders(message: String, paths: &[&Path]) -> String {
     let folders = paths.iter().filter(|path| path.is_absolute()).filter_map(|path| path.parent());
     let mut folders = Vec::from_iter(folders.map(|folder| format!("{}{MAIN_SEPARATOR}", folder.display())));

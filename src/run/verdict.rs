@@ -36,7 +36,7 @@ pub(crate) enum Outcome {
         label: Option<String>,
         prediction: String,
         confidence: f64,
-        /// The probability of the label. Without it, that is at most what the `confidence` leaves.
+        /// The probability of the label. If it is not stored, a wrong prediction's `confidence` bounds it.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         chance: Option<f64>,
     },

@@ -1,4 +1,4 @@
-//! Predicting for many threads at once. Those that arrive while the device is busy share its next turn.
+//! Predicting for many threads at once. Calls that arrive while the device is busy are batched for its next turn.
 
 use std::sync::mpsc::{Sender, channel};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -10,7 +10,7 @@ use crate::{Error, Result};
 
 /// A batch takes in no more callers once it has this many examples.
 const FULL_BATCH: usize = 1024;
-/// All calls run on the device that suits a batch of this many, so an example's answer does not depend on its company.
+/// All calls run on the device that suits this many examples, so an answer does not depend on the size of its batch.
 const USUAL_BATCH: usize = 128;
 
 struct Call {
@@ -24,14 +24,14 @@ pub(crate) struct Batcher {
 }
 
 impl Batcher {
-    /// Moves the model to the device, so that one that cannot run is refused before any call.
+    /// Moves the model to the device, so that a model that cannot run is refused before any call.
     pub fn new(runtime: &Runtime, model: Arc<Model>) -> Result<Self> {
         runtime.with_gpu_and_predictor(&model, USUAL_BATCH, |_, _| Ok(()))?;
         Ok(Self { model, waiting: Mutex::default() })
     }
 
-    /// Every call queues its examples and then takes a turn on the device, in
-    /// which it serves the oldest that are waiting. So a lone call never waits for company, and none is left unserved.
+    /// Every call queues its examples and then takes a turn on the device, in which it serves the oldest waiting calls.
+    /// So a lone call never waits for a batch to fill, and no call is left unserved.
     pub fn predict(&self, runtime: &Runtime, examples: Examples) -> Result<Cautioned> {
         let (reply, answer) = channel();
         self.waiting.lock().unwrap_or_else(PoisonError::into_inner).push(Call { examples, reply });

@@ -1,8 +1,8 @@
 //! Whether a job is worth a GPU, and which kernels it would run there.
 //!
-//! A GPU costs some seconds for loading its driver and compiling shaders, and some microseconds for each kernel. A small
-//! table runs tens of thousands of tiny kernels, and is done on the CPU by then. The rule looks only at sizes and never at
-//! timings, so the same job gets the same device every time.
+//! A GPU costs some seconds for loading its driver and compiling shaders, and some microseconds for each kernel. A
+//! small table runs tens of thousands of tiny kernels, and is done on the CPU by then. The rule looks only at sizes and
+//! never at timings, so the same job gets the same device every time.
 
 use crate::cases::KernelFamily::{self, GaussianProcesses, Images, Products, Sequences, Texts, Transformers};
 use crate::data::{Dataset, Input};
@@ -65,7 +65,7 @@ impl Demand {
         if is_large { Self::of(families) } else { Self::CPU }
     }
 
-    /// For so many examples in all, even if they come in chunks.
+    /// `examples` is the total number, even if they come in chunks.
     pub fn of_predicting(model: &Model, examples: usize) -> Self {
         let pixels =
             if let Input::Images(size) = model.schema().input { (size.width * size.height) as f64 } else { 0.0 };

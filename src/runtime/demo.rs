@@ -1,4 +1,5 @@
-//! The built-in demo: the same few labels, with and without the unlabeled examples. `assets/README.md` credits the data.
+//! The built-in demo: the same few labels, with and without the unlabeled examples. `assets/README.md` credits the
+//! data.
 
 use rand::seq::SliceRandom;
 

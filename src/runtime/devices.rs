@@ -11,7 +11,7 @@ use crate::model::{Model, OnDevice, Predictor};
 use crate::notices::{command_with, note};
 use crate::{Error, Result};
 
-/// Only the runtime's thread touches it.
+/// The open devices. Only the runtime's thread uses them.
 pub(super) struct Devices {
     options: GpuOptions,
     /// The device that the user has named, or else the native back end. It takes every job that no GPU does.
@@ -28,7 +28,7 @@ enum Candidate {
     /// No job has needed one yet, so no driver has been loaded.
     Unsought,
     Open(Gpu, Verdict),
-    /// There is none, it has been passed over, or the user has named a device.
+    /// There is no GPU, it has failed, or the user has named a device.
     None,
 }
 
@@ -92,7 +92,7 @@ impl Devices {
             .map_or(Candidate::None, |gpu| Candidate::Open(gpu, verdict))
     }
 
-    /// With `is_lasting`, later jobs do not try the GPU either.
+    /// Stops using the GPU. With `is_lasting`, the failure is cached, so that later commands do not try the GPU either.
     fn pass_over(&mut self, error: &Error, is_lasting: bool) {
         let Candidate::Open(gpu, verdict) = std::mem::replace(&mut self.gpu, Candidate::None) else { return };
         note_passing_over(gpu.info(), &cause_of(error));
@@ -116,7 +116,7 @@ impl Devices {
         self.announced = Some(gpu);
     }
 
-    /// Runs work that can start again. If a GPU that nobody named fails it, it does so natively.
+    /// Runs work that can be restarted. If it fails on a GPU that the user did not name, it runs again on the CPU.
     pub fn run<T>(&mut self, demand: &Demand, mut work: impl FnMut(&mut Self, &Gpu) -> Result<T>) -> Result<T> {
         let gpu = self.begin(demand);
         match work(self, &gpu) {
@@ -137,7 +137,7 @@ impl Devices {
         }
         let predictor = model.predictor(gpu)?;
         if *gpu != self.usual {
-            // This compiles its shaders, while the work can still go elsewhere if that fails.
+            // Compile the model's shaders now, while the work can still fall back to the CPU.
             gpu.in_smaller_pieces_if_need_be(|| predictor.predict(&model.schema().input.blanks(1)))?;
         }
         self.models.push((Arc::downgrade(model), gpu.clone(), predictor.on_device.clone()));

@@ -36,7 +36,7 @@ impl Embedder {
 }
 
 fn first_texts(source: &Source, options: &ReaderOptions) -> Result<Examples> {
-    // The reader's warnings come when all texts are read.
+    // Drop the reader's warnings here. They are given later, when all texts are read.
     let schema = &Schema::new(Input::Text { column: None }, None);
     let first = notices::collect(|| Reader::open(source, schema, options)?.next().transpose()).0?;
     Ok(first.map_or_else(|| schema.input.blanks(0), |chunk| chunk.examples))
@@ -80,8 +80,8 @@ impl Runtime {
         }
     }
 
-    /// Runs `work` on the device's thread, with the number of features and a function that computes them for a chunk
-    /// of all those `examples`.
+    /// Runs `work` on the device's thread, with the number of features and a function that computes them for a chunk.
+    /// `examples` is the total number in all chunks.
     pub(crate) fn with_embedder<T: Send>(
         &self,
         embedder: &Embedder,
@@ -109,7 +109,7 @@ impl Runtime {
         let demand = &Demand::of_encoder(pretrained);
         let input = size.map_or(Input::Text { column: None }, Input::Images);
         if self.ask(demand, |gpu| !gpu.info().software)? {
-            // This compiles the encoder's shaders, while the work can still go elsewhere if that fails.
+            // Compile the encoder's shaders now, while the work can still fall back to the CPU.
             self.run(demand, |gpu| open(gpu)?.features(&input.blanks(1)))?;
         }
         self.with_device(demand, |gpu| {

@@ -23,8 +23,8 @@ type Task<'a> = Box<dyn FnOnce(&mut Devices) + Send + 'a>;
 /// Devices that any thread can use. Calls take turns, and each returns when its work is done.
 ///
 /// Unless a device is named, each job gets the one that suits its size: the CPU for small tables, terms and small
-/// predictions, and a GPU for networks, transformers and large Gaussian processes. A GPU must first agree with the CPU in a
-/// short check. If it does not, or fails later, the job runs on the CPU.
+/// predictions, and a GPU for networks, transformers and large Gaussian processes. A GPU must first agree with the CPU
+/// in a short check. If it does not, or fails later, the job runs on the CPU.
 pub struct Runtime {
     /// Each task comes with a sender that is dropped when the task is over.
     tasks: Sender<(Task<'static>, Sender<()>)>,
@@ -33,7 +33,7 @@ pub struct Runtime {
     pool: ThreadPool,
     /// Its sender is dropped once the device has been closed.
     closed: Mutex<Receiver<()>>,
-    /// That of the device that was named, or else of the native back end.
+    /// Describes the device that was named, or else the native back end.
     usual: AdapterInfo,
     for_large_jobs: OnceLock<AdapterInfo>,
 }
@@ -84,7 +84,7 @@ impl Runtime {
         self.call(|_| work())
     }
 
-    /// For work that cannot start again, and so ends with the error of a device that fails.
+    /// For work that cannot be restarted. If the device fails, its error is returned.
     pub(crate) fn with_device<T: Send>(
         &self,
         demand: &Demand,
@@ -98,13 +98,13 @@ impl Runtime {
         self.call(|devices| Ok(question(&devices.choose(demand))))
     }
 
-    /// For work that can start again: in smaller pieces if the device runs out of memory, and natively if it fails.
+    /// For work that can be restarted: in smaller pieces if the device runs out of memory, and on the CPU if it fails.
     pub(crate) fn run<T: Send>(&self, demand: &Demand, mut work: impl FnMut(&Gpu) -> Result<T> + Send) -> Result<T> {
         self.call(|devices| devices.run(demand, |_, gpu| gpu.in_smaller_pieces_if_need_be(|| work(gpu))))
     }
 
-    /// Runs `work` with a predictor, on the device that suits so many `examples`. The model is moved to the device once,
-    /// and stays there while the caller holds it.
+    /// Runs `work` with a predictor, on the device that suits this number of `examples`. The model is moved to the
+    /// device once, and stays there while the caller holds it.
     pub(crate) fn with_gpu_and_predictor<T: Send>(
         &self,
         model: &Arc<Model>,
@@ -119,7 +119,7 @@ impl Runtime {
         })
     }
 
-    /// Like [`Self::run`], with a predictor for so many `examples` in all.
+    /// Like [`Self::run`], with a predictor. `examples` is the total number to predict.
     pub(super) fn run_predictor<T: Send>(
         &self,
         model: &Arc<Model>,
@@ -143,7 +143,7 @@ impl Runtime {
         let front_end = front_end_of_thread();
         let task: Task = Box::new(|devices| {
             devices.forget_dropped_models();
-            // Any thread of the pool may find something to tell this caller.
+            // Any thread of the pool may raise a notice, so each gets the caller's front end.
             let lend =
                 |lent: Option<Arc<dyn FrontEnd>>| drop(rayon::broadcast(|_| set_front_end_of_thread(lent.clone())));
             front_end.iter().for_each(|front_end| lend(Some(front_end.clone())));

@@ -1,8 +1,8 @@
 //! What every front end calls: the command line, and any server or binding to another language.
 //!
-//! A [`Runtime`] owns the devices on a thread of its own, and any thread can use it. The default device, the cache folder
-//! and the warnings about a result are decided here or further down, so that all front ends behave alike. A new front
-//! end goes in a folder beside `cli/`, and holds only its own parsing and output.
+//! A [`Runtime`] owns the devices on a thread of its own, and any thread can use it. The default device, the cache
+//! folder and the warnings about a result are decided here or further down, so that all front ends behave alike. A new
+//! front end goes in a folder beside `cli/`, and holds only its own parsing and output.
 //!
 //! ```
 //! use scant::data::{Dataset, Examples};

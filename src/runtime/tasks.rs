@@ -31,7 +31,7 @@ impl Runtime {
     }
 
     fn largest_side_for(&self, source: &Source, choice: &PretrainedChoice, options: &Options) -> Result<usize> {
-        // Reading gives the notes on the source, and its errors.
+        // Drop the notices here, because reading the source gives them later, along with any error.
         let has_images = self.on_its_threads(|| Ok(notices::collect(|| holds_image_files(source)).0))?;
         // A pretrained encoder has the images of an IDX file resized too.
         let demand =
@@ -40,7 +40,7 @@ impl Runtime {
     }
 
     /// Reads a run's data, trains from its checkpoint, and saves it. `observer` is made when the reading is over.
-    /// `warnings` gives those that were logged, for the report.
+    /// `warnings` returns the warnings logged so far, for the report.
     pub(crate) fn finish<O>(
         &self,
         run: UnfinishedRun,
@@ -78,8 +78,8 @@ impl Runtime {
         job.read(&Reading { largest_side, ..Reading::new(purpose, progress) }, &Ranks::default())
     }
 
-    /// Reads data as the command line does: with images at a size that suits this device, and for training with its checks.
-    /// `pretrained` is `auto`, a name on the hub or a path. The options come back with that encoder in them.
+    /// Reads data as the command line does: with images at a size that suits this device, and for training with its
+    /// checks. `pretrained` is `auto`, a name on the hub or a path. The options come back with that encoder in them.
     pub fn load(
         &self,
         source: &Source,
@@ -140,8 +140,8 @@ impl Runtime {
         self.run_predictor(model, examples.len(), |predictor| predictor.predict(examples))
     }
 
-    /// Predicts a `total` number of examples, which each model reads from its own source of chunks. A model that cannot run
-    /// is refused here, before any row is given.
+    /// Predicts a `total` number of examples, which each model reads from its own source of chunks. A model that cannot
+    /// run is refused here, before any row is given.
     #[doc(hidden)]
     pub fn predict_rows<'a>(
         &'a self,
@@ -218,8 +218,8 @@ impl Runtime {
         })
     }
 
-    /// Scores a model on the labeled examples of a reader, with intervals that should hold a share `level` of the truths.
-    /// It warns if the model was trained on some of them.
+    /// Scores a model on the labeled examples of a reader, with intervals that should hold a share `level` of the
+    /// truths. It warns if the model was trained on some of them.
     pub fn evaluate(&self, model: &Arc<Model>, reader: Reader, level: f64) -> Result<Evaluation> {
         let evaluation = self.with_gpu_and_predictor(model, reader.examples(), |gpu, predictor| {
             let mut evaluator = predictor.evaluator(level);
@@ -276,7 +276,8 @@ impl Runtime {
 fn warn_of_score(trained: &Trained, data: &Dataset, options: &Options) {
     let Some(held_out) = &trained.held_out else { return };
     let were_chosen = data.origin.suggested || options.from.is_some();
-    // The newest labels were chosen because the model found them hard, so it may well do no better than a constant there.
+    // The newest labels were chosen because the model found them hard, so it may well do no better than a constant
+    // there.
     let are_all_chosen = data.origin.suggested && trained.scores_only_new_labels;
     if !held_out.beats_baseline() && !are_all_chosen {
         let name = data.schema.target.as_ref().filter(|_| options.has_other_targets());

@@ -1,4 +1,4 @@
-//! What the check on first use has found of an adapter and its driver. It is kept in the cache, so it is made once.
+//! The result of checking an adapter and its driver on first use. It is cached, so that the check runs only once.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;

@@ -156,7 +156,7 @@ impl Checkpoints {
         self
     }
 
-    /// What this run keeps from the release that began it. For a run that began in this one, that is nothing.
+    /// What this run keeps from the release that began it. That is nothing for a run that began in this release.
     pub(crate) fn kept(&self) -> Kept {
         self.journal().map_or_else(Kept::default, |journal| journal.contents.kept.clone())
     }

@@ -1,4 +1,4 @@
-//! How fast a stage is going: for `--time`, and to tell the user how long to wait.
+//! How fast a stage is going: for the setting `time`, and to tell the user how long to wait.
 
 use std::time::{Duration, Instant};
 

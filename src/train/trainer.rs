@@ -155,7 +155,7 @@ impl<'a> Trainer<'a> {
         if self.checked >= self.plan.steps {
             return Ok(false);
         }
-        // The first step is checked on its own, because it gives the loss that later ones are compared with.
+        // The first step is checked on its own, because it gives the loss that later losses are compared with.
         let every = if self.checked == 0 || self.plan.steps <= CHECK_EVERY { 1 } else { self.check_every };
         let goal = (self.checked + 1).next_multiple_of(every).min(self.plan.steps);
         while self.confirmed < goal {

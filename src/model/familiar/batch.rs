@@ -1,4 +1,4 @@
-//! A batch of rows that has moved as a whole, as the spectra of a second instrument do.
+//! Detects a batch of rows that has shifted as a whole, as spectra from a second instrument do.
 //!
 //! Each such row may lie inside every column's range, and so get no caution. But their mean shows it, above all along a
 //! direction in which the training rows hardly varied.
@@ -17,20 +17,22 @@ const MOST_COLUMNS: usize = 4096;
 const COMPONENTS: usize = 8;
 /// A standardised cell counts as at most this large, so that a few wild rows do not move the mean.
 const FURTHEST: f64 = 5.0;
-/// No direction's variance counts as less, as rounding alone moves columns that add up to a constant.
+/// A floor on the variance along any direction. Where columns add up to a constant, rounding alone would look like a
+/// shift.
 const LEAST_VARIANCE: f64 = 1e-3;
-/// A batch has moved if its mean lies both this many standard deviations off, and so many standard errors.
+/// A batch has shifted if its mean is off by more than both `LEAST_SHIFT` standard deviations and `STANDARD_ERRORS`
+/// standard errors.
 const LEAST_SHIFT: f64 = 0.5;
 const STANDARD_ERRORS: f64 = 4.5;
 
 /// How the training rows vary in their columns of numbers.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct KnownSpread {
-    /// For each of those columns its position, its mean and its standard deviation.
+    /// The position, mean and standard deviation of each numeric column.
     columns: Vec<(usize, f64, f64)>,
     /// The principal directions of the standardised rows, each with its variance.
     components: Vec<(Vec<f32>, f64)>,
-    /// A row's mean squared distance from the space that they span.
+    /// A row's mean squared distance from the space that the components span.
     remainder: f64,
     /// How many of the rows are independent of each other.
     independent: usize,
@@ -61,7 +63,8 @@ impl KnownSpread {
         let mut known =
             Self { columns, components: Vec::new(), remainder: 0.0, independent: independent.min(sample.len()) };
         let width = known.columns.len();
-        // Components describe the rows that they were fitted to better than new ones, so the other half measures them.
+        // Components fit their own rows better than new ones, so half the sample fits them and the other half measures
+        // them.
         let [fitted, others] = [0, 1].map(|half| {
             let cells = sample.iter().skip(half).step_by(2).flat_map(|&row| known.standardised(rows.row(row)));
             let cells = Vec::from_iter(cells);
@@ -82,7 +85,7 @@ impl KnownSpread {
         Some(known)
     }
 
-    /// Checks what is read from a file.
+    /// Validates a spread that was read from a file, for a model with this number of `columns`.
     pub fn suits(&self, columns: usize) -> bool {
         let are_whole = self.components.iter().all(|(direction, _)| direction.len() == self.columns.len());
         are_whole && self.columns.iter().all(|&(index, ..)| index < columns)
@@ -100,7 +103,7 @@ impl KnownSpread {
         batch.sums.iter_mut().zip(self.standardised(row)).for_each(|(sum, value)| *sum += value);
     }
 
-    /// How a batch has moved, if it has, as the end of a sentence.
+    /// How a batch has shifted, as the end of a sentence. `None` if it has not.
     pub fn shift(&self, columns: &[Column], batch: &BatchSums) -> Option<String> {
         let standard_error = (1.0 / batch.rows as f64 + 1.0 / self.independent as f64).sqrt();
         let is_clear = |shift: f64| {

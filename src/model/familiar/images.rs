@@ -11,7 +11,7 @@ use crate::algorithms::matrix::{Matrix, normalise_columns};
 
 /// An image's likeness is its mean cosine with this many nearest references.
 const NEIGHBOURS: usize = 5;
-/// Wider features are folded onto this many, which bounds the model's size.
+/// Longer feature vectors are folded to this length, which bounds the model's size.
 const WIDEST: usize = 1024;
 const MOST_STAGES: usize = 8;
 /// The share of ordinary images that may get a caution.
@@ -92,8 +92,8 @@ fn folded(features: &[Vec<f32>], width: usize, stages: usize) -> Matrix {
     normalise_columns(Matrix::from_fn(width, features.len(), |k, i| features[i].iter().skip(k).step_by(width).sum()))
 }
 
-/// Scales each stage's features to unit length. The early stages have the larger values, though the last knows most about
-/// what an image shows. Each stage has twice the features of the one before.
+/// Scales each ResNet stage's features to unit length. Otherwise the early stages' larger values would drown the last
+/// stage, which says most about what an image shows. Each stage has twice the features of the stage before.
 fn with_equal_stages(features: &[f32], stages: usize) -> Vec<f32> {
     let first = features.len() / ((1 << stages) - 1);
     let scaled = (0..stages).flat_map(|stage| {

@@ -1,4 +1,4 @@
-//! The stored knowledge, by kind of example.
+//! What a model stores about its training inputs, for each kind of example.
 
 use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
@@ -15,8 +15,8 @@ pub enum Familiar {
     Texts(KnownWords),
 }
 
-/// Up to `most` random examples, no two of them copies. Copies would vouch for each other, and so set a threshold that new
-/// examples cannot meet.
+/// Up to `most` random examples, no two of them copies. A copy would make its twin look familiar, and so set a
+/// threshold that new examples cannot meet.
 pub fn different_examples(data: &Dataset, most: usize) -> Vec<usize> {
     let all = Vec::from_iter(0..data.examples.len());
     let sample = Vec::from_iter(all.sample(&mut Key(0).named("familiar").rng(), most).copied());

@@ -10,10 +10,11 @@ use crate::data::{Column, ColumnKind, Rows};
 
 /// How many stand-ins are tried for a missing cell.
 pub const STAND_INS: usize = 12;
-/// A value is familiar up to a margin beyond its column's range, in lengths of that range. The margin is the smallest
-/// between these that few training rows would have needed.
+/// A value is familiar up to a margin beyond its column's range, in lengths of that range. These are the margin's
+/// bounds. Within them, it is the smallest margin that few training rows would have exceeded.
 const MARGINS: [f64; 2] = [0.5, 4.0];
-/// Unlabeled rows may reach much further than labeled ones, but a value this many labeled ranges away is never familiar.
+/// Unlabeled rows may reach much further than labeled ones, but a value this many labeled ranges away is never
+/// familiar.
 const LABELED_MARGIN: f64 = 6.0;
 /// The share of ordinary rows that may get a caution for a far value, and again for a blank.
 const FALSE_CAUTIONS: f64 = 0.015;
@@ -35,7 +36,7 @@ pub struct KnownColumn {
     familiar: [f64; 2],
     /// The share of the labeled rows that lacked a value.
     pub blank_share: f64,
-    /// Whether so many rows lacked a value that it gets no caution.
+    /// Whether blanks were so common in training that a blank gets no caution.
     blank_is_usual: bool,
     /// Evenly spaced quantiles, in a random order, so that those of several columns form a Latin hypercube.
     pub stand_ins: [f64; STAND_INS],
@@ -85,7 +86,7 @@ impl KnownColumns {
         let of_labeled = Extremes::of(rows, labeled.iter().copied());
         let allowed = (FALSE_CAUTIONS * rows.len() as f64) as usize;
         let margin = margin(all.iter().zip(columns).filter(|(_, column)| has_range(column)).map(|it| it.0), allowed);
-        // Blanks get a caution in the columns that have the fewest, for as long as few rows would get one in all.
+        // Blanks get a caution in the columns with the fewest blanks, as long as no more than `allowed` rows get one.
         let mut counts = Vec::from_iter(all.iter().map(|extremes| extremes.blanks));
         counts.sort_unstable();
         let mut total = 0;
@@ -129,12 +130,13 @@ impl KnownColumns {
         self.0.len() == columns.len()
     }
 
-    /// The column of a row that lies furthest outside its familiar values, and by how many lengths of its range.
+    /// The column in which a row lies furthest outside the familiar values, and that distance in lengths of the
+    /// column's range.
     pub fn furthest(&self, columns: &[Column], row: &[f64]) -> Option<(usize, f64)> {
         let excess = |(index, (known, &value)): (usize, (&KnownColumn, &f64))| {
             let [least, greatest] = known.familiar;
             ((value < least || value > greatest) && has_range(&columns[index])).then(|| {
-                // Halves cannot overflow. The familiar values span two ranges or more.
+                // Halve the values so that differences cannot overflow. The familiar values span two ranges or more.
                 let beyond = (least / 2.0 - value / 2.0).max(value / 2.0 - greatest / 2.0);
                 let range = (known.range[1] / 2.0 - known.range[0] / 2.0).min(greatest / 4.0 - least / 4.0);
                 (index, (beyond / range).min(FURTHEST))

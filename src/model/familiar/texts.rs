@@ -61,7 +61,7 @@ impl KnownWords {
     }
 }
 
-/// The different words at the start of a text. If markup fills that start, more of the text is read.
+/// The hashes of the distinct words at the start of a text. If that start is all markup, the whole text is read.
 fn words_of(texts: &Texts, i: usize, rules: WordRules) -> Vec<u32> {
     let mut words = Vec::new();
     for bytes in [START_BYTES, usize::MAX] {

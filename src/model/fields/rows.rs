@@ -1,4 +1,4 @@
-//! A row is judged by its cells. They also choose its blend, and may widen its interval.
+//! A row is judged familiar or not by its cells. The cells also choose the row's blend, and may widen its interval.
 
 use super::widening::widen;
 use crate::data::{Dataset, Examples, Rows, SplitKind};
@@ -51,7 +51,7 @@ impl Familiarity for Rows {
     }
 }
 
-/// What the model knows of its columns, if it knows them and the rows have them.
+/// What the model knows of its columns. `None` if it stores nothing, or the rows have another number of columns.
 fn known_columns<'a>(model: &'a Model, rows: &Rows) -> Option<&'a KnownColumns> {
     let Some(Familiar::Rows(known)) = &model.familiar else { return None };
     (rows.columns == model.schema.input.columns().len() && rows.columns > 0).then_some(known)

@@ -1,7 +1,7 @@
-//! Making the predictions for rows as unsure as their missing and far values warrant.
+//! Makes predictions less sure for rows with missing or far-out values.
 //!
-//! The members cannot do that themselves. They read a missing cell as the median, which is where they are surest, and they
-//! read a far value on a logarithmic scale.
+//! The members cannot do that themselves. They read a missing cell as the median, where they are surest, and they
+//! compress a far-out value logarithmically.
 
 use crate::Result;
 use crate::data::Rows;

@@ -45,7 +45,8 @@ impl ConditionedGp {
         }
     }
 
-    /// The same through inducing `points`. Each of the `chunks` holds the features and the targets of some labels.
+    /// Like [`Self::condition`], through inducing `points`. Each of the `chunks` holds the features and the targets of
+    /// some labels.
     pub fn condition_through(
         &mut self,
         weights: &Weights,

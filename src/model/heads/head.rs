@@ -10,15 +10,15 @@ use crate::nn::{Array, Arrays, Weights};
 
 /// The last part of a member, on a device. One head may serve several members side by side.
 pub(crate) trait PredictionHead: Any {
-    /// What all members say about `features` of `[members, examples, width]`, one member after another.
+    /// The outputs for `features` of shape `[members, examples, width]`, one member after another.
     fn outputs(&self, weights: &Weights, features: &Tensor) -> Result<Outputs>;
 
-    /// The same for features on the host, if the head runs there.
+    /// The outputs for features in host memory. `None` unless the head runs on the host.
     fn outputs_on_host(&self, _features: &[f32]) -> Option<Outputs> {
         None
     }
 
-    /// Takes in what it has stored besides its parameters, once those are on the device.
+    /// Loads the head's stored arrays other than its parameters, once the parameters are on the device.
     fn restore(&mut self, _: &Gpu, _: &Weights, _: &Arrays) -> Result<()> {
         Ok(())
     }
@@ -28,7 +28,7 @@ pub(crate) trait PredictionHead: Any {
         Ok(Arrays::new())
     }
 
-    /// How many values it holds on the device for each example that it predicts.
+    /// How many values the head holds on the device for each example that it predicts.
     fn values_per_example(&self) -> usize {
         0
     }

@@ -1,8 +1,8 @@
 //! A Gaussian process on more labels than an exact one can take, through *inducing points* (Titsias, 2009).
 //!
-//! Let `L L'` be the covariance of those points, and `V = L^-1 K`, where `K` holds their covariances with the labeled
-//! examples. Then the posterior needs only `V V'` and `V y`. Both are sums over the labels, so the time is linear in the
-//! labels, and the memory does not depend on them.
+//! Let `L L'` be the covariance of the inducing points, and `V = L^-1 K`, where `K` holds their covariances with the
+//! labeled examples. Then the posterior needs only `V V'` and `V y`. Both are sums over the labels, so the time is
+//! linear in the number of labels, and the memory does not depend on it.
 
 use super::head::download;
 use crate::autograd::{Factor, Tensor, Transpose};
@@ -33,7 +33,8 @@ pub(super) struct Inducing {
 }
 
 impl Inducing {
-    /// Each of the `chunks` holds the features `[1, labels, width]` of some labels, and their targets `[labels, outputs]`.
+    /// Each of the `chunks` holds the features `[1, labels, width]` of some labels, and their targets `[labels,
+    /// outputs]`.
     pub fn fit(
         (head, weights): (&GpHead, &Weights),
         points: Tensor,
@@ -106,7 +107,8 @@ fn between(head: &GpHead, weights: &Weights, a: &Tensor, b: &Tensor) -> Result<T
     covariance.reshape(&covariance.shape()[1..])
 }
 
-/// Factors a matrix with the least jitter that allows it. Gives the `shift` of the diagonal that this jitter means.
+/// Factors a matrix with the least jitter that works. `shift` turns a jitter into the amount that is added to the
+/// diagonal, and that amount is returned with the factor.
 fn with_least_jitter(matrix: &Tensor, shift: impl Fn(f32) -> Result<f32>) -> Result<(f32, Factor)> {
     let mut jitter = Jitter::default();
     loop {

@@ -25,7 +25,8 @@ pub(crate) enum HeadSpec {
 }
 
 impl HeadSpec {
-    /// Declares the head's parameters, for features of this `width`. What is no parameter is read from `arrays`.
+    /// Declares the head's parameters, for features of this `width`. Trees have no parameters, and are read from
+    /// `arrays`.
     pub(super) fn build(
         self,
         builder: &mut Builder,

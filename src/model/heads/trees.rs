@@ -12,7 +12,8 @@ use crate::model::outputs::Outputs;
 use crate::nn::{Array, Arrays, Weights};
 
 const DIRECTIONS: &str = "trees.directions";
-/// A forest may give a class no vote at all. This, over the root of the number of classes, is added to each one's share.
+/// A forest may give a class no vote, whose logarithm is not finite. So this floor, divided by the square root of the
+/// number of classes, is added to each class's share.
 const VOTE_FLOOR: f64 = 0.05;
 const EXAMPLES_IN_A_JOB: usize = 256;
 
@@ -49,7 +50,7 @@ impl TreeHead {
         arrays
     }
 
-    /// What trees with these `directions` read, for the `features` of some examples, one after another.
+    /// The trees' inputs, a column for each example: its `features`, followed by their products with the `directions`.
     pub fn extended(directions: &Matrix, features: &[f32]) -> Matrix {
         let (count, width) = directions.shape();
         let mut all = Vec::with_capacity(features.len() / width * (width + count));

@@ -86,7 +86,7 @@ pub(super) fn read(files: &mut Files) -> Result<Pretrained> {
         for (index, table) in words.chunks(WORDS_PER_TABLE * width).enumerate() {
             converter.put(&format!("words.{index}"), &[table.len() / width, width], table.to_vec());
         }
-        // Every token is of the first type, so that type's embedding can join those of the positions.
+        // Every token has the first token type, so that type's embedding is added to the position embeddings.
         let types =
             converter.take("embeddings.token_type_embeddings.weight", &[type_vocab_size.unwrap_or(2), width])?;
         let places = converter.take("embeddings.position_embeddings.weight", &[positions, width])?;

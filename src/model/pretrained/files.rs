@@ -16,7 +16,7 @@ const WEIGHTS: &str = "model.safetensors";
 const LARGEST_SETTINGS: u64 = 64 << 20;
 
 pub(super) struct Files {
-    /// What the user called it.
+    /// The encoder's name or path, as the user gave it.
     pub name: String,
     place: Place,
 }
@@ -41,7 +41,7 @@ impl Files {
         })
     }
 
-    /// Without a `commit`, it is the one in the cache, or else the latest.
+    /// Without a `commit`, the cached commit is used, or else the latest.
     pub fn on_hub(name: &str, commit: Option<&str>) -> Self {
         Self { name: name.into(), place: Place::Hub(Repository::new(name, commit).into()) }
     }
@@ -74,7 +74,7 @@ impl Files {
         serde_json::from_str(&text).map_err(|cause| damaged(&path, cause))
     }
 
-    /// `None` only if there is no such file. One that cannot be read is an error.
+    /// `None` only if there is no such file. A file that cannot be read is an error.
     pub fn optional_settings<T: DeserializeOwned>(&mut self, file: &str) -> Result<Option<T>> {
         let exists = match &mut self.place {
             Place::Local(weights) => weights.with_file_name(file).symlink_metadata().is_ok(),
@@ -83,7 +83,7 @@ impl Files {
         exists.then(|| self.settings(file)).transpose()
     }
 
-    /// The refusal of an architecture that scant lacks.
+    /// The error for an architecture that scant lacks.
     pub fn foreign(&self, cause: impl Display) -> Error {
         let remedy = format!(
             "use {PRETRAINED_AUTO}, timm's ResNet-18, -34 or -50, a DINOv2 or ViT, or a BERT such as all-MiniLM-L6-v2"
@@ -91,7 +91,7 @@ impl Files {
         Error::input(format!("{} is of another architecture than those that scant runs: {cause}; {remedy}", self.name))
     }
 
-    /// The refusal of files that contradict each other.
+    /// The error for files that contradict each other.
     pub fn mismatched(&self, cause: impl Display) -> Error {
         Error::input(format!("the files of {} do not belong together: {cause}; download them again", self.name))
     }

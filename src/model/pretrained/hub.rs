@@ -24,7 +24,8 @@ use crate::{Error, Result};
 
 const TIMEOUT: Duration = Duration::from_secs(120);
 const MOST_REDIRECTS: u32 = 5;
-/// How often a request to a busy or failing server is tried. The wait doubles from a second, unless `Retry-After` sets it.
+/// How often a request to a busy or failing server is tried. The wait doubles from a second, unless `Retry-After` sets
+/// it.
 const ATTEMPTS: u32 = 5;
 const LONGEST_WAIT_SECONDS: u64 = 60;
 

@@ -1,4 +1,4 @@
-//! Whether texts are in English, which decides the encoder of `--pretrained auto`.
+//! Whether texts are in English, which decides the encoder when `pretrained` is `auto`.
 
 use whatlang::{Detector, Lang};
 
@@ -18,7 +18,8 @@ pub(super) fn are_english(texts: &Texts) -> bool {
             None => passages.push(excerpt(texts.text(index), PASSAGE_CHARS)),
         }
     }
-    // Among all languages, close relatives like Danish and Norwegian make a guess unsure. Against English alone it is sure.
+    // Among all languages, close relatives like Danish and Norwegian make a guess unreliable. So test the likeliest
+    // language again, against English alone.
     let is_foreign = |passage: &&String| {
         let likeliest = whatlang::detect_lang(passage).filter(|&language| language != Lang::Eng);
         let against_english = likeliest.and_then(|it| Detector::with_allowlist(vec![it, Lang::Eng]).detect(passage));

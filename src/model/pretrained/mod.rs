@@ -1,7 +1,7 @@
 //! Finding and reading the weights of encoders that others have trained.
 //!
-//! `timm.rs`, `vit.rs` and `bert.rs` each read one family. A new family gets a reader beside them and an arm in `open.rs`,
-//! and its layers go in `nn/encoders/`.
+//! `timm.rs`, `vit.rs` and `bert.rs` each read one family. A new family gets a reader beside them and an arm in
+//! `open.rs`, and its layers go in `nn/encoders/`.
 
 mod bert;
 mod files;

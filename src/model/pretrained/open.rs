@@ -14,8 +14,8 @@ use crate::settings::PRETRAINED_AUTO;
 
 const CONFIG: &str = "config.json";
 
-/// An encoder that `--pretrained auto` may mean. Its commit is pinned, so that a later change on the hub changes nobody's
-/// model.
+/// An encoder that is chosen when `pretrained` is `auto`. Its commit is pinned, so that a later change on the hub
+/// changes nobody's model.
 struct Recommended {
     name: &'static str,
     commit: &'static str,
@@ -39,13 +39,15 @@ const FOR_OTHER_LANGUAGES: Recommended = Recommended {
     commit: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     remark: "(Apache-2.0), as many of the texts are not in English",
 };
-/// The side of the images and of the patches of [`FOR_IMAGES`]. Images are read before it is known to be needed.
+/// The image side and the patch side of [`FOR_IMAGES`]. They are constants because images are read before that encoder
+/// is opened.
 pub(crate) const AUTO_IMAGE_SIDE: usize = 224;
 pub(crate) const AUTO_IMAGE_PATCH: usize = 14;
 
 impl Pretrained {
-    /// Reads a safetensors file, or a folder that holds `model.safetensors`, with its `config.json` and any tokenizer beside
-    /// it. If no such path exists, `name` is a model of the Hugging Face hub, which is downloaded into the hub's cache once.
+    /// Reads a safetensors file, or a folder that holds `model.safetensors`, with its `config.json` and any tokenizer
+    /// beside it. If no such path exists, `name` is a model of the Hugging Face hub, which is downloaded into the hub's
+    /// cache once.
     pub fn open(name: impl AsRef<Path>) -> Result<Self> {
         read(Files::find(name.as_ref())?)
     }
@@ -78,7 +80,7 @@ impl Recommended {
     }
 }
 
-/// Each reader takes the small files first, as they say whether the large one is worth its download.
+/// Each reader checks the settings files first, so that the weights of an unsupported encoder are never downloaded.
 fn read(mut files: Files) -> Result<Pretrained> {
     // A ResNet's weights alone tell its layers, so in a folder it needs no description.
     let config: Option<Value> =

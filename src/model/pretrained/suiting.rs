@@ -8,7 +8,7 @@ use crate::settings::{PRETRAINED, TEXT};
 use crate::{Error, Result};
 
 impl Pretrained {
-    /// The encoder that `auto` means for these examples. Unless it `minds_language`, it takes texts for English.
+    /// The encoder that `auto` means for these examples. Without `minds_language`, texts are assumed to be English.
     pub(crate) fn usual_for(examples: &Examples, minds_language: bool) -> Result<Self> {
         match examples {
             Examples::Images(_) => Self::for_images(),

@@ -8,7 +8,7 @@ use super::files::{Files, damaged};
 use crate::Result;
 use crate::nn::Array;
 
-/// Opens the weights, and checks that those which `convert` takes from them are finite.
+/// Opens the weights, converts them, and checks that every converted weight is finite.
 pub(super) fn with_tensors(
     files: &mut Files,
     convert: impl FnOnce(&Files, &SafeTensors) -> Result<Pretrained>,
@@ -31,7 +31,7 @@ pub(super) fn floats(tensors: &SafeTensors, name: &str) -> Result<Array, String>
     Ok(Array { shape: view.shape().to_vec(), values })
 }
 
-/// Where element `i` of filters with their channels last lies in PyTorch's filters, which have them first.
+/// Maps index `i` in channels-last filters to the index in PyTorch's channels-first filters.
 pub(super) fn channels_first(i: usize, channels: usize, taps: usize) -> usize {
     let filter = i / channels / taps;
     let tap = i / channels % taps;

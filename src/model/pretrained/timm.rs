@@ -16,7 +16,7 @@ use crate::nn::{Array, Arrays, Builder, PretrainedSpec};
 const HARMLESS_ARGUMENTS: [&str; 5] =
     ["num_classes", "drop_rate", "drop_path_rate", "drop_block_rate", "zero_init_last"];
 const ARCHITECTURES: [&str; 5] = ["resnet18", "resnet34", "resnet50", "resnet101", "resnet152"];
-/// PyTorch's, in batch norm.
+/// The epsilon of PyTorch's batch norm.
 const EPSILON: f64 = 1e-5;
 
 #[derive(Default, Deserialize)]
@@ -40,7 +40,7 @@ struct Pixels {
 }
 
 impl Default for Pixels {
-    /// ImageNet's, which timm assumes too.
+    /// ImageNet's size and statistics, which timm assumes too.
     fn default() -> Self {
         Self { input_size: [3, 224, 224], mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225] }
     }
@@ -48,7 +48,7 @@ impl Default for Pixels {
 
 pub(super) fn read(files: &mut Files) -> Result<Pretrained> {
     let config: Config = files.optional_settings("config.json")?.unwrap_or_default();
-    // Some variants have the same tensors, and differ in what they do with them.
+    // Check the name, because some variants have the same tensors as a plain ResNet but compute something else.
     match &config.architecture {
         Some(other) if !ARCHITECTURES.contains(&other.as_str()) => {
             return Err(files.foreign(format!("it is a {other:?}")));

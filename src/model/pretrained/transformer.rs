@@ -1,4 +1,5 @@
-//! What the readers of transformers share: the `config.json` of the `transformers` library, and the weights of the blocks.
+//! What the readers of transformers share: the `config.json` of the `transformers` library, and the weights of the
+//! blocks.
 
 use safetensors::SafeTensors;
 use serde::Deserialize;
@@ -123,7 +124,7 @@ impl<'a> Converter<'a> {
         Ok(())
     }
 
-    /// One linear layer that gives the outputs of all `theirs`, each times the tensor `scale`.
+    /// Stacks the linear layers `theirs` into one layer, and multiplies its outputs by the tensor named `scale`.
     fn dense(
         &mut self,
         theirs: &[String],

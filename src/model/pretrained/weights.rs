@@ -15,7 +15,8 @@ use crate::{Error, Result};
 pub(crate) const USUAL_PRETRAINED: &str = "timm/resnet18.a1_in1k";
 /// The most bytes in a file of weights.
 pub(super) const LARGEST_WEIGHTS: u64 = 4 << 30;
-/// What an encoder that fits the budget reads of a text on a slow device: so many windows of so many tokens.
+/// On a slow device, an encoder with `fits_budget` reads at most `MODEST_WINDOWS` windows of a text, each of
+/// `MODEST_WINDOW` tokens.
 const MODEST_WINDOWS: usize = 3;
 const MODEST_WINDOW: usize = 128;
 
@@ -59,8 +60,8 @@ impl Pretrained {
         !matches!(self.family, Family::Resnet { .. })
     }
 
-    /// The size of the images that it was trained on, reduced to a side of at most `largest_side`, and to whole patches.
-    /// An encoder of texts gives `largest_side` itself.
+    /// The size of the images that it was trained on, reduced to a side of at most `largest_side`, and to whole
+    /// patches. An encoder of texts gives `largest_side` itself.
     pub fn image_size(&self, largest_side: usize) -> Resolution {
         let side = match &self.family {
             Family::Resnet { side, .. } => largest_side.min(*side),
@@ -79,8 +80,8 @@ impl Pretrained {
     /// Moves an encoder of images to a device, for grey or RGB images of this size.
     pub fn extractor(&self, gpu: &Gpu, size: ImageSize) -> Result<Extractor> {
         let Family::Resnet { layers, .. } = &self.family else { return self.for_size(size, 1, 1)?.extractor(gpu) };
-        // It gives the features of the last stage alone. But it computes those that training does, at no further cost, so
-        // that each finds the other's in the cache.
+        // The result has the last stage's features only. The earlier stages that training uses come at no further cost,
+        // and computing them too lets training and embedding share a cache.
         let stages = layers.blocks.iter().rev().take(Self::STAGES).take_while(|&&blocks| blocks > 0).count().max(1);
         let extractor = self.for_size(size, 1, stages)?.extractor(gpu)?;
         // Each stage has twice the features of the one before.
@@ -98,7 +99,8 @@ impl Pretrained {
         Error::input(format!("this pretrained encoder is for {own}, not for {other}; use {PRETRAINED_AUTO}"))
     }
 
-    /// As an encoder of images. A ResNet reads a `grid` of patches, and gives the features of so many of its last `stages`.
+    /// As an encoder of images. A ResNet reads a `grid` of patches, and `stages` says how many of its last stages give
+    /// features.
     pub(crate) fn for_size(&self, size: ImageSize, grid: usize, stages: usize) -> Result<Frozen> {
         let encoder = match &self.family {
             Family::Resnet { layers, .. } => EncoderSpec::Pretrained { grid, stages, layers: layers.clone() },

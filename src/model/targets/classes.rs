@@ -20,7 +20,7 @@ impl Predicted for Classes {
         Box::new(ClassificationScorer::new(model.schema.class_names()))
     }
 
-    /// A blank may itself point to a class, so stand-ins are only for columns in which no label has taught that.
+    /// A blank may itself point to a class, so impute only in columns where no labeled row had a blank to learn from.
     fn imputes(&self, blank_share: f64) -> bool {
         blank_share == 0.0
     }

@@ -11,8 +11,8 @@ use crate::model::saved::Model;
 /// Where this share of the labeled rows lacked a column, the held-out errors already show what that costs.
 const CALIBRATED_BLANK_SHARE: f64 = 0.25;
 
-/// A column can move the target by about four standard deviations over its range, and may go on doing so beyond it. This
-/// is half of that, as a 90% interval reaches about two of its own standard deviations.
+/// A column can move the target by about four standard deviations over its range, and may go on doing so beyond the
+/// range. The added standard deviation is half of that, because a 90% interval reaches about two standard deviations.
 const DRIFT_PER_RANGE: f64 = 2.0;
 
 impl Predictions {

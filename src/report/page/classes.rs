@@ -17,7 +17,8 @@ use crate::report::plot::{GREY, Plot, colour};
 use crate::run::{Outcome, Verdict};
 
 const WIDEST_MATRIX: usize = 20;
-/// A class is named as the weakest if it has this many labels, and under this share of the accuracy as its recall.
+/// A class is named as the weakest only if it has `FEWEST_TO_JUDGE` labels, and its recall is below `WEAK_RECALL` times
+/// the accuracy.
 const FEWEST_TO_JUDGE: usize = 3;
 const WEAK_RECALL: f64 = 0.75;
 const UNKNOWN: &str = "(unknown class)";
@@ -113,8 +114,8 @@ impl Pictured for Classes {
     }
 }
 
-/// Each class's precision and recall, from the `counts` of each pair of a true class and a predicted one. Of many classes,
-/// only the hardest are listed.
+/// Each class's precision and recall, from the `counts` of each pair of a true class and a predicted one. Of many
+/// classes, only the hardest are listed.
 fn per_class(names: &[&str], counts: &BTreeMap<(&str, &str), usize>) -> Value {
     let mut labels = BTreeMap::<&str, usize>::new();
     let mut named = BTreeMap::<&str, usize>::new();

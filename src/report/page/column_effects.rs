@@ -10,20 +10,20 @@ use crate::data::{Column, ColumnKind, Examples, Rows};
 use crate::model::{Model, Predictions, Predictor};
 use crate::report::plot::{Curve, Plot, Ticks};
 
-/// How many columns get a curve, how many of those are drawn, and among how many a pair is sought.
+/// How many columns get a curve, how many curves are drawn, and how many columns are searched for an interacting pair.
 const MOST_CURVES: usize = 20;
 const MOST_DRAWN: usize = 6;
 const MOST_PAIRED: usize = 5;
-/// Of a table that is wider than this, only the drawn columns get a curve.
+/// In a table with more columns than this, only the drawn columns get a curve.
 const MOST_COLUMNS_FOR_ALL: usize = 200;
 const POINTS: usize = 13;
 const MOST_LEVELS: usize = 6;
-/// A column is not drawn if its importance is under this share of the first one's. An interaction is then called slight, and
-/// is not drawn under a fifth of that.
+/// A column is not drawn if its importance is below this share of the top column's. An interaction below this share is
+/// called slight, and below a fifth of it is not drawn.
 const LEAST_SHARE: f64 = 0.05;
 const SIZE: [u32; 2] = [400, 280];
 
-/// The prediction along one column. For classes, it is the probability of the one that the column changes most.
+/// The prediction along one column. For classes, it is the probability of the class that the column changes most.
 pub(super) struct Effect {
     column: usize,
     class: Option<usize>,
@@ -50,7 +50,7 @@ fn grid(Ranking { columns, rows, .. }: &Ranking, column: usize, count: usize) ->
         values.dedup();
         values
     };
-    // A column that is nearly always one value is measured by its others.
+    // If one value fills nearly the whole column, take quantiles of the distinct values instead.
     let values = quantiles(&cells);
     if values.len() > 2 { values } else { quantiles(&distinct) }
 }
@@ -195,7 +195,8 @@ pub(super) fn section(predictor: &Predictor, ranking: &Ranking, effects: &[Effec
     Ok(json!({ "panels": panels, "interaction": interaction }))
 }
 
-/// The pair whose joint effect is furthest from the sum of the two, unless there is hardly any.
+/// The pair of columns whose joint effect is furthest from the sum of their separate effects. Null if no pair interacts
+/// much.
 fn interaction(predictor: &Predictor, ranking: &Ranking, effects: &[&Effect], least: f64) -> Result<Value> {
     let pairs = Vec::from_iter((0..effects.len()).flat_map(|b| (0..b).map(move |a| [effects[a], effects[b]])));
     let rows = &ranking.rows_for(pairs.len() * 5 * 3);

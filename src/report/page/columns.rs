@@ -1,5 +1,5 @@
-//! Which of a table's columns matter: how far predictions move when one is shuffled among the rows. That needs no labels,
-//! so none can flatter it.
+//! Which of a table's columns matter: how far predictions move when a column is shuffled among the rows. This
+//! permutation importance uses no labels, so overfitting them cannot inflate it.
 
 use rand::seq::SliceRandom;
 use serde_json::{Value, json};
@@ -10,14 +10,14 @@ use crate::metrics::{ranked, rounded};
 use crate::model::Predictor;
 use crate::{Key, Result};
 
-/// Each question that the report asks of a table's model may have it read about so many cells, and so many rows.
+/// Roughly the most cells and the most rows that the model predicts for any one analysis in the report.
 const MOST_CELLS: usize = 4_000_000;
 const MOST_ROWS: usize = 30_000;
 const ROWS_PER_TRIAL: [usize; 2] = [12, 400];
-/// A wider table is screened first, and only so many of its columns are ranked.
+/// A table with more than `MOST_RANKED` columns is screened first, and only `SCREENED` of its columns are ranked.
 const MOST_RANKED: usize = 100;
 const SCREENED: usize = 30;
-/// Screening deals the columns into so many groups, so many times.
+/// Screening splits the columns at random into `GROUPS` groups, `SHUFFLES` times over.
 const GROUPS: usize = 48;
 const SHUFFLES: usize = 3;
 const MOST_LISTED: usize = 15;
@@ -31,7 +31,7 @@ pub(super) struct Ranking<'a> {
 }
 
 impl Ranking<'_> {
-    /// As many of its rows as can be afforded for each of so many trials.
+    /// As many of the rows as the budget allows for each of the `trials`.
     pub fn rows_for(&self, trials: usize) -> Rows {
         let count = (MOST_CELLS / self.rows.columns).min(MOST_ROWS) / trials.max(1);
         let count = count.clamp(ROWS_PER_TRIAL[0], ROWS_PER_TRIAL[1]).min(self.rows.len());
@@ -56,8 +56,8 @@ impl Ranking<'_> {
         Ok((0..sets.len()).map(|set| moved(set) / len as f64).collect())
     }
 
-    /// The columns that are worth a trial of their own. One that matters moves the predictions in every group that it is
-    /// dealt into, whereas an idle one seldom has such company each time.
+    /// The columns that are worth a trial of their own. An important column moves the predictions in every group that
+    /// it joins, whereas an unimportant column seldom lands beside an important one in every shuffle.
     fn screen(&self, predictor: &Predictor) -> Result<Vec<usize>> {
         let mut all = Vec::from_iter(0..self.columns.len());
         if all.len() <= MOST_RANKED {

@@ -32,7 +32,8 @@ pub(super) fn glimpse(input: &Input, examples: &Examples, i: usize) -> Value {
     }
 }
 
-/// An id without the folders above its own. A report gets passed on, and those would tell of its maker's machine.
+/// Shortens an absolute path to its last folder and file name. Reports get passed on, and a full path would reveal
+/// details of the author's machine.
 pub(super) fn short_id(id: &str) -> String {
     let path = Path::new(id);
     if !path.is_absolute() {
@@ -42,7 +43,7 @@ pub(super) fn short_id(id: &str) -> String {
     PathBuf::from_iter(folder.into_iter().chain(path.file_name())).display().to_string()
 }
 
-/// The image as the model sees it, as a PNG in base 64. Of two or four channels it shows the first.
+/// The image as the model sees it, as a PNG in Base64. With two or four channels, only the first is shown.
 pub(super) fn thumbnail(size: ImageSize, pixels: &[u8]) -> Option<String> {
     let [width, height] = [size.width, size.height].map(|side| side as u32);
     let image: DynamicImage = match size.channels {

@@ -10,8 +10,8 @@ use crate::data::Dataset;
 use crate::model::{Model, Predictor};
 use crate::run::Verdict;
 
-/// `left_out` has the training data, and its examples whose labels training took for mistyped. Only a model that
-/// `has_skill` can cast doubt on any other label. The count of suspects is that of the marked rows.
+/// `left_out` has the training data, and the examples whose labels training left out as mistyped. Other labels are
+/// marked as suspect only if the model `has_skill`. The count of suspects includes every marked row.
 pub(super) fn section(
     predictor: &Predictor,
     scored: &Scored,

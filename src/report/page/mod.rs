@@ -54,7 +54,7 @@ const TEMPLATES: [(&str, &str); 5] = [
 /// All that the report says of one target.
 pub(crate) struct Section {
     context: Value,
-    /// What `report --json` prints of it.
+    /// The figures that `report` prints as JSON for this target.
     pub facts: Value,
 }
 

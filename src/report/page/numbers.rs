@@ -39,7 +39,8 @@ impl Pictured for Numbers {
         };
         let dots = pairs.iter().step_by(pairs.len().div_ceil(MOST_DOTS).max(1)).map(dot).collect();
         let calibration = if calibrated_on {
-            // Over all these labels, every level holds its share by construction. Within a range of predictions it need not.
+            // Over all these labels, every level holds its share by construction. Within a range of predictions it need
+            // not.
             let bins = binned_rates(pairs.iter().map(|pair| [pair.1.mean, f64::from(holds(pair, LEVEL))]).collect(), 2);
             let aim =
                 Vec::from_iter(bins.first().into_iter().chain(bins.last()).map(|([x, _], _)| ([*x, LEVEL], None)));

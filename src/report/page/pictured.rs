@@ -39,7 +39,8 @@ pub(crate) trait Pictured {
     /// The band around the mean of one `output` of these `rows`.
     fn band(&self, model: &Model, predictions: &Predictions, rows: Range<usize>, output: usize) -> [f64; 2];
 
-    /// The names of the ways in which a prediction can go, and for each example how far it goes in each, from 0 to 1.
+    /// The names of the directions that a prediction can take (the classes, or higher and lower), and for each example
+    /// its strength in each direction, from 0 to 1.
     fn leanings(&self, model: &Model, predictions: &Predictions) -> (Vec<String>, Vec<Vec<f64>>);
 }
 

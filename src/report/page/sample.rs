@@ -6,7 +6,8 @@ use crate::data::{Content, Dataset};
 use crate::model::{Predictions, Predictor, Pretrained};
 use crate::{Key, Result};
 
-/// The most labeled examples, and the most unlabeled ones. Of texts that are quick to read there are more.
+/// The limit on labeled examples, and separately on unlabeled examples. It is higher for texts without a pretrained
+/// encoder, which are quick to predict.
 const MOST: usize = 600;
 const MOST_PLAIN_TEXTS: usize = 3000;
 

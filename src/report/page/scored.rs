@@ -9,7 +9,7 @@ use crate::data::{Chunk, Dataset, Reader};
 use crate::model::Predictor;
 use crate::run::{Run, Verdict};
 
-/// If no label was held out, the report scores up to this many of those that the model was trained on.
+/// If no label was held out, the report scores up to this many training labels.
 const MOST_TRAINING_LABELS: usize = 2000;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -23,7 +23,7 @@ pub(super) enum Basis {
 pub(super) struct Scored {
     pub basis: Basis,
     pub verdicts: Vec<Verdict>,
-    /// Of the worst verdicts.
+    /// Glimpses of the examples with the worst verdicts.
     pub glimpses: Glimpses,
     /// The score, its standard error, and the best constant's score. `None` without a verdict.
     pub score: Option<[f64; 3]>,

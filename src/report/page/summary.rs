@@ -11,12 +11,13 @@ use crate::recipes::range_of_score;
 use crate::report::verdict::{against_baselines, clearly_better_baseline, how_held_out, remarks};
 use crate::run::Run;
 
-/// A classifier is clearly better than a constant by this many standard errors. Folds share their training labels, so on
-/// labels that are noise their score varies by more than one of those.
+/// A classifier is clearly better than a constant if it leads by this many standard errors. Folds share training
+/// labels, so even on random labels the score varies by more than one standard error.
 const CLEAR_LEAD: f64 = 2.5;
-/// Or its log likelihood of all labels must be this much higher, as where it ranks a rare class well but seldom names it.
+/// A classifier is also clearly better if its total log likelihood is this much higher than a constant's, as when it
+/// ranks a rare class well but seldom predicts it.
 const CLEAR_LIKELIHOOD: f64 = 5.0;
-/// The shares of a constant's error that a weak model and a rough one remove at most.
+/// The largest shares of a constant's error that a weak model and a rough model remove.
 const WEAK: f64 = 0.15;
 const ROUGH: f64 = 0.5;
 const GOOD_ACCURACY: f64 = 0.8;
@@ -33,8 +34,8 @@ pub(super) enum Grade {
 }
 
 impl Grade {
-    /// Whether labels that the model has not seen show it to be no better than a constant, or leave that open. Whatever it
-    /// has learned may then be noise, so the report draws no findings from it and promises nothing.
+    /// Whether unseen labels fail to show that the model beats a constant. Whatever it has learned may then be noise,
+    /// so the report draws no findings from it and makes no forecast.
     pub fn lacks_skill(self) -> bool {
         matches!(self, Self::Useless | Self::Unproven)
     }

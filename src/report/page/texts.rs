@@ -17,8 +17,8 @@ const SHOWN: usize = 10;
 /// A word is a candidate if it lies this many standard deviations from what chance would give.
 const LEAST_DEVIATIONS: f64 = 1.5;
 
-/// A class's candidates are the words whose texts the model most often gives to it. A word may only keep company with the
-/// real cause, so it is shown only if it also leads to that class on its own.
+/// A class's candidates are the words whose texts the model most often assigns to that class. A word may only correlate
+/// with the real cause, so it is shown only if the word alone also leads to that class.
 pub(super) fn section(predictor: &Predictor, Sample { data, predictions }: &Sample) -> Result<Value> {
     let Examples::Texts(texts) = &data.examples else { return Ok(Value::Null) };
     let leanings = |predictions: &Predictions| predictor.model.pictured().leanings(predictor.model, predictions);

@@ -1,4 +1,4 @@
-//! How the numbers among several targets go with each other, and which rows give up least of one for another.
+//! How several numeric targets correlate, and which rows are on the Pareto front of each pair.
 
 use serde_json::{Value, json};
 
@@ -11,7 +11,7 @@ use crate::metrics::{Estimate, rounded_for};
 use crate::model::Predictions;
 use crate::report::plot::{GREY, Plot, colour};
 
-/// The most labeled rows, and the most others.
+/// The limit on labeled rows, and separately on unlabeled rows.
 const MOST_ROWS: usize = 500;
 const MOST_PAIRS: usize = 6;
 const MOST_LISTED: usize = 8;
@@ -28,7 +28,7 @@ pub(crate) struct TradeOff {
 }
 
 impl TradeOff {
-    /// Takes a target in, if it is a number. Its label counts where a row has one, and otherwise what `predict` gives.
+    /// Adds a target, if it is numeric. A row's value is its label, or else what `predict` gives.
     pub fn add(&mut self, data: &Dataset, predict: impl FnOnce(&Examples) -> Result<Predictions>) -> Result<()> {
         if self.rows.is_empty() {
             self.rows = [data.unlabeled(), data.labeled()].map(|all| some_of(&all, MOST_ROWS)).concat();
@@ -57,7 +57,7 @@ impl TradeOff {
         let points = Vec::from_iter(xs.iter().zip(ys).map(|(x, y)| ([x.0, y.0], x.1 && y.1)));
         let products = points.iter().map(|([x, y], _)| (x - x_mean) / x_std * (y - y_mean) / y_std);
         let correlation = products.sum::<f64>() / points.len() as f64;
-        // The report knows no goal. So it draws the edge on which the two conflict, where there is a choice to make.
+        // The report knows no goal, so it draws the front along which the two targets conflict.
         let sign = if correlation > 0.0 { -1.0 } else { 1.0 };
         let front = undominated(&Vec::from_iter(points.iter().map(|&([x, y], _)| vec![x, sign * y])));
         let dots = points.iter().map(|&(at, is_measured)| ((at, None), if is_measured { colour(1) } else { GREY }));

@@ -1,4 +1,4 @@
-//! Numbers as a sentence has them, and names as a command has them.
+//! Formats numbers for sentences, and names for shell commands.
 
 use crate::metrics::Metric;
 

@@ -8,7 +8,7 @@ use crate::metrics::Surprise;
 use crate::model::Model;
 use crate::run::Verdict;
 
-/// The report lists this many errors, or all suspects up to the second number.
+/// The report lists `SHOWN` errors, or more if there are more suspects, up to `MOST_SUSPECTS`.
 const SHOWN: usize = 12;
 pub(super) const MOST_SUSPECTS: usize = 50;
 

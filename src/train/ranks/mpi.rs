@@ -44,7 +44,7 @@ impl World {
         self.local_rank
     }
 
-    /// The lowest rank on this one's machine, which names the machine.
+    /// The lowest rank on this machine, which identifies the machine.
     pub fn machine(&self) -> usize {
         self.machine
     }
