@@ -100,6 +100,11 @@ def numbers(values: NDArray[Any]) -> Cells:
     return kind, values.astype(kind).tobytes()
 
 
+def as_float(value: Any) -> float:
+    """A NumPy float goes through its shortest decimal spelling, as it would in a file."""
+    return np.nan if is_blank(value) else float(str(value) if isinstance(value, np.floating) else value)
+
+
 def cells(values: NDArray[Any], place: str) -> Cells:
     kind = values.dtype.kind
     if kind == "c":
@@ -111,14 +116,7 @@ def cells(values: NDArray[Any], place: str) -> Cells:
     if kind == "M":
         return "text", np.where(np.isnat(values), "", np.datetime_as_string(values)).tolist()
     if all(is_number(value) or is_blank(value) for value in values):
-        return numbers(
-            np.array(
-                [
-                    np.nan if is_blank(value) else float(str(value) if isinstance(value, np.floating) else value)
-                    for value in values
-                ]
-            )
-        )
+        return numbers(np.array([as_float(value) for value in values]))
     return "text", [spell(value, place) for value in values]
 
 

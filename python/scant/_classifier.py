@@ -110,9 +110,8 @@ class Classifier(ClassifierMixin, Estimator):
                     values[name] = target.values[position]
             if merged := sorted({written[at].strip() for at in own.positions} - {"", *values, *marks_of(schema)}):
                 warn(f"{target.place}: {', '.join(map(repr, merged[:5]))} counted as other spellings of a class")
-            each.append(
-                Classes.of([values[name] for name in schema["classes"]], schema["classes"], target.values.dtype)
-            )
+            names = schema["classes"]
+            each.append(Classes.of([values[name] for name in names], names, target.values.dtype))
         self._set_classes(each)
 
     def _set_classes(self, each: list["Classes"]) -> None:

@@ -54,9 +54,8 @@ class Examples:
 
 def examples_of(X: Any, text: str | None, expected: Expected | None = None, *, as_table: bool = False) -> Examples:
     """`as_table` keeps an array of numbers from being read as a `.npy` file, which is quicker but has no categories."""
-    if isinstance(X, (str, bytes, os.PathLike)) or not (
-        hasattr(X, "__len__") or hasattr(X, "__array__") or hasattr(X, "collect")
-    ):
+    is_collection = hasattr(X, "__len__") or hasattr(X, "__array__") or hasattr(X, "collect")
+    if isinstance(X, (str, bytes, os.PathLike)) or not is_collection:
         raise ValueError(f"X must be a frame, an array, or a list of texts or of images, not {type(X).__name__}")
     kind = expected.kind if expected else None
     if (columns := named_columns(X)) is not None:

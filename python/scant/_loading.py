@@ -49,9 +49,8 @@ def arguments(record: str, defaults: dict[str, Any]) -> dict[str, Any]:
 def column_names(schemas: list[Any]) -> list[Any] | None:
     if "array_width" in schemas[0]:
         return list(range(schemas[0]["array_width"]))
-    return (
-        list(dict.fromkeys(column["name"] for schema in schemas for column in schema["input"].get("table", []))) or None
-    )
+    names = (column["name"] for schema in schemas for column in schema["input"].get("table", []))
+    return list(dict.fromkeys(names)) or None
 
 
 def typed(names: list[str]) -> list[Any]:

@@ -117,9 +117,7 @@ class Regressor(RegressorMixin, Estimator):
         positions = set()
         for own, result in zip(training, self._results(), strict=True):
             left_out = set(result["left_out"])
-            positions |= {
-                position for position, id in zip(own.positions, own.data.ids(), strict=True) if id in left_out
-            }
+            positions |= {at for at, id in zip(own.positions, own.data.ids(), strict=True) if id in left_out}
         self.left_out_labels_ = np.array(sorted(positions), dtype=np.intp)
 
     def _label(self, target: int, name: str) -> float:

@@ -65,11 +65,9 @@ def read(
     """A model reads the columns that it was fitted on, even one that is another's goal."""
     has_model = [subject for subject in subjects if subject.model]
     like_model = estimator._examples_like_model(without_label_columns(X, has_model)) if has_model else None
-    afresh = (
-        estimator._examples(without_label_columns(X, subjects), as_table=bool(space))
-        if len(has_model) < len(subjects)
-        else None
-    )
+    afresh = None
+    if len(has_model) < len(subjects):
+        afresh = estimator._examples(without_label_columns(X, subjects), as_table=bool(space))
     data = []
     for subject in subjects:
         examples = like_model if subject.model else afresh

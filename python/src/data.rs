@@ -95,13 +95,11 @@ impl Reading<'_> {
             seed: options.seed,
             ..Default::default()
         };
-        let source = self.examples.0.clone();
-        let pretrained = self.pretrained;
         Ok(ReadRequest {
-            source,
+            source: self.examples.0.clone(),
             reading,
             options,
-            pretrained,
+            pretrained: self.pretrained,
             target: self.target,
             groups: self.groups,
             ids: self.ids,

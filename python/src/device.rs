@@ -11,7 +11,6 @@ use scant::data::{ColumnKind, Reader, ReaderOptions, Space, load_for_space};
 use scant::gpu::GpuOptions;
 use scant::notices::{Level, Notice};
 use scant::recipes::{Direction, Goal, Request, Round, design, share_between_targets};
-
 use scant::runtime::Runtime;
 use serde_json::{Value, json};
 
@@ -93,10 +92,8 @@ impl Device {
         call(listener, move |caller| {
             let mut targets = Vec::from_iter(targets.iter().map(|target| (**target).clone()));
             share_between_targets(&mut targets)?;
-            targets
-                .iter()
-                .map(|(data, options)| Ok(from_run(&runtime.train(data, options, caller.observer())?)))
-                .collect()
+            let runs = targets.iter().map(|(data, options)| runtime.train(data, options, caller.observer()));
+            runs.map(|run| Ok(from_run(&run?))).collect()
         })
     }
 
@@ -115,9 +112,8 @@ impl Device {
         call(listener, move |caller| {
             let schema = without_roles(model.schema().clone());
             let options = ReaderOptions { text, ..Default::default() };
-            let mut reader = runtime
-                .on_its_threads(|| Reader::open(&source, &schema, &options))?
-                .for_slow_encoder(model.is_slow_on_texts());
+            let reader = runtime.on_its_threads(|| Reader::open(&source, &schema, &options))?;
+            let mut reader = reader.for_slow_encoder(model.is_slow_on_texts());
             let total = reader.examples();
             let chunks = std::iter::from_fn(|| runtime.on_its_threads(|| reader.next().transpose()).transpose());
             let mut rows = runtime.predict_rows(std::slice::from_ref(&model), vec![Box::new(chunks)], total)?;
@@ -236,8 +232,8 @@ impl Device {
                     let labels = reading.labels.clone();
                     let text = reading.text.clone();
                     let options = ReaderOptions { with_labels: true, labels, text, ..Default::default() };
-                    runtime
-                        .on_its_threads(|| Reader::open(source, &without_roles(run.model().schema().clone()), &options))
+                    let schema = without_roles(run.model().schema().clone());
+                    runtime.on_its_threads(|| Reader::open(source, &schema, &options))
                 };
                 Ok((run, data.as_ref().map(|data| &data.0), test.as_ref().map(open).transpose()?))
             });

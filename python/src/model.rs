@@ -44,12 +44,10 @@ impl Model {
     /// Each target of a run's folder or of a model file.
     #[staticmethod]
     fn open(listener: &Bound<PyAny>, path: PathBuf, is_run: bool) -> PyResult<Vec<(Self, String)>> {
+        let without_record = |model: scant::model::Model| (Self(model.into()), "null".into());
         call(listener, move |_| match is_run {
             true => Ok(Run::open(&path)?.iter().map(from_run).collect()),
-            false => Ok(scant::model::Model::load_all(&path)?
-                .into_iter()
-                .map(|it| (Self(it.into()), "null".into()))
-                .collect()),
+            false => Ok(scant::model::Model::load_all(&path)?.into_iter().map(without_record).collect()),
         })
     }
 

@@ -26,9 +26,8 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let runs = Run::open(&args.run)?;
-    let run = &runs[0];
-    let output =
-        Output::reserve(args.output.as_ref(), Kind::Worksheet, args.replacing, &Run::training_files(&args.run))?;
+    let inputs = Run::training_files(&args.run);
+    let output = Output::reserve(args.output.as_ref(), Kind::Worksheet, args.replacing, &inputs)?;
     let runtime = global.runtime()?;
     let audit = |run: &Run| {
         let data = run.training_data(global.reading_bar()).map_err(|cause| {
@@ -42,7 +41,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
         with_labeled: false,
         for_spreadsheet: !global.json,
         is_text: output.is_text(global.json),
-        ignores_columns: run.ignores_columns(),
+        ignores_columns: runs[0].ignores_columns(),
     };
     let (header, rows) = suspect_table(&targets, args.count.get(), sheet)?;
     output.write_label_table(header, global.json, rows)?;

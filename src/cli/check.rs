@@ -41,8 +41,8 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     for options in &targets {
         require_same_rows(&args.roles.labels, source, options)?;
         let before = warnings().len();
-        outputs
-            .push(Output { findings: check(source, options, test.as_ref())?, warnings: warnings().split_off(before) });
+        let findings = check(source, options, test.as_ref())?;
+        outputs.push(Output { findings, warnings: warnings().split_off(before) });
     }
     let named = targets.iter().map(|options| options.target.clone().unwrap_or_default()).zip(&outputs);
     match (&outputs[..], global.json) {
@@ -65,9 +65,8 @@ fn print_findings(Output { findings, warnings }: &Output) -> Result<()> {
 
 fn understood(found: &Findings) -> Vec<String> {
     let kind = if found.kind == "table" { "rows" } else { found.kind };
-    let size = found
-        .image_size
-        .map_or(String::new(), |size| format!(" of {size} (training may reduce that to suit the device)"));
+    let size = found.image_size.map(|size| format!(" of {size} (training may reduce that to suit the device)"));
+    let size = size.unwrap_or_default();
     let mut lines = vec![format!("{} labeled and {} unlabeled {kind}{size}", found.labeled, found.unlabeled)];
     lines.push(match (found.task, found.range) {
         (None, _) if found.kind == "table" => {
@@ -84,9 +83,8 @@ fn understood(found: &Findings) -> Vec<String> {
         lines.extend(found.columns.iter().map(|column| {
             let kind = column.kind.unwrap_or_default();
             let missing = column.missing.map_or(String::new(), |n| n.to_string());
-            format!("{:width$}  {:8}  {kind:8}  {missing:>7}  {}", column.name, column.role, column.note)
-                .trim_end()
-                .into()
+            let line = format!("{:width$}  {:8}  {kind:8}  {missing:>7}  {}", column.name, column.role, column.note);
+            line.trim_end().into()
         }));
     }
     lines
@@ -99,23 +97,15 @@ fn faults(found: &Findings, warnings: Vec<String>) -> Vec<String> {
         lines.extend(details.iter().take(NAMED).filter(|_| count > 0).map(|detail| format!("    {detail}")));
     };
     add(warnings.len(), "warnings from reading the data", warnings);
-    let leaks =
-        found.leaks.iter().map(|leak| format!("{:?} alone explains {:.0}%", leak.column, 100.0 * leak.explained));
-    add(
-        found.leaks.len(),
-        "columns that may leak the target (--ignore any that you lack when predicting)",
-        leaks.collect(),
-    );
+    let leaks = found.leaks.iter().map(|it| format!("{:?} alone explains {:.0}%", it.column, 100.0 * it.explained));
+    add(leaks.len(), "columns that may leak the target (--ignore any that you lack when predicting)", leaks.collect());
     let unreadable = found.unreadable.iter().map(|file| format!("{:?} is {}", file.name, file.reason));
     add(found.unreadable.len(), "unreadable files", unreadable.collect());
     let conflict = |set: &Copies| {
         format!("{} have the labels {}", list(&set.ids), list(&Vec::from_iter(set.labels.iter().flatten())))
     };
-    add(
-        found.conflicts.len(),
-        "sets of equal examples with conflicting labels",
-        found.conflicts.iter().map(conflict).collect(),
-    );
+    let conflicts = found.conflicts.iter().map(conflict);
+    add(conflicts.len(), "sets of equal examples with conflicting labels", conflicts.collect());
     let copies = found.duplicates.iter().map(|set| set.ids.len() - 1).sum();
     add(copies, "duplicates of an earlier example", found.duplicates.iter().map(|set| list(&set.ids)).collect());
     let near_copies = found.near_copies.iter().map(|set| list(&set.ids));
@@ -125,13 +115,10 @@ fn faults(found: &Findings, warnings: Vec<String>) -> Vec<String> {
     add(found.empty_texts, "empty texts", Vec::new());
     add(found.ambiguous_ids, "examples whose id is blank or shared", Vec::new());
     if let Some(test) = &found.test {
-        add(
-            test.labeled.len(),
-            "test examples that overlap the labeled ones, which flatters a score",
-            vec![list(&test.labeled)],
-        );
-        add(test.unlabeled.len(), "test examples that overlap the unlabeled ones", vec![list(&test.unlabeled)]);
-        add(test.unreadable.len(), "unreadable test files", vec![list(&test.unreadable)]);
+        let mut add_ids = |ids: &[String], what| add(ids.len(), what, vec![list(ids)]);
+        add_ids(&test.labeled, "test examples that overlap the labeled ones, which flatters a score");
+        add_ids(&test.unlabeled, "test examples that overlap the unlabeled ones");
+        add_ids(&test.unreadable, "unreadable test files");
     }
     lines
 }

@@ -57,13 +57,13 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     }
     let runtime = global.runtime()?;
     let source = &Source::path(args.second.as_ref().unwrap_or(&args.first));
+    let options = args.reading.options();
     let embedder = match args.second {
         Some(_) => Embedder::Model(Model::load(&args.first)?.into()),
-        None => runtime.pretrained_embedder(&args.pretrained, source, &args.reading.options(), args.image_size)?,
+        None => runtime.pretrained_embedder(&args.pretrained, source, &options, args.image_size)?,
     };
     let tokens = runtime.tokens_of(&embedder)?;
     let mut partly_read = 0;
-    let options = args.reading.options();
     let reader = Reader::open(source, &embedder.schema(source)?, &options)?.for_slow_encoder(tokens.is_some());
     let count = reader.examples();
     let mut ids = Vec::new();

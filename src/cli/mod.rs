@@ -117,17 +117,15 @@ pub fn main() -> ExitCode {
         ranks.wait_for_all();
         return ExitCode::SUCCESS;
     };
+    if ranks.is_leader() {
+        log::error!("{error}");
+    }
     if let Error::Interrupted = error {
-        if ranks.is_leader() {
-            log::error!("{error}");
-        }
         // All ranks have agreed on it, and the leader may still be saving.
         ranks.wait_for_all();
         return ExitCode::from(130);
     }
-    if ranks.is_leader() {
-        log::error!("{error}");
-    } else {
+    if !ranks.is_leader() {
         // Most errors strike every rank, and then the leader's message is enough.
         std::thread::sleep(LEADERS_HEAD_START);
         log::error!("rank {}: {error}", ranks.share().rank);

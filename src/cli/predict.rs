@@ -115,9 +115,8 @@ fn write_rows(
         for model in &table.models[1..] {
             let reader = open(model)?;
             if reader.examples() != total {
-                return Err(Error::input(
-                    "the targets' models find different rows in the data; remove any titles and totals",
-                ));
+                let remedy = "remove any titles and totals";
+                return Err(Error::input(format!("the targets' models find different rows in the data; {remedy}")));
             }
             sources.push(Box::new(reader));
         }

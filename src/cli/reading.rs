@@ -2,7 +2,7 @@
 
 use crate::data::ReaderOptions;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(super) struct ReaderFlags {
     /// The column of texts [default: the one that was trained on]
     #[arg(long, value_name = "COLUMN")]
@@ -18,8 +18,7 @@ pub(super) struct ReaderFlags {
 impl ReaderFlags {
     /// For reading examples without their labels.
     pub fn options(&self) -> ReaderOptions {
-        let sheet = self.sheet.clone();
-        let text = self.text.clone();
-        ReaderOptions { sheet, text, no_header: self.no_header, ..Default::default() }
+        let Self { text, sheet, no_header } = self.clone();
+        ReaderOptions { text, sheet, no_header, ..Default::default() }
     }
 }

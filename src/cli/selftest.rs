@@ -31,11 +31,8 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
-    let report = args
-        .report
-        .as_ref()
-        .map(|path| Output::reserve(Some(path), Kind::Marked(HEADING), args.replacing, []))
-        .transpose()?;
+    let reserve = |path| Output::reserve(Some(path), Kind::Marked(HEADING), args.replacing, []);
+    let report = args.report.as_ref().map(reserve).transpose()?;
     if global.json && report.as_ref().is_some_and(|report| report.path().is_none()) {
         return Err(Error::input("--json and --report cannot both go to standard output; give --report a file"));
     }
@@ -86,9 +83,8 @@ fn print_checks(gpu: &Gpu, args: &Args, report: Option<&Output>, global: &Global
     let written = report.map(|report| report.write_text(&bug_report(gpu, args.precision, passed, &failures)));
     printed.and(written.unwrap_or(Ok(())))?;
     if failed > 0 {
-        return Err(Error::Check(format!(
-            "{failed} cases failed on this device; update its driver, or use another --device"
-        )));
+        let remedy = "update its driver, or use another --device";
+        return Err(Error::Check(format!("{failed} cases failed on this device; {remedy}")));
     }
     Ok(())
 }

@@ -80,15 +80,15 @@ impl Classes {
         }
         self.retired.remove(&name);
         self.names.insert(seat.map_or(usize::MAX, |seat| seat.position).min(self.names.len()), name.clone());
-        self.keys
-            .extend(seat.and_then(|seat| seat.key).filter(|key| KEYS.contains(key)).map(|key| (key, name.clone())));
+        let key = seat.and_then(|seat| seat.key).filter(|key| KEYS.contains(key));
+        self.keys.extend(key.map(|key| (key, name.clone())));
         self.hand_out_keys();
         Ok(name)
     }
 
     pub fn remove(&mut self, name: &str) -> Result<Seat> {
         let position = self.position(name)?;
-        let key = self.keys.iter().find(|(_, class)| *class == name).map(|(&key, _)| key);
+        let key = self.stored_key(name);
         self.keys.retain(|_, class| class != name);
         self.retired.insert(self.names.remove(position));
         Ok(Seat { position, key })

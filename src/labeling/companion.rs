@@ -41,12 +41,9 @@ impl Companion {
         match file.try_lock() {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => {
+                let problem = format!("another `{}` is writing {}", command("label"), path.display());
                 let remedy = format!("open its page in another tab, stop it, or choose another {OUTPUT}");
-                return Err(Error::input(format!(
-                    "another `{}` is writing {}; {remedy}",
-                    command("label"),
-                    path.display()
-                )));
+                return Err(Error::input(format!("{problem}; {remedy}")));
             }
             Err(TryLockError::Error(cause)) => {
                 warning!("not_locked", format!("{} cannot be locked against other programs: {cause}", path.display()))

@@ -40,10 +40,10 @@ impl Session {
             }
         }
 
-        let target = &self.read_examples(runtime)?;
-        let (listed, wanted) = self.match_examples(&target.0)?;
-        let has_rounds = target.1.pretrained.is_some() || target.1.from.is_some();
-        let demand = &Demand::of_picking(&target.0, target.1.pretrained.as_deref(), target.1.from.as_deref());
+        let target @ (data, Options { pretrained, from, .. }) = &self.read_examples(runtime)?;
+        let (listed, wanted) = self.match_examples(data)?;
+        let has_rounds = pretrained.is_some() || from.is_some();
+        let demand = &Demand::of_picking(data, pretrained.as_deref(), from.as_deref());
         loop {
             let labeled = self.count_labels();
             let count = if has_rounds { (GROWTH * done).max(labeled + FIRST_ROUND) } else { usize::MAX };
@@ -100,8 +100,7 @@ impl Session {
         let labeled = state.ledger.labels().map(|it| it.0);
         let others = self.order.iter().copied().filter(|&example| state.ledger.label(example).is_none());
         let wanted = labeled.chain(others).filter_map(|example| in_data.get(&example).copied());
-        let wanted = wanted.take(MOST_EXAMPLES).collect();
-        Ok((listed, wanted))
+        Ok((listed, wanted.take(MOST_EXAMPLES).collect()))
     }
 
     fn publish(&self, stored: StoredFeatures, is_whole: bool) {

@@ -106,6 +106,10 @@ impl Ledger {
         self.entries.iter().filter_map(|(&example, entry)| Some((example, entry.label.as_deref()?, entry.picked)))
     }
 
+    pub fn skipped(&self) -> impl Iterator<Item = usize> {
+        self.entries.iter().filter(|(_, entry)| entry.picked == Picked::Skipped).map(|(&example, _)| example)
+    }
+
     /// Whether an example may be offered for labeling.
     pub fn is_open(&self, example: usize) -> bool {
         self.entries.get(&example).is_none_or(|entry| entry.picked == Picked::Removed)
@@ -124,9 +128,8 @@ impl Ledger {
         match edit {
             Edit::Label { changes } => return changes.into_iter().map(|change| self.change(change, given)).collect(),
             Edit::ChooseTask { task } if has_labels && self.task != Some(task) => {
-                return Err(Error::input(format!(
-                    "there are labels of the other kind already; start again with another {OUTPUT}"
-                )));
+                let remedy = format!("start again with another {OUTPUT}");
+                return Err(Error::input(format!("there are labels of the other kind already; {remedy}")));
             }
             Edit::ChooseTask { task } => self.task = Some(task),
             Edit::AddClass { .. } if has_labels && self.takes_numbers() => {
@@ -185,9 +188,8 @@ impl Ledger {
         // The same change may come twice, if the answer to the first was lost.
         if now != was.as_deref() && now != label.as_deref() {
             let state = now.map_or("has no label any more".into(), |now| format!("has been labeled {}", quote(now)));
-            return Err(Error::input(format!(
-                "{id} {state} in another tab or in the file, and stays so; Review can change that"
-            )));
+            let problem = format!("{id} {state} in another tab or in the file, and stays so");
+            return Err(Error::input(format!("{problem}; Review can change that")));
         }
         let is_given = given.data.label(example).is_some();
         let kept = self.entries.get(&example).filter(|entry| entry.label.is_some()).map(|entry| entry.picked);
@@ -252,14 +254,17 @@ pub fn without_limit(label: &str) -> &str {
 }
 
 impl Given<'_> {
+    pub fn require_example(&self, example: usize) -> Result<()> {
+        let is_known = example < self.data.examples.len();
+        if is_known { Ok(()) } else { Err(Error::input(format!("there is no example {example}"))) }
+    }
+
     fn require_nameable(&self, example: usize) -> Result<()> {
-        if example >= self.data.examples.len() {
-            return Err(Error::input(format!("there is no example {example}")));
-        } else if self.unnameable.binary_search(&example).is_ok() {
+        self.require_example(example)?;
+        if self.unnameable.binary_search(&example).is_ok() {
             let id = quote(&self.data.origin.id(example));
-            return Err(Error::input(format!(
-                "the id {id} is blank or shared, so no label file can name that example"
-            )));
+            let problem = format!("the id {id} is blank or shared, so no label file can name that example");
+            return Err(Error::input(problem));
         }
         Ok(())
     }

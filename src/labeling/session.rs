@@ -139,19 +139,14 @@ impl Session {
                 ledger.find_or_add_class(class, None)?;
             }
         }
-        let labeled = ledger.labels().count();
-        note!("labeled_examples", format!("{labeled} of {} examples have a label", listing.data.examples.len()));
         let data = &listing.data;
+        let labeled = ledger.labels().count();
+        note!("labeled_examples", format!("{labeled} of {} examples have a label", data.examples.len()));
         let key = Key(settings.job.options.seed).named("order");
         let unnameable = data.origin.unnameable();
         if !unnameable.is_empty() {
-            warning!(
-                "unnameable_examples",
-                format!(
-                    "passed over {} examples whose id is blank or shared: no label file can name them",
-                    unnameable.len()
-                )
-            );
+            let finding = format!("passed over {} examples whose id is blank or shared", unnameable.len());
+            warning!("unnameable_examples", format!("{finding}: no label file can name them"));
         }
         let mut order = Vec::from_iter((0..data.examples.len()).filter(|i| unnameable.binary_search(i).is_err()));
         order.sort_by_cached_key(|&example| key.named(&data.origin.id(example)).0);
@@ -173,10 +168,8 @@ impl Session {
         };
         let warnings_at_start = (settings.warnings)();
         let ids = data.origin.ids.iter().flatten().map(String::as_str);
-        let id = ids
-            .chain([&*settings.output.to_string_lossy()])
-            .fold(Key(listing.fingerprint(usize::MAX)), |key, id| key.named(id));
-        let id = format!("{:016x}", id.0);
+        let of_examples = ids.fold(Key(listing.fingerprint(usize::MAX)), |key, id| key.named(id));
+        let id = format!("{:016x}", of_examples.named(&settings.output.to_string_lossy()).0);
         Ok(Self {
             settings,
             id,
@@ -222,10 +215,8 @@ impl Session {
         let changed = state.store.read_changes(&state.ledger, &self.listing.data);
         state.file_problem = changed.as_ref().err().map(ToString::to_string);
         if let Some(ledger) = changed? {
-            note!(
-                "label_file_edited",
-                format!("{} has been edited, and is read again", self.settings.output.display())
-            );
+            let file = self.settings.output.display();
+            note!("label_file_edited", format!("{file} has been edited, and is read again"));
             state.ledger = ledger;
             state.revision += 1;
         }

@@ -3,7 +3,7 @@
 //! It is written whole for each change, so a crash or a full disk leaves the last whole one. Before that it is read again,
 //! so an edit that the user has made in another program is not lost.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -140,33 +140,27 @@ impl Store {
             self.take_in(file, placements, &mut changed, data)
         };
         notices::collect(read).0?;
-        let has_vanished =
-            |(example, entry): &(&usize, &Entry)| entry.label.is_some() && !changed.entries.contains_key(example);
-        let vanished = Vec::from_iter(
-            ledger.entries.iter().filter(has_vanished).map(|(&example, entry)| (example, entry.clone())),
-        );
-        changed.vanished.extend(vanished);
+        for (&example, entry) in &ledger.entries {
+            if entry.label.is_some() && !changed.entries.contains_key(&example) {
+                changed.vanished.insert(example, entry.clone());
+            }
+        }
         self.bytes = bytes;
         Ok(Some(changed))
     }
 
     /// What the label file holds for this ledger.
     pub fn contents(&mut self, ledger: &Ledger, Given { data, unnameable }: &Given) -> Result<Vec<u8>> {
-        let mut examples =
-            Vec::from_iter(ledger.entries.keys().chain(self.groups.keys()).chain(self.added_cells.keys()).copied());
-        examples.sort_unstable();
-        examples.dedup();
-        examples.retain(|example| unnameable.binary_search(example).is_err());
+        let examples = ledger.entries.keys().chain(self.groups.keys()).chain(self.added_cells.keys()).copied();
+        let examples = BTreeSet::from_iter(examples.filter(|example| unnameable.binary_search(example).is_err()));
         let row = |&example: &usize| {
             let id = data.origin.id(example);
             let exact_id = self.exact_prefix.map(|prefix| format!("{prefix}{id}")).unwrap_or_default();
+            let picked = json!(ledger.entries.get(&example).map(|entry| entry.picked));
             PageRow {
                 mention: Mention { id, exact_id, is_ours: true, ..Mention::default() },
                 label: ledger.label(example).unwrap_or_default().into(),
-                picked: json!(ledger.entries.get(&example).map(|entry| entry.picked))
-                    .as_str()
-                    .unwrap_or_default()
-                    .into(),
+                picked: picked.as_str().unwrap_or_default().into(),
                 group: self.groups.get(&example).cloned().unwrap_or_default(),
                 added_cells: self.added_cells.get(&example).cloned().unwrap_or_default(),
             }
@@ -175,11 +169,10 @@ impl Store {
         // A folder may hold a great many labeled files, and reading them all would take long.
         let is_copy =
             |row: &PageRow| data.has_files() && row.picked == "given" && row.mention.copies_folder(&row.label);
-        let (printed, examples): (Vec<_>, Vec<_>) =
+        let (hashed_rows, examples): (Vec<_>, Vec<_>) =
             rows.iter_mut().zip(examples).filter(|(row, _)| !is_copy(row)).unzip();
-        for ((row, &example), fingerprint) in
-            printed.into_iter().zip(&examples).zip(data.origin.fingerprints(&examples)?)
-        {
+        let fingerprints = data.origin.fingerprints(&examples)?;
+        for ((row, example), fingerprint) in hashed_rows.into_iter().zip(examples).zip(fingerprints) {
             row.mention.fingerprint = fingerprint;
             self.remember(&row.mention, example);
         }

@@ -63,9 +63,9 @@ impl Session {
         })?;
         note!("run_saved", format!("saved the run in {}", folder.display()));
         self.update(|state| {
-            let training = &mut state.training;
-            (training.run, training.folder) = (Some(folder.display().to_string()), folder.clone());
-            training.held_out = run.held_out();
+            state.training.run = Some(folder.display().to_string());
+            state.training.folder = folder.clone();
+            state.training.held_out = run.held_out();
             state.store.companion.notes.run = std::path::absolute(folder).ok();
             state.store.companion.save();
         });
@@ -87,14 +87,13 @@ impl Session {
         write_bytes(&folder.join(LABELS), &labels)?;
         let job = self.settings.job.with_labels_from(folder.join(LABELS), task);
         let largest_side = runtime.largest_side(&job)?;
-        let alone = Ranks::default();
         let settings = TrainSettings { checkpoint_every: None, job, device: self.settings.device.clone() };
+        let alone = Ranks::default();
         let unfinished = UnfinishedRun::start(folder, false, settings, largest_side, &alone)?;
         let earlier = (self.settings.warnings)().len();
         let observer = || |step: Progress| self.note_training(step.stage, step.step, step.steps);
-        Ok(runtime
-            .finish(unfinished, reading, || (self.settings.warnings)().split_off(earlier), observer)?
-            .swap_remove(0))
+        let warnings = || (self.settings.warnings)().split_off(earlier);
+        Ok(runtime.finish(unfinished, reading, warnings, observer)?.swap_remove(0))
     }
 
     /// The table of `predict --cautions`, and a last column with the label that each example had.

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::guess::Guess;
 use super::ledger::Picked;
-use super::session::{Session, State};
+use super::session::Session;
 use crate::data::{Content, delimited, escape_cell, start_of};
 use crate::metrics::Surprise;
 use crate::{Error, Result};
@@ -53,7 +53,7 @@ impl Session {
             "classes": Vec::from_iter(classes.map(class)),
             "examples": data.examples.len() - state.unreadable.len(),
             "labeled": counts.values().sum::<usize>(),
-            "skipped": state.ledger.entries.values().filter(|entry| entry.picked == Picked::Skipped).count(),
+            "skipped": state.ledger.skipped().count(),
             "revision": state.revision,
             "fitted": state.fit.revision,
             "is_fitting": state.is_fitting(),
@@ -79,29 +79,24 @@ impl Session {
 
     /// One example, whole.
     pub fn item(&self, example: usize) -> Result<Value> {
-        self.require_example(example)?;
+        self.given().require_example(example)?;
         Ok(self.items(&[example], true).remove(0))
     }
 
     /// Some examples, as a list shows them.
     pub fn cards(&self, examples: &[usize]) -> Result<Value> {
         let examples = &examples[..examples.len().min(PAGE_LEN)];
-        examples.iter().try_for_each(|&example| self.require_example(example))?;
+        examples.iter().try_for_each(|&example| self.given().require_example(example))?;
         Ok(self.items(examples, false).into())
     }
 
     pub fn picture(self: &Arc<Self>, example: usize, side: usize) -> Result<(&'static str, Vec<u8>)> {
-        self.require_example(example)?;
+        self.given().require_example(example)?;
         let picture = self.listing.picture(example, side);
         // Its fingerprint is made while the user looks at it, so that saving its label need not wait for that.
         let session = self.clone();
         std::thread::spawn(move || drop(session.listing.data.origin.fingerprints(&[example])));
         picture
-    }
-
-    fn require_example(&self, example: usize) -> Result<()> {
-        let is_known = example < self.listing.data.examples.len();
-        if is_known { Ok(()) } else { Err(Error::input(format!("there is no example {example}"))) }
     }
 
     fn items(&self, examples: &[usize], is_whole: bool) -> Vec<Value> {
@@ -139,7 +134,8 @@ impl Session {
     fn page(&self, examples: &[usize], offset: usize) -> Value {
         let listed = &examples[offset.min(examples.len())..];
         let (shown, rest) = listed.split_at(listed.len().min(PAGE_LEN));
-        json!({ "total": examples.len(), "items": self.items(shown, false), "rest": rest[..rest.len().min(MOST_RANKED)] })
+        let rest = &rest[..rest.len().min(MOST_RANKED)];
+        json!({ "total": examples.len(), "items": self.items(shown, false), "rest": rest })
     }
 
     /// The unlabeled examples that the model takes for a class, surest first, apart from those `passed_over`.
@@ -170,10 +166,7 @@ impl Session {
     }
 
     pub fn skipped(&self, offset: usize) -> Value {
-        let is_skipped = |state: &State| {
-            Vec::from_iter(state.ledger.entries.iter().filter(|it| it.1.picked == Picked::Skipped).map(|it| *it.0))
-        };
-        let examples = is_skipped(&self.state());
+        let examples = Vec::from_iter(self.state().ledger.skipped());
         self.page(&examples, offset)
     }
 
@@ -218,9 +211,8 @@ impl Session {
             rows.extend(chunk.iter().map(|&example| {
                 let guess = json!(guesses.get(&example).map(Guess::to_json));
                 let cells = keys.iter().map(|&key| guess[key].clone());
-                Vec::from_iter(
-                    [data.origin.id(example).into()].into_iter().chain(cells).chain([ledger.label(example).into()]),
-                )
+                let id = data.origin.id(example).into();
+                Vec::from_iter([id].into_iter().chain(cells).chain([ledger.label(example).into()]))
             }));
         }
         let blank = |id: &String| [vec![json!(id)], vec![Value::Null; names.len() + 1]].concat();

@@ -155,13 +155,8 @@ impl AdamW {
     }
 
     pub(crate) fn update(&self, parameters: &Parameters, loss: &Buffer, rates: Rates) -> Result<()> {
-        gate(
-            &self.status,
-            loss,
-            &self.flat_gradients(parameters, rates),
-            rates.max_gradient_norm.unwrap_or(f32::MAX),
-            self.loss_scale,
-        )?;
+        let max_norm = rates.max_gradient_norm.unwrap_or(f32::MAX);
+        gate(&self.status, loss, &self.flat_gradients(parameters, rates), max_norm, self.loss_scale)?;
         let flat = |&(index, offset): &(usize, usize)| {
             let (role, weights) = &parameters.flats[index];
             let weight_decay = match role {

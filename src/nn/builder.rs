@@ -153,11 +153,8 @@ impl Init {
         const MAX_LEN: usize = 1 << 30;
         let len = shape.iter().fold(1, |len: usize, &size| len.saturating_mul(size));
         if len > MAX_LEN {
-            return Err(Error::Limit {
-                what: "a layer, in weights,".into(),
-                needed: len as u64,
-                limit: MAX_LEN as u64,
-            });
+            let what = "a layer, in weights,".into();
+            return Err(Error::Limit { what, needed: len as u64, limit: MAX_LEN as u64 });
         }
         let mut rng = key.rng();
         let last = shape[shape.len() - 1];

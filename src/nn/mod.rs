@@ -25,15 +25,15 @@ pub(crate) use arrays::{member_of, prefixed, stack, unprefixed};
 pub use augment::{Augment, Augmentation};
 pub use builder::{Builder, Init};
 pub(crate) use decoder::{DECODER, Decoder};
-pub(crate) use encoders::{BertSpec, TransformerSpec, VitSpec};
-pub(crate) use encoders::{DictionarySpec, Footprint, PretrainedSpec};
+pub(crate) use encoders::{
+    BertSpec, DictionarySpec, FILTERS, Footprint, MID_GREY, NARROWING, PROJECTION, PretrainedSpec, TERM_WEIGHTS,
+    TransformerSpec, VitSpec, WORDS_PER_TABLE,
+};
 #[doc(hidden)]
 pub use encoders::{Encoder, EncoderSpec, Parts, ResidualSpec};
-pub(crate) use encoders::{FILTERS, MID_GREY, NARROWING, PROJECTION, TERM_WEIGHTS, WORDS_PER_TABLE};
-pub(crate) use gp_head::LOG_LENGTHS;
-pub(crate) use gp_head::LengthPrior;
 #[doc(hidden)]
 pub use gp_head::{GpHead, GpKernel};
+pub(crate) use gp_head::{LOG_LENGTHS, LengthPrior};
 #[doc(hidden)]
 pub use layers::Gru;
 pub use layers::Linear;

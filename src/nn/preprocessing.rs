@@ -117,8 +117,7 @@ impl Preprocessing {
         let rows = examples.cells();
         match (self, examples) {
             (Self::Table(scaling), _) if rows.columns == scaling.columns() => {
-                let values = scaling.inputs(rows, chosen);
-                Tensor::new(gpu, &values, &shape).map(Inputs::Values)
+                Tensor::new(gpu, &scaling.inputs(rows, chosen), &shape).map(Inputs::Values)
             }
             (Self::Features { width }, _) if rows.columns == *width => {
                 let values = chosen.iter().flat_map(|&row| rows.row(row)).map(|x| (x * (*width as f64).sqrt()) as f32);
@@ -140,11 +139,10 @@ impl Preprocessing {
                 chosen.par_iter().map(bag).collect::<Vec<_>>().into_iter().for_each(|bag| bags.push(bag));
                 Ok(Inputs::Bags(bags))
             }
-            (Self::Tokens(tokens), Examples::Texts(texts)) => chosen
-                .par_iter()
-                .map(|&text| tokens.windows(texts.text(text)))
-                .collect::<Result<_>>()
-                .map(Inputs::Windows),
+            (Self::Tokens(tokens), Examples::Texts(texts)) => {
+                let windows = chosen.par_iter().map(|&text| tokens.windows(texts.text(text)));
+                windows.collect::<Result<_>>().map(Inputs::Windows)
+            }
             _ => Err(Error::input("these examples are not of the kind and size that the model was trained on")),
         }
     }

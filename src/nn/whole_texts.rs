@@ -27,9 +27,9 @@ impl Network {
         examples: &Examples,
         chosen: &[usize],
     ) -> Result<Tensor> {
-        let all = examples
-            .get::<Texts>()
-            .ok_or_else(|| Error::input("the model was trained on texts, and these are none"))?;
+        let Some(all) = examples.get::<Texts>() else {
+            return Err(Error::input("the model was trained on texts, and these are none"));
+        };
         let texts = Vec::from_iter(chosen.iter().map(|&i| all.text(i)));
         let width = self.encoder.shape()[2];
         let piece_len = WINDOW * self.piece_len().min(WINDOWS_AT_ONCE);

@@ -18,24 +18,24 @@ pub struct Cpc {
 }
 
 /// What predicts some parts from others, in one direction or in all at once.
-struct Reader {
+pub(super) struct Reader {
     context: ContextModel,
-    predictors: Predictors,
+    pub predictors: Predictors,
 }
 
 impl Reader {
-    fn new(builder: &mut Builder, prefix: &str, parts: [usize; 3], context: ContextSettings) -> Result<Self> {
+    pub fn new(builder: &mut Builder, prefix: &str, parts: [usize; 3], context: ContextSettings) -> Result<Self> {
         Ok(Self {
             context: ContextModel::new(builder, prefix, parts[2], context.units)?,
             predictors: Predictors::new(builder, prefix, parts, context)?,
         })
     }
 
-    /// The cross-entropy of each prediction.
-    fn nce(&self, weights: &Weights, parts: &Parts, noise: &Tensor) -> Result<Tensor> {
+    /// The cross-entropy of each prediction, and how many of the predicted parts are not padding.
+    pub fn nce(&self, weights: &Weights, parts: &Parts, noise: &Tensor) -> Result<(Tensor, usize)> {
         let Self { context, predictors } = self;
         let context = context.read(weights, &predictors.context_parts(parts)?, predictors.directions.len())?;
-        Ok(predictors.nce(weights, parts, &context, noise)?.0)
+        predictors.nce(weights, parts, &context, noise)
     }
 }
 
@@ -83,7 +83,7 @@ impl Cpc {
 
     /// The same, with `nce` for each prediction and `cross_entropy` for each example. Training needs neither's sum.
     fn unsummed_terms(&self, weights: &Weights, parts: &Parts, labels: &[u32], noise: &Tensor) -> Result<CpcTerms> {
-        let nce = self.reader.nce(weights, parts, noise)?;
+        let (nce, _) = self.reader.nce(weights, parts, noise)?;
         let logits = self.classifier.logits(weights, parts)?;
         let cross_entropy = self.classifier.losses(&logits, labels)?;
         let share = 1.0 / logits.shape()[0] as f32;

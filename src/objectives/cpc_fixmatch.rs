@@ -1,6 +1,6 @@
 //! `cpc+fixmatch`, which the contrastive paper's conclusion proposes. Both terms share one pass of the encoder.
 
-use super::contrastive::{ContextModel, Predictors};
+use super::cpc::Reader;
 use super::{ClassifierSettings, ContextSettings, FixMatch, Objective, Step};
 use crate::Result;
 use crate::autograd::{Tensor, Weighting};
@@ -9,8 +9,7 @@ use crate::nn::Builder;
 
 /// The [`FixMatch`] loss, plus the mean contrastive loss of a prediction.
 pub struct CpcFixMatch {
-    context: ContextModel,
-    predictors: Predictors,
+    reader: Reader,
     fixmatch: FixMatch,
 }
 
@@ -22,11 +21,8 @@ impl CpcFixMatch {
         context: ContextSettings,
         weight: f32,
     ) -> Result<Self> {
-        Ok(Self {
-            context: ContextModel::new(builder, "cpc", settings.parts[2], context.units)?,
-            predictors: Predictors::new(builder, "cpc", settings.parts, context)?,
-            fixmatch: FixMatch::new(builder, settings, weight)?,
-        })
+        let reader = Reader::new(builder, "cpc", settings.parts, context)?;
+        Ok(Self { reader, fixmatch: FixMatch::new(builder, settings, weight)? })
     }
 }
 
@@ -37,8 +33,7 @@ impl Objective for CpcFixMatch {
 
     fn loss(&self, step: &Step) -> Result<Tensor> {
         let (loss, parts) = self.fixmatch.loss_and_parts(step)?;
-        let context = self.context.read(step.weights, &self.predictors.context_parts(&parts)?, 1)?;
-        let (nce, count) = self.predictors.nce(step.weights, &parts, &context, &self.predictors.noise(step)?)?;
+        let (nce, count) = self.reader.nce(step.weights, &parts, &self.reader.predictors.noise(step)?)?;
         Tensor::weighted_sum([(&loss, Weighting::All(1.0)), (&nce, Weighting::All(1.0 / count.max(1) as f32))])
     }
 }

@@ -30,10 +30,8 @@ impl Jitter {
         if raised > 1.01 * Self::LARGEST {
             return Err(Error::NotPositiveDefinite);
         }
-        warning!(
-            "jitter_raised",
-            format!("a Cholesky factorisation failed; the jitter is now {raised:.0e} of the signal's variance")
-        );
+        let jitter = format!("{raised:.0e} of the signal's variance");
+        warning!("jitter_raised", format!("a Cholesky factorisation failed; the jitter is now {jitter}"));
         self.0 = raised;
         Ok(())
     }

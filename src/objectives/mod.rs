@@ -18,9 +18,7 @@ mod supervised;
 #[doc(hidden)]
 pub use bsvm::Bsvm;
 #[doc(hidden)]
-pub use ccpc::Ccpc;
-#[doc(hidden)]
-pub use ccpc::CcpcDraws;
+pub use ccpc::{Ccpc, CcpcDraws};
 pub use classifier::{ClassifierSettings, CustomObjective, LinearClassifier};
 #[doc(hidden)]
 pub use contrastive::ContextSettings;

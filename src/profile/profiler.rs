@@ -63,8 +63,7 @@ struct Profiler<'a> {
 
 impl Profiler<'_> {
     fn hear(&mut self, Progress { stage, step, loss, .. }: Progress) -> Result<()> {
-        let gpu = self.gpu;
-        let steps = self.steps;
+        let Self { gpu, steps, .. } = *self;
         let measured = step.checked_sub(WARM_STEPS);
         self.state = match self.state {
             // Only the training loop reports a loss, and it always does after its first step.

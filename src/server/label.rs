@@ -59,10 +59,8 @@ impl LabelRoutes {
         let session = &self.0;
         let tab = parameter(&request.query, "tab").filter(|tab| tab.len() <= MOST_TAB_BYTES);
         if parameter(&request.query, "session").is_some_and(|id| id != session.id) {
-            return Err(Refusal::new(
-                StatusCode::CONFLICT,
-                "scant has been started again on other data; load the page again",
-            ));
+            let problem = "scant has been started again on other data; load the page again";
+            return Err(Refusal::new(StatusCode::CONFLICT, problem));
         }
         let (changed, next) = match request.path.as_str() {
             "/api/edit" => {
@@ -85,11 +83,8 @@ impl LabelRoutes {
         };
         let example = || number("example", &text("example").unwrap_or_default());
         let examples = |name: &str| {
-            text(name)
-                .unwrap_or_default()
-                .split_terminator(',')
-                .map(|it| number(name, it))
-                .collect::<Result<Vec<_>, _>>()
+            let list = text(name).unwrap_or_default();
+            list.split_terminator(',').map(|it| number(name, it)).collect::<Result<Vec<_>, _>>()
         };
         let offset = text("offset").map_or(Ok(0), |offset| number("offset", &offset))?;
         let not_found = || Refusal::new(StatusCode::NOT_FOUND, "there is no such page");

@@ -2,13 +2,14 @@
 
 use std::convert::Infallible;
 use std::io::ErrorKind;
-use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
+use std::net::{SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
 use std::time::Duration;
 
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Body, Bytes, Incoming};
 use hyper::header::{self, HeaderValue};
+use hyper::http::request::Parts;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{Method, Response, StatusCode};
@@ -71,22 +72,15 @@ impl Listener {
         let socket = std::net::TcpListener::bind(&addresses[..]).map_err(failed)?;
         let address = socket.set_nonblocking(true).and_then(|()| socket.local_addr()).map_err(failed)?;
         if !ip.is_loopback() {
-            warning!(
-                "unencrypted",
-                "other machines can connect, and plain HTTP is not encrypted",
-                "use a trusted network or a tunnel"
-            );
+            let remedy = "use a trusted network or a tunnel";
+            warning!("unencrypted", "other machines can connect, and plain HTTP is not encrypted", remedy);
         }
         Ok(Self { guard: Guard::new(token, address.port())?, socket, address })
     }
 
     /// The address that reaches it from this machine.
     pub fn url(&self) -> String {
-        let SocketAddr::V4(_) = self.address else {
-            return format!("http://{}", self.address).replace("[::]", "[::1]");
-        };
-        let ip = Some(self.address.ip()).filter(|ip| !ip.is_unspecified()).unwrap_or(Ipv4Addr::LOCALHOST.into());
-        format!("http://{ip}:{}", self.address.port())
+        format!("http://{}", self.address).replace("//0.0.0.0:", "//127.0.0.1:").replace("[::]", "[::1]")
     }
 
     /// The same with the token, for a browser.
@@ -161,19 +155,14 @@ impl<R: Routes> Server<R> {
         Ok(response)
     }
 
-    async fn answer(
-        self: Arc<Self>,
-        parts: hyper::http::request::Parts,
-        body: &mut Incoming,
-    ) -> Result<Reply, Refusal> {
+    async fn answer(self: Arc<Self>, parts: Parts, body: &mut Incoming) -> Result<Reply, Refusal> {
         let cookie = self.guard.admit(&parts)?;
         let too_slow = || Refusal::new(StatusCode::REQUEST_TIMEOUT, "the body took too long to arrive");
         let (body, bytes_held) = timeout(READING_TIME, self.read(body)).await.map_err(|_| too_slow())??;
         let place = self.waiting.clone().try_acquire_owned().map_err(|_| busy())?;
         let method = if parts.method == Method::HEAD { Method::GET } else { parts.method };
-        let path = parts.uri.path().into();
         let query = parts.uri.query().unwrap_or_default().into();
-        let request = Request { method, path, query, body };
+        let request = Request { method, path: parts.uri.path().into(), query, body };
         // The permits go with the work, which goes on even if its client leaves.
         let reply = tokio::task::spawn_blocking(move || {
             let _permits = (place, bytes_held);

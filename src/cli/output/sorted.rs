@@ -52,7 +52,8 @@ impl<'a> SortedFolder<'a> {
                 "is inside the data, which would then hold every file twice; give --sort-into another place",
             );
         }
-        let (mut classes, index) = (classes.to_vec(), NameIndex::new(classes));
+        let index = NameIndex::new(classes);
+        let mut classes = classes.to_vec();
         let labels = Vec::from_iter(labels.iter().map(Source::path));
         let mut files = Vec::new();
         for (original, [folder, label]) in files_of(&Source::path(data), model.schema(), &labels)? {

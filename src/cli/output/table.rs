@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::parquet_file::ParquetRows;
 use super::workbook::Sheet;
@@ -67,6 +67,7 @@ impl<'a> Table<'a> {
         header: Vec<String>,
         is_terminal: bool,
     ) -> Result<Self> {
+        let failed = |cause| Error::write(name, cause);
         let delimited =
             |out, delimiter| Writer::Delimited(csv::WriterBuilder::new().delimiter(delimiter).from_writer(out).into());
         let first_row = header.iter().map(|name| name.as_str().into()).collect();
@@ -74,14 +75,12 @@ impl<'a> Table<'a> {
             TableFormat::Csv => delimited(out, b','),
             TableFormat::Tsv => delimited(out, b'\t'),
             TableFormat::Json => {
-                write!(out, "[").map_err(|cause| Error::write(name, cause))?;
+                write!(out, "[").map_err(failed)?;
                 Writer::Json { out, header, separator: "" }
             }
             TableFormat::JsonLines => Writer::JsonLines { out, header },
             TableFormat::Workbook => Writer::Workbook { out, sheet: Box::default() },
-            TableFormat::Parquet => {
-                Writer::Parquet { out, rows: ParquetRows::new(header).map_err(|cause| Error::write(name, cause))? }
-            }
+            TableFormat::Parquet => Writer::Parquet { out, rows: ParquetRows::new(header).map_err(failed)? },
         };
         let mut table = Self { writer, name, is_terminal };
         if matches!(table.writer, Writer::Delimited(_) | Writer::Workbook { .. }) {
@@ -91,7 +90,7 @@ impl<'a> Table<'a> {
     }
 
     pub fn write(&mut self, row: Vec<Value>) -> Result<()> {
-        let object = |header: &[String], row| Value::Object(header.iter().cloned().zip(row).collect::<Map<_, _>>());
+        let object = |header: &[String], row| Value::Object(header.iter().cloned().zip(row).collect());
         let written = match &mut self.writer {
             Writer::Delimited(writer) => write_record(writer, &row, self.is_terminal),
             Writer::Json { out, header, separator } => {

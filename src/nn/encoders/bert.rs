@@ -74,8 +74,8 @@ impl Bert {
         let mut sum = weights.single(self.positions)?.embedding(&positions)?;
         for (index, &table) in self.word_tables.iter().enumerate() {
             let row = |&id: &u32| (id as usize / WORDS_PER_TABLE == index).then_some(id % WORDS_PER_TABLE as u32);
-            sum =
-                sum.add(&weights.single(table)?.embedding(&padded(&mut windows.iter().copied().flatten().map(row)))?)?;
+            let rows = padded(&mut windows.iter().copied().flatten().map(row));
+            sum = sum.add(&weights.single(table)?.embedding(&rows)?)?;
         }
         let lengths = Vec::from_iter(windows.iter().map(|window| window.len()));
         let first = self.norm.forward(weights, &sum)?;
@@ -85,9 +85,8 @@ impl Bert {
         let mut start = 0;
         for len in lengths {
             let pooled = if self.spec.pools_first_token { 1 } else { len };
-            pooling.push(
-                (start..start + pooled).map(|token| Entry { column: token as u32, value: (pooled as f32).recip() }),
-            );
+            let value = (pooled as f32).recip();
+            pooling.push((start..start + pooled).map(|token| Entry { column: token as u32, value }));
             start += len;
         }
         last.weighted_rows(&pooling)?.to_vec()

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Encoder, Footprint, Inputs, Parts};
 use crate::autograd::{Activation, Sliding, Tensor, Transpose};
+use crate::data::ImageSize;
 use crate::nn::{Builder, Linear, Weights};
 use crate::{Error, Result};
 
@@ -54,21 +55,17 @@ pub(super) struct Dictionary {
 }
 
 impl Dictionary {
-    pub fn new(builder: &mut Builder, [height, width, channels]: [usize; 3], spec: DictionarySpec) -> Result<Self> {
+    pub fn new(builder: &mut Builder, image: ImageSize, spec: DictionarySpec) -> Result<Self> {
+        let ImageSize { height, width, channels } = image;
         let sizes = [spec.reduction, spec.window, spec.stride, spec.filters, spec.cells];
         if !sizes.iter().all(|size| (1..=4096).contains(size)) {
             return Err(Error::input(format!("{spec:?} has a size outside 1 to 4,096")));
         }
         let values = (spec.window * spec.window * channels).next_multiple_of(4);
         let places: usize = [height, width].map(|side| side.div_ceil(spec.reduction * spec.stride)).iter().product();
-        Ok(Self {
-            spec,
-            filters: Linear::new(builder, FILTERS, values, spec.filters)?,
-            footprint: Footprint {
-                widest: (places * spec.filters.max(values)).max(height * width * channels),
-                kept: 0,
-            },
-        })
+        let footprint =
+            Footprint { widest: (places * spec.filters.max(values)).max(height * width * channels), kept: 0 };
+        Ok(Self { spec, filters: Linear::new(builder, FILTERS, values, spec.filters)?, footprint })
     }
 
     /// Pools the middle axis of `[batch, places, rest]` with tent-shaped weights, so a small shift changes little.

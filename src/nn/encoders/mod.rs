@@ -184,19 +184,7 @@ impl EncoderSpec {
     }
 
     pub(crate) fn is_fine_tuned(&self) -> bool {
-        match self {
-            Self::Pretrained { .. } => true,
-            Self::Narrowed { base, .. } => matches!(**base, Self::Pretrained { .. }),
-            Self::Projected { .. }
-            | Self::Mlp { .. }
-            | Self::Conv { .. }
-            | Self::Residual { .. }
-            | Self::Dictionary(_)
-            | Self::Sentences { .. }
-            | Self::Bag { .. }
-            | Self::Vit(_)
-            | Self::Bert(_) => false,
-        }
+        matches!(self.base(), Self::Pretrained { .. }) && !matches!(self, Self::Projected { .. })
     }
 
     pub(crate) fn build(&self, builder: &mut Builder, input: &Preprocessing) -> Result<Rc<dyn Encoder>> {
@@ -208,32 +196,25 @@ impl EncoderSpec {
             (Self::Mlp { widths }, Table(_) | Features { .. }, &[inputs]) => {
                 Rc::new(mlp::Mlp::new(builder, inputs, widths)?)
             }
-            (Self::Conv { grid, filters, width }, Pixels { .. }, &[rows, columns, channels]) => {
-                patchwise::encoder([rows, columns, channels], *grid, |maps| {
-                    conv::Small::new(builder, maps, filters, *width)
+            (Self::Conv { grid, filters, width }, Pixels { size, .. }, _) => {
+                patchwise::encoder(*size, *grid, |maps| conv::Small::new(builder, maps, filters, *width))?
+            }
+            (Self::Residual { grid, layers }, Pixels { size, .. }, _) => {
+                patchwise::encoder(*size, *grid, |maps| residual::Residual::new(builder, maps, layers))?
+            }
+            (Self::Pretrained { grid, stages, layers }, Pixels { size, .. }, _) => {
+                builder.as_role(Role::Pretrained, |builder| {
+                    patchwise::encoder(*size, *grid, |maps| timm_resnet::Resnet::new(builder, maps, layers, *stages))
                 })?
             }
-            (Self::Residual { grid, layers }, Pixels { .. }, &[rows, columns, channels]) => {
-                patchwise::encoder([rows, columns, channels], *grid, |maps| {
-                    residual::Residual::new(builder, maps, layers)
-                })?
-            }
-            (Self::Pretrained { grid, stages, layers }, Pixels { .. }, &[rows, columns, channels]) => {
-                patchwise::encoder([rows, columns, channels], *grid, |maps| {
-                    builder
-                        .as_role(Role::Pretrained, |builder| timm_resnet::Resnet::new(builder, maps, layers, *stages))
-                })?
-            }
-            (Self::Dictionary(spec), Pixels { .. }, &[rows, columns, channels]) => {
-                Rc::new(dictionary::Dictionary::new(builder, [rows, columns, channels], *spec)?)
+            (Self::Dictionary(spec), Pixels { size, .. }, _) => {
+                Rc::new(dictionary::Dictionary::new(builder, *size, *spec)?)
             }
             (Self::Sentences { embedding, filters }, Words(_), &[words]) => {
                 Rc::new(sentences::Sentences::new(builder, words, *embedding, *filters)?)
             }
             (Self::Bag { width }, Terms(_), &[terms]) => Rc::new(bag::Bag::new(builder, terms, *width)?),
-            (Self::Vit(spec), Pixels { .. }, &[rows, columns, channels]) => {
-                Rc::new(vit::Vit::new(builder, [rows, columns, channels], spec)?)
-            }
+            (Self::Vit(spec), Pixels { size, .. }, _) => Rc::new(vit::Vit::new(builder, *size, spec)?),
             (Self::Bert(spec), Tokens(_), &[window]) => Rc::new(bert::Bert::new(builder, window, spec)?),
             (Self::Projected { base, width, unit }, ..) => Rc::new(builder.as_role(Role::Fixed, |builder| {
                 let base = base.build(builder, input)?;

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::maps::Maps;
 use super::{Encoder, Footprint, Inputs, Parts};
 use crate::autograd::Tensor;
+use crate::data::ImageSize;
 use crate::kernels::image::Patches;
 use crate::nn::Weights;
 use crate::settings::GRID;
@@ -26,7 +27,7 @@ struct Patchwise<T> {
 
 /// An encoder for images of the given size. `declare` declares the layers that each patch goes through.
 pub(super) fn encoder<T: PatchEncoder + 'static>(
-    [height, width, channels]: [usize; 3],
+    ImageSize { height, width, channels }: ImageSize,
     grid: usize,
     declare: impl FnOnce(&mut Maps) -> Result<T>,
 ) -> Result<Rc<dyn Encoder>> {

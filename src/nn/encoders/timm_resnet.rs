@@ -53,11 +53,9 @@ impl Resnet {
                 let mut input = *maps;
                 let stride = if stage > 1 && index == 0 { 2 } else { 1 };
                 let layers = (1..).zip(block_layers(spec.bottleneck, filters, stride));
-                let branch = layers
-                    .map(|(n, (filters, window))| {
-                        maps.conv(builder, &format!("{name}.conv{n}"), filters, window, he_init)
-                    })
-                    .collect::<Result<_>>()?;
+                let conv =
+                    |(n, (filters, window))| maps.conv(builder, &format!("{name}.conv{n}"), filters, window, he_init);
+                let branch = layers.map(conv).collect::<Result<_>>()?;
                 let shortcut = (stride > 1 || input.channels != maps.channels).then(|| {
                     let window = Window { size: 1, stride };
                     input.conv(builder, &format!("{name}.downsample.0"), maps.channels, window, he_init)

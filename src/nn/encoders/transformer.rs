@@ -61,9 +61,7 @@ impl TokenNorm {
     }
 
     pub fn forward(&self, weights: &Weights, tokens: &Tensor) -> Result<Tensor> {
-        let gain = weights.single(self.gain)?;
-        let bias = weights.single(self.bias)?;
-        tokens.layer_norm(&gain, &bias, self.epsilon, Activation::Identity)
+        tokens.layer_norm(&weights.single(self.gain)?, &weights.single(self.bias)?, self.epsilon, Activation::Identity)
     }
 }
 

@@ -6,7 +6,7 @@ use super::timm_resnet::{require_grey_or_rgb, standardised};
 use super::transformer::{Block, TokenNorm, TransformerSpec, fixed};
 use super::{Encoder, Footprint, Inputs, Parts};
 use crate::autograd::{Activation, Sliding};
-use crate::data::{Entry, SparseRows};
+use crate::data::{Entry, ImageSize, SparseRows};
 use crate::nn::{Builder, Param, Weights};
 use crate::settings::IMAGE_SIZE;
 use crate::{Error, Result};
@@ -42,15 +42,15 @@ pub(super) struct Vit {
 }
 
 impl Vit {
-    pub fn new(builder: &mut Builder, [rows, columns, channels]: [usize; 3], spec: &VitSpec) -> Result<Self> {
-        require_grey_or_rgb(channels)?;
+    pub fn new(builder: &mut Builder, size: ImageSize, spec: &VitSpec) -> Result<Self> {
+        require_grey_or_rgb(size.channels)?;
         let patch = spec.patch;
         let width = spec.blocks.width;
-        let grid = [rows, columns].map(|side| side.checked_div(patch).unwrap_or(0));
+        let grid = [size.height, size.width].map(|side| side.checked_div(patch).unwrap_or(0));
         if !(1..=MOST_PATCHES).contains(&(grid[0] * grid[1])) || spec.trained_grid == 0 {
-            let problem =
-                format!("the encoder reads 1 to {MOST_PATCHES} patches of {patch} px, not {columns} x {rows} px");
-            return Err(Error::input(format!("{problem}; give another {IMAGE_SIZE}")));
+            let problem = format!("the encoder reads 1 to {MOST_PATCHES} patches of {patch} px");
+            let given = format!("{} x {} px", size.width, size.height);
+            return Err(Error::input(format!("{problem}, not {given}; give another {IMAGE_SIZE}")));
         }
         let learned_positions = spec.trained_grid.saturating_pow(2).saturating_add(1);
         Ok(Self {
@@ -74,10 +74,8 @@ impl Encoder for Vit {
     }
 
     fn footprint(&self) -> Footprint {
-        Footprint {
-            widest: self.position_resizing.len().saturating_mul(self.spec.blocks.elements_per_token()),
-            kept: 0,
-        }
+        let widest = self.position_resizing.len().saturating_mul(self.spec.blocks.elements_per_token());
+        Footprint { widest, kept: 0 }
     }
 
     fn encode(&self, weights: &Weights, inputs: &Inputs) -> Result<Parts> {

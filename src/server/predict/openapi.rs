@@ -7,7 +7,7 @@ use crate::data::{Column, ColumnKind, Payload, Schema};
 
 /// Takes the schema of each target, and the `fields` of a prediction.
 pub fn describe(schemas: &[&Schema], fields: &[String]) -> Value {
-    let json_of = |description: &str, schema: Value| json!({ "description": description, "content": { "application/json": { "schema": schema } } });
+    let json_of = |description: &str, schema| json!({ "description": description, "content": json_content(schema) });
     let object =
         |name: &str, schema: Value| json!({ "type": "object", "required": [name], "properties": { name: schema } });
     let error = |description: &str| json_of(description, object("error", json!({ "type": "string" })));
@@ -46,6 +46,10 @@ pub fn describe(schemas: &[&Schema], fields: &[String]) -> Value {
     })
 }
 
+fn json_content(schema: Value) -> Value {
+    json!({ "application/json": { "schema": schema } })
+}
+
 fn body(schemas: &[&Schema]) -> Value {
     let list = |name: &str, items: Value| {
         let list = json!({ "type": "array", "maxItems": MOST_ROWS, "items": items });
@@ -61,8 +65,10 @@ fn body(schemas: &[&Schema]) -> Value {
     }
     let rows =
         list("rows", json!({ "type": "object", "required": Vec::from_iter(fields.keys()), "properties": fields }));
-    let or_texts = json!({ "oneOf": [list("texts", json!({ "type": "string" })), rows] });
-    json!({ "application/json": { "schema": if let Payload::Strings(_) = schemas[0].input.payload() { or_texts } else { rows } } })
+    match schemas[0].input.payload() {
+        Payload::Strings(_) => json_content(json!({ "oneOf": [list("texts", json!({ "type": "string" })), rows] })),
+        Payload::Cells(_) | Payload::File { .. } => json_content(rows),
+    }
 }
 
 fn cell(column: &Column) -> Value {
