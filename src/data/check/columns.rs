@@ -11,14 +11,15 @@ use crate::data::strings::list;
 /// A column that explains this share of the target by itself is reported as a leak.
 const SUSPECT: f64 = 0.9;
 
-/// Only `with_repeats` does it list the columns that all but equal the target.
+/// The columns that predict the target by themselves. Columns that all but equal the target are listed only if
+/// `with_repeats` is set.
 pub fn leaks(data: &Dataset, labeled: &[usize], with_repeats: bool) -> Vec<Leak> {
     let (columns, rows) = data.cells();
     if columns.is_empty() {
         return Vec::new();
     }
     // Duplicate rows are neighbours in the order of every column and share their label, so they would make every column
-    // look like a leak. Only one of each is used.
+    // look like a leak. Only the first row of each set of duplicates is used.
     let mut seen = HashSet::new();
     let distinct = Vec::from_iter(labeled.iter().copied().filter(|&i| seen.insert(data.examples.fingerprint(i))));
     let leak = |(index, column): (usize, &Column)| {

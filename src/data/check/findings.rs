@@ -14,7 +14,7 @@ pub struct Findings {
     pub kind: &'static str,
     /// How many examples have a label.
     pub labeled: usize,
-    /// How many examples have none.
+    /// How many examples have no label.
     pub unlabeled: usize,
     /// What would be predicted; `None` if there are no labels.
     pub task: Option<Task>,
@@ -67,7 +67,7 @@ pub struct ColumnReport {
 pub struct Copies {
     /// Their ids.
     pub ids: Vec<String>,
-    /// Each one's label.
+    /// The label of each example.
     pub labels: Vec<Option<String>>,
 }
 
@@ -87,9 +87,9 @@ pub struct Leak {
 pub struct Overlap {
     /// How many test examples can be read.
     pub n: usize,
-    /// The ids of those that equal a labeled example.
+    /// The ids of the test examples that equal a labeled example.
     pub labeled: Vec<String>,
-    /// The ids of those that equal only unlabeled ones.
+    /// The ids of the test examples that equal only unlabeled examples.
     pub unlabeled: Vec<String>,
     /// The test files that cannot be read.
     pub unreadable: Vec<String>,

@@ -58,7 +58,8 @@ pub fn check(source: &Source, options: &ReadOptions, test: Option<&Source>) -> R
     Ok(findings)
 }
 
-/// Finds the test examples that equal a training example. `by_content` has the fingerprints of the latter as its keys.
+/// Finds the test examples that equal a training example. The keys of `by_content` are the fingerprints of the training
+/// examples.
 fn overlap(data: &Dataset, by_content: &HashMap<u64, Vec<usize>>, test: &Source) -> Result<Overlap> {
     let labeled: HashSet<_> = data.labeled().into_iter().map(|i| data.examples.fingerprint(i)).collect();
     let mut overlap = Overlap::default();

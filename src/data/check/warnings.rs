@@ -32,7 +32,7 @@ pub fn check_before_training(data: &Dataset) -> Result<()> {
             format!("column {} alone explains {:.0}% of the target", quote(&leak.column), 100.0 * leak.explained);
         warning!("leaking_column", finding, format!("if it is unknown when you predict, leave it out with {IGNORE}"));
     }
-    // Rows may well be equal in the few things that were recorded, and differ in their class.
+    // Table rows can be equal by chance in the few columns that were recorded, and still differ in their class.
     if !data.examples.field().repeats_by_chance() {
         let mut first_with = HashMap::new();
         let pairs = labeled.iter().map(|&i| [*first_with.entry(data.examples.fingerprint(i)).or_insert(i), i]);

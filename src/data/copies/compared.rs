@@ -1,22 +1,23 @@
-//! From the pairs of copies that each kind of field finds to sets of them.
+//! Joins the pairs of copies that each kind of field finds into sets.
 
 use super::search::Pair;
 use super::sets::Sets;
 use crate::data::dataset::{Dataset, Input, each_field};
 
-/// A set of near-copies that holds more than this share of the examples, and more than this many of them, is a kind of
-/// example and no set of copies.
+/// A set of near-copies is ignored if it has over `LARGEST_SHARE` of the examples and over `LARGEST_COUNT` members.
+/// Such a set is a common kind of example.
 const LARGEST_SHARE: f64 = 0.25;
 
 const LARGEST_COUNT: usize = 12;
 
-/// Among fewer different rows or texts than this, equal ones are normal.
+/// With fewer distinct rows or texts than this, equal examples are expected, and do not count as copies.
 pub(super) const FEWEST_DIFFERENT: usize = 10;
 
 /// How a kind of field finds its near-copies.
 pub(crate) trait Compared {
-    /// The nearly equal pairs among the `different` examples, by their positions in that list. Each stands for a set of
-    /// `equal` ones, which are positions among the `chosen`. `None` means that even equal examples are no copies here.
+    /// The nearly equal pairs among the `different` examples, by their positions in that list. `different[i]` stands
+    /// for the set `equal[i]`, whose members are positions in `chosen`. `None` means that even equal examples do not
+    /// count as copies in this data.
     fn near_copies(
         &self,
         _: &Input,
@@ -28,7 +29,7 @@ pub(crate) trait Compared {
     }
 }
 
-/// The sets of equal and nearly equal examples among the `chosen` ones, which it names by their position in that list.
+/// The sets of equal and nearly equal examples among the `chosen` examples. The sets hold positions in `chosen`.
 pub fn copies_among(data: &Dataset, chosen: &[usize]) -> Sets {
     let mut sets = Sets::by_key(chosen.iter().map(|&i| data.examples.fingerprint(i)));
     let equal = sets.members();

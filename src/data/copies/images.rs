@@ -1,5 +1,6 @@
-//! Near-copies of a picture: the same one brighter, recoloured, compressed, resized, slightly cropped, mirrored or turned
-//! by quarter turns. Pictures are compared by the edges of a small grey thumbnail, which all of those leave in place.
+//! Near-copies of a picture: the same one brighter, recoloured, compressed, resized, slightly cropped, mirrored or
+//! turned by quarter turns. Pictures are compared by the edges of a small grey thumbnail, which all of those changes
+//! leave in place.
 
 use rand::RngExt;
 use rayon::prelude::*;
@@ -15,7 +16,8 @@ const HALF: usize = SIDE / 2;
 const SYMMETRIES: usize = 8;
 /// Two sums for each cell of one eighth of a thumbnail.
 const INVARIANTS: usize = HALF * (HALF + 1);
-/// The signatures of near-copies differ in at most this many of their 256 bits. Those of unrelated pictures differ in half.
+/// The signatures of near-copies differ in at most this many of their 256 bits. Those of unrelated pictures differ in
+/// half.
 const MOST_DIFFERENT_BITS: u32 = 64;
 
 type Thumbnail = [u8; SIDE * SIDE];
@@ -61,7 +63,7 @@ impl Sketches for Thumbnails {
         self.signatures[i][order].into()
     }
 
-    /// 1 minus the correlation of their edges, however one of them is turned.
+    /// 1 minus the correlation of their edges, under the mirroring or turn that fits best.
     fn distance(&self, a: usize, b: usize) -> f32 {
         let own = &self.thumbnails[a];
         let other = &self.thumbnails[b];
@@ -122,15 +124,16 @@ fn laplacian(thumbnail: &Thumbnail) -> [i16; SIDE * SIDE] {
     sums
 }
 
-/// The dot product of two thumbnails' *edges*, the differences between neighbouring cells. It equals that of one's
-/// [`laplacian`] with the other's cells (summation by parts), so the edges need not be found for each turn.
+/// The dot product of two thumbnails' *edges*, the differences between neighbouring cells. It equals the dot product of
+/// the first's [`laplacian`] with the second's cells (summation by parts), so the edges need not be found for each
+/// turn.
 fn edge_product(laplacian: &[i16; SIDE * SIDE], other: &Thumbnail) -> f32 {
     // The sum stays below 2^27. Wrapping only lets a build with overflow checks use vector instructions too.
     laplacian.iter().zip(other).fold(0i32, |sum, (&a, &b)| sum.wrapping_add(i32::from(a) * i32::from(b))) as f32
 }
 
-/// Numbers that no mirror or quarter turn changes: the mean and the spread of each set of cells that those exchange, after
-/// the thumbnail has been standardised.
+/// Numbers that no mirror or quarter turn changes: the mean and the spread of each set of cells that those symmetries
+/// exchange, after the thumbnail has been standardised.
 fn invariants(thumbnail: &Thumbnail) -> [f32; INVARIANTS] {
     let mean_and_spread = |cells: &[u8]| {
         let mean_of = |power: i32| cells.iter().map(|&it| f32::from(it).powi(power)).sum::<f32>() / cells.len() as f32;

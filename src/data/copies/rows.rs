@@ -7,17 +7,18 @@ use super::search::{ORDERS, Pair, Sketches, near_pairs};
 use crate::Key;
 use crate::data::dataset::{Column, ColumnKind, Input, Rows, mean_and_std};
 
-/// With this many columns or fewer, all of categories, new rows are expected to equal the known ones.
+/// In a table of at most this many columns, all categorical, new rows are expected to equal known rows.
 const FEW_COLUMNS: usize = 5;
-/// Equal rows are put down to chance while there are at most this many times as many pairs of them as it would give.
+/// Equal rows are put down to chance if they form at most this many times as many pairs as chance would give.
 const CHANCE_MARGIN: f64 = 4.0;
-/// A key is a cell of a grid over this many columns.
+/// A sort key is a cell of a grid over this many columns.
 const KEY_COLUMNS: usize = 8;
 /// How many rows a column's spread is estimated from.
 const SAMPLE: usize = 10_000;
 
-/// Whether the `chosen` rows have so few possible values that different samples are often equal. Keeping those in one fold
-/// would score the model on combinations that it never saw, which new rows will not be. `equal` are the sets of equal rows.
+/// Whether the `chosen` rows have so few possible values that different samples are often equal. Keeping equal rows in
+/// one fold would score the model on unseen combinations, whereas new rows will mostly be known combinations. `equal`
+/// are the sets of equal rows.
 fn equal_rows_are_normal(rows: &Rows, columns: &[Column], chosen: &[usize], equal: &[Vec<usize>]) -> bool {
     if equal.len() == chosen.len() {
         return false;
@@ -44,8 +45,8 @@ fn equal_rows_are_normal(rows: &Rows, columns: &[Column], chosen: &[usize], equa
 fn near_rows(rows: &Rows, columns: &[Column], chosen: &[usize]) -> Vec<Pair> {
     let (near, beyond): (Vec<_>, Vec<_>) =
         near_pairs(&ScaledRows::new(rows, columns, chosen), 2.0).into_iter().partition(|pair| pair.reach <= 1.0);
-    // Rows that are merely dense have at least as many pairs just beyond the limit as within it. Around replicates there
-    // is a gap. The counts are about Poisson, so their difference must be three standard deviations.
+    // Rows that are merely dense have at least as many pairs just beyond the limit as within it. Around replicates
+    // there is a gap. The counts are about Poisson, so their difference must be three standard deviations.
     let [within, beyond] = [near.len(), beyond.len()].map(|count| count as f64);
     if within > 2.0 * beyond && within - beyond >= 3.0 * (within + beyond).sqrt() { near } else { Vec::new() }
 }
@@ -112,7 +113,7 @@ impl Sketches for ScaledRows<'_> {
         (self.squared_differences(a, b).sum::<f64>() / self.rows.columns as f64).sqrt() as f32
     }
 
-    /// However many columns agree, rows that clearly differ in one are different samples.
+    /// However many columns agree, rows that clearly differ in one column are different samples.
     fn may_be_near(&self, a: usize, b: usize) -> bool {
         self.squared_differences(a, b).all(|squared| squared < 0.5)
     }

@@ -1,7 +1,7 @@
 //! The search for pairs of nearly equal examples, for any kind of example.
 //!
-//! Comparing all pairs would take quadratic time. So the examples are sorted by several random keys on which near-copies
-//! tend to agree (locality-sensitive hashing), and each is compared only with the next few.
+//! Comparing all pairs would take quadratic time. So the examples are sorted by several random keys on which
+//! near-copies tend to agree (locality-sensitive hashing), and each is compared only with the next few.
 
 use std::sync::OnceLock;
 
@@ -11,7 +11,7 @@ use crate::Key;
 
 /// Up to this many examples, all pairs are compared.
 const MOST_FOR_ALL_PAIRS: usize = 500;
-/// How many orders the examples are put in.
+/// How many times the examples are sorted, each time by another key.
 pub const ORDERS: usize = 8;
 /// In each order, an example is compared with this many that follow it.
 const WINDOW: usize = 6;
@@ -38,7 +38,7 @@ pub trait Sketches: Sync {
     /// 0 for equal examples, and about 1 for unrelated ones.
     fn distance(&self, a: usize, b: usize) -> f32;
 
-    /// A quick test that spares most pairs their [`distance`](Self::distance).
+    /// A quick test that rules out most pairs without computing their [`distance`](Self::distance).
     fn may_be_near(&self, _: usize, _: usize) -> bool {
         true
     }

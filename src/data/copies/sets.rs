@@ -6,7 +6,7 @@ use std::hash::Hash;
 /// A division of some items, numbered from 0, into sets (a union-find structure).
 #[derive(Clone)]
 pub struct Sets {
-    /// For each item, an earlier one of its set; for a set's first item, itself.
+    /// For each item, an earlier item of its set; for a set's first item, itself.
     earlier: Vec<usize>,
 }
 
@@ -26,7 +26,7 @@ impl Sets {
     pub fn join(&mut self, items: [usize; 2]) {
         let [a, b] = items.map(|mut item| {
             while self.earlier[item] != item {
-                // Skipping a link keeps the chains short.
+                // Path halving keeps the chains short.
                 self.earlier[item] = self.earlier[self.earlier[item]];
                 item = self.earlier[item];
             }

@@ -39,7 +39,7 @@ impl ReadsLabels for Classes {
 }
 
 /// Looks up each label's class. If the classes `are_numbers`, a mark like `NA` means that there is no label. Among
-/// names it is a name like any other.
+/// named classes, `NA` is a class like any other.
 fn to_classes(raw: &RawLabels, classes: &[String], are_numbers: bool) -> Labels {
     let index = NameIndex::new(classes);
     let class = |label: &Option<RawLabel>| {

@@ -11,7 +11,7 @@ use crate::settings::MISSING;
 
 const MOST_NAMED: usize = 5;
 
-/// Says how labels like `12 ± 1`, `<0.5` and `n.d.` are read. Without a `detection_limit`, none is read as a limit.
+/// Says how labels like `12 ± 1`, `<0.5` and `n.d.` are read. Without a `detection_limit`, no label is read as a limit.
 pub fn report_qualified(raw: &RawLabels, detection_limit: Option<f64>) {
     let mut found = [(0, None); 3];
     for label in raw.labels.iter().flatten().filter(|label| label.text.parse::<f64>().is_err()) {
@@ -74,7 +74,7 @@ pub fn report_wild(raw: &RawLabels, labels: &Labels) {
     }
 }
 
-/// Warns of a class like `card,fee`, which lists several.
+/// Warns of a class like `card,fee`, which seems to list several classes.
 pub fn report_lists(classes: &[String]) {
     let known: HashSet<_> = classes.iter().map(|class| fold(class)).collect();
     let is_list = |class: &&String| {

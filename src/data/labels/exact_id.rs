@@ -16,8 +16,8 @@ const OF_COLUMN: &str = "id:";
 const OF_ROW: &str = "row:";
 
 /// The prefix for the ids of these examples, or `None` if they are safe without an `exact_id` column. Values of an id
-/// column need one if a spreadsheet may change them. Row numbers need one if the table may have a column of ids that
-/// they could be mistaken for.
+/// column need a prefix if a spreadsheet may change them. Row numbers need a prefix if the table may have a column of
+/// ids that they could be mistaken for.
 pub fn exact_prefix(
     data: &Dataset,
     mut examples: impl Iterator<Item = usize>,

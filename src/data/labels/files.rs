@@ -15,7 +15,7 @@ pub struct LabelFiles<'a> {
     pub labels: &'a [Source],
     /// Files whose labels replace all others.
     pub corrections: &'a [Source],
-    /// The column that is being learned. A file of `audit` may also hold the labels of others.
+    /// The column that is being learned. A file of `audit` may also hold the labels of other targets.
     pub target: Option<&'a str>,
     /// The columns of ids and of labels, if the user named them.
     pub columns: Option<&'a [String; 2]>,
@@ -24,7 +24,8 @@ pub struct LabelFiles<'a> {
     pub shows_percent: bool,
     /// See [`ReadOptions::folder_classes`](crate::data::ReadOptions::folder_classes).
     pub folder_classes: Option<&'a [String]>,
-    /// Whether to keep what writing a label file for this data needs.
+    /// Whether to keep the [`Written`](crate::data::dataset::Written) record, which is needed to write a label file for
+    /// this data.
     pub keeps_written: bool,
 }
 
@@ -36,7 +37,8 @@ pub struct LabelFile {
     pub rows: Vec<LabelRow>,
     /// Whether `scant label` wrote it.
     pub is_of_page: bool,
-    /// Whether it has the labels of several targets side by side. Its fingerprints know only the first target's labels.
+    /// Whether the file has the labels of several targets side by side. Its fingerprints know only the first target's
+    /// labels.
     pub has_several_targets: bool,
 }
 
@@ -112,7 +114,7 @@ impl LabelFiles<'_> {
             .map(allowing_short_rows)
     }
 
-    /// Whether it is an audit of several targets.
+    /// Whether the file is an audit of several targets.
     pub(super) fn names_targets(&self, file: &Source) -> Result<bool> {
         Ok(target_column(&self.open_table(file, None)?).is_some())
     }
@@ -176,7 +178,7 @@ impl LabelFiles<'_> {
     }
 }
 
-/// Whether `suggest`, `audit` or `label` wrote it.
+/// Whether `suggest`, `audit` or `label` wrote the table.
 fn is_ours(table: &Table) -> bool {
     let has = |name| table.find(name).is_some();
     has("id") && has("label") && (has("score") || has(PICKED))
@@ -190,13 +192,13 @@ fn is_label_column(name: &str) -> bool {
     name.ends_with("_label") && !name.starts_with("input_")
 }
 
-/// Whether `suggest` wrote it for several goals.
+/// Whether `suggest` wrote the table for several targets.
 fn has_column_per_target(table: &Table) -> bool {
     let has = |name| table.find(name).is_some();
     has("id") && has("score") && !has("label") && table.header.iter().any(|name| is_label_column(name))
 }
 
-/// The column in which an audit of several targets names each label's.
+/// The column in which an audit of several targets names each label's target.
 fn target_column(table: &Table) -> Option<usize> {
     table.find("target").filter(|_| is_ours(table) && table.find("suggested").is_some())
 }

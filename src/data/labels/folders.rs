@@ -40,7 +40,7 @@ pub fn folder_labels(
     Ok(raw)
 }
 
-/// The sub-folders whose names are labels. The others only keep the files tidy, as `june/` and `batch_2/` do.
+/// The sub-folders whose names are labels. Other sub-folders only keep the files tidy, as `june/` and `batch_2/` do.
 pub fn class_folders<'a>(folder: &'a Folder, files: &LabelFiles) -> Result<BTreeSet<&'a str>> {
     let all = BTreeSet::from_iter(folder.files.iter().filter_map(|file| file.class()));
     match files.folder_classes {
@@ -65,7 +65,7 @@ pub fn class_folders<'a>(folder: &'a Folder, files: &LabelFiles) -> Result<BTree
         || read.iter().flat_map(|file| &file.rows).filter_map(|row| Some((&row.mention, &*row.label.as_ref()?.text)));
     let labels = Vec::from_iter(BTreeSet::from_iter(labeled().map(|(_, label)| label)));
     let index = NameIndex::new(&labels);
-    // A class folder that has been renamed holds the files whose labels the page copied from its old name.
+    // A class folder that has been renamed holds the files whose labels the labeling page copied from its old name.
     let inside = |id: &'_ str| id.split_once('/').map(|(_, rest)| rest.to_owned());
     let has_lost_folder =
         |(row, label): &(&Mention, &str)| row.copies_folder(label) && row.folder().is_some_and(|it| !all.contains(it));
@@ -75,7 +75,7 @@ pub fn class_folders<'a>(folder: &'a Folder, files: &LabelFiles) -> Result<BTree
     let renamed = BTreeSet::from_iter(holders.filter_map(|file| file.class()));
     let (named, others): (BTreeSet<&str>, BTreeSet<&str>) =
         all.iter().partition(|name| index.has_one_like(name) || renamed.contains(*name));
-    // The page's file lists every class that the project has.
+    // The labeling page's file lists every class that the project has.
     let lists_all_classes = read.iter().any(|file| file.is_of_page) && !labels.is_empty();
     if others.is_empty() || !(lists_all_classes || (named.is_empty() && labels.len() > 1)) {
         return Ok(all);

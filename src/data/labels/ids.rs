@@ -18,9 +18,9 @@ type Index<Id> = HashMap<Id, Option<usize>>;
 /// Why an id names no example. Each text is the end of a sentence that begins with the id.
 pub enum Miss {
     Absent(String),
-    /// It may mean several examples, or be of another kind than the data's ids.
+    /// The id may mean several examples, or be of another kind than the data's ids.
     Unclear(String),
-    /// Its row also names another example.
+    /// The id's row also names another example.
     Contradicted(String),
 }
 
@@ -45,7 +45,7 @@ impl<'a> Ids<'a> {
         Self::Paths(Box::new(Paths::new(paths.collect())))
     }
 
-    /// Notes that a file's ids were matched to paths that are spelled otherwise, if they were.
+    /// Notes that a file's ids were matched to paths that are spelled differently, if any were.
     pub fn report_loose_match(&self, file: &impl Display) {
         if let Self::Paths(paths) = self
             && let Some((id, example)) = paths.loose_match.take()
@@ -74,7 +74,7 @@ impl<'a> Ids<'a> {
         }
     }
 
-    /// The only file whose path ends in this one, as after its folder has been moved into another.
+    /// The only file whose path ends in `id`, as after its folder has been moved into another.
     pub fn moved_deeper(&self, id: &str) -> Option<usize> {
         let Self::Paths(paths) = self else { return None };
         let all = paths.all.iter().enumerate();
@@ -82,15 +82,15 @@ impl<'a> Ids<'a> {
         *paths.endings.get_or_init(|| index(ends)).get(&plain_path(id))?
     }
 
-    /// The only file whose path differs from this one in its extension alone.
+    /// The only file whose path differs from `id` in its extension alone.
     pub fn converted(&self, id: &str) -> Option<usize> {
         let Self::Paths(paths) = self else { return None };
         *paths.stems.get(stem(&plain_path(id)))?
     }
 }
 
-/// A path is looked up exactly, then without what differs between systems, and then as a bare file name. After that come
-/// the spellings of labeling tools: without the extension, or below the folder that the tool saw it in.
+/// A path is looked up exactly, then without what differs between systems, and then as a bare file name. After that
+/// come the spellings of labeling tools: without the extension, or below the folder that the tool saw it in.
 pub struct Paths<'a> {
     all: Vec<&'a str>,
     exact: Index<&'a str>,

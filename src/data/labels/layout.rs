@@ -21,7 +21,7 @@ pub fn usual_names() -> Vec<&'static str> {
     [&["id", "label"], FILE_NAMES, LABEL_NAMES].concat()
 }
 
-/// Lets the rows of a file that scant wrote end after their labels, as those do that people add by hand.
+/// Lets the rows of a file that scant wrote end after their labels, as rows added by hand often do.
 pub fn allowing_short_rows(mut table: Table) -> Table {
     let is_ours = [PICKED, FINGERPRINT].iter().any(|name| table.find(name).is_some());
     table.needed_columns = table.find("label").max(table.find("id")).filter(|_| is_ours).map(|last| last + 1);

@@ -1,6 +1,7 @@
-//! Marks for "no label", such as `NA`, `?`, `PENDING`, -1 and -9999. Programs and people write them in place of a blank.
+//! Marks for "no label", such as `NA`, `?`, `PENDING`, -1 and -9999. Programs and people write them in place of a
+//! blank.
 //!
-//! The same text is a class in other data, so each is judged by the labels beside it.
+//! The same text is a class in other data, so each mark is judged by the labels beside it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -28,7 +29,8 @@ const NEVER_CLASSES: &[&str] = &[
     "???",
     "undefined",
 ];
-/// Words that are marks among numbers. Among names they may be classes, unless most rows have one and none is blank.
+/// Words that are marks among numbers. Among names they may be classes, unless most rows have that word and no row is
+/// blank.
 const MAY_BE_CLASSES: &[&str] = &[
     "pending",
     "unknown",
@@ -55,7 +57,8 @@ const PLACES: &[&str] = &[
 const MANY_VALUES: usize = 20;
 
 impl RawLabels {
-    /// Makes the examples with a mark unlabeled, and says so. No class of the `model` is a mark, and its own marks all are.
+    /// Makes the examples with a mark unlabeled, and says so. No class of the `model` is a mark, and all of the model's
+    /// own marks are removed.
     pub fn remove_marks(&mut self, task: Option<Task>, model: Option<&Schema>) {
         let seen = Seen::among(self);
         let is_numeric = task.map(Task::is_numeric).or(self.are_classes.then_some(false));
@@ -84,10 +87,10 @@ impl RawLabels {
     }
 }
 
-/// What the labels are, as far as marks are judged by it.
+/// A summary of the labels, by which marks are judged.
 struct Seen {
     numbers: Vec<f64>,
-    /// How often each text occurs that is no number.
+    /// How often each text that is not a number occurs.
     texts: BTreeMap<String, usize>,
     has_blanks: bool,
 }
@@ -109,7 +112,7 @@ impl Seen {
         seen
     }
 
-    /// The texts that are not marks wherever they stand.
+    /// The texts that may be names of classes: all but the short marks and the words that never name a class.
     fn names(&self) -> impl Iterator<Item = &str> {
         self.texts.keys().map(String::as_str).filter(|text| !is_never_a_class(text) && !is_short_mark(text))
     }
@@ -121,14 +124,14 @@ impl Seen {
         let is_mark = |text: &str, count: usize| {
             let is_most = 2 * count > total && !self.has_blanks;
             is_never_a_class(text)
-                || (is_short_mark(text) && !self.is_one_of_a_kind(text, is_most))
+                || (is_short_mark(text) && !self.has_peers(text, is_most))
                 || (may_be_class(text) && (is_among_numbers || (is_most && self.names().count() > 2)))
         };
         self.texts.iter().filter(|&(text, &count)| is_mark(text, count)).map(|(text, _)| text.clone()).collect()
     }
 
     /// Whether `NA` stands beside other codes like it, or `-` beside `+`.
-    fn is_one_of_a_kind(&self, text: &str, is_most: bool) -> bool {
+    fn has_peers(&self, text: &str, is_most: bool) -> bool {
         if !text.eq_ignore_ascii_case("na") {
             return self.names().any(|name| name.starts_with('+'));
         }
@@ -158,7 +161,7 @@ impl Seen {
             2 => is_most && is_numeric != Some(true),
             _ if are_from_zero && is_numeric == Some(false) => true,
             3..MANY_VALUES => is_most,
-            // Among measurements, it must be far commoner than a real value is.
+            // Among measurements, -1 must be far commoner than a real value is.
             different => count(-1.0) >= 5 * other_rows.div_ceil(different) && (is_most || !are_from_zero),
         };
         codes.extend(is_minus_one_a_mark.then_some(-1.0));

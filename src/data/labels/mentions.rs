@@ -13,7 +13,8 @@ use crate::notices::{note, warning};
 use crate::settings::ID;
 use crate::{Error, Result};
 
-/// A file with so many labels, of which none has its example, is of other data.
+/// A file is refused as belonging to other data if it has at least this many labels and none of their examples is
+/// found.
 const FEWEST_TO_REFUSE: usize = 3;
 
 /// How a row of a label file names its example. Only the id is required.
@@ -24,7 +25,7 @@ pub struct Mention {
     pub fingerprint: String,
     /// Where the row is, for a message.
     pub place: String,
-    /// Whether scant wrote the file. In any other, an id that the data lacks is more likely mistyped than gone.
+    /// Whether scant wrote the file. In any other file, an id that the data lacks is more likely mistyped than gone.
     pub is_ours: bool,
 }
 
@@ -40,9 +41,9 @@ pub struct Catalogue<'a> {
 
 #[derive(Clone, Copy, Default)]
 pub struct Found {
-    /// `None` if it is gone.
+    /// `None` if the example is gone.
     pub example: Option<usize>,
-    /// Whether its id names another example today, or none.
+    /// Whether the row's id names another example today, or none.
     pub has_moved: bool,
     pub is_edited: bool,
 }
@@ -54,8 +55,8 @@ impl Mention {
         Fingerprint::parse(&self.fingerprint)?.own_label.filter(|then| then != now)
     }
 
-    /// Whether this row only repeats the name of its file's folder, as the page writes for each file in a class folder.
-    /// Such a row needs no fingerprint, and nothing is lost if its file is gone.
+    /// Whether this row only repeats the name of its file's folder, as the labeling page writes for each file in a
+    /// class folder. Such a row needs no fingerprint, and nothing is lost if its file is gone.
     pub fn copies_folder(&self, label: &str) -> bool {
         self.is_ours && self.fingerprint.is_empty() && self.folder().is_some_and(|folder| are_one_name(folder, label))
     }
@@ -110,7 +111,7 @@ impl Catalogue<'_> {
             matched,
         };
         let claims = Vec::from_iter(printed.iter().zip(matches).map(claim));
-        let examples = self.share_out(&claims, found.iter().filter_map(|found| found.example).collect());
+        let examples = self.assign_examples(&claims, found.iter().filter_map(|found| found.example).collect());
         for (((index, ..), claim), example) in printed.iter().zip(&claims).zip(examples) {
             let is_edited = example.is_some() && matches!(claim.matched, Match::Edited(_));
             found[*index] = Found { example, has_moved: example.is_some() && example != claim.by_id, is_edited };
@@ -118,9 +119,9 @@ impl Catalogue<'_> {
         Ok(found)
     }
 
-    /// Gives each claim an example. Among copies it prefers one that had the same label in the data, and then the one with
-    /// the same id. No copy is given out twice, nor one that is `taken` already.
-    fn share_out(&self, claims: &[Claim], mut taken: HashSet<usize>) -> Vec<Option<usize>> {
+    /// Gives each claim an example. Among copies it prefers a copy that had the same label in the data, and then the
+    /// copy with the same id. No copy is given out twice, or if it is `taken` already.
+    fn assign_examples(&self, claims: &[Claim], mut taken: HashSet<usize>) -> Vec<Option<usize>> {
         let mut given = HashMap::<&(String, String), usize>::new();
         for claim in claims {
             if let Match::Exactly(example) = claim.matched {
@@ -128,7 +129,7 @@ impl Catalogue<'_> {
                 taken.insert(example);
             }
         }
-        // For each set of copies, known by its first member, those that are still to be tried.
+        // For each set of copies, known by its first member, the copies that are still to be tried.
         let mut queues = HashMap::<(usize, usize, Option<u32>), VecDeque<usize>>::new();
         for (wants_label, wants_id) in [(true, true), (true, false), (false, true), (false, false)] {
             for claim in claims {
@@ -154,7 +155,7 @@ impl Catalogue<'_> {
     }
 }
 
-/// A row with a fingerprint, on its way to an example.
+/// A row with a fingerprint, which has yet to be assigned an example.
 struct Claim {
     /// Its fingerprint and its id. Two files may hold the same row, and then mean the same example.
     row: (String, String),
@@ -195,7 +196,7 @@ pub fn report(file: &impl Display, rows: &[(&Mention, Found)], remedy: &str) -> 
     Ok(())
 }
 
-/// Says that the data's own labels of these examples have won over a file's.
+/// Says that the data's own labels of these examples are used in place of a file's older labels.
 pub fn report_outdated(file: &impl Display, ids: &[String]) {
     if !ids.is_empty() {
         let finding = format!("newer labels have come with the data for {} examples, and are used", ids.len());

@@ -101,7 +101,8 @@ fn find_examples(files: Vec<LabelFile>, catalogue: Catalogue, raw: &mut RawLabel
             let Some(example) = found.example else { continue };
             raw.groups.extend((!group.is_empty()).then_some((example, group)));
             if let Some(then) = mention.outdated_label(example, catalogue.own_labels).filter(|_| !has_several_targets) {
-                // The page writes a fingerprint anew with each label, so there a change in the data is the later one.
+                // The labeling page renews a row's fingerprint with each label. So if the data's label differs from the
+                // fingerprint's, the data changed later.
                 let in_data = raw.labels[example].as_ref();
                 if label.as_ref().is_some_and(|label| label.hash() == then) || (is_of_page && in_data.is_some()) {
                     outdated.extend(label.filter(|it| in_data.is_none_or(|own| !is_same(own, it))).map(|_| mention.id));
@@ -116,7 +117,7 @@ fn find_examples(files: Vec<LabelFile>, catalogue: Catalogue, raw: &mut RawLabel
     Ok(verdicts)
 }
 
-/// The files must agree with each other. The labels from `first_file` on are theirs.
+/// Adds the files' labels, which must agree with each other. The lists from index `first_file` on are label files.
 fn add_labels(raw: &mut RawLabels, verdicts: Vec<Verdict>, first_file: usize) -> Result<()> {
     let mut replaced = Vec::new();
     for Verdict { example, label, removes } in verdicts {
@@ -126,8 +127,8 @@ fn add_labels(raw: &mut RawLabels, verdicts: Vec<Verdict>, first_file: usize) ->
         };
         if let Some(earlier) = &raw.labels[example] {
             let is_from_elsewhere = earlier.list != label.list;
-            // What could not be measured in one round of labeling may be measured in another. So between two files a mark
-            // like `NA` gives way to a real label, whichever comes first.
+            // What could not be measured in one round of labeling may be measured in another. So between two files a
+            // mark like `NA` gives way to a real label, whichever comes first.
             let is_replaceable = (is_from_elsewhere && earlier.meaning == Meaning::Missing) || is_same(earlier, &label);
             if earlier.list >= first_file && !is_replaceable {
                 if is_from_elsewhere && label.meaning == Meaning::Missing {
@@ -151,8 +152,8 @@ fn add_labels(raw: &mut RawLabels, verdicts: Vec<Verdict>, first_file: usize) ->
     Ok(())
 }
 
-/// Gives how many labels it has changed and removed. `audit` fills in every label that it lists, so a blank one was
-/// deleted on purpose.
+/// Applies corrections, and returns how many labels were changed and how many removed. `audit` fills in every label
+/// that it lists, so a blank label was deleted on purpose.
 fn correct(raw: &mut RawLabels, verdicts: Vec<Verdict>, added: &mut BTreeMap<usize, AddedLabel>) -> Result<[usize; 2]> {
     let mut changed = 0;
     let mut removed = 0;
@@ -186,8 +187,8 @@ fn is_same(a: &RawLabel, b: &RawLabel) -> bool {
     }
 }
 
-/// A spreadsheet saves the class `007` as 7. So this maps such numbers to their padded spelling in the data or in another
-/// file, unless one list of labels has both.
+/// A spreadsheet saves the class `007` as 7. So this maps such numbers to their padded spelling in the data or in
+/// another file, unless one list of labels has both.
 fn padded_numbers<'a>(raw: &'a RawLabels, files: impl Iterator<Item = &'a LabelFile>) -> HashMap<Box<str>, Box<str>> {
     let of_files = Vec::from_iter(files.flat_map(|file| &file.rows).filter_map(|row| row.label.as_ref()));
     let all = raw.labels.iter().flatten().filter(|_| !of_files.is_empty()).chain(of_files.iter().copied());

@@ -20,10 +20,10 @@ impl ReadsLabels for Numbers {
     }
 }
 
-/// The labels as numbers. With `keeps_limits`, a censored label is its limit, and is noted as such. Otherwise `<0.5` is an
-/// ordinary 0.5, and `n.d.` is no label.
+/// The labels as numbers. With `keeps_limits`, a censored label is its limit, and is noted as such. Otherwise `<0.5` is
+/// an ordinary 0.5, and `n.d.` is no label.
 fn to_values(raw: &RawLabels, keeps_limits: bool) -> Result<(Labels, Censored)> {
-    // What was not detected lies below all that was, and below any limit of detection that another label states.
+    // An undetected value lies below all detected values, and below any limit of detection that another label states.
     let stated = raw.labels.iter().flatten().filter_map(|label| match label.meaning {
         Meaning::Number(value) | Meaning::Censored(Some(value)) => Some(value),
         Meaning::Censored(None) | Meaning::Missing | Meaning::Word => None,

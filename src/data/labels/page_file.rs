@@ -1,4 +1,4 @@
-//! The label file of `scant label`: an ordinary one, with a column that says how each example was picked.
+//! The label file of `scant label`: an ordinary label file, with a column that says how each example was picked.
 
 use std::collections::HashMap;
 
@@ -75,7 +75,8 @@ impl PageFile {
         Ok(Self { rows, added_columns, has_decimal_comma })
     }
 
-    /// Finds each row's example in data that has just been read, and reports what has changed. The file has this `name`.
+    /// Finds each row's example in data that has just been read, and reports what has changed. The file has this
+    /// `name`.
     pub fn place_rows(&self, name: &str, data: &Dataset) -> Result<Vec<Placement>> {
         let mentions = Vec::from_iter(self.rows.iter().map(|row| &row.mention));
         let found = find(&mentions, data)?;
@@ -93,7 +94,7 @@ impl PageFile {
             let is_copy = |then: u32| hash == then && !row.label.is_empty();
             let old_label = row.mention.outdated_label(position, &written.own_labels);
             let is_own_newer = old_label.is_some_and(|then| is_copy(then) || data.label(example).is_some());
-            // A correction counts once. Another file's label replaces only the copy of an earlier one.
+            // A correction counts once. Another file's label replaces only a copy of that file's earlier label.
             let then = Fingerprint::parse(&row.mention.fingerprint).and_then(|print| print.added_label);
             let added = written.added_labels.get(&position).filter(|added| Some(added.hash) != then);
             if !is_own_newer && !added.is_some_and(|added| added.is_correction || then.is_some_and(is_copy)) {
@@ -108,8 +109,8 @@ impl PageFile {
         self.refuse_repeats(placements)
     }
 
-    /// The same while the page is open. The data's files may have changed since they were read, so a fingerprint counts
-    /// only if it is `known`, or is that of the example with its id.
+    /// Like [`Self::place_rows`], but while the labeling page is open. The data's files may have changed since they
+    /// were read, so a fingerprint counts only if it is `known`, or is that of the example with its id.
     pub fn place_rows_again(
         &self,
         data: &Dataset,
@@ -135,7 +136,7 @@ impl PageFile {
         self.refuse_repeats(self.rows.iter().map(place).collect())
     }
 
-    /// A row that says what an earlier one did is dropped.
+    /// Refuses two rows that give one example different labels. A row that only repeats an earlier row is dropped.
     fn refuse_repeats(&self, mut placements: Vec<Placement>) -> Result<Vec<Placement>> {
         let mut rows = HashMap::<usize, &PageRow>::new();
         for (row, placement) in self.rows.iter().zip(&mut placements) {

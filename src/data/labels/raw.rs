@@ -41,7 +41,7 @@ impl RawLabel {
     }
 }
 
-/// Parses the labels of one column of one file. Each gets its own parser, since files write numbers differently.
+/// Parses the labels of one column of one file. Each column gets its own parser, since files write numbers differently.
 pub struct LabelParser {
     list: usize,
     convention: Convention,
@@ -143,7 +143,7 @@ impl RawLabels {
         self.labels.retain(|_| is_read.next() == Some(&true));
     }
 
-    /// A folder's name is always a class.
+    /// Whether the label may be a mark for "no label". A folder's name never is.
     pub fn may_be_mark(&self, label: &RawLabel) -> bool {
         !self.lists[label.list].is_of_folders
     }
@@ -155,7 +155,7 @@ impl RawLabels {
         column.as_ref().map(|column| format!("{line}, column {}", quote(column))).unwrap_or(line)
     }
 
-    /// The first unit that any list has, or nothing.
+    /// The first unit that any list has, or an empty string.
     pub fn unit(&self) -> &str {
         self.lists.iter().map(|list| list.unit.name.as_str()).find(|unit| !unit.is_empty()).unwrap_or("")
     }
@@ -170,7 +170,7 @@ impl RawLabels {
         })
     }
 
-    /// Each example's group, if a label file gave any. An example without one is a group of its own.
+    /// Each example's group, if a label file gave any. An example without a group is a group of its own.
     pub fn numbered_groups(&self) -> Option<Vec<u32>> {
         let names = Vec::from_iter(self.groups.values().cloned());
         let mut numbers =
@@ -212,8 +212,8 @@ impl RawLabels {
         Ok(raw)
     }
 
-    /// Takes each example's label from the name of its folder, if that is a class. A name like `NA` can be one, though it
-    /// would mean a missing value in a table.
+    /// Takes each example's label from the name of its folder, if that is a class. A name like `NA` can be a class,
+    /// though it would mean a missing value in a table.
     pub fn add_folder_names(&mut self, folder: &Source, names: &[Option<&str>], is_class: impl Fn(&str) -> bool) {
         let name_of = |example: usize| names.get(example).copied().flatten();
         self.folder_hashes =

@@ -31,7 +31,7 @@ pub fn choose_task(source: &Source, raw: &RawLabels, task: Option<Task>, needs_t
     for label in raw.labels.iter().flatten() {
         match label.meaning {
             Meaning::Number(value) => numbers.push(value + 0.0),
-            // Beside a few levels, as in 1, 2, 3 and >3, it is the name of another.
+            // Beside a few levels, as in 1, 2, 3 and >3, a limit is the name of another level.
             Meaning::Censored(_) if levels.are_few() => words.push(label),
             Meaning::Censored(bound) => numbers.extend(bound),
             Meaning::Word => words.push(label),

@@ -1,4 +1,4 @@
-//! Reads the columns that are no inputs, but may show groups or time order.
+//! Reads the columns that are not inputs, but may show groups or time order.
 
 use super::roles::Roles;
 use crate::data::columns::Survey;
@@ -11,7 +11,7 @@ use crate::{Key, Result};
 /// Only this many columns are read, which bounds the memory that they take.
 const MOST_CLUES: usize = 16;
 
-/// The column of `--order` by its name in the header. It must hold dates or numbers.
+/// The column that the setting `order` names, as the header spells it. The column must hold dates or numbers.
 pub fn order_choice(survey: &Survey, roles: &Roles) -> Result<OrderChoice> {
     let Some(position) = roles.order else { return Ok(OrderChoice::Unsaid) };
     let name = &survey.table.header[position];
@@ -25,7 +25,8 @@ pub fn order_choice(survey: &Survey, roles: &Roles) -> Result<OrderChoice> {
     Ok(OrderChoice::Column(name.clone()))
 }
 
-/// The columns of these `names`. Each of the `parts` of the data has so many examples, and may be a table.
+/// Reads the columns with these `names`. Each of the `parts` of the data is its table, if it is one, and its number of
+/// examples.
 pub fn read(names: &[&String], parts: &[(Option<&Survey>, usize)]) -> Result<Vec<Clue>> {
     let Some(&(Some(first), _)) = parts.first().filter(|_| !names.is_empty()) else { return Ok(Vec::new()) };
     let column =

@@ -58,7 +58,7 @@ impl Readable for Images {
     }
 }
 
-/// Reads the images of `own`, which is the main source, and then those of the `--unlabeled` sources.
+/// Reads the images of `own`, which is the main source, and then those of the `unlabeled` sources.
 fn load_images(own: ImageStream, options: &ReadOptions) -> Result<Dataset> {
     let source = &own.source().clone();
     let mut streams = vec![own];
@@ -123,7 +123,7 @@ pub fn image_schema(source: &Source, size: ImageSize) -> Result<Schema> {
 }
 
 /// The scale that suits all images of these folders. It must be known before the first image is stored, so the images
-/// that it depends on are decoded twice. Of the others only the header is read here.
+/// that it depends on are decoded twice. Of the other images, only the header is read here.
 fn fit_scale(source: &Source, folders: &[&Folder], options: &ReadOptions) -> Result<PixelScale> {
     let files = Vec::from_iter(folders.iter().flat_map(|folder| &folder.files));
     let budget = MemoryBudget::new(limits::DECODING_BYTES);
@@ -209,7 +209,8 @@ impl Stream for ResizedImages {
     }
 
     fn originals(&self) -> Result<RowFinder> {
-        // A damaged header may state any count, so the file is read to its end before memory is taken for that many labels.
+        // A damaged header may state any count, so the file is read to its end before memory is taken for that many
+        // labels.
         let mut file = ImageFile::open(self.images.source())?;
         let len = limits::chunk_len(file.size.bytes());
         (0..file.count).step_by(len).try_for_each(|_| file.read(len, &mut Vec::new()))?;

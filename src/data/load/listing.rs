@@ -19,7 +19,7 @@ use crate::{Error, Key, Result, notices};
 
 /// A larger table is shown as the model reads it, and not kept twice.
 const MOST_WRITTEN_CELLS: usize = 20_000_000;
-/// The scale of deep images is fitted to about this many.
+/// The scale of deep images is fitted to about this many images.
 const SCALE_SAMPLE: usize = 32;
 /// A JPEG file is passed on as it is, if it has at most this many bytes for each pixel that is wanted.
 const JPEG_BYTES_PER_PIXEL: usize = 4;
@@ -36,7 +36,7 @@ enum Shown {
         scale: OnceLock<PixelScale>,
         budget: MemoryBudget,
     },
-    /// Those of the main table, and its columns other than the target.
+    /// The rows of the main table, and its columns other than the target.
     Rows {
         rows: Vec<Record>,
         columns: Vec<(usize, String)>,
@@ -78,7 +78,7 @@ impl Listing {
         !matches!(self.shown, Shown::Files { .. })
     }
 
-    /// A hash of the first `count` examples. That of image files covers their names, sizes and times of change.
+    /// A hash of the first `count` examples. For image files, it covers their names, sizes and times of change.
     pub fn fingerprint(&self, count: usize) -> u64 {
         let of_example = |i: usize| match &self.shown {
             Shown::Files { files, .. } => {
@@ -105,7 +105,8 @@ impl Listing {
         }
     }
 
-    /// Image `i` in a format that browsers show, with that format's media type. It is meant to be about `side` pixels wide.
+    /// Image `i` in a format that browsers show, with that format's media type. It is meant to be about `side` pixels
+    /// wide.
     pub fn picture(&self, i: usize, side: usize) -> Result<(&'static str, Vec<u8>)> {
         let unreadable = |flaw: Flaw| Error::input(format!("{} cannot be read: {flaw}", self.data.origin.id(i)));
         let picture = match (&self.shown, self.data.content(i)) {
@@ -129,7 +130,7 @@ impl Listing {
     }
 }
 
-/// Of two or four channels it shows the first.
+/// Encodes a picture as PNG. Of two or four channels, only the first is shown.
 fn png(Picture { size, pixels }: Picture) -> Option<Vec<u8>> {
     let (pixels, colour) = match size.channels {
         3 => (pixels, ExtendedColorType::Rgb8),

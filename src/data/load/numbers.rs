@@ -11,14 +11,15 @@ use crate::notices::note;
 use crate::settings::{TASK, TASK_REGRESSION};
 
 impl ReadLabels {
-    /// Whether they are numbers only by default, and so few whole ones that they may be the codes of classes.
+    /// Whether the labels are numbers only by default, and are so few distinct whole numbers that they may be the codes
+    /// of classes.
     pub(super) fn may_be_codes(&self, options: &ReadOptions) -> bool {
-        let is_open = options.wanted_task().is_none() && !options.labels_as_written;
-        is_open && options.purpose != Purpose::Suggesting && self.censored.0.is_empty() && may_be_codes(&self.labels)
+        let is_default = options.wanted_task().is_none() && !options.labels_as_written;
+        is_default && options.purpose != Purpose::Suggesting && self.censored.0.is_empty() && may_be_codes(&self.labels)
     }
 }
 
-/// Says that the labels are taken for numbers, unless that is still open.
+/// Says that the labels are taken for numbers, unless they may yet turn out to be codes.
 pub fn note_numbers(task: Task, labels: &ReadLabels, options: &ReadOptions) {
     if task == Task::Regression && !labels.may_be_codes(options) {
         note_regression();

@@ -39,10 +39,11 @@ pub struct ReadOptions {
     pub id: Option<String>,
     /// Columns to leave out.
     pub ignore: Vec<String>,
-    /// The column whose values must each stay on one side of a split. Without it, training looks for groups; `none` says
-    /// that there are none.
+    /// The column whose values must each stay on one side of a split. Without it, training looks for groups; `none`
+    /// says that there are none.
     pub group: Option<String>,
-    /// The column that orders the rows in time. Without it, training looks for an order; `none` says that there is none.
+    /// The column that orders the rows in time. Without it, training looks for an order; `none` says that there is
+    /// none.
     pub order: Option<String>,
     /// The sheet to read, where the data is a workbook.
     pub sheet: Option<String>,
@@ -59,7 +60,7 @@ pub struct ReadOptions {
     pub usual_image_size: Option<Resolution>,
     /// A folder's median size is scaled down to no more pixels than a square of this side has; 64 by default.
     pub largest_side: Option<usize>,
-    /// Is told how many images or texts have been read.
+    /// A callback that is told how many images or texts have been read.
     pub progress: Option<Progress>,
     /// What the data is read for, which decides how many labels it needs.
     pub purpose: Purpose,
@@ -86,7 +87,7 @@ pub struct ReadOptions {
     pub folder_classes: Option<Vec<String>>,
 }
 
-/// The value of `--group` and `--order` that names no column.
+/// The value of the settings `group` and `order` that names no column.
 const NONE: &str = "none";
 
 impl ReadOptions {

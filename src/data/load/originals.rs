@@ -19,7 +19,7 @@ pub fn of_tables(surveys: &[Survey], roles: &Roles) -> RowFinder {
     of_columns(table, surveys.iter().map(Part::of_table).collect(), inputs, [roles.id, roles.target])
 }
 
-/// The same for a trained model's table.
+/// Like [`of_tables`], for a trained model's table.
 pub fn of_table(survey: &Survey, roles @ [id, target]: [Option<usize>; 2]) -> RowFinder {
     let inputs = named_columns(&survey.table).filter(|&column| ![id, target].contains(&Some(column))).collect();
     of_columns(&survey.table, vec![Part::of_table(survey)], inputs, roles)
@@ -35,7 +35,8 @@ pub fn of_text_files(folder: &Folder, added: &[TextStream]) -> RowFinder {
     RowFinder::new(Sheet::of_inputs(parts.collect(), vec![ONLY_COLUMN.into()]))
 }
 
-/// For a trained model's folder, which holds only the files of its kind, and the labels that label files give them.
+/// The labels of the files in a folder that is read for a trained model. The folder holds only files of the model's
+/// kind.
 pub fn folder_labels_for(folder: &Folder, files: &LabelFiles, required: bool) -> Result<RawLabels> {
     match folder.has_images() {
         true => {
@@ -51,7 +52,7 @@ pub fn of_arrays(arrays: impl IntoIterator<Item = (Source, usize)>, width: usize
     RowFinder::new(Sheet::of_inputs(parts, (0..width).map(|column| column.to_string()).collect()))
 }
 
-/// For images of which the first are those of an IDX file.
+/// Recognises images whose main source is an IDX file.
 pub fn of_idx(streams: &[ImageStream]) -> RowFinder {
     let part = |stream: &ImageStream| match stream {
         ImageStream::Idx(file) => Part::Idx { source: file.source().clone(), rows: file.count },
@@ -60,7 +61,8 @@ pub fn of_idx(streams: &[ImageStream]) -> RowFinder {
     RowFinder::new(Sheet::of_inputs(streams.iter().map(part).collect(), vec![ONLY_COLUMN.into()]))
 }
 
-/// For images of which the first are files. Each source is a folder, or else so many images of an IDX file.
+/// Recognises images whose main source is a folder. Each source is its folder, or `None` for an IDX file, and its
+/// number of images.
 pub fn of_pictures<'a>(sources: impl IntoIterator<Item = (Option<&'a Folder>, usize)>) -> Pictures {
     let files = |(folder, count): (Option<&'a Folder>, usize)| (0..count).map(move |i| Some(folder?.files[i].clone()));
     Pictures::new(sources.into_iter().flat_map(files))

@@ -19,7 +19,8 @@ pub(crate) struct Found<'a> {
 
 /// How a kind of field is read. The methods are called on a field without examples.
 pub(crate) trait Readable {
-    /// Whether the source holds this kind. The kinds are asked from the last to the first, since tables take what is left.
+    /// Whether the source holds this kind. The kinds are asked from the last to the first, since tables take what is
+    /// left.
     fn is_in(&self, found: &Found) -> bool;
 
     fn load(&self, found: Found) -> Result<Dataset>;
@@ -42,7 +43,7 @@ pub(crate) trait Readable {
 pub(crate) enum Payload<'a> {
     /// JSON objects with these fields.
     Cells(&'a [Column]),
-    /// JSON strings, or objects that have them in this field.
+    /// JSON strings, or objects that have a string in this field.
     Strings(&'a str),
     /// The whole body is one file. `what` names such a file, and `formats` lists those that `is_known` accepts.
     File { what: &'static str, formats: &'static str, is_known: fn(&[u8]) -> bool },
@@ -53,7 +54,7 @@ pub(crate) trait Stream: Send {
     /// How many examples there are, including those that cannot be read.
     fn count(&self) -> usize;
 
-    /// At least one further example, and at most `most`. Fewer are better than more than memory holds.
+    /// Reads at least one further example, and at most `most`. A stream may read fewer than `most` to save memory.
     fn read(&mut self, most: usize) -> Result<Piece>;
 
     /// The folder, if the examples are files.

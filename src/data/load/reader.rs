@@ -78,7 +78,7 @@ impl Reader {
         Ok(Reader { stream, labels, censored: censored.unwrap_or_default(), count, done: 0, chunk_len: usize::MAX })
     }
 
-    /// How many examples there are in all, with those that cannot be read.
+    /// How many examples there are in all, including those that cannot be read.
     pub fn examples(&self) -> usize {
         self.count
     }

@@ -35,8 +35,8 @@ fn table_setting(options: &ReadOptions) -> Option<Setting> {
     settings.into_iter().find_map(|(name, is_set)| is_set.then_some(name))
 }
 
-/// IDX and `.npy` files have neither named columns nor labels, so they take no setting that names a column, and training
-/// on them needs a label file.
+/// IDX and `.npy` files have neither named columns nor labels, so they take no setting that names a column, and
+/// training on them needs a label file.
 pub(super) fn check_array_options(source: &Source, options: &ReadOptions) -> Result<()> {
     match table_setting(options) {
         Some(name) => source.refuse(format!("{name} is for tables; leave it out, and give labels with {LABELS_FILE}")),

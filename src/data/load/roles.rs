@@ -17,7 +17,7 @@ pub struct Roles {
     pub id_name: Option<String>,
     pub group: Option<usize>,
     group_name: Option<String>,
-    /// It may be an input too.
+    /// The column of the time order. It may be an input too.
     pub order: Option<usize>,
     /// The table's columns, if it has no header.
     pub numbered: Option<NumberedColumns>,
@@ -90,7 +90,8 @@ impl Roles {
         })
     }
 
-    /// The groups of the group column, whose `cells` are read on demand, or else those `of_labels`.
+    /// The groups of the group column, whose `cells` are read on demand, or else the groups `of_labels`, which label
+    /// files gave.
     pub fn groups(
         &self,
         of_labels: Option<Vec<u32>>,
@@ -113,8 +114,8 @@ impl Roles {
     }
 }
 
-/// The column that this `setting` has `named`, or else the one that had this `role` for the model in `options.like`. The
-/// model's column is required: without its ids labels would go to the wrong rows, and without its groups training
+/// The column that this `setting` has `named`, or else the one that had this `role` for the model in `options.like`.
+/// The model's column is required: without its ids labels would go to the wrong rows, and without its groups training
 /// would split them.
 fn find_or_inherit(
     table: &Table,

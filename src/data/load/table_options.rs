@@ -30,7 +30,7 @@ impl ReadOptions {
         Notation::new(&self.style().missing).basic(self.basic_reading)
     }
 
-    /// For the main table.
+    /// The options for the main table.
     pub(super) fn table_options(&self) -> TableOptions {
         let mut of_model = self.like.as_ref().map(|schema| for_model(schema, self.no_header)).unwrap_or_default();
         if self.model_of_labels().is_none() {
@@ -41,7 +41,7 @@ impl ReadOptions {
         TableOptions { sheet, categories, no_header: self.no_header, notation: self.notation(), ..of_model }
     }
 
-    /// For an `--unlabeled` table, which has the columns of the main one if those are `numbered`.
+    /// The options for an `unlabeled` table, which has the main table's columns if those are `numbered`.
     pub(super) fn unlabeled_options(&self, numbered: Option<NumberedColumns>) -> TableOptions {
         TableOptions { sheet: None, numbered_like: numbered, ..self.table_options() }
     }
@@ -88,7 +88,7 @@ impl ReaderOptions {
     }
 }
 
-/// Reads a table as the model's own was read.
+/// Reads a table as the model's training table was read.
 fn for_model(schema: &Schema, no_header: bool) -> TableOptions {
     let TableStyle { missing, units, label_unit, headerless_width, .. } = &schema.style;
     let width = headerless_width.or(schema.array_width.filter(|_| no_header));

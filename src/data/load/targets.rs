@@ -1,4 +1,4 @@
-//! `--target A,B`: several columns to predict, each of which is then read as a data set of its own.
+//! A `target` like `A,B` names several columns to predict, each of which is then read as a data set of its own.
 
 use super::ReadOptions;
 use super::roles::Roles;
@@ -8,8 +8,8 @@ use crate::data::io::Source;
 use crate::data::strings::quote;
 use crate::settings::TARGET;
 
-/// The options that read each target of `options.target`. Each leaves the other targets out of its inputs. A column whose
-/// own name has a comma wins over the columns that its parts name.
+/// The options that read each target of `options.target`. Each leaves the other targets out of its inputs. A column
+/// whose own name has a comma wins over the columns that its parts name.
 pub fn for_each_target(source: &Source, options: &ReadOptions) -> Result<Vec<ReadOptions>> {
     let whole = options.target.as_deref().unwrap_or_default();
     if !whole.contains(',') || !matches!(Format::of(source)?, Format::Table(_)) {

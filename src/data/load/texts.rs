@@ -18,7 +18,7 @@ use crate::data::strings::{list, quote};
 use crate::notices::note;
 use crate::settings::{IGNORE, LABELS, TARGET, TEXT};
 
-/// So many texts are tried as the names of files.
+/// This many texts are checked for being the names of files.
 const FILE_NAME_SAMPLE: usize = 20;
 
 /// The field of a request's row that holds its text, for a model that was trained on files.
@@ -150,7 +150,7 @@ fn load_text_table(source: &Source, name: &str, options: &ReadOptions) -> Result
     Ok(data)
 }
 
-/// A model of the names of files would learn their folders, and score perfectly.
+/// Refuses a column of file names. A model would learn the folders in their paths, and score perfectly.
 fn refuse_file_names(source: &Source, column: &str, texts: &Texts) -> Result<()> {
     let beside_table = source.file_path().and_then(Path::parent).unwrap_or(Path::new(""));
     let sample = Vec::from_iter(texts.iter().step_by(texts.len().div_ceil(FILE_NAME_SAMPLE).max(1)));

@@ -21,8 +21,8 @@ pub fn task_of(source: &Source, raw: &mut RawLabels, options: &ReadOptions, need
     has_task.then(|| target::choose_task(source, raw, wanted, needs_task)).transpose()
 }
 
-/// `--keep-labels` hides labels here, before any column is pruned, so that hidden labels cannot influence which columns
-/// are kept.
+/// Reads the labels that training may see. `keep_labels` hides labels here, before any column is pruned, so that hidden
+/// labels cannot influence which columns are kept.
 pub fn visible_labels(
     source: &Source,
     raw: &mut RawLabels,
@@ -60,7 +60,7 @@ impl Origin {
     }
 }
 
-/// The style of data with these labels, before that of its columns is added.
+/// The style of data with these labels, before the style of its columns is added.
 pub fn style_with_labels(raw: &RawLabels, options: &ReadOptions) -> TableStyle {
     match options.model_of_labels() {
         Some(_) => options.style(),

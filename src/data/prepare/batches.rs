@@ -38,7 +38,7 @@ impl Share {
     /// The whole batch, for a process that trains alone.
     pub const WHOLE: Self = Self { rank: 0, ranks: 1 };
 
-    /// Where its `index`th example lies in the whole batch.
+    /// Where this share's `index`th example lies in the whole batch.
     pub(crate) fn place(self, index: usize) -> usize {
         index * self.ranks + self.rank
     }
@@ -51,7 +51,7 @@ pub struct Sampler {
     /// The indices into `labeled` that batches are drawn from.
     in_use: Vec<usize>,
     unlabeled: Vec<usize>,
-    /// For the labeled and for the unlabeled examples.
+    /// One shuffler for the labeled and one for the unlabeled examples.
     shufflers: [Shuffler; 2],
 }
 

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 const DAY: f64 = 86_400.0;
 const YEAR: f64 = 365.2425 * DAY;
-/// Over a shorter span, the season cannot be told from a trend, and would go on as a curve that nothing has shown.
+/// Over a shorter span, the season cannot be told from a trend, and would be extrapolated as a curve that the data does
+/// not support.
 const LEAST_SPAN_FOR_SEASON: f64 = 0.5 * YEAR;
 
 /// One cycle of the calendar.

@@ -20,8 +20,8 @@ enum Encoding {
     Number { median: f64, warp: Warp, mean: f64, std: f64, flag_missing: bool },
     /// One input per level.
     OneHot { levels: usize },
-    /// A date's place in each of the `cycles`, after the date itself as a `trend`, if that is read. A trend with a `span`
-    /// stays level outside it.
+    /// A date's place in each of the `cycles`, after the date itself as a `trend`, if that is read. A trend with a
+    /// `span` stays level outside it.
     Date { trend: Option<Box<Encoding>>, span: Option<[f64; 2]>, cycles: Vec<Cycle> },
     /// No input.
     Unread,
@@ -34,7 +34,8 @@ pub(crate) struct ColumnUse {
     pub unread: Vec<usize>,
     /// A column of times that gives only its calendar inputs.
     pub without_trend: Option<usize>,
-    /// A column of dates whose trend goes on past the last one. Other dates' trends are not borne out there.
+    /// A column of dates whose trend is extrapolated past the last date. Other dates' trends stay level there, as
+    /// nothing supports extrapolating them.
     pub extrapolated: Option<usize>,
     /// Whether a date gives no season, unless the dates span a whole year.
     pub needs_whole_year: bool,
@@ -102,12 +103,12 @@ impl Scaling {
         Self::fit_for(columns, rows, &ColumnUse::default())
     }
 
-    /// The same, with some columns read in another way.
+    /// Like [`Self::fit`], with some columns read in another way.
     pub(crate) fn fit_for(columns: &[Column], rows: &Rows, usage: &ColumnUse) -> Self {
         Self::with_warps(columns, rows, usage, Warp::fit)
     }
 
-    /// The same, but it keeps the shape of each column.
+    /// Like [`Self::fit_for`], but keeps the shape of each column.
     pub(crate) fn fit_straight(columns: &[Column], rows: &Rows, usage: &ColumnUse) -> Self {
         Self::with_warps(columns, rows, usage, Warp::straight)
     }
@@ -116,7 +117,7 @@ impl Scaling {
         self.0.iter().any(|encoding| matches!(encoding, Encoding::Number { warp: Warp::Straight { .. }, .. }))
     }
 
-    /// Whether both turn the same columns into the same inputs, whatever their statistics.
+    /// Whether both scalings turn the same columns into the same inputs, whatever their statistics.
     pub(crate) fn reads_like(&self, other: &Self) -> bool {
         let is_alike = |pair: (&Encoding, &Encoding)| match pair {
             (Encoding::Unread, other) | (other, Encoding::Unread) => *other == Encoding::Unread,

@@ -41,7 +41,7 @@ impl SparseRows {
         self.starts.len() - 1
     }
 
-    /// Whether there is none.
+    /// Whether there are no rows.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }

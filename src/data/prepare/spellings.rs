@@ -1,5 +1,5 @@
-//! Terms that are strings of their own, rather than words of a vocabulary: a text's opening words, and the character n-grams
-//! of its words. Saved models depend on these rules, so they must never change.
+//! Terms that are strings of their own, rather than words of a vocabulary: a text's opening words, and the character
+//! n-grams of its words. Saved models depend on these rules, so they must never change.
 
 use std::ops::RangeInclusive;
 
@@ -7,7 +7,7 @@ use super::words::for_each_word;
 use crate::data::dataset::WordRules;
 
 const GRAM_LENGTHS: RangeInclusive<usize> = 2..=5;
-/// Only so many words of a text are cut into n-grams. Short texts need them most, and a long one has words enough.
+/// Only this many words of a text are cut into n-grams. Short texts need them most, and a long text has enough words.
 const MOST_WORDS: usize = 64;
 /// Starts the term of a text's first words. No word contains it.
 const OPENING: char = '^';

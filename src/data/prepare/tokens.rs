@@ -91,7 +91,7 @@ impl Tokens {
         (bytes / BYTES_PER_TOKEN).min(self.most_read()) + self.window() - self.room()
     }
 
-    /// The mean of that over all examples.
+    /// The mean of [`Self::estimate`] over all examples.
     pub(crate) fn mean_estimate(&self, examples: &Examples) -> usize {
         (0..examples.len()).map(|i| self.estimate(examples, i)).sum::<usize>() / examples.len().max(1)
     }
@@ -100,7 +100,7 @@ impl Tokens {
         self.tokenizer.get_vocab_size(true)
     }
 
-    /// The same tokenizer, reading at most so many windows of at most so many tokens.
+    /// The same tokenizer, reading at most `most_windows` windows of at most `window` tokens.
     pub(crate) fn within(&self, most_windows: usize, window: usize) -> Self {
         let mut tokens = self.clone();
         tokens.settings.most_windows = most_windows;
@@ -123,7 +123,7 @@ impl Tokens {
         (0..texts.len()).into_par_iter().filter(|&i| is_too_long(texts.text(i))).count()
     }
 
-    /// The note about that count, unless it is 0.
+    /// The note that `count` texts are only partly read, unless `count` is 0.
     pub(crate) fn partly_read(&self, count: usize) -> Option<Notice> {
         let finding = format!("{count} texts have over {} tokens", self.most_read());
         let effect =
@@ -131,7 +131,7 @@ impl Tokens {
         (count > 0).then(|| Notice::note("texts_partly_read", format!("{finding}; {effect}")))
     }
 
-    /// One window or more, of about equal length.
+    /// Cuts a text into one or more windows of about equal length.
     pub(crate) fn windows(&self, text: &str) -> Result<Vec<Vec<u32>>> {
         let tokens = self.of(text)?;
         let count = tokens.len().div_ceil(self.room()).clamp(1, self.settings.most_windows);

@@ -123,7 +123,7 @@ struct StoredTerms {
     terms: Vec<(Term, u32)>,
     /// How many texts the terms were counted in.
     texts: u32,
-    /// The columns after those: the openings of texts and character n-grams, and how many texts held each.
+    /// The columns after the `terms`: the openings of texts and character n-grams, and how many texts held each.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     spellings: Vec<(String, u32)>,
 }
@@ -144,8 +144,8 @@ impl From<Terms> for StoredTerms {
 }
 
 impl Terms {
-    /// Keeps the `most` terms that occur in the largest number of texts. A term that occurs in only one is left out,
-    /// since it cannot link that text to another.
+    /// Keeps the `most` terms that occur in the largest number of texts. A term that occurs in only one text is left
+    /// out, since it cannot link that text to another.
     pub(crate) fn fit(texts: &[&str], rules: WordRules, most: usize) -> Self {
         let words = Vocabulary::fit(texts.iter().copied(), rules, most);
         let mut frequencies = DocumentFrequencies::default();
@@ -183,13 +183,13 @@ impl Terms {
         self.stored.terms.len() + self.stored.spellings.len()
     }
 
-    /// Whether there is none.
+    /// Whether there are no terms.
     pub(crate) fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    /// `(1 + ln count) * (1 + ln(texts / texts with the term))` for each term of a text, scaled to length 1. If there are
-    /// spellings, each kind of term gets a fixed share of that length, however many of its terms the text has.
+    /// `(1 + ln count) * (1 + ln(texts / texts with the term))` for each term of a text, scaled to length 1. If there
+    /// are spellings, each kind of term gets a fixed share of that length, however many of its terms the text has.
     pub(crate) fn bag(&self, text: &str) -> Vec<Entry> {
         let Self { stored, columns, spelling_columns } = self;
         let [mut words, mut grams, mut openings] = [const { Vec::<u32>::new() }; 3];

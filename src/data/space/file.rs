@@ -58,13 +58,13 @@ pub(super) enum Allowed {
         max: f64,
         step: Option<f64>,
     },
-    /// As cells, since what they mean depends on the column. A fixed value is the only one.
+    /// The levels as text, since their meaning depends on the column. A fixed value is a single level.
     Levels(Vec<String>),
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct SumRule {
-    /// Indices of rules.
+    /// Indices into [`Space::rules`].
     pub rules: Vec<usize>,
     pub total: f64,
     pub line: usize,
@@ -203,7 +203,7 @@ fn allowed(value: &Value) -> Result<Allowed, String> {
     }
 }
 
-/// The limit keeps sums and ranges finite.
+/// The value as a number. The limit on its size keeps sums and ranges finite.
 fn number(value: &Value) -> Option<f64> {
     value.as_float().or(value.as_integer().map(|whole| whole as f64)).filter(|number| number.abs() < 1e150)
 }

@@ -1,5 +1,5 @@
-//! The rows that an experiment may have. `file.rs` reads them from a TOML file as a [`Space`], and `region.rs` sets that
-//! against a table's columns.
+//! The rows that an experiment may have. `file.rs` reads them from a TOML file as a [`Space`], and `region.rs` applies
+//! the space to a table's columns.
 
 mod file;
 mod region;

@@ -1,4 +1,4 @@
-//! A space set against a table's columns. It draws rows, moves them, and measures how far apart they are.
+//! A space applied to a table's columns. It draws rows, moves them, and measures how far apart they are.
 
 use rand::{Rng, RngExt};
 
@@ -20,7 +20,7 @@ const COLUMNS_MOVED: f64 = 3.0;
 const ENCODED_RANGE: f64 = 3.464;
 
 pub struct Region {
-    /// Those of the data, with any levels that only the space has.
+    /// The data's columns, with any levels that only the space has.
     pub columns: Vec<Column>,
     /// The dates that the space does not name. New rows count as of the latest, and leave the cell blank.
     pub open_dates: Vec<usize>,
@@ -28,7 +28,7 @@ pub struct Region {
     pub spellings: Vec<Vec<(f64, String)>>,
     values: Vec<Values>,
     sums: Vec<Sum>,
-    /// Each column's ends, over the space and the data.
+    /// Each column's least and greatest value, over the space and the data.
     spans: Vec<[f64; 2]>,
 }
 
@@ -93,7 +93,7 @@ impl Region {
         self.with_sums_met(self.values.iter().map(|values| values.at(rng.random())).collect())
     }
 
-    /// A row near another, which may lie outside. Some columns move by about `size` times their range.
+    /// A row near another, which may lie outside the region. Some columns move by about `size` times their range.
     pub fn near(&self, row: &[f64], size: f64, rng: &mut impl Rng) -> Option<Vec<f64>> {
         let chance = COLUMNS_MOVED / self.values.iter().filter(|values| values.varies()).count() as f64;
         let moved = |((values, column), &cell): ((&Values, &Column), &f64)| {
@@ -145,7 +145,7 @@ impl Region {
     }
 }
 
-/// For a column that the space does not name. `seen` are its distinct values, in order.
+/// The values of a column that the space does not name. `seen` are its distinct values, in order.
 fn as_in_the_data(kind: &ColumnKind, seen: &[f64]) -> Values {
     match (kind, seen) {
         (ColumnKind::Number, &[min, _, .., max]) => {
@@ -155,7 +155,8 @@ fn as_in_the_data(kind: &ColumnKind, seen: &[f64]) -> Values {
     }
 }
 
-/// A column that `is_blank` in the data takes its kind from the rule. Each level is added to the `spellings`.
+/// The values that a rule allows. A column that `is_blank` in the data takes its kind from the rule. Each level is
+/// added to the `spellings`.
 fn of_rule(
     space: &Space,
     rule: &Rule,
@@ -210,7 +211,8 @@ fn of_rule(
     Ok(Values::OneOf(values))
 }
 
-/// The `known` category that one of a space's `levels` means. A loose spelling does not reach one that another level names.
+/// The `known` category that one of a space's `levels` means. A loose spelling does not match a category that another
+/// level names.
 fn find_level(known: &[String], level: &str, levels: &[String]) -> Option<usize> {
     let is_free = |&index: &usize| are_one_name(&known[index], level) || !levels.contains(&known[index]);
     NameIndex::new(known).find(level).filter(is_free)

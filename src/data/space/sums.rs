@@ -7,7 +7,7 @@ const LEAST_SHARE: f64 = 1e-9;
 
 #[derive(Clone, Debug)]
 pub(super) struct Sum {
-    /// The coarsest first, so that finer ones can make up for their rounding.
+    /// The columns with the coarsest steps come first, so that finer columns can make up for their rounding.
     columns: Vec<usize>,
     total: f64,
     /// The size of the largest value involved.
@@ -15,7 +15,7 @@ pub(super) struct Sum {
 }
 
 impl Sum {
-    /// Says why not, if the columns' bounds rule the total out.
+    /// Fails with the reason if the columns' bounds rule the total out.
     pub fn new(mut columns: Vec<usize>, total: f64, values: &[Values]) -> Result<Self, String> {
         columns.sort_by(|&a, &b| values[b].coarseness().total_cmp(&values[a].coarseness()));
         let size = columns.iter().flat_map(|&column| values[column].ends()).fold(0.0, |size, end| end.abs().max(size));
@@ -52,7 +52,8 @@ impl Sum {
         }
         let lacking =
             |row: &[f64]| tidy(self.total - self.columns.iter().map(|&it| row[it]).sum::<f64>(), 10.0 * self.size);
-        // A column without a step takes what is left, with as many digits as that needs. One at a bound is tried last.
+        // A column without a step takes what is left, with as many digits as that needs. A column at a bound is tried
+        // last.
         let mut free = Vec::from_iter(self.columns.iter().copied().filter(|&it| values[it].coarseness() == 0.0));
         free.sort_by_key(|&column| values[column].ends().contains(&row[column]));
         for column in free {

@@ -1,6 +1,6 @@
 //! The values that one column of a new row may take.
 
-/// A column without a step is rounded to at least this many places in its range.
+/// A column without a step is rounded to a power of ten that leaves at least this many values in its range.
 const PLACES: f64 = 1e3;
 
 #[derive(Clone, Debug)]
@@ -14,14 +14,14 @@ pub(super) enum Values {
     OneOf(Vec<f64>),
 }
 
-/// Takes off the error of rounding from a value among others of this `size`, so that 0.1 + 0.2 prints as 0.3.
+/// Removes the floating-point error from a value among others of this `size`, so that 0.1 + 0.2 prints as 0.3.
 pub(super) fn tidy(value: f64, size: f64) -> f64 {
     let scale = 10_f64.powi((12.0 - size.log10()).clamp(0.0, 300.0) as i32);
     (value * scale).round() / scale + 0.0
 }
 
 impl Values {
-    /// The least and the greatest.
+    /// The least and the greatest value.
     pub fn ends(&self) -> [f64; 2] {
         match self {
             Self::Between { min, max, .. } => [*min, self.nearest(*max)],

@@ -13,17 +13,18 @@ use crate::data::columns::counter_column;
 use crate::data::dataset::ColumnKind;
 use crate::data::strings::{list, quote};
 
-/// A factor with fewer levels than these, all of which recur, is an input and no group. The first count is for a name
-/// like `site`, and the second for any other.
+/// A factor with fewer levels than these, all of which recur, is an input and not a group. `FEWEST_UNITS` applies to a
+/// column with a name like `site`, and `FEWEST_UNNAMED` to any other.
 const FEWEST_UNITS: usize = 8;
 const FEWEST_UNNAMED: usize = 13;
-/// Only so many repeating columns are compared with each other, on so many examples.
+/// Limits on how many repeating columns are compared with each other, and on how many examples.
 const MOST_COMPARED: usize = 40;
 const MOST_COMPARED_EXAMPLES: usize = 1000;
-/// A column is constant with another if this share of the pairs that are equal in the other are equal in it too.
+/// Column B is constant with column A if, beyond chance, this share of the pairs of rows that agree in A also agree in
+/// B.
 const LEAST_AGREEMENT: f64 = 0.6;
 
-/// The candidates, likeliest first. `residuals` are those of the tested labels, from a model that reads every column.
+/// The candidates for groups. `residuals` are those of the tested labels, from a model that reads every column.
 pub fn candidates(study: &Study, residuals: &DMatrix<f64>) -> Vec<Grouping> {
     let compared = Vec::from_iter(study.tested_examples.iter().chain(&study.examples[study.labels..]).copied());
     let compared = &compared[..compared.len().min(MOST_COMPARED_EXAMPLES)];
@@ -51,7 +52,7 @@ fn equal_in(study: &Study, source: String, columns: &[Series], is_name: bool) ->
     Grouping { key, ..Grouping::by_key(source, study.examples.iter().map(cells)) }
 }
 
-/// The groups of one column, if its values seem to be their names.
+/// The groups of one column, if its values seem to be names of groups.
 fn of_names(study: &Study, series: &Series, residuals: &DMatrix<f64>) -> Option<Grouping> {
     let name = &series.column.name;
     let values = distinct(&series.values(&study.tested_examples));
@@ -73,7 +74,7 @@ fn of_names(study: &Study, series: &Series, residuals: &DMatrix<f64>) -> Option<
     (if is_category { has_many && !is_measured } else { acts_as_codes() }).then_some(grouping)
 }
 
-/// Whether its categories are like `P01` and `P02`.
+/// Whether the column's categories are like `P01` and `P02`.
 fn has_numbered_levels(series: &Series) -> bool {
     let ColumnKind::Category(levels) = &series.column.kind else { return false };
     let stem =
@@ -81,8 +82,8 @@ fn has_numbered_levels(series: &Series) -> bool {
     levels.first().and_then(stem).is_some_and(|first| levels.iter().all(|level| stem(level).as_ref() == Some(&first)))
 }
 
-/// Whether whole numbers count things, with few gaps, and the effect of each says nothing about that of the next. The
-/// effect of a quantity changes smoothly.
+/// Whether whole numbers act as names: they have few gaps, and the effect of each says nothing about that of the next.
+/// The effect of a quantity changes smoothly.
 fn acts_as_names(study: &Study, series: &Series, residuals: &DMatrix<f64>) -> bool {
     let values = series.values(&study.tested_examples);
     let order = by_value(&values);
@@ -94,7 +95,8 @@ fn acts_as_names(study: &Study, series: &Series, residuals: &DMatrix<f64>) -> bo
     span < 3.0 * effects.len() as f64 && steps > effects.iter().map(|effect| effect.norm_squared()).sum()
 }
 
-/// For each column that fixes others, as a patient's BMI fixes their age, the groups in which all of those are equal.
+/// For each column that fixes others, as a patient's BMI fixes their age, the groups in which all those columns are
+/// equal.
 fn constant_together(study: &Study, repeating: &[Series], compared: &[usize]) -> Vec<Grouping> {
     let cells = Vec::from_iter(repeating.iter().map(|series| series.values(compared)));
     let equal_pairs = |a: usize, b: usize| {

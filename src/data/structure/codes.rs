@@ -13,8 +13,8 @@ use crate::data::prepare::ColumnUse;
 
 const MOST_CODES: usize = 32;
 const LABELS_PER_CODE: usize = 3;
-/// For classes, held-out labels must show that a model explains this share of the other contrasts, and that this is at least
-/// the second share of what it explains of the code.
+/// The labels are classes if a model explains over `LEAST_EXPLAINED` of the other contrasts on held-out labels, and
+/// over `LEAST_SHARE_OF_CODE` times as much as it explains of the code.
 const LEAST_EXPLAINED: f64 = 0.12;
 const LEAST_SHARE_OF_CODE: f64 = 0.4;
 
@@ -32,7 +32,7 @@ pub fn may_be_codes(labels: &Labels) -> bool {
     first <= 1.0 && last - first < 1.25 * count as f64 && all.len() >= LABELS_PER_CODE * count
 }
 
-/// For data whose labels [`may_be_codes`].
+/// Whether labels that [`may_be_codes`] are the codes of classes, rather than grades.
 pub fn are_codes_of_classes(data: &Dataset) -> bool {
     if data.schema.target.as_deref().is_some_and(names_classes) {
         return true;

@@ -1,5 +1,5 @@
-//! Columns that count rows, like a serial number. Such a column gives the rows' order, and is an input only if later rows
-//! bear that out: in a file that is sorted by its target, it would tell every label and predict nothing.
+//! Columns that count rows, like a serial number. Such a column gives the rows' order, and is an input only if it helps
+//! to predict later rows: in a file that is sorted by its target, it would tell every label and predict nothing.
 
 use super::names::{names_moments, names_quantities, names_times};
 use super::quick_model;
@@ -9,13 +9,14 @@ use crate::data::columns::{LeftOut, ROW_NUMBERS, is_named_like_an_id, retain_col
 use crate::data::dataset::{Clue, Column, ColumnKind, Labels, Rows};
 use crate::data::prepare::ColumnUse;
 
-/// Fewer rows may count by chance: the first where they are in order and have no gap, and the second otherwise.
+/// With fewer rows, a column may look like a counter by chance. The first limit is for values that are in order and
+/// have no gap, and the second for any others.
 const FEWEST_ROWS: [usize; 2] = [5, 20];
-/// Fewer labels can bear nothing out.
+/// With fewer labels, a counter's use as an input cannot be tested.
 const FEWEST_LABELS: usize = 9;
 
-/// Takes the counters that are no inputs out of a table, and gives them as clues to its order. Only the first `own_rows` are
-/// the main file's, as a count may start again in another. The `wanted` columns stay.
+/// Takes the counters that are not inputs out of a table, and gives them as clues to its order. Only the first
+/// `own_rows` are the main file's, as a count may start again in another file. The `wanted` columns stay.
 pub fn remove_counters(
     columns: &mut Vec<Column>,
     rows: &mut Rows,

@@ -10,7 +10,7 @@ use crate::data::dataset::Images;
 /// Images are compared as grids of this many cells on each side.
 const SIDE: usize = 6;
 const MOST_COMPARED: usize = 20_000;
-/// Two images look alike if their squared distance is below this share of the usual one within a class.
+/// Two images look alike if their squared distance is below this share of the median squared distance within a class.
 const ALIKE: f32 = 0.7;
 
 pub fn candidates(study: &Study) -> Vec<Grouping> {

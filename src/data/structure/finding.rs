@@ -16,7 +16,7 @@ use crate::{Error, Result};
 
 /// Fewer labels can show no structure.
 const FEWEST_LABELS: usize = 12;
-/// Groups and an order can both be kept to only if a group usually spans less than this share of the time.
+/// A split can respect both groups and an order only if a group usually spans less than this share of the time.
 const LONGEST_GROUP: f64 = 0.25;
 
 /// A way to hold labels out, and so the kind of example that their score is for.
@@ -38,7 +38,7 @@ pub enum SplitKind {
 
 #[derive(Default)]
 pub(crate) struct Structure {
-    /// The groups that were found. Those that the user has named are the data's own.
+    /// The groups that were found. Groups that the user has named are in [`Dataset::groups`].
     pub groups: Option<Grouping>,
     pub order: Option<Order>,
     /// The split whose score is reported first.
@@ -49,14 +49,14 @@ pub(crate) struct Structure {
 }
 
 impl Structure {
-    /// Only what the user has named.
+    /// The structure that the user has named, without any search.
     pub fn plain(data: &Dataset) -> Self {
         let mut structure = Self { has_named_groups: data.groups.is_some(), ..Self::default() };
         structure.leading = structure.usual();
         structure
     }
 
-    /// With a `wanted` split, that one leads.
+    /// Searches the data for groups and an order. A `wanted` split becomes the leading split.
     pub fn find(data: &Dataset, wanted: Option<SplitKind>) -> Result<Self> {
         let study = Study::new(data);
         let mut structure = Self::plain(data);
@@ -104,14 +104,15 @@ impl Structure {
         [self.usual()].into_iter().chain(found.into_iter().filter_map(|(split, is)| is.then_some(split))).collect()
     }
 
-    /// Whether a model can have a blend for this `split` beside the leading one. A row's inputs must tell it which to take.
+    /// Whether a model can have a blend for this `split` beside the leading one. A row's inputs must show which blend
+    /// to use.
     pub fn can_choose(&self, split: SplitKind) -> bool {
-        let is_told = |split: SplitKind| match split {
+        let shows_in_inputs = |split: SplitKind| match split {
             _ if split == self.usual() => true,
             SplitKind::Later => self.order.as_ref().is_some_and(|order| order.column.is_some()),
             SplitKind::Group | SplitKind::Random => self.groups.as_ref().is_some_and(|groups| groups.key.is_some()),
         };
-        is_told(split) && is_told(self.leading)
+        shows_in_inputs(split) && shows_in_inputs(self.leading)
     }
 
     /// What shows the groups or the order of a `split`.
@@ -124,9 +125,9 @@ impl Structure {
         }
     }
 
-    /// The split that puts held-out labels as far from the others as the unlabeled examples are. Without any of those, it is
-    /// the cautious one; of two, that with the greater of the `correlations` of groups and of time. An order along
-    /// which nothing drifts never leads.
+    /// The split that puts held-out labels as far from the other labels as the unlabeled examples are. Without
+    /// unlabeled examples, a split by groups or by time is preferred, to be cautious. If both qualify, the greater of
+    /// the `correlations` (of groups, of time) decides. An order along which nothing drifts never leads.
     fn matching(&self, study: &Study, correlations: [f64; 2]) -> SplitKind {
         let of_groups = self.groups.as_ref().map(|it| (SplitKind::Group, it.excess_of_new(study), correlations[0]));
         let drifting = self.order.as_ref().filter(|order| !order.is_steady);

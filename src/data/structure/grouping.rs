@@ -7,25 +7,26 @@ use super::series::Study;
 use crate::data::copies::Sets;
 use crate::data::dataset::Rows;
 
-/// With fewer groups, holding whole ones out leaves too little to learn from or to score on.
+/// With fewer groups, holding whole groups out leaves too little to learn from or to score on.
 const FEWEST_GROUPS: usize = 4;
-/// A value that more of the labels have is a kind of example, and no group.
+/// A value that over this share of the labels have is a kind of example, and not a group.
 const LARGEST_SHARE: f64 = 0.4;
-/// Unlabeled examples count as new if so many more of them lack a labeled neighbour than held-out labels do.
+/// Unlabeled examples count as new if the share of them without a labeled neighbour exceeds the share of such held-out
+/// labels by this much.
 pub const CLEARLY_NEWER: f64 = 0.3;
 
 /// The input columns that tell a row's group.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct GroupKey {
     pub columns: Vec<usize>,
-    /// Whether they only name the group, and so say nothing about a new one.
+    /// Whether the columns only name the group, and so say nothing about a new group.
     pub is_name: bool,
 }
 
 pub(crate) struct Grouping {
     /// What shows the groups, for a message.
     pub source: String,
-    /// For each example of the study, the first one of its group. The labels come first.
+    /// For each example of the study, the first example of its group. The labels come first.
     pub firsts: Vec<usize>,
     /// `None` where the inputs do not tell the group.
     pub key: Option<GroupKey>,
@@ -33,14 +34,14 @@ pub(crate) struct Grouping {
 }
 
 impl Grouping {
-    /// Examples with the same key share a group. One without a key is a group of its own.
+    /// Examples with the same key share a group. An example without a key is a group of its own.
     pub(super) fn by_key<K: std::hash::Hash + Eq>(source: String, keys: impl Iterator<Item = Option<K>>) -> Self {
         let firsts = Sets::by_key(keys.enumerate().map(|(position, key)| key.ok_or(position))).firsts();
         Self { source, firsts, key: None, evidence: Evidence::STRONG }
     }
 
-    /// The columns that describe whole groups: those of its key, and any that is constant within each. `labeled` are the
-    /// rows of its labels.
+    /// The columns that describe whole groups: those of its key, and any that is constant within each. `labeled` are
+    /// the rows of its labels.
     pub fn constant_columns(&self, rows: &Rows, labeled: &[usize]) -> Vec<usize> {
         let cell = |label: usize, column: usize| rows.row(labeled[label])[column].to_bits();
         let is_constant =
@@ -58,7 +59,7 @@ impl Grouping {
         (0..study.labels).filter(|&label| self.firsts[label] == label).count()
     }
 
-    /// Whether folds can be made of its groups. Those that are the classes themselves cannot be held out.
+    /// Whether folds can be made of its groups. Groups that are the classes themselves cannot be held out.
     pub(super) fn can_be_held_out(&self, study: &Study) -> bool {
         let sets = self.sets(&Vec::from_iter(0..study.labels));
         let largest = sets.iter().map(Vec::len).max().unwrap_or(0);
@@ -80,8 +81,9 @@ impl Grouping {
         self.excess_of_new(study).is_some_and(|excess| excess > CLEARLY_NEWER)
     }
 
-    /// The share of unlabeled examples whose group has no label, less the share of labels that are alone in theirs. Labels
-    /// that are held out at random already stand for that second share. `None` without unlabeled examples.
+    /// The share of unlabeled examples whose group has no label, less the share of labels that are alone in their
+    /// group. Labels that are held out at random already stand for that second share. `None` without unlabeled
+    /// examples.
     pub(super) fn excess_of_new(&self, study: &Study) -> Option<f64> {
         let unlabeled = Some(&self.firsts[study.labels..]).filter(|firsts| !firsts.is_empty())?;
         let new = unlabeled.iter().filter(|&&first| first >= study.labels).count();

@@ -8,14 +8,14 @@ use super::series::Study;
 use super::{cells, files, places};
 use crate::data::prepare::ColumnUse;
 
-/// Each test fits the quick model again.
+/// At most this many candidates are tested, since each test fits the quick model again.
 const MOST_TESTED: usize = 8;
-/// The quick model reads the columns that show a grouping only if there are this many groups for each. With fewer, its
-/// two weights for each column would learn the groups by heart.
+/// The quick model reads the columns that show a grouping only if there are this many groups per column. With fewer,
+/// its two weights for each column would learn the groups by heart.
 const GROUPS_PER_READ_COLUMN: usize = 5;
 
-/// The groups whose labels would give each other away, and the correlation within them. `residuals` are those of a model
-/// that reads every column.
+/// The groups whose labels would give each other away, and the correlation within them. `residuals` are those of a
+/// model that reads every column.
 pub fn find(study: &Study, residuals: &DMatrix<f64>) -> Option<(Grouping, f64)> {
     let mut candidates = cells::candidates(study, residuals);
     candidates.extend(files::candidates(study));

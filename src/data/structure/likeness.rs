@@ -6,16 +6,17 @@ use rand::seq::SliceRandom;
 use super::quick_model::centred;
 use crate::Key;
 
-/// Residuals are cut at this many times their root mean square, so that no few labels decide.
+/// Residuals are clipped at this many times their root mean square, so that a few outliers cannot decide.
 const LARGEST_RESIDUAL: f64 = 2.0;
 const FEWEST_PAIRS: usize = 6;
-/// All shuffles together add up no more values than this. Among so many labels, the least correlation is never chance.
+/// Limits the number of values that all shuffles together add up. With enough labels to reach this limit,
+/// `least_correlation` never arises by chance.
 const MOST_WORK: usize = 20_000_000;
 
-/// What it takes to believe in a candidate.
+/// The thresholds that a candidate must pass.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Evidence {
-    /// A weaker correlation between neighbours hardly flatters a score.
+    /// A weaker correlation between neighbours hardly inflates a score.
     pub least_correlation: f64,
     /// None of this many shuffles of the residuals may do as well.
     pub shuffles: usize,
@@ -24,7 +25,7 @@ pub struct Evidence {
 impl Evidence {
     /// For a candidate that is likely beforehand, such as a date or a column called `patient`.
     pub const MODEST: Self = Self { least_correlation: 0.08, shuffles: 100 };
-    /// For one that nearly every data set offers, such as the order of its file.
+    /// For a candidate that nearly every data set offers, such as the order of its file.
     pub const STRONG: Self = Self { least_correlation: 0.15, shuffles: 5000 };
 }
 
@@ -45,7 +46,7 @@ impl<'a> Neighbours<'a> {
         Self { residuals: of_unit_size(cut).transpose(), sets }
     }
 
-    /// The correlation between neighbours, if the `evidence` bears it out.
+    /// The correlation between neighbours, if it passes the permutation test with the thresholds of `evidence`.
     pub fn alike(&self, evidence: Evidence) -> Option<f64> {
         let mut order = Vec::from_iter(0..self.residuals.ncols());
         let observed = self.correlation(self.sets, &order);

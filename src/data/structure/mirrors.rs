@@ -17,11 +17,13 @@ const SIDE: usize = 16;
 const CELLS: usize = 4;
 const DIRECTIONS: usize = 8;
 const PENALTY: f64 = 0.05;
-/// Mirroring hurts if it adds this share to the held-out error, and that is so many standard errors.
+/// Mirroring hurts if it adds over the share `LEAST_HARM` to the held-out error, and over `LEAST_DEVIATIONS` standard
+/// errors.
 const LEAST_HARM: f64 = 0.05;
 const LEAST_DEVIATIONS: f64 = 2.0;
 
-/// Whether held-out labels are predicted clearly worse by a model that takes each image and its mirror image for the same.
+/// Whether held-out labels are predicted clearly worse by a model that takes each image and its mirror image for the
+/// same.
 pub fn mirroring_hurts(data: &Dataset) -> bool {
     let Some(images) = data.examples.get::<Images>() else { return false };
     let examples = Vec::from_iter(data.labeled().sample(&mut Key(0).named("mirrors").rng(), *LABELS.end()).copied());

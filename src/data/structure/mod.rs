@@ -1,17 +1,17 @@
 //! What the labels show of a data set, before any model is trained. `docs/methods.md` explains the main findings.
 //!
-//! A held-out score is right only if the held-out labels are as far from the other labels as new examples will be. So this
-//! looks for groups and for an order in time. Each candidate gets one test: are the held-out residuals of a quick model
-//! more alike between neighbours than chance allows?
+//! A held-out score is right only if the held-out labels are as far from the other labels as new examples will be. So
+//! this looks for groups and for an order in time. Each candidate gets one test: are the held-out residuals of a quick
+//! model more alike between neighbours than chance allows?
 //!
 //! | Files | Hold |
 //! |---|---|
 //! | `quick_model`, `likeness` | The quick model, and that test |
-//! | `series`, `names`, `sorting` | A column's values, what its name suggests, and files that are sorted by their target |
-//! | `grouping`; `cells`, `places`, `files`; `groups` | A candidate for groups; where candidates come from; the choice among them |
+//! | `series`, `names`, `sorting` | A column's values, what its name suggests, and the order it puts rows in |
+//! | `grouping`; `cells`, `places`, `files`; `groups` | Candidates for groups; their sources; the choice |
 //! | `order`, `counters` | The candidates for an order; columns that count rows |
 //! | `finding` | Both together, and which split leads |
-//! | `codes`, `mirrors` | Two more questions for a quick model: whether numbers are classes, and whether to mirror images |
+//! | `codes`, `mirrors` | Whether numbers are classes, and whether to mirror images |
 
 mod cells;
 mod codes;

@@ -1,4 +1,4 @@
-//! What a column's name suggests. A name only makes a column a candidate, which the labels must then bear out.
+//! What a column's name suggests. A name only makes a column a candidate, which the labels must then confirm.
 
 use crate::data::columns::is_named_like_an_id;
 use crate::data::strings::is_any;
@@ -67,9 +67,10 @@ const UNITS: &[&str] = &[
     "plant",
     "cell",
 ];
-/// These hold a point in time, whatever the order of the rows.
+/// Columns with these names hold a point in time, whatever the order of the rows.
 const MOMENTS: &[&str] = &["year", "yr", "date", "datetime", "timestamp", "unix"];
-/// These do so only where the rows are in their order: a `time` may be how long a reaction ran.
+/// Columns with these names hold a point in time only where the rows are in their order: a `time` may be how long a
+/// reaction ran.
 const TIMES: &[&str] =
     &["time", "t", "day", "days", "week", "month", "hour", "minute", "second", "step", "epoch", "cycle"];
 const QUANTITIES: &[&str] = &[
@@ -123,7 +124,8 @@ fn has_word(name: &str, wanted: &[&str]) -> bool {
     words(name).iter().any(|word| is_any(word, wanted))
 }
 
-/// A `sample_weight` is no sample, and an `age_group` is no group, so all other words must only say that it is a name.
+/// Whether the name has a `wanted` word, and otherwise only fillers like `number`. A `sample_weight` is not a sample,
+/// and an `age_group` is not a group.
 fn is_only(name: &str, wanted: &[&str]) -> bool {
     let is_filler = |word: &str| is_any(word, &["number", "num", "code", "name"]);
     has_word(name, wanted) && words(name).iter().all(|word| is_any(word, wanted) || is_filler(word))
@@ -145,7 +147,7 @@ pub fn names_times(name: &str) -> bool {
     has_word(name, TIMES) || names_moments(name)
 }
 
-/// Such a date is a property of its row, and says nothing of when the row came.
+/// A date of birth is a property of its row, and says nothing of when the row came.
 pub fn names_births(name: &str) -> bool {
     has_word(name, &["birth", "birthday", "birthdate", "born", "dob", "built", "founded"])
 }

@@ -11,13 +11,13 @@ use crate::data::dataset::{ColumnKind, OrderChoice};
 use crate::data::prepare::ColumnUse;
 use crate::data::strings::quote;
 
-/// So many labels in a row are neighbours.
+/// This many consecutive labels are neighbours.
 const WINDOW: usize = 4;
 /// With fewer different times, there are no later blocks to hold out.
 const FEWEST_TIMES: usize = 5;
 /// Seconds up to this are a time of day, which every day has again.
 const DAY: f64 = 86_400.0;
-/// Each test fits the quick model again.
+/// At most this many columns are tested, since each test fits the quick model again.
 const MOST_TESTED: usize = 4;
 
 pub(crate) struct Order {
@@ -25,20 +25,20 @@ pub(crate) struct Order {
     pub source: String,
     /// For each example of the study, its time, or NaN. The labels come first.
     pub times: Vec<f64>,
-    /// The input column that holds the times, if one does.
+    /// The input column that holds the times, if there is one.
     pub column: Option<usize>,
-    /// Whether later labels bear out a trend along that column.
+    /// Whether later labels confirm a trend along that column.
     pub has_trend: bool,
-    /// Whether it is only that of a date, along which nothing was seen to drift.
+    /// Whether the order comes from a column of dates along which no drift was found.
     pub is_steady: bool,
 }
 
 /// How likely a column is to be a time.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Hint {
-    /// It is a date, or has the name of a time.
+    /// The column is a date, or has the name of a time.
     Time,
-    /// The file is only in its order, which is so of any column that the file was sorted by.
+    /// The only hint is that the column is monotonic, as is any column that the file was sorted by.
     InOrder,
 }
 
@@ -53,7 +53,7 @@ impl Order {
         Self { source, times: series.values(&study.examples), column: series.input, has_trend: false, is_steady: false }
     }
 
-    /// The tested labels from first to last, as positions among those.
+    /// The tested labels from first to last, as positions among the tested labels.
     fn sequence(&self, study: &Study) -> Vec<usize> {
         by_value(&Vec::from_iter(study.tested.iter().map(|&label| self.times[label])))
     }
@@ -112,8 +112,8 @@ pub fn named(study: &Study) -> Option<Order> {
     study.series.iter().find(|series| series.column.name == *name).map(|series| Order::of_column(study, series))
 }
 
-/// The order of the first input column of dates. Even where nothing drifts within the labels' period, a model that reads a
-/// date may go astray after it.
+/// The order of the first input column of dates. Even where nothing drifts within the labels' period, a model that
+/// reads a date may go astray after it.
 pub fn of_dates(study: &Study) -> Option<Order> {
     let dates = study.series.iter().filter(|series| series.input.is_some() && series.column.kind.is_date());
     let mut orders = dates.filter(|series| hint(study, series).is_some()).map(|it| Order::of_column(study, it));
@@ -121,8 +121,8 @@ pub fn of_dates(study: &Study) -> Option<Order> {
     Some(Order { is_steady: true, ..order })
 }
 
-/// The input columns of dates along which the classes come in blocks. Each class was collected at its own time, so such a
-/// date tells the labels' classes, and those of no later example.
+/// The input columns of dates along which the classes come in blocks. Each class was collected at its own time, so such
+/// a date tells the labels' classes, but says nothing about later examples.
 pub fn dates_that_tell_classes(study: &Study) -> Vec<usize> {
     let dates = study.series.iter().filter(|series| series.column.kind.is_date());
     let times = dates.filter(|series| !study.data.labels.list().are_ordered() && hint(study, series).is_some());
@@ -130,8 +130,9 @@ pub fn dates_that_tell_classes(study: &Study) -> Vec<usize> {
     telling.filter_map(|series| series.input).collect()
 }
 
-/// The order along which residuals drift, and the correlation between neighbours in it. `plain` are the residuals of a model
-/// that reads every column. `groups` are sets of tested labels whose likeness is known already, and so is taken out.
+/// The order along which residuals drift, and the correlation between neighbours in it. `plain` are the residuals of a
+/// model that reads every column. `groups` are sets of tested labels whose likeness is known already, and so is taken
+/// out.
 pub fn find(study: &Study, plain: &DMatrix<f64>, groups: Option<&[Vec<usize>]>) -> Option<(Order, f64)> {
     let within_groups = |mut residuals: DMatrix<f64>| {
         for set in groups.into_iter().flatten() {
@@ -159,7 +160,7 @@ pub fn find(study: &Study, plain: &DMatrix<f64>, groups: Option<&[Vec<usize>]>) 
             return Some((order, correlation));
         }
     }
-    // Where groups come in blocks, or the file is sorted by a column, its order has had its test already.
+    // Where groups come in blocks, or the file is sorted by a column, the file's order has been tested already.
     let is_sorted_by = |series: &Series| is_monotonic(&series.values(&study.tested_examples));
     let order = Order::of_file(study);
     if groups.is_some() || hinted.iter().any(|(_, series)| is_sorted_by(series)) || order.is_sorted_by_target(study) {

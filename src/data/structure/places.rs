@@ -8,7 +8,7 @@ use crate::data::copies::Sets;
 use crate::data::dataset::{ColumnKind, mean_and_std};
 use crate::data::strings::quote;
 
-/// Only so many pairs of columns are tried, on up to so many examples.
+/// Limits on how many pairs of columns are tried, and on the number of examples in data that is searched.
 const MOST_PAIRS: usize = 12;
 const MOST_POINTS: usize = 20_000;
 /// Points are linked within this many times the usual distance to a nearest neighbour. That joins evenly spread points

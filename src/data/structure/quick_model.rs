@@ -6,20 +6,21 @@ use crate::Key;
 use crate::data::dataset::{Column, Rows};
 use crate::data::prepare::{ColumnUse, Scaling};
 
-/// Of more labels, the model sees this many runs of consecutive ones, so that neighbours stay neighbours.
+/// With many labels, the model sees `MOST_RUNS` runs of `RUN_LEN` consecutive labels, so that neighbours stay
+/// neighbours.
 const MOST_RUNS: usize = 30;
 const RUN_LEN: usize = 100;
-/// More inputs are added onto these.
+/// Further inputs are folded onto the first this many, with random signs (feature hashing).
 const MOST_INPUTS: usize = 96;
 
 /// With this many labels for each input, the model also reads the inputs' squares.
 const LABELS_PER_CURVED_INPUT: usize = 8;
-/// The penalties that are tried, for each label.
+/// The penalties that are tried. Each is multiplied by the number of labels.
 const PENALTIES: [f64; 6] = [1e-4, 1e-3, 1e-2, 0.1, 1.0, 30.0];
-/// An input is borne out if it takes this share off the squared error.
+/// An input is useful if it takes this share off the squared error.
 const LEAST_GAIN: f64 = 0.25;
 
-/// The positions, among so many labels, of those that the model sees.
+/// The positions, among this many `labels`, of the labels that the model sees.
 pub fn sample(labels: usize) -> Vec<usize> {
     if labels <= MOST_RUNS * RUN_LEN {
         return (0..labels).collect();

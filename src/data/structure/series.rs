@@ -19,7 +19,7 @@ pub struct Series<'a> {
     pub column: &'a Column,
     /// Its position among the inputs, if it is one.
     pub input: Option<usize>,
-    /// Every `stride`th of these is its own.
+    /// The series is every `stride`th of these values.
     values: &'a [f64],
     stride: usize,
 }
@@ -49,7 +49,7 @@ pub struct Study<'a> {
     /// The labeled examples, and then a sample of the unlabeled ones, if there are enough of those.
     pub examples: Vec<usize>,
     pub labels: usize,
-    /// The positions among the labels of those that tests use, and their examples.
+    /// The positions in `examples` of the labels that tests use. `tested_examples` has their indices in the data.
     pub tested: Vec<usize>,
     pub tested_examples: Vec<usize>,
 }

@@ -6,8 +6,8 @@ pub fn is_monotonic(values: &[f64]) -> bool {
     [1.0, -1.0].into_iter().any(|sign| known.windows(2).all(|pair| sign * (pair[1] - pair[0]) >= 0.0))
 }
 
-/// The positions of the values that are not missing, by rising value. Equal values come in a random order, as the file's
-/// own may follow the target.
+/// The positions of the values that are not missing, by rising value. Equal values come in a random order, as the
+/// file's own may follow the target.
 pub fn by_value(values: &[f64]) -> Vec<usize> {
     let mut order = Vec::from_iter((0..values.len()).filter(|&i| !values[i].is_nan()));
     let lot = |position: usize| crate::Key(0).at(position).0;

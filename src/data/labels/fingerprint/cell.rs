@@ -5,8 +5,8 @@ use unicode_normalization::UnicodeNormalization;
 use super::digits::{combine, hash};
 use crate::data::strings::{Cell, Convention, Notation, is_absent, is_any, unescape_cell};
 
-/// The bits of a number that count. The first keeps twelve digits, as programs differ in the last ones. The second keeps
-/// five, which outlast a spreadsheet's rounding and a conversion to 32 bits.
+/// How many bits of a number are hashed. `EXACT_BITS` keeps twelve digits, as programs differ in the last digits.
+/// `COARSE_BITS` keeps five, which outlast a spreadsheet's rounding and a conversion to 32 bits.
 const EXACT_BITS: u32 = 42;
 const COARSE_BITS: u32 = 17;
 /// A spreadsheet writes whole numbers from here on as `1.23E+11`.
@@ -16,9 +16,9 @@ const LONG_INTEGER: f64 = 1e11;
 #[derive(Clone, Copy, Default)]
 pub struct CellHash {
     pub exact: u64,
-    /// Of a number that is rounded and has no unit, or of a time without its seconds.
+    /// The hash of a number after rounding and without its unit, or of a time without its seconds.
     pub coarse: u64,
-    /// Whether other programs often round it, so that only the coarse hash may survive.
+    /// Whether other programs often round such a cell, so that only the coarse hash may survive.
     pub is_fragile: bool,
     pub integer: Option<i64>,
 }
@@ -30,7 +30,7 @@ pub struct Conventions {
     pub dates: Convention,
 }
 
-/// A cell of a file that has no conventions of its own.
+/// Hashes a cell of a file that has no conventions of its own.
 pub fn of_text(text: &str) -> CellHash {
     of_cell(text, Conventions { numbers: Convention::American, dates: Convention::American })
 }

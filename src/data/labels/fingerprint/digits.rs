@@ -11,7 +11,7 @@ pub fn combine(first: u64, second: u64) -> u64 {
     hash([first.to_le_bytes(), second.to_le_bytes()].as_flattened())
 }
 
-/// As much of a value as fits into so many digits.
+/// As much of a value as fits into this number of `digits`.
 pub fn shorten(value: u64, digits: u32) -> u64 {
     value & ((1 << (BITS_PER_DIGIT * digits)) - 1)
 }
@@ -25,12 +25,12 @@ pub fn push_digits(text: &mut String, value: u64, digits: u32) {
 pub struct Digits<'a>(&'a str);
 
 impl<'a> Digits<'a> {
-    /// Those that follow this first `letter`.
+    /// The digits of a `text` that starts with this `letter`.
     pub fn after(letter: char, text: &'a str) -> Option<Self> {
         text.strip_prefix(|first: char| first.eq_ignore_ascii_case(&letter)).map(Self)
     }
 
-    /// The value of a text of exactly so many digits.
+    /// The value of a text that has exactly this number of `digits`.
     pub fn whole(text: &'a str, digits: u32) -> Option<u64> {
         let mut rest = Self(text);
         rest.take(digits).filter(|_| rest.is_empty())

@@ -1,4 +1,5 @@
-//! Finds rows by their keys, the few most telling cells, after columns were renamed, removed, rounded or rewritten.
+//! Finds rows by their keys, the cells of the few most varied columns, after columns were renamed, removed, rounded or
+//! rewritten.
 
 use std::collections::{HashMap, HashSet};
 
@@ -26,19 +27,20 @@ impl CoarseCells {
         Ok(Self { width: sheet.names.len().max(1), cells })
     }
 
-    /// For each of these fingerprints, which have one layout, the rows that agree with it in all keys that are left.
+    /// For each of these fingerprints, which share a layout, the rows that agree with it in all keys that are left.
     pub fn find(&self, prints: &[&RowPrint], layout: &Layout) -> Vec<Vec<usize>> {
         let mapping = self.map_keys(prints, layout);
         let mut rows = HashMap::<u64, Vec<usize>>::new();
         self.row_keys(&mapping).enumerate().for_each(|(row, keys)| rows.entry(keys).or_default().push(row));
         let keys = &prints[0].keys;
         let is_complete = mapping.len() == keys.len();
-        // A column that is there but disagrees may have been rewritten. Or the labeled rows are gone, and others are like them
-        // in all else. Only a row that had no such twins can tell.
+        // A key's column that still exists but disagrees may have been rewritten. Or the labeled rows may be gone,
+        // while other rows match them in all other keys. So only a row that is identified without that key can be
+        // trusted.
         let is_dropped = |key: usize| mapping.iter().all(|&(mapped, _)| mapped != key);
         let disagrees = (0..keys.len()).any(|key| is_dropped(key) && layout.tagged(keys[key].tag).next().is_some());
-        // The share of rows that have a twin estimates how often a row of other data would find one here. With fewer
-        // keys than were written, the fingerprints must agree far more often than that.
+        // The share of rows that share their keys with another row estimates how often a row of other data would find a
+        // match here. With fewer keys than were written, the fingerprints must agree far more often than that.
         let twins = rows.values().filter(|rows| rows.len() > 1).map(Vec::len).sum::<usize>();
         let by_chance = twins as f64 / (self.cells.len() / self.width) as f64;
         let is_convincing = self.agreeing(prints, &mapping) as f64 / prints.len() as f64 > 0.5 + by_chance;
@@ -55,7 +57,8 @@ impl CoarseCells {
         prints.iter().map(rows_of).collect()
     }
 
-    /// Each key takes the column of its name, or else any other, if most of the fingerprints that agreed so far still do.
+    /// Each key takes the column of its name, or else any other column, if most of the fingerprints that agreed so far
+    /// still do.
     fn map_keys(&self, prints: &[&RowPrint], layout: &Layout) -> Vec<(usize, usize)> {
         let keys = &prints[0].keys;
         let mut mapping = Vec::new();

@@ -1,4 +1,4 @@
-//! Which columns go into a row's fingerprint, and which of today's columns went into an earlier one.
+//! Which columns go into a row's fingerprint, and which of today's columns went into an earlier fingerprint.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -9,16 +9,16 @@ use super::sheet::{Row, Sheet};
 use crate::Result;
 use crate::data::columns::is_named_like_an_id;
 
-/// The columns are judged by the first rows, up to so many rows and cells.
+/// The columns are judged by the first rows, up to this many rows and this many cells.
 const SAMPLE_ROWS: usize = 2000;
 const SAMPLE_CELLS: usize = 2_000_000;
-/// Fewer rows may count by chance.
+/// With fewer rows, a column may look like a counter by chance.
 const FEWEST_COUNTED: usize = 5;
 /// In a wider table, trying all pairs of columns would take long, and give false hits.
 const MOST_PAIRED_COLUMNS: usize = 200;
 
 pub struct Layout {
-    /// For every column of the sheet.
+    /// The hash of the name of each column of the sheet.
     name_hashes: Vec<u64>,
     pub content: Vec<usize>,
     pub name: Option<usize>,
@@ -79,13 +79,13 @@ impl Layout {
         NamedColumns(columns.iter().map(|&column| (column, self.name_hashes[column])).collect())
     }
 
-    /// The columns behind the fingerprints that have this `checksum` and these `contents`, under the names that they had then.
-    /// It is `None` if one has been removed, or too much has changed.
+    /// The columns behind the fingerprints that have this `checksum` and these `contents`, under the names that they
+    /// had then. Returns `None` if one of the columns has been removed, or too much has changed.
     pub fn recover(&self, checksum: u64, contents: &HashSet<u64>, sheet: &Sheet) -> Result<Option<NamedColumns>> {
         if let Some(columns) = self.columns_with(checksum) {
             return Ok(Some(self.named(&columns)));
         }
-        // If one column was renamed, the checksum gives the hash of its old name. Which one it was shows in the rows.
+        // If one column was renamed, the checksum gives the hash of its old name. The rows show which column it was.
         let mut columns = self.named(&self.content);
         let change = checksum ^ self.checksum(&self.content);
         let mut hits = vec![0; columns.0.len()];
@@ -105,8 +105,8 @@ impl Layout {
         Ok(Some(columns))
     }
 
-    /// The columns whose present names have this `checksum`. They may be today's content columns without a block that was
-    /// inserted, or differ from those in up to four columns, or be any four.
+    /// The columns whose present names have this `checksum`. They may be today's content columns without a block that
+    /// was inserted, or differ from the content columns in up to four columns, or be any four columns.
     fn columns_with(&self, checksum: u64) -> Option<Vec<usize>> {
         let inserted = checksum ^ self.checksum(&self.content);
         let mut starts = HashMap::from([(0, 0)]);
@@ -118,7 +118,8 @@ impl Layout {
                 return Some([&self.content[..start], &self.content[end..]].concat());
             }
         }
-        // Two sets of up to two columns each make up the difference, so one is looked up while the other is tried.
+        // Two sets of up to two columns each make up the difference, so each set is tried in turn, and its partner is
+        // looked up.
         let width = self.name_hashes.len();
         let pairs = (0..width).filter(|_| width <= MOST_PAIRED_COLUMNS).flat_map(|a| (0..a).map(move |b| vec![a, b]));
         let sets = Vec::from_iter([Vec::new()].into_iter().chain((0..width).map(|column| vec![column])).chain(pairs));

@@ -9,7 +9,7 @@
 //! | `digits.rs`, `cell.rs` | Writing hashes, and hashing a cell so that its format does not matter |
 //! | `sheet.rs` | Tables, texts and arrays, all as rows of hashed cells |
 //! | `row_print.rs`, `layout.rs` | A row's fingerprint, and the columns that go into it |
-//! | `rows.rs`, `keys.rs` | Finding rows again: by all their cells, or else by the most telling ones |
+//! | `rows.rs`, `keys.rs` | Finding rows again: by all their cells, or else by a few key cells |
 //! | `pictures.rs` | The same for image files |
 
 mod cell;
@@ -29,7 +29,7 @@ use self::digits::{Digits, hash, push_digits};
 use crate::Result;
 use crate::data::dataset::Origin;
 
-/// The name of the column that holds them.
+/// The name of the column that holds the fingerprints.
 pub const FINGERPRINT: &str = "fingerprint";
 const LABEL_DIGITS: u32 = 4;
 
@@ -37,9 +37,10 @@ const LABEL_DIGITS: u32 = 4;
 #[derive(Clone, Copy)]
 pub struct Fingerprint<'a> {
     pub of_example: &'a str,
-    /// A hash of the label that the data itself gave the example at the time. It shows whose edit is the newer one.
+    /// A hash of the label that the data itself gave the example at the time. It shows whether the data or the label
+    /// file was edited later.
     pub own_label: Option<u32>,
-    /// The same for the label that another label file gave it.
+    /// A hash of the label that another label file gave the example.
     pub added_label: Option<u32>,
 }
 

@@ -1,7 +1,7 @@
 //! The fingerprints of image files.
 //!
-//! A file is known by its bytes, under any name. One that has kept its name, or has changed only its extension, is also
-//! known by its looks, so a label outlasts new metadata, another format and a smaller size.
+//! A file is known by its bytes, under any name. A file that has kept its name, or has changed only its extension, is
+//! also known by its looks, so a label outlasts new metadata, another format and a smaller size.
 
 use std::collections::HashMap;
 use std::fmt;
@@ -21,7 +21,8 @@ const LETTER: char = 'p';
 const LENGTH_DIGITS: u32 = 5;
 const HASH_DIGITS: u32 = 9;
 const THUMBNAIL_SIDE: usize = 4;
-/// Decoding is slow, so where more pictures than this need a fingerprint at once, theirs have no looks.
+/// Decoding is slow, so where more pictures than this need a fingerprint at once, their fingerprints leave out the
+/// `Looks`.
 const MOST_DECODED: usize = 500;
 /// Thumbnails are alike within this many of their 32 grey levels, and clearly unlike beyond three times that.
 const ALIKE: u8 = 1;
@@ -79,7 +80,7 @@ impl Looks {
     }
 }
 
-/// An example, and what has been read of it so far.
+/// An example, and what has been read of its file so far.
 #[derive(Default)]
 struct Entry {
     /// `None` for an image of an IDX file.

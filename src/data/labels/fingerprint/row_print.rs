@@ -28,20 +28,20 @@ pub struct RowPrint {
     pub content: u64,
     /// The cell that named the row, such as its id or a counter. It is no part of the content, as rows get renumbered.
     pub name: Option<Tagged>,
-    /// The coarse hashes of the most telling cells. They find the row after its columns have changed.
+    /// The coarse hashes of the cells of the most varied columns. They find the row after its columns have changed.
     pub keys: Vec<Tagged>,
-    /// Where the name is a counter: a hash of the name and the content of the table's last row. While that row has both, the
-    /// rows have not been renumbered.
+    /// Where the name is a counter: a hash of the name and the content of the table's last row. While that row has
+    /// both, the rows have not been renumbered.
     pub anchor: Option<u64>,
     /// Whether no other row had this content.
     pub is_unique: bool,
-    /// Whether only its copies had these keys.
+    /// Whether only the row's copies had these keys.
     pub has_telling_keys: bool,
-    /// Whether that would still hold without any one of the keys. In a factorial experiment it does not.
+    /// Whether the keys would still identify the row without any one of them. In a factorial experiment they would not.
     pub has_spare_key: bool,
-    /// Whether a cell of it may be rounded by another program.
+    /// Whether a cell of the row may be rounded by another program.
     pub is_fragile: bool,
-    /// Whether the user gave the name's column to `--id`.
+    /// Whether the user chose the name's column with the setting `id`.
     pub has_id: bool,
 }
 

@@ -12,13 +12,13 @@ use super::sheet::Sheet;
 use crate::Result;
 use crate::data::dataset::{Match, Originals};
 
-/// Where at most one row in so many has a copy, a row with the same content is taken for the same row.
+/// Where at most one row in this many has a copy, a row with the same content is taken for the same row.
 const ROWS_PER_COPY: usize = 20;
 
 pub struct RowFinder {
     sheet: Sheet,
     layout: OnceLock<Layout>,
-    /// Of all rows. Only writing fingerprints needs them.
+    /// The hashes of all rows. Only writing fingerprints needs them.
     hashes: OnceLock<Vec<RowHashes>>,
 }
 
@@ -80,7 +80,7 @@ impl RowFinder {
         Ok(all)
     }
 
-    /// Looks for fingerprints that have one layout.
+    /// Looks for fingerprints that share a layout.
     fn find_alike(&self, prints: &[&RowPrint], coarse: &OnceLock<CoarseCells>) -> Result<Vec<Match>> {
         let layout = self.layout()?;
         let tagged =
@@ -111,7 +111,7 @@ impl RowFinder {
             let has_content = |row: &&usize| same_content.binary_search(row).is_ok();
             let with_both = Vec::from_iter(same_name.iter().flatten().filter(has_content).copied());
             let follows_content = same_name.is_none() || is_renumbered || (print.is_unique && has_few_copies);
-            // Ids that only count fit any other data too, and any renumbering.
+            // A counter would match any other data too, and any renumbering, so it needs its anchor.
             let may_be_edited = keeps_ids && (print.anchor.is_none() || is_anchored);
             match (&with_both[..], &same_content[..], same_name.as_deref()) {
                 (&[row], ..) => Match::Exactly(row),
@@ -125,7 +125,7 @@ impl RowFinder {
         Ok(prints.iter().zip(candidates).map(decide).collect())
     }
 
-    /// Those of each fingerprint, and whether few of all rows have a copy.
+    /// The candidates of each fingerprint, and whether few of all rows have a copy.
     fn candidates(&self, prints: &[&RowPrint], name_column: Option<usize>) -> Result<(Vec<Candidates>, bool)> {
         let layout = self.layout()?;
         let columns =
@@ -161,8 +161,8 @@ impl RowFinder {
     }
 }
 
-/// Whether names have been dealt out anew, so that they no longer say which row is which. That shows in rows that are
-/// still there while their names have gone to others, or in most rows having lost their names.
+/// Whether the rows have been renumbered, so that their names no longer say which row is which. That shows in rows that
+/// are still there while their names have gone to others, or in most rows having lost their names.
 fn is_renumbered(prints: &[&RowPrint], candidates: &[Candidates], has_few_copies: bool) -> bool {
     let mut passed_on = 0;
     let mut renamed = 0;
@@ -170,7 +170,7 @@ fn is_renumbered(prints: &[&RowPrint], candidates: &[Candidates], has_few_copies
         let Some(named) = same_name else { continue };
         if !same_content.is_empty() && named.iter().all(|row| same_content.binary_search(row).is_err()) {
             passed_on += usize::from(print.is_unique && !named.is_empty());
-            // A name that is gone may have gone with its row, and left copies of that behind.
+            // A name that is gone may have gone with its row, and left copies of the row behind.
             renamed += usize::from(!named.is_empty() || (print.is_unique && has_few_copies));
         }
     }

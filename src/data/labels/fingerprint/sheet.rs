@@ -31,7 +31,7 @@ pub enum Part {
         source: Source,
         rows: usize,
     },
-    /// So many examples that have no cells.
+    /// A number of examples that have no cells.
     Blank(usize),
 }
 

@@ -76,8 +76,8 @@ impl ImageStream {
         Ok(())
     }
 
-    /// Up to `most` further images; `None` for one that cannot be read. With the last come the warnings about files
-    /// that were read with some loss.
+    /// Up to `most` further images; `None` for one that cannot be read. After the last image, it warns about files that
+    /// were read with some loss.
     pub fn read(&mut self, most: usize, resolution: Resolution) -> Result<Vec<Option<Picture>>> {
         match self {
             Self::Idx(file) => {

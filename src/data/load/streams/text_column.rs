@@ -14,7 +14,7 @@ pub const LABEL: &str = "label";
 /// The names under which a table's texts, ids and labels are looked for.
 #[derive(Clone, Copy, Default)]
 pub struct TextColumns<'a> {
-    /// The column of texts that the user named for this file with `--text`.
+    /// The column of texts that the user named for this file with the setting `text`.
     pub named: Option<&'a str>,
     /// The column that held the training texts. It is used if the user named none.
     pub trained: Option<&'a str>,
@@ -79,7 +79,7 @@ pub fn is_one_text(source: &Source, options: &TableOptions, columns: TextColumns
         && !is_fasttext(source).unwrap_or(false)
 }
 
-/// What came on standard input as a table of one text, unless it is a table already.
+/// Wraps standard input in a table of one text, unless the input is a table already.
 pub fn piped_text(source: &Source, options: &TableOptions, columns: TextColumns) -> Result<Option<Source>> {
     if !source.is_standard_input() || columns.named.is_some() || options.no_header || options.sheet.is_some() {
         return Ok(None);
@@ -90,7 +90,8 @@ pub fn piped_text(source: &Source, options: &TableOptions, columns: TextColumns)
     let name = columns.trained.unwrap_or(USUAL_NAME);
     let is_table = match open_table(source, options, columns, &[]) {
         Ok((table, _)) if table.is_headerless => lines > 1,
-        // A table without rows is a single word that was taken for its header, unless that is the expected one.
+        // A table without rows is a single word that was taken for its header, unless that word is the expected column
+        // name.
         Ok((table, _)) => table.rows()?.next().is_some() || table.header.iter().any(|cell| cell == name),
         // A table that lacks the column should get that refusal. Its first line has a name, or several short ones.
         Err(_) => {

@@ -64,7 +64,7 @@ fn flags(cells: &[String]) -> [String; 2] {
     })
 }
 
-/// If all cells are one prefix and a number, and no number occurs twice.
+/// The next serial number, if all cells are one prefix followed by a number, and no number occurs twice.
 fn serial(cells: &[String]) -> Option<NewCell> {
     let prefix = cells.first()?.trim_end_matches(|c: char| c.is_ascii_digit());
     let number = |cell: &String| Some((cell.strip_prefix(prefix)?.parse::<u32>().ok()?, cell.len() - prefix.len()));

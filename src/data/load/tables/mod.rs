@@ -50,8 +50,8 @@ impl Readable for Rows {
     }
 }
 
-/// Reads a table to [`design`](crate::recipes::design()) new rows for. It may have only a header, and the columns that the
-/// `space` names are kept even if they are constant so far. The options' purpose is taken to be suggesting.
+/// Reads a table to [`design`](crate::recipes::design()) new rows for. It may have only a header, and the columns that
+/// the `space` names are kept even if they are constant so far. The options' purpose is taken to be suggesting.
 pub fn load_for_space(source: &Source, options: &ReadOptions, space: &Space) -> Result<Dataset> {
     if options.text.is_some() || !matches!(options.model_input(), None | Some(Input::Table(_))) {
         return source.refuse(format!("{SPACE} is for a table's columns, not for images or texts"));

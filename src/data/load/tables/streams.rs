@@ -89,7 +89,8 @@ impl Stream for ArrayStream {
     }
 
     fn originals(&self) -> Result<RowFinder> {
-        // A damaged header may state any count, so the file is read to its end before memory is taken for that many labels.
+        // A damaged header may state any count, so the file is read to its end before memory is taken for that many
+        // labels.
         let mut file = ArrayFile::open(&self.source)?;
         let len = limits::chunk_len(file.columns);
         (0..file.rows).step_by(len).try_for_each(|_| file.read(len, &mut Vec::new()))?;
