@@ -1,6 +1,6 @@
 """One column of NumPy, pandas, Polars or plain Python, as the cells that a file of it would have.
 
-No library but NumPy is imported. A value can only be of one that the user has imported already.
+No library but NumPy is imported. A value can only come from a library that the user has imported already.
 """
 
 import datetime
@@ -90,7 +90,7 @@ def spell(value: Any, place: str) -> str:
 
 
 def name_of(value: Any, place: str) -> str:
-    """The name of a class or a category. A whole number has the same one as an int and as a float."""
+    """The name of a class or a category. A whole number has the same name as an int and as a float."""
     is_whole = is_number(value) and not is_blank(value) and (isinstance(value, Integral) or float(value).is_integer())
     return str(int(value)) if is_whole else spell(value, place)
 

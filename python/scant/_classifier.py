@@ -57,7 +57,7 @@ class Classifier(ClassifierMixin, Estimator):
         return each[0] if len(each) == 1 else each
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The likeliest class of each example, or None for a file that cannot be read. Several targets each have a column."""
+        """The likeliest class of each example, or None for an unreadable file. Several targets each have a column."""
         each, outputs = [], self._probabilities(X)
         for classes, probabilities in zip(self._classes, outputs, strict=True):
             likeliest, is_unread = classes.values[probabilities.argmax(axis=1)], np.isnan(probabilities[:, 0])
@@ -128,7 +128,7 @@ class Classes:
     """One target's classes, in Python's order."""
 
     values: NDArray[Any]
-    # For each, the model's name and its column among the model's probabilities.
+    # For each class, its name in the model and its column among the model's probabilities.
     names: list[str]
     columns: list[int]
 

@@ -27,9 +27,9 @@ def open_device(listener: Listener, name: str | int | None, threads: int | None)
 
 
 def quieten_mesa() -> None:
-    """Mesa looks for a Wayland display, and without a runtime folder prints an error, unless the display is a whole path.
+    """Stops Mesa from printing an error when it looks for a Wayland display and there is no runtime folder.
 
-    No program can reach a display of another name without that folder, so none loses anything by this.
+    An absolute display path avoids the error. A relative one cannot be reached without that folder, so nothing is lost.
     """
     is_absolute = os.environ.get("WAYLAND_DISPLAY", "").startswith("/")
     if sys.platform == "linux" and "XDG_RUNTIME_DIR" not in os.environ and not is_absolute:

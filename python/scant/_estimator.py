@@ -115,8 +115,9 @@ class Estimator(BaseEstimator):
     def report(
         self, X: Any = None, y: Any = None, groups: Any = None, *, test: tuple[Any, Any] | None = None
     ) -> Report:
-        """How good the model is, what drives it, and what to do next. It scores on `test=(X, y)`, or on held-out labels.
+        """How good the model is, what drives it, and what to do next.
 
+        It scores on `test=(X, y)`, or else on held-out labels.
         `X` and `y` are the training data, which is not kept in a pickle or a saved model.
         """
         self._require_fitted()
@@ -133,7 +134,7 @@ class Estimator(BaseEstimator):
             return Report(self._device(listener).report(listener, list(zip(self._runs, data, tests, strict=True))))
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-        """Writes a model file if `path` ends in `.safetensors`, and otherwise a run's folder, which also serves reports.
+        """Writes a model file if `path` ends in `.safetensors`, and otherwise a run's folder, which `report` needs.
 
         `scant.load` and the command line read both. A run's folder is replaced only with `overwrite`. A name that
         promises another format, such as `model.onnx`, is refused.
@@ -279,7 +280,7 @@ class Estimator(BaseEstimator):
         return [TrainingData(data, examples.positions(data.ids()), has_paths) for data in each]
 
     def _training_data(self, listener: Listener, X: Any, y: Any, groups: Any) -> list[TrainingData] | None:
-        """What is given, or else what `fit` kept, or else the files that the command line trained on."""
+        """The given `X` and `y`, or else what `fit` kept, or else the files that the command line trained on."""
         self._require_fitted()
         if X is not None or y is not None:
             examples, readings = self._readings_like_model(X, y)

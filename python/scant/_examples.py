@@ -27,7 +27,7 @@ class Expected:
     estimator: str
     # `table`, `text` or `images`.
     kind: str
-    # The columns that it was given, or `None` if it was given none.
+    # The names of the columns that the model was fitted on, or `None` for images and texts.
     names: list[str] | None
     has_own_names: bool
     reads_arrays: bool

@@ -15,14 +15,14 @@ SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", 
 
 
 def are_images(items: Sequence[Any]) -> bool:
-    """A string is taken for a path only if all end as an image's name does."""
+    """Strings count as paths only if all of them end in an image's extension."""
     if isinstance(items[0], str):
         return all(isinstance(item, str) and item.lower().endswith(SUFFIXES) for item in items)
     return isinstance(items[0], os.PathLike) or is_from("PIL.Image", items[0], "Image") or np.ndim(items[0]) >= 2
 
 
 def image_source(items: Sequence[Any]) -> tuple[Source, list[str]]:
-    """With each image's id: its path, or else its number."""
+    """The source, and each image's id: its path, or else its number."""
     files, ids = [], []
     for position, item in enumerate(items):
         if isinstance(item, (str, os.PathLike)):

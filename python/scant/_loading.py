@@ -40,7 +40,7 @@ def load(path: str | os.PathLike[str], *, target: str | None = None, device: str
 
 
 def arguments(record: str, defaults: dict[str, Any]) -> dict[str, Any]:
-    """Those that a run's record states."""
+    """The estimator's arguments, as far as a run's record states them."""
     options = (json.loads(record) or {}).get("config", {}).get("options", {})
     own = {name: options[name] for name in options.keys() & defaults.keys() - {"time"}}
     return own | {"random_state": options.get("seed", 0)}

@@ -61,7 +61,7 @@ class Regressor(RegressorMixin, Estimator):
         return (outputs[..., 0].copy(), outputs[..., 1].copy()) if return_std else outputs[..., 0].copy()
 
     def predict_interval(self, X: Any, level: float = 0.9) -> NDArray[np.float64]:
-        """The lower and the upper end, along the last axis, of intervals that should hold a share `level` of the truths."""
+        """Intervals that should hold a share `level` of the true values. The last axis has the lower and upper end."""
         if not 0 < level < 1:
             raise ValueError(f"level must be between 0 and 1, like 0.9; got {level}")
         return self._per_target([values[:, 2:].copy() for values, _ in self._predict(X, level)])
@@ -103,8 +103,9 @@ class Regressor(RegressorMixin, Estimator):
         It skips the examples that have a label in `y` or in the target's column of `X`, and those that it has learned.
 
         With `maximize` or `minimize` it seeks the best value, and not a better model. Each is True, or names targets or
-        columns of `X`; several goals are traded off. With a `space`, such as {"flour": (40, 70), "yeast": ["dry", "fresh"]}
-        or a TOML file, it returns new rows, as a frame like `X` or else as a dict of columns.
+        columns of `X`; several goals are traded off. With a `space`, such as
+        {"flour": (40, 70), "yeast": ["dry", "fresh"]} or a TOML file, it returns new rows, as a frame like `X` or else
+        as a dict of columns.
         """
         if space is None and all(goal is None or goal is False for goal in (maximize, minimize)):
             return to_label(self, X, y, n)

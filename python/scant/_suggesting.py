@@ -62,7 +62,7 @@ def without_label_columns(X: Any, subjects: list[Subject]) -> Any:
 def read(
     estimator: Estimator, listener: Listener, X: Any, subjects: list[Subject], space: Source | None = None
 ) -> tuple[Examples, list[Data]]:
-    """A model reads the columns that it was fitted on, even one that is another's goal."""
+    """A model reads the columns that it was fitted on, even a column that is another target's goal."""
     has_model = [subject for subject in subjects if subject.model]
     like_model = estimator._examples_like_model(without_label_columns(X, has_model)) if has_model else None
     afresh = None

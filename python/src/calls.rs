@@ -1,7 +1,7 @@
 //! Doing slow work for Python: without the GIL, with its messages passed on, and only until Ctrl-C.
 //!
-//! Python runs signal handlers only on its own main thread. So the work gets a thread of its own, while the caller's
-//! waits for it and looks for signals.
+//! Python runs signal handlers only on its own main thread. So the work runs on a new thread, while the calling thread
+//! waits and checks for signals.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -19,7 +19,7 @@ use crate::wording::PythonWords;
 
 const SIGNAL_CHECK: Duration = Duration::from_millis(50);
 const PROGRESS_EVERY: Duration = Duration::from_millis(250);
-/// That of Linux's main thread.
+/// The stack size of the main thread on Linux.
 const STACK_BYTES: usize = 8 << 20;
 
 enum Event {
@@ -28,7 +28,7 @@ enum Event {
     WorkIsOver,
 }
 
-/// The work's view of its caller.
+/// The worker thread's link to the Python caller: it sends messages, and learns of Ctrl-C.
 #[derive(Clone)]
 pub struct Caller {
     listener: Sender<Event>,
@@ -62,7 +62,7 @@ impl Caller {
         drop(self.listener.send(Event::Message(kind, text)));
     }
 
-    /// Reports progress, and ends the work if the caller has left.
+    /// Reports progress, and ends the work if the caller has stopped waiting, as after Ctrl-C.
     pub fn advance(&self, stage: &str, done: usize, total: usize) -> scant::Result<()> {
         let mut last_report = self.last_report.lock().unwrap_or_else(PoisonError::into_inner);
         if last_report.elapsed() >= PROGRESS_EVERY {
@@ -82,7 +82,8 @@ impl Caller {
     }
 }
 
-/// Runs `work`, and calls `listener` with each message. After Ctrl-C it returns at once, and the work ends at its next step.
+/// Runs `work`, and calls `listener` with each message. After Ctrl-C it returns at once, and the work ends at its next
+/// step.
 pub fn call<T: Send + 'static>(
     listener: &Bound<PyAny>,
     work: impl FnOnce(&Caller) -> scant::Result<T> + Send + 'static,

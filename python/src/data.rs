@@ -29,7 +29,7 @@ impl Data {
         (0..data.examples.len()).map(|example| data.label(example)).collect()
     }
 
-    /// Each with the reason.
+    /// The name of each column that is not learned from, and the reason.
     fn left_out_columns(&self) -> Vec<(String, String)> {
         let (data, _) = &*self.0;
         data.origin.left_out.iter().map(|column| (column.name.clone(), column.reason.clone())).collect()
@@ -107,13 +107,13 @@ impl Reading<'_> {
     }
 }
 
-/// Python knows a row by its position, and gives labels and groups apart from the examples.
+/// Drops the id and group columns, since Python identifies a row by its position and passes groups separately.
 pub fn without_roles(mut schema: Schema) -> Schema {
     (schema.id, schema.group) = (None, None);
     schema
 }
 
-/// Each is tried alone first, so that an error can name it.
+/// Each option is parsed alone first, so that an error can name the option.
 fn parse_options(all: &Value) -> PyResult<Options> {
     for (name, value) in all.as_object().into_iter().flatten() {
         Options::deserialize(json!({ name: value }))
@@ -122,7 +122,7 @@ fn parse_options(all: &Value) -> PyResult<Options> {
     Options::deserialize(all).map_err(|cause| PyValueError::new_err(cause.to_string()))
 }
 
-/// The groups of the examples that could be read, whose ids are some of the `given` ones, in the same order.
+/// The groups of the examples that could be read, whose ids are a subsequence of the `given` ids.
 pub fn groups_of(data: &Dataset, groups: Vec<u32>, given: &[String]) -> Vec<u32> {
     if groups.len() == data.examples.len() {
         return groups;

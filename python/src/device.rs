@@ -1,7 +1,7 @@
 //! A `Runtime`, and all that Python asks of it.
 //!
-//! Even reading happens on the runtime's threads. A process that Python has forked has lost the threads of rayon's global
-//! pool, but can open a runtime of its own.
+//! Even reading happens on the runtime's threads. A process that Python has forked has lost the threads of rayon's
+//! global pool, but can open a runtime of its own.
 
 use std::num::NonZero;
 use std::sync::Arc;
@@ -97,8 +97,8 @@ impl Device {
         })
     }
 
-    /// For each example the probabilities, or the mean, the standard deviation and the interval, all as float64; then its
-    /// caution; and the warnings about all examples. A file that cannot be read gets NaN.
+    /// For each example the probabilities, or the mean, the standard deviation and the interval, all as float64; then
+    /// its caution; and the warnings about all examples. A file that cannot be read gets NaN.
     fn predict(
         &self,
         listener: &Bound<PyAny>,

@@ -10,7 +10,7 @@ use crate::kernels::gemm::usable_tiles;
 use crate::notices::warning;
 use crate::{Error, Result};
 
-/// What a sweep calls the tile that scant would choose by itself.
+/// The name, in the output of `--tiles`, of the tile that tuning chooses.
 const TUNED: &str = "tuned";
 
 #[derive(clap::Args)]
@@ -44,7 +44,8 @@ fn measure(gpu: &Gpu, case: &Case, precision: Precision) -> Result<Measurement> 
     gpu.with_precision(precision, || case.measure(gpu)).inspect(|_| gpu.trim())
 }
 
-/// Prints each row as soon as it is known, and takes one case at a time, so that a sweep that is cut short is still of use.
+/// Prints each row as soon as it is known, and takes one case at a time, so that a sweep that is cut short is still of
+/// use.
 fn sweep_tiles(options: GpuOptions, args: &Args, global: &Global) -> Result<()> {
     let tuned = global.runtime_of_one_device(options.clone())?;
     if tuned.device().is_native() {
@@ -56,7 +57,7 @@ fn sweep_tiles(options: GpuOptions, args: &Args, global: &Global) -> Result<()> 
     for (index, tile) in tiles.into_iter().enumerate() {
         runtimes.push((tile, global.runtime_of_one_device(GpuOptions { tile: Some(index), ..options.clone() })?));
     }
-    // A case cannot be sent to a device's thread, so it is made again there.
+    // A case cannot be sent to a device's thread, so that thread builds its own list of cases.
     let cases = || matching(benchmarks(), args.filter.as_deref(), args.precision);
     let is_swept = |name: &str| args.filter.is_some() || name.starts_with("matmul") || name.starts_with("conv");
     let print_row = |row: String| if global.json { Ok(()) } else { print(row) };
@@ -74,7 +75,7 @@ fn sweep_tiles(options: GpuOptions, args: &Args, global: &Global) -> Result<()> 
                     print_row(format!("{name:46} {tile:22} {ms:9.3} {gflops:9.2} {speed:>8}"))?;
                     rows.push(InTile { tile, measurement });
                 }
-                // The other tiles may well be right.
+                // Go on, since the other tiles may still give right results.
                 Err(Error::Check(failure)) => {
                     warning!("wrong_tile", format!("the tile {tile} failed: {failure}"));
                     failures += 1;

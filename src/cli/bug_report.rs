@@ -51,7 +51,7 @@ fn setting(gpu: &Gpu, precision: Precision) -> Vec<(&'static str, String)> {
     facts
 }
 
-/// A row of the table. A device that fails here is the one most in need of a report, so an error is a row as well.
+/// A row of the table. An error becomes a row too, since a failing device is what the report is for.
 fn timing(name: &str, measured: Result<Measurement>) -> String {
     match measured {
         Ok(Measurement { ms, gflops, .. }) => format!("| `{name}` | {ms:.3} | {gflops:.1} |"),

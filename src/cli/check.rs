@@ -11,7 +11,7 @@ use crate::data::{Copies, Findings, Source, check, for_each_target, list};
 use crate::migrations::require_same_rows;
 use crate::run::Roles;
 
-/// How many of each kind of fault are named; `--json` has all.
+/// The most examples listed for each kind of fault. `--json` lists them all.
 const NAMED: usize = 10;
 const MOST_CLASSES: usize = 50;
 

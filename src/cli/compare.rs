@@ -65,7 +65,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     let test = chunks.filter_map(|chunk| chunk.map(|it| Some((it.examples, it.labels?))).transpose());
     let contest = &Contest { methods, labels: args.keep_labels, seeds, test: test.collect::<Result<_>>()? };
     let comparison = runtime.compare(data, contest, options, Bar::observer(global.quiet))?;
-    // Neither output should be lost to a failure of the other.
+    // Attempt both outputs, even if one fails.
     let printed = if global.json { print_json(&comparison) } else { print_table(&comparison) };
     args.plot.iter().try_for_each(|_| plot.write_text(&learning_curves(&comparison)?)).and(printed)
 }

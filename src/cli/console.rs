@@ -61,20 +61,20 @@ pub(super) fn start_logging(quiet: bool) {
     }
 }
 
-/// Users' text on one line, with nothing that a terminal would act on.
+/// Escapes all control characters, including line breaks, so that a user's text cannot control the terminal.
 pub(super) fn printable(text: &str) -> String {
     text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
-/// The same for text of several lines, which keeps its line breaks and tabs.
+/// Like [`printable`], but keeps line breaks and tabs.
 fn printable_lines(text: &str) -> String {
     let escaped =
         |c: char| if c.is_control() && !matches!(c, '\n' | '\t') { c.escape_default().to_string() } else { c.into() };
     text.chars().map(escaped).collect()
 }
 
-/// JSON with the same value, and nothing that a terminal would act on. JSON itself escapes only the codes below the
-/// space, and a terminal also acts on those from 127 to 159.
+/// Escapes the control codes from 127 to 159 in JSON, without changing its value. A terminal acts on them, and JSON
+/// itself escapes only the codes below 32.
 pub(super) fn printable_json(json: &str) -> String {
     json.chars()
         .map(|c| if c.is_control() && c > ' ' { format!("\\u{:04x}", u32::from(c)) } else { c.into() })
@@ -91,8 +91,8 @@ pub(super) fn for_stdout(text: &str) -> Cow<'_, str> {
     if is_terminal() { printable_lines(text).into() } else { text.into() }
 }
 
-/// Prints clap's help or its complaint, and ends the process. A complaint quotes arguments as they are, so where one
-/// holds a control code, the complaint goes without its colours and is escaped.
+/// Prints clap's help or usage error, and ends the process. A usage error quotes the arguments verbatim, so if any
+/// holds a control code, the message is escaped and printed without colours.
 pub(super) fn exit_with_usage(error: &clap::Error) -> ! {
     if error.use_stderr() && std::env::args_os().any(|word| word.to_string_lossy().contains(char::is_control)) {
         drop(write!(std::io::stderr(), "{}", printable_lines(&error.render().to_string())));
@@ -145,7 +145,7 @@ pub(super) fn handle_interrupts() {
     // Without a handler, either signal still ends the process.
     drop(ctrlc::set_handler(handler));
     // A second SIGTERM must not cut the saving short, because `timeout` and schedulers may send it both to the process
-    // and to its group. They follow up with SIGKILL when they mean it.
+    // and to its group. They send SIGKILL to force an exit.
     #[cfg(unix)]
     {
         use signal_hook::{consts::SIGTERM, flag};

@@ -13,9 +13,9 @@ use crate::runtime::{Verdict, usual_cache};
 struct Listed<'a> {
     #[serde(flatten)]
     info: &'a AdapterInfo,
-    /// Whether large jobs get it.
+    /// Whether large jobs run on this device by default.
     default: bool,
-    /// Only a real GPU has one.
+    /// The result of the check on first use, which only hardware GPUs get.
     check: Option<Verdict>,
 }
 

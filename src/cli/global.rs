@@ -42,7 +42,7 @@ impl Global {
         Runtime::open(GpuOptions { device, threads, max_memory_bytes, turn: self.ranks.local_rank(), ..options })
     }
 
-    /// For testing and timing a device. Where none is named it is the best GPU, even if that has failed its check.
+    /// For testing and timing a device. Without `--device` this opens the best GPU, even one that has failed its check.
     pub fn runtime_of_one_device(&self, options: GpuOptions) -> Result<Runtime> {
         self.runtime_with(GpuOptions { is_device_fixed: true, ..options })
     }

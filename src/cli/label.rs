@@ -46,12 +46,12 @@ pub(super) fn run(Args { output, mut classes, run, no_open, listening, mut job }
     } else if !output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv")) {
         return Err(Error::input("the labels are saved as CSV; give -o a name that ends in .csv"));
     }
-    // Labeling goes on from its own file anyway.
+    // The output file is always read, so it need not be among `--labels` too.
     job.roles.labels.retain(|file| !same_file::is_same_file(file, &output).unwrap_or(false));
     // The page reads its file before it writes it, and refuses one that is not a label file.
     Output::reserve(Some(&output), Kind::Worksheet, Replacing { overwrite: true }, job.files())?;
     let mut companion = Companion::lock(&output)?;
-    // Other users of this machine can reach the loopback address too.
+    // A token is always required, since other users of this machine can reach the loopback address too.
     let listener = listening.with_token(|| companion.token(random_token))?.bind(&USUAL_PORTS, random_token)?;
     let runtime = global.runtime_for(&job, GpuOptions::default())?;
     let settings = Settings { job, device: global.device.clone(), output: output.clone(), run, classes, warnings };

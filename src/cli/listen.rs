@@ -21,7 +21,7 @@ pub(super) struct Listening {
 }
 
 impl Listening {
-    /// The same, with a token from `make_token` unless the user has given one.
+    /// Sets the token with `make_token`, unless the user has given a token.
     pub fn with_token(self, make_token: impl FnOnce() -> Result<String>) -> Result<Self> {
         let token = self.token.filter(|token| !token.is_empty()).map_or_else(make_token, Ok)?;
         Ok(Self { token: Some(token), ..self })
@@ -33,7 +33,7 @@ impl Listening {
     }
 }
 
-/// It takes one line, even as JSON, because a script reads it while the command still runs.
+/// Prints a single line, even as JSON, because a script reads the address while the command still runs.
 pub(super) fn print_address(address: &str, global: &Global) -> Result<()> {
     if global.json { print(json!({ "address": address })) } else { print(address) }
 }

@@ -121,7 +121,7 @@ pub fn main() -> ExitCode {
         log::error!("{error}");
     }
     if let Error::Interrupted = error {
-        // All ranks have agreed on it, and the leader may still be saving.
+        // All ranks have agreed to stop, and the leader may still be saving.
         ranks.wait_for_all();
         return ExitCode::from(130);
     }

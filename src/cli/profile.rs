@@ -34,7 +34,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let profile = runtime.with_device(&Demand::of_training(data, options), |gpu| {
         profile(gpu, data, options, &mut Bar::observer(global.quiet))
     })?;
-    // Neither output should be lost to a failure of the other.
+    // Attempt both outputs, even if one fails.
     let traced = args.trace.as_ref().map_or(Ok(()), |_| trace.write_text(&profile.trace().to_string()));
     let printed = if global.json { print_json(&profile) } else { print(&profile) };
     traced.and(printed)

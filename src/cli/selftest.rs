@@ -69,7 +69,8 @@ fn print_checks(gpu: &Gpu, args: &Args, report: Option<&Output>, global: &Global
     drop(bar);
     let passed = cases.len() - failures.len();
     let failed = failures.len();
-    // The whole test includes the check on first use, and clears an earlier failure of that.
+    // A full selftest covers the check that a GPU gets on first use, so passing clears an earlier failure of that
+    // check.
     if failed == 0 && args.filter.is_none() && !args.other_tiles && !args.precision.is_half() && !gpu.info().software {
         Verdict::all_passed().store(gpu.cache());
     }
@@ -79,7 +80,7 @@ fn print_checks(gpu: &Gpu, args: &Args, report: Option<&Output>, global: &Global
         (false, Some(None)) => Ok(()),
         (false, None | Some(Some(_))) => print(format!("{passed} passed, {failed} failed")),
     };
-    // Neither output should be lost to a failure of the other.
+    // Attempt both outputs, even if one fails.
     let written = report.map(|report| report.write_text(&bug_report(gpu, args.precision, passed, &failures)));
     printed.and(written.unwrap_or(Ok(())))?;
     if failed > 0 {

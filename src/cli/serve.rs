@@ -28,7 +28,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let models = Vec::from_iter(Model::load_all(&args.run)?.into_iter().map(Arc::new));
     let columns = args.columns.columns(true);
     columns.require_suited(&models)?;
-    // Clients must keep working after a restart, so the token is not made up.
+    // Clients must keep working after a restart, so no random token is generated.
     let no_token = || Err(Error::input("other machines could reach this --host, so it needs --token or SCANT_TOKEN"));
     let listener = args.listening.bind(&[USUAL_PORT], no_token)?;
     let runtime = global.runtime_with(GpuOptions { serves_requests: true, ..Default::default() })?;

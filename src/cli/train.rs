@@ -62,7 +62,7 @@ pub(super) fn finish(runtime: &Runtime, unfinished: UnfinishedRun, global: &Glob
 fn held_out(HeldOut { metric, score, standard_error, baseline, n, balanced_accuracy, .. }: &HeldOut) -> String {
     let [score, error, baseline] = [score, standard_error, baseline].map(|&value| rounded(value));
     let trivial = metric.constant();
-    // It differs from the accuracy only where the classes are of unequal size.
+    // The balanced accuracy differs from the accuracy only where the classes are of unequal size.
     let balanced = balanced_accuracy.map(rounded).filter(|balanced| *balanced != score);
     let balanced = balanced
         .map_or(String::new(), |it| format!("\nWith each class counted equally, the balanced accuracy is {it}"));

@@ -1,8 +1,8 @@
 //! Who may read what scant writes: nobody who may not read the data.
 //!
-//! Runs, reports, caches and label files all hold parts of the data. So the process notes what restricts each file that it
-//! reads, and applies all of those restrictions to each file that it writes. Only Unix has the modes that this needs; on
-//! Windows a new file inherits the permissions of its folder.
+//! Runs, reports, caches and label files all hold parts of the data. So the process notes what restricts each file that
+//! it reads, and applies all of those restrictions to each file that it writes. Only Unix has the modes that this
+//! needs; on Windows a new file inherits the permissions of its folder.
 
 #[cfg(not(unix))]
 pub use elsewhere::*;
@@ -25,9 +25,9 @@ mod unix {
     /// A file or a folder that is not open to everyone.
     #[derive(PartialEq, Eq, PartialOrd, Ord)]
     struct Restriction {
-        /// The group that it is open to, if any.
+        /// The group that has access, if any.
         group: Option<u32>,
-        /// If it is a folder, that protects whatever is written inside it, too.
+        /// The path, if this is a folder. Files written inside the folder are already protected by it.
         folder: Option<PathBuf>,
     }
 
@@ -40,7 +40,7 @@ mod unix {
 
     struct Noted {
         restrictions: BTreeSet<Restriction>,
-        /// These folders and those above them have been looked at.
+        /// The folders whose restrictions, and whose ancestors' restrictions, have been noted.
         folders: BTreeSet<PathBuf>,
     }
 
@@ -68,7 +68,7 @@ mod unix {
         }
     }
 
-    /// The `mode` of a file of this `group` at `path`, less what the data does not allow.
+    /// The `mode` of a file of this `group` at `path`, without the permissions that the data does not grant.
     fn restricted(mode: u32, group: u32, path: &Path) -> Permissions {
         let folder = path.ancestors().skip(1).find_map(|it| Path::new(".").join(it).canonicalize().ok());
         let is_protected = |by: &PathBuf| folder.as_ref().is_some_and(|folder| folder.starts_with(by));
@@ -78,8 +78,9 @@ mod unix {
         Permissions::from_mode(denied.fold(mode & 0o7777, |mode, denied| mode & !denied))
     }
 
-    /// Opens a private temporary `file` to those who may read it once it is moved to `path`. It takes the mode and the group
-    /// of the file that it replaces, or else those of any new file there. A file system without modes refuses all this.
+    /// Opens a private temporary `file` to those who may read it once it is moved to `path`. It takes the mode and the
+    /// group of the file that it replaces, or else those of any new file there. Errors are ignored, since some file
+    /// systems have no modes.
     pub fn share(file: &File, path: &Path) {
         let of_new_file = || {
             let mut names = tempfile::Builder::new();
@@ -93,13 +94,13 @@ mod unix {
         drop(file.set_permissions(restricted(mode, wanted.gid(), path)));
     }
 
-    /// Closes a `folder` that will be moved to `path` to those who may not read the data.
+    /// Restricts a `folder` that will be moved to `path`, so that only readers of the data have access.
     pub fn keep_to_readers_of_data(folder: &Path, path: &Path) {
         let restrict = |own: Metadata| std::fs::set_permissions(folder, restricted(own.mode(), own.gid(), path));
         drop(folder.metadata().and_then(restrict));
     }
 
-    /// Closes a file to all but its owner. It returns whether the file was closed to them before, too.
+    /// Makes a file private to its owner. Returns true if that worked and the file was already private.
     pub fn keep_to_owner(file: &File) -> bool {
         let was_private = file.metadata().is_ok_and(|facts| facts.mode() & (OF_GROUP | OF_OTHERS) == 0);
         file.set_permissions(Permissions::from_mode(0o600)).is_ok() && was_private

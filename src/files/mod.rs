@@ -14,7 +14,7 @@ pub(crate) use names::format_named_by;
 
 use crate::{Error, Result};
 
-/// A file in the making is named this, then its own name, then some random letters.
+/// A temporary file's name is this prefix, the final name, and some random letters.
 pub(crate) const TEMPORARY_PREFIX: &str = ".scant-";
 const RANDOM_LETTERS: usize = 6;
 
@@ -24,13 +24,13 @@ pub(crate) fn folder_of(path: &Path) -> &Path {
 
 /// The file that a symbolic link leads to, even if that is not there yet. Any other path stays as it is.
 pub(crate) fn behind_links(path: &Path) -> PathBuf {
-    // Linux gives up after as many links.
+    // Linux has the same limit.
     const MOST_LINKS: usize = 40;
     let next = |link: &PathBuf| Some(folder_of(link).join(link.read_link().ok()?));
     std::iter::successors(Some(path.to_owned()), next).take(MOST_LINKS).last().unwrap_or_default()
 }
 
-/// The hidden file in which `scant label` keeps its notes on the label file at `path`.
+/// The hidden file in which the labeling page keeps its notes on the label file at `path`.
 pub(crate) fn companion_of(path: &Path) -> PathBuf {
     let path = behind_links(path);
     path.with_file_name(format!(".{}.scant", path.file_name().unwrap_or_default().to_string_lossy()))
@@ -62,7 +62,7 @@ fn temporary_prefix(path: &Path) -> String {
     TEMPORARY_PREFIX.chars().chain(path.file_name().unwrap_or_default().to_string_lossy().chars().take(40)).collect()
 }
 
-/// Removes what a process left behind that was killed while it wrote `path`.
+/// Removes the temporary files of processes that were killed while writing `path`.
 pub(crate) fn remove_leftovers(path: &Path) {
     let path = &behind_links(path);
     let prefix = temporary_prefix(path);

@@ -1,4 +1,4 @@
-//! The classes of a labeling session, and their keys.
+//! The classes of a labeling session, and their keyboard shortcuts.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,9 +16,9 @@ const KEYS: [char; 10] = ['1', '2', '3', '4', '5', '6', '7', '8', '9', '0'];
 pub struct Classes {
     #[serde(rename = "classes")]
     names: Vec<String>,
-    /// A class keeps its key when another is merged or removed, since fingers remember keys.
+    /// A class keeps its key when another is merged or removed, since the user has learned the keys.
     keys: BTreeMap<char, String>,
-    /// Names that were renamed, merged or removed. `--classes` does not bring them back.
+    /// Names that were renamed, merged or removed. The setting `classes` does not bring them back.
     retired: BTreeSet<String>,
 }
 
@@ -68,7 +68,7 @@ impl Classes {
         self.position(name).is_err() && self.retired.iter().any(|retired| are_one_name(retired, name.trim()))
     }
 
-    /// Gives the name under which the class is known.
+    /// Returns the stored name of the class, which is added if it is new.
     pub fn find_or_add(&mut self, name: &str, seat: Option<Seat>) -> Result<String> {
         let name = Vec::from_iter(name.split_whitespace()).join(" ");
         if let Some(known) = self.find(&name) {

@@ -1,4 +1,4 @@
-//! The hidden file beside the label file. It is the lock, and holds only what may be lost.
+//! The hidden file beside the label file. It serves as the lock, and holds notes whose loss costs no label.
 
 use std::fs::{File, TryLockError};
 use std::io::{self, Read, Seek, Write};
@@ -53,7 +53,7 @@ impl Companion {
         let mut text = String::new();
         let notes = file.read_to_string(&mut text).ok().and_then(|_| serde_json::from_str::<Notes>(&text).ok());
         let notes = notes.unwrap_or_default();
-        // Whoever could read the token could use it.
+        // Discard a token that other users could have read.
         let token = notes.token.clone().filter(|_| was_private);
         // Deleting the label file starts afresh, with no classes.
         let notes = if path.exists() { notes } else { Notes { run: notes.run, ..Notes::default() } };
@@ -63,7 +63,7 @@ impl Companion {
     /// The token of earlier starts, so that their tabs go on working, or else a new one.
     pub fn token(&mut self, make_token: impl FnOnce() -> Result<String>) -> Result<String> {
         let token = self.notes.token.clone().map_or_else(make_token, Ok)?;
-        // A file system without permissions cannot keep it secret.
+        // A file system without permissions cannot keep the token secret.
         self.notes.token = keep_to_owner(&self.file).then(|| token.clone());
         self.save();
         Ok(token)

@@ -1,7 +1,7 @@
 //! Getting the live model's features: from the cache, or else by computing them.
 //!
-//! A pretrained encoder may take an hour on a large folder. So it starts on a few examples, and each round takes in four
-//! times as many. The encoder's own cache keeps a round from repeating the work of the last.
+//! A pretrained encoder may take an hour on a large folder. So it starts on a few examples, and each round takes in
+//! four times as many. The encoder's own cache keeps a round from repeating the work of the last.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -21,14 +21,15 @@ const FILE_PREFIX: &str = "live-";
 const MOST_CACHED_BYTES: u64 = 1 << 30;
 
 impl Session {
-    /// It gives way with [`Error::Interrupted`] when the session stops or the user asks for training.
+    /// Loads or computes the features. Returns [`Error::Interrupted`] when the session stops or the user asks for
+    /// training.
     pub(super) fn prepare_features(self: &Arc<Self>, runtime: &Runtime) -> Result<()> {
         let job = &self.settings.job;
         let total = self.listing.data.examples.len();
         let file =
             format!("{FILE_PREFIX}{:016x}", Key(self.listing.fingerprint(total)).named(&job.describe_features()).0);
         let cached = runtime.ask(&Demand::CPU, |gpu| gpu.cache().read(&file))?.unwrap_or_default();
-        // The last byte says whether the rounds were over.
+        // The last byte says whether the last round was finished.
         let stored =
             cached.split_last().and_then(|(&last, bytes)| Some((StoredFeatures::from_bytes(bytes, total)?, last == 1)));
         drop(cached);
@@ -78,7 +79,8 @@ impl Session {
         let session = self.clone();
         let progress = data::Progress::new(move |done, total| session.note_step("reading", done, total));
         let read = || runtime.read(job, Purpose::Suggesting, progress);
-        // The notes on the data have been printed once. Those on images and on a download have not.
+        // The notes on the data have been printed once. Notes on images and on a download are still to come, so reading
+        // is silenced only where there can be none.
         let has_news = !self.listing.is_loaded() || job.pretrained.name.is_some();
         Ok(if has_news { read() } else { notices::collect(read).0 }?.swap_remove(0))
     }
@@ -106,7 +108,7 @@ impl Session {
     fn publish(&self, stored: StoredFeatures, is_whole: bool) {
         let total = self.listing.data.examples.len();
         let features = LiveFeatures::new(stored, total);
-        // The cache does not list the unreadable files, but they are those that have no features.
+        // The cache does not list the unreadable files, but they are the files without features.
         let covers_files = is_whole && !self.listing.is_loaded() && features.examples.len() < MOST_EXAMPLES;
         let lacking = HashSet::<usize>::from_iter((0..total).filter(|&example| covers_files && !features.has(example)));
         self.update(|state| {

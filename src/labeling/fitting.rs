@@ -15,13 +15,13 @@ struct Snapshot {
     labels: Vec<Label>,
     /// `None` for a number.
     classes: Option<Vec<String>>,
-    /// The examples that are labeled, skipped or on a screen, and those that may be picked.
+    /// The examples that are labeled, skipped or shown in a tab. Those in `free` may still be picked.
     seen: Vec<usize>,
     free: Vec<usize>,
 }
 
 impl Session {
-    /// Returns when the session stops.
+    /// Refits after every change, until the session stops.
     pub(super) fn keep_fitting(&self) {
         while let Some(state) = self.wait_until(State::is_fitting) {
             let revision = state.revision;

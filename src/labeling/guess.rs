@@ -1,4 +1,4 @@
-//! What the live model takes an example for.
+//! The live model's prediction for one example.
 
 use serde_json::{Value, json};
 
@@ -33,7 +33,7 @@ impl Guess<'_> {
         shares.iter().all(|&share| share <= shares[class]).then_some(shares[class])
     }
 
-    /// How much it disagrees with a label.
+    /// How much the guess disagrees with a label.
     pub(super) fn surprise(&self, label: &str) -> Option<Surprise> {
         match self {
             Self::Number(estimate, model) => model.surprise(label.parse().ok()?, *estimate),

@@ -38,7 +38,7 @@ pub struct Entry {
 #[serde(deny_unknown_fields)]
 pub struct Change {
     pub example: usize,
-    /// The label that the page believes it has. If it has another, some other tab was quicker.
+    /// The label that the page last saw. If the stored label differs, another tab has changed it since.
     pub was: Option<String>,
     pub label: Option<String>,
     pub picked: Option<Picked>,
@@ -88,7 +88,7 @@ pub struct Ledger {
     pub task: Option<Task>,
     pub classes: Classes,
     pub entries: BTreeMap<usize, Entry>,
-    /// The labels whose rows another program has taken out of the file. It may have saved an older copy.
+    /// The labels whose rows another program has taken out of the file. That program may have saved an older copy.
     pub vanished: BTreeMap<usize, Entry>,
 }
 
@@ -206,7 +206,7 @@ impl Ledger {
         Ok(example)
     }
 
-    /// The label as it is stored. A number keeps its spelling if every program reads that alike.
+    /// The label as it is stored. A number keeps its spelling unless that is ambiguous.
     fn checked(&self, label: String, has_decimal_comma: bool) -> Result<String> {
         match self.task.map(Task::is_numeric) {
             Some(false) => self.classes.position(&label).map(|_| label),
@@ -270,7 +270,8 @@ impl Given<'_> {
     }
 }
 
-/// For a file that has lost its notes. As in `train`, more than two different numbers are measurements.
+/// Guesses the task of a label file whose companion file is lost. As in `train`, more than two different numbers are
+/// measurements.
 pub(super) fn likely_task(file: &PageFile) -> Task {
     let labels = HashSet::<&str>::from_iter(file.rows.iter().map(|row| row.label.as_str()).filter(|it| !it.is_empty()));
     let is_number = |label: &&str| typed_number(without_limit(label), file.has_decimal_comma).is_ok();

@@ -1,7 +1,8 @@
 //! What the labeling page does, apart from HTTP.
 //!
-//! A request only reads or changes the `Session`, and never waits for a model. Two threads catch up behind it: one fits
-//! the live model whenever the labels have changed, and the other uses the device, for features and for training.
+//! A request only reads or changes the `Session`, and never waits for a model. Two background threads do the slow work:
+//! one fits the live model whenever the labels have changed, and the other uses the device, for features and for
+//! training.
 //!
 //! | File | Job |
 //! |---|---|

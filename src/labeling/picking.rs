@@ -6,10 +6,10 @@ use super::ledger::{Edit, Picked};
 use super::session::{Session, State};
 use crate::Result;
 
-/// One in so many picks is random, until there are enough labels to score on.
+/// One pick in `RANDOM_EVERY` is random, until there are `ENOUGH_FAIR` unbiased labels to score on.
 const RANDOM_EVERY: usize = 5;
 const ENOUGH_FAIR: usize = 300;
-/// No other tab gets the example that a tab shows, for this long.
+/// How long the example that a tab shows is withheld from other tabs.
 const RESERVED_FOR: Duration = Duration::from_secs(600);
 const MOST_TABS: usize = 100;
 /// The page loads the pictures of this many of the likely next examples ahead.
@@ -22,7 +22,8 @@ pub fn is_fair(picked: Picked) -> bool {
 
 impl Session {
     /// Saves an edit, and returns the examples whose labels it has changed. If it came from the `tab` that labels one
-    /// example after another, this also gives that tab its next, so that the fit which follows can allow for it.
+    /// example after another, this also gives that tab its next example, so that the following fit does not pick that
+    /// example again.
     pub fn edit(&self, mut edit: Edit, tab: Option<&str>) -> Result<(Vec<usize>, Option<usize>)> {
         self.update(|state| {
             if let Edit::Label { changes } = &mut edit {
@@ -35,7 +36,7 @@ impl Session {
         })
     }
 
-    /// The example that a tab should show. It keeps the one that it has, while that has no label.
+    /// The example that a tab should show. A tab keeps its current example until that is labeled or skipped.
     pub fn next_for(&self, tab: &str) -> Option<usize> {
         self.hand_out(&mut self.state(), tab)
     }
@@ -53,7 +54,8 @@ impl Session {
     }
 
     /// The random sample is the start of the session's order. An example there that was labeled for another reason
-    /// belongs to it too. Without those it would lack just the hard ones, which the model has asked for.
+    /// belongs to it too. Otherwise the sample would be biased, since it would lack the hard examples that the model
+    /// has asked for.
     fn draw_random(&self, state: &mut State) -> Option<usize> {
         let position = self.order.iter().position(|&example| is_free(state, example))?;
         for example in &self.order[..position] {

@@ -43,7 +43,8 @@ pub struct Session {
     pub(super) order: Vec<usize>,
     pub(super) groups: BTreeMap<usize, u32>,
     unnameable: Vec<usize>,
-    /// Those about the data and the label file. Someone who works in the browser may never look at the terminal.
+    /// The warnings about the data and the label file. The page shows them, since someone who works in the browser may
+    /// never look at the terminal.
     pub(super) warnings_at_start: Vec<String>,
     state: Mutex<State>,
     changed: Condvar,
@@ -52,7 +53,7 @@ pub struct Session {
 pub(super) struct State {
     pub ledger: Ledger,
     pub store: Store,
-    /// It counts the changes that call for a new fit.
+    /// Counts the changes that call for a new fit.
     pub revision: u64,
     pub features: Option<Arc<LiveFeatures>>,
     /// `None` once all features are there.
@@ -71,12 +72,12 @@ pub(super) struct State {
     pub is_stopping: bool,
 }
 
-/// What the live model made of one revision.
+/// The live model fitted to one revision of the labels, with its picks and its score.
 #[derive(Default)]
 pub(super) struct Fit {
     pub revision: u64,
     pub model: Option<LiveModel>,
-    /// The classes as they were then.
+    /// The classes at that revision.
     pub classes: Vec<String>,
     pub picks: Vec<usize>,
     pub standing: Option<Standing>,
@@ -98,7 +99,7 @@ impl Step {
 
 #[derive(Clone, Default, Serialize)]
 pub struct Training {
-    /// Set from when it is asked for until it is over.
+    /// The progress of training, from the request until it ends.
     pub step: Option<Step>,
     pub error: Option<String>,
     /// The latest run's folder, the labels that it had, and its score.
@@ -200,7 +201,8 @@ impl Session {
         Some(state.unwrap_or_else(PoisonError::into_inner)).filter(|state| !state.is_stopping)
     }
 
-    /// The state once the live model has caught up, or has had some seconds to. A list that it orders is worth that wait.
+    /// The state once the live model has caught up, or after `FIT_PATIENCE`. Lists wait for it, since the model decides
+    /// their order.
     pub(super) fn state_when_fitted(&self) -> MutexGuard<'_, State> {
         let waited = self.changed.wait_timeout_while(self.state(), FIT_PATIENCE, |state| state.is_fitting());
         waited.unwrap_or_else(PoisonError::into_inner).0

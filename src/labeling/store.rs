@@ -1,7 +1,7 @@
 //! The label file.
 //!
-//! It is written whole for each change, so a crash or a full disk leaves the last whole one. Before that it is read again,
-//! so an edit that the user has made in another program is not lost.
+//! It is written whole for each change, so a crash or a full disk leaves the previous version intact. It is read again
+//! before each write, so an edit that the user has made in another program is not lost.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -24,7 +24,7 @@ pub struct Store {
     /// The rows whose examples are gone, and the user's own columns. Both are written back as they are.
     kept: PageFile,
     added_cells: HashMap<usize, Vec<String>>,
-    /// Groups that came from a label file, which this one must pass on.
+    /// Groups that came from a label file, which must be written to this file too.
     groups: BTreeMap<usize, String>,
     /// Each fingerprint that has been read or written, with the ids and the examples that it went with.
     known: HashMap<String, HashMap<String, usize>>,
@@ -32,7 +32,7 @@ pub struct Store {
 }
 
 impl Store {
-    /// Gives the data's labels, with those of the file at `path` in their place.
+    /// Gives the data's labels, overridden by the labels in the file at `path`.
     pub fn open(path: &Path, companion: Companion, data: &Dataset, job: &Job) -> Result<(Self, Ledger)> {
         let bytes = read(path)?.unwrap_or_default();
         let file = parse(path, &bytes)?;
@@ -119,15 +119,15 @@ impl Store {
         }
     }
 
-    /// The example of a fingerprint. Copies share theirs, and are told apart by their ids.
+    /// The example of a fingerprint. Copies share a fingerprint, and are told apart by their ids.
     fn recall(&self, Mention { fingerprint, id, exact_id, .. }: &Mention) -> Option<usize> {
         let by_id = self.known.get(&fingerprint.to_lowercase())?;
         let id = exact_id.split_once(':').map_or(id.as_str(), |(_, id)| id);
         by_id.get(id).or(by_id.values().next().filter(|_| by_id.len() == 1)).copied()
     }
 
-    /// The ledger that the file stands for, if another program has changed it. A file that has been deleted is written anew
-    /// with the next change.
+    /// The ledger that the file stands for, if another program has changed it. A file that has been deleted is written
+    /// anew with the next change.
     pub fn read_changes(&mut self, ledger: &Ledger, data: &Dataset) -> Result<Option<Ledger>> {
         let Some(bytes) = read(&self.path)?.filter(|bytes| *bytes != self.bytes) else { return Ok(None) };
         let mut changed = ledger.clone();
@@ -166,7 +166,8 @@ impl Store {
             }
         };
         let mut rows = Vec::from_iter(examples.iter().map(row));
-        // A folder may hold a great many labeled files, and reading them all would take long.
+        // A folder may hold a great many labeled files, so rows that only repeat a folder's name get no fingerprint,
+        // which would mean reading each file.
         let is_copy =
             |row: &PageRow| data.has_files() && row.picked == "given" && row.mention.copies_folder(&row.label);
         let (hashed_rows, examples): (Vec<_>, Vec<_>) =
@@ -219,7 +220,7 @@ fn parse(path: &Path, bytes: &[u8]) -> Result<PageFile> {
     }
 }
 
-/// An example without a group is one of its own, so only those that share theirs need a row in the file.
+/// An example without a group counts as its own group, so only groups of two or more need rows in the file.
 fn shared_groups(groups: &[u32]) -> BTreeMap<usize, String> {
     let mut sizes = HashMap::<u32, usize>::new();
     groups.iter().for_each(|&group| *sizes.entry(group).or_default() += 1);

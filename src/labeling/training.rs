@@ -31,7 +31,7 @@ impl Session {
         })
     }
 
-    /// The latest run's report, or its predictions.
+    /// The latest run's report.
     pub fn report(&self) -> Option<Vec<u8>> {
         self.file_of_run(REPORT, |training| training.has_report)
     }
@@ -55,7 +55,7 @@ impl Session {
         let session = self.clone();
         let reading = data::Progress::new(move |done, total| session.note_training("reading", done, total));
         let run = self.train_into(folder, runtime, reading.clone()).inspect_err(|_| {
-            // A run that has left no checkpoint to go on from leaves nothing.
+            // Remove the folder of a failed run, unless it holds a checkpoint to resume from.
             let mut names = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
             if names.all(|name| name == LABELS || name.to_string_lossy().starts_with('.')) {
                 drop(std::fs::remove_dir_all(folder));

@@ -23,7 +23,7 @@ const TEXT_BYTES: [usize; 2] = [1 << 20, 400];
 const CELLS: [usize; 2] = [500, 6];
 
 impl Session {
-    /// All that is not about one example.
+    /// The state of the whole session: counts, classes, progress and problems.
     pub fn summary(&self) -> Value {
         // A file that cannot be read shows as `file_problem`.
         drop(self.update(|state| self.read_changes(state)));
@@ -129,8 +129,8 @@ impl Session {
         examples.iter().zip(entries).map(item).collect()
     }
 
-    /// The part of a list that starts at `offset`, and the examples that follow it. The page fetches those as `cards`, since
-    /// the list itself may have another order by then.
+    /// The part of a list that starts at `offset`, and the examples that follow it. The page fetches those as `cards`,
+    /// since the list itself may have another order by then.
     fn page(&self, examples: &[usize], offset: usize) -> Value {
         let listed = &examples[offset.min(examples.len())..];
         let (shown, rest) = listed.split_at(listed.len().min(PAGE_LEN));
@@ -138,7 +138,7 @@ impl Session {
         json!({ "total": examples.len(), "items": self.items(shown, false), "rest": rest })
     }
 
-    /// The unlabeled examples that the model takes for a class, surest first, apart from those `passed_over`.
+    /// The unlabeled examples that the model takes for a class, surest first, apart from the examples in `passed_over`.
     pub fn grid(&self, class: &str, passed_over: &[usize]) -> Value {
         let state = self.state_when_fitted();
         let open =

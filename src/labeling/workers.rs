@@ -13,7 +13,7 @@ use crate::{Error, Result};
 /// The device's thread gets this long to save its caches or a checkpoint. A download cannot be interrupted.
 const STOPPING_TIME: Duration = Duration::from_secs(10);
 
-/// Dropping it stops them.
+/// The two background threads, which stop when this is dropped.
 pub struct Workers {
     session: Arc<Session>,
     /// Its sender is dropped once the device has been closed.
@@ -41,7 +41,7 @@ impl Drop for Workers {
 }
 
 impl Session {
-    /// Training goes before features, which go on afterwards. Labeling outlives a failure of either.
+    /// Training interrupts the computing of features, which resumes afterwards. Labeling goes on if either fails.
     fn use_device(self: &Arc<Self>, runtime: &Runtime) {
         while let Some(state) = self.wait_until(|state| state.training.step.is_some() || state.preparing.is_some()) {
             let trains = state.training.step.is_some();

@@ -47,7 +47,7 @@ pub struct Tally {
     pub steps: usize,
     /// Their mean loss; NaN if there were none.
     pub mean_loss: f32,
-    /// The norm of the last one's gradient, before clipping.
+    /// The norm of the last update's gradient, before clipping.
     pub gradient_norm: f32,
     /// Why the later steps were skipped.
     pub fault: Option<Fault>,
@@ -61,7 +61,7 @@ struct Bank {
 }
 
 impl Bank {
-    /// Takes as many flat buffers from `first` on as one launch and one buffer can, and at least one.
+    /// Takes the flat buffers from `first` on, up to the limits of one launch and one buffer, but always at least one.
     fn starting_at(gpu: &Gpu, parameters: &Parameters, first: usize) -> Result<Self> {
         let mut flats = Vec::new();
         let mut len = 0;

@@ -24,7 +24,7 @@ impl Array {
         Ok(Self { shape: tensor.shape().to_vec(), values: tensor.to_vec()? })
     }
 
-    /// Copies it to the device.
+    /// Copies the array to the device.
     pub fn upload(&self, gpu: &Gpu) -> Result<Tensor> {
         Tensor::new(gpu, &self.values, &self.shape)
     }

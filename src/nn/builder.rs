@@ -90,9 +90,9 @@ impl<'a> Builder<'a> {
         Ok(Param(index))
     }
 
-    /// Runs `declare`, stacking each parameter under the prefix `name` on its counterpart under the prefix `base`. The two
-    /// then share a handle and a tensor, whose leading axis grows, so that one batched kernel can serve both. Each is still
-    /// initialised and stored under its own name.
+    /// Runs `declare`, stacking each parameter under the prefix `name` on its counterpart under the prefix `base`. The
+    /// two then share a handle and a tensor, whose leading axis grows, so that one batched kernel can serve both. Each
+    /// is still initialised and stored under its own name.
     pub(crate) fn stacked_on<T>(&mut self, name: &str, base: &str, declare: impl FnOnce(&mut Self) -> T) -> T {
         self.stacking = Some([name.into(), base.into()]);
         let declared = declare(self);

@@ -7,7 +7,7 @@ use crate::data::ImageSize;
 
 /// The names of its parameters start with this.
 pub(crate) const DECODER: &str = "decoder";
-/// It starts from a feature map whose sides are no longer than this.
+/// The decoder starts from a feature map whose sides are no longer than this.
 const LARGEST_FIRST_SIDE: usize = 8;
 const KERNEL: usize = 3;
 

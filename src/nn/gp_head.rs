@@ -19,7 +19,8 @@ pub enum GpKernel {
     Rough,
     /// The same with Matern-3/2 in place of `exp(-r)`.
     Sparse,
-    /// `s^2 exp(-r)`, plus a curve of each feature on its own, with a size `q` for each. A curve is a sum of soft steps.
+    /// `s^2 exp(-r)`, plus a curve of each feature on its own, with a size `q` for each. A curve is a sum of soft
+    /// steps.
     Additive,
     /// `s^2 Matern-5/2(r) + (5 q)^2`. Far from the labels it returns to a level that it has learned, not to their mean.
     Offset,
@@ -152,8 +153,8 @@ impl GpHead {
         self.noise_beside(weights, &self.amplitudes(weights)?, jitter)
     }
 
-    /// All that the loss needs of the prior, with each hyperparameter's function computed once. The first `labeled` of
-    /// the `features`, `[members, examples, width]`, are of labeled examples.
+    /// All that the loss needs of the prior, with each transform of a hyperparameter computed once. The first `labeled`
+    /// of the `features`, `[members, examples, width]`, are of labeled examples.
     pub(crate) fn joint_prior(
         &self,
         weights: &Weights,
@@ -189,7 +190,7 @@ impl GpHead {
     }
 
     /// Each member's negative log prior, `[members]`. Signal, slope and noise have unit normal priors on their logs,
-    /// but the sizes of additive curves have a heavy-tailed one, as most features have none.
+    /// but the sizes of additive curves have a heavy-tailed prior, as most features have no curve.
     pub fn penalty(&self, weights: &Weights, prior: LengthPrior) -> Result<Tensor> {
         let normal = |param: Param, centre: f32, std: f32| {
             weights[param].affine(1.0, -centre)?.square()?.scale(0.5 / (std * std))

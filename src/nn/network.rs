@@ -10,8 +10,8 @@ use crate::autograd::Tensor;
 use crate::data::Examples;
 use crate::gpu::Gpu;
 
-/// The activations saved for the backward pass may fill this many of the largest buffers that the device's budget allows,
-/// and at most 2 GiB.
+/// The activations saved for the backward pass may fill this many of the largest buffers that the device's budget
+/// allows, and at most 2 GiB.
 const MAX_SAVED_BUFFERS: usize = 4;
 const MAX_SAVED_ELEMENTS: usize = 1 << 29;
 
@@ -158,7 +158,7 @@ impl Network {
         1 << (budget / (widest * members)).clamp(1, 1024).ilog2()
     }
 
-    /// The length that the chunks of `count` examples are padded to, where a full one has `chunk_len`.
+    /// The length that the chunks of `count` examples are padded to, where a full chunk has `chunk_len`.
     pub(crate) fn padded_len(&self, chunk_len: usize, count: usize) -> usize {
         if self.gpu.serves_requests() { chunk_len.min(count.next_power_of_two()) } else { chunk_len }
     }
@@ -179,7 +179,7 @@ impl Network {
         self.features(weights, &padded, &Vec::from_iter(0..padded.len()), Augmentation::NONE)
     }
 
-    /// One vector for each of the `chosen` examples: `[members, examples, width]`. A text's is the mean over all
+    /// One vector for each of the `chosen` examples: `[members, examples, width]`. A text's vector is the mean over all
     /// its sentences, through which no gradient flows.
     pub fn features(
         &self,

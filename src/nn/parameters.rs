@@ -31,7 +31,7 @@ pub enum Role {
 /// Where one tensor lies in the flat buffers.
 #[derive(Clone)]
 pub(super) struct Slot {
-    /// Its parameter, or the several that are stacked along its leading axis.
+    /// The name of its parameter, or of the several that are stacked along its leading axis.
     pub names: Vec<String>,
     pub flat: usize,
     pub offset: usize,

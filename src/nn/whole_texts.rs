@@ -9,8 +9,8 @@ use crate::{Error, Result};
 const WINDOWS_AT_ONCE: usize = 32;
 
 impl Network {
-    /// The `chosen` examples, if they are texts, padded to `len`. A text may be huge, so the filler is empty texts rather
-    /// than repeats. A transformer gets none, as it pads its own batches of tokens.
+    /// The `chosen` examples, if they are texts, padded to `len`. A text may be huge, so the filler is empty texts
+    /// rather than repeats. A transformer gets no filler, as it pads its own batches of tokens.
     pub(super) fn padded_texts(&self, examples: &Examples, chosen: &[usize], len: usize) -> Option<Examples> {
         let texts = examples.get::<Texts>()?;
         let len = if let Preprocessing::Tokens(_) = self.preprocessing { chosen.len() } else { len };

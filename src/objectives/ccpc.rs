@@ -21,11 +21,11 @@ pub struct Ccpc {
     reader: Reader,
     classifier: LinearClassifier,
     rho: f32,
-    /// The log of each class's share of the labels, if the batch's mean prediction is held to those.
+    /// The log of each class's share of the labels, if the batch's mean prediction is pulled toward those shares.
     log_shares: Option<Vec<f32>>,
 }
 
-/// What predicts some parts from others, in one direction or in all at once.
+/// The layers that predict some parts from others, in one direction or in all at once.
 struct Reader {
     posterior: ContextModel,
     prior: ContextModel,
@@ -112,8 +112,8 @@ impl Ccpc {
         Ok(self)
     }
 
-    /// The paper pulls the prediction for every unlabeled example toward the uniform guess, which undoes what the labels
-    /// teach. This holds only the batch's mean prediction to the classes' shares of the labels.
+    /// The paper pulls the prediction for every unlabeled example toward the uniform guess, which undoes what the
+    /// labels teach. This pulls only the batch's mean prediction, toward the classes' shares of the labels.
     pub fn with_class_shares(self) -> Self {
         let ClassifierSettings { classes, labels, .. } = &self.classifier.settings;
         // One more label of each class keeps every share above 0.

@@ -52,7 +52,8 @@ impl ContextModel {
         })
     }
 
-    /// The context after reading `steps`, which is `[sequences, steps, inputs]` with each direction's sequences in turn.
+    /// The context after reading `steps`, which is `[sequences, steps, inputs]` with each direction's sequences in
+    /// turn.
     pub fn read(&self, weights: &Weights, steps: &Tensor, directions: usize) -> Result<Gaussian> {
         let states = self.gru.last_state(weights, steps)?;
         let [sequences, units] = states.dims("cpc")?;
@@ -65,7 +66,7 @@ impl ContextModel {
 pub(super) struct Predictors {
     maps: Param,
     pub context: ContextSettings,
-    /// One for each set of maps that is stacked in `maps`.
+    /// The direction of each set of maps that is stacked in `maps`.
     pub directions: &'static [Direction],
 }
 

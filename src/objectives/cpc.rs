@@ -17,7 +17,7 @@ pub struct Cpc {
     rho: f32,
 }
 
-/// What predicts some parts from others, in one direction or in all at once.
+/// The layers that predict some parts from others, in one direction or in all at once.
 pub(super) struct Reader {
     context: ContextModel,
     pub predictors: Predictors,
@@ -81,7 +81,8 @@ impl Cpc {
         Ok(CpcTerms { nce: terms.nce.sum()?, cross_entropy: terms.cross_entropy.sum()?, ..terms })
     }
 
-    /// The same, with `nce` for each prediction and `cross_entropy` for each example. Training needs neither's sum.
+    /// Like [`Self::terms`], with `nce` for each prediction and `cross_entropy` for each example. Training does not
+    /// need their sums.
     fn unsummed_terms(&self, weights: &Weights, parts: &Parts, labels: &[u32], noise: &Tensor) -> Result<CpcTerms> {
         let (nce, _) = self.reader.nce(weights, parts, noise)?;
         let logits = self.classifier.logits(weights, parts)?;

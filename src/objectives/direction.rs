@@ -6,7 +6,7 @@ use crate::nn::Builder;
 /// Where the predicted parts lie, seen from their context.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Direction {
-    /// The paper's: down each column of an image, or onward through a text.
+    /// The paper's direction: down each column of an image, or onward through a text.
     Down,
     Up,
     Right,

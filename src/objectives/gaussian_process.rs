@@ -53,7 +53,8 @@ pub struct GaussianProcess {
     pub jitter: Jitter,
 }
 
-/// What a step's loss needs from the host. An upload ends the open compute pass, so all come before the first kernel.
+/// What a step's loss needs from the host. An upload ends the open compute pass, so all are uploaded before the first
+/// kernel.
 struct Constants {
     targets: Tensor,
     mask: Tensor,
@@ -79,7 +80,7 @@ impl GaussianProcess {
 
     fn constants(&self, gpu: &Gpu, places: &[usize]) -> Result<Constants> {
         let [targets, mask] = self.targets.tensors(gpu, places)?;
-        // The posterior variance is the prior's less what the labels explain.
+        // The posterior variance is the prior variance minus what the labels explain.
         let term_weights = gpu.upload(&Vec::from_iter(self.alphas.iter().flat_map(|alpha| [1.0, -alpha])))?;
         Ok(Constants { targets, mask, term_weights, alphas: gpu.upload(&self.alphas)? })
     }

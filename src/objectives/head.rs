@@ -41,8 +41,8 @@ impl Head {
     }
 }
 
-/// `2 max(0, 1 - t s)`, summed over the classes, where `t` is 1 for the label's class and -1 for each other. That is the
-/// negative log of a Bayesian SVM's pseudo-likelihood (Polson and Scott).
+/// `2 max(0, 1 - t s)`, summed over the classes, where `t` is 1 for the label's class and -1 for each other. That is
+/// the negative log of a Bayesian SVM's pseudo-likelihood (Polson and Scott).
 fn hinge_losses(scores: &Tensor, labels: &[Option<u32>]) -> Result<Tensor> {
     let [examples, classes] = scores.dims("margin")?;
     let sign = |label: Option<u32>, class| label.map_or(0.0, |label| if label as usize == class { 2.0 } else { -2.0 });

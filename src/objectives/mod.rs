@@ -121,8 +121,8 @@ impl Step<'_> {
 /// What to predict for each labeled example, and which of them each member may learn from.
 #[derive(Clone, Debug)]
 pub struct Targets<T> {
-    /// `outputs` values for each labeled example in turn. Where the members learn different values, each has its own, one
-    /// member after another.
+    /// `outputs` values for each labeled example in turn. Where the members learn different values, each has its own,
+    /// one member after another.
     pub values: Rc<[T]>,
     /// For each member and labeled example, false if that member holds the example out.
     pub used: Vec<Vec<bool>>,

@@ -1,5 +1,5 @@
-//! Measuring a real training run from its observer: each stage warms up, runs some steps freely, and then as many
-//! with every dispatch timed.
+//! Measuring a real training run from its observer: each stage warms up, runs some steps unprofiled, and then the same
+//! number with every dispatch timed.
 
 use std::time::{Duration, Instant};
 
@@ -10,7 +10,7 @@ use crate::gpu::{Gpu, Timings};
 use crate::recipes::{Options, train};
 use crate::train::{Observer, Progress};
 
-/// By then the shaders are compiled, and each staging buffer has been used once.
+/// After these steps the shaders are compiled, and each staging buffer has been used once.
 const WARM_STEPS: usize = 4;
 const USUAL_STEPS: usize = 20;
 
@@ -26,7 +26,7 @@ pub fn profile(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Obse
         let trained =
             train(gpu, data, options, &mut |progress| profiler.hear(progress).and_then(|()| observer(progress)));
         trained.and(gpu.stop_timer())?;
-        // Only the device's clock can fail, and only once.
+        // Repeat if the device's timestamps failed. That happens at most once, as the host's clock then takes over.
         if let Some(stages) = profiler.stages.into_iter().collect::<Option<Vec<_>>>() {
             break stages;
         }
@@ -57,7 +57,7 @@ struct Profiler<'a> {
     gpu: &'a Gpu,
     steps: usize,
     state: State,
-    /// None where the timestamps failed.
+    /// Each stage's name and measurements, or `None` if its timestamps failed.
     stages: Vec<Option<(String, Option<Unprofiled>, Timings)>>,
 }
 

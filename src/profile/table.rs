@@ -33,9 +33,9 @@ pub struct Profile {
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Peak {
-    /// Of multiply-adds in registers.
+    /// The rate of multiply-adds in registers.
     pub gflops: f64,
-    /// Of a copy from one large buffer to another, reads and writes together.
+    /// The rate of a copy from one large buffer to another, reads and writes together.
     pub gbps: f64,
 }
 
@@ -49,9 +49,9 @@ pub struct StageProfile {
     pub steps: Option<usize>,
     /// A step without the profiler.
     pub unprofiled_ms: Option<f64>,
-    /// A step with it.
+    /// A step with the profiler.
     pub ms: f64,
-    /// How much longer that is, as a share of the unprofiled step.
+    /// How much longer a profiled step is, as a share of the unprofiled step.
     pub overhead: Option<f64>,
     /// The host's own work in an unprofiled step: batches, and recording. The device works meanwhile.
     pub host_ms: f64,

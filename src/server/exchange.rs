@@ -11,7 +11,7 @@ use crate::Error;
 pub trait Routes: Send + Sync + 'static {
     const MOST_BODY_BYTES: usize;
 
-    /// It runs on a thread of its own, and may block.
+    /// Each call runs on a thread of its own, and may block.
     fn answer(&self, request: &Request) -> Result<Reply, Refusal>;
 }
 
@@ -39,7 +39,7 @@ pub fn parameter(query: &str, name: &str) -> Option<String> {
 pub struct Reply {
     pub status: StatusCode,
     pub content_type: &'static str,
-    /// They replace the usual ones of the same name.
+    /// Extra headers, which replace default headers of the same name.
     pub headers: Vec<(HeaderName, String)>,
     pub body: Bytes,
 }

@@ -1,8 +1,8 @@
 //! Who may send requests.
 //!
 //! Any web page that the user has open can send requests to the loopback address. A browser says where such a request
-//! comes from, in `Origin` and `Sec-Fetch-Site`. A page can also have its own name point at the loopback address, and so
-//! seem to be of our origin; `Host` then still shows that name.
+//! comes from, in `Origin` and `Sec-Fetch-Site`. A page can also have its own name point at the loopback address, and
+//! so seem to be of our origin; `Host` then still shows that name.
 
 use std::net::IpAddr;
 
@@ -22,7 +22,7 @@ const FEWEST_TOKEN_CHARS: usize = 12;
 
 pub struct Guard {
     token: Option<String>,
-    /// Browsers share cookies among the ports of a host, so it holds the port.
+    /// Browsers share cookies among the ports of a host, so the name includes the port.
     cookie_name: String,
 }
 
@@ -45,7 +45,7 @@ impl Guard {
         let header = |name: &str| request.headers.get(name).map(|value| value.to_str().unwrap_or("?"));
         let forbidden = |problem: &str| Err(Refusal::new(StatusCode::FORBIDDEN, problem));
         let host = header(HOST.as_str()).unwrap_or_default();
-        // A page under a borrowed name does not have the token, so with one, any name may lead here.
+        // A page that uses DNS rebinding does not know the token, so `Host` is checked only when there is no token.
         if self.token.is_none() && !is_loopback(host) {
             return forbidden(&format!(
                 "the header Host must name localhost; to be reached by another name, start with {TOKEN}"
@@ -60,7 +60,7 @@ impl Guard {
             return forbidden("the request has the Origin of another web page, and those are not served");
         }
         let Some(token) = &self.token else { return Ok(None) };
-        // Comparing hashes keeps the time that it takes from telling how much of a guess was right.
+        // Compare hashes, so that timing does not reveal how much of a guess was right.
         let hash = |text: &str| digest(&SHA256, text.as_bytes());
         let is_token = |given: &str| hash(given.trim()).as_ref() == hash(token).as_ref();
         if parameter(request.uri.query().unwrap_or_default(), "token").is_some_and(|given| is_token(&given)) {

@@ -1,4 +1,5 @@
-//! The routes of the labeling page. A picture is asked for by its example's number, so no path ever comes from a request.
+//! The routes of the labeling page. A picture is asked for by its example's number, so no path ever comes from a
+//! request.
 
 use hyper::header::{CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY};
 use hyper::{Method, StatusCode};

@@ -24,18 +24,18 @@ use crate::notices::warning;
 use crate::settings::{HOST, PORT};
 use crate::{Error, Result};
 
-/// Further connections wait in the system's queue. It is below the usual limit of 1,024 open files.
+/// Further connections wait in the system's queue. The number is below the usual limit of 1,024 open files.
 const MOST_CONNECTIONS: usize = 900;
-/// Requests that have arrived whole and have no answer yet, and the bytes of all bodies that are held.
+/// Limits on the complete requests that await an answer, and on the total bytes of the bodies in memory.
 const MOST_WAITING: usize = 256;
 const MOST_BYTES_HELD: usize = 256 << 20;
-/// For a request's header, which includes the idle time before it, and again for its body.
+/// The time limit for a request's header, including the idle time before it. The body then gets the same time.
 const READING_TIME: Duration = Duration::from_secs(75);
 /// How long the requests under way may take to finish, once the server has been told to stop.
 const STOPPING_TIME: Duration = Duration::from_secs(10);
 const STOP_CHECK: Duration = Duration::from_millis(50);
 
-/// They keep other pages from framing or embedding a reply, and users' text from running as code.
+/// These headers keep other pages from framing or embedding a reply, and users' text from running as code.
 const USUAL_HEADERS: [(&str, &str); 5] = [
     (
         "content-security-policy",
@@ -54,7 +54,8 @@ pub struct Listener {
 }
 
 impl Listener {
-    /// Takes the first of the `ports` that is free. Beyond loopback it needs a token, and without one it asks `make_token`.
+    /// Takes the first of the `ports` that is free. Any address but loopback needs a token, which comes from
+    /// `make_token` if none is given.
     pub fn bind(
         host: &str,
         ports: &[u16],
@@ -78,12 +79,12 @@ impl Listener {
         Ok(Self { guard: Guard::new(token, address.port())?, socket, address })
     }
 
-    /// The address that reaches it from this machine.
+    /// The address that reaches the server from this machine.
     pub fn url(&self) -> String {
         format!("http://{}", self.address).replace("//0.0.0.0:", "//127.0.0.1:").replace("[::]", "[::1]")
     }
 
-    /// The same with the token, for a browser.
+    /// The [`url`](Self::url) with the token, for a browser.
     pub fn page_url(&self) -> String {
         let encoded = |token: &str| String::from_iter(form_urlencoded::byte_serialize(token.as_bytes()));
         self.url() + &self.guard.token().map_or(String::new(), |token| format!("/?token={}", encoded(token)))

@@ -1,7 +1,7 @@
 //! The two HTTP servers: `predict/` has the routes of `scant serve`, and `label.rs` those of the labeling page.
 //!
-//! Routes are plain blocking functions from a request to a reply. `listener.rs` holds all that is asynchronous, and lets
-//! no request through that `guard.rs` has not passed.
+//! Routes are plain blocking functions from a request to a reply. `listener.rs` holds all that is asynchronous, and
+//! lets no request through that `guard.rs` has not passed.
 
 mod exchange;
 mod guard;

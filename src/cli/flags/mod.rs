@@ -1,4 +1,5 @@
-//! The flags of the library's settings. The library's own types know nothing of clap, so they are taught to parse here.
+//! The flags of the library's settings. The library's own types know nothing of clap, so their clap traits are
+//! implemented here.
 
 /// Lets commands flatten a struct of the library into their arguments. It takes the flag of each field, as
 /// `#[derive(clap::Args)]` does. The fields that are not listed get their defaults.

@@ -32,7 +32,8 @@ pub(super) struct Replacing {
 pub(super) struct Output<'a>(Option<&'a Path>);
 
 impl<'a> Output<'a> {
-    /// Finds out before the work whether `path` can be written, and that nothing of the user's would be lost by that.
+    /// Finds out before the work whether `path` can be written, and that writing it would destroy none of the user's
+    /// data.
     pub fn reserve<'b>(
         path: Option<&'a PathBuf>,
         kind: Kind,
@@ -50,7 +51,7 @@ impl<'a> Output<'a> {
         self.0
     }
 
-    /// Whether it is shown on a terminal, which acts on control codes.
+    /// Whether the output is shown on a terminal, which acts on control codes.
     pub fn is_terminal(&self) -> bool {
         self.0.is_none() && is_terminal()
     }
@@ -93,7 +94,8 @@ impl<'a> Output<'a> {
         })
     }
 
-    /// Writes rows that will be appended to a table of this `form`. `rows` gets the separator, if they are written as text.
+    /// Writes rows that will be appended to a table of this `form`. `rows` gets the separator, if they are written as
+    /// text.
     pub fn write_in_form(
         &self,
         form: &Form,
@@ -116,7 +118,8 @@ impl<'a> Output<'a> {
     /// Writes a table that the user will fill in and give back as a label file.
     ///
     /// Reading a label file of any format takes the apostrophe off a cell like `'=x`, since CSV puts it there and a
-    /// spreadsheet keeps it. So text that really begins that way gets a second one, in the other formats as in CSV.
+    /// spreadsheet keeps it. So text that really begins with an apostrophe gets a second apostrophe, in the other
+    /// formats as in CSV.
     pub fn write_label_table(&self, header: Vec<String>, json: bool, mut rows: Vec<Vec<Value>>) -> Result<()> {
         let is_for_a_program = json && self.0.is_none();
         if !is_for_a_program && !self.is_text(json) {

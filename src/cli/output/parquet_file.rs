@@ -1,6 +1,6 @@
 //! Rows as a Parquet file.
 //!
-//! A column's type must be known before its first value is written, and any row may be the first to have one. So the rows
+//! A column's type must be known before its first value is written, and a later row may need a wider type. So the rows
 //! wait in a temporary file, and memory holds one row group at a time.
 
 use std::fs::File;
@@ -16,7 +16,7 @@ use serde_json::Value;
 
 const CELLS_IN_GROUP: usize = 1 << 18;
 
-/// Each can hold the values of those before it.
+/// A column's type. Each variant can hold the values of the earlier variants.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Kind {
     Blank,

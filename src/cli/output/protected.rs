@@ -1,4 +1,4 @@
-//! The one guard of all outputs: nothing that a command writes replaces labels or data unasked.
+//! The check that every output file goes through, so that no command replaces labels or data by accident.
 
 use std::fs::File;
 use std::io::Read;
@@ -19,7 +19,7 @@ use crate::{Error, Result};
 pub enum Kind {
     Predictions,
     Suggestions,
-    /// Anyone may have corrected its labels or filled in its results, and nothing would show that.
+    /// A table for the user to edit. Edits cannot be detected, so it is never replaced without `--overwrite`.
     Worksheet,
     Ids,
     /// A file that has this text near its start.
@@ -44,7 +44,7 @@ impl Kind {
 }
 
 /// Refuses a `path` that is one of the `inputs` or of the files of a run. Unless the user asks to `overwrite`, it also
-/// refuses one that holds anything but an earlier output of this `kind`.
+/// refuses a file that holds anything but an earlier output of this `kind`.
 pub fn check<'a>(
     path: &Path,
     kind: Kind,

@@ -19,7 +19,7 @@ const MOST_NAME_CHARS: usize = 60;
 
 pub struct SortedFolder<'a> {
     path: &'a Path,
-    /// The model's, and then any others that a label file has.
+    /// The model's classes, followed by any others that a label file has.
     classes: Vec<String>,
     index: NameIndex,
     files: Vec<Placed>,
@@ -80,7 +80,8 @@ impl<'a> SortedFolder<'a> {
         self.done += 1;
     }
 
-    /// The folder appears whole or not at all. It holds copies, or `with_links` hard links where the system allows them.
+    /// The folder appears whole or not at all. It holds copies, or `with_links` hard links where the system allows
+    /// them.
     pub fn write(self, with_links: bool) -> Result<()> {
         if self.done != self.files.len() {
             return Err(Error::input("the data changed while it was being read; run again"));
@@ -101,10 +102,11 @@ impl<'a> SortedFolder<'a> {
             check_interrupt()?;
             let folder = class.map_or(Path::new(UNLABELED), |class| &folders[class]);
             let place = root.join(unused(folder.join(original.file_name().unwrap_or_default()), &mut taken));
-            // A link to a symbolic link would break if that is relative. One that is broken already is passed over.
+            // Resolve symbolic links, since a relative link would break in its new folder. Skip broken links.
             let Ok(original) = original.canonicalize() else { continue };
             fs::create_dir_all(root.join(folder)).map_err(failed)?;
-            // Where the file system can, the copy is a reflink, which shares its blocks until either file is changed.
+            // Where the file system supports it, the copy is a reflink, which shares its blocks until either file is
+            // changed.
             if !(with_links && fs::hard_link(&original, &place).is_ok()) {
                 fs::copy(&original, &place).map_err(|cause| {
                     Error::write(self.path, format!("copying {}: {}", original.display(), cause.kind()))
@@ -133,12 +135,13 @@ fn folder_name(class: &str) -> String {
     if name.is_empty() || name.starts_with('.') || is_reserved { format!("_{name}") } else { name.into() }
 }
 
-/// The path, with a number before its extension if it is `taken`. Letter case is ignored, as some file systems ignore it.
+/// The path, with a number before its extension if it is `taken`. Letter case is ignored, as some file systems ignore
+/// it.
 fn unused(wanted: PathBuf, taken: &mut HashSet<String>) -> PathBuf {
     let mut path = wanted.clone();
     let mut number = 1_u64;
     while !taken.insert(path.to_string_lossy().to_lowercase()) {
-        // After the first few, numbers go on from the count of all names, so that many files of one name stay quick.
+        // After 9, jump to the count of all names, so that many files of one name do not take quadratic time.
         number = if number < 9 { number + 1 } else { (number + 1).max(taken.len() as u64) };
         let mut name = wanted.file_stem().unwrap_or_default().to_owned();
         name.push(format!("-{number}"));

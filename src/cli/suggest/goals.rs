@@ -35,7 +35,8 @@ impl GoalFlags {
         self.each().next().is_some()
     }
 
-    /// Makes each named column a target, unless it is one already. A goal is a number, even if it has only two values so far.
+    /// Makes each named column a target, unless it is one already. A goal is a number, even if it has only two values
+    /// so far.
     pub fn add_to(&self, roles: &mut Roles, run: Option<&Path>) -> Result<()> {
         let named =
             Vec::from_iter(self.each().flat_map(|(_, list)| list.split(',')).filter(|name| !name.trim().is_empty()));
@@ -57,7 +58,7 @@ impl GoalFlags {
         Ok(())
     }
 
-    /// A flag without a column stands for the targets that no other names.
+    /// A flag without a column stands for the targets that no other flag names.
     pub fn goals<'a>(&self, targets: &'a [(Dataset, Options)]) -> Result<Vec<Goal<'a>>> {
         let mut goals = Vec::new();
         for (data, options) in targets {

@@ -16,7 +16,7 @@ use crate::run::{Job, PretrainedChoice, Reading, Roles, Run, describe};
 use crate::train::Ranks;
 use crate::{Error, Result};
 
-/// The predictions of so many new rows are printed.
+/// The most new rows whose predictions are printed.
 const MOST_OUTLOOKS: usize = 50;
 
 #[derive(clap::Args)]
@@ -115,7 +115,7 @@ fn warn_without_target(job: &Job, data: &Dataset) {
     }
 }
 
-/// It needs no device, so it opens none.
+/// Designs new rows within a `--space`. This opens no device.
 fn make_up_rows(
     job: &Job,
     space: &Space,
@@ -141,7 +141,7 @@ fn make_up_rows(
     Ok(())
 }
 
-/// They go to standard error, so that the rows have the data's columns and no others.
+/// Prints the new rows' predictions to standard error, so that the output has the data's columns and no others.
 fn print_outlooks(round: Round, design: &Design) {
     for (row, outlooks) in design.outlooks.iter().enumerate().take(MOST_OUTLOOKS).filter(|it| !it.1.is_empty()) {
         let each = round.goals.iter().zip(outlooks).map(|(goal, outlook)| {

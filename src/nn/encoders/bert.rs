@@ -11,9 +11,10 @@ use crate::data::{Entry, SparseRows};
 use crate::nn::{Builder, Param, Weights};
 use crate::{Error, Result};
 
-/// The embeddings of words are stored in tables of this many, as those of many languages would not fit one buffer.
+/// The embeddings of words are stored in tables of this many rows, as a multilingual vocabulary would not fit one
+/// buffer.
 pub(crate) const WORDS_PER_TABLE: usize = 1 << 15;
-/// The tokens that go through the blocks together, on a device with an ample budget and on one without.
+/// The tokens in a batch, on a device with an ample budget and on any other.
 const AMPLE_BATCH: usize = 4096;
 const MODEST_BATCH: usize = 512;
 
@@ -64,8 +65,8 @@ impl Bert {
         })
     }
 
-    /// The features of some windows, one after another. They have at most `batch_len` tokens in all, and are padded to that.
-    /// The order of a sum depends on the shapes, so this keeps a window's features from depending on the others.
+    /// The features of some windows, one after another. They have at most `batch_len` tokens in all, and are padded to
+    /// that. The order of a sum depends on the shapes, so this keeps a window's features from depending on the others.
     fn encode_batch(&self, weights: &Weights, windows: &[&[u32]], batch_len: usize) -> Result<Vec<f32>> {
         let padded = |ids: &mut dyn Iterator<Item = Option<u32>>| {
             Vec::from_iter(ids.chain(std::iter::repeat(None)).take(batch_len))
@@ -98,7 +99,7 @@ impl Encoder for Bert {
         [1, 1, self.spec.blocks.width]
     }
 
-    /// A text's features are the mean of its windows'.
+    /// A text's features are the mean over its windows.
     fn encode(&self, weights: &Weights, inputs: &Inputs) -> Result<Parts> {
         let Inputs::Windows(texts) = inputs else { return Err(Error::shape("bert", "expected windows of tokens")) };
         let windows = Vec::from_iter(texts.iter().flatten().map(Vec::as_slice));
@@ -129,8 +130,8 @@ impl Encoder for Bert {
     }
 }
 
-/// The indices of the windows in each batch of at most `batch_len` tokens. The longest go in first, and the short ones then
-/// fill the gaps.
+/// The indices of the windows in each batch of at most `batch_len` tokens. The longest go in first, and the short ones
+/// then fill the gaps.
 fn batches(windows: &[&[u32]], batch_len: usize) -> Vec<Vec<usize>> {
     let mut order = Vec::from_iter(0..windows.len());
     order.sort_by_key(|&i| Reverse(windows[i].len()));

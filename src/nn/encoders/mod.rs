@@ -110,7 +110,7 @@ pub enum EncoderSpec {
         #[serde(flatten)]
         layers: ResidualSpec,
     },
-    /// A ResNet that others have trained, on each patch.
+    /// A pretrained ResNet, on each patch.
     Pretrained {
         /// Patches per side.
         grid: usize,
@@ -151,9 +151,9 @@ pub enum EncoderSpec {
         /// The layer's outputs.
         width: usize,
     },
-    /// A vision transformer that others have trained, on the whole image. Training never changes it.
+    /// A pretrained vision transformer, on the whole image. Training never changes it.
     Vit(VitSpec),
-    /// A transformer of texts that others have trained. Training never changes it.
+    /// A pretrained transformer of texts. Training never changes it.
     Bert(BertSpec),
 }
 
@@ -178,7 +178,7 @@ impl EncoderSpec {
         matches!(self, Self::Vit(_) | Self::Bert(_))
     }
 
-    /// Whether others have trained it, and it reads whole examples. The features of such an encoder are cached.
+    /// Whether the encoder is pretrained and reads whole examples. The features of such an encoder are cached.
     pub(crate) fn is_pretrained_on_whole_examples(&self) -> bool {
         self.is_transformer() || matches!(self, Self::Pretrained { grid: 1, .. })
     }

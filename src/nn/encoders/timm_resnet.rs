@@ -107,7 +107,8 @@ pub(super) fn require_grey_or_rgb(channels: usize) -> Result<()> {
     )))
 }
 
-/// Standardises red, green and blue, from which [`MID_GREY`] has been subtracted. A grey image is broadcast to all three.
+/// Standardises red, green and blue, from which [`MID_GREY`] has been subtracted. A grey image is broadcast to all
+/// three.
 pub(super) fn standardised(pixels: &Tensor, mean: [f32; 3], std: [f32; 3]) -> Result<Tensor> {
     let [mean, std] = [mean.map(|mean| mean - MID_GREY), std].map(|values| Tensor::new(pixels.gpu(), &values, &[3]));
     pixels.sub(&mean?)?.div(&std?)

@@ -29,7 +29,7 @@ impl TransformerSpec {
     }
 }
 
-/// Declares a parameter that only ever has the values that others have trained.
+/// Declares a frozen parameter, whose values always come from pretrained weights.
 pub(super) fn fixed(builder: &mut Builder, name: &str, shape: &[usize]) -> Result<Param> {
     builder.declare(&format!("encoder.{name}"), shape, Role::Fixed, Init::Constant(0.0))
 }
@@ -65,8 +65,8 @@ impl TokenNorm {
     }
 }
 
-/// Attention and an MLP, each with a residual connection and a layer norm. It reads `[tokens, width]`, which are sequences
-/// of the given `lengths` and then padding.
+/// Attention and an MLP, each with a residual connection and a layer norm. It reads `[tokens, width]`, which are
+/// sequences of the given `lengths` and then padding.
 pub(super) struct Block {
     heads: usize,
     /// Gives the queries, keys and values in one product.

@@ -1,4 +1,5 @@
-//! The vision transformer (Dosovitskiy et al. 2021), which DINOv2 is too. An image's features are its class token's.
+//! The vision transformer (Dosovitskiy et al. 2021), including DINOv2. An image's features are those of its class
+//! token.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,7 +12,7 @@ use crate::nn::{Builder, Param, Weights};
 use crate::settings::IMAGE_SIZE;
 use crate::{Error, Result};
 
-/// An image may have this many patches. Attention takes time that grows with their square.
+/// The most patches in an image. Attention takes time quadratic in their number.
 const MOST_PATCHES: usize = 10_000;
 
 /// The layers of a pretrained vision transformer, and the pixels that it expects.
@@ -101,7 +102,8 @@ impl Encoder for Vit {
     }
 }
 
-/// The matrix that resizes a square grid of positions to `rows` x `columns`. The class token's comes first, and is kept.
+/// The matrix that resizes a square grid of positions to `rows` x `columns`. The class token's position comes first,
+/// and is unchanged.
 fn position_resizing(trained: usize, [rows, columns]: [usize; 2]) -> SparseRows {
     let mut matrix = SparseRows::new(1 + trained * trained);
     matrix.push([Entry { column: 0, value: 1.0 }]);

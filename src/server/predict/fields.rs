@@ -6,12 +6,12 @@ use serde_json::value::RawValue;
 
 use crate::data::{NameIndex, json_fields};
 
-/// Of a row's other fields, so many names are kept, to tell the caller of a misspelled one.
+/// The most names of unwanted fields that are kept for each row, so that an error can point out a misspelled name.
 const MOST_OTHER_NAMES: usize = 20;
 
 pub struct WantedFields {
     leaves: NameIndex,
-    /// For the field `size.width`, that is `size`.
+    /// The objects and lists that hold wanted fields, such as `size` for `size.width`.
     parents: NameIndex,
     /// One more than the highest position in a list that is wanted.
     list_len: usize,

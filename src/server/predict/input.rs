@@ -35,7 +35,8 @@ pub fn needed_fields(schema: &Schema) -> Vec<&str> {
 }
 
 impl Body {
-    /// It goes by what the model reads and not by `Content-Type`, which `curl` sets to that of a form unless told.
+    /// The model's kind of input decides how the body is parsed. `Content-Type` is ignored, since `curl` claims a form
+    /// by default.
     pub fn parse(body: &Bytes, schema: &Schema, wanted: &WantedFields) -> Result<Self, Refusal> {
         let (keys, expected): (&[_], _) = match schema.input.payload() {
             Payload::File { what, is_known, .. } if is_known(body) => return Ok(Self::File(what, body.clone())),
@@ -99,7 +100,7 @@ impl Body {
             }
             Self::Rows(_) | Self::Texts(_) => Ok(Default::default()),
             Self::File(what, bytes) => {
-                // On rayon's threads, only so many images are decoded at once, however many requests wait.
+                // Running on rayon's pool limits how many images are decoded at once, however many requests wait.
                 let (chunks, warnings) = rayon::scope(|_| chunks(&Source::memory(*what, bytes.to_vec()), None))?;
                 if chunks.iter().any(|chunk| chunk.unreadable.contains(&true)) {
                     return Err(Refusal::bad_request(warnings.join("; ")));

@@ -21,7 +21,7 @@ use crate::{Error, Result};
 
 pub struct PredictRoutes {
     runtime: Runtime,
-    /// One of each for each target.
+    /// A model and a batcher for each target.
     models: Vec<Arc<Model>>,
     batchers: Vec<Batcher>,
     columns: PredictionColumns,
