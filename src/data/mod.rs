@@ -59,7 +59,7 @@ pub(crate) use check::check_before_training;
 pub(crate) use columns::wild_labels;
 pub(crate) use copies::{Sets, copies_among};
 pub(crate) use dataset::{Censored, Content, Form, NewCell, Side, WordRules, excerpt, start_of};
-pub(crate) use dataset::{Classes, Numbers, Texts, each_field, mean_and_std, target_of};
+pub(crate) use dataset::{Classes, Numbers, Texts, each_field, mean_and_spread, mean_and_std, target_of};
 pub(crate) use formats::{TableOutline, json_fields, without_python_words};
 pub(crate) use labels::{EXACT_ID, FINGERPRINT, Mention, PageFile, PageRow, Placement, exact_prefix};
 pub(crate) use load::{Listing, Payload, SLOW_CHUNK_LEN, files_of, for_each_target, load_listing};

@@ -42,7 +42,7 @@ pub use purpose::Purpose;
 pub use resolution::Resolution;
 pub use rows::Rows;
 pub use schema::{Column, ColumnKind, ImageSize, Input, Schema, numbered_columns};
-pub(crate) use statistics::mean_and_std;
+pub(crate) use statistics::{mean_and_spread, mean_and_std};
 pub use style::TableStyle;
 pub(crate) use target::{Classes, Numbers, target_of};
 pub use target::{Labels, Task};

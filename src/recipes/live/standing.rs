@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::LiveModel;
 use super::model::losses;
 use crate::Result;
-use crate::data::mean_and_std;
+use crate::data::mean_and_spread;
 use crate::metrics::{Metric, accuracy_error, ranked};
 use crate::model::Predictions;
 
@@ -82,7 +82,7 @@ impl Standing {
             }
             false => {
                 let squares = Vec::from_iter(losses(&last, &truths).iter().map(|error| error * error));
-                (standard_error(&squares) / (2.0 * score).max(f64::MIN_POSITIVE), mean_and_std(&truths).1)
+                (standard_error(&squares) / (2.0 * score).max(f64::MIN_POSITIVE), mean_and_spread(&truths).1)
             }
         };
         // A model that has learned nothing yet, or has a label or two of each class, has a flat curve that will still

@@ -9,7 +9,7 @@ use super::pictured::{Card, LEVEL, Pictured};
 use super::reliability::binned_rates;
 use super::wording::percent;
 use crate::Result;
-use crate::data::{Dataset, Numbers, Side, mean_and_std};
+use crate::data::{Dataset, Numbers, Side, mean_and_spread};
 use crate::metrics::{Estimate, Surprise, ranked};
 use crate::model::{Model, Predictions};
 use crate::report::plot::{GREY, Plot, colour, shade};
@@ -23,9 +23,13 @@ impl Pictured for Numbers {
     fn score(&self, verdicts: &[Verdict]) -> [f64; 3] {
         let truths = Vec::from_iter(verdicts.iter().filter_map(|verdict| Some(verdict.number()?.0)));
         let (mean_square, spread) =
-            mean_and_std(&Vec::from_iter(verdicts.iter().map(|verdict| verdict.badness().powi(2))));
+            mean_and_spread(&Vec::from_iter(verdicts.iter().map(|verdict| verdict.badness().powi(2))));
         let rmse = mean_square.sqrt();
-        [rmse, spread / (verdicts.len() as f64).sqrt() / (2.0 * rmse).max(f64::MIN_POSITIVE), mean_and_std(&truths).1]
+        [
+            rmse,
+            spread / (verdicts.len() as f64).sqrt() / (2.0 * rmse).max(f64::MIN_POSITIVE),
+            mean_and_spread(&truths).1,
+        ]
     }
 
     fn fit(&self, model: &Model, verdicts: &[Verdict], calibrated_on: bool) -> Result<Value> {
@@ -116,4 +120,16 @@ impl Pictured for Numbers {
 
 fn ends(model: &Model, estimate: Estimate) -> [f64; 2] {
     model.interval(estimate, LEVEL).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_constant_has_no_error_on_equal_labels() {
+        let line = r#"{"id": "0", "fingerprint": "00", "label": 5.0, "prediction": 7.0, "std": 1.0}"#;
+        let verdict: Verdict = serde_json::from_str(line).unwrap();
+        assert_eq!(Pictured::score(&Numbers, &[verdict.clone(), verdict]), [2.0, 0.0, 0.0]);
+    }
 }
