@@ -200,7 +200,13 @@ fn fasttext_lines_are_labeled_texts() {
     assert_eq!(class_names(&data), ["1", "2", "1", ""]);
     let options = ReaderOptions { with_labels: true, ..Default::default() };
     let again = read_whole(&Source::memory("test.txt", lines.as_bytes()), &data.schema, &options).unwrap();
-    assert_eq!(again.labels, Some(data.labels));
+    assert_eq!(again.labels.as_ref(), Some(&data.labels));
+
+    let marked = format!("\u{feff}{lines}");
+    for bytes in [marked.clone().into_bytes(), marked.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
+        let same = load(&Source::memory("reviews.txt", bytes), &ReadOptions::default()).unwrap();
+        assert!(matches!(&same.examples, Examples::Texts(own) if own == texts) && same.labels == data.labels);
+    }
 }
 
 #[test]

@@ -35,6 +35,12 @@ impl DecodedText {
         Ok(Self { source: source.clone(), encoding: detector.guess(None, Utf8Detection::Allow), is_fenced: false })
     }
 
+    /// The first 4 KiB of a source's text. It spares the guess, so only ASCII in it is sure to be right.
+    pub fn quick_start(source: &Source) -> Result<Vec<u8>> {
+        let text = Self { source: source.clone(), encoding: encoding_rs::UTF_8, is_fenced: false }.unfenced()?;
+        source.head(text.open()?, 4096)
+    }
+
     /// If the text is a Markdown code block, the text inside it.
     pub fn unfenced(self) -> Result<Self> {
         let start = self.source.head(self.open()?, 4096)?;

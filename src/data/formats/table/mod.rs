@@ -266,5 +266,5 @@ impl Table {
 /// Whether a source is in fastText's format, whose columns are the [`FASTTEXT_COLUMNS`].
 pub fn is_fasttext(source: &Source) -> Result<bool> {
     let is_text = Format::of(source)? == Format::Table(TableFormat::Text);
-    Ok(is_text && fasttext::begins(source.head(source.open()?, 4096)?.as_slice()))
+    Ok(is_text && fasttext::begins(&DecodedText::quick_start(source)?))
 }
