@@ -77,7 +77,7 @@ def warn_if_misaligned(X: Any, y: Any) -> None:
     """Labels go by position, as in scikit-learn. Someone used to pandas may expect them to go by the index."""
     have_indices = all(is_from("pandas", it, "DataFrame") or is_from("pandas", it, "Series") for it in (X, y))
     if have_indices and not X.index.equals(y.index) and X.index.is_unique and X.index.isin(y.index).all():
-        warn("X and y have one index in different orders, and are matched by position; use y.loc[X.index]")
+        warn("X and y order their index differently, but are matched by position; use y.loc[X.index]")
 
 
 def numbered_groups(groups: Any, count: int) -> list[int]:

@@ -79,8 +79,8 @@ fn print_table(Comparison { metric, results, .. }: &Comparison) -> Result<()> {
     let line = |[labels, method, score, first, fewer]: [&str; 5]| {
         print(format!("{labels:>6}  {method:12}  {score:20}  {first:22}  {fewer}").trim_end())
     };
-    let against_first = format!("less {}'s", results[0].method);
-    line(["labels", "method", &metric.to_string(), &against_first, "less that of the count before"])?;
+    let against_first = format!("change from {}", results[0].method);
+    line(["labels", "method", &metric.to_string(), &against_first, "change from fewer labels"])?;
     for it in results {
         let gaps =
             [cell(Some(it.score), false), cell(it.against_first_method, true), cell(it.against_fewer_labels, true)];

@@ -194,7 +194,9 @@ impl Ledger {
         let is_given = given.data.label(example).is_some();
         let kept = self.entries.get(&example).filter(|entry| entry.label.is_some()).map(|entry| entry.picked);
         let picked = match (&label, picked) {
-            (Some(_), Some(Picked::Skipped | Picked::Removed)) => return Err(Error::input("that takes no label")),
+            (Some(_), Some(Picked::Skipped | Picked::Removed)) => {
+                return Err(Error::input("a skipped or removed example cannot have a label"));
+            }
             (Some(_), _) => kept.or(picked).or(Some(if is_given { Picked::Given } else { Picked::Searched })),
             (None, Some(Picked::Skipped)) => picked,
             (None, _) => is_given.then_some(Picked::Removed),

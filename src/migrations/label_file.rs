@@ -40,7 +40,7 @@ pub(crate) fn require_same_rows(
             let without_labels = ReadOptions { labels: Vec::new(), purpose: Purpose::Suggesting, ..options.clone() };
             notices::collect(|| load_listing(data, &without_labels, None)).0?;
             return Err(Error::input(format!(
-                "{} names the rows of {name} by their numbers, and {data} is not as that was, so the labels may land \
+                "{} names the rows of {name} by their numbers, and {data} differs from that file, so the labels may land \
                  on other rows. Run `scant label` on the data as it was and save one label, which adds fingerprints \
                  to the file. Or, if only the flags differ and no row has moved, delete {}",
                 file.display(),

@@ -28,7 +28,7 @@ impl Network {
         chosen: &[usize],
     ) -> Result<Tensor> {
         let Some(all) = examples.get::<Texts>() else {
-            return Err(Error::input("the model was trained on texts, and these are none"));
+            return Err(Error::input("the model was trained on texts, but these examples are not texts"));
         };
         let texts = Vec::from_iter(chosen.iter().map(|&i| all.text(i)));
         let width = self.encoder.shape()[2];

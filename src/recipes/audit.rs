@@ -94,7 +94,7 @@ pub fn audit(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observ
         0 => {}
         count => warning!(
             "labels_unchecked",
-            format!("{count} labels cannot be checked, as their class has no other label to judge them by")
+            format!("a label cannot be checked if it is the only one of its class; that holds for {count} here")
         ),
     }
     Ok(suspects)

@@ -140,7 +140,7 @@ fn name_categories(
                 left_out.add(&column.name, FREE_TEXT);
                 if let Some(unit) = unknown_unit(&spellings) {
                     let problem =
-                        format!("column {} is left out, as {} is no unit known here", quote(&column.name), quote(unit));
+                        format!("column {} is left out, as {} is not a known unit", quote(&column.name), quote(unit));
                     warning!("units_in_cells", problem, "if it holds measurements, move the unit to the header");
                 }
                 return None;

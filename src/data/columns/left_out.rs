@@ -11,7 +11,7 @@ use crate::settings::{TEXT, TEXT_COLUMN};
 pub const FREE_TEXT: &str = "free text or identifiers, with too many different values";
 
 /// The reason for leaving out a column that would flatter the score and be missing in use. It is given as a warning.
-pub const OTHER_RESULT: &str = "nearly all unlabeled rows lack it, so it seems to be another result and no input";
+pub const OTHER_RESULT: &str = "nearly all unlabeled rows lack it, so it seems to be another result, not an input";
 
 pub const ROW_NUMBERS: &str = "row numbers";
 

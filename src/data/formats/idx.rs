@@ -73,7 +73,9 @@ impl ImageFile {
         if idx.value_type != UNSIGNED_BYTE {
             source.refuse("the pixels are not unsigned bytes; save them as values from 0 to 255")
         } else if idx.shape.contains(&0) {
-            source.refuse(format!("the header states {count} images of {size}, which is nothing; export it again"))
+            source.refuse(format!(
+                "the header states {count} images of {size}, so the file has no pixels; export it again"
+            ))
         } else if height.saturating_mul(width) > limits::IMAGE_PIXELS {
             source
                 .refuse(format!("images of {size} are over the limit of {} pixels; shrink them", limits::IMAGE_PIXELS))

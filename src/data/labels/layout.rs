@@ -57,7 +57,7 @@ impl LabelLayout {
         let file = FILE_NAMES.iter().find_map(|name| table.find(name)).filter(|_| are_paths);
         let id = file.or(table.find("id")).or(table.find("file")).ok_or_else(|| lacks("id"))?;
         if !are_paths && table.find("annotation_id").is_some() {
-            let finding = format!("{}: its column id holds the labeling tool's own numbers", table.name);
+            let finding = format!("{}: its column \"id\" holds the labeling tool's own numbers", table.name);
             let remedy = format!("if those are not the data's ids, name another column with {LABEL_COLUMNS}");
             warning!("ids_of_labeling_tool", finding, remedy);
         }

@@ -57,7 +57,7 @@ impl LabelFiles<'_> {
                     note!("no_corrections", format!("{source} changes no label of this target"))
                 }
                 [0, 0] => {
-                    let remedy = "edit its column label, as the column suggested is not read";
+                    let remedy = r#"edit its column "label", as the column "suggested" is not read"#;
                     warning!("no_corrections", format!("{source} corrects nothing"), remedy)
                 }
                 [changed, removed] => {

@@ -194,7 +194,7 @@ fn allowed(value: &Value) -> Result<Allowed, String> {
             match step {
                 _ if min > max => Err(format!("min, {min}, is above max, {max}")),
                 Some(step) if step <= 0.0 || (min < max && step > (max - min) * (1.0 + 1e-9)) => {
-                    Err(format!("step must be above 0, and at most the way from min to max, not {step}"))
+                    Err(format!("step must be above 0, and at most max - min, not {step}"))
                 }
                 Some(_) | None => Ok(Allowed::Between { min, max, step }),
             }

@@ -50,7 +50,7 @@ impl TryFrom<Stored> for KnownImages {
         let bytes = STANDARD.decode(&stored.references).unwrap_or_default();
         if bytes.is_empty() || !bytes.len().is_multiple_of(stored.width) || !(1..=MOST_STAGES).contains(&stored.stages)
         {
-            return Err("the reference images are not whole");
+            return Err("the reference images are incomplete");
         }
         let values = bytes.iter().map(|&byte| f32::from(byte as i8));
         let references = normalise_columns(Matrix::from_iterator(stored.width, bytes.len() / stored.width, values));

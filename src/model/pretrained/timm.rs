@@ -53,7 +53,7 @@ pub(super) fn read(files: &mut Files) -> Result<Pretrained> {
         Some(other) if !ARCHITECTURES.contains(&other.as_str()) => {
             return Err(files.foreign(format!("it is a {other:?}")));
         }
-        None if files.is_on_hub() => return Err(files.foreign("its config.json names none")),
+        None if files.is_on_hub() => return Err(files.foreign("its config.json names no architecture")),
         Some(_) | None => {}
     }
     if let Some(argument) = config.model_args.keys().find(|name| !HARMLESS_ARGUMENTS.contains(&name.as_str())) {
@@ -91,7 +91,11 @@ fn convert(tensors: &SafeTensors, Pixels { input_size, mean, std }: Pixels) -> R
     let Frozen { network, arrays } = pretrained.for_size(pixel, 1, 4).map_err(|error| error.to_string())?;
     let mut builder = Builder::stored(1, &arrays);
     network.encoder.build(&mut builder, &network.preprocessing).map_err(|error| error.to_string())?;
-    if builder.declared() < arrays.len() { Err("it has further layers".into()) } else { Ok(pretrained) }
+    if builder.declared() < arrays.len() {
+        Err("it has more layers than a plain ResNet".into())
+    } else {
+        Ok(pretrained)
+    }
 }
 
 /// The filters, channels last, and the bias of one convolution that does what `conv` and then `norm` did.

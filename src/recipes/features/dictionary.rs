@@ -51,7 +51,10 @@ impl Featurizer for Dictionary {
             let encoder = self.encoder(pool, observer)?;
             let seconds_each =
                 started.elapsed().as_secs_f64() / pool.data.examples.len().min(COMPONENT_EXAMPLES) as f64;
-            note!("time_left", format!("the rest should take {}", roughly(seconds_each * pool.examples.len() as f64)));
+            note!(
+                "time_left",
+                format!("the remaining features should take {}", roughly(seconds_each * pool.examples.len() as f64))
+            );
             Ok(Encoded { values: pool.extract_all(&encoder, observer)?, encoder })
         })
     }

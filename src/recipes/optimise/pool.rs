@@ -100,7 +100,10 @@ pub fn optimise(gpu: &Gpu, round: Round, observer: &mut Observer) -> Result<Vec<
     let acquisition = Acquisition::fit(&measurements, PRIOR, Key(seed))?;
     let weights = spread_weights(goals.len(), count.min(listed.len()), rng);
     if weights.len() < count {
-        warning!("few_examples_left", format!("only {} examples are left to suggest", weights.len()));
+        warning!(
+            "few_examples_left",
+            format!("too few examples are left, so the suggestions end after {}", weights.len())
+        );
     }
     let picks = acquisition.choose_among(&points, &opinions, &weights, &mut as_stage(observer, "choosing"))?;
     let prospect = |(pick, log_score): (usize, f64)| {

@@ -108,7 +108,9 @@ fn choose_method(planner: &mut Planner, gp_input: &LearnerInput) -> Result<Metho
 
 pub(super) fn suits_gp(planner: &mut Planner, input: &LearnerInput) -> bool {
     let problem = why_no_gp(planner, input);
-    problem.iter().for_each(|problem| planner.say(Notice::note("no_gp", format!("{problem}, so auto goes without"))));
+    problem
+        .iter()
+        .for_each(|problem| planner.say(Notice::note("no_gp", format!("{problem}, so auto uses no Gaussian process"))));
     problem.is_none()
 }
 

@@ -54,5 +54,6 @@ fn upper_bound(schema: &Schema, values: &[f64]) -> Option<(f64, &'static str)> {
     // Rainfall crowds 0 too, but grows ever rarer towards its greatest value. A share stays as common up to its bound.
     let fills_range =
         between(0.8, 1.0) >= 4 && between(0.88, 1.0) > 0 && 5 * between(0.8, 1.0) >= 2 * between(0.6, 0.8);
-    (piles_at_top || (is_crowded(between(0.0, 0.02)) && fills_range)).then_some((most, "the labels crowd such a bound"))
+    (piles_at_top || (is_crowded(between(0.0, 0.02)) && fills_range))
+        .then_some((most, "many labels lie at one end of that range"))
 }

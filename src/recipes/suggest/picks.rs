@@ -37,7 +37,7 @@ pub fn suggest(gpu: &Gpu, data: &Dataset, request: Request, observer: &mut Obser
     let (mut labeled, mut candidates) = labeled_and_candidates(data, request)?;
     let count = request.count.min(candidates.len());
     if count < request.count {
-        warning!("few_examples_left", format!("only {count} examples are left to suggest"));
+        warning!("few_examples_left", format!("too few examples are left, so the suggestions end after {count}"));
     }
     let is_hunt = request.class.is_some();
     let [in_model, in_data] = request.class.map_or(Ok([None; 2]), |name| hunted_class(data, request.model, name))?;

@@ -53,13 +53,13 @@ impl Folds {
         if let Some(names) = name_some(&rare) {
             warning!(
                 "classes_not_scored",
-                format!("too few labels to hold one out, so trained on but not scored: {names}")
+                format!("too few labels to hold one out, so these are learned but not scored: {names}")
             );
         }
         if let Some(names) = name_some(&known) {
             note!(
                 "classes_not_scored",
-                format!("no label is new to the model of {FROM}, so trained on but not scored: {names}")
+                format!("no label is new to the model of {FROM}, so these are learned but not scored: {names}")
             );
         }
     }

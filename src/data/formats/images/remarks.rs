@@ -61,11 +61,13 @@ impl Remarks {
                 // Some images of nothing but background are normal.
                 Remark::Flat if 4 * ids.len() < folder.files.len() => continue,
                 Remark::Flat => (
-                    format!("hardly more than one grey is left of {files} whose values fill little of the range"),
+                    format!("almost no contrast is left in {files} whose values fill little of the range"),
                     "check the exposure and the bit depth, or train a new model on such images alone",
                 ),
                 Remark::FalseOpacity => (
-                    format!("the last band is left out of {files}, as it is marked as alpha but is no transparency"),
+                    format!(
+                        "the last band is left out of {files}, as it is marked as alpha, though it does not look like transparency"
+                    ),
                     "to learn from it, save it among the first three",
                 ),
                 Remark::NotScaled => {
