@@ -10,9 +10,10 @@
 //! |---|---|
 //! | Reading, training and predicting | [`data`], [`recipes`], [`model`], [`metrics`], [`gpu::Gpu`] |
 //! | A program that serves users: any thread, run folders and reports | [`runtime`], [`run`] |
-//! | An objective, a network or a training stage of your own | [`objectives`], [`nn`], [`train`] |
+//! | Hearing notes and warnings | [`notices`] |
+//! | An objective of your own | [`objectives`], [`nn`] |
 //! | An op of your own | [`autograd`], [`gpu`] |
-//! | Profiles and learning curves | [`report`] |
+
 //!
 //! What is documented here keeps working in later releases. Hidden items serve the binary, the Python package and the tests,
 //! and may change.
@@ -54,6 +55,7 @@ pub mod notices;
 pub mod objectives;
 mod profile;
 pub mod recipes;
+#[doc(hidden)]
 pub mod report;
 pub mod run;
 pub mod runtime;

@@ -31,7 +31,7 @@ class Classifier(ClassifierMixin, Estimator):
     missing : More marks for a missing cell or label, such as -9999.
     image_size : The side, or (height, width), that images are stretched to.
     folds, steps, time : Folds of the labels; updates in each stage; or seconds for a network to train, in their place.
-    options : The other flags under Tuning and Images in `scant train --help`, such as {"no_flip": True}.
+    options : The other options under Tuning and Images in `scant help train`, such as {"no_flip": True}.
     random_state : Decides every random draw.
     device, threads : "cpu", or a GPU's index or name; the threads of the CPU. By default a GPU for large jobs, and
         all cores.

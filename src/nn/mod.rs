@@ -38,8 +38,9 @@ pub(crate) use gp_head::{LOG_LENGTHS, LengthPrior};
 pub use layers::Gru;
 pub use layers::Linear;
 pub(crate) use layers::fan_in;
+pub use network::Pooling;
 #[doc(hidden)]
-pub use network::{Network, NetworkSpec, Pooling};
+pub use network::{Network, NetworkSpec};
 #[doc(hidden)]
 pub use parameters::Parameters;
 pub use parameters::{Param, Role, Weights};

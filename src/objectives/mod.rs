@@ -30,7 +30,6 @@ pub use cpc_fixmatch::CpcFixMatch;
 pub use fixmatch::FixMatch;
 #[doc(hidden)]
 pub use gaussian_process::{GaussianProcess, Jitter};
-#[doc(hidden)]
 pub use head::Head;
 #[doc(hidden)]
 pub use mean_teacher::MeanTeacher;

@@ -17,7 +17,7 @@ const KINDS: [(&str, &str); 5] = [
         r"(Task|Scores|Calibration)::Regression|(Labels|Predictions)::Values|\bclasses\.is_none\(\)",
     ),
     (
-        "classes|classification",
+        "classes|classification|class_shift",
         r"(Task|Scores|Calibration)::Classification|(Labels|Predictions)::Classes|\bclasses\.is_some\(\)",
     ),
 ];
@@ -25,9 +25,12 @@ const KINDS: [(&str, &str); 5] = [
 /// The two files that list all kinds.
 const REGISTRIES: [&str; 2] = ["src/data/dataset/examples.rs", "src/data/dataset/target.rs"];
 
+/// Cargo's flag, and a style sheet's variable that a script sets.
+const NOT_OUR_FLAGS: [&str; 2] = ["--features", "setProperty(\"--"];
+
 const FRONT_ENDS: [&str; 6] = ["src/cli", "src/server", "src/labeling", "python/src", "python/scant", "web"];
 
-/// A flag of scant. `--features` is cargo's, and a style sheet's variables stand after `var(` or before a colon.
+/// A flag, unlike a style sheet's variable, which stands after `var(` or before a colon.
 const FLAG: &str = r#"(^|[\s"'`\[])--[a-z][a-z-]*[a-z]($|[^a-z:-])"#;
 
 /// A message's text followed by a search in it, in Rust, Python or JavaScript.
@@ -56,7 +59,8 @@ fn sources(folders: &[&str]) -> Vec<(String, String)> {
 
 fn files_with(pattern: &str, folders: &[&str]) -> Vec<String> {
     let pattern = Regex::new(pattern).unwrap();
-    let has_it = |code: &str| pattern.is_match(&code.replace("--features", ""));
+    let has_it =
+        |code: &str| pattern.is_match(&NOT_OUR_FLAGS.iter().fold(code.to_owned(), |code, it| code.replace(it, "")));
     sources(folders).into_iter().filter(|(_, code)| has_it(code)).map(|(name, _)| name).collect()
 }
 

@@ -88,7 +88,7 @@ fn a_code_for_no_value_is_named_in_an_input_is_no_label_and_can_be_declared() {
             };
             let whole = code.trim_end_matches(".0");
             if column == 0 {
-                assert_warns(with(code), &["column \"a\"", "in 4 rows", &format!("`missing`={whole}")]);
+                assert_warns(with(code), &["column \"a\"", "in 4 rows", &format!("`missing` = {whole}")]);
             } else {
                 assert_eq!(table(with(code)).unwrap().labels, table(with("")).unwrap().labels);
             }
