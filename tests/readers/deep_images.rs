@@ -193,7 +193,7 @@ fn images_that_do_not_suit_the_models_range_are_named() {
     for (schema, file, expected, warning) in [
         (&dim, png16(&[6400, 9600]), [255, 255], "clipped"),
         (&dim, grey(2, 1, 77), [77, 77], "1 file of 8 bits"),
-        (&schema_without_range(2), png16(&[400, 600]), [2, 2], "one grey"),
+        (&schema_without_range(2), png16(&[400, 600]), [2, 2], "almost no contrast"),
         (&schema_without_range(2), plain(&[400f32, 600.0]), [0, 0], "another scale"),
         (&schema_without_range(2), plain(&[400i16, 600]), [0, 0], "another scale"),
     ] {
@@ -292,6 +292,10 @@ fn a_fourth_band_that_is_nowhere_opaque_is_no_transparency() {
         let page = Page::of(values).with_samples(4).with(Tag::PhotometricInterpretation, &[2]);
         tiff(&[page.with(Tag::BitsPerSample, &[8; 4]).with(Tag::SampleFormat, &[1; 4]).with(Tag::ExtraSamples, &[2])])
     };
-    assert_reads(rgba(&[200, 10, 20, 40, 30, 220, 50, 90]), &[200, 10, 20, 30, 220, 50], &["no transparency"]);
+    assert_reads(
+        rgba(&[200, 10, 20, 40, 30, 220, 50, 90]),
+        &[200, 10, 20, 30, 220, 50],
+        &["does not look like transparency"],
+    );
     assert_reads(rgba(&[200, 10, 20, 255, 30, 220, 50, 0]), &[200, 10, 20, 255, 255, 255], &[]);
 }
