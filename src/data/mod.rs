@@ -31,7 +31,7 @@ mod check;
 mod columns;
 pub(crate) mod copies;
 pub(crate) mod dataset;
-mod formats;
+pub(crate) mod formats;
 mod io;
 pub(crate) mod labels;
 pub(crate) mod load;

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::guess::Guess;
 use super::ledger::Picked;
 use super::session::Session;
-use crate::data::{Content, delimited, escape_cell, start_of};
+use crate::data::{Content, Task, delimited, escape_cell, start_of};
 use crate::metrics::Surprise;
 use crate::{Error, Result};
 
@@ -49,7 +49,8 @@ impl Session {
                 Content::Text(_) => "texts",
             },
             "target": data.schema.target,
-            "task": state.ledger.task,
+            // The page only tells typed numbers from chosen classes.
+            "task": state.ledger.task.map(|task| Task::implied(!task.is_numeric())),
             "classes": Vec::from_iter(classes.map(class)),
             "examples": data.examples.len() - state.unreadable.len(),
             "labeled": counts.values().sum::<usize>(),

@@ -8,6 +8,10 @@ use crate::metrics::ranked;
 use crate::model::{Model, Predictions};
 
 impl Tabulated for Classes {
+    fn column_endings(&self) -> &'static [&'static str] {
+        &["prediction", "confidence"]
+    }
+
     fn header(&self, model: &Model, columns: PredictionColumns) -> [Vec<String>; 2] {
         let ranks =
             (2..=ranks(model, columns)).flat_map(|rank| [format!("prediction_{rank}"), format!("confidence_{rank}")]);

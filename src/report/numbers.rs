@@ -7,6 +7,10 @@ use crate::data::Numbers;
 use crate::model::{Model, Predictions};
 
 impl Tabulated for Numbers {
+    fn column_endings(&self) -> &'static [&'static str] {
+        &["prediction", "std", "lower", "upper"]
+    }
+
     fn header(&self, _: &Model, _: PredictionColumns) -> [Vec<String>; 2] {
         [["prediction", "std", "lower", "upper"].map(String::from).into(), Vec::new()]
     }

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::{Value, json};
+use strum::VariantArray;
 
 use super::answers::{Answer, PredictedRow};
-use crate::data::target_of;
+use crate::data::{Task, target_of};
 use crate::model::{Caution, Model, Predictions};
 use crate::notices::warning;
 use crate::settings::{ABSTAIN_BELOW, PROBABILITIES, TOP};
@@ -60,8 +61,8 @@ pub(crate) fn are_prediction_columns(header: &[String]) -> bool {
         let without_rank = name.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end_matches('_');
         let last_word = without_rank.rsplit('_').next().unwrap_or_default();
         let is_probability = name.starts_with("p_") || name.contains("_p_");
-        is_probability
-            || ["prediction", "confidence", "std", "lower", "upper", "status", "caution"].contains(&last_word)
+        let is_of_target = Task::VARIANTS.iter().any(|&task| task.tabulated().column_endings().contains(&last_word));
+        is_probability || is_of_target || ["status", "caution"].contains(&last_word)
     };
     let [id, others @ ..] = header else { return false };
     id == "id" && others.iter().any(|it| it == "status") && others.iter().all(is_ours)
@@ -69,6 +70,9 @@ pub(crate) fn are_prediction_columns(header: &[String]) -> bool {
 
 /// How the predictions of a kind of target become cells.
 pub(crate) trait Tabulated {
+    /// The last word of each column's name, without a rank. A file with any other column is the user's, and is not replaced.
+    fn column_endings(&self) -> &'static [&'static str];
+
     /// The names of the columns that go before `status`, and of those that go after it.
     fn header(&self, model: &Model, columns: PredictionColumns) -> [Vec<String>; 2];
 
@@ -76,8 +80,10 @@ pub(crate) trait Tabulated {
     fn cells(&self, model: &Model, columns: PredictionColumns, prediction: (&Predictions, usize)) -> [Vec<Value>; 2];
 }
 
-fn tabulated(model: &Model) -> &'static dyn Tabulated {
-    target_of!(model.schema().task())
+impl Task {
+    fn tabulated(self) -> &'static dyn Tabulated {
+        target_of!(self)
+    }
 }
 
 /// From the mildest to the gravest.
@@ -102,7 +108,7 @@ impl PredictionTable<'_> {
         let of_target = |model: &Arc<Model>| {
             let prefix = if self.models.len() > 1 { format!("{}_", model.target()) } else { String::new() };
             let with_prefix = |names: Vec<String>| names.iter().map(|name| format!("{prefix}{name}")).collect();
-            tabulated(model).header(model, self.columns).map(with_prefix)
+            model.schema().task().tabulated().header(model, self.columns).map(with_prefix)
         };
         self.arranged("id".into(), self.models.iter().map(of_target).collect(), "status".into(), "caution".into())
     }
@@ -110,9 +116,8 @@ impl PredictionTable<'_> {
     pub fn cells(self, row: &PredictedRow) -> Vec<Value> {
         let mut gravest = Status::Ok;
         let of_target = |(model, answer): (&Arc<Model>, &Answer)| {
-            let mut cells = tabulated(model).cells(model, self.columns, answer.prediction());
-            // The confidence or the interval of an unfamiliar example is as doubtful as its prediction, so all of it
-            // goes.
+            let mut cells = model.schema().task().tabulated().cells(model, self.columns, answer.prediction());
+            // An unfamiliar example's confidence and interval are as doubtful as its prediction, so all are blanked.
             if row.is_unreadable || (self.columns.abstain_unfamiliar && answer.caution.is_some()) {
                 cells.iter_mut().for_each(|part| part.fill(Value::Null));
             }

@@ -59,8 +59,10 @@ flags! {
         /// The file of `scant audit` with its labels corrected; they replace any others, and a blank one removes the label
         #[arg(long, value_name = "FILE", hide_short_help = true)]
         corrections: Vec<PathBuf>,
-        /// regression or classification [default: regression for numbers, unless they are two, or codes whose order means nothing]
-        #[arg(long, hide_short_help = true)]
+        #[arg(long, hide_short_help = true, help = format!(
+            "{} [default: regression for numbers, unless they are two, or codes whose order means nothing]",
+            Task::choices()
+        ))]
         task: Option<Task>,
         /// The size that images are stretched to [default: their usual size or that of --pretrained, reduced to suit the device]
         #[arg(long, value_name = "N|WxH", help_heading = "Images", hide_short_help = true)]

@@ -53,6 +53,11 @@ pub(crate) trait Field: Any {
         &NO_CELLS
     }
 
+    /// The columns of those cells, as an `input` of this kind lists them. A field that has cells must give both.
+    fn columns<'a>(&self, _: &'a Input) -> &'a [Column] {
+        &[]
+    }
+
     /// Whether different things often give equal values, as in a table of few columns. Otherwise equal examples are
     /// copies.
     fn repeats_by_chance(&self) -> bool {

@@ -59,9 +59,9 @@ impl Field for Rows {
 }
 
 impl Input {
-    /// The columns of a table. Other inputs have none.
+    /// The columns of a table, or of another field that has cells. Images and texts have none.
     pub(crate) fn columns(&self) -> &[Column] {
-        if let Self::Table(columns) = self { columns } else { &[] }
+        if let Self::Table(columns) = self { columns } else { self.blanks(0).field().columns(self) }
     }
 }
 
@@ -72,10 +72,11 @@ impl Dataset {
         (self.schema.input.columns().get(..rows.columns).unwrap_or_default(), rows)
     }
 
-    /// The columns and the rows, if the data is a table and the two fit together.
+    /// The columns and the rows, if the data is a table or another field with cells, and the two fit together.
     pub(crate) fn table(&self) -> Option<(&[Column], &Rows)> {
         let columns = self.schema.input.columns();
-        self.examples.get::<Rows>().filter(|rows| rows.columns == columns.len()).map(|rows| (columns, rows))
+        let rows = self.examples.get::<Rows>().or(Some(self.examples.cells()).filter(|rows| rows.columns > 0))?;
+        (rows.columns == columns.len()).then_some((columns, rows))
     }
 }
 

@@ -46,8 +46,13 @@ impl Task {
         target.is_numeric()
     }
 
+    /// The names of all tasks, as a phrase.
+    pub(crate) fn choices() -> String {
+        Vec::from_iter(Self::VARIANTS.iter().map(Self::to_string)).join(" or ")
+    }
+
     /// The task of a schema that does not state its task.
-    pub(super) fn implied(has_classes: bool) -> Self {
+    pub(crate) fn implied(has_classes: bool) -> Self {
         if has_classes { Self::Classification } else { Self::Regression }
     }
 }
@@ -56,9 +61,8 @@ impl FromStr for Task {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let names = Vec::from_iter(Self::VARIANTS.iter().map(Self::to_string));
-        let found = names.iter().position(|name| name.eq_ignore_ascii_case(text.trim()));
-        found.map(|index| Self::VARIANTS[index]).ok_or_else(|| format!("expected {}", names.join(" or ")))
+        let found = Self::VARIANTS.iter().find(|task| task.to_string().eq_ignore_ascii_case(text.trim()));
+        found.copied().ok_or_else(|| format!("expected {}", Self::choices()))
     }
 }
 

@@ -75,15 +75,15 @@ impl Source {
     }
 
     /// An input error whose message begins with this source's name.
-    pub(in crate::data) fn error(&self, problem: impl fmt::Display) -> Error {
+    pub(crate) fn error(&self, problem: impl fmt::Display) -> Error {
         Error::input(format!("{self}: {problem}"))
     }
 
-    pub(in crate::data) fn error_in_line(&self, line: u64, problem: impl fmt::Display) -> Error {
+    pub(crate) fn error_in_line(&self, line: u64, problem: impl fmt::Display) -> Error {
         Error::input(format!("{self}, line {line}: {problem}"))
     }
 
-    pub(in crate::data) fn refuse<T>(&self, problem: impl fmt::Display) -> Result<T> {
+    pub(crate) fn refuse<T>(&self, problem: impl fmt::Display) -> Result<T> {
         Err(self.error(problem))
     }
 
@@ -114,7 +114,7 @@ impl Source {
     }
 
     /// The path, unless the source is standard input or lies in memory.
-    pub(in crate::data) fn file_path(&self) -> Option<&Path> {
+    pub(crate) fn file_path(&self) -> Option<&Path> {
         let Location::Path { path, .. } = &*self.0 else { return None };
         (!self.is_standard_input()).then_some(path)
     }
@@ -129,7 +129,7 @@ impl Source {
     }
 
     /// The bytes from the start. If they are gzip, they are unpacked as they are read.
-    pub(in crate::data) fn open(&self) -> Result<Bytes> {
+    pub(crate) fn open(&self) -> Result<Bytes> {
         let mut stored = BufReader::with_capacity(1 << 16, self.stored()?);
         if stored.fill_buf().map_err(|cause| self.error(cause))?.starts_with(&[0x1f, 0x8b]) {
             let gunzip = Gunzip { decoder: MultiGzDecoder::new(stored), unpacked: 0 };

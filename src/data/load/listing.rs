@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::roles::Roles;
 use super::training_labels::label_examples;
 use super::{ReadOptions, originals};
-use crate::data::dataset::{Content, Dataset, Examples, ImageSize};
+use crate::data::dataset::{Content, Dataset, Examples, ImageSize, Input};
 use crate::data::formats::{
     File, Flaw, Folder, Format, MemoryBudget, Picture, PixelScale, Record, Table, added_ids, decode, image_format,
 };
@@ -62,7 +62,8 @@ impl Listing {
     }
 
     pub(super) fn of_loaded(data: Dataset, source: &Source, options: &ReadOptions) -> Result<Self> {
-        if data.schema.input.columns().is_empty() || !matches!(Format::of(source)?, Format::Table(_)) {
+        let is_table = matches!(&data.schema.input, Input::Table(columns) if !columns.is_empty());
+        if !is_table || !matches!(Format::of(source)?, Format::Table(_)) {
             return Ok(Self { data, shown: Shown::None });
         }
         // Loading has given this table's warnings already.

@@ -18,7 +18,7 @@ mod table_options;
 mod tables;
 mod targets;
 mod texts;
-mod training_labels;
+pub(crate) mod training_labels;
 
 use strum::IntoEnumIterator;
 

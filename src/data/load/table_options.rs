@@ -54,7 +54,7 @@ impl ReadOptions {
         }
     }
 
-    pub(super) fn label_files(&self) -> LabelFiles<'_> {
+    pub(crate) fn label_files(&self) -> LabelFiles<'_> {
         let is_for_numbers = self.task.is_some_and(Task::is_numeric) && !self.labels.is_empty();
         LabelFiles {
             labels: &self.labels,

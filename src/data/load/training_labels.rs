@@ -68,7 +68,7 @@ pub fn style_with_labels(raw: &RawLabels, options: &ReadOptions) -> TableStyle {
     }
 }
 
-/// Joins images or texts with their labels. The `examples` are those that could be read, whereas `raw`, `ids` and
+/// Joins examples with their labels. The `examples` are those that could be read, whereas `raw`, `ids` and
 /// `is_read` have an entry for every file, so the entries of the unreadable files in `folders` are dropped here.
 pub fn label_examples<'a>(
     source: &Source,

@@ -36,7 +36,7 @@ pub(super) use classifier::{Classifier, ClassifierDefaults};
 pub(super) use fold_networks::{FoldNetworks, SsdklStart};
 pub(super) use gp::{Gp, GpVariant};
 pub(super) use labels_only::{LogisticOnFeatures, LogisticOnTerms};
-pub(super) use learner::{Learner, LearnerInput, TrainableEncoder};
+pub(crate) use learner::{Learner, LearnerInput, TrainableEncoder};
 pub(super) use linear::Linear;
 pub(super) use log_scale::OnLogScale;
 pub(super) use row_spreading::RowSpreading;

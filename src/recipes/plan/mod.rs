@@ -10,10 +10,10 @@ mod images;
 pub(crate) mod learnable;
 mod numbers;
 pub(crate) mod planned;
-mod planner;
+pub(crate) mod planner;
 mod range;
 mod scale;
-mod scalings;
+pub(crate) mod scalings;
 mod table_learners;
 mod tables;
 #[cfg(test)]

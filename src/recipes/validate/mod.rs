@@ -20,4 +20,4 @@ mod weights;
 pub(super) use blend::Blend;
 pub(super) use clusters::{clusters_in, clusters_of};
 pub(super) use folds::{Folds, Split, Validation};
-pub(super) use validated::Validated;
+pub(crate) use validated::Validated;
