@@ -159,7 +159,7 @@ def test_classes_come_back_as_they_were_given(y, classes):
     ("X", "y", "error", "words"),
     [
         ([[1], [2], [4]], [1, 2], ValueError, "X has 3 examples, but y has 2"),
-        ([[1], [2], [4]], [None] * 3, ValueError, "y holds only blanks"),
+        ([[1], [2], [4]], [None] * 3, ValueError, "no example has a label"),
         ([[1], [2, 3]], [1, 2], ValueError, "differ in length"),
         ("plots.csv", [1], ValueError, "must be a frame"),
         (pd.DataFrame({"a": [1, 5]}), pd.Series([1, 2], name="a"), ValueError, "drop it from X"),

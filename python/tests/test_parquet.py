@@ -124,7 +124,7 @@ def test_written_files_open_everywhere_and_go_back_in(cli, plots):
     picks.loc[:1, "label"] = [4.5, 6]
     picks.to_parquet("next.parquet")
     assert cli.json("check plots.parquet --target crop --labels next.parquet")["labeled"] == 42
-    assert "may hold labels" in cli.refusal("suggest plots.parquet --target crop -o next.parquet")
+    assert "labels that were filled in" in cli.refusal("suggest plots.parquet --target crop -o next.parquet")
 
 
 def test_a_cut_or_damaged_file_gets_an_error_and_no_panic(cli, plots):
