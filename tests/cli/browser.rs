@@ -6,6 +6,9 @@ use serde_json::Value;
 
 use crate::Desk;
 
+/// The one link of a report. It keeps the browser from asking for an icon.
+const EMPTY_ICON: &str = r#"<link rel="icon" href="data:,">"#;
+
 /// Shows the report in a frame of each width, as a window cannot be as narrow as a phone, and measures it there.
 const FRAMES: &str = r#"<!DOCTYPE html><body>
 <iframe src="FILE" width="1200" height="800"></iframe><iframe src="FILE" width="360" height="800"></iframe>
@@ -75,7 +78,8 @@ pub fn opened(desk: &Desk, file: &str) -> String {
     assert!(page.contains("default-src 'none'") && !log.contains("CONSOLE"), "{log}");
     assert_eq!(page.matches(" src=\"").count(), page.matches(" src=\"data:image/png;").count());
     assert!(
-        !["<script", "<link", "href=", "url("].iter().any(|word| page.contains(word)) && page.contains("<title>scant")
+        !["<script", "<link", "href=", "url("].iter().any(|word| page.replace(EMPTY_ICON, "").contains(word))
+            && page.contains("<title>scant")
     );
     assert!(!page.contains(desk.0.path().file_name().unwrap().to_str().unwrap()));
     page
