@@ -11,7 +11,7 @@ use crate::{Error, Result};
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct AdapterInfo {
-    /// Its place in [`devices`], which for an adapter is also its place in [`adapters`]; or [`Self::UNLISTED`].
+    /// Its place in [`devices`], or [`Self::UNLISTED`].
     #[serde(serialize_with = "null_if_unlisted")]
     pub index: usize,
     /// The name that its driver reports.

@@ -19,7 +19,7 @@ pub struct Evaluation {
     pub n: usize,
     /// How many of them, with the same label, the model was trained on.
     pub n_seen: usize,
-    /// How many of them get a [`Caution`](super::Caution).
+    /// How many of them get a caution.
     pub n_cautions: usize,
     /// A warning, if they differ from the training examples as a whole.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -158,7 +158,8 @@ impl Runtime {
         Ok(PredictedRows::new(models, sources, Box::new(predict)))
     }
 
-    /// The examples that are most worth a label; see [`suggest`].
+    /// The examples that are most worth a label.
+    #[doc(hidden)]
     pub fn suggest(
         &self,
         data: &Dataset,
@@ -170,7 +171,8 @@ impl Runtime {
         })
     }
 
-    /// The examples that are most worth measuring, to reach the goals of a round; see [`optimise`].
+    /// The examples that are most worth measuring, to reach the goals of a round.
+    #[doc(hidden)]
     pub fn optimise(
         &self,
         round: Round,
@@ -181,7 +183,8 @@ impl Runtime {
         self.run(&demand, |gpu| optimise(gpu, round, &mut observer))
     }
 
-    /// The labels of a run's training `data`, from the likeliest to be wrong to the least likely; see [`audit`].
+    /// The labels of a run's training `data`, from the likeliest to be wrong to the least likely.
+    #[doc(hidden)]
     pub fn audit(
         &self,
         run: &Run,

@@ -52,7 +52,7 @@ pub fn report_wild(raw: &RawLabels, labels: &Labels) {
             warning!(
                 "missing_value_code",
                 format!("{}: {finding}", raw.place(labels[0])),
-                format!("if it means no value, pass {}", MISSING.with(&code))
+                format!("if it means no value, pass {}", MISSING.with(code))
             );
         }
         codes = values;

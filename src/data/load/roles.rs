@@ -63,7 +63,7 @@ impl Roles {
         let is_rival = |column: &usize| id.is_none() && !taken.contains(column);
         if let Some(column) = rival_id(table, &[&options.labels[..], &options.corrections].concat())?.filter(is_rival) {
             let name = &table.header[column];
-            let remedy = format!("add {} for the column, or {} for row numbers", ID.with(&name), IGNORE.with(&name));
+            let remedy = format!("add {} for the column, or {} for row numbers", ID.with(name), IGNORE.with(name));
             let problem = format!("the ids in {LABELS} could be row numbers or this table's column {}", quote(name));
             return table.refuse(format!("{problem}; {remedy}"));
         }
@@ -72,7 +72,7 @@ impl Roles {
             note!(
                 "ids_are_row_numbers",
                 "the examples are named by their row numbers",
-                format!("to name them by the column {name}, add {}", ID.with(&name))
+                format!("to name them by the column {name}, add {}", ID.with(name))
             );
         }
         let name = |column: Option<usize>| column.map(|column| table.header[column].clone());

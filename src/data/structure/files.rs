@@ -64,7 +64,7 @@ fn runs(study: &Study, images: &Images) -> Option<Grouping> {
 fn grid(images: &Images, example: usize) -> Vec<f32> {
     let size = images.size;
     let mut sums = vec![0.0; SIDE * SIDE * size.channels];
-    let mut counts = vec![0.0f32; SIDE * SIDE];
+    let mut counts = [0.0f32; SIDE * SIDE];
     for (pixel, channels) in images.image(example).chunks(size.channels).enumerate() {
         let cell = pixel / size.width * SIDE / size.height * SIDE + pixel % size.width * SIDE / size.width;
         counts[cell] += 1.0;

@@ -31,11 +31,11 @@ pub struct Goal<'a> {
     /// Which way is better.
     pub direction: Direction,
     /// A model of that number, which the data was read [`like`](crate::data::ReadOptions::like). Without it,
-    /// [`optimise`](super::optimise) trains one.
+    /// `optimise` trains one.
     pub model: Option<&'a Model>,
 }
 
-/// What to [`optimise`](super::optimise) or [`design`](super::design) for. Start from the default.
+/// What to `optimise` or `design` for. Start from the default.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Round<'a> {

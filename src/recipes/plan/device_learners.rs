@@ -98,7 +98,7 @@ fn choose_method(planner: &mut Planner, gp_input: &LearnerInput) -> Result<Metho
         (Some(problem), true) => {
             planner.say(Notice::warning(
                 "no_gp",
-                format!("{problem}, so auto trains networks instead ({})", METHOD.with(&without_gp)),
+                format!("{problem}, so auto trains networks instead ({})", METHOD.with(without_gp)),
             ));
             Ok(without_gp)
         }

@@ -67,7 +67,7 @@ fn refuse_unsuited(planner: &Planner) -> Result<()> {
     let problem = if !suits(method, data) {
         let suited = Method::VARIANTS.iter().filter(|&&other| suits(other, data));
         let suited = Vec::from_iter(suited.map(Method::to_string)).join(", ");
-        format!("{} does not apply to {task} on {kind}; use one of {suited}, or another {TASK}", METHOD.with(&method))
+        format!("{} does not apply to {task} on {kind}; use one of {suited}, or another {TASK}", METHOD.with(method))
     } else if options.objective.is_some() && !has_objective {
         "a custom objective needs images or texts, and a method such as fixmatch or cpc".into()
     } else if options.fine_tune && data.examples.get::<Images>().is_none() {

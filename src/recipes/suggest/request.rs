@@ -2,7 +2,7 @@
 
 use crate::model::{Model, Pretrained};
 
-/// What to [`suggest`](super::suggest).
+/// What to suggest.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Request<'a> {
     /// How many examples.

@@ -101,7 +101,7 @@ impl Body {
             Self::Rows(_) | Self::Texts(_) => Ok(Default::default()),
             Self::File(what, bytes) => {
                 // Running on rayon's pool limits how many images are decoded at once, however many requests wait.
-                let (chunks, warnings) = rayon::scope(|_| chunks(&Source::memory(*what, bytes.to_vec()), None))?;
+                let (chunks, warnings) = rayon::scope(|_| chunks(&Source::memory(what, bytes.to_vec()), None))?;
                 if chunks.iter().any(|chunk| chunk.unreadable.contains(&true)) {
                     return Err(Refusal::bad_request(warnings.join("; ")));
                 }

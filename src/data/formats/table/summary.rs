@@ -96,8 +96,7 @@ pub fn without_summary(
 pub fn judge(all: Records, last: &[Record]) -> Result<Verdict> {
     let mut columns = Vec::<Moments>::new();
     let mut seen = HashSet::new();
-    let mut count = 0;
-    for row in all {
+    for (count, row) in all.enumerate() {
         let row = row?;
         let word = heading(&row).map(|(_, word, _)| word);
         if row.line >= last[0].line && word.is_some_and(|word| !seen.contains(word)) {
@@ -109,7 +108,6 @@ pub fn judge(all: Records, last: &[Record]) -> Result<Verdict> {
             });
         }
         seen.extend(word);
-        count += 1;
         add_row(&mut columns, &row);
     }
     Ok(Verdict::Data)

@@ -30,7 +30,7 @@ pub fn warn_of_columns(source: &Source, data: &Dataset) {
         warning!(
             "missing_value_code",
             format!("{source}, column {}: {finding}", quote(&column.name)),
-            format!("if it means no value, pass {}", MISSING.with(&code))
+            format!("if it means no value, pass {}", MISSING.with(code))
         );
     }
 }
