@@ -30,8 +30,8 @@ from typing import Any
 
 ASSETS = Path(__file__).resolve().parent.parent / "assets"
 TOKEN = "same-outputs-token"
-# Keys of JSON whose values depend on the clock or on the binary.
-UNSTABLE_KEY = re.compile(r"seconds|^version$|_ms$")
+# Keys of JSON whose values depend on the clock, the binary or its wording.
+UNSTABLE_KEY = re.compile(r"seconds|^version$|^warnings$|_ms$")
 ONLY_TIMINGS = ("bench", "profile")
 
 TABLE_METHODS = ["auto", "gp", "forest", "linear"]
@@ -101,7 +101,7 @@ def write_images(folder: Path, count: int = 150) -> None:
     labels = (ASSETS / "digits-labels.idx").read_bytes()[8:][:count]
     (folder / "digits.idx").write_bytes(struct.pack(">IIII", 0x803, count, side, side) + b"".join(images))
     (folder / "digits.labels").write_bytes(struct.pack(">II", 0x801, count) + labels)
-    write_csv(folder / "ink.csv", ["id", "label"], enumerate(sum(image) / 1000 for image in images))
+    write_csv(folder / "ink.csv", ["id", "label"], enumerate([sum(image) / 1000 for image in images], 1))
     for i, (image, label) in enumerate(zip(images, labels, strict=True)):
         path = folder / "pictures" / ["even", "odd"][label % 2] / f"{i}.png"
         path.parent.mkdir(parents=True, exist_ok=True)
