@@ -112,7 +112,9 @@ fn modules(files: &mut Files) -> Result<BTreeMap<String, String>> {
 }
 
 fn pools_first_token(files: &mut Files, folder: &str) -> Result<bool> {
-    let settings: BTreeMap<String, Value> = files.settings(format!("{folder}/config.json").trim_start_matches('/'))?;
+    // A list of modules that names no folder means the usual one.
+    let folder = if folder.is_empty() { "1_Pooling" } else { folder };
+    let settings: BTreeMap<String, Value> = files.settings(&format!("{folder}/config.json"))?;
     if settings.get("include_prompt").is_some_and(|value| *value == false) {
         return Err(files.foreign("it leaves its prefix out of the pooling"));
     }
