@@ -254,7 +254,8 @@ fn bsvm(devices: Vec<Gpu>) -> Result<()> {
         let arrays = golden.arrays(parameter_name);
         let mut builder = Builder::stored(1, &arrays);
         let size = ImageSize { height: 7, width: 6, channels: 2 };
-        let bsvm = Bsvm::new(&mut builder, golden.classifier(), size, golden.values("weight")[0])?;
+        let classifier = ClassifierSettings { head: Head::Margin, ..golden.classifier() };
+        let bsvm = Bsvm::new(&mut builder, classifier, size, golden.values("weight")[0])?;
         golden.assert_loss(&builder.build(&golden.gpu)?, parameter_name, |weights, inputs| {
             let (noise, pixels) = (golden.tensor("noise")?, golden.tensor("pixels")?);
             let terms = bsvm.terms(weights, [&inputs["means"], &noise], &pixels, &golden.labels())?;

@@ -81,6 +81,6 @@ fn a_run_from_an_earlier_model_starts_at_its_weights() -> Result<()> {
     let predict = |model: &scant::model::Model| model.predictor(&gpu)?.features(&data.examples.select(&[0, 1]));
     assert!(trained.held_out.is_none() && predict(&trained.model)? == predict(&earlier)?);
     next.method = Method::Auto;
-    assert!(train(&gpu, &diabetes()?, &next, &mut |_| Ok(())).is_err_and(|error| error.to_string().contains("--from")));
+    assert!(train(&gpu, &diabetes()?, &next, &mut |_| Ok(())).is_err_and(|error| error.to_string().contains("`from`")));
     Ok(())
 }

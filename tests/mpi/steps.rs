@@ -7,7 +7,9 @@ use scant::gpu::Gpu;
 use scant::nn::{
     Arrays, Augment, Augmentation, Builder, EncoderSpec, Network, NetworkSpec, Pooling, Preprocessing, Rates,
 };
-use scant::objectives::{ClassifierSettings, ContextSettings, Cpc, FixMatch, Objective, Step, Supervised, Targets};
+use scant::objectives::{
+    ClassifierSettings, ContextSettings, Cpc, FixMatch, Head, Objective, Step, Supervised, Targets,
+};
 use scant::train::{Plan, Ranks, Schedule, Trainer};
 use scant::{Error, Key, Result};
 
@@ -71,7 +73,7 @@ impl Job {
         let Labels::Classes(classes) = &self.data.labels else { panic!("digits have classes") };
         let (parts, labels) =
             (network.encoder.shape(), Targets::single(Vec::from_iter(classes.iter().flatten().copied()), 1));
-        Ok((network, ClassifierSettings { parts, pooling, classes: 10, labels, batch: BATCH }))
+        Ok((network, ClassifierSettings { parts, pooling, classes: 10, labels, batch: BATCH, head: Head::Softmax }))
     }
 
     fn sampler(&self) -> Sampler {
@@ -109,7 +111,7 @@ impl Job {
 fn supervised(builder: &mut Builder, settings: ClassifierSettings) -> Result<Supervised> {
     // A fold holds some labels out, so the ranks use unequal numbers of them.
     let labels = Targets { used: vec![(0..30).map(|place| place % 3 > 0).collect()], ..settings.labels };
-    Supervised::new(builder, settings.pooling.width(settings.parts), 10, labels, BATCH.labeled)
+    Supervised::new(builder, settings.pooling.width(settings.parts), 10, labels, BATCH.labeled, settings.head)
 }
 
 fn cpc(builder: &mut Builder, settings: ClassifierSettings) -> Result<Cpc> {
