@@ -38,7 +38,7 @@ fn bad_idx_files_are_refused() {
         (&idx(&[u32::MAX, 4096, 4096], &[1]), &labels, "holds 0"),
         (&idx(&[2, u32::MAX, u32::MAX], &[1]), &labels, "over the limit"),
         (&idx(&[2, 3, 28, 28], &[1]), &labels, "over 4 channels"),
-        (&idx(&[2, 0, 5], &[]), &labels, "nothing"),
+        (&idx(&[2, 0, 5], &[]), &labels, "has no pixels"),
         (&labels, &labels, "holds labels"),
         (&images, &images, "holds images"),
         (&images, &idx(&[3], &[0, 1, 0]), "3 labels for 2 examples"),
