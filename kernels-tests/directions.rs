@@ -19,7 +19,7 @@ const WIDTH: usize = 6;
 const CLASSES: usize = 3;
 const LABELS: [u32; 2] = [2, 0];
 /// With two steps of context, the GRU's weights from its state take part too.
-const CONTEXT: ContextSettings = ContextSettings { parts: 2, units: 8 };
+const CONTEXT: ContextSettings = ContextSettings { parts: 2, skipped: 0, units: 8, reduced_width: None };
 const PREFIXES: [&str; 4] = ["cpc.", "cpc.up.", "cpc.right.", "cpc.left."];
 
 /// The terms of a loss that depend on the direction, from the weights, the parts and the contexts' noise.

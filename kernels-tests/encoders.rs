@@ -20,14 +20,19 @@ fn spec(size: ImageSize, encoder: EncoderSpec) -> NetworkSpec {
     NetworkSpec { preprocessing: Preprocessing::Pixels { size, mean: 0.5, std: 0.3 }, encoder, pooling: Pooling::Mean }
 }
 
-fn encoders() -> [EncoderSpec; 3] {
+fn encoders() -> [EncoderSpec; 4] {
     let basic = ResidualSpec { blocks: vec![1, 2], filters: 8, bottleneck: false, large_stem: false, norm: true };
     let bottleneck = ResidualSpec { bottleneck: true, large_stem: true, norm: false, filters: 16, ..basic.clone() };
     let [basic, bottleneck] = [basic, bottleneck].map(|layers| EncoderSpec::Residual { grid: 2, layers });
-    [EncoderSpec::Conv { grid: 2, filters: vec![8, 8], width: 4 }, basic, bottleneck]
+    [
+        EncoderSpec::Conv { grid: 2, filters: vec![8, 8], width: 4 },
+        basic,
+        bottleneck,
+        EncoderSpec::Strided { grid: 2, filters: vec![8, 8], width: 16 },
+    ]
 }
 
-/// The cpc loss of a strongly augmented batch, the parameters, and their gradients in the same order.
+/// The cpc loss of a batch that is partly jittered and partly augmented strongly, the parameters, and their gradients in the same order.
 fn loss_and_gradients(gpu: &Gpu, encoder: &EncoderSpec, start: &Arrays) -> Result<(f32, Arrays, Vec<Vec<f32>>)> {
     let pixels: Vec<_> = (0..IMAGES * 24 * 20 * 3).map(|i| Key(3).at(i).0 as u8).collect();
     let examples = Examples::Images(Images { size: SIZE, pixels: pixels.into() });
@@ -42,10 +47,12 @@ fn loss_and_gradients(gpu: &Gpu, encoder: &EncoderSpec, start: &Arrays) -> Resul
         batch,
         head: Head::Softmax,
     };
-    let cpc = Cpc::new(&mut builder, settings, ContextSettings { parts: 1, units: 4 }, 2.0)?;
+    let cpc =
+        Cpc::new(&mut builder, settings, ContextSettings { parts: 1, skipped: 0, units: 4, reduced_width: None }, 2.0)?;
     let (parameters, tape) = (builder.build(gpu)?, Tape::new());
     let weights = parameters.watch(&tape, |_| true);
-    let views = Augmentation { strength: Augment::Weak, flip: true, key: Key(2), strong_from: 3, ..Augmentation::NONE };
+    let views =
+        Augmentation { strength: Augment::Jitter, flip: true, key: Key(2), strong_from: 3, ..Augmentation::NONE };
     let parts = network.parts(&weights, &examples, &Vec::from_iter(0..IMAGES), views)?;
     let loss = cpc.terms(&weights, &parts, &[0, 1], &Tensor::normal(gpu, Key(4), &[2 * IMAGES, 4])?)?.loss;
     let (gradients, arrays) = (tape.backward(&loss)?, parameters.download()?);

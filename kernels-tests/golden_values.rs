@@ -9,8 +9,8 @@ use scant::cases::relative_error;
 use scant::data::{BatchSize, Examples, ImageSize, Images, Sampler};
 use scant::gpu::Gpu;
 use scant::nn::{
-    AdamW, Array, Arrays, Augment, Augmentation, Builder, Encoder, GpHead, GpKernel, Gru, Init, Inputs, Linear,
-    Network, Parameters, Parts, Pooling, Preprocessing, Rates, Role, Weights,
+    AdamW, Array, Arrays, Augment, Augmentation, Builder, Clipping, Encoder, GpHead, GpKernel, Gru, Init, Inputs,
+    Linear, Network, Parameters, Parts, Pooling, Preprocessing, Rates, Role, Weights,
 };
 use scant::objectives::{
     Bsvm, Ccpc, CcpcDraws, ClassifierSettings, ContextSettings, Cpc, CpcFixMatch, FixMatch, GaussianProcess, Head,
@@ -157,7 +157,7 @@ fn conv2d(devices: Vec<Gpu>) -> Result<()> {
     })
 }
 
-const CONTEXT: ContextSettings = ContextSettings { parts: 2, units: 7 };
+const CONTEXT: ContextSettings = ContextSettings { parts: 2, skipped: 0, units: 7, reduced_width: None };
 
 fn parameter_name(input: &str) -> String {
     match input.strip_prefix("classifier") {
@@ -324,7 +324,7 @@ impl Golden {
             stage: "golden".into(),
             steps,
             time: None,
-            rates: Rates { network: 0.05, kernel: 0.0, weight_decay: 0.0, max_gradient_norm: None },
+            rates: Rates { network: 0.05, kernel: 0.0, weight_decay: 0.0, clipping: Clipping::None },
             schedule: Schedule::Constant,
             precision: Default::default(),
             augmentation: Augmentation { strength: Augment::Weak, ..Augmentation::NONE },
@@ -429,7 +429,7 @@ fn adamw(devices: Vec<Gpu>) -> Result<()> {
             let tape = Tape::new();
             let weights = parameters.watch(&tape, |_| true);
             let loss = weights[weight].mul(&golden.tensor("grads")?.narrow(0, step..step + 1)?)?.sum()?;
-            let rates = Rates { network: 0.01, kernel: 0.0, weight_decay: 0.1, max_gradient_norm: None };
+            let rates = Rates { network: 0.01, kernel: 0.0, weight_decay: 0.1, clipping: Clipping::None };
             optimizer.step(&parameters, &weights, &loss, &tape.backward(&loss)?, rates)?;
         }
         golden.assert_close("out.weight", &parameters.weights()[weight]);

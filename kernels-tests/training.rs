@@ -5,7 +5,7 @@ use std::cell::Cell;
 use scant::autograd::{Faults, GpData, Tensor};
 use scant::data::{BatchSize, Dataset, KeepLabels, ReadOptions, Sampler, Source, load};
 use scant::gpu::{Counters, Gpu};
-use scant::nn::{Arrays, Augmentation, Builder, EncoderSpec, NetworkSpec, Pooling, Preprocessing, Rates};
+use scant::nn::{Arrays, Augmentation, Builder, Clipping, EncoderSpec, NetworkSpec, Pooling, Preprocessing, Rates};
 use scant::objectives::{Objective, SquaredError, Step, Targets};
 use scant::recipes::{Method, Options, train};
 use scant::train::{Checkpoints, Plan, Schedule, Trainer};
@@ -181,7 +181,7 @@ fn train_with_fault(
     let (preprocessing, encoder) = (Preprocessing::fit(&data)?, EncoderSpec::Mlp { widths: vec![4] });
     let network = NetworkSpec { preprocessing, encoder, pooling: Pooling::Mean }.build(gpu, &mut builder)?;
     let inner = SquaredError::new(&mut builder, 4, Targets::single(vec![1.0; 20], 1), 4)?;
-    let rates = Rates { network: 0.01, kernel: 0.0, weight_decay: 0.0, max_gradient_norm: None };
+    let rates = Rates { network: 0.01, kernel: 0.0, weight_decay: 0.0, clipping: Clipping::None };
     let plan = Plan {
         stage: "test".into(),
         steps: 15,

@@ -123,13 +123,13 @@ def cpc(encoder: str, side: int, width: int) -> Case:
 
 
 def four_way_cpc() -> Case:
-    """The step that `--method cpc` takes on small images when no other flag is given."""
+    """The step that `--method cpc` takes on small images when no other flag is given. Only scant jitters them."""
     grid = torch.arange(32 * 9.0).reshape(32, 3, 3)
     # The patches in sequences that run down, up, to the right and to the left. The first of each is its context.
     sequences = torch.stack([grid, grid.flip(2), grid.mT, grid.mT.flip(2)])
     batch = {"images": torch.randn(32, 1, 28, 28), "noise": torch.randn(4, 32 * 3, models.UNITS)}
-    batch |= {"labels": torch.arange(16.0) % 10, "truths": sequences[..., 1:].flatten()}
-    return step(models.FourWayCpc(models.small(), 64), batch, f"--method cpc --encoder small --alpha {models.RHO}")
+    batch |= {"labels": torch.arange(12.0) % 10, "truths": sequences[..., 1:].flatten()}
+    return step(models.FourWayCpc(models.quick(), 256), batch, f"--method cpc --alpha {models.RHO}")
 
 
 def ssdkl() -> Case:

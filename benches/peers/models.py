@@ -15,6 +15,7 @@ else:
 
 RHO = 599.0
 UNITS = 64
+REDUCED_WIDTH = 64
 
 
 def norm(channels: int) -> list[nn.Module]:
@@ -26,6 +27,11 @@ def small() -> nn.Module:
     for inputs, filters, stride in ((1, 16, 1), (16, 32, 2), (32, 64, 2)):
         layers += [nn.Conv2d(inputs, filters, 3, stride, 1), *norm(filters)]
     return nn.Sequential(*layers, nn.Flatten(), nn.Linear(1024, 64))
+
+
+def quick() -> nn.Module:
+    convolutions = [nn.Conv2d(1, 32, 4, 2, 1), *norm(32), nn.Conv2d(32, 48, 3, 2), *norm(48)]
+    return nn.Sequential(*convolutions, nn.Flatten(), nn.Linear(432, 256), nn.LayerNorm(256), nn.ReLU())
 
 
 class Block(Module):
@@ -59,9 +65,11 @@ def patches(images: Tensor) -> Tensor:
     return images.unfold(2, side, side // 2).unfold(3, side, side // 2).permute(0, 3, 2, 1, 4, 5).flatten(0, 2)
 
 
-def cpc_loss(scores: Tensor, truths: Tensor, logits: Tensor, labels: Tensor) -> Tensor:
+def cpc_loss(scores: Tensor, truths: Tensor, logits: Tensor, labels: Tensor, smoothing: float = 0) -> Tensor:
     nce = nn.functional.cross_entropy(scores, truths.long(), reduction="sum")
-    labeled = nn.functional.cross_entropy(logits[: len(labels)], labels.long(), reduction="sum")
+    labeled = nn.functional.cross_entropy(
+        logits[: len(labels)], labels.long(), reduction="sum", label_smoothing=smoothing
+    )
     return (nce + (1 + RHO) * labeled) / len(logits)
 
 
@@ -83,7 +91,7 @@ class Cpc(Module):
 
 
 class FourWayCpc(Module):
-    """scant's default. Each direction has its own GRU and maps, and the head reads every patch.
+    """scant's default. Each direction has its own GRU and maps, which read the patches at a reduced width.
 
     `nn.GRU` cannot batch over weights, so the GRUs take turns. All that follows them is batched over the directions, as
     it is in scant.
@@ -91,21 +99,23 @@ class FourWayCpc(Module):
 
     def __init__(self, encoder: nn.Module, width: int) -> None:
         super().__init__()
-        self.encoder, self.head = encoder, nn.Linear(9 * width, 10)
-        self.grus = nn.ModuleList(nn.GRU(width, UNITS, batch_first=True) for _ in range(4))
+        self.encoder, self.head, self.reduction = encoder, nn.Linear(width, 10), nn.Linear(width, REDUCED_WIDTH)
+        self.grus = nn.ModuleList(nn.GRU(REDUCED_WIDTH, UNITS, batch_first=True) for _ in range(4))
         self.gaussian_weights = nn.Parameter(torch.randn(4, UNITS, 2 * UNITS) / 16)
         self.gaussian_biases = nn.Parameter(torch.zeros(4, 1, 2 * UNITS))
-        self.maps = nn.Parameter(torch.randn(4, UNITS, 2 * width) / 16)
+        self.maps = nn.Parameter(torch.randn(4, UNITS, 2 * REDUCED_WIDTH) / 16)
 
     def forward(self, images: Tensor, noise: Tensor, labels: Tensor, truths: Tensor) -> Tensor:
-        parts = self.encoder(patches(images))
+        features = self.encoder(patches(images))
+        parts = self.reduction(features)
         grid = parts.unflatten(0, (-1, 3, 3))
         edges = grid[:, :, 0], grid[:, :, -1], grid[:, 0], grid[:, -1]
         states = torch.cat([gru(edge.flatten(0, 1)[:, None])[1] for gru, edge in zip(self.grus, edges)])
         mean, log_variance = torch.baddbmm(self.gaussian_biases, states, self.gaussian_weights).chunk(2, 2)
         contexts = mean + (log_variance / 2).exp() * noise
         predictions = (contexts @ self.maps).reshape(-1, parts.shape[1])
-        return cpc_loss(predictions @ parts.T, truths, self.head(grid.flatten(1)), labels)
+        logits = self.head(features.unflatten(0, (-1, 9)).mean(1))
+        return cpc_loss(predictions @ parts.T, truths, logits, labels, smoothing=0.1)
 
 
 class Ssdkl(Module):

@@ -6,7 +6,8 @@ use scant::notices::FrontEnd;
 const ARGUMENTS: &str = "categories class_shares device folds ignore image_size labels_as_written maximize method minimize \
                          missing order overwrite pretrained range scale space steps test text time trust_labels";
 /// The settings that are either on or off.
-const SWITCHES: &str = "as_published fine_tune flip labels_as_written no_calendar no_flip overwrite trust_labels";
+const SWITCHES: &str = "as_published fine_tune flip labels_as_written no_calendar no_flip overwrite start_from_nn \
+                        trust_labels";
 
 pub struct PythonWords;
 

@@ -12,6 +12,8 @@ struct Params {
     threads: u32,
     rate1: f32,
     rate2: f32,
+    // No element of the gradient counts for more than this.
+    max_element: f32,
 #for flat in range(flats)
     // Its first thread, and where its gradients and moments start, in vectors.
     first{{ flat }}: u32,
@@ -34,7 +36,7 @@ const EPSILON = 1e-8;
 
 // Updates the moments, and returns the direction in which the loss rises.
 fn direction_at(at: u32) -> vec4f {
-    let gradient = gradients[at] * status.clip_scale;
+    let gradient = clamp(gradients[at] * status.clip_scale, vec4f(-p.max_element), vec4f(p.max_element));
     let mean = mix(means[at], gradient, p.rate1);
     let square = mix(squares[at], gradient * gradient, p.rate2);
     means[at] = mean;

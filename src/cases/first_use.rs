@@ -46,7 +46,7 @@ impl KernelFamily {
                 "conv2d/3x15x13x4-3x3x20",
                 "conv2d-train/2x9x12x4-3x3x8-stride2",
                 "max-pool/2x7x5x3-3-stride2",
-                "prepare/3x5x7x3",
+                "prepare/5x7x3-into-2x3x4",
             ],
             Self::Texts => &["embedding/40x70x32", "sparse-product/33x20x16x9", "conv1d-max/5x9x3x7x3"],
             Self::Sequences => &["gru-sequence/2x6x4x20", "bilinear/3x2x5x7x9"],

@@ -5,7 +5,7 @@ use super::conv::{for_each_tap, window};
 use super::elementwise::indices;
 use super::{Case, spelled};
 use crate::autograd::{Sliding, Tensor};
-use crate::kernels::image::{View, prepare};
+use crate::kernels::image::{View, Viewing, prepare};
 
 pub(super) fn checks() -> Vec<Case> {
     let pools = [
@@ -24,7 +24,7 @@ pub(super) fn checks() -> Vec<Case> {
             .map(|(i, g, s)| patches(i, g, s)),
     );
     cases.extend([([1, 1, 1, 1], 1, 1), ([2, 9, 7, 1], 5, 1), ([3, 11, 8, 3], 6, 2)].map(|(i, k, s)| windows(i, k, s)));
-    cases.push(prepared());
+    cases.extend([prepared(3, [5, 7], 1), prepared(3, [3, 4], 2), prepared(1, [2, 5], 3)]);
     cases
 }
 
@@ -77,34 +77,44 @@ fn windows(images: [usize; 4], size: usize, stride: usize) -> Case {
     Case::kernel(format!("windows/{}-{size}-stride{stride}", spelled(&images)), &[&images], run, reference)
 }
 
-fn prepared() -> Case {
-    const IMAGE: [usize; 3] = [5, 7, 3];
-    const VIEWS: [View; 3] = [
+fn prepared(channels: usize, sides: [usize; 2], views_per_image: usize) -> Case {
+    const VIEWS: [View; 6] = [
         View::UNCHANGED,
         View { flip: 1, shift: [-2, 1], ..View::UNCHANGED },
-        View { flip: 0, shift: [1, -3], gamma: 0.6, brightness: 1.3, blank_corner: [-1, 4], blank_size: 3 },
+        View { shift: [1, -3], gamma: 0.6, brightness: 1.3, blank_corner: [-1, 2], blank_size: 3, ..View::UNCHANGED },
+        View { shift: [3, 4], tint: [0.8, 1.0, 1.2], ..View::UNCHANGED },
+        View { shift: [2, 0], is_grey: 1, ..View::UNCHANGED },
+        View { flip: 1, gamma: 1.3, brightness: 0.7, tint: [1.1, 0.9, 0.8], is_grey: 1, ..View::UNCHANGED },
     ];
-    let bytes = || (0..3 * 105).map(|i| (i * 37 % 256) as u8).collect::<Vec<_>>();
+    let viewing = Viewing { image: [5, 7, channels], view: sides, views_per_image };
+    let image_len = 5 * 7 * channels;
+    let bytes = move || Vec::from_iter((0..VIEWS.len() / views_per_image * image_len).map(|i| (i * 37 % 256) as u8));
     let run = move |gpu: &_, _: &_| {
-        Ok(vec![Tensor::from_buffer(prepare(gpu, bytes(), IMAGE, &VIEWS, [0.25, 0.5])?, &[3 * 105])?])
+        let prepared = prepare(gpu, bytes(), viewing, &VIEWS, [0.25, 0.5])?;
+        Ok(vec![Tensor::from_buffer(prepared, &[VIEWS.len(), sides[0], sides[1], channels])?])
     };
     let reference = move |_: &_| {
-        let value = |image: &[u8], view: View, [y, x, channel]: [usize; 3]| {
+        let bytes = bytes();
+        let value = |index: usize, [y, x, channel]: [usize; 3]| {
+            let view = VIEWS[index];
             let (y, x) = (y as i32, x as i32);
             let blank = |at: i32, axis: usize| (0..view.blank_size as i32).contains(&(at - view.blank_corner[axis]));
             let row = (y + view.shift[0]).clamp(0, 4);
             let column = (x + view.shift[1]).clamp(0, 6);
-            let raw = image[(row * 7 + if view.flip == 1 { 6 - column } else { column }) as usize * 3 + channel];
-            let toned = ((f64::from(raw) / 255.0).powf(view.gamma.into()) * f64::from(view.brightness)).min(1.0);
-            if blank(y, 0) && blank(x, 1) { 0.0 } else { (toned - 0.25) / 0.5 }
+            let place = (row * 7 + if view.flip == 1 { 6 - column } else { column }) as usize;
+            let pixel = &bytes[index / views_per_image * image_len + place * channels..][..channels];
+            let tone =
+                |&byte: &u8| ((f64::from(byte) / 255.0).powf(view.gamma.into()) * f64::from(view.brightness)).min(1.0);
+            let level = match (channels, view.is_grey) {
+                (3, 1) => pixel.iter().map(tone).sum::<f64>() / 3.0 * f64::from(view.tint[channel]),
+                (3, _) => tone(&pixel[channel]) * f64::from(view.tint[channel]),
+                _ => tone(&pixel[channel]),
+            };
+            if blank(y, 0) && blank(x, 1) { 0.0 } else { (level - 0.25) / 0.5 }
         };
-        vec![
-            bytes()
-                .chunks(105)
-                .zip(VIEWS)
-                .flat_map(|(image, view)| indices(IMAGE).map(move |at| value(image, view, at)))
-                .collect(),
-        ]
+        let of_view = |index| Vec::from_iter(indices([sides[0], sides[1], channels]).map(|at| value(index, at)));
+        vec![(0..VIEWS.len()).flat_map(of_view).collect()]
     };
-    Case::kernel("prepare/3x5x7x3".into(), &[], run, reference)
+    let name = format!("prepare/5x7x{channels}-into-{views_per_image}x{}", spelled(&sides));
+    Case::kernel(name, &[], run, reference)
 }

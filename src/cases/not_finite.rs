@@ -80,7 +80,7 @@ fn bad_step(culprit: Culprit, (bad_name, bad): Named<f32>, len: usize) -> Case {
         let step = |loss: &Tensor, gradient: &Tensor| {
             gate(&status, loss.buffer(), &[gradient.buffer()], 1.5, 1.0)?;
             let flat = Flat { weights: &weights, offset: 0, learning_rate: 0.1, weight_decay: 0.2 };
-            adamw(&status, [gradient.buffer(), &means, &squares], &[flat])
+            adamw(&status, [gradient.buffer(), &means, &squares], &[flat], f32::MAX)
         };
         let state = || [&weights, &means, &squares].map(Buffer::read::<u32>).into_iter().collect::<Result<Vec<_>>>();
         step(&x[1], &x[2])?;

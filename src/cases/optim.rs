@@ -12,13 +12,15 @@ const RATE: f32 = 0.1;
 const DECAY: f32 = 0.2;
 
 pub(super) fn checks() -> Vec<Case> {
-    let single = [4, 252, 260].into_iter().flat_map(|len| [steps(len, f32::MAX), steps(len, 1.5), averaged(len)]);
+    let single = [4, 252, 260]
+        .into_iter()
+        .flat_map(|len| [steps(len, f32::MAX, f32::MAX), steps(len, 1.5, f32::MAX), averaged(len)]);
     let lens: [&[usize]; 4] = [&[64, 128], &[192, 64, 64], &[64, 20_032, 128, 64], &[64, 128, 64, 64, 320, 64]];
-    single.chain(lens.map(several_flats)).chain([replaced_average()]).collect()
+    single.chain(lens.map(several_flats)).chain([steps(260, f32::MAX, 0.7), replaced_average()]).collect()
 }
 
 pub(super) fn benchmarks() -> Vec<Case> {
-    vec![steps(1 << 18, 1.5)]
+    vec![steps(1 << 18, 1.5, f32::MAX)]
 }
 
 fn averaged(len: usize) -> Case {
@@ -40,7 +42,7 @@ fn replaced_average() -> Case {
 }
 
 /// Gradients grow from step to step: Adam would not notice clipping that scaled them all alike.
-fn steps(len: usize, max_norm: f32) -> Case {
+fn steps(len: usize, max_norm: f32, max_element: f32) -> Case {
     let run = move |gpu: &Gpu, x: &[Tensor]| {
         let weights = x[0].scale(1.0)?;
         let status = gpu.upload(&[Status::default()])?;
@@ -49,7 +51,7 @@ fn steps(len: usize, max_norm: f32) -> Case {
             let gradient = gradient.scale(loss_scale)?;
             gate(&status, &loss, &[gradient.buffer()], max_norm, loss_scale)?;
             let flat = Flat { weights: weights.buffer(), offset: 0, learning_rate: RATE, weight_decay: DECAY };
-            adamw(&status, [gradient.buffer(), &means, &squares], &[flat])?;
+            adamw(&status, [gradient.buffer(), &means, &squares], &[flat], max_element)?;
         }
         Ok(vec![weights, Tensor::from_buffer(means, &[len])?, Tensor::from_buffer(squares, &[len])?])
     };
@@ -60,8 +62,9 @@ fn steps(len: usize, max_norm: f32) -> Case {
         for (step, gradient) in (1..).zip(&x[1..]) {
             let clip = (f64::from(max_norm) / gradient.iter().map(|g| g * g).sum::<f64>().sqrt()).min(1.0);
             for i in 0..len {
-                means[i] = 0.9 * means[i] + 0.1 * clip * gradient[i];
-                squares[i] = 0.999 * squares[i] + 0.001 * (clip * gradient[i]).powi(2);
+                let clipped = (clip * gradient[i]).clamp((-max_element).into(), max_element.into());
+                means[i] = 0.9 * means[i] + 0.1 * clipped;
+                squares[i] = 0.999 * squares[i] + 0.001 * clipped.powi(2);
                 let mean = means[i] / (1.0 - 0.9f64.powi(step));
                 let square = squares[i] / (1.0 - 0.999f64.powi(step));
                 weights[i] -= f64::from(RATE) * (mean / (square.sqrt() + 1e-8) + f64::from(DECAY) * weights[i]);
@@ -69,7 +72,8 @@ fn steps(len: usize, max_norm: f32) -> Case {
         }
         vec![weights, means, squares]
     };
-    let name = format!("adamw/{STEPS}x{len}{}", if max_norm < f32::MAX { "-clipped" } else { "" });
+    let clipping = [(max_norm, "-clipped"), (max_element, "-clipped-elements")].into_iter().find(|it| it.0 < f32::MAX);
+    let name = format!("adamw/{STEPS}x{len}{}", clipping.map_or("", |it| it.1));
     let case = Case::kernel(name, &[&[len][..]; STEPS + 1], run, reference).flops(STEPS * 16 * len);
     (1..=STEPS).fold(case, |case, step| case.fill(step, move |_, draw| draw * step as f32))
 }
@@ -92,7 +96,7 @@ fn several_flats(lens: &'static [usize]) -> Case {
             let [learning_rate, weight_decay] = settings(flat);
             Flat { weights: weights.buffer(), offset: offset(flat), learning_rate, weight_decay }
         }));
-        flats.chunks(MAX_FLATS).try_for_each(|flats| adamw(&status, [gradients, &means, &squares], flats))?;
+        flats.chunks(MAX_FLATS).try_for_each(|flats| adamw(&status, [gradients, &means, &squares], flats, f32::MAX))?;
         results.extend([Tensor::from_buffer(means, &[total])?, Tensor::from_buffer(squares, &[total])?]);
         Ok(results)
     };

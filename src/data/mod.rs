@@ -71,4 +71,4 @@ pub(crate) use strings::{
     NameIndex, are_one_name, delimited, did_you_mean, escape_table_cell, fold, is_odd_spelling, list, quote,
     suggest as nearest_name, typed_number, unambiguous,
 };
-pub(crate) use structure::{SplitKind, Structure, mirroring_hurts};
+pub(crate) use structure::{SplitKind, Structure, faces_one_way, mirroring_hurts, recolouring_hurts};

@@ -27,6 +27,8 @@ pub(crate) struct Kept {
     pub options: Map<String, Value>,
     /// For each label, the first label that must share its fold. `None` if today's rule assigned the folds.
     pub clusters: Option<Vec<usize>>,
+    /// If a classifier trains in a single cycle of the learning rate, the share of it for which a fold is held out.
+    pub held_out_share_of_cycle: Option<f32>,
 }
 
 /// What the second step needs to know of the old checkpoint.
@@ -36,6 +38,10 @@ pub(crate) struct Unfinished {
     data_hash: Option<u64>,
     /// The stages that train a single classifier, and not a network for each fold.
     classifiers: BTreeSet<String>,
+    /// Whether one of those has the small encoder of images, which was the default.
+    has_small_encoder: bool,
+    /// Whether one of those reads sentences.
+    reads_sentences: bool,
 }
 
 /// The first step: a checkpoint's description in today's format. `tensors` are the names and shapes of its tensors.
@@ -48,7 +54,13 @@ pub(crate) fn checkpoint(mut description: Value, tensors: &[(&str, &[usize])]) -
     let single_networks = tensors.iter().filter(|(_, shape)| shape.first() == Some(&1));
     let stages = single_networks.filter_map(|(name, _)| name.strip_suffix(":weights.head.weight"));
     let is_classifier = |stage: &&str| CLASSIFIERS.contains(&stage.rsplit('/').next().unwrap_or(stage));
-    let classifiers = stages.filter(is_classifier).map(String::from).collect();
+    let classifiers = BTreeSet::from_iter(stages.filter(is_classifier).map(String::from));
+    let has_weights = |layer: &str| {
+        let suffix = format!(":weights.encoder.{layer}");
+        tensors.iter().filter_map(|(name, _)| name.strip_suffix(&suffix)).any(|stage| classifiers.contains(stage))
+    };
+    let has_small_encoder = has_weights("output.weight");
+    let reads_sentences = has_weights("embeddings");
 
     spell_out_reading(&mut description["invocation"]);
     description["format_version"] = CHECKPOINT_FORMAT.into();
@@ -56,7 +68,8 @@ pub(crate) fn checkpoint(mut description: Value, tensors: &[(&str, &[usize])]) -
     // setting reproduces how release 0.1 read some files, so the second step checks the hash of its data.
     description["identity"] = json!([data_hash.filter(|_| !is_of_first_release), null]);
     description["kept"] = json!(Kept::default());
-    description["migration"] = json!(Unfinished { is_of_first_release, data_hash, classifiers });
+    description["migration"] =
+        json!(Unfinished { is_of_first_release, data_hash, classifiers, has_small_encoder, reads_sentences });
     description
 }
 
@@ -73,6 +86,10 @@ impl Unfinished {
         if !self.classifiers.is_empty() && options["method"] != "auto" {
             defaults["folds"] = 1.into();
         }
+        if options["method"] == "dkl" {
+            defaults["start_from_nn"] = true.into();
+        }
+        self.spell_out_classifier(options, data, &mut defaults);
         let mut clusters = None;
         if self.is_of_first_release {
             defaults["scale"] = "linear".into();
@@ -92,7 +109,27 @@ impl Unfinished {
         }
         let Value::Object(mut defaults) = defaults else { return Kept::default() };
         defaults.retain(|name, _| is_unset(&options[name]));
-        Kept { options: defaults, clusters }
+        Kept { options: defaults, clusters, held_out_share_of_cycle: (!self.classifiers.is_empty()).then_some(0.6) }
+    }
+
+    /// The defaults under which a classifier of images or texts began to train.
+    fn spell_out_classifier(&self, options: &Value, data: &Dataset, defaults: &mut Value) {
+        let Some(method) = self.classifiers.first().and_then(|stage| stage.rsplit('/').next()) else { return };
+        let is_papers_method = matches!(method, "cpc" | "ccpc");
+        if is_papers_method {
+            defaults["alpha"] = (data.unlabeled().len() as f32 / data.labeled().len() as f32).max(1.0).into();
+        }
+        if self.reads_sentences {
+            return;
+        }
+        if self.has_small_encoder {
+            defaults["encoder"] = "small".into();
+        }
+        if is_papers_method && options["encoder"] != "paper" {
+            defaults["labeled_batch"] = options["batch"].as_u64().unwrap_or(32).div_ceil(2).into();
+        }
+        defaults["augment"] = if is_papers_method || method == "bsvm" { "none" } else { "weak" }.into();
+        defaults["head"] = if method == "bsvm" { "margin" } else { "softmax" }.into();
     }
 
     /// With changed data, it is unknown which labels each fold's network has learned, so only a single classifier

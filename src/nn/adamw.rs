@@ -23,8 +23,19 @@ pub struct Rates {
     pub kernel: f32,
     /// Decoupled weight decay, for [`Role::Weight`].
     pub weight_decay: f32,
-    /// A gradient with a larger norm, over all parameters together, is scaled down to this one.
-    pub max_gradient_norm: Option<f32>,
+    /// How large gradients are cut down.
+    pub clipping: Clipping,
+}
+
+/// A limit on the gradients of one step.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Clipping {
+    /// There is none.
+    None,
+    /// All gradients together are scaled down to this length.
+    Norm(f32),
+    /// Each element is cut down to this size.
+    Elements(f32),
 }
 
 impl Rates {
@@ -155,7 +166,11 @@ impl AdamW {
     }
 
     pub(crate) fn update(&self, parameters: &Parameters, loss: &Buffer, rates: Rates) -> Result<()> {
-        let max_norm = rates.max_gradient_norm.unwrap_or(f32::MAX);
+        let (max_norm, max_element) = match rates.clipping {
+            Clipping::None => (f32::MAX, f32::MAX),
+            Clipping::Norm(most) => (most, f32::MAX),
+            Clipping::Elements(most) => (f32::MAX, most),
+        };
         gate(&self.status, loss, &self.flat_gradients(parameters, rates), max_norm, self.loss_scale)?;
         let flat = |&(index, offset): &(usize, usize)| {
             let (role, weights) = &parameters.flats[index];
@@ -167,7 +182,7 @@ impl AdamW {
         };
         self.banks.iter().try_for_each(|bank| {
             let learned = Vec::from_iter(bank.flats.iter().map(flat).filter(|flat| flat.learning_rate > 0.0));
-            adamw(&self.status, bank.state.each_ref(), &learned)
+            adamw(&self.status, bank.state.each_ref(), &learned, max_element)
         })
     }
 

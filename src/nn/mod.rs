@@ -17,7 +17,7 @@ mod preprocessing;
 mod whole_texts;
 
 #[doc(hidden)]
-pub use adamw::{AdamW, Rates};
+pub use adamw::{AdamW, Clipping, Rates};
 #[doc(hidden)]
 pub use arrays::{Array, Arrays};
 pub(crate) use arrays::{member_of, prefixed, stack, unprefixed};

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Augmentation, Builder, Encoder, EncoderSpec, Footprint, Parts, Preprocessing, Weights};
+use super::{Augment, Augmentation, Builder, Encoder, EncoderSpec, Footprint, Inputs, Parts, Preprocessing, Weights};
 use crate::Result;
 use crate::autograd::Tensor;
 use crate::data::Examples;
@@ -122,7 +122,13 @@ impl Network {
         chosen: &[usize],
         views: Augmentation,
     ) -> Result<Parts> {
-        let inputs = |piece, first| self.preprocessing.inputs(&self.gpu, examples, piece, first, views);
+        let inputs = |piece, first| match self.encoder.grid() {
+            // Jitter varies each patch on its own, so the patches are cut as the pixels are prepared.
+            grid @ 2.. if views.strength == Augment::Jitter => {
+                self.preprocessing.patches(&self.gpu, examples, piece, first, views, grid).map(Inputs::Patches)
+            }
+            _ => self.preprocessing.inputs(&self.gpu, examples, piece, first, views),
+        };
         let piece_len = self.piece_len();
         if chosen.len() <= piece_len {
             return self.encoder.encode(weights, &inputs(chosen, 0)?);
@@ -144,7 +150,7 @@ impl Network {
 
     /// How many examples can be encoded at once on this device; at least one.
     pub(super) fn piece_len(&self) -> usize {
-        let Footprint { widest, kept } = self.encoder.footprint();
+        let Footprint { widest, kept, .. } = self.encoder.footprint();
         let room = self.gpu.budget().buffer_len;
         (room / widest.max(1)).min((MAX_SAVED_BUFFERS * room).min(MAX_SAVED_ELEMENTS) / kept.max(1)).max(1)
     }

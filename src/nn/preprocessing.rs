@@ -8,7 +8,7 @@ use super::Augmentation;
 use crate::autograd::Tensor;
 use crate::data::{Dataset, Examples, ImageSize, Images, Scaling, SparseRows, Terms, Tokens, Vocabulary};
 use crate::gpu::Gpu;
-use crate::kernels::image::prepare;
+use crate::kernels::image::{Patches, Viewing, prepare};
 use crate::{Error, Key, Result};
 
 /// How many sentences of a text a training step sees.
@@ -24,6 +24,8 @@ const MAX_WINDOW_BYTES: usize = 1 << 14;
 pub enum Inputs {
     /// Rows or images, along the first axis.
     Values(Tensor),
+    /// Images that are already cut into the encoder's patches, each image's in turn.
+    Patches(Tensor),
     /// The words of eight sentences of each text in turn. An empty sentence is padding.
     Sentences(Vec<Vec<u32>>),
     /// A row of terms for each text.
@@ -123,12 +125,7 @@ impl Preprocessing {
                 let values = chosen.iter().flat_map(|&row| rows.row(row)).map(|x| (x * (*width as f64).sqrt()) as f32);
                 Tensor::new(gpu, &Vec::from_iter(values), &shape).map(Inputs::Values)
             }
-            (Self::Pixels { size, mean, std }, Examples::Images(images)) if images.size == *size => {
-                let bytes = chosen.iter().map(|&image| images.image(image)).collect::<Vec<_>>().concat();
-                let views: Vec<_> = (first..first + chosen.len()).map(|i| augmentation.view(i, *size)).collect();
-                let image = [size.height, size.width, size.channels];
-                Tensor::from_buffer(prepare(gpu, bytes, image, &views, [*mean, *std])?, &shape).map(Inputs::Values)
-            }
+            (Self::Pixels { .. }, _) => self.patches(gpu, examples, chosen, first, augmentation, 1).map(Inputs::Values),
             (Self::Words(vocabulary), Examples::Texts(texts)) => {
                 let drawn = |(&text, index)| window(vocabulary, texts.text(text), augmentation.key_at(index));
                 Ok(Inputs::Sentences(chosen.iter().zip(first..).flat_map(drawn).collect()))
@@ -143,9 +140,37 @@ impl Preprocessing {
                 let windows = chosen.par_iter().map(|&text| tokens.windows(texts.text(text)));
                 windows.collect::<Result<_>>().map(Inputs::Windows)
             }
-            _ => Err(Error::input("these examples are not of the kind and size that the model was trained on")),
+            _ => Err(other_examples()),
         }
     }
+
+    /// Like [`Self::inputs`] for images, which it cuts into a `grid` of patches. Each patch has its own view.
+    pub(super) fn patches(
+        &self,
+        gpu: &Gpu,
+        examples: &Examples,
+        chosen: &[usize],
+        first: usize,
+        augmentation: Augmentation,
+        grid: usize,
+    ) -> Result<Tensor> {
+        let (&Self::Pixels { size, mean, std }, Some(images)) = (self, examples.get::<Images>()) else {
+            return Err(other_examples());
+        };
+        if images.size != size {
+            return Err(other_examples());
+        }
+        let bytes = chosen.iter().map(|&image| images.image(image)).collect::<Vec<_>>().concat();
+        let views = Vec::from_iter((first..first + chosen.len()).flat_map(|i| augmentation.views(i, size, grid)));
+        let shape = Patches { images: [chosen.len(), size.height, size.width, size.channels], grid }.shape();
+        let image = [size.height, size.width, size.channels];
+        let viewing = Viewing { image, view: [shape[1], shape[2]], views_per_image: grid * grid };
+        Tensor::from_buffer(prepare(gpu, bytes, viewing, &views, [mean, std])?, &shape)
+    }
+}
+
+fn other_examples() -> Error {
+    Error::input("these examples are not of the kind and size that the model was trained on")
 }
 
 /// Consecutive sentences from a random place of a text, padded with empty ones.

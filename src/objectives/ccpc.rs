@@ -5,7 +5,7 @@
 //! `q`, which a KL term keeps close to a prior `p`.
 
 use super::classifier::LinearClassifier;
-use super::contrastive::{ContextModel, Gaussian, Predictors};
+use super::contrastive::{ContextModel, Gaussian, Predictors, Reduction};
 use super::direction::Direction;
 use super::{ClassifierSettings, ContextSettings, Objective, Step};
 use crate::Result;
@@ -18,6 +18,7 @@ const TEMPERATURES: [f32; 2] = [1.0, 0.5];
 
 /// The class-conditional contrastive objective.
 pub struct Ccpc {
+    reduction: Reduction,
     reader: Reader,
     classifier: LinearClassifier,
     rho: f32,
@@ -39,7 +40,8 @@ impl Reader {
         settings: &ClassifierSettings,
         context: ContextSettings,
     ) -> Result<Self> {
-        let inputs = settings.parts[2] + settings.classes;
+        let parts = context.reduced(settings.parts);
+        let inputs = parts[2] + settings.classes;
         let (q, p) = (&format!("{prefix}.q"), &format!("{prefix}.p"));
         let model = |builder: &mut Builder, name| ContextModel::new(builder, name, inputs, context.units);
         Ok(Self {
@@ -47,7 +49,7 @@ impl Reader {
             // The prior starts as a copy of the posterior, since two narrow Gaussians that start apart have a huge KL
             // divergence.
             prior: builder.twin(p, q, |builder| model(builder, p))?,
-            predictors: Predictors::new(builder, prefix, settings.parts, context)?,
+            predictors: Predictors::new(builder, prefix, parts, context)?,
         })
     }
 
@@ -99,8 +101,9 @@ impl Ccpc {
         context: ContextSettings,
         rho: f32,
     ) -> Result<Self> {
+        let reduction = Reduction::new(builder, settings.parts, context)?;
         let reader = Reader::new(builder, Direction::Down.prefix(), &settings, context)?;
-        Ok(Self { reader, classifier: LinearClassifier::new(builder, settings)?, rho, log_shares: None })
+        Ok(Self { reduction, reader, classifier: LinearClassifier::new(builder, settings)?, rho, log_shares: None })
     }
 
     /// Also predicts an image's patches upward, to the right and to the left.
@@ -134,7 +137,8 @@ impl Ccpc {
         let one_hot = labels.iter().flat_map(|&label| (0..classes).map(move |i| f32::from(i == label as usize)));
         let known = Tensor::new(gpu, &one_hot.collect::<Vec<_>>(), &[labels.len(), classes])?;
 
-        let [nce, kl_context] = self.reader.terms(weights, parts, &known.concat(&sampled, 0)?, &draws.noise)?;
+        let reduced = &self.reduction.apply(weights, parts)?;
+        let [nce, kl_context] = self.reader.terms(weights, reduced, &known.concat(&sampled, 0)?, &draws.noise)?;
         let kl_label = self.kl_label(&log_probabilities)?;
         let loss = Tensor::weighted_sum([
             (&nce.add(&kl_context)?.add(&kl_label)?, Weighting::All(1.0 / examples as f32)),

@@ -19,10 +19,47 @@ const FIRST_LOG_VARIANCE: f32 = -4.0;
 /// The size of a contrastive objective's context.
 #[derive(Clone, Copy, Debug)]
 pub struct ContextSettings {
-    /// How many parts of a sequence are context; the others are predicted.
+    /// How many parts of a sequence are context.
     pub parts: usize,
+    /// How many parts after those are passed over. The rest are predicted.
+    pub skipped: usize,
     /// The size of the GRU's state.
     pub units: usize,
+    /// The number of features that each part is first reduced to, if any. The bilinear maps could do that themselves, so
+    /// it only saves work on a wide encoder.
+    pub reduced_width: Option<usize>,
+}
+
+impl ContextSettings {
+    /// The shape of the parts that the contrastive layers read, from an encoder of this shape.
+    pub(super) fn reduced(self, [sequences, length, width]: [usize; 3]) -> [usize; 3] {
+        [sequences, length, self.reduced_width.unwrap_or(width)]
+    }
+
+    /// How many parts of an example are predicted in one direction, from an encoder of this shape.
+    pub(crate) fn predictions(self, [sequences, length, _]: [usize; 3]) -> usize {
+        sequences * length.saturating_sub(self.first_predicted())
+    }
+
+    fn first_predicted(self) -> usize {
+        self.parts + self.skipped
+    }
+}
+
+/// The linear layer of [`ContextSettings::reduced_width`], which all directions share.
+pub(super) struct Reduction(Option<Linear>);
+
+impl Reduction {
+    pub fn new(builder: &mut Builder, [.., width]: [usize; 3], context: ContextSettings) -> Result<Self> {
+        context.reduced_width.map(|reduced| Linear::new(builder, "cpc.reduction", width, reduced)).transpose().map(Self)
+    }
+
+    pub fn apply(&self, weights: &Weights, parts: &Parts) -> Result<Parts> {
+        match &self.0 {
+            Some(layer) => parts.clone().map_rows(|rows| layer.forward(weights, rows, Activation::Identity)),
+            None => Ok(parts.clone()),
+        }
+    }
 }
 
 /// A diagonal Gaussian for each sequence: its means and then its log-variances, `[sequences, 2 * units]`.
@@ -78,10 +115,10 @@ impl Predictors {
         [_, length, width]: [usize; 3],
         context: ContextSettings,
     ) -> Result<Self> {
-        if length <= context.parts {
+        if length <= context.first_predicted() {
             return Err(Error::input(format!("cpc predicts some patches from others, so it needs {GRID_2} or more")));
         }
-        let shape = [length - context.parts, width, context.units];
+        let shape = [length - context.first_predicted(), width, context.units];
         let maps = builder.declare(&format!("{prefix}.predictors"), &shape, Role::Weight, fan_in(context.units))?;
         Ok(Self { maps, context, directions: Direction::PUBLISHED })
     }
@@ -131,7 +168,7 @@ impl Predictors {
         let candidates = parts.features.reshape(&[examples * sequences * length, width])?;
         let scores = context.0.gaussian_draw(noise)?.bilinear_scores(&weights[self.maps], &candidates)?;
         let is_real = |part: usize| parts.real.as_ref().is_none_or(|real| real.get(part) == Some(&true));
-        let predicted = self.parts_at(parts, self.context.parts..length)?;
+        let predicted = self.parts_at(parts, self.context.first_predicted()..length)?;
         let targets = Vec::from_iter(predicted.into_iter().map(|part| is_real(part).then_some(part as u32)));
         Ok((scores.cross_entropy(&targets, parts.real.as_deref())?, targets.iter().flatten().count()))
     }

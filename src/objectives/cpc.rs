@@ -2,9 +2,7 @@
 //! predictions, and the labeled ones also a linear classifier on the pooled parts.
 
 use super::classifier::LinearClassifier;
-use super::contrastive::{ContextModel, Predictors};
-use super::direction::Direction;
-use super::{ClassifierSettings, ContextSettings, Objective, Step};
+use super::{ClassifierSettings, ContextSettings, Objective, PredictiveCoding, Step};
 use crate::Result;
 use crate::autograd::{Tensor, Weighting};
 use crate::data::BatchSize;
@@ -12,31 +10,9 @@ use crate::nn::{Builder, Parts, Weights};
 
 /// The contrastive objective.
 pub struct Cpc {
-    reader: Reader,
+    coding: PredictiveCoding,
     classifier: LinearClassifier,
     rho: f32,
-}
-
-/// The layers that predict some parts from others, in one direction or in all at once.
-pub(super) struct Reader {
-    context: ContextModel,
-    pub predictors: Predictors,
-}
-
-impl Reader {
-    pub fn new(builder: &mut Builder, prefix: &str, parts: [usize; 3], context: ContextSettings) -> Result<Self> {
-        Ok(Self {
-            context: ContextModel::new(builder, prefix, parts[2], context.units)?,
-            predictors: Predictors::new(builder, prefix, parts, context)?,
-        })
-    }
-
-    /// The cross-entropy of each prediction, and how many of the predicted parts are not padding.
-    pub fn nce(&self, weights: &Weights, parts: &Parts, noise: &Tensor) -> Result<(Tensor, usize)> {
-        let Self { context, predictors } = self;
-        let context = context.read(weights, &predictors.context_parts(parts)?, predictors.directions.len())?;
-        predictors.nce(weights, parts, &context, noise)
-    }
 }
 
 /// The loss and what it is made of.
@@ -60,17 +36,13 @@ impl Cpc {
         context: ContextSettings,
         rho: f32,
     ) -> Result<Self> {
-        let reader = Reader::new(builder, Direction::Down.prefix(), settings.parts, context)?;
-        Ok(Self { reader, classifier: LinearClassifier::new(builder, settings)?, rho })
+        let coding = PredictiveCoding::new(builder, settings.parts, context)?;
+        Ok(Self { coding, classifier: LinearClassifier::new(builder, settings)?, rho })
     }
 
     /// Also predicts an image's patches upward, to the right and to the left.
-    pub fn in_all_directions(mut self, builder: &mut Builder) -> Result<Self> {
-        let parts = self.classifier.settings.parts;
-        let context = self.reader.predictors.context;
-        Direction::declare_others(builder, |builder, prefix| Reader::new(builder, prefix, parts, context))?;
-        self.reader.predictors.directions = Direction::ALL;
-        Ok(self)
+    pub fn in_all_directions(self, builder: &mut Builder) -> Result<Self> {
+        Ok(Self { coding: self.coding.in_all_directions(builder)?, ..self })
     }
 
     /// The loss of a batch whose first examples have `labels`, with standard normal `noise` of
@@ -84,7 +56,7 @@ impl Cpc {
     /// Like [`Self::terms`], with `nce` for each prediction and `cross_entropy` for each example. Training does not
     /// need their sums.
     fn unsummed_terms(&self, weights: &Weights, parts: &Parts, labels: &[u32], noise: &Tensor) -> Result<CpcTerms> {
-        let (nce, _) = self.reader.nce(weights, parts, noise)?;
+        let (nce, _) = self.coding.nce(weights, parts, noise)?;
         let logits = self.classifier.logits(weights, parts)?;
         let cross_entropy = self.classifier.losses(&logits, labels)?;
         let share = 1.0 / logits.shape()[0] as f32;
@@ -100,7 +72,7 @@ impl Objective for Cpc {
 
     fn loss(&self, step: &Step) -> Result<Tensor> {
         let parts = step.parts()?;
-        let noise = self.reader.predictors.noise(step)?;
+        let noise = self.coding.noise(step)?;
         Ok(self.unsummed_terms(step.weights, &parts, &self.classifier.labels(step), &noise)?.loss)
     }
 }

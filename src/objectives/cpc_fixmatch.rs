@@ -1,7 +1,6 @@
 //! `cpc+fixmatch`, which the contrastive paper's conclusion proposes. Both terms share one pass of the encoder.
 
-use super::cpc::Reader;
-use super::{ClassifierSettings, ContextSettings, FixMatch, Objective, Step};
+use super::{ClassifierSettings, ContextSettings, FixMatch, Objective, PredictiveCoding, Step};
 use crate::Result;
 use crate::autograd::{Tensor, Weighting};
 use crate::data::BatchSize;
@@ -9,7 +8,7 @@ use crate::nn::Builder;
 
 /// The [`FixMatch`] loss, plus the mean contrastive loss of a prediction.
 pub struct CpcFixMatch {
-    reader: Reader,
+    coding: PredictiveCoding,
     fixmatch: FixMatch,
 }
 
@@ -21,8 +20,8 @@ impl CpcFixMatch {
         context: ContextSettings,
         weight: f32,
     ) -> Result<Self> {
-        let reader = Reader::new(builder, "cpc", settings.parts, context)?;
-        Ok(Self { reader, fixmatch: FixMatch::new(builder, settings, weight)? })
+        let coding = PredictiveCoding::new(builder, settings.parts, context)?;
+        Ok(Self { coding, fixmatch: FixMatch::new(builder, settings, weight)? })
     }
 }
 
@@ -33,7 +32,7 @@ impl Objective for CpcFixMatch {
 
     fn loss(&self, step: &Step) -> Result<Tensor> {
         let (loss, parts) = self.fixmatch.loss_and_parts(step)?;
-        let (nce, count) = self.reader.nce(step.weights, &parts, &self.reader.predictors.noise(step)?)?;
+        let (nce, count) = self.coding.nce(step.weights, &parts, &self.coding.noise(step)?)?;
         Tensor::weighted_sum([(&loss, Weighting::All(1.0)), (&nce, Weighting::All(1.0 / count.max(1) as f32))])
     }
 }

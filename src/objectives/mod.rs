@@ -12,6 +12,7 @@ mod fixmatch;
 mod gaussian_process;
 mod head;
 mod mean_teacher;
+mod predictive_coding;
 mod squared_error;
 mod supervised;
 
@@ -33,6 +34,7 @@ pub use gaussian_process::{GaussianProcess, Jitter};
 pub use head::Head;
 #[doc(hidden)]
 pub use mean_teacher::MeanTeacher;
+pub(crate) use predictive_coding::{PredictiveCoding, SelfSupervised};
 #[doc(hidden)]
 pub use squared_error::SquaredError;
 #[doc(hidden)]

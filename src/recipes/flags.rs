@@ -36,8 +36,9 @@ impl<'a> Flags<'a> {
         self.options
     }
 
-    pub fn steps_or(&self, default: usize) -> usize {
-        self.options.profiled_steps.or(flag!(self.steps)).unwrap_or(default)
+    /// The steps of a stage, if they are not left to the method.
+    pub fn steps(&self) -> Option<usize> {
+        self.options.profiled_steps.or(flag!(self.steps))
     }
 
     /// Leaves images as they are. Its key still draws the sentences that a step sees of each text.

@@ -13,7 +13,7 @@ use crate::migrations::fill_in;
 use crate::model::{Model, Pretrained, TargetRange};
 use crate::nn::{Augment, Pooling};
 use crate::objectives::{CustomObjective, Head};
-use crate::settings::{ALPHA, BATCH, FLIP, FOLDS, LR, NO_FLIP, RANGE, STEPS, TIME, WEIGHT_DECAY};
+use crate::settings::{ALPHA, BATCH, FLIP, FOLDS, LABELED_BATCH, LR, NO_FLIP, RANGE, STEPS, TIME, WEIGHT_DECAY};
 use crate::train::{Checkpoints, Ranks};
 use crate::{Error, Key, Result};
 
@@ -38,6 +38,8 @@ const MAX_FOLDS: usize = 20;
 pub enum EncoderKind {
     /// For images: one layer of filters that is fitted without labels, and then fixed.
     Dictionary,
+    /// For images: two strided convolutions or more, and a layer of 256 features. It takes half the time of `small`.
+    Quick,
     /// For images, three convolutions or more; for texts, 32 filters of each width.
     Small,
     /// A residual network of three narrow blocks.
@@ -141,6 +143,10 @@ pub struct Options {
     pub no_calendar: bool,
     /// Always take an image and its mirror image for the same.
     pub flip: bool,
+    /// How many of a step's images or texts are labeled, for a method that also learns from unlabeled examples.
+    pub labeled_batch: Option<usize>,
+    /// With `as_published`, start `dkl` or `ssdkl` at the trained `nn-gp`, and not at random weights.
+    pub start_from_nn: bool,
     /// What `auto` may learn from, beside this target.
     #[serde(skip)]
     pub(crate) other_targets: Vec<Arc<OtherTarget>>,
@@ -180,8 +186,8 @@ impl Options {
         match (self.encoder, gpu.budget().is_ample) {
             (Some(Paper), _) => 256,
             (Some(Resnet18 | Resnet34 | Resnet50), true) => 128,
-            (None | Some(Dictionary | Small | Resnet8), true) => 64,
-            (None | Some(Dictionary | Small | Resnet8 | Resnet18 | Resnet34 | Resnet50), false) => 48,
+            (None | Some(Dictionary | Quick | Small | Resnet8), true) => 64,
+            (None | Some(Dictionary | Quick | Small | Resnet8 | Resnet18 | Resnet34 | Resnet50), false) => 48,
         }
     }
 
@@ -210,6 +216,7 @@ impl Options {
             (self.steps != Some(0), format!("{STEPS} must be 1 or more")),
             (self.time != Some(Duration::ZERO), format!("{TIME} must be above 0")),
             (self.batch.is_none_or(|batch| batch > 1), format!("{BATCH} must be 2 or more")),
+            (self.labeled_batch != Some(0), format!("{LABELED_BATCH} must be 1 or more")),
             (at_least(self.lr, f32::MIN_POSITIVE), format!("{LR} must be a number above 0")),
             (at_least(self.weight_decay, 0.0), format!("{WEIGHT_DECAY} must be a number, 0 or more")),
             (at_least(self.alpha, 0.0), format!("{ALPHA} must be a number, 0 or more")),

@@ -42,6 +42,10 @@ impl Demand {
     pub fn of_training(data: &Dataset, options: &Options) -> Self {
         match options.objective {
             Some(_) => Self::any(),
+            // `auto` spends a given time on `cpc`.
+            None if options.method == Method::Auto && options.time.is_some() && data.examples.need_encoder() => {
+                Self::any()
+            }
             None => Self::of_method(options.method, data, options.pretrained.as_deref(), options.from.as_deref()),
         }
     }
@@ -74,6 +78,8 @@ impl Demand {
             EncoderSpec::Bert(_) => USUAL_TOKENS,
             EncoderSpec::Pretrained { .. } | EncoderSpec::Vit(_) => pixels / PIXELS_PER_PRETRAINED_USE,
             EncoderSpec::Conv { .. } | EncoderSpec::Residual { .. } => pixels / PIXELS_PER_USE,
+            // Most of its weights are in the dense layer, which runs once on each patch.
+            EncoderSpec::Strided { grid, .. } => 2.0 * (*grid as f64).powi(2),
             EncoderSpec::Dictionary(_) => pixels,
             _ => 1.0,
         };

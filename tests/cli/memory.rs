@@ -3,8 +3,8 @@
 use crate::Desk;
 
 /// In one piece, a step of this takes over 48 MiB.
-pub const LARGE_BATCH: &str =
-    "train images.gz --labels labels --keep-labels 30 --method mean-teacher --batch 4000 --steps 2 --folds 2";
+pub const LARGE_BATCH: &str = "train images.gz --labels labels --keep-labels 30 --method mean-teacher --encoder small --batch 4000 \
+     --steps 2 --folds 2";
 
 /// Pieces change the order of sums, and nothing else.
 pub fn assert_same_probabilities(desk: &Desk, run: &str, other: &str) {

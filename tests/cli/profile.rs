@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::{Desk, WGSL, number};
 
-const IMAGES: &str = "images.gz --labels labels --keep-labels 50 --method cpc --batch 4";
+const IMAGES: &str = "images.gz --labels labels --keep-labels 50 --method cpc --encoder small --batch 4";
 
 fn list(value: &Value) -> &[Value] {
     value.as_array().unwrap()

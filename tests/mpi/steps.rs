@@ -5,7 +5,7 @@ use scant::cases::relative_error;
 use scant::data::{BatchSize, Dataset, KeepLabels, Labels, ReadOptions, Sampler, Source, load};
 use scant::gpu::Gpu;
 use scant::nn::{
-    Arrays, Augment, Augmentation, Builder, EncoderSpec, Network, NetworkSpec, Pooling, Preprocessing, Rates,
+    Arrays, Augment, Augmentation, Builder, Clipping, EncoderSpec, Network, NetworkSpec, Pooling, Preprocessing, Rates,
 };
 use scant::objectives::{
     ClassifierSettings, ContextSettings, Cpc, FixMatch, Head, Objective, Step, Supervised, Targets,
@@ -94,7 +94,7 @@ impl Job {
             stage: "test".into(),
             steps,
             time: None,
-            rates: Rates { network: 0.01, kernel: 0.0, weight_decay: 0.01, max_gradient_norm: Some(5.0) },
+            rates: Rates { network: 0.01, kernel: 0.0, weight_decay: 0.01, clipping: Clipping::Norm(5.0) },
             schedule: Schedule::Constant,
             precision: Default::default(),
             augmentation: Augmentation { strength, flip: true, ..Augmentation::NONE },
@@ -115,7 +115,7 @@ fn supervised(builder: &mut Builder, settings: ClassifierSettings) -> Result<Sup
 }
 
 fn cpc(builder: &mut Builder, settings: ClassifierSettings) -> Result<Cpc> {
-    Cpc::new(builder, settings, ContextSettings { parts: 1, units: 4 }, 2.0)
+    Cpc::new(builder, settings, ContextSettings { parts: 1, skipped: 0, units: 4, reduced_width: None }, 2.0)
 }
 
 #[test]

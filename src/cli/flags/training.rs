@@ -20,25 +20,25 @@ flags! {
         /// Decides every random draw, also of --keep-labels
         #[arg(long, default_value_t = 0, value_name = "N")]
         seed: u64,
-        /// Updates in each stage of training [default: 1500 for images and texts (more for auto on many labels), 300 with --pretrained, 40 to 60 for gp, 200 for the networks of tables and of numbers]
+        /// Updates in each stage of training [default: for images and texts 1500 or more, and with --pretrained 300 or more, by the number of examples and the device; 40 to 60 for gp, 200 for the networks of tables and of numbers]
         #[arg(long, value_name = "N")]
         steps: Option<usize>,
-        /// How long a network trains, like 20m or 2h, in place of --steps
+        /// How long a network trains, like 20m or 2h, in place of --steps; auto spends it on cpc, for classes of images or texts
         #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration, conflicts_with = "steps")]
         time: Option<Duration>,
-        /// What reads images or texts [default: small]; auto trains a network only if one is named, or on 2000 labeled images
+        /// What reads images or texts [default: quick for classes of images; small for bsvm and all else]; auto trains a network only if one is named, or on 2000 labeled images
         #[arg(long, value_enum, help_heading = "Tuning", hide_short_help = true, ignore_case = true)]
         encoder: Option<EncoderKind>,
         /// Images or texts in a step [default: 32; fixmatch, texts: 64]; labeled rows in a step [default: 256; gp: 512]
         #[arg(long, value_name = "N", help_heading = "Tuning", hide_short_help = true)]
         batch: Option<usize>,
-        /// The network's learning rate [default: 0.001 for tables; otherwise set by --encoder, about 0.002 for small]
+        /// The network's learning rate [default: 0.001 for tables; otherwise set by --encoder, 0.015 for quick and about 0.002 for small]
         #[arg(long, value_name = "RATE", help_heading = "Tuning", hide_short_help = true, allow_negative_numbers = true)]
         lr: Option<f32>,
-        /// AdamW's decay of weights [default: 0.0001 for images, 0.001 for texts, 0 for tables]
+        /// AdamW's decay of weights [default: 0.2 for the quick encoder, 0.0001 for other encoders of images, 0.001 for texts, 0 for tables]
         #[arg(long, value_name = "RATE", help_heading = "Tuning", hide_short_help = true, allow_negative_numbers = true)]
         weight_decay: Option<f32>,
-        /// cpc: the labels' extra weight [default: unlabeled / labeled]; ssdkl: the unlabeled variance's weight
+        /// cpc, ccpc: the labels' extra weight [default: more with more labels]; ssdkl: the unlabeled variance's weight
         /// [default: the best of 0.1, 1 and 10; auto: 1]; mean-teacher, fixmatch: the unlabeled term's [default: 30, 1];
         /// bsvm: the hinge's [default: 10]
         #[arg(long, value_name = "WEIGHT", help_heading = "Tuning", hide_short_help = true, allow_negative_numbers = true)]
@@ -53,10 +53,10 @@ flags! {
         /// Patches per side; 1 is the whole image [default: 3 for the contrastive methods, otherwise 1]
         #[arg(long, value_name = "N", help_heading = "Images", hide_short_help = true)]
         grid: Option<usize>,
-        /// How the classifier combines the patches [default: grid]
+        /// How the classifier combines the patches [default: grid; mean for the paper encoder, and for the quick one unless the pictures are tiny or face one way]
         #[arg(long, value_enum, help_heading = "Images", hide_short_help = true, ignore_case = true)]
         pool: Option<Pooling>,
-        /// How training images are varied [default: none for cpc, ccpc, bsvm and for numbers; otherwise weak]
+        /// How training images are varied [default: jitter; weak with --pretrained, or where colour tells the class; none for bsvm and for numbers]
         #[arg(long, value_enum, help_heading = "Images", hide_short_help = true, ignore_case = true)]
         augment: Option<Augment>,
         /// Never mirror an image [default: held-out labels decide]
@@ -65,7 +65,7 @@ flags! {
         /// Train a pretrained ResNet too, at a hundredth of --lr
         #[arg(long, help_heading = "Images", hide_short_help = true)]
         fine_tune: bool,
-        /// What a network's classifier learns by [default: softmax; bsvm: margin]
+        /// What a network's classifier learns by [default: smoothed for images, but softmax for fixmatch and all else; bsvm: margin]
         #[arg(long, value_enum, help_heading = "Tuning", hide_short_help = true, ignore_case = true)]
         head: Option<Head>,
         /// Run cpc, ccpc, nn, nn-gp, dkl or ssdkl by its paper's recipe, without our departures
@@ -92,6 +92,12 @@ flags! {
         /// Always take an image and its mirror image for the same
         #[arg(long, help_heading = "Images", hide_short_help = true, conflicts_with = "no_flip")]
         flip: bool,
+        /// How many of a step's images or texts are labeled [default: half; fixmatch, texts: a quarter; cpc, ccpc on images: more with more labels]
+        #[arg(long, value_name = "N", help_heading = "Tuning", hide_short_help = true)]
+        labeled_batch: Option<usize>,
+        /// With --as-published, start dkl or ssdkl at the trained nn-gp, and not at random weights
+        #[arg(long, help_heading = "Tuning", hide_short_help = true)]
+        start_from_nn: bool,
     }
 }
 

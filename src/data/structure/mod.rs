@@ -11,7 +11,7 @@
 //! | `grouping`; `cells`, `places`, `files`; `groups` | Candidates for groups; their sources; the choice |
 //! | `order`, `counters` | The candidates for an order; columns that count rows |
 //! | `finding` | Both together, and which split leads |
-//! | `codes`, `mirrors` | Whether numbers are classes, and whether to mirror images |
+//! | `codes`, `invariances` | Whether numbers are classes, and how images may be varied |
 
 mod cells;
 mod codes;
@@ -20,8 +20,8 @@ mod files;
 mod finding;
 mod grouping;
 mod groups;
+mod invariances;
 mod likeness;
-mod mirrors;
 mod names;
 mod order;
 mod places;
@@ -33,4 +33,4 @@ pub(super) use codes::{are_codes_of_classes, may_be_codes};
 pub(super) use counters::remove_counters;
 pub use finding::SplitKind;
 pub(crate) use finding::Structure;
-pub(crate) use mirrors::mirroring_hurts;
+pub(crate) use invariances::{faces_one_way, mirroring_hurts, recolouring_hurts};

@@ -10,35 +10,60 @@ use super::{MAX_LOOP, on_backend, within_limit};
 use crate::Result;
 use crate::gpu::{Buffer, Gpu};
 
-/// How one image is augmented. `View` in `image/prepare.wgsl` has the same layout.
+/// How one image, or one patch of it, is augmented. `View` in `image/prepare.wgsl` has the same layout.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct View {
     pub flip: u32,
+    /// Where the view's top left pixel lies in the image, after any flip. Beyond the image, its edge is repeated.
     pub shift: [i32; 2],
     pub gamma: f32,
     pub brightness: f32,
     pub blank_corner: [i32; 2],
     pub blank_size: u32,
+    /// A factor for red, green and blue. Like `is_grey`, it applies only to images with three channels.
+    pub tint: [f32; 3],
+    /// If 1, every channel becomes the mean of the three.
+    pub is_grey: u32,
 }
 
 impl View {
-    pub const UNCHANGED: Self =
-        Self { flip: 0, shift: [0; 2], gamma: 1.0, brightness: 1.0, blank_corner: [0; 2], blank_size: 0 };
+    pub const UNCHANGED: Self = Self {
+        flip: 0,
+        shift: [0; 2],
+        gamma: 1.0,
+        brightness: 1.0,
+        blank_corner: [0; 2],
+        blank_size: 0,
+        tint: [1.0; 3],
+        is_grey: 0,
+    };
 }
 
-/// Uploads one image of `[height, width, channels]` bytes for each view, and returns `(pixel / 255 - mean) / std`.
+/// The shapes of some images and of their views.
+#[derive(Clone, Copy)]
+pub(crate) struct Viewing {
+    /// The height, the width and the channels of an image.
+    pub image: [usize; 3],
+    /// The height and the width of a view.
+    pub view: [usize; 2],
+    pub views_per_image: usize,
+}
+
+/// Uploads images as bytes, and returns `(pixel / 255 - mean) / std` for each of their views.
 pub(crate) fn prepare(
     gpu: &Gpu,
     mut bytes: Vec<u8>,
-    size: [usize; 3],
+    viewing: Viewing,
     views: &[View],
     mean_and_std: [f32; 2],
 ) -> Result<Buffer> {
-    assert_eq!(bytes.len(), views.len() * size.iter().product::<usize>());
-    let result = gpu.alloc(bytes.len())?;
+    let Viewing { image, view, views_per_image } = viewing;
+    // The shader runs without bounds checks.
+    assert_eq!(bytes.len() * views_per_image, views.len() * image.iter().product::<usize>());
+    let result = gpu.alloc(views.len() * view[0] * view[1] * image[2])?;
     bytes.resize(bytes.len().next_multiple_of(4), 0);
-    on_backend!(gpu, prepare([&gpu.upload(&bytes)?, &gpu.upload(views)?], size, mean_and_std, &result))?;
+    on_backend!(gpu, prepare([&gpu.upload(&bytes)?, &gpu.upload(views)?], viewing, mean_and_std, &result))?;
     Ok(result)
 }
 

@@ -1,6 +1,6 @@
 //! The launchers of the shaders in `image/`.
 
-use super::{Patches, Pool};
+use super::{Patches, Pool, Viewing};
 use crate::Result;
 use crate::gpu::{Buffer, Shader, shader};
 use crate::kernels::DIRECTIONS;
@@ -15,7 +15,7 @@ pub(crate) static SHADERS: &[&Shader] = &[&PREPARE, &PATCHES, &WINDOWS, &POOL];
 
 pub(super) fn prepare(
     [bytes, views]: [&Buffer; 2],
-    [height, width, channels]: [usize; 3],
+    Viewing { image: [height, width, channels], view, views_per_image }: Viewing,
     [mean, std]: [f32; 2],
     result: &Buffer,
 ) -> Result<()> {
@@ -26,6 +26,9 @@ pub(super) fn prepare(
         .size("height", height)
         .size("width", width)
         .size("channels", channels)
+        .size("view_height", view[0])
+        .size("view_width", view[1])
+        .size("views_per_image", views_per_image)
         .float("mean", mean)
         .float("inverse_std", std.recip())
         .threads(result.len())

@@ -42,14 +42,19 @@ pub(super) fn gate(status: &Buffer, loss: &Buffer, partials: &Buffer, max_norm: 
     })
 }
 
-pub(super) fn adamw(status: &Buffer, state: [&Buffer; 3], flats: &[Flat]) -> Result<()> {
+pub(super) fn adamw(status: &Buffer, state: [&Buffer; 3], flats: &[Flat], max_element: f32) -> Result<()> {
     flats.iter().try_for_each(|flat| {
         let own = state.map(|buffer| buffer.view(flat.offset, flat.weights.len()));
-        update_flat(status, own.each_ref(), flat)
+        update_flat(status, own.each_ref(), flat, max_element)
     })
 }
 
-fn update_flat(status: &Buffer, [gradients, means, squares]: [&Buffer; 3], flat: &Flat) -> Result<()> {
+fn update_flat(
+    status: &Buffer,
+    [gradients, means, squares]: [&Buffer; 3],
+    flat: &Flat,
+    max_element: f32,
+) -> Result<()> {
     let Flat { weights, learning_rate, weight_decay, .. } = *flat;
     let shape = [weights.len()];
     let call = status.gpu().call("optim/adamw", &shape);
@@ -62,7 +67,10 @@ fn update_flat(status: &Buffer, [gradients, means, squares]: [&Buffer; 3], flat:
         let parts =
             gradients.chunks(len).zip(weights.chunks_mut(len)).zip(means.chunks_mut(len).zip(squares.chunks_mut(len)));
         cpu.each(parts, |((gradients, weights), (means, squares))| {
-            vectorised!(cpu, update(&status, learning_rate, weight_decay, gradients, [weights, means, squares]));
+            vectorised!(
+                cpu,
+                update(&status, learning_rate, weight_decay, max_element, gradients, [weights, means, squares])
+            );
         });
     })
 }
@@ -72,13 +80,14 @@ fn update<V: Vector>(
     status: &Status,
     learning_rate: f32,
     weight_decay: f32,
+    max_element: f32,
     gradients: &[f32],
     [weights, means, squares]: [&mut [f32]; 3],
 ) {
     let [mean_scale, square_scale] = status.corrections.map(f32::recip);
     let least = V::splat(LEAST_MOMENT);
     for at in V::starts(weights.len()) {
-        let gradient = V::load(&gradients[at..]) * status.clip_scale;
+        let gradient = (V::load(&gradients[at..]) * status.clip_scale).at_most(max_element).at_least(-max_element);
         let mean = toward(V::load(&means[at..]), gradient, RATES[0]);
         let square = toward(V::load(&squares[at..]), gradient * gradient, RATES[1]);
         let direction = mean * mean_scale / ((square * square_scale).sqrt() + EPSILON);

@@ -55,12 +55,13 @@ pub(crate) fn gate(
     on_backend!(gpu, gate(status, loss, &partials, max_norm, loss_scale))
 }
 
-/// Updates up to [`MAX_FLATS`] buffers of weights. The `state` is their gradients, and Adam's means and squares.
-pub(crate) fn adamw(status: &Buffer, state: [&Buffer; 3], flats: &[Flat]) -> Result<()> {
+/// Updates up to [`MAX_FLATS`] buffers of weights. The `state` is their gradients, and Adam's means and squares. Each
+/// element of a gradient is clipped to `max_element`, after the clipping that [`gate`] chose.
+pub(crate) fn adamw(status: &Buffer, state: [&Buffer; 3], flats: &[Flat], max_element: f32) -> Result<()> {
     let fits = |flat: &Flat| state.iter().all(|buffer| flat.offset + flat.weights.len() <= buffer.len());
     // The shader runs without bounds checks.
     assert!(flats.len() <= MAX_FLATS && flats.iter().all(fits));
-    if flats.is_empty() { Ok(()) } else { on_backend!(status.gpu(), adamw(status, state, flats)) }
+    if flats.is_empty() { Ok(()) } else { on_backend!(status.gpu(), adamw(status, state, flats, max_element)) }
 }
 
 /// `averages += rate * (weights - averages)`, for buffers of one length, a multiple of four.

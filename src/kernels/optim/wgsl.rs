@@ -59,13 +59,19 @@ pub(super) fn gate(status: &Buffer, loss: &Buffer, partials: &Buffer, max_norm: 
     Rows::new(status.gpu(), 1, partials.len()).run(launch)
 }
 
-pub(super) fn adamw(status: &Buffer, [gradients, means, squares]: [&Buffer; 3], flats: &[Flat]) -> Result<()> {
+pub(super) fn adamw(
+    status: &Buffer,
+    [gradients, means, squares]: [&Buffer; 3],
+    flats: &[Flat],
+    max_element: f32,
+) -> Result<()> {
     let mut launch = (status.gpu().launch(&ADAMW))
         .option("flats", COUNTS[flats.len() - 1])
         .buffer("status", status)
         .buffer("gradients", gradients)
         .buffer("means", means)
         .buffer("squares", squares)
+        .float("max_element", max_element)
         .float("rate1", RATES[0])
         .float("rate2", RATES[1]);
     let mut threads = 0;

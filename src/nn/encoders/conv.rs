@@ -18,11 +18,12 @@ impl Small {
         let mut layers = Vec::new();
         for (index, &count) in filters.iter().enumerate() {
             let name = format!("encoder.{index}");
-            let window = Window { size: 3, stride: if index == 0 { 1 } else { 2 } };
+            let window = Window::centred(3, if index == 0 { 1 } else { 2 });
             let conv = maps.conv(builder, &name, count, window, |inputs| [fan_in(inputs); 2])?;
             layers.push((conv, maps.norm(builder, &name)?));
         }
         let flattened = maps.len();
+        maps.dense(width);
         Ok(Self { layers, output: Linear::new(builder, "encoder.output", flattened, width)?, flattened, width })
     }
 }

@@ -63,8 +63,10 @@ impl Dictionary {
         }
         let values = (spec.window * spec.window * channels).next_multiple_of(4);
         let places: usize = [height, width].map(|side| side.div_ceil(spec.reduction * spec.stride)).iter().product();
-        let footprint =
-            Footprint { widest: (places * spec.filters.max(values)).max(height * width * channels), kept: 0 };
+        let footprint = Footprint {
+            widest: (places * spec.filters.max(values)).max(height * width * channels),
+            ..Footprint::default()
+        };
         Ok(Self { spec, filters: Linear::new(builder, FILTERS, values, spec.filters)?, footprint })
     }
 

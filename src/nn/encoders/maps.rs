@@ -13,16 +13,22 @@ pub(super) struct Maps {
     pub footprint: Footprint,
 }
 
-/// The square window of a convolution or of pooling. It is padded by half its size, so it is centred on each position.
+/// The square window of a convolution or of pooling.
 #[derive(Clone, Copy)]
 pub(super) struct Window {
     pub size: usize,
     pub stride: usize,
+    pub padding: usize,
 }
 
 impl Window {
+    /// A window of an odd `size` that is padded so that it is centred on each position.
+    pub const fn centred(size: usize, stride: usize) -> Self {
+        Self { size, stride, padding: size / 2 }
+    }
+
     pub fn sliding(self) -> Sliding {
-        Sliding { stride: self.stride, padding: [self.size / 2; 2] }
+        Sliding { stride: self.stride, padding: [self.padding; 2] }
     }
 }
 
@@ -33,9 +39,24 @@ impl Maps {
 
     /// Records a layer whose output has `channels` channels, and sides that are `stride` times shorter.
     pub fn step(&mut self, channels: usize, stride: usize) {
-        (self.sides, self.channels) = (self.sides.map(|side| side.div_ceil(stride)), channels);
-        let Footprint { widest, kept } = self.footprint;
-        self.footprint = Footprint { widest: widest.max(self.len()), kept: kept.saturating_add(self.len()) };
+        self.reach(self.sides.map(|side| side.div_ceil(stride)), channels, 0);
+    }
+
+    /// Records a dense layer that turns the whole map into `width` features.
+    pub fn dense(&mut self, width: usize) {
+        self.reach([1, 1], width, self.len());
+    }
+
+    /// Records a layer with an output of this shape, each element of which is a weighted sum of `inputs` values.
+    fn reach(&mut self, sides: [usize; 2], channels: usize, inputs: usize) {
+        self.sides = sides;
+        self.channels = channels;
+        let Footprint { widest, kept, multiply_adds } = self.footprint;
+        self.footprint = Footprint {
+            widest: widest.max(self.len()),
+            kept: kept.saturating_add(self.len()),
+            multiply_adds: multiply_adds.saturating_add(self.len().saturating_mul(inputs)),
+        };
     }
 
     /// Declares a convolution. `inits` gives the initialisation of its weights and bias from the number of inputs to
@@ -49,8 +70,10 @@ impl Maps {
         inits: fn(usize) -> [Init; 2],
     ) -> Result<Conv> {
         let shape = [filters, window.size, window.size, self.channels];
-        let [weight, bias] = inits(self.channels.saturating_mul(window.size * window.size));
-        self.step(filters, window.stride);
+        let inputs = self.channels.saturating_mul(window.size * window.size);
+        let [weight, bias] = inits(inputs);
+        let sides = self.sides.map(|side| (side + 2 * window.padding - window.size) / window.stride + 1);
+        self.reach(sides, filters, inputs);
         Ok(Conv {
             weight: builder.declare(&format!("{name}.weight"), &shape, Role::Weight, weight)?,
             bias: builder.declare(&format!("{name}.bias"), &[filters], Role::Offset, bias)?,

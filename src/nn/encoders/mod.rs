@@ -12,6 +12,7 @@ mod patchwise;
 mod projected;
 mod residual;
 mod sentences;
+mod strided;
 mod timm_resnet;
 mod transformer;
 mod vit;
@@ -53,20 +54,22 @@ pub struct Parts {
 
 impl Parts {
     /// Changes each part's features, which `change` sees as `[members, parts, width]`.
-    fn map_rows(self, change: impl FnOnce(&Tensor) -> Result<Tensor>) -> Result<Self> {
+    pub(crate) fn map_rows(self, change: impl FnOnce(&Tensor) -> Result<Tensor>) -> Result<Self> {
         let [members, examples, sequences, length, width] = self.features.dims("parts")?;
         let rows = change(&self.features.reshape(&[members, examples * sequences * length, width])?)?;
         Ok(Self { features: rows.reshape(&[members, examples, sequences, length, rows.shape()[2]])?, ..self })
     }
 }
 
-/// The memory that one example's activations take, in elements.
+/// What one example costs: the memory of its activations, in elements, and the work of encoding it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Footprint {
     /// In the largest single tensor.
     pub widest: usize,
     /// In all the tensors that are saved for the backward pass.
     pub kept: usize,
+    /// The multiply-adds of a forward pass, or 0 for an encoder that does not count them.
+    pub multiply_adds: usize,
 }
 
 /// Anything that gives features to an objective.
@@ -77,6 +80,11 @@ pub trait Encoder {
     /// How much memory an example takes. With the default, a batch is never cut into pieces.
     fn footprint(&self) -> Footprint {
         Footprint::default()
+    }
+
+    /// The patches that it cuts along each side of an image. Above 1, it also takes [`Inputs::Patches`].
+    fn grid(&self) -> usize {
+        1
     }
 
     /// Encodes a batch.
@@ -155,6 +163,15 @@ pub enum EncoderSpec {
     Vit(VitSpec),
     /// A pretrained transformer of texts. Training never changes it.
     Bert(BertSpec),
+    /// Convolutions of stride 2 and then a dense layer, each with layer norm and ReLU, on each patch.
+    Strided {
+        /// Patches per side.
+        grid: usize,
+        /// Each convolution's filters.
+        filters: Vec<usize>,
+        /// The features of one patch.
+        width: usize,
+    },
 }
 
 impl EncoderSpec {
@@ -164,6 +181,7 @@ impl EncoderSpec {
             Self::Projected { base, .. } | Self::Narrowed { base, .. } => base,
             Self::Mlp { .. }
             | Self::Conv { .. }
+            | Self::Strided { .. }
             | Self::Residual { .. }
             | Self::Pretrained { .. }
             | Self::Dictionary(_)
@@ -198,6 +216,9 @@ impl EncoderSpec {
             }
             (Self::Conv { grid, filters, width }, Pixels { size, .. }, _) => {
                 patchwise::encoder(*size, *grid, |maps| conv::Small::new(builder, maps, filters, *width))?
+            }
+            (Self::Strided { grid, filters, width }, Pixels { size, .. }, _) => {
+                patchwise::encoder(*size, *grid, |maps| strided::Strided::new(builder, maps, filters, *width))?
             }
             (Self::Residual { grid, layers }, Pixels { size, .. }, _) => {
                 patchwise::encoder(*size, *grid, |maps| residual::Residual::new(builder, maps, layers))?

@@ -31,6 +31,10 @@ impl Encoder for Narrowed {
         [sequences, length, self.width]
     }
 
+    fn grid(&self) -> usize {
+        self.base.grid()
+    }
+
     fn footprint(&self) -> Footprint {
         let one = self.base.footprint();
         Footprint { kept: one.kept.saturating_mul(self.members), ..one }

@@ -41,8 +41,9 @@ pub(super) fn encoder<T: PatchEncoder + 'static>(
     let mut maps = Maps { sides, channels, footprint: Footprint::default() };
     maps.step(channels, 1);
     let patch_encoder = declare(&mut maps)?;
-    let [widest, kept] = [maps.footprint.widest, maps.footprint.kept].map(|each| each.saturating_mul(grid * grid));
-    Ok(Rc::new(Patchwise { patch_encoder, grid, footprint: Footprint { widest, kept } }))
+    let Footprint { widest, kept, multiply_adds } = maps.footprint;
+    let [widest, kept, multiply_adds] = [widest, kept, multiply_adds].map(|each| each.saturating_mul(grid * grid));
+    Ok(Rc::new(Patchwise { patch_encoder, grid, footprint: Footprint { widest, kept, multiply_adds } }))
 }
 
 impl<T: PatchEncoder> Encoder for Patchwise<T> {
@@ -54,10 +55,17 @@ impl<T: PatchEncoder> Encoder for Patchwise<T> {
         self.footprint
     }
 
+    fn grid(&self) -> usize {
+        self.grid
+    }
+
     fn encode(&self, weights: &Weights, inputs: &Inputs) -> Result<Parts> {
-        let inputs = inputs.values()?;
-        let [examples, ..] = inputs.dims::<4>("image encoder")?;
-        let features = self.patch_encoder.forward(weights, &inputs.patches(self.grid)?)?;
+        let patches = match inputs {
+            Inputs::Patches(patches) => patches.clone(),
+            images => images.values()?.patches(self.grid)?,
+        };
+        let examples = patches.shape()[0] / (self.grid * self.grid);
+        let features = self.patch_encoder.forward(weights, &patches)?;
         Ok(Parts { features: features.reshape(&[&[1, examples], &self.shape()[..]].concat())?, real: None })
     }
 }

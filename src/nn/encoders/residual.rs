@@ -8,7 +8,7 @@ use crate::Result;
 use crate::autograd::{Activation, Tensor};
 use crate::nn::{Builder, Init, Weights};
 
-pub(super) const STEM_POOL: Window = Window { size: 3, stride: 2 };
+pub(super) const STEM_POOL: Window = Window::centred(3, 2);
 /// How many times wider a bottleneck block's ends are than its middle.
 const EXPANSION: usize = 4;
 
@@ -55,7 +55,7 @@ fn near_zero_init(inputs: usize) -> [Init; 2] {
 
 /// The filters and the window of each convolution in a block's branch.
 pub(super) fn block_layers(bottleneck: bool, filters: usize, stride: usize) -> Vec<(usize, Window)> {
-    let window = |size, stride| Window { size, stride };
+    let window = Window::centred;
     match bottleneck {
         true => vec![
             (filters, window(1, 1)),
@@ -97,7 +97,7 @@ impl ResidualSpec {
             branch.push((self.norm(builder, maps, &name)?, maps.conv(builder, &name, filters, window, inits)?));
         }
         let shortcut = (stride > 1 || input.channels != maps.channels).then(|| {
-            input.conv(builder, &format!("{name}.shortcut"), maps.channels, Window { size: 1, stride }, he_init)
+            input.conv(builder, &format!("{name}.shortcut"), maps.channels, Window::centred(1, stride), he_init)
         });
         Ok(Block { branch, shortcut: shortcut.transpose()? })
     }
@@ -105,7 +105,7 @@ impl ResidualSpec {
 
 impl Residual {
     pub fn new(builder: &mut Builder, maps: &mut Maps, spec: &ResidualSpec) -> Result<Self> {
-        let window = if spec.large_stem { Window { size: 7, stride: 2 } } else { Window { size: 3, stride: 1 } };
+        let window = if spec.large_stem { Window::centred(7, 2) } else { Window::centred(3, 1) };
         let stem = maps.conv(builder, "encoder.stem", spec.filters, window, he_init)?;
         if spec.large_stem {
             maps.step(spec.filters, STEM_POOL.stride);

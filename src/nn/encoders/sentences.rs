@@ -39,7 +39,12 @@ impl Encoder for Sentences {
     }
 
     fn footprint(&self) -> Footprint {
-        Footprint { widest: WINDOW * STEPS * self.embedding.max(self.filters), kept: WINDOW * STEPS * self.embedding }
+        let embedded = WINDOW * STEPS * self.embedding;
+        Footprint {
+            widest: WINDOW * STEPS * self.embedding.max(self.filters),
+            kept: embedded,
+            multiply_adds: embedded.saturating_mul(self.filters).saturating_mul(WIDTHS.iter().sum()),
+        }
     }
 
     fn encode(&self, weights: &Weights, inputs: &Inputs) -> Result<Parts> {

@@ -42,7 +42,7 @@ impl Resnet {
     pub fn new(builder: &mut Builder, maps: &mut Maps, spec: &PretrainedSpec, stages: usize) -> Result<Self> {
         require_grey_or_rgb(maps.channels)?;
         maps.step(3, 1);
-        let stem = maps.conv(builder, "encoder.conv1", spec.filters, Window { size: 7, stride: 2 }, he_init)?;
+        let stem = maps.conv(builder, "encoder.conv1", spec.filters, Window::centred(7, 2), he_init)?;
         maps.step(spec.filters, STEM_POOL.stride);
         let mut blocks = Vec::new();
         let mut filters = spec.filters;
@@ -57,7 +57,7 @@ impl Resnet {
                     |(n, (filters, window))| maps.conv(builder, &format!("{name}.conv{n}"), filters, window, he_init);
                 let branch = layers.map(conv).collect::<Result<_>>()?;
                 let shortcut = (stride > 1 || input.channels != maps.channels).then(|| {
-                    let window = Window { size: 1, stride };
+                    let window = Window::centred(1, stride);
                     input.conv(builder, &format!("{name}.downsample.0"), maps.channels, window, he_init)
                 });
                 blocks.push((branch, shortcut.transpose()?));

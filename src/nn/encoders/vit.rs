@@ -76,7 +76,7 @@ impl Encoder for Vit {
 
     fn footprint(&self) -> Footprint {
         let widest = self.position_resizing.len().saturating_mul(self.spec.blocks.elements_per_token());
-        Footprint { widest, kept: 0 }
+        Footprint { widest, ..Footprint::default() }
     }
 
     fn encode(&self, weights: &Weights, inputs: &Inputs) -> Result<Parts> {

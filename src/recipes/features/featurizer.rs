@@ -42,6 +42,11 @@ pub struct ExamplePool<'a> {
 }
 
 impl ExamplePool<'_> {
+    /// The checkpoints of a stage that a featurizer trains.
+    pub(super) fn own_checkpoints(&self) -> Checkpoints {
+        self.checkpoints.within(&format!("{}training", self.entry_prefix))
+    }
+
     /// The result of `work`, which a resumed run takes from its checkpoint.
     pub(super) fn remember<T: Checkpointable>(&self, name: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.checkpoints.remember(&format!("{}{name}", self.entry_prefix), work)

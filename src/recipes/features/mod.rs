@@ -4,6 +4,7 @@
 //! To add one, write its file here and choose it in `plan/`.
 
 mod columns;
+mod contrastive;
 mod dictionary;
 mod embeddings;
 mod encoded;
@@ -13,6 +14,7 @@ mod topics;
 mod untrained;
 
 pub(super) use columns::{Columns, scaled_columns};
+pub(super) use contrastive::ContrastiveFeatures;
 pub(super) use dictionary::Dictionary;
 pub(super) use embeddings::Embeddings;
 pub(super) use encoded::COMPONENT_EXAMPLES;

@@ -1,17 +1,20 @@
 //! One network that classifies images or texts, trained in one stage: `supervised`, `cpc`, `ccpc`, `mean-teacher`,
 //! `fixmatch`, `cpc+fixmatch` and `bsvm`.
 //!
-//! Training it once for each fold would take too long. So it holds out one fold for the first part of its run, predicts
-//! that fold, and then goes on with all labels.
+//! Training it once for each fold would take too long. So it holds out one fold for a first cycle of the learning rate,
+//! predicts that fold, and then goes on with all labels for a short second cycle. The fold must be predicted at the end
+//! of a cycle. At a high rate a network favours some classes at random, which would spoil the calibration, and would look
+//! as if the unlabeled examples had other class shares than the labels.
 
 use rand::RngExt;
 
+use super::length::{Length, Workload};
 use super::{Learner, TrainableEncoder};
 use crate::algorithms::matrix::Matrix;
 use crate::data::{BatchSize, Sampler};
 use crate::metrics::Temperature;
 use crate::model::{Architecture, Frozen, HeadSpec, Member, Outputs, Runner};
-use crate::nn::{Arrays, Augmentation, Builder, DECODER, Network, PROJECTION, Preprocessing, Rates};
+use crate::nn::{Arrays, Augmentation, Builder, Clipping, DECODER, Network, PROJECTION, Preprocessing, Rates};
 use crate::notices::warning;
 use crate::objectives::{self, ClassifierSettings, ContextSettings, Head, Objective, Targets};
 use crate::recipes::flags::{Flags, flag};
@@ -22,23 +25,47 @@ use crate::settings::{ENCODER, FROM, GRID};
 use crate::train::{CheckpointEntry, Checkpointable, Observer, Plan, Schedule, Trainer};
 use crate::{Error, Key, Result};
 
-/// The share of the run for which the fold is held out.
-const HELD_OUT_UNTIL: f32 = 0.6;
 /// The learning rate of a linear layer on frozen features of unit length.
 const FROZEN_LR: f32 = 2e-2;
+/// The factor by which a network's logits are usually too large. Smoothed labels keep them a little too small.
+const USUAL_OVERCONFIDENCE: f64 = 2.5;
+const SMOOTHED_OVERCONFIDENCE: f64 = 0.85;
 
 /// What suits a kind of data and an encoder. The user's options override it.
 pub struct ClassifierDefaults {
     /// `None` leaves only the linear layer to train, on the frozen encoder of the plan's featurizer.
     pub encoder: Option<TrainableEncoder>,
     pub context: ContextSettings,
-    /// Whether `cpc` and `ccpc` read a grid of patches in four directions, and not only downward. On Fashion-MNIST that
-    /// gains one to three points with mean pooling, and nothing with grid pooling.
+    /// Whether `cpc` and `ccpc` read a grid of patches in four directions, and not only downward.  On Fashion-MNIST that
+    /// gains one to three points.
     pub in_all_directions: bool,
-    pub steps: usize,
+    /// What the mean contrastive loss weighs beside the labels' mean loss. `None` gives the paper's weight, which makes
+    /// the labels count for less as their share grows.
+    pub contrastive_weight: Option<f32>,
+    pub length: Length,
+    pub head: Head,
     pub batch: BatchSize,
     pub weight_decay: f32,
     pub augmentation: Augmentation,
+}
+
+impl ClassifierDefaults {
+    /// The stage that these defaults and the user's options describe. Unless the user has chosen its steps, it has the
+    /// fewest.
+    pub fn plan(&self, flags: &Flags, stage: String) -> Plan {
+        let network = flag!(flags.lr).unwrap_or(self.encoder.as_ref().map_or(FROZEN_LR, |encoder| encoder.lr));
+        let weight_decay = flag!(flags.weight_decay).unwrap_or(self.weight_decay);
+        Plan {
+            stage,
+            steps: flags.steps().unwrap_or(self.length.fewest_steps),
+            time: flag!(flags.time),
+            rates: Rates { network, kernel: 0.0, weight_decay, clipping: Clipping::Norm(5.0) },
+            schedule: Schedule::OneCycle,
+            precision: flag!(flags.precision),
+            augmentation: self.augmentation,
+            key: flags.key.named("noise"),
+        }
+    }
 }
 
 pub struct Classifier {
@@ -50,6 +77,10 @@ pub struct Classifier {
     alpha: Option<f32>,
     /// The examples in a step. The `defaults` say how many of them are unlabeled.
     batch: usize,
+    /// How many of those are labeled, if the user has chosen.
+    labeled_batch: Option<usize>,
+    /// If not, the `plan` gets its steps once the network's cost is known.
+    has_chosen_steps: bool,
     plan: Plan,
     defaults: ClassifierDefaults,
     /// By how much its logits are expected to be too large, before held-out labels have a say.
@@ -58,26 +89,60 @@ pub struct Classifier {
 
 impl Classifier {
     pub fn new(flags: &Flags, name: String, loss: ClassifierLoss, defaults: ClassifierDefaults) -> Self {
-        let network = flag!(flags.lr).unwrap_or(defaults.encoder.as_ref().map_or(FROZEN_LR, |encoder| encoder.lr));
-        let weight_decay = flag!(flags.weight_decay).unwrap_or(defaults.weight_decay);
-        let plan = Plan {
-            stage: name,
-            steps: flags.steps_or(defaults.steps),
-            time: flag!(flags.time),
-            rates: Rates { network, kernel: 0.0, weight_decay, max_gradient_norm: Some(5.0) },
-            schedule: Schedule::OneCycle,
-            precision: flag!(flags.precision),
-            augmentation: defaults.augmentation,
-            key: flags.key.named("noise"),
-        };
+        let plan = defaults.plan(flags, name);
         let alpha = if loss == ClassifierLoss::Supervised { None } else { flag!(flags.alpha) };
         let batch = flag!(flags.batch).unwrap_or(defaults.batch.labeled + defaults.batch.unlabeled);
-        let usual_head = if loss == ClassifierLoss::Bsvm { Head::Margin } else { Head::Softmax };
+        let usual_head = if loss == ClassifierLoss::Bsvm { Head::Margin } else { defaults.head };
         // A user's own objective chooses its own head.
         let has_own_objective = flags.options.objective.is_some();
         let head = if has_own_objective { Head::Softmax } else { flag!(flags.head).unwrap_or(usual_head) };
         let holds_class_shares = loss == ClassifierLoss::Ccpc && !flag!(flags.as_published);
-        Self { loss, head, holds_class_shares, alpha, batch, plan, defaults, overconfidence: 2.5 }
+        let labeled_batch = if loss == ClassifierLoss::Supervised { None } else { flag!(flags.labeled_batch) };
+        let overconfidence = if head == Head::Smoothed { SMOOTHED_OVERCONFIDENCE } else { USUAL_OVERCONFIDENCE };
+        Self {
+            loss,
+            head,
+            holds_class_shares,
+            alpha,
+            batch,
+            labeled_batch,
+            has_chosen_steps: flags.steps().is_some(),
+            plan,
+            defaults,
+            overconfidence,
+        }
+    }
+
+    fn batch_size(&self, problem: &Problem) -> BatchSize {
+        let usual = self.defaults.batch;
+        let unlabeled = match self.labeled_batch {
+            Some(labeled) => self.batch.saturating_sub(labeled),
+            None => self.batch.saturating_mul(usual.unlabeled) / (usual.labeled + usual.unlabeled),
+        };
+        let unlabeled = unlabeled.min(problem.data.examples.len() - problem.labeled.len());
+        BatchSize { labeled: self.batch - unlabeled, unlabeled }
+    }
+
+    /// The extra weight of each label's loss in `cpc` and `ccpc`, which the paper calls rho.
+    fn label_weight(&self, problem: &Problem, network: &Network) -> f32 {
+        let labels = problem.labeled.len();
+        let Some(contrastive_weight) = self.defaults.contrastive_weight else {
+            return ((problem.data.examples.len() - labels) as f32 / labels as f32).max(1.0);
+        };
+        // Both losses are sums, over the predictions and over the labeled examples of a step.
+        let BatchSize { labeled, unlabeled } = self.batch_size(problem);
+        let labeled = labeled.min(labels);
+        let directions = if self.defaults.in_all_directions { 4 } else { 1 };
+        let predictions =
+            (labeled + unlabeled) * directions * self.defaults.context.predictions(network.encoder.shape());
+        (predictions as f32 / (contrastive_weight * labeled as f32) - 1.0).max(1.0)
+    }
+
+    fn default_steps(&self, problem: &Problem, network: &Network) -> usize {
+        let labels = problem.labeled.len();
+        let unlabeled = if self.loss == ClassifierLoss::Supervised { 0 } else { problem.data.examples.len() - labels };
+        let multiply_adds = network.encoder.footprint().multiply_adds.saturating_mul(self.batch);
+        self.defaults.length.steps(Workload { labels, unlabeled, multiply_adds }, problem.gpu.budget())
     }
 
     /// The network, and the weights that it starts at: an earlier model's if they fit, or else the encoder's own.
@@ -103,24 +168,20 @@ impl Classifier {
 
     fn objective(&self, problem: &Problem, builder: &mut Builder, network: &Network) -> Result<Box<dyn Objective>> {
         use objectives::{Bsvm, Ccpc, Cpc, CpcFixMatch, FixMatch, MeanTeacher, Supervised};
-        let ClassifierDefaults { batch: usual, context, in_all_directions, .. } = self.defaults;
-        let available = problem.data.examples.len() - problem.labeled.len();
-        let unlabeled = (self.batch.saturating_mul(usual.unlabeled) / (usual.labeled + usual.unlabeled)).min(available);
-        let batch = BatchSize { labeled: self.batch - unlabeled, unlabeled };
+        let ClassifierDefaults { context, in_all_directions, .. } = self.defaults;
         let classes = problem.outputs();
         let settings = ClassifierSettings {
             parts: network.encoder.shape(),
             pooling: network.pooling,
             classes,
             labels: Targets::single(problem.classes.clone(), 1),
-            batch,
+            batch: self.batch_size(problem),
             head: self.head,
         };
         if let Some(custom) = &problem.options.objective {
             return custom.0(builder, settings);
         }
-        // The contrastive paper's extra weight for the labels.
-        let rho = self.alpha.unwrap_or((available as f32 / problem.labeled.len() as f32).max(1.0));
+        let rho = self.alpha.unwrap_or_else(|| self.label_weight(problem, network));
         let alpha = |default| self.alpha.unwrap_or(default);
         Ok(match self.loss {
             ClassifierLoss::Supervised => {
@@ -181,13 +242,19 @@ impl Learner for Classifier {
         let network = architecture.network.build(gpu, &mut builder)?;
         let objective = self.objective(problem, &mut builder, &network)?;
         let sampler = Sampler::new(data.labeled(), data.unlabeled(), Key(options.seed).named("batches"));
-        let trainer = Trainer::new(network, objective, builder.build(gpu)?, &data.examples, sampler, self.plan.clone());
+        let steps = if self.has_chosen_steps { self.plan.steps } else { self.default_steps(problem, &network) };
+        let folds = folds.first_only();
+        let (schedule, held_out_until) = match options.checkpoints.kept().held_out_share_of_cycle {
+            Some(share) => (Schedule::OneCycle, share),
+            // A profile is of the steps alone, so the fold is then predicted before the first of them.
+            None if folds.scored().is_empty() || options.profiled_steps.is_some() => (Schedule::OneCycle, 0.0),
+            None => (Schedule::TwoCycles, Schedule::FIRST_CYCLE),
+        };
+        let plan = Plan { steps, schedule, ..self.plan.clone() };
+        let trainer = Trainer::new(network, objective, builder.build(gpu)?, &data.examples, sampler, plan);
         let mut trainer = trainer?.with_ranks(&options.ranks)?.with_checkpoints(&options.checkpoints)?;
         let runner = |trainer: &Trainer| Runner::new(gpu, &architecture, 1, &trainer.download()?);
 
-        // A profile is of the steps alone, so the fold is then predicted before the first of them.
-        let held_out_until = if options.profiled_steps.is_some() { 0.0 } else { HELD_OUT_UNTIL };
-        let folds = folds.first_only();
         let held_out = folds.cross_validate(problem.outputs(), |split, outputs| {
             if let Some(before_resuming) = options.checkpoints.get("held out")? {
                 *outputs = before_resuming;

@@ -31,10 +31,15 @@ pub(super) struct Fold<'a> {
 /// What a learner keeps in the checkpoint.
 #[derive(Clone, Copy)]
 pub(super) enum Entries {
-    /// Its own features, which are dropped once it has finished. A plan can have only one such learner.
-    WithFeatures,
+    /// Its own features, which are dropped once it has finished. Each such learner of a plan needs its own name here.
+    WithFeatures(&'static str),
     /// Only its own work. Its features are the model's trunk, which other learners share.
     OnTrunk,
+}
+
+impl Entries {
+    /// For the first learner of a plan that has its own features.
+    pub const OWN_FEATURES: Self = Self::WithFeatures("linear");
 }
 
 /// `fit` gives a classifier, and its scores for every column of the features. `member` makes one ready to be saved.
@@ -48,11 +53,11 @@ pub(super) fn fold_by_fold(
 ) -> Result<Finished> {
     let Problem { gpu, data, options, .. } = problem;
     let (name, feature_prefix) = match entries {
-        Entries::WithFeatures => ("linear", "linear/"),
-        Entries::OnTrunk => ("spreading", ""),
+        Entries::WithFeatures(name) => (name, format!("{name}/")),
+        Entries::OnTrunk => ("spreading", String::new()),
     };
     options.checkpoints.remember(name, || {
-        let features = problem.features(feature_prefix, observer)?;
+        let features = problem.features(&feature_prefix, observer)?;
         let smooth = || features.smoothed(gpu, problem.outputs(), observer);
         let smoothed = &options.checkpoints.remember(&format!("{name}/smoothed"), smooth)?;
         let labeled = features.labeled_columns(data);

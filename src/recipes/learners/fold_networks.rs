@@ -11,7 +11,7 @@ use super::{Learner, LearnerInput};
 use crate::data::SplitKind;
 use crate::metrics::{Temperature, softmax};
 use crate::model::{HeadSpec, Outputs};
-use crate::nn::{Arrays, GpKernel, Rates, member_of, stack};
+use crate::nn::{Arrays, Clipping, GpKernel, Rates, member_of, stack};
 use crate::recipes::flags::{Flags, flag};
 use crate::recipes::method::Regressor;
 use crate::recipes::problem::Problem;
@@ -25,6 +25,7 @@ const DEEP_KERNEL: HeadSpec = HeadSpec::Gp(GpKernel::Rbf);
 /// Early stopping looks at no more labels than this, as a GP's cost is cubic in them.
 const MOST_CHECKED: usize = 512;
 const AUTHORS_UNLABELED_ROWS: usize = 1000;
+const AUTHORS_CLIPPING: Clipping = Clipping::Elements(5.0);
 
 pub struct FoldNetworks {
     input: LearnerInput,
@@ -34,12 +35,13 @@ pub struct FoldNetworks {
     checks_every_step: bool,
 }
 
-/// Where `ssdkl` starts.
+/// Where `dkl` and `ssdkl` start. Both start at the same weights, so that the unlabeled examples are the only difference
+/// between the two.
 #[derive(Clone, Copy, PartialEq)]
-pub enum SsdklStart {
-    /// Where `dkl` does, so that the unlabeled examples are the only difference between the two.
-    AsDkl,
-    /// The paper's start. `auto` also uses it, to save the time of the earlier stages.
+pub enum DeepKernelStart {
+    /// At the trained `nn-gp`, which itself starts at the trained `nn`.
+    Trained,
+    /// At random weights, as in the authors' code. `auto` also starts there, to save the time of the earlier stages.
     Random,
 }
 
@@ -50,30 +52,32 @@ impl FoldNetworks {
         Self { input, stages, checks_every_step: false }
     }
 
-    /// As in the paper, `nn-gp` goes on from `nn`, and `dkl` from `nn-gp`. `ssdkl` chooses among the `alphas`.
+    /// As in the paper, `nn-gp` goes on from `nn`. `ssdkl` chooses among the `alphas`.
     pub fn for_numbers(
         flags: &Flags,
         input: LearnerInput,
         labels: usize,
         regressor: Regressor,
-        (start, alphas): (SsdklStart, Vec<f32>),
+        (start, alphas): (DeepKernelStart, Vec<f32>),
     ) -> Self {
         let stage = |name, head| stage(flags, &input, labels, name, head);
         let nn = stage("nn", HeadSpec::Linear);
         let mut nn_gp = stage("nn-gp", DEEP_KERNEL);
         nn_gp.plan.rates.network = 0.0;
-        let dkl = stage("dkl", DEEP_KERNEL);
+        let mut dkl = stage("dkl", DEEP_KERNEL);
         let mut ssdkl = Stage { alphas, ..stage("ssdkl", DEEP_KERNEL) };
-        if start == SsdklStart::AsDkl {
-            // The two then see their labels in the same order.
-            ssdkl.plan.key = dkl.plan.key;
+        // With one key, the two draw the same weights and see their labels in the same order.
+        match start {
+            DeepKernelStart::Trained => ssdkl.plan.key = dkl.plan.key,
+            DeepKernelStart::Random => dkl.plan.key = ssdkl.plan.key,
         }
         let stages = match (regressor, start) {
             (Regressor::Nn, _) => vec![nn],
             (Regressor::NnGp, _) => vec![nn, nn_gp],
-            (Regressor::Dkl, _) => vec![nn, nn_gp, dkl],
-            (Regressor::Ssdkl, SsdklStart::AsDkl) => vec![nn, nn_gp, ssdkl],
-            (Regressor::Ssdkl, SsdklStart::Random) => vec![ssdkl],
+            (Regressor::Dkl, DeepKernelStart::Trained) => vec![nn, nn_gp, dkl],
+            (Regressor::Dkl, DeepKernelStart::Random) => vec![dkl],
+            (Regressor::Ssdkl, DeepKernelStart::Trained) => vec![nn, nn_gp, ssdkl],
+            (Regressor::Ssdkl, DeepKernelStart::Random) => vec![ssdkl],
         };
         Self { input, stages, checks_every_step: false }
     }
@@ -82,7 +86,9 @@ impl FoldNetworks {
     pub fn follow_the_authors(&mut self) {
         self.checks_every_step = true;
         for stage in &mut self.stages {
-            (stage.plan.schedule, stage.unlabeled_rows) = (Schedule::Staircase, AUTHORS_UNLABELED_ROWS);
+            stage.plan.schedule = Schedule::Staircase;
+            stage.plan.rates.clipping = AUTHORS_CLIPPING;
+            stage.unlabeled_rows = AUTHORS_UNLABELED_ROWS;
         }
     }
 
@@ -109,7 +115,10 @@ impl FoldNetworks {
         let checkpoints = &problem.options.checkpoints;
         let entry = &format!("best of {}", stage.plan.stage);
         let mut best = checkpoints.get(entry)?.unwrap_or(BestPerFold(vec![(f64::INFINITY, Arrays::new()); folds]));
-        let mut trainer = training.trainer(stage, &trainees, weights)?;
+        // Networks that differ only in their alpha start at the same weights, or the choice would also be among starts.
+        let needs_start = weights.is_empty() && stage.alphas.len() > 1;
+        let drawn = needs_start.then(|| training.first_weights(stage, &trainees[..folds])).transpose()?;
+        let mut trainer = training.trainer(stage, &trainees, drawn.as_deref().unwrap_or(weights))?;
         if self.checks_every_step {
             trainer.check_every_step();
         }
@@ -170,7 +179,7 @@ fn stage(flags: &Flags, input: &LearnerInput, labels: usize, name: &str, head: H
     let weight_decay = flag!(flags.weight_decay).unwrap_or(0.0);
     // A step without a GP is cheap, so on many labels such a stage may take some 30 passes over them.
     let steps = if head == HeadSpec::Linear { (30 * labels / batch).clamp(200, 4000) } else { 200 };
-    Stage::new(flags, name, head, steps, batch, Rates { network, kernel: 0.1, weight_decay, max_gradient_norm: None })
+    Stage::new(flags, name, head, steps, batch, Rates { network, kernel: 0.1, weight_decay, clipping: Clipping::None })
 }
 
 /// A trainee's total loss on the `checked` labels that it holds out. Its `outputs` are for all `checked` labels.

@@ -7,7 +7,7 @@ use super::{Learner, LearnerInput};
 use crate::Result;
 use crate::metrics::Temperature;
 use crate::model::HeadSpec;
-use crate::nn::{GpKernel, LengthPrior, Rates, member_of};
+use crate::nn::{Clipping, GpKernel, LengthPrior, Rates, member_of};
 use crate::recipes::flags::{Flags, flag};
 use crate::recipes::problem::Problem;
 use crate::recipes::validate::{Folds, Validated};
@@ -15,7 +15,7 @@ use crate::train::Observer;
 
 /// Hyperparameters are fitted on batches of at most this many labels. Prediction uses them all.
 const BATCH: usize = 512;
-const RATES: Rates = Rates { network: 0.0, kernel: 0.2, weight_decay: 0.0, max_gradient_norm: None };
+const RATES: Rates = Rates { network: 0.0, kernel: 0.2, weight_decay: 0.0, clipping: Clipping::None };
 const SCREENING_STEPS: usize = 30;
 
 /// A kernel, the prior on its length scales, and the steps that its hyperparameters take to settle.

@@ -9,6 +9,7 @@
 //! | `learner` | The trait |
 //! | `fold_by_fold`, `on_rows`, `side_by_side` | Ways to fit folds: on the host (features or rows), or on the device |
 //! | `beside`, `log_scale` | Wrappers that give a learner its own features, or the target's logarithm |
+//! | `length` | How many steps a classifier of images or texts takes |
 //! | The others | One kind of learner each |
 
 mod beside;
@@ -19,6 +20,7 @@ mod fold_networks;
 mod gp;
 mod labels_only;
 mod learner;
+mod length;
 mod linear;
 mod log_scale;
 mod on_rows;
@@ -33,10 +35,11 @@ mod trees;
 pub(super) use beside::Beside;
 pub(super) use borrowing::Borrowing;
 pub(super) use classifier::{Classifier, ClassifierDefaults};
-pub(super) use fold_networks::{FoldNetworks, SsdklStart};
+pub(super) use fold_networks::{DeepKernelStart, FoldNetworks};
 pub(super) use gp::{Gp, GpVariant};
 pub(super) use labels_only::{LogisticOnFeatures, LogisticOnTerms};
 pub(crate) use learner::{Learner, LearnerInput, TrainableEncoder};
+pub(super) use length::Length;
 pub(super) use linear::Linear;
 pub(super) use log_scale::OnLogScale;
 pub(super) use row_spreading::RowSpreading;

@@ -47,7 +47,7 @@ impl Learner for SelfTraining {
     }
 
     fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
-        let finished = fold_by_fold(problem, folds, Entries::WithFeatures, fit_fold, member, observer)?;
+        let finished = fold_by_fold(problem, folds, Entries::OWN_FEATURES, fit_fold, member, observer)?;
         // Least squares gives scores that add up to 1, so they need a low temperature to become logits.
         Ok(finished.validated(folds, Temperature::near(0.15)))
     }

@@ -11,7 +11,7 @@ use crate::data::{BatchSize, Examples, Sampler};
 use crate::gpu::Precision;
 use crate::model::{Architecture, HeadSpec, Member, Outputs, Runner};
 use crate::nn::{
-    Arrays, Builder, EncoderSpec, GpHead, GpKernel, LengthPrior, NetworkSpec, Preprocessing, Rates, stack,
+    Arrays, Builder, EncoderSpec, GpHead, GpKernel, LengthPrior, NetworkSpec, Preprocessing, Rates, member_of, stack,
 };
 use crate::notices::warning;
 use crate::objectives::{GaussianProcess, Head, Jitter, Objective, SquaredError, Supervised, Targets};
@@ -54,7 +54,7 @@ impl Stage {
     pub fn new(flags: &Flags, name: &str, head: HeadSpec, default_steps: usize, batch: usize, rates: Rates) -> Self {
         let plan = Plan {
             stage: name.into(),
-            steps: flags.steps_or(default_steps),
+            steps: flags.steps().unwrap_or(default_steps),
             time: None,
             rates,
             schedule: Schedule::Constant,
@@ -139,6 +139,17 @@ impl<'a> SideBySide<'a> {
 
     /// Each trainee starts at its fold's `weights` from the stage before. In a first stage there are none.
     pub fn trainer(&self, stage: &Stage, trainees: &[Trainee], weights: &[Arrays]) -> Result<Trainer<'_>> {
+        let options = self.problem.options;
+        self.fresh_trainer(stage, trainees, weights)?.with_ranks(&options.ranks)?.with_checkpoints(&options.checkpoints)
+    }
+
+    /// The weights that each trainee would start a first stage at.
+    pub fn first_weights(&self, stage: &Stage, trainees: &[Trainee]) -> Result<Vec<Arrays>> {
+        let all = self.fresh_trainer(stage, trainees, &[])?.download()?;
+        Ok((0..trainees.len()).map(|trainee| member_of(&all, trainee)).collect())
+    }
+
+    fn fresh_trainer(&self, stage: &Stage, trainees: &[Trainee], weights: &[Arrays]) -> Result<Trainer<'_>> {
         let Problem { gpu, data, options, .. } = *self.problem;
         let inherited = options.warm_start().weights(data, &self.architecture(stage.head));
         let start = if !weights.is_empty() {
@@ -171,9 +182,7 @@ impl<'a> SideBySide<'a> {
             }
         };
         let sampler = Sampler::new(self.labeled.clone(), self.unlabeled.clone(), stage.plan.key.named("batches"));
-        let trainer =
-            Trainer::new(network, objective, builder.build(gpu)?, &self.examples, sampler, stage.plan.clone());
-        trainer?.with_ranks(&options.ranks)?.with_checkpoints(&options.checkpoints)
+        Trainer::new(network, objective, builder.build(gpu)?, &self.examples, sampler, stage.plan.clone())
     }
 
     /// The stage's batch, as far as the linear systems of all trainees, one for each alpha, fit one buffer.

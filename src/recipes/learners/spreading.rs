@@ -33,14 +33,14 @@ impl Spreading {
         name: "spreading",
         self_training_rounds: 0,
         temperature: Temperature::near(0.15),
-        entries: Entries::WithFeatures,
+        entries: Entries::OWN_FEATURES,
     };
     /// On a ResNet's features, the best temperature varies less than a few labels would suggest.
     pub const ON_RESNET: Self = Self {
         name: "spreading",
         self_training_rounds: 2,
         temperature: Temperature { usual: 0.18, spread: 0.25 },
-        entries: Entries::WithFeatures,
+        entries: Entries::OWN_FEATURES,
     };
     pub const ON_EMBEDDINGS: Self = Self { temperature: Temperature::near(0.135), ..Self::ON_RESNET };
 
@@ -52,6 +52,11 @@ impl Spreading {
     /// This learner, under a name that tells it from another `Spreading` in the plan.
     pub fn named(self, name: &'static str) -> Self {
         Self { name, ..self }
+    }
+
+    /// This learner, under its own name in the checkpoint too, for a plan in which another learner has its own features.
+    pub fn apart(self, name: &'static str) -> Self {
+        Self { name, entries: Entries::WithFeatures(name), ..self }
     }
 
     fn fit_fold(&self, fold: Fold) -> Result<(Affine, Matrix)> {
@@ -84,7 +89,7 @@ impl Learner for Spreading {
 
     fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
         let member = |features: &FeatureSet, head| match self.entries {
-            Entries::WithFeatures => Ok(linear_member(features.encoder()?.clone(), head)),
+            Entries::WithFeatures(_) => Ok(linear_member(features.encoder()?.clone(), head)),
             Entries::OnTrunk => Ok(trunk_member(head)),
         };
         let finished = fold_by_fold(problem, folds, self.entries, |fold| self.fit_fold(fold), member, observer)?;

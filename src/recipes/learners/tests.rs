@@ -35,12 +35,12 @@ fn cases(gpu: &Gpu, steps: usize) -> Vec<(String, Dataset, Options)> {
             continue;
         }
         let data = data(kind, has_classes, LABELS, 64);
-        let encoders = ["", "--encoder small", "--pretrained", "--bert"];
+        // Any time runs out after the first step, so the run is repeatable.
+        let encoders = ["", "--encoder small", "--pretrained", "--bert", "--time 1ns"];
         for (encoder, method) in encoders.iter().flat_map(|it| Method::VARIANTS.iter().map(move |method| (it, method)))
         {
-            let options = options(&format!(
-                "--method {method} {encoder} --steps {steps} --batch 6 --alpha 1 --lr 0.01 --folds 2"
-            ));
+            let flags = format!("--method {method} {encoder} --batch 6 --alpha 1 --lr 0.01 --folds 2");
+            let options = Options { steps: Some(steps), ..options(&flags) };
             let Ok(plan) = plain_plan(&options, &data, gpu.budget()) else { continue };
             let names = plan.learner_names().into_iter();
             if names.filter(|name| seen.insert((kind, has_classes, name.to_string()))).count() > 0 {
@@ -137,4 +137,17 @@ fn a_run_that_is_stopped_and_resumed_gives_the_same_model_and_that_model_predict
         let predictions = stored.predictor(gpu).unwrap().predict(&data.examples.select(&[0, 1])).unwrap();
         assert!(stored == alone && predictions.len() == 2, "{case}");
     }
+}
+
+#[test]
+fn as_published_dkl_is_ssdkl_without_its_unlabeled_term() {
+    let gpu = &small_device();
+    let data = data("table", false, 30, 64);
+    let members = |flags: &str| {
+        let options = options(&format!("--as-published --steps 8 {flags}"));
+        train(gpu, &data, &options, &mut |_| Ok(())).unwrap().model.members
+    };
+    let twin = members("--method dkl");
+    assert!(twin == members("--method ssdkl --alpha 0"));
+    assert!(twin != members("--method ssdkl --alpha 1") && twin != members("--method dkl --start-from-nn"));
 }

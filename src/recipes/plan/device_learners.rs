@@ -5,7 +5,7 @@ use super::planner::Planner;
 use crate::nn::{Augment, Preprocessing};
 use crate::notices::Notice;
 use crate::recipes::flags::flag;
-use crate::recipes::learners::{FoldNetworks, LearnerInput, OnLogScale, SsdklStart, most_exact_labels};
+use crate::recipes::learners::{DeepKernelStart, FoldNetworks, LearnerInput, OnLogScale, most_exact_labels};
 use crate::recipes::method::{Family, Regressor};
 use crate::recipes::validate::Validation;
 use crate::recipes::{Method, Scale};
@@ -14,7 +14,7 @@ use crate::{Error, Result};
 
 /// A featurizer for these learners is given at most this many unlabeled examples.
 pub(super) const MOST_UNLABELED: usize = 20_000;
-/// The paper chooses the weight of the unlabeled examples' variance among these. No value up to 1,000 beat `dkl`.
+/// The paper chooses the weight of the unlabeled examples' variance among these.
 const ALPHAS: [f32; 3] = [0.1, 1.0, 10.0];
 /// The most inputs for which a GP has a length scale each.
 const MOST_GP_INPUTS: usize = 10_000;
@@ -59,7 +59,10 @@ fn add_regressor(planner: &mut Planner, input: LearnerInput, regressor: Regresso
     let usual = if asked == Method::Auto || has_encoder { &[1.0][..] } else { &ALPHAS };
     let alphas = if has_no_use_for_alpha { vec![0.0] } else { flag!(flags.alpha).map_or(usual.into(), |it| vec![it]) };
     // In the blend of `auto`, the two earlier stages would double its time.
-    let start = if asked == Method::Auto || flag!(flags.as_published) { SsdklStart::Random } else { SsdklStart::AsDkl };
+    let has_deep_kernel = matches!(regressor, Regressor::Dkl | Regressor::Ssdkl);
+    let starts_at_random =
+        asked == Method::Auto || (has_deep_kernel && flag!(flags.as_published) && !flag!(flags.start_from_nn));
+    let start = if starts_at_random { DeepKernelStart::Random } else { DeepKernelStart::Trained };
     let mut networks = FoldNetworks::for_numbers(flags, input, planner.labels, regressor, (start, alphas));
     if asked != Method::Auto && flag!(flags.as_published) {
         if planner.plan.scale == Scale::Auto {

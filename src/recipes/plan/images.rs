@@ -8,15 +8,15 @@ use super::learnable::Learnable;
 use super::planner::{BESIDE_PRETRAINED, Planner};
 use crate::data::{Dataset, ImageSize, Images};
 use crate::model::{Pretrained, USUAL_PRETRAINED};
-use crate::nn::EncoderSpec;
+use crate::nn::{EncoderSpec, Pooling};
 use crate::notices::Notice;
 use crate::recipes::features::{COMPONENT_EXAMPLES, Dictionary, Featurizer, PretrainedFeatures, UntrainedNetwork};
 use crate::recipes::flags::flag;
-use crate::recipes::learners::{Beside, LearnerInput, Spreading};
+use crate::recipes::learners::{Beside, LearnerInput, Length, Spreading};
 use crate::recipes::method::{ClassifierLoss, Family};
 use crate::recipes::{EncoderKind, Method};
 use crate::settings::{
-    ENCODER, ENCODER_DICTIONARY, ENCODER_SMALL, FINE_TUNE, FROM, METHOD_DKL, PRETRAINED, PRETRAINED_AUTO,
+    ENCODER, ENCODER_DICTIONARY, ENCODER_QUICK, FINE_TUNE, FROM, METHOD_DKL, PRETRAINED, PRETRAINED_AUTO,
 };
 use crate::{Error, Key, Result};
 
@@ -63,18 +63,18 @@ impl EncoderChoice {
         }
     }
 
-    /// The network to train, if any. Where the user has named none, the small network is trained only `by_default`.
-    fn network(&self, by_default: bool) -> Option<Start<'_>> {
+    /// The network to train, if any. Where the user has named none, that is the `default`.
+    fn network(&self, default: Option<Start<'static>>) -> Option<Start<'_>> {
         match self {
-            Self::Unnamed => by_default.then_some(Start::Small),
+            Self::Unnamed => default,
             Self::Network(start) => Some(*start),
             Self::FineTuned(pretrained) => Some(Start::Pretrained(pretrained)),
             Self::Dictionary | Self::Frozen(_) => None,
         }
     }
 
-    fn classifier_steps(&self) -> usize {
-        if self.pretrained().is_some() { 300 } else { 1500 }
+    fn length(&self) -> Length {
+        if self.pretrained().is_some() { Length::OF_PRETRAINED } else { Length::OF_IMAGES }
     }
 }
 
@@ -122,10 +122,10 @@ fn plan(planner: &mut Planner, size: ImageSize) -> Result<()> {
         matches!(encoder, EncoderChoice::Frozen(_)) && options.augment.is_none() && options.objective.is_none();
     match options.method.family() {
         Family::Auto if planner.can_classify() => auto_for_classes(planner, size, encoder),
-        Family::Auto => as_table(planner, size, encoder, encoder.network(false)),
+        Family::Auto => as_table(planner, size, encoder, encoder.network(None)),
         Family::Baseline(_) => Err(Error::input("only a table has a forest or a linear baseline")),
         Family::Gp => gp(planner, size, encoder),
-        Family::Regressor(_) => as_table(planner, size, encoder, encoder.network(true)),
+        Family::Regressor(_) => as_table(planner, size, encoder, encoder.network(Some(Start::Small))),
         Family::Classifier(ClassifierLoss::Supervised) if has_fixed_features => as_table(planner, size, encoder, None),
         Family::Classifier(loss) => classifier(planner, size, encoder, loss),
     }
@@ -148,16 +148,25 @@ fn dictionary(planner @ Planner { flags, options, .. }: &Planner) -> Dictionary 
     Dictionary::new(inherited, planner.mirrors(), flags.key)
 }
 
+/// The encoder of a classifier for which the user has named none. The paper's recipe does not suit the quick encoder.
+/// Nor does `bsvm`, whose features are a Gaussian code, and so must not come from a ReLU. An earlier model's small encoder
+/// is worth more than a fresh start.
+fn usual_classifier(Planner { options, .. }: &Planner) -> Start<'static> {
+    let is_as_published = options.as_published && matches!(options.method, Method::Cpc | Method::Ccpc);
+    let inherits_small = options.warm_start().encoder(|it| matches!(it, EncoderSpec::Conv { .. })).is_some();
+    if is_as_published || options.method == Method::Bsvm || inherits_small { Start::Small } else { Start::Quick }
+}
+
 fn auto_for_classes(planner: &mut Planner, size: ImageSize, encoder: &EncoderChoice) -> Result<()> {
     let (spreading, first, adds_network) = match encoder.pretrained() {
         Some(it) if it.is_transformer() => {
             (Spreading::ON_EMBEDDINGS, "freezes the pretrained encoder".into(), format!("a ResNet with {FINE_TUNE}"))
         }
         Some(_) => (Spreading::ON_RESNET, "freezes the pretrained encoder".into(), FINE_TUNE.to_string()),
-        None => (Spreading::ON_DICTIONARY, format!("fits {ENCODER_DICTIONARY}"), ENCODER_SMALL.to_string()),
+        None => (Spreading::ON_DICTIONARY, format!("fits {ENCODER_DICTIONARY}"), ENCODER_QUICK.to_string()),
     };
     let most_unlabeled = use_frozen_features(planner, encoder, MOST_UNLABELED);
-    let network = encoder.network(planner.labels >= MANY_LABELS);
+    let network = encoder.network((planner.labels >= MANY_LABELS).then(|| usual_classifier(planner)));
     if network.is_some() {
         planner.add(spreading);
     } else {
@@ -167,26 +176,36 @@ fn auto_for_classes(planner: &mut Planner, size: ImageSize, encoder: &EncoderCho
             let spreading = Spreading::ON_DICTIONARY.named("spreading on a dictionary");
             planner.add_candidate(Beside::new(dictionary, MOST_UNLABELED, spreading), BESIDE_PRETRAINED);
         }
+        if planner.options.time.is_some() && size.height.min(size.width) > 2 {
+            let mut defaults =
+                classifier_defaults(planner, size, Some(Start::Quick), ClassifierLoss::Cpc, Length::OF_IMAGES)?;
+            // Without labels to shape them, the patches' features say more side by side than in their mean.
+            defaults.encoder.iter_mut().for_each(|encoder| encoder.start.network.pooling = Pooling::Grid);
+            planner.add_contrastive_candidate(
+                defaults,
+                MOST_UNLABELED,
+                if encoder.pretrained().is_some() { BESIDE_PRETRAINED } else { 1.0 },
+            );
+        }
     }
     let images = planner.data.examples.len().min(planner.labels + most_unlabeled);
     let last = if network.is_some() { ", then blends in a fixmatch network" } else { "" };
     let note = format!("auto {first}, and spreads the labels over the neighbours of {images} images{last}");
     planner.say(Notice::note("plan", note));
     if network.is_none() {
-        planner.why_unused = format!(", which trains no network here; {adds_network} adds one");
+        if !planner.plan.trains_encoder {
+            planner.why_unused = format!(", which trains no network here; {adds_network} adds one");
+        }
         return planner.options.ranks.require_one(&format!("auto without {ENCODER} or {FINE_TUNE}"));
     }
-    // One step for each label, within what the device can afford.
-    let fewest = encoder.classifier_steps();
-    let steps = planner.labels.clamp(fewest, fewest * if planner.budget.is_ample { 10 } else { 2 });
-    let defaults = classifier_defaults(planner, size, network, ClassifierLoss::FixMatch, steps)?;
+    let defaults = classifier_defaults(planner, size, network, ClassifierLoss::FixMatch, encoder.length())?;
     planner.add_classifier(Method::Fixmatch, ClassifierLoss::FixMatch, defaults);
     Ok(())
 }
 
 fn classifier(planner: &mut Planner, size: ImageSize, encoder: &EncoderChoice, loss: ClassifierLoss) -> Result<()> {
     let method = planner.options.method;
-    let network = encoder.network(true);
+    let network = encoder.network(Some(usual_classifier(planner)));
     if network.is_none() {
         if loss.is_contrastive() || loss == ClassifierLoss::Bsvm {
             let remedy = match encoder.pretrained() {
@@ -199,13 +218,13 @@ fn classifier(planner: &mut Planner, size: ImageSize, encoder: &EncoderChoice, l
         use_frozen_features(planner, encoder, COMPONENT_EXAMPLES);
         planner.why_unused = " with a frozen encoder".into();
     }
-    let defaults = classifier_defaults(planner, size, network, loss, encoder.classifier_steps())?;
+    let defaults = classifier_defaults(planner, size, network, loss, encoder.length())?;
     planner.add_classifier(method, loss, defaults);
     Ok(())
 }
 
 fn gp(planner: &mut Planner, size: ImageSize, encoder: &EncoderChoice) -> Result<()> {
-    if encoder.network(false).is_some() {
+    if encoder.network(None).is_some() {
         planner.say(
             Notice::warning("untrained_encoder", "gp leaves the encoder as it starts")
                 .with_remedy(format!("{METHOD_DKL} trains it under a Gaussian process")),

@@ -2,19 +2,19 @@
 
 use std::cell::OnceCell;
 
-use crate::data::{Dataset, SplitKind, Structure, mirroring_hurts};
+use crate::data::{Dataset, SplitKind, Structure, faces_one_way, mirroring_hurts};
 use crate::gpu::Budget;
 use crate::model::TargetRange;
 use crate::nn::{Augment, Augmentation};
 use crate::notices::Notice;
-use crate::recipes::features::Featurizer;
+use crate::recipes::features::{ContrastiveFeatures, Featurizer};
 use crate::recipes::flags::{Flags, flag};
-use crate::recipes::learners::{Classifier, ClassifierDefaults, Gp, Learner, LogisticOnFeatures, Spreading};
+use crate::recipes::learners::{Beside, Classifier, ClassifierDefaults, Gp, Learner, LogisticOnFeatures, Spreading};
 use crate::recipes::method::ClassifierLoss;
 use crate::recipes::problem::FeaturePlan;
 use crate::recipes::validate::{Blend, Validation};
 use crate::recipes::{Method, Options, Scale};
-use crate::settings::{FLIP, FOLDS_5, UNLABELED};
+use crate::settings::{FLIP, FOLDS_5, TIME, UNLABELED};
 
 const USUAL_FOLDS: usize = 5;
 /// The prior weight of a candidate that needs no download, beside candidates on pretrained features.
@@ -146,6 +146,29 @@ impl<'a> Planner<'a> {
         self.add_candidate(LogisticOnFeatures, 0.15);
     }
 
+    /// Adds label spreading on the features that `cpc` learns without labels. As that network sees no label, every fold
+    /// can weigh this candidate, though it is trained only once.
+    pub fn add_contrastive_candidate(&mut self, defaults: ClassifierDefaults, most_unlabeled: usize, prior: f64) {
+        let flags = &self.flags;
+        let plan = defaults.plan(flags, Method::Cpc.to_string());
+        let Some(encoder) = defaults.encoder else { return };
+        let featurizer = ContrastiveFeatures {
+            network: encoder.start.network,
+            context: defaults.context,
+            in_all_directions: defaults.in_all_directions,
+            batch: flag!(flags.batch).unwrap_or(defaults.batch.labeled + defaults.batch.unlabeled),
+            plan,
+            key: flags.key.named("contrastive features"),
+        };
+        let spreading = Spreading::ON_DICTIONARY.apart("spreading on cpc");
+        self.add_candidate(Beside::new(featurizer, most_unlabeled, spreading), prior);
+        self.plan.trains_encoder = true;
+        self.say(Notice::note(
+            "plan",
+            format!("auto spends the {TIME} on cpc, and also spreads the labels on its features"),
+        ));
+    }
+
     /// Adds a network that classifies images or texts. Its logits are averaged with those of the learners before it.
     pub fn add_classifier(&mut self, method: Method, loss: ClassifierLoss, defaults: ClassifierDefaults) {
         let mut classifier = Classifier::new(&self.flags, method.to_string(), loss, defaults);
@@ -175,11 +198,10 @@ impl<'a> Planner<'a> {
     /// How training images are varied.
     pub fn augmentation_or(&self, default: Augment) -> Augmentation {
         let flags = &self.flags;
-        Augmentation {
-            strength: flag!(flags.augment).unwrap_or(default),
-            flip: self.mirrors(),
-            ..flags.no_augmentation()
-        }
+        let strength = flag!(flags.augment).unwrap_or(default);
+        // A network would spend itself on mirror images that it will never meet. On Fashion-MNIST that costs a point.
+        let is_wasted = || strength == Augment::Jitter && !flag!(flags.flip) && faces_one_way(self.data);
+        Augmentation { strength, flip: self.mirrors() && !is_wasted(), ..flags.no_augmentation() }
     }
 
     /// Warns if `method` has no unlabeled example to learn from, and returns whether it warned.

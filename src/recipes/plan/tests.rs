@@ -45,6 +45,10 @@ fn each_choice_gets_its_featurizer_learners_and_folds() {
         images classes 30 --folds 1                       | auto: Dictionary -> spreading + logistic on Folds(1)
         images classes 2000                               | auto: Dictionary -> spreading + fixmatch on Folds(5)
         images classes 2000 --encoder dictionary          | auto: Dictionary -> spreading + logistic on Folds(5)
+        images classes 30 --time 1m                       | auto: Dictionary -> spreading + logistic + spreading on cpc on Folds(5)
+        images classes 2000 --time 1m                     | auto: Dictionary -> spreading + fixmatch on Folds(5)
+        texts classes 30 --time 1m                        | auto: no features -> self-training + logistic on terms + spreading on cpc on Folds(5)
+        table numbers 30 --method dkl --as-published      | dkl: Columns -> dkl on Tenth
         images classes 30 --encoder resnet8               | auto: Dictionary -> spreading + fixmatch on Folds(5)
         images classes 2000 --pretrained                  | auto: PretrainedFeatures -> spreading + logistic + spreading on a dictionary on Folds(5)
         images classes 30 --pretrained --fine-tune        | auto: PretrainedFeatures -> spreading + fixmatch on Folds(5)

@@ -9,11 +9,11 @@ use crate::data::{BatchSize, Dataset, Terms, Texts, Vocabulary};
 use crate::model::{Frozen, Pretrained};
 use crate::nn::{Arrays, EncoderSpec, NetworkSpec, Pooling, Preprocessing, SENTENCE_LEN};
 use crate::notices::Notice;
-use crate::objectives::ContextSettings;
+use crate::objectives::{ContextSettings, Head};
 use crate::recipes::features::{Featurizer, PretrainedFeatures, TopicEncoder, Topics};
 use crate::recipes::flags::flag;
 use crate::recipes::learners::{
-    Beside, ClassifierDefaults, LearnerInput, LogisticOnTerms, SelfTraining, Spreading, TrainableEncoder,
+    Beside, ClassifierDefaults, LearnerInput, Length, LogisticOnTerms, SelfTraining, Spreading, TrainableEncoder,
 };
 use crate::recipes::method::{ClassifierLoss, Family};
 use crate::recipes::{EncoderKind, Method};
@@ -82,7 +82,10 @@ fn plan(planner: &mut Planner, texts: &Texts) -> Result<()> {
                 return add_classifier(planner, texts, Method::Cpc, ClassifierLoss::Cpc);
             }
             add_term_candidates(planner, texts, 1.0);
-            planner.why_unused = format!(", which trains no network here; {ENCODER_SMALL} adds one");
+            add_contrastive_candidate(planner, texts)?;
+            if !planner.plan.trains_encoder {
+                planner.why_unused = format!(", which trains no network here; {ENCODER_SMALL} adds one");
+            }
             planner.options.ranks.require_one(&format!("auto without {ENCODER}"))
         }
         family @ (Family::Gp | Family::Auto) => {
@@ -114,6 +117,7 @@ fn on_pretrained(planner: &mut Planner, texts: &Texts, pretrained: Arc<Pretraine
     }
     planner.add_linear_candidates(Spreading::ON_EMBEDDINGS);
     add_term_candidates(planner, texts, BESIDE_PRETRAINED);
+    add_contrastive_candidate(planner, texts)?;
     planner.options.ranks.require_one(&format!("auto with {PRETRAINED}"))
 }
 
@@ -134,25 +138,47 @@ fn add_term_candidates(planner: &mut Planner, texts: &Texts, prior: f64) {
     planner.add_candidate(LogisticOnTerms, prior);
 }
 
+/// Spends the setting `time` on `cpc`, if there are sentences to predict.
+fn add_contrastive_candidate(planner: &mut Planner, texts: &Texts) -> Result<()> {
+    if planner.options.time.is_none() {
+        return Ok(());
+    }
+    let defaults = classifier_defaults(planner, texts)?;
+    if has_sentences_to_predict(texts, &defaults) {
+        planner.add_contrastive_candidate(defaults, device_learners::MOST_UNLABELED, 1.0);
+    }
+    Ok(())
+}
+
 fn add_classifier(planner: &mut Planner, texts: &Texts, method: Method, loss: ClassifierLoss) -> Result<()> {
-    let (encoder, context) = encoder(planner, texts)?;
-    if let (true, Preprocessing::Words(vocabulary)) = (loss.is_contrastive(), &encoder.start.network.preprocessing)
-        && texts.iter().all(|text| vocabulary.sentences(text, SENTENCE_LEN).len() <= CONTEXT_SENTENCES)
-    {
+    let defaults = classifier_defaults(planner, texts)?;
+    if loss.is_contrastive() && !has_sentences_to_predict(texts, &defaults) {
         let problem = format!("no text has more than {CONTEXT_SENTENCES} sentences, so {method} has none to predict");
         planner.say(Notice::warning("unsuited_method", problem).with_remedy(format!("{METHOD_AUTO} suits them")));
     }
-    let defaults = ClassifierDefaults {
+    planner.add_classifier(method, loss, defaults);
+    Ok(())
+}
+
+fn has_sentences_to_predict(texts: &Texts, defaults: &ClassifierDefaults) -> bool {
+    let preprocessing = defaults.encoder.as_ref().map(|encoder| &encoder.start.network.preprocessing);
+    let Some(Preprocessing::Words(vocabulary)) = preprocessing else { return false };
+    texts.iter().any(|text| vocabulary.sentences(text, SENTENCE_LEN).len() > CONTEXT_SENTENCES)
+}
+
+fn classifier_defaults(planner: &Planner, texts: &Texts) -> Result<ClassifierDefaults> {
+    let (encoder, context) = encoder(planner, texts)?;
+    Ok(ClassifierDefaults {
         encoder: Some(encoder),
         context,
         in_all_directions: false,
-        steps: 1500,
+        contrastive_weight: None,
+        length: Length::OF_TEXTS,
+        head: Head::Softmax,
         batch: BatchSize { labeled: 16, unlabeled: 48 },
         weight_decay: 1e-3,
         augmentation: planner.flags.no_augmentation(),
-    };
-    planner.add_classifier(method, loss, defaults);
-    Ok(())
+    })
 }
 
 /// The contrastive paper's sentence encoder in the size that the user chose, and the context network that suits it.
@@ -161,7 +187,7 @@ fn encoder(Planner { flags, data, .. }: &Planner, texts: &Texts) -> Result<(Trai
     let (words, embedding, filters, units, lr) = match flag!(flags.encoder).unwrap_or(Small) {
         Small => (10_000, 32, 32, 64, 3e-3),
         Paper => (20_000, 128, 128, 256, 1e-5),
-        Dictionary | Resnet8 | Resnet18 | Resnet34 | Resnet50 => {
+        Dictionary | Quick | Resnet8 | Resnet18 | Resnet34 | Resnet50 => {
             return Err(Error::input(format!("that {ENCODER} reads images; for texts use small or paper")));
         }
     };
@@ -169,5 +195,8 @@ fn encoder(Planner { flags, data, .. }: &Planner, texts: &Texts) -> Result<(Trai
     let encoder = EncoderSpec::Sentences { embedding, filters };
     let start =
         Frozen { network: NetworkSpec { preprocessing, encoder, pooling: Pooling::Mean }, arrays: Arrays::new() };
-    Ok((TrainableEncoder { start, lr }, ContextSettings { parts: CONTEXT_SENTENCES, units }))
+    Ok((
+        TrainableEncoder { start, lr },
+        ContextSettings { parts: CONTEXT_SENTENCES, skipped: 0, units, reduced_width: None },
+    ))
 }
