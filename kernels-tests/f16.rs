@@ -4,7 +4,7 @@ use scant::autograd::{Tensor, Transpose};
 use scant::cases::{checks, for_f16};
 use scant::data::{Dataset, KeepLabels, ReadOptions, Source, load};
 use scant::gpu::{Gpu, GpuOptions, Precision};
-use scant::recipes::{Method, Options, train};
+use scant::recipes::{EncoderKind, Method, Options, train};
 use scant::{Error, Result};
 
 fn gpu_with(change: impl FnOnce(&mut GpuOptions)) -> Gpu {
@@ -59,6 +59,8 @@ fn digits() -> Result<Dataset> {
 fn losses(precision: Precision, change: impl Fn(&mut Options)) -> Result<(Vec<f32>, bool)> {
     let (mut options, mut losses, mut reports) = (Options::default(), Vec::new(), 0);
     (options.method, options.steps, options.batch, options.precision) = (Method::Cpc, Some(6), Some(8), precision);
+    // At the high learning rate of the quick encoder, a rounding error grows severalfold with each step.
+    options.encoder = Some(EncoderKind::Small);
     change(&mut options);
     train(&gpu_with(|_| {}), &digits()?, &options, &mut |progress| {
         losses.extend(progress.loss);

@@ -73,7 +73,8 @@ test("typing goes to the field, whole, and what was typed in full comes first", 
   const labelOf = (id) => saved().find((row) => row[0] === id)[1];
   for (const [typed, stored] of [["sunflower"], ["rose"], ["कम"], ["unknown/3 tulips?"], ["ROSE", "rose"]]) {
     // Playwright types other scripts without key events, as an input method does in a field that has the focus.
-    if (typed === "कम") await page.locator("#typed").click();
+    if (typed === "कम") await page.locator("#typed").focus();
+    await look(page);
     assert.equal(labelOf(await answer(page, [typed], "Enter")), stored ?? typed);
   }
   assert.equal(saved().length, 5);
