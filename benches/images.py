@@ -139,8 +139,8 @@ def photos(bench: Bench) -> None:
     """Give --keep-labels."""
     train, test = ([str(bench.folder / part)] for part in ("train", "test"))
     bench.score(train, test, "--method auto", range(2))
-    for encoder in ("dictionary", "small"):
-        bench.score(train, test, f"--method supervised --encoder {encoder} --augment weak --folds 1", range(2))
+    flags = "--method supervised --encoder dictionary --augment weak --folds 1 --steps 1500"
+    bench.score(train, test, flags, range(2))
 
 
 def paper(bench: Bench) -> None:
