@@ -27,7 +27,8 @@ pub(crate) struct Kept {
     pub options: Map<String, Value>,
     /// For each label, the first label that must share its fold. `None` if today's rule assigned the folds.
     pub clusters: Option<Vec<usize>>,
-    /// If a classifier trains in a single cycle of the learning rate, the share of it for which a fold is held out.
+    /// Set if the run's classifier trains in one cycle of the learning rate, not two. It is the share of the steps for
+    /// which a fold is held out.
     pub held_out_share_of_cycle: Option<f32>,
 }
 
@@ -38,9 +39,9 @@ pub(crate) struct Unfinished {
     data_hash: Option<u64>,
     /// The stages that train a single classifier, and not a network for each fold.
     classifiers: BTreeSet<String>,
-    /// Whether one of those has the small encoder of images, which was the default.
+    /// Whether one of the `classifiers` has the small encoder of images, which was the default.
     has_small_encoder: bool,
-    /// Whether one of those reads sentences.
+    /// Whether one of the `classifiers` reads texts.
     reads_sentences: bool,
 }
 

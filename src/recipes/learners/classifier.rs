@@ -36,7 +36,7 @@ pub struct ClassifierDefaults {
     /// `None` leaves only the linear layer to train, on the frozen encoder of the plan's featurizer.
     pub encoder: Option<TrainableEncoder>,
     pub context: ContextSettings,
-    /// Whether `cpc` and `ccpc` read a grid of patches in four directions, and not only downward.  On Fashion-MNIST that
+    /// Whether `cpc` and `ccpc` read a grid of patches in four directions, and not only downward. On Fashion-MNIST that
     /// gains one to three points.
     pub in_all_directions: bool,
     /// What the mean contrastive loss weighs beside the labels' mean loss. `None` gives the paper's weight, which makes
@@ -50,8 +50,8 @@ pub struct ClassifierDefaults {
 }
 
 impl ClassifierDefaults {
-    /// The stage that these defaults and the user's options describe. Unless the user has chosen its steps, it has the
-    /// fewest.
+    /// The stage that these defaults and the user's options describe. Unless the user has set the steps, it gets
+    /// `length.fewest_steps`.
     pub fn plan(&self, flags: &Flags, stage: String) -> Plan {
         let network = flag!(flags.lr).unwrap_or(self.encoder.as_ref().map_or(FROZEN_LR, |encoder| encoder.lr));
         let weight_decay = flag!(flags.weight_decay).unwrap_or(self.weight_decay);
@@ -79,7 +79,7 @@ pub struct Classifier {
     batch: usize,
     /// How many of those are labeled, if the user has chosen.
     labeled_batch: Option<usize>,
-    /// If not, the `plan` gets its steps once the network's cost is known.
+    /// Whether the user has set the steps. If not, they are computed once the network is built and its cost is known.
     has_chosen_steps: bool,
     plan: Plan,
     defaults: ClassifierDefaults,

@@ -115,7 +115,7 @@ impl FoldNetworks {
         let checkpoints = &problem.options.checkpoints;
         let entry = &format!("best of {}", stage.plan.stage);
         let mut best = checkpoints.get(entry)?.unwrap_or(BestPerFold(vec![(f64::INFINITY, Arrays::new()); folds]));
-        // Networks that differ only in their alpha start at the same weights, or the choice would also be among starts.
+        // Every alpha starts at the same weights. Otherwise a lucky start could win, and be taken for a good alpha.
         let needs_start = weights.is_empty() && stage.alphas.len() > 1;
         let drawn = needs_start.then(|| training.first_weights(stage, &trainees[..folds])).transpose()?;
         let mut trainer = training.trainer(stage, &trainees, drawn.as_deref().unwrap_or(weights))?;

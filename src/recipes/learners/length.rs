@@ -6,7 +6,8 @@ use crate::gpu::Budget;
 /// `MOST_GROWTH_BY_EXAMPLES` times. Longer runs gained nothing on Fashion-MNIST and CIFAR-10.
 const FEW_EXAMPLES: f64 = 400.0;
 const MOST_GROWTH_BY_EXAMPLES: f64 = 4.0;
-/// The multiply-adds of a run that take two processor cores about five minutes, and a fast GPU no longer.
+/// The most multiply-adds in a run of the default length. Two processor cores take about five minutes for the modest
+/// amount. A fast GPU gets the ample amount.
 const MODEST_WORK: f64 = 8e12;
 const AMPLE_WORK: f64 = 50.0 * MODEST_WORK;
 /// The backward pass takes twice the multiply-adds of the forward pass.
