@@ -27,6 +27,9 @@ pub(crate) struct Kept {
     pub options: Map<String, Value>,
     /// For each label, the first label that must share its fold. `None` if today's rule assigned the folds.
     pub clusters: Option<Vec<usize>>,
+    /// Whether each cluster went to the smallest fold, whatever classes that fold held.
+    #[serde(default)]
+    pub balances_fold_sizes_alone: bool,
     /// Set if the run's classifier trains in one cycle of the learning rate, not two. It is the share of the steps for
     /// which a fold is held out.
     pub held_out_share_of_cycle: Option<f32>,
@@ -110,7 +113,12 @@ impl Unfinished {
         }
         let Value::Object(mut defaults) = defaults else { return Kept::default() };
         defaults.retain(|name, _| is_unset(&options[name]));
-        Kept { options: defaults, clusters, held_out_share_of_cycle: (!self.classifiers.is_empty()).then_some(0.6) }
+        Kept {
+            options: defaults,
+            clusters,
+            balances_fold_sizes_alone: true,
+            held_out_share_of_cycle: (!self.classifiers.is_empty()).then_some(0.6),
+        }
     }
 
     /// The defaults under which a classifier of images or texts began to train.

@@ -4,7 +4,7 @@
 use super::plan::RecipePlan;
 use super::problem::Problem;
 use super::time_left::TimeLeft;
-use super::validate::{Folds, Validated, clusters_in, clusters_of};
+use super::validate::{Balance, Folds, Validated, clusters_in, clusters_of};
 use crate::data::{Sets, SplitKind, Structure};
 use crate::metrics::HeldOut;
 use crate::model::Calibration;
@@ -19,15 +19,17 @@ const MOST_LABELS_TIMED_BY_STEPS: usize = 1000;
 pub(super) fn folds(plan: &RecipePlan, problem: &Problem, structure: &Structure, learned: &[bool]) -> Folds {
     let Problem { data, options, .. } = problem;
     let labels = data.labeled().len();
+    let kept = options.checkpoints.kept();
+    let balance = if kept.balances_fold_sizes_alone { Balance::Sizes } else { Balance::Classes };
     let clusters = match (&structure.groups, plan.split) {
         (Some(groups), SplitKind::Group) => clusters_in(data, Sets::by_key(&groups.firsts[..labels])),
-        _ => options.checkpoints.kept().clusters.filter(|it| it.len() == labels).unwrap_or_else(|| clusters_of(data)),
+        _ => kept.clusters.filter(|it| it.len() == labels).unwrap_or_else(|| clusters_of(data)),
     };
     match (&structure.order, plan.split) {
         (Some(order), SplitKind::Later) => {
             plan.validation.later_folds(data, &clusters, &order.times[..labels], learned)
         }
-        (_, kind) => Folds { kind, ..plan.validation.folds(data, clusters, Key(options.seed), learned) },
+        (_, kind) => Folds { kind, ..plan.validation.folds(data, clusters, balance, Key(options.seed), learned) },
     }
 }
 

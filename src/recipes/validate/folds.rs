@@ -29,14 +29,24 @@ impl Validation {
     }
 
     /// No fold holds out an example that an earlier model has `learned`.
-    pub fn folds(self, data: &Dataset, cluster_of: Vec<usize>, key: Key, learned: &[bool]) -> Folds {
-        let folds = |count| Folds::new(data, cluster_of, count, key.named("folds"), |example| learned[example]);
+    pub fn folds(self, data: &Dataset, cluster_of: Vec<usize>, balance: Balance, key: Key, learned: &[bool]) -> Folds {
+        let must_train = |example: usize| learned[example];
+        let folds = |count| Folds::balanced(data, cluster_of, count, balance, key.named("folds"), must_train);
         match self {
             Self::Folds(count) => folds(count),
             Self::Tenth => folds(10).first_only(),
             Self::Fifth => folds(5).first_only(),
         }
     }
+}
+
+/// What the folds are made equal in, as far as the clusters allow.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Balance {
+    /// Their labels of each class, and then their sizes.
+    Classes,
+    /// Their sizes alone. A fold that gets a large cluster may then get no label of the classes that are dealt first.
+    Sizes,
 }
 
 /// One fold's division of the labels, both parts ascending.
@@ -71,6 +81,17 @@ impl Folds {
         key: Key,
         must_train: impl Fn(usize) -> bool,
     ) -> Self {
+        Self::balanced(data, cluster_of, count, Balance::Classes, key, must_train)
+    }
+
+    fn balanced(
+        data: &Dataset,
+        cluster_of: Vec<usize>,
+        count: usize,
+        balance: Balance,
+        key: Key,
+        must_train: impl Fn(usize) -> bool,
+    ) -> Self {
         let labeled = data.labeled();
         let mut clusters = vec![Vec::new(); labeled.len()];
         cluster_of.iter().enumerate().for_each(|(label, &cluster)| clusters[cluster].push(label));
@@ -90,10 +111,16 @@ impl Folds {
         }
         let mut fold_of = vec![None; labeled.len()];
         let mut sizes = vec![0; count];
+        let stratum = |label: usize| class(label).filter(|_| balance == Balance::Classes);
+        let mut dealt = BTreeMap::<(usize, Option<u32>), usize>::new();
         for cluster in clusters.iter().filter(|_| count > 1) {
-            let smallest = (0..count).min_by_key(|&fold| sizes[fold]).unwrap_or(0);
-            sizes[smallest] += cluster.len();
-            cluster.iter().for_each(|&label| fold_of[label] = Some(smallest));
+            let alike = |fold| cluster.iter().filter_map(|&label| dealt.get(&(fold, stratum(label)))).sum::<usize>();
+            let neediest = (0..count).min_by_key(|&fold| (alike(fold), sizes[fold])).unwrap_or(0);
+            sizes[neediest] += cluster.len();
+            for &label in cluster {
+                fold_of[label] = Some(neediest);
+                *dealt.entry((neediest, stratum(label))).or_default() += 1;
+            }
         }
         let mut by_class = BTreeMap::<u32, Vec<usize>>::new();
         for (label, class) in (0..labeled.len()).filter_map(|label| Some((label, class(label)?))) {
@@ -160,5 +187,23 @@ impl Folds {
         let mut all = Outputs::zeros(self.fold_of.len(), outputs);
         self.splits().iter().filter(|split| !split.held_out.is_empty()).try_for_each(|it| predict(it, &mut all))?;
         Ok(all)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::recipes::toy_data::data;
+
+    #[test]
+    fn a_fold_with_a_large_cluster_still_gets_its_share_of_the_other_classes() {
+        let data = data("images", true, 150, 0);
+        let class = |label: usize| data.labels.class(label).unwrap();
+        let first_of_last_class = (0..150).find(|&label| class(label) == 2).unwrap();
+        let clusters = (0..150).map(|label| if class(label) == 2 && label < 120 { first_of_last_class } else { label });
+        let folds = Folds::new(&data, clusters.collect(), 5, Key(0), |_| false);
+        for Split { held_out, .. } in folds.splits() {
+            assert_eq!([0, 1].map(|own| held_out.iter().filter(|&&label| class(label) == own).count()), [10, 10]);
+        }
     }
 }

@@ -19,5 +19,5 @@ mod weights;
 
 pub(super) use blend::Blend;
 pub(super) use clusters::{clusters_in, clusters_of};
-pub(super) use folds::{Folds, Split, Validation};
+pub(super) use folds::{Balance, Folds, Split, Validation};
 pub(crate) use validated::Validated;
