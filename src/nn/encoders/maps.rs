@@ -3,7 +3,7 @@
 use super::Footprint;
 use crate::Result;
 use crate::autograd::{Activation, Sliding, Tensor};
-use crate::nn::{Builder, Init, Param, Role, Weights};
+use crate::nn::{Builder, Init, Param, Role, Weights, fan_in};
 
 /// The shape of one patch's feature map after the layers declared so far, and the memory that those layers take.
 #[derive(Clone, Copy)]
@@ -112,5 +112,38 @@ pub(super) struct Norm {
 impl Norm {
     pub fn forward(&self, weights: &Weights, maps: &Tensor) -> Result<Tensor> {
         maps.layer_norm(&weights.single(self.gain)?, &weights.single(self.bias)?, 1e-5, Activation::Relu)
+    }
+}
+
+/// Convolutions in a row, each followed by a [`Norm`].
+pub(super) struct ConvStack {
+    layers: Vec<(Conv, Norm)>,
+    /// The values in one patch's last map.
+    pub flattened: usize,
+}
+
+impl ConvStack {
+    /// `window` is given a layer's index, and the sides of its input.
+    pub fn new(
+        builder: &mut Builder,
+        maps: &mut Maps,
+        filters: &[usize],
+        window: impl Fn(usize, [usize; 2]) -> Window,
+    ) -> Result<Self> {
+        let mut layers = Vec::new();
+        for (index, &count) in filters.iter().enumerate() {
+            let name = format!("encoder.{index}");
+            let conv = maps.conv(builder, &name, count, window(index, maps.sides), |inputs| [fan_in(inputs); 2])?;
+            layers.push((conv, maps.norm(builder, &name)?));
+        }
+        Ok(Self { layers, flattened: maps.len() })
+    }
+
+    /// Each patch's last map, as one row.
+    pub fn forward(&self, weights: &Weights, patches: &Tensor) -> Result<Tensor> {
+        let maps = self.layers.iter().try_fold(patches.clone(), |maps, (conv, norm)| {
+            norm.forward(weights, &conv.forward(weights, &maps, Activation::Identity)?)
+        })?;
+        maps.reshape(&[patches.shape()[0], self.flattened])
     }
 }

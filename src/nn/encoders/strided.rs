@@ -1,32 +1,25 @@
 //! The quick encoder for images. Every convolution halves the sides, and a wide dense layer follows. Its features come
 //! after a ReLU, so that their mean over the patches still tells what the patches hold.
 
-use super::maps::{Conv, Maps, Norm, Window};
+use super::maps::{ConvStack, Maps, Norm, Window};
 use super::patchwise::PatchEncoder;
 use crate::Result;
 use crate::autograd::{Activation, Tensor};
-use crate::nn::{Builder, Linear, Weights, fan_in};
+use crate::nn::{Builder, Linear, Weights};
 
 pub(super) struct Strided {
-    layers: Vec<(Conv, Norm)>,
-    output: (Linear, Norm),
-    flattened: usize,
+    convolutions: ConvStack,
+    dense: Linear,
+    norm: Norm,
     width: usize,
 }
 
 impl Strided {
     pub fn new(builder: &mut Builder, maps: &mut Maps, filters: &[usize], width: usize) -> Result<Self> {
-        let mut layers = Vec::new();
-        for (index, &count) in filters.iter().enumerate() {
-            let name = format!("encoder.{index}");
-            let window = window(maps.sides, index == 0);
-            let conv = maps.conv(builder, &name, count, window, |inputs| [fan_in(inputs); 2])?;
-            layers.push((conv, maps.norm(builder, &name)?));
-        }
-        let flattened = maps.len();
+        let convolutions = ConvStack::new(builder, maps, filters, |index, sides| window(sides, index == 0))?;
         maps.dense(width);
-        let output = (Linear::new(builder, "encoder.dense", flattened, width)?, maps.norm(builder, "encoder.dense")?);
-        Ok(Self { layers, output, flattened, width })
+        let dense = Linear::new(builder, "encoder.dense", convolutions.flattened, width)?;
+        Ok(Self { convolutions, dense, norm: maps.norm(builder, "encoder.dense")?, width })
     }
 }
 
@@ -45,12 +38,8 @@ impl PatchEncoder for Strided {
     }
 
     fn forward(&self, weights: &Weights, patches: &Tensor) -> Result<Tensor> {
-        let count = patches.shape()[0];
-        let maps = self.layers.iter().try_fold(patches.clone(), |maps, (conv, norm)| {
-            norm.forward(weights, &conv.forward(weights, &maps, Activation::Identity)?)
-        })?;
-        let (dense, norm) = &self.output;
-        let features = dense.forward(weights, &maps.reshape(&[count, self.flattened])?, Activation::Identity)?;
-        norm.forward(weights, &features.reshape(&[count, self.width])?)
+        let maps = self.convolutions.forward(weights, patches)?;
+        let features = self.dense.forward(weights, &maps, Activation::Identity)?;
+        self.norm.forward(weights, &features.reshape(&[patches.shape()[0], self.width])?)
     }
 }
