@@ -67,7 +67,7 @@ impl WarmStart<'_> {
     }
 }
 
-fn encoder_weights(arrays: &Arrays) -> Arrays {
+pub(super) fn encoder_weights(arrays: &Arrays) -> Arrays {
     let own = arrays.iter().filter(|(name, _)| name.starts_with("encoder."));
     own.map(|(name, array)| (name.clone(), array.clone())).collect()
 }

@@ -6,6 +6,7 @@ use crate::data::Sampler;
 use crate::model::Frozen;
 use crate::nn::{Builder, NetworkSpec};
 use crate::objectives::{ContextSettings, PredictiveCoding, SelfSupervised};
+use crate::recipes::warm_start::encoder_weights;
 use crate::train::{Observer, Plan, Trainer};
 use crate::{Key, Result};
 
@@ -36,8 +37,7 @@ impl ContrastiveFeatures {
         let trainer = Trainer::new(network, objective, builder.build(gpu)?, &data.examples, sampler, self.plan.clone());
         let mut trainer = trainer?.with_checkpoints(&pool.own_checkpoints())?;
         trainer.run(observer)?;
-        let arrays = trainer.download()?.into_iter().filter(|(name, _)| name.starts_with("encoder.")).collect();
-        Ok(Frozen { network: self.network.clone(), arrays })
+        Ok(Frozen { network: self.network.clone(), arrays: encoder_weights(&trainer.download()?) })
     }
 }
 

@@ -76,7 +76,7 @@ fn add_regressor(planner: &mut Planner, input: LearnerInput, regressor: Regresso
     for stage in networks.stages.iter_mut().filter(|_| has_encoder) {
         // A number may change in a mirror or under a shift, so images are varied only on request.
         if reads_pixels {
-            stage.plan.augmentation = planner.augmentation_or(Augment::None);
+            stage.plan.augmentation = planner.augmentation_or(|| Augment::None);
         }
         // The other methods have a GP, which needs f32.
         if asked == Method::Nn {

@@ -2,7 +2,7 @@
 
 use super::planner::Planner;
 use crate::Result;
-use crate::data::{BatchSize, ImageSize, faces_one_way, recolouring_hurts};
+use crate::data::{BatchSize, ImageSize, recolouring_hurts};
 use crate::model::{Frozen, Pretrained};
 use crate::nn::{Arrays, Augment, EncoderSpec, NetworkSpec, Pooling, Preprocessing, ResidualSpec};
 use crate::objectives::{ContextSettings, Head};
@@ -69,7 +69,7 @@ impl Start<'_> {
     /// The encoder for images that are cut into a `grid` of patches along each side.
     pub fn encoder(
         self,
-        Planner { flags, data, .. }: &Planner,
+        planner @ Planner { flags, data, .. }: &Planner,
         size: ImageSize,
         grid: usize,
     ) -> Result<TrainableEncoder> {
@@ -80,7 +80,7 @@ impl Start<'_> {
         let pooling = flag!(flags.pool).unwrap_or_else(|| {
             let ignores_places = match self {
                 Self::Paper => true,
-                Self::Quick => patch_side > TINY_PATCH && !faces_one_way(data),
+                Self::Quick => patch_side > TINY_PATCH && !planner.faces_one_way(),
                 _ => false,
             };
             if ignores_places { Pooling::Mean } else { Pooling::Grid }
@@ -137,7 +137,7 @@ pub(super) fn classifier_defaults(
     // which leaves its contrastive methods without augmentation, and gives its baselines flips and crops.
     let is_tuned =
         !is_as_published && loss != Bsvm && !matches!(start, None | Some(Start::Paper | Start::Pretrained(_)));
-    let augment = match loss {
+    let augment = || match loss {
         _ if is_tuned && recolouring_hurts(planner.data) => Augment::Weak,
         _ if is_tuned => Augment::Jitter,
         Cpc | Ccpc | Bsvm => Augment::None,

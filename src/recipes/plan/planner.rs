@@ -74,6 +74,8 @@ pub(crate) struct Planner<'a> {
     pub structure: &'a Structure,
     /// Whether images are mirrored, once that has been asked.
     mirrors: OnceCell<bool>,
+    /// Whether the images face one way, once that has been asked.
+    faces_one_way: OnceCell<bool>,
     pub plan: RecipePlan,
     /// Ends the warning about each unused option, to say why it is unused.
     pub why_unused: String,
@@ -109,6 +111,7 @@ impl<'a> Planner<'a> {
             budget,
             structure,
             mirrors: OnceCell::new(),
+            faces_one_way: OnceCell::new(),
             plan,
             why_unused: String::new(),
         }
@@ -195,12 +198,16 @@ impl<'a> Planner<'a> {
         !flag!(flags.no_flip) && (is_asked_for || *self.mirrors.get_or_init(|| !mirroring_hurts(self.data)))
     }
 
+    pub fn faces_one_way(&self) -> bool {
+        *self.faces_one_way.get_or_init(|| faces_one_way(self.data))
+    }
+
     /// How training images are varied.
-    pub fn augmentation_or(&self, default: Augment) -> Augmentation {
+    pub fn augmentation_or(&self, default: impl FnOnce() -> Augment) -> Augmentation {
         let flags = &self.flags;
-        let strength = flag!(flags.augment).unwrap_or(default);
+        let strength = flag!(flags.augment).unwrap_or_else(default);
         // A network would spend itself on mirror images that it will never meet. On Fashion-MNIST that costs a point.
-        let is_wasted = || strength == Augment::Jitter && !flag!(flags.flip) && faces_one_way(self.data);
+        let is_wasted = || strength == Augment::Jitter && !flag!(flags.flip) && self.faces_one_way();
         Augmentation { strength, flip: self.mirrors() && !is_wasted(), ..flags.no_augmentation() }
     }
 
