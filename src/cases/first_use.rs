@@ -20,11 +20,19 @@ pub(crate) enum KernelFamily {
     Texts,
     Sequences,
     Transformers,
+    Signals,
 }
 
 impl KernelFamily {
-    pub const ALL: [Self; 6] =
-        [Self::Products, Self::GaussianProcesses, Self::Images, Self::Texts, Self::Sequences, Self::Transformers];
+    pub const ALL: [Self; 7] = [
+        Self::Products,
+        Self::GaussianProcesses,
+        Self::Images,
+        Self::Texts,
+        Self::Sequences,
+        Self::Transformers,
+        Self::Signals,
+    ];
 
     /// A case for each kernel that a driver is likely to get wrong, at a size that takes several workgroups.
     fn case_names(self) -> &'static [&'static str] {
@@ -51,6 +59,7 @@ impl KernelFamily {
             Self::Texts => &["embedding/40x70x32", "sparse-product/33x20x16x9", "conv1d-max/5x9x3x7x3"],
             Self::Sequences => &["gru-sequence/2x6x4x20", "bilinear/3x2x5x7x9"],
             Self::Transformers => &["attention/130x2x32", "attention/padded-24x3x64", "gelu/260"],
+            Self::Signals => &["spectrogram/35x200x32", "random-convolutions/7x37x3x9", "conv2d/3x15x13x4-3x3x20"],
         }
     }
 

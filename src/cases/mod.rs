@@ -17,6 +17,7 @@ mod optim;
 mod peak;
 mod random;
 mod rows;
+mod signal;
 mod text;
 mod tiles;
 
@@ -47,6 +48,7 @@ pub fn checks() -> Vec<Case> {
         gp::checks,
         text::checks,
         attention::checks,
+        signal::checks,
         not_finite::checks,
         tiles::checks,
     ];
@@ -64,6 +66,7 @@ pub fn benchmarks() -> Vec<Case> {
         gru::benchmarks,
         text::benchmarks,
         attention::benchmarks,
+        signal::benchmarks,
         optim::benchmarks,
     ];
     families.into_iter().flat_map(|family| family()).collect()

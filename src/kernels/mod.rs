@@ -26,6 +26,7 @@ pub(crate) mod peak;
 pub(crate) mod random;
 pub(crate) mod reduce;
 pub(crate) mod sequence;
+pub(crate) mod signal;
 mod simd;
 pub(crate) mod softmax;
 pub(crate) mod sparse;
@@ -65,6 +66,7 @@ pub(crate) fn shaders() -> Vec<&'static Shader> {
         random::wgsl::SHADERS,
         reduce::wgsl::SHADERS,
         sequence::wgsl::SHADERS,
+        signal::wgsl::SHADERS,
         softmax::wgsl::SHADERS,
         sparse::wgsl::SHADERS,
         &[&crate::gpu::RECEIPT],

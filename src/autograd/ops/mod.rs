@@ -17,6 +17,7 @@ mod pool;
 mod random;
 mod sequence;
 mod shape;
+mod signal;
 mod softmax;
 mod sparse;
 pub(super) mod sum;
