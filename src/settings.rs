@@ -88,6 +88,7 @@ settings! {
     SCALE_LINEAR = "scale" "linear",
     SCALE_LOG = "scale" "log",
     SEEDS = "seeds",
+    SERIES = "series",
     SHEET = "sheet",
     SORT_INTO = "sort_into",
     SPACE = "space",

@@ -34,9 +34,12 @@ function textOrCells({ text, cells, is_cut }) {
   return make("dl", { className: "content" }, ...pairs);
 }
 
+/** Whether an example is shown as a picture. A series or a sound is drawn as a chart. */
+export const hasPictures = () => summary.kind !== "texts" && summary.kind !== "rows";
+
 /** It returns once the example can be drawn at once. @param {Item} item */
 export async function whole(item) {
-  if (summary.kind !== "images") return Object.assign(textOrCells(item), { tabIndex: 0 });
+  if (!hasPictures()) return Object.assign(textOrCells(item), { tabIndex: 0 });
   const ahead = loadedAhead.get(item.example);
   const image = ahead && (!ahead.complete || ahead.naturalWidth > 0) ? ahead : picture(item.example, true);
   image.alt = item.id;
@@ -46,7 +49,7 @@ export async function whole(item) {
 
 /** @param {Item} item @param {...(Node | string)} caption */
 export function card(item, ...caption) {
-  const content = summary.kind === "images" ? Object.assign(picture(item.example, false), { alt: item.id }) : textOrCells(item);
+  const content = hasPictures() ? Object.assign(picture(item.example, false), { alt: item.id }) : textOrCells(item);
   return make("button", { className: "card", title: item.id }, content, make("span", { className: "caption" }, ...caption));
 }
 

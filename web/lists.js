@@ -111,7 +111,7 @@ function fetchReview() {
 }
 
 async function fetchMatches() {
-  words.placeholder = { texts: "Words in the text", images: "Part of a file name", rows: "A value in any column" }[summary.kind];
+  words.placeholder = { texts: "Words in the text", images: "Part of a file name", rows: "A value in any column", sounds: "Part of a file name", series: "Part of a name" }[summary.kind];
   return words.value.trim() ? ask("api/search", { words: words.value }) : { total: 0, items: [], rest: [] };
 }
 

@@ -9,12 +9,13 @@ import { grid } from "./grid.js";
 import { commandOf, isUndo } from "./keys.js";
 import { beginSearch, review, search } from "./lists.js";
 import { one, visit } from "./one.js";
+import { pause } from "./player.js";
 import { onSummary, post, start, summary } from "./server.js";
 
 /** @type {View} */
 const welcome = {
   async open() {
-    byId("unit").textContent = { images: "picture", texts: "text", rows: "row" }[summary.kind];
+    byId("unit").textContent = { images: "picture", texts: "text", rows: "row", sounds: "sound", series: "series" }[summary.kind];
   },
   onKey(event) {
     const id = { 1: "choose-classes", 2: "choose-numbers" }[event.key];
@@ -32,6 +33,7 @@ let [chosen, visible] = ["one", "one"];
 /** @param {ViewName} name */
 function display(name) {
   visible = name;
+  if (name !== "one") pause();
   Object.keys(VIEWS).forEach((id) => (byId(id).hidden = id !== name));
   document.querySelectorAll("nav button").forEach((button) => (button.ariaCurrent = button.getAttribute("data-view") === chosen ? "page" : null));
   byId(name).focus({ preventScroll: true });

@@ -3,8 +3,9 @@
 import * as chooser from "./chooser.js";
 import { byId, counted, make } from "./dom.js";
 import { addClass, exclusively, giveLabel, isBusy } from "./edits.js";
-import { guessWords, loadAhead, whole } from "./example.js";
+import { guessWords, hasPictures, loadAhead, whole } from "./example.js";
 import { commandOf } from "./keys.js";
+import { player, replay } from "./player.js";
 import { DWELL } from "./seen.js";
 import { Refused, ask, onSummary, post, summary } from "./server.js";
 import { say } from "./status.js";
@@ -23,7 +24,8 @@ let goBack = null;
 
 /** @param {Item | null} item */
 async function show(item) {
-  const content = item ? [await whole(item), make("p", { className: "id faint" }, summary.kind === "images" ? item.id : `id ${item.id}`)] : [];
+  const content = item ? [await whole(item), make("p", { className: "id faint" }, hasPictures() ? item.id : `id ${item.id}`)] : [];
+  if (item && summary.kind === "sounds") content.splice(1, 0, player(item.example));
   current = item;
   shownAt = acceptableAt = performance.now();
   guessRevision = summary.fitted;
@@ -163,9 +165,10 @@ export const one = {
   },
   onKey(event) {
     const content = byId("example").querySelector(".content");
-    const isOnControl = event.target instanceof Element && event.target.closest("button, a, summary");
+    const isOnControl = event.target instanceof Element && event.target.closest("button, a, summary, audio");
     const scrolling = SCROLLING.get(event.key);
     if ((commandOf(event) === "s" || event.key === "ArrowRight") && !goBack) give("skip", event);
+    else if (summary.kind === "sounds" && event.key === " " && !isOnControl && !chooser.field.value) replay();
     else if (commandOf(event)) return false;
     else if (event.key === "Enter" && !isOnControl && !chooser.field.value) accept(event);
     else if (event.key === "Delete" && current?.label != null) give("unlabel", event);
@@ -184,7 +187,7 @@ byId("unlabel").onclick = (event) => give("unlabel", event);
 byId("back").onclick = () => goBack && exclusively(goBack);
 onSummary(() => {
   if (byId("one").hidden) return;
-  if (summary.kind === "images" && !summary.is_fitting) loadAhead(summary.upcoming);
+  if (hasPictures() && !summary.is_fitting) loadAhead(summary.upcoming);
   if (current?.guess && guessedClass() !== null) chooser.draw(guessedClass());
   else drawGuess();
   // A lost connection has its own banner.

@@ -44,7 +44,7 @@ interface Summary {
   session: string;
   data: string;
   file: string;
-  kind: "images" | "texts" | "rows";
+  kind: "images" | "texts" | "rows" | "sounds" | "series";
   target: string | null;
   task: Task | null;
   classes: { name: string; count: number; key: string | null; seat: Seat }[];

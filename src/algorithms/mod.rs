@@ -13,6 +13,7 @@ pub mod logistic;
 pub mod matrix;
 pub mod neighbours;
 pub mod pca;
+pub mod pls;
 pub mod quick_gp;
 pub mod ridge;
 pub mod slips;

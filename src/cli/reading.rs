@@ -7,6 +7,9 @@ pub(super) struct ReaderFlags {
     /// The column of texts [default: the one that was trained on]
     #[arg(long, value_name = "COLUMN")]
     text: Option<String>,
+    /// The column that names each row's recording [default: the one that was trained on]
+    #[arg(long, value_name = "COLUMN", hide_short_help = true)]
+    series: Option<String>,
     /// The sheet of a workbook
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
@@ -18,7 +21,7 @@ pub(super) struct ReaderFlags {
 impl ReaderFlags {
     /// For reading examples without their labels.
     pub fn options(&self) -> ReaderOptions {
-        let Self { text, sheet, no_header } = self.clone();
-        ReaderOptions { text, sheet, no_header, ..Default::default() }
+        let Self { text, series, sheet, no_header } = self.clone();
+        ReaderOptions { text, series, sheet, no_header, ..Default::default() }
     }
 }

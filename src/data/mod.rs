@@ -48,7 +48,7 @@ pub use prepare::BatchSize;
 
 #[doc(hidden)]
 pub use {
-    dataset::{Column, ColumnKind, Images, Input, Purpose, Rows, UNKNOWN_CLASS},
+    dataset::{Column, ColumnKind, Images, Input, Purpose, Recordings, Rows, UNKNOWN_CLASS},
     load::load_for_space,
     prepare::Sampler,
     space::Space,
@@ -58,13 +58,14 @@ pub use {
 pub(crate) use check::check_before_training;
 pub(crate) use columns::wild_labels;
 pub(crate) use copies::{Sets, copies_among};
-pub(crate) use dataset::{Censored, Content, Form, NewCell, Side, WordRules, excerpt, start_of};
+pub(crate) use dataset::{Censored, Content, Form, NewCell, Recording, Side, WordRules, excerpt, start_of};
 pub(crate) use dataset::{Classes, Numbers, Texts, each_field, mean_and_spread, mean_and_std, target_of};
-pub(crate) use formats::{TableOutline, json_fields, without_python_words};
+pub(crate) use formats::{TableOutline, json_fields, resampled, without_python_words};
 pub(crate) use labels::{EXACT_ID, FINGERPRINT, Mention, PageFile, PageRow, Placement, exact_prefix};
 pub(crate) use load::{Listing, Payload, SLOW_CHUNK_LEN, files_of, for_each_target, load_listing};
-pub(crate) use load::{holds_image_files, holds_images, image_schema};
+pub(crate) use load::{holds_image_files, holds_images, holds_sounds, image_schema};
 pub(crate) use prepare::{Batch, ColumnUse, Entry, Scaling, Share, SparseRows};
+pub(crate) use prepare::{Snv, SpectrumFilter, axis_of, find_spectra};
 pub(crate) use prepare::{Terms, TokenSettings, Tokens, Vocabulary, for_each_word};
 pub(crate) use space::Region;
 pub(crate) use strings::{

@@ -46,7 +46,7 @@ impl Session {
             "kind": match data.content(0) {
                 Content::Cells(..) => "rows",
                 Content::Picture(..) => "images",
-                Content::Text(_) => "texts",
+                Content::Text(_) => "texts", Content::Signal(_) => data.examples.field().kind(),
             },
             "target": data.schema.target,
             // The page only tells typed numbers from chosen classes.
@@ -98,6 +98,13 @@ impl Session {
         let session = self.clone();
         std::thread::spawn(move || drop(session.listing.data.origin.fingerprints(&[example])));
         picture
+    }
+
+    /// An example's sound, as a WAV file.
+    pub fn sound(&self, example: usize) -> Result<Vec<u8>> {
+        self.given().require_example(example)?;
+        let wav = if let Content::Signal(signal) = self.listing.data.content(example) { signal.wav() } else { None };
+        wav.ok_or_else(|| crate::Error::input("the examples are not sounds"))
     }
 
     fn items(&self, examples: &[usize], is_whole: bool) -> Vec<Value> {
@@ -180,7 +187,7 @@ impl Session {
         let matches = |&example: &usize| {
             let content = match data.content(example) {
                 Content::Text(text) => plain(&text),
-                Content::Cells(..) | Content::Picture(..) => {
+                Content::Cells(..) | Content::Picture(..) | Content::Signal(_) => {
                     plain(&Vec::from_iter(self.listing.cells(example).into_iter().map(|[_, cell]| cell)).join(" "))
                 }
             };

@@ -47,7 +47,7 @@ pub use predictor::Predictor;
 pub(crate) use predictor::{Cautioned, OnDevice};
 #[doc(hidden)]
 pub use pretrained::Pretrained;
-pub(crate) use pretrained::{AUTO_IMAGE_PATCH, AUTO_IMAGE_SIDE, USUAL_PRETRAINED};
+pub(crate) use pretrained::{AUTO_IMAGE_PATCH, AUTO_IMAGE_SIDE, Medium, USUAL_PRETRAINED};
 pub(crate) use range::TargetRange;
 pub(crate) use runner::Runner;
 pub use saved::Model;

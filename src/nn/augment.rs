@@ -20,7 +20,8 @@ const TINT_JITTER: f32 = 0.2;
 /// The share of the patches that jitter turns grey.
 const GREY_SHARE: f64 = 0.3;
 
-/// How strongly training images are changed.
+/// How strongly training images are changed. A recording loses up to an eighth at each end, or with `Strong` a quarter.
+/// `Jitter` and `Strong` also change the pitch and the timbre of a sound.
 #[derive(
     Clone,
     Copy,

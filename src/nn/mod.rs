@@ -9,11 +9,14 @@ mod augment;
 mod builder;
 mod decoder;
 mod encoders;
+mod framing;
 mod gp_head;
 mod layers;
+mod mel;
 mod network;
 mod parameters;
 mod preprocessing;
+mod sound_jitter;
 mod whole_texts;
 
 #[doc(hidden)]
@@ -26,11 +29,13 @@ pub use augment::{Augment, Augmentation};
 pub use builder::{Builder, Init};
 pub(crate) use decoder::{DECODER, Decoder};
 pub(crate) use encoders::{
-    BertSpec, DictionarySpec, FILTERS, Footprint, MID_GREY, NARROWING, PROJECTION, PretrainedSpec, TERM_WEIGHTS,
-    TransformerSpec, VitSpec, WORDS_PER_TABLE,
+    BertSpec, DictionarySpec, FILTERS, Footprint, MID_GREY, NARROWING, PROJECTION, PretrainedSpec,
+    RandomConvolutionsSpec, TERM_WEIGHTS, TransformerSpec, VitSpec, WHISPER_RATE, WHISPER_TOKENS_A_SECOND,
+    WORDS_PER_TABLE, WhisperSpec, WindowSpec,
 };
 #[doc(hidden)]
 pub use encoders::{Encoder, EncoderSpec, Parts, ResidualSpec};
+pub(crate) use framing::Framing;
 #[doc(hidden)]
 pub use gp_head::{GpHead, GpKernel};
 pub(crate) use gp_head::{LOG_LENGTHS, LengthPrior};

@@ -179,6 +179,8 @@ impl Network {
         len: usize,
     ) -> Result<Tensor> {
         let Some(padded) = self.padded_texts(examples, chosen, len) else {
+            // A pretrained encoder of sounds takes them one by one.
+            let len = if self.preprocessing == Preprocessing::Sounds { chosen.len() } else { len };
             let padded = Vec::from_iter(chosen.iter().copied().cycle().take(len));
             return self.features(weights, examples, &padded, Augmentation::NONE);
         };
@@ -186,7 +188,7 @@ impl Network {
     }
 
     /// One vector for each of the `chosen` examples: `[members, examples, width]`. A text's vector is the mean over all
-    /// its sentences, through which no gradient flows.
+    /// its sentences, and a recording's over all its windows, through which no gradient flows.
     pub fn features(
         &self,
         weights: &Weights,
@@ -196,6 +198,10 @@ impl Network {
     ) -> Result<Tensor> {
         if let Preprocessing::Words(vocabulary) = &self.preprocessing {
             return self.whole_texts(weights, vocabulary, examples, chosen);
+        }
+        if let Preprocessing::Windows(_) = self.preprocessing {
+            let recordings = self.preprocessing.whole_recordings(&self.gpu, examples, chosen)?;
+            return self.pooling.apply(&self.encoder.encode(weights, &recordings)?);
         }
         self.pooling.apply(&self.parts(weights, examples, chosen, views)?)
     }

@@ -4,9 +4,9 @@ use rand::RngExt;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::Augmentation;
+use super::{Augmentation, Framing};
 use crate::autograd::Tensor;
-use crate::data::{Dataset, Examples, ImageSize, Images, Scaling, SparseRows, Terms, Tokens, Vocabulary};
+use crate::data::{Dataset, Examples, ImageSize, Images, Recordings, Scaling, SparseRows, Terms, Tokens, Vocabulary};
 use crate::gpu::Gpu;
 use crate::kernels::image::{Patches, Viewing, prepare};
 use crate::{Error, Key, Result};
@@ -22,7 +22,7 @@ const MAX_WINDOW_BYTES: usize = 1 << 14;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Inputs {
-    /// Rows or images, along the first axis.
+    /// Rows, images or windows of recordings, along the first axis.
     Values(Tensor),
     /// Images that are already cut into the encoder's patches, each image's in turn.
     Patches(Tensor),
@@ -32,6 +32,8 @@ pub enum Inputs {
     Bags(SparseRows),
     /// For each text, the tokens of each of its windows.
     Windows(Vec<Vec<Vec<u32>>>),
+    /// Whole recordings, which an encoder cuts into windows and moves to this device a few at a time.
+    Recordings(Gpu, Recordings),
 }
 
 impl Inputs {
@@ -69,6 +71,10 @@ pub enum Preprocessing {
     },
     /// For texts, as windows of a pretrained encoder's tokens.
     Tokens(Tokens),
+    /// For series and sounds, as windows of a fixed number of steps.
+    Windows(Framing),
+    /// For sounds that a pretrained encoder prepares itself.
+    Sounds,
 }
 
 impl Preprocessing {
@@ -102,6 +108,8 @@ impl Preprocessing {
             Self::Terms(terms) => vec![terms.len()],
             Self::Features { width } => vec![*width],
             Self::Tokens(tokens) => vec![tokens.window()],
+            Self::Windows(framing) => vec![framing.steps, framing.channels()],
+            Self::Sounds => vec![1],
         }
     }
 
@@ -140,8 +148,25 @@ impl Preprocessing {
                 let windows = chosen.par_iter().map(|&text| tokens.windows(texts.text(text)));
                 windows.collect::<Result<_>>().map(Inputs::Windows)
             }
+            (Self::Windows(framing), Examples::Recordings(recordings)) => {
+                framing.require_suited(recordings)?;
+                let drawn = |(&recording, index)| framing.draw(recordings, recording, augmentation, index);
+                framing
+                    .frames(gpu, recordings, &Vec::from_iter(chosen.iter().zip(first..).map(drawn)))
+                    .map(Inputs::Values)
+            }
+            (Self::Sounds, _) => self.whole_recordings(gpu, examples, chosen),
             _ => Err(other_examples()),
         }
+    }
+
+    /// The `chosen` recordings with all their windows, where [`Self::inputs`] draws one window of each.
+    pub(super) fn whole_recordings(&self, gpu: &Gpu, examples: &Examples, chosen: &[usize]) -> Result<Inputs> {
+        let Examples::Recordings(recordings) = examples.select(chosen) else { return Err(other_examples()) };
+        if let Self::Windows(framing) = self {
+            framing.require_suited(&recordings)?;
+        }
+        Ok(Inputs::Recordings(gpu.clone(), recordings))
     }
 
     /// Like [`Self::inputs`] for images, which it cuts into a `grid` of patches. Each patch has its own view.

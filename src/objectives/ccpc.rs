@@ -106,12 +106,15 @@ impl Ccpc {
         Ok(Self { reduction, reader, classifier: LinearClassifier::new(builder, settings)?, rho, log_shares: None })
     }
 
-    /// Also predicts an image's patches upward, to the right and to the left.
+    /// Also predicts an image's patches upward, to the right and to the left, or a recording's parts backward.
     pub fn in_all_directions(mut self, builder: &mut Builder) -> Result<Self> {
         let settings = &self.classifier.settings;
         let context = self.reader.predictors.context;
-        Direction::declare_others(builder, |builder, prefix| Reader::new(builder, prefix, settings, context))?;
-        self.reader.predictors.directions = Direction::ALL;
+        let directions = Direction::all(settings.parts);
+        Direction::declare_others(directions, builder, |builder, prefix| {
+            Reader::new(builder, prefix, settings, context)
+        })?;
+        self.reader.predictors.directions = directions;
         Ok(self)
     }
 

@@ -126,7 +126,7 @@ impl Predictors {
     /// The index in the batch of the part at each of these `steps`, for each sequence of each direction in turn.
     fn parts_at(&self, parts: &Parts, steps: Range<usize>) -> Result<Vec<usize>> {
         let [_, examples, sequences, length, _] = parts.features.dims("cpc")?;
-        if self.directions != Direction::PUBLISHED && sequences != length {
+        if self.directions.contains(&Direction::Right) && sequences != length {
             return Err(Error::shape("cpc", format!("all directions need a square grid, not {sequences} x {length}")));
         }
         let mut indices = Vec::with_capacity(self.directions.len() * examples * sequences * steps.len());

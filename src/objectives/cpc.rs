@@ -40,7 +40,7 @@ impl Cpc {
         Ok(Self { coding, classifier: LinearClassifier::new(builder, settings)?, rho })
     }
 
-    /// Also predicts an image's patches upward, to the right and to the left.
+    /// Also predicts an image's patches upward, to the right and to the left, or a recording's parts backward.
     pub fn in_all_directions(self, builder: &mut Builder) -> Result<Self> {
         Ok(Self { coding: self.coding.in_all_directions(builder)?, ..self })
     }

@@ -1,11 +1,11 @@
-//! The directions in which a square grid of patches can be read.
+//! The directions in which a square grid of patches, or one sequence of parts, can be read.
 
 use crate::Result;
 use crate::nn::Builder;
 
 /// Where the predicted parts lie, seen from their context.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Direction {
+pub(crate) enum Direction {
     /// The paper's direction: down each column of an image, or onward through a text.
     Down,
     Up,
@@ -15,12 +15,21 @@ pub(super) enum Direction {
 
 impl Direction {
     pub const PUBLISHED: &[Self] = &[Self::Down];
-    pub const ALL: &[Self] = &[Self::Down, Self::Up, Self::Right, Self::Left];
+    const ALL: &[Self] = &[Self::Down, Self::Up, Self::Right, Self::Left];
 
-    /// Stacks the other directions' parameters on those of `Down`, in the order of [`Self::ALL`]. `declare` makes the
-    /// layers of one direction from its prefix. The layers that were made for `Down` then serve all four at once.
-    pub fn declare_others<T>(builder: &mut Builder, declare: impl Fn(&mut Builder, &str) -> Result<T>) -> Result<()> {
-        Self::ALL[1..].iter().map(|direction| direction.prefix()).try_for_each(|prefix| {
+    /// All directions of an encoder of this shape. A single sequence is read onward and backward.
+    pub fn all([sequences, ..]: [usize; 3]) -> &'static [Self] {
+        if sequences == 1 { &Self::ALL[..2] } else { Self::ALL }
+    }
+
+    /// Stacks the parameters of the other `directions` on those of `Down`, which is the first. `declare` makes the
+    /// layers of one direction from its prefix. The layers that were made for `Down` then serve all at once.
+    pub fn declare_others<T>(
+        directions: &[Self],
+        builder: &mut Builder,
+        declare: impl Fn(&mut Builder, &str) -> Result<T>,
+    ) -> Result<()> {
+        directions[1..].iter().map(|direction| direction.prefix()).try_for_each(|prefix| {
             builder.stacked_on(prefix, Self::Down.prefix(), |builder| declare(builder, prefix)).map(drop)
         })
     }

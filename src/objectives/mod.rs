@@ -179,3 +179,5 @@ impl Targets<f32> {
 
 /// The name of the linear layer that a saved model predicts with.
 pub(crate) const HEAD: &str = "head";
+
+pub(crate) use direction::Direction;

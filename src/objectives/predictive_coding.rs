@@ -27,11 +27,14 @@ impl PredictiveCoding {
         Ok(Self { reduction, context, predictors, parts })
     }
 
-    /// Also predicts an image's patches upward, to the right and to the left.
+    /// Also predicts an image's patches upward, to the right and to the left, or a recording's parts backward.
     pub fn in_all_directions(mut self, builder: &mut Builder) -> Result<Self> {
         let settings = self.predictors.context;
-        Direction::declare_others(builder, |builder, prefix| direction_layers(builder, prefix, self.parts, settings))?;
-        self.predictors.directions = Direction::ALL;
+        let directions = Direction::all(self.parts);
+        Direction::declare_others(directions, builder, |builder, prefix| {
+            direction_layers(builder, prefix, self.parts, settings)
+        })?;
+        self.predictors.directions = directions;
         Ok(self)
     }
 

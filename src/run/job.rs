@@ -13,7 +13,7 @@ use crate::data::{
 };
 use crate::gpu::Gpu;
 use crate::migrations::{fill_in, require_same_rows};
-use crate::model::{AUTO_IMAGE_PATCH, AUTO_IMAGE_SIDE, Model, Pretrained};
+use crate::model::{AUTO_IMAGE_PATCH, AUTO_IMAGE_SIDE, Medium, Model, Pretrained};
 use crate::notices::{note, warning};
 use crate::recipes::Options;
 use crate::settings::IGNORE;
@@ -199,7 +199,7 @@ impl PretrainedChoice {
         let for_transformer = largest_side.max(MODEST_TRANSFORMER_SIDE);
         let side = AUTO_IMAGE_SIDE.min(for_transformer) / AUTO_IMAGE_PATCH * AUTO_IMAGE_PATCH;
         let of_named = named
-            .filter(|it| !it.reads_texts())
+            .filter(|it| it.medium() == Medium::Images)
             .map(|it| it.image_size(if it.is_transformer() { for_transformer } else { largest_side }));
         of_named.or(self.is_auto().then_some(Resolution { width: side, height: side }))
     }
@@ -228,6 +228,7 @@ pub(crate) struct Roles {
     pub corrections: Vec<PathBuf>,
     pub task: Option<Task>,
     pub image_size: Option<Resolution>,
+    pub series: Option<String>,
 }
 
 impl Roles {
@@ -261,6 +262,7 @@ impl Roles {
             corrections: sources(&self.corrections),
             task: self.task,
             image_size: self.image_size,
+            series: self.series.clone(),
             progress: Some(progress),
             ..Default::default()
         }

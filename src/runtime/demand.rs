@@ -4,9 +4,9 @@
 //! small table runs tens of thousands of tiny kernels, and is done on the CPU by then. The rule looks only at sizes and
 //! never at timings, so the same job gets the same device every time.
 
-use crate::cases::KernelFamily::{self, GaussianProcesses, Images, Products, Sequences, Texts, Transformers};
+use crate::cases::KernelFamily::{self, GaussianProcesses, Images, Products, Sequences, Signals, Texts, Transformers};
 use crate::data::{Dataset, Input};
-use crate::model::{HeadSpec, Model, Pretrained};
+use crate::model::{HeadSpec, Medium, Model, Pretrained};
 use crate::nn::EncoderSpec;
 use crate::recipes::{Method, Options};
 
@@ -75,7 +75,7 @@ impl Demand {
             if let Input::Images(size) = model.schema().input { (size.width * size.height) as f64 } else { 0.0 };
         let uses_of_a_weight = |encoder: &EncoderSpec| match encoder.base() {
             EncoderSpec::Bag { .. } => 0.0,
-            EncoderSpec::Bert(_) => USUAL_TOKENS,
+            EncoderSpec::Bert(_) | EncoderSpec::Whisper(_) => USUAL_TOKENS,
             EncoderSpec::Pretrained { .. } | EncoderSpec::Vit(_) => pixels / PIXELS_PER_PRETRAINED_USE,
             EncoderSpec::Conv { .. } | EncoderSpec::Residual { .. } => pixels / PIXELS_PER_USE,
             // Most of its weights are in the dense layer, which runs once on each patch.
@@ -99,13 +99,22 @@ impl Demand {
     }
 
     pub fn of_encoder(pretrained: &Pretrained) -> Self {
-        let of_input = if pretrained.reads_texts() { Texts } else { Images };
+        let of_input = match pretrained.medium() {
+            Medium::Images => Images,
+            Medium::Texts => Texts,
+            Medium::Sounds => Signals,
+        };
         Self::of([(of_input, true), (Transformers, pretrained.is_transformer())])
     }
 
-    fn of_input(input: &Input, has_pretrained: bool) -> [(KernelFamily, bool); 3] {
+    fn of_input(input: &Input, has_pretrained: bool) -> [(KernelFamily, bool); 4] {
         let is_of_texts = matches!(input, Input::Text { .. });
-        [(Images, matches!(input, Input::Images(_))), (Texts, is_of_texts), (Transformers, has_pretrained)]
+        [
+            (Images, matches!(input, Input::Images(_))),
+            (Texts, is_of_texts),
+            (Signals, input.is_of_recordings()),
+            (Transformers, has_pretrained),
+        ]
     }
 }
 

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use super::{Demand, Runtime};
 use crate::data::{
     Chunk, Examples, ImageSize, Input, Reader, ReaderOptions, Resolution, Schema, Source, Tokens, holds_images,
-    image_schema,
+    holds_sounds, image_schema,
 };
 use crate::gpu::Gpu;
-use crate::model::{Model, Pretrained};
+use crate::model::{Medium, Model, Pretrained};
+use crate::nn::WHISPER_RATE;
 use crate::run::PretrainedChoice;
 use crate::settings::PRETRAINED;
 use crate::train::Ranks;
@@ -22,7 +23,10 @@ pub(crate) enum Embedder {
     Model(Arc<Model>),
     OfImages(Pretrained, ImageSize),
     OfTexts(Pretrained),
+    OfSounds(Pretrained),
 }
+
+const SOUNDS: Input = Input::Sounds { sample_rate: WHISPER_RATE };
 
 impl Embedder {
     /// What the examples of `source` must be read as.
@@ -30,6 +34,7 @@ impl Embedder {
         match self {
             Self::Model(model) => Ok(model.schema().clone()),
             Self::OfImages(_, size) => image_schema(source, *size),
+            Self::OfSounds(_) => Ok(Schema::new(SOUNDS, None)),
             Self::OfTexts(_) => Ok(Schema::new(Input::Text { column: None }, None)),
         }
     }
@@ -51,20 +56,24 @@ impl Runtime {
         options: &ReaderOptions,
         size: Option<Resolution>,
     ) -> Result<Embedder> {
-        let has_images = holds_images(source)?;
+        let medium = match holds_images(source)? {
+            true => Medium::Images,
+            false if holds_sounds(source)? => Medium::Sounds,
+            false => Medium::Texts,
+        };
         let pretrained = match choice.open_named(Path::new(""), &Ranks::default())? {
             Some(named) => named,
-            None if choice.is_auto() && has_images => Pretrained::for_images()?,
+            None if choice.is_auto() && medium == Medium::Images => Pretrained::for_images()?,
+            None if choice.is_auto() && medium == Medium::Sounds => Pretrained::for_sounds()?,
             None if choice.is_auto() => Pretrained::usual_for(&first_texts(source, options)?, true)?,
             None => return Err(Error::input(format!("embed needs a model; give RUN before DATA, or {PRETRAINED}"))),
         };
-        if pretrained.reads_texts() == has_images {
-            return Err(pretrained.unsuited());
-        }
+        pretrained.require(medium)?;
         let largest_side =
             self.ask(&Demand::of_encoder(&pretrained), |gpu| choice.largest_side(&Default::default(), gpu))?;
-        Ok(match choice.image_size(Some(&pretrained), largest_side).filter(|_| has_images) {
+        Ok(match choice.image_size(Some(&pretrained), largest_side).filter(|_| medium == Medium::Images) {
             Some(usual) => Embedder::OfImages(pretrained, size.unwrap_or(usual).with_channels(3)),
+            None if medium == Medium::Sounds => Embedder::OfSounds(pretrained),
             None => Embedder::OfTexts(pretrained),
         })
     }
@@ -73,7 +82,7 @@ impl Runtime {
     pub(crate) fn tokens_of(&self, embedder: &Embedder) -> Result<Option<Tokens>> {
         match embedder {
             Embedder::Model(model) => Ok(model.tokens().cloned()),
-            Embedder::OfImages(..) => Ok(None),
+            Embedder::OfImages(..) | Embedder::OfSounds(_) => Ok(None),
             Embedder::OfTexts(pretrained) => {
                 self.ask(&Demand::of_encoder(pretrained), |gpu| pretrained.tokens(gpu.budget()))
             }
@@ -95,19 +104,22 @@ impl Runtime {
                 Ok(rows)
             })
         };
-        let (pretrained, size) = match embedder {
+        let (pretrained, input) = match embedder {
             Embedder::Model(model) => {
                 return self.with_gpu_and_predictor(model, examples, |gpu, predictor| {
                     work_with(gpu, predictor.width(), &|examples| predictor.features(examples))
                 });
             }
-            Embedder::OfImages(pretrained, size) => (pretrained, Some(*size)),
-            Embedder::OfTexts(pretrained) => (pretrained, None),
+            Embedder::OfImages(pretrained, size) => (pretrained, Input::Images(*size)),
+            Embedder::OfTexts(pretrained) => (pretrained, Input::Text { column: None }),
+            Embedder::OfSounds(pretrained) => (pretrained, SOUNDS),
         };
-        let open =
-            |gpu: &Gpu| size.map_or_else(|| pretrained.text_extractor(gpu), |size| pretrained.extractor(gpu, size));
+        let open = |gpu: &Gpu| match embedder {
+            Embedder::OfImages(_, size) => pretrained.extractor(gpu, *size),
+            Embedder::OfSounds(_) => pretrained.for_any_rate()?.extractor(gpu),
+            Embedder::Model(_) | Embedder::OfTexts(_) => pretrained.text_extractor(gpu),
+        };
         let demand = &Demand::of_encoder(pretrained);
-        let input = size.map_or(Input::Text { column: None }, Input::Images);
         if self.ask(demand, |gpu| !gpu.info().software)? {
             // Compile the encoder's shaders now, while the work can still fall back to the CPU.
             self.run(demand, |gpu| open(gpu)?.features(&input.blanks(1)))?;

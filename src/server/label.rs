@@ -19,7 +19,7 @@ macro_rules! web_files {
     ($($name:literal),*) => { [$((concat!("/", $name), include_str!(concat!("../../web/", $name)))),*] };
 }
 
-const FILES: [(&str, &str); 19] = web_files![
+const FILES: [(&str, &str); 20] = web_files![
     "index.html",
     "training.html",
     "style.css",
@@ -34,6 +34,7 @@ const FILES: [(&str, &str); 19] = web_files![
     "example.js",
     "chooser.js",
     "one.js",
+    "player.js",
     "grid.js",
     "lists.js",
     "classes.js",
@@ -105,6 +106,7 @@ impl LabelRoutes {
                 let (media_type, bytes) = session.picture(example()?, SIDES[usize::from(text("large").is_some())])?;
                 Reply::new(media_type, bytes)
             }
+            "/sound" => Reply::new("audio/wav", session.sound(example()?)?),
             "/guesses.csv" => download("guesses.csv", session.guesses()?),
             "/predictions.csv" => download("predictions.csv", session.predictions().ok_or_else(not_found)?),
             "/report" => match session.report() {

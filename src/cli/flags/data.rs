@@ -14,6 +14,9 @@ flags! {
         /// The column of texts to learn from, in place of all other columns
         #[arg(long, value_name = "COLUMN")]
         text: Option<String>,
+        /// For a long table of series, the column that names each row's recording; the other numbers are channels
+        #[arg(long, value_name = "COLUMN")]
+        series: Option<String>,
         /// Labels in a file of their own: IDX, .npy, or a table with the columns id and label
         #[arg(long, value_name = "FILE")]
         labels: Vec<PathBuf>,
@@ -29,7 +32,7 @@ flags! {
         /// A column such as the patient or the lot; each of its values stays on one side of every split [default: found from the data; none turns that off]
         #[arg(long, value_name = "COLUMN")]
         group: Option<String>,
-        /// The column that orders the rows in time [default: found from the data; none turns that off]
+        /// The column that orders the rows in time, or the steps of a series [default: found from the data; none turns that off]
         #[arg(long, value_name = "COLUMN")]
         order: Option<String>,
         /// The sheet of a workbook

@@ -20,22 +20,22 @@ flags! {
         /// Decides every random draw, also of --keep-labels
         #[arg(long, default_value_t = 0, value_name = "N")]
         seed: u64,
-        /// Updates in each stage of training [default: for images and texts 1500 or more, and with --pretrained 300 or more, by the number of examples and the device; 40 to 60 for gp, 200 for the networks of tables and of numbers]
+        /// Updates in each stage of training [default: for images, texts and recordings 1500 or more, and with --pretrained 300 or more, by the number of examples and the device; 40 to 60 for gp, 200 for the networks of tables and of numbers]
         #[arg(long, value_name = "N")]
         steps: Option<usize>,
-        /// How long a network trains, like 20m or 2h, in place of --steps; auto spends it on cpc, for classes of images or texts
+        /// How long a network trains, like 20m or 2h, in place of --steps; auto spends it on cpc, for classes of images, texts or recordings
         #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration, conflicts_with = "steps")]
         time: Option<Duration>,
         /// What reads images or texts [default: quick for classes of images; small for bsvm and all else]; auto trains a network only if one is named, or on 2000 labeled images
         #[arg(long, value_enum, help_heading = "Tuning", hide_short_help = true, ignore_case = true)]
         encoder: Option<EncoderKind>,
-        /// Images or texts in a step [default: 32; fixmatch, texts: 64]; labeled rows in a step [default: 256; gp: 512]
+        /// Images, texts or recordings in a step [default: 32; fixmatch, texts: 64]; labeled rows in a step [default: 256; gp: 512]
         #[arg(long, value_name = "N", help_heading = "Tuning", hide_short_help = true)]
         batch: Option<usize>,
         /// The network's learning rate [default: 0.001 for tables; otherwise set by --encoder, 0.015 for quick and about 0.002 for small]
         #[arg(long, value_name = "RATE", help_heading = "Tuning", hide_short_help = true, allow_negative_numbers = true)]
         lr: Option<f32>,
-        /// AdamW's decay of weights [default: 0.2 for the quick encoder, 0.0001 for other encoders of images, 0.001 for texts, 0 for tables]
+        /// AdamW's decay of weights [default: 0.2 for the quick encoder, 0.0001 for other encoders of images, 0.1 for recordings, 0.001 for texts, 0 for tables]
         #[arg(long, value_name = "RATE", help_heading = "Tuning", hide_short_help = true, allow_negative_numbers = true)]
         weight_decay: Option<f32>,
         /// cpc, ccpc: the labels' extra weight [default: more with more labels]; ssdkl: the unlabeled variance's weight
@@ -56,7 +56,7 @@ flags! {
         /// How the classifier combines the patches [default: grid; mean for the paper encoder, and for the quick one unless the pictures are tiny or face one way]
         #[arg(long, value_enum, help_heading = "Images", hide_short_help = true, ignore_case = true)]
         pool: Option<Pooling>,
-        /// How training images are varied [default: jitter; weak with --pretrained, or where colour tells the class; none for bsvm and for numbers]
+        /// How training images and recordings are varied [default: jitter; weak with --pretrained, or where colour tells the class; none for bsvm and for numbers]
         #[arg(long, value_enum, help_heading = "Images", hide_short_help = true, ignore_case = true)]
         augment: Option<Augment>,
         /// Never mirror an image [default: held-out labels decide]
@@ -65,7 +65,7 @@ flags! {
         /// Train a pretrained ResNet too, at a hundredth of --lr
         #[arg(long, help_heading = "Images", hide_short_help = true)]
         fine_tune: bool,
-        /// What a network's classifier learns by [default: smoothed for images, but softmax for fixmatch and all else; bsvm: margin]
+        /// What a network's classifier learns by [default: smoothed for images and recordings, but softmax for fixmatch and all else; bsvm: margin]
         #[arg(long, value_enum, help_heading = "Tuning", hide_short_help = true, ignore_case = true)]
         head: Option<Head>,
         /// Run cpc, ccpc, nn, nn-gp, dkl or ssdkl by its paper's recipe, without our departures
@@ -103,7 +103,7 @@ flags! {
 
 flags! {
     PretrainedChoice {
-        /// For images or texts: an encoder to build on. auto, or a name like facebook/dinov2-small, is downloaded; a folder is not
+        /// For images, texts or sounds: an encoder to build on. auto, or a name like facebook/dinov2-small, is downloaded; a folder is not
         #[arg(id = "pretrained", long = "pretrained", value_name = "auto|NAME|PATH")]
         name: Option<PathBuf>,
     }
@@ -111,8 +111,8 @@ flags! {
 
 flags! {
     Job {
-        /// A table (.csv, .tsv, .jsonl, each also .gz; .xlsx; .parquet; .npy; - for standard input), a folder of images or .txt files
-        /// with a folder for each class, or an IDX file of images
+        /// A table (.csv, .tsv, .jsonl, each also .gz; .xlsx; .parquet; .npy; - for standard input), a folder of images, sounds,
+        /// .txt files or .csv recordings with a folder for each class, or an IDX file of images
         data: PathBuf,
         /// Start from this run's model, with its columns and roles; where its weights are taken over, only new labels are held out
         #[arg(long = "from", value_name = "RUN")]

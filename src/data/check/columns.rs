@@ -39,9 +39,19 @@ pub fn roles(data: &Dataset, options: &ReadOptions) -> Vec<ColumnReport> {
     let with_role =
         |name: &String, role| ColumnReport { name: name.clone(), role, kind: None, missing: None, note: String::new() };
     let text = &data.schema.input.text_column().cloned();
-    let named =
-        [(&data.schema.target, "target"), (&data.schema.id, "id"), (&data.schema.group, "group"), (text, "text")];
+    let series = data.schema.input.series_columns();
+    let recording = &series.and_then(|columns| columns.recording.clone());
+    let order = &series.and_then(|columns| Some(columns.order.as_ref()?.name.clone()));
+    let named = [
+        (&data.schema.target, "target"),
+        (recording, "series"),
+        (order, "order"),
+        (&data.schema.id, "id"),
+        (&data.schema.group, "group"),
+        (text, "text"),
+    ];
     let mut all: Vec<_> = named.into_iter().filter_map(|(name, role)| Some(with_role(name.as_ref()?, role))).collect();
+    all.extend(series.iter().flat_map(|columns| &columns.channels).map(|column| with_role(&column.name, "channel")));
     let inputs = data.schema.input.columns().iter().enumerate();
     all.extend(inputs.map(|(index, column)| input(column, data.examples.cells(), index)));
     all.extend(options.ignore.iter().map(|name| with_role(name, "ignored")));

@@ -86,7 +86,7 @@ pub fn read_like(
     encode(surveys, columns, style)
 }
 
-fn encode(surveys: &[Survey], columns: &[Column], style: &TableStyle) -> Result<Rows> {
+pub fn encode(surveys: &[Survey], columns: &[Column], style: &TableStyle) -> Result<Rows> {
     let rows: usize = surveys.iter().map(|survey| survey.rows).sum();
     let cells = rows.saturating_mul(columns.len());
     if cells > limits::CELLS {

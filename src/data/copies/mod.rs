@@ -5,6 +5,7 @@
 
 pub(crate) mod compared;
 mod images;
+mod recordings;
 mod rows;
 mod search;
 mod sets;

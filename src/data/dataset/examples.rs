@@ -6,7 +6,7 @@ use std::fmt;
 use strum::{EnumIter, IntoEnumIterator};
 
 use super::field::Field;
-use super::{ImageSize, Images, Input, Labels, Rows, Texts};
+use super::{ImageSize, Images, Input, Labels, Recordings, Rows, Texts};
 use crate::Result;
 
 /// Examples of one kind.
@@ -19,6 +19,8 @@ pub enum Examples {
     Images(Images),
     /// Texts of any length.
     Texts(Texts),
+    /// Series or sounds of any length.
+    Recordings(Recordings),
 }
 
 /// `each_field!(examples, field => body)` is a `match` with the same body for every kind of field. Each layer uses it
@@ -33,7 +35,7 @@ macro_rules! each_field {
         }
     };
     ($examples:expr, $variant:ident($field:ident) => $body:expr) => {
-        each_field!([Rows, Images, Texts] $examples, $variant($field) => $body)
+        each_field!([Rows, Images, Texts, Recordings] $examples, $variant($field) => $body)
     };
     ($examples:expr, $field:ident => $body:expr) => {
         each_field!($examples, _variant($field) => $body)
@@ -51,6 +53,11 @@ impl Examples {
     /// Texts of any length.
     pub fn texts(texts: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         Self::Texts(texts.into_iter().collect())
+    }
+
+    /// Sounds of any length, each with one channel of `sample_rate` samples in a second.
+    pub fn sounds(sample_rate: u32, sounds: impl IntoIterator<Item = Vec<f32>>) -> Result<Self> {
+        Recordings::of_samples(sample_rate, sounds).map(Self::Recordings)
     }
 
     pub(crate) fn field(&self) -> &dyn Field {

@@ -3,13 +3,14 @@
 use std::any::Any;
 use std::borrow::Cow;
 
+use super::signal::Signal;
 use super::{Column, ImageSize, Input, Rows};
 
 static NO_CELLS: Rows = Rows { columns: 0, values: Vec::new() };
 
 /// The values of one field, such as a row of cells or an image, for any number of examples.
 pub(crate) trait Field: Any {
-    /// The name of its kind, which `check` prints: `table`, `images` or `texts`.
+    /// The name of its kind, which `check` prints: `table`, `images`, `texts`, `series` or `sounds`.
     fn kind(&self) -> &'static str;
 
     /// The kind as a sentence names it.
@@ -42,7 +43,7 @@ pub(crate) trait Field: Any {
     where
         Self: Sized;
 
-    /// The [`hash`] of example `i`. Saved models hold it, so it must never change.
+    /// A hash of example `i`. Saved models hold it, so it must never change.
     fn fingerprint(&self, i: usize) -> u64;
 
     /// Example `i`, as the report and the labeling page show it.
@@ -70,6 +71,7 @@ pub(crate) enum Content<'a> {
     Cells(&'a [Column], &'a [f64]),
     Text(Cow<'a, str>),
     Picture(ImageSize, Cow<'a, [u8]>),
+    Signal(Signal<'a>),
 }
 
 /// The 64-bit FNV-1a hash of some bytes.

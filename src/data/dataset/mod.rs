@@ -9,14 +9,17 @@ pub(crate) mod field;
 mod form;
 mod images;
 mod keep_labels;
+mod loudness;
 mod numbers;
 mod origin;
 mod originals;
 mod pixels;
 mod purpose;
+mod recordings;
 mod resolution;
 mod rows;
 mod schema;
+mod signal;
 mod statistics;
 mod style;
 mod tables;
@@ -39,9 +42,12 @@ pub use origin::{Origin, Skipped};
 pub(crate) use originals::{AddedLabel, Match, Originals, Written};
 pub use pixels::Pixels;
 pub use purpose::Purpose;
+pub(crate) use recordings::Recording;
+pub(in crate::data) use recordings::RecordingStore;
+pub use recordings::Recordings;
 pub use resolution::Resolution;
 pub use rows::Rows;
-pub use schema::{Column, ColumnKind, ImageSize, Input, Schema, numbered_columns};
+pub use schema::{Column, ColumnKind, ImageSize, Input, Schema, SeriesColumns, numbered_columns};
 pub(crate) use statistics::{mean_and_spread, mean_and_std};
 pub use style::TableStyle;
 pub(crate) use target::{Classes, Numbers, target_of};
@@ -107,7 +113,7 @@ impl Dataset {
 
     /// Whether its examples are files, whose ids are their paths.
     pub(crate) fn has_files(&self) -> bool {
-        self.origin.ids.is_some() && self.schema.input.columns().is_empty() && self.schema.input.text_column().is_none()
+        self.origin.are_files
     }
 
     /// Example `i`, as a person sees it.

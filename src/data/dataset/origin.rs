@@ -14,6 +14,8 @@ use crate::Result;
 pub struct Origin {
     /// The id of each example, as a label file would give it; `None` where examples are numbered from 1.
     pub ids: Option<Vec<String>>,
+    /// Whether the `ids` are the paths of files.
+    pub(in crate::data) are_files: bool,
     /// The columns that could not be used, by name.
     pub left_out: Vec<Skipped>,
     /// The files that could not be read, by id.

@@ -2,12 +2,13 @@
 
 use std::fmt;
 use std::ops::Deref;
-use std::panic::RefUnwindSafe;
 use std::sync::Arc;
+
+use crate::data::io::Shared;
 
 /// The bytes of images. They may be mapped from a file, and so be more than memory holds. Clones share them.
 #[derive(Clone)]
-pub struct Pixels(pub(in crate::data) Arc<dyn Deref<Target = [u8]> + Send + Sync + RefUnwindSafe>);
+pub struct Pixels(pub(in crate::data) Shared<u8>);
 
 impl Deref for Pixels {
     type Target = [u8];

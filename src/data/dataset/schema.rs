@@ -96,6 +96,25 @@ pub enum Input {
         /// The column that held the texts; `None` where they were files.
         column: Option<String>,
     },
+    /// A series of numbers, with one channel or more.
+    Series(SeriesColumns),
+    /// A sound. Its channels are mixed into one.
+    Sounds {
+        /// The samples in a second, which every file is converted to.
+        sample_rate: u32,
+    },
+}
+
+/// Where a table holds series.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SeriesColumns {
+    /// The channels. Those of an array are named by their index.
+    pub channels: Vec<Column>,
+    /// The column that names each row's recording, in a long table.
+    pub recording: Option<String>,
+    /// The column of each row's step or time. Without it, the rows are in order, at even steps.
+    pub order: Option<Column>,
 }
 
 /// A column that the model uses.

@@ -9,10 +9,12 @@ use crate::data::io::{Source, Values};
 /// What a source holds. A file's name plays no part, because files are often misnamed and pipes have no name.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {
-    /// A folder, or a list of image files.
+    /// A folder, or a list of files.
     Folder,
     /// A single image.
     Image,
+    /// A single sound.
+    Sound,
     Idx,
     Npy,
     Table(TableFormat),
@@ -36,7 +38,7 @@ impl Format {
         match source.values() {
             Some(Values::Table(_)) => return Ok(Self::Table(TableFormat::Memory)),
             Some(Values::Labels(_)) => return Ok(Self::Labels),
-            Some(Values::ImageFiles(_)) => return Ok(Self::Folder),
+            Some(Values::Files(_)) => return Ok(Self::Folder),
             None if source.folder().is_some() => return Ok(Self::Folder),
             None if source.parquet_parts().is_some() => return Ok(Self::Table(TableFormat::Parquet)),
             None => {}
@@ -50,6 +52,7 @@ impl Format {
             [0, 0, 0x08..=0x0e, ..] => Ok(Self::Idx),
             [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => Ok(Self::Npy),
             _ if image_format(&start).is_some() => Ok(Self::Image),
+            _ if is_sound(&start) => Ok(Self::Sound),
             _ if matches!(start.get(257..), Some(b"ustar\0" | b"ustar ")) && start.contains(&0) => archive(),
             [b'7', b'z', 0xbc, 0xaf, ..] | [0xfd, b'7', b'z', b'X', ..] => archive(),
             [b'R', b'a', b'r', b'!', 0x1a, ..] => archive(),
@@ -88,4 +91,18 @@ pub fn image_format(start: &[u8]) -> Option<ImageFormat> {
         // The `image` crate decodes BigTIFF, but does not know its signature.
         _ => matches!(start, [b'I', b'I', 43, 0, ..] | [b'M', b'M', 0, 43, ..]).then_some(Tiff),
     }
+}
+
+/// Whether a file's first bytes are those of a sound in a format that is read.
+pub fn is_sound(start: &[u8]) -> bool {
+    matches!(
+        start,
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'A', b'V', b'E', ..]
+            | [b'F', b'O', b'R', b'M', _, _, _, _, b'A', b'I', b'F', ..]
+            | [b'f', b'L', b'a', b'C', 0 | 0x80, ..]
+            | [b'O', b'g', b'g', b'S', 0, ..]
+            | [b'I', b'D', b'3', 2..=4, ..]
+            // The frame of an MP3 file without tags.
+            | [0xff, 0xfa | 0xfb | 0xf2 | 0xf3 | 0xe2 | 0xe3, ..]
+    )
 }

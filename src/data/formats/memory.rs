@@ -57,7 +57,12 @@ impl Source {
     /// read like the files of a folder, so they may differ in size, and training skips any that cannot be read. Their
     /// labels come from [`Source::labels`].
     pub fn image_files(name: &str, files: impl IntoIterator<Item = Self>) -> Self {
-        Self::of_values(name, Values::ImageFiles(files.into_iter().collect()))
+        Self::of_values(name, Values::Files(files.into_iter().collect()))
+    }
+
+    /// Like [`Source::image_files`], for sounds, or for tables that each hold one series.
+    pub fn recording_files(name: &str, files: impl IntoIterator<Item = Self>) -> Self {
+        Self::image_files(name, files)
     }
 
     /// One label for each example, in order, to be given in [`ReadOptions::labels`](crate::data::ReadOptions::labels)

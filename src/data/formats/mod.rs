@@ -11,12 +11,15 @@ pub mod idx;
 mod images;
 pub mod memory;
 pub mod npy;
+mod sounds;
 mod table;
 
-pub use detect::{Format, image_format};
-pub use folder::{FILES_NAMED, File, Flaw, Folder, added_ids, count_files, is_txt, list_files};
+pub use detect::{Format, image_format, is_sound};
+pub use folder::{FILES_NAMED, File, Flaw, Folder, Kind, added_ids, count_files, is_txt, list_files};
 pub use idx::ImageFile;
 pub use images::{MemoryBudget, Picture, PixelScale, Remarks, decode};
 pub use npy::ArrayFile;
+pub use sounds::SoundFile;
+pub(crate) use sounds::resampled;
 pub use table::{FASTTEXT_COLUMNS, NumberedColumns, Record, Records, Table, TableName, TableOptions, is_fasttext};
 pub use table::{TableOutline, json_fields, without_python_words};

@@ -1,4 +1,4 @@
-//! NumPy's `.npy` arrays: features in two dimensions, labels in one.
+//! NumPy's `.npy` arrays: features in two dimensions, series in three, and labels in one.
 
 use std::io;
 
@@ -82,7 +82,31 @@ impl ArrayFile {
         if columns > limits::COLUMNS as u64 {
             return source.refuse(format!("{columns} columns are over the limit of {}; keep fewer", limits::COLUMNS));
         }
-        let (rows, columns) = (rows as usize, columns as usize);
+        Self::new(source, file, [rows as usize, 1, columns as usize])
+    }
+
+    /// The shape of the array, if it has three dimensions.
+    pub fn shape_of_series(source: &Source) -> Result<Option<[u64; 3]>> {
+        Ok(open(source)?.shape().try_into().ok())
+    }
+
+    /// An array of examples, channels and steps, with its number of channels. Each of its rows is a whole series, a
+    /// channel at a time.
+    pub fn open_series(source: &Source) -> Result<(Self, usize)> {
+        let file = open(source)?;
+        let problem = format!("the array has the shape {:?}", file.shape());
+        let &[rows @ 1..=0xffff_ffff, channels @ 1..=u64::MAX, steps @ 1..=0xffff_ffff] = file.shape() else {
+            return source.refuse(format!("{problem}; series need the shape (examples, channels, steps)"));
+        };
+        if channels > limits::CHANNELS as u64 {
+            let limit = format!("over the limit of {} channels", limits::CHANNELS);
+            return source.refuse(format!("{problem}, {limit}; series need the shape (examples, channels, steps)"));
+        }
+        Ok((Self::new(source, file, [rows, channels, steps].map(|size| size as usize))?, channels as usize))
+    }
+
+    fn new(source: &Source, file: NpyFile<Bytes>, [rows, channels, steps]: [usize; 3]) -> Result<Self> {
+        let columns = channels * steps;
         let order = file.order();
         let dtype = file.dtype();
         let values = numbers(file).ok_or_else(|| unsupported(source, &dtype))?;
@@ -91,7 +115,9 @@ impl ArrayFile {
         if order == Order::Fortran {
             let mut by_column = Vec::new();
             array.read(rows, &mut by_column)?;
-            array.values = Box::new((0..rows * columns).map(move |i| Ok(by_column[i % columns * rows + i / columns])));
+            let value =
+                move |i: usize| Ok(by_column[(i % steps * channels + i / steps % channels) * rows + i / columns]);
+            array.values = Box::new((0..rows * columns).map(value));
         }
         Ok(array)
     }

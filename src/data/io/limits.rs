@@ -27,8 +27,14 @@ pub const FILE_SIDE: u32 = 100_000;
 pub const FILE_BYTES: u64 = 2 << 30;
 /// Bytes that all threads together may hold while they decode images.
 pub const DECODING_BYTES: u64 = 768 << 20;
-/// Bytes of decoded images that stay in memory; more go to a temporary file.
+/// Bytes of decoded images or recordings that stay in memory; more go to a temporary file.
 pub const UNMAPPED_BYTES: usize = 16 << 20;
+/// Channels of a series.
+pub const CHANNELS: usize = 1_000;
+/// Hours of sound in one file.
+pub const SOUND_HOURS: u64 = 2;
+/// Samples of sound in a second.
+pub const SAMPLE_RATES: std::ops::RangeInclusive<u32> = 500..=1_000_000;
 /// Bytes that a compressed file or a stream may unpack to.
 pub const UNPACKED_BYTES: u64 = 16 << 30;
 /// Cells of a Parquet file: about as many as that much CSV has.

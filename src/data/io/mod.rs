@@ -5,9 +5,11 @@ mod fence;
 pub mod limits;
 mod parts;
 mod source;
+mod spool;
 mod text;
 mod values;
 
 pub use source::{Bytes, Seekable, Source, Values};
+pub use spool::{Shared, Spool};
 pub use text::{DecodedText, is_binary};
 pub use values::{CellValues, Cells};

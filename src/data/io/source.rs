@@ -40,8 +40,8 @@ pub enum Values {
     Table(Vec<(String, Cells)>),
     /// One label per example, in order.
     Labels(Cells),
-    /// Image files, in order.
-    ImageFiles(Vec<Source>),
+    /// Files of images or of sounds, in order.
+    Files(Vec<Source>),
 }
 
 impl Source {

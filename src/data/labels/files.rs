@@ -95,7 +95,9 @@ impl LabelFiles<'_> {
             Format::Npy => (npy::read_labels(file, check_count)?, false),
             Format::Labels => memory::read_labels(file, check_count)?,
             // Opening a folder or an image as a table gives the right refusal.
-            Format::Table(_) | Format::Folder | Format::Image => return self.read_table(raw, file, ids, false),
+            Format::Table(_) | Format::Folder | Format::Image | Format::Sound => {
+                return self.read_table(raw, file, ids, false);
+            }
         };
         raw.are_classes |= are_classes;
         let column = raw.add_list(TableName::new(file, "label"), &self.notation);

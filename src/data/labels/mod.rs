@@ -24,4 +24,4 @@ pub use folders::{class_folders, folder_labels, report_unused_labels};
 pub use ids::Ids;
 pub use mentions::Mention;
 pub use page_file::{PageFile, PageRow, Placement};
-pub use raw::RawLabels;
+pub use raw::{RawLabel, RawLabels};

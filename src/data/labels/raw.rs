@@ -36,6 +36,10 @@ impl RawLabel {
         self.text.starts_with(['>', '≥'])
     }
 
+    pub fn is_missing(&self) -> bool {
+        self.meaning == Meaning::Missing
+    }
+
     pub fn hash(&self) -> u32 {
         label_hash(&self.text, if let Meaning::Number(value) = self.meaning { Some(value) } else { None })
     }
@@ -131,7 +135,7 @@ impl RawLabels {
     }
 
     pub fn is_blank(&self) -> bool {
-        self.labels.iter().flatten().all(|label| label.meaning == Meaning::Missing)
+        self.labels.iter().flatten().all(RawLabel::is_missing)
     }
 
     /// Drops the entries of the examples that could not be read.

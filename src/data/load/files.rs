@@ -19,7 +19,7 @@ pub fn files_of(source: &Source, schema: &Schema, labels: &[Source]) -> Result<V
     // The reader will tell which files it passes over.
     let own_files = || Folder::open(source).map(|all| schema.input.blanks(0).readable().own_files(all)).transpose();
     let Some(folder) = source.folder().and_then(|_| notices::collect(own_files).0) else {
-        return source.refuse(format!("{SORT_INTO} needs a folder of images or .txt files"));
+        return source.refuse(format!("{SORT_INTO} needs a folder with a file for each example"));
     };
     let folder = folder??;
     let options = ReaderOptions { labels: labels.into(), ..Default::default() };

@@ -54,7 +54,7 @@ impl Readable for Images {
 
     fn payload<'a>(&self, _: &'a Input) -> Payload<'a> {
         let formats = "JPEG, PNG, WebP, BMP, TIFF or GIF file";
-        Payload::File { what: "image", formats, is_known: |bytes| image_format(bytes).is_some() }
+        Payload::File { what: "image", media_type: "image/*", formats, is_known: |bytes| image_format(bytes).is_some() }
     }
 }
 

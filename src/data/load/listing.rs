@@ -68,6 +68,10 @@ impl Listing {
         }
         // Loading has given this table's warnings already.
         let table = notices::collect(|| Table::open(source, &options.table_options(), &Roles::names(options))).0?;
+        if data.cells().0.iter().any(|column| table.find(&column.name).is_none()) {
+            // The table was read turned, so its rows are not the examples.
+            return Ok(Self { data, shown: Shown::None });
+        }
         let rows = table.rows()?.take(MOST_WRITTEN_CELLS / table.header.len().max(1)).collect::<Result<_>>()?;
         let is_shown = |(_, name): &(usize, String)| !name.is_empty() && Some(name) != data.schema.target.as_ref();
         let columns = table.header.iter().cloned().enumerate().filter(is_shown).collect();
@@ -106,7 +110,7 @@ impl Listing {
         }
     }
 
-    /// Image `i` in a format that browsers show, with that format's media type. It is meant to be about `side` pixels
+    /// Image `i`, or a chart of recording `i`, in a format that browsers show, with that format's media type. It is meant to be about `side` pixels
     /// wide.
     pub fn picture(&self, i: usize, side: usize) -> Result<(&'static str, Vec<u8>)> {
         let unreadable = |flaw: Flaw| Error::input(format!("{} cannot be read: {flaw}", self.data.origin.id(i)));
@@ -125,6 +129,7 @@ impl Listing {
                 decode::read(&files[i], resolution, scale, budget).map_err(unreadable)?.0
             }
             (_, Content::Picture(size, pixels)) => Picture { size, pixels: pixels.into() },
+            (_, Content::Signal(signal)) => return Ok(("image/svg+xml", signal.svg(side as u32)?.into())),
             _ => return Err(Error::input("the examples are not images")),
         };
         Ok(("image/png", png(picture).ok_or_else(|| unreadable(Flaw::Damaged))?))

@@ -11,6 +11,7 @@ mod options;
 mod originals;
 pub(crate) mod readable;
 mod reader;
+mod recordings;
 mod refusals;
 mod roles;
 mod streams;
@@ -27,7 +28,7 @@ use self::refusals::open_folder;
 use self::tables::warn_of_columns;
 use crate::Result;
 use crate::data::dataset::{Dataset, Examples, OrderChoice, WordRules};
-use crate::data::formats::{Folder, Format};
+use crate::data::formats::{Folder, Format, Kind};
 use crate::data::io::Source;
 use crate::data::labels::{LabelFiles, class_folders};
 use crate::settings::LABELS;
@@ -49,8 +50,9 @@ pub fn load(source: &Source, options: &ReadOptions) -> Result<Dataset> {
     let Some(kind) = Examples::iter().rev().find(|kind| kind.readable().is_in(&found)) else {
         return source.refuse(match format {
             Format::Image => "it is a single image; give a folder that holds one folder per class".into(),
+            Format::Sound => "it is a single sound; give a folder that holds one folder per class".into(),
             Format::Labels => format!("it holds only labels; give the examples as the data, and it with {LABELS}"),
-            _ => "it holds no images and no .txt files; for a table, give the file itself".into(),
+            _ => "it holds no images, sounds, .txt files or .csv recordings; for a table, give the file itself".into(),
         });
     };
     let mut data = kind.readable().load(found)?;
@@ -72,9 +74,20 @@ pub fn load(source: &Source, options: &ReadOptions) -> Result<Dataset> {
 /// Whether [`load`] would find images in the source. It reads none of them.
 pub fn holds_images(source: &Source) -> Result<bool> {
     Ok(match Format::of(source)? {
-        Format::Folder => !Folder::open(source)?.is_of_texts(),
+        Format::Folder => {
+            let folder = Folder::open(source)?;
+            !folder.is_of_texts() && folder.kind_of_recordings().is_none()
+        }
         Format::Idx | Format::Image => true,
-        Format::Npy | Format::Table(_) | Format::Labels => false,
+        Format::Sound | Format::Npy | Format::Table(_) | Format::Labels => false,
+    })
+}
+
+/// Whether the source is a sound, or a folder or a list of sounds.
+pub fn holds_sounds(source: &Source) -> Result<bool> {
+    Ok(match Format::of(source)? {
+        Format::Folder => Folder::open(source)?.kind_of_recordings() == Some(Kind::Sound),
+        format => format == Format::Sound,
     })
 }
 
@@ -96,8 +109,8 @@ pub fn load_listing(source: &Source, options: &ReadOptions, page_file: Option<So
             folder.files.iter().any(|file| file.class().is_some_and(|class| !classes.contains(class)));
         options.folder_classes =
             Some(if leaves_some_out { classes.into_iter().map(Into::into).collect() } else { vec!["all".into()] });
-        if options.unlabeled.iter().all(|more| more.folder().is_some()) && folder.has_images() && !folder.is_of_texts()
-        {
+        let are_images = folder.has_images() && !folder.is_of_texts() && folder.kind_of_recordings().is_none();
+        if are_images && options.unlabeled.iter().all(|more| more.folder().is_some()) {
             return Listing::of_images(folder, options);
         }
     }

@@ -85,6 +85,9 @@ pub struct ReadOptions {
     /// The sub-folders whose names are classes, or the one word `all` or `none`. By default all are, unless the label
     /// files show otherwise.
     pub folder_classes: Option<Vec<String>>,
+    /// For a long table of series: the column that names each row's recording. `order` then names the column of steps,
+    /// and the other numbers are channels.
+    pub series: Option<String>,
 }
 
 /// The value of the settings `group` and `order` that names no column.
@@ -136,4 +139,6 @@ pub struct ReaderOptions {
     pub no_header: bool,
     /// The columns of the label files, as in [`ReadOptions::label_columns`].
     pub label_columns: Option<[String; 2]>,
+    /// The column that names each row's recording, for a model of series. It defaults to the one that was trained on.
+    pub series: Option<String>,
 }

@@ -4,6 +4,7 @@ use super::roles::Roles;
 use super::streams::{ImageStream, TextStream};
 use crate::Result;
 use crate::data::columns::Survey;
+use crate::data::dataset::Recording;
 use crate::data::formats::{Folder, Table};
 use crate::data::io::Source;
 use crate::data::labels::{LabelFiles, Part, Pictures, RawLabels, RowFinder, Sheet, folder_labels};
@@ -38,11 +39,11 @@ pub fn of_text_files(folder: &Folder, added: &[TextStream]) -> RowFinder {
 /// The labels of the files in a folder that is read for a trained model. The folder holds only files of the model's
 /// kind.
 pub fn folder_labels_for(folder: &Folder, files: &LabelFiles, required: bool) -> Result<RawLabels> {
-    match folder.has_images() {
-        true => {
+    match folder.is_of_texts() {
+        true => folder_labels(folder, &folder.ids(), of_text_files(folder, &[]), files, required),
+        false => {
             folder_labels(folder, &folder.ids(), of_pictures([(Some(folder), folder.files.len())]), files, required)
         }
-        false => folder_labels(folder, &folder.ids(), of_text_files(folder, &[]), files, required),
     }
 }
 
@@ -50,6 +51,14 @@ pub fn folder_labels_for(folder: &Folder, files: &LabelFiles, required: bool) ->
 pub fn of_arrays(arrays: impl IntoIterator<Item = (Source, usize)>, width: usize) -> RowFinder {
     let parts = arrays.into_iter().map(|(source, rows)| Part::Array { source, rows }).collect();
     RowFinder::new(Sheet::of_inputs(parts, (0..width).map(|column| column.to_string()).collect()))
+}
+
+/// Recognises series by their values.
+pub fn of_series(each: &[Recording]) -> RowFinder {
+    RowFinder::new(Sheet::of_inputs(
+        vec![Part::Hashed(each.iter().map(Recording::hash).collect())],
+        vec![ONLY_COLUMN.into()],
+    ))
 }
 
 /// Recognises images whose main source is an IDX file.
@@ -61,8 +70,8 @@ pub fn of_idx(streams: &[ImageStream]) -> RowFinder {
     RowFinder::new(Sheet::of_inputs(streams.iter().map(part).collect(), vec![ONLY_COLUMN.into()]))
 }
 
-/// Recognises images whose main source is a folder. Each source is its folder, or `None` for an IDX file, and its
-/// number of images.
+/// Recognises images or recordings whose main source is a folder. Each source is its folder, if it is one, and its number
+/// of examples.
 pub fn of_pictures<'a>(sources: impl IntoIterator<Item = (Option<&'a Folder>, usize)>) -> Pictures {
     let files = |(folder, count): (Option<&'a Folder>, usize)| (0..count).map(move |i| Some(folder?.files[i].clone()));
     Pictures::new(sources.into_iter().flat_map(files))

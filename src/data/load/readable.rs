@@ -6,7 +6,7 @@ use crate::data::columns::Survey;
 use crate::data::dataset::{Column, Dataset, Examples, Input, Schema, each_field};
 use crate::data::formats::{Folder, Format};
 use crate::data::io::Source;
-use crate::data::labels::{Part, RowFinder, Sheet};
+use crate::data::labels::{LabelFiles, Part, RawLabels, RowFinder, Sheet};
 
 /// A source that is about to be read for training.
 pub(crate) struct Found<'a> {
@@ -35,7 +35,7 @@ pub(crate) trait Readable {
 
     /// How a request to a server carries the examples.
     fn payload<'a>(&self, _: &'a Input) -> Payload<'a> {
-        Payload::File { what: "file", formats: "file", is_known: |_| true }
+        Payload::File { what: "file", media_type: "application/*", formats: "file", is_known: |_| true }
     }
 }
 
@@ -46,7 +46,7 @@ pub(crate) enum Payload<'a> {
     /// JSON strings, or objects that have a string in this field.
     Strings(&'a str),
     /// The whole body is one file. `what` names such a file, and `formats` lists those that `is_known` accepts.
-    File { what: &'static str, formats: &'static str, is_known: fn(&[u8]) -> bool },
+    File { what: &'static str, media_type: &'static str, formats: &'static str, is_known: fn(&[u8]) -> bool },
 }
 
 /// An open source, whose examples are read in order.
@@ -64,6 +64,11 @@ pub(crate) trait Stream: Send {
 
     /// The table, if the examples are its rows.
     fn survey(&self) -> Option<&Survey> {
+        None
+    }
+
+    /// The labels, if the examples are neither files nor a table's rows, and yet may have labels or ids of their own.
+    fn labels(&self, _: &Schema, _: &LabelFiles) -> Option<Result<RawLabels>> {
         None
     }
 

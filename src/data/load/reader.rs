@@ -8,7 +8,7 @@ use crate::data::io::Source;
 use crate::data::labels::{Ids, RawLabels, rival_id, target};
 use crate::data::strings::{fold, quote};
 use crate::notices::warning;
-use crate::settings::{ID, LABELS, LABELS_FILE};
+use crate::settings::{ID, LABELS, LABELS_FILE, SERIES};
 use crate::{Error, Result};
 
 /// How many texts go to a transformer between two reports of progress.
@@ -60,6 +60,9 @@ impl Reader {
     /// Opens a file and matches its columns by name. A table is checked to its end here, so a bad cell is
     /// reported before any chunk is. Unreadable files are named in a warning with the last chunk.
     pub fn open(source: &Source, schema: &Schema, options: &ReaderOptions) -> Result<Reader> {
+        if options.series.is_some() && schema.input.series_columns().is_none() {
+            return source.refuse(format!("the model was not trained on series; leave out {SERIES}"));
+        }
         let stream = schema.input.blanks(0).readable().stream(source, schema, options)?;
         let count = stream.count();
         let survey = stream.survey();
@@ -69,7 +72,9 @@ impl Reader {
         }
         let raw = options.with_labels.then(|| match stream.folder() {
             Some(folder) => originals::folder_labels_for(folder, &options.label_files(schema), true),
-            None => read_labels(source, &*stream, schema, options),
+            None => stream
+                .labels(schema, &options.label_files(schema))
+                .unwrap_or_else(|| read_labels(source, &*stream, schema, options)),
         });
         let (labels, censored) = raw.map(|raw| target::for_model(raw?, schema)).transpose()?.unzip();
         if labels.as_ref().is_some_and(|labels| labels.indices(true).is_empty()) {

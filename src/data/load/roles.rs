@@ -29,7 +29,7 @@ impl Roles {
     /// The column names that the options mention, by which the table's header can be recognised.
     pub fn names(options: &ReadOptions) -> Vec<&str> {
         let of_model = options.like.iter().flat_map(|schema| [&schema.target, &schema.id, &schema.group]);
-        let named = [&options.target, &options.id].into_iter().chain(of_model).flatten();
+        let named = [&options.target, &options.id, &options.series].into_iter().chain(of_model).flatten();
         let named = named.chain(options.group_column()).chain(options.order_column());
         named.chain(&options.ignore).chain(&options.categories).map(|name| name.trim()).collect()
     }

@@ -4,7 +4,7 @@ use super::ReadOptions;
 use super::numbers::note_numbers;
 use crate::Result;
 use crate::data::dataset::{Censored, Dataset, Examples, Labels, Origin, Purpose, TableStyle, Task};
-use crate::data::formats::Folder;
+use crate::data::formats::{Folder, Format};
 use crate::data::io::Source;
 use crate::data::labels::target::ReadLabels;
 use crate::data::labels::{RawLabels, doubts, target};
@@ -80,7 +80,12 @@ pub fn label_examples<'a>(
     options: &ReadOptions,
 ) -> Result<Dataset> {
     let unreadable = folders.flat_map(|folder| folder.unreadable.skipped()).collect();
-    let mut origin = Origin { ids, unreadable, ..Origin::default() };
+    let mut origin = Origin {
+        are_files: ids.is_some() && !matches!(Format::of(source)?, Format::Table(_)),
+        ids,
+        unreadable,
+        ..Origin::default()
+    };
     if is_read.contains(&false) {
         origin = origin.select(&Vec::from_iter((0..is_read.len()).filter(|&i| is_read[i])));
     }

@@ -1,9 +1,12 @@
 //! Scales a table's cells into a model's inputs. The scaling is fitted on labeled and unlabeled rows alike. It is
 //! computed in f64, so that a column with a large offset, such as dates, loses no precision.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use super::calendar::Cycle;
+use super::spectra::{SpectrumEncoding, SpectrumFilter};
 use crate::data::dataset::{Column, ColumnKind, Rows, mean_and_std};
 
 /// How many rows are used to estimate a column's quantiles. A longer table is sampled evenly.
@@ -25,6 +28,8 @@ enum Encoding {
     Date { trend: Option<Box<Encoding>>, span: Option<[f64; 2]>, cycles: Vec<Cycle> },
     /// No input.
     Unread,
+    /// A spectrum that starts at this column. Its other columns are unread.
+    Spectrum(Box<SpectrumEncoding>),
 }
 
 /// How the columns are read, where that depends on which examples will be predicted.
@@ -113,6 +118,16 @@ impl Scaling {
         Self::with_warps(columns, rows, usage, Warp::straight)
     }
 
+    /// This scaling, with each of these `spectra` read through a `filter`.
+    pub(crate) fn with_spectra(&self, rows: &Rows, spectra: &[Range<usize>], filter: SpectrumFilter) -> Self {
+        let mut encodings = self.0.clone();
+        for columns in spectra {
+            encodings[columns.clone()].fill(Encoding::Unread);
+            encodings[columns.start] = Encoding::Spectrum(SpectrumEncoding::fit(rows, columns.clone(), filter).into());
+        }
+        Self(encodings)
+    }
+
     pub(crate) fn is_straight(&self) -> bool {
         self.0.iter().any(|encoding| matches!(encoding, Encoding::Number { warp: Warp::Straight { .. }, .. }))
     }
@@ -155,7 +170,11 @@ impl Scaling {
     pub(crate) fn inputs(&self, rows: &Rows, chosen: &[usize]) -> Vec<f32> {
         let mut inputs = Vec::with_capacity(chosen.len() * self.width());
         for &row in chosen {
-            self.0.iter().zip(rows.row(row)).for_each(|(encoding, &cell)| encoding.apply(cell, &mut inputs));
+            let cells = rows.row(row);
+            self.0
+                .iter()
+                .zip(0..cells.len())
+                .for_each(|(encoding, column)| encoding.apply(&cells[column..], &mut inputs));
         }
         inputs
     }
@@ -171,11 +190,13 @@ impl Encoding {
                 cycles.iter().map(|cycle| cycle.width()).fold(trend, usize::saturating_add)
             }
             Self::Unread => 0,
+            Self::Spectrum(spectrum) => spectrum.width(),
         }
     }
 
-    /// Appends one cell's inputs.
-    fn apply(&self, cell: f64, inputs: &mut Vec<f32>) {
+    /// Appends the inputs of the first of these `cells`, which run to the end of their row.
+    fn apply(&self, cells: &[f64], inputs: &mut Vec<f32>) {
+        let cell = cells[0];
         match self {
             &Self::Number { median, warp, mean, std, flag_missing } => {
                 inputs.push(((warp.apply(cell, median) - mean) / std) as f32);
@@ -184,10 +205,11 @@ impl Encoding {
             &Self::OneHot { levels } => inputs.extend((0..levels).map(|level| f32::from(cell == level as f64))),
             Self::Date { trend, span, cycles } => {
                 let within = span.filter(|_| !cell.is_nan()).map_or(cell, |[first, last]| cell.max(first).min(last));
-                trend.iter().for_each(|trend| trend.apply(within, inputs));
+                trend.iter().for_each(|trend| trend.apply(&[within], inputs));
                 cycles.iter().for_each(|cycle| cycle.apply(cell, inputs));
             }
             Self::Unread => {}
+            Self::Spectrum(spectrum) => spectrum.apply(cells, inputs),
         }
     }
 

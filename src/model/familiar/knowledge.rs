@@ -3,7 +3,7 @@
 use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
 
-use super::{KnownColumns, KnownImages, KnownWords};
+use super::{KnownColumns, KnownFeatures, KnownWords};
 use crate::Key;
 use crate::data::{Dataset, copies_among};
 
@@ -11,7 +11,9 @@ use crate::data::{Dataset, copies_among};
 #[serde(rename_all = "snake_case")]
 pub enum Familiar {
     Rows(KnownColumns),
-    Images(KnownImages),
+    /// Models of images, which were the first to have these, store them under that name.
+    #[serde(rename = "images")]
+    Features(KnownFeatures),
     Texts(KnownWords),
 }
 

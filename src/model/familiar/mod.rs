@@ -5,7 +5,7 @@
 
 mod batch;
 mod caution;
-mod images;
+mod features;
 mod knowledge;
 mod rows;
 mod texts;
@@ -13,7 +13,7 @@ mod threshold;
 
 pub(super) use batch::{BatchSums, KnownSpread};
 pub use caution::Caution;
-pub(super) use images::KnownImages;
+pub(super) use features::KnownFeatures;
 pub(super) use knowledge::{Familiar, different_examples};
 pub(super) use rows::{KnownColumn, KnownColumns, STAND_INS};
 pub(super) use texts::KnownWords;

@@ -1,6 +1,6 @@
 //! How each kind of field is found unfamiliar, and what that does to its predictions.
 
-mod images;
+mod encoded;
 mod rows;
 mod texts;
 mod widening;

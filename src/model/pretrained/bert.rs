@@ -14,7 +14,10 @@ use crate::data::{TokenSettings, Tokens};
 use crate::nn::{BertSpec, WORDS_PER_TABLE};
 
 const BLOCKS: BlockNames = BlockNames {
-    attention: "attention.self",
+    blocks: "encoder.layer",
+    projections: ["attention.self.query", "attention.self.key", "attention.self.value"],
+    keys_have_bias: true,
+    output: "attention.output.dense",
     attention_norm: "attention.output.LayerNorm",
     widening: "intermediate.dense",
     narrowing: "output.dense",

@@ -1,6 +1,6 @@
 //! Finding and reading the weights of encoders that others have trained.
 //!
-//! `timm.rs`, `vit.rs` and `bert.rs` each read one family. A new family gets a reader beside them and an arm in
+//! `timm.rs`, `vit.rs`, `bert.rs` and `whisper.rs` each read one family. A new family gets a reader beside them and an arm in
 //! `open.rs`, and its layers go in `nn/encoders/`.
 
 mod bert;
@@ -15,8 +15,9 @@ mod timm;
 mod transformer;
 mod vit;
 mod weights;
+mod whisper;
 
 pub(crate) use open::{AUTO_IMAGE_PATCH, AUTO_IMAGE_SIDE};
 pub use weights::Pretrained;
-pub(crate) use weights::USUAL_PRETRAINED;
 use weights::{Family, LARGEST_WEIGHTS};
+pub(crate) use weights::{Medium, USUAL_PRETRAINED};

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::files::Files;
 use super::language::are_english;
-use super::{Family, Pretrained, bert, timm, vit};
+use super::{Family, Pretrained, bert, timm, vit, whisper};
 use crate::Result;
 use crate::data::Texts;
 use crate::notices::note;
@@ -39,6 +39,11 @@ const FOR_OTHER_LANGUAGES: Recommended = Recommended {
     commit: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     remark: "(Apache-2.0), as many of the texts are not in English",
 };
+const FOR_SOUNDS: Recommended = Recommended {
+    name: "openai/whisper-tiny",
+    commit: "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
+    remark: "(Apache-2.0)",
+};
 /// The image side and the patch side of [`FOR_IMAGES`]. They are constants because images are read before that encoder
 /// is opened.
 pub(crate) const AUTO_IMAGE_SIDE: usize = 224;
@@ -61,6 +66,11 @@ impl Pretrained {
     /// windows of a long text.
     pub fn for_texts() -> Result<Self> {
         FOR_ENGLISH.open()
+    }
+
+    /// The encoder that we recommend for sounds.
+    pub(crate) fn for_sounds() -> Result<Self> {
+        FOR_SOUNDS.open()
     }
 
     /// The encoder that we recommend for the language of these texts.
@@ -89,6 +99,7 @@ fn read(mut files: Files) -> Result<Pretrained> {
         Some("dinov2") => vit::read(&mut files, &vit::DINOV2),
         Some("vit") => vit::read(&mut files, &vit::VIT),
         Some("bert") => bert::read(&mut files),
+        Some("whisper") => whisper::read(&mut files),
         Some(other) => Err(files.foreign(format!("it is a {other:?}"))),
         None => timm::read(&mut files),
     }

@@ -13,12 +13,18 @@ use crate::nn::{Array, Arrays, TransformerSpec};
 /// The fields of `config.json` that decide what the blocks compute.
 #[derive(Deserialize)]
 struct Config {
+    #[serde(alias = "d_model")]
     hidden_size: usize,
-    num_hidden_layers: usize,
+    num_hidden_layers: Option<usize>,
+    /// Whisper has a decoder too, and gives this beside `num_hidden_layers` or in its place.
+    encoder_layers: Option<usize>,
+    #[serde(alias = "encoder_attention_heads")]
     num_attention_heads: usize,
+    #[serde(alias = "encoder_ffn_dim")]
     intermediate_size: Option<usize>,
     /// DINOv2 gives this in place of `intermediate_size`.
     mlp_ratio: Option<f64>,
+    #[serde(alias = "activation_function")]
     hidden_act: Option<String>,
     layer_norm_eps: Option<f32>,
     position_embedding_type: Option<String>,
@@ -30,8 +36,13 @@ struct Config {
 
 /// What a family calls the layers of a block.
 pub(super) struct BlockNames {
-    /// Holds the layers `query`, `key` and `value`.
-    pub attention: &'static str,
+    /// What comes before a block's number.
+    pub blocks: &'static str,
+    /// The layers of the queries, the keys and the values.
+    pub projections: [&'static str; 3],
+    /// Softmax ignores a bias of the keys, so some families have none.
+    pub keys_have_bias: bool,
+    pub output: &'static str,
     pub attention_norm: &'static str,
     pub widening: &'static str,
     pub narrowing: &'static str,
@@ -61,7 +72,9 @@ pub(super) fn read_spec(files: &mut Files, usual_epsilon: f32) -> Result<Transfo
     } else {
         let by_ratio = (width as f64 * config.mlp_ratio.unwrap_or(4.0)) as usize;
         let hidden = config.intermediate_size.filter(|_| config.mlp_ratio.is_none()).unwrap_or(by_ratio);
-        return Ok(TransformerSpec { depth: config.num_hidden_layers, width, heads, hidden, epsilon });
+        let depth = config.encoder_layers.or(config.num_hidden_layers);
+        let depth = depth.ok_or_else(|| files.mismatched("config.json has no num_hidden_layers"))?;
+        return Ok(TransformerSpec { depth, width, heads, hidden, epsilon });
     };
     Err(files.foreign(cause))
 }
@@ -107,36 +120,42 @@ impl<'a> Converter<'a> {
     pub fn blocks(&mut self, spec: TransformerSpec, names: &BlockNames) -> Result<()> {
         let TransformerSpec { depth, width, hidden, .. } = spec;
         for index in 0..depth {
-            let theirs = |layer: &str| format!("encoder.layer.{index}.{layer}");
+            let theirs = |layer: &str| format!("{}.{index}.{layer}", names.blocks);
             let ours = |layer: &str| format!("blocks.{index}.{layer}");
             let scale = |which: usize| names.scales.map(|scales| theirs(scales[which]));
-            let projections = ["query", "key", "value"].map(|part| theirs(&format!("{}.{part}", names.attention)));
-            self.dense(&projections, &ours("projections"), [width, width], None)?;
-            self.dense(&[theirs("attention.output.dense")], &ours("output"), [width, width], scale(0))?;
-            self.dense(&[theirs(names.widening)], &ours("widening"), [hidden, width], None)?;
-            self.dense(&[theirs(names.narrowing)], &ours("narrowing"), [width, hidden], scale(1))?;
+            let unbiased = (!names.keys_have_bias).then_some(1);
+            self.dense(&names.projections.map(theirs), &ours("projections"), [width, width], None, unbiased)?;
+            self.dense(&[theirs(names.output)], &ours("output"), [width, width], scale(0), None)?;
+            self.dense(&[theirs(names.widening)], &ours("widening"), [hidden, width], None, None)?;
+            self.dense(&[theirs(names.narrowing)], &ours("narrowing"), [width, hidden], scale(1), None)?;
             self.norm(&theirs(names.attention_norm), &ours("attention_norm"), width)?;
             self.norm(&theirs(names.mlp_norm), &ours("mlp_norm"), width)?;
         }
-        if self.has(&format!("encoder.layer.{depth}.{}.weight", names.widening)) {
+        if self.has(&format!("{}.{depth}.{}.weight", names.blocks, names.widening)) {
             return Err(self.files.mismatched(format!("the weights have more than the {depth} layers of config.json")));
         }
         Ok(())
     }
 
-    /// Stacks the linear layers `theirs` into one layer, and multiplies its outputs by the tensor named `scale`.
+    /// Stacks the linear layers `theirs` into one layer, and multiplies its outputs by the tensor named `scale`. The layer at the position
+    /// `unbiased` has no bias.
     fn dense(
         &mut self,
         theirs: &[String],
         ours: &str,
         [outputs, inputs]: [usize; 2],
         scale: Option<String>,
+        unbiased: Option<usize>,
     ) -> Result<()> {
         let mut weight = Vec::new();
         let mut bias = Vec::new();
-        for layer in theirs {
+        for (position, layer) in theirs.iter().enumerate() {
             weight.extend(self.take(&format!("{layer}.weight"), &[outputs, inputs])?);
-            bias.extend(self.take(&format!("{layer}.bias"), &[outputs])?);
+            bias.extend(if unbiased == Some(position) {
+                vec![0.0; outputs]
+            } else {
+                self.take(&format!("{layer}.bias"), &[outputs])?
+            });
         }
         let factors = scale.map(|name| self.take(&name, &[outputs])).transpose()?.unwrap_or_default();
         for ((row, bias), factor) in weight.chunks_mut(inputs).zip(&mut bias).zip(factors) {

@@ -25,7 +25,10 @@ pub(super) struct Variant {
 pub(super) const VIT: Variant = Variant {
     name: "vit",
     blocks: BlockNames {
-        attention: "attention.attention",
+        blocks: "encoder.layer",
+        projections: ["attention.attention.query", "attention.attention.key", "attention.attention.value"],
+        keys_have_bias: true,
+        output: "attention.output.dense",
         attention_norm: "layernorm_before",
         widening: "intermediate.dense",
         narrowing: "output.dense",
@@ -40,7 +43,10 @@ pub(super) const VIT: Variant = Variant {
 pub(super) const DINOV2: Variant = Variant {
     name: "dinov2",
     blocks: BlockNames {
-        attention: "attention.attention",
+        blocks: "encoder.layer",
+        projections: ["attention.attention.query", "attention.attention.key", "attention.attention.value"],
+        keys_have_bias: true,
+        output: "attention.output.dense",
         attention_norm: "norm1",
         widening: "mlp.fc1",
         narrowing: "mlp.fc2",

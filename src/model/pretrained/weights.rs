@@ -6,7 +6,7 @@ use crate::model::frozen::fingerprint;
 use crate::model::{Extractor, Frozen, Model};
 use crate::nn::{
     Arrays, BertSpec, EncoderSpec, MID_GREY, NARROWING, NetworkSpec, PROJECTION, Pooling, Preprocessing,
-    PretrainedSpec, VitSpec,
+    PretrainedSpec, VitSpec, WhisperSpec,
 };
 use crate::settings::PRETRAINED_AUTO;
 use crate::{Error, Result};
@@ -20,7 +20,8 @@ pub(super) const LARGEST_WEIGHTS: u64 = 4 << 30;
 const MODEST_WINDOWS: usize = 3;
 const MODEST_WINDOW: usize = 128;
 
-/// An encoder that others have trained: one of timm's ResNets, a vision transformer, or a BERT for texts.
+/// An encoder that others have trained: one of timm's ResNets, a vision transformer, a BERT for texts, or Whisper for
+/// sounds.
 #[derive(Clone, Debug)]
 pub struct Pretrained {
     pub(super) family: Family,
@@ -44,13 +45,31 @@ pub(super) enum Family {
         tokens: Tokens,
         fits_budget: bool,
     },
+    Whisper(WhisperSpec),
+}
+
+/// What an encoder reads.
+#[derive(Clone, Copy, PartialEq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Medium {
+    Images,
+    Texts,
+    Sounds,
 }
 
 impl Pretrained {
     /// How many of a ResNet's last stages training takes features from.
     pub(crate) const STAGES: usize = 3;
 
-    /// Whether it encodes texts, rather than images.
+    pub(crate) fn medium(&self) -> Medium {
+        match self.family {
+            Family::Resnet { .. } | Family::Vit { .. } => Medium::Images,
+            Family::Bert { .. } => Medium::Texts,
+            Family::Whisper(_) => Medium::Sounds,
+        }
+    }
+
+    /// Whether it encodes texts.
     pub fn reads_texts(&self) -> bool {
         matches!(self.family, Family::Bert { .. })
     }
@@ -61,12 +80,12 @@ impl Pretrained {
     }
 
     /// The size of the images that it was trained on, reduced to a side of at most `largest_side`, and to whole
-    /// patches. An encoder of texts gives `largest_side` itself.
+    /// patches. Any other encoder gives `largest_side` itself.
     pub fn image_size(&self, largest_side: usize) -> Resolution {
         let side = match &self.family {
             Family::Resnet { side, .. } => largest_side.min(*side),
             Family::Vit { layers, side } => (largest_side.min(*side) / layers.patch).max(1) * layers.patch,
-            Family::Bert { .. } => largest_side,
+            Family::Bert { .. } | Family::Whisper(_) => largest_side,
         };
         Resolution { width: side, height: side }
     }
@@ -94,9 +113,26 @@ impl Pretrained {
         self.for_budget(gpu.budget())?.extractor(gpu)
     }
 
-    pub(crate) fn unsuited(&self) -> Error {
-        let (own, other) = if self.reads_texts() { ("texts", "images") } else { ("images", "texts") };
-        Error::input(format!("this pretrained encoder is for {own}, not for {other}; use {PRETRAINED_AUTO}"))
+    /// Moves an encoder of sounds to a device.
+    pub fn sound_extractor(&self, gpu: &Gpu) -> Result<Extractor> {
+        self.for_any_rate()?.extractor(gpu)
+    }
+
+    pub(crate) fn require(&self, medium: Medium) -> Result<()> {
+        if self.medium() == medium { Ok(()) } else { Err(self.unsuited(medium)) }
+    }
+
+    fn unsuited(&self, other: Medium) -> Error {
+        Error::input(format!(
+            "this pretrained encoder is for {}, not for {other}; use {PRETRAINED_AUTO}",
+            self.medium()
+        ))
+    }
+
+    /// As an encoder of sounds.
+    pub(crate) fn for_any_rate(&self) -> Result<Frozen> {
+        let Family::Whisper(layers) = &self.family else { return Err(self.unsuited(Medium::Sounds)) };
+        Ok(self.with(Preprocessing::Sounds, EncoderSpec::Whisper(layers.clone())))
     }
 
     /// As an encoder of images. A ResNet reads a `grid` of patches, and `stages` says how many of its last stages give
@@ -105,7 +141,7 @@ impl Pretrained {
         let encoder = match &self.family {
             Family::Resnet { layers, .. } => EncoderSpec::Pretrained { grid, stages, layers: layers.clone() },
             Family::Vit { layers, .. } => EncoderSpec::Vit(layers.clone()),
-            Family::Bert { .. } => return Err(self.unsuited()),
+            Family::Bert { .. } | Family::Whisper(_) => return Err(self.unsuited(Medium::Images)),
         };
         Ok(self.with(Preprocessing::Pixels { size, mean: MID_GREY, std: 1.0 }, encoder))
     }
@@ -113,7 +149,7 @@ impl Pretrained {
     /// As an encoder of texts.
     pub(super) fn for_budget(&self, budget: Budget) -> Result<Frozen> {
         let (Family::Bert { layers, .. }, Some(tokens)) = (&self.family, self.tokens(budget)) else {
-            return Err(self.unsuited());
+            return Err(self.unsuited(Medium::Texts));
         };
         Ok(self.with(Preprocessing::Tokens(tokens), EncoderSpec::Bert(layers.clone())))
     }
@@ -139,6 +175,7 @@ impl Pretrained {
                 (EncoderSpec::Bert(layers), Preprocessing::Tokens(tokens)) => {
                     Family::Bert { layers: layers.clone(), tokens: tokens.clone(), fits_budget: false }
                 }
+                (EncoderSpec::Whisper(layers), _) => Family::Whisper(layers.clone()),
                 _ => return None,
             };
             let is_own = |name: &str| {
@@ -154,6 +191,7 @@ impl Pretrained {
         match &self.family {
             Family::Resnet { layers, .. } => fingerprint(layers, &self.arrays),
             Family::Vit { layers, .. } => fingerprint(layers, &self.arrays),
+            Family::Whisper(layers) => fingerprint(layers, &self.arrays),
             Family::Bert { layers, tokens, fits_budget } => fingerprint(&(layers, tokens, fits_budget), &self.arrays),
         }
     }

@@ -77,7 +77,20 @@ impl Maps {
         Ok(Conv {
             weight: builder.declare(&format!("{name}.weight"), &shape, Role::Weight, weight)?,
             bias: builder.declare(&format!("{name}.bias"), &[filters], Role::Offset, bias)?,
-            window,
+            sliding: window.sliding(),
+        })
+    }
+
+    /// Declares a convolution along a map of one row, whose windows overlap by half.
+    pub fn conv_in_time(&mut self, builder: &mut Builder, name: &str, filters: usize, stride: usize) -> Result<Conv> {
+        let taps = 2 * stride;
+        let shape = [filters, 1, taps, self.channels];
+        let inputs = self.channels.saturating_mul(taps);
+        self.reach([1, (self.sides[1] - taps) / stride + 1], filters, inputs);
+        Ok(Conv {
+            weight: builder.declare(&format!("{name}.weight"), &shape, Role::Weight, fan_in(inputs))?,
+            bias: builder.declare(&format!("{name}.bias"), &[filters], Role::Offset, fan_in(inputs))?,
+            sliding: Sliding { stride, padding: [0; 2] },
         })
     }
 
@@ -93,12 +106,12 @@ impl Maps {
 pub(super) struct Conv {
     weight: Param,
     bias: Param,
-    window: Window,
+    sliding: Sliding,
 }
 
 impl Conv {
     pub fn forward(&self, weights: &Weights, maps: &Tensor, activation: Activation) -> Result<Tensor> {
-        maps.conv2d(&weights.single(self.weight)?, &weights.single(self.bias)?, self.window.sliding(), activation)
+        maps.conv2d(&weights.single(self.weight)?, &weights.single(self.bias)?, self.sliding, activation)
     }
 }
 

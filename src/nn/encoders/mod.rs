@@ -1,5 +1,5 @@
 //! Encoders turn a batch of prepared inputs into one feature vector for each *part* of an example: a patch of an image,
-//! a sentence of a text, or a whole row of a table.
+//! a sentence of a text, a stretch of a recording, or a whole row of a table.
 
 mod bag;
 mod bert;
@@ -10,12 +10,18 @@ mod mlp;
 mod narrowed;
 mod patchwise;
 mod projected;
+mod quantiles;
+mod random_convolutions;
 mod residual;
 mod sentences;
 mod strided;
+mod temporal;
 mod timm_resnet;
 mod transformer;
 mod vit;
+mod whisper;
+mod window_encoder;
+mod windowed;
 
 pub(crate) use bag::TERM_WEIGHTS;
 pub use bert::BertSpec;
@@ -24,11 +30,15 @@ pub use dictionary::DictionarySpec;
 pub(crate) use dictionary::FILTERS;
 pub(crate) use narrowed::NARROWING;
 pub(crate) use projected::PROJECTION;
+pub use random_convolutions::RandomConvolutionsSpec;
 pub use residual::ResidualSpec;
 pub(crate) use timm_resnet::MID_GREY;
 pub use timm_resnet::PretrainedSpec;
 pub use transformer::TransformerSpec;
 pub use vit::VitSpec;
+pub use whisper::WhisperSpec;
+pub(crate) use whisper::{WHISPER_RATE, WHISPER_TOKENS_A_SECOND};
+pub use windowed::WindowSpec;
 
 use std::rc::Rc;
 
@@ -70,6 +80,15 @@ pub struct Footprint {
     pub kept: usize,
     /// The multiply-adds of a forward pass, or 0 for an encoder that does not count them.
     pub multiply_adds: usize,
+}
+
+impl Footprint {
+    /// The footprint of an example that has this many such `parts`.
+    fn times(self, parts: usize) -> Self {
+        let [widest, kept, multiply_adds] =
+            [self.widest, self.kept, self.multiply_adds].map(|each| each.saturating_mul(parts));
+        Self { widest, kept, multiply_adds }
+    }
 }
 
 /// Anything that gives features to an objective.
@@ -172,6 +191,10 @@ pub enum EncoderSpec {
         /// The features of one patch.
         width: usize,
     },
+    /// An encoder of each window of a series or a sound.
+    Windowed(WindowSpec),
+    /// A pretrained transformer of sounds. Training never changes it.
+    Whisper(WhisperSpec),
 }
 
 impl EncoderSpec {
@@ -188,12 +211,14 @@ impl EncoderSpec {
             | Self::Sentences { .. }
             | Self::Bag { .. }
             | Self::Vit(_)
-            | Self::Bert(_) => self,
+            | Self::Bert(_)
+            | Self::Windowed(_)
+            | Self::Whisper(_) => self,
         }
     }
 
     pub(crate) fn is_transformer(&self) -> bool {
-        matches!(self, Self::Vit(_) | Self::Bert(_))
+        matches!(self, Self::Vit(_) | Self::Bert(_) | Self::Whisper(_))
     }
 
     /// Whether the encoder is pretrained and reads whole examples. The features of such an encoder are cached.
@@ -206,7 +231,7 @@ impl EncoderSpec {
     }
 
     pub(crate) fn build(&self, builder: &mut Builder, input: &Preprocessing) -> Result<Rc<dyn Encoder>> {
-        use Preprocessing::{Features, Pixels, Table, Terms, Tokens, Words};
+        use Preprocessing::{Features, Pixels, Sounds, Table, Terms, Tokens, Windows, Words};
         if input.shape().iter().fold(1, |len: usize, &size| len.saturating_mul(size.max(1))) > MAX_INPUTS {
             return Err(Error::input(format!("no encoder reads inputs of shape {:?}", input.shape())));
         }
@@ -237,6 +262,8 @@ impl EncoderSpec {
             (Self::Bag { width }, Terms(_), &[terms]) => Rc::new(bag::Bag::new(builder, terms, *width)?),
             (Self::Vit(spec), Pixels { size, .. }, _) => Rc::new(vit::Vit::new(builder, *size, spec)?),
             (Self::Bert(spec), Tokens(_), &[window]) => Rc::new(bert::Bert::new(builder, window, spec)?),
+            (Self::Windowed(spec), Windows(framing), _) => spec.build(builder, framing)?,
+            (Self::Whisper(spec), Sounds, _) => Rc::new(whisper::Whisper::new(builder, spec)?),
             (Self::Projected { base, width, unit }, ..) => Rc::new(builder.as_role(Role::Fixed, |builder| {
                 let base = base.build(builder, input)?;
                 projected::Projected::new(builder, base, *width, *unit)

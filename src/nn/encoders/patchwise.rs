@@ -41,9 +41,7 @@ pub(super) fn encoder<T: PatchEncoder + 'static>(
     let mut maps = Maps { sides, channels, footprint: Footprint::default() };
     maps.step(channels, 1);
     let patch_encoder = declare(&mut maps)?;
-    let Footprint { widest, kept, multiply_adds } = maps.footprint;
-    let [widest, kept, multiply_adds] = [widest, kept, multiply_adds].map(|each| each.saturating_mul(grid * grid));
-    Ok(Rc::new(Patchwise { patch_encoder, grid, footprint: Footprint { widest, kept, multiply_adds } }))
+    Ok(Rc::new(Patchwise { patch_encoder, grid, footprint: maps.footprint.times(grid * grid) }))
 }
 
 impl<T: PatchEncoder> Encoder for Patchwise<T> {

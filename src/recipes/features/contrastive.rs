@@ -45,11 +45,7 @@ impl Featurizer for ContrastiveFeatures {
     fn featurize(&self, pool: &ExamplePool, observer: &mut Observer) -> Result<FeatureSet> {
         pool.encoded(|| {
             let base = self.train(pool, observer)?;
-            let examples = pool.examples.iter().copied().step_by(pool.examples.len().div_ceil(COMPONENT_EXAMPLES));
-            let sample = &ExamplePool { examples: examples.collect(), ..*pool };
-            let raw = sample.extract(&base, &sample.examples, "components", observer)?;
-            let encoder = Encoded::principal(sample, base, &raw, COMPONENT_POWER, self.key, None)?.encoder;
-            Ok(Encoded { values: pool.extract_all(&encoder, observer)?, encoder })
+            Encoded::principal_of_sample(pool, base, COMPONENT_EXAMPLES, COMPONENT_POWER, self.key, None, observer)
         })
     }
 }

@@ -106,6 +106,24 @@ impl Encoded {
         Ok(Self::projected(base, raw, Affine { bias: -&weight * mean, weight }, purpose))
     }
 
+    /// Like [`Self::principal`], with components that are fitted to at most `most` of the pool's examples. The raw features
+    /// of the others are never held together.
+    pub fn principal_of_sample(
+        pool: &ExamplePool,
+        base: Frozen,
+        most: usize,
+        power: f64,
+        key: Key,
+        scales_of: Option<fn(&Matrix) -> DVector<f32>>,
+        observer: &mut Observer,
+    ) -> Result<Self> {
+        let examples = pool.examples.iter().copied().step_by(pool.examples.len().div_ceil(most));
+        let sample = &ExamplePool { examples: examples.collect(), ..*pool };
+        let raw = sample.extract(&base, &sample.examples, "components", observer)?;
+        let encoder = Self::principal(sample, base, &raw, power, key, scales_of)?.encoder;
+        Ok(Self { values: pool.extract_all(&encoder, observer)?, encoder })
+    }
+
     /// Puts a `projection` on top of the encoder `base`, whose own features of the examples are `raw`.
     pub fn projected(mut base: Frozen, raw: &Matrix, mut projection: Affine, purpose: FeaturePurpose) -> Self {
         let unit = purpose == FeaturePurpose::Classes;

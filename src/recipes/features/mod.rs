@@ -12,6 +12,7 @@ mod featurizer;
 mod pretrained;
 mod topics;
 mod untrained;
+mod views;
 
 pub(super) use columns::{Columns, scaled_columns};
 pub(super) use contrastive::ContrastiveFeatures;
@@ -22,3 +23,4 @@ pub(super) use featurizer::{ExamplePool, FeatureSet, Featurizer, get_or_try_init
 pub(super) use pretrained::{PretrainedFeatures, affordable_for};
 pub(super) use topics::{TopicEncoder, Topics, term_encoder};
 pub(super) use untrained::UntrainedNetwork;
+pub(super) use views::{RecordingFeatures, View};

@@ -16,7 +16,7 @@ use crate::metrics::Temperature;
 use crate::model::{Architecture, Frozen, HeadSpec, Member, Outputs, Runner};
 use crate::nn::{Arrays, Augmentation, Builder, Clipping, DECODER, Network, PROJECTION, Preprocessing, Rates};
 use crate::notices::warning;
-use crate::objectives::{self, ClassifierSettings, ContextSettings, Head, Objective, Targets};
+use crate::objectives::{self, ClassifierSettings, ContextSettings, Direction, Head, Objective, Targets};
 use crate::recipes::flags::{Flags, flag};
 use crate::recipes::method::ClassifierLoss;
 use crate::recipes::problem::Problem;
@@ -132,7 +132,8 @@ impl Classifier {
         // Both losses are sums, over the predictions and over the labeled examples of a step.
         let BatchSize { labeled, unlabeled } = self.batch_size(problem);
         let labeled = labeled.min(labels);
-        let directions = if self.defaults.in_all_directions { 4 } else { 1 };
+        let directions =
+            if self.defaults.in_all_directions { Direction::all(network.encoder.shape()).len() } else { 1 };
         let predictions =
             (labeled + unlabeled) * directions * self.defaults.context.predictions(network.encoder.shape());
         (predictions as f32 / (contrastive_weight * labeled as f32) - 1.0).max(1.0)

@@ -18,7 +18,8 @@ pub(super) const DISCRIMINANT_TEMPERATURE: Temperature = Temperature::near(1.9);
 pub struct Linear {
     pub name: String,
     pub is_discriminant: bool,
-    pub scaling: Scaling,
+    /// `None` for a model of features.
+    pub scaling: Option<Scaling>,
 }
 
 impl Learner for Linear {
@@ -41,6 +42,6 @@ impl Learner for Linear {
             }))
         };
         let temperature = if self.is_discriminant { DISCRIMINANT_TEMPERATURE } else { Temperature::near(1.0) };
-        Ok(fit_rows(&self.name, &self.scaling, problem, folds, observer, fit)?.validated(folds, temperature))
+        Ok(fit_rows(&self.name, self.scaling.as_ref(), problem, folds, observer, fit)?.validated(folds, temperature))
     }
 }

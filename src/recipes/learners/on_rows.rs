@@ -1,4 +1,4 @@
-//! Fitting a model of a table's rows on the host, once for each fold and once more on all labels.
+//! Fitting a model of a table's rows, or of features, on the host, once for each fold and once more on all labels.
 
 use super::fold_by_fold::{Finished, linear_member};
 use crate::algorithms::matrix::Matrix;
@@ -31,16 +31,26 @@ pub(super) enum Fitted {
     Trees(TreeHead),
 }
 
+/// Without a `scaling`, it reads the features of the problem's featurizer, and its member holds their encoder.
 pub(super) fn fit_rows(
     name: &str,
-    scaling: &Scaling,
+    scaling: Option<&Scaling>,
     problem: &Problem,
     folds: &Folds,
     observer: &mut Observer,
     fit: impl Fn(Training) -> Result<Fitted>,
 ) -> Result<Finished> {
     problem.options.checkpoints.remember(name, || {
-        let rows = scaled_columns(scaling, problem.data, &problem.labeled);
+        let (rows, mut encoder) = match scaling {
+            Some(scaling) => {
+                let network = NetworkSpec::mlp(Preprocessing::Table(scaling.clone()), &[]);
+                (scaled_columns(scaling, problem.data, &problem.labeled), Frozen { network, arrays: Arrays::new() })
+            }
+            None => {
+                let features = problem.features(&format!("{name}/"), observer)?;
+                (features.values.select_columns(&features.columns_of(&problem.labeled)), features.encoder()?.clone())
+            }
+        };
         let outputs = problem.outputs();
         let numbers = problem.data.labels.list().are_ordered().then(|| problem.standard_targets());
         let mut fit = |fold: usize, labels: &[usize]| {
@@ -60,11 +70,14 @@ pub(super) fn fit_rows(
             split.held_out.iter().enumerate().for_each(|(i, &label)| all.set(label, own.of(i), own.variances[i]));
             Ok(())
         })?;
-        let network = NetworkSpec::mlp(Preprocessing::Table(scaling.clone()), &[]);
         let member = match fit(folds.count, &Vec::from_iter(0..rows.ncols()))? {
-            Fitted::Linear(head) => linear_member(Frozen { network, arrays: Arrays::new() }, head),
+            Fitted::Linear(head) => linear_member(encoder, head),
             Fitted::Trees(head) => {
-                Member::new(Architecture { network, head: HeadSpec::Trees(head.kind), outputs }, head.arrays())
+                encoder.arrays.extend(head.arrays());
+                Member::new(
+                    Architecture { network: encoder.network, head: HeadSpec::Trees(head.kind), outputs },
+                    encoder.arrays,
+                )
             }
         };
         Ok(Finished(member, held_out))

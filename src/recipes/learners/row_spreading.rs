@@ -59,6 +59,6 @@ impl Learner for RowSpreading {
         };
         // Pseudo-labels are more regular than true labels, which makes the discriminant even more overconfident.
         let temperature = Temperature::near(1.5 * DISCRIMINANT_TEMPERATURE.usual);
-        Ok(fit_rows(self.name(), &self.0, problem, folds, observer, fit)?.validated(folds, temperature))
+        Ok(fit_rows(self.name(), Some(&self.0), problem, folds, observer, fit)?.validated(folds, temperature))
     }
 }

@@ -28,7 +28,8 @@ pub enum TreeMethod {
 pub struct Trees {
     pub name: String,
     pub method: TreeMethod,
-    pub scaling: Scaling,
+    /// `None` for a model of features.
+    pub scaling: Option<Scaling>,
 }
 
 impl Trees {
@@ -83,7 +84,7 @@ impl Learner for Trees {
     }
 
     fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
-        let finished = fit_rows(&self.name, &self.scaling, problem, folds, observer, |it| self.fit_fold(it))?;
+        let finished = fit_rows(&self.name, self.scaling.as_ref(), problem, folds, observer, |it| self.fit_fold(it))?;
         let usual = if self.method == TreeMethod::Boosting { 1.0 } else { 0.8 };
         Ok(finished.validated(folds, Temperature::near(usual)))
     }

@@ -94,7 +94,7 @@ fn auto_for_classes(planner: &mut Planner, scalings: &Scalings) {
             planner.add_candidate(Gp::new(&planner.flags, straight, "offset gp", GpVariant::OFFSET_FOR_CLASSES), 1.0);
         }
     }
-    let scaling = scalings.warped.clone();
+    let scaling = Some(scalings.warped.clone());
     planner.add_candidate(Linear { name: "discriminant".into(), is_discriminant: true, scaling }, 1.0);
     if planner.labels <= MANY_LABELS && planner.data.examples.len() >= 2 * planner.labels {
         planner.add_candidate(RowSpreading(scalings.warped.clone()), 1.0);

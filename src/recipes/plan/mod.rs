@@ -12,8 +12,10 @@ mod numbers;
 pub(crate) mod planned;
 pub(crate) mod planner;
 mod range;
+mod recordings;
 mod scale;
 pub(crate) mod scalings;
+mod spectra;
 mod table_learners;
 mod tables;
 #[cfg(test)]

@@ -110,7 +110,7 @@ impl Planned for Numbers {
 
 /// Adds ridge regression of the logarithm, if held-out labels are to choose the scale.
 fn add_log_linear(planner: &mut Planner, scalings: &Scalings) {
-    let scaling = scalings.warped.clone();
+    let scaling = Some(scalings.warped.clone());
     planner.add_on_log_scale_too("linear", |_, name| Box::new(Linear { name, is_discriminant: false, scaling }));
 }
 

@@ -20,13 +20,13 @@ pub(super) fn rows_of(scaling: &Scaling) -> LearnerInput {
 }
 
 pub(super) fn trees(name: impl Into<String>, method: TreeMethod, scalings: &Scalings) -> Trees {
-    Trees { name: name.into(), method, scaling: scalings.warped.clone() }
+    Trees { name: name.into(), method, scaling: Some(scalings.warped.clone()) }
 }
 
 pub(super) fn learner_of(baseline: Baseline, name: String, scalings: &Scalings) -> Box<dyn Learner> {
     match baseline {
         Baseline::Forest => Box::new(trees(name, TreeMethod::RandomForest, scalings)),
-        Baseline::Linear => Box::new(Linear { name, is_discriminant: false, scaling: scalings.straight.clone() }),
+        Baseline::Linear => Box::new(Linear { name, is_discriminant: false, scaling: Some(scalings.straight.clone()) }),
     }
 }
 

@@ -6,6 +6,7 @@ use super::device_learners::{MOST_UNLABELED, add_learners};
 use super::learnable::{LARGE_GP, Learnable};
 use super::planner::{Planner, Yardstick};
 use super::scalings::Scalings;
+use super::spectra;
 use super::table_learners::{add_baseline, learner_of};
 use crate::data::{Dataset, Rows, SplitKind};
 use crate::nn::Preprocessing;
@@ -61,6 +62,7 @@ fn plan(planner: &mut Planner) -> Result<()> {
             } else {
                 planner.target().add_all_for_table(planner, scalings)?;
             }
+            spectra::add_learners(planner, scalings, columns, rows);
         }
         Family::Baseline(baseline) => {
             planner.options.ranks.require_one(&method.to_string())?;

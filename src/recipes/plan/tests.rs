@@ -120,7 +120,7 @@ fn what_cannot_work_is_refused_with_its_remedy() {
         texts classes 30 --method fixmatch                 | does not apply to classification on texts
         images numbers 30 --method supervised              | does not apply to regression on images
         images classes 30 --method forest                  | does not apply to classification on images
-        table numbers 30 --pretrained                      | is for images and texts
+        table numbers 30 --pretrained                      | is for images, texts and sounds
         texts classes 30 --pretrained                      | is for images, not for texts
         images classes 30 --bert                           | is for texts, not for images
         images classes 30 --vit --fine-tune                | leave out --fine-tune

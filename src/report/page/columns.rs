@@ -1,11 +1,13 @@
 //! Which of a table's columns matter: how far predictions move when a column is shuffled among the rows. This
 //! permutation importance uses no labels, so overfitting them cannot inflate it.
 
+use std::ops::Range;
+
 use rand::seq::SliceRandom;
 use serde_json::{Value, json};
 
 use super::sample::{Sample, some_of};
-use crate::data::{Column, Examples, Input, Rows};
+use crate::data::{Column, Examples, Input, Rows, find_spectra};
 use crate::metrics::{ranked, rounded};
 use crate::model::Predictor;
 use crate::{Key, Result};
@@ -28,9 +30,16 @@ pub(super) struct Ranking<'a> {
     pub rows: Rows,
     /// The index and the importance of each column, the most important first.
     pub order: Vec<(usize, f64)>,
+    /// The runs of columns that hold a spectrum.
+    pub spectra: Vec<Range<usize>>,
 }
 
 impl Ranking<'_> {
+    /// Whether every column is part of a spectrum, where a single column says little.
+    pub fn is_only_spectra(&self) -> bool {
+        self.spectra.iter().map(Range::len).sum::<usize>() == self.columns.len()
+    }
+
     /// As many of the rows as the budget allows for each of the `trials`.
     pub fn rows_for(&self, trials: usize) -> Rows {
         let count = (MOST_CELLS / self.rows.columns).min(MOST_ROWS) / trials.max(1);
@@ -50,10 +59,16 @@ impl Ranking<'_> {
                 set.iter().for_each(|&column| values[start + column] = rows.row((row + 1) % len)[column]);
             }
         }
-        let predictions = predictor.predict(&Examples::Rows(Rows { values, ..rows }))?;
+        self.moves_of(predictor, len, Rows { values, ..rows })
+    }
+
+    /// The first `len` of the `rows` are as they were. This gives the mean change of their predictions in each further `len`.
+    pub fn moves_of(&self, predictor: &Predictor, len: usize, rows: Rows) -> Result<Vec<f64>> {
+        let trials = rows.len() / len - 1;
+        let predictions = predictor.predict(&Examples::Rows(rows))?;
         let distance = |a, b| predictor.model.pictured().distance(predictions.outputs(a), predictions.outputs(b));
         let moved = |set: usize| (0..len).map(|row| distance(row, (set + 1) * len + row)).sum::<f64>();
-        Ok((0..sets.len()).map(|set| moved(set) / len as f64).collect())
+        Ok((0..trials).map(|set| moved(set) / len as f64).collect())
     }
 
     /// The columns that are worth a trial of their own. An important column moves the predictions in every group that
@@ -83,7 +98,7 @@ pub(super) fn rank<'a>(predictor: &Predictor, Sample { data, .. }: &'a Sample) -
     let mut shuffled = some_of(&all, all.len());
     shuffled.shuffle(&mut Key(2).rng());
     let Examples::Rows(rows) = data.examples.select(&shuffled) else { return Ok(None) };
-    let mut ranking = Ranking { columns, rows, order: Vec::new() };
+    let mut ranking = Ranking { columns, spectra: find_spectra(columns, &rows), rows, order: Vec::new() };
     let tried = ranking.screen(predictor)?;
     let moves = ranking.moves(predictor, &Vec::from_iter(tried.iter().map(|&column| vec![column])))?;
     ranking.order = ranked(&moves).into_iter().map(|i| (tried[i], moves[i])).collect();

@@ -17,8 +17,8 @@ const IMAGES_SHOWN: usize = 12;
 pub(super) fn section(model: &Model, Sample { data, predictions }: &Sample) -> Value {
     let mut seen = HashSet::new();
     let unlabeled = Vec::from_iter(data.unlabeled().into_iter().filter(|&i| seen.insert(data.examples.fingerprint(i))));
-    let is_images = matches!(data.content(0), Content::Picture(..));
-    let count = if is_images { IMAGES_SHOWN } else { SHOWN }.min(unlabeled.len() / 2);
+    let has_pictures = matches!(data.content(0), Content::Picture(..) | Content::Signal(_));
+    let count = if has_pictures { IMAGES_SHOWN } else { SHOWN }.min(unlabeled.len() / 2);
     let described = Vec::from_iter(unlabeled.iter().map(|&i| model.pictured().card(model, predictions, i)));
     let mut order = ranked(&Vec::from_iter(described.iter().map(|it| it.sureness)));
     let least_sure = Vec::from_iter(order.drain(order.len() - count..).rev());

@@ -19,7 +19,7 @@ pub(super) type Glimpses = HashMap<u64, Value>;
 
 pub(super) fn glimpse(input: &Input, examples: &Examples, i: usize) -> Value {
     match examples.field().content(input, i) {
-        Content::Picture(size, pixels) => json!({ "png": thumbnail(size, &pixels) }),
+        content @ (Content::Picture(..) | Content::Signal(_)) => json!({ "picture": picture_of(content) }),
         Content::Text(text) => json!({ "text": excerpt(&text, EXCERPT_CHARS) }),
         Content::Cells(columns, values) => {
             let mut cells = Vec::new();
@@ -43,7 +43,20 @@ pub(super) fn short_id(id: &str) -> String {
     PathBuf::from_iter(folder.into_iter().chain(path.file_name())).display().to_string()
 }
 
-/// The image as the model sees it, as a PNG in Base64. With two or four channels, only the first is shown.
+/// An image's thumbnail or a recording's chart, as a data URL.
+pub(super) fn picture_of(content: Content) -> Option<String> {
+    match content {
+        Content::Picture(size, pixels) => thumbnail(size, &pixels),
+        Content::Signal(signal) => Some(data_url("image/svg+xml", signal.svg(THUMBNAIL).ok()?.as_bytes())),
+        Content::Cells(..) | Content::Text(_) => None,
+    }
+}
+
+fn data_url(media_type: &str, bytes: &[u8]) -> String {
+    format!("data:{media_type};base64,{}", base64::prelude::BASE64_STANDARD.encode(bytes))
+}
+
+/// The image as the model sees it, as a data URL. With two or four channels, only the first is shown.
 pub(super) fn thumbnail(size: ImageSize, pixels: &[u8]) -> Option<String> {
     let [width, height] = [size.width, size.height].map(|side| side as u32);
     let image: DynamicImage = match size.channels {
@@ -53,5 +66,5 @@ pub(super) fn thumbnail(size: ImageSize, pixels: &[u8]) -> Option<String> {
     let mut png = Cursor::new(Vec::new());
     let image = if width.max(height) > THUMBNAIL { image.thumbnail(THUMBNAIL, THUMBNAIL) } else { image };
     image.write_to(&mut png, ImageFormat::Png).ok()?;
-    Some(base64::prelude::BASE64_STANDARD.encode(png.into_inner()))
+    Some(data_url("image/png", png.get_ref()))
 }

@@ -3,11 +3,11 @@
 use plotters::style::RGBColor;
 use serde_json::{Value, json};
 
-use super::glimpses::{short_id, thumbnail};
+use super::glimpses::{picture_of, short_id};
 use super::sample::Sample;
 use crate::Result;
 use crate::algorithms::pca::principal_plane;
-use crate::data::Content;
+
 use crate::model::Predictor;
 use crate::report::plot::{GREY, Plot};
 
@@ -27,8 +27,7 @@ pub(super) fn section(predictor: &Predictor, Sample { data, .. }: &Sample) -> Re
     let points = principal_plane(&predictor.features(&shown.examples)?)?;
     let dots = points.into_iter().map(|point| (point, None)).zip(colours).collect();
     let (svg, places) = Plot { dots, size: SIZE, is_bare: true, ..Plot::new("", "") }.svg_with_places()?;
-    let picture =
-        |i: usize| if let Content::Picture(size, pixels) = shown.content(i) { thumbnail(size, &pixels) } else { None };
+    let picture = |i: usize| picture_of(shown.content(i));
     let room = if picture(0).is_some() { THUMBNAIL_ROOM } else { ID_ROOM };
     let mut marked = Vec::<[f64; 2]>::new();
     // The labeled examples are last, and get the first claim to a mark.
@@ -36,9 +35,9 @@ pub(super) fn section(predictor: &Predictor, Sample { data, .. }: &Sample) -> Re
         let has_room =
             marked.iter().all(|other| [0, 1].iter().any(|&axis| (other[axis] - place[axis]).abs() > room[axis]));
         marked.extend(has_room.then_some(place));
-        let png = has_room.then(|| picture(i)).flatten();
+        let own = has_room.then(|| picture(i)).flatten();
         let id = short_id(&shown.origin.id(i));
-        json!({ "at": place, "id": id, "label": shown.written_label(i), "is_marked": has_room, "png": png })
+        json!({ "at": place, "id": id, "label": shown.written_label(i), "is_marked": has_room, "picture": own })
     };
     let spots = Vec::from_iter(places.into_iter().enumerate().rev().map(spot));
     let key = |(name, RGBColor(red, green, blue))| json!([name, format!("#{red:02X}{green:02X}{blue:02X}")]);

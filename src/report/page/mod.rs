@@ -17,6 +17,7 @@ pub(crate) mod pictured;
 mod reliability;
 mod sample;
 mod scored;
+mod spectra;
 mod summary;
 mod texts;
 mod trade_off;
@@ -87,7 +88,9 @@ pub(crate) fn section(
     let ranking = sample.as_ref().map(|sample| columns::rank(predictor, sample)).transpose()?.flatten();
     let effects =
         ranking.as_ref().map(|ranking| column_effects::of(predictor, ranking)).transpose()?.unwrap_or_default();
-    let shown_ranking = ranking.as_ref().filter(|_| has_skill);
+    let spectra = ranking.as_ref().map_or(Ok(Vec::new()), |ranking| spectra::of(predictor, ranking))?;
+    let skilled_ranking = ranking.as_ref().filter(|_| has_skill);
+    let shown_ranking = skilled_ranking.filter(|ranking| !ranking.is_only_spectra());
     let mistakes = mistakes::section(predictor, &scored, data.map(|data| (data, &left_out[..])), has_skill)?;
     let result = &run.config.result;
     let context = json!({
@@ -105,6 +108,7 @@ pub(crate) fn section(
         "warnings": run.config.warnings,
         "summary": summary::section(run, &scored, grade),
         "forecast": forecast.transpose()?,
+        "spectra": skilled_ranking.map(|ranking| spectra::section(ranking, &spectra)).transpose()?,
         "columns": shown_ranking.map(columns::section),
         "effects": shown_ranking.map(|ranking| column_effects::section(predictor, ranking, &effects)).transpose()?,
         "words": sample.as_ref().filter(|_| has_skill).map(|sample| texts::section(predictor, sample)).transpose()?,
@@ -116,8 +120,13 @@ pub(crate) fn section(
         "curves": curves(&run.losses)?,
     });
     let (past, future) = curve.map(|curve| (curve.past, curve.future)).unwrap_or_default();
+    let stretches = ranking.as_ref().map_or(Vec::new(), |ranking| spectra::facts(ranking, &spectra));
     let columns = ranking.map_or(Vec::new(), |ranking| column_effects::facts(model, &ranking, &effects));
-    Ok(Section { context, facts: json!({ "columns": columns, "learning_curve": past, "forecast": future }) })
+    let mut facts = json!({ "columns": columns, "learning_curve": past, "forecast": future });
+    if !stretches.is_empty() {
+        facts["spectrum"] = stretches.into();
+    }
+    Ok(Section { context, facts })
 }
 
 /// The page, from the [`section`] of each target.

@@ -60,7 +60,7 @@ fn body(schemas: &[&Schema]) -> Value {
         match schema.input.payload() {
             Payload::Cells(columns) => fields.extend(columns.iter().map(|column| (column.name.clone(), cell(column)))),
             Payload::Strings(field) => _ = fields.insert(field.into(), json!({ "type": "string" })),
-            Payload::File { what, .. } => return json!({ format!("{what}/*"): {}, "application/octet-stream": {} }),
+            Payload::File { media_type, .. } => return json!({ media_type: {}, "application/octet-stream": {} }),
         }
     }
     let rows =

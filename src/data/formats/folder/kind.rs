@@ -1,8 +1,8 @@
-//! Tells whether a file in a folder is an image, a text or neither.
+//! Tells whether a file in a folder is an image, a text, a sound, a table or none of these.
 
 use image::ImageFormat;
 
-use crate::data::formats::detect::image_format;
+use crate::data::formats::detect::{image_format, is_sound};
 use crate::data::io::Source;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -12,12 +12,19 @@ pub enum Kind {
     /// An image or a video in a format that cannot be decoded. The format's name is kept for the warning.
     Unsupported(&'static str),
     Text,
+    /// A sound, or a file that is named like one.
+    Sound,
+    /// A file that is named like delimited text.
+    Table,
     Other,
 }
 
 /// The extensions of camera RAW files. Most are TIFF files on the outside, and decoding one would give only its
 /// thumbnail.
 const RAW: &str = "raw dng cr2 cr3 crw nef nrw arw srf sr2 orf rw2 raf pef srw x3f 3fr iiq";
+
+/// The extensions of sounds, including those of formats that are not read.
+const SOUNDS: &str = "wav wave aif aiff flac ogg oga mp3 opus m4a aac wma amr caf";
 
 /// Formats that are not read, and their extensions.
 const UNSUPPORTED: &[(&str, &str)] = &[
@@ -55,6 +62,8 @@ impl Kind {
             format if is_txt(name) && (format.is_none() || start.iter().all(|&byte| byte >= b'\t')) => Self::Text,
             None | Some(ImageFormat::Tiff) if is_among(RAW) => Self::Unsupported("camera RAW"),
             Some(_) => Self::Image,
+            None if is_among("csv tsv") || name.to_lowercase().ends_with(".csv.gz") => Self::Table,
+            None if is_among(SOUNDS) || is_sound(&start) => Self::Sound,
             None => {
                 let by_name = || UNSUPPORTED.iter().find(|(_, known)| is_among(known)).map(|&(format, _)| format);
                 match unsupported_format(&start).or_else(by_name) {

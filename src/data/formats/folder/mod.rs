@@ -26,7 +26,7 @@ pub struct File {
     pub id: String,
     pub source: Source,
     pub kind: Kind,
-    /// Whether the file came from [`Source::image_files`]. Its id is then arbitrary, and says nothing of its class.
+    /// Whether the file came from a list in memory. Its id is then arbitrary, and says nothing of its class.
     is_listed: bool,
 }
 
@@ -70,7 +70,7 @@ pub struct Folder {
 impl Folder {
     /// Lists a folder. A single file is taken as a folder that holds only it.
     pub fn open(source: &Source) -> Result<Self> {
-        if let Some(Values::ImageFiles(files)) = source.values() {
+        if let Some(Values::Files(files)) = source.values() {
             return Ok(Self::of_list(source, files));
         }
         let found = match source.folder() {
@@ -90,14 +90,21 @@ impl Folder {
         Ok(Self { source: source.clone(), files, unreadable: Unreadable::default() })
     }
 
-    /// Every listed file was meant as an image, so any other file counts as unreadable and keeps its place.
+    /// Every listed file was meant to be of the kind of most, so any other file counts as unreadable and keeps its place.
     fn of_list(source: &Source, files: &[Source]) -> Self {
-        let files = files.par_iter().cloned().map(|source| {
+        let file = |source: &Source| {
             let id = source.to_string();
-            let kind = Some(Kind::of(&id, &source)).filter(|kind| kind.is_picture()).unwrap_or(Kind::Image);
-            File { id, source, kind, is_listed: true }
-        });
-        Self { source: source.clone(), files: files.collect(), unreadable: Unreadable::default() }
+            let kind =
+                if matches!(source.values(), Some(Values::Table(_))) { Kind::Table } else { Kind::of(&id, source) };
+            File { kind, id, source: source.clone(), is_listed: true }
+        };
+        let mut files = Vec::from_par_iter(files.par_iter().map(file));
+        let is_of_most = |kind: &Kind| 2 * files.iter().filter(|file| file.kind == *kind).count() > files.len();
+        let of_recordings = [Kind::Sound, Kind::Table].into_iter().find(is_of_most);
+        for file in files.iter_mut().filter(|file| of_recordings.is_some() || !file.kind.is_picture()) {
+            file.kind = of_recordings.unwrap_or(Kind::Image);
+        }
+        Self { source: source.clone(), files, unreadable: Unreadable::default() }
     }
 
     /// Whether the user has given the order of the files.
@@ -118,6 +125,43 @@ impl Folder {
         let names: HashSet<&str> = images.clone().flat_map(|image| [image.name(), image.stem()]).collect();
         let texts = self.files.iter().filter(|file| file.kind == Kind::Text && !names.contains(file.stem()));
         texts.count() >= images.count().max(1)
+    }
+
+    /// [`Kind::Sound`] or [`Kind::Table`], if the folder's examples are recordings: such files outnumber its images and
+    /// its texts. A text or a table that is named after a sound describes that sound, and does not count.
+    pub fn kind_of_recordings(&self) -> Option<Kind> {
+        let sounds = HashSet::<&str>::from_iter(self.files.iter().filter(|it| it.kind == Kind::Sound).map(File::stem));
+        let count = |is_counted: &dyn Fn(&File) -> bool| self.files.iter().filter(|file| is_counted(file)).count();
+        let on_its_own = |kind: Kind| count(&|file| file.kind == kind && !sounds.contains(file.stem()));
+        let others = count(&|file| file.kind.is_picture()).max(on_its_own(Kind::Text));
+        let tables = on_its_own(Kind::Table);
+        match count(&|file| file.kind == Kind::Sound) {
+            sounds if sounds > others && sounds >= tables => Some(Kind::Sound),
+            // One table alone is more likely the data itself, and a table beside each image its annotation.
+            _ => (tables > 1 && tables > 2 * others).then_some(Kind::Table),
+        }
+    }
+
+    /// Keeps only the sounds, whether or not they can be decoded.
+    pub fn into_sounds(self) -> Result<Self> {
+        if self.files.iter().all(|file| file.kind != Kind::Sound) {
+            return self.source.refuse("it holds no sounds; give a folder of WAV, FLAC, Ogg or MP3 files");
+        }
+        Ok(self.keep("sounds", |kind| kind == Kind::Sound))
+    }
+
+    /// Keeps only the tables, apart from any of the `label_files` that lie among them.
+    pub fn into_tables(mut self, label_files: &[Source]) -> Result<Self> {
+        let label_paths = Vec::from_iter(label_files.iter().filter_map(Source::file_path));
+        let holds_labels = |path: &Path| {
+            let is_named_alike = |other: &&&Path| other.file_name() == path.file_name();
+            label_paths.iter().filter(is_named_alike).any(|other| same_file::is_same_file(path, other).unwrap_or(false))
+        };
+        self.files.retain(|file| !file.source.file_path().is_some_and(holds_labels));
+        if self.files.iter().all(|file| file.kind != Kind::Table) {
+            return self.source.refuse("it holds no .csv files; give a folder with one for each recording");
+        }
+        Ok(self.keep("tables", |kind| kind == Kind::Table))
     }
 
     /// Keeps only the `.txt` files, whether or not they can be read.

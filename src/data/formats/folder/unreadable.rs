@@ -27,6 +27,12 @@ pub enum Flaw {
     UnsupportedVariant,
     /// Nothing says which of its values are black and white, and the model has no range for them.
     UnknownRange,
+    NoSound,
+    SampleRate,
+    Silent,
+    TooLong,
+    /// A table that lacks a channel, or whose cells cannot be read as one.
+    NoSeries,
 }
 
 impl fmt::Display for Flaw {
@@ -46,6 +52,14 @@ impl fmt::Display for Flaw {
             Self::Format(format) => write!(f, "in {format} format (convert to JPEG or PNG)"),
             Self::UnsupportedVariant => f.write_str("with an unsupported compression or pixel type (convert to PNG)"),
             Self::UnknownRange => f.write_str("with pixel values on another scale than in training (save them alike)"),
+            Self::NoSound => f.write_str("with no WAV, AIFF, FLAC, Ogg Vorbis or MP3 sound inside (convert to WAV)"),
+            Self::SampleRate => {
+                let (least, most) = limits::SAMPLE_RATES.into_inner();
+                write!(f, "with a rate outside {least} to {most} samples a second (resample)")
+            }
+            Self::Silent => f.write_str("with only silence (record again)"),
+            Self::TooLong => write!(f, "over the limit of {} hours (cut into parts)", limits::SOUND_HOURS),
+            Self::NoSeries => f.write_str("without numbers in every channel (save like the others)"),
         }
     }
 }

@@ -141,6 +141,7 @@ impl Table {
             Format::Labels => source.refuse("it is a list of labels, but a table is needed here"),
             Format::Folder => source.refuse("it is a folder, but a table is needed here"),
             Format::Image => source.refuse("it is an image, but a table is needed here"),
+            Format::Sound => source.refuse("it is a sound, but a table is needed here"),
             Format::Idx => source.refuse("it is an IDX file, but a table is needed here"),
             Format::Npy => source.refuse("it is a .npy array, but a table with named columns is needed here"),
         }

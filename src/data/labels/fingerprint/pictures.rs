@@ -1,4 +1,4 @@
-//! The fingerprints of image files.
+//! The fingerprints of image files, and of the files of recordings, which have only their bytes.
 //!
 //! A file is known by its bytes, under any name. A file that has kept its name, or has changed only its extension, is
 //! also known by its looks, so a label outlasts new metadata, another format and a smaller size.

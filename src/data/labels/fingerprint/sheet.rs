@@ -1,4 +1,4 @@
-//! Tables, texts, arrays and IDX images, all seen as rows of hashed cells.
+//! Tables, texts, arrays, series and IDX images, all seen as rows of hashed cells.
 
 use std::collections::{BTreeMap, HashMap};
 use std::iter;
@@ -31,6 +31,8 @@ pub enum Part {
         source: Source,
         rows: usize,
     },
+    /// Examples that are known only by a hash of their values.
+    Hashed(Vec<u64>),
     /// A number of examples that have no cells.
     Blank(usize),
 }
@@ -49,6 +51,7 @@ impl Part {
         match self {
             Self::Table { rows, .. } | Self::Array { rows, .. } | Self::Idx { rows, .. } | Self::Blank(rows) => *rows,
             Self::TextFiles(files) => files.len(),
+            Self::Hashed(hashes) => hashes.len(),
         }
     }
 }
@@ -126,6 +129,9 @@ impl Sheet {
                     let mut pixels = Vec::new();
                     file.read(1, &mut pixels).map(|()| with_only(cell::of_bytes(&pixels)))
                 }))
+            }
+            Part::Hashed(hashes) => {
+                Box::new(hashes.iter().map(move |hash| Ok(with_only(cell::of_bytes(&hash.to_le_bytes())))))
             }
             Part::Blank(_) => Box::new(iter::repeat_with(move || Ok(with_only(CellHash::default())))),
         })

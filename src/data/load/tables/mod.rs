@@ -5,6 +5,7 @@ mod doubts;
 mod form;
 mod streams;
 mod training;
+mod turned;
 
 use self::arrays::load_array;
 use self::streams::{ArrayStream, TableStream};

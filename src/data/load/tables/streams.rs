@@ -1,5 +1,6 @@
 //! Streaming the rows of a table or an array in a model's columns.
 
+use super::turned::{Sought, turned};
 use crate::Result;
 use crate::data::columns::{RowEncoder, Survey, require_columns};
 use crate::data::dataset::{Examples, Rows, Schema};
@@ -23,6 +24,8 @@ impl TableStream {
         let columns = schema.input.columns();
         let expected = Vec::from_iter(columns.iter().map(|column| column.name.as_str()).chain(schema.id.as_deref()));
         let table = Table::open(source, &options.table_options(schema), &expected)?;
+        let sought = Sought { column: expected.first().copied(), ..Sought::default() };
+        let table = turned(&table, &options.table_options(schema), sought)?.unwrap_or(table);
         let required = columns.iter().filter(|column| !schema.optional_columns.contains(&column.name));
         require_columns(&table, &Vec::from_iter(required.cloned()))?;
         let survey = if options.with_labels { Survey::to_hold(table) } else { Survey::new(table) }?.require_rows()?;

@@ -1,6 +1,7 @@
 //! Reads a table for training, with its columns as the inputs.
 
 use super::form::form_of;
+use super::turned::{ID_COLUMN, Sought, turned};
 use crate::Result;
 use crate::data::columns::{LeftOut, Pruning, Survey, features, prune, require_columns};
 use crate::data::dataset::{Clues, Column, Dataset, Examples, Input, Origin, Purpose};
@@ -18,6 +19,12 @@ use crate::data::structure::remove_counters;
 /// With a `space`, its columns are all kept, and the table needs no row.
 pub fn load_table(source: &Source, options: &ReadOptions, space: Option<&Space>) -> Result<Dataset> {
     let table = Table::open(source, &options.table_options(), &Roles::names(options))?;
+    let of_model = options.model_input().and_then(|input| input.columns().first()).map(|column| &column.name);
+    let sought = Sought { column: of_model.or(options.target.as_ref()).map(String::as_str), labels: &options.labels };
+    let upright = if space.is_none() { turned(&table, &options.table_options(), sought)? } else { None };
+    let id = if upright.is_some() { Some(ID_COLUMN.into()) } else { options.id.clone() };
+    let options = &ReadOptions { id, ..options.clone() };
+    let table = upright.unwrap_or(table);
     let roles = Roles::find(&table, options)?;
     let wanted = &space.map_or(Ok(Vec::new()), |space| space.columns_in(&table, &roles.taken))?;
     let first = Survey::to_hold(table)?;
@@ -25,7 +32,9 @@ pub fn load_table(source: &Source, options: &ReadOptions, space: Option<&Space>)
     let like_first = options.unlabeled_options(roles.numbered);
     for more in &options.unlabeled {
         let expected: Vec<&str> = surveys[0].table.header.iter().map(String::as_str).collect();
-        surveys.push(Survey::to_hold(Table::open(more, &like_first, &expected)?)?);
+        let table = Table::open(more, &like_first, &expected)?;
+        let sought = Sought { column: expected.get(expected.len() / 2).copied(), ..Sought::default() };
+        surveys.push(Survey::to_hold(turned(&table, &like_first, sought)?.unwrap_or(table))?);
     }
     let own = surveys[0].rows;
     let mut raw = RawLabels::of_target(surveys.iter().map(|survey| survey.rows).sum(), surveys.first(), roles.target)?;

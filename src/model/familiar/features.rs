@@ -1,4 +1,4 @@
-//! Unfamiliar images: those whose features are far from the nearest training images' features.
+//! Unfamiliar images and recordings: those whose features are far from the nearest training examples' features.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -9,20 +9,20 @@ use super::Caution;
 use super::threshold::lowest_usual;
 use crate::algorithms::matrix::{Matrix, normalise_columns};
 
-/// An image's likeness is its mean cosine with this many nearest references.
+/// An example's likeness is its mean cosine with this many nearest references.
 const NEIGHBOURS: usize = 5;
 /// Longer feature vectors are folded to this length, which bounds the model's size.
 const WIDEST: usize = 1024;
 const MOST_STAGES: usize = 8;
-/// The share of ordinary images that may get a caution.
+/// The share of ordinary examples that may get a caution.
 const FALSE_CAUTIONS: f64 = 0.04;
-const IMAGES_AT_ONCE: usize = 128;
+const EXAMPLES_AT_ONCE: usize = 128;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Stored", into = "Stored")]
-pub struct KnownImages {
+pub struct KnownFeatures {
     stored: Stored,
-    /// A row of unit length for each reference image.
+    /// A row of unit length for each reference example.
     references: Matrix,
 }
 
@@ -31,26 +31,26 @@ struct Stored {
     width: usize,
     /// How many stages of a ResNet the features come from. It is 1 for any other encoder.
     stages: usize,
-    /// The features of the reference images, as signed bytes in Base64.
+    /// The features of the reference examples, as signed bytes in Base64.
     references: String,
-    /// An image with a lower likeness is unfamiliar.
+    /// An example with a lower likeness is unfamiliar.
     least_likeness: f32,
 }
 
-impl From<KnownImages> for Stored {
-    fn from(known: KnownImages) -> Self {
+impl From<KnownFeatures> for Stored {
+    fn from(known: KnownFeatures) -> Self {
         known.stored
     }
 }
 
-impl TryFrom<Stored> for KnownImages {
+impl TryFrom<Stored> for KnownFeatures {
     type Error = &'static str;
 
     fn try_from(stored: Stored) -> Result<Self, Self::Error> {
         let bytes = STANDARD.decode(&stored.references).unwrap_or_default();
         if bytes.is_empty() || !bytes.len().is_multiple_of(stored.width) || !(1..=MOST_STAGES).contains(&stored.stages)
         {
-            return Err("the reference images are incomplete");
+            return Err("the reference examples are incomplete");
         }
         let values = bytes.iter().map(|&byte| f32::from(byte as i8));
         let references = normalise_columns(Matrix::from_iterator(stored.width, bytes.len() / stored.width, values));
@@ -58,11 +58,11 @@ impl TryFrom<Stored> for KnownImages {
     }
 }
 
-impl KnownImages {
-    /// How many training images a model keeps the features of.
+impl KnownFeatures {
+    /// How many training examples a model keeps the features of.
     pub const REFERENCES: usize = 400;
 
-    /// `None` for too few images to judge by.
+    /// `None` for too few examples to judge by.
     pub fn fit(features: &[Vec<f32>], stages: usize) -> Option<Self> {
         let width = features.get(NEIGHBOURS)?.len().min(WIDEST);
         let exact = folded(features, width, stages);
@@ -76,17 +76,19 @@ impl KnownImages {
         Some(known)
     }
 
-    pub fn cautions(&self, features: &[Vec<f32>]) -> Vec<Option<Caution>> {
+    /// `what` names one example.
+    pub fn cautions(&self, features: &[Vec<f32>], what: &str) -> Vec<Option<Caution>> {
         let Stored { width, stages, .. } = self.stored;
         let of_chunk = |chunk: &[Vec<f32>]| likenesses(&self.references * folded(chunk, width, stages));
         let caution = |likeness: f32| {
-            (likeness < self.stored.least_likeness).then(|| Caution::new("the image is unlike those of training", ""))
+            (likeness < self.stored.least_likeness)
+                .then(|| Caution::new(format!("the {what} is unlike those of training"), ""))
         };
-        features.par_chunks(IMAGES_AT_ONCE).flat_map_iter(of_chunk).map(caution).collect()
+        features.par_chunks(EXAMPLES_AT_ONCE).flat_map_iter(of_chunk).map(caution).collect()
     }
 }
 
-/// A column of unit length for each image. Features past the `width` are added to the first ones.
+/// A column of unit length for each example. Features past the `width` are added to the first ones.
 fn folded(features: &[Vec<f32>], width: usize, stages: usize) -> Matrix {
     let features = Vec::from_iter(features.iter().map(|own| with_equal_stages(own, stages)));
     normalise_columns(Matrix::from_fn(width, features.len(), |k, i| features[i].iter().skip(k).step_by(width).sum()))
