@@ -48,6 +48,7 @@ class Estimator(BaseEstimator):
     method: str = "auto"
     pretrained: str | os.PathLike[str] | None = None
     text: str | None = None
+    series: bool = False
     categories: Columns = None
     ignore: Columns = None
     order: str | int | None = None
@@ -68,8 +69,9 @@ class Estimator(BaseEstimator):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Learns from all examples of `X`. Those whose `y` is None or NaN are unlabeled.
 
-        `X` is a frame, an array, a list of texts, or a list of images as paths or arrays. A `y` with several columns
-        gives several targets. Examples with the same value in `groups`, such as a patient's, are held out together.
+        `X` is a frame, an array, or a list of texts, of images as paths or arrays, of sounds as paths or as pairs of
+        samples and rate, or of `series`. A `y` with several columns gives several targets.
+        Examples with the same value in `groups`, such as a patient's, are held out together.
         Without `groups`, they are looked for in `X`; `groups="none"` says that there are none.
         """
         if y is None:
@@ -172,7 +174,9 @@ class Estimator(BaseEstimator):
         return own | dict(self.options or {})
 
     def _examples(self, X: Any, *, as_table: bool = False) -> Examples:
-        return examples_of(X, self.text, as_table=as_table or self.categories is not None)
+        if isinstance(self.series, str):
+            raise ValueError(f'series is True or False; give X as [part for _, part in X.groupby("{self.series}")]')
+        return examples_of(X, self.text, as_table=as_table or self.categories is not None, as_series=self.series)
 
     def _reading(self, examples: Examples, target: Target | None, purpose: str, like: Model | None = None) -> Reading:
         options = json.dumps(self._options(), default=lambda it: it.item() if isinstance(it, np.generic) else str(it))

@@ -15,6 +15,8 @@ from ._frames import named_columns
 from ._images import are_images, image_source
 from ._messages import warn
 from ._native import Source
+from ._recordings import are_sounds, series_source, sound_source
+
 
 MOST_CELLS = 500_000_000
 RESHAPE = "Reshape your data with X.reshape(-1, 1) for one column, or X.reshape(1, -1) for one row"
@@ -25,9 +27,9 @@ class Expected:
     """What a model reads."""
 
     estimator: str
-    # `table`, `text` or `images`.
+    # `table`, `text`, `images`, `series` or `sounds`.
     kind: str
-    # The names of the columns that the model was fitted on, or `None` for images and texts.
+    # The names of the columns that the model was fitted on, or `None` for any other kind than a table.
     names: list[str] | None
     has_own_names: bool
     reads_arrays: bool
@@ -41,7 +43,7 @@ class Examples:
     # The columns of a table or an array, as they were given.
     names: list[Any] | None = None
     text: str | None = None
-    # Only for images.
+    # Only for files, and for what stands in for them.
     ids: list[str] = field(default_factory=list)
 
     def positions(self, readable: list[str]) -> list[int]:
@@ -52,12 +54,16 @@ class Examples:
         return [next(position for position, own in given if own == wanted) for wanted in readable]
 
 
-def examples_of(X: Any, text: str | None, expected: Expected | None = None, *, as_table: bool = False) -> Examples:
+def examples_of(
+    X: Any, text: str | None, expected: Expected | None = None, *, as_table: bool = False, as_series: bool = False
+) -> Examples:
     """`as_table` keeps an array of numbers from being read as a `.npy` file, which is quicker but has no categories."""
     is_collection = hasattr(X, "__len__") or hasattr(X, "__array__") or hasattr(X, "collect")
     if isinstance(X, (str, bytes, os.PathLike)) or not is_collection:
-        raise ValueError(f"X must be a frame, an array, or a list of texts or of images, not {type(X).__name__}")
-    kind = expected.kind if expected else None
+        raise ValueError(f"X must be a frame, an array, or a list of examples, not {type(X).__name__}")
+    kind = expected.kind if expected else "series" if as_series else "sounds" if are_sounds(X) else None
+    if kind in ("series", "sounds"):
+        return of_recordings(X, kind)
     if (columns := named_columns(X)) is not None:
         if kind == "images":
             raise ValueError("the model reads images; give X as a list or one column of paths or arrays")
@@ -88,6 +94,17 @@ def examples_of(X: Any, text: str | None, expected: Expected | None = None, *, a
     if array.ndim != 2:
         raise ValueError(f"Expected 2D array, got {array.ndim}D array instead. {RESHAPE}")
     return of_array(array, expected, as_table)
+
+
+def of_recordings(X: Any, kind: str) -> Examples:
+    if not isinstance(X, (list, tuple)) and named_columns(X) is not None:
+        remedy = '[part for _, part in X.groupby("recording")]' if kind == "series" else "the column of their paths"
+        raise ValueError(f"X is one frame, but {kind} come as a list with an item for each, such as {remedy}")
+    items = list(X)
+    if not items:
+        raise ValueError("X has 0 examples; give at least one")
+    source, ids = series_source(items) if kind == "series" else sound_source(items)
+    return Examples(source, len(items), ids=ids)
 
 
 def rows_as_array(rows: NDArray[Any]) -> NDArray[Any]:

@@ -21,7 +21,7 @@ def is_text_file(item: Any) -> bool:
 def read_texts(paths: Sequence[Any]) -> list[str]:
     """The contents of `.txt` files in UTF-8. Any other file is refused."""
     if (other := next((path for path in paths if not is_text_file(path)), None)) is not None:
-        remedy = "give the paths of images or of .txt files, or compute features of these files and give those"
+        remedy = "give the paths of images, sounds or .txt files, or with series=True those of CSV files"
         raise ValueError(f'X holds the names of files, such as "{other}", which scant cannot read here; {remedy}')
     texts = []
     for path in paths:

@@ -32,7 +32,7 @@ def load(path: str | os.PathLike[str], *, target: str | None = None, device: str
         problem = f'there is no target "{target}"' if target else "the targets are of both numbers and classes"
         raise ValueError(f"{problem}; pass target= with one of {', '.join(names)}")
     estimator = Regressor(device=device) if schemas[0]["classes"] is None else Classifier(device=device)
-    estimator.set_params(**arguments(runs[0][1], estimator.get_params()))
+    estimator.set_params(**arguments(runs[0][1], estimator.get_params()), series="series" in schemas[0]["input"])
     estimator._adopt(runs, column_names(schemas))
     if isinstance(estimator, Classifier):
         estimator._set_classes([Classes.of(typed(it["classes"]), it["classes"], np.dtype(object)) for it in schemas])

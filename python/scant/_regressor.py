@@ -20,8 +20,10 @@ class Regressor(RegressorMixin, Estimator):
     Parameters
     ----------
     method : How to train. "auto" blends several methods by their held-out errors.
-    pretrained : For images or texts: an encoder to build on. "auto", or a name on the Hugging Face hub, is downloaded.
+    pretrained : An encoder of images, texts or sounds. "auto", or a name on the Hugging Face hub, is downloaded.
     text : The column of texts to learn from, in place of all other columns.
+    series : Each item of X is a series: an array of (steps,) or (channels, steps), or a frame or a CSV file's path
+        with a row for each step. Their lengths may differ.
     categories, ignore : Columns that hold categories even if they look like numbers; columns to leave out.
     order : The column that orders the rows in time. By default it is looked for; "none" says that there is none.
     labels_as_written : Takes "NA", "?" and -1 for labels, where they would otherwise mean "no label".

@@ -1,7 +1,9 @@
 //! Python's values as the sources that scant's readers take, so that they are read by the same rules as files.
 
+use std::io::Cursor;
 use std::path::PathBuf;
 
+use hound::{SampleFormat, WavSpec, WavWriter};
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ExtendedColorType, ImageEncoder};
 use pyo3::exceptions::PyValueError;
@@ -69,5 +71,24 @@ impl Source {
     #[staticmethod]
     fn image_files(name: &str, files: Vec<PyRef<Self>>) -> Self {
         Self(data::Source::image_files(name, files.iter().map(|file| file.0.clone())))
+    }
+
+    /// `samples` are the bytes of 32-bit floats. They become a WAV file, and so are read just as that file would be.
+    #[staticmethod]
+    fn sound(name: &str, rate: u32, samples: &[u8]) -> PyResult<Self> {
+        let format =
+            WavSpec { channels: 1, sample_rate: rate, bits_per_sample: 32, sample_format: SampleFormat::Float };
+        let mut file = Cursor::new(Vec::new());
+        let written = WavWriter::new(&mut file, format).and_then(|mut writer| {
+            samples.as_chunks().0.iter().try_for_each(|sample| writer.write_sample(f32::from_ne_bytes(*sample)))?;
+            writer.finalize()
+        });
+        written.map_err(|cause| PyValueError::new_err(format!("{name}: {cause}")))?;
+        Ok(Self(data::Source::memory(name, file.into_inner())))
+    }
+
+    #[staticmethod]
+    fn recording_files(name: &str, files: Vec<PyRef<Self>>) -> Self {
+        Self(data::Source::recording_files(name, files.iter().map(|file| file.0.clone())))
     }
 }

@@ -18,6 +18,7 @@ impl FrontEnd for PythonWords {
         match name {
             "labels" => "y".into(),
             "unlabeled" => "more rows of X, whose y is None or NaN".into(),
+            "series" => "series=True".into(),
             "output" => "path".into(),
             "count" => "n".into(),
             "task" if value.contains("classification") => "a Classifier".into(),

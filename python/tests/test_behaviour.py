@@ -79,7 +79,7 @@ print(model, model.get_params()["method"], model.score(X, y) > 0.9, issubclass(s
         ({"folds": 99}, "folds= must be"),
         ({"options": {"lr": -1}}, r'options\["lr"\] must be'),
         ({"options": {"rate": 1}}, "unknown field `rate`"),
-        ({"pretrained": "auto"}, "pretrained= is for images and texts"),
+        ({"pretrained": "auto"}, "pretrained= is for images, texts and sounds"),
         ({"device": "quantum"}, "give device= one of"),
         ({"ignore": ["7"]}, "ignore="),
         ({"random_state": -1}, "random_state"),
