@@ -31,6 +31,7 @@ fn transformers_give_the_features_of_their_library() -> Result<()> {
         "sentence-transformers/all-MiniLM-L6-v2",
         "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
         "intfloat/e5-small-v2",
+        "openai/whisper-tiny",
     ];
     names.into_iter().try_for_each(|name| assert_matches_on_both_back_ends(name, 1e-4))
 }

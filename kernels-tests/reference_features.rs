@@ -15,6 +15,11 @@ pub fn assert_matches(gpu: &Gpu, pretrained: &Pretrained, name: &str, tolerance:
     let features = if pretrained.reads_texts() {
         let texts: Vec<String> = serde_json::from_str(include_str!("golden/texts.json")).unwrap();
         pretrained.text_extractor(gpu)?.features(&Examples::texts(texts))?
+    } else if name.contains("whisper") {
+        let sample = |i: usize| ((i * i / 1500 + 7 * (i % 31)) % 101) as f32 / 101.0 - 0.5;
+        let seconds = if name == "tiny_whisper" { 2 } else { 30 };
+        let sounds = [11_700, 16_000 * seconds].map(|len| (0..len).map(sample).collect());
+        pretrained.sound_extractor(gpu)?.features(&Examples::sounds(16_000, sounds)?)?
     } else {
         let size = ImageSize { height: 75, width: 64, channels: 3 };
         let pixel = |i: usize| {

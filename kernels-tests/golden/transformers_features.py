@@ -1,11 +1,13 @@
-"""Write the features that the `transformers` library gives two made-up images and some texts beside this file, as
+"""Write the features that the `transformers` library gives made-up images, sounds and texts beside this file, as
 transformer_features.safetensors.
 
-It has them for five models of the hub, and for a tiny model of each family with random weights, whose folders are
+It has them for six models of the hub, and for a tiny model of each family with random weights, whose folders are
 written too. Needs torch, transformers and safetensors.
 """
 
+import copy
 import json
+import math
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +36,21 @@ def of_texts(model: Any, tokenize: Any, prefix: str = "", first_token: bool = Fa
     states = [model.double().eval()(torch.tensor([tokenize(prefix + text)])).last_hidden_state[0] for text in TEXTS]
     pooled = torch.stack([tokens[0] if first_token else tokens.mean(0) for tokens in states])
     return torch.nn.functional.normalize(pooled) if unit else pooled
+
+
+def of_sounds(model: Any) -> Tensor:
+    """A sound that fills all positions goes through the encoder as it is. A short one is padded to a whole second."""
+    extractor, features = transformers.WhisperFeatureExtractor(feature_size=model.config.num_mel_bins), []
+    for length in (11_700, 320 * model.config.max_source_positions):
+        i = torch.arange(length)
+        samples = ((i * i // 1500 + 7 * (i % 31)) % 101 / 101 - 0.5).numpy()
+        padded = 16_000 * math.ceil(length / 16_000)
+        bands = extractor(samples, sampling_rate=16_000, max_length=padded, return_tensors="pt").input_features
+        encoder = copy.deepcopy(model.encoder).double().eval()
+        encoder.config.max_source_positions = tokens = padded // 320
+        encoder.embed_positions = torch.nn.Embedding.from_pretrained(encoder.embed_positions.weight[:tokens])
+        features.append(encoder(bands.double()).last_hidden_state[0, : math.ceil(length / 320)].mean(0))
+    return torch.stack(features)
 
 
 def saved(model: Any, name: str, files: dict[str, object]) -> Any:
@@ -79,6 +96,13 @@ def tiny_models() -> dict[str, Tensor]:
         bert = saved(transformers.BertModel(transformers.BertConfig(**TINY, **sizes)), name, files)
         prefix = "my: " if is_varied else ""
         expected[name] = of_texts(bert, lambda text: tokenizer.encode(text).ids, prefix, is_varied, is_varied)
+
+    sizes = {"vocab_size": 4, "d_model": 16, "num_mel_bins": 20, "max_source_positions": 100, "max_target_positions": 2}
+    for part, layers in (("encoder", 2), ("decoder", 1)):
+        sizes |= {f"{part}_layers": layers, f"{part}_attention_heads": 2, f"{part}_ffn_dim": 20}
+    sizes |= dict.fromkeys(["pad_token_id", "bos_token_id", "eos_token_id", "decoder_start_token_id"], 0)
+    whisper = transformers.WhisperModel(transformers.WhisperConfig(**sizes))
+    expected["tiny_whisper"] = of_sounds(saved(whisper, "tiny_whisper", {}))
     return expected
 
 
@@ -94,7 +118,7 @@ def hub_models() -> dict[str, Tensor]:
         tokenizer = Tokenizer.from_pretrained(name)
         tokenizer.no_padding()
         expected[name] = of_texts(load(name), lambda text, own=tokenizer: own.encode(text).ids, prefix, unit=unit)
-    return expected
+    return expected | {"openai/whisper-tiny": of_sounds(load("openai/whisper-tiny"))}
 
 
 if __name__ == "__main__":
