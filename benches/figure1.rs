@@ -1,5 +1,5 @@
 //! Figure 1 of the ssdkl paper, on SkillCraft: RMSE against the number of labels, and the embeddings that `dkl` and
-//! `ssdkl` learn from 50 labels. As in the paper, each model is a single network.
+//! `ssdkl` learn from 50 labels. Every model follows the authors' protocol, and within a trial all get the same rows.
 //!
 //!     cargo run --release --example figure1 -- skillcraft.csv docs/figure1.svg
 
@@ -8,20 +8,20 @@ use plotters::prelude::*;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use scant::data::{Dataset, KeepLabels, Labels, ReadOptions, Source, load};
-use scant::gpu::Gpu;
+use scant::gpu::{Gpu, GpuOptions};
 use scant::model::{Model, Scores};
 use scant::recipes::{Method, Options, train};
 
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 type Panel<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 
 const METHODS: [Method; 4] = [Method::Nn, Method::NnGp, Method::Dkl, Method::Ssdkl];
 const COLOURS: [RGBColor; 4] =
     [RGBColor(120, 120, 120), RGBColor(230, 159, 0), RGBColor(0, 114, 178), RGBColor(213, 60, 0)];
-const LABELS: [usize; 4] = [25, 50, 100, 200];
+const LABELS: [usize; 4] = [50, 100, 200, 400];
 const UNLABELED: usize = 1000;
 const TEST: usize = 1000;
-const TRIALS: u64 = 10;
+const TRIALS: u64 = 100;
 const FONT: (&str, u32) = ("sans-serif", 17);
 
 struct Trial {
@@ -44,7 +44,9 @@ impl Trial {
 
     fn train(&self, gpu: &Gpu, method: Method) -> Result<Model> {
         let mut options = Options::default();
-        (options.method, options.seed, options.folds) = (method, self.seed, Some(1));
+        options.method = method;
+        options.seed = self.seed;
+        options.as_published = true;
         Ok(train(gpu, &self.training, &options, &mut |_| Ok(()))?.model)
     }
 
@@ -57,17 +59,59 @@ impl Trial {
     }
 }
 
-/// The label count, the mean RMSE and its standard error.
-fn curve(gpu: &Gpu, all: &Dataset, method: Method) -> Result<Vec<[f64; 3]>> {
-    let point = |labels: usize| {
-        let scores =
-            (0..TRIALS).map(|seed| Trial::new(all, labels, seed)?.rmse(gpu, method)).collect::<Result<Vec<_>>>()?;
-        let (n, mean) = (TRIALS as f64, scores.iter().sum::<f64>() / TRIALS as f64);
-        let error = (scores.iter().map(|score| (score - mean).powi(2)).sum::<f64>() / (n * (n - 1.0))).sqrt();
-        println!("{method:6} {labels:4} labels  rmse {mean:.3} ± {error:.3}");
-        Ok([labels as f64, mean, error])
+/// The RMSE of each method in each trial. A step is too small to share between threads, so they share the trials.
+fn errors(all: &Dataset, labels: usize) -> Result<Vec<[f64; METHODS.len()]>> {
+    let threads = std::thread::available_parallelism()?.get();
+    let of_thread = |first: u64| -> Result<Vec<_>> {
+        let gpu = one_core()?;
+        let of_trial = |seed| {
+            let trial = Trial::new(all, labels, seed)?;
+            let mut errors = [0.0; METHODS.len()];
+            for (error, method) in errors.iter_mut().zip(METHODS) {
+                *error = trial.rmse(&gpu, method)?;
+            }
+            Ok(errors)
+        };
+        (first..TRIALS).step_by(threads).map(of_trial).collect()
     };
-    LABELS.into_iter().map(point).collect()
+    std::thread::scope(|scope| {
+        let running = Vec::from_iter((0..threads as u64).map(|first| scope.spawn(move || of_thread(first))));
+        let finished = running.into_iter().map(|thread| thread.join().map_err(|_| "a trial panicked")?);
+        Ok(finished.collect::<Result<Vec<_>>>()?.concat())
+    })
+}
+
+fn one_core() -> Result<Gpu> {
+    let mut options = GpuOptions::default();
+    options.device = Some("cpu".into());
+    options.threads = Some(1.try_into()?);
+    Ok(Gpu::open(options)?)
+}
+
+fn mean_and_error(values: impl Iterator<Item = f64> + Clone) -> [f64; 2] {
+    let count = values.clone().count() as f64;
+    let mean = values.clone().sum::<f64>() / count;
+    [mean, (values.map(|value| (value - mean).powi(2)).sum::<f64>() / (count * (count - 1.0))).sqrt()]
+}
+
+/// For each method, its points: the label count, the mean RMSE and its standard error. Prints them as a table, with the
+/// share by which `ssdkl` lowers the mean RMSE of `dkl`.
+fn curves(all: &Dataset) -> Result<[Vec<[f64; 3]>; METHODS.len()]> {
+    let mut curves = METHODS.map(|_| Vec::new());
+    println!("| Labels | `nn` | `nn-gp` | `dkl` | `ssdkl` | Gain over `dkl` |\n|---|---|---|---|---|---|");
+    for labels in LABELS {
+        let trials = errors(all, labels)?;
+        print!("| {labels} ");
+        for (method, curve) in curves.iter_mut().enumerate() {
+            let [mean, error] = mean_and_error(trials.iter().map(|errors| errors[method]));
+            print!("| {mean:.3} ± {error:.3} ");
+            curve.push([labels as f64, mean, error]);
+        }
+        let [of_dkl, _] = mean_and_error(trials.iter().map(|[.., dkl, _]| *dkl));
+        let [gain, error] = mean_and_error(trials.iter().map(|[.., dkl, ssdkl]| 100.0 * (dkl - ssdkl) / of_dkl));
+        println!("| {gain:.1} ± {error:.1}% |");
+    }
+    Ok(curves)
 }
 
 /// The range of the values, with a margin.
@@ -79,7 +123,7 @@ fn span(values: impl Iterator<Item = f64>) -> std::ops::Range<f64> {
 fn draw_curves(panel: &Panel, curves: &[Vec<[f64; 3]>]) -> Result<()> {
     let heights = span(curves.iter().flatten().flat_map(|[_, mean, error]| [mean - error, mean + error]));
     let mut chart = ChartBuilder::on(panel)
-        .caption("A: test RMSE, ± standard error of ten trials", FONT)
+        .caption(format!("A: test RMSE, ± standard error of {TRIALS} trials"), FONT)
         .margin(12)
         .x_label_area_size(40)
         .y_label_area_size(44)
@@ -139,8 +183,9 @@ fn main() -> Result<()> {
     };
     let options =
         ReadOptions { target: Some("LeagueIndex".into()), ignore: vec!["GameID".into()], ..Default::default() };
-    let (all, gpu) = (load(&Source::path(table), &options)?, Gpu::best()?);
-    let curves = METHODS.into_iter().map(|method| curve(&gpu, &all, method)).collect::<Result<Vec<_>>>()?;
+    let all = load(&Source::path(table), &options)?;
+    let curves = curves(&all)?;
+    let gpu = one_core()?;
 
     let page = SVGBackend::new(picture, (1260, 400)).into_drawing_area();
     page.fill(&WHITE)?;
