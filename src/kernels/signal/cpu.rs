@@ -127,33 +127,47 @@ pub(super) fn proportions(own: &Proportions, series: &Buffer, groups: &Buffer, r
 
 /// `shifted` is the series as each tap sees it.
 #[inline(always)]
-fn count_above<V: Vector>(mut shifted: [&[f32]; TAPS], all_taps: &[f32], all_thresholds: &[f32], result: &mut [f32]) {
+fn count_above<V: Vector>(shifted: [&[f32]; TAPS], taps: &[f32], thresholds: &[f32], result: &mut [f32]) {
+    // A response is one chain of multiply-adds, so several steps go together to keep the processor busy.
+    const TOGETHER: usize = 8;
     let steps = shifted[0].len();
-    // With equal lengths in plain sight, the compiler needs no bounds check in the loop over the steps.
-    for values in &mut shifted {
-        *values = &values[..steps];
-    }
+    let taps = &taps[..TAPS * FILTERS];
+    let thresholds = &thresholds[..THRESHOLDS * FILTERS];
     for filter in V::starts(FILTERS) {
-        let mut taps = [V::zero(); TAPS];
-        let mut thresholds = [V::zero(); THRESHOLDS];
         let mut counts = [V::zero(); THRESHOLDS];
-        for (index, tap) in taps.iter_mut().enumerate() {
-            *tap = V::load(&all_taps[index * FILTERS + filter..]);
+        let whole = steps / TOGETHER * TOGETHER;
+        for first in (0..whole).step_by(TOGETHER) {
+            count_steps::<V, TOGETHER>(&shifted, first, &taps[filter..], &thresholds[filter..], &mut counts);
         }
-        for (index, threshold) in thresholds.iter_mut().enumerate() {
-            *threshold = V::load(&all_thresholds[index * FILTERS + filter..]);
-        }
-        for step in 0..steps {
-            let mut response = V::zero();
-            for (&tap, values) in taps.iter().zip(shifted) {
-                response = V::splat(values[step]).mul_add(tap, response);
-            }
-            for (count, &threshold) in counts.iter_mut().zip(&thresholds) {
-                *count = threshold.if_below(response, *count + 1.0, *count);
-            }
+        for step in whole..steps {
+            count_steps::<V, 1>(&shifted, step, &taps[filter..], &thresholds[filter..], &mut counts);
         }
         for (index, count) in counts.into_iter().enumerate() {
-            (count / steps as f32).store(&mut result[index * FILTERS + filter..]);
+            (count.tally_as_number() / steps as f32).store(&mut result[index * FILTERS + filter..]);
+        }
+    }
+}
+
+/// Adds to each of the `counts` how many of the responses at `STEPS` steps are above its threshold.
+#[inline(always)]
+fn count_steps<V: Vector, const STEPS: usize>(
+    shifted: &[&[f32]; TAPS],
+    first: usize,
+    taps: &[f32],
+    thresholds: &[f32],
+    counts: &mut [V; THRESHOLDS],
+) {
+    let mut responses = [V::zero(); STEPS];
+    for (index, values) in shifted.iter().enumerate() {
+        let tap = V::load(&taps[index * FILTERS..]);
+        for (response, &value) in responses.iter_mut().zip(&values[first..][..STEPS]) {
+            *response = V::splat(value).mul_add(tap, *response);
+        }
+    }
+    for (index, count) in counts.iter_mut().enumerate() {
+        let threshold = V::load(&thresholds[index * FILTERS..]);
+        for response in responses {
+            *count = threshold.tally_below(response, *count);
         }
     }
 }

@@ -75,6 +75,20 @@ impl Vector for Avx2 {
         Self(unsafe { _mm256_blendv_ps(otherwise.0, then.0, _mm256_cmp_ps::<_CMP_LT_OQ>(self.0, bound.0)) })
     }
 
+    /// The tally is an integer. A true comparison is -1, so subtracting it saves the blend.
+    #[inline(always)]
+    fn tally_below(self, bound: Self, tally: Self) -> Self {
+        unsafe {
+            let is_below = _mm256_castps_si256(_mm256_cmp_ps::<_CMP_LT_OQ>(self.0, bound.0));
+            Self(_mm256_castsi256_ps(_mm256_sub_epi32(_mm256_castps_si256(tally.0), is_below)))
+        }
+    }
+
+    #[inline(always)]
+    fn tally_as_number(self) -> Self {
+        self.bits_as_integer()
+    }
+
     #[inline(always)]
     fn zip(self, other: Self) -> [Self; 2] {
         unsafe {

@@ -85,6 +85,17 @@ pub(crate) trait Vector: Copy + Arithmetic<Self> + Arithmetic<f32> {
     /// `then` where `self < bound`, and `otherwise` elsewhere, as also where either is NaN.
     fn if_below(self, bound: Self, then: Self, otherwise: Self) -> Self;
 
+    /// Adds one to a `tally` where `self < bound`. A tally starts as zeros, and only [`Self::tally_as_number`] reads it.
+    #[inline(always)]
+    fn tally_below(self, bound: Self, tally: Self) -> Self {
+        self.if_below(bound, tally + 1.0, tally)
+    }
+
+    #[inline(always)]
+    fn tally_as_number(self) -> Self {
+        self
+    }
+
     /// The lanes of the two in turn: `[a0, b0, a1, b1, ...]`, which fill two vectors.
     fn zip(self, other: Self) -> [Self; 2];
 
