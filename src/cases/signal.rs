@@ -17,7 +17,7 @@ pub(super) fn checks() -> Vec<Case> {
     spectrograms.into_iter().chain(convolutions).collect()
 }
 
-/// The convolutions give 9,984 features, as MiniRocket usually does.
+/// The convolutions give 9,984 features, about as many as MiniRocket.
 pub(super) fn benchmarks() -> Vec<Case> {
     vec![spectrogram([1000, 400, 80]), random_convolutions([64, 256, 1, 156])]
 }

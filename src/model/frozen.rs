@@ -2,6 +2,8 @@
 
 use std::cell::RefCell;
 
+use nalgebra::DVectorView;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::feature_cache::FeatureCache;
@@ -24,7 +26,8 @@ impl Frozen {
     pub fn extractor(&self, gpu: &Gpu) -> Result<Extractor> {
         let mut spec = self.network.clone();
         let mut projection = None;
-        if let Some(base) = Self::pretrained_base(&self.network) {
+        // Cautions need the features before the projection, which drops what the training examples did not vary in.
+        if let Some(base) = Self::pretrained_base(&self.network).or(self.windowed_base()) {
             // Building the whole network checks the projection's shape.
             self.network.build(gpu, &mut Builder::stored(1, &self.arrays))?;
             spec.encoder = base.clone();
@@ -47,6 +50,12 @@ impl Frozen {
     pub(super) fn stages(&self) -> usize {
         let Some(EncoderSpec::Pretrained { stages, .. }) = Self::pretrained_base(&self.network) else { return 1 };
         *stages
+    }
+
+    /// If this network is a projection on top of a view of recordings, that view.
+    fn windowed_base(&self) -> Option<&EncoderSpec> {
+        let EncoderSpec::Projected { base, .. } = &self.network.encoder else { return None };
+        matches!(**base, EncoderSpec::Windowed(_)).then_some(base)
     }
 
     /// If this network is a projection on top of a pretrained encoder of whole examples, that encoder.
@@ -136,9 +145,10 @@ impl Extractor {
 
     pub(super) fn project(&self, row: &[f32]) -> Vec<f32> {
         let Some([weights, biases]) = &self.projection else { return row.into() };
-        let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
-        let projected =
-            Vec::from_iter(weights.chunks(row.len().max(1)).zip(biases).map(|(own, bias)| dot(own, row) + bias));
+        let dot = |a: &[f32], b: &[f32]| DVectorView::from(a).dot(&DVectorView::from(b));
+        // Short rows are not worth another thread's waking.
+        let outputs = weights.par_chunks(row.len().max(1)).zip(biases).with_min_len((1 << 18) / row.len().max(1) + 1);
+        let projected = Vec::from_par_iter(outputs.map(|(own, bias)| dot(own, row) + bias));
         let length = if self.unit { dot(&projected, &projected).sqrt().max(1e-6) } else { 1.0 };
         projected.into_iter().map(|value| value / length).collect()
     }

@@ -45,6 +45,8 @@ const LOG_ENERGY_SPREAD: f32 = 3.0;
 pub struct Framing {
     /// The steps of a window.
     pub(crate) steps: usize,
+    /// A window is cut into this many parts, which overlap by half. An encoder gets the steps of each part in turn.
+    pub(crate) parts: usize,
     /// A recording with more than `longest` steps or samples is cut into windows of `window_len`.
     longest: usize,
     window_len: usize,
@@ -65,7 +67,8 @@ enum Values {
 pub(crate) struct Window {
     pub recording: usize,
     steps: Range<usize>,
-    jitter: Option<SoundJitter>,
+    /// One for each part, or none at all.
+    jitters: Vec<SoundJitter>,
 }
 
 impl Framing {
@@ -84,7 +87,7 @@ impl Framing {
         // Squeezing would change the pitch of a signal that goes on for many windows.
         let longest =
             if usual > window_len { window_len } else { MOST_SQUEEZE * window_len.max(FEWEST_STEPS * step_len) };
-        Self { steps: (window_len / step_len).max(FEWEST_STEPS), longest, window_len, values }
+        Self { steps: (window_len / step_len).max(FEWEST_STEPS), parts: 1, longest, window_len, values }
     }
 
     /// With at most this many steps. A series then fills one window however long it is, which keeps its slow changes.
@@ -103,8 +106,25 @@ impl Framing {
         self
     }
 
-    pub(crate) fn with_steps(self, steps: usize) -> Self {
-        Self { steps, ..self }
+    /// With a few more steps, if each part needs those to have the same whole number.
+    pub(crate) fn in_parts(self, parts: usize) -> Self {
+        Self { steps: self.steps.next_multiple_of(parts + 1), parts, ..self }
+    }
+
+    /// The steps of one part.
+    pub(crate) fn part_len(&self) -> usize {
+        self.steps.saturating_mul(2) / self.parts.saturating_add(1)
+    }
+
+    /// The rows that an encoder gets for a window.
+    pub(crate) fn rows(&self) -> usize {
+        self.parts * self.part_len()
+    }
+
+    /// The step of the window that each of those rows holds.
+    fn steps_of_rows(&self) -> impl Iterator<Item = usize> {
+        let len = self.part_len();
+        (0..self.parts).flat_map(move |part| part * len / 2..part * len / 2 + len)
     }
 
     /// The values of a step.
@@ -115,7 +135,7 @@ impl Framing {
     /// The most values that a window has at once, on its way to an encoder.
     pub(crate) fn widest(&self) -> usize {
         let width = if let Values::Sounds { sample_rate, .. } = self.values { frame_len(sample_rate) } else { 0 };
-        self.steps.saturating_mul(width.max(self.channels()))
+        self.rows().saturating_mul(width.max(self.channels()))
     }
 
     /// Refuses recordings of another kind, and sizes that a damaged model may have.
@@ -124,7 +144,9 @@ impl Framing {
             Values::Series(channels) => recordings.sample_rate.is_none() && recordings.channels == channels.len(),
             &Values::Sounds { sample_rate, .. } => recordings.sample_rate == Some(sample_rate) && sample_rate >= 1000,
         };
-        let has_sizes = self.steps > 1 && self.channels() > 0 && (1..=self.longest).contains(&self.window_len);
+        let has_sizes = (1..self.steps).contains(&self.parts)
+            && self.channels() > 0
+            && (1..=self.longest).contains(&self.window_len);
         let problem = "these recordings do not have the channels or the rate that the model was trained on";
         if is_of_its_kind && has_sizes { Ok(()) } else { Err(Error::input(problem)) }
     }
@@ -140,7 +162,7 @@ impl Framing {
         let count = audible.len().div_ceil(len.max(1));
         (0..count).map(move |index| {
             let start = audible.start + index * (audible.len() - len) / (count - 1).max(1);
-            Window { recording, steps: start..start + len, jitter: None }
+            Window { recording, steps: start..start + len, jitters: Vec::new() }
         })
     }
 
@@ -158,35 +180,82 @@ impl Framing {
         let [before, after] = [(); 2].map(|()| rng.random_range(0..=most_cut));
         let has_jitter =
             recordings.sample_rate.is_some() && matches!(views.strength, Augment::Jitter | Augment::Strong);
-        let jitter = has_jitter.then(|| SoundJitter::draw(views.key_at(index).named("jitter")));
-        Window { recording, steps: start + before..start + len - after, jitter }
+        let parts = (0..self.parts).filter(|_| has_jitter);
+        let jitters = parts.map(|part| SoundJitter::draw(views.key_at(index).named("jitter").at(part))).collect();
+        Window { recording, steps: start + before..start + len - after, jitters }
     }
 
-    /// `[windows, steps, channels]`, of about unit size.
+    /// `[windows, rows, channels]`, of about unit size.
     pub(crate) fn frames(&self, gpu: &Gpu, recordings: &Recordings, windows: &[Window]) -> Result<Tensor> {
-        let shape = [windows.len(), self.steps, self.channels()];
+        let shape = [windows.len(), self.rows(), self.channels()];
         let mut values = vec![0.0; windows.len() * self.widest()];
         // Small windows are not worth another thread's waking.
         let each = values.par_chunks_mut(self.widest()).zip(windows).with_min_len((1 << 18) / self.widest() + 1);
         match &self.values {
             Values::Series(statistics) => {
-                each.for_each(|(own, it)| stretch(&recordings.each[it.recording], it.steps.clone(), statistics, own));
+                each.for_each(|(own, it)| {
+                    self.stretch(&recordings.each[it.recording], it.steps.clone(), statistics, own)
+                });
                 Tensor::new(gpu, &values, &shape)
             }
             &Values::Sounds { sample_rate, power } => {
                 let len = frame_len(sample_rate);
-                each.for_each(|(own, it)| cut_frames(&recordings.each[it.recording], it, power, len, own));
+                each.for_each(|(own, it)| self.cut_frames(&recordings.each[it.recording], it, power, own));
                 // The lowest bin is left out, as an offset of the samples leaks into it.
                 let ends = [1.0 / FRAME_SECONDS, HIGHEST_SHARE * f64::from(sample_rate)];
                 // Under Hann's window, the bins of a frame then add up to its power.
                 let bands = mel::bands(BANDS, ends, FRAME_SECONDS, 16.0 / (3 * len * len) as f64);
-                let frames = Tensor::new(gpu, &values, &[windows.len() * self.steps, len])?;
+                let frames = Tensor::new(gpu, &values, &[windows.len() * self.rows(), len])?;
                 let mut logs = frames.spectrogram(&bands, LEAST_ENERGY)?;
-                if let Some(jitters) = windows.iter().map(|it| it.jitter.as_ref()).collect::<Option<Vec<_>>>() {
-                    let gains = Vec::from_iter(jitters.iter().flat_map(|jitter| jitter.log_gains(self.steps, BANDS)));
+                let jitters = windows.iter().flat_map(|window| &window.jitters);
+                let gains = Vec::from_iter(jitters.flat_map(|jitter| jitter.log_gains(BANDS).repeat(self.part_len())));
+                if !gains.is_empty() {
                     logs = logs.add(&Tensor::new(gpu, &gains, logs.shape())?)?;
                 }
                 logs.affine(LOG_ENERGY_SPREAD.recip(), -USUAL_LOG_ENERGY / LOG_ENERGY_SPREAD)?.reshape(&shape)
+            }
+        }
+    }
+
+    /// Fills a window with these `steps` of a series, standardised. Where several steps fall on one, it takes their mean.
+    fn stretch(&self, recording: &Recording, steps: Range<usize>, statistics: &[[f32; 2]], window: &mut [f32]) {
+        let channels = statistics.len();
+        let source = &recording.values()[steps.start * channels..steps.end * channels];
+        let count = self.steps;
+        for (step, own) in self.steps_of_rows().zip(window.chunks_mut(channels)) {
+            let place = (step * (steps.len() - 1)) as f64 / (count - 1) as f64;
+            let covered = step * steps.len() / count..(step + 1) * steps.len() / count;
+            for (channel, (value, [mean, std])) in own.iter_mut().zip(statistics).enumerate() {
+                let at = |step: usize| (source[step * channels + channel] - mean) / std;
+                *value = match steps.len() >= 2 * count {
+                    true => covered.clone().map(at).sum::<f32>() / covered.len() as f32,
+                    false => {
+                        at(place as usize) + place.fract() as f32 * (at(place.ceil() as usize) - at(place as usize))
+                    }
+                };
+                // A channel that the recording lacks counts as its mean.
+                *value = if value.is_nan() { 0.0 } else { value.clamp(-FURTHEST, FURTHEST) };
+            }
+        }
+    }
+
+    /// Fills `frames` with the samples of each frame of a `window` of a sound.
+    fn cut_frames(&self, recording: &Recording, window: &Window, power: Option<f32>, frames: &mut [f32]) {
+        let gain = power.unwrap_or(recording.loudness.power).max(1e-12).sqrt().recip();
+        let source = &recording.values()[window.steps.clone()];
+        let len = frames.len() / self.rows();
+        for (row, (step, frame)) in self.steps_of_rows().zip(frames.chunks_mut(len)).enumerate() {
+            let rest = &source[step * source.len().saturating_sub(len) / (self.steps - 1)..];
+            let Some(jitter) = window.jitters.get(row / self.part_len()) else {
+                frame.iter_mut().zip(rest).for_each(|(own, sample)| *own = gain * sample);
+                continue;
+            };
+            // Reading the samples faster raises the pitch.
+            for (index, own) in frame.iter_mut().enumerate() {
+                let place = jitter.pitch * index as f32;
+                let whole = place as i32;
+                let Some(&[before, after]) = rest.get(whole as usize..whole as usize + 2) else { break };
+                *own = gain * (before + (place - whole as f32) * (after - before));
             }
         }
     }
@@ -210,48 +279,6 @@ fn channel_statistics(Recordings { channels, each, .. }: &Recordings) -> Vec<[f3
         [mean as f32, (std as f32).max(f32::MIN_POSITIVE)]
     };
     (0..*channels).into_par_iter().map(of_channel).collect()
-}
-
-/// Fills a window with these `steps` of a series, standardised. Where several steps fall on one, it takes their mean.
-fn stretch(recording: &Recording, steps: Range<usize>, statistics: &[[f32; 2]], window: &mut [f32]) {
-    let channels = statistics.len();
-    let source = &recording.values()[steps.start * channels..steps.end * channels];
-    let count = window.len() / channels;
-    for (step, own) in window.chunks_mut(channels).enumerate() {
-        let place = (step * (steps.len() - 1)) as f64 / (count - 1) as f64;
-        let covered = step * steps.len() / count..(step + 1) * steps.len() / count;
-        for (channel, (value, [mean, std])) in own.iter_mut().zip(statistics).enumerate() {
-            let at = |step: usize| (source[step * channels + channel] - mean) / std;
-            *value = match steps.len() >= 2 * count {
-                true => covered.clone().map(at).sum::<f32>() / covered.len() as f32,
-                false => at(place as usize) + place.fract() as f32 * (at(place.ceil() as usize) - at(place as usize)),
-            };
-            // A channel that the recording lacks counts as its mean.
-            *value = if value.is_nan() { 0.0 } else { value.clamp(-FURTHEST, FURTHEST) };
-        }
-    }
-}
-
-/// Fills `frames` with frames of `len` samples, spread evenly over a `window` of a sound.
-fn cut_frames(recording: &Recording, window: &Window, power: Option<f32>, len: usize, frames: &mut [f32]) {
-    let gain = power.unwrap_or(recording.loudness.power).max(1e-12).sqrt().recip();
-    let source = &recording.values()[window.steps.clone()];
-    let count = frames.len() / len;
-    for (step, frame) in frames.chunks_mut(len).enumerate() {
-        let rest = &source[step * source.len().saturating_sub(len) / (count - 1)..];
-        let Some(jitter) = &window.jitter else {
-            frame.iter_mut().zip(rest).for_each(|(own, sample)| *own = gain * sample);
-            continue;
-        };
-        // Reading the samples faster raises the pitch.
-        let pitch = jitter.pitch(step as f32 / (count - 1) as f32);
-        for (index, own) in frame.iter_mut().enumerate() {
-            let place = pitch * index as f32;
-            let whole = place as i32;
-            let Some(&[before, after]) = rest.get(whole as usize..whole as usize + 2) else { break };
-            *own = gain * (before + (place - whole as f32) * (after - before));
-        }
-    }
 }
 
 #[cfg(test)]

@@ -108,7 +108,7 @@ impl Preprocessing {
             Self::Terms(terms) => vec![terms.len()],
             Self::Features { width } => vec![*width],
             Self::Tokens(tokens) => vec![tokens.window()],
-            Self::Windows(framing) => vec![framing.steps, framing.channels()],
+            Self::Windows(framing) => vec![framing.rows(), framing.channels()],
             Self::Sounds => vec![1],
         }
     }

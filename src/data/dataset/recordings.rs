@@ -157,7 +157,8 @@ impl Field for Recordings {
     }
 
     fn input(&self) -> Input {
-        let columns = || SeriesColumns { channels: numbered_columns(self.channels), recording: None, order: None };
+        let columns =
+            || SeriesColumns { channels: numbered_columns(self.channels), recording: None, order: None, step: None };
         self.sample_rate.map_or_else(|| Input::Series(columns()), |sample_rate| Input::Sounds { sample_rate })
     }
 

@@ -115,6 +115,8 @@ pub struct SeriesColumns {
     pub recording: Option<String>,
     /// The column of each row's step or time. Without it, the rows are in order, at even steps.
     pub order: Option<Column>,
+    /// How far that column usually rises from one row to the next. A recording at another rate is converted to this one.
+    pub step: Option<f64>,
 }
 
 /// A column that the model uses.

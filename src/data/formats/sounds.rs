@@ -103,7 +103,8 @@ impl SoundFile {
             }
         }
         let len = converter.taken + converter.pending.len();
-        if self.stated_len.is_some_and(|stated| (len as f64) < LEAST_SHARE_OF_STATED * stated as f64) {
+        // A recorder that is cut off leaves a header that states no samples.
+        if len == 0 || self.stated_len.is_some_and(|stated| (len as f64) < LEAST_SHARE_OF_STATED * stated as f64) {
             return Ok(Err(Flaw::Damaged));
         }
         samples.extend(&converter.finish()?)?;

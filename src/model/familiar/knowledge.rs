@@ -3,7 +3,7 @@
 use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
 
-use super::{KnownColumns, KnownFeatures, KnownWords};
+use super::{KnownColumns, KnownFeatures, KnownRecordings, KnownWords};
 use crate::Key;
 use crate::data::{Dataset, copies_among};
 
@@ -11,9 +11,8 @@ use crate::data::{Dataset, copies_among};
 #[serde(rename_all = "snake_case")]
 pub enum Familiar {
     Rows(KnownColumns),
-    /// Models of images, which were the first to have these, store them under that name.
-    #[serde(rename = "images")]
-    Features(KnownFeatures),
+    Images(KnownFeatures),
+    Recordings(KnownRecordings),
     Texts(KnownWords),
 }
 

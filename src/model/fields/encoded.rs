@@ -1,49 +1,30 @@
-//! Images and recordings are judged by the features that the model's encoder gives them.
+//! Judging an example by the features that the model's encoder gives it.
 
 use crate::Result;
-use crate::data::{Dataset, Examples, Images, Recordings};
-use crate::gpu::Gpu;
-use crate::model::familiar::{Familiar, KnownFeatures, different_examples};
+use crate::data::{Dataset, Examples};
+use crate::model::familiar::{KnownFeatures, different_examples};
 use crate::model::frozen::Frozen;
-use crate::model::predictor::{Cautioned, Familiarity, Predictor};
-use crate::model::saved::Model;
+use crate::model::predictor::{Cautioned, Predictor};
 
-pub(crate) trait JudgedByFeatures {
-    /// What a caution calls one example.
-    fn noun(&self) -> &'static str;
-}
-
-impl JudgedByFeatures for Images {
-    fn noun(&self) -> &'static str {
-        "image"
-    }
-}
-
-impl JudgedByFeatures for Recordings {
-    fn noun(&self) -> &'static str {
-        if self.sample_rate.is_some() { "sound" } else { "series" }
-    }
-}
-
-impl<F: JudgedByFeatures> Familiarity for F {
-    fn learn(&self, model: &mut Model, gpu: &Gpu, data: &Dataset, _: usize) -> Result<()> {
+impl Predictor<'_> {
+    /// What the model should keep of the features of its training `data`.
+    pub(super) fn known_features(&self, data: &Dataset) -> Result<Option<KnownFeatures>> {
         let chosen = different_examples(data, KnownFeatures::REFERENCES);
         let mut features = Vec::new();
-        model.predictor(gpu)?.blend(&data.examples, &chosen, Some(&mut features))?;
-        model.familiar =
-            KnownFeatures::fit(&features, model.trunk.as_ref().map_or(1, Frozen::stages)).map(Familiar::Features);
-        Ok(())
+        self.blend(&data.examples, &chosen, Some(&mut features))?;
+        Ok(KnownFeatures::fit(&features, self.model.trunk.as_ref().map_or(1, Frozen::stages)))
     }
 
-    fn suits(&self, model: &Model) -> bool {
-        matches!(model.familiar, None | Some(Familiar::Features(_)))
-    }
-
-    fn predict_cautiously(&self, predictor: &Predictor, examples: &Examples, chosen: &[usize]) -> Result<Cautioned> {
-        let Some(Familiar::Features(known)) = &predictor.model.familiar else {
-            return Ok((self.predict(predictor, examples, chosen)?, vec![None; chosen.len()]));
-        };
+    /// Predictions, with a caution for each example that is unlike the `known` ones. `noun` names one example.
+    pub(super) fn judged_by_features(
+        &self,
+        examples: &Examples,
+        chosen: &[usize],
+        known: Option<&KnownFeatures>,
+        noun: &str,
+    ) -> Result<Cautioned> {
         let mut features = Vec::new();
-        Ok((predictor.by_own_blend(examples, chosen, Some(&mut features))?, known.cautions(&features, self.noun())))
+        let predictions = self.by_own_blend(examples, chosen, known.and(Some(&mut features)))?;
+        Ok((predictions, known.map_or_else(|| vec![None; chosen.len()], |known| known.cautions(&features, noun))))
     }
 }

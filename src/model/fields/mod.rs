@@ -1,6 +1,8 @@
 //! How each kind of field is found unfamiliar, and what that does to its predictions.
 
 mod encoded;
+mod images;
+mod recordings;
 mod rows;
 mod texts;
 mod widening;

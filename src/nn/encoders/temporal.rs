@@ -1,12 +1,12 @@
-//! The trainable encoder of series and sounds. A window is cut into parts that overlap by half, and each part goes alone
-//! through one-dimensional convolutions and two dense layers, all with layer norm and ReLU.
+//! The trainable encoder of series and sounds. Each part of a window goes alone through one-dimensional convolutions and
+//! two dense layers, all with layer norm and ReLU.
 
 use super::Footprint;
 use super::maps::{Conv, Maps, Norm};
 use super::window_encoder::WindowEncoder;
+use crate::Result;
 use crate::autograd::{Activation, Tensor};
-use crate::nn::{Builder, Linear, Weights};
-use crate::{Error, Result};
+use crate::nn::{Builder, Framing, Linear, Weights};
 
 /// Convolutions shorten a part until it has at most this many steps.
 const LONGEST_FLATTENED: usize = 12;
@@ -14,8 +14,6 @@ const FILTERS: usize = 32;
 const STRIDE: usize = 3;
 
 pub(super) struct Temporal {
-    /// For each step of each part in turn, that step of the window.
-    steps_of_parts: Vec<u32>,
     parts: usize,
     convolutions: Vec<(Conv, Norm)>,
     dense: Vec<(Linear, Norm)>,
@@ -24,15 +22,9 @@ pub(super) struct Temporal {
 }
 
 impl Temporal {
-    pub fn new(builder: &mut Builder, [steps, channels]: [usize; 2], parts: usize, width: usize) -> Result<Self> {
-        if !(1..steps).contains(&parts) {
-            return Err(Error::input(format!("a window of {steps} steps cannot be cut into {parts} parts")));
-        }
-        let part_len = 2 * steps / (parts + 1);
-        let start = |part: usize| part * (steps - part_len) / (parts - 1).max(1);
-        let steps_of_parts = (0..parts).flat_map(|part| start(part) as u32..(start(part) + part_len) as u32).collect();
-
-        let mut maps = Maps { sides: [1, part_len], channels, footprint: Footprint::default() };
+    pub fn new(builder: &mut Builder, framing: &Framing, width: usize) -> Result<Self> {
+        let [parts, channels] = [framing.parts, framing.channels()];
+        let mut maps = Maps { sides: [1, framing.part_len()], channels, footprint: Footprint::default() };
         maps.step(channels, 1);
         let mut convolutions = Vec::new();
         while maps.sides[1] > LONGEST_FLATTENED {
@@ -45,7 +37,7 @@ impl Temporal {
             maps.dense(width);
             dense.push((Linear::new(builder, name, inputs, width)?, maps.norm(builder, name)?));
         }
-        Ok(Self { steps_of_parts, parts, convolutions, dense, width, footprint: maps.footprint.times(parts) })
+        Ok(Self { parts, convolutions, dense, width, footprint: maps.footprint.times(parts) })
     }
 }
 
@@ -59,13 +51,9 @@ impl WindowEncoder for Temporal {
     }
 
     fn forward(&self, weights: &Weights, windows: &Tensor) -> Result<Tensor> {
-        let [count, steps, channels] = windows.dims("temporal")?;
-        let of_window =
-            |window: usize| self.steps_of_parts.iter().map(move |step| Some((window * steps) as u32 + step));
-        let rows =
-            windows.reshape(&[count * steps, channels])?.embedding(&Vec::from_iter((0..count).flat_map(of_window)))?;
+        let [count, rows, channels] = windows.dims("temporal")?;
         let all_parts = count * self.parts;
-        let mut x = rows.reshape(&[all_parts, 1, self.steps_of_parts.len() / self.parts, channels])?;
+        let mut x = windows.reshape(&[all_parts, 1, rows / self.parts, channels])?;
         for (conv, norm) in &self.convolutions {
             x = norm.forward(weights, &conv.forward(weights, &x, Activation::Identity)?)?;
         }

@@ -1,6 +1,7 @@
 //! What the encoders of series and sounds share. Each reads one window at a time, and a recording's features are the mean
 //! over its windows.
 
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
@@ -29,10 +30,8 @@ pub enum WindowSpec {
     },
     /// MiniRocket's features.
     RandomConvolutions(RandomConvolutionsSpec),
-    /// A network on each of some parts of the window.
+    /// A network on each part of the window.
     Temporal {
-        /// How many parts there are. They overlap by half.
-        parts: usize,
         /// The features of one part.
         width: usize,
     },
@@ -57,12 +56,12 @@ struct Windowed {
 
 impl WindowSpec {
     pub(super) fn build(&self, builder: &mut Builder, framing: &Framing) -> Result<Rc<dyn Encoder>> {
-        let size = [framing.steps, framing.channels()];
+        let size = [framing.rows(), framing.channels()];
         let encoder: Box<dyn WindowEncoder> = match *self {
             Self::Plain => Box::new(Plain(size[0] * size[1])),
             Self::Quantiles { levels } => Box::new(Quantiles::new(size, levels)?),
             Self::RandomConvolutions(spec) => Box::new(RandomConvolutions::new(builder, size, spec)?),
-            Self::Temporal { parts, width } => Box::new(Temporal::new(builder, size, parts, width)?),
+            Self::Temporal { width } => Box::new(Temporal::new(builder, framing, width)?),
         };
         Ok(Rc::new(Windowed { framing: framing.clone(), encoder }))
     }
@@ -76,7 +75,11 @@ impl Windowed {
         let [parts, width] = self.encoder.shape();
         let len = parts * width;
         let of_each = |recording| self.framing.windows(recordings, recording);
-        let mut windows = (0..count).flat_map(of_each).peekable();
+        // A chunk is filled up with copies, which must not multiply the work of a long recording.
+        let mut firsts = HashMap::new();
+        let first_of =
+            Vec::from_iter(recordings.each.iter().zip(0..).map(|(it, i)| *firsts.entry(it.hash()).or_insert(i)));
+        let mut windows = (0..count).filter(|&recording| first_of[recording] == recording).flat_map(of_each).peekable();
         let mut means = vec![0.0; count * len];
         while windows.peek().is_some() {
             let mut batch = Vec::from_iter(windows.by_ref().take(count));
@@ -88,6 +91,10 @@ impl Windowed {
                 means[window.recording * len..].iter_mut().zip(own).for_each(|(mean, value)| *mean += share * value);
             }
         }
+        first_of
+            .iter()
+            .zip(0..)
+            .for_each(|(first, copy)| means.copy_within(first * len..(first + 1) * len, copy * len));
         Tensor::new(gpu, &means, &[count, len])
     }
 }

@@ -10,6 +10,7 @@ use super::encoded::{COMPONENT_EXAMPLES, Encoded, FeaturePurpose};
 use super::{ExamplePool, FeatureSet, Featurizer};
 use crate::algorithms::kmeans::{Geometry, kmeans};
 use crate::algorithms::matrix::{Matrix, download, minus, normalise_columns, upload};
+use crate::algorithms::pca::rank_for;
 use crate::algorithms::ridge::Affine;
 use crate::autograd::Transpose;
 use crate::model::Frozen;
@@ -96,7 +97,8 @@ impl Dictionary {
         let x = upload(gpu, &(centred.select_rows(&mirrored) * mirror_weight + centred * own_weight))?;
         let times_covariance =
             |rows: &Matrix| download(&x.matmul(&x.matmul(&upload(gpu, rows)?, Transpose::Neither)?, Transpose::Left)?);
-        let components = purpose.components([sample.len(), mirrored.len()], COMPONENT_POWER, key, times_covariance)?;
+        let components =
+            purpose.components([rank_for(sample.len()), mirrored.len()], COMPONENT_POWER, key, times_covariance)?;
         let weight = components.select_columns(&mirrored) * mirror_weight + components * own_weight;
         Ok(Encoded::projected(base, &responses, Affine { bias: -&weight * mean, weight }, purpose).encoder)
     }

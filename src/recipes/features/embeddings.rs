@@ -14,7 +14,7 @@ impl Featurizer for Embeddings {
     fn featurize(&self, pool: &ExamplePool, observer: &mut Observer) -> Result<FeatureSet> {
         pool.encoded(|| {
             let scaled = self.columns.featurize(pool, observer)?;
-            Encoded::principal(pool, scaled.encoder()?.clone(), &scaled.values, 0.0, self.key, None)
+            Encoded::principal(pool, scaled.encoder()?.clone(), &scaled.values, 0.0, 0, self.key, None)
         })
     }
 }

@@ -48,16 +48,15 @@ impl FeaturePurpose {
         if self == Self::Numbers && unlabeled.len() >= FEWEST_UNLABELED { unlabeled } else { all.collect() }
     }
 
-    /// The principal components of a number of `examples` of this `width`, as rows. For classes, each is scaled by its
+    /// The first `rank` principal components of examples of this `width`, as rows. For classes, each is scaled by its
     /// variance to the `power`. `times_covariance` multiplies rows by the examples' covariance matrix.
     pub fn components(
         self,
-        [examples, width]: [usize; 2],
+        size @ [_, width]: [usize; 2],
         power: f64,
         key: Key,
         times_covariance: impl FnMut(&Matrix) -> Result<Matrix>,
     ) -> Result<Matrix> {
-        let size = [rank_for(examples), width];
         let key = key.named("components");
         let times_identity = |rows: &Matrix| Ok(rows.clone());
         match self {
@@ -84,12 +83,13 @@ impl Encoded {
 
     /// Like [`Self::projected`], on the principal components of the `raw` features of a pool. For classes, each
     /// component is scaled by its variance to the `power`. Before that, `scales_of` may give a factor for each of the
-    /// centred features.
+    /// centred features. There are at least `least_rank` components.
     pub fn principal(
         ExamplePool { data, examples, .. }: &ExamplePool,
         base: Frozen,
         raw: &Matrix,
         power: f64,
+        least_rank: usize,
         key: Key,
         scales_of: Option<fn(&Matrix) -> DVector<f32>>,
     ) -> Result<Self> {
@@ -102,7 +102,8 @@ impl Encoded {
         let scales = scales_of.map_or_else(|| DVector::repeat(raw.nrows(), 1.0), |scales_of| scales_of(&centred));
         let scaled = |rows: Matrix| scale_columns(rows, &scales);
         let times_covariance = |rows: &Matrix| Ok(scaled(scaled(rows.clone()) * &centred * &transposed));
-        let weight = scaled(purpose.components([sample.len(), raw.nrows()], power, key, times_covariance)?);
+        let rank = rank_for(sample.len()).max(least_rank);
+        let weight = scaled(purpose.components([rank, raw.nrows()], power, key, times_covariance)?);
         Ok(Self::projected(base, raw, Affine { bias: -&weight * mean, weight }, purpose))
     }
 
@@ -120,7 +121,9 @@ impl Encoded {
         let examples = pool.examples.iter().copied().step_by(pool.examples.len().div_ceil(most));
         let sample = &ExamplePool { examples: examples.collect(), ..*pool };
         let raw = sample.extract(&base, &sample.examples, "components", observer)?;
-        let encoder = Self::principal(sample, base, &raw, power, key, scales_of)?.encoder;
+        // With few unlabeled examples, the usual rank would drop directions in which the labeled ones differ.
+        let least_rank = pool.data.labeled().len().next_multiple_of(16).min(LARGEST_RANK);
+        let encoder = Self::principal(sample, base, &raw, power, least_rank, key, scales_of)?.encoder;
         Ok(Self { values: pool.extract_all(&encoder, observer)?, encoder })
     }
 

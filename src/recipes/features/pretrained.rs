@@ -66,8 +66,8 @@ impl Featurizer for PretrainedFeatures {
             }
             let raw = pool.extract_all(&base, observer)?;
             match self.pretrained.is_transformer() {
-                true => Encoded::principal(pool, base, &raw, TRANSFORMER_POWER, self.key, None),
-                false => Encoded::principal(pool, base, &raw, RESNET_POWER, self.key, Some(stage_scales)),
+                true => Encoded::principal(pool, base, &raw, TRANSFORMER_POWER, 0, self.key, None),
+                false => Encoded::principal(pool, base, &raw, RESNET_POWER, 0, self.key, Some(stage_scales)),
             }
         })
     }

@@ -136,12 +136,9 @@ fn trees_on_quantiles(key: Key, name: String) -> Beside<Trees> {
 }
 
 fn encoder(Planner { flags, .. }: &Planner, recordings: &Recordings) -> TrainableEncoder {
-    let framing = Framing::fit(recordings);
-    // Each part then has the same whole number of steps.
-    let steps = framing.steps.next_multiple_of(PARTS + 1);
     let network = NetworkSpec {
-        preprocessing: Preprocessing::Windows(framing.with_steps(steps)),
-        encoder: EncoderSpec::Windowed(WindowSpec::Temporal { parts: PARTS, width: 128 }),
+        preprocessing: Preprocessing::Windows(Framing::fit(recordings).in_parts(PARTS)),
+        encoder: EncoderSpec::Windowed(WindowSpec::Temporal { width: 128 }),
         pooling: flag!(flags.pool).unwrap_or(Pooling::Mean),
     };
     TrainableEncoder { start: Frozen { network, arrays: Arrays::new() }, lr: 5e-3 }

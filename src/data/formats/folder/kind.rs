@@ -50,6 +50,17 @@ const UNSUPPORTED: &[(&str, &str)] = &[
     ("video", "mp4 m4v mov avi mkv webm mpg mpeg wmv flv 3gp mts"),
 ];
 
+/// Whether a file starts with many lines, and most of them hold digits but no word.
+pub fn is_log(source: &Source) -> bool {
+    const FEWEST_LINES: usize = 8;
+    let start = source.open_seekable().and_then(|file| source.head(file, 8192)).unwrap_or_default();
+    let lines = Vec::from_iter(start.split(|&byte| byte == b'\n').filter(|line| !line.trim_ascii().is_empty()));
+    let is_letter = |byte: &u8| byte.is_ascii_alphabetic() || !byte.is_ascii();
+    let has_word = |line: &[u8]| line.windows(2).any(|pair| pair.iter().all(is_letter));
+    let of_numbers = lines.iter().filter(|line| line.iter().any(u8::is_ascii_digit) && !has_word(line)).count();
+    of_numbers >= FEWEST_LINES && 4 * of_numbers >= 3 * lines.len()
+}
+
 impl Kind {
     /// A file's first bytes decide. Where they say nothing, its extension tells what it was meant to be, so that a
     /// damaged `.jpg` is reported as an unreadable image.

@@ -135,11 +135,23 @@ impl Folder {
         let on_its_own = |kind: Kind| count(&|file| file.kind == kind && !sounds.contains(file.stem()));
         let others = count(&|file| file.kind.is_picture()).max(on_its_own(Kind::Text));
         let tables = on_its_own(Kind::Table);
+        if sounds.is_empty() && !self.has_images() && self.texts_are_logs() {
+            return Some(Kind::Table);
+        }
         match count(&|file| file.kind == Kind::Sound) {
             sounds if sounds > others && sounds >= tables => Some(Kind::Sound),
             // One table alone is more likely the data itself, and a table beside each image its annotation.
             _ => (tables > 1 && tables > 2 * others).then_some(Kind::Table),
         }
+    }
+
+    /// Whether its `.txt` files outnumber its tables, and a sample of them hold lines of numbers, as loggers write.
+    fn texts_are_logs(&self) -> bool {
+        const SAMPLED: usize = 9;
+        let texts = Vec::from_iter(self.files.iter().filter(|file| file.kind == Kind::Text));
+        let tables = self.files.iter().filter(|file| file.kind == Kind::Table).count();
+        let sample = Vec::from_iter(texts.iter().step_by(texts.len().div_ceil(SAMPLED).max(1)));
+        texts.len() > tables && 2 * sample.iter().filter(|file| kind::is_log(&file.source)).count() > sample.len()
     }
 
     /// Keeps only the sounds, whether or not they can be decoded.
@@ -158,7 +170,9 @@ impl Folder {
             label_paths.iter().filter(is_named_alike).any(|other| same_file::is_same_file(path, other).unwrap_or(false))
         };
         self.files.retain(|file| !file.source.file_path().is_some_and(holds_labels));
-        if self.files.iter().all(|file| file.kind != Kind::Table) {
+        if self.texts_are_logs() {
+            return Ok(self.keep("tables", |kind| kind == Kind::Text));
+        } else if self.files.iter().all(|file| file.kind != Kind::Table) {
             return self.source.refuse("it holds no .csv files; give a folder with one for each recording");
         }
         Ok(self.keep("tables", |kind| kind == Kind::Table))

@@ -52,14 +52,16 @@ impl fmt::Display for Flaw {
             Self::Format(format) => write!(f, "in {format} format (convert to JPEG or PNG)"),
             Self::UnsupportedVariant => f.write_str("with an unsupported compression or pixel type (convert to PNG)"),
             Self::UnknownRange => f.write_str("with pixel values on another scale than in training (save them alike)"),
-            Self::NoSound => f.write_str("with no WAV, AIFF, FLAC, Ogg Vorbis or MP3 sound inside (convert to WAV)"),
+            Self::NoSound => f.write_str(
+                "with no WAV, AIFF, FLAC, Ogg Vorbis or MP3 sound inside in a usual encoding (convert to FLAC)",
+            ),
             Self::SampleRate => {
                 let (least, most) = limits::SAMPLE_RATES.into_inner();
                 write!(f, "with a rate outside {least} to {most} samples a second (resample)")
             }
             Self::Silent => f.write_str("with only silence (record again)"),
             Self::TooLong => write!(f, "over the limit of {} hours (cut into parts)", limits::SOUND_HOURS),
-            Self::NoSeries => f.write_str("without numbers in every channel (save like the others)"),
+            Self::NoSeries => f.write_str("with a broken row, or without the channels (save like the others)"),
         }
     }
 }

@@ -6,17 +6,28 @@ use crate::data::dataset::Recording;
 const LONGEST_PAUSE: f64 = 25.0;
 /// Steps are even if none is further than this share from their median.
 const ROUNDING: f64 = 0.02;
+/// Steps that are over this many times longer or shorter than the model's are taken to be written in another unit.
+const MOST_RATE_CHANGE: f64 = 20.0;
 /// Values are held to this size, so that their squares stay finite.
 const LARGEST: f64 = 1e18;
 
-/// `value` gives a channel's value in one of these `rows`, or NaN. The rows' `times`, if there are any, must not fall.
+/// When the rows were measured.
+#[derive(Clone, Copy)]
+pub struct Clock<'a> {
+    /// They never fall.
+    pub times: &'a [f64],
+    /// The time from one step of the result to the next. By default it is the usual time between the rows.
+    pub step: Option<f64>,
+}
+
+/// `value` gives a channel's value in one of these `rows`, or NaN.
 /// Blank rows at either end are padding, and other blanks are filled in along a straight line.
-pub fn series(rows: usize, channels: usize, value: impl Fn(usize, usize) -> f64, times: Option<&[f64]>) -> Recording {
+pub fn series(rows: usize, channels: usize, value: impl Fn(usize, usize) -> f64, clock: Option<Clock>) -> Recording {
     let has_value = |&row: &usize| (0..channels).any(|channel| !value(row, channel).is_nan());
     let Some((first, last)) = (0..rows).find(has_value).zip((0..rows).rfind(has_value)) else {
         return Recording::of_series(vec![f32::NAN; channels], channels);
     };
-    let places = times.and_then(|times| uneven_places(&times[first..=last]));
+    let places = clock.and_then(|Clock { times, step }| uneven_places(&times[first..=last], step));
     let place_of = |row: usize| places.as_ref().map_or((row - first) as f64, |places| places[row - first]);
     let mut steps = vec![f32::NAN; (place_of(last).round() as usize + 1) * channels];
     for channel in 0..channels {
@@ -36,15 +47,27 @@ pub fn series(rows: usize, channels: usize, value: impl Fn(usize, usize) -> f64,
     Recording::of_series(steps, channels)
 }
 
-/// Where each time lies, counted in usual steps from the first. `None` if the steps are even.
-fn uneven_places(times: &[f64]) -> Option<Vec<f64>> {
-    // A clock that is coarser than the steps gives several rows one time. They share the way to the next time.
+/// The time from each row to the next. A clock that is coarser than the steps gives several rows one time. They share
+/// the way to the next time, so the rows of the last time have no entry.
+fn gaps(times: &[f64]) -> Vec<f64> {
     let runs = Vec::from_iter(times.chunk_by(|a, b| a == b));
     let of_run = |pair: &[&[f64]]| std::iter::repeat_n((pair[1][0] - pair[0][0]) / pair[0].len() as f64, pair[0].len());
-    let mut gaps = Vec::from_iter(runs.windows(2).flat_map(of_run));
-    let mut sorted = gaps.clone();
-    sorted.sort_by(f64::total_cmp);
-    let usual = *sorted.get(sorted.len().saturating_sub(1) / 2).filter(|usual| usual.is_normal())?;
+    runs.windows(2).flat_map(of_run).collect()
+}
+
+/// The median time between rows whose `times` never fall.
+pub fn usual_step(times: &[f64]) -> Option<f64> {
+    let mut gaps = gaps(times);
+    gaps.sort_by(f64::total_cmp);
+    gaps.get(gaps.len().saturating_sub(1) / 2).copied().filter(|usual| usual.is_normal())
+}
+
+/// Where each time lies, counted in steps from the first. `None` if the rows are already one step apart.
+fn uneven_places(times: &[f64], step: Option<f64>) -> Option<Vec<f64>> {
+    let runs = Vec::from_iter(times.chunk_by(|a, b| a == b));
+    let mut gaps = gaps(times);
+    let usual = usual_step(times)?;
+    let step = step.filter(|step| (step / usual).ln().abs() <= MOST_RATE_CHANGE.ln()).unwrap_or(usual);
     // The first and the last time may have only a part of their rows.
     gaps[..runs[0].len()]
         .iter_mut()
@@ -52,8 +75,8 @@ fn uneven_places(times: &[f64]) -> Option<Vec<f64>> {
         .for_each(|gap| *gap = usual);
     gaps.resize(times.len() - 1, usual);
     let mut places = vec![0.0];
-    gaps.iter().for_each(|gap| places.push(places[places.len() - 1] + (gap / usual).min(LONGEST_PAUSE)));
-    gaps.iter().any(|gap| (gap / usual - 1.0).abs() > ROUNDING).then_some(places)
+    gaps.iter().for_each(|gap| places.push(places[places.len() - 1] + gap.min(LONGEST_PAUSE * usual) / step));
+    gaps.iter().any(|gap| (gap / step - 1.0).abs() > ROUNDING).then_some(places)
 }
 
 #[cfg(test)]
@@ -63,7 +86,7 @@ mod tests {
     const GAP: f64 = f64::NAN;
 
     fn even(values: &[f64], times: Option<&[f64]>) -> Vec<f32> {
-        series(values.len(), 1, |row, _| values[row], times).values().into()
+        series(values.len(), 1, |row, _| values[row], times.map(|times| Clock { times, step: None })).values().into()
     }
 
     #[test]

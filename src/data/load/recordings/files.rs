@@ -125,7 +125,7 @@ fn rates_of(folder: &Folder) -> Result<Vec<u32>> {
 fn open_table(file: &File, options: &TableOptions) -> Result<LongTable> {
     let without_header = || Table::open(&file.source, &TableOptions { no_header: true, ..options.clone() }, &[]);
     let table = Table::open(&file.source, options, &[]).or_else(|error| without_header().map_err(|_| error))?;
-    LongTable::new(table, None)
+    LongTable::new(table, &[])
 }
 
 impl Stream for RecordingFiles {

@@ -1,8 +1,9 @@
 //! Tells which columns of a table of series are channels, and which one holds the steps.
 
+use super::even_steps::usual_step;
 use super::long_table::LongTable;
 use crate::Result;
-use crate::data::columns::{LeftOut, features, is_named_like_an_id};
+use crate::data::columns::{LeftOut, features};
 use crate::data::dataset::{Column, ColumnKind, Rows, SeriesColumns, Skipped, TableStyle};
 use crate::data::io::{Source, limits};
 use crate::data::load::ReadOptions;
@@ -12,9 +13,13 @@ use crate::settings::{IGNORE, ORDER, SERIES};
 
 /// A column with one of these names holds the steps, in whatever order the rows are.
 const NAMES_OF_STEPS: &[&str] = &["time", "timestamp", "step", "timestep"];
-/// With one of these words in its name, it does if its values never fall. `t` may also be a temperature.
-const WORDS_OF_STEPS: &[&str] = &["time", "timestamp", "t", "step", "frame", "sample", "seconds", "ms"];
-const NAMES_OF_LABELS: &[&str] = &["label", "class", "target"];
+/// With one of these words in its name, it does if its values never fall, or are steady once sorted. `t` may also be a
+/// temperature.
+const WORDS_OF_STEPS: &[&str] =
+    &["time", "timestamp", "t", "step", "frame", "sample", "elapsed", "seconds", "sec", "ms", "millis", "micros"];
+/// A clock is steady if this share of its steps lie within a factor of two of their median. Of the gaps between sorted
+/// measurements, under half do.
+const STEADY_SHARE: f64 = 0.8;
 
 pub struct Layout {
     pub columns: SeriesColumns,
@@ -43,27 +48,49 @@ impl Values<'_> {
         self.recordings(column).any(|values| values.iter().any(|&value| value != values[0]))
     }
 
-    /// Whether it rises by equal steps in every recording.
-    fn counts(&self, column: usize) -> bool {
-        let has_even_steps = |values: Vec<f64>| {
-            let step = || (values[values.len() - 1] - values[0]) / (values.len() - 1) as f64;
-            values.windows(2).all(|pair| (pair[1] - pair[0] - step()).abs() < 0.1 * step())
+    /// Whether its values, once sorted, rise at a steady pace in each recording.
+    fn is_steady(&self, column: usize) -> bool {
+        let [mut steady, mut all] = [0, 0];
+        for mut values in self.recordings(column).filter(|values| values.len() > 2) {
+            values.sort_by(f64::total_cmp);
+            let usual = usual_step(&values).unwrap_or(f64::NAN);
+            steady +=
+                values.windows(2).filter(|pair| (usual / 2.0..=2.0 * usual).contains(&(pair[1] - pair[0]))).count();
+            all += values.len() - 1;
+        }
+        steady as f64 > STEADY_SHARE * all as f64
+    }
+
+    fn never_falls(&self, column: usize) -> bool {
+        self.recordings(column).all(|values| values.is_sorted())
+    }
+
+    /// The median step of a column, over all recordings.
+    fn usual_step(&self, column: usize) -> Option<f64> {
+        let of_recording = |mut times: Vec<f64>| {
+            times.sort_by(f64::total_cmp);
+            usual_step(&times)
         };
-        self.recordings(column).any(|values| values.len() > 2) && self.recordings(column).all(has_even_steps)
+        let mut steps = Vec::from_iter(self.recordings(column).filter_map(of_recording));
+        steps.sort_by(f64::total_cmp);
+        steps.get(steps.len() / 2).copied()
     }
 
     fn find_order(&self) -> Option<usize> {
         let by_name = |&column: &usize| {
             let Column { name, kind } = &self.columns[column];
             let has_word = || name.split(|c: char| !c.is_alphanumeric()).any(|word| is_any(word, WORDS_OF_STEPS));
-            let never_falls = || self.recordings(column).all(|values| values.is_sorted());
-            (kind.is_date() || is_any(name, NAMES_OF_STEPS) || (has_word() && never_falls())) && self.varies(column)
+            let is_a_clock = || self.never_falls(column) || self.is_steady(column);
+            (kind.is_date() || is_any(name, NAMES_OF_STEPS) || (has_word() && is_a_clock())) && self.varies(column)
         };
         // A time of day is finer than its date, but falls at midnight.
         let different =
             |column: usize| self.recordings(column).map(|it| it.chunk_by(|a, b| a == b).count()).sum::<usize>();
-        let rises = |column: usize| self.recordings(column).all(|values| values.is_sorted());
-        (0..self.columns.len()).rev().filter(by_name).max_by_key(|&column| (rises(column), different(column)))
+
+        (0..self.columns.len())
+            .rev()
+            .filter(by_name)
+            .max_by_key(|&column| (self.never_falls(column), different(column)))
     }
 }
 
@@ -79,6 +106,12 @@ pub fn find(source: &Source, tables: &[LongTable], taken: &[usize], options: &Re
         }
         match survey.kind(position) {
             ColumnKind::Category(_) => words.push(name),
+            // Another date is not needed, and so may be ambiguous.
+            kind if kind.is_date()
+                && options.order_column().is_some_and(|it| survey.table.find(it) != Some(position)) =>
+            {
+                words.push(name);
+            }
             kind => columns.push(Column { name: name.clone(), kind }),
         }
     }
@@ -106,16 +139,18 @@ pub fn find(source: &Source, tables: &[LongTable], taken: &[usize], options: &Re
 
     words.iter().for_each(|name| left_out.add(name, "a channel holds numbers"));
     let mut channels = Vec::new();
-    for (index, column) in values.columns.iter().enumerate().filter(|&(index, _)| Some(index) != order) {
-        let is_a_name = is_named_like_an_id(&column.name) || is_any(&column.name, NAMES_OF_LABELS);
+    let others = Vec::from_iter(values.columns.iter().enumerate().filter(|&(index, _)| Some(index) != order));
+    let varying = others.iter().filter(|(index, column)| !column.kind.is_date() && values.varies(*index)).count();
+    // A clock, or a number like the subject's, would tell when and by whom a class was recorded.
+    for (index, column) in others {
         if column.kind.is_date() {
             left_out.add(&column.name, "a channel holds numbers");
         } else if values.recordings(index).all(|values| values.is_empty()) {
             left_out.add(&column.name, "no values");
-        } else if values.columns.len() > 1 + usize::from(order.is_some()) && values.counts(index) {
-            left_out.add(&column.name, "it counts the rows");
-        } else if is_a_name && !values.varies(index) {
-            left_out.add(&column.name, "it names whole recordings");
+        } else if !values.varies(index) && varying > 0 {
+            left_out.add(&column.name, "it changes within no recording");
+        } else if varying > 1 && values.never_falls(index) && values.is_steady(index) {
+            left_out.add(&column.name, "it rises steadily, like a clock");
         } else {
             channels.push(column.clone());
         }
@@ -127,8 +162,9 @@ pub fn find(source: &Source, tables: &[LongTable], taken: &[usize], options: &Re
         return source.refuse(format!("every recording has one row; if each row is an example, leave out {SERIES}"));
     }
     let left_out = left_out.report(source, &channels)?;
+    let step = order.and_then(|order| values.usual_step(order));
     let order = order.map(|order| values.columns[order].clone());
-    Ok(Layout { columns: SeriesColumns { channels, recording: None, order }, style, left_out })
+    Ok(Layout { columns: SeriesColumns { channels, recording: None, order, step }, style, left_out })
 }
 
 /// Refuses a table in which a column of `words` tells apart the rows of one step. Those rows are different channels.

@@ -1,7 +1,7 @@
 //! Training data from a long table or an array of series.
 
 use super::layout::{self, Layout};
-use super::long_table::LongTable;
+use super::long_table::{LongTable, recording_columns};
 use super::streams::{AllRecordings, open_unlabeled};
 use super::whole::WholeSeries;
 use crate::Result;
@@ -47,10 +47,12 @@ pub fn load_table(source: &Source, options: &ReadOptions) -> Result<Dataset> {
         return source.refuse(format!("name the column of each row's recording with {SERIES}"));
     };
     let table = Table::open(source, &options.table_options(), &Roles::names(options))?;
-    let recordings = table.require(name, &format!("for {SERIES}"))?;
-    let name = table.header[recordings].clone();
-    let roles = Roles::find(&table, &ReadOptions { id: Some(name.clone()), ..options.clone() })?;
-    let long = LongTable::new(table, Some(recordings))?;
+    let recordings = recording_columns(&table, name)?;
+    let name = Vec::from_iter(recordings.iter().map(|&column| table.header[column].as_str())).join(",");
+    // The other columns of the name stay, as a subject's may show groups. They never change, so they are no channels.
+    let id = recordings.last().map(|&column| table.header[column].clone());
+    let roles = Roles::find(&table, &ReadOptions { id, ..options.clone() })?;
+    let long = LongTable::new(table, &recordings)?;
     let Layout { columns, style, left_out } = match of_model {
         Some(columns) => Layout { columns: columns.clone(), style: options.style(), left_out: Vec::new() },
         None => {

@@ -1,7 +1,7 @@
 //! Long tables and arrays of series. The rows of a recording may lie anywhere in a table, so these are read whole.
 
 use super::even_steps;
-use super::long_table::LongTable;
+use super::long_table::{LongTable, recording_columns};
 use crate::Result;
 use crate::data::dataset::{Examples, Recordings, Schema, SeriesColumns};
 use crate::data::formats::{ArrayFile, Format, Table};
@@ -35,16 +35,16 @@ impl WholeSeries {
         let expected = Vec::from_iter(columns.channels.iter().map(|it| &it.name).chain(name).map(String::as_str));
         let table = Table::open(source, &options.table_options(schema), &expected)?;
         let recordings = match &options.series {
-            Some(name) => Some(table.require(name, &format!("for {SERIES}"))?),
-            None => name.and_then(|name| table.find(name)),
+            Some(names) => recording_columns(&table, names)?,
+            None => name.and_then(|names| recording_columns(&table, names).ok()).unwrap_or_default(),
         };
-        if let Some(name) = name.filter(|_| recordings.is_none()) {
+        if let Some(name) = name.filter(|_| recordings.is_empty()) {
             let finding = format!("{source}: there is no column {}, so all rows are one recording", quote(name));
             warning!("one_recording", finding, format!("{SERIES} names another column"));
-        } else if recordings.is_none() {
+        } else if recordings.is_empty() {
             note!("one_recording", format!("{source}: read as one recording"), format!("for several, pass {SERIES}"));
         }
-        Self::of_table(source, LongTable::new(table, recordings)?, columns, schema)
+        Self::of_table(source, LongTable::new(table, &recordings)?, columns, schema)
     }
 
     pub fn of_table(source: &Source, table: LongTable, columns: &SeriesColumns, schema: &Schema) -> Result<Self> {

@@ -1,6 +1,6 @@
 //! Streaming the rows of a table or an array in a model's columns.
 
-use super::turned::{Sought, turned};
+use super::turned::{ID_COLUMN, Sought, turned};
 use crate::Result;
 use crate::data::columns::{RowEncoder, Survey, require_columns};
 use crate::data::dataset::{Examples, Rows, Schema};
@@ -25,11 +25,13 @@ impl TableStream {
         let expected = Vec::from_iter(columns.iter().map(|column| column.name.as_str()).chain(schema.id.as_deref()));
         let table = Table::open(source, &options.table_options(schema), &expected)?;
         let sought = Sought { column: expected.first().copied(), ..Sought::default() };
-        let table = turned(&table, &options.table_options(schema), sought)?.unwrap_or(table);
+        let upright = turned(&table, &options.table_options(schema), sought)?;
+        let id = if upright.is_some() { Some(ID_COLUMN) } else { schema.id.as_deref() };
+        let table = upright.unwrap_or(table);
         let required = columns.iter().filter(|column| !schema.optional_columns.contains(&column.name));
         require_columns(&table, &Vec::from_iter(required.cloned()))?;
         let survey = if options.with_labels { Survey::to_hold(table) } else { Survey::new(table) }?.require_rows()?;
-        let id = schema.id.as_ref().and_then(|id| survey.table.find(id));
+        let id = id.and_then(|id| survey.table.find(id));
         let encoder =
             RowEncoder::new(&survey, columns, &schema.style)?.expecting_new(columns, &schema.optional_columns);
         Ok(Self { rows: survey.table.rows()?, survey, encoder, id, columns: columns.len() })

@@ -13,7 +13,7 @@ use crate::notices::{self, note};
 /// The column of a turned table that holds the old header.
 pub const ID_COLUMN: &str = "id";
 /// A first column with one of these words in its name holds a spectrum's axis.
-const AXES: &[&str] = &["nm", "wavelength", "wavenumber", "wavenumbers", "wavelengths", "raman", "ppm"];
+const AXES: &[&str] = &["nm", "wavelength", "wavenumber", "wavenumbers", "wavelengths", "raman", "ppm", "cm-1"];
 /// A target may have its own row above the wavelengths, so the first rows need not all be numbers.
 const PEEKED_ROWS: usize = 2 * FEWEST_POINTS;
 
@@ -31,7 +31,8 @@ pub fn turned(table: &Table, options: &TableOptions, sought: Sought) -> Result<O
     if table.is_headerless || sought.column.is_some_and(|name| table.find(name).is_some()) || !starts_with_axis(table) {
         return Ok(None);
     }
-    let is_named_as_axis = table.header[0].split(|c: char| !c.is_alphanumeric()).any(|word| is_any(word, AXES));
+    let words = |keeps: char| table.header[0].split(move |c: char| !c.is_alphanumeric() && c != keeps);
+    let is_named_as_axis = words('\0').chain(words('-')).any(|word| is_any(word, AXES));
     let cause = match (sought.column, sought.labels) {
         (Some(name), _) if NameIndex::new(&first_cells(table)?).find(name).is_some() => {
             format!("{} names a row", quote(name))
