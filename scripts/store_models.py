@@ -9,6 +9,7 @@ With names, it adds only those samples to a folder, which the release that wrote
 
 import gzip
 import json
+import math
 import random
 import shutil
 import struct
@@ -17,6 +18,7 @@ import sys
 import tempfile
 import time
 import urllib.request
+import wave
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -42,6 +44,11 @@ RUNS = {
     "texts-terms": f"{TEXTS} --target mood",
     "texts-sentences": f"{TEXTS} --target stars --task regression --method nn --folds 1 --steps 30",
     "table-habits": f"{HABITS} --method gp",
+    "table-spectra": "spectra.csv --target depth --keep-labels 12 --folds 2",
+    "series-views": "series.csv --series trial --target pace --keep-labels 8",
+    "sounds-views": "sounds --keep-labels 8",
+    "sounds-network": "sounds --keep-labels 8 --method cpc --steps 30",
+    "sounds-whisper": "sounds --keep-labels 8 --pretrained tiny_whisper --method gp --folds 2",
     "table-days": "days.csv --target level --method linear",
 }
 # These keep their whole folder, and the others only their model.
@@ -76,6 +83,23 @@ def write_data(folder: Path) -> None:
     (folder / "days.csv").write_text("day,dose,level\n" + "".join(levels))
 
 
+def write_signals(folder: Path) -> None:
+    header = ",".join(str(900 + 2 * point) for point in range(32))
+    bell = [math.exp(-((point / 4 - 4) ** 2)) for point in range(32)]
+    spectra = (",".join(f"{row % 5 + (1 + row % 7) * it:.3f}" for it in bell) + f",{row % 7}\n" for row in range(20))
+    (folder / "spectra.csv").write_text(f"{header},depth\n" + "".join(spectra))
+    steps = [(trial, step, step / (1 + trial % 2 * 3) + trial) for trial in range(12) for step in range(20 + trial)]
+    rows = (f"t{trial},{step},{math.sin(at):.2f},{math.cos(at):.2f},{'fs'[trial % 2]}\n" for trial, step, at in steps)
+    (folder / "series.csv").write_text("trial,step,x,y,pace\n" + "".join(rows))
+    for clip in range(12):
+        path = folder / "sounds" / ["low", "high"][clip % 2] / f"{'abcdefghijkl'[clip]}.wav"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with wave.open(str(path), "wb") as file:
+            file.setparams((1, 1, 4000, 0, "NONE", ""))
+            pitch = 0.4 + clip % 2 + clip / 40
+            file.writeframes(bytes(int(128 + 90 * math.sin(pitch * at) * math.sin(at / 200)) for at in range(600)))
+
+
 class Store:
     """Runs the binary in a scratch folder, and copies what it writes."""
 
@@ -83,8 +107,9 @@ class Store:
         self.binary, self.stored, self.scratch = binary, stored, scratch
         for folder in (stored, scratch):
             write_data(folder)
+            write_signals(folder)
         shutil.copy(ROOT / "kernels-tests/golden/tiny_basic.safetensors", scratch / "tiny.safetensors")
-        for encoder in ("tiny_dinov2", "tiny_bert"):
+        for encoder in ("tiny_dinov2", "tiny_bert", "tiny_whisper"):
             shutil.copytree(ROOT / "kernels-tests/golden" / encoder, scratch / encoder)
 
     def command(self, line: str) -> list[str]:

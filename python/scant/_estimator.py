@@ -174,7 +174,7 @@ class Estimator(BaseEstimator):
         return own | dict(self.options or {})
 
     def _examples(self, X: Any, *, as_table: bool = False) -> Examples:
-        if isinstance(self.series, str):
+        if self.series not in (True, False):
             raise ValueError(f'series is True or False; give X as [part for _, part in X.groupby("{self.series}")]')
         return examples_of(X, self.text, as_table=as_table or self.categories is not None, as_series=self.series)
 

@@ -17,7 +17,6 @@ from ._messages import warn
 from ._native import Source
 from ._recordings import are_sounds, series_source, sound_source
 
-
 MOST_CELLS = 500_000_000
 RESHAPE = "Reshape your data with X.reshape(-1, 1) for one column, or X.reshape(1, -1) for one row"
 

@@ -3,6 +3,8 @@
 use serde_json::json;
 
 use crate::http::Server;
+use crate::sounds::{CALLS, call, wav};
+use crate::spectra::{protein, spectrum, wavelengths};
 use crate::suggest::fill_in;
 use crate::{Desk, draw};
 
@@ -84,5 +86,35 @@ fn support_tickets() {
     assert!(
         routed.lines().skip(1).map(|row| row.split(',').nth(1).unwrap()).eq((0..9).map(|i| TOPICS[i % 3].0)),
         "{routed}"
+    );
+}
+
+#[test]
+fn bird_calls() {
+    let desk = Desk::new();
+    (0..45).for_each(|i| desk.write(&format!("calls/{i:02}.wav"), wav(&call(i))));
+    (45..51).for_each(|i| desk.write(&format!("tonight/{i:02}.wav"), wav(&call(i))));
+    walk(&desk, "Bird calls", |id| CALLS[id[..2].parse::<usize>().unwrap() % 3].into());
+    let heard = desk.text("heard.csv");
+    assert!(
+        heard.lines().skip(1).map(|row| row.split(',').nth(1).unwrap()).eq((0..6).map(|i| CALLS[i % 3])),
+        "{heard}"
+    );
+}
+
+#[test]
+fn near_infrared_spectra() {
+    let desk = Desk::new();
+    let header = String::from_iter(wavelengths().map(|nm| format!(",{nm}")));
+    for (name, samples) in [("nir.csv", 0..80), ("batch.csv", 80..90)] {
+        desk.write_table(name, &format!("sample{header}"), samples.map(|i| format!("S{i},{}", spectrum(i).join(","))));
+    }
+    walk(&desk, "Near-infrared spectra", |id| protein(id[1..].parse().unwrap()).to_string());
+    let rows = desk.text("protein.csv");
+    let predictions =
+        Vec::from_iter(rows.lines().skip(1).map(|row| row.split(',').nth(1).unwrap().parse::<f64>().unwrap()));
+    assert!(
+        predictions.len() == 10 && predictions.iter().zip(80..).all(|(it, i)| (it - protein(i)).abs() < 1.0),
+        "{rows}"
     );
 }

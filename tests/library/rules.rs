@@ -8,10 +8,11 @@ use regex_lite::Regex;
 const MOST_FILES: usize = 10;
 
 /// For each kind of field and of target: the words that mark its own files, and the code that names it.
-const KINDS: [(&str, &str); 5] = [
+const KINDS: [(&str, &str); 6] = [
     ("rows|tables", r"Examples::Rows|\bInput::Table|get::<Rows>|\.table\(\)"),
     ("images", r"Examples::Images|\bInput::Images|get::<Images>"),
     ("texts", r"Examples::Texts|\bInput::Text|get::<Texts>"),
+    ("recordings|sounds", r"Examples::Recordings|\bInput::(Series|Sounds)|get::<Recordings>"),
     (
         "numbers|regression",
         r"(Task|Scores|Calibration)::Regression|(Labels|Predictions)::Values|\bclasses\.is_none\(\)",

@@ -170,3 +170,27 @@ test("many classes are found by typing, and a full disk is shown and loses nothi
   await page.locator("#typed").fill("");
   await assertLooksRight(page, "full-disk");
 });
+
+test("sounds are drawn and played, and Space plays one again", async (t) => {
+  const names = ["rise.wav", "rise.ogg", "rise.mp3"];
+  const { start, open, saved } = await desk(t, Object.fromEntries(names.map((name) => [`calls/${name}`, readFileSync(`tests/cli/clips/${name}`)])));
+  const page = await open(await start("calls --classes rise,fall"));
+  await page.waitForFunction(() => document.querySelector("#example img").naturalWidth > 0 && document.querySelector("audio").duration > 0.39);
+  await assertLooksRight(page, "sounds");
+  // A machine without a sound card may never get through a sound, so this only looks for the request to play.
+  await page.evaluate(() => (document.querySelector("audio").play = async () => (document.title = "played")));
+  await page.keyboard.press("Space");
+  assert.equal(await page.title(), "played");
+  const id = await answer(page, "1");
+  assert.deepEqual(saved()[0].slice(0, 2), [id, "rise"]);
+});
+
+test("a series is drawn", async (t) => {
+  const row = (at) => `t${Math.floor(at / 50)},${at % 50},${Math.sin(at / (2 + (Math.floor(at / 50) % 2) * 5))},${at % 7}\n`;
+  const { start, open, saved } = await desk(t, { "trials.csv": `trial,step,x,y\n${Array.from({ length: 600 }, (_, at) => row(at)).join("")}` });
+  const page = await open(await start("trials.csv --series trial --classes slow,fast"));
+  await page.waitForFunction(() => document.querySelector("#example img").naturalWidth > 0);
+  await assertLooksRight(page, "series");
+  const id = await answer(page, "2");
+  assert.deepEqual(saved()[0].slice(0, 2), [id, "fast"]);
+});
