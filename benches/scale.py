@@ -4,12 +4,14 @@
     benches/scale.py target/release/scant MEASURE [--folder FOLDER] [flags for `scant train`]
 
 tables makes up its rows. images reads Fashion-MNIST, by default where Debian's dataset-fashion-mnist puts it. texts
-reads imdb-train.csv.gz in FOLDER, and makes more reviews by joining halves of two.
+reads imdb-train.csv.gz in FOLDER, and makes more reviews by joining halves of two. sounds reads the WAV files in
+FOLDER's class folders, and makes more by adding noise.
 """
 
 import csv
 import gzip
 import random
+import wave
 
 import numpy as np
 
@@ -55,5 +57,19 @@ def texts(bench: Bench) -> None:
         report(bench, copies * len(reviews), [str(path), "--text", "text", "--target", "label"])
 
 
+def sounds(bench: Bench) -> None:
+    paths, folder, rng = sorted(bench.folder.glob("*/*.wav")), bench.scratch / "sounds", np.random.default_rng(0)
+    for copy in range(10):
+        for path in paths:
+            (folder / path.parent.name).mkdir(parents=True, exist_ok=True)
+            target = folder / path.parent.name / f"{rng.integers(1 << 60):x}.wav"
+            with wave.open(str(path)) as source, wave.open(str(target), "wb") as noisy:
+                samples = np.frombuffer(source.readframes(source.getnframes()), np.int16)
+                noisy.setparams(source.getparams())
+                noisy.writeframes((samples * rng.uniform(1 - 0.1 * copy, 1, len(samples))).astype(np.int16).tobytes())
+        if copy in (0, 9):
+            report(bench, (copy + 1) * len(paths), [str(folder)])
+
+
 if __name__ == "__main__":
-    main(__doc__, [tables, images, texts], FASHION)
+    main(__doc__, [tables, images, texts, sounds], FASHION)

@@ -16,6 +16,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
+import minirocket
 from cases import CASES, FOR_GPUS, Case
 from encoding import ENCODINGS, time_both
 from sides import Burn, Scant, Time, pytorch, reference
@@ -126,6 +127,9 @@ def compare(binary: Path, scratch: Path, burn_binary: Path | None, only: list[st
             ours, peer = time_both(encoding, wgsl, "cuda")
             cells += [cell(ours), *(["", ""] if burn else []), *peer_cells(peer, ours)]
         print(f"| `{name}` | {' | '.join(cells)} |", flush=True)
+    for name in chosen([minirocket.NAME], only):
+        ours, peer = minirocket.time_both(native, torch.get_num_threads())
+        print(f"| `{name}`, beside aeon | {' | '.join([cell(ours), *peer_cells(peer, ours)])} |", flush=True)
     if ratios:
         mean = statistics.geometric_mean(ratios)
         print(f"\nPyTorch's time over the native back end's: geometric mean {mean:.2f}, least {min(ratios):.2f}")
