@@ -24,6 +24,7 @@ let goBack = null;
 
 /** @param {Item | null} item */
 async function show(item) {
+  /** @type {HTMLElement[]} */
   const content = item ? [await whole(item), make("p", { className: "id faint" }, hasPictures() ? item.id : `id ${item.id}`)] : [];
   if (item && summary.kind === "sounds") content.splice(1, 0, player(item.example));
   current = item;

@@ -186,11 +186,11 @@ def test_minus_one_marks_an_unlabeled_example_as_in_scikit_learn():
 
 def test_strings_that_name_files_are_read_or_refused(tmp_path):
     texts, y = [f"a {['fine', 'poor'][i % 2]} film {i}" for i in range(20)], ["good", "bad"] * 10
-    paths = {ending: [str(tmp_path / f"{i}.{ending}") for i in range(20)] for ending in ("txt", "wav")}
-    for path, text in zip(paths["txt"] + paths["wav"], texts * 2, strict=True):
+    paths = {ending: [str(tmp_path / f"{i}.{ending}") for i in range(20)] for ending in ("txt", "pdf")}
+    for path, text in zip(paths["txt"] + paths["pdf"], texts * 2, strict=True):
         Path(path).write_text(text)
     assert_same(Classifier().fit(paths["txt"], y).predict_proba(texts), Classifier().fit(texts, y).predict_proba(texts))
-    for X, text in (paths["wav"], None), (pd.DataFrame({"path": paths["wav"]}), "path"):
+    for X, text in (paths["pdf"], None), (pd.DataFrame({"path": paths["pdf"]}), "path"):
         with pytest.raises(ValueError, match="names of files"):
             Classifier(text=text).fit(X, y)
 

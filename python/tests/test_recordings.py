@@ -78,7 +78,7 @@ def test_sounds_as_paths_or_samples_give_one_model(sounds, tmp_path):
         given = list(map(pair, sounds[30:]))
         np.testing.assert_allclose(model.predict_proba(given), model.predict_proba(paths[30:]), atol=1e-6)
 
-    with pytest.warns(scant.ScantWarning, match="silent"):
+    with pytest.warns(scant.ScantWarning, match="silence"):
         skipping = scant.Classifier().fit([(np.zeros(900), RATE)] + [(it, RATE) for it in sounds[:30]], [None, *KNOWN])
     assert all(1 <= suspect.position <= 10 for suspect in skipping.audit(n=10))
     with pytest.raises(ValueError, match="rate"):

@@ -55,12 +55,12 @@ fn a_model_of_series_serves_every_command() {
     for device in [WGSL, "--device cpu"] {
         assert_eq!(desk.json(&format!("eval run test.csv {device}"))["accuracy"], 1.0);
     }
-    assert_eq!(desk.json("predict run test.csv")[1]["trial"], "t46");
+    assert_eq!(desk.json("predict run test.csv")[1]["id"], "t46");
     assert_eq!(desk.json("audit run -n 2").as_array().unwrap().len(), 2);
     desk.run("suggest trials.csv --model run -n 3 -o next.csv");
     crate::suggest::fill_in(&desk, "next.csv", |id| MOVES[id[1..].parse::<usize>().unwrap() % 3].into());
     assert_eq!(desk.json("train trials.csv --from run --labels next.csv -o next")["held_out"]["n"], 18);
-    desk.run("embed test.csv --model run -o features.npy");
+    desk.run("embed run test.csv -o features.npy");
     desk.run("report run --test test.csv");
 
     let body = format!("trial,step,x,y,move\n{}\n", long_rows(46..47).join("\n"));
@@ -108,9 +108,10 @@ fn a_folder_of_tables_and_an_array_are_learned() {
     let height = |i: usize| 1.0 + 2.0 * draw(i, 1);
     desk.write_table("heights.csv", "id,label", (0..30).map(|i| format!("{},{}", i + 1, height(i))));
     desk.run("train trials.npy --labels heights.csv -o heights");
-    let errors = desk.predicted("heights test.npy", "prediction").into_iter().zip(45..).map(|(it, i)| it - height(i));
-    // The heights have a variance of a third.
-    assert!(errors.map(|error| error * error).sum::<f64>() / 15.0 < 0.05);
+    let predictions = desk.predicted("heights test.npy", "prediction").into_iter().zip(45..);
+    // At rest, less than a third of a swing is seen, which does not show its height. The heights' variance is a third.
+    let squares = predictions.filter(|&(_, i)| label(i) != "rest").map(|(it, i)| (it - height(i)).powi(2));
+    assert!(squares.sum::<f64>() / 10.0 < 0.05);
 }
 
 #[test]

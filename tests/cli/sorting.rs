@@ -41,7 +41,7 @@ fn given_labels_win_and_the_originals_stay() {
 
     desk.assert_fails("predict run photos --sort-into out/sorted", 2, &["not an empty folder"]);
     desk.assert_fails("predict run photos --sort-into photos/new/sorted", 2, &["inside the data"]);
-    desk.assert_fails("predict run images.gz --sort-into other", 2, &["a folder of images"]);
+    desk.assert_fails("predict run images.gz --sort-into other", 2, &["a folder with a file for each"]);
     desk.run("train diabetes.csv --target progression --method linear -o numbers");
     desk.assert_fails("predict numbers diabetes.csv --sort-into other", 2, &["one class"]);
 }

@@ -70,7 +70,7 @@ fn a_model_of_sounds_serves_every_command() {
         let picks = rows(&desk, &format!("suggest calls -n 4 {model}"));
         assert!(picks.len() == 4 && picks.iter().all(|pick| pick["id"].as_str().unwrap().starts_with("unlabeled/")));
     }
-    assert!(number(&desk.json("embed test --model run -o features.npy")["width"]) >= 8.0);
+    assert!(number(&desk.json("embed run test -o features.npy")["width"]) >= 8.0);
     desk.run("report run --test test");
     assert!(desk.text("run/report.html").contains("data:image/"));
     desk.run("predict run test --sort-into sorted");

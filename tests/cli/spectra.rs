@@ -71,7 +71,7 @@ fn spectra_that_stand_in_columns_give_the_same_model() {
     desk.run("train nir.csv --id sample --target protein -o rows");
     desk.run("train columns.csv --labels labels.csv -o columns");
     let expected = desk.predicted("rows test.csv", "prediction");
-    assert_eq!(desk.json("predict rows new.csv")[0]["sample"], "S60");
+    assert_eq!(desk.json("predict rows new.csv")[0]["id"], "S60");
     for line in ["columns new.csv", "columns test.csv", "rows new.csv"] {
         assert_eq!(desk.predicted(line, "prediction"), expected, "{line}");
     }

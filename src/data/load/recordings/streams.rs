@@ -5,7 +5,7 @@ use super::whole::WholeSeries;
 use crate::Result;
 use crate::data::dataset::{Dataset, Examples, Input, RecordingStore, Recordings, Schema};
 use crate::data::formats::Folder;
-use crate::data::io::Source;
+use crate::data::io::{Source, Values};
 use crate::data::labels::RawLabels;
 use crate::data::load::readable::Stream;
 use crate::data::load::training_labels::label_examples;
@@ -14,10 +14,9 @@ use crate::settings::SERIES;
 
 /// Opens a source of any format for the model with this `schema`.
 pub fn open(source: &Source, schema: &Schema, options: &ReaderOptions) -> Result<Box<dyn Stream>> {
+    let has_files = source.folder().is_some() || matches!(source.values(), Some(Values::Files(_)));
     match schema.input.series_columns() {
-        Some(columns) if source.folder().is_none() => {
-            Ok(Box::new(WholeSeries::open(source, columns, schema, options)?))
-        }
+        Some(columns) if !has_files => Ok(Box::new(WholeSeries::open(source, columns, schema, options)?)),
         _ if options.series.is_some() => {
             source.refuse(format!("each of its files is one recording; leave out {SERIES}"))
         }
