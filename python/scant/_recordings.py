@@ -92,7 +92,7 @@ def table_file(frame: Any, position: int) -> Source:
 def channels_by_steps(item: Any, position: int) -> NDArray[Any]:
     shapes = "numbers in the shape (steps,) or (channels, steps), a frame with a row for each step, or a path"
     try:
-        series = np.asarray(as_array(item), dtype=np.float64)
+        series = np.asarray(item if isinstance(item, (list, tuple)) else as_array(item), dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"X[{position}] is no series; give {shapes}, alike for all") from error
     if series.ndim not in (1, 2) or not series.size:
