@@ -1,6 +1,5 @@
 """Images, as paths, arrays or Pillow's objects."""
 
-import errno
 import os
 from collections.abc import Sequence
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._cells import is_from
+from ._files import file_at, ids_of, is_path
 from ._native import Source
 
 SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", ".gif", ".heic", ".avif")
@@ -23,18 +23,13 @@ def are_images(items: Sequence[Any]) -> bool:
 
 def image_source(items: Sequence[Any]) -> tuple[Source, list[str]]:
     """The source, and each image's id: its path, or else its number."""
-    files, ids = [], []
+    files, ids = [], ids_of(items)
     for position, item in enumerate(items):
-        if isinstance(item, (str, os.PathLike)):
-            path = os.fspath(item)
-            if not os.path.isfile(path):
-                raise FileNotFoundError(errno.ENOENT, "X names an image that is not there", path)
-            ids.append(os.fsencode(path).decode(errors="replace"))
-            files.append(Source.path(path))
+        if is_path(item):
+            files.append(file_at(item, "an image"))
         else:
             image = pixels(item, f"X[{position}]")
-            ids.append(str(position + 1))
-            files.append(Source.image(ids[-1], (image.shape[0], image.shape[1], image.shape[2]), image.tobytes()))
+            files.append(Source.image(ids[position], (image.shape[0], image.shape[1], image.shape[2]), image.tobytes()))
     return Source.image_files("X", files), ids
 
 

@@ -1,6 +1,5 @@
 """Series and sounds, as paths, arrays or frames."""
 
-import errno
 import io
 import os
 from collections.abc import Mapping, Sequence
@@ -11,14 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._cells import as_array, columns_of
+from ._files import file_at, ids_of, is_path
 from ._frames import named_columns
 from ._native import Source
 
 SOUND_SUFFIXES = (".wav", ".wave", ".aif", ".aiff", ".flac", ".ogg", ".oga", ".mp3", ".opus", ".m4a", ".aac")
-
-
-def is_path(item: Any) -> bool:
-    return isinstance(item, (str, os.PathLike))
 
 
 def samples_and_rate(item: Any) -> tuple[Any, float] | None:
@@ -44,29 +40,24 @@ def are_sounds(X: Any) -> bool:
 
 def sound_source(items: Sequence[Any]) -> tuple[Source, list[str]]:
     """The source, and each sound's id: its path, or else its number."""
-    files = [file_at(item) if is_path(item) else sound_file(item, position) for position, item in enumerate(items)]
+    files = [
+        file_at(item, "a recording") if is_path(item) else sound_file(item, position)
+        for position, item in enumerate(items)
+    ]
     return Source.recording_files("X", files), ids_of(items)
 
 
 def series_source(items: Sequence[Any]) -> tuple[Source, list[str]]:
     """Paths and frames have a row for each step. Arrays have the shape (channels, steps), or (steps,)."""
     if all(is_path(item) or named_columns(item) is not None for item in items):
-        files = [file_at(item) if is_path(item) else table_file(item, position) for position, item in enumerate(items)]
+        files = [
+            file_at(item, "a recording") if is_path(item) else table_file(item, position)
+            for position, item in enumerate(items)
+        ]
         return Source.recording_files("X", files), ids_of(items)
     file = io.BytesIO()
     np.save(file, padded([channels_by_steps(item, position) for position, item in enumerate(items)]))
     return Source.content("X", file.getvalue()), []
-
-
-def ids_of(items: Sequence[Any]) -> list[str]:
-    numbered = enumerate(items, start=1)
-    return [os.fsencode(item).decode(errors="replace") if is_path(item) else str(number) for number, item in numbered]
-
-
-def file_at(path: str | os.PathLike[str]) -> Source:
-    if not os.path.isfile(path):
-        raise FileNotFoundError(errno.ENOENT, "X names a recording that is not there", os.fspath(path))
-    return Source.path(path)
 
 
 def sound_file(item: Any, position: int) -> Source:
