@@ -106,7 +106,7 @@ impl Framing {
         self
     }
 
-    /// With a few more steps, if each part needs those to have the same whole number.
+    /// Cuts each window into `parts`. Its steps are rounded up, so that all parts are equally long.
     pub(crate) fn in_parts(self, parts: usize) -> Self {
         Self { steps: self.steps.next_multiple_of(parts + 1), parts, ..self }
     }

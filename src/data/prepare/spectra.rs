@@ -145,7 +145,7 @@ impl SpectrumEncoding {
         let width = filtered.first().map_or(0, Vec::len);
         let mean = |input: usize| filtered.iter().map(|values| values[input]).sum::<f64>() / filtered.len() as f64;
         let means = Vec::from_iter((0..width).map(mean));
-        // The median keeps one spoiled spectrum from setting the scale.
+        // Taking the upper quartile keeps one spoiled spectrum from setting the scale.
         let spread =
             |values: &Vec<f64>| values.iter().zip(&means).map(|(a, b)| (a - b).powi(2)).sum::<f64>() / width as f64;
         let mut spreads = Vec::from_iter(filtered.iter().map(spread).filter(|spread| spread.is_normal()));

@@ -75,7 +75,7 @@ impl Windowed {
         let [parts, width] = self.encoder.shape();
         let len = parts * width;
         let of_each = |recording| self.framing.windows(recordings, recording);
-        // A chunk is filled up with copies, which must not multiply the work of a long recording.
+        // Callers pad a short chunk by repeating its recordings, so each different recording is encoded only once.
         let mut firsts = HashMap::new();
         let first_of =
             Vec::from_iter(recordings.each.iter().zip(0..).map(|(it, i)| *firsts.entry(it.hash()).or_insert(i)));

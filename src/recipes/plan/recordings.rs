@@ -20,7 +20,7 @@ use crate::recipes::method::{ClassifierLoss, Family};
 use crate::settings::{PRETRAINED, PRETRAINED_AUTO};
 use crate::{Error, Key, Result};
 
-/// The convolutions of fewer steps take the CPU a few seconds.
+/// Below this many steps in all, the CPU does the convolutions in a few seconds, so no GPU is needed.
 const MANY_STEPS: usize = 5_000_000;
 /// A network reads a window in this many parts. Contrastive learning predicts the others from the first or the last few.
 const PARTS: usize = 8;

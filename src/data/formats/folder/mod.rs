@@ -90,7 +90,8 @@ impl Folder {
         Ok(Self { source: source.clone(), files, unreadable: Unreadable::default() })
     }
 
-    /// Every listed file was meant to be of the kind of most, so any other file counts as unreadable and keeps its place.
+    /// A list holds one kind of file: sounds or tables if most are, and otherwise images. Any other file counts as
+    /// unreadable and keeps its place.
     fn of_list(source: &Source, files: &[Source]) -> Self {
         let file = |source: &Source| {
             let id = source.to_string();

@@ -106,7 +106,7 @@ pub fn find(source: &Source, tables: &[LongTable], taken: &[usize], options: &Re
         }
         match survey.kind(position) {
             ColumnKind::Category(_) => words.push(name),
-            // Another date is not needed, and so may be ambiguous.
+            // Once the order is named, other dates are not parsed, so an ambiguous one is no error.
             kind if kind.is_date()
                 && options.order_column().is_some_and(|it| survey.table.find(it) != Some(position)) =>
             {

@@ -49,7 +49,7 @@ pub fn load_table(source: &Source, options: &ReadOptions) -> Result<Dataset> {
     let table = Table::open(source, &options.table_options(), &Roles::names(options))?;
     let recordings = recording_columns(&table, name)?;
     let name = Vec::from_iter(recordings.iter().map(|&column| table.header[column].as_str())).join(",");
-    // The other columns of the name stay, as a subject's may show groups. They never change, so they are no channels.
+    // Only the last of these columns counts as the id. An earlier one, such as a subject, may still reveal groups.
     let id = recordings.last().map(|&column| table.header[column].clone());
     let roles = Roles::find(&table, &ReadOptions { id, ..options.clone() })?;
     let long = LongTable::new(table, &recordings)?;
