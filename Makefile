@@ -60,7 +60,7 @@ test-drivers: vulkan
 test-f16: vulkan
 	scripts/with_mesa26.sh cargo test $(ALL) --test f16
 
-# Downloads two ResNets and six transformers, 1.5 GB, into an empty cache.
+# Downloads two ResNets and ten transformers, 4 GB, into an empty cache.
 test-hub: vulkan
 	rm -rf target/hub
 	HF_HUB_CACHE=target/hub cargo test $(ALL) --test hub -- --nocapture

@@ -37,6 +37,17 @@ fn transformers_give_the_features_of_their_library() -> Result<()> {
 }
 
 #[test]
+fn the_kin_of_bert_give_the_features_of_their_library() -> Result<()> {
+    let names = [
+        "sentence-transformers/all-mpnet-base-v2",
+        "distilbert/distilbert-base-uncased",
+        "FacebookAI/roberta-base",
+        "FacebookAI/xlm-roberta-base",
+    ];
+    names.into_iter().try_for_each(|name| assert_matches_on_both_back_ends(name, 1e-4))
+}
+
+#[test]
 fn an_unknown_name_and_another_architecture_are_refused() {
     for (name, words) in [
         ("timm/no-such-resnet", "check the name"),

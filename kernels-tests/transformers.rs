@@ -14,7 +14,10 @@ fn tiny(name: &str) -> Result<Pretrained> {
 
 #[test]
 fn each_family_gives_the_features_of_the_transformers_library() -> Result<()> {
-    for name in ["tiny_dinov2", "tiny_vit", "tiny_bert", "tiny_bert_first_token", "tiny_whisper"] {
+    let kin_of_bert = ["tiny_distilbert", "tiny_roberta", "tiny_xlm_roberta", "tiny_mpnet"];
+    for name in
+        ["tiny_dinov2", "tiny_vit", "tiny_bert", "tiny_bert_first_token", "tiny_whisper"].into_iter().chain(kin_of_bert)
+    {
         let pretrained = tiny(name)?;
         both_back_ends().iter().try_for_each(|gpu| assert_matches(gpu, &pretrained, name, 1e-4))?;
     }

@@ -4,6 +4,7 @@ import { byId, make, redraw } from "./dom.js";
 import { classOfKey, isTyping } from "./keys.js";
 import { summary } from "./server.js";
 import { say } from "./status.js";
+import { isTagging, tickedTags } from "./tags.js";
 
 /** With more classes than there are digits, most answers are typed. */
 const MOST_KEYED = 10;
@@ -18,8 +19,8 @@ const buttons = byId("class-buttons");
 /** What the buttons stand for, and which of them Enter takes while there is text in the field. @type {Answer[]} */
 let answers = [];
 let marked = 0;
-/** @type {string | null} */
-let guessed = null;
+/** @type {string[]} */
+let guessed = [];
 /** When the text in the field was begun. */
 export let typedAt = 0;
 /** @type {(answer: Answer, event: Event) => void} */
@@ -60,7 +61,7 @@ function mayBeMeantOtherwise() {
   return typed?.isNew && (isLikeKey || (summary.classes.length > MOST_KEYED && known.some(({ label }) => abbreviates(label))));
 }
 
-/** @param {string | null} [guess] The class to mark. */
+/** @param {string[]} [guess] The class or the tags to mark. */
 export function draw(guess = guessed) {
   const isNumber = summary.task === "regression";
   // In the field a digit is typed, so no key is shown then.
@@ -71,13 +72,15 @@ export function draw(guess = guessed) {
   answers = isNumber ? [] : matches();
   redraw(buttons, answers, () => answers.map(button));
   [...buttons.children].forEach((element, index) => {
-    element.classList.toggle("is-marked", field.value ? index === marked : answers[index].label === guessed);
+    element.classList.toggle("is-marked", field.value ? index === marked : guessed.includes(answers[index].label));
+    element.ariaPressed = isTagging() ? String(tickedTags()?.includes(answers[index].label) ?? false) : null;
     element.children[0].textContent = keys.get(answers[index].label) ?? "";
   });
   byId("save-number").hidden = byId("sign").hidden = !isNumber;
   field.inputMode = isNumber ? "decimal" : "text";
   field.placeholder = field.ariaLabel = isNumber
     ? `Type ${summary.target ?? "the number"}`
+    : isTagging() ? "Type to find or add a tag"
     : summary.classes.length < 2 ? "Type the name of its class, then Enter" : "Type to find or add a class";
 }
 
@@ -86,7 +89,7 @@ function button(answer) {
   const onclick = (/** @type {Event} */ event) => onAnswer(answer, event);
   // The keys of a class that can have one keep their room, so that no button moves when they are hidden.
   const className = summary.classes.some(({ name, key }) => name === answer.label && key) && !isMostlyTyped() ? "has-room" : "";
-  return make("button", { onclick }, make("kbd", { className }), answer.isNew ? `Add the class “${answer.label}”` : answer.label);
+  return make("button", { onclick }, make("kbd", { className }), answer.isNew ? `Add the ${isTagging() ? "tag" : "class"} “${answer.label}”` : answer.label);
 }
 
 /** Puts text into the field, and selects it so that typing replaces it. @param {string} text */

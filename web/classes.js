@@ -48,7 +48,7 @@ function handler(change, field) {
 }
 
 export function openClasses() {
-  if (summary.task !== "classification") return;
+  if (summary.task === null || summary.task === "regression") return;
   chooseNone();
   Object.assign(outcome, { className: "", textContent: "" });
   dialog.showModal();

@@ -3,6 +3,7 @@
 import { byId, counted } from "./dom.js";
 import { Refused, post, summary } from "./server.js";
 import { complain, say, sayIfSlow } from "./status.js";
+import { inWords } from "./tags.js";
 
 /** @typedef {{ view: "one" | "grid", show: () => Promise<void> }} Scene Where a change was made. */
 
@@ -45,7 +46,7 @@ export async function giveLabel(items, typed, picked, scene) {
   const changes = items.map((item) => ({ example: item.example, was: item.label, label: typed, picked }));
   const name = items.length === 1 ? items[0].id : counted(items.length, "example");
   /** @param {string | null} label */
-  const what = (label) => (picked === "skipped" ? `${name} as skipped` : label === null ? `${name} without a label` : `${name} as ${label}`);
+  const what = (label) => (picked === "skipped" ? `${name} as skipped` : label === null ? `${name} without a label` : `${name} as ${inWords(label)}`);
   const outcome = await save({ action: "label", changes }, what(typed), scene?.view === "one");
   const { stored } = outcome;
   /** @type {Change[]} */
@@ -75,8 +76,8 @@ export async function renameClass(name, typed) {
 /** @param {string} name @param {string} into */
 export async function mergeClass(name, into) {
   const back = addingBack(name);
-  const { changed } = await save({ action: "merge_class", name, into }, `merging ${name}`);
-  const changes = changed.map((example) => ({ example, was: into, label: name }));
+  const { changed, merged } = await save({ action: "merge_class", name, into }, `merging ${name}`);
+  const changes = changed.map((example, index) => ({ example, was: merged[index][1], label: merged[index][0] }));
   undoable.push({ edits: [back, { action: "label", changes }], what: `merging ${name}` });
   say(`✓ Merged ${name} into ${into}`);
 }

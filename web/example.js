@@ -2,6 +2,7 @@
 
 import { make, percent, rounded } from "./dom.js";
 import { summary } from "./server.js";
+import { inWords } from "./tags.js";
 
 /** A picture of up to this many pixels a side is enlarged without blurring. */
 const TINY_SIDE = 64;
@@ -58,7 +59,7 @@ const asInData = (number) => (summary.has_decimal_comma ? number.replace(".", ",
 
 /** The guess, and how sure the model is of it. @param {Guess} guess */
 export function guessWords(guess) {
-  if ("label" in guess) return [guess.label, `${percent(guess.confidence)} sure`];
+  if ("label" in guess) return [inWords(guess.label), `${percent(guess.confidence)} sure`];
   const [value, lower, upper] = [guess.value, guess.lower, guess.upper].map((it) => asInData(rounded(it, guess.upper - guess.value)));
   return [value, `roughly ${lower} to ${upper}`];
 }

@@ -6,14 +6,15 @@ import { card, guessWords } from "./example.js";
 import { classOfKey, isTyping } from "./keys.js";
 import { ask, summary } from "./server.js";
 import { complain } from "./status.js";
+import { inWords, isTagging, withToggled } from "./tags.js";
 
 const TYPING_PAUSE = 200;
 const PAGE_LENGTH = 24;
 
 /** @param {Item} item */
 function caption({ label, guess, is_skipped, is_suspect }) {
-  const guessed = guess && (label === null || guessWords(guess)[0] !== label) ? `${is_suspect ? "suspect: " : ""}${guessWords(guess)[0]}?` : "";
-  return [make("strong", {}, label ?? (is_skipped ? "skipped" : "")), make("span", { className: "faint" }, guessed)];
+  const guessed = guess && (label === null || guessWords(guess)[0] !== inWords(label)) ? `${is_suspect ? "suspect: " : ""}${guessWords(guess)[0]}?` : "";
+  return [make("strong", {}, inWords(label ?? (is_skipped ? "skipped" : ""))), make("span", { className: "faint" }, guessed)];
 }
 
 /** A list keeps its order while it is open, so that a changed label does not move under the user's eyes. */
@@ -74,9 +75,9 @@ class List {
 
   /** @param {number} position */
   async refresh(position) {
-    const { label, is_skipped } = await ask("api/item", { example: this.items[position].example });
+    const { label, tags, is_skipped } = await ask("api/item", { example: this.items[position].example });
     const item = this.items[position];
-    Object.assign(item, { label, is_skipped, is_suspect: item.is_suspect && label === item.label });
+    Object.assign(item, { label, tags, is_skipped, is_suspect: item.is_suspect && label === item.label });
     const element = this.card(item, position);
     this.cards.children[position].replaceWith(element);
     element.focus();
@@ -88,7 +89,8 @@ class List {
     const label = event.key === "Delete" ? null : classOfKey(event);
     if ((position < 0 || label === undefined) && this.name === "search" && isTyping(event) && !" /?".includes(event.key)) beginSearch();
     if (position < 0 || label === undefined) return moveFocus(this.cards, event);
-    exclusively(() => giveLabel([this.items[position]], label, "searched").finally(() => this.refresh(position)));
+    const item = this.items[position];
+    exclusively(() => giveLabel([item], label !== null && isTagging() ? withToggled(item, label) : label, "searched").finally(() => this.refresh(position)));
     return true;
   }
 }

@@ -18,7 +18,7 @@ const welcome = {
     byId("unit").textContent = { images: "picture", texts: "text", rows: "row", sounds: "sound", series: "series" }[summary.kind];
   },
   onKey(event) {
-    const id = { 1: "choose-classes", 2: "choose-numbers" }[event.key];
+    const id = { 1: "choose-classes", 2: "choose-numbers", 3: "choose-tags" }[event.key];
     if (id) byId(id).click();
     return Boolean(id);
   },
@@ -41,7 +41,7 @@ function display(name) {
 
 /** @param {ViewName} name */
 async function open(name) {
-  chosen = summary.task === null ? "welcome" : name === "grid" && summary.task === "regression" ? "one" : name;
+  chosen = summary.task === null ? "welcome" : name === "grid" && summary.task !== "classification" ? "one" : name;
   display(chosen);
   if (chosen === "search") beginSearch();
   await VIEWS[chosen].open();
@@ -112,6 +112,7 @@ for (const name of /** @type {ViewName[]} */ (Object.keys(VIEWS))) {
 }
 byId("choose-classes").onclick = () => chooseTask("classification");
 byId("choose-numbers").onclick = () => chooseTask("regression");
+byId("choose-tags").onclick = () => chooseTask("tags");
 byId("undo").onclick = undoLast;
 byId("restore-vanished").onclick = () => exclusively(() => settleVanished(true).then(() => open(chosen)));
 byId("drop-vanished").onclick = () => exclusively(() => settleVanished(false));
@@ -128,7 +129,7 @@ onSummary(() => {
   byId("data-name").textContent = summary.data;
   document.title = `${summary.data} · scant label`;
   document.body.classList.add(`of-${summary.kind}`);
-  document.querySelector("[data-view=grid]")?.toggleAttribute("hidden", summary.task === "regression");
+  document.querySelector("[data-view=grid]")?.toggleAttribute("hidden", summary.task === "regression" || summary.task === "tags");
   const { file, file_problem, vanished } = summary;
   Object.assign(byId("file-problem"), { hidden: !file_problem, textContent: `Nothing can be saved until the label file is mended. ${file_problem}.` });
   byId("vanished").hidden = vanished === 0;

@@ -9,6 +9,7 @@ import { player, replay } from "./player.js";
 import { DWELL } from "./seen.js";
 import { Refused, ask, onSummary, post, summary } from "./server.js";
 import { say } from "./status.js";
+import { beginWith, inWords, isTagging, known, tickedTags, toggle } from "./tags.js";
 
 /** How far each key scrolls a long example, in heights of its box. */
 const SCROLLING = new Map([["ArrowDown", 0.15], ["ArrowUp", -0.15], ["PageDown", 0.9], ["PageUp", -0.9], [" ", 0.9], ["End", 1e6], ["Home", -1e6]]);
@@ -28,6 +29,7 @@ async function show(item) {
   const content = item ? [await whole(item), make("p", { className: "id faint" }, hasPictures() ? item.id : `id ${item.id}`)] : [];
   if (item && summary.kind === "sounds") content.splice(1, 0, player(item.example));
   current = item;
+  beginWith(item?.tags ?? null);
   shownAt = acceptableAt = performance.now();
   guessRevision = summary.fitted;
   byId("example").replaceChildren(...content);
@@ -43,33 +45,48 @@ async function show(item) {
   keepDraft(chooser.field.value);
 }
 
-/** The class of the guess, unless it has been renamed since. */
+/** The tags of the guess, unless one has been renamed since. */
+function guessedTags() {
+  const tags = current?.guess && "tags" in current.guess ? current.guess.tags : null;
+  return tags && known(tags).length === tags.length ? tags : null;
+}
+
+/** The class of the guess, unless it has been renamed since. For tags, their list as JSON. */
 function guessedClass() {
+  if (isTagging()) return guessedTags() && JSON.stringify(guessedTags());
   const label = current?.guess && "label" in current.guess ? current.guess.label : null;
   return summary.classes.some((known) => known.name === label) ? label : null;
 }
 
 function drawGuess() {
-  const label = current?.label == null ? [] : ["Labeled ", make("strong", {}, current.label), ". "];
+  const label = current?.label == null ? [] : ["Labeled ", make("strong", {}, inWords(current.label)), ". "];
   const guess = current?.guess && (guessedClass() !== null || "value" in current.guess) ? guessWords(current.guess) : null;
   const words = guess
     ? ["The model guesses ", make("strong", {}, guess[0]), make("span", { className: "faint" }, ` · ${guess[1]}`)]
     : [make("span", { className: "faint" }, whyNoGuess())];
   byId("guess").replaceChildren(...label, ...words);
-  byId("accept").hidden = guessedClass() === null;
-  chooser.draw(guessedClass());
+  byId("accept").hidden = guessedClass() === null && !tickedTags();
+  byId("accept-word").textContent = tickedTags() ? "Save" : "Accept";
+  byId("no-tags").hidden = !isTagging();
+  drawChooser();
+}
+
+function drawChooser() {
+  const label = guessedClass();
+  chooser.draw(label === null ? [] : (guessedTags() ?? [label]));
 }
 
 function whyNoGuess() {
   if (summary.has_model || summary.trouble) return "The model has no guess for this one.";
   if (summary.featured === 0) return "The model is getting ready. You can label already.";
+  if (isTagging()) return "The model starts guessing after two different labels.";
   return summary.task === "regression" ? "The model starts guessing after five labels." : "The model starts guessing once two classes have a label.";
 }
 
 /** The fit that follows a label ends a moment after the next example has appeared. Once a guess can be accepted, it stays. */
 async function refreshGuess() {
   const item = current;
-  const mayChange = () => current === item && (byId("accept").hidden || performance.now() - shownAt < DWELL);
+  const mayChange = () => current === item && (guessedClass() === null || performance.now() - shownAt < DWELL);
   if (!item || guessRevision === summary.fitted || !mayChange()) return;
   guessRevision = summary.fitted;
   const { guess } = await ask("api/item", { example: item.example });
@@ -124,10 +141,28 @@ function give(answer, event, since = shownAt) {
   });
 }
 
+/** @param {string[]} tags @param {Event} event */
+const giveTags = (tags, event) => give({ label: JSON.stringify(tags), isNew: false }, event);
+
+/** Ticks a tag or unticks it. Nothing is saved until Enter. @param {chooser.Answer} answer */
+function tick({ label, isNew }) {
+  if (isBusy || !current) return;
+  chooser.setTyped("");
+  /** @param {string} tag */
+  const apply = (tag) => {
+    toggle(tag);
+    drawGuess();
+    chooser.settleFocus();
+  };
+  if (isNew) exclusively(() => addClass(label).then(apply));
+  else apply(label);
+}
+
 /** @param {Event} event */
 function accept(event) {
-  const label = guessedClass();
-  if (label !== null) give({ label, isNew: false }, event, acceptableAt);
+  const [ticked, label] = [tickedTags(), guessedClass()];
+  if (ticked) giveTags(ticked, event);
+  else if (label !== null) give({ label, isNew: false }, event, acceptableAt);
 }
 
 /**
@@ -170,6 +205,7 @@ export const one = {
     const scrolling = SCROLLING.get(event.key);
     if ((commandOf(event) === "s" || event.key === "ArrowRight") && !goBack) give("skip", event);
     else if (summary.kind === "sounds" && event.key === " " && !isOnControl && !chooser.field.value) replay();
+    else if (commandOf(event) === "n" && isTagging()) giveTags([], event);
     else if (commandOf(event)) return false;
     else if (event.key === "Enter" && !isOnControl && !chooser.field.value) accept(event);
     else if (event.key === "Delete" && current?.label != null) give("unlabel", event);
@@ -180,16 +216,17 @@ export const one = {
   },
 };
 
-chooser.listen(give);
+chooser.listen((answer, event) => (isTagging() ? tick(answer) : give(answer, event)));
 chooser.field.addEventListener("input", () => isBusy || keepDraft(chooser.field.value));
 byId("accept").onclick = accept;
+byId("no-tags").onclick = (event) => giveTags([], event);
 byId("skip").onclick = (event) => give("skip", event);
 byId("unlabel").onclick = (event) => give("unlabel", event);
 byId("back").onclick = () => goBack && exclusively(goBack);
 onSummary(() => {
   if (byId("one").hidden) return;
   if (hasPictures() && !summary.is_fitting) loadAhead(summary.upcoming);
-  if (current?.guess && guessedClass() !== null) chooser.draw(guessedClass());
+  if (current?.guess && guessedClass() !== null) drawChooser();
   else drawGuess();
   // A lost connection has its own banner.
   refreshGuess().catch(() => {});

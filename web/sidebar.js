@@ -12,10 +12,10 @@ const TRENDS = {
 const CHART = { width: 280, height: 96, left: 42, bottom: 76, top: 8 };
 
 /** @param {Score} of @param {number} value */
-const inUnits = (of, value) => (of.metric === "accuracy" ? `${Math.round(100 * value)}%` : rounded(value, of.standard_error));
+const inUnits = (of, value) => (of.metric !== "rmse" ? `${Math.round(100 * value)}%` : rounded(value, of.standard_error));
 
 /** @param {Score} score */
-const meaning = (score) => (score.metric === "accuracy" ? "right" : "typical error (RMSE)");
+const meaning = (score) => ({ accuracy: "right", micro_f1: "F1", rmse: "typical error (RMSE)" })[score.metric];
 
 /** @param {string} tag @param {Record<string, string | number>} attributes @param {...(Node | string)} children */
 function shape(tag, attributes, ...children) {
@@ -29,7 +29,7 @@ function shape(tag, attributes, ...children) {
 function chart(standing) {
   const { width, height, left, bottom, top } = CHART;
   const [most] = standing.curve[standing.curve.length - 1];
-  const scores = [...standing.curve.map(([, score]) => score), standing.baseline, standing.metric === "accuracy" ? 1 : 0];
+  const scores = [...standing.curve.map(([, score]) => score), standing.baseline, standing.metric === "rmse" ? 0 : 1];
   const [low, high] = [Math.min(...scores), Math.max(...scores)];
   const y = (/** @type {number} */ score) => bottom - ((bottom - top) * (score - low)) / (high - low || 1);
   const points = standing.curve.map(([labels, score]) => [left + ((width - left - 4) * labels) / most, y(score)]);
@@ -53,7 +53,7 @@ function standingParts(standing) {
   if (!standing) {
     return [make("p", { className: "faint" }, "One example in five is picked at random, to score the model on. The score appears after five of those.")];
   }
-  const trivial = standing.metric === "accuracy" ? "The commonest class" : "The mean";
+  const trivial = { accuracy: "The commonest class", micro_f1: "Always giving the commonest tags", rmse: "The mean" }[standing.metric];
   return [
     make("p", { className: "score" }, inUnits(standing, standing.score), make("span", {}, ` ± ${inUnits(standing, standing.standard_error)} ${meaning(standing)}`)),
     make("p", { className: "faint" }, `On ${counted(standing.scored, "label")} that the model did not choose. ${trivial} scores ${inUnits(standing, standing.baseline)}.`),
@@ -104,7 +104,7 @@ onSummary((summary) => {
   Object.assign(byId("trouble"), { hidden: !trouble, textContent: `The model cannot learn here: ${trouble}. Your labels are still saved.` });
   redraw(byId("standing"), standing, () => standingParts(standing));
   byId("label-count").textContent = counted(summary.labeled, "label");
-  byId("show-classes").hidden = summary.task !== "classification";
+  byId("show-classes").hidden = summary.task === null || summary.task === "regression";
   redraw(byId("counts"), [summary.classes, summary.skipped, summary.labeled, summary.examples], () => countParts(summary));
   redraw(byId("training"), [{ ...training, step: null }, summary.has_model], () => trainingParts(summary));
   byId("train", HTMLButtonElement).disabled = Boolean(training.step) || summary.labeled < 2;

@@ -8,7 +8,7 @@ interface Step {
 }
 
 interface Score {
-  metric: "accuracy" | "rmse";
+  metric: "accuracy" | "micro_f1" | "rmse";
   score: number;
   standard_error: number;
   baseline: number;
@@ -31,7 +31,7 @@ interface Training {
   has_predictions: boolean;
 }
 
-type Task = "classification" | "regression";
+type Task = "classification" | "tags" | "regression";
 
 /** Where a class is in the list, and its key. */
 interface Seat {
@@ -72,12 +72,17 @@ interface Summary {
   upcoming: number[];
 }
 
-type Guess = { label: string; confidence: number } | { value: number; lower: number; upper: number };
+type Guess =
+  | { label: string; confidence: number }
+  | { label: string; confidence: number; tags: string[] }
+  | { value: number; lower: number; upper: number };
 
 interface Item {
   example: number;
   id: string;
   label: string | null;
+  /** The tags of that label, where the task is tags. */
+  tags: string[] | null;
   is_skipped: boolean;
   guess: Guess | null;
   is_suspect: boolean;
@@ -113,6 +118,8 @@ type Edit =
 interface Outcome {
   /** The examples whose labels have changed; after `add_class`, the position of that class. */
   changed: number[];
+  /** After a merge, the label of each of them before and after it. */
+  merged: [string, string][];
   /** The label that the first of them has now. */
   stored: string | null;
   next: Item | null;

@@ -1,7 +1,7 @@
 """Write the features that the `transformers` library gives made-up images, sounds and texts beside this file, as
 transformer_features.safetensors.
 
-It has them for six models of the hub, and for a tiny model of each family with random weights, whose folders are
+It has them for ten models of the hub, and for a tiny model of each family with random weights, whose folders are
 written too. Needs torch, transformers and safetensors.
 """
 
@@ -106,6 +106,27 @@ def tiny_models() -> dict[str, Tensor]:
     return expected
 
 
+def tiny_kin_of_bert() -> dict[str, Tensor]:
+    """All but DistilBERT number their positions from 2, and pass over the token 1, so that token stands in no text."""
+    torch.manual_seed(1)
+    content = json.loads(tiny_tokenizer().to_str())
+    vocabulary = content["model"]["vocab"]
+    vocabulary |= {"[PAD]": 1, "[CLS]": len(vocabulary)}
+    content["post_processor"]["cls"][1] = vocabulary["[CLS]"]
+    tokenizer = Tokenizer.from_str(json.dumps(content))
+    sizes = {"vocab_size": len(vocabulary), "max_position_embeddings": 130, "pad_token_id": 1}
+    usual = TINY | sizes | {"intermediate_size": 20}
+    kin = {
+        "tiny_distilbert": transformers.DistilBertConfig(dim=16, n_layers=2, n_heads=2, hidden_dim=20, **sizes),
+        "tiny_roberta": transformers.RobertaConfig(**usual, type_vocab_size=1),
+        "tiny_xlm_roberta": transformers.XLMRobertaConfig(**usual, type_vocab_size=1),
+        "tiny_mpnet": transformers.MPNetConfig(**usual),
+    }
+    files: dict[str, object] = {"tokenizer.json": content}
+    built = {name: saved(transformers.AutoModel.from_config(config), name, files) for name, config in kin.items()}
+    return {name: of_texts(model, lambda text: tokenizer.encode(text).ids) for name, model in built.items()}
+
+
 def hub_models() -> dict[str, Tensor]:
     load = transformers.AutoModel.from_pretrained
     dino, vit = "facebook/dinov2-small", "google/vit-base-patch16-224"
@@ -114,6 +135,10 @@ def hub_models() -> dict[str, Tensor]:
         ("sentence-transformers/all-MiniLM-L6-v2", "", True),
         ("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "", False),
         ("intfloat/e5-small-v2", "query: ", True),
+        ("sentence-transformers/all-mpnet-base-v2", "", True),
+        ("distilbert/distilbert-base-uncased", "", False),
+        ("FacebookAI/roberta-base", "", False),
+        ("FacebookAI/xlm-roberta-base", "", False),
     ):
         tokenizer = Tokenizer.from_pretrained(name)
         tokenizer.no_padding()
@@ -124,5 +149,6 @@ def hub_models() -> dict[str, Tensor]:
 if __name__ == "__main__":
     torch.manual_seed(0)
     with torch.no_grad():
-        features = {name: values.float().contiguous() for name, values in (tiny_models() | hub_models()).items()}
+        expected = tiny_models() | tiny_kin_of_bert() | hub_models()
+    features = {name: values.float().contiguous() for name, values in expected.items()}
     save_file(features, HERE / "transformer_features.safetensors")

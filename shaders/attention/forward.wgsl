@@ -10,6 +10,7 @@ struct Params {
     threads: u32,
     tokens: u32,
     heads: u32,
+    reach: u32,
     scale: f32,
 }
 var<immediate> p: Params;
@@ -26,6 +27,10 @@ const OWN_PACKS = {{ own_packs }}u;
 // For each token: the first token that it sees, and the one after the last.
 @group(0) @binding(1) var<storage, read> visible: array<vec2u>;
 @group(0) @binding(2) var<storage, read_write> result: array<vec4f>;
+#if biases == "distance"
+// For each head: a bias for each position of a key relative to its query, from -reach to reach.
+@group(0) @binding(3) var<storage, read> biases: array<f32>;
+#endif
 
 fn each(i: u32) {
     let token = i % p.tokens;
@@ -48,7 +53,11 @@ fn each(i: u32) {
 #for n in range(packs)
         products = fma(query{{ n }}, projections[key + {{ n }}], products);
 #endfor
-        let score = (products.x + products.y) + (products.z + products.w);
+        var score = (products.x + products.y) + (products.z + products.w);
+#if biases == "distance"
+        let distance = clamp(other + p.reach, token, token + 2 * p.reach) - token;
+        score += biases[column / PACKS * (2 * p.reach + 1) + distance];
+#endif
         // Weights are taken relative to the largest score so far, so that exp cannot overflow.
         if other == seen.x || score > peak {
             let shrink = exp(clamp(peak - score, -80.0, 0.0));

@@ -70,31 +70,36 @@ fn mean_of(features: &Matrix) -> DVector<f64> {
 
 /// Ridge regression, with the penalty from 0.001 to 1,000 that has the least leave-one-out error.
 pub fn ridge(features: &Matrix, values: &[f32]) -> Affine {
-    let mean = mean_of(features);
-    let values = DVector::from_column_slice(values).cast::<f64>();
-    let centred = Centred::new(features, |feature, _| mean[feature]);
-    let sides = &centred.by_example * Exact::from_column_slice(values.len(), 1, values.as_slice());
-    let weights = centred.solve(best_penalty(features, &values), sides);
-    affine(&weights, DVector::repeat(1, values.mean()), &mean)
+    ridge_of_several(features, &Matrix::from_row_slice(1, values.len(), values))
 }
 
-fn best_penalty(features: &Matrix, values: &DVector<f64>) -> f64 {
-    let count = values.len().min(MOST_FOR_PENALTY);
-    let sample = Vec::from_iter((0..count).map(|i| i * values.len() / count));
+/// Like [`ridge`], for `targets` with a row for each output. All outputs share the penalty.
+pub fn ridge_of_several(features: &Matrix, targets: &Matrix) -> Affine {
+    let mean = mean_of(features);
+    let values = targets.transpose().cast::<f64>();
+    let centred = Centred::new(features, |feature, _| mean[feature]);
+    let sides = &centred.by_example * &values;
+    let weights = centred.solve(best_penalty(features, &values), sides);
+    affine(&weights, values.row_mean_tr(), &mean)
+}
+
+fn best_penalty(features: &Matrix, values: &Exact) -> f64 {
+    let count = values.nrows().min(MOST_FOR_PENALTY);
+    let sample = Vec::from_iter((0..count).map(|i| i * values.nrows() / count));
     let features = features.select_columns(&sample);
     let values = values.select_rows(&sample);
     let mean = mean_of(&features);
-    let values = values.add_scalar(-values.mean());
+    let means = values.row_mean();
+    let values = values.map_with_location(|_, output, value| value - means[output]);
     let Centred { by_example, by_feature } = Centred::new(&features, |feature, _| mean[feature]);
     let eigen = (by_feature * by_example).symmetric_eigen();
     let along = eigen.eigenvectors.tr_mul(&values);
     let squares = eigen.eigenvectors.map(|it| it * it);
     let error = |penalty: f64| {
         let kept = eigen.eigenvalues.map(|value| value.max(0.0) / (value.max(0.0) + penalty));
-        let errors = &values - &eigen.eigenvectors * along.component_mul(&kept);
-        errors
-            .zip_map(&(&squares * kept), |error, leverage| error / (1.0 - leverage - 1.0 / count as f64).max(1e-9))
-            .norm()
+        let errors = &values - &eigen.eigenvectors * along.map_with_location(|row, _, value| value * kept[row]);
+        let leverages = &squares * kept;
+        errors.map_with_location(|row, _, error| error / (1.0 - leverages[row] - 1.0 / count as f64).max(1e-9)).norm()
     };
     (-6..=6).map(|half| 10f64.powf(f64::from(half) / 2.0)).min_by(|&a, &b| error(a).total_cmp(&error(b))).unwrap_or(1.0)
 }

@@ -33,7 +33,7 @@ impl KnownLabels {
     }
 }
 
-pub(super) fn softmax(scores: &Matrix, temperature: f32) -> Matrix {
+pub fn softmax(scores: &Matrix, temperature: f32) -> Matrix {
     let mut labels = scores / temperature;
     for mut column in labels.column_iter_mut() {
         let peak = column.max();

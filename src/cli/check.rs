@@ -7,7 +7,7 @@ use serde_json::{Map, json};
 use super::console::{print, print_json, printable, warnings};
 use super::global::Global;
 use crate::Result;
-use crate::data::{Copies, Findings, Source, check, for_each_target, list};
+use crate::data::{Copies, Findings, Source, Task, check, for_each_target, list};
 use crate::migrations::require_same_rows;
 use crate::run::Roles;
 
@@ -74,6 +74,7 @@ fn understood(found: &Findings) -> Vec<String> {
         }
         (None, _) => "No labels: choose the first with `scant suggest`".into(),
         (Some(task), Some([least, most])) => format!("Task: {task}, of values from {least} to {most}"),
+        (Some(Task::Tags), None) => format!("Task: tags, of which there are {}", found.classes.len()),
         (Some(task), None) => format!("Task: {task}, with {} classes", found.classes.len()),
     });
     lines.extend(found.classes.iter().take(MOST_CLASSES).map(|(name, count)| format!("{count:8}  {name}")));

@@ -22,9 +22,7 @@ pub(super) struct Args {
     /// The file that the labels are kept in. If it is there, labeling goes on from it
     #[arg(short, long, default_value = "labels.csv", value_name = "FILE")]
     output: PathBuf,
-    /// Classes to begin with; the page can add more. For numbers, give --task regression
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
-    classes: Vec<String>,
+
     /// The folder that the page trains into; if that is taken, it gets a number
     #[arg(long, default_value = "run", value_name = "RUN")]
     run: PathBuf,
@@ -37,9 +35,9 @@ pub(super) struct Args {
     job: Job,
 }
 
-pub(super) fn run(Args { output, mut classes, run, no_open, listening, mut job }: Args, global: &Global) -> Result<()> {
-    classes.retain(|class| !class.trim().is_empty());
-    if !classes.is_empty() && job.roles.task.get_or_insert(Task::Classification).is_numeric() {
+pub(super) fn run(Args { output, run, no_open, listening, mut job }: Args, global: &Global) -> Result<()> {
+    let classes = job.roles.read_options(Path::new(""), global.reading_bar()).listed_classes()?;
+    if !classes.is_empty() && job.roles.task.is_some_and(Task::is_numeric) {
         return Err(Error::input("--classes and --task regression contradict each other; leave one out"));
     } else if job.data == Path::new("-") {
         return Err(Error::input("label reads the data more than once; give a file in place of standard input"));

@@ -54,7 +54,9 @@ pub(super) fn finish(runtime: &Runtime, unfinished: UnfinishedRun, global: &Glob
         };
         print(held_out(score))?;
         print(printable(&how_held_out(score, rounded)))?;
-        remarks(score, rounded).chain(against_baselines(score, rounded)).try_for_each(print)?;
+        remarks(score, rounded)
+            .chain(against_baselines(score, &run.model().schema().input, rounded))
+            .try_for_each(print)?;
     }
     Ok(())
 }

@@ -59,7 +59,9 @@ pub(crate) use check::check_before_training;
 pub(crate) use columns::wild_labels;
 pub(crate) use copies::{Sets, copies_among};
 pub(crate) use dataset::{Censored, Content, Form, NewCell, Recording, Side, WordRules, excerpt, start_of};
-pub(crate) use dataset::{Classes, Numbers, Texts, each_field, mean_and_spread, mean_and_std, target_of};
+pub(crate) use dataset::{
+    Classes, Mixed, Numbers, Tags, TextField, Texts, each_field, mean_and_spread, mean_and_std, target_of,
+};
 pub(crate) use formats::{TableOutline, json_fields, resampled, without_python_words};
 pub(crate) use labels::{EXACT_ID, FINGERPRINT, Mention, PageFile, PageRow, Placement, exact_prefix};
 pub(crate) use load::{Listing, Payload, SLOW_CHUNK_LEN, files_of, for_each_target, load_listing};
@@ -69,7 +71,7 @@ pub(crate) use prepare::{Snv, SpectrumFilter, axis_of, find_spectra};
 pub(crate) use prepare::{Terms, TokenSettings, Tokens, Vocabulary, for_each_word};
 pub(crate) use space::Region;
 pub(crate) use strings::{
-    NameIndex, are_one_name, delimited, did_you_mean, escape_table_cell, fold, is_odd_spelling, list, quote,
-    suggest as nearest_name, typed_number, unambiguous,
+    NameIndex, are_one_name, bracketed, delimited, did_you_mean, escape_table_cell, fold, is_odd_spelling, join_tags,
+    list, quote, split_tags, suggest as nearest_name, typed_number, unambiguous,
 };
 pub(crate) use structure::{SplitKind, Structure, faces_one_way, mirroring_hurts, recolouring_hurts};

@@ -26,8 +26,12 @@ impl Session {
     pub(super) fn prepare_features(self: &Arc<Self>, runtime: &Runtime) -> Result<()> {
         let job = &self.settings.job;
         let total = self.listing.data.examples.len();
-        let file =
-            format!("{FILE_PREFIX}{:016x}", Key(self.listing.fingerprint(total)).named(&job.describe_features()).0);
+        let classes = &self.settings.classes;
+        let key = Key(self.listing.fingerprint(total)).named(&job.describe_features());
+        // Only an encoder reads the names of the classes.
+        let has_encoder = job.pretrained.name.is_some() || job.earlier.is_some();
+        let key = if has_encoder { key.named(&format!("{classes:?}")) } else { key };
+        let file = format!("{FILE_PREFIX}{:016x}", key.0);
         let cached = runtime.ask(&Demand::CPU, |gpu| gpu.cache().read(&file))?.unwrap_or_default();
         // The last byte says whether the last round was finished.
         let stored =
@@ -52,7 +56,7 @@ impl Session {
             let is_whole = count >= wanted.len();
             let observer = &mut |step: crate::train::Progress| self.note_step(step.stage, step.step, step.steps);
             let mut stored =
-                runtime.run(demand, |gpu| StoredFeatures::compute(gpu, target, examples.into(), observer))?;
+                runtime.run(demand, |gpu| StoredFeatures::compute(gpu, target, classes, examples.into(), observer))?;
             stored.examples.iter_mut().for_each(|example| *example = listed[*example]);
             let bytes = [stored.to_bytes(), vec![is_whole.into()]].concat();
             self.publish(stored, is_whole);

@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
+use super::ledger::{label_of_tags, tags_in};
 use super::session::Fit;
-use crate::metrics::{Estimate, Surprise, ranked};
+use crate::metrics::{Estimate, Surprise, chance_of_all_tags, ranked, tags_from};
 use crate::model::Predictions;
 use crate::recipes::live::LiveModel;
 
@@ -13,6 +14,8 @@ const REACH: f64 = 1.645;
 pub(super) enum Guess<'a> {
     Number(Estimate, &'a LiveModel),
     Class(&'a [String], Vec<f64>),
+    /// The names of all tags, their probabilities, and the threshold from which a tag is guessed.
+    Tags(&'a [String], Vec<f64>, f64),
 }
 
 impl Guess<'_> {
@@ -23,6 +26,11 @@ impl Guess<'_> {
             }
             Self::Class(names, shares) => {
                 json!({ "label": names[ranked(shares)[0]], "confidence": shares[ranked(shares)[0]] })
+            }
+            Self::Tags(names, chances, threshold) => {
+                let tags =
+                    Vec::from_iter(tags_from(chances, *threshold).into_iter().map(|tag| names[tag as usize].clone()));
+                json!({ "label": label_of_tags(tags.clone()), "tags": tags, "confidence": chance_of_all_tags(chances, *threshold) })
             }
         }
     }
@@ -40,6 +48,10 @@ impl Guess<'_> {
             Self::Class(names, shares) => {
                 Some(Surprise::of_class(shares[names.iter().position(|name| name == label)?], names.len()))
             }
+            Self::Tags(names, chances, _) => {
+                let position = |tag: &String| Some(names.iter().position(|name| name == tag)? as u32);
+                Some(Surprise::of_tags(&tags_in(label).iter().map(position).collect::<Option<Vec<_>>>()?, chances))
+            }
         }
     }
 }
@@ -51,7 +63,12 @@ impl Fit {
         let examples = Vec::from_iter(examples.into_iter().filter(|&example| model.features().has(example)));
         let guesses = match model.predict(&examples) {
             Predictions::Values(all) => Vec::from_iter(all.into_iter().map(|estimate| Guess::Number(estimate, model))),
-            Predictions::Classes(all) => all.into_iter().map(|shares| Guess::Class(&self.classes, shares)).collect(),
+            Predictions::Classes(all) => match model.tag_threshold() {
+                Some(threshold) => {
+                    all.into_iter().map(|chances| Guess::Tags(&self.classes, chances, threshold)).collect()
+                }
+                None => all.into_iter().map(|shares| Guess::Class(&self.classes, shares)).collect(),
+            },
         };
         examples.into_iter().zip(guesses).collect()
     }

@@ -1,11 +1,11 @@
 //! The labels and the classes, and the rules for changing them.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
 use super::classes::{Classes, Seat};
-use crate::data::{Dataset, PageFile, Task, quote, typed_number, unambiguous};
+use crate::data::{Dataset, PageFile, Task, bracketed, join_tags, quote, split_tags, typed_number, unambiguous};
 use crate::settings::OUTPUT;
 use crate::{Error, Result};
 
@@ -28,7 +28,7 @@ pub enum Picked {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
-    /// The name of a class, or a number as text.
+    /// The name of a class, a number as text, or tags as [`label_of_tags`] joins them.
     pub label: Option<String>,
     pub picked: Picked,
 }
@@ -84,7 +84,7 @@ pub struct Given<'a> {
 
 #[derive(Clone, Default)]
 pub struct Ledger {
-    /// `None` until the user has said whether the labels are classes or numbers.
+    /// `None` until the user has said whether the labels are classes, tags or numbers.
     pub task: Option<Task>,
     pub classes: Classes,
     pub entries: BTreeMap<usize, Entry>,
@@ -95,6 +95,26 @@ pub struct Ledger {
 impl Ledger {
     pub fn takes_numbers(&self) -> bool {
         self.task.is_some_and(Task::is_numeric)
+    }
+
+    pub fn takes_tags(&self) -> bool {
+        self.task == Some(Task::Tags)
+    }
+
+    /// The class that a stored `label` names, or its tags.
+    pub fn classes_in(&self, label: &str) -> Vec<String> {
+        if self.takes_tags() { tags_in(label) } else { vec![label.into()] }
+    }
+
+    /// A label as the label file holds it. Tags are a JSON list there, which `train` knows for tags without being told.
+    pub fn written_label(&self, example: usize) -> Option<String> {
+        let label = self.label(example)?;
+        Some(if self.takes_tags() { serde_json::Value::from(tags_in(label)).to_string() } else { label.into() })
+    }
+
+    /// The examples that have this class or tag.
+    pub fn examples_of(&self, class: &str) -> Vec<usize> {
+        self.labels().filter(|it| self.classes_in(it.1).iter().any(|own| own == class)).map(|it| it.0).collect()
     }
 
     pub fn label(&self, example: usize) -> Option<&str> {
@@ -129,7 +149,7 @@ impl Ledger {
             Edit::Label { changes } => return changes.into_iter().map(|change| self.change(change, given)).collect(),
             Edit::ChooseTask { task } if has_labels && self.task != Some(task) => {
                 let remedy = format!("start again with another {OUTPUT}");
-                return Err(Error::input(format!("there are labels of the other kind already; {remedy}")));
+                return Err(Error::input(format!("there are labels of another kind already; {remedy}")));
             }
             Edit::ChooseTask { task } => self.task = Some(task),
             Edit::AddClass { .. } if has_labels && self.takes_numbers() => {
@@ -142,7 +162,7 @@ impl Ledger {
             Edit::RenameClass { name, to: other } | Edit::MergeClass { name, into: other }
                 if self.classes.is_retired(&name) && self.classes.find(&other).is_some() => {}
             Edit::RemoveClass { name } if self.classes.is_retired(&name) => {}
-            Edit::RemoveClass { name } if self.labels().any(|(_, label, _)| label == name) => {
+            Edit::RemoveClass { name } if !self.examples_of(&name).is_empty() => {
                 return Err(Error::input(format!("{} has labels; merge it into another class", quote(&name))));
             }
             Edit::RemoveClass { name } => _ = self.classes.remove(&name)?,
@@ -170,10 +190,14 @@ impl Ledger {
     }
 
     fn move_labels(&mut self, from: &str, to: &str, given: &Given) -> Result<Vec<usize>> {
-        let moved = Vec::from_iter(self.labels().filter(|it| it.1 == from).map(|it| it.0));
+        let moved = self.examples_of(from);
         for &example in &moved {
             given.require_nameable(example)?;
-            self.entries.entry(example).and_modify(|entry| entry.label = Some(to.into()));
+            let tags = self.label(example).filter(|_| self.takes_tags()).map(tags_in);
+            let label = tags.map_or(to.into(), |tags| {
+                label_of_tags(tags.into_iter().map(|tag| if tag == from { to.into() } else { tag }))
+            });
+            self.entries.entry(example).and_modify(|entry| entry.label = Some(label));
         }
         Ok(moved)
     }
@@ -211,6 +235,11 @@ impl Ledger {
     /// The label as it is stored. A number keeps its spelling unless that is ambiguous.
     fn checked(&self, label: String, has_decimal_comma: bool) -> Result<String> {
         match self.task.map(Task::is_numeric) {
+            Some(false) if self.takes_tags() => {
+                let tags = tags_in(&label);
+                tags.iter().try_for_each(|tag| self.classes.position(tag).map(drop))?;
+                Ok(label_of_tags(tags))
+            }
             Some(false) => self.classes.position(&label).map(|_| label),
             Some(true) => {
                 let typed = label.trim_start();
@@ -220,7 +249,7 @@ impl Ledger {
                 let is_plain = number.parse() == Ok(value) && !number.starts_with('+');
                 Ok(sign.to_owned() + &if is_plain { unambiguous(number) } else { unambiguous(value) })
             }
-            None => Err(Error::input("first say whether the labels are classes or numbers")),
+            None => Err(Error::input("first say whether the labels are classes, tags or numbers")),
         }
     }
 
@@ -238,6 +267,12 @@ impl Ledger {
                 let respelled = self.classes.find_respelled(label).filter(|&class| !written.contains(class));
                 let stored = match respelled {
                     _ if self.takes_numbers() => self.checked(label.clone(), has_decimal_comma)?,
+                    _ if self.takes_tags() => {
+                        let tags = split_tags(label, |cell| self.classes.find(cell).is_some());
+                        label_of_tags(
+                            tags.iter().map(|tag| self.find_or_add_class(tag, None)).collect::<Result<Vec<_>>>()?,
+                        )
+                    }
                     Some(class) => class.clone(),
                     None => self.find_or_add_class(label, None)?,
                 };
@@ -247,6 +282,16 @@ impl Ledger {
         }
         Ok(())
     }
+}
+
+/// The stored label of some tags. Their order does not matter, so equal sets give equal labels.
+pub fn label_of_tags(tags: impl IntoIterator<Item = String>) -> String {
+    join_tags(BTreeSet::from_iter(tags))
+}
+
+/// The tags of a stored label, or of a JSON list from the page.
+pub fn tags_in(label: &str) -> Vec<String> {
+    split_tags(label, |_| false)
 }
 
 /// A number's label without the `<` or `>` that makes it a limit.
@@ -277,5 +322,11 @@ impl Given<'_> {
 pub(super) fn likely_task(file: &PageFile) -> Task {
     let labels = HashSet::<&str>::from_iter(file.rows.iter().map(|row| row.label.as_str()).filter(|it| !it.is_empty()));
     let is_number = |label: &&str| typed_number(without_limit(label), file.has_decimal_comma).is_ok();
-    if labels.len() > 2 && labels.iter().all(is_number) { Task::Regression } else { Task::Classification }
+    if labels.iter().any(|label| label.starts_with("[\"") && bracketed(label).is_some()) {
+        Task::Tags
+    } else if labels.len() > 2 && labels.iter().all(is_number) {
+        Task::Regression
+    } else {
+        Task::Classification
+    }
 }

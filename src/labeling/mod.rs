@@ -27,5 +27,6 @@ mod views;
 mod workers;
 
 pub(crate) use companion::Companion;
+pub(crate) use picking::Edited;
 pub(crate) use session::{Session, Settings};
 pub(crate) use workers::Workers;

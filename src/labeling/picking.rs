@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::ledger::{Edit, Picked};
+use super::ledger::{Edit, Ledger, Picked};
 use super::session::{Session, State};
 use crate::Result;
 
@@ -20,19 +20,33 @@ pub fn is_fair(picked: Picked) -> bool {
     matches!(picked, Picked::Given | Picked::Random)
 }
 
+/// What came of an edit.
+#[derive(Default)]
+pub struct Edited {
+    /// The examples whose labels have changed, or the position of a class that was to be added.
+    pub changed: Vec<usize>,
+    /// After a merge, the label of each of those examples before and after it, so that the page can undo it.
+    pub merged: Vec<[Option<String>; 2]>,
+    pub next: Option<usize>,
+}
+
 impl Session {
-    /// Saves an edit, and returns the examples whose labels it has changed. If it came from the `tab` that labels one
-    /// example after another, this also gives that tab its next example, so that the following fit does not pick that
-    /// example again.
-    pub fn edit(&self, mut edit: Edit, tab: Option<&str>) -> Result<(Vec<usize>, Option<usize>)> {
+    /// Saves an edit. If it came from the `tab` that labels one example after another, this also gives that tab its next
+    /// example, so that the following fit does not pick that example again.
+    pub fn edit(&self, mut edit: Edit, tab: Option<&str>) -> Result<Edited> {
         self.update(|state| {
             if let Edit::Label { changes } = &mut edit {
                 // The page does not know which of its examples were random.
                 let random = changes.iter_mut().filter(|change| state.random.contains(&change.example));
                 random.filter(|it| it.picked == Some(Picked::Model)).for_each(|it| it.picked = Some(Picked::Random));
             }
+            let before = matches!(edit, Edit::MergeClass { .. }).then(|| state.ledger.clone());
             let changed = self.save(state, edit)?;
-            Ok((changed, tab.and_then(|tab| self.hand_out(state, tab))))
+            let both =
+                |before: &Ledger, example: usize| [before, &state.ledger].map(|it| it.label(example).map(String::from));
+            let merged =
+                before.iter().flat_map(|before| changed.iter().map(|&example| both(before, example))).collect();
+            Ok(Edited { changed, merged, next: tab.and_then(|tab| self.hand_out(state, tab)) })
         })
     }
 

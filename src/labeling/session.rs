@@ -28,8 +28,8 @@ pub struct Settings {
     pub output: PathBuf,
     /// The first run's folder. Later ones get a number.
     pub run: PathBuf,
-    /// Classes to begin with.
-    pub classes: Vec<String>,
+    /// Classes to begin with, each with its description, which may be empty.
+    pub classes: Vec<(String, String)>,
     /// Gives the warnings that the front end has logged so far.
     pub warnings: fn() -> Vec<String>,
 }
@@ -135,7 +135,7 @@ impl Session {
         let listing = settings.job.listing(&settings.output, progress)?;
         let training = companion.notes.run.as_deref().and_then(Training::of_run).unwrap_or_default();
         let (store, mut ledger) = Store::open(&settings.output, companion, &listing.data, &settings.job)?;
-        for class in &settings.classes {
+        for (class, _) in &settings.classes {
             if !ledger.classes.is_retired(class) {
                 ledger.find_or_add_class(class, None)?;
             }

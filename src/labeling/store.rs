@@ -44,6 +44,12 @@ impl Store {
         let of_data = (!data.labeled().is_empty()).then(|| data.schema.task());
         let task = job.roles.task.or(notes.task.filter(|_| has_labels)).or(of_data).or(notes.task);
         let task = task.or_else(|| has_labels.then(|| likely_task(&file)));
+        // Listed classes may have names like numbers.
+        let task = if job.roles.classes.is_empty() {
+            task
+        } else {
+            task.filter(|task| !task.is_numeric()).or(Some(Task::Classification))
+        };
         let classes = if task.is_some_and(Task::is_numeric) { Default::default() } else { notes.classes.clone() };
         let mut ledger = Ledger { task, classes, ..Ledger::default() };
         ledger.classes.hand_out_keys();
@@ -82,9 +88,10 @@ impl Store {
         let given =
             Vec::from_iter(given.map(|example| (example, Entry { label: data.written_label(example), picked })));
         // The data's classes come in its own order.
-        let used = HashSet::<&String>::from_iter(given.iter().chain(&in_file).filter_map(|it| it.1.label.as_ref()));
+        let labels = given.iter().chain(&in_file).filter_map(|it| it.1.label.as_ref());
+        let used = HashSet::<String>::from_iter(labels.flat_map(|label| ledger.classes_in(label)));
         let has_classes = !ledger.takes_numbers();
-        for class in data.schema.class_names().iter().filter(|class| has_classes && used.contains(class)) {
+        for class in data.schema.class_names().iter().filter(|class| has_classes && used.contains(*class)) {
             ledger.find_or_add_class(class, None)?;
         }
         ledger.entries.clear();
@@ -159,7 +166,7 @@ impl Store {
             let picked = json!(ledger.entries.get(&example).map(|entry| entry.picked));
             PageRow {
                 mention: Mention { id, exact_id, is_ours: true, ..Mention::default() },
-                label: ledger.label(example).unwrap_or_default().into(),
+                label: ledger.written_label(example).unwrap_or_default(),
                 picked: picked.as_str().unwrap_or_default().into(),
                 group: self.groups.get(&example).cloned().unwrap_or_default(),
                 added_cells: self.added_cells.get(&example).cloned().unwrap_or_default(),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::session::{PREDICTIONS, Session, Step, Training};
+use super::session::{PREDICTIONS, Session, State, Step, Training};
 use crate::data::{self, Chunk, Dataset, SLOW_CHUNK_LEN, delimited, escape_cell};
 use crate::files::write_bytes;
 use crate::notices::note;
@@ -17,6 +17,8 @@ use crate::{Error, Result};
 
 /// The run keeps the labels that it was trained on, since the page's own file goes on changing.
 const LABELS: &str = "labels.csv";
+/// And the listed classes, which may have been renamed or removed since they were listed.
+const CLASSES: &str = "classes.csv";
 
 impl Session {
     pub fn ask_for_training(&self) -> Result<()> {
@@ -57,7 +59,7 @@ impl Session {
         let run = self.train_into(folder, runtime, reading.clone()).inspect_err(|_| {
             // Remove the folder of a failed run, unless it holds a checkpoint to resume from.
             let mut names = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
-            if names.all(|name| name == LABELS || name.to_string_lossy().starts_with('.')) {
+            if names.all(|name| name == LABELS || name == CLASSES || name.to_string_lossy().starts_with('.')) {
                 drop(std::fs::remove_dir_all(folder));
             }
         })?;
@@ -79,13 +81,23 @@ impl Session {
     }
 
     fn train_into(&self, folder: &Path, runtime: &Runtime, reading: data::Progress) -> Result<Run> {
-        let (labels, task) = self.update(|state| {
+        let (labels, task, classes) = self.update(|state| {
             self.read_changes(state)?;
             state.training.labels = state.ledger.labels().count();
-            Ok::<_, Error>((state.store.contents(&state.ledger, &self.given())?, state.ledger.task))
+            Ok::<_, Error>((
+                state.store.contents(&state.ledger, &self.given())?,
+                state.ledger.task,
+                self.named_classes(state),
+            ))
         })?;
         write_bytes(&folder.join(LABELS), &labels)?;
-        let job = self.settings.job.with_labels_from(folder.join(LABELS), task);
+        let mut job = self.settings.job.with_labels_from(folder.join(LABELS), task);
+        job.roles.classes.clear();
+        if !classes.is_empty() {
+            let rows = [["class", "description"]].into_iter().chain(classes).map(|row| row.map(Value::from).into());
+            write_bytes(&folder.join(CLASSES), &delimited(Vec::from_iter(rows), b',', escape_cell)?)?;
+            job.roles.classes.push(folder.join(CLASSES));
+        }
         let largest_side = runtime.largest_side(&job)?;
         let settings = TrainSettings { checkpoint_every: None, job, device: self.settings.device.clone() };
         let alone = Ranks::default();
@@ -94,6 +106,15 @@ impl Session {
         let observer = || |step: Progress| self.note_training(step.stage, step.step, step.steps);
         let warnings = || (self.settings.warnings)().split_off(earlier);
         Ok(runtime.finish(unfinished, reading, warnings, observer)?.swap_remove(0))
+    }
+
+    /// The listed classes that are still there and whose names the encoder has read, each with its description.
+    fn named_classes(&self, state: &State) -> Vec<[&str; 2]> {
+        let is_named = |position: usize| state.features.as_ref().is_some_and(|features| features.has_name(position));
+        let listed = self.settings.classes.iter().enumerate();
+        let kept =
+            listed.filter(|(position, (name, _))| is_named(*position) && state.ledger.classes.find(name).is_some());
+        kept.map(|(_, (name, description))| [name.as_str(), description]).collect()
     }
 
     /// The table of `predict --cautions`, and a last column with the label that each example had.

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::guess::Guess;
-use super::ledger::Picked;
+use super::ledger::{Picked, tags_in};
 use super::session::Session;
 use crate::data::{Content, Task, delimited, escape_cell, start_of};
 use crate::metrics::Surprise;
@@ -29,8 +29,9 @@ impl Session {
         drop(self.update(|state| self.read_changes(state)));
         let state = self.state();
         let data = &self.listing.data;
-        let mut counts = HashMap::<&str, usize>::new();
-        state.ledger.labels().for_each(|(_, label, _)| *counts.entry(label).or_default() += 1);
+        let mut counts = HashMap::<String, usize>::new();
+        let classes = state.ledger.labels().flat_map(|(_, label, _)| state.ledger.classes_in(label));
+        classes.for_each(|class| *counts.entry(class).or_default() += 1);
         let keys = state.ledger.classes.keys();
         let class = |(position, name): (usize, &String)| {
             let seat = json!({ "position": position, "key": state.ledger.classes.stored_key(name) });
@@ -49,11 +50,10 @@ impl Session {
                 Content::Text(_) => "texts", Content::Signal(_) => data.examples.field().kind(),
             },
             "target": data.schema.target,
-            // The page only tells typed numbers from chosen classes.
-            "task": state.ledger.task.map(|task| Task::implied(!task.is_numeric())),
+            "task": state.ledger.task.map(|task| if task.is_numeric() { Task::Regression } else { task }),
             "classes": Vec::from_iter(classes.map(class)),
             "examples": data.examples.len() - state.unreadable.len(),
-            "labeled": counts.values().sum::<usize>(),
+            "labeled": state.ledger.labels().count(),
             "skipped": state.ledger.skipped().count(),
             "revision": state.revision,
             "fitted": state.fit.revision,
@@ -113,6 +113,7 @@ impl Session {
         let size = usize::from(!is_whole);
         let fit = state.fit.clone();
         let entries = Vec::from_iter(examples.iter().map(|it| state.ledger.entries.get(it).cloned()));
+        let takes_tags = state.ledger.takes_tags();
         drop(state);
         let guesses = HashMap::<_, _>::from_iter(fit.guesses(examples.iter().copied()));
         let item = |(&example, entry): (&usize, Option<super::ledger::Entry>)| {
@@ -126,6 +127,7 @@ impl Session {
                 "example": example,
                 "id": data.origin.id(example),
                 "label": label,
+                "tags": label.filter(|_| takes_tags).map(tags_in),
                 "is_skipped": entry.as_ref().is_some_and(|entry| entry.picked == Picked::Skipped),
                 "guess": guess.map(Guess::to_json),
                 "is_suspect": surprise.is_some_and(Surprise::is_suspect),
@@ -162,7 +164,8 @@ impl Session {
     /// The labels of one class or of all, the suspect ones first.
     pub fn review(&self, class: Option<&str>, offset: usize) -> Value {
         let state = self.state_when_fitted();
-        let labels = state.ledger.labels().filter(|it| class.is_none_or(|class| class == it.1));
+        let has_class = |label: &str, class: &str| state.ledger.classes_in(label).iter().any(|own| own == class);
+        let labels = state.ledger.labels().filter(|it| class.is_none_or(|class| has_class(it.1, class)));
         let labels = Vec::from_iter(labels.map(|(example, label, _)| (example, label.to_owned())));
         let fit = state.fit.clone();
         drop(state);

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-const CALIBRATION_BINS: usize = 15;
+pub(super) const CALIBRATION_BINS: usize = 15;
 /// The least probability that the log loss counts, which keeps it finite for a class that the model lacks.
-const LEAST_PROBABILITY: f64 = 1e-15;
+pub(super) const LEAST_PROBABILITY: f64 = 1e-15;
 
 /// How predictions compare with true classes.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -105,6 +105,15 @@ impl ClassificationScorer {
             confusion: self.confusion[..self.classes.len()].to_vec(),
         }
     }
+}
+
+/// 1 minus the margin between the two likeliest classes. For tags, the sum of their variances.
+pub(crate) fn uncertainty(probabilities: &[f64], are_tags: bool) -> f64 {
+    if are_tags {
+        return probabilities.iter().map(|probability| probability * (1.0 - probability)).sum();
+    }
+    let order = ranked(probabilities);
+    1.0 - probabilities[order[0]] + order.get(1).map_or(0.0, |&second| probabilities[second])
 }
 
 #[cfg(test)]

@@ -16,6 +16,13 @@ impl Surprise {
         Self((1.0 - probability) / (classes.max(2) - 1) as f64 / probability.max(1e-12))
     }
 
+    /// For the tags of one example, which are as surprising as the one that is likeliest to be wrongly there or missing.
+    pub fn of_tags(truth: &[u32], probabilities: &[f64]) -> Self {
+        let of_label = (0..).zip(probabilities).map(|(tag, &it)| if truth.contains(&tag) { it } else { 1.0 - it });
+        // A mistake falls on one of the tags, so each is that much less likely to be the wrong one.
+        Self::of_class(of_label.fold(1.0, f64::min), probabilities.len() + 1)
+    }
+
     /// For a number with this `error`, where the predicted standard deviation is `std`. A right label's error follows
     /// Student's t with four degrees of freedom. A wrong label's error follows a Cauchy distribution that is wider than
     /// the labels' own `spread`.

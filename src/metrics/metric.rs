@@ -12,6 +12,8 @@ pub enum Metric {
     Rmse,
     /// The share of right classes.
     Accuracy,
+    /// For tags: the harmonic mean of precision and recall, over all pairs of an example and a tag.
+    MicroF1,
 }
 
 impl Metric {
@@ -27,6 +29,10 @@ impl Metric {
 
     /// The best constant prediction, in words.
     pub(crate) fn constant(self) -> &'static str {
-        if self.is_share() { "the commonest class" } else { "the mean" }
+        match self {
+            Self::Rmse => "the mean",
+            Self::Accuracy => "the commonest class",
+            Self::MicroF1 => "the commonest tags",
+        }
     }
 }

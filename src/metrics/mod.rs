@@ -5,14 +5,19 @@ mod classification;
 mod label_noise;
 mod metric;
 mod regression;
+mod tag_calibration;
+mod tags;
 
 pub(crate) use calibration::{Intervals, Temperature, fit_temperature, softmax};
 pub use classification::{ClassScores, ClassificationScores};
-pub(crate) use classification::{ClassificationScorer, ranked};
+pub(crate) use classification::{ClassificationScorer, ranked, uncertainty};
 pub(crate) use label_noise::Surprise;
 pub use metric::Metric;
 pub(crate) use regression::RegressionScorer;
 pub use regression::{Estimate, RegressionScores};
+pub(crate) use tag_calibration::{ScoredTags, TagCalibration, fit_logits};
+pub use tags::TagScores;
+pub(crate) use tags::{TagCounts, TagScorer, chance_of_all_tags, constant_f1, tags_from};
 
 use std::collections::BTreeMap;
 
@@ -30,7 +35,7 @@ pub struct HeldOut {
     pub score: f64,
     /// Its standard error.
     pub standard_error: f64,
-    /// The score of always predicting the mean, or the commonest class, on the same labels.
+    /// The score of always predicting the mean, the commonest class or the commonest tags, on the same labels.
     pub baseline: f64,
     /// How many labels were scored.
     pub n: usize,

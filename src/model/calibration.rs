@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{LogScale, Outputs, TargetRange};
-use crate::metrics::{Estimate, Intervals, softmax};
+use crate::metrics::{Estimate, Intervals, TagCalibration, softmax};
 
 /// The greatest standard deviation of a logarithm. It keeps an interval finite.
 const WIDEST_LOG: f64 = 5.0;
@@ -15,7 +15,8 @@ const UNMEASURED_DOUBT: f64 = 0.25;
 pub enum Predictions {
     /// Numbers; [`Model::interval`](super::Model::interval) gives their intervals.
     Values(Vec<Estimate>),
-    /// Probabilities, in the order of the schema's classes.
+    /// Probabilities, in the order of the schema's classes. Those of tags need not add up to 1, and
+    /// [`Model::tags`](super::Model::tags) names the likely ones.
     Classes(Vec<Vec<f64>>),
 }
 
@@ -93,6 +94,8 @@ pub(crate) enum Calibration {
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         shifts: Vec<f64>,
     },
+    /// Each tag has a probability of its own.
+    Tags(TagCalibration),
 }
 
 /// The shape of the interval around a predicted number.
@@ -182,6 +185,9 @@ impl Calibration {
                 };
                 Predictions::Classes(chosen.into_iter().map(probabilities).collect())
             }
+            Self::Tags(tags) => {
+                Predictions::Classes(chosen.into_iter().map(|i| tags.probabilities(blend.of(i))).collect())
+            }
         }
     }
 
@@ -200,7 +206,8 @@ impl Calibration {
             (Self::Regression { std, intervals, range, .. }, None) => {
                 *std > 0.0 && intervals.is_sound() && range.is_sound()
             }
-            (Self::Classification { .. }, None) | (Self::Regression { .. }, Some(_)) => false,
+            (Self::Tags(tags), Some(count)) => tags.suits(count),
+            (Self::Classification { .. } | Self::Tags(_), None) | (Self::Regression { .. }, Some(_)) => false,
         }
     }
 }

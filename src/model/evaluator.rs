@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::saved::Model;
 use super::{BatchShift, Predictions, Predictor};
 use crate::data::{Censored, Examples, Labels, Task, target_of};
-use crate::metrics::{ClassificationScores, Metric, RegressionScores, rounded};
+use crate::metrics::{ClassificationScores, Metric, RegressionScores, TagScores, rounded};
 use crate::notices::command;
 use crate::{Error, Result};
 
@@ -31,7 +31,7 @@ pub struct Evaluation {
     pub(crate) summary: Summary,
 }
 
-/// The scores of either task.
+/// The scores of any task.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
 #[non_exhaustive]
@@ -40,6 +40,8 @@ pub enum Scores {
     Regression(RegressionScores),
     /// For classes.
     Classification(ClassificationScores),
+    /// For tags.
+    Tags(TagScores),
 }
 
 /// Scores in the forms that people read.

@@ -7,10 +7,10 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::feature_cache::FeatureCache;
-use crate::Result;
 use crate::data::{Examples, Images};
 use crate::gpu::Gpu;
 use crate::nn::{Arrays, Builder, EncoderSpec, Network, NetworkSpec, PROJECTION, Parameters, Preprocessing};
+use crate::{Error, Result};
 
 const TOKENS_PER_RUN: usize = 12_000;
 
@@ -28,14 +28,21 @@ impl Frozen {
         let mut projection = None;
         // Cautions need the features before the projection, which drops what the training examples did not vary in.
         if let Some(base) = Self::pretrained_base(&self.network).or(self.windowed_base()) {
-            // Building the whole network checks the projection's shape.
-            self.network.build(gpu, &mut Builder::stored(1, &self.arrays))?;
             spec.encoder = base.clone();
-            projection =
-                Some(["weight", "bias"].map(|kind| self.arrays[&format!("{PROJECTION}.{kind}")].values.clone()));
+            let part = |kind| {
+                self.arrays.get(&format!("{PROJECTION}.{kind}")).map_or(Vec::new(), |array| array.values.clone())
+            };
+            projection = Some(["weight", "bias"].map(part));
         }
         let mut builder = Builder::stored(1, &self.arrays);
         let network = spec.build(gpu, &mut builder)?;
+        // The projection of rows with texts reads the features of each text in turn.
+        let is_whole = |[weights, biases]: &[Vec<f32>; 2]| {
+            !weights.is_empty() && weights.len().checked_rem(biases.len().saturating_mul(network.width())) == Some(0)
+        };
+        if !projection.as_ref().is_none_or(is_whole) {
+            return Err(Error::input("the model's projection does not fit its encoder; train it again"));
+        }
         // A grey image has the features of the same image in RGB, so the two share a cache.
         if let Preprocessing::Pixels { size, .. } = &mut spec.preprocessing {
             size.channels = 3;
@@ -127,8 +134,23 @@ impl Extractor {
         Ok(self.unprojected(examples, chosen)?.iter().map(|row| self.project(row).split_off(self.skipped)).collect())
     }
 
-    /// The features before the last linear layer.
+    /// The features before the last linear layer. A row with texts has those of each text in turn, and zeros for an empty
+    /// text.
     pub(super) fn unprojected(&self, examples: &Examples, chosen: &[usize]) -> Result<Vec<Vec<f32>>> {
+        let Some(columns) = examples.split_into_texts(chosen) else { return self.encode(examples, chosen) };
+        let mut rows = vec![Vec::new(); chosen.len()];
+        for column in &columns {
+            let filled =
+                Vec::from_iter((0..chosen.len()).filter(|&row| !column.text_columns()[0].text(row).is_empty()));
+            let end = rows.first().map_or(0, Vec::len) + self.network.width();
+            filled.iter().zip(self.encode(column, &filled)?).for_each(|(&row, own)| rows[row].extend(own));
+            rows.iter_mut().for_each(|row| row.resize(end, 0.0));
+        }
+        Ok(rows)
+    }
+
+    /// The network's features of the examples, from the cache where it has them.
+    fn encode(&self, examples: &Examples, chosen: &[usize]) -> Result<Vec<Vec<f32>>> {
         let mut cache = self.cache.borrow_mut();
         let len = self.network.padded_len(self.network.chunk_len(0, 1), chosen.len());
         let mut rows = Vec::from_iter(chosen.iter().map(|&i| cache.as_ref()?.get(cache_key(examples, i))));

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Units;
 use super::heads::HeadSpec;
+use crate::data::TextField;
 use crate::nn::{Arrays, NetworkSpec, Preprocessing};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,6 +24,9 @@ pub(crate) struct Member {
     /// `None` where its outputs are in the model's own units.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub units: Option<Units>,
+    /// For rows with texts: the text that it reads, in place of the cells.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<TextField>,
     #[serde(skip)]
     pub arrays: Arrays,
 }
@@ -35,17 +39,18 @@ struct StoredMember {
     head: HeadSpec,
     outputs: usize,
     units: Option<Units>,
+    text: Option<TextField>,
 }
 
 impl From<StoredMember> for Member {
-    fn from(StoredMember { weight, network, head, outputs, units }: StoredMember) -> Self {
-        Self { weight, architecture: Architecture { network, head, outputs }, units, arrays: Arrays::new() }
+    fn from(StoredMember { weight, network, head, outputs, units, text }: StoredMember) -> Self {
+        Self { weight, architecture: Architecture { network, head, outputs }, units, text, arrays: Arrays::new() }
     }
 }
 
 impl Member {
     pub fn new(architecture: Architecture, arrays: Arrays) -> Self {
-        Self { weight: 1.0, architecture, units: None, arrays }
+        Self { weight: 1.0, architecture, units: None, text: None, arrays }
     }
 
     /// Its arrays without the labeled points of a GP, whose number differs from one member to the next.

@@ -83,7 +83,7 @@ impl Predictor<'_> {
     pub fn features(&self, examples: &Examples) -> Result<Vec<Vec<f32>>> {
         let mut rows = vec![Vec::new(); examples.len()];
         let all = Vec::from_iter(0..examples.len());
-        self.each_member(examples, &all, None, |index, runner, examples, all| {
+        self.each_member(self.own_blend(), examples, &all, None, |index, runner, examples, all| {
             for chunk in all.chunks(runner.chunk_len()).filter(|_| self.has_features(index)) {
                 let features = runner.embedding(examples, chunk)?.to_vec()?;
                 let own = features.chunks((features.len() / chunk.len()).max(1));
@@ -104,10 +104,11 @@ impl Predictor<'_> {
         !has_trees(&self.model.members[index]) || (index == 0 && self.model.members.iter().all(has_trees))
     }
 
-    /// Calls `visit` with each member's index, its runner and its inputs: the `chosen` examples, or the trunk's
-    /// features of them. If there is a trunk, `unprojected` receives its features before the projection.
+    /// Calls `visit` with each member's index, its runner and its inputs: the `chosen` examples, one of their texts,
+    /// or the trunk's features of them. If there is a trunk, `unprojected` receives its features before the projection.
     fn each_member(
         &self,
+        blend: Blend,
         examples: &Examples,
         chosen: &[usize],
         unprojected: Option<&mut Vec<Vec<f32>>>,
@@ -121,8 +122,9 @@ impl Predictor<'_> {
         };
         let rows = self.on_device.trunk.as_ref().map(encode).transpose()?;
         let all = Vec::from_iter(0..chosen.len());
-        self.on_device.runners.iter().enumerate().try_for_each(|(index, runner)| match &rows {
-            Some(rows) if self.model.members[index].reads_trunk() => visit(index, runner, rows, &all),
+        blend.runners.iter().enumerate().try_for_each(|(index, runner)| match (&rows, blend.members[index].text) {
+            (Some(rows), _) if blend.members[index].reads_trunk() => visit(index, runner, rows, &all),
+            (_, Some(field)) => visit(index, runner, &examples.select(chosen).text_field(field), &all),
             _ => visit(index, runner, examples, chosen),
         })
     }
@@ -134,23 +136,24 @@ impl Predictor<'_> {
     /// The members' weighted outputs. `features` receives the features by which an image is judged familiar. They are
     /// the trunk's before its projection, which drops every direction that the training images did not vary in. Without
     /// a trunk, they are the first member's.
-    pub(super) fn blend(
+    pub(super) fn outputs(
         &self,
+        blend: Blend,
         examples: &Examples,
         chosen: &[usize],
         features: Option<&mut Vec<Vec<f32>>>,
     ) -> Result<Outputs> {
         let (of_trunk, mut of_member) = if self.model.trunk.is_some() { (features, None) } else { (None, features) };
-        let mut blend = self.zeros(chosen.len());
-        self.each_member(examples, chosen, of_trunk, |index, runner, examples, chosen| {
+        let mut sum = self.zeros(chosen.len());
+        self.each_member(blend, examples, chosen, of_trunk, |index, runner, examples, chosen| {
             let mut outputs = runner.outputs_and_features(examples, chosen, runner.chunk_len(), of_member.take())?;
-            self.own_blend().add_to(&mut blend, &self.model.members[index], outputs.remove(0));
+            blend.add_to(&mut sum, &blend.members[index], outputs.remove(0));
             Ok(())
         })?;
-        Ok(blend)
+        Ok(sum)
     }
 
-    fn own_blend(&self) -> Blend<'_> {
+    pub(super) fn own_blend(&self) -> Blend<'_> {
         Blend { members: &self.model.members, runners: &self.on_device.runners, calibration: &self.model.calibration }
     }
 
@@ -163,15 +166,26 @@ impl Predictor<'_> {
         examples.familiarity().predict_cautiously(self, examples, chosen)
     }
 
-    /// The calibrated blend, with no regard to how familiar the examples are. `features` is as for [`Self::blend`].
+    /// The calibrated blend, with no regard to how familiar the examples are. `features` is as for [`Self::outputs`].
     pub(super) fn by_own_blend(
         &self,
         examples: &Examples,
         chosen: &[usize],
         features: Option<&mut Vec<Vec<f32>>>,
     ) -> Result<Predictions> {
-        let own = self.own_blend();
-        let outputs = own.of_rows(examples, chosen)?.map_or_else(|| self.blend(examples, chosen, features), Ok)?;
-        own.calibrated(&outputs)
+        self.by_blend(self.own_blend(), examples, chosen, features)
+    }
+
+    /// Like [`Self::by_own_blend`], for any of the model's blends.
+    pub(super) fn by_blend(
+        &self,
+        blend: Blend,
+        examples: &Examples,
+        chosen: &[usize],
+        features: Option<&mut Vec<Vec<f32>>>,
+    ) -> Result<Predictions> {
+        let outputs =
+            blend.of_rows(examples, chosen)?.map_or_else(|| self.outputs(blend, examples, chosen, features), Ok)?;
+        blend.calibrated(&outputs)
     }
 }

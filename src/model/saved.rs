@@ -100,7 +100,7 @@ impl Model {
     }
 
     /// Its own members, and then those of its other blends.
-    pub(super) fn all_members(&self) -> impl Iterator<Item = &Member> {
+    pub(crate) fn all_members(&self) -> impl Iterator<Item = &Member> {
         let others = self.novelty.iter().flat_map(|novelty| &novelty.blends);
         self.members.iter().chain(others.flat_map(|blend| &blend.members))
     }

@@ -29,9 +29,9 @@ pub use augment::{Augment, Augmentation};
 pub use builder::{Builder, Init};
 pub(crate) use decoder::{DECODER, Decoder};
 pub(crate) use encoders::{
-    BertSpec, DictionarySpec, FILTERS, Footprint, MID_GREY, NARROWING, PROJECTION, PretrainedSpec,
-    RandomConvolutionsSpec, TERM_WEIGHTS, TransformerSpec, VitSpec, WHISPER_RATE, WHISPER_TOKENS_A_SECOND,
-    WORDS_PER_TABLE, WhisperSpec, WindowSpec,
+    BertSpec, DISTANCE_BIASES, DictionarySpec, FILTERS, Footprint, MID_GREY, NARROWING, PROJECTION, PretrainedSpec,
+    RandomConvolutionsSpec, SECOND_BERT, SecondBert, TERM_WEIGHTS, TransformerSpec, VitSpec, WHISPER_RATE,
+    WHISPER_TOKENS_A_SECOND, WORDS_PER_TABLE, WhisperSpec, WindowSpec,
 };
 #[doc(hidden)]
 pub use encoders::{Encoder, EncoderSpec, Parts, ResidualSpec};

@@ -27,10 +27,10 @@ const MOST_HIDDEN: f64 = 0.15;
 pub struct Suspect {
     /// The example's index in the data.
     pub example: usize,
-    /// What the other labels suggest that its label is: a number, or the name of a class.
+    /// What the other labels suggest that its label is: a number, the name of a class, or a list of tags.
     pub suggested: Value,
     /// For a number, its distance from the suggested one, in standard deviations. For a class, the natural logarithm
-    /// of how many times likelier the likeliest other class is.
+    /// of how many times likelier the likeliest other class is. For tags, that of the odds against the most doubtful tag.
     pub score: f64,
 }
 

@@ -123,7 +123,7 @@ pub(crate) fn learning_curve(
 
 /// A column for each of the `labeled` examples. No label has shaped them.
 fn inputs(gpu: &Gpu, model: &Model, data: &Dataset, labeled: &[usize]) -> Result<Matrix> {
-    if let Some((columns, rows)) = data.table() {
+    if let Some((columns, rows)) = data.table().filter(|_| !model.reads_texts_of_rows()) {
         return Ok(scaled_columns(&Scaling::fit(columns, rows), data, labeled));
     }
     let count = if Pretrained::of(model).is_some() { 0 } else { MOST_UNLABELED };

@@ -141,5 +141,6 @@ pub(super) fn optional_columns(input: &Input, structure: &Structure, model: &Mod
     let optional = Vec::from_iter(key.into_iter().flat_map(|key| &key.columns).chain(&structure.giveaways));
     // Where there is no other column, the model reads these after all.
     let names = optional.iter().filter(|_| optional.len() < columns.len());
-    names.map(|&&column| columns[column].name.clone()).collect()
+    let unread_texts = input.text_columns().iter().filter(|_| !model.reads_texts_of_rows());
+    names.map(|&&column| &columns[column].name).chain(unread_texts).cloned().collect()
 }

@@ -1,6 +1,7 @@
 //! What a learner is given: the labels, and the features of the examples.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use rand::seq::IndexedRandom;
@@ -10,7 +11,7 @@ use super::features::{ExamplePool, FeatureSet, Featurizer, get_or_try_init};
 use crate::algorithms::censored::mean_beyond;
 use crate::algorithms::matrix::Matrix;
 use crate::algorithms::slips::Normal;
-use crate::data::{Dataset, Side, mean_and_std};
+use crate::data::{Dataset, Side, Terms, TextField, mean_and_std};
 use crate::gpu::Gpu;
 use crate::train::Observer;
 use crate::{Error, Key, Result};
@@ -30,7 +31,7 @@ pub(crate) struct Problem<'a> {
     pub options: &'a Options,
     /// The indices of the labeled examples. A position in this list names a label.
     pub labeled: Vec<usize>,
-    /// The class of each label; empty for numbers.
+    /// The class of each label; empty for numbers and tags.
     pub classes: Rc<[u32]>,
     /// The number of each label; empty for classes.
     pub values: Rc<[f64]>,
@@ -42,6 +43,7 @@ pub(crate) struct Problem<'a> {
     limits: Rc<[Option<(f64, Side)>]>,
     featurizer: &'a FeaturePlan,
     features: Rc<OnceCell<FeatureSet>>,
+    terms: Rc<RefCell<HashMap<TextField, Terms>>>,
 }
 
 impl<'a> Problem<'a> {
@@ -58,6 +60,7 @@ impl<'a> Problem<'a> {
             limits: Rc::default(),
             featurizer,
             features: Rc::default(),
+            terms: Rc::default(),
         }
     }
 
@@ -144,15 +147,27 @@ impl<'a> Problem<'a> {
         examples
     }
 
-    /// The classes of some `labels`, as a one-hot column for each.
+    /// The classes or tags of some `labels`, as a column of 0 and 1 for each.
     pub fn one_hot(&self, labels: &[usize]) -> Matrix {
-        Matrix::from_fn(self.outputs(), labels.len(), |class, i| f32::from(self.classes[labels[i]] == class as u32))
+        Matrix::from_fn(self.outputs(), labels.len(), |class, i| {
+            f32::from(self.classes_of(labels[i]).contains(&(class as u32)))
+        })
+    }
+
+    /// A label's one class, or its tags.
+    pub fn classes_of(&self, label: usize) -> &'a [u32] {
+        self.data.labels.classes(self.labeled[label]).unwrap_or_default()
+    }
+
+    /// Terms for one text of the examples. They do not depend on any label's value, so all learners share them.
+    pub fn terms(&self, field: TextField, fit: impl FnOnce() -> Terms) -> Terms {
+        self.terms.borrow_mut().entry(field).or_insert_with(fit).clone()
     }
 
     /// The labels as numbers to regress on.
     pub fn standard_targets(&self) -> StandardTargets {
-        let one_hot = |&class: &u32| (0..self.outputs()).map(move |output| f64::from(output == class as usize));
-        let values = Vec::from_iter(self.values.iter().copied().chain(self.classes.iter().flat_map(one_hot)));
+        let with_classes = Vec::from_iter((0..self.labeled.len()).filter(|_| self.values.is_empty()));
+        let values = [&self.values[..], self.one_hot(&with_classes).cast().as_slice()].concat();
         let (mean, std) = mean_and_std(&values);
         let standardised = |values: &[f64]| values.iter().map(|value| ((value - mean) / std) as f32).collect();
         StandardTargets {

@@ -9,7 +9,7 @@ use super::other_splits::{Settled, optional_columns};
 use super::plan::{RecipePlan, Yardstick, plain_plan, plan};
 use super::problem::Problem;
 use super::screening::{bad_labels, warn_of};
-use super::validate::{Blend, Folds, Validated};
+use super::validate::{Blend, Folds, Validated, warn_of_rare_tags};
 use super::{Method, Options};
 use crate::data::{Dataset, Structure, mean_and_std, quote};
 use crate::gpu::Gpu;
@@ -51,7 +51,8 @@ pub fn train(gpu: &Gpu, data: &Dataset, options: &Options, observer: &mut Observ
     options.ranks.require_same(identity)?;
     let options = &Options { checkpoints: options.checkpoints.shared(&options.ranks)?, ..options.clone() };
     let options = &options.with_kept_defaults(data)?;
-    let structure = &Structure::find(data, options.split)?;
+    let structure =
+        &if data.labeled().is_empty() { Structure::plain(data) } else { Structure::find(data, options.split)? };
     let plan = plan(options, data, gpu.budget(), structure, structure.leading)?;
     options.checkpoints.bind(identity)?;
     let problem = &Problem::new(gpu, data, options, &plan.featurizer);
@@ -75,7 +76,7 @@ fn check(data: &Dataset) -> Result<()> {
     if !labels_fit || data.labels.len() != count || data.groups.as_ref().is_some_and(|groups| groups.len() != count) {
         return Err(Error::input("the labels or groups do not match the examples and their schema"));
     }
-    if data.labeled().is_empty() {
+    if data.labeled().is_empty() && data.schema.descriptions.is_empty() {
         return Err(Error::input("no example has a label; label a few, and train again"));
     }
     Ok(())
@@ -125,7 +126,9 @@ fn carry_out(
     let baselines = baseline_scores(plan, problem, &learners, folds, observer)?;
     let (mut blend, weights) = plan.blend.apply(problem, learners)?;
     note_blend(plan, weights);
-    if plan.validation.gives_a_score() {
+    if plan.blend == Blend::Logistic {
+        warn_of_rare_tags(problem);
+    } else if plan.validation.gives_a_score() && !labeled.is_empty() {
         blend.folds.warn_of_unscored_classes(data, &problem.classes, &learned);
     }
 
@@ -147,6 +150,9 @@ fn carry_out(
             Settled { structure, kept, problem: screened, learned, shift, leading_folds: folds }
                 .add_other_splits(model, held_out, observer)?;
         }
+    }
+    if model.trunk.is_none() && model.all_members().any(Member::reads_trunk) {
+        model.trunk = Some(problem.features("", observer)?.encoder()?.clone());
     }
     model.schema.optional_columns = optional_columns(&data.schema.input, structure, model);
     model.learn_what_is_familiar(gpu, data, independent_examples(data, structure))?;

@@ -12,6 +12,7 @@ pub(crate) mod predictions;
 mod prospects;
 mod suggestions;
 mod suspects;
+mod tags;
 mod verdict;
 
 pub(crate) use answers::{Chunks, PredictedRow, PredictedRows};

@@ -47,6 +47,11 @@ impl PredictionColumns {
                 "this model predicts a number; leave out {TOP}, {PROBABILITIES} and {ABSTAIN_BELOW}"
             )));
         }
+        if self.top.is_some() && models.iter().all(|model| model.tag_threshold().is_some()) {
+            return Err(Error::input(format!(
+                "this model predicts tags, which have no ranks; use {PROBABILITIES} in place of {TOP}"
+            )));
+        }
         if (self.cautions || self.abstain_unfamiliar) && !models.iter().any(|model| model.gives_cautions()) {
             let problem = "this model holds no record of its training inputs, so no example gets a caution";
             warning!("no_cautions", problem, "train it again, on more than five examples");

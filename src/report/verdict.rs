@@ -1,10 +1,12 @@
 //! A run's result in plain words.
 
-use crate::data::SplitKind;
+use crate::data::{Input, SplitKind};
 use crate::metrics::{Baseline, HeldOut, SplitScore};
 
 /// A gap of fewer standard errors may be chance.
 const CLEAR_GAP: f64 = 2.0;
+/// Scores that differ by less than this share are the same.
+const ROUNDING: f64 = 1e-9;
 
 /// By how much the model beats another's `score`.
 fn lead(held_out: &HeldOut, score: f64) -> f64 {
@@ -15,16 +17,17 @@ fn lead(held_out: &HeldOut, score: f64) -> f64 {
 pub(super) fn clearly_better_baseline(held_out: &HeldOut) -> Option<String> {
     let over_constant = |it: &Baseline| lead(held_out, held_out.baseline) - lead(held_out, it.score);
     let is_better = |it: &&Baseline| {
-        -lead(held_out, it.score) > CLEAR_GAP * it.standard_error_of_gap
+        -lead(held_out, it.score) > CLEAR_GAP * it.standard_error_of_gap + ROUNDING * it.score.abs()
             && over_constant(it) > (CLEAR_GAP + 0.5) * held_out.standard_error
     };
     held_out.baselines.iter().find(is_better).map(|it| it.method.clone())
 }
 
 /// How the model did against each baseline, on the same folds. `None` if it has none. `show` writes a score.
-pub(crate) fn against_baselines(held_out: &HeldOut, show: impl Fn(f64) -> String) -> Option<String> {
+pub(crate) fn against_baselines(held_out: &HeldOut, input: &Input, show: impl Fn(f64) -> String) -> Option<String> {
     let sentence = |Baseline { method, score, standard_error_of_gap }: &Baseline| {
-        let lead = lead(held_out, *score);
+        // Equal scores may have been summed in another order.
+        let lead = Some(lead(held_out, *score)).filter(|lead| lead.abs() > ROUNDING * score.abs()).unwrap_or(0.0);
         let verdict = match (lead > 0.0, lead.abs() > CLEAR_GAP * standard_error_of_gap) {
             (true, true) => "clearly worse",
             (true, false) => "worse, but within chance",
@@ -36,7 +39,8 @@ pub(crate) fn against_baselines(held_out: &HeldOut, show: impl Fn(f64) -> String
         format!("{name} scores {} ({verdict})", show(*score))
     };
     let sentences = Vec::from_iter(held_out.baselines.iter().map(sentence));
-    (!sentences.is_empty()).then(|| format!("On the same folds, {}", sentences.join(", and ")))
+    let without = if input.text_columns().is_empty() { "" } else { " and without the texts" };
+    (!sentences.is_empty()).then(|| format!("On the same folds{without}, {}", sentences.join(", and ")))
 }
 
 /// How the labels were held out, and which examples the score is therefore for. It adds the scores for other examples,

@@ -11,6 +11,7 @@ use crate::data::{
     Dataset, KeepLabels, Listing, NameIndex, Progress, Purpose, ReadOptions, Resolution, Schema, Source, Space, Task,
     check_before_training, for_each_target, load, load_for_space, load_listing,
 };
+use crate::files::format_named_by;
 use crate::gpu::Gpu;
 use crate::migrations::{fill_in, require_same_rows};
 use crate::model::{AUTO_IMAGE_PATCH, AUTO_IMAGE_SIDE, Medium, Model, Pretrained};
@@ -141,7 +142,11 @@ impl Job {
 
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
         let of_roles = self.roles.labels.iter().chain(&self.roles.corrections).chain(&self.roles.unlabeled);
-        of_roles.chain([&self.data]).chain(&self.earlier).chain(&self.pretrained.name)
+        of_roles
+            .chain(self.roles.class_file(Path::new("")))
+            .chain([&self.data])
+            .chain(&self.earlier)
+            .chain(&self.pretrained.name)
     }
 }
 
@@ -229,6 +234,8 @@ pub(crate) struct Roles {
     pub task: Option<Task>,
     pub image_size: Option<Resolution>,
     pub series: Option<String>,
+    /// Names, or the path of one file of them.
+    pub classes: Vec<PathBuf>,
 }
 
 impl Roles {
@@ -240,10 +247,24 @@ impl Roles {
         Ok(Self { labels, unlabeled, corrections, ..fill_in(&pathless, defaults)? })
     }
 
+    /// The setting `classes` names a file if it has one entry, which exists or has a table's extension.
+    pub fn class_file(&self, folder: &Path) -> Option<&PathBuf> {
+        let [only] = &self.classes[..] else { return None };
+        Some(only).filter(|path| folder.join(path).is_file() || format_named_by(path).is_some())
+    }
+
     pub fn read_options(&self, folder: &Path, progress: Progress) -> ReadOptions {
         let sources = |paths: &[PathBuf]| paths.iter().map(|path| Source::path_from(folder, path)).collect();
+        let class_file = self.class_file(folder);
         ReadOptions {
             target: self.target.clone(),
+            classes: self
+                .classes
+                .iter()
+                .filter(|_| class_file.is_none())
+                .map(|name| name.display().to_string())
+                .collect(),
+            class_file: class_file.map(|path| Source::path_from(folder, path)),
             text: self.text.clone(),
             labels: sources(&self.labels),
             unlabeled: sources(&self.unlabeled),

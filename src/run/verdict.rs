@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::data::{Censored, Dataset, Examples, Labels, Side, SplitKind};
-use crate::metrics::{Estimate, ranked};
+use crate::metrics::{Estimate, TagCounts, ranked};
 use crate::model::{Model, Predictions};
 
 /// A line of a run's `held_out.jsonl`.
@@ -40,6 +40,13 @@ pub(crate) enum Outcome {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         chance: Option<f64>,
     },
+    /// A tag of the label that is None is one that the model lacks.
+    Tags {
+        label: Vec<Option<String>>,
+        prediction: Vec<String>,
+        /// In the order of the model's tags.
+        probabilities: Vec<f32>,
+    },
 }
 
 impl Verdict {
@@ -67,6 +74,11 @@ impl Verdict {
                         chance: all[index].get(truths[i]? as usize).copied(),
                     }
                 }
+                (Labels::Tags(truths), Predictions::Classes(all)) => Outcome::Tags {
+                    label: truths[i].as_ref()?.iter().map(|&tag| name(tag as usize)).collect(),
+                    prediction: model.tags(&all[index]).into_iter().map(Into::into).collect(),
+                    probabilities: all[index].iter().map(|&probability| probability as f32).collect(),
+                },
                 _ => return None,
             };
             Some(Self { id: id(i), fingerprint: examples.fingerprint(i), outcome })
@@ -85,12 +97,19 @@ impl Verdict {
         Some((side.map_or(label, |side| side.nearest(label, prediction)), Estimate { mean: prediction, std, split }))
     }
 
-    /// How bad a mistake it is: the size of the error, or the confidence in a wrong class.
+    /// For tags: how many are true, predicted, and both.
+    pub fn tag_counts(&self) -> Option<TagCounts> {
+        let Outcome::Tags { label, prediction, .. } = &self.outcome else { return None };
+        Some(TagCounts::of(label, &Vec::from_iter(prediction.iter().cloned().map(Some))))
+    }
+
+    /// How bad a mistake it is: the size of the error, the confidence in a wrong class, or the number of wrong tags.
     pub fn badness(&self) -> f64 {
         match &self.outcome {
             Outcome::Number { .. } => self.number().map_or(0.0, |(truth, estimate)| (truth - estimate.mean).abs()),
             Outcome::Class { label, prediction, confidence, .. } if label.as_ref() != Some(prediction) => *confidence,
             Outcome::Class { .. } => 0.0,
+            Outcome::Tags { .. } => self.tag_counts().map_or(0.0, |it| it.true_ones + it.predicted - 2.0 * it.hits),
         }
     }
 }

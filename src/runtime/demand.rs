@@ -59,7 +59,7 @@ impl Demand {
         let labels = data.labeled().len();
         let has_pretrained = pretrained.is_some() || earlier.is_some_and(|model| model.has_pretrained_encoder());
         let trains_encoder = !matches!(method, Method::Auto | Method::Gp);
-        let runs_encoder = data.examples.need_encoder() && (has_pretrained || trains_encoder);
+        let runs_encoder = has_pretrained || (data.examples.need_encoder() && trains_encoder);
         let is_on_host = matches!(method, Method::Forest | Method::Linear);
         let is_large = !is_on_host && (runs_encoder || data.examples.learnable().is_large(data, labels));
         let is_contrastive = matches!(method, Method::Cpc | Method::Ccpc | Method::CpcFixmatch);
@@ -108,7 +108,7 @@ impl Demand {
     }
 
     fn of_input(input: &Input, has_pretrained: bool) -> [(KernelFamily, bool); 4] {
-        let is_of_texts = matches!(input, Input::Text { .. });
+        let is_of_texts = matches!(input, Input::Text { .. } | Input::Mixed { .. });
         [
             (Images, matches!(input, Input::Images(_))),
             (Texts, is_of_texts),

@@ -65,7 +65,7 @@ impl Runtime {
             Some(named) => named,
             None if choice.is_auto() && medium == Medium::Images => Pretrained::for_images()?,
             None if choice.is_auto() && medium == Medium::Sounds => Pretrained::for_sounds()?,
-            None if choice.is_auto() => Pretrained::usual_for(&first_texts(source, options)?, true)?,
+            None if choice.is_auto() => Pretrained::for_language_of(&first_texts(source, options)?)?,
             None => return Err(Error::input(format!("embed needs a model; give RUN before DATA, or {PRETRAINED}"))),
         };
         pretrained.require(medium)?;

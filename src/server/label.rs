@@ -6,7 +6,7 @@ use hyper::{Method, StatusCode};
 use serde_json::json;
 
 use super::exchange::{Refusal, Reply, Request, Routes, parameter};
-use crate::labeling::Session;
+use crate::labeling::{Edited, Session};
 
 const HTML: &str = "text/html; charset=utf-8";
 /// The sides of a picture in a list, and of one that is shown alone.
@@ -19,7 +19,7 @@ macro_rules! web_files {
     ($($name:literal),*) => { [$((concat!("/", $name), include_str!(concat!("../../web/", $name)))),*] };
 }
 
-const FILES: [(&str, &str); 20] = web_files![
+const FILES: [(&str, &str); 21] = web_files![
     "index.html",
     "training.html",
     "style.css",
@@ -35,6 +35,7 @@ const FILES: [(&str, &str); 20] = web_files![
     "chooser.js",
     "one.js",
     "player.js",
+    "tags.js",
     "grid.js",
     "lists.js",
     "classes.js",
@@ -64,17 +65,20 @@ impl LabelRoutes {
             let problem = "scant has been started again on other data; load the page again";
             return Err(Refusal::new(StatusCode::CONFLICT, problem));
         }
-        let (changed, next) = match request.path.as_str() {
+        let Edited { changed, merged, next } = match request.path.as_str() {
             "/api/edit" => {
                 let edit = serde_json::from_slice(&request.body).map_err(|it| Refusal::bad_request(it.to_string()))?;
                 session.edit(edit, tab.as_deref())?
             }
-            "/api/next" => (Vec::new(), session.next_for(&tab.unwrap_or_default())),
-            _ => session.ask_for_training().map(|()| Default::default())?,
+            "/api/next" => Edited { next: session.next_for(&tab.unwrap_or_default()), ..Edited::default() },
+            _ => session.ask_for_training().map(|()| Edited::default())?,
         };
         let next = next.map(|example| session.item(example)).transpose()?;
         let stored = changed.first().and_then(|&example| session.label(example));
-        Ok(Reply::json(&json!({ "changed": changed, "stored": stored, "next": next, "summary": session.summary() })))
+        let summary = session.summary();
+        Ok(Reply::json(
+            &json!({ "changed": changed, "merged": merged, "stored": stored, "next": next, "summary": summary }),
+        ))
     }
 
     fn get(&self, request: &Request) -> Result<Reply, Refusal> {

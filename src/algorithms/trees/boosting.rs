@@ -47,16 +47,13 @@ impl Boosting {
         let by_feature = features.transpose();
         let all = Vec::from_iter(0..count as u32);
         let sampled = ((SAMPLED_SHARE * count as f64).ceil() as usize).min(MOST_SAMPLED);
-        let truths = Matrix::from_fn(outputs, count, |output, i| match targets {
-            Targets::Numbers(values) => values[i],
-            Targets::Classes(classes, _) => f32::from(classes[i] as usize == output),
-        });
+        let truths = targets.to_matrix(count);
         let mut scores = &truths * 0.0;
         let mut trees = Vec::new();
         for round in 0..rounds {
             keep_going()?;
             let errors = match targets {
-                Targets::Numbers(_) => &truths - &scores,
+                Targets::Numbers(_) | Targets::Tags(..) => &truths - &scores,
                 Targets::Classes(..) => &truths - softmax(&scores, 1.0),
             };
             let tree_for = |output: usize| {

@@ -17,22 +17,43 @@ pub enum Targets<'a> {
     Numbers(&'a [f32]),
     /// The class of each example, and the number of classes.
     Classes(&'a [u32], usize),
+    /// The tags of each example, and the number of tags.
+    Tags(&'a [&'a [u32]], usize),
 }
 
-impl Targets<'_> {
+impl<'a> Targets<'a> {
     pub(super) fn outputs(self) -> usize {
         match self {
             Self::Numbers(_) => 1,
-            Self::Classes(_, count) => count,
+            Self::Classes(_, count) | Self::Tags(_, count) => count,
         }
     }
 
-    /// The one output that is not 0 for this example, and its value.
-    fn of(self, example: u32) -> (usize, f64) {
+    /// The outputs that are not 0 for this example, and the value that they share.
+    fn of(self, example: u32) -> (&'a [u32], f64) {
         match self {
-            Self::Numbers(values) => (0, values[example as usize].into()),
-            Self::Classes(classes, _) => (classes[example as usize] as usize, 1.0),
+            Self::Numbers(values) => (&[0], values[example as usize].into()),
+            Self::Classes(classes, _) => (std::slice::from_ref(&classes[example as usize]), 1.0),
+            Self::Tags(sets, _) => (sets[example as usize], 1.0),
         }
+    }
+
+    /// Calls `visit` with each of those outputs and its value.
+    #[inline(always)]
+    fn each_of(self, example: u32, mut visit: impl FnMut(usize, f64)) {
+        match self {
+            Self::Numbers(values) => visit(0, values[example as usize].into()),
+            Self::Classes(classes, _) => visit(classes[example as usize] as usize, 1.0),
+            Self::Tags(sets, _) => sets[example as usize].iter().for_each(|&tag| visit(tag as usize, 1.0)),
+        }
+    }
+
+    /// All outputs, with a column for each of the first `count` examples.
+    pub fn to_matrix(self, count: usize) -> Matrix {
+        let mut all = Matrix::zeros(self.outputs(), count);
+        (0..count)
+            .for_each(|example| self.each_of(example as u32, |output, value| all[(output, example)] = value as f32));
+        all
     }
 }
 
@@ -131,7 +152,7 @@ struct Search<'a> {
 impl Search<'_> {
     fn add_up(&mut self, examples: &[u32]) {
         self.totals.fill(0.0);
-        examples.iter().map(|&it| self.targets.of(it)).for_each(|(output, value)| self.totals[output] += value);
+        examples.iter().for_each(|&it| self.targets.each_of(it, |output, value| self.totals[output] += value));
     }
 
     /// The feature and the threshold, unless the examples are all alike.
@@ -181,10 +202,11 @@ impl Search<'_> {
         for i in 1..self.cells.len() {
             let (below, example) = self.cells[i - 1];
             let (above, _) = self.cells[i];
-            let (output, value) = self.targets.of(example);
-            squares[0] += value * (2.0 * self.left[output] + value);
-            squares[1] -= value * (2.0 * (self.totals[output] - self.left[output]) - value);
-            self.left[output] += value;
+            self.targets.each_of(example, |output, value| {
+                squares[0] += value * (2.0 * self.left[output] + value);
+                squares[1] -= value * (2.0 * (self.totals[output] - self.left[output]) - value);
+                self.left[output] += value;
+            });
             if let Some(explained) = self.explained(i, squares).filter(|_| below < above)
                 && best.is_none_or(|(most, _)| explained > most)
             {
@@ -203,8 +225,7 @@ impl Search<'_> {
         for &(cell, example) in &self.cells {
             // A branch here would be mispredicted half of the time.
             let is_left = cell <= threshold;
-            let (output, value) = self.targets.of(example);
-            self.left[output] += f64::from(is_left) * value;
+            self.targets.each_of(example, |output, value| self.left[output] += f64::from(is_left) * value);
             left_count += usize::from(is_left);
         }
         let sides = self.left.iter().zip(&self.totals).map(|(left, total)| [left * left, (total - left).powi(2)]);

@@ -1,5 +1,7 @@
 //! The flags that say what is in the data.
 
+use clap::builder::{OsStringValueParser, TypedValueParser};
+
 use std::path::PathBuf;
 
 use crate::data::{Resolution, Task};
@@ -11,7 +13,7 @@ flags! {
         /// The column to predict, or several like A,B; rows where it is blank are unlabeled
         #[arg(long, value_name = "COLUMN")]
         target: Option<String>,
-        /// The column of texts to learn from, in place of all other columns
+        /// The column of texts to learn from, or several like A,B, in place of all other columns
         #[arg(long, value_name = "COLUMN")]
         text: Option<String>,
         /// For a long table of series, the column that names each row's recording; the other numbers are channels
@@ -23,6 +25,9 @@ flags! {
         /// More examples, without labels
         #[arg(long, value_name = "PATH")]
         unlabeled: Vec<PathBuf>,
+        /// The classes, or a file with the columns class and description. With --pretrained, texts then need no label
+        #[arg(long, value_name = "A,B|FILE", value_delimiter = ',', value_parser = OsStringValueParser::new().map(PathBuf::from))]
+        classes: Vec<PathBuf>,
         /// The column that names the rows
         #[arg(long, value_name = "COLUMN")]
         id: Option<String>,
@@ -63,7 +68,7 @@ flags! {
         #[arg(long, value_name = "FILE", hide_short_help = true)]
         corrections: Vec<PathBuf>,
         #[arg(long, hide_short_help = true, help = format!(
-            "{} [default: regression for numbers, unless they are two, or codes whose order means nothing]",
+            "{} [default: regression for numbers, unless they are two, or codes whose order means nothing; tags for lists]",
             Task::choices()
         ))]
         task: Option<Task>,

@@ -41,6 +41,9 @@ impl<'a> SortedFolder<'a> {
         let ([model], classes @ [_, ..]) = (models, models[0].schema().class_names()) else {
             return Err(Error::input("--sort-into needs a model that predicts one class for each file"));
         };
+        if model.tag_threshold().is_some() {
+            return Err(Error::input("--sort-into needs one class for each file, and this model predicts tags"));
+        }
         let refuse = |problem: &str| Err(Error::input(format!("{} {problem}", path.display())));
         // Files from an earlier sorting would stay in the folders of their old classes.
         if path.exists() && !path.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {

@@ -52,6 +52,7 @@ pub fn roles(data: &Dataset, options: &ReadOptions) -> Vec<ColumnReport> {
     ];
     let mut all: Vec<_> = named.into_iter().filter_map(|(name, role)| Some(with_role(name.as_ref()?, role))).collect();
     all.extend(series.iter().flat_map(|columns| &columns.channels).map(|column| with_role(&column.name, "channel")));
+    all.extend(data.schema.input.text_columns().iter().map(|name| with_role(name, "text")));
     let inputs = data.schema.input.columns().iter().enumerate();
     all.extend(inputs.map(|(index, column)| input(column, data.examples.cells(), index)));
     all.extend(options.ignore.iter().map(|name| with_role(name, "ignored")));

@@ -53,8 +53,9 @@ pub fn check(source: &Source, options: &ReadOptions, test: Option<&Source>) -> R
         ambiguous_ids: data.origin.unnameable().len(),
         test: test.map(|test| overlap(data, &by_content, test)).transpose()?,
     };
-    let names = labeled.iter().filter_map(|&i| data.labels.class(i).and(data.label(i)));
-    names.for_each(|name| *findings.classes.entry(name).or_default() += 1);
+    let classes = labeled.iter().filter_map(|&i| data.labels.classes(i)).flatten();
+    let names = classes.filter_map(|&class| data.schema.class_names().get(class as usize));
+    names.for_each(|name| *findings.classes.entry(name.clone()).or_default() += 1);
     Ok(findings)
 }
 

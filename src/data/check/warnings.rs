@@ -18,7 +18,8 @@ const MOST_NAMED: usize = 3;
 pub fn check_before_training(data: &Dataset) -> Result<()> {
     let labeled = &data.labeled();
     let mut seen = HashSet::new();
-    if !data.labels.list().are_ordered() && labeled.iter().all(|&i| seen.insert(data.label(i))) {
+    let mut classes = labeled.iter().filter_map(|&i| data.labels.classes(i)).flatten();
+    if !data.labels.list().are_ordered() && !labeled.is_empty() && classes.all(|class| seen.insert(class)) {
         let example = quote(&labeled.first().and_then(|&i| data.label(i)).unwrap_or_default());
         let problem = format!("no class occurs twice among the {} labels, such as {example}", labeled.len());
         if data.origin.has_doubtful_classes {
@@ -36,7 +37,8 @@ pub fn check_before_training(data: &Dataset) -> Result<()> {
     if !data.examples.field().repeats_by_chance() {
         let mut first_with = HashMap::new();
         let pairs = labeled.iter().map(|&i| [*first_with.entry(data.examples.fingerprint(i)).or_insert(i), i]);
-        let conflicts = Vec::from_iter(pairs.filter(|&[first, i]| data.labels.class(first) != data.labels.class(i)));
+        let conflicts =
+            Vec::from_iter(pairs.filter(|&[first, i]| data.labels.classes(first) != data.labels.classes(i)));
         if let Some(pair) = conflicts.first() {
             let ids = list(&pair.map(|i| data.origin.id(i)));
             let count = conflicts.len();

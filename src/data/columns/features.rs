@@ -2,21 +2,24 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::free_text::is_free_text;
 use super::left_out::FREE_TEXT;
 use super::{LeftOut, RowEncoder, Survey, positions, require_columns};
 use crate::Result;
-use crate::data::dataset::{Column, ColumnKind, Rows, TableStyle};
+use crate::data::dataset::{Column, ColumnKind, Input, Rows, TableStyle};
 use crate::data::formats::Table;
 use crate::data::io::limits;
 use crate::data::strings::{Cell, Spellings, have_decimal_twins, quote};
 use crate::notices::warning;
 
 /// Reads all columns but those in `skip`. The first table decides the columns and their kinds, and the others only add
-/// rows and categories. The `wanted` columns are not left out.
+/// rows and categories. The `wanted` columns are not left out. The names of the columns of free text go to `texts`, if
+/// that is given, and otherwise those columns are left out.
 pub fn read(
     surveys: &[Survey],
     skip: &[usize],
     wanted: &[String],
+    texts: Option<&mut Vec<String>>,
     left_out: &mut LeftOut,
 ) -> Result<(Vec<Column>, Rows)> {
     let first = &surveys[0];
@@ -31,7 +34,7 @@ pub fn read(
         }
     }
     refuse_sparse_vectors(&first.table, &columns)?;
-    let columns = name_categories(surveys, columns, wanted, left_out)?;
+    let columns = name_categories(surveys, columns, wanted, texts, left_out)?;
     for (column, position) in columns.iter().zip(positions(&first.table, &columns)) {
         position.filter(|_| column.kind == ColumnKind::Number).into_iter().for_each(|at| first.report_twins(at));
     }
@@ -64,18 +67,19 @@ pub fn units(survey: &Survey, columns: &[Column]) -> BTreeMap<String, String> {
     columns.iter().filter_map(unit).collect()
 }
 
-/// Reads the `columns` of an earlier model. None of them may be `taken` as the target, the id or the group, or be
+/// Reads the cells of an earlier model's `input`. None of them may be `taken` as the target, the id or the group, or be
 /// ignored.
 pub fn read_like(
     surveys: &[Survey],
-    columns: &[Column],
+    input: &Input,
     style: &TableStyle,
     taken: &[usize],
     left_out: &mut LeftOut,
 ) -> Result<Rows> {
     let table = &surveys[0].table;
+    let columns = input.columns();
     require_columns(table, columns)?;
-    let used: HashSet<_> = columns.iter().filter_map(|column| table.find(&column.name)).collect();
+    let used: HashSet<_> = input.column_names().filter_map(|name| table.find(name)).collect();
     for (position, name) in table.header.iter().enumerate() {
         match (used.contains(&position), taken.contains(&position)) {
             (true, true) => return table.refuse(format!("the model reads {}; give it no other role", quote(name))),
@@ -103,12 +107,12 @@ pub fn encode(surveys: &[Survey], columns: &[Column], style: &TableStyle) -> Res
     Ok(Rows { columns: columns.len(), values })
 }
 
-/// Collects the names of each category column. A column whose values hardly repeat is free text or ids, and is left
-/// out.
+/// Collects the names of each category column. A column whose values hardly repeat is free text or ids.
 fn name_categories(
     surveys: &[Survey],
     columns: Vec<Column>,
     wanted: &[String],
+    mut texts: Option<&mut Vec<String>>,
     left_out: &mut LeftOut,
 ) -> Result<Vec<Column>> {
     let mut spellings: Vec<Spellings> = columns.iter().map(|_| Spellings::default()).collect();
@@ -136,6 +140,13 @@ fn name_categories(
             let distinct = spellings.distinct();
             let total = spellings.total();
             let hardly_repeats = distinct == total || (distinct > 20 && 2 * distinct > total);
+            let first = &surveys[0].table;
+            let is_declared = first.find(&column.name).is_some_and(|position| first.declares_categories(position));
+            let is_text = (hardly_repeats || !is_declared) && is_free_text(&column.name, &spellings, hardly_repeats);
+            if let Some(texts) = texts.as_mut().filter(|_| is_text) {
+                texts.push(column.name);
+                return None;
+            }
             if distinct > limits::LEVELS || (hardly_repeats && !wanted.contains(&column.name)) {
                 left_out.add(&column.name, FREE_TEXT);
                 if let Some(unit) = unknown_unit(&spellings) {

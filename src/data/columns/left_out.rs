@@ -1,14 +1,14 @@
 //! Records which columns training leaves out, and tells the user why.
 
 use crate::Result;
-use crate::data::dataset::{Column, Skipped};
+use crate::data::dataset::Skipped;
 use crate::data::io::Source;
 use crate::data::strings::{list, quote};
 use crate::notices::{note, warning};
 use crate::settings::{TEXT, TEXT_COLUMN};
 
-/// The reason for leaving out a column of text that is not categorical. The `text` setting could still use it.
-pub const FREE_TEXT: &str = "free text or identifiers, with too many different values";
+/// The reason for leaving out a column of words that is neither categories nor free text. The `text` setting could still use it.
+pub const FREE_TEXT: &str = "identifiers or codes, with too many different values";
 
 /// The reason for leaving out a column that would flatter the score and be missing in use. It is given as a warning.
 pub const OTHER_RESULT: &str = "nearly all unlabeled rows lack it, so it seems to be another result, not an input";
@@ -32,12 +32,12 @@ impl LeftOut {
         self.0.iter().filter(|(reason, _)| *reason == FREE_TEXT).flat_map(|(_, columns)| columns)
     }
 
-    /// Logs the notes and lists the columns. If no column is `remaining`, the data is refused instead.
-    pub fn report(&self, source: &Source, remaining: &[Column]) -> Result<Vec<Skipped>> {
+    /// Logs the notes and lists the columns. Without any input, the data is refused instead.
+    pub fn report(&self, source: &Source, has_inputs: bool) -> Result<Vec<Skipped>> {
         let notes = self.0.iter().map(|(reason, columns)| {
             format!("left out column{} {}: {reason}", if columns.len() == 1 { "" } else { "s" }, list(columns))
         });
-        if remaining.is_empty() {
+        if !has_inputs {
             let why: String = notes.map(|note| format!(" ({note})")).collect();
             let remedy = match &Vec::from_iter(self.free_text())[..] {
                 [] => "add one of numbers, dates or categories".into(),

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::left_out::{OTHER_RESULT, ROW_NUMBERS};
 use super::{LeftOut, repeats_target};
-use crate::data::dataset::{Column, ColumnKind, Dataset, Examples, Input, Labels, Purpose, Rows};
+use crate::data::dataset::{Column, ColumnKind, Dataset, Examples, Input, Labels, Purpose, Rows, Texts};
 use crate::data::strings::{is_any, quote};
 use crate::notices::warning;
 use crate::settings::IGNORE;
@@ -78,6 +78,20 @@ pub fn prune(
         keep.push(reason.is_none());
     }
     retain_columns(columns, rows, &keep);
+}
+
+/// Removes the columns of texts that no labeled row fills, and those that only labeled rows do, such as a resolution.
+pub fn prune_texts(columns: &mut Vec<(String, Texts)>, labels: &Labels, purpose: Purpose, left_out: &mut LeftOut) {
+    let [labeled, unlabeled] = [true, false].map(|is_labeled| labels.indices(is_labeled));
+    columns.retain(|(name, texts)| {
+        let value = |i: usize| if texts.text(i).is_empty() { f64::NAN } else { 0.0 };
+        let judge_by_labels = purpose != Purpose::Suggesting && !labeled.is_empty();
+        let is_blank = judge_by_labels && labeled.iter().all(|&i| value(i).is_nan());
+        let is_result = is_only_known_with_labels(&labeled, &unlabeled, value);
+        let reason =
+            is_blank.then_some("constant or missing in all labeled rows").or(is_result.then_some(OTHER_RESULT));
+        reason.inspect(|reason| left_out.add(name, reason)).is_none()
+    });
 }
 
 /// Whether nine in ten unlabeled rows lack a column that most labeled rows have, and too many of them for chance.

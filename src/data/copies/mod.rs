@@ -5,6 +5,7 @@
 
 pub(crate) mod compared;
 mod images;
+mod mixed;
 mod recordings;
 mod rows;
 mod search;

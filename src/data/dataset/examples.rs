@@ -6,7 +6,7 @@ use std::fmt;
 use strum::{EnumIter, IntoEnumIterator};
 
 use super::field::Field;
-use super::{ImageSize, Images, Input, Labels, Recordings, Rows, Texts};
+use super::{ImageSize, Images, Input, Labels, Mixed, Recordings, Rows, Texts};
 use crate::Result;
 
 /// Examples of one kind.
@@ -21,6 +21,8 @@ pub enum Examples {
     Texts(Texts),
     /// Series or sounds of any length.
     Recordings(Recordings),
+    /// Rows of a table that has free text.
+    Mixed(Mixed),
 }
 
 /// `each_field!(examples, field => body)` is a `match` with the same body for every kind of field. Each layer uses it
@@ -35,7 +37,7 @@ macro_rules! each_field {
         }
     };
     ($examples:expr, $variant:ident($field:ident) => $body:expr) => {
-        each_field!([Rows, Images, Texts, Recordings] $examples, $variant($field) => $body)
+        each_field!([Rows, Images, Texts, Recordings, Mixed] $examples, $variant($field) => $body)
     };
     ($examples:expr, $field:ident => $body:expr) => {
         each_field!($examples, _variant($field) => $body)

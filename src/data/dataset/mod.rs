@@ -10,6 +10,7 @@ mod form;
 mod images;
 mod keep_labels;
 mod loudness;
+mod mixed;
 mod numbers;
 mod origin;
 mod originals;
@@ -23,6 +24,7 @@ mod signal;
 mod statistics;
 mod style;
 mod tables;
+mod tags;
 pub(crate) mod target;
 mod texts;
 mod word_rules;
@@ -38,6 +40,8 @@ pub(crate) use field::Content;
 pub use form::{Form, NewCell};
 pub use images::Images;
 pub use keep_labels::KeepLabels;
+pub use mixed::Mixed;
+pub(crate) use mixed::TextField;
 pub use origin::{Origin, Skipped};
 pub(crate) use originals::{AddedLabel, Match, Originals, Written};
 pub use pixels::Pixels;
@@ -50,7 +54,7 @@ pub use rows::Rows;
 pub use schema::{Column, ColumnKind, ImageSize, Input, Schema, SeriesColumns, numbered_columns};
 pub(crate) use statistics::{mean_and_spread, mean_and_std};
 pub use style::TableStyle;
-pub(crate) use target::{Classes, Numbers, target_of};
+pub(crate) use target::{Classes, Numbers, Tags, target_of};
 pub use target::{Labels, Task};
 pub use texts::Texts;
 pub(crate) use texts::{excerpt, start_of};
@@ -83,8 +87,8 @@ impl Dataset {
             return Err(Error::input(format!("{} examples came with {} labels", examples.len(), labels.len())));
         }
         let input = examples.field().input();
-        let schema =
-            Schema { array_width: Some(input.columns().len()).filter(|&it| it > 0), ..Schema::new(input, classes) };
+        let array_width = Some(input.columns().len()).filter(|&it| it > 0);
+        let schema = Schema { array_width, task: labels.stated_task(), ..Schema::new(input, classes) };
         Ok(Self::with_schema(schema, examples, labels))
     }
 

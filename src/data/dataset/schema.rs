@@ -1,6 +1,7 @@
 //! What a model knows about its data. Saved models hold these types as JSON, so their serialised names must never
 //! change.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -19,6 +20,9 @@ pub struct Schema {
     pub target: Option<String>,
     /// The class names, sorted (numbers by value); `None` for regression.
     pub classes: Option<Vec<String>>,
+    /// The classes that the user has listed, each with its description, which may be empty.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) descriptions: BTreeMap<String, String>,
     /// The task, where the presence of `classes` does not imply it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(in crate::data) task: Option<Task>,
@@ -54,6 +58,7 @@ impl Schema {
             input,
             target: None,
             classes,
+            descriptions: BTreeMap::new(),
             task: None,
             id: None,
             group: None,
@@ -102,6 +107,13 @@ pub enum Input {
     Sounds {
         /// The samples in a second, which every file is converted to.
         sample_rate: u32,
+    },
+    /// A row with free text.
+    Mixed {
+        /// The columns of numbers, dates and categories. There may be none.
+        columns: Vec<Column>,
+        /// The names of the columns of texts.
+        texts: Vec<String>,
     },
 }
 

@@ -18,6 +18,8 @@ pub enum Task {
     Regression,
     /// One of several classes.
     Classification,
+    /// Any number of classes at once.
+    Tags,
 }
 
 /// The type that stands for a task. Each layer uses this once, to reach the trait that it asks of all kinds of target.
@@ -26,6 +28,7 @@ macro_rules! target_of {
         match $task {
             $crate::data::Task::Regression => &$crate::data::Numbers,
             $crate::data::Task::Classification => &$crate::data::Classes,
+            $crate::data::Task::Tags => &$crate::data::Tags,
         }
     };
 }
@@ -33,6 +36,7 @@ pub(crate) use target_of;
 
 pub(crate) struct Numbers;
 pub(crate) struct Classes;
+pub(crate) struct Tags;
 
 /// What is known of a kind of target before any label is read.
 pub(crate) trait Target {
@@ -48,7 +52,8 @@ impl Task {
 
     /// The names of all tasks, as a phrase.
     pub(crate) fn choices() -> String {
-        Vec::from_iter(Self::VARIANTS.iter().map(Self::to_string)).join(" or ")
+        let names = Vec::from_iter(Self::VARIANTS.iter().map(Self::to_string));
+        format!("{} or {}", names[..names.len() - 1].join(", "), names[names.len() - 1])
     }
 
     /// The task of a schema that does not state its task.
@@ -74,6 +79,8 @@ pub enum Labels {
     Classes(Vec<Option<u32>>),
     /// Regression targets, all finite.
     Values(Vec<Option<f64>>),
+    /// For each example, the indices of its tags among the classes, ascending. An empty list is a label too.
+    Tags(Vec<Option<Vec<u32>>>),
 }
 
 /// What reading and checking need to know of labels of one form. `classes` are the names that the schema has.
@@ -120,6 +127,7 @@ impl Labels {
         match self {
             Self::Classes(classes) => classes,
             Self::Values(values) => values,
+            Self::Tags(sets) => sets,
         }
     }
 
@@ -127,6 +135,7 @@ impl Labels {
         match self {
             Self::Classes(classes) => Self::Classes(examples.iter().map(|&i| classes[i]).collect()),
             Self::Values(values) => Self::Values(examples.iter().map(|&i| values[i]).collect()),
+            Self::Tags(sets) => Self::Tags(examples.iter().map(|&i| sets[i].clone()).collect()),
         }
     }
 
@@ -134,6 +143,7 @@ impl Labels {
         match self {
             Self::Classes(classes) => classes[example] = None,
             Self::Values(values) => values[example] = None,
+            Self::Tags(sets) => sets[example] = None,
         }
     }
 
@@ -150,6 +160,20 @@ impl Labels {
     /// The label of example `i`, if it is a class.
     pub(crate) fn class(&self, i: usize) -> Option<u32> {
         if let Self::Classes(classes) = self { classes[i] } else { None }
+    }
+
+    /// The classes that example `i` has: its one class, or its tags. `None` if it is unlabeled, or has a number.
+    pub(crate) fn classes(&self, i: usize) -> Option<&[u32]> {
+        match self {
+            Self::Classes(classes) => classes[i].as_ref().map(std::slice::from_ref),
+            Self::Tags(sets) => sets[i].as_deref(),
+            Self::Values(_) => None,
+        }
+    }
+
+    /// The task, unless the presence of classes implies it.
+    pub(in crate::data) fn stated_task(&self) -> Option<Task> {
+        matches!(self, Self::Tags(_)).then_some(Task::Tags)
     }
 
     /// The label of example `i`, if it is a number.

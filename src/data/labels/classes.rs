@@ -25,7 +25,7 @@ impl ReadsLabels for Classes {
             let problem = format!("{} classes are over the limit of {}", spellings.distinct(), limits::CLASSES);
             return source.refuse(format!("{problem}; check that the target is the right column"));
         }
-        let classes = spellings.into_names("the labels", &options.notation);
+        let classes = options.with_listed(spellings);
         note!("task", format!("task: classification, with {} classes", classes.len()));
         doubts::report_lists(&classes);
         let labels = to_classes(raw, &classes, are_numbers);

@@ -7,7 +7,7 @@ use crate::data::columns::{Wild, missing_code, wild_values};
 use crate::data::dataset::Labels;
 use crate::data::strings::{Notation, Qualifier, fold, quote};
 use crate::notices::{command, note, warning};
-use crate::settings::MISSING;
+use crate::settings::{MISSING, TASK_TAGS};
 
 const MOST_NAMED: usize = 5;
 
@@ -95,7 +95,7 @@ pub fn report_lists(classes: &[String]) {
         warning!(
             "classes_like_lists",
             format!("{finding}, and each is learned as a class of its own"),
-            "keep one class, or train once for each"
+            format!("to predict each of them, pass {TASK_TAGS}")
         );
     }
 }

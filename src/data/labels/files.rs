@@ -106,14 +106,15 @@ impl LabelFiles<'_> {
     }
 
     fn open_table(&self, file: &Source, named: Option<&[String; 2]>) -> Result<Table> {
+        let names = named.map_or(usual_names(), |[id, label]| vec![id, label]);
         let options = TableOptions {
+            whole_lists: names.iter().map(|&name| name.into()).collect(),
             no_header: named.is_some_and(|names| names.iter().all(|name| name.parse::<usize>().is_ok())),
             notation: self.notation.clone(),
             percent_columns: (!self.shows_percent).then(Vec::new),
             ..TableOptions::default()
         };
-        Table::open(file, &options, &named.map_or(usual_names(), |[id, label]| vec![id, label]))
-            .map(allowing_short_rows)
+        Table::open(file, &options, &names).map(allowing_short_rows)
     }
 
     /// Whether the file is an audit of several targets.

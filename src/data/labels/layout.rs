@@ -11,7 +11,7 @@ use crate::{Error, Result};
 const FILE_NAMES: &[&str] =
     &["file", "filename", "filepath", "path", "image", "image_name", "image_path", "image_id", "img", "external_id"];
 const LABEL_NAMES: &[&str] =
-    &["labels", "class", "class_name", "choice", "category", "target", "sentiment", "annotation", "tag", "y"];
+    &["labels", "class", "class_name", "choice", "category", "target", "sentiment", "annotation", "tag", "tags", "y"];
 pub const GROUP: &str = "group";
 /// The column in which `scant label` says how each example was picked.
 pub const PICKED: &str = "picked";

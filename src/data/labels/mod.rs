@@ -15,6 +15,7 @@ mod merging;
 mod numbers;
 mod page_file;
 mod raw;
+mod tags;
 pub mod target;
 
 pub use exact_id::{EXACT_ID, exact_prefix};

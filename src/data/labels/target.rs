@@ -4,10 +4,11 @@ use std::collections::HashSet;
 
 use super::RawLabels;
 use super::raw::{Meaning, RawLabel};
+pub(in crate::data) use super::tags::are_lists;
 use crate::data::columns::Levels;
 use crate::data::dataset::{Censored, Labels, Schema, Task, target_of};
 use crate::data::io::Source;
-use crate::data::strings::{Notation, quote};
+use crate::data::strings::{NameIndex, Notation, Spellings, quote};
 use crate::notices::warning;
 use crate::settings::{LABELS, TASK_CLASSIFICATION, TASK_REGRESSION};
 use crate::{Error, Result};
@@ -41,7 +42,8 @@ pub fn choose_task(source: &Source, raw: &RawLabels, task: Option<Task>, needs_t
     if numbers.is_empty() && words.is_empty() {
         return source.refuse(format!("no example has a label; fill in some, or give labels with {LABELS}"));
     }
-    if let Some(task) = task.or(raw.are_classes.then_some(Task::Classification)) {
+    let implied = || if are_lists(raw) { Some(Task::Tags) } else { raw.are_classes.then_some(Task::Classification) };
+    if let Some(task) = task.or_else(implied) {
         return Ok(task);
     }
     let values = numbers.iter().map(|value| value.to_bits()).collect::<HashSet<_>>().len();
@@ -84,6 +86,17 @@ pub(crate) struct LabelOptions<'a> {
     pub keeps_limits: bool,
     /// The schema of an earlier model of the same target.
     pub earlier: Option<&'a Schema>,
+    /// The classes that the user has listed. They need no label.
+    pub listed: &'a [String],
+}
+
+impl LabelOptions<'_> {
+    /// The names of the classes: those that the labels spell, and the listed ones that no label has.
+    pub(super) fn with_listed(&self, mut spellings: Spellings) -> Vec<String> {
+        let of_labels = NameIndex::new(&Vec::from_iter(spellings.texts()));
+        self.listed.iter().filter(|name| !of_labels.has_one_like(name)).for_each(|name| spellings.add(name));
+        spellings.into_names("the labels", &self.notation)
+    }
 }
 
 /// How a kind of target is read from labels as they are written. The marks for "no label" are gone by then.

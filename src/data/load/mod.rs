@@ -1,11 +1,13 @@
 //! Puts formats, columns and labels together. [`load()`] reads a whole data set for training, with one file here for
 //! each kind of example, and a [`Reader`] streams data for a trained model. The options of both are in `options.rs`.
 
+mod class_list;
 mod clues;
 mod files;
 mod image_store;
 mod images;
 mod listing;
+mod mixed;
 mod numbers;
 mod options;
 mod originals;
@@ -56,7 +58,8 @@ pub fn load(source: &Source, options: &ReadOptions) -> Result<Dataset> {
         });
     };
     let mut data = kind.readable().load(found)?;
-    data.schema.task = options.wanted_task().filter(|&task| task != data.schema.task() && !data.labeled().is_empty());
+    data.schema.task = data.labels.stated_task();
+    data.schema.descriptions = options.descriptions_of(data.schema.class_names())?;
     data.clues.has_no_groups = options.has_no_groups();
     if options.has_no_order() {
         data.clues.order = OrderChoice::None;

@@ -43,7 +43,7 @@ pub fn settle_codes(source: &Source, mut raw: RawLabels, data: &mut Dataset, opt
     );
     raw.remove_marks(Some(Task::Classification), None);
     data.unlabeled().into_iter().for_each(|hidden| raw.labels[hidden] = None);
-    let ReadLabels { labels, classes, .. } = Classes.for_training(source, &raw, &options.label_options())?;
+    let ReadLabels { labels, classes, .. } = Classes.for_training(source, &raw, &options.label_options(&[]))?;
     data.labels = labels;
     data.schema.classes = classes;
     data.schema.style.label_marks = raw.marks;

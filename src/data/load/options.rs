@@ -28,7 +28,7 @@ impl fmt::Debug for Progress {
 pub struct ReadOptions {
     /// The column to predict.
     pub target: Option<String>,
-    /// The column of texts to learn from, in place of all other columns.
+    /// The column of texts to learn from, or several like `A,B`, in place of all other columns.
     pub text: Option<String>,
     /// Label files: tables with the columns `id` and `label`, or lists with one label per example, which are IDX or
     /// `.npy` files or come from [`Source::labels`].
@@ -88,6 +88,10 @@ pub struct ReadOptions {
     /// For a long table of series: the column that names each row's recording. `order` then names the column of steps,
     /// and the other numbers are channels.
     pub series: Option<String>,
+    /// Classes or tags, which need no label. A pretrained encoder of texts learns from their names.
+    pub classes: Vec<String>,
+    /// A table of such classes, with the columns `class` and `description`.
+    pub class_file: Option<Source>,
 }
 
 /// The value of the settings `group` and `order` that names no column.

@@ -134,7 +134,7 @@ fn read_labels(source: &Source, stream: &dyn Stream, schema: &Schema, options: &
     let has_files = !options.labels.is_empty();
     // A model that got its labels from label files or folder names has no target column. A column called `label` then
     // serves, unless it is one of the model's inputs. Texts may always have their labels there.
-    let is_input = schema.input.columns().iter().any(|column| fold(&column.name) == LABEL);
+    let is_input = schema.input.column_names().any(|name| fold(name) == LABEL);
     let may_be_label = schema.target.is_none() || schema.input.columns().is_empty();
     let names = [schema.target.as_deref(), (may_be_label && !is_input).then_some(LABEL)];
     let target = survey.and_then(|survey| names.iter().flatten().find_map(|name| survey.table.find(name)));

@@ -31,7 +31,8 @@ impl Roles {
         let of_model = options.like.iter().flat_map(|schema| [&schema.target, &schema.id, &schema.group]);
         let named = [&options.target, &options.id, &options.series].into_iter().chain(of_model).flatten();
         let named = named.chain(options.group_column()).chain(options.order_column());
-        named.chain(&options.ignore).chain(&options.categories).map(|name| name.trim()).collect()
+        let named = named.chain(&options.ignore).chain(&options.categories).map(String::as_str);
+        named.chain(options.text.iter().flat_map(|names| names.split(','))).map(str::trim).collect()
     }
 
     pub fn find(table: &Table, options: &ReadOptions) -> Result<Self> {
@@ -50,7 +51,12 @@ impl Roles {
         let mut taken =
             ignored.map(|name| table.require(name, &format!("for {IGNORE}"))).collect::<Result<Vec<_>>>()?;
         taken.extend([id, group].into_iter().flatten());
-        if target.is_none() && options.labels.is_empty() && options.purpose == Purpose::Training {
+
+        if target.is_none()
+            && options.labels.is_empty()
+            && options.purpose == Purpose::Training
+            && !options.lists_classes()
+        {
             return table
                 .refuse(format!("name the column to predict with {TARGET}; there are {}", list(&table.header)));
         } else if let Some(target) = target.filter(|&target| taken.contains(&target) || order == Some(target)) {

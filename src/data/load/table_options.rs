@@ -36,6 +36,10 @@ impl ReadOptions {
         if self.model_of_labels().is_none() {
             of_model.percent_columns.iter_mut().for_each(|columns| columns.extend(self.target.clone()));
         }
+        // A name with commas may be that of one column, or of several.
+        let targets = self.target.iter().flat_map(|names| names.split(',').chain([names.as_str()]));
+        let other_targets = self.ignore.iter().map(String::as_str);
+        of_model.whole_lists.extend(targets.chain(other_targets).map(|name| name.trim().to_owned()));
         let sheet = self.sheet.clone();
         let categories = self.categories.clone();
         TableOptions { sheet, categories, no_header: self.no_header, notation: self.notation(), ..of_model }
@@ -46,8 +50,9 @@ impl ReadOptions {
         TableOptions { sheet: None, numbered_like: numbered, ..self.table_options() }
     }
 
-    pub(super) fn label_options(&self) -> LabelOptions<'_> {
+    pub(super) fn label_options<'a>(&'a self, listed: &'a [String]) -> LabelOptions<'a> {
         LabelOptions {
+            listed,
             notation: self.notation(),
             keeps_limits: !self.labels_as_written,
             earlier: self.model_of_labels(),
@@ -100,6 +105,7 @@ fn for_model(schema: &Schema, no_header: bool) -> TableOptions {
         numbered_like: width.map(|width| NumberedColumns { width, target }),
         notation: Notation::new(missing),
         percent_columns: Some(inputs.chain(labels).collect()),
+        whole_lists: vec![schema.target.clone().unwrap_or("label".into())],
         ..TableOptions::default()
     }
 }

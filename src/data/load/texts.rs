@@ -85,7 +85,8 @@ fn load_text_folder(folder: Folder, options: &ReadOptions) -> Result<Dataset> {
         ids.extend(added_ids(source, stream.folder(), stream.count()));
     }
     let originals = originals::of_text_files(&folder, &added);
-    let raw = folder_labels(&folder, &ids, originals, &options.label_files(), options.purpose == Purpose::Training)?;
+    let needs_labels = options.purpose == Purpose::Training && !options.lists_classes();
+    let raw = folder_labels(&folder, &ids, originals, &options.label_files(), needs_labels)?;
     let mut streams = Vec::from_iter([TextStream::of_folder(folder)].into_iter().chain(added));
     let (texts, is_read) = read_all(source, &mut streams, options)?;
     if let Some(folder) = streams[0].folder() {

@@ -9,6 +9,7 @@ use crate::data::io::Source;
 use crate::data::labels::target::ReadLabels;
 use crate::data::labels::{RawLabels, doubts, target};
 use crate::data::strings::quote;
+use crate::settings::{CLASSES, TASK_REGRESSION};
 
 /// Removes the marks for "no label". Gives the task, or `None` if there are no labels and the purpose needs none. With
 /// `needs_task`, labels that are whole numbers are refused unless the options name the task.
@@ -18,6 +19,8 @@ pub fn task_of(source: &Source, raw: &mut RawLabels, options: &ReadOptions, need
         raw.remove_marks(wanted, options.model_of_labels());
     }
     let has_task = options.purpose == Purpose::Training || !raw.is_blank();
+    // Taken as it is written, a list is the name of a class.
+    let wanted = wanted.or((options.labels_as_written && target::are_lists(raw)).then_some(Task::Classification));
     has_task.then(|| target::choose_task(source, raw, wanted, needs_task)).transpose()
 }
 
@@ -29,10 +32,18 @@ pub fn visible_labels(
     options: &ReadOptions,
     needs_task: bool,
 ) -> Result<ReadLabels> {
-    let Some(task) = task_of(source, raw, options, needs_task)? else {
+    let listed = Vec::from_iter(options.listed_classes()?.into_iter().map(|(name, _)| name));
+    if !listed.is_empty() && options.task.is_some_and(Task::is_numeric) {
+        return source.refuse(format!("{CLASSES} and {TASK_REGRESSION} contradict each other; leave one out"));
+    }
+    raw.are_classes |= !listed.is_empty();
+    let of_list = options.wanted_task().unwrap_or(Task::Classification);
+    let needs_no_label = !listed.is_empty() && raw.is_blank();
+    let task = if needs_no_label { Some(of_list) } else { task_of(source, raw, options, needs_task)? };
+    let Some(task) = task else {
         return Ok(ReadLabels { labels: Labels::none(raw.labels.len()), classes: None, censored: Censored::default() });
     };
-    let mut visible = task.reader().for_training(source, raw, &options.label_options())?;
+    let mut visible = task.reader().for_training(source, raw, &options.label_options(&listed))?;
     if let Some(keep) = options.keep_labels {
         visible.labels.keep(keep, options.seed)?;
     }
@@ -42,7 +53,7 @@ pub fn visible_labels(
     let are_alike = labeled.iter().all(|&i| list.bits(i) == list.bits(labeled[0]));
     let first = labeled.first().and_then(|&i| list.text(i, visible.classes.as_deref().unwrap_or_default()));
     let only_label = first.filter(|_| are_alike).map(|label| if task.is_numeric() { label } else { quote(&label) });
-    if let Some(only) = only_label.filter(|_| options.purpose != Purpose::Suggesting) {
+    if let Some(only) = only_label.filter(|_| options.purpose != Purpose::Suggesting && listed.len() < 2) {
         return source.refuse(format!("every label is {only}; label examples with at least two different values"));
     }
     doubts::report_wild(raw, &visible.labels);

@@ -1,6 +1,7 @@
 //! Texts as a pretrained transformer reads them: windows of the tokens of its own tokenizer.
 
 use std::fmt;
+use std::ops::Range;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -87,13 +88,19 @@ impl Tokens {
     /// About how many tokens the windows of example `i` have in all, without running the tokenizer.
     pub(crate) fn estimate(&self, examples: &Examples, i: usize) -> usize {
         const BYTES_PER_TOKEN: usize = 4;
-        let bytes = examples.get::<Texts>().map_or(0, |texts| texts.text(i).len());
-        (bytes / BYTES_PER_TOKEN).min(self.most_read()) + self.window() - self.room()
+        let of_text = |text: &str| (text.len() / BYTES_PER_TOKEN).min(self.most_read()) + self.window() - self.room();
+        examples.text_columns().iter().map(|texts| of_text(texts.text(i))).sum()
     }
 
     /// The mean of [`Self::estimate`] over all examples.
     pub(crate) fn mean_estimate(&self, examples: &Examples) -> usize {
         (0..examples.len()).map(|i| self.estimate(examples, i)).sum::<usize>() / examples.len().max(1)
+    }
+
+    /// The positions of the prefix's tokens in a window.
+    pub(crate) fn prefix_positions(&self) -> Range<usize> {
+        let prefix = ids(&self.tokenizer, self.settings.prefix.trim(), false).map_or(0, |tokens| tokens.len());
+        self.opening.len() - prefix..self.opening.len()
     }
 
     pub(crate) fn vocabulary(&self) -> usize {
@@ -117,10 +124,11 @@ impl Tokens {
 
     /// How many of these examples are texts that are too long for all their tokens to be read.
     pub(crate) fn count_partly_read(&self, examples: &Examples) -> usize {
-        let Examples::Texts(texts) = examples else { return 0 };
         let is_too_long =
             |text: &str| text.len() > self.most_read() && self.of(text).is_ok_and(|all| all.len() > self.most_read());
-        (0..texts.len()).into_par_iter().filter(|&i| is_too_long(texts.text(i))).count()
+        let of_column =
+            |texts: &Texts| (0..texts.len()).into_par_iter().filter(|&i| is_too_long(texts.text(i))).count();
+        examples.text_columns().iter().map(of_column).sum()
     }
 
     /// The note that `count` texts are only partly read, unless `count` is 0.

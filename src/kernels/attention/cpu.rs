@@ -9,11 +9,17 @@ use crate::kernels::simd::{MAX_LANES, Math, Scratch, Vector, vectorised};
 
 const QUERIES_PER_JOB: usize = 16 * TILE_ROWS;
 
-pub(super) fn forward(attention: Attention, projections: &Buffer, result: &Buffer) -> Result<()> {
+pub(super) fn forward(
+    attention: Attention,
+    projections: &Buffer,
+    biases: Option<&Buffer>,
+    result: &Buffer,
+) -> Result<()> {
     let shape = attention.shape();
     let width = attention.width();
     let call = result.gpu().call("attention/forward", &shape).flops(attention.flops());
-    call.run([projections], [result], |cpu, [projections], [mut rest]| {
+    let distances = 2 * attention.reach + 1;
+    call.run([projections, biases.unwrap_or(projections)], [result], |cpu, [projections, of_heads], [mut rest]| {
         let mut jobs = Vec::new();
         let mut sequence = Strided::row_major(projections, 3 * width);
         for &len in attention.lengths {
@@ -24,20 +30,29 @@ pub(super) fn forward(attention: Attention, projections: &Buffer, result: &Buffe
                 (
                     [sequence.at(first, column), sequence.at(0, width + column), sequence.at(0, 2 * width + column)],
                     len,
+                    biases.map(|_| (first, &of_heads[column / attention.head_width * distances..][..distances])),
                     part,
                 )
             }));
             sequence = sequence.at(len, 0);
         }
         rest.fill(0.0);
-        cpu.each_if_large(attention.flops() / FLOPS_PER_CYCLE, jobs, |(inputs, len, part)| {
-            attend(cpu, inputs, len, attention.scale(), part);
+        cpu.each_if_large(attention.flops() / FLOPS_PER_CYCLE, jobs, |(inputs, len, biases, part)| {
+            attend(cpu, inputs, len, biases, attention.scale(), part);
         });
     })
 }
 
-/// Fills `result` for as many queries as it has rows, each of which sees `len` keys.
-fn attend(cpu: &Cpu, [queries, keys, values]: [Strided; 3], len: usize, scale: f32, result: Region) {
+/// Fills `result` for as many queries as it has rows, each of which sees `len` keys. `biases` has the position of the first
+/// query, and the head's bias for each distance.
+fn attend(
+    cpu: &Cpu,
+    [queries, keys, values]: [Strided; 3],
+    len: usize,
+    biases: Option<(usize, &[f32])>,
+    scale: f32,
+    result: Region,
+) {
     let rows = result.rows();
     let stride = len.next_multiple_of(MAX_LANES);
     let mut scratch = Scratch::take();
@@ -51,6 +66,13 @@ fn attend(cpu: &Cpu, [queries, keys, values]: [Strided; 3], len: usize, scale: f
         result: Region::new(scores, [rows, len], stride),
     };
     similarities.multiply(cpu);
+    if let Some((first, biases)) = biases {
+        let reach = biases.len() / 2;
+        for (query, row) in (first..).zip(scores.chunks_exact_mut(stride)) {
+            let bias = |key: usize| biases[(key + reach).saturating_sub(query).min(2 * reach)];
+            row[..len].iter_mut().enumerate().for_each(|(key, score)| *score += bias(key));
+        }
+    }
     vectorised!(cpu, softmax_rows(scores, len, stride));
     let weights = Strided::row_major(scores, stride).into();
     Block { left: weights, first_row: 0, right: values, terms: 0..len, finish: Finish::NONE, result }.multiply(cpu);

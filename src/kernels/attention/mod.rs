@@ -20,18 +20,21 @@ pub(crate) struct Attention<'a> {
     pub head_width: usize,
     /// The tokens of each sequence, none of them 0. Any tokens after the last sequence are padding.
     pub lengths: &'a [usize],
+    /// The greatest distance between two tokens that has a bias of its own.
+    pub reach: usize,
 }
 
 impl Attention<'_> {
     /// From each token's queries, keys and values, `[tokens, 3 * width]`, to `[tokens, width]`. Padding gets zeros.
-    pub fn forward(self, projections: &Buffer) -> Result<Buffer> {
+    /// `biases` are `[heads, 2 * reach + 1]`.
+    pub fn forward(self, projections: &Buffer, biases: Option<&Buffer>) -> Result<Buffer> {
         within_limit(
             "attention, in tokens of one sequence,",
             self.lengths.iter().copied().max().unwrap_or(0),
             MAX_LOOP,
         )?;
         let result = projections.gpu().alloc(self.tokens * self.width())?;
-        on_backend!(result.gpu(), forward(self, projections, &result))?;
+        on_backend!(result.gpu(), forward(self, projections, biases, &result))?;
         Ok(result)
     }
 

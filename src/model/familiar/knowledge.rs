@@ -14,6 +14,8 @@ pub enum Familiar {
     Images(KnownFeatures),
     Recordings(KnownRecordings),
     Texts(KnownWords),
+    /// The words are kept only if the model reads texts, and nearly every row had some.
+    Mixed(KnownColumns, Option<KnownWords>),
 }
 
 /// Up to `most` random examples, no two of them copies. A copy would make its twin look familiar, and so set a

@@ -11,7 +11,7 @@ impl Predictor<'_> {
     pub(super) fn known_features(&self, data: &Dataset) -> Result<Option<KnownFeatures>> {
         let chosen = different_examples(data, KnownFeatures::REFERENCES);
         let mut features = Vec::new();
-        self.blend(&data.examples, &chosen, Some(&mut features))?;
+        self.outputs(self.own_blend(), &data.examples, &chosen, Some(&mut features))?;
         Ok(KnownFeatures::fit(&features, self.model.trunk.as_ref().map_or(1, Frozen::stages)))
     }
 

@@ -2,6 +2,7 @@
 
 mod encoded;
 mod images;
+mod mixed;
 mod recordings;
 mod rows;
 mod texts;

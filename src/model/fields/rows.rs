@@ -1,6 +1,7 @@
 //! A row is judged familiar or not by its cells. The cells also choose the row's blend, and may widen its interval.
 
 use super::widening::widen;
+use crate::Result;
 use crate::data::{Dataset, Examples, Rows, SplitKind};
 use crate::gpu::Gpu;
 use crate::metrics::Estimate;
@@ -9,7 +10,6 @@ use crate::model::calibration::Predictions;
 use crate::model::familiar::{Familiar, KnownColumns, KnownSpread};
 use crate::model::predictor::{Cautioned, Familiarity, Predictor};
 use crate::model::saved::Model;
-use crate::{Error, Result};
 
 impl Familiarity for Rows {
     fn learn(&self, model: &mut Model, _: &Gpu, data: &Dataset, independent: usize) -> Result<()> {
@@ -35,9 +35,9 @@ impl Familiarity for Rows {
         let model = predictor.model;
         let mut predictions = predictor.by_kind_of_row(examples, chosen)?;
         if let Some(known) = known_columns(model, self) {
-            let plain = |rows: Rows| {
+            let plain = |rows: Rows, origin: &dyn Fn(usize) -> usize| {
                 let all = Vec::from_iter(0..rows.len());
-                predictor.by_kind_of_row(&Examples::Rows(rows), &all)
+                predictor.by_kind_of_row(&examples.with_cells(rows, origin), &all)
             };
             widen(model, known, self, chosen, &mut predictions, plain)?;
         }
@@ -53,7 +53,7 @@ impl Familiarity for Rows {
 
 /// What the model knows of its columns. `None` if it stores nothing, or the rows have another number of columns.
 fn known_columns<'a>(model: &'a Model, rows: &Rows) -> Option<&'a KnownColumns> {
-    let Some(Familiar::Rows(known)) = &model.familiar else { return None };
+    let Some(Familiar::Rows(known) | Familiar::Mixed(known, _)) = &model.familiar else { return None };
     (rows.columns == model.schema.input.columns().len() && rows.columns > 0).then_some(known)
 }
 
@@ -77,8 +77,9 @@ impl Predictor<'_> {
         for (other, runners) in novelty.blends.iter().zip(&self.on_device.other_runners) {
             let (positions, own) = served_by(Some(other.split));
             let blend = Blend { members: &other.members, runners, calibration: &other.calibration };
-            let damaged = || Error::input("the model's blends do not fit its columns; train it again");
-            all.replace(&positions, blend.calibrated(&blend.of_rows(examples, &own)?.ok_or_else(damaged)?)?);
+            if !own.is_empty() {
+                all.replace(&positions, self.by_blend(blend, examples, &own, None)?);
+            }
         }
         for ((Estimate { std, split, .. }, &kind), &row) in all.estimates_mut().iter_mut().zip(&splits).zip(chosen) {
             *split = novelty.blend_for(kind).map(|blend| blend.split);

@@ -12,14 +12,15 @@ use crate::model::saved::Model;
 /// The filled-in rows that are predicted at once hold about this many cells.
 const CELLS_AT_ONCE: usize = 1 << 20;
 
-/// Widens the `predictions` for the `chosen` rows. `predict` gives the model's plain predictions for other rows.
+/// Widens the `predictions` for the `chosen` rows. `predict` gives the model's plain predictions for other rows, and is
+/// told which of the `rows` each is made from.
 pub fn widen(
     model: &Model,
     known: &KnownColumns,
     rows: &Rows,
     chosen: &[usize],
     predictions: &mut Predictions,
-    predict: impl Fn(Rows) -> Result<Predictions>,
+    predict: impl Fn(Rows, &dyn Fn(usize) -> usize) -> Result<Predictions>,
 ) -> Result<()> {
     let target = model.schema.task().predicted();
     let cells = |position: usize| rows.row(chosen[position]).iter().zip(&known.0);
@@ -30,7 +31,8 @@ pub fn widen(
             let fill = move |k| cells(position).map(move |it| if is_unknown(it) { it.1.stand_ins[k] } else { *it.0 });
             (0..STAND_INS).flat_map(fill)
         };
-        let guesses = predict(Rows { columns: rows.columns, values: block.iter().flat_map(filled).collect() })?;
+        let filled = Rows { columns: rows.columns, values: block.iter().flat_map(filled).collect() };
+        let guesses = predict(filled, &|row| chosen[block[row / STAND_INS]])?;
         for (index, &position) in block.iter().enumerate() {
             target.pool(predictions, position, &guesses, index * STAND_INS..(index + 1) * STAND_INS);
         }

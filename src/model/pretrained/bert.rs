@@ -1,4 +1,4 @@
-//! The checkpoints of BERT, with the files in which the `sentence-transformers` library says how to use one.
+//! The checkpoints of BERT and its kin, with the files in which the `sentence-transformers` library says how to use one.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,7 @@ use super::transformer::{BlockNames, Converter, read_spec};
 use super::{Family, Pretrained};
 use crate::Result;
 use crate::data::{TokenSettings, Tokens};
-use crate::nn::{BertSpec, WORDS_PER_TABLE};
+use crate::nn::{BertSpec, DISTANCE_BIASES, WORDS_PER_TABLE};
 
 const BLOCKS: BlockNames = BlockNames {
     blocks: "encoder.layer",
@@ -24,6 +24,53 @@ const BLOCKS: BlockNames = BlockNames {
     mlp_norm: "output.LayerNorm",
     scales: None,
 };
+
+/// How a family differs from the others.
+pub(super) struct Kin {
+    /// What the names of its tensors start with, in a model with a classifier on top.
+    prefix: &'static str,
+    blocks: BlockNames,
+    has_token_types: bool,
+    /// The first positions are kept for padding.
+    unused_positions: usize,
+    has_distance_biases: bool,
+}
+
+pub(super) const BERT: Kin =
+    Kin { prefix: "bert", blocks: BLOCKS, has_token_types: true, unused_positions: 0, has_distance_biases: false };
+/// XLM-RoBERTa differs only in its tokenizer.
+pub(super) const ROBERTA: Kin = Kin { prefix: "roberta", unused_positions: 2, ..BERT };
+pub(super) const DISTILBERT: Kin = Kin {
+    prefix: "distilbert",
+    blocks: BlockNames {
+        blocks: "transformer.layer",
+        projections: ["attention.q_lin", "attention.k_lin", "attention.v_lin"],
+        output: "attention.out_lin",
+        attention_norm: "sa_layer_norm",
+        widening: "ffn.lin1",
+        narrowing: "ffn.lin2",
+        mlp_norm: "output_layer_norm",
+        ..BLOCKS
+    },
+    has_token_types: false,
+    ..BERT
+};
+pub(super) const MPNET: Kin = Kin {
+    prefix: "mpnet",
+    blocks: BlockNames {
+        projections: ["attention.attn.q", "attention.attn.k", "attention.attn.v"],
+        output: "attention.attn.o",
+        attention_norm: "attention.LayerNorm",
+        ..BLOCKS
+    },
+    has_token_types: false,
+    unused_positions: 2,
+    has_distance_biases: true,
+};
+
+/// MPNet sorts the distances between tokens into this many buckets, of which the last begins before this reach.
+const DISTANCE_BUCKETS: usize = 32;
+const BIAS_REACH: usize = 128;
 /// This bounds the time that one text can take.
 const MOST_WINDOWS: usize = 32;
 const LONGEST_WINDOW: usize = 512;
@@ -67,15 +114,16 @@ struct Prompts {
     default_prompt_name: Option<String>,
 }
 
-pub(super) fn read(files: &mut Files) -> Result<Pretrained> {
+pub(super) fn read(files: &mut Files, kin: &Kin) -> Result<Pretrained> {
     let blocks = read_spec(files, 1e-12)?;
-    let Config { vocab_size: vocabulary, max_position_embeddings: positions, type_vocab_size } =
-        files.settings("config.json")?;
+    let Config { vocab_size: vocabulary, max_position_embeddings, type_vocab_size } = files.settings("config.json")?;
+    let positions = max_position_embeddings.saturating_sub(kin.unused_positions);
     let modules = modules(files)?;
     let unit = modules.contains_key("Normalize");
     // A plain BERT says nothing of pooling, and gets the mean.
     let pools_first_token = modules.get("Pooling").map_or(Ok(false), |folder| pools_first_token(files, folder))?;
-    let layers = BertSpec { blocks, vocabulary, positions, pools_first_token, unit };
+    let bias_reach = kin.has_distance_biases.then_some(BIAS_REACH);
+    let layers = BertSpec { blocks, vocabulary, positions, pools_first_token, unit, bias_reach, second: None };
     let tokens = read_tokens(files, positions)?;
     if tokens.vocabulary() > vocabulary {
         let cause = format!("its tokenizer has {} tokens, and its config.json {vocabulary}", tokens.vocabulary());
@@ -83,22 +131,41 @@ pub(super) fn read(files: &mut Files) -> Result<Pretrained> {
     }
 
     with_tensors(files, |files, tensors| {
-        let mut converter = Converter::new(files, tensors, "bert");
+        let mut converter = Converter::new(files, tensors, kin.prefix);
         let width = blocks.width;
         let words = converter.take("embeddings.word_embeddings.weight", &[vocabulary, width])?;
         for (index, table) in words.chunks(WORDS_PER_TABLE * width).enumerate() {
             converter.put(&format!("words.{index}"), &[table.len() / width, width], table.to_vec());
         }
-        // Every token has the first token type, so that type's embedding is added to the position embeddings.
-        let types =
-            converter.take("embeddings.token_type_embeddings.weight", &[type_vocab_size.unwrap_or(2), width])?;
-        let places = converter.take("embeddings.position_embeddings.weight", &[positions, width])?;
-        let sums = places.iter().zip(types[..width].iter().cycle()).map(|(place, kind)| place + kind);
-        converter.put("positions", &[positions, width], sums.collect());
+        let mut places = converter.take("embeddings.position_embeddings.weight", &[max_position_embeddings, width])?;
+        if kin.has_token_types {
+            // Every token has the first token type, so that type's embedding is added to the position embeddings.
+            let types =
+                converter.take("embeddings.token_type_embeddings.weight", &[type_vocab_size.unwrap_or(2), width])?;
+            places.iter_mut().zip(types[..width].iter().cycle()).for_each(|(place, kind)| *place += kind);
+        }
+        converter.put("positions", &[positions, width], places.split_off(places.len() - positions * width));
+        if kin.has_distance_biases {
+            let by_bucket =
+                converter.take("encoder.relative_attention_bias.weight", &[DISTANCE_BUCKETS, blocks.heads])?;
+            let distances = -(BIAS_REACH as isize)..=BIAS_REACH as isize;
+            let pairs = (0..blocks.heads).flat_map(|head| distances.clone().map(move |distance| (head, distance)));
+            let biases = pairs.map(|(head, distance)| by_bucket[bucket(distance) * blocks.heads + head]).collect();
+            converter.put(DISTANCE_BIASES, &[blocks.heads, 2 * BIAS_REACH + 1], biases);
+        }
         converter.norm("embeddings.LayerNorm", "norm", width)?;
-        converter.blocks(blocks, &BLOCKS)?;
+        converter.blocks(blocks, &kin.blocks)?;
         Ok(Pretrained { family: Family::Bert { layers, tokens, fits_budget: false }, arrays: converter.arrays })
     })
+}
+
+/// The bucket of a key that lies this `distance` after its query. Each direction has half of the buckets. Half of those hold
+/// one distance each, and the others grow by a factor of the root of 2.
+fn bucket(distance: isize) -> usize {
+    const EXACT: usize = DISTANCE_BUCKETS / 4;
+    let size = distance.unsigned_abs();
+    let own = if size < EXACT { size } else { EXACT + (size * size / (EXACT * EXACT)).ilog2() as usize };
+    own.min(2 * EXACT - 1) + if distance > 0 { 2 * EXACT } else { 0 }
 }
 
 /// The folder of each step from a text to its features, by the step's name. It refuses any step that scant lacks.

@@ -86,7 +86,7 @@ impl Files {
     /// The error for an architecture that scant lacks.
     pub fn foreign(&self, cause: impl Display) -> Error {
         let remedy = format!(
-            "use {PRETRAINED_AUTO}, timm's ResNet-18, -34 or -50, a DINOv2 or ViT, a Whisper, or a BERT such as all-MiniLM-L6-v2"
+            "use {PRETRAINED_AUTO}, timm's ResNet-18, -34 or -50, a DINOv2 or ViT, a Whisper, or for texts a BERT, DistilBERT, RoBERTa, XLM-RoBERTa or MPNet"
         );
         Error::input(format!("{} is of another architecture than those that scant runs: {cause}; {remedy}", self.name))
     }

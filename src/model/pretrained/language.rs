@@ -2,7 +2,7 @@
 
 use whatlang::{Detector, Lang};
 
-use crate::data::{Texts, excerpt};
+use crate::data::{Examples, Texts, excerpt};
 
 const SAMPLE: usize = 600;
 /// A few words cannot show their language, so short texts are joined into passages of this length.
@@ -10,7 +10,13 @@ const PASSAGE_CHARS: usize = 200;
 /// The multilingual encoder is larger and weaker on English, so a few foreign texts do not call for it.
 const FOREIGN_SHARE: f64 = 0.2;
 
-pub(super) fn are_english(texts: &Texts) -> bool {
+/// Of rows with several texts, the longest column decides. A column of names is in no language.
+pub(super) fn are_english(examples: &Examples) -> bool {
+    let longest = examples.text_columns().iter().max_by_key(|texts| texts.iter().map(str::len).sum::<usize>());
+    longest.is_none_or(is_column_english)
+}
+
+fn is_column_english(texts: &Texts) -> bool {
     let mut passages = vec![String::new()];
     for index in (0..texts.len()).step_by(texts.len().div_ceil(SAMPLE).max(1)) {
         match passages.last_mut().filter(|passage| passage.chars().count() < PASSAGE_CHARS) {
@@ -39,10 +45,10 @@ mod tests {
         let german = ["meine Karte ist nicht angekommen", "wo bleibt die Erstattung?", "ich kann mich nicht anmelden"];
         let danish = ["mit kort er ikke kommet", "hvor bliver pengene af?", "jeg kan ikke logge ind på appen"];
         let many = |texts: &[&'static str], count: usize| Vec::from_iter(texts.iter().copied().cycle().take(count));
-        assert!(are_english(&[many(&english, 200), many(&german, 10)].concat().into_iter().collect()));
-        assert!(are_english(&Texts::default()));
+        assert!(is_column_english(&[many(&english, 200), many(&german, 10)].concat().into_iter().collect()));
+        assert!(is_column_english(&Texts::default()));
         for foreign in [&german[..], &danish, &["卡还没有到", "退款在哪里"]] {
-            assert!(!are_english(&many(foreign, 60).into_iter().collect()), "{foreign:?}");
+            assert!(!is_column_english(&many(foreign, 60).into_iter().collect()), "{foreign:?}");
         }
     }
 }

@@ -8,7 +8,7 @@ use super::files::Files;
 use super::language::are_english;
 use super::{Family, Pretrained, bert, timm, vit, whisper};
 use crate::Result;
-use crate::data::Texts;
+use crate::data::Examples;
 use crate::notices::note;
 use crate::settings::PRETRAINED_AUTO;
 
@@ -34,6 +34,16 @@ const FOR_ENGLISH: Recommended = Recommended {
     commit: "ffb93f3bd4047442299a41ebb6fa998a38507c52",
     remark: "(MIT), which knows English",
 };
+/// Beside [`FOR_ENGLISH`], it gains three points on short requests of many kinds, and nothing on reviews or news.
+const FOR_SHORT_ENGLISH: Recommended = Recommended {
+    name: "sentence-transformers/all-MiniLM-L6-v2",
+    commit: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    remark: "(Apache-2.0) too, as the texts are short",
+};
+/// Texts are short if their mean length is at most this many bytes.
+const SHORT_TEXT_BYTES: usize = 120;
+/// E5's vectors all point much the same way. At this weight, MiniLM's vary as much as they do.
+const SECOND_ENCODER_WEIGHT: f32 = 0.5;
 const FOR_OTHER_LANGUAGES: Recommended = Recommended {
     name: "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     commit: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
@@ -74,8 +84,18 @@ impl Pretrained {
     }
 
     /// The encoder that we recommend for the language of these texts.
-    pub(crate) fn for_language_of(texts: &Texts) -> Result<Self> {
+    pub(crate) fn for_language_of(texts: &Examples) -> Result<Self> {
         if are_english(texts) { FOR_ENGLISH } else { FOR_OTHER_LANGUAGES }.open()
+    }
+
+    /// Like [`Self::for_language_of`], with a second encoder beside the first where that pays for its time.
+    pub(super) fn to_learn_from(texts: &Examples) -> Result<Self> {
+        let bytes: usize = texts.text_columns().iter().flat_map(|column| column.iter().map(str::len)).sum();
+        let first = Self::for_language_of(texts)?;
+        if bytes > SHORT_TEXT_BYTES * texts.len() || !are_english(texts) {
+            return Ok(first);
+        }
+        first.beside(FOR_SHORT_ENGLISH.open()?, SECOND_ENCODER_WEIGHT)
     }
 }
 
@@ -98,7 +118,10 @@ fn read(mut files: Files) -> Result<Pretrained> {
     match config.as_ref().and_then(|config| config["model_type"].as_str()) {
         Some("dinov2") => vit::read(&mut files, &vit::DINOV2),
         Some("vit") => vit::read(&mut files, &vit::VIT),
-        Some("bert") => bert::read(&mut files),
+        Some("bert") => bert::read(&mut files, &bert::BERT),
+        Some("distilbert") => bert::read(&mut files, &bert::DISTILBERT),
+        Some("roberta" | "xlm-roberta") => bert::read(&mut files, &bert::ROBERTA),
+        Some("mpnet") => bert::read(&mut files, &bert::MPNET),
         Some("whisper") => whisper::read(&mut files),
         Some(other) => Err(files.foreign(format!("it is a {other:?}"))),
         None => timm::read(&mut files),

@@ -9,12 +9,12 @@ use crate::settings::{PRETRAINED, TEXT};
 use crate::{Error, Result};
 
 impl Pretrained {
-    /// The encoder that `auto` means for these examples. Without `minds_language`, texts are assumed to be English.
-    pub(crate) fn usual_for(examples: &Examples, minds_language: bool) -> Result<Self> {
+    /// The encoder that `auto` means for these examples. Without `minds_texts`, all texts get the one for English.
+    pub(crate) fn usual_for(examples: &Examples, minds_texts: bool) -> Result<Self> {
         match examples {
             Examples::Images(_) => Self::for_images(),
-            Examples::Texts(texts) if minds_language => Self::for_language_of(texts),
-            Examples::Texts(_) => Self::for_texts(),
+            Examples::Texts(_) | Examples::Mixed(_) if minds_texts => Self::to_learn_from(examples),
+            Examples::Texts(_) | Examples::Mixed(_) => Self::for_texts(),
             Examples::Recordings(Recordings { sample_rate: Some(_), .. }) => Self::for_sounds(),
             other => Err(has_no_encoder(other)),
         }
@@ -33,7 +33,7 @@ impl Pretrained {
     pub(crate) fn require_suited(&self, data: &Dataset) -> Result<()> {
         self.require(match &data.examples {
             Examples::Images(_) => Medium::Images,
-            Examples::Texts(_) => Medium::Texts,
+            Examples::Texts(_) | Examples::Mixed(_) => Medium::Texts,
             Examples::Recordings(Recordings { sample_rate: Some(_), .. }) => Medium::Sounds,
             other => return Err(has_no_encoder(other)),
         })

@@ -13,18 +13,19 @@ use crate::nn::{Array, Arrays, TransformerSpec};
 /// The fields of `config.json` that decide what the blocks compute.
 #[derive(Deserialize)]
 struct Config {
-    #[serde(alias = "d_model")]
+    #[serde(alias = "d_model", alias = "dim")]
     hidden_size: usize,
+    #[serde(alias = "n_layers")]
     num_hidden_layers: Option<usize>,
     /// Whisper has a decoder too, and gives this beside `num_hidden_layers` or in its place.
     encoder_layers: Option<usize>,
-    #[serde(alias = "encoder_attention_heads")]
+    #[serde(alias = "encoder_attention_heads", alias = "n_heads")]
     num_attention_heads: usize,
-    #[serde(alias = "encoder_ffn_dim")]
+    #[serde(alias = "encoder_ffn_dim", alias = "hidden_dim")]
     intermediate_size: Option<usize>,
     /// DINOv2 gives this in place of `intermediate_size`.
     mlp_ratio: Option<f64>,
-    #[serde(alias = "activation_function")]
+    #[serde(alias = "activation_function", alias = "activation")]
     hidden_act: Option<String>,
     layer_norm_eps: Option<f32>,
     position_embedding_type: Option<String>,

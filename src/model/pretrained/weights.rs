@@ -6,7 +6,7 @@ use crate::model::frozen::fingerprint;
 use crate::model::{Extractor, Frozen, Model};
 use crate::nn::{
     Arrays, BertSpec, EncoderSpec, MID_GREY, NARROWING, NetworkSpec, PROJECTION, Pooling, Preprocessing,
-    PretrainedSpec, VitSpec, WhisperSpec,
+    PretrainedSpec, SECOND_BERT, SecondBert, VitSpec, WhisperSpec,
 };
 use crate::settings::PRETRAINED_AUTO;
 use crate::{Error, Result};
@@ -67,6 +67,20 @@ impl Pretrained {
             Family::Bert { .. } => Medium::Texts,
             Family::Whisper(_) => Medium::Sounds,
         }
+    }
+
+    /// This encoder of texts with a `second` one, whose features follow its own, times a `weight`. Both must have the same
+    /// tokens, and the second no prefix.
+    pub(super) fn beside(mut self, second: Self, weight: f32) -> Result<Self> {
+        let (Family::Bert { layers, tokens, .. }, Family::Bert { layers: other, .. }) =
+            (&mut self.family, second.family)
+        else {
+            return Err(Error::input("only encoders of texts can be put side by side"));
+        };
+        layers.second = Some(SecondBert { layers: other, skipped: tokens.prefix_positions(), weight }.into());
+        let renamed = |(name, array): (String, _)| (name.replacen('.', &format!(".{SECOND_BERT}"), 1), array);
+        self.arrays.extend(second.arrays.into_iter().map(renamed));
+        Ok(self)
     }
 
     /// Whether it encodes texts.

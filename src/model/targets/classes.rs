@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::data::{Censored, Classes, Labels};
-use crate::metrics::{ClassificationScorer, ClassificationScores, Metric};
+use crate::metrics::{ClassScores, ClassificationScorer, ClassificationScores, Metric};
 use crate::model::calibration::Predictions;
 use crate::model::evaluator::{Predicted, Scorer, Scores, Summary, score_lines};
 use crate::model::saved::Model;
@@ -57,13 +57,7 @@ impl Scorer for ClassificationScorer {
             ("nll", Some(scores.nll)),
             ("calibration error", Some(scores.ece)),
         ]);
-        lines.extend([String::new(), format!("{:>8} {:>10} {:>7}  class", "count", "precision", "recall")]);
-        for name in &scores.classes {
-            let class = &scores.per_class[name];
-            let [precision, recall] =
-                [class.precision, class.recall].map(|it| it.map_or("-".into(), |it| format!("{it:.3}")));
-            lines.push(format!("{:>8} {precision:>10} {recall:>7}  {name}", class.count));
-        }
+        lines.extend(class_lines("class", scores.classes.iter().map(|name| (name, &scores.per_class[name]))));
         lines.push(String::new());
         let fits_terminal = scores.classes.len() <= WIDEST_MATRIX;
         lines.extend(if fits_terminal { confusion_matrix(&scores) } else { commonest_mistakes(&scores) });
@@ -71,6 +65,17 @@ impl Scorer for ClassificationScorer {
             Summary { score: scores.accuracy, phrase: format!("accuracy {:.1}%", 100.0 * scores.accuracy), lines };
         (Scores::Classification(scores), summary)
     }
+}
+
+/// A blank line, and then a table of each class's scores. `noun` heads the column of names.
+pub(super) fn class_lines<'a>(noun: &str, classes: impl Iterator<Item = (&'a String, &'a ClassScores)>) -> Vec<String> {
+    let line = |(name, class): (&String, &ClassScores)| {
+        let [precision, recall] =
+            [class.precision, class.recall].map(|it| it.map_or("-".into(), |it| format!("{it:.3}")));
+        format!("{:>8} {precision:>10} {recall:>7}  {name}", class.count)
+    };
+    let heading = [String::new(), format!("{:>8} {:>10} {:>7}  {noun}", "count", "precision", "recall")];
+    heading.into_iter().chain(classes.map(line)).collect()
 }
 
 fn confusion_matrix(ClassificationScores { classes, confusion, .. }: &ClassificationScores) -> Vec<String> {

@@ -1,6 +1,8 @@
-//! BERT (Devlin et al. 2019) as a sentence encoder (Reimers and Gurevych 2019).
+//! BERT (Devlin et al. 2019) as a sentence encoder (Reimers and Gurevych 2019). DistilBERT, RoBERTa and MPNet have
+//! the same layers.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +16,10 @@ use crate::{Error, Result};
 /// The embeddings of words are stored in tables of this many rows, as a multilingual vocabulary would not fit one
 /// buffer.
 pub(crate) const WORDS_PER_TABLE: usize = 1 << 15;
+/// What the names of a second encoder's parameters start with.
+pub(crate) const SECOND_BERT: &str = "second.";
+/// The name of the biases of attention, which are `[heads, 2 * reach + 1]`.
+pub(crate) const DISTANCE_BIASES: &str = "distance_biases";
 /// The tokens in a batch, on a device with an ample budget and on any other.
 const AMPLE_BATCH: usize = 4096;
 const MODEST_BATCH: usize = 512;
@@ -32,6 +38,21 @@ pub struct BertSpec {
     pub pools_first_token: bool,
     /// Whether a text's features are scaled to unit length.
     pub unit: bool,
+    /// If attention has a bias for each distance between two tokens, as in MPNet: the greatest distance with its own bias.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) bias_reach: Option<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) second: Option<Box<SecondBert>>,
+}
+
+/// Another encoder that reads the same tokens. Its features follow those of the first.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SecondBert {
+    pub layers: BertSpec,
+    /// The positions in a window that it leaves out, as they hold the first encoder's prefix.
+    pub skipped: Range<usize>,
+    /// What its features are multiplied by.
+    pub weight: f32,
 }
 
 pub(super) struct Bert {
@@ -42,10 +63,13 @@ pub(super) struct Bert {
     positions: Param,
     norm: TokenNorm,
     blocks: Vec<Block>,
+    distance_biases: Option<Param>,
+    second: Option<Box<Bert>>,
 }
 
 impl Bert {
-    pub fn new(builder: &mut Builder, window: usize, spec: &BertSpec) -> Result<Self> {
+    /// The names of its parameters start with `prefix`.
+    pub fn new(builder: &mut Builder, prefix: &str, window: usize, spec: &BertSpec) -> Result<Self> {
         let width = spec.blocks.width;
         if window > spec.positions {
             return Err(Error::input(format!("the encoder reads {} tokens at once, not {window}", spec.positions)));
@@ -53,15 +77,24 @@ impl Bert {
         let mut word_tables = Vec::new();
         for first in (0..spec.vocabulary).step_by(WORDS_PER_TABLE) {
             let shape = [WORDS_PER_TABLE.min(spec.vocabulary - first), width];
-            word_tables.push(fixed(builder, &format!("words.{}", word_tables.len()), &shape)?);
+            word_tables.push(fixed(builder, &format!("{prefix}words.{}", word_tables.len()), &shape)?);
         }
+        let biases = |reach: usize| [spec.blocks.heads, reach.saturating_mul(2).saturating_add(1)];
+        let second = |builder: &mut Builder, second: &SecondBert| {
+            Self::new(builder, &format!("{prefix}{SECOND_BERT}"), window, &second.layers).map(Box::new)
+        };
         Ok(Self {
             spec: spec.clone(),
             window,
             word_tables,
-            positions: fixed(builder, "positions", &[spec.positions, width])?,
-            norm: TokenNorm::new(builder, "norm", spec.blocks)?,
-            blocks: Block::all(builder, spec.blocks)?,
+            positions: fixed(builder, &format!("{prefix}positions"), &[spec.positions, width])?,
+            norm: TokenNorm::new(builder, &format!("{prefix}norm"), spec.blocks)?,
+            blocks: Block::all(builder, prefix, spec.blocks)?,
+            distance_biases: spec
+                .bias_reach
+                .map(|reach| fixed(builder, &format!("{prefix}{DISTANCE_BIASES}"), &biases(reach)))
+                .transpose()?,
+            second: spec.second.as_deref().map(|it| second(builder, it)).transpose()?,
         })
     }
 
@@ -80,7 +113,9 @@ impl Bert {
         }
         let lengths = Vec::from_iter(windows.iter().map(|window| window.len()));
         let first = self.norm.forward(weights, &sum)?;
-        let last = self.blocks.iter().try_fold(first, |x, block| block.post_norm(weights, &x, &lengths))?;
+        let biases = self.distance_biases.map(|biases| weights.single(biases)).transpose()?;
+        let last =
+            self.blocks.iter().try_fold(first, |x, block| block.post_norm(weights, &x, &lengths, biases.as_ref()))?;
 
         let mut pooling = SparseRows::new(batch_len);
         let mut start = 0;
@@ -92,16 +127,9 @@ impl Bert {
         }
         last.weighted_rows(&pooling)?.to_vec()
     }
-}
 
-impl Encoder for Bert {
-    fn shape(&self) -> [usize; 3] {
-        [1, 1, self.spec.blocks.width]
-    }
-
-    /// A text's features are the mean over its windows.
-    fn encode(&self, weights: &Weights, inputs: &Inputs) -> Result<Parts> {
-        let Inputs::Windows(texts) = inputs else { return Err(Error::shape("bert", "expected windows of tokens")) };
+    /// The features of some texts, one after another. A text's features are the mean over its windows.
+    fn encode_texts(&self, weights: &Weights, texts: &[Vec<Vec<u32>>]) -> Result<Vec<f32>> {
         let windows = Vec::from_iter(texts.iter().flatten().map(Vec::as_slice));
         if let Some(id) = windows.iter().copied().flatten().find(|&&id| id as usize >= self.spec.vocabulary) {
             return Err(Error::input(format!("the tokenizer gives the token {id}, which its encoder lacks")));
@@ -126,7 +154,29 @@ impl Encoder for Bert {
             let length = sum.iter().map(|value| value * value).sum::<f32>().sqrt().max(1e-12);
             features.extend(sum.iter().map(|value| value / if self.spec.unit { length } else { own.len() as f32 }));
         }
-        Ok(Parts { features: Tensor::new(gpu, &features, &[1, texts.len(), 1, 1, width])?, real: None })
+        let Some((second, spec)) = self.second.as_ref().zip(self.spec.second.as_ref()) else { return Ok(features) };
+        let without_prefix = |window: &Vec<u32>| {
+            Vec::from_iter((0..window.len()).filter(|&at| at == 0 || !spec.skipped.contains(&at)).map(|at| window[at]))
+        };
+        let texts = Vec::from_iter(texts.iter().map(|text| text.iter().map(without_prefix).collect()));
+        let mut others = second.encode_texts(weights, &texts)?;
+        others.iter_mut().for_each(|value| *value *= spec.weight);
+        Ok(features.chunks(width).zip(others.chunks(second.shape()[2])).flat_map(|(a, b)| [a, b].concat()).collect())
+    }
+}
+
+impl Encoder for Bert {
+    fn shape(&self) -> [usize; 3] {
+        [1, 1, self.spec.blocks.width + self.second.as_ref().map_or(0, |second| second.shape()[2])]
+    }
+
+    fn encode(&self, weights: &Weights, inputs: &Inputs) -> Result<Parts> {
+        let Inputs::Windows(texts) = inputs else { return Err(Error::shape("bert", "expected windows of tokens")) };
+        let shape = [1, texts.len(), 1, 1, self.shape()[2]];
+        Ok(Parts {
+            features: Tensor::new(weights[self.positions].gpu(), &self.encode_texts(weights, texts)?, &shape)?,
+            real: None,
+        })
     }
 }
 

@@ -25,7 +25,7 @@ mod windowed;
 
 pub(crate) use bag::TERM_WEIGHTS;
 pub use bert::BertSpec;
-pub(crate) use bert::WORDS_PER_TABLE;
+pub(crate) use bert::{DISTANCE_BIASES, SECOND_BERT, SecondBert, WORDS_PER_TABLE};
 pub use dictionary::DictionarySpec;
 pub(crate) use dictionary::FILTERS;
 pub(crate) use narrowed::NARROWING;
@@ -261,7 +261,7 @@ impl EncoderSpec {
             }
             (Self::Bag { width }, Terms(_), &[terms]) => Rc::new(bag::Bag::new(builder, terms, *width)?),
             (Self::Vit(spec), Pixels { size, .. }, _) => Rc::new(vit::Vit::new(builder, *size, spec)?),
-            (Self::Bert(spec), Tokens(_), &[window]) => Rc::new(bert::Bert::new(builder, window, spec)?),
+            (Self::Bert(spec), Tokens(_), &[window]) => Rc::new(bert::Bert::new(builder, "", window, spec)?),
             (Self::Windowed(spec), Windows(framing), _) => spec.build(builder, framing)?,
             (Self::Whisper(spec), Sounds, _) => Rc::new(whisper::Whisper::new(builder, spec)?),
             (Self::Projected { base, width, unit }, ..) => Rc::new(builder.as_role(Role::Fixed, |builder| {

@@ -79,11 +79,11 @@ pub(super) struct Block {
 }
 
 impl Block {
-    pub fn all(builder: &mut Builder, spec: TransformerSpec) -> Result<Vec<Self>> {
+    pub fn all(builder: &mut Builder, prefix: &str, spec: TransformerSpec) -> Result<Vec<Self>> {
         let TransformerSpec { width, heads, hidden, .. } = spec;
         let mut blocks = Vec::new();
         for index in 0..spec.depth {
-            let name = |part| format!("blocks.{index}.{part}");
+            let name = |part| format!("{prefix}blocks.{index}.{part}");
             blocks.push(Self {
                 heads,
                 projections: Dense::new(builder, &name("projections"), width, width.saturating_mul(3))?,
@@ -99,18 +99,24 @@ impl Block {
 
     /// With each norm at the start of its branch, as in ViT.
     pub fn pre_norm(&self, weights: &Weights, x: &Tensor, lengths: &[usize]) -> Result<Tensor> {
-        let x = x.add(&self.attention(weights, &self.attention_norm.forward(weights, x)?, lengths)?)?;
+        let x = x.add(&self.attention(weights, &self.attention_norm.forward(weights, x)?, lengths, None)?)?;
         x.add(&self.mlp(weights, &self.mlp_norm.forward(weights, &x)?)?)
     }
 
     /// With each norm after its residual sum, as in BERT.
-    pub fn post_norm(&self, weights: &Weights, x: &Tensor, lengths: &[usize]) -> Result<Tensor> {
-        let x = self.attention_norm.forward(weights, &x.add(&self.attention(weights, x, lengths)?)?)?;
+    pub fn post_norm(
+        &self,
+        weights: &Weights,
+        x: &Tensor,
+        lengths: &[usize],
+        biases: Option<&Tensor>,
+    ) -> Result<Tensor> {
+        let x = self.attention_norm.forward(weights, &x.add(&self.attention(weights, x, lengths, biases)?)?)?;
         self.mlp_norm.forward(weights, &x.add(&self.mlp(weights, &x)?)?)
     }
 
-    fn attention(&self, weights: &Weights, x: &Tensor, lengths: &[usize]) -> Result<Tensor> {
-        self.output.forward(weights, &self.projections.forward(weights, x)?.attention(self.heads, lengths)?)
+    fn attention(&self, weights: &Weights, x: &Tensor, lengths: &[usize], biases: Option<&Tensor>) -> Result<Tensor> {
+        self.output.forward(weights, &self.projections.forward(weights, x)?.attention(self.heads, lengths, biases)?)
     }
 
     fn mlp(&self, weights: &Weights, x: &Tensor) -> Result<Tensor> {

@@ -63,7 +63,7 @@ impl Vit {
             class_token: fixed(builder, "class_token", &[1, width])?,
             positions: fixed(builder, "positions", &[learned_positions, width])?,
             position_resizing: position_resizing(spec.trained_grid, grid),
-            blocks: Block::all(builder, spec.blocks)?,
+            blocks: Block::all(builder, "", spec.blocks)?,
             norm: TokenNorm::new(builder, "norm", spec.blocks)?,
         })
     }

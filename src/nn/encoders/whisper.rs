@@ -59,7 +59,7 @@ impl Whisper {
             spec: spec.clone(),
             convolutions: [convolution("conv1", spec.bands)?, convolution("conv2", width)?],
             positions: fixed(builder, "positions", &[spec.positions, width])?,
-            blocks: Block::all(builder, spec.blocks)?,
+            blocks: Block::all(builder, "", spec.blocks)?,
             norm: TokenNorm::new(builder, "norm", spec.blocks)?,
         })
     }

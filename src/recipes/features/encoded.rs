@@ -107,6 +107,35 @@ impl Encoded {
         Ok(Self::projected(base, raw, Affine { bias: -&weight * mean, weight }, purpose))
     }
 
+    /// Like [`Self::principal`], for rows with several `texts`, whose `raw` features are those of each text in turn. Each text
+    /// gets components of its own, so that a learner can read it alone.
+    pub fn principal_of_each(pool: &ExamplePool, base: Frozen, raw: &Matrix, texts: usize, key: Key) -> Result<Self> {
+        let purpose = FeaturePurpose::of(pool.data);
+        let fitted = purpose.fitted_positions(pool.data, &pool.examples);
+        let sample = Vec::from_iter(fitted.iter().copied().step_by(fitted.len().div_ceil(COMPONENT_EXAMPLES)));
+        let width = raw.nrows() / texts;
+        let rank = (2 * rank_for(sample.len()) / (texts + 1)).next_multiple_of(16);
+        let mut blocks = Vec::new();
+        for text in 0..texts {
+            // An empty text has zeros, which centring would turn into an outlier. Dropping the direction of the mean centres
+            // the others, and leaves the zeros in the middle.
+            let own = raw.rows(text * width, width);
+            let mean = own.column_mean().try_normalize(1e-12).unwrap_or_else(|| DVector::zeros(width));
+            let without_mean = |rows: Matrix| &rows - &rows * &mean * mean.transpose();
+            let transposed = without_mean(own.select_columns(&sample).transpose());
+            let centred = transposed.transpose();
+            let times_covariance = |rows: &Matrix| Ok(rows * &centred * &transposed);
+            blocks.push(without_mean(purpose.components([rank, width], 0.0, key.at(text), times_covariance)?));
+        }
+        let rank = blocks[0].nrows();
+        let mut weight = Matrix::zeros(texts * rank, raw.nrows());
+        blocks
+            .iter()
+            .enumerate()
+            .for_each(|(text, block)| weight.view_mut((text * rank, text * width), (rank, width)).copy_from(block));
+        Ok(Self::projected(base, raw, Affine { bias: DVector::zeros(weight.nrows()), weight }, purpose))
+    }
+
     /// Like [`Self::principal`], with components that are fitted to at most `most` of the pool's examples. The raw features
     /// of the others are never held together.
     pub fn principal_of_sample(
@@ -169,13 +198,16 @@ impl ExamplePool<'_> {
         let extractor = encoder.extractor(self.gpu)?;
         let mut values = Vec::new();
         let mut pace = Pace::start(0);
+        let mut done = 0;
         for chunk in extractor.runs(examples, chosen) {
             values.extend(extractor.features_of(examples, chunk)?.concat());
-            pace.reach(values.len() / extractor.width());
+            done += chunk.len();
+            pace.reach(done);
             pace.forecast(&format!("the {stage}"), chosen.len());
-            as_stage(observer, stage)(values.len() / extractor.width(), chosen.len())?;
+            as_stage(observer, stage)(done, chosen.len())?;
         }
-        Ok(Matrix::from_vec(extractor.width(), chosen.len(), values))
+        // A row with texts has the features of each.
+        Ok(Matrix::from_vec(values.len().checked_div(done).unwrap_or(extractor.width()), done, values))
     }
 }
 

@@ -65,6 +65,9 @@ impl Featurizer for PretrainedFeatures {
                 _ => {}
             }
             let raw = pool.extract_all(&base, observer)?;
+            if let texts @ 1.. = pool.data.schema.input.text_columns().len() {
+                return Encoded::principal_of_each(pool, base, &raw, texts, self.key);
+            }
             match self.pretrained.is_transformer() {
                 true => Encoded::principal(pool, base, &raw, TRANSFORMER_POWER, 0, self.key, None),
                 false => Encoded::principal(pool, base, &raw, RESNET_POWER, 0, self.key, Some(stage_scales)),

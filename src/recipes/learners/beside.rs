@@ -2,12 +2,14 @@
 
 use super::Learner;
 use crate::Result;
+use crate::data::TextField;
 use crate::recipes::features::Featurizer;
 use crate::recipes::problem::{FeaturePlan, Problem};
 use crate::recipes::validate::{Folds, Validated};
 use crate::train::Observer;
 
-/// The model's trunk is the plan's own featurizer, so this learner's members must hold their encoders themselves.
+/// The model's trunk is the plan's own featurizer, so this learner's members must hold their encoders themselves. Of
+/// rows with texts, it reads all texts as one.
 pub struct Beside<L> {
     featurizer: FeaturePlan,
     learner: L,
@@ -29,6 +31,11 @@ impl<L: Learner> Learner for Beside<L> {
     }
 
     fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
-        self.learner.fit(&Problem::new(problem.gpu, problem.data, problem.options, &self.featurizer), folds, observer)
+        let has_texts_of_rows = !problem.data.schema.input.text_columns().is_empty();
+        let data = &problem.data.text_field(TextField::Joined);
+        let mut learned =
+            self.learner.fit(&Problem::new(problem.gpu, data, problem.options, &self.featurizer), folds, observer)?;
+        learned.members.iter_mut().for_each(|member| member.text = has_texts_of_rows.then_some(TextField::Joined));
+        Ok(learned)
     }
 }

@@ -1,36 +1,47 @@
-//! Logistic regression on the labels alone.
+//! Linear models of the labels alone, on one part of each example or on several at once.
 //!
 //! Unlabeled examples can mislead, as where many classes are alike. So `auto` cross-validates these learners beside the
 //! semi-supervised ones, and lets held-out labels weigh them.
 
 use super::Learner;
-use super::fold_by_fold::{Finished, linear_member, trunk_member};
-use crate::algorithms::logistic::{self, Dual};
+use super::dual::{Loss, among_all, fit_folds};
+use super::parts::{Part, PartValues};
+use crate::algorithms::logistic::Dual;
 use crate::algorithms::matrix::{Matrix, minus};
-use crate::algorithms::ridge::Affine;
-use crate::algorithms::term_matrix::TermMatrix;
-use crate::data::{Examples, Terms};
+use crate::data::TextField;
 use crate::metrics::Temperature;
-use crate::model::Outputs;
-use crate::recipes::features::term_encoder;
 use crate::recipes::problem::Problem;
-use crate::recipes::progress::as_stage;
-use crate::recipes::validate::{Folds, Split, Validated};
+use crate::recipes::validate::{Folds, Validated};
 use crate::train::Observer;
 use crate::{Error, Result};
 
-const FEATURE_PENALTY: f32 = 0.15;
+pub(super) const FEATURE_PENALTY: f32 = 0.15;
 const TERM_PENALTY: f32 = 0.03;
-const USUAL_TEMPERATURE: Temperature = Temperature::near(0.45);
-/// Term frequencies are counted in the labeled texts and at most this many others.
-const MOST_COUNTED: usize = 5000;
+pub(super) const USUAL_TEMPERATURE: Temperature = Temperature::near(0.45);
 
-/// Logistic regression on the plan's features.
-pub struct LogisticOnFeatures;
+/// Its scores are a sum over the `parts`, so it has a member for each.
+pub struct OnLabels {
+    pub name: String,
+    pub parts: Vec<Part>,
+    pub loss: Loss,
+}
 
-impl Learner for LogisticOnFeatures {
+impl OnLabels {
+    /// Logistic regression on the plan's features.
+    pub fn logistic_on_features() -> Self {
+        Self::logistic("logistic".into(), vec![Part::Features(TextField::Joined)])
+    }
+
+    /// Logistic regression, with the penalty that suits these `parts`.
+    pub fn logistic(name: String, parts: Vec<Part>) -> Self {
+        let has_features = parts.iter().any(|part| matches!(part, Part::Features(_)));
+        Self { name, parts, loss: Loss::Logistic(if has_features { FEATURE_PENALTY } else { TERM_PENALTY }) }
+    }
+}
+
+impl Learner for OnLabels {
     fn name(&self) -> &str {
-        "logistic"
+        &self.name
     }
 
     fn takes_over_learned_weights(&self) -> bool {
@@ -38,77 +49,27 @@ impl Learner for LogisticOnFeatures {
     }
 
     fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
-        let finished = problem.options.checkpoints.remember(self.name(), || {
-            let features = problem.features("", observer)?;
-            let labeled = features.values.select_columns(&features.labeled_columns(problem.data));
-            let transposed = labeled.transpose();
-            let times_gram = |rows: &Matrix| Ok(rows * &transposed * &labeled);
-            let (Dual { coefficients, bias }, held_out) =
-                fit_folds(problem, folds, FEATURE_PENALTY, times_gram, observer)?;
-            Ok(Finished(trunk_member(Affine { weight: coefficients * transposed, bias }), held_out))
-        })?;
-        Ok(finished.validated(folds, USUAL_TEMPERATURE))
-    }
-}
-
-/// Logistic regression on the words, word pairs and character n-grams of texts.
-pub struct LogisticOnTerms;
-
-impl Learner for LogisticOnTerms {
-    fn name(&self) -> &str {
-        "logistic on terms"
-    }
-
-    fn takes_over_learned_weights(&self) -> bool {
-        false
-    }
-
-    fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
-        let Problem { gpu, data, .. } = *problem;
-        let Examples::Texts(all) = &data.examples else { return Err(Error::input("only texts have terms")) };
-        let finished = problem.options.checkpoints.remember(self.name(), || {
-            let texts = Vec::from_iter(problem.labeled_and_sample(MOST_COUNTED).into_iter().map(|i| all.text(i)));
-            let terms = Terms::with_spellings(&texts, data.word_rules, TermMatrix::most_terms(gpu, problem.outputs()));
-            let labeled = &texts[..problem.labeled.len()];
-            let matrix = TermMatrix::new(gpu, terms, labeled, problem.outputs(), &mut as_stage(observer, "terms"))?;
-            let times_gram = |rows: &Matrix| matrix.times_gram(rows);
-            let (Dual { coefficients, bias }, held_out) =
-                fit_folds(problem, folds, TERM_PENALTY, times_gram, observer)?;
-            // The encoder gives the scores, so the head only adds the bias.
-            let head = Affine { weight: Matrix::identity(bias.len(), bias.len()), bias };
-            Ok(Finished(linear_member(term_encoder(&matrix, &matrix.sum_by_term(&coefficients)?), head), held_out))
-        })?;
-        Ok(finished.validated(folds, USUAL_TEMPERATURE))
-    }
-}
-
-/// The classifier of all labels, and the held-out scores. `times_gram` multiplies by the Gram matrix of all labels.
-fn fit_folds(
-    problem: &Problem,
-    folds: &Folds,
-    penalty: f32,
-    times_gram: impl Fn(&Matrix) -> Result<Matrix>,
-    observer: &mut Observer,
-) -> Result<(Dual, Outputs)> {
-    let classes = problem.outputs();
-    let mut fit = |Split { fold, training, .. }: &Split| {
-        // Labels that are held out get coefficients of zero.
-        let among_all = |own: &Matrix| {
-            let mut all = Matrix::zeros(classes, problem.labeled.len());
-            training.iter().zip(own.column_iter()).for_each(|(&label, column)| all.set_column(label, &column));
-            all
+        let parts = self.parts.iter().filter_map(|part| part.read(problem, observer).transpose());
+        let parts = parts.collect::<Result<Vec<PartValues>>>()?;
+        if parts.is_empty() {
+            return Err(Error::input(
+                "no word occurs in two texts; check that this is the right column, or add more texts",
+            ));
+        }
+        let labels = problem.labeled.len();
+        let times_gram =
+            |rows: &Matrix| parts.iter().try_fold(rows * 0.0, |sum, part| Ok(sum + part.times_gram(rows)?));
+        let fit = |targets: &Matrix, training: &[usize], keep_going: &mut dyn FnMut() -> Result<()>| {
+            let Dual { coefficients, bias } = self.loss.fit(targets, |own| {
+                keep_going()?;
+                times_gram(&among_all(own, training, labels)).map(|all: Matrix| all.select_columns(training))
+            })?;
+            let coefficients = among_all(&coefficients, training, labels);
+            Ok((minus(times_gram(&coefficients)?, &-&bias), Dual { coefficients, bias }))
         };
-        let Dual { coefficients, bias } = logistic::fit(&problem.one_hot(training), penalty, |own| {
-            as_stage(observer, "labels")(*fold, folds.count + 1)?;
-            Ok(times_gram(&among_all(own))?.select_columns(training))
-        })?;
-        Ok::<_, Error>(Dual { coefficients: among_all(&coefficients), bias })
-    };
-    let held_out = folds.cross_validate(classes, |split, outputs| {
-        let Dual { coefficients, bias } = fit(split)?;
-        let scores = minus(times_gram(&coefficients)?, &-bias).cast();
-        split.held_out.iter().for_each(|&label| outputs.set(label, scores.column(label).as_slice(), 0.0));
-        Ok(())
-    })?;
-    Ok((fit(&folds.final_split())?, held_out))
+        let (Dual { coefficients, bias }, held_out) = fit_folds(problem, folds, self.loss, observer, fit)?;
+        let member = |part: &PartValues| part.member(&coefficients, &bias / parts.len() as f32);
+        let members = parts.iter().map(member).collect::<Result<_>>()?;
+        Ok(Validated { members, folds: folds.clone(), held_out, usual_temperature: USUAL_TEMPERATURE })
+    }
 }

@@ -3,7 +3,7 @@
 use super::Learner;
 use super::on_rows::{Fitted, Training, fit_rows};
 use crate::Result;
-use crate::algorithms::linear::{Discriminant, logistic, ridge};
+use crate::algorithms::linear::{Discriminant, logistic, ridge, ridge_of_several};
 use crate::algorithms::trees::Targets;
 use crate::data::Scaling;
 use crate::metrics::Temperature;
@@ -14,7 +14,7 @@ use crate::train::Observer;
 /// A discriminant's normal distributions have thinner tails than real classes, which makes it too sure.
 pub(super) const DISCRIMINANT_TEMPERATURE: Temperature = Temperature::near(1.9);
 
-/// Ridge regression for a number. For classes, logistic regression, or else linear discriminant analysis.
+/// Ridge regression for a number or for tags. For classes, logistic regression, or else linear discriminant analysis.
 pub struct Linear {
     pub name: String,
     pub is_discriminant: bool,
@@ -35,6 +35,7 @@ impl Learner for Linear {
         let fit = |Training { features, targets, .. }: Training| {
             Ok(Fitted::Linear(match targets {
                 Targets::Numbers(values) => ridge(&features, values),
+                Targets::Tags(..) => ridge_of_several(&features, &targets.to_matrix(features.ncols())),
                 Targets::Classes(classes, count) if self.is_discriminant => {
                     Discriminant::fit(&features, classes, count).logits()
                 }

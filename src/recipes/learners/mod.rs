@@ -7,7 +7,8 @@
 //! | Files | Hold |
 //! |---|---|
 //! | `learner` | The trait |
-//! | `fold_by_fold`, `on_rows`, `side_by_side` | Ways to fit folds: on the host (features or rows), or on the device |
+//! | `fold_by_fold`, `on_rows`, `dual`, `side_by_side` | Ways to fit folds: on the host (features, rows or dot products), or on the device |
+//! | `parts` | The terms, features and cells that a linear model can read together |
 //! | `beside`, `log_scale` | Wrappers that give a learner its own features, or the target's logarithm |
 //! | `length` | How many steps a classifier of images or texts takes |
 //! | The others | One kind of learner each |
@@ -15,15 +16,19 @@
 mod beside;
 mod borrowing;
 mod classifier;
+mod dual;
 mod fold_by_fold;
 mod fold_networks;
 mod gp;
+mod keywords;
 mod labels_only;
 mod learner;
 mod length;
 mod linear;
 mod log_scale;
+mod named;
 mod on_rows;
+mod parts;
 mod pls;
 mod row_spreading;
 mod self_training;
@@ -36,13 +41,17 @@ mod trees;
 pub(super) use beside::Beside;
 pub(super) use borrowing::Borrowing;
 pub(super) use classifier::{Classifier, ClassifierDefaults};
+pub(super) use dual::Loss;
 pub(super) use fold_networks::{DeepKernelStart, FoldNetworks};
 pub(super) use gp::{Gp, GpVariant};
-pub(super) use labels_only::{LogisticOnFeatures, LogisticOnTerms};
+pub(super) use keywords::Keywords;
+pub(super) use labels_only::OnLabels;
 pub(crate) use learner::{Learner, LearnerInput, TrainableEncoder};
 pub(super) use length::Length;
 pub(super) use linear::Linear;
 pub(super) use log_scale::OnLogScale;
+pub(super) use named::WithNames;
+pub(super) use parts::Part;
 pub(super) use pls::Pls;
 pub(super) use row_spreading::RowSpreading;
 pub(super) use self_training::SelfTraining;

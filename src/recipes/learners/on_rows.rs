@@ -58,8 +58,12 @@ pub(super) fn fit_rows(
                 numbers.as_ref().map_or(&[][..], |numbers| numbers.in_fold(Some(fold).filter(|&it| it < folds.count)));
             let values = Vec::from_iter(labels.iter().filter_map(|&label| values.get(label).copied()));
             let classes = Vec::from_iter(labels.iter().filter_map(|&label| problem.classes.get(label).copied()));
-            let targets =
-                if numbers.is_some() { Targets::Numbers(&values) } else { Targets::Classes(&classes, outputs) };
+            let sets = Vec::from_iter(labels.iter().map(|&label| problem.classes_of(label)));
+            let targets = match numbers {
+                Some(_) => Targets::Numbers(&values),
+                None if problem.classes.is_empty() => Targets::Tags(&sets, outputs),
+                None => Targets::Classes(&classes, outputs),
+            };
             let keep_going = &mut || as_stage(observer, name)(fold, folds.count + 1);
             keep_going()?;
             let key = Key(problem.options.seed).named(name).at(fold);

@@ -33,7 +33,7 @@ impl Learner for Pls {
         let fit = |Training { labels, features, targets, .. }: Training| {
             let targets = match targets {
                 Targets::Numbers(values) => Matrix::from_row_slice(1, values.len(), values),
-                Targets::Classes(..) => problem.one_hot(labels),
+                Targets::Classes(..) | Targets::Tags(..) => problem.one_hot(labels),
             };
             let clusters = Vec::from_iter(labels.iter().map(|&label| folds.cluster_of[label]));
             Ok(Fitted::Linear(pls(&features, &targets, &clusters)))

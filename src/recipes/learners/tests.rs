@@ -69,6 +69,7 @@ fn with_rotated_labels(data: &Dataset, labels: &[usize]) -> Dataset {
         match &mut changed.labels {
             Labels::Classes(all) => all.swap(pair[0], pair[1]),
             Labels::Values(all) => all.swap(pair[0], pair[1]),
+            Labels::Tags(all) => all.swap(pair[0], pair[1]),
         }
     }
     assert!(changed.labels != data.labels);

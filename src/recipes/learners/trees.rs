@@ -42,7 +42,7 @@ impl Trees {
         };
         let features = TreeHead::extended(&directions, features.as_slice());
         let (width, labels) = features.shape();
-        let are_classes = matches!(targets, Targets::Classes(..));
+        let are_classes = !matches!(targets, Targets::Numbers(_));
         // On a wide table, a split tries no more than 100 of the features, or a tenth.
         let share = |share: f64| ((share * width as f64).ceil() as usize).min((width / 10).max(100));
         let forest = |trees, thresholds, features_tried| {

@@ -7,7 +7,7 @@ use crate::data::{Dataset, Labels};
 use crate::gpu::Gpu;
 use crate::model::Pretrained;
 use crate::recipes::Options;
-use crate::recipes::features::{ExamplePool, Featurizer, PretrainedFeatures};
+use crate::recipes::features::{ExamplePool, Featurizer, PretrainedFeatures, features_of_names, telling_texts};
 use crate::recipes::progress::as_stage;
 use crate::train::{Checkpoints, Observer};
 use crate::{Key, Result};
@@ -25,27 +25,37 @@ pub struct StoredFeatures {
     values: Matrix,
     /// For each column, its nearest columns, in lists of equal length. A table has none.
     neighbours: Vec<Vec<usize>>,
+    /// A column for each listed class, which is 0 if its name says nothing. Only a pretrained encoder of texts gives any.
+    names: Matrix,
 }
 
 impl StoredFeatures {
     pub fn compute(
         gpu: &Gpu,
         (data, options): &(Dataset, Options),
+        classes: &[(String, String)],
         mut examples: Vec<usize>,
         observer: &mut Observer,
     ) -> Result<Self> {
         let data = &mut data.clone();
         data.labels = Labels::none(data.examples.len());
         data.schema.classes = None;
+        data.schema.descriptions = classes.iter().cloned().collect();
         let key = Key(options.seed);
         let inherited = || Some(Pretrained::of(options.from.as_deref()?)?.into());
-        let (featurizer, most): (Box<dyn Featurizer>, _) = match options.pretrained.clone().or_else(inherited) {
+        let pretrained = options.pretrained.clone().or_else(inherited);
+        let reads_names = pretrained.is_some() && !data.examples.text_columns().is_empty();
+        let (featurizer, most): (Box<dyn Featurizer>, _) = match pretrained {
             Some(pretrained) => (Box::new(PretrainedFeatures { pretrained, key }), usize::MAX),
             None => data.examples.learnable().usual_featurizer(data, !options.no_flip, key)?,
         };
         examples.truncate(most);
         let pool = ExamplePool { gpu, data, examples, checkpoints: &Checkpoints::default(), entry_prefix: "" };
-        let mut values = featurizer.featurize(&pool, observer)?.values;
+        let features = featurizer.featurize(&pool, observer)?;
+        let texts = telling_texts(&data.schema, classes.iter().map(|(name, _)| name)).filter(|_| reads_names);
+        let names =
+            texts.map(|texts| features_of_names(gpu, features.encoder()?, &data.examples, &texts)).transpose()?;
+        let mut values = features.values;
         let mut neighbours = Vec::new();
         if !data.examples.need_encoder() {
             let is_wide = values.nrows() > LARGEST_RANK;
@@ -55,16 +65,22 @@ impl StoredFeatures {
             neighbours = nearest(gpu, &values, count, &mut as_stage(observer, "neighbours"))?;
         }
         gpu.trim();
-        Ok(Self { examples: pool.examples, values, neighbours })
+        Ok(Self {
+            examples: pool.examples,
+            names: names.unwrap_or_else(|| Matrix::zeros(values.nrows(), 0)),
+            values,
+            neighbours,
+        })
     }
 
-    /// Words of 32 bits: the number of examples, of features and of neighbours; then the examples, the neighbours and
-    /// the features.
+    /// Words of 32 bits: the number of examples, of features and of neighbours; then the examples, the neighbours, the
+    /// features and those of any names.
     pub fn to_bytes(&self) -> Vec<u8> {
         let sizes = [self.examples.len(), self.values.nrows(), self.neighbours.first().map_or(0, Vec::len)];
         let indices = sizes.iter().chain(&self.examples).chain(self.neighbours.iter().flatten());
         let indices = Vec::from_iter(indices.map(|&index| index as u32));
-        [bytemuck::cast_slice::<_, u8>(&indices), bytemuck::cast_slice(self.values.as_slice())].concat()
+        let [values, names] = [&self.values, &self.names].map(|matrix| bytemuck::cast_slice(matrix.as_slice()));
+        [bytemuck::cast_slice::<_, u8>(&indices), values, names].concat()
     }
 
     /// `None` unless the bytes are whole, and of data with at least these examples.
@@ -75,10 +91,13 @@ impl StoredFeatures {
         let [count, width, links] = words(sizes).try_into().ok()?;
         let (examples, rest) = rest.split_at_checked(4 * count)?;
         let (neighbours, values) = rest.split_at_checked(count.checked_mul(4 * links)?)?;
+        let (values, names) = values.split_at_checked(count.checked_mul(4 * width)?)?;
         let examples = words(examples);
         let neighbours = words(neighbours);
         let are_known = examples.iter().all(|&i| i < total) && neighbours.iter().all(|&column| column < count);
-        (are_known && Some(values.len()) == count.checked_mul(4 * width)).then(|| Self {
+        let named = names.len().checked_div(4 * width).unwrap_or(0);
+        (are_known && names.len() == 4 * width * named).then(|| Self {
+            names: Matrix::from_vec(width, named, bytemuck::pod_collect_to_vec(names)),
             examples,
             values: Matrix::from_vec(width, count, bytemuck::pod_collect_to_vec(values)),
             neighbours: neighbours.chunks(links.max(1)).map(Vec::from).collect(),
@@ -93,25 +112,39 @@ pub struct LiveFeatures {
     columns: Vec<Option<usize>>,
     /// The features smoothed over their neighbours, if they have any; and then the plain ones.
     views: Vec<Matrix>,
+    names: Matrix,
 }
 
 impl LiveFeatures {
     /// For data with this `total` of examples.
-    pub fn new(StoredFeatures { examples, values, neighbours }: StoredFeatures, total: usize) -> Self {
+    pub fn new(StoredFeatures { examples, values, neighbours, names }: StoredFeatures, total: usize) -> Self {
         let mut columns = vec![None; total];
         examples.iter().enumerate().for_each(|(column, &example)| columns[example] = Some(column));
         let smooth = (!neighbours.is_empty()).then(|| smoothed(&values, &neighbours, NEIGHBOURS));
-        Self { examples, columns, views: smooth.into_iter().chain([values]).collect() }
+        Self { examples, columns, names, views: smooth.into_iter().chain([values]).collect() }
     }
 
     #[cfg(test)]
-    pub fn of_points(values: Matrix) -> Self {
+    pub fn of_points(values: Matrix, names: Matrix) -> Self {
         let total = values.ncols();
-        Self::new(StoredFeatures { examples: (0..total).collect(), values, neighbours: Vec::new() }, total)
+        Self::new(StoredFeatures { examples: (0..total).collect(), values, neighbours: Vec::new(), names }, total)
     }
 
     pub fn has(&self, example: usize) -> bool {
         self.columns[example].is_some()
+    }
+
+    /// Whether the encoder has read the name of the listed class at this `position`.
+    pub fn has_name(&self, position: usize) -> bool {
+        position < self.names.ncols() && self.names.column(position).amax() > 0.0
+    }
+
+    /// How like the `examples` are to the names at these `positions`: a row for each position, which is 0 for `None`.
+    pub(super) fn likeness(&self, positions: &[Option<usize>], examples: &[usize]) -> Matrix {
+        let to_all = self.names.tr_mul(&self.points(0, examples));
+        Matrix::from_fn(positions.len(), examples.len(), |row, example| {
+            positions[row].map_or(0.0, |name| to_all[(name, example)])
+        })
     }
 
     pub(super) fn views(&self) -> usize {
@@ -131,7 +164,12 @@ mod tests {
     #[test]
     fn stored_features_come_back_whole_or_not_at_all() {
         let values = Matrix::from_fn(2, 3, |row, column| (row + 2 * column) as f32);
-        let stored = StoredFeatures { examples: vec![4, 0, 2], values, neighbours: vec![vec![1], vec![2], vec![0]] };
+        let stored = StoredFeatures {
+            examples: vec![4, 0, 2],
+            names: values.columns(0, 2).into(),
+            values,
+            neighbours: vec![vec![1], vec![2], vec![0]],
+        };
         let bytes = stored.to_bytes();
         assert_eq!(StoredFeatures::from_bytes(&bytes, 5), Some(stored));
         assert_eq!(StoredFeatures::from_bytes(&bytes, 4), None);

@@ -5,8 +5,10 @@ mod features;
 mod model;
 mod picks;
 mod standing;
+mod subject;
 
 pub use features::{LiveFeatures, StoredFeatures};
 pub use model::{Label, LiveModel};
 pub use picks::picks;
 pub use standing::Standing;
+pub use subject::Subject;

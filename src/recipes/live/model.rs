@@ -1,4 +1,5 @@
-//! A Gaussian process on the live features: of a standardised number, or of one-hot classes.
+//! A Gaussian process on the live features: of a standardised number, or of indicators of classes or tags. Its prior
+//! mean is what the names of the classes suggest.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -6,10 +7,12 @@ use std::sync::Arc;
 
 use nalgebra::DMatrix;
 
-use super::LiveFeatures;
+use super::{LiveFeatures, Subject};
 use crate::algorithms::quick_gp::{Hyperparameters, QuickGp};
 use crate::data::mean_and_std;
-use crate::metrics::{Estimate, Metric, Surprise, Temperature, fit_temperature, softmax};
+use crate::metrics::{
+    Estimate, Metric, ScoredTags, Surprise, TagCalibration, TagCounts, Temperature, fit_temperature, softmax,
+};
 use crate::model::Predictions;
 use crate::{Key, Result};
 
@@ -18,6 +21,9 @@ const MOST_LABELS: usize = 800;
 /// In that sample, each class keeps at least this many.
 const FEWEST_OF_CLASS: usize = 3;
 const FEWEST_NUMBERS: usize = 5;
+/// With fewer labels than this, the outputs for tags are taken as their probabilities, and cut at the rough threshold.
+const FEWEST_TO_CALIBRATE_TAGS: usize = 8;
+const ROUGH_THRESHOLD: f64 = 0.35;
 /// Held-out errors choose among these lengths and noises. The first is taken unless another is clearly better.
 const CANDIDATES: [[f32; 2]; 5] = [[1.5, 0.1], [0.7, 0.1], [1.5, 0.01], [4.0, 0.01], [1.5, 0.6]];
 const CLEARLY_BETTER: f64 = 0.97;
@@ -30,7 +36,7 @@ const MEDIAN_NORMAL_ERROR: f64 = 0.6745;
 #[derive(Clone, Copy)]
 pub struct Label {
     pub example: usize,
-    /// A number, or the index of a class.
+    /// A number, or the index of a class or of a set of tags.
     pub value: f64,
     pub group: Option<u32>,
     /// Whether its example was picked without regard to the model, so that a score on it tells of new examples.
@@ -44,19 +50,27 @@ pub(super) struct Sample {
     blocks: Vec<Range<usize>>,
     /// `[outputs, labels]`.
     targets: DMatrix<f64>,
+    pub subject: Subject,
+    /// How much the names of the classes count.
+    trust: f64,
 }
 
 /// One of the features' views, and the hyperparameters on it.
 pub(super) type Setting = (usize, Hyperparameters);
 
 impl Sample {
+    fn expected(&self, examples: &[usize]) -> DMatrix<f64> {
+        self.subject.expected(&self.features, self.trust, examples)
+    }
+
     fn fit(&self, count: usize, (view, hyperparameters): Setting) -> Result<(QuickGp, DMatrix<f64>, Vec<f64>)> {
         let examples = Vec::from_iter(self.labels[..count].iter().map(|label| label.example));
-        let targets = self.targets.columns(0, count).into();
-        let gp = QuickGp::fit(self.features.points(view, &examples), &targets, hyperparameters)?;
+        let expected = self.expected(&examples);
+        let residuals = self.targets.columns(0, count) - &expected;
+        let gp = QuickGp::fit(self.features.points(view, &examples), &residuals, hyperparameters)?;
         let (means, variances) =
-            gp.held_out(&targets, &self.blocks[..self.blocks.partition_point(|it| it.end <= count)])?;
-        Ok((gp, means, variances))
+            gp.held_out(&residuals, &self.blocks[..self.blocks.partition_point(|it| it.end <= count)])?;
+        Ok((gp, means + expected, variances))
     }
 
     /// The least number of labels from `count` on that cuts no block.
@@ -70,7 +84,8 @@ impl Sample {
         let (gp, means, _) = self.fit(count, setting)?;
         let others = Vec::from_iter(self.labels[count..].iter().map(|label| label.example));
         let mut all = means.resize_horizontally(self.labels.len(), 0.0);
-        all.columns_mut(count, others.len()).copy_from(&gp.means(&self.features.points(setting.0, &others)));
+        let of_others = gp.means(&self.features.points(setting.0, &others)) + self.expected(&others);
+        all.columns_mut(count, others.len()).copy_from(&of_others);
         Ok(all)
     }
 
@@ -90,8 +105,8 @@ impl Sample {
 }
 
 /// From the process's outputs to predictions.
-#[derive(Clone, Copy)]
 enum Scale {
+    Tags(Option<TagCalibration>),
     Classes {
         temperature: f64,
     },
@@ -116,23 +131,30 @@ pub struct LiveModel {
 }
 
 impl LiveModel {
-    /// `classes` is their number, or `None` for a number. It gives `None` while the labels are too few or all alike.
-    pub fn fit(features: &Arc<LiveFeatures>, labels: &[Label], classes: Option<usize>) -> Result<Option<Self>> {
-        let (labels, blocks) = arranged(features, labels, classes.is_some());
+    /// It gives `None` while the labels are too few or all alike, unless the classes have names to go by.
+    pub fn fit(features: &Arc<LiveFeatures>, labels: &[Label], subject: Subject) -> Result<Option<Self>> {
+        let classes = subject.classes;
+        let (labels, blocks) = arranged(features, labels, classes.is_some() && subject.tag_sets.is_none());
         let values = Vec::from_iter(labels.iter().map(|label| label.value));
-        if values.iter().all(|&value| value == values[0]) || (classes.is_none() && values.len() < FEWEST_NUMBERS) {
+        let are_alike = values.iter().all(|&value| value == values[0]);
+        if (are_alike && !subject.has_names()) || (classes.is_none() && values.len() < FEWEST_NUMBERS) {
             return Ok(None);
         }
         let (mean, std) = mean_and_std(&values);
         let targets = DMatrix::from_fn(classes.unwrap_or(1), values.len(), |output, i| match classes {
-            Some(_) => f64::from(values[i] == output as f64),
+            Some(_) => f64::from(subject.has(values[i], output)),
             None => (values[i] - mean) / std,
         });
         let positions = labels.iter().map(|label| label.example).zip(0..).collect();
-        let sample = Sample { features: features.clone(), labels, blocks, targets };
+        let trust = subject.trust_in_names(features, &labels);
+        let sample = Sample { features: features.clone(), labels, blocks, targets, subject, trust };
         let setting = sample.choose_setting()?;
         let (gp, means, variances) = sample.fit(values.len(), setting)?;
-        let scale = if classes.is_some() {
+        let scale = if let Some(sets) = &sample.subject.tag_sets {
+            let scored = |(scores, &set)| ScoredTags { truth: &sets[set as usize], scores: vec![scores] };
+            let labels = Vec::from_iter(means.as_slice().chunks(means.nrows()).zip(&values).map(scored));
+            Scale::Tags((labels.len() >= FEWEST_TO_CALIBRATE_TAGS).then(|| TagCalibration::fit(&labels, means.nrows())))
+        } else if classes.is_some() {
             // The only label of a class is always missed, which says nothing of how sure the model may be.
             let counts = sample.targets.column_sum();
             let scores = means.as_slice().chunks(means.nrows()).zip(values.iter().map(|&class| class as u32));
@@ -156,7 +178,17 @@ impl LiveModel {
     }
 
     pub(super) fn metric(&self) -> Metric {
-        if let Scale::Classes { .. } = self.scale { Metric::Accuracy } else { Metric::Rmse }
+        match self.scale {
+            Scale::Classes { .. } => Metric::Accuracy,
+            Scale::Tags(_) => Metric::MicroF1,
+            Scale::Number { .. } => Metric::Rmse,
+        }
+    }
+
+    /// The probability from which a tag is guessed. `None` for a class or a number.
+    pub fn tag_threshold(&self) -> Option<f64> {
+        let Scale::Tags(calibration) = &self.scale else { return None };
+        Some(calibration.as_ref().map_or(ROUGH_THRESHOLD, |it| it.threshold))
     }
 
     pub fn features(&self) -> &LiveFeatures {
@@ -169,9 +201,9 @@ impl LiveModel {
         let mut variances = Vec::new();
         for chunk in examples.chunks(POINTS_AT_ONCE) {
             let points = self.features().points(self.setting.0, chunk);
-            let mut own_means = self.gp.means(&points);
+            let mut own_means = self.gp.means(&points) + self.sample.expected(chunk);
             let mut own_variances = match self.scale {
-                Scale::Classes { .. } => vec![0.0; chunk.len()],
+                Scale::Classes { .. } | Scale::Tags(_) => vec![0.0; chunk.len()],
                 Scale::Number { .. } => self.gp.variances(&points),
             };
             for (i, &position) in chunk.iter().enumerate().filter_map(|(i, it)| Some((i, self.positions.get(it)?))) {
@@ -187,6 +219,12 @@ impl LiveModel {
     /// Takes the outputs of one example after another.
     pub(super) fn calibrated(&self, means: &[f64], variances: &[f64]) -> Predictions {
         match self.scale {
+            Scale::Tags(ref calibration) => {
+                let rough = |scores: &[f64]| Vec::from_iter(scores.iter().map(|score| score.clamp(0.02, 0.9)));
+                let chances =
+                    |scores: &[f64]| calibration.as_ref().map_or_else(|| rough(scores), |it| it.probabilities(scores));
+                Predictions::Classes(means.chunks(self.sample.targets.nrows()).map(chances).collect())
+            }
             Scale::Classes { temperature } => Predictions::Classes(
                 means.chunks(self.sample.targets.nrows()).map(|it| softmax(it, temperature)).collect(),
             ),
@@ -225,10 +263,16 @@ fn arranged(features: &LiveFeatures, labels: &[Label], are_classes: bool) -> (Ve
     (keyed.into_iter().map(|(_, label)| label).collect(), blocks)
 }
 
-/// The size of each error, or the probability of the wrong classes. That shows a gain on fewer labels than accuracy
-/// does.
-pub(super) fn losses(predictions: &Predictions, truths: &[f64]) -> Vec<f64> {
+/// The size of each error, the probability of the wrong classes, or what the tags' probabilities lack of an F1 of 1.
+/// That shows a gain on fewer labels than accuracy does.
+pub(super) fn losses(subject: &Subject, predictions: &Predictions, truths: &[f64]) -> Vec<f64> {
+    let of_tags = |(chances, &truth): (&Vec<f64>, &f64)| {
+        let tags = subject.tags(truth).unwrap_or_default();
+        let hits = tags.iter().map(|&tag| chances[tag as usize]).sum();
+        1.0 - TagCounts { true_ones: tags.len() as f64, predicted: chances.iter().sum(), hits }.f1()
+    };
     match predictions {
+        Predictions::Classes(all) if subject.tag_sets.is_some() => all.iter().zip(truths).map(of_tags).collect(),
         Predictions::Classes(all) => all.iter().zip(truths).map(|(own, &truth)| 1.0 - own[truth as usize]).collect(),
         Predictions::Values(all) => all.iter().zip(truths).map(|(own, truth)| (own.mean - truth).abs()).collect(),
     }

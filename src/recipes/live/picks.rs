@@ -5,7 +5,7 @@ use rand::seq::IndexedRandom;
 use super::{LiveFeatures, LiveModel};
 use crate::algorithms::greedy_design::Posterior;
 use crate::algorithms::kmeans::representatives;
-use crate::metrics::ranked;
+use crate::metrics::{ranked, uncertainty};
 use crate::model::Predictions;
 use crate::{Key, Result};
 
@@ -32,8 +32,8 @@ pub fn picks(
     let doubting = model.filter(|_| seen.len() >= FEWEST_FOR_UNCERTAINTY && candidates.len() > 4 * PICKS);
     let predictions = doubting.map(|model| model.predict(&candidates));
     if let Some(all @ [_, ..]) = predictions.as_ref().map(Predictions::probabilities) {
-        let doubts =
-            Vec::from_iter(all.iter().map(|own| (own, ranked(own))).map(|(own, order)| own[order[1]] - own[order[0]]));
+        let are_tags = model.is_some_and(|model| model.tag_threshold().is_some());
+        let doubts = Vec::from_iter(all.iter().map(|own| uncertainty(own, are_tags)));
         let mut kept = ranked(&doubts);
         kept.truncate(candidates.len() / 2);
         candidates = kept.into_iter().map(|index| candidates[index]).collect();

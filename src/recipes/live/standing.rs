@@ -10,7 +10,7 @@ use super::LiveModel;
 use super::model::losses;
 use crate::Result;
 use crate::data::mean_and_spread;
-use crate::metrics::{Metric, accuracy_error, ranked};
+use crate::metrics::{Metric, TagCounts, accuracy_error, constant_f1, ranked, tags_from};
 use crate::model::Predictions;
 
 const FEWEST_TO_SCORE: usize = 5;
@@ -27,7 +27,7 @@ pub struct Standing {
     pub metric: Metric,
     pub score: f64,
     pub standard_error: f64,
-    /// The score of the commonest class, or of the mean.
+    /// The score of the commonest class or tags, or of the mean.
     pub baseline: f64,
     /// How many labels were scored.
     pub scored: usize,
@@ -63,25 +63,33 @@ impl Standing {
         for eighths in EIGHTHS {
             let count = model.sample.whole_blocks((labels.len() * eighths / 8).max(2));
             if count == labels.len() {
-                curve.push((count, score(metric, &last, &truths)));
+                curve.push((count, score(model, &last, &truths)));
                 break;
             }
             let earlier = predict(&model.sample.held_out_means(count, model.setting)?);
-            curve.push((count, score(metric, &earlier, &truths)));
+            curve.push((count, score(model, &earlier, &truths)));
             if eighths == 4 && fair.len() >= FEWEST_FOR_TREND {
-                trend = trend_between(metric, &earlier, &last, &truths);
+                trend = trend_between(model, &earlier, &last, &truths);
             }
         }
         curve.dedup_by_key(|point| point.0);
-        let score = score(metric, &last, &truths);
+        let score = score(model, &last, &truths);
         let scored = fair.len() as f64;
         let (standard_error, baseline) = match metric.is_share() {
+            true if model.tag_threshold().is_some() => {
+                let parts = TagCounts::parts_of_f1(&tag_counts(model, &last, &truths));
+                (
+                    standard_error(&parts),
+                    constant_f1(truths.iter().map(|&truth| model.sample.subject.tags(truth).unwrap_or_default())),
+                )
+            }
             true => {
                 let commonest = truths.iter().map(|own| truths.iter().filter(|it| *it == own).count()).max();
                 (accuracy_error(score, scored), commonest.unwrap_or(0) as f64 / scored)
             }
             false => {
-                let squares = Vec::from_iter(losses(&last, &truths).iter().map(|error| error * error));
+                let squares =
+                    Vec::from_iter(losses(&model.sample.subject, &last, &truths).iter().map(|error| error * error));
                 (standard_error(&squares) / (2.0 * score).max(f64::MIN_POSITIVE), mean_and_spread(&truths).1)
             }
         };
@@ -106,19 +114,31 @@ fn standard_error(values: &[f64]) -> f64 {
     (mean(values.iter().map(|value| (value - centre).powi(2))) / (values.len() - 1) as f64).sqrt()
 }
 
-fn score(metric: Metric, predictions: &Predictions, truths: &[f64]) -> f64 {
+/// None unless the model guesses tags.
+fn tag_counts(model: &LiveModel, predictions: &Predictions, truths: &[f64]) -> Vec<TagCounts> {
+    let counts = |(i, &truth): (usize, &f64)| {
+        Some(TagCounts::of(
+            model.sample.subject.tags(truth)?,
+            &tags_from(predictions.outputs(i), model.tag_threshold()?),
+        ))
+    };
+    truths.iter().enumerate().filter_map(counts).collect()
+}
+
+fn score(model: &LiveModel, predictions: &Predictions, truths: &[f64]) -> f64 {
     let is_right = |(i, &truth): (usize, &f64)| f64::from(ranked(predictions.outputs(i))[0] == truth as usize);
-    match metric.is_share() {
+    match model.metric().is_share() {
+        true if model.tag_threshold().is_some() => TagCounts::total(tag_counts(model, predictions, truths)).f1(),
         true => mean(truths.iter().enumerate().map(is_right)),
-        false => mean(losses(predictions, truths).iter().map(|error| error * error)).sqrt(),
+        false => mean(losses(&model.sample.subject, predictions, truths).iter().map(|error| error * error)).sqrt(),
     }
 }
 
-fn trend_between(metric: Metric, half: &Predictions, whole: &Predictions, truths: &[f64]) -> Trend {
-    let (before, after) = (losses(half, truths), losses(whole, truths));
+fn trend_between(model: &LiveModel, half: &Predictions, whole: &Predictions, truths: &[f64]) -> Trend {
+    let [before, after] = [half, whole].map(|predictions| losses(&model.sample.subject, predictions, truths));
     let loss = mean(before.iter().copied());
     // Where the true class gets little probability, a small gain is a large share of it.
-    let unit = if metric.is_share() { (2.0 * (1.0 - loss)).min(1.0) } else { loss }.max(f64::MIN_POSITIVE);
+    let unit = if model.metric().is_share() { (2.0 * (1.0 - loss)).min(1.0) } else { loss }.max(f64::MIN_POSITIVE);
     let gains = Vec::from_iter(before.iter().zip(after).map(|(before, after)| (before - after) / unit));
     match (mean(gains.iter().copied()), standard_error(&gains)) {
         (gain, error) if gain > LEAST_GAIN.max(1.5 * error) => Trend::Rising,
@@ -134,7 +154,7 @@ mod tests {
     use super::*;
     use crate::Key;
     use crate::algorithms::matrix::Matrix;
-    use crate::recipes::live::{Label, LiveFeatures};
+    use crate::recipes::live::{Label, LiveFeatures, Subject};
 
     fn draw(row: usize, column: usize) -> f64 {
         (Key(4).at(row).at(column).0 % 1000) as f64 / 500.0 - 1.0
@@ -148,8 +168,12 @@ mod tests {
         label: impl Fn(usize) -> Label,
     ) -> Option<Standing> {
         let points = Matrix::from_fn(width, 120, |axis, i| (draw(twin(i), axis) * (3.0 / width as f64).sqrt()) as f32);
-        let features = Arc::new(LiveFeatures::of_points(points));
-        Standing::of(&LiveModel::fit(&features, &Vec::from_iter((0..120).map(label)), classes).unwrap()?).unwrap()
+        let features = Arc::new(LiveFeatures::of_points(points, Matrix::zeros(width, 0)));
+        Standing::of(
+            &LiveModel::fit(&features, &Vec::from_iter((0..120).map(label)), Subject { classes, ..Subject::default() })
+                .unwrap()?,
+        )
+        .unwrap()
     }
 
     fn fair(example: usize, value: impl Into<f64>) -> Label {
@@ -168,6 +192,35 @@ mod tests {
             let few = standing(8, |i| i, Some(classes), |i| fair(i, (i % classes) as u32)).unwrap();
             assert_ne!(few.trend, Trend::Flat);
         }
+    }
+
+    /// 120 points in the plane, and a name at each end of the first axis.
+    fn plane() -> Arc<LiveFeatures> {
+        let points = Matrix::from_fn(2, 120, |axis, i| draw(i, axis) as f32);
+        Arc::new(LiveFeatures::of_points(points, Matrix::from_column_slice(2, 2, &[-1.0, 0.0, 1.0, 0.0])))
+    }
+
+    #[test]
+    fn tags_are_scored_by_their_f1() {
+        let tag_sets = Some(vec![vec![], vec![0], vec![1], vec![0, 1]]);
+        let labels =
+            Vec::from_iter((0..120).map(|i| fair(i, u32::from(draw(i, 0) > 0.0) + 2 * u32::from(draw(i, 1) > 0.0))));
+        let model = LiveModel::fit(&plane(), &labels, Subject { classes: Some(2), tag_sets, names: Vec::new() });
+        let Standing { metric, score, baseline, .. } = Standing::of(&model.unwrap().unwrap()).unwrap().unwrap();
+        assert!(metric == Metric::MicroF1 && score > 0.9 && baseline < 0.75, "{score} {baseline}");
+    }
+
+    #[test]
+    fn names_give_guesses_before_any_label_and_yield_to_labels_that_contradict_them() {
+        let right_share = |labels: usize, names: [usize; 2]| {
+            let labels = Vec::from_iter((0..labels).map(|i| fair(i, draw(i, 0) > 0.0)));
+            let subject = Subject { classes: Some(2), tag_sets: None, names: names.map(Some).into() };
+            let model = LiveModel::fit(&plane(), &labels, subject).unwrap().unwrap();
+            let truths = Vec::from_iter((60..120).map(|i| f64::from(draw(i, 0) > 0.0)));
+            score(&model, &model.predict(&Vec::from_iter(60..120)), &truths)
+        };
+        assert_eq!([right_share(0, [0, 1]), right_share(0, [1, 0])], [1.0, 0.0]);
+        assert!(right_share(20, [1, 0]) > 0.85);
     }
 
     #[test]

@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 
 use super::device_learners::{self, MOST_UNLABELED, add_learners};
-use super::planned::Planned;
+use super::planned::{Planned, TextInputs};
 use super::planner::Planner;
 use super::scalings::{Alternatives, Scalings};
 use super::table_learners::{MANY_LABELS, few_learners, learner_of, rows_of, trees};
+use super::text_learners::add_classifiers;
 use crate::Result;
 use crate::data::{Classes, ColumnKind, Dataset};
 use crate::nn::Preprocessing;
@@ -14,9 +15,7 @@ use crate::notices::Notice;
 use crate::recipes::class_shift::shares_of;
 use crate::recipes::features::{Columns, Embeddings};
 use crate::recipes::flags::flag;
-use crate::recipes::learners::{
-    Gp, GpVariant, LearnerInput, Linear, LogisticOnFeatures, RowSpreading, Spreading, TreeMethod,
-};
+use crate::recipes::learners::{Gp, GpVariant, LearnerInput, Linear, OnLabels, RowSpreading, Spreading, TreeMethod};
 use crate::recipes::method::{Baseline, Family, Method};
 use crate::settings::METHOD_GP;
 
@@ -47,6 +46,11 @@ impl Planned for Classes {
 
     fn add_gps(&self, planner: &mut Planner, input: &LearnerInput) {
         planner.add(Gp::new(&planner.flags, input, "gp", GpVariant::FOR_CLASSES));
+    }
+
+    fn add_for_texts(&self, planner: &mut Planner, texts: &TextInputs) -> Result<()> {
+        add_classifiers(planner, texts);
+        Ok(())
     }
 
     fn add_all_for_table(&self, planner: &mut Planner, scalings: &Scalings) -> Result<()> {
@@ -110,7 +114,7 @@ fn auto_for_embeddings(planner: &mut Planner, scalings: &Scalings) {
     let columns = Columns(Preprocessing::Table(scalings.warped.clone()));
     planner.featurize(Embeddings { columns, key: planner.flags.key }, MOST_UNLABELED);
     planner.add_candidate(Spreading::ON_EMBEDDINGS.on_trunk(), 1.0);
-    planner.add_candidate(LogisticOnFeatures, 1.0);
+    planner.add_candidate(OnLabels::logistic_on_features(), 1.0);
     // The columns may also be measurements, of which only a few matter.
     add_usual_classifiers(planner, scalings);
 }

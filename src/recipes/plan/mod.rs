@@ -8,6 +8,8 @@ mod device_learners;
 mod image_networks;
 mod images;
 pub(crate) mod learnable;
+mod mixed;
+mod names;
 mod numbers;
 pub(crate) mod planned;
 pub(crate) mod planner;
@@ -18,8 +20,10 @@ pub(crate) mod scalings;
 mod spectra;
 mod table_learners;
 mod tables;
+mod tags;
 #[cfg(test)]
 mod tests;
+mod text_learners;
 mod texts;
 
 use strum::VariantArray;
@@ -46,7 +50,10 @@ pub(super) fn plan(
     let mut planner = Planner::new(options, data, budget, structure, split);
     refuse_unsuited(&planner)?;
     planner.target().prepare(&mut planner)?;
-    data.examples.learnable().plan(&mut planner)?;
+    match names::classes_without_labels(data) {
+        unlabeled if unlabeled.is_empty() || !planner.can_classify() => data.examples.learnable().plan(&mut planner)?,
+        unlabeled => names::plan(&mut planner, &unlabeled)?,
+    }
     Ok(planner.finish())
 }
 

@@ -3,14 +3,15 @@
 use std::collections::HashSet;
 
 use super::device_learners;
-use super::planned::Planned;
+use super::planned::{Planned, TextInputs};
 use super::planner::Planner;
 use super::scalings::{Alternatives, Scalings};
 use super::table_learners::{MANY_LABELS, add_baseline, few_learners, rows_of, trees};
 use crate::Result;
 use crate::data::{Dataset, Numbers};
-use crate::recipes::learners::{Borrowing, Gp, GpVariant, LearnerInput, Linear, TreeMethod};
+use crate::recipes::learners::{Borrowing, Gp, GpVariant, LearnerInput, Linear, Loss, OnLabels, TreeMethod};
 use crate::recipes::method::{Baseline, Family, Method};
+use crate::recipes::options::Scale;
 use crate::recipes::validate::Blend;
 
 /// Past this many labels of a number, a second forest takes a quarter of the time and adds next to nothing.
@@ -22,6 +23,8 @@ const MOST_DENSE_INPUTS: usize = 256;
 /// Another target is used only if this many rows have that target but not this one.
 const FEWEST_LENDERS: usize = 10;
 const MOST_BORROWED: usize = 3;
+/// The penalties of ridge regression on texts. Blending the two stands in for choosing one between them.
+const RIDGES: [(&str, f32); 2] = [("", 0.2), ("stiff ", 2.0)];
 
 impl Planned for Numbers {
     fn suits(&self, family: Family) -> bool {
@@ -52,6 +55,26 @@ impl Planned for Numbers {
             planner.add_gp("sparse gp", GpVariant::SPARSE, input);
             planner.plan.blend = Blend::Stacked;
         }
+    }
+
+    fn add_for_texts(&self, planner: &mut Planner, texts: &TextInputs) -> Result<()> {
+        if texts.is_pretrained && texts.cells.is_none() {
+            device_learners::add_learners(planner, LearnerInput::Features, LearnerInput::Features)?;
+        }
+        for (name, parts) in texts.parts() {
+            for (prefix, penalty) in RIDGES {
+                let name = &format!("{prefix}ridge on {name}");
+                let ridge = |name| OnLabels { name, parts: parts.clone(), loss: Loss::Squared(penalty) };
+                // The members of a combination add up, which those of a logarithm would not.
+                if parts.len() == 1 {
+                    planner.add_on_usual_scale(name, |_, name| Box::new(ridge(name)));
+                } else if planner.plan.scale != Scale::Log {
+                    planner.add(ridge(name.clone()));
+                }
+            }
+        }
+        planner.plan.blend = Blend::Stacked;
+        Ok(())
     }
 
     fn add_all_for_table(&self, planner: &mut Planner, scalings: &Scalings) -> Result<()> {

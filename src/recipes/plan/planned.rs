@@ -3,9 +3,20 @@
 use super::planner::Planner;
 use super::scalings::{Alternatives, Scalings};
 use crate::Result;
-use crate::data::{Task, target_of};
+use crate::data::{Scaling, Task, TextField, target_of};
 use crate::recipes::learners::LearnerInput;
 use crate::recipes::method::{ClassifierLoss, Family, Method};
+
+/// What there is to learn from in texts, or in rows with texts.
+pub(crate) struct TextInputs {
+    /// Each text that has terms to learn from, with the name of its column. Plain texts have no name, and nor do the joined
+    /// texts of a row, which come first.
+    pub fields: Vec<(TextField, String)>,
+    /// Whether the plan's features are those of a pretrained encoder.
+    pub is_pretrained: bool,
+    /// How the other columns are scaled, if there are any.
+    pub cells: Option<Scaling>,
+}
 
 pub(crate) trait Planned {
     /// Whether the methods of this family can learn the target.
@@ -22,6 +33,9 @@ pub(crate) trait Planned {
 
     /// Adds the Gaussian processes of `gp`.
     fn add_gps(&self, planner: &mut Planner, input: &LearnerInput);
+
+    /// Adds the learners that `auto` blends on texts, beside any that the plan has for other columns.
+    fn add_for_texts(&self, planner: &mut Planner, texts: &TextInputs) -> Result<()>;
 
     /// Adds the learners that `auto` blends on a table.
     fn add_all_for_table(&self, planner: &mut Planner, scalings: &Scalings) -> Result<()>;

@@ -9,7 +9,7 @@ use crate::nn::{Augment, Augmentation};
 use crate::notices::Notice;
 use crate::recipes::features::{ContrastiveFeatures, Featurizer};
 use crate::recipes::flags::{Flags, flag};
-use crate::recipes::learners::{Beside, Classifier, ClassifierDefaults, Gp, Learner, LogisticOnFeatures, Spreading};
+use crate::recipes::learners::{Beside, Classifier, ClassifierDefaults, Gp, Learner, OnLabels, Spreading};
 use crate::recipes::method::ClassifierLoss;
 use crate::recipes::problem::FeaturePlan;
 use crate::recipes::validate::{Blend, Validation};
@@ -137,7 +137,9 @@ impl<'a> Planner<'a> {
     pub fn add_boxed_candidate(&mut self, learner: Box<dyn Learner>, prior: f64) {
         match &mut self.plan.blend {
             Blend::ByBrierScore(priors) => priors.push(prior),
-            other @ (Blend::ByError | Blend::Stacked | Blend::MeanLogits) => *other = Blend::ByBrierScore(vec![prior]),
+            other @ (Blend::ByError | Blend::Stacked | Blend::MeanLogits | Blend::Logistic) => {
+                *other = Blend::ByBrierScore([vec![1.0; self.plan.learners.len()], vec![prior]].concat());
+            }
         }
         self.plan.learners.push(learner);
     }
@@ -146,7 +148,7 @@ impl<'a> Planner<'a> {
     /// better.
     pub fn add_linear_candidates(&mut self, spreading: Spreading) {
         self.add_candidate(spreading.on_trunk(), 1.0);
-        self.add_candidate(LogisticOnFeatures, 0.15);
+        self.add_candidate(OnLabels::logistic_on_features(), 0.15);
     }
 
     /// Adds label spreading on the features that `cpc` learns without labels. As that network sees no label, every fold

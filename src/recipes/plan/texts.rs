@@ -4,24 +4,22 @@ use std::sync::Arc;
 
 use super::device_learners;
 use super::learnable::{LARGE_GP, Learnable};
-use super::planner::{BESIDE_PRETRAINED, Planner};
-use crate::data::{BatchSize, Dataset, Terms, Texts, Vocabulary};
+use super::planned::TextInputs;
+use super::planner::Planner;
+use super::text_learners::{MOST_SELF_TAUGHT, use_pretrained};
+use crate::data::{BatchSize, Dataset, Texts, Vocabulary};
 use crate::model::{Frozen, Pretrained};
 use crate::nn::{Arrays, EncoderSpec, NetworkSpec, Pooling, Preprocessing, SENTENCE_LEN};
 use crate::notices::Notice;
 use crate::objectives::{ContextSettings, Head};
-use crate::recipes::features::{Featurizer, PretrainedFeatures, TopicEncoder, Topics};
+use crate::recipes::features::{Featurizer, TopicEncoder, Topics};
 use crate::recipes::flags::flag;
-use crate::recipes::learners::{
-    Beside, ClassifierDefaults, LearnerInput, Length, LogisticOnTerms, SelfTraining, Spreading, TrainableEncoder,
-};
+use crate::recipes::learners::{ClassifierDefaults, LearnerInput, Length, SelfTraining, TrainableEncoder};
 use crate::recipes::method::{ClassifierLoss, Family};
 use crate::recipes::{EncoderKind, Method};
 use crate::settings::{ENCODER, ENCODER_SMALL, METHOD_AUTO, PRETRAINED, PRETRAINED_AUTO};
 use crate::{Error, Key, Result};
 
-/// `auto` for classes learns from at most this many unlabeled texts.
-const MOST_UNLABELED: usize = 50_000;
 /// The contrastive methods read this many sentences, and predict those that follow.
 const CONTEXT_SENTENCES: usize = 2;
 
@@ -65,7 +63,7 @@ fn plan(planner: &mut Planner, texts: &Texts) -> Result<()> {
         None if method == Method::Auto => {
             planner.say(Notice::note(
                 "pretrained_hint",
-                format!("for English texts, {PRETRAINED_AUTO} (a download of 134 MB) usually does far better"),
+                format!("for English texts, {PRETRAINED_AUTO} (a download of up to 225 MB) usually does far better"),
             ));
         }
         None => {}
@@ -73,20 +71,24 @@ fn plan(planner: &mut Planner, texts: &Texts) -> Result<()> {
     match method.family() {
         Family::Classifier(loss) => add_classifier(planner, texts, method, loss),
         Family::Auto if planner.can_classify() => {
-            let count = texts.len().min(planner.labels + MOST_UNLABELED);
+            let count = texts.len().min(planner.labels + MOST_SELF_TAUGHT);
             let note = format!("auto self-trains a linear classifier on the words and word pairs of {count} texts");
             planner.say(Notice::note("plan", note + if names_encoder { ", blended with a cpc network" } else { "" }));
             if names_encoder {
-                planner.featurize(Topics { outputs: planner.data.schema.outputs(), key }, MOST_UNLABELED);
+                planner.featurize(Topics { outputs: planner.data.schema.outputs(), key }, MOST_SELF_TAUGHT);
                 planner.add(SelfTraining);
                 return add_classifier(planner, texts, Method::Cpc, ClassifierLoss::Cpc);
             }
-            add_term_candidates(planner, texts, 1.0);
+            planner.target().add_for_texts(planner, &TextInputs::of(planner.data, false, None))?;
             add_contrastive_candidate(planner, texts)?;
             if !planner.plan.trains_encoder {
                 planner.why_unused = format!(", which trains no network here; {ENCODER_SMALL} adds one");
             }
             planner.options.ranks.require_one(&format!("auto without {ENCODER}"))
+        }
+        Family::Auto if !planner.data.labels.list().are_ordered() => {
+            planner.options.ranks.require_one("auto for tags")?;
+            planner.target().add_for_texts(planner, &TextInputs::of(planner.data, false, None))
         }
         family @ (Family::Gp | Family::Auto) => {
             planner.featurize(TopicEncoder { key }, device_learners::MOST_UNLABELED);
@@ -103,39 +105,17 @@ fn plan(planner: &mut Planner, texts: &Texts) -> Result<()> {
     }
 }
 
-/// Every method reads a pretrained encoder's features as a table, but `auto` for classes.
+/// Every method reads a pretrained encoder's features as a table, but `auto` for classes and tags.
 fn on_pretrained(planner: &mut Planner, texts: &Texts, pretrained: Arc<Pretrained>) -> Result<()> {
-    let featurizer = PretrainedFeatures { pretrained, key: planner.flags.key };
-    let most_unlabeled =
-        featurizer.affordable(&planner.data.examples, planner.budget).min(device_learners::MOST_UNLABELED);
-    planner.featurize(featurizer, most_unlabeled);
-    planner.why_unused = " with a frozen encoder".into();
-    let count = texts.len().min(planner.labels + most_unlabeled);
-    planner.say(Notice::note("plan", format!("the pretrained encoder stays frozen, and reads {count} texts")));
-    if planner.options.method != Method::Auto || !planner.can_classify() {
+    use_pretrained(planner, pretrained);
+    if planner.options.method != Method::Auto || planner.data.labels.list().are_ordered() {
         return device_learners::add_learners(planner, LearnerInput::Features, LearnerInput::Features);
     }
-    planner.add_linear_candidates(Spreading::ON_EMBEDDINGS);
-    add_term_candidates(planner, texts, BESIDE_PRETRAINED);
-    add_contrastive_candidate(planner, texts)?;
-    planner.options.ranks.require_one(&format!("auto with {PRETRAINED}"))
-}
-
-/// Adds the two classifiers that need no download, each with this `prior` weight.
-fn add_term_candidates(planner: &mut Planner, texts: &Texts, prior: f64) {
-    let rules = planner.data.word_rules;
-    let share_a_word = |count| !Terms::fit(&Vec::from_iter(texts.iter().take(count)), rules, 1).is_empty();
-    if [100, MOST_UNLABELED].into_iter().any(share_a_word) {
-        let outputs = planner.data.schema.outputs();
-        let topics = Topics { outputs, key: planner.flags.key.named("topics") };
-        planner.add_candidate(Beside::new(topics, MOST_UNLABELED, SelfTraining), prior);
-    } else {
-        planner.say(
-            Notice::warning("short_texts", "no word occurs in two texts, so there is no self-training")
-                .with_remedy("check that this is the right column"),
-        );
+    planner.target().add_for_texts(planner, &TextInputs::of(planner.data, true, None))?;
+    if planner.can_classify() {
+        add_contrastive_candidate(planner, texts)?;
     }
-    planner.add_candidate(LogisticOnTerms, prior);
+    planner.options.ranks.require_one(&format!("auto with {PRETRAINED}"))
 }
 
 /// Spends the setting `time` on `cpc`, if there are sentences to predict.

@@ -2,7 +2,7 @@
 
 use crate::data::{Dataset, NameIndex, SLOW_CHUNK_LEN, nearest_name};
 use crate::gpu::Gpu;
-use crate::metrics::ranked;
+
 use crate::model::Model;
 use crate::recipes::progress::as_stage;
 use crate::settings::CLASS;
@@ -19,12 +19,6 @@ pub(super) fn hunted_class(data: &Dataset, model: Option<&Model>, name: &str) ->
         }
         (found, _) => Ok(found),
     }
-}
-
-/// 1 minus the margin between the two likeliest classes.
-pub(super) fn uncertainty(probabilities: &[f64]) -> f64 {
-    let order = ranked(probabilities);
-    1.0 - probabilities[order[0]] + order.get(1).map_or(0.0, |&second| probabilities[second])
 }
 
 /// `rate` of the class probabilities of each `chosen` example.

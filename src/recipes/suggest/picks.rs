@@ -4,13 +4,13 @@ use std::collections::HashSet;
 
 use rand::seq::SliceRandom;
 
-use super::classes::{hunted_class, rate_predictions, uncertainty};
+use super::classes::{hunted_class, rate_predictions};
 use super::{Request, Suggestion, space};
 use crate::algorithms::greedy_design::{Posterior, posterior_mean};
 use crate::algorithms::kmeans::representatives;
 use crate::data::Dataset;
 use crate::gpu::Gpu;
-use crate::metrics::ranked;
+use crate::metrics::{ranked, uncertainty};
 use crate::notices::warning;
 use crate::recipes::features::affordable_for;
 use crate::recipes::progress::as_stage;
@@ -41,8 +41,12 @@ pub fn suggest(gpu: &Gpu, data: &Dataset, request: Request, observer: &mut Obser
     }
     let is_hunt = request.class.is_some();
     let [in_model, in_data] = request.class.map_or(Ok([None; 2]), |name| hunted_class(data, request.model, name))?;
-    let is_hunted =
-        |i: usize| !data.labels.list().are_ordered() && data.labels.class(i).map(|it| it as usize) == in_data;
+    let is_hunted = |i: usize| match (data.labels.classes(i), in_data) {
+        (Some(classes), Some(hunted)) => classes.contains(&(hunted as u32)),
+        // Its label is known only to the model.
+        (own, None) => own.is_none() && !data.labels.list().are_ordered(),
+        (None, Some(_)) => false,
+    };
     // The hunted class goes first, so that truncation never drops its few labels.
     labeled.sort_by_key(|&i| !is_hunted(i));
     if is_hunt {
@@ -62,7 +66,9 @@ pub fn suggest(gpu: &Gpu, data: &Dataset, request: Request, observer: &mut Obser
         request.model.filter(|model| !model.schema.task().is_numeric() && is_hunt == in_model.is_some())
     {
         candidates.truncate(if is_hunt { usize::MAX } else { MOST_CONSIDERED });
-        let rate = |probabilities: &[f64]| in_model.map_or_else(|| uncertainty(probabilities), |it| probabilities[it]);
+        let rate = |probabilities: &[f64]| {
+            in_model.map_or_else(|| uncertainty(probabilities, model.tag_threshold().is_some()), |it| probabilities[it])
+        };
         let ratings = rate_predictions(gpu, model, data, &candidates, rate, observer)?;
         (candidates, chances) = highest(&candidates, &ratings, (candidates.len() / 2).min(SHORTLIST).max(2 * count));
     }

@@ -1,7 +1,7 @@
 //! Blending several learners into one model, by weights that their held-out predictions decide.
 
 use super::weights::{blend_held_out, prune_and_normalise};
-use super::{Validated, candidates, stacked};
+use super::{Validated, candidates, stacked, tags};
 use crate::Result;
 use crate::metrics::Temperature;
 use crate::model::Member;
@@ -23,6 +23,8 @@ pub enum Blend {
     /// Weighs the learners' calibrated logits by their held-out Brier scores, and by this prior weight for each.
     /// Learners that read the trunk must be linear.
     ByBrierScore(Vec<f64>),
+    /// For tags: weighs the learners by logistic regression on their held-out scores.
+    Logistic,
 }
 
 impl Blend {
@@ -33,20 +35,26 @@ impl Blend {
         }
         let by_error = |ignored_fold| error_weights(problem, &learners, ignored_fold);
         let stacked = |ignored_fold| stacked::weights(problem, &learners, ignored_fold);
+        let logistic = |ignored_fold| {
+            let shares = tags::shares(problem, &learners, ignored_fold).into_iter();
+            shares.zip(&learners).map(|(share, learner)| share / tags::spread_of(learner)).collect()
+        };
         let equal = |_| learners.iter().map(|it| 1.0 / learners.len() as f64 / it.temperature(problem)).collect();
         let (folds, usual_temperature, weights): (_, _, &dyn Fn(Option<usize>) -> Vec<f64>) = match self {
             Self::ByError => (learners[0].folds.clone(), learners[0].usual_temperature, &by_error),
             Self::Stacked => (learners[0].folds.clone(), learners[0].usual_temperature, &stacked),
+            Self::Logistic => (learners[0].folds.clone(), learners[0].usual_temperature, &logistic),
             Self::MeanLogits => (learners[0].folds.first_only(), Temperature::near(1.0), &equal),
             Self::ByBrierScore(priors) => return candidates::blend(problem, learners, priors),
         };
         let held_out = blend_held_out(problem, &folds, &learners, weights)?;
         let weights = weights(None);
+        let shares = if *self == Self::Logistic { tags::shares(problem, &learners, None) } else { weights.clone() };
         let mut members = Vec::new();
         for (learner, weight) in learners.into_iter().zip(weights.clone()).filter(|&(_, weight)| weight > 0.0) {
             members.extend(learner.members.into_iter().map(|it| Member { weight: weight * it.weight, ..it }));
         }
-        Ok((Validated { members, folds, held_out, usual_temperature }, weights))
+        Ok((Validated { members, folds, held_out, usual_temperature }, shares))
     }
 }
 

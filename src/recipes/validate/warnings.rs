@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::Folds;
 use crate::data::{Dataset, SplitKind};
 use crate::notices::{note, warning};
+use crate::recipes::problem::Problem;
 use crate::settings::FROM;
 
 /// With fewer independent labels, the held-out errors say little about new examples.
@@ -62,6 +63,19 @@ impl Folds {
                 format!("no label is new to the model of {FROM}, so these are learned but not scored: {names}")
             );
         }
+    }
+}
+
+/// Names the tags that have too few labels to be learned.
+pub fn warn_of_rare_tags(problem: &Problem) {
+    let counts = problem.one_hot(&Vec::from_iter(0..problem.labeled.len())).column_sum();
+    let rare = problem.data.schema.class_names().iter().zip(0..).filter(|&(_, tag)| counts[tag as usize] < 2.0);
+    if let Some(names) = name_some(&Vec::from_iter(rare)) {
+        warning!(
+            "rare_tags",
+            format!("these tags have fewer than two labels, so they will seldom be predicted: {names}"),
+            "label more examples of each"
+        );
     }
 }
 

@@ -92,7 +92,8 @@ impl Pictured for Classes {
 
     fn colours(&self, _: &Model, shown: &Dataset) -> (Vec<RGBColor>, Vec<(String, RGBColor)>) {
         let names = shown.schema.class_names().iter().take(MOST_NAMED).enumerate();
-        let colours = (0..shown.examples.len()).map(|i| shown.labels.class(i).map_or(GREY, |it| colour(it as usize)));
+        let colours = (0..shown.examples.len())
+            .map(|i| shown.labels.classes(i).and_then(<[u32]>::first).map_or(GREY, |&it| colour(it as usize)));
         (colours.collect(), names.map(|(class, name)| (name.clone(), colour(class))).collect())
     }
 

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::columns::Ranking;
 use super::wording::{percent, roughly};
 use crate::Result;
-use crate::data::{Column, ColumnKind, Examples, Rows};
+use crate::data::{Column, ColumnKind, Rows};
 use crate::model::{Model, Predictions, Predictor};
 use crate::report::plot::{Curve, Plot, Ticks};
 
@@ -56,12 +56,18 @@ fn grid(Ranking { columns, rows, .. }: &Ranking, column: usize, count: usize) ->
 }
 
 /// The predictions for the `rows` under each of the `settings` of these `columns`, one setting after another.
-fn predict_with(predictor: &Predictor, rows: &Rows, columns: &[usize], settings: &[Vec<f64>]) -> Result<Predictions> {
+fn predict_with(
+    predictor: &Predictor,
+    ranking: &Ranking,
+    rows: &Rows,
+    columns: &[usize],
+    settings: &[Vec<f64>],
+) -> Result<Predictions> {
     let mut values = rows.values.repeat(settings.len());
     for (index, row) in values.chunks_mut(rows.columns).enumerate() {
         columns.iter().zip(&settings[index / rows.len()]).for_each(|(&column, &value)| row[column] = value);
     }
-    predictor.predict(&Examples::Rows(Rows { columns: rows.columns, values }))
+    ranking.predict(predictor, rows.len(), Rows { columns: rows.columns, values })
 }
 
 fn mean(values: &[f64]) -> f64 {
@@ -86,12 +92,14 @@ pub(super) fn of(predictor: &Predictor, ranking: &Ranking) -> Result<Vec<Effect>
     let model = predictor.model;
     let effect = |&(column, _): &(usize, f64)| {
         let values = grid(ranking, column, POINTS);
-        let predictions = predict_with(predictor, rows, &[column], &Vec::from_iter(values.iter().map(|&it| vec![it])))?;
+        let predictions =
+            predict_with(predictor, ranking, rows, &[column], &Vec::from_iter(values.iter().map(|&it| vec![it])))?;
         let means = |class| block_means(&predictions, class, rows.len());
         // Of two classes, each changes as much as the other. The second is usually the "yes".
         let classes = model.schema().class_names().len();
         let swing = |class: usize| range(means(Some(class)).into_iter());
-        let class = (usize::from(classes == 2)..classes).max_by(|&a, &b| swing(a).total_cmp(&swing(b)));
+        let class = (usize::from(classes == 2 && model.tag_threshold().is_none())..classes)
+            .max_by(|&a, &b| swing(a).total_cmp(&swing(b)));
         let band = |first| model.pictured().band(model, &predictions, first..first + rows.len(), class.unwrap_or(0));
         let points = values.iter().zip(means(class)).zip((0..).step_by(rows.len()).map(band));
         Ok(Effect { column, class, curve: points.map(|((&x, y), band)| ([x, y], Some(band))).collect() })
@@ -104,7 +112,7 @@ fn class_name(model: &Model, class: Option<usize>) -> Option<&String> {
 }
 
 /// Each ranked column's name and importance, and the points of its curve if it has one.
-pub(super) fn facts(model: &Model, Ranking { columns, order, .. }: &Ranking, effects: &[Effect]) -> Vec<Value> {
+pub(super) fn facts(model: &Model, Ranking { columns, order, texts, .. }: &Ranking, effects: &[Effect]) -> Vec<Value> {
     let fact = |(rank, &(column, importance)): (usize, &(usize, f64))| {
         let column = &columns[column];
         let effect = effects.get(rank);
@@ -118,7 +126,12 @@ pub(super) fn facts(model: &Model, Ranking { columns, order, .. }: &Ranking, eff
         class_name(model, effect.and_then(|it| it.class)).into_iter().for_each(|name| fact["class"] = json!(name));
         fact
     };
-    order.iter().enumerate().map(fact).collect()
+    let of_texts =
+        texts.iter().map(|(name, importance)| json!({ "name": name, "importance": importance, "effect": [] }));
+    let mut all = Vec::from_iter(order.iter().enumerate().map(fact).chain(of_texts));
+    let importance = |fact: &Value| fact["importance"].as_f64().unwrap_or_default();
+    all.sort_by(|a, b| importance(b).total_cmp(&importance(a)));
+    all
 }
 
 /// A value of a column, with the digits that tell it from the others on its `curve`.
@@ -209,7 +222,7 @@ fn interaction(predictor: &Predictor, ranking: &Ranking, effects: &[&Effect], le
         let xs = grid(ranking, along, 5);
         let others = grid(ranking, across, 3);
         let settings = Vec::from_iter(others.iter().flat_map(|&other| xs.iter().map(move |&x| vec![x, other])));
-        let predictions = predict_with(predictor, rows, &[along, across], &settings)?;
+        let predictions = predict_with(predictor, ranking, rows, &[along, across], &settings)?;
         let means = block_means(&predictions, class, rows.len());
         let lines = Vec::from_iter(means.chunks(xs.len()));
         let at_x = |x: usize| lines.iter().map(|line| line[x]).sum::<f64>() / lines.len() as f64;

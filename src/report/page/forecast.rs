@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::wording::plain_score;
 use crate::Result;
+use crate::metrics::Metric;
 use crate::model::Model;
 use crate::recipes::{CurvePoint, LearningCurve};
 use crate::report::plot::{Curve, Plot};
@@ -22,7 +23,11 @@ pub(super) fn section(model: &Model, LearningCurve { past, future }: &LearningCu
         ("so far".into(), line(&mut past.iter())),
         ("forecast".into(), line(&mut [now].into_iter().chain(future))),
     ];
-    let up = if metric.is_share() { "accuracy" } else { "error (RMSE)" };
+    let up = match metric {
+        Metric::Accuracy => "accuracy",
+        Metric::MicroF1 => "micro F1",
+        Metric::Rmse => "error (RMSE)",
+    };
     let svg = Plot { lines, has_bands: true, ..Plot::new("labels", up) }.svg()?;
     let plainly = |score: f64| plain_score(score, metric);
     let row = |it: &CurvePoint| {

@@ -19,6 +19,7 @@ mod sample;
 mod scored;
 mod spectra;
 mod summary;
+mod tags;
 mod texts;
 mod trade_off;
 mod wording;
@@ -97,7 +98,8 @@ pub(crate) fn section(
         "target": model.schema().target,
         "input": model.schema().input.to_string(),
         "numbers": !model.metric().is_share(),
-        "has_data": data.is_some(),
+        "tags": model.tag_threshold().is_some(),
+    "has_data": data.is_some(),
         "has_changed": data.is_some_and(|data| !run.was_trained_on(data)),
         "is_table": !model.schema().input.columns().is_empty(),
         "target_argument": wording::shell_word(model.target()),

@@ -94,7 +94,7 @@ pub(super) fn section(run: &Run, Scored { basis, verdicts, score, .. }: &Scored,
         "balanced": Balanced::of(verdicts).map(|it| percent(it.score)).filter(|own| *own != percent(score)),
         "held_out": held_out.as_ref().map(|it| how_held_out(it, plainly)),
         "remarks": Vec::from_iter(held_out.iter().flat_map(|it| remarks(it, plainly))),
-        "baselines": held_out.as_ref().and_then(|it| against_baselines(it, plainly)),
+        "baselines": held_out.as_ref().and_then(|it| against_baselines(it, &model.schema().input, plainly)),
         "better_method": held_out.as_ref().and_then(clearly_better_baseline),
         "were_chosen": run.config.suggested,
     })

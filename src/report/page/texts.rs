@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::sample::Sample;
 use crate::Result;
-use crate::data::{Examples, WordRules, for_each_word};
+use crate::data::{TextField, WordRules, for_each_word};
 use crate::metrics::ranked;
 use crate::model::{Predictions, Predictor};
 
@@ -20,7 +20,8 @@ const LEAST_DEVIATIONS: f64 = 1.5;
 /// A class's candidates are the words whose texts the model most often assigns to that class. A word may only correlate
 /// with the real cause, so it is shown only if the word alone also leads to that class.
 pub(super) fn section(predictor: &Predictor, Sample { data, predictions }: &Sample) -> Result<Value> {
-    let Examples::Texts(texts) = &data.examples else { return Ok(Value::Null) };
+    let joined = data.examples.text_field(TextField::Joined);
+    let [texts] = joined.text_columns() else { return Ok(Value::Null) };
     let leanings = |predictions: &Predictions| predictor.model.pictured().leanings(predictor.model, predictions);
     let (names, of_texts) = leanings(predictions);
     let mut texts_with = BTreeMap::<String, Vec<usize>>::new();
@@ -46,7 +47,7 @@ pub(super) fn section(predictor: &Predictor, Sample { data, predictions }: &Samp
     if candidates.is_empty() {
         return Ok(Value::Null);
     }
-    let (_, alone) = leanings(&predictor.predict(&Examples::texts(candidates.iter().map(|(_, word)| word)))?);
+    let (_, alone) = leanings(&predictor.predict(&data.examples.filled_with(candidates.iter().map(|(_, word)| word)))?);
     let row = |(class, name): (usize, &String)| {
         let least = usual(&alone, class);
         let own = candidates.iter().zip(&alone).filter(|((own, _), chances)| *own == class && chances[class] >= least);

@@ -28,7 +28,7 @@ pub enum Body {
 /// The fields that each row needs.
 pub fn needed_fields(schema: &Schema) -> Vec<&str> {
     match schema.input.payload() {
-        Payload::Cells(columns) => columns.iter().map(|column| column.name.as_str()).collect(),
+        Payload::Cells(_) => schema.input.column_names().collect(),
         Payload::Strings(field) => vec![field],
         Payload::File { .. } => Vec::new(),
     }

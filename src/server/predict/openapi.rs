@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::input::{MOST_BYTES, MOST_ROWS};
-use crate::data::{Column, ColumnKind, Payload, Schema};
+use crate::data::{Column, ColumnKind, Payload, Schema, Task};
 
 /// Takes the schema of each target, and the `fields` of a prediction.
 pub fn describe(schemas: &[&Schema], fields: &[String]) -> Value {
@@ -58,7 +58,16 @@ fn body(schemas: &[&Schema]) -> Value {
     let mut fields = Map::new();
     for schema in schemas {
         match schema.input.payload() {
-            Payload::Cells(columns) => fields.extend(columns.iter().map(|column| (column.name.clone(), cell(column)))),
+            Payload::Cells(columns) => {
+                fields.extend(columns.iter().map(|column| (column.name.clone(), cell(column))));
+                fields.extend(
+                    schema
+                        .input
+                        .text_columns()
+                        .iter()
+                        .map(|name| (name.clone(), json!({ "type": ["string", "null"] }))),
+                );
+            }
             Payload::Strings(field) => _ = fields.insert(field.into(), json!({ "type": "string" })),
             Payload::File { media_type, .. } => return json!({ media_type: {}, "application/octet-stream": {} }),
         }
@@ -85,9 +94,13 @@ fn answer_field(name: &str, schemas: &[&Schema]) -> Value {
         let prefix = schema.target.as_ref().filter(|_| schemas.len() > 1).map_or(String::new(), |it| format!("{it}_"));
         name.strip_prefix(&(prefix + "prediction")).is_some_and(|rank| rank.chars().skip(1).all(char::is_numeric))
     };
-    match (name, schemas.iter().find(names_class).and_then(|schema| schema.classes.as_ref())) {
+    let schema = schemas.iter().find(names_class);
+    match (name, schema.and_then(|schema| schema.classes.as_ref())) {
         ("id" | "caution", _) => json!({ "type": "string" }),
         ("status", _) => json!({ "enum": ["ok", "unfamiliar", "abstained"] }),
+        (_, Some(tags)) if schema.is_some_and(|schema| schema.task() == Task::Tags) => {
+            json!({ "type": ["string", "null"], "description": "Tags joined by |, or [] for none", "examples": tags })
+        }
         (_, Some(classes)) => json!({ "enum": Vec::from_iter(classes.iter().map(Some).chain([None])) }),
         (_, None) => json!({ "type": ["number", "null"] }),
     }

@@ -1,5 +1,5 @@
 //! JSON Lines, with one object per line, and JSON arrays of objects. Nested values become columns such as `size.width`
-//! and `scores.0`.
+//! and `scores.0`. A list that is asked for by its own name, as a target of tags is, stays one cell of JSON.
 
 use std::collections::HashMap;
 
@@ -9,7 +9,7 @@ use super::json_array::ArrayItems;
 use super::{Record, Records};
 use crate::Result;
 use crate::data::io::{DecodedText, limits};
-use crate::data::strings::{trim, unambiguous};
+use crate::data::strings::{NameIndex, trim, unambiguous};
 
 const LINES_REMEDY: &str = "write one whole JSON object per line";
 const ARRAY_REMEDY: &str = "write one JSON object for each row";
@@ -27,12 +27,12 @@ pub fn begins(start: &[u8]) -> bool {
 }
 
 /// All keys, in order of first appearance.
-pub fn header(text: &DecodedText) -> Result<Record> {
+pub fn header(text: &DecodedText, whole: &NameIndex) -> Result<Record> {
     // Any line may bring a new key, so the whole file is read.
     let mut header = Record { line: 1, ..Record::default() };
     let mut seen = HashMap::new();
     let mut values = 0;
-    for (rows, object) in (1..).zip(objects(text)?) {
+    for (rows, object) in (1..).zip(objects(text, whole.clone())?) {
         let (line, fields) = object?;
         values += fields.len();
         for (key, _) in fields {
@@ -51,10 +51,10 @@ pub fn header(text: &DecodedText) -> Result<Record> {
     Ok(header)
 }
 
-pub fn records(text: &DecodedText, header: &[String]) -> Result<Records> {
+pub fn records(text: &DecodedText, header: &[String], whole: &NameIndex) -> Result<Records> {
     let columns: HashMap<String, usize> = header.iter().cloned().zip(0..).collect();
     let width = header.len();
-    Ok(Box::new(objects(text)?.map(move |object| {
+    Ok(Box::new(objects(text, whole.clone())?.map(move |object| {
         let (line, fields) = object?;
         let mut cells = vec![""; width];
         for (key, value) in &fields {
@@ -70,24 +70,28 @@ pub fn records(text: &DecodedText, header: &[String]) -> Result<Records> {
 type Objects = Box<dyn Iterator<Item = Result<(u64, Fields)>> + Send>;
 
 /// Blank lines are skipped.
-fn objects(text: &DecodedText) -> Result<Objects> {
+fn objects(text: &DecodedText, whole: NameIndex) -> Result<Objects> {
     let source = text.source.clone();
     if source.head(text.open()?, 4096)?.trim_ascii_start().starts_with(b"[") {
         return Ok(Box::new(ArrayItems::new(text.open()?).map(move |(line, json)| {
-            let fields = json.and_then(|json| parse(&json, ARRAY_REMEDY));
+            let fields = json.and_then(|json| parse(&json, &whole, ARRAY_REMEDY));
             Ok((line, fields.map_err(|problem| source.error_in_line(line, problem))?))
         })));
     }
     Ok(Box::new(text.lines("object")?.map(move |numbered| {
         let (line, json) = numbered?;
-        Ok((line, parse(&json, LINES_REMEDY).map_err(|problem| source.error_in_line(line, problem))?))
+        Ok((line, parse(&json, &whole, LINES_REMEDY).map_err(|problem| source.error_in_line(line, problem))?))
     })))
 }
 
-fn parse(json: &str, remedy: &str) -> Result<Fields, String> {
+fn parse(json: &str, whole: &NameIndex, remedy: &str) -> Result<Fields, String> {
     // The second try accepts the `NaN` and `Infinity` that Python writes.
     match serde_json::from_str(json).or_else(|_| serde_json::from_str(&without_python_words(json))) {
-        Ok(object @ Value::Object(_)) => Ok(json_fields("", object)),
+        Ok(object @ Value::Object(_)) => {
+            let mut fields = Vec::new();
+            flatten(String::new(), object, &|key| whole.find(key).is_some(), &mut fields);
+            Ok(fields)
+        }
         Ok(_) => Err(format!("this is not a JSON object; {remedy}")),
         Err(cause) => {
             let cause = cause.to_string().replace(" at line 1 column ", " at byte ");
@@ -118,16 +122,26 @@ pub fn without_python_words(json: &str) -> String {
 /// Flattens a value into column names and cells. `name` is the value's key, or empty for a whole row.
 pub fn json_fields(name: &str, value: Value) -> Fields {
     let mut fields = Vec::new();
-    flatten(name.into(), value, &mut fields);
+    flatten(name.into(), value, &|_| false, &mut fields);
     fields
 }
 
-fn flatten(key: String, value: Value, fields: &mut Fields) {
+fn flatten(key: String, value: Value, stays_whole: &dyn Fn(&str) -> bool, fields: &mut Fields) {
     let inner = |name: &str| if key.is_empty() { trim(name).into() } else { format!("{key}.{}", trim(name)) };
     match value {
-        Value::Object(object) => object.into_iter().for_each(|(name, value)| flatten(inner(&name), value, fields)),
+        Value::Object(object) => {
+            object.into_iter().for_each(|(name, value)| flatten(inner(&name), value, stays_whole, fields))
+        }
+        Value::Array(ref items)
+            if items.iter().all(|item| !item.is_object() && !item.is_array()) && stays_whole(&key) =>
+        {
+            fields.push((key, value.to_string()))
+        }
         Value::Array(items) => {
-            items.into_iter().enumerate().for_each(|(i, value)| flatten(inner(&i.to_string()), value, fields));
+            items
+                .into_iter()
+                .enumerate()
+                .for_each(|(i, value)| flatten(inner(&i.to_string()), value, stays_whole, fields));
         }
         Value::Null => fields.push((key, String::new())),
         Value::Bool(value) => fields.push((key, value.to_string())),

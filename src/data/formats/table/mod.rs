@@ -46,7 +46,8 @@ pub use record::{Record, Records, TableName};
 pub enum Body {
     /// Text, and the separator between its cells.
     Delimited(DecodedText, u8),
-    JsonLines(DecodedText),
+    /// Text, and the names of the lists that stay one cell.
+    JsonLines(DecodedText, Arc<NameIndex>),
     FastText(DecodedText),
     Sheet(Arc<[Record]>),
     Parquet(Arc<ParquetTable>),
@@ -99,6 +100,7 @@ impl Table {
 
     fn open_as(source: &Source, options: &TableOptions, expected: &[&str], is_of_texts: bool) -> Result<Self> {
         let expected = NameIndex::new(expected);
+        let whole = NameIndex::new(&options.whole_lists);
         let named =
             |word, names, body| Self::new(TableName::new(source, word), Layout::plain(names), body, options, None);
         match Format::of(source)? {
@@ -110,7 +112,7 @@ impl Table {
                 source.refuse(format!("it is not an .xlsx workbook; leave out {SHEET}"))
             }
             Format::Table(TableFormat::Parquet) => {
-                let file = ParquetTable::open(source)?;
+                let file = ParquetTable::open(source, &whole)?;
                 let mut table = named("row", file.header(), Body::Parquet(file.clone()))?;
                 table.categories.extend(file.first().categories());
                 Ok(table)
@@ -121,7 +123,7 @@ impl Table {
                 if is_binary(&start) {
                     return source.refuse("it is binary, or UTF-16 with no byte-order mark; save it as UTF-8 CSV");
                 } else if json_lines::begins(&start) {
-                    return named("line", json_lines::header(&text)?, Body::JsonLines(text));
+                    return named("line", json_lines::header(&text, &whole)?, Body::JsonLines(text, whole.into()));
                 } else if fasttext::begins(&start) {
                     return named("line", fasttext::header(), Body::FastText(text));
                 }

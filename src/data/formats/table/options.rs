@@ -15,6 +15,8 @@ pub struct TableOptions {
     pub notation: Notation,
     /// The columns that the user said hold categories.
     pub categories: Vec<String>,
+    /// The columns of labels. A list of JSON or Parquet stays one cell there, where others get a column for each item.
+    pub whole_lists: Vec<String>,
     /// A workbook stores 12% as 0.12. It is read as 12% in these columns, or in all columns if this is `None`.
     pub percent_columns: Option<Vec<String>>,
 }

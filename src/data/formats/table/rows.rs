@@ -50,7 +50,7 @@ fn data_rows(table: &Table, report: bool) -> Result<Records> {
 fn filled_rows(table: &Table, report: bool) -> Result<Records> {
     let records = match &table.body {
         // These come from programs, so they have no titles or totals to skip.
-        Body::JsonLines(text) => return json_lines::records(text, &table.header),
+        Body::JsonLines(text, whole) => return json_lines::records(text, &table.header, whole),
         Body::FastText(text) => return fasttext::records(text),
         Body::Parquet(file) => {
             if report && !file.first().unsupported.is_empty() {

@@ -161,7 +161,7 @@ pub fn find(source: &Source, tables: &[LongTable], taken: &[usize], options: &Re
     } else if tables.len() == 1 && tables[0].rows_of.iter().all(|rows| rows.len() == 1) {
         return source.refuse(format!("every recording has one row; if each row is an example, leave out {SERIES}"));
     }
-    let left_out = left_out.report(source, &channels)?;
+    let left_out = left_out.report(source, !channels.is_empty())?;
     let step = order.and_then(|order| values.usual_step(order));
     let order = order.map(|order| values.columns[order].clone());
     Ok(Layout { columns: SeriesColumns { channels, recording: None, order, step }, style, left_out })

@@ -2,8 +2,8 @@
 
 use super::turned::{ID_COLUMN, Sought, turned};
 use crate::Result;
-use crate::data::columns::{RowEncoder, Survey, require_columns};
-use crate::data::dataset::{Examples, Rows, Schema};
+use crate::data::columns::{RowEncoder, Survey, push_texts, require_columns, text_positions};
+use crate::data::dataset::{Examples, Mixed, Rows, Schema, Texts};
 use crate::data::formats::{ArrayFile, Records, Table};
 use crate::data::io::{Source, limits};
 use crate::data::labels::RowFinder;
@@ -17,12 +17,14 @@ pub struct TableStream {
     encoder: RowEncoder,
     id: Option<usize>,
     columns: usize,
+    /// Where the table has each of the model's columns of texts.
+    texts: Vec<Option<usize>>,
 }
 
 impl TableStream {
     pub fn open(source: &Source, schema: &Schema, options: &ReaderOptions) -> Result<Self> {
         let columns = schema.input.columns();
-        let expected = Vec::from_iter(columns.iter().map(|column| column.name.as_str()).chain(schema.id.as_deref()));
+        let expected = Vec::from_iter(schema.input.column_names().chain(schema.id.as_deref()));
         let table = Table::open(source, &options.table_options(schema), &expected)?;
         let sought = Sought { column: expected.first().copied(), ..Sought::default() };
         let upright = turned(&table, &options.table_options(schema), sought)?;
@@ -34,7 +36,8 @@ impl TableStream {
         let id = id.and_then(|id| survey.table.find(id));
         let encoder =
             RowEncoder::new(&survey, columns, &schema.style)?.expecting_new(columns, &schema.optional_columns);
-        Ok(Self { rows: survey.table.rows()?, survey, encoder, id, columns: columns.len() })
+        let texts = text_positions(&survey, schema.input.text_columns(), &schema.optional_columns)?;
+        Ok(Self { rows: survey.table.rows()?, survey, encoder, id, columns: columns.len(), texts })
     }
 }
 
@@ -46,12 +49,19 @@ impl Stream for TableStream {
     fn read(&mut self, most: usize) -> Result<Piece> {
         let mut values = Vec::new();
         let mut ids = Vec::new();
-        for row in self.rows.by_ref().take(limits::chunk_len(self.columns).min(most)) {
+        let mut texts = vec![Texts::default(); self.texts.len()];
+        for row in self.rows.by_ref().take(limits::chunk_len(self.columns + texts.len()).min(most)) {
             let row = row?;
             self.encoder.encode(&row, &mut values);
+            push_texts(&self.survey.table, &row, &self.texts, &mut texts);
             ids.extend(self.id.map(|id| row.get(id).to_owned()));
+            if texts.iter().map(Texts::bytes).sum::<usize>() >= limits::CHUNK_VALUES {
+                break;
+            }
         }
-        Ok(Piece { examples: Examples::Rows(Rows { columns: self.columns, values }), ids, unreadable: Vec::new() })
+        let rows = Rows { columns: self.columns, values };
+        let examples = if texts.is_empty() { Examples::Rows(rows) } else { Examples::Mixed(Mixed { rows, texts }) };
+        Ok(Piece { examples, ids, unreadable: Vec::new() })
     }
 
     fn survey(&self) -> Option<&Survey> {

@@ -3,8 +3,8 @@
 use super::form::form_of;
 use super::turned::{ID_COLUMN, Sought, turned};
 use crate::Result;
-use crate::data::columns::{LeftOut, Pruning, Survey, features, prune, require_columns};
-use crate::data::dataset::{Clues, Column, Dataset, Examples, Input, Origin, Purpose};
+use crate::data::columns::{LeftOut, Pruning, Survey, features, prune, prune_texts, read_texts, require_columns};
+use crate::data::dataset::{Clues, Column, Dataset, Examples, Input, Mixed, Origin, Purpose, Rows};
 use crate::data::formats::Table;
 use crate::data::io::Source;
 use crate::data::labels::target::ReadLabels;
@@ -14,7 +14,10 @@ use crate::data::load::roles::Roles;
 use crate::data::load::training_labels::{style_with_labels, visible_labels};
 use crate::data::load::{ReadOptions, clues, originals};
 use crate::data::space::Space;
+use crate::data::strings::{list, quote};
 use crate::data::structure::remove_counters;
+use crate::notices::note;
+use crate::settings::{IGNORE, TEXT};
 
 /// With a `space`, its columns are all kept, and the table needs no row.
 pub fn load_table(source: &Source, options: &ReadOptions, space: Option<&Space>) -> Result<Dataset> {
@@ -53,10 +56,18 @@ pub fn load_table(source: &Source, options: &ReadOptions, space: Option<&Space>)
     let mut clues = Clues { order: clues::order_choice(&surveys[0], &roles)?, ..Clues::default() };
 
     let mut left_out = LeftOut::default();
-    let (columns, rows) = if let Some(Input::Table(columns)) = options.model_input() {
-        (columns.clone(), features::read_like(&surveys, columns, &style, &roles.taken, &mut left_out)?)
+    let mut texts = Vec::new();
+    let is_of_table = |input: &&Input| input.column_names().next().is_some();
+    let (columns, rows) = if let Some(input) = options.model_input().filter(is_of_table) {
+        texts = input.text_columns().into();
+        (input.columns().into(), features::read_like(&surveys, input, &style, &roles.taken, &mut left_out)?)
+    } else if let Some(names) = &options.text {
+        texts = named_texts(&surveys[0].table, names, &roles, &mut left_out)?;
+        (Vec::new(), Rows::default())
     } else {
-        let (mut columns, mut rows) = features::read(&surveys, &roles.taken, wanted, &mut left_out)?;
+        let takes_texts = space.is_none() && !options.basic_reading;
+        let (mut columns, mut rows) =
+            features::read(&surveys, &roles.taken, wanted, takes_texts.then_some(&mut texts), &mut left_out)?;
         // A column that an unlabeled table lacks may just be misspelled there, which is refused below.
         let is_in_all = |column: &Column| surveys.iter().all(|survey| survey.table.find(&column.name).is_some());
         if !options.has_no_order() {
@@ -67,7 +78,20 @@ pub fn load_table(source: &Source, options: &ReadOptions, space: Option<&Space>)
         style.units = features::units(&surveys[0], &columns);
         (columns, rows)
     };
-    origin.left_out = left_out.report(source, &columns)?;
+    let is_inferred = options.text.is_none() && options.like.is_none();
+    let mut texts = Vec::from_iter(texts.iter().cloned().zip(read_texts(&surveys, &texts)?));
+    if is_inferred {
+        prune_texts(&mut texts, &labels, options.purpose, &mut left_out);
+    }
+    let (text_names, texts): (Vec<_>, Vec<_>) = texts.into_iter().unzip();
+    origin.left_out = left_out.report(source, !columns.is_empty() || !texts.is_empty())?;
+    if is_inferred && !texts.is_empty() {
+        note!(
+            "free_text",
+            format!("read as free text: {}", list(&text_names)),
+            format!("{IGNORE} leaves a column out")
+        );
+    }
     origin.form = space.map(|_| form_of(&surveys[0], &columns, &roles).map(Into::into)).transpose()?;
     // The unlabeled tables need only the columns that were kept, so they are checked last.
     surveys[1..].iter().try_for_each(|survey| require_columns(&survey.table, &columns))?;
@@ -75,13 +99,20 @@ pub fn load_table(source: &Source, options: &ReadOptions, space: Option<&Space>)
     if options.purpose != Purpose::Suggesting {
         let is_unread = |name: &&String| columns.iter().all(|column| column.name != **name);
         let order = roles.order.map(|position| &surveys[0].table.header[position]).filter(is_unread);
-        let names = Vec::from_iter(order.into_iter().chain(left_out.free_text()));
+        let names = Vec::from_iter(order.into_iter().chain(left_out.free_text()).chain(&text_names));
         let parts = Vec::from_iter(surveys.iter().map(|survey| (Some(survey), survey.rows)));
         clues.columns.extend(clues::read(&names, &parts)?);
     }
-    let schema = roles.into_schema(Input::Table(columns), classes, style);
-    let mut data =
-        Dataset { groups, origin, censored, clues, ..Dataset::with_schema(schema, Examples::Rows(rows), labels) };
+    let (input, examples) = match (columns.len(), <[_; 1]>::try_from(texts)) {
+        (0, Ok([only])) => (Input::Text { column: text_names.into_iter().next() }, Examples::Texts(only)),
+        (_, Err(none)) if none.is_empty() => (Input::Table(columns), Examples::Rows(rows)),
+        (_, texts) => {
+            let texts = texts.map_or_else(|several| several, Vec::from);
+            (Input::Mixed { columns, texts: text_names }, Examples::Mixed(Mixed { rows, texts }))
+        }
+    };
+    let schema = roles.into_schema(input, classes, style);
+    let mut data = Dataset { groups, origin, censored, clues, ..Dataset::with_schema(schema, examples, labels) };
     codes.map_or(Ok(()), |raw| settle_codes(source, raw, &mut data, options))?;
     Ok(data)
 }
@@ -90,4 +121,25 @@ pub fn load_table(source: &Source, options: &ReadOptions, space: Option<&Space>)
 fn cells(surveys: &[Survey], name: &str) -> Result<Vec<String>> {
     let each = surveys.iter().map(|survey| survey.table.cells(name)).collect::<Result<Vec<_>>>()?;
     Ok(each.into_iter().flatten().collect())
+}
+
+/// The columns that the setting `text` lists. All others are left out.
+fn named_texts(table: &Table, names: &str, roles: &Roles, left_out: &mut LeftOut) -> Result<Vec<String>> {
+    let names = names.split(',').filter(|name| !name.trim().is_empty());
+    let positions = names.map(|name| table.require(name, &format!("for {TEXT}"))).collect::<Result<Vec<_>>>()?;
+    let mut texts = Vec::new();
+    for (position, name) in table.header.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
+        match (positions.contains(&position), roles.taken.contains(&position)) {
+            (true, true) => {
+                return table.refuse(format!(
+                    "the column {} is given to {TEXT} and has another role; give it one",
+                    quote(name)
+                ));
+            }
+            (true, false) => texts.push(name.clone()),
+            (false, false) => left_out.add(name, "not a column of texts"),
+            (false, true) => {}
+        }
+    }
+    Ok(texts)
 }

@@ -10,6 +10,9 @@ use parquet::file::reader::RowGroupReader;
 
 use super::fields::Leaf;
 use super::values::{Raw, Value};
+use crate::data::io::limits;
+
+const LISTS_AT_ONCE: usize = 64;
 
 pub struct Chunk {
     reader: ColumnReader,
@@ -54,6 +57,25 @@ impl Chunk {
                 return Ok(items);
             }
         }
+    }
+
+    /// The next row's list as JSON, or a blank if the list is null.
+    pub fn next_list(&mut self) -> Result<String> {
+        let mut items = Vec::new();
+        let mut bytes = 0;
+        self.next_row(LISTS_AT_ONCE, |value| {
+            let mut text = String::new();
+            if bytes <= limits::ROW_BYTES {
+                value.write(&mut text)?;
+                bytes += text.len() + 1;
+                items.push(text);
+            }
+            Ok(())
+        })?;
+        // An empty list is defined one level short of its items, and a null list is defined less still.
+        let definition = self.batch.definitions.get(self.batch.done - 1).copied().unwrap_or(0);
+        let is_null = definition + 1 < self.leaf.descriptor.repeated_ancestor_def_level();
+        Ok(if is_null { String::new() } else { serde_json::Value::from(items).to_string() })
     }
 
     fn decode(&mut self, rows: usize) -> Result<Batch> {

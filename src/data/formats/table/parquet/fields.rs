@@ -20,6 +20,8 @@ pub struct Field {
     pub width: usize,
     pub is_index: bool,
     pub is_categorical: bool,
+    /// Whether it is a list that fills one column, as JSON.
+    pub is_whole_list: bool,
 }
 
 pub enum Stored {
@@ -51,8 +53,16 @@ impl Leaf {
 }
 
 impl Field {
+    /// Makes a list of plain values fill one column.
+    pub fn keep_whole(&mut self) {
+        if self.stored.leaf().is_some_and(Leaf::is_list) && self.suffix.is_empty() {
+            self.is_whole_list = true;
+            self.width = 1;
+        }
+    }
+
     pub fn names(&self) -> impl Iterator<Item = String> {
-        let is_list = self.stored.leaf().is_some_and(Leaf::is_list);
+        let is_list = self.stored.leaf().is_some_and(Leaf::is_list) && !self.is_whole_list;
         (0..self.width)
             .map(move |i| if is_list { format!("{}.{i}{}", self.name, self.suffix) } else { self.name.clone() })
     }
@@ -96,7 +106,15 @@ pub fn of(metadata: &FileMetaData) -> (Vec<Field>, Vec<String>) {
         let is_class_label = datasets["info"]["features"][root.name()]["_type"] == "ClassLabel";
         let is_categorical = is_class_label || in_pandas("pandas_type") == "categorical";
         let width = usize::from(!leaf.is_list());
-        fields.push(Field { name, suffix, width, stored: Stored::Leaf(leaf), is_index, is_categorical });
+        fields.push(Field {
+            name,
+            suffix,
+            width,
+            stored: Stored::Leaf(leaf),
+            is_index,
+            is_categorical,
+            is_whole_list: false,
+        });
     }
     let range = indices.iter().find_map(|index| {
         let stored = Stored::Range { start: index["start"].as_i64()?, step: index["step"].as_i64()? };
@@ -108,6 +126,7 @@ pub fn of(metadata: &FileMetaData) -> (Vec<Field>, Vec<String>) {
             width: 1,
             is_index: true,
             is_categorical: false,
+            is_whole_list: false,
         })
     });
     fields.extend(range);

@@ -12,7 +12,7 @@ use super::chunk::Chunk;
 use super::fields::{self, Field, Stored};
 use crate::data::formats::table::{Record, Records};
 use crate::data::io::{Source, limits};
-use crate::data::strings::quote;
+use crate::data::strings::{NameIndex, quote};
 use crate::{Error, Result};
 
 /// How many cells are decoded at a time.
@@ -29,7 +29,7 @@ pub struct ParquetFile {
 }
 
 impl ParquetFile {
-    pub fn open(source: &Source) -> Result<Arc<Self>> {
+    pub fn open(source: &Source, whole: &NameIndex) -> Result<Arc<Self>> {
         let is_file = source.file_path().is_some_and(|path| path.is_file());
         let is_seekable = is_file && source.head(source.open_seekable()?, 3)? == b"PAR";
         let held = (!is_seekable).then(|| source.head(source.open()?, limits::FILE_BYTES + 1)).transpose()?;
@@ -43,6 +43,7 @@ impl ParquetFile {
             let reader = &*file.reader()?;
             file.rows = file.checked_rows(reader)?;
             (file.fields, file.unsupported) = fields::of(reader.metadata().file_metadata());
+            file.fields.iter_mut().filter(|field| whole.find(&field.name).is_some()).for_each(Field::keep_whole);
             (0..file.fields.len()).try_for_each(|field| file.survey(reader, field))?;
             file.check_size(file.width())
         })?;
@@ -106,7 +107,7 @@ impl ParquetFile {
     /// Finds what only a field's values can tell: its longest list, or whether its categories are all numbers.
     fn survey(&mut self, reader: &dyn FileReader, index: usize) -> Result<()> {
         let field = &self.fields[index];
-        let Stored::Leaf(leaf) = &field.stored else { return Ok(()) };
+        let Some(leaf) = field.stored.leaf().filter(|_| !field.is_whole_list) else { return Ok(()) };
         let mut width = field.width;
         let mut are_numbers = field.is_categorical;
         let mut text = String::new();
@@ -204,6 +205,10 @@ impl Pass {
             let end = cells.len() + field.width;
             if let Stored::Range { start, step } = field.stored {
                 cells.push_field(&(i128::from(start) + i128::from(step) * i128::from(self.done)).to_string());
+            } else if field.is_whole_list
+                && let Some(chunk) = chunks.next()
+            {
+                cells.push_field(&chunk.next_list().map_err(|cause| file.damaged(cause))?);
             } else if let Some(chunk) = chunks.next() {
                 let items = chunk.next_row(self.batch, |value| {
                     text.clear();

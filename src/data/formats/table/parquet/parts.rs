@@ -12,6 +12,7 @@ use super::file::ParquetFile;
 use crate::Result;
 use crate::data::formats::table::{Record, Records};
 use crate::data::io::Source;
+use crate::data::strings::NameIndex;
 
 /// The name of the folder for rows that have no value.
 const NO_VALUE: &str = "__HIVE_DEFAULT_PARTITION__";
@@ -30,12 +31,13 @@ struct Part {
 }
 
 impl ParquetTable {
-    pub fn open(source: &Source) -> Result<Arc<Self>> {
+    /// The lists that are named in `whole` stay one cell.
+    pub fn open(source: &Source, whole: &NameIndex) -> Result<Arc<Self>> {
         let mut names = Vec::new();
         let mut known = HashMap::new();
         let mut parts = Vec::new();
         for (folders, part) in source.parquet_parts().unwrap_or_else(|| vec![(Vec::new(), source.clone())]) {
-            let file = ParquetFile::open(&part)?;
+            let file = ParquetFile::open(&part, whole)?;
             let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
             let mut own = file.column_names();
             let mut of_folders = Vec::new();
