@@ -50,6 +50,9 @@ RUNS = {
     "sounds-network": "sounds --keep-labels 8 --method cpc --steps 30",
     "sounds-whisper": "sounds --keep-labels 8 --pretrained tiny_whisper --method gp --folds 2",
     "table-days": "days.csv --target level --method linear",
+    "texts-tags": "tickets.csv --text body --target topics --task tags",
+    "table-texts": "tickets.csv --target hours --ignore topics --folds 2",
+    "texts-names": "texts.csv --text text --classes good,bad --pretrained tiny_bert",
 }
 # These keep their whole folder, and the others only their model.
 WHOLE_RUNS = ("table-numbers", "table-habits")
@@ -81,6 +84,12 @@ def write_data(folder: Path) -> None:
     (folder / "habits.csv").write_text("sample,day,size,tree\n" + "".join(habits))
     levels = (f"{days[row]},{row % 5},{row % 5 + abs(row - 25) / 2}\n" for row in range(40))
     (folder / "days.csv").write_text("day,dose,level\n" + "".join(levels))
+    lines = ["body,days,topics,hours"]
+    for row in range(40):
+        topics = [topic for bit, topic in enumerate(["card", "parcel", "login"]) if row >> bit & 1]
+        body = f"About my {' and '.join(topics)} in case {row}"
+        lines.append(f"{body},{row % 7},{'|'.join(topics) or '[]'},{row % 7 + 3 * len(topics)}")
+    (folder / "tickets.csv").write_text("\n".join(lines) + "\n")
 
 
 def write_signals(folder: Path) -> None:

@@ -50,8 +50,8 @@ fn a_number_is_learned_from_two_texts_and_a_column_together() {
     assert!(native.iter().zip(on_adapter).all(|(a, b)| (a - b).abs() < 0.02));
 
     let row = json!({ "subject": "An urgent question today", "body": "It is bad and broken again", "days": 8, "plan": "free" });
-    let served = Server::start(&desk, "serve run").post("/predict", &row).ok();
-    assert!((number(&served["prediction"]) - 10.0).abs() < 1.5, "{served}");
+    let served = Server::start(&desk, "serve run").post("/predict", &json!({ "rows": [row] })).ok();
+    assert!((number(&served["predictions"][0]["prediction"]) - 10.0).abs() < 1.5, "{served}");
     desk.run("report run");
     assert!(desk.text("run/report.html").contains("subject"));
     desk.write("lacking.csv", "subject,days,plan\nAn urgent question,1,free\n");

@@ -57,7 +57,7 @@ fn tags_are_learned_scored_predicted_served_and_reported() {
     assert!(rows.iter().zip(120..).filter(|(own, row)| own["prediction"] == truth(*row)).count() >= 55);
 
     let server = Server::start(&desk, "serve run");
-    let served = server.post("/predict", &json!({ "text": "Please see the refund and parcel matter" })).ok();
+    let served = server.post("/predict", &json!({ "texts": ["Please see the refund and parcel matter"] })).ok();
     assert!(served.to_string().contains("\"billing|delivery\""), "{served}");
     desk.run("report run --test test.csv");
     assert!(["micro F1", "delivery"].iter().all(|words| desk.text("run/report.html").contains(words)));
@@ -151,7 +151,7 @@ fn the_page_keeps_sets_of_tags_through_changes_of_the_tags_and_trains_on_them() 
     let server = start(&desk, "tickets.csv --task tags --classes login,billing,delivery");
     let given = |row: usize| json!({ "example": row, "label": json!(tags(row)).to_string(), "picked": "random" });
     server.post("/api/edit", &json!({ "action": "label", "changes": Vec::from_iter((0..60).map(given)) })).ok();
-    change(&server, 60, None, Some(r#"["login","legal"]"#)).assert_refused(422, &["legal"]);
+    change(&server, 60, None, Some(r#"["login","legal"]"#)).assert_refused(400, &["legal"]);
     let standing = &settled(&server)["standing"];
     assert!(standing["metric"] == "micro_f1" && number(&standing["score"]) > 0.8, "{standing}");
     let is_guessed = |&row: &usize| {

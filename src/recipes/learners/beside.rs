@@ -33,8 +33,13 @@ impl<L: Learner> Learner for Beside<L> {
     fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
         let has_texts_of_rows = !problem.data.schema.input.text_columns().is_empty();
         let data = &problem.data.text_field(TextField::Joined);
+        let mut options = problem.options.clone();
+        if has_texts_of_rows {
+            // The learners of the other columns have entries of the same names.
+            options.checkpoints = options.checkpoints.within("texts");
+        }
         let mut learned =
-            self.learner.fit(&Problem::new(problem.gpu, data, problem.options, &self.featurizer), folds, observer)?;
+            self.learner.fit(&Problem::new(problem.gpu, data, &options, &self.featurizer), folds, observer)?;
         learned.members.iter_mut().for_each(|member| member.text = has_texts_of_rows.then_some(TextField::Joined));
         Ok(learned)
     }

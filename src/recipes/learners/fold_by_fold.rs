@@ -54,6 +54,10 @@ pub(super) fn fold_by_fold(
     let Problem { gpu, data, options, .. } = problem;
     let (name, feature_prefix) = match entries {
         Entries::WithFeatures(name) => (name, format!("{name}/")),
+        // Beside texts, a table's other columns have a learner that is called "spreading".
+        Entries::OnTrunk if data.table().is_some() && !data.examples.text_columns().is_empty() => {
+            ("spreading on texts", String::new())
+        }
         Entries::OnTrunk => ("spreading", String::new()),
     };
     options.checkpoints.remember(name, || {

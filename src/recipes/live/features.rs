@@ -57,7 +57,7 @@ impl StoredFeatures {
             texts.map(|texts| features_of_names(gpu, features.encoder()?, &data.examples, &texts)).transpose()?;
         let mut values = features.values;
         let mut neighbours = Vec::new();
-        if !data.examples.need_encoder() {
+        if !data.examples.need_encoder() && data.examples.text_columns().is_empty() {
             let is_wide = values.nrows() > LARGEST_RANK;
             let centred = if is_wide { principal_components(values, LARGEST_RANK)? } else { centred(values) };
             values = normalise_mean_length(centred);

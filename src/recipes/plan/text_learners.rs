@@ -78,7 +78,8 @@ pub(super) fn add_classifiers(planner: &mut Planner, texts: &TextInputs) {
     let has_names = texts.is_pretrained && has_telling_names(planner.data);
     if texts.is_pretrained {
         let prior = if has_names && planner.labels < FEW_LABELS_PER_CLASS * classes { PRIOR_OF_NAMES } else { 1.0 };
-        planner.add_candidate(Spreading::ON_EMBEDDINGS.on_trunk(), 1.0);
+        let name = if texts.cells.is_some() { "spreading on texts" } else { "spreading" };
+        planner.add_candidate(Spreading::ON_EMBEDDINGS.on_trunk().named(name), 1.0);
         planner.add_candidate(WithNames::Prototypes, prior);
         if has_names {
             planner.add_candidate(WithNames::Logistic, prior.sqrt());
