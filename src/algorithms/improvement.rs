@@ -8,7 +8,7 @@ use super::slips::Normal;
 /// Below this many standard deviations, the normal tail is taken from its series.
 const FAR_TAIL: f64 = -20.0;
 
-fn log_density(z: f64) -> f64 {
+pub fn log_density(z: f64) -> f64 {
     -(z * z + TAU.ln()) / 2.0
 }
 
@@ -16,8 +16,16 @@ fn share_below(z: f64) -> f64 {
     libm::erfc(-z / SQRT_2) / 2.0
 }
 
-fn log_share_below(z: f64) -> f64 {
+pub fn log_share_below(z: f64) -> f64 {
     if z > FAR_TAIL { share_below(z).ln() } else { log_density(z) - (-z).ln() - 1.0 / (z * z) }
+}
+
+/// The logarithm of the chance that a `value` lies between two `ends`, either of which may be infinite.
+pub fn log_chance_between(Normal { mean, std }: Normal, ends: [f64; 2]) -> f64 {
+    let [low, high] = ends.map(|end| (end - mean) / std);
+    // The lower tail keeps its digits where the upper tail would round to 1.
+    let [low, high] = if low > 0.0 { [-high, -low] } else { [low, high] }.map(log_share_below);
+    high + (-(low - high).exp_m1()).max(f64::MIN_POSITIVE).ln()
 }
 
 /// The logarithm of the expected amount by which the least of some independent `values` exceeds `best`.
@@ -60,6 +68,17 @@ mod tests {
         assert!((log_improvement(&[normal(31.0, 2.0)], 1.0).exp() - 30.0).abs() < 1e-8);
         let logs = [-5.0, -19.999, -20.001, -100.0, -1e6].map(|mean| log_improvement(&[normal(mean, 1.0)], 0.0));
         assert!(logs.is_sorted_by(|a, b| a > b) && logs[4].is_finite() && logs[1] - logs[2] < 0.05, "{logs:?}");
+    }
+
+    #[test]
+    fn the_chance_of_a_range_is_right_in_the_middle_and_in_both_tails() {
+        let log_chance = |low, high| log_chance_between(normal(1.0, 2.0), [low, high]);
+        assert!((log_chance(-1.0, 3.0).exp() - 0.682_689_49).abs() < 1e-8);
+        assert!((log_chance(1.0, f64::INFINITY).exp() - 0.5).abs() < 1e-12);
+        // Ten standard deviations out, the tail holds 7.62e-24.
+        for log in [log_chance(21.0, 99.0), log_chance(f64::NEG_INFINITY, -19.0)] {
+            assert!((log - 7.619_853e-24_f64.ln()).abs() < 1e-6, "{log}");
+        }
     }
 
     #[test]

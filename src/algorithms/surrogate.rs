@@ -41,10 +41,35 @@ pub struct Surrogate {
 
 /// The fitting of the logarithms of the hyperparameters: a length for each coordinate, the signal's size, and the
 /// noise's.
-struct Fitting<'a> {
-    points: &'a Points,
-    values: DVector<f64>,
-    prior: Prior,
+pub(super) struct Fitting<'a> {
+    pub points: &'a Points,
+    pub values: DVector<f64>,
+    /// Each value's own variance, beside the noise that all values share.
+    pub doubts: DVector<f64>,
+    pub prior: Prior,
+}
+
+/// Climbs a density by resilient propagation: a step grows while its slope keeps its sign.
+pub(super) struct Ascent {
+    pub logs: DVector<f64>,
+    steps: DVector<f64>,
+    last_gradient: DVector<f64>,
+}
+
+impl From<DVector<f64>> for Ascent {
+    fn from(logs: DVector<f64>) -> Self {
+        Self { steps: DVector::repeat(logs.len(), 0.1), last_gradient: DVector::zeros(logs.len()), logs }
+    }
+}
+
+impl Ascent {
+    pub fn step(&mut self, gradient: DVector<f64>) {
+        for (i, step) in self.steps.iter_mut().enumerate() {
+            *step = f64::min(*step * if gradient[i] * self.last_gradient[i] >= 0.0 { 1.2 } else { 0.5 }, 0.5);
+            self.logs[i] += step.copysign(gradient[i]);
+        }
+        self.last_gradient = gradient;
+    }
 }
 
 fn distances(a: &Points, b: &Points) -> DMatrix<f64> {
@@ -72,13 +97,13 @@ impl Fitting<'_> {
     }
 
     /// The GP with these hyperparameters, and the logarithm of its posterior density.
-    fn condition(&self, logs: &DVector<f64>) -> Option<(Surrogate, f64)> {
+    pub fn condition(&self, logs: &DVector<f64>) -> Option<(Surrogate, f64)> {
         let (width, count) = self.points.shape();
         let inverse_lengths = logs.rows(0, width).map(|log| (-log).exp());
         let [signal, noise] = [(2.0 * logs[width]).exp(), (2.0 * logs[width + 1]).exp() + JITTER];
         let known = scaled(self.points, &inverse_lengths);
-        let covariance =
-            distances(&known, &known).map(|r| signal * matern(r)) + DMatrix::identity(count, count) * noise;
+        let covariance = distances(&known, &known).map(|r| signal * matern(r))
+            + DMatrix::from_diagonal(&self.doubts.add_scalar(noise));
         let whitener = covariance.cholesky()?.l().solve_lower_triangular(&DMatrix::identity(count, count))?;
         // The plain mean would count each of the many points near the optimum, and make all unknown places look good.
         let ones = whitener.column_sum();
@@ -95,7 +120,7 @@ impl Fitting<'_> {
     }
 
     /// The gradient of the log posterior density.
-    fn gradient(&self, logs: &DVector<f64>, gp: &Surrogate) -> DVector<f64> {
+    pub fn gradient(&self, logs: &DVector<f64>, gp: &Surrogate) -> DVector<f64> {
         let Surrogate { signal, noise, known, whitener, whitened, .. } = gp;
         let weights = whitener.tr_mul(whitened);
         let by_covariance = &weights * weights.transpose() - whitener.transpose() * whitener;
@@ -112,24 +137,21 @@ impl Fitting<'_> {
         DVector::from_iterator(logs.len(), all.enumerate().map(with_prior))
     }
 
-    /// The likeliest hyperparameters, by resilient propagation: a step grows while its slope keeps its sign.
+    /// The hyperparameters that are likeliest before any value is seen.
+    pub fn start(&self) -> DVector<f64> {
+        DVector::from_fn(self.points.nrows() + 2, |index, _| self.prior(index)[0])
+    }
+
+    /// The likeliest hyperparameters.
     fn mode(&self) -> DVector<f64> {
-        let len = self.points.nrows() + 2;
-        let mut logs = DVector::from_fn(len, |index, _| self.prior(index)[0]);
-        let mut steps = DVector::repeat(len, 0.1);
-        let mut last = DVector::zeros(len);
-        let mut best = (logs.clone(), f64::MIN);
+        let mut ascent = Ascent::from(self.start());
+        let mut best = (self.start(), f64::MIN);
         for _ in 0..FITTING_STEPS {
-            let Some((gp, density)) = self.condition(&logs).filter(|_| steps.max() > 0.01) else { break };
+            let Some((gp, density)) = self.condition(&ascent.logs).filter(|_| ascent.steps.max() > 0.01) else { break };
             if density > best.1 {
-                best = (logs.clone(), density);
+                best = (ascent.logs.clone(), density);
             }
-            let gradient = self.gradient(&logs, &gp);
-            for i in 0..len {
-                steps[i] = f64::min(steps[i] * if gradient[i] * last[i] >= 0.0 { 1.2 } else { 0.5 }, 0.5);
-                logs[i] += steps[i].copysign(gradient[i]);
-            }
-            last = gradient;
+            ascent.step(self.gradient(&ascent.logs, &gp));
         }
         best.0
     }
@@ -139,7 +161,8 @@ impl Surrogate {
     /// The `values` should be standardised. The hyperparameters are the posterior mode; averaging over draws gained
     /// nothing.
     pub fn fit(points: &Points, values: &[f64], prior: Prior) -> Result<Self> {
-        let fitting = Fitting { points, values: DVector::from_column_slice(values), prior };
+        let doubts = DVector::zeros(values.len());
+        let fitting = Fitting { points, values: DVector::from_column_slice(values), doubts, prior };
         Ok(fitting.condition(&fitting.mode()).ok_or(Error::NotPositiveDefinite)?.0)
     }
 
@@ -161,6 +184,16 @@ impl Surrogate {
         (0..points.ncols()).into_par_iter().step_by(POINTS_IN_A_JOB).flat_map_iter(job).collect()
     }
 
+    /// For each known point, by how much its value exceeds the prediction from all other points, and the standard
+    /// deviation that this error should have.
+    pub fn left_out_errors(&self) -> Vec<Normal> {
+        let error = |column: nalgebra::DVectorView<f64>| Normal {
+            mean: column.dot(&self.whitened) / column.norm_squared(),
+            std: column.norm().recip(),
+        };
+        self.whitener.column_iter().map(error).collect()
+    }
+
     /// The standard deviation of a measurement about the function.
     pub fn noise(&self) -> f64 {
         self.noise.sqrt()
@@ -169,14 +202,19 @@ impl Surrogate {
     /// Takes a `point` as measured, with the value that is predicted for it. That leaves all means as they are, and
     /// lowers the variances around it.
     pub fn expect(&mut self, point: &Points) {
+        self.observe(point, 0.0, 0.0);
+    }
+
+    /// Adds a `point` whose value exceeds its prediction by a `surprise`, and has a variance of its own, its `doubt`.
+    pub(super) fn observe(&mut self, point: &Points, surprise: f64, doubt: f64) {
         let point = scaled(point, &self.inverse_lengths);
         let count = self.whitened.len();
         let explained = self.explained(&point);
-        let std = ((self.signal - explained.norm_squared()).max(0.0) + self.noise).sqrt();
+        let std = ((self.signal - explained.norm_squared()).max(0.0) + self.noise + doubt).sqrt();
         let row = (explained.tr_mul(&self.whitener) / -std).insert_column(count, 1.0 / std);
         self.whitener.resize_mut(count + 1, count + 1, 0.0);
         self.whitener.row_mut(count).copy_from(&row);
-        self.whitened.extend([0.0]);
+        self.whitened.extend([surprise / std]);
         self.known.extend([point.column(0)]);
     }
 }
@@ -200,7 +238,8 @@ mod tests {
     #[test]
     fn the_gradient_is_the_slope_of_the_density() {
         let points = &points(12, 0);
-        let fitting = Fitting { points, values: values(points).into(), prior: PRIOR };
+        let fitting =
+            Fitting { points, values: values(points).into(), doubts: DVector::repeat(12, 0.01), prior: PRIOR };
         let logs = DVector::from_vec(vec![0.1, -0.3, 0.7, 0.2, -1.0]);
         let gradient = fitting.gradient(&logs, &fitting.condition(&logs).unwrap().0);
         for index in 0..logs.len() {

@@ -7,16 +7,18 @@ use super::suggestions::{HeaderAndRows, Worksheet, suggestion_table};
 use crate::Result;
 use crate::data::{EXACT_ID, FINGERPRINT, NameIndex};
 use crate::metrics::rounded;
-use crate::recipes::{Goal, Prospect, Suggestion};
+use crate::recipes::{Goal, Prospects, Round, Suggestion};
 
 const OUTLOOK: [&str; 3] = ["prediction", "lower", "upper"];
 /// A label file's reader gives these columns a meaning of their own, so an input with such a name is renamed.
 const RESERVED: [&str; 9] =
     ["label", "group", "picked", FINGERPRINT, "target", "suggested", "annotation_id", EXACT_ID, "id"];
 
-/// The table of suggestions, with the predictions and a table's inputs after the score. With several goals, each has
-/// its own columns, such as `cost_label`.
-pub(crate) fn prospect_table(goals: &[Goal], picks: &[Prospect], sheet: Worksheet) -> Result<HeaderAndRows> {
+/// The table of suggestions, with the predictions, any chance and a table's inputs after the score. Where several
+/// quantities are measured, each has its own columns, such as `cost_label`.
+pub(crate) fn prospect_table(round: Round, prospects: &Prospects, sheet: Worksheet) -> Result<HeaderAndRows> {
+    let Prospects { picks, has_chances, .. } = prospects;
+    let goals = &round.measured();
     let data = goals[0].data;
     let plain = Vec::from_iter(picks.iter().map(|pick| Suggestion { example: pick.example, score: pick.score }));
     let (mut header, mut rows) = suggestion_table(data, &plain, sheet)?;
@@ -24,22 +26,25 @@ pub(crate) fn prospect_table(goals: &[Goal], picks: &[Prospect], sheet: Workshee
         Some(target) if goals.len() > 1 => format!("{target}_{name}"),
         Some(_) | None => name.into(),
     };
-    header.splice(3..3, goals.iter().flat_map(|goal| OUTLOOK.map(|name| named(goal, name))));
+    header.splice(
+        3..3,
+        goals.iter().flat_map(|goal| OUTLOOK.map(|name| named(goal, name))).chain(has_chances.then(|| "chance".into())),
+    );
     header.splice(1..2, goals.iter().map(|goal| named(goal, "label")));
     let columns = data.schema.input.columns();
     let taken = NameIndex::new(&Vec::from_iter(header.iter().map(String::as_str).chain(RESERVED)));
     let name = |name: &String| {
         if taken.find(name).is_some() || name.ends_with("_label") { format!("input_{name}") } else { name.clone() }
     };
-    let start = 2 + goals.len() * (1 + OUTLOOK.len());
+    let start = 2 + goals.len() * (1 + OUTLOOK.len()) + usize::from(*has_chances);
     header.splice(start..start, columns.iter().map(|column| name(&column.name)));
 
-    let labeled = data.labeled().into_iter().filter(|_| sheet.with_labeled).map(|i| (i, None));
+    let labeled = data.answered().into_iter().filter(|_| sheet.with_labeled).map(|i| (i, None));
     let listed = Vec::from_iter(picks.iter().map(|pick| (pick.example, Some(pick))).chain(labeled));
     let names = Vec::from_iter(columns.iter().map(|column| &*column.name));
     let written = data.origin.written_cells(&Vec::from_iter(listed.iter().map(|it| it.0)), &names)?;
     for (line, (row, (i, pick))) in rows.iter_mut().zip(listed).enumerate() {
-        let outlook = |goal: usize| match pick.and_then(|pick| pick.outlooks.get(goal)) {
+        let outlook = |goal: usize| match pick.and_then(|pick| pick.outlooks[goal]) {
             Some(it) => numbers([it.prediction, it.interval[0], it.interval[1]]),
             None => [const { Value::Null }; 3],
         };
@@ -48,7 +53,8 @@ pub(crate) fn prospect_table(goals: &[Goal], picks: &[Prospect], sheet: Workshee
             Some(texts) => written_cell(column, value, &texts[line][index], sheet.is_text),
             None => cell(column, value),
         });
-        row.splice(3..3, (0..goals.len()).flat_map(outlook).chain(cells));
+        let chance = pick.and_then(|pick| pick.chance).map(|chance| (chance * 1e3).round() / 1e3);
+        row.splice(3..3, (0..goals.len()).flat_map(outlook).chain(has_chances.then(|| json!(chance))).chain(cells));
         row.splice(1..2, goals.iter().map(|goal| json!(goal.data.written_label(i).filter(|_| pick.is_none()))));
     }
     Ok((header, rows))

@@ -49,12 +49,14 @@ pub(crate) struct Reading<'a> {
     pub progress: Progress,
     /// The space that new rows are wanted in.
     pub space: Option<&'a Space>,
+    /// The [sources of the examples](Job::sources), if they have been read before. A pipe cannot be opened twice.
+    pub opened: &'a [Source],
 }
 
 impl Reading<'_> {
     /// From the current folder.
     pub fn new(purpose: Purpose, progress: Progress) -> Self {
-        Self { folder: Path::new(""), largest_side: None, purpose, progress, space: None }
+        Self { folder: Path::new(""), largest_side: None, purpose, progress, space: None, opened: &[] }
     }
 }
 
@@ -67,7 +69,9 @@ impl Job {
         if earlier.len() > 1 {
             options.target.get_or_insert_with(|| Vec::from_iter(earlier.iter().map(|it| it.target())).join(","));
         }
-        let source = &Source::path_from(reading.folder, &self.data);
+        let sources = if reading.opened.is_empty() { &self.sources(reading.folder) } else { reading.opened };
+        let source = &sources[0];
+        options.unlabeled = sources[1..].into();
         let targets = for_each_target(source, &options)?;
         let has_several = targets.len() > 1;
         let read = |mut options: ReadOptions| {
@@ -87,6 +91,11 @@ impl Job {
             Ok((data, Options { from: from.cloned(), pretrained, ranks: ranks.clone(), ..self.options.clone() }))
         };
         targets.into_iter().map(read).collect()
+    }
+
+    /// The data, and then each source of further unlabeled examples.
+    pub fn sources(&self, folder: &Path) -> Vec<Source> {
+        [&self.data].into_iter().chain(&self.roles.unlabeled).map(|path| Source::path_from(folder, path)).collect()
     }
 
     /// The data of one of its targets, as the model with this `schema` reads it.
@@ -291,5 +300,8 @@ impl Roles {
 }
 
 pub(crate) fn describe(data: &Dataset) -> String {
-    format!("{} labeled and {} unlabeled {}", data.labeled().len(), data.unlabeled().len(), data.schema.input)
+    let failed = data.origin.failed.len();
+    let of_failed = if failed > 0 { format!(", {failed} failed") } else { String::new() };
+    let unlabeled = data.unlabeled().len() - failed;
+    format!("{} labeled{of_failed} and {unlabeled} unlabeled {}", data.labeled().len(), data.schema.input)
 }

@@ -1,5 +1,7 @@
 //! `suggest --maximize` and `--minimize`, among given examples.
 
+mod bounds;
+
 use std::collections::HashSet;
 
 use serde_json::Value;

@@ -1,5 +1,8 @@
 //! `suggest --space`: new rows, which are filled in and appended to the data.
 
+mod campaigns;
+mod results;
+
 use std::collections::HashSet;
 
 use crate::{Desk, draw, number};
@@ -16,6 +19,17 @@ yeast = { levels = ["dry", "fresh", "sour"] }
 columns = ["flour", "water", "salt"]
 total = 100
 "#;
+
+/// A space in which each of the columns ranges from 0 to 1.
+fn unit_cube(names: &[&str]) -> String {
+    names.iter().fold("[columns]\n".into(), |space, name| format!("{space}{name} = {{ min = 0, max = 1 }}\n"))
+}
+
+/// The numbers of each new row, without its blank results.
+fn rows_of(table: &str) -> Vec<Vec<f64>> {
+    let numbers = |line: &str| line.trim_end_matches(',').split(',').map(|cell| cell.parse().unwrap()).collect();
+    table.lines().skip(1).map(numbers).collect()
+}
 
 #[test]
 fn rounds_from_a_bare_header_keep_to_the_space_and_close_in_on_the_best() {

@@ -16,7 +16,7 @@ pub(super) use self::protected::Kind;
 pub(super) use self::sorted::SortedFolder;
 use self::table::{Table, TableFormat};
 use super::console::{STDOUT_NAME, Stdout, catch_interrupts, for_stdout, is_terminal};
-use crate::data::{Form, delimited, escape_cell, escape_table_cell};
+use crate::data::{Form, delimited, escape_cell, escape_table_cell, unambiguous};
 use crate::files::{behind_links, folder_of, remove_leftovers, write_atomically};
 use crate::{Error, Result};
 
@@ -112,6 +112,20 @@ impl<'a> Output<'a> {
         };
         let header = form.has_header.then(|| Vec::from_iter(header.into_iter().map(Value::from)));
         let bytes = delimited(header.into_iter().chain(rows(Some(separator))), separator, escape_table_cell)?;
+        self.write_text(&String::from_utf8_lossy(&bytes))
+    }
+
+    /// Like [`write_label_table`](Self::write_label_table), for a table that shows cells of data with decimal commas.
+    /// In a text file its own numbers then get commas too, as no spreadsheet reads both kinds in one file.
+    pub fn write_with_decimal_commas(&self, header: Vec<String>, json: bool, rows: Vec<Vec<Value>>) -> Result<()> {
+        if !self.is_text(json) {
+            return self.write_label_table(header, json, rows);
+        }
+        let with_comma = |cell: Value| if cell.is_f64() { unambiguous(cell).replace('.', ",").into() } else { cell };
+        let rows = rows.into_iter().map(|row| row.into_iter().map(with_comma).collect());
+        let header = Vec::from_iter(header.into_iter().map(Value::from));
+        let separator = if matches!(TableFormat::of(self.0, json), TableFormat::Tsv) { b'\t' } else { b',' };
+        let bytes = delimited([header].into_iter().chain(rows), separator, escape_table_cell)?;
         self.write_text(&String::from_utf8_lossy(&bytes))
     }
 

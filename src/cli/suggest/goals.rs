@@ -1,11 +1,11 @@
-//! `--maximize` and `--minimize`, and the targets that they name.
+//! `--maximize`, `--minimize` and `--require`, and the targets that they name.
 
 use std::path::Path;
 
-use crate::data::{Dataset, NameIndex, Task, fold};
+use crate::data::{Dataset, NameIndex, Progress, Purpose, Requirements, Source, Space, Task, fold};
 use crate::model::Model;
-use crate::recipes::{Direction, Goal, Options};
-use crate::run::Roles;
+use crate::recipes::{Direction, Goal, Options, Outcome};
+use crate::run::{Job, Roles};
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
@@ -16,6 +16,31 @@ pub(super) struct GoalFlags {
     /// Seek the lowest value
     #[arg(long, alias = "minimise", value_name = "COLUMN", num_args = 0..=1, default_missing_value = "", conflicts_with = "class")]
     minimize: Vec<String>,
+    /// Keep a measured outcome, or a weighted sum of inputs, within a bound like "cost<=60"; may be repeated
+    #[arg(long, value_name = "BOUND", allow_hyphen_values = true, conflicts_with = "class")]
+    require: Vec<String>,
+}
+
+/// The targets of a round, by their parts in it.
+pub(super) struct Targets<'a> {
+    pub goals: Vec<Goal<'a>>,
+    /// Those that are bounded, and are no goals.
+    pub outcomes: Vec<Outcome<'a>>,
+}
+
+/// Adds the `names` to a list like `A,B`, unless it has them already.
+fn extended<'a>(list: &str, names: impl IntoIterator<Item = &'a str>) -> String {
+    let add = |all: String, name: &str| match all.is_empty() {
+        true => name.into(),
+        false if lists(&all, name) => all,
+        false => format!("{all},{name}"),
+    };
+    names.into_iter().fold(list.into(), add)
+}
+
+/// The targets of some `models`, as a list.
+fn targets_of(models: &[Model]) -> String {
+    Vec::from_iter(models.iter().map(Model::target)).join(",")
 }
 
 /// Whether a list like `A,B` has this name, which may hold a comma itself.
@@ -41,14 +66,8 @@ impl GoalFlags {
         let named =
             Vec::from_iter(self.each().flat_map(|(_, list)| list.split(',')).filter(|name| !name.trim().is_empty()));
         let models = run.filter(|_| roles.target.is_none() && !named.is_empty()).map(Model::load_all).transpose()?;
-        let of_models = Vec::from_iter(models.iter().flatten().map(Model::target)).join(",");
-        let before = roles.target.clone().unwrap_or(of_models);
-        let mut all = before.clone();
-        for name in named {
-            if !lists(&all, name) {
-                all = if all.is_empty() { name.into() } else { format!("{all},{name}") };
-            }
-        }
+        let before = roles.target.clone().unwrap_or(targets_of(&models.unwrap_or_default()));
+        let all = extended(&before, named);
         if all != before {
             roles.target = Some(all);
         }
@@ -58,27 +77,76 @@ impl GoalFlags {
         Ok(())
     }
 
+    /// Reads the bounds of the flags and of any `space`. Each bounded outcome becomes a target of the `job`, and other
+    /// results are left out of its inputs. `sources` are those of its examples.
+    pub fn requirements(&self, job: &mut Job, sources: &[Source], space: Option<&Path>) -> Result<Requirements> {
+        if space.is_none() && self.require.is_empty() {
+            return Ok(Requirements::default());
+        } else if space.is_none() && !self.are_given() {
+            return Err(Error::input("--require needs a goal or a space; add --maximize, --minimize or --space"));
+        }
+        let space = space.map(|path| Space::read(&Source::path(path))).transpose()?;
+        let models = job.earlier.as_deref().map(Model::load_all).transpose()?.unwrap_or_default();
+        let mut options = job.roles.read_options(Path::new(""), Progress::new(|_, _| Ok(())));
+        options.unlabeled = sources[1..].into();
+        options.purpose = Purpose::Suggesting;
+        options.like = models.first().map(|model| model.schema().clone());
+        let of_models = models.iter().filter(|_| options.target.is_none()).filter_map(|it| it.schema().target.clone());
+        let of_models = Vec::from_iter(of_models);
+        let read = Requirements::read(&sources[0], &options, &of_models, &self.require, space)?;
+
+        let outcomes = read.outcomes();
+        let mut inputs = options.like.iter().flat_map(|schema| schema.input.columns()).map(|column| &column.name);
+        if let Some(name) = inputs.find(|name| outcomes.contains(name) || read.unbounded_results.contains(name)) {
+            return Err(Error::input(format!(
+                "the model reads {name:?} as an input, but it is a result; leave out --model"
+            )));
+        }
+        let before = options.target.unwrap_or(of_models.join(","));
+        let all = extended(&before, outcomes.iter().map(String::as_str));
+        if all != before {
+            if before.is_empty() && self.are_given() {
+                return Err(Error::input(
+                    "with a bound on an outcome, name the goal's column after --maximize or --minimize",
+                ));
+            }
+            job.roles.target = Some(all);
+            job.roles.task = job.roles.task.or(models.is_empty().then_some(Task::Regression));
+        }
+        job.roles.ignore.retain(|name| NameIndex::new(&outcomes).find(name.trim()).is_none());
+        job.roles.ignore.extend(read.unbounded_results.iter().cloned());
+        Ok(read)
+    }
+
     /// A flag without a column stands for the targets that no other flag names.
-    pub fn goals<'a>(&self, targets: &'a [(Dataset, Options)]) -> Result<Vec<Goal<'a>>> {
+    pub fn targets<'a>(&self, targets: &'a [(Dataset, Options)], requirements: &Requirements) -> Result<Targets<'a>> {
+        let bounded = requirements.outcomes();
+        let is_bounded = |data: &Dataset| data.schema.target.as_ref().is_some_and(|name| bounded.contains(name));
+        // The targets that only a bound has added come last, so if all are bounded, the first is the user's own.
+        let has_unbounded = targets.iter().any(|(data, _)| !is_bounded(data));
         let mut goals = Vec::new();
-        for (data, options) in targets {
+        let mut outcomes = Vec::new();
+        for (index, (data, options)) in targets.iter().enumerate() {
             let target =
                 data.schema.target.as_deref().or(options.from.as_deref().map(Model::target)).unwrap_or("label");
             let directions = |is_meant: &dyn Fn(&str) -> bool| {
                 Vec::from_iter(self.each().filter(|it| is_meant(it.1)).map(|it| it.0))
             };
             let named = directions(&|list| lists(list, target));
-            let own = if named.is_empty() { directions(&str::is_empty) } else { named };
+            let may_be_unnamed = !is_bounded(data) || (index == 0 && !has_unbounded);
+            let own = if named.is_empty() && may_be_unnamed { directions(&str::is_empty) } else { named };
             if own.iter().any(|&direction| direction != own[0]) {
                 let remedy = "name each goal's column, as in --maximize A --minimize B";
                 return Err(Error::input(format!("{target:?} cannot be made both high and low; {remedy}")));
             }
-            goals.extend(own.first().map(|&direction| Goal { data, direction, model: options.from.as_deref() }));
+            let model = options.from.as_deref();
+            goals.extend(own.first().map(|&direction| Goal { data, direction, model }));
+            outcomes.extend((own.is_empty() && is_bounded(data)).then_some(Outcome { data, model }));
         }
         let is_used = |(direction, _): (Direction, &str)| goals.iter().any(|goal| goal.direction == direction);
         if !self.each().all(is_used) {
             return Err(Error::input("--maximize or --minimize has no target of its own; name its column after it"));
         }
-        Ok(goals)
+        Ok(Targets { goals, outcomes })
     }
 }

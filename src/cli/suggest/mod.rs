@@ -2,15 +2,15 @@
 
 mod goals;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use self::goals::GoalFlags;
+use self::goals::{GoalFlags, Targets};
 use super::console::Bar;
 use super::global::Global;
 use super::output::{Kind, Output, Replacing};
-use crate::data::{Dataset, KeepLabels, Purpose, Source, Space};
+use crate::data::{Dataset, KeepLabels, Purpose, Requirements, Space};
 use crate::metrics::rounded_for;
-use crate::recipes::{Design, Options, Request, Round, design};
+use crate::recipes::{Design, Options, Outlook, Request, Round, Standing, design};
 use crate::report::{Worksheet, new_rows, prospect_table, suggestion_table};
 use crate::run::{Job, PretrainedChoice, Reading, Roles, Run, describe};
 use crate::train::Ranks;
@@ -33,7 +33,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "NAME")]
     class: Option<String>,
     #[command(flatten)]
-    goals: GoalFlags,
+    goals: Box<GoalFlags>,
     /// Make up new rows, within the bounds, levels and sums of this TOML file
     #[arg(long, value_name = "FILE", conflicts_with_all = ["class", "with_labeled"])]
     space: Option<PathBuf>,
@@ -61,17 +61,27 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     let Args { data, model, pretrained, mut roles, keep_labels, seed, goals, .. } = args;
     let count = args.count.unwrap_or(if goals.are_given() || args.space.is_some() { 10 } else { 50 });
     goals.add_to(&mut roles, model.as_deref())?;
-    let job =
-        &Job { data, earlier: model, options: Options { seed, ..Default::default() }, pretrained, roles, keep_labels };
+    let job = &mut Job {
+        data,
+        earlier: model,
+        options: Options { seed, ..Default::default() },
+        pretrained,
+        roles,
+        keep_labels,
+    };
     let kind = if args.space.is_some() { Kind::Worksheet } else { Kind::Suggestions };
     let of_run = job.earlier.as_deref().map(Run::training_files).unwrap_or_default();
     let output =
         &Output::reserve(args.output.as_ref(), kind, args.replacing, job.files().chain(&args.space).chain(&of_run))?;
-    if let Some(space) = args.space {
-        return make_up_rows(job, &Space::read(&Source::path(space))?, (&goals, count), output, global);
+    let opened = &job.sources(Path::new(""));
+    let requirements = &goals.requirements(job, opened, args.space.as_deref())?;
+    let job = &*job;
+    let reading = Reading { opened, ..Reading::new(Purpose::Suggesting, global.reading_bar()) };
+    if let Some(space) = &requirements.space {
+        return make_up_rows((job, reading), (space, requirements), (&goals, count), output, global);
     }
     let runtime = global.runtime()?;
-    let targets = &runtime.read(job, Purpose::Suggesting, global.reading_bar())?;
+    let targets = &runtime.read_as(job, reading)?;
     let (data, Options { from, pretrained, .. }) = &targets[0];
     targets.iter().for_each(|(data, _)| log::info!("{}", describe(data)));
     data.origin.fingerprints(&[])?;
@@ -82,10 +92,13 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
         is_text: output.is_text(global.json),
         ignores_columns: !job.roles.ignore.is_empty(),
     };
+    let mut standing = None;
     let (header, rows) = if goals.are_given() {
-        let round = Round { goals: &goals.goals(targets)?, count, pretrained, seed };
-        let picks = runtime.optimise(round, Bar::observer(global.quiet))?;
-        prospect_table(round.goals, &picks, sheet)?
+        let Targets { goals, outcomes } = &goals.targets(targets, requirements)?;
+        let round = Round { goals, requirements: Some(requirements), outcomes, count, pretrained, seed };
+        let prospects = runtime.optimise(round, Bar::observer(global.quiet))?;
+        standing = Some(prospects.standing.clone());
+        prospect_table(round, &prospects, sheet)?
     } else if targets.len() > 1 {
         return Err(Error::input(
             "without a goal, suggest takes one target at a time; name one, and --ignore the others",
@@ -95,7 +108,11 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
         let picks = runtime.suggest(data, request, Bar::observer(global.quiet))?;
         suggestion_table(data, &picks, sheet)?
     };
-    output.write_label_table(header, global.json, rows)?;
+    if goals.are_given() && data.origin.has_decimal_comma() {
+        output.write_with_decimal_commas(header, global.json, rows)?;
+    } else {
+        output.write_label_table(header, global.json, rows)?;
+    }
 
     let file = output.path().map_or("FILE".into(), |path| path.display().to_string());
     let next = if goals.are_given() { "suggest again" } else { "train on the same data" };
@@ -106,7 +123,12 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
         let remedy = "keep some random ones for `scant eval`";
         log::info!("chosen labels are no random sample, so neither is a score on them; {remedy}");
     }
+    standing.iter().for_each(print_standing);
     Ok(())
+}
+
+fn print_standing(standing: &Standing) {
+    standing.summary.iter().for_each(|summary| log::info!("{summary}"));
 }
 
 fn warn_without_target(job: &Job, data: &Dataset) {
@@ -117,16 +139,17 @@ fn warn_without_target(job: &Job, data: &Dataset) {
 
 /// Designs new rows within a `--space`. This opens no device.
 fn make_up_rows(
-    job: &Job,
-    space: &Space,
+    (job, reading): (&Job, Reading),
+    (space, requirements): (&Space, &Requirements),
     (goals, count): (&GoalFlags, usize),
     output: &Output,
     global: &Global,
 ) -> Result<()> {
-    let reading = Reading { space: Some(space), ..Reading::new(Purpose::Suggesting, global.reading_bar()) };
-    let targets = &job.read(&reading, &Ranks::default())?;
+    let targets = &job.read(&Reading { space: Some(space), ..reading }, &Ranks::default())?;
     let data = &targets[0].0;
-    let round = Round { goals: &goals.goals(targets)?, count, pretrained: None, seed: job.options.seed };
+    let Targets { goals: ref aims, ref outcomes } = goals.targets(targets, requirements)?;
+    let seed = job.options.seed;
+    let round = Round { goals: aims, requirements: Some(requirements), outcomes, count, pretrained: None, seed };
     targets.iter().for_each(|(data, _)| log::info!("{}", describe(data)));
     let form = data.origin.form.as_deref().ok_or(Error::input("--space is for a table with named columns"))?;
     let design = &design(data, space, round, &mut Bar::observer(global.quiet))?;
@@ -138,19 +161,28 @@ fn make_up_rows(
         log::info!("these rows fill the gaps between those at hand; add --maximize or --minimize to seek the best");
     }
     log::info!("measure these rows, fill in the results, append them to {}, and suggest again", job.data.display());
+    print_standing(&design.standing);
     Ok(())
 }
 
 /// Prints the new rows' predictions to standard error, so that the output has the data's columns and no others.
 fn print_outlooks(round: Round, design: &Design) {
-    for (row, outlooks) in design.outlooks.iter().enumerate().take(MOST_OUTLOOKS).filter(|it| !it.1.is_empty()) {
-        let each = round.goals.iter().zip(outlooks).map(|(goal, outlook)| {
-            let name = goal.data.schema.target.as_deref().unwrap_or("label");
-            let [lower, upper] = outlook.interval;
-            let [prediction, lower, upper] =
-                [outlook.prediction, lower, upper].map(|it| rounded_for(it, upper - lower));
-            format!("{name} {prediction} (roughly {lower} to {upper})")
+    let measured = round.measured();
+    for (row, outlooks) in design.outlooks.iter().enumerate().take(MOST_OUTLOOKS) {
+        let each = measured.iter().zip(outlooks).filter_map(|(quantity, outlook)| {
+            let name = quantity.data.schema.target.as_deref().unwrap_or("label");
+            let &Outlook { prediction, interval: [lower, upper] } = outlook.as_ref()?;
+            // An exact formula's interval is narrower than any digit that is of interest.
+            let spread = (upper - lower).max(1e-4 * prediction.abs());
+            let [prediction, lower, upper] = [prediction, lower, upper].map(|it| rounded_for(it, spread));
+            Some(format!("{name} {prediction} (90% interval {lower} to {upper})"))
         });
-        log::info!("row {} should give {}", row + 1, Vec::from_iter(each).join(", "));
+        let predictions = Vec::from_iter(each).join(", ");
+        match design.chances.get(row).map(|chance| format!("chance {chance:.2}")) {
+            Some(chance) if predictions.is_empty() => log::info!("row {}: {chance}", row + 1),
+            Some(chance) => log::info!("row {} should give {predictions}; {chance}", row + 1),
+            None if predictions.is_empty() => {}
+            None => log::info!("row {} should give {predictions}", row + 1),
+        }
     }
 }

@@ -68,7 +68,8 @@ impl RawLabels {
         let classes = NameIndex::new(model.map(Schema::class_names).unwrap_or_default());
         let is_mark = |label: &RawLabel| {
             let is_code = matches!(label.meaning, Meaning::Number(value) if codes.contains(&value));
-            (is_code || words.contains(&*label.text)) && self.may_be_mark(label) && classes.find(&label.text).is_none()
+            let is_word = words.contains(&*label.text) && !label.is_failure();
+            (is_code || is_word) && self.may_be_mark(label) && classes.find(&label.text).is_none()
         };
         let marked = Vec::from_iter((0..self.labels.len()).filter(|&i| self.labels[i].as_ref().is_some_and(is_mark)));
         let mut found = BTreeMap::<Box<str>, (usize, String)>::new();
@@ -103,6 +104,7 @@ impl Seen {
                 None => seen.has_blanks = true,
                 Some(RawLabel { meaning: Meaning::Number(value), .. }) => seen.numbers.push(*value),
                 Some(RawLabel { meaning: Meaning::Censored(_), .. }) => {}
+                Some(label) if label.is_failure() => {}
                 Some(RawLabel { text, .. }) => match seen.texts.get_mut(&**text) {
                     Some(count) => *count += 1,
                     None => _ = seen.texts.insert(text.to_string(), 1),

@@ -40,6 +40,9 @@ pub fn choose_task(source: &Source, raw: &RawLabels, task: Option<Task>, needs_t
         }
     }
     if numbers.is_empty() && words.is_empty() {
+        if !raw.failed().is_empty() {
+            return source.refuse("every run has failed, so there is no number yet; add runs that gave one");
+        }
         return source.refuse(format!("no example has a label; fill in some, or give labels with {LABELS}"));
     }
     let implied = || if are_lists(raw) { Some(Task::Tags) } else { raw.are_classes.then_some(Task::Classification) };
@@ -114,6 +117,7 @@ impl Task {
 }
 
 pub fn for_model(mut raw: RawLabels, schema: &Schema) -> Result<(Labels, Censored)> {
+    raw.find_failures(Some(schema.task()));
     raw.remove_marks(Some(schema.task()), Some(schema));
     schema.task().reader().for_model(&raw, schema)
 }

@@ -41,7 +41,7 @@ pub use listing::Listing;
 pub use options::{Progress, ReadOptions, ReaderOptions};
 pub(crate) use readable::Payload;
 pub use reader::{Chunk, Reader, SLOW_CHUNK_LEN};
-pub use tables::load_for_space;
+pub use tables::{Requirements, load_for_space};
 pub use targets::for_each_target;
 
 /// Reads training data and works out its schema. Notes and warnings go to the [front end](crate::notices).

@@ -1,7 +1,11 @@
 //! The values that one column of a new row may take.
 
+use super::bounds::Bounds;
+
 /// A column without a step is rounded to a power of ten that leaves at least this many values in its range.
 const PLACES: f64 = 1e3;
+/// On a log scale, it keeps at least this many significant digits.
+const SIGNIFICANT_DIGITS: f64 = 3.0;
 
 #[derive(Clone, Debug)]
 pub(super) enum Values {
@@ -9,6 +13,8 @@ pub(super) enum Values {
         min: f64,
         max: f64,
         step: Option<f64>,
+        /// Whether values are drawn evenly over their logarithms. `min` is then positive.
+        is_log: bool,
     },
     /// In rising order. For a category they are indices of its levels.
     OneOf(Vec<f64>),
@@ -16,7 +22,12 @@ pub(super) enum Values {
 
 /// Removes the floating-point error from a value among others of this `size`, so that 0.1 + 0.2 prints as 0.3.
 pub(super) fn tidy(value: f64, size: f64) -> f64 {
-    let scale = 10_f64.powi((12.0 - size.log10()).clamp(0.0, 300.0) as i32);
+    let decimals = (12.0 - size.log10()).clamp(0.0, 300.0) as usize;
+    // Greater powers of ten are not exact as floats, so the slow way through text is the only exact one.
+    if decimals > 22 {
+        return format!("{value:.decimals$}").parse().unwrap_or(value) + 0.0;
+    }
+    let scale = 10_f64.powi(decimals as i32);
     (value * scale).round() / scale + 0.0
 }
 
@@ -47,6 +58,7 @@ impl Values {
     /// The value that has this `share` of all values below it.
     pub fn at(&self, share: f64) -> f64 {
         match self {
+            Self::Between { min, max, is_log: true, .. } => self.nearest(min * (max / min).powf(share)),
             Self::Between { min, step, .. } => {
                 let step = step.unwrap_or(0.0);
                 self.nearest(min - step / 2.0 + share * (self.ends()[1] - min + step))
@@ -55,21 +67,40 @@ impl Values {
         }
     }
 
+    /// The values within the `bounds`, if there are any. A range keeps the limit of a strict bound as its end.
+    pub fn within(&self, bounds: Bounds) -> Option<Self> {
+        match *self {
+            Self::Between { min, max, step, is_log } => {
+                let [low, high] = bounds.limits();
+                let on_grid = |step: f64| self.nearest(min + step * ((low - min) / step - 1e-9).ceil());
+                let min = if low > min { step.map_or(low, on_grid) } else { min };
+                let max = max.min(high);
+                (low <= min && min <= max).then_some(Self::Between { min, max, step, is_log })
+            }
+            Self::OneOf(ref levels) => {
+                let kept = Vec::from_iter(levels.iter().copied().filter(|&level| bounds.hold(level)));
+                (!kept.is_empty()).then_some(Self::OneOf(kept))
+            }
+        }
+    }
+
     pub fn nearest(&self, value: f64) -> f64 {
         match *self {
-            Self::Between { min, max, step } => {
+            Self::Between { min, max, step, is_log } => {
                 let on_grid = match step {
                     _ if min == max => return min,
                     Some(step) => {
                         min + step * ((value - min) / step).round().clamp(0.0, ((max - min) / step + 1e-9).floor())
                     }
-                    None if value <= min || value >= max => value,
+                    None if value <= min || value >= max => return value.clamp(min, max),
                     None => {
-                        let place = 10_f64.powf(((max - min) / PLACES).log10().floor());
+                        let of_range = ((max - min) / PLACES).log10().floor();
+                        let of_value = if is_log { value.log10().floor() + 1.0 - SIGNIFICANT_DIGITS } else { of_range };
+                        let place = 10_f64.powf(of_range.min(of_value));
                         (value / place).round() * place
                     }
                 };
-                tidy(on_grid, min.abs().max(max.abs())).clamp(min, max)
+                tidy(on_grid, if is_log { on_grid } else { min.abs().max(max.abs()) }).clamp(min, max)
             }
             Self::OneOf(ref levels) => {
                 let above = levels.partition_point(|&level| level < value).min(levels.len() - 1);

@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::round::REACH;
+use super::campaign::Campaign;
+use super::feasibility::Feasibility;
 use super::search::{Row, highest};
 use super::space_filling::fill;
-use super::{Goal, Outlook, Round};
-use crate::algorithms::acquisition::{Acquisition, Measurements, spread_weights};
+use super::{Goal, Outlook, Round, Standing};
+use crate::algorithms::acquisition::{Acquisition, Measurements, Response, log_distances, softened, spread_weights};
 use crate::algorithms::surrogate::{Points, Prior};
 use crate::data::{Column, ColumnKind, Dataset, Region, Rows, Space};
 use crate::metrics::ranked;
@@ -35,8 +36,12 @@ pub struct Design {
     pub columns: Vec<Column>,
     /// The rows, in those columns. A date that the space does not name is NaN.
     pub rows: Rows,
-    /// For each row, one for each goal. They are empty in a round that only explores.
-    pub outlooks: Vec<Vec<Outlook>>,
+    /// For each row, one for each goal and then for each other outcome. It is `None` while too little is known.
+    pub outlooks: Vec<Vec<Option<Outlook>>>,
+    /// Each row's chance of succeeding and meeting all bounds. The list is empty if no chance was weighed.
+    pub chances: Vec<f64>,
+    /// Where the campaign stands.
+    pub standing: Standing,
     spellings: Vec<Vec<(f64, String)>>,
 }
 
@@ -53,14 +58,14 @@ impl Design {
     }
 }
 
-/// New rows inside the `space` that promise most for the goals. Without a goal, or until each has five labels, they
+/// New rows inside the `space` that promise most for the goals and its bounds. Without a goal, or until each has five labels, they
 /// fill the space evenly. No row repeats another new row or a row of the `data`, so a small space may give fewer than
 /// asked.
 ///
 /// Read the data with [`load_for_space`](crate::data::load_for_space). Its unlabeled rows count as under way, unless
 /// they outnumber both the labeled rows and the new ones. The goals' models are not used.
 pub fn design(data: &Dataset, space: &Space, round: Round, observer: &mut Observer) -> Result<Design> {
-    round.check(data)?;
+    let mut campaign = Campaign::new(round, data)?;
     let Some((columns, rows)) = data.table() else {
         return Err(Error::input(format!("{SPACE} is for a table's columns, not for images or texts")));
     };
@@ -69,19 +74,28 @@ pub fn design(data: &Dataset, space: &Space, round: Round, observer: &mut Observ
         let problem = format!("the inputs and their levels number {}, over the limit of {MOST_WIDTH}", region.width());
         return Err(Error::input(format!("{problem}; leave some out with {IGNORE}")));
     }
-    let lead = round.goals.iter().map(|goal| goal.data).min_by_key(|data| data.labeled().len()).unwrap_or(data);
-    let [labeled, planned] = [lead.labeled(), planned(lead, rows, round.count)]
-        .map(|all| Vec::from_iter(copy(rows, &all).into_iter().map(|row| region.as_of_now(row))));
-    let settled = [&planned[..], &labeled].concat();
-    let lacking = round.goals.iter().find(|goal| !goal.has_enough_labels());
-    lacking.inspect(|goal| goal.note_too_few_labels());
-    let (mut new, outlooks) = if round.goals.is_empty() || lacking.is_some() || region.width() == 0 {
-        let avoided = &settled[..settled.len().min(MOST_AVOIDED)];
-        let new = fill(region, avoided, round.count, Key(round.seed), &mut as_stage(observer, "designing"))?;
-        let outlooks = vec![Vec::new(); new.len()];
-        (new, outlooks)
+    let values = (0..rows.len()).flat_map(|i| region.respelled(rows.row(i))).collect();
+    let rows = &Rows { columns: rows.columns, values };
+    campaign.keep_to(|example| region.allows(rows.row(example)), region.has_bounds());
+    let planned = planned(&campaign, rows, round.count);
+    let settled = [&planned[..], &campaign.runs()].concat();
+    let settled = Vec::from_iter(copy(rows, &settled).into_iter().map(|row| region.as_of_now(row)));
+    // The seed is often the same in every round, and the same samples would then be tried each time.
+    let key = Key(round.seed).named("design").at(settled.len());
+    let has_aim = campaign.can_aim(Goal::has_enough_labels);
+    let bench = Bench { region, rows, settled: &settled, planned: planned.len(), key };
+    let Batch { mut new, outlooks, chances, chances_to_beat } = if region.width() == 0 {
+        bench.fill(&campaign, observer)?
     } else {
-        promising(region, rows, [&settled, &planned], round, observer)?
+        let responses = bench.responses(&campaign)?;
+        let points = |examples: &[usize]| bench.points(examples);
+        let feasibility = Feasibility::fit(&mut campaign, &responses, (&region.columns, rows), points, key)?;
+        // An even design would also cover the places where every run has failed.
+        if has_aim || feasibility.is_known() || !campaign.failed.is_empty() {
+            bench.search(&campaign, &responses, feasibility, has_aim, observer)?
+        } else {
+            bench.fill(&campaign, observer)?
+        }
     };
     let found = new.len();
     if found == 0 {
@@ -95,6 +109,8 @@ pub fn design(data: &Dataset, space: &Space, round: Round, observer: &mut Observ
         columns: region.columns.clone(),
         rows: Rows { columns: columns.len(), values: new.concat() },
         outlooks,
+        chances,
+        standing: Standing::of(&campaign, &chances_to_beat),
         spellings: region.spellings.clone(),
     })
 }
@@ -103,13 +119,13 @@ fn copy(rows: &Rows, chosen: &[usize]) -> Vec<Row> {
     chosen.iter().map(|&i| rows.row(i).to_vec()).collect()
 }
 
-/// The unlabeled rows, unless they are so many that they must be a catalogue.
-fn planned(data: &Dataset, rows: &Rows, count: usize) -> Vec<usize> {
-    let mut unlabeled = data.unlabeled();
+/// The rows without a result, unless they are so many that they must be a catalogue.
+fn planned(campaign: &Campaign, rows: &Rows, count: usize) -> Vec<usize> {
+    let mut unlabeled = campaign.unmeasured();
     unlabeled.retain(|&i| rows.row(i).iter().any(|cell| !cell.is_nan()));
     match unlabeled.len() {
         0 => {}
-        len if len <= data.labeled().len().max(count).min(MOST_PLANNED) => {
+        len if len <= campaign.runs().len().max(count).min(MOST_PLANNED) => {
             note!(
                 "rows_under_way",
                 format!("the {len} rows without a label count as under way, so the new ones keep away from them")
@@ -131,47 +147,137 @@ fn points(region: &Region, rows: &[Row]) -> Points {
     Points::from_iterator(region.width(), rows.len(), rows.iter().flat_map(|row| region.encode(row)))
 }
 
-fn promising(
-    region: &Region,
-    rows: &Rows,
-    [settled, planned]: [&[Row]; 2],
-    Round { goals, count, seed, .. }: Round,
-    observer: &mut Observer,
-) -> Result<(Vec<Row>, Vec<Vec<Outlook>>)> {
-    let mut measurements = Vec::new();
-    let mut starts = Vec::new();
-    for goal in goals {
-        let labeled = goal.data.labeled();
-        let own = copy(rows, &labeled);
-        let values = goal.gains(&labeled);
-        starts.extend(ranked(&values).into_iter().take(STARTS).map(|i| own[i].clone()));
-        measurements.push(Measurements { points: points(region, &own), values });
+/// The new rows of a round, and what is expected of them.
+#[derive(Default)]
+struct Batch {
+    new: Vec<Row>,
+    outlooks: Vec<Vec<Option<Outlook>>>,
+    chances: Vec<f64>,
+    chances_to_beat: Vec<f64>,
+}
+
+/// Where a round's rows are made up.
+struct Bench<'a> {
+    region: &'a Region,
+    /// The rows of the data.
+    rows: &'a Rows,
+    /// The rows that are under way, of which there are `planned`, and then those that have been run.
+    settled: &'a [Row],
+    planned: usize,
+    key: Key,
+}
+
+impl Bench<'_> {
+    fn points(&self, examples: &[usize]) -> Points {
+        points(self.region, &copy(self.rows, examples))
     }
-    // The seed is often the same in every round, and the same samples would then be tried each time.
-    let key = Key(seed).named("design").at(settled.len());
-    let fitted = Acquisition::fit(&measurements, PRIOR, key)?;
-    let rng = &mut key.rng();
-    let mut acquisition = fitted.clone();
-    planned.chunks(1).for_each(|row| acquisition.choose(&points(region, row), &[]));
-    let identity = |row: &Row| Vec::from_iter(region.encode(row).into_iter().map(f64::to_bits));
-    let mut taken = HashSet::<Vec<u64>>::from_iter(settled.iter().map(identity));
-    let mut new = Vec::new();
-    for weights in spread_weights(goals.len(), count, rng) {
-        let aim = acquisition.aim(&weights);
-        let score = |rows: &[Row]| {
-            let scores = acquisition.scores(&aim, &points(region, rows), &[]).into_iter().zip(rows);
-            scores.map(|(score, row)| if taken.contains(&identity(row)) { f64::NEG_INFINITY } else { score }).collect()
+
+    fn avoided(&self) -> &[Row] {
+        &self.settled[..self.settled.len().min(MOST_AVOIDED)]
+    }
+
+    fn fill(&self, campaign: &Campaign, observer: &mut Observer) -> Result<Batch> {
+        let Round { count, seed, .. } = campaign.round;
+        let new = fill(self.region, self.avoided(), count, Key(seed), &mut as_stage(observer, "designing"))?;
+        Ok(Batch { outlooks: vec![vec![None; campaign.measured.len()]; new.len()], new, ..Batch::default() })
+    }
+
+    /// A response for each measured quantity that has enough labels.
+    fn responses(&self, campaign: &Campaign) -> Result<Vec<Option<Response>>> {
+        let fit = |(index, quantity): (usize, &Goal)| {
+            let labeled = quantity.data.labeled();
+            let fit = || {
+                let measurements = Measurements { points: self.points(&labeled), values: quantity.gains(&labeled) };
+                quantity.response(&labeled, &measurements, PRIOR, self.key.at(index))
+            };
+            quantity.has_enough_labels().then(fit).transpose()
         };
-        let Some(row) = highest(region, &starts, score, rng) else { break };
-        acquisition.choose(&points(region, std::slice::from_ref(&row)), &[]);
-        taken.insert(identity(&row));
-        new.push(row);
-        as_stage(observer, "designing")(new.len(), count)?;
+        campaign.measured.iter().enumerate().map(fit).collect()
     }
-    let predicted = fitted.predict(&points(region, &new), REACH);
-    let outlooks = |row: usize| goals.iter().zip(&predicted).map(|(goal, all)| outlook(goal, all[row])).collect();
-    let outlooks = (0..new.len()).map(outlooks).collect();
-    Ok((new, outlooks))
+
+    /// The rows near which the search also looks: each goal's best runs that count, or else each outcome's best runs.
+    fn starts(&self, campaign: &Campaign) -> Vec<Row> {
+        let counting = campaign.counting();
+        let has_best = !counting.is_empty() && !campaign.round.goals.is_empty();
+        let best_of = |quantity: &Goal| {
+            let mut examples = if has_best { counting.clone() } else { quantity.data.labeled() };
+            examples.retain(|&i| quantity.label(i).is_some());
+            Vec::from_iter(ranked(&quantity.gains(&examples)).into_iter().take(STARTS).map(|i| examples[i]))
+        };
+        let quantities = if has_best { campaign.round.goals } else { &campaign.measured };
+        copy(self.rows, &Vec::from_iter(quantities.iter().flat_map(best_of)))
+    }
+
+    /// Picks by expected improvement, if the round `has_aim` and some run counts. Otherwise the picks are spread over
+    /// where runs are likely to count.
+    fn search(
+        &self,
+        campaign: &Campaign,
+        responses: &[Option<Response>],
+        mut feasibility: Feasibility,
+        has_aim: bool,
+        observer: &mut Observer,
+    ) -> Result<Batch> {
+        let region = self.region;
+        let Round { goals, count, .. } = campaign.round;
+        let objectives = responses[..goals.len()].iter().flatten().filter(|_| has_aim).cloned().collect();
+        let at_first = Acquisition::new(objectives, self.points(&campaign.to_beat()), &[]);
+        let odds_at_first = feasibility.clone();
+        let mut acquisition = at_first.clone();
+        let choose = |acquisition: &mut Acquisition, feasibility: &mut Feasibility, row: &[Row]| {
+            let point = &points(region, row);
+            acquisition.choose(point, &[], feasibility.choose(row, point) && region.allows(&row[0]));
+        };
+        self.settled[..self.planned].chunks(1).for_each(|row| choose(&mut acquisition, &mut feasibility, row));
+        let identity = |row: &Row| Vec::from_iter(region.encode(row).into_iter().map(f64::to_bits));
+        let mut taken = HashSet::<Vec<u64>>::from_iter(self.settled.iter().map(identity));
+        let mut avoided = points(region, self.avoided());
+        let starts = self.starts(campaign);
+        let rng = &mut self.key.rng();
+        let mut batch = Batch::default();
+        for weights in spread_weights(goals.len(), count, rng) {
+            let aim = acquisition.aim(&weights);
+            let score = |rows: &[Row]| {
+                let points = &points(region, rows);
+                let promises = aim
+                    .as_ref()
+                    .map_or_else(|| log_distances(points, &avoided), |aim| acquisition.scores(aim, points, &[]));
+                let scores = promises
+                    .into_iter()
+                    .zip(feasibility.odds(rows, points))
+                    .map(|(own, odds)| softened(own) + odds.log_weight);
+                let is_taken = rows.iter().map(|row| taken.contains(&identity(row)));
+                scores.zip(is_taken).map(|(score, is_taken)| if is_taken { f64::NEG_INFINITY } else { score }).collect()
+            };
+            let Some(row) = highest(region, &starts, score, rng) else { break };
+            let row = [row];
+            let point = &points(region, &row);
+            if batch.new.is_empty() {
+                feasibility.refuse_the_impossible(&row[0], campaign)?;
+            }
+            let chance = odds_at_first.odds(&row, point)[0].chance();
+            batch.chances.extend(feasibility.is_known().then_some(chance));
+            if has_aim || campaign.counting().is_empty() {
+                let beats = at_first.aim(&weights).map_or(1.0, |aim| acquisition.chance_to_beat(&aim, point, &[]));
+                batch.chances_to_beat.push(beats * feasibility.odds(&row, point)[0].chance());
+            }
+            choose(&mut acquisition, &mut feasibility, &row);
+            taken.insert(identity(&row[0]));
+            avoided.extend([point.column(0)]);
+            batch.new.extend(row);
+            as_stage(observer, "designing")(batch.new.len(), count)?;
+        }
+        let outlooks = |row: &[Row]| {
+            let of_quantity = |(index, quantity): (usize, &Goal)| {
+                let by_formula =
+                    feasibility.by_formula(index, &row[0]).map(|values| values.map(|it| quantity.sign() * it));
+                let gains = by_formula.or_else(|| Some(responses[index].as_ref()?.predict(&points(region, row))[0]))?;
+                Some(outlook(quantity, gains))
+            };
+            campaign.measured.iter().enumerate().map(of_quantity).collect()
+        };
+        Ok(Batch { outlooks: batch.new.chunks(1).map(outlooks).collect(), ..batch })
+    }
 }
 
 /// From the median gain and the ends of its interval. A quantity that was never negative is not predicted to be.

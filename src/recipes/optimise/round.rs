@@ -1,8 +1,7 @@
 //! What a caller asks of one round of optimisation.
 
-use crate::data::Dataset;
+use crate::data::{Dataset, Requirements, are_one_name};
 use crate::model::{Model, Pretrained};
-use crate::notices::note;
 use crate::settings::{CLASS, COUNT};
 use crate::{Error, Result};
 
@@ -10,9 +9,6 @@ const MOST_PICKS: usize = 500;
 const MOST_GOALS: usize = 8;
 /// With fewer labels, a round only explores.
 pub(super) const FEWEST_LABELS: usize = 5;
-/// The share of measurements that an [`Outlook`] should hold, and how many standard deviations that takes.
-pub(super) const LEVEL: f64 = 0.9;
-pub(super) const REACH: f64 = 1.645;
 
 /// Which way is better.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,12 +31,25 @@ pub struct Goal<'a> {
     pub model: Option<&'a Model>,
 }
 
+/// A measured number that a requirement bounds.
+#[derive(Clone, Copy, Debug)]
+pub struct Outcome<'a> {
+    /// The goals' examples, with that number as their label.
+    pub data: &'a Dataset,
+    /// A model of that number, as for a [`Goal`].
+    pub model: Option<&'a Model>,
+}
+
 /// What to `optimise` or `design` for. Start from the default.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Round<'a> {
     /// With several, the picks are spread over their trade-off.
     pub goals: &'a [Goal<'a>],
+    /// What the picks must meet.
+    pub requirements: Option<&'a Requirements>,
+    /// The outcomes that the requirements bound, other than the goals.
+    pub outcomes: &'a [Outcome<'a>],
     /// How many picks.
     pub count: usize,
     /// For images or texts: the encoder to build on. By default the model's, if it has one.
@@ -85,10 +94,9 @@ impl Goal<'_> {
         can_be_fitted(&self.gains(&self.data.labeled()))
     }
 
-    /// Says that the round explores, for want of this goal's labels.
-    pub(super) fn note_too_few_labels(&self) {
-        let need = format!("{} needs {FEWEST_LABELS} labels that are not all equal to be predicted", self.name());
-        note!("only_exploring", format!("{need}, and has {}; so this round only explores", self.data.labeled().len()));
+    /// Whether it is the target with this name.
+    pub(super) fn is_named(&self, name: &str) -> bool {
+        self.data.schema.target.as_ref().is_some_and(|target| are_one_name(target, name))
     }
 }
 
@@ -96,8 +104,34 @@ pub(super) fn can_be_fitted(values: &[f64]) -> bool {
     values.len() >= FEWEST_LABELS && values.iter().any(|&value| value != values[0])
 }
 
-impl Round<'_> {
+impl<'a> Round<'a> {
+    /// All that is measured: the goals, and then the other outcomes, each in the direction that its bounds favour.
+    pub(crate) fn measured(&self) -> Vec<Goal<'a>> {
+        let requirements = self.requirements.map_or(&[][..], |it| &it.on_outcomes);
+        let as_goal = |&Outcome { data, model }: &Outcome<'a>| {
+            let high = Goal { data, direction: Direction::Maximize, model };
+            let own = requirements.iter().find(|own| own.column().is_some_and(|name| high.is_named(name)));
+            if own.is_some_and(|own| own.bounds.max.is_finite()) {
+                Goal { direction: Direction::Minimize, ..high }
+            } else {
+                high
+            }
+        };
+        self.goals.iter().copied().chain(self.outcomes.iter().map(as_goal)).collect()
+    }
+
+    /// The quantity whose blanks say what is left to measure. A goal such as the cost may be known for every example,
+    /// so it is the goal with the fewest labels, or failing that the other outcome with the fewest.
+    pub(crate) fn lead(&self) -> Option<Goal<'a>> {
+        let is_complete = |data: &Dataset| data.unlabeled().len() == data.origin.failed.len();
+        let rank =
+            |(index, it): &(usize, Goal)| (is_complete(it.data), *index >= self.goals.len(), it.data.labeled().len());
+        self.measured().into_iter().enumerate().min_by_key(rank).map(|(_, lead)| lead)
+    }
+
     pub(super) fn check(&self, data: &Dataset) -> Result<()> {
+        let measured = self.measured();
+        let known = self.requirements.iter().flat_map(|it| &it.on_inputs);
         let has_classes = |goal: &&Goal| {
             !goal.data.schema.task().is_numeric() || goal.model.is_some_and(|it| !it.schema().task().is_numeric())
         };
@@ -106,13 +140,13 @@ impl Round<'_> {
             format!("with a goal or a space, {COUNT} must be from 1 to {MOST_PICKS}")
         } else if self.goals.len() > MOST_GOALS {
             format!("there can be at most {MOST_GOALS} goals")
-        } else if let Some(goal) = self.goals.iter().find(has_classes) {
+        } else if let Some(goal) = measured.iter().find(has_classes) {
             format!(
-                "{} holds classes, and only a number can be made high or low; {CLASS} hunts for a class",
+                "{} holds classes, and only a number can be made high or low, or be bounded; {CLASS} hunts for a class",
                 goal.name()
             )
-        } else if !self.goals.iter().all(fits) {
-            "the goals do not have the same examples".into()
+        } else if !measured.iter().all(fits) || known.clone().any(|(_, sums)| sums.len() != data.examples.len()) {
+            "the goals and the bounded columns do not have the same examples".into()
         } else {
             return self.pretrained.map_or(Ok(()), |pretrained| pretrained.require_suited(data));
         };

@@ -3,6 +3,7 @@
 mod arrays;
 mod doubts;
 mod form;
+mod requirements;
 mod streams;
 mod training;
 mod turned;
@@ -21,6 +22,7 @@ use crate::data::space::Space;
 use crate::settings::SPACE;
 
 pub(super) use doubts::warn_of_columns;
+pub use requirements::Requirements;
 
 impl Readable for Rows {
     fn is_in(&self, found: &Found) -> bool {

@@ -3,17 +3,20 @@
 //! Even reading happens on the runtime's threads. A process that Python has forked has lost the threads of rayon's
 //! global pool, but can open a runtime of its own.
 
+mod rounds;
+
 use std::num::NonZero;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use scant::data::{ColumnKind, Reader, ReaderOptions, Space, load_for_space};
+use scant::data::{Reader, ReaderOptions, load_for_space};
 use scant::gpu::GpuOptions;
 use scant::notices::{Level, Notice};
-use scant::recipes::{Direction, Goal, Request, Round, design, share_between_targets};
+use scant::recipes::{Request, Round, design, share_between_targets};
 use scant::runtime::Runtime;
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use self::rounds::{GivenTarget, Requirements, Targets, design_as_json, prospects_as_json};
 use crate::calls::call;
 use crate::data::{Data, ReadRequest, Reading, groups_of, without_roles};
 use crate::model::{Model, Stored, from_run, to_run};
@@ -34,31 +37,6 @@ impl Drop for Device {
     }
 }
 
-/// A target's data, whether higher is better, and its model.
-type GivenGoal<'py> = (PyRef<'py, Data>, bool, Option<PyRef<'py, Model>>);
-
-struct Goals(Vec<(Data, bool, Option<Model>)>);
-
-impl Goals {
-    fn new(given: Vec<GivenGoal>) -> Self {
-        let own =
-            |(data, is_high, model): GivenGoal| (Data(data.0.clone()), is_high, model.map(|it| Model(it.0.clone())));
-        Self(given.into_iter().map(own).collect())
-    }
-
-    fn in_round<T>(&self, Data(lead): &Data, count: usize, work: impl FnOnce(Round) -> T) -> T {
-        let goals = Vec::from_iter(self.0.iter().map(|(Data(target), is_high, model)| Goal {
-            data: &target.0,
-            direction: if *is_high { Direction::Maximize } else { Direction::Minimize },
-            model: model.as_ref().map(|model| &*model.0),
-        }));
-        let mut round = Round::default();
-        (round.goals, round.count, round.pretrained, round.seed) =
-            (&goals, count, lead.1.pretrained.as_deref(), lead.1.seed);
-        work(round)
-    }
-}
-
 #[pymethods]
 impl Device {
     #[new]
@@ -68,16 +46,15 @@ impl Device {
         Ok(Self { runtime: call(listener, |_| Runtime::open(options))?.into(), process: std::process::id() })
     }
 
-    fn read(&self, listener: &Bound<PyAny>, reading: Reading, space: Option<&Source>) -> PyResult<Data> {
+    fn read(&self, listener: &Bound<PyAny>, reading: Reading, requirements: Option<&Requirements>) -> PyResult<Data> {
         let ReadRequest { source, mut reading, options, pretrained, target, groups, ids } = reading.into_request()?;
         let runtime = self.runtime.clone();
-        let space = space.map(|space| space.0.clone());
+        let space = requirements.and_then(|it| it.0.space.clone());
+        reading.ignore.extend(requirements.iter().flat_map(|it| it.0.unbounded_results.iter().cloned()));
         call(listener, move |caller| {
             reading.progress = Some(caller.reading());
             let (mut data, options) = match space {
-                Some(space) => {
-                    (runtime.on_its_threads(|| load_for_space(&source, &reading, &Space::read(&space)?))?, options)
-                }
+                Some(space) => (runtime.on_its_threads(|| load_for_space(&source, &reading, &space))?, options),
                 None => runtime.load(&source, &reading, &options, pretrained.as_deref())?,
             };
             data.schema.target = target;
@@ -157,49 +134,47 @@ impl Device {
         })
     }
 
+    /// Reads the bounds in `texts` and in any `space`, for data that has these `targets`.
+    fn requirements(
+        &self,
+        listener: &Bound<PyAny>,
+        reading: Reading,
+        targets: Vec<String>,
+        texts: Vec<String>,
+        space: Option<&Source>,
+    ) -> PyResult<Requirements> {
+        let ReadRequest { source, reading, .. } = reading.into_request()?;
+        let runtime = self.runtime.clone();
+        let space = space.map(|space| space.0.clone());
+        call(listener, move |_| {
+            let space = space.as_ref().map(scant::data::Space::read).transpose()?;
+            let read = || scant::data::Requirements::read(&source, &reading, &targets, &texts, space);
+            Ok(Requirements(runtime.on_its_threads(read)?.into()))
+        })
+    }
+
+    /// The picks of a round and what is expected of them, as JSON. With a space, they are new rows.
     fn optimise(
         &self,
         listener: &Bound<PyAny>,
         lead: &Data,
-        goals: Vec<GivenGoal>,
+        targets: Vec<GivenTarget>,
+        requirements: Option<&Requirements>,
         count: usize,
-    ) -> PyResult<Vec<usize>> {
-        let runtime = self.runtime.clone();
-        let lead = Data(lead.0.clone());
-        let goals = Goals::new(goals);
-        call(listener, move |caller| {
-            let picks = goals.in_round(&lead, count, |round| runtime.optimise(round, caller.observer()))?;
-            Ok(picks.iter().map(|pick| pick.example).collect())
-        })
-    }
-
-    /// The new rows as JSON, with a list for each column.
-    fn design(
-        &self,
-        listener: &Bound<PyAny>,
-        lead: &Data,
-        goals: Vec<GivenGoal>,
-        count: usize,
-        space: &Source,
     ) -> PyResult<String> {
         let runtime = self.runtime.clone();
         let lead = Data(lead.0.clone());
-        let goals = Goals::new(goals);
-        let space = space.0.clone();
+        let targets = Targets::new(targets);
+        let requirements = requirements.map(|it| it.0.clone()).unwrap_or_default();
         call(listener, move |caller| {
-            let space = Space::read(&space)?;
-            let make = |round: Round| design(&lead.0.0, &space, round, &mut caller.observer());
-            let made = runtime.on_its_threads(|| goals.in_round(&lead, count, make))?;
-            let columns = made.columns.iter().enumerate().map(|(index, column)| {
-                let cell = |row: usize| match (&column.kind, made.rows.row(row)[index]) {
-                    (_, value) if value.is_nan() => Value::Null,
-                    (ColumnKind::Number, value) => json!(value),
-                    (ColumnKind::Boolean, value) => json!(value != 0.0),
-                    _ => json!(made.cell(row, index)),
-                };
-                (column.name.clone(), (0..made.rows.len()).map(cell).collect())
-            });
-            Ok(Value::Object(columns.collect()).to_string())
+            let pick = |round: Round| match &requirements.space {
+                Some(space) => {
+                    let made = runtime.on_its_threads(|| design(&lead.0.0, space, round, &mut caller.observer()))?;
+                    Ok(design_as_json(&made))
+                }
+                None => Ok(prospects_as_json(&runtime.optimise(round, caller.observer())?)),
+            };
+            targets.in_round(&lead, &requirements, count, pick)
         })
     }
 
