@@ -35,6 +35,8 @@
 #![warn(missing_docs)]
 
 mod algorithms;
+#[doc(hidden)]
+pub mod answers;
 pub mod autograd;
 #[doc(hidden)]
 pub mod cases;
@@ -53,6 +55,7 @@ pub mod model;
 pub mod nn;
 pub mod notices;
 pub mod objectives;
+mod onnx;
 mod profile;
 pub mod recipes;
 #[doc(hidden)]

@@ -34,6 +34,7 @@ settings! {
     ABSTAIN_BELOW = "abstain_below",
     ALPHA = "alpha",
     BATCH = "batch",
+    BY = "by",
     CATEGORIES = "categories",
     CLASS = "class",
     CLASSES = "classes",
@@ -86,6 +87,7 @@ settings! {
     PRETRAINED_AUTO = "pretrained" "auto",
     PROBABILITIES = "probabilities",
     RANGE = "range",
+    SAMPLE = "sample",
     SCALE_LINEAR = "scale" "linear",
     SCALE_LOG = "scale" "log",
     SEEDS = "seeds",
@@ -112,4 +114,5 @@ settings! {
     TRUST_LABELS = "trust_labels",
     UNLABELED = "unlabeled",
     WEIGHT_DECAY = "weight_decay",
+    WITHIN = "within",
 }

@@ -1,5 +1,6 @@
 // The view of one example at a time: the next that the model wants, or one that was opened from a list.
 
+import { showReasons } from "./answers.js";
 import * as chooser from "./chooser.js";
 import { byId, counted, make } from "./dom.js";
 import { addClass, exclusively, giveLabel, isBusy } from "./edits.js";
@@ -41,6 +42,7 @@ async function show(item) {
   byId("skip").hidden = Boolean(goBack);
   byId("unlabel").hidden = !item || item.label === null;
   drawGuess();
+  showReasons(item);
   chooser.settleFocus();
   keepDraft(chooser.field.value);
 }
@@ -95,6 +97,7 @@ async function refreshGuess() {
   item.guess = guess;
   if (guessedClass() !== before) acceptableAt = performance.now();
   drawGuess();
+  showReasons(item);
 }
 
 /** What has been typed for an example outlasts a reload. @param {string} text */

@@ -92,6 +92,22 @@ interface Item {
   is_cut: boolean;
 }
 
+/** Why the model guesses as it does. src/labeling/answers.rs is the server's side of this, and of `Estimates`. */
+interface Reasons {
+  /** The class whose chance is explained. */
+  class: string | null;
+  /** Columns and their effects, the largest first. */
+  effects: [string, number][];
+  similar: Item[];
+}
+
+interface Estimates {
+  /** Each estimate comes with the ends of its interval. */
+  rows: { quantity: string; estimate: [number, number, number] }[];
+  are_shares: boolean;
+  labels: number;
+}
+
 interface Page {
   total: number;
   items: Item[];

@@ -12,21 +12,24 @@ from ._loading import load
 from ._messages import ScantWarning, UnfamiliarWarning
 from ._native import VERSION
 from ._regressor import Regressor
-from ._results import Report, Suspect
+from ._results import Estimate, Explanation, Report, Similar, Suspect
 from ._sklearn import NotFittedError
 
 __version__ = VERSION
 __all__ = [
     "Classifier",
+    "Estimate",
+    "Explanation",
     "NotFittedError",
     "Regressor",
     "Report",
     "ScantWarning",
+    "Similar",
     "Suspect",
     "UnfamiliarWarning",
     "load",
 ]
 
 # Pickles and tracebacks then hold these public names, which outlast the files that define them.
-for _public in (Classifier, Regressor, Report, ScantWarning, Suspect, UnfamiliarWarning):
+for _public in (Classifier, Estimate, Explanation, Regressor, Report, ScantWarning, Similar, Suspect, UnfamiliarWarning):
     _public.__module__ = __name__

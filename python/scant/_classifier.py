@@ -7,8 +7,9 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from ._answers import AnsweringEstimator
 from ._cells import is_number, name_of, objects
-from ._estimator import Estimator, TrainingData
+from ._estimator import TrainingData
 from ._examples import Examples
 from ._labels import Target, marks_of
 from ._messages import warn
@@ -17,7 +18,7 @@ from ._suggesting import to_label
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Classifier(ClassifierMixin, Estimator):
+class Classifier(ClassifierMixin, AnsweringEstimator):
     """Learns classes from a few labels and much unlabeled data, and gives calibrated probabilities.
 
     Parameters
@@ -45,6 +46,7 @@ class Classifier(ClassifierMixin, Estimator):
     ----------
     classes_ : The classes, in the order of the columns of `predict_proba`; with several targets, a list of those.
     held_out_ : The cross-validated score, as a dict; with several targets, one for each by name.
+    feature_importances_ : For a table, each column's share of the effects that `explain` gives.
     left_out_columns_ : The columns that are not learned from, each with the reason.
     targets_, n_features_in_, feature_names_in_ : The names of the targets; the columns of `X`.
     """
@@ -79,12 +81,15 @@ class Classifier(ClassifierMixin, Estimator):
             scores.append(np.average(are_right[known], weights=weights))
         return float(np.mean(scores))
 
-    def suggest(self, X: Any, y: Any = None, *, n: int = 10, of_class: Any = None) -> NDArray[np.intp]:
+    def suggest(self, X: Any, y: Any = None, *, n: int = 10, of_class: Any = None, random: bool = False) -> NDArray[np.intp]:
         """The positions in `X` of the `n` examples to label next, best first. It works before `fit` too.
 
         It skips the examples that have a label in `y` or in the target's column of `X`, and those that it has learned.
         With `of_class`, it hunts for more examples of that class.
+        With `random`, it draws a sample for `estimate`, which also holds the labeled examples that the draw meets.
         """
+        if random:
+            return self._draw(X, y, n, has_aim=of_class is not None)
         return to_label(self, X, y, n, None if of_class is None else name_of(of_class, "of_class"))
 
     def _options(self) -> dict[str, Any]:

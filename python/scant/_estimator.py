@@ -139,7 +139,7 @@ class Estimator(BaseEstimator):
         """Writes a model file if `path` ends in `.safetensors`, and otherwise a run's folder, which `report` needs.
 
         `scant.load` and the command line read both. A run's folder is replaced only with `overwrite`. A name that
-        promises another format, such as `model.onnx`, is refused.
+        promises another format, such as `model.onnx`, is refused; `export` writes that.
         """
         self._require_fitted()
         with Listener(self.verbose) as listener:

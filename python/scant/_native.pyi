@@ -4,13 +4,14 @@ from typing import TypeAlias, final
 
 from ._reading import Reading
 
-__all__ = ["VERSION", "Data", "Device", "Model", "Source"]
+__all__ = ["VERSION", "Answers", "Data", "Device", "Model", "Source"]
 
 VERSION: str
 
 _Listener: TypeAlias = Callable[[str, str], None]
 _Cells: TypeAlias = tuple[str, bytes | list[str]]
 _Stored: TypeAlias = tuple[Model, str]
+_Asked: TypeAlias = tuple[float, Sequence[str] | None, float | None, Sequence[int] | None]
 _Goal: TypeAlias = tuple[Data, bool, Model | None]
 
 @final
@@ -51,6 +52,16 @@ class Model:
     def training_data(listener: _Listener, target: _Stored) -> Data: ...
     @staticmethod
     def has_learned(target: _Stored, data: Data) -> bool: ...
+
+@final
+class Answers:
+    def __new__(cls, device: Device) -> Answers: ...
+    @staticmethod
+    def draw(listener: _Listener, targets: Sequence[Data], count: int) -> list[int]: ...
+    def estimate(self, listener: _Listener, target: _Stored, data: Data, asked: _Asked) -> str: ...
+    def explain(self, listener: _Listener, model: Model, examples: tuple[Source, str | None], data: Data | None) -> str: ...
+    def importances(self, listener: _Listener, model: Model) -> list[tuple[str, float]]: ...
+    def export(self, listener: _Listener, models: Sequence[Model], level: float, path: str, overwrite: bool) -> None: ...
 
 @final
 class Device:

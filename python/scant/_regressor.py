@@ -6,15 +6,16 @@ from typing import Any, ClassVar, Literal, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from ._answers import AnsweringEstimator
 from ._cells import is_blank
-from ._estimator import Estimator, TrainingData
+from ._estimator import TrainingData
 from ._labels import Target, marks_of
 from ._sklearn import RegressorMixin
 from ._suggesting import Goals, Space, to_label, to_try
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Regressor(RegressorMixin, Estimator):
+class Regressor(RegressorMixin, AnsweringEstimator):
     """Learns numbers from a few labels and much unlabeled data, and gives each prediction an interval.
 
     Parameters
@@ -43,6 +44,7 @@ class Regressor(RegressorMixin, Estimator):
     ----------
     held_out_ : The cross-validated score, as a dict; with several targets, one for each by name.
     left_out_labels_ : The positions of the labels that looked mistyped.
+    feature_importances_ : For a table, each column's share of the effects that `explain` gives.
     left_out_columns_ : The columns that are not learned from, each with the reason.
     targets_, n_features_in_, feature_names_in_ : The names of the targets; the columns of `X`.
     """
@@ -84,7 +86,7 @@ class Regressor(RegressorMixin, Estimator):
 
     @overload
     def suggest(
-        self, X: Any, y: Any = None, *, n: int = 10, maximize: Goals = None, minimize: Goals = None, space: None = None
+        self, X: Any, y: Any = None, *, n: int = 10, maximize: Goals = None, minimize: Goals = None, space: None = None, random: bool = False
     ) -> NDArray[np.intp]: ...
     @overload
     def suggest(
@@ -99,17 +101,22 @@ class Regressor(RegressorMixin, Estimator):
         maximize: Goals = None,
         minimize: Goals = None,
         space: Space | None = None,
+        random: bool = False,
     ) -> Any:
         """The positions in `X` of the `n` examples to measure next, best first. It works before `fit` too.
 
         It skips the examples that have a label in `y` or in the target's column of `X`, and those that it has learned.
+        With `random`, it draws a sample for `estimate`, which also holds the labeled examples that the draw meets.
 
         With `maximize` or `minimize` it seeks the best value, and not a better model. Each is True, or names targets or
         columns of `X`; several goals are traded off. With a `space`, such as
         {"flour": (40, 70), "yeast": ["dry", "fresh"]} or a TOML file, it returns new rows, as a frame like `X` or else
         as a dict of columns.
         """
-        if space is None and all(goal is None or goal is False for goal in (maximize, minimize)):
+        has_aim = any(aim is not None and aim is not False for aim in (maximize, minimize, space))
+        if random:
+            return self._draw(X, y, n, has_aim=has_aim)
+        if not has_aim:
             return to_label(self, X, y, n)
         return to_try(self, X, y, n, maximize, minimize, space)
 

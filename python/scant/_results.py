@@ -1,4 +1,4 @@
-"""What `audit` and `report` return."""
+"""What `audit`, `estimate`, `explain` and `report` return."""
 
 import html
 import os
@@ -20,6 +20,43 @@ class Suspect(NamedTuple):
     target: str
     id: str | None
     """The path of an image file, or the example's id in a run of the command line."""
+
+
+class Estimate(NamedTuple):
+    """A mean or a share. A list of them makes a frame. The figures are NaN for a part with too few labels."""
+
+    quantity: Any
+    """The word "mean", or a class."""
+    estimate: float
+    lower: float
+    upper: float
+    labels_alone_lower: float
+    labels_alone_upper: float
+    by: Any
+    """The value of `by` whose examples it is of, or None for all examples."""
+    more_labels: int | None
+    """How many more random labels `within` would take."""
+    target: str
+
+
+class Similar(NamedTuple):
+    """A labeled example of the training data."""
+
+    position: int
+    label: Any
+
+
+class Explanation(NamedTuple):
+    """Why an example got its prediction."""
+
+    prediction: Any
+    value: float
+    """The predicted number, or the probability of the predicted class. It is `base` plus all `effects`."""
+    base: float | None
+    effects: dict[str, float]
+    """Of each column or word, the largest first. Images and recordings have none, and no `base`."""
+    similar: list[Similar]
+    """The labeled examples that are most like it, if the training data is at hand."""
 
 
 @dataclass(frozen=True, repr=False)

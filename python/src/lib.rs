@@ -2,6 +2,7 @@
 //!
 //! `python/scant/_native.pyi` gives the Python types of all that is here. Options and records cross as JSON.
 
+mod answers;
 mod calls;
 mod data;
 mod device;
@@ -15,6 +16,7 @@ use pyo3::prelude::*;
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     scant::notices::set_front_end(std::sync::Arc::new(wording::PythonWords));
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<answers::Answers>()?;
     module.add_class::<data::Data>()?;
     module.add_class::<device::Device>()?;
     module.add_class::<model::Model>()?;

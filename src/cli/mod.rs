@@ -9,7 +9,10 @@ mod console;
 mod demo;
 mod devices;
 mod embed;
+mod estimate;
 mod eval;
+mod explain;
+mod export;
 mod flags;
 mod global;
 mod label;
@@ -71,6 +74,10 @@ enum Command {
     Eval(eval::Args),
     /// Write one prediction per example, in order, as CSV
     Predict(predict::Args),
+    /// Estimate the mean, or each class's share, over all the data, with an interval
+    Estimate(estimate::Args),
+    /// Write a model of a table as an ONNX file, which runs without scant
+    Export(export::Args),
     /// Keep a model ready, and answer requests for predictions over HTTP
     Serve(serve::Args),
     /// Choose which examples to label next, or what to measure to find the best
@@ -162,6 +169,8 @@ fn run(command: Command, global: &Global) -> Result<()> {
         Command::Completions { shell } => completions(shell, global),
         Command::Eval(args) => eval::run(&args, global),
         Command::Predict(args) => predict::run(&args, global),
+        Command::Estimate(args) => estimate::run(&args, global),
+        Command::Export(args) => export::run(&args, global),
         Command::Label(args) => label::run(*args, global),
         Command::Serve(args) => serve::run(&args, global),
         Command::Profile(args) => profile::run(&args, global),

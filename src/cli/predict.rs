@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use super::console::{Bar, check_interrupt};
+use super::explain;
 use super::global::{Global, probability};
 use super::output::{Kind, Output, Replacing, SortedFolder};
 use super::reading::ReaderFlags;
@@ -34,6 +35,9 @@ pub(super) struct Args {
     /// Add a last column that says why a prediction is doubtful, such as an input far outside the training data
     #[arg(long)]
     cautions: bool,
+    /// Add the N columns or words that moved each prediction most, and similar labeled examples
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    explain: Option<u16>,
     /// Also copy the files of DATA into this new folder, with a folder in it for each class
     #[arg(long, value_name = "FOLDER")]
     sort_into: Option<PathBuf>,
@@ -124,17 +128,23 @@ fn write_rows(
         let mut rows = runtime.predict_rows(table.models, sources, total)?;
         // On a terminal, the rows themselves show the progress.
         let bar = Bar::new(global.quiet || output.is_terminal());
-        output.write_table(table.header(), global.json, |write_row| {
-            for (done, row) in rows.by_ref().enumerate() {
-                let row = row?;
-                let cells = table.cells(&row);
-                if let Some(sorted) = &mut sorted {
-                    sorted.add(table.models[0].learned_class(row.answers[0].fingerprint()), cells[1].as_str());
-                }
-                write_row(cells)?;
-                if done % ROWS_PER_UPDATE == 0 {
-                    bar.advance("predicting", done, total);
-                    check_interrupt()?;
+        let known = args.explain.map_or(Vec::new(), |_| explain::training_data(&args.run, global));
+        let columns = |count: u16| explain::columns(&runtime, (table.models, &known), count.into(), global.json);
+        let explained = args.explain.map_or(Ok(Vec::new()), columns)?;
+        let header = Vec::from_iter(table.header().into_iter().chain(explained.iter().flat_map(|it| it.header())));
+        let batch_len = if explained.is_empty() { ROWS_PER_UPDATE } else { explain::ROWS_AT_ONCE };
+        output.write_table(header.clone(), global.json, |write_row| {
+            for done in (0..total).step_by(batch_len) {
+                bar.advance("predicting", done, total);
+                check_interrupt()?;
+                let batch = rows.by_ref().take(batch_len).map(|row| row.map(|row| (table.cells(&row), row)));
+                let mut batch = batch.collect::<Result<Vec<_>>>()?;
+                explain::append(&explained, &header, &mut batch)?;
+                for (cells, row) in batch {
+                    if let Some(sorted) = &mut sorted {
+                        sorted.add(table.models[0].learned_class(row.answers[0].fingerprint()), cells[1].as_str());
+                    }
+                    write_row(cells)?;
                 }
             }
             Ok(())

@@ -58,6 +58,7 @@ pub use {
 pub(crate) use check::check_before_training;
 pub(crate) use columns::wild_labels;
 pub(crate) use copies::{Sets, copies_among};
+pub(crate) use dataset::Pick;
 pub(crate) use dataset::{Censored, Content, Form, NewCell, Recording, Side, WordRules, excerpt, start_of};
 pub(crate) use dataset::{
     Classes, Mixed, Numbers, Tags, TextField, Texts, each_field, mean_and_spread, mean_and_std, target_of,
@@ -74,4 +75,5 @@ pub(crate) use strings::{
     NameIndex, are_one_name, bracketed, delimited, did_you_mean, escape_table_cell, fold, is_odd_spelling, join_tags,
     list, quote, split_tags, suggest as nearest_name, typed_number, unambiguous,
 };
+pub(crate) use strings::{name_patterns, shell_word};
 pub(crate) use structure::{SplitKind, Structure, faces_one_way, mirroring_hurts, recolouring_hurts};

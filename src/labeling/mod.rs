@@ -10,9 +10,10 @@
 //! | `store.rs`, `companion.rs` | Their file, and the hidden one beside it |
 //! | `session.rs` | What the threads share, and changes that are saved before they count |
 //! | `picking.rs` | Which example a tab gets next |
-//! | `views.rs` | What the page shows, as JSON |
+//! | `views.rs`, `answers.rs` | What the page shows, as JSON |
 //! | `fitting.rs`, `features.rs`, `training.rs` | The work of those two threads, which `workers.rs` starts and stops |
 
+mod answers;
 mod classes;
 mod companion;
 mod features;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
@@ -11,8 +11,9 @@ use super::companion::Companion;
 use super::ledger::{Edit, Given, Ledger};
 use super::store::Store;
 use crate::data::{Listing, Progress};
-use crate::notices::{failure, note, warning};
+use crate::notices::{failure, note};
 use crate::recipes::live::{LiveFeatures, LiveModel, Standing};
+use crate::recipes::random_order;
 use crate::run::{DeviceChoice, Job, REPORT, Run};
 use crate::{Key, Result};
 
@@ -42,6 +43,8 @@ pub struct Session {
     /// The examples that can be labeled, in a random order that depends only on their ids and the seed.
     pub(super) order: Vec<usize>,
     pub(super) groups: BTreeMap<usize, u32>,
+    /// How many of the live model's features each column of a table gives.
+    pub(super) column_widths: OnceLock<Vec<usize>>,
     unnameable: Vec<usize>,
     /// The warnings about the data and the label file. The page shows them, since someone who works in the browser may
     /// never look at the terminal.
@@ -143,14 +146,8 @@ impl Session {
         let data = &listing.data;
         let labeled = ledger.labels().count();
         note!("labeled_examples", format!("{labeled} of {} examples have a label", data.examples.len()));
-        let key = Key(settings.job.options.seed).named("order");
         let unnameable = data.origin.unnameable();
-        if !unnameable.is_empty() {
-            let finding = format!("passed over {} examples whose id is blank or shared", unnameable.len());
-            warning!("unnameable_examples", format!("{finding}: no label file can name them"));
-        }
-        let mut order = Vec::from_iter((0..data.examples.len()).filter(|i| unnameable.binary_search(i).is_err()));
-        order.sort_by_cached_key(|&example| key.named(&data.origin.id(example)).0);
+        let order = random_order(data, settings.job.options.seed);
         let groups = store.group_numbers(data);
         let state = State {
             ledger,
@@ -177,6 +174,7 @@ impl Session {
             listing,
             order,
             groups,
+            column_widths: OnceLock::new(),
             unnameable,
             warnings_at_start,
             state: state.into(),

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::companion::Companion;
 use super::ledger::{Entry, Given, Ledger, Picked, likely_task};
-use crate::data::{Dataset, Mention, PageFile, PageRow, Placement, Source, Task, exact_prefix};
+use crate::data::{Dataset, Mention, PageFile, PageRow, Pick, Placement, Source, Task, exact_prefix};
 use crate::files::{note_data, write_durably};
 use crate::run::Job;
 use crate::{Error, Result, notices};
@@ -83,10 +83,15 @@ impl Store {
         };
         let in_file = Vec::from_iter(placed().filter_map(entry));
         let replaced = HashSet::<usize>::from_iter(in_file.iter().map(|it| it.0));
-        let picked = if data.origin.suggested { Picked::Model } else { Picked::Given };
+        let picked = |example: usize| match data.origin.pick(example) {
+            Pick::Given => Picked::Given,
+            Pick::Chosen => Picked::Model,
+            Pick::Drawn => Picked::Random,
+        };
         let given = data.labeled().into_iter().filter(|example| !replaced.contains(example));
-        let given =
-            Vec::from_iter(given.map(|example| (example, Entry { label: data.written_label(example), picked })));
+        let given = Vec::from_iter(
+            given.map(|example| (example, Entry { label: data.written_label(example), picked: picked(example) })),
+        );
         // The data's classes come in its own order.
         let labels = given.iter().chain(&in_file).filter_map(|it| it.1.label.as_ref());
         let used = HashSet::<String>::from_iter(labels.flat_map(|label| ledger.classes_in(label)));

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::onnx::Value;
+
 /// The most held-out errors that a model stores. That is enough to place any quantile that an interval may ask for.
 const MAX_SCORES: usize = 2000;
 /// How far above its nominal coverage an interval aims, in standard errors. With 100 labels, 90% becomes 91%.
@@ -57,6 +59,11 @@ impl Intervals {
     /// The calibrated standard deviation for a raw variance.
     pub(crate) fn std(&self, variance: f64) -> f64 {
         self.std_factor * (variance + self.added_variance).sqrt()
+    }
+
+    /// [`Self::std`] in an ONNX graph.
+    pub(crate) fn export_std<'g>(&self, variances: Value<'g>) -> Value<'g> {
+        (variances + self.added_variance).sqrt() * self.std_factor
     }
 
     /// The half-width, in standard deviations, of the interval that holds the true value with probability `level`.

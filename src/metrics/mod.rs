@@ -129,6 +129,12 @@ impl HeldOut {
     }
 }
 
+/// Refuses a `level` that no interval can hold.
+pub(crate) fn require_level(level: f64) -> crate::Result<()> {
+    let refusal = || crate::Error::input(format!("level must be between 0 and 1, like 0.9; got {level}"));
+    (level > 0.0 && level < 1.0).then_some(()).ok_or_else(refusal)
+}
+
 /// Formats a number to four significant digits.
 pub(crate) fn rounded(value: f64) -> String {
     match value.abs().log10().floor() as i32 {

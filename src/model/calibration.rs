@@ -6,9 +6,9 @@ use super::{LogScale, Outputs, TargetRange};
 use crate::metrics::{Estimate, Intervals, TagCalibration, softmax};
 
 /// The greatest standard deviation of a logarithm. It keeps an interval finite.
-const WIDEST_LOG: f64 = 5.0;
+pub(super) const WIDEST_LOG: f64 = 5.0;
 /// The extra standard deviation of a prediction beyond all measured labels, as a share of its distance from them.
-const UNMEASURED_DOUBT: f64 = 0.25;
+pub(super) const UNMEASURED_DOUBT: f64 = 0.25;
 
 /// One prediction per example.
 #[derive(Clone, Debug, PartialEq)]

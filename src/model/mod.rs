@@ -11,6 +11,7 @@ pub(crate) mod container;
 #[cfg(test)]
 mod damage_tests;
 pub(crate) mod evaluator;
+mod export;
 mod familiar;
 mod feature_cache;
 mod fields;
@@ -34,6 +35,7 @@ pub(crate) use batch_shift::BatchShift;
 pub use calibration::Predictions;
 pub(crate) use calibration::{Calibration, Shape};
 pub use evaluator::{Evaluation, Evaluator, Scores};
+pub(crate) use export::{Export, require_exportable};
 pub(crate) use familiar::Caution;
 pub(crate) use format::FILE_NAME;
 #[doc(hidden)]

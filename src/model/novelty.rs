@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::{Calibration, Member};
 use crate::data::SplitKind;
 
+/// A row's time counts as at most this many tested gaps further on, which keeps every interval finite.
+pub(super) const MOST_TESTED_GAPS: f64 = 1e12;
+
 /// What a model needs to give each row the blend that suits it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Novelty {
@@ -30,11 +33,11 @@ pub(crate) struct OtherBlend {
 /// The groups that had a label.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct KnownGroups {
-    columns: Vec<usize>,
+    pub(super) columns: Vec<usize>,
     /// For each column, how far a row may lie from its group's centre.
-    reaches: Vec<f64>,
+    pub(super) reaches: Vec<f64>,
     /// Each group's values in those columns, ascending in the first.
-    centres: Vec<Vec<f64>>,
+    pub(super) centres: Vec<Vec<f64>>,
 }
 
 /// The time from the first label to the last.
@@ -125,7 +128,7 @@ impl KnownPeriod {
         if gap == 0.0 {
             return 1.0;
         }
-        let further = (gap / self.tested_gap - 1.0).clamp(0.0, 1e12);
+        let further = (gap / self.tested_gap - 1.0).clamp(0.0, MOST_TESTED_GAPS);
         self.least_widening * (1.0 + self.drift_share * further).sqrt()
     }
 }

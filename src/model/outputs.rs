@@ -2,12 +2,21 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::onnx::Value;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Outputs {
     /// `[examples, outputs]`.
     pub values: Vec<f64>,
     /// One per example, noise included; 0 from a linear head and from boosted trees.
     pub variances: Vec<f64>,
+}
+
+/// [`Outputs`] in an ONNX graph: `[rows, outputs]` and `[rows, 1]`.
+#[derive(Clone, Copy)]
+pub(crate) struct ExportedOutputs<'g> {
+    pub values: Value<'g>,
+    pub variances: Value<'g>,
 }
 
 impl Outputs {

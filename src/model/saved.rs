@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::familiar::{Familiar, KnownSpread};
+use super::familiar::{Familiar, KnownSpread, STAND_INS};
 use super::frozen::is_pretrained;
-use super::{Calibration, Frozen, Member, Novelty};
-use crate::data::{Dataset, Examples, Schema, Tokens};
+use super::{Calibration, Frozen, HeadSpec, Member, Novelty};
+use crate::data::{Dataset, Examples, Rows, Schema, Tokens};
 use crate::metrics::{Estimate, rounded_for};
 use crate::nn::{Arrays, EncoderSpec, NetworkSpec, Preprocessing};
 use crate::objectives::HEAD;
@@ -103,6 +103,21 @@ impl Model {
     pub(crate) fn all_members(&self) -> impl Iterator<Item = &Member> {
         let others = self.novelty.iter().flat_map(|novelty| &novelty.blends);
         self.members.iter().chain(others.flat_map(|blend| &blend.members))
+    }
+
+    /// What to tell someone who may hand the model on, if it holds training rows.
+    pub(crate) fn held_rows(&self) -> Option<&'static str> {
+        let has_gp = self.all_members().any(|member| matches!(member.architecture.head, HeadSpec::Gp(_)));
+        has_gp.then_some(
+            "the model holds labeled training rows, as the points of a Gaussian process; share it only as you would the data",
+        )
+    }
+
+    /// Rows of typical cells, drawn from each column's quantiles in training. `None` unless it is a model of a table.
+    pub(crate) fn typical_rows(&self) -> Option<Rows> {
+        let Some(Familiar::Rows(known)) = &self.familiar else { return None };
+        let values = (0..STAND_INS).flat_map(|k| known.0.iter().map(move |column| column.stand_ins[k])).collect();
+        Some(Rows { columns: known.0.len(), values })
     }
 
     /// Whether it is built on a pretrained encoder, frozen or fine-tuned.

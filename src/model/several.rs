@@ -45,6 +45,11 @@ impl Model {
     pub fn target(&self) -> &str {
         self.schema.target.as_deref().unwrap_or("label")
     }
+
+    /// What the names of its columns of predictions start with, beside those of this many `targets` in all.
+    pub(crate) fn column_prefix(&self, targets: usize) -> String {
+        if targets > 1 { format!("{}_", self.target()) } else { String::new() }
+    }
 }
 
 fn tensor_name(index: usize) -> String {

@@ -6,9 +6,9 @@ use super::Outputs;
 
 /// The mean of a log-normal grows without bound with its variance. Far from the labels that would be no useful
 /// prediction.
-const MOST_LOG_VARIANCE: f64 = 1.0;
+pub(super) const MOST_LOG_VARIANCE: f64 = 1.0;
 /// How far past the greatest label the logarithm is undone exactly, as a share of the logarithms' range.
-const HEADROOM: f64 = 0.15;
+pub(super) const HEADROOM: f64 = 0.15;
 
 /// The logarithmic scale of a target that is never negative.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -37,7 +37,7 @@ impl GpKernel {
 }
 
 /// The additive kernel's basis: `size * tanh(slope * (x - centre))` for each of these. The first is nearly a line.
-const STEPS: [[f32; 3]; 8] = [
+pub(super) const STEPS: [[f32; 3]; 8] = [
     [5.0, 0.1, 0.0],
     [0.4, 1.5, -2.0],
     [0.4, 1.5, -1.33],
@@ -49,7 +49,7 @@ const STEPS: [[f32; 3]; 8] = [
 ];
 
 /// The offset kernel's basis. It makes the prior of the level about twice as wide as the targets are spread.
-const OFFSET: f32 = 5.0;
+pub(super) const OFFSET: f32 = 5.0;
 
 /// The prior on each log-length, for `d` features.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,8 +67,8 @@ const LOG_SMALL: f32 = -1.0;
 
 /// Each member's GP. Hyperparameters are learned as logarithms.
 pub struct GpHead {
-    kernel: GpKernel,
-    width: usize,
+    pub(super) kernel: GpKernel,
+    pub(super) width: usize,
     log_signal: Param,
     log_lengths: Param,
     log_noise: Param,
@@ -212,7 +212,7 @@ impl GpHead {
         lengths.sum_axis(2)?.add(&others.sum_axis(2)?)?.reshape(&[others.len()])
     }
 
-    fn correlation(&self) -> Correlation {
+    pub(super) fn correlation(&self) -> Correlation {
         match self.kernel {
             GpKernel::Rbf => Correlation::Rbf,
             GpKernel::Smooth | GpKernel::Offset => Correlation::Matern52,

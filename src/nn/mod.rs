@@ -9,6 +9,7 @@ mod augment;
 mod builder;
 mod decoder;
 mod encoders;
+mod export;
 mod framing;
 mod gp_head;
 mod layers;
@@ -35,6 +36,7 @@ pub(crate) use encoders::{
 };
 #[doc(hidden)]
 pub use encoders::{Encoder, EncoderSpec, Parts, ResidualSpec};
+pub(crate) use export::{ExportedPrior, export_linear};
 pub(crate) use framing::Framing;
 #[doc(hidden)]
 pub use gp_head::{GpHead, GpKernel};

@@ -61,6 +61,6 @@ pub(crate) use options::Scale;
 #[doc(hidden)]
 pub use several::share_between_targets;
 #[doc(hidden)]
-pub use suggest::Request;
-pub(crate) use suggest::{Suggestion, suggest};
+pub use suggest::{Request, draw_at_random};
+pub(crate) use suggest::{Suggestion, random_order, suggest};
 pub use training::{Trained, train};

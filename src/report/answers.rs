@@ -33,6 +33,11 @@ impl Answer {
         (&self.chunk.1, self.index)
     }
 
+    /// Its example alone.
+    pub(crate) fn example(&self) -> Examples {
+        self.chunk.0.select(&[self.index])
+    }
+
     pub(crate) fn fingerprint(&self) -> u64 {
         self.chunk.0.fingerprint(self.index)
     }

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use strum::VariantArray;
 
 use super::answers::{Answer, PredictedRow};
+use super::explanations::is_explanation_column;
 use crate::data::{Task, target_of};
 use crate::model::{Caution, Model, Predictions};
 use crate::notices::warning;
@@ -67,7 +68,7 @@ pub(crate) fn are_prediction_columns(header: &[String]) -> bool {
         let last_word = without_rank.rsplit('_').next().unwrap_or_default();
         let is_probability = name.starts_with("p_") || name.contains("_p_");
         let is_of_target = Task::VARIANTS.iter().any(|&task| task.tabulated().column_endings().contains(&last_word));
-        is_probability || is_of_target || ["status", "caution"].contains(&last_word)
+        is_probability || is_of_target || is_explanation_column(name) || ["status", "caution"].contains(&last_word)
     };
     let [id, others @ ..] = header else { return false };
     id == "id" && others.iter().any(|it| it == "status") && others.iter().all(is_ours)
@@ -111,7 +112,7 @@ pub(crate) struct PredictionTable<'a> {
 impl PredictionTable<'_> {
     pub fn header(self) -> Vec<String> {
         let of_target = |model: &Arc<Model>| {
-            let prefix = if self.models.len() > 1 { format!("{}_", model.target()) } else { String::new() };
+            let prefix = model.column_prefix(self.models.len());
             let with_prefix = |names: Vec<String>| names.iter().map(|name| format!("{prefix}{name}")).collect();
             model.schema().task().tabulated().header(model, self.columns).map(with_prefix)
         };

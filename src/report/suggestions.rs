@@ -4,9 +4,11 @@ use serde_json::{Value, json};
 
 use crate::Result;
 use crate::data::{Content, Dataset, EXACT_ID, FINGERPRINT, exact_prefix, excerpt};
-use crate::recipes::Suggestion;
+use crate::recipes::{Options, Suggestion, draw_at_random};
 
 const EXCERPT_CHARS: usize = 300;
+/// The column that tells a label file's reader how each example was picked, and what it says of a random sample.
+const PICKED: [&str; 2] = ["picked", "random"];
 
 /// Whether a table has the columns of suggestions, with or without a goal.
 pub(crate) fn are_suggestion_columns(header: &[String]) -> bool {
@@ -15,7 +17,10 @@ pub(crate) fn are_suggestion_columns(header: &[String]) -> bool {
     // With a goal, the inputs stand before the fingerprint. A column after it is the user's.
     let has_goal =
         others.iter().any(|name| name.ends_with("prediction")) && others.last().is_some_and(|it| it == FINGERPRINT);
-    id == "id" && is_label_column(label) && others.contains(&"score".into()) && (has_goal || others.iter().all(is_own))
+    let is_of_draw = |name: &String| is_own(name) || is_label_column(name) || name == PICKED[0];
+    let is_drawn = others.contains(&PICKED[0].into()) && others.iter().all(is_of_draw);
+    let is_chosen = others.contains(&"score".into()) && (has_goal || others.iter().all(is_own));
+    id == "id" && is_label_column(label) && (is_drawn || is_chosen)
 }
 
 /// Whether the user is to fill in this column of a table of suggestions.
@@ -66,6 +71,23 @@ pub(crate) fn suggestion_table(data: &Dataset, picks: &[Suggestion], sheet: Work
     let mut table = (header, listed.iter().map(|&(i, score)| row(data, i, score)).collect());
     sheet.identify(&mut table, &Vec::from_iter(listed.iter().map(|&(i, _)| (data, i))))?;
     Ok(table)
+}
+
+/// Draws `count` unlabeled examples at random. With several `targets`, each has its own column of labels.
+pub(crate) fn random_table(targets: &[(Dataset, Options)], count: usize, sheet: Worksheet) -> Result<HeaderAndRows> {
+    let (data, options) = &targets[0];
+    let drawn = draw_at_random(&Vec::from_iter(targets.iter().map(|(data, _)| data)), count, options.seed)?;
+    let picks = Vec::from_iter(drawn.iter().map(|&example| Suggestion { example, score: 0.0 }));
+    let (mut header, mut rows) = suggestion_table(data, &picks, Worksheet { with_labeled: false, ..sheet })?;
+    let name = |(data, _): &(Dataset, Options)| match &data.schema.target {
+        Some(target) if targets.len() > 1 => format!("{target}_label"),
+        Some(_) | None => "label".into(),
+    };
+    header.splice(1..3, targets.iter().map(name).chain([PICKED[0].into()]));
+    for (row, &example) in rows.iter_mut().zip(&drawn) {
+        row.splice(1..3, targets.iter().map(|(data, _)| json!(data.written_label(example))).chain([json!(PICKED[1])]));
+    }
+    Ok((header, rows))
 }
 
 fn row(data: &Dataset, i: usize, score: Option<f64>) -> Vec<Value> {

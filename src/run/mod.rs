@@ -2,6 +2,7 @@
 //!
 //! [`Runtime::train`](crate::runtime::Runtime::train) makes one. `docs/formats.md` describes the folder.
 
+mod advice;
 mod finished;
 mod folder;
 mod invocation;

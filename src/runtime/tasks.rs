@@ -125,6 +125,7 @@ impl Runtime {
         let (trained, losses, device) =
             if ranks == 1 { self.run(demand, attempt) } else { self.with_device(demand, &mut attempt) }?;
         warn_of_score(&trained, data, options);
+        trained.model.held_rows().into_iter().for_each(|notice| note!("holds_training_rows", notice));
         let mut run = Run::new(trained, losses, data, options, &device);
         run.config.result.seconds = started.elapsed().as_secs_f64();
         if let Some(traffic) = options.ranks.traffic().filter(|traffic| traffic.steps > 0) {

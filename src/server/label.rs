@@ -33,6 +33,7 @@ const FILES: [(&str, &str); 21] = web_files![
     "edits.js",
     "example.js",
     "chooser.js",
+    "answers.js",
     "one.js",
     "player.js",
     "tags.js",
@@ -101,6 +102,8 @@ impl LabelRoutes {
         Ok(match request.path.as_str() {
             "/api/summary" => Reply::json(&session.summary()),
             "/api/item" => Reply::json(&session.item(example()?)?),
+            "/api/reasons" => Reply::json(&session.reasons(example()?)?),
+            "/api/estimate" => Reply::json(&session.estimate()),
             "/api/cards" => Reply::json(&session.cards(&examples("examples")?)?),
             "/api/grid" => Reply::json(&session.grid(&text("class").unwrap_or_default(), &examples("without")?)),
             "/api/review" => Reply::json(&session.review(text("class").as_deref(), offset)),

@@ -10,8 +10,8 @@ type Imports = BTreeMap<ModulePath, BTreeSet<ModulePath>>;
 const ORDERS: [(&[&str], &str); 3] = [
     (
         &[],
-        "notices settings error key files data migrations metrics gpu kernels autograd nn objectives algorithms model train recipes cases profile \
-         run report runtime labeling server cli main",
+        "notices settings error key files onnx data migrations metrics gpu kernels autograd nn objectives algorithms model train recipes cases profile \
+         run answers report runtime labeling server cli main",
     ),
     (&["data"], "io strings dataset formats columns labels space prepare copies structure load check"),
     (

@@ -43,7 +43,7 @@ impl Tree {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Ensemble {
     pub(super) trees: Vec<Tree>,
-    pub(super) outputs: usize,
+    pub outputs: usize,
 }
 
 impl Ensemble {

@@ -6,6 +6,7 @@
 mod arrays;
 mod boosting;
 mod ensemble;
+mod export;
 mod forest;
 mod grow;
 #[cfg(test)]

@@ -10,7 +10,7 @@ use same_file::Handle;
 use crate::data::{Source, TableOutline};
 use crate::files::format_named_by;
 use crate::model::FILE_NAME;
-use crate::report::{are_prediction_columns, are_suggestion_columns, is_label_column};
+use crate::report::{are_estimate_columns, are_prediction_columns, are_suggestion_columns, is_label_column};
 use crate::run::belongs_to_run;
 use crate::{Error, Result};
 
@@ -19,6 +19,7 @@ use crate::{Error, Result};
 pub enum Kind {
     Predictions,
     Suggestions,
+    Estimates,
     /// A table for the user to edit. Edits cannot be detected, so it is never replaced without `--overwrite`.
     Worksheet,
     Ids,
@@ -32,6 +33,7 @@ impl Kind {
         match self {
             Self::Predictions => outline().is_some_and(|table| are_prediction_columns(&table.header)),
             Self::Suggestions => outline().is_some_and(|it| are_suggestion_columns(&it.header) && !it.is_filled_in),
+            Self::Estimates => outline().is_some_and(|table| are_estimate_columns(&table.header)),
             Self::Worksheet => false,
             Self::Ids => outline().is_some_and(|table| table.header == ["id"]),
             Self::Marked(mark) => {

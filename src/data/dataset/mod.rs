@@ -42,6 +42,7 @@ pub use images::Images;
 pub use keep_labels::KeepLabels;
 pub use mixed::Mixed;
 pub(crate) use mixed::TextField;
+pub(crate) use origin::Pick;
 pub use origin::{Origin, Skipped};
 pub(crate) use originals::{AddedLabel, Match, Originals, Written};
 pub use pixels::Pixels;

@@ -1,6 +1,6 @@
 //! The ids of a data set's examples, and the columns and files that reading left out.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -22,6 +22,8 @@ pub struct Origin {
     pub unreadable: Vec<Skipped>,
     /// Whether some labels were given in answer to `suggest`. Such labels are not a random sample of the data.
     pub suggested: bool,
+    /// How label files say that examples were picked, by their position in the data's files.
+    pub(in crate::data) picks: Arc<BTreeMap<usize, Pick>>,
     /// Whether the target column was taken for classes only by default, and no class occurs twice in it.
     pub(crate) has_doubtful_classes: bool,
     /// How the table writes its rows. It is set only by `load_for_space`.
@@ -30,6 +32,17 @@ pub struct Origin {
     pub(crate) written: Option<Arc<Written>>,
     /// The position of each example in `written`, if some examples have been left out.
     pub(in crate::data) positions: Option<Vec<usize>>,
+}
+
+/// How an example came to be labeled. Where label files differ, the last of these holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Pick {
+    /// Nothing says how.
+    Given,
+    /// A model or a person chose it.
+    Chosen,
+    /// It was drawn at random.
+    Drawn,
 }
 
 /// A column or a file that was left out.
@@ -48,6 +61,7 @@ impl Origin {
             ids: Some(examples.iter().map(|&i| self.id(i)).collect()),
             left_out: self.left_out.clone(),
             unreadable: self.unreadable.clone(),
+            picks: self.picks.clone(),
             form: self.form.clone(),
             written: self.written.clone(),
             positions: Some(examples.iter().map(|&i| self.position(i)).collect()),
@@ -57,6 +71,10 @@ impl Origin {
 
     pub(in crate::data) fn position(&self, i: usize) -> usize {
         self.positions.as_ref().map_or(i, |positions| positions[i])
+    }
+
+    pub(crate) fn pick(&self, i: usize) -> Pick {
+        self.picks.get(&self.position(i)).copied().unwrap_or(Pick::Given)
     }
 
     pub(super) fn label_spelling(&self, i: usize) -> Option<&str> {

@@ -1,9 +1,10 @@
 //! Reads label files: arrays with one label per example, and tables that name each example by its id.
 
-use super::layout::{GROUP, LabelCells, LabelLayout, PICKED, allowing_short_rows, usual_names};
+use super::layout::{DRAWN, GROUP, LabelCells, LabelLayout, PICKED, allowing_short_rows, usual_names};
 use super::raw::RawLabel;
 use super::{EXACT_ID, FINGERPRINT, Ids, Mention, RawLabels};
 use crate::data::columns::Survey;
+use crate::data::dataset::Pick;
 use crate::data::formats::{Format, Table, TableName, TableOptions, idx, memory, npy};
 use crate::data::io::Source;
 use crate::data::strings::{Notation, fold, quote, unescape_cell};
@@ -47,6 +48,8 @@ pub struct LabelRow {
     pub label: Option<RawLabel>,
     pub group: String,
     pub picked: String,
+    /// `None` for a row that `suggest` has only repeated, without saying how its example was picked.
+    pub(crate) pick: Option<Pick>,
 }
 
 impl LabelFile {
@@ -149,8 +152,8 @@ impl LabelFiles<'_> {
             LabelCells::OneHot(_) => (raw.add_list(table.name.clone(), &self.notation), None),
         };
         raw.are_classes |= label_column.is_none();
-        raw.are_suggested |= table.find("score").is_some() && table.find("suggested").is_none();
-        raw.are_suggested |= table.find(PICKED).is_some();
+        let score_column = table.find("score").filter(|_| table.find("suggested").is_none());
+        raw.are_suggested |= score_column.is_some();
         let has_other_role = |column: usize| column == layout.id || Some(column) == label_column;
         let group_column = table.find(GROUP).filter(|&column| !has_other_role(column));
         let [exact_column, fingerprint_column, picked_column] =
@@ -174,7 +177,14 @@ impl LabelFiles<'_> {
             };
             let label = column.read(unescape_cell(layout.label(table, &row)?), row.line);
             let picked = cell(picked_column).to_lowercase();
-            rows.push(LabelRow { mention, label, group: cell(group_column), picked });
+            raw.are_suggested |= picked_column.is_some() && picked != DRAWN;
+            let pick = match picked.as_str() {
+                DRAWN => Some(Pick::Drawn),
+                "" if score_column.is_some() => (!cell(score_column).is_empty()).then_some(Pick::Chosen),
+                "" | "given" => Some(Pick::Given),
+                _ => Some(Pick::Chosen),
+            };
+            rows.push(LabelRow { mention, label, group: cell(group_column), picked, pick });
         }
         let is_of_page = is_ours && picked_column.is_some();
         Ok(LabelFile { rows, is_of_page, has_several_targets, ..LabelFile::empty(file) })
@@ -198,7 +208,7 @@ fn is_label_column(name: &str) -> bool {
 /// Whether `suggest` wrote the table for several targets.
 fn has_column_per_target(table: &Table) -> bool {
     let has = |name| table.find(name).is_some();
-    has("id") && has("score") && !has("label") && table.header.iter().any(|name| is_label_column(name))
+    has("id") && (has("score") || has(PICKED)) && !has("label") && table.header.iter().any(|name| is_label_column(name))
 }
 
 /// The column in which an audit of several targets names each label's target.

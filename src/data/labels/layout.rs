@@ -15,6 +15,8 @@ const LABEL_NAMES: &[&str] =
 pub const GROUP: &str = "group";
 /// The column in which `scant label` says how each example was picked.
 pub const PICKED: &str = "picked";
+/// What that column says of an example that was drawn at random.
+pub const DRAWN: &str = "random";
 
 /// The names by which a label file's header can be recognised.
 pub fn usual_names() -> Vec<&'static str> {

@@ -8,7 +8,7 @@ use super::fingerprint::label_hash;
 use super::mentions::{Catalogue, Found, report, report_outdated};
 use super::raw::{Meaning, RawLabel};
 use super::{Ids, LabelFiles, RawLabels};
-use crate::data::dataset::{AddedLabel, Originals, Written};
+use crate::data::dataset::{AddedLabel, Originals, Pick, Written};
 use crate::data::strings::are_one_name;
 use crate::notices::{note, warning};
 use crate::settings::LABELS;
@@ -97,8 +97,11 @@ fn find_examples(files: Vec<LabelFile>, catalogue: Catalogue, raw: &mut RawLabel
             verdicts.push(Verdict { example, label, removes: false });
         }
         let mut outdated = Vec::new();
-        for (LabelRow { mention, label, group, picked }, found) in rows {
+        for (LabelRow { mention, label, group, picked, pick }, found) in rows {
             let Some(example) = found.example else { continue };
+            // A repeated label that the data does not hold is from an earlier round of suggestions.
+            let pick = pick.unwrap_or(if raw.labels[example].is_some() { Pick::Given } else { Pick::Chosen });
+            raw.picks.entry(example).and_modify(|earlier| *earlier = pick.max(*earlier)).or_insert(pick);
             raw.groups.extend((!group.is_empty()).then_some((example, group)));
             if let Some(then) = mention.outdated_label(example, catalogue.own_labels).filter(|_| !has_several_targets) {
                 // The labeling page renews a row's fingerprint with each label. So if the data's label differs from the

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::fingerprint::label_hash;
 use crate::Result;
 use crate::data::columns::{Survey, Unit, number_groups};
-use crate::data::dataset::Written;
+use crate::data::dataset::{Pick, Written};
 use crate::data::formats::TableName;
 use crate::data::io::Source;
 use crate::data::strings::{Cell, Convention, Notation, Qualifier, duration, is_currency, quote, unambiguous};
@@ -96,6 +96,8 @@ pub struct RawLabels {
     pub are_classes: bool,
     /// Whether some labels came from a file that `suggest` or `label` wrote.
     pub are_suggested: bool,
+    /// How label files say that examples were picked. Unlike the `groups`, they stay numbered as in the data's files.
+    pub(crate) picks: BTreeMap<usize, Pick>,
     /// Whether the first list is the data's own target column.
     pub has_target_column: bool,
     pub lists: Vec<LabelList>,

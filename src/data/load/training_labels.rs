@@ -67,6 +67,7 @@ impl Origin {
         let all_differ = classes.is_some_and(|classes| classes.len() == raw.labels.iter().flatten().count());
         self.has_doubtful_classes = is_inferred && all_differ && raw.has_target_column;
         self.suggested = raw.are_suggested;
+        self.picks = raw.picks.clone().into();
         self.written = raw.written.clone();
     }
 }

@@ -4,8 +4,10 @@ use std::f64::consts::TAU;
 
 use serde::{Deserialize, Serialize};
 
-const DAY: f64 = 86_400.0;
-const YEAR: f64 = 365.2425 * DAY;
+pub(super) const DAY: f64 = 86_400.0;
+pub(super) const YEAR: f64 = 365.2425 * DAY;
+/// The input for a working day and for a day of the weekend. Over a week it has a mean of about 0 and a variance of 1.
+pub(super) const WEEKEND_INPUTS: [f32; 2] = [-0.6, 1.6];
 /// Over a shorter span, the season cannot be told from a trend, and would be extrapolated as a curve that the data does
 /// not support.
 const LEAST_SPAN_FOR_SEASON: f64 = 0.5 * YEAR;
@@ -54,7 +56,7 @@ impl Cycle {
             // Many things peak twice a day.
             Self::Hour => inputs.extend([circle(date / DAY), circle(2.0 * date / DAY)].as_flattened()),
             Self::Weekday => {
-                inputs.push(if weekday(date) >= 5.0 { 1.6 } else { -0.6 });
+                inputs.push(WEEKEND_INPUTS[usize::from(weekday(date) >= 5.0)]);
                 inputs.extend(circle(weekday(date) / 7.0));
             }
             Self::Season => inputs.extend(circle(date / YEAR)),

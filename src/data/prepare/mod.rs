@@ -3,6 +3,7 @@
 
 mod batches;
 mod calendar;
+mod export;
 mod scaling;
 mod sparse;
 mod spectra;

@@ -11,14 +11,16 @@ use crate::data::dataset::{Column, ColumnKind, Rows, mean_and_std};
 
 /// How many rows are used to estimate a column's quantiles. A longer table is sampled evenly.
 const SAMPLE: usize = 100_000;
+/// A warp clamps its ratio to this size.
+pub(super) const FAR: f64 = 1e30;
 
 /// How each column becomes inputs of about unit size.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Scaling(Vec<Encoding>);
+pub struct Scaling(pub(super) Vec<Encoding>);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Encoding {
+pub(super) enum Encoding {
     /// `(warp(x) - mean) / std`. A missing cell counts as the median, and `flag_missing` adds an input that says so.
     Number { median: f64, warp: Warp, mean: f64, std: f64, flag_missing: bool },
     /// One input per level.
@@ -52,7 +54,7 @@ pub(crate) struct ColumnUse {
 /// shifted or scaled. Learned warps, ranks and whitening each gained under 1% for a GP.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Warp {
+pub(super) enum Warp {
     /// `asinh((x - median) / spread)`: linear in the bulk, and logarithmic for outliers.
     Asinh { spread: f64 },
     /// `log(0.1 + (max(x, least) - least) / (median - least))`, for a column with a long upper tail.
@@ -78,7 +80,6 @@ impl Warp {
 
     fn apply(self, cell: f64, median: f64) -> f64 {
         // Values are halved before they are subtracted, and ratios are clamped, so that extreme cells cannot overflow.
-        const FAR: f64 = 1e30;
         let cell = if cell.is_nan() { median } else { cell };
         match self {
             Self::Asinh { spread } | Self::Straight { spread } => asinh(((cell - median) / spread).clamp(-FAR, FAR)),
@@ -166,6 +167,11 @@ impl Scaling {
         self.0.iter().map(Encoding::width).fold(0, usize::saturating_add)
     }
 
+    /// How many of those inputs each column gives.
+    pub(crate) fn widths(&self) -> impl Iterator<Item = usize> {
+        self.0.iter().map(Encoding::width)
+    }
+
     /// The inputs of the `chosen` rows, one after another.
     pub(crate) fn inputs(&self, rows: &Rows, chosen: &[usize]) -> Vec<f32> {
         let mut inputs = Vec::with_capacity(chosen.len() * self.width());
@@ -181,7 +187,7 @@ impl Scaling {
 }
 
 impl Encoding {
-    fn width(&self) -> usize {
+    pub(super) fn width(&self) -> usize {
         match self {
             Self::Number { flag_missing, .. } => 1 + usize::from(*flag_missing),
             Self::OneHot { levels } => *levels,

@@ -11,6 +11,8 @@ pub(in crate::data) const FEWEST_POINTS: usize = 16;
 /// Columns whose names tell nothing are a spectrum if most neighbours correlate this closely.
 const LEAST_CORRELATION: f64 = 0.9;
 const SAMPLED_ROWS: usize = 300;
+/// The inputs of a spectrum are clamped to this size.
+pub(super) const FURTHEST: f64 = 1e4;
 
 /// The number in a column's name, such as 1100 in `x_1100nm`, and the text around it.
 fn number_in(name: &str) -> Option<(f64, [&str; 2])> {
@@ -87,22 +89,33 @@ impl SpectrumFilter {
         if self.derivative == 0 { 0 } else { (points / 8).min((points / 150).max(7)) }
     }
 
+    /// The weights of neighbouring points in the derivative of a spectrum of this many `points`; none if none is taken.
+    pub(super) fn derivative_weights(self, points: usize) -> Vec<f64> {
+        let reach = self.reach(points);
+        let mean_square = (reach * (reach + 1)) as f64 / 3.0;
+        let weight = |offset: f64| if self.derivative == 1 { offset } else { offset * offset - mean_square };
+        (0..=2 * reach).filter(|_| reach > 0).map(|point| weight(point as f64 - reach as f64)).collect()
+    }
+
+    /// How many neighbours among this number of `values` are averaged into one input.
+    pub(super) fn run_len(self, values: usize) -> usize {
+        values.div_ceil(self.most_inputs.max(1)).max(1)
+    }
+
     fn apply(self, cells: &[f64]) -> Vec<f64> {
         let mut values = filled(cells);
         if self.snv == Snv::BeforeDerivative {
             standardise(&mut values);
         }
-        if let reach @ 1.. = self.reach(cells.len()) {
-            let mean_square = (reach * (reach + 1)) as f64 / 3.0;
-            let weight = |offset: f64| if self.derivative == 1 { offset } else { offset * offset - mean_square };
-            let weights = Vec::from_iter((0..=2 * reach).map(|point| weight(point as f64 - reach as f64)));
+        let weights = self.derivative_weights(cells.len());
+        if !weights.is_empty() {
             let weighted = |window: &[f64]| window.iter().zip(&weights).map(|(value, weight)| value * weight).sum();
             values = values.windows(weights.len()).map(weighted).collect();
         }
         if self.snv == Snv::AfterDerivative {
             standardise(&mut values);
         }
-        let runs = values.chunks(values.len().div_ceil(self.most_inputs.max(1)).max(1));
+        let runs = values.chunks(self.run_len(values.len()));
         runs.map(|run| run.iter().sum::<f64>() / run.len() as f64).collect()
     }
 }
@@ -131,10 +144,10 @@ fn filled(cells: &[f64]) -> Vec<f64> {
 /// How a spectrum becomes inputs. They share one scale, since the noise of a flat stretch must not grow to a peak's size.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct SpectrumEncoding {
-    points: usize,
-    filter: SpectrumFilter,
-    means: Vec<f64>,
-    std: f64,
+    pub points: usize,
+    pub filter: SpectrumFilter,
+    pub means: Vec<f64>,
+    pub std: f64,
 }
 
 impl SpectrumEncoding {
@@ -160,7 +173,6 @@ impl SpectrumEncoding {
 
     /// Appends the inputs of the spectrum at the start of the `cells`. A blank spectrum counts as the mean.
     pub fn apply(&self, cells: &[f64], inputs: &mut Vec<f32>) {
-        const FURTHEST: f64 = 1e4;
         let values = self.filter.apply(cells.get(..self.points).unwrap_or_default());
         let scaled = |(input, mean): (usize, &f64)| values.get(input).map_or(0.0, |value| (value - mean) / self.std);
         let scaled = self.means.iter().enumerate().map(scaled);

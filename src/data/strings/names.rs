@@ -89,7 +89,7 @@ impl NameIndex {
 
     /// The folded name, and the same without separators, which lets `Fly Ash` find `fly_ash`. A name with a digit keeps
     /// its hyphens, since they may be minus signs or mark a range. The prefixes keep the two kinds of key apart.
-    fn loose_keys(name: &str) -> [String; 2] {
+    pub(super) fn loose_keys(name: &str) -> [String; 2] {
         let folded = fold(name);
         let separators: &[char] = if folded.contains(char::is_numeric) { &[' ', '_'] } else { &[' ', '_', '-'] };
         let words = folded.trim_end_matches(separators);

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Caution;
 use crate::Key;
 use crate::data::{Column, ColumnKind, Rows};
+use crate::onnx::Value;
 
 /// How many stand-ins are tried for a missing cell.
 pub const STAND_INS: usize = 12;
@@ -40,6 +41,13 @@ pub struct KnownColumn {
     blank_is_usual: bool,
     /// Evenly spaced quantiles, in a random order, so that those of several columns form a Latin hypercube.
     pub stand_ins: [f64; STAND_INS],
+}
+
+impl KnownColumn {
+    /// Half the length that distances are measured in. The familiar values span two such lengths or more.
+    fn half_range(&self) -> f64 {
+        (self.range[1] / 2.0 - self.range[0] / 2.0).min(self.familiar[1] / 4.0 - self.familiar[0] / 4.0)
+    }
 }
 
 /// The two least and the two greatest values of a column, each with its row, and how many rows lack a value.
@@ -136,13 +144,26 @@ impl KnownColumns {
         let excess = |(index, (known, &value)): (usize, (&KnownColumn, &f64))| {
             let [least, greatest] = known.familiar;
             ((value < least || value > greatest) && has_range(&columns[index])).then(|| {
-                // Halve the values so that differences cannot overflow. The familiar values span two ranges or more.
+                // Halve the values so that differences cannot overflow.
                 let beyond = (least / 2.0 - value / 2.0).max(value / 2.0 - greatest / 2.0);
-                let range = (known.range[1] / 2.0 - known.range[0] / 2.0).min(greatest / 4.0 - least / 4.0);
-                (index, (beyond / range).min(FURTHEST))
+                (index, (beyond / known.half_range()).min(FURTHEST))
             })
         };
         self.0.iter().zip(row).enumerate().filter_map(excess).max_by(|a, b| a.1.total_cmp(&b.1))
+    }
+
+    /// The distance of [`Self::furthest`] in an ONNX graph, or 0 for a row without a far value.
+    pub fn export_excess<'g>(&self, columns: &[Column], cells: Value<'g>) -> Value<'g> {
+        let each = |setting: fn(&KnownColumn) -> f64| cells.graph.vector(self.0.iter().map(setting));
+        let beyond = (each(|it| it.familiar[0] / 2.0) - cells / 2.0).max(cells / 2.0 - each(|it| it.familiar[1] / 2.0));
+        let is_far = beyond.exceeds(0.0).and(cells.graph.flags(columns.iter().map(has_range)));
+        is_far.select((beyond / each(KnownColumn::half_range)).min(FURTHEST), 0.0).greatest(1)
+    }
+
+    /// Whether each row has a [`caution`](Self::caution), in an ONNX graph.
+    pub fn export_cautions<'g>(&self, columns: &[Column], cells: Value<'g>) -> Value<'g> {
+        let blank_is_odd = cells.graph.flags(self.0.iter().map(|known| !known.blank_is_usual));
+        self.export_excess(columns, cells).exceeds(0.0).or(cells.is_nan().and(blank_is_odd).any(1))
     }
 
     pub fn caution(&self, columns: &[Column], row: &[f64]) -> Option<Caution> {

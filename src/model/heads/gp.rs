@@ -2,11 +2,13 @@
 
 use super::head::{PredictionHead, download, read};
 use super::inducing::Inducing;
+use super::whitening::Whitening;
 use crate::autograd::{Faults, GpData, GpPosterior, Tensor};
 use crate::gpu::Gpu;
-use crate::model::outputs::Outputs;
+use crate::model::outputs::{ExportedOutputs, Outputs};
 use crate::nn::{Arrays, GpHead, Weights};
 use crate::objectives::Jitter;
+use crate::onnx::Value;
 use crate::{Error, Result};
 
 /// A GP's labeled points, stored beside its parameters.
@@ -58,6 +60,10 @@ impl ConditionedGp {
     }
 }
 
+fn without_points() -> Error {
+    Error::input("the model's Gaussian process has no labeled points")
+}
+
 impl PredictionHead for ConditionedGp {
     fn outputs(&self, weights: &Weights, features: &Tensor) -> Result<Outputs> {
         let [mean, variance] = match &self.points {
@@ -67,9 +73,27 @@ impl PredictionHead for ConditionedGp {
                 [mean, self.kernel.variance(weights, features)?.sub(&explained)?.relu()?.add(noise)?]
             }
             Some(Points::Inducing(inducing)) => inducing.predict((&self.kernel, weights), features)?,
-            None => return Err(Error::input("the model's Gaussian process has no labeled points")),
+            None => return Err(without_points()),
         };
         Ok(Outputs { values: read(&mean)?, variances: read(&variance)? })
+    }
+
+    fn export<'g>(&self, weights: &Weights, arrays: &Arrays, features: Value<'g>) -> Result<ExportedOutputs<'g>> {
+        let prior_beside = |points: &Tensor| {
+            self.kernel.export(arrays, features, features.graph.floats(&points.shape()[1..], &points.to_vec()?))
+        };
+        match self.points.as_ref().ok_or_else(without_points)? {
+            Points::Exact { features: points, targets, noise, .. } => {
+                let prior = prior_beside(points)?;
+                let noise = noise.to_vec()?[0];
+                let whitening =
+                    Whitening::new(&self.kernel.covariance(weights, points, points)?, points.shape()[1], noise)?;
+                let whitened = whitening.apply(prior.covariances);
+                let variances = (prior.variances - whitened.square().sum(1)).max(0.0) + f64::from(noise);
+                Ok(ExportedOutputs { values: whitening.means(whitened, targets)?, variances })
+            }
+            Points::Inducing(inducing) => inducing.export((&self.kernel, weights), prior_beside(&inducing.points)?),
+        }
     }
 
     fn restore(&mut self, gpu: &Gpu, weights: &Weights, arrays: &Arrays) -> Result<()> {

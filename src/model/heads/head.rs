@@ -5,13 +5,17 @@ use std::any::Any;
 use crate::Result;
 use crate::autograd::Tensor;
 use crate::gpu::Gpu;
-use crate::model::outputs::Outputs;
+use crate::model::outputs::{ExportedOutputs, Outputs};
 use crate::nn::{Array, Arrays, Weights};
+use crate::onnx::Value;
 
 /// The last part of a member, on a device. One head may serve several members side by side.
 pub(crate) trait PredictionHead: Any {
     /// The outputs for `features` of shape `[members, examples, width]`, one member after another.
     fn outputs(&self, weights: &Weights, features: &Tensor) -> Result<Outputs>;
+
+    /// A single member's outputs in an ONNX graph, for `features` of shape `[rows, width]`. `arrays` are the member's.
+    fn export<'g>(&self, weights: &Weights, arrays: &Arrays, features: Value<'g>) -> Result<ExportedOutputs<'g>>;
 
     /// The outputs for features in host memory. `None` unless the head runs on the host.
     fn outputs_on_host(&self, _features: &[f32]) -> Option<Outputs> {

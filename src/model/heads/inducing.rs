@@ -5,9 +5,11 @@
 //! linear in the number of labels, and the memory does not depend on it.
 
 use super::head::download;
+use super::whitening::Whitening;
 use crate::autograd::{Factor, Tensor, Transpose};
 use crate::gpu::Gpu;
-use crate::nn::{Array, Arrays, GpHead, Weights};
+use crate::model::outputs::ExportedOutputs;
+use crate::nn::{Array, Arrays, ExportedPrior, GpHead, Weights};
 use crate::objectives::Jitter;
 use crate::{Error, Result};
 
@@ -98,6 +100,22 @@ impl Inducing {
         let unexplained = head.variance(weights, features)?.sub(&v.square()?.sum_axis(0)?)?.relu()?;
         let variance = unexplained.add(&u.square()?.sum_axis(0)?.affine(self.noise, self.noise)?)?;
         Ok([u.matmul(&self.whitened, Transpose::Left)?, variance])
+    }
+
+    /// [`Self::predict`] in an ONNX graph, for rows with this `prior` beside the inducing points.
+    pub fn export<'g>(
+        &self,
+        (head, weights): (&GpHead, &Weights),
+        prior: ExportedPrior<'g>,
+    ) -> Result<ExportedOutputs<'g>> {
+        let count = self.points.shape()[1];
+        let covariance = between(head, weights, &self.points, &self.points)?;
+        let posterior = Whitening::new(&self.scatter, count, self.noise)?;
+        let v = Whitening::new(&covariance, count, self.shift)?.apply(prior.covariances);
+        let u = posterior.apply(v);
+        let unexplained = (prior.variances - v.square().sum(1)).max(0.0);
+        let variances = unexplained + (u.square().sum(1) + 1.0) * f64::from(self.noise);
+        Ok(ExportedOutputs { values: posterior.means(u, &self.moments)?, variances })
     }
 }
 

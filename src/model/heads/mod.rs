@@ -5,6 +5,7 @@ mod head;
 mod inducing;
 mod linear;
 mod trees;
+mod whitening;
 
 use serde::{Deserialize, Serialize};
 

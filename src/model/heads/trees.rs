@@ -8,8 +8,9 @@ use crate::Result;
 use crate::algorithms::matrix::Matrix;
 use crate::algorithms::trees::Ensemble;
 use crate::autograd::Tensor;
-use crate::model::outputs::Outputs;
+use crate::model::outputs::{ExportedOutputs, Outputs};
 use crate::nn::{Array, Arrays, Weights};
+use crate::onnx::{Element, Value};
 
 const DIRECTIONS: &str = "trees.directions";
 /// A forest may give a class no vote, whose logarithm is not finite. So this floor, divided by the square root of the
@@ -82,6 +83,25 @@ impl TreeHead {
 impl PredictionHead for TreeHead {
     fn outputs(&self, _: &Weights, features: &Tensor) -> Result<Outputs> {
         Ok(self.predict(&features.to_vec()?))
+    }
+
+    fn export<'g>(&self, _: &Weights, _: &Arrays, features: Value<'g>) -> Result<ExportedOutputs<'g>> {
+        let (count, width) = self.directions.shape();
+        let mut inputs = features.cast(Element::Float);
+        if count > 0 {
+            // A running sum rounds as `extended` does. A matrix product would not, and a row might cross a threshold.
+            let directions = features.graph.floats(&[count, width], self.directions.transpose().as_slice());
+            let terms = inputs.reshaped(&[0, 1, width as i64]) * directions.cast(Element::Float);
+            inputs = Value::joined(&[inputs, terms.running_sum(2).column(width - 1).reshaped(&[0, 0])], 1);
+        }
+        let [values, variances] = self.ensemble.export(inputs);
+        Ok(match (self.kind, self.ensemble.outputs) {
+            (TreeKind::Forest, ..=1) => ExportedOutputs { values, variances },
+            (TreeKind::Forest, classes) => {
+                ExportedOutputs { values: (values + VOTE_FLOOR / (classes as f64).sqrt()).ln(), variances }
+            }
+            (TreeKind::Boosted, _) => ExportedOutputs { values, variances: values.zeros() },
+        })
     }
 
     fn outputs_on_host(&self, features: &[f32]) -> Option<Outputs> {

@@ -10,6 +10,8 @@ use crate::model::saved::Model;
 
 /// The most classes whose confusion matrix fits a terminal.
 const WIDEST_MATRIX: usize = 20;
+/// However far out a row is, its probabilities keep this share of their differences, and so their order.
+pub const LEAST_TRUST: f64 = 1e-4;
 
 impl Predicted for Classes {
     fn metric(&self) -> Metric {
@@ -36,7 +38,7 @@ impl Predicted for Classes {
     /// Moves the probabilities towards equal ones. Their order stays.
     fn doubt(&self, _: &Model, predictions: &mut Predictions, position: usize, excess: f64) {
         let Predictions::Classes(all) = predictions else { return };
-        let trust = (1.0 + excess * excess).recip().max(1e-4);
+        let trust = (1.0 + excess * excess).recip().max(LEAST_TRUST);
         let equal = 1.0 / all[position].len() as f64;
         all[position].iter_mut().for_each(|probability| *probability = trust * *probability + (1.0 - trust) * equal);
     }

@@ -3,3 +3,6 @@
 mod classes;
 mod numbers;
 mod tags;
+
+pub(super) use classes::LEAST_TRUST;
+pub(super) use numbers::DRIFT_PER_RANGE;

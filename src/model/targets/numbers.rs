@@ -13,7 +13,7 @@ const CALIBRATED_BLANK_SHARE: f64 = 0.25;
 
 /// A column can move the target by about four standard deviations over its range, and may go on doing so beyond the
 /// range. The added standard deviation is half of that, because a 90% interval reaches about two standard deviations.
-const DRIFT_PER_RANGE: f64 = 2.0;
+pub const DRIFT_PER_RANGE: f64 = 2.0;
 
 impl Predictions {
     pub(in crate::model) fn estimates_mut(&mut self) -> &mut [Estimate] {

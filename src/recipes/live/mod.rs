@@ -4,6 +4,7 @@
 mod features;
 mod model;
 mod picks;
+mod reasons;
 mod standing;
 mod subject;
 

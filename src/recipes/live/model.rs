@@ -123,7 +123,7 @@ enum Scale {
 pub struct LiveModel {
     pub(super) sample: Sample,
     pub(super) setting: Setting,
-    gp: QuickGp,
+    pub(super) gp: QuickGp,
     scale: Scale,
     /// The position in the sample of each of its examples, and the held-out outputs there.
     positions: HashMap<usize, usize>,

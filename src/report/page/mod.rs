@@ -21,6 +21,7 @@ mod spectra;
 mod summary;
 mod tags;
 mod texts;
+mod totals;
 mod trade_off;
 mod wording;
 mod worst;
@@ -45,10 +46,11 @@ use crate::{Error, Result};
 pub(crate) use self::trade_off::TradeOff;
 
 const MOST_CURVE_POINTS: usize = 500;
-const TEMPLATES: [(&str, &str); 5] = [
+const TEMPLATES: [(&str, &str); 6] = [
     ("page", include_str!("templates/page.html")),
     ("style", include_str!("templates/style.css")),
     ("verdict", include_str!("templates/verdict.html")),
+    ("totals", include_str!("templates/totals.html")),
     ("drivers", include_str!("templates/drivers.html")),
     ("checks", include_str!("templates/checks.html")),
 ];
@@ -109,6 +111,7 @@ pub(crate) fn section(
         "version": run.config.version,
         "warnings": run.config.warnings,
         "summary": summary::section(run, &scored, grade),
+        "totals": data.map(|data| totals::section(run, predictor, data)).transpose()?,
         "forecast": forecast.transpose()?,
         "spectra": skilled_ranking.map(|ranking| spectra::section(ranking, &spectra)).transpose()?,
         "columns": shown_ranking.map(columns::section),

@@ -1,5 +1,6 @@
 //! Formats numbers for sentences, and names for shell commands.
 
+pub(super) use crate::data::shell_word;
 use crate::metrics::Metric;
 
 pub(super) fn percent(share: f64) -> String {
@@ -15,10 +16,4 @@ pub(super) fn roughly(value: f64) -> String {
 /// An accuracy, or else an RMSE.
 pub(super) fn plain_score(score: f64, metric: Metric) -> String {
     if metric.is_share() { percent(score) } else { roughly(score) }
-}
-
-/// A user's text as one argument of a command, which a POSIX shell passes on unchanged.
-pub(super) fn shell_word(text: &str) -> String {
-    let is_plain = !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
-    if is_plain { text.into() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }
