@@ -55,7 +55,11 @@ class Bench:
     def tables(self) -> Iterator[tuple[str, str, pd.DataFrame]]:
         for kind in TASKS:
             for path in sorted((self.args.suite / kind).glob(f"{self.args.only or '*'}.csv.gz")):
-                yield kind, path.name.split(".")[0], pd.read_csv(path, dtype={"target": str} if kind == "classes" else None)
+                yield (
+                    kind,
+                    path.name.split(".")[0],
+                    pd.read_csv(path, dtype={"target": str} if kind == "classes" else None),
+                )
 
     def write(self, name: str, table: pd.DataFrame, labels: int = LABELS) -> Path:
         """Writes the table without the targets after its first `labels` rows."""
@@ -154,7 +158,7 @@ def explain(bench: Bench) -> None:
 
 
 def export(bench: Bench) -> None:
-    worst = 0.0
+    worst = np.zeros(2)
     for kind, name, table in bench.tables():
         table = table.sample(frac=1, random_state=0)
         run, file = bench.train(bench.write(name, table), kind), bench.scratch / "model.onnx"
@@ -180,11 +184,16 @@ def export(bench: Bench) -> None:
         wanted = pd.DataFrame(bench.json("predict", run, bench.scratch / "rows.csv", *more)).drop(columns="id")
         got = dict(zip(wanted.columns, session.run(list(wanted.columns), inputs), strict=True))
         unit = table.target.std() if kind == "numbers" else 1
-        gap = np.max([abs(got[column] - wanted[column].to_numpy()) / unit for column in wanted.select_dtypes("number")])
+        numbers = wanted.select_dtypes("number")
+        gaps = np.max([abs(got[column] - numbers[column].to_numpy()) / unit for column in numbers], axis=0)
+        own = np.array([gaps[: len(clean)].max(), gaps[len(clean) :].max()])
         unequal = sum((got[column] != wanted[column]).sum() for column in wanted.select_dtypes(exclude="number"))
-        worst = float(np.max([worst, gap]))
-        print(f"{name:18} gap {gap:.1e}  {unequal} unequal words  {file.stat().st_size / 1e6:.1f} MB", flush=True)
-    print(f"largest gap {worst:.1e}")
+        worst = np.maximum(worst, own)
+        size = file.stat().st_size / 1e6
+        print(
+            f"{name:18} gap {own[0]:.1e}, with blanks {own[1]:.1e}  {unequal} unequal words  {size:.1f} MB", flush=True
+        )
+    print(f"largest gap {worst[0]:.1e}, with blanks {worst[1]:.1e}")
 
 
 def main() -> None:

@@ -87,7 +87,6 @@ settings! {
     PRETRAINED_AUTO = "pretrained" "auto",
     PROBABILITIES = "probabilities",
     RANGE = "range",
-    SAMPLE = "sample",
     SCALE_LINEAR = "scale" "linear",
     SCALE_LOG = "scale" "log",
     SEEDS = "seeds",

@@ -31,5 +31,15 @@ __all__ = [
 ]
 
 # Pickles and tracebacks then hold these public names, which outlast the files that define them.
-for _public in (Classifier, Estimate, Explanation, Regressor, Report, ScantWarning, Similar, Suspect, UnfamiliarWarning):
+for _public in (
+    Classifier,
+    Estimate,
+    Explanation,
+    Regressor,
+    Report,
+    ScantWarning,
+    Similar,
+    Suspect,
+    UnfamiliarWarning,
+):
     _public.__module__ = __name__

@@ -3,7 +3,7 @@
 import json
 import os
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,10 @@ from ._messages import Listener
 from ._native import Answers
 from ._results import Estimate, Explanation, Similar
 from ._suggesting import positions_in_x, read, subjects_of
+
+Suggestions = TypeVar("Suggestions")
+# Of a remembered draw, for it to count.
+LEAST_LABELED_SHARE = 0.8
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -31,9 +35,11 @@ class AnsweringEstimator(Estimator):
     ) -> list[Estimate]:
         """The mean, or each class's share, over all examples of the training data, with an interval at this `level`.
 
-        The labels must be a random sample. If some were chosen, as by `suggest`, give as `sample` the positions that
-        `suggest(X, y, random=True)` drew. `by` has a value for each example, such as `X["soil"]`, and adds an estimate
-        for each value. `within` is a wanted half-width, for which `more_labels` counts the labels that it would take.
+        The labels must be a random sample, as `suggest(X, y, random=True)` draws. The estimator remembers which
+        positions it has drawn or chosen itself. If others were chosen, give the random positions as `sample`.
+
+        `by` has a value for each example, such as `X["soil"]`, and adds an estimate for each value.
+        `within` is a wanted half-width, for which `more_labels` counts the labels that it would take.
         `X` and `y` are the training data, which is not kept in a pickle or a saved model.
         """
         self._require_fitted()
@@ -47,7 +53,7 @@ class AnsweringEstimator(Estimator):
             for index, (run, own) in enumerate(zip(self._runs, training, strict=True)):
                 values = None if by is None else values_of(by, own)
                 names = None if values is None else [name_of(value, "by").strip() for value in values]
-                asked = (level, names, within, None if sample is None else examples_at(sample, own))
+                asked = (level, names, within, *self._drawn_and_chosen(own, sample))
                 answer = json.loads(Answers(self._device(listener)).estimate(listener, run, own.data, asked))
                 value_of = dict(zip(names or [], values or [], strict=True))
                 for row in answer["rows"]:
@@ -95,7 +101,7 @@ class AnsweringEstimator(Estimator):
         # An array's columns are known by their positions, and a header by its text without the spaces around it.
         is_array = "array_width" in self._schemas()[0]
         names = [str(position) if is_array else name.strip() for position, name in enumerate(self._names)]
-        return np.array([[own.get(name, 0.0) for name in names] for own in each]).mean(axis=0, dtype=np.float64)
+        return np.array([np.mean([own.get(name, 0.0) for own in each]) for name in names], dtype=np.float64)
 
     def export(self, path: str | os.PathLike[str], *, level: float = 0.9, overwrite: bool = False) -> None:
         """Writes a model of a table as an ONNX file, with an input for each column and intervals at this `level`.
@@ -112,7 +118,27 @@ class AnsweringEstimator(Estimator):
             raise ValueError("a random sample has no goal, space or class; leave out one of the two")
         with Listener(self.verbose) as listener:
             examples, data = read(self, listener, X, subjects_of(self, X, y, []))
-            return positions_in_x(examples, data[0], Answers.draw(listener, data, require_count(n)))
+            positions = positions_in_x(examples, data[0], Answers.draw(listener, data, require_count(n)))
+        self._drawn: set[int] = getattr(self, "_drawn", set()) | set(positions.tolist())
+        return positions
+
+    def _note_chosen(self, suggestions: Suggestions) -> Suggestions:
+        """Remembers the positions that `suggest` gives, since `y` will not show that their labels were chosen."""
+        if isinstance(suggestions, np.ndarray):
+            self._chosen: set[int] = getattr(self, "_chosen", set()) | set(suggestions.tolist())
+        return suggestions
+
+    def _drawn_and_chosen(self, training: TrainingData, sample: Any) -> tuple[list[int], list[int]]:
+        if sample is not None:
+            return examples_at(sample, training), list(range(len(training.positions)))
+        drawn, chosen = (
+            [example for example, position in enumerate(training.positions) if position in remembered]
+            for remembered in (getattr(self, "_drawn", ()), getattr(self, "_chosen", ()))
+        )
+        # A draw that is mostly unlabeled was for other data, or has been given up.
+        labels = training.data.labels()
+        is_labeled = sum(labels[example] is not None for example in drawn) >= LEAST_LABELED_SHARE * len(drawn)
+        return drawn if is_labeled else [], chosen
 
     def _explanation(self, target: int, found: Any, known: dict[int, Similar]) -> Explanation:
         effects: dict[str, float] = {}

@@ -81,7 +81,9 @@ class Classifier(ClassifierMixin, AnsweringEstimator):
             scores.append(np.average(are_right[known], weights=weights))
         return float(np.mean(scores))
 
-    def suggest(self, X: Any, y: Any = None, *, n: int = 10, of_class: Any = None, random: bool = False) -> NDArray[np.intp]:
+    def suggest(
+        self, X: Any, y: Any = None, *, n: int = 10, of_class: Any = None, random: bool = False
+    ) -> NDArray[np.intp]:
         """The positions in `X` of the `n` examples to label next, best first. It works before `fit` too.
 
         It skips the examples that have a label in `y` or in the target's column of `X`, and those that it has learned.
@@ -90,7 +92,7 @@ class Classifier(ClassifierMixin, AnsweringEstimator):
         """
         if random:
             return self._draw(X, y, n, has_aim=of_class is not None)
-        return to_label(self, X, y, n, None if of_class is None else name_of(of_class, "of_class"))
+        return self._note_chosen(to_label(self, X, y, n, None if of_class is None else name_of(of_class, "of_class")))
 
     def _options(self) -> dict[str, Any]:
         shares = self.class_shares

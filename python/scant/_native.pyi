@@ -11,7 +11,7 @@ VERSION: str
 _Listener: TypeAlias = Callable[[str, str], None]
 _Cells: TypeAlias = tuple[str, bytes | list[str]]
 _Stored: TypeAlias = tuple[Model, str]
-_Asked: TypeAlias = tuple[float, Sequence[str] | None, float | None, Sequence[int] | None]
+_Asked: TypeAlias = tuple[float, Sequence[str] | None, float | None, Sequence[int], Sequence[int]]
 _Goal: TypeAlias = tuple[Data, bool, Model | None]
 
 @final
@@ -59,9 +59,13 @@ class Answers:
     @staticmethod
     def draw(listener: _Listener, targets: Sequence[Data], count: int) -> list[int]: ...
     def estimate(self, listener: _Listener, target: _Stored, data: Data, asked: _Asked) -> str: ...
-    def explain(self, listener: _Listener, model: Model, examples: tuple[Source, str | None], data: Data | None) -> str: ...
+    def explain(
+        self, listener: _Listener, model: Model, examples: tuple[Source, str | None], data: Data | None
+    ) -> str: ...
     def importances(self, listener: _Listener, model: Model) -> list[tuple[str, float]]: ...
-    def export(self, listener: _Listener, models: Sequence[Model], level: float, path: str, overwrite: bool) -> None: ...
+    def export(
+        self, listener: _Listener, models: Sequence[Model], level: float, path: str, overwrite: bool
+    ) -> None: ...
 
 @final
 class Device:

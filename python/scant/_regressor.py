@@ -86,7 +86,15 @@ class Regressor(RegressorMixin, AnsweringEstimator):
 
     @overload
     def suggest(
-        self, X: Any, y: Any = None, *, n: int = 10, maximize: Goals = None, minimize: Goals = None, space: None = None, random: bool = False
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        n: int = 10,
+        maximize: Goals = None,
+        minimize: Goals = None,
+        space: None = None,
+        random: bool = False,
     ) -> NDArray[np.intp]: ...
     @overload
     def suggest(
@@ -117,8 +125,8 @@ class Regressor(RegressorMixin, AnsweringEstimator):
         if random:
             return self._draw(X, y, n, has_aim=has_aim)
         if not has_aim:
-            return to_label(self, X, y, n)
-        return to_try(self, X, y, n, maximize, minimize, space)
+            return self._note_chosen(to_label(self, X, y, n))
+        return self._note_chosen(to_try(self, X, y, n, maximize, minimize, space))
 
     def _options(self) -> dict[str, Any]:
         return {"scale": self.scale, "range": self.range, "trust_labels": self.trust_labels} | super()._options()

@@ -17,8 +17,8 @@ use crate::source::Source;
 /// How many examples are explained between two reports of progress.
 const EXPLAINED_AT_ONCE: usize = 16;
 
-/// The level, each example's part, the wanted precision, and the examples that were drawn at random.
-type Asked = (f64, Option<Vec<String>>, Option<f64>, Option<Vec<usize>>);
+/// The level, each example's part, the wanted precision, and the examples that were drawn and that were chosen.
+type Asked = (f64, Option<Vec<String>>, Option<f64>, Vec<usize>, Vec<usize>);
 
 /// A device, for what a model can tell besides its predictions.
 #[pyclass(frozen, module = "scant._native")]
@@ -43,9 +43,10 @@ impl Answers {
         let runtime = self.0.get().runtime.clone();
         let run = to_run(&target)?;
         let data = data.0.clone();
-        let (level, by, within, sample) = asked;
+        let (level, by, within, drawn, chosen) = asked;
         call(listener, move |caller| {
-            let question = Question { level, by: by.as_deref().map(Parts::by_cells).transpose()?, within, sample };
+            let question =
+                Question { level, by: by.as_deref().map(Parts::by_cells).transpose()?, within, drawn, chosen };
             Ok(json!(runtime.estimate(&run, &data.0, &question, caller.observer())?).to_string())
         })
     }

@@ -4,7 +4,7 @@ use scant::notices::FrontEnd;
 
 /// The settings that an estimator or one of its methods takes under the same name. The others go in `options`.
 const ARGUMENTS: &str = "by categories class_shares device folds ignore image_size labels_as_written maximize method minimize \
-                         missing order overwrite pretrained range sample scale space steps test text time trust_labels within";
+                         missing order overwrite pretrained range scale space steps test text time trust_labels within";
 /// The settings that are either on or off.
 const SWITCHES: &str = "as_published fine_tune flip labels_as_written no_calendar no_flip overwrite start_from_nn \
                         trust_labels";
@@ -38,7 +38,7 @@ impl FrontEnd for PythonWords {
         match (name, settings) {
             ("predict", [("cautions", _)]) => "cautions(X)".into(),
             ("suggest", [.., ("random", _), ("count", count), _]) => format!("suggest(X, y, n={count}, random=True)"),
-            ("audit" | "predict" | "report" | "suggest", _) => {
+            ("audit" | "estimate" | "predict" | "report" | "suggest", _) => {
                 // The model is the estimator whose method is called.
                 let settings = settings.iter().filter(|(name, _)| *name != "model");
                 let settings = settings.map(|(name, value)| self.spell_setting(name, Some(value)));

@@ -35,7 +35,7 @@ pub(crate) use batch_shift::BatchShift;
 pub use calibration::Predictions;
 pub(crate) use calibration::{Calibration, Shape};
 pub use evaluator::{Evaluation, Evaluator, Scores};
-pub(crate) use export::{Export, require_exportable};
+pub(crate) use export::Export;
 pub(crate) use familiar::Caution;
 pub(crate) use format::FILE_NAME;
 #[doc(hidden)]

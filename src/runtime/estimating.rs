@@ -33,7 +33,7 @@ impl Runtime {
             Some(count) => Error::input(format!("{finding}; {}", remedy(count))),
             None => Error::Input(finding),
         };
-        let survey = survey_of_run(run, data, question.sample.as_deref(), MOST_PREDICTED, predict)?;
+        let survey = survey_of_run(run, data, question, MOST_PREDICTED, predict)?;
         let estimates = survey.answer(question).map_err(refusal)?;
         let reach = estimates.widest_reach();
         let wanted = question.within.unwrap_or(reach / 2.0);

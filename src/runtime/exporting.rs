@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Runtime;
 use crate::files::{format_named_by, write_bytes};
 use crate::metrics::require_level;
-use crate::model::{Export, Model, require_exportable};
+use crate::model::{Export, Model};
 use crate::notices::warning;
 use crate::onnx::PRODUCER_MARK;
 use crate::run::belongs_to_run;
@@ -21,7 +21,6 @@ impl Runtime {
         if models.is_empty() {
             return Err(Error::input("there is no model to export"));
         }
-        models.iter().try_for_each(|model| require_exportable(model))?;
         let mut export = Export::new(models, level)?;
         for model in models {
             self.with_gpu_and_predictor(model, 1, |_, predictor| export.add(&predictor))?;

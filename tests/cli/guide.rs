@@ -90,6 +90,20 @@ fn support_tickets() {
 }
 
 #[test]
+fn totals_reasons_and_an_export() {
+    let desk = Desk::new();
+    desk.write_table(
+        "fields.csv",
+        "rain,soil",
+        (1..200).map(|i| format!("{},{}", draw(i, 0), ["clay", "loam"][i % 2])),
+    );
+    for heading in ["Totals", "Reasons", "A model without scant"] {
+        walk(&desk, heading, |id| id.parse().map(|i| 10.0 * draw(i, 0) + draw(i, 1)).unwrap().to_string());
+    }
+    assert!(desk.text("reasons.csv").matches(",ok,rain,").count() > 180 && desk.path("survey.onnx").exists());
+}
+
+#[test]
 fn bird_calls() {
     let desk = Desk::new();
     (0..45).for_each(|i| desk.write(&format!("calls/{i:02}.wav"), wav(&call(i))));

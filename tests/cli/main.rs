@@ -12,6 +12,8 @@ mod compare;
 #[cfg(target_os = "linux")]
 mod default_device;
 mod devices;
+mod estimate;
+mod explain;
 mod failures;
 #[cfg(target_os = "linux")]
 mod faulty_driver;

@@ -11,7 +11,7 @@ pub fn fill_in(desk: &Desk, file: &str, label: impl Fn(&str) -> String) -> Vec<S
     let mut writer =
         csv::WriterBuilder::new().delimiter(b';').terminator(csv::Terminator::CRLF).from_writer(Vec::from("\u{feff}"));
     let (mut reader, mut ids) = (csv::Reader::from_path(desk.path(file)).unwrap(), Vec::new());
-    assert!(reader.headers().unwrap().iter().take(3).eq(["id", "label", "score"]));
+    assert!(reader.headers().unwrap().iter().take(2).eq(["id", "label"]));
     writer.write_record(reader.headers().unwrap()).unwrap();
     for row in reader.records() {
         let mut row = Vec::from_iter(row.unwrap().iter().map(String::from));

@@ -24,7 +24,7 @@ use crate::source::Source;
 
 #[pyclass(frozen, module = "scant._native")]
 pub struct Device {
-    runtime: Arc<Runtime>,
+    pub runtime: Arc<Runtime>,
     process: u32,
 }
 

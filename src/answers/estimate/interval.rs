@@ -57,7 +57,8 @@ impl Evidence<'_> {
 /// Unlike a symmetric interval, it holds for a rare class too.
 fn of_share(mean: f64, error: f64, reach: f64, labels: f64) -> [f64; 3] {
     let share = mean.clamp(0.0, 1.0);
-    let moderated = (share * labels + 1.0) / (labels + 2.0);
+    // A share of 0 or 1 has no variance to compare the error with, so it counts as one label away from that.
+    let moderated = share.clamp(1.0 / labels, 1.0 - 1.0 / labels);
     let pull = (reach * error).powi(2) / (moderated * (1.0 - moderated));
     let centre = share + pull / 2.0;
     let half_width = (pull * (share * (1.0 - share) + pull / 4.0)).sqrt();

@@ -4,10 +4,12 @@ use std::collections::{HashMap, HashSet};
 
 use rand::seq::IndexedRandom;
 
+use super::question::Question;
 use super::survey::{Known, Survey};
 use crate::data::{Dataset, Examples, Pick, SLOW_CHUNK_LEN, SplitKind, Structure};
 use crate::model::Predictions;
 use crate::notices::warning;
+use crate::recipes::ClassShares;
 use crate::run::{Run, Verdict};
 use crate::settings::{GROUP, TRUST_LABELS};
 use crate::{Key, Result};
@@ -18,11 +20,11 @@ pub(crate) const MOST_PREDICTED: usize = 200_000;
 const MOST_VALUES: usize = 1 << 24;
 
 /// `predict` is given a chunk of examples, the number done before it, and their total, which is at most
-/// `most_predicted`. `sample` is that of a [`Question`](super::Question).
+/// `most_predicted`.
 pub(crate) fn survey_of_run<'a>(
     run: &Run,
     data: &'a Dataset,
-    sample: Option<&[usize]>,
+    question: &Question,
     most_predicted: usize,
     predict: &mut dyn FnMut(&Examples, usize, usize) -> Result<Predictions>,
 ) -> Result<Survey<'a>> {
@@ -32,11 +34,13 @@ pub(crate) fn survey_of_run<'a>(
     let names = target.names(classes);
     let mistyped = run.left_out(data);
     let examples = Vec::from_iter((0..data.examples.len()).filter(|example| mistyped.binary_search(example).is_err()));
-    let sample = sample.map(|sample| HashSet::<usize>::from_iter(sample.iter().copied()));
-    let pick = |example: usize| match &sample {
-        Some(sample) if sample.contains(&example) => Pick::Drawn,
-        Some(_) => Pick::Chosen,
-        None => data.origin.pick(example),
+    let [drawn, chosen] = [&question.drawn, &question.chosen].map(HashSet::<&usize>::from_iter);
+    // Whoever states the classes' shares says that the labels do not have them.
+    let has_stated_shares = matches!(run.options().class_shares, Some(ClassShares::Stated(_)));
+    let pick = |example: usize| match data.origin.pick(example) {
+        _ if drawn.contains(&example) => Pick::Drawn,
+        Pick::Given if has_stated_shares || chosen.contains(&example) => Pick::Chosen,
+        stated => stated,
     };
     warn_of_gaps(data, &mistyped, data.unlabeled().into_iter().filter(|&it| pick(it) == Pick::Drawn).count());
 
@@ -54,9 +58,9 @@ pub(crate) fn survey_of_run<'a>(
     let can_help = survey.labels.len() < survey.examples.len()
         && survey.labels.iter().any(|label| label.pick != Pick::Chosen && label.held_out.is_some());
     let count = if can_help { most_predicted.min(MOST_VALUES / survey.names.len()) } else { 0 };
-    let chosen = Vec::from_iter(survey.examples.sample(&mut Key(0).named("predicted").rng(), count).copied());
-    for chunk in chosen.chunks(if data.examples.need_encoder() { SLOW_CHUNK_LEN } else { 8192 }) {
-        let predictions = predict(&data.examples.select(chunk), survey.predictions.len(), chosen.len())?;
+    let predicted = Vec::from_iter(survey.examples.sample(&mut Key(0).named("predicted").rng(), count).copied());
+    for chunk in predicted.chunks(if data.examples.need_encoder() { SLOW_CHUNK_LEN } else { 8192 }) {
+        let predictions = predict(&data.examples.select(chunk), survey.predictions.len(), predicted.len())?;
         let of_example = |(index, &example): (usize, &usize)| {
             (example, held_out(example).unwrap_or_else(|| target.of_prediction(predictions.outputs(index))))
         };

@@ -3,7 +3,7 @@
 use super::parts::Parts;
 use crate::data::Dataset;
 use crate::metrics::require_level;
-use crate::settings::{BY, SAMPLE, WITHIN};
+use crate::settings::{BY, WITHIN};
 use crate::{Error, Result};
 
 /// What to estimate, and how closely.
@@ -14,13 +14,14 @@ pub struct Question {
     pub by: Option<Parts>,
     /// A wanted half-width of the intervals, for which to count the labels that it would take.
     pub within: Option<f64>,
-    /// The examples that were drawn at random, where no label file says so. All other labels then count as chosen.
-    pub sample: Option<Vec<usize>>,
+    /// The examples that were drawn at random, and those that were chosen, where no label file says so.
+    pub drawn: Vec<usize>,
+    pub chosen: Vec<usize>,
 }
 
 impl Default for Question {
     fn default() -> Self {
-        Self { level: 0.9, by: None, within: None, sample: None }
+        Self { level: 0.9, by: None, within: None, drawn: Vec::new(), chosen: Vec::new() }
     }
 }
 
@@ -35,9 +36,6 @@ impl Question {
             }
             _ if self.by.as_ref().is_some_and(|parts| parts.of_examples.len() != count) => {
                 format!("{BY} needs a value for each of the {count} examples")
-            }
-            _ if self.sample.iter().flatten().any(|&example| example >= count) => {
-                format!("{SAMPLE} must hold positions among the {count} examples")
             }
             _ => return Ok(()),
         };

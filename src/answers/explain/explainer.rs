@@ -50,7 +50,7 @@ pub(crate) trait ModelRunner {
 
 /// Explains the predictions of one model. An explanation does not depend on the other examples of its batch.
 pub struct Explainer<'a> {
-    model: &'a Model,
+    pub(super) model: &'a Model,
     runner: Box<dyn ModelRunner + 'a>,
     /// The training data, if it is at hand, with its labeled examples and their index.
     known: Option<(&'a Dataset, Vec<usize>, Index)>,
@@ -99,24 +99,6 @@ impl<'a> Explainer<'a> {
             Explanation { class: schema.class_names().get(outputs[example]).cloned(), value, base, reasons, similar }
         };
         Ok(all.zip(self.similar(examples)?).map(explanation).collect())
-    }
-
-    /// Each column's mean absolute effect on the model's typical rows, as a share of that of all columns. It is empty
-    /// unless the model reads a table.
-    pub fn importances(&self) -> Result<Vec<(String, f64)>> {
-        let Some(typical) = self.model.typical_rows() else { return Ok(Vec::new()) };
-        let reasons = Vec::from_iter(self.explain(&Examples::Rows(typical))?.into_iter().flat_map(|it| it.reasons));
-        let total = reasons.iter().map(|reason| reason.effect.abs()).sum::<f64>().max(f64::MIN_POSITIVE);
-        let share =
-            |name: &String| reasons.iter().filter(|it| it.reason == *name).map(|it| it.effect.abs() / total).sum();
-        Ok(self
-            .model
-            .schema()
-            .input
-            .columns()
-            .iter()
-            .map(|column| (column.name.clone(), share(&column.name)))
-            .collect())
     }
 
     /// For each example, one of the `outputs` of the predictions for its mixes.

@@ -1,6 +1,8 @@
 //! The parts of a row are its cells, and the backgrounds are the model's typical rows.
 
 use super::divisible::{Divided, Divisible};
+use super::explainer::Explainer;
+use crate::Result;
 use crate::algorithms::shapley::{Mix, Walks};
 use crate::data::{Examples, Rows};
 use crate::model::Model;
@@ -19,5 +21,25 @@ impl Divisible for Rows {
         };
         let names = model.schema().input.columns().iter().map(|column| column.name.clone()).collect();
         Some(Divided { names, walks, mixed: Box::new(mixed) })
+    }
+}
+
+impl Explainer<'_> {
+    /// Each column's mean absolute effect on the model's typical rows, as a share of that of all columns. It is empty
+    /// unless the model reads a table.
+    pub fn importances(&self) -> Result<Vec<(String, f64)>> {
+        let Some(typical) = self.model.typical_rows() else { return Ok(Vec::new()) };
+        let reasons = Vec::from_iter(self.explain(&Examples::Rows(typical))?.into_iter().flat_map(|it| it.reasons));
+        let total = reasons.iter().map(|reason| reason.effect.abs()).sum::<f64>().max(f64::MIN_POSITIVE);
+        let share =
+            |name: &String| reasons.iter().filter(|it| it.reason == *name).map(|it| it.effect.abs() / total).sum();
+        Ok(self
+            .model
+            .schema()
+            .input
+            .columns()
+            .iter()
+            .map(|column| (column.name.clone(), share(&column.name)))
+            .collect())
     }
 }

@@ -23,6 +23,11 @@ impl Factor {
         Ok(faults.read()?.is_none().then_some(Self { cholesky, n }))
     }
 
+    /// `L`, as `[n, n]`.
+    pub fn lower(&self) -> Result<Tensor> {
+        Tensor::from_buffer(self.cholesky.lower()?, &[self.n, self.n])
+    }
+
     /// `L^-1 sides`, for `[n, columns]` sides.
     pub fn solve(&self, sides: &Tensor) -> Result<Tensor> {
         let [n, columns] = sides.dims("cholesky")?;

@@ -11,7 +11,7 @@ use super::output::{Kind, Output, Replacing};
 use crate::data::{Dataset, KeepLabels, Purpose, Requirements, Space};
 use crate::metrics::rounded_for;
 use crate::recipes::{Design, Options, Outlook, Request, Round, Standing, design};
-use crate::report::{Worksheet, new_rows, prospect_table, suggestion_table};
+use crate::report::{Worksheet, new_rows, prospect_table, random_table, suggestion_table};
 use crate::run::{Job, PretrainedChoice, Reading, Roles, Run, describe};
 use crate::train::Ranks;
 use crate::{Error, Result};
@@ -32,6 +32,9 @@ pub(super) struct Args {
     /// Hunt for more examples of this class
     #[arg(long, value_name = "NAME")]
     class: Option<String>,
+    /// Draw a random sample, as `estimate` needs
+    #[arg(long, conflicts_with_all = ["class", "space", "with_labeled", "maximize", "minimize", "require"])]
+    random: bool,
     #[command(flatten)]
     goals: Box<GoalFlags>,
     /// Make up new rows, within the bounds, levels and sums of this TOML file
@@ -99,6 +102,8 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
         let prospects = runtime.optimise(round, Bar::observer(global.quiet))?;
         standing = Some(prospects.standing.clone());
         prospect_table(round, &prospects, sheet)?
+    } else if args.random {
+        random_table(targets, count, sheet)?
     } else if targets.len() > 1 {
         return Err(Error::input(
             "without a goal, suggest takes one target at a time; name one, and --ignore the others",
@@ -119,7 +124,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     log::info!("fill in the labels, then {next} with --labels {file}, beside all earlier labels");
     if goals.are_given() {
         warn_without_target(job, data);
-    } else {
+    } else if !args.random {
         let remedy = "keep some random ones for `scant eval`";
         log::info!("chosen labels are no random sample, so neither is a score on them; {remedy}");
     }

@@ -1,21 +1,9 @@
 //! The inputs of an ONNX file, which are a table's raw columns.
 
-use crate::data::{Column, ColumnKind, Input, name_patterns};
+use crate::data::{Column, ColumnKind, name_patterns};
 use crate::model::saved::Model;
-use crate::notices::command;
 use crate::onnx::{Attribute, Element, Graph, Value};
 use crate::{Error, Result};
-
-/// Refuses a model of anything but a table.
-pub(crate) fn require_exportable(model: &Model) -> Result<()> {
-    if matches!(model.schema.input, Input::Table(_)) {
-        return Ok(());
-    }
-    let kind = model.schema.input.blanks(0).field().kind();
-    let problem =
-        format!("this is a model of {kind}, and only models of numbers, dates and categories can be exported");
-    Err(Error::input(format!("{problem}; `{}` gives other programs its predictions", command("serve"))))
-}
 
 /// Declares an input for each column. Gives their cells as [`Rows`](crate::data::Rows) would hold them.
 pub(super) fn cells<'g>(graph: &'g Graph, model: &Model) -> Result<Value<'g>> {

@@ -8,5 +8,4 @@ mod exported;
 mod numbers;
 mod rows;
 
-pub(crate) use columns::require_exportable;
 pub(crate) use rows::Export;

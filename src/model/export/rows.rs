@@ -4,13 +4,13 @@
 use std::sync::Arc;
 
 use super::columns::cells;
-use crate::data::SplitKind;
+use crate::data::{Input, SplitKind};
 use crate::model::blend::Blend;
 use crate::model::familiar::{Familiar, KnownColumns, STAND_INS};
 use crate::model::novelty::{KnownGroups, KnownPeriod, MOST_TESTED_GAPS, Novelty};
 use crate::model::predictor::Predictor;
 use crate::model::saved::Model;
-use crate::notices::warning;
+use crate::notices::{command, warning};
 use crate::onnx::{Element, Graph, Value};
 use crate::{Error, Result};
 
@@ -25,6 +25,7 @@ pub(crate) struct Export<'a> {
 impl<'a> Export<'a> {
     /// Declares the inputs of all `models`, so that no output takes an input's name.
     pub fn new(models: &'a [Arc<Model>], level: f64) -> Result<Self> {
+        models.iter().try_for_each(|model| require_exportable(model))?;
         let graph = Graph::default();
         models.iter().try_for_each(|model| cells(&graph, model).map(drop))?;
         Ok(Self { graph, models, level })
@@ -70,6 +71,17 @@ impl<'a> Export<'a> {
         declare(statuses.rows_at(is_unfamiliar), "status", Element::String);
         self.graph.into_bytes()
     }
+}
+
+/// Refuses a model of anything but a table.
+fn require_exportable(model: &Model) -> Result<()> {
+    if matches!(model.schema.input, Input::Table(_)) {
+        return Ok(());
+    }
+    let kind = model.schema.input.blanks(0).field().kind();
+    let problem =
+        format!("this is a model of {kind}, and only models of numbers, dates and categories can be exported");
+    Err(Error::input(format!("{problem}; `{}` gives other programs its predictions", command("serve"))))
 }
 
 fn declare(value: Value, name: &str, element: Element) {

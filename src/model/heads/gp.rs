@@ -3,7 +3,7 @@
 use super::head::{PredictionHead, download, read};
 use super::inducing::Inducing;
 use super::whitening::Whitening;
-use crate::autograd::{Faults, GpData, GpPosterior, Tensor};
+use crate::autograd::{Factor, Faults, GpData, GpPosterior, Tensor};
 use crate::gpu::Gpu;
 use crate::model::outputs::{ExportedOutputs, Outputs};
 use crate::nn::{Arrays, GpHead, Weights};
@@ -86,13 +86,14 @@ impl PredictionHead for ConditionedGp {
             Points::Exact { features: points, targets, noise, .. } => {
                 let prior = prior_beside(points)?;
                 let noise = noise.to_vec()?[0];
-                let whitening =
-                    Whitening::new(&self.kernel.covariance(weights, points, points)?, points.shape()[1], noise)?;
+                let covariance = self.kernel.covariance(weights, points, points)?;
+                let factor = Factor::new(&covariance.reshape(&covariance.shape()[1..])?, noise)?;
+                let whitening = Whitening::new(&factor.ok_or(Error::NotPositiveDefinite)?)?;
                 let whitened = whitening.apply(prior.covariances);
                 let variances = (prior.variances - whitened.square().sum(1)).max(0.0) + f64::from(noise);
                 Ok(ExportedOutputs { values: whitening.means(whitened, targets)?, variances })
             }
-            Points::Inducing(inducing) => inducing.export((&self.kernel, weights), prior_beside(&inducing.points)?),
+            Points::Inducing(inducing) => inducing.export(prior_beside(&inducing.points)?),
         }
     }
 

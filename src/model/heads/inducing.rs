@@ -103,15 +103,9 @@ impl Inducing {
     }
 
     /// [`Self::predict`] in an ONNX graph, for rows with this `prior` beside the inducing points.
-    pub fn export<'g>(
-        &self,
-        (head, weights): (&GpHead, &Weights),
-        prior: ExportedPrior<'g>,
-    ) -> Result<ExportedOutputs<'g>> {
-        let count = self.points.shape()[1];
-        let covariance = between(head, weights, &self.points, &self.points)?;
-        let posterior = Whitening::new(&self.scatter, count, self.noise)?;
-        let v = Whitening::new(&covariance, count, self.shift)?.apply(prior.covariances);
+    pub fn export<'g>(&self, prior: ExportedPrior<'g>) -> Result<ExportedOutputs<'g>> {
+        let posterior = Whitening::new(&self.posterior)?;
+        let v = Whitening::new(&self.prior)?.apply(prior.covariances);
         let u = posterior.apply(v);
         let unexplained = (prior.variances - v.square().sum(1)).max(0.0);
         let variances = unexplained + (u.square().sum(1) + 1.0) * f64::from(self.noise);

@@ -2,22 +2,24 @@
 
 use nalgebra::DMatrix;
 
-use crate::autograd::Tensor;
+use crate::autograd::{Factor, Tensor};
 use crate::onnx::Value;
 use crate::{Error, Result};
 
-/// A matrix of up to this size is factored directly. A larger one is halved, which turns most of the work into products.
+/// A matrix of up to this size is inverted directly. A larger one is halved, which turns most of the work into products.
 const BLOCK: usize = 64;
 
 /// `L^-1`, where `L L'` is a covariance matrix. It is kept in double precision, since its entries are large and cancel.
 pub(super) struct Whitening(DMatrix<f64>);
 
 impl Whitening {
-    /// For a symmetric matrix of `count` rows, with `shift` added to its diagonal.
-    pub fn new(matrix: &Tensor, count: usize, shift: f32) -> Result<Self> {
-        let mut matrix = DMatrix::from_iterator(count, count, matrix.to_vec()?.into_iter().map(f64::from));
-        matrix.set_diagonal(&matrix.diagonal().add_scalar(shift.into()));
-        inverse_factor(matrix).map(Self).ok_or(Error::NotPositiveDefinite)
+    /// It inverts the `factor` that prediction uses. An exact factor would differ from that by its rounding errors, which
+    /// move predictions by a thousandth of the target's spread.
+    pub fn new(factor: &Factor) -> Result<Self> {
+        let lower = factor.lower()?;
+        let size = lower.shape()[0];
+        let lower = DMatrix::from_row_iterator(size, size, lower.to_vec()?.into_iter().map(f64::from));
+        inverse_of_lower(lower).map(Self).ok_or(Error::NotPositiveDefinite)
     }
 
     /// Multiplies each of the `rows` by `L^-1`.
@@ -34,20 +36,20 @@ impl Whitening {
     }
 }
 
-fn inverse_factor(mut matrix: DMatrix<f64>) -> Option<DMatrix<f64>> {
-    let size = matrix.nrows();
+/// The inverse of a lower-triangular matrix.
+fn inverse_of_lower(mut lower: DMatrix<f64>) -> Option<DMatrix<f64>> {
+    let size = lower.nrows();
     if size <= BLOCK {
-        return matrix.cholesky()?.l().solve_lower_triangular(&DMatrix::identity(size, size));
+        return lower.solve_lower_triangular(&DMatrix::identity(size, size));
     }
     let half = size / 2;
-    let first = inverse_factor(matrix.view_range(..half, ..half).into())?;
-    let below = matrix.view_range(half.., ..half) * first.transpose();
-    let second = inverse_factor(matrix.view_range(half.., half..) - &below * below.transpose())?;
-    matrix.view_range_mut(..half, ..half).copy_from(&first);
-    matrix.view_range_mut(..half, half..).fill(0.0);
-    matrix.view_range_mut(half.., ..half).copy_from(&-(&second * below * first));
-    matrix.view_range_mut(half.., half..).copy_from(&second);
-    Some(matrix)
+    let first = inverse_of_lower(lower.view_range(..half, ..half).into())?;
+    let second = inverse_of_lower(lower.view_range(half.., half..).into())?;
+    let below = -(&second * lower.view_range(half.., ..half) * &first);
+    lower.view_range_mut(..half, ..half).copy_from(&first);
+    lower.view_range_mut(half.., ..half).copy_from(&below);
+    lower.view_range_mut(half.., half..).copy_from(&second);
+    Some(lower)
 }
 
 #[cfg(test)]
@@ -55,10 +57,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_inverse_factor_of_several_blocks_whitens_its_matrix() {
+    fn a_matrix_of_several_blocks_times_its_inverse_is_the_identity() {
         let size = 2 * BLOCK + 7;
-        let matrix = DMatrix::from_fn(size, size, |i, j| 0.9f64.powi(i.abs_diff(j) as i32));
-        let inverse = inverse_factor(matrix.clone()).unwrap();
-        assert!((&inverse * matrix * inverse.transpose() - DMatrix::identity(size, size)).norm() < 1e-10);
+        let lower = DMatrix::from_fn(size, size, |i, j| if i >= j { 1.0 / (1 + i - j) as f64 } else { 0.0 });
+        assert!((inverse_of_lower(lower.clone()).unwrap() * lower - DMatrix::identity(size, size)).norm() < 1e-10);
     }
 }

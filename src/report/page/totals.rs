@@ -21,14 +21,17 @@ pub(super) fn section(run: &Run, predictor: &Predictor, data: &Dataset) -> Resul
         return Ok(Value::Null);
     }
     let most = if data.examples.need_encoder() { MOST_ENCODED } else { MOST_PREDICTED };
+    let question = &Question::default();
     let (answer, warnings) = notices::collect(|| {
-        let survey = survey_of_run(run, data, None, most, &mut |examples: &Examples, _, _| predictor.predict(examples));
-        survey.map(|survey| survey.answer(&Question::default()))
+        let survey =
+            survey_of_run(run, data, question, most, &mut |examples: &Examples, _, _| predictor.predict(examples));
+        survey.map(|survey| survey.answer(question))
     });
     let mut estimates = match answer? {
         Ok(estimates) => estimates,
         Err(Shortfall { finding, wanted }) => {
-            return Ok(json!({ "refusal": finding, "command": wanted.map(|count| run.draw_command(count)) }));
+            // The command that draws a sample has the paths of the data, which a report does not show.
+            return Ok(json!({ "refusal": finding, "can_draw": wanted.is_some() }));
         }
     };
     let reach = estimates.widest_reach();
