@@ -83,7 +83,7 @@ class AnsweringEstimator(Estimator):
                 found = answers.explain(listener, model, (examples.source, examples.text), own.data if own else None)
                 labels = zip(own.positions, own.data.labels(), strict=True) if own else []
                 known = {
-                    example: Similar(position, self._label(index, label))
+                    example: Similar(position, self._whole_label(index, label))
                     for example, (position, label) in enumerate(labels)
                     if label is not None
                 }
@@ -95,7 +95,7 @@ class AnsweringEstimator(Estimator):
         """Each column's mean absolute effect on typical rows. They add up to 1, and several targets count equally."""
         self._require_fitted()
         if not self._names or "table" not in self._schemas()[0]["input"]:
-            raise AttributeError("only a model of a table has feature_importances_")
+            raise AttributeError("only a model of a table without texts has feature_importances_")
         with Listener(self.verbose) as listener:
             each = [dict(Answers(self._device(listener)).importances(listener, model)) for model, _ in self._runs]
         # An array's columns are known by their positions, and a header by its text without the spaces around it.

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from ._cells import name_of
 from ._devices import open_device
-from ._examples import Examples, Expected, examples_of
+from ._examples import Examples, Expected, examples_of, of_text_columns
 from ._labels import Target, numbered_groups, targets_of, warn_if_misaligned
 from ._messages import Listener, UnfamiliarWarning, warn
-from ._native import Data, Device, Model
+from ._native import Data, Device, Model, Source
 from ._reading import Reading
 from ._results import Report, Suspect
 from ._sklearn import BaseEstimator, NotFittedError
@@ -47,7 +47,7 @@ def require_count(n: int) -> int:
 class Estimator(BaseEstimator):
     method: str = "auto"
     pretrained: str | os.PathLike[str] | None = None
-    text: str | None = None
+    text: str | Sequence[str] | None = None
     series: bool = False
     categories: Columns = None
     ignore: Columns = None
@@ -74,11 +74,11 @@ class Estimator(BaseEstimator):
         Examples with the same value in `groups`, such as a patient's, are held out together.
         Without `groups`, they are looked for in `X`; `groups="none"` says that there are none.
         """
-        if y is None:
+        if y is None and self._listed_classes() is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         with Listener(self.verbose) as listener:
             examples, device = self._examples(X), self._device(listener)
-            targets = targets_of(y, examples.count)
+            targets = self._targets([None] * examples.count if y is None else y, examples.count)
             self._check_targets(examples, targets)
             warn_if_misaligned(X, y)
             readings = [self._reading(examples, target, "training") for target in targets]
@@ -109,7 +109,7 @@ class Estimator(BaseEstimator):
             for index, (run, own) in enumerate(zip(self._runs, training, strict=True)):
                 labels, ids = own.data.labels(), own.data.ids()
                 for example, suggested, score in self._device(listener).audit(listener, run, own.data)[:n]:
-                    label, other = (self._label(index, name or "") for name in (labels[example], suggested))
+                    label, other = (self._whole_label(index, name or "") for name in (labels[example], suggested))
                     own_id = ids[example] if own.has_own_ids else None
                     suspects.append(Suspect(own.positions[example], label, other, score, self.targets_[index], own_id))
         return sorted(suspects, key=lambda suspect: -suspect.score)[:n]
@@ -176,18 +176,31 @@ class Estimator(BaseEstimator):
     def _examples(self, X: Any, *, as_table: bool = False) -> Examples:
         if self.series not in (True, False):
             raise ValueError(f'series is True or False; give X as [part for _, part in X.groupby("{self.series}")]')
+        if self.text is not None and not isinstance(self.text, str):
+            return of_text_columns(X, as_list(self.text))
         return examples_of(X, self.text, as_table=as_table or self.categories is not None, as_series=self.series)
+
+    def _targets(self, y: Any, count: int | None) -> list[Target]:
+        return targets_of(y, count)
+
+    def _task(self, target: Target | None, like: Model | None) -> str:
+        return self._TASK
+
+    def _listed_classes(self) -> Source | None:
+        return None
 
     def _reading(self, examples: Examples, target: Target | None, purpose: str, like: Model | None = None) -> Reading:
         options = json.dumps(self._options(), default=lambda it: it.item() if isinstance(it, np.generic) else str(it))
-        labels, name = (target.source(self._TASK), target.name) if target else (None, None)
-        reading = Reading(examples.source, labels, name, purpose, self._TASK, examples.text, examples.ids, options)
+        task = self._task(target, like)
+        labels, name = (target.source(task), target.name) if target else (None, None)
+        reading = Reading(examples.source, labels, name, purpose, task, examples.text, examples.ids, options)
         reading.labels_as_written = self.labels_as_written
         if like:
             return replace(reading, like=like)
         size = self.image_size
         return replace(
             reading,
+            classes=self._listed_classes(),
             categories=self._column_names(self.categories, examples),
             ignore=self._column_names(self.ignore, examples),
             order=next(iter(self._column_names(self.order, examples)), "none" if self.order == "none" else None),
@@ -238,6 +251,10 @@ class Estimator(BaseEstimator):
         """A label's value in Python."""
         raise NotImplementedError
 
+    def _whole_label(self, target: int, written: str) -> Any:
+        """Like `_label`, but for tags it takes and gives all of an example's."""
+        return self._label(target, written)
+
     def _schemas(self) -> list[Any]:
         return [json.loads(model.schema()) for model, _ in self._runs]
 
@@ -254,14 +271,14 @@ class Estimator(BaseEstimator):
         ((kind, details),) = schema["input"].items()
         text = (details["column"] or "text") if kind == "text" else None
         has_own_names, reads_arrays = hasattr(self, "feature_names_in_"), "array_width" in schema
-        expected = Expected(type(self).__name__, kind, self._names, has_own_names, reads_arrays, text)
+        expected = Expected(type(self).__name__, "table" if kind == "mixed" else kind, self._names, has_own_names, reads_arrays, text)
         examples = examples_of(X, None, expected)
         if not examples.count:
             raise ValueError("X has 0 examples; give at least one")
         return examples
 
     def _targets_like_model(self, y: Any, count: int | None) -> list[Target]:
-        targets = targets_of(y, count)
+        targets = self._targets(y, count)
         by_name = {target.name: target for target in targets}
         if by_name.keys() >= set(self.targets_):
             return [by_name[name] for name in self.targets_]

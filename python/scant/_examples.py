@@ -81,6 +81,9 @@ def examples_of(
         return Examples(source, len(ids), ids=ids)
     if array.ndim == 1 and array.dtype == object and np.ndim(array[0]) == 1:
         array = rows_as_array(array)
+    if expected and expected.names and expected.text in expected.names and array.shape[1:] == (len(expected.names),):
+        # Of the columns that the model was fitted on, only this one was learned from.
+        array = array[:, expected.names.index(expected.text)]
     if kind == "text" and array.shape[1:] == (1,):
         array = array[:, 0]
     if array.ndim == 1 and kind != "table" and all(isinstance(item, str) or is_blank(item) for item in array):
@@ -116,6 +119,16 @@ def rows_as_array(rows: NDArray[Any]) -> NDArray[Any]:
 def of_texts(name: str, texts: NDArray[Any]) -> Examples:
     cells = read_texts(list(texts)) if name_files(list(texts)) else [spell(text, "X") for text in texts]
     return Examples(Source.table("X", [(name, ("text", cells))]), len(cells), text=name)
+
+
+def of_text_columns(X: Any, wanted: list[Any]) -> Examples:
+    """Only the `wanted` columns of a frame, all as texts."""
+    columns, names = {str(name): column for name, column in (named_columns(X) or {}).items()}, list(map(str, wanted))
+    if not names or not columns.keys() >= set(names):
+        raise ValueError(f"text must name columns of X, which has {', '.join(list(columns)[:20]) or 'no named ones'}")
+    cells = {name: [spell(text, f'X, column "{name}"') for text in as_array(columns[name])] for name in names}
+    source = Source.table("X", [(name, ("text", own)) for name, own in cells.items()])
+    return Examples(source, len(cells[names[0]]), names, ",".join(names))
 
 
 def of_frame(columns: dict[Any, Any], text: str | None, expected: Expected | None) -> Examples:

@@ -10,6 +10,7 @@ from ._cells import as_array, cells, is_blank, is_categorical, is_from, is_numbe
 from ._frames import named_columns
 from ._messages import warn
 from ._native import Source
+from ._tags import are_tags, as_cell
 
 
 @dataclass
@@ -22,6 +23,10 @@ class Target:
     def place(self) -> str:
         return "y" if self.name is None else f'y ("{self.name}")'
 
+    @property
+    def has_lists(self) -> bool:
+        return are_tags(self.values, is_nested_list=False)
+
     def require_length(self, count: int) -> None:
         """There must be a label or a blank for each of `count` examples."""
         if len(self.values) != count:
@@ -29,8 +34,8 @@ class Target:
             raise ValueError(f"X has {count} examples, but y has {len(self.values)}; {remedy}")
 
     def names(self) -> list[str]:
-        """Each label as the name of a class."""
-        return [name_of(value, self.place) for value in self.values]
+        """Each label as the name of a class, or as a list of tags in JSON."""
+        return [as_cell(value, self.place) for value in self.values]
 
     def source(self, task: str) -> Source:
         if task == "regression":
@@ -47,7 +52,7 @@ class Target:
         return Source.labels(self.place, ("categories", self.names()))
 
 
-def targets_of(y: Any, count: int | None = None) -> list[Target]:
+def targets_of(y: Any, count: int | None = None, *, as_tags: bool = False) -> list[Target]:
     """With `count`, the number of examples, it checks that there are as many labels."""
     if isinstance(y, str) or not (hasattr(y, "__len__") or hasattr(y, "__array__")):
         raise ValueError(f"y should be a 1d array or a frame with a label for each example, not {y!r}")
@@ -57,7 +62,10 @@ def targets_of(y: Any, count: int | None = None) -> list[Target]:
         targets = [Target(str(name), as_array(column), is_categorical(column)) for name, column in columns.items()]
     else:
         array = as_array(y)
-        if array.ndim == 1 and array.dtype == object and len(array) and np.ndim(array[0]) == 1:
+        has_tags = as_tags or are_tags(array, is_nested_list=isinstance(y, (list, tuple)))
+        if as_tags and array.ndim == 2 and array.shape[1] > 1:
+            raise ValueError("for tags, give y as a list of tags for each example, and not as a matrix")
+        if not has_tags and array.ndim == 1 and array.dtype == object and len(array) and np.ndim(array[0]) == 1:
             array = np.array(list(array), dtype=object)
         if array.ndim == 2 and array.shape[1] > 1:
             targets = [Target(f"target_{index}", column) for index, column in enumerate(array.T)]

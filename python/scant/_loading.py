@@ -49,7 +49,10 @@ def arguments(record: str, defaults: dict[str, Any]) -> dict[str, Any]:
 def column_names(schemas: list[Any]) -> list[Any] | None:
     if "array_width" in schemas[0]:
         return list(range(schemas[0]["array_width"]))
-    names = (column["name"] for schema in schemas for column in schema["input"].get("table", []))
+    names = []
+    for schema in schemas:
+        mixed = schema["input"].get("mixed", {"columns": [], "texts": []})
+        names += [column["name"] for column in schema["input"].get("table", mixed["columns"])] + mixed["texts"]
     return list(dict.fromkeys(names)) or None
 
 

@@ -26,5 +26,7 @@ class Reading:
     ignore: list[str] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
     order: str | None = None
+    # A table of listed classes and their descriptions.
+    classes: Source | None = None
     image_size: str | None = None
     pretrained: str | None = None

@@ -22,7 +22,7 @@ class Regressor(RegressorMixin, AnsweringEstimator):
     ----------
     method : How to train. "auto" blends several methods by their held-out errors.
     pretrained : An encoder of images, texts or sounds. "auto", or a name on the Hugging Face hub, is downloaded.
-    text : The column of texts to learn from, in place of all other columns.
+    text : The column of texts to learn from, or a list of them, in place of all other columns.
     series : Each item of X is a series: an array of (steps,) or (channels, steps), or a frame or a CSV file's path
         with a row for each step. Their lengths may differ.
     categories, ignore : Columns that hold categories even if they look like numbers; columns to leave out.

@@ -43,7 +43,7 @@ def subjects_of(estimator: Estimator, X: Any, y: Any, goal_names: list[str]) -> 
         for subject, labels in zip(subjects, [] if y is None else estimator._targets_like_model(y, None), strict=False):
             subject.labels = labels
     else:
-        subjects = [] if y is None else [Subject(it.name or "label", it, None) for it in targets_of(y)]
+        subjects = [] if y is None else [Subject(it.name or "label", it, None) for it in estimator._targets(y, None)]
     known = {subject.name for subject in subjects}
     subjects += [Subject(name, None, None) for name in dict.fromkeys(goal_names) if name not in known]
     columns = {str(name): column for name, column in (named_columns(X) or {}).items()}

@@ -29,6 +29,13 @@ impl Data {
         (0..data.examples.len()).map(|example| data.label(example)).collect()
     }
 
+    /// How many tags each example has, including those that the model lacks.
+    fn count_tags(&self) -> Vec<usize> {
+        let (data, _) = &*self.0;
+        let scant::data::Labels::Tags(sets) = &data.labels else { return Vec::new() };
+        sets.iter().map(|set| set.as_ref().map_or(0, Vec::len)).collect()
+    }
+
     /// The name of each column that is not learned from, and the reason.
     fn left_out_columns(&self) -> Vec<(String, String)> {
         let (data, _) = &*self.0;
@@ -52,6 +59,7 @@ pub struct Reading<'py> {
     categories: Vec<String>,
     ignore: Vec<String>,
     missing: Vec<String>,
+    classes: Option<PyRef<'py, Source>>,
     order: Option<String>,
     has_no_groups: bool,
     labels_as_written: bool,
@@ -88,6 +96,7 @@ impl Reading<'_> {
             categories: self.categories,
             ignore: self.ignore,
             missing: self.missing,
+            class_file: self.classes.map(|classes| classes.0.clone()),
             order: self.order,
             group: self.has_no_groups.then(|| "none".into()),
             labels_as_written: self.labels_as_written,

@@ -41,6 +41,11 @@ impl Model {
         json!(self.0.schema()).to_string()
     }
 
+    /// The probability from which a tag is predicted; `None` unless the model predicts tags.
+    fn tag_threshold(&self) -> Option<f64> {
+        self.0.tag_threshold()
+    }
+
     /// Each target of a run's folder or of a model file.
     #[staticmethod]
     fn open(listener: &Bound<PyAny>, path: PathBuf, is_run: bool) -> PyResult<Vec<(Self, String)>> {

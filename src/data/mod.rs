@@ -72,8 +72,8 @@ pub(crate) use prepare::{Snv, SpectrumFilter, axis_of, find_spectra};
 pub(crate) use prepare::{Terms, TokenSettings, Tokens, Vocabulary, for_each_word};
 pub(crate) use space::Region;
 pub(crate) use strings::{
-    NameIndex, are_one_name, bracketed, delimited, did_you_mean, escape_table_cell, fold, is_odd_spelling, join_tags,
-    list, quote, split_tags, suggest as nearest_name, typed_number, unambiguous,
+    NO_TAGS, NameIndex, are_one_name, bracketed, delimited, did_you_mean, escape_table_cell, fold, is_odd_spelling,
+    join_tags, list, quote, split_tags, suggest as nearest_name, typed_number, unambiguous,
 };
 pub(crate) use strings::{name_patterns, shell_word};
 pub(crate) use structure::{SplitKind, Structure, faces_one_way, mirroring_hurts, recolouring_hurts};

@@ -25,8 +25,8 @@ pub(crate) struct ScoredTags<'a> {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct TagCalibration {
     /// A tag's logit is its score times the slope, plus its offset.
-    slope: f64,
-    offsets: Vec<f64>,
+    pub slope: f64,
+    pub offsets: Vec<f64>,
     /// A tag is predicted from this probability on.
     pub threshold: f64,
 }

@@ -19,7 +19,7 @@ macro_rules! web_files {
     ($($name:literal),*) => { [$((concat!("/", $name), include_str!(concat!("../../web/", $name)))),*] };
 }
 
-const FILES: [(&str, &str); 21] = web_files![
+const FILES: [(&str, &str); 22] = web_files![
     "index.html",
     "training.html",
     "style.css",

@@ -53,6 +53,9 @@ fn a_number_is_learned_from_two_texts_and_a_column_together() {
     let served = Server::start(&desk, "serve run").post("/predict", &json!({ "rows": [row] })).ok();
     assert!((number(&served["predictions"][0]["prediction"]) - 10.0).abs() < 1.5, "{served}");
     desk.run("report run");
+    let explained = desk.run("predict run test.csv --explain").0;
+    assert!(["days", "subject: ", "body: "].iter().all(|part| explained.contains(part)), "{explained}");
+    desk.assert_fails("export run -o run.onnx", 2, &["subject", "--ignore"]);
     assert!(desk.text("run/report.html").contains("subject"));
     desk.write("lacking.csv", "subject,days,plan\nAn urgent question,1,free\n");
     desk.assert_fails("predict run lacking.csv", 2, &["body"]);

@@ -62,6 +62,17 @@ fn tags_are_learned_scored_predicted_served_and_reported() {
     desk.run("report run --test test.csv");
     assert!(["micro F1", "delivery"].iter().all(|words| desk.text("run/report.html").contains(words)));
     desk.run(&format!("check tickets.csv {TRAIN}"));
+    let explained = desk.run("predict run test.csv --explain").0;
+    assert!(
+        explained
+            .lines()
+            .filter(|row| row.contains(",delivery,"))
+            .all(|row| TOPICS[1].1.iter().any(|it| row.contains(it))),
+        "{explained}"
+    );
+    let billing = &desk.json("estimate run")["rows"][0];
+    let share = (0..120).filter(|&row| tags(row).contains(&"billing")).count() as f64 / 120.0;
+    assert!(billing["quantity"] == "billing" && (number(&billing["estimate"]) - share).abs() < 0.03, "{billing}");
     let picks = desk.json("suggest tickets.csv --model run -n 5");
     assert!(
         picks

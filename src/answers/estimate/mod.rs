@@ -20,6 +20,7 @@ mod parts;
 mod question;
 mod sample;
 mod survey;
+mod tags;
 
 pub use estimates::Estimates;
 pub(crate) use estimates::Row;

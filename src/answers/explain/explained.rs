@@ -1,6 +1,6 @@
 //! Which number of a prediction is explained.
 
-use crate::data::{Classes, Numbers, Task, target_of};
+use crate::data::{Classes, Numbers, Tags, Task, target_of};
 use crate::metrics::ranked;
 
 pub(crate) trait Explained {
@@ -24,5 +24,12 @@ impl Explained for Classes {
     /// The probability of the predicted class.
     fn explained_output(&self, outputs: &[f64]) -> usize {
         ranked(outputs)[0]
+    }
+}
+
+impl Explained for Tags {
+    /// The probability of the likeliest tag.
+    fn explained_output(&self, outputs: &[f64]) -> usize {
+        Classes.explained_output(outputs)
     }
 }

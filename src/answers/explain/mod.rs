@@ -10,6 +10,7 @@
 mod divisible;
 mod explained;
 mod explainer;
+mod mixed;
 mod rows;
 mod similar;
 mod texts;

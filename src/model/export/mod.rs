@@ -7,5 +7,6 @@ mod columns;
 mod exported;
 mod numbers;
 mod rows;
+mod tags;
 
 pub(crate) use rows::Export;

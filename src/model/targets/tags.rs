@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::classes::class_lines;
+use super::classes::{LEAST_TRUST, class_lines};
 use crate::data::{Censored, Classes, Labels, Tags};
 use crate::metrics::{Metric, TagScorer, tags_from};
 use crate::model::calibration::{Calibration, Predictions};
@@ -42,7 +42,7 @@ impl Predicted for Tags {
     /// Moves the probabilities towards the threshold. The predicted tags stay.
     fn doubt(&self, model: &Model, predictions: &mut Predictions, position: usize, excess: f64) {
         let (Predictions::Classes(all), Some(threshold)) = (predictions, model.tag_threshold()) else { return };
-        let trust = (1.0 + excess * excess).recip().max(1e-4);
+        let trust = (1.0 + excess * excess).recip().max(LEAST_TRUST);
         all[position].iter_mut().for_each(|probability| *probability = threshold + trust * (*probability - threshold));
     }
 }
