@@ -26,6 +26,8 @@ const MOST_SUSPECTS: usize = 3;
 /// A value is a suspect from the first number of standard deviations. Predicted without the suspects, it looks mistyped
 /// from the second number, if a slipped point or sign would put it right, and otherwise from the third.
 const DEVIATIONS: [f64; 3] = [2.5, 5.0, 12.0];
+/// Among very many values, none is judged unless the worst is this many standard deviations out.
+const WORST_DEVIATIONS: f64 = 4.0;
 const SLIPS: [f64; 7] = [10.0, 0.1, 100.0, 0.01, 1e3, 1e-3, -1.0];
 
 /// What is known of a quantity. Higher values are better, and they must not all be equal.
@@ -120,10 +122,15 @@ impl Response {
         self.calibrated(points).map(ends).collect()
     }
 
-    /// For each point, the logarithm of the chance that its measurement lies between the `ends`.
-    pub fn log_chances(&self, points: &Points, ends: [f64; 2]) -> Vec<f64> {
+    /// For each point, the logarithms of the chances that its measurement lies between the `ends`, and that its true
+    /// value does.
+    pub fn log_chances(&self, points: &Points, ends: [f64; 2]) -> Vec<[f64; 2]> {
         let ends = ends.map(|end| self.warp.apply(end));
-        self.calibrated(points).map(|value| log_chance_between(value, ends)).collect()
+        let both = |Normal { mean, std }| {
+            let stds = [std.hypot(self.surrogate.noise()), std];
+            stds.map(|std| log_chance_between(Normal { mean, std: self.widening * std }, ends))
+        };
+        self.surrogate.predict(points).into_iter().map(both).collect()
     }
 
     /// Takes a point as measured, with the value that is predicted for it.
@@ -135,12 +142,14 @@ impl Response {
     pub fn mistyped(&self, Measurements { points, values }: &Measurements, prior: Prior) -> Result<Vec<(usize, f64)>> {
         let mut suspects = Vec::from_iter(self.deviations.iter().filter(|it| it.1 > DEVIATIONS[0]));
         suspects.sort_by(|a, b| b.1.total_cmp(&a.1));
+        // A second fit is worth its time only if some value is far enough out, though it has raised the noise itself.
+        let least_worst = WORST_DEVIATIONS / (1.0 + DEVIATIONS[1].powi(2) / values.len() as f64).sqrt();
+        if suspects.first().is_none_or(|worst| worst.1 < least_worst) {
+            return Ok(Vec::new());
+        }
         let suspects = Vec::from_iter(suspects.into_iter().take(MOST_SUSPECTS).map(|it| it.0));
         let others = Vec::from_iter(self.deviations.iter().map(|it| it.0).filter(|i| !suspects.contains(i)));
-        if suspects.is_empty()
-            || values.len() < FEWEST_TO_JUDGE
-            || others.iter().all(|&i| values[i] == values[others[0]])
-        {
+        if values.len() < FEWEST_TO_JUDGE || others.iter().all(|&i| values[i] == values[others[0]]) {
             return Ok(Vec::new());
         }
         // A wrong value spoils the surrogate that should find it, so the judge is fitted without the suspects.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::values::tidy;
+use super::rounding::tidy;
 
 /// Both ends are allowed, and an open side is infinite. A strict bound is the float next to its limit.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -9,6 +9,7 @@ mod levels;
 mod region;
 mod requirement;
 mod results;
+mod rounding;
 mod sums;
 #[cfg(test)]
 mod tests;

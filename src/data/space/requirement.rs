@@ -1,7 +1,7 @@
 //! Bounds on a column or on a weighted sum of columns, and how they are read from a text like `2*sand + lime <= 60`.
 
 use super::bounds::Bounds;
-use super::values::tidy;
+use super::rounding::tidy;
 use crate::data::strings::{Cell, Convention, NameIndex, is_same_unit, list, quote, suggest, typed_number};
 use crate::settings::REQUIRE;
 use crate::{Error, Result};
@@ -123,7 +123,9 @@ impl Operands {
                 return Some(of_column(1.0 / number(divisor).filter(|it| it.abs() > 1e-150)?, name(before)?));
             }
             let name_first = || Some(of_column(number(after.strip_prefix('*')?)?, name(before)?));
-            name_first().or_else(|| Some(of_column(number(before)?, name(after.trim_start_matches('*'))?)))
+            // A comma after the number would rather begin another bound.
+            let factor = number(before).filter(|_| !before.trim_end().ends_with(','));
+            name_first().or_else(|| Some(of_column(factor?, name(after.trim_start_matches('*'))?)))
         };
         let with_unit = || match Cell::read(text) {
             Cell::Number(reading, unit) if !unit.is_empty() => {
@@ -147,6 +149,9 @@ impl Operands {
             Some("") => format!("a term is missing; {EXAMPLES}"),
             Some(number) if Cell::is_number(number) => {
                 typed_number(number, self.has_decimal_comma).err().unwrap_or_default()
+            }
+            Some(name) if [",", ";", "&", " and "].iter().any(|joint| name.contains(joint)) => {
+                format!("{} is no column or number; give each bound on its own", quote(name))
             }
             Some(name) => format!("there is no column {}; {}", quote(name), suggest(name, &self.names)),
             None => format!(r#"{} is no number times a column; write a ratio like "water<=0.5*cement""#, quote(text)),
@@ -230,6 +235,7 @@ mod tests {
             ("sand/purity<=3", "write a ratio like"),
             ("sand<=1,500", "decimals or thousands"),
             ("sand<=5%", r#"not in "%""#),
+            ("sand<=60, purity<=3", "give each bound on its own"),
             ("3<=4", "bounds no column"),
             ("5<=sand<=4", "nothing is both 5 or more and 4 or less"),
         ] {

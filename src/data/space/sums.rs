@@ -1,7 +1,8 @@
 //! Columns whose weighted sum must equal a total, as the parts of a mixture do, or stay within bounds, as a cost does.
 
 use super::bounds::Bounds;
-use super::values::{Values, tidy};
+use super::rounding::tidy;
+use super::values::Values;
 
 /// A part counts as at least this far inside its range, so that scaling its odds can move it.
 const LEAST_SHARE: f64 = 1e-9;

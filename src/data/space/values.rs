@@ -1,6 +1,7 @@
 //! The values that one column of a new row may take.
 
 use super::bounds::Bounds;
+use super::rounding::tidy;
 
 /// A column without a step is rounded to a power of ten that leaves at least this many values in its range.
 const PLACES: f64 = 1e3;
@@ -18,17 +19,6 @@ pub(super) enum Values {
     },
     /// In rising order. For a category they are indices of its levels.
     OneOf(Vec<f64>),
-}
-
-/// Removes the floating-point error from a value among others of this `size`, so that 0.1 + 0.2 prints as 0.3.
-pub(super) fn tidy(value: f64, size: f64) -> f64 {
-    let decimals = (12.0 - size.log10()).clamp(0.0, 300.0) as usize;
-    // Greater powers of ten are not exact as floats, so the slow way through text is the only exact one.
-    if decimals > 22 {
-        return format!("{value:.decimals$}").parse().unwrap_or(value) + 0.0;
-    }
-    let scale = 10_f64.powi(decimals as i32);
-    (value * scale).round() / scale + 0.0
 }
 
 impl Values {

@@ -25,6 +25,10 @@ const MOST_AVOIDED: usize = 2000;
 /// The most coordinates of a row, where each level of a category has one.
 const MOST_WIDTH: usize = 500;
 
+/// A pick that may well not count does not raise the bar for later picks, so they would repeat it. They lose weight
+/// within this distance of it, which is a tenth of a column's range.
+const GAMBLE_RADIUS: f64 = 0.35;
+
 /// A space is drawn around the best recipe, so the surrogate expects a peak inside it.
 const PRIOR: Prior = Prior { length: 0.6, noise: 0.05 };
 
@@ -58,12 +62,12 @@ impl Design {
     }
 }
 
-/// New rows inside the `space` that promise most for the goals and its bounds. Without a goal, or until each has five labels, they
-/// fill the space evenly. No row repeats another new row or a row of the `data`, so a small space may give fewer than
-/// asked.
+/// New rows inside the `space` that promise most for the goals, within the round's bounds. Without a goal, or until each
+/// has five labels, they spread over the space. No row repeats another new row or a row of the `data`, so a small space
+/// may give fewer than asked.
 ///
 /// Read the data with [`load_for_space`](crate::data::load_for_space). Its unlabeled rows count as under way, unless
-/// they outnumber both the labeled rows and the new ones. The goals' models are not used.
+/// they outnumber both the finished runs and the new rows. The goals' models are not used.
 pub fn design(data: &Dataset, space: &Space, round: Round, observer: &mut Observer) -> Result<Design> {
     let mut campaign = Campaign::new(round, data)?;
     let Some((columns, rows)) = data.table() else {
@@ -128,7 +132,8 @@ fn planned(campaign: &Campaign, rows: &Rows, count: usize) -> Vec<usize> {
         len if len <= campaign.runs().len().max(count).min(MOST_PLANNED) => {
             note!(
                 "rows_under_way",
-                format!("the {len} rows without a label count as under way, so the new ones keep away from them")
+                format!("the {len} rows without a label count as under way, so the new ones keep away from them"),
+                "if a run gave no number, write `failed` as its result"
             )
         }
         len => {
@@ -224,11 +229,17 @@ impl Bench<'_> {
         let at_first = Acquisition::new(objectives, self.points(&campaign.to_beat()), &[]);
         let odds_at_first = feasibility.clone();
         let mut acquisition = at_first.clone();
-        let choose = |acquisition: &mut Acquisition, feasibility: &mut Feasibility, row: &[Row]| {
-            let point = &points(region, row);
-            acquisition.choose(point, &[], feasibility.choose(row, point) && region.allows(&row[0]));
-        };
-        self.settled[..self.planned].chunks(1).for_each(|row| choose(&mut acquisition, &mut feasibility, row));
+        let mut gambles = Points::zeros(region.width(), 0);
+        let choose =
+            |acquisition: &mut Acquisition, feasibility: &mut Feasibility, gambles: &mut Points, row: &[Row]| {
+                let point = &points(region, row);
+                let counts = feasibility.choose(row, point) && region.allows(&row[0]);
+                acquisition.choose(point, &[], counts);
+                gambles.extend((!counts).then(|| point.column(0)));
+            };
+        for row in self.settled[..self.planned].chunks(1) {
+            choose(&mut acquisition, &mut feasibility, &mut gambles, row);
+        }
         let identity = |row: &Row| Vec::from_iter(region.encode(row).into_iter().map(f64::to_bits));
         let mut taken = HashSet::<Vec<u64>>::from_iter(self.settled.iter().map(identity));
         let mut avoided = points(region, self.avoided());
@@ -242,18 +253,23 @@ impl Bench<'_> {
                 let promises = aim
                     .as_ref()
                     .map_or_else(|| log_distances(points, &avoided), |aim| acquisition.scores(aim, points, &[]));
-                let scores = promises
-                    .into_iter()
-                    .zip(feasibility.odds(rows, points))
-                    .map(|(own, odds)| softened(own) + odds.log_weight);
-                let is_taken = rows.iter().map(|row| taken.contains(&identity(row)));
-                scores.zip(is_taken).map(|(score, is_taken)| if is_taken { f64::NEG_INFINITY } else { score }).collect()
+                let odds = feasibility.odds(rows, points);
+                let from_gambles = log_distances(points, &gambles);
+                let score = |i: usize| match taken.contains(&identity(&rows[i])) {
+                    true => f64::NEG_INFINITY,
+                    false => {
+                        softened(promises[i]) + odds[i].log_weight + (from_gambles[i] - GAMBLE_RADIUS.ln()).min(0.0)
+                    }
+                };
+                (0..rows.len()).map(score).collect()
             };
             let Some(row) = highest(region, &starts, score, rng) else { break };
             let row = [row];
             let point = &points(region, &row);
-            if batch.new.is_empty() {
-                feasibility.refuse_the_impossible(&row[0], campaign)?;
+            match feasibility.refuse_the_impossible(&row[0], campaign) {
+                Ok(()) => {}
+                Err(error) if batch.new.is_empty() => return Err(error),
+                Err(_) => break,
             }
             let chance = odds_at_first.odds(&row, point)[0].chance();
             batch.chances.extend(feasibility.is_known().then_some(chance));
@@ -261,7 +277,7 @@ impl Bench<'_> {
                 let beats = at_first.aim(&weights).map_or(1.0, |aim| acquisition.chance_to_beat(&aim, point, &[]));
                 batch.chances_to_beat.push(beats * feasibility.odds(&row, point)[0].chance());
             }
-            choose(&mut acquisition, &mut feasibility, &row);
+            choose(&mut acquisition, &mut feasibility, &mut gambles, &row);
             taken.insert(identity(&row[0]));
             avoided.extend([point.column(0)]);
             batch.new.extend(row);

@@ -88,7 +88,10 @@ impl Feasibility {
                 Predictor::Surrogate(response, sign) => {
                     let Bounds { min, max } = if *sign < 0.0 { bounds.negated() } else { *bounds };
                     let log_chances = response.log_chances(points, [min, max]);
-                    all.iter_mut().zip(log_chances).for_each(|(odds, log)| odds.add_bound(log, log));
+                    // A recipe that meets the bound only by the luck of its measurement is worth nothing.
+                    for (odds, [of_measurement, of_truth]) in all.iter_mut().zip(log_chances) {
+                        odds.add_bound(of_measurement, of_measurement.min(of_truth));
+                    }
                 }
                 Predictor::Formula(formula) => {
                     for (odds, row) in all.iter_mut().zip(rows) {

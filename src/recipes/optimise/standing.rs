@@ -25,7 +25,7 @@ impl Standing {
         let best = campaign.best();
         let all_miss = chances.iter().map(|chance| 1.0 - chance).reduce(|all, next| all * next);
         let chance_to_beat = all_miss.map(|chance| 1.0 - chance).filter(|_| !campaign.succeeded().is_empty());
-        let summary = so_far(campaign, &best).map(|(state, gain)| match chance_to_beat.zip(gain) {
+        let summary = so_far(campaign, &best).map(|(state, gain)| match chance_to_beat.map(roughly).zip(gain) {
             Some((chance, gain)) => format!("{state}; another round {} {gain} ({})", verdict(chance), percent(chance)),
             None => state,
         });
@@ -63,6 +63,11 @@ fn so_far(campaign: &Campaign, best: &[usize]) -> Option<(String, Option<&'stati
     })
 }
 
+/// To the nearest twentieth.
+fn roughly(chance: f64) -> f64 {
+    (20.0 * chance).round() / 20.0
+}
+
 fn verdict(chance: f64) -> &'static str {
     match chance {
         LIKELY.. => "is likely to",
@@ -74,8 +79,8 @@ fn verdict(chance: f64) -> &'static str {
 /// The estimate is rough, so it claims no certainty.
 fn percent(chance: f64) -> String {
     match chance {
-        0.95.. => "a chance of over 95%".into(),
-        0.05.. => format!("a chance of about {}%", (20.0 * chance).round() * 5.0),
+        1.0.. => "a chance of over 95%".into(),
+        0.05.. => format!("a chance of about {:.0}%", 100.0 * chance),
         _ => "a chance of under 5%".into(),
     }
 }

@@ -157,3 +157,17 @@ fn a_level_in_another_encoding_is_named_and_not_measured_again() {
     assert_eq!(table, "fat,heat,y\nbeurre,3,\n");
     assert!(notes.contains("which is read as \"crème\"") && notes.contains("also has \"huile\""), "{notes}");
 }
+
+#[test]
+fn no_pick_counts_on_the_noise_of_a_bounded_outcome() {
+    let desk = Desk::new();
+    desk.write("space.toml", unit_cube(&["a", "b"]));
+    let row = |i: usize| {
+        let [a, b] = [draw(i, 0), draw(i, 1)];
+        format!("{a},{b},{},{}", a - (b - 0.5).powi(2), a + 0.08 * normal(i, 1))
+    };
+    desk.write_table("runs.csv", "a,b,y,haze", (0..80).map(row));
+    let table = desk.run("suggest runs.csv --space space.toml --maximize y --require haze<=0.5 -n 6").0;
+    let rows = rows_of(&table);
+    assert!(rows.iter().all(|row| row[0] < 0.56) && rows.iter().any(|row| row[0] > 0.42), "{table}");
+}
