@@ -87,6 +87,7 @@ settings! {
     PRETRAINED_AUTO = "pretrained" "auto",
     PROBABILITIES = "probabilities",
     RANGE = "range",
+    REQUIRE = "require",
     SCALE_LINEAR = "scale" "linear",
     SCALE_LOG = "scale" "log",
     SEEDS = "seeds",

@@ -7,6 +7,7 @@
 `Regressor` and `Classifier` follow scikit-learn's conventions, and their files are those of the command line.
 """
 
+from ._campaign import Campaign
 from ._classifier import Classifier
 from ._loading import load
 from ._messages import ScantWarning, UnfamiliarWarning
@@ -17,6 +18,7 @@ from ._sklearn import NotFittedError
 
 __version__ = VERSION
 __all__ = [
+    "Campaign",
     "Classifier",
     "Estimate",
     "Explanation",
@@ -32,6 +34,7 @@ __all__ = [
 
 # Pickles and tracebacks then hold these public names, which outlast the files that define them.
 for _public in (
+    Campaign,
     Classifier,
     Estimate,
     Explanation,

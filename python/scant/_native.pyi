@@ -1,6 +1,6 @@
 from collections.abc import Callable, Sequence
 from os import PathLike
-from typing import TypeAlias, final
+from typing import TypeAlias, final, type_check_only
 
 from ._reading import Reading
 
@@ -12,7 +12,7 @@ _Listener: TypeAlias = Callable[[str, str], None]
 _Cells: TypeAlias = tuple[str, bytes | list[str]]
 _Stored: TypeAlias = tuple[Model, str]
 _Asked: TypeAlias = tuple[float, Sequence[str] | None, float | None, Sequence[int], Sequence[int]]
-_Goal: TypeAlias = tuple[Data, bool, Model | None]
+_Target: TypeAlias = tuple[Data, bool | None, Model | None]
 
 @final
 class Source:
@@ -70,9 +70,14 @@ class Answers:
     ) -> None: ...
 
 @final
+@type_check_only
+class Requirements:
+    def outcomes(self) -> list[str]: ...
+
+@final
 class Device:
     def __new__(cls, listener: _Listener, name: str | None, threads: int | None) -> Device: ...
-    def read(self, listener: _Listener, reading: Reading, space: Source | None) -> Data: ...
+    def read(self, listener: _Listener, reading: Reading, requirements: Requirements | None) -> Data: ...
     def train(self, listener: _Listener, targets: Sequence[Data]) -> list[_Stored]: ...
     def predict(
         self, listener: _Listener, model: Model, examples: tuple[Source, str | None], level: float
@@ -80,7 +85,11 @@ class Device:
     def suggest(
         self, listener: _Listener, data: Data, model: Model | None, count: int, of_class: str | None
     ) -> list[int]: ...
-    def optimise(self, listener: _Listener, lead: Data, goals: Sequence[_Goal], count: int) -> list[int]: ...
-    def design(self, listener: _Listener, lead: Data, goals: Sequence[_Goal], count: int, space: Source) -> str: ...
+    def requirements(
+        self, listener: _Listener, reading: Reading, targets: Sequence[str], texts: Sequence[str], space: Source | None
+    ) -> Requirements: ...
+    def optimise(
+        self, listener: _Listener, lead: Data, targets: Sequence[_Target], requirements: Requirements | None, count: int
+    ) -> str: ...
     def audit(self, listener: _Listener, target: _Stored, data: Data) -> list[tuple[int, str, float]]: ...
     def report(self, listener: _Listener, targets: Sequence[tuple[_Stored, Data | None, Reading | None]]) -> str: ...

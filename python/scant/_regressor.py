@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._answers import AnsweringEstimator
+from ._campaign import Campaign
 from ._cells import is_blank
 from ._estimator import TrainingData
 from ._labels import Target, marks_of
 from ._sklearn import RegressorMixin
-from ._suggesting import Goals, Space, to_label, to_try
+from ._suggesting import Bounds, Goals, Space, to_label, to_try
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -93,12 +94,36 @@ class Regressor(RegressorMixin, AnsweringEstimator):
         n: int = 10,
         maximize: Goals = None,
         minimize: Goals = None,
+        require: Bounds = None,
+        space: Space | None = None,
+        return_campaign: Literal[True],
+    ) -> tuple[Any, Campaign]: ...
+    @overload
+    def suggest(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        n: int = 10,
+        maximize: Goals = None,
+        minimize: Goals = None,
+        require: Bounds = None,
         space: None = None,
+        return_campaign: Literal[False] = False,
         random: bool = False,
     ) -> NDArray[np.intp]: ...
     @overload
     def suggest(
-        self, X: Any, y: Any = None, *, n: int = 10, maximize: Goals = None, minimize: Goals = None, space: Space
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        n: int = 10,
+        maximize: Goals = None,
+        minimize: Goals = None,
+        require: Bounds = None,
+        space: Space,
+        return_campaign: Literal[False] = False,
     ) -> Any: ...
     def suggest(
         self,
@@ -108,7 +133,9 @@ class Regressor(RegressorMixin, AnsweringEstimator):
         n: int = 10,
         maximize: Goals = None,
         minimize: Goals = None,
+        require: Bounds = None,
         space: Space | None = None,
+        return_campaign: bool = False,
         random: bool = False,
     ) -> Any:
         """The positions in `X` of the `n` examples to measure next, best first. It works before `fit` too.
@@ -120,13 +147,20 @@ class Regressor(RegressorMixin, AnsweringEstimator):
         columns of `X`; several goals are traded off. With a `space`, such as
         {"flour": (40, 70), "yeast": ["dry", "fresh"]} or a TOML file, it returns new rows, as a frame like `X` or else
         as a dict of columns.
+
+        `require` takes bounds like "cost<=60", on other outcomes or on weighted sums of inputs. A result may be
+        "failed". With `return_campaign`, a `Campaign` follows the picks: their predictions, and the best run so far.
         """
         has_aim = any(aim is not None and aim is not False for aim in (maximize, minimize, space))
+        if (require or return_campaign) and not has_aim:
+            raise ValueError("require and return_campaign need a goal or a space; add maximize, minimize or space")
         if random:
             return self._draw(X, y, n, has_aim=has_aim)
         if not has_aim:
             return self._note_chosen(to_label(self, X, y, n))
-        return self._note_chosen(to_try(self, X, y, n, maximize, minimize, space))
+        picks, campaign = to_try(self, X, y, n, maximize, minimize, require, space)
+        picks = self._note_chosen(picks)
+        return (picks, campaign) if return_campaign else picks
 
     def _options(self) -> dict[str, Any]:
         return {"scale": self.scale, "range": self.range, "trust_labels": self.trust_labels} | super()._options()

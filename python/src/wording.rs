@@ -4,7 +4,7 @@ use scant::notices::FrontEnd;
 
 /// The settings that an estimator or one of its methods takes under the same name. The others go in `options`.
 const ARGUMENTS: &str = "by categories class_shares classes device folds ignore image_size labels_as_written maximize method minimize \
-                         missing order overwrite pretrained range scale space steps test text time trust_labels within";
+                         missing order overwrite pretrained range require scale space steps test text time trust_labels within";
 /// The settings that are either on or off.
 const SWITCHES: &str = "as_published fine_tune flip labels_as_written no_calendar no_flip overwrite start_from_nn \
                         trust_labels";

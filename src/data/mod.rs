@@ -49,7 +49,7 @@ pub use prepare::BatchSize;
 #[doc(hidden)]
 pub use {
     dataset::{Column, ColumnKind, Images, Input, Purpose, Recordings, Rows, UNKNOWN_CLASS},
-    load::load_for_space,
+    load::{Requirements, load_for_space},
     prepare::Sampler,
     space::Space,
     strings::escape_cell,
@@ -70,7 +70,7 @@ pub(crate) use load::{holds_image_files, holds_images, holds_sounds, image_schem
 pub(crate) use prepare::{Batch, ColumnUse, Entry, Scaling, Share, SparseRows};
 pub(crate) use prepare::{Snv, SpectrumFilter, axis_of, find_spectra};
 pub(crate) use prepare::{Terms, TokenSettings, Tokens, Vocabulary, for_each_word};
-pub(crate) use space::Region;
+pub(crate) use space::{Bounds, Formula, Region, Requirement};
 pub(crate) use strings::{
     NO_TAGS, NameIndex, are_one_name, bracketed, delimited, did_you_mean, escape_table_cell, fold, is_odd_spelling,
     join_tags, list, quote, split_tags, suggest as nearest_name, typed_number, unambiguous,

@@ -115,7 +115,7 @@ impl Model {
 
     /// Rows of typical cells, drawn from each column's quantiles in training. `None` unless it is a model of a table.
     pub(crate) fn typical_rows(&self) -> Option<Rows> {
-        let known = self.familiar.as_ref()?.columns()?;
+        let Some(Familiar::Rows(known) | Familiar::Mixed(known, _)) = &self.familiar else { return None };
         let values = (0..STAND_INS).flat_map(|k| known.0.iter().map(move |column| column.stand_ins[k])).collect();
         Some(Rows { columns: known.0.len(), values })
     }

@@ -51,9 +51,9 @@ pub(crate) use class_shares::ClassShares;
 pub(crate) use compare::{Comparison, Contest, Gap, compare};
 pub(crate) use learning_curve::{LearningCurve, Point as CurvePoint, learning_curve, range_of_score};
 pub use method::Method;
-pub(crate) use optimise::{Design, Prospect, optimise};
+pub(crate) use optimise::optimise;
 #[doc(hidden)]
-pub use optimise::{Direction, Goal, Round, design};
+pub use optimise::{Design, Direction, Goal, Outcome, Outlook, Prospects, Round, Standing, design};
 #[doc(hidden)]
 pub use options::EncoderKind;
 pub use options::Options;

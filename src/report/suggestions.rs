@@ -64,7 +64,7 @@ impl Worksheet {
 }
 
 pub(crate) fn suggestion_table(data: &Dataset, picks: &[Suggestion], sheet: Worksheet) -> Result<HeaderAndRows> {
-    let labeled = data.labeled().into_iter().filter(|_| sheet.with_labeled).map(|i| (i, None));
+    let labeled = data.answered().into_iter().filter(|_| sheet.with_labeled).map(|i| (i, None));
     let listed = Vec::from_iter(picks.iter().map(|pick| (pick.example, Some(pick.score))).chain(labeled));
     let of_texts = matches!(data.content(0), Content::Text(_)).then_some("excerpt");
     let header = ["id", "label", "score"].into_iter().chain(of_texts).map(String::from).collect();

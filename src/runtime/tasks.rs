@@ -12,7 +12,7 @@ use crate::gpu::Gpu;
 use crate::model::{Evaluation, Model, Predictions, Pretrained};
 use crate::notices::{command_with, note, warning};
 use crate::recipes::{
-    Comparison, Contest, Method, Options, Prospect, Request, Round, Suggestion, Suspect, Trained, audit, compare,
+    Comparison, Contest, Method, Options, Prospects, Request, Round, Suggestion, Suspect, Trained, audit, compare,
     optimise, suggest, train,
 };
 use crate::report::{Chunks, PredictedRows, TradeOff, page, section};
@@ -74,8 +74,12 @@ impl Runtime {
         purpose: Purpose,
         progress: data::Progress,
     ) -> Result<Vec<(Dataset, Options)>> {
-        let largest_side = Some(self.largest_side(job)?);
-        job.read(&Reading { largest_side, ..Reading::new(purpose, progress) }, &Ranks::default())
+        self.read_as(job, Reading::new(purpose, progress))
+    }
+
+    /// The same, under circumstances of the caller's choice.
+    pub(crate) fn read_as(&self, job: &Job, reading: Reading) -> Result<Vec<(Dataset, Options)>> {
+        job.read(&Reading { largest_side: Some(self.largest_side(job)?), ..reading }, &Ranks::default())
     }
 
     /// Reads data as the command line does: with images at a size that suits this device, and for training with its
@@ -174,12 +178,8 @@ impl Runtime {
 
     /// The examples that are most worth measuring, to reach the goals of a round.
     #[doc(hidden)]
-    pub fn optimise(
-        &self,
-        round: Round,
-        mut observer: impl FnMut(Progress) -> Result<()> + Send,
-    ) -> Result<Vec<Prospect>> {
-        let lead = round.goals.iter().min_by_key(|goal| goal.data.labeled().len());
+    pub fn optimise(&self, round: Round, mut observer: impl FnMut(Progress) -> Result<()> + Send) -> Result<Prospects> {
+        let lead = round.lead();
         let demand = lead.map_or(Demand::CPU, |goal| Demand::of_picking(goal.data, round.pretrained, goal.model));
         self.run(&demand, |gpu| optimise(gpu, round, &mut observer))
     }

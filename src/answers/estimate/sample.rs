@@ -28,6 +28,11 @@ impl Survey<'_> {
             let finding =
                 "some labels are only limits, like >50, so no mean follows from them; give their values".into();
             return Err(Shortfall { finding, wanted: None });
+        } else if let failed @ 1.. = self.data.origin.failed.len() {
+            let finding = format!(
+                "{failed} runs have failed and have no number, so no mean over all rows follows; give them one, such as 0"
+            );
+            return Err(Shortfall { finding, wanted: None });
         } else if unlabeled == 0 {
             return Ok(self.labels.iter().collect());
         }

@@ -26,9 +26,10 @@ impl Divisible for Rows {
 
 impl Explainer<'_> {
     /// Each column's mean absolute effect on the model's typical rows, as a share of that of all columns. It is empty
-    /// unless the model reads a table.
+    /// unless the model reads a table without texts.
     pub fn importances(&self) -> Result<Vec<(String, f64)>> {
-        let Some(typical) = self.model.typical_rows() else { return Ok(Vec::new()) };
+        let is_plain = self.model.schema().input.text_columns().is_empty();
+        let Some(typical) = self.model.typical_rows().filter(|_| is_plain) else { return Ok(Vec::new()) };
         let reasons = Vec::from_iter(self.explain(&Examples::Rows(typical))?.into_iter().flat_map(|it| it.reasons));
         let total = reasons.iter().map(|reason| reason.effect.abs()).sum::<f64>().max(f64::MIN_POSITIVE);
         let share =

@@ -116,6 +116,11 @@ impl Dataset {
         self.labels.indices(false)
     }
 
+    /// The indices of the examples that have a label, and then of those whose runs have failed.
+    pub(crate) fn answered(&self) -> Vec<usize> {
+        [self.labeled(), self.origin.failed.clone()].concat()
+    }
+
     /// Whether its examples are files, whose ids are their paths.
     pub(crate) fn has_files(&self) -> bool {
         self.origin.are_files
@@ -153,7 +158,7 @@ impl Dataset {
 
     /// Example `i`'s label as a label file must hold it: a limit keeps its `<` or `>`, and a number its spelling.
     pub(crate) fn written_label(&self, i: usize) -> Option<String> {
-        let label = self.label(i)?;
+        let label = self.label(i).or_else(|| self.origin.has_failed(i).then(|| "failed".into()))?;
         let spelling = self.origin.label_spelling(i).filter(|_| self.labels.number(i).is_some());
         Some(String::from_iter(self.censored.side(i).map(Side::symbol)) + spelling.unwrap_or(&label))
     }

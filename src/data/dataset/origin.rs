@@ -24,6 +24,8 @@ pub struct Origin {
     pub suggested: bool,
     /// How label files say that examples were picked, by their position in the data's files.
     pub(in crate::data) picks: Arc<BTreeMap<usize, Pick>>,
+    /// The examples whose label is `failed`, in order. They have no number, so they are among the unlabeled.
+    pub failed: Vec<usize>,
     /// Whether the target column was taken for classes only by default, and no class occurs twice in it.
     pub(crate) has_doubtful_classes: bool,
     /// How the table writes its rows. It is set only by `load_for_space`.
@@ -62,11 +64,16 @@ impl Origin {
             left_out: self.left_out.clone(),
             unreadable: self.unreadable.clone(),
             picks: self.picks.clone(),
+            failed: (0..examples.len()).filter(|&new| self.has_failed(examples[new])).collect(),
             form: self.form.clone(),
             written: self.written.clone(),
             positions: Some(examples.iter().map(|&i| self.position(i)).collect()),
             ..*self
         }
+    }
+
+    pub(crate) fn has_failed(&self, i: usize) -> bool {
+        self.failed.binary_search(&i).is_ok()
     }
 
     pub(in crate::data) fn position(&self, i: usize) -> usize {

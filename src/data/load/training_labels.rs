@@ -15,6 +15,7 @@ use crate::settings::{CLASSES, TASK_REGRESSION};
 /// `needs_task`, labels that are whole numbers are refused unless the options name the task.
 pub fn task_of(source: &Source, raw: &mut RawLabels, options: &ReadOptions, needs_task: bool) -> Result<Option<Task>> {
     let wanted = options.wanted_task();
+    raw.find_failures(wanted);
     if !options.labels_as_written {
         raw.remove_marks(wanted, options.model_of_labels());
     }
@@ -68,6 +69,7 @@ impl Origin {
         self.has_doubtful_classes = is_inferred && all_differ && raw.has_target_column;
         self.suggested = raw.are_suggested;
         self.picks = raw.picks.clone().into();
+        self.failed = raw.failed();
         self.written = raw.written.clone();
     }
 }

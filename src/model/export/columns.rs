@@ -1,9 +1,9 @@
 //! The inputs of an ONNX file, which are a table's raw columns.
 
-use crate::data::{Column, ColumnKind, list, name_patterns};
+use crate::data::{Column, ColumnKind, name_patterns};
 use crate::model::saved::Model;
 use crate::onnx::{Attribute, Element, Graph, Value};
-use crate::settings::IGNORE;
+
 use crate::{Error, Result};
 
 /// Declares an input for each column. Gives their cells as [`Rows`](crate::data::Rows) would hold them.

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::columns::cells;
-use crate::data::{Input, SplitKind};
+use crate::data::{Input, SplitKind, list};
 use crate::model::blend::Blend;
 use crate::model::familiar::{Familiar, KnownColumns, STAND_INS};
 use crate::model::novelty::{KnownGroups, KnownPeriod, MOST_TESTED_GAPS, Novelty};
@@ -12,6 +12,7 @@ use crate::model::predictor::Predictor;
 use crate::model::saved::Model;
 use crate::notices::{command, warning};
 use crate::onnx::{Element, Graph, Value};
+use crate::settings::IGNORE;
 use crate::{Error, Result};
 
 /// An ONNX file that is being made, with the outputs of one or more targets.
@@ -77,6 +78,10 @@ impl<'a> Export<'a> {
 fn require_exportable(model: &Model) -> Result<()> {
     if matches!(model.schema.input, Input::Table(_)) {
         return Ok(());
+    }
+    if let texts @ [_, ..] = model.schema.input.text_columns() {
+        let problem = format!("this model reads the free text in {}, which cannot be exported", list(texts));
+        return Err(Error::input(format!("{problem}; leave that out with {IGNORE}, and train again")));
     }
     let kind = model.schema.input.blanks(0).field().kind();
     let problem =

@@ -98,14 +98,15 @@ pub fn suggest(gpu: &Gpu, data: &Dataset, request: Request, observer: &mut Obser
 /// The examples that have been labeled, and those that may be suggested, each in a random order.
 pub fn labeled_and_candidates(data: &Dataset, request: Request) -> Result<(Vec<usize>, Vec<usize>)> {
     let examples = &data.examples;
-    let mut labeled = data.labeled();
+    let mut labeled = data.answered();
     let mut seen: HashSet<_> = labeled.iter().map(|&i| examples.fingerprint(i)).collect();
     // The model knows which examples it has learned, so their labels need not be given again.
     let is_learned = |&i: &usize| {
         let fingerprint = examples.fingerprint(i);
         request.model.is_some_and(|model| model.has_learned(fingerprint)) && !seen.contains(&fingerprint)
     };
-    let (learned, mut candidates): (Vec<_>, Vec<_>) = data.unlabeled().into_iter().partition(is_learned);
+    let unanswered = data.unlabeled().into_iter().filter(|&i| !data.origin.has_failed(i));
+    let (learned, mut candidates): (Vec<_>, Vec<_>) = unanswered.partition(is_learned);
     labeled.extend(learned);
 
     let unnameable = data.origin.unnameable();

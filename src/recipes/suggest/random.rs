@@ -27,7 +27,9 @@ pub fn draw_at_random(targets: &[&Dataset], count: usize, seed: u64) -> Result<V
     let (Some(data), 1..) = (targets.first(), count) else {
         return Err(Error::input(format!("{COUNT} must be 1 or more")));
     };
-    let is_open = |example: usize| targets.iter().any(|target| target.label(example).is_none());
+    let is_open = |example: usize| {
+        targets.iter().any(|target| target.label(example).is_none() && !target.origin.has_failed(example))
+    };
     let mut drawn = Vec::new();
     let mut open = 0;
     for example in random_order(data, seed) {

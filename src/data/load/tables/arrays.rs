@@ -65,8 +65,14 @@ pub fn load_array(source: &Source, mut file: ArrayFile, options: &ReadOptions) -
     }
     let left_out = left_out.report(source, !columns.is_empty())?;
     let picks = raw.picks.clone().into();
-    let origin =
-        Origin { left_out, picks, suggested: raw.are_suggested, written: raw.written.clone(), ..Origin::default() };
+    let origin = Origin {
+        left_out,
+        picks,
+        failed: raw.failed(),
+        suggested: raw.are_suggested,
+        written: raw.written.clone(),
+        ..Origin::default()
+    };
     let style = style_with_labels(&raw, options);
     let schema = Schema { array_width: Some(width), style, ..Schema::new(Input::Table(columns), classes) };
     let groups = raw.numbered_groups();
