@@ -52,6 +52,7 @@ def names(bench: Bench) -> None:
     import numpy as np
     import pandas as pd
     from sklearn.linear_model import LogisticRegression
+
     from suite import split
 
     table = pd.read_csv(bench.folder / "banking.csv.gz")

@@ -89,7 +89,7 @@ class Classifier(ClassifierMixin, AnsweringEstimator):
             if threshold is not None:
                 truths = self._tags_of_labels(index, X, y)
                 guesses = [set(np.array(classes.names)[row >= threshold]) for row in probabilities[known]]
-                scores.append(micro_f1([truths[at] for at in np.flatnonzero(known)], guesses, weights))
+                scores.append(micro_f1([truths[at] for at in np.flatnonzero(known).tolist()], guesses, weights))
                 continue
             are_right = np.array([classes.index(name) for name in names]) == probabilities.argmax(axis=1)
             scores.append(np.average(are_right[known], weights=weights))
@@ -135,7 +135,9 @@ class Classifier(ClassifierMixin, AnsweringEstimator):
             raise ValueError("classes is a list of names, or a dict of their descriptions")  # noqa: TRY004
         described = self.classes if isinstance(self.classes, Mapping) else dict.fromkeys(self.classes, "")
         names = [name_of(name, "classes") for name in described]
-        return Source.table("classes", [("class", ("text", names)), ("description", ("text", list(described.values())))])
+        return Source.table(
+            "classes", [("class", ("text", names)), ("description", ("text", list(described.values())))]
+        )
 
     def _options(self) -> dict[str, Any]:
         shares = self.class_shares

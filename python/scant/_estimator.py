@@ -271,7 +271,9 @@ class Estimator(BaseEstimator):
         ((kind, details),) = schema["input"].items()
         text = (details["column"] or "text") if kind == "text" else None
         has_own_names, reads_arrays = hasattr(self, "feature_names_in_"), "array_width" in schema
-        expected = Expected(type(self).__name__, "table" if kind == "mixed" else kind, self._names, has_own_names, reads_arrays, text)
+        expected = Expected(
+            type(self).__name__, "table" if kind == "mixed" else kind, self._names, has_own_names, reads_arrays, text
+        )
         examples = examples_of(X, None, expected)
         if not examples.count:
             raise ValueError("X has 0 examples; give at least one")
