@@ -70,8 +70,8 @@ def test_texts_are_learned_beside_columns(tagged, tmp_path):
 
 
 def test_descriptions_take_the_place_of_labels():
-    moods = ["bad", "fair", "good"]
-    texts = [f"{moods[i % 3]} {moods[i % 3]} {moods[i % 3]} {['it', 'is', 'the', 'my'][i % 4]}" for i in range(48)]
+    moods = ["my card is bad", "it is fair", "the good"]
+    texts = [f"{moods[i % 3]} {'abcd'[i % 4]}" for i in range(48)]
     model = scant.Classifier(classes=dict(enumerate(moods)), pretrained=ROOT / "kernels-tests/golden/tiny_bert")
     with pytest.warns(scant.ScantWarning, match="no score"):
         model.fit(texts, None)

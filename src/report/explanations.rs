@@ -10,6 +10,8 @@ use crate::data::Examples;
 /// The columns that come in pairs, once for each rank.
 const OF_REASON: [&str; 2] = ["reason", "effect"];
 const OF_SIMILAR: [&str; 2] = ["similar", "similar_label"];
+/// Of an example's tags, only the likeliest is explained, and this column names it.
+const EXPLAINED_TAG: &str = "explained_tag";
 /// The keys that only JSON has, as a list does not fit a cell.
 const OF_JSON: [&str; 2] = ["base", "reasons"];
 
@@ -20,6 +22,7 @@ pub(super) fn is_explanation_column(name: &str) -> bool {
     };
     let without_rank = name.rsplit_once('_').filter(|(_, rank)| rank.parse::<u32>().is_ok());
     is_among(name, &OF_JSON)
+        || is_among(name, &[EXPLAINED_TAG])
         || without_rank.is_some_and(|(name, _)| is_among(name, [OF_REASON, OF_SIMILAR].as_flattened()))
 }
 
@@ -44,12 +47,21 @@ impl ExplanationColumns<'_> {
         self.is_json && self.explainer.gives_reasons()
     }
 
+    fn names_tag(&self) -> bool {
+        self.explainer.explains_tags() && self.explainer.gives_reasons()
+    }
+
     pub fn header(&self) -> Vec<String> {
         let pairs = |(names, count): ([&'static str; 2], usize)| {
             (1..=count).flat_map(move |rank| names.map(|it| format!("{it}_{rank}")))
         };
         let ranked = [OF_REASON, OF_SIMILAR].into_iter().zip(self.ranks()).flat_map(pairs);
-        let names = ranked.chain(OF_JSON.map(String::from).into_iter().filter(|_| self.has_all_reasons()));
+        let names = self
+            .names_tag()
+            .then(|| EXPLAINED_TAG.into())
+            .into_iter()
+            .chain(ranked)
+            .chain(OF_JSON.map(String::from).into_iter().filter(|_| self.has_all_reasons()));
         names.map(|name| format!("{}{name}", self.prefix)).collect()
     }
 
@@ -61,12 +73,19 @@ impl ExplanationColumns<'_> {
             cells.resize(2 * count, Value::Null);
             cells
         };
-        let cells = |Explanation { base, reasons, similar, .. }| {
+        let names_tag = self.names_tag();
+        let cells = |Explanation { class, base, reasons, similar, .. }| {
             let leading =
                 reasons.iter().take(reason_count).flat_map(|it| [json!(it.reason), json!(shortened(it.effect))]);
             let similar = similar.iter().flat_map(|it| [json!(it.id), json!(it.label)]);
             let all = if has_all_reasons { vec![json!(base), json!(reasons)] } else { Vec::new() };
-            [padded(leading.collect(), reason_count), padded(similar.collect(), similar_count), all].concat()
+            [
+                Vec::from_iter(names_tag.then(|| json!(class))),
+                padded(leading.collect(), reason_count),
+                padded(similar.collect(), similar_count),
+                all,
+            ]
+            .concat()
         };
         Ok(self.explainer.explain(examples)?.into_iter().map(cells).collect())
     }

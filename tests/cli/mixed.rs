@@ -15,7 +15,12 @@ fn ticket(row: usize, is_labeled: bool) -> String {
         ["today", "again", "at home", "in the office", "for my team", "since the update"]
             [(6.0 * draw(row, column)) as usize]
     };
-    let subject = format!("{} question {} {}", if is_urgent { "An urgent" } else { "A small" }, filler(2), filler(3));
+    let subject = format!(
+        "{} question {} {} from desk {row}",
+        if is_urgent { "An urgent" } else { "A small" },
+        filler(2),
+        filler(3)
+    );
     let body = format!(
         "It is {} {} and {} on try {row}",
         if is_broken { "bad and broken" } else { "good and working" },
@@ -53,7 +58,7 @@ fn a_number_is_learned_from_two_texts_and_a_column_together() {
     let served = Server::start(&desk, "serve run").post("/predict", &json!({ "rows": [row] })).ok();
     assert!((number(&served["predictions"][0]["prediction"]) - 10.0).abs() < 1.5, "{served}");
     desk.run("report run");
-    let explained = desk.run("predict run test.csv --explain").0;
+    let explained = desk.run("predict run test.csv --explain 5").0;
     assert!(["days", "subject: ", "body: "].iter().all(|part| explained.contains(part)), "{explained}");
     desk.assert_fails("export run -o run.onnx", 2, &["subject", "--ignore"]);
     assert!(desk.text("run/report.html").contains("subject"));

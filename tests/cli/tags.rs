@@ -62,15 +62,12 @@ fn tags_are_learned_scored_predicted_served_and_reported() {
     desk.run("report run --test test.csv");
     assert!(["micro F1", "delivery"].iter().all(|words| desk.text("run/report.html").contains(words)));
     desk.run(&format!("check tickets.csv {TRAIN}"));
-    let explained = desk.run("predict run test.csv --explain").0;
-    assert!(
-        explained
-            .lines()
-            .filter(|row| row.contains(",delivery,"))
-            .all(|row| TOPICS[1].1.iter().any(|it| row.contains(it))),
-        "{explained}"
-    );
-    let billing = &desk.json("estimate run")["rows"][0];
+    let explained = desk.json("predict run test.csv --explain 1");
+    let deliveries = Vec::from_iter(explained.as_array().unwrap().iter().filter(|row| row["prediction"] == "delivery"));
+    let has_reason =
+        |row: &&Value| row["explained_tag"] == "delivery" && TOPICS[1].1.iter().any(|word| row["reason_1"] == *word);
+    assert!(!deliveries.is_empty() && deliveries.iter().all(has_reason), "{explained}");
+    let billing = &desk.json("estimate run")[0];
     let share = (0..120).filter(|&row| tags(row).contains(&"billing")).count() as f64 / 120.0;
     assert!(billing["quantity"] == "billing" && (number(&billing["estimate"]) - share).abs() < 0.03, "{billing}");
     let picks = desk.json("suggest tickets.csv --model run -n 5");
@@ -107,7 +104,8 @@ fn a_tag_with_one_label_is_kept_and_one_never_seen_counts_as_missed() {
     let desk = tickets(|tags| tags.join("|"));
     desk.write("tickets.csv", desk.text("tickets.csv") + "Please see the invoice matter at once,billing|urgent\n");
     desk.run(&format!("train tickets.csv {TRAIN} -o run"));
-    assert!(predicted(&desk, "test.csv").iter().all(|row| number(&row["p_urgent"]) < 0.3));
+    let chances = desk.predicted("run test.csv --probabilities", "p_urgent");
+    assert!(chances.iter().sum::<f64>() < 0.05 * chances.len() as f64, "{chances:?}");
     desk.write("new.csv", "text,topics\nPlease see the refund matter in case 1,billing|legal\n");
     let (scores, notes) = desk.run("eval run new.csv --json");
     let f1 = number(&serde_json::from_str::<Value>(&scores).unwrap()["micro_f1"]);
@@ -123,7 +121,8 @@ fn the_audit_finds_a_missing_tag() {
         "tickets.csv",
         desk.text("tickets.csv") + "Please see the invoice and parcel matter in case 999,billing\n",
     );
-    let suspects = desk.json(&format!("audit tickets.csv {TRAIN}"));
+    desk.run(&format!("train tickets.csv {TRAIN} -o run"));
+    let suspects = desk.json("audit run");
     assert_eq!(suspects[0]["suggested"], "billing|delivery", "{suspects}");
 }
 

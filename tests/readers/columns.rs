@@ -23,7 +23,7 @@ fn useless_columns_are_left_out_with_a_note() {
         ("", |i| i.to_string()),
         ("n", |i| (i + 1).to_string()),
         ("GameID", |i| (i * 37 % 101).to_string()),
-        ("remark", |i| format!("seen on round {}", i % 30)),
+        ("remark", |i| format!("seen{}@example.org", i % 30)),
         ("fixed", |_| "14.62".into()),
         ("blank", |_| String::new()),
         ("late", |i| i.max(20).to_string()),
@@ -33,8 +33,12 @@ fn useless_columns_are_left_out_with_a_note() {
     let (data, log) = logged(|| table(build(recipes)).unwrap());
     assert_eq!(names(&data), ["x"]);
     assert_eq!(column(&data, "x")[..4], some([0.0, 1.0, 2.0, 0.0]));
-    for note in ["\"n\": row numbers", "\"GameID\": identifiers", "\"remark\": free text", "\"late\", \"later\": const"]
-    {
+    for note in [
+        "\"n\": row numbers",
+        "\"GameID\": identifiers",
+        "\"remark\": identifiers or codes",
+        "\"late\", \"later\": const",
+    ] {
         assert!(log.contains(note), "{log}");
     }
     assert_refused(table(build(&recipes[3..5])), &["no column is left", "\"remark\"", "\"fixed\""]);

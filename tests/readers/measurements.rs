@@ -160,9 +160,11 @@ fn numbers_can_be_names_and_then_keep_their_zeros() {
 #[test]
 fn lists_of_classes_are_named() {
     let with = |other: &str| edited(|i, cells| cells[2] = ["card", "fee", other][i % 3].into());
-    for list in ["\"card,fee\"", "Fee; loan", "card|fee", "card + fee", "\"['x', 'y']\""] {
+    for list in ["\"card,fee\"", "Fee; loan", "card|fee", "card + fee"] {
         assert_warns(with(list), &["several classes"]);
     }
+    let lists = load(&file(with("\"['x', 'y']\"")), &target("y")).unwrap();
+    assert_eq!(lists.schema.classes.unwrap(), ["card", "fee", "x", "y"]);
     for name in ["\"Portland, OR\"", "card lost", "Sci/Tech"] {
         assert_eq!(warnings(with(name), &target("y")), [""; 0]);
     }

@@ -26,11 +26,11 @@ fn contents(data: Result<Dataset>) -> Result<String, String> {
 }
 
 const PLOTS: &str = "row,name,farm,rain,soil,sown,wet,unit,notes,skip,y
-1,a,north,1.234,clay,2024-01-31,yes,7,first one,3,2
-2,b,North,,sand,2024-02-01,no,7,second one,1,3.5
-3,c,south,-2.5,Clay,,yes,7,third one,4,
-4,d,south,4,,2024-03-05,no,7,fourth one,1,6
-5,e,east,0.001,clay,2024-03-06,yes,7,fifth one,5,1
+1,a,north,1.234,clay,2024-01-31,yes,7,first,3,2
+2,b,North,,sand,2024-02-01,no,7,second,1,3.5
+3,c,south,-2.5,Clay,,yes,7,third,4,
+4,d,south,4,,2024-03-05,no,7,fourth,1,6
+5,e,east,0.001,clay,2024-03-06,yes,7,fifth,5,1
 ";
 
 fn plots() -> Source {
@@ -43,7 +43,7 @@ fn plots() -> Source {
         ("sown", Cells::text(["2024-01-31", "2024-02-01", "", "2024-03-05", "2024-03-06"])),
         ("wet", Cells::text(["yes", "no", "yes", "no", "yes"])),
         ("unit", Cells::numbers([7.0; 5])),
-        ("notes", Cells::text(["first one", "second one", "third one", "fourth one", "fifth one"])),
+        ("notes", Cells::text(["first", "second", "third", "fourth", "fifth"])),
         ("skip", Cells::numbers([3.0, 1.0, 4.0, 1.0, 5.0])),
         ("y", Cells::numbers([Some(2.0), Some(3.5), None, Some(6.0), Some(1.0)])),
     ])

@@ -90,7 +90,7 @@ fn mistakes_are_named() {
     assert_refused(reviews("text,label\nGood, really,pos\nBad,neg\n"), &["line 2", "quotes"]);
     assert_refused(reviews("text,label\na,1\nb,2\nc,5\n"), &["`task`"]);
     assert_refused(load(&file(REVIEWS), &ReadOptions { text: Some("label".into()), ..by_column() }), &["one role"]);
-    assert_refused(load(&file(REVIEWS), &target("label")), &["pass `text`"]);
+    assert_refused(load(&file("text,label\nGood,pos\nBad,neg\nDull,neg\n"), &target("label")), &["pass `text`"]);
     assert_refused(imdb().load(&ReadOptions { target: None, ..by_column() }), &["`text` is for tables"]);
     assert_refused(read("body\nGood\n", &reviews(REVIEWS).unwrap().schema, false), &["`text`", "body"]);
 }

@@ -75,6 +75,10 @@ impl<'a> Explainer<'a> {
         self.model.schema().input.blanks(1).divisible().divide(self.model, 0).is_some()
     }
 
+    pub(crate) fn explains_tags(&self) -> bool {
+        self.model.tag_threshold().is_some()
+    }
+
     pub(crate) fn gives_similar(&self) -> bool {
         self.known.is_some()
     }

@@ -26,6 +26,7 @@ mod style;
 mod tables;
 mod tags;
 pub(crate) mod target;
+mod text_fields;
 mod texts;
 mod word_rules;
 

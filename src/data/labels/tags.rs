@@ -7,7 +7,7 @@ use super::target::{LabelOptions, ReadLabels, ReadsLabels};
 use crate::Result;
 use crate::data::dataset::{Censored, Labels, Schema, Tags, UNKNOWN_CLASS};
 use crate::data::io::{Source, limits};
-use crate::data::strings::{Cell, NO_TAGS, NameIndex, Spellings, bracketed, list, split_tags};
+use crate::data::strings::{NO_TAGS, NameIndex, Spellings, list, split_tags};
 use crate::notices::{note, warning};
 
 impl ReadsLabels for Tags {
@@ -55,17 +55,4 @@ fn to_indices(sets: &[Option<Vec<String>>], known: &NameIndex) -> Labels {
         Vec::from_iter(found.into_iter().map(|index| index.map_or(UNKNOWN_CLASS, |index| index as u32)))
     };
     Labels::Tags(sets.iter().map(|set| set.as_ref().map(indices)).collect())
-}
-
-/// Whether the labels say by themselves that they are tags: some are lists in square brackets, as JSON, Parquet and
-/// Python have them. Classes like `[0, 10]` and `[A]` are not meant.
-pub fn are_lists(raw: &RawLabels) -> bool {
-    let is_list = |text: &str| {
-        let items = bracketed(text).filter(|_| text.starts_with('['));
-        items.is_some_and(|items| {
-            let are_numbers = items.iter().all(|item| Cell::is_number(item));
-            if are_numbers { items.len() != 2 } else { text.contains(['"', '\'']) }
-        })
-    };
-    raw.labels.iter().flatten().any(|label| is_list(&label.text))
 }

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use super::RawLabels;
 use super::raw::{Meaning, RawLabel};
-pub(in crate::data) use super::tags::are_lists;
+
 use crate::data::columns::Levels;
 use crate::data::dataset::{Censored, Labels, Schema, Task, target_of};
 use crate::data::io::Source;
-use crate::data::strings::{NameIndex, Notation, Spellings, quote};
+use crate::data::strings::{Cell, NameIndex, Notation, Spellings, bracketed, quote};
 use crate::notices::warning;
 use crate::settings::{LABELS, TASK_CLASSIFICATION, TASK_REGRESSION};
 use crate::{Error, Result};
@@ -124,4 +124,17 @@ pub fn for_model(mut raw: RawLabels, schema: &Schema) -> Result<(Labels, Censore
 
 pub(super) fn not_a_number(raw: &RawLabels, word: &RawLabel, remedy: &str) -> Error {
     Error::input(format!("{}: the label {} is not a number; {remedy}", raw.place(word), quote(&word.text)))
+}
+
+/// Whether the labels say by themselves that they are tags: some are lists in square brackets, as JSON, Parquet and
+/// Python have them. Classes like `[0, 10]` and `[A]` are not meant.
+pub fn are_lists(raw: &RawLabels) -> bool {
+    let is_list = |text: &str| {
+        let items = bracketed(text).filter(|_| text.starts_with('['));
+        items.is_some_and(|items| {
+            let are_numbers = items.iter().all(|item| Cell::is_number(item));
+            if are_numbers { items.len() != 2 } else { text.contains(['"', '\'']) }
+        })
+    };
+    raw.labels.iter().flatten().any(|label| is_list(&label.text))
 }

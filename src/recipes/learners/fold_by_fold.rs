@@ -55,9 +55,7 @@ pub(super) fn fold_by_fold(
     let (name, feature_prefix) = match entries {
         Entries::WithFeatures(name) => (name, format!("{name}/")),
         // Beside texts, a table's other columns have a learner that is called "spreading".
-        Entries::OnTrunk if data.table().is_some() && !data.examples.text_columns().is_empty() => {
-            ("spreading on texts", String::new())
-        }
+        Entries::OnTrunk if !data.schema.input.text_columns().is_empty() => ("spreading on texts", String::new()),
         Entries::OnTrunk => ("spreading", String::new()),
     };
     options.checkpoints.remember(name, || {

@@ -105,8 +105,8 @@ fn held_out_predictions_follow_the_training_labels_and_never_their_own() {
             };
             assert!(distance(&own_changed[index]) < 1e-5, "{name} sees the labels that it is scored on: {case}");
             assert!(distance(&others_changed[index]) > 1e-4, "{name} ignores its training labels: {case}");
-            // A learner that goes through another target adds two members up, where all others average theirs.
-            let total = if name.starts_with("through") { 2.0 } else { 1.0 };
+            // A learner that goes through another target, or reads two parts, adds two members up. All others average theirs.
+            let total = if name.starts_with("through") || name.ends_with("terms and features") { 2.0 } else { 1.0 };
             assert!((members.iter().map(|member| member.weight).sum::<f64>() - total).abs() < 1e-12, "{name}: {case}");
             for label in 0..LABELS {
                 let is_predicted = held_out.of(label).iter().all(|value| value.is_finite() && *value != 0.0);

@@ -73,10 +73,11 @@ impl StoredFeatures {
         })
     }
 
-    /// Words of 32 bits: the number of examples, of features and of neighbours; then the examples, the neighbours, the
-    /// features and those of any names.
+    /// Words of 32 bits: the number of examples, of features, of neighbours and of names; then the examples, the
+    /// neighbours, the features and the names' features.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let sizes = [self.examples.len(), self.values.nrows(), self.neighbours.first().map_or(0, Vec::len)];
+        let sizes =
+            [self.examples.len(), self.values.nrows(), self.neighbours.first().map_or(0, Vec::len), self.names.ncols()];
         let indices = sizes.iter().chain(&self.examples).chain(self.neighbours.iter().flatten());
         let indices = Vec::from_iter(indices.map(|&index| index as u32));
         let [values, names] = [&self.values, &self.names].map(|matrix| bytemuck::cast_slice(matrix.as_slice()));
@@ -87,16 +88,16 @@ impl StoredFeatures {
     pub fn from_bytes(bytes: &[u8], total: usize) -> Option<Self> {
         let words =
             |bytes: &[u8]| Vec::from_iter(bytes.as_chunks().0.iter().map(|&it| u32::from_ne_bytes(it) as usize));
-        let (sizes, rest) = bytes.split_at_checked(12)?;
-        let [count, width, links] = words(sizes).try_into().ok()?;
+        let (sizes, rest) = bytes.split_at_checked(16)?;
+        let [count, width, links, named] = words(sizes).try_into().ok()?;
         let (examples, rest) = rest.split_at_checked(4 * count)?;
         let (neighbours, values) = rest.split_at_checked(count.checked_mul(4 * links)?)?;
         let (values, names) = values.split_at_checked(count.checked_mul(4 * width)?)?;
         let examples = words(examples);
         let neighbours = words(neighbours);
         let are_known = examples.iter().all(|&i| i < total) && neighbours.iter().all(|&column| column < count);
-        let named = names.len().checked_div(4 * width).unwrap_or(0);
-        (are_known && names.len() == 4 * width * named).then(|| Self {
+
+        (are_known && Some(names.len()) == named.checked_mul(4 * width)).then(|| Self {
             names: Matrix::from_vec(width, named, bytemuck::pod_collect_to_vec(names)),
             examples,
             values: Matrix::from_vec(width, count, bytemuck::pod_collect_to_vec(values)),

@@ -9,7 +9,7 @@ mod standing;
 mod subject;
 
 pub use features::{LiveFeatures, StoredFeatures};
-pub use model::{Label, LiveModel};
+pub use model::LiveModel;
 pub use picks::picks;
 pub use standing::Standing;
-pub use subject::Subject;
+pub use subject::{Label, Subject};

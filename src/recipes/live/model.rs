@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use nalgebra::DMatrix;
 
-use super::{LiveFeatures, Subject};
+use super::{Label, LiveFeatures, Subject};
 use crate::algorithms::quick_gp::{Hyperparameters, QuickGp};
 use crate::data::mean_and_std;
 use crate::metrics::{
@@ -32,16 +32,6 @@ const CHOOSING_LABELS: [usize; 2] = [15, 200];
 const POINTS_AT_ONCE: usize = 1024;
 /// In standard deviations.
 const MEDIAN_NORMAL_ERROR: f64 = 0.6745;
-
-#[derive(Clone, Copy)]
-pub struct Label {
-    pub example: usize,
-    /// A number, or the index of a class or of a set of tags.
-    pub value: f64,
-    pub group: Option<u32>,
-    /// Whether its example was picked without regard to the model, so that a score on it tells of new examples.
-    pub is_fair: bool,
-}
 
 /// Labels in a random order, except that each block of labels that are held out together is contiguous.
 pub(super) struct Sample {

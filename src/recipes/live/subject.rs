@@ -2,12 +2,22 @@
 
 use nalgebra::DMatrix;
 
-use super::{Label, LiveFeatures};
+use super::LiveFeatures;
 use crate::algorithms::prototypes::trust_in_names;
 use crate::algorithms::soft_labels::softmax;
 
 /// Turns the likeness of an example to the names of the classes into their shares.
 const NAME_TEMPERATURE: f32 = 0.08;
+
+#[derive(Clone, Copy)]
+pub struct Label {
+    pub example: usize,
+    /// A number, or the index of a class or of a set of tags.
+    pub value: f64,
+    pub group: Option<u32>,
+    /// Whether its example was picked without regard to the model, so that a score on it tells of new examples.
+    pub is_fair: bool,
+}
 
 #[derive(Default)]
 pub struct Subject {

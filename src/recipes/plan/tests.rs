@@ -65,7 +65,7 @@ fn each_choice_gets_its_featurizer_learners_and_folds() {
         images numbers 30 --method dkl                    | dkl: no features -> dkl on Folds(5)
         images numbers 30 --method dkl --pretrained       | dkl: PretrainedFeatures -> dkl on Folds(5)
         texts classes 30                                  | auto: no features -> self-training + logistic on terms on Folds(5)
-        texts classes 30 --bert                           | auto: PretrainedFeatures -> spreading + logistic + self-training + logistic on terms on Folds(5)
+        texts classes 30 --bert                           | auto: PretrainedFeatures -> spreading + prototypes + self-training + logistic on terms + logistic on features + logistic on terms and features on Folds(5)
         texts classes 30 --bert --method supervised       | supervised: PretrainedFeatures -> supervised on Folds(5)
         texts numbers 30 --bert                           | auto: PretrainedFeatures -> rough gp + smooth gp + log smooth gp + ssdkl on Folds(5)
         texts classes 30 --encoder small                  | auto: Topics -> self-training + cpc on Folds(5)

@@ -46,9 +46,14 @@ impl TextInputs {
         };
         let mut all = Vec::from_iter(of_fields("terms", Part::Terms));
         all.extend(of_fields("features", Part::Features).filter(|_| self.is_pretrained));
-        let mut together = Vec::from_iter(self.fields.first().map(|&(field, _)| Part::Terms(field)));
-        together.extend(self.is_pretrained.then_some(Part::Features(TextField::Joined)));
+        // A word may mean one thing in a title and another in a body, so a combination keeps the columns apart.
+        let apart = if self.fields.len() > 2 { &self.fields[1..] } else { &self.fields[..self.fields.len().min(1)] };
+        let mut together = Vec::from_iter(apart.iter().map(|&(field, _)| Part::Terms(field)));
         if together.len() > 1 {
+            all.push(("terms of each text".into(), together.clone()));
+        }
+        together.extend(self.is_pretrained.then_some(Part::Features(TextField::Joined)));
+        if self.is_pretrained && together.len() > 1 {
             all.push(("terms and features".into(), together.clone()));
         }
         if let Some(cells) = self.cells.clone().filter(|_| !together.is_empty()) {
@@ -75,20 +80,23 @@ pub(super) fn has_telling_names(data: &Dataset) -> bool {
 
 pub(super) fn add_classifiers(planner: &mut Planner, texts: &TextInputs) {
     let classes = planner.data.schema.outputs();
+    if let crate::recipes::validate::Blend::ByBrierScore(priors) = &mut planner.plan.blend {
+        priors.iter_mut().for_each(|it| *it *= knob("K_T"));
+    }
     let has_names = texts.is_pretrained && has_telling_names(planner.data);
     if texts.is_pretrained {
         let prior = if has_names && planner.labels < FEW_LABELS_PER_CLASS * classes { PRIOR_OF_NAMES } else { 1.0 };
         let name = if texts.cells.is_some() { "spreading on texts" } else { "spreading" };
-        planner.add_candidate(Spreading::ON_EMBEDDINGS.on_trunk().named(name), 1.0);
-        planner.add_candidate(WithNames::Prototypes, prior);
+        planner.add_candidate(Spreading::ON_EMBEDDINGS.on_trunk().named(name), knob("K_P"));
+        planner.add_candidate(WithNames::Prototypes, prior * knob("K_P"));
         if has_names {
-            planner.add_candidate(WithNames::Logistic, prior.sqrt());
+            planner.add_candidate(WithNames::Logistic, prior.sqrt() * knob("K_E"));
         }
     }
     let of_terms = if texts.is_pretrained { BESIDE_PRETRAINED } else { 1.0 };
     if share_a_word(planner.data, TextField::Joined) {
         let topics = Topics { outputs: classes, key: planner.flags.key.named("topics") };
-        planner.add_candidate(Beside::new(topics, MOST_SELF_TAUGHT, SelfTraining), of_terms);
+        planner.add_candidate(Beside::new(topics, MOST_SELF_TAUGHT, SelfTraining), of_terms * knob("K_S"));
     } else if texts.cells.is_none() {
         planner.say(
             Notice::warning("short_texts", "no word occurs in two texts, so there is no self-training")
@@ -96,6 +104,14 @@ pub(super) fn add_classifiers(planner: &mut Planner, texts: &TextInputs) {
         );
     }
     for (name, parts) in texts.parts() {
+        let kk = match parts[..] {
+            [Part::Terms(TextField::Column(_)) | Part::Features(TextField::Column(_))] => knob("K_F"),
+            [Part::Features(_)] => knob("K_E"),
+            [_] => knob("K_J"),
+            [.., Part::Terms(_)] => of_terms * knob("K_C"),
+            [.., Part::Cells(_)] => knob("K_X"),
+            _ => knob("K_C"),
+        };
         let prior = match parts[..] {
             // With the names, it is there already.
             [Part::Features(TextField::Joined)] if has_names => continue,
@@ -103,6 +119,10 @@ pub(super) fn add_classifiers(planner: &mut Planner, texts: &TextInputs) {
             [Part::Features(_)] => 0.15,
             _ => 1.0,
         };
-        planner.add_candidate(OnLabels::logistic(format!("logistic on {name}"), parts), prior);
+        planner.add_candidate(OnLabels::logistic(format!("logistic on {name}"), parts), prior * kk);
     }
+}
+
+fn knob(name: &str) -> f64 {
+    std::env::var(name).map_or(1.0, |it| it.parse().unwrap())
 }
