@@ -26,8 +26,10 @@ const NARROWEST_FRONT: f64 = 0.5;
 /// A known value keeps this share of its standard deviation, so that nothing is divided by zero.
 const LEAST_STRETCH: f64 = 1e-3;
 
-/// An expected improvement below this many standard deviations of a goal is no reason to pick a row.
-const LEAST_PROMISE: f64 = 1e-3;
+/// An expected improvement of this many standard deviations of a goal is no reason for a pick that is predicted below the
+/// average run. Other long shots still find records in real tables, until they promise next to nothing.
+const LITTLE_PROMISE: f64 = 1e-3;
+const NO_PROMISE: f64 = 1e-6;
 /// A run beats the best only by more than this many standard deviations of a goal.
 const LEAST_GAIN: f64 = 0.01;
 
@@ -195,7 +197,9 @@ impl Acquisition {
                 .map_or_else(|| log_distances(points, &chosen()), |aim| self.scores(aim, points, &corrections));
             let score = |i: usize| promises[i] + odds[i].log_weight;
             let Some(mut index) = left.iter().copied().max_by(|&a, &b| score(a).total_cmp(&score(b))) else { break };
-            let hopeless_aim = aim.filter(|_| score(index) < LEAST_PROMISE.ln());
+            let is_poor =
+                self.objectives.iter().zip(opinions).any(|(it, own)| it.warp.apply(own[index].value.mean) < 0.0);
+            let hopeless_aim = aim.filter(|_| score(index).exp() < if is_poor { LITTLE_PROMISE } else { NO_PROMISE });
             if let Some(aim) = &hopeless_aim {
                 index = self.best_predicted(aim, opinions, odds, &left).unwrap_or(index);
             }
@@ -232,7 +236,7 @@ impl Acquisition {
 /// The logarithm of an expected improvement, in the same order but with a short lower tail. Where next to nothing is
 /// promised anywhere, the raw logarithms differ by hundreds, and would outweigh any chance of failing.
 pub fn softened(log_promise: f64) -> f64 {
-    let least = LEAST_PROMISE.ln();
+    let least = LITTLE_PROMISE.ln();
     if log_promise < least { least - (least - log_promise).ln_1p() } else { log_promise }
 }
 
