@@ -64,6 +64,7 @@ pub(crate) use dataset::{
     Classes, Mixed, Numbers, Tags, TextField, Texts, each_field, mean_and_spread, mean_and_std, target_of,
 };
 pub(crate) use formats::{TableOutline, json_fields, resampled, without_python_words};
+pub(crate) use labels::failures::says_failed;
 pub(crate) use labels::{EXACT_ID, FINGERPRINT, Mention, PageFile, PageRow, Placement, exact_prefix};
 pub(crate) use load::{Listing, Payload, SLOW_CHUNK_LEN, files_of, for_each_target, load_listing};
 pub(crate) use load::{holds_image_files, holds_images, holds_sounds, image_schema};

@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::classes::{Classes, Seat};
-use crate::data::{Dataset, PageFile, Task, bracketed, join_tags, quote, split_tags, typed_number, unambiguous};
+use crate::data::{
+    Dataset, PageFile, Task, bracketed, join_tags, quote, says_failed, split_tags, typed_number, unambiguous,
+};
 use crate::settings::OUTPUT;
 use crate::{Error, Result};
 
@@ -241,6 +243,7 @@ impl Ledger {
                 Ok(label_of_tags(tags))
             }
             Some(false) => self.classes.position(&label).map(|_| label),
+            Some(true) if says_failed(&label) => Ok(label.trim().into()),
             Some(true) => {
                 let typed = label.trim_start();
                 let number = without_limit(&label);
@@ -321,7 +324,8 @@ impl Given<'_> {
 /// measurements.
 pub(super) fn likely_task(file: &PageFile) -> Task {
     let labels = HashSet::<&str>::from_iter(file.rows.iter().map(|row| row.label.as_str()).filter(|it| !it.is_empty()));
-    let is_number = |label: &&str| typed_number(without_limit(label), file.has_decimal_comma).is_ok();
+    let is_number =
+        |label: &&str| says_failed(label) || typed_number(without_limit(label), file.has_decimal_comma).is_ok();
     if labels.iter().any(|label| label.starts_with("[\"") && bracketed(label).is_some()) {
         Task::Tags
     } else if labels.len() > 2 && labels.iter().all(is_number) {

@@ -88,7 +88,7 @@ impl Store {
             Pick::Chosen => Picked::Model,
             Pick::Drawn => Picked::Random,
         };
-        let given = data.labeled().into_iter().filter(|example| !replaced.contains(example));
+        let given = data.answered().into_iter().filter(|example| !replaced.contains(example));
         let given = Vec::from_iter(
             given.map(|example| (example, Entry { label: data.written_label(example), picked: picked(example) })),
         );

@@ -65,9 +65,13 @@ fn a_network_gets_a_score_and_calibrated_confidences_by_default() {
     );
     desk.write("labels", [[0x801u32, 1000].map(u32::to_be_bytes).concat(), [0, 1, 2, 3].repeat(250)].concat());
     let [calibrated, raw] = ["", "--folds 1"].map(|flags| {
-        let flags = format!("--keep-labels 100 --method cpc --head softmax --steps 300 {flags}");
-        let trained = desk.json(&format!("train noisy --labels labels {flags} -o run --overwrite"));
-        (trained["held_out"]["n"].clone(), number(&desk.json("eval run noisy --labels labels")["ece"]))
+        // One seed's error also depends on how the instruction set rounds, so this takes the mean of two.
+        let [(held_out, first), (_, second)] = [0, 1].map(|seed| {
+            let flags = format!("--keep-labels 100 --method cpc --head softmax --steps 300 --seed {seed} {flags}");
+            let trained = desk.json(&format!("train noisy --labels labels {flags} -o run --overwrite"));
+            (trained["held_out"]["n"].clone(), number(&desk.json("eval run noisy --labels labels")["ece"]))
+        });
+        (held_out, (first + second) / 2.0)
     });
     assert!(calibrated.0 == 20 && calibrated.1 < 0.12 && raw.1 > 0.18, "{calibrated:?} against {raw:?}");
 }

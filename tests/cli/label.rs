@@ -240,3 +240,19 @@ fn a_few_wrong_labels_among_many_hard_ones_are_nearly_all_that_is_suspect() {
     let (wrong, right): (Vec<_>, Vec<_>) = suspects.partition(|item| number(&item["example"]) < 8.0);
     assert!(right.len() < wrong.len(), "{} wrong and {} right", wrong.len(), right.len());
 }
+
+#[test]
+fn a_failed_run_is_a_label_among_numbers() {
+    let desk = Desk::new();
+    let result = |row: usize| match row {
+        3 => "failed".into(),
+        ..12 => draw(row, 0).to_string(),
+        _ => String::new(),
+    };
+    desk.write_table("runs.csv", "dose,yield", (0..30).map(|row| format!("{},{}", draw(row, 0), result(row))));
+    let server = start(&desk, "runs.csv --target yield");
+    change(&server, 20, None, Some("Failed")).ok();
+    assert_eq!(settled(&server)["labeled"], 13);
+    assert_eq!(train(&server)["held_out"]["n"], 11);
+    desk.assert_fails("estimate run", 2, &["2 runs have failed"]);
+}

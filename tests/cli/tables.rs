@@ -38,9 +38,18 @@ fn the_intervals_of_each_regression_method_are_neither_too_narrow_nor_too_wide()
     desk.write_table("train.csv", "a,b,y", wave(0..260, 200));
     desk.write_table("test.csv", "a,b,y", wave(1000..3000, 3000));
     for method in ["auto", "gp", "nn", "nn-gp", "dkl", "ssdkl"] {
-        desk.run(&format!("train train.csv --target y --method {method} --steps 60 --lr 0.005 --folds 5 -o {method}"));
+        // One seed's coverage also depends on how the instruction set rounds, so this takes the mean of three.
+        let runs = [0, 1, 2].map(|seed| {
+            let run = format!("{method}-{seed}");
+            desk.run(&format!(
+                "train train.csv --target y --method {method} --steps 60 --lr 0.005 --folds 5 --seed {seed} -o {run}"
+            ));
+            run
+        });
         for (level, allowed) in [(0.9, 0.85..0.97), (0.5, 0.42..0.64)] {
-            let coverage = number(&desk.json(&format!("eval {method} test.csv --interval {level}"))["coverage"]);
+            let of_run =
+                |run: &String| number(&desk.json(&format!("eval {run} test.csv --interval {level}"))["coverage"]);
+            let coverage = runs.iter().map(of_run).sum::<f64>() / runs.len() as f64;
             assert!(allowed.contains(&coverage), "{method} holds {coverage} at {level}");
         }
     }

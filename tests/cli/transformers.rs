@@ -97,7 +97,7 @@ fn cut_oversized_mismatched_and_foreign_files_get_their_cause() {
         (config("\"vocab_size\": ", "\"vocab_size\": 9, \"old\": "), "its tokenizer has"),
         (config("\"num_attention_heads\": 2", "\"num_attention_heads\": 0"), "0 heads"),
         (config("\"gelu\"", "\"relu\""), "\"relu\""),
-        (config("\"bert\"", "\"mpnet\""), "\"mpnet\"; use --pretrained auto"),
+        (config("\"bert\"", "\"deberta\""), "\"deberta\"; use --pretrained auto"),
         (("modules.json", br#"[{"type": "sentence_transformers.models.Dense"}]"#.into()), "\"Dense\""),
         (("modules.json", br#"[{"type": "sentence_transformers.models.Pooling", "path": "gone"}]"#.into()), "gone"),
     ];

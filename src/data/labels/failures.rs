@@ -11,7 +11,7 @@ use crate::notices::note;
 const WORDS: [&str; 4] = ["failed", "fail", "failure", "run failed"];
 
 /// A reason may follow the word, as in `failed (gelled)`.
-fn says_failed(text: &str) -> bool {
+pub fn says_failed(text: &str) -> bool {
     let text = fold(text);
     WORDS.iter().filter_map(|word| text.strip_prefix(word)).any(|rest| !rest.starts_with(char::is_alphanumeric))
 }

@@ -4,7 +4,7 @@
 mod classes;
 pub mod doubts;
 mod exact_id;
-mod failures;
+pub(super) mod failures;
 mod files;
 mod fingerprint;
 mod folders;

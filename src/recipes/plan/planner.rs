@@ -134,6 +134,13 @@ impl<'a> Planner<'a> {
         self.add_boxed_candidate(Box::new(learner), prior);
     }
 
+    /// Multiplies the prior weights of the candidates so far.
+    pub fn scale_priors(&mut self, factor: f64) {
+        if let Blend::ByBrierScore(priors) = &mut self.plan.blend {
+            priors.iter_mut().for_each(|prior| *prior *= factor);
+        }
+    }
+
     pub fn add_boxed_candidate(&mut self, learner: Box<dyn Learner>, prior: f64) {
         match &mut self.plan.blend {
             Blend::ByBrierScore(priors) => priors.push(prior),

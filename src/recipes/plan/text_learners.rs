@@ -17,6 +17,10 @@ pub(super) const MOST_SELF_TAUGHT: usize = 50_000;
 /// show that. The learners that read the names then start with this much more weight.
 const FEW_LABELS_PER_CLASS: usize = 3;
 const PRIOR_OF_NAMES: f64 = 20.0;
+/// A table has many learners. With this prior weight for each, together they count about as much as one learner of texts.
+const PRIOR_OF_CELLS: f64 = 0.1;
+/// A blend averages its learners, which dilutes what the columns know apart. So one column of several must clearly win.
+const PRIOR_OF_ONE_TEXT: f64 = 0.2;
 
 /// Whether some word occurs in two of these texts.
 fn share_a_word(data: &Dataset, field: TextField) -> bool {
@@ -80,23 +84,21 @@ pub(super) fn has_telling_names(data: &Dataset) -> bool {
 
 pub(super) fn add_classifiers(planner: &mut Planner, texts: &TextInputs) {
     let classes = planner.data.schema.outputs();
-    if let crate::recipes::validate::Blend::ByBrierScore(priors) = &mut planner.plan.blend {
-        priors.iter_mut().for_each(|it| *it *= knob("K_T"));
-    }
+    planner.scale_priors(PRIOR_OF_CELLS);
     let has_names = texts.is_pretrained && has_telling_names(planner.data);
     if texts.is_pretrained {
         let prior = if has_names && planner.labels < FEW_LABELS_PER_CLASS * classes { PRIOR_OF_NAMES } else { 1.0 };
         let name = if texts.cells.is_some() { "spreading on texts" } else { "spreading" };
-        planner.add_candidate(Spreading::ON_EMBEDDINGS.on_trunk().named(name), knob("K_P"));
-        planner.add_candidate(WithNames::Prototypes, prior * knob("K_P"));
+        planner.add_candidate(Spreading::ON_EMBEDDINGS.on_trunk().named(name), 1.0);
+        planner.add_candidate(WithNames::Prototypes, prior);
         if has_names {
-            planner.add_candidate(WithNames::Logistic, prior.sqrt() * knob("K_E"));
+            planner.add_candidate(WithNames::Logistic, prior.sqrt());
         }
     }
     let of_terms = if texts.is_pretrained { BESIDE_PRETRAINED } else { 1.0 };
     if share_a_word(planner.data, TextField::Joined) {
         let topics = Topics { outputs: classes, key: planner.flags.key.named("topics") };
-        planner.add_candidate(Beside::new(topics, MOST_SELF_TAUGHT, SelfTraining), of_terms * knob("K_S"));
+        planner.add_candidate(Beside::new(topics, MOST_SELF_TAUGHT, SelfTraining), of_terms);
     } else if texts.cells.is_none() {
         planner.say(
             Notice::warning("short_texts", "no word occurs in two texts, so there is no self-training")
@@ -104,25 +106,18 @@ pub(super) fn add_classifiers(planner: &mut Planner, texts: &TextInputs) {
         );
     }
     for (name, parts) in texts.parts() {
-        let kk = match parts[..] {
-            [Part::Terms(TextField::Column(_)) | Part::Features(TextField::Column(_))] => knob("K_F"),
-            [Part::Features(_)] => knob("K_E"),
-            [_] => knob("K_J"),
-            [.., Part::Terms(_)] => of_terms * knob("K_C"),
-            [.., Part::Cells(_)] => knob("K_X"),
-            _ => knob("K_C"),
-        };
+        let is_one_column =
+            matches!(parts[..], [Part::Terms(TextField::Column(_)) | Part::Features(TextField::Column(_))]);
         let prior = match parts[..] {
             // With the names, it is there already.
             [Part::Features(TextField::Joined)] if has_names => continue,
-            [Part::Terms(_)] => of_terms,
+            [.., Part::Terms(_)] => of_terms,
             [Part::Features(_)] => 0.15,
             _ => 1.0,
         };
-        planner.add_candidate(OnLabels::logistic(format!("logistic on {name}"), parts), prior * kk);
+        planner.add_candidate(
+            OnLabels::logistic(format!("logistic on {name}"), parts),
+            prior * if is_one_column { PRIOR_OF_ONE_TEXT } else { 1.0 },
+        );
     }
-}
-
-fn knob(name: &str) -> f64 {
-    std::env::var(name).map_or(1.0, |it| it.parse().unwrap())
 }
