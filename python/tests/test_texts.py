@@ -60,12 +60,12 @@ def test_tags_of_a_table_are_exported(tmp_path):
 def test_texts_are_learned_beside_columns(tagged, tmp_path):
     texts, tags, _ = tagged
     X = pd.DataFrame({"body": texts, "days": np.arange(90) * 7 % 10, "note": texts[::-1]})
-    y = X.days + 6 * np.array(["billing" in own for own in tags])
+    y = X.days.to_numpy() + 6 * np.array(["billing" in own for own in tags])
     model = scant.Regressor(steps=20).fit(X[:60], y[:60])
     assert model.score(X[60:], y[60:]) > 0.9
     model.save(tmp_path / "run")
     np.testing.assert_allclose(scant.load(tmp_path / "run").predict(X[["note", "days", "body"]]), model.predict(X))
-    is_billing = y > X.days
+    is_billing = y > X.days.to_numpy()
     assert scant.Classifier(text=["note", "body"]).fit(X[:60], is_billing[:60]).score(X[60:], is_billing[60:]) > 0.9
 
 

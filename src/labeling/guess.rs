@@ -63,12 +63,13 @@ impl Fit {
         let examples = Vec::from_iter(examples.into_iter().filter(|&example| model.features().has(example)));
         let guesses = match model.predict(&examples) {
             Predictions::Values(all) => Vec::from_iter(all.into_iter().map(|estimate| Guess::Number(estimate, model))),
-            Predictions::Classes(all) => match model.tag_threshold() {
-                Some(threshold) => {
-                    all.into_iter().map(|chances| Guess::Tags(&self.classes, chances, threshold)).collect()
-                }
-                None => all.into_iter().map(|shares| Guess::Class(&self.classes, shares)).collect(),
-            },
+            others => {
+                let guess = |shares: &Vec<f64>| match model.tag_threshold() {
+                    Some(threshold) => Guess::Tags(&self.classes, shares.clone(), threshold),
+                    None => Guess::Class(&self.classes, shares.clone()),
+                };
+                others.probabilities().iter().map(guess).collect()
+            }
         };
         examples.into_iter().zip(guesses).collect()
     }

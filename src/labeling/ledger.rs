@@ -139,7 +139,7 @@ impl Ledger {
 
     /// The name under which this class is known. It is added if it is new.
     pub fn find_or_add_class(&mut self, name: &str, seat: Option<Seat>) -> Result<String> {
-        self.task = self.task.filter(|task| !task.is_numeric()).or(Some(Task::Classification));
+        self.task = Some(task_with_classes(self.task));
         self.classes.find_or_add(name, seat)
     }
 
@@ -285,6 +285,11 @@ impl Ledger {
         }
         Ok(())
     }
+}
+
+/// The task once there is a class. Tags stay tags.
+pub fn task_with_classes(task: Option<Task>) -> Task {
+    task.filter(|task| !task.is_numeric()).unwrap_or(Task::Classification)
 }
 
 /// The stored label of some tags. Their order does not matter, so equal sets give equal labels.

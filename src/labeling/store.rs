@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::companion::Companion;
-use super::ledger::{Entry, Given, Ledger, Picked, likely_task};
+use super::ledger::{Entry, Given, Ledger, Picked, likely_task, task_with_classes};
 use crate::data::{Dataset, Mention, PageFile, PageRow, Pick, Placement, Source, Task, exact_prefix};
 use crate::files::{note_data, write_durably};
 use crate::run::Job;
@@ -45,11 +45,7 @@ impl Store {
         let task = job.roles.task.or(notes.task.filter(|_| has_labels)).or(of_data).or(notes.task);
         let task = task.or_else(|| has_labels.then(|| likely_task(&file)));
         // Listed classes may have names like numbers.
-        let task = if job.roles.classes.is_empty() {
-            task
-        } else {
-            task.filter(|task| !task.is_numeric()).or(Some(Task::Classification))
-        };
+        let task = if job.roles.classes.is_empty() { task } else { Some(task_with_classes(task)) };
         let classes = if task.is_some_and(Task::is_numeric) { Default::default() } else { notes.classes.clone() };
         let mut ledger = Ledger { task, classes, ..Ledger::default() };
         ledger.classes.hand_out_keys();

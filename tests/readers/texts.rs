@@ -166,3 +166,18 @@ fn ids_and_labels_stay_with_their_texts_across_chunks() {
     assert_eq!((&*last.ids[807], texts(&last.examples)[807]), ("08999", "Text\n8999"));
     assert_eq!(last.labels, Some(Labels::Classes([Some(0), Some(1)].repeat(404))));
 }
+
+#[test]
+fn a_lone_column_of_texts_needs_no_name_whatever_separators_it_holds() {
+    let texts = [
+        "Oil rises &lt;b&gt;again&lt;/b&gt; today",
+        "Late, and broken too",
+        "It is fine; thank you",
+        "No news at all",
+        "One; two; three things",
+    ];
+    let quoted = texts.map(|text| if text.contains(',') { format!("\"{text}\"") } else { text.into() });
+    let options = ReadOptions { classes: vec!["good".into(), "bad".into()], ..Default::default() };
+    let data = load(&file(format!("body\n{}\n", quoted.join("\n"))), &options).unwrap();
+    assert_eq!(format!("{:?}", data.examples), format!("{:?}", Examples::texts(texts)));
+}

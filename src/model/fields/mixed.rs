@@ -31,7 +31,7 @@ impl Familiarity for Mixed {
         let is_filled = |texts: &&Texts| {
             texts.iter().filter(|text| text.is_empty()).count() as f64 <= MOST_EMPTY * texts.len() as f64
         };
-        let texts = joined.get::<Texts>().filter(is_filled).filter(|_| model.reads_texts_of_rows());
+        let texts = joined.text_columns().first().filter(is_filled).filter(|_| model.reads_texts_of_rows());
         let words = texts.map(|texts| KnownWords::fit(texts, data.word_rules, &Vec::from_iter(0..texts.len())));
         model.familiar = Some(Familiar::Mixed(columns, words));
         Ok(())
@@ -51,7 +51,7 @@ impl Familiarity for Mixed {
     fn predict_cautiously(&self, predictor: &Predictor, examples: &Examples, chosen: &[usize]) -> Result<Cautioned> {
         let (predictions, mut cautions) = self.rows.predict_cautiously(predictor, examples, chosen)?;
         if let Some(Familiar::Mixed(_, Some(words))) = &predictor.model.familiar
-            && let Some(texts) = examples.text_field(TextField::Joined).get::<Texts>()
+            && let Some(texts) = examples.text_field(TextField::Joined).text_columns().first()
         {
             cautions
                 .iter_mut()
