@@ -188,7 +188,7 @@ impl PretrainedChoice {
         let usual_image_size = self.image_size(named.as_ref(), largest_side.unwrap_or(AMPLE_SIDE));
         let options = &ReadOptions { usual_image_size, ..options };
         let data = space.map_or_else(|| load(source, options), |space| load_for_space(source, options, space))?;
-        let usual = || ranks.in_turns(|| Pretrained::usual_for(&data.examples, !options.basic_reading));
+        let usual = || ranks.in_turns(|| Pretrained::usual_for(&data, !options.basic_reading));
         let pretrained = if self.is_auto() { Some(usual()?) } else { named };
         if purpose == Purpose::Training {
             note!("data_read", describe(&data));

@@ -207,3 +207,20 @@ fn auto_pins_its_commits_follows_the_language_and_misses_no_file_offline() {
     offline.env("HF_HUB_OFFLINE", "1");
     assert_fails(offline, 2, &["HF_HUB_OFFLINE", ".json"]);
 }
+
+#[test]
+fn auto_adds_a_second_encoder_for_short_texts_of_many_classes() {
+    let hub = Hub::start();
+    for (classes, downloads) in [(4, false), (16, true)] {
+        let letter = |row: usize| char::from(b'a' + (row % classes) as u8);
+        let line = |row: usize| {
+            format!("the card {0} is {0} and it is {1},{0}", letter(row), ["bad", "fair", "good"][row / classes % 3])
+        };
+        hub.desk.write_table("cards.csv", "text,kind", (0..64).map(line));
+        hub.command("train cards.csv --text text --target kind --pretrained auto -o run --overwrite")
+            .assert()
+            .success();
+        assert_eq!(hub.count("minilm-l6") > 0, downloads);
+        assert!(crate::number(&hub.desk.json("eval run cards.csv")["accuracy"]) > 0.9);
+    }
+}

@@ -34,14 +34,16 @@ const FOR_ENGLISH: Recommended = Recommended {
     commit: "ffb93f3bd4047442299a41ebb6fa998a38507c52",
     remark: "(MIT), which knows English",
 };
-/// Beside [`FOR_ENGLISH`], it gains three points on short requests of many kinds, and nothing on reviews or news.
+/// Beside [`FOR_ENGLISH`], it gains three points on short requests of many kinds. It gains nothing on reviews or news, and
+/// loses three on questions of a few kinds.
 const FOR_SHORT_ENGLISH: Recommended = Recommended {
     name: "sentence-transformers/all-MiniLM-L6-v2",
     commit: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
-    remark: "(Apache-2.0) too, as the texts are short",
+    remark: "(Apache-2.0) too, for short texts of many classes",
 };
 /// Texts are short if their mean length is at most this many bytes.
 const SHORT_TEXT_BYTES: usize = 120;
+const MANY_CLASSES: usize = 15;
 /// E5's vectors all point much the same way. At this weight, MiniLM's vary as much as they do.
 const SECOND_ENCODER_WEIGHT: f32 = 0.5;
 const FOR_OTHER_LANGUAGES: Recommended = Recommended {
@@ -89,10 +91,10 @@ impl Pretrained {
     }
 
     /// Like [`Self::for_language_of`], with a second encoder beside the first where that pays for its time.
-    pub(super) fn to_learn_from(texts: &Examples) -> Result<Self> {
+    pub(super) fn to_learn_from(texts: &Examples, classes: usize) -> Result<Self> {
         let bytes: usize = texts.text_columns().iter().flat_map(|column| column.iter().map(str::len)).sum();
         let first = Self::for_language_of(texts)?;
-        if bytes > SHORT_TEXT_BYTES * texts.len() || !are_english(texts) {
+        if classes < MANY_CLASSES || bytes > SHORT_TEXT_BYTES * texts.len() || !are_english(texts) {
             return Ok(first);
         }
         first.beside(FOR_SHORT_ENGLISH.open()?, SECOND_ENCODER_WEIGHT)

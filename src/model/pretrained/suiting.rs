@@ -9,11 +9,13 @@ use crate::settings::{PRETRAINED, TEXT};
 use crate::{Error, Result};
 
 impl Pretrained {
-    /// The encoder that `auto` means for these examples. Without `minds_texts`, all texts get the one for English.
-    pub(crate) fn usual_for(examples: &Examples, minds_texts: bool) -> Result<Self> {
-        match examples {
+    /// The encoder that `auto` means for this data. Without `minds_texts`, all texts get the one for English.
+    pub(crate) fn usual_for(data: &Dataset, minds_texts: bool) -> Result<Self> {
+        match &data.examples {
             Examples::Images(_) => Self::for_images(),
-            Examples::Texts(_) | Examples::Mixed(_) if minds_texts => Self::to_learn_from(examples),
+            Examples::Texts(_) | Examples::Mixed(_) if minds_texts => {
+                Self::to_learn_from(&data.examples, data.schema.class_names().len())
+            }
             Examples::Texts(_) | Examples::Mixed(_) => Self::for_texts(),
             Examples::Recordings(Recordings { sample_rate: Some(_), .. }) => Self::for_sounds(),
             other => Err(has_no_encoder(other)),
