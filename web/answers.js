@@ -3,6 +3,7 @@
 import { byId, counted, make, redraw, rounded } from "./dom.js";
 import { hasPictures } from "./example.js";
 import { ask, onSummary } from "./server.js";
+import { inWords } from "./tags.js";
 
 /** In milliseconds. An estimate takes the server longer than a fit, so it is not fetched after every label. */
 const ESTIMATE_PAUSE = 1500;
@@ -21,7 +22,7 @@ const line = (name, figure) => make("li", {}, make("span", { dir: "auto" }, name
 /** @param {Item} item */
 function similarLine({ example, id, text, label }) {
   const start = text && text.length > EXCERPT_CHARS ? `${text.slice(0, EXCERPT_CHARS)} …` : text;
-  const entry = line(hasPictures() ? "" : (start ?? `id ${id}`), label ?? "");
+  const entry = line(hasPictures() ? "" : (start ?? `id ${id}`), inWords(label ?? ""));
   if (hasPictures()) entry.firstElementChild?.append(make("img", { src: `picture?example=${example}`, alt: id }));
   return entry;
 }
