@@ -11,6 +11,9 @@ use super::tags::{TagCounts, tags_from};
 /// The standard deviations of the priors: of a tag's own offset, and of each coefficient that the tags share.
 const OFFSET_SPREAD: f64 = 0.5;
 const SHARED_SPREAD: f64 = 1.5;
+/// Holding a label out lowers the scores of its own tags, so a few labels can make a good learner look useless. A lone
+/// learner's slope is therefore at least 1 with up to this many labels, and that floor falls as they grow.
+const FEW_LABELS: f64 = 15.0;
 const ROUNDS: usize = 12;
 /// The fit takes a sample of the labels with at most this many pairs.
 const MOST_PAIRS: usize = 200_000;
@@ -93,8 +96,9 @@ pub(crate) fn fit_logits(labels: &[ScoredTags], learners: usize, tags: usize) ->
     prior[learners] = 0.5;
     prior[learners + 1] = 0.0;
 
+    let least_slope = if learners == 1 { (FEW_LABELS / labels.len() as f64).min(1.0).powi(2) } else { 0.0 };
     let mut shared = prior.clone();
-    shared.rows_mut(0, learners).fill(0.0);
+    shared.rows_mut(0, learners).fill(least_slope);
     shared[learners] = 1.0;
     let mut own = vec![0.0; tags];
     let chances = |shared: &DVector<f64>, own: &[f64]| {
@@ -106,9 +110,9 @@ pub(crate) fn fit_logits(labels: &[ScoredTags], learners: usize, tags: usize) ->
         let pull = SHARED_SPREAD.powi(-2);
         let mut gradient = inputs.tr_mul(&(&guesses - &truths)) + (&shared - &prior) * pull;
         let mut curvature = inputs.tr_mul(&weighted) + DMatrix::identity(learners + 2, learners + 2) * pull;
-        // A slope that is 0, and would fall further, stays out of Newton's step.
+        // A slope that is at its floor, and would fall further, stays out of Newton's step.
         for learner in 0..learners {
-            if shared[learner] <= 0.0 && gradient[learner] > 0.0 {
+            if shared[learner] <= least_slope && gradient[learner] > 0.0 {
                 gradient[learner] = 0.0;
                 curvature.row_mut(learner).fill(0.0);
                 curvature.column_mut(learner).fill(0.0);
@@ -118,7 +122,7 @@ pub(crate) fn fit_logits(labels: &[ScoredTags], learners: usize, tags: usize) ->
         let Some(step) = curvature.cholesky().map(|factor| factor.solve(&gradient)) else { break };
         // Far from the optimum, a whole step may overshoot.
         shared -= &step / step.amax().max(1.0);
-        shared.rows_mut(0, learners).apply(|slope| *slope = slope.max(0.0));
+        shared.rows_mut(0, learners).apply(|slope| *slope = slope.max(least_slope));
 
         let guesses = chances(&shared, &own);
         for (tag, offset) in own.iter_mut().enumerate() {

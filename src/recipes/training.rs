@@ -105,7 +105,8 @@ fn carry_out(
 ) -> Result<Trained> {
     let Problem { gpu, data, options, labeled, .. } = whole;
     if let Some(earlier) = &options.from {
-        let takes_over = plan.learners.iter().any(|learner| learner.takes_over_learned_weights());
+        let takes_over = options.warm_start().learned_model().is_some()
+            && plan.learners.iter().any(|learner| learner.takes_over_learned_weights());
         let finding = if takes_over || earlier.has_tuned_encoder() {
             let new = labeled.iter().filter(|&&i| !learned[i]).count();
             format!("{new} of the {} labels are new to the model of {FROM}, and only those are held out", labeled.len())

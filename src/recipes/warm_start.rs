@@ -11,7 +11,13 @@ use crate::{Error, Result};
 #[derive(Clone, Copy)]
 pub(super) struct WarmStart<'a>(pub Option<&'a Model>);
 
-impl WarmStart<'_> {
+impl<'a> WarmStart<'a> {
+    /// The earlier model, if what it has learned may be taken over. Its labels then cannot be held out. A model of tags, or of
+    /// texts beside columns, needs all labels held out to weigh its unequal learners, so it starts afresh.
+    pub fn learned_model(self) -> Option<&'a Model> {
+        self.0.filter(|model| model.tag_threshold().is_none() && model.schema.input.text_columns().is_empty())
+    }
+
     /// Refuses data of another kind than the earlier model's. Says for each example whether that model has learned its
     /// label.
     pub fn learned_examples(self, data: &Dataset) -> Result<Vec<bool>> {
@@ -31,7 +37,7 @@ impl WarmStart<'_> {
 
     /// The first network whose encoder `suits`, with that encoder's weights.
     pub fn encoder(self, suits: impl Fn(&EncoderSpec) -> bool) -> Option<Frozen> {
-        let (network, arrays) = self.0?.networks().find(|(network, _)| suits(&network.encoder))?;
+        let (network, arrays) = self.learned_model()?.networks().find(|(network, _)| suits(&network.encoder))?;
         Some(Frozen { network: network.clone(), arrays: encoder_weights(arrays) })
     }
 
@@ -46,7 +52,7 @@ impl WarmStart<'_> {
     /// The weights of the members that have the `wanted` encoder. If some also have the wanted head, and predict the
     /// same classes, only those are taken, with their heads.
     pub fn weights(self, data: &Dataset, wanted: &Architecture) -> Vec<Arrays> {
-        let Some(model) = self.0 else { return Vec::new() };
+        let Some(model) = self.learned_model() else { return Vec::new() };
         let has_encoder = |member: &&Member| {
             let own = &member.architecture.network;
             // The trunk's principal components are fitted anew, so what was learned on the old components means

@@ -77,6 +77,10 @@ fn fields_that_say_nothing_do_no_harm() {
         desk.run(&format!("train tickets.csv --target kind {flags} -o run --overwrite"));
         assert!(number(&desk.json("eval run test.csv")["accuracy"]) > 0.97, "{flags}");
     }
+    // With no new label to hold out, the learners would all get the same weight.
+    desk.run("train tickets.csv --target kind --ignore hours -o first");
+    assert_eq!(desk.json("train tickets.csv --from first -o again")["held_out"]["n"], 80);
+    assert!(number(&desk.json("eval again test.csv")["accuracy"]) > 0.97);
     desk.run("check tickets.csv --target kind --ignore hours");
     assert_eq!(desk.json("suggest tickets.csv --target kind --ignore hours -n 4").as_array().unwrap().len(), 4);
 }

@@ -183,3 +183,28 @@ fn the_page_keeps_sets_of_tags_through_changes_of_the_tags_and_trains_on_them() 
     // The label file needs no word on the task.
     assert_eq!(desk.json("train tickets.csv --labels labels.csv -o again")["held_out"]["metric"], "micro_f1");
 }
+
+#[test]
+fn label_files_may_tick_columns_or_list_tags_in_any_order() {
+    let desk = Desk::new();
+    desk.write_table("tickets.csv", "text", (0..5).map(ticket));
+    desk.write("ticks.csv", "id,billing,login\n1,1,1\n2,0,0\n3,0,1\n4,,\n");
+    desk.write("lists.csv", "id,label\n1,login|billing\n");
+    let checked = desk.json("check tickets.csv --labels ticks.csv --labels lists.csv --task tags");
+    assert_eq!([&checked["labeled"], &checked["classes"]], [&json!(3), &json!({ "billing": 1, "login": 2 })]);
+}
+
+#[test]
+fn a_dozen_labels_give_more_than_a_constant() {
+    let desk = tickets(|tags| tags.join("|"));
+    for seed in 0..3 {
+        desk.run(&format!("train tickets.csv {TRAIN} --keep-labels 12 --seed {seed} -o run --overwrite"));
+        let chances = desk.predicted("run test.csv --probabilities", "p_billing");
+        let mean = |has_it: bool| {
+            let own =
+                Vec::from_iter(chances.iter().zip(120..).filter(|(_, row)| tags(*row).contains(&"billing") == has_it));
+            own.iter().map(|it| it.0).sum::<f64>() / own.len() as f64
+        };
+        assert!(mean(true) > mean(false) + 0.05, "seed {seed}: {chances:?}");
+    }
+}

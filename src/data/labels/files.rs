@@ -28,6 +28,8 @@ pub struct LabelFiles<'a> {
     /// Whether to keep the [`Written`](crate::data::dataset::Written) record, which is needed to write a label file for
     /// this data.
     pub keeps_written: bool,
+    /// Whether a row may tick several columns of 0 and 1.
+    pub are_tags: bool,
 }
 
 /// A label file that has been read.
@@ -175,7 +177,7 @@ impl LabelFiles<'_> {
                 place: table.name.at(row.line),
                 is_ours,
             };
-            let label = column.read(unescape_cell(layout.label(table, &row)?), row.line);
+            let label = column.read(unescape_cell(&layout.label(table, &row, self.are_tags)?), row.line);
             let picked = cell(picked_column).to_lowercase();
             raw.are_suggested |= picked_column.is_some() && picked != DRAWN;
             let pick = match picked.as_str() {

@@ -1,10 +1,12 @@
 //! Which columns of a label file hold the ids and the labels. Labeling tools each name them in their own way.
 
+use std::borrow::Cow;
+
 use super::{FINGERPRINT, Ids};
 use crate::data::formats::{Record, Table};
-use crate::data::strings::{is_any, list, quote};
+use crate::data::strings::{is_any, join_tags, list, quote};
 use crate::notices::{note, warning};
-use crate::settings::LABEL_COLUMNS;
+use crate::settings::{LABEL_COLUMNS, TASK_TAGS};
 use crate::{Error, Result};
 
 /// Names for a column of paths, the likeliest first.
@@ -88,19 +90,23 @@ impl LabelLayout {
     }
 
     /// The label in a row; it is empty if there is none.
-    pub fn label<'a>(&self, table: &'a Table, row: &'a Record) -> Result<&'a str> {
+    pub fn label<'a>(&self, table: &'a Table, row: &'a Record, are_tags: bool) -> Result<Cow<'a, str>> {
         let columns = match &self.label {
-            LabelCells::Column(column) => return Ok(row.get(*column)),
+            LabelCells::Column(column) => return Ok(row.get(*column).into()),
             LabelCells::OneHot(columns) => columns,
         };
         let ticked = columns.iter().filter(|&&column| bit(row.get(column)) == Some(true));
         let classes = ticked.map(|&column| table.header[column].as_str()).filter(|name| !is_any(name, &["unlabeled"]));
         match Vec::from_iter(classes)[..] {
-            [] => Ok(""),
-            [class] => Ok(class),
+            ref tags if are_tags && columns.iter().any(|&column| !row.get(column).is_empty()) => {
+                Ok(join_tags(tags).into())
+            }
+            [] => Ok("".into()),
+            [class] => Ok(class.into()),
             ref several => {
                 let problem = format!("it has the classes {}, but an example can have only one", list(several));
-                let remedy = format!("keep one, or learn one column with {}", LABEL_COLUMNS.with("ID,LABEL"));
+                let remedy =
+                    format!("pass {TASK_TAGS}, keep one, or learn one column with {}", LABEL_COLUMNS.with("ID,LABEL"));
                 Err(Error::input(format!("{}: {problem}; {remedy}", table.name.at(row.line))))
             }
         }

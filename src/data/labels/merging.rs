@@ -1,6 +1,6 @@
 //! Joins the labels of label files to those that the data itself holds.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::files::{LabelFile, LabelRow};
@@ -9,7 +9,7 @@ use super::mentions::{Catalogue, Found, report, report_outdated};
 use super::raw::{Meaning, RawLabel};
 use super::{Ids, LabelFiles, RawLabels};
 use crate::data::dataset::{AddedLabel, Originals, Pick, Written};
-use crate::data::strings::are_one_name;
+use crate::data::strings::{are_one_name, split_tags};
 use crate::notices::{note, warning};
 use crate::settings::LABELS;
 use crate::{Error, Result};
@@ -186,8 +186,14 @@ fn correct(raw: &mut RawLabels, verdicts: Vec<Verdict>, added: &mut BTreeMap<usi
 fn is_same(a: &RawLabel, b: &RawLabel) -> bool {
     match (a.meaning, b.meaning) {
         (Meaning::Number(_) | Meaning::Censored(Some(_)), _) => a.meaning == b.meaning && a.is_above() == b.is_above(),
-        _ => are_one_name(&a.text, &b.text),
+        _ => are_one_name(&a.text, &b.text) || tags_of(a).is_some_and(|own| Some(own) == tags_of(b)),
     }
+}
+
+/// The tags of a label that can only be a list, in no order.
+fn tags_of(label: &RawLabel) -> Option<BTreeSet<String>> {
+    let is_list = label.text.contains('|') || label.text.starts_with("[\"");
+    is_list.then(|| split_tags(&label.text, |_| false).into_iter().collect())
 }
 
 /// A spreadsheet saves the class `007` as 7. So this maps such numbers to their padded spelling in the data or in

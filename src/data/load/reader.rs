@@ -140,7 +140,8 @@ fn read_labels(source: &Source, stream: &dyn Stream, schema: &Schema, options: &
     let target = survey.and_then(|survey| names.iter().flatten().find_map(|name| survey.table.find(name)));
     if target.is_none() && !has_files {
         if let (Some(survey), Some(name)) = (survey, names.iter().flatten().next()) {
-            survey.table.require(name, &format!("with the labels, and no {LABELS} file"))?;
+            let hint = if schema.target.is_none() { " (give their column that name)" } else { "" };
+            survey.table.require(name, &format!("with the labels, and no {LABELS} file{hint}"))?;
         }
         return source.refuse(format!("the labels are missing; give them with {LABELS_FILE}"));
     }

@@ -70,6 +70,7 @@ impl ReadOptions {
             shows_percent: self.model_of_labels().is_none_or(|schema| schema.style.label_unit == "%"),
             folder_classes: self.folder_classes.as_deref().or(is_for_numbers.then_some(&[])),
             keeps_written: self.purpose != Purpose::Training,
+            are_tags: self.wanted_task() == Some(Task::Tags),
         }
     }
 }
@@ -89,6 +90,7 @@ impl ReaderOptions {
             shows_percent: schema.style.label_unit == "%",
             folder_classes: (schema.task().is_numeric() && !self.labels.is_empty()).then_some(&[]),
             keeps_written: false,
+            are_tags: schema.task() == Task::Tags,
         }
     }
 }

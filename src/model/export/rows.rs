@@ -37,7 +37,7 @@ impl<'a> Export<'a> {
         let model = predictor.model;
         let cells = cells(&self.graph, model)?;
         let mut predictions = by_kind_of_row(predictor, cells)?;
-        if let Some(Familiar::Rows(known)) = &model.familiar {
+        if let Some(Familiar::Rows(known) | Familiar::Mixed(known, _)) = &model.familiar {
             predictions = imputed(predictor, known, cells, predictions)?;
             let excess = known.export_excess(model.schema.input.columns(), cells);
             predictions = model.schema.task().exported().doubt(model, predictions, excess);
@@ -63,7 +63,9 @@ impl<'a> Export<'a> {
         for model in self.models {
             let cells = cells(&self.graph, model)?;
             flags.push(match &model.familiar {
-                Some(Familiar::Rows(known)) => known.export_cautions(model.schema.input.columns(), cells),
+                Some(Familiar::Rows(known) | Familiar::Mixed(known, _)) => {
+                    known.export_cautions(model.schema.input.columns(), cells)
+                }
                 _ => cells.column(0).exceeds(f64::INFINITY),
             });
         }
@@ -74,12 +76,15 @@ impl<'a> Export<'a> {
     }
 }
 
-/// Refuses a model of anything but a table.
+/// Refuses a model of anything but a table, and one that reads a table's texts.
 fn require_exportable(model: &Model) -> Result<()> {
     if matches!(model.schema.input, Input::Table(_)) {
         return Ok(());
     }
     if let texts @ [_, ..] = model.schema.input.text_columns() {
+        if !model.reads_texts_of_rows() {
+            return Ok(());
+        }
         let problem = format!("this model reads the free text in {}, which cannot be exported", list(texts));
         return Err(Error::input(format!("{problem}; leave that out with {IGNORE}, and train again")));
     }

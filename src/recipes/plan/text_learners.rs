@@ -17,8 +17,10 @@ pub(super) const MOST_SELF_TAUGHT: usize = 50_000;
 /// show that. The learners that read the names then start with this much more weight.
 const FEW_LABELS_PER_CLASS: usize = 3;
 const PRIOR_OF_NAMES: f64 = 20.0;
-/// A table has many learners. With this prior weight for each, together they count about as much as one learner of texts.
-const PRIOR_OF_CELLS: f64 = 0.1;
+/// A table has many learners. At the least prior weight for each, together they count about as much as one learner of
+/// texts. Words need more labels than columns do, so with few labels that weight rises, and is 1 at `LABELS_FOR_WORDS`.
+const PRIOR_OF_CELLS: [f64; 2] = [0.1, 6.0];
+const LABELS_FOR_WORDS: f64 = 30.0;
 /// A blend averages its learners, which dilutes what the columns know apart. So one column of several must clearly win.
 const PRIOR_OF_ONE_TEXT: f64 = 0.2;
 
@@ -84,7 +86,8 @@ pub(super) fn has_telling_names(data: &Dataset) -> bool {
 
 pub(super) fn add_classifiers(planner: &mut Planner, texts: &TextInputs) {
     let classes = planner.data.schema.outputs();
-    planner.scale_priors(PRIOR_OF_CELLS);
+    planner
+        .scale_priors((LABELS_FOR_WORDS / planner.labels as f64).powi(2).clamp(PRIOR_OF_CELLS[0], PRIOR_OF_CELLS[1]));
     let has_names = texts.is_pretrained && has_telling_names(planner.data);
     if texts.is_pretrained {
         let prior = if has_names && planner.labels < FEW_LABELS_PER_CLASS * classes { PRIOR_OF_NAMES } else { 1.0 };

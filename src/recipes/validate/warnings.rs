@@ -50,6 +50,9 @@ impl Folds {
         let learned_classes: BTreeSet<_> =
             data.labeled().into_iter().zip(classes).filter_map(|(i, class)| learned[i].then_some(class)).collect();
         let unscored = data.schema.class_names().iter().zip(0..).filter(|(_, class)| !scored.contains(class));
+        // A listed class that has no label gets a warning of its own.
+        let unscored =
+            unscored.filter(|(name, class)| classes.contains(class) || !data.schema.descriptions.contains_key(*name));
         let (known, rare): (Vec<_>, Vec<_>) = unscored.partition(|(_, class)| learned_classes.contains(class));
         if let Some(names) = name_some(&rare) {
             warning!(
