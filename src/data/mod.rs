@@ -74,7 +74,7 @@ pub(crate) use prepare::{Terms, TokenSettings, Tokens, Vocabulary, for_each_word
 pub(crate) use space::{Bounds, Formula, Region, Requirement};
 pub(crate) use strings::{
     NO_TAGS, NameIndex, are_one_name, bracketed, delimited, did_you_mean, escape_table_cell, fold, is_odd_spelling,
-    join_tags, list, quote, split_tags, suggest as nearest_name, typed_number, unambiguous,
+    join_tags, list, quote, split_tags, suggest as nearest_name, tags_in, typed_number, unambiguous,
 };
 pub(crate) use strings::{name_patterns, shell_word};
 pub(crate) use structure::{SplitKind, Structure, faces_one_way, mirroring_hurts, recolouring_hurts};

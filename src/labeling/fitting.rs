@@ -3,9 +3,10 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use super::ledger::{tags_in, without_limit};
+use super::ledger::without_limit;
 use super::picking::is_fair;
 use super::session::{Fit, Session, State};
+use crate::data::tags_in;
 use crate::recipes::live::{Label, LiveFeatures, LiveModel, Standing, Subject, picks};
 use crate::{Key, Result};
 

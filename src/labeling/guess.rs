@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::ledger::{label_of_tags, tags_in};
+use super::ledger::label_of_tags;
 use super::session::Fit;
+use crate::data::tags_in;
 use crate::metrics::{Estimate, Surprise, chance_of_all_tags, ranked, tags_from};
 use crate::model::Predictions;
 use crate::recipes::live::LiveModel;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::classes::{Classes, Seat};
 use crate::data::{
-    Dataset, PageFile, Task, bracketed, join_tags, quote, says_failed, split_tags, typed_number, unambiguous,
+    Dataset, PageFile, Task, bracketed, join_tags, quote, says_failed, split_tags, tags_in, typed_number, unambiguous,
 };
 use crate::settings::OUTPUT;
 use crate::{Error, Result};
@@ -114,9 +114,14 @@ impl Ledger {
         Some(if self.takes_tags() { serde_json::Value::from(tags_in(label)).to_string() } else { label.into() })
     }
 
+    /// Whether a stored `label` is this class, or has this tag.
+    pub fn has_class(&self, label: &str, class: &str) -> bool {
+        self.classes_in(label).iter().any(|own| own == class)
+    }
+
     /// The examples that have this class or tag.
-    pub fn examples_of(&self, class: &str) -> Vec<usize> {
-        self.labels().filter(|it| self.classes_in(it.1).iter().any(|own| own == class)).map(|it| it.0).collect()
+    fn examples_of(&self, class: &str) -> Vec<usize> {
+        self.labels().filter(|it| self.has_class(it.1, class)).map(|it| it.0).collect()
     }
 
     pub fn label(&self, example: usize) -> Option<&str> {
@@ -295,11 +300,6 @@ pub fn task_with_classes(task: Option<Task>) -> Task {
 /// The stored label of some tags. Their order does not matter, so equal sets give equal labels.
 pub fn label_of_tags(tags: impl IntoIterator<Item = String>) -> String {
     join_tags(BTreeSet::from_iter(tags))
-}
-
-/// The tags of a stored label, or of a JSON list from the page.
-pub fn tags_in(label: &str) -> Vec<String> {
-    split_tags(label, |_| false)
 }
 
 /// A number's label without the `<` or `>` that makes it a limit.

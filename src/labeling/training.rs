@@ -17,7 +17,7 @@ use crate::{Error, Result};
 
 /// The run keeps the labels that it was trained on, since the page's own file goes on changing.
 const LABELS: &str = "labels.csv";
-/// And the listed classes, which may have been renamed or removed since they were listed.
+/// The run keeps its own list of classes too, since the page may have renamed or removed some that the user listed.
 const CLASSES: &str = "classes.csv";
 
 impl Session {

@@ -7,9 +7,9 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::guess::Guess;
-use super::ledger::{Picked, tags_in};
+use super::ledger::Picked;
 use super::session::Session;
-use crate::data::{Content, Task, delimited, escape_cell, start_of};
+use crate::data::{Content, Task, delimited, escape_cell, start_of, tags_in};
 use crate::metrics::Surprise;
 use crate::{Error, Result};
 
@@ -164,8 +164,8 @@ impl Session {
     /// The labels of one class or of all, the suspect ones first.
     pub fn review(&self, class: Option<&str>, offset: usize) -> Value {
         let state = self.state_when_fitted();
-        let has_class = |label: &str, class: &str| state.ledger.classes_in(label).iter().any(|own| own == class);
-        let labels = state.ledger.labels().filter(|it| class.is_none_or(|class| has_class(it.1, class)));
+
+        let labels = state.ledger.labels().filter(|it| class.is_none_or(|class| state.ledger.has_class(it.1, class)));
         let labels = Vec::from_iter(labels.map(|(example, label, _)| (example, label.to_owned())));
         let fit = state.fit.clone();
         drop(state);

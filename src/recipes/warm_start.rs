@@ -1,7 +1,9 @@
 //! What a run takes over from an earlier model, which the setting `from` names.
 
+use std::sync::Arc;
+
 use crate::data::{Dataset, Scaling};
-use crate::model::{Architecture, Frozen, Member, Model};
+use crate::model::{Architecture, Frozen, Member, Model, Pretrained};
 use crate::nn::{Arrays, EncoderSpec, Preprocessing};
 use crate::notices::warning;
 use crate::settings::{FROM, LABELS};
@@ -39,6 +41,11 @@ impl<'a> WarmStart<'a> {
     pub fn encoder(self, suits: impl Fn(&EncoderSpec) -> bool) -> Option<Frozen> {
         let (network, arrays) = self.learned_model()?.networks().find(|(network, _)| suits(&network.encoder))?;
         Some(Frozen { network: network.clone(), arrays: encoder_weights(arrays) })
+    }
+
+    /// The pretrained encoder that the earlier model is built on.
+    pub fn pretrained(self) -> Option<Arc<Pretrained>> {
+        self.0.and_then(Pretrained::of).map(Arc::new)
     }
 
     /// How the earlier model scaled a table's columns: straight, or with long tails compressed.

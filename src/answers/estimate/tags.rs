@@ -1,7 +1,7 @@
 //! Each tag is a quantity, which is 1 for the examples that have it.
 
 use super::measured::Measured;
-use crate::data::{Tags, split_tags};
+use crate::data::{Tags, tags_in};
 use crate::run::Outcome;
 
 impl Measured for Tags {
@@ -14,7 +14,7 @@ impl Measured for Tags {
     }
 
     fn of_label(&self, label: &str, classes: &[String]) -> Option<Vec<f64>> {
-        let tags = split_tags(label, |_| false);
+        let tags = tags_in(label);
         Some(classes.iter().map(|class| f64::from(tags.contains(class))).collect())
     }
 

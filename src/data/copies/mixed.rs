@@ -2,7 +2,7 @@
 
 use super::compared::Compared;
 use super::search::Pair;
-use crate::data::dataset::{Examples, Input, Mixed, TextField};
+use crate::data::dataset::{Input, Mixed, TextField};
 
 impl Compared for Mixed {
     /// Rows are near-copies if their texts are, as where one ticket was filed twice at different times. A short note
@@ -14,9 +14,7 @@ impl Compared for Mixed {
         equal: &[Vec<usize>],
         different: &[usize],
     ) -> Option<Vec<Pair>> {
-        let rows = Examples::Mixed(self.clone());
-        let joined = rows.text_field(TextField::Joined);
-        let texts = joined.text_columns().first()?;
+        let texts = self.texts_of(TextField::Joined);
         let is_long = |&position: &usize| texts.text(different[position]).len() >= SHORTEST_TELLING_TEXT;
         let long = Vec::from_iter((0..different.len()).filter(is_long));
         let examples = Vec::from_iter(long.iter().map(|&position| different[position]));

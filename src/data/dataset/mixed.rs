@@ -28,8 +28,13 @@ pub(crate) enum TextField {
 }
 
 impl Mixed {
+    /// One text of each row.
+    pub(crate) fn texts_of(&self, field: TextField) -> Texts {
+        (0..self.count()).map(|row| self.text(field, row)).collect()
+    }
+
     /// A column that these rows lack gives empty texts.
-    pub(super) fn text(&self, field: TextField, row: usize) -> Cow<'_, str> {
+    fn text(&self, field: TextField, row: usize) -> Cow<'_, str> {
         match (field, &self.texts[..]) {
             (TextField::Column(column), all) => all.get(column).map_or("", |texts| texts.text(row)).into(),
             (TextField::Joined, [only]) => only.text(row).into(),

@@ -30,7 +30,7 @@ impl Examples {
     /// One text of each row. Examples of any other kind stay as they are.
     pub(crate) fn text_field(&self, field: TextField) -> Cow<'_, Self> {
         let Self::Mixed(mixed) = self else { return Cow::Borrowed(self) };
-        Cow::Owned(Self::texts((0..mixed.count()).map(|row| mixed.text(field, row))))
+        Cow::Owned(Self::Texts(mixed.texts_of(field)))
     }
 
     /// Rows with these `cells`. If the examples have texts beside their cells, each new row gets those of its `origin`.

@@ -9,7 +9,7 @@ use super::mentions::{Catalogue, Found, report, report_outdated};
 use super::raw::{Meaning, RawLabel};
 use super::{Ids, LabelFiles, RawLabels};
 use crate::data::dataset::{AddedLabel, Originals, Pick, Written};
-use crate::data::strings::{are_one_name, split_tags};
+use crate::data::strings::{are_one_name, tags_in};
 use crate::notices::{note, warning};
 use crate::settings::LABELS;
 use crate::{Error, Result};
@@ -193,7 +193,7 @@ fn is_same(a: &RawLabel, b: &RawLabel) -> bool {
 /// The tags of a label that can only be a list, in no order.
 fn tags_of(label: &RawLabel) -> Option<BTreeSet<String>> {
     let is_list = label.text.contains('|') || label.text.starts_with("[\"");
-    is_list.then(|| split_tags(&label.text, |_| false).into_iter().collect())
+    is_list.then(|| tags_in(&label.text).into_iter().collect())
 }
 
 /// A spreadsheet saves the class `007` as 7. So this maps such numbers to their padded spelling in the data or in

@@ -7,13 +7,13 @@ use super::target::{LabelOptions, ReadLabels, ReadsLabels};
 use crate::Result;
 use crate::data::dataset::{Censored, Labels, Schema, Tags, UNKNOWN_CLASS};
 use crate::data::io::{Source, limits};
-use crate::data::strings::{NO_TAGS, NameIndex, Spellings, list, split_tags};
+use crate::data::strings::{NO_TAGS, NameIndex, Spellings, list, split_tags, tags_in};
 use crate::notices::{note, warning};
 
 impl ReadsLabels for Tags {
     fn for_training(&self, source: &Source, raw: &RawLabels, options: &LabelOptions) -> Result<ReadLabels> {
         // A tag like `food, drink` shows itself beside another separator. It is then not split where it stands alone.
-        let parts = raw.labels.iter().flatten().flat_map(|label| split_tags(&label.text, |_| false));
+        let parts = raw.labels.iter().flatten().flat_map(|label| tags_in(&label.text));
         let known = NameIndex::new(&Vec::from_iter(BTreeSet::from_iter(parts.chain(options.listed.iter().cloned()))));
         let sets = split_all(raw, &known);
         let mut spellings = Spellings::default();

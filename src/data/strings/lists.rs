@@ -44,11 +44,16 @@ pub fn split_tags(cell: &str, is_tag: impl Fn(&str) -> bool) -> Vec<String> {
     })
 }
 
+/// The tags of a cell, where no tag is known that holds a separator itself.
+pub fn tags_in(cell: &str) -> Vec<String> {
+    split_tags(cell, |_| false)
+}
+
 /// A cell that [`split_tags`] reads back, whichever tags it knows. It is a JSON list if a name could be misread.
 pub fn join_tags(tags: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let tags = Vec::from_iter(tags.into_iter().map(|tag| tag.as_ref().to_owned()));
     let joined = tags.join("|");
-    if tags.is_empty() || split_tags(&joined, |_| false) != tags { Value::from(tags).to_string() } else { joined }
+    if tags.is_empty() || tags_in(&joined) != tags { Value::from(tags).to_string() } else { joined }
 }
 
 fn tidied(items: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<String> {

@@ -18,7 +18,7 @@ mod units;
 
 pub use cell::{Cell, UNCOMPUTED, is_absent, is_any, trim};
 pub use escape::{delimited, escape_cell, escape_table_cell, unescape_cell};
-pub use lists::{NO_TAGS, bracketed, join_tags, split_tags};
+pub use lists::{NO_TAGS, bracketed, join_tags, split_tags, tags_in};
 pub use names::{NameIndex, Spellings, are_one_name, did_you_mean, fold, have_decimal_twins, suggest};
 pub use notation::Notation;
 pub use number::{is_currency, is_odd_spelling, typed_number, unambiguous};

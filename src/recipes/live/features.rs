@@ -5,7 +5,7 @@ use crate::algorithms::neighbours::{nearest, smoothed};
 use crate::algorithms::pca::{LARGEST_RANK, principal_components};
 use crate::data::{Dataset, Labels};
 use crate::gpu::Gpu;
-use crate::model::Pretrained;
+
 use crate::recipes::Options;
 use crate::recipes::features::{ExamplePool, Featurizer, PretrainedFeatures, features_of_names, telling_texts};
 use crate::recipes::progress::as_stage;
@@ -42,8 +42,8 @@ impl StoredFeatures {
         data.schema.classes = None;
         data.schema.descriptions = classes.iter().cloned().collect();
         let key = Key(options.seed);
-        let inherited = || Some(Pretrained::of(options.from.as_deref()?)?.into());
-        let pretrained = options.pretrained.clone().or_else(inherited);
+
+        let pretrained = options.pretrained.clone().or_else(|| options.warm_start().pretrained());
         let reads_names = pretrained.is_some() && !data.examples.text_columns().is_empty();
         let (featurizer, most): (Box<dyn Featurizer>, _) = match pretrained {
             Some(pretrained) => (Box::new(PretrainedFeatures { pretrained, key }), usize::MAX),

@@ -24,8 +24,7 @@ impl Learnable for Mixed {
 
     fn plan(&self, planner: &mut Planner) -> Result<()> {
         let Planner { options, data, .. } = *planner;
-        let pretrained =
-            options.pretrained.clone().or_else(|| options.from.as_deref().and_then(Pretrained::of).map(Arc::new));
+        let pretrained = options.pretrained.clone().or_else(|| options.warm_start().pretrained());
         if options.method != Method::Auto {
             return plan_named_method(planner, self, pretrained);
         }

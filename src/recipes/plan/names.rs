@@ -1,12 +1,11 @@
 //! The plan where the user has listed a class that has no label. Only its name can say what it is.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
 use super::planner::Planner;
 use super::text_learners::use_pretrained;
 use crate::data::{Dataset, list};
-use crate::model::Pretrained;
+
 use crate::notices::Notice;
 use crate::recipes::Method;
 use crate::recipes::features::telling_texts;
@@ -34,8 +33,7 @@ pub(super) fn plan(planner: &mut Planner, unlabeled: &[usize]) -> Result<()> {
     if data.examples.text_columns().is_empty() {
         return refuse(unlabeled, format!("label some of each, or leave those out of {CLASSES}"));
     }
-    let pretrained =
-        options.pretrained.clone().or_else(|| options.from.as_deref().and_then(Pretrained::of).map(Arc::new));
+    let pretrained = options.pretrained.clone().or_else(|| options.warm_start().pretrained());
     let Some(pretrained) = pretrained.filter(|_| options.method == Method::Auto) else {
         return refuse(unlabeled, format!("to learn from the names, use {PRETRAINED_AUTO} with {METHOD_AUTO}"));
     };

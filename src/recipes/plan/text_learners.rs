@@ -17,11 +17,13 @@ pub(super) const MOST_SELF_TAUGHT: usize = 50_000;
 /// show that. The learners that read the names then start with this much more weight.
 const FEW_LABELS_PER_CLASS: usize = 3;
 const PRIOR_OF_NAMES: f64 = 20.0;
-/// A table has many learners. At the least prior weight for each, together they count about as much as one learner of
-/// texts. Words need more labels than columns do, so with few labels that weight rises, and is 1 at `LABELS_FOR_WORDS`.
+/// The least and the greatest prior weight of each learner of the columns beside the texts. There are about eight such
+/// learners, so at the least weight they count together about as much as one learner of texts.
 const PRIOR_OF_CELLS: [f64; 2] = [0.1, 6.0];
+/// With this many labels, that prior weight is 1. It is greater with fewer, since words need more labels than columns do.
 const LABELS_FOR_WORDS: f64 = 30.0;
-/// A blend averages its learners, which dilutes what the columns know apart. So one column of several must clearly win.
+/// The prior weight of a learner that reads only one of several columns of texts. It is low because averaging such
+/// learners is worse than one learner of all the columns, unless one column is clearly the best.
 const PRIOR_OF_ONE_TEXT: f64 = 0.2;
 
 /// Whether some word occurs in two of these texts.

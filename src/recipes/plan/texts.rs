@@ -47,8 +47,7 @@ fn plan(planner: &mut Planner, texts: &Texts) -> Result<()> {
     let method = planner.options.method;
     let key = planner.flags.key.named("topics");
     let names_encoder = planner.options.encoder.is_some();
-    let inherited =
-        || planner.options.from.as_deref().filter(|_| !names_encoder).and_then(Pretrained::of).map(Arc::new);
+    let inherited = || planner.options.warm_start().pretrained().filter(|_| !names_encoder);
     let trains_its_encoder = matches!(method.family(), Family::Classifier(loss) if loss.is_contrastive());
     match planner.options.pretrained.clone().or_else(|| inherited().filter(|_| !trains_its_encoder)) {
         Some(_) if names_encoder => {

@@ -84,7 +84,7 @@ pub fn sample(text: &DecodedText, expected: &NameIndex, options: &TableOptions, 
             (true, 1, _) => Split::ExpectedTextColumn,
             (false, 1, _) => Split::Doubtful,
             (true, _, 0) if !is_regular => Split::Doubtful,
-            // Under a lone name, rows of many different widths are texts that hold the separator by chance.
+            // If the first row has one cell and most rows differ in width, they are texts that hold this separator by chance.
             (false, _, 0) if rows[0].cells.len() == 1 && 2 * rows_that_agree < rows.len() => Split::Doubtful,
             _ => Split::Columns,
         };
