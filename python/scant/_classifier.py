@@ -67,7 +67,10 @@ class Classifier(ClassifierMixin, AnsweringEstimator):
         return each[0] if len(each) == 1 else each
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Each example's likeliest class or list of tags; None for an unreadable file. A target has a column."""
+        """Each example's likeliest class or list of tags, or None for an unreadable file.
+
+        Several targets each have a column.
+        """
         each, outputs = [], self._probabilities(X)
         for classes, probabilities, threshold in zip(self._classes, outputs, self._thresholds(), strict=True):
             likeliest, is_unread = classes.values[probabilities.argmax(axis=1)], np.isnan(probabilities[:, 0])
