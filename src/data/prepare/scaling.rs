@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::calendar::Cycle;
@@ -11,6 +12,7 @@ use crate::data::dataset::{Column, ColumnKind, Rows, mean_and_std};
 
 /// How many rows are used to estimate a column's quantiles. A longer table is sampled evenly.
 const SAMPLE: usize = 100_000;
+const ROWS_IN_A_JOB: usize = 1024;
 /// A warp clamps its ratio to this size.
 pub(super) const FAR: f64 = 1e30;
 
@@ -174,15 +176,20 @@ impl Scaling {
 
     /// The inputs of the `chosen` rows, one after another.
     pub(crate) fn inputs(&self, rows: &Rows, chosen: &[usize]) -> Vec<f32> {
-        let mut inputs = Vec::with_capacity(chosen.len() * self.width());
-        for &row in chosen {
-            let cells = rows.row(row);
-            self.0
-                .iter()
-                .zip(0..cells.len())
-                .for_each(|(encoding, column)| encoding.apply(&cells[column..], &mut inputs));
+        let of_rows = |chosen: &[usize]| {
+            let mut inputs = Vec::with_capacity(chosen.len() * self.width());
+            for &row in chosen {
+                let cells = rows.row(row);
+                for (encoding, column) in self.0.iter().zip(0..cells.len()) {
+                    encoding.apply(&cells[column..], &mut inputs);
+                }
+            }
+            inputs
+        };
+        if chosen.len() <= ROWS_IN_A_JOB {
+            return of_rows(chosen);
         }
-        inputs
+        Vec::from_par_iter(chosen.par_chunks(ROWS_IN_A_JOB).map(of_rows)).concat()
     }
 }
 

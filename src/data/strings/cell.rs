@@ -58,6 +58,11 @@ pub fn is_any(text: &str, words: &[&str]) -> bool {
 }
 
 /// Removes white space from both ends, and the invisible characters that exports and web pages leave there.
+#[inline]
 pub fn trim(text: &str) -> &str {
+    let is_visible = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_graphic);
+    if is_visible(text.as_bytes().first()) && is_visible(text.as_bytes().last()) {
+        return text;
+    }
     text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\0' | '\u{200b}' | '\u{feff}'))
 }

@@ -46,7 +46,15 @@ impl Notation {
         if self.is_basic { text } else { unescape_cell(text) }
     }
 
+    #[inline]
     pub fn read(&self, text: &str) -> (Cell, Option<Qualifier>) {
+        match number::read_plain(text).filter(|_| self.missing.is_empty()) {
+            Some(reading) => (Cell::Number(reading, ""), None),
+            None => self.read_any(text),
+        }
+    }
+
+    fn read_any(&self, text: &str) -> (Cell, Option<Qualifier>) {
         match Cell::read(text) {
             _ if self.is_marked_missing(text) => (Cell::Missing, None),
             Cell::Word => qualified::read(text).unwrap_or_else(|| match duration::read(text) {

@@ -19,21 +19,24 @@ pub fn is_currency(unit: &str) -> bool {
 
 /// Reads a finite number and its unit, which is empty if there is none.
 pub fn read(text: &str) -> Option<(Reading, &'static str)> {
-    match text.parse::<f64>() {
-        Ok(value) if !value.is_finite() => None,
-        Ok(value) => {
-            let reading = match text.bytes().position(|byte| byte == b'.') {
-                None => Reading::Plain(value),
-                Some(point) if text.len() == point + 4 && is_grouped(text.trim_start_matches(['-', '+']), '.') => {
-                    Reading::Ambiguous { american: value, european: (value * 1000.0).round() }
-                }
-                Some(_) => Reading::Only(Convention::American, value),
-            };
-            Some((reading, ""))
-        }
-        Err(_) if text.len() <= 100 && text.contains(char::is_numeric) => read_decorated(text),
-        Err(_) => None,
+    let may_be_decorated = || text.len() <= 100 && text.contains(char::is_numeric) && text.parse::<f64>().is_err();
+    match read_plain(text) {
+        Some(reading) => Some((reading, "")),
+        None => may_be_decorated().then(|| read_decorated(text))?,
     }
+}
+
+/// Reads a finite number as programs write it. Most cells of most tables are such.
+#[inline]
+pub fn read_plain(text: &str) -> Option<Reading> {
+    let value = text.parse::<f64>().ok().filter(|value| value.is_finite())?;
+    Some(match text.bytes().position(|byte| byte == b'.') {
+        None => Reading::Plain(value),
+        Some(point) if text.len() == point + 4 && is_grouped(text.trim_start_matches(['-', '+']), '.') => {
+            Reading::Ambiguous { american: value, european: (value * 1000.0).round() }
+        }
+        Some(_) => Reading::Only(Convention::American, value),
+    })
 }
 
 /// The value of a number without its unit. An ambiguous number such as `1,234` is read the American way.

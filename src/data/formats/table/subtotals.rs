@@ -41,7 +41,8 @@ pub fn has_total_name(row: &Record) -> bool {
         let mut words = cell.trim_end_matches(':').split_ascii_whitespace();
         words.next().into_iter().chain(words.next_back()).any(|word| is_any(word, WORDS))
     };
-    row.iter().take(MOST_LEVELS).any(is_named)
+    // This runs on every row, and most cells are numbers.
+    row.iter().take(MOST_LEVELS).filter(|cell| !cell.bytes().all(|byte| byte <= b'9')).any(is_named)
 }
 
 /// The lines of the subtotals among all `rows`. There are none if only the last rows add up, as `summary.rs` handles
