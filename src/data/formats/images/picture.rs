@@ -1,7 +1,8 @@
 //! One image in memory, and changes to its size and channels.
 
-use fast_image_resize::images::{Image, ImageRef};
-use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions, Resizer};
+use fast_image_resize::images::{TypedImage, TypedImageRef};
+use fast_image_resize::pixels::{U8, U8x3};
+use fast_image_resize::{FilterType, PixelTrait, ResizeAlg, ResizeOptions, Resizer};
 use image::DynamicImage;
 use image::metadata::Orientation;
 
@@ -30,16 +31,22 @@ impl Picture {
     /// Resizes the whole picture without cropping. The bicubic filter widens as the picture shrinks, which avoids
     /// aliasing. On flower photos, timm's centre crop cost a ResNet two points of accuracy, and did not help DINOv2.
     pub fn stretch(self, to: Resolution) -> Self {
-        let ImageSize { height, width, channels } = self.size;
-        if Resolution::of(self.size) == to {
+        let from = Resolution::of(self.size);
+        let channels = self.size.channels;
+        if from == to {
             return self;
         }
-        let pixel_type = [PixelType::U8, PixelType::U8x2, PixelType::U8x3, PixelType::U8x4][channels - 1];
-        let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::CatmullRom)).use_alpha(false);
-        let from = ImageRef::new(width as u32, height as u32, &self.pixels, pixel_type).expect("pixels fill the size");
-        let mut resized = Image::new(to.width as u32, to.height as u32, pixel_type);
-        Resizer::new().resize(&from, &mut resized, &options).expect("both have one pixel type");
-        Self { size: to.with_channels(channels), pixels: resized.into_vec() }
+        // Each type of pixel adds a megabyte of code to compile, so the rare ones with alpha go one channel at a time.
+        let pixels = match channels {
+            1 => resized::<U8>(&self.pixels, from, to),
+            3 => resized::<U8x3>(&self.pixels, from, to),
+            _ => {
+                let plane = |channel: usize| Vec::from_iter(self.pixels[channel..].iter().copied().step_by(channels));
+                let planes = Vec::from_iter((0..channels).map(|channel| resized::<U8>(&plane(channel), from, to)));
+                (0..to.width * to.height).flat_map(|pixel| planes.iter().map(move |plane| plane[pixel])).collect()
+            }
+        };
+        Self { size: to.with_channels(channels), pixels }
     }
 
     /// Turns and mirrors a stored picture so that it is upright.
@@ -96,4 +103,15 @@ fn on_white<const N: usize>(pixels: &[u8]) -> Vec<u8> {
         flat.extend(pixel[..N - 1].iter().map(|&value| 255 - ((u32::from(255 - value) * opacity + 127) / 255) as u8));
     }
     flat
+}
+
+fn resized<P: PixelTrait>(pixels: &[u8], from: Resolution, to: Resolution) -> Vec<u8> {
+    let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::CatmullRom)).use_alpha(false);
+    let mut result = vec![0; to.width * to.height * size_of::<P>()];
+    let source =
+        TypedImageRef::<P>::from_buffer(from.width as u32, from.height as u32, pixels).expect("pixels fill the size");
+    let mut target =
+        TypedImage::from_buffer(to.width as u32, to.height as u32, &mut result).expect("the result fills it too");
+    Resizer::new().resize_typed(&source, &mut target, &options).expect("nothing is cropped");
+    result
 }
