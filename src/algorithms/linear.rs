@@ -2,7 +2,7 @@
 //!
 //! All are solved by iteration, in float64, so their time grows only in proportion to the rows and to the columns.
 
-use nalgebra::{DMatrix, DVector};
+use nalgebra::{DMatrix, DVector, SymmetricEigen};
 
 use super::matrix::Matrix;
 use super::ridge::Affine;
@@ -92,12 +92,20 @@ fn best_penalty(features: &Matrix, values: &Exact) -> f64 {
     let means = values.row_mean();
     let values = values.map_with_location(|_, output, value| value - means[output]);
     let Centred { by_example, by_feature } = Centred::new(&features, |feature, _| mean[feature]);
-    let eigen = (by_feature * by_example).symmetric_eigen();
-    let along = eigen.eigenvectors.tr_mul(&values);
-    let squares = eigen.eigenvectors.map(|it| it * it);
+    // The examples' coordinates along the principal directions, which the smaller of two eigenproblems gives.
+    let (variances, coordinates) = if by_example.nrows() < count {
+        let eigen = (by_example * &by_feature).symmetric_eigen();
+        (eigen.eigenvalues, by_feature * eigen.eigenvectors)
+    } else {
+        let SymmetricEigen { eigenvalues, eigenvectors } = (by_feature * by_example).symmetric_eigen();
+        let coordinates = eigenvectors.map_with_location(|_, axis, it| it * eigenvalues[axis].max(0.0).sqrt());
+        (eigenvalues, coordinates)
+    };
+    let along = coordinates.tr_mul(&values);
+    let squares = coordinates.map(|it| it * it);
     let error = |penalty: f64| {
-        let kept = eigen.eigenvalues.map(|value| value.max(0.0) / (value.max(0.0) + penalty));
-        let errors = &values - &eigen.eigenvectors * along.map_with_location(|row, _, value| value * kept[row]);
+        let kept = variances.map(|variance| (variance.max(0.0) + penalty).recip());
+        let errors = &values - &coordinates * along.map_with_location(|row, _, value| value * kept[row]);
         let leverages = &squares * kept;
         errors.map_with_location(|row, _, error| error / (1.0 - leverages[row] - 1.0 / count as f64).max(1e-9)).norm()
     };
