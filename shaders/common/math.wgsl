@@ -48,3 +48,19 @@ fn relu(x: Pack) -> Pack {
 fn relu_backward(y: Pack, dy: Pack) -> Pack {
     return select(Pack(), dy, y > Pack());
 }
+
+fn normal_density(x: Pack) -> Pack {
+    return 0.39894228 * exp(-min(0.5 * x * x, Pack(80.0)));
+}
+
+// The normal distribution function, to an absolute error of about 1e-7 (Abramowitz and Stegun, 26.2.17).
+fn normal_below(x: Pack) -> Pack {
+    let t = 1.0 / (1.0 + 0.2316419 * abs(x));
+    let series = t * (0.31938153 + t * (-0.35656378 + t * (1.7814779 + t * (-1.821256 + t * 1.3302744))));
+    let tail = normal_density(x) * series;
+    return select(1.0 - tail, tail, x < Pack());
+}
+
+fn gelu(x: Pack) -> Pack {
+    return x * normal_below(x);
+}

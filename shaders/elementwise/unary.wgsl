@@ -43,15 +43,7 @@ fn square_backward(x: Pack, dy: Pack) -> Pack { return 2.0 * x * dy; }
 fn softplus_forward(x: Pack) -> Pack { return relu(x) + log(1.0 + exp(-min(abs(x), Pack(80.0)))); }
 fn softplus_backward(x: Pack, dy: Pack) -> Pack { return dy * sigmoid(x); }
 
-fn normal_density(x: Pack) -> Pack { return 0.39894228 * exp(-min(0.5 * x * x, Pack(80.0))); }
-// The normal distribution function, to an absolute error of about 1e-7 (Abramowitz and Stegun, 26.2.17).
-fn normal_below(x: Pack) -> Pack {
-    let t = 1.0 / (1.0 + 0.2316419 * abs(x));
-    let series = t * (0.31938153 + t * (-0.35656378 + t * (1.7814779 + t * (-1.821256 + t * 1.3302744))));
-    let tail = normal_density(x) * series;
-    return select(1.0 - tail, tail, x < Pack());
-}
-fn gelu_forward(x: Pack) -> Pack { return x * normal_below(x); }
+fn gelu_forward(x: Pack) -> Pack { return gelu(x); }
 fn gelu_backward(x: Pack, dy: Pack) -> Pack { return dy * (normal_below(x) + x * normal_density(x)); }
 
 fn each(i: u32) {

@@ -58,7 +58,9 @@ impl KernelFamily {
             ],
             Self::Texts => &["embedding/40x70x32", "sparse-product/33x20x16x9", "conv1d-max/5x9x3x7x3"],
             Self::Sequences => &["gru-sequence/2x6x4x20", "bilinear/3x2x5x7x9"],
-            Self::Transformers => &["attention/130x2x32", "attention/padded-24x3x64", "gelu/260"],
+            Self::Transformers => {
+                &["attention/130x2x32", "attention/padded-24x3x64", "gelu/260", "dense-int8/55x131x37-add"]
+            }
             Self::Signals => &["spectrogram/35x200x32", "random-convolutions/7x37x3x9", "conv2d/3x15x13x4-3x3x20"],
         }
     }

@@ -5,6 +5,7 @@
 mod attention;
 mod case;
 mod conv;
+mod dense;
 mod elementwise;
 mod first_use;
 mod gp;
@@ -48,6 +49,7 @@ pub fn checks() -> Vec<Case> {
         gp::checks,
         text::checks,
         attention::checks,
+        dense::checks,
         signal::checks,
         not_finite::checks,
         tiles::checks,
@@ -66,6 +68,7 @@ pub fn benchmarks() -> Vec<Case> {
         gru::benchmarks,
         text::benchmarks,
         attention::benchmarks,
+        dense::benchmarks,
         signal::benchmarks,
         optim::benchmarks,
     ];
@@ -85,7 +88,11 @@ pub fn shader_variants() -> Vec<Variant> {
 
 /// The cases for `precision` whose name contains `filter`.
 pub(crate) fn matching(cases: Vec<Case>, filter: Option<&str>, precision: Precision) -> Result<Vec<Case>> {
-    let cases = if precision == Precision::F16 { for_f16(cases) } else { cases };
+    let cases = match precision {
+        Precision::F32 => cases,
+        Precision::F16 => for_f16(cases),
+        Precision::Int8 => cases.into_iter().filter(|case| case.name().starts_with(dense::INT8)).collect(),
+    };
     let filter = filter.unwrap_or_default();
     let (chosen, others): (Vec<_>, Vec<_>) = cases.into_iter().partition(|case| case.name().contains(filter));
     if chosen.is_empty() {

@@ -12,6 +12,7 @@ pub(crate) mod attention;
 pub(crate) mod baseline;
 pub(crate) mod conv;
 pub(crate) mod covariance;
+pub(crate) mod dense;
 pub(crate) mod elementwise;
 pub(crate) mod gaussian;
 pub(crate) mod gemm;
@@ -27,7 +28,7 @@ pub(crate) mod random;
 pub(crate) mod reduce;
 pub(crate) mod sequence;
 pub(crate) mod signal;
-mod simd;
+pub(crate) mod simd;
 pub(crate) mod softmax;
 pub(crate) mod sparse;
 
@@ -53,6 +54,7 @@ pub(crate) fn shaders() -> Vec<&'static Shader> {
         baseline::wgsl::SHADERS,
         conv::wgsl::SHADERS,
         covariance::wgsl::SHADERS,
+        dense::wgsl::SHADERS,
         elementwise::wgsl::SHADERS,
         gaussian::wgsl::SHADERS,
         gp::wgsl::SHADERS,

@@ -6,6 +6,7 @@ mod binary;
 pub(super) mod cholesky;
 pub(super) mod conv;
 pub(super) mod covariance;
+mod dense;
 mod gaussian;
 pub(super) mod gp;
 mod gru;

@@ -49,6 +49,13 @@ pub fn native_devices() -> Vec<String> {
     Instructions::available().map(|instructions| format!("{NAME}:{}", instructions.name())).collect()
 }
 
+impl From<&Cpu> for Instructions {
+    #[inline]
+    fn from(cpu: &Cpu) -> Self {
+        cpu.instructions
+    }
+}
+
 impl Cpu {
     /// The instruction set that `device` asks for, or none if it does not name the native back end.
     pub(super) fn named(device: &str) -> Result<Option<Instructions>> {

@@ -1,5 +1,7 @@
 //! Native attention. A job takes a few queries of one head through both products, so their scores never leave the cache.
 
+use std::f32::consts::LOG2_E;
+
 use super::Attention;
 use crate::Result;
 use crate::gpu::{Buffer, Cpu};
@@ -7,7 +9,8 @@ use crate::kernels::gemm::Epilogue;
 use crate::kernels::gemm::cpu::{Block, FLOPS_PER_CYCLE, Finish, Region, Strided, TILE_ROWS};
 use crate::kernels::simd::{MAX_LANES, Math, Scratch, Vector, vectorised};
 
-const QUERIES_PER_JOB: usize = 16 * TILE_ROWS;
+/// Each job packs all keys and values of its head, so it takes as many queries as leave their scores in the cache.
+const MOST_QUERIES_PER_JOB: usize = 24 * TILE_ROWS;
 
 pub(super) fn forward(
     attention: Attention,
@@ -25,7 +28,8 @@ pub(super) fn forward(
         for &len in attention.lengths {
             let own;
             (own, rest) = rest.split_at_mut(len * width);
-            let parts = Region::new(own, [len, width], width).split([QUERIES_PER_JOB, attention.head_width]);
+            let queries = len.div_ceil(len.div_ceil(MOST_QUERIES_PER_JOB)).next_multiple_of(TILE_ROWS);
+            let parts = Region::new(own, [len, width], width).split([queries, attention.head_width]);
             jobs.extend(parts.map(|([first, column], part)| {
                 (
                     [sequence.at(first, column), sequence.at(0, width + column), sequence.at(0, 2 * width + column)],
@@ -51,18 +55,19 @@ fn attend(
     len: usize,
     biases: Option<(usize, &[f32])>,
     scale: f32,
-    result: Region,
+    mut result: Region,
 ) {
     let rows = result.rows();
     let stride = len.next_multiple_of(MAX_LANES);
     let mut scratch = Scratch::take();
     let scores = &mut scratch.room(rows * stride)[..rows * stride];
+    // Scores are in units of log 2, as powers of 2 are the quickest to compute.
     let similarities = Block {
         left: queries.into(),
         first_row: 0,
         right: keys.t(),
         terms: 0..result.columns(),
-        finish: Finish::new(Epilogue { scale, ..Epilogue::NONE }, &[]),
+        finish: Finish::new(Epilogue { scale: scale * LOG2_E, ..Epilogue::NONE }, &[]),
         result: Region::new(scores, [rows, len], stride),
     };
     similarities.multiply(cpu);
@@ -70,33 +75,53 @@ fn attend(
         let reach = biases.len() / 2;
         for (query, row) in (first..).zip(scores.chunks_exact_mut(stride)) {
             let bias = |key: usize| biases[(key + reach).saturating_sub(query).min(2 * reach)];
-            row[..len].iter_mut().enumerate().for_each(|(key, score)| *score += bias(key));
+            row[..len].iter_mut().enumerate().for_each(|(key, score)| *score += bias(key) * LOG2_E);
         }
     }
-    vectorised!(cpu, softmax_rows(scores, len, stride));
-    let weights = Strided::row_major(scores, stride).into();
-    Block { left: weights, first_row: 0, right: values, terms: 0..len, finish: Finish::NONE, result }.multiply(cpu);
+    let mut totals = [0.0; MOST_QUERIES_PER_JOB];
+    vectorised!(cpu, exponentiate(scores, len, stride, &mut totals));
+    let left = Strided::row_major(scores, stride).into();
+    Block { left, first_row: 0, right: values, terms: 0..len, finish: Finish::NONE, result: result.borrowed() }
+        .multiply(cpu);
+    // Dividing the few results is less work than dividing the many weights.
+    vectorised!(cpu, divide_rows(&mut result, &totals));
 }
 
-/// The softmax of the first `len` scores of each row, in place. `stride` is a whole number of vectors.
+/// Turns the first `len` scores of each row into weights of at most 1, and gives their `totals`. `stride` is a whole
+/// number of vectors.
 #[inline(always)]
-fn softmax_rows<V: Vector>(scores: &mut [f32], len: usize, stride: usize) {
-    for row in scores.chunks_exact_mut(stride) {
-        row[len..].fill(f32::MIN);
+fn exponentiate<V: Vector>(scores: &mut [f32], len: usize, stride: usize, totals: &mut [f32]) {
+    // Finding all peaks first lets the processor work on several short rows at once. They wait in the `totals`.
+    for (row, peak) in scores.chunks_exact_mut(stride).zip(&mut *totals) {
+        for (at, last) in
+            (stride - MAX_LANES..).step_by(V::LANES).zip(row[stride - MAX_LANES..].chunks_exact_mut(V::LANES))
+        {
+            V::load(last).first_or(len.saturating_sub(at), f32::MIN).store(last);
+        }
         let mut peaks = V::load(row);
         for scores in row.chunks_exact(V::LANES) {
             peaks = peaks.max(V::load(scores));
         }
-        let peak = peaks.largest();
-        let mut totals = V::zero();
+        *peak = peaks.largest();
+    }
+    for (row, total) in scores.chunks_exact_mut(stride).zip(totals) {
+        let peak = V::splat(*total);
+        let mut sums = V::zero();
         for scores in row.chunks_exact_mut(V::LANES) {
-            let weights = (V::load(scores) - peak).exp_or_zero();
+            let weights = (V::load(scores) - peak).exp2_of_negative();
             weights.store(scores);
-            totals = totals + weights;
+            sums = sums + weights;
         }
-        let share = totals.sum().recip();
-        for weights in row.chunks_exact_mut(V::LANES) {
-            (V::load(weights) * share).store(weights);
+        *total = sums.sum();
+    }
+}
+
+#[inline(always)]
+fn divide_rows<V: Vector>(rows: &mut Region, totals: &[f32]) {
+    for (row, total) in totals[..rows.rows()].iter().enumerate() {
+        let share = V::splat(total.recip());
+        for values in rows.row(row).chunks_mut(V::LANES) {
+            (V::load(values) * share).store(values);
         }
     }
 }

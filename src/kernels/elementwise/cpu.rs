@@ -31,7 +31,7 @@ fn apply<V: Vector>(op: Unary, x: &[f32], y: &mut [f32]) {
             Unary::Log => x.ln(),
             Unary::Square => x * x,
             Unary::Softplus => x.at_least(0.0) + ((x.abs() * -1.0).exp() + 1.0).ln(),
-            Unary::Gelu => x * x.normal_distribution()[0],
+            Unary::Gelu => x.gelu(),
         };
         value.store(&mut y[at..]);
     }
@@ -104,29 +104,59 @@ fn combine<V: Vector>(
     for (index, axis) in position.iter_mut().zip(axes) {
         (*index, outer) = (outer % axis.size, outer / axis.size);
     }
+    let [inner, second, ..] = *axes;
     while !result.is_empty() {
-        let (run, rest) = result.split_at_mut(result.len().min(axes[0].size - position[0]));
         let start = |side: usize| position.iter().zip(axes).map(|(index, axis)| index * axis.strides[side]).sum();
         let (a_start, b_start): (usize, usize) = (start(0), start(1));
-        for at in V::starts(run.len()) {
-            let x = if axes[0].strides[0] == 0 { V::splat(a[a_start]) } else { V::load(&a[a_start + at..]) };
-            let y = if axes[0].strides[1] == 0 { V::splat(b[b_start]) } else { V::load(&b[b_start + at..]) };
+        // Runs are often short, so all whole runs along the second axis share the work of finding their place.
+        let len = result.len().min(inner.size - position[0]);
+        let runs = if len == inner.size { (result.len() / len).min(second.size - position[1]) } else { 1 };
+        let (own, rest) = result.split_at_mut(runs * len);
+        let operands = [&a[a_start..], &b[b_start..]];
+        // With a constant op in each arm, each loop is compiled without a branch on it.
+        match op {
+            Binary::Add => combine_runs::<V>(Binary::Add, operands, [inner, second], scale, len, own),
+            Binary::Multiply => combine_runs::<V>(Binary::Multiply, operands, [inner, second], scale, len, own),
+            Binary::Subtract => combine_runs::<V>(Binary::Subtract, operands, [inner, second], scale, len, own),
+            Binary::Divide => combine_runs::<V>(Binary::Divide, operands, [inner, second], scale, len, own),
+        }
+        result = rest;
+        position[0] = 0;
+        position[1] += runs - 1;
+        for (index, axis) in position[1..].iter_mut().zip(&axes[1..]) {
+            *index += 1;
+            if *index < axis.size {
+                break;
+            }
+            *index = 0;
+        }
+    }
+}
+
+/// Fills runs of `len` values along the `inner` axis, which follow each other along the `second`.
+#[inline(always)]
+fn combine_runs<V: Vector>(
+    op: Binary,
+    [a, b]: [&[f32]; 2],
+    [inner, second]: [Axis; 2],
+    scale: f32,
+    len: usize,
+    result: &mut [f32],
+) {
+    for run in 0..result.len() / len {
+        let [a, b] = [&a[run * second.strides[0]..], &b[run * second.strides[1]..]];
+        // A whole vector is stored sooner than a part. Its excess lands in the next runs, which overwrite it.
+        let rest = &mut result[run * len..];
+        for at in V::starts(len) {
+            let x = if inner.strides[0] == 0 { V::splat(a[0]) } else { V::load(&a[at..]) };
+            let y = if inner.strides[1] == 0 { V::splat(b[0]) } else { V::load(&b[at..]) };
             let value = match op {
                 Binary::Add => x + y,
                 Binary::Subtract => x - y,
                 Binary::Multiply => x * y,
                 Binary::Divide => x / y,
             };
-            (value * scale).store(&mut run[at..]);
-        }
-        result = rest;
-        position[0] = 0;
-        for (index, axis) in position.iter_mut().zip(axes).skip(1) {
-            *index += 1;
-            if *index < axis.size {
-                break;
-            }
-            *index = 0;
+            (value * scale).store(&mut rest[at..]);
         }
     }
 }

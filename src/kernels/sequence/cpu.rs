@@ -3,7 +3,7 @@
 use super::{Peaks, Sizes};
 use crate::Result;
 use crate::gpu::Buffer;
-use crate::kernels::simd::{Math, Vector, vectorised};
+use crate::kernels::simd::{Vector, vectorised};
 
 pub(super) fn find_peaks(pass: &Peaks, responses: &Buffer, lengths: &Buffer) -> Result<()> {
     let filters = pass.sizes.filters;

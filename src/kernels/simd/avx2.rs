@@ -89,6 +89,17 @@ impl Vector for Avx2 {
         self.bits_as_integer()
     }
 
+    /// These two instructions give their second operand if either is NaN.
+    #[inline(always)]
+    fn max(self, other: Self) -> Self {
+        Self(unsafe { _mm256_max_ps(other.0, self.0) })
+    }
+
+    #[inline(always)]
+    fn min(self, other: Self) -> Self {
+        Self(unsafe { _mm256_min_ps(other.0, self.0) })
+    }
+
     #[inline(always)]
     fn zip(self, other: Self) -> [Self; 2] {
         unsafe {

@@ -74,6 +74,17 @@ impl Vector for Avx512 {
         Self(unsafe { _mm512_mask_blend_ps(_mm512_cmp_ps_mask::<_CMP_LT_OQ>(self.0, bound.0), otherwise.0, then.0) })
     }
 
+    /// These two instructions give their second operand if either is NaN.
+    #[inline(always)]
+    fn max(self, other: Self) -> Self {
+        Self(unsafe { _mm512_max_ps(other.0, self.0) })
+    }
+
+    #[inline(always)]
+    fn min(self, other: Self) -> Self {
+        Self(unsafe { _mm512_min_ps(other.0, self.0) })
+    }
+
     #[inline(always)]
     fn zip(self, other: Self) -> [Self; 2] {
         unsafe {

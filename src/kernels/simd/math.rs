@@ -24,13 +24,7 @@ pub(crate) trait Math: Vector {
     /// The smaller of the two; NaN if `self` is.
     #[inline(always)]
     fn at_most(self, ceiling: f32) -> Self {
-        Self::splat(ceiling).if_below(self, Self::splat(ceiling), self)
-    }
-
-    /// The larger of the two, or `self` if either is NaN.
-    #[inline(always)]
-    fn max(self, other: Self) -> Self {
-        self.if_below(other, other, self)
+        self.min(Self::splat(ceiling))
     }
 
     #[inline(always)]
@@ -119,6 +113,39 @@ pub(crate) trait Math: Vector {
         [self.if_below(Self::zero(), tail, Self::splat(1.0) - tail), density]
     }
 
+    #[inline(always)]
+    fn gelu(self) -> Self {
+        self * self.normal_distribution()[0]
+    }
+
+    /// GELU to within 1.3e-4, which is far below the rounding of a layer in 8 bits, in less than half of the instructions.
+    #[inline(always)]
+    fn rough_gelu(self) -> Self {
+        // A minimax fit of (normal distribution function - 1/2) / x, as a polynomial in x^2, from -4 to 4.
+        const FIT: [f32; 8] = [
+            0.398_476_4,
+            -0.065_421_01,
+            0.009_200_643,
+            -9.186_816e-4,
+            6.179_161_6e-5,
+            -2.610_805_5e-6,
+            6.133_842e-8,
+            -5.968_664_5e-10,
+        ];
+        let x = self.at_least(-4.0).at_most(4.0);
+        self * x.mul_add(polynomial(x * x, FIT), Self::splat(0.5))
+    }
+
+    /// 2 to this power, which must not be above 0. Below -60 it stays level, so that no product of it is subnormal.
+    #[inline(always)]
+    fn exp2_of_negative(self) -> Self {
+        // A least-squares fit from -1/2 to 1/2.
+        const FIT: [f32; 6] = [1.0, 0.693_146_9, 0.240_222_38, 0.055_508_93, 0.009_671_708, 0.001_321_867_7];
+        let x = self.at_least(-60.0);
+        let exponent = round(x);
+        power_of_two(exponent) * polynomial(x - exponent, FIT)
+    }
+
     /// The cosine of an angle of up to half a turn either way.
     #[inline(always)]
     fn cos_of_turns(self) -> Self {
@@ -171,14 +198,6 @@ mod tests {
     use crate::gpu::Instructions;
     use crate::kernels::simd::vectorised;
 
-    struct Processor(Instructions);
-
-    impl Processor {
-        fn instructions(&self) -> Instructions {
-            self.0
-        }
-    }
-
     #[inline(always)]
     fn functions_of<V: Vector>(x: f32) -> [f32; 5] {
         let x = V::splat(x);
@@ -195,7 +214,7 @@ mod tests {
             let expected = [wide.exp(), wide.ln(), wide.tanh(), 1.0 / (1.0 + (-wide).exp()), (wide * turn).cos()];
             let floors = [3e-38, 0.0, 1e-44, 2e-35, 3e-7];
             for instructions in Instructions::available() {
-                let got = vectorised!(Processor(instructions), functions_of(x));
+                let got = vectorised!(instructions, functions_of(x));
                 for index in 0..if x.abs() <= 0.5 { 5 } else { 4 } {
                     let (got, expected) = (got[index], expected[index] as f32);
                     let close = expected.is_finite() && (got - expected).abs() <= 5e-7 * expected.abs() + floors[index];

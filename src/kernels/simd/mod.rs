@@ -18,12 +18,12 @@ mod scratch;
 
 use std::ops::{Add, Div, Mul, Sub};
 
-pub(super) use math::Math;
+pub(crate) use math::Math;
 pub(super) use scratch::Scratch;
 
 /// The types behind [`vectorised!`], which is the only code that may name them. That is what makes their methods
 /// sound: it uses each one only on a processor that has its instructions.
-pub(super) mod checked_by_macro {
+pub(crate) mod checked_by_macro {
     #[cfg(target_arch = "x86_64")]
     pub(crate) use super::avx2::Avx2;
     #[cfg(target_arch = "x86_64")]
@@ -33,26 +33,27 @@ pub(super) mod checked_by_macro {
     pub(crate) use super::portable::Portable;
 }
 
-/// `vectorised!(cpu, kernel(a, b))` calls `kernel::<V>(a, b)` with the vectors of the `cpu`'s instruction set.
+/// `vectorised!(cpu, kernel(a, b))` calls `kernel::<V>(a, b)` with the vectors of the `cpu`'s instruction set. Code on
+/// the host gives `Instructions` in place of a `cpu`.
 macro_rules! vectorised {
     ($cpu:expr, $kernel:ident($($argument:expr),* $(,)?)) => {{
-        use $crate::gpu::Instructions;
+        use $crate::gpu::Instructions as Set;
         use $crate::kernels::simd::checked_by_macro as types;
-        match $cpu.instructions() {
+        match Set::from($cpu) {
             #[cfg(target_arch = "x86_64")]
-            Instructions::Avx512 => types::Avx512::enable(#[inline(always)] || $kernel::<types::Avx512>($($argument),*)),
+            Set::Avx512 => types::Avx512::enable(#[inline(always)] || $kernel::<types::Avx512>($($argument),*)),
             #[cfg(target_arch = "x86_64")]
-            Instructions::Avx2 => types::Avx2::enable(#[inline(always)] || $kernel::<types::Avx2>($($argument),*)),
+            Set::Avx2 => types::Avx2::enable(#[inline(always)] || $kernel::<types::Avx2>($($argument),*)),
             #[cfg(target_arch = "aarch64")]
-            Instructions::Neon => $kernel::<types::Neon>($($argument),*),
-            Instructions::Portable => $kernel::<types::Portable>($($argument),*),
+            Set::Neon => $kernel::<types::Neon>($($argument),*),
+            Set::Portable => $kernel::<types::Portable>($($argument),*),
         }
     }};
 }
-pub(super) use vectorised;
+pub(crate) use vectorised;
 
 /// The lanes of the widest vector. Every other's count divides it.
-pub(super) const MAX_LANES: usize = 16;
+pub(crate) const MAX_LANES: usize = 16;
 
 /// The four operators, with an `Rhs` on the right.
 pub(crate) trait Arithmetic<Rhs>:
@@ -84,6 +85,18 @@ pub(crate) trait Vector: Copy + Arithmetic<Self> + Arithmetic<f32> {
 
     /// `then` where `self < bound`, and `otherwise` elsewhere, as also where either is NaN.
     fn if_below(self, bound: Self, then: Self, otherwise: Self) -> Self;
+
+    /// The larger of the two, or `self` if either is NaN.
+    #[inline(always)]
+    fn max(self, other: Self) -> Self {
+        self.if_below(other, other, self)
+    }
+
+    /// The smaller of the two, or `self` if either is NaN.
+    #[inline(always)]
+    fn min(self, other: Self) -> Self {
+        other.if_below(self, other, self)
+    }
 
     /// Adds one to a `tally` where `self < bound`. A tally starts as zeros, and only [`Self::tally_as_number`] reads it.
     #[inline(always)]

@@ -49,6 +49,7 @@ impl Block<'_> {
                     bias: finish.bias.filter(|_| pass == 0).map(|bias| &bias[column..]),
                     accumulate: finish.accumulate || pass > 0,
                     relu: finish.relu && pass + 1 == passes,
+                    gelu: finish.gelu && pass + 1 == passes,
                     ..finish
                 };
                 let right = right.at(first_term, column);
@@ -105,6 +106,13 @@ fn multiply_pass<V: Vector>(
                     columns - corner[1],
                     fill_tile::<V>(values, rows, term_offsets, panel, finish, result, corner)
                 );
+            }
+        }
+        if finish.gelu {
+            for row in top..top + height {
+                for values in result.row(row).chunks_mut(V::LANES) {
+                    V::load(values).gelu().store(values);
+                }
             }
         }
     }

@@ -29,15 +29,21 @@ pub(crate) struct Finish<'a> {
     scale: f32,
     bias: Option<&'a [f32]>,
     relu: bool,
+    gelu: bool,
     accumulate: bool,
 }
 
 impl<'a> Finish<'a> {
-    pub const NONE: Self = Self { scale: 1.0, bias: None, relu: false, accumulate: false };
+    pub const NONE: Self = Self { scale: 1.0, bias: None, relu: false, gelu: false, accumulate: false };
 
     pub fn new(epilogue: Epilogue, bias: &'a [f32]) -> Self {
         let Epilogue { scale, relu, accumulate, .. } = epilogue;
-        Self { scale, bias: epilogue.bias.map(|_| bias), relu, accumulate }
+        Self { scale, bias: epilogue.bias.map(|_| bias), relu, gelu: false, accumulate }
+    }
+
+    /// Only [`multiply_in_one_sum`] applies GELU.
+    pub fn with_gelu(self, gelu: bool) -> Self {
+        Self { gelu, ..self }
     }
 }
 
@@ -53,15 +59,7 @@ pub(crate) struct Product<'a> {
 pub(crate) fn multiply<'a>(cpu: &Cpu, dims: Dims, products: impl IntoIterator<Item = Product<'a>>) {
     let splits = splits(dims);
     if splits == 1 {
-        let blocks = products.into_iter().map(|Product { left, right, finish, result }| Block {
-            left,
-            first_row: 0,
-            right,
-            terms: 0..dims.k,
-            finish,
-            result,
-        });
-        return share(cpu, dims, blocks);
+        return multiply_in_one_sum(cpu, dims, products);
     }
     let Dims { m, n, k, .. } = dims;
     let mut partials = vec![0.0; splits * m * n];
@@ -77,6 +75,13 @@ pub(crate) fn multiply<'a>(cpu: &Cpu, dims: Dims, products: impl IntoIterator<It
         share(cpu, Dims { batches: splits, m, n, k: k / splits }, blocks);
         add_partials(&mut partials, finish, result);
     }
+}
+
+/// Like [`multiply`], but no sum is cut into parts. So a row's result does not depend on the number of rows.
+pub(crate) fn multiply_in_one_sum<'a>(cpu: &Cpu, dims: Dims, products: impl IntoIterator<Item = Product<'a>>) {
+    let block =
+        |Product { left, right, finish, result }| Block { left, first_row: 0, right, terms: 0..dims.k, finish, result };
+    share(cpu, dims, products.into_iter().map(block));
 }
 
 /// A few long sums, such as a convolution's weight gradient, are shared by cutting each into parts. That changes

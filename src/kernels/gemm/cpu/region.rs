@@ -21,6 +21,11 @@ impl<'a> Region<'a> {
         Self { start: values.as_mut_ptr(), rows, columns, row_stride, borrow: PhantomData }
     }
 
+    /// The same rectangle, for a shorter time.
+    pub fn borrowed(&mut self) -> Region<'_> {
+        Region { borrow: PhantomData, ..*self }
+    }
+
     pub fn rows(&self) -> usize {
         self.rows
     }

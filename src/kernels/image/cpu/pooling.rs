@@ -6,7 +6,7 @@ use crate::Result;
 use crate::gpu::Buffer;
 use crate::kernels::conv::{Place, Window};
 use crate::kernels::image::Pool;
-use crate::kernels::simd::{Math, Vector, vectorised};
+use crate::kernels::simd::{Vector, vectorised};
 
 pub(in crate::kernels::image) fn pool(pool: &Pool, images: &Buffer, pooled: &Buffer) -> Result<()> {
     let window = pool.window;
