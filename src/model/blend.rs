@@ -7,6 +7,11 @@ use crate::nn::Preprocessing;
 use crate::settings::LR;
 use crate::{Error, Result};
 
+/// Rows are scaled and given to the members in blocks of this many of the device's chunks.
+const CHUNKS_IN_BLOCK: usize = 8;
+/// Fewer rows than this are through the trees before another thread has woken.
+const FEWEST_SHARED: usize = 16;
+
 #[derive(Clone, Copy)]
 pub(super) struct Blend<'a> {
     pub members: &'a [Member],
@@ -51,13 +56,28 @@ impl<'a> Blend<'a> {
         let Some(scalings) = self.scalings(rows.columns) else { return Ok(None) };
         let firsts = Vec::from_iter(scalings.iter().map(|own| scalings.iter().take_while(|it| *it != own).count()));
         let mut all = Outputs::default();
-        for block in chosen.chunks(self.runners.iter().map(Runner::chunk_len).max().unwrap_or(1)) {
-            let mut inputs = vec![None; scalings.len()];
+        for block in chosen.chunks(CHUNKS_IN_BLOCK * self.runners.iter().map(Runner::chunk_len).max().unwrap_or(1)) {
+            let scale =
+                |index: usize| if firsts[index] == index { scalings[index].inputs(rows, block) } else { Vec::new() };
+            let scaled = Vec::from_iter((0..scalings.len()).map(scale));
+            let mut each = vec![Outputs::default(); self.runners.len()];
+            // Other threads go through the trees while this thread runs the device.
+            rayon::in_place_scope(|scope| {
+                let mut on_device = Vec::new();
+                for ((runner, outputs), &first) in self.runners.iter().zip(&mut each).zip(&firsts) {
+                    let inputs = &scaled[first];
+                    match runner.trees_on_host() {
+                        Some(trees) if block.len() < FEWEST_SHARED => *outputs = trees.predict(inputs),
+                        Some(trees) => scope.spawn(move |_| *outputs = trees.predict(inputs)),
+                        None => on_device.push((runner, inputs, outputs)),
+                    }
+                }
+                on_device.into_iter().try_for_each(|(runner, inputs, outputs)| {
+                    runner.outputs_of_scaled(inputs, block.len()).map(|own| *outputs = own)
+                })
+            })?;
             let mut sum = Outputs::zeros(block.len(), self.members[0].architecture.outputs);
-            for ((member, runner), &first) in self.members.iter().zip(self.runners).zip(&firsts) {
-                let inputs = inputs[first].get_or_insert_with(|| scalings[first].inputs(rows, block));
-                self.add_to(&mut sum, member, runner.outputs_of_scaled(inputs, block.len())?);
-            }
+            self.members.iter().zip(each).for_each(|(member, outputs)| self.add_to(&mut sum, member, outputs));
             all.values.extend(sum.values);
             all.variances.extend(sum.variances);
         }

@@ -1,6 +1,8 @@
 //! Running members on the device.
 
-use super::heads::PredictionHead;
+use std::any::Any;
+
+use super::heads::{PredictionHead, TreeHead};
 use super::{Architecture, Outputs};
 use crate::Result;
 use crate::autograd::Tensor;
@@ -66,12 +68,14 @@ impl Runner {
         Ok(all)
     }
 
+    /// Its trees, if they read the inputs themselves, and so need no device.
+    pub fn trees_on_host(&self) -> Option<&TreeHead> {
+        (&*self.head as &dyn Any).downcast_ref().filter(|_| self.reads_inputs)
+    }
+
     /// A single member's outputs for `count` rows that its [`Scaling`](crate::data::Scaling) has already been applied
     /// to.
     pub fn outputs_of_scaled(&self, inputs: &[f32], count: usize) -> Result<Outputs> {
-        if let Some(outputs) = self.reads_inputs.then(|| self.head.outputs_on_host(inputs)).flatten() {
-            return Ok(outputs);
-        }
         let width = inputs.len() / count;
         let chunk_len = self.network.padded_len(self.chunk_len(), count);
         let mut outputs = Outputs::default();

@@ -131,6 +131,22 @@ impl GpHead {
         }
     }
 
+    /// The [`covariance`](Self::covariance) between `points` and `features`, and the prior variance `[members, m]` at the
+    /// `features`, without noise.
+    pub(crate) fn prior_beside(&self, weights: &Weights, points: &Tensor, features: &Tensor) -> Result<[Tensor; 2]> {
+        let [members, m, _] = features.dims("gp")?;
+        let Amplitudes { signal, slopes } = self.amplitudes(weights)?;
+        let stationary =
+            self.scaled(weights, points)?.covariance(&self.scaled(weights, features)?, &signal, self.correlation())?;
+        let signal = signal.reshape(&[members, 1])?;
+        let Some(slopes) = &slopes else {
+            return Ok([stationary, signal.add(&Tensor::full(features.gpu(), 0.0, &[m])?)?]);
+        };
+        let basis = &self.basis(features)?;
+        let linear = linear_covariance(slopes, &self.basis(points)?, basis)?;
+        Ok([stationary.add(&linear)?, signal.add(&linear_variance(slopes, basis)?)?])
+    }
+
     /// The features, each divided by its length scale.
     pub(crate) fn scaled(&self, weights: &Weights, features: &Tensor) -> Result<Tensor> {
         features.mul(&self.inverse_lengths(weights)?)

@@ -44,7 +44,7 @@ impl Ensemble {
             (!nodes.is_empty()).then_some(Tree { nodes, entries: entries.iter().map(entry).collect::<Option<_>>()? })
         };
         let trees: Vec<_> = arrays.get(SIZES)?.values.as_chunks().0.iter().map(tree).collect::<Option<_>>()?;
-        (!trees.is_empty() && width > 0).then_some(Self { trees, outputs })
+        (!trees.is_empty() && width > 0).then(|| Self::new(trees, outputs))
     }
 }
 

@@ -3,8 +3,8 @@
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 
-use super::Ensemble;
-use super::grow::{Growth, Targets, Thresholds, grow};
+use super::grow::{Features, Growth, Thresholds, grow};
+use super::{Ensemble, Targets};
 use crate::algorithms::matrix::Matrix;
 use crate::algorithms::soft_labels::softmax;
 use crate::{Key, Result};
@@ -44,7 +44,7 @@ impl Boosting {
         };
         let count = features.ncols();
         let outputs = targets.outputs();
-        let by_feature = features.transpose();
+        let both_ways = &Features::new(features);
         let all = Vec::from_iter(0..count as u32);
         let sampled = ((SAMPLED_SHARE * count as f64).ceil() as usize).min(MOST_SAMPLED);
         let truths = targets.to_matrix(count);
@@ -60,7 +60,7 @@ impl Boosting {
                 let rng = &mut key.at(round).at(output).rng();
                 let errors = errors.row(output).transpose();
                 let examples = all.sample(rng, sampled).copied().collect();
-                let tree = grow(&by_feature, Targets::Numbers(errors.as_slice()), examples, growth, rng);
+                let tree = grow(both_ways, Targets::Numbers(errors.as_slice()), examples, growth, rng);
                 let step = |example: &[f32]| tree.leaf_of(example).first().map_or(0.0, |(_, error)| rate * error);
                 let steps: Vec<_> =
                     features.as_slice().par_chunks(features.nrows()).with_min_len(4096).map(step).collect();
@@ -75,6 +75,6 @@ impl Boosting {
                 trees.push(tree);
             }
         }
-        Ok(Ensemble { trees, outputs })
+        Ok(Ensemble::new(trees, outputs))
     }
 }

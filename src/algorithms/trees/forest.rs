@@ -4,8 +4,8 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
-use super::Ensemble;
-use super::grow::{Growth, Targets, Thresholds, grow};
+use super::grow::{Features, Growth, Thresholds, grow};
+use super::{Ensemble, Targets};
 use crate::Key;
 use crate::algorithms::matrix::Matrix;
 
@@ -28,7 +28,7 @@ impl Forest {
     /// `features` has a column for each example.
     pub fn fit(self, features: &Matrix, targets: Targets, key: Key) -> Ensemble {
         let Self { trees, thresholds, features_tried } = self;
-        let by_feature = &features.transpose();
+        let both_ways = &Features::new(features);
         let count = features.ncols() as u32;
         let fewest_to_split = ((LEAST_SHARE_TO_SPLIT * f64::from(count)) as usize).max(2);
         let growth = Growth { thresholds, features_tried, fewest_to_split, fewest_in_leaf: 1, most_depth: MOST_DEPTH };
@@ -39,8 +39,8 @@ impl Forest {
                 Thresholds::All => examples.fill_with(|| rng.random_range(0..count)),
                 Thresholds::Random => examples.shuffle(rng),
             }
-            grow(by_feature, targets, examples, growth, rng)
+            grow(both_ways, targets, examples, growth, rng)
         };
-        Ensemble { trees: (0..trees).into_par_iter().map(tree).collect(), outputs: targets.outputs() }
+        Ensemble::new((0..trees).into_par_iter().map(tree).collect(), targets.outputs())
     }
 }

@@ -3,16 +3,21 @@
 //!
 //! All three grow their trees by `grow.rs`, and give an [`Ensemble`], whose prediction is the mean of its trees'.
 
+mod all_features;
 mod arrays;
 mod boosting;
 mod ensemble;
 mod export;
 mod forest;
 mod grow;
+mod sorting;
+mod sweep;
+mod targets;
 #[cfg(test)]
 mod tests;
 
 pub use boosting::Boosting;
 pub use ensemble::Ensemble;
 pub use forest::Forest;
-pub use grow::{Targets, Thresholds};
+pub use grow::Thresholds;
+pub use targets::Targets;

@@ -1,6 +1,7 @@
 use super::*;
 use crate::Key;
 use crate::algorithms::matrix::Matrix;
+use crate::gpu::Instructions;
 
 /// A column for each example. The second feature is constant.
 fn features(count: usize, seed: u64) -> Matrix {
@@ -43,7 +44,7 @@ fn every_kind_learns_steps_of_numbers_and_of_classes() {
 
 #[test]
 fn a_tree_with_all_thresholds_splits_at_the_middle_of_the_best_gap() {
-    let by_feature = Matrix::from_vec(6, 1, vec![4.0, 0.0, 9.0, 1.0, 2.0, 8.0]);
+    let features = Matrix::from_vec(1, 6, vec![4.0, 0.0, 9.0, 1.0, 2.0, 8.0]);
     let growth = grow::Growth {
         thresholds: Thresholds::All,
         features_tried: 1,
@@ -52,8 +53,13 @@ fn a_tree_with_all_thresholds_splits_at_the_middle_of_the_best_gap() {
         most_depth: 1,
     };
     let targets = Targets::Numbers(&[7.0, 1.0, 9.0, 2.0, 3.0, 8.0]);
-    let trees = vec![grow::grow(&by_feature, targets, (0..6).collect(), growth, &mut Key(0).rng())];
-    assert_eq!(Ensemble { trees, outputs: 1 }.predict(&[3.0, 3.01], 1), [[2.0, 8.0], [0.0, 0.0]]);
+    // Few examples are compared in vectors, and many are sorted.
+    for repeats in [1, 10] {
+        let examples = Vec::from_iter(0..6).repeat(repeats);
+        let tree = grow::grow(&grow::Features::new(&features), targets, examples, growth, &mut Key(0).rng());
+        let outputs = Ensemble::new(vec![tree], 1).predict(&[3.0, 3.01].repeat(20), 1);
+        assert_eq!(outputs, [[2.0, 8.0].repeat(20), vec![0.0; 40]]);
+    }
 }
 
 #[test]
@@ -69,10 +75,31 @@ fn stored_trees_come_back_and_no_changed_number_makes_a_walk_fail() {
             let mut changed = arrays.clone();
             changed.get_mut(name).unwrap().values[index] = value;
             match Ensemble::from_arrays(&changed, 3, 3) {
-                Some(ensemble) => assert_eq!(ensemble.predict(known.as_slice(), 3)[0].len(), 36),
+                Some(ensemble) => {
+                    assert_eq!(ensemble.predict(known.as_slice(), 3)[0].len(), 36);
+                    assert_eq!(ensemble.predict(&known.as_slice().repeat(3), 3)[0].len(), 108);
+                }
                 None => refused += 1,
             }
         }
     }
     assert!(refused > 20);
+}
+
+#[test]
+fn many_examples_at_once_get_the_bits_that_each_gets_alone() {
+    let known = features(90, 1);
+    let classes = corner(&known);
+    let numbers = Vec::from_iter(known.column_iter().map(|x| x[0] * x[2]));
+    // These fill one group and part of another.
+    let new = [known.as_slice(), features(210, 2).as_slice()].concat();
+    for targets in [Targets::Numbers(&numbers), Targets::Classes(&classes, 3)] {
+        for ensemble in all_kinds(&known, targets) {
+            let alone = Vec::from_iter(new.chunks(3).map(|example| ensemble.predict(example, 3)));
+            let expected = [0, 1].map(|part| Vec::from_iter(alone.iter().flat_map(|own| own[part].clone())));
+            for instructions in Instructions::available() {
+                assert_eq!(ensemble.predict_with(instructions, &new, 3), expected, "{instructions:?}");
+            }
+        }
+    }
 }

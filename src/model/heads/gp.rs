@@ -68,9 +68,10 @@ impl PredictionHead for ConditionedGp {
     fn outputs(&self, weights: &Weights, features: &Tensor) -> Result<Outputs> {
         let [mean, variance] = match &self.points {
             Some(Points::Exact { features: points, noise, posterior, .. }) => {
-                let [mean, explained] = posterior.predict(&self.kernel.covariance(weights, points, features)?)?;
+                let [covariance, variance] = self.kernel.prior_beside(weights, points, features)?;
+                let [mean, explained] = posterior.predict(&covariance)?;
                 // Rounding can take the latent variance a little below 0.
-                [mean, self.kernel.variance(weights, features)?.sub(&explained)?.relu()?.add(noise)?]
+                [mean, variance.sub(&explained)?.relu()?.add(noise)?]
             }
             Some(Points::Inducing(inducing)) => inducing.predict((&self.kernel, weights), features)?,
             None => return Err(without_points()),

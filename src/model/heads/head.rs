@@ -17,11 +17,6 @@ pub(crate) trait PredictionHead: Any {
     /// A single member's outputs in an ONNX graph, for `features` of shape `[rows, width]`. `arrays` are the member's.
     fn export<'g>(&self, weights: &Weights, arrays: &Arrays, features: Value<'g>) -> Result<ExportedOutputs<'g>>;
 
-    /// The outputs for features in host memory. `None` unless the head runs on the host.
-    fn outputs_on_host(&self, _features: &[f32]) -> Option<Outputs> {
-        None
-    }
-
     /// Loads the head's stored arrays other than its parameters, once the parameters are on the device.
     fn restore(&mut self, _: &Gpu, _: &Weights, _: &Arrays) -> Result<()> {
         Ok(())

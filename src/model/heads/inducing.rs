@@ -95,9 +95,10 @@ impl Inducing {
 
     /// The means `[examples, outputs]` and the variances, noise included, at features `[1, examples, width]`.
     pub fn predict(&self, (head, weights): (&GpHead, &Weights), features: &Tensor) -> Result<[Tensor; 2]> {
-        let v = self.prior.solve(&between(head, weights, &self.points, features)?)?;
+        let [covariance, variance] = head.prior_beside(weights, &self.points, features)?;
+        let v = self.prior.solve(&covariance.reshape(&covariance.shape()[1..])?)?;
         let u = self.posterior.solve(&v)?;
-        let unexplained = head.variance(weights, features)?.sub(&v.square()?.sum_axis(0)?)?.relu()?;
+        let unexplained = variance.sub(&v.square()?.sum_axis(0)?)?.relu()?;
         let variance = unexplained.add(&u.square()?.sum_axis(0)?.affine(self.noise, self.noise)?)?;
         Ok([u.matmul(&self.whitened, Transpose::Left)?, variance])
     }

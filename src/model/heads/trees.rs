@@ -64,6 +64,9 @@ impl TreeHead {
 
     pub fn predict(&self, features: &[f32]) -> Outputs {
         let predict = |features: &[f32]| {
+            if self.directions.is_empty() {
+                return self.ensemble.predict(features, self.directions.ncols());
+            }
             let extended = Self::extended(&self.directions, features);
             self.ensemble.predict(extended.as_slice(), extended.nrows())
         };
@@ -102,9 +105,5 @@ impl PredictionHead for TreeHead {
             }
             (TreeKind::Boosted, _) => ExportedOutputs { values, variances: values.zeros() },
         })
-    }
-
-    fn outputs_on_host(&self, features: &[f32]) -> Option<Outputs> {
-        Some(self.predict(features))
     }
 }

@@ -3,7 +3,7 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::Validated;
-use super::weights::prune_and_normalise;
+use super::weights::{LEAST_WEIGHT, prune_and_normalise};
 use crate::algorithms::stacking;
 use crate::data::mean_and_std;
 use crate::recipes::problem::Problem;
@@ -37,7 +37,11 @@ pub(super) fn weights(problem: &Problem, learners: &[Validated], ignored_fold: O
     let prior = squares.map(|square| (square / squares.min()).powf(power));
     let mut all = vec![0.0; learners.len()];
     let weights = stacking::weights(&errors, &(&prior / prior.sum()), PRIOR_LABELS);
-    indices.iter().zip(&weights).for_each(|(&index, &weight)| all[index] = weight);
+    for (&index, &weight) in indices.iter().zip(&weights) {
+        // A learner that saves a network for each fold takes that many times as long to predict.
+        let least = (LEAST_WEIGHT * learners[index].members.len() as f64).min(1.0) * weights.max();
+        all[index] = if weight >= least { weight } else { 0.0 };
+    }
     prune_and_normalise(all.into_iter())
 }
 

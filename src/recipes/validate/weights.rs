@@ -6,7 +6,7 @@ use crate::model::Outputs;
 use crate::recipes::problem::Problem;
 
 /// A learner with less than this fraction of the largest weight is not worth the time that it takes to predict.
-const LEAST_WEIGHT: f64 = 0.02;
+pub(super) const LEAST_WEIGHT: f64 = 0.02;
 
 /// Scales weights to add up to 1. Weights that are far below the largest, or NaN, become 0.
 pub(super) fn prune_and_normalise(weights: impl Iterator<Item = f64>) -> Vec<f64> {
