@@ -58,7 +58,8 @@ fn digits() -> Result<Dataset> {
 /// The loss of each step of a short cpc run, and whether a step was repeated.
 fn losses(precision: Precision, change: impl Fn(&mut Options)) -> Result<(Vec<f32>, bool)> {
     let (mut options, mut losses, mut reports) = (Options::default(), Vec::new(), 0);
-    (options.method, options.steps, options.batch, options.precision) = (Method::Cpc, Some(6), Some(8), precision);
+    (options.method, options.steps, options.batch, options.precision) =
+        (Method::Cpc, Some(6), Some(8), Some(precision));
     // At the high learning rate of the quick encoder, a rounding error grows severalfold with each step.
     options.encoder = Some(EncoderKind::Small);
     change(&mut options);

@@ -48,3 +48,29 @@ fn a_long_text_is_the_mean_of_its_windows_and_the_end_of_a_huge_one_counts() -> 
     assert!(features[4] != features[5]);
     Ok(())
 }
+
+#[test]
+fn features_in_8_bits_point_the_same_way_and_agree_on_every_device() -> Result<()> {
+    let texts = Examples::texts((0..12).map(|i| format!("it is {i} good. bad ").repeat(1 + i * i % 9)));
+    for name in ["tiny_bert", "tiny_distilbert", "tiny_xlm_roberta", "tiny_mpnet"] {
+        let full = tiny(name)?.text_extractor(&native())?.features(&texts)?;
+        let rounded = tiny(name)?.in_8_bits();
+        let on_cpu = rounded.text_extractor(&native())?.features(&texts)?;
+        assert!(on_cpu != full, "{name} still runs in f32");
+        for gpu in both_back_ends() {
+            let extractor = rounded.text_extractor(&gpu)?;
+            let features = extractor.features(&texts)?;
+            for (i, text) in features.iter().enumerate() {
+                assert!(cosine(text, &full[i]) > 0.99, "{name}, text {i}");
+                assert!(cosine(text, &on_cpu[i]) > 0.9995, "{name}, text {i}");
+            }
+            assert!(extractor.features(&texts.select(&[7]))?[0] == features[7], "{name}");
+        }
+    }
+    Ok(())
+}
+
+fn cosine(a: &[f32], b: &[f32]) -> f32 {
+    let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
+    dot(a, b) / (dot(a, a) * dot(b, b)).sqrt()
+}

@@ -82,6 +82,7 @@ settings! {
     OUTPUT = "output",
     OVERWRITE = "overwrite",
     PORT = "port",
+    PRECISION = "precision",
     PRECISION_F16 = "precision" "f16",
     PRETRAINED = "pretrained",
     PRETRAINED_AUTO = "pretrained" "auto",

@@ -1,7 +1,7 @@
 //! The text that `scant selftest --report` writes. It names no file and no user, so it can be pasted as it is.
 
 use crate::Result;
-use crate::cases::{Case, Measurement, benchmarks, for_f16};
+use crate::cases::{Case, Measurement, benchmarks, matching};
 use crate::gpu::{Gpu, Precision};
 
 pub(super) const HEADING: &str = "### scant selftest";
@@ -10,10 +10,7 @@ const TIMED: [&str; 3] = ["matmul/512x512x512", "conv2d-train/16x16x16x64-3x3x64
 
 /// Times a few benchmarks, and gives Markdown. Each of the `failures` is a case's name and its error.
 pub(super) fn bug_report(gpu: &Gpu, precision: Precision, passed: usize, failures: &[(&str, String)]) -> String {
-    let cases = match precision {
-        Precision::F32 => benchmarks(),
-        Precision::F16 => for_f16(benchmarks()),
-    };
+    let cases = matching(benchmarks(), None, precision).unwrap_or_default();
     let time = |case: &Case| timing(case.name(), gpu.with_precision(precision, || case.measure(gpu)));
     let timings = cases.iter().filter(|case| TIMED.contains(&case.name())).map(time);
 

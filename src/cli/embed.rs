@@ -10,6 +10,7 @@ use super::global::Global;
 use super::output::{Kind, Output, Replacing};
 use super::reading::ReaderFlags;
 use crate::data::{Reader, Resolution, Source};
+use crate::gpu::Precision;
 use crate::model::Model;
 use crate::notices::Notice;
 use crate::run::{PretrainedChoice, Run};
@@ -23,7 +24,7 @@ pub(super) struct Args {
     #[arg(value_name = "RUN")]
     first: PathBuf,
     /// Examples of the kind that the model was trained on
-    #[arg(value_name = "DATA", conflicts_with_all = ["pretrained", "image_size"])]
+    #[arg(value_name = "DATA", conflicts_with_all = ["pretrained", "image_size", "precision"])]
     second: Option<PathBuf>,
     /// The .npy file to write: a row of float32 for each example, NaN for an unreadable file
     #[arg(short, long, value_name = "FILE")]
@@ -40,6 +41,9 @@ pub(super) struct Args {
     /// With --pretrained, the size that images are stretched to [default: its own, reduced to suit the device]
     #[arg(long, value_name = "N|WxH", help_heading = "Images")]
     image_size: Option<Resolution>,
+    /// With --pretrained, what a transformer computes in [default: f32; int8 for texts with --pretrained auto]
+    #[arg(long, value_enum, hide_short_help = true, ignore_case = true)]
+    precision: Option<Precision>,
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
@@ -60,7 +64,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let options = args.reading.options();
     let embedder = match args.second {
         Some(_) => Embedder::Model(Model::load(&args.first)?.into()),
-        None => runtime.pretrained_embedder(&args.pretrained, source, &options, args.image_size)?,
+        None => runtime.pretrained_embedder(&args.pretrained, source, &options, args.image_size, args.precision)?,
     };
     let tokens = runtime.tokens_of(&embedder)?;
     let mut partly_read = 0;

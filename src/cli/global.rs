@@ -34,7 +34,7 @@ impl Global {
     /// The job's options are checked first, as opening a device takes a while.
     pub fn runtime_for(&self, job: &Job, options: GpuOptions) -> Result<Runtime> {
         job.options.check()?;
-        self.runtime_with(GpuOptions { precision: job.options.precision, ..options })
+        self.runtime_with(GpuOptions { precision: job.options.precision.unwrap_or_default(), ..options })
     }
 
     pub fn runtime_with(&self, options: GpuOptions) -> Result<Runtime> {

@@ -71,7 +71,12 @@ fn print_checks(gpu: &Gpu, args: &Args, report: Option<&Output>, global: &Global
     let failed = failures.len();
     // A full selftest covers the check that a GPU gets on first use, so passing clears an earlier failure of that
     // check.
-    if failed == 0 && args.filter.is_none() && !args.other_tiles && !args.precision.is_half() && !gpu.info().software {
+    if failed == 0
+        && args.filter.is_none()
+        && !args.other_tiles
+        && args.precision == Precision::F32
+        && !gpu.info().software
+    {
         Verdict::all_passed().store(gpu.cache());
     }
     let printed = match (global.json, report.map(Output::path)) {

@@ -1,4 +1,4 @@
-//! Running products and convolutions in f16, on cooperative matrices.
+//! The precisions of products, and running them in f16 on cooperative matrices.
 
 use serde::{Deserialize, Serialize};
 use wgpu::{CooperativeScalarType, ExperimentalFeatures, Features};
@@ -14,7 +14,7 @@ const FEATURES: Features =
 const WORKGROUP_BYTES: u32 = 24 << 10;
 const LARGEST_SUBGROUP: u32 = 64;
 
-/// What the operands of products and convolutions are rounded to. Tensors and sums are always f32.
+/// What the operands of products and convolutions are rounded to. Tensors are always f32.
 #[derive(
     Clone,
     Copy,
@@ -37,13 +37,15 @@ pub enum Precision {
     F32,
     /// To half precision, for a GPU's matrix units.
     F16,
+    /// To 8-bit integers, for a frozen transformer.
+    Int8,
 }
 
 impl Precision {
     /// Whether products run on f16 matrix units, and so the loss needs scaling.
     pub(crate) fn is_half(self) -> bool {
         match self {
-            Self::F32 => false,
+            Self::F32 | Self::Int8 => false,
             Self::F16 => true,
         }
     }
@@ -80,7 +82,7 @@ pub(super) fn check(precision: Precision, info: &AdapterInfo) -> Result<()> {
 pub(super) fn needs(precision: Precision, info: &AdapterInfo) -> Result<(Features, ExperimentalFeatures)> {
     check(precision, info)?;
     match precision {
-        Precision::F32 => Ok((Features::empty(), ExperimentalFeatures::disabled())),
+        Precision::F32 | Precision::Int8 => Ok((Features::empty(), ExperimentalFeatures::disabled())),
         // SAFETY: the token accepts that wgpu may validate cooperative matrices incompletely. Ours load and store
         // only inside fixed workgroup arrays, at a size and type that the adapter lists, from whole subgroups.
         Precision::F16 => Ok((FEATURES, unsafe { ExperimentalFeatures::enabled() })),

@@ -33,6 +33,9 @@ pub(crate) struct Kept {
     /// Set if the run's classifier trains in one cycle of the learning rate, not two. It is the share of the steps for
     /// which a fold is held out.
     pub held_out_share_of_cycle: Option<f32>,
+    /// The most labels at which `auto` blends in a deep kernel, where that differs from today's limit.
+    #[serde(default)]
+    pub most_labels_for_deep_kernel: Option<usize>,
 }
 
 /// What the second step needs to know of the old checkpoint.
@@ -118,6 +121,7 @@ impl Unfinished {
             clusters,
             balances_fold_sizes_alone: true,
             held_out_share_of_cycle: (!self.classifiers.is_empty()).then_some(0.6),
+            most_labels_for_deep_kernel: Some(1000),
         }
     }
 

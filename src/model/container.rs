@@ -81,8 +81,12 @@ pub(crate) fn view_of(array: &Array) -> Result<TensorView<'_>, SafeTensorError> 
 }
 
 pub(crate) fn array_of(view: &TensorView) -> Option<Array> {
-    let array = || Array { shape: view.shape().to_vec(), values: bytemuck::pod_collect_to_vec(view.data()) };
-    (view.dtype() == Dtype::F32).then(array)
+    let values = match view.dtype() {
+        Dtype::F32 => bytemuck::pod_collect_to_vec(view.data()),
+        Dtype::I8 => view.data().iter().map(|&byte| byte.cast_signed().into()).collect(),
+        _ => return None,
+    };
+    Some(Array { shape: view.shape().to_vec(), values })
 }
 
 /// CRC-32 of the description, then of each tensor's name, shape and bytes, in order of name.

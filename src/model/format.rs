@@ -10,6 +10,7 @@ use super::container::{Container, Views, array_of, view_of};
 use super::{Member, Model, Novelty};
 use crate::files::{format_named_by, note_data, write_bytes};
 use crate::nn::Arrays;
+use crate::nn::int8::LEVELS;
 use crate::notices::command;
 use crate::{Error, Result};
 
@@ -81,14 +82,22 @@ impl Model {
 
     fn pack(&self) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
         let description = serde_json::to_string(&Description { format_version: FORMAT_VERSION, model: self })?;
-        let mut views = Views::new();
-        for (index, member) in self.all_members().enumerate() {
-            for (name, array) in &member.arrays {
-                views.insert(format!("members.{index}.{name}"), view_of(array)?);
+        let of_members =
+            self.all_members().enumerate().map(|(index, member)| (format!("members.{index}"), &member.arrays));
+        let mut arrays = Vec::new();
+        for (owner, own) in of_members.chain(self.trunk.iter().map(|trunk| ("trunk".into(), &trunk.arrays))) {
+            for (name, array) in own {
+                let as_bytes = || Vec::from_iter(array.values.iter().map(|&level| (level as i8).cast_unsigned()));
+                arrays.push((format!("{owner}.{name}"), array, name.ends_with(LEVELS).then(as_bytes)));
             }
         }
-        for (name, array) in self.trunk.iter().flat_map(|trunk| &trunk.arrays) {
-            views.insert(format!("trunk.{name}"), view_of(array)?);
+        let mut views = Views::new();
+        for (name, array, bytes) in &arrays {
+            let view = match bytes {
+                Some(bytes) => TensorView::new(Dtype::I8, array.shape.clone(), bytes)?,
+                None => view_of(array)?,
+            };
+            views.insert(name.clone(), view);
         }
         for (name, prints) in [(TRAINED_ON, &self.trained_on[..]), (LABELED, self.labeled.as_flattened())] {
             views.insert(name.into(), TensorView::new(Dtype::U64, vec![prints.len()], bytemuck::cast_slice(prints))?);

@@ -81,6 +81,10 @@ impl Model {
         self.inherits_tuned_encoder || self.networks().any(|(network, _)| network.encoder.is_fine_tuned())
     }
 
+    pub(crate) fn has_int8_encoder(&self) -> bool {
+        self.networks().any(|(network, _)| network.encoder.is_int8())
+    }
+
     /// Whether it can tell an unfamiliar input. It cannot if it holds no record of its training inputs, as after
     /// training on under six images.
     pub fn gives_cautions(&self) -> bool {

@@ -12,6 +12,7 @@ mod encoders;
 mod export;
 mod framing;
 mod gp_head;
+pub(crate) mod int8;
 mod layers;
 mod mel;
 mod network;

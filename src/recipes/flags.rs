@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::Options;
 use crate::Key;
+use crate::gpu::Precision;
 use crate::nn::Augmentation;
 use crate::notices::spell_setting;
 
@@ -27,7 +28,25 @@ pub(crate) struct Flags<'a> {
 
 impl<'a> Flags<'a> {
     pub fn new(options: &'a Options) -> Self {
-        Self { options, key: Key(options.seed), read: vec!["method", "seed", "folds", "split"].into() }
+        let mut read = vec!["method", "seed", "folds", "split"];
+        // The precision of a pretrained encoder was settled when it was opened, or when the earlier model was trained.
+        let is_int8 = match &options.pretrained {
+            Some(pretrained) => pretrained.is_int8(),
+            None => options.from.as_ref().is_some_and(|model| model.has_int8_encoder()),
+        };
+        if options.precision == Some(if is_int8 { Precision::Int8 } else { Precision::F32 }) {
+            read.push("precision");
+        }
+        Self { options, key: Key(options.seed), read: read.into() }
+    }
+
+    /// The precision of a network's steps.
+    pub fn training_precision(&self) -> Precision {
+        if self.options.precision != Some(Precision::F16) {
+            return Precision::F32;
+        }
+        self.read("precision");
+        Precision::F16
     }
 
     /// For [`flag!`].

@@ -113,8 +113,9 @@ pub struct Options {
     pub alpha: Option<f32>,
     /// The folds of the labels, for the held-out score and the calibration.
     pub folds: Option<usize>,
-    /// What a network of images or texts rounds the operands of its products to, while it trains.
-    pub precision: Precision,
+    /// What the operands of products are rounded to: f16 while a network of images or texts trains, or int8 in the frozen
+    /// transformer that [`Runtime::load`](crate::runtime::Runtime::load) opens.
+    pub precision: Option<Precision>,
     /// The patches along a side of an image; 1 is the whole image.
     pub grid: Option<usize>,
     /// How the classifier combines the patches.
@@ -202,7 +203,8 @@ impl Options {
     /// A hash of all that decides the model. Checkpoints store it, so the fields must keep their names and their order.
     /// An option that is not set does not count, which lets later releases add options.
     pub(super) fn fingerprint(&self) -> u64 {
-        let all = serde_json::json!(self);
+        // The encoder's own hash tells its precision, so the default counts as f32.
+        let all = serde_json::json!(Self { precision: Some(self.precision.unwrap_or_default()), ..self.clone() });
         let set = all.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null() && **value != false);
         let start = Key(self.from.as_ref().map_or(0, |model| model.fingerprint().into()));
         let start = self.pretrained.iter().fold(start, |key, weights| key.at(weights.fingerprint() as usize));

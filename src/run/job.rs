@@ -12,7 +12,7 @@ use crate::data::{
     check_before_training, for_each_target, load, load_for_space, load_listing,
 };
 use crate::files::format_named_by;
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, Precision};
 use crate::migrations::{fill_in, require_same_rows};
 use crate::model::{AUTO_IMAGE_PATCH, AUTO_IMAGE_SIDE, Medium, Model, Pretrained};
 use crate::notices::{note, warning};
@@ -87,7 +87,7 @@ impl Job {
             }
             options.like = from.map(|model| model.schema().clone());
             require_same_rows(self.roles.labels.iter().map(|file| reading.folder.join(file)), source, &options)?;
-            let (data, pretrained) = self.pretrained.read(source, options, reading, ranks)?;
+            let (data, pretrained) = self.pretrained.read(source, options, reading, self.options.precision, ranks)?;
             Ok((data, Options { from: from.cloned(), pretrained, ranks: ranks.clone(), ..self.options.clone() }))
         };
         targets.into_iter().map(read).collect()
@@ -145,8 +145,11 @@ impl Job {
         let weights = paths.flat_map(|path| WalkDir::new(path).max_depth(1).sort_by_file_name());
         let changed =
             Vec::from_iter(weights.filter_map(|entry| std::fs::metadata(entry.ok()?.path()).ok()?.modified().ok()));
-        let Options { seed, no_flip, .. } = self.options;
-        format!("{:?}", (&self.pretrained.name, &self.earlier, changed, self.roles.image_size, seed, no_flip))
+        let Options { seed, no_flip, precision, .. } = self.options;
+        format!(
+            "{:?}",
+            (&self.pretrained.name, &self.earlier, changed, self.roles.image_size, seed, no_flip, precision)
+        )
     }
 
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
@@ -181,6 +184,7 @@ impl PretrainedChoice {
         source: &Source,
         options: ReadOptions,
         &Reading { folder, largest_side, purpose, space, .. }: &Reading,
+        precision: Option<Precision>,
         ranks: &Ranks,
     ) -> Result<(Dataset, Option<Arc<Pretrained>>)> {
         // What `auto` means depends on the data, so it is opened after the data is read.
@@ -190,11 +194,19 @@ impl PretrainedChoice {
         let data = space.map_or_else(|| load(source, options), |space| load_for_space(source, options, space))?;
         let usual = || ranks.in_turns(|| Pretrained::usual_for(&data, !options.basic_reading));
         let pretrained = if self.is_auto() { Some(usual()?) } else { named };
+        let precision = precision.or(options.basic_reading.then_some(Precision::F32));
+        let pretrained = pretrained.map(|pretrained| self.in_precision(pretrained, precision));
         if purpose == Purpose::Training {
             note!("data_read", describe(&data));
             check_before_training(&data)?;
         }
         Ok((data, pretrained.map(Arc::new)))
+    }
+
+    /// The encoder of this choice, in the `precision` that the user has asked for or else in the usual one.
+    pub fn in_precision(&self, pretrained: Pretrained, precision: Option<Precision>) -> Pretrained {
+        let is_usually_int8 = self.is_auto() && pretrained.reads_texts();
+        if precision.map_or(is_usually_int8, |it| it == Precision::Int8) { pretrained.in_8_bits() } else { pretrained }
     }
 
     pub fn is_auto(&self) -> bool {

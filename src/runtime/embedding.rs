@@ -8,11 +8,11 @@ use crate::data::{
     Chunk, Examples, ImageSize, Input, Reader, ReaderOptions, Resolution, Schema, Source, Tokens, holds_images,
     holds_sounds, image_schema,
 };
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, Precision};
 use crate::model::{Medium, Model, Pretrained};
 use crate::nn::WHISPER_RATE;
 use crate::run::PretrainedChoice;
-use crate::settings::PRETRAINED;
+use crate::settings::{PRECISION, PRETRAINED};
 use crate::train::Ranks;
 use crate::{Error, Result, notices};
 
@@ -55,6 +55,7 @@ impl Runtime {
         source: &Source,
         options: &ReaderOptions,
         size: Option<Resolution>,
+        precision: Option<Precision>,
     ) -> Result<Embedder> {
         let medium = match holds_images(source)? {
             true => Medium::Images,
@@ -69,6 +70,11 @@ impl Runtime {
             None => return Err(Error::input(format!("embed needs a model; give RUN before DATA, or {PRETRAINED}"))),
         };
         pretrained.require(medium)?;
+        if precision == Some(Precision::F16) || (precision == Some(Precision::Int8) && !pretrained.is_transformer()) {
+            let problem = "embed runs a transformer in f32 or int8, and a ResNet in f32";
+            return Err(Error::input(format!("{problem}; leave out {PRECISION}")));
+        }
+        let pretrained = choice.in_precision(pretrained, precision);
         let largest_side =
             self.ask(&Demand::of_encoder(&pretrained), |gpu| choice.largest_side(&Default::default(), gpu))?;
         Ok(match choice.image_size(Some(&pretrained), largest_side).filter(|_| medium == Medium::Images) {

@@ -99,7 +99,7 @@ impl Runtime {
             let circumstances =
                 Reading { largest_side, ..Reading::new(reading.purpose, data::Progress::new(|_, _| Ok(()))) };
             let reading = ReadOptions { largest_side, ..reading.clone() };
-            let (data, opened) = choice.read(source, reading, &circumstances, &options.ranks)?;
+            let (data, opened) = choice.read(source, reading, &circumstances, options.precision, &options.ranks)?;
             Ok((data, Options { pretrained: opened.or(options.pretrained.clone()), ..options.clone() }))
         })
     }

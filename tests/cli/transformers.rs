@@ -62,6 +62,28 @@ fn a_text_encoder_serves_every_command_and_lives_on_in_the_model() {
 }
 
 #[test]
+fn a_model_in_8_bits_is_smaller_and_keeps_its_precision() {
+    let desk = desk();
+    desk.run(&format!("{TRAIN} --pretrained tiny_bert -o full"));
+    let (_, notes) = desk.run(&format!("{TRAIN} --pretrained tiny_bert --precision int8 -o small"));
+    assert!(!notes.contains("--precision"), "{notes}");
+    let size = |run: &str| desk.read(&format!("{run}/model.safetensors")).len();
+    assert!(size("small") < size("full"));
+    for device in [WGSL, "--device cpu"] {
+        assert_eq!(desk.json(&format!("eval small new.csv {device}"))["accuracy"], 1.0);
+    }
+    desk.run("train reviews.csv --from small -o next");
+    assert!(size("next") < size("full"));
+
+    let features = |flags: &str| {
+        desk.run(&format!("embed new.csv --pretrained tiny_bert -o out.npy --overwrite {flags}"));
+        desk.read("out.npy")
+    };
+    assert!(features("") == features("--precision f32") && features("") != features("--precision int8"));
+    assert!(desk.run(&format!("{TRAIN} --precision int8 -o plain")).1.contains("--precision"));
+}
+
+#[test]
 fn a_vision_transformer_learns_at_any_size_that_holds_a_patch() {
     let desk = album(5, 5);
     copy_in(&desk, "tiny_dinov2");

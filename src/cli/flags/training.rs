@@ -47,9 +47,10 @@ flags! {
         /// out a tenth; other networks hold out one fold, or none with 1
         #[arg(long, value_name = "N", help_heading = "Tuning", hide_short_help = true)]
         folds: Option<usize>,
-        /// What a network of images or texts rounds the operands of its products to, while it trains
-        #[arg(long, value_enum, default_value_t, help_heading = "Tuning", hide_short_help = true, ignore_case = true)]
-        precision: Precision,
+        /// What the operands of products are rounded to: f16 while a network of images or texts trains, int8 in a pretrained
+        /// transformer [default: f32; int8 for texts with --pretrained auto]
+        #[arg(long, value_enum, help_heading = "Tuning", hide_short_help = true, ignore_case = true)]
+        precision: Option<Precision>,
         /// Patches per side; 1 is the whole image [default: 3 for the contrastive methods, otherwise 1]
         #[arg(long, value_name = "N", help_heading = "Images", hide_short_help = true)]
         grid: Option<usize>,

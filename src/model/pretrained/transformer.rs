@@ -75,7 +75,7 @@ pub(super) fn read_spec(files: &mut Files, usual_epsilon: f32) -> Result<Transfo
         let hidden = config.intermediate_size.filter(|_| config.mlp_ratio.is_none()).unwrap_or(by_ratio);
         let depth = config.encoder_layers.or(config.num_hidden_layers);
         let depth = depth.ok_or_else(|| files.mismatched("config.json has no num_hidden_layers"))?;
-        return Ok(TransformerSpec { depth, width, heads, hidden, epsilon });
+        return Ok(TransformerSpec { depth, width, heads, hidden, epsilon, is_int8: false });
     };
     Err(files.foreign(cause))
 }

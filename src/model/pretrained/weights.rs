@@ -83,6 +83,30 @@ impl Pretrained {
         Ok(self)
     }
 
+    /// A transformer with its weights rounded to 8 bits, which is faster and a quarter of the size. A model that is trained
+    /// on it keeps these weights. A ResNet stays as it is.
+    pub fn in_8_bits(mut self) -> Self {
+        if !self.is_int8() {
+            match &mut self.family {
+                Family::Resnet { .. } => {}
+                Family::Vit { layers: VitSpec { blocks, .. }, .. } | Family::Whisper(WhisperSpec { blocks, .. }) => {
+                    blocks.quantise(&mut self.arrays, "")
+                }
+                Family::Bert { layers, .. } => layers.quantise(&mut self.arrays, ""),
+            }
+        }
+        self
+    }
+
+    pub(crate) fn is_int8(&self) -> bool {
+        match &self.family {
+            Family::Resnet { .. } => false,
+            Family::Vit { layers, .. } => layers.blocks.is_int8,
+            Family::Bert { layers, .. } => layers.blocks.is_int8,
+            Family::Whisper(layers) => layers.blocks.is_int8,
+        }
+    }
+
     /// Whether it encodes texts.
     pub fn reads_texts(&self) -> bool {
         matches!(self.family, Family::Bert { .. })

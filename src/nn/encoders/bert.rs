@@ -6,11 +6,13 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::transformer::{Block, TokenNorm, TransformerSpec, fixed};
+use super::transformer::{Block, FrozenMatrix, TokenNorm, TransformerSpec, fixed};
 use super::{Encoder, Inputs, Parts};
 use crate::autograd::Tensor;
 use crate::data::{Entry, SparseRows};
-use crate::nn::{Builder, Param, Weights};
+use crate::gpu::Backend;
+use crate::nn::int8::quantise;
+use crate::nn::{Arrays, Builder, Param, Weights};
 use crate::{Error, Result};
 
 /// The embeddings of words are stored in tables of this many rows, as a multilingual vocabulary would not fit one
@@ -20,8 +22,9 @@ pub(crate) const WORDS_PER_TABLE: usize = 1 << 15;
 pub(crate) const SECOND_BERT: &str = "second.";
 /// The name of the biases of attention, which are `[heads, 2 * reach + 1]`.
 pub(crate) const DISTANCE_BIASES: &str = "distance_biases";
-/// The tokens in a batch, on a device with an ample budget and on any other.
+/// The tokens in a batch: on a device with an ample budget, on the processor, and on any other device.
 const AMPLE_BATCH: usize = 4096;
+const NATIVE_BATCH: usize = 2048;
 const MODEST_BATCH: usize = 512;
 
 /// The layers of a pretrained encoder of texts.
@@ -45,6 +48,19 @@ pub struct BertSpec {
     pub(crate) second: Option<Box<SecondBert>>,
 }
 
+impl BertSpec {
+    /// Rounds the embeddings of words and the blocks, whose names start with `prefix`, to 8 bits.
+    pub(crate) fn quantise(&mut self, arrays: &mut Arrays, prefix: &str) {
+        for table in 0..self.vocabulary.div_ceil(WORDS_PER_TABLE) {
+            quantise(arrays, &format!("encoder.{prefix}words.{table}"));
+        }
+        self.blocks.quantise(arrays, prefix);
+        if let Some(second) = &mut self.second {
+            second.layers.quantise(arrays, &format!("{prefix}{SECOND_BERT}"));
+        }
+    }
+}
+
 /// Another encoder that reads the same tokens. Its features follow those of the first.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct SecondBert {
@@ -59,7 +75,7 @@ pub(super) struct Bert {
     spec: BertSpec,
     /// The most tokens in a window.
     window: usize,
-    word_tables: Vec<Param>,
+    word_tables: Vec<FrozenMatrix>,
     positions: Param,
     norm: TokenNorm,
     blocks: Vec<Block>,
@@ -77,7 +93,12 @@ impl Bert {
         let mut word_tables = Vec::new();
         for first in (0..spec.vocabulary).step_by(WORDS_PER_TABLE) {
             let shape = [WORDS_PER_TABLE.min(spec.vocabulary - first), width];
-            word_tables.push(fixed(builder, &format!("{prefix}words.{}", word_tables.len()), &shape)?);
+            word_tables.push(FrozenMatrix::new(
+                builder,
+                &format!("{prefix}words.{}", word_tables.len()),
+                shape,
+                spec.blocks,
+            )?);
         }
         let biases = |reach: usize| [spec.blocks.heads, reach.saturating_mul(2).saturating_add(1)];
         let second = |builder: &mut Builder, second: &SecondBert| {
@@ -99,17 +120,17 @@ impl Bert {
     }
 
     /// The features of some windows, one after another. They have at most `batch_len` tokens in all, and are padded to
-    /// that. The order of a sum depends on the shapes, so this keeps a window's features from depending on the others.
+    /// that.
     fn encode_batch(&self, weights: &Weights, windows: &[&[u32]], batch_len: usize) -> Result<Vec<f32>> {
         let padded = |ids: &mut dyn Iterator<Item = Option<u32>>| {
             Vec::from_iter(ids.chain(std::iter::repeat(None)).take(batch_len))
         };
         let positions = padded(&mut windows.iter().flat_map(|window| (0..window.len() as u32).map(Some)));
         let mut sum = weights.single(self.positions)?.embedding(&positions)?;
-        for (index, &table) in self.word_tables.iter().enumerate() {
+        for (index, table) in self.word_tables.iter().enumerate() {
             let row = |&id: &u32| (id as usize / WORDS_PER_TABLE == index).then_some(id % WORDS_PER_TABLE as u32);
             let rows = padded(&mut windows.iter().copied().flatten().map(row));
-            sum = sum.add(&weights.single(table)?.embedding(&rows)?)?;
+            sum = sum.add(&table.rows(weights, &rows)?)?;
         }
         let lengths = Vec::from_iter(windows.iter().map(|window| window.len()));
         let first = self.norm.forward(weights, &sum)?;
@@ -136,13 +157,24 @@ impl Bert {
         }
         let gpu = weights[self.positions].gpu();
         let width = self.spec.blocks.width;
-        let usual = if gpu.budget().is_ample { AMPLE_BATCH } else { MODEST_BATCH };
+        let usual = match gpu.backend() {
+            Backend::Native => NATIVE_BATCH,
+            Backend::Wgsl if gpu.budget().is_ample => AMPLE_BATCH,
+            Backend::Wgsl => MODEST_BATCH,
+        };
         let batch_len =
             usual.min(gpu.budget().buffer_len / self.spec.blocks.elements_per_token().max(1)).max(self.window);
 
         let mut of_window = vec![Vec::new(); windows.len()];
         for batch in batches(&windows, batch_len) {
-            let features = self.encode_batch(weights, &Vec::from_iter(batch.iter().map(|&i| windows[i])), batch_len)?;
+            let own = Vec::from_iter(batch.iter().map(|&i| windows[i]));
+            // On a GPU the order of a sum depends on the shapes, so padding keeps a window's features from depending on the
+            // others. Natively they never do.
+            let padded_len = match gpu.backend() {
+                Backend::Native => own.iter().map(|window| window.len()).sum(),
+                Backend::Wgsl => batch_len,
+            };
+            let features = self.encode_batch(weights, &own, padded_len)?;
             batch.into_iter().zip(features.chunks(width)).for_each(|(i, own)| of_window[i] = own.to_vec());
         }
         let mut features = Vec::new();

@@ -35,7 +35,7 @@ impl Encoder for Mlp {
             let is_last = index + 1 == self.layers.len();
             x = layer.forward(weights, &x, if is_last { Activation::Identity } else { Activation::Relu })?;
         }
-        if self.layers.is_empty() {
+        if self.layers.is_empty() && self.members > 1 {
             x = x.add(&Tensor::full(x.gpu(), 0.0, &[self.members, 1, 1])?)?;
         }
         Ok(Parts { features: x.reshape(&[self.members, examples, 1, 1, self.width])?, real: None })

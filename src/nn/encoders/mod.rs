@@ -221,6 +221,14 @@ impl EncoderSpec {
         matches!(self, Self::Vit(_) | Self::Bert(_) | Self::Whisper(_))
     }
 
+    pub(crate) fn is_int8(&self) -> bool {
+        matches!(
+            self.base(),
+            Self::Vit(VitSpec { blocks, .. }) | Self::Bert(BertSpec { blocks, .. }) | Self::Whisper(WhisperSpec { blocks, .. })
+                if blocks.is_int8
+        )
+    }
+
     /// Whether the encoder is pretrained and reads whole examples. The features of such an encoder are cached.
     pub(crate) fn is_pretrained_on_whole_examples(&self) -> bool {
         self.is_transformer() || matches!(self, Self::Pretrained { grid: 1, .. })

@@ -61,7 +61,7 @@ impl ClassifierDefaults {
             time: flag!(flags.time),
             rates: Rates { network, kernel: 0.0, weight_decay, clipping: Clipping::Norm(5.0) },
             schedule: Schedule::OneCycle,
-            precision: flag!(flags.precision),
+            precision: flags.training_precision(),
             augmentation: self.augmentation,
             key: flags.key.named("noise"),
         }

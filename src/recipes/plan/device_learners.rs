@@ -18,8 +18,9 @@ pub(super) const MOST_UNLABELED: usize = 20_000;
 const ALPHAS: [f32; 3] = [0.1, 1.0, 10.0];
 /// The most inputs for which a GP has a length scale each.
 const MOST_GP_INPUTS: usize = 10_000;
-/// Past this, `auto` blends in plain networks, as each deep kernel would hold a factor as large as a GP's.
-const MANY_LABELS: usize = 1000;
+/// Past this many labels, `auto` blends in plain networks. A deep kernel would take half of the time, and on the development
+/// splits it adds no more than they do.
+const MOST_FOR_DEEP_KERNEL: usize = 150;
 
 /// Adds the learners of the user's method. Plain GPs read `gp_input`, and networks read `network_input`.
 pub(super) fn add_learners(planner: &mut Planner, gp_input: LearnerInput, network_input: LearnerInput) -> Result<()> {
@@ -43,7 +44,8 @@ pub(super) fn add_learners(planner: &mut Planner, gp_input: LearnerInput, networ
 
 /// The network of `auto` for numbers. Held-out labels say whether `ssdkl` has gained from the unlabeled examples.
 pub(super) fn add_network_to_auto(planner: &mut Planner, input: LearnerInput) {
-    let regressor = if planner.labels > MANY_LABELS { Regressor::Nn } else { Regressor::Ssdkl };
+    let most = planner.options.checkpoints.kept().most_labels_for_deep_kernel.unwrap_or(MOST_FOR_DEEP_KERNEL);
+    let regressor = if planner.labels > most { Regressor::Nn } else { Regressor::Ssdkl };
     add_regressor(planner, input, regressor);
 }
 
@@ -80,7 +82,7 @@ fn add_regressor(planner: &mut Planner, input: LearnerInput, regressor: Regresso
         }
         // The other methods have a GP, which needs f32.
         if asked == Method::Nn {
-            stage.plan.precision = flag!(flags.precision);
+            stage.plan.precision = flags.training_precision();
         }
     }
     planner.plan.trains_encoder |= has_encoder;
