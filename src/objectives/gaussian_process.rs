@@ -6,7 +6,7 @@
 use super::{Objective, Step, Targets};
 use crate::autograd::{Faults, GpData, Tensor, Weighting};
 use crate::data::BatchSize;
-use crate::gpu::{Buffer, Gpu};
+use crate::gpu::Buffer;
 use crate::nn::{Array, Arrays, GpHead, LengthPrior, Parameters, Weights};
 use crate::notices::warning;
 use crate::{Error, Result};
@@ -75,11 +75,32 @@ impl GaussianProcess {
         faults: &Faults,
     ) -> Result<Tensor> {
         let features = if unlabeled.is_empty() { labeled.clone() } else { labeled.concat(unlabeled, 1)? };
-        self.joint_loss(weights, &features, self.constants(labeled.gpu(), places)?, faults)
+        self.joint_loss(weights, &features, self.constants(self.targets.tensors(labeled.gpu(), places)?)?, faults)
     }
 
-    fn constants(&self, gpu: &Gpu, places: &[usize]) -> Result<Constants> {
-        let [targets, mask] = self.targets.tensors(gpu, places)?;
+    /// The whole loss, for these targets and their mask. `counts` has the labels that each member's batch stands for.
+    pub(super) fn loss_with_prior(
+        &self,
+        step: &Step,
+        features: &Tensor,
+        targets: [Tensor; 2],
+        counts: &[usize],
+    ) -> Result<Tensor> {
+        let loss = self.joint_loss(step.weights, features, self.constants(targets)?, step.faults)?;
+        self.add_prior(loss, step.weights, counts)
+    }
+
+    fn add_prior(&self, loss: Tensor, weights: &Weights, counts: &[usize]) -> Result<Tensor> {
+        let Some(prior) = self.prior else { return Ok(loss) };
+        // The likelihood is a mean over the labels, so the prior is divided by their number too.
+        let shares = Vec::from_iter(counts.iter().map(|&count| 1.0 / count as f32));
+        let penalty = self.head.penalty(weights, prior)?;
+        let shares = loss.gpu().upload(&shares)?;
+        Tensor::weighted_sum([(&loss, Weighting::All(1.0)), (&penalty, Weighting::Each(shares))])
+    }
+
+    fn constants(&self, [targets, mask]: [Tensor; 2]) -> Result<Constants> {
+        let gpu = &targets.gpu().clone();
         // The posterior variance is the prior variance minus what the labels explain.
         let term_weights = gpu.upload(&Vec::from_iter(self.alphas.iter().flat_map(|alpha| [1.0, -alpha])))?;
         Ok(Constants { targets, mask, term_weights, alphas: gpu.upload(&self.alphas)? })
@@ -113,14 +134,9 @@ impl Objective for GaussianProcess {
 
     fn loss(&self, step: &Step) -> Result<Tensor> {
         let places = &step.batch.labeled;
-        let constants = self.constants(&step.network.gpu, places)?;
+        let constants = self.constants(self.targets.tensors(&step.network.gpu, places)?)?;
         let loss = self.joint_loss(step.weights, &step.features()?, constants, step.faults)?;
-        let Some(prior) = self.prior else { return Ok(loss) };
-        // The likelihood is a mean over the labels, so the prior is divided by their number too.
-        let shares: Vec<_> = self.targets.used_counts(places).into_iter().map(|count| 1.0 / count as f32).collect();
-        let penalty = self.head.penalty(step.weights, prior)?;
-        let shares = loss.gpu().upload(&shares)?;
-        Tensor::weighted_sum([(&loss, Weighting::All(1.0)), (&penalty, Weighting::Each(shares))])
+        self.add_prior(loss, step.weights, &self.targets.used_counts(places))
     }
 
     fn stabilise(&mut self) -> Result<()> {

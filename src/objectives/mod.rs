@@ -13,6 +13,7 @@ mod gaussian_process;
 mod head;
 mod mean_teacher;
 mod predictive_coding;
+mod separate_gps;
 mod squared_error;
 mod supervised;
 
@@ -35,6 +36,7 @@ pub use head::Head;
 #[doc(hidden)]
 pub use mean_teacher::MeanTeacher;
 pub(crate) use predictive_coding::{PredictiveCoding, SelfSupervised};
+pub(crate) use separate_gps::SeparateGps;
 #[doc(hidden)]
 pub use squared_error::SquaredError;
 #[doc(hidden)]

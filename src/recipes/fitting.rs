@@ -1,6 +1,7 @@
 //! The steps that every plan takes: dealing its folds, fitting its learners, and blending, calibrating and scoring
 //! them.
 
+use super::learners::MOST_WITHOUT_HALVES;
 use super::plan::RecipePlan;
 use super::problem::Problem;
 use super::time_left::TimeLeft;
@@ -11,9 +12,6 @@ use crate::model::Calibration;
 use crate::settings::LR;
 use crate::train::Observer;
 use crate::{Error, Key, Result};
-
-/// Past this many labels, conditioning a GP takes longer than the steps that fit its hyperparameters.
-const MOST_LABELS_TIMED_BY_STEPS: usize = 1000;
 
 /// The folds of all of the data's labels. No fold holds out an example that is marked as `learned`.
 pub(super) fn folds(plan: &RecipePlan, problem: &Problem, structure: &Structure, learned: &[bool]) -> Folds {
@@ -42,7 +40,9 @@ pub(super) fn fit(
 ) -> Result<Vec<Validated>> {
     // With an encoder, the learners differ too much in length for one learner's time to predict the next's.
     let parts = if problem.data.examples.need_encoder() { 0 } else { plan.learners.len() };
-    let mut time_left = TimeLeft::start(parts, problem.labeled.len() <= MOST_LABELS_TIMED_BY_STEPS);
+    // With many labels a GP has several short stages, and conditioning it takes longer than they do.
+    let counts_steps = problem.labeled.len() <= MOST_WITHOUT_HALVES;
+    let mut time_left = TimeLeft::start(parts, counts_steps);
     let mut all = Vec::new();
     for learner in &plan.learners {
         all.push(learner.fit(problem, folds, &mut |progress| {

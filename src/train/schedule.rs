@@ -14,6 +14,8 @@ pub enum Schedule {
     Staircase,
     /// One cycle over most of the steps, and then a second and lower one.
     TwoCycles,
+    /// They stay as they are for half of the steps, and then fall to 0 along a line.
+    Falling,
 }
 
 impl Schedule {
@@ -27,6 +29,7 @@ impl Schedule {
         let share = ((step as f32 + 0.5) / steps as f32).min(1.0);
         match self {
             Self::Constant => 1.0,
+            Self::Falling => (2.0 - 2.0 * share).min(1.0),
             Self::Staircase => 0.9f32.powi((step / 50) as i32),
             Self::OneCycle => cycle(share),
             Self::TwoCycles if share < Self::FIRST_CYCLE => cycle(share / Self::FIRST_CYCLE),

@@ -3,11 +3,11 @@
 use nalgebra::DMatrix;
 
 use super::side_by_side::{SideBySide, Stage};
-use super::{Learner, LearnerInput};
+use super::{Learner, LearnerInput, gp_halves};
 use crate::Result;
 use crate::metrics::Temperature;
 use crate::model::HeadSpec;
-use crate::nn::{Clipping, GpKernel, LengthPrior, Rates, member_of};
+use crate::nn::{Clipping, GpKernel, LengthPrior, Rates};
 use crate::recipes::flags::{Flags, flag};
 use crate::recipes::problem::Problem;
 use crate::recipes::validate::{Folds, Validated};
@@ -43,19 +43,22 @@ impl GpVariant {
 pub struct Gp {
     input: LearnerInput,
     stage: Stage,
+    /// Whether many labels may be fitted by halves. A user who sets the steps or the batch gets just those.
+    may_use_halves: bool,
 }
 
 impl Gp {
     pub fn new(flags: &Flags, input: &LearnerInput, name: &str, GpVariant(kernel, prior, steps): GpVariant) -> Self {
         let stage = Stage::new(flags, name, HeadSpec::Gp(kernel), steps, flag!(flags.batch).unwrap_or(BATCH), RATES);
-        Self { input: input.clone(), stage: Stage { prior: Some(prior), ..stage } }
+        let may_use_halves = flags.steps().is_none() && flags.options.batch.is_none();
+        Self { input: input.clone(), stage: Stage { prior: Some(prior), ..stage }, may_use_halves }
     }
 
     /// A quick GP, whose judgement of the labels does not depend on `steps` or `batch`.
     pub fn for_screening(flags: &Flags, input: &LearnerInput) -> Self {
         let mut gp = Self::new(flags, input, "screening", GpVariant::SPARSE);
         (gp.stage.plan.steps, gp.stage.batch) = (flags.options.profiled_steps.unwrap_or(SCREENING_STEPS), BATCH / 2);
-        gp
+        Self { may_use_halves: true, ..gp }
     }
 
     /// Fits hyperparameters to the labels of `fitted`, in a stage of this `name`. Gives the prior covariance, noise
@@ -89,13 +92,14 @@ impl Learner for Gp {
     /// One GP for each fold gives the held-out predictions. One more GP learns from every label, and is saved.
     fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
         let training = SideBySide::new(problem, &self.input, &[], observer)?;
-        let splits = folds.splits();
-        let trainees = Vec::from_iter(splits.iter().map(Some).chain([None]).map(|split| (split, 0.0)));
-        let mut trainer = training.trainer(&self.stage, &trainees, &[])?;
-        let weights = trainer.run(observer).and_then(|()| trainer.download())?;
-        let weights = Vec::from_iter((0..trainees.len()).map(|trainee| member_of(&weights, trainee)));
-        let (members, held_out) =
-            training.finish(&self.stage, folds, weights.split_at(folds.count).into(), observer)?;
+        let (members, held_out) = if self.may_use_halves && gp_halves::suits(&training, folds) {
+            gp_halves::fit(&training, &self.stage, folds, observer)?
+        } else {
+            let splits = folds.splits();
+            let trainees = Vec::from_iter(splits.iter().map(Some).chain([None]).map(|split| (split, 0.0)));
+            let weights = training.train(&self.stage, &trainees, &[], observer)?;
+            training.finish(&self.stage, folds, weights.split_at(folds.count).into(), observer)?
+        };
         // For classes it predicts standardised one-hot labels. Before standardising, 0.2 is worth about 1 in a logit.
         let usual_temperature = Temperature::near(0.2 / training.targets.std);
         Ok(Validated { members, folds: folds.clone(), held_out, usual_temperature })

@@ -8,6 +8,7 @@
 //! |---|---|
 //! | `learner` | The trait |
 //! | `fold_by_fold`, `on_rows`, `dual`, `side_by_side` | Ways to fit folds: on the host (features, rows or dot products), or on the device |
+//! | `gp_halves` | A quicker way to fit a GP's folds, for many labels |
 //! | `parts` | The terms, features and cells that a linear model can read together |
 //! | `beside`, `log_scale` | Wrappers that give a learner its own features, or the target's logarithm |
 //! | `length` | How many steps a classifier of images or texts takes |
@@ -20,6 +21,7 @@ mod dual;
 mod fold_by_fold;
 mod fold_networks;
 mod gp;
+mod gp_halves;
 mod keywords;
 mod labels_only;
 mod learner;
@@ -44,6 +46,7 @@ pub(super) use classifier::{Classifier, ClassifierDefaults};
 pub(super) use dual::Loss;
 pub(super) use fold_networks::{DeepKernelStart, FoldNetworks};
 pub(super) use gp::{Gp, GpVariant};
+pub(super) use gp_halves::MOST_WITHOUT_HALVES;
 pub(super) use keywords::Keywords;
 pub(super) use labels_only::OnLabels;
 pub(crate) use learner::{Learner, LearnerInput, TrainableEncoder};

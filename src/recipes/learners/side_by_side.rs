@@ -11,10 +11,11 @@ use crate::data::{BatchSize, Examples, Sampler};
 use crate::gpu::Precision;
 use crate::model::{Architecture, HeadSpec, Member, Outputs, Runner};
 use crate::nn::{
-    Arrays, Builder, EncoderSpec, GpHead, GpKernel, LengthPrior, NetworkSpec, Preprocessing, Rates, member_of, stack,
+    Arrays, Augmentation, Builder, EncoderSpec, GpHead, GpKernel, LengthPrior, Network, NetworkSpec, Preprocessing,
+    Rates, member_of, stack,
 };
 use crate::notices::warning;
-use crate::objectives::{GaussianProcess, Head, Jitter, Objective, SquaredError, Supervised, Targets};
+use crate::objectives::{GaussianProcess, Head, Jitter, Objective, SeparateGps, SquaredError, Supervised, Targets};
 use crate::recipes::Method;
 use crate::recipes::flags::Flags;
 use crate::recipes::problem::{Problem, StandardTargets};
@@ -48,6 +49,8 @@ pub struct Stage {
     pub unlabeled_rows: usize,
     /// The GPs of `auto` keep to the device's budget. An explicit `method` may use the largest buffer.
     pub is_in_auto: bool,
+    /// Whether each GP draws a batch from its own labels. It must then read rows or features, with no layers.
+    pub has_separate_batches: bool,
 }
 
 impl Stage {
@@ -71,6 +74,7 @@ impl Stage {
             alphas: vec![0.0],
             unlabeled_rows: UNLABELED_ROWS,
             is_in_auto: flags.options.method == Method::Auto,
+            has_separate_batches: false,
         }
     }
 }
@@ -137,10 +141,24 @@ impl<'a> SideBySide<'a> {
         Architecture { network: self.network.clone(), head, outputs: self.problem.outputs() }
     }
 
-    /// Each trainee starts at its fold's `weights` from the stage before. In a first stage there are none.
+    /// Each trainee starts at its fold's `weights` from the stage before. In a first stage there are none. A trainee of
+    /// all labels starts at the first.
     pub fn trainer(&self, stage: &Stage, trainees: &[Trainee], weights: &[Arrays]) -> Result<Trainer<'_>> {
         let options = self.problem.options;
         self.fresh_trainer(stage, trainees, weights)?.with_ranks(&options.ranks)?.with_checkpoints(&options.checkpoints)
+    }
+
+    /// Each trainee's weights after a whole stage.
+    pub fn train(
+        &self,
+        stage: &Stage,
+        trainees: &[Trainee],
+        weights: &[Arrays],
+        observer: &mut Observer,
+    ) -> Result<Vec<Arrays>> {
+        let mut trainer = self.trainer(stage, trainees, weights)?;
+        let all = trainer.run(observer).and_then(|()| trainer.download())?;
+        Ok((0..trainees.len()).map(|trainee| member_of(&all, trainee)).collect())
     }
 
     /// The weights that each trainee would start a first stage at.
@@ -153,7 +171,7 @@ impl<'a> SideBySide<'a> {
         let Problem { gpu, data, options, .. } = *self.problem;
         let inherited = options.warm_start().weights(data, &self.architecture(stage.head));
         let start = if !weights.is_empty() {
-            stack(trainees.iter().filter_map(|&(split, _)| weights.get(split?.fold)))
+            stack(trainees.iter().filter_map(|&(split, _)| weights.get(split.map_or(0, |split| split.fold))))
         } else if let (LearnerInput::Encoder(encoder), []) = (self.input, &inherited[..]) {
             stack(trainees.iter().map(|_| &encoder.start.arrays))
         } else {
@@ -178,11 +196,25 @@ impl<'a> SideBySide<'a> {
                 let head = GpHead::new(&mut builder, kernel, width)?;
                 let batch = self.gp_batch(stage, kernel, &alphas);
                 let jitter = Jitter::default();
-                Box::new(GaussianProcess { head, prior: stage.prior, targets, alphas, batch, jitter })
+                let gp = GaussianProcess { head, prior: stage.prior, targets, alphas, batch, jitter };
+                match stage.has_separate_batches {
+                    true => Box::new(SeparateGps { gp, features: self.inputs_of_labels(&network)? }),
+                    false => Box::new(gp),
+                }
             }
         };
         let sampler = Sampler::new(self.labeled.clone(), self.unlabeled.clone(), stage.plan.key.named("batches"));
         Trainer::new(network, objective, builder.build(gpu)?, &self.examples, sampler, stage.plan.clone())
+    }
+
+    /// `[labels, width]`.
+    fn inputs_of_labels(&self, network: &Network) -> Result<Vec<f32>> {
+        let mut all = Vec::new();
+        for chunk in self.labeled.chunks(network.chunk_len(0, 1)) {
+            let inputs = network.preprocessing.inputs(&network.gpu, &self.examples, chunk, 0, Augmentation::NONE)?;
+            all.extend(inputs.values()?.to_vec()?);
+        }
+        Ok(all)
     }
 
     /// The stage's batch, as far as the linear systems of all trainees, one for each alpha, fit one buffer.

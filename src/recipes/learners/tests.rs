@@ -7,7 +7,7 @@ use strum::VariantArray;
 
 use crate::data::{Dataset, Labels};
 use crate::gpu::{Gpu, GpuOptions};
-use crate::model::Model;
+use crate::model::{Model, Outputs};
 use crate::recipes::options::OtherTarget;
 use crate::recipes::plan::plain_plan;
 use crate::recipes::problem::Problem;
@@ -114,6 +114,40 @@ fn held_out_predictions_follow_the_training_labels_and_never_their_own() {
             }
         }
     }
+}
+
+#[test]
+fn a_gp_that_is_fitted_by_halves_is_as_good_and_never_sees_its_own_labels() {
+    let gpu = &small_device();
+    let labels = super::MOST_WITHOUT_HALVES + 10;
+    let data = data("table", false, labels, 0);
+    let folds = Folds::new(&data, (0..labels).collect(), 5, Key(0), |_| false);
+    let fit = |data: &Dataset, flags: &str| {
+        let options = options(&format!("--method gp --scale linear {flags}"));
+        let plan = plain_plan(&options, data, gpu.budget()).unwrap();
+        let problem = Problem::new(gpu, data, &options, &plan.featurizer);
+        let mut used_halves = false;
+        let observer = &mut |progress: Progress| {
+            used_halves |= progress.stage.ends_with("halves");
+            Ok(())
+        };
+        let held_out = plan.learners[0].fit(&problem, &folds, observer).unwrap().held_out;
+        assert_eq!(used_halves, flags.is_empty());
+        let targets = problem.standard_targets();
+        let error = (0..labels).map(|label| targets.squared_error(held_out.of(label), label)).sum::<f64>();
+        (held_out, error / labels as f64)
+    };
+    let (plain, error) = fit(&data, "");
+    let (_, error_in_full) = fit(&data, "--batch 512");
+    assert!(error < 1.2 * error_in_full + 0.005, "{error}, and {error_in_full} with all folds fitted in full");
+
+    // Whether the folds are refined depends on all errors together. With noisy labels, a few more do not change that.
+    let held_out = &folds.splits()[3].held_out;
+    let noisy = with_rotated_labels(&data, &Vec::from_iter((0..labels).step_by(2)));
+    let (before, _) = fit(&noisy, "");
+    let (after, _) = fit(&with_rotated_labels(&noisy, held_out), "");
+    let distance = |a: &Outputs, b: &Outputs| held_out.iter().map(|&it| (a.of(it)[0] - b.of(it)[0]).abs()).sum::<f64>();
+    assert!(distance(&before, &after) < 1e-4 && distance(&before, &plain) > 0.1);
 }
 
 #[test]
