@@ -38,6 +38,13 @@ class Side:
         return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 
+def write_long_table(table: Path, path: Path) -> None:
+    """Repeats the rows of `table` until there are a million."""
+    header, *rows = table.read_text().splitlines()
+    with path.open("w") as file:
+        file.writelines(f"{row}\n" for row in itertools.chain([header], itertools.islice(itertools.cycle(rows), ROWS)))
+
+
 def compare(name: str, sides: list[Side], line: str, rounds: int) -> None:
     runs = [[side.run(line) for side in sides] for _ in range(rounds)]
     medians = [[statistics.median(figures) for figures in zip(*own, strict=True)] for own in zip(*runs, strict=True)]
@@ -60,11 +67,7 @@ def main() -> None:
         (folder / "table.csv").symlink_to(args.skillcraft.resolve())
         (folder / "reviews").symlink_to(args.reviews.resolve())
         (folder / "one.csv").write_text("text\nA moving story and a fine cast.\n")
-        header, *rows = args.skillcraft.read_text().splitlines()
-        with (folder / "long.csv").open("w") as file:
-            file.writelines(
-                f"{row}\n" for row in itertools.chain([header], itertools.islice(itertools.cycle(rows), ROWS))
-            )
+        write_long_table(args.skillcraft, folder / "long.csv")
         train = "train table.csv --target LeagueIndex --ignore GameID --keep-labels 100"
         native.run(f"{train} -o table")
         native.run("train reviews --text text --target label --keep-labels 250 -o texts")

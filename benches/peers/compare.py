@@ -17,6 +17,7 @@ import torch
 from torch import Tensor
 
 import minirocket
+import onnx_texts
 from cases import CASES, FOR_GPUS, Case
 from encoding import ENCODINGS, time_both
 from sides import Burn, Scant, Time, pytorch, reference
@@ -127,6 +128,10 @@ def compare(binary: Path, scratch: Path, burn_binary: Path | None, only: list[st
             ours, peer = time_both(encoding, wgsl, "cuda")
             cells += [cell(ours), *(["", ""] if burn else []), *peer_cells(peer, ours)]
         print(f"| `{name}` | {' | '.join(cells)} |", flush=True)
+    for name in chosen(onnx_texts.ONNX_CASES, only):
+        ours, peer = onnx_texts.time_both(name, native)
+        print(f"| `{name}`, beside ONNX Runtime | {' | '.join([cell(ours), *peer_cells(peer, ours)])} |", flush=True)
+        notes.append(ours.note)
     for name in chosen([minirocket.NAME], only):
         ours, peer = minirocket.time_both(native, torch.get_num_threads())
         print(f"| `{name}`, beside aeon | {' | '.join([cell(ours), *peer_cells(peer, ours)])} |", flush=True)

@@ -106,9 +106,16 @@ def time_both(encoding: Encoding, scant: Scant, torch_device: str) -> tuple[Time
     run = torch.inference_mode()(encoding.prepare(torch_device))
     scant.call(*every, cached=False)
     check("scant", [torch.from_numpy(np.load(output))], [run().flatten()], 1e-3)
+    return take_turns(scant, one, every, encoding.count, run)
+
+
+def take_turns(
+    scant: Scant, one: list[object], every: list[object], count: int, peer: Callable[[], object]
+) -> tuple[Time, Time]:
+    """scant's time for `count` examples, from its commands for `one` and for `every` one; and the peer's time."""
     ours, theirs = [], []
     for _ in range(ROUNDS):
         whole, start = (milliseconds(lambda it: scant.call(*it, cached=False), command) for command in (every, one))
-        ours.append((whole - start) * encoding.count / (encoding.count - 1))
-        theirs.append(milliseconds(run))
+        ours.append((whole - start) * count / (count - 1))
+        theirs.append(milliseconds(peer))
     return Time.of(ours), Time.of(theirs)
