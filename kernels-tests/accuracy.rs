@@ -10,9 +10,9 @@ use crate::shaders::one_variant_of_each_tile_and_all_others;
 use crate::{native, wgsl_with};
 
 /// These are correctly rounded, or as accurate as the sums and products that define them.
-const EXACT: [MathFunction; 9] = {
+const EXACT: [MathFunction; 11] = {
     use MathFunction::*;
-    [Abs, Clamp, Dot, Floor, Fma, Max, Min, Mix, Transpose]
+    [Abs, Clamp, Dot, Dot4I8Packed, Floor, Fma, Max, Min, Mix, Round, Transpose]
 };
 
 /// `GpuOptions::built_in_error` makes these as inaccurate as they may be.

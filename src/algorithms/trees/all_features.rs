@@ -5,8 +5,8 @@
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 
-use super::grow::Sample;
-use super::{Targets, Thresholds};
+use super::Targets;
+use super::split::{Sample, Thresholds};
 use crate::algorithms::matrix::Matrix;
 use crate::gpu::Instructions;
 use crate::kernels::simd::{MAX_LANES, Vector, vectorised};

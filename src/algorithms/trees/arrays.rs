@@ -1,7 +1,7 @@
 //! An ensemble as arrays of floats, which is how models and checkpoints store it. `docs/formats.md` describes them.
 
 use super::Ensemble;
-use super::ensemble::{Node, Tree};
+use super::tree::{Node, Tree};
 use crate::nn::{Array, Arrays};
 
 /// `[trees, 2]`: how many nodes and entries each tree has.

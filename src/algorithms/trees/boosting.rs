@@ -3,7 +3,8 @@
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 
-use super::grow::{Features, Growth, Thresholds, grow};
+use super::grow::{Features, Growth, grow};
+use super::split::Thresholds;
 use super::{Ensemble, Targets};
 use crate::algorithms::matrix::Matrix;
 use crate::algorithms::soft_labels::softmax;

@@ -1,6 +1,7 @@
 //! An ensemble as ONNX's operator for trees.
 
-use super::ensemble::{Ensemble, Node};
+use super::ensemble::Ensemble;
+use super::tree::Node;
 use crate::onnx::{Attribute, Value};
 
 /// A node, with its tree's index and its own. A leaf's other fields are 0.

@@ -4,7 +4,8 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
-use super::grow::{Features, Growth, Thresholds, grow};
+use super::grow::{Features, Growth, grow};
+use super::split::Thresholds;
 use super::{Ensemble, Targets};
 use crate::Key;
 use crate::algorithms::matrix::Matrix;

@@ -7,8 +7,9 @@ use rand::rngs::ChaCha8Rng;
 
 use super::Targets;
 use super::all_features::AllFeatures;
-use super::ensemble::{Node, Tree};
 use super::sorting::Sorting;
+use super::split::{Sample, Thresholds};
+use super::tree::{Node, Tree};
 use crate::algorithms::matrix::Matrix;
 use crate::kernels::simd::MAX_LANES;
 
@@ -16,14 +17,6 @@ use crate::kernels::simd::MAX_LANES;
 const MOST_JUDGING: usize = 1024;
 /// Sorting one value of a feature takes about as long as this many comparisons of vectors.
 const SORTING_COST: usize = 12;
-
-/// Which thresholds of a feature a split tries.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Thresholds {
-    All,
-    /// One, drawn between the feature's least and greatest value. The mean of many such trees is smooth.
-    Random,
-}
 
 #[derive(Clone, Copy)]
 pub(super) struct Growth {
@@ -103,16 +96,6 @@ pub(super) fn grow(
         open.extend([(left + 1, middle..range.end, depth + 1), (left, range.start..middle, depth + 1)]);
     }
     tree
-}
-
-/// The examples that a split is chosen by.
-#[derive(Clone, Copy)]
-pub(super) struct Sample<'a> {
-    pub examples: &'a [u32],
-    pub targets: Targets<'a>,
-    /// Each output's sum over the examples.
-    pub totals: &'a [f64],
-    pub fewest_in_leaf: usize,
 }
 
 /// The search for splits, with its working memory.

@@ -11,13 +11,15 @@ mod export;
 mod forest;
 mod grow;
 mod sorting;
+mod split;
 mod sweep;
 mod targets;
 #[cfg(test)]
 mod tests;
+mod tree;
 
 pub use boosting::Boosting;
 pub use ensemble::Ensemble;
 pub use forest::Forest;
-pub use grow::Thresholds;
+pub use split::Thresholds;
 pub use targets::Targets;

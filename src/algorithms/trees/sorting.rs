@@ -1,6 +1,6 @@
 //! Finding the best threshold of one feature, by going through its values in order.
 
-use super::grow::Sample;
+use super::split::Sample;
 
 /// The working memory of the search.
 #[derive(Default)]

@@ -4,7 +4,7 @@
 //! instead makes every split for all examples, from the leaves up: each split keeps one of its children's values. That is
 //! more comparisons, but no lane ever needs another node than its neighbours.
 
-use super::ensemble::{Node, Tree};
+use super::tree::{Node, Tree};
 use crate::kernels::simd::{MAX_LANES, Vector};
 
 /// Up to this many splits for each lane of a vector, a sweep is faster than a walk.
