@@ -41,6 +41,7 @@ RUNS = {
     "images-pretrained": f"{IMAGES} --task regression --pretrained tiny.safetensors --image-size 16 --method gp",
     "images-transformer": f"{IMAGES} --pretrained tiny_dinov2",
     "texts-transformer": f"{TEXTS} --target mood --pretrained tiny_bert",
+    "texts-int8": f"{TEXTS} --target mood --pretrained tiny_bert --precision int8",
     "texts-terms": f"{TEXTS} --target mood",
     "texts-sentences": f"{TEXTS} --target stars --task regression --method nn --folds 1 --steps 30",
     "table-habits": f"{HABITS} --method gp",

@@ -20,6 +20,7 @@ import torch
 from torch import Tensor
 
 from encoding import VOCABULARY, library, milliseconds, take_turns
+from models import Module
 from sides import Scant, Time
 
 LEAST_COSINE = 0.99
@@ -41,13 +42,13 @@ class Texts:
 
 
 TEXTS = {
-    "encode/minilm-1024-short-texts": Texts("sentence-transformers/all-MiniLM-L6-v2", 1024, (5, 20), "", (16, 32, 64)),
-    "encode/e5-small-32-long-texts": Texts("intfloat/e5-small-v2", 32, (300, 500), "query: ", (1, 4)),
+    "encode/minilm-2048-short-texts": Texts("sentence-transformers/all-MiniLM-L6-v2", 2048, (5, 20), "", (16, 32, 64)),
+    "encode/e5-small-64-long-texts": Texts("intfloat/e5-small-v2", 64, (300, 500), "query: ", (1, 4)),
 }
 ONNX_CASES = {f"{name}-{kind}": (texts, kind) for name, texts in TEXTS.items() for kind in ("f32", "int8")}
 
 
-class Tokens(torch.nn.Module):
+class Tokens(Module):
     def __init__(self, model: Any) -> None:
         super().__init__()
         self.model = model

@@ -77,3 +77,17 @@ def test_descriptions_take_the_place_of_labels():
         model.fit(texts, None)
     assert model.held_out_ is None and list(model.classes_) == [0, 1, 2]
     assert model.score(texts, np.arange(48) % 3) > 0.9
+
+
+def test_an_encoder_in_8_bits_gives_a_smaller_model_that_predicts_alike(tmp_path):
+    texts = [f"it is {['bad', 'fair', 'good'][i % 3]} {'abcd'[i % 4]}" for i in range(48)]
+    y = np.arange(48) % 3
+    sizes = {}
+    for precision in ("f32", "int8"):
+        encoder = ROOT / "kernels-tests/golden/tiny_bert"
+        model = scant.Classifier(pretrained=encoder, options={"precision": precision}).fit(texts[:30], y[:30])
+        path = tmp_path / f"{precision}.safetensors"
+        model.save(path)
+        assert scant.load(path).score(texts[30:], y[30:]) == 1
+        sizes[precision] = path.stat().st_size
+    assert sizes["int8"] < sizes["f32"]
