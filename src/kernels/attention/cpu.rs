@@ -1,4 +1,5 @@
-//! Native attention. A job takes a few queries of one head through both products, so their scores never leave the cache.
+//! Native attention. A job is one head of one sequence. It takes a few queries at a time through both products, so their
+//! scores never leave the cache.
 
 use std::f32::consts::LOG2_E;
 
@@ -9,8 +10,7 @@ use crate::kernels::gemm::Epilogue;
 use crate::kernels::gemm::cpu::{Block, FLOPS_PER_CYCLE, Finish, Region, Strided, TILE_ROWS};
 use crate::kernels::simd::{MAX_LANES, Math, Scratch, Vector, vectorised};
 
-/// Each job packs all keys and values of its head, so it takes as many queries as leave their scores in the cache.
-const MOST_QUERIES_PER_JOB: usize = 24 * TILE_ROWS;
+const MOST_QUERIES_AT_ONCE: usize = 24 * TILE_ROWS;
 
 pub(super) fn forward(
     attention: Attention,
@@ -28,27 +28,50 @@ pub(super) fn forward(
         for &len in attention.lengths {
             let own;
             (own, rest) = rest.split_at_mut(len * width);
-            let queries = len.div_ceil(len.div_ceil(MOST_QUERIES_PER_JOB)).next_multiple_of(TILE_ROWS);
-            let parts = Region::new(own, [len, width], width).split([queries, attention.head_width]);
-            jobs.extend(parts.map(|([first, column], part)| {
-                (
-                    [sequence.at(first, column), sequence.at(0, width + column), sequence.at(0, 2 * width + column)],
-                    len,
-                    biases.map(|_| (first, &of_heads[column / attention.head_width * distances..][..distances])),
-                    part,
-                )
+            let heads = Region::new(own, [len, width], width).split([len, attention.head_width]);
+            jobs.extend(heads.map(|([_, column], result)| {
+                let inputs = [0, width, 2 * width].map(|first| sequence.at(0, first + column));
+                (inputs, biases.map(|_| &of_heads[column / attention.head_width * distances..][..distances]), result)
             }));
             sequence = sequence.at(len, 0);
         }
         rest.fill(0.0);
-        cpu.each_if_large(attention.flops() / FLOPS_PER_CYCLE, jobs, |(inputs, len, biases, part)| {
-            attend(cpu, inputs, len, biases, attention.scale(), part);
+        cpu.each_if_large(attention.flops() / FLOPS_PER_CYCLE, jobs, |(inputs, biases, result)| {
+            attend_in_head(cpu, inputs, biases, attention.scale(), result);
         });
     })
 }
 
-/// Fills `result` for as many queries as it has rows, each of which sees `len` keys. `biases` has the position of the first
-/// query, and the head's bias for each distance.
+/// Fills a row of `result` for each token of a sequence. `biases` has the head's bias for each distance.
+fn attend_in_head(
+    cpu: &Cpu,
+    [queries, keys, values]: [Strided; 3],
+    biases: Option<&[f32]>,
+    scale: f32,
+    result: Region,
+) {
+    let len = result.rows();
+    let width = result.columns();
+    let mut keys = keys.t();
+    let mut values = values;
+    let mut scratch = Scratch::take();
+    // A head's keys and values lie far apart, so they are gathered once if several groups of queries will read them.
+    if len > MOST_QUERIES_AT_ONCE {
+        let stride = len.next_multiple_of(MAX_LANES);
+        let (of_keys, of_values) = scratch.room(2 * width * stride).split_at_mut(width * stride);
+        keys.pack(cpu, [width, len], of_keys, stride);
+        values.pack(cpu, [len, width], of_values, width);
+        keys = Strided::row_major(of_keys, stride);
+        values = Strided::row_major(of_values, width);
+    }
+    let at_once = len.div_ceil(len.div_ceil(MOST_QUERIES_AT_ONCE)).next_multiple_of(TILE_ROWS);
+    for ([first, _], part) in result.split([at_once, width]) {
+        attend(cpu, [queries.at(first, 0), keys, values], len, biases.map(|biases| (first, biases)), scale, part);
+    }
+}
+
+/// Fills `result` for as many queries as it has rows, each of which sees `len` keys. Each key is a column. `biases`
+/// has the position of the first query, and the head's bias for each distance.
 fn attend(
     cpu: &Cpu,
     [queries, keys, values]: [Strided; 3],
@@ -65,7 +88,7 @@ fn attend(
     let similarities = Block {
         left: queries.into(),
         first_row: 0,
-        right: keys.t(),
+        right: keys,
         terms: 0..result.columns(),
         finish: Finish::new(Epilogue { scale: scale * LOG2_E, ..Epilogue::NONE }, &[]),
         result: Region::new(scores, [rows, len], stride),
@@ -78,7 +101,7 @@ fn attend(
             row[..len].iter_mut().enumerate().for_each(|(key, score)| *score += bias(key) * LOG2_E);
         }
     }
-    let mut totals = [0.0; MOST_QUERIES_PER_JOB];
+    let mut totals = [0.0; MOST_QUERIES_AT_ONCE];
     vectorised!(cpu, exponentiate(scores, len, stride, &mut totals));
     let left = Strided::row_major(scores, stride).into();
     Block { left, first_row: 0, right: values, terms: 0..len, finish: Finish::NONE, result: result.borrowed() }
