@@ -6,11 +6,12 @@ use npyz::WriterBuilder;
 use serde_json::json;
 
 use super::console::{Bar, check_interrupt, print, print_json};
+use super::flags::EncoderPrecision;
 use super::global::Global;
 use super::output::{Kind, Output, Replacing};
 use super::reading::ReaderFlags;
 use crate::data::{Reader, Resolution, Source};
-use crate::gpu::Precision;
+
 use crate::model::Model;
 use crate::notices::Notice;
 use crate::run::{PretrainedChoice, Run};
@@ -24,7 +25,7 @@ pub(super) struct Args {
     #[arg(value_name = "RUN")]
     first: PathBuf,
     /// Examples of the kind that the model was trained on
-    #[arg(value_name = "DATA", conflicts_with_all = ["pretrained", "image_size", "precision"])]
+    #[arg(value_name = "DATA", conflicts_with_all = ["pretrained", "image_size"])]
     second: Option<PathBuf>,
     /// The .npy file to write: a row of float32 for each example, NaN for an unreadable file
     #[arg(short, long, value_name = "FILE")]
@@ -41,9 +42,8 @@ pub(super) struct Args {
     /// With --pretrained, the size that images are stretched to [default: its own, reduced to suit the device]
     #[arg(long, value_name = "N|WxH", help_heading = "Images")]
     image_size: Option<Resolution>,
-    /// With --pretrained, what a transformer computes in [default: f32; int8 for texts with --pretrained auto]
-    #[arg(long, value_enum, hide_short_help = true, ignore_case = true)]
-    precision: Option<Precision>,
+    #[command(flatten)]
+    encoder: EncoderPrecision,
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
@@ -64,7 +64,9 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     let options = args.reading.options();
     let embedder = match args.second {
         Some(_) => Embedder::Model(Model::load(&args.first)?.into()),
-        None => runtime.pretrained_embedder(&args.pretrained, source, &options, args.image_size, args.precision)?,
+        None => {
+            runtime.pretrained_embedder(&args.pretrained, source, &options, args.image_size, args.encoder.precision)?
+        }
     };
     let tokens = runtime.tokens_of(&embedder)?;
     let mut partly_read = 0;

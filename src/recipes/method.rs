@@ -26,7 +26,7 @@ pub enum Method {
     Auto,
     /// Classes, from the labeled examples alone.
     Supervised,
-    /// Classes of images or texts, with contrastive predictive coding on all of them.
+    /// Classes of images, texts or recordings, with contrastive predictive coding on all of them.
     Cpc,
     /// The same, with a context that depends on the class.
     Ccpc,

@@ -194,7 +194,7 @@ impl PretrainedChoice {
         let data = space.map_or_else(|| load(source, options), |space| load_for_space(source, options, space))?;
         let usual = || ranks.in_turns(|| Pretrained::usual_for(&data, !options.basic_reading));
         let pretrained = if self.is_auto() { Some(usual()?) } else { named };
-        let precision = precision.or(options.basic_reading.then_some(Precision::F32));
+
         let pretrained = pretrained.map(|pretrained| self.in_precision(pretrained, precision));
         if purpose == Purpose::Training {
             note!("data_read", describe(&data));

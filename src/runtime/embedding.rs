@@ -70,9 +70,10 @@ impl Runtime {
             None => return Err(Error::input(format!("embed needs a model; give RUN before DATA, or {PRETRAINED}"))),
         };
         pretrained.require(medium)?;
-        if precision == Some(Precision::F16) || (precision == Some(Precision::Int8) && !pretrained.is_transformer()) {
-            let problem = "embed runs a transformer in f32 or int8, and a ResNet in f32";
-            return Err(Error::input(format!("{problem}; leave out {PRECISION}")));
+        if precision == Some(Precision::Int8) && !pretrained.is_transformer() {
+            return Err(Error::input(format!(
+                "only a transformer runs in 8 bits, not a ResNet; leave out {PRECISION}"
+            )));
         }
         let pretrained = choice.in_precision(pretrained, precision);
         let largest_side =

@@ -72,7 +72,7 @@ fn a_model_in_8_bits_is_smaller_and_keeps_its_precision() {
     for device in [WGSL, "--device cpu"] {
         assert_eq!(desk.json(&format!("eval small new.csv {device}"))["accuracy"], 1.0);
     }
-    desk.run("train reviews.csv --from small -o next");
+    assert!(desk.run("train reviews.csv --from small --precision f32 -o next").1.contains("keeps its own"));
     assert!(size("next") < size("full"));
 
     let features = |flags: &str| {
@@ -80,7 +80,10 @@ fn a_model_in_8_bits_is_smaller_and_keeps_its_precision() {
         desk.read("out.npy")
     };
     assert!(features("") == features("--precision f32") && features("") != features("--precision int8"));
-    assert!(desk.run(&format!("{TRAIN} --precision int8 -o plain")).1.contains("--precision"));
+    assert!(desk.run(&format!("{TRAIN} --precision int8 -o plain")).1.contains("only a pretrained transformer"));
+    desk.run("suggest reviews.csv --text text --target label -n 3 --pretrained tiny_bert --precision int8");
+    desk.assert_fails("embed small new.csv --precision int8 -o other.npy", 2, &["--p"]);
+    desk.assert_fails("embed new.csv --pretrained tiny_bert --precision f16 -o other.npy", 2, &["f32, int8"]);
 }
 
 #[test]

@@ -52,7 +52,7 @@ flags! {
         /// Take every label as it is written: NA, ? and -1 do not mean "no label", and >50 is 50
         #[arg(long, hide_short_help = true)]
         labels_as_written: bool,
-        /// Do without the repairs for subtotals, rows under the header, durations, formulas, and Turkish and Arabic spellings
+        /// Do without the repairs for subtotals, rows under the header, durations, formulas, and Turkish and Arabic spellings; --pretrained auto then takes texts for English
         #[arg(long, hide_short_help = true)]
         basic_reading: bool,
         /// Columns that hold categories, even if they look like numbers

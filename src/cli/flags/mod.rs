@@ -45,3 +45,4 @@ mod device;
 mod training;
 
 pub(super) use data::label_columns;
+pub(super) use training::EncoderPrecision;

@@ -4,6 +4,9 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
 use crate::data::{KeepLabels, SplitKind};
 use crate::gpu::Precision;
 use crate::model::TargetRange;
@@ -100,6 +103,18 @@ flags! {
         #[arg(long, help_heading = "Tuning", hide_short_help = true)]
         start_from_nn: bool,
     }
+}
+
+/// `--precision`, for a command that encodes and trains no network.
+#[derive(clap::Args)]
+pub(in crate::cli) struct EncoderPrecision {
+    /// What the transformer of --pretrained computes in [default: f32; int8 for texts with --pretrained auto]
+    #[arg(long, value_parser = frozen_precision(), requires = "pretrained", hide_short_help = true, ignore_case = true)]
+    pub precision: Option<Precision>,
+}
+
+fn frozen_precision() -> impl TypedValueParser<Value = Precision> {
+    PossibleValuesParser::new(["f32", "int8"]).try_map(|name| Precision::from_str(&name, true))
 }
 
 flags! {

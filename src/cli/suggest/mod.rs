@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use self::goals::{GoalFlags, Targets};
 use super::console::Bar;
+use super::flags::EncoderPrecision;
 use super::global::Global;
 use super::output::{Kind, Output, Replacing};
 use crate::data::{Dataset, KeepLabels, Purpose, Requirements, Space};
@@ -54,6 +55,8 @@ pub(super) struct Args {
     #[command(flatten)]
     pretrained: PretrainedChoice,
     #[command(flatten)]
+    encoder: EncoderPrecision,
+    #[command(flatten)]
     roles: Roles,
     /// Hide all other labels, to see what would be suggested with a few
     #[arg(long, value_name = "N|P%", hide_short_help = true)]
@@ -67,7 +70,7 @@ pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     let job = &mut Job {
         data,
         earlier: model,
-        options: Options { seed, ..Default::default() },
+        options: Options { seed, precision: args.encoder.precision, ..Default::default() },
         pretrained,
         roles,
         keep_labels,

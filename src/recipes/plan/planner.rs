@@ -3,8 +3,8 @@
 use std::cell::OnceCell;
 
 use crate::data::{Dataset, SplitKind, Structure, faces_one_way, mirroring_hurts};
-use crate::gpu::Budget;
-use crate::model::TargetRange;
+use crate::gpu::{Budget, Precision};
+use crate::model::{Pretrained, TargetRange};
 use crate::nn::{Augment, Augmentation};
 use crate::notices::Notice;
 use crate::recipes::features::{ContrastiveFeatures, Featurizer};
@@ -14,7 +14,7 @@ use crate::recipes::method::ClassifierLoss;
 use crate::recipes::problem::FeaturePlan;
 use crate::recipes::validate::{Blend, Validation};
 use crate::recipes::{Method, Options, Scale};
-use crate::settings::{FLIP, FOLDS_5, TIME, UNLABELED};
+use crate::settings::{FLIP, FOLDS_5, FROM, PRECISION, PRETRAINED, TIME, UNLABELED};
 
 const USUAL_FOLDS: usize = 5;
 /// The prior weight of a candidate that needs no download, beside candidates on pretrained features.
@@ -240,8 +240,25 @@ impl<'a> Planner<'a> {
         let what =
             format!("{} for {}{}", self.plan.method, self.data.examples.field().kind_in_words(), self.why_unused);
         for flag in self.flags.unused() {
-            self.say(Notice::warning("unused_setting", format!("{flag} has no effect on {what}")));
+            let is_of_encoder = flag == PRECISION.to_string() && self.options.precision != Some(Precision::F16);
+            self.say(match is_of_encoder {
+                true => self.unused_precision(),
+                false => Notice::warning("unused_setting", format!("{flag} has no effect on {what}")),
+            });
         }
         self.plan
+    }
+
+    /// Whether weights are in 8 bits is settled when a pretrained encoder is opened, whatever the method.
+    fn unused_precision(&self) -> Notice {
+        let keeps_encoder = self.options.pretrained.is_none()
+            && self.options.from.as_deref().and_then(Pretrained::of).is_some_and(|it| it.is_transformer());
+        let (cause, remedy) = match keeps_encoder {
+            true => {
+                (format!("the encoder of {FROM} keeps its own"), format!("name that encoder again with {PRETRAINED}"))
+            }
+            false => ("only a pretrained transformer runs in 8 bits".into(), format!("name one with {PRETRAINED}")),
+        };
+        Notice::warning("unused_setting", format!("{PRECISION} has no effect, as {cause}")).with_remedy(remedy)
     }
 }
