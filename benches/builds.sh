@@ -9,9 +9,10 @@ cd "$(dirname "$0")/.."
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 unset CARGO_TARGET_DIR
+export MESA_SHADER_CACHE_DIR=$scratch/shaders
 
 for commit in "$@"; do
-    rm -rf "$scratch/copy"
+    rm -rf "$scratch/copy" "$MESA_SHADER_CACHE_DIR"
     git clone --quiet . "$scratch/copy"
     (
         cd "$scratch/copy"

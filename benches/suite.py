@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Score a scant binary on many small real tasks, each against the best of the usual baselines.
 
-    benches/suite.py BINARY FOLDER numbers|classes|texts [--only NAME] [--seeds 3] [--dev] [--mistyped 5] [`train` flags]
+    benches/suite.py BINARY FOLDER numbers|classes|texts [--only NAME] [--seeds 3] [--dev] [--mistyped 5]
+                     [--label-count 100] [`train` flags]
 
 A task is a file FOLDER/KIND/NAME.csv.gz with a column `target` (and `text`). It gets 100 labels, or five
 for each class if that is more, and up to 2,000 unlabeled and 1,000 test rows. The best baseline is chosen
@@ -9,6 +10,7 @@ for each task afterwards, by its test error, which no user could do. `ratio` is 
 that baseline's (both error rates get 0.01 added, to steady small ones). `honesty` is the coverage of the 90%
 intervals, or the calibration error. `--dev` draws other splits: choose recipes on those.
 `--mistyped N` multiplies or divides N numbers by ten, and `ratio` is then our RMSE over ours on the clean labels.
+With another `--label-count`, tasks that have too few rows are left out.
 Needs pandas and scikit-learn.
 """
 
@@ -28,14 +30,18 @@ from sklearn import ensemble, linear_model, svm
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 
-def split(table: pd.DataFrame, kind: str, seed: int) -> tuple[pd.DataFrame, pd.DataFrame, int]:
+def rows_to_test(table: pd.DataFrame) -> int:
+    return min(1000, len(table) // 3)
+
+
+def split(table: pd.DataFrame, kind: str, seed: int, labels: int = 100) -> tuple[pd.DataFrame, pd.DataFrame, int]:
     """The training rows, labeled ones first; the test rows; and the number of labels."""
     table = table.sample(frac=1, random_state=seed)
-    held = min(1000, len(table) // 3)
+    held = rows_to_test(table)
     test, train = table[:held], table[held:]
     if kind == "numbers":
-        return train[:2100], test, 100
-    labels = max(100, 5 * table.target.nunique())
+        return train[: labels + 2000], test, labels
+    labels = max(labels, 5 * table.target.nunique())
     scarce = train.groupby("target").cumcount() < 2  # two of each class; the rest as they come
     return pd.concat([train[scarce], train[~scarce]])[: labels + 2000], test, labels
 
@@ -111,13 +117,16 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--dev", action="store_true")
     parser.add_argument("--mistyped", type=int, default=0)
+    parser.add_argument("--label-count", type=int, default=100)
     args, flags = parser.parse_known_args()
     warnings.simplefilter("ignore")
     is_number = args.kind == "numbers"
     ratios, honesties, times = [], [], []
     for path in sorted((args.folder / args.kind).glob(f"{args.only or '*'}.csv.gz")):
         table = pd.read_csv(path, dtype=None if is_number else {"target": str})
-        splits = [split(table, args.kind, seed + 1000 * args.dev) for seed in range(args.seeds)]
+        if args.label_count > len(table) - rows_to_test(table):
+            continue
+        splits = [split(table, args.kind, seed + 1000 * args.dev, args.label_count) for seed in range(args.seeds)]
         if args.mistyped:
             usual = pd.DataFrame([{"clean": ours([args.binary, *flags], args.kind, *s)[0]} for s in splits]).mean()
             splits = [(mistyped(s[0], s[2], args.mistyped, seed), s[1], s[2]) for seed, s in enumerate(splits)]
