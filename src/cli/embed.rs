@@ -25,7 +25,7 @@ pub(super) struct Args {
     #[arg(value_name = "RUN")]
     first: PathBuf,
     /// Examples of the kind that the model was trained on
-    #[arg(value_name = "DATA", conflicts_with_all = ["pretrained", "image_size"])]
+    #[arg(value_name = "DATA")]
     second: Option<PathBuf>,
     /// The .npy file to write: a row of float32 for each example, NaN for an unreadable file
     #[arg(short, long, value_name = "FILE")]
@@ -50,7 +50,10 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     if args.ids.as_ref().is_some_and(|ids| absolute(ids).ok() == absolute(&args.output).ok()) {
         return Err(Error::input("-o and --ids name one file; give each its own"));
     }
-    let of_run = Run::training_files(&args.first);
+    if args.second.is_some() && (args.pretrained.name.is_some() || args.image_size.is_some()) {
+        return Err(Error::input("a RUN has its own encoder; leave out either it, or --pretrained and its flags"));
+    }
+let of_run = Run::training_files(&args.first);
     let inputs = args.second.iter().chain(&args.pretrained.name).chain([&args.first]).chain(&of_run);
     let output = Output::reserve(Some(&args.output), Kind::Marked("'descr': '<f4'"), args.replacing, inputs.clone())?;
     let id_output = Output::reserve(args.ids.as_ref(), Kind::Ids, args.replacing, inputs)?;
