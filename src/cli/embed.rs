@@ -53,7 +53,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     if args.second.is_some() && (args.pretrained.name.is_some() || args.image_size.is_some()) {
         return Err(Error::input("a RUN has its own encoder; leave out either it, or --pretrained and its flags"));
     }
-let of_run = Run::training_files(&args.first);
+    let of_run = Run::training_files(&args.first);
     let inputs = args.second.iter().chain(&args.pretrained.name).chain([&args.first]).chain(&of_run);
     let output = Output::reserve(Some(&args.output), Kind::Marked("'descr': '<f4'"), args.replacing, inputs.clone())?;
     let id_output = Output::reserve(args.ids.as_ref(), Kind::Ids, args.replacing, inputs)?;
