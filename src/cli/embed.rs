@@ -50,7 +50,9 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<()> {
     if args.ids.as_ref().is_some_and(|ids| absolute(ids).ok() == absolute(&args.output).ok()) {
         return Err(Error::input("-o and --ids name one file; give each its own"));
     }
-    if args.second.is_some() && (args.pretrained.name.is_some() || args.image_size.is_some()) {
+    let chooses_encoder =
+        args.pretrained.name.is_some() || args.image_size.is_some() || args.encoder.precision.is_some();
+    if args.second.is_some() && chooses_encoder {
         return Err(Error::input("a RUN has its own encoder; leave out either it, or --pretrained and its flags"));
     }
     let of_run = Run::training_files(&args.first);

@@ -82,9 +82,9 @@ fn a_model_in_8_bits_is_smaller_and_keeps_its_precision() {
     assert!(features("") == features("--precision f32") && features("") != features("--precision int8"));
     assert!(desk.run(&format!("{TRAIN} --precision int8 -o plain")).1.contains("only a pretrained transformer"));
     desk.run("suggest reviews.csv --text text --target label -n 3 --pretrained tiny_bert --precision int8");
-    desk.assert_fails("embed small new.csv --precision int8 -o other.npy", 2, &["--pretrained"]);
+    desk.assert_fails("embed small new.csv --precision int8 -o other.npy", 2, &["its own encoder"]);
     desk.assert_fails("embed small new.csv --pretrained tiny_bert -o other.npy", 2, &["its own encoder"]);
-    desk.assert_fails("embed new.csv --pretrained tiny_bert --precision f16 -o other.npy", 2, &["f32, int8"]);
+    desk.assert_fails("suggest reviews.csv --model small --precision int8", 2, &["give that too"]);
 }
 
 #[test]

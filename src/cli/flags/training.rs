@@ -109,7 +109,7 @@ flags! {
 #[derive(clap::Args)]
 pub(in crate::cli) struct EncoderPrecision {
     /// What the transformer of --pretrained computes in [default: f32; int8 for texts with --pretrained auto]
-    #[arg(long, value_parser = frozen_precision(), requires = "pretrained", hide_short_help = true, ignore_case = true)]
+    #[arg(long, value_parser = frozen_precision(),  hide_short_help = true, ignore_case = true)]
     pub precision: Option<Precision>,
 }
 

@@ -65,6 +65,9 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, global: &Global) -> Result<()> {
     let Args { data, model, pretrained, mut roles, keep_labels, seed, goals, .. } = args;
+    if args.encoder.precision.is_some() && pretrained.name.is_none() {
+        return Err(Error::input("--precision is for the encoder of --pretrained; give that too, or leave it out"));
+    }
     let count = args.count.unwrap_or(if goals.are_given() || args.space.is_some() { 10 } else { 50 });
     goals.add_to(&mut roles, model.as_deref())?;
     let job = &mut Job {
