@@ -8,6 +8,34 @@ use crate::recipes::validate::{Folds, Validated};
 use crate::train::Observer;
 
 /// A way to learn from labels, with all its settings chosen.
+///
+/// This one is ridge regression of classes on any features. `Affine` is in `algorithms::ridge`, and `linear_member` in
+/// `fold_by_fold.rs`.
+///
+/// ```text
+/// pub struct Ridge;
+///
+/// impl Learner for Ridge {
+///     fn name(&self) -> &str {
+///         "ridge"
+///     }
+///
+///     fn fit(&self, problem: &Problem, folds: &Folds, observer: &mut Observer) -> Result<Validated> {
+///         let features = problem.features("", observer)?;
+///         let inputs = features.values.select_columns(&features.labeled_columns(problem.data));
+///         let is_class = |class: usize, label: usize| f32::from(problem.classes[label] == class as u32);
+///         let one_hot = Matrix::from_fn(problem.outputs(), inputs.ncols(), is_class);
+///         let held_out = folds.cross_validate(problem.outputs(), |Split { training, held_out, .. }, outputs| {
+///             let ridge = Affine::fit(&inputs.select_columns(training), &one_hot.select_columns(training), 1.0)?;
+///             let scores = ridge.apply(&inputs).cast();
+///             held_out.iter().for_each(|&label| outputs.set(label, scores.column(label).as_slice(), 0.0));
+///             Ok(())
+///         })?;
+///         let members = vec![linear_member(features.encoder()?.clone(), Affine::fit(&inputs, &one_hot, 1.0)?)];
+///         Ok(Validated { members, folds: folds.clone(), held_out, usual_temperature: Temperature::near(0.15) })
+///     }
+/// }
+/// ```
 pub trait Learner {
     /// What messages call it.
     fn name(&self) -> &str;
