@@ -90,8 +90,12 @@ fn columns(examples: &[usize], features: impl Fn(usize) -> Vec<f64> + Sync) -> D
 
 /// A Gaussian kernel between columns, whose width suits these `features`.
 fn kernel_for(features: &DMatrix<f64>) -> impl Fn(&DMatrix<f64>, &DMatrix<f64>) -> DMatrix<f64> + use<> {
-    let distances = |a: &DMatrix<f64>, b: &DMatrix<f64>| {
-        DMatrix::from_fn(a.ncols(), b.ncols(), |i, j| a.column(i).metric_distance(&b.column(j)).powi(2))
+    // Distances come from one matrix product. Centring first keeps the difference of two close columns exact.
+    let centre = features.column_mean();
+    let distances = move |a: &DMatrix<f64>, b: &DMatrix<f64>| {
+        let [a, b] = [a, b].map(|it| it.map_with_location(|row, _, value| value - centre[row]));
+        let [of_a, of_b] = [&a, &b].map(|it| Vec::from_iter(it.column_iter().map(|column| column.norm_squared())));
+        (a.transpose() * b).map_with_location(|i, j, product| (of_a[i] + of_b[j] - 2.0 * product).max(0.0))
     };
     let scale = distances(features, features).mean().max(1e-9);
     move |a, b| distances(a, b).map(|distance| (-distance / scale).exp())
