@@ -43,7 +43,7 @@ pub(super) fn finish(runtime: &Runtime, unfinished: UnfinishedRun, global: &Glob
         return print_json(result);
     }
     let RunResult { method, seconds, model, .. } = &runs[0].config.result;
-    print(format!("Trained {method} in {seconds:.0} s, and saved {}", model.as_deref().unwrap_or_default()))?;
+    print(format!("Trained {method} in {seconds:.1} s, and saved {}", model.as_deref().unwrap_or_default()))?;
     for run in &runs {
         if runs.len() > 1 {
             print(format!("\n{}", printable(run.model().target())))?;
