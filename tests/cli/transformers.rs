@@ -58,7 +58,7 @@ fn a_text_encoder_serves_every_command_and_lives_on_in_the_model() {
 
     desk.write("odd.csv", format!("text,label\n,good\n{},good\n", "it is good ".repeat(5000)));
     let (rows, notes) = desk.run("predict run odd.csv --cautions");
-    assert!(rows.contains("no words") && notes.contains("1 texts have over 4032 tokens"), "{rows}{notes}");
+    assert!(rows.contains("no words") && notes.contains("1 text has over 4032 tokens"), "{rows}{notes}");
 }
 
 #[test]

@@ -77,7 +77,7 @@ fn corrections_replace_or_remove_labels_from_anywhere() {
     let with_file = ReadOptions { target: Some("y".into()), ..label_file("id,label\n3,70\n") };
     let (data, log) = logged(|| load(&numbers, &correct("2,2.5,2,9\n3,7,6,8\n4,4.0,3,1\n", with_file)).unwrap());
     assert_eq!(data.labels, Labels::Values(some([1.5, 2.5, 7.0, 4.0])));
-    assert!(log.contains("changes 2 labels and removes 0") && !log.contains("WARN"), "{log}");
+    assert!(log.contains("changes 2 of the labels and removes 0") && !log.contains("WARN"), "{log}");
     let (_, log) = logged(|| load(&numbers, &correct("2,250,2,9\n", target("y"))).unwrap());
     assert!(log.contains("WARN data.csv corrects nothing"), "{log}");
     assert_refused(load(&numbers, &correct("2,1,,\n2,3,,\n", target("y"))), &["line 3", "twice"]);

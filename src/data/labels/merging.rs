@@ -61,7 +61,7 @@ impl LabelFiles<'_> {
                     warning!("no_corrections", format!("{source} corrects nothing"), remedy)
                 }
                 [changed, removed] => {
-                    note!("corrections", format!("{source} changes {changed} labels and removes {removed}"))
+                    note!("corrections", format!("{source} changes {changed} of the labels and removes {removed}"))
                 }
             }
         }

@@ -133,7 +133,8 @@ impl Tokens {
 
     /// The note that `count` texts are only partly read, unless `count` is 0.
     pub(crate) fn partly_read(&self, count: usize) -> Option<Notice> {
-        let finding = format!("{count} texts have over {} tokens", self.most_read());
+        let texts_have = if count == 1 { "text has" } else { "texts have" };
+        let finding = format!("{count} {texts_have} over {} tokens", self.most_read());
         let effect =
             format!("the encoder reads {} windows of each, spread from start to end", self.settings.most_windows);
         (count > 0).then(|| Notice::note("texts_partly_read", format!("{finding}; {effect}")))
