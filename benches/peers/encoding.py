@@ -115,8 +115,8 @@ def take_turns(
     """scant's time for `count` examples, from its commands for `one` and for `every` one; and the peer's time."""
     ours, theirs = [], []
     for _ in range(ROUNDS):
-        # A virtual machine takes idle memory away while the peer runs. Without this, only the first of the two commands
-        # would wait to get it back as it loads the model, and the difference would count that wait as encoding.
+        # An untimed warm-up. A virtual machine's host reclaims idle memory while the peer runs, so the next command
+        # loads its model slowly. Subtracting a later, quicker load would count that delay as encoding.
         scant.call(*one, cached=False)
         whole, start = (milliseconds(lambda it: scant.call(*it, cached=False), command) for command in (every, one))
         ours.append((whole - start) * count / (count - 1))

@@ -198,7 +198,7 @@ fn note_giveaways(data: &Dataset, structure: &Structure) {
 
 fn note_blend(plan: &RecipePlan, weights: Vec<f64>) {
     if plan.blend != Blend::MeanLogits && weights.len() > 1 {
-        // A smaller share would be shown as 0%.
+        // Learners whose share rounds to 0% are not named.
         let mut shares = Vec::from_iter(plan.learner_names().into_iter().zip(weights).filter(|it| it.1 > 0.005));
         shares.sort_by(|a, b| b.1.total_cmp(&a.1));
         let shares = Vec::from_iter(shares.iter().map(|(name, share)| format!("{name} {:.0}%", 100.0 * share)));

@@ -90,7 +90,8 @@ fn columns(examples: &[usize], features: impl Fn(usize) -> Vec<f64> + Sync) -> D
 
 /// A Gaussian kernel between columns, whose width suits these `features`.
 fn kernel_for(features: &DMatrix<f64>) -> impl Fn(&DMatrix<f64>, &DMatrix<f64>) -> DMatrix<f64> + use<> {
-    // Distances come from one matrix product. Centring first keeps the difference of two close columns exact.
+    // A squared distance is |a|² + |b|² - 2 a·b, so one matrix product gives them all. Centring keeps those terms small,
+    // so that little of their difference is lost to rounding.
     let centre = features.column_mean();
     let distances = move |a: &DMatrix<f64>, b: &DMatrix<f64>| {
         let [a, b] = [a, b].map(|it| it.map_with_location(|row, _, value| value - centre[row]));

@@ -9,8 +9,8 @@ use crate::train::Observer;
 
 /// A way to learn from labels, with all its settings chosen.
 ///
-/// This one is ridge regression of classes on any features. `Affine` is in `algorithms::ridge`, and `linear_member` in
-/// `fold_by_fold.rs`.
+/// The example below learns classes by ridge regression on any features. `Affine` is in `algorithms::ridge`, and
+/// `linear_member` in `fold_by_fold.rs`.
 ///
 /// ```text
 /// pub struct Ridge;
