@@ -56,6 +56,8 @@ pub mod nn;
 pub mod notices;
 pub mod objectives;
 mod onnx;
+mod ordering;
+mod parallel;
 mod profile;
 pub mod recipes;
 #[doc(hidden)]

@@ -7,6 +7,7 @@ use super::matrix::{Matrix, minus};
 use super::ridge::Affine;
 use super::soft_labels::KnownLabels;
 use crate::Result;
+use crate::ordering::OrderBy;
 
 /// The labels are dealt into this many parts, and each part is scored by a classifier fitted to the others.
 const PARTS: usize = 5;
@@ -35,7 +36,7 @@ pub fn estimate(
     // With the origin at the unlabeled examples' mean, their mean score is zero.
     let labeled = minus(features.select_columns(&known.columns), &features.select_columns(unlabeled).column_mean());
     let mut by_class = Vec::from_iter(0..count);
-    by_class.sort_by_key(|&i| known.one_hot.column(i).imax());
+    by_class.order_by_key(|&i| known.one_hot.column(i).imax());
     let mut scores = known.one_hot.clone();
     for part in 0..PARTS {
         let used: Vec<_> = (0..count).filter(|rank| rank % PARTS != part).map(|rank| by_class[rank]).collect();

@@ -4,6 +4,7 @@ use rand::seq::IndexedRandom;
 
 use super::OnProgress;
 use super::matrix::{Matrix, normalise_columns};
+use crate::ordering::OrderBy;
 use crate::{Key, Result};
 
 /// The most products of a point and a centre that are held at once.
@@ -71,7 +72,7 @@ pub fn representatives(
     let first = spread_centres(points, count, key);
     let (centres, sizes) = kmeans(points, first, Geometry::Euclidean, REPRESENTATIVE_ROUNDS, on_progress)?;
     let mut order = Vec::from_iter(0..count);
-    order.sort_by_key(|&centre| std::cmp::Reverse(sizes[centre]));
+    order.order_by_key(|&centre| std::cmp::Reverse(sizes[centre]));
     let mut unpicked = Vec::from_iter(0..points.ncols());
     let pick = |centre: usize| {
         let distances = unpicked.iter().map(|&point| squared_distance(points, point, &centres, centre));

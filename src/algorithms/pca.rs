@@ -25,7 +25,7 @@ pub fn leading_directions(
     power: f64,
     passes: usize,
     key: Key,
-    mut multiply: impl FnMut(&Matrix) -> Result<Matrix>,
+    multiply: &mut dyn FnMut(&Matrix) -> Result<Matrix>,
 ) -> Result<Matrix> {
     let mut rng = key.rng();
     let mut basis = Matrix::from_fn(rank + OVERSAMPLING, size, |_, _| rng.random_range(-1.0..1.0));
@@ -45,7 +45,8 @@ pub fn leading_directions(
 pub fn principal_components(points: Matrix, count: usize) -> Result<Matrix> {
     let points = centred(points);
     let transposed = points.transpose();
-    let axes = leading_directions([count, points.nrows()], 0.0, 4, Key(0), |rows| Ok(rows * &points * &transposed))?;
+    let axes =
+        leading_directions([count, points.nrows()], 0.0, 4, Key(0), &mut |rows| Ok(rows * &points * &transposed))?;
     Ok(axes * points)
 }
 
@@ -76,7 +77,7 @@ mod tests {
     #[test]
     fn it_finds_the_largest_axes_and_leaves_out_what_the_matrix_lacks() {
         let values = DVector::from_fn(60, |i, _| [9.0, 0.0, 36.0, 4.0].get(i).copied().unwrap_or(0.0));
-        let rows = leading_directions([4, 60], 0.5, 2, Key(0), |rows| Ok(rows * Matrix::from_diagonal(&values)));
+        let rows = leading_directions([4, 60], 0.5, 2, Key(0), &mut |rows| Ok(rows * Matrix::from_diagonal(&values)));
         let mut expected = Matrix::zeros(4, 60);
         (expected[(0, 2)], expected[(1, 0)], expected[(2, 3)]) = (1.0, 0.5, 1.0 / 3.0);
         assert!((rows.unwrap().abs() - expected).norm() < 1e-4);

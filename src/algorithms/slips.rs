@@ -9,6 +9,7 @@
 
 use nalgebra::{DMatrix, DVector};
 
+use crate::ordering::OrderBy;
 use crate::{Error, Result};
 
 /// The factors that put a slipped label right, and how likely each is.
@@ -137,7 +138,7 @@ struct Tail {
 
 impl Tail {
     fn fit(mut errors: Vec<f64>) -> Self {
-        errors.sort_by(|a, b| b.total_cmp(a));
+        errors.order_by(|a, b| b.total_cmp(a));
         let count = (errors.len() / 10).max(4).min(errors.len().saturating_sub(1));
         let threshold = errors.get(count).copied().unwrap_or_default();
         let total_excess = errors[..count].iter().map(|error| error - threshold).sum::<f64>().max(1e-6);

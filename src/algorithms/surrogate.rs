@@ -3,9 +3,9 @@
 //! Near an optimum, points lie close and may have no noise, which takes f64. The trained GPs of `nn` have only f32.
 
 use nalgebra::{DMatrix, DVector};
-use rayon::prelude::*;
 
 use super::slips::Normal;
+use crate::parallel;
 use crate::{Error, Result};
 
 /// Each point is a column. Its coordinates should have a standard deviation of about 1.
@@ -177,11 +177,11 @@ impl Surrogate {
             mean: self.mean + column.dot(&self.whitened),
             std: (self.signal - column.norm_squared()).max(JITTER).sqrt(),
         };
-        let job = |start: usize| {
-            let own = points.columns(start, POINTS_IN_A_JOB.min(points.ncols() - start)).into();
+        let job = |columns: std::ops::Range<usize>| {
+            let own = points.columns(columns.start, columns.len()).into();
             Vec::from_iter(self.explained(&scaled(&own, &self.inverse_lengths)).column_iter().map(normal))
         };
-        (0..points.ncols()).into_par_iter().step_by(POINTS_IN_A_JOB).flat_map_iter(job).collect()
+        parallel::flat_map_ranges(points.ncols(), POINTS_IN_A_JOB, &job)
     }
 
     /// For each known point, by how much its value exceeds the prediction from all other points, and the standard

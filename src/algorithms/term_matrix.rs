@@ -1,7 +1,5 @@
 //! The tf-idf matrix of some texts on the device, and its latent semantic analysis.
 
-use rayon::prelude::*;
-
 use super::OnProgress;
 use super::matrix::{Matrix, centred, normalise_columns};
 use super::pca::{LARGEST_RANK, OVERSAMPLING, leading_directions, rank_for};
@@ -9,6 +7,7 @@ use crate::data::{SparseRows, Terms};
 use crate::gpu::{Buffer, Gpu};
 use crate::kernels::elementwise::Binary;
 use crate::kernels::sparse::Sparse;
+use crate::parallel;
 use crate::{Error, Key, Result};
 
 const MOST_TERMS: usize = 100_000;
@@ -48,7 +47,7 @@ impl TermMatrix {
         let mut blocks = Vec::new();
         let mut rows = SparseRows::new(terms.len());
         for (index, chunk) in texts.chunks(TEXTS_AT_ONCE).enumerate() {
-            for bag in chunk.par_iter().map(|text| terms.bag(text)).collect::<Vec<_>>() {
+            for bag in parallel::map(chunk, |text| terms.bag(text)) {
                 if rows.len() == most_rows || rows.entries().len() + bag.len() > buffer_len / 2 {
                     blocks.push(Block::new(gpu, &std::mem::replace(&mut rows, SparseRows::new(terms.len())))?);
                 }
@@ -79,12 +78,12 @@ impl TermMatrix {
     pub fn topics(&self, key: Key, on_progress: &mut OnProgress) -> Result<Matrix> {
         let texts = self.blocks.iter().map(|block| block.texts).sum();
         let mut done = 0;
-        let times_gram = |rows: &Matrix| {
+        let mut times_gram = |rows: &Matrix| {
             on_progress(done, PASSES)?;
             done += 1;
             self.times_gram(&centred(rows.clone())).map(centred)
         };
-        let topics = leading_directions([rank_for(texts), texts], COORDINATE_POWER, PASSES, key, times_gram)?;
+        let topics = leading_directions([rank_for(texts), texts], COORDINATE_POWER, PASSES, key, &mut times_gram)?;
         self.gpu.trim();
         Ok(normalise_columns(topics))
     }

@@ -4,6 +4,7 @@ use serde::Serialize;
 use wgpu::DeviceType;
 
 use super::{Cpu, Gpu, GpuOptions, Instructions};
+use crate::ordering::OrderBy;
 use crate::settings::DEVICE;
 use crate::{Error, Result};
 
@@ -162,7 +163,7 @@ fn ranked() -> Vec<(wgpu::Adapter, AdapterInfo)> {
     let mut all = pollster::block_on(instance.enumerate_adapters(backends));
     all.retain(|adapter| adapter.features().contains(wgpu::Features::IMMEDIATES));
     // Vulkan before DX12 on the same card: DX12 may fall back to the slow FXC compiler.
-    all.sort_by_key(|adapter| (rank_and_kind(adapter).0, adapter.get_info().backend == wgpu::Backend::Dx12));
+    all.order_by_key(|adapter| (rank_and_kind(adapter).0, adapter.get_info().backend == wgpu::Backend::Dx12));
     all.into_iter().enumerate().map(|(index, adapter)| (adapter.clone(), describe(index, &adapter))).collect()
 }
 

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use super::AdapterInfo;
 use crate::files::{TEMPORARY_PREFIX, write_bytes};
+use crate::ordering::OrderBy;
 
 /// One adapter's and driver's folder, if there is a cache at all.
 pub(crate) struct DiskCache(Option<PathBuf>);
@@ -45,7 +46,7 @@ impl DiskCache {
             file.file_name().to_str().is_some_and(|name| name.trim_start_matches(TEMPORARY_PREFIX).starts_with(prefix))
         });
         let mut files = Vec::from_iter(files.filter_map(|file| Some((file.path(), file.metadata().ok()?))));
-        files.sort_by_key(|(_, facts)| Reverse(facts.modified().ok().max(facts.accessed().ok())));
+        files.order_by_key(|(_, facts)| Reverse(facts.modified().ok().max(facts.accessed().ok())));
         let mut total = 0;
         for (path, facts) in files {
             total += facts.len();

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::guess::Guess;
@@ -11,6 +10,7 @@ use super::ledger::Picked;
 use super::session::Session;
 use crate::data::{Content, Task, delimited, escape_cell, start_of, tags_in};
 use crate::metrics::Surprise;
+use crate::parallel;
 use crate::{Error, Result};
 
 const PAGE_LEN: usize = 24;
@@ -199,7 +199,7 @@ impl Session {
                 content.contains(word) || if data.origin.ids.is_some() { id.contains(word) } else { id == *word }
             })
         };
-        self.page(&(0..data.examples.len()).into_par_iter().filter(matches).collect::<Vec<_>>(), offset)
+        self.page(&parallel::flat_map_indices(data.examples.len(), |example| Some(example).filter(matches)), offset)
     }
 
     /// The live model's guess for every example, beside its label, as CSV.

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use crate::ordering::OrderBy;
+
 pub(super) const CALIBRATION_BINS: usize = 15;
 /// The least probability that the log loss counts, which keeps it finite for a class that the model lacks.
 pub(super) const LEAST_PROBABILITY: f64 = 1e-15;
@@ -45,7 +47,7 @@ pub struct ClassScores {
 /// The classes from likeliest to least likely. Ties keep their order.
 pub fn ranked(probabilities: &[f64]) -> Vec<usize> {
     let mut order: Vec<_> = (0..probabilities.len()).collect();
-    order.sort_by(|&a, &b| probabilities[b].total_cmp(&probabilities[a]));
+    order.order_by(|&a, &b| probabilities[b].total_cmp(&probabilities[a]));
     order
 }
 

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::ClassScores;
 use super::classification::{CALIBRATION_BINS, LEAST_PROBABILITY};
+use crate::ordering::OrderBy;
 
 /// How predicted tags compare with the true ones.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -71,7 +72,7 @@ pub(crate) fn constant_f1<'a, T: Ord + 'a>(truths: impl ExactSizeIterator<Item =
     let mut by_tag = BTreeMap::<&T, f64>::new();
     truths.flatten().for_each(|tag| *by_tag.entry(tag).or_default() += 1.0);
     let mut counts = Vec::from_iter(by_tag.into_values());
-    counts.sort_by(|a, b| b.total_cmp(a));
+    counts.order_by(|a, b| b.total_cmp(a));
     let mut constant = TagCounts { true_ones: counts.iter().sum(), ..TagCounts::default() };
     let mut best = constant.f1();
     for count in counts {

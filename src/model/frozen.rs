@@ -3,13 +3,13 @@
 use std::cell::RefCell;
 
 use nalgebra::DVectorView;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::feature_cache::FeatureCache;
 use crate::data::{Examples, Images};
 use crate::gpu::Gpu;
 use crate::nn::{Arrays, Builder, EncoderSpec, Network, NetworkSpec, PROJECTION, Parameters, Preprocessing};
+use crate::parallel;
 use crate::{Error, Result};
 
 const TOKENS_PER_RUN: usize = 12_000;
@@ -168,9 +168,10 @@ impl Extractor {
     pub(super) fn project(&self, row: &[f32]) -> Vec<f32> {
         let Some([weights, biases]) = &self.projection else { return row.into() };
         let dot = |a: &[f32], b: &[f32]| DVectorView::from(a).dot(&DVectorView::from(b));
+        let output = |index: usize| dot(&weights[index * row.len()..][..row.len()], row) + biases[index];
         // Short rows are not worth another thread's waking.
-        let outputs = weights.par_chunks(row.len().max(1)).zip(biases).with_min_len((1 << 18) / row.len().max(1) + 1);
-        let projected = Vec::from_par_iter(outputs.map(|(own, bias)| dot(own, row) + bias));
+        let outputs_in_a_job = (1 << 18) / row.len().max(1) + 1;
+        let projected = parallel::flat_map_ranges(biases.len(), outputs_in_a_job, &|job| job.map(output).collect());
         let length = if self.unit { dot(&projected, &projected).sqrt().max(1e-6) } else { 1.0 };
         projected.into_iter().map(|value| value / length).collect()
     }

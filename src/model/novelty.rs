@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Calibration, Member};
 use crate::data::SplitKind;
+use crate::ordering::OrderBy;
 
 /// A row's time counts as at most this many tested gaps further on, which keeps every interval finite.
 pub(super) const MOST_TESTED_GAPS: f64 = 1e12;
@@ -98,7 +99,7 @@ impl KnownGroups {
             reaches.iter_mut().zip(&ends).for_each(|(reach, [least, most])| *reach = reach.max(most - least));
             centres.push(Vec::from_iter(ends.iter().map(|[least, most]| least.midpoint(*most))));
         }
-        centres.sort_by(|a: &Vec<f64>, b| a[0].total_cmp(&b[0]));
+        centres.order_by(|a: &Vec<f64>, b| a[0].total_cmp(&b[0]));
         Self { columns, reaches, centres }
     }
 

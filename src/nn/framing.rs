@@ -14,6 +14,7 @@ use super::{Augment, Augmentation, mel};
 use crate::autograd::Tensor;
 use crate::data::{Recording, Recordings, mean_and_std};
 use crate::gpu::Gpu;
+use crate::parallel;
 use crate::{Error, Result};
 
 const FEWEST_STEPS: usize = 16;
@@ -278,7 +279,7 @@ fn channel_statistics(Recordings { channels, each, .. }: &Recordings) -> Vec<[f3
         let (mean, std) = if values.is_empty() { (0.0, 1.0) } else { mean_and_std(&values) };
         [mean as f32, (std as f32).max(f32::MIN_POSITIVE)]
     };
-    (0..*channels).into_par_iter().map(of_channel).collect()
+    parallel::map_indices(*channels, of_channel)
 }
 
 #[cfg(test)]

@@ -1,7 +1,6 @@
 //! From examples on the host to an encoder's input.
 
 use rand::RngExt;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Augmentation, Framing};
@@ -9,6 +8,7 @@ use crate::autograd::Tensor;
 use crate::data::{Dataset, Examples, ImageSize, Images, Recordings, Scaling, SparseRows, Terms, Tokens, Vocabulary};
 use crate::gpu::Gpu;
 use crate::kernels::image::{Patches, Viewing, prepare};
+use crate::parallel;
 use crate::{Error, Key, Result};
 
 /// How many sentences of a text a training step sees.
@@ -141,12 +141,12 @@ impl Preprocessing {
             (Self::Terms(terms), Examples::Texts(texts)) => {
                 let mut bags = SparseRows::new(terms.len());
                 let bag = |&text: &usize| terms.bag(texts.text(text));
-                chosen.par_iter().map(bag).collect::<Vec<_>>().into_iter().for_each(|bag| bags.push(bag));
+                parallel::map(chosen, bag).into_iter().for_each(|bag| bags.push(bag));
                 Ok(Inputs::Bags(bags))
             }
             (Self::Tokens(tokens), Examples::Texts(texts)) => {
-                let windows = chosen.par_iter().map(|&text| tokens.windows(texts.text(text)));
-                windows.collect::<Result<_>>().map(Inputs::Windows)
+                let windows = parallel::map(chosen, |&text| tokens.windows(texts.text(text)));
+                windows.into_iter().collect::<Result<_>>().map(Inputs::Windows)
             }
             (Self::Windows(framing), Examples::Recordings(recordings)) => {
                 framing.require_suited(recordings)?;

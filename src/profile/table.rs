@@ -9,6 +9,7 @@ use serde::Serialize;
 use crate::Result;
 use crate::cases::{peaks, spelled};
 use crate::gpu::{AdapterInfo, Clock, Gpu, KernelTime, Phase, Timings};
+use crate::ordering::OrderBy;
 
 /// The printed table sums the kernels below this share of a step into one line for each phase.
 const LEAST_SHARE: f64 = 0.003;
@@ -133,7 +134,7 @@ impl StageProfile {
             KernelRow { name: calls[0].name.clone(), shape: spelled(&calls[0].shape), total, gflops, gbps, of_peak }
         };
         let mut kernels: Vec<_> = grouped(&timings, |call| (call.phase, &call.name, &call.shape)).map(row).collect();
-        kernels.sort_by(|a, b| a.total.phase.cmp(&b.total.phase).then(b.total.ms.total_cmp(&a.total.ms)));
+        kernels.order_by(|a, b| a.total.phase.cmp(&b.total.phase).then(b.total.ms.total_cmp(&a.total.ms)));
         let busy = timings.kernels.iter().map(|call| call.duration).sum();
         let waited = timings.waits.iter().map(|wait| wait.end - wait.start).sum();
         Self {

@@ -14,6 +14,7 @@ use crate::data::{Dataset, target_of};
 use crate::gpu::Gpu;
 use crate::model::Predictions;
 use crate::notices::warning;
+use crate::ordering::OrderBy;
 use crate::train::Observer;
 use crate::{Error, Result};
 
@@ -131,6 +132,6 @@ fn to_hide(data: &Dataset, suspects: &[Suspect], least_score: f64) -> Vec<usize>
 
 fn worst_first(suspects: impl Iterator<Item = Suspect>) -> Vec<Suspect> {
     let mut suspects = Vec::from_iter(suspects);
-    suspects.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.example.cmp(&b.example)));
+    suspects.order_by(|a, b| b.score.total_cmp(&a.score).then(a.example.cmp(&b.example)));
     suspects
 }

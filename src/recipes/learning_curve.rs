@@ -4,7 +4,6 @@
 //! model, and its height from the model's own score. `docs/results.md` says how well it forecasts.
 
 use rand::seq::{IndexedRandom, SliceRandom};
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::Request;
@@ -17,6 +16,7 @@ use crate::data::{Dataset, Labels, Scaling, target_of};
 use crate::gpu::Gpu;
 use crate::metrics::Metric;
 use crate::model::{Model, Pretrained};
+use crate::parallel;
 use crate::{Key, Result};
 
 const LABELS: std::ops::RangeInclusive<usize> = 15..=5000;
@@ -144,7 +144,7 @@ fn stand_in_errors(inputs: &Matrix, data: &Dataset) -> [f64; SHARES.len()] {
     splits.iter_mut().enumerate().for_each(|(i, split)| split.training.shuffle(&mut Key(1).at(i).rng()));
     let count = splits.iter().map(|split| split.held_out.len()).sum::<usize>() as f64;
     SHARES.map(|share| {
-        let losses = Vec::from_par_iter(splits.par_iter().map(|split| losses(inputs, data, split, share)));
+        let losses = parallel::map(&splits, |split| losses(inputs, data, split, share));
         let least =
             (0..3).map(|learner| losses.iter().map(|it| it[learner]).sum::<f64>() / count).fold(f64::MAX, f64::min);
         if data.schema.task().predicted().metric().is_share() { least + LEAST_ERROR_RATE } else { least.sqrt() }

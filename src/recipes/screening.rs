@@ -5,7 +5,6 @@
 //! linear and on the logarithmic scale, and the scale that explains the labels better decides.
 
 use rand::seq::SliceRandom;
-use rayon::prelude::*;
 
 use super::learners::Gp;
 use super::problem::Problem;
@@ -14,6 +13,8 @@ use crate::data::{mean_and_std, wild_labels};
 use crate::metrics::rounded_for;
 use crate::model::LogScale;
 use crate::notices::{command, warning};
+use crate::ordering::OrderBy;
+use crate::parallel;
 use crate::settings::TRUST_LABELS;
 use crate::train::{Observer, Progress};
 use crate::{Key, Result};
@@ -112,7 +113,8 @@ impl Screen<'_> {
                     let own = Vec::from_iter(block.iter().map(|&label| (values[label] - mean) / std));
                     leave_one_out(prior, &own, &Vec::from_iter(block.iter().map(|&label| hidden[label])))
                 };
-                let by_block: Vec<_> = priors.par_iter().zip(&blocks).map(predict).collect::<Result<_>>()?;
+                let by_block = parallel::map_indices(blocks.len(), |index| predict((&priors[index], &blocks[index])));
+                let by_block: Vec<_> = by_block.into_iter().collect::<Result<_>>()?;
                 let mut predictions = vec![Normal::default(); labels.len()];
                 order.iter().zip(by_block.concat()).for_each(|(&label, it)| predictions[label] = it);
                 let slope = |label: f64| self.log.map_or(1.0, |_| (-self.scaled(label)).exp()) / std;
@@ -163,7 +165,7 @@ impl Screen<'_> {
         // it apart.
         let is_chance = matches!(&agreeing[..], [(a, _), (b, _)] if !self.is_set_apart([a.label, b.label], &sound));
         let mut bad = Vec::from_iter(off.into_iter().chain(agreeing.into_iter().filter(|_| is_chance)).map(|it| it.0));
-        bad.sort_by_key(|it| it.label);
+        bad.order_by_key(|it| it.label);
         Ok(bad)
     }
 

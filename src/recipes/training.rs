@@ -16,6 +16,7 @@ use crate::gpu::Gpu;
 use crate::metrics::HeldOut;
 use crate::model::{Member, Model, Predictions};
 use crate::notices::{Notice, note};
+use crate::ordering::OrderBy;
 use crate::settings::{FROM, ORDER_NONE};
 use crate::train::{Observer, Progress};
 use crate::{Error, Result};
@@ -200,7 +201,7 @@ fn note_blend(plan: &RecipePlan, weights: Vec<f64>) {
     if plan.blend != Blend::MeanLogits && weights.len() > 1 {
         // Learners whose share rounds to 0% are not named.
         let mut shares = Vec::from_iter(plan.learner_names().into_iter().zip(weights).filter(|it| it.1 > 0.005));
-        shares.sort_by(|a, b| b.1.total_cmp(&a.1));
+        shares.order_by(|a, b| b.1.total_cmp(&a.1));
         let shares = Vec::from_iter(shares.iter().map(|(name, share)| format!("{name} {:.0}%", 100.0 * share)));
         note!("blend", format!("blended by held-out error: {}", shares.join(", ")));
     }

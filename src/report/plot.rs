@@ -7,6 +7,7 @@ use plotters::element::ErrorBarOrientV;
 use plotters::prelude::*;
 
 use crate::data::ColumnKind;
+use crate::ordering::OrderBy;
 use crate::recipes::Comparison;
 use crate::{Error, Result};
 
@@ -218,7 +219,7 @@ pub fn learning_curves(comparison: &Comparison) -> Result<String> {
             None => plot.lines.push((name, vec![point])),
         }
     }
-    plot.lines.iter_mut().for_each(|(_, points)| points.sort_by(|a, b| a.0[0].total_cmp(&b.0[0])));
+    plot.lines.iter_mut().for_each(|(_, points)| points.order_by(|a, b| a.0[0].total_cmp(&b.0[0])));
     plot.svg()
 }
 

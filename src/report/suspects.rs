@@ -6,6 +6,7 @@ use super::suggestions::{HeaderAndRows, Worksheet};
 use crate::Result;
 use crate::data::{Dataset, mean_and_std};
 use crate::metrics::rounded_for;
+use crate::ordering::OrderBy;
 use crate::recipes::Suspect;
 
 /// The header and the rows, from the suspects of each target. With several targets, a column names each label's target.
@@ -16,7 +17,7 @@ pub(crate) fn suspect_table(
 ) -> Result<HeaderAndRows> {
     let suspects = targets.iter().enumerate().flat_map(|(target, (_, own))| own.iter().map(move |it| (target, it)));
     let mut suspects = Vec::from_iter(suspects);
-    suspects.sort_by(|a, b| b.1.score.total_cmp(&a.1.score));
+    suspects.order_by(|a, b| b.1.score.total_cmp(&a.1.score));
     suspects.truncate(count);
     let has_several = targets.len() > 1;
     let header = ["id", "label", "suggested", "score"].into_iter().chain(has_several.then_some("target"));

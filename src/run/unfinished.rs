@@ -10,6 +10,7 @@ use super::{Invocation, Reading, Run, TrainSettings};
 use crate::data::{Dataset, Progress, Purpose};
 use crate::model::FILE_NAME;
 use crate::notices::{command, command_with, note, warning};
+use crate::ordering::OrderBy;
 use crate::recipes::{Options, share_between_targets};
 use crate::train::{Checkpoints, Ranks};
 use crate::{Error, Result};
@@ -109,7 +110,7 @@ impl<'a> UnfinishedRun<'a> {
 fn without_folders(message: String, paths: &[&Path]) -> String {
     let folders = paths.iter().filter(|path| path.is_absolute()).filter_map(|path| path.parent());
     let mut folders = Vec::from_iter(folders.map(|folder| format!("{}{MAIN_SEPARATOR}", folder.display())));
-    folders.sort_by_key(|folder| std::cmp::Reverse(folder.len()));
+    folders.order_by_key(|folder| std::cmp::Reverse(folder.len()));
     folders.iter().fold(message, |message, folder| message.replace(folder, ""))
 }
 

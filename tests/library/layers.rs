@@ -10,7 +10,7 @@ type Imports = BTreeMap<ModulePath, BTreeSet<ModulePath>>;
 const ORDERS: [(&[&str], &str); 3] = [
     (
         &[],
-        "notices settings error key files onnx data migrations metrics gpu kernels autograd nn objectives algorithms model train recipes cases profile \
+        "notices settings error key ordering parallel files onnx data migrations metrics gpu kernels autograd nn objectives algorithms model train recipes cases profile \
          run answers report runtime labeling server cli main",
     ),
     (&["data"], "io strings dataset formats columns labels space prepare copies structure load check"),

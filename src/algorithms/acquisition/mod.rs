@@ -7,7 +7,6 @@ mod success;
 
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
-use rayon::prelude::*;
 
 pub use self::odds::Odds;
 pub use self::response::{LEVEL, Measurements, REACH, Response};
@@ -17,6 +16,8 @@ use super::improvement::{log_improvement, log_share_below};
 use super::slips::Normal;
 use super::surrogate::Points;
 use crate::Result;
+use crate::ordering::OrderBy;
+use crate::parallel;
 
 /// The trade-off is sought this far past its known ends, as a share of its width.
 const MARGIN: f64 = 0.1;
@@ -144,7 +145,7 @@ impl Acquisition {
 
     /// The logarithm of each point's expected improvement.
     pub fn scores(&self, aim: &Aim, points: &Points, corrections: &[Vec<Correction>]) -> Vec<f64> {
-        self.values(aim, points, corrections).par_iter().map(|values| log_improvement(values, aim.best)).collect()
+        parallel::map(&self.values(aim, points, corrections), |values| log_improvement(values, aim.best))
     }
 
     /// The chance that a single `point` clearly beats the best of the `aim`.
@@ -255,7 +256,7 @@ pub fn undominated(points: &[Vec<f64>]) -> Vec<usize> {
     let mut order = Vec::from_iter(0..points.len());
     let mut front = Vec::<usize>::new();
     // In this order, a point can be beaten only by one before it.
-    order.sort_by(|&a, &b| points[b].partial_cmp(&points[a]).unwrap_or(std::cmp::Ordering::Equal));
+    order.order_by(|&a, &b| points[b].partial_cmp(&points[a]).unwrap_or(std::cmp::Ordering::Equal));
     for i in order {
         if !front.iter().any(|&other| points[other].iter().zip(&points[i]).all(|(other, own)| other >= own)) {
             front.push(i);

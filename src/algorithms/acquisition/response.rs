@@ -6,6 +6,7 @@ use crate::algorithms::improvement::log_chance_between;
 use crate::algorithms::slips::Normal;
 use crate::algorithms::surrogate::{Points, Prior, Surrogate};
 use crate::metrics::ranked;
+use crate::ordering::OrderBy;
 use crate::{Key, Result};
 
 /// A surrogate learns from at most this many measurements: half are the best, and half are drawn from the rest.
@@ -141,7 +142,7 @@ impl Response {
     /// The values that look mistyped, each as its index and what the others suggest. It takes what it was fitted with.
     pub fn mistyped(&self, Measurements { points, values }: &Measurements, prior: Prior) -> Result<Vec<(usize, f64)>> {
         let mut suspects = Vec::from_iter(self.deviations.iter().filter(|it| it.1 > DEVIATIONS[0]));
-        suspects.sort_by(|a, b| b.1.total_cmp(&a.1));
+        suspects.order_by(|a, b| b.1.total_cmp(&a.1));
         // A second fit is worth its time only if some value is far enough out, though it has raised the noise itself.
         let least_worst = WORST_DEVIATIONS / (1.0 + DEVIATIONS[1].powi(2) / values.len() as f64).sqrt();
         if suspects.first().is_none_or(|worst| worst.1 < least_worst) {

@@ -1,13 +1,13 @@
 //! Gradient boosting: shallow trees, each fitted to the errors of the earlier trees.
 
 use rand::seq::IndexedRandom;
-use rayon::prelude::*;
 
 use super::grow::{Features, Growth, grow};
 use super::split::Thresholds;
 use super::{Ensemble, Targets};
 use crate::algorithms::matrix::Matrix;
 use crate::algorithms::soft_labels::softmax;
+use crate::parallel;
 use crate::{Key, Result};
 
 /// Each tree is fitted to a random sample of the examples: this share of them, up to this many.
@@ -63,11 +63,11 @@ impl Boosting {
                 let examples = all.sample(rng, sampled).copied().collect();
                 let tree = grow(both_ways, Targets::Numbers(errors.as_slice()), examples, growth, rng);
                 let step = |example: &[f32]| tree.leaf_of(example).first().map_or(0.0, |(_, error)| rate * error);
-                let steps: Vec<_> =
-                    features.as_slice().par_chunks(features.nrows()).with_min_len(4096).map(step).collect();
+                let of_job = |examples: &[f32]| examples.chunks(features.nrows()).map(step).collect();
+                let steps = parallel::flat_map_chunks(features.as_slice(), 4096 * features.nrows(), of_job);
                 (tree, steps)
             };
-            let grown: Vec<_> = (0..outputs).into_par_iter().map(tree_for).collect();
+            let grown = parallel::map_indices(outputs, tree_for);
             for (output, (mut tree, steps)) in grown.into_iter().enumerate() {
                 scores.row_mut(output).iter_mut().zip(steps).for_each(|(score, step)| *score += step);
                 // An ensemble takes the mean of its trees, where boosting wants their sum.

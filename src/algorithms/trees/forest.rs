@@ -2,13 +2,13 @@
 
 use rand::RngExt;
 use rand::seq::SliceRandom;
-use rayon::prelude::*;
 
 use super::grow::{Features, Growth, grow};
 use super::split::Thresholds;
 use super::{Ensemble, Targets};
 use crate::Key;
 use crate::algorithms::matrix::Matrix;
+use crate::parallel;
 
 /// A node with less than this share of the examples is not split. That bounds a forest's size, and changes nothing
 /// below 6,000 examples.
@@ -42,6 +42,6 @@ impl Forest {
             }
             grow(both_ways, targets, examples, growth, rng)
         };
-        Ensemble::new((0..trees).into_par_iter().map(tree).collect(), targets.outputs())
+        Ensemble::new(parallel::map_indices(trees, tree), targets.outputs())
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use crate::data::{Dataset, are_one_name, did_you_mean, quote};
+use crate::ordering::OrderBy;
 use crate::settings::BY;
 use crate::{Error, Result};
 
@@ -57,7 +58,7 @@ impl Parts {
         }
         let number = |name: &str| name.parse().unwrap_or(f64::INFINITY);
         let word = |name: &str| (name == BLANK, name.to_lowercase());
-        names.sort_by(|a, b| number(a).total_cmp(&number(b)).then(word(a).cmp(&word(b))));
+        names.order_by(|a, b| number(a).total_cmp(&number(b)).then(word(a).cmp(&word(b))));
         let indices = HashMap::<&str, usize>::from_iter(names.iter().copied().zip(0..));
         let of_examples = cells.iter().map(|cell| indices[name_of[cell]]).collect();
         Ok(Self { names: names.into_iter().map(String::from).collect(), of_examples })

@@ -6,6 +6,7 @@ use super::divisible::Divided;
 use super::similar::Index;
 use crate::data::{Dataset, Examples, SLOW_CHUNK_LEN};
 use crate::model::{Model, Predictions};
+use crate::ordering::OrderBy;
 use crate::{Error, Result};
 
 pub(crate) const MOST_SIMILAR: usize = 3;
@@ -98,7 +99,7 @@ impl<'a> Explainer<'a> {
             let effects =
                 own.into_iter().flat_map(|own| own.names.iter().zip(own.walks.effects(value, &of_mixes[example])));
             let mut reasons = Vec::from_iter(effects.map(|(name, effect)| Reason { reason: name.clone(), effect }));
-            reasons.sort_by(|a, b| b.effect.abs().total_cmp(&a.effect.abs()));
+            reasons.order_by(|a, b| b.effect.abs().total_cmp(&a.effect.abs()));
             let base = own.map(|_| value - reasons.iter().map(|reason| reason.effect).sum::<f64>());
             Explanation { class: schema.class_names().get(outputs[example]).cloned(), value, base, reasons, similar }
         };

@@ -3,12 +3,12 @@
 //! leave in place.
 
 use rand::RngExt;
-use rayon::prelude::*;
 
 use super::compared::Compared;
 use super::search::{ORDERS, Pair, Sketches, near_pairs};
 use crate::Key;
 use crate::data::dataset::{ImageSize, Images, Input};
+use crate::parallel;
 
 const SIDE: usize = 16;
 const HALF: usize = SIDE / 2;
@@ -30,7 +30,7 @@ struct Thumbnails {
 
 impl Thumbnails {
     fn new(images: &Images, chosen: &[usize]) -> Self {
-        let thumbnails: Vec<_> = chosen.par_iter().map(|&i| thumbnail(images.image(i), images.size)).collect();
+        let thumbnails = parallel::map(chosen, |&i| thumbnail(images.image(i), images.size));
         // What all pictures share is taken away first, or it would decide most bits.
         let sample = Vec::from_iter(thumbnails.iter().step_by(thumbnails.len() / 500 + 1).map(invariants));
         let mean: [f32; INVARIANTS] =
@@ -46,7 +46,7 @@ impl Thumbnails {
                 |k: usize| projections[32 * k..][..32].iter().fold(0, |bits, &it| 2 * bits + u32::from(it > 0.0));
             std::array::from_fn(word)
         };
-        Self { signatures: thumbnails.par_iter().map(signature).collect(), thumbnails }
+        Self { signatures: parallel::map(&thumbnails, signature), thumbnails }
     }
 }
 

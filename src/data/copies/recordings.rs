@@ -1,12 +1,11 @@
 //! Near-copies of a recording: the same one louder, in another format or at another rate. Recordings are compared by
 //! their fine detail, which those changes leave in place, and which two takes of the same thing do not share.
 
-use rayon::prelude::*;
-
 use super::compared::{Compared, FEWEST_DIFFERENT};
 use super::search::{Pair, Sketches, near_pairs};
 use crate::Key;
 use crate::data::dataset::{Input, Recording, Recordings};
+use crate::parallel;
 
 /// A recording is cut into this many runs of steps.
 const RUNS: usize = 64;
@@ -70,7 +69,6 @@ impl Sketches for Details {
 impl Compared for Recordings {
     fn near_copies(&self, _: &Input, _: &[usize], _: &[Vec<usize>], different: &[usize]) -> Option<Vec<Pair>> {
         let of_recording = |&i: &usize| details(&self.each[i], self.channels, self.sample_rate.is_some());
-        (different.len() >= FEWEST_DIFFERENT)
-            .then(|| near_pairs(&Details(different.par_iter().map(of_recording).collect()), 1.0))
+        (different.len() >= FEWEST_DIFFERENT).then(|| near_pairs(&Details(parallel::map(different, of_recording)), 1.0))
     }
 }

@@ -5,9 +5,9 @@
 
 use std::sync::OnceLock;
 
-use rayon::prelude::*;
-
 use crate::Key;
+use crate::ordering::OrderBy;
+use crate::parallel;
 
 /// Up to this many examples, all pairs are compared.
 const MOST_FOR_ALL_PAIRS: usize = 500;
@@ -65,12 +65,12 @@ pub fn near_pairs<S: Sketches>(sketches: &S, most_reach: f32) -> Vec<Pair> {
     let (orders, window) = if count <= MOST_FOR_ALL_PAIRS { (1, count) } else { (ORDERS, WINDOW) };
     let mut pairs = Vec::new();
     for order in 0..orders {
-        let mut sorted: Vec<_> = (0..count).into_par_iter().map(|i| (sketches.key(i, order), i)).collect();
-        sorted.par_sort_unstable();
+        let mut sorted = parallel::map_indices(count, |i| (sketches.key(i, order), i));
+        sorted.sort_unstable();
         let sorted = &sorted;
         let with_next = |at: usize| sorted[at + 1..].iter().take(window).filter_map(move |it| pair(sorted[at].1, it.1));
-        pairs.par_extend((0..count).into_par_iter().flat_map_iter(with_next));
-        pairs.par_sort_unstable_by_key(|pair| pair.examples);
+        pairs.extend(parallel::flat_map_indices(count, with_next));
+        pairs.order_by_key(|pair| pair.examples);
         pairs.dedup_by_key(|pair| pair.examples);
     }
     pairs

@@ -1,13 +1,12 @@
 //! Near-copies of a text: the same one with other case, spacing or punctuation, or with a few words added or changed.
 //! Texts are compared by the share of their words and word pairs that they have in common (the Jaccard index).
 
-use rayon::prelude::*;
-
 use super::compared::{Compared, FEWEST_DIFFERENT};
 use super::search::{Pair, Sketches, near_pairs};
 use crate::Key;
 use crate::data::dataset::{Input, Texts, WordRules, start_of};
 use crate::data::prepare::for_each_word;
+use crate::parallel;
 
 /// Only this many bytes of a text are read.
 const MOST_BYTES: usize = 1 << 13;
@@ -33,7 +32,7 @@ impl Shingles {
             hashes.dedup();
             hashes[..hashes.len().min(MOST_HASHES)].to_vec()
         };
-        Self(chosen.par_iter().map(shingles).collect())
+        Self(parallel::map(chosen, shingles))
     }
 }
 

@@ -6,6 +6,7 @@ use nalgebra::DMatrix;
 
 use super::target::{Classes, LabelList, Labels, Target};
 use super::{Dataset, Examples};
+use crate::ordering::OrderBy;
 use crate::settings::KEEP_LABELS;
 use crate::{Error, Result};
 
@@ -62,7 +63,7 @@ impl LabelList for Vec<Option<u32>> {
     /// Classes keep their proportions, and each keeps at least one label.
     fn in_order_of_keeping(&self, mut shuffled: Vec<usize>, count: usize) -> Result<Vec<usize>> {
         // The sort is stable, so each class stays shuffled.
-        shuffled.sort_by_key(|&i| self[i]);
+        shuffled.order_by_key(|&i| self[i]);
         let members = Vec::from_iter(shuffled.chunk_by(|&a, &b| self[a] == self[b]));
         if count < members.len() {
             let problem = format!("{KEEP_LABELS} keeps {count} labels, too few for one of each class");
@@ -74,7 +75,7 @@ impl LabelList for Vec<Option<u32>> {
         let rank = |k: usize, size: usize| if k == 0 { 0.0 } else { (k as f64 + 0.5) / size as f64 };
         let ranks = members.iter().flat_map(|class| class.iter().enumerate().map(|(k, &i)| (rank(k, class.len()), i)));
         let mut ranked = Vec::from_iter(ranks);
-        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+        ranked.order_by(|a, b| a.0.total_cmp(&b.0));
         Ok(ranked.into_iter().map(|(_, example)| example).collect())
     }
 

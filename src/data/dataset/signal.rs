@@ -5,6 +5,7 @@ use std::io::Cursor;
 use plotters::prelude::*;
 
 use super::schema::Column;
+use crate::ordering::OrderBy;
 use crate::{Error, Result};
 
 /// A drawing shows this many channels at most, each in a strip of its own.
@@ -77,7 +78,7 @@ impl Signal<'_> {
             let by_value = |a: &(usize, f64), b: &(usize, f64)| a.1.total_cmp(&b.1);
             points.extend(known.clone().min_by(by_value).into_iter().chain(known.max_by(by_value)));
         }
-        points.sort_by_key(|&(step, _)| step);
+        points.order_by_key(|&(step, _)| step);
         points.dedup();
         points
     }

@@ -1,7 +1,5 @@
 //! Reads all the images for training.
 
-use rayon::prelude::*;
-
 use super::image_store::ImageStore;
 use super::readable::{Found, Payload, Piece, Readable, Stream};
 use super::refusals::{check_array_options, refuse_text_column};
@@ -14,6 +12,7 @@ use crate::data::formats::{Folder, Format, ImageFile, MemoryBudget, PixelScale, 
 use crate::data::io::{Source, limits};
 use crate::data::labels::{Ids, RawLabels, RowFinder, folder_labels, report_unused_labels};
 use crate::notices::note;
+use crate::parallel;
 use crate::settings::{IGNORE, IMAGE_SIZE, SHEET, UNLABELED};
 
 /// By default, a folder's images are scaled down to the area of a square with this side.
@@ -131,7 +130,7 @@ fn fit_scale(source: &Source, folders: &[&Folder], options: &ReadOptions) -> Res
     let mut done = 0;
     for batch in files.chunks(64 * rayon::current_num_threads()) {
         // A file that cannot be read is reported when its pixels are wanted.
-        levels.par_extend(batch.par_iter().with_max_len(1).filter_map(|file| decode::levels(file, &budget).ok()?));
+        levels.extend(parallel::flat_map_indices(batch.len(), |i| decode::levels(batch[i], &budget).ok()?));
         done += batch.len();
         if !levels.is_empty() {
             options.report_progress(done, files.len())?;
@@ -160,7 +159,7 @@ fn choose_size(own: &ImageStream, options: &ReadOptions) -> ImageSize {
 
 /// The median width and height of a folder's images, scaled down to the largest side.
 fn median_resolution(folder: &Folder, options: &ReadOptions) -> Resolution {
-    let all: Vec<Resolution> = folder.files.par_iter().filter_map(|file| decode::resolution(file).ok()).collect();
+    let all = parallel::flat_map_indices(folder.files.len(), |i| decode::resolution(&folder.files[i]).ok());
     let median = |side: fn(&Resolution) -> usize| {
         let mut sides: Vec<usize> = all.iter().map(side).collect();
         if sides.is_empty() { 1 } else { *sides.select_nth_unstable((all.len() - 1) / 2).1 }

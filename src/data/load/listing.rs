@@ -1,10 +1,9 @@
 //! A data set as a person needs to see it: with its pictures at their own size, and its rows as they were written.
 
-use std::io::Cursor;
 use std::sync::OnceLock;
 
-use image::{ExtendedColorType, ImageFormat};
-use rayon::prelude::*;
+use image::codecs::png::PngEncoder;
+use image::{ExtendedColorType, ImageEncoder, ImageFormat};
 
 use super::roles::Roles;
 use super::training_labels::label_examples;
@@ -15,6 +14,7 @@ use crate::data::formats::{
 };
 use crate::data::io::{Source, limits};
 use crate::data::labels::folder_labels;
+use crate::parallel;
 use crate::{Error, Key, Result, notices};
 
 /// A larger table is shown as the model reads it, and not kept twice.
@@ -92,7 +92,7 @@ impl Listing {
             }
             Shown::Rows { .. } | Shown::None => self.data.examples.fingerprint(i),
         };
-        let all: Vec<_> = (0..count.min(self.data.examples.len())).into_par_iter().map(of_example).collect();
+        let all = parallel::map_indices(count.min(self.data.examples.len()), of_example);
         all.into_iter().fold(Key(0), |key, own| Key(key.0 ^ own).at(0)).0
     }
 
@@ -142,8 +142,8 @@ fn png(Picture { size, pixels }: Picture) -> Option<Vec<u8>> {
         3 => (pixels, ExtendedColorType::Rgb8),
         channels => (pixels.into_iter().step_by(channels).collect(), ExtendedColorType::L8),
     };
-    let mut file = Cursor::new(Vec::new());
+    let mut file = Vec::new();
     let [width, height] = [size.width, size.height].map(|side| side as u32);
-    image::write_buffer_with_format(&mut file, &pixels, width, height, colour, ImageFormat::Png).ok()?;
-    Some(file.into_inner())
+    PngEncoder::new(&mut file).write_image(&pixels, width, height, colour).ok()?;
+    Some(file)
 }

@@ -3,12 +3,12 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::calendar::Cycle;
 use super::spectra::{SpectrumEncoding, SpectrumFilter};
 use crate::data::dataset::{Column, ColumnKind, Rows, mean_and_std};
+use crate::parallel;
 
 /// How many rows are used to estimate a column's quantiles. A longer table is sampled evenly.
 const SAMPLE: usize = 100_000;
@@ -186,10 +186,7 @@ impl Scaling {
             }
             inputs
         };
-        if chosen.len() <= ROWS_IN_A_JOB {
-            return of_rows(chosen);
-        }
-        Vec::from_par_iter(chosen.par_chunks(ROWS_IN_A_JOB).map(of_rows)).concat()
+        parallel::flat_map_chunks(chosen, ROWS_IN_A_JOB, of_rows)
     }
 }
 

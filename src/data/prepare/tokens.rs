@@ -3,12 +3,12 @@
 use std::fmt;
 use std::ops::Range;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tokenizers::{EncodeOptions, Override, Tokenizer};
 
 use crate::data::dataset::{Examples, Texts};
 use crate::notices::Notice;
+use crate::parallel;
 use crate::{Error, Result};
 
 /// A tokenizer, and the way in which a long text is cut into windows.
@@ -126,9 +126,8 @@ impl Tokens {
     pub(crate) fn count_partly_read(&self, examples: &Examples) -> usize {
         let is_too_long =
             |text: &str| text.len() > self.most_read() && self.of(text).is_ok_and(|all| all.len() > self.most_read());
-        let of_column =
-            |texts: &Texts| (0..texts.len()).into_par_iter().filter(|&i| is_too_long(texts.text(i))).count();
-        examples.text_columns().iter().map(of_column).sum()
+        let of_column = |texts: &Texts| parallel::map_indices(texts.len(), |i| is_too_long(texts.text(i)));
+        examples.text_columns().iter().flat_map(of_column).filter(|&is_cut| is_cut).count()
     }
 
     /// The note that `count` texts are only partly read, unless `count` is 0.

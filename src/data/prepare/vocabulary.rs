@@ -4,13 +4,13 @@ use std::hash::Hash;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Entry;
 use super::spellings::{for_each_spelling, is_gram};
 use super::words::for_each_word;
 use crate::data::dataset::WordRules;
+use crate::parallel;
 
 /// The known words, ordered by how many texts contain them. A word's id is its index, and all unknown words share the
 /// id after the last.
@@ -224,7 +224,7 @@ impl Terms {
 /// results take little memory.
 fn split_in_parallel<T: Send>(texts: &[&str], split: impl Fn(&str) -> T + Sync) -> impl Iterator<Item = T> {
     const TEXTS_AT_ONCE: usize = 256;
-    texts.chunks(TEXTS_AT_ONCE).flat_map(move |chunk| chunk.par_iter().map(|text| split(text)).collect::<Vec<_>>())
+    texts.chunks(TEXTS_AT_ONCE).flat_map(move |chunk| parallel::map(chunk, |text| split(text)))
 }
 
 /// For each word or term, how many texts contain it, and the index of the last such text. That index keeps a text from

@@ -11,6 +11,7 @@ use super::requirement::Requirement;
 use crate::data::formats::Table;
 use crate::data::io::{DecodedText, Source};
 use crate::data::strings::{NameIndex, fold, quote, suggest};
+use crate::ordering::OrderBy;
 use crate::settings::{GROUP, ID, IGNORE, REQUIRE};
 use crate::{Error, Result};
 
@@ -109,7 +110,7 @@ impl Space {
             return source.refuse(format!("it may have at most {MOST_SUMS} sums"));
         }
         let mut columns = Vec::from_iter(file.columns);
-        columns.sort_by_key(|(name, _)| name.span().start);
+        columns.order_by_key(|(name, _)| name.span().start);
         for (name, value) in columns {
             let line = line_at(name.span().start);
             let error = |problem| space.error(line, format!("{}: {problem}", quote(name.get_ref())));

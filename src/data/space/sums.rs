@@ -3,6 +3,7 @@
 use super::bounds::Bounds;
 use super::rounding::tidy;
 use super::values::Values;
+use crate::ordering::OrderBy;
 
 /// A part counts as at least this far inside its range, so that scaling its odds can move it.
 const LEAST_SHARE: f64 = 1e-9;
@@ -41,7 +42,7 @@ impl Sums {
         let part = |&(column, weight): &(usize, f64)| Part { column, weight, ends: values[column].ends() };
         let mut parts = Vec::from_iter(terms.iter().filter(|term| term.1 != 0.0).map(part));
         let coarseness = |part: &Part| part.weight.abs() * values[part.column].coarseness();
-        parts.sort_by(|a, b| coarseness(b).total_cmp(&coarseness(a)));
+        parts.order_by(|a, b| coarseness(b).total_cmp(&coarseness(a)));
         let extremes = Vec::from_iter(parts.iter().map(|part| part.ends.map(|end| part.weight * end)));
         let size = extremes.iter().flatten().fold(0.0, |size, end| end.abs().max(size));
         let reach = [f64::min, f64::max].map(|pick| tidy(extremes.iter().map(|&[a, b]| pick(a, b)).sum(), size));
@@ -157,7 +158,7 @@ impl Sum {
     /// too, or that lies at a bound, is tried last.
     fn make_exact(&self, row: &mut [f64], values: &[Values], totals_with: impl Fn(usize) -> usize) {
         let mut free = Vec::from_iter(self.parts.iter().filter(|part| values[part.column].coarseness() == 0.0));
-        free.sort_by_key(|part| (totals_with(part.column), part.ends.contains(&row[part.column])));
+        free.order_by_key(|part| (totals_with(part.column), part.ends.contains(&row[part.column])));
         for &Part { column, weight, ends: [least, most] } in free {
             let exact = row[column] + self.lacking(row) / weight;
             row[column] = tidy(exact, self.size / weight.abs()).clamp(least, most);

@@ -7,6 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::{Convention, Notation, Reading, list, number, quote, unambiguous, unescape_cell};
 use crate::notices::{note, warning};
+use crate::ordering::OrderBy;
 
 /// A name with its accents composed and its runs of white space collapsed.
 fn spaced(text: &str) -> String {
@@ -166,7 +167,7 @@ impl Spellings {
         let mut apart = None;
         for (folded, spellings) in alike {
             let mut spellings: Vec<(String, usize)> = spellings.into_iter().collect();
-            spellings.sort_by_key(|&(_, count)| Reverse(count));
+            spellings.order_by_key(|&(_, count)| Reverse(count));
             let is_code = is_code(&folded);
             if let [(usual, _), (other, _), ..] = &spellings[..] {
                 let example = if is_code { &mut apart } else { &mut merged };
@@ -182,7 +183,7 @@ impl Spellings {
             warning!("spellings_kept_apart", format!("{subject}: {other} and {usual} are kept apart"), REMEDY);
         }
         if names.iter().all(|name| number::value(name).is_some()) {
-            names.sort_by(|a, b| number::value(a).unwrap_or(0.0).total_cmp(&number::value(b).unwrap_or(0.0)));
+            names.order_by(|a, b| number::value(a).unwrap_or(0.0).total_cmp(&number::value(b).unwrap_or(0.0)));
         }
         names
     }

@@ -6,6 +6,7 @@ use super::series::Study;
 use crate::Key;
 use crate::data::copies::Sets;
 use crate::data::dataset::Images;
+use crate::ordering::OrderBy;
 
 /// Images are compared as grids of this many cells on each side.
 const SIDE: usize = 6;
@@ -46,7 +47,7 @@ fn runs(study: &Study, images: &Images) -> Option<Grouping> {
     let distance = |a: usize, b: usize| grids[a].iter().zip(&grids[b]).map(|(x, y)| (x - y).powi(2)).sum::<f32>();
     let class = |label: usize| study.data.labels.class(labeled[label]);
     let mut shuffled = Vec::from_iter(0..labeled.len());
-    shuffled.sort_by_key(|&label| (class(label), Key(0).at(label).0));
+    shuffled.order_by_key(|&label| (class(label), Key(0).at(label).0));
     let mut usual = Vec::from_iter(shuffled.windows(2).map(|pair| distance(pair[0], pair[1])));
     usual.sort_by(f32::total_cmp);
     let limit = ALIKE * usual.get(usual.len() / 2)?;

@@ -7,6 +7,7 @@ use super::likeness::{Evidence, Neighbours};
 use super::series::Study;
 use super::{cells, files, places};
 use crate::data::prepare::ColumnUse;
+use crate::ordering::OrderBy;
 
 /// At most this many candidates are tested, since each test fits the quick model again.
 const MOST_TESTED: usize = 8;
@@ -22,7 +23,7 @@ pub fn find(study: &Study, residuals: &DMatrix<f64>) -> Option<(Grouping, f64)> 
     candidates.extend(places::candidates(study));
     candidates.retain(|grouping| grouping.can_be_held_out(study));
     // Groups that the unlabeled examples are new to matter most. The sort is stable, so the likeliest then come first.
-    candidates.sort_by_cached_key(|grouping| (!grouping.has_new_groups(study), grouping.evidence != Evidence::MODEST));
+    candidates.order_by_key(|grouping| (!grouping.has_new_groups(study), grouping.evidence != Evidence::MODEST));
     candidates.into_iter().take(MOST_TESTED).find_map(|grouping| {
         let correlation = correlation(study, &grouping, residuals)?;
         Some((grouping, correlation))

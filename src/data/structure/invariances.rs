@@ -6,11 +6,11 @@
 
 use nalgebra::DMatrix;
 use rand::seq::IndexedRandom;
-use rayon::prelude::*;
 
 use super::quick_model::centred;
 use crate::Key;
 use crate::data::dataset::{Dataset, ImageSize, Images, mean_and_std};
+use crate::parallel;
 
 const LABELS: std::ops::RangeInclusive<usize> = 6..=300;
 /// Edges are found on a grey copy with at most this side, and counted by direction in a grid of overlapping cells.
@@ -84,7 +84,7 @@ fn labeled_sample(data: &Dataset) -> Option<(&Images, Vec<usize>)> {
 
 /// A column of features for each of the `examples`.
 fn columns(examples: &[usize], features: impl Fn(usize) -> Vec<f64> + Sync) -> DMatrix<f64> {
-    let all = Vec::from_par_iter(examples.par_iter().flat_map_iter(|&i| features(i)));
+    let all = parallel::flat_map_indices(examples.len(), |index| features(examples[index]));
     DMatrix::from_vec(all.len() / examples.len(), examples.len(), all)
 }
 

@@ -10,6 +10,7 @@ use super::sorting::{by_value, is_monotonic};
 use crate::data::dataset::{ColumnKind, OrderChoice};
 use crate::data::prepare::ColumnUse;
 use crate::data::strings::quote;
+use crate::ordering::OrderBy;
 
 /// This many consecutive labels are neighbours.
 const WINDOW: usize = 4;
@@ -142,7 +143,7 @@ pub fn find(study: &Study, plain: &DMatrix<f64>, groups: Option<&[Vec<usize>]>) 
         residuals
     };
     let mut hinted = Vec::from_iter(study.series.iter().filter_map(|series| Some((hint(study, series)?, series))));
-    hinted.sort_by_key(|&(hint, _)| hint);
+    hinted.order_by_key(|&(hint, _)| hint);
     for &(hint, series) in hinted.iter().take(MOST_TESTED) {
         let order = Order::of_column(study, series);
         // A number may well rise with time, but classes that come in blocks cannot be held out by it.

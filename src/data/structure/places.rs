@@ -7,6 +7,7 @@ use super::series::{Series, Study, distinct};
 use crate::data::copies::Sets;
 use crate::data::dataset::{ColumnKind, mean_and_std};
 use crate::data::strings::quote;
+use crate::ordering::OrderBy;
 
 /// Limits on how many pairs of columns are tried, and on the number of examples in data that is searched.
 const MOST_PAIRS: usize = 12;
@@ -39,7 +40,7 @@ fn clustered(study: &Study, pair: [&Series; 2]) -> Option<Grouping> {
         Vec::from_iter(values.into_iter().map(|value| value / spread))
     });
     let mut points = Vec::from_iter((0..east.len()).filter(|&i| !(east[i] + north[i]).is_nan()));
-    points.sort_by(|&a, &b| east[a].total_cmp(&east[b]));
+    points.order_by(|&a, &b| east[a].total_cmp(&east[b]));
     let distance = |a: usize, b: usize| ((east[a] - east[b]).powi(2) + (north[a] - north[b]).powi(2)).sqrt();
     let following = |rank: usize| points[rank + 1..].iter().copied().take(MOST_COMPARED);
 

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use crate::gpu::{AdapterInfo, Gpu, TileFamily};
+use crate::ordering::OrderBy;
 
 /// The values of the option `tile`. `gemm/core.wgsl` explains them.
 pub(crate) const NAMES: [&str; 16] = [
@@ -120,7 +121,7 @@ impl Tile {
         tiles.extend(usable.filter(|tile| !is_small || per_group(tile) * tile.rows * tile.columns <= LANES * 64));
         // How many workgroups run at once, and what a load or a store costs in multiply-adds.
         let (at_once, memory_cost) = if in_registers { (2, 20) } else { (128, 32) };
-        tiles.sort_by_cached_key(|tile| {
+        tiles.order_by_key(|tile| {
             let area = tile.rows * tile.columns;
             let rounds = (runs * tile.count(m, n)).div_ceil(at_once * per_group(tile));
             rounds * per_group(tile) * (area * depth + memory_cost * (tile.loads * depth + 2 * area))

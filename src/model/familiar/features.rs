@@ -2,12 +2,12 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Caution;
 use super::threshold::lowest_usual;
 use crate::algorithms::matrix::{Matrix, normalise_columns};
+use crate::parallel;
 
 /// An example's likeness is its mean cosine with this many nearest references.
 const NEIGHBOURS: usize = 5;
@@ -84,7 +84,9 @@ impl KnownFeatures {
             (likeness < self.stored.least_likeness)
                 .then(|| Caution::new(format!("the {what} is unlike those of training"), ""))
         };
-        features.par_chunks(EXAMPLES_AT_ONCE).flat_map_iter(of_chunk).map(caution).collect()
+        parallel::flat_map_chunks(features, EXAMPLES_AT_ONCE, |chunk| {
+            of_chunk(chunk).into_iter().map(caution).collect()
+        })
     }
 }
 

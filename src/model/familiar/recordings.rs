@@ -1,11 +1,11 @@
 //! Unfamiliar recordings. Their features are blind to much that shows a wrong unit, rate or sensor, so a model also knows
 //! the range of a few plain statistics.
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Caution, KnownFeatures};
 use crate::data::{Input, Recording, Recordings, mean_and_std, quote};
+use crate::parallel;
 
 /// A statistic may lie outside its training range by this many lengths of the range.
 const MARGIN: f64 = 0.5;
@@ -73,8 +73,8 @@ impl KnownChannel {
 impl KnownRecordings {
     pub fn fit(recordings: &Recordings, features: Option<KnownFeatures>) -> Self {
         let of_channel = |channel: usize| {
-            let each = recordings.each.par_iter().map(|own| statistics(own, recordings.channels, channel));
-            KnownChannel::fit(&Vec::from_par_iter(each), recordings.sample_rate.is_some())
+            let each = parallel::map(&recordings.each, |own| statistics(own, recordings.channels, channel));
+            KnownChannel::fit(&each, recordings.sample_rate.is_some())
         };
         Self { features, channels: (0..recordings.channels).map(of_channel).collect() }
     }

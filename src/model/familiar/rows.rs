@@ -1,13 +1,14 @@
 //! Unfamiliar rows: a value far outside its column's range, or a blank in a column that had none.
 
 use rand::seq::SliceRandom;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Caution;
 use crate::Key;
 use crate::data::{Column, ColumnKind, Rows};
 use crate::onnx::Value;
+use crate::ordering::OrderBy;
+use crate::parallel;
 
 /// How many stand-ins are tried for a missing cell.
 pub const STAND_INS: usize = 12;
@@ -118,7 +119,7 @@ impl KnownColumns {
                 stand_ins: stand_ins(rows, index),
             }
         };
-        Self((0..rows.columns).into_par_iter().map(known).collect())
+        Self(parallel::map_indices(rows.columns, known))
     }
 
     /// No value of this column gets a caution or a wider interval, nor does a blank.
@@ -201,7 +202,7 @@ fn has_range(column: &Column) -> bool {
 /// The margin that no more than `allowed` rows would have exceeded. Wide tables and long tails need a larger one.
 fn margin<'a>(columns: impl Iterator<Item = &'a Extremes>, allowed: usize) -> f64 {
     let mut needed = Vec::from_iter(columns.flat_map(Extremes::needed_margins));
-    needed.sort_by(|a, b| b.1.total_cmp(&a.1));
+    needed.order_by(|a, b| b.1.total_cmp(&a.1));
     let mut rows = std::collections::HashSet::new();
     let first_not_allowed = needed.into_iter().find(|&(row, _)| rows.insert(row) && rows.len() > allowed);
     first_not_allowed.map_or(0.0, |(_, margin)| margin).clamp(MARGINS[0], MARGINS[1])

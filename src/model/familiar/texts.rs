@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Caution;
 use super::threshold::lowest_usual;
 use crate::data::{Texts, WordRules, for_each_word, start_of};
+use crate::parallel;
 
 /// Only the start of a text is read, which is enough to tell its subject and its language.
 const START_BYTES: usize = 500;
@@ -32,8 +32,8 @@ impl KnownWords {
     pub const REFERENCES: usize = 5000;
 
     pub fn fit(texts: &Texts, rules: WordRules, chosen: &[usize]) -> Self {
-        let all: Vec<_> =
-            chosen.par_iter().map(|&i| words_of(texts, i, rules)).filter(|words| !words.is_empty()).collect();
+        let mut all = parallel::map(chosen, |&i| words_of(texts, i, rules));
+        all.retain(|words| !words.is_empty());
         let mut texts_with = HashMap::<u32, usize>::new();
         all.iter().flatten().for_each(|&word| *texts_with.entry(word).or_default() += 1);
         let mut words = Vec::from_iter(texts_with.keys().copied());
@@ -57,7 +57,7 @@ impl KnownWords {
             let detail = || format!(": {:.0}% of its words are new", 100.0 * (1.0 - known));
             (known < self.least_share).then(|| Caution::new("the text is unlike those of training", detail()))
         };
-        chosen.par_iter().map(caution).collect()
+        parallel::map(chosen, caution)
     }
 }
 

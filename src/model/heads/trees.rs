@@ -1,6 +1,5 @@
 //! The head of a member that predicts with trees. They run on the host, whatever the device.
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::head::PredictionHead;
@@ -11,6 +10,7 @@ use crate::autograd::Tensor;
 use crate::model::outputs::{ExportedOutputs, Outputs};
 use crate::nn::{Array, Arrays, Weights};
 use crate::onnx::{Element, Value};
+use crate::parallel;
 
 const DIRECTIONS: &str = "trees.directions";
 /// A forest may give a class no vote, whose logarithm is not finite. So this floor, divided by the square root of the
@@ -70,7 +70,8 @@ impl TreeHead {
             let extended = Self::extended(&self.directions, features);
             self.ensemble.predict(extended.as_slice(), extended.nrows())
         };
-        let parts: Vec<_> = features.par_chunks(EXAMPLES_IN_A_JOB * self.directions.ncols()).map(predict).collect();
+        let parts =
+            parallel::flat_map_chunks(features, EXAMPLES_IN_A_JOB * self.directions.ncols(), |job| vec![predict(job)]);
         let [mut values, mut variances] = [0, 1].map(|i| Vec::from_iter(parts.iter().flat_map(|it| &it[i]).copied()));
         match (self.kind, values.len() / variances.len().max(1)) {
             (TreeKind::Forest, ..=1) => {}

@@ -7,6 +7,7 @@ use crate::metrics::{ClassScores, ClassificationScorer, ClassificationScores, Me
 use crate::model::calibration::Predictions;
 use crate::model::evaluator::{Predicted, Scorer, Scores, Summary, score_lines};
 use crate::model::saved::Model;
+use crate::ordering::OrderBy;
 
 /// The most classes whose confusion matrix fits a terminal.
 const WIDEST_MATRIX: usize = 20;
@@ -94,7 +95,7 @@ fn commonest_mistakes(ClassificationScores { classes, confusion, .. }: &Classifi
     let pairs = (0..classes.len()).flat_map(|truth| (0..classes.len()).map(move |predicted| [truth, predicted]));
     let mut mistakes =
         Vec::from_iter(pairs.filter(|&[truth, predicted]| truth != predicted && confusion[truth][predicted] > 0));
-    mistakes.sort_by_key(|&[truth, predicted]| std::cmp::Reverse(confusion[truth][predicted]));
+    mistakes.order_by_key(|&[truth, predicted]| std::cmp::Reverse(confusion[truth][predicted]));
     let line = |[truth, predicted]: [usize; 2]| {
         format!("{:8}  {} taken for {}", confusion[truth][predicted], classes[truth], classes[predicted])
     };

@@ -13,6 +13,7 @@ use crate::data::{Entry, SparseRows};
 use crate::gpu::Backend;
 use crate::nn::int8::quantise;
 use crate::nn::{Arrays, Builder, Param, Weights};
+use crate::ordering::OrderBy;
 use crate::{Error, Result};
 
 /// The embeddings of words are stored in tables of this many rows, as a multilingual vocabulary would not fit one
@@ -216,7 +217,7 @@ impl Encoder for Bert {
 /// then fill the gaps.
 fn batches(windows: &[&[u32]], batch_len: usize) -> Vec<Vec<usize>> {
     let mut order = Vec::from_iter(0..windows.len());
-    order.sort_by_key(|&i| Reverse(windows[i].len()));
+    order.order_by_key(|&i| Reverse(windows[i].len()));
     let mut batches = Vec::<Vec<usize>>::new();
     let mut used = Vec::<usize>::new();
     for i in order {

@@ -1,11 +1,10 @@
 //! Quantiles over intervals of a window, after Quant (Dempster, Schmidt and Webb, 2024). They tell how high and how
 //! restless each channel is, and roughly when. Sorting suits the host better than a device.
 
-use rayon::prelude::*;
-
 use super::window_encoder::WindowEncoder;
 use crate::autograd::Tensor;
 use crate::nn::Weights;
+use crate::parallel;
 use crate::{Error, Result};
 
 const SHARES: [f32; 5] = [0.0, 0.2, 0.5, 0.8, 1.0];
@@ -55,8 +54,8 @@ impl WindowEncoder for Quantiles {
 
     fn forward(&self, _: &Weights, windows: &Tensor) -> Result<Tensor> {
         let values = windows.to_vec()?;
-        let features = values.par_chunks(self.steps * self.channels).flat_map_iter(|window| self.of_window(window));
-        Tensor::new(windows.gpu(), &Vec::from_par_iter(features), &[windows.shape()[0], self.shape()[1]])
+        let features = parallel::flat_map_chunks(&values, self.steps * self.channels, |window| self.of_window(window));
+        Tensor::new(windows.gpu(), &features, &[windows.shape()[0], self.shape()[1]])
     }
 }
 

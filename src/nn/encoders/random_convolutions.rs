@@ -6,7 +6,6 @@
 
 use rand::RngExt;
 use rand::seq::index;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Footprint;
@@ -14,6 +13,7 @@ use super::window_encoder::WindowEncoder;
 use crate::autograd::{Tensor, Transpose};
 use crate::kernels::signal::{FILTERS, FilterGroup, TAPS, THRESHOLDS};
 use crate::nn::{Array, Arrays, Builder, Init, Param, Role, Weights};
+use crate::parallel;
 use crate::{Error, Key, Result};
 
 const NAMES: [&str; 3] = ["encoder.mixing", "encoder.taps", "encoder.thresholds"];
@@ -59,7 +59,9 @@ impl RandomConvolutionsSpec {
         }
         let mixed = mix(windows, &Tensor::new(windows.gpu(), &mixing, &[self.mixes, channels])?)?.to_vec()?;
 
-        let of_group = |(index, group): (usize, FilterGroup)| {
+        let groups = self.filter_groups(steps);
+        let of_group = |index: usize| {
+            let group = &groups[index];
             let mut rng = key.at(index).rng();
             let mut taps = [[-1.0; FILTERS]; TAPS];
             let mut thresholds = [[0.0; FILTERS]; THRESHOLDS];
@@ -80,8 +82,7 @@ impl RandomConvolutionsSpec {
             }
             (taps, thresholds)
         };
-        let (taps, thresholds): (Vec<_>, Vec<_>) =
-            self.filter_groups(steps).into_par_iter().enumerate().map(of_group).unzip();
+        let (taps, thresholds): (Vec<_>, Vec<_>) = parallel::map_indices(groups.len(), of_group).into_iter().unzip();
         let values = [mixing, taps.into_flattened().into_flattened(), thresholds.into_flattened().into_flattened()];
         let array = |(shape, values): (Vec<usize>, _)| Array { shape: [vec![1], shape].concat(), values };
         Ok(NAMES.map(String::from).into_iter().zip(self.shapes(channels).into_iter().zip(values).map(array)).collect())

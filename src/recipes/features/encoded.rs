@@ -55,14 +55,16 @@ impl FeaturePurpose {
         size @ [_, width]: [usize; 2],
         power: f64,
         key: Key,
-        times_covariance: impl FnMut(&Matrix) -> Result<Matrix>,
+        mut times_covariance: impl FnMut(&Matrix) -> Result<Matrix>,
     ) -> Result<Matrix> {
         let key = key.named("components");
-        let times_identity = |rows: &Matrix| Ok(rows.clone());
+        let mut times_identity = |rows: &Matrix| Ok(rows.clone());
         match self {
-            Self::Classes => leading_directions(size, power, 3, key, times_covariance),
-            Self::Numbers => leading_directions(size, 0.0, 3, key, times_covariance),
-            Self::NumbersWithFewUnlabeled => leading_directions([LARGEST_RANK, width], 0.0, 1, key, times_identity),
+            Self::Classes => leading_directions(size, power, 3, key, &mut times_covariance),
+            Self::Numbers => leading_directions(size, 0.0, 3, key, &mut times_covariance),
+            Self::NumbersWithFewUnlabeled => {
+                leading_directions([LARGEST_RANK, width], 0.0, 1, key, &mut times_identity)
+            }
         }
     }
 }

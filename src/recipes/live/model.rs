@@ -14,6 +14,7 @@ use crate::metrics::{
     Estimate, Metric, ScoredTags, Surprise, TagCalibration, TagCounts, Temperature, fit_temperature, softmax,
 };
 use crate::model::Predictions;
+use crate::ordering::OrderBy;
 use crate::{Key, Result};
 
 /// Fitting is O(n³), so the GP learns a sample of at most this many labels.
@@ -232,8 +233,8 @@ fn arranged(features: &LiveFeatures, labels: &[Label], are_classes: bool) -> (Ve
     let mut labels = Vec::from_iter(labels.iter().copied().filter(|label| features.has(label.example)));
     if labels.len() > MOST_LABELS {
         let mut seen = HashMap::new();
-        labels.sort_by_key(|label| Key(0).at(label.example).0);
-        labels.sort_by_cached_key(|label| {
+        labels.order_by_key(|label| Key(0).at(label.example).0);
+        labels.order_by_key(|label| {
             let rank = seen.entry(label.value.to_bits()).and_modify(|rank| *rank += 1).or_insert(0);
             if are_classes { FEWEST_OF_CLASS.min(*rank) } else { 0 }
         });
@@ -247,7 +248,7 @@ fn arranged(features: &LiveFeatures, labels: &[Label], are_classes: bool) -> (Ve
         }
     };
     let mut keyed = Vec::from_iter(labels.into_iter().map(|label| (block_of(&label), label)));
-    keyed.sort_by_key(|&(block, _)| block);
+    keyed.order_by_key(|&(block, _)| block);
     let next_range = |end: &mut usize, block: &[(u64, Label)]| Some(std::mem::replace(end, *end + block.len())..*end);
     let blocks = keyed.chunk_by(|a, b| a.0 == b.0).scan(0, next_range).collect();
     (keyed.into_iter().map(|(_, label)| label).collect(), blocks)

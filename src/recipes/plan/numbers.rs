@@ -9,6 +9,7 @@ use super::scalings::{Alternatives, Scalings};
 use super::table_learners::{MANY_LABELS, add_baseline, few_learners, rows_of, trees};
 use crate::Result;
 use crate::data::{Dataset, Numbers};
+use crate::ordering::OrderBy;
 use crate::recipes::learners::{Borrowing, Gp, GpVariant, LearnerInput, Linear, Loss, OnLabels, TreeMethod};
 use crate::recipes::method::{Baseline, Family, Method};
 use crate::recipes::options::Scale;
@@ -147,7 +148,7 @@ fn are_mostly_replicates(data: &Dataset) -> bool {
 fn add_borrowing(planner: &mut Planner, input: &LearnerInput) {
     let others = planner.options.other_targets.iter().filter(|other| other.values.len() == planner.data.examples.len());
     let mut others = Vec::from_iter(others.map(|it| (Borrowing::lenders(planner.data, &it.values).len(), it)));
-    others.sort_by_key(|&(lenders, _)| std::cmp::Reverse(lenders));
+    others.order_by_key(|&(lenders, _)| std::cmp::Reverse(lenders));
     let least = FEWEST_LENDERS.max(planner.labels / 4);
     for (index, (_, other)) in others.into_iter().filter(|it| it.0 >= least).take(MOST_BORROWED).enumerate() {
         let gp = |name: &str, variant| Gp::new(&planner.flags, input, &format!("{name} {}", index + 1), variant);

@@ -12,6 +12,7 @@ use crate::data::Dataset;
 use crate::gpu::Gpu;
 use crate::metrics::{ranked, uncertainty};
 use crate::notices::warning;
+use crate::ordering::OrderBy;
 use crate::recipes::features::affordable_for;
 use crate::recipes::progress::as_stage;
 use crate::settings::{COUNT, UNLABELED};
@@ -48,7 +49,7 @@ pub fn suggest(gpu: &Gpu, data: &Dataset, request: Request, observer: &mut Obser
         (None, Some(_)) => false,
     };
     // The hunted class goes first, so that truncation never drops its few labels.
-    labeled.sort_by_key(|&i| !is_hunted(i));
+    labeled.order_by_key(|&i| !is_hunted(i));
     if is_hunt {
         // Nor may it crowd out the others, without which every example would seem to be of that class.
         let hunted = labeled.partition_point(|&i| is_hunted(i));

@@ -2,6 +2,7 @@
 
 use crate::data::{Dataset, Pick};
 use crate::notices::warning;
+use crate::ordering::OrderBy;
 use crate::settings::{COUNT, UNLABELED};
 use crate::{Error, Key, Result};
 
@@ -15,7 +16,7 @@ pub(crate) fn random_order(data: &Dataset, seed: u64) -> Vec<usize> {
     }
     let key = Key(seed).named("order");
     let mut order = Vec::from_iter((0..data.examples.len()).filter(|i| unnameable.binary_search(i).is_err()));
-    order.sort_by_cached_key(|&example| key.named(&data.origin.id(example)).0);
+    order.order_by_key(|&example| key.named(&data.origin.id(example)).0);
     order
 }
 

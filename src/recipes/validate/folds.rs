@@ -6,6 +6,7 @@ use rand::seq::SliceRandom;
 
 use crate::data::{Dataset, SplitKind};
 use crate::model::Outputs;
+use crate::ordering::OrderBy;
 use crate::{Key, Result};
 
 /// Which labels a run holds out.
@@ -102,7 +103,7 @@ impl Folds {
         let target =
             |label: usize| data.labels.number(labeled[label]).or(class(label).map(f64::from)).unwrap_or_default();
         // Dealing them out by size and then by target gives every fold about the same size and the same mix.
-        clusters.sort_by(|a, b| b.len().cmp(&a.len()).then(target(a[0]).total_cmp(&target(b[0]))));
+        clusters.order_by(|a, b| b.len().cmp(&a.len()).then(target(a[0]).total_cmp(&target(b[0]))));
 
         let count = count.min(clusters.len());
         if data.labels.list().are_ordered() {

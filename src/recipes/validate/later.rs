@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::{Folds, Validation};
 use crate::data::{Dataset, SplitKind};
+use crate::ordering::OrderBy;
 
 /// The earliest share of the labels is never held out, so that every fold has enough to learn from.
 const ALWAYS_LEARNED: f64 = 0.35;
@@ -28,7 +29,7 @@ impl Validation {
         let free = clusters.into_values().filter(|labels| !labels.iter().any(|&label| learned[labeled[label]]));
         let mean_time = |labels: &[usize]| labels.iter().map(|&label| times[label] / labels.len() as f64).sum::<f64>();
         let mut timed = Vec::from_iter(free.map(|labels| (mean_time(&labels), labels)).filter(|it| !it.0.is_nan()));
-        timed.sort_by(|a, b| a.0.total_cmp(&b.0));
+        timed.order_by(|a, b| a.0.total_cmp(&b.0));
 
         let total = timed.iter().map(|(_, labels)| labels.len()).sum::<usize>() as f64;
         let mut fold_of = vec![None; labeled.len()];

@@ -13,6 +13,7 @@ use crate::Result;
 use crate::data::{Classes, Dataset};
 use crate::metrics::{Surprise, accuracy_error, ranked};
 use crate::model::{Model, Predictions};
+use crate::ordering::OrderBy;
 use crate::report::plot::{GREY, Plot, colour};
 use crate::run::{Outcome, Verdict};
 
@@ -55,7 +56,7 @@ impl Pictured for Classes {
         if names.len() > WIDEST_MATRIX {
             let mut mistakes =
                 Vec::from_iter(counts.into_iter().filter(|((label, prediction), _)| label != prediction));
-            mistakes.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+            mistakes.order_by_key(|&(_, count)| std::cmp::Reverse(count));
             mistakes.truncate(WIDEST_MATRIX);
             section["confusions"] = json!(mistakes);
             return Ok(section);
@@ -127,7 +128,7 @@ fn per_class(names: &[&str], counts: &BTreeMap<(&str, &str), usize>) -> Value {
     let right = |name: &str| counts.get(&(name, name)).copied().unwrap_or(0) as f64;
     let share = |name: &str, of: &BTreeMap<&str, usize>| of.get(name).map(|&count| right(name) / count as f64);
     let mut by_recall = names.to_vec();
-    by_recall.sort_by(|a, b| share(a, &labels).unwrap_or(2.0).total_cmp(&share(b, &labels).unwrap_or(2.0)));
+    by_recall.order_by(|a, b| share(a, &labels).unwrap_or(2.0).total_cmp(&share(b, &labels).unwrap_or(2.0)));
     let row = |name: &&str| {
         let [precision, recall] = [&named, &labels].map(|of| share(name, of).map(percent));
         json!({

@@ -8,6 +8,7 @@ use super::wording::{percent, roughly};
 use crate::Result;
 use crate::data::{Column, ColumnKind, Rows};
 use crate::model::{Model, Predictions, Predictor};
+use crate::ordering::OrderBy;
 use crate::report::plot::{Curve, Plot, Ticks};
 
 /// How many columns get a curve, how many curves are drawn, and how many columns are searched for an interacting pair.
@@ -36,9 +37,9 @@ fn grid(Ranking { columns, rows, .. }: &Ranking, column: usize, count: usize) ->
     cells.sort_by(f64::total_cmp);
     let mut runs = Vec::from_iter(cells.chunk_by(|a, b| a == b));
     if matches!(columns[column].kind, ColumnKind::Category(_)) {
-        runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
+        runs.order_by_key(|run| std::cmp::Reverse(run.len()));
         runs.truncate(count.min(MOST_LEVELS));
-        runs.sort_by(|a, b| a[0].total_cmp(&b[0]));
+        runs.order_by(|a, b| a[0].total_cmp(&b[0]));
     }
     let distinct = Vec::from_iter(runs.iter().map(|run| run[0]));
     if distinct.len() <= count {
@@ -130,7 +131,7 @@ pub(super) fn facts(model: &Model, Ranking { columns, order, texts, .. }: &Ranki
         texts.iter().map(|(name, importance)| json!({ "name": name, "importance": importance, "effect": [] }));
     let mut all = Vec::from_iter(order.iter().enumerate().map(fact).chain(of_texts));
     let importance = |fact: &Value| fact["importance"].as_f64().unwrap_or_default();
-    all.sort_by(|a, b| importance(b).total_cmp(&importance(a)));
+    all.order_by(|a, b| importance(b).total_cmp(&importance(a)));
     all
 }
 
@@ -216,7 +217,7 @@ fn interaction(predictor: &Predictor, ranking: &Ranking, effects: &[&Effect], le
     let mut strongest = (least / 5.0, Value::Null);
     for mut pair in pairs {
         // A number goes along the axis, and a category gets the lines.
-        pair.sort_by_key(|effect| ranking.columns[effect.column].kind != ColumnKind::Number);
+        pair.order_by_key(|effect| ranking.columns[effect.column].kind != ColumnKind::Number);
         let [along, across] = pair.map(|effect| effect.column);
         let class = pair[0].class;
         let xs = grid(ranking, along, 5);

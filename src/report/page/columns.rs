@@ -10,6 +10,7 @@ use super::sample::{Sample, some_of};
 use crate::data::{Column, Examples, Rows, find_spectra};
 use crate::metrics::{ranked, rounded};
 use crate::model::{Predictions, Predictor};
+use crate::ordering::OrderBy;
 use crate::{Key, Result};
 
 /// Roughly the most cells and the most rows that the model predicts for any one analysis in the report.
@@ -143,7 +144,7 @@ pub(super) fn rank<'a>(predictor: &Predictor, Sample { data, .. }: &'a Sample) -
 pub(super) fn section(Ranking { columns, order, texts, .. }: &Ranking) -> Value {
     let of_cells = order.iter().map(|&(column, moved)| (columns[column].name.as_str(), moved));
     let mut order = Vec::from_iter(of_cells.chain(texts.iter().copied()));
-    order.sort_by(|a, b| b.1.total_cmp(&a.1));
+    order.order_by(|a, b| b.1.total_cmp(&a.1));
     let largest = order.first().map_or(1.0, |first| first.1).max(f64::MIN_POSITIVE);
     let row = |&(name, moved): &(&str, f64)| json!([name, rounded(moved), (100.0 * moved / largest).round()]);
     let rows = Vec::from_iter(order.iter().take(MOST_LISTED).map(row));

@@ -10,6 +10,7 @@ use super::sample::Sample;
 use crate::data::Content;
 use crate::metrics::ranked;
 use crate::model::Model;
+use crate::ordering::OrderBy;
 
 const SHOWN: usize = 6;
 const IMAGES_SHOWN: usize = 12;
@@ -28,7 +29,7 @@ pub(super) fn section(model: &Model, Sample { data, predictions }: &Sample) -> V
     for place in order {
         surest.push((*counts.entry(described[place].group).and_modify(|count| *count += 1).or_insert(0), place));
     }
-    surest.sort_by_key(|&(turn, _)| turn);
+    surest.order_by_key(|&(turn, _)| turn);
     let card = |place: usize| {
         let i = unlabeled[place];
         let Card { prediction, doubt, .. } = &described[place];

@@ -12,6 +12,7 @@ use crate::Result;
 use crate::data::{Classes, Dataset, Tags, join_tags};
 use crate::metrics::{Surprise, TagCounts, TagScorer, chance_of_all_tags, constant_f1, mean_with_error, ranked};
 use crate::model::{Model, Predictions};
+use crate::ordering::OrderBy;
 use crate::report::plot::Plot;
 
 use crate::run::{Outcome, Verdict};
@@ -54,7 +55,7 @@ impl Pictured for Tags {
                 .svg()?;
 
         let mut tags = Vec::from_iter(scorer.scores().per_class);
-        tags.sort_by_key(|(_, scores)| std::cmp::Reverse(scores.count));
+        tags.order_by_key(|(_, scores)| std::cmp::Reverse(scores.count));
         let rows = tags.iter().take(MOST_LISTED).map(|(name, scores)| {
             let [precision, recall] = [scores.precision, scores.recall].map(|share| share.map(percent));
             json!({ "name": name, "argument": shell_word(name), "labels": scores.count, "precision": precision, "recall": recall })

@@ -9,6 +9,7 @@ use crate::data::{Dataset, Examples};
 use crate::metrics::rounded_for;
 use crate::model::Predictor;
 use crate::notices;
+use crate::ordering::OrderBy;
 use crate::run::Run;
 
 /// A report should be quick, so it predicts only this many examples that need an encoder. The intervals allow for that.
@@ -37,7 +38,7 @@ pub(super) fn section(run: &Run, predictor: &Predictor, data: &Dataset) -> Resul
     let reach = estimates.widest_reach();
     let more = estimates.more_labels(reach, reach / 2.0);
     let size = |row: &Row| row.estimate.map_or(0.0, |[estimate, ..]| estimate);
-    estimates.rows.sort_by(|a, b| size(b).total_cmp(&size(a)));
+    estimates.rows.order_by(|a, b| size(b).total_cmp(&size(a)));
     let shown =
         |value: f64| if estimates.are_shares { format!("{:.1}%", 100.0 * value) } else { rounded_for(value, reach) };
     let row = |row: &Row| {

@@ -9,6 +9,7 @@ use crate::algorithms::acquisition::undominated;
 use crate::data::{Dataset, Examples, mean_and_std};
 use crate::metrics::{Estimate, rounded_for};
 use crate::model::Predictions;
+use crate::ordering::OrderBy;
 use crate::report::plot::{GREY, Plot, colour};
 
 /// The limit on labeled rows, and separately on unlabeled rows.
@@ -62,7 +63,7 @@ impl TradeOff {
         let front = undominated(&Vec::from_iter(points.iter().map(|&([x, y], _)| vec![x, sign * y])));
         let dots = points.iter().map(|&(at, is_measured)| ((at, None), if is_measured { colour(1) } else { GREY }));
         let mut dots = Vec::from_iter(dots);
-        dots.sort_by_key(|dot| dot.1 != GREY);
+        dots.order_by_key(|dot| dot.1 != GREY);
         let lines = vec![(String::new(), front.iter().map(|&i| (points[i].0, None)).collect())];
         let row = |&i: &usize| {
             json!([short_id(&self.ids[i]), rounded_for(xs[i].0, x_std), rounded_for(ys[i].0, y_std), points[i].1])

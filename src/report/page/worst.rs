@@ -6,6 +6,7 @@ use super::glimpses::{Glimpses, glimpse};
 use crate::data::Examples;
 use crate::metrics::Surprise;
 use crate::model::Model;
+use crate::ordering::OrderBy;
 use crate::run::Verdict;
 
 /// The report lists `SHOWN` errors, or more if there are more suspects, up to `MOST_SUSPECTS`.
@@ -17,7 +18,7 @@ pub(super) fn worst<'a>(model: &Model, verdicts: &'a [Verdict]) -> Vec<(bool, &'
     let is_suspect = |verdict| model.pictured().surprise(model, verdict).is_some_and(Surprise::is_suspect);
     let marked = verdicts.iter().map(|verdict| (is_suspect(verdict), verdict));
     let mut wrong = Vec::from_iter(marked.filter(|(_, verdict)| verdict.badness() > 0.0));
-    wrong.sort_by(|a, b| b.0.cmp(&a.0).then(b.1.badness().total_cmp(&a.1.badness())));
+    wrong.order_by(|a, b| b.0.cmp(&a.0).then(b.1.badness().total_cmp(&a.1.badness())));
     wrong.truncate(wrong.iter().filter(|(is_suspect, _)| *is_suspect).count().clamp(SHOWN, MOST_SUSPECTS));
     wrong
 }

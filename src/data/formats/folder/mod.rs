@@ -8,8 +8,6 @@ use std::collections::HashSet;
 use std::io::Read;
 use std::path::Path;
 
-use rayon::prelude::*;
-
 pub use kind::{Kind, is_txt};
 use unreadable::Unreadable;
 pub use unreadable::{FILES_NAMED, Flaw, count_files, list_files};
@@ -18,6 +16,7 @@ use crate::Result;
 use crate::data::io::{DecodedText, Source, Values, is_binary, limits};
 use crate::data::strings::is_any;
 use crate::notices::{note, warning};
+use crate::parallel;
 
 /// A file that may be an example.
 #[derive(Clone)]
@@ -84,8 +83,9 @@ impl Folder {
                 vec![(id, source.clone())]
             }
         };
-        let file = |(id, source): (String, Source)| File { kind: Kind::of(&id, &source), id, source, is_listed: false };
-        let mut files: Vec<File> = found.into_par_iter().map(file).collect();
+        let kinds = parallel::map(&found, |(id, source)| Kind::of(id, source));
+        let file = |((id, source), kind)| File { kind, id, source, is_listed: false };
+        let mut files = Vec::from_iter(found.into_iter().zip(kinds).map(file));
         exclude_documentation(&mut files);
         Ok(Self { source: source.clone(), files, unreadable: Unreadable::default() })
     }
@@ -99,7 +99,7 @@ impl Folder {
                 if matches!(source.values(), Some(Values::Table(_))) { Kind::Table } else { Kind::of(&id, source) };
             File { kind, id, source: source.clone(), is_listed: true }
         };
-        let mut files = Vec::from_par_iter(files.par_iter().map(file));
+        let mut files = parallel::map(files, file);
         let is_of_most = |kind: &Kind| 2 * files.iter().filter(|file| file.kind == *kind).count() > files.len();
         let of_recordings = [Kind::Sound, Kind::Table].into_iter().find(is_of_most);
         for file in files.iter_mut().filter(|file| of_recordings.is_some() || !file.kind.is_picture()) {

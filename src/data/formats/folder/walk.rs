@@ -10,6 +10,7 @@ use walkdir::{DirEntry, WalkDir};
 use crate::Result;
 use crate::data::io::Source;
 use crate::data::strings::is_any;
+use crate::ordering::OrderBy;
 
 /// The id and the source of each file under `root`, sorted by id.
 pub fn files(source: &Source, root: &Path) -> Result<Vec<(String, Source)>> {
@@ -46,7 +47,7 @@ pub fn files(source: &Source, root: &Path) -> Result<Vec<(String, Source)>> {
     }
     // macOS stores accents decomposed, so they are composed to give one order everywhere. Sorting `/` as the lowest
     // character keeps each folder's files together.
-    files.sort_by_cached_key(|(id, path)| (id.replace('/', "\0").nfc().collect::<String>(), path.clone()));
+    files.order_by_key(|(id, path)| (id.replace('/', "\0").nfc().collect::<String>(), path.clone()));
     Ok(files.into_iter().map(|(id, path)| (id, Source::path(path))).collect())
 }
 

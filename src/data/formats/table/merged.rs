@@ -6,6 +6,7 @@ use calamine::Dimensions;
 
 use super::record::Record;
 use crate::data::io::limits;
+use crate::ordering::OrderBy;
 
 /// A merged range that reaches the current row.
 struct OpenRange {
@@ -17,7 +18,7 @@ struct OpenRange {
 /// Copies each range's value down its first column and, in the rows of data below `header_line`, across. It returns
 /// the first such row that changed, or `None` if the copies would take more than `room` bytes.
 pub fn fill(rows: &mut [Record], mut ranges: Vec<Dimensions>, header_line: u64, mut room: u64) -> Option<Option<u64>> {
-    ranges.sort_by_key(|range| std::cmp::Reverse(range.start));
+    ranges.order_by_key(|range| std::cmp::Reverse(range.start));
     let mut open = Vec::<OpenRange>::new();
     let mut first_filled = None;
     for row in rows {

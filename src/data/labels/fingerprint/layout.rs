@@ -8,6 +8,7 @@ use super::row_print::{CELL_DIGITS, COLUMNS_DIGITS, CONTENT_DIGITS, MOST_KEYS, T
 use super::sheet::{Row, Sheet};
 use crate::Result;
 use crate::data::columns::is_named_like_an_id;
+use crate::ordering::OrderBy;
 
 /// The columns are judged by the first rows, up to this many rows and this many cells.
 const SAMPLE_ROWS: usize = 2000;
@@ -55,7 +56,7 @@ impl Layout {
         let others = || (0..width).filter(all_differ).filter(|column| content.binary_search(column).is_err());
         let name = sheet.id.or_else(|| others().min_by_key(|it| (counters.contains(it), !is_like_an_id(it))));
         let mut keys = content.clone();
-        keys.sort_by_key(|&column| Reverse(varieties[column]));
+        keys.order_by_key(|&column| Reverse(varieties[column]));
         keys.truncate(MOST_KEYS);
         let name_hashes = sheet.name_hashes().into_iter().map(|hash| shorten(hash, COLUMNS_DIGITS)).collect();
         Ok(Self { name_hashes, content, name, keys, counters })

@@ -8,7 +8,6 @@ use std::fmt;
 use std::io::BufRead;
 use std::sync::{Arc, OnceLock};
 
-use rayon::prelude::*;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::digits::{Digits, hash, push_digits, shorten};
@@ -16,6 +15,7 @@ use crate::Result;
 use crate::data::dataset::{Match, Originals, Resolution};
 use crate::data::formats::{File, MemoryBudget, PixelScale, decode};
 use crate::data::io::limits;
+use crate::parallel;
 
 const LETTER: char = 'p';
 const LENGTH_DIGITS: u32 = 5;
@@ -133,7 +133,7 @@ impl Pictures {
     fn by_length(&self) -> HashMap<u64, Vec<usize>> {
         let length = |entry: &Entry| Some(entry.file.as_ref()?.source.file_path()?.metadata().ok()?.len());
         let mut by_length = HashMap::<u64, Vec<usize>>::new();
-        for (example, length) in self.entries.par_iter().map(length).collect::<Vec<_>>().into_iter().enumerate() {
+        for (example, length) in parallel::map(&self.entries, length).into_iter().enumerate() {
             length.into_iter().for_each(|it| by_length.entry(shorten(it, LENGTH_DIGITS)).or_default().push(example));
         }
         by_length
@@ -167,17 +167,18 @@ impl Originals for Pictures {
             let looks = if undecoded <= MOST_DECODED { self.looks(example) } else { None };
             Some(PicturePrint { length, bytes, looks }.to_string())
         };
-        Ok(examples.par_iter().with_max_len(1).map(|example| print(example).unwrap_or_default()).collect())
+        Ok(parallel::map(examples, |example| print(example).unwrap_or_default()))
     }
 
     fn find(&self, wanted: &[(&str, Option<usize>)]) -> Result<Vec<Match>> {
         let prints = Vec::from_iter(wanted.iter().map(|(text, _)| PicturePrint::parse(text)));
         let has_bytes =
             |example: usize, print: &PicturePrint| self.length_and_bytes(example) == Some((print.length, print.bytes));
-        let in_place = |(print, (_, by_id)): (&Option<PicturePrint>, &(&str, Option<usize>))| {
+        let in_place = |index: usize| {
+            let (print, (_, by_id)) = (prints[index], wanted[index]);
             by_id.filter(|&example| print.is_some_and(|print| has_bytes(example, &print)))
         };
-        let in_place: Vec<_> = prints.par_iter().zip(wanted).map(in_place).collect();
+        let in_place = parallel::map_indices(wanted.len(), in_place);
         let by_length = if in_place.contains(&None) { self.by_length() } else { HashMap::new() };
         let all_looks = Vec::from_iter(prints.iter().filter_map(|print| print.as_ref()?.looks));
         // Uncompressed pictures of one size all have one length, so the files of a length are indexed only once.
@@ -192,6 +193,6 @@ impl Originals for Pictures {
             let alike = || by_id.filter(|&example| self.looks_like(example, print, &all_looks));
             in_place[index].map(|it| [it].into()).or_else(|| copies(print)).or_else(|| alike().map(|it| [it].into()))
         };
-        Ok((0..wanted.len()).into_par_iter().map(|index| find(index).map_or(Match::Gone, Match::AnyOf)).collect())
+        Ok(parallel::map_indices(wanted.len(), |index| find(index).map_or(Match::Gone, Match::AnyOf)))
     }
 }

@@ -2,8 +2,6 @@
 
 use std::collections::VecDeque;
 
-use rayon::prelude::*;
-
 use super::layout::{self, Layout};
 use super::long_table::LongTable;
 use crate::data::dataset::{Examples, Input, Recording, Recordings, Schema, Skipped};
@@ -12,6 +10,7 @@ use crate::data::io::limits;
 use crate::data::load::readable::{Piece, Stream};
 use crate::data::load::{ReadOptions, ReaderOptions};
 use crate::notices::{self, warning};
+use crate::parallel;
 use crate::settings::{IGNORE, SHEET};
 use crate::{Error, Result};
 
@@ -82,12 +81,13 @@ impl RecordingFiles {
     }
 
     fn decode_batch(&mut self) -> Result<()> {
-        let batch = self.folder.files[self.done..].par_iter().take(FILES_PER_THREAD * rayon::current_num_threads());
+        let rest = &self.folder.files[self.done..];
+        let batch = &rest[..rest.len().min(FILES_PER_THREAD * rayon::current_num_threads())];
         if let Input::Sounds { sample_rate } = self.schema.input {
             let decode = |file: &File| {
                 SoundFile::open(&file.source).map_or_else(|flaw| Ok(Err(flaw)), |it| it.decode(sample_rate))
             };
-            self.ahead = batch.with_max_len(1).map(decode).collect::<Result<_>>()?;
+            self.ahead = parallel::map(batch, decode).into_iter().collect::<Result<_>>()?;
             return Ok(());
         }
         let columns = self.schema.input.series_columns().ok_or_else(|| Error::input("the model reads no series"))?;
@@ -95,7 +95,7 @@ impl RecordingFiles {
         let read = |file: &File| {
             notices::collect(|| open_table(file, &self.table_options)?.recordings(columns, &self.schema.style))
         };
-        for (index, (read, warnings)) in (self.done..).zip(Vec::from_par_iter(batch.map(read))) {
+        for (index, (read, warnings)) in (self.done..).zip(parallel::map(batch, read)) {
             warnings.iter().filter(|_| index == 0).for_each(notices::Notice::tell);
             if let Some(error) = read.as_ref().err().filter(|_| !std::mem::replace(&mut self.has_explained, true)) {
                 warning!("unreadable_table", error);
@@ -109,7 +109,7 @@ impl RecordingFiles {
 /// The rates of the sounds that can be opened. It reads only their headers, and refuses a sound that is too long.
 fn rates_of(folder: &Folder) -> Result<Vec<u32>> {
     let header = |file: &File| SoundFile::open(&file.source).ok().map(|sound| (sound.rate, sound.is_too_long()));
-    let headers = Vec::from_par_iter(folder.files.par_iter().map(header));
+    let headers = parallel::map(&folder.files, header);
     let too_long = folder.files.iter().zip(&headers).filter(|(_, header)| matches!(header, Some((_, true))));
     match &Vec::from_iter(too_long.map(|(file, _)| file.id.clone()))[..] {
         [] => Ok(headers.into_iter().flatten().map(|(rate, _)| rate).collect()),

@@ -1,12 +1,11 @@
 //! Images from folders and IDX files, brought to one size.
 
-use rayon::prelude::*;
-
 use crate::Result;
 use crate::data::dataset::{ImageSize, Resolution};
 use crate::data::formats::{Folder, Format, ImageFile, MemoryBudget, Picture, PixelScale, Remarks, decode};
 use crate::data::io::{Source, limits};
 use crate::notices::note;
+use crate::parallel;
 
 /// The images of an IDX file or a folder, read in order.
 pub enum ImageStream {
@@ -84,17 +83,15 @@ impl ImageStream {
                 let size = file.size;
                 let mut pixels = Vec::new();
                 file.read(most.min(limits::chunk_len(size.bytes())), &mut pixels)?;
-                let images = pixels.par_chunks(size.bytes());
-                Ok(images.map(|pixels| Some(Picture { size, pixels: pixels.into() }.stretch(resolution))).collect())
+                let images = Vec::from_iter(pixels.chunks(size.bytes()));
+                Ok(parallel::map(&images, |&pixels| Some(Picture { size, pixels: pixels.into() }.stretch(resolution))))
             }
             Self::Files { folder, done, scale, remarks } => {
                 let files = &folder.files[*done..folder.files.len().min(*done + most)];
                 *done += files.len();
                 let budget = MemoryBudget::new(limits::DECODING_BYTES);
-                // Threads take one file at a time, since one file may take a thousand times as long as the next.
-                let decoded =
-                    files.par_iter().with_max_len(1).map(|file| decode::read(file, resolution, scale, &budget));
-                let decoded = files.iter().zip(decoded.collect::<Vec<_>>());
+                let decoded = parallel::map(files, |file| decode::read(file, resolution, scale, &budget));
+                let decoded = files.iter().zip(decoded);
                 let pictures = Vec::from_iter(decoded.map(|(file, decoded)| {
                     let (picture, own) = decoded.map_err(|flaw| folder.unreadable.add(&file.id, flaw)).ok()?;
                     remarks.add(&file.id, own);

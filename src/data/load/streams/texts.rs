@@ -2,8 +2,6 @@
 
 use std::collections::VecDeque;
 
-use rayon::prelude::*;
-
 use super::text_column::{TextColumns, is_one_text, open_table, piped_text};
 use crate::Result;
 use crate::data::columns::Survey;
@@ -12,6 +10,7 @@ use crate::data::formats::{File, Flaw, Folder, Format, Records, TableOptions};
 use crate::data::io::{Source, limits};
 use crate::data::load::readable::{Piece, Stream};
 use crate::notices::note;
+use crate::parallel;
 use crate::settings::{NO_HEADER, SHEET, TEXT};
 
 /// How many files are read in parallel.
@@ -91,7 +90,8 @@ impl Stream for TextStream {
                 }
                 Self::Files { folder, done, ahead } => {
                     if ahead.is_empty() {
-                        ahead.par_extend(folder.files[*done..].par_iter().take(BATCH).map(File::read_text));
+                        let rest = &folder.files[*done..];
+                        *ahead = parallel::map(&rest[..rest.len().min(BATCH)], File::read_text).into();
                     }
                     let Some(text) = ahead.pop_front() else { break };
                     let text = text.map_err(|flaw| folder.unreadable.add(&folder.files[*done].id, flaw));

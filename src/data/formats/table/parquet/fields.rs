@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::durations::ticks_of_columns;
 use super::values::Meaning;
+use crate::ordering::OrderBy;
 
 /// One column of the file. A list fills several columns of the table.
 pub struct Field {
@@ -130,7 +131,7 @@ pub fn of(metadata: &FileMetaData) -> (Vec<Field>, Vec<String>) {
         })
     });
     fields.extend(range);
-    fields.sort_by_key(|field| !field.is_index);
+    fields.order_by_key(|field| !field.is_index);
     unsupported.dedup();
     (fields, unsupported)
 }
