@@ -1,11 +1,11 @@
 //! An example as the report shows it: a thumbnail, its first words or its first cells.
 
 use std::collections::HashMap;
-use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
 use base64::Engine;
-use image::{DynamicImage, GrayImage, ImageFormat, RgbImage};
+use image::codecs::png::PngEncoder;
+use image::{DynamicImage, GrayImage, ImageEncoder, RgbImage};
 use serde_json::{Value, json};
 
 use crate::data::{Content, Examples, ImageSize, Input, excerpt};
@@ -63,8 +63,10 @@ pub(super) fn thumbnail(size: ImageSize, pixels: &[u8]) -> Option<String> {
         3 => RgbImage::from_raw(width, height, pixels.into())?.into(),
         channels => GrayImage::from_raw(width, height, pixels.iter().step_by(channels).copied().collect())?.into(),
     };
-    let mut png = Cursor::new(Vec::new());
+    let mut png = Vec::new();
     let image = if width.max(height) > THUMBNAIL { image.thumbnail(THUMBNAIL, THUMBNAIL) } else { image };
-    image.write_to(&mut png, ImageFormat::Png).ok()?;
-    Some(data_url("image/png", png.get_ref()))
+    PngEncoder::new(&mut png)
+        .write_image(image.as_bytes(), image.width(), image.height(), image.color().into())
+        .ok()?;
+    Some(data_url("image/png", &png))
 }

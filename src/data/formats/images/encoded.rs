@@ -53,7 +53,7 @@ impl EncodedImage {
     pub fn header(&mut self) -> Result<Header, Flaw> {
         let format = self.format;
         if format == ImageFormat::Jpeg
-            && let Ok(header) = read_header(Cursor::new(self.start(JPEG_START)?), format)
+            && let Ok(header) = read_header(&mut Cursor::new(self.start(JPEG_START)?), format)
         {
             return Ok(header);
         }
@@ -85,7 +85,7 @@ impl EncodedImage {
     }
 }
 
-fn read_header(bytes: impl BufRead + Seek, format: ImageFormat) -> Result<Header, Flaw> {
+fn read_header(bytes: &mut dyn Seekable, format: ImageFormat) -> Result<Header, Flaw> {
     let mut decoder = decoder(bytes, format)?;
     Ok(Header {
         resolution: checked_resolution(decoder.dimensions())?,
@@ -96,8 +96,8 @@ fn read_header(bytes: impl BufRead + Seek, format: ImageFormat) -> Result<Header
     })
 }
 
-/// A decoder that has read the header and no pixels.
-fn decoder<'a>(bytes: impl BufRead + Seek + 'a, format: ImageFormat) -> Result<impl ImageDecoder + 'a, Flaw> {
+/// A decoder that has read the header and no pixels. Each further type of reader would compile every decoder again.
+fn decoder(bytes: &mut dyn Seekable, format: ImageFormat) -> Result<impl ImageDecoder, Flaw> {
     let mut decoder = ImageReader::with_format(bytes, format).into_decoder().map_err(flaw)?;
     checked_resolution(decoder.dimensions())?;
     // The `image` crate's default limit on memory is too small for the largest photos.

@@ -1,6 +1,6 @@
 //! One image in memory, and changes to its size and channels.
 
-use fast_image_resize::images::{TypedImage, TypedImageRef};
+use fast_image_resize::images::TypedImage;
 use fast_image_resize::pixels::{U8, U8x3};
 use fast_image_resize::{FilterType, PixelTrait, ResizeAlg, ResizeOptions, Resizer};
 use image::DynamicImage;
@@ -38,11 +38,11 @@ impl Picture {
         }
         // Each type of pixel adds a megabyte of code to compile, so the rare ones with alpha go one channel at a time.
         let pixels = match channels {
-            1 => resized::<U8>(&self.pixels, from, to),
-            3 => resized::<U8x3>(&self.pixels, from, to),
+            1 => resized::<U8>(self.pixels, from, to),
+            3 => resized::<U8x3>(self.pixels, from, to),
             _ => {
                 let plane = |channel: usize| Vec::from_iter(self.pixels[channel..].iter().copied().step_by(channels));
-                let planes = Vec::from_iter((0..channels).map(|channel| resized::<U8>(&plane(channel), from, to)));
+                let planes = Vec::from_iter((0..channels).map(|channel| resized::<U8>(plane(channel), from, to)));
                 (0..to.width * to.height).flat_map(|pixel| planes.iter().map(move |plane| plane[pixel])).collect()
             }
         };
@@ -105,11 +105,12 @@ fn on_white<const N: usize>(pixels: &[u8]) -> Vec<u8> {
     flat
 }
 
-fn resized<P: PixelTrait>(pixels: &[u8], from: Resolution, to: Resolution) -> Vec<u8> {
+fn resized<P: PixelTrait>(mut pixels: Vec<u8>, from: Resolution, to: Resolution) -> Vec<u8> {
     let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::CatmullRom)).use_alpha(false);
     let mut result = vec![0; to.width * to.height * size_of::<P>()];
+    // A source of the target's type lets both passes share their code, which halves what there is to compile.
     let source =
-        TypedImageRef::<P>::from_buffer(from.width as u32, from.height as u32, pixels).expect("pixels fill the size");
+        TypedImage::<P>::from_buffer(from.width as u32, from.height as u32, &mut pixels).expect("pixels fill the size");
     let mut target =
         TypedImage::from_buffer(to.width as u32, to.height as u32, &mut result).expect("the result fills it too");
     Resizer::new().resize_typed(&source, &mut target, &options).expect("nothing is cropped");
