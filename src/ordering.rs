@@ -1,7 +1,7 @@
 //! Stable sorts that share one compiled copy.
 //!
 //! The standard library compiles its whole sort again for each closure that it is given, and scant has dozens. These
-//! sort indices instead, at about half the speed. Plain numbers, and lists that grow with the data, use the standard sorts.
+//! sort indices through one shared function instead. That is slower, so inner loops use the standard sorts.
 
 use std::cmp::Ordering;
 
